@@ -1,0 +1,34 @@
+/* A growable byte buffer. A zeroed one is empty and ready.
+ *
+ * Running out of memory sets `failed` and drops every later write, so a caller checks once, at the
+ * end. The contents are always followed by a NUL that `size` does not count. */
+#ifndef COMMON_BUFFER_H
+#define COMMON_BUFFER_H
+
+#include "common/span.h"
+
+struct buffer {
+    char *data;
+    size_t size;
+    size_t capacity;
+    bool failed;
+};
+
+/* Returns room for `size` more bytes, or NULL. buffer_commit() counts those that were filled. */
+char *buffer_reserve(struct buffer *buffer, size_t size);
+void buffer_commit(struct buffer *buffer, size_t size);
+
+void buffer_append(struct buffer *buffer, const void *data, size_t size);
+void buffer_printf(struct buffer *buffer, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Drops the first `size` bytes. */
+void buffer_consume(struct buffer *buffer, size_t size);
+void buffer_free(struct buffer *buffer);
+
+static inline struct span buffer_span(const struct buffer *buffer)
+{
+    return (struct span){buffer->data ? buffer->data : "", buffer->size};
+}
+
+#endif

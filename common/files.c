@@ -1,0 +1,168 @@
+#include "common/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <linux/magic.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { READ_CHUNK = 64 * 1024, WALK_DESCRIPTORS = 16 };
+
+bool file_read_fd(int fd, struct buffer *out)
+{
+    for (;;) {
+        char *room = buffer_reserve(out, READ_CHUNK);
+        if (!room) {
+            errno = ENOMEM;
+            return false;
+        }
+        ssize_t got = read(fd, room, READ_CHUNK);
+        if (got == 0)
+            return true;
+        if (got > 0)
+            buffer_commit(out, (size_t)got);
+        else if (errno != EINTR)
+            return false;
+    }
+}
+
+/* Closes `fd` and returns whether all went well, keeping the first errno. */
+static bool close_after(int fd, bool ok)
+{
+    int cause = errno;
+    if (close(fd) != 0 && ok)
+        return false;
+    errno = cause;
+    return ok;
+}
+
+bool file_read(const char *path, struct buffer *out)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    return fd >= 0 && close_after(fd, file_read_fd(fd, out));
+}
+
+bool file_write_fd(int fd, struct span bytes)
+{
+    while (bytes.size) {
+        ssize_t put = write(fd, bytes.data, bytes.size);
+        if (put >= 0)
+            bytes = span_from(bytes, (size_t)put);
+        else if (errno != EINTR)
+            return false;
+    }
+    return true;
+}
+
+static bool write_with(const char *path, int flags, struct span bytes)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666);
+    return fd >= 0 && close_after(fd, file_write_fd(fd, bytes));
+}
+
+bool file_replace(const char *path, struct span bytes)
+{
+    struct stat status;
+    if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return write_with(path, O_TRUNC, bytes);
+
+    /* Ranks on several nodes may write one path at once, and may share a process id. */
+    char host[HOST_NAME_MAX + 1] = "";
+    char temporary[PATH_MAX];
+    gethostname(host, sizeof host - 1);
+    if (!path_format(temporary, "%.*s.warmjit.%s.%d", SPAN_ARG(path_directory(span_of(path))), host,
+                     getpid()))
+        return false;
+    if (write_with(temporary, O_TRUNC | O_NOFOLLOW, bytes) && rename(temporary, path) == 0)
+        return true;
+    int cause = errno;
+    unlink(temporary);
+    errno = cause;
+    return false;
+}
+
+bool directory_create(const char *path)
+{
+    if (mkdir(path, 0700) == 0 || errno == EEXIST)
+        return true;
+    char partial[PATH_MAX];
+    if (errno != ENOENT || !path_format(partial, "%s/", path))
+        return false;
+    for (char *slash = strchr(partial + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (mkdir(partial, 0700) != 0 && errno != EEXIST)
+            return false;
+        *slash = '/';
+    }
+    return true;
+}
+
+static int remove_one(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status, (void)type, (void)place;
+    remove(path);
+    return 0;
+}
+
+void directory_remove(const char *path)
+{
+    nftw(path, remove_one, WALK_DESCRIPTORS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
+bool path_format(char out[PATH_MAX], const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int size = vsnprintf(out, PATH_MAX, format, arguments);
+    va_end(arguments);
+    if (size >= 0 && size < PATH_MAX)
+        return true;
+    errno = ENAMETOOLONG;
+    return false;
+}
+
+bool path_absolute(char out[PATH_MAX], const char *path)
+{
+    char cwd[PATH_MAX];
+    if (path[0] == '/')
+        return path_format(out, "%s", path);
+    return getcwd(cwd, sizeof cwd) && path_format(out, "%s/%s", cwd[1] ? cwd : "", path);
+}
+
+struct span path_directory(struct span path)
+{
+    while (path.size && path.data[path.size - 1] != '/')
+        path.size--;
+    return path;
+}
+
+struct span path_base(struct span path)
+{
+    return span_from(path, path_directory(path).size);
+}
+
+bool path_is_under(struct span path, struct span directory)
+{
+    while (directory.size && directory.data[directory.size - 1] == '/')
+        directory.size--;
+    return span_starts(path, directory) &&
+           (path.size == directory.size || path.data[directory.size] == '/');
+}
+
+bool filesystem_is_local(long type)
+{
+    /* The last three are EROFS, ZFS and bcachefs, which older kernel headers do not name. */
+    static const uint32_t local[] = {
+        EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC,       BTRFS_SUPER_MAGIC, TMPFS_MAGIC, RAMFS_MAGIC,
+        F2FS_SUPER_MAGIC, OVERLAYFS_SUPER_MAGIC, SQUASHFS_MAGIC,    0xe0f5e1e2,  0x2fc12fc1,
+        0xca451a4e,
+    };
+    for (size_t i = 0; i < COUNT_OF(local); i++)
+        if ((uint32_t)type == local[i])
+            return true;
+    return false;
+}

@@ -1,0 +1,36 @@
+/* Whole-file and path helpers. Those that fail leave the cause in errno. */
+#ifndef COMMON_FILES_H
+#define COMMON_FILES_H
+
+#include <limits.h>
+
+#include "common/buffer.h"
+
+/* Both append to `out`. */
+bool file_read_fd(int fd, struct buffer *out);
+bool file_read(const char *path, struct buffer *out);
+
+bool file_write_fd(int fd, struct span bytes);
+/* A reader sees the old file or the new one, never a part. Writes through links, and in place to
+ * whatever is not a regular file, such as /dev/stdout. */
+bool file_replace(const char *path, struct span bytes);
+
+/* Like mkdir -p, with mode 0700. */
+bool directory_create(const char *path);
+/* Like rm -rf. */
+void directory_remove(const char *path);
+
+/* Fails, with ENAMETOOLONG, where snprintf() would truncate. */
+bool path_format(char out[PATH_MAX], const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Puts the working directory before a relative path. Resolves nothing. */
+bool path_absolute(char out[PATH_MAX], const char *path);
+/* What comes before and after the last slash. The directory keeps that slash, and may be empty. */
+struct span path_directory(struct span path);
+struct span path_base(struct span path);
+/* Whether `path` is `directory` or lies below it, going by spelling alone. */
+bool path_is_under(struct span path, struct span directory);
+
+/* Whether every change to a file system of this statfs() type passes through this kernel. */
+bool filesystem_is_local(long type);
+
+#endif

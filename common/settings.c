@@ -1,0 +1,101 @@
+#include "common/settings.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+#include "common/units.h"
+
+enum { MAX_COUNT = 4096 };
+
+static const struct {
+    const char *name;
+    enum setting_type type;
+} settings[] = {
+#define X(name, type) {"WARMJIT_" #name, type},
+    SETTINGS(X)
+#undef X
+};
+
+const char *setting_name(enum setting setting)
+{
+    return settings[setting].name;
+}
+
+const char *setting_text(enum setting setting)
+{
+    const char *text = getenv(setting_name(setting));
+    return text && *text ? text : NULL;
+}
+
+static bool malformed(enum setting setting, const char *expected, struct error *error)
+{
+    return error_set(error, ERROR_INVALID, "%s is \"%s\"; expected %s", setting_name(setting),
+                     setting_text(setting), expected);
+}
+
+bool setting_flag(enum setting setting, bool *value, struct error *error)
+{
+    static const char *const words[] = {"0", "1", "no", "yes", "false", "true", "off", "on"};
+    const char *text = setting_text(setting);
+    if (!text)
+        return true;
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (strcasecmp(text, words[i]) == 0) {
+            *value = i % 2;
+            return true;
+        }
+    }
+    return malformed(setting, "1 or 0", error);
+}
+
+bool setting_count(enum setting setting, unsigned *value, struct error *error)
+{
+    const char *text = setting_text(setting);
+    if (!text)
+        return true;
+    char *end;
+    long count = strtol(text, &end, 10);
+    if (*end || count < 1 || count > MAX_COUNT)
+        return malformed(setting, "a whole number from 1 to 4096", error);
+    *value = (unsigned)count;
+    return true;
+}
+
+bool setting_size(enum setting setting, uint64_t *value, struct error *error)
+{
+    const char *text = setting_text(setting);
+    return !text || units_parse_size(text, value) ||
+           malformed(setting, "a size such as 500M or 10G", error);
+}
+
+bool setting_duration(enum setting setting, int64_t *value, struct error *error)
+{
+    const char *text = setting_text(setting);
+    return !text || units_parse_duration(text, value) ||
+           malformed(setting, "a duration such as 30s or 10m", error);
+}
+
+static bool check(enum setting setting, struct error *error)
+{
+    switch (settings[setting].type) {
+    case TYPE_FLAG:
+        return setting_flag(setting, &(bool){0}, error);
+    case TYPE_COUNT:
+        return setting_count(setting, &(unsigned){0}, error);
+    case TYPE_SIZE:
+        return setting_size(setting, &(uint64_t){0}, error);
+    case TYPE_DURATION:
+        return setting_duration(setting, &(int64_t){0}, error);
+    case TYPE_TEXT:
+        break;
+    }
+    return true;
+}
+
+bool settings_check(struct error *error)
+{
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
+        if (!check(setting, error))
+            return false;
+    return true;
+}

@@ -1,0 +1,46 @@
+/* Every WARMJIT_* variable, in one table. docs/settings.md describes each; a test holds it to that.
+ *
+ * An empty variable counts as unset. The typed readers leave `value` alone when the variable is
+ * unset, and fail with the variable's name and an example when it is malformed. */
+#ifndef COMMON_SETTINGS_H
+#define COMMON_SETTINGS_H
+
+#include "common/error.h"
+
+enum setting_type { TYPE_TEXT, TYPE_FLAG, TYPE_COUNT, TYPE_SIZE, TYPE_DURATION };
+
+#define SETTINGS(X)                \
+    X(DIR, TYPE_TEXT)              \
+    X(BINDIR, TYPE_TEXT)           \
+    X(NVRTC, TYPE_TEXT)            \
+    X(STRICT, TYPE_FLAG)           \
+    X(DISABLE, TYPE_FLAG)          \
+    X(PATIENCE, TYPE_DURATION)     \
+    X(MAX_SIZE, TYPE_SIZE)         \
+    X(JOBS, TYPE_COUNT)            \
+    X(JOB_TIMEOUT, TYPE_DURATION)  \
+    X(JOB_MEMORY, TYPE_SIZE)       \
+    X(IDLE_TIMEOUT, TYPE_DURATION) \
+    X(PCH_SIZE, TYPE_SIZE)         \
+    X(WATCH, TYPE_FLAG)            \
+    X(IMMUTABLE, TYPE_TEXT)
+
+enum setting {
+#define X(name, type) SETTING_##name,
+    SETTINGS(X)
+#undef X
+        SETTING_COUNT
+};
+
+const char *setting_name(enum setting setting);
+/* Borrowed from the environment, or NULL. */
+const char *setting_text(enum setting setting);
+bool setting_flag(enum setting setting, bool *value, struct error *error);
+bool setting_count(enum setting setting, unsigned *value, struct error *error);
+bool setting_size(enum setting setting, uint64_t *value, struct error *error);
+bool setting_duration(enum setting setting, int64_t *value, struct error *error);
+
+/* Fails on the first malformed variable. */
+bool settings_check(struct error *error);
+
+#endif

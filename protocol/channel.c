@@ -1,0 +1,149 @@
+#include "protocol/channel.h"
+
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+
+enum { PULL_SIZE = 256 * 1024, KEPT_CAPACITY = 4 * PULL_SIZE };
+
+int channel_wait(const struct channel *channel, int events, int64_t deadline, struct error *error)
+{
+    for (;;) {
+        struct pollfd wanted = {channel->fd, (short)events, 0};
+        int ready = poll(&wanted, 1, deadline_timeout(deadline));
+        if (ready > 0)
+            return wanted.revents;
+        if (ready == 0)
+            return error_set(error, ERROR_TIMEOUT, "timed out");
+        if (errno != EINTR)
+            return error_errno(error, ERROR_SERVICE, "cannot wait for a socket");
+    }
+}
+
+bool channel_push(const struct channel *channel, struct span *bytes, struct error *error)
+{
+    ssize_t sent = send(channel->fd, bytes->data, bytes->size, MSG_NOSIGNAL | MSG_DONTWAIT);
+    if (sent >= 0)
+        *bytes = span_from(*bytes, (size_t)sent);
+    else if (errno != EAGAIN && errno != EINTR)
+        return error_errno(error, ERROR_RETRY, "the connection was lost");
+    return true;
+}
+
+bool channel_pull(struct channel *channel, struct error *error)
+{
+    buffer_consume(&channel->in, channel->taken);
+    channel->taken = 0;
+    if (!channel->in.size && channel->in.capacity > KEPT_CAPACITY)
+        buffer_free(&channel->in);
+    char *room = buffer_reserve(&channel->in, PULL_SIZE);
+    if (!room)
+        return error_set(error, ERROR_SERVICE, "out of memory");
+    ssize_t got = recv(channel->fd, room, PULL_SIZE, MSG_DONTWAIT);
+    if (got == 0)
+        return error_set(error, ERROR_RETRY, "the connection was closed");
+    if (got > 0)
+        buffer_commit(&channel->in, (size_t)got);
+    else if (errno != EAGAIN && errno != EINTR)
+        return error_errno(error, ERROR_RETRY, "the connection was lost");
+    return true;
+}
+
+bool channel_take(struct channel *channel, struct frame *frame, struct error *error)
+{
+    struct span bytes = span_from(buffer_span(&channel->in), channel->taken);
+    *frame = (struct frame){0};
+    if (!frame_measure(bytes, &bytes.size, error) ||
+        (bytes.size && !frame_parse(frame, bytes, error))) {
+        error->kind = ERROR_SERVICE; /* the peer's fault, not the caller's */
+        return false;
+    }
+    channel->taken += bytes.size;
+    return true;
+}
+
+bool channel_send(const struct channel *channel, struct writer *writer, int64_t deadline,
+                  struct error *error)
+{
+    struct iovec pieces[WRITER_PIECES];
+    bool ok = frame_end(writer, error);
+    size_t count = ok ? writer_pieces(writer, pieces) : 0;
+    for (size_t i = 0; i < count && ok; i++) {
+        struct span rest = {pieces[i].iov_base, pieces[i].iov_len};
+        while (ok && rest.size)
+            ok = channel_push(channel, &rest, error) &&
+                 (!rest.size || channel_wait(channel, POLLOUT, deadline, error));
+    }
+    writer_free(writer);
+    return ok;
+}
+
+bool channel_receive(struct channel *channel, struct frame *frame, int64_t deadline,
+                     struct error *error)
+{
+    while (channel_take(channel, frame, error)) {
+        if (frame->body && !frame_is_error(frame, error))
+            return true;
+        if (frame->body) {
+            document_free(&frame->document);
+            return false;
+        }
+        if (!channel_wait(channel, POLLIN, deadline, error) || !channel_pull(channel, error))
+            return false;
+    }
+    return false;
+}
+
+void channel_close(struct channel *channel)
+{
+    if (channel->fd >= 0)
+        close(channel->fd);
+    buffer_free(&channel->in);
+    *channel = CHANNEL_CLOSED;
+}
+
+/* One byte of data and room for one descriptor. */
+struct parcel {
+    char byte;
+    struct iovec data;
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+    struct msghdr message;
+};
+
+static void parcel_init(struct parcel *parcel)
+{
+    *parcel = (struct parcel){
+        .data = {&parcel->byte, 1},
+        .message = {.msg_iov = &parcel->data,
+                    .msg_iovlen = 1,
+                    .msg_control = parcel->control,
+                    .msg_controllen = sizeof parcel->control},
+    };
+}
+
+bool descriptor_send(int socket, int fd)
+{
+    struct parcel parcel;
+    parcel_init(&parcel);
+    struct cmsghdr *header = CMSG_FIRSTHDR(&parcel.message);
+    header->cmsg_len = CMSG_LEN(sizeof fd);
+    header->cmsg_level = SOL_SOCKET;
+    header->cmsg_type = SCM_RIGHTS;
+    memcpy(CMSG_DATA(header), &fd, sizeof fd);
+    return TEMP_FAILURE_RETRY(sendmsg(socket, &parcel.message, MSG_NOSIGNAL | MSG_DONTWAIT)) == 1;
+}
+
+int descriptor_receive(int socket)
+{
+    struct parcel parcel;
+    int fd = -1;
+    parcel_init(&parcel);
+    if (TEMP_FAILURE_RETRY(recvmsg(socket, &parcel.message, MSG_CMSG_CLOEXEC)) != 1)
+        return -1;
+    const struct cmsghdr *header = CMSG_FIRSTHDR(&parcel.message);
+    if (header && header->cmsg_type == SCM_RIGHTS)
+        memcpy(&fd, CMSG_DATA(header), sizeof fd);
+    return fd;
+}

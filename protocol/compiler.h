@@ -1,0 +1,56 @@
+/* What clients, the daemon and workers must all know about each compiler, as plain data: where it
+ * is found, which variables it reads and which of its options matter to a cache. Running it is
+ * the business of server/worker/backends. */
+#ifndef PROTOCOL_COMPILER_H
+#define PROTOCOL_COMPILER_H
+
+#include "common/settings.h"
+
+enum compiler_id { COMPILER_NVRTC, COMPILER_COUNT };
+
+enum trait {
+    TRAIT_DIRECTORY = 1 << 0, /* puts the working directory, as PWD spells it, in the output */
+    TRAIT_TIMES = 1 << 1,     /* puts the size and mtime of source files in the output */
+    TRAIT_DROPPED = 1 << 2,   /* a PCH option of the caller's, which warmjit's own replace */
+    TRAIT_BYPASS = 1 << 3,    /* writes or reads files of the caller's: never cached */
+    TRAIT_VALUE = 1 << 4,     /* takes the next argument when there is no "=" */
+};
+
+struct option_rule {
+    const char *name; /* without its dashes */
+    unsigned traits;
+};
+
+/* Each list ends with NULL. */
+struct compiler {
+    enum compiler_id id;
+    const char *name;           /* on the wire */
+    const char *title;          /* in messages */
+    const char *const *targets; /* how the names of its targets start */
+    const char *target_option;
+    enum setting library_setting;
+    const char *const *library_names;  /* glob patterns, best first */
+    const char *const *home_variables; /* each names a prefix that may hold the library */
+    const char *const *wheel_folders;  /* glob patterns below site-packages */
+    const char *const *usual_homes;    /* glob patterns below the root, each ending in a slash */
+    const char *driver;                /* a program in the same toolkit */
+    const char *const *variables;      /* prefixes of the names of the variables that it reads */
+    const char *options_variable;      /* "NAME=" of the one that adds options */
+    const struct option_rule *rules;
+};
+
+extern const struct compiler compilers[COMPILER_COUNT];
+
+const struct compiler *compiler_named(struct span name);
+const struct compiler *compiler_for_target(const char *target);
+/* `entry` is "NAME=value". */
+bool compiler_reads_variable(const struct compiler *compiler, const char *entry);
+
+/* The traits of the option at `index`. `width` is set to 2 if the next argument is its value. */
+unsigned compiler_option_traits(const struct compiler *compiler, struct spans options, size_t index,
+                                size_t *width);
+/* The traits of all the options, those that `environment` adds among them. */
+unsigned compiler_traits(const struct compiler *compiler, struct spans options,
+                         struct spans environment);
+
+#endif

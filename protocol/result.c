@@ -1,0 +1,101 @@
+#include "protocol/result.h"
+
+static const char *const output_names[] = {
+#define X(constant, name) [constant] = (name),
+    OUTPUT_KINDS(X)
+#undef X
+};
+static const char *const verdict_names[] = {"ok", "source", "usage"};
+static const char *const outcome_names[] = {"hit", "miss", "joined", "bypass"};
+
+/* Returns `count` for a name that is not there. */
+static unsigned find(const char *const *names, unsigned count, struct span name)
+{
+    unsigned index = 0;
+    while (index < count && !span_is(name, names[index]))
+        index++;
+    return index;
+}
+
+/* Narrows a wish to the outputs that exist. */
+static unsigned select_outputs(const struct result *result, unsigned wanted)
+{
+    unsigned present = 0;
+    for (unsigned kind = 0; kind < OUTPUT_COUNT; kind++)
+        if (result->outputs[kind].size)
+            present |= 1U << kind;
+    return present & (wanted == OUTPUTS_FIRST ? -present : wanted);
+}
+
+void result_put(struct writer *writer, const struct result *result, unsigned outputs)
+{
+    put_word(put_key(writer, "verdict"), verdict_names[result->verdict]);
+    put_int(put_key(writer, "status"), result->status);
+    put_bytes(put_key(writer, "message"), result->message);
+    put_loan(put_key(writer, "log"), result->log);
+    put_list(put_key(writer, "lowered"), result->lowered);
+    outputs = select_outputs(result, outputs);
+    put_map(put_key(writer, "outputs"), (size_t)__builtin_popcount(outputs));
+    for (unsigned kind = 0; kind < OUTPUT_COUNT; kind++)
+        if (outputs & 1U << kind)
+            put_loan(put_key(writer, output_names[kind]), result->outputs[kind]);
+}
+
+void result_narrow(struct result *result, unsigned outputs)
+{
+    outputs = select_outputs(result, outputs);
+    for (unsigned kind = 0; kind < OUTPUT_COUNT; kind++)
+        if (!(outputs & 1U << kind))
+            result->outputs[kind] = (struct span){0};
+}
+
+bool result_get(struct result *result, struct document *document, wire_value map,
+                struct error *error)
+{
+    unsigned verdict =
+        find(verdict_names, COUNT_OF(verdict_names), get_bytes(get_field(map, "verdict")));
+    *result = (struct result){
+        .verdict = (enum verdict)verdict,
+        .status = (int)get_int(get_field(map, "status")),
+        .message = get_bytes(get_field(map, "message")),
+        .log = get_bytes(get_field(map, "log")),
+    };
+    wire_value outputs = get_field(map, "outputs");
+    for (unsigned kind = 0; kind < OUTPUT_COUNT; kind++)
+        result->outputs[kind] = get_bytes(get_field(outputs, output_names[kind]));
+    return (verdict < COUNT_OF(verdict_names) &&
+            get_list(document, get_field(map, "lowered"), &result->lowered)) ||
+           error_set(error, ERROR_SERVICE, "malformed result");
+}
+
+const char *output_name(enum output_kind kind)
+{
+    return output_names[kind];
+}
+
+void outputs_put(struct writer *writer, unsigned outputs)
+{
+    put_array(writer, (size_t)__builtin_popcount(outputs));
+    for (unsigned kind = 0; kind < OUTPUT_COUNT; kind++)
+        if (outputs & 1U << kind)
+            put_word(writer, output_names[kind]);
+}
+
+unsigned outputs_get(wire_value list)
+{
+    unsigned outputs = 0;
+    for (size_t i = 0; i < get_count(list); i++)
+        outputs |= 1U << find(output_names, OUTPUT_COUNT, get_bytes(get_item(list, i)));
+    return outputs; /* an unknown name sets a bit that matches no output */
+}
+
+const char *outcome_name(enum outcome outcome)
+{
+    return outcome_names[outcome];
+}
+
+enum outcome outcome_parse(struct span name)
+{
+    unsigned outcome = find(outcome_names, OUTCOME_COUNT, name);
+    return outcome < OUTCOME_COUNT ? (enum outcome)outcome : OUTCOME_BYPASS;
+}

@@ -1,0 +1,58 @@
+/* What a compiler answered. The same map is sent by workers, stored, and sent on to clients. */
+#ifndef PROTOCOL_RESULT_H
+#define PROTOCOL_RESULT_H
+
+#include "protocol/wire.h"
+
+/* X(constant, name), the loadable ones first. The public wj_output has the same order. */
+#define OUTPUT_KINDS(X)      \
+    X(OUTPUT_CUBIN, "cubin") \
+    X(OUTPUT_PTX, "ptx")     \
+    X(OUTPUT_LTOIR, "ltoir") \
+    X(OUTPUT_OPTIXIR, "optixir")
+
+enum output_kind {
+#define X(constant, name) constant,
+    OUTPUT_KINDS(X)
+#undef X
+        OUTPUT_COUNT
+};
+
+/* A set of outputs has bit `1 << kind` for each. The empty set means the first that exists. */
+enum { OUTPUTS_FIRST = 0, OUTPUTS_ALL = (1 << OUTPUT_COUNT) - 1 };
+
+enum verdict {
+    VERDICT_OK,
+    VERDICT_SOURCE, /* the source does not compile */
+    VERDICT_USAGE,  /* the compiler refused an option or an argument */
+};
+
+/* How the daemon came by a result. The public wj_cache has the same order. */
+enum outcome { OUTCOME_HIT, OUTCOME_MISS, OUTCOME_JOINED, OUTCOME_BYPASS, OUTCOME_COUNT };
+
+enum { RESULT_FIELDS = 6 };
+
+struct result {
+    enum verdict verdict;
+    int status;          /* the compiler's own code */
+    struct span message; /* warmjit's one line on a failure, where the log does not say enough */
+    struct span log;
+    struct spans lowered; /* one for each name expression */
+    struct span outputs[OUTPUT_COUNT];
+};
+
+/* Writes RESULT_FIELDS pairs into a map that the caller has begun, lending the large ones. */
+void result_put(struct writer *writer, const struct result *result, unsigned outputs);
+/* Drops the outputs that result_put() would not have written. */
+void result_narrow(struct result *result, unsigned outputs);
+bool result_get(struct result *result, struct document *document, wire_value map,
+                struct error *error);
+
+const char *output_name(enum output_kind kind);
+void outputs_put(struct writer *writer, unsigned outputs);
+unsigned outputs_get(wire_value list);
+
+const char *outcome_name(enum outcome outcome);
+enum outcome outcome_parse(struct span name);
+
+#endif

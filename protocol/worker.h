@@ -1,0 +1,50 @@
+/* How to start and use warmjit-worker, which the daemon does, and a client that has no daemon.
+ *
+ * The worker's descriptor 3 is its control socket. It reads one "load" frame there, and answers
+ * "loaded" or "error". From then on, each descriptor passed over that socket is a job: the worker
+ * forks, and the child reads one "job" frame from it and answers "begun", then "done" or "error".
+ * Closing a job's socket kills the job; closing the control socket ends the worker once its jobs
+ * have.
+ *
+ *     load    release, compiler, library, warm, scratch, memory, files
+ *     loaded  title, files, pch
+ *     job     request (a client's whole "compile" frame), pch (a directory), prefix (to build one)
+ *     begun   (the child is alive)
+ *     done    result, manifest, stamped, unstored, pch, pch_size, time, parse_time
+ *
+ * These frames pass only between programs of one build, and may change in any release. */
+#ifndef PROTOCOL_WORKER_H
+#define PROTOCOL_WORKER_H
+
+#include "protocol/request.h"
+
+#define WORKER_PROGRAM "warmjit-worker"
+
+enum { WORKER_CONTROL_FD = 3 };
+
+struct worker_setup {
+    bool warm;           /* serve a cache: warm up, and trace what each job reads */
+    const char *scratch; /* a directory for it to create, and to remove at the end */
+    uint64_t memory;     /* kill a job that holds more; 0 for no limit */
+    struct span files;   /* the "files" of an earlier load, which spare it hashing them again */
+};
+
+/* What became of the precompiled header that a job was given, or was to build. */
+enum pch_fate {
+    PCH_NONE,
+    PCH_USED,
+    PCH_REDONE, /* it drew a diagnostic, so the job compiled again without it */
+    PCH_STALE,
+    PCH_BUILT,
+    PCH_UNFIT, /* these headers make none that is safe to use */
+};
+
+void worker_put_load(struct writer *writer, const struct toolchain_spec *spec,
+                     const struct worker_setup *setup);
+
+/* The environment to start the daemon or a worker in: this process's, without preloads. For a
+ * worker, `spec` gives the compiler's variables and the loader path. One allocation, which the
+ * caller frees; or NULL. */
+char **helper_environment(const struct toolchain_spec *spec);
+
+#endif
