@@ -1,0 +1,63 @@
+#include "server/base/alloc.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "server/base/log.h"
+
+static _Noreturn void out_of_memory(void)
+{
+    log_line("out of memory");
+    abort();
+}
+
+void *xcalloc(size_t count, size_t size)
+{
+    void *memory = calloc(count ? count : 1, size);
+    if (!memory)
+        out_of_memory();
+    return memory;
+}
+
+char *xstring(struct span text)
+{
+    char *copy = xcalloc(text.size + 1, 1);
+    if (text.size)
+        memcpy(copy, text.data, text.size);
+    return copy;
+}
+
+char *xformat(const char *format, ...)
+{
+    va_list arguments;
+    char *text;
+    va_start(arguments, format);
+    int size = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (size < 0)
+        out_of_memory();
+    return text;
+}
+
+struct span xspan(const struct buffer *buffer)
+{
+    if (buffer->failed)
+        out_of_memory();
+    return buffer_span(buffer);
+}
+
+void *retain(void *object)
+{
+    struct shared *shared = object;
+    if (shared)
+        shared->references++;
+    return object;
+}
+
+void release(void *object)
+{
+    struct shared *shared = object;
+    if (shared && --shared->references == 0)
+        shared->destroy(shared);
+}

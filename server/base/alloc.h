@@ -1,0 +1,26 @@
+/* Allocation for the daemon and the worker, which end when memory does: their clients then resend,
+ * or compile by themselves. The client library never uses these. */
+#ifndef SERVER_BASE_ALLOC_H
+#define SERVER_BASE_ALLOC_H
+
+#include "common/buffer.h"
+
+#define NEW(type) ((type *)xcalloc(1, sizeof(type)))
+
+void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
+char *xstring(struct span text) __attribute__((returns_nonnull));
+char *xformat(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+/* The contents of a buffer that must not have failed. */
+struct span xspan(const struct buffer *buffer);
+
+/* A reference count, as the first member of what it counts. For one thread only. */
+struct shared {
+    unsigned references;
+    void (*destroy)(struct shared *shared);
+};
+
+/* Both accept NULL, and any struct that starts with a `struct shared`. */
+void *retain(void *object);
+void release(void *object);
+
+#endif

@@ -1,0 +1,51 @@
+#include "server/base/digest.h"
+
+#include <endian.h>
+
+void hasher_begin(struct hasher *hasher)
+{
+    SHA256_Init(&hasher->context);
+}
+
+void hasher_add(struct hasher *hasher, struct span bytes)
+{
+    SHA256_Update(&hasher->context, bytes.data, bytes.size);
+}
+
+void hasher_field(struct hasher *hasher, char tag, struct span bytes)
+{
+    char head[1 + sizeof(uint64_t)] = {tag};
+    uint64_t length = htole64(bytes.data ? bytes.size : UINT64_MAX);
+    memcpy(head + 1, &length, sizeof length);
+    hasher_add(hasher, (struct span){head, sizeof head});
+    hasher_add(hasher, bytes);
+}
+
+void hasher_list(struct hasher *hasher, char tag, struct spans list)
+{
+    for (size_t i = 0; i < list.count; i++)
+        hasher_field(hasher, tag, list.items[i]);
+}
+
+struct digest hasher_end(struct hasher *hasher)
+{
+    struct digest digest;
+    SHA256_Final(digest.bytes, &hasher->context);
+    return digest;
+}
+
+struct digest digest_of(struct span bytes)
+{
+    struct hasher hasher;
+    hasher_begin(&hasher);
+    hasher_add(&hasher, bytes);
+    return hasher_end(&hasher);
+}
+
+bool digest_read(struct digest *digest, struct span bytes)
+{
+    if (bytes.size != sizeof digest->bytes)
+        return false;
+    memcpy(digest->bytes, bytes.data, bytes.size);
+    return true;
+}

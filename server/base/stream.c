@@ -1,0 +1,242 @@
+#include "server/base/stream.h"
+
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "server/base/log.h"
+
+struct stream {
+    uv_pipe_t pipe;
+    const struct stream_callbacks *callbacks; /* NULL once closed */
+    void *owner;
+    struct buffer partial; /* the start of a frame whose rest has yet to come */
+    bool paused;
+};
+
+struct pending_write {
+    uv_write_t request;
+    struct writer writer;
+    void *lender;
+};
+
+static uv_stream_t *handle_of(struct stream *stream)
+{
+    return (uv_stream_t *)&stream->pipe;
+}
+
+static void destroy_packet(struct shared *shared)
+{
+    struct packet *packet = (struct packet *)shared;
+    document_free(&packet->frame.document);
+    buffer_free(&packet->bytes);
+    free(packet);
+}
+
+static void fail(struct stream *stream, const struct error *error)
+{
+    uv_read_stop(handle_of(stream));
+    if (stream->callbacks)
+        stream->callbacks->end(stream->owner, error);
+}
+
+static void fail_with_status(struct stream *stream, int status)
+{
+    struct error error;
+    error_set(&error, ERROR_RETRY, "%s", uv_strerror(status));
+    fail(stream, &error);
+}
+
+/* Takes `bytes`, which are one whole frame. */
+static bool deliver(struct stream *stream, struct buffer bytes, struct error *error)
+{
+    struct packet *packet = NEW(struct packet);
+    packet->shared = (struct shared){1, destroy_packet};
+    packet->bytes = bytes;
+    bool ok = frame_parse(&packet->frame, xspan(&bytes), error);
+    if (ok)
+        stream->callbacks->packet(stream->owner, packet);
+    release(packet);
+    return ok;
+}
+
+static bool consume(struct stream *stream, struct span input, struct error *error)
+{
+    size_t size;
+    if (stream->partial.size) {
+        size_t before = stream->partial.size;
+        buffer_append(&stream->partial, input.data, input.size);
+        if (!frame_measure(xspan(&stream->partial), &size, error))
+            return false;
+        if (!size)
+            return true;
+        struct buffer whole = stream->partial;
+        whole.size = size;
+        stream->partial = (struct buffer){0};
+        input = span_from(input, size - before);
+        if (!deliver(stream, whole, error))
+            return false;
+    }
+    for (; input.size && stream->callbacks; input = span_from(input, size)) {
+        if (!frame_measure(input, &size, error))
+            return false;
+        if (!size) {
+            buffer_append(&stream->partial, input.data, input.size);
+            break;
+        }
+        struct buffer whole = {0};
+        buffer_append(&whole, input.data, size);
+        if (!deliver(stream, whole, error))
+            return false;
+    }
+    return true;
+}
+
+static void on_alloc(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
+{
+    /* One for all streams, so that an idle client costs no buffer. */
+    static char scratch[64 * 1024];
+    (void)handle, (void)suggested;
+    *buffer = uv_buf_init(scratch, sizeof scratch);
+}
+
+static void on_read(uv_stream_t *handle, ssize_t size, const uv_buf_t *buffer)
+{
+    struct stream *stream = (struct stream *)handle;
+    struct error error;
+    if (size < 0)
+        fail_with_status(stream, (int)size);
+    else if (!consume(stream, (struct span){buffer->base, (size_t)size}, &error))
+        fail(stream, &error);
+}
+
+static struct stream *create(const struct stream_callbacks *callbacks, void *owner)
+{
+    struct stream *stream = NEW(struct stream);
+    stream->callbacks = callbacks;
+    stream->owner = owner;
+    uv_pipe_init(uv_default_loop(), &stream->pipe, 0);
+    return stream;
+}
+
+static struct stream *start(struct stream *stream, int status)
+{
+    if (status == 0 && uv_read_start(handle_of(stream), on_alloc, on_read) == 0)
+        return stream;
+    stream_close(stream);
+    return NULL;
+}
+
+struct stream *stream_open(int fd, const struct stream_callbacks *callbacks, void *owner)
+{
+    struct stream *stream = create(callbacks, owner);
+    int status = uv_pipe_open(&stream->pipe, fd);
+    if (status != 0)
+        close(fd);
+    return start(stream, status);
+}
+
+struct stream *stream_accept(uv_stream_t *listener, const struct stream_callbacks *callbacks,
+                             void *owner)
+{
+    struct stream *stream = create(callbacks, owner);
+    return start(stream, uv_accept(listener, handle_of(stream)));
+}
+
+static void on_closed(uv_handle_t *handle)
+{
+    struct stream *stream = (struct stream *)handle;
+    buffer_free(&stream->partial);
+    free(stream);
+}
+
+void stream_close(struct stream *stream)
+{
+    if (!stream)
+        return;
+    stream->callbacks = NULL;
+    uv_close((uv_handle_t *)&stream->pipe, on_closed);
+}
+
+static void on_written(uv_write_t *request, int status)
+{
+    struct pending_write *pending = (struct pending_write *)request;
+    struct stream *stream = request->data;
+    writer_free(&pending->writer);
+    release(pending->lender);
+    free(pending);
+    if (status != 0)
+        fail_with_status(stream, status);
+    else if (stream->callbacks && stream->callbacks->drained && !stream_unsent(stream))
+        stream->callbacks->drained(stream->owner);
+}
+
+/* Drops `size` written bytes from the front of `pieces`, and returns the first that has any left.
+ */
+static size_t skip_written(uv_buf_t *pieces, size_t count, size_t size)
+{
+    size_t first = 0;
+    for (; first < count && size >= pieces[first].len; first++)
+        size -= pieces[first].len;
+    if (first < count) {
+        pieces[first].base += size;
+        pieces[first].len -= size;
+    }
+    return first;
+}
+
+void stream_send(struct stream *stream, struct writer *writer, void *lender)
+{
+    struct error error;
+    if (!frame_end(writer, &error)) {
+        log_line("cannot send a frame: %s", error.text);
+        shutdown(stream_fd(stream), SHUT_RDWR);
+        writer_free(writer);
+        return;
+    }
+    struct iovec vectors[WRITER_PIECES];
+    uv_buf_t pieces[WRITER_PIECES];
+    size_t count = writer_pieces(writer, vectors);
+    for (size_t i = 0; i < count; i++)
+        pieces[i] = (uv_buf_t){.base = vectors[i].iov_base, .len = vectors[i].iov_len};
+
+    int written = uv_try_write(handle_of(stream), pieces, (unsigned)count);
+    size_t first = skip_written(pieces, count, written > 0 ? (size_t)written : 0);
+    if (first < count) {
+        struct pending_write *pending = NEW(struct pending_write);
+        pending->request.data = stream;
+        if (uv_write(&pending->request, handle_of(stream), pieces + first,
+                     (unsigned)(count - first), on_written) == 0) {
+            pending->writer = *writer;
+            pending->lender = retain(lender);
+            *writer = (struct writer){0};
+        } else {
+            shutdown(stream_fd(stream), SHUT_RDWR);
+            free(pending);
+        }
+    }
+    writer_free(writer);
+}
+
+void stream_pause(struct stream *stream, bool paused)
+{
+    if (paused == stream->paused)
+        return;
+    stream->paused = paused;
+    if (paused)
+        uv_read_stop(handle_of(stream));
+    else
+        uv_read_start(handle_of(stream), on_alloc, on_read);
+}
+
+size_t stream_unsent(const struct stream *stream)
+{
+    return uv_stream_get_write_queue_size((const uv_stream_t *)&stream->pipe);
+}
+
+int stream_fd(const struct stream *stream)
+{
+    uv_os_fd_t fd = -1;
+    uv_fileno((const uv_handle_t *)&stream->pipe, &fd);
+    return fd;
+}

@@ -1,0 +1,36 @@
+#include "server/base/waitlist.h"
+
+void waitlist_park(struct waitlist *list, struct waiter *waiter)
+{
+    if (!waiter)
+        return;
+    waiter->list = list;
+    TAILQ_INSERT_TAIL(list, waiter, link);
+}
+
+void waiter_cancel(struct waiter *waiter)
+{
+    if (waiter->list)
+        TAILQ_REMOVE(waiter->list, waiter, link);
+    waiter->list = NULL;
+}
+
+void waitlist_wake(struct waitlist *list)
+{
+    struct waitlist woken = TAILQ_HEAD_INITIALIZER(woken);
+    struct waiter *waiter;
+    TAILQ_CONCAT(&woken, list, link);
+    TAILQ_FOREACH (waiter, &woken, link)
+        waiter->list = &woken;
+    while ((waiter = TAILQ_FIRST(&woken))) {
+        TAILQ_REMOVE(&woken, waiter, link);
+        waiter->list = NULL;
+        waiter->wake(waiter);
+    }
+}
+
+moment moment_next(void)
+{
+    static moment now;
+    return ++now;
+}

@@ -1,0 +1,42 @@
+/* The counters of `warmjit stats`. They survive a restart. For the loop's thread only. */
+#ifndef SERVER_CACHE_COUNTERS_H
+#define SERVER_CACHE_COUNTERS_H
+
+#include "protocol/wire.h"
+
+/* X(constant, name). docs/cli.md says what each counts. Names are stored: never change one. */
+#define COUNTERS(X)                               \
+    X(COUNTER_REQUESTS, "requests")               \
+    X(COUNTER_HITS, "hits")                       \
+    X(COUNTER_MISSES, "misses")                   \
+    X(COUNTER_JOINED, "joined")                   \
+    X(COUNTER_BYPASSES, "bypasses")               \
+    X(COUNTER_ERRORS, "errors")                   \
+    X(COUNTER_COMPILES, "compiles")               \
+    X(COUNTER_FAILED_COMPILES, "failed_compiles") \
+    X(COUNTER_LOST_JOBS, "lost_jobs")             \
+    X(COUNTER_PCH_BUILDS, "pch_builds")           \
+    X(COUNTER_PCH_USES, "pch_uses")               \
+    X(COUNTER_PCH_REDONE, "pch_redone")           \
+    X(COUNTER_EVICTIONS, "evictions")             \
+    X(COUNTER_PATH_CHECKS, "path_checks")         \
+    X(COUNTER_COMPILE_NS, "compile_ns")           \
+    X(COUNTER_SAVED_NS, "saved_ns")
+
+enum counter {
+#define X(constant, name) constant,
+    COUNTERS(X)
+#undef X
+        COUNTER_COUNT
+};
+
+/* Reads the stored values, before the loop runs. */
+void counters_open(void);
+void counter_add(enum counter counter, uint64_t amount);
+void counters_zero(void);
+/* Writes them to the database, if any has changed. */
+void counters_save(void);
+/* Writes COUNTER_COUNT pairs. */
+void counters_put(struct writer *writer);
+
+#endif

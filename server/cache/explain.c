@@ -1,0 +1,69 @@
+#include "server/cache/explain.h"
+
+#include "common/clock.h"
+#include "server/base/alloc.h"
+#include "server/cache/database.h"
+#include "server/cache/recipe.h"
+
+enum { MISSES_KEPT = 1000, CANDIDATES = 32 };
+
+static void describe_nearest(const struct new_entry *entry, struct buffer *nearest)
+{
+    size_t least = SIZE_MAX;
+    sqlite3_stmt *rows = DB_QUERY(
+        "SELECT recipe FROM entries WHERE id IN ("
+        " SELECT * FROM (SELECT id FROM entries WHERE source = ?1 ORDER BY id DESC LIMIT ?3) UNION"
+        " SELECT * FROM (SELECT id FROM entries WHERE name = ?2 ORDER BY id DESC LIMIT ?3))"
+        " ORDER BY used DESC",
+        db_bytes(digest_span(&entry->source)), db_bytes(entry->name), db_int(CANDIDATES));
+    while (db_next(rows)) {
+        struct buffer words = {0};
+        size_t distance = recipe_compare(entry->recipe, db_get_bytes(rows, 0), &words);
+        if (distance && distance < least) {
+            least = distance;
+            buffer_free(nearest);
+            *nearest = words;
+        } else {
+            buffer_free(&words);
+        }
+    }
+    if (!nearest->size)
+        buffer_printf(nearest, "new: nothing with this source or name is cached");
+}
+
+void explain_record(const struct new_entry *entry, struct span reason, struct span unstored)
+{
+    struct buffer text = {0};
+    db_begin();
+    if (reason.size)
+        buffer_append(&text, reason.data, reason.size);
+    else
+        describe_nearest(entry, &text);
+    if (unstored.size)
+        buffer_printf(&text, " (not stored: %.*s)", SPAN_ARG(unstored));
+    DB_RUN("INSERT INTO misses VALUES (NULL, ?, ?, ?)", db_int(clock_wall()), db_bytes(entry->name),
+           db_bytes(xspan(&text)));
+    DB_RUN("DELETE FROM misses WHERE id <= last_insert_rowid() - ?", db_int(MISSES_KEPT));
+    db_commit();
+    buffer_free(&text);
+}
+
+void explain_list(struct writer *writer, uint64_t limit)
+{
+    struct writer items = {0};
+    size_t count = 0;
+    sqlite3_stmt *rows =
+        DB_QUERY("SELECT time, name, reason FROM misses ORDER BY id DESC LIMIT ?", db_uint(limit));
+    for (; db_next(rows); count++) {
+        put_map(&items, 3);
+        put_int(put_key(&items, "time"), db_get_int(rows, 0) / SECOND);
+        put_bytes(put_key(&items, "name"), db_get_bytes(rows, 1));
+        put_bytes(put_key(&items, "reason"), db_get_bytes(rows, 2));
+    }
+    put_items(writer, count, &items);
+}
+
+void explain_clear(void)
+{
+    DB_RUN("DELETE FROM misses", db_none);
+}

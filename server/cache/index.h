@@ -1,0 +1,42 @@
+/* The cache as the loop sees it: recently used entries in memory, and the store behind them.
+ *
+ * A key has one variant for each manifest that it has been compiled under. Finding a result means
+ * finding the variant whose manifest holds. */
+#ifndef SERVER_CACHE_INDEX_H
+#define SERVER_CACHE_INDEX_H
+
+#include "protocol/result.h"
+#include "server/cache/claim.h"
+#include "server/cache/store.h"
+
+/* A result and the bytes behind it, shared by the cache and every reply that is being written. */
+struct answer {
+    struct shared shared;
+    struct result result;
+    int64_t compile_time;
+    struct buffer bytes;
+    struct document document;
+};
+
+/* Takes `bytes`. Returns NULL if they are no result. */
+struct answer *answer_decode(struct buffer bytes, int64_t compile_time);
+
+enum finding { FOUND_ANSWER, FOUND_NOTHING, FINDING };
+
+/* FOUND_ANSWER lends `*answer`, and counts a use of it. FOUND_NOTHING appends to `why` what refuted
+ * the latest variant, if there is one. FINDING has parked `waiter`. */
+enum finding index_find(const struct digest *key, const struct asker *asker, struct waiter *waiter,
+                        struct answer **answer, struct buffer *why);
+
+/* Adds a variant to memory, and retains both. Putting it in the store is the caller's business. */
+void index_add(const struct digest *key, struct claim *claim, struct answer *answer);
+/* Drops the variants that the store has removed, given as an array of `struct entry_id`. */
+void index_forget(const struct buffer *removed);
+
+/* Tells the store which entries have been used. Do this before anything that evicts. */
+void index_save_uses(void);
+/* Drops the least recently used keys until the rest fit in `limit` bytes. */
+void index_trim(size_t limit);
+size_t index_footprint(void);
+
+#endif

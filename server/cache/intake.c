@@ -1,0 +1,105 @@
+#include "server/cache/intake.h"
+
+#include <stdlib.h>
+
+#include "server/base/task.h"
+#include "server/cache/counters.h"
+#include "server/cache/explain.h"
+#include "server/cache/recipe.h"
+
+struct deposit {
+    struct task task;
+    struct filing filing;
+    struct packet *done;
+    struct new_entry entry;
+    struct span unstored; /* why not, if it is not to reach the store */
+    char *why;
+    struct buffer removed;
+    struct waitlist waiters;
+};
+
+static uint64_t limit;
+
+void intake_open(uint64_t size_limit)
+{
+    limit = size_limit;
+}
+
+static void write_deposit(struct task *task)
+{
+    struct deposit *deposit = (struct deposit *)task;
+    const struct filing *filing = &deposit->filing;
+    struct buffer recipe = {0};
+    recipe_encode(&filing->request, &filing->digests, &filing->toolchain, filing->compiler,
+                  &recipe);
+    deposit->entry.recipe = xspan(&recipe);
+    explain_record(&deposit->entry, span_of(deposit->why), deposit->unstored);
+    if (!deposit->unstored.size)
+        store_put(&deposit->entry, limit, &deposit->removed);
+    buffer_free(&recipe);
+}
+
+static void finish_deposit(struct task *task)
+{
+    struct deposit *deposit = (struct deposit *)task;
+    counter_add(COUNTER_EVICTIONS, deposit->removed.size / sizeof(struct entry_id));
+    index_forget(&deposit->removed);
+    waitlist_wake(&deposit->waiters);
+    release(deposit->filing.packet);
+    release(deposit->done);
+    buffer_free(&deposit->removed);
+    free(deposit->why);
+    free(deposit);
+}
+
+/* Starts watching the claim's paths now, so that the first hit does not wait for that. */
+static void prepare_for_hits(struct claim *claim, struct span stamped, struct span cwd)
+{
+    struct asker asker = {cwd, moment_next()};
+    if (claim_is_proven(claim, &asker))
+        return;
+    struct manifest *seeds = manifest_decode(stamped);
+    if (seeds)
+        claims_seed(seeds, cwd);
+    free(seeds);
+    struct inquiry inquiry = {0};
+    claim_judge(claim, &asker, &inquiry, NULL);
+    lookups_send(&inquiry, NULL);
+}
+
+void intake_submit(const struct filing *filing, struct packet *done, struct answer *answer,
+                   struct span why, struct waiter *stored)
+{
+    wire_value body = done->frame.body;
+    struct deposit *deposit = NEW(struct deposit);
+    deposit->filing = *filing;
+    retain(filing->packet);
+    deposit->done = retain(done);
+    deposit->why = xstring(why);
+    deposit->unstored = get_bytes(get_field(body, "unstored"));
+    deposit->entry = (struct new_entry){
+        .id.key = filing->key,
+        .manifest = get_bytes(get_field(body, "manifest")),
+        .result = get_bytes(get_field(body, "result")),
+        .name = request_title(&filing->request),
+        .source = filing->digests.source,
+        .compile_time = answer->compile_time,
+    };
+
+    struct claim *claim = deposit->unstored.size ? NULL : claim_decode(deposit->entry.manifest);
+    if (claim) {
+        deposit->entry.id.manifest = *claim_id(claim);
+        index_add(&filing->key, claim, answer);
+        prepare_for_hits(claim, get_bytes(get_field(body, "stamped")), filing->request.cwd);
+        if (answer->result.verdict != VERDICT_OK)
+            deposit->unstored = span_of("it does not compile, which is remembered in memory only");
+    } else if (!deposit->unstored.size) {
+        deposit->unstored = span_of("the worker sent no manifest");
+    }
+    release(claim);
+
+    TAILQ_INIT(&deposit->waiters);
+    waitlist_park(&deposit->waiters, stored);
+    index_save_uses();
+    task_on_database(&deposit->task, write_deposit, finish_deposit);
+}

@@ -1,0 +1,26 @@
+/* Takes a finished compile into the cache: memory at once, the store a moment later. */
+#ifndef SERVER_CACHE_INTAKE_H
+#define SERVER_CACHE_INTAKE_H
+
+#include "server/base/stream.h"
+#include "server/cache/index.h"
+#include "server/cache/key.h"
+
+/* A request, with all that is needed to file its result. */
+struct filing {
+    struct packet *packet; /* holds the request's text */
+    struct request request;
+    struct request_digests digests;
+    struct digest toolchain;
+    struct digest key;
+    char compiler[64]; /* name and version, for people */
+};
+
+void intake_open(uint64_t size_limit);
+
+/* `done` is the worker's frame, and `why` the reason for the miss if the cache gave one. Retains or
+ * copies what it needs, and wakes `stored` once the database has been written. */
+void intake_submit(const struct filing *filing, struct packet *done, struct answer *answer,
+                   struct span why, struct waiter *stored);
+
+#endif

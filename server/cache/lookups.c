@@ -1,0 +1,290 @@
+#include "server/cache/lookups.h"
+
+#include <stdlib.h>
+
+#include "common/clock.h"
+#include "common/files.h"
+#include "server/base/alloc.h"
+#include "server/base/task.h"
+#include "server/cache/counters.h"
+#include "server/cache/database.h"
+#include "server/cache/route.h"
+
+enum { MEMORY_LIMIT = 100000, DATABASE_LIMIT = 100000 };
+
+struct lookup {
+    struct table_entry entry;
+    struct sighting seen;
+    moment checked;      /* when the round that took `seen` began; 0 if none did */
+    struct route *route; /* NULL if it is not watched */
+    struct round *round; /* which is taking it again, and keeps it in the table meanwhile */
+    bool wants_digest;
+    bool immutable;
+    char path[];
+};
+
+/* The part of a lookup that a round's threads work on. They read nothing else of it but its path.
+ */
+struct check {
+    struct lookup *lookup;
+    bool hash;
+    bool recall; /* ask the database for an earlier sighting */
+    bool news;   /* the database lacks this digest */
+    struct sighting seen;
+    struct route *route;
+};
+
+struct round {
+    struct task task;
+    struct buffer checks;
+    bool recalls;
+    moment began;
+    struct waitlist waiters;
+};
+
+/* New digests on their way to the database: for each, a sighting and then its path and a NUL. */
+struct saving {
+    struct task task;
+    struct buffer records;
+};
+
+static struct table lookups;
+static struct buffer unsaved;
+static const char *immutable_prefixes;
+
+static bool is_immutable(struct span path)
+{
+    for (struct span rest = span_of(immutable_prefixes); rest.size;) {
+        struct span prefix = span_cut(&rest, ':');
+        if (prefix.size && path_is_under(path, prefix) && !span_contains(path, "/../"))
+            return true;
+    }
+    return false;
+}
+
+static struct lookup *find_or_add(struct span path)
+{
+    struct lookup *lookup = table_find(&lookups, path);
+    if (!lookup) {
+        lookup = xcalloc(sizeof *lookup + path.size + 1, 1);
+        memcpy(lookup->path, path.data, path.size);
+        lookup->immutable = is_immutable(path);
+        table_add(&lookups, lookup, (struct span){lookup->path, path.size});
+    }
+    return lookup;
+}
+
+static void remove_idle(void)
+{
+    TABLE_FOREACH (struct lookup, lookup, &lookups) {
+        if (lookup->round)
+            continue;
+        table_remove(&lookups, lookup);
+        free(lookup->route);
+        free(lookup);
+    }
+}
+
+static bool same_content(const struct sighting *a, const struct sighting *b)
+{
+    return a->settled && b->settled && stamp_equal(&a->stamp, &b->stamp) &&
+           digest_equal(&a->digest, &b->digest);
+}
+
+static void save_later(const char *path, const struct sighting *seen)
+{
+    buffer_append(&unsaved, seen, sizeof *seen);
+    buffer_append(&unsaved, path, strlen(path) + 1);
+}
+
+const struct sighting *lookups_get(struct span path, bool hashed, moment arrived, bool *lasting)
+{
+    const struct lookup *lookup = table_find(&lookups, path);
+    if (!lookup || !lookup->checked)
+        return NULL;
+    const struct sighting *seen = &lookup->seen;
+    if (hashed && !seen->hashed && (seen->kind == PATH_FILE || seen->kind == PATH_DIRECTORY))
+        return NULL;
+    /* A failed look may have had a passing cause, such as too many open files. */
+    if (seen->kind != PATH_OTHER &&
+        (lookup->immutable ||
+         (lookup->route && watch_route_quiet_since(lookup->route, lookup->checked))))
+        return seen;
+    *lasting = false;
+    return lookup->checked > arrived ? seen : NULL;
+}
+
+void lookups_ask(struct inquiry *inquiry, struct span path, bool hashed)
+{
+    struct lookup *lookup = find_or_add(path);
+    lookup->wants_digest |= hashed;
+    if (lookup->round) {
+        if (lookup->round != inquiry->own)
+            inquiry->other = lookup->round;
+        return;
+    }
+    if (!inquiry->own) {
+        inquiry->own = NEW(struct round);
+        TAILQ_INIT(&inquiry->own->waiters);
+    }
+    struct check check = {lookup, lookup->wants_digest, .seen = lookup->seen};
+    check.recall = check.hash && !lookup->checked && !lookup->seen.hashed;
+    if (lookup->route && watch_end_touched_since(lookup->route, lookup->checked))
+        check.seen.settled = false;
+    lookup->round = inquiry->own;
+    lookup->round->recalls |= check.recall;
+    buffer_append(&lookup->round->checks, &check, sizeof check);
+}
+
+static struct check *checks_of(struct round *round, size_t *count)
+{
+    *count = xspan(&round->checks).size / sizeof(struct check);
+    return (struct check *)(void *)round->checks.data;
+}
+
+static void recall_digests(struct task *task)
+{
+    size_t count;
+    struct check *checks = checks_of((struct round *)task, &count);
+    db_begin();
+    for (struct check *check = checks; check < checks + count; check++) {
+        if (!check->recall)
+            continue;
+        sqlite3_stmt *rows =
+            DB_QUERY("SELECT device, inode, size, mtime, ctime, digest FROM lookups WHERE path = ?",
+                     db_bytes(span_of(check->lookup->path)));
+        while (db_next(rows)) {
+            struct sighting *seen = &check->seen;
+            seen->kind = PATH_FILE;
+            seen->stamp =
+                (struct stamp){db_get_uint(rows, 0), db_get_uint(rows, 1), db_get_uint(rows, 2),
+                               db_get_int(rows, 3), db_get_int(rows, 4)};
+            seen->hashed = seen->settled = digest_read(&seen->digest, db_get_bytes(rows, 5));
+        }
+    }
+    db_commit();
+}
+
+static void look(struct task *task)
+{
+    size_t count;
+    struct check *checks = checks_of((struct round *)task, &count);
+    struct router router = {0};
+    for (struct check *check = checks; check < checks + count; check++) {
+        const char *path = check->lookup->path;
+        struct sighting known = check->seen;
+        check->route = check->lookup->immutable ? NULL : router_find(&router, path, check->hash);
+        check->seen = sight_path(path, check->hash, &known);
+        check->news = check->seen.settled && !same_content(&known, &check->seen);
+    }
+    router_free(&router);
+}
+
+static void finish_round(struct task *task)
+{
+    struct round *round = (struct round *)task;
+    size_t count;
+    struct check *checks = checks_of(round, &count);
+    for (struct check *check = checks; check < checks + count; check++) {
+        struct lookup *lookup = check->lookup;
+        if (check->news)
+            save_later(lookup->path, &check->seen);
+        free(lookup->route);
+        lookup->route = check->route;
+        lookup->seen = check->seen;
+        lookup->checked = round->began;
+        lookup->round = NULL;
+        if (lookup->route)
+            watch_follow(lookup->route);
+    }
+    counter_add(COUNTER_PATH_CHECKS, count);
+    waitlist_wake(&round->waiters);
+    buffer_free(&round->checks);
+    free(round);
+}
+
+static void begin_looking(struct task *task)
+{
+    ((struct round *)task)->began = moment_next();
+    task_on_pool(task, look, finish_round);
+}
+
+bool lookups_send(struct inquiry *inquiry, struct waiter *waiter)
+{
+    struct round *round = inquiry->own ? inquiry->own : inquiry->other;
+    if (!round)
+        return false;
+    waitlist_park(&round->waiters, waiter);
+    if (inquiry->own && round->recalls)
+        task_on_database(&round->task, recall_digests, begin_looking);
+    else if (inquiry->own)
+        begin_looking(&round->task);
+    return true;
+}
+
+void lookups_seed(struct span path, const struct sighting *seen)
+{
+    if (!seen->settled)
+        return;
+    struct lookup *lookup = find_or_add(path);
+    if (lookup->round || (lookup->seen.hashed && stamp_equal(&lookup->seen.stamp, &seen->stamp)) ||
+        (lookup->immutable && lookup->checked))
+        return;
+    free(lookup->route);
+    lookup->route = NULL;
+    lookup->seen = *seen;
+    lookup->checked = 0;
+    save_later(lookup->path, seen);
+}
+
+static void save(struct task *task)
+{
+    struct span rest = xspan(&((struct saving *)task)->records);
+    db_begin();
+    while (rest.size) {
+        struct sighting seen;
+        memcpy(&seen, rest.data, sizeof seen);
+        rest = span_from(rest, sizeof seen);
+        DB_RUN("REPLACE INTO lookups VALUES (?, ?, ?, ?, ?, ?, ?)", db_bytes(span_cut(&rest, '\0')),
+               db_uint(seen.stamp.device), db_uint(seen.stamp.inode), db_uint(seen.stamp.size),
+               db_int(seen.stamp.mtime), db_int(seen.stamp.ctime),
+               db_bytes(digest_span(&seen.digest)));
+    }
+    DB_RUN("DELETE FROM lookups WHERE rowid <= (SELECT max(rowid) FROM lookups) - ?",
+           db_int(DATABASE_LIMIT));
+    db_commit();
+}
+
+static void finish_saving(struct task *task)
+{
+    buffer_free(&((struct saving *)task)->records);
+    free(task);
+}
+
+void lookups_tidy(void)
+{
+    if (table_count(&lookups) > MEMORY_LIMIT)
+        remove_idle();
+    if (!unsaved.size)
+        return;
+    struct saving *saving = NEW(struct saving);
+    saving->records = unsaved;
+    unsaved = (struct buffer){0};
+    task_on_database(&saving->task, save, finish_saving);
+}
+
+size_t lookups_count(void)
+{
+    return table_count(&lookups);
+}
+
+void lookups_open(const char *immutable)
+{
+    immutable_prefixes = immutable;
+}
+
+void lookups_close(void)
+{
+    remove_idle();
+    buffer_free(&unsaved);
+}

@@ -1,0 +1,38 @@
+/* What is at each path now: one table for all manifests.
+ *
+ * A lookup serves a request if it was taken after the request arrived, or if it is watched and has
+ * had no event. Otherwise a round of checks takes it again, off the loop, for all who are waiting.
+ * The digests of files are also kept in the database, so a new daemon reads only what changed. */
+#ifndef SERVER_CACHE_LOOKUPS_H
+#define SERVER_CACHE_LOOKUPS_H
+
+#include "server/base/waitlist.h"
+#include "server/cache/manifest.h"
+
+/* `immutable` lists, with colons between, prefixes under which one look is enough. May be NULL. */
+void lookups_open(const char *immutable);
+void lookups_close(void);
+
+/* The paths that one check could not answer for. A zeroed one is empty. */
+struct inquiry {
+    struct round *own;   /* gathers those that no round has yet */
+    struct round *other; /* a round under way that has some of the rest */
+};
+
+/* Returns what is at the absolute `path`, good for a request that `arrived` then; and clears
+ * `lasting` unless a change to it would show in watch_quiet_since(). If that is not known, returns
+ * NULL. The sighting lasts until the caller returns to the loop. */
+const struct sighting *lookups_get(struct span path, bool hashed, moment arrived, bool *lasting);
+/* Adds a path for which lookups_get() returned NULL. */
+void lookups_ask(struct inquiry *inquiry, struct span path, bool hashed);
+/* Starts the checks, and wakes `waiter`, if given, when it is worth asking again. Returns false if
+ * nothing was asked. */
+bool lookups_send(struct inquiry *inquiry, struct waiter *waiter);
+
+/* Takes over the digest of a file that a worker hashed. It is checked before it is used. */
+void lookups_seed(struct span path, const struct sighting *seen);
+/* Writes new digests to the database, and bounds the table. */
+void lookups_tidy(void);
+size_t lookups_count(void);
+
+#endif

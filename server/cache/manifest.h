@@ -1,0 +1,44 @@
+/* What a compiler found at each path that it tried. A result holds as long as its manifest does.
+ *
+ *     manifest = [timed, directory or nil, [fact...]]
+ *     fact     = [path, kind, digest or nil, same_as]
+ *                + [size, mtime]                    in a timed manifest, or a stamped one
+ *                + [device, inode, ctime, settled]  in a stamped one
+ *
+ * Results are stored with unstamped manifests, which say nothing of this machine. Stamped ones
+ * spare a later look the hashing. */
+#ifndef SERVER_CACHE_MANIFEST_H
+#define SERVER_CACHE_MANIFEST_H
+
+#include "common/error.h"
+#include "server/cache/sighting.h"
+
+struct fact {
+    const char *path; /* a relative one is relative to the requester's working directory */
+    struct sighting seen;
+    uint32_t same_as; /* the first fact that names the same file, as #pragma once would see it */
+    bool opened; /* in a worker's trace only: the compiler tried to read it, not just stat it */
+};
+
+struct manifest {
+    struct fact *facts;
+    size_t count;
+    bool timed;            /* the sizes and mtimes of files are in the output */
+    const char *directory; /* if set, the only working directory for which it holds */
+    size_t footprint;      /* bytes of memory; 0 unless manifest_decode() made it */
+};
+
+/* Sets each `same_as` from the stamps. */
+void manifest_link(struct manifest *manifest);
+void manifest_encode(const struct manifest *manifest, bool stamped, struct buffer *out);
+/* Returns one allocation for the caller to free, or NULL if the bytes are no manifest. */
+struct manifest *manifest_decode(struct span bytes);
+
+/* How a path now differs from a fact, in words that follow its name; or NULL if it does not. */
+const char *fact_mismatch(const struct fact *fact, const struct sighting *now, bool timed);
+/* Given a sighting for every fact, returns one whose path has joined or left the others that name
+ * its file; or NULL. */
+const struct fact *manifest_relinked(const struct manifest *manifest,
+                                     const struct sighting *const *now);
+
+#endif

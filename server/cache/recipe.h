@@ -1,0 +1,24 @@
+/* A request in brief, kept with its entry so that `ls` can show it and `explain` can say how a
+ * later request differs. A msgpack map; nothing that decides a hit depends on it.
+ *
+ *     compiler, toolchain (digest), name, source (digest), header_names, header_digests, options,
+ *     name_expressions, environment, directory (only where it is in the key) */
+#ifndef SERVER_CACHE_RECIPE_H
+#define SERVER_CACHE_RECIPE_H
+
+#include "server/cache/key.h"
+
+enum { RECIPE_SUMMARY_FIELDS = 2 };
+
+/* `compiler` is its name and version, for people. This hashes each in-memory header. */
+void recipe_encode(const struct request *request, const struct request_digests *digests,
+                   const struct digest *toolchain, const char *compiler, struct buffer *out);
+
+/* Writes RECIPE_SUMMARY_FIELDS pairs: the compiler and the options. */
+void recipe_put_summary(struct writer *writer, struct span recipe);
+
+/* Appends each way in which `now` differs from `then`, with "; " between, and returns a measure of
+ * the distance between them. */
+size_t recipe_compare(struct span now, struct span then, struct buffer *words);
+
+#endif

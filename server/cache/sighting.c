@@ -1,0 +1,112 @@
+#include "server/cache/sighting.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+
+/* The coarsest timestamps in use are two seconds apart. */
+#define SETTLING_TIME (2 * SECOND + 100 * MILLISECOND)
+
+static const struct sighting unusable = {.kind = PATH_OTHER};
+
+bool stamp_same_file(const struct stamp *a, const struct stamp *b)
+{
+    return a->device == b->device && a->inode == b->inode;
+}
+
+bool stamp_equal(const struct stamp *a, const struct stamp *b)
+{
+    return stamp_same_file(a, b) && a->size == b->size && a->mtime == b->mtime &&
+           a->ctime == b->ctime;
+}
+
+struct sighting sight_status(const struct stat *status)
+{
+    return (struct sighting){
+        .kind = S_ISREG(status->st_mode)   ? PATH_FILE
+                : S_ISDIR(status->st_mode) ? PATH_DIRECTORY
+                                           : PATH_OTHER,
+        .stamp = {status->st_dev, status->st_ino, (uint64_t)status->st_size,
+                  clock_nanoseconds(status->st_mtim), clock_nanoseconds(status->st_ctim)},
+    };
+}
+
+static struct sighting sight_unhashed(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 ? sight_status(&status) : unusable;
+}
+
+static bool hash_file(int fd, struct hasher *hasher, struct buffer *copy)
+{
+    char chunk[64 * 1024];
+    for (off_t offset = 0;;) {
+        ssize_t got = TEMP_FAILURE_RETRY(pread(fd, chunk, sizeof chunk, offset));
+        if (got <= 0)
+            return got == 0;
+        hasher_add(hasher, (struct span){chunk, (size_t)got});
+        if (copy)
+            buffer_append(copy, chunk, (size_t)got);
+        offset += got;
+    }
+}
+
+static bool hash_names(int fd, struct hasher *hasher)
+{
+    struct dirent **names;
+    int count = scandirat(fd, ".", &names, NULL, alphasort);
+    if (count < 0)
+        return false;
+    for (int i = 0; i < count; i++) {
+        hasher_field(hasher, 'n', span_of(names[i]->d_name));
+        free(names[i]);
+    }
+    free(names);
+    return true;
+}
+
+struct sighting sight_fd(int fd, struct buffer *copy)
+{
+    int64_t now = clock_wall();
+    struct sighting sighting = sight_unhashed(fd);
+    if (sighting.kind == PATH_OTHER)
+        return sighting;
+    struct hasher hasher;
+    hasher_begin(&hasher);
+    if (!(sighting.kind == PATH_FILE ? hash_file(fd, &hasher, copy) : hash_names(fd, &hasher)))
+        return unusable;
+    sighting.digest = hasher_end(&hasher);
+    sighting.hashed = true;
+
+    /* ctime cannot be set back, as mtime can. But some file systems keep only the latter. */
+    struct sighting after = sight_unhashed(fd);
+    struct stamp *stamp = &sighting.stamp;
+    sighting.settled = sighting.kind == PATH_FILE && stamp_equal(stamp, &after.stamp) &&
+                       stamp->ctime < now - SETTLING_TIME &&
+                       (stamp->mtime < now - SETTLING_TIME || stamp->mtime > now + SETTLING_TIME);
+    return sighting;
+}
+
+struct sighting sight_path(const char *path, bool hash, const struct sighting *known)
+{
+    /* Not stat(), which NFS answers from its attribute cache. */
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (fd < 0) {
+        struct stat status;
+        if (errno == ENOENT || errno == ENOTDIR)
+            return (struct sighting){.kind = PATH_ABSENT};
+        return !hash && stat(path, &status) == 0 ? sight_status(&status) : unusable;
+    }
+    struct sighting sighting = sight_unhashed(fd);
+    if (known && known->settled && sighting.kind == known->kind &&
+        stamp_equal(&sighting.stamp, &known->stamp))
+        sighting = *known;
+    else if (hash)
+        sighting = sight_fd(fd, NULL);
+    close(fd);
+    return sighting;
+}

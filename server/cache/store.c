@@ -1,0 +1,225 @@
+#include "server/cache/store.h"
+
+#include <stdio.h>
+#include <zstd.h>
+
+#include "common/clock.h"
+#include "server/base/alloc.h"
+#include "server/base/log.h"
+#include "server/cache/database.h"
+#include "server/cache/recipe.h"
+
+/* What an entry's row and its five index records take, beyond its blobs. */
+enum { ROW_OVERHEAD = 384, COMPRESSION_LEVEL = 3 };
+
+#define BY_ID "key = ? AND manifest = ?"
+#define ID_VALUES(id) db_bytes(digest_span(&(id)->key)), db_bytes(digest_span(&(id)->manifest))
+
+static struct span compress(struct span bytes, struct buffer *out)
+{
+    size_t bound = ZSTD_compressBound(bytes.size);
+    char *room = buffer_reserve(out, bound);
+    size_t size = room ? ZSTD_compress(room, bound, bytes.data, bytes.size, COMPRESSION_LEVEL) : 0;
+    if (room && !ZSTD_isError(size))
+        buffer_commit(out, size);
+    else
+        out->failed = true;
+    return xspan(out);
+}
+
+static bool decompress(struct span bytes, struct buffer *out)
+{
+    unsigned long long expected = ZSTD_getFrameContentSize(bytes.data, bytes.size);
+    char *room = expected <= FRAME_LIMIT ? buffer_reserve(out, expected) : NULL;
+    if (!room || ZSTD_decompress(room, expected, bytes.data, bytes.size) != expected)
+        return false;
+    buffer_commit(out, expected);
+    return true;
+}
+
+/* Covers the id too, so that a damaged row cannot serve one kernel for another. */
+static struct digest seal_of(const struct entry_id *id, struct span result)
+{
+    struct hasher hasher;
+    hasher_begin(&hasher);
+    hasher_add(&hasher, digest_span(&id->key));
+    hasher_add(&hasher, digest_span(&id->manifest));
+    hasher_add(&hasher, result);
+    return hasher_end(&hasher);
+}
+
+static struct manifest *unpack_manifest(const struct digest *id, struct span packed)
+{
+    struct buffer bytes = {0};
+    struct manifest *manifest = NULL;
+    if (decompress(packed, &bytes)) {
+        struct digest actual = digest_of(buffer_span(&bytes));
+        manifest = digest_equal(&actual, id) ? manifest_decode(buffer_span(&bytes)) : NULL;
+    }
+    buffer_free(&bytes);
+    return manifest;
+}
+
+void store_variants(const struct digest *key, struct buffer *variants)
+{
+    struct stored_variant variant = {0};
+    struct digest damaged;
+    bool any_damaged = false;
+    sqlite3_stmt *rows = DB_QUERY("SELECT manifest, data, compile_time FROM entries"
+                                  " JOIN manifests ON manifests.id = manifest"
+                                  " WHERE key = ? ORDER BY used DESC",
+                                  db_bytes(digest_span(key)));
+    while (db_next(rows)) {
+        if (!digest_read(&variant.id, db_get_bytes(rows, 0)))
+            continue;
+        variant.manifest = unpack_manifest(&variant.id, db_get_bytes(rows, 1));
+        variant.compile_time = db_get_int(rows, 2);
+        if (variant.manifest) {
+            buffer_append(variants, &variant, sizeof variant);
+        } else {
+            damaged = variant.id;
+            any_damaged = true;
+        }
+    }
+    if (any_damaged) {
+        log_line("removing a damaged manifest, and the entries that depend on it");
+        DB_RUN("DELETE FROM entries WHERE manifest = ?", db_bytes(digest_span(&damaged)));
+    }
+}
+
+bool store_result(const struct entry_id *id, struct buffer *result)
+{
+    sqlite3_stmt *rows = DB_QUERY(
+        "SELECT seal, data FROM entries JOIN results ON entry = id WHERE " BY_ID, ID_VALUES(id));
+    if (!db_next(rows))
+        return false;
+    bool sound = decompress(db_get_bytes(rows, 1), result);
+    if (sound) {
+        struct digest seal = seal_of(id, buffer_span(result));
+        sound = span_equal(digest_span(&seal), db_get_bytes(rows, 0));
+    }
+    db_abandon(rows);
+    if (!sound) {
+        log_line("removing a damaged entry");
+        DB_RUN("DELETE FROM entries WHERE " BY_ID, ID_VALUES(id));
+    }
+    return sound;
+}
+
+void store_note_uses(const struct entry_use *uses, size_t count)
+{
+    db_begin();
+    for (size_t i = 0; i < count; i++)
+        DB_RUN("UPDATE entries SET used = ?, hits = hits + ? WHERE " BY_ID, db_int(uses[i].time),
+               db_uint(uses[i].hits), ID_VALUES(&uses[i].id));
+    db_commit();
+}
+
+struct store_totals store_totals(void)
+{
+    struct store_totals totals = {0};
+    sqlite3_stmt *rows = DB_QUERY("SELECT entries, bytes FROM totals", db_none);
+    while (db_next(rows))
+        totals = (struct store_totals){db_get_uint(rows, 0), db_get_uint(rows, 1)};
+    return totals;
+}
+
+/* `rows` selects id, key and manifest. Removes the first entry that it finds, if there is one. */
+static bool remove_first(sqlite3_stmt *rows, struct buffer *removed)
+{
+    if (!db_next(rows))
+        return false;
+    struct entry_id id = {0};
+    int64_t row = db_get_int(rows, 0);
+    digest_read(&id.key, db_get_bytes(rows, 1));
+    digest_read(&id.manifest, db_get_bytes(rows, 2));
+    db_abandon(rows);
+    buffer_append(removed, &id, sizeof id);
+    return DB_NUMBER("DELETE FROM entries WHERE id = ? RETURNING 1", db_int(row));
+}
+
+static void evict(uint64_t size_limit, int64_t used_after, struct buffer *removed)
+{
+    while (
+        remove_first(DB_QUERY("SELECT id, key, manifest FROM entries WHERE used <= ?"
+                              " ORDER BY used LIMIT 1",
+                              db_int(store_totals().bytes > size_limit ? INT64_MAX : used_after)),
+                     removed))
+        continue;
+}
+
+static void commit_removals(struct buffer *removed)
+{
+    if (!db_commit())
+        removed->size = 0;
+    if (removed->size)
+        db_shrink(false);
+}
+
+void store_evict(uint64_t size_limit, int64_t used_after, struct buffer *removed)
+{
+    db_begin();
+    evict(size_limit, used_after, removed);
+    commit_removals(removed);
+}
+
+static void insert(const struct new_entry *entry, uint64_t size_limit)
+{
+    struct db_value manifest_id = db_bytes(digest_span(&entry->id.manifest));
+    struct buffer result = {0};
+    struct buffer manifest = {0};
+    DB_RUN("DELETE FROM entries WHERE " BY_ID, ID_VALUES(&entry->id));
+    uint64_t size = compress(entry->result, &result).size + entry->name.size * 2 +
+                    entry->recipe.size + ROW_OVERHEAD;
+    if (!DB_NUMBER("SELECT 1 FROM manifests WHERE id = ?", manifest_id))
+        compress(entry->manifest, &manifest);
+
+    /* One that cannot fit would push out every other entry, and then itself. */
+    if (size + manifest.size <= size_limit) {
+        if (manifest.size)
+            DB_RUN("INSERT INTO manifests VALUES (?, ?)", manifest_id, db_bytes(xspan(&manifest)));
+        struct digest seal = seal_of(&entry->id, entry->result);
+        int64_t now = clock_wall();
+        DB_RUN("INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)",
+               ID_VALUES(&entry->id), db_bytes(entry->name), db_bytes(digest_span(&entry->source)),
+               db_bytes(entry->recipe), db_uint(size), db_int(entry->compile_time), db_int(now),
+               db_int(now));
+        DB_RUN("INSERT INTO results VALUES (last_insert_rowid(), ?, ?)",
+               db_bytes(digest_span(&seal)), db_bytes(xspan(&result)));
+    }
+    buffer_free(&result);
+    buffer_free(&manifest);
+}
+
+void store_put(const struct new_entry *entry, uint64_t size_limit, struct buffer *removed)
+{
+    db_begin();
+    insert(entry, size_limit);
+    remove_first(DB_QUERY("SELECT id, key, manifest FROM entries WHERE key = ?"
+                          " ORDER BY used DESC LIMIT 1 OFFSET ?",
+                          db_bytes(digest_span(&entry->id.key)), db_int(STORE_VARIANT_LIMIT)),
+                 removed);
+    evict(size_limit, 0, removed);
+    commit_removals(removed);
+}
+
+void store_list(struct writer *writer, uint64_t limit)
+{
+    struct writer items = {0};
+    size_t count = 0;
+    sqlite3_stmt *rows = DB_QUERY("SELECT lower(hex(key)), name, recipe, size, compile_time,"
+                                  " created, used, hits FROM entries ORDER BY used DESC LIMIT ?",
+                                  db_uint(limit));
+    for (; db_next(rows); count++) {
+        put_map(&items, 7 + RECIPE_SUMMARY_FIELDS);
+        put_bytes(put_key(&items, "key"), db_get_bytes(rows, 0));
+        put_bytes(put_key(&items, "name"), db_get_bytes(rows, 1));
+        recipe_put_summary(&items, db_get_bytes(rows, 2));
+        put_int(put_key(&items, "bytes"), db_get_int(rows, 3));
+        put_int(put_key(&items, "compile_ns"), db_get_int(rows, 4));
+        put_int(put_key(&items, "created"), db_get_int(rows, 5) / SECOND);
+        put_int(put_key(&items, "used"), db_get_int(rows, 6) / SECOND);
+        put_int(put_key(&items, "hits"), db_get_int(rows, 7));
+    }
+    put_items(writer, count, &items);
+}

@@ -1,0 +1,61 @@
+/* Entries on disk: each a result, filed under a request key and the manifest that it depends on.
+ * These calls block, and belong in database tasks. index.h is their face on the loop. */
+#ifndef SERVER_CACHE_STORE_H
+#define SERVER_CACHE_STORE_H
+
+#include "protocol/wire.h"
+#include "server/base/digest.h"
+#include "server/cache/manifest.h"
+
+/* More manifests than this for one key, and the least recently used go. */
+enum { STORE_VARIANT_LIMIT = 256 };
+
+struct entry_id {
+    struct digest key;
+    struct digest manifest;
+};
+
+struct new_entry {
+    struct entry_id id;
+    struct span manifest;
+    struct span result;
+    struct span name; /* these three serve `ls` and `explain` */
+    struct digest source;
+    struct span recipe;
+    int64_t compile_time;
+};
+
+struct stored_variant {
+    struct digest id;
+    struct manifest *manifest; /* the caller's to free */
+    int64_t compile_time;
+};
+
+struct entry_use {
+    struct entry_id id;
+    int64_t time;
+    uint64_t hits;
+};
+
+struct store_totals {
+    uint64_t entries;
+    uint64_t bytes;
+};
+
+/* Appends a `struct stored_variant` for each entry under `key`, the most recently used first. */
+void store_variants(const struct digest *key, struct buffer *variants);
+/* Fails if the entry has gone. One that is damaged is removed, and so has gone. */
+bool store_result(const struct entry_id *id, struct buffer *result);
+void store_note_uses(const struct entry_use *uses, size_t count);
+
+/* Both append a `struct entry_id` to `removed` for each entry that they remove. */
+void store_put(const struct new_entry *entry, uint64_t size_limit, struct buffer *removed);
+/* Removes entries, the least recently used first, until the rest fit in `size_limit` and were all
+ * used after `used_after`. */
+void store_evict(uint64_t size_limit, int64_t used_after, struct buffer *removed);
+
+struct store_totals store_totals(void);
+/* Writes an array of maps, for the most recently used `limit` entries. */
+void store_list(struct writer *writer, uint64_t limit);
+
+#endif

@@ -1,0 +1,196 @@
+#include "server/cache/watch.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/inotify.h>
+#include <unistd.h>
+#include <uv.h>
+
+#include "common/files.h"
+#include "common/hash.h"
+#include "server/base/log.h"
+
+enum {
+    SLOT_COUNT = 1 << 17,
+    SELF_EVENTS = IN_ATTRIB | IN_DELETE_SELF | IN_MOVE_SELF | IN_DONT_FOLLOW | IN_MASK_ADD,
+    DIRECTORY_EVENTS = SELF_EVENTS | IN_CREATE | IN_DELETE | IN_MOVE | IN_ONLYDIR,
+    /* A write through a mapping raises no event until the mapping is closed. */
+    FILE_EVENTS = SELF_EVENTS | IN_MODIFY | IN_CLOSE_WRITE,
+};
+
+static struct {
+    int inotify;
+    int mounts;
+    uv_poll_t poll;
+    long budget;
+    atomic_int highest; /* descriptors count up from 1, so this is how many were ever added */
+    atomic_int removed;
+    moment all_changed;      /* the queue overflowed, or something was mounted or unmounted */
+    moment followed_changed; /* the last event that any lookup cares about */
+} watch = {.inotify = -1, .mounts = -1};
+
+static moment changed[SLOT_COUNT];
+static bool followed[SLOT_COUNT];
+
+uint32_t watch_slot(int descriptor, struct span name)
+{
+    uint64_t hash = hash_bytes(HASH_SEED, (struct span){(char *)&descriptor, sizeof descriptor});
+    /* In a case-folding directory, creating X.h makes x.h exist. */
+    for (size_t i = 0; i < name.size; i++)
+        hash = hash_byte(hash, (unsigned char)tolower((unsigned char)name.data[i]));
+    return (uint32_t)(hash ^ hash >> 32) % SLOT_COUNT;
+}
+
+static void mark(int descriptor, const char *name, moment now)
+{
+    uint32_t slot = watch_slot(descriptor, span_of(name));
+    changed[slot] = now;
+    if (followed[slot])
+        watch.followed_changed = now;
+}
+
+static void mark_all(void)
+{
+    watch.all_changed = watch.followed_changed = moment_next();
+}
+
+static void take_event(const struct inotify_event *event, moment now)
+{
+    if (event->mask & IN_Q_OVERFLOW)
+        mark_all();
+    if (event->mask & IN_IGNORED)
+        watch.removed++;
+    mark(event->wd, event->len ? event->name : STEP_SELF, now);
+    if (event->mask & (IN_CREATE | IN_DELETE | IN_MOVE))
+        mark(event->wd, STEP_LISTING, now);
+}
+
+static void read_events(void)
+{
+    _Alignas(struct inotify_event) char events[64 * 1024];
+    ssize_t size;
+    /* Room left over means that the queue was emptied. Waiting for EAGAIN instead would let a busy
+     * directory hold the loop for ever. */
+    do {
+        size = TEMP_FAILURE_RETRY(read(watch.inotify, events, sizeof events));
+        moment now = moment_next();
+        for (ssize_t at = 0; at < size;) {
+            const struct inotify_event *event = (const void *)(events + at);
+            take_event(event, now);
+            at += (ssize_t)(sizeof *event + event->len);
+        }
+    } while (size > (ssize_t)(sizeof events - sizeof(struct inotify_event) - NAME_MAX - 1));
+    if (size < 0 && errno != EAGAIN)
+        mark_all();
+}
+
+void watch_drain(void)
+{
+    if (!watch_is_open())
+        return;
+    struct pollfd sources[] = {{watch.inotify, POLLIN, 0}, {watch.mounts, POLLPRI, 0}};
+    if (TEMP_FAILURE_RETRY(poll(sources, COUNT_OF(sources), 0)) < 0 || sources[1].revents)
+        mark_all();
+    if (sources[0].revents)
+        read_events();
+}
+
+static void on_readable(uv_poll_t *poll, int status, int events)
+{
+    (void)poll, (void)status, (void)events;
+    read_events();
+}
+
+/* The limit is for all of a user's programs together, so leave half to the others. */
+static long find_budget(void)
+{
+    struct buffer text = {0};
+    long limit = file_read("/proc/sys/fs/inotify/max_user_watches", &text)
+                     ? strtol(text.data, NULL, 10)
+                     : 8192;
+    buffer_free(&text);
+    return limit / 2;
+}
+
+static void close_descriptors(void)
+{
+    if (watch.inotify >= 0)
+        close(watch.inotify);
+    if (watch.mounts >= 0)
+        close(watch.mounts);
+    watch.inotify = watch.mounts = -1;
+}
+
+void watch_open(void)
+{
+    watch.budget = find_budget();
+    watch.inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    if (watch.inotify >= 0)
+        watch.mounts = open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC);
+    if (watch.mounts < 0 || uv_poll_init(uv_default_loop(), &watch.poll, watch.inotify) != 0) {
+        log_line("cannot watch files (%s); every hit will check its headers", strerror(errno));
+        close_descriptors();
+        return;
+    }
+    uv_poll_start(&watch.poll, UV_READABLE, on_readable);
+    uv_unref((uv_handle_t *)&watch.poll);
+}
+
+void watch_close(void)
+{
+    if (watch_is_open())
+        uv_close((uv_handle_t *)&watch.poll, NULL);
+    close_descriptors();
+}
+
+bool watch_is_open(void)
+{
+    return watch.inotify >= 0;
+}
+
+unsigned watch_count(void)
+{
+    int count = watch.highest - watch.removed;
+    return count > 0 ? (unsigned)count : 0;
+}
+
+int watch_add(const char *path, bool directory)
+{
+    if (!watch_is_open() || watch_count() >= watch.budget)
+        return -1;
+    int descriptor =
+        inotify_add_watch(watch.inotify, path, directory ? DIRECTORY_EVENTS : FILE_EVENTS);
+    int highest = watch.highest;
+    while (descriptor > highest &&
+           !atomic_compare_exchange_weak(&watch.highest, &highest, descriptor))
+        continue;
+    return descriptor;
+}
+
+void watch_follow(const struct route *route)
+{
+    for (uint32_t i = 0; i < route->count; i++)
+        followed[route->slots[i]] = true;
+}
+
+bool watch_route_quiet_since(const struct route *route, moment then)
+{
+    for (uint32_t i = 0; i < route->count; i++)
+        if (changed[route->slots[i]] > then)
+            return false;
+    return watch.all_changed < then;
+}
+
+bool watch_end_touched_since(const struct route *route, moment then)
+{
+    return route->count && changed[route->slots[route->count - 1]] > then;
+}
+
+bool watch_quiet_since(moment then)
+{
+    return watch.followed_changed < then;
+}

@@ -1,0 +1,192 @@
+#include "server/daemon/admin.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "server/base/task.h"
+#include "server/cache/counters.h"
+#include "server/cache/database.h"
+#include "server/cache/explain.h"
+#include "server/cache/watch.h"
+#include "server/daemon/config.h"
+#include "server/daemon/lifecycle.h"
+#include "server/daemon/query.h"
+#include "server/sched/scheduler.h"
+
+/* A call that needs the database. */
+struct errand {
+    struct task task;
+    struct call call;
+    struct writer writer;
+    uint64_t limit;
+    int64_t used_after;
+    bool everything;
+    struct store_totals before;
+    struct store_totals after;
+    struct buffer removed;
+};
+
+static struct errand *begin(struct connection *connection, const struct packet *packet,
+                            size_t fields)
+{
+    struct errand *errand = NEW(struct errand);
+    call_begin(&errand->call, connection, packet, NULL);
+    frame_begin(&errand->writer, "reply", errand->call.id, fields);
+    index_save_uses();
+    return errand;
+}
+
+static void finish(struct task *task)
+{
+    struct errand *errand = (struct errand *)task;
+    call_reply(&errand->call, &errand->writer, NULL);
+    buffer_free(&errand->removed);
+    free(errand);
+}
+
+static uint64_t number_or(const struct packet *packet, const char *field, uint64_t otherwise)
+{
+    wire_value given = get_field(packet->frame.body, field);
+    return given ? get_uint(given) : otherwise;
+}
+
+void admin_status(struct connection *connection, struct packet *packet)
+{
+    struct errand *errand = begin(connection, packet, 23);
+    struct writer *writer = &errand->writer;
+    put_int(put_key(writer, "pid"), getpid());
+    put_bytes(put_key(writer, "socket"), span_of(config.places.socket));
+    put_bytes(put_key(writer, "directory"), span_of(config.places.cache));
+    put_word(put_key(writer, "release"), WARMJIT_VERSION);
+    put_uint(put_key(writer, "protocol"), PROTOCOL_VERSION);
+    put_int(put_key(writer, "uptime_ns"), lifecycle_uptime());
+    put_bool(put_key(writer, "stopping"), lifecycle_is_stopping());
+    put_bytes(put_key(writer, "trouble"), span_of(db_trouble()));
+    put_uint(put_key(writer, "clients"), connections_count() - 1);
+    put_uint(put_key(writer, "pending"), queries_active());
+    put_uint(put_key(writer, "compiling"), scheduler_running());
+    put_uint(put_key(writer, "queued"), scheduler_waiting());
+    put_uint(put_key(writer, "index_bytes"), index_footprint());
+    put_uint(put_key(writer, "pch_bytes"), pch_bytes());
+    put_uint(put_key(writer, "watches"), watch_count());
+    put_uint(put_key(writer, "jobs"), config.jobs);
+    put_uint(put_key(writer, "max_size"), config.max_size);
+    put_uint(put_key(writer, "pch_size"), config.pch_size);
+    put_uint(put_key(writer, "job_memory"), config.job_memory);
+    put_int(put_key(writer, "job_timeout_ns"), config.job_timeout);
+    put_int(put_key(writer, "idle_timeout_ns"), config.idle_timeout);
+    put_bool(put_key(writer, "watch"), watch_is_open());
+    toolchains_put(put_key(writer, "workers"));
+    finish(&errand->task);
+}
+
+static void put_totals(struct task *task)
+{
+    struct writer *writer = &((struct errand *)task)->writer;
+    struct store_totals totals = store_totals();
+    put_uint(put_key(writer, "entries"), totals.entries);
+    put_uint(put_key(writer, "bytes"), totals.bytes);
+}
+
+void admin_stats(struct connection *connection, struct packet *packet)
+{
+    struct errand *errand = begin(connection, packet, COUNTER_COUNT + 3);
+    counters_put(&errand->writer);
+    put_uint(put_key(&errand->writer, "max_size"), config.max_size);
+    if (get_bool(get_field(packet->frame.body, "zero")))
+        counters_zero();
+    counters_save();
+    task_on_database(&errand->task, put_totals, finish);
+}
+
+static void put_entries(struct task *task)
+{
+    struct errand *errand = (struct errand *)task;
+    store_list(put_key(&errand->writer, "entries"), errand->limit);
+}
+
+void admin_list(struct connection *connection, struct packet *packet)
+{
+    struct errand *errand = begin(connection, packet, 1);
+    errand->limit = number_or(packet, "limit", INT64_MAX);
+    task_on_database(&errand->task, put_entries, finish);
+}
+
+static void put_misses(struct task *task)
+{
+    struct errand *errand = (struct errand *)task;
+    explain_list(put_key(&errand->writer, "misses"), errand->limit);
+}
+
+void admin_explain(struct connection *connection, struct packet *packet)
+{
+    struct errand *errand = begin(connection, packet, 1);
+    errand->limit = number_or(packet, "limit", INT64_MAX);
+    task_on_database(&errand->task, put_misses, finish);
+}
+
+static void collect(struct task *task)
+{
+    struct errand *errand = (struct errand *)task;
+    errand->before = store_totals();
+    if (errand->everything)
+        explain_clear();
+    store_evict(errand->limit, errand->used_after, &errand->removed);
+    db_shrink(true);
+    errand->after = store_totals();
+}
+
+static void finish_collecting(struct task *task)
+{
+    struct errand *errand = (struct errand *)task;
+    struct writer *writer = &errand->writer;
+    index_forget(&errand->removed);
+    if (errand->everything) {
+        index_trim(0); /* failures are in memory alone */
+        pch_forget(0);
+    }
+    if (errand->after.bytes > errand->limit) {
+        struct error error;
+        error_set(&error, ERROR_SERVICE, "cannot remove entries from %s; see daemon.log there",
+                  config.places.cache);
+        call_fail(&errand->call, &error);
+    }
+    put_uint(put_key(writer, "removed_entries"), errand->before.entries - errand->after.entries);
+    put_uint(put_key(writer, "removed_bytes"), errand->before.bytes - errand->after.bytes);
+    put_uint(put_key(writer, "entries"), errand->after.entries);
+    put_uint(put_key(writer, "bytes"), errand->after.bytes);
+    finish(task);
+}
+
+void admin_gc(struct connection *connection, struct packet *packet)
+{
+    struct errand *errand = begin(connection, packet, 4);
+    int64_t now = clock_wall();
+    uint64_t age = number_or(packet, "older_than_ns", UINT64_MAX);
+    errand->limit = number_or(packet, "max_size", config.max_size);
+    errand->used_after = age < (uint64_t)now ? now - (int64_t)age : 0;
+    task_on_database(&errand->task, collect, finish_collecting);
+}
+
+void admin_clear(struct connection *connection, struct packet *packet)
+{
+    struct errand *errand = begin(connection, packet, 4);
+    errand->everything = true;
+    task_on_database(&errand->task, collect, finish_collecting);
+}
+
+static void forget(struct call *call)
+{
+    free(call);
+}
+
+/* The reply is the end of the stream. The call stays open so that the client gets heartbeats. */
+void admin_stop(struct connection *connection, struct packet *packet)
+{
+    call_begin(NEW(struct call), connection, packet, forget);
+    /* Only the kernel closes this copy, so the stream ends no sooner than the process. */
+    fcntl(connection_fd(connection), F_DUPFD_CLOEXEC, 0);
+    lifecycle_stop("asked to");
+}

@@ -1,0 +1,10 @@
+/* The messages behind the CLI's commands other than `compile`. */
+#ifndef SERVER_DAEMON_ADMIN_H
+#define SERVER_DAEMON_ADMIN_H
+
+#include "server/daemon/connection.h"
+
+call_handler admin_status, admin_stats, admin_list, admin_explain, admin_gc, admin_clear,
+    admin_stop;
+
+#endif

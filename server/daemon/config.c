@@ -1,0 +1,46 @@
+#include "server/daemon/config.h"
+
+#include "common/clock.h"
+#include "common/settings.h"
+#include "protocol/worker.h"
+#include "server/daemon/resources.h"
+
+#define GIBIBYTE (UINT64_C(1) << 30)
+
+struct config config;
+
+static uint64_t least(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static void set_defaults(void)
+{
+    struct resources resources = resources_find();
+    /* A heavy template kernel takes about half a gigabyte to compile. */
+    uint64_t jobs = least(resources.cpus, resources.memory / GIBIBYTE);
+    config.jobs = jobs ? (unsigned)jobs : 1;
+    config.job_memory = resources.memory / 2;
+    config.job_timeout = SECOND * 60 * 60;
+    config.idle_timeout = SECOND * 60 * 15;
+    config.max_size = 5 * GIBIBYTE;
+    /* They live in /tmp, which is often memory. */
+    config.pch_size = least(2 * GIBIBYTE, resources.memory / 8);
+    config.watch = true;
+}
+
+bool config_read(struct error *error)
+{
+    set_defaults();
+    config.view = places_view();
+    config.immutable = setting_text(SETTING_IMMUTABLE);
+    return setting_size(SETTING_MAX_SIZE, &config.max_size, error) &&
+           setting_size(SETTING_PCH_SIZE, &config.pch_size, error) &&
+           setting_count(SETTING_JOBS, &config.jobs, error) &&
+           setting_size(SETTING_JOB_MEMORY, &config.job_memory, error) &&
+           setting_duration(SETTING_JOB_TIMEOUT, &config.job_timeout, error) &&
+           setting_duration(SETTING_IDLE_TIMEOUT, &config.idle_timeout, error) &&
+           setting_flag(SETTING_WATCH, &config.watch, error) &&
+           places_find(&config.places, error) &&
+           places_program(WORKER_PROGRAM, config.worker, error);
+}

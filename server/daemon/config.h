@@ -1,0 +1,25 @@
+/* The daemon's settings, read once from the environment of whoever started it. */
+#ifndef SERVER_DAEMON_CONFIG_H
+#define SERVER_DAEMON_CONFIG_H
+
+#include "common/places.h"
+
+struct config {
+    struct places places;
+    struct view view;
+    char worker[PATH_MAX];
+    uint64_t max_size;
+    uint64_t pch_size;
+    unsigned jobs;
+    uint64_t job_memory; /* for these three, 0 means no limit */
+    int64_t job_timeout;
+    int64_t idle_timeout;
+    bool watch;
+    const char *immutable;
+};
+
+extern struct config config;
+
+bool config_read(struct error *error);
+
+#endif

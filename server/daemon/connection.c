@@ -1,0 +1,241 @@
+#include "server/daemon/connection.h"
+
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "server/base/log.h"
+#include "server/daemon/admin.h"
+#include "server/daemon/config.h"
+#include "server/daemon/query.h"
+
+enum {
+    /* Past this, only clients with nothing outstanding are read, so a hit is never held up. */
+    BYTES_IN_FLIGHT = 128 << 20,
+    CALL_OVERHEAD = 4096,
+    /* Past this, a client is not read until it has caught up. */
+    UNSENT_LIMIT = 4 << 20,
+};
+
+struct connection {
+    LIST_ENTRY(connection) link;
+    struct stream *stream;
+    int pid;
+    bool greeted;
+    TAILQ_HEAD(, call) calls;
+};
+
+static const struct {
+    const char *type;
+    call_handler *handle;
+} handlers[] = {
+    {"compile", query_begin}, {"status", admin_status},   {"stats", admin_stats},
+    {"list", admin_list},     {"explain", admin_explain}, {"gc", admin_gc},
+    {"clear", admin_clear},   {"stop", admin_stop},
+};
+
+static LIST_HEAD(, connection) connections;
+static size_t connection_count;
+static size_t call_count;
+static size_t bytes_in_flight;
+
+static void regulate(void *owner)
+{
+    struct connection *connection = owner;
+    stream_pause(connection->stream,
+                 stream_unsent(connection->stream) > UNSENT_LIMIT ||
+                     (bytes_in_flight > BYTES_IN_FLIGHT && !TAILQ_EMPTY(&connection->calls)));
+}
+
+void call_begin(struct call *call, struct connection *connection, const struct packet *packet,
+                void (*abandon)(struct call *call))
+{
+    *call = (struct call){connection, packet->frame.id, packet->bytes.size + CALL_OVERHEAD, abandon,
+                          .link = {0}};
+    TAILQ_INSERT_TAIL(&connection->calls, call, link);
+    call_count++;
+    bytes_in_flight += call->size;
+}
+
+static void end_call(struct connection *connection, struct call *call)
+{
+    TAILQ_REMOVE(&connection->calls, call, link);
+    call->connection = NULL;
+    call_count--;
+    bytes_in_flight -= call->size;
+}
+
+void call_reply(struct call *call, struct writer *writer, void *lender)
+{
+    struct connection *connection = call->connection;
+    if (!connection) {
+        writer_free(writer);
+        return;
+    }
+    end_call(connection, call);
+    stream_send(connection->stream, writer, lender);
+    regulate(connection);
+}
+
+void call_fail(struct call *call, const struct error *error)
+{
+    struct writer writer = {0};
+    frame_error(&writer, call->id, error);
+    call_reply(call, &writer, NULL);
+}
+
+static void close_connection(struct connection *connection)
+{
+    for (struct call *call; (call = TAILQ_FIRST(&connection->calls));) {
+        end_call(connection, call);
+        if (call->abandon)
+            call->abandon(call);
+    }
+    stream_close(connection->stream);
+    LIST_REMOVE(connection, link);
+    connection_count--;
+    free(connection);
+}
+
+static void send_error(struct connection *connection, uint64_t id, const struct error *error)
+{
+    struct writer writer = {0};
+    frame_error(&writer, id, error);
+    stream_send(connection->stream, &writer, NULL);
+}
+
+static void on_end(void *owner, const struct error *error)
+{
+    struct connection *connection = owner;
+    if (error->kind != ERROR_RETRY) {
+        log_line("closing the connection of process %d: %s", connection->pid, error->text);
+        send_error(connection, 0, error);
+    }
+    close_connection(connection);
+}
+
+static bool check_hello(const struct frame *frame, struct error *error)
+{
+    if (!span_is(frame->type, "hello"))
+        return error_set(error, ERROR_INVALID, "the first message must be \"hello\"");
+    uint64_t newest = get_uint(get_field(frame->body, "protocol"));
+    wire_value oldest = get_field(frame->body, "oldest_protocol");
+    if (newest < PROTOCOL_VERSION || (oldest ? get_uint(oldest) : newest) > PROTOCOL_VERSION)
+        return error_set(error, ERROR_REFUSED,
+                         "the daemon is warmjit %s, which speaks only protocol %d", WARMJIT_VERSION,
+                         PROTOCOL_VERSION);
+    wire_value view = get_field(frame->body, "view");
+    if (view && (get_uint(get_item(view, 0)) != config.view.mounts ||
+                 get_uint(get_item(view, 1)) != config.view.root_device ||
+                 get_uint(get_item(view, 2)) != config.view.root_inode))
+        return error_set(error, ERROR_REFUSED,
+                         "the daemon sees other files than this process does; in a container, "
+                         "set WARMJIT_DIR to a directory of its own");
+    return true;
+}
+
+static void greet(struct connection *connection, const struct frame *frame)
+{
+    struct error error;
+    if (!check_hello(frame, &error)) {
+        on_end(connection, &error);
+        return;
+    }
+    struct writer writer = {0};
+    frame_begin(&writer, "welcome", frame->id, 3);
+    put_uint(put_key(&writer, "protocol"), PROTOCOL_VERSION);
+    put_word(put_key(&writer, "release"), WARMJIT_VERSION);
+    put_int(put_key(&writer, "pid"), getpid());
+    stream_send(connection->stream, &writer, NULL);
+    connection->greeted = true;
+}
+
+static void on_packet(void *owner, struct packet *packet)
+{
+    struct connection *connection = owner;
+    if (!connection->greeted) {
+        greet(connection, &packet->frame);
+        return;
+    }
+    size_t i = 0;
+    while (i < COUNT_OF(handlers) && !span_is(packet->frame.type, handlers[i].type))
+        i++;
+    if (i < COUNT_OF(handlers)) {
+        handlers[i].handle(connection, packet);
+    } else {
+        struct error error;
+        error_set(&error, ERROR_HANDBACK, "warmjit %s knows no message \"%.*s\"", WARMJIT_VERSION,
+                  SPAN_ARG(packet->frame.type));
+        send_error(connection, packet->frame.id, &error);
+    }
+    regulate(connection);
+}
+
+void connection_accept(uv_stream_t *listener)
+{
+    static const struct stream_callbacks callbacks = {on_packet, on_end, regulate};
+    struct connection *connection = NEW(struct connection);
+    connection->stream = stream_accept(listener, &callbacks, connection);
+    if (!connection->stream) {
+        free(connection);
+        return;
+    }
+    TAILQ_INIT(&connection->calls);
+    LIST_INSERT_HEAD(&connections, connection, link);
+    connection_count++;
+
+    struct ucred peer = {.uid = (uid_t)-1};
+    getsockopt(connection_fd(connection), SOL_SOCKET, SO_PEERCRED, &peer,
+               &(socklen_t){sizeof peer});
+    connection->pid = peer.pid;
+    if (peer.uid != geteuid())
+        on_end(connection, &(struct error){ERROR_REFUSED, "the daemon belongs to another user"});
+}
+
+int connection_pid(const struct connection *connection)
+{
+    return connection->pid;
+}
+
+int connection_fd(const struct connection *connection)
+{
+    return stream_fd(connection->stream);
+}
+
+void connections_beat(void)
+{
+    for (struct connection *c = LIST_FIRST(&connections); c; c = LIST_NEXT(c, link)) {
+        if (TAILQ_EMPTY(&c->calls) || stream_unsent(c->stream))
+            continue;
+        struct writer writer = {0};
+        frame_begin(&writer, "alive", 0, 0);
+        stream_send(c->stream, &writer, NULL);
+        regulate(c);
+    }
+}
+
+void connections_close(void)
+{
+    for (struct connection *c = LIST_FIRST(&connections), *next; c; c = next) {
+        next = LIST_NEXT(c, link);
+        close_connection(c);
+    }
+}
+
+size_t connections_count(void)
+{
+    return connection_count;
+}
+
+size_t connections_calls(void)
+{
+    return call_count;
+}
+
+bool connections_have_unsent(void)
+{
+    for (struct connection *c = LIST_FIRST(&connections); c; c = LIST_NEXT(c, link))
+        if (stream_unsent(c->stream))
+            return true;
+    return false;
+}

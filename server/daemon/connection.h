@@ -1,0 +1,39 @@
+/* Clients: who may connect, which handler gets each frame, and when to stop reading. */
+#ifndef SERVER_DAEMON_CONNECTION_H
+#define SERVER_DAEMON_CONNECTION_H
+
+#include <sys/queue.h>
+
+#include "server/base/stream.h"
+
+struct connection;
+
+/* A frame that is owed a reply. Handlers embed one in their own state. */
+struct call {
+    struct connection *connection; /* NULL once answered, or once the client has gone */
+    uint64_t id;
+    size_t size;                        /* counts against the budget of bytes in flight */
+    void (*abandon)(struct call *call); /* optional: told when the client goes */
+    TAILQ_ENTRY(call) link;
+};
+
+typedef void call_handler(struct connection *connection, struct packet *packet);
+
+void call_begin(struct call *call, struct connection *connection, const struct packet *packet,
+                void (*abandon)(struct call *call));
+/* These end the call. They free `writer`, and do nothing else if the client has gone. */
+void call_reply(struct call *call, struct writer *writer, void *lender);
+void call_fail(struct call *call, const struct error *error);
+
+void connection_accept(uv_stream_t *listener);
+int connection_pid(const struct connection *connection);
+int connection_fd(const struct connection *connection);
+
+/* Tells each client that is waiting that the daemon is alive. */
+void connections_beat(void);
+void connections_close(void);
+size_t connections_count(void);
+size_t connections_calls(void);
+bool connections_have_unsent(void);
+
+#endif

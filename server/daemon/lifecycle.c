@@ -1,0 +1,207 @@
+#include "server/daemon/lifecycle.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/files.h"
+#include "server/base/log.h"
+#include "server/base/task.h"
+#include "server/cache/counters.h"
+#include "server/cache/database.h"
+#include "server/cache/watch.h"
+#include "server/daemon/config.h"
+#include "server/daemon/listener.h"
+#include "server/daemon/query.h"
+#include "server/sched/scheduler.h"
+
+enum {
+    TICK_MILLISECONDS = 500,
+    /* Bytes of results and manifests in memory, and what is kept of them once all is quiet. */
+    INDEX_LIMIT = 96 << 20,
+    QUIET_INDEX_LIMIT = 12 << 20,
+};
+
+#define QUIET_AFTER (30 * SECOND)
+/* How long a client that is slow to read its last reply can delay the exit. */
+#define FLUSH_PATIENCE (5 * SECOND)
+
+static struct {
+    enum { SERVING, DRAINING, CLOSING } state;
+    uv_timer_t tick;
+    uv_check_t after_events;
+    uv_signal_t signals[2];
+    int64_t started;
+    int64_t last_busy;
+    bool requested; /* since the last tick */
+    bool quiet;
+} life;
+
+static void save_soft_state(void)
+{
+    index_save_uses();
+    counters_save();
+    lookups_tidy();
+}
+
+static void close_down(void)
+{
+    life.state = CLOSING;
+    listener_close();
+    connections_close();
+    save_soft_state();
+    toolchains_retire_idle(NEVER);
+    parents_kill(); /* what is still running is a PCH that no one will use */
+    uv_timer_stop(&life.tick);
+}
+
+static void on_after_events(uv_check_t *check)
+{
+    (void)check;
+    index_trim(INDEX_LIMIT);
+    if (life.state == DRAINING && !queries_active() && !scheduler_running() &&
+        (!connections_have_unsent() || clock_now() - life.last_busy > FLUSH_PATIENCE))
+        close_down();
+}
+
+static void on_tick(uv_timer_t *timer)
+{
+    (void)timer;
+    int64_t now = clock_now();
+    if (life.requested || queries_active() || scheduler_running())
+        life.last_busy = now;
+    life.requested = false;
+
+    connections_beat();
+    queries_expire();
+    save_soft_state();
+    bool quiet = now - life.last_busy > QUIET_AFTER;
+    if (quiet && !life.quiet) {
+        index_trim(QUIET_INDEX_LIMIT);
+        malloc_trim(0);
+    }
+    life.quiet = quiet;
+
+    if (config.idle_timeout)
+        toolchains_retire_idle(now - config.idle_timeout);
+    if (config.idle_timeout && now - life.last_busy >= config.idle_timeout)
+        lifecycle_stop("idle");
+    else if (life.state == SERVING && !listener_check())
+        lifecycle_stop("its directory has gone");
+}
+
+static void on_signal(uv_signal_t *handle, int number)
+{
+    (void)handle;
+    if (life.state == DRAINING && number == SIGINT)
+        close_down();
+    lifecycle_stop(strsignal(number));
+}
+
+void lifecycle_stop(const char *reason)
+{
+    if (life.state != SERVING)
+        return;
+    log_line("stopping: %s", reason);
+    life.state = DRAINING;
+    life.last_busy = clock_now();
+    queries_drain();
+    scheduler_drain();
+    uv_timer_start(&life.tick, on_tick, 1, TICK_MILLISECONDS); /* turns the loop once more */
+}
+
+static void enforce_size_limit(struct task *task)
+{
+    (void)task;
+    struct buffer removed = {0}; /* nothing is in memory yet */
+    store_evict(config.max_size, 0, &removed);
+    buffer_free(&removed);
+}
+
+static void start_handles(void)
+{
+    static const int numbers[] = {SIGTERM, SIGINT};
+    uv_loop_t *loop = uv_default_loop();
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        uv_signal_init(loop, &life.signals[i]);
+        uv_signal_start(&life.signals[i], on_signal, numbers[i]);
+        uv_unref((uv_handle_t *)&life.signals[i]);
+    }
+    uv_timer_init(loop, &life.tick);
+    uv_timer_start(&life.tick, on_tick, TICK_MILLISECONDS, TICK_MILLISECONDS);
+    uv_check_init(loop, &life.after_events);
+    uv_check_start(&life.after_events, on_after_events);
+    uv_unref((uv_handle_t *)&life.after_events);
+}
+
+bool lifecycle_open(struct error *error)
+{
+    life.started = life.last_busy = clock_now();
+    start_handles();
+    if (!listener_open(error))
+        return false;
+    directory_remove(config.places.scratch); /* left by a daemon that was killed */
+    db_open(config.places.cache, config.places.cache_is_local);
+    counters_open();
+    tasks_open();
+    task_on_database(NEW(struct task), enforce_size_limit, task_free);
+    if (config.watch)
+        watch_open();
+    lookups_open(config.immutable);
+    intake_open(config.max_size);
+    parents_open(&(struct parent_settings){config.worker, config.places.scratch, config.job_memory,
+                                           config.job_timeout});
+    pch_open(config.pch_size);
+    scheduler_open(config.jobs);
+    return true;
+}
+
+static void close_handle(uv_handle_t *handle, void *unused)
+{
+    (void)unused;
+    if (!uv_is_closing(handle))
+        uv_close(handle, NULL);
+}
+
+void lifecycle_run(void)
+{
+    uv_loop_t *loop = uv_default_loop();
+    log_line("warmjit %s is serving %s with %u jobs", WARMJIT_VERSION, config.places.cache,
+             config.jobs);
+    uv_run(loop, UV_RUN_DEFAULT);
+    /* What the last tasks and jobs left behind. */
+    save_soft_state();
+    uv_run(loop, UV_RUN_DEFAULT);
+
+    index_trim(0);
+    lookups_close();
+    pch_close();
+    watch_close();
+    tasks_close();
+    db_close();
+    directory_remove(config.places.scratch);
+    /* Closing the signal handles brings back the default action, and a second SIGTERM is common. */
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, NULL);
+    uv_walk(loop, close_handle, NULL);
+    uv_run(loop, UV_RUN_DEFAULT);
+    if (uv_loop_close(loop) != 0)
+        log_line("the loop did not close");
+}
+
+bool lifecycle_is_stopping(void)
+{
+    return life.state != SERVING;
+}
+
+int64_t lifecycle_uptime(void)
+{
+    return clock_now() - life.started;
+}
+
+void lifecycle_note_request(void)
+{
+    life.requested = true;
+}

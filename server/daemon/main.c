@@ -1,0 +1,127 @@
+/* warmjitd: leaves its starter behind, becomes the one daemon of its cache, and serves. */
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/files.h"
+#include "common/process.h"
+#include "server/daemon/config.h"
+#include "server/daemon/lifecycle.h"
+#include "server/daemon/listener.h"
+#include "server/daemon/resources.h"
+
+enum { EXIT_USAGE = 2, EXIT_SERVICE = 3, LOG_LIMIT = 1 << 20 };
+
+static const char usage[] =
+    "Usage: warmjitd [--detach]\n"
+    "\n"
+    "The warmjit compile server. Clients start it when they need it; run it by hand only to\n"
+    "watch it or to put it under a service manager. It takes its settings from WARMJIT_*\n"
+    "variables, and on SIGTERM finishes the requests that it has and exits.\n"
+    "\n"
+    "  --detach    go to the background once clients can connect, and log to daemon.log\n"
+    "              in the cache directory\n"
+    "  --version   print the release\n";
+
+/* Returns, in a new process, a pipe to write the exit status to. The old process waits for that. */
+static int detach(struct error *error)
+{
+    int ends[2];
+    pid_t child = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
+    if (child < 0) {
+        error_errno(error, ERROR_SERVICE, "cannot fork");
+        return -1;
+    }
+    if (child > 0) {
+        unsigned char status = EXIT_SERVICE;
+        close(ends[1]);
+        if (TEMP_FAILURE_RETRY(read(ends[0], &status, 1)) != 1)
+            fputs("warmjitd: died while starting\n", stderr);
+        _exit(status);
+    }
+    close(ends[0]);
+    setsid();
+    return ends[1];
+}
+
+static int release_starter(int starter, int status)
+{
+    if (starter >= 0) {
+        file_write_fd(starter, (struct span){&(char){(char)status}, 1});
+        close(starter);
+    }
+    return status;
+}
+
+/* Lets go of the starter's streams: mpirun, ssh and $(...) all wait for them to close. */
+static void redirect_to_log(void)
+{
+    char path[PATH_MAX];
+    char older[PATH_MAX];
+    struct stat status;
+    path_format(path, "%s/daemon.log", config.places.cache);
+    if (stat(path, &status) == 0 && status.st_size > LOG_LIMIT &&
+        path_format(older, "%s.old", path))
+        rename(path, older);
+    int null = open("/dev/null", O_RDWR);
+    int log = open(path, O_WRONLY | O_CREAT | O_APPEND, 0600);
+    dup2(null, STDIN_FILENO);
+    dup2(null, STDOUT_FILENO);
+    dup2(log >= 0 ? log : null, STDERR_FILENO);
+    close(null);
+    if (log >= 0)
+        close(log);
+}
+
+static void shed_inheritance(void)
+{
+    process_close_from(STDERR_FILENO + 1);
+    /* A starter may have closed these, and then the lock or the socket would take their place. */
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+            abort();
+    process_reset_signals();
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    resources_reclaim();
+}
+
+static int serve(bool background)
+{
+    struct error error;
+    int starter = -1;
+    shed_inheritance();
+    bool ok = config_read(&error) && (!background || (starter = detach(&error)) >= 0) &&
+              listener_lock(&error);
+    if (!ok && background && error.kind == ERROR_REFUSED)
+        return release_starter(starter, EXIT_SUCCESS); /* there is a daemon, which is the point */
+    /* The starter's directory could not be unmounted while the daemon stood in it. */
+    ok = ok && (chdir("/") == 0 || error_errno(&error, ERROR_SERVICE, "cannot enter /")) &&
+         lifecycle_open(&error);
+    if (!ok) {
+        fprintf(stderr, "warmjitd: %s\n", error.text);
+        return release_starter(starter, error.kind == ERROR_INVALID ? EXIT_USAGE : EXIT_SERVICE);
+    }
+    if (background)
+        redirect_to_log();
+    release_starter(starter, EXIT_SUCCESS);
+    lifecycle_run();
+    return EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+    const char *argument = argc == 2 ? argv[1] : "";
+    if (argc == 1 || strcmp(argument, "--detach") == 0)
+        return serve(argc == 2);
+    if (strcmp(argument, "--version") == 0) {
+        puts("warmjitd " WARMJIT_VERSION);
+        return EXIT_SUCCESS;
+    }
+    bool asked = strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0;
+    fputs(usage, asked ? stdout : stderr);
+    return asked ? EXIT_SUCCESS : EXIT_USAGE;
+}

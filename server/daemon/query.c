@@ -1,0 +1,246 @@
+#include "server/daemon/query.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/clock.h"
+#include "server/base/task.h"
+#include "server/cache/counters.h"
+#include "server/cache/watch.h"
+#include "server/daemon/lifecycle.h"
+#include "server/sched/scheduler.h"
+
+#define STUCK_AFTER (30 * SECOND)
+
+enum {
+    HASH_OFF_LOOP = 128 * 1024, /* bytes of request */
+    LOST_JOB_LIMIT = 2,         /* one may be bad luck; two are the request's doing */
+    FALSE_START_LIMIT = 8,
+};
+
+struct query {
+    struct task hashing;
+    struct call call;
+    struct order order;
+    struct waiter waiter;
+    TAILQ_ENTRY(query) link;
+    moment arrived;
+    int64_t parked; /* when, if it is waiting for something that should be quick */
+    bool being_hashed;
+    bool held;
+    bool rode; /* it has waited for someone else's compile */
+    unsigned lost_jobs;
+    unsigned false_starts;
+};
+
+static TAILQ_HEAD(, query) queries = TAILQ_HEAD_INITIALIZER(queries);
+static struct waitlist held = TAILQ_HEAD_INITIALIZER(held);
+static size_t active;
+static bool draining;
+
+static void destroy(struct query *query)
+{
+    waiter_cancel(&query->waiter);
+    scheduler_cancel(&query->order);
+    TAILQ_REMOVE(&queries, query, link);
+    active -= !query->held;
+    release(query->order.filing.packet);
+    release(query->order.toolchain);
+    buffer_free(&query->order.why);
+    free(query);
+}
+
+static void fail(struct query *query, const struct error *error)
+{
+    /* To a client, "retry" means another daemon, and this one has done the retrying. */
+    struct error final = *error;
+    if (final.kind == ERROR_RETRY)
+        final.kind = ERROR_HANDBACK;
+    counter_add(COUNTER_REQUESTS, 1);
+    counter_add(COUNTER_ERRORS, 1);
+    call_fail(&query->call, &final);
+    destroy(query);
+}
+
+static void reply(struct query *query, struct answer *answer, enum outcome outcome)
+{
+    static const enum counter counters[OUTCOME_COUNT] = {COUNTER_HITS, COUNTER_MISSES,
+                                                         COUNTER_JOINED, COUNTER_BYPASSES};
+    struct writer writer = {0};
+    frame_begin(&writer, "result", query->call.id, 2 + RESULT_FIELDS);
+    put_word(put_key(&writer, "cache"), outcome_name(outcome));
+    put_int(put_key(&writer, "compile_ns"), answer->compile_time);
+    result_put(&writer, &answer->result, query->order.filing.request.outputs);
+    call_reply(&query->call, &writer, answer);
+
+    counter_add(COUNTER_REQUESTS, 1);
+    counter_add(counters[outcome], 1);
+    if (outcome == OUTCOME_HIT || outcome == OUTCOME_JOINED)
+        counter_add(COUNTER_SAVED_NS, (uint64_t)answer->compile_time);
+    destroy(query);
+}
+
+static bool is_bypass(const struct query *query)
+{
+    return query->order.filing.request.traits & TRAIT_BYPASS;
+}
+
+/* Returns false if the request has been answered or parked. */
+static bool consult_cache(struct query *query)
+{
+    struct filing *filing = &query->order.filing;
+    filing->toolchain = *toolchain_identity(query->order.toolchain);
+    if (is_bypass(query)) {
+        /* A key of its own, so that no one joins it. */
+        filing->key = digest_of((struct span){(char *)&query->arrived, sizeof query->arrived});
+        return true;
+    }
+    filing->key = key_of(&filing->request, &filing->digests, &filing->toolchain);
+    struct answer *answer;
+    struct asker asker = {filing->request.cwd, query->arrived};
+    query->order.why.size = 0;
+    enum finding finding =
+        index_find(&filing->key, &asker, &query->waiter, &answer, &query->order.why);
+    if (finding == FOUND_ANSWER)
+        reply(query, answer, query->rode ? OUTCOME_JOINED : OUTCOME_HIT);
+    else if (finding == FINDING)
+        query->parked = clock_now();
+    return finding == FOUND_NOTHING;
+}
+
+static void advance(struct query *query)
+{
+    struct order *order = &query->order;
+    struct error error;
+    query->parked = 0;
+    enum progress progress =
+        toolchain_identify(order->toolchain, query->arrived, &query->waiter, &error);
+    if (progress == PROGRESS_DONE && !consult_cache(query))
+        return;
+    if (progress == PROGRESS_DONE)
+        progress = toolchain_warm(order->toolchain, query->arrived, &query->waiter, &error);
+
+    if (progress == PROGRESS_FAILED) {
+        fail(query, &error);
+    } else if (progress == PROGRESS_PARKED) {
+        query->parked = clock_now();
+    } else {
+        snprintf(order->filing.compiler, sizeof order->filing.compiler, "%s",
+                 toolchain_title(order->toolchain));
+        scheduler_submit(order);
+    }
+}
+
+static void on_wake(struct waiter *waiter)
+{
+    advance(CONTAINER_OF(waiter, struct query, waiter));
+}
+
+/* A compile that began after the request arrived, in its directory, is as good as its own. Anyone
+ * else looks in the cache, which checks the manifest for them. */
+static void on_landed(struct order *order, const struct landing *landing)
+{
+    static const struct error unstable = {ERROR_HANDBACK, "the compiler's files keep changing"};
+    struct query *query = CONTAINER_OF(order, struct query, order);
+    const struct error *error = landing->error;
+    bool same_place = span_equal(landing->cwd, order->filing.request.cwd);
+    bool its_own = same_place && query->arrived < landing->began;
+    order->rider.picky |= !same_place;
+    query->rode |= landing->answer != NULL;
+
+    if (landing->answer && its_own)
+        reply(query, landing->answer,
+              is_bypass(query) ? OUTCOME_BYPASS
+              : landing->led   ? OUTCOME_MISS
+                               : OUTCOME_JOINED);
+    else if (error && same_place &&
+             (error->kind != ERROR_RETRY || ++query->lost_jobs == LOST_JOB_LIMIT))
+        fail(query, error);
+    else if (!error && !landing->answer && ++query->false_starts == FALSE_START_LIMIT)
+        fail(query, &unstable);
+    else
+        advance(query);
+}
+
+static void take_digests(struct task *task)
+{
+    struct filing *filing = &((struct query *)task)->order.filing;
+    filing->digests = key_digests(&filing->request);
+}
+
+static void on_hashed(struct task *task)
+{
+    struct query *query = (struct query *)task;
+    query->being_hashed = false;
+    if (query->call.connection)
+        advance(query);
+    else
+        destroy(query);
+}
+
+static void on_abandoned(struct call *call)
+{
+    struct query *query = CONTAINER_OF(call, struct query, call);
+    if (!query->being_hashed)
+        destroy(query);
+}
+
+void query_begin(struct connection *connection, struct packet *packet)
+{
+    struct query *query = NEW(struct query);
+    struct order *order = &query->order;
+    struct error error;
+    call_begin(&query->call, connection, packet, on_abandoned);
+    TAILQ_INSERT_TAIL(&queries, query, link);
+    query->waiter.wake = on_wake;
+    order->landed = on_landed;
+    order->rider.client = (uint64_t)connection_pid(connection);
+    order->filing.packet = retain(packet);
+    if (draining) {
+        query->held = true;
+        query->parked = clock_now();
+        waitlist_park(&held, &query->waiter);
+        return;
+    }
+    active++;
+    lifecycle_note_request();
+    if (!request_get(&order->filing.request, &packet->frame.document, packet->frame.body, &error)) {
+        fail(query, &error);
+        return;
+    }
+    order->toolchain = toolchain_get(&order->filing.request.toolchain);
+
+    /* The client sent this after every change that it has made, so their events are queued by now.
+     */
+    watch_drain();
+    query->arrived = moment_next();
+    if (packet->bytes.size > HASH_OFF_LOOP) {
+        query->being_hashed = true;
+        task_on_pool(&query->hashing, take_digests, on_hashed);
+    } else {
+        take_digests(&query->hashing);
+        advance(query);
+    }
+}
+
+void queries_drain(void)
+{
+    draining = true;
+}
+
+size_t queries_active(void)
+{
+    return active;
+}
+
+void queries_expire(void)
+{
+    static const struct error stopping = {ERROR_HANDBACK, "the daemon is stopping"};
+    static const struct error stuck = {ERROR_HANDBACK, "the daemon is waiting for a file system"};
+    int64_t now = clock_now();
+    for (struct query *query = TAILQ_FIRST(&queries), *next; query; query = next) {
+        next = TAILQ_NEXT(query, link);
+        if (query->parked && now - query->parked > STUCK_AFTER)
+            fail(query, query->held ? &stopping : &stuck);
+    }
+}

@@ -1,0 +1,99 @@
+#include "server/daemon/resources.h"
+
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "common/files.h"
+
+/* cpu_set_t stops at 1,024 processors. */
+typedef cpu_set_t wide_cpu_set[8];
+
+void resources_reclaim(void)
+{
+    /* The kernel narrows this to the cgroup's cpuset. */
+    wide_cpu_set all;
+    memset(all, 0xff, sizeof all);
+    sched_setaffinity(0, sizeof all, all);
+    syscall(SYS_set_mempolicy, 0, NULL, 0);
+
+    static const int limits[] = {RLIMIT_NOFILE, RLIMIT_AS, RLIMIT_DATA, RLIMIT_CPU, RLIMIT_FSIZE};
+    for (size_t i = 0; i < COUNT_OF(limits); i++) {
+        struct rlimit limit;
+        if (getrlimit(limits[i], &limit) == 0) {
+            limit.rlim_cur = limit.rlim_max;
+            setrlimit(limits[i], &limit);
+        }
+    }
+}
+
+/* The first or the second number in a file; 0 for "max", "-1" or no file. */
+static uint64_t read_number(const char *directory, const char *name, bool second)
+{
+    char path[PATH_MAX];
+    struct buffer text = {0};
+    long long number = 0;
+    if (path_format(path, "%s/%s", directory, name) && file_read(path, &text))
+        number = strtoll(text.data + (second ? strcspn(text.data, " ") : 0), NULL, 10);
+    buffer_free(&text);
+    return number > 0 ? (uint64_t)number : 0;
+}
+
+static void lower(uint64_t *value, uint64_t limit)
+{
+    if (limit && limit < *value)
+        *value = limit;
+}
+
+static uint64_t cores(uint64_t quota, uint64_t period)
+{
+    return period ? (quota + period - 1) / period : 0;
+}
+
+/* Tries the files of both cgroup versions; those of the other are not there. */
+static void limit_by_group(struct resources *resources, const char *group)
+{
+    lower(&resources->memory, read_number(group, "memory.max", false));
+    lower(&resources->memory, read_number(group, "memory.limit_in_bytes", false));
+    lower(&resources->cpus,
+          cores(read_number(group, "cpu.max", false), read_number(group, "cpu.max", true)));
+    lower(&resources->cpus, cores(read_number(group, "cpu.cfs_quota_us", false),
+                                  read_number(group, "cpu.cfs_period_us", false)));
+}
+
+void resources_limit(struct resources *resources, struct span membership, const char *root)
+{
+    while (membership.size) {
+        struct span path = span_cut(&membership, '\n'); /* id:controllers:path */
+        span_cut(&path, ':');
+        struct span controllers = span_cut(&path, ':');
+        if (controllers.size && !span_contains(controllers, "cpu") &&
+            !span_contains(controllers, "memory"))
+            continue;
+        for (;; path.size = path_directory(path).size - 1) {
+            char group[PATH_MAX];
+            if (path_format(group, "%s/%.*s%.*s", root, SPAN_ARG(controllers), SPAN_ARG(path)))
+                limit_by_group(resources, group);
+            if (!path_directory(path).size)
+                break;
+        }
+    }
+}
+
+struct resources resources_find(void)
+{
+    struct resources resources = {
+        .cpus = 1,
+        .memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE),
+    };
+    wide_cpu_set allowed;
+    if (sched_getaffinity(0, sizeof allowed, allowed) == 0)
+        resources.cpus = (uint64_t)CPU_COUNT_S(sizeof allowed, allowed);
+    struct buffer membership = {0};
+    if (file_read("/proc/self/cgroup", &membership))
+        resources_limit(&resources, buffer_span(&membership), "/sys/fs/cgroup");
+    buffer_free(&membership);
+    return resources;
+}

@@ -1,0 +1,19 @@
+/* What this process's cgroup may use of the node. */
+#ifndef SERVER_DAEMON_RESOURCES_H
+#define SERVER_DAEMON_RESOURCES_H
+
+#include "common/span.h"
+
+struct resources {
+    uint64_t cpus;
+    uint64_t memory;
+};
+
+/* Undoes the pinning and the soft limits of the rank that started the daemon. */
+void resources_reclaim(void);
+struct resources resources_find(void);
+/* Lowers `resources` to the limits of the groups in `membership`, which is the text of
+ * /proc/self/cgroup, and of their ancestors. `root` is where cgroups are mounted. */
+void resources_limit(struct resources *resources, struct span membership, const char *root);
+
+#endif

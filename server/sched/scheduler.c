@@ -1,0 +1,306 @@
+#include "server/sched/scheduler.h"
+
+#include <stdlib.h>
+
+#include "server/base/log.h"
+#include "server/cache/counters.h"
+
+/* A reply waits this many milliseconds for its result to be stored, so that what a client has been
+ * given survives the daemon's death, and yet a slow disk holds up no one. */
+enum { STORE_PATIENCE = 50 };
+
+/* One job: a compile, which has a flight, or the build of a PCH. It copies what it needs of the
+ * order that it was started for, which may be cancelled at any time. */
+struct run {
+    uv_timer_t timer;
+    LIST_ENTRY(run) link;
+    struct filing filing;
+    struct toolchain *toolchain;
+    struct pch_wish wish;
+    char *why;
+    uint64_t pch;
+    bool speculative; /* a build that no one waits for, and that gives way to any who come */
+
+    struct flight *flight;
+    struct landing landing;
+    struct waiter stored;
+};
+
+static struct {
+    struct flights flights;
+    LIST_HEAD(, run) runs;
+    unsigned slots;
+    unsigned running;
+    unsigned speculating;
+    uv_idle_t prompt; /* dispatches once the loop has taken in all that is ready */
+    bool draining;
+} scheduler;
+
+static void dispatch(uv_idle_t *prompt);
+
+static void dispatch_soon(void)
+{
+    uv_idle_start(&scheduler.prompt, dispatch);
+}
+
+static struct order *order_of(struct rider *rider)
+{
+    return CONTAINER_OF(rider, struct order, rider);
+}
+
+/* NULL if the toolchain has lost its parent, or is no longer the one in the key. */
+static struct parent *parent_for(const struct toolchain *toolchain, const struct filing *filing)
+{
+    return digest_equal(toolchain_identity(toolchain), &filing->toolchain)
+               ? toolchain_parent(toolchain)
+               : NULL;
+}
+
+static struct run *new_run(const struct filing *filing, struct toolchain *toolchain,
+                           const struct pch_wish *wish)
+{
+    struct run *run = NEW(struct run);
+    uv_timer_init(uv_default_loop(), &run->timer);
+    run->filing = *filing;
+    retain(filing->packet);
+    run->toolchain = retain(toolchain);
+    run->wish = *wish;
+    return run;
+}
+
+static void free_run(uv_handle_t *timer)
+{
+    struct run *run = (struct run *)timer;
+    release(run->filing.packet);
+    release(run->toolchain);
+    release(run->landing.answer);
+    free(run->why);
+    free(run);
+}
+
+/* `prefix` is how much of the source to precompile, for a build. */
+static void start_job(struct run *run, struct parent *parent, const size_t *prefix,
+                      parent_callback *done)
+{
+    struct writer writer = {0};
+    frame_begin(&writer, "job", 0, 3);
+    put_loan(put_key(&writer, "request"), xspan(&run->filing.packet->bytes));
+    put_bytes(put_key(&writer, "pch"), span_of(pch_path(run->pch)));
+    if (prefix)
+        put_uint(put_key(&writer, "prefix"), *prefix);
+    else
+        put_nil(put_key(&writer, "prefix"));
+    LIST_INSERT_HEAD(&scheduler.runs, run, link);
+    scheduler.running++;
+    scheduler.speculating += run->speculative;
+    parent_run(parent, &writer, run->filing.packet, done, run);
+}
+
+static struct pch_report end_job(struct run *run, const struct packet *done)
+{
+    wire_value body = done ? done->frame.body : NULL;
+    LIST_REMOVE(run, link);
+    scheduler.running--;
+    scheduler.speculating -= run->speculative;
+    dispatch_soon();
+    return (struct pch_report){
+        .fate = (enum pch_fate)get_uint(get_field(body, "pch")),
+        .time = get_int(get_field(body, "time")),
+        .parse_time = get_int(get_field(body, "parse_time")),
+        .size = get_uint(get_field(body, "pch_size")),
+    };
+}
+
+static void on_built(void *owner, struct packet *done, const struct error *error)
+{
+    struct run *run = owner;
+    struct pch_report report = end_job(run, done);
+    struct span why =
+        done ? get_bytes(get_field(done->frame.body, "unstored")) : span_of(error->text);
+    if (report.fate != PCH_BUILT)
+        log_line("no precompiled header for %.*s: %.*s",
+                 SPAN_ARG(request_title(&run->filing.request)), SPAN_ARG(why));
+    counter_add(COUNTER_PCH_BUILDS, report.fate == PCH_BUILT);
+    pch_learn_build(run->pch, &report);
+    uv_close((uv_handle_t *)&run->timer, free_run);
+}
+
+static void start_build(struct run *run, struct parent *parent, size_t level)
+{
+    run->pch = pch_begin(&run->wish, level, parent_serial(parent), parent_scratch(parent));
+    start_job(run, parent, &run->wish.prefixes[level].size, on_built);
+}
+
+/* Builds the PCH that the successors of this compile will want, if a core is idle. */
+static void speculate(const struct run *compile)
+{
+    struct parent *parent = parent_for(compile->toolchain, &compile->filing);
+    if (!parent || scheduler.draining || scheduler.running >= scheduler.slots)
+        return;
+    struct pch_plan plan = pch_plan(&compile->wish, parent_serial(parent));
+    /* With a full queue no core is ever idle, but the built-in header repays its build at once. */
+    if (!plan.build || (scheduler.flights.waiting && plan.level > 0))
+        return;
+    struct run *run = new_run(&compile->filing, compile->toolchain, &compile->wish);
+    run->speculative = true;
+    start_build(run, parent, plan.level);
+}
+
+static void tell_rider(struct rider *rider, void *context)
+{
+    struct order *order = order_of(rider);
+    struct landing landing = *(const struct landing *)context;
+    landing.led = order->led == landing.began;
+    order->landed(order, &landing);
+}
+
+static void land(struct run *run)
+{
+    waiter_cancel(&run->stored);
+    uv_close((uv_handle_t *)&run->timer, free_run);
+    flights_land(&scheduler.flights, run->flight, tell_rider, &run->landing);
+}
+
+static void on_stored(struct waiter *waiter)
+{
+    land(CONTAINER_OF(waiter, struct run, stored));
+}
+
+static void on_store_slow(uv_timer_t *timer)
+{
+    land((struct run *)timer);
+}
+
+static struct answer *take_answer(const struct packet *done, int64_t time)
+{
+    struct span result = get_bytes(get_field(done->frame.body, "result"));
+    struct buffer copy = {0};
+    buffer_append(&copy, result.data, result.size);
+    return answer_decode(copy, time);
+}
+
+static void on_compiled(void *owner, struct packet *done, const struct error *error)
+{
+    static const struct error garbled = {ERROR_RETRY, "the worker sent a malformed result"};
+    struct run *run = owner;
+    struct pch_report report = end_job(run, done);
+    struct answer *answer = done ? take_answer(done, report.time) : NULL;
+    if (!answer) {
+        run->landing.error = error ? error : &garbled;
+        log_line("%.*s: %s", SPAN_ARG(request_title(&run->filing.request)),
+                 run->landing.error->text);
+        counter_add(COUNTER_LOST_JOBS, 1);
+        if (run->landing.error->kind == ERROR_RETRY) /* the PCH may have been the cause */
+            pch_learn_compile(&run->wish, run->pch, &report);
+        land(run);
+        return;
+    }
+    counter_add(COUNTER_COMPILES, 1);
+    counter_add(COUNTER_COMPILE_NS, (uint64_t)report.time);
+    counter_add(COUNTER_FAILED_COMPILES, answer->result.verdict != VERDICT_OK);
+    counter_add(COUNTER_PCH_USES, report.fate == PCH_USED);
+    counter_add(COUNTER_PCH_REDONE, report.fate == PCH_REDONE);
+    pch_learn_compile(&run->wish, run->pch, &report);
+
+    run->landing.answer = answer;
+    run->stored.wake = on_stored;
+    uv_timer_start(&run->timer, on_store_slow, STORE_PATIENCE, 0);
+    intake_submit(&run->filing, done, answer, span_of(run->why), &run->stored);
+    speculate(run);
+}
+
+static void start_compile(struct order *order, struct parent *parent, uint64_t pch)
+{
+    struct run *run = new_run(&order->filing, order->toolchain, order->wish);
+    run->flight = flights_launch(&scheduler.flights, &order->rider);
+    run->landing.cwd = run->filing.request.cwd;
+    run->landing.began = order->led = moment_next();
+    if (!parent) {
+        land(run);
+        return;
+    }
+    run->why = xstring(xspan(&order->why));
+    run->pch = pch;
+    pch_notice(&run->wish);
+    start_job(run, parent, NULL, on_compiled);
+}
+
+static struct pch_plan plan_for(const struct order *order)
+{
+    struct parent *parent = parent_for(order->toolchain, &order->filing);
+    return parent ? pch_plan(order->wish, parent_serial(parent)) : (struct pch_plan){0};
+}
+
+static bool is_ready(struct rider *rider)
+{
+    return !plan_for(order_of(rider)).wait;
+}
+
+static void dispatch(uv_idle_t *prompt)
+{
+    uv_idle_stop(prompt);
+    struct rider *rider;
+    while (scheduler_running() < scheduler.slots &&
+           (rider = flights_peek(&scheduler.flights, is_ready))) {
+        struct order *order = order_of(rider);
+        struct parent *parent = parent_for(order->toolchain, &order->filing);
+        struct pch_plan plan = plan_for(order);
+        if (plan.build && plan.level > 0)
+            start_build(new_run(&order->filing, order->toolchain, order->wish), parent, plan.level);
+        else
+            start_compile(order, parent, plan.use);
+    }
+    for (const struct run *run = LIST_FIRST(&scheduler.runs); run; run = LIST_NEXT(run, link))
+        if (run->flight)
+            speculate(run);
+}
+
+static void make_wish(struct order *order)
+{
+    const struct filing *filing = &order->filing;
+    free(order->wish);
+    order->wish = NEW(struct pch_wish);
+    order->wish->cwd = filing->request.cwd;
+    if (!toolchain_has_pch(order->toolchain) || (filing->request.traits & TRAIT_BYPASS))
+        return;
+    struct hasher base;
+    key_begin_pch(&base, &filing->request, &filing->digests, &filing->toolchain);
+    order->wish->count = prefixes_find(filing->request.source, &base, order->wish->prefixes);
+}
+
+void scheduler_submit(struct order *order)
+{
+    make_wish(order);
+    order->rider.key = digest_span(&order->filing.key);
+    order->rider.place = order->filing.request.cwd;
+    flights_board(&scheduler.flights, &order->rider);
+    dispatch_soon();
+}
+
+void scheduler_cancel(struct order *order)
+{
+    flights_leave(&scheduler.flights, &order->rider);
+    free(order->wish);
+    order->wish = NULL;
+}
+
+void scheduler_open(unsigned slots)
+{
+    scheduler.slots = slots;
+    uv_idle_init(uv_default_loop(), &scheduler.prompt);
+}
+
+void scheduler_drain(void)
+{
+    scheduler.draining = true;
+}
+
+size_t scheduler_running(void)
+{
+    return scheduler.running - scheduler.speculating;
+}
+
+size_t scheduler_waiting(void)
+{
+    return scheduler.flights.waiting;
+}

@@ -1,0 +1,335 @@
+#include "server/sched/toolchain.h"
+
+#include <stdlib.h>
+
+#include "common/clock.h"
+#include "server/base/log.h"
+#include "server/base/table.h"
+#include "server/base/task.h"
+#include "server/cache/claim.h"
+#include "server/cache/database.h"
+#include "server/sched/pch.h"
+
+/* Each holds about 100 MB. Beyond this many, the one that has been idle longest is retired. */
+enum { PARENT_LIMIT = 8 };
+
+struct toolchain {
+    struct shared shared; /* the table holds one reference */
+    struct table_entry entry;
+    struct digest id; /* of the spec */
+    struct toolchain_spec spec;
+    enum { UNREAD, READING, READ } record;
+    struct waitlist waiters;
+
+    /* As a worker last reported, in this daemon or an earlier one. */
+    char *title;
+    struct buffer files;
+    struct claim *claim;
+    struct digest identity;
+    moment vouched; /* a worker that started then saw these files */
+
+    struct parent *parent;
+    moment started;
+    bool ready;
+    bool has_pch;
+    int64_t needed;
+
+    moment failed;
+    struct error failure;
+};
+
+struct errand {
+    struct task task;
+    struct toolchain *toolchain;
+    char *title;
+    struct buffer files;
+};
+
+static struct table toolchains;
+
+#define FOREACH_TOOLCHAIN(toolchain)                                                     \
+    TABLE_FOREACH (struct table_entry, entry, &toolchains)                               \
+        for (struct toolchain *toolchain = CONTAINER_OF(entry, struct toolchain, entry); \
+             toolchain; (toolchain) = NULL)
+
+static struct span copy(struct span text)
+{
+    return (struct span){xstring(text), text.size};
+}
+
+static void destroy(struct shared *shared)
+{
+    struct toolchain *toolchain = (struct toolchain *)shared;
+    struct toolchain_spec *spec = &toolchain->spec;
+    for (size_t i = 0; i < spec->environment.count; i++)
+        free((char *)spec->environment.items[i].data);
+    free(spec->environment.items);
+    free((char *)spec->library.data);
+    free((char *)spec->loader_path.data);
+    free(toolchain->title);
+    buffer_free(&toolchain->files);
+    release(toolchain->claim);
+    free(toolchain);
+}
+
+struct toolchain *toolchain_get(const struct toolchain_spec *spec)
+{
+    struct hasher hasher;
+    hasher_begin(&hasher);
+    hasher_field(&hasher, 'c', span_of(spec->compiler->name));
+    hasher_field(&hasher, 'l', spec->library);
+    hasher_field(&hasher, 'p', spec->loader_path);
+    hasher_list(&hasher, 'e', spec->environment);
+    struct digest id = hasher_end(&hasher);
+    struct table_entry *entry = table_find(&toolchains, digest_span(&id));
+    if (entry)
+        return retain(CONTAINER_OF(entry, struct toolchain, entry));
+
+    struct toolchain *toolchain = NEW(struct toolchain);
+    struct spans environment = {xcalloc(spec->environment.count, sizeof(struct span)), 0};
+    for (; environment.count < spec->environment.count; environment.count++)
+        environment.items[environment.count] = copy(spec->environment.items[environment.count]);
+    toolchain->shared = (struct shared){1, destroy};
+    toolchain->id = id;
+    toolchain->spec = (struct toolchain_spec){spec->compiler, copy(spec->library),
+                                              copy(spec->loader_path), environment};
+    toolchain->needed = clock_now();
+    TAILQ_INIT(&toolchain->waiters);
+    table_add(&toolchains, &toolchain->entry, digest_span(&toolchain->id));
+    return retain(toolchain);
+}
+
+static bool learn(struct toolchain *toolchain, struct span title, struct span files)
+{
+    struct claim *claim = claim_decode(files);
+    if (!claim)
+        return false;
+    release(toolchain->claim);
+    toolchain->claim = claim;
+    free(toolchain->title);
+    toolchain->title = xstring(title);
+    toolchain->files.size = 0;
+    buffer_append(&toolchain->files, files.data, files.size);
+
+    /* Contents only, so that a copy in another place is the same compiler. */
+    const struct manifest *manifest = claim_manifest(claim);
+    struct hasher hasher;
+    hasher_begin(&hasher);
+    for (size_t i = 0; i < manifest->count; i++)
+        if (manifest->facts[i].seen.hashed)
+            hasher_add(&hasher, digest_span(&manifest->facts[i].seen.digest));
+    toolchain->identity = hasher_end(&hasher);
+    return true;
+}
+
+static struct errand *errand_for(struct toolchain *toolchain)
+{
+    struct errand *errand = NEW(struct errand);
+    errand->toolchain = retain(toolchain);
+    return errand;
+}
+
+static void free_errand(struct task *task)
+{
+    struct errand *errand = (struct errand *)task;
+    release(errand->toolchain);
+    free(errand->title);
+    buffer_free(&errand->files);
+    free(errand);
+}
+
+static void read_record(struct task *task)
+{
+    struct errand *errand = (struct errand *)task;
+    sqlite3_stmt *rows = DB_QUERY("SELECT version, files FROM toolchains WHERE spec = ?",
+                                  db_bytes(digest_span(&errand->toolchain->id)));
+    if (!db_next(rows))
+        return;
+    errand->title = xstring(db_get_bytes(rows, 0));
+    struct span files = db_get_bytes(rows, 1);
+    buffer_append(&errand->files, files.data, files.size);
+    db_abandon(rows);
+}
+
+static void take_record(struct task *task)
+{
+    struct errand *errand = (struct errand *)task;
+    struct toolchain *toolchain = errand->toolchain;
+    toolchain->record = READ;
+    if (errand->title)
+        learn(toolchain, span_of(errand->title), xspan(&errand->files));
+    waitlist_wake(&toolchain->waiters);
+    free_errand(task);
+}
+
+static void write_record(struct task *task)
+{
+    enum { RECORD_LIMIT = 256 };
+    struct errand *errand = (struct errand *)task;
+    db_begin();
+    DB_RUN("REPLACE INTO toolchains VALUES (?, ?, ?)",
+           db_bytes(digest_span(&errand->toolchain->id)), db_bytes(span_of(errand->title)),
+           db_bytes(xspan(&errand->files)));
+    DB_RUN("DELETE FROM toolchains WHERE rowid <= last_insert_rowid() - ?", db_int(RECORD_LIMIT));
+    db_commit();
+}
+
+static void retire(struct toolchain *toolchain)
+{
+    if (!toolchain->parent)
+        return;
+    pch_forget(parent_serial(toolchain->parent));
+    parent_retire(toolchain->parent);
+    toolchain->parent = NULL;
+    toolchain->ready = false;
+}
+
+static bool take_loaded(struct toolchain *toolchain, wire_value body)
+{
+    struct span files = get_bytes(get_field(body, "files"));
+    if (!learn(toolchain, get_bytes(get_field(body, "title")), files))
+        return false;
+    toolchain->vouched = toolchain->started;
+    toolchain->ready = true;
+    toolchain->has_pch = get_bool(get_field(body, "pch"));
+    claims_seed(claim_manifest(toolchain->claim), span_of("/"));
+    log_line("worker %d has loaded %s from %s", parent_pid(toolchain->parent), toolchain->title,
+             toolchain->spec.library.data);
+
+    struct errand *errand = errand_for(toolchain);
+    errand->title = xstring(span_of(toolchain->title));
+    buffer_append(&errand->files, files.data, files.size);
+    task_on_database(&errand->task, write_record, free_errand);
+    return true;
+}
+
+static void on_parent(void *owner, struct packet *loaded, const struct error *error)
+{
+    struct toolchain *toolchain = owner;
+    if (!loaded || !take_loaded(toolchain, loaded->frame.body)) {
+        if (error)
+            toolchain->failure = *error;
+        else
+            error_set(&toolchain->failure, ERROR_HANDBACK, "the worker did not name its files");
+        log_line("%s: %s", toolchain->spec.library.data, toolchain->failure.text);
+        if (!toolchain->ready)
+            toolchain->failed = toolchain->started;
+        retire(toolchain);
+    }
+    waitlist_wake(&toolchain->waiters);
+}
+
+static void make_room(void)
+{
+    struct toolchain *idlest = NULL;
+    size_t ready = 0;
+    FOREACH_TOOLCHAIN(toolchain)
+    {
+        ready += toolchain->ready;
+        bool in_use = toolchain->shared.references > 1;
+        if (toolchain->ready && !in_use && (!idlest || toolchain->needed < idlest->needed))
+            idlest = toolchain;
+    }
+    if (ready >= PARENT_LIMIT && idlest)
+        retire(idlest);
+}
+
+enum progress toolchain_warm(struct toolchain *toolchain, moment arrived, struct waiter *waiter,
+                             struct error *error)
+{
+    toolchain->needed = clock_now();
+    if (toolchain->ready)
+        return PROGRESS_DONE;
+    /* Only a failure that began after the request arrived is news of its library. */
+    if (toolchain->failed > arrived) {
+        *error = toolchain->failure;
+        return PROGRESS_FAILED;
+    }
+    if (!toolchain->parent) {
+        make_room();
+        toolchain->started = moment_next();
+        toolchain->parent =
+            parent_start(&toolchain->spec, xspan(&toolchain->files), on_parent, toolchain, error);
+        if (!toolchain->parent)
+            return PROGRESS_FAILED;
+    }
+    waitlist_park(&toolchain->waiters, waiter);
+    return PROGRESS_PARKED;
+}
+
+enum progress toolchain_identify(struct toolchain *toolchain, moment arrived, struct waiter *waiter,
+                                 struct error *error)
+{
+    if (toolchain->record != READ) {
+        if (toolchain->record == UNREAD)
+            task_on_database(&errand_for(toolchain)->task, read_record, take_record);
+        toolchain->record = READING;
+        waitlist_park(&toolchain->waiters, waiter);
+        return PROGRESS_PARKED;
+    }
+    if (toolchain->vouched > arrived)
+        return PROGRESS_DONE;
+    if (toolchain->claim) {
+        struct inquiry inquiry = {0};
+        struct asker asker = {span_of("/"), arrived};
+        if (claim_judge(toolchain->claim, &asker, &inquiry, NULL) == CLAIM_HOLDS)
+            return PROGRESS_DONE;
+        if (lookups_send(&inquiry, waiter))
+            return PROGRESS_PARKED;
+    }
+    if (toolchain->ready)
+        retire(toolchain);
+    return toolchain_warm(toolchain, arrived, waiter, error);
+}
+
+const struct digest *toolchain_identity(const struct toolchain *toolchain)
+{
+    return &toolchain->identity;
+}
+
+const char *toolchain_title(const struct toolchain *toolchain)
+{
+    return toolchain->title;
+}
+
+struct parent *toolchain_parent(const struct toolchain *toolchain)
+{
+    return toolchain->ready ? toolchain->parent : NULL;
+}
+
+bool toolchain_has_pch(const struct toolchain *toolchain)
+{
+    return toolchain->has_pch;
+}
+
+void toolchains_retire_idle(int64_t then)
+{
+    enum { KEPT = 64 }; /* without a parent, one is small, and spares the next hit a query */
+    FOREACH_TOOLCHAIN(toolchain)
+    {
+        if (then != NEVER && (toolchain->needed >= then || toolchain->shared.references > 1))
+            continue;
+        retire(toolchain);
+        if (then == NEVER || table_count(&toolchains) > KEPT) {
+            table_remove(&toolchains, &toolchain->entry);
+            release(toolchain);
+        }
+    }
+}
+
+void toolchains_put(struct writer *writer)
+{
+    struct writer items = {0};
+    size_t count = 0;
+    FOREACH_TOOLCHAIN(toolchain)
+    {
+        if (!toolchain->ready)
+            continue;
+        count++;
+        put_map(&items, 3);
+        put_bytes(put_key(&items, "compiler"), span_of(toolchain->title));
+        put_bytes(put_key(&items, "library"), toolchain->spec.library);
+        put_int(put_key(&items, "pid"), parent_pid(toolchain->parent));
+    }
+    put_items(writer, count, &items);
+}

@@ -1,0 +1,309 @@
+/* NVRTC. Its few entry points are declared here, so that warmjit builds with no toolkit at hand. */
+#include <dlfcn.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/files.h"
+#include "server/base/alloc.h"
+#include "server/worker/backend.h"
+#include "server/worker/libraries.h"
+
+enum {
+    NVRTC_SUCCESS = 0,
+    NVRTC_ERROR_OUT_OF_MEMORY = 1,
+    NVRTC_ERROR_INVALID_INPUT = 3,
+    NVRTC_ERROR_INVALID_OPTION = 5,
+    NVRTC_ERROR_COMPILATION = 6,
+    NVRTC_ERROR_BUILTIN_OPERATION_FAILURE = 7,
+    NVRTC_ERROR_NAME_EXPRESSION_NOT_VALID = 10,
+};
+
+enum { OWN_OPTIONS = 4, ARCH_LIMIT = 128 };
+
+/* Address space only. CUB needs 180 MB of it in 13.0 and 340 MB in 13.4; the default is 256 MB. */
+#define PCH_HEAP_SIZE ((size_t)2 << 30)
+#define BUILTIN_HEADER "__nv_nvrtc_builtin_header.h"
+
+typedef struct nvrtc_program *program;
+
+struct getter {
+    int (*size)(program, size_t *);
+    int (*get)(program, char *);
+};
+
+static struct {
+    int (*version)(int *major, int *minor);
+    const char *(*error_string)(int);
+    int (*create)(program *, const char *source, const char *name, int count,
+                  const char *const *texts, const char *const *names);
+    int (*destroy)(program *);
+    int (*add_name_expression)(program, const char *);
+    int (*compile)(program, int count, const char *const *options);
+    int (*lowered_name)(program, const char *, const char **);
+    int (*arch_count)(int *);
+    int (*archs)(int *);
+    int (*pch_status)(program);
+    int (*set_pch_heap_size)(size_t);
+    struct getter log;
+    struct getter outputs[OUTPUT_COUNT];
+    int major;
+    int minor;
+} nvrtc;
+
+static const struct symbol symbols[] = {
+    {"nvrtcVersion", &nvrtc.version, false},
+    {"nvrtcGetErrorString", &nvrtc.error_string, false},
+    {"nvrtcCreateProgram", &nvrtc.create, false},
+    {"nvrtcDestroyProgram", &nvrtc.destroy, false},
+    {"nvrtcAddNameExpression", &nvrtc.add_name_expression, false},
+    {"nvrtcCompileProgram", &nvrtc.compile, false},
+    {"nvrtcGetLoweredName", &nvrtc.lowered_name, false},
+    {"nvrtcGetProgramLogSize", &nvrtc.log.size, false},
+    {"nvrtcGetProgramLog", &nvrtc.log.get, false},
+    {"nvrtcGetPTXSize", &nvrtc.outputs[OUTPUT_PTX].size, false},
+    {"nvrtcGetPTX", &nvrtc.outputs[OUTPUT_PTX].get, false},
+    {"nvrtcGetCUBINSize", &nvrtc.outputs[OUTPUT_CUBIN].size, true},
+    {"nvrtcGetCUBIN", &nvrtc.outputs[OUTPUT_CUBIN].get, true},
+    {"nvrtcGetLTOIRSize", &nvrtc.outputs[OUTPUT_LTOIR].size, true},
+    {"nvrtcGetLTOIR", &nvrtc.outputs[OUTPUT_LTOIR].get, true},
+    {"nvrtcGetOptiXIRSize", &nvrtc.outputs[OUTPUT_OPTIXIR].size, true},
+    {"nvrtcGetOptiXIR", &nvrtc.outputs[OUTPUT_OPTIXIR].get, true},
+    {"nvrtcGetNumSupportedArchs", &nvrtc.arch_count, true},
+    {"nvrtcGetSupportedArchs", &nvrtc.archs, true},
+    {"nvrtcGetPCHCreateStatus", &nvrtc.pch_status, true},
+    {"nvrtcSetPCHHeapSize", &nvrtc.set_pch_heap_size, true},
+    {0},
+};
+
+/* NVRTC opens its built-ins by name, which fails if NVRTC itself was opened by path and has no
+ * RPATH. Once they are loaded, that name finds them. Notes them wherever they turn out to be. */
+static bool load_builtins(const char *library, struct error *error)
+{
+    static const struct symbol none = {0};
+    char name[64];
+    char real[PATH_MAX];
+    char path[PATH_MAX];
+    snprintf(name, sizeof name, "libnvrtc-builtins%s.so.%d.%d",
+             span_contains(path_base(span_of(library)), ".alt.") ? ".alt" : "", nvrtc.major,
+             nvrtc.minor);
+    const char *const neighbours[] = {library, realpath(library, real)};
+    for (size_t i = 0; i < COUNT_OF(neighbours) && neighbours[i]; i++)
+        if (path_format(path, "%.*s%s", SPAN_ARG(path_directory(span_of(neighbours[i]))), name) &&
+            access(path, F_OK) == 0)
+            return library_open("NVRTC's built-ins", path, &none, error);
+
+    struct link_map *map;
+    void *handle = dlopen(name, RTLD_NOW | RTLD_LOCAL);
+    if (handle && dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 && path_absolute(path, map->l_name))
+        libraries_note(path);
+    return true; /* some builds have them inside; if this one has not, its first compile says so */
+}
+
+static bool load(const char *library, struct toolchain_facts *facts, struct error *error)
+{
+    if (!library_open("NVRTC", library, symbols, error))
+        return false;
+    nvrtc.version(&nvrtc.major, &nvrtc.minor);
+    snprintf(facts->title, sizeof facts->title, "NVRTC %d.%d", nvrtc.major, nvrtc.minor);
+    facts->landmark = BUILTIN_HEADER;
+    return load_builtins(library, error);
+}
+
+/* NVRTC's own cache lives in the driver, and each compile would try to load that. */
+static bool has_own_cache(void)
+{
+    return nvrtc.major * 100 + nvrtc.minor >= 1209;
+}
+
+static size_t find_archs(int archs[ARCH_LIMIT])
+{
+    int count = 0;
+    if (!nvrtc.arch_count || nvrtc.arch_count(&count) != NVRTC_SUCCESS || count > ARCH_LIMIT ||
+        nvrtc.archs(archs) != NVRTC_SUCCESS)
+        return 0;
+    return (size_t)count;
+}
+
+static struct span fetch(const struct getter *getter, program handle)
+{
+    size_t size = 0;
+    if (!getter->size || getter->size(handle, &size) != NVRTC_SUCCESS || size <= 1)
+        return (struct span){0}; /* text that is not there is a lone NUL */
+    char *bytes = xcalloc(size, 1);
+    if (getter->get(handle, bytes) == NVRTC_SUCCESS)
+        return (struct span){bytes, size};
+    free(bytes);
+    return (struct span){0};
+}
+
+static struct span fetch_log(program handle)
+{
+    struct span log = fetch(&nvrtc.log, handle);
+    return log.size ? (struct span){log.data, log.size - 1} : span_of("");
+}
+
+/* A PCH can be shared between children only if their parent has made one: that maps the heap. */
+static bool warm_up(const char *scratch, struct toolchain_facts *facts, struct error *error)
+{
+    int archs[ARCH_LIMIT];
+    char arch[32];
+    char pch_directory[PATH_MAX];
+    const char *options[OWN_OPTIONS];
+    int count = 0;
+    size_t known = find_archs(archs);
+    if (known) {
+        snprintf(arch, sizeof arch, "-arch=sm_%d", archs[known / 2]);
+        options[count++] = arch;
+    }
+    if (has_own_cache())
+        options[count++] = "--no-cache";
+    bool pch = nvrtc.pch_status && nvrtc.set_pch_heap_size &&
+               nvrtc.set_pch_heap_size(PCH_HEAP_SIZE) == NVRTC_SUCCESS &&
+               path_format(pch_directory, "--pch-dir=%s", scratch);
+    if (pch) {
+        options[count++] = "--pch";
+        options[count++] = pch_directory;
+    }
+
+    program handle = NULL;
+    int status = nvrtc.create(&handle, "__global__ void k(float *x) { x[threadIdx.x] *= 2; }",
+                              "warm-up.cu", 0, NULL, NULL);
+    if (status == NVRTC_SUCCESS)
+        status = nvrtc.compile(handle, count, options);
+    facts->has_pch = pch && status == NVRTC_SUCCESS && nvrtc.pch_status(handle) == NVRTC_SUCCESS;
+    if (status == NVRTC_ERROR_BUILTIN_OPERATION_FAILURE) {
+        struct span log = fetch_log(handle);
+        struct span line = span_cut(&log, '\n');
+        return error_set(error, ERROR_TOOLCHAIN, "cannot use NVRTC: %.*s", SPAN_ARG(line));
+    }
+    /* Any other failure may be the doing of NVRTC_APPEND_FLAGS, which requests will then hear of.
+     */
+    nvrtc.destroy(&handle);
+    return true;
+}
+
+static const char **strings_of(struct spans list)
+{
+    const char **strings = xcalloc(list.count, sizeof *strings);
+    for (size_t i = 0; i < list.count; i++)
+        strings[i] = xstring(list.items[i]);
+    return strings;
+}
+
+/* Ours go first, since the caller's last may be waiting for a value. None changes the output. */
+static const char **options_for(const struct compile_plan *plan, int *count)
+{
+    const struct request *request = plan->request;
+    const char **options = xcalloc(request->options.count + OWN_OPTIONS, sizeof *options);
+    bool no_cache = has_own_cache();
+    for (size_t i = 0; i < request->options.count; i++)
+        no_cache &= !span_is(request->options.items[i], "--no-cache") &&
+                    !span_is(request->options.items[i], "-no-cache");
+    *count = 0;
+    if (no_cache)
+        options[(*count)++] = "--no-cache";
+    if (plan->pch) {
+        options[(*count)++] = xformat("--%s-pch=%s", plan->build_pch ? "create" : "use", plan->pch);
+        options[(*count)++] = "--pch-messages=false";
+        /* Otherwise globals can come out in another order. */
+        options[(*count)++] = "--instantiate-templates-in-pch=false";
+    }
+    for (size_t i = 0; request_next_option(request, &i); i++)
+        options[(*count)++] = xstring(request->options.items[i]);
+    return options;
+}
+
+static void collect(program handle, const char **expressions, size_t count, struct result *result)
+{
+    for (size_t kind = 0; kind < OUTPUT_COUNT; kind++)
+        result->outputs[kind] = fetch(&nvrtc.outputs[kind], handle);
+    result->lowered = (struct spans){xcalloc(count, sizeof(struct span)), count};
+    for (size_t i = 0; i < count; i++) {
+        const char *name = "";
+        nvrtc.lowered_name(handle, expressions[i], &name);
+        result->lowered.items[i] = span_of(xstring(span_of(name)));
+    }
+}
+
+/* NVRTC's own line names neither the target nor the alternatives. */
+static struct span describe_unknown_target(const struct request *request)
+{
+    struct buffer text = {0};
+    struct span target = span_of("");
+    for (size_t i = 0; i < request->options.count; i++) {
+        struct span value = request->options.items[i];
+        struct span name = span_cut(&value, '=');
+        if (span_is(name, "-arch") || span_is(name, "--gpu-architecture"))
+            target = value.size || i + 1 == request->options.count ? value
+                                                                   : request->options.items[i + 1];
+    }
+    buffer_printf(&text, "unknown target %.*s; NVRTC %d.%d knows", SPAN_ARG(target), nvrtc.major,
+                  nvrtc.minor);
+    int archs[ARCH_LIMIT];
+    for (size_t i = 0, count = find_archs(archs); i < count; i++)
+        buffer_printf(&text, "%s sm_%d", i ? "," : "", archs[i]);
+    return xspan(&text);
+}
+
+/* Returns false for a failure that another process might not have had. */
+static bool judge(const struct request *request, struct result *result, struct error *error)
+{
+    int status = result->status;
+    bool usage = status == NVRTC_ERROR_INVALID_OPTION || status == NVRTC_ERROR_INVALID_INPUT ||
+                 status == NVRTC_ERROR_NAME_EXPRESSION_NOT_VALID;
+    result->verdict = usage ? VERDICT_USAGE : VERDICT_SOURCE;
+    if (usage && span_contains(result->log, "invalid value for --gpu-architecture"))
+        result->message = describe_unknown_target(request);
+    else if (!result->log.size)
+        result->message = span_of(nvrtc.error_string(status));
+    /* The front end reports a lack of memory as an error in the source. */
+    if (status == NVRTC_ERROR_OUT_OF_MEMORY || span_contains(result->log, "out of memory") ||
+        span_contains(result->log, "Memory allocation failure"))
+        return error_set(error, ERROR_HANDBACK, "NVRTC ran out of memory");
+    return usage || status == NVRTC_ERROR_COMPILATION ||
+           error_set(error, ERROR_HANDBACK, "NVRTC failed with %s", nvrtc.error_string(status));
+}
+
+static bool compile(const struct compile_plan *plan, struct result *result, struct error *error)
+{
+    const struct request *request = plan->request;
+    const char **expressions = strings_of(request->name_expressions);
+    int count;
+    const char **options = options_for(plan, &count);
+    program handle = NULL;
+    int status = nvrtc.create(&handle, xstring(request->source),
+                              request->name.data ? xstring(request->name) : NULL,
+                              (int)request->header_names.count, strings_of(request->header_texts),
+                              strings_of(request->header_names));
+    for (size_t i = 0; i < request->name_expressions.count && status == NVRTC_SUCCESS; i++)
+        status = nvrtc.add_name_expression(handle, expressions[i]);
+    if (status == NVRTC_SUCCESS)
+        status = nvrtc.compile(handle, count, options);
+
+    *result = (struct result){.status = status, .log = handle ? fetch_log(handle) : span_of("")};
+    if (status != NVRTC_SUCCESS)
+        return judge(request, result, error);
+    collect(handle, expressions, request->name_expressions.count, result);
+    return !plan->build_pch || nvrtc.pch_status(handle) == NVRTC_SUCCESS ||
+           error_set(error, ERROR_SERVICE, "%s", nvrtc.error_string(nvrtc.pch_status(handle)));
+}
+
+static bool log_is_clean(struct span log)
+{
+    while (log.size) {
+        struct span line = span_cut(&log, '\n');
+        if (line.size && !span_starts(line, span_of("ptxas ")))
+            return false;
+    }
+    return true;
+}
+
+static bool is_builtin(struct span name)
+{
+    return span_is(name, BUILTIN_HEADER) || span_is(name, "__nv_name_map");
+}
+
+const struct backend nvrtc_backend = {load,         warm_up,    compile,
+                                      log_is_clean, is_builtin, "default_program"};

@@ -1,0 +1,170 @@
+#include "server/worker/job.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/files.h"
+#include "protocol/channel.h"
+#include "server/base/alloc.h"
+#include "server/worker/evidence.h"
+#include "server/worker/libraries.h"
+#include "server/worker/precompiled.h"
+
+/* The fields of a "done" frame. */
+struct report {
+    struct buffer result;
+    struct buffer manifest;
+    struct buffer stamped;
+    const char *unstored;
+    enum pch_fate fate;
+    uint64_t pch_size;
+    int64_t time;
+    int64_t parse_time;
+};
+
+static bool take_callers_place(const struct session *session, const struct request *request,
+                               const char *temporary, struct error *error)
+{
+    /* A client's own worker has inherited a directory, which serves even if it has no usable path.
+     */
+    if (chdir(xstring(request->cwd)) != 0 && session->warm)
+        return error_errno(error, ERROR_HANDBACK, "the daemon cannot enter %.*s",
+                           SPAN_ARG(request->cwd));
+    /* Compilers check PWD against ".", which would put both in every manifest for nothing. */
+    if (request->pwd.data && (request->traits & TRAIT_DIRECTORY))
+        setenv("PWD", xstring(request->pwd), 1);
+    else
+        unsetenv("PWD");
+    if (directory_create(temporary))
+        setenv("TMPDIR", temporary, 1);
+    return true;
+}
+
+static void report_result(struct report *report, const struct result *result)
+{
+    struct writer lending = {0};
+    struct iovec pieces[WRITER_PIECES];
+    put_map(&lending, RESULT_FIELDS);
+    result_put(&lending, result, OUTPUTS_ALL);
+    xspan(&lending.bytes);
+    for (size_t i = 0, count = writer_pieces(&lending, pieces); i < count; i++)
+        buffer_append(&report->result, pieces[i].iov_base, pieces[i].iov_len);
+}
+
+static bool compile_traced(const struct session *session, const struct request *request,
+                           const char *pch, struct report *report, struct error *error)
+{
+    struct result result;
+    struct trace *trace = NULL;
+    int64_t began = clock_now();
+    report->fate = pch ? precompiled_use(session, request, pch, &result, &trace) : PCH_NONE;
+    if (report->fate != PCH_USED) {
+        began = clock_now();
+        trace_begin(session->scratch);
+        bool compiled =
+            session->backend->compile(&(struct compile_plan){.request = request}, &result, error);
+        trace = trace_end();
+        if (!compiled)
+            return false;
+    }
+    report->time = clock_now() - began;
+    report->parse_time = trace->last_call - began;
+    bool bypass = request->traits & TRAIT_BYPASS;
+    /* The compiler passes over a header that it cannot open, as the caller's might not have to. */
+    if (trace->blind)
+        return error_set(error, ERROR_HANDBACK, "%s", trace->blind);
+
+    report_result(report, &result);
+    report->unstored = bypass ? "an option has the compiler use files of the caller's"
+                       : evidence_mentions(request) & MENTIONS_TIME ? "it mentions the date or time"
+                                                                    : trace->unstable;
+    struct manifest manifest = evidence_gather(session, request, trace);
+    manifest_encode(&manifest, false, &report->manifest);
+    manifest_encode(&manifest, true, &report->stamped);
+    return true;
+}
+
+static bool compile_plain(const struct session *session, const struct request *request,
+                          struct report *report, struct error *error)
+{
+    struct result result = {.verdict = VERDICT_OK};
+    int64_t began = clock_now();
+    /* There is no one further to hand it back to, so whatever the compiler said is the answer. */
+    if (!session->backend->compile(&(struct compile_plan){.request = request}, &result, error) &&
+        result.verdict == VERDICT_OK)
+        return false;
+    report->time = clock_now() - began;
+    report_result(report, &result);
+    return true;
+}
+
+static void build_pch(const struct session *session, const struct request *request, size_t prefix,
+                      const char *pch, struct report *report)
+{
+    struct error why;
+    int64_t began = clock_now();
+    bool built = precompiled_build(session, request, prefix, pch, &report->pch_size, &why);
+    report->time = clock_now() - began;
+    report->fate = built ? PCH_BUILT : PCH_UNFIT;
+    report->unstored = built ? NULL : xstring(span_of(why.text));
+}
+
+static bool work(const struct session *session, wire_value job, const char *temporary,
+                 struct report *report, struct error *error)
+{
+    struct span bytes = get_bytes(get_field(job, "request"));
+    struct frame frame;
+    struct request request;
+    if (bytes.size < FRAME_HEADER)
+        return error_set(error, ERROR_SERVICE, "the job holds no request");
+    if (!frame_parse(&frame, bytes, error) ||
+        !request_get(&request, &frame.document, frame.body, error) ||
+        !take_callers_place(session, &request, temporary, error))
+        return false;
+    if (!session->warm)
+        return compile_plain(session, &request, report, error);
+
+    struct span directory = get_bytes(get_field(job, "pch"));
+    const char *pch = directory.data ? xstring(directory) : NULL;
+    wire_value prefix = get_field(job, "prefix");
+    if (!libraries_unchanged(error))
+        return false;
+    if (pch && prefix)
+        build_pch(session, &request, get_uint(prefix), pch, report);
+    else if (!compile_traced(session, &request, pch, report, error))
+        return false;
+    return libraries_unchanged(error);
+}
+
+static void put_report(struct writer *writer, const struct report *report)
+{
+    frame_begin(writer, "done", 0, 8);
+    put_loan(put_key(writer, "result"), xspan(&report->result));
+    put_loan(put_key(writer, "manifest"), xspan(&report->manifest));
+    put_loan(put_key(writer, "stamped"), xspan(&report->stamped));
+    put_bytes(put_key(writer, "unstored"), span_of(report->unstored));
+    put_uint(put_key(writer, "pch"), report->fate);
+    put_uint(put_key(writer, "pch_size"), report->pch_size);
+    put_int(put_key(writer, "time"), report->time);
+    put_int(put_key(writer, "parse_time"), report->parse_time);
+}
+
+void job_serve(const struct session *session, int fd, const char *temporary)
+{
+    struct channel channel = {.fd = fd};
+    struct writer writer = {0};
+    struct report report = {0};
+    struct frame job;
+    struct error error;
+    frame_begin(&writer, "begun", 0, 0);
+    if (channel_send(&channel, &writer, NEVER, &error) &&
+        channel_receive(&channel, &job, NEVER, &error) &&
+        work(session, job.body, temporary, &report, &error)) {
+        put_report(&writer, &report);
+        if (channel_send(&channel, &writer, NEVER, &error))
+            return;
+    }
+    frame_error(&writer, 0, &error);
+    channel_send(&channel, &writer, NEVER, &error);
+}

@@ -1,0 +1,11 @@
+/* One job, in the child that was forked for it. */
+#ifndef SERVER_WORKER_JOB_H
+#define SERVER_WORKER_JOB_H
+
+#include "server/worker/session.h"
+
+/* Reads the job from `fd`, does it with `temporary` as TMPDIR, and writes the answer. It frees
+ * nothing, and the caller exits at once. */
+void job_serve(const struct session *session, int fd, const char *temporary);
+
+#endif

@@ -1,0 +1,189 @@
+#include "server/worker/supervisor.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/files.h"
+#include "common/units.h"
+#include "protocol/channel.h"
+#include "protocol/worker.h"
+#include "server/worker/job.h"
+
+enum {
+    CHILD_LIMIT = 8192, /* WARMJIT_JOBS at its highest, and as many PCH builds */
+    MEMORY_CHECK_MILLISECONDS = 200,
+    /* The first entries of `watched`; each child's socket follows. */
+    CONTROL = 0,
+    SIGNALS = 1,
+    FIRST_CHILD = 2,
+};
+
+struct child {
+    pid_t pid;
+    int fd;
+    bool over_memory;
+};
+
+static struct child children[CHILD_LIMIT];
+static struct pollfd watched[FIRST_CHILD + CHILD_LIMIT];
+static size_t child_count;
+
+static void temporary_of(const struct session *session, pid_t pid, char path[PATH_MAX])
+{
+    path_format(path, "%s/job-%d", session->scratch, pid);
+}
+
+static void send_error(int fd, struct error *error)
+{
+    struct writer writer = {0};
+    frame_error(&writer, 0, error);
+    channel_send(&(struct channel){.fd = fd}, &writer, clock_now(), error);
+}
+
+/* If the node runs out of memory, the kernel should take a compile and not one of the user's ranks.
+ */
+static void volunteer_for_oom_killer(void)
+{
+    int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+    if (fd >= 0) {
+        file_write_fd(fd, span_of("1000"));
+        close(fd);
+    }
+}
+
+static _Noreturn void become_job(const struct session *session, int fd, pid_t parent)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent)
+        _exit(EXIT_FAILURE);
+    volunteer_for_oom_killer();
+    for (size_t i = 0; i < child_count; i++)
+        close(children[i].fd);
+    close(watched[CONTROL].fd);
+    close(watched[SIGNALS].fd);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+
+    char temporary[PATH_MAX];
+    temporary_of(session, getpid(), temporary);
+    job_serve(session, fd, temporary);
+    _exit(EXIT_SUCCESS);
+}
+
+static void start_job(const struct session *session, int fd)
+{
+    pid_t parent = getpid();
+    errno = EAGAIN;
+    pid_t pid = child_count < CHILD_LIMIT ? fork() : -1;
+    if (pid == 0)
+        become_job(session, fd, parent);
+    if (pid < 0) {
+        struct error error;
+        error_errno(&error, ERROR_HANDBACK, "the worker cannot fork");
+        send_error(fd, &error);
+        close(fd);
+        return;
+    }
+    children[child_count] = (struct child){.pid = pid, .fd = fd};
+    watched[FIRST_CHILD + child_count++] = (struct pollfd){fd, POLLRDHUP, 0};
+}
+
+static void report_death(const struct session *session, const struct child *child, int status)
+{
+    struct error error;
+    if (child->over_memory)
+        error_set(&error, ERROR_HANDBACK, "the compile needed more than WARMJIT_JOB_MEMORY (%s)",
+                  units_size(session->memory).text);
+    else if (WIFSIGNALED(status))
+        error_set(&error, ERROR_RETRY, "%s died: %s", session->facts.title,
+                  strsignal(WTERMSIG(status)));
+    else /* After an answer no one is listening, and before one the compiler has called exit(). */
+        error_set(&error, ERROR_RETRY, "%s exited with status %d", session->facts.title,
+                  WEXITSTATUS(status));
+    send_error(child->fd, &error);
+}
+
+static void reap(const struct session *session)
+{
+    struct signalfd_siginfo ignored;
+    while (read(watched[SIGNALS].fd, &ignored, sizeof ignored) > 0)
+        continue;
+    int status;
+    for (size_t i = child_count; i-- > 0;) {
+        if (waitpid(children[i].pid, &status, WNOHANG) != children[i].pid)
+            continue;
+        char temporary[PATH_MAX];
+        temporary_of(session, children[i].pid, temporary);
+        directory_remove(temporary);
+        report_death(session, &children[i], status);
+        close(children[i].fd);
+        children[i] = children[--child_count];
+        watched[FIRST_CHILD + i] = watched[FIRST_CHILD + child_count];
+    }
+}
+
+/* Resident memory, since compilers reserve far more address space than they use. */
+static uint64_t memory_of(pid_t pid)
+{
+    char path[PATH_MAX];
+    struct buffer text = {0};
+    uint64_t pages = 0;
+    if (path_format(path, "/proc/%d/statm", pid) && file_read(path, &text))
+        pages = strtoull(text.data + strcspn(text.data, " "), NULL, 10);
+    buffer_free(&text);
+    return pages * (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+static void police(const struct session *session, bool check_memory)
+{
+    for (size_t i = 0; i < child_count; i++) {
+        struct pollfd *socket = &watched[FIRST_CHILD + i];
+        if (check_memory && memory_of(children[i].pid) > session->memory)
+            children[i].over_memory = true;
+        if (socket->revents || children[i].over_memory) {
+            kill(children[i].pid, SIGKILL);
+            *socket = (struct pollfd){.fd = -1};
+        }
+    }
+}
+
+void supervise(const struct session *session)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    watched[CONTROL] = (struct pollfd){WORKER_CONTROL_FD, POLLIN, 0};
+    watched[SIGNALS] = (struct pollfd){signalfd(-1, &signals, SFD_NONBLOCK), POLLIN, 0};
+
+    int64_t next_check = 0;
+    while (watched[SIGNALS].fd >= 0 && (watched[CONTROL].fd >= 0 || child_count)) {
+        bool capped = session->memory && child_count;
+        if (poll(watched, FIRST_CHILD + child_count, capped ? MEMORY_CHECK_MILLISECONDS : -1) < 0)
+            continue;
+        bool check_memory = capped && clock_now() >= next_check;
+        if (check_memory)
+            next_check = clock_now() + MEMORY_CHECK_MILLISECONDS * MILLISECOND / 2;
+        police(session, check_memory);
+        if (watched[SIGNALS].revents)
+            reap(session);
+        if (!watched[CONTROL].revents)
+            continue;
+        int fd = descriptor_receive(WORKER_CONTROL_FD);
+        if (fd >= 0) {
+            start_job(session, fd);
+        } else {
+            close(WORKER_CONTROL_FD);
+            watched[CONTROL] = (struct pollfd){.fd = -1};
+        }
+    }
+}
