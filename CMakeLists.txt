@@ -1,0 +1,97 @@
+cmake_minimum_required(VERSION 3.18)
+project(warmjit VERSION 0.1.0 DESCRIPTION "A compile server for GPU kernels" LANGUAGES C)
+
+option(WARMJIT_EXAMPLES "Build the examples and the benchmark" OFF)
+option(WARMJIT_TESTS "Build the tests, which need cmocka" OFF)
+option(WARMJIT_WERROR "Treat warnings as errors" OFF)
+set(WARMJIT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo)
+endif()
+set(CMAKE_INSTALL_LIBDIR lib CACHE PATH "Libraries, relative to the prefix")
+include(GNUInstallDirs)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR})
+file(RELATIVE_PATH lib_to_bin ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_BINDIR})
+
+add_compile_definitions(_GNU_SOURCE WARMJIT_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes
+                    -Wmissing-prototypes -ffunction-sections -fdata-sections
+                    $<$<BOOL:${WARMJIT_WERROR}>:-Werror>)
+add_link_options(LINKER:--gc-sections LINKER:--as-needed)
+include_directories(. include)
+if(WARMJIT_SANITIZE)
+  add_compile_options(-fsanitize=${WARMJIT_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${WARMJIT_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(uv REQUIRED IMPORTED_TARGET libuv>=1.40)
+pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3>=3.35)
+pkg_check_modules(crypto REQUIRED IMPORTED_TARGET libcrypto)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson>=2.14)
+pkg_search_module(msgpack REQUIRED msgpack-c msgpack)
+find_path(uthash_include uthash.h REQUIRED)
+# The static msgpack-c if there is one, so that libwarmjit brings no dependency into its users.
+find_library(msgpack_library NAMES libmsgpack-c.a libmsgpackc.a msgpack-c msgpackc
+             HINTS ${msgpack_LIBRARY_DIRS} REQUIRED)
+include_directories(SYSTEM ${msgpack_INCLUDE_DIRS} ${uthash_include})
+
+function(sources_in variable)
+  list(TRANSFORM ARGN APPEND /*.c)
+  file(GLOB found CONFIGURE_DEPENDS ${ARGN})
+  set(${variable} ${found} PARENT_SCOPE)
+endfunction()
+
+# What clients and servers share.
+sources_in(sources common protocol)
+add_library(wire_objects OBJECT ${sources})
+set_source_files_properties(common/places.c PROPERTIES COMPILE_DEFINITIONS
+  "WARMJIT_LIB_TO_BIN=\"${lib_to_bin}\";WARMJIT_INSTALL_BINDIR=\"${CMAKE_INSTALL_FULL_BINDIR}\"")
+add_library(wire STATIC $<TARGET_OBJECTS:wire_objects>)
+target_link_libraries(wire PUBLIC ${msgpack_library} ${CMAKE_DL_LIBS})
+
+# The server. The worker takes from the archive only what it refers to: no libuv and no SQLite.
+sources_in(sources server/base server/cache server/sched server/daemon)
+list(FILTER sources EXCLUDE REGEX /main\\.c$)
+add_library(server STATIC ${sources})
+target_link_libraries(server PUBLIC wire PkgConfig::uv PkgConfig::sqlite PkgConfig::crypto
+                      PkgConfig::zstd Threads::Threads)
+add_executable(warmjitd server/daemon/main.c)
+target_link_libraries(warmjitd PRIVATE server)
+
+sources_in(sources server/worker server/worker/backends)
+add_executable(warmjit-worker ${sources})
+target_link_libraries(warmjit-worker PRIVATE server)
+set_target_properties(warmjit-worker PROPERTIES ENABLE_EXPORTS ON)
+
+# The clients.
+sources_in(sources client/lib)
+add_library(client_objects OBJECT ${sources})
+include(cmake/Library.cmake)
+
+sources_in(sources client/cli)
+add_executable(warmjit-cli ${sources} $<TARGET_OBJECTS:client_objects>)
+target_link_libraries(warmjit-cli PRIVATE wire PkgConfig::jansson)
+set_target_properties(warmjit-cli PROPERTIES OUTPUT_NAME warmjit)
+
+install(TARGETS warmjit-cli warmjitd warmjit-worker)
+
+if(WARMJIT_EXAMPLES OR WARMJIT_TESTS)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "")
+  add_subdirectory(examples)
+  add_subdirectory(bench)
+endif()
+if(WARMJIT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,268 @@
+/* warmjit stats, ls, explain, gc and clear: each one question to the daemon, and its answer
+ * printed. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "client/cli/ask.h"
+#include "client/cli/cli.h"
+#include "client/cli/print.h"
+#include "common/settings.h"
+#include "common/units.h"
+
+#define JSON_OPTION                    \
+    {                                  \
+        "json", no_argument, NULL, 'j' \
+    }
+#define LIMIT_OPTION                          \
+    {                                         \
+        "limit", required_argument, NULL, 'n' \
+    }
+
+struct question {
+    const char *type;
+    const char *answer; /* the one field of the reply that is of interest, or NULL for all */
+    void (*print)(wire_value answer);
+    int64_t limit; /* unless an option gives one; 0 for none */
+};
+
+/* What the options of these commands can say. The daemon ignores what does not apply. */
+struct choices {
+    bool json;
+    bool zero;
+    int64_t limit; /* these three are negative unless given */
+    int64_t max_size;
+    int64_t older_than;
+};
+
+static bool choose(struct choices *choices, int option, struct error *error)
+{
+    uint64_t size;
+    char *end;
+    switch (option) {
+    case 'j':
+        return choices->json = true;
+    case 'z':
+        return choices->zero = true;
+    case 's':
+        if (!units_parse_size(optarg, &size))
+            return error_set(error, ERROR_INVALID,
+                             "--max-size is \"%s\"; expected a size such as 500M or 10G", optarg);
+        choices->max_size = (int64_t)size;
+        return true;
+    case 'o':
+        return units_parse_duration(optarg, &choices->older_than) ||
+               error_set(error, ERROR_INVALID,
+                         "--older-than is \"%s\"; expected a duration such as 12h or 30d", optarg);
+    default:
+        choices->limit = strtoll(optarg, &end, 10);
+        return (!*end && choices->limit > 0) ||
+               error_set(error, ERROR_INVALID, "--limit is \"%s\"; expected a whole number above 0",
+                         optarg);
+    }
+}
+
+static void put_if_given(struct writer *writer, int64_t number)
+{
+    if (number < 0)
+        put_nil(writer);
+    else
+        put_int(writer, number);
+}
+
+static int run_question(struct arguments *arguments, const struct question *question)
+{
+    struct choices choices = {
+        .limit = question->limit ? question->limit : -1, .max_size = -1, .older_than = -1};
+    struct error error;
+    for (int option; (option = arguments_next_option(arguments)) != ARGUMENT_END;)
+        if (!choose(&choices, option, &error))
+            return complain_of(&error);
+    /* A limit in this shell is meant, whichever one the daemon was started with. */
+    uint64_t size = UINT64_MAX;
+    if (choices.max_size < 0 && !setting_size(SETTING_MAX_SIZE, &size, &error))
+        return complain_of(&error);
+    if (size != UINT64_MAX)
+        choices.max_size = (int64_t)size;
+
+    struct writer writer = {0};
+    frame_begin(&writer, question->type, 1, 4);
+    put_bool(put_key(&writer, "zero"), choices.zero);
+    put_if_given(put_key(&writer, "limit"), choices.limit);
+    put_if_given(put_key(&writer, "max_size"), choices.max_size);
+    put_if_given(put_key(&writer, "older_than_ns"), choices.older_than);
+    struct conversation conversation;
+    bool answered = ask(&conversation, &writer, true, &error);
+    wire_value answer =
+        question->answer ? reply_field(&conversation, question->answer) : conversation.reply.body;
+    if (answered && choices.json)
+        print_json(json_of_wire(answer));
+    else if (answered)
+        question->print(answer);
+    hang_up(&conversation);
+    return answered ? EXIT_DONE : complain_of(&error);
+}
+
+static uint64_t number(wire_value map, const char *name)
+{
+    return get_uint(get_field(map, name));
+}
+
+static struct unit_text duration(wire_value map, const char *name)
+{
+    return units_duration(get_int(get_field(map, name)));
+}
+
+static void print_stats(wire_value stats)
+{
+    static const char *const shares[] = {"hits", "joined", "misses", "bypasses", "errors"};
+    uint64_t requests = number(stats, "requests");
+    printf("%-12s%10" PRIu64 "\n", "requests", requests);
+    for (size_t i = 0; i < COUNT_OF(shares); i++) {
+        uint64_t count = number(stats, shares[i]);
+        printf("  %-10s%10" PRIu64 "  %5.1f%%\n", shares[i], count,
+               requests ? 100.0 * (double)count / (double)requests : 0.0);
+    }
+    printf("%-12s%10" PRIu64 "  in %s, %" PRIu64 " failed, %" PRIu64 " with a precompiled header\n",
+           "compiles", number(stats, "compiles"), duration(stats, "compile_ns").text,
+           number(stats, "failed_compiles"), number(stats, "pch_uses"));
+    printf("%-12s%10s  of compiling\n", "saved", duration(stats, "saved_ns").text);
+    printf("%-12s%10" PRIu64 "  in %s of %s, %" PRIu64 " evicted\n", "entries",
+           number(stats, "entries"), units_size(number(stats, "bytes")).text,
+           units_size(number(stats, "max_size")).text, number(stats, "evictions"));
+}
+
+static int run_stats(struct arguments *arguments)
+{
+    return run_question(arguments, &(struct question){.type = "stats", .print = print_stats});
+}
+
+const struct command command_stats = {
+    .name = "stats",
+    .summary = "Show hits, compiles and the size of the cache",
+    .help = "stats [--json] [--zero]\n\n"
+            "Shows the counters, which survive a restart of the daemon.\n\n"
+            "  --json   print one JSON object, with every counter\n"
+            "  --zero   set the counters to zero afterwards\n",
+    .options = (const struct option[]){JSON_OPTION, {"zero", no_argument, NULL, 'z'}, {0}},
+    .run = run_stats,
+};
+
+static void print_entries(wire_value entries)
+{
+    if (get_count(entries))
+        printf("%-14s%10s%7s%9s  %-14s%-12s%s\n", "KEY", "SIZE", "HITS", "TOOK", "USED", "COMPILER",
+               "PROGRAM");
+    for (size_t i = 0; i < get_count(entries); i++) {
+        wire_value entry = get_item(entries, i);
+        wire_value options = get_field(entry, "options");
+        struct span key = get_bytes(get_field(entry, "key"));
+        printf("%-14.*s%10s%7" PRIu64 "%9s  ", key.size < 12 ? (int)key.size : 12, key.data,
+               units_size(number(entry, "bytes")).text, number(entry, "hits"),
+               duration(entry, "compile_ns").text);
+        print_age(get_int(get_field(entry, "used")), 14);
+        print_text(get_bytes(get_field(entry, "compiler")), 12);
+        print_text(get_bytes(get_field(entry, "name")), 0);
+        for (size_t j = 0; j < get_count(options); j++) {
+            putchar(' ');
+            print_text(get_bytes(get_item(options, j)), 0);
+        }
+        putchar('\n');
+    }
+}
+
+static int run_ls(struct arguments *arguments)
+{
+    return run_question(arguments, &(struct question){"list", "entries", print_entries, 0});
+}
+
+const struct command command_ls = {
+    .name = "ls",
+    .summary = "List the cached kernels",
+    .help =
+        "ls [--json] [-n COUNT]\n\n"
+        "Lists the entries of the cache, the most recently used first. A request has one entry\n"
+        "for each state of its headers.\n\n"
+        "  --json              print a JSON array\n"
+        "  -n, --limit COUNT   list only this many\n",
+    .short_options = "n:",
+    .options = (const struct option[]){JSON_OPTION, LIMIT_OPTION, {0}},
+    .run = run_ls,
+};
+
+static void print_misses(wire_value misses)
+{
+    if (!get_count(misses))
+        puts("No request has missed.");
+    for (size_t i = 0; i < get_count(misses); i++) {
+        wire_value miss = get_item(misses, i);
+        print_age(get_int(get_field(miss, "time")), 14);
+        print_text(get_bytes(get_field(miss, "name")), 0);
+        fputs(": ", stdout);
+        print_text(get_bytes(get_field(miss, "reason")), 0);
+        putchar('\n');
+    }
+}
+
+static int run_explain(struct arguments *arguments)
+{
+    return run_question(arguments, &(struct question){"explain", "misses", print_misses, 20});
+}
+
+const struct command command_explain = {
+    .name = "explain",
+    .summary = "Say why recent requests missed the cache",
+    .help = "explain [--json] [-n COUNT]\n\n"
+            "Says for each recent compile, the newest first, why the cache did not have it: which\n"
+            "header changed, or how the request differs from the nearest one that is cached.\n\n"
+            "  --json              print a JSON array\n"
+            "  -n, --limit COUNT   explain this many instead of 20; the last 1000 are kept\n",
+    .short_options = "n:",
+    .options = (const struct option[]){JSON_OPTION, LIMIT_OPTION, {0}},
+    .run = run_explain,
+};
+
+static void print_removal(wire_value totals)
+{
+    uint64_t removed = number(totals, "removed_entries");
+    printf("Removed %" PRIu64 " %s (%s); %" PRIu64 " left (%s).\n", removed,
+           removed == 1 ? "entry" : "entries", units_size(number(totals, "removed_bytes")).text,
+           number(totals, "entries"), units_size(number(totals, "bytes")).text);
+}
+
+static int run_gc(struct arguments *arguments)
+{
+    return run_question(arguments, &(struct question){.type = "gc", .print = print_removal});
+}
+
+const struct command command_gc = {
+    .name = "gc",
+    .summary = "Shrink the cache",
+    .help =
+        "gc [--max-size SIZE] [--older-than AGE] [--json]\n\n"
+        "Removes the least recently used entries until the cache is within its limit, and gives\n"
+        "the free space back to the file system. The daemon keeps to its own limit unasked.\n\n"
+        "  --max-size SIZE    shrink to this, such as 500M, instead of WARMJIT_MAX_SIZE\n"
+        "  --older-than AGE   also remove what has not been used for this long, such as 30d\n"
+        "  --json             print one JSON object\n",
+    .options = (const struct option[]){JSON_OPTION,
+                                       {"max-size", required_argument, NULL, 's'},
+                                       {"older-than", required_argument, NULL, 'o'},
+                                       {0}},
+    .run = run_gc,
+};
+
+static int run_clear(struct arguments *arguments)
+{
+    return run_question(arguments, &(struct question){.type = "clear", .print = print_removal});
+}
+
+const struct command command_clear = {
+    .name = "clear",
+    .summary = "Empty the cache",
+    .help = "clear [--json]\n\n"
+            "Removes every entry and precompiled header. The counters stay; see 'stats --zero'.\n\n"
+            "  --json   print one JSON object\n",
+    .options = (const struct option[]){JSON_OPTION, {0}},
+    .run = run_clear,
+};

@@ -1,0 +1,151 @@
+/* warmjit doctor: tries each thing that a compile needs, in the order in which a compile needs
+ * them. */
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "client/cli/ask.h"
+#include "client/cli/cli.h"
+#include "client/cli/print.h"
+#include "client/lib/locate.h"
+#include "common/units.h"
+#include "protocol/worker.h"
+
+#include <warmjit/warmjit.h>
+
+enum grade { GRADE_OK, GRADE_NOTE, GRADE_FAIL };
+
+/* Returns whether the checks that depend on this one are worth making. */
+__attribute__((format(printf, 3, 4))) static bool say(enum grade grade, const char *topic,
+                                                      const char *format, ...)
+{
+    static const char *const marks[] = {"ok", "note", "FAIL"};
+    char text[2 * PATH_MAX];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(text, sizeof text, format, values);
+    va_end(values);
+    printf("%-6s%-10s", marks[grade], topic);
+    print_text(span_of(text), 0);
+    putchar('\n');
+    return grade != GRADE_FAIL;
+}
+
+static bool is_setting(struct span name)
+{
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
+        if (span_is(name, setting_name(setting)))
+            return true;
+    return false;
+}
+
+static bool check_settings(void)
+{
+    for (char **entry = environ; *entry; entry++) {
+        struct span value = span_of(*entry);
+        struct span name = span_cut(&value, '=');
+        if (span_starts(name, span_of("WARMJIT_")) && !is_setting(name))
+            say(GRADE_NOTE, "settings", "%.*s is not one that this release reads", SPAN_ARG(name));
+    }
+    struct error error;
+    bool disabled = false;
+    if (!settings_check(&error) || !setting_flag(SETTING_DISABLE, &disabled, &error))
+        return say(GRADE_FAIL, "settings", "%s", error.text);
+    return disabled ? say(GRADE_NOTE, "settings", "WARMJIT_DISABLE is on, so nothing is cached")
+                    : say(GRADE_OK, "settings", "all are well formed");
+}
+
+static bool check_program(const char *name)
+{
+    char path[PATH_MAX];
+    struct error error;
+    return places_program(name, path, &error) ? say(GRADE_OK, "program", "%s", path)
+                                              : say(GRADE_FAIL, "program", "%s", error.text);
+}
+
+static bool check_cache(void)
+{
+    enum { LOW_SPACE = 256 << 20 };
+    struct places places;
+    struct error error;
+    struct statvfs disk;
+    if (!places_find(&places, &error))
+        return say(GRADE_FAIL, "cache", "%s", error.text);
+    if (access(places.cache, W_OK) != 0 || statvfs(places.cache, &disk) != 0)
+        return say(GRADE_FAIL, "cache", "cannot write to %s: %s", places.cache, strerror(errno));
+    uint64_t space = (uint64_t)disk.f_bavail * disk.f_frsize;
+    return say(places.cache_is_local && space > LOW_SPACE ? GRADE_OK : GRADE_NOTE, "cache",
+               "%s, %s free%s", places.cache, units_size(space).text,
+               places.cache_is_local ? "" : ", on a network file system; a local disk is faster");
+}
+
+static bool check_daemon(void)
+{
+    struct conversation status;
+    struct error error;
+    bool sound = ask_simply(&status, "status", true, &error);
+    struct span release = get_bytes(reply_field(&status, "release"));
+    struct span trouble = get_bytes(reply_field(&status, "trouble"));
+    if (!sound)
+        say(GRADE_FAIL, "daemon", "%s", error.text);
+    else if (trouble.size)
+        sound = say(GRADE_FAIL, "daemon", "it cannot use its database: %.*s", SPAN_ARG(trouble));
+    else if (!span_is(release, WARMJIT_VERSION))
+        say(GRADE_NOTE, "daemon", "it is of release %.*s; 'warmjit stop' makes way for %s",
+            SPAN_ARG(release), WARMJIT_VERSION);
+    else
+        say(GRADE_OK, "daemon", "pid %d on %s", status.pid, status.places.socket);
+    if (sound && !get_bool(reply_field(&status, "watch")))
+        say(GRADE_NOTE, "daemon", "it is not using inotify, so each hit checks every header");
+    hang_up(&status);
+    return sound;
+}
+
+static bool check_compiler(const struct compiler *compiler)
+{
+    struct located located = {0};
+    struct error error;
+    if (locate_library(compiler, NULL, &located, &error))
+        say(GRADE_OK, compiler->title, "found as %s", located.path);
+
+    wj_request *request = wj_request_new("doctor.cu", "__global__ void k(float *x) { *x *= 2; }\n");
+    wj_result *result = wj_compile(request, WJ_FOREVER);
+    if (wj_result_status(result) == WJ_OK) {
+        wj_result_free(result);
+        result = wj_compile(request, WJ_FOREVER);
+    }
+    bool sound = wj_result_status(result) == WJ_OK;
+    if (!sound)
+        say(GRADE_FAIL, compiler->title, "%s %s", wj_result_message(result), wj_result_log(result));
+    else if (wj_result_cache(result) == WJ_CACHE_HIT)
+        say(GRADE_OK, compiler->title, "a test kernel compiles, and is then a hit");
+    else
+        say(GRADE_NOTE, compiler->title, "a test kernel compiles, but is not cached. %s",
+            wj_result_warning(result));
+    wj_result_free(result);
+    wj_request_free(request);
+    return sound;
+}
+
+static int run_doctor(struct arguments *arguments)
+{
+    arguments_next_option(arguments);
+    bool sound = check_settings();
+    sound &= check_program("warmjitd");
+    sound &= check_program(WORKER_PROGRAM);
+    sound &= check_cache();
+    sound = sound && check_daemon();
+    sound &= check_compiler(&compilers[COMPILER_NVRTC]);
+    return sound ? EXIT_DONE : EXIT_SERVICE;
+}
+
+const struct command command_doctor = {
+    .name = "doctor",
+    .summary = "Check the set-up",
+    .help =
+        "doctor\n\n"
+        "Checks the settings, the cache directory, the daemon and the compiler, and compiles a\n"
+        "small kernel. Exits with status 3 if anything fails.\n",
+    .run = run_doctor,
+};

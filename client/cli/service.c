@@ -1,0 +1,182 @@
+/* warmjit start, stop and status. */
+#include <inttypes.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "client/cli/ask.h"
+#include "client/cli/cli.h"
+#include "client/cli/print.h"
+#include "common/clock.h"
+#include "common/settings.h"
+#include "common/units.h"
+
+/* The end of its socket comes a moment before the end of the process. */
+static void await_exit(int pid)
+{
+#ifdef SYS_pidfd_open
+    struct pollfd process = {(int)syscall(SYS_pidfd_open, pid, 0), POLLIN, 0};
+    if (process.fd >= 0) {
+        poll(&process, 1, deadline_timeout(clock_now() + 10 * SECOND));
+        close(process.fd);
+    }
+#endif
+}
+
+static int stop_daemon(void)
+{
+    struct conversation conversation;
+    struct error error;
+    int status = EXIT_DONE;
+    if (!ask_simply(&conversation, "stop", false, &error) && error.kind != ERROR_RETRY)
+        status = complain_of(&error);
+    else if (conversation.pid)
+        await_exit(conversation.pid);
+    hang_up(&conversation);
+    return status;
+}
+
+static int run_stop(struct arguments *arguments)
+{
+    arguments_next_option(arguments);
+    return stop_daemon();
+}
+
+const struct command command_stop = {
+    .name = "stop",
+    .summary = "Stop the daemon, once it has finished its work",
+    .help = "stop\n\n"
+            "Lets the daemon finish the requests that it has, and returns when it has gone. The\n"
+            "cache stays. It is not an error if no daemon is running.\n",
+    .run = run_stop,
+};
+
+static int run_start(struct arguments *arguments)
+{
+    struct conversation conversation;
+    struct error error;
+    arguments_next_option(arguments);
+    if (!settings_check(&error))
+        return complain_of(&error);
+    bool running = ask_simply(&conversation, "status", true, &error);
+    if (running && get_bool(reply_field(&conversation, "stopping"))) {
+        hang_up(&conversation);
+        stop_daemon();
+        running = ask_simply(&conversation, "status", true, &error);
+    }
+    hang_up(&conversation);
+    return running ? EXIT_DONE : complain_of(&error);
+}
+
+const struct command command_start = {
+    .name = "start",
+    .summary = "Start the daemon now, with the settings of this shell",
+    .help =
+        "start\n\n"
+        "Starts the daemon of the cache directory, and returns when it is ready. Any request\n"
+        "would do the same; this chooses whose WARMJIT_* variables it runs with. A daemon that\n"
+        "is running already keeps its settings, so stop it first to change them.\n",
+    .run = run_start,
+};
+
+static void print_path(const char *label, struct span path)
+{
+    printf("%-12s", label);
+    print_text(path, 0);
+    putchar('\n');
+}
+
+static uint64_t number(const struct conversation *status, const char *name)
+{
+    return get_uint(reply_field(status, name));
+}
+
+static struct unit_text time_limit(const struct conversation *status, const char *name)
+{
+    int64_t limit = get_int(reply_field(status, name));
+    return limit ? units_duration(limit) : (struct unit_text){"never"};
+}
+
+static void print_status(const struct conversation *status)
+{
+    printf("%-12s%s, pid %d, release %.*s, up %s\n", "daemon",
+           get_bool(reply_field(status, "stopping")) ? "stopping" : "running", status->pid,
+           SPAN_ARG(get_bytes(reply_field(status, "release"))),
+           units_duration(get_int(reply_field(status, "uptime_ns"))).text);
+    print_path("socket", get_bytes(reply_field(status, "socket")));
+    print_path("cache", get_bytes(reply_field(status, "directory")));
+    if (reply_field(status, "trouble"))
+        print_path("not saving", get_bytes(reply_field(status, "trouble")));
+    printf("%-12s%" PRIu64 " compiling of %" PRIu64 " at most, %" PRIu64 " queued, %" PRIu64
+           " clients\n",
+           "jobs", number(status, "compiling"), number(status, "jobs"), number(status, "queued"),
+           number(status, "clients"));
+    printf("%-12scache %s, precompiled headers %s (%s in use)\n", "limits",
+           units_size(number(status, "max_size")).text, units_size(number(status, "pch_size")).text,
+           units_size(number(status, "pch_bytes")).text);
+    printf("%-12sjob %s, idle %s\n", "time-outs", time_limit(status, "job_timeout_ns").text,
+           time_limit(status, "idle_timeout_ns").text);
+    if (get_bool(reply_field(status, "watch")))
+        printf("%-12s%" PRIu64 " files and directories watched\n", "headers",
+               number(status, "watches"));
+    else
+        printf("%-12schecked on every hit\n", "headers");
+    wire_value workers = reply_field(status, "workers");
+    for (size_t i = 0; i < get_count(workers); i++) {
+        wire_value worker = get_item(workers, i);
+        printf("%-12s%.*s, pid %" PRIu64 ", ", "worker",
+               SPAN_ARG(get_bytes(get_field(worker, "compiler"))),
+               get_uint(get_field(worker, "pid")));
+        print_text(get_bytes(get_field(worker, "library")), 0);
+        putchar('\n');
+    }
+}
+
+static void print_absence(const struct places *places, bool json)
+{
+    if (json) {
+        print_json(json_pack("{s:b, s:n, s:s, s:o}", "running", false, "pid", "socket",
+                             places->socket, "directory", json_of_text(span_of(places->cache))));
+        return;
+    }
+    printf("%-12snot running\n", "daemon");
+    print_path("socket", span_of(places->socket));
+    print_path("cache", span_of(places->cache));
+}
+
+static int run_status(struct arguments *arguments)
+{
+    bool json = false;
+    while (arguments_next_option(arguments) != ARGUMENT_END)
+        json = true;
+    struct conversation status;
+    struct error error;
+    bool running = ask_simply(&status, "status", false, &error);
+    int result = running ? EXIT_DONE : EXIT_SERVICE;
+    if (running && json) {
+        json_t *object = json_of_wire(status.reply.body);
+        json_object_set_new(object, "running", json_true());
+        print_json(object);
+    } else if (running) {
+        print_status(&status);
+    } else if (error.kind == ERROR_RETRY) {
+        print_absence(&status.places, json);
+    } else {
+        result = complain_of(&error);
+    }
+    hang_up(&status);
+    return result;
+}
+
+const struct command command_status = {
+    .name = "status",
+    .summary = "Show the daemon, its settings and its workers",
+    .help =
+        "status [--json]\n\n"
+        "Shows what the daemon is doing and the settings that it runs with. It starts none: if\n"
+        "none is running, it says so and exits with status 3.\n\n"
+        "  --json   print one JSON object\n",
+    .options = (const struct option[]){{"json", no_argument, NULL, 'j'}, {0}},
+    .run = run_status,
+};

@@ -1,0 +1,336 @@
+/* Jobs on their way to the daemon and back. A job keeps its frame until it is answered, so that it
+ * can be sent again to another daemon, or given to a worker of the caller's own.
+ *
+ *     unsent -> sent -> settled, with a result or with the reason for compiling locally */
+#include "client/lib/batch.h"
+
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/queue.h>
+
+#include "client/lib/builder.h"
+#include "client/lib/link.h"
+#include "client/lib/local.h"
+#include "client/lib/outcome.h"
+#include "common/clock.h"
+#include "common/units.h"
+
+/* Batch systems kill daemons in the normal course of things, but not this often in a row. */
+enum { LOSS_LIMIT = 4 };
+
+/* After the daemon has failed, later jobs do not wait for it again until this has passed. */
+#define RETRY_AFTER (30 * SECOND)
+/* How long wj_submit() waits for a daemon that is not reading. wj_wait() sends the rest. */
+#define SUBMIT_PATIENCE SECOND
+
+TAILQ_HEAD(job_list, wj_job);
+
+struct wj_job {
+    wj_batch *batch;
+    struct job_list *list;
+    TAILQ_ENTRY(wj_job) link;
+    uint64_t id;
+    struct buffer frame;
+    wj_result *result;
+    char *warning;
+    struct local *local;
+};
+
+struct wj_batch {
+    struct link link;
+    struct job_list unsent;
+    struct job_list sent;
+    struct job_list settled;
+    size_t pushed; /* bytes of the first unsent job that have gone */
+    uint64_t last_id;
+    struct located located[COMPILER_COUNT];
+
+    bool strict;
+    int64_t patience;
+    int64_t heard; /* when the daemon last showed signs of life, or was first waited for */
+    unsigned losses;
+    struct {
+        int64_t until;
+        uint64_t directory;
+        struct error error;
+    } outage;
+};
+
+static void move(wj_job *job, struct job_list *list)
+{
+    if (job->list)
+        TAILQ_REMOVE(job->list, job, link);
+    job->list = list;
+    TAILQ_INSERT_TAIL(list, job, link);
+}
+
+static void settle(wj_job *job, wj_result *result)
+{
+    job->result = result;
+    buffer_free(&job->frame);
+    move(job, &job->batch->settled);
+}
+
+static void settle_locally(wj_job *job, const char *warning)
+{
+    job->warning = warning ? strdup(warning) : NULL;
+    move(job, &job->batch->settled);
+}
+
+static void free_job(wj_job *job)
+{
+    local_free(job->local);
+    buffer_free(&job->frame);
+    free(job->warning);
+    free(job);
+}
+
+/* Makes every job that is in flight unsent again, in its old order. */
+static void rewind_jobs(wj_batch *batch)
+{
+    wj_job *job;
+    TAILQ_CONCAT(&batch->sent, &batch->unsent, link);
+    TAILQ_CONCAT(&batch->unsent, &batch->sent, link);
+    TAILQ_FOREACH (job, &batch->unsent, link)
+        job->list = &batch->unsent;
+    batch->pushed = 0;
+}
+
+static void give_up_on_daemon(wj_batch *batch, const struct error *error)
+{
+    link_close(&batch->link);
+    rewind_jobs(batch);
+    batch->losses = 0;
+    for (wj_job *job; (job = TAILQ_FIRST(&batch->unsent));) {
+        if (batch->strict)
+            settle(job, outcome_of_error(error, NULL));
+        else
+            settle_locally(job, error->text);
+    }
+}
+
+static void handle_failure(wj_batch *batch, struct error *error)
+{
+    if (error->kind == ERROR_RETRY && ++batch->losses < LOSS_LIMIT) {
+        link_close(&batch->link);
+        rewind_jobs(batch);
+        batch->heard = clock_now();
+        return;
+    }
+    if (error->kind == ERROR_RETRY)
+        error_set(error, ERROR_SERVICE, "the daemon keeps going away: %s", error->text);
+    if (error->kind == ERROR_TIMEOUT)
+        error_set(error, ERROR_SERVICE, "the daemon has not answered for %s",
+                  units_duration(batch->patience).text);
+    batch->outage.until = clock_now() + RETRY_AFTER;
+    batch->outage.directory = link_directory();
+    batch->outage.error = *error;
+    give_up_on_daemon(batch, error);
+}
+
+static void answer(wj_job *job, struct frame *frame)
+{
+    struct error error;
+    struct result result;
+    if (frame_is_error(frame, &error) ||
+        !result_get(&result, &frame->document, frame->body, &error)) {
+        if (error.kind == ERROR_INVALID)
+            settle(job, outcome_of_error(&error, NULL));
+        else
+            settle_locally(job, error.text);
+        return;
+    }
+    settle(job,
+           outcome_of_result(&result, outcome_parse(get_bytes(get_field(frame->body, "cache"))),
+                             get_int(get_field(frame->body, "compile_ns")), NULL));
+}
+
+/* Fails if the daemon has turned the whole connection away. */
+static bool take_frame(wj_batch *batch, struct frame *frame, struct error *error)
+{
+    if (frame->id == 0)
+        return !frame_is_error(frame, error);
+    wj_job *job;
+    TAILQ_FOREACH (job, &batch->sent, link)
+        if (job->id == frame->id)
+            break;
+    if (job && (span_is(frame->type, "result") || span_is(frame->type, "error"))) {
+        answer(job, frame);
+        batch->losses = 0;
+    }
+    return true;
+}
+
+static bool receive(wj_batch *batch, struct error *error)
+{
+    struct channel *channel = &batch->link.channel;
+    struct frame frame;
+    if (!channel_pull(channel, error))
+        return false;
+    batch->heard = clock_now();
+    while (channel_take(channel, &frame, error)) {
+        if (!frame.body)
+            return true;
+        bool ok = take_frame(batch, &frame, error);
+        document_free(&frame.document);
+        if (!ok)
+            return false;
+    }
+    return false;
+}
+
+/* A failure to send is left for receive() to find, since the daemon may have said why it hung up.
+ */
+static void send_unsent(wj_batch *batch)
+{
+    struct error ignored;
+    for (wj_job *job; (job = TAILQ_FIRST(&batch->unsent));) {
+        struct span rest = span_from(buffer_span(&job->frame), batch->pushed);
+        channel_push(&batch->link.channel, &rest, &ignored);
+        batch->pushed = job->frame.size - rest.size;
+        if (rest.size)
+            return;
+        batch->pushed = 0;
+        move(job, &batch->sent);
+    }
+}
+
+static bool is_over(const wj_batch *batch, const wj_job *awaited)
+{
+    return awaited ? awaited->list == &batch->settled : TAILQ_EMPTY(&batch->unsent);
+}
+
+static bool exchange(wj_batch *batch, const wj_job *awaited, int64_t deadline, struct error *error)
+{
+    struct channel *channel = &batch->link.channel;
+    if (channel->fd < 0 && !link_open(&batch->link, deadline, batch->patience, error))
+        return false;
+    send_unsent(batch);
+    if (is_over(batch, awaited))
+        return true;
+    int events = channel_wait(channel, POLLIN | (TAILQ_EMPTY(&batch->unsent) ? 0 : POLLOUT),
+                              deadline, error);
+    if (events == POLLOUT)
+        batch->heard = clock_now(); /* it has read something */
+    return events == POLLOUT || (events && receive(batch, error));
+}
+
+/* Until `awaited` is settled or, without one, all is sent; or until the deadline. */
+static void pump(wj_batch *batch, const wj_job *awaited, int64_t deadline)
+{
+    if (is_over(batch, awaited))
+        return;
+    if (!link_check(&batch->link)) {
+        rewind_jobs(batch);
+        if (!batch->strict && clock_now() < batch->outage.until &&
+            batch->outage.directory == link_directory())
+            give_up_on_daemon(batch, &batch->outage.error);
+    }
+    while (!is_over(batch, awaited)) {
+        struct error error;
+        int64_t hung = batch->heard + batch->patience;
+        if (exchange(batch, awaited, deadline_earlier(deadline, hung), &error))
+            continue;
+        if (error.kind == ERROR_TIMEOUT && clock_now() < hung)
+            return;
+        handle_failure(batch, &error);
+    }
+}
+
+wj_batch *wj_batch_new(void)
+{
+    wj_batch *batch = calloc(1, sizeof *batch);
+    if (!batch)
+        return NULL;
+    batch->link = LINK_CLOSED;
+    TAILQ_INIT(&batch->unsent);
+    TAILQ_INIT(&batch->sent);
+    TAILQ_INIT(&batch->settled);
+    return batch;
+}
+
+void wj_batch_free(wj_batch *batch)
+{
+    if (!batch)
+        return;
+    link_close(&batch->link);
+    TAILQ_CONCAT(&batch->settled, &batch->sent, link);
+    TAILQ_CONCAT(&batch->settled, &batch->unsent, link);
+    for (wj_job *job = TAILQ_FIRST(&batch->settled), *next; job; job = next) {
+        next = TAILQ_NEXT(job, link);
+        wj_result_free(job->result);
+        free_job(job);
+    }
+    free(batch);
+}
+
+static bool read_settings(wj_batch *batch, bool *disabled, struct error *error)
+{
+    batch->strict = false;
+    return setting_flag(SETTING_DISABLE, disabled, error) &&
+           setting_flag(SETTING_STRICT, &batch->strict, error) &&
+           dial_patience(&batch->patience, error);
+}
+
+wj_job *batch_add(wj_batch *batch, const wj_request *request)
+{
+    wj_job *job = batch && request ? calloc(1, sizeof *job) : NULL;
+    if (!job)
+        return NULL;
+    job->batch = batch;
+    job->id = ++batch->last_id;
+    if (TAILQ_EMPTY(&batch->unsent) && TAILQ_EMPTY(&batch->sent))
+        batch->heard = clock_now();
+
+    struct writer writer = {0};
+    struct error error;
+    bool disabled = false;
+    bool homeless = false;
+    wj_status status =
+        read_settings(batch, &disabled, &error)
+            ? builder_encode(request, job->id, batch->located, &writer, &homeless, &error)
+            : WJ_ERROR_USAGE;
+    job->frame = writer.bytes;
+    if (status != WJ_OK)
+        settle(job, outcome_of_failure(status, error.text, NULL));
+    else if (disabled || homeless)
+        settle_locally(job, disabled ? NULL : "the working directory has been removed");
+    else
+        move(job, &batch->unsent);
+    return job;
+}
+
+wj_result *batch_wait(wj_job *job, int64_t deadline)
+{
+    if (!job)
+        return outcome_of_no_memory();
+    pump(job->batch, job, deadline);
+    if (!is_over(job->batch, job))
+        return NULL;
+    wj_result *result =
+        job->result ? job->result
+                    : local_advance(&job->local, buffer_span(&job->frame), job->warning, deadline);
+    if (result) {
+        TAILQ_REMOVE(job->list, job, link);
+        free_job(job);
+    }
+    return result;
+}
+
+int64_t batch_deadline(int timeout_ms)
+{
+    return timeout_ms < 0 ? NEVER : clock_now() + timeout_ms * MILLISECOND;
+}
+
+wj_job *wj_submit(wj_batch *batch, const wj_request *request)
+{
+    wj_job *job = batch_add(batch, request);
+    if (job)
+        pump(batch, NULL, clock_now() + SUBMIT_PATIENCE);
+    return job;
+}
+
+wj_result *wj_wait(wj_job *job, int timeout_ms)
+{
+    return batch_wait(job, batch_deadline(timeout_ms));
+}

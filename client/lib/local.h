@@ -1,0 +1,19 @@
+/* Compiling without a daemon: a worker of the caller's own, for one request, with no cache and no
+ * limits. The compiler stays out of the caller's process, so its crash is not the caller's. */
+#ifndef CLIENT_LIB_LOCAL_H
+#define CLIENT_LIB_LOCAL_H
+
+#include <warmjit/warmjit.h>
+
+#include "common/span.h"
+
+struct local;
+
+/* Goes on with the "compile" frame `request`, starting a worker if `*local` is NULL. Returns NULL
+ * at the deadline, and otherwise a result that carries `warning`. */
+wj_result *local_advance(struct local **local, struct span request, const char *warning,
+                         int64_t deadline);
+/* Ends the worker, unless this process is only a forked copy of the one that started it. */
+void local_free(struct local *local);
+
+#endif

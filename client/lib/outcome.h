@@ -1,0 +1,20 @@
+/* The inside of wj_result: one allocation, copied from a frame or made from an error. */
+#ifndef CLIENT_LIB_OUTCOME_H
+#define CLIENT_LIB_OUTCOME_H
+
+#include <warmjit/warmjit.h>
+
+#include "protocol/compiler.h"
+#include "protocol/result.h"
+
+/* None of these returns NULL. `warning` may be NULL. */
+wj_result *outcome_of_result(const struct result *result, enum outcome outcome,
+                             int64_t compile_time, const char *warning);
+wj_result *outcome_of_failure(wj_status status, const char *message, const char *warning);
+wj_result *outcome_of_error(const struct error *error, const char *warning);
+wj_result *outcome_of_no_memory(void);
+
+/* Adds to a failure to load a compiler what to do about it. */
+void outcome_advise(const struct compiler *compiler, struct error *error);
+
+#endif

@@ -1,0 +1,142 @@
+/* libwarmjit: compiles GPU kernels through the warmjit daemon, which it starts when needed.
+ *
+ *     wj_request *request = wj_request_new("saxpy.cu", source);
+ *     wj_request_set_arch(request, "sm_90");
+ *     wj_request_add_option(request, "-DN=4");
+ *     wj_result *result = wj_compile(request, WJ_FOREVER);
+ *     if (wj_result_status(result) == WJ_OK)
+ *         cuModuleLoadData(&module, wj_result_code(result, NULL));
+ *     else
+ *         fprintf(stderr, "%s%s\n", wj_result_log(result), wj_result_message(result));
+ *     wj_result_free(result);
+ *     wj_request_free(request);
+ *
+ * Errors: only the result needs checking. A request remembers the first call that failed on it, and
+ * a NULL request, batch or job stands for one that ran out of memory.
+ *
+ * Threads: any thread may call any function. A batch, with its jobs, is for one thread at a time,
+ * and so is a request while it is being changed. The library starts no threads and handles no
+ * signals.
+ *
+ * fork(): the child may go on using everything; it makes its own connection.
+ *
+ * If no daemon can be had, the kernel is compiled in a helper process of the caller's own,
+ * uncached.
+ */
+#ifndef WARMJIT_WARMJIT_H
+#define WARMJIT_WARMJIT_H
+
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define WJ_API __attribute__((visibility("default")))
+
+typedef struct wj_request wj_request;
+typedef struct wj_result wj_result;
+typedef struct wj_batch wj_batch;
+typedef struct wj_job wj_job;
+
+/* Later releases may add values to these enums, and will never renumber them. */
+
+typedef enum wj_status {
+    WJ_OK = 0,
+    WJ_ERROR_COMPILE = 1,   /* the source does not compile; see the log */
+    WJ_ERROR_USAGE = 2,     /* a bad argument, option, target or setting */
+    WJ_ERROR_SERVICE = 3,   /* warmjit failed, or the compiler crashed */
+    WJ_ERROR_TOOLCHAIN = 4, /* the compiler cannot be found or loaded */
+    WJ_ERROR_TIMEOUT = 5,
+    WJ_ERROR_MEMORY = 6
+} wj_status;
+
+typedef enum wj_output {
+    WJ_OUTPUT_CUBIN = 0,
+    WJ_OUTPUT_PTX = 1,
+    WJ_OUTPUT_LTOIR = 2,
+    WJ_OUTPUT_OPTIXIR = 3
+} wj_output;
+
+typedef enum wj_cache {
+    WJ_CACHE_HIT = 0,
+    WJ_CACHE_MISS = 1,   /* it was compiled for this request */
+    WJ_CACHE_JOINED = 2, /* this request shared another's compile */
+    WJ_CACHE_BYPASS = 3  /* the cache played no part */
+} wj_cache;
+
+/* Time-outs are in milliseconds; any negative one is this. */
+#define WJ_FOREVER (-1)
+
+/* Such as "0.1.0". */
+WJ_API const char *wj_version(void);
+
+/* ---- Requests. They copy every string, and can be used any number of times. ---- */
+
+/* `name` is the program's name in logs, and says where quoted includes are sought. It may be NULL.
+ */
+WJ_API wj_request *wj_request_new(const char *name, const char *source);
+WJ_API void wj_request_free(wj_request *request);
+
+/* Such as "sm_90" or "compute_90". Without this or an option to that effect, the compiler chooses.
+ */
+WJ_API wj_status wj_request_set_arch(wj_request *request, const char *arch);
+/* The path of the compiler's library. By default WARMJIT_NVRTC, or else the first one found. */
+WJ_API wj_status wj_request_set_library(wj_request *request, const char *path);
+
+/* These three add compiler options, in the order of the calls. `value` may be NULL. */
+WJ_API wj_status wj_request_add_option(wj_request *request, const char *option);
+WJ_API wj_status wj_request_add_define(wj_request *request, const char *name, const char *value);
+WJ_API wj_status wj_request_add_include_path(wj_request *request, const char *directory);
+
+/* A header that exists only in memory. */
+WJ_API wj_status wj_request_add_header(wj_request *request, const char *name, const char *text);
+/* Instantiates a kernel or variable such as "scale<float>", and asks for its lowered name. */
+WJ_API wj_status wj_request_add_name_expression(wj_request *request, const char *expression);
+/* Asks for an output, with the option that it needs, if any. A request that asks for none gets the
+ * first that the compiler made, in the order of wj_output. */
+WJ_API wj_status wj_request_add_output(wj_request *request, wj_output output);
+
+/* ---- Compiling. Relative paths mean what they do in the working directory at this call. ---- */
+
+/* Never returns NULL. After WJ_ERROR_TIMEOUT, a compile that the daemon has begun is still finished
+ * and cached. Starting the daemon, which takes milliseconds, is not cut short by a time-out. */
+WJ_API wj_result *wj_compile(const wj_request *request, int timeout_ms);
+
+/* A batch runs many requests at once. Freeing it frees the jobs that have not been waited for. */
+WJ_API wj_batch *wj_batch_new(void);
+WJ_API void wj_batch_free(wj_batch *batch);
+/* Sends the request, which may be changed or freed afterwards, without waiting for its result. */
+WJ_API wj_job *wj_submit(wj_batch *batch, const wj_request *request);
+/* Returns the result and frees the job; or returns NULL at the time-out, and the job can be waited
+ * for again. Jobs can be waited for in any order. */
+WJ_API wj_result *wj_wait(wj_job *job, int timeout_ms);
+
+/* ---- Results. What these return belongs to the result. They are never changed once made. ---- */
+
+WJ_API void wj_result_free(wj_result *result);
+WJ_API wj_status wj_result_status(const wj_result *result);
+/* One line on what failed, or "". */
+WJ_API const char *wj_result_message(const wj_result *result);
+/* Why the caller had to compile by itself, or "". The library prints nothing. */
+WJ_API const char *wj_result_warning(const wj_result *result);
+/* The compiler's log, or "". */
+WJ_API const char *wj_result_log(const wj_result *result);
+/* The compiler's own status, such as an nvrtcResult; -1 if it gave none. */
+WJ_API int wj_result_compiler_status(const wj_result *result);
+WJ_API wj_cache wj_result_cache(const wj_result *result);
+/* How long the compiler took, whenever that was. */
+WJ_API double wj_result_compile_seconds(const wj_result *result);
+
+/* The compiler's bytes, aligned for any use, or NULL. PTX ends with a NUL, which `size` counts.
+ * `size` may be NULL. wj_result_code() gives the first output that is there. */
+WJ_API const void *wj_result_output(const wj_result *result, wj_output output, size_t *size);
+WJ_API const void *wj_result_code(const wj_result *result, size_t *size);
+/* For the name expression that was added in this place, counting from 0; or NULL. */
+WJ_API const char *wj_result_lowered_name(const wj_result *result, size_t index);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
