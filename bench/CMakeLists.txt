@@ -1,0 +1,5 @@
+sources_in(sources .)
+add_executable(bench ${sources})
+target_link_libraries(bench PRIVATE warmjit wire)
+target_compile_definitions(bench PRIVATE WARMJIT_CLI="$<TARGET_FILE:warmjit-cli>")
+add_dependencies(bench warmjit-cli warmjitd warmjit-worker)

@@ -1,0 +1,15 @@
+/* The baseline: the compiler called in this process, as a program without warmjit calls it. */
+#ifndef BENCH_DIRECT_H
+#define BENCH_DIRECT_H
+
+#include "bench/harness.h"
+
+struct direct;
+
+/* Loads the NVRTC of CUDA_HOME, warms it up, and makes warmjit use the same. */
+struct direct *direct_open_nvrtc(void);
+/* Returns how long it took, and replaces the contents of `code`. */
+int64_t time_direct(const struct direct *compiler, const struct kernel *kernel,
+                    struct buffer *code);
+
+#endif

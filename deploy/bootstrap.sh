@@ -1,0 +1,133 @@
+#!/usr/bin/env bash
+# Installs what is missing for one purpose. `make` runs it, so there is rarely a need to by hand.
+#
+#   build   a C compiler, CMake and the libraries, from apt
+#   run     and a CUDA toolkit: the installed one, or else NVIDIA's wheels
+#   test    and cmocka, pytest, and the other NVRTC releases that the tests cover
+#   lint    the formatters and linters
+#
+# Whatever does not come from apt goes into .deps/, which git ignores. With BOOTSTRAP_INSTALL=0, or
+# without root or sudo, it installs no system package and lists those that are needed.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+deps=$root/.deps
+missing=()
+
+toolkit_wheels=(nvidia-cuda-nvrtc==13.0.88 nvidia-cuda-runtime==13.0.96 nvidia-cuda-crt==13.0.88
+    nvidia-cuda-cccl==13.0.85)
+
+say() { echo "bootstrap: $*" >&2; }
+
+# need PACKAGE COMMAND...: asks for the Debian package unless the command succeeds. Trying the thing
+# itself means that a module or conda installation counts too.
+need() { "${@:2}" >/dev/null 2>&1 || missing+=("$1"); }
+has_header() { echo "#include <$1>" | "${CC:-cc}" -E -; }
+has_library() { pkg-config --exists "$1"; }
+has_msgpack() { has_library msgpack-c || has_library msgpack; }
+has_venv() { python3 -c 'import ensurepip, venv'; }
+
+install_missing() {
+    ((${#missing[@]})) || return 0
+    local as_root=()
+    ((EUID == 0)) || as_root=(sudo)
+    [[ -t 0 || $EUID == 0 ]] || as_root+=(-n)
+    if [[ ${BOOTSTRAP_INSTALL:-1} == 0 ]] || ! command -v apt-get >/dev/null ||
+        ! "${as_root[@]}" true 2>/dev/null; then
+        say "these Debian packages, or their equivalents, are missing, and may not be installed from here:"
+        say "    sudo apt-get install ${missing[*]}"
+        exit 1
+    fi
+    say "installing ${missing[*]}"
+    "${as_root[@]}" apt-get update -qq
+    # Debian 13 renamed this one.
+    if apt-cache show libmsgpack-c-dev >/dev/null 2>&1; then
+        missing=("${missing[@]/#libmsgpack-dev/libmsgpack-c-dev}")
+    fi
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+    missing=()
+}
+
+need_build() {
+    need build-essential has_header stdio.h
+    need cmake cmake --version
+    need pkg-config pkg-config --version
+    need libuv1-dev has_library libuv
+    need libsqlite3-dev has_library sqlite3
+    need libssl-dev has_library libcrypto
+    need libzstd-dev has_library libzstd
+    need libjansson-dev has_library jansson
+    need libmsgpack-dev has_msgpack
+    need uthash-dev has_header uthash.h
+}
+
+# pip_once NAME ARGUMENT...: runs `pip install` unless it has been run with these arguments before.
+pip_once() {
+    local stamp=$deps/$1.installed
+    shift
+    [[ -f $stamp && $(<"$stamp") == "$*" ]] && return
+    if [[ ! -x $deps/venv/bin/pip ]]; then
+        need python3-venv has_venv
+        install_missing
+        python3 -m venv "$deps/venv"
+    fi
+    say "pip install $*"
+    "$deps/venv/bin/pip" install --quiet --disable-pip-version-check --upgrade "$@"
+    echo "$*" >"$stamp"
+}
+
+wheels() { pip_once "$1" --no-deps --target "$deps/$1" "${@:2}"; }
+
+is_toolkit() {
+    compgen -G "$1/lib*/libnvrtc.so*" >/dev/null &&
+        [[ -e $1/include/cub/cub.cuh || -e $1/include/cccl/cub/cub.cuh ]]
+}
+
+# Leaves .deps/toolkits/cuda pointing at a toolkit that has NVRTC and CUB.
+find_toolkit() {
+    local home nvcc
+    nvcc=$(command -v nvcc || true)
+    mkdir -p "$deps/toolkits"
+    for home in "${CUDA_HOME:-}" "${CUDA_PATH:-}" "${nvcc%/bin/nvcc}" /usr/local/cuda /opt/cuda; do
+        if [[ -n $home && ${BOOTSTRAP_WHEELS:-0} == 0 ]] && is_toolkit "$home"; then
+            ln -sfn "$(realpath "$home")" "$deps/toolkits/cuda"
+            return
+        fi
+    done
+    wheels cuda-wheels "${toolkit_wheels[@]}"
+    ln -sfn ../cuda-wheels/nvidia/cu13 "$deps/toolkits/cuda"
+}
+
+case ${1:-} in
+build)
+    need_build
+    install_missing
+    ;;
+run)
+    need_build
+    install_missing
+    find_toolkit
+    ;;
+test)
+    need_build
+    need libcmocka-dev has_library cmocka
+    need python3-venv has_venv
+    install_missing
+    find_toolkit
+    pip_once pytest pytest==8.4.2 msgpack==1.1.1
+    wheels nvrtc-12.9 nvidia-cuda-nvrtc-cu12==12.9.86
+    wheels nvrtc-13.4 nvidia-cuda-nvrtc==13.4.92
+    ;;
+lint)
+    need clang-format-14 clang-format-14 --version
+    need clang-tidy-14 clang-tidy-14 --version
+    need shellcheck shellcheck --version
+    install_missing
+    pip_once linters ruff==0.13.3
+    ;;
+*)
+    say "usage: deploy/bootstrap.sh build|run|test|lint"
+    exit 2
+    ;;
+esac

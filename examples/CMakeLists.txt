@@ -1,0 +1,4 @@
+foreach(example saxpy ranks)
+  add_executable(${example} ${example}.c)
+  target_link_libraries(${example} PRIVATE warmjit)
+endforeach()
