@@ -89,7 +89,7 @@ static int64_t time_ranks(const wj_request *request)
     int64_t start = clock_now();
     for (int rank = 0; rank < RANKS; rank++)
         if (fork() == 0)
-            _exit(wj_result_status(wj_compile(request, WJ_FOREVER)));
+            _exit(wj_result_status(wj_compile(request, WJ_FOREVER)) != WJ_OK);
     for (int rank = 0, status; rank < RANKS; rank++)
         if (wait(&status) < 0 || status != 0)
             die("a rank failed");

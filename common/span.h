@@ -26,13 +26,13 @@ static inline struct span span_of(const char *text)
 
 static inline struct span span_from(struct span span, size_t offset)
 {
-    return offset ? (struct span){span.data + offset, span.size - offset} : span;
+    return span.data ? (struct span){span.data + offset, span.size - offset} : (struct span){0};
 }
 
 static inline bool span_starts(struct span span, struct span prefix)
 {
     return span.size >= prefix.size &&
-           (!prefix.size || memcmp(span.data, prefix.data, prefix.size) == 0);
+           (!prefix.size || (span.data && memcmp(span.data, prefix.data, prefix.size) == 0));
 }
 
 static inline bool span_equal(struct span a, struct span b)

@@ -24,7 +24,7 @@ int complain(enum exit_status status, const char *format, ...)
     fflush(stdout);
     fprintf(stderr, "warmjit: %s\n", buffer_span(&line).data);
     buffer_free(&line);
-    return status;
+    return (int)status;
 }
 
 int complain_of(const struct error *error)

@@ -9,9 +9,9 @@
 
 struct local;
 
-/* Goes on with the "compile" frame `request`, starting a worker if `*local` is NULL. Returns NULL
+/* Goes on with the "compile" frame `request`, starting a worker if `*handle` is NULL. Returns NULL
  * at the deadline, and otherwise a result that carries `warning`. */
-wj_result *local_advance(struct local **local, struct span request, const char *warning,
+wj_result *local_advance(struct local **handle, struct span request, const char *warning,
                          int64_t deadline);
 /* Ends the worker, unless this process is only a forked copy of the one that started it. */
 void local_free(struct local *local);

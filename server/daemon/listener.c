@@ -7,6 +7,7 @@
 #include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include "common/files.h"
@@ -14,7 +15,7 @@
 #include "server/daemon/config.h"
 #include "server/daemon/connection.h"
 
-enum { LOCK_PATIENCE_SECONDS = 3, BACKLOG = 4096 };
+enum { LOCK_CHECK_MICROSECONDS = 100000, LOCK_CHECKS = 30, BACKLOG = 4096 };
 
 static char lock_path[PATH_MAX];
 static struct stat lock_status;
@@ -50,13 +51,15 @@ static int take_lock(int fd)
         return 0;
     if (errno != EWOULDBLOCK)
         return errno;
-    if (someone_listens())
-        return EWOULDBLOCK;
+    /* The holder may exit, or put back a socket that was removed. */
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = interrupt}, NULL);
-    alarm(LOCK_PATIENCE_SECONDS);
-    int cause = flock(fd, LOCK_EX) == 0 ? 0 : EWOULDBLOCK;
-    alarm(0);
-    return cause;
+    struct timeval interval = {0, LOCK_CHECK_MICROSECONDS};
+    setitimer(ITIMER_REAL, &(struct itimerval){interval, interval}, NULL);
+    bool locked = false;
+    for (int checks = 0; checks < LOCK_CHECKS && !locked && !someone_listens(); checks++)
+        locked = flock(fd, LOCK_EX) == 0;
+    setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+    return locked ? 0 : EWOULDBLOCK;
 }
 
 /* `fd` is left open on success, for good. */

@@ -19,7 +19,8 @@ void resources_reclaim(void)
     sched_setaffinity(0, sizeof all, all);
     syscall(SYS_set_mempolicy, 0, NULL, 0);
 
-    static const int limits[] = {RLIMIT_NOFILE, RLIMIT_AS, RLIMIT_DATA, RLIMIT_CPU, RLIMIT_FSIZE};
+    static const unsigned limits[] = {RLIMIT_NOFILE, RLIMIT_AS, RLIMIT_DATA, RLIMIT_CPU,
+                                      RLIMIT_FSIZE};
     for (size_t i = 0; i < COUNT_OF(limits); i++) {
         struct rlimit limit;
         if (getrlimit(limits[i], &limit) == 0) {

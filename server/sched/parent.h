@@ -18,7 +18,7 @@ typedef void parent_callback(void *owner, struct packet *packet, const struct er
 
 struct parent;
 
-void parents_open(const struct parent_settings *settings);
+void parents_open(const struct parent_settings *chosen);
 
 /* Calls back with the "loaded" frame; and with an error if the worker fails, before that or after.
  * `files` is as in struct worker_setup. Returns NULL if no process could be started. */

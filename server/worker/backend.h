@@ -28,7 +28,8 @@ struct backend {
     bool (*warm_up)(const char *scratch, struct toolchain_facts *facts, struct error *error);
 
     /* This runs in a child that exits soon after, so nothing in `result` is ever freed. It fails
-     * only when the compiler's answer says more about this process than about the request. */
+     * only when the compiler's answer says more about this process than about the request:
+     * with ERROR_HANDBACK if `result` holds that answer all the same. */
     bool (*compile)(const struct compile_plan *plan, struct result *result, struct error *error);
     /* Whether the front end had nothing to say, so that a PCH can have hidden or moved nothing. */
     bool (*log_is_clean)(struct span log);

@@ -88,11 +88,11 @@ static bool compile_traced(const struct session *session, const struct request *
 static bool compile_plain(const struct session *session, const struct request *request,
                           struct report *report, struct error *error)
 {
-    struct result result = {.verdict = VERDICT_OK};
+    struct result result;
     int64_t began = clock_now();
     /* There is no one further to hand it back to, so whatever the compiler said is the answer. */
     if (!session->backend->compile(&(struct compile_plan){.request = request}, &result, error) &&
-        result.verdict == VERDICT_OK)
+        error->kind != ERROR_HANDBACK)
         return false;
     report->time = clock_now() - began;
     report_result(report, &result);

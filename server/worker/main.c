@@ -24,10 +24,16 @@ static bool warm_up(struct session *session, struct error *error)
     trace_begin("/nowhere");
     bool warmed = session->backend->warm_up(session->scratch, &session->facts, error);
     struct manifest traced = trace_facts(trace_end());
-    session->absolutizes = true;
-    for (size_t i = 0; i < traced.count; i++)
-        if (strcmp(traced.facts[i].path, session->facts.landmark) == 0)
-            session->absolutizes = false;
+    /* 13.4 spells it both ways. When in doubt, assume the worst. */
+    bool relative = false;
+    for (size_t i = 0; i < traced.count; i++) {
+        struct span path = span_of(traced.facts[i].path);
+        if (span_is(path, session->facts.landmark))
+            relative = true;
+        else if (span_is(path_base(path), session->facts.landmark))
+            session->absolutizes = true;
+    }
+    session->absolutizes |= !relative;
     return warmed;
 }
 

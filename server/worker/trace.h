@@ -26,7 +26,7 @@ void trace_inherit(const struct manifest *manifest);
  * next trace_begin(). */
 struct trace *trace_end(void);
 
-struct manifest trace_facts(const struct trace *trace);
+struct manifest trace_facts(const struct trace *record);
 unsigned text_mentions(struct span text);
 
 /* ---- For hooks.c. These keep errno, do nothing outside a trace, and are safe on any thread. ----

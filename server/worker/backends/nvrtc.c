@@ -144,6 +144,12 @@ static struct span fetch_log(program handle)
     return log.size ? (struct span){log.data, log.size - 1} : span_of("");
 }
 
+static bool fail_for_builtins(struct span log, struct error *error)
+{
+    struct span line = span_cut(&log, '\n');
+    return error_set(error, ERROR_TOOLCHAIN, "cannot use NVRTC: %.*s", SPAN_ARG(line));
+}
+
 /* A PCH can be shared between children only if their parent has made one: that maps the heap. */
 static bool warm_up(const char *scratch, struct toolchain_facts *facts, struct error *error)
 {
@@ -173,12 +179,10 @@ static bool warm_up(const char *scratch, struct toolchain_facts *facts, struct e
     if (status == NVRTC_SUCCESS)
         status = nvrtc.compile(handle, count, options);
     facts->has_pch = pch && status == NVRTC_SUCCESS && nvrtc.pch_status(handle) == NVRTC_SUCCESS;
-    if (status == NVRTC_ERROR_BUILTIN_OPERATION_FAILURE) {
-        struct span log = fetch_log(handle);
-        struct span line = span_cut(&log, '\n');
-        return error_set(error, ERROR_TOOLCHAIN, "cannot use NVRTC: %.*s", SPAN_ARG(line));
-    }
-    /* Any other failure may be the doing of NVRTC_APPEND_FLAGS, which requests will then hear of.
+    if (status == NVRTC_ERROR_BUILTIN_OPERATION_FAILURE)
+        return fail_for_builtins(fetch_log(handle), error);
+    /* Any other failure may be the doing of the caller's variables, which requests will then hear
+     * of.
      */
     nvrtc.destroy(&handle);
     return true;
@@ -258,6 +262,8 @@ static bool judge(const struct request *request, struct result *result, struct e
         result->message = describe_unknown_target(request);
     else if (!result->log.size)
         result->message = span_of(nvrtc.error_string(status));
+    if (status == NVRTC_ERROR_BUILTIN_OPERATION_FAILURE)
+        return fail_for_builtins(result->log, error);
     /* The front end reports a lack of memory as an error in the source. */
     if (status == NVRTC_ERROR_OUT_OF_MEMORY || span_contains(result->log, "out of memory") ||
         span_contains(result->log, "Memory allocation failure"))
@@ -294,6 +300,8 @@ static bool log_is_clean(struct span log)
 {
     while (log.size) {
         struct span line = span_cut(&log, '\n');
+        while (line.size && !line.data[0])
+            line = span_from(line, 1); /* ptxas's part of the log has a NUL of its own */
         if (line.size && !span_starts(line, span_of("ptxas ")))
             return false;
     }

@@ -1,0 +1,83 @@
+import functools
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from harness import ROOT, Gate, Warmjit
+from nvrtc import Nvrtc
+
+# deploy/bootstrap.sh puts these in place.
+TOOLKIT = (ROOT / ".deps/toolkits/cuda").resolve()
+RELEASES = {
+    "installed": min(TOOLKIT.glob("lib*/libnvrtc.so.*"), default=TOOLKIT).parent,
+    "12.9": ROOT / ".deps/nvrtc-12.9/nvidia/cuda_nvrtc/lib",
+    "13.4": ROOT / ".deps/nvrtc-13.4/nvidia/cu13/lib",
+}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--build", default=ROOT / "build", help="the build directory to test")
+
+
+@pytest.fixture(scope="session")
+def build(request):
+    return Path(request.config.getoption("--build")).resolve()
+
+
+@pytest.fixture(scope="session")
+def toolkit():
+    return TOOLKIT
+
+
+@pytest.fixture(scope="session")
+def releases():
+    return functools.cache(lambda name: Nvrtc(RELEASES[name]))
+
+
+@pytest.fixture(scope="session", params=RELEASES)
+def nvrtc(request, releases):
+    """Each release in turn."""
+    return releases(request.param)
+
+
+@pytest.fixture(scope="session")
+def installed(releases):
+    return releases("installed")
+
+
+@pytest.fixture
+def warmjit(build, tmp_path, installed):
+    """A new cache, with the installed NVRTC. The daemon starts on first use."""
+    instance = Warmjit(build, tmp_path, installed.path)
+    yield instance
+    instance.close()
+
+
+@pytest.fixture(scope="module")
+def shared(build, tmp_path_factory, nvrtc):
+    """One cache for a module's tests of one release."""
+    instance = Warmjit(build, tmp_path_factory.mktemp("shared"), nvrtc.path)
+    yield instance
+    instance.close()
+
+
+@pytest.fixture(scope="session")
+def gated_library(tmp_path_factory, installed):
+    library = tmp_path_factory.mktemp("gated") / "libnvrtc.so"
+    source = Path(__file__).with_name("gated_nvrtc.c")
+    real = [f'-DREAL_LIBRARY="{installed.path}"', installed.path, installed.builtins]
+    link = ["-shared", "-fPIC", f"-Wl,--no-as-needed,-rpath,{installed.path.parent}"]
+    subprocess.run(["cc", source, "-o", library, *link, *real], check=True)
+    return library
+
+
+@pytest.fixture
+def gate(warmjit, gated_library):
+    """Makes `warmjit` use an NVRTC whose compiles the test can hold."""
+    warmjit.library = gated_library
+    warmjit.set(NVRTC=gated_library, PCH_SIZE=0, JOBS=2)
+    with tempfile.TemporaryDirectory() as short:  # a socket's path has a limit
+        instance = Gate(Path(short, "gate"))
+        yield instance
+        instance.open()

@@ -1,0 +1,202 @@
+"""One cache directory and its daemon, and the small tools that the tests share."""
+
+import contextlib
+import json
+import os
+import select
+import signal
+import socket
+import struct
+import subprocess
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pytest
+from nvrtc import Request
+from wire import PATIENCE, Connection, compile_body, socket_path
+
+ROOT = Path(__file__).parents[2]
+SETTLING_SECONDS = 2.2
+
+needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="it takes root to act as another user")
+needs_mounts = pytest.mark.skipif(
+    subprocess.run(["unshare", "-m", "true"], capture_output=True).returncode != 0,
+    reason="this user may not make a mount namespace",
+)
+
+
+def kernel(value, prefix="", **fields):
+    return Request(f"{prefix}\n__global__ void k(int *p) {{ *p = {value}; }}\n", **fields)
+
+
+def sibling(request, tag):
+    """Another kernel with the same leading includes and options."""
+    return replace(request, source=f"{request.source}// {tag}\n")
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    return path
+
+
+def until(condition):
+    """Polls for what has no event to wait for. The limit only ends a test that has failed."""
+    deadline = time.monotonic() + PATIENCE
+    while not (value := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+    return value
+
+
+def await_exit(pid):
+    try:
+        process = os.pidfd_open(pid)
+    except ProcessLookupError:
+        return
+    assert select.select([process], [], [], PATIENCE)[0]
+    os.close(process)
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+class Warmjit:
+    def __init__(self, build, directory, library, **settings):
+        self.program = build / "bin/warmjit"
+        self.directory = directory
+        self.cache = directory / "cache"
+        self.library = library
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("WARMJIT", "NVRTC"))}
+        reports = f"log_path={directory}/sanitizer:print_stacktrace=1"
+        self.env = inherited | {
+            "ASAN_OPTIONS": f"{reports}:handle_abort=0",
+            "UBSAN_OPTIONS": reports,
+        }
+        self.set(DIR=self.cache, NVRTC=library, STRICT=1, **settings)
+
+    def set(self, **settings):
+        self.env |= {f"WARMJIT_{name}": str(value) for name, value in settings.items()}
+
+    def spawn(self, *arguments, env=None, **options):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+        options.setdefault("cwd", self.directory)
+        return subprocess.Popen([self.program, *arguments], env=self.env | (env or {}), **options)
+
+    def run(self, *arguments, status=0, stdin=b"", **options):
+        with self.spawn(*arguments, stdin=subprocess.PIPE, **options) as process:
+            out, err = process.communicate(stdin, timeout=PATIENCE)
+        assert process.returncode == status, err
+        return subprocess.CompletedProcess(arguments, status, os.fsdecode(out), os.fsdecode(err))
+
+    def json(self, command, *arguments, **options):
+        return json.loads(self.run(command, "--json", *arguments, **options).stdout)
+
+    def connect(self, greet=True):
+        try:
+            return Connection(socket_path(self.cache), greet)
+        except (FileNotFoundError, ConnectionRefusedError):
+            self.run("start")
+            return Connection(socket_path(self.cache), greet)
+
+    def ask(self, kind, body=None):
+        with self.connect() as connection:
+            return connection.ask(kind, body)
+
+    def stats(self):
+        return self.ask("stats")
+
+    def status(self):
+        return self.ask("status")
+
+    def stop(self):
+        self.run("stop")
+
+    @contextlib.contextmanager
+    def frozen(self):
+        pid = self.status()["pid"]
+        os.kill(pid, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            os.kill(pid, signal.SIGCONT)
+
+    def send(self, request, library=None):
+        connection = self.connect()
+        connection.send("compile", compile_body(request, library or self.library))
+        return connection
+
+    def compile(self, request, library=None):
+        with self.send(request, library) as connection:
+            return connection.answer()
+
+    def reason(self):
+        return self.ask("explain", {"limit": 1})["misses"][0]["reason"].decode()
+
+    def warm_pch(self, request):
+        """Two kernels earn a PCH, and the third must use it."""
+        self.compile(sibling(request, "first"))
+        self.compile(sibling(request, "second"))
+        return self.compile_with_pch(sibling(request, "third"))
+
+    def compile_with_pch(self, request):
+        before = self.stats()["pch_uses"]
+        answer = self.compile(request)
+        assert self.stats()["pch_uses"] == before + 1
+        return answer
+
+    def close(self):
+        self.run("stop", env={"WARMJIT_DIR": str(self.cache), "WARMJIT_PATIENCE": ""})
+        for report in self.directory.glob("sanitizer*"):
+            raise AssertionError(report.read_text())
+        for log in self.cache.glob("daemon.log"):
+            text = log.read_text(errors="replace")
+            assert "runtime error" not in text and "did not close" not in text, text
+
+
+@dataclass
+class Held:
+    """A compile that is waiting at the gate."""
+
+    connection: socket.socket
+    options: list
+    pid: int
+
+    def release(self, order=b"c"):
+        with self.connection:
+            self.connection.sendall(order)
+
+
+class Gate:
+    """The test's side of gated_nvrtc.c."""
+
+    def __init__(self, path):
+        self.option = f"-DGATE={path}"
+        self._listener = socket.socket(socket.AF_UNIX)
+        self._listener.settimeout(PATIENCE)
+        self._listener.bind(str(path))
+        self._listener.listen(64)
+
+    def kernel(self, value, prefix="", **fields):
+        return kernel("N", prefix, options=("-arch=sm_80", self.option, f"-DN={value}"), **fields)
+
+    def next(self, side="<"):
+        """Holds the next compile that reaches this side, letting by any that reach the other."""
+        while True:
+            connection, _ = self._listener.accept()
+            with connection.makefile() as stream:
+                arrived, *options = stream.readline().split()
+            credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+            held = Held(connection, options, struct.unpack("3i", credentials)[0])
+            if arrived == side:
+                return held
+            held.release()
+
+    def open(self):
+        """From now on, no compile is held."""
+        self._listener.close()

@@ -1,0 +1,194 @@
+"""One client's or one worker's trouble is no one else's."""
+
+import os
+import random
+import signal
+import struct
+
+import msgpack
+import pytest
+from harness import await_exit, kernel, until, write
+from wire import RefusedError, compile_body, frame
+
+COMPILE = ("compile", "k.cu", "--arch", "sm_80")
+
+
+@pytest.fixture(autouse=True)
+def source(tmp_path):
+    write(tmp_path / "k.cu", kernel(1).source)
+
+
+def test_a_killed_job_is_run_again_and_its_neighbour_goes_on(warmjit, gate):
+    warmjit.compile(kernel(0))
+    with warmjit.send(gate.kernel(1)) as first, warmjit.send(gate.kernel(2)) as second:
+        victim, neighbour = gate.next(), gate.next()
+        gate.open()
+        os.kill(victim.pid, signal.SIGKILL)
+        neighbour.release()
+        assert first.answer().status == second.answer().status == 0
+    stats = warmjit.stats()
+    assert (stats["lost_jobs"], stats["compiles"], stats["entries"]) == (1, 3, 3)
+    assert warmjit.compile(kernel(0)).cache == "hit"
+
+
+def test_a_killed_warm_parent_is_replaced(warmjit, gate):
+    def kill_parent():
+        pid = warmjit.status()["workers"][0]["pid"]
+        os.kill(pid, signal.SIGKILL)
+        await_exit(pid)
+
+    with warmjit.send(gate.kernel(1)) as first, warmjit.send(gate.kernel(2)) as second:
+        held = [gate.next(), gate.next()]
+        gate.open()
+        kill_parent()
+        assert first.answer().status == second.answer().status == 0
+    for one in held:
+        await_exit(one.pid)
+    kill_parent()
+    assert warmjit.compile(kernel(3)).cache == "miss"
+
+
+def test_a_compiler_that_always_crashes_is_one_clear_line(warmjit, gate):
+    client = warmjit.spawn(*COMPILE, "--", gate.option, text=True)
+    for _ in range(3):  # twice in the daemon, and once in the caller's own worker
+        gate.next().release(b"a")
+    lines = client.communicate()[1].splitlines()
+    assert client.returncode == 3 and "died: Aborted" in lines[-1]
+    assert warmjit.stats()["entries"] == 0 and warmjit.compile(kernel(2)).status == 0
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "order"), [("JOB_TIMEOUT", "1s", None), ("JOB_MEMORY", "700M", b"m")]
+)
+def test_a_job_over_its_limit_goes_back_to_the_caller(warmjit, gate, limit, value, order):
+    warmjit.set(**{limit: value})
+    client = warmjit.spawn(*COMPILE, "--json", "--", gate.option, text=True)
+    held = gate.next()
+    gate.open()
+    if order:
+        held.release(order)
+    out, err = client.communicate()
+    assert client.returncode == 0 and '"bypass"' in out and f"WARMJIT_{limit}" in err
+    await_exit(held.pid)
+
+
+def framed(payload):
+    return struct.pack(">I", len(payload)) + payload
+
+
+MALFORMED = {
+    "too long": b"\xff\xff\xff\xff",
+    "empty": framed(b""),
+    "not msgpack": framed(b"\xc1" * 9),
+    "an array that is not there": framed(b"\xdd\xff\xff\xff\xff"),
+    "deep": framed(b"\x91" * 9999 + b"\0"),
+    "not a message": framed(msgpack.packb({"type": "compile"})),
+    "no map": framed(msgpack.packb(["compile", 1, []])),
+    "another protocol": b"GET / HTTP/1.1\r\n\r\n",
+}
+
+
+@pytest.mark.parametrize("greet", [True, False])
+def test_a_malformed_frame_ends_that_connection_alone(warmjit, gate, greet):
+    warmjit.compile(kernel(0))
+    with warmjit.send(gate.kernel(1)) as bystander:
+        held = gate.next()
+        for bytes_ in MALFORMED.values():
+            with warmjit.connect(greet) as connection:
+                connection.socket.sendall(bytes_)
+                kind, number, body = connection.read()
+                assert (kind, number, body["kind"]) == ("error", 0, "invalid")
+                assert connection.read() is None
+        gate.open()
+        held.release()
+        assert bystander.answer().status == 0
+    assert warmjit.compile(kernel(0)).cache == "hit"
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "fault"),
+    [
+        ("source", None, "is missing"),
+        ("source", b"a\0b", "NUL"),
+        ("source", 7, "not a string"),
+        ("cwd", "relative", "absolute"),
+        ("library", None, "absolute"),
+        ("options", [1], "array of strings"),
+        ("options", ["-w"] * 65537, "limit of 65536"),
+        ("header_texts", ["x"], "as long as"),
+    ],
+    ids=lambda value: str(value)[:12],
+)
+def test_a_bad_request_names_its_field_and_the_connection_lives(warmjit, field, value, fault):
+    body = compile_body(kernel(1), warmjit.library)
+    with warmjit.connect() as connection:
+        with pytest.raises(RefusedError, match=f'"{field}".*{fault}') as refusal:
+            connection.ask("compile", body | {field: value})
+        assert refusal.value.kind == "invalid"
+        assert connection.ask("compile", body | {"from the future": 1})["status"] == 0
+
+
+def test_versions_are_agreed_or_refused(warmjit):
+    for hello, expected in [
+        ({"protocol": 7, "oldest_protocol": 1}, "welcome"),
+        ({"protocol": 7}, "error"),
+        ({}, "error"),
+    ]:
+        with warmjit.connect(greet=False) as connection:
+            connection.socket.sendall(frame("hello", 0, hello))
+            assert connection.read()[0] == expected
+    with pytest.raises(RefusedError, match="knows no message"):
+        warmjit.ask("teleport")
+
+
+def test_damaged_frames_do_not_bring_the_daemon_down(warmjit):
+    pid = warmjit.status()["pid"]
+    generator = random.Random(1)
+    whole = frame("compile", 1, compile_body(kernel(1), "/nowhere/libnvrtc.so"))
+    for _ in range(300):
+        damaged = bytearray(whole)
+        for _ in range(generator.randint(1, 4)):
+            damaged[generator.randrange(len(damaged))] = generator.randrange(256)
+        with warmjit.connect() as connection:
+            connection.socket.sendall(damaged)
+    assert warmjit.compile(kernel(1)).status == 0 and warmjit.status()["pid"] == pid
+
+
+def test_half_a_frame_and_a_client_that_never_reads_hold_up_no_one(warmjit):
+    request = kernel("big[p[1]]", "__device__ int big[50000] = {1};")
+    warmjit.compile(request)
+    whole = frame("compile", 1, compile_body(request, warmjit.library))
+    with warmjit.connect() as half, warmjit.connect() as deaf:
+        half.socket.sendall(whole[:20])
+        deaf.socket.sendall(whole * 100)
+        until(lambda: warmjit.stats()["hits"])
+        assert warmjit.compile(kernel(2)).status == 0
+        for byte in whole[20:]:
+            half.socket.sendall(bytes([byte]))
+        assert half.answer().cache == "hit"
+        assert all(deaf.answer().cache == "hit" for _ in range(100))
+
+
+def test_without_a_daemon_the_kernel_still_arrives(warmjit, installed, build, tmp_path):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/warmjit-worker").symlink_to(build / "bin/warmjit-worker")
+    (tmp_path / "tmp").mkdir()
+    expected = installed.compile(kernel(1)).outputs["cubin"]
+    for cause, env in {
+        "cannot find warmjitd": {"WARMJIT_BINDIR": "bin"},
+        "cannot create the cache directory": {"WARMJIT_DIR": "k.cu/cache"},
+        'WARMJIT_MAX_SIZE is "lots"': {"WARMJIT_MAX_SIZE": "lots"},
+    }.items():
+        status = 2 if "MAX_SIZE" in cause else 3
+        assert cause in warmjit.run(*COMPILE, status=status, env=env).stderr
+        env |= {"WARMJIT_STRICT": "0", "TMPDIR": str(tmp_path / "tmp")}
+        run = warmjit.run(*COMPILE, "--json", "-o", "out", env=env)
+        assert '"bypass"' in run.stdout and cause in run.stderr and run.stderr.count("\n") == 1
+        assert (tmp_path / "out").read_bytes() == expected
+    assert not list((tmp_path / "tmp").iterdir())
+
+
+def test_disable_starts_no_daemon_and_says_nothing(warmjit):
+    run = warmjit.run(*COMPILE, "--json", env={"WARMJIT_DISABLE": "1"})
+    assert '"bypass"' in run.stdout and not run.stderr
+    warmjit.run("status", status=3)

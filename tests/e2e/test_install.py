@@ -1,0 +1,76 @@
+"""An installed tree, moved, as other builds use it; and the set-up script."""
+
+import re
+import shlex
+import subprocess
+
+import pytest
+from harness import ROOT, write
+
+EXAMPLE = ROOT / "examples/saxpy.c"
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def prefix(build, tmp_path_factory):
+    place = tmp_path_factory.mktemp("install")
+    run("cmake", "--install", build, "--prefix", place / "first")
+    return (place / "first").rename(place / "moved")
+
+
+@pytest.fixture(scope="module")
+def flags(build):
+    """A sanitized library can only be linked into a sanitized program."""
+    chosen = re.search("WARMJIT_SANITIZE:STRING=(.*)", (build / "CMakeCache.txt").read_text())[1]
+    return [f"-fsanitize={chosen}"] if chosen else []
+
+
+def assert_served_from(prefix, warmjit, program, **env):
+    assert "_Z5saxpyIfEvT_PKS0_PS0_" in run(program, env=warmjit.env | env)
+    assert "from the cache" in run(program, env=warmjit.env | env)
+    assert run("readlink", f"/proc/{warmjit.status()['pid']}/exe") == f"{prefix}/bin/warmjitd\n"
+
+
+def test_pkg_config(prefix, flags, warmjit, tmp_path):
+    env = warmjit.env | {"PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig"}
+    found = shlex.split(run("pkg-config", "--cflags", "--libs", "warmjit", env=env))
+    run("cc", "-std=c99", "-pedantic", "-Werror", EXAMPLE, "-o", tmp_path / "a", *found, *flags)
+    assert_served_from(prefix, warmjit, tmp_path / "a", LD_LIBRARY_PATH=f"{prefix}/lib")
+
+
+@pytest.mark.parametrize("target", ["warmjit", "warmjit_static"])
+def test_cmake_from_cxx(prefix, flags, warmjit, tmp_path, target):
+    write(tmp_path / "main.cpp", EXAMPLE.read_text())
+    write(
+        tmp_path / "CMakeLists.txt",
+        f"""cmake_minimum_required(VERSION 3.18)
+        project(user CXX)
+        find_package(warmjit 0.1 REQUIRED)
+        add_executable(a main.cpp)
+        target_link_libraries(a warmjit::{target})""",
+    )
+    settings = (f"-DCMAKE_PREFIX_PATH={prefix}", f"-DCMAKE_CXX_FLAGS={' '.join(flags)}")
+    run("cmake", "-S", tmp_path, "-B", tmp_path / "b", *settings)
+    run("cmake", "--build", tmp_path / "b")
+    path = f"{prefix}/bin" if "static" in target else ""
+    assert_served_from(prefix, warmjit, tmp_path / "b/a", PATH=path)
+
+
+@pytest.mark.parametrize("library", [["-D", "libwarmjit.so"], ["-g", "libwarmjit.a"]])
+def test_the_libraries_export_the_header_and_nothing_else(prefix, library):
+    header = (prefix / "include/warmjit/warmjit.h").read_text()
+    declared = set(re.findall(r"^WJ_API .*?(wj_\w+)\(", header, re.MULTILINE))
+    listing = run("nm", "--defined-only", library[0], prefix / "lib" / library[1])
+    assert set(re.findall(r" [B-Z] (\w+)", listing)) == declared
+
+
+def test_bootstrap_lists_what_it_may_not_install(warmjit, tmp_path):
+    env = warmjit.env | {"BOOTSTRAP_INSTALL": "0", "PKG_CONFIG_LIBDIR": str(tmp_path)}
+    script = ROOT / "deploy/bootstrap.sh"
+    done = subprocess.run([script, "build"], env=env, capture_output=True, text=True)
+    assert done.returncode == 1 and "apt-get install libuv1-dev libsqlite3-dev" in done.stderr

@@ -1,0 +1,149 @@
+"""What is kept on disk, for how long, and what `explain` makes of it."""
+
+import contextlib
+import random
+import sqlite3
+from dataclasses import replace
+
+import pytest
+from harness import kernel, write
+
+
+def bulky(seed):
+    """About 20 KB that do not compress."""
+    generator = random.Random(seed)
+    numbers = ",".join(str(generator.getrandbits(31)) for _ in range(2000))
+    return kernel("data[p[1]]", f"__device__ int data[] = {{{numbers}}};", name=f"{seed}.cu")
+
+
+def database(warmjit):
+    return contextlib.closing(sqlite3.connect(warmjit.cache / "cache.db", isolation_level=None))
+
+
+def test_counters_are_exact_and_survive_a_restart(warmjit):
+    for value in (1, 1, 2, 1):
+        warmjit.compile(kernel(value))
+    warmjit.stop()
+    warmjit.compile(kernel(2))
+    expected = {"requests": 5, "hits": 3, "misses": 2, "joined": 0, "compiles": 2, "entries": 2}
+    assert warmjit.json("stats", "--zero").items() >= expected.items()
+    assert not warmjit.status()["workers"]  # a hit needs no compiler
+    assert warmjit.json("stats").items() >= {"requests": 0, "entries": 2}.items()
+    assert sorted(entry["hits"] for entry in warmjit.json("ls")) == [1, 2]
+
+
+def test_the_least_recently_used_go_first(warmjit):
+    warmjit.set(MAX_SIZE="100K")
+    for seed in range(12):
+        warmjit.compile(bulky(seed))
+        assert warmjit.compile(bulky(0)).cache == "hit"
+        assert warmjit.stats()["bytes"] <= 100 << 10
+    stats = warmjit.stats()
+    assert stats["entries"] >= 3 and stats["entries"] + stats["evictions"] == 12
+    assert [warmjit.compile(bulky(seed)).cache for seed in (11, 1)] == ["hit", "miss"]
+
+
+def test_a_lower_limit_applies_at_once_and_a_large_result_evicts_nothing(warmjit):
+    warmjit.compile(bulky(1))
+    warmjit.compile(kernel(1))
+    warmjit.stop()
+    warmjit.set(MAX_SIZE="10K")
+    assert [entry["name"] for entry in warmjit.json("ls")] == ["k.cu"]
+    assert warmjit.compile(bulky(2)).status == 0
+    assert [entry["name"] for entry in warmjit.json("ls")] == ["k.cu"]
+
+
+def test_gc_and_clear(warmjit):
+    for seed in range(6):
+        warmjit.compile(bulky(seed))
+    warmjit.compile(kernel("undefined"))
+    assert warmjit.json("gc", "--older-than", "1d")["removed_entries"] == 0
+    size = (warmjit.cache / "cache.db").stat().st_size
+    half = warmjit.stats()["bytes"] * 0.55
+    assert warmjit.json("gc", "--max-size", str(half))["entries"] == 3
+    assert (warmjit.cache / "cache.db").stat().st_size < size
+    assert [entry["name"] for entry in warmjit.json("ls", "-n", "2")] == ["5.cu", "4.cu"]
+    assert "Removed 3 entries" in warmjit.run("clear").stdout
+    assert warmjit.stats().items() >= {"entries": 0, "bytes": 0, "compiles": 7}.items()
+    assert [warmjit.compile(r).cache for r in (bulky(5), kernel("undefined"))] == ["miss"] * 2
+    assert warmjit.json("gc", "--older-than", "0s")["removed_entries"] == 1
+
+
+def test_a_large_source(warmjit, installed):
+    request = kernel(1, "// padding\n" * 500_000)
+    expected = installed.compile(request)
+    assert [(a.cache, a) for a in map(warmjit.compile, [request] * 2)] == [
+        ("miss", expected),
+        ("hit", expected),
+    ]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE results SET data = substr(data, 1, length(data) - 3)",
+        "UPDATE results SET data = (SELECT data FROM results AS r WHERE r.entry != results.entry)",
+        "UPDATE manifests SET data = zeroblob(9)",
+        "DELETE FROM results",
+    ],
+)
+def test_a_damaged_entry_is_compiled_again(warmjit, damage):
+    expected = [warmjit.compile(kernel(value)) for value in (1, 2)]
+    warmjit.stop()
+    with database(warmjit) as connection:
+        connection.execute(damage)
+    answer = warmjit.compile(kernel(1))
+    assert (answer.cache, answer) == ("miss", expected[0])
+    warmjit.stop()
+    assert warmjit.compile(kernel(1)).cache == "hit"
+
+
+def test_a_file_that_is_no_database_is_set_aside(warmjit):
+    warmjit.cache.mkdir(mode=0o700)
+    write(warmjit.cache / "cache.db", "junk" * 999)
+    warmjit.compile(kernel(1))
+    warmjit.stop()
+    assert warmjit.compile(kernel(1)).cache == "hit"
+    assert (warmjit.cache / "cache.db.damaged").read_text() == "junk" * 999
+
+
+def test_a_newer_format_is_left_untouched(warmjit):
+    warmjit.compile(kernel(1))
+    warmjit.stop()
+    with database(warmjit) as connection:
+        assert connection.execute("PRAGMA user_version").fetchone() == (1,)
+        connection.execute("PRAGMA user_version = 99")
+    before = (warmjit.cache / "cache.db").read_bytes()
+    assert [warmjit.compile(kernel(2)).cache for _ in range(2)] == ["miss", "hit"]
+    assert "newer warmjit" in warmjit.run("doctor", status=3).stdout
+    warmjit.stop()
+    assert (warmjit.cache / "cache.db").read_bytes() == before
+
+
+def test_explain(warmjit, releases, tmp_path):
+    header = write(tmp_path / "late/x.h", "")
+    paths = ("-arch=sm_80", "-Iearly", "-Ilate")
+    request = kernel("N", "#include <x.h>", options=(*paths, "-DN=3"), cwd=tmp_path)
+
+    def why(library=None, **changes):
+        nonlocal request
+        request = replace(request, **changes)
+        assert warmjit.compile(request, library).cache == "miss"
+        return warmjit.reason()
+
+    assert why().startswith("new")
+    header.write_text("//\n")
+    assert why() == "header late/x.h changed"
+    warmjit.stop()
+    write(tmp_path / "early/x.h", "")
+    assert why() == "header early/x.h now exists"
+    assert why(options=(*paths, "-DN=4")) == "-DN=4 was -DN=3"
+    assert why(options=("-DN=4", *paths)) == "the options are in another order"
+    assert why(source=request.source + "\n") == "the source changed"
+    assert why(name="new.cu") == "the name was k.cu"
+    assert why(headers=(("m.h", "1"),)) == "in-memory header m.h was added"
+    assert why(headers=(("m.h", "2"),)) == "in-memory header m.h changed"
+    assert why(expressions=("k",)) == "name expression k was added"
+    assert why(releases("12.9").path).startswith("another compiler: NVRTC 12.9 was NVRTC ")
+    lines = warmjit.run("explain", "-n", "2").stdout.splitlines()
+    assert len(lines) == 2 and "new.cu: another compiler" in lines[0]
