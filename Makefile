@@ -21,7 +21,7 @@ define build
 	@ln -sfn "$(CURDIR)/.deps/toolkits" $(BUILD)/toolkits
 endef
 
-.PHONY: all demo test test-sanitized bench lint format install clean
+.PHONY: all demo test test-gpu test-sanitized bench lint format install clean
 
 all:
 	$(call build,build)
@@ -35,13 +35,17 @@ test:
 	cd $(BUILD) && CUDA_HOME="$(TOOLKIT)" ctest --output-on-failure --no-tests=error
 	$(VENV)/pytest --build=$(BUILD) $(PYTEST_FLAGS)
 
+test-gpu:
+	$(call build,gpu,-DWARMJIT_TESTS=ON)
+	@CUDA_HOME="$(TOOLKIT)" tests/gpu/run.sh $(BUILD)
+
 test-sanitized:
 	$(MAKE) test BUILD=$(BUILD)-sanitized \
 		CMAKE_FLAGS="$(CMAKE_FLAGS) -DWARMJIT_SANITIZE=address,undefined"
 
 bench:
-	$(call build,run)
-	@CUDA_HOME="$(TOOLKIT)" $(BUILD)/bench/bench
+	$(call build,bench)
+	@CUDA_HOME="$(TOOLKIT)" ROCM_HOME="$(CURDIR)/.deps/toolkits/rocm" $(BUILD)/bench/bench
 
 lint:
 	$(call build,test,-DWARMJIT_TESTS=ON)

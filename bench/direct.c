@@ -14,14 +14,14 @@ struct direct {
     int (*destroy)(void **);
 };
 
-/* Leaves the path in `path`. */
+/* Leaves the path in `path`. Returns NULL if there is no such file. */
 static void *open_library(const char *variable, const char *pattern, char path[PATH_MAX])
 {
     const char *home = getenv(variable);
     glob_t matches;
     if (!home || !path_format(path, "%s/lib*/%s", home, pattern) ||
         glob(path, 0, NULL, &matches) != 0)
-        die("%s holds no %s", variable, pattern);
+        return NULL;
     path_format(path, "%s", matches.gl_pathv[0]);
     globfree(&matches);
     void *handle = dlopen(path, RTLD_NOW);
@@ -30,34 +30,56 @@ static void *open_library(const char *variable, const char *pattern, char path[P
     return handle;
 }
 
-static void bind(void *handle, const char *name, void *slot)
+static void bind(void *handle, const char *prefix, const char *name, void *slot)
 {
-    void *address = dlsym(handle, name);
+    char symbol[PATH_MAX];
+    void *address = path_format(symbol, "%s%s", prefix, name) ? dlsym(handle, symbol) : NULL;
     if (!address)
         die("%s", dlerror());
     memcpy(slot, &address, sizeof address);
+}
+
+/* Binds the calls that have the same names in both, and warms the compiler up. */
+static struct direct *prepare(struct direct *compiler, void *handle, const char *prefix,
+                              const char *target)
+{
+    bind(handle, prefix, "CreateProgram", &compiler->create);
+    bind(handle, prefix, "CompileProgram", &compiler->compile);
+    bind(handle, prefix, "DestroyProgram", &compiler->destroy);
+    struct buffer code = {0};
+    time_direct(compiler, &(struct kernel){"warm.cu", "__global__ void k() {}", {target}}, &code);
+    buffer_free(&code);
+    return compiler;
 }
 
 struct direct *direct_open_nvrtc(void)
 {
     static struct direct nvrtc;
     char path[PATH_MAX];
-    open_library("CUDA_HOME", "libnvrtc-builtins.so.*", path);
-    void *handle = open_library("CUDA_HOME", "libnvrtc.so.*", path);
+    void *handle = open_library("CUDA_HOME", "libnvrtc-builtins.so.*", path)
+                       ? open_library("CUDA_HOME", "libnvrtc.so.*", path)
+                       : NULL;
+    if (!handle)
+        die("CUDA_HOME holds no NVRTC");
     setenv("WARMJIT_NVRTC", path, 1);
-    bind(handle, "nvrtcCreateProgram", &nvrtc.create);
-    bind(handle, "nvrtcCompileProgram", &nvrtc.compile);
-    bind(handle, "nvrtcGetCUBINSize", &nvrtc.code_size);
-    bind(handle, "nvrtcGetCUBIN", &nvrtc.code);
-    bind(handle, "nvrtcDestroyProgram", &nvrtc.destroy);
     /* With a GPU, NVRTC would otherwise answer from the driver's cache. */
     setenv("CUDA_CACHE_DISABLE", "1", 1);
+    bind(handle, "nvrtc", "GetCUBINSize", &nvrtc.code_size);
+    bind(handle, "nvrtc", "GetCUBIN", &nvrtc.code);
+    return prepare(&nvrtc, handle, "nvrtc", "-arch=sm_90");
+}
 
-    struct buffer code = {0};
-    time_direct(&nvrtc, &(struct kernel){"warm.cu", "__global__ void k() {}", {"-arch=sm_90"}},
-                &code);
-    buffer_free(&code);
-    return &nvrtc;
+struct direct *direct_open_hiprtc(void)
+{
+    static struct direct hiprtc;
+    char path[PATH_MAX];
+    void *handle = open_library("ROCM_HOME", "libhiprtc.so*", path);
+    if (!handle)
+        return NULL;
+    setenv("WARMJIT_HIPRTC", path, 1);
+    bind(handle, "hiprtc", "GetCodeSize", &hiprtc.code_size);
+    bind(handle, "hiprtc", "GetCode", &hiprtc.code);
+    return prepare(&hiprtc, handle, "hiprtc", "--offload-arch=gfx90a");
 }
 
 int64_t time_direct(const struct direct *compiler, const struct kernel *kernel, struct buffer *code)

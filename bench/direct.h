@@ -8,6 +8,8 @@ struct direct;
 
 /* Loads the NVRTC of CUDA_HOME, warms it up, and makes warmjit use the same. */
 struct direct *direct_open_nvrtc(void);
+/* Likewise for the hiprtc of ROCM_HOME, or NULL if there is none. */
+struct direct *direct_open_hiprtc(void);
 /* Returns how long it took, and replaces the contents of `code`. */
 int64_t time_direct(const struct direct *compiler, const struct kernel *kernel,
                     struct buffer *code);

@@ -51,6 +51,15 @@ static const struct kernel *make_saxpy(struct variant *variant)
     return &variant->kernel;
 }
 
+/* hiprtc draws a unit id at random unless it is given one, and the bytes could not be compared. */
+static const struct kernel *make_hip_saxpy(struct variant *variant)
+{
+    make_saxpy(variant);
+    variant->kernel =
+        (struct kernel){"saxpy.hip", variant->source, {"--offload-arch=gfx90a", "-cuid=bench"}};
+    return &variant->kernel;
+}
+
 struct timings {
     int64_t direct;
     int64_t miss;
@@ -133,6 +142,14 @@ int main(void)
     struct timings saxpy = time_new_kernels(nvrtc, make_saxpy, QUICK_ROUNDS);
     row_faster("Hit, saxpy", saxpy.hit, "compiling it", saxpy.direct);
     row_within("New kernel with no headers", saxpy.miss, "direct, in a warm process", saxpy.direct);
+
+    const struct direct *hiprtc = direct_open_hiprtc();
+    if (hiprtc) {
+        struct timings hip = time_new_kernels(hiprtc, make_hip_saxpy, QUICK_ROUNDS);
+        row_faster("New HIP saxpy", hip.miss, "direct, in a warm process", hip.direct);
+    } else {
+        puts("New HIP saxpy: skipped, since there is no ROCm");
+    }
 
     bench_restarts(nvrtc);
     return EXIT_SUCCESS;

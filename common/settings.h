@@ -13,6 +13,8 @@ enum setting_type { TYPE_TEXT, TYPE_FLAG, TYPE_COUNT, TYPE_SIZE, TYPE_DURATION }
     X(DIR, TYPE_TEXT)              \
     X(BINDIR, TYPE_TEXT)           \
     X(NVRTC, TYPE_TEXT)            \
+    X(NVJITLINK, TYPE_TEXT)        \
+    X(HIPRTC, TYPE_TEXT)           \
     X(STRICT, TYPE_FLAG)           \
     X(DISABLE, TYPE_FLAG)          \
     X(PATIENCE, TYPE_DURATION)     \
@@ -20,6 +22,7 @@ enum setting_type { TYPE_TEXT, TYPE_FLAG, TYPE_COUNT, TYPE_SIZE, TYPE_DURATION }
     X(JOBS, TYPE_COUNT)            \
     X(JOB_TIMEOUT, TYPE_DURATION)  \
     X(JOB_MEMORY, TYPE_SIZE)       \
+    X(JOB_GRACE, TYPE_DURATION)    \
     X(IDLE_TIMEOUT, TYPE_DURATION) \
     X(PCH_SIZE, TYPE_SIZE)         \
     X(WATCH, TYPE_FLAG)            \

@@ -3,7 +3,9 @@
 #
 #   build   a C compiler, CMake and the libraries, from apt
 #   run     and a CUDA toolkit: the installed one, or else NVIDIA's wheels
-#   test    and cmocka, pytest, and the other NVRTC releases that the tests cover
+#   bench   and hiprtc if it can be had: an installed ROCm, or else conda-forge's
+#   gpu     what `run` does, and cmocka
+#   test    all of those, pytest, and the other releases of NVIDIA's libraries that the tests cover
 #   lint    the formatters and linters
 #
 # Whatever does not come from apt goes into .deps/, which git ignores. With BOOTSTRAP_INSTALL=0, or
@@ -15,7 +17,8 @@ deps=$root/.deps
 missing=()
 
 toolkit_wheels=(nvidia-cuda-nvrtc==13.0.88 nvidia-cuda-runtime==13.0.96 nvidia-cuda-crt==13.0.88
-    nvidia-cuda-cccl==13.0.85)
+    nvidia-cuda-cccl==13.0.85 nvidia-nvjitlink==13.0.88 nvidia-cuda-nvcc==13.0.88
+    nvidia-nvvm==13.0.88)
 
 say() { echo "bootstrap: $*" >&2; }
 
@@ -80,11 +83,12 @@ pip_once() {
 wheels() { pip_once "$1" --no-deps --target "$deps/$1" "${@:2}"; }
 
 is_toolkit() {
-    compgen -G "$1/lib*/libnvrtc.so*" >/dev/null &&
+    compgen -G "$1/lib*/libnvrtc.so*" >/dev/null && compgen -G "$1/lib*/libnvJitLink.so*" >/dev/null &&
+        [[ -x $1/bin/nvcc ]] &&
         [[ -e $1/include/cub/cub.cuh || -e $1/include/cccl/cub/cub.cuh ]]
 }
 
-# Leaves .deps/toolkits/cuda pointing at a toolkit that has NVRTC and CUB.
+# Leaves .deps/toolkits/cuda pointing at a toolkit that has NVRTC, nvJitLink, nvcc and CUB.
 find_toolkit() {
     local home nvcc
     nvcc=$(command -v nvcc || true)
@@ -99,6 +103,24 @@ find_toolkit() {
     ln -sfn ../cuda-wheels/nvidia/cu13 "$deps/toolkits/cuda"
 }
 
+# Leaves .deps/toolkits/rocm pointing at one that has hiprtc, or says how to get one.
+find_rocm() {
+    local home
+    for home in "${ROCM_PATH:-}" /opt/rocm "$deps/rocm"; do
+        if [[ -n $home ]] && compgen -G "$home/lib/libhiprtc.so*" >/dev/null; then
+            ln -sfn "$(realpath "$home")" "$deps/toolkits/rocm"
+            return
+        fi
+    done
+    if command -v micromamba >/dev/null; then
+        say "installing hip-runtime-amd from conda-forge"
+        micromamba create --quiet --yes --prefix "$deps/rocm" --channel conda-forge \
+            hip-runtime-amd=6.3.3 >/dev/null && ln -sfn ../rocm "$deps/toolkits/rocm" && return
+    fi
+    say "there is no hiprtc, so HIP is skipped. To have it, install ROCm 6 or later and set ROCM_PATH;"
+    say "or install micromamba, with which this script fetches conda-forge's hip-runtime-amd."
+}
+
 case ${1:-} in
 build)
     need_build
@@ -109,14 +131,27 @@ run)
     install_missing
     find_toolkit
     ;;
+bench)
+    need_build
+    install_missing
+    find_toolkit
+    find_rocm
+    ;;
+gpu)
+    need_build
+    need libcmocka-dev has_library cmocka
+    install_missing
+    find_toolkit
+    ;;
 test)
     need_build
     need libcmocka-dev has_library cmocka
     need python3-venv has_venv
     install_missing
     find_toolkit
+    find_rocm
     pip_once pytest pytest==8.4.2 msgpack==1.1.1
-    wheels nvrtc-12.9 nvidia-cuda-nvrtc-cu12==12.9.86
+    wheels nvrtc-12.9 nvidia-cuda-nvrtc-cu12==12.9.86 nvidia-nvjitlink-cu12==12.9.86
     wheels nvrtc-13.4 nvidia-cuda-nvrtc==13.4.92
     ;;
 lint)
@@ -127,7 +162,7 @@ lint)
     pip_once linters ruff==0.13.3
     ;;
 *)
-    say "usage: deploy/bootstrap.sh build|run|test|lint"
+    say "usage: deploy/bootstrap.sh build|run|bench|gpu|test|lint"
     exit 2
     ;;
 esac

@@ -1,4 +1,4 @@
-foreach(example saxpy ranks)
+foreach(example saxpy ranks link)
   add_executable(${example} ${example}.c)
   target_link_libraries(${example} PRIVATE warmjit)
 endforeach()

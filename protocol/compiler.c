@@ -25,6 +25,36 @@ static const struct option_rule nvrtc_rules[] = {
     {0},
 };
 
+static const struct option_rule nvjitlink_rules[] = {
+    {"g", TRAIT_DIRECTORY},
+    {"lineinfo", TRAIT_DIRECTORY},
+    {0},
+};
+
+/* Clang has more options that write files than a list could hold. The worker's trace catches those.
+ */
+static const struct option_rule hiprtc_rules[] = {
+    {"gpu-*", 0},
+    {"g*", TRAIT_DIRECTORY | TRAIT_NO_PCH},
+    {"fgpu-rdc", TRAIT_NO_PCH},
+    {"Rpass*", TRAIT_DIRECTORY}, /* remarks turn on line tables */
+    {"fcoverage*", TRAIT_DIRECTORY},
+    {"fprofile*", TRAIT_DIRECTORY},
+    {"save-temps", TRAIT_BYPASS},
+    {"ftime-*", TRAIT_BYPASS},
+    {"include-pch", TRAIT_BYPASS},
+    {0},
+};
+
+#define CUDA_PLACES                                                                   \
+    .home_variables = LIST("CUDA_HOME", "CUDA_PATH", "CUDA_ROOT"),                    \
+    .usual_homes = LIST("usr/local/cuda/", "opt/cuda/", "usr/local/cuda-*/", "usr/"), \
+    .driver = "nvcc"
+
+/* Seen by tracing getenv() in 12.9, 13.0 and 13.4. Some are read as the library loads. */
+#define NVVM_VARIABLES \
+    "NVVM_", "NV_NVVM_", "LIBNVVM_", "LLVM_OVERRIDE_PRODUCER=", "DUMP_KNOBS_TO_FILE="
+
 const struct compiler compilers[COMPILER_COUNT] = {
     [COMPILER_NVRTC] =
         {
@@ -33,17 +63,63 @@ const struct compiler compilers[COMPILER_COUNT] = {
             .title = "NVRTC",
             .targets = LIST("sm_", "compute_"),
             .target_option = "--gpu-architecture=",
+            .compiles = true,
+            .linker = COMPILER_NVJITLINK,
+            .linkable_options = {LIST("-rdc=true", "--relocatable-device-code=true", "-dc",
+                                      "--device-c"),
+                                 LIST("-dlto", "--dlink-time-opt")},
+            .output_options = {[OUTPUT_LTOIR] = LIST("-dlto", "--dlink-time-opt"),
+                               [OUTPUT_OPTIXIR] = LIST("--optix-ir", "-optix-ir")},
             .library_setting = SETTING_NVRTC,
             .library_names = LIST("libnvrtc.so", "libnvrtc.so.[0-9][0-9]", "libnvrtc.so.11.2"),
-            .home_variables = LIST("CUDA_HOME", "CUDA_PATH", "CUDA_ROOT"),
             .wheel_folders = LIST("nvidia/cu[0-9]*", "nvidia/cuda_nvrtc"),
-            .usual_homes = LIST("usr/local/cuda/", "opt/cuda/", "usr/local/cuda-*/", "usr/"),
-            .driver = "nvcc",
-            /* Seen by tracing getenv() in 12.9, 13.0 and 13.4. Some are read as it loads. */
-            .variables = LIST("NVRTC", "NVVM_", "NV_NVVM_", "LIBNVVM_", "EDG_",
-                              "LLVM_OVERRIDE_PRODUCER", "DUMP_KNOBS_TO_FILE"),
+            CUDA_PLACES,
+            .variables = LIST("NVRTC", "EDG_", NVVM_VARIABLES),
             .options_variable = "NVRTC_APPEND_FLAGS=",
             .rules = nvrtc_rules,
+        },
+    [COMPILER_NVJITLINK] =
+        {
+            .id = COMPILER_NVJITLINK,
+            .name = "nvjitlink",
+            .title = "nvJitLink",
+            .targets = (const char *const[]){NULL},
+            .target_option = "-arch=",
+            .linker = COMPILER_NVJITLINK,
+            .lto_option = LIST("-lto"),
+            .output_options = {[OUTPUT_PTX] = LIST("-ptx")},
+            .library_setting = SETTING_NVJITLINK,
+            .library_names = LIST("libnvJitLink.so", "libnvJitLink.so.[0-9][0-9]"),
+            .wheel_folders = LIST("nvidia/cu[0-9]*", "nvidia/nvjitlink"),
+            CUDA_PLACES,
+            .variables = LIST("NVJITLINK", "NVLINK_", NVVM_VARIABLES),
+            .rules = nvjitlink_rules,
+        },
+    [COMPILER_HIPRTC] =
+        {
+            .id = COMPILER_HIPRTC,
+            .name = "hiprtc",
+            .title = "hiprtc",
+            .targets = LIST("gfx"),
+            .target_option = "--offload-arch=",
+            .compiles = true,
+            .linker = COMPILER_HIPRTC,
+            .linkable_options = {LIST("-fgpu-rdc"), LIST("-fgpu-rdc")},
+            .output_options = {[OUTPUT_BITCODE] = LIST("-fgpu-rdc")},
+            .library_setting = SETTING_HIPRTC,
+            .library_names = LIST("libhiprtc.so", "libhiprtc.so.[0-9]"),
+            .home_variables = LIST("ROCM_PATH", "HIP_PATH", "ROCM_HOME"),
+            .wheel_folders = LIST("_rocm_sdk_core"),
+            .usual_homes = LIST("opt/rocm/", "opt/rocm-*/", "usr/"),
+            .driver = "hipcc",
+            /* Not HIP_VISIBLE_DEVICES and its kin, which differ from rank to rank. */
+            .variables = LIST("HIPRTC_", "AMD_COMGR_",
+                              "ROCM_PATH=", "HIP_PATH=", "HIP_DEVICE_LIB_PATH=", "HIP_ALWAYS_USE_",
+                              "GPU_ENABLE_W", "LLVM_PATH=", "LLVM_OVERRIDE_PRODUCER=", "CPATH=",
+                              "C_INCLUDE_PATH=", "CPLUS_INCLUDE_PATH=", "COMPILER_PATH=",
+                              "CONDA_BUILD_SYSROOT=", "CLANG_", "LLD_", "SOURCE_DATE_EPOCH="),
+            .options_variable = "HIPRTC_COMPILE_OPTIONS_APPEND=",
+            .rules = hiprtc_rules,
         },
 };
 
@@ -81,6 +157,12 @@ static bool is_blank(char c)
     return c == ' ' || c == '\t' || c == '\n' || c == '\r';
 }
 
+static bool matches(struct span name, struct span pattern)
+{
+    struct span stem = {pattern.data, pattern.size - 1};
+    return pattern.data[stem.size] == '*' ? span_starts(name, stem) : span_equal(name, pattern);
+}
+
 /* Sets `bare` if no value is attached to the option. */
 static unsigned traits_of(const struct compiler *compiler, struct span option, bool *bare)
 {
@@ -97,7 +179,7 @@ static unsigned traits_of(const struct compiler *compiler, struct span option, b
     *bare = end == option.size;
     struct span name = {option.data + start, end - start};
     for (const struct option_rule *rule = compiler->rules; name.size && rule->name; rule++)
-        if (rule->name[0] == name.data[0] && span_is(name, rule->name))
+        if (rule->name[0] == name.data[0] && matches(name, span_of(rule->name)))
             return rule->traits;
     return 0;
 }
@@ -128,7 +210,7 @@ unsigned compiler_traits(const struct compiler *compiler, struct spans options,
     for (size_t i = 0, width; i < options.count; i += width)
         traits |= compiler_option_traits(compiler, options, i, &width);
     struct span variable = span_of(compiler->options_variable);
-    for (size_t i = 0; i < environment.count; i++)
+    for (size_t i = 0; i < environment.count && variable.size; i++)
         if (span_starts(environment.items[i], variable))
             traits |= traits_of_words(compiler, span_from(environment.items[i], variable.size));
     return traits;

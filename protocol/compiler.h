@@ -5,8 +5,9 @@
 #define PROTOCOL_COMPILER_H
 
 #include "common/settings.h"
+#include "protocol/result.h"
 
-enum compiler_id { COMPILER_NVRTC, COMPILER_COUNT };
+enum compiler_id { COMPILER_NVRTC, COMPILER_NVJITLINK, COMPILER_HIPRTC, COMPILER_COUNT };
 
 enum trait {
     TRAIT_DIRECTORY = 1 << 0, /* puts the working directory, as PWD spells it, in the output */
@@ -14,10 +15,11 @@ enum trait {
     TRAIT_DROPPED = 1 << 2,   /* a PCH option of the caller's, which warmjit's own replace */
     TRAIT_BYPASS = 1 << 3,    /* writes or reads files of the caller's: never cached */
     TRAIT_VALUE = 1 << 4,     /* takes the next argument when there is no "=" */
+    TRAIT_NO_PCH = 1 << 5,    /* gives other bytes with a precompiled header */
 };
 
 struct option_rule {
-    const char *name; /* without its dashes */
+    const char *name; /* without its dashes; a final "*" stands for any ending */
     unsigned traits;
 };
 
@@ -28,6 +30,12 @@ struct compiler {
     const char *title;          /* in messages */
     const char *const *targets; /* how the names of its targets start */
     const char *target_option;
+    bool compiles;
+    enum compiler_id linker; /* of what it compiles; a linker's is itself */
+    /* Options, each as a list of its spellings, or NULL: */
+    const char *const *linkable_options[2];          /* for a unit of a link without and with LTO */
+    const char *const *lto_option;                   /* for a linker */
+    const char *const *output_options[OUTPUT_COUNT]; /* for each output */
     enum setting library_setting;
     const char *const *library_names;  /* glob patterns, best first */
     const char *const *home_variables; /* each names a prefix that may hold the library */
@@ -35,7 +43,7 @@ struct compiler {
     const char *const *usual_homes;    /* glob patterns below the root, each ending in a slash */
     const char *driver;                /* a program in the same toolkit */
     const char *const *variables;      /* prefixes of the names of the variables that it reads */
-    const char *options_variable;      /* "NAME=" of the one that adds options */
+    const char *options_variable;      /* "NAME=" of the one that adds options, or NULL */
     const struct option_rule *rules;
 };
 

@@ -2,7 +2,9 @@
 
 #include <limits.h>
 
-void request_put(struct writer *writer, const struct request *request)
+enum { COMMON_FIELDS = 9, SOURCE_FIELDS = 5 };
+
+static void put_common(struct writer *writer, const struct request *request)
 {
     put_word(put_key(writer, "compiler"), request->toolchain.compiler->name);
     put_bytes(put_key(writer, "library"), request->toolchain.library);
@@ -10,13 +12,45 @@ void request_put(struct writer *writer, const struct request *request)
     put_list(put_key(writer, "environment"), request->toolchain.environment);
     put_bytes(put_key(writer, "cwd"), request->cwd);
     put_bytes(put_key(writer, "pwd"), request->pwd);
+    put_bytes(put_key(writer, "time_zone"), request->time_zone);
+    put_list(put_key(writer, "options"), request->options);
+    outputs_put(put_key(writer, "outputs"), request->outputs);
+}
+
+static void put_compile(struct writer *writer, const struct request *request)
+{
+    put_common(writer, request);
     put_bytes(put_key(writer, "name"), request->name);
     put_bytes(put_key(writer, "source"), request->source);
     put_list(put_key(writer, "header_names"), request->header_names);
     put_list(put_key(writer, "header_texts"), request->header_texts);
-    put_list(put_key(writer, "options"), request->options);
     put_list(put_key(writer, "name_expressions"), request->name_expressions);
-    outputs_put(put_key(writer, "outputs"), request->outputs);
+}
+
+static void put_input(struct writer *writer, const struct link_input *input)
+{
+    put_map(writer, input->unit ? 1 : 2);
+    if (input->unit) {
+        put_map(put_key(writer, "compile"), COMMON_FIELDS + SOURCE_FIELDS);
+        put_compile(writer, input->unit);
+    } else {
+        put_bytes(put_key(writer, "name"), input->name);
+        put_bytes(put_key(writer, "data"), input->data);
+    }
+}
+
+void request_put(struct writer *writer, uint64_t id, const struct request *request)
+{
+    if (!request->links) {
+        frame_begin(writer, "compile", id, COMMON_FIELDS + SOURCE_FIELDS);
+        put_compile(writer, request);
+        return;
+    }
+    frame_begin(writer, "link", id, COMMON_FIELDS + 1);
+    put_common(writer, request);
+    put_array(put_key(writer, "inputs"), request->input_count);
+    for (size_t i = 0; i < request->input_count; i++)
+        put_input(writer, &request->inputs[i]);
 }
 
 struct reader {
@@ -77,28 +111,83 @@ static bool read_toolchain(const struct reader *reader, struct toolchain_spec *s
            read_list(reader, "environment", &spec->environment);
 }
 
-bool request_get(struct request *request, struct document *document, wire_value map,
-                 struct error *error)
+static bool read_common(const struct reader *reader, struct request *request, bool links)
 {
-    const struct reader reader = {document, map, error};
-    *request = (struct request){0};
-    if (!read_toolchain(&reader, &request->toolchain) ||
-        !read_path(&reader, "cwd", &request->cwd) || !read_text(&reader, "pwd", &request->pwd) ||
-        !read_text(&reader, "name", &request->name) ||
-        !read_text(&reader, "source", &request->source) ||
-        !read_list(&reader, "header_names", &request->header_names) ||
-        !read_list(&reader, "header_texts", &request->header_texts) ||
-        !read_list(&reader, "options", &request->options) ||
-        !read_list(&reader, "name_expressions", &request->name_expressions))
+    *request = (struct request){.links = links};
+    if (!read_toolchain(reader, &request->toolchain) || !read_path(reader, "cwd", &request->cwd) ||
+        !read_text(reader, "pwd", &request->pwd) ||
+        !read_text(reader, "time_zone", &request->time_zone) ||
+        !read_list(reader, "options", &request->options))
+        return false;
+    const struct compiler *compiler = request->toolchain.compiler;
+    request->outputs = outputs_get(get_field(reader->map, "outputs"));
+    request->traits = compiler_traits(compiler, request->options, request->toolchain.environment);
+    return (links ? compiler->linker == compiler->id : compiler->compiles) ||
+           reject(reader, "compiler", links ? "is no linker" : "is only a linker");
+}
+
+static bool read_compile(const struct reader *reader, struct request *request)
+{
+    if (!read_common(reader, request, false) || !read_text(reader, "name", &request->name) ||
+        !read_text(reader, "source", &request->source) ||
+        !read_list(reader, "header_names", &request->header_names) ||
+        !read_list(reader, "header_texts", &request->header_texts) ||
+        !read_list(reader, "name_expressions", &request->name_expressions))
         return false;
     if (!request->source.data)
-        return reject(&reader, "source", "is missing");
-    if (request->header_names.count != request->header_texts.count)
-        return reject(&reader, "header_texts", "is not as long as \"header_names\"");
-    request->outputs = outputs_get(get_field(map, "outputs"));
-    request->traits = compiler_traits(request->toolchain.compiler, request->options,
-                                      request->toolchain.environment);
+        return reject(reader, "source", "is missing");
+    return request->header_names.count == request->header_texts.count ||
+           reject(reader, "header_texts", "is not as long as \"header_names\"");
+}
+
+static void *allocate(const struct reader *reader, size_t size)
+{
+    void *memory = msgpack_zone_malloc(reader->document->zone, size);
+    if (!memory)
+        error_set(reader->error, ERROR_SERVICE, "out of memory");
+    return memory;
+}
+
+static bool read_input(const struct reader *reader, struct link_input *input)
+{
+    const struct reader unit = {reader->document, get_field(reader->map, "compile"), reader->error};
+    *input = (struct link_input){.data = get_bytes(get_field(reader->map, "data"))};
+    if (!unit.map)
+        return read_text(reader, "name", &input->name) &&
+               (input->data.data ||
+                reject(reader, "inputs", "has one with no \"data\" or \"compile\""));
+    input->unit = allocate(reader, sizeof *input->unit);
+    if (!input->unit || !read_compile(&unit, input->unit))
+        return false;
+    input->unit->outputs = OUTPUTS_FIRST;
+    input->name = request_title(input->unit);
     return true;
+}
+
+static bool read_link(const struct reader *reader, struct request *request)
+{
+    wire_value inputs = get_field(reader->map, "inputs");
+    size_t count = get_count(inputs);
+    if (!read_common(reader, request, true))
+        return false;
+    if (!count || count > REQUEST_LIST_LIMIT)
+        return reject(reader, "inputs",
+                      count ? "has more than the limit of 65536 items" : "is empty");
+    request->inputs = allocate(reader, count * sizeof *request->inputs);
+    for (; request->inputs && request->input_count < count; request->input_count++) {
+        struct reader item = {reader->document, get_item(inputs, request->input_count),
+                              reader->error};
+        if (!read_input(&item, &request->inputs[request->input_count]))
+            return false;
+    }
+    return request->inputs;
+}
+
+bool request_get(struct request *request, struct frame *frame, struct error *error)
+{
+    const struct reader reader = {&frame->document, frame->body, error};
+    return span_is(frame->type, "link") ? read_link(&reader, request)
+                                        : read_compile(&reader, request);
 }
 
 bool request_next_option(const struct request *request, size_t *index)
@@ -114,5 +203,14 @@ bool request_next_option(const struct request *request, size_t *index)
 
 struct span request_title(const struct request *request)
 {
-    return request->name.size ? request->name : span_of("(unnamed)");
+    struct span name = request->links ? request->inputs[0].name : request->name;
+    return name.size ? name : span_of("(unnamed)");
+}
+
+bool request_has_units(const struct request *request)
+{
+    for (size_t i = 0; i < request->input_count; i++)
+        if (request->inputs[i].unit)
+            return true;
+    return false;
 }

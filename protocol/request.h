@@ -1,11 +1,12 @@
-/* A compile request, as it travels from client to daemon to worker. It borrows all its text. */
+/* A request to compile or to link, as it travels from client to daemon to worker. It borrows all
+ * its text. */
 #ifndef PROTOCOL_REQUEST_H
 #define PROTOCOL_REQUEST_H
 
 #include "protocol/compiler.h"
 #include "protocol/result.h"
 
-enum { REQUEST_FIELDS = 13, REQUEST_LIST_LIMIT = 1 << 16 };
+enum { REQUEST_LIST_LIMIT = 1 << 16 };
 
 /* Which compiler, and all that decides how it loads. One warm parent serves each. */
 struct toolchain_spec {
@@ -15,31 +16,42 @@ struct toolchain_spec {
     struct spans environment; /* "NAME=value" for each variable that the compiler reads, sorted */
 };
 
+/* What a link takes in: bytes, or a unit, which is a compile whose output they will be. */
+struct link_input {
+    struct span name; /* for the linker's messages */
+    struct span data;
+    struct request *unit;
+};
+
 struct request {
     struct toolchain_spec toolchain;
     struct span cwd;
-    struct span pwd;  /* the variable PWD, if set */
-    struct span name; /* not given: the compiler's default */
+    struct span pwd;       /* the variable PWD, if set */
+    struct span time_zone; /* and TZ, for __DATE__ and __TIME__ */
+    struct span name;      /* not given: the compiler's default */
     struct span source;
     struct spans header_names;
     struct spans header_texts;
     struct spans options;
     struct spans name_expressions;
+    bool links; /* and has inputs, in place of a source and all that goes with one */
+    struct link_input *inputs;
+    size_t input_count;
     unsigned outputs; /* which to send back: see OUTPUTS_FIRST */
     unsigned traits;  /* derived from the options by request_get() */
 };
 
-/* Writes REQUEST_FIELDS pairs into a map that the caller has begun. */
-void request_put(struct writer *writer, const struct request *request);
-/* Checks every field, and names the one at fault. */
-bool request_get(struct request *request, struct document *document, wire_value map,
-                 struct error *error);
+/* Writes a "compile" or "link" frame, for the caller to end. */
+void request_put(struct writer *writer, uint64_t id, const struct request *request);
+/* Checks every field, and names the one at fault. The arrays belong to the frame's document. */
+bool request_get(struct request *request, struct frame *frame, struct error *error);
 
 /* Calls for each option in turn that the compiler is to see, or the key to hold:
  *     for (size_t i = 0; request_next_option(request, &i); i++) use(request->options.items[i]); */
 bool request_next_option(const struct request *request, size_t *index);
 
-/* The program name for people to read. */
+/* The program name for people to read; for a link, that of its first input. */
 struct span request_title(const struct request *request);
+bool request_has_units(const struct request *request);
 
 #endif

@@ -33,6 +33,8 @@ void result_put(struct writer *writer, const struct result *result, unsigned out
     put_int(put_key(writer, "status"), result->status);
     put_bytes(put_key(writer, "message"), result->message);
     put_loan(put_key(writer, "log"), result->log);
+    put_loan(put_key(writer, "info_log"), result->info_log);
+    put_bytes(put_key(writer, "printed"), result->printed);
     put_list(put_key(writer, "lowered"), result->lowered);
     outputs = select_outputs(result, outputs);
     put_map(put_key(writer, "outputs"), (size_t)__builtin_popcount(outputs));
@@ -59,6 +61,8 @@ bool result_get(struct result *result, struct document *document, wire_value map
         .status = (int)get_int(get_field(map, "status")),
         .message = get_bytes(get_field(map, "message")),
         .log = get_bytes(get_field(map, "log")),
+        .info_log = get_bytes(get_field(map, "info_log")),
+        .printed = get_bytes(get_field(map, "printed")),
     };
     wire_value outputs = get_field(map, "outputs");
     for (unsigned kind = 0; kind < OUTPUT_COUNT; kind++)

@@ -4,12 +4,14 @@
 
 #include "protocol/wire.h"
 
-/* X(constant, name), the loadable ones first. The public wj_output has the same order. */
-#define OUTPUT_KINDS(X)      \
-    X(OUTPUT_CUBIN, "cubin") \
-    X(OUTPUT_PTX, "ptx")     \
-    X(OUTPUT_LTOIR, "ltoir") \
-    X(OUTPUT_OPTIXIR, "optixir")
+/* X(constant, name), each vendor's loadable ones first. The public wj_output has the same order. */
+#define OUTPUT_KINDS(X)          \
+    X(OUTPUT_CUBIN, "cubin")     \
+    X(OUTPUT_PTX, "ptx")         \
+    X(OUTPUT_LTOIR, "ltoir")     \
+    X(OUTPUT_OPTIXIR, "optixir") \
+    X(OUTPUT_HSACO, "hsaco")     \
+    X(OUTPUT_BITCODE, "bitcode")
 
 enum output_kind {
 #define X(constant, name) constant,
@@ -23,20 +25,22 @@ enum { OUTPUTS_FIRST = 0, OUTPUTS_ALL = (1 << OUTPUT_COUNT) - 1 };
 
 enum verdict {
     VERDICT_OK,
-    VERDICT_SOURCE, /* the source does not compile */
+    VERDICT_SOURCE, /* the source does not compile, or the inputs do not link */
     VERDICT_USAGE,  /* the compiler refused an option or an argument */
 };
 
 /* How the daemon came by a result. The public wj_cache has the same order. */
 enum outcome { OUTCOME_HIT, OUTCOME_MISS, OUTCOME_JOINED, OUTCOME_BYPASS, OUTCOME_COUNT };
 
-enum { RESULT_FIELDS = 6 };
+enum { RESULT_FIELDS = 8 };
 
 struct result {
     enum verdict verdict;
-    int status;          /* the compiler's own code */
-    struct span message; /* warmjit's one line on a failure, where the log does not say enough */
-    struct span log;
+    int status;           /* the compiler's own code */
+    struct span message;  /* warmjit's one line on a failure, where the log does not say enough */
+    struct span log;      /* for a linker, its error log */
+    struct span info_log; /* a linker's */
+    struct span printed;  /* what went to standard output or error instead of a log */
     struct spans lowered; /* one for each name expression */
     struct span outputs[OUTPUT_COUNT];
 };

@@ -7,8 +7,8 @@
  * have.
  *
  *     load    release, compiler, library, warm, scratch, memory, files
- *     loaded  title, files, pch
- *     job     request (a client's whole "compile" frame), pch (a directory), prefix (to build one)
+ *     loaded  title, files, pch (how far it can precompile)
+ *     job     request (a client's whole frame), pch (a directory), rehash, prefix (to build one)
  *     begun   (the child is alive)
  *     done    result, manifest, stamped, unstored, pch, pch_size, time, parse_time
  *
@@ -28,6 +28,9 @@ struct worker_setup {
     uint64_t memory;     /* kill a job that holds more; 0 for no limit */
     struct span files;   /* the "files" of an earlier load, which spare it hashing them again */
 };
+
+/* How much of a source a compiler can precompile. */
+enum pch_reach { REACH_NONE, REACH_BUILTINS, REACH_INCLUDES };
 
 /* What became of the precompiled header that a job was given, or was to build. */
 enum pch_fate {

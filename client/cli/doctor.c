@@ -9,6 +9,7 @@
 #include "client/cli/cli.h"
 #include "client/cli/print.h"
 #include "client/lib/locate.h"
+#include "client/lib/outcome.h"
 #include "common/units.h"
 #include "protocol/worker.h"
 
@@ -102,14 +103,33 @@ static bool check_daemon(void)
     return sound;
 }
 
-static bool check_compiler(const struct compiler *compiler)
+/* Compiles, or for a linker compiles and links, a small kernel. */
+static wj_request *make_test(const struct compiler *compiler)
+{
+    wj_request *kernel = wj_request_new("doctor.cu", "__global__ void k(float *x) { *x *= 2; }\n");
+    wj_request *request = compiler->compiles ? kernel : wj_request_new_link();
+    wj_request_set_arch(request, compiler->id == COMPILER_HIPRTC ? "gfx90a" : "sm_80");
+    if (request != kernel) {
+        wj_request_add_unit(request, kernel);
+        wj_request_free(kernel);
+    }
+    return request;
+}
+
+/* Few people need all of them, so one that is neither there nor asked for is no failure. */
+static bool check_compiler(const struct compiler *compiler, unsigned *found)
 {
     struct located located = {0};
     struct error error;
-    if (locate_library(compiler, NULL, &located, &error))
-        say(GRADE_OK, compiler->title, "found as %s", located.path);
+    if (!locate_library(compiler, NULL, &located, &error)) {
+        outcome_advise(compiler, &error);
+        return say(setting_text(compiler->library_setting) ? GRADE_FAIL : GRADE_NOTE,
+                   compiler->title, "%s", error.text);
+    }
+    say(GRADE_OK, compiler->title, "found as %s", located.path);
+    *found += compiler->compiles;
 
-    wj_request *request = wj_request_new("doctor.cu", "__global__ void k(float *x) { *x *= 2; }\n");
+    wj_request *request = make_test(compiler);
     wj_result *result = wj_compile(request, WJ_FOREVER);
     if (wj_result_status(result) == WJ_OK) {
         wj_result_free(result);
@@ -119,9 +139,9 @@ static bool check_compiler(const struct compiler *compiler)
     if (!sound)
         say(GRADE_FAIL, compiler->title, "%s %s", wj_result_message(result), wj_result_log(result));
     else if (wj_result_cache(result) == WJ_CACHE_HIT)
-        say(GRADE_OK, compiler->title, "a test kernel compiles, and is then a hit");
+        say(GRADE_OK, compiler->title, "it builds a test kernel, which is then a hit");
     else
-        say(GRADE_NOTE, compiler->title, "a test kernel compiles, but is not cached. %s",
+        say(GRADE_NOTE, compiler->title, "it builds a test kernel, which is not cached. %s",
             wj_result_warning(result));
     wj_result_free(result);
     wj_request_free(request);
@@ -136,7 +156,11 @@ static int run_doctor(struct arguments *arguments)
     sound &= check_program(WORKER_PROGRAM);
     sound &= check_cache();
     sound = sound && check_daemon();
-    sound &= check_compiler(&compilers[COMPILER_NVRTC]);
+    unsigned found = 0;
+    for (size_t i = 0; i < COMPILER_COUNT; i++)
+        sound &= check_compiler(&compilers[i], &found);
+    if (!found)
+        sound = say(GRADE_FAIL, "compilers", "there is neither NVRTC nor hiprtc");
     return sound ? EXIT_DONE : EXIT_SERVICE;
 }
 
@@ -145,7 +169,7 @@ const struct command command_doctor = {
     .summary = "Check the set-up",
     .help =
         "doctor\n\n"
-        "Checks the settings, the cache directory, the daemon and the compiler, and compiles a\n"
+        "Checks the settings, the cache directory, the daemon and each compiler, and compiles a\n"
         "small kernel. Exits with status 3 if anything fails.\n",
     .run = run_doctor,
 };

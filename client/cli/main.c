@@ -8,8 +8,9 @@
 #include "client/cli/print.h"
 
 static const struct command *const commands[] = {
-    &command_compile, &command_start,   &command_stop, &command_status, &command_stats,
-    &command_ls,      &command_explain, &command_gc,   &command_clear,  &command_doctor,
+    &command_compile, &command_link,  &command_start,  &command_stop,
+    &command_status,  &command_stats, &command_ls,     &command_explain,
+    &command_gc,      &command_clear, &command_doctor,
 };
 
 int complain(enum exit_status status, const char *format, ...)
@@ -74,7 +75,7 @@ static void print_overview(FILE *stream)
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         fprintf(stream, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\nEach command has a --help. 'warmjit --version' prints the release.\n"
-          "Exit status: 0 done, 1 the source does not compile, 2 bad usage or input,\n"
+          "Exit status: 0 done, 1 the source does not compile or link, 2 bad usage or input,\n"
           "3 the service failed.\n",
           stream);
 }

@@ -4,12 +4,20 @@
 
 #include "common/files.h"
 
-bool source_read(const char *path, struct buffer *text, struct error *error)
+static const char *name_of(const char *path)
 {
-    bool piped = strcmp(path, "-") == 0;
-    const char *name = piped ? "standard input" : path;
-    if (!(piped ? file_read_fd(STDIN_FILENO, text) : file_read(path, text)))
-        return error_errno(error, ERROR_INVALID, "cannot read %s", name);
+    return strcmp(path, "-") == 0 ? "standard input" : path;
+}
+
+bool source_read_raw(const char *path, struct buffer *text, struct error *error)
+{
+    return (strcmp(path, "-") == 0 ? file_read_fd(STDIN_FILENO, text) : file_read(path, text)) ||
+           error_errno(error, ERROR_INVALID, "cannot read %s", name_of(path));
+}
+
+bool source_clean(const char *path, struct buffer *text, struct error *error)
+{
+    const char *name = name_of(path);
     struct span bytes = buffer_span(text);
     if (span_starts(bytes, span_of("\xff\xfe")) || span_starts(bytes, span_of("\xfe\xff")))
         return error_set(error, ERROR_INVALID, "%s is in UTF-16; save it as UTF-8", name);
@@ -21,4 +29,9 @@ bool source_read(const char *path, struct buffer *text, struct error *error)
     if (span_starts(bytes, span_of("\xef\xbb\xbf")))
         buffer_consume(text, 3);
     return true;
+}
+
+bool source_read(const char *path, struct buffer *text, struct error *error)
+{
+    return source_read_raw(path, text, error) && source_clean(path, text, error);
 }

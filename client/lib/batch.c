@@ -8,10 +8,10 @@
 #include <stdlib.h>
 #include <sys/queue.h>
 
-#include "client/lib/builder.h"
-#include "client/lib/link.h"
-#include "client/lib/local.h"
+#include "client/lib/encode.h"
+#include "client/lib/fallback.h"
 #include "client/lib/outcome.h"
+#include "client/lib/tie.h"
 #include "common/clock.h"
 #include "common/units.h"
 
@@ -33,11 +33,11 @@ struct wj_job {
     struct buffer frame;
     wj_result *result;
     char *warning;
-    struct local *local;
+    struct fallback *fallback;
 };
 
 struct wj_batch {
-    struct link link;
+    struct tie tie;
     struct job_list unsent;
     struct job_list sent;
     struct job_list settled;
@@ -47,7 +47,8 @@ struct wj_batch {
 
     bool strict;
     int64_t patience;
-    int64_t heard; /* when the daemon last showed signs of life, or was first waited for */
+    int64_t heard;  /* when the daemon last showed signs of life, or was first waited for */
+    int64_t paused; /* when the caller last stopped waiting */
     unsigned losses;
     struct {
         int64_t until;
@@ -79,7 +80,7 @@ static void settle_locally(wj_job *job, const char *warning)
 
 static void free_job(wj_job *job)
 {
-    local_free(job->local);
+    fallback_free(job->fallback);
     buffer_free(&job->frame);
     free(job->warning);
     free(job);
@@ -98,7 +99,7 @@ static void rewind_jobs(wj_batch *batch)
 
 static void give_up_on_daemon(wj_batch *batch, const struct error *error)
 {
-    link_close(&batch->link);
+    tie_close(&batch->tie);
     rewind_jobs(batch);
     batch->losses = 0;
     for (wj_job *job; (job = TAILQ_FIRST(&batch->unsent));) {
@@ -112,7 +113,7 @@ static void give_up_on_daemon(wj_batch *batch, const struct error *error)
 static void handle_failure(wj_batch *batch, struct error *error)
 {
     if (error->kind == ERROR_RETRY && ++batch->losses < LOSS_LIMIT) {
-        link_close(&batch->link);
+        tie_close(&batch->tie);
         rewind_jobs(batch);
         batch->heard = clock_now();
         return;
@@ -123,7 +124,7 @@ static void handle_failure(wj_batch *batch, struct error *error)
         error_set(error, ERROR_SERVICE, "the daemon has not answered for %s",
                   units_duration(batch->patience).text);
     batch->outage.until = clock_now() + RETRY_AFTER;
-    batch->outage.directory = link_directory();
+    batch->outage.directory = tie_directory();
     batch->outage.error = *error;
     give_up_on_daemon(batch, error);
 }
@@ -163,7 +164,7 @@ static bool take_frame(wj_batch *batch, struct frame *frame, struct error *error
 
 static bool receive(wj_batch *batch, struct error *error)
 {
-    struct channel *channel = &batch->link.channel;
+    struct channel *channel = &batch->tie.channel;
     struct frame frame;
     if (!channel_pull(channel, error))
         return false;
@@ -186,7 +187,7 @@ static void send_unsent(wj_batch *batch)
     struct error ignored;
     for (wj_job *job; (job = TAILQ_FIRST(&batch->unsent));) {
         struct span rest = span_from(buffer_span(&job->frame), batch->pushed);
-        channel_push(&batch->link.channel, &rest, &ignored);
+        channel_push(&batch->tie.channel, &rest, &ignored);
         batch->pushed = job->frame.size - rest.size;
         if (rest.size)
             return;
@@ -202,8 +203,8 @@ static bool is_over(const wj_batch *batch, const wj_job *awaited)
 
 static bool exchange(wj_batch *batch, const wj_job *awaited, int64_t deadline, struct error *error)
 {
-    struct channel *channel = &batch->link.channel;
-    if (channel->fd < 0 && !link_open(&batch->link, deadline, batch->patience, error))
+    struct channel *channel = &batch->tie.channel;
+    if (channel->fd < 0 && !tie_open(&batch->tie, deadline, batch->patience, error))
         return false;
     send_unsent(batch);
     if (is_over(batch, awaited))
@@ -220,10 +221,13 @@ static void pump(wj_batch *batch, const wj_job *awaited, int64_t deadline)
 {
     if (is_over(batch, awaited))
         return;
-    if (!link_check(&batch->link)) {
+    if (!tie_check(&batch->tie)) {
+        /* Time that the caller has spent elsewhere is not the silence of a daemon yet to be
+         * reached. */
+        batch->heard += clock_now() - batch->paused;
         rewind_jobs(batch);
         if (!batch->strict && clock_now() < batch->outage.until &&
-            batch->outage.directory == link_directory())
+            batch->outage.directory == tie_directory())
             give_up_on_daemon(batch, &batch->outage.error);
     }
     while (!is_over(batch, awaited)) {
@@ -232,9 +236,10 @@ static void pump(wj_batch *batch, const wj_job *awaited, int64_t deadline)
         if (exchange(batch, awaited, deadline_earlier(deadline, hung), &error))
             continue;
         if (error.kind == ERROR_TIMEOUT && clock_now() < hung)
-            return;
+            break;
         handle_failure(batch, &error);
     }
+    batch->paused = clock_now();
 }
 
 wj_batch *wj_batch_new(void)
@@ -242,7 +247,7 @@ wj_batch *wj_batch_new(void)
     wj_batch *batch = calloc(1, sizeof *batch);
     if (!batch)
         return NULL;
-    batch->link = LINK_CLOSED;
+    batch->tie = TIE_CLOSED;
     TAILQ_INIT(&batch->unsent);
     TAILQ_INIT(&batch->sent);
     TAILQ_INIT(&batch->settled);
@@ -253,7 +258,7 @@ void wj_batch_free(wj_batch *batch)
 {
     if (!batch)
         return;
-    link_close(&batch->link);
+    tie_close(&batch->tie);
     TAILQ_CONCAT(&batch->settled, &batch->sent, link);
     TAILQ_CONCAT(&batch->settled, &batch->unsent, link);
     for (wj_job *job = TAILQ_FIRST(&batch->settled), *next; job; job = next) {
@@ -280,7 +285,7 @@ wj_job *batch_add(wj_batch *batch, const wj_request *request)
     job->batch = batch;
     job->id = ++batch->last_id;
     if (TAILQ_EMPTY(&batch->unsent) && TAILQ_EMPTY(&batch->sent))
-        batch->heard = clock_now();
+        batch->heard = batch->paused = clock_now();
 
     struct writer writer = {0};
     struct error error;
@@ -288,7 +293,7 @@ wj_job *batch_add(wj_batch *batch, const wj_request *request)
     bool homeless = false;
     wj_status status =
         read_settings(batch, &disabled, &error)
-            ? builder_encode(request, job->id, batch->located, &writer, &homeless, &error)
+            ? encode_request(request, job->id, batch->located, &writer, &homeless, &error)
             : WJ_ERROR_USAGE;
     job->frame = writer.bytes;
     if (status != WJ_OK)
@@ -307,9 +312,9 @@ wj_result *batch_wait(wj_job *job, int64_t deadline)
     pump(job->batch, job, deadline);
     if (!is_over(job->batch, job))
         return NULL;
-    wj_result *result =
-        job->result ? job->result
-                    : local_advance(&job->local, buffer_span(&job->frame), job->warning, deadline);
+    wj_result *result = job->result ? job->result
+                                    : fallback_advance(&job->fallback, buffer_span(&job->frame),
+                                                       job->warning, deadline);
     if (result) {
         TAILQ_REMOVE(job->list, job, link);
         free_job(job);

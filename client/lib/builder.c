@@ -1,92 +1,84 @@
 #include "client/lib/builder.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "client/lib/outcome.h"
+enum { ARENA_CHUNK = 1024, PARTS = 4 };
 
-enum { ARENA_CHUNK = 1024 };
+/* Which requests a call is for. */
+enum use { FOR_ANY, FOR_COMPILE, FOR_LINK };
 
-struct wj_request {
-    msgpack_zone *arena; /* holds every string */
-    const struct compiler *compiler;
-    struct span name;
-    struct span source;
-    struct span arch_option;
-    struct span library;
-    /* Arrays of struct span. */
-    struct buffer options;
-    struct buffer header_names;
-    struct buffer header_texts;
-    struct buffer name_expressions;
-    unsigned outputs;
-
-    wj_status status; /* of the first call that failed */
-    struct error error;
-};
-
-/* The option that makes the compiler produce an output, in its short and its long spelling. */
-static const char *const enabling_options[OUTPUT_COUNT][2] = {
-    [OUTPUT_LTOIR] = {"-dlto", "--dlink-time-opt"},
-    [OUTPUT_OPTIXIR] = {"-optix-ir", "--optix-ir"},
-};
-
-static wj_status fail(wj_request *request, wj_status status, const struct error *error)
+/* Remembers the first failure. */
+static wj_status fail(wj_request *request, wj_status status, const char *what, const char *fault)
 {
     if (request->status == WJ_OK) {
         request->status = status;
-        request->error = *error;
+        error_set(&request->error, ERROR_INVALID, "%s %s", what, fault);
     }
     return status;
 }
 
 static wj_status out_of_memory(wj_request *request)
 {
-    return fail(request, WJ_ERROR_MEMORY, &(struct error){ERROR_SERVICE, "out of memory"});
+    return fail(request, WJ_ERROR_MEMORY, "out of", "memory");
 }
 
-/* Sets `out` to a copy of the parts, joined. `parts[required]` must not be NULL; the others may. */
-static wj_status keep(wj_request *request, const char *what, const char *const parts[4],
-                      size_t required, struct span *out)
+/* The checks that every call makes of its request and of its one argument that matters. */
+static wj_status admit(wj_request *request, enum use use, const char *what, const void *argument)
 {
     if (!request)
         return WJ_ERROR_MEMORY;
-    if (!parts[required]) {
-        struct error error;
-        error_set(&error, ERROR_INVALID, "the %s is NULL", what);
-        return fail(request, WJ_ERROR_USAGE, &error);
-    }
+    if (use != FOR_ANY && request->links != (use == FOR_LINK))
+        return fail(request, WJ_ERROR_USAGE, what,
+                    request->links ? "has no place in a link" : "is only for a link");
+    return argument ? WJ_OK : fail(request, WJ_ERROR_USAGE, what, "is NULL");
+}
+
+/* An empty value would leave "-I" or "-D" to take the next option for its own. */
+static wj_status admit_text(wj_request *request, enum use use, const char *what, const char *text)
+{
+    wj_status status = admit(request, use, what, text);
+    return status == WJ_OK && !*text ? fail(request, WJ_ERROR_USAGE, what, "is empty") : status;
+}
+
+/* Sets `out` to a copy of the parts, joined. */
+static wj_status keep_joined(wj_request *request, const struct span parts[PARTS], struct span *out)
+{
     size_t size = 0;
-    for (size_t i = 0; i < 4; i++)
-        size += span_of(parts[i]).size;
+    for (size_t i = 0; i < PARTS; i++)
+        size += parts[i].size;
     char *copy = msgpack_zone_malloc_no_align(request->arena, size + 1);
     if (!copy)
         return out_of_memory(request);
     *out = (struct span){copy, size};
-    for (size_t i = 0; i < 4; i++)
-        copy = stpcpy(copy, parts[i] ? parts[i] : "");
+    for (size_t i = 0; i < PARTS; i++)
+        if (parts[i].size)
+            copy = mempcpy(copy, parts[i].data, parts[i].size);
+    *copy = '\0';
     return WJ_OK;
 }
 
-static wj_status keep_text(wj_request *request, const char *what, const char *text,
-                           struct span *out)
+/* Leaves `out` alone for a span that was not given. */
+static wj_status keep(wj_request *request, struct span bytes, struct span *out)
 {
-    return keep(request, what, (const char *[4]){text}, 0, out);
+    return bytes.data ? keep_joined(request, (struct span[PARTS]){bytes}, out) : WJ_OK;
 }
 
-static wj_status push(wj_request *request, struct buffer *list, struct span item)
+static wj_status push_joined(wj_request *request, struct buffer *list,
+                             const struct span parts[PARTS])
 {
+    struct span item;
+    if (keep_joined(request, parts, &item) != WJ_OK)
+        return WJ_ERROR_MEMORY;
     buffer_append(list, &item, sizeof item);
     return list->failed ? out_of_memory(request) : WJ_OK;
 }
 
-static struct spans list_of(const struct buffer *list)
+static wj_status push(wj_request *request, struct buffer *list, struct span text)
 {
-    return (struct spans){(struct span *)(void *)list->data, list->size / sizeof(struct span)};
+    return push_joined(request, list, (struct span[PARTS]){text});
 }
 
-wj_request *wj_request_new(const char *name, const char *source)
+static wj_request *create(bool links)
 {
     wj_request *request = calloc(1, sizeof *request);
     if (request)
@@ -95,86 +87,96 @@ wj_request *wj_request_new(const char *name, const char *source)
         free(request);
         return NULL;
     }
-    request->compiler = &compilers[COMPILER_NVRTC];
-    if (name)
-        keep_text(request, "name", name, &request->name);
-    keep_text(request, "source", source, &request->source);
+    request->links = links;
     return request;
+}
+
+wj_request *wj_request_new(const char *name, const char *source)
+{
+    wj_request *request = create(false);
+    if (admit(request, FOR_ANY, "the source", source) == WJ_OK) {
+        keep(request, span_of(name), &request->name);
+        keep(request, span_of(source), &request->source);
+    }
+    return request;
+}
+
+wj_request *wj_request_new_link(void)
+{
+    return create(true);
 }
 
 void wj_request_free(wj_request *request)
 {
     if (!request)
         return;
+    size_t count;
+    const struct input *inputs = inputs_of(request, &count);
+    for (size_t i = 0; i < count; i++)
+        wj_request_free(inputs[i].unit);
     msgpack_zone_free(request->arena);
     buffer_free(&request->options);
     buffer_free(&request->header_names);
     buffer_free(&request->header_texts);
     buffer_free(&request->name_expressions);
+    buffer_free(&request->inputs);
     free(request);
 }
 
 wj_status wj_request_set_arch(wj_request *request, const char *arch)
 {
-    if (!request)
-        return WJ_ERROR_MEMORY;
-    const struct compiler *compiler = arch ? compiler_for_target(arch) : request->compiler;
-    if (!compiler) {
-        struct error error;
-        error_set(&error, ERROR_INVALID,
-                  "unknown target %s; expected one such as sm_90 or compute_90", arch);
-        return fail(request, WJ_ERROR_USAGE, &error);
+    wj_status status = admit_text(request, FOR_ANY, "the target", arch);
+    if (status == WJ_OK && !compiler_for_target(arch)) {
+        struct error what;
+        error_set(&what, ERROR_INVALID, "unknown target %s;", arch);
+        return fail(request, WJ_ERROR_USAGE, what.text,
+                    "expected one such as sm_90, compute_90 or gfx90a");
     }
-    request->compiler = compiler;
-    return keep(request, "target", (const char *[4]){compiler->target_option, arch}, 1,
-                &request->arch_option);
+    return status == WJ_OK ? keep(request, span_of(arch), &request->arch) : status;
 }
 
 wj_status wj_request_set_library(wj_request *request, const char *path)
 {
-    return request ? keep_text(request, "library", path, &request->library) : WJ_ERROR_MEMORY;
-}
-
-static wj_status add_option(wj_request *request, const char *what, const char *const parts[4])
-{
-    struct span option;
-    wj_status status = keep(request, what, parts, 1, &option);
-    return status == WJ_OK ? push(request, &request->options, option) : status;
+    wj_status status = admit_text(request, FOR_ANY, "the library", path);
+    return status == WJ_OK ? keep(request, span_of(path), &request->library) : status;
 }
 
 wj_status wj_request_add_option(wj_request *request, const char *option)
 {
-    return add_option(request, "option", (const char *[4]){NULL, option});
+    wj_status status = admit(request, FOR_ANY, "an option", option);
+    return status == WJ_OK ? push(request, &request->options, span_of(option)) : status;
 }
 
 wj_status wj_request_add_define(wj_request *request, const char *name, const char *value)
 {
-    return add_option(request, "macro name",
-                      (const char *[4]){"-D", name, value ? "=" : "", value});
+    wj_status status = admit_text(request, FOR_COMPILE, "a macro's name", name);
+    const struct span parts[PARTS] = {span_of("-D"), span_of(name), span_of(value ? "=" : ""),
+                                      span_of(value)};
+    return status == WJ_OK ? push_joined(request, &request->options, parts) : status;
 }
 
 wj_status wj_request_add_include_path(wj_request *request, const char *directory)
 {
-    return add_option(request, "include path", (const char *[4]){"-I", directory});
+    wj_status status = admit_text(request, FOR_COMPILE, "an include path", directory);
+    const struct span parts[PARTS] = {span_of("-I"), span_of(directory)};
+    return status == WJ_OK ? push_joined(request, &request->options, parts) : status;
 }
 
 wj_status wj_request_add_header(wj_request *request, const char *name, const char *text)
 {
-    struct span kept_name;
-    struct span kept_text;
-    wj_status status = keep_text(request, "header name", name, &kept_name);
+    wj_status status = admit(request, FOR_COMPILE, "a header's name", name);
     if (status == WJ_OK)
-        status = keep_text(request, "header text", text, &kept_text);
+        status = admit(request, FOR_COMPILE, "a header's text", text);
     if (status == WJ_OK)
-        status = push(request, &request->header_names, kept_name);
-    return status == WJ_OK ? push(request, &request->header_texts, kept_text) : status;
+        status = push(request, &request->header_names, span_of(name));
+    return status == WJ_OK ? push(request, &request->header_texts, span_of(text)) : status;
 }
 
 wj_status wj_request_add_name_expression(wj_request *request, const char *expression)
 {
-    struct span kept;
-    wj_status status = keep_text(request, "name expression", expression, &kept);
-    return status == WJ_OK ? push(request, &request->name_expressions, kept) : status;
+    wj_status status = admit(request, FOR_COMPILE, "a name expression", expression);
+    return status == WJ_OK ? push(request, &request->name_expressions, span_of(expression))
+                           : status;
 }
 
 wj_status wj_request_add_output(wj_request *request, wj_output output)
@@ -182,86 +184,80 @@ wj_status wj_request_add_output(wj_request *request, wj_output output)
     if (!request)
         return WJ_ERROR_MEMORY;
     if ((unsigned)output >= OUTPUT_COUNT)
-        return fail(request, WJ_ERROR_USAGE,
-                    &(struct error){ERROR_INVALID, "unknown kind of output"});
+        return fail(request, WJ_ERROR_USAGE, "the kind of output", "is unknown");
     request->outputs |= 1U << output;
     return WJ_OK;
 }
 
-static bool has_option(struct spans options, const char *const spellings[2])
+wj_status wj_request_set_lto(wj_request *request, int enabled)
 {
-    for (size_t i = 0; i < options.count; i++)
-        if (span_is(options.items[i], spellings[0]) || span_is(options.items[i], spellings[1]))
-            return true;
-    return false;
+    wj_status status = admit(request, FOR_LINK, "LTO", "");
+    if (status == WJ_OK)
+        request->lto = enabled;
+    return status;
 }
 
-/* The target, then what the outputs need, then the caller's own. */
-static void gather_options(const wj_request *request, struct buffer *list)
+/* Takes `unit`. */
+static wj_status push_input(wj_request *request, const char *name, struct span data,
+                            wj_request *unit)
 {
-    if (request->arch_option.data)
-        buffer_append(list, &request->arch_option, sizeof(struct span));
-    for (unsigned kind = 0; kind < OUTPUT_COUNT; kind++) {
-        struct span option = span_of(enabling_options[kind][0]);
-        if ((request->outputs & 1U << kind) && option.data &&
-            !has_option(list_of(&request->options), enabling_options[kind]))
-            buffer_append(list, &option, sizeof option);
+    struct input input = {.unit = unit};
+    if (keep(request, span_of(name), &input.name) == WJ_OK &&
+        keep(request, data, &input.data) == WJ_OK) {
+        buffer_append(&request->inputs, &input, sizeof input);
+        if (!request->inputs.failed)
+            return WJ_OK;
     }
-    buffer_append(list, request->options.data, request->options.size);
+    wj_request_free(unit);
+    return out_of_memory(request);
 }
 
-static int by_text(const void *a, const void *b)
+wj_status wj_request_add_input(wj_request *request, const char *name, const void *data, size_t size)
 {
-    return strcmp(((const struct span *)a)->data, ((const struct span *)b)->data);
+    wj_status status = admit(request, FOR_LINK, "an input", data);
+    return status == WJ_OK ? push_input(request, name, (struct span){data, size}, NULL) : status;
 }
 
-static void gather_variables(const struct compiler *compiler, struct buffer *list)
+wj_status wj_request_add_input_file(wj_request *request, const char *path)
 {
-    for (char **entry = environ; entry && *entry; entry++)
-        if (compiler_reads_variable(compiler, *entry))
-            buffer_append(list, &(struct span){*entry, strlen(*entry)}, sizeof(struct span));
-    if (list->size)
-        qsort(list->data, list_of(list).count, sizeof(struct span), by_text);
+    wj_status status = admit_text(request, FOR_LINK, "an input's path", path);
+    return status == WJ_OK ? push_input(request, path, (struct span){0}, NULL) : status;
 }
 
-wj_status builder_encode(const wj_request *request, uint64_t id, struct located *located,
-                         struct writer *writer, bool *homeless, struct error *error)
+static void copy_list(wj_request *request, struct buffer *to, const struct buffer *from)
 {
-    if (request->status != WJ_OK) {
-        *error = request->error;
-        return request->status;
-    }
-    const struct compiler *compiler = request->compiler;
-    located += compiler->id;
-    if (!locate_library(compiler, request->library.data, located, error)) {
-        outcome_advise(compiler, error);
-        return WJ_ERROR_TOOLCHAIN;
-    }
-    char cwd[PATH_MAX];
-    *homeless = !getcwd(cwd, sizeof cwd) || cwd[0] != '/';
-    struct buffer options = {0};
-    struct buffer variables = {0};
-    gather_options(request, &options);
-    gather_variables(compiler, &variables);
+    struct spans list = list_of(from);
+    for (size_t i = 0; i < list.count; i++)
+        push(request, to, list.items[i]);
+}
 
-    frame_begin(writer, "compile", id, REQUEST_FIELDS);
-    request_put(writer, &(struct request){
-                            .toolchain = {compiler, span_of(located->path),
-                                          span_of(getenv("LD_LIBRARY_PATH")), list_of(&variables)},
-                            .cwd = span_of(*homeless ? "/proc/self/cwd" : cwd),
-                            .pwd = span_of(getenv("PWD")),
-                            .name = request->name,
-                            .source = request->source,
-                            .header_names = list_of(&request->header_names),
-                            .header_texts = list_of(&request->header_texts),
-                            .options = list_of(&options),
-                            .name_expressions = list_of(&request->name_expressions),
-                            .outputs = request->outputs,
-                        });
-    writer->bytes.failed |= options.failed || variables.failed;
-    buffer_free(&options);
-    buffer_free(&variables);
-    if (frame_end(writer, error))
-        return WJ_OK;
-    return writer->bytes.failed ? WJ_ERROR_MEMORY : WJ_ERROR_USAGE;
+/* A failure stays in the copy, to be reported when the link is submitted. */
+static wj_request *copy_unit(const wj_request *unit)
+{
+    wj_request *copy = create(false);
+    if (!copy)
+        return NULL;
+    copy->status = unit->status;
+    copy->error = unit->error;
+    copy->outputs = unit->outputs;
+    keep(copy, unit->arch, &copy->arch);
+    keep(copy, unit->library, &copy->library);
+    keep(copy, unit->name, &copy->name);
+    keep(copy, unit->source, &copy->source);
+    copy_list(copy, &copy->options, &unit->options);
+    copy_list(copy, &copy->header_names, &unit->header_names);
+    copy_list(copy, &copy->header_texts, &unit->header_texts);
+    copy_list(copy, &copy->name_expressions, &unit->name_expressions);
+    return copy;
+}
+
+wj_status wj_request_add_unit(wj_request *request, const wj_request *unit)
+{
+    wj_status status = admit(request, FOR_LINK, "a unit", "");
+    if (status != WJ_OK)
+        return status;
+    if (unit && unit->links)
+        return fail(request, WJ_ERROR_USAGE, "a unit", "must be a compile, not a link");
+    wj_request *copy = unit ? copy_unit(unit) : NULL;
+    return copy ? push_input(request, NULL, (struct span){0}, copy) : out_of_memory(request);
 }

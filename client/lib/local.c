@@ -73,8 +73,7 @@ static bool start(struct local *local, struct span bytes, struct error *error)
     struct request request;
     if (!frame_parse(&frame, bytes, error))
         return false;
-    bool started = request_get(&request, &frame.document, frame.body, error) &&
-                   start_worker(local, &request, error);
+    bool started = request_get(&request, &frame, error) && start_worker(local, &request, error);
     document_free(&frame.document);
     return started;
 }

@@ -1,4 +1,4 @@
-/* Compiling without a daemon: a worker of the caller's own, for one request, with no cache and no
+/* A worker of the caller's own, for one compile or one link without units, with no cache and no
  * limits. The compiler stays out of the caller's process, so its crash is not the caller's. */
 #ifndef CLIENT_LIB_LOCAL_H
 #define CLIENT_LIB_LOCAL_H
@@ -9,7 +9,7 @@
 
 struct local;
 
-/* Goes on with the "compile" frame `request`, starting a worker if `*handle` is NULL. Returns NULL
+/* Goes on with the frame `request`, starting a worker if `*handle` is NULL. Returns NULL
  * at the deadline, and otherwise a result that carries `warning`. */
 wj_result *local_advance(struct local **handle, struct span request, const char *warning,
                          int64_t deadline);

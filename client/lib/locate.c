@@ -2,6 +2,7 @@
 
 #include <glob.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/files.h"
@@ -136,6 +137,10 @@ bool locate_library(const struct compiler *compiler, const char *chosen, struct 
                                chosen);
         if (in_directory(&search, span_of(chosen), "") || in_prefix(&search, span_of(chosen), ""))
             return true;
+        struct stat status;
+        if (stat(chosen, &status) == 0 && S_ISDIR(status.st_mode))
+            return error_set(error, ERROR_TOOLCHAIN, "cannot load %s: there is no %s in %s",
+                             compiler->title, compiler->library_names[0], chosen);
         return (access(chosen, R_OK) == 0 && path_absolute(located->path, chosen)) ||
                error_errno(error, ERROR_TOOLCHAIN, "cannot load %s: %s", compiler->title, chosen);
     }

@@ -4,30 +4,20 @@
 
 #include "common/clock.h"
 
-_Static_assert((int)WJ_OUTPUT_OPTIXIR == OUTPUT_OPTIXIR && (int)WJ_CACHE_BYPASS == OUTCOME_BYPASS,
+_Static_assert((int)WJ_OUTPUT_BITCODE == OUTPUT_BITCODE && (int)WJ_CACHE_BYPASS == OUTCOME_BYPASS,
                "the public enums mirror the protocol's");
 
 struct wj_result {
     wj_status status;
-    int compiler_status;
-    wj_cache cache;
+    bool answered; /* by a compiler; otherwise `answer` holds only the message */
+    enum outcome outcome;
     int64_t compile_time;
-    const char *message;
-    const char *warning;
-    const char *log;
-    struct span outputs[OUTPUT_COUNT];
-    size_t lowered_count;
-    const char **lowered;
+    struct span warning;
+    struct result answer; /* each of its spans ends with a NUL */
 };
 
-static wj_result no_memory = {
-    .status = WJ_ERROR_MEMORY,
-    .compiler_status = -1,
-    .cache = WJ_CACHE_BYPASS,
-    .message = "out of memory",
-    .warning = "",
-    .log = "",
-};
+static wj_result no_memory = {WJ_ERROR_MEMORY, .outcome = OUTCOME_BYPASS,
+                              .answer.message = {"out of memory", 13}};
 
 /* With no `base`, it only measures. */
 struct layout {
@@ -43,71 +33,61 @@ static void *take(struct layout *layout, size_t size)
     return room;
 }
 
-static const char *place(struct layout *layout, struct span bytes)
+static struct span place(struct layout *layout, struct span bytes)
 {
-    char *room = take(layout, bytes.size + 1);
+    char *room = bytes.size ? take(layout, bytes.size + 1) : NULL;
     if (room)
-        *(char *)mempcpy(room, bytes.size ? bytes.data : "", bytes.size) = '\0';
-    return room;
+        *(char *)mempcpy(room, bytes.data, bytes.size) = '\0';
+    return (struct span){room, bytes.size};
 }
 
-static void lay_out(struct layout *layout, wj_result *out, const struct result *result,
-                    const char *warning)
+/* Returns a copy of `model` whose spans point into the layout. */
+static wj_result lay_out(struct layout *layout, const wj_result *model)
 {
-    take(layout, sizeof *out);
-    out->message = place(layout, result->message);
-    out->warning = place(layout, span_of(warning));
-    out->log = place(layout, result->log);
-    for (size_t kind = 0; kind < OUTPUT_COUNT; kind++) {
-        struct span output = result->outputs[kind];
-        out->outputs[kind] = (struct span){output.size ? place(layout, output) : NULL, output.size};
+    const struct result *from = &model->answer;
+    wj_result copy = *model;
+    take(layout, sizeof copy);
+    copy.warning = place(layout, model->warning);
+    copy.answer.message = place(layout, from->message);
+    copy.answer.log = place(layout, from->log);
+    copy.answer.info_log = place(layout, from->info_log);
+    copy.answer.printed = place(layout, from->printed);
+    for (size_t kind = 0; kind < OUTPUT_COUNT; kind++)
+        copy.answer.outputs[kind] = place(layout, from->outputs[kind]);
+    copy.answer.lowered.items = take(layout, from->lowered.count * sizeof(struct span));
+    for (size_t i = 0; i < from->lowered.count; i++) {
+        struct span name = place(layout, from->lowered.items[i]);
+        if (copy.answer.lowered.items)
+            copy.answer.lowered.items[i] = name.size ? name : span_of("");
     }
-    out->lowered_count = result->lowered.count;
-    out->lowered = take(layout, result->lowered.count * sizeof *out->lowered);
-    for (size_t i = 0; i < result->lowered.count; i++) {
-        const char *name = place(layout, result->lowered.items[i]);
-        if (out->lowered)
-            out->lowered[i] = name;
-    }
+    return copy;
 }
 
-static wj_result *copy(wj_result head, const struct result *result, const char *warning)
+static wj_result *duplicate(const wj_result *model)
 {
-    struct layout layout = {0};
-    lay_out(&layout, &head, result, warning);
-    wj_result *out = malloc(layout.size);
-    if (!out)
+    struct layout measure = {0};
+    lay_out(&measure, model);
+    wj_result *result = malloc(measure.size);
+    if (!result)
         return &no_memory;
-    lay_out(&(struct layout){(char *)out, 0}, &head, result, warning);
-    *out = head;
-    return out;
+    *result = lay_out(&(struct layout){(char *)result, 0}, model);
+    return result;
 }
 
 wj_result *outcome_of_result(const struct result *result, enum outcome outcome,
                              int64_t compile_time, const char *warning)
 {
-    static const struct {
-        wj_status status;
-        const char *message;
-    } verdicts[] = {
-        [VERDICT_OK] = {WJ_OK, ""},
-        [VERDICT_SOURCE] = {WJ_ERROR_COMPILE, "the source does not compile"},
-        [VERDICT_USAGE] = {WJ_ERROR_USAGE, "the compiler refused an option"},
-    };
-    struct result worded = *result;
-    if (!worded.message.size)
-        worded.message = span_of(verdicts[result->verdict].message);
-    return copy((wj_result){.status = verdicts[result->verdict].status,
-                            .compiler_status = result->status,
-                            .cache = (wj_cache)outcome,
-                            .compile_time = compile_time},
-                &worded, warning);
+    static const wj_status statuses[] = {[VERDICT_OK] = WJ_OK,
+                                         [VERDICT_SOURCE] = WJ_ERROR_COMPILE,
+                                         [VERDICT_USAGE] = WJ_ERROR_USAGE};
+    return duplicate(&(wj_result){statuses[result->verdict], true, outcome, compile_time,
+                                  span_of(warning), *result});
 }
 
 wj_result *outcome_of_failure(wj_status status, const char *message, const char *warning)
 {
-    return copy((wj_result){.status = status, .compiler_status = -1, .cache = WJ_CACHE_BYPASS},
-                &(struct result){.message = span_of(message)}, warning);
+    return duplicate(&(wj_result){
+        status, false, OUTCOME_BYPASS, 0, span_of(warning), {.message = span_of(message)}});
 }
 
 wj_result *outcome_of_error(const struct error *error, const char *warning)
@@ -121,6 +101,16 @@ wj_result *outcome_of_error(const struct error *error, const char *warning)
 wj_result *outcome_of_no_memory(void)
 {
     return &no_memory;
+}
+
+const struct result *outcome_answer(const wj_result *result)
+{
+    return result->answered ? &result->answer : NULL;
+}
+
+int64_t outcome_compile_time(const wj_result *result)
+{
+    return result->compile_time;
 }
 
 void outcome_advise(const struct compiler *compiler, struct error *error)
@@ -138,15 +128,14 @@ void wj_result_free(wj_result *result)
 /* wj_wait() returns NULL at a time-out. */
 static const wj_result *or_timeout(const wj_result *result)
 {
-    static const wj_result timeout = {
-        .status = WJ_ERROR_TIMEOUT,
-        .compiler_status = -1,
-        .cache = WJ_CACHE_BYPASS,
-        .message = "timed out",
-        .warning = "",
-        .log = "",
-    };
+    static const wj_result timeout = {WJ_ERROR_TIMEOUT, .outcome = OUTCOME_BYPASS,
+                                      .answer.message = {"timed out", 9}};
     return result ? result : &timeout;
+}
+
+static const char *text_or(struct span text, const char *otherwise)
+{
+    return text.size ? text.data : otherwise;
 }
 
 wj_status wj_result_status(const wj_result *result)
@@ -156,27 +145,43 @@ wj_status wj_result_status(const wj_result *result)
 
 const char *wj_result_message(const wj_result *result)
 {
-    return or_timeout(result)->message;
+    static const char *const plain[] = {
+        [VERDICT_OK] = "",
+        [VERDICT_SOURCE] = "the code does not compile or link",
+        [VERDICT_USAGE] = "the compiler refused an option",
+    };
+    const struct result *answer = &or_timeout(result)->answer;
+    return text_or(answer->message, plain[answer->verdict]);
 }
 
 const char *wj_result_warning(const wj_result *result)
 {
-    return or_timeout(result)->warning;
+    return text_or(or_timeout(result)->warning, "");
 }
 
 const char *wj_result_log(const wj_result *result)
 {
-    return or_timeout(result)->log;
+    return text_or(or_timeout(result)->answer.log, "");
+}
+
+const char *wj_result_info_log(const wj_result *result)
+{
+    return text_or(or_timeout(result)->answer.info_log, "");
+}
+
+const char *wj_result_printed(const wj_result *result)
+{
+    return text_or(or_timeout(result)->answer.printed, "");
 }
 
 int wj_result_compiler_status(const wj_result *result)
 {
-    return or_timeout(result)->compiler_status;
+    return or_timeout(result)->answered ? result->answer.status : -1;
 }
 
 wj_cache wj_result_cache(const wj_result *result)
 {
-    return or_timeout(result)->cache;
+    return (wj_cache)or_timeout(result)->outcome;
 }
 
 double wj_result_compile_seconds(const wj_result *result)
@@ -186,8 +191,8 @@ double wj_result_compile_seconds(const wj_result *result)
 
 const void *wj_result_output(const wj_result *result, wj_output output, size_t *size)
 {
-    struct span bytes =
-        (unsigned)output < OUTPUT_COUNT ? or_timeout(result)->outputs[output] : (struct span){0};
+    struct span bytes = (unsigned)output < OUTPUT_COUNT ? or_timeout(result)->answer.outputs[output]
+                                                        : (struct span){0};
     if (size)
         *size = bytes.size;
     return bytes.data;
@@ -203,6 +208,6 @@ const void *wj_result_code(const wj_result *result, size_t *size)
 
 const char *wj_result_lowered_name(const wj_result *result, size_t index)
 {
-    result = or_timeout(result);
-    return index < result->lowered_count ? result->lowered[index] : NULL;
+    struct spans names = or_timeout(result)->answer.lowered;
+    return index < names.count ? names.items[index].data : NULL;
 }

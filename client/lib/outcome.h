@@ -14,6 +14,10 @@ wj_result *outcome_of_failure(wj_status status, const char *message, const char 
 wj_result *outcome_of_error(const struct error *error, const char *warning);
 wj_result *outcome_of_no_memory(void);
 
+/* What the compiler said, or NULL if it said nothing. */
+const struct result *outcome_answer(const wj_result *result);
+int64_t outcome_compile_time(const wj_result *result);
+
 /* Adds to a failure to load a compiler what to do about it. */
 void outcome_advise(const struct compiler *compiler, struct error *error);
 

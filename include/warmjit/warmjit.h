@@ -43,7 +43,7 @@ typedef struct wj_job wj_job;
 
 typedef enum wj_status {
     WJ_OK = 0,
-    WJ_ERROR_COMPILE = 1,   /* the source does not compile; see the log */
+    WJ_ERROR_COMPILE = 1,   /* the code does not compile or link; see the log */
     WJ_ERROR_USAGE = 2,     /* a bad argument, option, target or setting */
     WJ_ERROR_SERVICE = 3,   /* warmjit failed, or the compiler crashed */
     WJ_ERROR_TOOLCHAIN = 4, /* the compiler cannot be found or loaded */
@@ -55,7 +55,9 @@ typedef enum wj_output {
     WJ_OUTPUT_CUBIN = 0,
     WJ_OUTPUT_PTX = 1,
     WJ_OUTPUT_LTOIR = 2,
-    WJ_OUTPUT_OPTIXIR = 3
+    WJ_OUTPUT_OPTIXIR = 3,
+    WJ_OUTPUT_HSACO = 4, /* an AMD code object */
+    WJ_OUTPUT_BITCODE = 5
 } wj_output;
 
 typedef enum wj_cache {
@@ -78,10 +80,11 @@ WJ_API const char *wj_version(void);
 WJ_API wj_request *wj_request_new(const char *name, const char *source);
 WJ_API void wj_request_free(wj_request *request);
 
-/* Such as "sm_90" or "compute_90". Without this or an option to that effect, the compiler chooses.
- */
+/* Such as "sm_90" or "compute_90" for NVRTC and nvJitLink, or "gfx90a:xnack-" for hiprtc. A compile
+ * without it goes to hiprtc if it has an option --offload-arch=, and otherwise to NVRTC. */
 WJ_API wj_status wj_request_set_arch(wj_request *request, const char *arch);
-/* The path of the compiler's library. By default WARMJIT_NVRTC, or else the first one found. */
+/* The path of the compiler's or linker's library. By default that in WARMJIT_NVRTC,
+ * WARMJIT_NVJITLINK or WARMJIT_HIPRTC, or else the first one found. */
 WJ_API wj_status wj_request_set_library(wj_request *request, const char *path);
 
 /* These three add compiler options, in the order of the calls. `value` may be NULL. */
@@ -97,7 +100,25 @@ WJ_API wj_status wj_request_add_name_expression(wj_request *request, const char 
  * first that the compiler made, in the order of wj_output. */
 WJ_API wj_status wj_request_add_output(wj_request *request, wj_output output);
 
-/* ---- Compiling. Relative paths mean what they do in the working directory at this call. ---- */
+/* ---- Links are requests too. They need a target and inputs, and take the linker's options. ----
+ */
+
+WJ_API wj_request *wj_request_new_link(void);
+/* Link-time optimisation, which LTO IR needs. A link for an AMD target always has it. */
+WJ_API wj_status wj_request_set_lto(wj_request *request, int enabled);
+/* A cubin, PTX, LTO IR, a fatbin, a host object from `nvcc -dc` or a static archive; or for an AMD
+ * target, LLVM bitcode. It is recognised by its content. `name`, for messages, may be NULL. */
+WJ_API wj_status wj_request_add_input(wj_request *request, const char *name, const void *data,
+                                      size_t size);
+/* The same from a file, which is read each time that the request is run. */
+WJ_API wj_status wj_request_add_input_file(wj_request *request, const char *path);
+/* A compile whose output is to be an input. It is copied, and gets the link's target unless it has
+ * one, and the option that makes it fit to link. Units compile in parallel and are cached each by
+ * itself. The result has their logs before the linker's, and their lowered names in order. */
+WJ_API wj_status wj_request_add_unit(wj_request *request, const wj_request *unit);
+
+/* ---- Compiling and linking. Relative paths mean what they do in the working directory at this
+ * call. ---- */
 
 /* Never returns NULL. After WJ_ERROR_TIMEOUT, a compile that the daemon has begun is still finished
  * and cached. Starting the daemon, which takes milliseconds, is not cut short by a time-out. */
@@ -120,8 +141,11 @@ WJ_API wj_status wj_result_status(const wj_result *result);
 WJ_API const char *wj_result_message(const wj_result *result);
 /* Why the caller had to compile by itself, or "". The library prints nothing. */
 WJ_API const char *wj_result_warning(const wj_result *result);
-/* The compiler's log, or "". */
+/* The compiler's log or the linker's error log, and the linker's info log; or "". */
 WJ_API const char *wj_result_log(const wj_result *result);
+WJ_API const char *wj_result_info_log(const wj_result *result);
+/* What the compiler would have printed to the caller's standard error, or "". */
+WJ_API const char *wj_result_printed(const wj_result *result);
 /* The compiler's own status, such as an nvrtcResult; -1 if it gave none. */
 WJ_API int wj_result_compiler_status(const wj_result *result);
 WJ_API wj_cache wj_result_cache(const wj_result *result);

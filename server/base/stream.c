@@ -47,17 +47,25 @@ static void fail_with_status(struct stream *stream, int status)
     fail(stream, &error);
 }
 
-/* Takes `bytes`, which are one whole frame. */
-static bool deliver(struct stream *stream, struct buffer bytes, struct error *error)
+struct packet *packet_parse(struct buffer bytes, struct error *error)
 {
     struct packet *packet = NEW(struct packet);
     packet->shared = (struct shared){1, destroy_packet};
     packet->bytes = bytes;
-    bool ok = frame_parse(&packet->frame, xspan(&bytes), error);
-    if (ok)
-        stream->callbacks->packet(stream->owner, packet);
+    if (frame_parse(&packet->frame, xspan(&bytes), error))
+        return packet;
+    destroy_packet(&packet->shared);
+    return NULL;
+}
+
+static bool deliver(struct stream *stream, struct buffer bytes, struct error *error)
+{
+    struct packet *packet = packet_parse(bytes, error);
+    if (!packet)
+        return false;
+    stream->callbacks->packet(stream->owner, packet);
     release(packet);
-    return ok;
+    return true;
 }
 
 static bool consume(struct stream *stream, struct span input, struct error *error)

@@ -14,6 +14,9 @@ struct packet {
     struct frame frame;
 };
 
+/* Takes `bytes`, which are one whole frame. Returns NULL if it is malformed. */
+struct packet *packet_parse(struct buffer bytes, struct error *error);
+
 struct stream_callbacks {
     void (*packet)(void *owner, struct packet *packet);
     /* The peer has gone (ERROR_RETRY) or broken the framing (ERROR_INVALID). The owner closes. */

@@ -2,13 +2,26 @@
 
 #include "common/files.h"
 
+static struct digest digest_of_inputs(const struct request *request)
+{
+    struct hasher hasher;
+    hasher_begin(&hasher);
+    for (size_t i = 0; i < request->input_count; i++) {
+        hasher_field(&hasher, 'n', request->inputs[i].name);
+        hasher_field(&hasher, 'd', request->inputs[i].data);
+    }
+    return hasher_end(&hasher);
+}
+
 struct request_digests key_digests(const struct request *request)
 {
     struct hasher headers;
     hasher_begin(&headers);
     hasher_list(&headers, 'h', request->header_names);
     hasher_list(&headers, 't', request->header_texts);
-    return (struct request_digests){digest_of(request->source), hasher_end(&headers)};
+    return (struct request_digests){request->links ? digest_of_inputs(request)
+                                                   : digest_of(request->source),
+                                    hasher_end(&headers)};
 }
 
 static void begin(struct hasher *hasher, const char *format, const struct request *request,
@@ -32,7 +45,7 @@ struct digest key_of(const struct request *request, const struct request_digests
                      const struct digest *toolchain)
 {
     struct hasher hasher;
-    begin(&hasher, "compile 1", request, digests, toolchain);
+    begin(&hasher, request->links ? "link 1" : "compile 1", request, digests, toolchain);
     hasher_field(&hasher, 'n', request->name);
     hasher_field(&hasher, 's', digest_span(&digests->source));
     hasher_list(&hasher, 'x', request->name_expressions);

@@ -8,7 +8,7 @@
 
 /* The slow part of a key, taken once for each request and on any thread. */
 struct request_digests {
-    struct digest source;
+    struct digest source;  /* or the inputs of a link */
     struct digest headers; /* the in-memory ones */
 };
 

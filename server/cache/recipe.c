@@ -15,22 +15,35 @@ static struct spans limited(struct spans list)
     return (struct spans){list.items, list.count < LIST_LIMIT ? list.count : LIST_LIMIT};
 }
 
+static void put_parts(struct writer *writer, const struct request *request)
+{
+    size_t count = request->links ? request->input_count : request->header_names.count;
+    count = count < LIST_LIMIT ? count : LIST_LIMIT;
+    put_array(put_key(writer, "header_names"), count);
+    for (size_t i = 0; i < count; i++) {
+        struct span name =
+            request->links ? request->inputs[i].name : request->header_names.items[i];
+        put_bytes(writer, name.data ? name : span_of(""));
+    }
+    put_array(put_key(writer, "header_digests"), count);
+    for (size_t i = 0; i < count; i++) {
+        struct digest digest =
+            digest_of(request->links ? request->inputs[i].data : request->header_texts.items[i]);
+        put_bytes(writer, (struct span){digest_span(&digest).data, SHORT_DIGEST});
+    }
+}
+
 void recipe_encode(const struct request *request, const struct request_digests *digests,
                    const struct digest *toolchain, const char *compiler, struct buffer *out)
 {
     struct writer writer = {.bytes = *out};
-    put_map(&writer, 10);
+    put_map(&writer, 11);
     put_bytes(put_key(&writer, "compiler"), span_of(compiler));
     put_bytes(put_key(&writer, "toolchain"), digest_span(toolchain));
     put_bytes(put_key(&writer, "name"), request_title(request));
     put_bytes(put_key(&writer, "source"), digest_span(&digests->source));
-    struct spans texts = limited(request->header_texts);
-    put_list(put_key(&writer, "header_names"), limited(request->header_names));
-    put_array(put_key(&writer, "header_digests"), texts.count);
-    for (size_t i = 0; i < texts.count; i++) {
-        struct digest digest = digest_of(texts.items[i]);
-        put_bytes(&writer, (struct span){digest_span(&digest).data, SHORT_DIGEST});
-    }
+    put_bool(put_key(&writer, "links"), request->links);
+    put_parts(&writer, request);
     struct span options[LIST_LIMIT];
     size_t count = 0;
     for (size_t i = 0; count < LIST_LIMIT && request_next_option(request, &i); i++)
@@ -137,7 +150,7 @@ static void compare_lists(struct comparison *comparison, const char *field, cons
         differ(comparison, SMALL_STEP, xformat("the %s are in another order", plural));
 }
 
-static void compare_headers(struct comparison *comparison)
+static void compare_parts(struct comparison *comparison, const char *label, const char *plural)
 {
     struct spans names = list_in(&comparison->now, "header_names");
     struct spans digests = list_in(&comparison->now, "header_digests");
@@ -148,14 +161,17 @@ static void compare_headers(struct comparison *comparison)
         size_t old = find_unmatched(old_names, none, names.items[i], false);
         if (old < old_digests.count && !span_equal(digests.items[i], old_digests.items[old]))
             differ(comparison, SMALL_STEP,
-                   xformat("in-memory header %.*s changed", SPAN_ARG(names.items[i])));
+                   xformat("%s%.*s changed", label, SPAN_ARG(names.items[i])));
     }
-    compare_lists(comparison, "header_names", "in-memory header ", "in-memory headers");
+    compare_lists(comparison, "header_names", label, plural);
 }
 
 static void compare(struct comparison *comparison)
 {
     const struct document *then = &comparison->then;
+    bool links = get_bool(get_field(&comparison->now.root, "links"));
+    if (links != get_bool(get_field(&then->root, "links")))
+        return; /* a link is named after its first input, but is nothing like its compile */
     if (!same_text(comparison, "toolchain"))
         differ(comparison, SMALL_STEP,
                same_text(comparison, "compiler")
@@ -164,13 +180,14 @@ static void compare(struct comparison *comparison)
                    : xformat("another compiler: %.*s was %.*s",
                              SPAN_ARG(text_in(&comparison->now, "compiler")),
                              SPAN_ARG(text_in(then, "compiler"))));
-    if (!same_text(comparison, "source"))
+    if (!links && !same_text(comparison, "source"))
         differ(comparison, LARGE_STEP, xformat("the source changed"));
-    if (!same_text(comparison, "name"))
+    if (!links && !same_text(comparison, "name"))
         differ(comparison, LARGE_STEP,
                xformat("the name was %.*s", SPAN_ARG(text_in(then, "name"))));
     compare_lists(comparison, "options", "", "options");
-    compare_headers(comparison);
+    compare_parts(comparison, links ? "input " : "in-memory header ",
+                  links ? "inputs" : "in-memory headers");
     compare_lists(comparison, "name_expressions", "name expression ", "name expressions");
     compare_lists(comparison, "environment", "variable ", "variables");
     if (text_in(then, "directory").size && text_in(&comparison->now, "directory").size &&

@@ -1,8 +1,10 @@
 /* A request in brief, kept with its entry so that `ls` can show it and `explain` can say how a
  * later request differs. A msgpack map; nothing that decides a hit depends on it.
  *
- *     compiler, toolchain (digest), name, source (digest), header_names, header_digests, options,
- *     name_expressions, environment, directory (only where it is in the key) */
+ *     compiler, toolchain (digest), name, source (digest), header_names, header_digests, links,
+ * options, name_expressions, environment, directory (only where it is in the key)
+ *
+ * A link's inputs take the place of in-memory headers. */
 #ifndef SERVER_CACHE_RECIPE_H
 #define SERVER_CACHE_RECIPE_H
 
@@ -18,7 +20,7 @@ void recipe_encode(const struct request *request, const struct request_digests *
 void recipe_put_summary(struct writer *writer, struct span recipe);
 
 /* Appends each way in which `now` differs from `then`, with "; " between, and returns a measure of
- * the distance between them. */
+ * the distance between them, which is 0 if they cannot be compared. */
 size_t recipe_compare(struct span now, struct span then, struct buffer *words);
 
 #endif

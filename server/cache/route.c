@@ -8,6 +8,7 @@
 
 #include "common/files.h"
 #include "server/base/alloc.h"
+#include "server/cache/sighting.h"
 
 /* Names and links together; it bounds the recursion, and ends a loop of links. */
 enum { DEPTH_LIMIT = 128 };
@@ -104,7 +105,7 @@ static void step(struct router *router, struct spot *spot, const struct spot *di
     char *real = xformat("%s/%.*s", directory->real, SPAN_ARG(name));
     struct stat status;
     if (lstat(real, &status) != 0) {
-        spot->kind = errno == ENOENT ? SPOT_END : SPOT_UNWATCHED;
+        spot->kind = means_absent(real, errno) ? SPOT_END : SPOT_UNWATCHED;
     } else if (S_ISLNK(status.st_mode)) {
         follow(router, spot, directory, real, depth);
     } else {

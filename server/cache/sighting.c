@@ -24,6 +24,13 @@ bool stamp_equal(const struct stamp *a, const struct stamp *b)
            a->ctime == b->ctime;
 }
 
+bool means_absent(const char *path, int cause)
+{
+    /* A name that is too long cannot exist. A whole path that is may have a shorter spelling. */
+    return cause == ENOENT || cause == ENOTDIR ||
+           (cause == ENAMETOOLONG && strlen(path) < PATH_MAX);
+}
+
 struct sighting sight_status(const struct stat *status)
 {
     return (struct sighting){
@@ -97,7 +104,7 @@ struct sighting sight_path(const char *path, bool hash, const struct sighting *k
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     if (fd < 0) {
         struct stat status;
-        if (errno == ENOENT || errno == ENOTDIR)
+        if (means_absent(path, errno))
             return (struct sighting){.kind = PATH_ABSENT};
         return !hash && stat(path, &status) == 0 ? sight_status(&status) : unusable;
     }

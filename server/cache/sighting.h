@@ -35,6 +35,9 @@ struct sighting {
 bool stamp_equal(const struct stamp *a, const struct stamp *b);
 bool stamp_same_file(const struct stamp *a, const struct stamp *b);
 
+/* Whether a call on `path` that failed with this errno shows that nothing is there. */
+bool means_absent(const char *path, int cause);
+
 struct sighting sight_status(const struct stat *status);
 /* Hashes what `fd` names, without moving its offset. Appends a file's bytes to `copy`, if given. */
 struct sighting sight_fd(int fd, struct buffer *copy);

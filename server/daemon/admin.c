@@ -12,7 +12,7 @@
 #include "server/cache/watch.h"
 #include "server/daemon/config.h"
 #include "server/daemon/lifecycle.h"
-#include "server/daemon/query.h"
+#include "server/daemon/serve.h"
 #include "server/sched/scheduler.h"
 
 /* A call that needs the database. */
@@ -65,7 +65,7 @@ void admin_status(struct connection *connection, struct packet *packet)
     put_bool(put_key(writer, "stopping"), lifecycle_is_stopping());
     put_bytes(put_key(writer, "trouble"), span_of(db_trouble()));
     put_uint(put_key(writer, "clients"), connections_count() - 1);
-    put_uint(put_key(writer, "pending"), queries_active());
+    put_uint(put_key(writer, "pending"), serve_active());
     put_uint(put_key(writer, "compiling"), scheduler_running());
     put_uint(put_key(writer, "queued"), scheduler_waiting());
     put_uint(put_key(writer, "index_bytes"), index_footprint());

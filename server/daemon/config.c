@@ -23,6 +23,7 @@ static void set_defaults(void)
     config.job_memory = resources.memory / 2;
     config.job_timeout = SECOND * 60 * 60;
     config.idle_timeout = SECOND * 60 * 15;
+    config.job_grace = 30 * SECOND;
     config.max_size = 5 * GIBIBYTE;
     /* They live in /tmp, which is often memory. */
     config.pch_size = least(2 * GIBIBYTE, resources.memory / 8);
@@ -40,6 +41,7 @@ bool config_read(struct error *error)
            setting_size(SETTING_JOB_MEMORY, &config.job_memory, error) &&
            setting_duration(SETTING_JOB_TIMEOUT, &config.job_timeout, error) &&
            setting_duration(SETTING_IDLE_TIMEOUT, &config.idle_timeout, error) &&
+           setting_duration(SETTING_JOB_GRACE, &config.job_grace, error) &&
            setting_flag(SETTING_WATCH, &config.watch, error) &&
            places_find(&config.places, error) &&
            places_program(WORKER_PROGRAM, config.worker, error);

@@ -14,6 +14,7 @@ struct config {
     uint64_t job_memory; /* for these three, 0 means no limit */
     int64_t job_timeout;
     int64_t idle_timeout;
+    int64_t job_grace;
     bool watch;
     const char *immutable;
 };

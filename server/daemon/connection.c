@@ -7,7 +7,7 @@
 #include "server/base/log.h"
 #include "server/daemon/admin.h"
 #include "server/daemon/config.h"
-#include "server/daemon/query.h"
+#include "server/daemon/serve.h"
 
 enum {
     /* Past this, only clients with nothing outstanding are read, so a hit is never held up. */
@@ -29,14 +29,13 @@ static const struct {
     const char *type;
     call_handler *handle;
 } handlers[] = {
-    {"compile", query_begin}, {"status", admin_status},   {"stats", admin_stats},
-    {"list", admin_list},     {"explain", admin_explain}, {"gc", admin_gc},
-    {"clear", admin_clear},   {"stop", admin_stop},
+    {"compile", serve_request}, {"link", serve_request}, {"status", admin_status},
+    {"stats", admin_stats},     {"list", admin_list},    {"explain", admin_explain},
+    {"gc", admin_gc},           {"clear", admin_clear},  {"stop", admin_stop},
 };
 
 static LIST_HEAD(, connection) connections;
 static size_t connection_count;
-static size_t call_count;
 static size_t bytes_in_flight;
 
 static void regulate(void *owner)
@@ -53,7 +52,6 @@ void call_begin(struct call *call, struct connection *connection, const struct p
     *call = (struct call){connection, packet->frame.id, packet->bytes.size + CALL_OVERHEAD, abandon,
                           .link = {0}};
     TAILQ_INSERT_TAIL(&connection->calls, call, link);
-    call_count++;
     bytes_in_flight += call->size;
 }
 
@@ -61,7 +59,6 @@ static void end_call(struct connection *connection, struct call *call)
 {
     TAILQ_REMOVE(&connection->calls, call, link);
     call->connection = NULL;
-    call_count--;
     bytes_in_flight -= call->size;
 }
 
@@ -225,11 +222,6 @@ void connections_close(void)
 size_t connections_count(void)
 {
     return connection_count;
-}
-
-size_t connections_calls(void)
-{
-    return call_count;
 }
 
 bool connections_have_unsent(void)

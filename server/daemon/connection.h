@@ -33,7 +33,6 @@ int connection_fd(const struct connection *connection);
 void connections_beat(void);
 void connections_close(void);
 size_t connections_count(void);
-size_t connections_calls(void);
 bool connections_have_unsent(void);
 
 #endif

@@ -13,7 +13,7 @@
 #include "server/cache/watch.h"
 #include "server/daemon/config.h"
 #include "server/daemon/listener.h"
-#include "server/daemon/query.h"
+#include "server/daemon/serve.h"
 #include "server/sched/scheduler.h"
 
 enum {
@@ -60,7 +60,7 @@ static void on_after_events(uv_check_t *check)
 {
     (void)check;
     index_trim(INDEX_LIMIT);
-    if (life.state == DRAINING && !queries_active() && !scheduler_running() &&
+    if (life.state == DRAINING && !serve_active() && !scheduler_running() &&
         (!connections_have_unsent() || clock_now() - life.last_busy > FLUSH_PATIENCE))
         close_down();
 }
@@ -69,12 +69,13 @@ static void on_tick(uv_timer_t *timer)
 {
     (void)timer;
     int64_t now = clock_now();
-    if (life.requested || queries_active() || scheduler_running())
+    if (life.requested || serve_active() || scheduler_running())
         life.last_busy = now;
     life.requested = false;
 
     connections_beat();
-    queries_expire();
+    serve_expire();
+    scheduler_expire(config.job_grace);
     save_soft_state();
     bool quiet = now - life.last_busy > QUIET_AFTER;
     if (quiet && !life.quiet) {
@@ -106,7 +107,7 @@ void lifecycle_stop(const char *reason)
     log_line("stopping: %s", reason);
     life.state = DRAINING;
     life.last_busy = clock_now();
-    queries_drain();
+    serve_drain();
     scheduler_drain();
     uv_timer_start(&life.tick, on_tick, 1, TICK_MILLISECONDS); /* turns the loop once more */
 }

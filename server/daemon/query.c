@@ -6,11 +6,7 @@
 #include "common/clock.h"
 #include "server/base/task.h"
 #include "server/cache/counters.h"
-#include "server/cache/watch.h"
-#include "server/daemon/lifecycle.h"
 #include "server/sched/scheduler.h"
-
-#define STUCK_AFTER (30 * SECOND)
 
 enum {
     HASH_OFF_LOOP = 128 * 1024, /* bytes of request */
@@ -20,34 +16,40 @@ enum {
 
 struct query {
     struct task hashing;
-    struct call call;
+    struct ticket *ticket; /* NULL if it was cancelled while it was being hashed */
     struct order order;
     struct waiter waiter;
     TAILQ_ENTRY(query) link;
     moment arrived;
     int64_t parked; /* when, if it is waiting for something that should be quick */
+    bool late;
     bool being_hashed;
-    bool held;
     bool rode; /* it has waited for someone else's compile */
     unsigned lost_jobs;
     unsigned false_starts;
 };
 
 static TAILQ_HEAD(, query) queries = TAILQ_HEAD_INITIALIZER(queries);
-static struct waitlist held = TAILQ_HEAD_INITIALIZER(held);
-static size_t active;
-static bool draining;
 
 static void destroy(struct query *query)
 {
     waiter_cancel(&query->waiter);
     scheduler_cancel(&query->order);
     TAILQ_REMOVE(&queries, query, link);
-    active -= !query->held;
     release(query->order.filing.packet);
     release(query->order.toolchain);
     buffer_free(&query->order.why);
     free(query);
+}
+
+static void finish(struct query *query, struct answer *answer, enum outcome outcome,
+                   const struct error *error)
+{
+    struct ticket *ticket = query->ticket;
+    ticket->query = NULL;
+    counter_add(COUNTER_REQUESTS, 1);
+    destroy(query);
+    ticket->done(ticket, answer, outcome, error);
 }
 
 static void fail(struct query *query, const struct error *error)
@@ -56,28 +58,18 @@ static void fail(struct query *query, const struct error *error)
     struct error final = *error;
     if (final.kind == ERROR_RETRY)
         final.kind = ERROR_HANDBACK;
-    counter_add(COUNTER_REQUESTS, 1);
     counter_add(COUNTER_ERRORS, 1);
-    call_fail(&query->call, &final);
-    destroy(query);
+    finish(query, NULL, OUTCOME_BYPASS, &final);
 }
 
 static void reply(struct query *query, struct answer *answer, enum outcome outcome)
 {
     static const enum counter counters[OUTCOME_COUNT] = {COUNTER_HITS, COUNTER_MISSES,
                                                          COUNTER_JOINED, COUNTER_BYPASSES};
-    struct writer writer = {0};
-    frame_begin(&writer, "result", query->call.id, 2 + RESULT_FIELDS);
-    put_word(put_key(&writer, "cache"), outcome_name(outcome));
-    put_int(put_key(&writer, "compile_ns"), answer->compile_time);
-    result_put(&writer, &answer->result, query->order.filing.request.outputs);
-    call_reply(&query->call, &writer, answer);
-
-    counter_add(COUNTER_REQUESTS, 1);
     counter_add(counters[outcome], 1);
     if (outcome == OUTCOME_HIT || outcome == OUTCOME_JOINED)
         counter_add(COUNTER_SAVED_NS, (uint64_t)answer->compile_time);
-    destroy(query);
+    finish(query, answer, outcome, NULL);
 }
 
 static bool is_bypass(const struct query *query)
@@ -92,7 +84,8 @@ static bool consult_cache(struct query *query)
     filing->toolchain = *toolchain_identity(query->order.toolchain);
     if (is_bypass(query)) {
         /* A key of its own, so that no one joins it. */
-        filing->key = digest_of((struct span){(char *)&query->arrived, sizeof query->arrived});
+        moment unique = moment_next();
+        filing->key = digest_of((struct span){(char *)&unique, sizeof unique});
         return true;
     }
     filing->key = key_of(&filing->request, &filing->digests, &filing->toolchain);
@@ -117,8 +110,10 @@ static void advance(struct query *query)
         toolchain_identify(order->toolchain, query->arrived, &query->waiter, &error);
     if (progress == PROGRESS_DONE && !consult_cache(query))
         return;
-    if (progress == PROGRESS_DONE)
-        progress = toolchain_warm(order->toolchain, query->arrived, &query->waiter, &error);
+    if (progress == PROGRESS_DONE) /* a late one is parked on nothing, until the daemon has gone */
+        progress = query->late
+                       ? PROGRESS_PARKED
+                       : toolchain_warm(order->toolchain, query->arrived, &query->waiter, &error);
 
     if (progress == PROGRESS_FAILED) {
         fail(query, &error);
@@ -172,48 +167,38 @@ static void on_hashed(struct task *task)
 {
     struct query *query = (struct query *)task;
     query->being_hashed = false;
-    if (query->call.connection)
+    if (query->ticket)
         advance(query);
     else
         destroy(query);
 }
 
-static void on_abandoned(struct call *call)
+void query_cancel(struct ticket *ticket)
 {
-    struct query *query = CONTAINER_OF(call, struct query, call);
-    if (!query->being_hashed)
+    struct query *query = ticket->query;
+    ticket->query = NULL;
+    if (query && query->being_hashed)
+        query->ticket = NULL;
+    else if (query)
         destroy(query);
 }
 
-void query_begin(struct connection *connection, struct packet *packet)
+void query_begin(struct ticket *ticket, struct packet *packet, const struct request *request,
+                 const struct asking *asking)
 {
     struct query *query = NEW(struct query);
     struct order *order = &query->order;
-    struct error error;
-    call_begin(&query->call, connection, packet, on_abandoned);
     TAILQ_INSERT_TAIL(&queries, query, link);
+    ticket->query = query;
+    query->ticket = ticket;
+    query->arrived = asking->arrived;
+    query->late = asking->late;
     query->waiter.wake = on_wake;
     order->landed = on_landed;
-    order->rider.client = (uint64_t)connection_pid(connection);
+    order->rider.client = asking->client;
     order->filing.packet = retain(packet);
-    if (draining) {
-        query->held = true;
-        query->parked = clock_now();
-        waitlist_park(&held, &query->waiter);
-        return;
-    }
-    active++;
-    lifecycle_note_request();
-    if (!request_get(&order->filing.request, &packet->frame.document, packet->frame.body, &error)) {
-        fail(query, &error);
-        return;
-    }
-    order->toolchain = toolchain_get(&order->filing.request.toolchain);
-
-    /* The client sent this after every change that it has made, so their events are queued by now.
-     */
-    watch_drain();
-    query->arrived = moment_next();
+    order->filing.request = *request;
+    order->toolchain = toolchain_get(&request->toolchain);
     if (packet->bytes.size > HASH_OFF_LOOP) {
         query->being_hashed = true;
         task_on_pool(&query->hashing, take_digests, on_hashed);
@@ -223,24 +208,18 @@ void query_begin(struct connection *connection, struct packet *packet)
     }
 }
 
-void queries_drain(void)
+void queries_expire(int64_t parked_before)
 {
-    draining = true;
-}
-
-size_t queries_active(void)
-{
-    return active;
-}
-
-void queries_expire(void)
-{
-    static const struct error stopping = {ERROR_HANDBACK, "the daemon is stopping"};
     static const struct error stuck = {ERROR_HANDBACK, "the daemon is waiting for a file system"};
-    int64_t now = clock_now();
-    for (struct query *query = TAILQ_FIRST(&queries), *next; query; query = next) {
-        next = TAILQ_NEXT(query, link);
-        if (query->parked && now - query->parked > STUCK_AFTER)
-            fail(query, query->held ? &stopping : &stuck);
+    static const struct error stopping = {ERROR_HANDBACK, "the daemon is stopping"};
+    /* Failing one can cancel others, so look afresh each time. */
+    for (;;) {
+        struct query *query;
+        TAILQ_FOREACH (query, &queries, link)
+            if (query->parked && query->parked < parked_before)
+                break;
+        if (!query)
+            return;
+        fail(query, query->late ? &stopping : &stuck);
     }
 }

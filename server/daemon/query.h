@@ -1,21 +1,35 @@
-/* The life of one compile request, from its frame to its reply:
+/* The life of one compile, or of one link whose inputs are all at hand:
  *
  *     identify the toolchain -> key -> cache -> warm parent -> flight
  *
- * Any step may park the request, which then starts over from the top. */
+ * Any step may park the query, which then starts over from the top. */
 #ifndef SERVER_DAEMON_QUERY_H
 #define SERVER_DAEMON_QUERY_H
 
-#include "server/daemon/connection.h"
+#include "server/cache/intake.h"
 
-call_handler query_begin;
+struct ticket {
+    /* Gets an answer, which it may retain, or else an error. It may be called before query_begin()
+     * returns. */
+    void (*done)(struct ticket *ticket, struct answer *answer, enum outcome outcome,
+                 const struct error *error);
+    struct query *query; /* NULL once done or cancelled */
+};
 
-/* From now on, new requests are held, to be sent again to the next daemon when this one has gone.
+struct asking {
+    uint64_t client;
+    moment arrived; /* changes made before then must have been drained */
+    bool late;      /* the daemon is stopping, so a miss is held and not compiled */
+};
+
+/* `packet` is the frame that `request` was read from. */
+void query_begin(struct ticket *ticket, struct packet *packet, const struct request *request,
+                 const struct asking *asking);
+/* Does nothing to a ticket that is done. */
+void query_cancel(struct ticket *ticket);
+
+/* Hands back those that have been held, or stuck behind a disk, since before a time of clock_now().
  */
-void queries_drain(void);
-/* Not counting those that are held. */
-size_t queries_active(void);
-/* Hands back to their callers those that have been held, or stuck behind a disk, for too long. */
-void queries_expire(void);
+void queries_expire(int64_t parked_before);
 
 #endif

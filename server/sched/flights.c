@@ -151,6 +151,11 @@ struct flight *flights_launch(struct flights *flights, struct rider *leader)
     return flight;
 }
 
+bool flight_has_riders(const struct flight *flight)
+{
+    return !TAILQ_EMPTY(&flight->riders);
+}
+
 void flights_land(struct flights *flights, struct flight *flight,
                   void (*landed)(struct rider *rider, void *context), void *context)
 {

@@ -42,6 +42,7 @@ void flights_leave(struct flights *flights, struct rider *rider);
 struct rider *flights_peek(const struct flights *flights, bool (*ready)(struct rider *rider));
 /* Starts a flight for a waiting rider, and sends its line to the back. */
 struct flight *flights_launch(struct flights *flights, struct rider *leader);
+bool flight_has_riders(const struct flight *flight);
 /* Ends and frees a flight. Each rider is off it by the time that `landed` hears of it, and may
  * board again. `landed` may also make other riders leave. */
 void flights_land(struct flights *flights, struct flight *flight,

@@ -279,8 +279,8 @@ static void on_job_end(void *owner, const struct error *cause)
     finish(job, NULL, &error);
 }
 
-void parent_run(struct parent *parent, struct writer *writer, void *lender,
-                parent_callback *callback, void *owner)
+struct job *parent_run(struct parent *parent, struct writer *writer, void *lender,
+                       parent_callback *callback, void *owner)
 {
     static const struct stream_callbacks callbacks = {on_job_packet, on_job_end, NULL};
     struct job *job = NEW(struct job);
@@ -300,4 +300,10 @@ void parent_run(struct parent *parent, struct writer *writer, void *lender,
     writer_free(writer);
     uv_timer_init(uv_default_loop(), &job->timer);
     uv_timer_start(&job->timer, on_job_timeout, job->stream ? FORK_TIMEOUT : 0, 0);
+    return job;
+}
+
+void job_cancel(struct job *job, const struct error *error)
+{
+    finish(job, NULL, error);
 }

@@ -17,6 +17,7 @@ struct parent_settings {
 typedef void parent_callback(void *owner, struct packet *packet, const struct error *error);
 
 struct parent;
+struct job;
 
 void parents_open(const struct parent_settings *chosen);
 
@@ -37,7 +38,9 @@ int parent_pid(const struct parent *parent);
 
 /* Sends the "job" frame in `writer` to a new child. Calls back once, and never before it returns:
  * with the "done" frame, or an error. */
-void parent_run(struct parent *parent, struct writer *writer, void *lender,
-                parent_callback *callback, void *owner);
+struct job *parent_run(struct parent *parent, struct writer *writer, void *lender,
+                       parent_callback *callback, void *owner);
+/* Kills a job that has not called back, and makes it call back with `error`. */
+void job_cancel(struct job *job, const struct error *error);
 
 #endif

@@ -29,6 +29,7 @@ struct pch {
     char *cwd;       /* of the request that it was built for */
     bool only_there; /* it has proved stale in another */
     bool ready;
+    moment checked;
     uint64_t size;
     int64_t build_time;
     unsigned uses;
@@ -125,8 +126,7 @@ struct pch_plan pch_plan(const struct pch_wish *wish, uint64_t parent)
         if (pch && pch->ready) {
             plan.use = pch->id;
         } else if (pch) {
-            /* The empty prefix saves only the built-in header, which is not worth a wait. */
-            plan.wait |= level > 0;
+            plan.wait |= level >= wish->awaited_from;
         } else if (!plan.wait && !plan.build && family && family->worthwhile &&
                    family->compiles >= family->threshold) {
             plan.build = true;
@@ -165,6 +165,12 @@ const char *pch_path(uint64_t id)
     return pch ? pch->directory : NULL;
 }
 
+moment pch_checked(uint64_t id)
+{
+    const struct pch *pch = find_pch(id);
+    return pch ? pch->checked : 0;
+}
+
 static void touch(struct pch *pch)
 {
     TAILQ_REMOVE(&oldest_first, pch, link);
@@ -181,6 +187,7 @@ void pch_learn_build(uint64_t id, const struct pch_report *report)
         return;
     }
     built->ready = true;
+    built->checked = report->began;
     built->size = report->size;
     built->build_time = report->time;
     space_used += built->size;
@@ -211,6 +218,7 @@ void pch_learn_compile(const struct pch_wish *wish, uint64_t id, const struct pc
         return;
     if (used) {
         pch->uses++;
+        pch->checked = report->began;
         touch(pch);
     } else if (report->fate == PCH_REDONE) {
         if (++pch->redone > pch->uses + 3)

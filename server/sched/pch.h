@@ -8,12 +8,14 @@
 #define SERVER_SCHED_PCH_H
 
 #include "protocol/worker.h"
+#include "server/base/waitlist.h"
 #include "server/sched/prefix.h"
 
 /* What one request could use. With no prefixes, nothing. */
 struct pch_wish {
     struct prefix prefixes[PREFIX_LIMIT];
     size_t count;
+    size_t awaited_from; /* shorter prefixes save too little to wait for */
     struct span cwd;
 };
 
@@ -26,6 +28,7 @@ struct pch_plan {
 
 /* What a job said, for pch_learn(). */
 struct pch_report {
+    moment began;
     enum pch_fate fate;
     int64_t time;
     int64_t parse_time;
@@ -43,6 +46,8 @@ uint64_t pch_begin(const struct pch_wish *wish, size_t level, uint64_t parent,
                    const char *directory);
 /* NULL if it has been dropped. */
 const char *pch_path(uint64_t id);
+/* When the last job began that found its headers unchanged. */
+moment pch_checked(uint64_t id);
 /* Takes the outcome of a build, or of a compile that was given `id`, which may be 0. */
 void pch_learn_build(uint64_t id, const struct pch_report *report);
 void pch_learn_compile(const struct pch_wish *wish, uint64_t id, const struct pch_report *report);

@@ -111,6 +111,8 @@ size_t prefixes_find(struct span source, const struct hasher *base,
     size_t count = 1;
     unsigned depth = 0;
     bool included = false;
+    const char *counted = source.data;
+    uint32_t line = 0;
     prefixes[0] = (struct prefix){hasher_end(&copy), 0};
     for (;;) {
         skip_blanks(&rest, true);
@@ -122,8 +124,10 @@ size_t prefixes_find(struct span source, const struct hasher *base,
         if (!track(name, &depth) || !skip_operands(&rest, include))
             return count;
         struct span directive = {name.data, (size_t)(rest.data - name.data)};
-        if (span_contains(directive, "__LINE__"))
-            return count; /* the key leaves out the lines between directives */
+        /* Its line can reach the output, through __LINE__ or the names of lambdas in a header. */
+        for (; counted < name.data; counted++)
+            line += *counted == '\n';
+        hasher_field(&hasher, 'l', (struct span){(char *)&line, sizeof line});
         hasher_field(&hasher, '#', directive);
         included |= include;
         if (included && !depth) {

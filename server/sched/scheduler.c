@@ -2,8 +2,10 @@
 
 #include <stdlib.h>
 
+#include "common/clock.h"
 #include "server/base/log.h"
 #include "server/cache/counters.h"
+#include "server/cache/watch.h"
 
 /* A reply waits this many milliseconds for its result to be stored, so that what a client has been
  * given survives the daemon's death, and yet a slow disk holds up no one. */
@@ -19,7 +21,10 @@ struct run {
     struct pch_wish wish;
     char *why;
     uint64_t pch;
-    bool speculative; /* a build that no one waits for, and that gives way to any who come */
+    moment began;
+    struct job *job;
+    int64_t abandoned; /* when it was first seen to have no riders, or 0 */
+    bool speculative;  /* a build that no one waits for, and that gives way to any who come */
 
     struct flight *flight;
     struct landing landing;
@@ -83,9 +88,13 @@ static void start_job(struct run *run, struct parent *parent, const size_t *pref
                       parent_callback *done)
 {
     struct writer writer = {0};
-    frame_begin(&writer, "job", 0, 3);
+    frame_begin(&writer, "job", 0, 4);
     put_loan(put_key(&writer, "request"), xspan(&run->filing.packet->bytes));
     put_bytes(put_key(&writer, "pch"), span_of(pch_path(run->pch)));
+    /* A write through a mapping can leave a header's timestamps as they were, but raises an event.
+     */
+    run->began = moment_next();
+    put_bool(put_key(&writer, "rehash"), !watch_quiet_since(pch_checked(run->pch)));
     if (prefix)
         put_uint(put_key(&writer, "prefix"), *prefix);
     else
@@ -93,7 +102,7 @@ static void start_job(struct run *run, struct parent *parent, const size_t *pref
     LIST_INSERT_HEAD(&scheduler.runs, run, link);
     scheduler.running++;
     scheduler.speculating += run->speculative;
-    parent_run(parent, &writer, run->filing.packet, done, run);
+    run->job = parent_run(parent, &writer, run->filing.packet, done, run);
 }
 
 static struct pch_report end_job(struct run *run, const struct packet *done)
@@ -104,6 +113,7 @@ static struct pch_report end_job(struct run *run, const struct packet *done)
     scheduler.speculating -= run->speculative;
     dispatch_soon();
     return (struct pch_report){
+        .began = run->began,
         .fate = (enum pch_fate)get_uint(get_field(body, "pch")),
         .time = get_int(get_field(body, "time")),
         .parse_time = get_int(get_field(body, "parse_time")),
@@ -138,8 +148,9 @@ static void speculate(const struct run *compile)
     if (!parent || scheduler.draining || scheduler.running >= scheduler.slots)
         return;
     struct pch_plan plan = pch_plan(&compile->wish, parent_serial(parent));
-    /* With a full queue no core is ever idle, but the built-in header repays its build at once. */
-    if (!plan.build || (scheduler.flights.waiting && plan.level > 0))
+    /* With a full queue no core is ever idle, but one that no one would wait for is quick to build.
+     */
+    if (!plan.build || (scheduler.flights.waiting && plan.level >= compile->wish.awaited_from))
         return;
     struct run *run = new_run(&compile->filing, compile->toolchain, &compile->wish);
     run->speculative = true;
@@ -245,7 +256,7 @@ static void dispatch(uv_idle_t *prompt)
         struct order *order = order_of(rider);
         struct parent *parent = parent_for(order->toolchain, &order->filing);
         struct pch_plan plan = plan_for(order);
-        if (plan.build && plan.level > 0)
+        if (plan.build && plan.level >= order->wish->awaited_from)
             start_build(new_run(&order->filing, order->toolchain, order->wish), parent, plan.level);
         else
             start_compile(order, parent, plan.use);
@@ -261,11 +272,17 @@ static void make_wish(struct order *order)
     free(order->wish);
     order->wish = NEW(struct pch_wish);
     order->wish->cwd = filing->request.cwd;
-    if (!toolchain_has_pch(order->toolchain) || (filing->request.traits & TRAIT_BYPASS))
+    enum pch_reach reach = toolchain_pch_reach(order->toolchain);
+    if (reach == REACH_NONE || filing->request.links ||
+        (filing->request.traits & (TRAIT_BYPASS | TRAIT_NO_PCH)))
         return;
     struct hasher base;
     key_begin_pch(&base, &filing->request, &filing->digests, &filing->toolchain);
-    order->wish->count = prefixes_find(filing->request.source, &base, order->wish->prefixes);
+    /* Where includes can be precompiled, the built-in header is small beside them. */
+    order->wish->awaited_from = reach == REACH_INCLUDES;
+    order->wish->count =
+        prefixes_find(reach == REACH_INCLUDES ? filing->request.source : span_of(""), &base,
+                      order->wish->prefixes);
 }
 
 void scheduler_submit(struct order *order)
@@ -282,6 +299,23 @@ void scheduler_cancel(struct order *order)
     flights_leave(&scheduler.flights, &order->rider);
     free(order->wish);
     order->wish = NULL;
+}
+
+void scheduler_expire(int64_t grace)
+{
+    static const struct error unwanted = {ERROR_HANDBACK, "no one was waiting for the compile"};
+    int64_t now = clock_now();
+    for (struct run *run = LIST_FIRST(&scheduler.runs); run; run = LIST_NEXT(run, link)) {
+        if (!run->flight || flight_has_riders(run->flight))
+            run->abandoned = 0;
+        else if (!run->abandoned)
+            run->abandoned = now;
+        else if (now - run->abandoned > grace &&
+                 (scheduler.draining || scheduler.flights.waiting)) {
+            job_cancel(run->job, &unwanted);
+            return; /* one slot may be all that is wanted */
+        }
+    }
 }
 
 void scheduler_open(unsigned slots)

@@ -39,6 +39,10 @@ void scheduler_submit(struct order *order);
 /* Also frees what the scheduler has put in an order, so call it at the end of every one's life. */
 void scheduler_cancel(struct order *order);
 
+/* Ends a compile that no one has waited for in `grace` nanoseconds, if it holds up a request or the
+ * exit. */
+void scheduler_expire(int64_t grace);
+
 /* Jobs, not counting PCH builds that no one waits for. */
 size_t scheduler_running(void);
 size_t scheduler_waiting(void);

@@ -31,7 +31,7 @@ struct toolchain {
     struct parent *parent;
     moment started;
     bool ready;
-    bool has_pch;
+    enum pch_reach pch_reach;
     int64_t needed;
 
     moment failed;
@@ -191,7 +191,7 @@ static bool take_loaded(struct toolchain *toolchain, wire_value body)
         return false;
     toolchain->vouched = toolchain->started;
     toolchain->ready = true;
-    toolchain->has_pch = get_bool(get_field(body, "pch"));
+    toolchain->pch_reach = (enum pch_reach)get_uint(get_field(body, "pch"));
     claims_seed(claim_manifest(toolchain->claim), span_of("/"));
     log_line("worker %d has loaded %s from %s", parent_pid(toolchain->parent), toolchain->title,
              toolchain->spec.library.data);
@@ -297,9 +297,9 @@ struct parent *toolchain_parent(const struct toolchain *toolchain)
     return toolchain->ready ? toolchain->parent : NULL;
 }
 
-bool toolchain_has_pch(const struct toolchain *toolchain)
+enum pch_reach toolchain_pch_reach(const struct toolchain *toolchain)
 {
-    return toolchain->has_pch;
+    return toolchain->pch_reach;
 }
 
 void toolchains_retire_idle(int64_t then)

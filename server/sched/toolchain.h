@@ -30,7 +30,7 @@ const struct digest *toolchain_identity(const struct toolchain *toolchain);
 const char *toolchain_title(const struct toolchain *toolchain);
 /* NULL unless one is ready. */
 struct parent *toolchain_parent(const struct toolchain *toolchain);
-bool toolchain_has_pch(const struct toolchain *toolchain);
+enum pch_reach toolchain_pch_reach(const struct toolchain *toolchain);
 
 /* Retires the parents that no request has needed since `then`, a time of clock_now(). NEVER
  * retires all, and empties the table. */

@@ -30,21 +30,15 @@ static struct span relative_form(const struct session *session, const struct req
     return rest.size ? rest : span_of(".");
 }
 
-/* The compiler has the program and its built-in headers in memory, yet looks for files of their
+/* NVRTC has the program and its built-in headers in memory, yet looks for files of their
  * names, to learn a time for line information and an identity for #pragma once. Where neither is in
  * play, leaving these out lets all kernels on the same headers share one manifest, from any
  * directory. */
 static bool is_irrelevant(const struct session *session, const struct request *request,
                           const struct fact *fact, struct span relative)
 {
-    struct span path = span_of(fact->path);
-    struct span name = request->name.size ? request->name : span_of(session->backend->default_name);
-    if (fact->opened || (request->traits & TRAIT_TIMES))
-        return false;
-    if (session->backend->is_builtin(path_base(path)))
-        return true;
-    return (span_equal(path, name) || span_equal(relative, name)) &&
-           !span_contains(request->source, "once");
+    return !fact->opened && !(request->traits & TRAIT_TIMES) && session->backend->is_in_memory &&
+           session->backend->is_in_memory(request, span_of(fact->path), relative);
 }
 
 struct manifest evidence_gather(const struct session *session, const struct request *request,

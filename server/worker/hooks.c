@@ -1,11 +1,7 @@
-/* libc's file functions, defined again and exported from the executable, so that the compilers that
- * it loads call these. Each does the real work and tells trace.c.
- *
- * The C names are arbitrary and the symbols come from asm labels, because libc's headers may
- * declare the real names as inline wrappers or as redirects. Most go straight to the kernel:
- * __xstat and its kin, which older binaries import, can no longer be looked up in a new glibc. */
+/* libc's file functions, hooked. Each does the real work and tells trace.c. Most go straight to the
+ * kernel: __xstat and its kin, which older binaries import, can no longer be looked up in a new
+ * glibc. */
 #include <dirent.h>
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -13,17 +9,10 @@
 #include <unistd.h>
 
 #include "common/files.h"
+#include "server/worker/hook.h"
 #include "server/worker/trace.h"
 
 _Static_assert(sizeof(off_t) == 8 && sizeof(long) == 8, "stat and stat64 must be one struct");
-
-#define EXPORT __attribute__((visibility("default")))
-#define HOOK(type, name, parameters)                   \
-    EXPORT type hook_##name parameters __asm__(#name); \
-    type hook_##name parameters
-#define ALIAS(name, other) \
-    EXPORT __typeof__(hook_##other) hook_##name __asm__(#name) __attribute__((alias(#other)))
-#define NEXT(name) (__extension__(__typeof__(&hook_##name)) dlsym(RTLD_NEXT, #name))
 
 /* Spells a path that is relative to a descriptor as one that is not. Keeps errno. */
 static const char *spell(int directory, const char *path, char room[PATH_MAX])

@@ -23,7 +23,15 @@ struct report {
     int64_t parse_time;
 };
 
-static bool take_callers_place(const struct session *session, const struct request *request,
+static void set_variable(const char *name, struct span value)
+{
+    if (value.data)
+        setenv(name, xstring(value), 1);
+    else
+        unsetenv(name);
+}
+
+static bool take_callers_place(struct session *session, const struct request *request,
                                const char *temporary, struct error *error)
 {
     /* A client's own worker has inherited a directory, which serves even if it has no usable path.
@@ -32,11 +40,11 @@ static bool take_callers_place(const struct session *session, const struct reque
         return error_errno(error, ERROR_HANDBACK, "the daemon cannot enter %.*s",
                            SPAN_ARG(request->cwd));
     /* Compilers check PWD against ".", which would put both in every manifest for nothing. */
-    if (request->pwd.data && (request->traits & TRAIT_DIRECTORY))
-        setenv("PWD", xstring(request->pwd), 1);
-    else
-        unsetenv("PWD");
-    if (directory_create(temporary))
+    set_variable("PWD", request->traits & TRAIT_DIRECTORY ? request->pwd : (struct span){0});
+    set_variable("TZ", request->time_zone);
+    tzset();
+    session->temporary = directory_create(temporary) ? temporary : NULL;
+    if (session->temporary)
         setenv("TMPDIR", temporary, 1);
     return true;
 }
@@ -53,17 +61,17 @@ static void report_result(struct report *report, const struct result *result)
 }
 
 static bool compile_traced(const struct session *session, const struct request *request,
-                           const char *pch, struct report *report, struct error *error)
+                           const char *pch, bool rehash, struct report *report, struct error *error)
 {
     struct result result;
     struct trace *trace = NULL;
     int64_t began = clock_now();
-    report->fate = pch ? precompiled_use(session, request, pch, &result, &trace) : PCH_NONE;
+    report->fate = pch ? precompiled_use(session, request, pch, rehash, &result, &trace) : PCH_NONE;
     if (report->fate != PCH_USED) {
         began = clock_now();
         trace_begin(session->scratch);
         bool compiled =
-            session->backend->compile(&(struct compile_plan){.request = request}, &result, error);
+            session_run(session, (struct compile_plan){.request = request}, &result, error);
         trace = trace_end();
         if (!compiled)
             return false;
@@ -91,7 +99,7 @@ static bool compile_plain(const struct session *session, const struct request *r
     struct result result;
     int64_t began = clock_now();
     /* There is no one further to hand it back to, so whatever the compiler said is the answer. */
-    if (!session->backend->compile(&(struct compile_plan){.request = request}, &result, error) &&
+    if (!session_run(session, (struct compile_plan){.request = request}, &result, error) &&
         error->kind != ERROR_HANDBACK)
         return false;
     report->time = clock_now() - began;
@@ -110,7 +118,7 @@ static void build_pch(const struct session *session, const struct request *reque
     report->unstored = built ? NULL : xstring(span_of(why.text));
 }
 
-static bool work(const struct session *session, wire_value job, const char *temporary,
+static bool work(struct session *session, wire_value job, const char *temporary,
                  struct report *report, struct error *error)
 {
     struct span bytes = get_bytes(get_field(job, "request"));
@@ -118,8 +126,7 @@ static bool work(const struct session *session, wire_value job, const char *temp
     struct request request;
     if (bytes.size < FRAME_HEADER)
         return error_set(error, ERROR_SERVICE, "the job holds no request");
-    if (!frame_parse(&frame, bytes, error) ||
-        !request_get(&request, &frame.document, frame.body, error) ||
+    if (!frame_parse(&frame, bytes, error) || !request_get(&request, &frame, error) ||
         !take_callers_place(session, &request, temporary, error))
         return false;
     if (!session->warm)
@@ -132,7 +139,8 @@ static bool work(const struct session *session, wire_value job, const char *temp
         return false;
     if (pch && prefix)
         build_pch(session, &request, get_uint(prefix), pch, report);
-    else if (!compile_traced(session, &request, pch, report, error))
+    else if (!compile_traced(session, &request, pch, get_bool(get_field(job, "rehash")), report,
+                             error))
         return false;
     return libraries_unchanged(error);
 }
@@ -155,12 +163,13 @@ void job_serve(const struct session *session, int fd, const char *temporary)
     struct channel channel = {.fd = fd};
     struct writer writer = {0};
     struct report report = {0};
+    struct session own = *session;
     struct frame job;
     struct error error;
     frame_begin(&writer, "begun", 0, 0);
     if (channel_send(&channel, &writer, NEVER, &error) &&
         channel_receive(&channel, &job, NEVER, &error) &&
-        work(session, job.body, temporary, &report, &error)) {
+        work(&own, job.body, temporary, &report, &error)) {
         put_report(&writer, &report);
         if (channel_send(&channel, &writer, NEVER, &error))
             return;

@@ -1,8 +1,10 @@
 #include "server/worker/libraries.h"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <stdlib.h>
 
+#include "common/files.h"
 #include "server/base/alloc.h"
 #include "server/cache/manifest.h"
 
@@ -44,23 +46,53 @@ void libraries_describe(struct span earlier, struct buffer *out)
     manifest_encode(&libraries, true, out);
 }
 
+struct census {
+    const char *const *words;
+    const char *first;
+};
+
+static int note_if_wanted(struct dl_phdr_info *library, size_t size, void *context)
+{
+    (void)size;
+    struct census *census = context;
+    struct span name = path_base(span_of(library->dlpi_name));
+    const char *const *word = census->words;
+    char path[PATH_MAX];
+    while (*word && !span_contains(name, *word))
+        word++;
+    if (*word && path_absolute(path, library->dlpi_name))
+        libraries_note(path);
+    if (word == census->words && !census->first)
+        census->first = library->dlpi_name;
+    return 0;
+}
+
+void *libraries_note_loaded(const char *const *words)
+{
+    struct census census = {words, NULL};
+    dl_iterate_phdr(note_if_wanted, &census);
+    return census.first ? dlopen(census.first, RTLD_NOW | RTLD_NOLOAD) : NULL;
+}
+
+bool library_bind(void *handle, const char *title, const char *path, const struct symbol *symbols,
+                  struct error *error)
+{
+    for (const struct symbol *symbol = symbols; symbol->name; symbol++) {
+        void *address = dlsym(handle, symbol->name);
+        if (!address && !symbol->optional)
+            return error_set(error, ERROR_TOOLCHAIN, "cannot load %s: %s has no %s", title, path,
+                             symbol->name);
+        memcpy(symbol->slot, &address, sizeof address);
+    }
+    return true;
+}
+
 void *library_open(const char *title, const char *path, const struct symbol *symbols,
                    struct error *error)
 {
     libraries_note(path);
     void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    if (!handle) {
+    if (!handle)
         error_set(error, ERROR_TOOLCHAIN, "cannot load %s: %s", title, dlerror());
-        return NULL;
-    }
-    for (const struct symbol *symbol = symbols; symbol->name; symbol++) {
-        void *address = dlsym(handle, symbol->name);
-        if (!address && !symbol->optional) {
-            error_set(error, ERROR_TOOLCHAIN, "cannot load %s: %s has no %s", title, path,
-                      symbol->name);
-            return NULL;
-        }
-        memcpy(symbol->slot, &address, sizeof address);
-    }
-    return handle;
+    return handle && library_bind(handle, title, path, symbols, error) ? handle : NULL;
 }

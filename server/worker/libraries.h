@@ -7,6 +7,9 @@
 
 /* Records what is at `path` now, be it nothing. */
 void libraries_note(const char *path);
+/* Notes each loaded library whose base name holds one of `words`, which end with NULL. Returns a
+ * handle to the first that holds the first word, or NULL. */
+void *libraries_note_loaded(const char *const *words);
 /* Whether every noted path still names the very file that it did. */
 bool libraries_unchanged(struct error *error);
 /* Hashes them and appends a stamped manifest. `earlier` is one from another worker, or empty. */
@@ -19,7 +22,10 @@ struct symbol {
     bool optional;
 };
 
-/* Notes and opens a library, and fills in `symbols`, which end with a zeroed one. */
+/* Fills in `symbols`, which end with a zeroed one. `path` is for the message. */
+bool library_bind(void *handle, const char *title, const char *path, const struct symbol *symbols,
+                  struct error *error);
+/* Notes, opens and binds a library. */
 void *library_open(const char *title, const char *path, const struct symbol *symbols,
                    struct error *error);
 

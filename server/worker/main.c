@@ -26,7 +26,7 @@ static bool warm_up(struct session *session, struct error *error)
     struct manifest traced = trace_facts(trace_end());
     /* 13.4 spells it both ways. When in doubt, assume the worst. */
     bool relative = false;
-    for (size_t i = 0; i < traced.count; i++) {
+    for (size_t i = 0; i < traced.count && session->facts.landmark; i++) {
         struct span path = span_of(traced.facts[i].path);
         if (span_is(path, session->facts.landmark))
             relative = true;
@@ -76,7 +76,7 @@ static bool start(struct session *session)
         frame_begin(&writer, "loaded", 0, 3);
         put_bytes(put_key(&writer, "title"), span_of(session->facts.title));
         put_bytes(put_key(&writer, "files"), xspan(&files));
-        put_bool(put_key(&writer, "pch"), session->facts.has_pch);
+        put_uint(put_key(&writer, "pch"), session->facts.pch_reach);
     } else {
         frame_error(&writer, 0, &error);
     }

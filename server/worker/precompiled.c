@@ -10,6 +10,12 @@
  */
 #define STAND_IN "warmjit0pch0prefix"
 
+static bool is_clean(const struct session *session, const struct result *result)
+{
+    return result->verdict == VERDICT_OK && !result->printed.size &&
+           session->backend->is_beyond_pch(result);
+}
+
 static bool is_safe(const struct session *session, const struct request *request,
                     const struct result *result, const struct trace *trace, struct error *error)
 {
@@ -17,7 +23,7 @@ static bool is_safe(const struct session *session, const struct request *request
     unsigned mentions = trace->mentions | evidence_mentions(request);
     if (fault)
         return error_set(error, ERROR_SERVICE, "%s", fault);
-    if (result->verdict != VERDICT_OK || !session->backend->log_is_clean(result->log))
+    if (!is_clean(session, result))
         return error_set(error, ERROR_SERVICE,
                          "its headers draw a diagnostic, which one would hide");
     return !mentions || error_set(error, ERROR_SERVICE,
@@ -52,7 +58,7 @@ bool precompiled_build(const struct session *session, const struct request *requ
     struct result result;
     trace_begin(session->scratch);
     bool compiled =
-        session->backend->compile(&(struct compile_plan){&cut, file, true}, &result, error);
+        session_run(session, (struct compile_plan){&cut, file, .build_pch = true}, &result, error);
     const struct trace *trace = trace_end();
     if (!compiled || !is_safe(session, &cut, &result, trace, error))
         return false;
@@ -66,12 +72,13 @@ bool precompiled_build(const struct session *session, const struct request *requ
 
 /* Stricter than the check of a result: each file must also be the same inode, since that is how the
  * PCH remembers #pragma once. Brings the stamps up to date as it goes. */
-static bool still_holds(struct manifest *manifest, const struct request *request)
+static bool still_holds(struct manifest *manifest, const struct request *request, bool rehash)
 {
     if (manifest->directory && !span_is(request->cwd, manifest->directory))
         return false;
     for (struct fact *fact = manifest->facts; fact < manifest->facts + manifest->count; fact++) {
-        struct sighting now = sight_path(fact->path, fact->seen.hashed, &fact->seen);
+        struct sighting now =
+            sight_path(fact->path, fact->seen.hashed, rehash ? NULL : &fact->seen);
         if (fact_mismatch(fact, &now, manifest->timed) ||
             !stamp_same_file(&now.stamp, &fact->seen.stamp))
             return false;
@@ -103,7 +110,8 @@ static bool leaks_name(const struct result *result)
 }
 
 enum pch_fate precompiled_use(const struct session *session, const struct request *request,
-                              const char *directory, struct result *result, struct trace **trace)
+                              const char *directory, bool rehash, struct result *result,
+                              struct trace **trace)
 {
     char path[PATH_MAX];
     struct buffer bytes = {0};
@@ -111,17 +119,17 @@ enum pch_fate precompiled_use(const struct session *session, const struct reques
     if (path_format(path, "%s/manifest", directory) && file_read(path, &bytes))
         manifest = manifest_decode(buffer_span(&bytes));
     buffer_free(&bytes);
-    enum pch_fate fate = !manifest || !still_holds(manifest, request) ? PCH_STALE : PCH_REDONE;
+    enum pch_fate fate =
+        !manifest || !still_holds(manifest, request, rehash) ? PCH_STALE : PCH_REDONE;
     if (fate != PCH_STALE && !names_program(manifest, request)) {
         struct error error;
         path_format(path, "%s/pch", directory);
         trace_begin(session->scratch);
         trace_inherit(manifest);
         bool compiled =
-            session->backend->compile(&(struct compile_plan){request, path, false}, result, &error);
+            session_run(session, (struct compile_plan){request, .pch = path}, result, &error);
         *trace = trace_end();
-        if (compiled && result->verdict == VERDICT_OK && !(*trace)->unstable &&
-            session->backend->log_is_clean(result->log) && !leaks_name(result))
+        if (compiled && is_clean(session, result) && !(*trace)->unstable && !leaks_name(result))
             fate = PCH_USED;
     }
     free(manifest);

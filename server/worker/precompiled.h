@@ -14,9 +14,10 @@
 bool precompiled_build(const struct session *session, const struct request *request, size_t prefix,
                        const char *directory, uint64_t *size, struct error *error);
 
-/* Compiles with the PCH if it still holds. Unless this returns PCH_USED, with `result` and `trace`
- * set, the caller compiles without. */
+/* Compiles with the PCH if it still holds; with `rehash`, whatever the timestamps say. Unless this
+ * returns PCH_USED, with `result` and `trace` set, the caller compiles without. */
 enum pch_fate precompiled_use(const struct session *session, const struct request *request,
-                              const char *directory, struct result *result, struct trace **trace);
+                              const char *directory, bool rehash, struct result *result,
+                              struct trace **trace);
 
 #endif

@@ -75,7 +75,10 @@ static _Noreturn void become_job(const struct session *session, int fd, pid_t pa
 
     char temporary[PATH_MAX];
     temporary_of(session, getpid(), temporary);
-    job_serve(session, fd, temporary);
+    /* Back ends may take any higher descriptor for themselves. */
+    dup2(fd, WORKER_CONTROL_FD);
+    close(fd);
+    job_serve(session, WORKER_CONTROL_FD, temporary);
     _exit(EXIT_SUCCESS);
 }
 
@@ -97,7 +100,8 @@ static void start_job(const struct session *session, int fd)
     watched[FIRST_CHILD + child_count++] = (struct pollfd){fd, POLLRDHUP, 0};
 }
 
-static void report_death(const struct session *session, const struct child *child, int status)
+static void report_death(const struct session *session, const struct child *child,
+                         const char *temporary, int status)
 {
     struct error error;
     if (child->over_memory)
@@ -109,6 +113,12 @@ static void report_death(const struct session *session, const struct child *chil
     else /* After an answer no one is listening, and before one the compiler has called exit(). */
         error_set(&error, ERROR_RETRY, "%s exited with status %d", session->facts.title,
                   WEXITSTATUS(status));
+    struct buffer text = {0};
+    struct span printed = status ? session_printed(temporary, &text) : span_of("");
+    struct span last_words = span_cut(&printed, '\n');
+    if (last_words.size)
+        error_set(&error, error.kind, "%s (%.*s)", error.text, SPAN_ARG(last_words));
+    buffer_free(&text);
     send_error(child->fd, &error);
 }
 
@@ -123,8 +133,8 @@ static void reap(const struct session *session)
             continue;
         char temporary[PATH_MAX];
         temporary_of(session, children[i].pid, temporary);
+        report_death(session, &children[i], temporary, status);
         directory_remove(temporary);
-        report_death(session, &children[i], status);
         close(children[i].fd);
         children[i] = children[--child_count];
         watched[FIRST_CHILD + i] = watched[FIRST_CHILD + child_count];

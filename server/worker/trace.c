@@ -98,7 +98,7 @@ static void mark_opened(const char *path)
 
 static void record_failure(const char *path, int cause)
 {
-    if (cause == ENOENT || cause == ENOTDIR)
+    if (means_absent(path, cause))
         record(path, &(struct sighting){.kind = PATH_ABSENT});
     else
         blame(&trace.blind, xformat("the daemon cannot read %s: %s", path, strerror(cause)));
@@ -129,15 +129,22 @@ static bool is_system(struct span path)
            (path_is_under(path, span_of("/dev")) && !path_is_under(path, span_of("/dev/shm")));
 }
 
-/* Names such as /dev/stdin and /proc/self/cwd/x.h mean something else in each process. */
+/* Names such as /dev/stdin and /proc/self/fd/5 mean something else in each process. */
 static bool is_personal(struct span path)
 {
-    return span_starts(path, span_of("/dev/std")) || span_starts(path, span_of("/dev/fd/")) ||
-           span_contains(path, "/cwd/") || span_contains(path, "/root/");
+    struct span rest = span_from(path, 1);
+    struct span top = span_cut(&rest, '/');
+    struct span second = span_cut(&rest, '/');
+    struct span third = span_cut(&rest, '/');
+    if (span_is(top, "dev"))
+        return span_is(second, "fd") || span_starts(second, span_of("std"));
+    return span_is(top, "proc") && !path_is_under(path, span_of(TEMPORARY_ALIAS)) &&
+           (span_is(third, "cwd") || span_is(third, "root") || span_is(third, "task") ||
+            (span_is(third, "fd") && rest.size));
 }
 
 /* Returns true, with the lock held, if this call is to be recorded. */
-static bool enter(const char *path)
+static bool enter(const char *path, bool opening)
 {
     struct span text = span_of(path);
     if (!recording || inside || !text.size || path_is_under(text, span_of(scratch_directory)))
@@ -145,7 +152,7 @@ static bool enter(const char *path)
     pthread_mutex_lock(&lock);
     trace.last_call = clock_now();
     inside = !is_system(text);
-    if (!inside && is_personal(text))
+    if (!inside && opening && is_personal(text))
         blame(&trace.blind, xformat("%s means another file in the daemon", path));
     if (!inside)
         pthread_mutex_unlock(&lock);
@@ -162,13 +169,14 @@ static void leave(int cause)
 void trace_opened(const char *path, int fd, bool writing)
 {
     int cause = errno;
-    if (!enter(path))
+    if (!enter(path, true))
         return;
-    if (writing)
+    /* NVRTC's --use-bundled-headers takes a lock even when it has nothing to install. */
+    if (writing && !span_is(path_base(span_of(path)), ".nvrtc_install.lock"))
         blame(&trace.unstable, xformat("the compiler writes %s", path));
-    else if (fd < 0)
+    else if (!writing && fd < 0)
         record_failure(path, cause);
-    else
+    else if (!writing)
         record_contents(path, fd);
     mark_opened(path);
     leave(cause);
@@ -187,7 +195,7 @@ static void record_status(const char *path, const struct stat *status, int cause
 void trace_examined(const char *path, const struct stat *status)
 {
     int cause = errno;
-    if (!enter(path))
+    if (!enter(path, false))
         return;
     record_status(path, status, cause);
     leave(cause);
@@ -196,7 +204,7 @@ void trace_examined(const char *path, const struct stat *status)
 void trace_touched(const char *path)
 {
     int cause = errno;
-    if (!enter(path))
+    if (!enter(path, false))
         return;
     struct stat status;
     bool found = stat(path, &status) == 0;

@@ -8,6 +8,11 @@
 #include "common/error.h"
 #include "server/cache/manifest.h"
 
+/* A back end may open the job's temporary directory as this descriptor, so that it has one name in
+ * every job. */
+#define TEMPORARY_ALIAS "/proc/self/fd/63"
+enum { TEMPORARY_ALIAS_FD = 63 };
+
 enum mention { MENTIONS_TIME = 1 << 0, MENTIONS_BASE_FILE = 1 << 1 };
 
 struct trace {

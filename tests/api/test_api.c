@@ -318,6 +318,59 @@ static void a_descriptor_that_the_program_reused_is_left_alone(void **state)
     assert_true(wait(&status) > 0 && status == 0);
 }
 
+static void time_spent_elsewhere_is_not_the_daemons_silence(void **state)
+{
+    (void)state;
+    setenv("WARMJIT_PATIENCE", "1s", 1);
+    wj_batch *batch = wj_batch_new();
+    wj_job *job = submit_numbered(batch, 1);
+    nanosleep(&(struct timespec){1, 200000000}, NULL);
+    if (fork() == 0)
+        _exit(!shows(wj_wait(job, WJ_FOREVER), 1));
+    int status = -1;
+    assert_true(wait(&status) > 0 && status == 0);
+    assert_true(shows(wj_wait(job, WJ_FOREVER), 1));
+    wj_batch_free(batch);
+}
+
+static void a_link_takes_memory_files_and_units(void **state)
+{
+    (void)state;
+    wj_request *link = wj_request_new_link();
+    wj_request_set_arch(link, "sm_80");
+    wj_request_set_lto(link, 1);
+    wj_request_add_output(link, WJ_OUTPUT_PTX);
+    wj_request *entry =
+        wj_request_new("entry.cu", "__device__ int f();\n"
+                                   "template <int> __global__ void k(int *p) { *p = f(); }");
+    wj_request_add_name_expression(entry, "k<1>");
+    wj_request_add_unit(link, entry);
+    wj_request_free(entry);
+    wj_request_add_input_file(link, "f.ltoir");
+    for (int number = 1; number <= 2; number++) {
+        struct span code;
+        wj_request *function = wj_request_new("f.cu", "__device__ int f() { return 7000000 + N; }");
+        wj_request_set_arch(function, "sm_80");
+        wj_request_add_define(function, "N", number == 1 ? "1" : "2");
+        wj_request_add_output(function, WJ_OUTPUT_LTOIR);
+        wj_result *compiled = wj_compile(function, WJ_FOREVER);
+        code.data = wj_result_code(compiled, &code.size);
+        assert_true(file_replace("f.ltoir", code));
+        wj_result *linked = wj_compile(link, WJ_FOREVER); /* reads the file anew */
+        assert_string_equal(wj_result_lowered_name(linked, 0), "_Z1kILi1EEvPi");
+        assert_true(shows(linked, number));
+        if (number == 2)
+            wj_request_add_input(link, NULL, code.data, code.size);
+        wj_result_free(compiled);
+        wj_request_free(function);
+    }
+    assert_failure(link, WJ_ERROR_COMPILE, "does not compile or link"); /* f, twice */
+    assert_failure(wj_request_new_link(), WJ_ERROR_USAGE, "a link needs an input");
+    link = wj_request_new_link();
+    wj_request_add_define(link, "N", NULL);
+    assert_failure(link, WJ_ERROR_USAGE, "has no place in a link");
+}
+
 static void a_removed_working_directory_still_gets_its_kernel(void **state)
 {
     (void)state;
@@ -343,6 +396,8 @@ int main(void)
         TEST(without_a_daemon_polling_still_finishes),
         TEST(threads_and_their_forks_do_not_mix_up_answers),
         TEST(a_descriptor_that_the_program_reused_is_left_alone),
+        TEST(time_spent_elsewhere_is_not_the_daemons_silence),
+        TEST(a_link_takes_memory_files_and_units),
         TEST(a_removed_working_directory_still_gets_its_kernel),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,5 @@
 import functools
+import os
 import subprocess
 import tempfile
 from pathlib import Path
@@ -14,6 +15,8 @@ RELEASES = {
     "12.9": ROOT / ".deps/nvrtc-12.9/nvidia/cuda_nvrtc/lib",
     "13.4": ROOT / ".deps/nvrtc-13.4/nvidia/cu13/lib",
 }
+OLD_LINKER = ROOT / ".deps/nvrtc-12.9/nvidia/nvjitlink/lib/libnvJitLink.so.12"
+ROCM = (ROOT / ".deps/toolkits/rocm").resolve()
 
 
 def pytest_addoption(parser):
@@ -46,10 +49,23 @@ def installed(releases):
     return releases("installed")
 
 
+@pytest.fixture(scope="session")
+def linker():
+    return min(TOOLKIT.glob("lib*/libnvJitLink.so.*"))
+
+
+@pytest.fixture(scope="session")
+def hiprtc():
+    library = min(ROCM.glob("lib/libhiprtc.so*"), default=None)
+    if not library:
+        (pytest.fail if os.environ.get("REQUIRE_HIP") else pytest.skip)("there is no ROCm")
+    return library
+
+
 @pytest.fixture
-def warmjit(build, tmp_path, installed):
+def warmjit(build, tmp_path, installed, linker):
     """A new cache, with the installed NVRTC. The daemon starts on first use."""
-    instance = Warmjit(build, tmp_path, installed.path)
+    instance = Warmjit(build, tmp_path, installed.path, NVJITLINK=linker)
     yield instance
     instance.close()
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 from nvrtc import Request
-from wire import PATIENCE, Connection, compile_body, socket_path
+from wire import PATIENCE, Connection, compile_body, compiler_of, socket_path
 
 ROOT = Path(__file__).parents[2]
 SETTLING_SECONDS = 2.2
@@ -78,7 +78,7 @@ class Warmjit:
             "ASAN_OPTIONS": f"{reports}:handle_abort=0",
             "UBSAN_OPTIONS": reports,
         }
-        self.set(DIR=self.cache, NVRTC=library, STRICT=1, **settings)
+        self.set(DIR=self.cache, STRICT=1, **{compiler_of(library).upper(): library}, **settings)
 
     def set(self, **settings):
         self.env |= {f"WARMJIT_{name}": str(value) for name, value in settings.items()}

@@ -52,6 +52,19 @@ def test_compile_gives_what_the_compiler_does(
         (tmp_path / "out").unlink()
 
 
+@pytest.mark.parametrize("option", ["-I", "-D"])
+def test_an_empty_value_does_not_swallow_the_next_option(warmjit, option):
+    assert "is empty" in warmjit.run(*COMPILE, option, "", "-DN=4", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "arguments", ["gone.cu --arch sm_80", "k.cu --arch compute_80 --emit cubin"]
+)
+def test_json_says_why_too(warmjit, arguments):
+    report = warmjit.json("compile", *arguments.split(), status=2)
+    assert not report["ok"] and report["message"].startswith(("cannot read", "the compiler makes"))
+
+
 def test_standard_streams_and_in_memory_headers(warmjit, tmp_path):
     write(tmp_path / "on disk", "#define V 7000\n")
     arguments = ("-", "--arch", "compute_80", "-o", "-", "--header", "h.h=on disk", "-DN=3")

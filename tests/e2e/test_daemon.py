@@ -93,6 +93,7 @@ def test_a_long_compile_is_neither_idleness_nor_a_hang(warmjit, gate):
 
 def test_sigterm_finishes_what_has_begun(warmjit, gate):
     warmjit.set(JOBS=1)
+    warmjit.compile(kernel(0))
     with warmjit.send(gate.kernel(1)) as running, warmjit.send(gate.kernel(2)) as queued:
         held = gate.next()
         status = until(lambda: (s := warmjit.status())["queued"] and s)
@@ -100,6 +101,7 @@ def test_sigterm_finishes_what_has_begun(warmjit, gate):
         for pid in (status["pid"], status["workers"][0]["pid"], held.pid):
             os.kill(pid, signal.SIGTERM)
         until(lambda: warmjit.status()["stopping"])
+        assert warmjit.compile(kernel(0)).cache == "hit"
         latecomer = warmjit.spawn(*COMPILE)
         gate.open()
         held.release()
@@ -107,7 +109,7 @@ def test_sigterm_finishes_what_has_begun(warmjit, gate):
     await_exit(status["pid"])
     assert latecomer.communicate() == (b"", b"") and latecomer.returncode == 0
     assert warmjit.compile(gate.kernel(2)).cache == "hit"
-    assert warmjit.stats()["compiles"] == 3
+    assert warmjit.stats()["compiles"] == 4
 
 
 def test_a_killed_daemon_loses_no_answer_that_it_gave(warmjit):

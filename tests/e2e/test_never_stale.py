@@ -12,6 +12,7 @@ import pytest
 from changes import CHANGES, ONE, TWO, nested
 from conftest import RELEASES
 from harness import SETTLING_SECONDS, Warmjit, kernel, needs_mounts, sibling, until, write
+from wire import RefusedError
 
 # "unwatched" takes the path of network file systems, which is the same for every release.
 MODES = [
@@ -261,3 +262,11 @@ def test_a_replaced_compiler_is_a_miss(warmjit, installed, gated_library, tmp_pa
     assert [install(b"again"), install(b"again")] == ["miss", "hit"]
     assert warmjit.compile(kernel(2), library) == installed.compile(kernel(2))
     assert warmjit.compile(request, gated_library).cache == "hit"
+
+
+@pytest.mark.parametrize("process", ["self", str(os.getpid())], ids=["self", "pid"])
+def test_a_header_behind_a_descriptor_is_handed_back(warmjit, process):
+    with open(os.memfd_create("header"), "w") as header:
+        request = kernel(1, f'#include "/proc/{process}/fd/{header.fileno()}"')
+        with pytest.raises(RefusedError, match="means another file"):
+            warmjit.compile(request)

@@ -1,10 +1,12 @@
 """A precompiled header changes how long a compile takes, and nothing else."""
 
+import mmap
+import time
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from harness import kernel, sibling, until, write
+from harness import SETTLING_SECONDS, kernel, sibling, until, write
 from wire import socket_path
 
 # Headers, and kernels on them, for which a PCH taken on trust gives another answer.
@@ -44,9 +46,7 @@ def test_traps(shared, nvrtc, tmp_path, trap):
     write(tmp_path / "h.h", header)
     options = ("-arch=sm_80", "-rdc=true", f"-DTRAP={list(TRAPS).index(trap)}")
     for i in range(4):
-        prefix = (
-            "\n" * i + '#include "h.h"\n' + ('#pragma pop_macro("M")' if "push" in header else "")
-        )
+        prefix = '#include "h.h"\n' + ('#pragma pop_macro("M")' if "push" in header else "")
         request = kernel(value, prefix, name=f"k{i}.cu", options=options, cwd=tmp_path)
         assert shared.compile(request) == nvrtc.compile(request)
 
@@ -128,3 +128,32 @@ def test_space_is_bounded_and_given_back(warmjit, tmp_path):
     until(lambda: len(scratch_files(warmjit)) == 2)
     warmjit.stop()
     assert not scratch_files(warmjit)
+
+
+def test_includes_on_other_lines_get_another(shared, nvrtc, tmp_path):
+    header = """template <class F> __device__ __noinline__ int call(F f) { return f(); }
+    static __device__ inline int f() { return call([] { return (int)threadIdx.x; }); }
+    #define HERE __LINE__
+    """
+    write(tmp_path / "h.h", header)
+    write(tmp_path / "empty.h", "")
+    prefix = (
+        '#include "h.h"\n#if HERE > 5\n#define V 2\n#else\n#define V 1\n#endif\n#include "empty.h"'
+    )
+    request = kernel("V + f()", prefix, options=("-arch=sm_80", "-dlto"), cwd=tmp_path)
+    shared.warm_pch(request)
+    reworded = replace(request, source=request.source.replace("\n", "\n/* said */ ", 1))
+    assert shared.compile_with_pch(reworded) == nvrtc.compile(reworded)
+    moved = replace(request, source="//\n" * 6 + request.source)
+    assert shared.compile(moved) == nvrtc.compile(moved)
+
+
+def test_a_write_that_leaves_the_timestamps_is_seen(warmjit, installed, tmp_path):
+    request = on_header(tmp_path)
+    with (tmp_path / "h.h").open("r+b") as file, mmap.mmap(file.fileno(), 0) as mapping:
+        mapping[:] = b"#define V 2\n"  # only the first write to a page updates the times
+        time.sleep(SETTLING_SECONDS)
+        warmjit.warm_pch(request)
+        assert warmjit.compile(sibling(request, "third")).cache == "hit"
+        mapping[:] = b"#define V 3\n"
+    assert warmjit.compile(request) == installed.compile(request)

@@ -57,7 +57,7 @@ def test_miss_hit_pch_and_restart(shared, nvrtc, tmp_path, options):
     assert (hit.cache, hit) == ("hit", expected)
 
     shared.compile(sibling(request, "second"))
-    moved = replace(request, name="other.cu", source=f"// The lines\n\n/* move. */\n{SOURCE}")
+    moved = replace(request, name="other.cu", source=SOURCE.replace("template", "\n\ntemplate"))
     assert shared.compile_with_pch(moved) == nvrtc.compile(moved)
 
     shared.stop()
@@ -65,7 +65,7 @@ def test_miss_hit_pch_and_restart(shared, nvrtc, tmp_path, options):
     assert (restarted.cache, restarted) == ("hit", expected)
 
 
-@pytest.mark.parametrize("name", [None, "", "a b/ü.cu", "/abs/olute.cu", "-"])
+@pytest.mark.parametrize("name", [None, "", "a b/ü.cu", "/abs/olute.cu", "-", "k" * 300])
 def test_any_program_name(shared, nvrtc, tmp_path, name):
     request = program(tmp_path, name=name)
     assert shared.compile(request) == nvrtc.compile(request)
@@ -159,3 +159,17 @@ def test_options_that_write_files_do_so_every_time(shared, tmp_path):
     for _ in range(2):
         assert shared.compile(request).cache == "bypass"
         (tmp_path / "times.csv").unlink()
+
+
+def test_the_time_is_the_callers(warmjit, tmp_path):
+    write(tmp_path / "k.cu", "#pragma message __DATE__\n")
+    zones = ({"TZ": "EAST-14"}, {"TZ": "WEST+12"})
+    logs = [warmjit.json("compile", "k.cu", "--arch", "sm_80", env=env)["log"] for env in zones]
+    assert logs[0] != logs[1]
+
+
+def test_bundled_headers_are_cached_once_installed(warmjit, releases, tmp_path):
+    options = ("-arch=sm_80", f"--use-bundled-headers={tmp_path}/headers")
+    request = kernel(1, "#include <cuda/std/cstdint>", options=options)
+    answers = [warmjit.compile(request, releases("13.4").path) for _ in range(3)]
+    assert (answers[2].cache, answers[2].status) == ("hit", 0)

@@ -4,7 +4,7 @@ import contextlib
 import json
 from collections import Counter
 
-from harness import kernel, until, write
+from harness import await_exit, kernel, until, write
 
 
 def test_64_ranks_start_one_daemon_and_one_compile(warmjit, installed, tmp_path):
@@ -138,3 +138,12 @@ def test_a_joiner_from_another_directory_checks_for_itself(warmjit, gate, tmp_pa
         for place, connection in zip("abbcc", connections, strict=True):
             assert str(7000 + ord(place)).encode() in connection.answer().outputs["ptx"]
     assert warmjit.stats()["compiles"] == 3
+
+
+def test_an_abandoned_compile_gives_way_and_lets_the_daemon_stop(warmjit, gate):
+    warmjit.set(JOBS=1, JOB_GRACE="100ms")
+    for wanted in (lambda: warmjit.compile(kernel(1)), warmjit.stop):
+        with warmjit.send(gate.kernel(1)):
+            held = gate.next()
+        wanted()
+        await_exit(held.pid)

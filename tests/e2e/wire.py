@@ -28,9 +28,13 @@ def frame(kind, number, body):
     return struct.pack(">I", len(payload)) + payload
 
 
+def compiler_of(library):
+    return "hiprtc" if "libhiprtc" in str(library) else "nvrtc"
+
+
 def compile_body(request, library):
     return {
-        "compiler": "nvrtc",
+        "compiler": compiler_of(library),
         "library": os.fsencode(library),
         "cwd": os.fsencode(os.path.realpath(request.cwd)),
         "pwd": os.fsencode(request.cwd),
@@ -40,7 +44,7 @@ def compile_body(request, library):
         "header_texts": [text for _, text in request.headers],
         "options": [os.fsencode(option) for option in request.options],
         "name_expressions": list(request.expressions),
-        "outputs": list(OUTPUTS),
+        "outputs": [*OUTPUTS, "hsaco", "bitcode"],
     }
 
 

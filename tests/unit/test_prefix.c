@@ -41,19 +41,20 @@ static void nothing_is_cut_where_the_reading_is_in_doubt(void **state)
     assert_cut("", "#define R R\"(\n#include <a>\n)\"\n");
     assert_cut("", "#pragma pack(1)\n#include <a>\n");
     assert_cut("", "#line 7\n#include <a>\n");
-    assert_cut("", "#if __LINE__ > 1\n#include <a>\n#endif\n");
     assert_cut("", "#endif\n#include <a>\n");
     assert_cut("", "#include <a>");
 }
 
-static void keys_follow_directives_and_ignore_what_lies_between(void **state)
+static void keys_follow_directives_and_their_lines(void **state)
 {
     (void)state;
     size_t count;
-    struct prefix plain = longest("#define A 1\n#include <a>\nint x;", &count);
-    struct prefix commented = longest("// k2\n\n#define A 1\n/**/\n#include <a>\nint y;", &count);
-    struct prefix other = longest("#define A 2\n#include <a>\nint x;", &count);
-    assert_true(digest_equal(&plain.key, &commented.key));
+    struct prefix plain = longest("// k1\n#define A 1\n#include <a>\nint x;", &count);
+    struct prefix reworded = longest("\n#define A 1\n/**/ #include <a>\nint y;", &count);
+    struct prefix moved = longest("#define A 1\n#include <a>\nint x;", &count);
+    struct prefix other = longest("\n#define A 2\n#include <a>\nint x;", &count);
+    assert_true(digest_equal(&plain.key, &reworded.key));
+    assert_false(digest_equal(&plain.key, &moved.key));
     assert_false(digest_equal(&plain.key, &other.key));
 }
 
@@ -74,7 +75,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_cut_follows_the_last_leading_include),
         cmocka_unit_test(nothing_is_cut_where_the_reading_is_in_doubt),
-        cmocka_unit_test(keys_follow_directives_and_ignore_what_lies_between),
+        cmocka_unit_test(keys_follow_directives_and_their_lines),
         cmocka_unit_test(the_longest_prefix_survives_the_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -26,12 +26,7 @@ enum { OWN_OPTIONS = 4, ARCH_LIMIT = 128 };
 #define PCH_HEAP_SIZE ((size_t)2 << 30)
 #define BUILTIN_HEADER "__nv_nvrtc_builtin_header.h"
 
-typedef struct nvrtc_program *program;
-
-struct getter {
-    int (*size)(program, size_t *);
-    int (*get)(program, char *);
-};
+typedef void *program;
 
 static struct {
     int (*version)(int *major, int *minor);
@@ -126,24 +121,6 @@ static size_t find_archs(int archs[ARCH_LIMIT])
     return (size_t)count;
 }
 
-static struct span fetch(const struct getter *getter, program handle)
-{
-    size_t size = 0;
-    if (!getter->size || getter->size(handle, &size) != NVRTC_SUCCESS || size <= 1)
-        return (struct span){0}; /* text that is not there is a lone NUL */
-    char *bytes = xcalloc(size, 1);
-    if (getter->get(handle, bytes) == NVRTC_SUCCESS)
-        return (struct span){bytes, size};
-    free(bytes);
-    return (struct span){0};
-}
-
-static struct span fetch_log(program handle)
-{
-    struct span log = fetch(&nvrtc.log, handle);
-    return log.size ? (struct span){log.data, log.size - 1} : span_of("");
-}
-
 static bool fail_for_builtins(struct span log, struct error *error)
 {
     struct span line = span_cut(&log, '\n');
@@ -178,22 +155,15 @@ static bool warm_up(const char *scratch, struct toolchain_facts *facts, struct e
                               "warm-up.cu", 0, NULL, NULL);
     if (status == NVRTC_SUCCESS)
         status = nvrtc.compile(handle, count, options);
-    facts->has_pch = pch && status == NVRTC_SUCCESS && nvrtc.pch_status(handle) == NVRTC_SUCCESS;
+    if (pch && status == NVRTC_SUCCESS && nvrtc.pch_status(handle) == NVRTC_SUCCESS)
+        facts->pch_reach = REACH_INCLUDES;
     if (status == NVRTC_ERROR_BUILTIN_OPERATION_FAILURE)
-        return fail_for_builtins(fetch_log(handle), error);
+        return fail_for_builtins(getter_fetch_text(&nvrtc.log, handle), error);
     /* Any other failure may be the doing of the caller's variables, which requests will then hear
      * of.
      */
     nvrtc.destroy(&handle);
     return true;
-}
-
-static const char **strings_of(struct spans list)
-{
-    const char **strings = xcalloc(list.count, sizeof *strings);
-    for (size_t i = 0; i < list.count; i++)
-        strings[i] = xstring(list.items[i]);
-    return strings;
 }
 
 /* Ours go first, since the caller's last may be waiting for a value. None changes the output. */
@@ -219,30 +189,12 @@ static const char **options_for(const struct compile_plan *plan, int *count)
     return options;
 }
 
-static void collect(program handle, const char **expressions, size_t count, struct result *result)
-{
-    for (size_t kind = 0; kind < OUTPUT_COUNT; kind++)
-        result->outputs[kind] = fetch(&nvrtc.outputs[kind], handle);
-    result->lowered = (struct spans){xcalloc(count, sizeof(struct span)), count};
-    for (size_t i = 0; i < count; i++) {
-        const char *name = "";
-        nvrtc.lowered_name(handle, expressions[i], &name);
-        result->lowered.items[i] = span_of(xstring(span_of(name)));
-    }
-}
-
 /* NVRTC's own line names neither the target nor the alternatives. */
 static struct span describe_unknown_target(const struct request *request)
 {
     struct buffer text = {0};
-    struct span target = span_of("");
-    for (size_t i = 0; i < request->options.count; i++) {
-        struct span value = request->options.items[i];
-        struct span name = span_cut(&value, '=');
-        if (span_is(name, "-arch") || span_is(name, "--gpu-architecture"))
-            target = value.size || i + 1 == request->options.count ? value
-                                                                   : request->options.items[i + 1];
-    }
+    struct span target =
+        option_value(request->options, (const char *[]){"-arch", "--gpu-architecture", NULL});
     buffer_printf(&text, "unknown target %.*s; NVRTC %d.%d knows", SPAN_ARG(target), nvrtc.major,
                   nvrtc.minor);
     int archs[ARCH_LIMIT];
@@ -275,29 +227,34 @@ static bool judge(const struct request *request, struct result *result, struct e
 static bool compile(const struct compile_plan *plan, struct result *result, struct error *error)
 {
     const struct request *request = plan->request;
-    const char **expressions = strings_of(request->name_expressions);
+    const char **expressions = strings_of(request->name_expressions, 0);
     int count;
     const char **options = options_for(plan, &count);
     program handle = NULL;
-    int status = nvrtc.create(&handle, xstring(request->source),
-                              request->name.data ? xstring(request->name) : NULL,
-                              (int)request->header_names.count, strings_of(request->header_texts),
-                              strings_of(request->header_names));
+    int status = nvrtc.create(
+        &handle, xstring(request->source), request->name.data ? xstring(request->name) : NULL,
+        (int)request->header_names.count, strings_of(request->header_texts, 0),
+        strings_of(request->header_names, 0));
     for (size_t i = 0; i < request->name_expressions.count && status == NVRTC_SUCCESS; i++)
         status = nvrtc.add_name_expression(handle, expressions[i]);
     if (status == NVRTC_SUCCESS)
         status = nvrtc.compile(handle, count, options);
 
-    *result = (struct result){.status = status, .log = handle ? fetch_log(handle) : span_of("")};
+    *result = (struct result){.status = status, .log = getter_fetch_text(&nvrtc.log, handle)};
     if (status != NVRTC_SUCCESS)
         return judge(request, result, error);
-    collect(handle, expressions, request->name_expressions.count, result);
+    for (size_t kind = 0; kind < OUTPUT_COUNT; kind++)
+        result->outputs[kind] = getter_fetch(&nvrtc.outputs[kind], handle);
+    result->lowered =
+        lowered_names(nvrtc.lowered_name, handle, expressions, request->name_expressions.count);
     return !plan->build_pch || nvrtc.pch_status(handle) == NVRTC_SUCCESS ||
            error_set(error, ERROR_SERVICE, "%s", nvrtc.error_string(nvrtc.pch_status(handle)));
 }
 
-static bool log_is_clean(struct span log)
+/* Only ptxas may have had anything to say. */
+static bool is_beyond_pch(const struct result *result)
 {
+    struct span log = result->log;
     while (log.size) {
         struct span line = span_cut(&log, '\n');
         while (line.size && !line.data[0])
@@ -308,10 +265,20 @@ static bool log_is_clean(struct span log)
     return true;
 }
 
-static bool is_builtin(struct span name)
+/* The program's identity counts only if it has a #pragma once. */
+static bool is_in_memory(const struct request *request, struct span path, struct span relative)
 {
-    return span_is(name, BUILTIN_HEADER) || span_is(name, "__nv_name_map");
+    struct span name = request->name.size ? request->name : span_of("default_program");
+    if (span_is(path_base(path), BUILTIN_HEADER) || span_is(path_base(path), "__nv_name_map"))
+        return true;
+    return (span_equal(path, name) || span_equal(relative, name)) &&
+           !span_contains(request->source, "once");
 }
 
-const struct backend nvrtc_backend = {load,         warm_up,    compile,
-                                      log_is_clean, is_builtin, "default_program"};
+const struct backend nvrtc_backend = {
+    .load = load,
+    .warm_up = warm_up,
+    .compile = compile,
+    .is_beyond_pch = is_beyond_pch,
+    .is_in_memory = is_in_memory,
+};

@@ -1,13 +1,13 @@
 /* A batch's connection to the daemon, kept between calls inside someone else's process, where much
  * can happen to it: a fork, a sweep that closes every descriptor, a chroot, a new WARMJIT_DIR. */
-#ifndef CLIENT_LIB_LINK_H
-#define CLIENT_LIB_LINK_H
+#ifndef CLIENT_LIB_TIE_H
+#define CLIENT_LIB_TIE_H
 
 #include <sys/types.h>
 
 #include "client/lib/dial.h"
 
-struct link {
+struct tie {
     struct channel channel;
     /* As they were when it was opened. */
     pid_t pid;
@@ -16,12 +16,12 @@ struct link {
     uint64_t directory; /* a hash of the variables that choose the cache */
 };
 
-#define LINK_CLOSED ((struct link){.channel = {.fd = -1}})
+#define TIE_CLOSED ((struct tie){.channel = {.fd = -1}})
 
-uint64_t link_directory(void);
-bool link_open(struct link *link, int64_t deadline, int64_t patience, struct error *error);
-/* Closes a link that is no longer this process's to use, and says whether it is open. */
-bool link_check(struct link *link);
-void link_close(struct link *link);
+uint64_t tie_directory(void);
+bool tie_open(struct tie *tie, int64_t deadline, int64_t patience, struct error *error);
+/* Closes a tie that is no longer this process's to use, and says whether it is open. */
+bool tie_check(struct tie *tie);
+void tie_close(struct tie *tie);
 
 #endif

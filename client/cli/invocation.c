@@ -1,0 +1,160 @@
+#include "client/cli/invocation.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "client/cli/report.h"
+#include "client/cli/source.h"
+#include "common/clock.h"
+#include "common/files.h"
+#include "common/units.h"
+#include "protocol/compiler.h"
+
+static bool parse_emit(const char *name, int *emit, struct error *error)
+{
+    for (*emit = 0; *emit < OUTPUT_COUNT; ++*emit)
+        if (strcmp(name, output_name((enum output_kind) * emit)) == 0)
+            return true;
+    return error_set(error, ERROR_INVALID,
+                     "--emit is \"%s\"; expected cubin, ptx, ltoir, optixir, hsaco or bitcode",
+                     name);
+}
+
+static bool parse_timeout(const char *text, int *milliseconds, struct error *error)
+{
+    int64_t timeout;
+    if (!units_parse_duration(text, &timeout))
+        return error_set(error, ERROR_INVALID,
+                         "--timeout is \"%s\"; expected a duration such as 30s or 10m", text);
+    *milliseconds = timeout / MILLISECOND > INT_MAX ? INT_MAX : (int)(timeout / MILLISECOND);
+    return true;
+}
+
+static bool take_option(struct invocation *call, int option, struct error *error)
+{
+    switch (option) {
+    case OPTION_ARCH:
+        call->arch = optarg;
+        return true;
+    case OPTION_NAME:
+        call->name = optarg;
+        return true;
+    case 'o':
+        call->out = optarg;
+        return true;
+    case OPTION_JSON:
+        call->json = true;
+        return true;
+    case OPTION_LTO:
+        call->lto = true;
+        return true;
+    case OPTION_EMIT:
+        return parse_emit(optarg, &call->emit, error);
+    case OPTION_TIMEOUT:
+        return parse_timeout(optarg, &call->timeout, error);
+    default:
+        call->items[call->item_count++] = (struct item){option, optarg};
+        call->operand_count += option == ARGUMENT_OPERAND;
+        return true;
+    }
+}
+
+static bool same_file(const char *a, const char *b)
+{
+    struct stat first;
+    struct stat second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+static bool parse(struct invocation *call, struct arguments *arguments, struct error *error)
+{
+    const char *command = arguments->command->name;
+    for (int option; (option = arguments_next(arguments)) != ARGUMENT_END;)
+        if (!take_option(call, option, error))
+            return false;
+    call->rest = arguments->items + optind;
+    if (!call->operand_count || !call->arch)
+        return error_set(error, ERROR_INVALID, "%s needs %s; see 'warmjit %s --help'", command,
+                         call->operand_count ? "a target, such as --arch sm_90" : "a FILE",
+                         command);
+    for (size_t i = 0; i < call->item_count && call->out; i++)
+        if (call->items[i].option == ARGUMENT_OPERAND && same_file(call->items[i].value, call->out))
+            return error_set(error, ERROR_INVALID, "-o %s would overwrite the source", call->out);
+    if (call->out && call->json && strcmp(call->out, "-") == 0)
+        return error_set(error, ERROR_INVALID, "--json and -o - would share standard output");
+    return true;
+}
+
+static bool add_header(wj_request *request, const char *argument, struct error *error)
+{
+    const char *equals = strchr(argument, '=');
+    if (!equals || equals == argument)
+        return error_set(error, ERROR_INVALID, "--header is \"%s\"; expected NAME=FILE", argument);
+    struct buffer name = {0};
+    struct buffer text = {0};
+    bool read = source_read(equals + 1, &text, error);
+    buffer_append(&name, argument, (size_t)(equals - argument));
+    if (read)
+        wj_request_add_header(request, name.data, buffer_span(&text).data);
+    buffer_free(&name);
+    buffer_free(&text);
+    return read;
+}
+
+/* hiprtc compiles a copy of the source, so it misses the headers that lie beside the file.
+ * Searching there last changes nothing that it would have compiled. */
+static void search_beside(wj_request *request, const char *file)
+{
+    char option[PATH_MAX];
+    struct span directory = path_directory(span_of(file));
+    if (path_format(option, "-idirafter%.*s", SPAN_ARG(directory.size ? directory : span_of("."))))
+        wj_request_add_option(request, option);
+}
+
+wj_request *invocation_compile(const struct invocation *call, const char *file, struct span text,
+                               bool with_expressions, struct error *error)
+{
+    wj_request *request = wj_request_new(call->name ? call->name : file, text.data);
+    bool ok = request || error_set(error, ERROR_SERVICE, "out of memory");
+    for (const struct item *item = call->items; item < call->items + call->item_count && ok;
+         item++) {
+        if (item->option == 'I')
+            wj_request_add_include_path(request, item->value);
+        else if (item->option == 'D')
+            wj_request_add_define(request, item->value, NULL);
+        else if (item->option == OPTION_COMPILER)
+            wj_request_add_option(request, item->value);
+        else if (item->option == OPTION_EXPRESSION && with_expressions)
+            wj_request_add_name_expression(request, item->value);
+        else if (item->option == OPTION_HEADER)
+            ok = add_header(request, item->value, error);
+    }
+    if (compiler_for_target(call->arch) == &compilers[COMPILER_HIPRTC] &&
+        (span_contains(text, "include \"") || span_contains(text, "include\"")))
+        search_beside(request, file);
+    if (ok)
+        return request;
+    wj_request_free(request);
+    return NULL;
+}
+
+int invocation_run(struct arguments *arguments, request_maker *make)
+{
+    struct invocation call = {.emit = -1, .timeout = WJ_FOREVER};
+    struct error error = {ERROR_SERVICE, "out of memory"};
+    call.items = calloc((size_t)arguments->count, sizeof *call.items);
+    wj_request *request =
+        call.items && parse(&call, arguments, &error) ? make(&call, &error) : NULL;
+    if (request) {
+        wj_request_set_arch(request, call.arch);
+        if (call.emit >= 0)
+            wj_request_add_output(request, (wj_output)call.emit);
+        for (char **option = call.rest; *option; option++)
+            wj_request_add_option(request, *option);
+    }
+    int status = report(&call, request ? wj_compile(request, call.timeout) : NULL, &error);
+    wj_request_free(request);
+    free(call.items);
+    return status;
+}

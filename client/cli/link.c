@@ -1,0 +1,85 @@
+/* warmjit link. */
+#include "client/cli/invocation.h"
+#include "client/cli/source.h"
+#include "protocol/content.h"
+
+/* Any text could be taken for source, so a stray file is taken for it only if its name agrees. */
+static bool has_source_name(const char *file)
+{
+    static const char *const endings[] = {".cu", ".hip", ".c", ".cc", ".cpp", ".cxx"};
+    const char *ending = strrchr(file, '.');
+    for (size_t i = 0; i < COUNT_OF(endings) && ending; i++)
+        if (strcmp(ending, endings[i]) == 0)
+            return true;
+    return false;
+}
+
+static bool add_operand(wj_request *link, const struct invocation *call, const char *file,
+                        unsigned *sources, struct error *error)
+{
+    struct buffer bytes = {0};
+    bool ok = source_read_raw(file, &bytes, error);
+    enum content content = content_of(buffer_span(&bytes));
+    if (ok && has_source_name(file) && (content == CONTENT_SOURCE || content == CONTENT_UNKNOWN)) {
+        wj_request *unit =
+            source_clean(file, &bytes, error)
+                ? invocation_compile(call, file, buffer_span(&bytes), !(*sources)++, error)
+                : NULL;
+        ok = unit;
+        wj_request_add_unit(link, unit);
+        wj_request_free(unit);
+    } else if (ok) {
+        wj_request_add_input(link, file, buffer_span(&bytes).data, bytes.size);
+    }
+    buffer_free(&bytes);
+    return ok;
+}
+
+static wj_request *make_link(const struct invocation *call, struct error *error)
+{
+    wj_request *link = wj_request_new_link();
+    unsigned sources = 0;
+    bool ok = true;
+    wj_request_set_lto(link, call->lto);
+    for (size_t i = 0; i < call->item_count && ok; i++)
+        if (call->items[i].option == ARGUMENT_OPERAND)
+            ok = add_operand(link, call, call->items[i].value, &sources, error);
+    if (ok && !sources && call->item_count > call->operand_count)
+        ok = error_set(error, ERROR_INVALID,
+                       "-I, -D and the like are for sources, and no input is one");
+    if (ok)
+        return link;
+    wj_request_free(link);
+    return NULL;
+}
+
+static int run_link(struct arguments *arguments)
+{
+    return invocation_run(arguments, make_link);
+}
+
+const struct command command_link = {
+    .name = "link",
+    .summary = "Link kernels with device code, or fetch them from the cache",
+    .help = "link INPUT... --arch TARGET [-o OUT] [OPTION]... [-- LINKER OPTION...]\n\n"
+            "Links with nvJitLink for sm_* and compute_*, and with comgr for gfx*. Each input is\n"
+            "recognised by its content: a cubin, PTX, LTO IR, a fatbin, an object from nvcc -dc\n"
+            "or a static archive; for gfx*, LLVM bitcode. Sources (.cu, .hip, .cpp) are compiled\n"
+            "first, in parallel. The logs go to standard error.\n\n"
+            "  --arch TARGET          such as sm_90 or gfx90a\n"
+            "  -o OUT                 where to write the code, - for standard output\n"
+            "  --lto                  optimise across the inputs, which LTO IR needs\n"
+            "  --emit KIND            ptx, with --lto, instead of a cubin\n"
+            "  --timeout DURATION     give up after this long, such as 30s\n"
+            "  --json                 print what compile --json does\n\n"
+            "For the sources:\n"
+            "  -I DIR, -D NAME[=VALUE], --header NAME=FILE   as for compile\n"
+            "  --compile-option OPT   pass OPT to the compiler\n"
+            "  --name-expr EXPR       instantiate EXPR in the first of them\n",
+    .short_options = INVOCATION_SHORT_OPTIONS,
+    .options = (const struct option[]){INVOCATION_OPTIONS,
+                                       {"lto", no_argument, NULL, OPTION_LTO},
+                                       {"compile-option", required_argument, NULL, OPTION_COMPILER},
+                                       {0}},
+    .run = run_link,
+};

@@ -1,0 +1,82 @@
+#include "client/cli/report.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "client/cli/print.h"
+#include "client/lib/outcome.h"
+#include "common/files.h"
+
+static void print_as_json(const struct invocation *call, const wj_result *result, struct span log,
+                          const char *message)
+{
+    json_t *lowered = json_object();
+    for (size_t i = 0, index = 0; i < call->item_count; i++) {
+        if (call->items[i].option != OPTION_EXPRESSION)
+            continue;
+        const char *name = wj_result_lowered_name(result, index++);
+        json_t *expression = json_of_text(span_of(call->items[i].value));
+        if (name)
+            json_object_set_new(lowered, json_string_value(expression),
+                                json_of_text(span_of(name)));
+        json_decref(expression);
+    }
+    print_json(json_pack("{s:b, s:s, s:o, s:o, s:o, s:f}", "ok", !*message, "cache",
+                         outcome_name((enum outcome)wj_result_cache(result)), "log",
+                         json_of_text(log), "lowered", lowered, "message",
+                         json_of_text(span_of(message)), "compile_seconds",
+                         wj_result_compile_seconds(result)));
+}
+
+static bool write_output(const struct invocation *call, const wj_result *result,
+                         struct error *error)
+{
+    struct span code;
+    code.data = wj_result_code(result, &code.size);
+    if (!code.data && (call->out || call->emit >= 0))
+        return error_set(error, ERROR_INVALID, "the compiler makes no %s for %s with these options",
+                         call->emit >= 0 ? output_name((enum output_kind)call->emit) : "code",
+                         call->arch);
+    if (!call->out)
+        return true;
+    if (code.data == wj_result_output(result, WJ_OUTPUT_PTX, NULL))
+        code.size = strnlen(code.data, code.size); /* a text file does not end with a NUL */
+    return (strcmp(call->out, "-") == 0 ? file_write_fd(STDOUT_FILENO, code)
+                                        : file_replace(call->out, code)) ||
+           error_errno(error, ERROR_INVALID, "cannot write %s", call->out);
+}
+
+int report(const struct invocation *call, wj_result *result, struct error *error)
+{
+    result = result ? result : outcome_of_error(error, NULL);
+    const struct result *answer = outcome_answer(result);
+    const char *message = wj_result_message(result);
+    wj_status outcome = wj_result_status(result);
+    enum exit_status status = outcome == WJ_OK              ? EXIT_DONE
+                              : outcome == WJ_ERROR_COMPILE ? EXIT_SOURCE
+                              : outcome == WJ_ERROR_USAGE   ? EXIT_USAGE
+                                                            : EXIT_SERVICE;
+    if (*wj_result_warning(result))
+        complain(EXIT_DONE, "compiling without the daemon: %s", wj_result_warning(result));
+
+    struct buffer log = {0};
+    buffer_printf(&log, "%s%s%s", wj_result_printed(result), wj_result_log(result),
+                  wj_result_info_log(result));
+    /* A log speaks for itself. Where warmjit has words for a misuse, they say all that the log
+     * does. */
+    bool worded = !answer || answer->message.size || !*wj_result_log(result);
+    if (!worded || status != EXIT_USAGE)
+        fputs(buffer_span(&log).data, stderr);
+    if (status == EXIT_DONE && !write_output(call, result, error)) {
+        message = error->text;
+        worded = true;
+        status = EXIT_USAGE;
+    }
+    if (status != EXIT_DONE && worded)
+        complain(status, "%s", message);
+    if (call->json && !(call->out && strcmp(call->out, "-") == 0))
+        print_as_json(call, result, buffer_span(&log), message);
+    buffer_free(&log);
+    wj_result_free(result);
+    return (int)status;
+}

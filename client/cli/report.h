@@ -1,0 +1,10 @@
+/* The end of `compile` and `link`: the log, the output file, the JSON and the exit status. */
+#ifndef CLIENT_CLI_REPORT_H
+#define CLIENT_CLI_REPORT_H
+
+#include "client/cli/invocation.h"
+
+/* Frees `result`. With none, it reports `error`. */
+int report(const struct invocation *call, wj_result *result, struct error *error);
+
+#endif

@@ -1,0 +1,211 @@
+#include "client/lib/encode.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "client/lib/builder.h"
+#include "client/lib/outcome.h"
+#include "common/files.h"
+
+enum { ARENA_CHUNK = 1024 - 64, IMPLIED_OPTIONS = 2 + OUTPUT_COUNT };
+
+struct encoder {
+    msgpack_zone arena; /* holds, or frees, all that the request points to */
+    struct located *located;
+    struct span cwd;
+    wj_status status;
+    struct error *error;
+};
+
+static void *allocate(struct encoder *encoder, size_t size)
+{
+    void *memory = msgpack_zone_malloc(&encoder->arena, size);
+    if (!memory) {
+        encoder->status = WJ_ERROR_MEMORY;
+        error_set(encoder->error, ERROR_SERVICE, "out of memory");
+    }
+    return memory;
+}
+
+static bool join(struct encoder *encoder, const char *head, const char *tail, struct span *out)
+{
+    char *text = allocate(encoder, strlen(head) + strlen(tail) + 1);
+    if (text)
+        *out = (struct span){text, (size_t)(stpcpy(stpcpy(text, head), tail) - text)};
+    return text;
+}
+
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(((const struct span *)a)->data, ((const struct span *)b)->data);
+}
+
+static bool gather_variables(struct encoder *encoder, struct toolchain_spec *spec)
+{
+    struct spans *list = &spec->environment;
+    size_t count = 0;
+    for (char **entry = environ; entry && *entry; entry++)
+        count += compiler_reads_variable(spec->compiler, *entry);
+    if (!count)
+        return true;
+    list->items = allocate(encoder, count * sizeof *list->items);
+    if (!list->items)
+        return false;
+    for (char **entry = environ; *entry && list->count < count; entry++)
+        if (compiler_reads_variable(spec->compiler, *entry))
+            list->items[list->count++] = span_of(*entry);
+    qsort(list->items, list->count, sizeof *list->items, by_text);
+    return true;
+}
+
+static bool find_toolchain(struct encoder *encoder, const wj_request *request,
+                           struct toolchain_spec *spec)
+{
+    struct located *located = &encoder->located[spec->compiler->id];
+    if (!locate_library(spec->compiler, request->library.data, located, encoder->error)) {
+        outcome_advise(spec->compiler, encoder->error);
+        encoder->status = WJ_ERROR_TOOLCHAIN;
+        return false;
+    }
+    spec->loader_path = span_of(getenv("LD_LIBRARY_PATH"));
+    return join(encoder, located->path, "", &spec->library) && gather_variables(encoder, spec);
+}
+
+static bool has_any(struct spans options, const char *const *spellings)
+{
+    for (; *spellings; spellings++)
+        for (size_t i = 0; i < options.count; i++)
+            if (span_is(options.items[i], *spellings))
+                return true;
+    return false;
+}
+
+/* Adds the first of `spellings`, unless one of them is there or to come. Accepts NULL. */
+static void imply(struct spans *options, struct spans own, const char *const *spellings)
+{
+    if (spellings && !has_any(*options, spellings) && !has_any(own, spellings))
+        options->items[options->count++] = span_of(spellings[0]);
+}
+
+/* The target, then what the request implies, then the caller's own. `link` is the one that this is
+ * a unit of, if any. */
+static bool gather_options(struct encoder *encoder, const wj_request *request,
+                           const wj_request *link, struct span arch, struct request *out)
+{
+    const struct compiler *compiler = out->toolchain.compiler;
+    struct spans own = list_of(&request->options);
+    struct spans *options = &out->options;
+    options->items = allocate(encoder, (IMPLIED_OPTIONS + own.count) * sizeof *options->items);
+    if (!options->items || (arch.data && !join(encoder, compiler->target_option, arch.data,
+                                               &options->items[options->count++])))
+        return false;
+    if (link)
+        imply(options, own, compiler->linkable_options[link->lto]);
+    else if (request->lto)
+        imply(options, own, compiler->lto_option);
+    for (unsigned kind = 0; kind < OUTPUT_COUNT; kind++)
+        if (request->outputs & 1U << kind)
+            imply(options, own, compiler->output_options[kind]);
+    for (size_t i = 0; i < own.count; i++)
+        options->items[options->count++] = own.items[i];
+    return true;
+}
+
+static bool read_input(struct encoder *encoder, struct link_input *input)
+{
+    struct buffer bytes = {0};
+    bool read = file_read(input->name.data, &bytes) &&
+                msgpack_zone_push_finalizer(&encoder->arena, free, bytes.data);
+    if (read) {
+        input->data = buffer_span(&bytes);
+        return true;
+    }
+    encoder->status = errno == ENOMEM ? WJ_ERROR_MEMORY : WJ_ERROR_USAGE;
+    error_errno(encoder->error, ERROR_INVALID, "cannot read %s", input->name.data);
+    buffer_free(&bytes);
+    return false;
+}
+
+static const struct compiler *compiler_for_options(struct spans options)
+{
+    const struct compiler *hiprtc = &compilers[COMPILER_HIPRTC];
+    for (size_t i = 0; i < options.count; i++)
+        if (span_starts(options.items[i], span_of(hiprtc->target_option)))
+            return hiprtc;
+    return &compilers[COMPILER_NVRTC];
+}
+
+static bool describe(struct encoder *encoder, const wj_request *request, const wj_request *link,
+                     struct request *out);
+
+static bool gather_inputs(struct encoder *encoder, const wj_request *request, struct request *out)
+{
+    const struct input *inputs = inputs_of(request, &out->input_count);
+    if (!out->input_count || !request->arch.data) {
+        encoder->status = WJ_ERROR_USAGE;
+        return error_set(encoder->error, ERROR_INVALID, "a link needs %s",
+                         out->input_count ? "a target" : "an input");
+    }
+    out->inputs = allocate(encoder, out->input_count * sizeof *out->inputs);
+    bool ok = out->inputs;
+    for (size_t i = 0; i < out->input_count && ok; i++) {
+        struct link_input *input = &out->inputs[i];
+        *input = (struct link_input){inputs[i].name, inputs[i].data, NULL};
+        if (inputs[i].unit)
+            ok = (input->unit = allocate(encoder, sizeof *input->unit)) &&
+                 describe(encoder, inputs[i].unit, request, input->unit);
+        else if (!input->data.data)
+            ok = read_input(encoder, input);
+    }
+    return ok;
+}
+
+static bool describe(struct encoder *encoder, const wj_request *request, const wj_request *link,
+                     struct request *out)
+{
+    if (request->status != WJ_OK) {
+        encoder->status = request->status;
+        *encoder->error = request->error;
+        return false;
+    }
+    struct span arch = request->arch.data || !link ? request->arch : link->arch;
+    const struct compiler *compiler = arch.data ? compiler_for_target(arch.data)
+                                                : compiler_for_options(list_of(&request->options));
+    *out = (struct request){
+        .toolchain.compiler = request->links ? &compilers[compiler->linker] : compiler,
+        .cwd = encoder->cwd,
+        .pwd = span_of(getenv("PWD")),
+        .time_zone = span_of(getenv("TZ")),
+        .name = request->name,
+        .source = request->source,
+        .header_names = list_of(&request->header_names),
+        .header_texts = list_of(&request->header_texts),
+        .name_expressions = list_of(&request->name_expressions),
+        .links = request->links,
+        .outputs = request->outputs,
+    };
+    return (!request->links || gather_inputs(encoder, request, out)) &&
+           find_toolchain(encoder, request, &out->toolchain) &&
+           gather_options(encoder, request, link, arch, out);
+}
+
+wj_status encode_request(const wj_request *request, uint64_t id, struct located *located,
+                         struct writer *writer, bool *homeless, struct error *error)
+{
+    char cwd[PATH_MAX];
+    *homeless = !getcwd(cwd, sizeof cwd) || cwd[0] != '/';
+    struct encoder encoder = {
+        .located = located, .cwd = span_of(*homeless ? "/proc/self/cwd" : cwd), .error = error};
+    struct request described;
+    if (!msgpack_zone_init(&encoder.arena, ARENA_CHUNK)) {
+        error_set(error, ERROR_SERVICE, "out of memory");
+        return WJ_ERROR_MEMORY;
+    }
+    if (describe(&encoder, request, NULL, &described)) {
+        request_put(writer, id, &described);
+        if (!frame_end(writer, error))
+            encoder.status = writer->bytes.failed ? WJ_ERROR_MEMORY : WJ_ERROR_USAGE;
+    }
+    msgpack_zone_destroy(&encoder.arena);
+    return encoder.status;
+}

@@ -1,0 +1,120 @@
+#include "client/lib/fallback.h"
+
+#include <stdlib.h>
+
+#include "client/lib/local.h"
+#include "client/lib/outcome.h"
+#include "protocol/assembly.h"
+
+struct fallback {
+    struct frame frame;
+    struct request request;
+    struct local *local; /* of the step under way */
+    struct writer step;  /* its frame, for a link with units */
+    /* These have an entry for each input. */
+    wj_result **units;
+    const struct result **results;
+    size_t next;
+};
+
+static bool open_fallback(struct fallback *fallback, struct span request, struct error *error)
+{
+    if (!frame_parse(&fallback->frame, request, error) ||
+        !request_get(&fallback->request, &fallback->frame, error))
+        return false;
+    if (!request_has_units(&fallback->request))
+        return true;
+    fallback->units = calloc(fallback->request.input_count, sizeof(wj_result *));
+    fallback->results = calloc(fallback->request.input_count, sizeof(const struct result *));
+    return (fallback->units && fallback->results) ||
+           error_set(error, ERROR_SERVICE, "out of memory");
+}
+
+/* Compiles `unit`, or without one links. */
+static wj_result *advance_step(struct fallback *fallback, const struct request *unit,
+                               const char *warning, int64_t deadline)
+{
+    struct writer *step = &fallback->step;
+    struct error error;
+    if (!step->bytes.size) {
+        if (unit)
+            request_put(step, 1, unit);
+        if (!(unit ? frame_end(step, &error)
+                   : assembly_put_link(step, &fallback->request, fallback->results, &error)))
+            return outcome_of_error(&error, warning);
+    }
+    wj_result *result =
+        local_advance(&fallback->local, buffer_span(&step->bytes), warning, deadline);
+    if (result) {
+        local_free(fallback->local);
+        fallback->local = NULL;
+        writer_free(step);
+    }
+    return result;
+}
+
+/* Takes `linked`, which is NULL if a unit does not compile. */
+static wj_result *merge(const struct fallback *fallback, wj_result *linked, const char *warning)
+{
+    size_t count = fallback->request.input_count;
+    int64_t time = linked ? outcome_compile_time(linked) : 0;
+    for (size_t i = 0; i < count; i++)
+        time += fallback->units[i] ? outcome_compile_time(fallback->units[i]) : 0;
+    struct assembly assembly;
+    wj_result *whole =
+        assembly_merge(&assembly, count, fallback->results, linked ? outcome_answer(linked) : NULL)
+            ? outcome_of_result(&assembly.result, OUTCOME_BYPASS, time, warning)
+            : outcome_of_no_memory();
+    assembly_free(&assembly);
+    wj_result_free(linked);
+    return whole;
+}
+
+static wj_result *advance_assembly(struct fallback *fallback, const char *warning, int64_t deadline)
+{
+    const struct request *request = &fallback->request;
+    for (; fallback->next < request->input_count; fallback->next++) {
+        if (!request->inputs[fallback->next].unit)
+            continue;
+        wj_result *unit =
+            advance_step(fallback, request->inputs[fallback->next].unit, warning, deadline);
+        if (!unit || !outcome_answer(unit))
+            return unit;
+        fallback->units[fallback->next] = unit;
+        fallback->results[fallback->next] = outcome_answer(unit);
+    }
+    for (size_t i = 0; i < request->input_count; i++)
+        if (fallback->results[i] && fallback->results[i]->verdict != VERDICT_OK)
+            return merge(fallback, NULL, warning);
+    wj_result *linked = advance_step(fallback, NULL, warning, deadline);
+    return linked && outcome_answer(linked) ? merge(fallback, linked, warning) : linked;
+}
+
+wj_result *fallback_advance(struct fallback **handle, struct span request, const char *warning,
+                            int64_t deadline)
+{
+    struct error error;
+    if (!*handle) {
+        *handle = calloc(1, sizeof **handle);
+        if (!*handle)
+            return outcome_of_no_memory();
+        if (!open_fallback(*handle, request, &error))
+            return outcome_of_error(&error, warning);
+    }
+    return (*handle)->units ? advance_assembly(*handle, warning, deadline)
+                            : local_advance(&(*handle)->local, request, warning, deadline);
+}
+
+void fallback_free(struct fallback *fallback)
+{
+    if (!fallback)
+        return;
+    local_free(fallback->local);
+    writer_free(&fallback->step);
+    for (size_t i = 0; fallback->units && i < fallback->request.input_count; i++)
+        wj_result_free(fallback->units[i]);
+    free(fallback->units);
+    free(fallback->results);
+    document_free(&fallback->frame.document);
+    free(fallback);
+}

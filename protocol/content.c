@@ -1,0 +1,71 @@
+#include "protocol/content.h"
+
+#include <elf.h>
+
+static enum content content_of_elf(struct span bytes)
+{
+    Elf64_Ehdr header;
+    if (bytes.size < sizeof header)
+        return CONTENT_UNKNOWN;
+    memcpy(&header, bytes.data, sizeof header);
+    return header.e_machine == EM_CUDA     ? CONTENT_CUBIN
+           : header.e_machine == EM_AMDGPU ? CONTENT_HSACO
+           : header.e_type == ET_REL       ? CONTENT_OBJECT
+                                           : CONTENT_UNKNOWN;
+}
+
+/* PTX starts with its .version directive, after any comments. */
+static bool is_ptx(struct span text)
+{
+    while (text.size) {
+        if (span_starts(text, span_of("//"))) {
+            span_cut(&text, '\n');
+        } else if (span_starts(text, span_of("/*"))) {
+            const char *end = memmem(text.data + 2, text.size - 2, "*/", 2);
+            text = span_from(text, end ? (size_t)(end + 2 - text.data) : text.size);
+        } else if (strchr(" \t\r\n", text.data[0])) {
+            text = span_from(text, 1);
+        } else {
+            break;
+        }
+    }
+    return span_starts(text, span_of(".version"));
+}
+
+enum content content_of(struct span bytes)
+{
+    static const struct {
+        const char *magic;
+        enum content content;
+    } magics[] = {
+        {"\xed\x43\x4e\x7f", CONTENT_LTOIR}, {"\x50\xed\x55\xba", CONTENT_FATBIN},
+        {"!<arch>\n", CONTENT_ARCHIVE},      {"!<thin>\n", CONTENT_THIN_ARCHIVE},
+        {"BC\xc0\xde", CONTENT_BITCODE},
+    };
+    if (span_starts(bytes, span_of(ELFMAG)))
+        return content_of_elf(bytes);
+    for (size_t i = 0; i < COUNT_OF(magics); i++)
+        if (span_starts(bytes, span_of(magics[i].magic)))
+            return magics[i].content;
+    if (is_ptx(bytes))
+        return CONTENT_PTX;
+    return bytes.size && !memchr(bytes.data, '\0', bytes.size) ? CONTENT_SOURCE : CONTENT_UNKNOWN;
+}
+
+const char *content_name(enum content content)
+{
+    static const char *const names[] = {
+        [CONTENT_UNKNOWN] = "of no known kind",
+        [CONTENT_SOURCE] = "text",
+        [CONTENT_CUBIN] = "a cubin",
+        [CONTENT_PTX] = "PTX",
+        [CONTENT_LTOIR] = "LTO IR",
+        [CONTENT_FATBIN] = "a fatbin",
+        [CONTENT_OBJECT] = "a host object",
+        [CONTENT_ARCHIVE] = "a static archive",
+        [CONTENT_THIN_ARCHIVE] = "a thin archive, whose members are elsewhere",
+        [CONTENT_BITCODE] = "LLVM bitcode",
+        [CONTENT_HSACO] = "an AMD code object",
+    };
+    return names[content];
+}
