@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,6 +17,7 @@
 #include "protocol/channel.h"
 #include "protocol/worker.h"
 #include "server/worker/job.h"
+#include "server/worker/prefault.h"
 
 enum {
     CHILD_LIMIT = 8192, /* WARMJIT_JOBS at its highest, and as many PCH builds */
@@ -35,6 +37,8 @@ struct child {
 static struct child children[CHILD_LIMIT];
 static struct pollfd watched[FIRST_CHILD + CHILD_LIMIT];
 static size_t child_count;
+/* Forked ahead of time, when nothing else is running. Its job's socket reaches it through `fd`. */
+static struct child spare = {.fd = -1};
 
 static void temporary_of(const struct session *session, pid_t pid, char path[PATH_MAX])
 {
@@ -59,7 +63,7 @@ static void volunteer_for_oom_killer(void)
     }
 }
 
-static _Noreturn void become_job(const struct session *session, int fd, pid_t parent)
+static _Noreturn void become_job(const struct session *session, int fd, pid_t parent, bool is_spare)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent)
@@ -73,22 +77,61 @@ static _Noreturn void become_job(const struct session *session, int fd, pid_t pa
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
 
+    if (is_spare) {
+        prefault_until(fd);
+        int courier = fd;
+        fd = descriptor_receive(courier);
+        close(courier);
+        if (fd < 0)
+            _exit(EXIT_SUCCESS);
+    }
+
     char temporary[PATH_MAX];
     temporary_of(session, getpid(), temporary);
     /* Back ends may take any higher descriptor for themselves. */
-    dup2(fd, WORKER_CONTROL_FD);
-    close(fd);
+    if (fd != WORKER_CONTROL_FD && dup2(fd, WORKER_CONTROL_FD) >= 0)
+        close(fd);
     job_serve(session, WORKER_CONTROL_FD, temporary);
     _exit(EXIT_SUCCESS);
+}
+
+static void fork_spare(const struct session *session)
+{
+    int pair[2];
+    pid_t parent = getpid();
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, pair) != 0)
+        return;
+    spare.pid = fork();
+    if (spare.pid == 0) {
+        close(pair[0]);
+        become_job(session, pair[1], parent, true);
+    }
+    close(pair[1]);
+    spare.fd = pair[0];
+}
+
+/* Returns the spare's pid, or -1 if there is none or it has died. */
+static pid_t hand_to_spare(int fd)
+{
+    if (spare.fd < 0)
+        return -1;
+    bool taken = descriptor_send(spare.fd, fd);
+    close(spare.fd);
+    spare.fd = -1;
+    if (!taken && spare.pid > 0)
+        waitpid(spare.pid, NULL, 0);
+    return taken ? spare.pid : -1;
 }
 
 static void start_job(const struct session *session, int fd)
 {
     pid_t parent = getpid();
+    pid_t pid = hand_to_spare(fd);
     errno = EAGAIN;
-    pid_t pid = child_count < CHILD_LIMIT ? fork() : -1;
+    if (pid < 0 && child_count < CHILD_LIMIT)
+        pid = fork();
     if (pid == 0)
-        become_job(session, fd, parent);
+        become_job(session, fd, parent, false);
     if (pid < 0) {
         struct error error;
         error_errno(&error, ERROR_HANDBACK, "the worker cannot fork");
@@ -175,6 +218,8 @@ void supervise(const struct session *session)
     watched[CONTROL] = (struct pollfd){WORKER_CONTROL_FD, POLLIN, 0};
     watched[SIGNALS] = (struct pollfd){signalfd(-1, &signals, SFD_NONBLOCK), POLLIN, 0};
 
+    if (session->warm)
+        prefault_survey();
     int64_t next_check = 0;
     while (watched[SIGNALS].fd >= 0 && (watched[CONTROL].fd >= 0 || child_count)) {
         bool capped = session->memory && child_count;
@@ -186,6 +231,9 @@ void supervise(const struct session *session)
         police(session, check_memory);
         if (watched[SIGNALS].revents)
             reap(session);
+        if (session->warm && !child_count && spare.fd < 0 && !watched[CONTROL].revents &&
+            watched[CONTROL].fd >= 0)
+            fork_spare(session);
         if (!watched[CONTROL].revents)
             continue;
         int fd = descriptor_receive(WORKER_CONTROL_FD);
