@@ -4,6 +4,7 @@ project(warmjit VERSION 0.1.0 DESCRIPTION "A compile server for GPU kernels" LAN
 option(WARMJIT_EXAMPLES "Build the examples and the benchmark" OFF)
 option(WARMJIT_TESTS "Build the tests, which need cmocka" OFF)
 option(WARMJIT_WERROR "Treat warnings as errors" OFF)
+option(WARMJIT_SELF_CONTAINED "Link the libraries in, where they have archives" OFF)
 set(WARMJIT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -19,6 +20,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR})
 file(RELATIVE_PATH lib_to_bin ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_BINDIR})
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 
 add_compile_definitions(_GNU_SOURCE WARMJIT_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes
@@ -46,6 +48,17 @@ find_library(msgpack_library NAMES libmsgpack-c.a libmsgpackc.a msgpack-c msgpac
              HINTS ${msgpack_LIBRARY_DIRS} REQUIRED)
 include_directories(SYSTEM ${msgpack_INCLUDE_DIRS} ${uthash_include})
 
+if(WARMJIT_SELF_CONTAINED)
+  foreach(package uv sqlite crypto zstd jansson)
+    list(GET ${package}_LIBRARIES 0 name)
+    find_library(${package}_archive NAMES lib${name}.a lib${name}_a.a HINTS ${${package}_LIBRARY_DIRS})
+    if(${package}_archive)
+      set_property(TARGET PkgConfig::${package} PROPERTY INTERFACE_LINK_LIBRARIES
+                   ${${package}_archive} m rt Threads::Threads ${CMAKE_DL_LIBS})
+    endif()
+  endforeach()
+endif()
+
 function(sources_in variable)
   list(TRANSFORM ARGN APPEND /*.c)
   file(GLOB found CONFIGURE_DEPENDS ${ARGN})
@@ -56,7 +69,7 @@ endfunction()
 sources_in(sources common protocol)
 add_library(wire_objects OBJECT ${sources})
 set_source_files_properties(common/places.c PROPERTIES COMPILE_DEFINITIONS
-  "WARMJIT_LIB_TO_BIN=\"${lib_to_bin}\";WARMJIT_INSTALL_BINDIR=\"${CMAKE_INSTALL_FULL_BINDIR}\"")
+  "WARMJIT_LIB_TO_BIN=\"${lib_to_bin}\";WARMJIT_BIN_TO_LIB=\"${bin_to_lib}\";WARMJIT_INSTALL_BINDIR=\"${CMAKE_INSTALL_FULL_BINDIR}\"")
 add_library(wire STATIC $<TARGET_OBJECTS:wire_objects>)
 target_link_libraries(wire PUBLIC ${msgpack_library} ${CMAKE_DL_LIBS})
 
@@ -73,6 +86,7 @@ sources_in(sources server/worker server/worker/backends)
 add_executable(warmjit-worker ${sources})
 target_link_libraries(warmjit-worker PRIVATE server)
 set_target_properties(warmjit-worker PROPERTIES ENABLE_EXPORTS ON)
+target_link_options(warmjit-worker PRIVATE LINKER:--exclude-libs,ALL)
 
 # The clients.
 sources_in(sources client/lib)
@@ -84,7 +98,17 @@ add_executable(warmjit-cli ${sources} $<TARGET_OBJECTS:client_objects>)
 target_link_libraries(warmjit-cli PRIVATE wire PkgConfig::jansson)
 set_target_properties(warmjit-cli PROPERTIES OUTPUT_NAME warmjit)
 
+sources_in(sources client/shim)
+add_library(warmjit-shim MODULE ${sources} $<TARGET_OBJECTS:client_objects>)
+target_link_libraries(warmjit-shim PRIVATE wire Threads::Threads)
+target_link_options(warmjit-shim PRIVATE
+                    LINKER:--version-script=${PROJECT_SOURCE_DIR}/client/shim/exports.map)
+# Its last call must be a jump, whatever the build type; and a sanitizer's runtime calls it first of all.
+set_source_files_properties(client/shim/dlsym.c PROPERTIES COMPILE_OPTIONS
+                            "-O2;-foptimize-sibling-calls;-fno-sanitize=all;-fno-stack-protector")
+
 install(TARGETS warmjit-cli warmjitd warmjit-worker)
+install(TARGETS warmjit-shim LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 
 if(WARMJIT_EXAMPLES OR WARMJIT_TESTS)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "")

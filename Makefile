@@ -37,7 +37,7 @@ test:
 
 test-gpu:
 	$(call build,gpu,-DWARMJIT_TESTS=ON)
-	@CUDA_HOME="$(TOOLKIT)" tests/gpu/run.sh $(BUILD)
+	@CUDA_HOME="$(TOOLKIT)" PYTHON=$(VENV)/python tests/gpu/run.sh $(BUILD)
 
 test-sanitized:
 	$(MAKE) test BUILD=$(BUILD)-sanitized \
@@ -56,6 +56,7 @@ lint:
 	shellcheck $(SCRIPTS)
 	$(VENV)/ruff check
 	$(VENV)/ruff format --check
+	$(VENV)/mypy
 
 format:
 	@deploy/bootstrap.sh lint

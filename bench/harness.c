@@ -10,7 +10,7 @@
 
 #include "common/files.h"
 
-#define ROW "%-44s %11s   %-30s %11s   "
+#define ROW "%-47s %11s   %-30s %11s   "
 
 static char cache[] = "/tmp/warmjit-bench-XXXXXX";
 static pid_t owner;

@@ -1,5 +1,6 @@
 /* `make bench`: each row beside its baseline, interleaved in one run, as medians. Every kernel that
  * warmjit compiles here is also checked against the compiler's own bytes. */
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -129,6 +130,31 @@ static void bench_restarts(const struct direct *nvrtc)
         buffer_free(all[i]);
 }
 
+static int64_t time_start(char *preload)
+{
+    pid_t pid;
+    int status = -1;
+    int64_t start = clock_now();
+    if (posix_spawn(&pid, "/bin/true", NULL, NULL, (char *[]){"true", NULL},
+                    (char *[]){preload, NULL}) ||
+        waitpid(pid, &status, 0) < 0 || status != 0)
+        die("cannot run /bin/true");
+    return clock_now() - start;
+}
+
+static void bench_shim_start(void)
+{
+    struct buffer with = {0}, without = {0};
+    for (int round = 0; round < HITS_PER_ROUND; round++) {
+        sample_add(&with, time_start("LD_PRELOAD=" WARMJIT_SHIM));
+        sample_add(&without, time_start(NULL));
+    }
+    row_within("A program that compiles nothing, with the shim", sample_quantile(&with, 0.5),
+               "without it", sample_quantile(&without, 0.5));
+    buffer_free(&with);
+    buffer_free(&without);
+}
+
 int main(void)
 {
     harness_open();
@@ -152,5 +178,6 @@ int main(void)
     }
 
     bench_restarts(nvrtc);
+    bench_shim_start();
     return EXIT_SUCCESS;
 }

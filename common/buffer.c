@@ -59,6 +59,18 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
     free(text);
 }
 
+void buffer_append_replacing(struct buffer *buffer, struct span text, const char *part,
+                             struct span replacement)
+{
+    size_t size = strlen(part);
+    for (const char *found; text.size && (found = memmem(text.data, text.size, part, size));) {
+        buffer_append(buffer, text.data, (size_t)(found - text.data));
+        buffer_append(buffer, replacement.data, replacement.size);
+        text = span_from(text, (size_t)(found - text.data) + size);
+    }
+    buffer_append(buffer, text.data, text.size);
+}
+
 void buffer_consume(struct buffer *buffer, size_t size)
 {
     if (!size)

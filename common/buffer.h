@@ -22,6 +22,10 @@ void buffer_append(struct buffer *buffer, const void *data, size_t size);
 void buffer_printf(struct buffer *buffer, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* Appends `text` with each `part` replaced. */
+void buffer_append_replacing(struct buffer *buffer, struct span text, const char *part,
+                             struct span replacement);
+
 /* Drops the first `size` bytes. */
 void buffer_consume(struct buffer *buffer, size_t size);
 void buffer_free(struct buffer *buffer);

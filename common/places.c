@@ -86,9 +86,9 @@ static bool claim_runtime(char runtime[RUNTIME_DIRECTORY_MAX], struct error *err
     return claim(runtime, S_IRWXG | S_IRWXO, error);
 }
 
-bool places_claim_runtime(struct error *error)
+bool places_runtime(char path[PATH_MAX], struct error *error)
 {
-    return claim_runtime((char[RUNTIME_DIRECTORY_MAX]){0}, error);
+    return claim_runtime(path, error);
 }
 
 bool places_find(struct places *places, struct error *error)
@@ -150,6 +150,17 @@ bool places_prefix(char path[PATH_MAX])
     char daemon[PATH_MAX];
     return find_program("warmjitd", daemon) &&
            path_format(path, "%.*s..", SPAN_ARG(path_directory(span_of(daemon))));
+}
+
+bool places_shim(char path[PATH_MAX], struct error *error)
+{
+    char own[PATH_MAX] = "";
+    char shim[PATH_MAX] = "";
+    return (realpath("/proc/self/exe", own) &&
+            path_format(shim, "%.*s" WARMJIT_BIN_TO_LIB "/libwarmjit-shim.so",
+                        SPAN_ARG(path_directory(span_of(own)))) &&
+            realpath(shim, path)) ||
+           error_errno(error, ERROR_SERVICE, "cannot find the shim, %s", shim);
 }
 
 struct view places_view(void)

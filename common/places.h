@@ -20,8 +20,8 @@ struct places {
 
 /* Creates the directories that are missing, and refuses those that another user could change. */
 bool places_find(struct places *places, struct error *error);
-/* The part of that which concerns the directory of sockets. */
-bool places_claim_runtime(struct error *error);
+/* The part of that which concerns the user's private directory of sockets. */
+bool places_runtime(char path[PATH_MAX], struct error *error);
 
 /* Finds `warmjitd` or `warmjit-worker`: in WARMJIT_BINDIR, beside this code, on PATH, or under the
  * prefix that the build was configured with. */
@@ -29,6 +29,9 @@ bool places_program(const char *name, char path[PATH_MAX], struct error *error);
 
 /* The prefix that warmjit is installed in: the directory above that of its programs. */
 bool places_prefix(char path[PATH_MAX]);
+
+/* The shim, among the libraries that go with this program. */
+bool places_shim(char path[PATH_MAX], struct error *error);
 
 /* Two processes with equal views see the same file at the same path. */
 struct view {

@@ -17,6 +17,9 @@ enum setting_type { TYPE_TEXT, TYPE_FLAG, TYPE_COUNT, TYPE_SIZE, TYPE_DURATION }
     X(HIPRTC, TYPE_TEXT)           \
     X(STRICT, TYPE_FLAG)           \
     X(DISABLE, TYPE_FLAG)          \
+    X(VERIFY, TYPE_FLAG)           \
+    X(EXACT_NAMES, TYPE_FLAG)      \
+    X(TALLY, TYPE_TEXT)            \
     X(PATIENCE, TYPE_DURATION)     \
     X(MAX_SIZE, TYPE_SIZE)         \
     X(JOBS, TYPE_COUNT)            \

@@ -4,8 +4,8 @@
 #   build   a C compiler, CMake and the libraries, from apt
 #   run     and a CUDA toolkit: the installed one, or else NVIDIA's wheels
 #   bench   and hiprtc if it can be had: an installed ROCm, or else conda-forge's
-#   gpu     what `run` does, and cmocka
-#   test    all of those, pytest, and the other releases of NVIDIA's libraries that the tests cover
+#   gpu     what `run` does, cmocka and CuPy
+#   test    all of those, pytest, MPI, cuda.core, and other releases of NVIDIA's libraries
 #   lint    the formatters and linters
 #
 # Whatever does not come from apt goes into .deps/, which git ignores. With BOOTSTRAP_INSTALL=0, or
@@ -19,6 +19,8 @@ missing=()
 toolkit_wheels=(nvidia-cuda-nvrtc==13.0.88 nvidia-cuda-runtime==13.0.96 nvidia-cuda-crt==13.0.88
     nvidia-cuda-cccl==13.0.85 nvidia-nvjitlink==13.0.88 nvidia-cuda-nvcc==13.0.88
     nvidia-nvvm==13.0.88)
+
+client_wheels=(cupy-cuda13x==14.0.1)
 
 say() { echo "bootstrap: $*" >&2; }
 
@@ -142,15 +144,19 @@ gpu)
     need libcmocka-dev has_library cmocka
     install_missing
     find_toolkit
+    pip_once cupy "${client_wheels[@]}"
     ;;
 test)
     need_build
     need libcmocka-dev has_library cmocka
     need python3-venv has_venv
+    need openmpi-bin mpirun --version
+    need libopenmpi-dev mpicc --version
     install_missing
     find_toolkit
     find_rocm
     pip_once pytest pytest==8.4.2 msgpack==1.1.1
+    pip_once clients "${client_wheels[@]}" cuda-core==0.7.0 cuda-bindings==13.0.3
     wheels nvrtc-12.9 nvidia-cuda-nvrtc-cu12==12.9.86 nvidia-nvjitlink-cu12==12.9.86
     wheels nvrtc-13.4 nvidia-cuda-nvrtc==13.4.92
     ;;
@@ -159,7 +165,7 @@ lint)
     need clang-tidy-14 clang-tidy-14 --version
     need shellcheck shellcheck --version
     install_missing
-    pip_once linters ruff==0.13.3
+    pip_once linters ruff==0.13.3 mypy==1.18.2
     ;;
 *)
     say "usage: deploy/bootstrap.sh build|run|bench|gpu|test|lint"

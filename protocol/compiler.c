@@ -2,7 +2,7 @@
 
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-enum { TRAIT_DEBUG = TRAIT_DIRECTORY | TRAIT_TIMES };
+enum { TRAIT_DEBUG = TRAIT_DIRECTORY | TRAIT_TIMES | TRAIT_LINES };
 
 static const struct option_rule nvrtc_rules[] = {
     {"G", TRAIT_DEBUG},
@@ -35,7 +35,7 @@ static const struct option_rule nvjitlink_rules[] = {
  */
 static const struct option_rule hiprtc_rules[] = {
     {"gpu-*", 0},
-    {"g*", TRAIT_DIRECTORY | TRAIT_NO_PCH},
+    {"g*", TRAIT_DIRECTORY | TRAIT_LINES | TRAIT_NO_PCH},
     {"fgpu-rdc", TRAIT_NO_PCH},
     {"Rpass*", TRAIT_DIRECTORY}, /* remarks turn on line tables */
     {"fcoverage*", TRAIT_DIRECTORY},

@@ -16,6 +16,7 @@ enum trait {
     TRAIT_BYPASS = 1 << 3,    /* writes or reads files of the caller's: never cached */
     TRAIT_VALUE = 1 << 4,     /* takes the next argument when there is no "=" */
     TRAIT_NO_PCH = 1 << 5,    /* gives other bytes with a precompiled header */
+    TRAIT_LINES = 1 << 6,     /* puts the program's whole name in the output, for a debugger */
 };
 
 struct option_rule {

@@ -1,8 +1,8 @@
 #include "protocol/request.h"
 
-#include <limits.h>
+#include "common/files.h"
 
-enum { COMMON_FIELDS = 9, SOURCE_FIELDS = 5 };
+enum { COMMON_FIELDS = 9, SOURCE_FIELDS = 6 };
 
 static void put_common(struct writer *writer, const struct request *request)
 {
@@ -20,7 +20,9 @@ static void put_common(struct writer *writer, const struct request *request)
 static void put_compile(struct writer *writer, const struct request *request)
 {
     put_common(writer, request);
-    put_bytes(put_key(writer, "name"), request->name);
+    put_bytes(put_key(writer, "name"),
+              request->scratch_name.data ? request->scratch_name : request->name);
+    put_bool(put_key(writer, "scratch"), request->scratch_name.data);
     put_bytes(put_key(writer, "source"), request->source);
     put_list(put_key(writer, "header_names"), request->header_names);
     put_list(put_key(writer, "header_texts"), request->header_texts);
@@ -126,6 +128,26 @@ static bool read_common(const struct reader *reader, struct request *request, bo
            reject(reader, "compiler", links ? "is no linker" : "is only a linker");
 }
 
+static void *allocate(const struct reader *reader, size_t size)
+{
+    void *memory = msgpack_zone_malloc(reader->document->zone, size);
+    if (!memory)
+        error_set(reader->error, ERROR_SERVICE, "out of memory");
+    return memory;
+}
+
+static bool move_to_scratch(const struct reader *reader, struct request *request)
+{
+    struct span base = path_base(request->name);
+    char *name = allocate(reader, sizeof SCRATCH_DIRECTORY + base.size);
+    if (!name)
+        return false;
+    memcpy(stpcpy(name, SCRATCH_DIRECTORY), base.data, base.size);
+    request->scratch_name = request->name;
+    request->name = (struct span){name, strlen(SCRATCH_DIRECTORY) + base.size};
+    return true;
+}
+
 static bool read_compile(const struct reader *reader, struct request *request)
 {
     if (!read_common(reader, request, false) || !read_text(reader, "name", &request->name) ||
@@ -136,16 +158,11 @@ static bool read_compile(const struct reader *reader, struct request *request)
         return false;
     if (!request->source.data)
         return reject(reader, "source", "is missing");
+    if (get_bool(get_field(reader->map, "scratch")) && request->name.data &&
+        !move_to_scratch(reader, request))
+        return false;
     return request->header_names.count == request->header_texts.count ||
            reject(reader, "header_texts", "is not as long as \"header_names\"");
-}
-
-static void *allocate(const struct reader *reader, size_t size)
-{
-    void *memory = msgpack_zone_malloc(reader->document->zone, size);
-    if (!memory)
-        error_set(reader->error, ERROR_SERVICE, "out of memory");
-    return memory;
 }
 
 static bool read_input(const struct reader *reader, struct link_input *input)
@@ -159,6 +176,8 @@ static bool read_input(const struct reader *reader, struct link_input *input)
     input->unit = allocate(reader, sizeof *input->unit);
     if (!input->unit || !read_compile(&unit, input->unit))
         return false;
+    if (input->unit->scratch_name.data)
+        return reject(reader, "scratch", "is not for the units of a link");
     input->unit->outputs = OUTPUTS_FIRST;
     input->name = request_title(input->unit);
     return true;

@@ -8,6 +8,9 @@
 
 enum { REQUEST_LIST_LIMIT = 1 << 16 };
 
+/* No such directory exists, and so it holds no header. */
+#define SCRATCH_DIRECTORY "/warmjit-scratch/"
+
 /* Which compiler, and all that decides how it loads. One warm parent serves each. */
 struct toolchain_spec {
     const struct compiler *compiler;
@@ -29,6 +32,8 @@ struct request {
     struct span pwd;       /* the variable PWD, if set */
     struct span time_zone; /* and TZ, for __DATE__ and __TIME__ */
     struct span name;      /* not given: the compiler's default */
+    struct span
+        scratch_name; /* if given, the caller's own; `name` is then under SCRATCH_DIRECTORY */
     struct span source;
     struct spans header_names;
     struct spans header_texts;

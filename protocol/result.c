@@ -35,6 +35,7 @@ void result_put(struct writer *writer, const struct result *result, unsigned out
     put_loan(put_key(writer, "log"), result->log);
     put_loan(put_key(writer, "info_log"), result->info_log);
     put_bytes(put_key(writer, "printed"), result->printed);
+    put_bool(put_key(writer, "climbed"), result->climbed);
     put_list(put_key(writer, "lowered"), result->lowered);
     outputs = select_outputs(result, outputs);
     put_map(put_key(writer, "outputs"), (size_t)__builtin_popcount(outputs));
@@ -63,6 +64,7 @@ bool result_get(struct result *result, struct document *document, wire_value map
         .log = get_bytes(get_field(map, "log")),
         .info_log = get_bytes(get_field(map, "info_log")),
         .printed = get_bytes(get_field(map, "printed")),
+        .climbed = get_bool(get_field(map, "climbed")),
     };
     wire_value outputs = get_field(map, "outputs");
     for (unsigned kind = 0; kind < OUTPUT_COUNT; kind++)

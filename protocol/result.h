@@ -32,7 +32,7 @@ enum verdict {
 /* How the daemon came by a result. The public wj_cache has the same order. */
 enum outcome { OUTCOME_HIT, OUTCOME_MISS, OUTCOME_JOINED, OUTCOME_BYPASS, OUTCOME_COUNT };
 
-enum { RESULT_FIELDS = 8 };
+enum { RESULT_FIELDS = 9 };
 
 struct result {
     enum verdict verdict;
@@ -43,6 +43,7 @@ struct result {
     struct span printed;  /* what went to standard output or error instead of a log */
     struct spans lowered; /* one for each name expression */
     struct span outputs[OUTPUT_COUNT];
+    bool climbed; /* an include left a scratch directory by "..", so this is not the answer */
 };
 
 /* Writes RESULT_FIELDS pairs into a map that the caller has begun, lending the large ones. */

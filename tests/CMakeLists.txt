@@ -21,6 +21,10 @@ sources_in(sources gpu)
 add_executable(test_gpu ${sources})
 target_link_libraries(test_gpu PRIVATE warmjit PkgConfig::cmocka ${CMAKE_DL_LIBS})
 
-# Never built: the tests compile it against the NVRTC that it wraps. This shows it to clang-tidy.
-add_library(gated_nvrtc OBJECT EXCLUDE_FROM_ALL e2e/gated_nvrtc.c)
-target_compile_definitions(gated_nvrtc PRIVATE REAL_LIBRARY="")
+# Never built here: the tests compile these themselves. This shows them to clang-tidy.
+sources_in(sources e2e/programs)
+add_library(programs OBJECT EXCLUDE_FROM_ALL ${sources})
+target_compile_definitions(programs PRIVATE REAL_LIBRARY="")
+execute_process(COMMAND mpicc --showme:incdirs OUTPUT_VARIABLE mpi_includes ERROR_QUIET)
+separate_arguments(mpi_includes UNIX_COMMAND "${mpi_includes}")
+target_include_directories(programs SYSTEM PRIVATE ../.deps/toolkits/cuda/include ${mpi_includes})

@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "client/cli/ask.h"
 #include "client/cli/cli.h"
 #include "client/cli/print.h"
+#include "client/lib/ask.h"
 #include "common/settings.h"
 #include "common/units.h"
 

@@ -24,9 +24,9 @@ struct command {
     int (*run)(struct arguments *arguments);
 };
 
-extern const struct command command_compile, command_link, command_start, command_stop,
-    command_status, command_stats, command_ls, command_explain, command_gc, command_clear,
-    command_doctor;
+extern const struct command command_compile, command_link, command_run, command_env, command_start,
+    command_stop, command_status, command_stats, command_ls, command_explain, command_gc,
+    command_clear, command_doctor;
 
 enum { ARGUMENT_END = -1, ARGUMENT_OPERAND = 1 };
 

@@ -5,9 +5,9 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "client/cli/ask.h"
 #include "client/cli/cli.h"
 #include "client/cli/print.h"
+#include "client/lib/ask.h"
 #include "client/lib/locate.h"
 #include "client/lib/outcome.h"
 #include "common/units.h"

@@ -8,9 +8,9 @@
 #include "client/cli/print.h"
 
 static const struct command *const commands[] = {
-    &command_compile, &command_link,  &command_start,  &command_stop,
-    &command_status,  &command_stats, &command_ls,     &command_explain,
-    &command_gc,      &command_clear, &command_doctor,
+    &command_compile, &command_link,   &command_run,    &command_env, &command_start,
+    &command_stop,    &command_status, &command_stats,  &command_ls,  &command_explain,
+    &command_gc,      &command_clear,  &command_doctor,
 };
 
 int complain(enum exit_status status, const char *format, ...)

@@ -26,7 +26,7 @@ static bool is_control(struct span character)
 
 void text_make_safe(struct buffer *out, struct span text)
 {
-    for (size_t size; text.size; text = span_from(text, size)) {
+    for (size_t size; text.data && text.size; text = span_from(text, size)) {
         size = character_size(text);
         if (size && !is_control(text)) {
             buffer_append(out, text.data, size);
@@ -60,7 +60,7 @@ json_t *json_of_text(struct span text)
     if (json)
         return json;
     struct buffer valid = {0};
-    for (size_t size; text.size; text = span_from(text, size ? size : 1)) {
+    for (size_t size; text.data && text.size; text = span_from(text, size ? size : 1)) {
         size = character_size(text);
         buffer_append(&valid, size ? text.data : "\xef\xbf\xbd", size ? size : 3);
     }

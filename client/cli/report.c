@@ -5,6 +5,7 @@
 
 #include "client/cli/print.h"
 #include "client/lib/outcome.h"
+#include "client/lib/verify.h"
 #include "common/files.h"
 
 static void print_as_json(const struct invocation *call, const wj_result *result, struct span log,
@@ -57,7 +58,11 @@ int report(const struct invocation *call, wj_result *result, struct error *error
                               : outcome == WJ_ERROR_USAGE   ? EXIT_USAGE
                                                             : EXIT_SERVICE;
     if (*wj_result_warning(result))
-        complain(EXIT_DONE, "compiling without the daemon: %s", wj_result_warning(result));
+        complain(EXIT_DONE, "%s%s",
+                 span_starts(span_of(wj_result_warning(result)), span_of(VERIFY_FAILED))
+                     ? ""
+                     : "compiling without the daemon: ",
+                 wj_result_warning(result));
 
     struct buffer log = {0};
     buffer_printf(&log, "%s%s%s", wj_result_printed(result), wj_result_log(result),

@@ -5,9 +5,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "client/cli/ask.h"
 #include "client/cli/cli.h"
 #include "client/cli/print.h"
+#include "client/lib/ask.h"
 #include "common/clock.h"
 #include "common/settings.h"
 #include "common/units.h"

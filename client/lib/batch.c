@@ -8,10 +8,13 @@
 #include <stdlib.h>
 #include <sys/queue.h>
 
+#include "client/lib/builder.h"
 #include "client/lib/encode.h"
 #include "client/lib/fallback.h"
 #include "client/lib/outcome.h"
+#include "client/lib/scratch.h"
 #include "client/lib/tie.h"
+#include "client/lib/verify.h"
 #include "common/clock.h"
 #include "common/units.h"
 
@@ -31,7 +34,11 @@ struct wj_job {
     TAILQ_ENTRY(wj_job) link;
     uint64_t id;
     struct buffer frame;
+    bool scratch;
+    bool verify;
+    bool for_shim;
     wj_result *result;
+    bool local; /* it is to be compiled here: there is no result, or there is one to verify */
     char *warning;
     struct fallback *fallback;
 };
@@ -65,21 +72,39 @@ static void move(wj_job *job, struct job_list *list)
     TAILQ_INSERT_TAIL(list, job, link);
 }
 
+static void enqueue(wj_job *job)
+{
+    wj_batch *batch = job->batch;
+    if (TAILQ_EMPTY(&batch->unsent) && TAILQ_EMPTY(&batch->sent))
+        batch->heard = batch->paused = clock_now();
+    move(job, &batch->unsent);
+}
+
 static void settle(wj_job *job, wj_result *result)
 {
     job->result = result;
-    buffer_free(&job->frame);
+    job->local = job->verify && outcome_answer(result) && wj_result_cache(result) == WJ_CACHE_HIT;
+    if (!job->local && !job->scratch)
+        buffer_free(&job->frame);
     move(job, &job->batch->settled);
 }
 
-static void settle_locally(wj_job *job, const char *warning)
+/* `outage` says whether the daemon has failed, or only declined this job. */
+static void settle_locally(wj_job *job, const char *warning, bool outage)
 {
+    if (job->for_shim) {
+        settle(job, outcome_of_failure(outage ? WJ_ERROR_SERVICE : WJ_ERROR_USAGE,
+                                       "WARMJIT_DISABLE is on", warning));
+        return;
+    }
+    job->local = true;
     job->warning = warning ? strdup(warning) : NULL;
     move(job, &job->batch->settled);
 }
 
 static void free_job(wj_job *job)
 {
+    wj_result_free(job->result);
     fallback_free(job->fallback);
     buffer_free(&job->frame);
     free(job->warning);
@@ -106,7 +131,7 @@ static void give_up_on_daemon(wj_batch *batch, const struct error *error)
         if (batch->strict)
             settle(job, outcome_of_error(error, NULL));
         else
-            settle_locally(job, error->text);
+            settle_locally(job, error->text, true);
     }
 }
 
@@ -138,7 +163,7 @@ static void answer(wj_job *job, struct frame *frame)
         if (error.kind == ERROR_INVALID)
             settle(job, outcome_of_error(&error, NULL));
         else
-            settle_locally(job, error.text);
+            settle_locally(job, error.text, false);
         return;
     }
     settle(job,
@@ -263,16 +288,19 @@ void wj_batch_free(wj_batch *batch)
     TAILQ_CONCAT(&batch->settled, &batch->unsent, link);
     for (wj_job *job = TAILQ_FIRST(&batch->settled), *next; job; job = next) {
         next = TAILQ_NEXT(job, link);
-        wj_result_free(job->result);
         free_job(job);
     }
     free(batch);
 }
 
-static bool read_settings(wj_batch *batch, bool *disabled, struct error *error)
+static bool read_settings(wj_job *job, bool *disabled, struct encoding *encoding,
+                          struct error *error)
 {
+    wj_batch *batch = job->batch;
     batch->strict = false;
     return setting_flag(SETTING_DISABLE, disabled, error) &&
+           setting_flag(SETTING_VERIFY, &job->verify, error) &&
+           setting_flag(SETTING_EXACT_NAMES, &encoding->exact_names, error) &&
            setting_flag(SETTING_STRICT, &batch->strict, error) &&
            dial_patience(&batch->patience, error);
 }
@@ -284,42 +312,61 @@ wj_job *batch_add(wj_batch *batch, const wj_request *request)
         return NULL;
     job->batch = batch;
     job->id = ++batch->last_id;
-    if (TAILQ_EMPTY(&batch->unsent) && TAILQ_EMPTY(&batch->sent))
-        batch->heard = batch->paused = clock_now();
 
     struct writer writer = {0};
     struct error error;
     bool disabled = false;
-    bool homeless = false;
+    struct encoding encoding = {0};
     wj_status status =
-        read_settings(batch, &disabled, &error)
-            ? encode_request(request, job->id, batch->located, &writer, &homeless, &error)
+        read_settings(job, &disabled, &encoding, &error)
+            ? encode_request(request, job->id, batch->located, &writer, &encoding, &error)
             : WJ_ERROR_USAGE;
     job->frame = writer.bytes;
+    job->scratch = encoding.scratch;
+    job->for_shim = request->compiler;
     if (status != WJ_OK)
         settle(job, outcome_of_failure(status, error.text, NULL));
-    else if (disabled || homeless)
-        settle_locally(job, disabled ? NULL : "the working directory has been removed");
+    else if (disabled || encoding.homeless)
+        settle_locally(job, disabled ? NULL : "the working directory has been removed", false);
     else
-        move(job, &batch->unsent);
+        enqueue(job);
     return job;
+}
+
+/* Returns false at the deadline. */
+static bool compile_here(wj_job *job, int64_t deadline)
+{
+    wj_result *fresh =
+        fallback_advance(&job->fallback, buffer_span(&job->frame), job->warning, deadline);
+    if (!fresh)
+        return false;
+    fallback_free(job->fallback);
+    job->fallback = NULL;
+    job->result = job->result ? verify_conclude(job->result, fresh) : fresh;
+    return true;
 }
 
 wj_result *batch_wait(wj_job *job, int64_t deadline)
 {
     if (!job)
         return outcome_of_no_memory();
-    pump(job->batch, job, deadline);
-    if (!is_over(job->batch, job))
-        return NULL;
-    wj_result *result = job->result ? job->result
-                                    : fallback_advance(&job->fallback, buffer_span(&job->frame),
-                                                       job->warning, deadline);
-    if (result) {
-        TAILQ_REMOVE(job->list, job, link);
-        free_job(job);
+    wj_batch *batch = job->batch;
+    for (;;) {
+        pump(batch, job, deadline);
+        bool by_daemon = job->result;
+        if (!is_over(batch, job) || (job->local && !compile_here(job, deadline)))
+            return NULL;
+        wj_result *result = job->scratch ? scratch_conclude(job->result, &job->frame) : job->result;
+        job->result = NULL;
+        job->scratch = false;
+        if (result) {
+            TAILQ_REMOVE(job->list, job, link);
+            free_job(job);
+            return result;
+        }
+        if (by_daemon) /* again, under the caller's own name */
+            enqueue(job);
     }
-    return result;
 }
 
 int64_t batch_deadline(int timeout_ms)

@@ -31,6 +31,11 @@ struct wj_request {
     bool lto;
     struct buffer inputs; /* an array of struct input */
 
+    /* Set by the shim alone. Its request is as the program made it: no option is implied, every
+     * output is wanted, and the caller has the compiler at hand, so there is no worker of its own
+     * to fall back on. */
+    const struct compiler *compiler;
+
     wj_status status; /* of the first call that failed */
     struct error error;
 };

@@ -5,6 +5,7 @@
 
 #include "client/lib/builder.h"
 #include "client/lib/outcome.h"
+#include "client/lib/scratch.h"
 #include "common/files.h"
 
 enum { ARENA_CHUNK = 1024 - 64, IMPLIED_OPTIONS = 2 + OUTPUT_COUNT };
@@ -141,7 +142,7 @@ static bool describe(struct encoder *encoder, const wj_request *request, const w
 static bool gather_inputs(struct encoder *encoder, const wj_request *request, struct request *out)
 {
     const struct input *inputs = inputs_of(request, &out->input_count);
-    if (!out->input_count || !request->arch.data) {
+    if (!out->input_count || (!request->arch.data && !request->compiler)) {
         encoder->status = WJ_ERROR_USAGE;
         return error_set(encoder->error, ERROR_INVALID, "a link needs %s",
                          out->input_count ? "a target" : "an input");
@@ -171,6 +172,8 @@ static bool describe(struct encoder *encoder, const wj_request *request, const w
     struct span arch = request->arch.data || !link ? request->arch : link->arch;
     const struct compiler *compiler = arch.data ? compiler_for_target(arch.data)
                                                 : compiler_for_options(list_of(&request->options));
+    if (request->compiler)
+        compiler = request->compiler;
     *out = (struct request){
         .toolchain.compiler = request->links ? &compilers[compiler->linker] : compiler,
         .cwd = encoder->cwd,
@@ -182,7 +185,7 @@ static bool describe(struct encoder *encoder, const wj_request *request, const w
         .header_texts = list_of(&request->header_texts),
         .name_expressions = list_of(&request->name_expressions),
         .links = request->links,
-        .outputs = request->outputs,
+        .outputs = request->compiler ? OUTPUTS_ALL : request->outputs,
     };
     return (!request->links || gather_inputs(encoder, request, out)) &&
            find_toolchain(encoder, request, &out->toolchain) &&
@@ -190,18 +193,22 @@ static bool describe(struct encoder *encoder, const wj_request *request, const w
 }
 
 wj_status encode_request(const wj_request *request, uint64_t id, struct located *located,
-                         struct writer *writer, bool *homeless, struct error *error)
+                         struct writer *writer, struct encoding *encoding, struct error *error)
 {
     char cwd[PATH_MAX];
-    *homeless = !getcwd(cwd, sizeof cwd) || cwd[0] != '/';
-    struct encoder encoder = {
-        .located = located, .cwd = span_of(*homeless ? "/proc/self/cwd" : cwd), .error = error};
+    encoding->homeless = !getcwd(cwd, sizeof cwd) || cwd[0] != '/';
+    struct encoder encoder = {.located = located,
+                              .cwd = span_of(encoding->homeless ? "/proc/self/cwd" : cwd),
+                              .error = error};
     struct request described;
     if (!msgpack_zone_init(&encoder.arena, ARENA_CHUNK)) {
         error_set(error, ERROR_SERVICE, "out of memory");
         return WJ_ERROR_MEMORY;
     }
     if (describe(&encoder, request, NULL, &described)) {
+        encoding->scratch = !encoding->exact_names && scratch_applies(&described);
+        if (encoding->scratch)
+            described.scratch_name = described.name;
         request_put(writer, id, &described);
         if (!frame_end(writer, error))
             encoder.status = writer->bytes.failed ? WJ_ERROR_MEMORY : WJ_ERROR_USAGE;

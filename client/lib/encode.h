@@ -7,9 +7,15 @@
 
 #include "client/lib/locate.h"
 
-/* Writes and ends the frame. `located` has one entry for each compiler. Sets `homeless` if the
- * working directory has no path, in which case only a worker that inherits it can do the job. */
+struct encoding {
+    bool exact_names; /* in: no name is a scratch name */
+    bool scratch;     /* out: this one is */
+    bool homeless; /* out: the working directory has no path, so only a worker that inherits it will
+                      do */
+};
+
+/* Writes and ends the frame. `located` has one entry for each compiler. */
 wj_status encode_request(const wj_request *request, uint64_t id, struct located *located,
-                         struct writer *writer, bool *homeless, struct error *error);
+                         struct writer *writer, struct encoding *encoding, struct error *error);
 
 #endif

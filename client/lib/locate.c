@@ -9,6 +9,8 @@
 #include "common/hash.h"
 #include "common/places.h"
 
+#define SITE_PACKAGES "lib/python3*/*-packages"
+
 struct search {
     const struct compiler *compiler;
     char *found; /* PATH_MAX bytes */
@@ -56,12 +58,13 @@ static bool in_prefix(const struct search *search, struct span prefix, const cha
     return false;
 }
 
-static bool in_wheels(const struct search *search, struct span prefix, const char *below)
+/* `packages` is a pattern for a site-packages directory below `prefix`. */
+static bool in_wheels(const struct search *search, struct span prefix, const char *packages)
 {
     char pattern[PATH_MAX];
     for (const char *const *folder = search->compiler->wheel_folders; *folder && prefix.size;
          folder++)
-        if (path_format(pattern, "%slib/python3*/*-packages/%s/lib/", below, *folder) &&
+        if (path_format(pattern, "%s/%s/lib/", packages, *folder) &&
             in_directory(search, prefix, pattern))
             return true;
     return false;
@@ -93,10 +96,12 @@ static bool search_everywhere(const struct search *search)
         if (in_prefix(search, variable(*name), ""))
             return true;
     if (in_prefix(search, variable("CONDA_PREFIX"), "") ||
-        in_wheels(search, variable("VIRTUAL_ENV"), "") ||
-        in_wheels(search, variable("CONDA_PREFIX"), "") ||
-        in_wheels(search, prefix_of("python3", room), "") ||
-        in_wheels(search, variable("HOME"), ".local/"))
+        (places_prefix(room) &&
+         in_wheels(search, span_of(room), "..")) || /* warmjit is a wheel too */
+        in_wheels(search, variable("VIRTUAL_ENV"), SITE_PACKAGES) ||
+        in_wheels(search, variable("CONDA_PREFIX"), SITE_PACKAGES) ||
+        in_wheels(search, prefix_of("python3", room), SITE_PACKAGES) ||
+        in_wheels(search, variable("HOME"), ".local/" SITE_PACKAGES))
         return true;
     for (struct span rest = variable("LD_LIBRARY_PATH"); rest.size;) {
         struct span directory = span_cut(&rest, ':');

@@ -133,13 +133,18 @@ WJ_API wj_job *wj_submit(wj_batch *batch, const wj_request *request);
  * for again. Jobs can be waited for in any order. */
 WJ_API wj_result *wj_wait(wj_job *job, int timeout_ms);
 
+/* Calls `each` for every counter of `warmjit stats`. The result has only a status and a message. */
+WJ_API wj_result *wj_stats(void (*each)(const char *name, unsigned long long value, void *context),
+                           void *context);
+
 /* ---- Results. What these return belongs to the result. They are never changed once made. ---- */
 
 WJ_API void wj_result_free(wj_result *result);
 WJ_API wj_status wj_result_status(const wj_result *result);
 /* One line on what failed, or "". */
 WJ_API const char *wj_result_message(const wj_result *result);
-/* Why the caller had to compile by itself, or "". The library prints nothing. */
+/* Why the caller had to compile by itself, or what WARMJIT_VERIFY found; or "". The library prints
+ * nothing. */
 WJ_API const char *wj_result_warning(const wj_result *result);
 /* The compiler's log or the linker's error log, and the linker's info log; or "". */
 WJ_API const char *wj_result_log(const wj_result *result);

@@ -23,6 +23,7 @@ struct errand {
     uint64_t limit;
     int64_t used_after;
     bool everything;
+    struct packet *packet;
     struct store_totals before;
     struct store_totals after;
     struct buffer removed;
@@ -43,6 +44,7 @@ static void finish(struct task *task)
     struct errand *errand = (struct errand *)task;
     call_reply(&errand->call, &errand->writer, NULL);
     buffer_free(&errand->removed);
+    release(errand->packet);
     free(errand);
 }
 
@@ -189,4 +191,24 @@ void admin_stop(struct connection *connection, struct packet *packet)
     /* Only the kernel closes this copy, so the stream ends no sooner than the process. */
     fcntl(connection_fd(connection), F_DUPFD_CLOEXEC, 0);
     lifecycle_stop("asked to");
+}
+
+static void record_bypass(struct task *task)
+{
+    wire_value body = ((struct errand *)task)->packet->frame.body;
+    struct span name = get_bytes(get_field(body, "name"));
+    struct span reason = get_bytes(get_field(body, "reason"));
+    char *text = xformat("bypassed: %.*s", SPAN_ARG(reason));
+    explain_record(&(struct new_entry){.name = name.size ? name : span_of("(unnamed)")},
+                   span_of(text), (struct span){0});
+    free(text);
+}
+
+void admin_bypass(struct connection *connection, struct packet *packet)
+{
+    struct errand *errand = begin(connection, packet, 0);
+    errand->packet = retain(packet);
+    counter_add(COUNTER_REQUESTS, 1);
+    counter_add(COUNTER_BYPASSES, 1);
+    task_on_database(&errand->task, record_bypass, finish);
 }

@@ -5,6 +5,6 @@
 #include "server/daemon/connection.h"
 
 call_handler admin_status, admin_stats, admin_list, admin_explain, admin_gc, admin_clear,
-    admin_stop;
+    admin_stop, admin_bypass;
 
 #endif

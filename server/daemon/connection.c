@@ -32,6 +32,7 @@ static const struct {
     {"compile", serve_request}, {"link", serve_request}, {"status", admin_status},
     {"stats", admin_stats},     {"list", admin_list},    {"explain", admin_explain},
     {"gc", admin_gc},           {"clear", admin_clear},  {"stop", admin_stop},
+    {"bypass", admin_bypass},
 };
 
 static LIST_HEAD(, connection) connections;

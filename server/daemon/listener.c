@@ -156,7 +156,7 @@ bool listener_check(void)
         return true;
     struct error error;
     log_line("%s has been removed; creating it again", config.places.socket);
-    if (places_claim_runtime(&error) && listener_open(&error))
+    if (places_runtime((char[PATH_MAX]){0}, &error) && listener_open(&error))
         return true;
     log_line("%s", error.text);
     return false;

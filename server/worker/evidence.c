@@ -63,3 +63,14 @@ struct manifest evidence_gather(const struct session *session, const struct requ
     manifest_link(&manifest);
     return manifest;
 }
+
+bool evidence_climbed(const struct trace *trace)
+{
+    struct manifest traced = trace_facts(trace);
+    for (size_t i = 0; i < traced.count; i++) {
+        struct span path = span_of(traced.facts[i].path);
+        if (span_starts(path, span_of(SCRATCH_DIRECTORY)) && span_contains(path, "/../"))
+            return true;
+    }
+    return false;
+}

@@ -135,6 +135,16 @@ HOOK(char *, realpath, (const char *path, char *resolved))
     return NEXT(realpath)(path, resolved);
 }
 
+/* In a directory that has been removed, NVRTC takes no notice of the failure and reads the buffer.
+ */
+HOOK(char *, getcwd, (char *buffer, size_t size))
+{
+    char *path = NEXT(getcwd)(buffer, size);
+    if (!path && buffer && size)
+        buffer[0] = '\0';
+    return path;
+}
+
 ALIAS(open64, open);
 ALIAS(openat64, openat);
 ALIAS(fopen64, fopen);

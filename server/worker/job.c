@@ -83,6 +83,7 @@ static bool compile_traced(const struct session *session, const struct request *
     if (trace->blind)
         return error_set(error, ERROR_HANDBACK, "%s", trace->blind);
 
+    result.climbed = evidence_climbed(trace);
     report_result(report, &result);
     report->unstored = bypass ? "an option has the compiler use files of the caller's"
                        : evidence_mentions(request) & MENTIONS_TIME ? "it mentions the date or time"
@@ -98,11 +99,14 @@ static bool compile_plain(const struct session *session, const struct request *r
 {
     struct result result;
     int64_t began = clock_now();
+    if (request->scratch_name.data)
+        trace_begin(session->scratch);
     /* There is no one further to hand it back to, so whatever the compiler said is the answer. */
     if (!session_run(session, (struct compile_plan){.request = request}, &result, error) &&
         error->kind != ERROR_HANDBACK)
         return false;
     report->time = clock_now() - began;
+    result.climbed = request->scratch_name.data && evidence_climbed(trace_end());
     report_result(report, &result);
     return true;
 }

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import ROOT, Gate, Warmjit
+from harness import PHYSICS, PROGRAMS, ROOT, Gate, Warmjit, sanitizers_of, write_entry
 from nvrtc import Nvrtc
 
 # deploy/bootstrap.sh puts these in place.
@@ -26,6 +26,11 @@ def pytest_addoption(parser):
 @pytest.fixture(scope="session")
 def build(request):
     return Path(request.config.getoption("--build")).resolve()
+
+
+@pytest.fixture(scope="session")
+def sanitizers(build):
+    return sanitizers_of(build)
 
 
 @pytest.fixture(scope="session")
@@ -81,7 +86,7 @@ def shared(build, tmp_path_factory, nvrtc):
 @pytest.fixture(scope="session")
 def gated_library(tmp_path_factory, installed):
     library = tmp_path_factory.mktemp("gated") / "libnvrtc.so"
-    source = Path(__file__).with_name("gated_nvrtc.c")
+    source = PROGRAMS / "gated_nvrtc.c"
     real = [f'-DREAL_LIBRARY="{installed.path}"', installed.path, installed.builtins]
     link = ["-shared", "-fPIC", f"-Wl,--no-as-needed,-rpath,{installed.path.parent}"]
     subprocess.run(["cc", source, "-o", library, *link, *real], check=True)
@@ -97,3 +102,24 @@ def gate(warmjit, gated_library):
         instance = Gate(Path(short, "gate"))
         yield instance
         instance.open()
+
+
+@pytest.fixture(scope="session")
+def nvcc(toolkit):
+    def run(source, output, *options):
+        subprocess.run([toolkit / "bin/nvcc", source, "-o", output, *options], check=True)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def offline(tmp_path_factory, nvcc, installed):
+    """A directory with the entry kernel and the device function in each form."""
+    place = tmp_path_factory.mktemp("offline")
+    nvcc(PHYSICS, place / "physics.o", "-dc", "-arch=sm_90")
+    nvcc(PHYSICS, place / "physics-lto.o", "-dc", "-gencode", "arch=compute_90,code=lto_90")
+    nvcc(PHYSICS, place / "physics.fatbin", "-fatbin", "-rdc=true", "-arch=sm_90")
+    subprocess.run(["ar", "rcs", "libphysics.a", "physics.o"], cwd=place, check=True)
+    subprocess.run(["ar", "rcsT", "thin.a", "physics.o"], cwd=place, check=True)
+    write_entry(place, installed)
+    return place

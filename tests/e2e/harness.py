@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import select
 import signal
 import socket
@@ -17,7 +18,12 @@ from nvrtc import Request
 from wire import PATIENCE, Connection, compile_body, compiler_of, socket_path
 
 ROOT = Path(__file__).parents[2]
+PROGRAMS = ROOT / "tests/e2e/programs"
 SETTLING_SECONDS = 2.2
+ENTRY = """extern "C" __device__ float conductivity(float);
+extern "C" __global__ void apply(float *x) { *x = conductivity(*x) * SCALE; }
+"""
+PHYSICS = ROOT / "examples/physics.cu"
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="it takes root to act as another user")
 needs_mounts = pytest.mark.skipif(
@@ -39,6 +45,14 @@ def write(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text)
     return path
+
+
+def write_entry(place, nvrtc):
+    write(place / "entry.cu", ENTRY)
+    for option in ("-rdc=true", "-dlto"):
+        answer = nvrtc.compile(Request(ENTRY, ("-arch=sm_90", "-DSCALE=3", option)))
+        for kind, code in answer.outputs.items():
+            (place / f"entry.{kind}").write_bytes(code[:-1] if kind == "ptx" else code)
 
 
 def until(condition):
@@ -66,6 +80,10 @@ def is_running(pid):
         return False
 
 
+def sanitizers_of(build):
+    return re.search("WARMJIT_SANITIZE:STRING=(.*)", (build / "CMakeCache.txt").read_text())[1]
+
+
 class Warmjit:
     def __init__(self, build, directory, library, **settings):
         self.program = build / "bin/warmjit"
@@ -78,6 +96,14 @@ class Warmjit:
             "ASAN_OPTIONS": f"{reports}:handle_abort=0",
             "UBSAN_OPTIONS": reports,
         }
+        if sanitizers_of(build):  # for a sanitized shim, in a program that is not
+            runtime = subprocess.check_output(["cc", "-print-file-name=libasan.so"], text=True)
+            self.shim_env = {
+                "LD_PRELOAD": runtime.strip(),
+                "ASAN_OPTIONS": f"{reports}:detect_leaks=0",
+            }
+        else:
+            self.shim_env = {}
         self.set(DIR=self.cache, STRICT=1, **{compiler_of(library).upper(): library}, **settings)
 
     def set(self, **settings):

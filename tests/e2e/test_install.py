@@ -24,10 +24,9 @@ def prefix(build, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def flags(build):
+def flags(sanitizers):
     """A sanitized library can only be linked into a sanitized program."""
-    chosen = re.search("WARMJIT_SANITIZE:STRING=(.*)", (build / "CMakeCache.txt").read_text())[1]
-    return [f"-fsanitize={chosen}"] if chosen else []
+    return [f"-fsanitize={sanitizers}"] if sanitizers else []
 
 
 def assert_served_from(prefix, warmjit, program, **env):

@@ -9,43 +9,9 @@ import nvjitlink
 import pytest
 from conftest import OLD_LINKER
 from elf import EM_CUDA, Elf
-from harness import ROOT, kernel, until, write
-from nvrtc import Request
+from harness import PHYSICS, kernel, until, write, write_entry
 
-ENTRY = """extern "C" __device__ float conductivity(float);
-extern "C" __global__ void apply(float *x) { *x = conductivity(*x) * SCALE; }
-"""
-PHYSICS = ROOT / "examples/physics.cu"
 ARCH = ("--arch", "sm_90")
-
-
-@pytest.fixture(scope="module")
-def nvcc(toolkit):
-    def run(source, output, *options):
-        subprocess.run([toolkit / "bin/nvcc", source, "-o", output, *options], check=True)
-
-    return run
-
-
-@pytest.fixture(scope="module")
-def offline(tmp_path_factory, nvcc, installed):
-    """A directory with the entry kernel and the device function in each form."""
-    place = tmp_path_factory.mktemp("offline")
-    nvcc(PHYSICS, place / "physics.o", "-dc", "-arch=sm_90")
-    nvcc(PHYSICS, place / "physics-lto.o", "-dc", "-gencode", "arch=compute_90,code=lto_90")
-    nvcc(PHYSICS, place / "physics.fatbin", "-fatbin", "-rdc=true", "-arch=sm_90")
-    subprocess.run(["ar", "rcs", "libphysics.a", "physics.o"], cwd=place, check=True)
-    subprocess.run(["ar", "rcsT", "thin.a", "physics.o"], cwd=place, check=True)
-    write_entry(place, installed)
-    return place
-
-
-def write_entry(place, nvrtc):
-    write(place / "entry.cu", ENTRY)
-    for option in ("-rdc=true", "-dlto"):
-        answer = nvrtc.compile(Request(ENTRY, ("-arch=sm_90", "-DSCALE=3", option)))
-        for kind, code in answer.outputs.items():
-            (place / f"entry.{kind}").write_bytes(code[:-1] if kind == "ptx" else code)
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs test_gpu with a cache of its own, and the object file that it links with.
+# Runs test_gpu with a cache of its own, and the object file that it links with; and then CuPy.
 set -euo pipefail
 
 build=${1:?usage: CUDA_HOME=TOOLKIT run.sh BUILD_DIRECTORY}
@@ -10,3 +10,14 @@ trap '"$build/bin/warmjit" stop; rm -rf "$work"' EXIT
 "$CUDA_HOME/bin/nvcc" -dc "$(dirname "$0")/../../examples/physics.cu" -o "$work/physics.o" \
     -gencode 'arch=compute_75,code=[compute_75,lto_75]'
 "$build/tests/test_gpu" "$work/physics.o"
+
+# With CuPy's own cache empty each time: first from compiles, and then from hits.
+for outcome in compiles hits; do
+    status=0
+    CUPY_CACHE_DIR=$work/cupy-$outcome CUDA_PATH=$CUDA_HOME "$build/bin/warmjit" run --summary -- \
+        "${PYTHON:-python3}" "$(dirname "$0")/cupy_numbers.py" 2>"$work/summary" || status=$?
+    ((status != 77)) || break
+    cat "$work/summary"
+    ((status == 0))
+    grep -Eq "\b[1-9][0-9]* $outcome" "$work/summary"
+done

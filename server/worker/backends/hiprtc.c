@@ -145,13 +145,7 @@ static bool enter_temporary(const char *temporary, size_t depth, struct error *e
 static struct span respell_temporary(struct span log)
 {
     struct buffer out = {0};
-    for (const char *found; log.size && (found = memmem(log.data, log.size, TEMPORARY_ALIAS,
-                                                        strlen(TEMPORARY_ALIAS)));) {
-        buffer_append(&out, log.data, (size_t)(found - log.data));
-        buffer_printf(&out, "/tmp");
-        log = span_from(log, (size_t)(found - log.data) + strlen(TEMPORARY_ALIAS));
-    }
-    buffer_append(&out, log.data, log.size);
+    buffer_append_replacing(&out, log, TEMPORARY_ALIAS, span_of("/tmp"));
     return xspan(&out);
 }
 
@@ -248,7 +242,7 @@ static bool judge(struct result *result, struct error *error)
 static bool compile(const struct compile_plan *plan, struct result *result, struct error *error)
 {
     const struct request *request = plan->request;
-    struct span target;
+    struct span target = {0};
     char *fault = check_target(request, &target);
     size_t climb = highest_climb(request);
     if (!fault && climb > CLIMB_LIMIT)
@@ -291,7 +285,7 @@ static bool link_bitcode(const struct compile_plan *plan, struct result *result,
                          struct error *error)
 {
     const struct request *request = plan->request;
-    struct span target;
+    struct span target = {0};
     char *fault = check_target(request, &target);
     if (fault)
         return result_refuse(result, VERDICT_USAGE, HIPRTC_ERROR_INVALID_OPTION, fault);

@@ -11,7 +11,10 @@
 #include <unistd.h>
 
 typedef int compile_function(void *program, int count, const char *const *options);
+typedef int create_function(void **program, const char *source, const char *name, int count,
+                            void *texts, void *names);
 compile_function nvrtcCompileProgram;
+create_function nvrtcCreateProgram;
 
 static void eat_memory(void)
 {
@@ -43,6 +46,15 @@ static void pass_gate(char side, int count, const char *const *options)
         abort();
     if (order == 'm')
         eat_memory();
+}
+
+/* The shim tells a program's library by where this function is. */
+int nvrtcCreateProgram(void **program, const char *source, const char *name, int count, void *texts,
+                       void *names)
+{
+    create_function *real;
+    *(void **)&real = dlsym(dlopen(REAL_LIBRARY, RTLD_NOW), "nvrtcCreateProgram");
+    return real(program, source, name, count, texts, names);
 }
 
 int nvrtcCompileProgram(void *program, int count, const char *const *options)

@@ -1,6 +1,6 @@
-/* One question to the daemon, for the commands that look after it. */
-#ifndef CLIENT_CLI_ASK_H
-#define CLIENT_CLI_ASK_H
+/* One question to the daemon, other than a compile or a link. */
+#ifndef CLIENT_LIB_ASK_H
+#define CLIENT_LIB_ASK_H
 
 #include "client/lib/dial.h"
 

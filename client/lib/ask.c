@@ -1,4 +1,4 @@
-#include "client/cli/ask.h"
+#include "client/lib/ask.h"
 
 #include <poll.h>
 #include <sys/socket.h>

@@ -1,0 +1,188 @@
+/* warmjit run and env: putting the shim under a program. */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "client/cli/cli.h"
+#include "client/cli/print.h"
+#include "client/cli/summary.h"
+#include "common/files.h"
+#include "common/hash.h"
+#include "common/places.h"
+#include "common/settings.h"
+
+/* As a shell has them. */
+enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL = 128 };
+
+/* LD_PRELOAD is split at spaces and colons and has no quoting, so such a path gets a link. */
+static bool find_shim(char path[PATH_MAX], struct error *error)
+{
+    char runtime[PATH_MAX];
+    char link[PATH_MAX];
+    if (!places_shim(path, error))
+        return false;
+    if (!strpbrk(path, " :"))
+        return true;
+    if (!places_runtime(runtime, error))
+        return false;
+    path_format(link, "%s/%016" PRIx64 ".so", runtime, hash_bytes(HASH_SEED, span_of(path)));
+    if (symlink(path, link) != 0 && errno != EEXIST)
+        return error_errno(error, ERROR_SERVICE, "cannot create %s", link);
+    return path_format(path, "%s", link);
+}
+
+/* The shim goes last, so that a profiler that is preloaded too still sees the program's calls. */
+static bool preload_list(struct buffer *list, struct error *error)
+{
+    char shim[PATH_MAX];
+    if (!find_shim(shim, error))
+        return false;
+    const char *others = getenv("LD_PRELOAD");
+    if (others && strstr(others, path_base(span_of(shim)).data))
+        buffer_printf(list, "%s", others);
+    else
+        buffer_printf(list, "%s%s%s", others ? others : "", others && *others ? ":" : "", shim);
+    return !list->failed || error_set(error, ERROR_SERVICE, "out of memory");
+}
+
+static int become(char **command)
+{
+    execvp(command[0], command);
+    int cause = errno;
+    complain(EXIT_USAGE, "cannot run %s: %s", command[0], strerror(cause));
+    return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
+
+/* Passes on what other processes send. What the terminal sends has reached the child already. */
+static int await_child(pid_t child, const sigset_t *signals)
+{
+    for (int status;;) {
+        siginfo_t sent;
+        int number = sigwaitinfo(signals, &sent);
+        if (number == SIGCHLD && waitpid(child, &status, WNOHANG) == child)
+            return status;
+        if (number > 0 && number != SIGCHLD && sent.si_code <= 0 && sent.si_pid != child)
+            kill(child, number);
+    }
+}
+
+static int end_like(int status)
+{
+    if (WIFEXITED(status))
+        return WEXITSTATUS(status);
+    sigset_t fatal;
+    sigemptyset(&fatal);
+    sigaddset(&fatal, WTERMSIG(status));
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); /* the child's is the one worth having */
+    signal(WTERMSIG(status), SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &fatal, NULL);
+    raise(WTERMSIG(status));
+    return EXIT_SIGNAL + WTERMSIG(status);
+}
+
+static int run_with_summary(char **command)
+{
+    char runtime[PATH_MAX];
+    char tally[PATH_MAX];
+    struct error error;
+    if (!places_runtime(runtime, &error))
+        return complain_of(&error);
+    path_format(tally, "%s/tally-XXXXXX", runtime);
+    int fd = mkostemp(tally, O_CLOEXEC);
+    if (fd < 0)
+        return complain(EXIT_SERVICE, "cannot create %s: %s", tally, strerror(errno));
+    setenv(setting_name(SETTING_TALLY), tally, 1);
+
+    static const int job_control[] = {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT};
+    sigset_t signals;
+    sigset_t inherited;
+    sigfillset(&signals);
+    for (size_t i = 0; i < COUNT_OF(job_control); i++)
+        sigdelset(&signals, job_control[i]);
+    sigprocmask(SIG_BLOCK, &signals, &inherited);
+    void (*on_child)(int) = signal(SIGCHLD, SIG_DFL);
+    pid_t child = fork();
+    if (child == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        signal(SIGCHLD, on_child);
+        sigprocmask(SIG_SETMASK, &inherited, NULL);
+        _exit(become(command));
+    }
+    int cause = errno;
+    int status = child > 0 ? await_child(child, &signals) : 0;
+    unlink(tally);
+    if (child < 0)
+        return complain(EXIT_SERVICE, "cannot fork: %s", strerror(cause));
+    struct buffer lines = {0};
+    file_read_fd(fd, &lines);
+    summary_print(buffer_span(&lines));
+    buffer_free(&lines);
+    return end_like(status);
+}
+
+static int run_run(struct arguments *arguments)
+{
+    bool summary = false;
+    int option;
+    while ((option = arguments_next(arguments)) == 's')
+        summary = true;
+    char **command = arguments->items + optind - (option == ARGUMENT_OPERAND);
+    if (!command[0])
+        return complain(EXIT_USAGE, "run needs a command; see 'warmjit run --help'");
+    struct buffer preloads = {0};
+    struct error error;
+    bool ready = settings_check(&error) && preload_list(&preloads, &error);
+    if (ready)
+        setenv("LD_PRELOAD", preloads.data, 1);
+    buffer_free(&preloads);
+    return !ready ? complain_of(&error) : summary ? run_with_summary(command) : become(command);
+}
+
+const struct command command_run = {
+    .name = "run",
+    .summary = "Run an unmodified program with its compiles served by the daemon",
+    .help = "run [--summary] -- COMMAND...\n\n"
+            "Runs COMMAND with a library preloaded that serves its NVRTC, nvJitLink and hiprtc\n"
+            "calls, and those of its children. The exit status and signals are COMMAND's.\n\n"
+            "    mpirun -n 64 warmjit run -- python app.py\n\n"
+            "  --summary   at the end, print hits, joins, compiles, bypasses and the time saved\n",
+    .options = (const struct option[]){{"summary", no_argument, NULL, 's'}, {0}},
+    .run = run_run,
+};
+
+static int run_env(struct arguments *arguments)
+{
+    bool json = false;
+    while (arguments_next_option(arguments) != ARGUMENT_END)
+        json = true;
+    struct buffer preloads = {0};
+    struct buffer quoted = {0};
+    struct error error;
+    bool found = preload_list(&preloads, &error);
+    buffer_append_replacing(&quoted, buffer_span(&preloads), "'", span_of("'\\''"));
+    if (found && json)
+        print_json(json_pack("{s:o}", "LD_PRELOAD", json_of_text(buffer_span(&preloads))));
+    else if (found)
+        printf("export LD_PRELOAD='%s'\n", buffer_span(&quoted).data);
+    buffer_free(&quoted);
+    buffer_free(&preloads);
+    return found ? EXIT_DONE : complain_of(&error);
+}
+
+const struct command command_env = {
+    .name = "env",
+    .summary = "Print the variables that do what 'run' does",
+    .help =
+        "env [--json]\n\n"
+        "Prints the variables that put the shim under every program, for a job script:\n\n"
+        "    eval \"$(warmjit env)\"\n\n"
+        "  --json   print them as an object, as the \"env\" of a Jupyter kernel.json takes them\n",
+    .options = (const struct option[]){{"json", no_argument, NULL, 'j'}, {0}},
+    .run = run_env,
+};

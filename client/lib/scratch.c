@@ -1,0 +1,91 @@
+#include "client/lib/scratch.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+
+#include "client/lib/outcome.h"
+#include "common/files.h"
+
+static bool is_temporary(struct span directory)
+{
+    const char *const roots[] = {"/tmp",           "/var/tmp",     "/dev/shm",
+                                 getenv("TMPDIR"), getenv("TEMP"), getenv("TMP")};
+    struct span parent = path_directory((struct span){directory.data, directory.size - 1});
+    for (size_t i = 0; i < COUNT_OF(roots); i++)
+        if (roots[i] && roots[i][0] == '/' && roots[i][1] &&
+            path_is_under(parent, span_of(roots[i])))
+            return !span_contains(directory, "/../");
+    return false;
+}
+
+static bool holds_nothing_but(struct span directory, struct span file)
+{
+    char path[PATH_MAX];
+    DIR *listing = path_format(path, "%.*s", SPAN_ARG(directory)) ? opendir(path) : NULL;
+    if (!listing)
+        return errno == ENOENT;
+    const struct dirent *entry;
+    while ((entry = readdir(listing)) &&
+           (span_is(file, entry->d_name) || !strcmp(entry->d_name, ".") ||
+            !strcmp(entry->d_name, "..")))
+        continue;
+    bool empty = !entry;
+    closedir(listing);
+    return empty;
+}
+
+bool scratch_applies(const struct request *request)
+{
+    struct span directory = path_directory(request->name);
+    if (!span_starts(directory, span_of("/")) || !is_temporary(directory) ||
+        (compiler_traits(request->toolchain.compiler, request->options,
+                         request->toolchain.environment) &
+         (TRAIT_LINES | TRAIT_BYPASS)))
+        return false;
+    for (size_t i = 0; i < request->header_names.count; i++)
+        if (span_starts(request->header_names.items[i], directory))
+            return false;
+    return holds_nothing_but(directory, path_base(request->name));
+}
+
+static wj_result *respell(const wj_result *result, struct span directory)
+{
+    struct result answer = *outcome_answer(result);
+    struct buffer log = {0};
+    buffer_append_replacing(&log, answer.log, SCRATCH_DIRECTORY, directory);
+    answer.log = buffer_span(&log);
+    wj_result *respelled =
+        log.failed ? outcome_of_no_memory()
+                   : outcome_of_result(&answer, (enum outcome)wj_result_cache(result),
+                                       outcome_compile_time(result), wj_result_warning(result));
+    buffer_free(&log);
+    return respelled;
+}
+
+wj_result *scratch_conclude(wj_result *result, struct buffer *frame)
+{
+    const struct result *answer = outcome_answer(result);
+    if (!answer || (!answer->climbed && !span_contains(answer->log, SCRATCH_DIRECTORY)))
+        return result;
+    struct frame parsed;
+    struct request request;
+    struct writer exact = {0};
+    struct error error;
+    wj_result *concluded = NULL;
+    if (!frame_parse(&parsed, buffer_span(frame), &error) ||
+        !request_get(&request, &parsed, &error)) {
+        concluded = outcome_of_error(&error, NULL);
+    } else if (!answer->climbed) {
+        concluded = respell(result, path_directory(request.scratch_name));
+    } else {
+        request.name = request.scratch_name;
+        request.scratch_name = (struct span){0};
+        request_put(&exact, parsed.id, &request);
+        concluded = frame_end(&exact, &error) ? NULL : outcome_of_error(&error, NULL);
+    }
+    document_free(&parsed.document);
+    wj_result_free(result);
+    buffer_free(frame);
+    *frame = exact.bytes;
+    return concluded;
+}

@@ -1,0 +1,42 @@
+#include "client/lib/verify.h"
+
+#include "client/lib/outcome.h"
+
+/* The logs are left out: ptxas times itself in them. */
+static const char *difference(const struct result *a, const struct result *b)
+{
+    if (a->status != b->status)
+        return "status";
+    for (enum output_kind kind = 0; kind < OUTPUT_COUNT; kind++)
+        if (!span_equal(a->outputs[kind], b->outputs[kind]))
+            return output_name(kind);
+    for (size_t i = 0; i < a->lowered.count || i < b->lowered.count; i++)
+        if (a->lowered.count != b->lowered.count ||
+            !span_equal(a->lowered.items[i], b->lowered.items[i]))
+            return "lowered name";
+    return NULL;
+}
+
+wj_result *verify_conclude(wj_result *hit, wj_result *fresh)
+{
+    const struct result *cached = outcome_answer(hit);
+    const struct result *compiled = outcome_answer(fresh);
+    const char *what = compiled ? difference(cached, compiled) : NULL;
+    wj_result *result = hit;
+    struct error warning;
+    if (what) {
+        error_set(&warning, ERROR_SERVICE,
+                  VERIFY_FAILED
+                  ": the cached %s differs from a fresh compile's, which is used instead",
+                  what);
+        result =
+            outcome_of_result(compiled, OUTCOME_BYPASS, outcome_compile_time(fresh), warning.text);
+    } else if (!compiled) {
+        error_set(&warning, ERROR_SERVICE, VERIFY_FAILED ": %s", wj_result_message(fresh));
+        result = outcome_of_result(cached, OUTCOME_HIT, outcome_compile_time(hit), warning.text);
+    }
+    if (result != hit)
+        wj_result_free(hit);
+    wj_result_free(fresh);
+    return result;
+}

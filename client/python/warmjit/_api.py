@@ -1,0 +1,197 @@
+"""compile(), link() and stats()."""
+
+import contextlib
+import math
+import os
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import get_args
+
+from warmjit._library import EachCounter, c, text
+from warmjit._results import Kind, Result, Timeout, UsageError, check, unpack
+
+__all__ = ["Kind", "Source", "compile", "link", "stats"]
+
+StrPath = str | os.PathLike[str]
+
+# Python sees Ctrl-C only between calls into C.
+_SLICE_SECONDS = 0.1
+# Batches keep their connections. A list's pop() and append() are atomic.
+_idle_batches: list[int] = []
+
+
+@dataclass(frozen=True)
+class Source:
+    """A source for link() to compile. The fields are compile()'s arguments."""
+
+    text: str
+    name: str | None = None
+    options: Sequence[str] = ()
+    defines: Mapping[str, object] = field(default_factory=dict)
+    include_paths: Sequence[StrPath] = ()
+    headers: Mapping[str, str] = field(default_factory=dict)
+    name_expressions: Sequence[str] = ()
+
+
+def _string(value: StrPath) -> bytes:
+    raw = os.fspath(value).encode(errors="surrogateescape")
+    if b"\0" in raw:
+        raise UsageError("a string holds a NUL, at which the compiler would stop")
+    return raw
+
+
+def _strings(values: Iterable[StrPath]) -> list[bytes]:
+    if isinstance(values, str):
+        raise TypeError(f"expected a list of strings, not the string {values!r}")
+    return [_string(value) for value in values]
+
+
+@contextlib.contextmanager
+def _owning(request: int) -> Iterator[int]:
+    try:
+        yield request
+    finally:
+        c.wj_request_free(request)
+
+
+@contextlib.contextmanager
+def _request_for(source: Source) -> Iterator[int]:
+    name = None if source.name is None else _string(source.name)
+    with _owning(c.wj_request_new(name, _string(source.text))) as request:
+        for path in _strings(source.include_paths):
+            c.wj_request_add_include_path(request, path)
+        for macro, value in source.defines.items():
+            spelled = (
+                None
+                if value is None
+                else _string(str(int(value) if isinstance(value, bool) else value))
+            )
+            c.wj_request_add_define(request, _string(macro), spelled)
+        for option in _strings(source.options):
+            c.wj_request_add_option(request, option)
+        for header, contents in source.headers.items():
+            c.wj_request_add_header(request, _string(header), _string(contents))
+        for expression in _strings(source.name_expressions):
+            c.wj_request_add_name_expression(request, expression)
+        yield request
+
+
+def _await(request: int, timeout: float | None) -> int:
+    deadline = math.inf if timeout is None else time.monotonic() + timeout
+    try:
+        batch = _idle_batches.pop()
+    except IndexError:
+        batch = c.wj_batch_new()
+    try:
+        job = c.wj_submit(batch, request)
+        while True:
+            left = max(deadline - time.monotonic(), 0)
+            result: int | None = c.wj_wait(job, math.ceil(min(left, _SLICE_SECONDS) * 1000))
+            if result:
+                break
+            if left <= _SLICE_SECONDS:
+                raise Timeout("timed out")
+    except BaseException:
+        c.wj_batch_free(batch)
+        raise
+    _idle_batches.append(batch)
+    return result
+
+
+def _run(
+    request: int,
+    arch: str,
+    emit: Kind | None,
+    library: StrPath | None,
+    timeout: float | None,
+    expressions: Sequence[str],
+) -> Result:
+    kinds = get_args(Kind)
+    if emit is not None and emit not in kinds:
+        raise UsageError(f"emit is {emit!r}; expected one of {', '.join(kinds)}")
+    c.wj_request_set_arch(request, _string(arch))
+    if emit is not None:
+        c.wj_request_add_output(request, kinds.index(emit))
+    if library is not None:
+        c.wj_request_set_library(request, _string(library))
+    result = _await(request, timeout)
+    try:
+        return unpack(result, expressions)
+    finally:
+        c.wj_result_free(result)
+
+
+def compile(
+    source: str,
+    *,
+    arch: str,
+    name: str | None = None,
+    options: Sequence[str] = (),
+    defines: Mapping[str, object] | None = None,
+    include_paths: Sequence[StrPath] = (),
+    headers: Mapping[str, str] | None = None,
+    name_expressions: Sequence[str] = (),
+    emit: Kind | None = None,
+    library: StrPath | None = None,
+    timeout: float | None = None,
+) -> Result:
+    """Compiles `source` with NVRTC for an `arch` such as "sm_90", or with hiprtc for "gfx90a".
+
+    `headers` maps the names of in-memory headers to their text. `emit` defaults to the kind that a
+    GPU can load. `timeout` is in seconds. Raises CompileError, which holds the log, or another Error.
+    """
+    unit = Source(
+        source, name, options, defines or {}, include_paths, headers or {}, name_expressions
+    )
+    with _request_for(unit) as request:
+        return _run(request, arch, emit, library, timeout, name_expressions)
+
+
+def link(
+    inputs: Iterable[Source | Result | bytes | StrPath],
+    *,
+    arch: str,
+    lto: bool = False,
+    options: Sequence[str] = (),
+    emit: Kind | None = None,
+    library: StrPath | None = None,
+    timeout: float | None = None,
+) -> Result:
+    """Links sources, which are compiled first and in parallel, with code in memory or in files.
+
+    `options` and `library` are the linker's. The result has the lowered names of all the sources.
+    """
+    if isinstance(inputs, str | bytes):
+        raise TypeError("expected a list of inputs")
+    expressions: list[str] = []
+    with _owning(c.wj_request_new_link()) as request:
+        c.wj_request_set_lto(request, lto)
+        for option in _strings(options):
+            c.wj_request_add_option(request, option)
+        for number, item in enumerate(inputs, 1):
+            if isinstance(item, Source):
+                with _request_for(item) as unit:
+                    c.wj_request_add_unit(request, unit)
+                expressions += item.name_expressions
+            elif isinstance(item, Result | bytes):
+                code = item.code if isinstance(item, Result) else item
+                c.wj_request_add_input(request, f"input {number}".encode(), code, len(code))
+            else:
+                c.wj_request_add_input_file(request, _string(item))
+        return _run(request, arch, emit, library, timeout, expressions)
+
+
+def stats() -> dict[str, int]:
+    """The daemon's counters, as `warmjit stats --json` has them."""
+    counters: dict[str, int] = {}
+
+    def add(name: bytes, value: int, _context: object) -> None:
+        counters[text(name)] = value
+
+    result = c.wj_stats(EachCounter(add), None)
+    try:
+        check(result)
+    finally:
+        c.wj_result_free(result)
+    return counters

@@ -1,0 +1,88 @@
+"""What a request comes to: a Result, or an Error."""
+
+import ctypes
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+from warmjit._library import c, text
+
+# In the order of wj_output and wj_cache.
+Kind = Literal["cubin", "ptx", "ltoir", "optixir", "hsaco", "bitcode"]
+Cache = Literal["hit", "miss", "joined", "bypass"]
+
+
+@dataclass(frozen=True)
+class Result:
+    code: bytes = field(repr=False)
+    """The compiler's bytes. PTX ends with a NUL, as the driver expects."""
+    kind: Kind
+    log: str
+    lowered: dict[str, str]
+    """From each name expression to its lowered name."""
+    cache: Cache
+    compile_seconds: float
+
+
+class Error(Exception):
+    """A request that gave no code. `log` is the compiler's, and may be empty."""
+
+    def __init__(self, message: str, log: str = "") -> None:
+        super().__init__(message, log)
+        self.message = message
+        self.log = log
+
+    def __str__(self) -> str:
+        return f"{self.message}\n{self.log}".rstrip()
+
+
+class CompileError(Error):
+    """The code does not compile or link."""
+
+
+class UsageError(Error, ValueError):
+    """A bad argument, option, target or setting."""
+
+
+class ServiceError(Error):
+    """warmjit failed, or the compiler crashed."""
+
+
+class ToolchainError(Error):
+    """The compiler cannot be found or loaded."""
+
+
+class Timeout(Error, TimeoutError):
+    """The time ran out. A compile that had begun is still finished and cached."""
+
+
+_ERRORS = {1: CompileError, 2: UsageError, 4: ToolchainError}
+
+
+def check(result: int) -> str:
+    """Raises what a wj_result says has failed, or returns its log."""
+    parts = (c.wj_result_printed, c.wj_result_log, c.wj_result_info_log)
+    log = "".join(text(part(result)) for part in parts)
+    if warning := c.wj_result_warning(result):
+        warnings.warn(f"warmjit: {text(warning)}", RuntimeWarning, stacklevel=5)
+    if status := c.wj_result_status(result):
+        raise _ERRORS.get(status, ServiceError)(text(c.wj_result_message(result)), log)
+    return log
+
+
+def unpack(result: int, expressions: Sequence[str]) -> Result:
+    log = check(result)
+    size = ctypes.c_size_t()
+    for index, kind in enumerate(get_args(Kind)):
+        if code := c.wj_result_output(result, index, ctypes.byref(size)):
+            names = (text(c.wj_result_lowered_name(result, i)) for i in range(len(expressions)))
+            return Result(
+                ctypes.string_at(code, size.value),
+                kind,
+                log,
+                dict(zip(expressions, names, strict=True)),
+                get_args(Cache)[c.wj_result_cache(result)],
+                c.wj_result_compile_seconds(result),
+            )
+    raise UsageError("the compiler makes no such output for this target and these options", log)

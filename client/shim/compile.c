@@ -1,0 +1,110 @@
+/* The compile calls, which NVRTC and hiprtc have alike. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "client/shim/shim.h"
+
+enum { INTERNAL_ERROR = 11 }; /* in both */
+
+/* (program *, source, name, count, texts, names) */
+intptr_t handle_create_program(struct call *call)
+{
+    intptr_t status = call_forward(call);
+    if (!succeeded(status))
+        return status;
+    const char *const *texts = call->arguments[4];
+    const char *const *names = call->arguments[5];
+    wj_request *request = wj_request_new(call->arguments[2], call->arguments[1]);
+    for (int i = 0; i < as_int(call->arguments[3]); i++)
+        wj_request_add_header(request, names ? names[i] : NULL, texts ? texts[i] : NULL);
+    record_add(*(void **)call->arguments[0], call, request);
+    return status;
+}
+
+/* (program, expression) */
+intptr_t handle_name_expression(struct call *call)
+{
+    struct record *record = record_find(call->arguments[0]);
+    const char *expression = call->arguments[1];
+    if (record)
+        service_settle(record, call->name);
+    intptr_t status = call_forward(call);
+    if (record && !record->finished && succeeded(status) &&
+        wj_request_add_name_expression(record->request, expression) == WJ_OK)
+        buffer_append(&record->expressions, expression, strlen(expression) + 1);
+    return status;
+}
+
+/* One allocation; or NULL, also if any is NULL. */
+static char **copy_options(const char *const *options, size_t count)
+{
+    size_t size = (count + 1) * sizeof(char *);
+    for (size_t i = 0; i < count; i++) {
+        if (!options || !options[i])
+            return NULL;
+        size += strlen(options[i]) + 1;
+    }
+    char **copy = malloc(size);
+    char *text = copy ? (char *)(copy + count + 1) : NULL;
+    for (size_t i = 0; i < count && copy; i++) {
+        copy[i] = text;
+        text = stpcpy(text, options[i]) + 1;
+    }
+    return copy;
+}
+
+/* hiprtc would ask the GPU, which the daemon never does. */
+static void name_target(struct record *record, size_t count)
+{
+    char target[NAME_MAX];
+    for (size_t i = 0; i < count; i++)
+        if (strstr(record->options[i], "--offload-arch=") ||
+            strstr(record->options[i], "--gpu-architecture="))
+            return;
+    if (device_target(target))
+        wj_request_set_arch(record->request, target);
+    else
+        record_spoil(record, "the program names no target, and has no GPU");
+}
+
+/* (program, count, options) */
+intptr_t handle_compile(struct call *call)
+{
+    struct record *record = record_find(call->arguments[0]);
+    int count = as_int(call->arguments[1]);
+    if (!record || record->finished)
+        return handle_unknown(call);
+    record->options = count >= 0 ? copy_options(call->arguments[2], (size_t)count) : NULL;
+    if (!record->options || record->expressions.failed)
+        record_spoil(record, "the program passed a NULL option or a negative count");
+    else if (record->vendor == VENDOR_HIPRTC)
+        name_target(record, (size_t)count);
+    for (int i = 0; i < count && record->options; i++)
+        wj_request_add_option(record->request, record->options[i]);
+
+    struct call later = *call;
+    later.arguments[2] = record->options;
+    enum service service = service_request(record, &later);
+    return service == SERVED       ? wj_result_compiler_status(record->result)
+           : service == NOT_SERVED ? call_forward(call)
+                                   : INTERNAL_ERROR;
+}
+
+/* (program, expression, name *) */
+intptr_t handle_lowered_name(struct call *call)
+{
+    const struct record *record = record_find(call->arguments[0]);
+    const char **name = call->arguments[2];
+    struct span wanted = span_of(call->arguments[1]);
+    if (!record || !record->owed)
+        return call_forward(call);
+    struct span rest = buffer_span(&record->expressions);
+    for (size_t index = 0; rest.size && name && wanted.data; index++) {
+        const char *lowered = wj_result_lowered_name(record->result, index);
+        if (span_equal(span_cut(&rest, '\0'), wanted) && lowered && *lowered) {
+            *name = lowered;
+            return 0;
+        }
+    }
+    return handle_unknown(call);
+}

@@ -1,0 +1,46 @@
+#include <ctype.h>
+
+#include "client/shim/functions.h"
+#include "client/shim/shim.h"
+
+#define NVRTC(name, handler, item) {#name, VENDOR_NVRTC, handler, item},
+#define NVJITLINK(name, handler, item) {#name, VENDOR_NVJITLINK, handler, item},
+#define HIPRTC(name, handler, item) {#name, VENDOR_HIPRTC, handler, item},
+
+static const struct entry entries[] = {NVRTC_FUNCTIONS(NVRTC) NVJITLINK_FUNCTIONS(NVJITLINK)
+                                           HIPRTC_FUNCTIONS(HIPRTC)};
+
+/* By prefix, for the functions of later releases. */
+static const struct entry unknown[] = {
+    {"nvrtc", VENDOR_NVRTC, handle_unknown, 0},
+    {"nvJitLink", VENDOR_NVJITLINK, handle_unknown, 0},
+    {"hiprtc", VENDOR_HIPRTC, handle_unknown, 0},
+};
+
+/* These take no handle, or say the same of one that has not been compiled. */
+static const char *const harmless[] = {"Version", "ErrorString", "SupportedArchs", "PCH",
+                                       "BundledHeaders"};
+
+const struct entry *entry_named(const char *name)
+{
+    struct span plain = span_of(name);
+    if (span_starts(plain, span_of("__nvJitLink"))) {
+        struct span release = span_from(plain, strlen("__"));
+        plain = span_cut(&release, '_');
+        if (!release.size)
+            return NULL; /* private to NVIDIA's libraries */
+    }
+    const struct entry *family = unknown;
+    while (family < unknown + COUNT_OF(unknown) && !span_starts(plain, span_of(family->name)))
+        family++;
+    if (family == unknown + COUNT_OF(unknown) ||
+        !isupper((unsigned char)plain.data[strlen(family->name)]))
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(entries); i++)
+        if (span_is(plain, entries[i].name))
+            return &entries[i];
+    for (size_t i = 0; i < COUNT_OF(harmless); i++)
+        if (span_contains(plain, harmless[i]))
+            return NULL;
+    return family;
+}

@@ -1,0 +1,39 @@
+/* The functions that a program linked to a compiler binds to, since the shim comes first. */
+#include "client/shim/functions.h"
+#include "client/shim/shim.h"
+
+enum { INTERNAL_ERROR = 11 };
+
+static intptr_t enter(const char *name, const void *caller, struct call call)
+{
+    call.name = name;
+    call.entry = entry_named(name);
+    /* A process may hold two releases, and a handle must go back to the one that made it. */
+    const struct record *record = record_find(call.arguments[0]);
+    call.real = real_function(name, record ? __extension__(const void *) record->creator : caller);
+    return call.real ? call.entry->handle(&call) : INTERNAL_ERROR;
+}
+
+#define DEFINE(name)                                               \
+    __attribute__((visibility("default"))) any_function name;      \
+    intptr_t name(ANY_PARAMETERS)                                  \
+    {                                                              \
+        return enter(#name, __builtin_return_address(0),           \
+                     (struct call){.arguments = {ANY_ARGUMENTS}}); \
+    }
+
+#define DEFINE_MINORS(name, major)                                                               \
+    DEFINE(__##name##_##major##_0)                                                               \
+    DEFINE(__##name##_##major##_1)                                                               \
+    DEFINE(__##name##_##major##_2)                                                               \
+    DEFINE(__##name##_##major##_3) DEFINE(__##name##_##major##_4) DEFINE(__##name##_##major##_5) \
+        DEFINE(__##name##_##major##_6) DEFINE(__##name##_##major##_7)                            \
+            DEFINE(__##name##_##major##_8) DEFINE(__##name##_##major##_9)
+
+#define PLAIN(name, handler, item) DEFINE(name)
+#define WITH_RELEASES(name, handler, item) \
+    DEFINE(name) DEFINE_MINORS(name, 12) DEFINE_MINORS(name, 13)
+
+NVRTC_FUNCTIONS(PLAIN)
+HIPRTC_FUNCTIONS(PLAIN)
+NVJITLINK_FUNCTIONS(WITH_RELEASES)

@@ -1,0 +1,131 @@
+/* Asking the daemon on a record's behalf, and accounting for what came of it. */
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "client/lib/ask.h"
+#include "client/lib/builder.h"
+#include "client/lib/outcome.h"
+#include "client/lib/tally.h"
+#include "client/lib/verify.h"
+#include "client/shim/mapped.h"
+#include "client/shim/shim.h"
+#include "common/files.h"
+
+static void say(const char *text, const char *more)
+{
+    dprintf(STDERR_FILENO, "warmjit: %s%s\n", text, more);
+}
+
+static atomic_bool daemon_is_out;
+
+/* For what the daemon has not heard of, so that `stats` and `explain` show it. */
+static void tell_daemon(const struct record *record, const char *reason)
+{
+    bool disabled = false;
+    struct error error;
+    if (daemon_is_out || !setting_flag(SETTING_DISABLE, &disabled, &error) || disabled)
+        return;
+    struct conversation conversation;
+    struct writer note = {0};
+    frame_begin(&note, "bypass", 1, 2);
+    put_bytes(put_key(&note, "name"), record->request->name);
+    put_bytes(put_key(&note, "reason"), span_of(reason));
+    daemon_is_out = !ask(&conversation, &note, true, &error);
+    hang_up(&conversation);
+}
+
+static enum service bypass(const struct record *record, const char *reason)
+{
+    tally_add(TALLY_BYPASS, 0, reason);
+    tell_daemon(record, reason);
+    return NOT_SERVED;
+}
+
+/* For a result that holds no answer from the compiler. */
+static enum service do_without(const wj_result *result)
+{
+    static atomic_bool warned;
+    const char *warning = wj_result_warning(result);
+    bool out = wj_result_status(result) == WJ_ERROR_SERVICE;
+    if (out && !*warning) {
+        say(wj_result_message(result), " (WARMJIT_STRICT is on)");
+        return SERVICE_REFUSED;
+    }
+    daemon_is_out |= out;
+    if (out && !atomic_exchange(&warned, true))
+        say("compiling without the daemon: ", warning);
+    tally_add(TALLY_BYPASS, 0, *warning ? warning : wj_result_message(result));
+    return NOT_SERVED;
+}
+
+static void account(const wj_result *result)
+{
+    static const enum tally_kind kinds[] = {TALLY_HIT, TALLY_COMPILE, TALLY_JOIN, TALLY_BYPASS};
+    const char *warning = wj_result_warning(result);
+    if (span_starts(span_of(warning), span_of(VERIFY_FAILED))) {
+        say(warning, "");
+        tally_add(TALLY_DIFFERENCE, 0, NULL);
+    }
+    tally_add(kinds[wj_result_cache(result)], outcome_compile_time(result), warning);
+    file_write_fd(STDERR_FILENO, outcome_answer(result)->printed);
+}
+
+static enum service ask_daemon(struct record *record)
+{
+    struct error error;
+    wj_request *request = record->request;
+    if (record->unservable)
+        return bypass(record, record->unservable);
+    const char *library = mapped_library(record->creator, record->vendor, &error);
+    if (!library)
+        return bypass(record, error.text);
+    wj_request_set_library(request, library);
+    request->compiler = &compilers[record->vendor == VENDOR_NVRTC       ? COMPILER_NVRTC
+                                   : record->vendor == VENDOR_NVJITLINK ? COMPILER_NVJITLINK
+                                                                        : COMPILER_HIPRTC];
+    wj_result *result = wj_compile(request, WJ_FOREVER);
+    const struct result *answer = outcome_answer(result);
+    enum service service = SERVED;
+    if (!answer) {
+        service = do_without(result);
+    } else if (answer->verdict == VERDICT_USAGE ||
+               (request->links && answer->verdict != VERDICT_OK)) {
+        /* These are quick, and leave the handle in states that only the real library knows. */
+        tally_add(TALLY_BYPASS, 0,
+                  request->links ? "the link fails" : "the compiler refuses an option");
+        service = NOT_SERVED;
+    }
+    if (service != SERVED) {
+        wj_result_free(result);
+        return service;
+    }
+    daemon_is_out = false;
+    account(result);
+    record->result = result;
+    return SERVED;
+}
+
+enum service service_request(struct record *record, const struct call *call)
+{
+    int saved = errno;
+    record->finished = true;
+    enum service service = ask_daemon(record);
+    record->owed = service == SERVED;
+    record->deferred = *call;
+    errno = saved;
+    return service;
+}
+
+void service_settle(struct record *record, const char *name)
+{
+    if (!record->owed)
+        return;
+    char reason[256];
+    snprintf(reason, sizeof reason,
+             "the program called %s in a way that only the real library can answer", name);
+    bypass(record, reason);
+    record->owed = false;
+    call_forward(&record->deferred);
+}

@@ -1,0 +1,125 @@
+/* The preloaded library that serves a program's own compiler calls from the daemon.
+ *
+ * The program always holds the real library's handles, and creating and filling one is always done
+ * by the real library, so its checks apply. Beside each handle the shim keeps a record of what went
+ * into it. Only the expensive call, compile or complete, is sent to the daemon, and the getters
+ * then answer from the result. Any other call on such a handle first has the real library do the
+ * work after all, and is then passed on: so whatever the shim does not know, or is a misuse,
+ * behaves just as it would without it. */
+#ifndef CLIENT_SHIM_SHIM_H
+#define CLIENT_SHIM_SHIM_H
+
+#include <limits.h>
+#include <sys/types.h>
+#include <warmjit/warmjit.h>
+
+#include "common/buffer.h"
+
+/* No function of these libraries takes more arguments, or any that is not an integer or a pointer.
+ * So one type can stand for all of them, on the ABIs that have GPUs. */
+enum { ARGUMENT_LIMIT = 8 };
+typedef void *word;
+#define ANY_PARAMETERS word a, word b, word c, word d, word e, word f, word g, word h
+#define ANY_ARGUMENTS a, b, c, d, e, f, g, h
+typedef intptr_t any_function(ANY_PARAMETERS);
+
+struct call {
+    const char *name;
+    const struct entry *entry;
+    any_function *real;
+    word arguments[ARGUMENT_LIMIT];
+};
+
+enum vendor { VENDOR_NVRTC, VENDOR_NVJITLINK, VENDOR_HIPRTC };
+
+/* What a getter asks for: a wj_output, or one of these. */
+enum { ITEM_LOG = 100, ITEM_INFO_LOG };
+
+struct entry {
+    const char *name;
+    enum vendor vendor;
+    intptr_t (*handle)(struct call *call);
+    int item;
+};
+
+static inline intptr_t call_forward(const struct call *call)
+{
+    const word *x = call->arguments;
+    return call->real(x[0], x[1], x[2], x[3], x[4], x[5], x[6], x[7]);
+}
+
+/* Of an argument or a result that is an int, and whose upper bits mean nothing. */
+static inline int as_int(word argument)
+{
+    return (int)(intptr_t)argument;
+}
+
+static inline bool succeeded(intptr_t result)
+{
+    return (int)result == 0;
+}
+
+/* ---- entries.c: which function gets which treatment. ---- */
+
+/* NULL for a name that is not one of these libraries', or that has no bearing on a handle. */
+const struct entry *entry_named(const char *name);
+
+/* ---- dlsym.c and thunks.c: how calls arrive. ---- */
+
+void *real_dlsym(void *handle, const char *name);
+/* What `name` would mean to the code at `caller` if there were no shim; or NULL. */
+any_function *real_function(const char *name, const void *caller);
+bool is_in_shim(const void *address);
+/* dlsym() for a name that entry_named() knows. */
+void *intercept_dlsym(void *handle, const char *name, const void *caller);
+
+/* ---- records.c ---- */
+
+struct record {
+    struct record *next;
+    void *handle;
+    enum vendor vendor;
+    any_function *creator; /* which tells the library that it belongs to */
+    wj_request *request;
+    char *unservable;          /* why the real library must do the work, if it must */
+    struct buffer expressions; /* each name expression, and its NUL */
+    bool finished;             /* the expensive call has been made */
+    wj_result *result;         /* the daemon's; kept to the end, since the program points into it */
+    bool owed;                 /* the real library has yet to do the work, for which these are: */
+    struct call deferred;
+    char **options;
+};
+
+/* Takes `request`. Returns NULL if memory has run out, which leaves the handle to the real library.
+ */
+struct record *record_add(void *handle, const struct call *call, wj_request *request);
+struct record *record_find(const void *handle);
+void record_remove(const void *handle);
+/* Keeps the first reason. */
+void record_spoil(struct record *record, const char *reason);
+
+/* ---- service.c ---- */
+
+enum service { SERVED, NOT_SERVED, SERVICE_REFUSED /* under WARMJIT_STRICT */ };
+
+/* Asks the daemon, and on success keeps `call` to be made later if need be. */
+enum service service_request(struct record *record, const struct call *call);
+/* Has the real library do the work that it owes, if any, because of a call of this name. */
+void service_settle(struct record *record, const char *name);
+
+/* ---- The handlers, in common.c, compile.c and link.c. ---- */
+
+typedef intptr_t handler(struct call *call);
+handler handle_unknown, handle_destroy, handle_get_size, handle_get;
+handler handle_create_program, handle_name_expression, handle_compile, handle_lowered_name;
+handler handle_nvjitlink_create, handle_nvjitlink_add_data, handle_nvjitlink_add_file,
+    handle_nvjitlink_complete;
+handler handle_hiplink_create, handle_hiplink_add_data, handle_hiplink_add_file,
+    handle_hiplink_complete, handle_hiplink_destroy;
+
+/* ---- device.c ---- */
+
+/* The target of the current AMD GPU, which hiprtc would ask for. Fails if the program has none. */
+bool device_target(char target[NAME_MAX]);
+
+#endif

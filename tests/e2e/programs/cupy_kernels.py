@@ -1,0 +1,79 @@
+"""Has the real CuPy generate and compile its kernels with no GPU, and prints a digest of each cubin.
+
+CuPy's Cython modules take each other's C functions from capsules when they are imported. Replacing the
+capsules of its runtime and driver modules first gives it host memory for device memory, and launches
+that do nothing. Its code generation, its own cache and its calls to NVRTC are untouched.
+"""
+
+import ctypes
+import hashlib
+import os
+import tempfile
+from ctypes import c_int, c_size_t, c_ssize_t, c_void_p, py_object
+
+own_cache = tempfile.TemporaryDirectory()
+os.environ |= {"CUPY_CACHE_DIR": own_cache.name, "CUPY_ACCELERATORS": "cub", "NVCC": "/bin/false"}
+from cupy_backends.cuda.api import driver, runtime  # noqa: E402
+
+python, libc, kept = ctypes.pythonapi, ctypes.CDLL(None), []
+python.PyCapsule_GetName.restype = libc.calloc.restype = c_void_p
+python.PyCapsule_GetName.argtypes = [py_object]
+python.PyCapsule_New.restype = py_object
+python.PyCapsule_New.argtypes = [c_void_p] * 3
+
+
+def stand_in(module, names, result, behaviour, *parameters):
+    for name in names.split():
+        capsule = module.__pyx_capi__[name]
+        function = ctypes.PYFUNCTYPE(result, *parameters)(behaviour)
+        kept.append((capsule, function))
+        address = ctypes.cast(function, c_void_p)
+        module.__pyx_capi__[name] = python.PyCapsule_New(
+            address, python.PyCapsule_GetName(capsule), None
+        )
+        setattr(module, name, lambda *arguments: behaviour(*arguments[: len(parameters)]))
+
+
+def load(image):
+    print(hashlib.sha256(image).hexdigest())
+    return 1
+
+
+AN_A100 = {1: 1024, 8: 49152, 10: 32, 16: 108, 75: 8, 76: 0}
+DOING_NOTHING = """_ensure_context setDevice free freeHost memcpy memcpyAsync memset memsetAsync
+eventRecord eventDestroy eventSynchronize streamSynchronize deviceSynchronize"""
+stand_in(runtime, "getDevice streamIsCapturing", c_int, lambda: 0)
+stand_in(runtime, "getDeviceCount", c_int, lambda: 1)
+stand_in(runtime, "driverGetVersion", c_int, lambda: 13000)
+stand_in(runtime, "deviceGetAttribute", c_int, lambda key: AN_A100.get(key, 0), c_int)
+stand_in(runtime, "getDeviceProperties", py_object, lambda: {"warpSize": 32, "name": b"none"})
+stand_in(
+    runtime, "malloc hostAlloc", c_ssize_t, lambda size: libc.calloc(c_size_t(size), 1), c_size_t
+)
+stand_in(runtime, "eventCreate eventCreateWithFlags", c_ssize_t, lambda: 1)
+stand_in(runtime, "eventQuery", py_object, lambda: 0)
+stand_in(runtime, DOING_NOTHING, py_object, lambda: None)
+stand_in(driver, "moduleLoadData", c_ssize_t, load, py_object)
+stand_in(driver, "moduleGetFunction", c_ssize_t, lambda: 1)
+stand_in(driver, "funcGetAttribute", c_int, lambda: 1024)
+stand_in(driver, "moduleUnload launchKernel", py_object, lambda: None)
+
+import cupy  # noqa: E402
+
+cupy._core.set_routine_accelerators([])  # these are precompiled, and need a driver
+x = cupy.empty((64, 1024), "float32")
+x + x
+cupy.exp(cupy.empty(8, "complex128"))
+cupy.empty(8, "float16") * 2
+cupy.ElementwiseKernel("T x, T y", "T z", "z = (x - y) * (x - y)", "squared_difference")(x, x)
+cupy.fuse(kernel_name="fused")(lambda a, b: cupy.sin(a) + b * 2)(x, x)
+x.sum(axis=0)
+x.sum(axis=1)  # with CUB
+cupy.empty(4096, "float32").cumsum()
+scale = "template <class T> __global__ void scale(T *x, T a) { x[threadIdx.x] *= a; }"
+cupy.RawModule(code=scale, name_expressions=["scale<float>"]).get_function("scale<float>")
+try:
+    cupy.RawKernel("__global__ void k() { nope; }", "k").compile()
+except cupy.cuda.compiler.CompileException as error:
+    path, _, message = str(error).splitlines()[0].partition("(")
+    print(os.path.dirname(os.path.dirname(path)), os.path.basename(path), message)

@@ -1,0 +1,56 @@
+"""Run by the Python of a fresh environment that holds the wheel and NVIDIA's, outside the checkout."""
+
+import pickle
+import threading
+import time
+from pathlib import Path
+
+import warmjit
+
+TEMPLATE = '#include "h.h"\ntemplate <class T> __global__ void k(T *p) { *p = V + N; }'
+ENTRY = "__device__ int f(); template <int> __global__ void k(int *p) { *p = f(); }"
+
+
+def raised(kind, function, *arguments, **options):
+    try:
+        function(*arguments, **options)
+    except kind as error:
+        return error
+    raise AssertionError(f"no {kind}")
+
+
+common = {"headers": {"h.h": "#define V 7000"}, "defines": {"N": 5}, "name_expressions": ["k<int>"]}
+first = warmjit.compile(TEMPLATE, arch="sm_90", **common)
+assert (first.kind, first.cache, first.code[:4]) == ("cubin", "miss", b"\x7fELF")
+assert first.lowered == {"k<int>": "_Z1kIiEvPT_"}
+ptx = warmjit.compile(TEMPLATE, arch="sm_90", emit="ptx", **common)
+assert (ptx.cache, b"7005" in ptx.code) == ("hit", True)
+
+function = warmjit.compile("__device__ int f() { return 7777; }", arch="sm_90", emit="ltoir")
+Path("f.ltoir").write_bytes(function.code)
+entry = warmjit.Source(ENTRY, name_expressions=["k<1>"])
+for given in (function, function.code, Path("f.ltoir")):
+    linked = warmjit.link([entry, given], arch="sm_90", lto=True, emit="ptx")
+    assert b"7777" in linked.code and linked.lowered["k<1>"].encode() in linked.code
+assert warmjit.stats()["compiles"] == 5
+
+error = raised(warmjit.CompileError, warmjit.compile, "nonsense", arch="sm_90", name="bad.cu")
+assert "bad.cu(1): error" in error.log and error.log.strip() in str(error)
+assert pickle.loads(pickle.dumps(error)).log == error.log
+assert "_Z1fv" in raised(warmjit.CompileError, warmjit.link, [entry], arch="sm_90").log
+raised(warmjit.UsageError, warmjit.compile, "", arch="sm_11")
+raised(warmjit.UsageError, warmjit.compile, "a\0b", arch="sm_90")
+raised(warmjit.UsageError, warmjit.compile, "", arch="compute_90", emit="cubin")
+raised(warmjit.ToolchainError, warmjit.compile, "", arch="sm_90", library="/nowhere/libnvrtc.so")
+raised(TypeError, warmjit.compile, "", arch="sm_90", options="-G")
+raised(TimeoutError, warmjit.compile, "// new", arch="sm_90", timeout=0)
+
+# This thread can take many turns during one wait only if the waiting one has let go of the GIL.
+waiting = threading.Thread(target=warmjit.compile, args=["// newer"], kwargs={"arch": "sm_90"})
+turns = 0
+waiting.start()
+while waiting.is_alive():
+    turns += 1
+    time.sleep(0)
+assert turns > 20
+print("all well")

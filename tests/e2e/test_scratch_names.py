@@ -1,0 +1,45 @@
+"""Programs that are named after a new temporary directory each time."""
+
+from pathlib import Path
+
+import pytest
+from harness import kernel, write
+
+WARNING = kernel(1, "#warning look").source
+
+
+def compile_as(warmjit, path, *options, source=WARNING, **env):
+    arguments = ("-", "--name", path, "--arch", "compute_80", "-o", "out", "--", *options)
+    report = warmjit.json("compile", *arguments, stdin=source.encode(), env=env)
+    return report["cache"], report["log"], (warmjit.directory / "out").read_text()
+
+
+def test_the_directory_does_not_count_and_the_log_names_it(warmjit, tmp_path):
+    write(tmp_path / "holds it/k.cu", WARNING)
+    for cache, directory in (("miss", "absent"), ("hit", "absent too"), ("hit", "holds it")):
+        outcome, log, _ = compile_as(warmjit, tmp_path / directory / "k.cu")
+        assert outcome == cache and log.startswith(f"{tmp_path}/{directory}/k.cu(1): warning")
+
+
+@pytest.mark.parametrize("exception", ["line info", "a neighbour", "exact names", "not temporary"])
+def test_where_it_does_count(warmjit, tmp_path, exception):
+    for directory in "ab":
+        path = (Path("/absent") if exception == "not temporary" else tmp_path) / directory / "k.cu"
+        if exception == "a neighbour":
+            write(path.with_name("h.h"), "")
+        options = ["-lineinfo"] if exception == "line info" else []
+        exact = str(int(exception == "exact names"))
+        source = kernel("(long)__FILE__").source
+        cache, _, ptx = compile_as(
+            warmjit, path, *options, source=source, WARMJIT_EXACT_NAMES=exact
+        )
+        assert cache == "miss" and ", ".join(map(str, bytes(path))) in ptx
+
+
+@pytest.mark.parametrize("disable", "01")
+def test_an_include_that_climbs_out_gets_the_real_name(warmjit, tmp_path, disable):
+    source = kernel("V", '#include "../v.h"').source
+    for value in (7001, 7002):
+        write(tmp_path / f"{value}/v.h", f"#define V {value}\n")
+        path = write(tmp_path / f"{value}/scratch/k.cu", source)
+        assert str(value) in compile_as(warmjit, path, source=source, WARMJIT_DISABLE=disable)[2]

@@ -1,0 +1,274 @@
+"""Unmodified programs under `warmjit run`."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from collections import Counter
+
+import pytest
+from harness import PROGRAMS, await_exit, kernel, write
+
+COMPILE_ONE = """
+import ctypes, sys
+library, program = ctypes.CDLL(sys.argv[1]), ctypes.c_void_p()
+exec(sys.argv[2])
+library.nvrtcCreateProgram(ctypes.byref(program), b"__global__ void k() {}", None, 0, None, None)
+options = (ctypes.c_char_p * 2)(*map(str.encode, sys.argv[3:]))
+print(library.nvrtcCompileProgram(program, len(sys.argv) - 3, options))
+"""
+
+
+def cc(source, output, *options, compiler="cc"):
+    subprocess.run(
+        [compiler, "-D_GNU_SOURCE", PROGRAMS / source, "-o", output, *options], check=True
+    )
+    return output
+
+
+@pytest.fixture(scope="module")
+def cuda_flags(toolkit, installed, linker):
+    place = installed.path.parent
+    return [
+        f"-I{toolkit}/include",
+        installed.path,
+        linker,
+        f"-Wl,--disable-new-dtags,-rpath,{place}",
+    ]
+
+
+@pytest.fixture(scope="module")
+def drivers(tmp_path_factory):
+    place = tmp_path_factory.mktemp("drivers")
+    for name in ("libcuda.so.1", "libamdhip64.so"):
+        cc("seeming_drivers.c", place / name, "-shared", "-fPIC", f"-Wl,-soname,{name}")
+    return place
+
+
+@pytest.fixture(autouse=True)
+def sanitizer_runtime(warmjit):
+    warmjit.env |= warmjit.shim_env
+
+
+def plainly(warmjit, *command, env=None):
+    options = {"cwd": warmjit.directory, "env": warmjit.env | (env or {}), "text": True}
+    return subprocess.run(command, stdout=subprocess.PIPE, check=True, **options).stdout
+
+
+def shimmed(warmjit, *command, **options):
+    """Returns the run, and the numbers of its summary."""
+    run = warmjit.run("run", "--summary", "--", *command, **options)
+    counts = re.findall(r"(\d+) (hits|joins|compiles|bypasses)", run.stderr)
+    return run, Counter({name: int(count) for count, name in counts})
+
+
+def compile_one(library, *options, before=""):
+    return (sys.executable, "-c", COMPILE_ONE, library, before, *options)
+
+
+def assert_no_difference(warmjit, *arguments, served):
+    command = (sys.executable, "-u", PROGRAMS / "calls.py", *arguments)
+    expected = plainly(warmjit, *command).splitlines()
+    for round_ in range(2):
+        run, counts = shimmed(warmjit, *command)
+        assert run.stdout.splitlines() == expected
+        assert counts["hits"] + counts["compiles"] >= served and counts["bypasses"]
+        assert bool(counts["compiles"]) == (round_ == 0)
+
+
+def test_nvrtc_behaves_as_without(warmjit, nvrtc):
+    assert_no_difference(warmjit, "nvrtc", nvrtc.path, nvrtc.builtins, served=15)
+
+
+def test_nvjitlink_behaves_as_without(warmjit, linker, offline, tmp_path):
+    shutil.copytree(offline, tmp_path, dirs_exist_ok=True)
+    assert_no_difference(warmjit, "nvjitlink", linker, served=6)
+
+
+def test_hiprtc_behaves_as_without(warmjit, hiprtc, drivers):
+    assert_no_difference(warmjit, "hiprtc", hiprtc, drivers / "libamdhip64.so", served=12)
+    assert "entry" in [entry["name"] for entry in warmjit.json("ls") if not entry["options"][1:]]
+
+
+def test_cupy(warmjit, toolkit):
+    command = (sys.executable, PROGRAMS / "cupy_kernels.py")
+    warmjit.env["CUDA_PATH"] = str(toolkit)
+    expected = plainly(warmjit, *command)
+    assert len(expected.splitlines()) >= 11 and '"nope" is undefined' in expected
+
+    ranks = [warmjit.spawn("run", "--", *command, text=True) for _ in range(4)]
+    assert [rank.communicate()[0] for rank in ranks] == [expected] * 4
+    stats = warmjit.stats()
+    assert stats["compiles"] == stats["entries"] + 1 and not stats["bypasses"]  # one is the error
+    assert stats["requests"] == 4 * stats["compiles"]
+
+    run, counts = shimmed(warmjit, *command)
+    assert run.stdout == expected and +counts == {"hits": stats["compiles"]}
+    assert float(re.search(r"([\d.]+) compile seconds saved", run.stderr)[1]) > 0
+
+
+def test_cuda_core(warmjit, toolkit, drivers):
+    command = (sys.executable, PROGRAMS / "core_kernels.py")
+    warmjit.env |= {"CUDA_PATH": str(toolkit), "LD_LIBRARY_PATH": str(drivers)}
+    expected = plainly(warmjit, *command)
+    ranks = [warmjit.spawn("run", "--", *command, text=True) for _ in range(4)]
+    assert [rank.communicate()[0] for rank in ranks] == [expected] * 4
+    assert warmjit.stats()["compiles"] == 6
+    run, counts = shimmed(warmjit, *command)
+    assert run.stdout == expected and +counts == {"hits": 6}
+
+
+def test_16_mpi_ranks_in_the_manner_of_libceed(warmjit, cuda_flags, tmp_path):
+    program = cc("ceed.c", tmp_path / "ceed", *cuda_flags, compiler="mpicc")
+    mpirun = ["mpirun", "-n", "16", "--oversubscribe", "--allow-run-as-root"]
+    loopback = ["--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"]
+    for value, compiles in ((100, 3), (100, 3), (200, 6)):
+        header = write(tmp_path / "user.h", f"inline int user() {{ return {value}; }}\n")
+        printed = plainly(
+            warmjit, *mpirun, *loopback, warmjit.program, "run", "--", program, header
+        )
+        assert Counter(printed.split()) == {str(7000000 + value + i): 16 for i in range(3)}
+        assert warmjit.stats()["compiles"] == compiles
+
+
+@pytest.mark.parametrize(
+    "way", ["program", "local library", "child", "preload first", "preload last"]
+)
+def test_linked_code_with_threads_and_forks(warmjit, cuda_flags, tmp_path, way):
+    command = [cc("linked.c", tmp_path / "linked", *cuda_flags, "-pthread")]
+    expected = plainly(warmjit, *command)
+    profiler = cc("profiler.c", tmp_path / "profiler.so", "-shared", "-fPIC", "-Wl,-Bsymbolic")
+    if way == "local library":
+        library = cc("linked.c", tmp_path / "linked.so", *cuda_flags, "-shared", "-fPIC")
+        command = [sys.executable, "-c", f"import ctypes; exit(ctypes.CDLL('{library}').main())"]
+    elif way == "child":
+        command = ["sh", "-c", f"cd . && {command[0]} && true"]
+    elif way == "preload first":
+        warmjit.env["LD_PRELOAD"] = f"{warmjit.env.get('LD_PRELOAD', '')} {profiler}"
+    elif way == "preload last":
+        command = ["sh", "-c", f'LD_PRELOAD="$LD_PRELOAD:{profiler}" {command[0]}']
+    run, counts = shimmed(warmjit, *command)
+    assert run.stdout == expected and (counts["compiles"], counts.total()) == (2, 10)
+    assert run.stderr.count("profiled") == (5 if way == "preload first" else 0)
+
+
+def test_two_releases_in_one_process_and_by_soname(warmjit, releases):
+    old, new = releases("12.9"), releases("13.4")
+    script = f"""
+import ctypes, sys
+sys.path.insert(0, {str(PROGRAMS.parent)!r})
+from nvrtc import Nvrtc, Path, Request
+for place in {[str(old.path.parent), str(new.path.parent)]}:
+    nvrtc = Nvrtc(Path(place))
+    nvrtc._library = ctypes.CDLL(nvrtc.path.name)
+    print(nvrtc.compile(Request("")).outputs["ptx"])
+"""
+    run, counts = shimmed(warmjit, sys.executable, "-c", script)
+    assert (
+        re.findall(r"release ([\d.]+)", run.stdout) == ["12.9", "13.4"] and counts["compiles"] == 2
+    )
+
+
+def test_a_probe_finds_no_compiler_that_is_not_there(warmjit):
+    names = ["nvrtcCreateProgram", "__nvJitLinkCreate_12_0", "nvJitLinkCreate", "hiprtcGetCode"]
+    script = f"import ctypes; print(any(hasattr(ctypes.CDLL(None, handle=h), n) for n in {names} for h in (None, 0)))"
+    run, _ = shimmed(warmjit, sys.executable, "-c", script)
+    assert run.stdout == "False\n" and "nothing was intercepted" in run.stderr
+    warmjit.run("status", status=3)
+
+
+def test_a_library_replaced_under_the_program_is_bypassed(
+    warmjit, gated_library, installed, tmp_path
+):
+    library = shutil.copy(installed.path, tmp_path / "libnvrtc.so.13")
+    before = f"ctypes.CDLL('{installed.builtins}'); import os, shutil; os.rename(shutil.copy('{gated_library}', 'new'), '{library}')"
+    run, counts = shimmed(warmjit, *compile_one(library, before=before))
+    assert run.stdout == "0\n" and +counts == {"bypasses": 1} and "has been replaced" in run.stderr
+    assert warmjit.stats()["bypasses"] == 1 and "has been replaced" in warmjit.reason()
+
+
+def test_without_a_daemon_it_compiles_in_process_and_warns_once(warmjit, cuda_flags, tmp_path):
+    program = cc("linked.c", tmp_path / "linked", *cuda_flags, "-pthread")
+    expected = plainly(warmjit, program)
+
+    def assert_on_its_own(**env):
+        run, counts = shimmed(warmjit, program, env={"WARMJIT_STRICT": "0"} | env)
+        assert run.stdout == expected and +counts == {"bypasses": 10}
+        return run.stderr.count("compiling without the daemon")
+
+    assert assert_on_its_own(WARMJIT_BINDIR="/nowhere") == 1
+    assert assert_on_its_own(WARMJIT_DISABLE="1") == 0
+    with warmjit.frozen():
+        assert assert_on_its_own(WARMJIT_PATIENCE="1s") == 1
+    warmjit.stop()
+    strict = warmjit.run("run", "--", program, status=1, env={"WARMJIT_BINDIR": "/nowhere"})
+    assert "WARMJIT_STRICT" in strict.stderr
+
+
+def test_a_long_compile_is_awaited_and_a_killed_daemon_replaced(warmjit, gate, gated_library):
+    warmjit.set(PATIENCE="2s")
+    program = warmjit.spawn(
+        "run", "--summary", "--", *compile_one(gated_library, gate.option), text=True
+    )
+    held = gate.next()
+    with warmjit.send(gate.kernel(2)) as clock:
+        assert [clock.read()[0] for _ in range(6)] == ["alive"] * 6  # three seconds
+    gate.open()
+    os.kill(warmjit.status()["pid"], signal.SIGKILL)
+    await_exit(held.pid)
+    out, err = program.communicate()
+    assert out == "0\n" and "1 compiles, 0 bypasses" in err and "without" not in err
+
+
+@pytest.mark.parametrize("summary", [[], ["--summary"]])
+def test_the_status_and_signals_are_the_programs(warmjit, summary):
+    warmjit.run("run", *summary, "sh", "-c", "exit 42", status=42)
+    warmjit.run("run", *summary, "--", "sh", "-c", "kill -USR1 $$", status=-signal.SIGUSR1)
+    assert "cannot run" in warmjit.run("run", *summary, "--", "no such program", status=127).stderr
+    script = "trap 'exit 7' TERM; echo ready; while :; do sleep 0.01; done"
+    with warmjit.spawn("run", *summary, "--", "sh", "-c", script) as process:
+        process.stdout.readline()
+        process.terminate()
+        assert process.wait() == 7
+
+
+def test_env_does_what_run_does_from_any_prefix(warmjit, build, installed, tmp_path):
+    prefix = tmp_path / "it's a prefix"
+    subprocess.run(
+        ["cmake", "--install", build, "--prefix", tmp_path / "first"],
+        check=True,
+        capture_output=True,
+    )
+    warmjit.program = (tmp_path / "first").rename(prefix) / "bin/warmjit"
+    command = compile_one(installed.path, before=f"ctypes.CDLL('{installed.builtins}')")
+    script = 'eval "$("$0" env)"; eval "$("$0" env)"; echo "$LD_PRELOAD"; exec "$@"'
+    preloads, status = plainly(warmjit, "sh", "-c", script, warmjit.program, *command).splitlines()
+    assert status == "0" and warmjit.stats()["compiles"] == 1
+    assert json.loads(warmjit.run("env", "--json").stdout) == {"LD_PRELOAD": preloads}
+    os.unlink(re.split("[: ]", preloads)[-1])
+
+
+def test_verify(warmjit, installed, tmp_path):
+    """NVRTC puts its process id in the name of an anonymous namespace, so that one always differs."""
+    warmjit.set(VERIFY=1)
+    command = compile_one(installed.path, before=f"ctypes.CDLL('{installed.builtins}')")
+    for outcome in ("compiles", "hits"):
+        run, counts = shimmed(warmjit, *command)
+        assert +counts == {outcome: 1} and "verif" not in run.stderr
+    changing = [
+        part.replace("__global__ void k() {}", "namespace { __global__ void k() {} } auto p = k;")
+        if isinstance(part, str)
+        else part
+        for part in command
+    ]
+    shimmed(warmjit, *changing, "-default-device")
+    assert "1 failed verification" in shimmed(warmjit, *changing, "-default-device")[0].stderr
+
+    write(tmp_path / "k.cu", f"namespace {{ {kernel(1).source} }}")
+    arguments = ("compile", "k.cu", "--arch", "sm_80", "--name-expr", "k", "--json")
+    warmjit.run(*arguments)
+    run = warmjit.run(*arguments)
+    assert "the cached cubin differs" in run.stderr and '"bypass"' in run.stdout
