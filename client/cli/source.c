@@ -26,6 +26,11 @@ bool source_clean(const char *path, struct buffer *text, struct error *error)
             error, ERROR_INVALID,
             "%s has a NUL at byte %zu: it is not text, or is in UTF-16 instead of UTF-8", name,
             strlen(bytes.data));
+    /* The compiler would see one long line, and a first directive or comment would swallow the
+     * rest. */
+    if (span_contains(bytes, "\r") && !span_contains(bytes, "\n"))
+        return error_set(error, ERROR_INVALID, "%s ends its lines with CR alone; save it with LF",
+                         name);
     if (span_starts(bytes, span_of("\xef\xbb\xbf")))
         buffer_consume(text, 3);
     return true;

@@ -3,18 +3,18 @@
 #include "client/shim/functions.h"
 #include "client/shim/shim.h"
 
-#define NVRTC(name, handler, item) {#name, VENDOR_NVRTC, handler, item},
-#define NVJITLINK(name, handler, item) {#name, VENDOR_NVJITLINK, handler, item},
-#define HIPRTC(name, handler, item) {#name, VENDOR_HIPRTC, handler, item},
+#define NVRTC(name, handler, item) {#name, handler, VENDOR_NVRTC, item},
+#define NVJITLINK(name, handler, item) {#name, handler, VENDOR_NVJITLINK, item},
+#define HIPRTC(name, handler, item) {#name, handler, VENDOR_HIPRTC, item},
 
 static const struct entry entries[] = {NVRTC_FUNCTIONS(NVRTC) NVJITLINK_FUNCTIONS(NVJITLINK)
                                            HIPRTC_FUNCTIONS(HIPRTC)};
 
 /* By prefix, for the functions of later releases. */
 static const struct entry unknown[] = {
-    {"nvrtc", VENDOR_NVRTC, handle_unknown, 0},
-    {"nvJitLink", VENDOR_NVJITLINK, handle_unknown, 0},
-    {"hiprtc", VENDOR_HIPRTC, handle_unknown, 0},
+    {"nvrtc", handle_unknown, VENDOR_NVRTC, 0},
+    {"nvJitLink", handle_unknown, VENDOR_NVJITLINK, 0},
+    {"hiprtc", handle_unknown, VENDOR_HIPRTC, 0},
 };
 
 /* These take no handle, or say the same of one that has not been compiled. */

@@ -22,13 +22,13 @@ static intptr_t enter(const char *name, const void *caller, struct call call)
                      (struct call){.arguments = {ANY_ARGUMENTS}}); \
     }
 
-#define DEFINE_MINORS(name, major)                                                               \
-    DEFINE(__##name##_##major##_0)                                                               \
-    DEFINE(__##name##_##major##_1)                                                               \
-    DEFINE(__##name##_##major##_2)                                                               \
-    DEFINE(__##name##_##major##_3) DEFINE(__##name##_##major##_4) DEFINE(__##name##_##major##_5) \
-        DEFINE(__##name##_##major##_6) DEFINE(__##name##_##major##_7)                            \
-            DEFINE(__##name##_##major##_8) DEFINE(__##name##_##major##_9)
+/* clang-format off */
+#define DEFINE_MINORS(name, major)                                                                 \
+    DEFINE(__##name##_##major##_0) DEFINE(__##name##_##major##_1) DEFINE(__##name##_##major##_2)   \
+    DEFINE(__##name##_##major##_3) DEFINE(__##name##_##major##_4) DEFINE(__##name##_##major##_5)   \
+    DEFINE(__##name##_##major##_6) DEFINE(__##name##_##major##_7) DEFINE(__##name##_##major##_8)   \
+    DEFINE(__##name##_##major##_9)
+/* clang-format on */
 
 #define PLAIN(name, handler, item) DEFINE(name)
 #define WITH_RELEASES(name, handler, item) \

@@ -1,23 +1,37 @@
 #include "client/shim/mapped.h"
 
+#include <link.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
 #include "common/files.h"
 
+/* These are added to the front of a list and never changed or freed, so no lock is needed. */
 struct mapping {
+    struct mapping *next;
     any_function *function;
+    unsigned long long unloads; /* after another, a different library may be at that address */
     uint64_t inode;
-    char path[PATH_MAX];
+    char path[];
 };
 
+static _Atomic(struct mapping *) mappings;
+
+static int count_unloads(struct dl_phdr_info *library, size_t size, void *count)
+{
+    (void)size;
+    *(unsigned long long *)count = library->dlpi_subs;
+    return 1;
+}
+
 /* A line is "start-end permissions offset device inode path". */
-static bool find_mapping(struct mapping *mapping, any_function *function)
+static struct mapping *read_mapping(any_function *function)
 {
     struct buffer maps = {0};
-    bool found = false;
+    struct mapping *mapping = NULL;
     file_read("/proc/self/maps", &maps);
-    for (struct span rest = buffer_span(&maps); rest.size && !found;) {
+    for (struct span rest = buffer_span(&maps); rest.size && !mapping;) {
         struct span line = span_cut(&rest, '\n');
         char *at;
         uintptr_t start = strtoul(line.data, &at, 16);
@@ -25,13 +39,34 @@ static bool find_mapping(struct mapping *mapping, any_function *function)
             continue;
         for (int field = 0; field < 4; field++)
             span_cut(&line, ' ');
-        mapping->inode = strtoull(line.data, NULL, 10);
+        uint64_t inode = strtoull(line.data, NULL, 10);
         span_cut(&line, '/');
-        found = path_format(mapping->path, "/%.*s", SPAN_ARG(line));
+        mapping = calloc(1, sizeof *mapping + line.size + sizeof "/");
+        if (mapping) {
+            mapping->inode = inode;
+            memcpy(stpcpy(mapping->path, "/"), line.data, line.size);
+        }
     }
     buffer_free(&maps);
-    mapping->function = found ? function : NULL;
-    return found;
+    return mapping;
+}
+
+static const struct mapping *find_mapping(any_function *function)
+{
+    unsigned long long unloads = 0;
+    dl_iterate_phdr(count_unloads, &unloads);
+    struct mapping *mapping = mappings;
+    for (; mapping && mapping->unloads == unloads; mapping = mapping->next)
+        if (mapping->function == function)
+            return mapping;
+    mapping = read_mapping(function);
+    if (!mapping)
+        return NULL;
+    mapping->function = function;
+    mapping->unloads = unloads;
+    while (!atomic_compare_exchange_weak(&mappings, &mapping->next, mapping))
+        continue;
+    return mapping;
 }
 
 static bool is_vendors(struct span name, enum vendor vendor)
@@ -49,9 +84,8 @@ static bool is_still_there(const struct mapping *mapping)
 
 const char *mapped_library(any_function *function, enum vendor vendor, struct error *error)
 {
-    static _Thread_local struct mapping last[VENDOR_HIPRTC + 1];
-    struct mapping *mapping = &last[vendor];
-    if (mapping->function != function && !find_mapping(mapping, function))
+    const struct mapping *mapping = find_mapping(function);
+    if (!mapping)
         error_set(error, ERROR_HANDBACK, "the compiler is in no file that can be named");
     else if (!is_vendors(path_base(span_of(mapping->path)), vendor))
         error_set(error, ERROR_HANDBACK, "the compiler is built into %s", mapping->path);

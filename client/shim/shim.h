@@ -37,8 +37,8 @@ enum { ITEM_LOG = 100, ITEM_INFO_LOG };
 
 struct entry {
     const char *name;
-    enum vendor vendor;
     intptr_t (*handle)(struct call *call);
+    enum vendor vendor;
     int item;
 };
 

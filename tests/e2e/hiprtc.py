@@ -1,5 +1,7 @@
-"""The reference: hiprtc called directly. Its C++ runtime may be newer than Python's, so this file is
-also the program that makes the call."""
+"""The reference: hiprtc called directly.
+
+Its C++ runtime may be newer than Python's, so this file is also the program that makes the call.
+"""
 
 import ctypes
 import pickle

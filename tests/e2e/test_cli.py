@@ -159,6 +159,11 @@ def test_utf_16_is_refused_by_name(warmjit, source, encoding):
     assert "UTF-16" in warmjit.run(*COMPILE, status=2).stderr
 
 
+def test_lines_that_end_in_cr_alone_are_refused_by_name(warmjit, source):
+    source.write_text("// all of it" + kernel(1).source, newline="\r")
+    assert "CR alone" in warmjit.run(*COMPILE, status=2).stderr
+
+
 def test_odd_names_stay_text(warmjit, tmp_path):
     name = 'a "b" ü\udcff\x1b[2J\n.cu'
     write(tmp_path / name, "#warning w\n")

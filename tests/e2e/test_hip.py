@@ -1,6 +1,7 @@
 """Compiling with hiprtc and linking with comgr."""
 
 import os
+import shutil
 import signal
 from dataclasses import replace
 from pathlib import Path
@@ -164,6 +165,15 @@ def test_an_unknown_target_is_one_line_and_no_crash(hip, target, words):
         assert words in log and log.count("\n") == 1
     assert hip.stats()["lost_jobs"] == lost
     assert hip.compile(kernel(1, options=())).status != 0  # no target at all
+
+
+def test_hiprtc_without_comgr_is_one_line(hip, hiprtc, tmp_path):
+    shutil.copy(hiprtc, tmp_path)
+    for needed in ("libnuma.so.1", "libstdc++.so.6", "libgcc_s.so.1"):
+        (tmp_path / needed).symlink_to(hiprtc.with_name(needed))
+    env = {"WARMJIT_HIPRTC": str(tmp_path), "LD_LIBRARY_PATH": ""}
+    log = hip.run("compile", "-", "--arch", "gfx90a", stdin=b"//", status=3, env=env).stderr
+    assert "cannot load hiprtc: libamd_comgr" in log and log.count("\n") == 1
 
 
 def test_names_cannot_write_outside_the_job(hip, tmp_path):

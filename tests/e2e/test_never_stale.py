@@ -1,4 +1,4 @@
-"""A change to anything that the compiler read, or looked for in vain, is seen by the next request."""
+"""A change to anything that the compiler read, or looked for in vain, is seen at once."""
 
 import itertools
 import os

@@ -89,7 +89,8 @@ def test_nvjitlink_behaves_as_without(warmjit, linker, offline, tmp_path):
 
 
 def test_hiprtc_behaves_as_without(warmjit, hiprtc, drivers):
-    assert_no_difference(warmjit, "hiprtc", hiprtc, drivers / "libamdhip64.so", served=12)
+    first = (drivers / "libamdhip64.so", hiprtc.with_name("libamd_comgr.so"))
+    assert_no_difference(warmjit, "hiprtc", hiprtc, *first, served=12)
     assert "entry" in [entry["name"] for entry in warmjit.json("ls") if not entry["options"][1:]]
 
 
@@ -174,7 +175,10 @@ for place in {[str(old.path.parent), str(new.path.parent)]}:
 
 def test_a_probe_finds_no_compiler_that_is_not_there(warmjit):
     names = ["nvrtcCreateProgram", "__nvJitLinkCreate_12_0", "nvJitLinkCreate", "hiprtcGetCode"]
-    script = f"import ctypes; print(any(hasattr(ctypes.CDLL(None, handle=h), n) for n in {names} for h in (None, 0)))"
+    script = f"""import ctypes
+scopes = [ctypes.CDLL(None), ctypes.CDLL(None, handle=0)]  # the program's, and RTLD_DEFAULT
+print(any(hasattr(scope, name) for scope in scopes for name in {names}))
+"""
     run, _ = shimmed(warmjit, sys.executable, "-c", script)
     assert run.stdout == "False\n" and "nothing was intercepted" in run.stderr
     warmjit.run("status", status=3)
@@ -184,7 +188,10 @@ def test_a_library_replaced_under_the_program_is_bypassed(
     warmjit, gated_library, installed, tmp_path
 ):
     library = shutil.copy(installed.path, tmp_path / "libnvrtc.so.13")
-    before = f"ctypes.CDLL('{installed.builtins}'); import os, shutil; os.rename(shutil.copy('{gated_library}', 'new'), '{library}')"
+    before = f"""import os, shutil
+ctypes.CDLL("{installed.builtins}")
+os.rename(shutil.copy("{gated_library}", "new"), "{library}")
+"""
     run, counts = shimmed(warmjit, *compile_one(library, before=before))
     assert run.stdout == "0\n" and +counts == {"bypasses": 1} and "has been replaced" in run.stderr
     assert warmjit.stats()["bypasses"] == 1 and "has been replaced" in warmjit.reason()
@@ -252,7 +259,7 @@ def test_env_does_what_run_does_from_any_prefix(warmjit, build, installed, tmp_p
 
 
 def test_verify(warmjit, installed, tmp_path):
-    """NVRTC puts its process id in the name of an anonymous namespace, so that one always differs."""
+    """NVRTC puts its process id in the name of an anonymous namespace, so that differs."""
     warmjit.set(VERIFY=1)
     command = compile_one(installed.path, before=f"ctypes.CDLL('{installed.builtins}')")
     for outcome in ("compiles", "hits"):
@@ -272,3 +279,9 @@ def test_verify(warmjit, installed, tmp_path):
     warmjit.run(*arguments)
     run = warmjit.run(*arguments)
     assert "the cached cubin differs" in run.stderr and '"bypass"' in run.stdout
+
+
+def test_it_takes_no_room_from_the_programs_threads(build):
+    """A preload's thread-local storage comes out of every thread's stack, however small."""
+    command = ["readelf", "--segments", build / "lib/libwarmjit-shim.so"]
+    assert " TLS " not in subprocess.check_output(command, text=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 def main() -> None:
-    program = Path(__file__).parent / "bin/warmjit"
+    program = str(Path(__file__).parent / "bin/warmjit")
     # Python ignores these, and the program under `warmjit run` would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)

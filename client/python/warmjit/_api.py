@@ -139,7 +139,7 @@ def compile(
     """Compiles `source` with NVRTC for an `arch` such as "sm_90", or with hiprtc for "gfx90a".
 
     `headers` maps the names of in-memory headers to their text. `emit` defaults to the kind that a
-    GPU can load. `timeout` is in seconds. Raises CompileError, which holds the log, or another Error.
+    GPU can load. `timeout` is in seconds. Raises an Error, which holds the log.
     """
     unit = Source(
         source, name, options, defines or {}, include_paths, headers or {}, name_expressions

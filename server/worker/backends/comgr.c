@@ -1,7 +1,10 @@
 #include "server/worker/backends/comgr.h"
 
+#include <dlfcn.h>
 #include <stdio.h>
+#include <stdlib.h>
 
+#include "common/files.h"
 #include "protocol/content.h"
 #include "server/base/alloc.h"
 #include "server/worker/backends/bitcode.h"
@@ -55,6 +58,38 @@ static const struct symbol symbols[] = {
     {"amd_comgr_do_action", &comgr.act, false},
     {0},
 };
+
+/* Looks where a dlopen() made by `hiprtc` would: along its own search path, and then the system's.
+ */
+static bool open_as(void *hiprtc, const char *name)
+{
+    Dl_serinfo head;
+    void *found = dlopen(name, RTLD_NOW | RTLD_NOLOAD);
+    if (!found && dlinfo(hiprtc, RTLD_DI_SERINFOSIZE, &head) == 0) {
+        Dl_serinfo *search = xcalloc(head.dls_size, 1);
+        *search = head;
+        char path[PATH_MAX];
+        bool listed = dlinfo(hiprtc, RTLD_DI_SERINFO, search) == 0;
+        for (unsigned i = 0; listed && i < search->dls_cnt && !found; i++)
+            if (path_format(path, "%s/%s", search->dls_serpath[i].dls_name, name))
+                found = dlopen(path, RTLD_NOW);
+        free(search);
+    }
+    return found || dlopen(name, RTLD_NOW);
+}
+
+bool comgr_preload(void *hiprtc, const char *library, struct error *error)
+{
+    static const char stem[] = "libamd_comgr.so.";
+    struct buffer file = {0};
+    file_read(library, &file);
+    /* It has the name, with the version that it wants, among its strings. */
+    const char *name = memmem(xspan(&file).data, file.size, stem, strlen(stem));
+    bool loaded = !name || !name[strlen(stem)] || open_as(hiprtc, name) ||
+                  error_set(error, ERROR_TOOLCHAIN, "cannot load hiprtc: %s", dlerror());
+    buffer_free(&file);
+    return loaded;
+}
 
 bool comgr_bind(struct error *error)
 {

@@ -6,6 +6,8 @@
 
 #include "server/worker/backend.h"
 
+/* Loads the comgr that hiprtc is about to ask for, since hiprtc aborts if there is none. */
+bool comgr_preload(void *hiprtc, const char *library, struct error *error);
 /* Call once hiprtc has loaded it. Notes it, and the libraries that it is made of. */
 bool comgr_bind(struct error *error);
 /* Such as "2.8". */

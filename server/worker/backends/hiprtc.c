@@ -75,7 +75,8 @@ static bool load(const char *library, struct toolchain_facts *facts, struct erro
 {
     /* Clang looks along PATH for a linker that comgr never runs, and every look would be a fact. */
     setenv("PATH", "/dev/null", 1);
-    if (!library_open("hiprtc", library, symbols, error))
+    void *handle = library_open("hiprtc", library, symbols, error);
+    if (!handle || !comgr_preload(handle, library, error))
         return false;
     void *program; /* the first one loads comgr */
     if (hiprtc.create(&program, "\n", "probe", 0, NULL, NULL) == HIPRTC_SUCCESS)

@@ -1,7 +1,7 @@
-"""Has the real CuPy generate and compile its kernels with no GPU, and prints a digest of each cubin.
+"""Has the real CuPy compile its kernels with no GPU, and prints a digest of each cubin.
 
-CuPy's Cython modules take each other's C functions from capsules when they are imported. Replacing the
-capsules of its runtime and driver modules first gives it host memory for device memory, and launches
+CuPy's Cython modules take each other's C functions from capsules when they are imported. Replacing
+those of its runtime and driver modules first gives it host memory for device memory, and launches
 that do nothing. Its code generation, its own cache and its calls to NVRTC are untouched.
 """
 

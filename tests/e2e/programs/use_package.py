@@ -1,4 +1,4 @@
-"""Run by the Python of a fresh environment that holds the wheel and NVIDIA's, outside the checkout."""
+"""Run in a fresh environment that holds the wheel and NVIDIA's, outside the checkout."""
 
 import pickle
 import threading
