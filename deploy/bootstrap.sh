@@ -150,6 +150,7 @@ test)
     need_build
     need libcmocka-dev has_library cmocka
     need python3-venv has_venv
+    need g++ c++ --version
     need openmpi-bin mpirun --version
     need libopenmpi-dev mpicc --version
     install_missing

@@ -151,7 +151,7 @@ const struct command command_stats = {
 static void print_entries(wire_value entries)
 {
     if (get_count(entries))
-        printf("%-14s%10s%7s%9s  %-14s%-12s%s\n", "KEY", "SIZE", "HITS", "TOOK", "USED", "COMPILER",
+        printf("%-14s%10s%7s%9s  %-14s%-16s%s\n", "KEY", "SIZE", "HITS", "TOOK", "USED", "COMPILER",
                "PROGRAM");
     for (size_t i = 0; i < get_count(entries); i++) {
         wire_value entry = get_item(entries, i);
@@ -161,7 +161,7 @@ static void print_entries(wire_value entries)
                units_size(number(entry, "bytes")).text, number(entry, "hits"),
                duration(entry, "compile_ns").text);
         print_age(get_int(get_field(entry, "used")), 14);
-        print_text(get_bytes(get_field(entry, "compiler")), 12);
+        print_text(get_bytes(get_field(entry, "compiler")), 16);
         print_text(get_bytes(get_field(entry, "name")), 0);
         for (size_t j = 0; j < get_count(options); j++) {
             putchar(' ');

@@ -90,11 +90,12 @@ static enum service ask_daemon(struct record *record)
     enum service service = SERVED;
     if (!answer) {
         service = do_without(result);
-    } else if (answer->verdict == VERDICT_USAGE ||
-               (request->links && answer->verdict != VERDICT_OK)) {
-        /* These are quick, and leave the handle in states that only the real library knows. */
+    } else if (request->links ? answer->verdict != VERDICT_OK || answer->printed.size
+                              : answer->verdict == VERDICT_USAGE) {
+        /* These leave the handle in states that only the real library knows. And a linker may have
+         * printed its complaint already, as the input was added. */
         tally_add(TALLY_BYPASS, 0,
-                  request->links ? "the link fails" : "the compiler refuses an option");
+                  request->links ? "the link has errors" : "the compiler refuses an option");
         service = NOT_SERVED;
     }
     if (service != SERVED) {

@@ -88,6 +88,17 @@ def test_nvjitlink_behaves_as_without(warmjit, linker, offline, tmp_path):
     assert_no_difference(warmjit, "nvjitlink", linker, served=6)
 
 
+def test_what_the_linker_prints_is_printed_once(warmjit, linker, offline):
+    script = f"""import sys
+sys.path.insert(0, {str(PROGRAMS.parent)!r})
+import nvjitlink, pathlib
+inputs = [pathlib.Path("{offline}", name) for name in ("entry.cubin", "physics.o", "entry.ptx")]
+nvjitlink.link("{linker}", ["-arch=sm_90"], inputs)
+"""
+    run, _ = shimmed(warmjit, sys.executable, "-c", script)
+    assert run.stderr.count("Multiple definition") == 1
+
+
 def test_hiprtc_behaves_as_without(warmjit, hiprtc, drivers):
     first = (drivers / "libamdhip64.so", hiprtc.with_name("libamd_comgr.so"))
     assert_no_difference(warmjit, "hiprtc", hiprtc, *first, served=12)
