@@ -51,7 +51,8 @@ def test_the_command_and_the_shim(packaged, environment, installed, tmp_path):
     calls = (PROGRAMS / "calls.py", "nvrtc", installed.path, installed.builtins)
     packaged.run("run", "--", environment / "bin/python", *calls)
     assert packaged.stats()["compiles"] > 10
-    assert "SigIgn:\t0000000000000000" in packaged.run("run", "cat", "/proc/self/status").stdout
+    ignored = ("grep", "SigIgn", "/proc/self/status")  # none of Python's own, on the way through
+    assert packaged.run("run", *ignored).stdout == subprocess.check_output(ignored, text=True)
 
 
 def test_it_needs_no_library_but_libc(environment):
