@@ -73,16 +73,27 @@ set_source_files_properties(common/places.c PROPERTIES COMPILE_DEFINITIONS
 add_library(wire STATIC $<TARGET_OBJECTS:wire_objects>)
 target_link_libraries(wire PUBLIC ${msgpack_library} ${CMAKE_DL_LIBS})
 
+# Source to source. The CLI and the worker take from the archive what they refer to.
+sources_in(sources rewrite)
+if(sources)
+  target_sources(wire PRIVATE ${sources})
+endif()
+
+file(GLOB_RECURSE embedded CONFIGURE_DEPENDS include/warmjit/device/* rewrite/* server/worker/tools/*)
+add_custom_command(OUTPUT builtin.c DEPENDS ${embedded} cmake/Embed.cmake
+                   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} VERBATIM
+                   COMMAND ${CMAKE_COMMAND} -DOUTPUT=${PROJECT_BINARY_DIR}/builtin.c -P cmake/Embed.cmake)
+
 # The server. The worker takes from the archive only what it refers to: no libuv and no SQLite.
 sources_in(sources server/base server/cache server/sched server/daemon)
 list(FILTER sources EXCLUDE REGEX /main\\.c$)
-add_library(server STATIC ${sources})
+add_library(server STATIC ${sources} builtin.c)
 target_link_libraries(server PUBLIC wire PkgConfig::uv PkgConfig::sqlite PkgConfig::crypto
                       PkgConfig::zstd Threads::Threads)
 add_executable(warmjitd server/daemon/main.c)
 target_link_libraries(warmjitd PRIVATE server)
 
-sources_in(sources server/worker server/worker/backends)
+sources_in(sources server/worker server/worker/backends server/worker/tools)
 add_executable(warmjit-worker ${sources})
 target_link_libraries(warmjit-worker PRIVATE server)
 set_target_properties(warmjit-worker PROPERTIES ENABLE_EXPORTS ON)

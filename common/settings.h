@@ -19,6 +19,7 @@ enum setting_type { TYPE_TEXT, TYPE_FLAG, TYPE_COUNT, TYPE_SIZE, TYPE_DURATION }
     X(DISABLE, TYPE_FLAG)          \
     X(VERIFY, TYPE_FLAG)           \
     X(EXACT_NAMES, TYPE_FLAG)      \
+    X(STD_HEADERS, TYPE_FLAG)      \
     X(TALLY, TYPE_TEXT)            \
     X(PATIENCE, TYPE_DURATION)     \
     X(MAX_SIZE, TYPE_SIZE)         \

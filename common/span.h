@@ -45,6 +45,15 @@ static inline bool span_is(struct span span, const char *text)
     return span_equal(span, span_of(text));
 }
 
+/* Returns `count` for a name that is not among `names`. */
+static inline unsigned span_index(struct span name, const char *const *names, unsigned count)
+{
+    unsigned index = 0;
+    while (index < count && !span_is(name, names[index]))
+        index++;
+    return index;
+}
+
 static inline bool span_contains(struct span span, const char *text)
 {
     return span.size && memmem(span.data, span.size, text, strlen(text));

@@ -2,7 +2,7 @@
 
 #include "common/files.h"
 
-enum { COMMON_FIELDS = 9, SOURCE_FIELDS = 6 };
+enum { COMMON_FIELDS = 9, SOURCE_FIELDS = 8 };
 
 static void put_common(struct writer *writer, const struct request *request)
 {
@@ -27,6 +27,8 @@ static void put_compile(struct writer *writer, const struct request *request)
     put_list(put_key(writer, "header_names"), request->header_names);
     put_list(put_key(writer, "header_texts"), request->header_texts);
     put_list(put_key(writer, "name_expressions"), request->name_expressions);
+    tools_put(put_key(writer, "tools"), request->tools);
+    put_word(put_key(writer, "view"), view_name(request->view));
 }
 
 static void put_input(struct writer *writer, const struct link_input *input)
@@ -154,8 +156,12 @@ static bool read_compile(const struct reader *reader, struct request *request)
         !read_text(reader, "source", &request->source) ||
         !read_list(reader, "header_names", &request->header_names) ||
         !read_list(reader, "header_texts", &request->header_texts) ||
-        !read_list(reader, "name_expressions", &request->name_expressions))
+        !read_list(reader, "name_expressions", &request->name_expressions) ||
+        !tools_get(get_field(reader->map, "tools"), &request->tools, reader->error) ||
+        !view_get(get_field(reader->map, "view"), &request->view, reader->error))
         return false;
+    if (request->view)
+        request->traits |= TRAIT_NO_PCH;
     if (!request->source.data)
         return reject(reader, "source", "is missing");
     if (get_bool(get_field(reader->map, "scratch")) && request->name.data &&
@@ -176,8 +182,9 @@ static bool read_input(const struct reader *reader, struct link_input *input)
     input->unit = allocate(reader, sizeof *input->unit);
     if (!input->unit || !read_compile(&unit, input->unit))
         return false;
-    if (input->unit->scratch_name.data)
-        return reject(reader, "scratch", "is not for the units of a link");
+    if (input->unit->scratch_name.data || input->unit->view)
+        return reject(reader, input->unit->view ? "view" : "scratch",
+                      "is not for the units of a link");
     input->unit->outputs = OUTPUTS_FIRST;
     input->name = request_title(input->unit);
     return true;

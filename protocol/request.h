@@ -5,6 +5,7 @@
 
 #include "protocol/compiler.h"
 #include "protocol/result.h"
+#include "protocol/tools.h"
 
 enum { REQUEST_LIST_LIMIT = 1 << 16 };
 
@@ -39,6 +40,8 @@ struct request {
     struct spans header_texts;
     struct spans options;
     struct spans name_expressions;
+    unsigned tools;
+    enum source_view view;
     bool links; /* and has inputs, in place of a source and all that goes with one */
     struct link_input *inputs;
     size_t input_count;

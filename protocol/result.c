@@ -8,15 +8,6 @@ static const char *const output_names[] = {
 static const char *const verdict_names[] = {"ok", "source", "usage"};
 static const char *const outcome_names[] = {"hit", "miss", "joined", "bypass"};
 
-/* Returns `count` for a name that is not there. */
-static unsigned find(const char *const *names, unsigned count, struct span name)
-{
-    unsigned index = 0;
-    while (index < count && !span_is(name, names[index]))
-        index++;
-    return index;
-}
-
 /* Narrows a wish to the outputs that exist. */
 static unsigned select_outputs(const struct result *result, unsigned wanted)
 {
@@ -56,7 +47,7 @@ bool result_get(struct result *result, struct document *document, wire_value map
                 struct error *error)
 {
     unsigned verdict =
-        find(verdict_names, COUNT_OF(verdict_names), get_bytes(get_field(map, "verdict")));
+        span_index(get_bytes(get_field(map, "verdict")), verdict_names, COUNT_OF(verdict_names));
     *result = (struct result){
         .verdict = (enum verdict)verdict,
         .status = (int)get_int(get_field(map, "status")),
@@ -81,17 +72,14 @@ const char *output_name(enum output_kind kind)
 
 void outputs_put(struct writer *writer, unsigned outputs)
 {
-    put_array(writer, (size_t)__builtin_popcount(outputs));
-    for (unsigned kind = 0; kind < OUTPUT_COUNT; kind++)
-        if (outputs & 1U << kind)
-            put_word(writer, output_names[kind]);
+    put_names(writer, output_names, OUTPUT_COUNT, outputs);
 }
 
 unsigned outputs_get(wire_value list)
 {
     unsigned outputs = 0;
     for (size_t i = 0; i < get_count(list); i++)
-        outputs |= 1U << find(output_names, OUTPUT_COUNT, get_bytes(get_item(list, i)));
+        outputs |= 1U << span_index(get_bytes(get_item(list, i)), output_names, OUTPUT_COUNT);
     return outputs; /* an unknown name sets a bit that matches no output */
 }
 
@@ -102,6 +90,6 @@ const char *outcome_name(enum outcome outcome)
 
 enum outcome outcome_parse(struct span name)
 {
-    unsigned outcome = find(outcome_names, OUTCOME_COUNT, name);
+    unsigned outcome = span_index(name, outcome_names, OUTCOME_COUNT);
     return outcome < OUTCOME_COUNT ? (enum outcome)outcome : OUTCOME_BYPASS;
 }

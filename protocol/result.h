@@ -11,7 +11,8 @@
     X(OUTPUT_LTOIR, "ltoir")     \
     X(OUTPUT_OPTIXIR, "optixir") \
     X(OUTPUT_HSACO, "hsaco")     \
-    X(OUTPUT_BITCODE, "bitcode")
+    X(OUTPUT_BITCODE, "bitcode") \
+    X(OUTPUT_TEXT, "text")
 
 enum output_kind {
 #define X(constant, name) constant,

@@ -51,6 +51,8 @@ void put_word(struct writer *writer, const char *word);
 /* Writes nil for a span that was not given. */
 void put_bytes(struct writer *writer, struct span bytes);
 void put_list(struct writer *writer, struct spans list);
+/* An array of those of the `count` names whose bits are in `set`. */
+void put_names(struct writer *writer, const char *const *names, unsigned count, unsigned set);
 /* Like put_bytes(), but a large span is not copied: it must outlive the writer, whose contents
  * are then to be had only from writer_pieces(). */
 void put_loan(struct writer *writer, struct span bytes);

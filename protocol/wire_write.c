@@ -67,6 +67,14 @@ void put_list(struct writer *writer, struct spans list)
         put_bytes(writer, list.items[i]);
 }
 
+void put_names(struct writer *writer, const char *const *names, unsigned count, unsigned set)
+{
+    put_array(writer, (size_t)__builtin_popcount(set & ((1U << count) - 1)));
+    for (unsigned i = 0; i < count; i++)
+        if (set & 1U << i)
+            put_word(writer, names[i]);
+}
+
 void put_loan(struct writer *writer, struct span bytes)
 {
     if (bytes.size < LOAN_THRESHOLD || writer->loan_count == WRITER_LOANS) {

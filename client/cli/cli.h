@@ -13,6 +13,7 @@ struct arguments {
     const struct command *command;
     int count;
     char **items;
+    struct error *refusal; /* if set, what is wrong is written here, and nothing exits */
 };
 
 struct command {
@@ -26,12 +27,13 @@ struct command {
 
 extern const struct command command_compile, command_link, command_run, command_env, command_start,
     command_stop, command_status, command_stats, command_ls, command_explain, command_gc,
-    command_clear, command_doctor;
+    command_clear, command_doctor, command_expand, command_wrap, command_hipify;
 
-enum { ARGUMENT_END = -1, ARGUMENT_OPERAND = 1 };
+enum { ARGUMENT_REFUSED = -2, ARGUMENT_END = -1, ARGUMENT_OPERAND = 1 };
 
 /* Returns an option's `val`, with `optarg` set; ARGUMENT_OPERAND, likewise; or ARGUMENT_END, with
- * `optind` at whatever follows "--". It answers --help, and refuses what is unknown, by exiting. */
+ * `optind` at whatever follows "--". It answers --help, and refuses what is unknown, by exiting;
+ * or with ARGUMENT_REFUSED, if there is a `refusal` to write. */
 int arguments_next(struct arguments *arguments);
 /* The same, for a command that takes no operands. */
 int arguments_next_option(struct arguments *arguments);

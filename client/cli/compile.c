@@ -2,7 +2,7 @@
 #include "client/cli/invocation.h"
 #include "client/cli/source.h"
 
-static wj_request *make_compile(const struct invocation *call, struct error *error)
+wj_request *invocation_make_compile(const struct invocation *call, struct error *error)
 {
     const struct item *file = call->items;
     while (file->option != ARGUMENT_OPERAND)
@@ -22,7 +22,7 @@ static wj_request *make_compile(const struct invocation *call, struct error *err
 
 static int run_compile(struct arguments *arguments)
 {
-    return invocation_run(arguments, make_compile);
+    return invocation_run(arguments, invocation_make_compile);
 }
 
 const struct command command_compile = {
@@ -42,6 +42,9 @@ const struct command command_compile = {
             "                       lowered name\n"
             "  --header NAME=FILE   pass FILE's text as the in-memory header NAME\n"
             "  --name NAME          name the program this instead\n"
+            "  --std-headers        supply <cstdint>, <type_traits> and the like\n"
+            "  --wrap               generate a kernel for each marked device function\n"
+            "  --hipify             translate the source and its headers from CUDA to HIP\n"
             "  --timeout DURATION   give up after this long, such as 30s\n"
             "  --json               print ok, cache, log, lowered, message and compile_seconds\n",
     .short_options = INVOCATION_SHORT_OPTIONS,

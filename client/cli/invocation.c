@@ -8,11 +8,11 @@
 #include "common/clock.h"
 #include "common/files.h"
 #include "common/units.h"
-#include "protocol/compiler.h"
+#include "protocol/request.h"
 
 static bool parse_emit(const char *name, int *emit, struct error *error)
 {
-    for (*emit = 0; *emit < OUTPUT_COUNT; ++*emit)
+    for (*emit = 0; *emit < OUTPUT_TEXT; ++*emit)
         if (strcmp(name, output_name((enum output_kind) * emit)) == 0)
             return true;
     return error_set(error, ERROR_INVALID,
@@ -33,6 +33,8 @@ static bool parse_timeout(const char *text, int *milliseconds, struct error *err
 static bool take_option(struct invocation *call, int option, struct error *error)
 {
     switch (option) {
+    case ARGUMENT_REFUSED:
+        return false;
     case OPTION_ARCH:
         call->arch = optarg;
         return true;
@@ -129,6 +131,8 @@ wj_request *invocation_compile(const struct invocation *call, const char *file, 
             wj_request_add_name_expression(request, item->value);
         else if (item->option == OPTION_HEADER)
             ok = add_header(request, item->value, error);
+        else if (item->option >= OPTION_TOOL && item->option < OPTION_TOOL + TOOL_COUNT)
+            wj_request_add_tool(request, (wj_tool)(item->option - OPTION_TOOL));
     }
     if (compiler_for_target(call->arch) == &compilers[COMPILER_HIPRTC] &&
         (span_contains(text, "include \"") || span_contains(text, "include\"")))
@@ -139,20 +143,28 @@ wj_request *invocation_compile(const struct invocation *call, const char *file, 
     return NULL;
 }
 
+wj_request *invocation_read(struct invocation *call, struct arguments *arguments,
+                            request_maker *make, struct error *error)
+{
+    *call = (struct invocation){.emit = -1, .timeout = WJ_FOREVER};
+    *error = (struct error){ERROR_SERVICE, "out of memory"};
+    call->items = calloc((size_t)arguments->count, sizeof *call->items);
+    wj_request *request = call->items && parse(call, arguments, error) ? make(call, error) : NULL;
+    if (!request)
+        return NULL;
+    wj_request_set_arch(request, call->arch);
+    if (call->emit >= 0)
+        wj_request_add_output(request, (wj_output)call->emit);
+    for (char **option = call->rest; *option; option++)
+        wj_request_add_option(request, *option);
+    return request;
+}
+
 int invocation_run(struct arguments *arguments, request_maker *make)
 {
-    struct invocation call = {.emit = -1, .timeout = WJ_FOREVER};
-    struct error error = {ERROR_SERVICE, "out of memory"};
-    call.items = calloc((size_t)arguments->count, sizeof *call.items);
-    wj_request *request =
-        call.items && parse(&call, arguments, &error) ? make(&call, &error) : NULL;
-    if (request) {
-        wj_request_set_arch(request, call.arch);
-        if (call.emit >= 0)
-            wj_request_add_output(request, (wj_output)call.emit);
-        for (char **option = call.rest; *option; option++)
-            wj_request_add_option(request, *option);
-    }
+    struct invocation call;
+    struct error error;
+    wj_request *request = invocation_read(&call, arguments, make, &error);
     int status = report(&call, request ? wj_compile(request, call.timeout) : NULL, &error);
     wj_request_free(request);
     free(call.items);

@@ -18,17 +18,21 @@ enum {
     OPTION_LTO,
     OPTION_TIMEOUT,
     OPTION_JSON,
+    OPTION_TOOL, /* plus a wj_tool */
 };
 
 #define INVOCATION_SHORT_OPTIONS "o:I:D:"
-#define INVOCATION_OPTIONS                                         \
-    {"arch", required_argument, NULL, OPTION_ARCH},                \
-        {"emit", required_argument, NULL, OPTION_EMIT},            \
-        {"name-expr", required_argument, NULL, OPTION_EXPRESSION}, \
-        {"header", required_argument, NULL, OPTION_HEADER},        \
-        {"timeout", required_argument, NULL, OPTION_TIMEOUT},      \
-    {                                                              \
-        "json", no_argument, NULL, OPTION_JSON                     \
+#define INVOCATION_OPTIONS                                                     \
+    {"arch", required_argument, NULL, OPTION_ARCH},                            \
+        {"emit", required_argument, NULL, OPTION_EMIT},                        \
+        {"name-expr", required_argument, NULL, OPTION_EXPRESSION},             \
+        {"header", required_argument, NULL, OPTION_HEADER},                    \
+        {"std-headers", no_argument, NULL, OPTION_TOOL + WJ_TOOL_STD_HEADERS}, \
+        {"wrap", no_argument, NULL, OPTION_TOOL + WJ_TOOL_WRAP},               \
+        {"hipify", no_argument, NULL, OPTION_TOOL + WJ_TOOL_HIPIFY},           \
+        {"timeout", required_argument, NULL, OPTION_TIMEOUT},                  \
+    {                                                                          \
+        "json", no_argument, NULL, OPTION_JSON                                 \
     }
 
 /* An operand, or an option that may come many times. Their order matters. */
@@ -54,6 +58,12 @@ struct invocation {
 /* Returns a request without its target, output or `rest`; or NULL with an error. */
 typedef wj_request *request_maker(const struct invocation *call, struct error *error);
 
+request_maker invocation_make_compile, invocation_make_link;
+
+/* Reads the arguments and makes the whole request, or returns NULL. Free `call->items` either way.
+ */
+wj_request *invocation_read(struct invocation *call, struct arguments *arguments,
+                            request_maker *make, struct error *error);
 /* Reads the arguments, makes and runs the request, and reports. Returns the exit status. */
 int invocation_run(struct arguments *arguments, request_maker *make);
 

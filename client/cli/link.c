@@ -35,7 +35,7 @@ static bool add_operand(wj_request *link, const struct invocation *call, const c
     return ok;
 }
 
-static wj_request *make_link(const struct invocation *call, struct error *error)
+wj_request *invocation_make_link(const struct invocation *call, struct error *error)
 {
     wj_request *link = wj_request_new_link();
     unsigned sources = 0;
@@ -55,7 +55,7 @@ static wj_request *make_link(const struct invocation *call, struct error *error)
 
 static int run_link(struct arguments *arguments)
 {
-    return invocation_run(arguments, make_link);
+    return invocation_run(arguments, invocation_make_link);
 }
 
 const struct command command_link = {
@@ -73,7 +73,8 @@ const struct command command_link = {
             "  --timeout DURATION     give up after this long, such as 30s\n"
             "  --json                 print what compile --json does\n\n"
             "For the sources:\n"
-            "  -I DIR, -D NAME[=VALUE], --header NAME=FILE   as for compile\n"
+            "  -I DIR, -D NAME[=VALUE], --header NAME=FILE, --std-headers, --wrap, --hipify\n"
+            "                         as for compile\n"
             "  --compile-option OPT   pass OPT to the compiler\n"
             "  --name-expr EXPR       instantiate EXPR in the first of them\n",
     .short_options = INVOCATION_SHORT_OPTIONS,

@@ -7,10 +7,15 @@
 #include "client/cli/cli.h"
 #include "client/cli/print.h"
 
+#pragma weak command_expand
+#pragma weak command_wrap
+#pragma weak command_hipify
+
 static const struct command *const commands[] = {
-    &command_compile, &command_link,   &command_run,    &command_env, &command_start,
-    &command_stop,    &command_status, &command_stats,  &command_ls,  &command_explain,
-    &command_gc,      &command_clear,  &command_doctor,
+    &command_compile, &command_link,    &command_run,    &command_env,
+    &command_start,   &command_stop,    &command_status, &command_stats,
+    &command_ls,      &command_explain, &command_gc,     &command_clear,
+    &command_doctor,  &command_expand,  &command_wrap,   &command_hipify,
 };
 
 int complain(enum exit_status status, const char *format, ...)
@@ -33,10 +38,15 @@ int complain_of(const struct error *error)
     return complain(error->kind == ERROR_INVALID ? EXIT_USAGE : EXIT_SERVICE, "%s", error->text);
 }
 
-static _Noreturn void refuse(const struct arguments *arguments, const char *fault, const char *what)
+static int refuse(const struct arguments *arguments, const char *fault, const char *what)
 {
     const char *name = arguments->command->name;
-    exit(complain(EXIT_USAGE, "%s: %s %s; see 'warmjit %s --help'", name, fault, what, name));
+    struct error error;
+    error_set(&error, ERROR_INVALID, "%s: %s %s; see 'warmjit %s --help'", name, fault, what, name);
+    if (!arguments->refusal)
+        exit(complain_of(&error));
+    *arguments->refusal = error;
+    return ARGUMENT_REFUSED;
 }
 
 int arguments_next(struct arguments *arguments)
@@ -46,15 +56,16 @@ int arguments_next(struct arguments *arguments)
     /* "-" keeps operands in their order, and ":" tells a missing value from an unknown option. */
     char shorts[32];
     snprintf(shorts, sizeof shorts, "-:%s", command->short_options ? command->short_options : "");
-    const char *given = arguments->items[optind];
-    if (given && (strcmp(given, "--help") == 0 || strcmp(given, "-h") == 0)) {
+    const char *given = arguments->items[optind ? optind : 1];
+    if (given && !arguments->refusal &&
+        (strcmp(given, "--help") == 0 || strcmp(given, "-h") == 0)) {
         printf("Usage: warmjit %s", command->help);
         exit(EXIT_DONE);
     }
     int option = getopt_long(arguments->count, arguments->items, shorts,
                              command->options ? command->options : none, NULL);
     if (option == '?' || option == ':')
-        refuse(arguments, option == '?' ? "unknown option" : "no value after", given);
+        return refuse(arguments, option == '?' ? "unknown option" : "no value after", given);
     return option;
 }
 
@@ -62,8 +73,8 @@ int arguments_next_option(struct arguments *arguments)
 {
     int option = arguments_next(arguments);
     if (option == ARGUMENT_OPERAND || (option == ARGUMENT_END && optind < arguments->count))
-        refuse(arguments, "unexpected argument",
-               option == ARGUMENT_OPERAND ? optarg : arguments->items[optind]);
+        return refuse(arguments, "unexpected argument",
+                      option == ARGUMENT_OPERAND ? optarg : arguments->items[optind]);
     return option;
 }
 
@@ -73,7 +84,8 @@ static void print_overview(FILE *stream)
           "Compiles GPU kernels through a daemon that compiles each once and remembers it.\n\n",
           stream);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(stream, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+        if (commands[i])
+            fprintf(stream, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\nEach command has a --help. 'warmjit --version' prints the release.\n"
           "Exit status: 0 done, 1 the source does not compile or link, 2 bad usage or input,\n"
           "3 the service failed.\n",
@@ -98,8 +110,8 @@ static int run(int argc, char **argv)
         return EXIT_DONE;
     }
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (span_is(name, commands[i]->name))
-            return commands[i]->run(&(struct arguments){commands[i], argc - 1, argv + 1});
+        if (commands[i] && span_is(name, commands[i]->name))
+            return commands[i]->run(&(struct arguments){commands[i], argc - 1, argv + 1, NULL});
     return complain(EXIT_USAGE, "unknown command %s; see 'warmjit --help'", argv[1]);
 }
 

@@ -297,7 +297,11 @@ static bool read_settings(wj_job *job, bool *disabled, struct encoding *encoding
                           struct error *error)
 {
     wj_batch *batch = job->batch;
+    bool std_headers = false;
     batch->strict = false;
+    if (!setting_flag(SETTING_STD_HEADERS, &std_headers, error))
+        return false;
+    encoding->tools = (unsigned)std_headers << TOOL_STD_HEADERS;
     return setting_flag(SETTING_DISABLE, disabled, error) &&
            setting_flag(SETTING_VERIFY, &job->verify, error) &&
            setting_flag(SETTING_EXACT_NAMES, &encoding->exact_names, error) &&

@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 
+_Static_assert((int)WJ_TOOL_HIPIFY == TOOL_HIPIFY && (int)WJ_VIEW_KERNELS == VIEW_KERNELS,
+               "the public enums mirror the protocol's");
+
 enum { ARENA_CHUNK = 1024, PARTS = 4 };
 
 /* Which requests a call is for. */
@@ -189,6 +192,26 @@ wj_status wj_request_add_output(wj_request *request, wj_output output)
     return WJ_OK;
 }
 
+wj_status wj_request_add_tool(wj_request *request, wj_tool tool)
+{
+    wj_status status = admit(request, FOR_COMPILE, "a source tool", "");
+    if (status == WJ_OK && (unsigned)tool >= TOOL_COUNT)
+        return fail(request, WJ_ERROR_USAGE, "the source tool", "is unknown");
+    if (status == WJ_OK)
+        request->tools |= 1U << tool;
+    return status;
+}
+
+wj_status wj_request_set_view(wj_request *request, wj_view view)
+{
+    wj_status status = admit(request, FOR_COMPILE, "a view", "");
+    if (status == WJ_OK && (unsigned)view >= VIEW_COUNT)
+        return fail(request, WJ_ERROR_USAGE, "the view", "is unknown");
+    if (status == WJ_OK)
+        request->view = (enum source_view)view;
+    return status;
+}
+
 wj_status wj_request_set_lto(wj_request *request, int enabled)
 {
     wj_status status = admit(request, FOR_LINK, "LTO", "");
@@ -240,6 +263,8 @@ static wj_request *copy_unit(const wj_request *unit)
     copy->status = unit->status;
     copy->error = unit->error;
     copy->outputs = unit->outputs;
+    copy->tools = unit->tools;
+    copy->view = unit->view;
     keep(copy, unit->arch, &copy->arch);
     keep(copy, unit->library, &copy->library);
     keep(copy, unit->name, &copy->name);

@@ -26,6 +26,8 @@ struct wj_request {
     struct buffer header_names;
     struct buffer header_texts;
     struct buffer name_expressions;
+    unsigned tools;
+    enum source_view view;
 
     bool links;
     bool lto;

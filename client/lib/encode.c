@@ -14,6 +14,7 @@ struct encoder {
     msgpack_zone arena; /* holds, or frees, all that the request points to */
     struct located *located;
     struct span cwd;
+    unsigned tools;
     wj_status status;
     struct error *error;
 };
@@ -184,6 +185,8 @@ static bool describe(struct encoder *encoder, const wj_request *request, const w
         .header_names = list_of(&request->header_names),
         .header_texts = list_of(&request->header_texts),
         .name_expressions = list_of(&request->name_expressions),
+        .tools = request->links ? 0 : request->tools | encoder->tools,
+        .view = request->view,
         .links = request->links,
         .outputs = request->compiler ? OUTPUTS_ALL : request->outputs,
     };
@@ -199,6 +202,7 @@ wj_status encode_request(const wj_request *request, uint64_t id, struct located 
     encoding->homeless = !getcwd(cwd, sizeof cwd) || cwd[0] != '/';
     struct encoder encoder = {.located = located,
                               .cwd = span_of(encoding->homeless ? "/proc/self/cwd" : cwd),
+                              .tools = encoding->tools,
                               .error = error};
     struct request described;
     if (!msgpack_zone_init(&encoder.arena, ARENA_CHUNK)) {

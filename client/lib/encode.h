@@ -9,6 +9,7 @@
 
 struct encoding {
     bool exact_names; /* in: no name is a scratch name */
+    unsigned tools;   /* in: for every source, beside its own */
     bool scratch;     /* out: this one is */
     bool homeless; /* out: the working directory has no path, so only a worker that inherits it will
                       do */

@@ -4,7 +4,7 @@
 
 #include "common/clock.h"
 
-_Static_assert((int)WJ_OUTPUT_BITCODE == OUTPUT_BITCODE && (int)WJ_CACHE_BYPASS == OUTCOME_BYPASS,
+_Static_assert((int)WJ_OUTPUT_TEXT == OUTPUT_TEXT && (int)WJ_CACHE_BYPASS == OUTCOME_BYPASS,
                "the public enums mirror the protocol's");
 
 struct wj_result {

@@ -57,8 +57,26 @@ typedef enum wj_output {
     WJ_OUTPUT_LTOIR = 2,
     WJ_OUTPUT_OPTIXIR = 3,
     WJ_OUTPUT_HSACO = 4, /* an AMD code object */
-    WJ_OUTPUT_BITCODE = 5
+    WJ_OUTPUT_BITCODE = 5,
+    WJ_OUTPUT_TEXT = 6 /* what a view shows */
 } wj_output;
+
+/* Source tools. Each is part of the cache key, and keeps line numbers. */
+typedef enum wj_tool {
+    WJ_TOOL_STD_HEADERS = 0, /* supplies <cstdint>, <type_traits> and their kin */
+    WJ_TOOL_WRAP = 1,        /* generates a kernel for each marked device function */
+    WJ_TOOL_HIPIFY = 2       /* translates CUDA to HIP */
+} wj_tool;
+
+/* What to show of a source, instead of compiling it. */
+typedef enum wj_view {
+    WJ_VIEW_NONE = 0,
+    WJ_VIEW_REWRITTEN = 1,    /* the source as the tools leave it */
+    WJ_VIEW_EXPANDED = 2,     /* the caller's own files, preprocessed */
+    WJ_VIEW_EXPANDED_ALL = 3, /* and the toolkit's too */
+    WJ_VIEW_SKIPPED = 4,      /* the conditional regions that were left out, one on each line */
+    WJ_VIEW_KERNELS = 5       /* only what WJ_TOOL_WRAP generates, as a unit of its own */
+} wj_view;
 
 typedef enum wj_cache {
     WJ_CACHE_HIT = 0,
@@ -99,6 +117,10 @@ WJ_API wj_status wj_request_add_name_expression(wj_request *request, const char 
 /* Asks for an output, with the option that it needs, if any. A request that asks for none gets the
  * first that the compiler made, in the order of wj_output. */
 WJ_API wj_status wj_request_add_output(wj_request *request, wj_output output);
+/* Runs a source tool first. The order of the calls does not matter. */
+WJ_API wj_status wj_request_add_tool(wj_request *request, wj_tool tool);
+/* The result then has WJ_OUTPUT_TEXT, which wj_result_code() gives too, and no code. */
+WJ_API wj_status wj_request_set_view(wj_request *request, wj_view view);
 
 /* ---- Links are requests too. They need a target and inputs, and take the linker's options. ----
  */

@@ -1,6 +1,7 @@
 #include "server/cache/key.h"
 
 #include "common/files.h"
+#include "server/base/builtin.h"
 
 static struct digest digest_of_inputs(const struct request *request)
 {
@@ -35,6 +36,11 @@ static void begin(struct hasher *hasher, const char *format, const struct reques
     hasher_field(hasher, 'h', digest_span(&digests->headers));
     for (size_t i = 0; request_next_option(request, &i); i++)
         hasher_field(hasher, 'o', request->options.items[i]);
+    if (request->tools || request->view) {
+        const char choice[] = {(char)request->tools, (char)request->view};
+        hasher_field(hasher, 'r', (struct span){choice, sizeof choice});
+        hasher_field(hasher, 'b', span_of(builtins_id));
+    }
     if (request->traits & TRAIT_DIRECTORY) {
         hasher_field(hasher, 'd', request->cwd);
         hasher_field(hasher, 'p', request->pwd);

@@ -37,12 +37,13 @@ void recipe_encode(const struct request *request, const struct request_digests *
                    const struct digest *toolchain, const char *compiler, struct buffer *out)
 {
     struct writer writer = {.bytes = *out};
-    put_map(&writer, 11);
+    put_map(&writer, 12);
     put_bytes(put_key(&writer, "compiler"), span_of(compiler));
     put_bytes(put_key(&writer, "toolchain"), digest_span(toolchain));
     put_bytes(put_key(&writer, "name"), request_title(request));
     put_bytes(put_key(&writer, "source"), digest_span(&digests->source));
     put_bool(put_key(&writer, "links"), request->links);
+    tools_put(put_key(&writer, "tools"), request->tools);
     put_parts(&writer, request);
     struct span options[LIST_LIMIT];
     size_t count = 0;
@@ -186,6 +187,7 @@ static void compare(struct comparison *comparison)
         differ(comparison, LARGE_STEP,
                xformat("the name was %.*s", SPAN_ARG(text_in(then, "name"))));
     compare_lists(comparison, "options", "", "options");
+    compare_lists(comparison, "tools", "--", "tools");
     compare_parts(comparison, links ? "input " : "in-memory header ",
                   links ? "inputs" : "in-memory headers");
     compare_lists(comparison, "name_expressions", "name expression ", "name expressions");

@@ -2,7 +2,7 @@
  * later request differs. A msgpack map; nothing that decides a hit depends on it.
  *
  *     compiler, toolchain (digest), name, source (digest), header_names, header_digests, links,
- * options, name_expressions, environment, directory (only where it is in the key)
+ *     tools, options, name_expressions, environment, directory (only where it is in the key)
  *
  * A link's inputs take the place of in-memory headers. */
 #ifndef SERVER_CACHE_RECIPE_H

@@ -6,6 +6,7 @@
 
 #include "common/files.h"
 #include "server/base/alloc.h"
+#include "server/worker/tools/tools.h"
 
 struct span session_printed(const char *temporary, struct buffer *text)
 {
@@ -29,8 +30,8 @@ bool session_run(const struct session *session, struct compile_plan plan, struct
         close(fd);
     }
     *result = (struct result){0};
-    bool answered = (plan.request->links ? session->backend->link
-                                         : session->backend->compile)(&plan, result, error);
+    bool answered = plan.request->links ? session->backend->link(&plan, result, error)
+                                        : tools_compile(session, &plan, result, error);
     fflush(NULL);
     result->printed = session_printed(plan.temporary, &(struct buffer){0});
     return answered;

@@ -189,7 +189,7 @@ def test_doctor(warmjit):
 
 
 def test_every_command_and_option_has_help_and_docs(warmjit):
-    manual = (ROOT / "docs/cli.md").read_text()
+    manual = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
     commands = re.findall(r"^  (\w+) ", warmjit.run("--help").stdout, re.MULTILINE)
     assert len(commands) >= 10
     for command in commands:

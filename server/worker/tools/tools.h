@@ -1,0 +1,36 @@
+/* The source tools, which turn a request into the one that the back end is to see.
+ *
+ * They run inside the job's trace, so whatever they read or miss joins the manifest. As everywhere
+ * in a job, nothing is freed. */
+#ifndef SERVER_WORKER_TOOLS_TOOLS_H
+#define SERVER_WORKER_TOOLS_TOOLS_H
+
+#include "server/worker/session.h"
+
+struct workpiece {
+    const struct session *session;
+    const struct compile_plan *plan; /* with the caller's own request */
+    struct request request;          /* a copy, which each tool changes */
+    struct buffer log;               /* the tools' diagnostics, which go before the compiler's */
+    enum verdict verdict; /* a tool that finds a fault sets this, and nothing more runs */
+};
+
+/* Fails only as a back end's compile() does. A fault in the source is a verdict. */
+typedef bool tool_step(struct workpiece *piece, struct error *error);
+/* Sees the compiler's result, and may add to the log or set the verdict. */
+typedef void tool_review(struct workpiece *piece, struct result *result);
+
+/* In this order, each if the request asks for it. */
+tool_step std_headers_apply, hipify_apply, wrap_apply;
+/* For every request: makes <warmjit/device/...> reachable. */
+tool_step device_headers_apply;
+/* For the views that preprocess: replaces the source with what is to be shown. */
+tool_step expand_apply;
+/* After every compile, whichever tools it has used. */
+tool_review std_headers_review, hipify_review;
+
+/* Does what a back end's compile() does, with the tools and the view that the request asks for. */
+bool tools_compile(const struct session *session, const struct compile_plan *plan,
+                   struct result *result, struct error *error);
+
+#endif
