@@ -1,0 +1,19 @@
+/* What a rewriter has to say about a source, in the form that compilers use and editors read. */
+#ifndef REWRITE_DIAGNOSTIC_H
+#define REWRITE_DIAGNOSTIC_H
+
+#include "common/buffer.h"
+
+enum severity { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_ERROR };
+
+struct diagnostics {
+    struct buffer *log; /* borrowed */
+    struct span file;
+    unsigned errors;
+};
+
+/* Appends "file:line: severity: text" and a newline. Line 0 stands for the whole file. */
+void diagnose(struct diagnostics *diagnostics, enum severity severity, unsigned line,
+              const char *format, ...) __attribute__((format(printf, 4, 5)));
+
+#endif
