@@ -1,0 +1,177 @@
+#include "rewrite/linemarks.h"
+
+#include <stdlib.h>
+
+/* A longer run of blank lines is printed as a #line. */
+enum { GAP_LIMIT = 2 };
+
+struct linemarks linemarks_start(const struct transcript *transcript)
+{
+    return (struct linemarks){.transcript = transcript, .lexer = lexer_start(transcript->text)};
+}
+
+bool linemarks_finish(struct linemarks *reader)
+{
+    bool whole = !reader->owners.failed && !reader->path.failed;
+    buffer_free(&reader->owners);
+    buffer_free(&reader->path);
+    return whole;
+}
+
+static bool is_octal(char c)
+{
+    return c >= '0' && c <= '7';
+}
+
+struct span place_path(struct place place, struct buffer *scratch)
+{
+    if (!span_contains(place.file, "\\"))
+        return place.file;
+    buffer_consume(scratch, scratch->size);
+    for (const char *at = place.file.data, *end = at + place.file.size; at < end;) {
+        char c = *at++;
+        if (c == '\\' && end - at >= 3 && is_octal(at[0])) {
+            c = (char)((at[0] - '0') << 6 | (at[1] & 7) << 3 | (at[2] & 7));
+            at += 3;
+        } else if (c == '\\' && at < end) {
+            c = (char)(*at == 'n' ? '\n' : *at == 't' ? '\t' : *at);
+            at++;
+        }
+        buffer_append(scratch, &c, 1);
+    }
+    return buffer_span(scratch);
+}
+
+void place_quote(struct buffer *out, struct span path)
+{
+    for (const char *c = path.data; c < path.data + path.size; c++) {
+        if (*c == '"' || *c == '\\' || *c == '\n')
+            buffer_append(out, "\\", 1);
+        buffer_append(out, *c == '\n' ? "n" : c, 1);
+    }
+}
+
+static bool is_predefined(struct span file)
+{
+    return span_is(file, "<built-in>") || span_is(file, "<command-line>") ||
+           span_is(file, "<command line>");
+}
+
+/* Reads what follows a mark's number. */
+static enum step_kind take_mark(struct linemarks *reader, const struct token *number)
+{
+    bool flags[4] = {false};
+    struct token token;
+    while ((token = lexer_next(&reader->lexer)).kind != TOKEN_DIRECTIVE_END) {
+        if (token.kind == TOKEN_STRING)
+            reader->mark.file = (struct span){token.text.data + 1, token.text.size - 2};
+        else if (token.text.data[0] >= '1' && token.text.data[0] <= '3')
+            flags[token.text.data[0] - '0'] = true;
+    }
+    reader->mark.line = (unsigned)strtoul(number->text.data, NULL, 10);
+    reader->mark_line = token.line + 1;
+    if (flags[1]) {
+        const struct transcript *transcript = reader->transcript;
+        struct span path = place_path(reader->mark, &reader->path);
+        bool own = !is_predefined(path) &&
+                   (!transcript->is_own || transcript->is_own(transcript->context, path, flags[3]));
+        buffer_append(&reader->owners, &own, 1);
+        return STEP_ENTER;
+    }
+    if (!flags[2] || !reader->owners.size)
+        return STEP_JUMP;
+    reader->owners.size--;
+    return STEP_LEAVE;
+}
+
+static enum step_kind take_directive(struct linemarks *reader, struct step *step)
+{
+    struct token token = lexer_next(&reader->lexer);
+    if (token.kind == TOKEN_NUMBER)
+        return take_mark(reader, &token);
+    step->keyword = token.text;
+    for (size_t i = 0; token.kind != TOKEN_DIRECTIVE_END; i++, token = lexer_next(&reader->lexer)) {
+        if (i == 1)
+            step->subject = token.text;
+        step->token.text.size = (size_t)(token.text.data + token.text.size - step->token.text.data);
+    }
+    return STEP_DIRECTIVE;
+}
+
+struct step linemarks_next(struct linemarks *reader)
+{
+    struct step step = {.token = lexer_next(&reader->lexer)};
+    step.kind = step.token.kind == TOKEN_END         ? STEP_END
+                : step.token.kind == TOKEN_DIRECTIVE ? take_directive(reader, &step)
+                                                     : STEP_TOKEN;
+    step.place = reader->mark;
+    if (step.token.line > reader->mark_line)
+        step.place.line += step.token.line - reader->mark_line;
+    step.depth = reader->owners.size;
+    step.predefined = is_predefined(step.place.file);
+    step.own = !step.predefined && (!step.depth || reader->owners.data[step.depth - 1]);
+    return step;
+}
+
+struct printer {
+    struct buffer *out;
+    struct place place; /* of the line being written */
+    bool line_is_empty;
+};
+
+static void end_line(struct printer *printer)
+{
+    buffer_append(printer->out, "\n", 1);
+    printer->place.line++;
+    printer->line_is_empty = true;
+}
+
+static void move_to(struct printer *printer, struct place place)
+{
+    if (!span_equal(place.file, printer->place.file) || place.line < printer->place.line ||
+        place.line > printer->place.line + GAP_LIMIT + 1) {
+        if (!printer->line_is_empty)
+            end_line(printer);
+        buffer_printf(printer->out, "#line %u \"%.*s\"\n", place.line, SPAN_ARG(place.file));
+        printer->place = place;
+    }
+    while (printer->place.line < place.line)
+        end_line(printer);
+}
+
+static void print_step(struct printer *printer, const struct step *step, const char *start)
+{
+    struct span text = step->token.text;
+    if (step->kind == STEP_DIRECTIVE && !printer->line_is_empty)
+        end_line(printer);
+    move_to(printer, step->place);
+    const char *indent = text.data;
+    while (indent > start && indent[-1] == ' ')
+        indent--;
+    if (indent == text.data && step->token.spaced && !printer->line_is_empty)
+        buffer_append(printer->out, " ", 1);
+    buffer_append(printer->out, indent, (size_t)(text.data - indent) + text.size);
+    printer->line_is_empty = false;
+    for (size_t i = 0; i < text.size; i++)
+        printer->place.line += text.data[i] == '\n'; /* in a raw string */
+    if (step->kind == STEP_DIRECTIVE)
+        end_line(printer);
+}
+
+void linemarks_print(struct buffer *out, const struct transcript *transcript, bool all)
+{
+    struct printer printer = {.out = out, .line_is_empty = true};
+    struct linemarks reader = linemarks_start(transcript);
+    struct step include = {0};
+    for (struct step step; (step = linemarks_next(&reader)).kind != STEP_END;) {
+        if (step.kind == STEP_ENTER && include.own && !step.own && !all)
+            print_step(&printer, &include, transcript->text.data);
+        if ((step.kind == STEP_TOKEN || span_is(step.keyword, "pragma")) && (step.own || all))
+            print_step(&printer, &step, transcript->text.data);
+        if (step.kind != STEP_JUMP)
+            include = span_starts(step.keyword, span_of("include")) ? step : (struct step){0};
+    }
+    if (!printer.line_is_empty)
+        end_line(&printer);
+    out->failed |= !linemarks_finish(&reader);
+}

@@ -1,0 +1,229 @@
+#include "server/worker/tools/preprocess.h"
+
+#include <sys/stat.h>
+
+#include "common/files.h"
+#include "server/base/alloc.h"
+#include "server/worker/trace.h"
+
+enum { STAND_IN_LIMIT = 256 };
+
+struct spans spans_plus(struct spans list, const char *item)
+{
+    struct spans longer = {xcalloc(list.count + 1, sizeof(struct span)), list.count + 1};
+    for (size_t i = 0; i < list.count; i++)
+        longer.items[i] = list.items[i];
+    longer.items[list.count] = span_of(item);
+    return longer;
+}
+
+struct span program_name(const struct request *request)
+{
+    bool nvrtc = request->toolchain.compiler->id == COMPILER_NVRTC;
+    return request->name.size ? request->name
+                              : span_of(nvrtc ? "default_program" : "CompileSource");
+}
+
+/* ---- Whose a header is. ---- */
+
+static bool has(struct spans list, struct span item)
+{
+    for (size_t i = 0; i < list.count; i++)
+        if (span_equal(list.items[i], item))
+            return true;
+    return false;
+}
+
+/* Clang puts "./" before what it finds in the working directory, and before some other names. */
+static const struct span *in_memory(const struct request *request, struct span path)
+{
+    struct span bare = span_starts(path, span_of("./")) ? span_from(path, 2) : path;
+    for (size_t i = 0; i < request->header_names.count; i++)
+        if (span_equal(request->header_names.items[i], path) ||
+            span_equal(request->header_names.items[i], bare))
+            return &request->header_texts.items[i];
+    return NULL;
+}
+
+static bool is_toolkit(struct span directory)
+{
+    static const char *const landmarks[] = {"cuda_runtime.h", "cuda/std/version", "cub/cub.cuh",
+                                            "hip/hip_runtime.h"};
+    char path[PATH_MAX];
+    struct stat status;
+    for (size_t i = 0; i < COUNT_OF(landmarks); i++)
+        if (path_format(path, "%.*s/%s", SPAN_ARG(directory), landmarks[i]) &&
+            stat(path, &status) == 0)
+            return true;
+    return false;
+}
+
+struct owners {
+    const struct request *callers; /* as it came */
+    struct request request;        /* as it was preprocessed */
+    struct spans toolkits;         /* include directories */
+    struct spans last_resorts;     /* those of -idirafter, which Clang calls the system's */
+};
+
+static const struct owners *find_owners(const struct workpiece *piece,
+                                        const struct request *request)
+{
+    struct owners *owners = NEW(struct owners);
+    *owners = (struct owners){.callers = piece->plan->request, .request = *request};
+    for (size_t i = 0; i < request->options.count;) {
+        struct span last_resort = span_of("-idirafter");
+        if (span_starts(request->options.items[i], last_resort))
+            owners->last_resorts =
+                spans_plus(owners->last_resorts,
+                           xstring(span_from(request->options.items[i], last_resort.size)));
+        struct cpp_option option = cpp_option_next(request->options, &i);
+        if (span_is(span_of(option.flag), "-I") && option.value.size && is_toolkit(option.value))
+            owners->toolkits = spans_plus(owners->toolkits, xstring(option.value));
+    }
+    return owners;
+}
+
+static bool is_under_any(struct span path, struct spans directories)
+{
+    for (size_t i = 0; i < directories.count; i++)
+        if (directories.items[i].size && path_is_under(path, directories.items[i]))
+            return true;
+    return false;
+}
+
+static bool is_own(const void *context, struct span path, bool system)
+{
+    const struct owners *owners = context;
+    if (in_memory(owners->callers, path))
+        return true;
+    if (in_memory(&owners->request, path) || span_is(path_base(path), "hiprtc_runtime.h") ||
+        span_contains(path, "warmjit/device/") || path_is_under(path, span_of(TEMPORARY_ALIAS)))
+        return false;
+    return !is_under_any(path, owners->toolkits) &&
+           (!system || is_under_any(path, owners->last_resorts));
+}
+
+struct span preprocess_header_text(const void *context, struct span path)
+{
+    const struct owners *owners = context;
+    const struct span *known = in_memory(&owners->request, path);
+    struct buffer text = {0};
+    if (!known)
+        file_read(xstring(path), &text);
+    return known ? *known : xspan(&text);
+}
+
+/* ---- hiprtc. ---- */
+
+static struct span replace(struct span text, const char *part, struct span replacement)
+{
+    struct buffer out = {0};
+    buffer_append_replacing(&out, text, part, replacement);
+    return xspan(&out);
+}
+
+/* comgr copies the program to ROOT/comgr-XXXXXX/input, and in-memory headers to include. */
+static struct span hide_copies(struct span text, const char *root, struct span name)
+{
+    char *stem = xformat("%s/comgr-", root);
+    const char *found = text.size ? memmem(text.data, text.size, stem, strlen(stem)) : NULL;
+    if (!found)
+        return text;
+    struct span rest = span_from(text, (size_t)(found - text.data) + strlen(stem));
+    struct span chance = span_cut(&rest, '/');
+    char *directory = xformat("%s%.*s", stem, SPAN_ARG(chance));
+    text = replace(text, xformat("%s/input/", directory),
+                   span_of(span_starts(name, span_of("/")) ? "/" : ""));
+    return replace(text, xformat("%s/include/", directory), span_of(""));
+}
+
+/* Under -fgpu-rdc, hiprtc hands over whatever Clang has written, taking it for bitcode. */
+static bool preprocess_with_hiprtc(const struct workpiece *piece, const struct request *request,
+                                   struct result *result, struct error *error)
+{
+    static const char *const options[] = {"-fgpu-rdc", "-w",  "-Xclang", "-E",
+                                          "-Xclang",   "-dD", "-Xclang", "-dI"};
+    struct request own = *request;
+    own.name_expressions.count = 0;
+    own.source = own.source.size ? own.source : span_of("\n");
+    for (size_t i = 0; i < COUNT_OF(options); i++)
+        own.options = spans_plus(own.options, options[i]);
+    struct compile_plan plan = {.request = &own, .temporary = piece->plan->temporary};
+    if (!piece->session->backend->compile(&plan, result, error))
+        return false;
+    result->outputs[OUTPUT_TEXT] =
+        hide_copies(result->outputs[OUTPUT_BITCODE], TEMPORARY_ALIAS, own.name);
+    result->log = hide_copies(result->log, "/tmp", own.name);
+    return true;
+}
+
+/* ---- Either. ---- */
+
+static bool run(const struct workpiece *piece, const struct request *request, struct result *result,
+                struct error *error)
+{
+    *result = (struct result){0};
+    return request->toolchain.compiler->id == COMPILER_HIPRTC
+               ? preprocess_with_hiprtc(piece, request, result, error)
+               : preprocess_with_cpp(piece, request, result, error);
+}
+
+static void conclude(struct workpiece *piece, const struct request *request,
+                     const struct result *result, struct transcript *transcript)
+{
+    *transcript =
+        (struct transcript){result->outputs[OUTPUT_TEXT], is_own, find_owners(piece, request)};
+    piece->verdict = result->verdict;
+    if (result->verdict != VERDICT_OK && result->message.size)
+        buffer_printf(&piece->log, "error: %.*s\n", SPAN_ARG(result->message));
+    else if (result->verdict != VERDICT_OK)
+        buffer_append(&piece->log, result->log.data, result->log.size);
+}
+
+bool preprocess(struct workpiece *piece, const struct request *request,
+                struct transcript *transcript, struct error *error)
+{
+    struct result result;
+    if (!run(piece, request, &result, error))
+        return false;
+    conclude(piece, request, &result, transcript);
+    return true;
+}
+
+/* The name of the <header> that stopped the preprocessor, or NULL. Clang quotes the #include in its
+ * log, and GCC's transcript ends with it. */
+static char *missing_header(const struct result *result)
+{
+    static const char fatal[] = "fatal error: ";
+    const char *name = strstr(xstring(result->log), fatal);
+    if (result->verdict != VERDICT_SOURCE || !name)
+        return NULL;
+    name += strlen(fatal);
+    name += *name == '\'';
+    char *header = xstring((struct span){name, strcspn(name, "':\n")});
+    char *bracketed = xformat("<%s>", header);
+    return span_contains(result->log, bracketed) ||
+                   span_contains(result->outputs[OUTPUT_TEXT], bracketed)
+               ? header
+               : NULL;
+}
+
+bool preprocess_host_code(struct workpiece *piece, const struct request *request,
+                          struct transcript *transcript, struct error *error)
+{
+    struct request own = *request;
+    struct result result;
+    if (own.toolchain.compiler->id == COMPILER_HIPRTC)
+        own.options = spans_plus(own.options, "-nostdinc"); /* it finds half of the host's */
+    for (int i = 0;; i++) {
+        if (!run(piece, &own, &result, error))
+            return false;
+        const char *missing = i < STAND_IN_LIMIT ? missing_header(&result) : NULL;
+        if (!missing || has(own.header_names, span_of(missing)))
+            break;
+        own.header_names = spans_plus(own.header_names, missing);
+        own.header_texts = spans_plus(own.header_texts, "\n");
+    }
+    conclude(piece, &own, &result, transcript);
+    return true;
+}
