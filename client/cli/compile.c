@@ -8,7 +8,9 @@ wj_request *invocation_make_compile(const struct invocation *call, struct error 
     while (file->option != ARGUMENT_OPERAND)
         file++;
     if (call->operand_count > 1) {
-        error_set(error, ERROR_INVALID, "compile takes one FILE; 'warmjit link' takes several");
+        error_set(error, ERROR_INVALID, "%s",
+                  call->view ? "only one FILE can be shown at a time"
+                             : "compile takes one FILE; 'warmjit link' takes several");
         return NULL;
     }
     struct buffer text = {0};

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "client/cli/hint.h"
 #include "client/cli/report.h"
 #include "client/cli/source.h"
 #include "common/clock.h"
@@ -32,6 +33,10 @@ static bool parse_timeout(const char *text, int *milliseconds, struct error *err
 
 static bool take_option(struct invocation *call, int option, struct error *error)
 {
+    if (option > OPTION_VIEW) {
+        call->view = (wj_view)(option - OPTION_VIEW);
+        return true;
+    }
     switch (option) {
     case ARGUMENT_REFUSED:
         return false;
@@ -76,7 +81,7 @@ static bool parse(struct invocation *call, struct arguments *arguments, struct e
         if (!take_option(call, option, error))
             return false;
     call->rest = arguments->items + optind;
-    if (!call->operand_count || !call->arch)
+    if (!call->operand_count || (!call->arch && !call->view))
         return error_set(error, ERROR_INVALID, "%s needs %s; see 'warmjit %s --help'", command,
                          call->operand_count ? "a target, such as --arch sm_90" : "a FILE",
                          command);
@@ -134,7 +139,7 @@ wj_request *invocation_compile(const struct invocation *call, const char *file, 
         else if (item->option >= OPTION_TOOL && item->option < OPTION_TOOL + TOOL_COUNT)
             wj_request_add_tool(request, (wj_tool)(item->option - OPTION_TOOL));
     }
-    if (compiler_for_target(call->arch) == &compilers[COMPILER_HIPRTC] &&
+    if (call->arch && compiler_for_target(call->arch) == &compilers[COMPILER_HIPRTC] &&
         (span_contains(text, "include \"") || span_contains(text, "include\"")))
         search_beside(request, file);
     if (ok)
@@ -143,16 +148,20 @@ wj_request *invocation_compile(const struct invocation *call, const char *file, 
     return NULL;
 }
 
-wj_request *invocation_read(struct invocation *call, struct arguments *arguments,
-                            request_maker *make, struct error *error)
+static wj_request *read_with_view(struct invocation *call, struct arguments *arguments,
+                                  request_maker *make, wj_view view, struct error *error)
 {
-    *call = (struct invocation){.emit = -1, .timeout = WJ_FOREVER};
+    *call = (struct invocation){
+        .out = view ? "-" : NULL, .emit = -1, .view = view, .timeout = WJ_FOREVER};
     *error = (struct error){ERROR_SERVICE, "out of memory"};
     call->items = calloc((size_t)arguments->count, sizeof *call->items);
     wj_request *request = call->items && parse(call, arguments, error) ? make(call, error) : NULL;
     if (!request)
         return NULL;
-    wj_request_set_arch(request, call->arch);
+    if (call->arch)
+        wj_request_set_arch(request, call->arch);
+    if (call->view)
+        wj_request_set_view(request, call->view);
     if (call->emit >= 0)
         wj_request_add_output(request, (wj_output)call->emit);
     for (char **option = call->rest; *option; option++)
@@ -160,13 +169,29 @@ wj_request *invocation_read(struct invocation *call, struct arguments *arguments
     return request;
 }
 
-int invocation_run(struct arguments *arguments, request_maker *make)
+wj_request *invocation_read(struct invocation *call, struct arguments *arguments,
+                            request_maker *make, struct error *error)
+{
+    return read_with_view(call, arguments, make, WJ_VIEW_NONE, error);
+}
+
+int invocation_show(struct arguments *arguments, request_maker *make, wj_view view)
 {
     struct invocation call;
     struct error error;
-    wj_request *request = invocation_read(&call, arguments, make, &error);
-    int status = report(&call, request ? wj_compile(request, call.timeout) : NULL, &error);
+    wj_request *request = read_with_view(&call, arguments, make, view, &error);
+    wj_result *result = request ? wj_compile(request, call.timeout) : NULL;
+    char *undefined = result && !view ? hint_undefined_name(result) : NULL;
+    int status = report(&call, result, &error);
+    if (undefined)
+        hint_skipped_regions(request, undefined, call.timeout);
+    free(undefined);
     wj_request_free(request);
     free(call.items);
     return status;
+}
+
+int invocation_run(struct arguments *arguments, request_maker *make)
+{
+    return invocation_show(arguments, make, WJ_VIEW_NONE);
 }

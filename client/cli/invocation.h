@@ -1,5 +1,5 @@
-/* What `compile` and `link` have in common: most of their options, and all that follows the
- * request. */
+/* What `compile`, `link` and the views have in common: most of their options, and all that follows
+ * the request. */
 #ifndef CLIENT_CLI_INVOCATION_H
 #define CLIENT_CLI_INVOCATION_H
 
@@ -18,7 +18,8 @@ enum {
     OPTION_LTO,
     OPTION_TIMEOUT,
     OPTION_JSON,
-    OPTION_TOOL, /* plus a wj_tool */
+    OPTION_TOOL,                    /* plus a wj_tool */
+    OPTION_VIEW = OPTION_TOOL + 32, /* plus a wj_view */
 };
 
 #define INVOCATION_SHORT_OPTIONS "o:I:D:"
@@ -46,6 +47,7 @@ struct invocation {
     const char *name;
     const char *out;
     int emit; /* an output kind, or -1 for the first */
+    wj_view view;
     int timeout;
     bool lto;
     bool json;
@@ -66,6 +68,9 @@ wj_request *invocation_read(struct invocation *call, struct arguments *arguments
                             request_maker *make, struct error *error);
 /* Reads the arguments, makes and runs the request, and reports. Returns the exit status. */
 int invocation_run(struct arguments *arguments, request_maker *make);
+
+/* The same for a command that prints a source, by default in this view. It needs no target. */
+int invocation_show(struct arguments *arguments, request_maker *make, wj_view view);
 
 /* A request to compile `text`, which was read from `file`, with the -I, -D and so on of `call`. */
 wj_request *invocation_compile(const struct invocation *call, const char *file, struct span text,

@@ -34,13 +34,13 @@ static bool write_output(const struct invocation *call, const wj_result *result,
 {
     struct span code;
     code.data = wj_result_code(result, &code.size);
-    if (!code.data && (call->out || call->emit >= 0))
+    if (!code.data && !call->view && (call->out || call->emit >= 0))
         return error_set(error, ERROR_INVALID, "the compiler makes no %s for %s with these options",
                          call->emit >= 0 ? output_name((enum output_kind)call->emit) : "code",
                          call->arch);
     if (!call->out)
         return true;
-    if (code.data == wj_result_output(result, WJ_OUTPUT_PTX, NULL))
+    if (code.data && code.data == wj_result_output(result, WJ_OUTPUT_PTX, NULL))
         code.size = strnlen(code.data, code.size); /* a text file does not end with a NUL */
     return (strcmp(call->out, "-") == 0 ? file_write_fd(STDOUT_FILENO, code)
                                         : file_replace(call->out, code)) ||

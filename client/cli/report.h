@@ -1,4 +1,5 @@
-/* The end of `compile` and `link`: the log, the output file, the JSON and the exit status. */
+/* The end of `compile`, `link` and the views: the log, the output file, the JSON and the exit
+ * status. */
 #ifndef CLIENT_CLI_REPORT_H
 #define CLIENT_CLI_REPORT_H
 

@@ -1,0 +1,9 @@
+// A library that declares its functions by pasting tokens, and only if its build has enabled it.
+#pragma once
+
+#ifdef MY_LIB_ENABLED
+#define MY_LIB_FUNCTION(name, type) __device__ inline type my_lib_##name##_##type(type x)
+
+MY_LIB_FUNCTION(square, float) { return x * x; }
+MY_LIB_FUNCTION(square, double) { return x * x; }
+#endif

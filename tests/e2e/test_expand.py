@@ -1,0 +1,252 @@
+"""`warmjit expand`, and the hint that goes with an undefined name."""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+from changes import CHANGES
+from harness import ROOT, Warmjit, kernel, write
+from nvrtc import Request
+
+EXAMPLE = ROOT / "examples/expand"
+# GCC takes two headers with the same bytes and mtime for one, whether they are links or copies.
+ABOUT_PRAGMA_ONCE = {"a_link_becomes_a_copy", "a_copy_becomes_a_link"}
+
+
+@pytest.fixture(scope="module")
+def tools(build, tmp_path_factory, installed):
+    instance = Warmjit(build, tmp_path_factory.mktemp("expand"), installed.path, PCH_SIZE=0)
+    yield instance
+    instance.close()
+
+
+@pytest.fixture(params=["sm_90", "gfx90a"])
+def arch(request, tools):
+    if request.param == "gfx90a":
+        tools.set(HIPRTC=request.getfixturevalue("hiprtc"))
+    return ("--arch", request.param)
+
+
+def code(text):
+    return " ".join(re.sub(r"(?m)^#line .*", "", text).split())
+
+
+def test_the_example(tools, arch):
+    def run(command, *arguments, **options):
+        return tools.run(command, "kernel.cu", *arch, *arguments, cwd=EXAMPLE, **options)
+
+    log = run("compile", status=1).stderr
+    assert "my_lib.cuh:4-9: #ifdef MY_LIB_ENABLED" in log
+    assert 'try -DMY_LIB_ENABLED, which brings in "my_lib_square_float"' in log
+    assert run("compile", "-DMY_LIB_ENABLED").stderr == ""
+    assert run("expand", "--skipped").stdout.endswith("my_lib.cuh:4-9: #ifdef MY_LIB_ENABLED\n")
+    assert run("expand", "--skipped", "-DMY_LIB_ENABLED").stdout == ""
+    text = run("expand", "-DMY_LIB_ENABLED").stdout
+    assert "float my_lib_square_float(float x)" in text and "MY_LIB_FUNCTION" not in text
+    assert len(text) < 600  # nothing of the compiler's own header
+
+
+def test_the_hint_tries_each_macro_and_blames_no_wrong_one(tools):
+    source = (
+        "#ifdef OTHER\nint other;\n#endif\n"
+        "#if defined(A) && LEVEL >= 2\n#define VALUE 1\n#endif\n"
+        "__global__ void k(int *p) { *p = NAME; }\n"
+    )
+
+    def log(text):
+        arguments = ("compile", "-", "--arch", "sm_90", "--emit", "ptx")
+        return tools.run(*arguments, stdin=text.encode(), status=1).stderr
+
+    assert "try -DA -DLEVEL=2, which" in log(source.replace("NAME", "VALUE"))
+    typo = log(source.replace("NAME", "typo"))
+    assert "-:1-3: #ifdef OTHER  (kept by -DOTHER)" in typo and "try" not in typo
+    assert "warmjit:" not in log(source.replace("NAME", "1 +"))
+    assert "warmjit:" not in log(kernel("typo", "#define X").source)
+
+
+def test_the_predefined_macros_are_nvrtcs_own(tools, nvrtc, installed):
+    """For each name that the libraries hold, and some that only the host's compiler has."""
+    pattern = re.compile(rb"__(?:CUDA|cpp_|NVCC|NVRTC|EDG|STDC|USE_)\w*")
+    names = {
+        n.decode() for f in (nvrtc.path, nvrtc.builtins) for n in pattern.findall(f.read_bytes())
+    }
+    names |= {"__cplusplus", "__LP64__", "NULL", "__GNUC__", "__x86_64__", "linux", "_GNU_SOURCE"}
+    names -= {"__CUDACC_VER__", "__CUDART_API_PTDS", "__CUDART_API_PTSZ"}  # withdrawn, or internal
+    prologue = "#define T(...) #__VA_ARGS__\n#define S(...) T(__VA_ARGS__)\n"
+
+    def probe(line):
+        return prologue + "".join(f"#ifdef {n}\n{line.format(n)}\n#endif\n" for n in sorted(names))
+
+    choices = [("-arch=sm_90a", "-std=c++20", "--use_fast_math", "-G", "-rdc=true")]
+    choices += [("-arch=compute_75", "-std=c++14"), ("-arch=sm_100f",)] * (nvrtc is installed)
+    for options in choices:
+        log = nvrtc.compile(Request(probe('#pragma message("{0}=" S({0}))'), options)).log
+        expected = dict(re.findall(r'message: "(\w+)=(.*)"', log.decode()))
+        source, env = probe('"{0}" S({0})').encode(), {"WARMJIT_NVRTC": str(nvrtc.path)}
+        text = tools.run("expand", "-", "--", *options, stdin=source, env=env).stdout
+        assert dict(re.findall(r'(?m)^"(\w+)" "(.*)"', text)) == expected
+        assert len(expected) > 40
+
+
+def test_headers_are_found_where_nvrtc_finds_them(tools, installed, tmp_path):
+    for path in ("src/a.h", "src/b.h", "src/c.h", "inc/a.h", "inc/b.h", "b.h", "up.h", "pre.h"):
+        write(tmp_path / path, f'#pragma message "{path}"\n')
+    write(tmp_path / "other/nested.h", '#include "b.h"\n')
+    write(tmp_path / "memory", '#pragma message "memory"\n')
+    names = ("c.h", "/absolute/d.h", "../../e.h")
+    includes = ('"a.h"', "<a.h>", "<nested.h>", '"../up.h"', *(f'"{name}"' for name in names))
+    source = "".join(f"#include {name}\n" for name in includes)
+    write(tmp_path / "src/k.cu", source)
+    options = ("-Iinc", "--include-path=other", "--pre-include", "pre.h")
+    headers = tuple((name, '#pragma message "memory"\n') for name in names)
+    request = Request(source, options, "src/k.cu", headers, cwd=tmp_path)
+    expected = re.findall(r'message: "(.*)"', installed.compile(request).log.decode())
+    arguments = (*(f"--header={name}=memory" for name in names), "--", *options)
+    text = tools.run("expand", "src/k.cu", *arguments, cwd=tmp_path).stdout
+    assert re.findall(r'message "(.*)"', text) == expected and len(expected) == 8
+    assert '#line 1 "src/a.h"' in text and '#line 1 "/absolute/d.h"' in text
+
+
+def test_lines_and_names_are_the_users(tools, arch, tmp_path):
+    source = (
+        '#include "a.h"\n/* a\ncomment */\nint i = __LINE__;\n' + "\n" * 20 + "int j = nothing;\n"
+    )
+    write(tmp_path / 'd "é"/k.cu', source.replace("int ", "__device__ int "))
+    write(tmp_path / 'd "é"/a.h', "__device__ const char *name = __FILE__;\n")
+    tools.run("expand", 'd "é"/k.cu', *arch, "-o", "out.cu", cwd=tmp_path)
+    text = (tmp_path / "out.cu").read_text()
+    assert "i = 4;" in text and not re.search("/tmp|/proc|comgr", text)
+    log = tools.run("compile", "out.cu", *arch, cwd=tmp_path, status=1).stderr
+    assert re.search(r'd "é"/k.cu[(:]25', log)
+
+
+def test_the_toolkits_headers_are_shown_only_if_asked_for(tools, toolkit):
+    source = b"""#include <cuda_fp16.h>
+#include <math_constants.h>
+__global__ void k(__half *x) { *x = CUDART_PI_F; }
+"""
+    arguments = ("expand", "-", "--arch", "sm_90", f"-I{toolkit}/include")
+    own = tools.run(*arguments, stdin=source).stdout
+    assert code(own).startswith("#include <cuda_fp16.h> #include <math_constants.h> __global__")
+    assert "3.14159" in own
+    assert tools.run(*arguments, "--skipped", stdin=source).stdout == ""
+    whole = tools.run(*arguments, "--all", stdin=source).stdout
+    assert "__half2float" in whole and "#include" not in whole
+    tools.run("compile", "-", "--arch", "sm_90", stdin=whole.encode())
+
+
+def test_skipped_regions_are_those_never_taken(tools, arch, tmp_path):
+    header = """#if ROUND == 1
+#elif ROUND == 2
+#else
+#endif
+#if __has_include("twice.h")
+int found;
+#endif
+"""
+    source = """#define ROUND 1
+#include "sub/twice.h"
+#undef ROUND
+#define ROUND 2
+#include "sub/twice.h"
+#define NOTHING()
+#ifdef GIVEN /* taken, and prints nothing */
+NOTHING()
+#  if defined(A) && \\
+      B > 1 // why
+#    ifdef NEVER_REACHED
+#    endif
+#  endif
+#endif
+const char *text = R"(
+#ifdef IN_A_STRING
+)";
+#line 100 "generated.cu"
+#ifndef GIVEN
+int i;
+#endif
+#undef GIVEN
+#ifdef GIVEN
+#endif
+"""
+    write(tmp_path / "sub/twice.h", header)
+    write(tmp_path / "k.cu", source)
+    text = tools.run("expand", "k.cu", *arch, "-DGIVEN", "--skipped", cwd=tmp_path).stdout
+    assert text.replace("./", "").splitlines() == [
+        "k.cu:9-13: #if defined(A) && B > 1",
+        "generated.cu:100-102: #ifndef GIVEN",
+        "generated.cu:104-105: #ifdef GIVEN",
+        "sub/twice.h:3-4: #else of #if ROUND == 1",
+    ]
+
+
+def expand_twice(tools, *arguments, **options):
+    """The first must be a miss, and the second a hit."""
+    before = tools.stats()
+    first, second = (tools.run("expand", *arguments, **options).stdout for _ in range(2))
+    after = tools.stats()
+    assert [after[count] - before[count] for count in ("compiles", "hits")] == [1, 1]
+    assert first == second
+    return code(first)
+
+
+@pytest.mark.parametrize("name", sorted(CHANGES.keys() - ABOUT_PRAGMA_ONCE))
+def test_a_change_is_seen(tools, tmp_path, name):
+    steps = CHANGES[name](tmp_path)
+    source = f"#include <top.h>\n{name} V\n".encode()
+    for value in (1, 2):
+        next(steps, None)
+        text = expand_twice(tools, "-", "-Iearly", "-Ilate", stdin=source, cwd=tmp_path)
+        assert text == f"{name} {value}"
+
+
+def test_a_header_that_appears_beside_the_source_is_seen(tools, arch, tmp_path):
+    write(tmp_path / "src/k.cu", '#if __has_include("v.h")\n#include "v.h"\n#endif\nV\n')
+    for value in ("V", "1", "2"):
+        assert expand_twice(tools, "src/k.cu", *arch, cwd=tmp_path) == value
+        write(tmp_path / "src/v.h", f"#define V {1 if value == 'V' else 2}\n")
+
+
+def test_the_preprocessor_is_in_the_manifest_and_its_lack_is_an_error(warmjit, tmp_path):
+    warmjit.env["PATH"] = str(tmp_path / "bin")
+    log = warmjit.run("expand", "-", stdin=b"V", status=3).stderr
+    assert "need the host's cpp, which is not on the PATH" in log
+    for value in "12":
+        script = f'#!/bin/sh\nexec {shutil.which("cpp")} -DV={value} "$@"\n'
+        write(tmp_path / "bin/cpp", script).chmod(0o755)
+        assert expand_twice(warmjit, "-", stdin=b"V") == value
+    write(tmp_path / "bin/cpp", "#!/bin/sh\necho no cc1plus >&2; exit 1\n")
+    log = warmjit.run("expand", "-", stdin=b"V", status=3).stderr
+    assert "cannot preprocess C++ (no cc1plus)" in log
+    proper = subprocess.check_output(["cpp", "-print-prog-name=cc1plus"], text=True).strip()
+    shutil.copy(proper, tmp_path / "bin/cc1plus")
+    script = f'#!/bin/sh\nexec {shutil.which("cpp")} -B{tmp_path}/bin/ "$@"\n'
+    write(tmp_path / "bin/cpp", script).chmod(0o755)
+    assert expand_twice(warmjit, "-", stdin=b"V") == "V"
+    with (tmp_path / "bin/cc1plus").open("ab") as program:
+        program.write(b"another release")
+    assert expand_twice(warmjit, "-", stdin=b"V") == "V" and "cc1plus" in warmjit.reason()
+
+
+def test_it_works_without_a_daemon_and_on_nothing(tools, arch):
+    env = {"WARMJIT_DISABLE": "1"}
+    assert code(tools.run("expand", "-", *arch, "-DV=7", stdin=b"V", env=env).stdout) == "7"
+    assert tools.run("expand", "-", *arch, stdin=b"").stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("source", "arguments", "status", "words"),
+    [
+        ('\n#include "gone.h"\n', "--arch sm_90", 1, "k.cu:2:10: fatal error: gone.h"),
+        ("\n\n#if 1\n", "--skipped", 1, "k.cu:3: error: unterminated #if"),
+        ("", "--arch sm_11", 2, "unknown target sm_11"),
+        ("", "-- --nonsense", 2, "--nonsense"),
+        ("", "k.cu", 2, "only one FILE"),
+        ("", "-o k.cu", 2, "would overwrite"),
+    ],
+)
+def test_failures_name_their_cause(tools, tmp_path, source, arguments, status, words):
+    write(tmp_path / "k.cu", source)
+    run = tools.run("expand", "k.cu", *arguments.split(), status=status, cwd=tmp_path)
+    assert words in run.stderr and run.stdout == "" and "/tmp" not in run.stderr
