@@ -14,6 +14,31 @@ static struct digest digest_of_inputs(const struct request *request)
     return hasher_end(&hasher);
 }
 
+static bool may_include(const struct request *request)
+{
+    const struct spans lists[] = {request->options, request->toolchain.environment};
+    bool found = span_contains(request->source, "include");
+    for (size_t list = 0; list < COUNT_OF(lists); list++)
+        for (size_t i = 0; i < lists[list].count && !found; i++)
+            found = span_contains(lists[list].items[i], "include");
+    return found;
+}
+
+/* Any file may include <warmjit/device/...>, which is in no manifest, so those count as part of a
+ * source that includes anything. Only their own text does: most releases keep every entry. */
+static struct digest digest_of_source(const struct request *request)
+{
+    if (!may_include(request))
+        return digest_of(request->source);
+    struct hasher hasher;
+    hasher_begin(&hasher);
+    hasher_field(&hasher, 's', request->source);
+    for (const struct builtin *header = builtins; header->path; header++)
+        if (span_is(path_directory(span_of(header->path)), "warmjit/device/"))
+            hasher_field(&hasher, 'b', header->text);
+    return hasher_end(&hasher);
+}
+
 struct request_digests key_digests(const struct request *request)
 {
     struct hasher headers;
@@ -21,7 +46,7 @@ struct request_digests key_digests(const struct request *request)
     hasher_list(&headers, 'h', request->header_names);
     hasher_list(&headers, 't', request->header_texts);
     return (struct request_digests){request->links ? digest_of_inputs(request)
-                                                   : digest_of(request->source),
+                                                   : digest_of_source(request),
                                     hasher_end(&headers)};
 }
 
@@ -41,6 +66,10 @@ static void begin(struct hasher *hasher, const char *format, const struct reques
         hasher_field(hasher, 'r', (struct span){choice, sizeof choice});
         hasher_field(hasher, 'b', span_of(builtins_id));
     }
+    /* The toolkit's headers are found from the library's place, which its contents do not give. */
+    if (request->tools & 1U << TOOL_STD_HEADERS &&
+        request->toolchain.compiler->id == COMPILER_NVRTC)
+        hasher_field(hasher, 'l', request->toolchain.library);
     if (request->traits & TRAIT_DIRECTORY) {
         hasher_field(hasher, 'd', request->cwd);
         hasher_field(hasher, 'p', request->pwd);

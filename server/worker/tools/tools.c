@@ -1,6 +1,7 @@
 #include "server/worker/tools/tools.h"
 
 #include "server/base/alloc.h"
+#include "server/worker/tools/device_headers.h"
 
 #pragma weak std_headers_apply
 #pragma weak device_headers_apply
@@ -36,7 +37,9 @@ static bool compile(struct workpiece *piece, struct result *result, struct error
 {
     struct compile_plan plan = *piece->plan;
     plan.request = &piece->request;
-    if (!piece->session->backend->compile(&plan, result, error))
+    const struct backend *backend = piece->session->backend;
+    if (!backend->compile(&plan, result, error) ||
+        (device_headers_rescue(piece, result) && !backend->compile(&plan, result, error)))
         return false;
     if (std_headers_review)
         std_headers_review(piece, result);
