@@ -1,0 +1,77 @@
+/* --std-headers: supplies <cstdint>, <type_traits> and their kin, which std_headers_text.c makes
+ * from the files in include/warmjit/device/std. All are offered before the one compile, so nothing
+ * is searched for or tried again. The caller's own headers win.
+ *
+ * hiprtc gets in-memory headers, less those that the caller has on its include path.
+ *
+ * NVRTC prefers an in-memory header to every file, even to the "math.h" that lies beside the header
+ * that includes it. So it gets -I options, after the caller's: a directory of ours, and then the
+ * toolkit's. Ours is spelled through TEMPORARY_ALIAS, which is the same in every job on every node,
+ * and is not traced: the key has its contents. A child process can read it if it keeps that
+ * descriptor. */
+#include "server/worker/tools/std_headers.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/files.h"
+#include "server/base/alloc.h"
+#include "server/worker/tools/device_headers.h"
+#include "server/worker/trace.h"
+
+#define DIRECTORY_NAME "std-headers"
+
+/* Never replaces a file, and fixes its time, which line information records. */
+static bool install(const char *directory, struct span name, struct span text, const char *draft)
+{
+    static const struct timespec times[2] = {{.tv_nsec = UTIME_OMIT}, {0}};
+    char path[PATH_MAX];
+    char folder[PATH_MAX];
+    if (!path_format(path, "%s/%.*s", directory, SPAN_ARG(name)))
+        return false;
+    if (access(path, F_OK) == 0)
+        return true;
+    path_format(folder, "%.*s", SPAN_ARG(path_directory(span_of(path))));
+    return directory_create(folder) && file_replace(draft, text) &&
+           utimensat(AT_FDCWD, draft, times, 0) == 0 && (link(draft, path) == 0 || errno == EEXIST);
+}
+
+/* The files last as long as the worker, as its PCHs do, which know a header by its inode. */
+static bool lay_out(const struct workpiece *piece, struct std_headers headers, struct error *error)
+{
+    const char *temporary = piece->plan->temporary;
+    if (!temporary)
+        return error_set(error, ERROR_SERVICE,
+                         "--std-headers needs a temporary directory, and none can be made");
+    char directory[PATH_MAX];
+    char draft[PATH_MAX];
+    char alias[PATH_MAX];
+    bool written = path_format(directory, "%s/" DIRECTORY_NAME, piece->session->scratch) &&
+                   path_format(draft, "%s/draft", temporary) &&
+                   path_format(alias, "%s/" DIRECTORY_NAME, temporary);
+    for (size_t i = 0; i < headers.names.count && written; i++)
+        written = install(directory, headers.names.items[i], headers.texts.items[i], draft);
+    int fd = written && (symlink(directory, alias) == 0 || errno == EEXIST)
+                 ? open(temporary, O_PATH | O_DIRECTORY | O_CLOEXEC)
+                 : -1;
+    return (fd >= 0 && dup2(fd, TEMPORARY_ALIAS_FD) >= 0) ||
+           error_errno(error, ERROR_HANDBACK, "cannot write the standard headers to %s", directory);
+}
+
+bool std_headers_apply(struct workpiece *piece, struct error *error)
+{
+    struct request *request = &piece->request;
+    struct std_headers headers = std_headers_for(request->toolchain.compiler);
+    if (request->toolchain.compiler->id != COMPILER_NVRTC) {
+        for (size_t i = 0; i < headers.names.count; i++)
+            header_offer(request, headers.names.items[i], headers.texts.items[i]);
+        return true;
+    }
+    /* Ours go before the toolkit's, which may be /usr/include. */
+    spans_add(&request->options, span_of("-I" TEMPORARY_ALIAS "/" DIRECTORY_NAME));
+    struct spans toolkit = toolkit_includes(request->toolchain.library);
+    for (size_t i = 0; i < toolkit.count; i++)
+        spans_add(&request->options, span_of(xformat("-I%.*s", SPAN_ARG(toolkit.items[i]))));
+    return lay_out(piece, headers, error);
+}

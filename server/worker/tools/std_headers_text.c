@@ -1,0 +1,78 @@
+/* Makes the standard headers from the files in include/warmjit/device/std, which hold many each.
+ *
+ * A line of the form "==== cstdint stdint.h ====", in a comment, begins a part and lists the names
+ * that it is included by. Parts with one first name are joined, in the order of `makings`, and get
+ * a guard. The result is named warmjit/std/cstdint, which is how other parts include it, so that a
+ * caller's own <cstdint> does not change them. Each listed name is one line that includes it. */
+#include <ctype.h>
+
+#include "server/base/alloc.h"
+#include "server/base/builtin.h"
+#include "server/worker/tools/device_headers.h"
+#include "server/worker/tools/std_headers.h"
+
+#define MARK "\n/* ==== "
+
+static const char *const makings[COMPILER_COUNT][4] = {
+    [COMPILER_NVRTC] = {"std/nvrtc.h", "std/c.h"},
+    [COMPILER_HIPRTC] = {"std/hiprtc.h", "std/hiprtc_traits.h", "std/c.h"},
+};
+
+static const char *builtin_text(const char *name)
+{
+    const struct builtin *file = builtins;
+    while (strcmp(file->path + strlen("warmjit/device/"), name) != 0)
+        file++;
+    return file->text.data;
+}
+
+/* Adds the header, with no text, if it is new. */
+static struct span *text_of(struct std_headers *headers, struct span name)
+{
+    size_t i = 0;
+    while (i < headers->names.count && !span_equal(headers->names.items[i], name))
+        i++;
+    if (i == headers->names.count) {
+        spans_add(&headers->names, name);
+        spans_add(&headers->texts, (struct span){0});
+    }
+    return &headers->texts.items[i];
+}
+
+static void add_part(struct std_headers *headers, struct span part)
+{
+    struct span names = span_cut(&part, '\n');
+    struct span name = span_cut(&names, ' ');
+    char *home = xformat(STD_FOLDER "%.*s", SPAN_ARG(name));
+    struct span *text = text_of(headers, span_of(home));
+    *text = span_of(xformat("%.*s%.*s\n", SPAN_ARG(*text), SPAN_ARG(part)));
+    for (; !span_is(name, "===="); name = span_cut(&names, ' '))
+        *text_of(headers, name) = span_of(xformat("#include <%s>\n", home));
+}
+
+/* As a system header, it draws no warning from hiprtc for a later dialect's syntax. */
+static struct span guarded(struct span name, struct span text)
+{
+    char *word = xstring(span_from(name, strlen(STD_FOLDER)));
+    for (char *letter = word; *letter; letter++)
+        *letter = isalnum((unsigned char)*letter) ? *letter : '_';
+    return span_of(xformat("#ifndef __WJ_STD_%s\n#define __WJ_STD_%s\n"
+                           "#ifdef __clang__\n#pragma clang system_header\n#endif\n%.*s#endif\n",
+                           word, word, SPAN_ARG(text)));
+}
+
+struct std_headers std_headers_for(const struct compiler *compiler)
+{
+    struct std_headers headers = {0};
+    for (const char *const *file = makings[compiler->id]; *file; file++) {
+        for (const char *mark = strstr(builtin_text(*file), MARK); mark;) {
+            const char *part = mark + strlen(MARK);
+            mark = strstr(part, MARK);
+            add_part(&headers, mark ? (struct span){part, (size_t)(mark - part)} : span_of(part));
+        }
+    }
+    for (size_t i = 0; i < headers.names.count; i++)
+        if (span_starts(headers.names.items[i], span_of(STD_FOLDER)))
+            headers.texts.items[i] = guarded(headers.names.items[i], headers.texts.items[i]);
+    return headers;
+}

@@ -1,0 +1,100 @@
+/* Finds a CUDA toolkit's headers from the place of its NVRTC. Each look is traced, so a package
+ * that is installed later is seen. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/files.h"
+#include "server/base/alloc.h"
+#include "server/worker/tools/device_headers.h"
+#include "server/worker/tools/std_headers.h"
+
+#ifdef __aarch64__
+#define TARGET "sbsa-linux"
+#define TRIPLE "aarch64-linux-gnu"
+#else
+#define TARGET "x86_64-linux"
+#define TRIPLE "x86_64-linux-gnu"
+#endif
+
+/* How the library's directory ends, and what to put in that ending's place. */
+static const struct layout {
+    const char *libraries;
+    const char *headers;
+} layouts[] = {
+    /* CUDA 12's wheels have a folder each. */
+    {"/cuda_nvrtc/lib/", "/cuda_cccl/include"},
+    {"/cuda_nvrtc/lib/", "/cuda_runtime/include"},
+    {"/cuda_nvrtc/lib/", "/cuda_nvcc/include"},
+    {"/cuda_nvrtc/lib/", "/curand/include"},
+    /* NVIDIA's installer, and CUDA 13's wheels. */
+    {"/lib/", "/include"},
+    {"/lib64/", "/include"},
+    /* conda. */
+    {"/lib/", "/targets/" TARGET "/include"},
+    /* Debian. */
+    {"/lib/" TRIPLE "/", "/include"},
+};
+
+/* A file from each package that kernels use. From CUDA 13, libcu++, CUB and Thrust are in cccl/. */
+static const struct landmark {
+    const char *folder;
+    const char *file;
+} landmarks[] = {
+    {"/cccl", "cuda/std/version"}, {"", "cuda/std/version"}, {"", "cuda_fp16.h"},
+    {"", "crt/host_defines.h"},    {"", "curand_kernel.h"},
+};
+
+struct search {
+    struct spans directories;
+    struct spans found; /* landmarks' files */
+};
+
+static bool is_listed(struct spans list, const char *text)
+{
+    for (size_t i = 0; i < list.count; i++)
+        if (span_is(list.items[i], text))
+            return true;
+    return false;
+}
+
+static void search_in(struct search *search, const char *include)
+{
+    for (const struct landmark *mark = landmarks; mark < landmarks + COUNT_OF(landmarks); mark++) {
+        char path[PATH_MAX];
+        if (is_listed(search->found, mark->file) ||
+            !path_format(path, "%s%s/%s", include, mark->folder, mark->file) ||
+            access(path, F_OK) != 0)
+            continue;
+        spans_add(&search->found, span_of(mark->file));
+        path_format(path, "%s%s", include, mark->folder);
+        if (!is_listed(search->directories, path))
+            spans_add(&search->directories, span_of(xstring(span_of(path))));
+    }
+}
+
+static void search_beside(struct search *search, struct span library)
+{
+    struct span directory = path_directory(library);
+    for (const struct layout *layout = layouts; layout < layouts + COUNT_OF(layouts); layout++) {
+        char include[PATH_MAX];
+        size_t ending = strlen(layout->libraries);
+        struct span prefix = {directory.data, directory.size - ending};
+        if (directory.size >= ending &&
+            span_is(span_from(directory, prefix.size), layout->libraries) &&
+            path_format(include, "%.*s%s", SPAN_ARG(prefix), layout->headers))
+            search_in(search, include);
+    }
+}
+
+struct spans toolkit_includes(struct span library)
+{
+    struct search search = {0};
+    char given[PATH_MAX];
+    char real[PATH_MAX];
+    search_beside(&search, library);
+    /* With both paths in the manifest as one file, a link that comes to lead elsewhere is seen. */
+    if (path_format(given, "%.*s", SPAN_ARG(library)) && realpath(given, real) &&
+        access(real, F_OK) == 0)
+        search_beside(&search, span_of(real));
+    return search.directories;
+}

@@ -1,0 +1,366 @@
+"""--std-headers, with the real compilers."""
+
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+from elf import EM_AMDGPU, EM_CUDA, Elf
+from harness import ROOT, Warmjit, kernel, sibling, write
+from hiprtc import compile_directly, without_chance
+from nvrtc import Request
+from wire import compile_body, socket_path
+
+PTX, GFX90A = ("-arch=compute_80",), ("--offload-arch=gfx90a",)
+UNARY = """acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2 expm1 fabs floor
+lgamma log log10 log1p log2 logb nearbyint rint round sin sinh sqrt tan tanh tgamma trunc"""
+BINARY = "atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder"
+PRELUDE = """
+template <class A, class B> struct same { enum { value = 0 }; };
+template <class A> struct same<A, A> { enum { value = 1 }; };
+#define HOLDS(...) static_assert(__VA_ARGS__, #__VA_ARGS__);
+#define IS(T, ...) HOLDS(same<T, decltype(__VA_ARGS__)>::value)
+"""
+
+# For each header, statements that need it. Those that both compilers get hold warmjit's own
+# <limits> and <type_traits> to the same answers as libcu++'s.
+BOTH = {
+    "cassert": "assert(same<int, int>::value == *p);",
+    "cfloat": """HOLDS(FLT_MAX == 340282346638528859811704183484516925440.0 && DBL_MANT_DIG == 53)
+        HOLDS(FLT_EPSILON * (1 << 23) == 1 && DBL_EPSILON * (1LL << 52) == 1)
+        HOLDS(FLT_MIN * FLT_EPSILON == FLT_TRUE_MIN && DBL_MIN * DBL_MAX == 4 - 2 * DBL_EPSILON)""",
+    "climits": "HOLDS(INT_MIN == -2147483648LL && UINT_MAX == ~0U && ULLONG_MAX == ~0ULL)",
+    "cmath": "".join(
+        f"IS(float, std::{f}(1.f)) IS(double, std::{f}(1)) *p += std::{f}f(*p);\n"
+        for f in UNARY.split()
+    )
+    + "".join(
+        f"IS(float, std::{f}(1.f, 1.f)) IS(double, std::{f}(1.f, 1.0)) IS(double, std::{f}(1, 1))\n"
+        for f in BINARY.split()
+    )
+    + """*p += std::isnan(NAN) + std::isinf(HUGE_VAL) + std::abs(*p * M_PI) + std::fma(*p, 2, 1.f);
+        *p += std::fpclassify(*p * 1.f) == FP_ZERO;
+        { using namespace std; *p += sqrt(*p + 1.f); }""",
+    "cstddef": """struct S { char c; int i; }; HOLDS(offsetof(S, i) == 4) IS(std::ptrdiff_t, p - p)
+        IS(std::nullptr_t, nullptr) HOLDS(alignof(std::max_align_t) >= 8) *p = p == NULL;""",
+    "cstdint": """HOLDS(sizeof(std::int16_t) == 2 && sizeof(uintptr_t) == sizeof p)
+        HOLDS(std::uint8_t(-1) == UINT8_MAX && INT64_MIN == -INT64_MAX - 1 && int8_t(-1) < 0)
+        IS(std::uint64_t, UINT64_C(1)) HOLDS(SIZE_MAX == ~size_t(0))""",
+    "cstdio": 'std::printf("%d", EOF);',
+    "cstdlib": """std::free(std::calloc(*p, 2)); *p = std::div(*p, 7).rem + std::abs(*p);
+        if (*p == EXIT_FAILURE) std::abort();""",
+    "cstring": 'std::memmove(p, p + 1, std::strlen((char *)p)); *p = strcmp((char *)p, "a");',
+    "algorithm": "HOLDS(std::clamp(9, 1, 5) == 5 && std::min(1, 2) == 1 && std::max(1, 2) == 2)",
+    "initializer_list": "std::initializer_list<int> list{1, 2}; for (int i : list) *p += i;",
+    "limits": """using F = std::numeric_limits<float>; using D = std::numeric_limits<const double>;
+        using I = std::numeric_limits<long long>; using U = std::numeric_limits<unsigned char>;
+        HOLDS(F::digits == 24 && F::lowest() == -F::max() && F::infinity() > F::max())
+        HOLDS(D::max_digits10 == 17 && D::epsilon() * (1LL << 52) == 1 && D::has_quiet_NaN)
+        HOLDS(I::min() == -9223372036854775807 - 1 && I::digits10 == 18 && I::is_signed)
+        HOLDS(U::max() == 255 && U::lowest() == 0 && U::is_modulo && U::digits == 8)
+        HOLDS(std::numeric_limits<bool>::max() && !std::numeric_limits<int *>::is_specialized)""",
+    "new": "new (p) int(3);",
+    "type_traits": """enum E : short {}; struct Fixed { const int i; };
+        HOLDS(std::is_integral<const char16_t>::value && !std::is_integral_v<E>)
+        HOLDS(std::is_floating_point_v<volatile float> && std::is_signed_v<const int>)
+        HOLDS(std::is_same_v<std::decay_t<const int (&)[2]>, const int *>)
+        HOLDS(std::is_same_v<std::common_type_t<char, long, float>, float>)
+        HOLDS(std::is_same_v<std::make_unsigned_t<std::underlying_type_t<E>>, unsigned short>)
+        HOLDS(std::is_trivially_copy_constructible_v<Fixed> && !std::is_copy_assignable_v<Fixed>)
+        HOLDS(std::conjunction_v<std::is_pointer<int *>, std::negation<std::is_class<E>>>)
+        HOLDS(std::rank_v<int[2][3]> == 2 && std::extent_v<int[2][3], 1> == 3)
+        IS(int &&, std::declval<std::enable_if_t<std::is_convertible_v<E, int>, int>>())""",
+    "utility": """HOLDS(std::make_pair(1, 2.5) < std::make_pair(1, 3.5))
+        IS(int &&, std::move(*p)) IS(int &, std::forward<int &>(*p))
+        HOLDS(same<std::make_index_sequence<2>, std::index_sequence<0, 1>>::value)
+        std::swap(p[0], p[1]); { using namespace std; p[2] = exchange(*p, p[3]); }""",
+}
+NVRTC_ONLY = {
+    "array": """std::array<int, 2> a{{*p, 2}}; *p = std::get<0>(a) + *std::begin(a);
+        HOLDS(std::tuple_size<decltype(a)>::value == 2)""",
+    "complex": """std::complex<float> z(*p, 1); IS(float, std::abs(z)) IS(float, std::abs(1.f))
+        *p = std::real(std::pow(std::exp(z), 2.f));
+        { using namespace std; *p += norm(sqrt(z)); }""",
+    "functional": "*p = std::invoke(std::plus<>(), std::ref(*p).get(), 1);",
+    "iterator": "*p = *std::make_reverse_iterator(std::next(p, std::distance(p, p + 2)));",
+    "numeric": "std::iota(p, p + 4, std::gcd(*p, 6)); *p = std::accumulate(p, p + 4, 0);",
+    "tuple": """auto [i, f] = std::make_tuple(*p, 2.f);
+        std::tie(p[1], std::ignore) = std::tuple(i, f);
+        IS(float &&, std::get<1>(std::tuple<int, std::tuple_element_t<0, std::tuple<float>>>()))""",
+    "algorithm": BOTH["algorithm"]
+    + """std::move(p, p + 2, p + 4); std::fill(p, p + 2, std::max({1, 2, *p}));
+        { using namespace std; *p = move(p[1]) + max(*p, 1); }
+        *p = *std::lower_bound(p, std::max_element(p, p + 9), 3);""",
+}
+USES = {"nvrtc": BOTH | NVRTC_ONLY, "hiprtc": BOTH | {"hip/hip_runtime.h": "assert(*p < INT_MAX);"}}
+C_SPELLINGS = {name: f"{name[1:]}.h" for name in BOTH if name[0] == "c"}
+TWINS = [name for name in USES["nvrtc"] if name not in ("cstdio", "algorithm", "new")]
+
+
+def includes(names, folder=""):
+    return "".join(f"#include <{folder}{name}>\n" for name in names)
+
+
+def using(names, statements, after="", options=PTX):
+    body = "".join(f"{{\n{text}\n}}" for text in statements)
+    return Request(f"{names}{PRELUDE}__global__ void k(int *p) {{{body}}}\n{after}", options)
+
+
+class Supplied(Warmjit):
+    """Asks for the standard headers with each request."""
+
+    def send(self, request, library=None):
+        connection = self.connect()
+        body = compile_body(request, library or self.library)
+        connection.send("compile", body | {"tools": ["std-headers"]})
+        return connection
+
+    def ptx(self, request, library=None):
+        answer = self.compile(request, library)
+        assert (answer.status, answer.log) == (0, b""), answer.log.decode()
+        return answer.outputs.get("ptx")
+
+
+@pytest.fixture(scope="module")
+def std(build, tmp_path_factory, installed):
+    instance = Supplied(build, tmp_path_factory.mktemp("std"), installed.path, PCH_SIZE=0)
+    yield instance
+    instance.close()
+
+
+@pytest.fixture(scope="module")
+def hip(build, tmp_path_factory, hiprtc):
+    instance = Supplied(build, tmp_path_factory.mktemp("hip"), hiprtc)
+    yield instance
+    instance.close()
+
+
+@pytest.mark.parametrize("name", USES["nvrtc"])
+def test_each_alone_and_then_its_twin(std, name):
+    twin = includes([name], "cuda/std/") if name in TWINS else ""
+    std.ptx(using(includes([name]), [USES["nvrtc"][name]], twin))
+
+
+@pytest.mark.parametrize("name", USES["hiprtc"])
+def test_each_alone_on_hiprtc(hip, name):
+    hip.ptx(using(includes([name]), [USES["hiprtc"][name]], options=GFX90A))
+
+
+@pytest.mark.parametrize("name", C_SPELLINGS)
+def test_each_c_spelling_alone(std, hip, name):
+    request = using(includes([C_SPELLINGS[name]]), [BOTH[name]])
+    std.ptx(request)
+    hip.ptx(replace(request, options=GFX90A))
+
+
+def test_all_together_after_their_twins(std):
+    names = includes(TWINS, "cuda/std/") + includes([*C_SPELLINGS.values(), *USES["nvrtc"]])
+    std.ptx(using(f"{names}using namespace std;", USES["nvrtc"].values()))
+
+
+def test_all_together_before_their_twins_and_the_toolkits_libraries(std):
+    libraries = ["thrust/iterator/counting_iterator.h", "cub/block/block_reduce.cuh"]
+    after = f"""{includes(TWINS, "cuda/std/")}{includes(libraries)}
+    template <> struct std::numeric_limits<int2> {{ static constexpr int digits = 62; }};
+    HOLDS(std::numeric_limits<const int2>::digits == 62)
+    __global__ void sum(int *p) {{
+        using Reduce = cub::BlockReduce<int, 128>;
+        __shared__ Reduce::TempStorage storage;
+        *p = Reduce(storage).Sum(thrust::counting_iterator<int>(7001)[threadIdx.x]);
+    }}"""
+    names = includes(reversed(USES["nvrtc"]))
+    ptx = std.ptx(using(names, USES["nvrtc"].values(), after, (*PTX, "-std=c++20")))
+    assert b"7001" in ptx and b"bar.sync" in ptx
+
+
+def test_curand(std, toolkit):
+    if not (toolkit / "include/curand_kernel.h").exists():
+        pytest.skip("this toolkit has no cuRAND")
+    use = "curandStatePhilox4_32_10_t s; curand_init(*p, 0, 0, &s); *p = curand_normal(&s);"
+    assert b"mul.hi" in std.ptx(using(includes(["cmath", "curand_kernel.h"]), [use]))
+
+
+@pytest.mark.parametrize("dialect", ["c++14", "c++20"])
+def test_all_together_on_hiprtc(hip, dialect):
+    names = includes([*USES["hiprtc"], *C_SPELLINGS.values()]) + "using namespace std;"
+    hip.ptx(using(names, USES["hiprtc"].values(), options=(*GFX90A, f"-std={dialect}")))
+
+
+def test_the_traits_for_a_hiprtc_that_has_none(hip):
+    options = ("--hiprtc-no-builtin-header", "-UHIP_VERSION_MAJOR", "-DHIP_VERSION_MAJOR=7")
+    names = "#define __global__ __attribute__((device))\ntypedef __SIZE_TYPE__ size_t;\n"
+    names += includes(["limits"])
+    hip.ptx(using(names, [BOTH["limits"], BOTH["type_traits"]], options=(*GFX90A, *options)))
+
+
+def test_ndebug_is_heeded_at_each_inclusion(std):
+    prefix = "#include <assert.h>\n#define NDEBUG\n#include <cassert>"
+    assert b"__assertfail" not in std.ptx(kernel("1; assert(p[1])", prefix, options=PTX))
+    request = kernel("1; assert(p[1])", "#undef NDEBUG\n#include <cassert>")
+    assert b"__assertfail" in std.ptx(replace(request, options=(*PTX, "-DNDEBUG")))
+
+
+def test_the_string_functions_agree_with_libcs(tmp_path):
+    text = (ROOT / "include/warmjit/device/std/c.h").read_text()
+    functions = text.partition("string.h ==== */")[2].partition(">\n")[2].partition("namespace")[0]
+    program = f"""#include <assert.h>\n#include <string.h>\n#define __device__
+    namespace ours {{ {functions} }}
+    #define SAME(call) assert(ours::call == ::call);
+    #define SIGN(call) assert((ours::call > 0) == (::call > 0) && !ours::call == !::call);
+    #define WRITES(call) {{ char to[16] = "uvwxyz", ours[16]; assert(ours::call); \\
+        memcpy(ours, to, 16); strncpy(to, "uvwxyz", 16); ::call; assert(!memcmp(ours, to, 16)); }}
+    int main() {{
+        const char texts[][8] = {{"", "a", "ab", "abab", "ba", "a\\377"}};
+        for (auto a : texts) for (auto b : texts) for (size_t n = 0; n < 5; n++) {{
+            SAME(strlen(a)) SAME(strchr(a, *b)) SAME(strrchr(a, *b)) SAME(strstr(a, b))
+            SAME(memchr(a, b[1], n)) SIGN(strcmp(a, b)) SIGN(strncmp(a, b, n)) SIGN(memcmp(a, b, n))
+            WRITES(strcpy(to, a)) WRITES(strncpy(to, a, n)) WRITES(strcat(to, a))
+            WRITES(memmove(to + 2, to + n, 4))
+        }}
+    }}"""
+    subprocess.run(["c++", write(tmp_path / "s.cc", program), "-o", tmp_path / "s"], check=True)
+    subprocess.run([tmp_path / "s"], check=True)
+
+
+@pytest.mark.parametrize("compiler", ["std", "hip"])
+def test_the_callers_own_headers_win(request, tmp_path, compiler):
+    warmjit = request.getfixturevalue(compiler)
+    write(tmp_path / "inc/cstddef", "#define ON_PATH 1\n")
+    write(tmp_path / "lib/all.h", '#include "string.h"\n')
+    write(tmp_path / "lib/string.h", "#include <string.h>\n#define BESIDE 1\n")
+    names = includes(["cstddef", "limits", "cfloat"]) + f'#include "{tmp_path}/lib/all.h"\n'
+    options = (*(PTX if compiler == "std" else GFX90A), "-I", "inc")
+    question = replace(
+        using(names, ['HOLDS(ON_PATH + IN_MEMORY + BESIDE == 3) *p = strlen("") + FLT_DIG;']),
+        options=options,
+        headers=(("limits", "#define IN_MEMORY 1\n"),),
+        cwd=tmp_path,
+    )
+    warmjit.ptx(question)
+    assert warmjit.compile(question).cache == "hit"
+    write(tmp_path / "inc/cfloat", "#error a newcomer\n")
+    assert b"a newcomer" in warmjit.compile(question).log
+
+
+@pytest.mark.parametrize("release", ["installed", "13.4"])
+def test_no_path_of_warmjits_is_in_the_output(build, tmp_path, releases, release, toolkit):
+    options = ("-arch=sm_80", "-G", f"-I{toolkit}/include", f"-I{toolkit}/include/cccl")
+    request = kernel("strlen((char *)p)", includes(["string.h"]), options=options)
+    moved = tmp_path / "moved"
+    shutil.copytree(build / "bin", moved / "bin")
+    shutil.copy(build / "CMakeCache.txt", moved)
+    answers = []
+    for index, place in enumerate((build, moved)):
+        (tmp_path / str(index)).mkdir()
+        warmjit = Supplied(place, tmp_path / str(index), releases(release).path)
+        try:
+            answers.append(warmjit.compile(request))
+        finally:
+            warmjit.close()
+        scratch = os.path.basename(socket_path(warmjit.cache)).removesuffix(".sock")
+        assert answers[-1].status == 0, answers[-1].log
+        assert scratch.encode() not in answers[-1].outputs["cubin"]
+    assert answers[0] == answers[1] and b"warmjit/std" in answers[0].outputs["cubin"]
+
+
+def test_kernels_share_a_pch(build, tmp_path, installed, std):
+    warmjit = Supplied(build, tmp_path, installed.path)
+    request = kernel(
+        "INT8_MAX", f"{includes(['cstdint'])}struct PastTheCut;\n{includes(['string.h'])}"
+    )
+    try:
+        assert warmjit.warm_pch(request) == std.compile(sibling(request, "third"))
+    finally:
+        warmjit.close()
+
+
+# Where the library is, and where libcu++ and the runtime's headers then are.
+LAYOUTS = {
+    "installer 12": ("lib64", "include", "include"),
+    "wheel 13": ("nvidia/cu13/lib", "nvidia/cu13/include/cccl", "nvidia/cu13/include"),
+    "wheel 12": ("cuda_nvrtc/lib", "cuda_cccl/include", "cuda_runtime/include"),
+    "conda": ("lib", "targets/{0}-linux/include/cccl", "targets/{0}-linux/include"),
+    "debian": ("lib/{1}-linux-gnu", "include", "include"),
+}
+
+
+def test_each_toolkit_is_found_beside_its_own_library(build, tmp_path, releases):
+    """The library is the same in all, and its own place has no headers."""
+    nvrtc, machine = releases("12.9"), os.uname().machine
+    warmjit = Supplied(build, tmp_path, nvrtc.path, PCH_SIZE=0)
+    source = kernel("INT_MAX + HALF", includes(["climits", "cuda_fp16.h"])).source
+    request = Request(source, PTX)
+    try:
+        for number, (layout, folders) in enumerate(LAYOUTS.items(), 7001):
+            names = ("sbsa" if machine == "aarch64" else machine, machine)
+            lib, cccl, runtime = (tmp_path / layout / name.format(*names) for name in folders)
+            lib.mkdir(parents=True)
+            (lib / nvrtc.path.name).symlink_to(nvrtc.path)
+            if layout == "wheel 13":
+                write(tmp_path / "k.cu", source)
+                command = ("compile", "k.cu", "--std-headers", "--arch", "sm_80")
+                env = {"WARMJIT_NVRTC": str(lib / nvrtc.path.name)}
+                said = warmjit.run(*command, env=env, status=1).stderr
+                assert f"<cuda/std/climits>, which is not installed with {lib}" in said
+                assert "nvidia-cuda-cccl" in said
+                assert warmjit.compile(request, lib / nvrtc.path.name).status == 6
+            write(cccl / "cuda/std/version", "")
+            write(cccl / "cuda/std/climits", f"#define INT_MAX {number}\n")
+            write(runtime / "cuda_fp16.h", "#define HALF 10000\n")
+            write(runtime / "climits", "#error the host's\n")
+            assert str(number + 10000).encode() in warmjit.ptx(request, lib / nvrtc.path.name)
+    finally:
+        warmjit.close()
+
+
+def test_a_link_to_the_library_leads_to_its_toolkit(std, installed, tmp_path):
+    (tmp_path / installed.path.name).symlink_to(installed.path)
+    request = kernel("INT_MAX", includes(["climits"]), options=PTX)
+    assert b"2147483647" in std.ptx(request, tmp_path / installed.path.name)
+
+
+def test_a_missing_header_suggests_the_flag_outside_the_log(std, installed):
+    for name, hinted in (("cstdint", True), ("cub/cub.cuh", True), ("mine.h", False)):
+        source = write(std.directory / "k.cu", includes([name])).read_text()
+        run = std.run("compile", "k.cu", "--arch", "sm_80", status=1)
+        log = installed.compile(Request(source)).log.decode()
+        hint = f"warmjit: NVRTC has no <{name}> of its own; try --std-headers"
+        assert run.stderr.startswith(log + hint) if hinted else run.stderr == log
+
+
+def test_it_does_on_hiprtc_too(hip, hiprtc):
+    for name in ("type_traits", "hip/hip_runtime.h"):
+        source = write(hip.directory / "k.cu", includes([name])).read_text()
+        said = hip.json("compile", "k.cu", "--arch", "gfx90a", status=1)
+        assert f"hiprtc has no <{name}> of its own; try --std-headers" in said["message"]
+    log = compile_directly(hiprtc, Request(source, GFX90A)).log
+    assert without_chance(said["log"].encode()) == log
+    write(hip.directory / "k.cu", includes(["tuple"]))
+    said = hip.json("compile", "k.cu", "--std-headers", "--arch", "gfx90a", status=1)
+    assert said["message"] == "--std-headers has no <tuple> for hiprtc"
+
+
+def test_an_unmodified_program_gets_them_by_a_variable(std, installed):
+    script = f"""import sys; sys.path[0] = {os.path.dirname(__file__)!r}
+from nvrtc import *
+answer = Nvrtc(Path({str(installed.path.parent)!r})).compile(Request(sys.argv[1]))
+print(answer.status, answer.log, b"65535" in answer.outputs.get("ptx", b""))"""
+    request = kernel("UINT16_MAX", includes(["stdint.h"]))
+    command = ("run", "--", sys.executable, "-c", script, request.source)
+    plain = std.run(*command, env=std.shim_env).stdout
+    assert plain == f"6 {installed.compile(request).log} False\n"
+    supplied = std.run(*command, env=std.shim_env | {"WARMJIT_STD_HEADERS": "1"}).stdout
+    assert supplied == "0 b'' True\n"
+
+
+@pytest.mark.parametrize(
+    ("compiler", "arch", "machine"), [("std", "sm_90", EM_CUDA), ("hip", "gfx90a", EM_AMDGPU)]
+)
+def test_the_example(request, tmp_path, compiler, arch, machine):
+    example = ROOT / "examples/std_headers.cu"
+    command = ("compile", example, "--std-headers", "--arch", arch, "-o", tmp_path / "out")
+    assert request.getfixturevalue(compiler).run(*command).stderr == ""
+    elf = Elf.parse((tmp_path / "out").read_bytes())
+    assert elf.machine == machine and "quantize" in elf.defined
