@@ -381,6 +381,55 @@ static void a_removed_working_directory_still_gets_its_kernel(void **state)
     assert_true(shows(result, 1));
 }
 
+/* Whether the first output holds `part`. It keeps the request. */
+static bool gives(const wj_request *request, const char *part)
+{
+    struct span output;
+    wj_result *result = wj_compile(request, WJ_FOREVER);
+    assert_string_equal(wj_result_log(result), "");
+    assert_int_equal(wj_result_status(result), WJ_OK);
+    output.data = wj_result_code(result, &output.size);
+    bool found = span_contains(output, part);
+    wj_result_free(result);
+    return found;
+}
+
+static wj_request *for_ptx(const char *source)
+{
+    wj_request *request = wj_request_new("k.cu", source);
+    wj_request_set_arch(request, "compute_80");
+    return request;
+}
+
+static void standard_headers_come_when_asked_for(void **state)
+{
+    (void)state;
+    static const char source[] =
+        "#include <limits.h>\n__global__ void k(int *p) { *p = SHRT_MAX; }";
+    assert_failure(for_ptx(source), WJ_ERROR_COMPILE, "try --std-headers");
+    wj_request *request = for_ptx(source);
+    assert_int_equal(wj_request_add_tool(request, WJ_TOOL_STD_HEADERS), WJ_OK);
+    assert_true(gives(request, "32767"));
+    wj_request_add_tool(request, (wj_tool)99);
+    assert_failure(request, WJ_ERROR_USAGE, "is unknown");
+}
+
+static void one_request_has_a_view_of_each_kind(void **state)
+{
+    (void)state;
+    wj_request *request =
+        for_ptx("#include <stdint.h>\n#ifdef X\n#endif\nint i = __CUDA_ARCH__;\n");
+    wj_request_add_tool(request, WJ_TOOL_STD_HEADERS);
+    wj_request_set_view(request, WJ_VIEW_EXPANDED);
+    assert_true(gives(request, "int i = 800;") && !gives(request, "uint_fast8_t"));
+    wj_request_set_view(request, WJ_VIEW_EXPANDED_ALL);
+    assert_true(gives(request, "uint_fast8_t"));
+    wj_request_set_view(request, WJ_VIEW_SKIPPED);
+    assert_true(gives(request, "k.cu:2-3: #ifdef X\n"));
+    wj_request_set_view(request, (wj_view)99);
+    assert_failure(request, WJ_ERROR_USAGE, "the view is unknown");
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -399,6 +448,8 @@ int main(void)
         TEST(time_spent_elsewhere_is_not_the_daemons_silence),
         TEST(a_link_takes_memory_files_and_units),
         TEST(a_removed_working_directory_still_gets_its_kernel),
+        TEST(standard_headers_come_when_asked_for),
+        TEST(one_request_has_a_view_of_each_kind),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -12,23 +12,31 @@ from warmjit._results import (
     Error,
     Result,
     ServiceError,
+    SourceWarning,
     Timeout,
     ToolchainError,
     UsageError,
 )
+from warmjit._views import Region, expand, hipify, skipped, wrap
 
 __version__ = _version()
 __all__ = [
     "CompileError",
     "Error",
     "Kind",
+    "Region",
     "Result",
     "ServiceError",
     "Source",
+    "SourceWarning",
     "Timeout",
     "ToolchainError",
     "UsageError",
     "compile",
+    "expand",
+    "hipify",
     "link",
+    "skipped",
     "stats",
+    "wrap",
 ]

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from typing import get_args
 
 from warmjit._library import EachCounter, c, text
-from warmjit._results import Kind, Result, Timeout, UsageError, check, unpack
+from warmjit._results import Kind, Result, Timeout, UsageError, check, unpack, unpack_text
 
-__all__ = ["Kind", "Source", "compile", "link", "stats"]
+__all__ = ["Kind", "Source", "compile", "link", "show", "stats"]
 
 StrPath = str | os.PathLike[str]
 
@@ -32,6 +32,9 @@ class Source:
     include_paths: Sequence[StrPath] = ()
     headers: Mapping[str, str] = field(default_factory=dict)
     name_expressions: Sequence[str] = ()
+    std_headers: bool = False
+    wrap: bool = False
+    hipify: bool = False
 
 
 def _string(value: StrPath) -> bytes:
@@ -74,6 +77,9 @@ def _request_for(source: Source) -> Iterator[int]:
             c.wj_request_add_header(request, _string(header), _string(contents))
         for expression in _strings(source.name_expressions):
             c.wj_request_add_name_expression(request, expression)
+        for tool, wanted in enumerate((source.std_headers, source.wrap, source.hipify)):  # wj_tool
+            if wanted:
+                c.wj_request_add_tool(request, tool)
         yield request
 
 
@@ -99,6 +105,21 @@ def _await(request: int, timeout: float | None) -> int:
     return result
 
 
+@contextlib.contextmanager
+def _answer(
+    request: int, arch: str | None, library: StrPath | None, timeout: float | None
+) -> Iterator[int]:
+    if arch is not None:
+        c.wj_request_set_arch(request, _string(arch))
+    if library is not None:
+        c.wj_request_set_library(request, _string(library))
+    result = _await(request, timeout)
+    try:
+        yield result
+    finally:
+        c.wj_result_free(result)
+
+
 def _run(
     request: int,
     arch: str,
@@ -110,16 +131,20 @@ def _run(
     kinds = get_args(Kind)
     if emit is not None and emit not in kinds:
         raise UsageError(f"emit is {emit!r}; expected one of {', '.join(kinds)}")
-    c.wj_request_set_arch(request, _string(arch))
     if emit is not None:
         c.wj_request_add_output(request, kinds.index(emit))
-    if library is not None:
-        c.wj_request_set_library(request, _string(library))
-    result = _await(request, timeout)
-    try:
+    with _answer(request, arch, library, timeout) as result:
         return unpack(result, expressions)
-    finally:
-        c.wj_result_free(result)
+
+
+def show(
+    source: Source, view: int, arch: str | None, library: StrPath | None, timeout: float | None
+) -> str:
+    """The text of a wj_view."""
+    with _request_for(source) as request:
+        c.wj_request_set_view(request, view)
+        with _answer(request, arch, library, timeout) as result:
+            return unpack_text(result)
 
 
 def compile(
@@ -132,18 +157,22 @@ def compile(
     include_paths: Sequence[StrPath] = (),
     headers: Mapping[str, str] | None = None,
     name_expressions: Sequence[str] = (),
+    std_headers: bool = False,
+    wrap: bool = False,
+    hipify: bool = False,
     emit: Kind | None = None,
     library: StrPath | None = None,
     timeout: float | None = None,
 ) -> Result:
     """Compiles `source` with NVRTC for an `arch` such as "sm_90", or with hiprtc for "gfx90a".
 
-    `headers` maps the names of in-memory headers to their text. `emit` defaults to the kind that a
-    GPU can load. `timeout` is in seconds. Raises an Error, which holds the log.
+    `headers` maps the names of in-memory headers to their text. `std_headers` supplies <cstdint>
+    and its kin, `wrap` generates a kernel for each marked device function, and `hipify` translates
+    CUDA for an AMD target. `emit` defaults to the kind that a GPU can load. `timeout` is in
+    seconds. Raises an Error, which holds the log.
     """
-    unit = Source(
-        source, name, options, defines or {}, include_paths, headers or {}, name_expressions
-    )
+    inputs = (options, defines or {}, include_paths, headers or {}, name_expressions)
+    unit = Source(source, name, *inputs, std_headers=std_headers, wrap=wrap, hipify=hipify)
     with _request_for(unit) as request:
         return _run(request, arch, emit, library, timeout, name_expressions)
 

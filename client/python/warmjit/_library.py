@@ -22,6 +22,8 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "request_add_header": (c_int, c_void_p, c_char_p, c_char_p),
     "request_add_name_expression": (c_int, c_void_p, c_char_p),
     "request_add_output": (c_int, c_void_p, c_int),
+    "request_add_tool": (c_int, c_void_p, c_int),
+    "request_set_view": (c_int, c_void_p, c_int),
     "request_add_input": (c_int, c_void_p, c_char_p, c_char_p, c_size_t),
     "request_add_input_file": (c_int, c_void_p, c_char_p),
     "request_add_unit": (c_int, c_void_p, c_void_p),
@@ -39,6 +41,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "result_printed": (c_char_p, c_void_p),
     "result_cache": (c_int, c_void_p),
     "result_compile_seconds": (c_double, c_void_p),
+    "result_code": (c_void_p, c_void_p, POINTER(c_size_t)),
     "result_output": (c_void_p, c_void_p, c_int, POINTER(c_size_t)),
     "result_lowered_name": (c_char_p, c_void_p, c_size_t),
 }

@@ -57,6 +57,10 @@ class Timeout(Error, TimeoutError):
     """The time ran out. A compile that had begun is still finished and cached."""
 
 
+class SourceWarning(UserWarning):
+    """What a source tool has to say of a source that it has rewritten all the same."""
+
+
 _ERRORS = {1: CompileError, 2: UsageError, 4: ToolchainError}
 
 
@@ -86,3 +90,11 @@ def unpack(result: int, expressions: Sequence[str]) -> Result:
                 c.wj_result_compile_seconds(result),
             )
     raise UsageError("the compiler makes no such output for this target and these options", log)
+
+
+def unpack_text(result: int) -> str:
+    if log := check(result):
+        warnings.warn(log.rstrip(), SourceWarning, stacklevel=4)
+    size = ctypes.c_size_t()
+    shown = c.wj_result_code(result, ctypes.byref(size))
+    return ctypes.string_at(shown, size.value).decode(errors="surrogateescape") if shown else ""

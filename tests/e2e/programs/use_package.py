@@ -45,6 +45,28 @@ raised(warmjit.ToolchainError, warmjit.compile, "", arch="sm_90", library="/nowh
 raised(TypeError, warmjit.compile, "", arch="sm_90", options="-G")
 raised(TimeoutError, warmjit.compile, "// new", arch="sm_90", timeout=0)
 
+# The source tools. NVRTC's libraries are links here, which lead to the toolkit's headers.
+LIMITS = "#include <cstdint>\n__global__ void k(int *p) { *p = INT16_MAX; }"
+error = raised(warmjit.CompileError, warmjit.compile, LIMITS, arch="sm_90")
+assert "--std-headers" in str(error) and "--std-headers" not in error.log
+assert b"32767" in warmjit.compile(LIMITS, arch="compute_90", std_headers=True).code
+unit = warmjit.Source(LIMITS, std_headers=True)
+assert b"32767" in warmjit.link([unit], arch="sm_90", lto=True, emit="ptx").code
+
+BRANCHES = '#include "h.h"\n#if __CUDA_ARCH__ < 900\nold\n#else\nint i = V;\n#endif\n'
+given = {"arch": "sm_90", "name": "a:1.cu", "headers": {"h.h": "#ifdef X\n#endif\n#define V N"}}
+assert "int i = 5;" in warmjit.expand(BRANCHES, defines={"N": 5}, **given)
+assert set(warmjit.skipped(BRANCHES, **given)) == {
+    warmjit.Region("h.h", 1, 2, "#ifdef X"),
+    warmjit.Region("a:1.cu", 2, 4, "#if __CUDA_ARCH__ < 900"),
+}
+assert warmjit.skipped("int i;") == []
+for everything in (False, True):
+    text = warmjit.expand(LIMITS, std_headers=True, everything=everything)
+    assert ("uint_least8_t" in text) == everything and "INT16_MAX" not in text
+assert "stop" in raised(warmjit.CompileError, warmjit.expand, "#error stop").log
+raised(TypeError, warmjit.expand, "", emit="ptx")
+
 # This thread can take many turns during one wait only if the waiting one has let go of the GIL.
 waiting = threading.Thread(target=warmjit.compile, args=["// newer"], kwargs={"arch": "sm_90"})
 turns = 0
