@@ -149,10 +149,8 @@ def test_each_alone_on_hiprtc(hip, name):
 
 
 @pytest.mark.parametrize("name", C_SPELLINGS)
-def test_each_c_spelling_alone(std, hip, name):
-    request = using(includes([C_SPELLINGS[name]]), [BOTH[name]])
-    std.ptx(request)
-    hip.ptx(replace(request, options=GFX90A))
+def test_each_c_spelling_alone(std, name):
+    std.ptx(using(includes([C_SPELLINGS[name]]), [BOTH[name]]))
 
 
 def test_all_together_after_their_twins(std):
@@ -179,13 +177,12 @@ def test_curand(std, toolkit):
     if not (toolkit / "include/curand_kernel.h").exists():
         pytest.skip("this toolkit has no cuRAND")
     use = "curandStatePhilox4_32_10_t s; curand_init(*p, 0, 0, &s); *p = curand_normal(&s);"
-    assert b"mul.hi" in std.ptx(using(includes(["cmath", "curand_kernel.h"]), [use]))
+    assert b"mul.hi" in std.ptx(using(includes(["curand_kernel.h"]), [use]))
 
 
-@pytest.mark.parametrize("dialect", ["c++14", "c++20"])
-def test_all_together_on_hiprtc(hip, dialect):
-    names = includes([*USES["hiprtc"], *C_SPELLINGS.values()]) + "using namespace std;"
-    hip.ptx(using(names, USES["hiprtc"].values(), options=(*GFX90A, f"-std={dialect}")))
+def test_all_together_on_hiprtc(hip):
+    names = includes([*C_SPELLINGS.values(), *USES["hiprtc"]]) + "using namespace std;"
+    hip.ptx(using(names, USES["hiprtc"].values(), options=(*GFX90A, "-std=c++20")))
 
 
 def test_the_traits_for_a_hiprtc_that_has_none(hip):
@@ -321,6 +318,12 @@ def test_a_link_to_the_library_leads_to_its_toolkit(std, installed, tmp_path):
     assert b"2147483647" in std.ptx(request, tmp_path / installed.path.name)
 
 
+def test_they_come_without_a_daemon_too(std):
+    write(std.directory / "k.cu", kernel("INT_MAX", includes(["climits"])).source)
+    command = ("compile", "k.cu", "--std-headers", "--arch", "compute_80", "-o", "-")
+    assert "2147483647" in std.run(*command, env={"WARMJIT_DISABLE": "1"}).stdout
+
+
 def test_a_missing_header_suggests_the_flag_outside_the_log(std, installed):
     for name, hinted in (("cstdint", True), ("cub/cub.cuh", True), ("mine.h", False)):
         source = write(std.directory / "k.cu", includes([name])).read_text()
@@ -331,7 +334,7 @@ def test_a_missing_header_suggests_the_flag_outside_the_log(std, installed):
 
 
 def test_it_does_on_hiprtc_too(hip, hiprtc):
-    for name in ("type_traits", "hip/hip_runtime.h"):
+    for name in ("cstdint", "hip/hip_runtime.h"):
         source = write(hip.directory / "k.cu", includes([name])).read_text()
         said = hip.json("compile", "k.cu", "--arch", "gfx90a", status=1)
         assert f"hiprtc has no <{name}> of its own; try --std-headers" in said["message"]

@@ -118,6 +118,7 @@ def test_the_callers_own_copy_wins(served, installed, tmp_path):
     for request in (
         kernel("V", INCLUDE, options=("-arch=sm_80", f"--include-path={tmp_path}")),
         kernel("V", INCLUDE, headers=in_memory),
+        kernel("V", '#include "warmjit/device/target.h"', cwd=tmp_path),
     ):
         answer = served.compile(request)
         assert answer.status == 0 and answer == installed.compile(request)

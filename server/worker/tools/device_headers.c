@@ -1,8 +1,8 @@
 /* Makes <warmjit/device/...> reachable with no -I, by adding it to the in-memory headers.
  *
  * A request that has no use for it must reach the compiler untouched. So it is added at once only
- * if the request's own text names it, or a tool is in use. If only a header on disk includes it,
- * the compile fails there and is done again. */
+ * if the request's own text names it in angle brackets, or a tool is in use. Otherwise, as when a
+ * header on disk includes it, the compile fails there and is done again. */
 #include "server/worker/tools/device_headers.h"
 
 #include <sys/stat.h>
@@ -107,8 +107,8 @@ bool device_headers_apply(struct workpiece *piece, struct error *error)
 {
     (void)error;
     const struct request *request = piece->plan->request;
-    bool named = span_contains(request->source, DEVICE_FOLDER) ||
-                 any_contains(request->header_texts, DEVICE_FOLDER);
+    bool named = span_contains(request->source, "<" DEVICE_FOLDER) ||
+                 any_contains(request->header_texts, "<" DEVICE_FOLDER);
     if (request->tools || request->view || (named && may_include(request)))
         offer_all(piece);
     return true;
