@@ -167,7 +167,7 @@ static enum token_kind scan_number(struct lexer *lexer)
 
 static enum token_kind scan_punctuator(struct lexer *lexer, int first)
 {
-    static const char longest_first[][4] = {
+    static const char *const longest_first[] = {
         "<<<", ">>>", "<<=", ">>=", "<=>", "->*", "...", "::", "->", "##",
         "<<",  ">>",  "<=",  ">=",  "==",  "!=",  "&&",  "||", "++", "--",
         "+=",  "-=",  "*=",  "/=",  "%=",  "&=",  "|=",  "^=", ".*"};
