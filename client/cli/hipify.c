@@ -1,0 +1,71 @@
+/* warmjit hipify. It needs no daemon and no compiler. */
+#include <stdio.h>
+#include <unistd.h>
+
+#include "client/cli/cli.h"
+#include "client/cli/source.h"
+#include "common/files.h"
+#include "rewrite/hipify.h"
+
+enum { OPTION_TARGET = 256 };
+
+static int translate(const char *file, const char *out, struct hipify_options options)
+{
+    struct buffer source = {0}, result = {0}, log = {0};
+    struct diagnostics diagnostics = {&log, span_of(strcmp(file, "-") != 0 ? file : "<stdin>"), 0};
+    struct error error;
+    int status = EXIT_DONE;
+    if (!source_read(file, &source, &error))
+        status = complain_of(&error);
+    else if (!hipify(buffer_span(&source), options, &result, &diagnostics))
+        status = EXIT_SOURCE;
+    fputs(buffer_span(&log).data, stderr);
+
+    bool prints = !out || strcmp(out, "-") == 0;
+    if (status == EXIT_DONE && !(prints ? file_write_fd(STDOUT_FILENO, buffer_span(&result))
+                                        : file_replace(out, buffer_span(&result))))
+        status = complain(EXIT_USAGE, "cannot write %s: %s", prints ? "to standard output" : out,
+                          strerror(errno));
+    buffer_free(&source);
+    buffer_free(&result);
+    buffer_free(&log);
+    return status;
+}
+
+static int run_hipify(struct arguments *arguments)
+{
+    const char *file = NULL, *out = NULL, *target = NULL;
+    int files = 0;
+    for (int option; (option = arguments_next(arguments)) != ARGUMENT_END;) {
+        if (option == 'o')
+            out = optarg;
+        else if (option == OPTION_TARGET)
+            target = optarg;
+        else
+            file = optarg;
+        files += option == ARGUMENT_OPERAND;
+    }
+    for (; optind < arguments->count; files++)
+        file = arguments->items[optind++];
+    if (!file || files > 1)
+        return complain(EXIT_USAGE, "hipify takes one FILE; see 'warmjit hipify --help'");
+    if (target && !span_starts(span_of(target), span_of("gfx")))
+        return complain(EXIT_USAGE, "--arch is \"%s\"; hipify needs an AMD target, such as gfx90a",
+                        target);
+    bool has_32_lanes = hipify_target_has_32_lanes(span_of(target));
+    return translate(file, out, (struct hipify_options){.has_32_lanes = has_32_lanes});
+}
+
+const struct command command_hipify = {
+    .name = "hipify",
+    .summary = "Translate a source from CUDA to HIP",
+    .help = "hipify FILE [-o OUT] [--arch TARGET]\n\n"
+            "Prints FILE, or standard input if FILE is -, translated from CUDA to HIP line for\n"
+            "line. What has no faithful translation stays, with a warning on standard error.\n\n"
+            "  -o OUT          write to OUT instead, which may be FILE itself\n"
+            "  --arch TARGET   gfx*; a target with 32 lanes, such as gfx1100, silences the\n"
+            "                  warnings about code that assumes so many\n",
+    .short_options = "o:",
+    .options = (const struct option[]){{"arch", required_argument, NULL, OPTION_TARGET}, {0}},
+    .run = run_hipify,
+};
