@@ -1,0 +1,7 @@
+/* Whether the rewriters' time is linear in the size of the source. */
+#ifndef BENCH_REWRITE_H
+#define BENCH_REWRITE_H
+
+void bench_rewrite(void);
+
+#endif
