@@ -10,6 +10,7 @@
 
 #include "common/files.h"
 #include "server/worker/hook.h"
+#include "server/worker/stand_in.h"
 #include "server/worker/trace.h"
 
 _Static_assert(sizeof(off_t) == 8 && sizeof(long) == 8, "stat and stat64 must be one struct");
@@ -35,11 +36,14 @@ static int open_traced(int directory, const char *path, int flags, va_list *rest
     int fd = (int)syscall(SYS_openat, directory, path, flags, creates ? va_arg(*rest, int) : 0);
     char room[PATH_MAX];
     /* An open may fail for the sake of a flag alone, which says little about the path. */
-    if ((flags & O_PATH) || (fd < 0 && !creates && (flags & (O_DIRECTORY | O_NOFOLLOW))))
+    if ((flags & O_PATH) || (fd < 0 && !creates && (flags & (O_DIRECTORY | O_NOFOLLOW)))) {
         trace_touched(spell(directory, path, room));
-    else
-        trace_opened(spell(directory, path, room), fd, creates || (flags & O_ACCMODE) != O_RDONLY);
-    return fd;
+        return fd;
+    }
+    bool writes = creates || (flags & O_ACCMODE) != O_RDONLY;
+    path = spell(directory, path, room);
+    trace_opened(path, fd, writes);
+    return fd < 0 || writes ? fd : stand_in_for(path, fd);
 }
 
 HOOK(int, open, (const char *path, int flags, ...))

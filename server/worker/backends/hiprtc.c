@@ -15,6 +15,7 @@
 #include "server/worker/backends/comgr.h"
 #include "server/worker/chance.h"
 #include "server/worker/libraries.h"
+#include "server/worker/stand_in.h"
 #include "server/worker/trace.h"
 
 enum {
@@ -267,8 +268,10 @@ static bool compile(const struct compile_plan *plan, struct result *result, stru
         program = NULL;
     for (size_t i = 0; i < request->name_expressions.count && status == HIPRTC_SUCCESS; i++)
         status = hiprtc.add_name_expression(program, expressions[i]);
+    stand_ins_show(true);
     if (status == HIPRTC_SUCCESS)
         status = hiprtc.compile(program, count, options);
+    stand_ins_show(false);
     *result = (struct result){.status = status,
                               .log = respell_temporary(getter_fetch_text(&hiprtc.log, program))};
     if (status != HIPRTC_SUCCESS)

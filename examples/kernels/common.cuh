@@ -1,0 +1,29 @@
+// Shared by the kernels here. It is plain CUDA: --hipify translates it on the way in.
+#pragma once
+#include <cuda_runtime.h>
+
+#define FULL_MASK 0xffffffff
+#define GRID_STRIDE(i, n) \
+    for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < (n); i += blockDim.x * gridDim.x)
+
+#ifdef __CUDACC__
+#define DEVICE_INLINE __device__ __forceinline__
+#else
+#define DEVICE_INLINE inline
+#endif
+
+// Every lane gets the result.
+template <class T, class Op> DEVICE_INLINE T warp_reduce(T value, Op op)
+{
+    for (int offset = warpSize / 2; offset > 0; offset /= 2)
+        value = op(value, __shfl_xor_sync(FULL_MASK, value, offset));
+    return value;
+}
+
+struct Sum {
+    template <class T> __device__ T operator()(T a, T b) const { return a + b; }
+};
+
+struct Max {
+    template <class T> __device__ T operator()(T a, T b) const { return a < b ? b : a; }
+};

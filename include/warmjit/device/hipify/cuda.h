@@ -1,0 +1,85 @@
+/* What a CUDA kernel may use without an #include, and hiprtc lacks. --hipify puts it before the
+ * source.
+ *
+ * The functions are templates, so that a source's own stand-in for one, or a later HIP's, is
+ * preferred and is no redefinition. */
+#ifndef WARMJIT_DEVICE_HIPIFY_CUDA_H
+#define WARMJIT_DEVICE_HIPIFY_CUDA_H
+
+#include <warmjit/device/hipify/warp.h>
+#include <warmjit/std/cassert>
+#include <warmjit/std/climits>
+#include <warmjit/std/cstddef>
+#include <warmjit/std/cstdint>
+
+#ifndef INFINITY
+#define INFINITY __builtin_inff()
+#endif
+#ifndef NAN
+#define NAN __builtin_nanf("")
+#endif
+
+/* It only spares a copy of the parameter. */
+#define __grid_constant__
+
+/* For a second argument that a macro has hidden from the rewriter. */
+#undef __launch_bounds__
+#define __launch_bounds__(...) __WJ_LAUNCH_BOUNDS(__VA_ARGS__, 0)
+#define __WJ_LAUNCH_BOUNDS(threads, ...) __attribute__((amdgpu_flat_work_group_size(1, threads)))
+
+/* What is atomic for the device is atomic for a block. */
+#define atomicAdd_block atomicAdd
+#define atomicSub_block atomicSub
+#define atomicExch_block atomicExch
+#define atomicMin_block atomicMin
+#define atomicMax_block atomicMax
+#define atomicInc_block atomicInc
+#define atomicDec_block atomicDec
+#define atomicCAS_block atomicCAS
+#define atomicAnd_block atomicAnd
+#define atomicOr_block atomicOr
+#define atomicXor_block atomicXor
+
+template <class = void> [[noreturn]] __device__ inline void __trap()
+{
+    __builtin_trap();
+}
+
+/* CUDA promises anything from no time to twice the time, and at most a millisecond. Each step is
+ * about 64 cycles. */
+template <class = void> __device__ inline void __nanosleep(unsigned nanoseconds)
+{
+    for (unsigned slept = 64; slept <= nanoseconds && slept < 1000000; slept += 64)
+        __builtin_amdgcn_s_sleep(1);
+}
+
+template <class Byte> __device__ inline unsigned __wj_dot4(unsigned a, unsigned b, unsigned sum)
+{
+    for (int shift = 0; shift < 32; shift += 8)
+        sum += Byte(a >> shift) * Byte(b >> shift);
+    return sum;
+}
+
+template <class = void> __device__ inline int __dp4a(int a, int b, int sum)
+{
+    return __wj_dot4<signed char>(a, b, sum);
+}
+
+template <class = void> __device__ inline unsigned __dp4a(unsigned a, unsigned b, unsigned sum)
+{
+    return __wj_dot4<unsigned char>(a, b, sum);
+}
+
+template <class = void> __device__ inline int __dp4a(char4 a, char4 b, int sum)
+{
+    return __wj_dot4<signed char>(__builtin_bit_cast(unsigned, a.data),
+                                  __builtin_bit_cast(unsigned, b.data), sum);
+}
+
+template <class = void> __device__ inline unsigned __dp4a(uchar4 a, uchar4 b, unsigned sum)
+{
+    return __wj_dot4<unsigned char>(__builtin_bit_cast(unsigned, a.data),
+                                    __builtin_bit_cast(unsigned, b.data), sum);
+}
+
+#endif

@@ -1,0 +1,162 @@
+/* --hipify: turns a request that was written for NVRTC into one for hiprtc.
+ *
+ * The source, the caller's in-memory headers and the name expressions are translated here. A header
+ * on disk is translated when the compiler opens it: see stand_in.h. What CUDA has and hiprtc lacks
+ * comes from include/warmjit/device/hipify, and from the standard headers. */
+#include "rewrite/hipify.h"
+
+#include "common/files.h"
+#include "server/base/alloc.h"
+#include "server/base/builtin.h"
+#include "server/worker/stand_in.h"
+#include "server/worker/tools/device_headers.h"
+#include "server/worker/tools/hipify_options.h"
+
+#define FOLDER "warmjit/device/hipify/"
+#define OPTIONS_HEADER FOLDER "options.h"
+
+struct translator {
+    struct workpiece *piece;
+    struct hipify_options options;
+};
+
+/* The result is followed by a NUL. Only the program itself can be found ill-formed. */
+static struct span translate(const struct translator *translator, struct span name,
+                             struct span text)
+{
+    struct buffer out = {0};
+    struct diagnostics diagnostics = {&translator->piece->log, name, 0};
+    if (!hipify(text, translator->options, &out, &diagnostics) && !translator->options.is_fragment)
+        translator->piece->verdict = VERDICT_SOURCE;
+    return xspan(&out);
+}
+
+/* ---- Headers on disk. ---- */
+
+/* HIP's own headers, and the C and C++ libraries', mention CUDA in order to work beside it. */
+static bool is_callers_file(void *context, struct span path)
+{
+    static const char *const roots[] = {"/proc", "/sys", "/etc"};
+    static const char *const parts[] = {"/include/hip/", "/opt/rocm",    "/lib/clang/",
+                                        "/include/c++/", "/bits/floatn", "hiprtc_runtime.h"};
+    const struct translator *translator = context;
+    for (size_t i = 0; i < COUNT_OF(roots); i++)
+        if (path_is_under(path, span_of(roots[i])))
+            return false;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (span_contains(path, parts[i]))
+            return false;
+    return !path_is_under(path, span_of(translator->piece->session->scratch));
+}
+
+static struct span translate_file(void *context, struct span path, struct span text)
+{
+    bool is_binary = text.size && memchr(text.data, '\0', text.size);
+    return is_binary ? text : translate(context, path, text);
+}
+
+/* ---- The request. ---- */
+
+/* The first `count` are the caller's. Those that other tools have added are HIP already. */
+static struct spans translate_list(const struct translator *translator, struct spans names,
+                                   struct spans texts, size_t count)
+{
+    struct spans result = {xcalloc(texts.count, sizeof(struct span)), texts.count};
+    for (size_t i = 0; i < texts.count; i++)
+        result.items[i] =
+            i < count ? translate(translator, names.items[i], texts.items[i]) : texts.items[i];
+    return result;
+}
+
+static void offer_headers(struct request *request)
+{
+    static const char *const built_in[] = {"hip/hip_runtime_api.h", "hip/hip_cooperative_groups.h",
+                                           "hip/hip_complex.h", "hip/hip_math_constants.h",
+                                           "hip/hip_vector_types.h"};
+    for (size_t i = 0; i < COUNT_OF(built_in); i++)
+        header_offer(request, span_of(built_in[i]), span_of("\n"));
+    header_offer(request, span_of("hip/hip_bf16.h"), span_of("#include <" FOLDER "bfloat16.h>\n"));
+    for (const struct builtin *header = builtins; header->path; header++)
+        if (span_starts(span_of(header->path), span_of(FOLDER)))
+            header_offer(request, span_of(header->path), header->text);
+}
+
+/* Ours go first, so that the caller's override them. */
+static void set_options(struct request *request, struct spans translated, bool has_own_headers)
+{
+    static const char *const ours[] = {
+        "-std=c++17",           /* NVRTC's default */
+        "-Wno-macro-redefined", /* the source may define INT_MAX, which NVRTC lacks */
+        "-DHIP_ENABLE_WARP_SYNC_BUILTINS",
+        ("--include=" FOLDER "cuda.h"),
+        ("--include=" OPTIONS_HEADER),
+    };
+    request->options = (struct spans){0};
+    for (size_t i = 0; i < COUNT_OF(ours); i++)
+        spans_add(&request->options, span_of(ours[i]));
+
+    /* NVRTC looks in memory, then beside the program, then along -I. Clang puts -iquote before all
+     * of them, and ignores an -I that is also an -idirafter. */
+    struct span directory = path_directory(request->name.size ? request->name : span_of(""));
+    char *beside = xstring(directory.size ? directory : span_of("."));
+    char *last_resort = xformat("-idirafter%s", beside);
+    spans_add(&request->options,
+              span_of(xformat("%s%s", has_own_headers ? "-I" : "-iquote", beside)));
+    for (size_t i = 0; i < translated.count; i++)
+        if (!span_is(translated.items[i], last_resort))
+            spans_add(&request->options, translated.items[i]);
+}
+
+static bool prepare_compile(struct translator *translator, struct hip_options *hip,
+                            struct error *error)
+{
+    struct workpiece *piece = translator->piece;
+    struct request *request = &piece->request;
+    size_t own_headers = piece->plan->request->header_names.count;
+    translator->options.is_fragment = true;
+    request->header_texts =
+        translate_list(translator, request->header_names, request->header_texts, own_headers);
+    for (size_t i = 0; i < own_headers; i++)
+        if (!request->header_texts.items[i].size) /* which hiprtc alone refuses */
+            request->header_texts.items[i] = span_of("\n");
+    request->name_expressions =
+        translate_list(translator, request->name_expressions, request->name_expressions,
+                       request->name_expressions.count);
+
+    buffer_printf(&hip->macros, "%s\n",
+                  hip->is_device_default ? "#pragma clang force_cuda_host_device begin" : "");
+    set_options(request, hip->options, own_headers);
+    header_offer(request, span_of(OPTIONS_HEADER),
+                 translate(translator, span_of("<command line>"), xspan(&hip->macros)));
+    offer_headers(request);
+    stand_ins_set(
+        (struct stand_ins){piece->plan->temporary, is_callers_file, translate_file, translator});
+
+    /* The daemon has judged the options as they were spelled. */
+    if (piece->plan->build_pch &&
+        compiler_traits(request->toolchain.compiler, request->options, (struct spans){0}) &
+            TRAIT_NO_PCH)
+        return error_set(error, ERROR_SERVICE, "bitcode and debug information take none");
+    return request->tools & 1U << TOOL_STD_HEADERS || std_headers_apply(piece, error);
+}
+
+bool hipify_apply(struct workpiece *piece, struct error *error)
+{
+    struct request *request = &piece->request;
+    bool only_shows = request->view == VIEW_REWRITTEN;
+    if (request->toolchain.compiler->id != COMPILER_HIPRTC && !only_shows)
+        return true; /* so one call serves both vendors */
+
+    struct span name = request->name.size ? request->name : span_of("CompileSource");
+    struct diagnostics diagnostics = {only_shows ? &(struct buffer){0} : &piece->log, name, 0};
+    struct hip_options hip = hipify_options_translate(request->options, &diagnostics);
+    if (diagnostics.errors && !only_shows) {
+        piece->verdict = VERDICT_USAGE;
+        return true;
+    }
+    struct translator *translator = NEW(struct translator);
+    *translator = (struct translator){
+        piece, {.has_32_lanes = hip.has_32_lanes, .is_for_hiprtc = !only_shows}};
+    request->source = translate(translator, name, request->source);
+    return only_shows || prepare_compile(translator, &hip, error);
+}
