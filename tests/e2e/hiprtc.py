@@ -9,7 +9,7 @@ import re
 import subprocess
 import sys
 
-from nvrtc import Answer, c_strings
+from nvrtc import Answer, c_strings, fetch
 
 
 def without_chance(log):
@@ -25,13 +25,8 @@ def compile_directly(library, request):
 def answer(path, request):
     library, program = ctypes.CDLL(path), ctypes.c_void_p()
 
-    def fetch(what):
-        size = ctypes.c_size_t()
-        if getattr(library, f"hiprtcGet{what}Size")(program, ctypes.byref(size)) or not size.value:
-            return b""
-        data = ctypes.create_string_buffer(size.value)
-        getattr(library, f"hiprtcGet{what}")(program, data)
-        return data.raw
+    def get(what):
+        return fetch(library, f"hiprtcGet{what}", program)
 
     def lowered(expression):
         name = ctypes.c_char_p()
@@ -44,9 +39,9 @@ def answer(path, request):
     for expression in request.expressions:
         library.hiprtcAddNameExpression(program, expression.encode())
     status = library.hiprtcCompileProgram(program, len(request.options), c_strings(request.options))
-    result = Answer(status, without_chance(fetch("ProgramLog")), [], {})
+    result = Answer(status, without_chance(get("ProgramLog")), [], {})
     if status == 0:
-        outputs = {"hsaco": fetch("Code"), "bitcode": fetch("Bitcode")}
+        outputs = {"hsaco": get("Code"), "bitcode": get("Bitcode")}
         result.outputs = {kind: data for kind, data in outputs.items() if data}
         result.lowered = [lowered(expression) for expression in request.expressions]
     return result

@@ -36,6 +36,16 @@ def c_strings(items):
     return (ctypes.c_char_p * len(items))(*map(os.fsencode, items))
 
 
+def fetch(library, getter, handle):
+    """Calls a pair such as nvrtcGetPTXSize and nvrtcGetPTX."""
+    size = ctypes.c_size_t()
+    if getattr(library, f"{getter}Size")(handle, ctypes.byref(size)) or not size.value:
+        return b""
+    data = ctypes.create_string_buffer(size.value)
+    getattr(library, getter)(handle, data)
+    return data.raw
+
+
 @contextlib.contextmanager
 def standing_in(directory):
     before = os.environ.get("PWD", "")
@@ -55,11 +65,7 @@ class Nvrtc:
         self._library = ctypes.CDLL(str(self.path))
 
     def _fetch(self, program, what):
-        size = ctypes.c_size_t()
-        getattr(self._library, f"nvrtcGet{what}Size")(program, ctypes.byref(size))
-        data = ctypes.create_string_buffer(size.value)
-        getattr(self._library, f"nvrtcGet{what}")(program, data)
-        return data.raw
+        return fetch(self._library, f"nvrtcGet{what}", program)
 
     def _lowered(self, program, expression):
         name = ctypes.c_char_p()

@@ -1,4 +1,4 @@
-"""The wheel, in a fresh environment outside the checkout."""
+"""The wheel, built from a git URL, in a fresh environment outside the checkout."""
 
 import subprocess
 import sys
@@ -7,13 +7,24 @@ import pytest
 from harness import PROGRAMS, ROOT, kernel, write
 
 
+def repository_of_tree(place):
+    """A repository whose one commit is the working tree, so that uncommitted work is tested too."""
+    subprocess.run(["git", "init", "--quiet", "--bare", place], check=True)
+    identity = ["-c", "user.name=test", "-c", "user.email=test@localhost"]
+    git = ["git", *identity, "-c", "commit.gpgsign=false", "--git-dir", place, "--work-tree", "."]
+    subprocess.run([*git, "add", "--all"], cwd=ROOT, check=True)
+    subprocess.run([*git, "commit", "--quiet", "--message", "tree"], cwd=ROOT, check=True)
+    return place
+
+
 @pytest.fixture(scope="module")
 def environment(tmp_path_factory, installed, linker, sanitizers):
     if sanitizers:
         pytest.skip("the wheel is the same whichever build is under test")
     place = tmp_path_factory.mktemp("package")
     pip = [sys.executable, "-m", "pip", "--quiet"]
-    subprocess.run([*pip, "wheel", ROOT, "--no-deps", "--wheel-dir", place], check=True)
+    url = f"git+{repository_of_tree(place / 'origin').as_uri()}"
+    subprocess.run([*pip, "wheel", url, "--no-deps", "--wheel-dir", place], check=True)
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", place / "venv"], check=True)
     target = ["--python", place / "venv/bin/python"]
     subprocess.run([*pip, *target, "install", "--no-index", *place.glob("*.whl")], check=True)
