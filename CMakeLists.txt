@@ -41,6 +41,7 @@ pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3>=3.35)
 pkg_check_modules(crypto REQUIRED IMPORTED_TARGET libcrypto)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson>=2.14)
+pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis>=0.14)
 pkg_search_module(msgpack REQUIRED msgpack-c msgpack)
 find_path(uthash_include uthash.h REQUIRED)
 # The static msgpack-c if there is one, so that libwarmjit brings no dependency into its users.
@@ -49,7 +50,7 @@ find_library(msgpack_library NAMES libmsgpack-c.a libmsgpackc.a msgpack-c msgpac
 include_directories(SYSTEM ${msgpack_INCLUDE_DIRS} ${uthash_include})
 
 if(WARMJIT_SELF_CONTAINED)
-  foreach(package uv sqlite crypto zstd jansson)
+  foreach(package uv sqlite crypto zstd jansson hiredis)
     list(GET ${package}_LIBRARIES 0 name)
     find_library(${package}_archive NAMES lib${name}.a lib${name}_a.a HINTS ${${package}_LIBRARY_DIRS})
     if(${package}_archive)
@@ -85,11 +86,11 @@ add_custom_command(OUTPUT builtin.c DEPENDS ${embedded} cmake/Embed.cmake
                    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${PROJECT_BINARY_DIR}/builtin.c -P cmake/Embed.cmake)
 
 # The server. The worker takes from the archive only what it refers to: no libuv and no SQLite.
-sources_in(sources server/base server/cache server/sched server/daemon)
+sources_in(sources server/base server/cache server/share server/sched server/daemon)
 list(FILTER sources EXCLUDE REGEX /main\\.c$)
 add_library(server STATIC ${sources} builtin.c)
 target_link_libraries(server PUBLIC wire PkgConfig::uv PkgConfig::sqlite PkgConfig::crypto
-                      PkgConfig::zstd Threads::Threads)
+                      PkgConfig::zstd PkgConfig::hiredis Threads::Threads)
 add_executable(warmjitd server/daemon/main.c)
 target_link_libraries(warmjitd PRIVATE server)
 
@@ -120,6 +121,15 @@ set_source_files_properties(client/shim/dlsym.c PROPERTIES COMPILE_OPTIONS
 
 install(TARGETS warmjit-cli warmjitd warmjit-worker)
 install(TARGETS warmjit-shim LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+
+if(NOT SKBUILD)
+  configure_file(deploy/systemd/warmjit@.service.in warmjit@.service @ONLY)
+  install(FILES deploy/systemd/warmjit@.socket ${PROJECT_BINARY_DIR}/warmjit@.service
+          DESTINATION ${CMAKE_INSTALL_DATADIR}/systemd/user)
+  install(FILES deploy/modulefile RENAME ${PROJECT_VERSION}
+          DESTINATION ${CMAKE_INSTALL_DATADIR}/modulefiles/warmjit)
+  install(DIRECTORY deploy/slurm TYPE DOC USE_SOURCE_PERMISSIONS)
+endif()
 
 if(WARMJIT_EXAMPLES OR WARMJIT_TESTS)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "")

@@ -35,4 +35,16 @@ static inline struct span buffer_span(const struct buffer *buffer)
     return (struct span){buffer->data ? buffer->data : "", buffer->size};
 }
 
+/* A buffer as an array of C strings, which it does not own. */
+static inline void strings_push(struct buffer *list, const char *text)
+{
+    buffer_append(list, &text, sizeof text);
+}
+
+static inline char **strings_in(const struct buffer *list, size_t *count)
+{
+    *count = list->size / sizeof(char *);
+    return (char **)(void *)list->data;
+}
+
 #endif

@@ -5,6 +5,7 @@
 #include <ftw.h>
 #include <linux/magic.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -64,18 +65,24 @@ static bool write_with(const char *path, int flags, struct span bytes)
     return fd >= 0 && close_after(fd, file_write_fd(fd, bytes));
 }
 
+bool path_temporary(char out[PATH_MAX], const char *path)
+{
+    /* Ranks on several nodes may write one path at once, and may share a process id. */
+    static atomic_uint serial;
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    return path_format(out, "%.*s.warmjit.%s.%d.%u", SPAN_ARG(path_directory(span_of(path))), host,
+                       getpid(), serial++);
+}
+
 bool file_replace(const char *path, struct span bytes)
 {
     struct stat status;
     if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return write_with(path, O_TRUNC, bytes);
 
-    /* Ranks on several nodes may write one path at once, and may share a process id. */
-    char host[HOST_NAME_MAX + 1] = "";
     char temporary[PATH_MAX];
-    gethostname(host, sizeof host - 1);
-    if (!path_format(temporary, "%.*s.warmjit.%s.%d", SPAN_ARG(path_directory(span_of(path))), host,
-                     getpid()))
+    if (!path_temporary(temporary, path))
         return false;
     if (write_with(temporary, O_TRUNC | O_NOFOLLOW, bytes) && rename(temporary, path) == 0)
         return true;
@@ -123,6 +130,11 @@ bool path_format(char out[PATH_MAX], const char *format, ...)
         return true;
     errno = ENAMETOOLONG;
     return false;
+}
+
+bool path_copy(char out[PATH_MAX], struct span path)
+{
+    return path_format(out, "%.*s", SPAN_ARG(path));
 }
 
 bool path_absolute(char out[PATH_MAX], const char *path)

@@ -11,6 +11,8 @@ bool file_read_fd(int fd, struct buffer *out);
 bool file_read(const char *path, struct buffer *out);
 
 bool file_write_fd(int fd, struct span bytes);
+/* A hidden name beside `path` that no other thread, process or node is using. */
+bool path_temporary(char out[PATH_MAX], const char *path);
 /* A reader sees the old file or the new one, never a part. Writes through links, and in place to
  * whatever is not a regular file, such as /dev/stdout. */
 bool file_replace(const char *path, struct span bytes);
@@ -22,6 +24,7 @@ void directory_remove(const char *path);
 
 /* Fails, with ENAMETOOLONG, where snprintf() would truncate. */
 bool path_format(char out[PATH_MAX], const char *format, ...) __attribute__((format(printf, 2, 3)));
+bool path_copy(char out[PATH_MAX], struct span path);
 /* Puts the working directory before a relative path. Resolves nothing. */
 bool path_absolute(char out[PATH_MAX], const char *path);
 /* What comes before and after the last slash. The directory keeps that slash, and may be empty. */

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "common/address.h"
+#include "common/files.h"
 #include "common/units.h"
 
 enum { MAX_COUNT = 4096 };
@@ -86,7 +88,12 @@ static bool check(enum setting setting, struct error *error)
         return setting_size(setting, &(uint64_t){0}, error);
     case TYPE_DURATION:
         return setting_duration(setting, &(int64_t){0}, error);
+    case TYPE_ADDRESS:
+        return !setting_text(setting) ||
+               address_parse(&(struct address){0}, span_of(setting_text(setting)), error);
     case TYPE_TEXT:
+    case TYPE_PATH:
+    case TYPE_PATHS:
         break;
     }
     return true;
@@ -97,5 +104,33 @@ bool settings_check(struct error *error)
     for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
         if (!check(setting, error))
             return false;
+    return true;
+}
+
+static bool anchor(enum setting setting, char separator)
+{
+    struct buffer anchored = {0};
+    bool ok = true;
+    for (struct span rest = span_of(setting_text(setting)); rest.size && ok;) {
+        char given[PATH_MAX];
+        char path[PATH_MAX];
+        ok = path_copy(given, span_cut(&rest, separator)) && path_absolute(path, given);
+        if (ok && given[0])
+            buffer_printf(&anchored, "%s%s", anchored.size ? ":" : "", path);
+    }
+    ok = ok && !anchored.failed &&
+         (!anchored.size || setenv(setting_name(setting), anchored.data, 1) == 0);
+    buffer_free(&anchored);
+    return ok;
+}
+
+bool settings_anchor(struct error *error)
+{
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
+        enum setting_type type = settings[setting].type;
+        if ((type == TYPE_PATH || type == TYPE_PATHS) &&
+            !anchor(setting, type == TYPE_PATHS ? ':' : '\0'))
+            return error_errno(error, ERROR_INVALID, "cannot use %s", setting_name(setting));
+    }
     return true;
 }

@@ -7,29 +7,45 @@
 
 #include "common/error.h"
 
-enum setting_type { TYPE_TEXT, TYPE_FLAG, TYPE_COUNT, TYPE_SIZE, TYPE_DURATION };
+enum setting_type {
+    TYPE_TEXT,
+    TYPE_PATH,
+    TYPE_PATHS,
+    TYPE_ADDRESS,
+    TYPE_FLAG,
+    TYPE_COUNT,
+    TYPE_SIZE,
+    TYPE_DURATION
+};
 
-#define SETTINGS(X)                \
-    X(DIR, TYPE_TEXT)              \
-    X(BINDIR, TYPE_TEXT)           \
-    X(NVRTC, TYPE_TEXT)            \
-    X(NVJITLINK, TYPE_TEXT)        \
-    X(HIPRTC, TYPE_TEXT)           \
-    X(STRICT, TYPE_FLAG)           \
-    X(DISABLE, TYPE_FLAG)          \
-    X(VERIFY, TYPE_FLAG)           \
-    X(EXACT_NAMES, TYPE_FLAG)      \
-    X(STD_HEADERS, TYPE_FLAG)      \
-    X(TALLY, TYPE_TEXT)            \
-    X(PATIENCE, TYPE_DURATION)     \
-    X(MAX_SIZE, TYPE_SIZE)         \
-    X(JOBS, TYPE_COUNT)            \
-    X(JOB_TIMEOUT, TYPE_DURATION)  \
-    X(JOB_MEMORY, TYPE_SIZE)       \
-    X(JOB_GRACE, TYPE_DURATION)    \
-    X(IDLE_TIMEOUT, TYPE_DURATION) \
-    X(PCH_SIZE, TYPE_SIZE)         \
-    X(WATCH, TYPE_FLAG)            \
+#define SETTINGS(X)                  \
+    X(DIR, TYPE_PATH)                \
+    X(BINDIR, TYPE_PATH)             \
+    X(NVRTC, TYPE_PATH)              \
+    X(NVJITLINK, TYPE_PATH)          \
+    X(HIPRTC, TYPE_PATH)             \
+    X(STRICT, TYPE_FLAG)             \
+    X(DISABLE, TYPE_FLAG)            \
+    X(VERIFY, TYPE_FLAG)             \
+    X(EXACT_NAMES, TYPE_FLAG)        \
+    X(STD_HEADERS, TYPE_FLAG)        \
+    X(TALLY, TYPE_TEXT)              \
+    X(RECORD, TYPE_PATH)             \
+    X(BUNDLES, TYPE_PATHS)           \
+    X(REMOTE, TYPE_ADDRESS)          \
+    X(REMOTE_READ_ONLY, TYPE_FLAG)   \
+    X(PATIENCE, TYPE_DURATION)       \
+    X(MAX_SIZE, TYPE_SIZE)           \
+    X(JOBS, TYPE_COUNT)              \
+    X(JOB_TIMEOUT, TYPE_DURATION)    \
+    X(JOB_MEMORY, TYPE_SIZE)         \
+    X(JOB_GRACE, TYPE_DURATION)      \
+    X(IDLE_TIMEOUT, TYPE_DURATION)   \
+    X(PCH_SIZE, TYPE_SIZE)           \
+    X(REMOTE_TIMEOUT, TYPE_DURATION) \
+    X(REMOTE_LEASE, TYPE_DURATION)   \
+    X(REMOTE_WAIT, TYPE_DURATION)    \
+    X(WATCH, TYPE_FLAG)              \
     X(IMMUTABLE, TYPE_TEXT)
 
 enum setting {
@@ -49,5 +65,7 @@ bool setting_duration(enum setting setting, int64_t *value, struct error *error)
 
 /* Fails on the first malformed variable. */
 bool settings_check(struct error *error);
+/* Makes the paths in them absolute, before this process or its children change directory. */
+bool settings_anchor(struct error *error);
 
 #endif

@@ -63,6 +63,7 @@ need_build() {
     need libssl-dev has_library libcrypto
     need libzstd-dev has_library libzstd
     need libjansson-dev has_library jansson
+    need libhiredis-dev has_library hiredis
     need libmsgpack-dev has_msgpack
     need uthash-dev has_header uthash.h
 }
@@ -153,6 +154,10 @@ test)
     need g++ c++ --version
     need openmpi-bin mpirun --version
     need libopenmpi-dev mpicc --version
+    need redis-server redis-server --version
+    need systemd systemd-analyze --version
+    need environment-modules modulecmd bash --version
+    need clang-14 clang-14 --version
     install_missing
     find_toolkit
     find_rocm

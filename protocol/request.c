@@ -1,8 +1,9 @@
 #include "protocol/request.h"
 
+#include "common/address.h"
 #include "common/files.h"
 
-enum { COMMON_FIELDS = 9, SOURCE_FIELDS = 8 };
+enum { COMMON_FIELDS = 9, SOURCE_FIELDS = 8, SHARING_FIELDS = 4 };
 
 static void put_common(struct writer *writer, const struct request *request)
 {
@@ -43,14 +44,27 @@ static void put_input(struct writer *writer, const struct link_input *input)
     }
 }
 
+static void begin(struct writer *writer, const char *type, uint64_t id, size_t fields,
+                  const struct sharing *sharing)
+{
+    bool shares = sharing->bundles.count || sharing->remote.size || sharing->background;
+    frame_begin(writer, type, id, COMMON_FIELDS + fields + (shares ? SHARING_FIELDS : 0));
+    if (!shares)
+        return;
+    put_list(put_key(writer, "bundles"), sharing->bundles);
+    put_bytes(put_key(writer, "remote"), sharing->remote);
+    put_bool(put_key(writer, "remote_read_only"), sharing->read_only);
+    put_bool(put_key(writer, "background"), sharing->background);
+}
+
 void request_put(struct writer *writer, uint64_t id, const struct request *request)
 {
     if (!request->links) {
-        frame_begin(writer, "compile", id, COMMON_FIELDS + SOURCE_FIELDS);
+        begin(writer, "compile", id, SOURCE_FIELDS, &request->sharing);
         put_compile(writer, request);
         return;
     }
-    frame_begin(writer, "link", id, COMMON_FIELDS + 1);
+    begin(writer, "link", id, 1, &request->sharing);
     put_common(writer, request);
     put_array(put_key(writer, "inputs"), request->input_count);
     for (size_t i = 0; i < request->input_count; i++)
@@ -209,11 +223,31 @@ static bool read_link(const struct reader *reader, struct request *request)
     return request->inputs;
 }
 
+static bool read_sharing(const struct reader *reader, struct request *request)
+{
+    struct sharing *sharing = &request->sharing;
+    if (!read_list(reader, "bundles", &sharing->bundles) ||
+        !read_text(reader, "remote", &sharing->remote) ||
+        (sharing->remote.size &&
+         !address_parse(&(struct address){0}, sharing->remote, reader->error)))
+        return false;
+    for (size_t i = 0; i < sharing->bundles.count; i++)
+        if (!span_starts(sharing->bundles.items[i], span_of("/")))
+            return reject(reader, "bundles", "has a path that is not absolute");
+    sharing->read_only = get_bool(get_field(reader->map, "remote_read_only"));
+    sharing->background = get_bool(get_field(reader->map, "background"));
+    for (size_t i = 0; i < request->input_count; i++)
+        if (request->inputs[i].unit)
+            request->inputs[i].unit->sharing = *sharing;
+    return true;
+}
+
 bool request_get(struct request *request, struct frame *frame, struct error *error)
 {
     const struct reader reader = {&frame->document, frame->body, error};
-    return span_is(frame->type, "link") ? read_link(&reader, request)
-                                        : read_compile(&reader, request);
+    return (span_is(frame->type, "link") ? read_link(&reader, request)
+                                         : read_compile(&reader, request)) &&
+           read_sharing(&reader, request);
 }
 
 bool request_next_option(const struct request *request, size_t *index)

@@ -27,6 +27,14 @@ struct link_input {
     struct request *unit;
 };
 
+/* The settings of the caller's job that say where else to look. None of it bears on the answer. */
+struct sharing {
+    struct spans bundles; /* absolute paths */
+    struct span remote;   /* a URL, which may hold a password: never log or store it */
+    bool read_only;       /* of the remote cache */
+    bool background;      /* it yields to other requests, and wants entry ids instead of code */
+};
+
 struct request {
     struct toolchain_spec toolchain;
     struct span cwd;
@@ -45,8 +53,9 @@ struct request {
     bool links; /* and has inputs, in place of a source and all that goes with one */
     struct link_input *inputs;
     size_t input_count;
-    unsigned outputs; /* which to send back: see OUTPUTS_FIRST */
-    unsigned traits;  /* derived from the options by request_get() */
+    struct sharing sharing; /* a unit has its link's */
+    unsigned outputs;       /* which to send back: see OUTPUTS_FIRST */
+    unsigned traits;        /* derived from the options by request_get() */
 };
 
 /* Writes a "compile" or "link" frame, for the caller to end. */

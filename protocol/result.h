@@ -22,7 +22,7 @@ enum output_kind {
 };
 
 /* A set of outputs has bit `1 << kind` for each. The empty set means the first that exists. */
-enum { OUTPUTS_FIRST = 0, OUTPUTS_ALL = (1 << OUTPUT_COUNT) - 1 };
+enum { OUTPUTS_FIRST = 0, OUTPUTS_ALL = (1 << OUTPUT_COUNT) - 1, OUTPUTS_NONE = OUTPUTS_ALL + 1 };
 
 enum verdict {
     VERDICT_OK,

@@ -6,6 +6,7 @@
 
 #include "client/cli/cli.h"
 #include "client/cli/print.h"
+#include "client/cli/prometheus.h"
 #include "client/lib/ask.h"
 #include "common/settings.h"
 #include "common/units.h"
@@ -29,6 +30,7 @@ struct question {
 /* What the options of these commands can say. The daemon ignores what does not apply. */
 struct choices {
     bool json;
+    bool prometheus;
     bool zero;
     int64_t limit; /* these three are negative unless given */
     int64_t max_size;
@@ -42,6 +44,8 @@ static bool choose(struct choices *choices, int option, struct error *error)
     switch (option) {
     case 'j':
         return choices->json = true;
+    case 'p':
+        return choices->prometheus = true;
     case 'z':
         return choices->zero = true;
     case 's':
@@ -97,6 +101,8 @@ static int run_question(struct arguments *arguments, const struct question *ques
         question->answer ? reply_field(&conversation, question->answer) : conversation.reply.body;
     if (answered && choices.json)
         print_json(json_of_wire(answer));
+    else if (answered && choices.prometheus)
+        prometheus_print(answer, conversation.places.cache);
     else if (answered)
         question->print(answer);
     hang_up(&conversation);
@@ -126,6 +132,9 @@ static void print_stats(wire_value stats)
     printf("%-12s%10" PRIu64 "  in %s, %" PRIu64 " failed, %" PRIu64 " with a precompiled header\n",
            "compiles", number(stats, "compiles"), duration(stats, "compile_ns").text,
            number(stats, "failed_compiles"), number(stats, "pch_uses"));
+    if (number(stats, "bundle_entries") || number(stats, "remote_entries"))
+        printf("%-12s%10" PRIu64 "  from bundles, %" PRIu64 " from the remote cache\n", "fetched",
+               number(stats, "bundle_entries"), number(stats, "remote_entries"));
     printf("%-12s%10s  of compiling\n", "saved", duration(stats, "saved_ns").text);
     printf("%-12s%10" PRIu64 "  in %s of %s, %" PRIu64 " evicted\n", "entries",
            number(stats, "entries"), units_size(number(stats, "bytes")).text,
@@ -140,11 +149,15 @@ static int run_stats(struct arguments *arguments)
 const struct command command_stats = {
     .name = "stats",
     .summary = "Show hits, compiles and the size of the cache",
-    .help = "stats [--json] [--zero]\n\n"
+    .help = "stats [--json | --prometheus] [--zero]\n\n"
             "Shows the counters, which survive a restart of the daemon.\n\n"
-            "  --json   print one JSON object, with every counter\n"
-            "  --zero   set the counters to zero afterwards\n",
-    .options = (const struct option[]){JSON_OPTION, {"zero", no_argument, NULL, 'z'}, {0}},
+            "  --json         print one JSON object, with every counter\n"
+            "  --prometheus   print them for the textfile collector of a node exporter\n"
+            "  --zero         set the counters to zero afterwards\n",
+    .options = (const struct option[]){JSON_OPTION,
+                                       {"prometheus", no_argument, NULL, 'p'},
+                                       {"zero", no_argument, NULL, 'z'},
+                                       {0}},
     .run = run_stats,
 };
 

@@ -12,10 +12,10 @@
 #pragma weak command_hipify
 
 static const struct command *const commands[] = {
-    &command_compile, &command_link,    &command_run,    &command_env,
-    &command_start,   &command_stop,    &command_status, &command_stats,
-    &command_ls,      &command_explain, &command_gc,     &command_clear,
-    &command_doctor,  &command_expand,  &command_wrap,   &command_hipify,
+    &command_compile, &command_link,   &command_run,     &command_env,    &command_warm,
+    &command_export,  &command_import, &command_start,   &command_stop,   &command_status,
+    &command_stats,   &command_ls,     &command_explain, &command_gc,     &command_clear,
+    &command_doctor,  &command_expand, &command_wrap,    &command_hipify,
 };
 
 int complain(enum exit_status status, const char *format, ...)

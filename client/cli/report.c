@@ -59,7 +59,8 @@ int report(const struct invocation *call, wj_result *result, struct error *error
                                                             : EXIT_SERVICE;
     if (*wj_result_warning(result))
         complain(EXIT_DONE, "%s%s",
-                 span_starts(span_of(wj_result_warning(result)), span_of(VERIFY_FAILED))
+                 wj_result_cache(result) != WJ_CACHE_BYPASS ||
+                         span_starts(span_of(wj_result_warning(result)), span_of(VERIFY_FAILED))
                      ? ""
                      : "compiling without the daemon: ",
                  wj_result_warning(result));

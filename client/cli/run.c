@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -126,18 +127,40 @@ static int run_with_summary(char **command)
     return end_like(status);
 }
 
+/* Now, so that a job does not run for hours only to leave no recording. */
+static bool begin_recording(const char *directory, struct error *error)
+{
+    struct stat status;
+    if (directory)
+        setenv(setting_name(SETTING_RECORD), directory, 1);
+    else
+        directory = setting_text(SETTING_RECORD);
+    if (!directory)
+        return true;
+    if (directory_create(directory) && stat(directory, &status) == 0) {
+        errno = ENOTDIR;
+        if (S_ISDIR(status.st_mode) && access(directory, W_OK | X_OK) == 0)
+            return true;
+    }
+    return error_errno(error, ERROR_INVALID, "cannot record into %s", directory);
+}
+
 static int run_run(struct arguments *arguments)
 {
     bool summary = false;
+    const char *recording = NULL;
     int option;
-    while ((option = arguments_next(arguments)) == 's')
-        summary = true;
+    while ((option = arguments_next(arguments)) == 's' || option == 'r') {
+        summary |= option == 's';
+        recording = option == 'r' ? optarg : recording;
+    }
     char **command = arguments->items + optind - (option == ARGUMENT_OPERAND);
     if (!command[0])
         return complain(EXIT_USAGE, "run needs a command; see 'warmjit run --help'");
     struct buffer preloads = {0};
     struct error error;
-    bool ready = settings_check(&error) && preload_list(&preloads, &error);
+    bool ready = settings_check(&error) && begin_recording(recording, &error) &&
+                 settings_anchor(&error) && preload_list(&preloads, &error);
     if (ready)
         setenv("LD_PRELOAD", preloads.data, 1);
     buffer_free(&preloads);
@@ -147,20 +170,38 @@ static int run_run(struct arguments *arguments)
 const struct command command_run = {
     .name = "run",
     .summary = "Run an unmodified program with its compiles served by the daemon",
-    .help = "run [--summary] -- COMMAND...\n\n"
-            "Runs COMMAND with a library preloaded that serves its NVRTC, nvJitLink and hiprtc\n"
-            "calls, and those of its children. The exit status and signals are COMMAND's.\n\n"
-            "    mpirun -n 64 warmjit run -- python app.py\n\n"
-            "  --summary   at the end, print hits, joins, compiles, bypasses and the time saved\n",
-    .options = (const struct option[]){{"summary", no_argument, NULL, 's'}, {0}},
+    .help =
+        "run [--record DIR] [--summary] -- COMMAND...\n\n"
+        "Runs COMMAND with a library preloaded that serves its NVRTC, nvJitLink and hiprtc\n"
+        "calls, and those of its children. The exit status and signals are COMMAND's.\n\n"
+        "    mpirun -n 64 warmjit run -- python app.py\n\n"
+        "  --record DIR   save every request in DIR, for 'warmjit warm'; all ranks may share it\n"
+        "  --summary      at the end, print hits, joins, compiles, bypasses and the time saved\n",
+    .options = (const struct option[]){{"record", required_argument, NULL, 'r'},
+                                       {"summary", no_argument, NULL, 's'},
+                                       {0}},
     .run = run_run,
 };
+
+/* The instance is the name of the socket, which differs for each cache directory. */
+static int print_unit(void)
+{
+    struct places places;
+    struct error error;
+    if (!places_find(&places, &error))
+        return complain_of(&error);
+    struct span name = path_base(span_of(places.socket));
+    name = span_cut(&name, '.');
+    printf("warmjit@%.*s.socket\n", SPAN_ARG(name));
+    return EXIT_DONE;
+}
 
 static int run_env(struct arguments *arguments)
 {
     bool json = false;
-    while (arguments_next_option(arguments) != ARGUMENT_END)
-        json = true;
+    for (int option; (option = arguments_next_option(arguments)) != ARGUMENT_END; json = true)
+        if (option == 'u')
+            return print_unit();
     struct buffer preloads = {0};
     struct buffer quoted = {0};
     struct error error;
@@ -179,10 +220,13 @@ const struct command command_env = {
     .name = "env",
     .summary = "Print the variables that do what 'run' does",
     .help =
-        "env [--json]\n\n"
+        "env [--json | --unit]\n\n"
         "Prints the variables that put the shim under every program, for a job script:\n\n"
         "    eval \"$(warmjit env)\"\n\n"
-        "  --json   print them as an object, as the \"env\" of a Jupyter kernel.json takes them\n",
-    .options = (const struct option[]){{"json", no_argument, NULL, 'j'}, {0}},
+        "  --json   print them as an object, as the \"env\" of a Jupyter kernel.json takes them\n"
+        "  --unit   print instead the name of the systemd unit that serves this cache\n",
+    .options = (const struct option[]){{"json", no_argument, NULL, 'j'},
+                                       {"unit", no_argument, NULL, 'u'},
+                                       {0}},
     .run = run_env,
 };

@@ -15,11 +15,16 @@ static bool converse(struct conversation *conversation, struct span question, in
     struct ucred peer = {0};
     getsockopt(channel->fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
     conversation->pid = peer.pid;
-    channel_push(channel, &question,
-                 error); /* it is small, and a refusal is better read than guessed */
+    /* If this fails, the refusal is better read than guessed. */
+    while (channel_push(channel, &question, error) && question.size &&
+           channel_wait(channel, POLLOUT, clock_now() + patience, error))
+        continue;
     while (channel_receive(channel, &conversation->reply, clock_now() + patience, error)) {
         if (conversation->reply.id)
             return true;
+        /* Behind a socket that systemd made, the peer was systemd. */
+        if (span_is(conversation->reply.type, "welcome"))
+            conversation->pid = (int)get_int(reply_field(conversation, "pid"));
         document_free(&conversation->reply.document); /* a greeting or a heartbeat */
     }
     if (error->kind == ERROR_TIMEOUT)

@@ -9,7 +9,6 @@
 #include <sys/queue.h>
 
 #include "client/lib/builder.h"
-#include "client/lib/encode.h"
 #include "client/lib/fallback.h"
 #include "client/lib/outcome.h"
 #include "client/lib/scratch.h"
@@ -36,7 +35,7 @@ struct wj_job {
     struct buffer frame;
     bool scratch;
     bool verify;
-    bool for_shim;
+    bool no_fallback;
     wj_result *result;
     bool local; /* it is to be compiled here: there is no result, or there is one to verify */
     char *warning;
@@ -51,6 +50,7 @@ struct wj_batch {
     size_t pushed; /* bytes of the first unsent job that have gone */
     uint64_t last_id;
     struct located located[COMPILER_COUNT];
+    struct buffer *entries; /* set in a background batch */
 
     bool strict;
     int64_t patience;
@@ -92,7 +92,7 @@ static void settle(wj_job *job, wj_result *result)
 /* `outage` says whether the daemon has failed, or only declined this job. */
 static void settle_locally(wj_job *job, const char *warning, bool outage)
 {
-    if (job->for_shim) {
+    if (job->no_fallback) {
         settle(job, outcome_of_failure(outage ? WJ_ERROR_SERVICE : WJ_ERROR_USAGE,
                                        "WARMJIT_DISABLE is on", warning));
         return;
@@ -166,9 +166,16 @@ static void answer(wj_job *job, struct frame *frame)
             settle_locally(job, error.text, false);
         return;
     }
+    struct span ids = get_bytes(get_field(frame->body, "entries"));
+    struct span warning = get_bytes(get_field(frame->body, "warning"));
+    if (job->batch->entries)
+        buffer_append(job->batch->entries, ids.data, ids.size);
+    if (warning.size)
+        error_set(&error, ERROR_SERVICE, "%.*s", SPAN_ARG(warning));
     settle(job,
            outcome_of_result(&result, outcome_parse(get_bytes(get_field(frame->body, "cache"))),
-                             get_int(get_field(frame->body, "compile_ns")), NULL));
+                             get_int(get_field(frame->body, "compile_ns")),
+                             warning.size ? error.text : NULL));
 }
 
 /* Fails if the daemon has turned the whole connection away. */
@@ -221,8 +228,13 @@ static void send_unsent(wj_batch *batch)
     }
 }
 
+/* Stands for whichever job is settled first. */
+static const wj_job any_job;
+
 static bool is_over(const wj_batch *batch, const wj_job *awaited)
 {
+    if (awaited == &any_job)
+        return !TAILQ_EMPTY(&batch->settled);
     return awaited ? awaited->list == &batch->settled : TAILQ_EMPTY(&batch->unsent);
 }
 
@@ -279,6 +291,14 @@ wj_batch *wj_batch_new(void)
     return batch;
 }
 
+wj_batch *batch_new_background(struct buffer *entries)
+{
+    wj_batch *batch = wj_batch_new();
+    if (batch)
+        batch->entries = entries;
+    return batch;
+}
+
 void wj_batch_free(wj_batch *batch)
 {
     if (!batch)
@@ -309,9 +329,9 @@ static bool read_settings(wj_job *job, bool *disabled, struct encoding *encoding
            dial_patience(&batch->patience, error);
 }
 
-wj_job *batch_add(wj_batch *batch, const wj_request *request)
+wj_job *batch_add(wj_batch *batch, struct original original)
 {
-    wj_job *job = batch && request ? calloc(1, sizeof *job) : NULL;
+    wj_job *job = batch && (original.own || original.recorded) ? calloc(1, sizeof *job) : NULL;
     if (!job)
         return NULL;
     job->batch = batch;
@@ -320,14 +340,15 @@ wj_job *batch_add(wj_batch *batch, const wj_request *request)
     struct writer writer = {0};
     struct error error;
     bool disabled = false;
-    struct encoding encoding = {0};
+    struct encoding encoding = {.background = batch->entries};
     wj_status status =
         read_settings(job, &disabled, &encoding, &error)
-            ? encode_request(request, job->id, batch->located, &writer, &encoding, &error)
+            ? encode_request(original, job->id, batch->located, &writer, &encoding, &error)
             : WJ_ERROR_USAGE;
     job->frame = writer.bytes;
     job->scratch = encoding.scratch;
-    job->for_shim = request->compiler;
+    job->no_fallback = batch->entries || original.own->compiler;
+    job->verify &= !batch->entries;
     if (status != WJ_OK)
         settle(job, outcome_of_failure(status, error.text, NULL));
     else if (disabled || encoding.homeless)
@@ -373,6 +394,12 @@ wj_result *batch_wait(wj_job *job, int64_t deadline)
     }
 }
 
+wj_job *batch_next(wj_batch *batch, int64_t deadline)
+{
+    pump(batch, &any_job, deadline);
+    return TAILQ_FIRST(&batch->settled);
+}
+
 int64_t batch_deadline(int timeout_ms)
 {
     return timeout_ms < 0 ? NEVER : clock_now() + timeout_ms * MILLISECOND;
@@ -380,7 +407,7 @@ int64_t batch_deadline(int timeout_ms)
 
 wj_job *wj_submit(wj_batch *batch, const wj_request *request)
 {
-    wj_job *job = batch_add(batch, request);
+    wj_job *job = batch_add(batch, (struct original){.own = request});
     if (job)
         pump(batch, NULL, clock_now() + SUBMIT_PATIENCE);
     return job;

@@ -34,7 +34,7 @@ wj_result *wj_compile(const wj_request *request, int timeout_ms)
 {
     int64_t deadline = batch_deadline(timeout_ms);
     wj_batch *batch = borrow();
-    wj_result *result = batch_wait(batch_add(batch, request), deadline);
+    wj_result *result = batch_wait(batch_add(batch, (struct original){.own = request}), deadline);
     if (result) {
         give_back(batch);
         return result;

@@ -5,7 +5,9 @@
 
 #include "client/lib/builder.h"
 #include "client/lib/outcome.h"
+#include "client/lib/record.h"
 #include "client/lib/scratch.h"
+#include "common/address.h"
 #include "common/files.h"
 
 enum { ARENA_CHUNK = 1024 - 64, IMPLIED_OPTIONS = 2 + OUTPUT_COUNT };
@@ -195,7 +197,51 @@ static bool describe(struct encoder *encoder, const wj_request *request, const w
            gather_options(encoder, request, link, arch, out);
 }
 
-wj_status encode_request(const wj_request *request, uint64_t id, struct located *located,
+static bool gather_bundles(struct encoder *encoder, struct spans *bundles)
+{
+    struct span rest = span_of(setting_text(SETTING_BUNDLES));
+    if (rest.size && !(bundles->items = allocate(encoder, (rest.size / 2 + 1) * sizeof rest)))
+        return false;
+    while (rest.size) {
+        struct span path = span_cut(&rest, ':');
+        if (!path.size)
+            continue;
+        struct span base = path.data[0] == '/' ? span_of("") : encoder->cwd;
+        char *text = allocate(encoder, base.size + 1 + path.size);
+        if (!text)
+            return false;
+        char *end = mempcpy(mempcpy(text, base.data, base.size), "/", base.size > 0);
+        end = mempcpy(end, path.data, path.size);
+        bundles->items[bundles->count++] = (struct span){text, (size_t)(end - text)};
+    }
+    return true;
+}
+
+static bool gather_sharing(struct encoder *encoder, struct sharing *sharing)
+{
+    sharing->remote = span_of(setting_text(SETTING_REMOTE));
+    if (sharing->remote.size &&
+        (!address_parse(&(struct address){0}, sharing->remote, encoder->error) ||
+         !setting_flag(SETTING_REMOTE_READ_ONLY, &sharing->read_only, encoder->error))) {
+        encoder->status = WJ_ERROR_USAGE;
+        return false;
+    }
+    return gather_bundles(encoder, &sharing->bundles);
+}
+
+static bool describe_own(struct encoder *encoder, const wj_request *request,
+                         const struct encoding *encoding, struct request *out)
+{
+    if (!describe(encoder, request, NULL, out))
+        return false;
+    if (!encoding->exact_names && scratch_applies(out))
+        out->scratch_name = out->name;
+    if (!encoding->background && !encoding->homeless)
+        record_request(out);
+    return true;
+}
+
+wj_status encode_request(struct original original, uint64_t id, struct located *located,
                          struct writer *writer, struct encoding *encoding, struct error *error)
 {
     char cwd[PATH_MAX];
@@ -204,15 +250,18 @@ wj_status encode_request(const wj_request *request, uint64_t id, struct located 
                               .cwd = span_of(encoding->homeless ? "/proc/self/cwd" : cwd),
                               .tools = encoding->tools,
                               .error = error};
-    struct request described;
     if (!msgpack_zone_init(&encoder.arena, ARENA_CHUNK)) {
         error_set(error, ERROR_SERVICE, "out of memory");
         return WJ_ERROR_MEMORY;
     }
-    if (describe(&encoder, request, NULL, &described)) {
-        encoding->scratch = !encoding->exact_names && scratch_applies(&described);
-        if (encoding->scratch)
-            described.scratch_name = described.name;
+    struct request described;
+    struct sharing sharing = {.background = encoding->background};
+    if (!original.own)
+        described = *original.recorded;
+    if (gather_sharing(&encoder, &sharing) &&
+        (!original.own || describe_own(&encoder, original.own, encoding, &described))) {
+        described.sharing = sharing;
+        encoding->scratch = described.scratch_name.data;
         request_put(writer, id, &described);
         if (!frame_end(writer, error))
             encoder.status = writer->bytes.failed ? WJ_ERROR_MEMORY : WJ_ERROR_USAGE;

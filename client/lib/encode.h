@@ -10,13 +10,19 @@
 struct encoding {
     bool exact_names; /* in: no name is a scratch name */
     unsigned tools;   /* in: for every source, beside its own */
-    bool scratch;     /* out: this one is */
-    bool homeless; /* out: the working directory has no path, so only a worker that inherits it will
-                      do */
+    bool background;  /* in: as in struct sharing; such a request is not recorded */
+    bool scratch;     /* out: its name is a scratch name */
+    bool homeless;    /* out: the working directory has no path, so only a child can share it */
+};
+
+/* What to encode: the caller's request, or else one from a recording. */
+struct original {
+    const wj_request *own;
+    const struct request *recorded;
 };
 
 /* Writes and ends the frame. `located` has one entry for each compiler. */
-wj_status encode_request(const wj_request *request, uint64_t id, struct located *located,
+wj_status encode_request(struct original original, uint64_t id, struct located *located,
                          struct writer *writer, struct encoding *encoding, struct error *error);
 
 #endif

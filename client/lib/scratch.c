@@ -21,7 +21,7 @@ static bool is_temporary(struct span directory)
 static bool holds_nothing_but(struct span directory, struct span file)
 {
     char path[PATH_MAX];
-    DIR *listing = path_format(path, "%.*s", SPAN_ARG(directory)) ? opendir(path) : NULL;
+    DIR *listing = path_copy(path, directory) ? opendir(path) : NULL;
     if (!listing)
         return errno == ENOENT;
     const struct dirent *entry;

@@ -63,10 +63,13 @@ static enum service do_without(const wj_result *result)
 static void account(const wj_result *result)
 {
     static const enum tally_kind kinds[] = {TALLY_HIT, TALLY_COMPILE, TALLY_JOIN, TALLY_BYPASS};
+    static atomic_bool warned;
     const char *warning = wj_result_warning(result);
     if (span_starts(span_of(warning), span_of(VERIFY_FAILED))) {
         say(warning, "");
         tally_add(TALLY_DIFFERENCE, 0, NULL);
+    } else if (*warning && !atomic_exchange(&warned, true)) {
+        say(warning, "");
     }
     tally_add(kinds[wj_result_cache(result)], outcome_compile_time(result), warning);
     file_write_fd(STDERR_FILENO, outcome_answer(result)->printed);

@@ -165,8 +165,10 @@ WJ_API void wj_result_free(wj_result *result);
 WJ_API wj_status wj_result_status(const wj_result *result);
 /* One line on what failed, or "". */
 WJ_API const char *wj_result_message(const wj_result *result);
-/* Why the caller had to compile by itself, or what WARMJIT_VERIFY found; or "". The library prints
- * nothing. */
+/* Why the caller had to compile by itself, why a bundle or the remote cache was passed over, or
+ * what WARMJIT_VERIFY found; or "". The library prints nothing, unless WARMJIT_RECORD cannot be
+ * written.
+ */
 WJ_API const char *wj_result_warning(const wj_result *result);
 /* The compiler's log or the linker's error log, and the linker's info log; or "". */
 WJ_API const char *wj_result_log(const wj_result *result);

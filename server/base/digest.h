@@ -40,4 +40,13 @@ static inline bool digest_equal(const struct digest *a, const struct digest *b)
     return memcmp(a->bytes, b->bytes, sizeof a->bytes) == 0;
 }
 
+/* Whether `digest` is among those that are packed in `list`. */
+static inline bool digest_is_listed(const struct digest *digest, struct span list)
+{
+    for (; list.size >= sizeof *digest; list = span_from(list, sizeof *digest))
+        if (span_starts(list, digest_span(digest)))
+            return true;
+    return false;
+}
+
 #endif

@@ -1,7 +1,8 @@
 /* Work that would block the loop.
  *
- * Tasks for the database run on one thread, in the order given, so a read always sees the writes
- * asked for before it. All others run on libuv's pool. */
+ * A lane is one thread, which runs its tasks in the order given. The database has one, so a read
+ * always sees the writes asked for before it; and so does whatever else may stall, so that it
+ * stalls alone. All other tasks run on libuv's pool. */
 #ifndef SERVER_BASE_TASK_H
 #define SERVER_BASE_TASK_H
 
@@ -22,10 +23,18 @@ void tasks_open(void);
 /* The loop stays alive until every task is done. Call this after it has ended. */
 void tasks_close(void);
 
+struct lane *lane_open(void);
+/* Likewise only after the loop has ended. Accepts NULL. */
+void lane_close(struct lane *lane);
+
+void task_on_lane(struct lane *lane, struct task *task, task_step *work, task_step *done);
 void task_on_database(struct task *task, task_step *work, task_step *done);
 void task_on_pool(struct task *task, task_step *work, task_step *done);
 /* The `done` of a task that leaves nothing else to do. */
 void task_free(struct task *task);
+
+/* For uv_close(), where the handle is the first member of one allocation. */
+void handle_free(uv_handle_t *handle);
 
 /* Removes a tree on the pool, and frees `path`. */
 void task_remove_directory(char *path);

@@ -19,6 +19,11 @@
     X(COUNTER_PCH_USES, "pch_uses")               \
     X(COUNTER_PCH_REDONE, "pch_redone")           \
     X(COUNTER_EVICTIONS, "evictions")             \
+    X(COUNTER_BUNDLE_ENTRIES, "bundle_entries")   \
+    X(COUNTER_REMOTE_ENTRIES, "remote_entries")   \
+    X(COUNTER_REMOTE_STORES, "remote_stores")     \
+    X(COUNTER_REMOTE_WAITS, "remote_waits")       \
+    X(COUNTER_REMOTE_ERRORS, "remote_errors")     \
     X(COUNTER_PATH_CHECKS, "path_checks")         \
     X(COUNTER_COMPILE_NS, "compile_ns")           \
     X(COUNTER_SAVED_NS, "saved_ns")

@@ -77,6 +77,10 @@ static void set_answer(struct variant *variant, struct answer *answer)
     retain(answer);
     release(variant->answer);
     variant->answer = answer;
+    if (answer) {
+        answer->filed = answer->result.verdict == VERDICT_OK;
+        answer->id = (struct entry_id){variant->slot->key, *claim_id(variant->claim)};
+    }
 }
 
 static struct slot *find_slot(const struct digest *key)
@@ -259,6 +263,21 @@ void index_add(const struct digest *key, struct claim *claim, struct answer *ans
         count++;
     if (count > STORE_VARIANT_LIMIT)
         drop_variant(slot, TAILQ_LAST(&slot->variants, variant_list));
+}
+
+void index_manifests(const struct digest *key, struct buffer *ids)
+{
+    const struct slot *slot = find_slot(key);
+    for (const struct variant *variant = slot ? TAILQ_FIRST(&slot->variants) : NULL; variant;
+         variant = TAILQ_NEXT(variant, link))
+        buffer_append(ids, claim_id(variant->claim), sizeof(struct digest));
+}
+
+void index_reread(const struct digest *key)
+{
+    struct slot *slot = find_slot(key);
+    if (slot && slot->state == SLOT_READ)
+        slot->state = SLOT_UNREAD;
 }
 
 void index_forget(const struct buffer *removed)

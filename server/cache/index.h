@@ -14,6 +14,8 @@ struct answer {
     struct shared shared;
     struct result result;
     int64_t compile_time;
+    bool filed; /* it is in the cache, under this id */
+    struct entry_id id;
     struct buffer bytes;
     struct document document;
 };
@@ -30,6 +32,10 @@ enum finding index_find(const struct digest *key, const struct asker *asker, str
 
 /* Adds a variant to memory, and retains both. Putting it in the store is the caller's business. */
 void index_add(const struct digest *key, struct claim *claim, struct answer *answer);
+/* Appends the digest of each manifest that is in memory for `key`. */
+void index_manifests(const struct digest *key, struct buffer *ids);
+/* Says that the store has gained entries under `key` which are not in memory. */
+void index_reread(const struct digest *key);
 /* Drops the variants that the store has removed, given as an array of `struct entry_id`. */
 void index_forget(const struct buffer *removed);
 

@@ -25,6 +25,15 @@ void intake_open(uint64_t size_limit)
     limit = size_limit;
 }
 
+size_t intake_evicted(struct buffer *removed)
+{
+    size_t count = removed->size / sizeof(struct entry_id);
+    counter_add(COUNTER_EVICTIONS, count);
+    index_forget(removed);
+    buffer_free(removed);
+    return count;
+}
+
 static void write_deposit(struct task *task)
 {
     struct deposit *deposit = (struct deposit *)task;
@@ -42,12 +51,10 @@ static void write_deposit(struct task *task)
 static void finish_deposit(struct task *task)
 {
     struct deposit *deposit = (struct deposit *)task;
-    counter_add(COUNTER_EVICTIONS, deposit->removed.size / sizeof(struct entry_id));
-    index_forget(&deposit->removed);
+    intake_evicted(&deposit->removed);
     waitlist_wake(&deposit->waiters);
     release(deposit->filing.packet);
     release(deposit->done);
-    buffer_free(&deposit->removed);
     free(deposit->why);
     free(deposit);
 }
@@ -102,4 +109,50 @@ void intake_submit(const struct filing *filing, struct packet *done, struct answ
     waitlist_park(&deposit->waiters, stored);
     index_save_uses();
     task_on_database(&deposit->task, write_deposit, finish_deposit);
+}
+
+struct shipment {
+    struct task task;
+    struct buffer parcels;
+    struct buffer removed;
+};
+
+static void write_shipment(struct task *task)
+{
+    struct shipment *shipment = (struct shipment *)task;
+    size_t count;
+    for (const struct parcel *parcel = parcels_in(&shipment->parcels, &count); count; count--)
+        store_put(&parcel++->entry, limit, &shipment->removed);
+}
+
+static void finish_shipment(struct task *task)
+{
+    struct shipment *shipment = (struct shipment *)task;
+    intake_evicted(&shipment->removed);
+    parcels_free(&shipment->parcels);
+    free(shipment);
+}
+
+size_t intake_adopt(struct buffer *parcels)
+{
+    size_t count;
+    const struct parcel *parcel = parcels_in(parcels, &count);
+    if (!count)
+        return 0;
+    for (const struct parcel *end = parcel + count; parcel < end; parcel++) {
+        struct buffer result = {0};
+        buffer_append(&result, parcel->entry.result.data, parcel->entry.result.size);
+        struct answer *answer = answer_decode(result, parcel->entry.compile_time);
+        struct claim *claim = claim_decode(parcel->entry.manifest);
+        if (answer && claim)
+            index_add(&parcel->id.key, claim, answer);
+        release(answer);
+        release(claim);
+    }
+    struct shipment *shipment = NEW(struct shipment);
+    shipment->parcels = *parcels;
+    *parcels = (struct buffer){0};
+    index_save_uses();
+    task_on_database(&shipment->task, write_shipment, finish_shipment);
+    return count;
 }

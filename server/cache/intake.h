@@ -1,4 +1,4 @@
-/* Takes a finished compile into the cache: memory at once, the store a moment later. */
+/* Takes new entries into the cache: memory at once, the store a moment later. */
 #ifndef SERVER_CACHE_INTAKE_H
 #define SERVER_CACHE_INTAKE_H
 
@@ -22,5 +22,10 @@ void intake_open(uint64_t size_limit);
  * copies what it needs, and wakes `stored` once the database has been written. */
 void intake_submit(const struct filing *filing, struct packet *done, struct answer *answer,
                    struct span why, struct waiter *stored);
+
+/* Likewise for an array of opened parcels from another node, which it takes. Returns how many. */
+size_t intake_adopt(struct buffer *parcels);
+/* Takes what store_put() has removed to make room, and returns how many entries that was. */
+size_t intake_evicted(struct buffer *removed);
 
 #endif

@@ -1,52 +1,19 @@
 #include "server/cache/store.h"
 
 #include <stdio.h>
-#include <zstd.h>
 
 #include "common/clock.h"
 #include "server/base/alloc.h"
+#include "server/base/compress.h"
 #include "server/base/log.h"
 #include "server/cache/database.h"
 #include "server/cache/recipe.h"
 
 /* What an entry's row and its five index records take, beyond its blobs. */
-enum { ROW_OVERHEAD = 384, COMPRESSION_LEVEL = 3 };
+enum { ROW_OVERHEAD = 384 };
 
 #define BY_ID "key = ? AND manifest = ?"
 #define ID_VALUES(id) db_bytes(digest_span(&(id)->key)), db_bytes(digest_span(&(id)->manifest))
-
-static struct span compress(struct span bytes, struct buffer *out)
-{
-    size_t bound = ZSTD_compressBound(bytes.size);
-    char *room = buffer_reserve(out, bound);
-    size_t size = room ? ZSTD_compress(room, bound, bytes.data, bytes.size, COMPRESSION_LEVEL) : 0;
-    if (room && !ZSTD_isError(size))
-        buffer_commit(out, size);
-    else
-        out->failed = true;
-    return xspan(out);
-}
-
-static bool decompress(struct span bytes, struct buffer *out)
-{
-    unsigned long long expected = ZSTD_getFrameContentSize(bytes.data, bytes.size);
-    char *room = expected <= FRAME_LIMIT ? buffer_reserve(out, expected) : NULL;
-    if (!room || ZSTD_decompress(room, expected, bytes.data, bytes.size) != expected)
-        return false;
-    buffer_commit(out, expected);
-    return true;
-}
-
-/* Covers the id too, so that a damaged row cannot serve one kernel for another. */
-static struct digest seal_of(const struct entry_id *id, struct span result)
-{
-    struct hasher hasher;
-    hasher_begin(&hasher);
-    hasher_add(&hasher, digest_span(&id->key));
-    hasher_add(&hasher, digest_span(&id->manifest));
-    hasher_add(&hasher, result);
-    return hasher_end(&hasher);
-}
 
 static struct manifest *unpack_manifest(const struct digest *id, struct span packed)
 {
@@ -95,7 +62,7 @@ bool store_result(const struct entry_id *id, struct buffer *result)
         return false;
     bool sound = decompress(db_get_bytes(rows, 1), result);
     if (sound) {
-        struct digest seal = seal_of(id, buffer_span(result));
+        struct digest seal = entry_seal(id, buffer_span(result));
         sound = span_equal(digest_span(&seal), db_get_bytes(rows, 0));
     }
     db_abandon(rows);
@@ -104,6 +71,57 @@ bool store_result(const struct entry_id *id, struct buffer *result)
         DB_RUN("DELETE FROM entries WHERE " BY_ID, ID_VALUES(id));
     }
     return sound;
+}
+
+bool store_parcel(const struct entry_id *id, struct parcel *parcel)
+{
+    struct buffer result = {0};
+    *parcel = (struct parcel){.id = *id};
+    sqlite3_stmt *rows =
+        store_result(id, &result)
+            ? DB_QUERY("SELECT name, source, recipe, compile_time, data FROM entries"
+                       " JOIN manifests ON manifests.id = manifest WHERE " BY_ID,
+                       ID_VALUES(id))
+            : NULL;
+    bool found = db_next(rows);
+    if (found) {
+        struct new_entry entry = {.result = buffer_span(&result),
+                                  .name = db_get_bytes(rows, 0),
+                                  .recipe = db_get_bytes(rows, 2),
+                                  .compile_time = db_get_int(rows, 3)};
+        digest_read(&entry.source, db_get_bytes(rows, 1));
+        parcel_fill(parcel, &entry);
+        found = decompress(db_get_bytes(rows, 4), &parcel->manifest);
+        struct digest actual = digest_of(buffer_span(&parcel->manifest));
+        found = found && digest_equal(&actual, &id->manifest);
+        db_abandon(rows);
+    }
+    buffer_free(&result);
+    if (!found)
+        parcel_free(parcel);
+    return found;
+}
+
+bool store_has(const struct entry_id *id)
+{
+    return DB_NUMBER("SELECT 1 FROM entries WHERE " BY_ID, ID_VALUES(id));
+}
+
+static struct entry_id id_in(sqlite3_stmt *rows, int column)
+{
+    struct entry_id id = {0};
+    digest_read(&id.key, db_get_bytes(rows, column));
+    digest_read(&id.manifest, db_get_bytes(rows, column + 1));
+    return id;
+}
+
+void store_ids(struct buffer *ids)
+{
+    for (sqlite3_stmt *rows = DB_QUERY("SELECT key, manifest FROM entries ORDER BY id", db_none);
+         db_next(rows);) {
+        struct entry_id id = id_in(rows, 0);
+        buffer_append(ids, &id, sizeof id);
+    }
 }
 
 void store_note_uses(const struct entry_use *uses, size_t count)
@@ -129,10 +147,8 @@ static bool remove_first(sqlite3_stmt *rows, struct buffer *removed)
 {
     if (!db_next(rows))
         return false;
-    struct entry_id id = {0};
     int64_t row = db_get_int(rows, 0);
-    digest_read(&id.key, db_get_bytes(rows, 1));
-    digest_read(&id.manifest, db_get_bytes(rows, 2));
+    struct entry_id id = id_in(rows, 1);
     db_abandon(rows);
     buffer_append(removed, &id, sizeof id);
     return DB_NUMBER("DELETE FROM entries WHERE id = ? RETURNING 1", db_int(row));
@@ -169,16 +185,16 @@ static void insert(const struct new_entry *entry, uint64_t size_limit)
     struct buffer result = {0};
     struct buffer manifest = {0};
     DB_RUN("DELETE FROM entries WHERE " BY_ID, ID_VALUES(&entry->id));
-    uint64_t size = compress(entry->result, &result).size + entry->name.size * 2 +
+    uint64_t size = compress(entry->result, EFFORT_QUICK, &result).size + entry->name.size * 2 +
                     entry->recipe.size + ROW_OVERHEAD;
     if (!DB_NUMBER("SELECT 1 FROM manifests WHERE id = ?", manifest_id))
-        compress(entry->manifest, &manifest);
+        compress(entry->manifest, EFFORT_QUICK, &manifest);
 
     /* One that cannot fit would push out every other entry, and then itself. */
     if (size + manifest.size <= size_limit) {
         if (manifest.size)
             DB_RUN("INSERT INTO manifests VALUES (?, ?)", manifest_id, db_bytes(xspan(&manifest)));
-        struct digest seal = seal_of(&entry->id, entry->result);
+        struct digest seal = entry_seal(&entry->id, entry->result);
         int64_t now = clock_wall();
         DB_RUN("INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)",
                ID_VALUES(&entry->id), db_bytes(entry->name), db_bytes(digest_span(&entry->source)),

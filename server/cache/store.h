@@ -4,26 +4,11 @@
 #define SERVER_CACHE_STORE_H
 
 #include "protocol/wire.h"
-#include "server/base/digest.h"
 #include "server/cache/manifest.h"
+#include "server/cache/parcel.h"
 
 /* More manifests than this for one key, and the least recently used go. */
 enum { STORE_VARIANT_LIMIT = 256 };
-
-struct entry_id {
-    struct digest key;
-    struct digest manifest;
-};
-
-struct new_entry {
-    struct entry_id id;
-    struct span manifest;
-    struct span result;
-    struct span name; /* these three serve `ls` and `explain` */
-    struct digest source;
-    struct span recipe;
-    int64_t compile_time;
-};
 
 struct stored_variant {
     struct digest id;
@@ -46,6 +31,11 @@ struct store_totals {
 void store_variants(const struct digest *key, struct buffer *variants);
 /* Fails if the entry has gone. One that is damaged is removed, and so has gone. */
 bool store_result(const struct entry_id *id, struct buffer *result);
+/* Likewise, for all of an entry. There is nothing to free if it fails. */
+bool store_parcel(const struct entry_id *id, struct parcel *parcel);
+bool store_has(const struct entry_id *id);
+/* Appends a `struct entry_id` for every entry, the oldest first. */
+void store_ids(struct buffer *ids);
 void store_note_uses(const struct entry_use *uses, size_t count);
 
 /* Both append a `struct entry_id` to `removed` for each entry that they remove. */

@@ -27,7 +27,16 @@ static void set_defaults(void)
     config.max_size = 5 * GIBIBYTE;
     /* They live in /tmp, which is often memory. */
     config.pch_size = least(2 * GIBIBYTE, resources.memory / 8);
+    config.remote = (struct remote_settings){2 * SECOND, 10 * SECOND, SECOND * 60 * 10};
     config.watch = true;
+}
+
+/* A socket takes 0 for no limit, and a lease must outlast the time that it takes to renew. */
+static bool read_not_too_short(enum setting setting, int64_t *value, struct error *error)
+{
+    return setting_duration(setting, value, error) &&
+           (*value >= 100 * MILLISECOND ||
+            error_set(error, ERROR_INVALID, "%s must be 100ms or more", setting_name(setting)));
 }
 
 bool config_read(struct error *error)
@@ -42,6 +51,9 @@ bool config_read(struct error *error)
            setting_duration(SETTING_JOB_TIMEOUT, &config.job_timeout, error) &&
            setting_duration(SETTING_IDLE_TIMEOUT, &config.idle_timeout, error) &&
            setting_duration(SETTING_JOB_GRACE, &config.job_grace, error) &&
+           read_not_too_short(SETTING_REMOTE_TIMEOUT, &config.remote.timeout, error) &&
+           read_not_too_short(SETTING_REMOTE_LEASE, &config.remote.lease_time, error) &&
+           setting_duration(SETTING_REMOTE_WAIT, &config.remote.patience, error) &&
            setting_flag(SETTING_WATCH, &config.watch, error) &&
            places_find(&config.places, error) &&
            places_program(WORKER_PROGRAM, config.worker, error);

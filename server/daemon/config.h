@@ -3,6 +3,9 @@
 #define SERVER_DAEMON_CONFIG_H
 
 #include "common/places.h"
+#include "server/share/remote.h"
+
+enum { ACTIVATED_FD = 3 };
 
 struct config {
     struct places places;
@@ -15,6 +18,8 @@ struct config {
     int64_t job_timeout;
     int64_t idle_timeout;
     int64_t job_grace;
+    struct remote_settings remote;
+    bool activated; /* by a service manager, which has passed the socket as ACTIVATED_FD */
     bool watch;
     const char *immutable;
 };

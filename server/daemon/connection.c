@@ -8,6 +8,7 @@
 #include "server/daemon/admin.h"
 #include "server/daemon/config.h"
 #include "server/daemon/serve.h"
+#include "server/daemon/transfer.h"
 
 enum {
     /* Past this, only clients with nothing outstanding are read, so a hit is never held up. */
@@ -29,10 +30,10 @@ static const struct {
     const char *type;
     call_handler *handle;
 } handlers[] = {
-    {"compile", serve_request}, {"link", serve_request}, {"status", admin_status},
-    {"stats", admin_stats},     {"list", admin_list},    {"explain", admin_explain},
-    {"gc", admin_gc},           {"clear", admin_clear},  {"stop", admin_stop},
-    {"bypass", admin_bypass},
+    {"compile", serve_request}, {"link", serve_request},     {"status", admin_status},
+    {"stats", admin_stats},     {"list", admin_list},        {"explain", admin_explain},
+    {"gc", admin_gc},           {"clear", admin_clear},      {"stop", admin_stop},
+    {"bypass", admin_bypass},   {"export", transfer_export}, {"import", transfer_import},
 };
 
 static LIST_HEAD(, connection) connections;

@@ -14,7 +14,9 @@
 #include "server/daemon/config.h"
 #include "server/daemon/listener.h"
 #include "server/daemon/serve.h"
+#include "server/daemon/transfer.h"
 #include "server/sched/scheduler.h"
+#include "server/share/shelf.h"
 
 enum {
     TICK_MILLISECONDS = 500,
@@ -56,11 +58,16 @@ static void close_down(void)
     uv_timer_stop(&life.tick);
 }
 
+static bool is_busy(void)
+{
+    return serve_active() || scheduler_running() || transfers_active();
+}
+
 static void on_after_events(uv_check_t *check)
 {
     (void)check;
     index_trim(INDEX_LIMIT);
-    if (life.state == DRAINING && !serve_active() && !scheduler_running() &&
+    if (life.state == DRAINING && !is_busy() &&
         (!connections_have_unsent() || clock_now() - life.last_busy > FLUSH_PATIENCE))
         close_down();
 }
@@ -69,7 +76,7 @@ static void on_tick(uv_timer_t *timer)
 {
     (void)timer;
     int64_t now = clock_now();
-    if (life.requested || serve_active() || scheduler_running())
+    if (life.requested || is_busy())
         life.last_busy = now;
     life.requested = false;
 
@@ -80,6 +87,7 @@ static void on_tick(uv_timer_t *timer)
     bool quiet = now - life.last_busy > QUIET_AFTER;
     if (quiet && !life.quiet) {
         index_trim(QUIET_INDEX_LIMIT);
+        shelf_tidy();
         malloc_trim(0);
     }
     life.quiet = quiet;
@@ -153,6 +161,7 @@ bool lifecycle_open(struct error *error)
     intake_open(config.max_size);
     parents_open(&(struct parent_settings){config.worker, config.places.scratch, config.job_memory,
                                            config.job_timeout});
+    remotes_open(&config.remote);
     pch_open(config.pch_size);
     scheduler_open(config.jobs);
     return true;
@@ -179,6 +188,8 @@ void lifecycle_run(void)
     lookups_close();
     pch_close();
     watch_close();
+    shelf_close();
+    remotes_close();
     tasks_close();
     db_close();
     directory_remove(config.places.scratch);

@@ -12,6 +12,7 @@
 
 #include "common/files.h"
 #include "server/base/log.h"
+#include "server/base/task.h"
 #include "server/daemon/config.h"
 #include "server/daemon/connection.h"
 
@@ -21,6 +22,7 @@ static char lock_path[PATH_MAX];
 static struct stat lock_status;
 static struct stat socket_status;
 static uv_pipe_t *listening;
+static bool borrowed; /* the socket is a service manager's, and outlives the daemon */
 
 static struct sockaddr_un address_of_socket(void)
 {
@@ -31,6 +33,8 @@ static struct sockaddr_un address_of_socket(void)
 
 static bool someone_listens(void)
 {
+    if (config.activated)
+        return false; /* that would be the socket that this daemon is to serve */
     struct sockaddr_un address = address_of_socket();
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     bool answered = fd >= 0 && connect(fd, (struct sockaddr *)&address, sizeof address) == 0;
@@ -105,30 +109,47 @@ static void on_connection(uv_stream_t *listener, int status)
         log_line("cannot accept a client: %s", uv_strerror(status));
 }
 
-static void free_handle(uv_handle_t *handle)
-{
-    free(handle);
-}
-
 static void stop_listening(void)
 {
     if (listening)
-        uv_close((uv_handle_t *)listening, free_handle);
+        uv_close((uv_handle_t *)listening, handle_free);
     listening = NULL;
 }
 
-bool listener_open(struct error *error)
+/* Clients work the path out for themselves, so a socket elsewhere would never be used. */
+static int take_activated(struct error *error)
+{
+    struct sockaddr_un address = {0};
+    getsockname(ACTIVATED_FD, (struct sockaddr *)&address, &(socklen_t){sizeof address - 1});
+    if (strcmp(address.sun_path, config.places.socket) == 0)
+        return ACTIVATED_FD;
+    error_set(error, ERROR_INVALID,
+              "the socket unit listens on %s, but the clients of %s look for %s; give the service "
+              "their WARMJIT_DIR, and enable the unit that 'warmjit env --unit' names",
+              address.sun_path, config.places.cache, config.places.socket);
+    return -1;
+}
+
+static int create_socket(struct error *error)
 {
     struct sockaddr_un address = address_of_socket();
     unlink(address.sun_path);
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof address) != 0) {
-        error_errno(error, ERROR_SERVICE, "cannot create the socket %s", address.sun_path);
-        if (fd >= 0)
-            close(fd);
+    if (fd >= 0 && bind(fd, (struct sockaddr *)&address, sizeof address) == 0)
+        return fd;
+    error_errno(error, ERROR_SERVICE, "cannot create the socket %s", address.sun_path);
+    if (fd >= 0)
+        close(fd);
+    return -1;
+}
+
+bool listener_open(struct error *error)
+{
+    borrowed = config.activated && !listening;
+    int fd = borrowed ? take_activated(error) : create_socket(error);
+    if (fd < 0)
         return false;
-    }
-    lstat(address.sun_path, &socket_status);
+    lstat(config.places.socket, &socket_status);
     stop_listening();
     listening = NEW(uv_pipe_t);
     uv_pipe_init(uv_default_loop(), listening, 0);
@@ -136,7 +157,7 @@ bool listener_open(struct error *error)
     if (status == 0)
         status = uv_listen((uv_stream_t *)listening, BACKLOG, on_connection);
     return status == 0 || error_set(error, ERROR_SERVICE, "cannot listen on %s: %s",
-                                    address.sun_path, uv_strerror(status));
+                                    config.places.socket, uv_strerror(status));
 }
 
 static bool still_there(const char *path, const struct stat *then)
@@ -164,7 +185,7 @@ bool listener_check(void)
 
 void listener_close(void)
 {
-    if (listening && still_there(config.places.socket, &socket_status)) {
+    if (listening && !borrowed && still_there(config.places.socket, &socket_status)) {
         unlink(config.places.socket);
         unlink(config.places.starter);
     }

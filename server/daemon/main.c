@@ -76,9 +76,21 @@ static void redirect_to_log(void)
         close(log);
 }
 
+/* systemd's protocol, which is small enough to need no library. */
+static bool is_activated(void)
+{
+    const char *pid = getenv("LISTEN_PID");
+    bool activated =
+        pid && strtol(pid, NULL, 10) == getpid() && span_is(span_of(getenv("LISTEN_FDS")), "1");
+    unsetenv("LISTEN_PID");
+    unsetenv("LISTEN_FDS");
+    return activated && fcntl(ACTIVATED_FD, F_SETFD, FD_CLOEXEC) == 0;
+}
+
 static void shed_inheritance(void)
 {
-    process_close_from(STDERR_FILENO + 1);
+    config.activated = is_activated();
+    process_close_from(config.activated ? ACTIVATED_FD + 1 : STDERR_FILENO + 1);
     /* A starter may have closed these, and then the lock or the socket would take their place. */
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)

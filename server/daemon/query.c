@@ -7,6 +7,8 @@
 #include "server/base/task.h"
 #include "server/cache/counters.h"
 #include "server/sched/scheduler.h"
+#include "server/share/remote.h"
+#include "server/share/search.h"
 
 enum {
     HASH_OFF_LOOP = 128 * 1024, /* bytes of request */
@@ -19,6 +21,7 @@ struct query {
     struct ticket *ticket; /* NULL if it was cancelled while it was being hashed */
     struct order order;
     struct waiter waiter;
+    struct search search;
     TAILQ_ENTRY(query) link;
     moment arrived;
     int64_t parked; /* when, if it is waiting for something that should be quick */
@@ -34,6 +37,7 @@ static TAILQ_HEAD(, query) queries = TAILQ_HEAD_INITIALIZER(queries);
 static void destroy(struct query *query)
 {
     waiter_cancel(&query->waiter);
+    free(search_end(&query->search));
     scheduler_cancel(&query->order);
     TAILQ_REMOVE(&queries, query, link);
     release(query->order.filing.packet);
@@ -48,8 +52,10 @@ static void finish(struct query *query, struct answer *answer, enum outcome outc
     struct ticket *ticket = query->ticket;
     ticket->query = NULL;
     counter_add(COUNTER_REQUESTS, 1);
+    char *warning = search_end(&query->search);
     destroy(query);
-    ticket->done(ticket, answer, outcome, error);
+    ticket->done(ticket, &(struct conclusion){answer, outcome, error, warning});
+    free(warning);
 }
 
 static void fail(struct query *query, const struct error *error)
@@ -77,6 +83,15 @@ static bool is_bypass(const struct query *query)
     return query->order.filing.request.traits & TRAIT_BYPASS;
 }
 
+/* Warming fills the remote cache also with what this node had already. */
+static void offer(const struct sharing *sharing, const struct answer *answer)
+{
+    bool wanted = sharing->background && sharing->remote.size && !sharing->read_only;
+    struct remote *remote = wanted && answer->filed ? remote_get(sharing->remote) : NULL;
+    if (remote)
+        remote_send(remote, REDIS_OFFER, &answer->id, 0);
+}
+
 /* Returns false if the request has been answered or parked. */
 static bool consult_cache(struct query *query)
 {
@@ -94,10 +109,16 @@ static bool consult_cache(struct query *query)
     query->order.why.size = 0;
     enum finding finding =
         index_find(&filing->key, &asker, &query->waiter, &answer, &query->order.why);
-    if (finding == FOUND_ANSWER)
+    const struct sharing *sharing = &filing->request.sharing;
+    if (finding == FOUND_NOTHING &&
+        search_further(&query->search, sharing, &filing->key, &query->waiter))
+        finding = FINDING;
+    if (finding == FOUND_ANSWER) {
+        offer(sharing, answer);
         reply(query, answer, query->rode ? OUTCOME_JOINED : OUTCOME_HIT);
-    else if (finding == FINDING)
+    } else if (finding == FINDING) {
         query->parked = clock_now();
+    }
     return finding == FOUND_NOTHING;
 }
 
@@ -140,8 +161,8 @@ static void on_landed(struct order *order, const struct landing *landing)
     const struct error *error = landing->error;
     bool same_place = span_equal(landing->cwd, order->filing.request.cwd);
     bool its_own = same_place && query->arrived < landing->began;
-    order->rider.picky |= !same_place;
-    query->rode |= landing->answer != NULL;
+    order->rider.picky |= !same_place && !landing->lease_waits;
+    query->rode |= landing->answer || landing->lease_waits;
 
     if (landing->answer && its_own)
         reply(query, landing->answer,
@@ -151,7 +172,8 @@ static void on_landed(struct order *order, const struct landing *landing)
     else if (error && same_place &&
              (error->kind != ERROR_RETRY || ++query->lost_jobs == LOST_JOB_LIMIT))
         fail(query, error);
-    else if (!error && !landing->answer && ++query->false_starts == FALSE_START_LIMIT)
+    else if (!error && !landing->answer && !landing->lease_waits &&
+             ++query->false_starts == FALSE_START_LIMIT)
         fail(query, &unstable);
     else
         advance(query);

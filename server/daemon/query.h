@@ -1,6 +1,6 @@
 /* The life of one compile, or of one link whose inputs are all at hand:
  *
- *     identify the toolchain -> key -> cache -> warm parent -> flight
+ *     identify the toolchain -> key -> cache -> bundles, remote cache -> warm parent -> flight
  *
  * Any step may park the query, which then starts over from the top. */
 #ifndef SERVER_DAEMON_QUERY_H
@@ -8,11 +8,17 @@
 
 #include "server/cache/intake.h"
 
+/* Nothing in it outlives the callback, but for an answer that is retained. */
+struct conclusion {
+    struct answer *answer; /* or else */
+    enum outcome outcome;
+    const struct error *error;
+    const char *warning; /* why a bundle or the remote cache was passed over, or NULL */
+};
+
 struct ticket {
-    /* Gets an answer, which it may retain, or else an error. It may be called before query_begin()
-     * returns. */
-    void (*done)(struct ticket *ticket, struct answer *answer, enum outcome outcome,
-                 const struct error *error);
+    /* It may be called before query_begin() returns. */
+    void (*done)(struct ticket *ticket, const struct conclusion *conclusion);
     struct query *query; /* NULL once done or cancelled */
 };
 

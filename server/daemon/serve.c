@@ -23,7 +23,9 @@ struct errand {
     struct packet *packet;
     struct request request;
     struct asking asking;
-    struct ticket last; /* the compile or the link itself */
+    struct ticket last;    /* the compile or the link itself */
+    struct buffer entries; /* the ids of its answers, for a background request */
+    char *warning;
 
     /* For a link with units. The arrays have an entry for each input. */
     struct unit *units;
@@ -56,6 +58,8 @@ static void destroy(struct call *call)
     free(errand->units);
     free(errand->results);
     free(errand->error);
+    free(errand->warning);
+    buffer_free(&errand->entries);
     active -= !errand->asking.late;
     free(errand);
 }
@@ -69,10 +73,14 @@ static void fail(struct errand *errand, const struct error *error)
 static void reply(struct errand *errand, const struct result *result, void *lender)
 {
     struct writer writer = {0};
-    frame_begin(&writer, "result", errand->call.id, 2 + RESULT_FIELDS);
+    frame_begin(&writer, "result", errand->call.id, 4 + RESULT_FIELDS);
     put_word(put_key(&writer, "cache"), outcome_name(errand->outcome));
     put_int(put_key(&writer, "compile_ns"), errand->compile_time);
-    result_put(&writer, result, errand->request.outputs);
+    put_bytes(put_key(&writer, "warning"), span_of(errand->warning));
+    put_bytes(put_key(&writer, "entries"),
+              (struct span){errand->entries.data, errand->entries.size});
+    result_put(&writer, result,
+               errand->request.sharing.background ? OUTPUTS_NONE : errand->request.outputs);
     call_reply(&errand->call, &writer, lender);
     destroy(&errand->call);
 }
@@ -99,24 +107,29 @@ static void reply_merged(struct errand *errand, struct answer *linked)
     release(merged);
 }
 
-static void account(struct errand *errand, const struct answer *answer, enum outcome outcome)
+static void account(struct errand *errand, const struct conclusion *conclusion)
 {
     static const int cost[OUTCOME_COUNT] = {
         [OUTCOME_HIT] = 0, [OUTCOME_JOINED] = 1, [OUTCOME_MISS] = 2, [OUTCOME_BYPASS] = 3};
-    if (cost[outcome] > cost[errand->outcome])
-        errand->outcome = outcome;
+    const struct answer *answer = conclusion->answer;
+    if (cost[conclusion->outcome] > cost[errand->outcome])
+        errand->outcome = conclusion->outcome;
     errand->compile_time += answer->compile_time;
+    if (errand->request.sharing.background && answer->filed)
+        buffer_append(&errand->entries, &answer->id, sizeof answer->id);
+    if (conclusion->warning && !errand->warning)
+        errand->warning = xstring(span_of(conclusion->warning));
 }
 
-static void on_last_done(struct ticket *ticket, struct answer *answer, enum outcome outcome,
-                         const struct error *error)
+static void on_last_done(struct ticket *ticket, const struct conclusion *conclusion)
 {
     struct errand *errand = CONTAINER_OF(ticket, struct errand, last);
+    struct answer *answer = conclusion->answer;
     if (!answer) {
-        fail(errand, error);
+        fail(errand, conclusion->error);
         return;
     }
-    account(errand, answer, outcome);
+    account(errand, conclusion);
     if (errand->units)
         reply_merged(errand, answer);
     else
@@ -164,18 +177,18 @@ static void count_down(struct errand *errand)
         link_units(errand);
 }
 
-static void on_unit_done(struct ticket *ticket, struct answer *answer, enum outcome outcome,
-                         const struct error *error)
+static void on_unit_done(struct ticket *ticket, const struct conclusion *conclusion)
 {
+    struct answer *answer = conclusion->answer;
     struct unit *unit = (struct unit *)ticket;
     struct errand *errand = unit->errand;
     if (answer) {
         unit->answer = retain(answer);
         errand->results[unit - errand->units] = &answer->result;
-        account(errand, answer, outcome);
+        account(errand, conclusion);
     } else if (!errand->error) {
         errand->error = NEW(struct error);
-        *errand->error = *error;
+        *errand->error = *conclusion->error;
     }
     count_down(errand);
 }
@@ -197,7 +210,7 @@ static void compile_units(struct errand *errand)
         request_put(&writer, 1, errand->request.inputs[i].unit);
         frame_end(&writer, &error); /* it is smaller than the frame that it came in */
         if (!begin_written(errand, &unit->ticket, &writer, &error))
-            on_unit_done(&unit->ticket, NULL, OUTCOME_BYPASS, &error);
+            on_unit_done(&unit->ticket, &(struct conclusion){.error = &error});
     }
     count_down(errand);
 }

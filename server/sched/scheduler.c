@@ -6,10 +6,14 @@
 #include "server/base/log.h"
 #include "server/cache/counters.h"
 #include "server/cache/watch.h"
+#include "server/share/lease.h"
 
 /* A reply waits this many milliseconds for its result to be stored, so that what a client has been
  * given survives the daemon's death, and yet a slow disk holds up no one. */
 enum { STORE_PATIENCE = 50 };
+/* Waits for other nodes, after which a request compiles for itself. One holder may have died, but
+ * where none can help, for an error or for other headers, the nodes must not all take turns. */
+enum { LEASE_WAIT_LIMIT = 3 };
 
 /* One job: a compile, which has a flight, or the build of a PCH. It copies what it needs of the
  * order that it was started for, which may be cancelled at any time. */
@@ -27,6 +31,8 @@ struct run {
     bool speculative;  /* a build that no one waits for, and that gives way to any who come */
 
     struct flight *flight;
+    struct lease *lease;
+    bool seated; /* it counts as running, and so keeps a slot */
     struct landing landing;
     struct waiter stored;
 };
@@ -37,6 +43,7 @@ static struct {
     unsigned slots;
     unsigned running;
     unsigned speculating;
+    unsigned in_background;
     uv_idle_t prompt; /* dispatches once the loop has taken in all that is ready */
     bool draining;
 } scheduler;
@@ -83,6 +90,18 @@ static void free_run(uv_handle_t *timer)
     free(run);
 }
 
+static void seat(struct run *run, bool seated)
+{
+    unsigned change = (unsigned)seated - run->seated;
+    run->seated = seated;
+    scheduler.running += change;
+    scheduler.speculating += run->speculative ? change : 0;
+    scheduler.in_background +=
+        run->filing.request.sharing.background && !run->speculative ? change : 0;
+    if (!seated)
+        dispatch_soon();
+}
+
 /* `prefix` is how much of the source to precompile, for a build. */
 static void start_job(struct run *run, struct parent *parent, const size_t *prefix,
                       parent_callback *done)
@@ -100,8 +119,7 @@ static void start_job(struct run *run, struct parent *parent, const size_t *pref
     else
         put_nil(put_key(&writer, "prefix"));
     LIST_INSERT_HEAD(&scheduler.runs, run, link);
-    scheduler.running++;
-    scheduler.speculating += run->speculative;
+    seat(run, true);
     run->job = parent_run(parent, &writer, run->filing.packet, done, run);
 }
 
@@ -109,9 +127,7 @@ static struct pch_report end_job(struct run *run, const struct packet *done)
 {
     wire_value body = done ? done->frame.body : NULL;
     LIST_REMOVE(run, link);
-    scheduler.running--;
-    scheduler.speculating -= run->speculative;
-    dispatch_soon();
+    seat(run, false);
     return (struct pch_report){
         .began = run->began,
         .fate = (enum pch_fate)get_uint(get_field(body, "pch")),
@@ -162,11 +178,15 @@ static void tell_rider(struct rider *rider, void *context)
     struct order *order = order_of(rider);
     struct landing landing = *(const struct landing *)context;
     landing.led = order->led == landing.began;
+    order->lease_waits += landing.lease_waits;
     order->landed(order, &landing);
 }
 
 static void land(struct run *run)
 {
+    const struct answer *answer = run->landing.answer;
+    lease_end(run->lease, &run->filing.request.sharing,
+              answer && answer->filed ? &answer->id : NULL);
     waiter_cancel(&run->stored);
     uv_close((uv_handle_t *)&run->timer, free_run);
     flights_land(&scheduler.flights, run->flight, tell_rider, &run->landing);
@@ -220,20 +240,47 @@ static void on_compiled(void *owner, struct packet *done, const struct error *er
     speculate(run);
 }
 
-static void start_compile(struct order *order, struct parent *parent, uint64_t pch)
+static void compile(struct run *run)
 {
-    struct run *run = new_run(&order->filing, order->toolchain, order->wish);
-    run->flight = flights_launch(&scheduler.flights, &order->rider);
-    run->landing.cwd = run->filing.request.cwd;
-    run->landing.began = order->led = moment_next();
+    struct parent *parent = parent_for(run->toolchain, &run->filing);
     if (!parent) {
+        seat(run, false);
         land(run);
         return;
     }
-    run->why = xstring(xspan(&order->why));
-    run->pch = pch;
+    run->pch = pch_plan(&run->wish, parent_serial(parent)).use;
     pch_notice(&run->wish);
     start_job(run, parent, NULL, on_compiled);
+}
+
+static void on_lease(void *owner, enum lease_event event)
+{
+    struct run *run = owner;
+    if (event == LEASE_COMPILE) {
+        compile(run);
+        return;
+    }
+    seat(run, false);
+    if (event == LEASE_WAIT && flight_has_riders(run->flight))
+        return;
+    run->landing.lease_waits = event == LEASE_GIVE_UP ? LEASE_WAIT_LIMIT : 1;
+    land(run);
+}
+
+static void start_compile(struct order *order)
+{
+    struct run *run = new_run(&order->filing, order->toolchain, order->wish);
+    const struct request *request = &run->filing.request;
+    run->flight = flights_launch(&scheduler.flights, &order->rider);
+    run->landing.cwd = request->cwd;
+    run->landing.began = order->led = moment_next();
+    run->why = xstring(xspan(&order->why));
+    if (order->lease_waits < LEASE_WAIT_LIMIT && !(request->traits & TRAIT_BYPASS))
+        run->lease = lease_seek(&request->sharing, &run->filing.key, on_lease, run);
+    if (run->lease)
+        seat(run, true);
+    else
+        compile(run);
 }
 
 static struct pch_plan plan_for(const struct order *order)
@@ -247,19 +294,33 @@ static bool is_ready(struct rider *rider)
     return !plan_for(order_of(rider)).wait;
 }
 
+static bool is_live_and_ready(struct rider *rider)
+{
+    return !order_of(rider)->filing.request.sharing.background && is_ready(rider);
+}
+
+/* A live request waits for no background job, not even one that has begun. */
+static struct rider *next_rider(void)
+{
+    struct rider *rider = NULL;
+    if (scheduler_running() - scheduler.in_background < scheduler.slots)
+        rider = flights_peek(&scheduler.flights, is_live_and_ready);
+    if (!rider && scheduler_running() < scheduler.slots)
+        rider = flights_peek(&scheduler.flights, is_ready);
+    return rider;
+}
+
 static void dispatch(uv_idle_t *prompt)
 {
     uv_idle_stop(prompt);
-    struct rider *rider;
-    while (scheduler_running() < scheduler.slots &&
-           (rider = flights_peek(&scheduler.flights, is_ready))) {
+    for (struct rider *rider; (rider = next_rider());) {
         struct order *order = order_of(rider);
         struct parent *parent = parent_for(order->toolchain, &order->filing);
         struct pch_plan plan = plan_for(order);
         if (plan.build && plan.level >= order->wish->awaited_from)
             start_build(new_run(&order->filing, order->toolchain, order->wish), parent, plan.level);
         else
-            start_compile(order, parent, plan.use);
+            start_compile(order);
     }
     for (const struct run *run = LIST_FIRST(&scheduler.runs); run; run = LIST_NEXT(run, link))
         if (run->flight)

@@ -11,11 +11,13 @@
 
 /* How a flight ended, for one of its riders. Nothing in it outlives the callback. */
 struct landing {
-    struct answer *answer;     /* or else */
-    const struct error *error; /* or neither: the toolchain changed before the compile began */
-    bool led;                  /* the compile was started for this rider */
-    struct span cwd;           /* where it ran */
+    struct answer *answer; /* or else */
+    const struct error
+        *error;      /* or neither: the toolchain changed, or another node had the lease */
+    bool led;        /* the compile was started for this rider */
+    struct span cwd; /* where it ran */
     moment began;
+    unsigned lease_waits; /* above 0 in that last case */
 };
 
 struct order {
@@ -28,6 +30,7 @@ struct order {
     struct rider rider;
     struct pch_wish *wish;
     moment led; /* when a compile last began for this order */
+    unsigned lease_waits;
 };
 
 void scheduler_open(unsigned slots);

@@ -1,0 +1,56 @@
+#include "client/cli/prometheus.h"
+
+#include <inttypes.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "client/cli/print.h"
+#include "common/clock.h"
+
+/* A label's value must be UTF-8, with three characters escaped. */
+static void add_label(struct buffer *labels, const char *name, const char *value)
+{
+    json_t *valid = json_of_text(span_of(value));
+    buffer_printf(labels, "%s%s=\"", labels->size ? "," : "", name);
+    for (const char *c = json_string_value(valid); c && *c; c++)
+        buffer_printf(labels, "%s%c", strchr("\\\"\n", *c) ? "\\" : "", *c == '\n' ? 'n' : *c);
+    buffer_printf(labels, "\"");
+    json_decref(valid);
+}
+
+static void print_metric(struct span counter, uint64_t value, const char *labels)
+{
+    static const char *const gauges[] = {"entries", "bytes", "max_size"};
+    static const char *const gauge_names[] = {"entries", "size_bytes", "max_size_bytes"};
+    unsigned gauge = span_index(counter, gauges, COUNT_OF(gauges));
+    bool is_gauge = gauge < COUNT_OF(gauges);
+    bool is_time = counter.size > 3 && span_is(span_from(counter, counter.size - 3), "_ns");
+    struct span stem = {counter.data, counter.size - (is_time ? 3 : 0)};
+    char name[128];
+    if (is_gauge)
+        snprintf(name, sizeof name, "warmjit_%s", gauge_names[gauge]);
+    else
+        snprintf(name, sizeof name, "warmjit_%.*s%s_total", SPAN_ARG(stem),
+                 is_time ? "_seconds" : "");
+    printf("# HELP %s \"%.*s\" of warmjit stats.\n# TYPE %s %s\n%s{%s} ", name, SPAN_ARG(counter),
+           name, is_gauge ? "gauge" : "counter", name, labels);
+    if (is_time)
+        printf("%.3f\n", (double)value / (double)SECOND);
+    else
+        printf("%" PRIu64 "\n", value);
+}
+
+void prometheus_print(wire_value stats, const char *cache)
+{
+    char uid[16];
+    snprintf(uid, sizeof uid, "%u", geteuid());
+    const struct passwd *user = getpwuid(geteuid());
+    struct buffer labels = {0};
+    add_label(&labels, "user", user ? user->pw_name : uid);
+    add_label(&labels, "cache", cache);
+    for (size_t i = 0; i < stats->via.map.size; i++)
+        print_metric(get_bytes(&stats->via.map.ptr[i].key), get_uint(&stats->via.map.ptr[i].val),
+                     buffer_span(&labels).data);
+    buffer_free(&labels);
+}

@@ -1,0 +1,81 @@
+#include "common/address.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+enum { DEFAULT_PORT = 6379, HIGHEST_NUMBER = 65535 };
+
+static bool refuse(const char *fault, struct error *error)
+{
+    return error_set(error, ERROR_INVALID,
+                     "WARMJIT_REMOTE %s; expected redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE]",
+                     fault);
+}
+
+/* Copies `text` with each %XX decoded. */
+static bool decode(char out[ADDRESS_PART_LIMIT], struct span text)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        char c = text.data[i];
+        if (c == '%' && i + 2 < text.size && isxdigit((unsigned char)text.data[i + 1]) &&
+            isxdigit((unsigned char)text.data[i + 2])) {
+            c = (char)strtol((char[]){text.data[i + 1], text.data[i + 2], '\0'}, NULL, 16);
+            i += 2;
+        }
+        if (!c || size + 1 == ADDRESS_PART_LIMIT)
+            return false;
+        out[size++] = c;
+    }
+    out[size] = '\0';
+    return true;
+}
+
+/* Leaves `number` alone if there is no text. */
+static bool read_number(struct span text, unsigned *number)
+{
+    for (size_t i = 0; i < text.size; i++) {
+        *number = (i ? *number * 10 : 0) + (unsigned)(text.data[i] - '0');
+        if (!isdigit((unsigned char)text.data[i]) || *number > HIGHEST_NUMBER)
+            return false;
+    }
+    return true;
+}
+
+static struct span cut_host(struct span *rest)
+{
+    if (!span_starts(*rest, span_of("[")))
+        return span_cut(rest, ':');
+    struct span host = span_from(span_cut(rest, ']'), 1);
+    *rest = span_from(*rest, span_starts(*rest, span_of(":")));
+    return host;
+}
+
+bool address_parse(struct address *address, struct span url, struct error *error)
+{
+    *address = (struct address){.port = DEFAULT_PORT};
+    struct span scheme = span_cut(&url, ':');
+    if (span_is(scheme, "rediss") || span_is(scheme, "valkeys"))
+        return refuse("asks for TLS, which takes a tunnel such as stunnel", error);
+    if (!(span_is(scheme, "redis") || span_is(scheme, "valkey")) ||
+        !span_starts(url, span_of("//")))
+        return refuse("does not start with redis://", error);
+    url = span_from(url, 2);
+
+    /* The last one, so that a password may hold any character as it is. */
+    const char *at = memrchr(url.data, '@', url.size);
+    if (at) {
+        struct span password = {url.data, (size_t)(at - url.data)};
+        url = span_from(url, password.size + 1);
+        struct span user = span_contains(password, ":") ? span_cut(&password, ':') : span_of("");
+        if (!decode(address->user, user) || !decode(address->password, password))
+            return refuse("has a user or password with a NUL, or longer than 511 bytes", error);
+    }
+    struct span port = span_cut(&url, '/');
+    if (!decode(address->host, cut_host(&port)) || !address->host[0])
+        return refuse("names no host", error);
+    if (!read_number(port, &address->port) || !address->port)
+        return refuse("has a port that is not a number from 1 to 65535", error);
+    return read_number(url, &address->database) ||
+           refuse("has a database that is not a number", error);
+}

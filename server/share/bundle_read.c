@@ -1,0 +1,211 @@
+#include "server/share/bundle_read.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "server/base/alloc.h"
+#include "server/base/compress.h"
+#include "server/cache/sighting.h"
+#include "server/share/bundle_format.h"
+
+/* The last block that was read, since neighbours tend to be wanted together. */
+struct held_block {
+    struct buffer bytes;
+    uint32_t number;
+};
+
+struct bundle {
+    char *path;
+    int fd;
+    struct stamp stamp;
+    struct bundle_header header;
+    struct buffer index;
+    const struct bundle_block *blocks;
+    struct bundle_record *records;
+    struct held_block manifests;
+    struct held_block contents;
+};
+
+static bool damaged(const struct bundle *bundle, const char *fault, struct error *error)
+{
+    return error_set(error, ERROR_INVALID, "the bundle %s is damaged: %s", bundle->path, fault);
+}
+
+/* Nothing is allocated for bytes that the file is too short to hold. */
+static bool read_range(const struct bundle *bundle, uint64_t offset, uint64_t size,
+                       struct buffer *out, struct error *error)
+{
+    if (offset > bundle->stamp.size || size > bundle->stamp.size - offset)
+        return damaged(bundle, "it has been cut short", error);
+    for (char *room = buffer_reserve(out, size); size;) {
+        ssize_t got = room ? TEMP_FAILURE_RETRY(pread(bundle->fd, room, size, (off_t)offset)) : -1;
+        if (got <= 0)
+            return got ? error_errno(error, ERROR_INVALID, "cannot read %s", bundle->path)
+                       : damaged(bundle, "it has been cut short", error);
+        buffer_commit(out, (size_t)got);
+        room += got;
+        offset += (size_t)got;
+        size -= (size_t)got;
+    }
+    return true;
+}
+
+static bool read_header(struct bundle *bundle, struct error *error)
+{
+    struct bundle_header *header = &bundle->header;
+    struct stat status;
+    if (bundle->fd < 0 || fstat(bundle->fd, &status) != 0)
+        return error_errno(error, ERROR_INVALID, "cannot read the bundle %s", bundle->path);
+    bundle->stamp = sight_status(&status).stamp;
+    ssize_t got = S_ISREG(status.st_mode) ? pread(bundle->fd, header, sizeof *header, 0) : 0;
+    if (got < 0)
+        return error_errno(error, ERROR_INVALID, "cannot read the bundle %s", bundle->path);
+    if (memcmp(header->magic, BUNDLE_MAGIC, sizeof header->magic) != 0)
+        return error_set(error, ERROR_INVALID, "%s is not a warmjit bundle", bundle->path);
+    if (header->version > BUNDLE_VERSION)
+        return error_set(error, ERROR_INVALID,
+                         "the bundle %s has the newer format %u, and warmjit %s reads up to %d",
+                         bundle->path, header->version, WARMJIT_VERSION, BUNDLE_VERSION);
+    return got == sizeof *header || damaged(bundle, "it has been cut short", error);
+}
+
+static bool read_index(struct bundle *bundle, struct error *error)
+{
+    const struct bundle_header *header = &bundle->header;
+    if (header->record_count > UINT32_MAX)
+        return damaged(bundle, "its header makes no sense", error);
+    uint64_t blocks_size = header->block_count * sizeof(struct bundle_block);
+    uint64_t size = blocks_size + header->record_count * sizeof(struct bundle_record);
+    if (!read_range(bundle, header->index_offset, size, &bundle->index, error))
+        return false;
+    struct span index = xspan(&bundle->index);
+    struct digest digest = bundle_digest(header, index);
+    if (!digest_equal(&digest, &header->digest))
+        return damaged(bundle, "its index does not match its checksum", error);
+    bundle->blocks = (const void *)index.data;
+    bundle->records = (void *)(index.data + blocks_size);
+    return header->index_offset + size == bundle->stamp.size ||
+           damaged(bundle, "bytes follow its end", error);
+}
+
+struct bundle *bundle_open(const char *path, struct error *error)
+{
+    struct bundle *bundle = NEW(struct bundle);
+    bundle->path = xstring(span_of(path));
+    bundle->fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (read_header(bundle, error) && read_index(bundle, error))
+        return bundle;
+    bundle_close(bundle);
+    return NULL;
+}
+
+bool bundle_is_current(const struct bundle *bundle)
+{
+    struct sighting now = sight_path(bundle->path, false, NULL);
+    return stamp_equal(&now.stamp, &bundle->stamp);
+}
+
+const char *bundle_path(const struct bundle *bundle)
+{
+    return bundle->path;
+}
+
+void bundle_close(struct bundle *bundle)
+{
+    if (!bundle)
+        return;
+    if (bundle->fd >= 0)
+        close(bundle->fd);
+    buffer_free(&bundle->index);
+    buffer_free(&bundle->manifests.bytes);
+    buffer_free(&bundle->contents.bytes);
+    free(bundle->path);
+    free(bundle);
+}
+
+size_t bundle_count(const struct bundle *bundle)
+{
+    return bundle->header.record_count;
+}
+
+static bool hold_block(const struct bundle *bundle, struct held_block *held, uint32_t number,
+                       struct error *error)
+{
+    if (held->bytes.size && held->number == number)
+        return true;
+    if (number >= bundle->header.block_count)
+        return damaged(bundle, "its index makes no sense", error);
+    const struct bundle_block *block = &bundle->blocks[number];
+    struct buffer packed = {0};
+    buffer_free(&held->bytes);
+    held->number = number;
+    bool sound = read_range(bundle, block->offset, block->size, &packed, error);
+    if (sound) {
+        struct digest digest = digest_of(xspan(&packed));
+        sound =
+            (digest_equal(&digest, &block->digest) && decompress(xspan(&packed), &held->bytes)) ||
+            damaged(bundle, "a block does not match its checksum", error);
+    }
+    buffer_free(&packed);
+    return sound;
+}
+
+static bool read_item(const struct bundle *bundle, struct held_block *held, struct bundle_item item,
+                      struct buffer *out, struct error *error)
+{
+    if (!hold_block(bundle, held, item.block, error))
+        return false;
+    if ((uint64_t)item.start + item.size > held->bytes.size)
+        return damaged(bundle, "its index makes no sense", error);
+    buffer_append(out, xspan(&held->bytes).data + item.start, item.size);
+    return true;
+}
+
+bool bundle_read(struct bundle *bundle, size_t number, struct parcel *parcel, struct error *error)
+{
+    const struct bundle_record *record = &bundle->records[number];
+    *parcel = (struct parcel){.id = record->id};
+    if (read_item(bundle, &bundle->manifests, record->manifest, &parcel->manifest, error) &&
+        read_item(bundle, &bundle->contents, record->contents, &parcel->contents, error) &&
+        (parcel_open(parcel) || damaged(bundle, "an entry makes no sense", error)))
+        return true;
+    parcel_free(parcel);
+    return false;
+}
+
+bool bundle_find(struct bundle *bundle, const struct digest *key, struct span known,
+                 struct buffer *parcels, struct error *error)
+{
+    size_t first = 0;
+    for (size_t end = bundle_count(bundle); first < end;) {
+        size_t middle = first + (end - first) / 2;
+        if (memcmp(&bundle->records[middle].id.key, key, sizeof *key) < 0)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    for (size_t i = first;
+         i < bundle_count(bundle) && digest_equal(&bundle->records[i].id.key, key); i++) {
+        struct parcel parcel;
+        if (digest_is_listed(&bundle->records[i].id.manifest, known))
+            continue;
+        if (!bundle_read(bundle, i, &parcel, error))
+            return false;
+        buffer_append(parcels, &parcel, sizeof parcel);
+    }
+    return true;
+}
+
+static int by_place(const void *a, const void *b)
+{
+    const struct bundle_item *x = &((const struct bundle_record *)a)->contents;
+    const struct bundle_item *y = &((const struct bundle_record *)b)->contents;
+    return x->block != y->block ? (x->block > y->block) - (x->block < y->block)
+                                : (x->start > y->start) - (x->start < y->start);
+}
+
+void bundle_order_by_place(struct bundle *bundle)
+{
+    qsort(bundle->records, bundle_count(bundle), sizeof *bundle->records, by_place);
+}

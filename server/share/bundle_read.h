@@ -1,0 +1,29 @@
+/* Reading a bundle, with no lock and no write. These calls block. */
+#ifndef SERVER_SHARE_BUNDLE_READ_H
+#define SERVER_SHARE_BUNDLE_READ_H
+
+#include "common/error.h"
+#include "server/cache/parcel.h"
+
+struct bundle;
+
+/* Checks the header and the index, or returns NULL with the reason. */
+struct bundle *bundle_open(const char *path, struct error *error);
+/* Whether its path still names the file that was opened, as it was then. */
+bool bundle_is_current(const struct bundle *bundle);
+const char *bundle_path(const struct bundle *bundle);
+/* Accepts NULL. */
+void bundle_close(struct bundle *bundle);
+
+size_t bundle_count(const struct bundle *bundle);
+/* Appends an opened parcel for each entry under `key` whose manifest is not among `known`. */
+bool bundle_find(struct bundle *bundle, const struct digest *key, struct span known,
+                 struct buffer *parcels, struct error *error);
+
+/* Puts the entries in the order that is quickest to read them all in. bundle_find() may not follow.
+ */
+void bundle_order_by_place(struct bundle *bundle);
+/* Gives an opened parcel, or nothing to free. */
+bool bundle_read(struct bundle *bundle, size_t number, struct parcel *parcel, struct error *error);
+
+#endif

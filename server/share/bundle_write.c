@@ -1,0 +1,180 @@
+#include "server/share/bundle_write.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/files.h"
+#include "server/base/alloc.h"
+#include "server/base/compress.h"
+#include "server/base/table.h"
+#include "server/share/bundle_format.h"
+
+/* Before compression. One takes a third of a millisecond to read. */
+enum { BLOCK_SIZE = 256 * 1024 };
+
+/* A block that is being filled. It has its number from its first item on. */
+struct open_block {
+    struct buffer bytes;
+    uint32_t number;
+};
+
+struct known_manifest {
+    struct table_entry entry;
+    struct digest id;
+    struct bundle_item item;
+};
+
+struct bundler {
+    char path[PATH_MAX];
+    char temporary[PATH_MAX];
+    int fd;
+    struct bundle_totals totals;
+    struct open_block manifests;
+    struct open_block contents;
+    struct table known;
+    struct buffer blocks;
+    struct buffer records;
+};
+
+static bool may_replace(const char *path)
+{
+    struct stat status;
+    char magic[sizeof BUNDLE_MAGIC] = "";
+    if (stat(path, &status) != 0 || (S_ISREG(status.st_mode) && !status.st_size))
+        return true;
+    int fd = S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    bool is_bundle = fd >= 0 && read(fd, magic, sizeof magic) > 0 &&
+                     memcmp(magic, BUNDLE_MAGIC, sizeof magic) == 0;
+    if (fd >= 0)
+        close(fd);
+    return is_bundle;
+}
+
+static bool cannot_write(const struct bundler *bundler, struct error *error)
+{
+    return error_errno(error, ERROR_INVALID, "cannot write %s", bundler->path);
+}
+
+static bool append(struct bundler *bundler, struct span bytes, struct error *error)
+{
+    bundler->totals.bytes += bytes.size;
+    return file_write_fd(bundler->fd, bytes) || cannot_write(bundler, error);
+}
+
+struct bundler *bundler_open(const char *path, mode_t mode, struct error *error)
+{
+    static const struct bundle_header blank;
+    if (!may_replace(path)) {
+        error_set(error, ERROR_INVALID, "%s exists and is not a bundle; it is left as it is", path);
+        return NULL;
+    }
+    struct bundler *bundler = NEW(struct bundler);
+    bundler->fd = path_format(bundler->path, "%s", path) && path_temporary(bundler->temporary, path)
+                      ? open(bundler->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)
+                      : -1;
+    if (bundler->fd >= 0)
+        fchmod(bundler->fd, mode); /* some file systems have no modes */
+    if (bundler->fd >= 0 ? append(bundler, (struct span){blank.magic, sizeof blank}, error)
+                         : cannot_write(bundler, error))
+        return bundler;
+    bundler_free(bundler);
+    return NULL;
+}
+
+static bool flush(struct bundler *bundler, struct open_block *open, struct error *error)
+{
+    if (!open->bytes.size)
+        return true;
+    struct buffer packed = {0};
+    struct span bytes = compress(xspan(&open->bytes), EFFORT_THOROUGH, &packed);
+    struct bundle_block block = {bundler->totals.bytes, bytes.size, digest_of(bytes)};
+    memcpy((char *)xspan(&bundler->blocks).data + open->number * sizeof block, &block,
+           sizeof block);
+    bool written = append(bundler, bytes, error);
+    buffer_free(&packed);
+    open->bytes.size = 0;
+    return written;
+}
+
+static bool add_item(struct bundler *bundler, struct open_block *open, struct span bytes,
+                     struct bundle_item *item, struct error *error)
+{
+    if (open->bytes.size + bytes.size > BLOCK_SIZE && !flush(bundler, open, error))
+        return false;
+    if (!open->bytes.size) {
+        open->number = (uint32_t)(bundler->blocks.size / sizeof(struct bundle_block));
+        buffer_append(&bundler->blocks, &(struct bundle_block){0}, sizeof(struct bundle_block));
+    }
+    *item = (struct bundle_item){open->number, (uint32_t)open->bytes.size, (uint32_t)bytes.size};
+    buffer_append(&open->bytes, bytes.data, bytes.size);
+    bundler->totals.raw_bytes += bytes.size;
+    return true;
+}
+
+bool bundler_add(struct bundler *bundler, const struct parcel *parcel, struct error *error)
+{
+    struct known_manifest *known = table_find(&bundler->known, digest_span(&parcel->id.manifest));
+    if (!known) {
+        known = NEW(struct known_manifest);
+        known->id = parcel->id.manifest;
+        table_add(&bundler->known, known, digest_span(&known->id));
+        if (!add_item(bundler, &bundler->manifests, xspan(&parcel->manifest), &known->item, error))
+            return false;
+    }
+    struct bundle_record record = {.id = parcel->id, .manifest = known->item};
+    if (!add_item(bundler, &bundler->contents, xspan(&parcel->contents), &record.contents, error))
+        return false;
+    buffer_append(&bundler->records, &record, sizeof record);
+    bundler->totals.entries++;
+    return true;
+}
+
+static int by_id(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(struct entry_id));
+}
+
+bool bundler_commit(struct bundler *bundler, struct bundle_totals *totals, struct error *error)
+{
+    if (!flush(bundler, &bundler->manifests, error) || !flush(bundler, &bundler->contents, error))
+        return false;
+    struct buffer *index = &bundler->blocks;
+    struct bundle_header header = {BUNDLE_MAGIC,
+                                   BUNDLE_VERSION,
+                                   (uint32_t)(index->size / sizeof(struct bundle_block)),
+                                   bundler->totals.entries,
+                                   bundler->totals.bytes,
+                                   {{0}}};
+    struct span records = xspan(&bundler->records);
+    qsort((void *)records.data, header.record_count, sizeof(struct bundle_record), by_id);
+    buffer_append(index, records.data, records.size);
+    header.digest = bundle_digest(&header, xspan(index));
+    if (!append(bundler, xspan(index), error))
+        return false;
+    *totals = bundler->totals;
+    return (pwrite(bundler->fd, &header, sizeof header, 0) == sizeof header &&
+            fsync(bundler->fd) == 0 && rename(bundler->temporary, bundler->path) == 0) ||
+           cannot_write(bundler, error);
+}
+
+void bundler_free(struct bundler *bundler)
+{
+    if (!bundler)
+        return;
+    if (bundler->fd >= 0) {
+        close(bundler->fd);
+        unlink(bundler->temporary);
+    }
+    TABLE_FOREACH (struct known_manifest, known, &bundler->known) {
+        table_remove(&bundler->known, known);
+        free(known);
+    }
+    buffer_free(&bundler->manifests.bytes);
+    buffer_free(&bundler->contents.bytes);
+    buffer_free(&bundler->blocks);
+    buffer_free(&bundler->records);
+    free(bundler);
+}

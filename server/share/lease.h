@@ -1,0 +1,33 @@
+/* Single flight across nodes: one takes a lease on a key and compiles, and the others watch the
+ * remote cache for its result.
+ *
+ *     claiming -> held, and renewed until it ends
+ *              -> watching -> over
+ *
+ * A lease is claimed only when a core is free for the compile, so that no node holds up the others
+ * with work that it has merely queued. */
+#ifndef SERVER_SHARE_LEASE_H
+#define SERVER_SHARE_LEASE_H
+
+#include "protocol/request.h"
+#include "server/cache/parcel.h"
+
+enum lease_event {
+    LEASE_COMPILE,    /* this node has the lease, or is to do without */
+    LEASE_WAIT,       /* another has it. This comes again and again, until one of the next two */
+    LEASE_LOOK_AGAIN, /* there are new entries in the cache, or the lease is free */
+    LEASE_GIVE_UP,    /* its holder has taken too long */
+};
+
+typedef void lease_callback(void *owner, enum lease_event event);
+
+struct lease;
+
+/* Never calls back before it returns. Returns NULL if there is no remote cache. */
+struct lease *lease_seek(const struct sharing *sharing, const struct digest *key,
+                         lease_callback *callback, void *owner);
+/* Lets go, after storing the entry that was `made`, if one was. No callback follows. `lease` may be
+ * NULL, for a compile that sought none. */
+void lease_end(struct lease *lease, const struct sharing *sharing, const struct entry_id *made);
+
+#endif

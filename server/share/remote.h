@@ -1,0 +1,40 @@
+/* A remote cache as the loop sees it. Each server has a lane, each exchange a deadline, and a
+ * server that misses one is left alone for a while, so a bad server costs one bounded wait. */
+#ifndef SERVER_SHARE_REMOTE_H
+#define SERVER_SHARE_REMOTE_H
+
+#include "server/share/redis.h"
+
+struct remote_settings {
+    int64_t timeout;    /* of one command */
+    int64_t lease_time; /* how long a dead node holds up the others */
+    int64_t patience;   /* and how long a live one may */
+};
+
+struct remote_reply {
+    const struct error *trouble; /* or NULL */
+    bool news;                   /* entries have been fetched, and are in the cache */
+    bool leased;
+    bool leased_elsewhere;
+};
+
+typedef void remote_callback(void *owner, const struct remote_reply *reply);
+
+struct remote;
+
+void remotes_open(const struct remote_settings *settings);
+const struct remote_settings *remote_settings(void);
+/* After the loop has ended. */
+void remotes_close(void);
+
+/* It lasts as long as the daemon. `url` must parse. Returns NULL if there are too many. */
+struct remote *remote_get(struct span url);
+
+/* Takes `steps` (see enum redis_step) for `key`, as the claim with this serial number. Calls
+ * `done`, if given, once and never before it returns. */
+void remote_ask(struct remote *remote, unsigned steps, const struct digest *key, uint64_t claim,
+                remote_callback *done, void *owner);
+/* The same for steps that store, with an entry that the store has or is about to have. */
+void remote_send(struct remote *remote, unsigned steps, const struct entry_id *id, uint64_t claim);
+
+#endif
