@@ -10,6 +10,8 @@ foreach(source ${sources})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+target_sources(test_plan PRIVATE ../client/cli/plan.c ../client/cli/braces.c)
+
 sources_in(sources api)
 add_executable(test_api ${sources})
 target_link_libraries(test_api PRIVATE warmjit wire PkgConfig::cmocka Threads::Threads)

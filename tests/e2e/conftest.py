@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import PHYSICS, PROGRAMS, ROOT, Gate, Warmjit, sanitizers_of, write_entry
+from harness import PHYSICS, PROGRAMS, ROOT, Gate, Warmjit, run, sanitizers_of, write_entry
 from nvrtc import Nvrtc
 
 # deploy/bootstrap.sh puts these in place.
@@ -75,6 +75,24 @@ def warmjit(build, tmp_path, installed, linker):
     instance.close()
 
 
+@pytest.fixture
+def node(warmjit, build, tmp_path):
+    """Makes another cache and daemon, with the settings and working directory of `warmjit`."""
+    made = []
+
+    def make(**settings):
+        instance = Warmjit(build, tmp_path, warmjit.library)
+        instance.cache = tmp_path / f"node{len(made)}"
+        instance.env = dict(warmjit.env)
+        instance.set(DIR=instance.cache, **settings)
+        made.append(instance)
+        return instance
+
+    yield make
+    for instance in made:
+        instance.close()
+
+
 @pytest.fixture(scope="module")
 def shared(build, tmp_path_factory, nvrtc):
     """One cache for a module's tests of one release."""
@@ -106,10 +124,10 @@ def gate(warmjit, gated_library):
 
 @pytest.fixture(scope="session")
 def nvcc(toolkit):
-    def run(source, output, *options):
+    def compile_with_nvcc(source, output, *options):
         subprocess.run([toolkit / "bin/nvcc", source, "-o", output, *options], check=True)
 
-    return run
+    return compile_with_nvcc
 
 
 @pytest.fixture(scope="session")
@@ -123,3 +141,10 @@ def offline(tmp_path_factory, nvcc, installed):
     subprocess.run(["ar", "rcsT", "thin.a", "physics.o"], cwd=place, check=True)
     write_entry(place, installed)
     return place
+
+
+@pytest.fixture(scope="session")
+def prefix(build, tmp_path_factory):
+    place = tmp_path_factory.mktemp("install")
+    run("cmake", "--install", build, "--prefix", place / "first")
+    return (place / "first").rename(place / "moved")

@@ -47,6 +47,12 @@ def write(path, text):
     return path
 
 
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
 def write_entry(place, nvrtc):
     write(place / "entry.cu", ENTRY)
     for option in ("-rdc=true", "-dlto"):
@@ -152,13 +158,13 @@ class Warmjit:
         finally:
             os.kill(pid, signal.SIGCONT)
 
-    def send(self, request, library=None):
+    def send(self, request, library=None, **fields):
         connection = self.connect()
-        connection.send("compile", compile_body(request, library or self.library))
+        connection.send("compile", compile_body(request, library or self.library) | fields)
         return connection
 
-    def compile(self, request, library=None):
-        with self.send(request, library) as connection:
+    def compile(self, request, library=None, **fields):
+        with self.send(request, library, **fields) as connection:
             return connection.answer()
 
     def reason(self):

@@ -5,22 +5,9 @@ import shlex
 import subprocess
 
 import pytest
-from harness import ROOT, write
+from harness import ROOT, run, write
 
 EXAMPLE = ROOT / "examples/saxpy.c"
-
-
-def run(*command, **options):
-    done = subprocess.run(command, capture_output=True, text=True, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-@pytest.fixture(scope="module")
-def prefix(build, tmp_path_factory):
-    place = tmp_path_factory.mktemp("install")
-    run("cmake", "--install", build, "--prefix", place / "first")
-    return (place / "first").rename(place / "moved")
 
 
 @pytest.fixture(scope="module")

@@ -8,6 +8,7 @@ that do nothing. Its code generation, its own cache and its calls to NVRTC are u
 import ctypes
 import hashlib
 import os
+import sys
 import tempfile
 from ctypes import c_int, c_size_t, c_ssize_t, c_void_p, py_object
 
@@ -72,6 +73,10 @@ x.sum(axis=1)  # with CUB
 cupy.empty(4096, "float32").cumsum()
 scale = "template <class T> __global__ void scale(T *x, T a) { x[threadIdx.x] *= a; }"
 cupy.RawModule(code=scale, name_expressions=["scale<float>"]).get_function("scale<float>")
+if len(sys.argv) > 1:  # a directory with a header of the user's
+    tuned = '#include "tuning.h"\nextern "C" __global__ void tuned(int *p) { *p = TUNING; }'
+    cupy.RawKernel(tuned, "tuned", options=(f"-I{sys.argv[1]}",)).compile()
+    sys.exit()
 try:
     cupy.RawKernel("__global__ void k() { nope; }", "k").compile()
 except cupy.cuda.compiler.CompileException as error:

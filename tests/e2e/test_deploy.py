@@ -1,0 +1,110 @@
+"""The systemd units, the modulefile, the Slurm example and `stats --prometheus`."""
+
+import contextlib
+import os
+import re
+import subprocess
+from pathlib import Path
+
+from harness import ROOT, kernel, run, write
+from wire import socket_path
+
+
+def test_systemd_accepts_the_units(prefix, build, warmjit, tmp_path):
+    unit = warmjit.run("env", "--unit").stdout.strip()
+    instance = re.fullmatch(r"warmjit@(\w+)\.socket", unit)[1]
+    for template in (prefix / "share/systemd/user").iterdir():
+        text = re.sub(r'(?m)^ExecStart=".*/bin/', f'ExecStart="{prefix}/bin/', template.read_text())
+        write(tmp_path / "units" / template.name, text)
+    listens = re.search("ListenStream=(.*)", (tmp_path / "units/warmjit@.socket").read_text())[1]
+    assert listens.replace("%U", str(os.geteuid())).replace("%i", instance) == socket_path(
+        warmjit.cache
+    )
+    env = os.environ | {"XDG_RUNTIME_DIR": str(tmp_path), "SYSTEMD_UNIT_PATH": f"{tmp_path}/units:"}
+    command = ["systemd-analyze", "--user", "verify", unit, unit.replace("socket", "service")]
+    checked = subprocess.run(command, env=env, capture_output=True, text=True)
+    assert checked.returncode == 0 and "warmjit" not in checked.stderr, checked.stderr
+
+
+@contextlib.contextmanager
+def activator(warmjit, path):
+    settings = [
+        f"-E{name}" for name in warmjit.env if name.startswith(("WARMJIT", "ASAN", "UBSAN"))
+    ]
+    command = ["systemd-socket-activate", "-l", path, *settings, f"{warmjit.program}d"]
+    with subprocess.Popen(command, env=warmjit.env, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            assert "Listening" in process.stderr.readline()
+            yield process
+        finally:
+            process.kill()
+            Path(path).unlink()
+
+
+def test_socket_activation(warmjit, tmp_path):
+    warmjit.run("env", "--unit")
+    write(tmp_path / "k.cu", kernel(1).source)
+    with activator(warmjit, socket_path(warmjit.cache)) as process:
+        assert warmjit.json("compile", "k.cu", "--arch", "sm_80")["cache"] == "miss"
+        assert warmjit.status()["pid"] == process.pid
+        warmjit.stop()
+        assert process.wait() == 0
+        assert Path(socket_path(warmjit.cache)).is_socket()  # it is systemd's, for the next start
+
+
+def test_a_unit_for_another_cache_is_refused(warmjit, node):
+    other = node()
+    other.run("env", "--unit")
+    with activator(warmjit, socket_path(other.cache)) as process:
+        other.connect(greet=False).close()
+        assert "warmjit env --unit" in process.stderr.read() and process.wait() == 2
+
+
+def test_the_modulefile(prefix):
+    script = (
+        'eval "$(modulecmd bash load warmjit)"; command -v warmjit; pkg-config --exists warmjit'
+    )
+    env = {"PATH": "/usr/bin:/bin", "MODULEPATH": f"{prefix}/share/modulefiles"}
+    assert run("bash", "-ec", script, env=env) == f"{prefix}/bin/warmjit\n"
+
+
+# Slurm seems present: each job runs at once, as if on a node of its own.
+SLURM = {
+    "sbatch": """echo "sbatch $*" >>log; while [[ $1 == -* ]]; do shift; done
+        export SLURM_JOB_ID=test$$ SLURM_JOB_NUM_NODES=1
+        [[ $1 == */run.sh ]] && export WARMJIT_DIR=$COMPUTE_NODE
+        "$@" >>output && echo 41\\;cluster""",
+    "sbcast": 'echo "sbcast $3" >>log; cp "$2" "$3"',
+    "srun": 'while [[ $1 == -* ]]; do shift; done; exec "$@"',
+}
+
+
+def test_the_slurm_example(warmjit, node, tmp_path):
+    for name, script in SLURM.items():
+        write(tmp_path / "slurm" / name, f"#!/bin/bash\n{script}\n").chmod(0o755)
+    write(tmp_path / "k.cu", kernel("N").source)
+    write(tmp_path / "plan", "k.cu --arch sm_80 -DN={1,nope}")
+    compute = node()
+    path = f"{tmp_path}/slurm:{warmjit.program.parent}:{os.environ['PATH']}"
+    env = warmjit.env | warmjit.shim_env | {"PATH": path, "COMPUTE_NODE": str(compute.cache)}
+    program = ("warmjit", "compile", "k.cu", "--arch", "sm_80", "-DN=1")
+    run(ROOT / "deploy/slurm/submit.sh", "plan", "job.wjb", *program, cwd=tmp_path, env=env)
+    _, second, copied = (tmp_path / "log").read_text().splitlines()
+    assert "--dependency=afterok:41 " in second and not Path(copied.split()[1]).exists()
+    assert (compute.stats()["hits"], compute.stats()["compiles"]) == (1, 0)
+
+
+def test_prometheus(warmjit, tmp_path):
+    warmjit.cache = Path(os.fsdecode(bytes(tmp_path) + b'/a"b\\c\nd\xff'))
+    warmjit.set(DIR=warmjit.cache)
+    for _ in range(3):
+        warmjit.compile(kernel(1))
+    stats = warmjit.stats()
+    text = warmjit.run("stats", "--prometheus").stdout
+    label = re.escape(f'cache="{tmp_path}/a\\"b\\\\c\\nd\ufffd"')
+    sample = rf'# HELP (\w+) .+\n# TYPE \1 (counter|gauge)\n\1{{user="[^"]+",{label}}} ([\d.]+)\n'
+    assert re.fullmatch(f"(?:{sample})+", text)
+    found = {name: (kind, float(value)) for name, kind, value in re.findall(sample, text)}
+    assert len(found) == len(stats) and found["warmjit_hits_total"] == ("counter", 2)
+    assert found["warmjit_size_bytes"] == ("gauge", stats["bytes"])
+    assert found["warmjit_compile_seconds_total"][1] == round(stats["compile_ns"] / 1e9, 3)

@@ -1,0 +1,274 @@
+"""The remote cache, on a real redis-server that each test starts on loopback."""
+
+import contextlib
+import os
+import signal
+import socket
+import subprocess
+import threading
+from collections import Counter
+
+import pytest
+from harness import await_exit, kernel, until, write
+
+
+class Redis:
+    def __init__(self, directory, *options, password=None, port=None):
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = port or probe.getsockname()[1]
+        self.url = f"redis://127.0.0.1:{self.port}"
+        self.password = password
+        command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        command += ["--requirepass", password] if password else []
+        self.process = subprocess.Popen([*command, *options], cwd=directory, stdout=subprocess.PIPE)
+        assert any(b"Ready to accept" in line for line in self.process.stdout)
+
+    def __call__(self, *command):
+        env = os.environ | ({"REDISCLI_AUTH": self.password} if self.password else {})
+        cli = ["redis-cli", "-h", "127.0.0.1", "-p", str(self.port)]
+        return subprocess.check_output([*cli, *command], env=env, text=True).split()
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+        self.process.stdout.close()
+
+
+@pytest.fixture
+def start_redis(tmp_path):
+    started = []
+    yield lambda *more, **named: started.append(Redis(tmp_path, *more, **named)) or started[-1]
+    for server in started:
+        server.kill()
+
+
+@pytest.fixture
+def redis(start_redis):
+    return start_redis()
+
+
+def ask(instance, request, remote, **fields):
+    with instance.send(request, remote=remote, **fields) as connection:
+        return connection.reply()
+
+
+def publish(instance, request, redis, url=None):
+    assert instance.compile(request, remote=url or redis.url).cache == "miss"
+    until(lambda: instance.stats()["remote_stores"])
+
+
+def test_eight_nodes_of_four_clients_compile_each_kernel_once(node, redis, installed):
+    # The time-out is for a test machine that eight daemons have overloaded.
+    nodes = [node(JOBS=2, REMOTE_TIMEOUT="30s", REMOTE_LEASE="60s", PCH_SIZE=0) for _ in range(8)]
+    kernels = [kernel(value) for value in range(10)]
+    for each in nodes:
+        each.run("start")
+    with contextlib.ExitStack() as stack:
+        asked = [
+            (request, stack.enter_context(each.send(request, remote=redis.url)))
+            for request in kernels
+            for each in nodes
+            for _ in range(4)
+        ]
+        expected = {request: installed.compile(request) for request in kernels}
+        answers = [(request, connection.answer()) for request, connection in asked]
+    assert all(answer == expected[request] for request, answer in answers)
+    assert Counter(answer.cache for _, answer in answers)["miss"] == 10
+    assert sum(each.stats()["compiles"] for each in nodes) == 10
+    until(lambda: not redis("keys", "*:lease"))
+
+
+@contextlib.contextmanager
+def holder_and_waiter(warmjit, gate, waiter, redis, value=1):
+    """`warmjit` has the lease and is held in its compile, and `waiter` has seen that."""
+    with warmjit.send(gate.kernel(value), remote=redis.url) as first:
+        held = gate.next()
+        with waiter.send(gate.kernel(value), remote=redis.url) as second:
+            until(lambda: waiter.stats()["remote_waits"])
+            yield held, first, second
+
+
+def test_a_node_waits_while_the_lease_is_renewed_and_keeps_its_cores(warmjit, gate, node, redis):
+    warmjit.set(REMOTE_LEASE="2s")
+    waiter = node(JOBS=1)
+    with holder_and_waiter(warmjit, gate, waiter, redis) as (held, first, second):
+        assert waiter.compile(kernel(2)).cache == "miss"
+        renewals = lambda: "".join(redis("info", "commandstats"))  # noqa: E731
+        until(lambda: "cmdstat_pexpire:calls=5" in renewals())  # longer than one lease lasts
+        gate.open()
+        held.release()
+        answer = second.answer()
+        assert (answer.cache, answer) == ("joined", first.answer())
+    assert waiter.stats()["compiles"] == 1
+
+
+def test_killing_the_lease_holder_fails_no_client(warmjit, gate, node, redis, installed):
+    warmjit.set(REMOTE_LEASE="1s")
+    with holder_and_waiter(warmjit, gate, node(), redis) as (held, _, second):
+        gate.open()
+        os.kill(pid := warmjit.status()["pid"], signal.SIGKILL)
+        await_exit(pid)
+        answer = second.answer()
+        assert (answer.cache, answer) == ("miss", installed.compile(gate.kernel(1)))
+        held.connection.close()
+
+
+def test_killing_the_server_fails_no_client(warmjit, gate, node, redis):
+    with holder_and_waiter(warmjit, gate, node(), redis) as (held, first, second):
+        gate.open()
+        redis.kill()
+        answer = second.answer()
+        held.release()
+        assert (answer.cache, answer) == ("miss", first.answer())
+
+
+def test_a_holder_that_hangs_is_waited_for_only_so_long(warmjit, gate, node, redis):
+    with holder_and_waiter(warmjit, gate, node(REMOTE_WAIT="0.3s"), redis) as (held, _, second):
+        own = gate.next()
+        gate.open()
+        own.release()
+        assert second.answer().cache == "miss"
+        held.release()
+
+
+def test_a_compile_error_reaches_every_node_and_is_not_shared(warmjit, gate, node, redis):
+    with holder_and_waiter(warmjit, gate, node(), redis, "nope") as (held, first, second):
+        gate.open()
+        held.release()
+        assert first.answer() == second.answer()
+    until(lambda: not redis("keys", "*"))
+
+
+def test_an_entry_is_used_only_where_its_headers_are_the_same(warmjit, node, redis, tmp_path):
+    request = kernel("V", '#include "v.h"', cwd=tmp_path)
+    answers = []
+    for value, outcome in ((1, "miss"), (2, "miss"), (1, "hit")):
+        write(tmp_path / "v.h", f"#define V {value}\n")
+        each = node()
+        answers.append(each.compile(request, remote=redis.url))
+        each.stop()
+        assert answers[-1].cache == outcome
+    assert answers[0] == answers[2] != answers[1]
+
+
+def test_read_only(warmjit, node, redis, tmp_path):
+    write(tmp_path / "k.cu", kernel("N").source)
+    arguments = ("compile", "k.cu", "--arch", "sm_80")
+    warmjit.json(*arguments, "-DN=1", env={"WARMJIT_REMOTE": redis.url})
+    warmjit.stop()
+    redis("config", "resetstat")
+    reader = node(REMOTE=redis.url, REMOTE_READ_ONLY=1)
+    assert [reader.json(*arguments, f"-DN={n}")["cache"] for n in (1, 2)] == ["hit", "miss"]
+    reader.stop()
+    used = {line.split(":")[0] for line in redis("info", "commandstats") if "calls=" in line}
+    assert used - {"cmdstat_config|resetstat"} == {
+        f"cmdstat_{c}" for c in ("hkeys", "hget", "exists")
+    }
+
+
+def test_warming_offers_what_was_cached_already(warmjit, node, redis, tmp_path):
+    write(tmp_path / "k.cu", kernel(1).source)
+    write(tmp_path / "plan", "k.cu --arch sm_80")
+    warmjit.run("warm", "plan")
+    assert warmjit.json("warm", "plan", env={"WARMJIT_REMOTE": redis.url})["cached"] == 1
+    warmjit.stop()
+    assert node(REMOTE=redis.url).json("warm", "plan")["cached"] == 1
+
+
+def test_a_password_works_and_reaches_no_log(warmjit, node, start_redis, tmp_path):
+    redis = start_redis(password="s3cr@t/:%")
+    url = f"redis://:s3cr@t/:%25@127.0.0.1:{redis.port}/3"
+    publish(warmjit, kernel(1), redis, url)
+    assert node().compile(kernel(1), remote=url.replace("//", "//default")).cache == "hit"
+    assert len(redis("-n", "3", "keys", "*")) >= 1
+
+    # This one answers AUTH by quoting its arguments.
+    quoting = start_redis("--rename-command", "AUTH", "")
+    write(tmp_path / "k.cu", kernel("N").source)
+    said = ""
+    for n, (bad, status, cause) in enumerate(
+        [
+            (f"redis://:s3cr-wrong@127.0.0.1:{redis.port}", 0, "refuses the user or password"),
+            (f"redis://:s3cr@127.0.0.1:{quoting.port}", 0, "refuses the user or password"),
+            ("redis://user:s3cr", 2, "has a port that is not a number"),
+            ("rediss://:s3cr@127.0.0.1", 2, "TLS"),
+        ]
+    ):
+        options = {"env": {"WARMJIT_REMOTE": bad}, "status": status}
+        run = warmjit.run("compile", "k.cu", "--arch", "sm_80", f"-DN={n}", **options)
+        assert cause in run.stderr
+        said += run.stderr
+    said += warmjit.run("doctor", env=options["env"], status=3).stdout
+    said += warmjit.run("status").stdout + warmjit.run("explain").stdout
+    warmjit.stop()
+    assert "s3cr" not in said
+    assert not any(b"s3cr" in file.read_bytes() for file in warmjit.cache.iterdir())
+
+
+def test_a_server_that_is_stopped_costs_one_wait(warmjit, redis):
+    warmjit.set(REMOTE_TIMEOUT="1s")
+    redis.process.send_signal(signal.SIGSTOP)
+    for value in range(2):
+        reply = ask(warmjit, kernel(value), redis.url)
+        assert reply["cache"] == "miss" and b"did not answer in time" in reply["warning"]
+    assert warmjit.stats()["remote_errors"] == 1
+
+
+def test_a_server_that_trickles_holds_up_no_one(warmjit):
+    warmjit.set(REMOTE_TIMEOUT="0.2s")
+    answered = threading.Event()
+
+    def trickle(listener):
+        with listener.accept()[0] as connection:
+            connection.sendall(b"$100000\r\n")
+            while not answered.wait(0.02):
+                connection.sendall(b"x")
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        thread = threading.Thread(target=trickle, args=(listener,))
+        thread.start()
+        try:
+            reply = ask(warmjit, kernel(1), f"redis://127.0.0.1:{listener.getsockname()[1]}")
+        finally:
+            answered.set()
+            thread.join()
+    assert reply["cache"] == "miss" and b"did not answer in time" in reply["warning"]
+
+
+def test_a_server_that_comes_back_is_used_again(warmjit, start_redis):
+    warmjit.set(REMOTE_TIMEOUT="0.2s")
+    redis = start_redis()
+    publish(warmjit, kernel(1), redis)
+    redis.kill()
+    assert b"refused" in ask(warmjit, kernel(2), redis.url)["warning"]
+    again, values = start_redis(port=redis.port), iter(range(3, 10**6))
+    until(lambda: ask(warmjit, kernel(next(values)), redis.url) and again("keys", "*"))
+
+
+def test_a_full_server_still_serves_what_it_has(warmjit, node, redis):
+    publish(warmjit, kernel(1), redis)
+    redis("config", "set", "maxmemory", "1", "maxmemory-policy", "noeviction")
+    other = node()
+    assert [other.compile(kernel(n), remote=redis.url).cache for n in (2, 1)] == ["miss", "hit"]
+    assert "OOM" in (other.cache / "daemon.log").read_text()
+
+
+@pytest.mark.parametrize("damage", ["v:sub(1, -2)", "v:sub(1, 99) .. 'xx' .. v:sub(102)", "other"])
+def test_a_damaged_entry_is_compiled_again_and_replaced(warmjit, node, redis, installed, damage):
+    for value in (1, 2):
+        warmjit.compile(kernel(value), remote=redis.url)
+    warmjit.stop()
+    script = f"""local keys, values = redis.call('keys', '*'), {{}}
+        for i, key in ipairs(keys) do values[i] = redis.call('hgetall', key) end
+        for i, key in ipairs(keys) do
+            local v, other = values[i][2], values[3 - i][2]
+            redis.call('hset', key, values[i][1], {damage})
+        end
+        return #keys"""
+    assert redis("eval", script, "0") == ["2"]
+    second = node()
+    reply = ask(second, kernel(1), redis.url)
+    assert reply["outputs"] == installed.compile(kernel(1)).outputs
+    assert reply["cache"] == "miss" and b"damaged" in reply["warning"]
+    second.stop()
+    assert node().compile(kernel(1), remote=redis.url).cache == "hit"
