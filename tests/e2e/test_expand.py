@@ -1,7 +1,10 @@
 """`warmjit expand`, and the hint that goes with an undefined name."""
 
+import ctypes
+import platform
 import re
 import shutil
+import struct
 import subprocess
 
 import pytest
@@ -227,6 +230,25 @@ def test_the_preprocessor_is_in_the_manifest_and_its_lack_is_an_error(warmjit, t
     with (tmp_path / "bin/cc1plus").open("ab") as program:
         program.write(b"another release")
     assert expand_twice(warmjit, "-", stdin=b"V") == "V" and "cc1plus" in warmjit.reason()
+
+
+def forbid_ptrace():
+    """As a container's seccomp profile may, for this process and its children."""
+    number = {"x86_64": 101, "aarch64": 117}[platform.machine()]
+    steps = [(0x20, 0, 0, 0), (0x15, 0, 1, number), (0x06, 0, 0, 0x50001), (0x06, 0, 0, 0x7FFF0000)]
+    program = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+    libc, no_new_privileges, set_seccomp = ctypes.CDLL(None), 38, 22
+    assert libc.prctl(no_new_privileges, 1, 0, 0, 0) == 0
+    assert libc.prctl(set_seccomp, 2, struct.pack("HP", len(steps), ctypes.addressof(program))) == 0
+
+
+def test_without_ptrace_nothing_is_stored(warmjit, tmp_path):
+    warmjit.run("start", preexec_fn=forbid_ptrace)
+    for value in "12":
+        write(tmp_path / "v.h", value)
+        run = warmjit.run("expand", "-", stdin=b'#include "v.h"', preexec_fn=forbid_ptrace)
+        assert code(run.stdout) == value and "that takes ptrace" in run.stderr
+    assert warmjit.stats()["entries"] == 0
 
 
 def test_it_works_without_a_daemon_and_on_nothing(tools, arch):

@@ -4,18 +4,18 @@
 
 #include "common/files.h"
 #include "server/base/alloc.h"
+#include "server/worker/tools/device_headers.h"
 #include "server/worker/trace.h"
 
-enum { STAND_IN_LIMIT = 256 };
+enum { MISSING_LIMIT = 256 };
 
-struct spans spans_plus(struct spans list, const char *item)
-{
-    struct spans longer = {xcalloc(list.count + 1, sizeof(struct span)), list.count + 1};
-    for (size_t i = 0; i < list.count; i++)
-        longer.items[i] = list.items[i];
-    longer.items[list.count] = span_of(item);
-    return longer;
-}
+/* Each missing header costs another run, so the usual ones are supplied from the start. C's are
+ * not, since a "math.h" may be the user's. */
+static const char host_headers[] =
+    "algorithm array atomic cassert cfloat chrono climits cmath complex cstddef cstdint cstdio "
+    "cstdlib cstring ctime exception fstream functional initializer_list iomanip iosfwd iostream "
+    "istream iterator limits map memory mutex new numeric ostream random set sstream stdexcept "
+    "string thread tuple type_traits typeinfo unordered_map utility vector";
 
 struct span program_name(const struct request *request)
 {
@@ -73,12 +73,11 @@ static const struct owners *find_owners(const struct workpiece *piece,
     for (size_t i = 0; i < request->options.count;) {
         struct span last_resort = span_of("-idirafter");
         if (span_starts(request->options.items[i], last_resort))
-            owners->last_resorts =
-                spans_plus(owners->last_resorts,
-                           xstring(span_from(request->options.items[i], last_resort.size)));
+            spans_add(&owners->last_resorts,
+                      span_from(request->options.items[i], last_resort.size));
         struct cpp_option option = cpp_option_next(request->options, &i);
         if (span_is(span_of(option.flag), "-I") && option.value.size && is_toolkit(option.value))
-            owners->toolkits = spans_plus(owners->toolkits, xstring(option.value));
+            spans_add(&owners->toolkits, option.value);
     }
     return owners;
 }
@@ -147,7 +146,7 @@ static bool preprocess_with_hiprtc(const struct workpiece *piece, const struct r
     own.name_expressions.count = 0;
     own.source = own.source.size ? own.source : span_of("\n");
     for (size_t i = 0; i < COUNT_OF(options); i++)
-        own.options = spans_plus(own.options, options[i]);
+        spans_add(&own.options, span_of(options[i]));
     struct compile_plan plan = {.request = &own, .temporary = piece->plan->temporary};
     if (!piece->session->backend->compile(&plan, result, error))
         return false;
@@ -173,10 +172,12 @@ static void conclude(struct workpiece *piece, const struct request *request,
 {
     *transcript =
         (struct transcript){result->outputs[OUTPUT_TEXT], is_own, find_owners(piece, request)};
+    if (result->verdict == VERDICT_OK)
+        return;
     piece->verdict = result->verdict;
-    if (result->verdict != VERDICT_OK && result->message.size)
+    if (result->message.size)
         buffer_printf(&piece->log, "error: %.*s\n", SPAN_ARG(result->message));
-    else if (result->verdict != VERDICT_OK)
+    else
         buffer_append(&piece->log, result->log.data, result->log.size);
 }
 
@@ -214,15 +215,17 @@ bool preprocess_host_code(struct workpiece *piece, const struct request *request
     struct request own = *request;
     struct result result;
     if (own.toolchain.compiler->id == COMPILER_HIPRTC)
-        own.options = spans_plus(own.options, "-nostdinc"); /* it finds half of the host's */
+        spans_add(&own.options, span_of("-nostdinc")); /* it finds half of the host's */
+    for (struct span rest = span_of(host_headers); rest.size;)
+        header_offer(&own, span_cut(&rest, ' '), span_of("\n"));
     for (int i = 0;; i++) {
         if (!run(piece, &own, &result, error))
             return false;
-        const char *missing = i < STAND_IN_LIMIT ? missing_header(&result) : NULL;
+        const char *missing = i < MISSING_LIMIT ? missing_header(&result) : NULL;
         if (!missing || has(own.header_names, span_of(missing)))
             break;
-        own.header_names = spans_plus(own.header_names, missing);
-        own.header_texts = spans_plus(own.header_texts, "\n");
+        spans_add(&own.header_names, span_of(missing));
+        spans_add(&own.header_texts, span_of("\n"));
     }
     conclude(piece, &own, &result, transcript);
     return true;

@@ -17,8 +17,7 @@ bool preprocess_host_code(struct workpiece *piece, const struct request *request
 /* Given such a transcript's context, the text of a header that it has entered. */
 struct span preprocess_header_text(const void *context, struct span path);
 
-/* A longer copy of `list`, with `item` at its end. */
-struct spans spans_plus(struct spans list, const char *item);
+/* The request's name, or what the compiler calls a program that has none. */
 struct span program_name(const struct request *request);
 
 /* ---- Between the parts of the preprocessor step. ---- */

@@ -13,6 +13,7 @@
 #include "common/files.h"
 #include "rewrite/edit.h"
 #include "server/base/alloc.h"
+#include "server/worker/tools/device_headers.h"
 #include "server/worker/tools/preprocess.h"
 #include "server/worker/tools/preprocess_child.h"
 
@@ -120,7 +121,7 @@ static bool set_stage(struct stage *stage, const char *temporary, struct error *
                          "cpp needs a temporary directory, and none can be made");
     stage->options = request->options;
     for (struct span rest = span_of(getenv("NVRTC_APPEND_FLAGS")); rest.size;)
-        stage->options = spans_plus(stage->options, xstring(span_cut(&rest, ' ')));
+        spans_add(&stage->options, span_cut(&rest, ' '));
     stage->searches_beside = true;
     for (size_t i = 0; i < stage->options.count; i++)
         stage->searches_beside &= !span_contains(stage->options.items[i], "-no-source-include");
