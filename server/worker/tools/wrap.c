@@ -1,0 +1,66 @@
+/* --wrap, and the views that `warmjit wrap` prints. */
+#include "rewrite/wrap.h"
+
+#include "rewrite/launch.h"
+#include "server/base/alloc.h"
+#include "server/base/builtin.h"
+#include "server/worker/tools/device_headers.h"
+#include "server/worker/tools/preprocess.h"
+
+static struct span support_text(void)
+{
+    const struct builtin *header = builtins;
+    while (header->path && strcmp(header->path, "warmjit/device/launch.h") != 0)
+        header++;
+    return header->text;
+}
+
+/* A PCH is used only under the options that it was built with, so these depend on no source. */
+static void add_options(struct request *request)
+{
+    spans_add(&request->options, span_of(WRAP_DEFINE_MARK));
+    if (request->toolchain.compiler->id == COMPILER_NVRTC) /* "unrecognized #pragma" */
+        spans_add(&request->options, span_of("--diag-suppress=161"));
+    else
+        spans_add(&request->options, span_of("-Wno-unknown-pragmas"));
+}
+
+static bool generate(struct workpiece *piece, enum wrap_form form, struct error *error)
+{
+    static const char *const keep_marks[] = {WRAP_KEEP_MARKS};
+    struct request request = piece->request;
+    struct diagnostics diagnostics = {&piece->log, program_name(&request), 0};
+    struct buffer source = {0};
+    if (!launches_rewrite(&source, request.source, &diagnostics)) {
+        piece->verdict = VERDICT_SOURCE;
+        return true;
+    }
+    request.source = xspan(&source);
+    for (size_t i = 0; i < COUNT_OF(keep_marks); i++)
+        spans_add(&request.options, span_of(keep_marks[i]));
+
+    struct transcript transcript;
+    if (!(form == WRAP_FOR_JIT ? preprocess : preprocess_host_code)(piece, &request, &transcript,
+                                                                    error))
+        return false;
+    struct wrap_input input = {form, diagnostics.file, request.source, support_text(), &transcript};
+    struct buffer wrapped = {0};
+    if (piece->verdict == VERDICT_OK && !wrap_write(&wrapped, &input, &piece->log))
+        piece->verdict = VERDICT_SOURCE;
+    xspan(&piece->log); /* a lack of memory is no fault of the source */
+    piece->request.source = xspan(&wrapped);
+    return true;
+}
+
+bool wrap_apply(struct workpiece *piece, struct error *error)
+{
+    enum source_view view = piece->request.view;
+    enum wrap_form form = view == VIEW_KERNELS     ? WRAP_AS_UNIT
+                          : view == VIEW_REWRITTEN ? WRAP_FOR_HOST
+                                                   : WRAP_FOR_JIT;
+    /* Kernels follow the source, and so are no part of a PCH. */
+    if (!piece->plan->build_pch && !generate(piece, form, error))
+        return false;
+    add_options(&piece->request);
+    return true;
+}
