@@ -4,6 +4,8 @@
 
 #include "bench/harness.h"
 #include "rewrite/hipify.h"
+#include "rewrite/launch.h"
+#include "rewrite/wrap.h"
 
 enum { MEGABYTE = 1000 * 1000, SCALE = 10, ROUNDS = 3 };
 
@@ -12,10 +14,25 @@ static bool run_hipify(struct span source, struct buffer *out, struct diagnostic
     return hipify(source, (struct hipify_options){0}, out, diagnostics);
 }
 
+/* With no macros in it, the source is its own transcript: the preprocessor's time is left out. */
+static bool run_wrap(struct span source, struct buffer *out, struct diagnostics *diagnostics)
+{
+    struct buffer text = {0};
+    buffer_printf(&text, "# 1 \"%.*s\"\n", SPAN_ARG(diagnostics->file));
+    size_t mark = text.size;
+    bool done = launches_rewrite(&text, source, diagnostics);
+    struct transcript transcript = {.text = buffer_span(&text)};
+    struct wrap_input input = {WRAP_FOR_HOST, diagnostics->file, span_from(transcript.text, mark),
+                               span_of("\n"), &transcript};
+    done = done && wrap_write(out, &input, diagnostics->log);
+    buffer_free(&text);
+    return done;
+}
+
 static const struct workload {
     const char *name;
     bool (*rewrite)(struct span source, struct buffer *out, struct diagnostics *diagnostics);
-    /* The source is as many openings as fit, and then as many closings. */
+    /* The source is as many openings as fit, and then as many closings. An @ is their number. */
     const char *opening, *closing;
 } workloads[] = {
     {"hipify", run_hipify,
@@ -29,16 +46,27 @@ static const struct workload {
      "}\n",
      ""},
     {"hipify, all nested", run_hipify, "#if A\nk<<<g, b>>>([] {\n", "});\n#endif\n"},
+    {"wrap", run_wrap,
+     "#pragma gpu_target\n"
+     "void fill@(const int *lo, const int *hi, double *x, const int *x_lo, const int *x_hi) {\n"
+     "    x[lo[0] - x_lo[0]] = 1; // a comment\n"
+     "}\n"
+     "void run@(const int *lo, const int *hi, double *x) {\n"
+     "#pragma gpu\n    fill@(lo, hi, x, lo, hi);\n"
+     "}\n",
+     ""},
 };
 
 static int64_t time_rewrite(const struct workload *workload, size_t size)
 {
     struct buffer source = {0}, samples = {0};
-    size_t count = size / (strlen(workload->opening) + strlen(workload->closing));
-    for (size_t i = 0; i < 2 * count; i++) {
-        const char *part = i < count ? workload->opening : workload->closing;
-        buffer_append(&source, part, strlen(part));
+    size_t count = 0;
+    for (char number[24]; source.size + count * strlen(workload->closing) < size; count++) {
+        snprintf(number, sizeof number, "%zu", count);
+        buffer_append_replacing(&source, span_of(workload->opening), "@", span_of(number));
     }
+    while (count--)
+        buffer_append(&source, workload->closing, strlen(workload->closing));
     for (int round = 0; round < ROUNDS; round++) {
         struct buffer out = {0}, log = {0};
         struct diagnostics diagnostics = {&log, span_of("bench.cu"), 0};
