@@ -430,6 +430,35 @@ static void one_request_has_a_view_of_each_kind(void **state)
     assert_failure(request, WJ_ERROR_USAGE, "the view is unknown");
 }
 
+static void a_marked_function_gets_its_kernel(void **state)
+{
+    (void)state;
+    wj_request *request = for_ptx("__device__ void DEVICE_LAUNCHABLE(f(const int *lo, const int "
+                                  "*hi, int *p)) { *p = 7001; }");
+    wj_request_add_tool(request, WJ_TOOL_WRAP);
+    assert_true(gives(request, ".entry cuda_f("));
+    wj_request_set_view(request, WJ_VIEW_REWRITTEN);
+    assert_true(gives(request, "cuda_f") && gives(request, "7001"));
+    wj_request_set_view(request, WJ_VIEW_KERNELS);
+    assert_true(gives(request, "cuda_f") && !gives(request, "7001"));
+    wj_request_free(request);
+
+    request = for_ptx("__device__ void DEVICE_LAUNCHABLE(f(int no_bounds));");
+    wj_request_add_tool(request, WJ_TOOL_WRAP);
+    assert_failure(request, WJ_ERROR_COMPILE, "does not compile");
+}
+
+static void cuda_is_shown_as_hip(void **state)
+{
+    (void)state;
+    wj_request *request = for_ptx("CHECK(cudaFree(p));");
+    wj_request_set_view(request, WJ_VIEW_REWRITTEN);
+    assert_true(gives(request, "CHECK(cudaFree(p));"));
+    wj_request_add_tool(request, WJ_TOOL_HIPIFY);
+    assert_true(gives(request, "CHECK(hipFree(p));"));
+    wj_request_free(request);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -450,6 +479,8 @@ int main(void)
         TEST(a_removed_working_directory_still_gets_its_kernel),
         TEST(standard_headers_come_when_asked_for),
         TEST(one_request_has_a_view_of_each_kind),
+        TEST(a_marked_function_gets_its_kernel),
+        TEST(cuda_is_shown_as_hip),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

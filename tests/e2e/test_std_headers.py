@@ -242,7 +242,9 @@ def test_the_callers_own_headers_win(request, tmp_path, compiler):
 
 
 @pytest.mark.parametrize("release", ["installed", "13.4"])
-def test_no_path_of_warmjits_is_in_the_output(build, tmp_path, releases, release, toolkit):
+def test_no_path_of_warmjits_is_in_the_output_or_the_manifest(
+    build, tmp_path, releases, release, toolkit
+):
     options = ("-arch=sm_80", "-G", f"-I{toolkit}/include", f"-I{toolkit}/include/cccl")
     request = kernel("strlen((char *)p)", includes(["string.h"]), options=options)
     moved = tmp_path / "moved"
@@ -254,6 +256,12 @@ def test_no_path_of_warmjits_is_in_the_output(build, tmp_path, releases, release
         warmjit = Supplied(place, tmp_path / str(index), releases(release).path)
         try:
             answers.append(warmjit.compile(request))
+            if place == build:
+                warmjit.run("export", tmp_path / "bundle")
+            else:
+                warmjit.run("clear")
+                warmjit.run("import", tmp_path / "bundle")
+                assert warmjit.compile(request).cache == "hit"
         finally:
             warmjit.close()
         scratch = os.path.basename(socket_path(warmjit.cache)).removesuffix(".sock")
@@ -341,8 +349,9 @@ def test_it_does_on_hiprtc_too(hip, hiprtc):
     log = compile_directly(hiprtc, Request(source, GFX90A)).log
     assert without_chance(said["log"].encode()) == log
     write(hip.directory / "k.cu", includes(["tuple"]))
-    said = hip.json("compile", "k.cu", "--std-headers", "--arch", "gfx90a", status=1)
-    assert said["message"] == "--std-headers has no <tuple> for hiprtc"
+    for tool in ("--std-headers", "--hipify"):
+        said = hip.json("compile", "k.cu", tool, "--arch", "gfx90a", status=1)
+        assert said["message"] == "--std-headers has no <tuple> for hiprtc"
 
 
 def test_an_unmodified_program_gets_them_by_a_variable(std, installed):

@@ -72,7 +72,8 @@ static char *advise(const struct request *request, struct span name)
     struct std_headers headers = std_headers_for(compiler);
     struct std_headers most = std_headers_for(&compilers[COMPILER_NVRTC]);
     const struct package *package = compiler->id == COMPILER_NVRTC ? package_of(name) : NULL;
-    if (!(request->tools & 1U << TOOL_STD_HEADERS))
+    bool implied = request->tools & 1U << TOOL_HIPIFY && compiler->id == COMPILER_HIPRTC;
+    if (!(request->tools & 1U << TOOL_STD_HEADERS) && !implied)
         return !package && !is_supplied(&headers, name)
                    ? NULL
                    : xformat("%s has no <%.*s> of its own; try --std-headers, or "

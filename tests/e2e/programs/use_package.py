@@ -3,6 +3,7 @@
 import pickle
 import threading
 import time
+import warnings
 from pathlib import Path
 
 import warmjit
@@ -66,6 +67,38 @@ for everything in (False, True):
     assert ("uint_least8_t" in text) == everything and "INT16_MAX" not in text
 assert "stop" in raised(warmjit.CompileError, warmjit.expand, "#error stop").log
 raised(TypeError, warmjit.expand, "", emit="ptx")
+
+MARKED = """#include <cstdint>
+#include <warmjit/device/target.h>
+__device__ void DEVICE_LAUNCHABLE(fill(const int *lo, const int *hi, std::int16_t *u))
+{ WJ_IF_ON_DEVICE((u[lo[0]] = 7001;)) }
+"""
+ptx = warmjit.compile(MARKED, arch="compute_90", wrap=True, std_headers=True).code
+assert b".entry cuda_fill" in ptx and b"7001" in ptx
+unit = warmjit.Source(MARKED, wrap=True, std_headers=True)
+assert b".entry cuda_fill" in warmjit.link([unit], arch="sm_90", lto=True, emit="ptx").code
+for kernels_only in (False, True):
+    text = warmjit.wrap(MARKED, std_headers=True, kernels_only=kernels_only)
+    assert "cuda_fill" in text and ("7001" in text) != kernels_only
+unbounded = "\n__device__ void DEVICE_LAUNCHABLE(f(int i));"
+assert "m.cu" in raised(warmjit.CompileError, warmjit.wrap, unbounded, name="m.cu").log
+
+assert warmjit.hipify("cudaFree(p); // cudaFree é\n") == "hipFree(p); // cudaFree é\n"
+with warnings.catch_warnings(record=True) as remarks:
+    warnings.simplefilter("always")
+    assert warmjit.hipify("cublasCreate(&h);", name="b.cu") == "cublasCreate(&h);"
+assert [(remark.category, remark.filename) for remark in remarks] == [
+    (warmjit.SourceWarning, __file__)
+]
+assert "b.cu" in str(remarks[0].message)
+raised(warmjit.CompileError, warmjit.hipify, "f(;")
+if (rocm := Path(__file__).parents[3] / ".deps/toolkits/rocm").exists():
+    # Where AMD's wheel would put it.
+    (Path(warmjit.__file__).parents[1] / "_rocm_sdk_core").symlink_to(rocm)
+    amd = warmjit.compile(
+        f"#include <cuda_fp16.h>\n{MARKED}", arch="gfx90a", hipify=True, wrap=True
+    )
+    assert (amd.kind, amd.log) == ("hsaco", "") and b"cuda_fill.kd" in amd.code
 
 # This thread can take many turns during one wait only if the waiting one has let go of the GIL.
 waiting = threading.Thread(target=warmjit.compile, args=["// newer"], kwargs={"arch": "sm_90"})
