@@ -211,6 +211,19 @@ def test_a_header_that_appears_beside_the_source_is_seen(tools, arch, tmp_path):
         write(tmp_path / "src/v.h", f"#define V {1 if value == 'V' else 2}\n")
 
 
+def test_an_entry_outlives_the_daemon_and_its_scratch_directory(tools, tmp_path):
+    write(tmp_path / "src/k.cu", '#define NAME "v.h"\n#include NAME\n#include <m.h>\nV M FLAG\n')
+    write(tmp_path / "src/v.h", "#define V 1\n")
+    write(tmp_path / "memory", "#define M 2\n")
+    arguments = ("src/k.cu", "--header=m.h=memory")
+    options = {"cwd": tmp_path, "env": {"NVRTC_APPEND_FLAGS": "-DFLAG=3"}}
+    assert expand_twice(tools, *arguments, **options) == "1 2 3"
+    tools.stop()
+    hits = tools.stats()["hits"]
+    assert code(tools.run("expand", *arguments, **options).stdout) == "1 2 3"
+    assert tools.stats()["hits"] == hits + 1
+
+
 def test_the_preprocessor_is_in_the_manifest_and_its_lack_is_an_error(warmjit, tmp_path):
     warmjit.env["PATH"] = str(tmp_path / "bin")
     log = warmjit.run("expand", "-", stdin=b"V", status=3).stderr
@@ -243,6 +256,7 @@ def forbid_ptrace():
 
 
 def test_without_ptrace_nothing_is_stored(warmjit, tmp_path):
+    warmjit.env["ASAN_OPTIONS"] += ":detect_leaks=0"  # which takes ptrace too
     warmjit.run("start", preexec_fn=forbid_ptrace)
     for value in "12":
         write(tmp_path / "v.h", value)
