@@ -5,6 +5,7 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 PYTEST_FLAGS ?=
+GROUPS =
 
 VENV := .deps/venv/bin
 TOOLKIT := $(CURDIR)/.deps/toolkits/cuda
@@ -45,7 +46,8 @@ test-sanitized:
 
 bench:
 	$(call build,bench)
-	@CUDA_HOME="$(TOOLKIT)" ROCM_HOME="$(CURDIR)/.deps/toolkits/rocm" $(BUILD)/bench/bench
+	@CUDA_HOME="$(TOOLKIT)" ROCM_HOME="$(CURDIR)/.deps/toolkits/rocm" \
+		PYTHON="$(CURDIR)/$(VENV)/python" $(BUILD)/bench/bench $(GROUPS)
 
 lint:
 	$(call build,test,-DWARMJIT_TESTS=ON)

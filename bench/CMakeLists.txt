@@ -1,6 +1,5 @@
 sources_in(sources .)
-add_executable(bench ${sources})
-target_link_libraries(bench PRIVATE warmjit wire)
-target_compile_definitions(bench PRIVATE WARMJIT_CLI="$<TARGET_FILE:warmjit-cli>"
-                           WARMJIT_SHIM="$<TARGET_FILE:warmjit-shim>")
-add_dependencies(bench warmjit-cli warmjitd warmjit-worker warmjit-shim)
+add_executable(bench ${sources} ../client/lib/record.c)
+target_link_libraries(bench PRIVATE warmjit server m)
+add_library(slow_files MODULE preload/slow_files.c)
+add_dependencies(bench warmjit-cli warmjitd warmjit-worker warmjit-shim slow_files)

@@ -7,6 +7,7 @@
 #include "common/files.h"
 
 struct direct {
+    void *handle;
     int (*create)(void **, const char *, const char *, int, const char **, const char **);
     int (*compile)(void *, int, const char *const *);
     int (*code_size)(void *, size_t *);
@@ -43,6 +44,7 @@ static void bind(void *handle, const char *prefix, const char *name, void *slot)
 static struct direct *prepare(struct direct *compiler, void *handle, const char *prefix,
                               const char *target)
 {
+    compiler->handle = handle;
     bind(handle, prefix, "CreateProgram", &compiler->create);
     bind(handle, prefix, "CompileProgram", &compiler->compile);
     bind(handle, prefix, "DestroyProgram", &compiler->destroy);
@@ -56,14 +58,16 @@ struct direct *direct_open_nvrtc(void)
 {
     static struct direct nvrtc;
     char path[PATH_MAX];
+    if (nvrtc.compile)
+        return &nvrtc;
     void *handle = open_library("CUDA_HOME", "libnvrtc-builtins.so.*", path)
                        ? open_library("CUDA_HOME", "libnvrtc.so.*", path)
                        : NULL;
     if (!handle)
         die("CUDA_HOME holds no NVRTC");
     setenv("WARMJIT_NVRTC", path, 1);
-    /* With a GPU, NVRTC would otherwise answer from the driver's cache. */
-    setenv("CUDA_CACHE_DISABLE", "1", 1);
+    /* With a GPU, NVRTC would otherwise answer from the driver's cache. One row wants just that. */
+    setenv("CUDA_CACHE_DISABLE", "1", 0);
     bind(handle, "nvrtc", "GetCUBINSize", &nvrtc.code_size);
     bind(handle, "nvrtc", "GetCUBIN", &nvrtc.code);
     return prepare(&nvrtc, handle, "nvrtc", "-arch=sm_90");
@@ -73,6 +77,8 @@ struct direct *direct_open_hiprtc(void)
 {
     static struct direct hiprtc;
     char path[PATH_MAX];
+    if (hiprtc.compile)
+        return &hiprtc;
     void *handle = open_library("ROCM_HOME", "libhiprtc.so*", path);
     if (!handle)
         return NULL;
@@ -96,5 +102,48 @@ int64_t time_direct(const struct direct *compiler, const struct kernel *kernel, 
         compiler->code(program, buffer_reserve(code, size)) || compiler->destroy(&program))
         die("the direct compile of %s failed", kernel->name);
     buffer_commit(code, size);
+    return clock_now() - start;
+}
+
+int64_t time_direct_link(const struct kernel *unit, const char *object, struct buffer *code)
+{
+    enum { INPUT_LTOIR = 3, INPUT_OBJECT = 5 };
+    struct {
+        int (*create)(void **, unsigned, const char *const *);
+        int (*add_data)(void *, int, const void *, size_t, const char *);
+        int (*add_file)(void *, int, const char *);
+        int (*complete)(void *);
+    } calls;
+    struct direct linker = {0};
+    struct direct to_ir = *direct_open_nvrtc();
+    char path[PATH_MAX];
+    void *handle = open_library("CUDA_HOME", "libnvJitLink.so.*", path);
+    if (!handle)
+        die("CUDA_HOME holds no nvJitLink");
+    setenv("WARMJIT_NVJITLINK", path, 1);
+    bind(to_ir.handle, "nvrtc", "GetLTOIRSize", &to_ir.code_size);
+    bind(to_ir.handle, "nvrtc", "GetLTOIR", &to_ir.code);
+    bind(handle, "nvJitLink", "Create", &calls.create);
+    bind(handle, "nvJitLink", "AddData", &calls.add_data);
+    bind(handle, "nvJitLink", "AddFile", &calls.add_file);
+    bind(handle, "nvJitLink", "Complete", &calls.complete);
+    bind(handle, "nvJitLink", "GetLinkedCubinSize", &linker.code_size);
+    bind(handle, "nvJitLink", "GetLinkedCubin", &linker.code);
+    bind(handle, "nvJitLink", "Destroy", &linker.destroy);
+
+    struct buffer ir = {0};
+    void *link;
+    size_t size;
+    code->size = 0;
+    int64_t start = clock_now();
+    time_direct(&to_ir, unit, &ir);
+    if (calls.create(&link, 2, WORDS("-arch=sm_90", "-lto")) ||
+        calls.add_data(link, INPUT_LTOIR, ir.data, ir.size, unit->name) ||
+        calls.add_file(link, INPUT_OBJECT, object) || calls.complete(link) ||
+        linker.code_size(link, &size) || linker.code(link, buffer_reserve(code, size)) ||
+        linker.destroy(&link))
+        die("the direct link of %s failed", unit->name);
+    buffer_commit(code, size);
+    buffer_free(&ir);
     return clock_now() - start;
 }

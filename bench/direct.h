@@ -2,16 +2,19 @@
 #ifndef BENCH_DIRECT_H
 #define BENCH_DIRECT_H
 
-#include "bench/harness.h"
+#include "bench/kernels.h"
 
 struct direct;
 
-/* Loads the NVRTC of CUDA_HOME, warms it up, and makes warmjit use the same. */
+/* Loads the NVRTC of CUDA_HOME, the first time; warms it up, and makes warmjit use the same. */
 struct direct *direct_open_nvrtc(void);
 /* Likewise for the hiprtc of ROCM_HOME, or NULL if there is none. */
 struct direct *direct_open_hiprtc(void);
 /* Returns how long it took, and replaces the contents of `code`. */
 int64_t time_direct(const struct direct *compiler, const struct kernel *kernel,
                     struct buffer *code);
+
+/* Compiles `unit` to LTO IR and links it with the object file, by NVRTC and nvJitLink. */
+int64_t time_direct_link(const struct kernel *unit, const char *object, struct buffer *code);
 
 #endif

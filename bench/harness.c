@@ -1,5 +1,6 @@
 #include "bench/harness.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdarg.h>
@@ -10,9 +11,11 @@
 
 #include "common/files.h"
 
-#define ROW "%-47s %11s   %-30s %11s   "
+#define CACHE_PREFIX "cache-"
 
-static char cache[] = "/tmp/warmjit-bench-XXXXXX";
+static char place[] = "/tmp/warmjit-bench-XXXXXX";
+static char source_tree[PATH_MAX];
+static struct buffer texts;
 static pid_t owner;
 
 void die(const char *format, ...)
@@ -26,75 +29,135 @@ void die(const char *format, ...)
     exit(EXIT_FAILURE);
 }
 
-static bool run_command(const char *command)
+char *text(const char *format, ...)
 {
-    pid_t pid;
-    int status = -1;
-    posix_spawn_file_actions_t quiet;
-    posix_spawn_file_actions_init(&quiet);
-    posix_spawn_file_actions_addopen(&quiet, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-    if (posix_spawn(&pid, WARMJIT_CLI, &quiet, NULL, (char *[]){"warmjit", (char *)command, NULL},
-                    environ) == 0)
-        waitpid(pid, &status, 0);
-    posix_spawn_file_actions_destroy(&quiet);
-    return status == 0;
-}
-
-void harness_command(const char *command)
-{
-    if (!run_command(command))
-        die("warmjit %s failed", command);
+    va_list arguments;
+    char *made;
+    va_start(arguments, format);
+    int size = vasprintf(&made, format, arguments);
+    va_end(arguments);
+    if (size < 0)
+        die("out of memory");
+    strings_push(&texts, made);
+    return made;
 }
 
 static void clean_up(void)
 {
-    if (getpid() == owner && run_command("stop"))
-        directory_remove(cache);
+    DIR *listing = getpid() == owner ? opendir(place) : NULL;
+    if (!listing)
+        return;
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        if (!span_starts(span_of(entry->d_name), span_of(CACHE_PREFIX)))
+            continue;
+        harness_use_cache(entry->d_name + strlen(CACHE_PREFIX));
+        try_running(WORDS(harness_built("bin/warmjit"), "stop"), NULL, NULL);
+    }
+    closedir(listing);
+    directory_remove(place);
 }
 
 void harness_open(void)
 {
-    if (!mkdtemp(cache))
-        die("cannot create %s", cache);
-    setenv("WARMJIT_DIR", cache, 1);
+    if (!getcwd(source_tree, sizeof source_tree) || !mkdtemp(place) || chdir(place) != 0)
+        die("cannot create %s", place);
+    setenv("PWD", place, 1);
     setenv("WARMJIT_STRICT", "1", 1);
+    harness_use_cache("main");
     owner = getpid();
     atexit(clean_up);
     setvbuf(stdout, NULL, _IOLBF, 0);
-    printf(ROW "%s\n", "Work", "warmjit", "Baseline", "", "Ratio");
 }
 
-wj_request *request_for(const struct kernel *kernel)
+void harness_use_cache(const char *name)
 {
-    wj_request *request = wj_request_new(kernel->name, kernel->source);
-    for (const char *const *option = kernel->options; *option; option++)
-        wj_request_add_option(request, *option);
-    return request;
+    setenv("WARMJIT_DIR", text("%s/" CACHE_PREFIX "%s", place, name), 1);
 }
 
-int64_t time_request(const wj_request *request, wj_cache outcome, struct buffer *code)
+const char *harness_built(const char *path)
 {
+    char own[PATH_MAX];
+    if (!realpath("/proc/self/exe", own))
+        die("cannot find the build directory");
+    return text("%.*s../%s", SPAN_ARG(path_directory(span_of(own))), path);
+}
+
+const char *harness_source(const char *path)
+{
+    return text("%s/%s", source_tree, path);
+}
+
+void harness_write(const char *path, const char *contents)
+{
+    if (!file_replace(path, span_of(contents)))
+        die("cannot write %s", path);
+}
+
+int64_t try_running(const char *const *command, const char *variable, struct buffer *output)
+{
+    struct buffer environment = {0};
+    if (variable)
+        strings_push(&environment, variable);
+    for (char **entry = environ; *entry; entry++)
+        strings_push(&environment, *entry);
+    strings_push(&environment, NULL);
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        die("cannot make a pipe");
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+
+    pid_t pid;
+    int status = -1;
+    struct buffer unwanted = {0};
     int64_t start = clock_now();
-    wj_result *result = wj_compile(request, WJ_FOREVER);
+    bool spawned = posix_spawnp(&pid, command[0], &actions, NULL, (char *const *)command,
+                                strings_in(&environment, &(size_t){0})) == 0;
+    close(ends[1]);
+    if (spawned && file_read_fd(ends[0], output ? output : &unwanted))
+        waitpid(pid, &status, 0);
     int64_t time = clock_now() - start;
-    if (wj_result_status(result) != WJ_OK)
-        die("%s%s", wj_result_log(result), wj_result_message(result));
-    if (wj_result_cache(result) != outcome)
-        die("expected outcome %d of the cache, and got %d", outcome, wj_result_cache(result));
-    if (code) {
-        size_t size;
-        const void *bytes = wj_result_code(result, &size);
-        code->size = 0;
-        buffer_append(code, bytes, size);
-    }
-    wj_result_free(result);
+    close(ends[0]);
+    posix_spawn_file_actions_destroy(&actions);
+    buffer_free(&environment);
+    buffer_free(&unwanted);
+    return status == 0 ? time : -1;
+}
+
+int64_t time_running(const char *const *command, const char *variable, struct buffer *output)
+{
+    int64_t time = try_running(command, variable, output);
+    if (time < 0)
+        die("%s %s failed", command[0], command[1] ? command[1] : "");
     return time;
 }
 
-void require_same_code(const struct buffer *direct, const struct buffer *served)
+uint64_t harness_number(const char *const *command, const char *field)
 {
-    if (!direct->size || !span_equal(buffer_span(direct), buffer_span(served)))
-        die("warmjit's code differs from the compiler's");
+    struct buffer words = {0};
+    struct buffer json = {0};
+    strings_push(&words, harness_built("bin/warmjit"));
+    while (*command)
+        strings_push(&words, *command++);
+    strings_push(&words, "--json");
+    strings_push(&words, NULL);
+    time_running((const char *const *)strings_in(&words, &(size_t){0}), NULL, &json);
+    const char *key = text("\n  \"%s\":", field);
+    const char *found = strstr(buffer_span(&json).data, key);
+    if (!found)
+        die("warmjit has not printed %s", field);
+    uint64_t number = strtoull(found + strlen(key), NULL, 10);
+    buffer_free(&words);
+    buffer_free(&json);
+    return number;
+}
+
+void await_success(pid_t child)
+{
+    int status;
+    if (waitpid(child, &status, 0) < 0 || status != 0)
+        die("a child process failed");
 }
 
 void sample_add(struct buffer *samples, int64_t nanoseconds)
@@ -112,32 +175,15 @@ int64_t sample_quantile(struct buffer *samples, double fraction)
 {
     int64_t *values = (int64_t *)(void *)samples->data;
     size_t count = samples->size / sizeof *values;
+    if (!count)
+        die("there are no samples");
     qsort(values, count, sizeof *values, by_value);
     return values[(size_t)((double)count * fraction)];
 }
 
-struct time_text {
-    char text[24];
-};
-
-static struct time_text spell(int64_t time)
+int64_t sample_median(struct buffer *samples)
 {
-    struct time_text out;
-    bool brief = time < MILLISECOND;
-    snprintf(out.text, sizeof out.text, "%.1f %s", (double)time / (brief ? 1e3 : 1e6),
-             brief ? "us" : "ms");
-    return out;
-}
-
-void row_faster(const char *work, int64_t measured, const char *versus, int64_t baseline)
-{
-    double ratio = (double)baseline / (double)measured;
-    printf(ROW "%.*fx faster\n", work, spell(measured).text, versus, spell(baseline).text,
-           ratio < 100, ratio);
-}
-
-void row_within(const char *work, int64_t measured, const char *versus, int64_t baseline)
-{
-    printf(ROW "within %.2fx\n", work, spell(measured).text, versus, spell(baseline).text,
-           (double)measured / (double)baseline);
+    int64_t median = sample_quantile(samples, 0.5);
+    buffer_free(samples);
+    return median;
 }

@@ -1,41 +1,45 @@
-/* What every benchmark needs: a cache of its own, samples, and one way to print a ratio. */
+/* What every benchmark needs: a place and a cache of its own, programs to run, and samples. */
 #ifndef BENCH_HARNESS_H
 #define BENCH_HARNESS_H
 
-#include <warmjit/warmjit.h>
+#include <sys/types.h>
 
+#include "bench/table.h"
 #include "common/buffer.h"
 #include "common/clock.h"
 
-enum { OPTION_LIMIT = 8 };
-
-/* Something to compile, through warmjit or directly. */
-struct kernel {
-    const char *name;
-    const char *source;
-    const char *options[OPTION_LIMIT]; /* ends with NULL */
-};
-
 /* Ends the benchmark: a figure from a run that went wrong is worse than none. */
 _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* The text lasts until the benchmark ends. */
+char *text(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Makes a temporary directory the working directory. At exit, it goes, and every daemon in it. */
 void harness_open(void);
-/* Runs `warmjit COMMAND`. */
-void harness_command(const char *command);
+/* Switches to the cache of this name, which is empty the first time. */
+void harness_use_cache(const char *name);
+/* The absolute path of a file in the build directory, such as "bin/warmjit". */
+const char *harness_built(const char *path);
+/* Likewise in the source tree, which is where the benchmark was started. */
+const char *harness_source(const char *path);
+void harness_write(const char *path, const char *contents);
 
-wj_request *request_for(const struct kernel *kernel);
-/* Returns how long wj_compile() took. It must have had this outcome; `code`, if given, gets a copy.
- */
-int64_t time_request(const wj_request *request, wj_cache outcome, struct buffer *code);
-void require_same_code(const struct buffer *direct, const struct buffer *served);
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* Runs a program from PATH to its end, with one more `variable` if given, and appends what it
+ * prints to `output`, if given. Returns how long that took, or -1 if it cannot be run or fails. */
+int64_t try_running(const char *const *command, const char *variable, struct buffer *output);
+/* The same, where a failure ends the benchmark. */
+int64_t time_running(const char *const *command, const char *variable, struct buffer *output);
+#define WARMJIT(...) time_running(WORDS(harness_built("bin/warmjit"), __VA_ARGS__), NULL, NULL)
+/* The number in the field of this name in what `warmjit COMMAND --json` prints. */
+uint64_t harness_number(const char *const *command, const char *field);
+void await_success(pid_t child);
 
 /* An array of int64_t. */
 void sample_add(struct buffer *samples, int64_t nanoseconds);
 /* `fraction` is 0.5 for the median. */
 int64_t sample_quantile(struct buffer *samples, double fraction);
-
-/* Prints how many times faster `measured` is than `baseline`, or within what factor of it it is. */
-void row_faster(const char *work, int64_t measured, const char *versus, int64_t baseline);
-void row_within(const char *work, int64_t measured, const char *versus, int64_t baseline);
+/* Also frees the samples. */
+int64_t sample_median(struct buffer *samples);
 
 #endif

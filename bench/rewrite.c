@@ -90,6 +90,6 @@ void bench_rewrite(void)
         char work[64];
         snprintf(work, sizeof work, "%s, %d MB", each->name, SCALE);
         int64_t small = time_rewrite(each, MEGABYTE);
-        row_within(work, time_rewrite(each, SCALE * MEGABYTE), "10 times 1 MB", SCALE * small);
+        row_within(work, time_rewrite(each, SCALE * MEGABYTE), "10 times 1 MB", SCALE * small, 0);
     }
 }

@@ -3,7 +3,7 @@
 #
 #   build   a C compiler, CMake and the libraries, from apt
 #   run     and a CUDA toolkit: the installed one, or else NVIDIA's wheels
-#   bench   and hiprtc if it can be had: an installed ROCm, or else conda-forge's
+#   bench   and ccache, CuPy, and hiprtc if it can be had: an installed ROCm, or else conda-forge's
 #   gpu     what `run` does, cmocka and CuPy
 #   test    all of those, pytest, MPI, cuda.core, and other releases of NVIDIA's libraries
 #   lint    the formatters and linters
@@ -136,9 +136,11 @@ run)
     ;;
 bench)
     need_build
+    need ccache ccache --version
     install_missing
     find_toolkit
     find_rocm
+    pip_once cupy "${client_wheels[@]}"
     ;;
 gpu)
     need_build

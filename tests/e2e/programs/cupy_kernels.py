@@ -13,7 +13,8 @@ import tempfile
 from ctypes import c_int, c_size_t, c_ssize_t, c_void_p, py_object
 
 own_cache = tempfile.TemporaryDirectory()
-os.environ |= {"CUPY_CACHE_DIR": own_cache.name, "CUPY_ACCELERATORS": "cub", "NVCC": "/bin/false"}
+cache = os.environ.get("KEEP_CUPY_CACHE_IN", own_cache.name)
+os.environ |= {"CUPY_CACHE_DIR": cache, "CUPY_ACCELERATORS": "cub", "NVCC": "/bin/false"}
 from cupy_backends.cuda.api import driver, runtime  # noqa: E402
 
 python, libc, kept = ctypes.pythonapi, ctypes.CDLL(None), []

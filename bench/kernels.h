@@ -1,0 +1,35 @@
+/* The kernels that are measured, and asking warmjit for them. */
+#ifndef BENCH_KERNELS_H
+#define BENCH_KERNELS_H
+
+#include <warmjit/warmjit.h>
+
+#include "bench/harness.h"
+
+enum { OPTION_LIMIT = 32, RANKS = 64 };
+
+/* Something to compile, through warmjit or directly. */
+struct kernel {
+    const char *name;
+    const char *source;
+    const char *options[OPTION_LIMIT]; /* ends with NULL */
+};
+
+/* Each call gives one that has not been seen before, with the same headers and options. */
+typedef struct kernel kernel_maker(void);
+kernel_maker make_saxpy, make_cub, make_hip_saxpy;
+/* This one has no headers, and spends its time in the optimiser. */
+kernel_maker make_stencil;
+unsigned next_serial(void);
+
+wj_request *request_for(const struct kernel *kernel);
+/* Returns a request for which the current cache has an entry. */
+wj_request *cached_request(const struct kernel *kernel);
+/* Returns how long wj_compile() took. It must have had this outcome; `code`, if given, gets a copy.
+ */
+int64_t time_request(const wj_request *request, wj_cache outcome, struct buffer *code);
+/* From when `count` new processes are let go together, until the last has its kernel. */
+int64_t time_ranks(const wj_request *request, int count);
+void require_same_code(const struct buffer *direct, const struct buffer *served);
+
+#endif

@@ -1,0 +1,114 @@
+#include "bench/misses.h"
+
+#include <stdlib.h>
+
+#include "bench/groups.h"
+
+#define WARM_PROCESS "Direct, in a warm process"
+
+/* The first rounds are not counted: it takes two kernels to earn a precompiled header. */
+struct pair time_new_kernels(const struct direct *compiler, kernel_maker *make, int rounds)
+{
+    struct buffer direct = {0}, misses = {0}, expected = {0}, served = {0};
+    for (int round = -2; round < rounds; round++) {
+        struct kernel kernel = make();
+        wj_request *request = request_for(&kernel);
+        int64_t miss = time_request(request, WJ_CACHE_MISS, &served);
+        int64_t baseline = time_direct(compiler, &kernel, &expected);
+        require_same_code(&expected, &served);
+        if (round >= 0) {
+            sample_add(&misses, miss);
+            sample_add(&direct, baseline);
+        }
+        wj_request_free(request);
+    }
+    buffer_free(&expected);
+    buffer_free(&served);
+    return (struct pair){sample_median(&misses), sample_median(&direct)};
+}
+
+/* Each round has a macro of its own, so that no precompiled header can serve it. */
+static void cold_kernels(const struct direct *nvrtc)
+{
+    struct buffer direct = {0}, running = {0}, absent = {0}, restarted = {0};
+    struct buffer expected = {0}, served = {0};
+    for (int round = 0; round < 2 * SLOW_ROUNDS; round++) {
+        struct kernel kernel = make_cub();
+        kernel.options[3] = text("-DROUND=%d", round);
+        wj_request *request = request_for(&kernel);
+        sample_add(&direct, time_direct(nvrtc, &kernel, &expected));
+        if (round % 2 == 0)
+            WARMJIT("stop");
+        sample_add(round % 2 ? &running : &absent, time_ranks(request, RANKS));
+        if (round % 2) {
+            WARMJIT("stop");
+            sample_add(&restarted, time_request(request, WJ_CACHE_HIT, &served));
+            require_same_code(&expected, &served);
+        }
+        wj_request_free(request);
+    }
+    int64_t compile = sample_median(&direct);
+    row_faster("First hit after a restart, CUB, start-up included", sample_median(&restarted),
+               "Compiling it", compile, 30);
+    row_within("64 ranks, one cold CUB kernel", sample_median(&running), "One direct compile",
+               compile, 1.3);
+    row_within("The same, with no daemon running yet", sample_median(&absent), "One direct compile",
+               compile, 1.3);
+    buffer_free(&expected);
+    buffer_free(&served);
+}
+
+static void lto_links(void)
+{
+    struct buffer direct = {0}, misses = {0}, hits = {0}, expected = {0}, served = {0};
+    time_running(WORDS(text("%s/bin/nvcc", getenv("CUDA_HOME")), "-dc", "-gencode",
+                       "arch=compute_90,code=lto_90", harness_source("examples/physics.cu"), "-o",
+                       "physics.o"),
+                 NULL, NULL);
+    for (int round = 0; round < QUICK_ROUNDS; round++) {
+        struct kernel kernel = {
+            "entry.cu",
+            text("extern \"C\" __device__ float conductivity(float);\n"
+                 "extern \"C\" __global__ void apply(float *x) { *x = conductivity(*x) * %u; }\n",
+                 next_serial()),
+            {"-arch=sm_90", "-dlto"}};
+        sample_add(&direct, time_direct_link(&kernel, "physics.o", &expected));
+        wj_request *unit = wj_request_new(kernel.name, kernel.source);
+        wj_request *link = wj_request_new_link();
+        wj_request_set_arch(link, "sm_90");
+        wj_request_set_lto(link, true);
+        wj_request_add_unit(link, unit);
+        wj_request_add_input_file(link, "physics.o");
+        sample_add(&misses, time_request(link, WJ_CACHE_MISS, &served));
+        require_same_code(&expected, &served);
+        for (int i = 0; i < QUICK_ROUNDS; i++)
+            sample_add(&hits, time_request(link, WJ_CACHE_HIT, NULL));
+        wj_request_free(unit);
+        wj_request_free(link);
+    }
+    int64_t baseline = sample_median(&direct);
+    row_within("New LTO link of a JIT kernel with an object file", sample_median(&misses),
+               WARM_PROCESS, baseline, 0);
+    row_faster("Hit on that link", sample_median(&hits), WARM_PROCESS, baseline, 0);
+    buffer_free(&expected);
+    buffer_free(&served);
+}
+
+void bench_misses(void)
+{
+    const struct direct *nvrtc = direct_open_nvrtc();
+    struct pair times = time_new_kernels(nvrtc, make_saxpy, 3 * QUICK_ROUNDS);
+    row_within("New kernel with no headers", times.served, WARM_PROCESS, times.direct, 1.15);
+    times = time_new_kernels(nvrtc, make_cub, SLOW_ROUNDS);
+    row_faster("New kernel on known headers, CUB", times.served, WARM_PROCESS, times.direct, 5);
+    const struct direct *hiprtc = direct_open_hiprtc();
+    const char *work = "New kernel on known headers, HIP saxpy";
+    if (hiprtc) {
+        times = time_new_kernels(hiprtc, make_hip_saxpy, QUICK_ROUNDS);
+        row_faster(work, times.served, WARM_PROCESS, times.direct, 5);
+    } else {
+        row_skipped(work, "there is no ROCm");
+    }
+    lto_links();
+    cold_kernels(nvrtc);
+}
