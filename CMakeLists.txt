@@ -74,11 +74,10 @@ set_source_files_properties(common/places.c PROPERTIES COMPILE_DEFINITIONS
 add_library(wire STATIC $<TARGET_OBJECTS:wire_objects>)
 target_link_libraries(wire PUBLIC ${msgpack_library} ${CMAKE_DL_LIBS})
 
-# Source to source. The CLI and the worker take from the archive what they refer to.
+# Source to source, for the CLI and the worker.
 sources_in(sources rewrite)
-if(sources)
-  target_sources(wire PRIVATE ${sources})
-endif()
+add_library(rewrite STATIC ${sources})
+target_link_libraries(rewrite PUBLIC wire)
 
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS include/warmjit/device/* rewrite/* server/worker/tools/*)
 add_custom_command(OUTPUT builtin.c DEPENDS ${embedded} cmake/Embed.cmake
@@ -89,7 +88,7 @@ add_custom_command(OUTPUT builtin.c DEPENDS ${embedded} cmake/Embed.cmake
 sources_in(sources server/base server/cache server/share server/sched server/daemon)
 list(FILTER sources EXCLUDE REGEX /main\\.c$)
 add_library(server STATIC ${sources} builtin.c)
-target_link_libraries(server PUBLIC wire PkgConfig::uv PkgConfig::sqlite PkgConfig::crypto
+target_link_libraries(server PUBLIC rewrite PkgConfig::uv PkgConfig::sqlite PkgConfig::crypto
                       PkgConfig::zstd PkgConfig::hiredis Threads::Threads)
 add_executable(warmjitd server/daemon/main.c)
 target_link_libraries(warmjitd PRIVATE server)
@@ -107,7 +106,7 @@ include(cmake/Library.cmake)
 
 sources_in(sources client/cli)
 add_executable(warmjit-cli ${sources} $<TARGET_OBJECTS:client_objects>)
-target_link_libraries(warmjit-cli PRIVATE wire PkgConfig::jansson)
+target_link_libraries(warmjit-cli PRIVATE rewrite PkgConfig::jansson)
 set_target_properties(warmjit-cli PROPERTIES OUTPUT_NAME warmjit)
 
 sources_in(sources client/shim)

@@ -10,8 +10,9 @@ static const struct {
     const char *name;
     void (*run)(void);
 } groups[] = {
-    {"hits", bench_hits}, {"peers", bench_peers}, {"misses", bench_misses},   {"cupy", bench_cupy},
-    {"load", bench_load}, {"scale", bench_scale}, {"network", bench_network}, {"warm", bench_warm}, {"rewrite", bench_rewrite},
+    {"hits", bench_hits},       {"peers", bench_peers}, {"misses", bench_misses},
+    {"cupy", bench_cupy},       {"load", bench_load},   {"scale", bench_scale},
+    {"network", bench_network}, {"warm", bench_warm},   {"rewrite", bench_rewrite},
 };
 
 static void run_group(const char *name)

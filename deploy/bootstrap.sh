@@ -18,7 +18,7 @@ missing=()
 
 toolkit_wheels=(nvidia-cuda-nvrtc==13.0.88 nvidia-cuda-runtime==13.0.96 nvidia-cuda-crt==13.0.88
     nvidia-cuda-cccl==13.0.85 nvidia-nvjitlink==13.0.88 nvidia-cuda-nvcc==13.0.88
-    nvidia-nvvm==13.0.88)
+    nvidia-nvvm==13.0.88 nvidia-curand==10.4.0.35)
 
 client_wheels=(cupy-cuda13x==14.0.1)
 

@@ -37,7 +37,7 @@ static bool holds_nothing_but(struct span directory, struct span file)
 bool scratch_applies(const struct request *request)
 {
     struct span directory = path_directory(request->name);
-    if (!span_starts(directory, span_of("/")) || !is_temporary(directory) ||
+    if (request->view || !span_starts(directory, span_of("/")) || !is_temporary(directory) ||
         (compiler_traits(request->toolchain.compiler, request->options,
                          request->toolchain.environment) &
          (TRAIT_LINES | TRAIT_BYPASS)))

@@ -119,7 +119,8 @@ WJ_API wj_status wj_request_add_name_expression(wj_request *request, const char 
 WJ_API wj_status wj_request_add_output(wj_request *request, wj_output output);
 /* Runs a source tool first. The order of the calls does not matter. */
 WJ_API wj_status wj_request_add_tool(wj_request *request, wj_tool tool);
-/* The result then has WJ_OUTPUT_TEXT, which wj_result_code() gives too, and no code. */
+/* The result then has WJ_OUTPUT_TEXT, which wj_result_code() gives too, and no code. An empty text
+ * is NULL. */
 WJ_API wj_status wj_request_set_view(wj_request *request, wj_view view);
 
 /* ---- Links are requests too. They need a target and inputs, and take the linker's options. ----

@@ -4,6 +4,9 @@
 
 #include "common/span.h"
 
+/* In a manifest, the headers lie below this. No such directory exists. */
+#define BUILTIN_ROOT "/warmjit-builtin/"
+
 struct builtin {
     const char *path; /* below include/, such as "warmjit/device/target.h" */
     struct span text; /* it is followed by a NUL */

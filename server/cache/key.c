@@ -14,31 +14,6 @@ static struct digest digest_of_inputs(const struct request *request)
     return hasher_end(&hasher);
 }
 
-static bool may_include(const struct request *request)
-{
-    const struct spans lists[] = {request->options, request->toolchain.environment};
-    bool found = span_contains(request->source, "include");
-    for (size_t list = 0; list < COUNT_OF(lists); list++)
-        for (size_t i = 0; i < lists[list].count && !found; i++)
-            found = span_contains(lists[list].items[i], "include");
-    return found;
-}
-
-/* Any file may include <warmjit/device/...>, which is in no manifest, so those count as part of a
- * source that includes anything. Only their own text does: most releases keep every entry. */
-static struct digest digest_of_source(const struct request *request)
-{
-    if (!may_include(request))
-        return digest_of(request->source);
-    struct hasher hasher;
-    hasher_begin(&hasher);
-    hasher_field(&hasher, 's', request->source);
-    for (const struct builtin *header = builtins; header->path; header++)
-        if (span_is(path_directory(span_of(header->path)), "warmjit/device/"))
-            hasher_field(&hasher, 'b', header->text);
-    return hasher_end(&hasher);
-}
-
 struct request_digests key_digests(const struct request *request)
 {
     struct hasher headers;
@@ -46,7 +21,7 @@ struct request_digests key_digests(const struct request *request)
     hasher_list(&headers, 'h', request->header_names);
     hasher_list(&headers, 't', request->header_texts);
     return (struct request_digests){request->links ? digest_of_inputs(request)
-                                                   : digest_of_source(request),
+                                                   : digest_of(request->source),
                                     hasher_end(&headers)};
 }
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "server/base/builtin.h"
 
 /* The coarsest timestamps in use are two seconds apart. */
 #define SETTLING_TIME (2 * SECOND + 100 * MILLISECOND)
@@ -98,8 +99,22 @@ struct sighting sight_fd(int fd, struct buffer *copy)
     return sighting;
 }
 
+static struct sighting sight_builtin(const char *name)
+{
+    for (const struct builtin *header = builtins; header->path; header++)
+        if (strcmp(header->path, name) == 0)
+            return (struct sighting){
+                .kind = PATH_FILE,
+                .hashed = true,
+                .stamp = {.inode = (uint64_t)(header - builtins), .size = header->text.size},
+                .digest = digest_of(header->text)};
+    return (struct sighting){.kind = PATH_ABSENT};
+}
+
 struct sighting sight_path(const char *path, bool hash, const struct sighting *known)
 {
+    if (span_starts(span_of(path), span_of(BUILTIN_ROOT)))
+        return sight_builtin(path + strlen(BUILTIN_ROOT));
     /* Not stat(), which NFS answers from its attribute cache. */
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     if (fd < 0) {

@@ -25,7 +25,7 @@ struct trace {
 
 /* Starts a new record, of everything outside the directory `scratch`. */
 void trace_begin(const char *scratch);
-/* Adds what went into a PCH that the compile is about to use. */
+/* Adds what the compile will use without a file call, such as all that went into its PCH. */
 void trace_inherit(const struct manifest *manifest);
 /* Stops recording, and checks that each file read is still as it was. The record lasts until the
  * next trace_begin(). */

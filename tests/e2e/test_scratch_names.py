@@ -43,3 +43,8 @@ def test_an_include_that_climbs_out_gets_the_real_name(warmjit, tmp_path, disabl
         write(tmp_path / f"{value}/v.h", f"#define V {value}\n")
         path = write(tmp_path / f"{value}/scratch/k.cu", source)
         assert str(value) in compile_as(warmjit, path, source=source, WARMJIT_DISABLE=disable)[2]
+
+
+def test_a_view_keeps_the_callers_name(warmjit, tmp_path):
+    path = write(tmp_path / "alone/k.cu", "const char *name = __FILE__;\n")
+    assert f'= "{path}";' in warmjit.run("expand", path, "--arch", "sm_80").stdout

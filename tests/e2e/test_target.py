@@ -144,13 +144,14 @@ def test_a_release_that_changes_it_is_seen(build, installed, tmp_path):
         program.write_bytes(program.read_bytes().replace(old, new))
     check = "#ifdef LATER_RELEASE\n#define V 7002\n#else\n#define V 7001\n#endif\n"
     write(tmp_path / "h.h", INCLUDE + check)
+    write(tmp_path / "o.h", "")
     users = [kernel("V", INCLUDE + check), kernel("V", '#include "h.h"', cwd=tmp_path)]
     users.append(replace(kernel("V"), options=("-arch=sm_80", f"--pre-include={tmp_path}/h.h")))
     for place, value, bystander in ((build, b"7001", "miss"), (later, b"7002", "hit")):
         warmjit = Warmjit(place, tmp_path, installed.path, PCH_SIZE=0)
         try:
             assert all(value in warmjit.compile(request).outputs["ptx"] for request in users)
-            assert warmjit.compile(kernel(1)).cache == bystander
+            assert warmjit.compile(kernel(1, '#include "o.h"', cwd=tmp_path)).cache == bystander
         finally:
             warmjit.close()
 

@@ -10,6 +10,7 @@ trap '"$build/bin/warmjit" stop; rm -rf "$work"' EXIT
 "$CUDA_HOME/bin/nvcc" -dc "$(dirname "$0")/../../examples/physics.cu" -o "$work/physics.o" \
     -gencode 'arch=compute_75,code=[compute_75,lto_75]'
 "$build/tests/test_gpu" "$work/physics.o"
+"$(dirname "$0")/wrap.sh" "$build"
 
 # With CuPy's own cache empty each time: first from compiles, and then from hits.
 for outcome in compiles hits; do

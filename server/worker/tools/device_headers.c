@@ -10,6 +10,7 @@
 #include "common/files.h"
 #include "server/base/alloc.h"
 #include "server/base/builtin.h"
+#include "server/worker/trace.h"
 
 #define DEVICE_FOLDER "warmjit/device/"
 
@@ -79,12 +80,20 @@ static bool is_public(const struct builtin *header)
     return span_is(path_directory(span_of(header->path)), DEVICE_FOLDER);
 }
 
+/* As facts in the manifest, a later release's edit to one costs only the entries that had it. */
 static bool offer_all(struct workpiece *piece)
 {
     bool added = false;
-    for (const struct builtin *header = builtins; header->path; header++)
-        if (is_public(header))
-            added |= header_offer(&piece->request, span_of(header->path), header->text);
+    for (const struct builtin *header = builtins; header->path; header++) {
+        if (!is_public(header) ||
+            !header_offer(&piece->request, span_of(header->path), header->text))
+            continue;
+        char path[PATH_MAX];
+        path_format(path, BUILTIN_ROOT "%s", header->path);
+        struct fact fact = {.path = path, .seen = sight_path(path, true, NULL)};
+        trace_inherit(&(struct manifest){.facts = &fact, .count = 1});
+        added = true;
+    }
     return added;
 }
 
@@ -96,20 +105,13 @@ static bool any_contains(struct spans list, const char *text)
     return false;
 }
 
-/* server/cache/key.c puts their text in the key of just these requests. */
-static bool may_include(const struct request *request)
-{
-    return span_contains(request->source, "include") || any_contains(request->options, "include") ||
-           any_contains(request->toolchain.environment, "include");
-}
-
 bool device_headers_apply(struct workpiece *piece, struct error *error)
 {
     (void)error;
     const struct request *request = piece->plan->request;
     bool named = span_contains(request->source, "<" DEVICE_FOLDER) ||
                  any_contains(request->header_texts, "<" DEVICE_FOLDER);
-    if (request->tools || request->view || (named && may_include(request)))
+    if (request->tools || request->view || named)
         offer_all(piece);
     return true;
 }
@@ -117,5 +119,5 @@ bool device_headers_apply(struct workpiece *piece, struct error *error)
 bool device_headers_rescue(struct workpiece *piece, const struct result *result)
 {
     return result->verdict == VERDICT_SOURCE && span_contains(result->log, DEVICE_FOLDER) &&
-           may_include(piece->plan->request) && offer_all(piece);
+           offer_all(piece);
 }

@@ -3,14 +3,6 @@
 #include "server/base/alloc.h"
 #include "server/worker/tools/device_headers.h"
 
-#pragma weak std_headers_apply
-#pragma weak device_headers_apply
-#pragma weak hipify_apply
-#pragma weak wrap_apply
-#pragma weak expand_apply
-#pragma weak std_headers_review
-#pragma weak hipify_review
-
 /* What NVRTC and hiprtc both return for a fault in the source, and for one in an option. */
 enum { STATUS_COMPILATION = 6, STATUS_INVALID_OPTION = 5 };
 
@@ -28,7 +20,7 @@ static bool apply_all(struct workpiece *piece, struct error *error)
         {expand_apply, request->view >= VIEW_EXPANDED && request->view <= VIEW_SKIPPED},
     };
     for (size_t i = 0; i < COUNT_OF(steps) && piece->verdict == VERDICT_OK; i++)
-        if (steps[i].wanted && steps[i].apply && !steps[i].apply(piece, error))
+        if (steps[i].wanted && !steps[i].apply(piece, error))
             return false;
     return true;
 }
@@ -41,10 +33,7 @@ static bool compile(struct workpiece *piece, struct result *result, struct error
     if (!backend->compile(&plan, result, error) ||
         (device_headers_rescue(piece, result) && !backend->compile(&plan, result, error)))
         return false;
-    if (std_headers_review)
-        std_headers_review(piece, result);
-    if (hipify_review)
-        hipify_review(piece, result);
+    std_headers_review(piece, result);
     return true;
 }
 

@@ -17,8 +17,6 @@ struct workpiece {
 
 /* Fails only as a back end's compile() does. A fault in the source is a verdict. */
 typedef bool tool_step(struct workpiece *piece, struct error *error);
-/* Sees the compiler's result, and may add to the log or set the verdict. */
-typedef void tool_review(struct workpiece *piece, struct result *result);
 
 /* In this order, each if the request asks for it. */
 tool_step std_headers_apply, hipify_apply, wrap_apply;
@@ -26,8 +24,8 @@ tool_step std_headers_apply, hipify_apply, wrap_apply;
 tool_step device_headers_apply;
 /* For the views that preprocess: replaces the source with what is to be shown. */
 tool_step expand_apply;
-/* After every compile, whichever tools it has used. */
-tool_review std_headers_review, hipify_review;
+/* After every compile, whichever tools it has used: names the flag if it would have helped. */
+void std_headers_review(struct workpiece *piece, struct result *result);
 
 /* Does what a back end's compile() does, with the tools and the view that the request asks for. */
 bool tools_compile(const struct session *session, const struct compile_plan *plan,
