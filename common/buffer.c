@@ -35,7 +35,7 @@ void buffer_commit(struct buffer *buffer, size_t size)
     buffer->data[buffer->size] = '\0';
 }
 
-void buffer_append(struct buffer *buffer, const void *data, size_t size)
+void buffer_append_growing(struct buffer *buffer, const void *data, size_t size)
 {
     char *room = buffer_reserve(buffer, size);
     if (room && size) {

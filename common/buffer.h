@@ -18,7 +18,19 @@ struct buffer {
 char *buffer_reserve(struct buffer *buffer, size_t size);
 void buffer_commit(struct buffer *buffer, size_t size);
 
-void buffer_append(struct buffer *buffer, const void *data, size_t size);
+/* The slow path of buffer_append(). */
+void buffer_append_growing(struct buffer *buffer, const void *data, size_t size);
+
+static inline void buffer_append(struct buffer *buffer, const void *data, size_t size)
+{
+    if (buffer->failed || !buffer->data || !size || size >= buffer->capacity - buffer->size) {
+        buffer_append_growing(buffer, data, size);
+        return;
+    }
+    *(char *)mempcpy(buffer->data + buffer->size, data, size) = '\0';
+    buffer->size += size;
+}
+
 void buffer_printf(struct buffer *buffer, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 

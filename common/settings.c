@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "common/address.h"
+#include "common/environment.h"
 #include "common/files.h"
 #include "common/units.h"
 
@@ -25,7 +26,7 @@ const char *setting_name(enum setting setting)
 
 const char *setting_text(enum setting setting)
 {
-    const char *text = getenv(setting_name(setting));
+    const char *text = environment_get(setting_name(setting));
     return text && *text ? text : NULL;
 }
 

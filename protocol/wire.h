@@ -47,7 +47,14 @@ void put_bool(struct writer *writer, bool flag);
 void put_int(struct writer *writer, int64_t number);
 void put_uint(struct writer *writer, uint64_t number);
 /* For the protocol's own words. Users' text need not be UTF-8, so it goes by put_bytes(). */
-void put_word(struct writer *writer, const char *word);
+void put_text(struct writer *writer, struct span word);
+
+/* This, put_key() and get_field() are inline so that a literal's length is known. */
+static inline void put_word(struct writer *writer, const char *word)
+{
+    put_text(writer, span_of(word));
+}
+
 /* Writes nil for a span that was not given. */
 void put_bytes(struct writer *writer, struct span bytes);
 void put_list(struct writer *writer, struct spans list);
@@ -60,7 +67,11 @@ void put_loan(struct writer *writer, struct span bytes);
 void put_items(struct writer *writer, size_t count, struct writer *items);
 
 /* Writes a key and returns the writer: put_uint(put_key(writer, "pid"), pid). */
-struct writer *put_key(struct writer *writer, const char *name);
+static inline struct writer *put_key(struct writer *writer, const char *name)
+{
+    put_word(writer, name);
+    return writer;
+}
 
 size_t writer_pieces(const struct writer *writer, struct iovec pieces[WRITER_PIECES]);
 void writer_free(struct writer *writer);
@@ -93,13 +104,19 @@ bool frame_parse(struct frame *frame, struct span bytes, struct error *error);
 bool frame_is_error(const struct frame *frame, struct error *error);
 
 /* These accept NULL and values of another type, and then return NULL, zero or no span. */
-wire_value get_field(wire_value map, const char *name);
+wire_value get_named(wire_value map, struct span name);
 wire_value get_item(wire_value array, size_t index);
 size_t get_count(wire_value array);
 struct span get_bytes(wire_value bytes);
 uint64_t get_uint(wire_value number);
 int64_t get_int(wire_value number);
 bool get_bool(wire_value flag);
+
+static inline wire_value get_field(wire_value map, const char *name)
+{
+    return get_named(map, span_of(name));
+}
+
 /* A missing list is empty. Fails on anything else that is not an array of strings. */
 bool get_list(struct document *document, wire_value array, struct spans *list);
 

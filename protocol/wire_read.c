@@ -130,14 +130,14 @@ bool frame_is_error(const struct frame *frame, struct error *error)
     return true;
 }
 
-wire_value get_field(wire_value map, const char *name)
+wire_value get_named(wire_value map, struct span name)
 {
     if (!is(map, MSGPACK_OBJECT_MAP))
         return NULL;
-    struct span wanted = span_of(name);
-    for (size_t i = 0; i < map->via.map.size; i++) {
-        const msgpack_object_kv *pair = &map->via.map.ptr[i];
-        if (span_equal(get_bytes(&pair->key), wanted))
+    const msgpack_object_kv *pair = map->via.map.ptr;
+    for (size_t left = map->via.map.size; left; left--, pair++) {
+        /* The two kinds of string have their sizes in one place, and few keys get past this. */
+        if (pair->key.via.str.size == name.size && span_equal(get_bytes(&pair->key), name))
             return is(&pair->val, MSGPACK_OBJECT_NIL) ? NULL : &pair->val;
     }
     return NULL;

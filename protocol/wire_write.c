@@ -3,7 +3,9 @@
 #include <arpa/inet.h>
 
 /* Below this, a copy is cheaper than one more piece to write. */
-enum { LOAN_THRESHOLD = 4096 };
+enum { LOAN_THRESHOLD = 1024 };
+/* Most frames fit, and malloc() keeps blocks this small at hand. */
+enum { USUAL_FRAME = 1000 };
 
 static int append(void *buffer, const char *data, size_t size)
 {
@@ -43,11 +45,10 @@ void put_uint(struct writer *writer, uint64_t number)
     msgpack_pack_uint64(PACKER(writer), number);
 }
 
-void put_word(struct writer *writer, const char *word)
+void put_text(struct writer *writer, struct span word)
 {
-    size_t size = strlen(word);
-    msgpack_pack_str(PACKER(writer), size);
-    buffer_append(&writer->bytes, word, size);
+    msgpack_pack_str(PACKER(writer), word.size);
+    buffer_append(&writer->bytes, word.data, word.size);
 }
 
 void put_bytes(struct writer *writer, struct span bytes)
@@ -94,14 +95,9 @@ void put_items(struct writer *writer, size_t count, struct writer *items)
     writer_free(items);
 }
 
-struct writer *put_key(struct writer *writer, const char *name)
-{
-    put_word(writer, name);
-    return writer;
-}
-
 void frame_begin(struct writer *writer, const char *type, uint64_t id, size_t fields)
 {
+    buffer_reserve(&writer->bytes, USUAL_FRAME);
     buffer_append(&writer->bytes, (char[FRAME_HEADER]){0}, FRAME_HEADER);
     put_array(writer, 3);
     put_word(writer, type);

@@ -15,6 +15,7 @@
 #include "client/lib/tie.h"
 #include "client/lib/verify.h"
 #include "common/clock.h"
+#include "common/environment.h"
 #include "common/units.h"
 
 /* Batch systems kill daemons in the normal course of things, but not this often in a row. */
@@ -244,6 +245,8 @@ static bool exchange(wj_batch *batch, const wj_job *awaited, int64_t deadline, s
     if (channel->fd < 0 && !tie_open(&batch->tie, deadline, batch->patience, error))
         return false;
     send_unsent(batch);
+    if (!tie_check_view(&batch->tie, error))
+        return false;
     if (is_over(batch, awaited))
         return true;
     int events = channel_wait(channel, POLLIN | (TAILQ_EMPTY(&batch->unsent) ? 0 : POLLOUT),
@@ -341,10 +344,13 @@ wj_job *batch_add(wj_batch *batch, struct original original)
     struct error error;
     bool disabled = false;
     struct encoding encoding = {.background = batch->entries};
+    struct environment variables;
+    environment_index(&variables);
     wj_status status =
         read_settings(job, &disabled, &encoding, &error)
             ? encode_request(original, job->id, batch->located, &writer, &encoding, &error)
             : WJ_ERROR_USAGE;
+    environment_forget();
     job->frame = writer.bytes;
     job->scratch = encoding.scratch;
     job->no_fallback = batch->entries || original.own->compiler;

@@ -8,6 +8,7 @@
 #include "client/lib/record.h"
 #include "client/lib/scratch.h"
 #include "common/address.h"
+#include "common/environment.h"
 #include "common/files.h"
 
 enum { ARENA_CHUNK = 1024 - 64, IMPLIED_OPTIONS = 2 + OUTPUT_COUNT };
@@ -44,20 +45,29 @@ static int by_text(const void *a, const void *b)
     return strcmp(((const struct span *)a)->data, ((const struct span *)b)->data);
 }
 
+/* Counts them, and also lists them if there is `room`. */
+static size_t list_variables(const struct compiler *compiler, struct spans room)
+{
+    size_t count = 0;
+    for (const char *const *prefix = compiler->variables; *prefix; prefix++) {
+        size_t place = 0;
+        for (const char *entry; (entry = environment_next(span_of(*prefix), &place)); count++)
+            if (count < room.count)
+                room.items[count] = span_of(entry);
+    }
+    return count;
+}
+
 static bool gather_variables(struct encoder *encoder, struct toolchain_spec *spec)
 {
     struct spans *list = &spec->environment;
-    size_t count = 0;
-    for (char **entry = environ; entry && *entry; entry++)
-        count += compiler_reads_variable(spec->compiler, *entry);
-    if (!count)
+    list->count = list_variables(spec->compiler, (struct spans){0});
+    if (!list->count)
         return true;
-    list->items = allocate(encoder, count * sizeof *list->items);
+    list->items = allocate(encoder, list->count * sizeof *list->items);
     if (!list->items)
         return false;
-    for (char **entry = environ; *entry && list->count < count; entry++)
-        if (compiler_reads_variable(spec->compiler, *entry))
-            list->items[list->count++] = span_of(*entry);
+    list_variables(spec->compiler, *list);
     qsort(list->items, list->count, sizeof *list->items, by_text);
     return true;
 }
@@ -71,7 +81,7 @@ static bool find_toolchain(struct encoder *encoder, const wj_request *request,
         encoder->status = WJ_ERROR_TOOLCHAIN;
         return false;
     }
-    spec->loader_path = span_of(getenv("LD_LIBRARY_PATH"));
+    spec->loader_path = span_of(environment_get("LD_LIBRARY_PATH"));
     return join(encoder, located->path, "", &spec->library) && gather_variables(encoder, spec);
 }
 
@@ -180,8 +190,8 @@ static bool describe(struct encoder *encoder, const wj_request *request, const w
     *out = (struct request){
         .toolchain.compiler = request->links ? &compilers[compiler->linker] : compiler,
         .cwd = encoder->cwd,
-        .pwd = span_of(getenv("PWD")),
-        .time_zone = span_of(getenv("TZ")),
+        .pwd = span_of(environment_get("PWD")),
+        .time_zone = span_of(environment_get("TZ")),
         .name = request->name,
         .source = request->source,
         .header_names = list_of(&request->header_names),

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/environment.h"
 #include "common/files.h"
 #include "common/hash.h"
 #include "common/places.h"
@@ -72,7 +73,7 @@ static bool in_wheels(const struct search *search, struct span prefix, const cha
 
 static struct span variable(const char *name)
 {
-    const char *text = getenv(name);
+    const char *text = environment_get(name);
     return span_of(text && *text ? text : NULL);
 }
 

@@ -4,12 +4,17 @@
 #include <stdlib.h>
 
 #include "client/lib/outcome.h"
+#include "common/environment.h"
 #include "common/files.h"
 
 static bool is_temporary(struct span directory)
 {
-    const char *const roots[] = {"/tmp",           "/var/tmp",     "/dev/shm",
-                                 getenv("TMPDIR"), getenv("TEMP"), getenv("TMP")};
+    const char *const roots[] = {"/tmp",
+                                 "/var/tmp",
+                                 "/dev/shm",
+                                 environment_get("TMPDIR"),
+                                 environment_get("TEMP"),
+                                 environment_get("TMP")};
     struct span parent = path_directory((struct span){directory.data, directory.size - 1});
     for (size_t i = 0; i < COUNT_OF(roots); i++)
         if (roots[i] && roots[i][0] == '/' && roots[i][1] &&

@@ -29,6 +29,7 @@ bool tie_open(struct tie *tie, int64_t deadline, int64_t patience, struct error 
     tie->pid = getpid();
     tie->socket = socket_of(tie->channel.fd);
     tie->view = places_view();
+    tie->view_checked = true;
     tie->directory = tie_directory();
     return true;
 }
@@ -37,12 +38,20 @@ bool tie_check(struct tie *tie)
 {
     if (tie->channel.fd < 0)
         return false;
-    struct view view = places_view();
+    tie->view_checked = false;
     if (tie->pid == getpid() && tie->socket == socket_of(tie->channel.fd) &&
-        tie->directory == tie_directory() && memcmp(&view, &tie->view, sizeof view) == 0)
+        tie->directory == tie_directory())
         return true;
     tie_close(tie);
     return false;
+}
+
+bool tie_check_view(struct tie *tie, struct error *error)
+{
+    struct view view = tie->view_checked ? tie->view : places_view();
+    tie->view_checked = true;
+    return memcmp(&view, &tie->view, sizeof view) == 0 ||
+           error_set(error, ERROR_RETRY, "this process has come to see other files");
 }
 
 void tie_close(struct tie *tie)
