@@ -10,6 +10,8 @@ enum { DELAY_MICROSECONDS = 200 };
 
 __attribute__((visibility("default"))) int slow_open(const char *path, int flags,
                                                      ...) __asm__("open");
+__attribute__((visibility("default"), alias("open"))) int slow_open64(const char *path, int flags,
+                                                                      ...) __asm__("open64");
 
 int slow_open(const char *path, int flags, ...)
 {

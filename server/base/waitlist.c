@@ -31,6 +31,6 @@ void waitlist_wake(struct waitlist *list)
 
 moment moment_next(void)
 {
-    static moment now;
+    static _Atomic moment now;
     return ++now;
 }

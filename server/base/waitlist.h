@@ -24,8 +24,10 @@ void waiter_cancel(struct waiter *waiter);
 void waitlist_wake(struct waitlist *list);
 
 /* A logical clock: each call returns more than the last. "Never stale" comes down to comparing
- * these, since a look at a file serves a request only if it began after the request arrived. */
+ * these, since a look at a file serves a request only if it began after the request arrived. It is
+ * safe on any thread. */
 typedef uint64_t moment;
+#define ALWAYS UINT64_MAX
 moment moment_next(void);
 
 #endif

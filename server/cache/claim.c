@@ -9,10 +9,11 @@
 /* Enough for every rank of a node to have a working directory of its own. */
 enum { PROOF_LIMIT = 1024 };
 
-/* The claim held in this directory, by watched lookups alone. */
+/* The claim held in this directory. */
 struct proof {
     struct table_entry entry;
     moment at;
+    moment until; /* for requests that arrived before this; ALWAYS, if every path is watched */
     char cwd[];
 };
 
@@ -97,10 +98,10 @@ static struct span proof_key(const struct claim *claim, const struct asker *aske
 bool claim_is_proven(const struct claim *claim, const struct asker *asker)
 {
     const struct proof *proof = table_find(&claim->proofs, proof_key(claim, asker));
-    return proof && watch_quiet_since(proof->at);
+    return proof && asker->arrived < proof->until && watch_quiet_since(proof->at);
 }
 
-static void remember_proof(struct claim *claim, const struct asker *asker)
+static void remember_proof(struct claim *claim, const struct asker *asker, moment until)
 {
     struct span cwd = proof_key(claim, asker);
     struct proof *proof = table_find(&claim->proofs, cwd);
@@ -112,6 +113,7 @@ static void remember_proof(struct claim *claim, const struct asker *asker)
         table_add(&claim->proofs, proof, (struct span){proof->cwd, cwd.size});
     }
     proof->at = moment_next();
+    proof->until = until;
 }
 
 /* The result lasts until the next call. */
@@ -139,11 +141,11 @@ static enum judgement judge_facts(struct claim *claim, const struct asker *asker
                                   const struct sighting **now, struct buffer *why)
 {
     const struct manifest *manifest = claim->manifest;
-    bool lasting = true;
+    moment until = ALWAYS;
     bool complete = true;
     for (size_t i = 0; i < manifest->count; i++) {
         const struct fact *fact = &manifest->facts[i];
-        now[i] = lookups_get(locate(fact, asker->cwd), fact->seen.hashed, asker->arrived, &lasting);
+        now[i] = lookups_get(locate(fact, asker->cwd), fact->seen.hashed, asker->arrived, &until);
         const char *mismatch = now[i] ? fact_mismatch(fact, now[i], manifest->timed) : NULL;
         if (mismatch)
             return refute(why, fact, mismatch);
@@ -154,8 +156,7 @@ static enum judgement judge_facts(struct claim *claim, const struct asker *asker
     const struct fact *relinked = manifest_relinked(manifest, now);
     if (relinked)
         return refute(why, relinked, "has become, or ceased to be, a link to another header");
-    if (lasting)
-        remember_proof(claim, asker);
+    remember_proof(claim, asker, until);
     return CLAIM_HOLDS;
 }
 

@@ -11,11 +11,13 @@
 #include "server/cache/route.h"
 
 enum { MEMORY_LIMIT = 100000, DATABASE_LIMIT = 100000 };
+/* A look at a file server is mostly waiting. One of the pool's threads is left for other work. */
+enum { SLICE_LIMIT = 3, SMALLEST_SLICE = 64 };
 
 struct lookup {
     struct table_entry entry;
     struct sighting seen;
-    moment checked;      /* when the round that took `seen` began; 0 if none did */
+    moment checked;      /* before `seen` was taken; 0 if it never was */
     struct route *route; /* NULL if it is not watched */
     struct round *round; /* which is taking it again, and keeps it in the table meanwhile */
     bool wants_digest;
@@ -30,12 +32,23 @@ struct check {
     bool hash;
     bool recall; /* ask the database for an earlier sighting */
     bool news;   /* the database lacks this digest */
+    moment began;
     struct sighting seen;
     struct route *route;
 };
 
+/* One thread's share of a round. */
+struct slice {
+    struct task task;
+    struct round *round;
+    struct check *checks;
+    size_t count;
+};
+
 struct round {
     struct task task;
+    struct slice slices[SLICE_LIMIT];
+    size_t unfinished;
     struct buffer checks;
     bool recalls;
     moment began;
@@ -97,7 +110,7 @@ static void save_later(const char *path, const struct sighting *seen)
     buffer_append(&unsaved, path, strlen(path) + 1);
 }
 
-const struct sighting *lookups_get(struct span path, bool hashed, moment arrived, bool *lasting)
+const struct sighting *lookups_get(struct span path, bool hashed, moment arrived, moment *until)
 {
     const struct lookup *lookup = table_find(&lookups, path);
     if (!lookup || !lookup->checked)
@@ -110,7 +123,7 @@ const struct sighting *lookups_get(struct span path, bool hashed, moment arrived
         (lookup->immutable ||
          (lookup->route && watch_route_quiet_since(lookup->route, lookup->checked))))
         return seen;
-    *lasting = false;
+    *until = lookup->checked < *until ? lookup->checked : *until;
     return lookup->checked > arrived ? seen : NULL;
 }
 
@@ -167,10 +180,10 @@ static void recall_digests(struct task *task)
 
 static void look(struct task *task)
 {
-    size_t count;
-    struct check *checks = checks_of((struct round *)task, &count);
+    const struct slice *slice = (struct slice *)task;
     struct router router = {0};
-    for (struct check *check = checks; check < checks + count; check++) {
+    for (struct check *check = slice->checks; check < slice->checks + slice->count; check++) {
+        check->began = moment_next();
         const char *path = check->lookup->path;
         struct sighting known = check->seen;
         check->route = check->lookup->immutable ? NULL : router_find(&router, path, check->hash);
@@ -182,7 +195,9 @@ static void look(struct task *task)
 
 static void finish_round(struct task *task)
 {
-    struct round *round = (struct round *)task;
+    struct round *round = ((struct slice *)task)->round;
+    if (--round->unfinished)
+        return;
     size_t count;
     struct check *checks = checks_of(round, &count);
     for (struct check *check = checks; check < checks + count; check++) {
@@ -192,7 +207,9 @@ static void finish_round(struct task *task)
         free(lookup->route);
         lookup->route = check->route;
         lookup->seen = check->seen;
-        lookup->checked = round->began;
+        /* Ranks that came during the round need only the looks from before they did taken again. A
+         * route, though, was watched from the first look at its directory on. */
+        lookup->checked = check->route ? round->began : check->began;
         lookup->round = NULL;
         if (lookup->route)
             watch_follow(lookup->route);
@@ -205,8 +222,19 @@ static void finish_round(struct task *task)
 
 static void begin_looking(struct task *task)
 {
-    ((struct round *)task)->began = moment_next();
-    task_on_pool(task, look, finish_round);
+    struct round *round = (struct round *)task;
+    size_t left;
+    struct check *checks = checks_of(round, &left);
+    round->began = moment_next();
+    round->unfinished =
+        left / SMALLEST_SLICE < SLICE_LIMIT ? left / SMALLEST_SLICE + 1 : SLICE_LIMIT;
+    for (size_t i = 0; i < round->unfinished; i++) {
+        size_t count = left / (round->unfinished - i);
+        round->slices[i] = (struct slice){.round = round, .checks = checks, .count = count};
+        task_on_pool(&round->slices[i].task, look, finish_round);
+        checks += count;
+        left -= count;
+    }
 }
 
 bool lookups_send(struct inquiry *inquiry, struct waiter *waiter)

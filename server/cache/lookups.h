@@ -19,10 +19,11 @@ struct inquiry {
     struct round *other; /* a round under way that has some of the rest */
 };
 
-/* Returns what is at the absolute `path`, good for a request that `arrived` then; and clears
- * `lasting` unless a change to it would show in watch_quiet_since(). If that is not known, returns
- * NULL. The sighting lasts until the caller returns to the loop. */
-const struct sighting *lookups_get(struct span path, bool hashed, moment arrived, bool *lasting);
+/* Returns what is at the absolute `path`, good for a request that `arrived` then; or NULL if that
+ * is not known. Unless a change to it would show in watch_quiet_since(), lowers `until` to the
+ * moment from which it is good for no request. The sighting lasts until the caller returns to the
+ * loop. */
+const struct sighting *lookups_get(struct span path, bool hashed, moment arrived, moment *until);
 /* Adds a path for which lookups_get() returned NULL. */
 void lookups_ask(struct inquiry *inquiry, struct span path, bool hashed);
 /* Starts the checks, and wakes `waiter`, if given, when it is worth asking again. Returns false if
