@@ -116,6 +116,8 @@ static void on_read(uv_stream_t *handle, ssize_t size, const uv_buf_t *buffer)
         fail_with_status(stream, (int)size);
     else if (!consume(stream, (struct span){buffer->base, (size_t)size}, &error))
         fail(stream, &error);
+    else if (stream->callbacks && stream->callbacks->progress)
+        stream->callbacks->progress(stream->owner);
 }
 
 static struct stream *create(const struct stream_callbacks *callbacks, void *owner)
@@ -175,8 +177,8 @@ static void on_written(uv_write_t *request, int status)
     free(pending);
     if (status != 0)
         fail_with_status(stream, status);
-    else if (stream->callbacks && stream->callbacks->drained && !stream_unsent(stream))
-        stream->callbacks->drained(stream->owner);
+    else if (stream->callbacks && stream->callbacks->progress && !stream_unsent(stream))
+        stream->callbacks->progress(stream->owner);
 }
 
 /* Drops `size` written bytes from the front of `pieces`, and returns the first that has any left.
@@ -235,6 +237,11 @@ void stream_pause(struct stream *stream, bool paused)
         uv_read_stop(handle_of(stream));
     else
         uv_read_start(handle_of(stream), on_alloc, on_read);
+}
+
+size_t stream_partial(const struct stream *stream)
+{
+    return stream->partial.size;
 }
 
 size_t stream_unsent(const struct stream *stream)

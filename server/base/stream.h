@@ -21,8 +21,8 @@ struct stream_callbacks {
     void (*packet)(void *owner, struct packet *packet);
     /* The peer has gone (ERROR_RETRY) or broken the framing (ERROR_INVALID). The owner closes. */
     void (*end)(void *owner, const struct error *error);
-    /* Optional: all that was queued has been written. */
-    void (*drained)(void *owner);
+    /* Optional: bytes have been read, or all that was queued has been written. */
+    void (*progress)(void *owner);
 };
 
 struct stream;
@@ -39,6 +39,8 @@ void stream_close(struct stream *stream);
 void stream_send(struct stream *stream, struct writer *writer, void *lender);
 
 void stream_pause(struct stream *stream, bool paused);
+/* Bytes of a frame that has begun to arrive. */
+size_t stream_partial(const struct stream *stream);
 size_t stream_unsent(const struct stream *stream);
 int stream_fd(const struct stream *stream);
 

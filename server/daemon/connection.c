@@ -12,7 +12,10 @@
 
 enum {
     /* Past this, only clients with nothing outstanding are read, so a hit is never held up. */
-    BYTES_IN_FLIGHT = 128 << 20,
+    BYTES_IN_FLIGHT = 32 << 20,
+    /* Past this, in frames that have yet to arrive whole, large ones are read one at a time. */
+    BYTES_ARRIVING = 32 << 20,
+    LARGE_FRAME = 32 << 10,
     CALL_OVERHEAD = 4096,
     /* Past this, a client is not read until it has caught up. */
     UNSENT_LIMIT = 4 << 20,
@@ -23,6 +26,9 @@ struct connection {
     struct stream *stream;
     int pid;
     bool greeted;
+    size_t arriving;
+    bool in_line; /* its large frame is waiting to be read */
+    TAILQ_ENTRY(connection) line_link;
     TAILQ_HEAD(, call) calls;
 };
 
@@ -40,12 +46,62 @@ static LIST_HEAD(, connection) connections;
 static size_t connection_count;
 static size_t bytes_in_flight;
 
+static size_t bytes_arriving;
+static TAILQ_HEAD(, connection) line = TAILQ_HEAD_INITIALIZER(line);
+static struct connection *favoured; /* whose large frame is being read though memory is short */
+static size_t favoured_progress;    /* how far it had got at the last beat */
+
+static void set_in_line(struct connection *connection, bool in_line)
+{
+    if (in_line && !connection->in_line)
+        TAILQ_INSERT_TAIL(&line, connection, line_link);
+    else if (!in_line && connection->in_line)
+        TAILQ_REMOVE(&line, connection, line_link);
+    connection->in_line = in_line;
+}
+
+static void update_reading(struct connection *connection)
+{
+    bytes_arriving -= connection->arriving;
+    connection->arriving = stream_partial(connection->stream);
+    bytes_arriving += connection->arriving;
+    bool large = connection->arriving > LARGE_FRAME;
+    if (favoured == connection && !large)
+        favoured = NULL;
+    set_in_line(connection,
+                large && favoured != connection &&
+                    (bytes_arriving > BYTES_ARRIVING || bytes_in_flight > BYTES_IN_FLIGHT));
+    stream_pause(connection->stream,
+                 connection->in_line || stream_unsent(connection->stream) > UNSENT_LIMIT ||
+                     (bytes_in_flight > BYTES_IN_FLIGHT && !TAILQ_EMPTY(&connection->calls)));
+}
+
+/* Whole requests go away by themselves, and halves do not; so one half is always let on. */
+static void advance_line(void)
+{
+    if (favoured || TAILQ_EMPTY(&line) || bytes_in_flight > BYTES_IN_FLIGHT)
+        return;
+    favoured = TAILQ_FIRST(&line);
+    favoured_progress = 0;
+    update_reading(favoured);
+}
+
 static void regulate(void *owner)
 {
-    struct connection *connection = owner;
-    stream_pause(connection->stream,
-                 stream_unsent(connection->stream) > UNSENT_LIMIT ||
-                     (bytes_in_flight > BYTES_IN_FLIGHT && !TAILQ_EMPTY(&connection->calls)));
+    update_reading(owner);
+    advance_line();
+}
+
+/* A client that has stopped in the middle of its frame loses its turn. */
+static void check_favoured(void)
+{
+    struct connection *slow = favoured;
+    if (slow && slow->arriving - favoured_progress < LARGE_FRAME) {
+        favoured = NULL;
+        regulate(slow);
+    } else if (slow) {
+        favoured_progress = slow->arriving;
+    }
 }
 
 void call_begin(struct call *call, struct connection *connection, const struct packet *packet,
@@ -90,6 +146,10 @@ static void close_connection(struct connection *connection)
         if (call->abandon)
             call->abandon(call);
     }
+    set_in_line(connection, false);
+    bytes_arriving -= connection->arriving;
+    favoured = favoured == connection ? NULL : favoured;
+    advance_line();
     stream_close(connection->stream);
     LIST_REMOVE(connection, link);
     connection_count--;
@@ -167,7 +227,6 @@ static void on_packet(void *owner, struct packet *packet)
                   SPAN_ARG(packet->frame.type));
         send_error(connection, packet->frame.id, &error);
     }
-    regulate(connection);
 }
 
 void connection_accept(uv_stream_t *listener)
@@ -203,8 +262,9 @@ int connection_fd(const struct connection *connection)
 
 void connections_beat(void)
 {
+    check_favoured();
     for (struct connection *c = LIST_FIRST(&connections); c; c = LIST_NEXT(c, link)) {
-        if (TAILQ_EMPTY(&c->calls) || stream_unsent(c->stream))
+        if ((TAILQ_EMPTY(&c->calls) && !c->in_line) || stream_unsent(c->stream))
             continue;
         struct writer writer = {0};
         frame_begin(&writer, "alive", 0, 0);

@@ -21,11 +21,11 @@
 enum {
     TICK_MILLISECONDS = 500,
     /* Bytes of results and manifests in memory, and what is kept of them once all is quiet. */
-    INDEX_LIMIT = 96 << 20,
-    QUIET_INDEX_LIMIT = 12 << 20,
+    INDEX_LIMIT = 64 << 20,
+    QUIET_INDEX_LIMIT = 8 << 20,
 };
 
-#define QUIET_AFTER (30 * SECOND)
+#define QUIET_AFTER (10 * SECOND)
 /* How long a client that is slow to read its last reply can delay the exit. */
 #define FLUSH_PATIENCE (5 * SECOND)
 
@@ -146,6 +146,9 @@ static void start_handles(void)
 
 bool lifecycle_open(struct error *error)
 {
+    /* Left alone, malloc() raises this to the size of the largest block freed, and then keeps them.
+     */
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
     life.started = life.last_busy = clock_now();
     start_handles();
     if (!listener_open(error))
