@@ -3,6 +3,7 @@ project(warmjit VERSION 0.1.0 DESCRIPTION "A compile server for GPU kernels" LAN
 
 option(WARMJIT_EXAMPLES "Build the examples and the benchmark" OFF)
 option(WARMJIT_TESTS "Build the tests, which need cmocka" OFF)
+option(WARMJIT_MANUAL "Make the man pages and shell completions, by running the built programs" ON)
 option(WARMJIT_WERROR "Treat warnings as errors" OFF)
 option(WARMJIT_SELF_CONTAINED "Link the libraries in, where they have archives" OFF)
 set(WARMJIT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
@@ -128,6 +129,12 @@ if(NOT SKBUILD)
   install(FILES deploy/modulefile RENAME ${PROJECT_VERSION}
           DESTINATION ${CMAKE_INSTALL_DATADIR}/modulefiles/warmjit)
   install(DIRECTORY deploy/slurm TYPE DOC USE_SOURCE_PERMISSIONS)
+  install(FILES README.md CONTRIBUTING.md LICENSE TYPE DOC)
+  install(DIRECTORY docs TYPE DOC)
+  # A ThreadSanitizer build is never installed, and on some kernels runs only under setarch.
+  if(WARMJIT_MANUAL AND NOT CMAKE_CROSSCOMPILING AND NOT WARMJIT_SANITIZE MATCHES thread)
+    add_subdirectory(man)
+  endif()
 endif()
 
 if(WARMJIT_EXAMPLES OR WARMJIT_TESTS)

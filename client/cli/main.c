@@ -7,11 +7,14 @@
 #include "client/cli/cli.h"
 #include "client/cli/print.h"
 
-static const struct command *const commands[] = {
-    &command_compile, &command_link,   &command_run,    &command_env,    &command_warm,
-    &command_export,  &command_import, &command_expand, &command_wrap,   &command_hipify,
-    &command_start,   &command_stop,   &command_status, &command_stats,  &command_ls,
-    &command_explain, &command_gc,     &command_clear,  &command_doctor,
+const struct command *const commands[] = {
+    &command_compile, &command_link,       &command_run,
+    &command_env,     &command_warm,       &command_export,
+    &command_import,  &command_expand,     &command_wrap,
+    &command_hipify,  &command_start,      &command_stop,
+    &command_status,  &command_stats,      &command_ls,
+    &command_explain, &command_gc,         &command_clear,
+    &command_doctor,  &command_completion, NULL,
 };
 
 int complain(enum exit_status status, const char *format, ...)
@@ -79,8 +82,8 @@ static void print_overview(FILE *stream)
     fputs("Usage: warmjit COMMAND [OPTION]...\n\n"
           "Compiles GPU kernels through a daemon that compiles each once and remembers it.\n\n",
           stream);
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(stream, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+    for (size_t i = 0; commands[i]; i++)
+        fprintf(stream, "  %-11s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\nEach command has a --help. 'warmjit --version' prints the release.\n"
           "Exit status: 0 done, 1 the source does not compile or link, 2 bad usage or input,\n"
           "3 the service failed.\n",
@@ -104,7 +107,7 @@ static int run(int argc, char **argv)
         puts("warmjit " WARMJIT_VERSION);
         return EXIT_DONE;
     }
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
+    for (size_t i = 0; commands[i]; i++)
         if (span_is(name, commands[i]->name))
             return commands[i]->run(&(struct arguments){commands[i], argc - 1, argv + 1, NULL});
     return complain(EXIT_USAGE, "unknown command %s; see 'warmjit --help'", argv[1]);
