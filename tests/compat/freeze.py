@@ -1,0 +1,90 @@
+"""Stores what this build makes, for tests/e2e/test_compatibility.py to show to every later one.
+
+    PYTHONPATH=tests/e2e .deps/venv/bin/python tests/compat/freeze.py tests/compat/N
+
+It adds new names to the directory's names.txt. It makes the rest only where that is missing: a
+released file is never made again.
+"""
+
+import os
+import re
+import shutil
+import sqlite3
+import subprocess
+import sys
+from pathlib import Path
+
+import names
+from harness import ROOT, Warmjit
+from scene import CONVERSATIONS, KERNELS, RECORDED, converse, libraries, read_frame, scene
+
+BUILD = ROOT / "build"
+
+
+def add_names(warmjit, path):
+    known = path.read_text().splitlines() if path.exists() else []
+    path.write_text("".join(f"{n}\n" for n in sorted({*known, *names.current(warmjit, BUILD)})))
+
+
+def store_files(warmjit, target):
+    for name, command in KERNELS.items():
+        record = {"WARMJIT_RECORD": str(target / "recording")} if name in RECORDED else {}
+        warmjit.run(*command.split(), env=record)
+    warmjit.run("export", "bundle.wjb")
+    warmjit.stop()
+    shutil.copy(warmjit.directory / "bundle.wjb", target)
+    assert not list(warmjit.cache.glob("cache.db-*"))
+    shutil.copyfile(warmjit.cache / "cache.db", target / "cache.db")
+
+
+def store_conversations(warmjit, target):
+    """Stands between the real client and the real daemon, and keeps what each of them says."""
+    target.mkdir()
+    warmjit.run("clear")
+    for name, command in CONVERSATIONS.items():
+
+        def relay(hello, request, name=name):
+            with warmjit.connect(greet=False) as daemon, daemon.socket.makefile("rb") as stream:
+                daemon.socket.sendall(hello + request)
+                answer = read_frame(stream) + read_frame(stream)
+            (target / f"{name}.client").write_bytes(hello + request)
+            (target / f"{name}.daemon").write_bytes(answer)
+            return answer
+
+        _, out, _ = converse(warmjit, [*command.split(), "--json"], relay)
+        (target / f"{name}.json").write_bytes(out)
+
+
+def check_paths(target):
+    """No file may hold a path of the machine that made it. The bundle has the database's blobs."""
+    texts = [path.read_bytes() for path in target.rglob("*") if path.is_file()]
+    with sqlite3.connect(f"file:{target}/cache.db?immutable=1", uri=True) as database:
+        for (blob,) in database.execute(
+            "SELECT data FROM results UNION SELECT data FROM manifests"
+        ):
+            texts.append(subprocess.check_output(["zstd", "-d"], input=blob))
+    own = {ROOT, (ROOT / ".deps").resolve().parent, Path.home()}
+    pattern = b"|".join(re.escape(os.fsencode(path)) for path in own)
+    assert not any(re.search(pattern, text) for text in texts), "a stored file names this machine"
+
+
+def main(target):
+    with scene() as place:
+        warmjit = Warmjit(BUILD, place, **libraries(place))
+        warmjit.env = {k: v for k, v in warmjit.env.items() if k.startswith("WARMJIT_")}
+        try:
+            if not (target / "cache.db").exists():
+                store_files(warmjit, target)
+            if not (target / "wire").exists():
+                store_conversations(warmjit, target / "wire")
+            add_names(warmjit, target / "names.txt")
+            check_paths(target)
+        finally:
+            warmjit.close()
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    Path(sys.argv[1]).mkdir(exist_ok=True)
+    main(Path(sys.argv[1]).resolve())

@@ -1,0 +1,95 @@
+"""What freeze.py asked of a release, and the place in which it asked. The tests ask the same."""
+
+import contextlib
+import os
+import socket
+import struct
+import tempfile
+from pathlib import Path
+
+import msgpack
+from conftest import OLD_LINKER, RELEASES
+from harness import write
+from wire import PATIENCE, socket_path
+
+# Stored frames hold the scene's path. Every scene's has this form, so one can replace another.
+PLACE = rb"/tmp/warmjit-scene-\w{8}"
+
+FILES = {
+    "plain.cu": "#warning kept with the entry\n__global__ void k(int *p) { *p = N; }\n",
+    "template.cu": "#include <m.h>\ntemplate <class T> __global__ void k(T *p) { *p = M; }\n",
+    "memory.h": "#define M 5\n",
+    "disk.cu": "#include <tuning.h>\n__global__ void k(int *p) { *p = TUNED; }\n",
+    "late/tuning.h": "#define TUNED 7\n",
+    "entry.cu": "__device__ int f(int);\n__global__ void k(int *p) { *p = f(*p); }\n",
+    "callee.cu": "__device__ int f(int x) { return 3 * x; }\n",
+    "wrong.cu": "nonsense\n",
+}
+KERNELS = {
+    "plain": "compile plain.cu --arch sm_80 -DN=4",
+    "template": "compile template.cu --arch compute_80 --header m.h=memory.h --name-expr k<int>",
+    "disk": "compile disk.cu --arch sm_80 -Iearly -Ilate",
+    "link": "link entry.cu callee.cu --arch sm_80",
+}
+ENTRIES = 6  # a link has one for each unit too
+# A recording holds no header from the disk, and its directory is gone when it is warmed.
+RECORDED = ("plain", "template", "link")
+# In this order, on an empty cache.
+CONVERSATIONS = KERNELS | {
+    "wrong": "compile wrong.cu --arch sm_80",
+    "status": "status",
+    "stats": "stats",
+    "ls": "ls -n 2",
+    "explain": "explain -n 2",
+    "export": "export spoken.wjb",
+    "gc": "gc --max-size 1G --older-than 1d",
+    "clear": "clear",
+    "import": "import spoken.wjb",
+}
+
+
+@contextlib.contextmanager
+def scene():
+    """The sources, and in lib/ the pinned compiler and linker, under a path that tells nothing."""
+    with tempfile.TemporaryDirectory(prefix="warmjit-scene-", dir="/tmp") as name:
+        place = Path(name)
+        for path, text in FILES.items():
+            write(place / path, text)
+        (place / "lib").mkdir()
+        for library in (*RELEASES["12.9"].glob("libnvrtc*.so*"), OLD_LINKER):
+            (place / "lib" / library.name).symlink_to(library)
+        yield place
+
+
+def libraries(place):
+    return {"library": place / "lib/libnvrtc.so.12", "NVJITLINK": place / "lib" / OLD_LINKER.name}
+
+
+def read_frame(stream):
+    """The bytes of the next frame that is not a heartbeat."""
+    while True:
+        head = stream.read(4)
+        whole = head + stream.read(*struct.unpack(">I", head))
+        if unpacked(whole)[0] != "alive":
+            return whole
+
+
+def unpacked(frame):
+    return msgpack.unpackb(frame[4:])
+
+
+def converse(warmjit, command, respond):
+    """Runs a command against a socket of our own, where `respond` gets its first two frames."""
+    cache = Path(tempfile.mkdtemp(dir=warmjit.directory))
+    path = Path(socket_path(cache))
+    path.parent.mkdir(mode=0o700, exist_ok=True)
+    with socket.create_server(os.fsencode(path), family=socket.AF_UNIX) as listener:
+        listener.settimeout(PATIENCE)
+        try:
+            with warmjit.spawn(*command, env={"WARMJIT_DIR": str(cache)}) as client:
+                with listener.accept()[0] as connection, connection.makefile("rb") as stream:
+                    connection.sendall(respond(read_frame(stream), read_frame(stream)))
+                    out, err = client.communicate(timeout=PATIENCE)
+                return client.returncode, out, err
+        finally:
+            path.unlink()

@@ -1,0 +1,231 @@
+"""What each release promised or stored, in tests/compat/, must work with this build."""
+
+import json
+import os
+import platform
+import re
+import shutil
+
+import names
+import nvjitlink
+import pytest
+from harness import ROOT, Warmjit, run, write
+from nvrtc import Request
+from scene import (
+    CONVERSATIONS,
+    ENTRIES,
+    FILES,
+    KERNELS,
+    PLACE,
+    RECORDED,
+    converse,
+    libraries,
+    read_frame,
+    scene,
+    unpacked,
+)
+from wire import frame
+
+STORED = sorted(ROOT.glob("tests/compat/[0-9]*"), key=lambda path: int(path.name))
+each_release = pytest.mark.parametrize("stored", STORED, ids=lambda path: path.name)
+same_compiler = pytest.mark.skipif(
+    platform.machine() != "x86_64", reason="the stored code is from the x86-64 build of NVRTC"
+)
+
+
+@pytest.fixture(scope="module")
+def place():
+    with scene() as made:
+        yield made
+
+
+@pytest.fixture(scope="module")
+def daemon(build, place):
+    instance = Warmjit(build, place, **libraries(place), PCH_SIZE=0)
+    yield instance
+    instance.close()
+
+
+@pytest.fixture
+def empty(daemon):
+    daemon.ask("clear")
+    daemon.ask("stats", {"zero": True})
+    return daemon
+
+
+@pytest.fixture(scope="module")
+def direct(place, releases):
+    """For each kernel, the code, log and lowered names that the compiler itself gives."""
+
+    def compile_directly(name, *options, **fields):
+        request = Request(FILES[name], options, name, cwd=place, **fields)
+        answer = releases("12.9").compile(request)
+        assert answer.status == 0
+        code = answer.outputs.get("cubin") or answer.outputs["ptx"][:-1]
+        return code, answer.log.decode(), [name.decode() for name in answer.lowered]
+
+    units = [place / "entry.cubin", place / "callee.cubin"]
+    for unit in units:
+        unit.write_bytes(compile_directly(f"{unit.stem}.cu", "-arch=sm_80", "-rdc=true")[0])
+    log, linked = nvjitlink.link(libraries(place)["NVJITLINK"], ["-arch=sm_80"], units)
+    memory = {"headers": (("m.h", FILES["memory.h"]),), "expressions": ("k<int>",)}
+    return {
+        "plain": compile_directly("plain.cu", "-arch=sm_80", "-DN=4"),
+        "template": compile_directly("template.cu", "-arch=compute_80", **memory),
+        "disk": compile_directly("disk.cu", "-arch=sm_80", "-Iearly", "-Ilate"),
+        "link": (linked, log, []),
+    }
+
+
+def given(warmjit, report):
+    code = (warmjit.directory / "out").read_bytes()
+    (warmjit.directory / "out").unlink()
+    return code, report["log"], list(report["lowered"].values())
+
+
+def assert_hits(warmjit, direct, kernels=KERNELS, **options):
+    for name in kernels:
+        report = warmjit.json(*KERNELS[name].split(), "-o", "out", **options)
+        assert (report["cache"], given(warmjit, report)) == ("hit", direct[name]), name
+
+
+def listed(stored, kind):
+    return re.findall(f"^{kind} (.*)", (stored / "names.txt").read_text(), re.MULTILINE)
+
+
+@each_release
+def test_no_released_name_has_gone(daemon, build, stored):
+    released = (stored / "names.txt").read_text().splitlines()
+    # Parameters may be renamed, so the compiler is the judge of prototypes.
+    missing = set(released) - set(names.current(daemon, build))
+    assert len(released) > 300 and {n for n in missing if not n.startswith("prototype")} == set()
+
+
+@each_release
+def test_the_header_agrees_with_released_prototypes_and_constants(stored, tmp_path):
+    prototypes = listed(stored, "prototype")
+    assertions = [f'_Static_assert({claim}, "");' for claim in listed(stored, "constant")]
+    uses = [
+        f"enum {{ has_{n} = sizeof &{n} }};" for n in re.findall(r"(wj_\w+)\(", str(prototypes))
+    ]
+    lines = ["#include <warmjit/warmjit.h>", *uses, *prototypes, *assertions]
+    source = write(tmp_path / "released.c", "\n".join(lines))
+    run("cc", "-std=c11", "-Werror", "-fsyntax-only", f"-I{ROOT}/include", source)
+    assert len(prototypes) == len(listed(stored, "symbol")) > 30
+
+
+def test_nothing_is_exported_without_being_promised(build):
+    """After adding to warmjit.h, run tests/compat/freeze.py."""
+    assert sorted(names.symbols(build)) == listed(STORED[-1], "symbol")
+    assert sorted(map(" == ".join, names.constants())) == listed(STORED[-1], "constant")
+
+
+def frames_in(path):
+    with path.open("rb") as stream:
+        return read_frame(stream), read_frame(stream)
+
+
+def has_shape(new, old):
+    """Whether `new` has each field of `old`, with its type. It may have more."""
+    if isinstance(old, dict):
+        return isinstance(new, dict) and all(has_shape(new.get(k), v) for k, v in old.items())
+    if isinstance(old, list):
+        return len(new) >= len(old) and all(map(has_shape, new, old))
+    return old is None or type(new) is type(old)
+
+
+@same_compiler
+@each_release
+def test_the_daemon_answers_a_released_client(empty, place, stored):
+    root = os.stat("/")
+    view = [os.stat("/proc/self/ns/mnt").st_ino, root.st_dev, root.st_ino]
+    for name in CONVERSATIONS:
+        hello, request = frames_in(stored / f"wire/{name}.client")
+        then = [unpacked(each) for each in frames_in(stored / f"wire/{name}.daemon")]
+        kind, number, greeting = unpacked(hello)
+        with empty.connect(greet=False) as client, client.socket.makefile("rb") as stream:
+            client.socket.sendall(frame(kind, number, greeting | {"view": view}))
+            client.socket.sendall(re.sub(PLACE, bytes(place), request))
+            now = [unpacked(read_frame(stream)) for _ in then]
+        assert [each[:2] for each in now] == [each[:2] for each in then], now
+        assert has_shape(now, then), (name, now)
+        assert now[0][2]["protocol"] == then[0][2]["protocol"]
+        if then[1][0] == "result":
+            del then[1][2]["compile_ns"]
+            assert now[1][2].items() >= then[1][2].items(), name
+
+
+def covers(new, old):
+    """Whether `new` has each field of `old`, with its value."""
+    if isinstance(old, dict):
+        return all(key in new and covers(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(covers, new, old))
+    return new == old
+
+
+@same_compiler
+@each_release
+@pytest.mark.parametrize("name", CONVERSATIONS)
+def test_the_client_reads_a_released_daemon(daemon, direct, stored, name):
+    welcome, reply = frames_in(stored / f"wire/{name}.daemon")
+    released = unpacked(frames_in(stored / f"wire/{name}.client")[1])
+
+    def respond(hello, request):
+        greeting, agreed = unpacked(hello)[2], unpacked(welcome)[2]["protocol"]
+        assert greeting.get("oldest_protocol", greeting["protocol"]) <= agreed
+        assert unpacked(request)[:2] == released[:2]
+        assert has_shape(unpacked(request), released)  # so that daemon would have understood
+        return welcome + reply
+
+    output = ("-o", "out") if name in KERNELS else ()
+    status, out, err = converse(daemon, [*CONVERSATIONS[name].split(), "--json", *output], respond)
+    assert status == (name == "wrong"), err
+    assert covers(json.loads(out), json.loads((stored / f"wire/{name}.json").read_text()))
+    if output:
+        assert given(daemon, json.loads(out)) == direct[name]
+
+
+@same_compiler
+@each_release
+def test_a_stored_cache_opens_whole(build, direct, stored):
+    with scene() as place:
+        warmjit = Warmjit(build, place, **libraries(place), PCH_SIZE=0)
+        warmjit.cache.mkdir(mode=0o700)
+        shutil.copyfile(stored / "cache.db", warmjit.cache / "cache.db")
+        try:
+            counters = {"entries": ENTRIES, "compiles": ENTRIES, "misses": ENTRIES}
+            assert warmjit.stats().items() >= counters.items()
+            assert len(warmjit.json("ls")) == len(warmjit.json("explain")) == ENTRIES
+            assert_hits(warmjit, direct)
+            assert warmjit.stats().items() >= (counters | {"hits": ENTRIES}).items()
+            # Its manifests and recipes are understood too, not merely passed over.
+            write(place / "early/tuning.h", "#define TUNED 8\n")
+            assert warmjit.json(*KERNELS["disk"].split())["cache"] == "miss"
+            assert warmjit.reason() == "header early/tuning.h now exists"
+            warmjit.run(*KERNELS["plain"].replace("N=4", "N=5").split())
+            assert warmjit.reason() == "-DN=5 was -DN=4"
+        finally:
+            warmjit.close()
+
+
+@same_compiler
+@each_release
+def test_a_stored_bundle_is_imported_whole(empty, direct, stored):
+    assert empty.json("import", stored / "bundle.wjb")["added"] == ENTRIES
+    assert_hits(empty, direct)
+    assert empty.stats()["compiles"] == 0
+
+
+@same_compiler
+@each_release
+def test_a_stored_bundle_is_read_in_place(empty, direct, stored):
+    assert_hits(empty, direct, env={"WARMJIT_BUNDLES": str(stored / "bundle.wjb")})
+    assert empty.stats().items() >= {"compiles": 0, "bundle_entries": ENTRIES}.items()
+
+
+@each_release
+def test_a_stored_recording_is_warmed_whole(empty, direct, stored):
+    counts = {"compiled": len(RECORDED), "skipped": 0, "failed": 0}
+    assert empty.json("warm", stored / "recording").items() >= counts.items()
+    assert_hits(empty, direct, RECORDED)
