@@ -188,7 +188,11 @@ def test_the_tab_key(prefix, tmp_path, shell):
 
 def test_bash_offers_every_command_and_option(prefix, flags):
     script = f"""source {prefix}/share/bash-completion/completions/warmjit
-        offer() {{ COMP_WORDS=(warmjit "$@") COMP_CWORD=$#; _warmjit; echo '' "${{COMPREPLY[@]}}"; }}
+        offer() {{
+            COMP_WORDS=(warmjit "$@") COMP_CWORD=$#
+            _warmjit
+            echo '' "${{COMPREPLY[@]}}"
+        }}
         offer ''
         for name; do offer "$name" -; done"""
     commands, *options = run("bash", "-c", script, "bash", *flags).splitlines()
