@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import select
 import socket
 import struct
 import tempfile
@@ -84,9 +85,10 @@ def converse(warmjit, command, respond):
     path = Path(socket_path(cache))
     path.parent.mkdir(mode=0o700, exist_ok=True)
     with socket.create_server(os.fsencode(path), family=socket.AF_UNIX) as listener:
-        listener.settimeout(PATIENCE)
         try:
             with warmjit.spawn(*command, env={"WARMJIT_DIR": str(cache)}) as client:
+                ready = select.select([listener, client.stderr], [], [], PATIENCE)[0]
+                assert listener in ready, client.communicate(timeout=PATIENCE)
                 with listener.accept()[0] as connection, connection.makefile("rb") as stream:
                     connection.sendall(respond(read_frame(stream), read_frame(stream)))
                     out, err = client.communicate(timeout=PATIENCE)
