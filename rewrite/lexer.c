@@ -1,6 +1,8 @@
 #include "rewrite/lexer.h"
 
-enum { NO_MORE = -1, RAW_DELIMITER_LIMIT = 16 };
+#include <stdlib.h>
+
+enum { NO_MORE = -1, RAW_DELIMITER_LIMIT = 16, NUMBER_LIMIT = 64 };
 
 /* Characters, as they are once lines have been spliced. */
 
@@ -293,6 +295,17 @@ struct span token_spelling(const struct token *token, struct buffer *scratch)
     scratch->size = 0;
     append_spelling(scratch, token);
     return buffer_span(scratch);
+}
+
+/* On a copy, since no NUL need follow the source. */
+unsigned long long token_number(const struct token *token, int base)
+{
+    char digits[NUMBER_LIMIT + 1] = "";
+    struct lexer lexer = lexer_within(token);
+    for (int size = 0, c; size < NUMBER_LIMIT && (c = take(&lexer)) != NO_MORE;)
+        if (c != '\'')
+            digits[size++] = (char)c;
+    return strtoull(digits, NULL, base);
 }
 
 void tokens_print(struct buffer *out, const struct token *first, const struct token *last)

@@ -54,6 +54,9 @@ bool token_is(const struct token *token, const char *text);
  * next used. */
 struct span token_spelling(const struct token *token, struct buffer *scratch);
 
+/* The value of the digits that a number starts with, as strtoull() would read them in `base`. */
+unsigned long long token_number(const struct token *token, int base);
+
 /* Appends the tokens from `first` to `last` on one line, without comments. */
 void tokens_print(struct buffer *out, const struct token *first, const struct token *last);
 
@@ -64,7 +67,7 @@ struct tokens {
 
 /* Fails, with a diagnostic, on an unended comment, on a bracket or a conditional that has no
  * partner, and when memory runs out. The tokens point into `source`. Free them whether or not it
- * fails.
+ * fails; those that can be paired are paired even then.
  *
  * Each branch of a conditional starts from the brackets that were open at its #if. A bracket is not
  * blamed where `#if 0` hides it, or where a macro or a second conditional could supply its partner.

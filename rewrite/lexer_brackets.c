@@ -203,25 +203,24 @@ static bool match(struct matcher *matcher, int count, struct diagnostics *diagno
 {
     struct token *items = matcher->items;
     const struct token *last = &items[count - (items[count].kind == TOKEN_DIRECTIVE_END)];
-    if (last->kind == TOKEN_UNENDED) {
+    bool sound = last->kind != TOKEN_UNENDED;
+    if (!sound)
         diagnose(diagnostics, SEVERITY_ERROR, last->line, "this %s does not end",
                  *last->text.data == '/' ? "comment" : "raw string");
-        return false;
-    }
     for (int i = 1; i <= count; i++) {
-        if (items[i].kind != TOKEN_DIRECTIVE)
+        if (items[i].kind != TOKEN_DIRECTIVE) {
             step(matcher, matcher->stacks, i);
-        else if (follow_conditional(matcher, i, diagnostics))
+        } else {
+            sound = sound && follow_conditional(matcher, i, diagnostics);
             i = match_directive(matcher, i);
-        else
-            return false;
+        }
     }
     for (int i = 1; i <= count; i++) {
         int twin = matcher->twin[i];
         if (twin && !items[i].reach && twin + items[twin].reach > i)
             items[i].reach = twin + items[twin].reach - i;
     }
-    return report(matcher, diagnostics);
+    return sound && report(matcher, diagnostics);
 }
 
 bool tokens_read(struct tokens *tokens, struct span source, struct diagnostics *diagnostics)

@@ -1,7 +1,5 @@
 #include "rewrite/linemarks.h"
 
-#include <stdlib.h>
-
 /* A longer run of blank lines is printed as a #line. */
 enum { GAP_LIMIT = 2 };
 
@@ -68,7 +66,7 @@ static enum step_kind take_mark(struct linemarks *reader, const struct token *nu
         else if (token.text.data[0] >= '1' && token.text.data[0] <= '3')
             flags[token.text.data[0] - '0'] = true;
     }
-    reader->mark.line = (unsigned)strtoul(number->text.data, NULL, 10);
+    reader->mark.line = (unsigned)token_number(number, 10);
     reader->mark_line = token.line + 1;
     if (flags[1]) {
         const struct transcript *transcript = reader->transcript;

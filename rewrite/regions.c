@@ -1,7 +1,5 @@
 #include "rewrite/regions.h"
 
-#include <stdlib.h>
-
 #define NONE SIZE_MAX
 /* How many #line directives in a row may lie in skipped regions, and the next still be followed. */
 enum { LINE_LOOKAHEAD = 8 };
@@ -59,7 +57,7 @@ static struct directive read_directive(struct lexer *lexer, const struct token *
     struct directive directive = {.role = role_of(&token), .line = hash->line, .next = NONE};
     for (; token.kind != TOKEN_DIRECTIVE_END; token = lexer_next(lexer))
         if (token.kind == TOKEN_NUMBER && !directive.target)
-            directive.target = (unsigned)strtoul(token.text.data, NULL, 10);
+            directive.target = (unsigned)token_number(&token, 10);
     directive.text = (struct span){hash->text.data, (size_t)(token.text.data - hash->text.data)};
     directive.last_line = token.line;
     return directive;
@@ -212,7 +210,7 @@ void regions_list(struct regions *regions, struct buffer *out, struct span repla
     struct linemarks reader = linemarks_start(&(struct transcript){.text = replayed});
     for (struct step step; (step = linemarks_next(&reader)).kind != STEP_END;) {
         size_t index = step.kind == STEP_TOKEN && step.token.kind == TOKEN_NUMBER && !step.depth
-                           ? strtoul(step.token.text.data, NULL, 10)
+                           ? token_number(&step.token, 10)
                            : NONE;
         if (index < count)
             all[index].taken = true;

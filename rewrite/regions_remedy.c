@@ -1,7 +1,6 @@
 /* Guesses the -D options that satisfy a condition. It reads the common shapes only, such as
  * `defined(A) && B >= 2`, and takes the first of several alternatives. */
 #include <ctype.h>
-#include <stdlib.h>
 
 #include "rewrite/regions.h"
 
@@ -18,7 +17,7 @@ static void append_value(struct buffer *out, struct lexer *lexer)
     struct token relation = lexer_next(&ahead);
     struct token value = lexer_next(&ahead);
     if (token_is(&relation, ">") && value.kind == TOKEN_NUMBER)
-        buffer_printf(out, "=%llu", strtoull(value.text.data, NULL, 0) + 1);
+        buffer_printf(out, "=%llu", token_number(&value, 0) + 1);
     else if (token_is(&relation, "==") || token_is(&relation, ">="))
         buffer_printf(out, "=%.*s", SPAN_ARG(value.text));
     else

@@ -157,6 +157,17 @@ static void a_kernel_may_be_any_postfix_expression(void **state)
     }
 }
 
+static void a_fragment_that_is_ill_formed_is_still_translated(void **state)
+{
+    (void)state;
+    struct hipify_options fragment = {.is_fragment = true};
+    expect_with(fragment, "#endif\n#if defined(__CUDA_ARCH__)\nk<<<f(1, 2), b>>>();",
+                "#endif\n#if defined(__HIP_DEVICE_COMPILE__)\n" GGL
+                "(k, dim3(f(1, 2)), dim3(b), 0, 0);",
+                "");
+    expect_with(fragment, "#ifdef __CUDA_ARCH__\n/*", "#ifdef __HIP_DEVICE_COMPILE__\n/*", "");
+}
+
 static void launches_change_inside_macros(void **state)
 {
     (void)state;
@@ -318,6 +329,7 @@ int main(void)
         cmocka_unit_test(launches_become_calls),
         cmocka_unit_test(launches_keep_their_templates_whole),
         cmocka_unit_test(a_kernel_may_be_any_postfix_expression),
+        cmocka_unit_test(a_fragment_that_is_ill_formed_is_still_translated),
         cmocka_unit_test(launches_change_inside_macros),
         cmocka_unit_test(a_launch_that_cannot_change_says_why),
         cmocka_unit_test(only_the_presence_of_an_architecture_is_translated),

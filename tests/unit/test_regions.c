@@ -124,6 +124,7 @@ static void remedies_satisfy_the_common_conditions(void **state)
         {"#if defined(__NVCC__) || defined(B)", "-DB"},
         {"#if __CUDA_ARCH__ >= 900 && A", ""},
         {"#if A == 3 && B > 0x10 && C >= D", "-DA=3 -DB=17 -DC=D"},
+        {"#if A > 1'000 && B > 1\\\n0", "-DA=1001 -DB=11"},
         {"#if 0", ""},
         {"", ""},
     };
