@@ -3,12 +3,34 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "client/cli/cli.h"
 #include "client/cli/print.h"
 #include "client/lib/builder.h"
 #include "rewrite/regions.h"
 
 /* Each trial is a run of the preprocessor. */
 enum { TRIAL_LIMIT = 16, SHOWN_LIMIT = 10 };
+
+#define FIRST_LINE "(1): error"
+
+/* NVRTC quotes the line below each message. */
+void hint_encoding(struct span log)
+{
+    while (log.size) {
+        struct span message = span_cut(&log, '\n');
+        const char *place = memmem(message.data, message.size, FIRST_LINE, strlen(FIRST_LINE));
+        bool is_utf_8 = span_starts(log, span_of("  \xef\xbb\xbf"));
+        bool is_utf_16 =
+            span_starts(log, span_of("  \xff\xfe")) || span_starts(log, span_of("  \xfe\xff"));
+        if (place && (is_utf_8 || is_utf_16)) {
+            complain(EXIT_SOURCE, "%.*s %s", (int)(place - message.data), message.data,
+                     is_utf_8 ? "starts with a byte order mark, which NVRTC rejects; save it as "
+                                "UTF-8 without one"
+                              : "is in UTF-16; save it as UTF-8");
+            return;
+        }
+    }
+}
 
 char *hint_undefined_name(const wj_result *result)
 {

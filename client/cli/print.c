@@ -1,8 +1,10 @@
 #include "client/cli/print.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 #include "common/clock.h"
+#include "common/files.h"
 #include "common/units.h"
 
 /* The length of the UTF-8 character at the front of `text`, or 0 if there is none. */
@@ -43,6 +45,31 @@ void print_text(struct span text, int width)
     text_make_safe(&safe, text);
     printf("%-*s", width, buffer_span(&safe).data);
     buffer_free(&safe);
+}
+
+static bool is_layout(struct span text)
+{
+    return span_starts(text, span_of("\n")) || span_starts(text, span_of("\t")) ||
+           span_starts(text, span_of("\r\n"));
+}
+
+bool print_lines(int fd, struct span text)
+{
+    if (!isatty(fd))
+        return file_write_fd(fd, text);
+    struct buffer safe = {0};
+    while (text.data && text.size) {
+        struct span run = {text.data, 0};
+        while (run.size < text.size && !is_layout(span_from(text, run.size)))
+            run.size++;
+        size_t layout = run.size < text.size;
+        text_make_safe(&safe, run);
+        buffer_append(&safe, text.data + run.size, layout);
+        text = span_from(text, run.size + layout);
+    }
+    bool written = !safe.failed && file_write_fd(fd, buffer_span(&safe));
+    buffer_free(&safe);
+    return written;
 }
 
 void print_age(int64_t then, int width)
@@ -101,7 +128,9 @@ json_t *json_of_wire(wire_value value)
 
 void print_json(json_t *json)
 {
-    json_dumpf(json, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
+    /* JSON lets U+009B stand, and to a terminal that opens an escape sequence. */
+    size_t escapes = isatty(STDOUT_FILENO) ? JSON_ENSURE_ASCII : 0;
+    json_dumpf(json, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6) | escapes);
     putchar('\n');
     json_decref(json);
 }

@@ -10,6 +10,9 @@
 void text_make_safe(struct buffer *out, struct span text);
 /* Prints it so, padded with spaces to `width` bytes. */
 void print_text(struct span text, int width);
+/* Writes lines, such as a log or a source: as they are to a file or a pipe, and made safe, but for
+ * their tabs and line ends, to a terminal. A failure leaves its cause in errno. */
+bool print_lines(int fd, struct span text);
 /* Prints how long ago a time in seconds since 1970 was, such as "3.0 min ago". */
 void print_age(int64_t then, int width);
 

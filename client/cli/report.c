@@ -1,8 +1,8 @@
 #include "client/cli/report.h"
 
-#include <stdio.h>
 #include <unistd.h>
 
+#include "client/cli/hint.h"
 #include "client/cli/print.h"
 #include "client/lib/outcome.h"
 #include "client/lib/verify.h"
@@ -42,7 +42,7 @@ static bool write_output(const struct invocation *call, const wj_result *result,
         return true;
     if (code.data && code.data == wj_result_output(result, WJ_OUTPUT_PTX, NULL))
         code.size = strnlen(code.data, code.size); /* a text file does not end with a NUL */
-    return (strcmp(call->out, "-") == 0 ? file_write_fd(STDOUT_FILENO, code)
+    return (strcmp(call->out, "-") == 0 ? print_lines(STDOUT_FILENO, code)
                                         : file_replace(call->out, code)) ||
            error_errno(error, ERROR_INVALID, "cannot write %s", call->out);
 }
@@ -72,7 +72,9 @@ int report(const struct invocation *call, wj_result *result, struct error *error
      * does. */
     bool worded = !answer || answer->message.size || !*wj_result_log(result);
     if (!worded || status != EXIT_USAGE)
-        fputs(buffer_span(&log).data, stderr);
+        print_lines(STDERR_FILENO, buffer_span(&log));
+    if (status == EXIT_SOURCE)
+        hint_encoding(buffer_span(&log));
     if (status == EXIT_DONE && !write_output(call, result, error)) {
         message = error->text;
         worded = true;
