@@ -5,24 +5,33 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 PYTEST_FLAGS ?=
+FUZZ_SECONDS ?= 180
+FUZZERS =
+SOAK_KILLS ?= 200
+SOAK_COMPILES ?= 5000
 GROUPS =
 
 VENV := .deps/venv/bin
 TOOLKIT := $(CURDIR)/.deps/toolkits/cuda
 C_FILES = $(shell git ls-files -co --exclude-standard '*.c' '*.h')
 SCRIPTS = .ci/run $(shell git ls-files -co --exclude-standard '*.sh')
+# The sanitizers slow the compiler as well, and these builds are made for one short run.
+QUICK_FLAGS := -DWARMJIT_TESTS=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG="-O1 -g1"
+FUZZ_FLAGS := $(QUICK_FLAGS) -DCMAKE_C_COMPILER=clang-14 \
+	-DWARMJIT_SANITIZE=fuzzer-no-link,address,undefined
 MAKEFLAGS += --no-print-directory
 
-# $(call build,PURPOSE,CMAKE FLAGS). The link lets the programs in $(BUILD) find bootstrap's toolkits.
+# $(call build,PURPOSE,CMAKE FLAGS,TARGETS). The link lets the programs in $(BUILD) find bootstrap's
+# toolkits.
 define build
 	@deploy/bootstrap.sh $(1)
 	@cmake -S . -B $(BUILD) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF \
 		-DCMAKE_INSTALL_PREFIX=$(PREFIX) -DWARMJIT_EXAMPLES=ON $(2) $(CMAKE_FLAGS) >/dev/null
-	@cmake --build $(BUILD) --parallel $(JOBS)
+	@cmake --build $(BUILD) --parallel $(JOBS) $(addprefix --target ,$(3))
 	@ln -sfn "$(CURDIR)/.deps/toolkits" $(BUILD)/toolkits
 endef
 
-.PHONY: all demo test test-gpu test-sanitized bench lint format install clean
+.PHONY: all demo test test-gpu test-sanitized test-threads soak fuzz fuzz-short bench lint format install clean
 
 all:
 	$(call build,build)
@@ -43,6 +52,21 @@ test-gpu:
 test-sanitized:
 	$(MAKE) test BUILD=$(BUILD)-sanitized \
 		CMAKE_FLAGS="$(CMAKE_FLAGS) -DWARMJIT_SANITIZE=address,undefined"
+
+test-threads: override BUILD := $(BUILD)-threads
+test-threads:
+	$(call build,test,$(QUICK_FLAGS) -DWARMJIT_SANITIZE=thread,warmjit-cli warmjitd warmjit-worker test_api)
+	@CUDA_HOME="$(TOOLKIT)" PYTEST=$(VENV)/pytest tests/threads.sh $(BUILD)
+
+soak:
+	$(call build,test,-DWARMJIT_TESTS=ON)
+	SOAK_KILLS=$(SOAK_KILLS) SOAK_COMPILES=$(SOAK_COMPILES) \
+		$(VENV)/pytest --build=$(BUILD) --capture=no tests/e2e/test_kills.py $(PYTEST_FLAGS)
+
+fuzz fuzz-short: override BUILD := $(BUILD)-fuzz
+fuzz fuzz-short:
+	$(call build,fuzz,$(FUZZ_FLAGS),fuzzers)
+	@tests/fuzz/run.sh $(BUILD) $(if $(filter fuzz,$@),$(FUZZ_SECONDS),short) $(FUZZERS)
 
 bench:
 	$(call build,bench)
@@ -69,4 +93,4 @@ install: all
 	cmake --install $(BUILD)
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-sanitized
+	rm -rf $(BUILD) $(addprefix $(BUILD)-,sanitized threads fuzz)

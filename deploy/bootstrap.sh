@@ -6,6 +6,7 @@
 #   bench   and ccache, CuPy, and hiprtc if it can be had: an installed ROCm, or else conda-forge's
 #   gpu     what `run` does, cmocka and CuPy
 #   test    all of those, pytest, MPI, cuda.core, and other releases of NVIDIA's libraries
+#   fuzz    what `build` does, cmocka, and Clang with libFuzzer
 #   lint    the formatters and linters
 #
 # Whatever does not come from apt goes into .deps/, which git ignores. With BOOTSTRAP_INSTALL=0, or
@@ -13,7 +14,7 @@
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-deps=$root/.deps
+deps=$(realpath -m "$root/.deps") # checkouts may share one through a link
 missing=()
 
 toolkit_wheels=(nvidia-cuda-nvrtc==13.0.88 nvidia-cuda-runtime==13.0.96 nvidia-cuda-crt==13.0.88
@@ -30,6 +31,7 @@ need() { "${@:2}" >/dev/null 2>&1 || missing+=("$1"); }
 has_header() { echo "#include <$1>" | "${CC:-cc}" -E -; }
 has_library() { pkg-config --exists "$1"; }
 has_msgpack() { has_library msgpack-c || has_library msgpack; }
+has_fuzzer() { compgen -G "$(clang-14 -print-resource-dir)/lib/*/libclang_rt.fuzzer*.a"; }
 has_venv() { python3 -c 'import ensurepip, venv'; }
 
 install_missing() {
@@ -168,6 +170,13 @@ test)
     wheels nvrtc-12.9 nvidia-cuda-nvrtc-cu12==12.9.86 nvidia-nvjitlink-cu12==12.9.86
     wheels nvrtc-13.4 nvidia-cuda-nvrtc==13.4.92
     ;;
+fuzz)
+    need_build
+    need libcmocka-dev has_library cmocka
+    need clang-14 clang-14 --version
+    need libclang-rt-14-dev has_fuzzer
+    install_missing
+    ;;
 lint)
     need clang-format-14 clang-format-14 --version
     need clang-tidy-14 clang-tidy-14 --version
@@ -176,7 +185,7 @@ lint)
     pip_once linters ruff==0.13.3 mypy==1.18.2
     ;;
 *)
-    say "usage: deploy/bootstrap.sh build|run|bench|gpu|test|lint"
+    say "usage: deploy/bootstrap.sh build|run|bench|gpu|test|fuzz|lint"
     exit 2
     ;;
 esac

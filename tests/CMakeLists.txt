@@ -1,5 +1,5 @@
 # unit/ tests the parts that do no I/O; api/ tests libwarmjit against a real daemon and compiler.
-# e2e/ is run by pytest, and gpu/ by `make test-gpu`.
+# e2e/ is run by pytest, gpu/ by `make test-gpu` and fuzz/ by `make fuzz`.
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
 sources_in(sources unit)
@@ -22,6 +22,8 @@ set_tests_properties(test_api PROPERTIES TIMEOUT 300)
 sources_in(sources gpu)
 add_executable(test_gpu ${sources})
 target_link_libraries(test_gpu PRIVATE warmjit PkgConfig::cmocka ${CMAKE_DL_LIBS})
+
+add_subdirectory(fuzz)
 
 # Never built here: the tests compile these themselves. This shows them to clang-tidy.
 sources_in(sources e2e/programs)

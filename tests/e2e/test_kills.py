@@ -1,0 +1,145 @@
+"""Whatever is killed or stopped, and whenever, every other client gets the right kernel.
+
+`make soak` runs these at length. SEED picks other victims and moments.
+"""
+
+import itertools
+import os
+import random
+import signal
+import time
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from harness import until
+from load import CLIENTS, Load
+from processes import daemon_of
+from wire import PATIENCE, socket_path
+
+SEED = int(os.environ.get("SEED", "1"))
+KILLS = int(os.environ.get("SOAK_KILLS", "12"))
+COMPILES = int(os.environ.get("SOAK_COMPILES", "40"))
+VICTIMS = ("requester", "job", "parent", "daemon")
+# For the allocator and SQLite to settle into; for the last clients and jobs, which take a moment to
+# go; and for PCHs, which come and go. A soak shows a leak of 256 bytes in each compile.
+SLACK = {"KiB": 1250, "descriptors": 2 * CLIENTS, "files": 12}
+
+
+@pytest.fixture(autouse=True)
+def settings(warmjit, tmp_path):
+    (tmp_path / "tmp").mkdir()
+    warmjit.env["TMPDIR"] = str(tmp_path / "tmp")
+    warmjit.set(JOBS=2, MAX_SIZE="64K")
+
+
+def family_of(warmjit):
+    daemon = daemon_of(warmjit.cache)
+    parents = daemon.children() if daemon else []
+    jobs = [job for parent in parents for job in parent.children()]
+    return {"daemon": [daemon] if daemon else [], "parent": parents, "job": jobs}
+
+
+def temporary_files(warmjit):
+    scratch = Path(socket_path(warmjit.cache)).with_suffix(".tmp")
+    places = (scratch, warmjit.env["TMPDIR"])
+    return [
+        Path(top, name)
+        for p in places
+        for top, *names in os.walk(p)
+        for name in itertools.chain(*names)
+    ]
+
+
+class Storm:
+    def __init__(self, load):
+        self.load = load
+        self.random = random.Random(SEED)
+        self.blows = Counter()
+        self.processes = {}  # all of the daemon's that have been seen
+
+    def _signal_requester(self, number):
+        """The oldest request is the one that others join."""
+        for client, process in list(self.load.requesters.items())[:1]:
+            process.send_signal(number)
+            if process.returncode is None:
+                return process.send_signal, set(range(CLIENTS)) - {client}
+        return None
+
+    def _signal_server(self, victim, number):
+        family = family_of(self.load.warmjit)
+        self.processes |= {one.pid: one for one in itertools.chain(*family.values())}
+        if family[victim] and (process := self.random.choice(family[victim])).signal(number):
+            return process.signal, range(CLIENTS)
+        return None
+
+    def strike(self, victim, number):
+        """One that is stopped stays so until the others have shown that they do without it."""
+        time.sleep(self.random.uniform(0, 0.05))
+        send, bystanders = self.load.until(
+            lambda: self._signal_requester(number)
+            if victim == "requester"
+            else self._signal_server(victim, number)
+        )
+        self.blows[f"{number.name} {victim}"] += 1
+        try:
+            if number == signal.SIGSTOP or self.random.random() < 0.5:
+                self.load.await_answers(bystanders)
+        finally:
+            send(signal.SIGCONT)
+
+    def rage(self):
+        """Each round kills each victim three times and stops it once, in a random order."""
+        signals = [signal.SIGKILL] * 3 + [signal.SIGSTOP]
+        blows = list(itertools.product(VICTIMS, signals))
+        for _ in range(-(-KILLS // (3 * len(VICTIMS)))):
+            for victim, number in self.random.sample(blows, len(blows)):
+                self.strike(victim, number)
+
+
+def test_kills_and_stops_under_load(warmjit, installed):
+    warmjit.set(STRICT=0, PATIENCE="1s", JOB_TIMEOUT="2s")
+    load = Load(warmjit, installed, askers=3)
+    storm = Storm(load)
+    with load.running():
+        storm.rage()
+        served = load.outcomes["served"]
+        load.until(lambda: load.outcomes["served"] > served + 2 * CLIENTS)  # it has recovered
+    print(f"\nseed {SEED}: {storm.blows.total()} signals: {dict(sorted(storm.blows.items()))}")
+    print(f"requests: {dict(load.outcomes)}; header edits: {load.editions.start}")
+    assert load.outcomes["killed"] <= storm.blows["SIGKILL requester"]
+    warmjit.run("start", env={"WARMJIT_PATIENCE": ""})
+    warmjit.run("stop", env={"WARMJIT_PATIENCE": ""})
+    assert all(process.has_exited(within=PATIENCE) for process in storm.processes.values())
+    until(lambda: not temporary_files(warmjit))
+
+
+def footprint(warmjit):
+    family = family_of(warmjit)
+    found = {("temporary", "files"): len(temporary_files(warmjit))}
+    for role in ("daemon", "parent"):
+        (process,) = family[role]
+        found[role, "KiB"] = process.number("RssAnon")
+        found[role, "descriptors"] = process.descriptors()
+    return found
+
+
+def test_nothing_grows_with_use(warmjit, installed, sanitizers):
+    load = Load(warmjit, installed, askers=1)
+    pid = warmjit.status()["pid"]
+
+    def footprint_after(compiles):
+        goal = warmjit.stats()["compiles"] + compiles
+        with load.running():
+            while warmjit.stats()["compiles"] < goal:
+                load.await_answers(range(CLIENTS))
+        found = footprint(warmjit)
+        figures = ", ".join(f"{role} {count} {unit}" for (role, unit), count in found.items())
+        print(f"\nafter {warmjit.stats()['compiles']} compiles: {figures}", end=" ")
+        return found
+
+    before = footprint_after(COMPILES // 5)
+    for (role, unit), count in footprint_after(COMPILES).items():
+        if not (sanitizers and unit == "KiB"):  # they hold on to what is freed
+            assert count <= before[role, unit] + SLACK[unit], (role, unit)
+    assert warmjit.status()["pid"] == pid and set(load.outcomes) == {"served"}

@@ -1,0 +1,27 @@
+# Only `make fuzz` builds these, with Clang. Other builds list them for clang-tidy.
+set(subjects
+    client/cli/braces.c client/cli/plan.c client/cli/replay.c client/lib/locate.c client/lib/record.c
+    server/base/alloc.c server/base/compress.c server/base/digest.c server/base/log.c
+    server/base/table.c server/cache/manifest.c server/cache/parcel.c server/cache/sighting.c
+    server/share/bundle_read.c server/share/bundle_write.c)
+list(TRANSFORM subjects PREPEND ${PROJECT_SOURCE_DIR}/)
+add_library(fuzz_subjects STATIC EXCLUDE_FROM_ALL ${subjects})
+target_link_libraries(fuzz_subjects PUBLIC rewrite PkgConfig::crypto PkgConfig::zstd)
+# Or clang-tidy would read each of them twice.
+set_target_properties(fuzz_subjects PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+add_library(no_builtins STATIC EXCLUDE_FROM_ALL no_builtins.c)
+target_link_libraries(fuzz_subjects PRIVATE no_builtins)
+
+add_executable(write_seeds EXCLUDE_FROM_ALL write_seeds.c)
+target_link_libraries(write_seeds PRIVATE fuzz_subjects)
+add_custom_target(fuzzers DEPENDS write_seeds)
+
+file(GLOB sources CONFIGURE_DEPENDS fuzz_*.c)
+foreach(source ${sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(${name} PRIVATE fuzz_subjects)
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers ${name})
+endforeach()

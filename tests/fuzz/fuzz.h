@@ -1,0 +1,53 @@
+/* What the libFuzzer targets share. Each defines fuzz(), which must take any bytes. */
+#ifndef TESTS_FUZZ_FUZZ_H
+#define TESTS_FUZZ_FUZZ_H
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/span.h"
+
+/* Unlike assert(), it is there in every build. */
+#define REQUIRE(condition) require(condition, #condition, __FILE__, __LINE__)
+
+static inline void require(bool holds, const char *condition, const char *file, int line)
+{
+    if (holds)
+        return;
+    fprintf(stderr, "%s:%d: this does not hold: %s\n", file, line, condition);
+    abort();
+}
+
+static inline bool lies_within(struct span part, struct span whole)
+{
+    return !part.size ||
+           (part.data >= whole.data && part.data + part.size <= whole.data + whole.size);
+}
+
+static inline size_t count_newlines(struct span text)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < text.size; i++)
+        count += text.data[i] == '\n';
+    return count;
+}
+
+/* A copy with no slack after it, so that ASan sees a read one byte too far. The caller frees it. */
+static inline char *join_exactly(struct span head, struct span tail)
+{
+    char *copy = malloc(head.size + tail.size);
+    REQUIRE(copy);
+    memcpy(mempcpy(copy, head.data, head.size), tail.data, tail.size);
+    return copy;
+}
+
+static void fuzz(struct span input);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    fuzz((struct span){(const char *)data, size});
+    return 0;
+}
+
+#endif

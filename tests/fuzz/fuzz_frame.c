@@ -1,0 +1,55 @@
+/* A frame, read as the daemon reads a request and as a client reads an answer. */
+#include "tests/fuzz/round_trip.h"
+
+static void read_request(struct frame *frame, struct span input)
+{
+    struct request request;
+    struct error error = {0};
+    if (!request_get(&request, frame, &error)) {
+        REQUIRE(error.text[0]);
+        return;
+    }
+    REQUIRE(lies_within(request.source, input));
+    REQUIRE(request.header_names.count == request.header_texts.count);
+    for (size_t i = 0; request_next_option(&request, &i); i++)
+        REQUIRE(!memchr(request.options.items[i].data, '\0', request.options.items[i].size));
+    require_round_trip(&request);
+}
+
+static void read_result(struct frame *frame, struct span input)
+{
+    struct result result;
+    struct error error;
+    if (frame_is_error(frame, &error) ||
+        !result_get(&result, &frame->document, frame->body, &error))
+        return;
+    REQUIRE(lies_within(result.log, input));
+    for (size_t i = 0; i < result.lowered.count; i++)
+        REQUIRE(lies_within(result.lowered.items[i], input));
+    result_narrow(&result, OUTPUTS_FIRST);
+    unsigned kept = 0;
+    for (unsigned kind = 0; kind < OUTPUT_COUNT; kind++) {
+        REQUIRE(lies_within(result.outputs[kind], input));
+        kept += result.outputs[kind].size > 0;
+    }
+    REQUIRE(kept <= 1);
+}
+
+/* The body is read whatever length the header claims, so that a mutation may change its size. */
+static void fuzz(struct span input)
+{
+    struct frame frame;
+    struct error error;
+    size_t size;
+    if (frame_measure(input, &size, &error))
+        REQUIRE(size <= input.size);
+    if (input.size < FRAME_HEADER)
+        return;
+    if (!frame_parse(&frame, input, &error)) {
+        REQUIRE(error.kind == ERROR_INVALID); /* msgpack-c takes all that has been vetted */
+        return;
+    }
+    read_request(&frame, input);
+    read_result(&frame, input);
+    document_free(&frame.document);
+}

@@ -1,0 +1,63 @@
+/* The lexer, the matching of brackets, and hipify on top of them. */
+#include "rewrite/hipify.h"
+#include "rewrite/lexer.h"
+#include "tests/fuzz/fuzz.h"
+
+static void lex(struct span source)
+{
+    struct lexer lexer = lexer_start(source);
+    const char *end = source.data; /* of the token before */
+    size_t line = 1;
+    bool in_directive = false;
+    for (struct token token; (token = lexer_next(&lexer)).kind != TOKEN_END;) {
+        if (token.kind == TOKEN_DIRECTIVE || token.kind == TOKEN_DIRECTIVE_END) {
+            REQUIRE(in_directive == (token.kind == TOKEN_DIRECTIVE_END));
+            in_directive = !in_directive;
+        }
+        REQUIRE(token.text.data >= end && lies_within(token.text, source));
+        REQUIRE(!token.text.size == (token.kind == TOKEN_DIRECTIVE_END));
+        line += count_newlines((struct span){end, (size_t)(token.text.data - end)});
+        REQUIRE(token.line == line);
+        line += count_newlines(token.text);
+        end = token.text.data + token.text.size;
+    }
+    REQUIRE(!in_directive && lexer_next(&lexer).kind == TOKEN_END);
+}
+
+static void match_brackets(struct span source)
+{
+    struct buffer log = {0};
+    struct tokens tokens;
+    bool sound = tokens_read(&tokens, source, &(struct diagnostics){&log, span_of("k.cu"), 0});
+    REQUIRE(sound == !log.size);
+    for (size_t i = 0; i < tokens.count; i++) {
+        const struct token *partner = token_partner(&tokens.items[i]);
+        REQUIRE(!partner || (partner >= tokens.items && partner < tokens.items + tokens.count));
+        REQUIRE(partner || tokens.items[i].kind != TOKEN_DIRECTIVE);
+    }
+    tokens_free(&tokens);
+    buffer_free(&log);
+}
+
+/* No line moves, and the output is its own translation. */
+static void translate(struct span source, struct hipify_options options)
+{
+    struct buffer log = {0}, once = {0}, twice = {0};
+    struct diagnostics diagnostics = {&log, span_of("k.cu"), 0};
+    if (hipify(source, options, &once, &diagnostics)) {
+        REQUIRE(count_newlines(buffer_span(&once)) == count_newlines(source));
+        REQUIRE(hipify(buffer_span(&once), options, &twice, &diagnostics));
+        REQUIRE(span_equal(buffer_span(&once), buffer_span(&twice)));
+    }
+    buffer_free(&log);
+    buffer_free(&once);
+    buffer_free(&twice);
+}
+
+static void fuzz(struct span input)
+{
+    lex(input);
+    match_brackets(input);
+    translate(input, (struct hipify_options){0});
+    translate(input, (struct hipify_options){.is_fragment = true, .is_for_hiprtc = true});
+}

@@ -1,0 +1,36 @@
+/* A recorded request, read and then fitted to this node and to other targets. */
+#include <endian.h>
+
+#include "client/cli/replay.h"
+#include "client/lib/record.h"
+#include "common/hash.h"
+#include "tests/fuzz/round_trip.h"
+
+enum { SUM_START = sizeof "warmjit request 1\n" - 1, FRAME_START = SUM_START + sizeof(uint64_t) };
+
+static void replay(struct span file, const char *arch)
+{
+    struct frame frame;
+    struct request request;
+    struct error error;
+    if (!record_parse(file, &frame, &request, &error))
+        return;
+    replay_relocate(&request, frame.document.zone);
+    if (!replay_retarget(&request, arch, frame.document.zone))
+        require_round_trip(&request);
+    document_free(&frame.document);
+}
+
+/* Once as it is, and then with the checksum put right. */
+static void fuzz(struct span input)
+{
+    replay(input, "sm_80");
+    if (input.size < FRAME_START)
+        return;
+    char *file = join_exactly(input, span_of(""));
+    uint64_t sum = htobe64(hash_bytes(HASH_SEED, span_from(input, FRAME_START)));
+    memcpy(file + SUM_START, &sum, sizeof sum);
+    replay((struct span){file, input.size}, "sm_100a");
+    replay((struct span){file, input.size}, "gfx90a:xnack-");
+    free(file);
+}

@@ -1,0 +1,146 @@
+/* Writes the seeds of the binary formats with warmjit's own writers, so that they stay current.
+ * Each goes in the directory, below the working one, that is named for its target. */
+#include <err.h>
+#include <stdlib.h>
+
+#include "client/lib/record.h"
+#include "common/files.h"
+#include "server/cache/manifest.h"
+#include "server/share/bundle_write.h"
+
+#define TEXT(literal)                \
+    {                                \
+        literal, sizeof(literal) - 1 \
+    }
+#define LIST(...)                                                              \
+    {                                                                          \
+        (struct span[]){__VA_ARGS__}, COUNT_OF(((struct span[]){__VA_ARGS__})) \
+    }
+
+static struct error error;
+
+static void save(const char *path, struct buffer *bytes)
+{
+    if (!file_replace(path, buffer_span(bytes)))
+        err(EXIT_FAILURE, "%s", path);
+    buffer_free(bytes);
+}
+
+static void must(bool done)
+{
+    if (!done)
+        errx(EXIT_FAILURE, "%s", error.text);
+}
+
+static void write_request(const char *path, const struct request *request)
+{
+    struct writer writer = {0};
+    request_put(&writer, 1, request);
+    must(frame_end(&writer, &error));
+    save(path, &writer.bytes);
+    record_request(request);
+}
+
+static void write_requests(void)
+{
+    struct request unit = {
+        .toolchain = {&compilers[COMPILER_NVRTC], .library = TEXT("/"),
+                      .environment = LIST(TEXT("NVRTC_APPEND_FLAGS=-G"))},
+        .cwd = TEXT("/"),
+        .name = TEXT("k.cu"),
+        .source = TEXT("int i;"),
+        .header_names = LIST(TEXT("h.h")),
+        .header_texts = LIST(TEXT("")),
+        .options = LIST(TEXT("-arch=sm_90"), TEXT("--pch-dir"), TEXT("d")),
+        .name_expressions = LIST(TEXT("k<1>")),
+        .tools = 1 << TOOL_WRAP,
+    };
+    struct request link = {
+        .toolchain = {&compilers[COMPILER_NVJITLINK], .library = TEXT("/")},
+        .cwd = TEXT("/absent"),
+        .options = LIST(TEXT("-arch"), TEXT("sm_90")),
+        .links = true,
+        .inputs =
+            (struct link_input[]){{TEXT("a.ptx"), TEXT(".version 8.0"), NULL}, {.unit = &unit}},
+        .input_count = 2,
+    };
+    struct request shared = {
+        .toolchain = {&compilers[COMPILER_HIPRTC], .library = TEXT("/")},
+        .cwd = TEXT("/"),
+        .scratch_name = TEXT("/tmp/a/k.cu"),
+        .source = TEXT(""),
+        .options = LIST(TEXT("--offload-arch=gfx942")),
+        .view = VIEW_EXPANDED,
+        .sharing = {LIST(TEXT("/b")), TEXT("redis://h:1/2"), true, true},
+        .outputs = 1 << OUTPUT_TEXT,
+    };
+    write_request("frame/compile", &unit);
+    write_request("frame/link", &link);
+    write_request("frame/shared", &shared);
+}
+
+static void put_result(struct writer *writer)
+{
+    struct result result = {
+        .log = TEXT("log"), .lowered = LIST(TEXT("_Z1k")), .outputs = {TEXT("cubin"), TEXT("ptx")}};
+    result_put(writer, &result, OUTPUTS_ALL);
+}
+
+static void write_answers(void)
+{
+    struct writer writer = {0};
+    frame_begin(&writer, "result", 1, RESULT_FIELDS);
+    put_result(&writer);
+    must(frame_end(&writer, &error));
+    save("frame/result", &writer.bytes);
+    frame_error(&writer, 1, &(struct error){ERROR_RETRY, "again"});
+    save("frame/error", &writer.bytes);
+}
+
+static struct parcel make_parcel(const char *name, bool timed)
+{
+    struct fact facts[] = {{.path = "gone.h"},
+                           {.path = "/h.h", .seen = {PATH_FILE, .hashed = true}, .same_as = 1}};
+    struct parcel parcel = {.id.key = digest_of(span_of(name))};
+    struct writer result = {0};
+    manifest_encode(&(struct manifest){facts, COUNT_OF(facts), timed, "/", 0}, false,
+                    &parcel.manifest);
+    parcel.id.manifest = digest_of(buffer_span(&parcel.manifest));
+    put_map(&result, RESULT_FIELDS);
+    put_result(&result);
+    parcel_fill(&parcel,
+                &(struct new_entry){.result = buffer_span(&result.bytes), .name = span_of(name)});
+    writer_free(&result);
+    return parcel;
+}
+
+static void write_entries(void)
+{
+    struct parcel parcels[] = {make_parcel("a", true), make_parcel("a", false),
+                               make_parcel("b", false)};
+    struct buffer loose = {0};
+    buffer_append(&loose, &(uint8_t){(uint8_t)parcels->manifest.size}, 1);
+    buffer_append(&loose, parcels->manifest.data, parcels->manifest.size);
+    buffer_append(&loose, parcels->contents.data, parcels->contents.size);
+    save("parcel/timed", &loose);
+
+    struct bundler *bundler = bundler_open("bundle/three", 0600, &error);
+    must(bundler);
+    for (size_t i = 0; i < COUNT_OF(parcels); i++) {
+        must(bundler_add(bundler, &parcels[i], &error));
+        parcel_free(&parcels[i]);
+    }
+    must(bundler_commit(bundler, &(struct bundle_totals){0}, &error));
+    bundler_free(bundler);
+}
+
+int main(void)
+{
+    if (setenv("WARMJIT_RECORD", "recording", 1) != 0 || !directory_create("frame") ||
+        !directory_create("parcel") || !directory_create("bundle"))
+        err(EXIT_FAILURE, "cannot prepare");
+    write_requests();
+    write_answers();
+    write_entries();
+    return EXIT_SUCCESS;
+}
