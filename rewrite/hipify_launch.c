@@ -23,11 +23,13 @@ static int closings(const struct token *token)
     return token_is(token, ">") + 2 * token_is(token, ">>") + 3 * token_is(token, ">>>");
 }
 
-/* Another launch stops a search in either form, so that a second run finds nothing new. */
+/* Another launch stops a search in either form, so that a second run finds nothing new. A bracket
+ * that has no partner would take one of the new ones. */
 static bool stops_search(const struct token *token)
 {
     return token->kind == TOKEN_END || token->kind == TOKEN_DIRECTIVE ||
-           token->kind == TOKEN_DIRECTIVE_END || token_among(token, "; <<< hipLaunchKernelGGL");
+           token->kind == TOKEN_DIRECTIVE_END || token_among(token, "; <<< hipLaunchKernelGGL") ||
+           (!token->reach && token_among(token, "( ) [ ] { }"));
 }
 
 /* ---- Backwards, to where the kernel's expression starts. ---- */
@@ -36,7 +38,9 @@ static const struct token *template_opener(const struct token *closer)
 {
     int depth = 0;
     const struct token *token = closer;
-    for (int steps = 0; steps < SEARCH_LIMIT && !stops_search(token); steps++, token--) {
+    for (int steps = 0; steps < SEARCH_LIMIT; steps++, token--) {
+        if (stops_search(token) || token->reach > 0)
+            return NULL;
         depth += closings(token) - token_is(token, "<");
         if (!depth)
             return token;

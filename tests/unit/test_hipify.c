@@ -181,9 +181,14 @@ static void launches_change_inside_macros(void **state)
 static void a_launch_that_cannot_change_says_why(void **state)
 {
     (void)state;
-    static const char *const launches[] = {"k<<<CONFIG>>>(x);", "#define L(k) k<<<g, b>>>",
-                                           "#define C <<<g, b>>>", "return k<<<g, b>>>(x);",
-                                           "#define L(...) k<<<g, __VA_ARGS__>>>()"};
+    static const char *const launches[] = {"k<<<CONFIG>>>(x);",
+                                           "#define L(k) k<<<g, b>>>",
+                                           "#define C <<<g, b>>>",
+                                           "return k<<<g, b>>>(x);",
+                                           "#define L(...) k<<<g, __VA_ARGS__>>>()",
+                                           "#define L k<)(><<<g, b>>>()",
+                                           "#define L k<<<(g, b>>>()",
+                                           "(a<f)(b><<<g, b>>>());"};
     for (size_t i = 0; i < COUNT_OF(launches); i++)
         expect_warning(launches[i], NULL, "k.cu:1: warning: this launch keeps its <<< >>>");
     expect_error("\nk<<<a, b, c, d, e>>>();", "k.cu:2: error: a launch takes");
