@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #define LOADER_PATH "LD_LIBRARY_PATH="
+/* Each job is a new process, which spends a tenth of its time faulting in the compiler's heap. */
+#define HUGE_HEAP "GLIBC_TUNABLES=glibc.malloc.hugetlb=1"
 
 void worker_put_load(struct writer *writer, const struct toolchain_spec *spec,
                      const struct worker_setup *setup)
@@ -37,7 +39,7 @@ char **helper_environment(const struct toolchain_spec *spec)
 {
     static const struct toolchain_spec none;
     spec = spec ? spec : &none;
-    size_t slots = spec->environment.count + 2;
+    size_t slots = spec->environment.count + 3;
     size_t size = sizeof LOADER_PATH + spec->loader_path.size;
     for (char **entry = environ; entry && *entry; entry++)
         slots++;
@@ -56,6 +58,8 @@ char **helper_environment(const struct toolchain_spec *spec)
         *slot++ = text;
         text = copy(text, "", spec->environment.items[i]);
     }
+    if (spec->compiler && !getenv("GLIBC_TUNABLES"))
+        *slot++ = HUGE_HEAP;
     if (spec->loader_path.size) {
         *slot = text;
         copy(text, LOADER_PATH, spec->loader_path);

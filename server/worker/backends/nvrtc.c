@@ -8,6 +8,7 @@
 #include "common/files.h"
 #include "server/base/alloc.h"
 #include "server/worker/backend.h"
+#include "server/worker/huge.h"
 #include "server/worker/libraries.h"
 
 enum {
@@ -142,6 +143,7 @@ static bool warm_up(const char *scratch, struct toolchain_facts *facts, struct e
     }
     if (has_own_cache())
         options[count++] = "--no-cache";
+    huge_expect_heap(PCH_HEAP_SIZE);
     bool pch = nvrtc.pch_status && nvrtc.set_pch_heap_size &&
                nvrtc.set_pch_heap_size(PCH_HEAP_SIZE) == NVRTC_SUCCESS &&
                path_format(pch_directory, "--pch-dir=%s", scratch);
