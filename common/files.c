@@ -62,6 +62,10 @@ bool file_write_fd(int fd, struct span bytes)
 static bool write_with(const char *path, int flags, struct span bytes)
 {
     int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666);
+    /* Otherwise ext4 writes the file out when it is renamed over another, which takes a
+     * millisecond. */
+    if (fd >= 0 && bytes.size)
+        fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)bytes.size);
     return fd >= 0 && close_after(fd, file_write_fd(fd, bytes));
 }
 
