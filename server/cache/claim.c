@@ -9,10 +9,11 @@
 /* Enough for every rank of a node to have a working directory of its own. */
 enum { PROOF_LIMIT = 1024 };
 
-/* The claim held in this directory. */
+/* What is known of the claim in one directory. */
 struct proof {
     struct table_entry entry;
-    moment at;
+    struct pending pending; /* the checks that it was last found to need */
+    moment at;              /* it held then */
     moment until; /* for requests that arrived before this; ALWAYS, if every path is watched */
     char cwd[];
 };
@@ -101,7 +102,7 @@ bool claim_is_proven(const struct claim *claim, const struct asker *asker)
     return proof && asker->arrived < proof->until && watch_quiet_since(proof->at);
 }
 
-static void remember_proof(struct claim *claim, const struct asker *asker, moment until)
+static struct proof *proof_for(struct claim *claim, const struct asker *asker)
 {
     struct span cwd = proof_key(claim, asker);
     struct proof *proof = table_find(&claim->proofs, cwd);
@@ -112,8 +113,7 @@ static void remember_proof(struct claim *claim, const struct asker *asker, momen
         memcpy(proof->cwd, cwd.data, cwd.size);
         table_add(&claim->proofs, proof, (struct span){proof->cwd, cwd.size});
     }
-    proof->at = moment_next();
-    proof->until = until;
+    return proof;
 }
 
 /* The result lasts until the next call. */
@@ -156,7 +156,9 @@ static enum judgement judge_facts(struct claim *claim, const struct asker *asker
     const struct fact *relinked = manifest_relinked(manifest, now);
     if (relinked)
         return refute(why, relinked, "has become, or ceased to be, a link to another header");
-    remember_proof(claim, asker, until);
+    struct proof *proof = proof_for(claim, asker);
+    proof->at = moment_next();
+    proof->until = until;
     return CLAIM_HOLDS;
 }
 
@@ -172,12 +174,17 @@ enum judgement claim_judge(struct claim *claim, const struct asker *asker, struc
                           manifest->directory);
         return CLAIM_REFUTED;
     }
+    struct proof *proof = proof_for(claim, asker);
+    if (lookups_rejoin(inquiry, proof->pending))
+        return CLAIM_UNKNOWN;
     const struct sighting **now = xcalloc(manifest->count, sizeof(const struct sighting *));
     enum judgement judgement = judge_facts(claim, asker, now, why);
     for (size_t i = 0; judgement == CLAIM_UNKNOWN && i < manifest->count; i++)
         if (!now[i])
             lookups_ask(inquiry, locate(&manifest->facts[i], asker->cwd),
                         manifest->facts[i].seen.hashed);
+    if (judgement == CLAIM_UNKNOWN)
+        proof->pending = lookups_pending(inquiry);
     free(now);
     return judgement;
 }

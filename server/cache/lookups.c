@@ -63,6 +63,7 @@ struct saving {
 
 static struct table lookups;
 static struct buffer unsaved;
+static uint64_t rounds_finished;
 static const char *immutable_prefixes;
 
 static bool is_immutable(struct span path)
@@ -215,6 +216,7 @@ static void finish_round(struct task *task)
             watch_follow(lookup->route);
     }
     counter_add(COUNTER_PATH_CHECKS, count);
+    rounds_finished++;
     waitlist_wake(&round->waiters);
     buffer_free(&round->checks);
     free(round);
@@ -237,9 +239,27 @@ static void begin_looking(struct task *task)
     }
 }
 
+static struct round *round_of(const struct inquiry *inquiry)
+{
+    return inquiry->own ? inquiry->own : inquiry->other;
+}
+
+struct pending lookups_pending(const struct inquiry *inquiry)
+{
+    return (struct pending){round_of(inquiry), rounds_finished};
+}
+
+bool lookups_rejoin(struct inquiry *inquiry, struct pending pending)
+{
+    bool under_way = pending.round && pending.rounds_finished == rounds_finished;
+    if (under_way)
+        inquiry->other = pending.round;
+    return under_way;
+}
+
 bool lookups_send(struct inquiry *inquiry, struct waiter *waiter)
 {
-    struct round *round = inquiry->own ? inquiry->own : inquiry->other;
+    struct round *round = round_of(inquiry);
     if (!round)
         return false;
     waitlist_park(&round->waiters, waiter);

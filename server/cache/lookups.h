@@ -26,6 +26,17 @@ struct inquiry {
 const struct sighting *lookups_get(struct span path, bool hashed, moment arrived, moment *until);
 /* Adds a path for which lookups_get() returned NULL. */
 void lookups_ask(struct inquiry *inquiry, struct span path, bool hashed);
+
+/* What an inquiry is waiting for, so that the next with the same paths need not ask for each. */
+struct pending {
+    struct round *round;
+    uint64_t rounds_finished; /* `round` is there for as long as no other has */
+};
+
+struct pending lookups_pending(const struct inquiry *inquiry);
+/* Adds that wait to `inquiry`, unless it may be over. */
+bool lookups_rejoin(struct inquiry *inquiry, struct pending pending);
+
 /* Starts the checks, and wakes `waiter`, if given, when it is worth asking again. Returns false if
  * nothing was asked. */
 bool lookups_send(struct inquiry *inquiry, struct waiter *waiter);
