@@ -13,6 +13,7 @@
     X(ERROR_TOOLCHAIN, "toolchain") /* the compiler cannot be found or loaded */          \
     X(ERROR_REFUSED, "refused")     /* this daemon will not serve this client */          \
     X(ERROR_HANDBACK, "handback")   /* only the caller can get a faithful answer */       \
+    X(ERROR_LIMIT, "limit")         /* a job took too long, or too much memory */         \
     X(ERROR_RETRY, "retry")         /* another worker, or the next daemon, may succeed */ \
     X(ERROR_TIMEOUT, "timeout")     /* the caller's own deadline passed */
 

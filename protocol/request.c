@@ -176,8 +176,8 @@ static bool read_compile(const struct reader *reader, struct request *request)
         return false;
     if (request->view)
         request->traits |= TRAIT_NO_PCH;
-    if (!request->source.data)
-        return reject(reader, "source", "is missing");
+    if (!request->source.data || request->source.size > SOURCE_LIMIT)
+        return reject(reader, "source", request->source.data ? SOURCE_TOO_LONG : "is missing");
     if (get_bool(get_field(reader->map, "scratch")) && request->name.data &&
         !move_to_scratch(reader, request))
         return false;

@@ -7,7 +7,8 @@
 #include "protocol/result.h"
 #include "protocol/tools.h"
 
-enum { REQUEST_LIST_LIMIT = 1 << 16 };
+enum { REQUEST_LIST_LIMIT = 1 << 16, SOURCE_LIMIT = 256 << 20 };
+#define SOURCE_TOO_LONG "is longer than the limit of 256 MiB"
 
 /* No such directory exists, and so it holds no header. */
 #define SCRATCH_DIRECTORY "/warmjit-scratch/"

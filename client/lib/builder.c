@@ -97,9 +97,12 @@ static wj_request *create(bool links)
 wj_request *wj_request_new(const char *name, const char *source)
 {
     wj_request *request = create(false);
-    if (admit(request, FOR_ANY, "the source", source) == WJ_OK) {
+    struct span text = span_of(source);
+    if (request && text.size > SOURCE_LIMIT) {
+        fail(request, WJ_ERROR_USAGE, "the source", SOURCE_TOO_LONG);
+    } else if (admit(request, FOR_ANY, "the source", source) == WJ_OK) {
         keep(request, span_of(name), &request->name);
-        keep(request, span_of(source), &request->source);
+        keep(request, text, &request->source);
     }
     return request;
 }

@@ -112,13 +112,14 @@ static bool start_daemon(int64_t patience, struct error *error)
     return started;
 }
 
-/* The lock only spares 63 ranks a useless start. The daemon's own decides who serves. */
+/* The lock only spares 63 ranks a useless start, so one who has waited long, for a rank that has
+ * been stopped perhaps, may `push_past` it. The daemon's own lock decides who serves. */
 static bool dial_as_starter(struct channel *channel, const struct places *places, int64_t patience,
-                            struct error *error)
+                            bool push_past, struct error *error)
 {
     int lock = open(places->starter, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
     bool ok;
-    if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK && !push_past)
         ok = error_set(error, ERROR_TIMEOUT, "another process is starting the daemon");
     else
         ok = dial_existing(channel, places, error) ||
@@ -135,9 +136,11 @@ bool dial(struct channel *channel, const struct places *places, int64_t deadline
           struct error *error)
 {
     int pause = 1;
+    int64_t too_long = clock_now() + patience / 4;
     for (unsigned starts = 0;;) {
         if (dial_existing(channel, places, error) ||
-            (error->kind == ERROR_RETRY && dial_as_starter(channel, places, patience, error)))
+            (error->kind == ERROR_RETRY &&
+             dial_as_starter(channel, places, patience, clock_now() > too_long, error)))
             return true;
         if (error->kind == ERROR_RETRY && ++starts < START_LIMIT)
             continue; /* the daemon that was there has just gone */

@@ -6,6 +6,7 @@
 #include "common/clock.h"
 #include "server/base/task.h"
 #include "server/cache/counters.h"
+#include "server/sched/backoff.h"
 #include "server/sched/scheduler.h"
 #include "server/share/remote.h"
 #include "server/share/search.h"
@@ -14,6 +15,7 @@ enum {
     HASH_OFF_LOOP = 128 * 1024, /* bytes of request */
     LOST_JOB_LIMIT = 2,         /* one may be bad luck; two are the request's doing */
     FALSE_START_LIMIT = 8,
+    QUEUE_LIMIT = 16384,
 };
 
 struct query {
@@ -33,6 +35,7 @@ struct query {
 };
 
 static TAILQ_HEAD(, query) queries = TAILQ_HEAD_INITIALIZER(queries);
+static size_t query_count;
 
 static void destroy(struct query *query)
 {
@@ -40,6 +43,7 @@ static void destroy(struct query *query)
     free(search_end(&query->search));
     scheduler_cancel(&query->order);
     TAILQ_REMOVE(&queries, query, link);
+    query_count--;
     release(query->order.filing.packet);
     release(query->order.toolchain);
     buffer_free(&query->order.why);
@@ -62,7 +66,7 @@ static void fail(struct query *query, const struct error *error)
 {
     /* To a client, "retry" means another daemon, and this one has done the retrying. */
     struct error final = *error;
-    if (final.kind == ERROR_RETRY)
+    if (final.kind == ERROR_RETRY || final.kind == ERROR_LIMIT)
         final.kind = ERROR_HANDBACK;
     counter_add(COUNTER_ERRORS, 1);
     finish(query, NULL, OUTCOME_BYPASS, &final);
@@ -131,6 +135,8 @@ static void advance(struct query *query)
         toolchain_identify(order->toolchain, query->arrived, &query->waiter, &error);
     if (progress == PROGRESS_DONE && !consult_cache(query))
         return;
+    if (progress == PROGRESS_DONE && !backoff_allows(&order->filing.key, clock_now(), &error))
+        progress = PROGRESS_FAILED;
     if (progress == PROGRESS_DONE) /* a late one is parked on nothing, until the daemon has gone */
         progress = query->late
                        ? PROGRESS_PARKED
@@ -152,6 +158,13 @@ static void on_wake(struct waiter *waiter)
     advance(CONTAINER_OF(waiter, struct query, waiter));
 }
 
+static void fail_in_flight(struct query *query, const struct landing *landing)
+{
+    if (landing->error->kind == ERROR_RETRY || landing->error->kind == ERROR_LIMIT)
+        backoff_note(&query->order.filing.key, landing->error, clock_now(), landing->took);
+    fail(query, landing->error);
+}
+
 /* A compile that began after the request arrived, in its directory, is as good as its own. Anyone
  * else looks in the cache, which checks the manifest for them. */
 static void on_landed(struct order *order, const struct landing *landing)
@@ -171,7 +184,7 @@ static void on_landed(struct order *order, const struct landing *landing)
                                : OUTCOME_JOINED);
     else if (error && same_place &&
              (error->kind != ERROR_RETRY || ++query->lost_jobs == LOST_JOB_LIMIT))
-        fail(query, error);
+        fail_in_flight(query, landing);
     else if (!error && !landing->answer && !landing->lease_waits &&
              ++query->false_starts == FALSE_START_LIMIT)
         fail(query, &unstable);
@@ -221,7 +234,10 @@ void query_begin(struct ticket *ticket, struct packet *packet, const struct requ
     order->filing.packet = retain(packet);
     order->filing.request = *request;
     order->toolchain = toolchain_get(&request->toolchain);
-    if (packet->bytes.size > HASH_OFF_LOOP) {
+    if (++query_count > QUEUE_LIMIT) {
+        fail(query, &(struct error){ERROR_HANDBACK,
+                                    "the daemon's queue is at its limit of 16384 requests"});
+    } else if (packet->bytes.size > HASH_OFF_LOOP) {
         query->being_hashed = true;
         task_on_pool(&query->hashing, take_digests, on_hashed);
     } else {

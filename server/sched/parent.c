@@ -239,7 +239,7 @@ static void on_job_timeout(uv_timer_t *timer)
         fail_parent(job, job->stream ? "no answer" : "it cannot be reached");
         return;
     }
-    error_set(&error, ERROR_HANDBACK, "the compile ran past WARMJIT_JOB_TIMEOUT (%s)",
+    error_set(&error, ERROR_LIMIT, "the compile ran past WARMJIT_JOB_TIMEOUT (%s)",
               units_duration(settings.job_timeout).text);
     finish(job, NULL, &error);
 }

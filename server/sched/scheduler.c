@@ -6,6 +6,7 @@
 #include "server/base/log.h"
 #include "server/cache/counters.h"
 #include "server/cache/watch.h"
+#include "server/sched/backoff.h"
 #include "server/share/lease.h"
 
 /* A reply waits this many milliseconds for its result to be stored, so that what a client has been
@@ -26,6 +27,7 @@ struct run {
     char *why;
     uint64_t pch;
     moment began;
+    int64_t began_at; /* by clock_now() */
     struct job *job;
     int64_t abandoned; /* when it was first seen to have no riders, or 0 */
     bool speculative;  /* a build that no one waits for, and that gives way to any who come */
@@ -113,6 +115,7 @@ static void start_job(struct run *run, struct parent *parent, const size_t *pref
     /* A write through a mapping can leave a header's timestamps as they were, but raises an event.
      */
     run->began = moment_next();
+    run->began_at = clock_now();
     put_bool(put_key(&writer, "rehash"), !watch_quiet_since(pch_checked(run->pch)));
     if (prefix)
         put_uint(put_key(&writer, "prefix"), *prefix);
@@ -216,6 +219,7 @@ static void on_compiled(void *owner, struct packet *done, const struct error *er
     struct run *run = owner;
     struct pch_report report = end_job(run, done);
     struct answer *answer = done ? take_answer(done, report.time) : NULL;
+    run->landing.took = clock_now() - run->began_at;
     if (!answer) {
         run->landing.error = error ? error : &garbled;
         log_line("%.*s: %s", SPAN_ARG(request_title(&run->filing.request)),
@@ -226,6 +230,7 @@ static void on_compiled(void *owner, struct packet *done, const struct error *er
         land(run);
         return;
     }
+    backoff_forget(&run->filing.key);
     counter_add(COUNTER_COMPILES, 1);
     counter_add(COUNTER_COMPILE_NS, (uint64_t)report.time);
     counter_add(COUNTER_FAILED_COMPILES, answer->result.verdict != VERDICT_OK);

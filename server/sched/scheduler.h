@@ -17,6 +17,7 @@ struct landing {
     bool led;        /* the compile was started for this rider */
     struct span cwd; /* where it ran */
     moment began;
+    int64_t took;
     unsigned lease_waits; /* above 0 in that last case */
 };
 

@@ -21,7 +21,8 @@
 
 enum {
     CHILD_LIMIT = 8192, /* WARMJIT_JOBS at its highest, and as many PCH builds */
-    MEMORY_CHECK_MILLISECONDS = 200,
+    CHECK_MILLISECONDS = 200,
+    STOPPED_CHECKS = 10, /* a batch system that suspends a job stops this process too, and sooner */
     /* The first entries of `watched`; each child's socket follows. */
     CONTROL = 0,
     SIGNALS = 1,
@@ -32,6 +33,7 @@ struct child {
     pid_t pid;
     int fd;
     bool over_memory;
+    unsigned stopped; /* for how many checks in a row */
 };
 
 static struct child children[CHILD_LIMIT];
@@ -148,8 +150,10 @@ static void report_death(const struct session *session, const struct child *chil
 {
     struct error error;
     if (child->over_memory)
-        error_set(&error, ERROR_HANDBACK, "the compile needed more than WARMJIT_JOB_MEMORY (%s)",
+        error_set(&error, ERROR_LIMIT, "the compile needed more than WARMJIT_JOB_MEMORY (%s)",
                   units_size(session->memory).text);
+    else if (child->stopped >= STOPPED_CHECKS)
+        error_set(&error, ERROR_RETRY, "%s was stopped by a signal", session->facts.title);
     else if (WIFSIGNALED(status))
         error_set(&error, ERROR_RETRY, "%s died: %s", session->facts.title,
                   strsignal(WTERMSIG(status)));
@@ -196,13 +200,22 @@ static uint64_t memory_of(pid_t pid)
     return pages * (uint64_t)sysconf(_SC_PAGESIZE);
 }
 
-static void police(const struct session *session, bool check_memory)
+static bool is_stopped(pid_t pid)
+{
+    siginfo_t stop = {0};
+    return waitid(P_PID, (id_t)pid, &stop, WSTOPPED | WNOHANG | WNOWAIT) == 0 && stop.si_pid;
+}
+
+static void police(const struct session *session, bool check)
 {
     for (size_t i = 0; i < child_count; i++) {
         struct pollfd *socket = &watched[FIRST_CHILD + i];
-        if (check_memory && memory_of(children[i].pid) > session->memory)
-            children[i].over_memory = true;
-        if (socket->revents || children[i].over_memory) {
+        if (check && socket->fd >= 0) {
+            children[i].over_memory =
+                session->memory && memory_of(children[i].pid) > session->memory;
+            children[i].stopped = is_stopped(children[i].pid) ? children[i].stopped + 1 : 0;
+        }
+        if (socket->revents || children[i].over_memory || children[i].stopped >= STOPPED_CHECKS) {
             kill(children[i].pid, SIGKILL);
             *socket = (struct pollfd){.fd = -1};
         }
@@ -222,13 +235,12 @@ void supervise(const struct session *session)
         prefault_survey();
     int64_t next_check = 0;
     while (watched[SIGNALS].fd >= 0 && (watched[CONTROL].fd >= 0 || child_count)) {
-        bool capped = session->memory && child_count;
-        if (poll(watched, FIRST_CHILD + child_count, capped ? MEMORY_CHECK_MILLISECONDS : -1) < 0)
+        if (poll(watched, FIRST_CHILD + child_count, child_count ? CHECK_MILLISECONDS : -1) < 0)
             continue;
-        bool check_memory = capped && clock_now() >= next_check;
-        if (check_memory)
-            next_check = clock_now() + MEMORY_CHECK_MILLISECONDS * MILLISECOND / 2;
-        police(session, check_memory);
+        bool check = clock_now() >= next_check;
+        if (check)
+            next_check = clock_now() + CHECK_MILLISECONDS * MILLISECOND / 2;
+        police(session, check);
         if (watched[SIGNALS].revents)
             reap(session);
         if (session->warm && !child_count && spare.fd < 0 && !watched[CONTROL].revents &&

@@ -1,5 +1,7 @@
 """One client's or one worker's trouble is no one else's."""
 
+import contextlib
+import fcntl
 import os
 import random
 import signal
@@ -8,7 +10,7 @@ import struct
 import msgpack
 import pytest
 from harness import await_exit, kernel, until, write
-from wire import RefusedError, compile_body, frame
+from wire import RefusedError, compile_body, frame, socket_path
 
 COMPILE = ("compile", "k.cu", "--arch", "sm_80")
 
@@ -55,6 +57,43 @@ def test_a_compiler_that_always_crashes_is_one_clear_line(warmjit, gate):
     lines = client.communicate()[1].splitlines()
     assert client.returncode == 3 and "died: Aborted" in lines[-1]
     assert warmjit.stats()["entries"] == 0 and warmjit.compile(kernel(2)).status == 0
+
+
+def test_retries_of_a_crash_back_off(warmjit, gate):
+    def crash():
+        with warmjit.send(gate.kernel(1)) as connection:
+            for _ in range(2):
+                gate.next().release(b"a")
+            with pytest.raises(RefusedError, match="died: Aborted"):
+                connection.answer()
+
+    def refusal():
+        with contextlib.suppress(RefusedError):
+            return warmjit.compile(gate.kernel(1))
+
+    crash()
+    gate.open()
+    with pytest.raises(RefusedError, match=r"died: Aborted.*will not try it again for"):
+        warmjit.compile(gate.kernel(1))
+    assert warmjit.compile(gate.kernel(2)).cache == "miss"
+    assert until(refusal).cache == "miss" and warmjit.stats()["lost_jobs"] == 2
+
+
+def test_a_stopped_job_is_run_again(warmjit, gate):
+    with warmjit.send(gate.kernel(1)) as connection:
+        held = gate.next()
+        gate.open()
+        os.kill(held.pid, signal.SIGSTOP)
+        assert connection.answer().cache == "miss"
+    await_exit(held.pid)
+    assert "stopped by a signal" in (warmjit.cache / "daemon.log").read_text()
+
+
+def test_a_rank_that_is_stopped_while_starting_the_daemon_holds_up_no_one(warmjit):
+    warmjit.run("env", "--unit")
+    with open(socket_path(warmjit.cache).replace(".sock", ".start"), "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert warmjit.json(*COMPILE, env={"WARMJIT_PATIENCE": "4s"})["cache"] == "miss"
 
 
 @pytest.mark.parametrize(
