@@ -279,3 +279,32 @@ const struct command command_clear = {
     .options = (const struct option[]){JSON_OPTION, {0}},
     .run = run_clear,
 };
+
+static void print_verdict(wire_value found)
+{
+    uint64_t damaged = number(found, "damaged");
+    uint64_t sound = number(found, "entries");
+    if (get_bool(get_field(found, "rebuilt")))
+        puts("The database was damaged, and has been rebuilt from what could be read.");
+    if (damaged)
+        printf("Removed %" PRIu64 " damaged %s.\n", damaged, damaged == 1 ? "entry" : "entries");
+    printf("%" PRIu64 " %s sound.\n", sound, sound == 1 ? "entry is" : "entries are");
+}
+
+static int run_verify(struct arguments *arguments)
+{
+    return run_question(arguments, &(struct question){.type = "verify", .print = print_verdict});
+}
+
+const struct command command_verify = {
+    .name = "verify",
+    .summary = "Check the cache for damage, and repair it",
+    .help =
+        "verify [--json]\n\n"
+        "Checks the database and every entry in it. It removes damaged entries, and rebuilds a\n"
+        "damaged database around the rest. It also reports what the daemon has repaired "
+        "unasked.\n\n"
+        "  --json   print entries, damaged and rebuilt\n",
+    .options = (const struct option[]){JSON_OPTION, {0}},
+    .run = run_verify,
+};

@@ -27,8 +27,8 @@ struct command {
 
 extern const struct command command_compile, command_link, command_run, command_env, command_start,
     command_stop, command_status, command_stats, command_ls, command_explain, command_gc,
-    command_clear, command_doctor, command_warm, command_export, command_import, command_expand,
-    command_wrap, command_hipify, command_completion;
+    command_clear, command_verify, command_doctor, command_warm, command_export, command_import,
+    command_expand, command_wrap, command_hipify, command_completion;
 /* All of them, in the order of `warmjit --help`, and then NULL. */
 extern const struct command *const commands[];
 

@@ -1,10 +1,46 @@
 #include "server/base/log.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "common/files.h"
+
+static char file[PATH_MAX];
+static uint64_t file_limit;
+static atomic_uint_least64_t file_size; /* as far as this process has written it */
+
+static void open_file(void)
+{
+    int fd = open(file, O_WRONLY | O_CREAT | O_APPEND, 0600);
+    off_t end = fd >= 0 ? lseek(fd, 0, SEEK_END) : 0;
+    file_size = end > 0 ? (uint64_t)end : 0;
+    if (fd >= 0) {
+        dup2(fd, STDERR_FILENO);
+        close(fd);
+    }
+}
+
+void log_to_file(const char *path, uint64_t size_limit)
+{
+    path_format(file, "%s", path);
+    file_limit = size_limit;
+    open_file();
+    log_trim();
+}
+
+void log_trim(void)
+{
+    char older[PATH_MAX];
+    if (!file_limit || file_size <= file_limit || !path_format(older, "%s.old", file))
+        return;
+    rename(file, older);
+    open_file();
+}
 
 void log_line(const char *format, ...)
 {
@@ -17,5 +53,7 @@ void log_line(const char *format, ...)
     char date[32];
     time_t now = time(NULL);
     strftime(date, sizeof date, "%FT%TZ", gmtime_r(&now, &(struct tm){0}));
-    dprintf(STDERR_FILENO, "%s %s[%d]: %s\n", date, program_invocation_short_name, getpid(), text);
+    int size = dprintf(STDERR_FILENO, "%s %s[%d]: %s\n", date, program_invocation_short_name,
+                       getpid(), text);
+    file_size += size > 0 ? (uint64_t)size : 0;
 }

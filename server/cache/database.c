@@ -1,6 +1,7 @@
 #include "server/cache/database.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -9,7 +10,11 @@
 #include "server/base/log.h"
 #include "server/base/table.h"
 
-enum { SCHEMA_VERSION = 1 };
+enum { SCHEMA_VERSION = 1, PAGE_BYTES = 4096, LARGEST_LOG = 1 << 20, MEMORY_LIMIT = 64 << 20 };
+/* The index of the write-ahead log, and the pages that any commit touches. */
+enum { BESIDES = 128 << 10 };
+
+#define DB_ASIDE ".damaged"
 
 /* Times are nanoseconds, since 1970 where they are dates. Digests are SHA-256. */
 static const char schema[] =
@@ -28,7 +33,7 @@ static const char schema[] =
     "CREATE TABLE manifests (id BLOB PRIMARY KEY, data BLOB);"
     "CREATE TABLE lookups (path BLOB PRIMARY KEY, device INTEGER, inode INTEGER, size INTEGER,"
     "  mtime INTEGER, ctime INTEGER, digest BLOB);"
-    /* `files` is a stamped manifest of the compiler's own libraries. */
+    /* `files` is a stamped manifest of the compiler's own libraries, after its digest. */
     "CREATE TABLE toolchains (spec BLOB PRIMARY KEY, version BLOB, files BLOB);"
     "CREATE TABLE misses (id INTEGER PRIMARY KEY, time INTEGER, name BLOB, reason BLOB);"
     "CREATE TABLE counters (name BLOB PRIMARY KEY, value INTEGER) WITHOUT ROWID;"
@@ -51,11 +56,12 @@ static const char schema[] =
 
 /* With a write-ahead log, NORMAL may lose the last commits in a power cut but never the file. The
  * log needs shared memory and locks that network file systems do not keep. */
-#define EVERYWHERE "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA synchronous = NORMAL;"
-static const char local_settings[] =
-    EVERYWHERE "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 1048576;"
-               "PRAGMA wal_autocheckpoint = 256;";
-static const char network_settings[] = EVERYWHERE "PRAGMA journal_mode = TRUNCATE;";
+#define EVERYWHERE \
+    "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF;"
+#define LOCAL_SETTINGS                                                               \
+    EVERYWHERE "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = %" PRIu64 ";" \
+               "PRAGMA wal_autocheckpoint = %" PRIu64 ";"
+#define NETWORK_SETTINGS EVERYWHERE "PRAGMA journal_mode = TRUNCATE;"
 
 struct prepared {
     struct table_entry entry;
@@ -64,6 +70,9 @@ struct prepared {
 };
 
 static struct {
+    char *path;
+    bool local;
+    uint64_t size_limit;
     sqlite3 *handle;
     struct table prepared;
     bool in_transaction;
@@ -71,10 +80,22 @@ static struct {
     int last_logged;
     _Atomic(const char *) trouble;
     bool in_memory;
+    _Atomic bool damaged;
+    bool set_aside; /* and not yet salvaged */
 } db;
+
+/* The SQL is fixed, so a plain error or a broken constraint means that the schema or an index is
+ * not what was written. */
+static bool means_damage(int code)
+{
+    return code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR ||
+           code == SQLITE_CONSTRAINT;
+}
 
 static void note_failure(int code)
 {
+    if (means_damage(code) && !db.in_memory)
+        db.damaged = true;
     db.failed = true;
     if (!db.in_memory)
         db.trouble = sqlite3_errstr(code);
@@ -92,6 +113,31 @@ static int read_version(int *version)
     return code == SQLITE_OK ? sqlite3_finalize(statement) : code;
 }
 
+static uint64_t log_size(void)
+{
+    return db.size_limit / 16 < LARGEST_LOG ? db.size_limit / 16 : LARGEST_LOG;
+}
+
+static int apply_settings(bool local)
+{
+    char *settings = local ? xformat(LOCAL_SETTINGS, log_size(), log_size() / PAGE_BYTES + 1)
+                           : xformat(NETWORK_SETTINGS);
+    int code = sqlite3_exec(db.handle, settings, NULL, NULL, NULL);
+    free(settings);
+    return code;
+}
+
+static void close_handle(void)
+{
+    TABLE_FOREACH (struct prepared, prepared, &db.prepared) {
+        table_remove(&db.prepared, prepared);
+        sqlite3_finalize(prepared->statement);
+        free(prepared);
+    }
+    sqlite3_close(db.handle);
+    db.handle = NULL;
+}
+
 /* Returns SQLITE_FORMAT for a file from a later release. */
 static int try_open(const char *path, bool local)
 {
@@ -106,11 +152,11 @@ static int try_open(const char *path, bool local)
     if (code == SQLITE_OK && version > SCHEMA_VERSION)
         code = SQLITE_FORMAT;
     if (code == SQLITE_OK)
-        code = sqlite3_exec(db.handle, local ? local_settings : network_settings, NULL, NULL, NULL);
+        code = apply_settings(local);
     if (code == SQLITE_OK && version == 0)
         code = sqlite3_exec(db.handle, schema, NULL, NULL, NULL);
     if (code != SQLITE_OK)
-        db_close();
+        close_handle();
     return code;
 }
 
@@ -123,42 +169,96 @@ static int open_file(const char *path, bool local)
     return try_open(path, local);
 }
 
-static void set_aside(const char *path)
+static void set_aside(void)
 {
-    char *aside = xformat("%s.damaged", path);
-    log_line("%s is damaged; keeping it as %s and starting an empty cache", path, aside);
-    rename(path, aside);
-    free(aside);
+    static const char *const endings[] = {"", "-wal", "-shm", "-journal"};
+    log_line("%s is damaged; starting a new one, with the entries that can be saved", db.path);
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        char *from = xformat("%s%s", db.path, endings[i]);
+        char *to = xformat("%s" DB_ASIDE "%s", db.path, endings[i]);
+        if (rename(from, to) != 0)
+            unlink(to);
+        free(from);
+        free(to);
+    }
+    db.set_aside = true;
 }
 
-void db_open(const char *directory, bool local)
+static void open_or_replace(bool known_damaged)
 {
-    char *path = xformat("%s/cache.db", directory);
-    int code = open_file(path, local);
-    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) {
-        set_aside(path);
-        code = open_file(path, local);
+    int code = known_damaged ? SQLITE_CORRUPT : open_file(db.path, db.local);
+    if (means_damage(code)) {
+        set_aside();
+        code = open_file(db.path, db.local);
     }
-    if (code != SQLITE_OK) {
-        db.in_memory = true;
-        db.trouble =
-            code == SQLITE_FORMAT ? "it was written by a newer warmjit" : sqlite3_errstr(code);
-        log_line("cannot use %s: %s; caching in memory only", path, db_trouble());
-        if (try_open(":memory:", true) != SQLITE_OK)
-            abort();
-    }
-    free(path);
+    db.damaged = false;
+    db.in_memory = code != SQLITE_OK;
+    db.trouble = !db.in_memory           ? NULL
+                 : code == SQLITE_FORMAT ? "it was written by a newer warmjit"
+                                         : sqlite3_errstr(code);
+    if (!db.in_memory)
+        return;
+    log_line("cannot use %s: %s; caching in memory only", db.path, db_trouble());
+    if (try_open(":memory:", true) != SQLITE_OK)
+        abort();
+}
+
+void db_open(const char *directory, bool local, uint64_t size_limit)
+{
+    db.path = xformat("%s/cache.db", directory);
+    db.local = local;
+    db.size_limit = size_limit;
+    open_or_replace(false);
 }
 
 void db_close(void)
 {
-    TABLE_FOREACH (struct prepared, prepared, &db.prepared) {
-        table_remove(&db.prepared, prepared);
-        sqlite3_finalize(prepared->statement);
-        free(prepared);
+    close_handle();
+    free(db.path);
+}
+
+bool db_is_damaged(void)
+{
+    return db.damaged;
+}
+
+void db_check(void)
+{
+    db_shrink(true);
+    sqlite3_db_release_memory(db.handle); /* it is the file that is in question */
+    for (sqlite3_stmt *rows = DB_QUERY("PRAGMA integrity_check(1)", db_none); db_next(rows);)
+        if (!span_is(db_get_bytes(rows, 0), "ok"))
+            db.damaged = true;
+}
+
+char *db_take_damaged(void)
+{
+    if (db.damaged) {
+        close_handle();
+        open_or_replace(true);
     }
-    sqlite3_close(db.handle);
-    db.handle = NULL;
+    bool set_aside = db.set_aside;
+    db.set_aside = false;
+    return set_aside ? xformat("%s" DB_ASIDE, db.path) : NULL;
+}
+
+uint64_t db_size_limit(void)
+{
+    return db.in_memory && db.size_limit > MEMORY_LIMIT ? MEMORY_LIMIT : db.size_limit;
+}
+
+int64_t db_row_limit(int64_t most)
+{
+    enum { BYTES_FOR_EACH = 2048, FEWEST = 64 }; /* a row takes about an eighth of that */
+    uint64_t rows = db_size_limit() / BYTES_FOR_EACH + FEWEST;
+    return rows < (uint64_t)most ? (int64_t)rows : most;
+}
+
+uint64_t db_footprint(void)
+{
+    int64_t pages =
+        DB_NUMBER("PRAGMA page_count", db_none) - DB_NUMBER("PRAGMA freelist_count", db_none);
+    return (uint64_t)(pages * DB_NUMBER("PRAGMA page_size", db_none)) + 3 * log_size() + BESIDES;
 }
 
 const char *db_trouble(void)

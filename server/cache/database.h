@@ -11,10 +11,25 @@
 
 /* Never fails: a damaged file is set aside, and one that is newer or cannot be written is left
  * alone in favour of a database in memory. */
-void db_open(const char *directory, bool local);
+void db_open(const char *directory, bool local, uint64_t size_limit);
 void db_close(void);
 /* Why results are not reaching the disk, or NULL if they are. For any thread. */
 const char *db_trouble(void);
+
+/* Whether a statement has found the file itself to be damaged. For any thread. */
+bool db_is_damaged(void);
+/* Looks for such damage everywhere. */
+void db_check(void);
+/* Replaces a damaged file with an empty one. Returns the path of a file that has been set aside,
+ * now or at the start, for the caller to free; or NULL. */
+char *db_take_damaged(void);
+
+/* WARMJIT_MAX_SIZE, or less for a database in memory. */
+uint64_t db_size_limit(void);
+/* How many rows a table of side matters may keep: `most`, unless the size limit is small. */
+int64_t db_row_limit(int64_t most);
+/* The most that its files take on disk, apart from a large commit. */
+uint64_t db_footprint(void);
 
 struct db_value {
     bool is_number;

@@ -43,7 +43,8 @@ void explain_record(const struct new_entry *entry, struct span reason, struct sp
         buffer_printf(&text, " (not stored: %.*s)", SPAN_ARG(unstored));
     DB_RUN("INSERT INTO misses VALUES (NULL, ?, ?, ?)", db_int(clock_wall()), db_bytes(entry->name),
            db_bytes(xspan(&text)));
-    DB_RUN("DELETE FROM misses WHERE id <= last_insert_rowid() - ?", db_int(MISSES_KEPT));
+    DB_RUN("DELETE FROM misses WHERE id <= last_insert_rowid() - ?",
+           db_int(db_row_limit(MISSES_KEPT)));
     db_commit();
     buffer_free(&text);
 }

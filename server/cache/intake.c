@@ -18,13 +18,6 @@ struct deposit {
     struct waitlist waiters;
 };
 
-static uint64_t limit;
-
-void intake_open(uint64_t size_limit)
-{
-    limit = size_limit;
-}
-
 size_t intake_evicted(struct buffer *removed)
 {
     size_t count = removed->size / sizeof(struct entry_id);
@@ -44,7 +37,7 @@ static void write_deposit(struct task *task)
     deposit->entry.recipe = xspan(&recipe);
     explain_record(&deposit->entry, span_of(deposit->why), deposit->unstored);
     if (!deposit->unstored.size)
-        store_put(&deposit->entry, limit, &deposit->removed);
+        store_put(&deposit->entry, &deposit->removed);
     buffer_free(&recipe);
 }
 
@@ -122,7 +115,7 @@ static void write_shipment(struct task *task)
     struct shipment *shipment = (struct shipment *)task;
     size_t count;
     for (const struct parcel *parcel = parcels_in(&shipment->parcels, &count); count; count--)
-        store_put(&parcel++->entry, limit, &shipment->removed);
+        store_put(&parcel++->entry, &shipment->removed);
 }
 
 static void finish_shipment(struct task *task)

@@ -16,8 +16,6 @@ struct filing {
     char compiler[64]; /* name and version, for people */
 };
 
-void intake_open(uint64_t size_limit);
-
 /* `done` is the worker's frame, and `why` the reason for the miss if the cache gave one. Retains or
  * copies what it needs, and wakes `stored` once the database has been written. */
 void intake_submit(const struct filing *filing, struct packet *done, struct answer *answer,

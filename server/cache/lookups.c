@@ -4,6 +4,7 @@
 
 #include "common/clock.h"
 #include "common/files.h"
+#include "common/hash.h"
 #include "server/base/alloc.h"
 #include "server/base/task.h"
 #include "server/cache/counters.h"
@@ -156,6 +157,20 @@ static struct check *checks_of(struct round *round, size_t *count)
     return (struct check *)(void *)round->checks.data;
 }
 
+/* A row's last column: the digest, and a checksum, since a wrong one would be believed for good. */
+struct kept_digest {
+    struct digest digest;
+    uint64_t sum;
+};
+
+static struct kept_digest keep_digest(struct span path, const struct sighting *seen)
+{
+    uint64_t sum = hash_bytes(hash_bytes(HASH_SEED, path), digest_span(&seen->digest));
+    return (struct kept_digest){
+        seen->digest,
+        hash_bytes(sum, (struct span){(const char *)&seen->stamp, sizeof seen->stamp})};
+}
+
 static void recall_digests(struct task *task)
 {
     size_t count;
@@ -173,7 +188,12 @@ static void recall_digests(struct task *task)
             seen->stamp =
                 (struct stamp){db_get_uint(rows, 0), db_get_uint(rows, 1), db_get_uint(rows, 2),
                                db_get_int(rows, 3), db_get_int(rows, 4)};
-            seen->hashed = seen->settled = digest_read(&seen->digest, db_get_bytes(rows, 5));
+            struct span row = db_get_bytes(rows, 5);
+            if (row.size != sizeof(struct kept_digest))
+                continue;
+            memcpy(&seen->digest, row.data, sizeof seen->digest);
+            struct kept_digest kept = keep_digest(span_of(check->lookup->path), seen);
+            seen->hashed = seen->settled = memcmp(&kept, row.data, row.size) == 0;
         }
     }
     db_commit();
@@ -293,13 +313,15 @@ static void save(struct task *task)
         struct sighting seen;
         memcpy(&seen, rest.data, sizeof seen);
         rest = span_from(rest, sizeof seen);
-        DB_RUN("REPLACE INTO lookups VALUES (?, ?, ?, ?, ?, ?, ?)", db_bytes(span_cut(&rest, '\0')),
+        struct span path = span_cut(&rest, '\0');
+        struct kept_digest kept = keep_digest(path, &seen);
+        DB_RUN("REPLACE INTO lookups VALUES (?, ?, ?, ?, ?, ?, ?)", db_bytes(path),
                db_uint(seen.stamp.device), db_uint(seen.stamp.inode), db_uint(seen.stamp.size),
                db_int(seen.stamp.mtime), db_int(seen.stamp.ctime),
-               db_bytes(digest_span(&seen.digest)));
+               db_bytes((struct span){(const char *)&kept, sizeof kept}));
     }
     DB_RUN("DELETE FROM lookups WHERE rowid <= (SELECT max(rowid) FROM lookups) - ?",
-           db_int(DATABASE_LIMIT));
+           db_int(db_row_limit(DATABASE_LIMIT)));
     db_commit();
 }
 

@@ -11,18 +11,50 @@
 
 /* What an entry's row and its five index records take, beyond its blobs. */
 enum { ROW_OVERHEAD = 384 };
+/* An empty database takes a good part of this, so a lower limit is only on the entries' own bytes.
+ */
+enum { SMALLEST_DISK_LIMIT = 1 << 20 };
 
 #define BY_ID "key = ? AND manifest = ?"
 #define ID_VALUES(id) db_bytes(digest_span(&(id)->key)), db_bytes(digest_span(&(id)->manifest))
 
+static uint64_t damaged_count;
+
+uint64_t store_take_damage(void)
+{
+    uint64_t count = damaged_count;
+    damaged_count = 0;
+    return count;
+}
+
+static void remove_damaged(sqlite3_stmt *deletion)
+{
+    for (; db_next(deletion); damaged_count++)
+        log_line("removing a damaged entry");
+}
+
+bool store_unpack_manifest(const struct digest *id, struct span packed, struct buffer *manifest)
+{
+    if (!decompress(packed, manifest))
+        return false;
+    struct digest actual = digest_of(buffer_span(manifest));
+    return digest_equal(&actual, id);
+}
+
+bool store_unpack_result(const struct entry_id *id, struct span seal, struct span packed,
+                         struct buffer *result)
+{
+    if (!decompress(packed, result))
+        return false;
+    struct digest actual = entry_seal(id, buffer_span(result));
+    return span_equal(digest_span(&actual), seal);
+}
+
 static struct manifest *unpack_manifest(const struct digest *id, struct span packed)
 {
     struct buffer bytes = {0};
-    struct manifest *manifest = NULL;
-    if (decompress(packed, &bytes)) {
-        struct digest actual = digest_of(buffer_span(&bytes));
-        manifest = digest_equal(&actual, id) ? manifest_decode(buffer_span(&bytes)) : NULL;
-    }
+    struct manifest *manifest =
+        store_unpack_manifest(id, packed, &bytes) ? manifest_decode(buffer_span(&bytes)) : NULL;
     buffer_free(&bytes);
     return manifest;
 }
@@ -48,10 +80,14 @@ void store_variants(const struct digest *key, struct buffer *variants)
             any_damaged = true;
         }
     }
-    if (any_damaged) {
-        log_line("removing a damaged manifest, and the entries that depend on it");
-        DB_RUN("DELETE FROM entries WHERE manifest = ?", db_bytes(digest_span(&damaged)));
-    }
+    if (any_damaged)
+        remove_damaged(DB_QUERY("DELETE FROM entries WHERE manifest = ? RETURNING 1",
+                                db_bytes(digest_span(&damaged))));
+}
+
+void store_remove_damaged(const struct entry_id *id)
+{
+    remove_damaged(DB_QUERY("DELETE FROM entries WHERE " BY_ID " RETURNING 1", ID_VALUES(id)));
 }
 
 bool store_result(const struct entry_id *id, struct buffer *result)
@@ -60,16 +96,10 @@ bool store_result(const struct entry_id *id, struct buffer *result)
         "SELECT seal, data FROM entries JOIN results ON entry = id WHERE " BY_ID, ID_VALUES(id));
     if (!db_next(rows))
         return false;
-    bool sound = decompress(db_get_bytes(rows, 1), result);
-    if (sound) {
-        struct digest seal = entry_seal(id, buffer_span(result));
-        sound = span_equal(digest_span(&seal), db_get_bytes(rows, 0));
-    }
+    bool sound = store_unpack_result(id, db_get_bytes(rows, 0), db_get_bytes(rows, 1), result);
     db_abandon(rows);
-    if (!sound) {
-        log_line("removing a damaged entry");
-        DB_RUN("DELETE FROM entries WHERE " BY_ID, ID_VALUES(id));
-    }
+    if (!sound)
+        store_remove_damaged(id);
     return sound;
 }
 
@@ -91,9 +121,7 @@ bool store_parcel(const struct entry_id *id, struct parcel *parcel)
                                   .compile_time = db_get_int(rows, 3)};
         digest_read(&entry.source, db_get_bytes(rows, 1));
         parcel_fill(parcel, &entry);
-        found = decompress(db_get_bytes(rows, 4), &parcel->manifest);
-        struct digest actual = digest_of(buffer_span(&parcel->manifest));
-        found = found && digest_equal(&actual, &id->manifest);
+        found = store_unpack_manifest(&id->manifest, db_get_bytes(rows, 4), &parcel->manifest);
         db_abandon(rows);
     }
     buffer_free(&result);
@@ -154,13 +182,19 @@ static bool remove_first(sqlite3_stmt *rows, struct buffer *removed)
     return DB_NUMBER("DELETE FROM entries WHERE id = ? RETURNING 1", db_int(row));
 }
 
-static void evict(uint64_t size_limit, int64_t used_after, struct buffer *removed)
+/* A commit goes through the write-ahead log, so for a moment it is on disk twice. */
+static bool has_room(uint64_t size_limit, uint64_t coming)
 {
-    while (
-        remove_first(DB_QUERY("SELECT id, key, manifest FROM entries WHERE used <= ?"
-                              " ORDER BY used LIMIT 1",
-                              db_int(store_totals().bytes > size_limit ? INT64_MAX : used_after)),
-                     removed))
+    return size_limit < SMALLEST_DISK_LIMIT ? store_totals().bytes + coming <= size_limit
+                                            : db_footprint() + 2 * coming <= size_limit;
+}
+
+static void evict(uint64_t size_limit, uint64_t coming, int64_t used_after, struct buffer *removed)
+{
+    while (remove_first(DB_QUERY("SELECT id, key, manifest FROM entries WHERE used <= ?"
+                                 " ORDER BY used LIMIT 1",
+                                 db_int(has_room(size_limit, coming) ? used_after : INT64_MAX)),
+                        removed))
         continue;
 }
 
@@ -175,25 +209,26 @@ static void commit_removals(struct buffer *removed)
 void store_evict(uint64_t size_limit, int64_t used_after, struct buffer *removed)
 {
     db_begin();
-    evict(size_limit, used_after, removed);
+    evict(size_limit, 0, used_after, removed);
     commit_removals(removed);
 }
 
-static void insert(const struct new_entry *entry, uint64_t size_limit)
+static void insert(const struct new_entry *entry, struct buffer *removed)
 {
     struct db_value manifest_id = db_bytes(digest_span(&entry->id.manifest));
     struct buffer result = {0};
     struct buffer manifest = {0};
+    uint64_t size_limit = db_size_limit();
     DB_RUN("DELETE FROM entries WHERE " BY_ID, ID_VALUES(&entry->id));
     uint64_t size = compress(entry->result, EFFORT_QUICK, &result).size + entry->name.size * 2 +
                     entry->recipe.size + ROW_OVERHEAD;
-    if (!DB_NUMBER("SELECT 1 FROM manifests WHERE id = ?", manifest_id))
-        compress(entry->manifest, EFFORT_QUICK, &manifest);
+    uint64_t whole = size + compress(entry->manifest, EFFORT_QUICK, &manifest).size;
 
     /* One that cannot fit would push out every other entry, and then itself. */
-    if (size + manifest.size <= size_limit) {
-        if (manifest.size)
-            DB_RUN("INSERT INTO manifests VALUES (?, ?)", manifest_id, db_bytes(xspan(&manifest)));
+    if (whole <= (size_limit < SMALLEST_DISK_LIMIT ? size_limit : size_limit / 4)) {
+        evict(size_limit, whole, 0, removed);
+        DB_RUN("INSERT OR IGNORE INTO manifests VALUES (?, ?)", manifest_id,
+               db_bytes(xspan(&manifest)));
         struct digest seal = entry_seal(&entry->id, entry->result);
         int64_t now = clock_wall();
         DB_RUN("INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)",
@@ -207,15 +242,14 @@ static void insert(const struct new_entry *entry, uint64_t size_limit)
     buffer_free(&manifest);
 }
 
-void store_put(const struct new_entry *entry, uint64_t size_limit, struct buffer *removed)
+void store_put(const struct new_entry *entry, struct buffer *removed)
 {
     db_begin();
-    insert(entry, size_limit);
+    insert(entry, removed);
     remove_first(DB_QUERY("SELECT id, key, manifest FROM entries WHERE key = ?"
                           " ORDER BY used DESC LIMIT 1 OFFSET ?",
                           db_bytes(digest_span(&entry->id.key)), db_int(STORE_VARIANT_LIMIT)),
                  removed);
-    evict(size_limit, 0, removed);
     commit_removals(removed);
 }
 

@@ -39,10 +39,18 @@ void store_ids(struct buffer *ids);
 void store_note_uses(const struct entry_use *uses, size_t count);
 
 /* Both append a `struct entry_id` to `removed` for each entry that they remove. */
-void store_put(const struct new_entry *entry, uint64_t size_limit, struct buffer *removed);
+void store_put(const struct new_entry *entry, struct buffer *removed);
 /* Removes entries, the least recently used first, until the rest fit in `size_limit` and were all
  * used after `used_after`. */
 void store_evict(uint64_t size_limit, int64_t used_after, struct buffer *removed);
+
+/* Both append what a row holds, and fail if it is damaged. */
+bool store_unpack_manifest(const struct digest *id, struct span packed, struct buffer *manifest);
+bool store_unpack_result(const struct entry_id *id, struct span seal, struct span packed,
+                         struct buffer *result);
+void store_remove_damaged(const struct entry_id *id);
+/* How many damaged entries have been removed since the last call. */
+uint64_t store_take_damage(void);
 
 struct store_totals store_totals(void);
 /* Writes an array of maps, for the most recently used `limit` entries. */

@@ -13,6 +13,7 @@
 #include "server/daemon/config.h"
 #include "server/daemon/lifecycle.h"
 #include "server/daemon/serve.h"
+#include "server/sched/backoff.h"
 #include "server/sched/scheduler.h"
 
 /* A call that needs the database. */
@@ -148,6 +149,7 @@ static void finish_collecting(struct task *task)
     if (errand->everything) {
         index_trim(0); /* failures are in memory alone */
         pch_forget(0);
+        backoff_forget(NULL);
     }
     if (errand->after.bytes > errand->limit) {
         struct error error;

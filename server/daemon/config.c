@@ -1,5 +1,7 @@
 #include "server/daemon/config.h"
 
+#include <sys/resource.h>
+
 #include "common/clock.h"
 #include "common/settings.h"
 #include "protocol/worker.h"
@@ -29,6 +31,9 @@ static void set_defaults(void)
     config.pch_size = least(2 * GIBIBYTE, resources.memory / 8);
     config.remote = (struct remote_settings){2 * SECOND, 10 * SECOND, SECOND * 60 * 10};
     config.watch = true;
+    struct rlimit files = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_NOFILE, &files);
+    config.clients = files.rlim_cur - least(files.rlim_cur * 3 / 4, 64 + 2 * config.jobs);
 }
 
 /* A socket takes 0 for no limit, and a lease must outlast the time that it takes to renew. */

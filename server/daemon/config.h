@@ -14,6 +14,7 @@ struct config {
     uint64_t max_size;
     uint64_t pch_size;
     unsigned jobs;
+    uint64_t clients;    /* as many as leave descriptors for the work itself */
     uint64_t job_memory; /* for these three, 0 means no limit */
     int64_t job_timeout;
     int64_t idle_timeout;

@@ -9,6 +9,7 @@
 #include "server/daemon/config.h"
 #include "server/daemon/serve.h"
 #include "server/daemon/transfer.h"
+#include "server/daemon/verify.h"
 
 enum {
     /* Past this, only clients with nothing outstanding are read, so a hit is never held up. */
@@ -17,6 +18,7 @@ enum {
     BYTES_ARRIVING = 32 << 20,
     LARGE_FRAME = 32 << 10,
     CALL_OVERHEAD = 4096,
+    IDLE_MILLISECONDS = 250,
     /* Past this, a client is not read until it has caught up. */
     UNSENT_LIMIT = 4 << 20,
 };
@@ -26,6 +28,7 @@ struct connection {
     struct stream *stream;
     int pid;
     bool greeted;
+    uint64_t active; /* when it was last read or written, by uv_now() */
     size_t arriving;
     bool in_line; /* its large frame is waiting to be read */
     TAILQ_ENTRY(connection) line_link;
@@ -36,10 +39,19 @@ static const struct {
     const char *type;
     call_handler *handle;
 } handlers[] = {
-    {"compile", serve_request}, {"link", serve_request},     {"status", admin_status},
-    {"stats", admin_stats},     {"list", admin_list},        {"explain", admin_explain},
-    {"gc", admin_gc},           {"clear", admin_clear},      {"stop", admin_stop},
-    {"bypass", admin_bypass},   {"export", transfer_export}, {"import", transfer_import},
+    {"compile", serve_request},
+    {"link", serve_request},
+    {"status", admin_status},
+    {"stats", admin_stats},
+    {"list", admin_list},
+    {"explain", admin_explain},
+    {"gc", admin_gc},
+    {"clear", admin_clear},
+    {"stop", admin_stop},
+    {"bypass", admin_bypass},
+    {"verify", verify_cache},
+    {"export", transfer_export},
+    {"import", transfer_import},
 };
 
 static LIST_HEAD(, connection) connections;
@@ -62,6 +74,7 @@ static void set_in_line(struct connection *connection, bool in_line)
 
 static void update_reading(struct connection *connection)
 {
+    connection->active = uv_now(uv_default_loop());
     bytes_arriving -= connection->arriving;
     connection->arriving = stream_partial(connection->stream);
     bytes_arriving += connection->arriving;
@@ -238,6 +251,7 @@ void connection_accept(uv_stream_t *listener)
         free(connection);
         return;
     }
+    connection->active = uv_now(uv_default_loop());
     TAILQ_INIT(&connection->calls);
     LIST_INSERT_HEAD(&connections, connection, link);
     connection_count++;
@@ -248,6 +262,20 @@ void connection_accept(uv_stream_t *listener)
     connection->pid = peer.pid;
     if (peer.uid != geteuid())
         on_end(connection, &(struct error){ERROR_REFUSED, "the daemon belongs to another user"});
+}
+
+bool connections_make_room(void)
+{
+    if (connection_count < config.clients)
+        return true;
+    uint64_t before = uv_now(uv_default_loop()) - IDLE_MILLISECONDS;
+    for (struct connection *c = LIST_FIRST(&connections); c; c = LIST_NEXT(c, link)) {
+        if (c->active < before && TAILQ_EMPTY(&c->calls) && !c->in_line) {
+            close_connection(c);
+            return true;
+        }
+    }
+    return false;
 }
 
 int connection_pid(const struct connection *connection)

@@ -25,6 +25,9 @@ void call_begin(struct call *call, struct connection *connection, const struct p
 void call_reply(struct call *call, struct writer *writer, void *lender);
 void call_fail(struct call *call, const struct error *error);
 
+/* Whether there are descriptors for another client, perhaps after hanging up on an idle one, which
+ * will connect again when it has to. */
+bool connections_make_room(void);
 void connection_accept(uv_stream_t *listener);
 int connection_pid(const struct connection *connection);
 int connection_fd(const struct connection *connection);

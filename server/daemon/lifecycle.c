@@ -10,11 +10,14 @@
 #include "server/base/task.h"
 #include "server/cache/counters.h"
 #include "server/cache/database.h"
+#include "server/cache/repair.h"
 #include "server/cache/watch.h"
 #include "server/daemon/config.h"
 #include "server/daemon/listener.h"
 #include "server/daemon/serve.h"
 #include "server/daemon/transfer.h"
+#include "server/daemon/verify.h"
+#include "server/sched/backoff.h"
 #include "server/sched/scheduler.h"
 #include "server/share/shelf.h"
 
@@ -67,6 +70,8 @@ static void on_after_events(uv_check_t *check)
 {
     (void)check;
     index_trim(INDEX_LIMIT);
+    listener_admit();
+    verify_mend();
     if (life.state == DRAINING && !is_busy() &&
         (!connections_have_unsent() || clock_now() - life.last_busy > FLUSH_PATIENCE))
         close_down();
@@ -80,6 +85,7 @@ static void on_tick(uv_timer_t *timer)
         life.last_busy = now;
     life.requested = false;
 
+    log_trim();
     connections_beat();
     serve_expire();
     scheduler_expire(config.job_grace);
@@ -120,10 +126,11 @@ void lifecycle_stop(const char *reason)
     uv_timer_start(&life.tick, on_tick, 1, TICK_MILLISECONDS); /* turns the loop once more */
 }
 
-static void enforce_size_limit(struct task *task)
+static void prepare_store(struct task *task)
 {
     (void)task;
     struct buffer removed = {0}; /* nothing is in memory yet */
+    repair_database();
     store_evict(config.max_size, 0, &removed);
     buffer_free(&removed);
 }
@@ -154,14 +161,13 @@ bool lifecycle_open(struct error *error)
     if (!listener_open(error))
         return false;
     directory_remove(config.places.scratch); /* left by a daemon that was killed */
-    db_open(config.places.cache, config.places.cache_is_local);
+    db_open(config.places.cache, config.places.cache_is_local, config.max_size);
     counters_open();
     tasks_open();
-    task_on_database(NEW(struct task), enforce_size_limit, task_free);
+    task_on_database(NEW(struct task), prepare_store, task_free);
     if (config.watch)
         watch_open();
     lookups_open(config.immutable);
-    intake_open(config.max_size);
     parents_open(&(struct parent_settings){config.worker, config.places.scratch, config.job_memory,
                                            config.job_timeout});
     remotes_open(&config.remote);
@@ -190,6 +196,7 @@ void lifecycle_run(void)
     index_trim(0);
     lookups_close();
     pch_close();
+    backoff_forget(NULL);
     watch_close();
     shelf_close();
     remotes_close();

@@ -22,6 +22,7 @@ static char lock_path[PATH_MAX];
 static struct stat lock_status;
 static struct stat socket_status;
 static uv_pipe_t *listening;
+static bool knocking; /* a client is waiting to be accepted */
 static bool borrowed; /* the socket is a service manager's, and outlives the daemon */
 
 static struct sockaddr_un address_of_socket(void)
@@ -101,10 +102,21 @@ bool listener_lock(struct error *error)
     return !cause || error_errno(error, ERROR_SERVICE, "cannot lock %s", lock_path);
 }
 
+/* libuv accepts no other until this one has been, so the rest wait in the backlog. */
+void listener_admit(void)
+{
+    if (knocking && connections_make_room()) {
+        knocking = false;
+        connection_accept((uv_stream_t *)listening);
+    }
+}
+
 static void on_connection(uv_stream_t *listener, int status)
 {
-    if (status == 0)
-        connection_accept(listener);
+    (void)listener;
+    knocking = status == 0;
+    if (knocking)
+        listener_admit();
     else
         log_line("cannot accept a client: %s", uv_strerror(status));
 }
@@ -114,6 +126,7 @@ static void stop_listening(void)
     if (listening)
         uv_close((uv_handle_t *)listening, handle_free);
     listening = NULL;
+    knocking = false;
 }
 
 /* Clients work the path out for themselves, so a socket elsewhere would never be used. */

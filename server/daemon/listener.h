@@ -9,6 +9,8 @@
  * lock and is listening. The lock is held until the process ends. */
 bool listener_lock(struct error *error);
 bool listener_open(struct error *error);
+/* Accepts a client that has had to wait for a descriptor, if there is one now. */
+void listener_admit(void);
 /* Puts the socket back if a cleaner of /tmp has taken it. Returns false if the cache directory has
  * been removed, in which case the daemon should make way for one that starts afresh. */
 bool listener_check(void);

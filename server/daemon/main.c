@@ -3,17 +3,17 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/files.h"
 #include "common/process.h"
+#include "server/base/log.h"
 #include "server/daemon/config.h"
 #include "server/daemon/lifecycle.h"
 #include "server/daemon/listener.h"
 #include "server/daemon/resources.h"
 
-enum { EXIT_USAGE = 2, EXIT_SERVICE = 3, LOG_LIMIT = 1 << 20 };
+enum { EXIT_USAGE = 2, EXIT_SERVICE = 3, SHORTEST_LOG = 16 << 10, LONGEST_LOG = 1 << 20 };
 
 static const char usage[] =
     "Usage: warmjitd [--detach]\n"
@@ -60,20 +60,16 @@ static int release_starter(int starter, int status)
 static void redirect_to_log(void)
 {
     char path[PATH_MAX];
-    char older[PATH_MAX];
-    struct stat status;
     path_format(path, "%s/daemon.log", config.places.cache);
-    if (stat(path, &status) == 0 && status.st_size > LOG_LIMIT &&
-        path_format(older, "%s.old", path))
-        rename(path, older);
     int null = open("/dev/null", O_RDWR);
-    int log = open(path, O_WRONLY | O_CREAT | O_APPEND, 0600);
-    dup2(null, STDIN_FILENO);
-    dup2(null, STDOUT_FILENO);
-    dup2(log >= 0 ? log : null, STDERR_FILENO);
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        dup2(null, fd);
     close(null);
-    if (log >= 0)
-        close(log);
+    /* It counts against the cache's size, and so does the one before it. */
+    uint64_t share = config.max_size / 64;
+    log_to_file(path, share < SHORTEST_LOG  ? SHORTEST_LOG
+                      : share < LONGEST_LOG ? share
+                                            : LONGEST_LOG);
 }
 
 /* systemd's protocol, which is small enough to need no library. */

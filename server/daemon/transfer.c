@@ -6,7 +6,6 @@
 #include "server/base/task.h"
 #include "server/cache/database.h"
 #include "server/cache/intake.h"
-#include "server/daemon/config.h"
 #include "server/share/bundle_read.h"
 #include "server/share/bundle_write.h"
 
@@ -230,7 +229,7 @@ static void write_to_store(struct task *task)
             transfer->present++;
             continue;
         }
-        store_put(&parcel->entry, config.max_size, &transfer->removed);
+        store_put(&parcel->entry, &transfer->removed);
         *(store_has(&parcel->id) ? &transfer->added : &transfer->evicted) += 1;
         if (db_trouble())
             transfer->failed = !error_set(&transfer->error, ERROR_SERVICE,

@@ -145,9 +145,14 @@ static void read_record(struct task *task)
                                   db_bytes(digest_span(&errand->toolchain->id)));
     if (!db_next(rows))
         return;
-    errand->title = xstring(db_get_bytes(rows, 0));
-    struct span files = db_get_bytes(rows, 1);
-    buffer_append(&errand->files, files.data, files.size);
+    struct span row = db_get_bytes(rows, 1);
+    struct span files =
+        span_from(row, row.size < sizeof(struct digest) ? 0 : sizeof(struct digest));
+    struct digest seal = digest_of(files);
+    if (span_starts(row, digest_span(&seal))) {
+        errand->title = xstring(db_get_bytes(rows, 0));
+        buffer_append(&errand->files, files.data, files.size);
+    }
     db_abandon(rows);
 }
 
@@ -198,6 +203,7 @@ static bool take_loaded(struct toolchain *toolchain, wire_value body)
 
     struct errand *errand = errand_for(toolchain);
     errand->title = xstring(span_of(toolchain->title));
+    buffer_append(&errand->files, claim_id(toolchain->claim), sizeof(struct digest));
     buffer_append(&errand->files, files.data, files.size);
     task_on_database(&errand->task, write_record, free_errand);
     return true;

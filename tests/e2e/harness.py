@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import random
 import re
 import select
 import signal
@@ -19,6 +20,7 @@ from wire import PATIENCE, Connection, compile_body, compiler_of, socket_path
 
 ROOT = Path(__file__).parents[2]
 PROGRAMS = ROOT / "tests/e2e/programs"
+NOBODY = 65534
 SETTLING_SECONDS = 2.2
 ENTRY = """extern "C" __device__ float conductivity(float);
 extern "C" __global__ void apply(float *x) { *x = conductivity(*x) * SCALE; }
@@ -34,6 +36,13 @@ needs_mounts = pytest.mark.skipif(
 
 def kernel(value, prefix="", **fields):
     return Request(f"{prefix}\n__global__ void k(int *p) {{ *p = {value}; }}\n", **fields)
+
+
+def bulky(seed):
+    """About 20 KB that do not compress."""
+    generator = random.Random(seed)
+    numbers = ",".join(str(generator.getrandbits(31)) for _ in range(2000))
+    return kernel("data[p[1]]", f"__device__ int data[] = {{{numbers}}};", name=f"{seed}.cu")
 
 
 def sibling(request, tag):

@@ -8,11 +8,10 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import await_exit, is_running, kernel, needs_mounts, needs_root, until, write
+from harness import NOBODY, await_exit, is_running, kernel, needs_mounts, needs_root, until, write
 from wire import socket_path
 
 COMPILE = ("compile", "k.cu", "--arch", "sm_80")
-NOBODY = 65534
 
 
 @pytest.fixture(autouse=True)

@@ -1,23 +1,8 @@
 """What is kept on disk, for how long, and what `explain` makes of it."""
 
-import contextlib
-import random
-import sqlite3
 from dataclasses import replace
 
-import pytest
-from harness import kernel, write
-
-
-def bulky(seed):
-    """About 20 KB that do not compress."""
-    generator = random.Random(seed)
-    numbers = ",".join(str(generator.getrandbits(31)) for _ in range(2000))
-    return kernel("data[p[1]]", f"__device__ int data[] = {{{numbers}}};", name=f"{seed}.cu")
-
-
-def database(warmjit):
-    return contextlib.closing(sqlite3.connect(warmjit.cache / "cache.db", isolation_level=None))
+from harness import bulky, kernel, write
 
 
 def test_counters_are_exact_and_survive_a_restart(warmjit):
@@ -76,48 +61,6 @@ def test_a_large_source(warmjit, installed):
         ("miss", expected),
         ("hit", expected),
     ]
-
-
-@pytest.mark.parametrize(
-    "damage",
-    [
-        "UPDATE results SET data = substr(data, 1, length(data) - 3)",
-        "UPDATE results SET data = (SELECT data FROM results AS r WHERE r.entry != results.entry)",
-        "UPDATE manifests SET data = zeroblob(9)",
-        "DELETE FROM results",
-    ],
-)
-def test_a_damaged_entry_is_compiled_again(warmjit, damage):
-    expected = [warmjit.compile(kernel(value)) for value in (1, 2)]
-    warmjit.stop()
-    with database(warmjit) as connection:
-        connection.execute(damage)
-    answer = warmjit.compile(kernel(1))
-    assert (answer.cache, answer) == ("miss", expected[0])
-    warmjit.stop()
-    assert warmjit.compile(kernel(1)).cache == "hit"
-
-
-def test_a_file_that_is_no_database_is_set_aside(warmjit):
-    warmjit.cache.mkdir(mode=0o700)
-    write(warmjit.cache / "cache.db", "junk" * 999)
-    warmjit.compile(kernel(1))
-    warmjit.stop()
-    assert warmjit.compile(kernel(1)).cache == "hit"
-    assert (warmjit.cache / "cache.db.damaged").read_text() == "junk" * 999
-
-
-def test_a_newer_format_is_left_untouched(warmjit):
-    warmjit.compile(kernel(1))
-    warmjit.stop()
-    with database(warmjit) as connection:
-        assert connection.execute("PRAGMA user_version").fetchone() == (1,)
-        connection.execute("PRAGMA user_version = 99")
-    before = (warmjit.cache / "cache.db").read_bytes()
-    assert [warmjit.compile(kernel(2)).cache for _ in range(2)] == ["miss", "hit"]
-    assert "newer warmjit" in warmjit.run("doctor", status=3).stdout
-    warmjit.stop()
-    assert (warmjit.cache / "cache.db").read_bytes() == before
 
 
 def test_explain(warmjit, releases, tmp_path):

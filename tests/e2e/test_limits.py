@@ -1,0 +1,112 @@
+"""The limits of docs/limits.md, and running out of what the kernel gives."""
+
+import contextlib
+import struct
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import kernel, until, write
+from wire import RefusedError, compile_body, frame
+
+COMPILE = ("compile", "k.cu", "--arch", "sm_80")
+
+
+def padded(size, value=1):
+    return kernel(value, ("//" + " " * 1021 + "\n") * (size // 1024))
+
+
+def test_a_source_of_64_mb_works(warmjit, tmp_path):
+    write(tmp_path / "k.cu", padded(64 << 20).source)
+    assert [warmjit.json(*COMPILE)["cache"] for _ in range(2)] == ["miss", "hit"]
+
+
+def test_a_longer_source_is_refused_by_the_library_and_by_the_daemon(warmjit):
+    source = b" " * (256 << 20) + b"\n"
+    said = warmjit.run("compile", "-", "--arch", "sm_80", stdin=source, status=2).stderr
+    assert "limit of 256 MiB" in said
+    warmjit.run("status", status=3)
+    with pytest.raises(RefusedError, match="limit of 256 MiB"):
+        warmjit.compile(kernel(1), source=source)
+
+
+def test_too_many_options(warmjit):
+    with pytest.raises(RefusedError, match=r'"options" has more than the limit of 65536'):
+        warmjit.compile(kernel(1, options=("-w",) * 65537))
+
+
+def test_a_full_queue_hands_back_and_goes_on(warmjit, gate, linker):
+    unit = compile_body(gate.kernel(1), warmjit.library)
+    link = {"compiler": "nvjitlink", "library": bytes(linker), "cwd": "/"}
+    with warmjit.connect() as greedy:
+        greedy.send("link", link | {"inputs": [{"compile": unit}] * 16384})
+        held = gate.next()
+        with pytest.raises(RefusedError, match="limit of 16384 requests") as refusal:
+            warmjit.compile(kernel(2))
+        assert refusal.value.kind == "handback"
+    gate.open()
+    held.release()
+    until(lambda: not warmjit.status()["pending"])
+    assert warmjit.compile(kernel(2)).cache == "miss"
+
+
+def mapped_bytes(pid):
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[0]) * 4096
+
+
+def test_a_claimed_length_allocates_nothing(warmjit):
+    pid = warmjit.status()["pid"]
+    before = mapped_bytes(pid)
+    with contextlib.ExitStack() as stack:
+        for _ in range(16):
+            connection = stack.enter_context(warmjit.connect())
+            connection.socket.sendall(struct.pack(">I", 1 << 30) + b"\x93" * 100)
+        warmjit.status()
+        assert mapped_bytes(pid) - before < 1 << 30
+
+
+def test_large_frames_take_turns_and_one_that_stalls_loses_its_own(warmjit):
+    whole = frame("compile", 1, compile_body(padded(40 << 20), warmjit.library))
+    with warmjit.connect() as stalled, warmjit.connect() as next_in_line:
+        stalled.socket.sendall(whole[:-1])
+        assert warmjit.compile(kernel(2)).cache == "miss"
+        next_in_line.socket.sendall(whole)
+        assert next_in_line.answer().cache == "miss"
+        stalled.socket.sendall(whole[-1:])
+        assert stalled.answer().cache == "hit"
+
+
+def test_with_few_descriptors_clients_take_turns(warmjit, tmp_path):
+    warmjit.set(JOBS=2)
+    subprocess.run(
+        ["prlimit", "--nofile=64", warmjit.program, "start"], env=warmjit.env, check=True
+    )
+    write(tmp_path / "k.cu", kernel("V", '#include "h.h"').source)
+    write(tmp_path / "h.h", "#define V N\n")
+    with contextlib.ExitStack() as stack:
+        for _ in range(70):
+            stack.enter_context(warmjit.connect(greet=False))
+        ranks = [warmjit.spawn(*COMPILE, f"-DN={rank % 3}", "--json") for rank in range(40)]
+        said = [rank.communicate() for rank in ranks]
+    assert all(b'"ok": true' in out and not err for out, err in said), said
+    assert warmjit.stats()["compiles"] == 3
+
+
+@pytest.mark.parametrize("limit", ["max_inotify_watches=12", "max_inotify_instances=0"])
+def test_with_few_watches_hits_are_slower_and_never_stale(warmjit, tmp_path, limit):
+    name, value = limit.split("=")
+    script = f'echo {value} >/proc/sys/user/{name} && exec "$0" start'
+    command = ["unshare", "--user", "--map-current-user", "sh", "-c", script, warmjit.program]
+    if subprocess.run(command, env=warmjit.env).returncode != 0:
+        pytest.skip("this user may not make a user namespace with limits of its own")
+    headers = [write(tmp_path / f"h{n}.h", "") for n in range(20)]
+    includes = "".join(f'#include "{header}"\n' for header in headers)
+    request = kernel("V", includes)
+    for number in (7001, 7002):
+        write(headers[-1], f"#define V {number}\n")
+        answer = warmjit.compile(request)
+        assert answer.cache == "miss" and b"%d" % number in answer.outputs["ptx"]
+        assert warmjit.compile(request).cache == "hit"
+        checks = warmjit.stats()["path_checks"]
+        assert warmjit.compile(request).cache == "hit"
+        assert warmjit.stats()["path_checks"] > checks
