@@ -197,6 +197,7 @@ def test_a_stored_cache_opens_whole(build, direct, stored):
             counters = {"entries": ENTRIES, "compiles": ENTRIES, "misses": ENTRIES}
             assert warmjit.stats().items() >= counters.items()
             assert len(warmjit.json("ls")) == len(warmjit.json("explain")) == ENTRIES
+            assert warmjit.json("verify") == {"entries": ENTRIES, "damaged": 0, "rebuilt": False}
             assert_hits(warmjit, direct)
             assert warmjit.stats().items() >= (counters | {"hits": ENTRIES}).items()
             # Its manifests and recipes are understood too, not merely passed over.
