@@ -4,6 +4,7 @@
 """
 
 import itertools
+import math
 import os
 import random
 import signal
@@ -20,6 +21,9 @@ from wire import PATIENCE, socket_path
 SEED = int(os.environ.get("SEED", "1"))
 KILLS = int(os.environ.get("SOAK_KILLS", "12"))
 COMPILES = int(os.environ.get("SOAK_COMPILES", "40"))
+# A soak leaves a victim stopped until the others have shown that they do without it. For a warm
+# parent that takes 10 to 30 s, so a short run lets it go on once the quicker limits have passed.
+LONGEST_STOP = math.inf if "SOAK_KILLS" in os.environ else 1.5
 VICTIMS = ("requester", "job", "parent", "daemon")
 # For the allocator and SQLite to settle into; for the last clients and jobs, which take a moment to
 # go; and for PCHs, which come and go. A soak shows a leak of 256 bytes in each compile.
@@ -56,7 +60,7 @@ class Storm:
         self.load = load
         self.random = random.Random(SEED)
         self.blows = Counter()
-        self.processes = {}  # all of the daemon's that have been seen
+        self.processes = {}  # those of the daemon's that have been seen, and may be alive
 
     def _signal_requester(self, number):
         """The oldest request is the one that others join."""
@@ -68,13 +72,13 @@ class Storm:
 
     def _signal_server(self, victim, number):
         family = family_of(self.load.warmjit)
+        self.processes = {pid: one for pid, one in self.processes.items() if not one.has_exited()}
         self.processes |= {one.pid: one for one in itertools.chain(*family.values())}
         if family[victim] and (process := self.random.choice(family[victim])).signal(number):
             return process.signal, range(CLIENTS)
         return None
 
     def strike(self, victim, number):
-        """One that is stopped stays so until the others have shown that they do without it."""
         time.sleep(self.random.uniform(0, 0.05))
         send, bystanders = self.load.until(
             lambda: self._signal_requester(number)
@@ -83,7 +87,9 @@ class Storm:
         )
         self.blows[f"{number.name} {victim}"] += 1
         try:
-            if number == signal.SIGSTOP or self.random.random() < 0.5:
+            if number == signal.SIGSTOP:
+                self.load.await_answers(bystanders, at_most=LONGEST_STOP)
+            elif self.random.random() < 0.5:  # or else the next blow falls during the recovery
                 self.load.await_answers(bystanders)
         finally:
             send(signal.SIGCONT)
@@ -98,7 +104,7 @@ class Storm:
 
 
 def test_kills_and_stops_under_load(warmjit, installed):
-    warmjit.set(STRICT=0, PATIENCE="1s", JOB_TIMEOUT="2s")
+    warmjit.set(STRICT=0, PATIENCE="1s", JOB_TIMEOUT="1s")
     load = Load(warmjit, installed, askers=3)
     storm = Storm(load)
     with load.running():
