@@ -31,7 +31,8 @@ define build
 	@ln -sfn "$(CURDIR)/.deps/toolkits" $(BUILD)/toolkits
 endef
 
-.PHONY: all demo test test-gpu test-sanitized test-threads soak fuzz fuzz-short bench lint format install clean
+.PHONY: all demo test test-gpu test-sanitized test-threads threaded-parts soak fuzz fuzz-short \
+	bench lint format install clean
 
 all:
 	$(call build,build)
@@ -53,10 +54,14 @@ test-sanitized:
 	$(MAKE) test BUILD=$(BUILD)-sanitized \
 		CMAKE_FLAGS="$(CMAKE_FLAGS) -DWARMJIT_SANITIZE=address,undefined"
 
-test-threads: override BUILD := $(BUILD)-threads
-test-threads:
-	$(call build,test,$(QUICK_FLAGS) -DWARMJIT_SANITIZE=thread,warmjit-cli warmjitd warmjit-worker test_api)
-	@CUDA_HOME="$(TOOLKIT)" PYTEST=$(VENV)/pytest tests/threads.sh $(BUILD)
+# The worker is the plain one. It has one thread, and defines mmap(), which TSan must have to itself.
+test-threads: all
+	@$(MAKE) threaded-parts BUILD=$(BUILD)-threads
+	@cp $(BUILD)/bin/warmjit-worker $(BUILD)-threads/bin
+	@CUDA_HOME="$(TOOLKIT)" PYTEST=$(VENV)/pytest tests/threads.sh $(BUILD)-threads
+
+threaded-parts:
+	$(call build,test,$(QUICK_FLAGS) -DWARMJIT_SANITIZE=thread,warmjit-cli warmjitd test_api)
 
 soak:
 	$(call build,test,-DWARMJIT_TESTS=ON)
