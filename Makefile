@@ -10,11 +10,14 @@ FUZZERS =
 SOAK_KILLS ?= 200
 SOAK_COMPILES ?= 5000
 GROUPS =
+# How many states the analyser explores in each function. Clang's own 225000 takes ten minutes.
+TIDY_DEPTH ?= 8000
 
 VENV := .deps/venv/bin
 TOOLKIT := $(CURDIR)/.deps/toolkits/cuda
 C_FILES = $(shell git ls-files -co --exclude-standard '*.c' '*.h')
 SCRIPTS = .ci/run $(shell git ls-files -co --exclude-standard '*.sh')
+TIDY_FLAGS := -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_DEPTH)
 # The sanitizers slow the compiler as well, and these builds are made for one short run.
 QUICK_FLAGS := -DWARMJIT_TESTS=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG="-O1 -g1"
 FUZZ_FLAGS := $(QUICK_FLAGS) -DCMAKE_C_COMPILER=clang-14 \
@@ -83,7 +86,7 @@ lint:
 	@deploy/bootstrap.sh lint
 	@echo clang-format; clang-format-14 --dry-run --Werror $(C_FILES)
 	@echo clang-tidy; printf '%s\n' $(filter %.c,$(C_FILES)) | \
-		xargs -P $(JOBS) -n 4 clang-tidy-14 -p $(BUILD) --quiet --extra-arg=-fno-caret-diagnostics
+		xargs -P $(JOBS) -n 4 clang-tidy-14 -p $(BUILD) --quiet $(addprefix --extra-arg=,$(TIDY_FLAGS))
 	shellcheck $(SCRIPTS)
 	$(VENV)/ruff check
 	$(VENV)/ruff format --check

@@ -23,7 +23,7 @@ void buffer_append_growing(struct buffer *buffer, const void *data, size_t size)
 
 static inline void buffer_append(struct buffer *buffer, const void *data, size_t size)
 {
-    if (buffer->failed || !buffer->data || !size || size >= buffer->capacity - buffer->size) {
+    if (buffer->failed || !buffer->data || !data || size >= buffer->capacity - buffer->size) {
         buffer_append_growing(buffer, data, size);
         return;
     }

@@ -162,10 +162,11 @@ test)
     need systemd systemd-analyze --version
     need environment-modules modulecmd bash --version
     need clang-14 clang-14 --version
+    need groff-base groff --version
     install_missing
     find_toolkit
     find_rocm
-    pip_once pytest pytest==8.4.2 msgpack==1.1.1
+    pip_once pytest pytest==8.4.2 pytest-xdist==3.8.0 msgpack==1.1.1
     pip_once clients "${client_wheels[@]}" cuda-core==0.7.0 cuda-bindings==13.0.3
     wheels nvrtc-12.9 nvidia-cuda-nvrtc-cu12==12.9.86 nvidia-nvjitlink-cu12==12.9.86
     wheels nvrtc-13.4 nvidia-cuda-nvrtc==13.4.92

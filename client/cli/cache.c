@@ -82,6 +82,8 @@ static int run_question(struct arguments *arguments, const struct question *ques
     for (int option; (option = arguments_next_option(arguments)) != ARGUMENT_END;)
         if (!choose(&choices, option, &error))
             return complain_of(&error);
+    if (choices.json && choices.prometheus)
+        return complain(EXIT_USAGE, "--json and --prometheus would share standard output");
     /* A limit in this shell is meant, whichever one the daemon was started with. */
     uint64_t size = UINT64_MAX;
     if (choices.max_size < 0 && !setting_size(SETTING_MAX_SIZE, &size, &error))

@@ -220,7 +220,7 @@ static bool gather_bundles(struct encoder *encoder, struct spans *bundles)
         char *text = allocate(encoder, base.size + 1 + path.size);
         if (!text)
             return false;
-        char *end = mempcpy(mempcpy(text, base.data, base.size), "/", base.size > 0);
+        char *end = mempcpy(mempcpy(text, base.data, base.size), "/", base.size ? 1 : 0);
         end = mempcpy(end, path.data, path.size);
         bundles->items[bundles->count++] = (struct span){text, (size_t)(end - text)};
     }

@@ -22,7 +22,7 @@ typedef void remote_callback(void *owner, const struct remote_reply *reply);
 
 struct remote;
 
-void remotes_open(const struct remote_settings *settings);
+void remotes_open(const struct remote_settings *chosen);
 const struct remote_settings *remote_settings(void);
 /* After the loop has ended. */
 void remotes_close(void);

@@ -100,6 +100,7 @@ def test_prometheus(warmjit, tmp_path):
     for _ in range(3):
         warmjit.compile(kernel(1))
     stats = warmjit.stats()
+    assert "share" in warmjit.run("stats", "--prometheus", "--json", status=2).stderr
     text = warmjit.run("stats", "--prometheus").stdout
     label = re.escape(f'cache="{tmp_path}/a\\"b\\\\c\\nd\ufffd"')
     sample = rf'# HELP (\w+) .+\n# TYPE \1 (counter|gauge)\n\1{{user="[^"]+",{label}}} ([\d.]+)\n'
