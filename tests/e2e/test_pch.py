@@ -82,6 +82,17 @@ def test_a_queue_of_kernels_waits_for_one(warmjit, tmp_path):
     assert warmjit.stats()["pch_uses"] == 6
 
 
+@pytest.mark.parametrize("link", [Path.symlink_to, Path.hardlink_to])
+def test_pragma_once_holds_for_another_name_of_a_header_in_one(warmjit, installed, tmp_path, link):
+    base = on_header(
+        tmp_path, "#pragma once\n#ifdef V\n__device__ int twice;\n#endif\n#define V 1\n"
+    )
+    link(tmp_path / "alias.h", tmp_path / "h.h")
+    warmjit.warm_pch(base)
+    request = replace(base, source=f'{base.source}#include "alias.h"\n')
+    assert warmjit.compile(request) == installed.compile(request)
+
+
 def test_what_follows_the_shared_includes_may_differ(warmjit, installed, tmp_path):
     base = on_header(tmp_path)
 
