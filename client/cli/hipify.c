@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "client/cli/cli.h"
+#include "client/cli/print.h"
 #include "client/cli/source.h"
 #include "common/files.h"
 #include "rewrite/hipify.h"
@@ -19,10 +20,10 @@ static int translate(const char *file, const char *out, struct hipify_options op
         status = complain_of(&error);
     else if (!hipify(buffer_span(&source), options, &result, &diagnostics))
         status = EXIT_SOURCE;
-    fputs(buffer_span(&log).data, stderr);
+    print_lines(STDERR_FILENO, buffer_span(&log));
 
     bool prints = !out || strcmp(out, "-") == 0;
-    if (status == EXIT_DONE && !(prints ? file_write_fd(STDOUT_FILENO, buffer_span(&result))
+    if (status == EXIT_DONE && !(prints ? print_lines(STDOUT_FILENO, buffer_span(&result))
                                         : file_replace(out, buffer_span(&result))))
         status = complain(EXIT_USAGE, "cannot write %s: %s", prints ? "to standard output" : out,
                           strerror(errno));

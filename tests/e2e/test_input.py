@@ -147,10 +147,11 @@ def on_a_terminal(warmjit, *arguments):
         ("compile", "k.cu", "--arch", "sm_80", "--name", HOSTILE),
         ("compile", "k.cu", "--arch", "sm_80", "--name", HOSTILE, "--json"),
         ("expand", "k.cu", "--arch", "sm_80"),
+        ("hipify", "k.cu"),
         ("compile", HOSTILE, "--arch", "sm_80"),
         ("gc", HOSTILE),
     ],
-    ids=["log", "json", "view", "missing file", "bad argument"],
+    ids=["log", "json", "view", "hipify", "missing file", "bad argument"],
 )
 def test_no_escape_sequence_reaches_a_terminal(warmjit, tmp_path, command):
     quoted = HOSTILE.replace("\r", " ")
