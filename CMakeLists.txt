@@ -76,7 +76,7 @@ add_library(wire STATIC $<TARGET_OBJECTS:wire_objects>)
 target_link_libraries(wire PUBLIC ${msgpack_library} ${CMAKE_DL_LIBS})
 
 # Source to source, for the CLI and the worker.
-sources_in(sources rewrite)
+sources_in(sources rewrite rewrite/hipify rewrite/wrap)
 add_library(rewrite STATIC ${sources})
 target_link_libraries(rewrite PUBLIC wire)
 
@@ -94,7 +94,7 @@ target_link_libraries(server PUBLIC rewrite PkgConfig::uv PkgConfig::sqlite PkgC
 add_executable(warmjitd server/daemon/main.c)
 target_link_libraries(warmjitd PRIVATE server)
 
-sources_in(sources server/worker server/worker/backends server/worker/tools)
+sources_in(sources server/worker server/worker/backends server/worker/hooks server/worker/tools)
 add_executable(warmjit-worker ${sources})
 target_link_libraries(warmjit-worker PRIVATE server)
 set_target_properties(warmjit-worker PROPERTIES ENABLE_EXPORTS ON)
@@ -105,7 +105,7 @@ sources_in(sources client/lib)
 add_library(client_objects OBJECT ${sources})
 include(cmake/Library.cmake)
 
-sources_in(sources client/cli)
+sources_in(sources client/cli client/cli/warm)
 add_executable(warmjit-cli ${sources} $<TARGET_OBJECTS:client_objects>)
 target_link_libraries(warmjit-cli PRIVATE rewrite PkgConfig::jansson)
 set_target_properties(warmjit-cli PROPERTIES OUTPUT_NAME warmjit)

@@ -27,7 +27,11 @@ enum {
 static pid_t start_compiling(bool in_daemon)
 {
     pid_t child = fork();
-    for (unsigned round = 0; child == 0; round++) {
+    if (child < 0)
+        die("cannot fork");
+    if (child)
+        return child;
+    for (unsigned round = 0;; round++) {
         struct kernel kernel = make_cub();
         kernel.options[3] = text("-DLOAD=%d%u", getpid(), round);
         if (in_daemon)
@@ -35,7 +39,6 @@ static pid_t start_compiling(bool in_daemon)
         else
             time_direct(direct_open_nvrtc(), &kernel, &(struct buffer){0});
     }
-    return child;
 }
 
 static void await_compiling(uint64_t count)

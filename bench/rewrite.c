@@ -3,9 +3,9 @@
 #include <stdio.h>
 
 #include "bench/harness.h"
-#include "rewrite/hipify.h"
-#include "rewrite/launch.h"
-#include "rewrite/wrap.h"
+#include "rewrite/hipify/hipify.h"
+#include "rewrite/wrap/launch.h"
+#include "rewrite/wrap/wrap.h"
 
 enum { MEGABYTE = 1000 * 1000, SCALE = 10, ROUNDS = 3 };
 

@@ -38,7 +38,7 @@ void buffer_commit(struct buffer *buffer, size_t size)
 void buffer_append_growing(struct buffer *buffer, const void *data, size_t size)
 {
     char *room = buffer_reserve(buffer, size);
-    if (room && size) {
+    if (room && data) {
         memcpy(room, data, size);
         buffer_commit(buffer, size);
     }

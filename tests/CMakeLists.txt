@@ -10,7 +10,7 @@ foreach(source ${sources})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
-target_sources(test_plan PRIVATE ../client/cli/plan.c ../client/cli/braces.c)
+target_sources(test_plan PRIVATE ../client/cli/warm/plan.c ../client/cli/warm/braces.c)
 
 sources_in(sources api)
 add_executable(test_api ${sources})

@@ -6,7 +6,7 @@
 
 #include "client/cli/cli.h"
 #include "client/cli/print.h"
-#include "client/cli/warm.h"
+#include "client/cli/warm/warm.h"
 #include "client/lib/ask.h"
 #include "common/files.h"
 #include "common/units.h"

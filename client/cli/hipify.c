@@ -6,7 +6,7 @@
 #include "client/cli/print.h"
 #include "client/cli/source.h"
 #include "common/files.h"
-#include "rewrite/hipify.h"
+#include "rewrite/hipify/hipify.h"
 
 enum { OPTION_TARGET = 256 };
 

@@ -1,4 +1,4 @@
-/* The record of what a compiler saw of the file system, fed by hooks.c.
+/* The record of what a compiler saw of the file system, fed by hooks/files.c.
  *
  * Every path is recorded as the compiler spelled it, once. A second look that finds something else
  * means that a file changed under the compile. */
@@ -34,7 +34,8 @@ struct trace *trace_end(void);
 struct manifest trace_facts(const struct trace *record);
 unsigned text_mentions(struct span text);
 
-/* ---- For hooks.c. These keep errno, do nothing outside a trace, and are safe on any thread. ----
+/* ---- For hooks/files.c. These keep errno, do nothing outside a trace, and are safe on any thread.
+ * ----
  */
 
 /* `fd` is negative, and errno says why, if the open failed. */

@@ -1,6 +1,6 @@
 # Only `make fuzz` builds these, with Clang. Other builds list them for clang-tidy.
 set(subjects
-    client/cli/braces.c client/cli/plan.c client/cli/replay.c client/lib/locate.c client/lib/record.c
+    client/cli/warm/braces.c client/cli/warm/plan.c client/cli/warm/replay.c client/lib/locate.c client/lib/record.c
     server/base/alloc.c server/base/compress.c server/base/digest.c server/base/log.c
     server/base/table.c server/cache/manifest.c server/cache/parcel.c server/cache/sighting.c
     server/share/bundle_read.c server/share/bundle_write.c)

@@ -1,5 +1,5 @@
 /* The lexer, the matching of brackets, and hipify on top of them. */
-#include "rewrite/hipify.h"
+#include "rewrite/hipify/hipify.h"
 #include "rewrite/lexer.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -1,5 +1,5 @@
 /* A plan. Each argument list that it gives must come back the same when written out in quotes. */
-#include "client/cli/plan.h"
+#include "client/cli/warm/plan.h"
 #include "tests/fuzz/fuzz.h"
 
 /* One line may multiply out to 100,000. */

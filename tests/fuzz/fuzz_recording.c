@@ -1,7 +1,7 @@
 /* A recorded request, read and then fitted to this node and to other targets. */
 #include <endian.h>
 
-#include "client/cli/replay.h"
+#include "client/cli/warm/replay.h"
 #include "client/lib/record.h"
 #include "common/hash.h"
 #include "tests/fuzz/round_trip.h"

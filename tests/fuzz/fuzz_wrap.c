@@ -1,8 +1,8 @@
 /* Launches, kernels and skipped regions. The input is the source, its transcript and each header.
  */
-#include "rewrite/launch.h"
 #include "rewrite/regions.h"
-#include "rewrite/wrap.h"
+#include "rewrite/wrap/launch.h"
+#include "rewrite/wrap/wrap.h"
 #include "tests/fuzz/fuzz.h"
 
 static bool is_own(const void *context, struct span path, bool system)

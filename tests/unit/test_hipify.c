@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
-#include "rewrite/hipify.h"
-#include "rewrite/hipify_table.h"
+#include "rewrite/hipify/hipify.h"
+#include "rewrite/hipify/table.h"
 #include "tests/testing.h"
 
 struct outcome {

@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "client/cli/plan.h"
+#include "client/cli/warm/plan.h"
 #include "tests/testing.h"
 
 static void describe(unsigned line, struct span words, const char *fault, void *context)

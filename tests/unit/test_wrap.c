@@ -1,7 +1,7 @@
 /* Marked functions, their kernels, and launches. The sources here need no preprocessor, so each is
  * its own transcript. */
-#include "rewrite/launch.h"
-#include "rewrite/wrap.h"
+#include "rewrite/wrap/launch.h"
+#include "rewrite/wrap/wrap.h"
 #include "tests/testing.h"
 
 #define BOUNDS "const int *lo, const int *hi"

@@ -13,9 +13,9 @@
 #include "server/base/alloc.h"
 #include "server/base/digest.h"
 #include "server/worker/backends/comgr.h"
-#include "server/worker/chance.h"
+#include "server/worker/hooks/chance.h"
+#include "server/worker/hooks/stand_in.h"
 #include "server/worker/libraries.h"
-#include "server/worker/stand_in.h"
 #include "server/worker/trace.h"
 
 enum {

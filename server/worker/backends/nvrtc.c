@@ -8,7 +8,7 @@
 #include "common/files.h"
 #include "server/base/alloc.h"
 #include "server/worker/backend.h"
-#include "server/worker/huge.h"
+#include "server/worker/hooks/huge.h"
 #include "server/worker/libraries.h"
 
 enum {

@@ -3,12 +3,12 @@
  * The source, the caller's in-memory headers and the name expressions are translated here. A header
  * on disk is translated when the compiler opens it: see stand_in.h. What CUDA has and hiprtc lacks
  * comes from include/warmjit/device/hipify, and from the standard headers. */
-#include "rewrite/hipify.h"
+#include "rewrite/hipify/hipify.h"
 
 #include "common/files.h"
 #include "server/base/alloc.h"
 #include "server/base/builtin.h"
-#include "server/worker/stand_in.h"
+#include "server/worker/hooks/stand_in.h"
 #include "server/worker/tools/device_headers.h"
 #include "server/worker/tools/hipify_options.h"
 

@@ -1,6 +1,6 @@
 #include "server/worker/tools/hipify_options.h"
 
-#include "rewrite/hipify.h"
+#include "rewrite/hipify/hipify.h"
 #include "server/base/alloc.h"
 
 enum action {

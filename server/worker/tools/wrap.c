@@ -1,7 +1,7 @@
 /* --wrap, and the views that `warmjit wrap` prints. */
-#include "rewrite/wrap.h"
+#include "rewrite/wrap/wrap.h"
 
-#include "rewrite/launch.h"
+#include "rewrite/wrap/launch.h"
 #include "server/base/alloc.h"
 #include "server/base/builtin.h"
 #include "server/worker/tools/device_headers.h"

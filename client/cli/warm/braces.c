@@ -1,0 +1,164 @@
+#include "client/cli/warm/braces.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { PRODUCT_LIMIT = 100000, GROUP_LIMIT = 64, BYTES_LIMIT = 256 << 20, RANGE_TEXT = 24 };
+
+struct cells {
+    const cell *at;
+    size_t count;
+};
+
+struct product {
+    void (*each)(struct span words, void *context); /* NULL while only counting */
+    void *context;
+    size_t lists;
+    size_t bytes;
+    struct error *error;
+};
+
+/* The braces at `open` and `close`, and what is between them. */
+struct group {
+    size_t open;
+    size_t close;
+    bool is_range;
+    long first;
+    long last;
+};
+
+static struct cells cells_of(const struct buffer *buffer)
+{
+    return (struct cells){(const void *)buffer->data, buffer->size / sizeof(cell)};
+}
+
+/* The next comma or closing brace of this depth, or the end of the word. */
+static size_t next_stop(struct cells line, size_t from)
+{
+    for (size_t depth = 0; from < line.count && line.at[from] != CELL_BREAK; from++) {
+        cell c = line.at[from];
+        if (!depth && (c == CELL_COMMA || c == CELL_CLOSE))
+            break;
+        depth += (size_t)((c == CELL_OPEN) - (c == CELL_CLOSE));
+    }
+    return from;
+}
+
+static bool read_range(struct cells line, struct group *group)
+{
+    char text[RANGE_TEXT] = "";
+    for (size_t i = group->open + 1, size = 0; i < group->close; i++) {
+        if (size + 1 == sizeof text || line.at[i] > UINT8_MAX)
+            return false;
+        text[size++] = (char)line.at[i];
+    }
+    char *dots;
+    char *end;
+    group->first = strtol(text, &dots, 10);
+    if (dots == text || strncmp(dots, "..", 2) != 0)
+        return false;
+    group->last = strtol(dots + 2, &end, 10);
+    return group->is_range = end != dots + 2 && !*end;
+}
+
+static bool find_group(struct cells line, struct group *group)
+{
+    for (size_t open = 0; open < line.count; open++) {
+        if (line.at[open] != CELL_OPEN)
+            continue;
+        size_t first_stop = next_stop(line, open + 1);
+        *group = (struct group){.open = open, .close = first_stop};
+        while (group->close < line.count && line.at[group->close] == CELL_COMMA)
+            group->close = next_stop(line, group->close + 1);
+        if (group->close < line.count && line.at[group->close] == CELL_CLOSE &&
+            (group->close != first_stop || read_range(line, group)))
+            return true;
+    }
+    return false;
+}
+
+static bool deliver(struct product *product, struct cells line)
+{
+    product->bytes += line.count;
+    if (++product->lists > PRODUCT_LIMIT || product->bytes > BYTES_LIMIT)
+        return error_set(product->error, ERROR_INVALID,
+                         "the line multiplies out past the limit of %d kernels or 256 MiB",
+                         PRODUCT_LIMIT);
+    if (!product->each)
+        return true;
+    struct buffer words = {0};
+    for (size_t i = 0; i < line.count; i++) {
+        cell c = line.at[i];
+        if (c < CELL_BREAK)
+            buffer_append(&words, &(char){(char)c}, 1);
+        if (c != CELL_BREAK && (i + 1 == line.count || line.at[i + 1] == CELL_BREAK))
+            buffer_append(&words, "", 1);
+    }
+    bool sound = !words.failed || error_set(product->error, ERROR_SERVICE, "out of memory");
+    if (sound)
+        product->each(buffer_span(&words), product->context);
+    buffer_free(&words);
+    return sound;
+}
+
+static bool multiply(struct product *product, struct cells line);
+
+static bool choose(struct product *product, struct cells line, const struct group *group,
+                   struct cells choice)
+{
+    struct buffer chosen = {0};
+    buffer_append(&chosen, line.at, group->open * sizeof(cell));
+    buffer_append(&chosen, choice.at, choice.count * sizeof(cell));
+    buffer_append(&chosen, line.at + group->close + 1,
+                  (line.count - group->close - 1) * sizeof(cell));
+    bool ok = chosen.failed ? error_set(product->error, ERROR_SERVICE, "out of memory")
+                            : multiply(product, cells_of(&chosen));
+    buffer_free(&chosen);
+    return ok;
+}
+
+static bool choose_numbers(struct product *product, struct cells line, const struct group *group)
+{
+    for (long number = group->first;; number += number < group->last ? 1 : -1) {
+        char text[RANGE_TEXT];
+        cell digits[RANGE_TEXT];
+        size_t count = (size_t)snprintf(text, sizeof text, "%ld", number);
+        for (size_t i = 0; i < count; i++)
+            digits[i] = (unsigned char)text[i];
+        if (!choose(product, line, group, (struct cells){digits, count}))
+            return false;
+        if (number == group->last)
+            return true;
+    }
+}
+
+static bool multiply(struct product *product, struct cells line)
+{
+    struct group group;
+    if (!find_group(line, &group))
+        return deliver(product, line);
+    if (group.is_range)
+        return choose_numbers(product, line, &group);
+    for (size_t start = group.open + 1, stop; start <= group.close; start = stop + 1) {
+        stop = next_stop(line, start);
+        if (!choose(product, line, &group, (struct cells){line.at + start, stop - start}))
+            return false;
+    }
+    return true;
+}
+
+bool braces_multiply(const struct buffer *cells, void (*each)(struct span words, void *context),
+                     void *context, struct error *error)
+{
+    struct cells line = cells_of(cells);
+    size_t opened = 0;
+    for (size_t i = 0; i < line.count; i++)
+        opened += line.at[i] == CELL_OPEN;
+    if (cells->failed)
+        return error_set(error, ERROR_SERVICE, "out of memory");
+    if (opened > GROUP_LIMIT)
+        return error_set(error, ERROR_INVALID, "the line has more than the limit of %d braces",
+                         GROUP_LIMIT);
+    return multiply(&(struct product){.error = error}, line) &&
+           multiply(&(struct product){each, context, .error = error}, line);
+}

@@ -1,0 +1,19 @@
+/* One thing for `warm` to compile: a line of a plan, multiplied out, or a recorded request. */
+#ifndef CLIENT_CLI_WARM_CHORE_H
+#define CLIENT_CLI_WARM_CHORE_H
+
+#include "client/lib/batch.h"
+
+struct chore {
+    char *label;           /* "plan.txt:3: k.cu -DN=2", or the path of a recorded request */
+    const char *arch;      /* from --arch, or NULL */
+    char *fault;           /* set if its line could not be read */
+    const char *directory; /* of its plan; NULL if it is recorded */
+    struct buffer words;
+};
+
+/* Returns NULL with an error, which is ERROR_REFUSED for a request that --arch does not apply to.
+ */
+wj_job *chore_submit(struct chore *chore, wj_batch *batch, struct error *error);
+
+#endif

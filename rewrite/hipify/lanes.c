@@ -1,0 +1,181 @@
+/* Finds code that takes a warp to have 32 lanes, where gfx9 has 64.
+ *
+ * No one can know that from tokens alone. These are the usual signs; docs/hipify.md lists them. */
+#include <strings.h>
+
+#include "rewrite/hipify/pass.h"
+
+#define ON_64 ", but this target has 64; use warpSize"
+
+static const char shuffles[] = "__shfl_sync __shfl_up_sync __shfl_down_sync __shfl_xor_sync "
+                               "__shfl __shfl_up __shfl_down __shfl_xor";
+static const char votes[] = "__all_sync __any_sync __uni_sync __all __any __reduce_add_sync "
+                            "__reduce_min_sync __reduce_max_sync __reduce_and_sync "
+                            "__reduce_or_sync __reduce_xor_sync";
+static const char lane_sets[] =
+    "__ballot_sync __ballot __activemask __match_any_sync __match_all_sync";
+static const char full_masks[] =
+    "0xffffffff 0xffffffffu 0xffffffffU 0xFFFFFFFF 0xFFFFFFFFu 0xFFFFFFFFU";
+
+static bool is_warp_call(const struct token *token)
+{
+    return token->kind == TOKEN_NAME && *token->text.data == '_' && token_is(token + 1, "(") &&
+           (token_among(token, shuffles) || token_among(token, votes) ||
+            token_among(token, lane_sets) || token_is(token, "__syncwarp"));
+}
+
+/* `word` is in lower case, and the name in any. */
+static bool has_word(const struct token *name, const char *word)
+{
+    size_t size = strlen(word);
+    for (size_t i = 0; i + size <= name->text.size; i++)
+        if ((name->text.data[i] | 0x20) == *word && !strncasecmp(name->text.data + i, word, size))
+            return true;
+    return false;
+}
+
+/* As WARP_SIZE and laneId do, but not WARPS_PER_BLOCK or plane. */
+static bool speaks_of_lanes(const struct token *name)
+{
+    return (has_word(name, "warp") && (!has_word(name, "warps") || has_word(name, "warpsize"))) ||
+           (has_word(name, "lane") && !has_word(name, "plane"));
+}
+
+static bool is_number(const struct token *token, const char *spellings)
+{
+    return token->kind == TOKEN_NUMBER && token_among(token, spellings);
+}
+
+#define SIXTEEN "16 16u 16U"
+#define THIRTY_ONE "31 31u 31U 0x1f 0x1F 0x1fu 0x1Fu 0x1FU"
+#define THIRTY_TWO "32 32u 32U"
+
+static bool mentions_warp_size(const struct token *token, const struct token *end)
+{
+    while (token < end && !token_is(token, "warpSize"))
+        token++;
+    return token < end;
+}
+
+struct lanes lanes_start(const struct pass *pass)
+{
+    const struct token *token = pass->tokens.items;
+    while (token->kind != TOKEN_END && !is_warp_call(token))
+        token++;
+    return (struct lanes){.source_has_warp_calls = is_warp_call(token),
+                          .function_end = pass->tokens.items,
+                          .loop_end = pass->tokens.items};
+}
+
+/* for (int d = 16; d > 0; d /= 2) and for (int d = 1; d < 32; d *= 2). */
+static void visit_loop(struct lanes *lanes, const struct token *keyword)
+{
+    const struct token *close = token_is(keyword + 1, "(") ? token_partner(keyword + 1) : NULL;
+    bool counts_lanes = false;
+    for (const struct token *token = keyword; close && token < close && token - keyword < 32;
+         token++)
+        counts_lanes |= is_number(token, SIXTEEN " " THIRTY_TWO) &&
+                        token_among(token - 1, "= < <=") && token_is(token + 1, ";");
+    if (!counts_lanes)
+        return;
+    const struct token *end = close + 1;
+    if (token_is(end, "{") && token_partner(end))
+        end = token_partner(end);
+    else
+        while (end->kind != TOKEN_END && end - close < SEARCH_LIMIT && !token_is(end, ";"))
+            end++;
+    lanes->loop_end = end > lanes->loop_end ? end : lanes->loop_end;
+}
+
+/* Returns how many there are, and the last one's first token. */
+static int count_arguments(const struct token *open, const struct token **last)
+{
+    int count = 1;
+    const struct token *token = *last = open + 1;
+    for (int steps = 0; steps < SEARCH_LIMIT && token < open + open->reach; steps++, token++) {
+        if (token_is(token, ",")) {
+            *last = token + 1;
+            count++;
+        }
+        token += token->reach > 0 ? token->reach : 0;
+    }
+    return count;
+}
+
+static void visit_warp_call(struct pass *pass, struct lanes *lanes, const struct token *name)
+{
+    const struct token *mask = name + 2, *last;
+    bool takes_mask = span_contains(pass_spelling(pass, name), "_sync");
+    bool has_literal_mask =
+        takes_mask && mask->kind == TOKEN_NUMBER && token_among(mask + 1, ", )");
+    bool is_full = has_literal_mask && token_among(mask, full_masks);
+    if (is_full) /* it means every lane, and HIP takes nothing narrower */
+        pass_change(pass, mask)->instead = "0xffffffffffffffffull";
+    if (pass->options.has_32_lanes)
+        return;
+
+    int count = count_arguments(name + 1, &last);
+    bool adapts = name->in_directive ? lanes->macro_has_warp_size
+                                     : name < lanes->function_end && lanes->function_has_warp_size;
+    bool is_shuffle = token_among(name, shuffles);
+    if (has_literal_mask && !is_full && mask->text.size <= strlen("0x0000ffffU"))
+        pass_warn(pass, TOPIC_LANES, name, "has a mask for 32 lanes, but this target has 64");
+    else if (token_among(name, lane_sets) && !lanes->is_wide)
+        pass_warn(pass, TOPIC_LANES, name,
+                  "gives a bit for each of 64 lanes on this target, not 32; keep it in an unsigned "
+                  "long long");
+    else if (is_shuffle && count < 3 + takes_mask &&
+             (!adapts || name < lanes->loop_end || is_number(last, SIXTEEN " " THIRTY_ONE)))
+        pass_warn(pass, TOPIC_LANES, name,
+                  "spans 64 lanes on this target, not 32; use warpSize, or pass a width of 32");
+    else if (token_among(name, votes) && !adapts)
+        pass_warn(pass, TOPIC_LANES, name, "spans 64 lanes on this target, not 32; use warpSize");
+}
+
+static void visit_number(struct pass *pass, const struct lanes *lanes, const struct token *number)
+{
+    const struct token *sign = number - 1;
+    if (sign->kind == TOKEN_END || !token_among(number, "5 5u " THIRTY_ONE " " THIRTY_TWO))
+        return;
+    const struct token *name = sign - (number != pass->body);
+    bool is_macro =
+        pass->body && (number == pass->body || (sign == pass->body && token_is(sign, "(")));
+    if (is_number(number, THIRTY_TWO) && (is_macro || token_among(sign, "= == {")) &&
+        name->kind == TOKEN_NAME && speaks_of_lanes(name))
+        pass_warn(pass, TOPIC_LANES, name, "takes a warp to have 32 lanes" ON_64);
+
+    bool splits = (token_among(sign, "% /") && is_number(number, THIRTY_TWO)) ||
+                  (token_is(sign, "&") && is_number(number, THIRTY_ONE)) ||
+                  (token_is(sign, ">>") && is_number(number, "5 5u"));
+    bool is_thread =
+        token_among(name, "tid tx") || (token_is(name, "x") && token_is(name - 1, ".") &&
+                                        token_among(name - 2, "threadIdx blockDim"));
+    if (splits && (lanes->names_lanes || (is_thread && lanes->source_has_warp_calls)))
+        pass_warn(pass, TOPIC_LANES, number, "splits threads into warps of 32 lanes" ON_64);
+}
+
+void lanes_visit(struct pass *pass, struct lanes *lanes, const struct token *token)
+{
+    if (is_warp_call(token))
+        visit_warp_call(pass, lanes, token);
+    if (pass->options.has_32_lanes)
+        return;
+    if (token->kind == TOKEN_NAME) {
+        lanes->names_lanes |=
+            (token + 1 == pass->body || token_among(token + 1, "= (")) && speaks_of_lanes(token);
+        lanes->is_wide |= token_among(token, "long uint64_t auto __popcll __ffsll");
+        if (token_is(token, "for"))
+            visit_loop(lanes, token);
+    } else if (token->kind == TOKEN_NUMBER) {
+        visit_number(pass, lanes, token);
+    } else if (token->kind == TOKEN_DIRECTIVE) {
+        lanes->macro_has_warp_size = mentions_warp_size(token, token_partner(token));
+    } else if (token->kind == TOKEN_DIRECTIVE_END || token_among(token, "; { }")) {
+        lanes->names_lanes = lanes->is_wide = false;
+        if (token >= lanes->function_end && token->reach > 0 &&
+            token_among(token - 1, ") const noexcept")) {
+            lanes->function_end = token_partner(token);
+            lanes->function_has_warp_size = mentions_warp_size(token, lanes->function_end);
+        }
+    }
+}

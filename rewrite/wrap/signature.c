@@ -1,0 +1,194 @@
+#include "rewrite/wrap/signature.h"
+
+#include "rewrite/wrap/declarations.h"
+
+/* A kernel's arguments have 4 KB between them. */
+enum { PARAMETER_LIMIT = 512 };
+
+struct parameter {
+    const struct token *first, *end; /* without a default argument */
+    const struct token *name;        /* or the token that a name would go before */
+    const struct token *reference;   /* its `&`, or NULL */
+    bool named;
+    bool is_const;
+    bool holds_corner; /* it is a `const int *` or a `const int[3]` */
+};
+
+static bool is_qualifier(const struct token *token)
+{
+    return TOKEN_IS_ANY(token, "const", "volatile", "__restrict__", "__restrict");
+}
+
+/* Whether the last token of a declarator is its name, and not the end of its type. */
+static bool is_name(const struct token *first, const struct token *token)
+{
+    if (token <= first || token->kind != TOKEN_NAME || is_qualifier(token) ||
+        TOKEN_IS_ANY(token, "int", "long", "short", "char", "double", "float", "signed",
+                     "unsigned") ||
+        TOKEN_IS_ANY(token - 1, "::", "struct", "class", "union", "enum"))
+        return false;
+    while (first < token && is_qualifier(first))
+        first++;
+    return first < token;
+}
+
+static void find_name(struct parameter *parameter)
+{
+    const struct token *token = parameter->first;
+    for (int angles = 0; token < parameter->end; token = token_skip(token, &angles)) {
+        if (angles)
+            continue;
+        if (token_is(token, "[") && !token_is(token + 1, "["))
+            break;
+        if (token_is(token, "(") && TOKEN_IS_ANY(token + 1, "*", "&")) {
+            parameter->reference = token_is(token + 1, "&") ? token + 1 : NULL;
+            parameter->is_const = false; /* an array cannot be copied */
+            token += token->reach;
+            break;
+        }
+        parameter->is_const |= token_is(token, "const");
+        if (TOKEN_IS_ANY(token, "&", "&&"))
+            parameter->reference = token;
+    }
+    parameter->named = is_name(parameter->first, token - 1);
+    parameter->name = token - parameter->named;
+}
+
+/* Appends its type, without qualifiers and with an array as the pointer that it is. */
+static void describe_type(struct buffer *types, struct parameter *parameter)
+{
+    size_t start = types->size;
+    bool points_to_const = false;
+    for (const struct token *token = parameter->first; token < parameter->end; token++) {
+        points_to_const |= token_is(token, "const") && token - parameter->first < 2;
+        if (token_is(token, "[") &&
+            (token->reach == 1 || (token->reach == 2 && token_is(token + 1, "3")))) {
+            buffer_append(types, "*", 1);
+            token += token->reach;
+        } else if (!is_qualifier(token) && !(parameter->named && token == parameter->name)) {
+            tokens_print(types, token, token);
+        }
+    }
+    parameter->holds_corner = points_to_const && parameter->named &&
+                              span_is(span_from(buffer_span(types), start), "int*");
+    buffer_append(types, ",", 1);
+}
+
+/* Returns their number, which is over the limit if there are too many. */
+static size_t split(struct parameter *parameters, const struct token *open)
+{
+    const struct token *close = open + open->reach;
+    size_t count = 0;
+    for (const struct token *token = open + 1; token < close && count <= PARAMETER_LIMIT; token++) {
+        struct parameter parameter = {.first = token};
+        int angles = 0;
+        for (; token < close && (angles || !token_is(token, ","));
+             token = token_skip(token, &angles))
+            if (!parameter.end && !angles && token_is(token, "="))
+                parameter.end = token;
+        parameter.end = parameter.end ? parameter.end : token;
+        find_name(&parameter);
+        parameters[count++] = parameter;
+    }
+    return count;
+}
+
+/* The place of the corner that is called `stem` and then `ending`; or `count`. */
+static size_t find_corner(const struct parameter *parameters, size_t count, struct span stem,
+                          const char *ending)
+{
+    size_t i = 0;
+    while (i < count &&
+           !(parameters[i].holds_corner && span_starts(parameters[i].name->text, stem) &&
+             span_is(span_from(parameters[i].name->text, stem.size), ending)))
+        i++;
+    return i;
+}
+
+/* Whether it is one of a pair such as x_lo and x_hi. */
+static bool is_paired(const struct parameter *parameters, size_t count, size_t index)
+{
+    struct span name = parameters[index].name->text;
+    if (!parameters[index].holds_corner || !name.data || name.size < 3)
+        return false;
+    struct span stem = {name.data, name.size - 3};
+    size_t lo = find_corner(parameters, count, stem, "_lo");
+    size_t hi = find_corner(parameters, count, stem, "_hi");
+    return lo < count && hi < count && (index == lo || index == hi);
+}
+
+/* A reference to the host's memory would be of no use, so the kernel takes a copy. */
+static void pass_through(struct signature *signature, const struct parameter *parameter,
+                         size_t index)
+{
+    for (const struct token *token = parameter->first; token <= parameter->end; token++) {
+        if (token == parameter->name && !parameter->named)
+            buffer_printf(&signature->parameters, " wj_unnamed_%zu", index);
+        if (token == parameter->end || token == parameter->reference)
+            continue;
+        if (token > parameter->first && (token->spaced || token - 1 == parameter->reference))
+            buffer_append(&signature->parameters, " ", 1);
+        tokens_print(&signature->parameters, token, token);
+    }
+    if (parameter->named)
+        tokens_print(&signature->arguments, parameter->name, parameter->name);
+    else
+        buffer_printf(&signature->arguments, "wj_unnamed_%zu", index);
+}
+
+static const char *find_fault(const struct signature *signature, const struct parameter *parameters,
+                              size_t count)
+{
+    if (count > PARAMETER_LIMIT)
+        return "has too many parameters for a kernel";
+    if (signature->lo == count || signature->hi == count)
+        return "has no bounds: it needs the parameters `const int *lo, const int *hi`";
+    for (size_t i = 0; i < count; i++) {
+        if (token_is(parameters[i].first, "..."))
+            return "is variadic, which a kernel cannot be";
+        if (parameters[i].reference && !parameters[i].is_const)
+            return "takes a reference that a kernel cannot pass on; make it a pointer";
+    }
+    return NULL;
+}
+
+bool signature_read(struct signature *signature, const struct token *open, unsigned line,
+                    struct diagnostics *diagnostics)
+{
+    struct parameter parameters[PARAMETER_LIMIT + 1];
+    size_t count = split(parameters, open);
+    buffer_consume(&signature->parameters, signature->parameters.size);
+    buffer_consume(&signature->arguments, signature->arguments.size);
+    buffer_consume(&signature->types, signature->types.size);
+    for (size_t i = 0; i < count; i++)
+        describe_type(&signature->types, &parameters[i]);
+    signature->lo = count ? find_corner(parameters, count, span_of("lo"), "") : 0;
+    signature->hi = count ? find_corner(parameters, count, span_of("hi"), "") : 0;
+    const char *fault = find_fault(signature, parameters, count);
+    if (fault) {
+        diagnose(diagnostics, SEVERITY_ERROR, line, "the marked function %.*s %s",
+                 SPAN_ARG(open[-1].text), fault);
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        struct span name = parameters[i].name->text;
+        bool is_bound = i == signature->lo || i == signature->hi;
+        buffer_append(&signature->parameters, ", ", i ? 2 : 0);
+        buffer_append(&signature->arguments, ", ", i ? 2 : 0);
+        if (is_bound || is_paired(parameters, count, i)) {
+            buffer_printf(&signature->parameters, "wj_corner %.*s", SPAN_ARG(name));
+            buffer_printf(&signature->arguments, is_bound ? "wj_cell.%.*s" : "%.*s.at",
+                          SPAN_ARG(name));
+        } else {
+            pass_through(signature, &parameters[i], i);
+        }
+    }
+    return true;
+}
+
+void signature_free(struct signature *signature)
+{
+    buffer_free(&signature->parameters);
+    buffer_free(&signature->arguments);
+    buffer_free(&signature->types);
+}

@@ -1,0 +1,104 @@
+#include "rewrite/wrap/wrap.h"
+
+#include "rewrite/wrap/launch.h"
+#include "rewrite/wrap/survey.h"
+
+static void print_line_mark(struct buffer *out, struct place place)
+{
+    buffer_printf(out, "#line %u \"%.*s\"\n", place.line, SPAN_ARG(place.file));
+}
+
+/* It is all on one line, so that every diagnostic names that of the function. */
+static void print_kernel(struct buffer *out, const struct marked *function, const char *strings,
+                         bool with_body)
+{
+    print_line_mark(out, function->place);
+    buffer_printf(out, "%sextern \"C\" __global__ void cuda_%.*s(%s)", strings + function->openers,
+                  SPAN_ARG(function->name), strings + function->parameters);
+    if (with_body)
+        buffer_printf(out, " { for (wj_cells wj_cell(lo, hi); wj_cell.next();) ::%s%.*s(%s); }",
+                      strings + function->qualifier, SPAN_ARG(function->name),
+                      strings + function->arguments);
+    buffer_printf(out, "%s%s\n", with_body ? "" : ";", strings + function->closers);
+}
+
+static const struct marked *functions_of(const struct survey *survey, size_t *count)
+{
+    *count = survey->functions.size / sizeof(struct marked);
+    return (const void *)survey->functions.data;
+}
+
+static void print_kernels(struct buffer *out, const struct survey *survey, bool with_bodies)
+{
+    size_t count;
+    const struct marked *functions = functions_of(survey, &count);
+    for (size_t i = 0; i < count; i++)
+        print_kernel(out, &functions[i], survey->strings.data, with_bodies);
+}
+
+static void print_support(struct buffer *out, const struct wrap_input *input)
+{
+    print_line_mark(out, (struct place){span_of("warmjit/device/launch.h"), 1});
+    buffer_append(out, input->support.data, input->support.size);
+}
+
+/* The source may end within a line, or even with a backslash. */
+static void print_source(struct buffer *out, struct span source)
+{
+    marks_erase(out, source);
+    buffer_append(out, "\n\n", 2);
+}
+
+static void print_for_jit(struct buffer *out, const struct wrap_input *input,
+                          const struct survey *survey)
+{
+    print_source(out, input->source);
+    if (survey->functions.size)
+        print_support(out, input);
+    print_kernels(out, survey, true);
+}
+
+static void print_for_host(struct buffer *out, const struct wrap_input *input,
+                           const struct survey *survey)
+{
+    size_t count;
+    const struct marked *functions = functions_of(survey, &count);
+    print_support(out, input);
+    for (size_t i = 0; i < count; i++)
+        buffer_printf(out, "WJ_DECLARE_LAUNCH(%.*s)\n", SPAN_ARG(functions[i].name));
+
+    if (input->form == WRAP_AS_UNIT) {
+        print_source(out, buffer_span(&survey->outline));
+        print_kernels(out, survey, true);
+    } else {
+        buffer_printf(out, "#line 1 \"");
+        place_quote(out, input->name);
+        buffer_printf(out, "\"\n");
+        print_source(out, input->source);
+        buffer_printf(out, "#ifdef WJ_SEPARATE_KERNELS\n");
+        print_kernels(out, survey, false);
+        buffer_printf(out, "#else\n");
+        print_kernels(out, survey, true);
+        buffer_printf(out, "#endif\n");
+    }
+
+    for (const struct marked *function = functions; function && function < functions + count;
+         function++) {
+        print_line_mark(out, function->place);
+        buffer_printf(out, "WJ_DEFINE_LAUNCH(%.*s, %scuda_%.*s, %zu, %zu)\n",
+                      SPAN_ARG(function->name), survey->strings.data + function->qualifier,
+                      SPAN_ARG(function->name), function->lo, function->hi);
+    }
+}
+
+bool wrap_write(struct buffer *out, const struct wrap_input *input, struct buffer *log)
+{
+    struct survey survey = {0};
+    bool sound = survey_take(&survey, input, log);
+    if (sound && input->form == WRAP_FOR_JIT)
+        print_for_jit(out, input, &survey);
+    else if (sound)
+        print_for_host(out, input, &survey);
+    survey_free(&survey);
+    return sound;
+}

@@ -1,0 +1,55 @@
+#include "server/worker/hooks/huge.h"
+
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "common/files.h"
+#include "server/worker/hooks/hook.h"
+
+static size_t heap_size;
+static char *heap; /* while all of it is anonymous and writable */
+
+void huge_expect_heap(size_t size)
+{
+    struct buffer modes = {0};
+    if (file_read("/sys/kernel/mm/transparent_hugepage/enabled", &modes) &&
+        !span_contains(buffer_span(&modes), "[never]"))
+        heap_size = size;
+    buffer_free(&modes);
+}
+
+/* As in a mapping, what lies past the end of the file is zeros. */
+static bool read_instead(char *address, size_t size, int fd, off_t offset)
+{
+    for (ssize_t got; size; address += got, offset += got, size -= (size_t)got) {
+        got = pread(fd, address, size, offset);
+        if (got < 0)
+            return false;
+        if (got == 0)
+            break;
+    }
+    memset(address, 0, size);
+    return true;
+}
+
+HOOK(void *, mmap, (void *address, size_t size, int protection, int flags, int fd, off_t offset))
+{
+    char *start = address;
+    bool plain = protection == (PROT_READ | PROT_WRITE) && flags & MAP_PRIVATE;
+    bool overlaps = heap && flags & MAP_FIXED && start < heap + heap_size && start + size > heap;
+    if (overlaps && plain && !(flags & MAP_ANONYMOUS) && start >= heap &&
+        start + size <= heap + heap_size && size % (size_t)getpagesize() == 0 &&
+        read_instead(start, size, fd, offset))
+        return address;
+    if (overlaps)
+        heap = NULL;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    void *mapped = (void *)syscall(SYS_mmap, address, size, protection, flags, fd, offset);
+    if (mapped != MAP_FAILED && plain && flags & MAP_ANONYMOUS && size == heap_size &&
+        madvise(mapped, size, MADV_HUGEPAGE) == 0)
+        heap = mapped;
+    return mapped;
+}
+
+ALIAS(mmap64, mmap);
