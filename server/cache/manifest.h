@@ -18,6 +18,7 @@ struct fact {
     struct sighting seen;
     uint32_t same_as; /* the first fact that names the same file, as #pragma once would see it */
     bool opened; /* in a worker's trace only: the compiler tried to read it, not just stat it */
+    bool read;   /* likewise: it has read the file in this very compile, not in a PCH */
 };
 
 struct manifest {

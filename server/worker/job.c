@@ -178,8 +178,6 @@ void job_serve(const struct session *session, int fd, const char *temporary)
         if (channel_send(&channel, &writer, NEVER, &error))
             return;
     }
-    if (report.result.size > FRAME_LIMIT)
-        error_set(&error, ERROR_INVALID, "the result is larger than the limit of 1 GiB");
     frame_error(&writer, 0, &error);
     channel_send(&channel, &writer, NEVER, &error);
 }

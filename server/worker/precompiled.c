@@ -98,15 +98,14 @@ static bool names_program(const struct manifest *manifest, const struct request 
     return false;
 }
 
-/* Once a PCH is loaded, #pragma once knows its files only under the base names that they had. */
-static bool has_alias(const struct trace *trace)
+/* Once a PCH is loaded, #pragma once knows each file only under the first base name that it had. */
+static bool read_an_alias(const struct trace *trace)
 {
     struct manifest manifest = trace_facts(trace);
     manifest_link(&manifest);
     for (const struct fact *fact = manifest.facts; fact < manifest.facts + manifest.count; fact++)
-        if (fact->seen.kind == PATH_FILE &&
-            !span_equal(path_base(span_of(fact->path)),
-                        path_base(span_of(manifest.facts[fact->same_as].path))))
+        if (fact->read && !span_equal(path_base(span_of(fact->path)),
+                                      path_base(span_of(manifest.facts[fact->same_as].path))))
             return true;
     return false;
 }
@@ -143,7 +142,7 @@ enum pch_fate precompiled_use(const struct session *session, const struct reques
             session_run(session, (struct compile_plan){request, .pch = path}, result, &error);
         *trace = trace_end();
         if (compiled && is_clean(session, result) && !(*trace)->unstable && !leaks_name(result) &&
-            !has_alias(*trace))
+            !read_an_alias(*trace))
             fate = PCH_USED;
     }
     free(manifest);

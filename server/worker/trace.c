@@ -89,11 +89,13 @@ static void record(const char *path, const struct sighting *seen)
                   sizeof(struct fact));
 }
 
-static void mark_opened(const char *path)
+static void mark_opened(const char *path, bool read)
 {
     struct fact *fact = find_fact(path);
-    if (fact)
-        fact->opened = true;
+    if (!fact)
+        return;
+    fact->opened = true;
+    fact->read |= read && fact->seen.kind == PATH_FILE;
 }
 
 static void record_failure(const char *path, int cause)
@@ -178,7 +180,7 @@ void trace_opened(const char *path, int fd, bool writing)
         record_failure(path, cause);
     else if (!writing)
         record_contents(path, fd);
-    mark_opened(path);
+    mark_opened(path, true);
     leave(cause);
 }
 
@@ -230,7 +232,7 @@ void trace_inherit(const struct manifest *manifest)
 {
     for (size_t i = 0; i < manifest->count; i++) {
         record(manifest->facts[i].path, &manifest->facts[i].seen);
-        mark_opened(manifest->facts[i].path);
+        mark_opened(manifest->facts[i].path, false);
     }
 }
 

@@ -83,11 +83,15 @@ def test_a_queue_of_kernels_waits_for_one(warmjit, tmp_path):
 
 
 @pytest.mark.parametrize("link", [Path.symlink_to, Path.hardlink_to])
-def test_pragma_once_holds_for_another_name_of_a_header_in_one(warmjit, installed, tmp_path, link):
+@pytest.mark.parametrize("leading", ["", '#include "h.h"\n#include "alias.h"\n'])
+def test_pragma_once_holds_for_another_name_of_a_header_in_one(
+    warmjit, installed, tmp_path, link, leading
+):
     base = on_header(
         tmp_path, "#pragma once\n#ifdef V\n__device__ int twice;\n#endif\n#define V 1\n"
     )
     link(tmp_path / "alias.h", tmp_path / "h.h")
+    base = replace(base, source=leading + base.source)
     warmjit.warm_pch(base)
     request = replace(base, source=f'{base.source}#include "alias.h"\n')
     assert warmjit.compile(request) == installed.compile(request)
