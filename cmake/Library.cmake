@@ -3,7 +3,7 @@
 set(library_objects $<TARGET_OBJECTS:client_objects> $<TARGET_OBJECTS:wire_objects>)
 
 add_library(warmjit SHARED ${library_objects})
-target_link_libraries(warmjit PRIVATE ${msgpack_library} ${CMAKE_DL_LIBS})
+target_link_libraries(warmjit PRIVATE ${msgpack_library} ${CMAKE_DL_LIBS} Threads::Threads)
 target_link_options(warmjit PRIVATE
                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/client/lib/exports.map)
 set_target_properties(warmjit PROPERTIES VERSION 1.${PROJECT_VERSION_MINOR}.0 SOVERSION 1
@@ -11,7 +11,7 @@ set_target_properties(warmjit PROPERTIES VERSION 1.${PROJECT_VERSION_MINOR}.0 SO
 
 # Visibility means nothing in an archive, so its objects are linked into one and all but wj_* made
 # local. Otherwise names such as buffer_free would clash with the program's own.
-set(private_libraries ${CMAKE_DL_LIBS})
+set(private_libraries ${CMAKE_DL_LIBS} pthread)
 if(msgpack_library MATCHES "\\.a$")
   set(merged_msgpack ${msgpack_library})
 else()

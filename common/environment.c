@@ -1,9 +1,23 @@
 #include "common/environment.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-static _Thread_local const struct environment *current;
+/* Not _Thread_local, which in the shim would take room from every thread's stack. */
+static pthread_key_t key;
+static atomic_bool has_key;
+
+static void make_key(void)
+{
+    has_key = pthread_key_create(&key, NULL) == 0;
+}
+
+static const struct environment *current(void)
+{
+    return has_key ? pthread_getspecific(key) : NULL;
+}
 
 static size_t chain_of(const char *name)
 {
@@ -13,10 +27,12 @@ static size_t chain_of(const char *name)
 
 void environment_index(struct environment *index)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_key);
     size_t count = 0;
     while (environ && environ[count])
         count++;
-    if (count > ENVIRONMENT_LIMIT)
+    if (count > ENVIRONMENT_LIMIT || !has_key)
         return;
     memset(index->first, 0, sizeof index->first);
     for (; count; count--) {
@@ -24,17 +40,18 @@ void environment_index(struct environment *index)
         index->next[count - 1] = *first;
         *first = (uint16_t)count;
     }
-    current = index;
+    pthread_setspecific(key, index);
 }
 
 void environment_forget(void)
 {
-    current = NULL;
+    if (has_key)
+        pthread_setspecific(key, NULL);
 }
 
 const char *environment_next(struct span prefix, size_t *place)
 {
-    const struct environment *index = current;
+    const struct environment *index = current();
     for (;;) {
         *place = !index   ? *place + 1
                  : *place ? index->next[*place - 1]
@@ -47,7 +64,7 @@ const char *environment_next(struct span prefix, size_t *place)
 
 const char *environment_get(const char *name)
 {
-    if (!current)
+    if (!current())
         return getenv(name);
     struct span wanted = span_of(name);
     size_t place = 0;
