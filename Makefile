@@ -47,7 +47,7 @@ demo:
 test:
 	$(call build,test,-DWARMJIT_TESTS=ON)
 	cd $(BUILD) && CUDA_HOME="$(TOOLKIT)" ctest --output-on-failure --no-tests=error
-	$(VENV)/pytest --build=$(BUILD) $(PYTEST_FLAGS)
+	$(VENV)/pytest --build=$(BUILD) -n $(JOBS) --maxprocesses 4 --dist loadfile $(PYTEST_FLAGS)
 
 test-gpu:
 	$(call build,gpu,-DWARMJIT_TESTS=ON)

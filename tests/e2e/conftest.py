@@ -148,3 +148,11 @@ def prefix(build, tmp_path_factory):
     place = tmp_path_factory.mktemp("install")
     run("cmake", "--install", build, "--prefix", place / "first")
     return (place / "first").rename(place / "moved")
+
+
+@pytest.fixture(params=["sm_90", "gfx90a"])
+def arch(request, tools):
+    """Each vendor in turn, for a module whose cache is called `tools`."""
+    if request.param == "gfx90a":
+        tools.set(HIPRTC=request.getfixturevalue("hiprtc"))
+    return ("--arch", request.param)

@@ -24,13 +24,6 @@ def tools(build, tmp_path_factory, installed):
     instance.close()
 
 
-@pytest.fixture(params=["sm_90", "gfx90a"])
-def arch(request, tools):
-    if request.param == "gfx90a":
-        tools.set(HIPRTC=request.getfixturevalue("hiprtc"))
-    return ("--arch", request.param)
-
-
 def code(text):
     return " ".join(re.sub(r"(?m)^#line .*", "", text).split())
 

@@ -5,12 +5,13 @@ import fcntl
 import os
 import random
 import signal
+import socket
 import struct
 
 import msgpack
 import pytest
 from harness import await_exit, kernel, until, write
-from wire import RefusedError, compile_body, frame, socket_path
+from wire import PATIENCE, RefusedError, compile_body, frame, socket_path
 
 COMPILE = ("compile", "k.cu", "--arch", "sm_80")
 
@@ -178,6 +179,22 @@ def test_versions_are_agreed_or_refused(warmjit):
             assert connection.read()[0] == expected
     with pytest.raises(RefusedError, match="knows no message"):
         warmjit.ask("teleport")
+
+
+def test_a_client_that_a_later_daemon_refuses_compiles_by_itself(warmjit):
+    warmjit.run("env", "--unit")
+    with socket.socket(socket.AF_UNIX) as later:
+        later.bind(socket_path(warmjit.cache))
+        later.listen()
+        later.settimeout(PATIENCE)
+        client = warmjit.spawn(*COMPILE, "--json", env={"WARMJIT_STRICT": "0"}, text=True)
+        with later.accept()[0] as connection:
+            refusal = {"kind": "refused", "message": "it speaks only protocol 9"}
+            connection.recv(1)
+            connection.sendall(frame("error", 0, refusal))
+            out, err = client.communicate()
+        os.unlink(later.getsockname())
+    assert client.returncode == 0 and '"bypass"' in out and "only protocol 9" in err
 
 
 def test_damaged_frames_do_not_bring_the_daemon_down(warmjit):

@@ -56,13 +56,6 @@ def tools(build, tmp_path_factory, installed, linker):
     instance.close()
 
 
-@pytest.fixture(params=["sm_90", "gfx90a"])
-def arch(request, tools):
-    if request.param == "gfx90a":
-        tools.set(HIPRTC=request.getfixturevalue("hiprtc"))
-    return ("--arch", request.param)
-
-
 def built(tools, place, *arguments, **options):
     """Runs compile or link, and returns how the cache served it and the code."""
     report = tools.json(*arguments, "-o", place / "out", **{"cwd": place} | options)

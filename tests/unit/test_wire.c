@@ -124,6 +124,18 @@ static void options_are_classified_however_they_are_spelled(void **state)
     assert_true(traits("-w", "NVRTC_APPEND_FLAGS=-pch") & TRAIT_BYPASS);
 }
 
+static void a_result_over_the_limit_is_refused_by_name(void **state)
+{
+    (void)state;
+    struct writer writer = {0};
+    struct error error;
+    frame_begin(&writer, "result", 1, 1);
+    put_loan(put_key(&writer, "cubin"), (struct span){"never read", FRAME_LIMIT});
+    assert_false(frame_end(&writer, &error));
+    assert_non_null(strstr(error.text, "over the limit of 1 GiB"));
+    writer_free(&writer);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -132,6 +144,7 @@ int main(void)
         cmocka_unit_test(every_width_of_value_is_read_and_no_part_of_one),
         cmocka_unit_test(a_frame_is_measured_before_it_is_whole),
         cmocka_unit_test(lent_bytes_are_not_copied_and_land_in_place),
+        cmocka_unit_test(a_result_over_the_limit_is_refused_by_name),
         cmocka_unit_test(options_are_classified_however_they_are_spelled),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
