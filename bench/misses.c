@@ -99,7 +99,7 @@ void bench_misses(void)
     const struct direct *nvrtc = direct_open_nvrtc();
     struct pair times = time_new_kernels(nvrtc, make_saxpy, 3 * QUICK_ROUNDS);
     row_within("New kernel with no headers", times.served, WARM_PROCESS, times.direct, 1.15);
-    times = time_new_kernels(nvrtc, make_cub, SLOW_ROUNDS);
+    times = time_new_kernels(nvrtc, make_cub, 2 * SLOW_ROUNDS + 1);
     row_faster("New kernel on known headers, CUB", times.served, WARM_PROCESS, times.direct, 5);
     const struct direct *hiprtc = direct_open_hiprtc();
     const char *work = "New kernel on known headers, HIP saxpy";

@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { READ_CHUNK = 64 * 1024, WALK_DESCRIPTORS = 16 };
+enum { READ_CHUNK = 64 * 1024, COMPARE_CHUNK = 16 * 1024, WALK_DESCRIPTORS = 16 };
 
 bool file_read_fd(int fd, struct buffer *out)
 {
@@ -79,11 +79,26 @@ bool path_temporary(char out[PATH_MAX], const char *path)
                        getpid(), serial++);
 }
 
+/* Many ranks, or one build after another, tend to write what is there already. */
+static bool touch_if_same(const char *path, struct span bytes)
+{
+    char chunk[COMPARE_CHUNK];
+    int fd = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+    ssize_t got = -1;
+    while (fd >= 0 && (got = read(fd, chunk, sizeof chunk)) > 0 &&
+           span_starts(bytes, (struct span){chunk, (size_t)got}))
+        bytes = span_from(bytes, (size_t)got);
+    return fd >= 0 && close_after(fd, got == 0 && !bytes.size && futimens(fd, NULL) == 0);
+}
+
 bool file_replace(const char *path, struct span bytes)
 {
     struct stat status;
-    if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
+    bool exists = lstat(path, &status) == 0;
+    if (exists && !S_ISREG(status.st_mode))
         return write_with(path, O_TRUNC, bytes);
+    if (exists && (size_t)status.st_size == bytes.size && touch_if_same(path, bytes))
+        return true;
 
     char temporary[PATH_MAX];
     if (!path_temporary(temporary, path))

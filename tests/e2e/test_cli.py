@@ -1,5 +1,6 @@
 """The command line: outputs, exit statuses and messages."""
 
+import os
 import re
 import shutil
 from dataclasses import replace
@@ -53,6 +54,19 @@ def test_compile_gives_what_the_compiler_does(
 
 
 @pytest.mark.parametrize("option", ["-I", "-D"])
+def test_an_output_that_is_right_already_is_only_touched(warmjit, tmp_path):
+    write(tmp_path / "k.cu", kernel(1).source)
+    out, arguments = tmp_path / "out", ("compile", "k.cu", "--arch", "sm_80", "-o", "out")
+    warmjit.run(*arguments)
+    code, inode = out.read_bytes(), out.stat().st_ino
+    os.utime(out, (0, 0))
+    warmjit.run(*arguments)
+    assert out.stat().st_ino == inode and out.stat().st_mtime > 0
+    out.write_bytes(code[:-1] + bytes([code[-1] ^ 1]))
+    warmjit.run(*arguments)
+    assert out.read_bytes() == code
+
+
 def test_an_empty_value_does_not_swallow_the_next_option(warmjit, option):
     assert "is empty" in warmjit.run(*COMPILE, option, "", "-DN=4", status=2).stderr
 
