@@ -53,7 +53,6 @@ def test_compile_gives_what_the_compiler_does(
         (tmp_path / "out").unlink()
 
 
-@pytest.mark.parametrize("option", ["-I", "-D"])
 def test_an_output_that_is_right_already_is_only_touched(warmjit, tmp_path):
     write(tmp_path / "k.cu", kernel(1).source)
     out, arguments = tmp_path / "out", ("compile", "k.cu", "--arch", "sm_80", "-o", "out")
@@ -67,6 +66,7 @@ def test_an_output_that_is_right_already_is_only_touched(warmjit, tmp_path):
     assert out.read_bytes() == code
 
 
+@pytest.mark.parametrize("option", ["-I", "-D"])
 def test_an_empty_value_does_not_swallow_the_next_option(warmjit, option):
     assert "is empty" in warmjit.run(*COMPILE, option, "", "-DN=4", status=2).stderr
 
