@@ -13,6 +13,7 @@ enum { PROOF_LIMIT = 1024 };
 struct proof {
     struct table_entry entry;
     struct pending pending; /* the checks that it was last found to need */
+    moment latest;          /* the last arrival of any who have asked */
     moment at;              /* it held then */
     moment until; /* for requests that arrived before this; ALWAYS, if every path is watched */
     char cwd[];
@@ -162,6 +163,20 @@ static enum judgement judge_facts(struct claim *claim, const struct asker *asker
     return CLAIM_HOLDS;
 }
 
+/* The latest arrival lacks all that the others do, so one round serves everyone waiting. */
+static void ask_for_all(const struct claim *claim, struct proof *proof, struct span cwd,
+                        struct inquiry *inquiry)
+{
+    const struct manifest *manifest = claim->manifest;
+    for (const struct fact *fact = manifest->facts; fact < manifest->facts + manifest->count;
+         fact++) {
+        struct span path = locate(fact, cwd);
+        if (!lookups_get(path, fact->seen.hashed, proof->latest, &(moment){0}))
+            lookups_ask(inquiry, path, fact->seen.hashed);
+    }
+    proof->pending = lookups_pending(inquiry);
+}
+
 enum judgement claim_judge(struct claim *claim, const struct asker *asker, struct inquiry *inquiry,
                            struct buffer *why)
 {
@@ -175,16 +190,13 @@ enum judgement claim_judge(struct claim *claim, const struct asker *asker, struc
         return CLAIM_REFUTED;
     }
     struct proof *proof = proof_for(claim, asker);
+    proof->latest = asker->arrived > proof->latest ? asker->arrived : proof->latest;
     if (lookups_rejoin(inquiry, proof->pending))
         return CLAIM_UNKNOWN;
     const struct sighting **now = xcalloc(manifest->count, sizeof(const struct sighting *));
     enum judgement judgement = judge_facts(claim, asker, now, why);
-    for (size_t i = 0; judgement == CLAIM_UNKNOWN && i < manifest->count; i++)
-        if (!now[i])
-            lookups_ask(inquiry, locate(&manifest->facts[i], asker->cwd),
-                        manifest->facts[i].seen.hashed);
     if (judgement == CLAIM_UNKNOWN)
-        proof->pending = lookups_pending(inquiry);
+        ask_for_all(claim, proof, asker->cwd, inquiry);
     free(now);
     return judgement;
 }

@@ -26,8 +26,7 @@ struct lookup {
     char path[];
 };
 
-/* The part of a lookup that a round's threads work on. They read nothing else of it but its path.
- */
+/* The part of a lookup that a round's threads work on. Of the rest, they read only its path. */
 struct check {
     struct lookup *lookup;
     bool hash;
