@@ -14,6 +14,8 @@
 enum {
     /* Past this, only clients with nothing outstanding are read, so a hit is never held up. */
     BYTES_IN_FLIGHT = 32 << 20,
+    /* Past this, no large frame is read at all. It leaves room beside a source of 64 MiB. */
+    BYTES_HELD = 80 << 20,
     /* Past this, in frames that have yet to arrive whole, large ones are read one at a time. */
     BYTES_ARRIVING = 32 << 20,
     LARGE_FRAME = 32 << 10,
@@ -81,9 +83,8 @@ static void update_reading(struct connection *connection)
     bool large = connection->arriving > LARGE_FRAME;
     if (favoured == connection && !large)
         favoured = NULL;
-    set_in_line(connection,
-                large && favoured != connection &&
-                    (bytes_arriving > BYTES_ARRIVING || bytes_in_flight > BYTES_IN_FLIGHT));
+    set_in_line(connection, large && favoured != connection &&
+                                (bytes_arriving > BYTES_ARRIVING || bytes_in_flight > BYTES_HELD));
     stream_pause(connection->stream,
                  connection->in_line || stream_unsent(connection->stream) > UNSENT_LIMIT ||
                      (bytes_in_flight > BYTES_IN_FLIGHT && !TAILQ_EMPTY(&connection->calls)));
@@ -92,7 +93,7 @@ static void update_reading(struct connection *connection)
 /* Whole requests go away by themselves, and halves do not; so one half is always let on. */
 static void advance_line(void)
 {
-    if (favoured || TAILQ_EMPTY(&line) || bytes_in_flight > BYTES_IN_FLIGHT)
+    if (favoured || TAILQ_EMPTY(&line) || bytes_in_flight > BYTES_HELD)
         return;
     favoured = TAILQ_FIRST(&line);
     favoured_progress = 0;

@@ -76,6 +76,15 @@ def test_large_frames_take_turns_and_one_that_stalls_loses_its_own(warmjit):
         assert stalled.answer().cache == "hit"
 
 
+def test_a_long_compile_of_a_large_source_holds_up_no_other_large_one(warmjit, gate):
+    with warmjit.send(padded(40 << 20), options=["-arch=sm_80", gate.option]) as slow:
+        held = gate.next()
+        assert warmjit.compile(padded(1 << 20)).cache == "miss"
+        gate.open()
+        held.release()
+        assert slow.answer().cache == "miss"
+
+
 def test_with_few_descriptors_clients_take_turns(warmjit, tmp_path):
     warmjit.set(JOBS=2)
     subprocess.run(
