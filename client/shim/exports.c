@@ -1,4 +1,4 @@
-/* The functions that a program linked to a compiler binds to, since the shim comes first. */
+/* The functions that a program binds to here, since the shim comes first. */
 #include "client/shim/functions.h"
 #include "client/shim/shim.h"
 
@@ -37,3 +37,11 @@ static intptr_t enter(const char *name, const void *caller, struct call call)
 NVRTC_FUNCTIONS(PLAIN)
 HIPRTC_FUNCTIONS(PLAIN)
 NVJITLINK_FUNCTIONS(WITH_RELEASES)
+
+/* AddressSanitizer ends a program if any library is loaded before its runtime, in case that library
+ * has a malloc(). The shim has none. */
+__attribute__((visibility("default"))) const char *__asan_default_options(void);
+const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}

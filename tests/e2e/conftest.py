@@ -76,6 +76,12 @@ def warmjit(build, tmp_path, installed, linker):
 
 
 @pytest.fixture
+def sanitizer_runtime(warmjit):
+    """For all that a test starts, in case it has a sanitized shim under it."""
+    warmjit.env |= warmjit.shim_env
+
+
+@pytest.fixture
 def node(warmjit, build, tmp_path):
     """Makes another cache and daemon, with the settings and working directory of `warmjit`."""
     made = []

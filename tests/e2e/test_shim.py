@@ -12,6 +12,8 @@ from collections import Counter
 import pytest
 from harness import PROGRAMS, await_exit, kernel, write
 
+pytestmark = pytest.mark.usefixtures("sanitizer_runtime")
+
 COMPILE_ONE = """
 import ctypes, sys
 library, program = ctypes.CDLL(sys.argv[1]), ctypes.c_void_p()
@@ -46,11 +48,6 @@ def drivers(tmp_path_factory):
     for name in ("libcuda.so.1", "libamdhip64.so"):
         cc("seeming_drivers.c", place / name, "-shared", "-fPIC", f"-Wl,-soname,{name}")
     return place
-
-
-@pytest.fixture(autouse=True)
-def sanitizer_runtime(warmjit):
-    warmjit.env |= warmjit.shim_env
 
 
 def plainly(warmjit, *command, env=None):
@@ -165,6 +162,13 @@ def test_linked_code_with_threads_and_forks(warmjit, cuda_flags, tmp_path, way):
     run, counts = shimmed(warmjit, *command)
     assert run.stdout == expected and (counts["compiles"], counts.total()) == (2, 10)
     assert run.stderr.count("profiled") == (5 if way == "preload first" else 0)
+
+
+def test_a_program_under_address_sanitizer_is_served(warmjit, cuda_flags, tmp_path):
+    program = cc("linked.c", tmp_path / "linked", *cuda_flags, "-pthread", "-fsanitize=address")
+    env = {"ASAN_OPTIONS": "detect_leaks=0"}
+    run, counts = shimmed(warmjit, program, env=env)
+    assert run.stdout == plainly(warmjit, program, env=env) and counts["compiles"] == 2
 
 
 def test_two_releases_in_one_process_and_by_soname(warmjit, releases):

@@ -12,6 +12,7 @@ import pytest
 from harness import ENTRY, PROGRAMS, kernel, until, write
 
 SOURCE = kernel("N").source
+shimmed = pytest.mark.usefixtures("sanitizer_runtime")
 
 
 def compile_n(warmjit, n, *more, arch="sm_80", **options):
@@ -109,6 +110,7 @@ def test_progress_shows_on_a_terminal(warmjit, gate, tmp_path):
     assert warmjit.run("warm", "plan").stderr == ""
 
 
+@shimmed
 def test_ranks_on_several_nodes_record_each_request_once(warmjit, node, offline, tmp_path):
     write(tmp_path / "k.cu", SOURCE)
     compile_n(warmjit, 1)  # so that it is a hit
@@ -131,6 +133,7 @@ def test_ranks_on_several_nodes_record_each_request_once(warmjit, node, offline,
     assert fresh.stats()["compiles"] == compiles == 6
 
 
+@shimmed
 def test_a_killed_job_leaves_a_usable_recording(warmjit, gate, node, tmp_path):
     write(tmp_path / "k.cu", SOURCE)
     arguments = ("compile", "k.cu", "--arch", "sm_80", gate.option, "-DN=1")
@@ -147,6 +150,7 @@ def record(warmjit, *arguments, **options):
     warmjit.run("run", "--record", warmjit.directory / "rec", "--", *arguments, **options)
 
 
+@shimmed
 def test_a_recording_is_retargeted(warmjit, offline, hiprtc, tmp_path):
     warmjit.set(HIPRTC=hiprtc)
     write(tmp_path / "k.cu", SOURCE)
@@ -161,6 +165,7 @@ def test_a_recording_is_retargeted(warmjit, offline, hiprtc, tmp_path):
         assert compile_n(warmjit, 1, arch=arch) == "hit"
 
 
+@shimmed
 def test_a_recording_outlives_its_directory_and_its_compilers_path(
     warmjit, node, installed, tmp_path
 ):
@@ -177,6 +182,7 @@ def test_a_recording_outlives_its_directory_and_its_compilers_path(
     assert compile_n(fresh, 1) == "hit"
 
 
+@shimmed
 def test_damage_to_a_recording_is_named(warmjit, tmp_path):
     write(tmp_path / "k.cu", SOURCE)
     record(warmjit, warmjit.program, "compile", "k.cu", "--arch", "sm_80", "-DN=1")
@@ -201,14 +207,14 @@ def test_a_recording_that_cannot_be_written_holds_up_nothing(warmjit, tmp_path):
     assert "the recording will be incomplete" in run.stderr
 
 
+@shimmed
 def test_cupy_is_recorded_warmed_exported_and_served_from_the_bundle(
     warmjit, node, toolkit, tmp_path
 ):
     header = write(tmp_path / "user/tuning.h", "#define TUNING 1\n")
     warmjit.env["CUDA_PATH"] = str(toolkit)
     command = (sys.executable, PROGRAMS / "cupy_kernels.py", header.parent)
-    shim = {"env": warmjit.shim_env}
-    expected = warmjit.run("run", "--record", "rec", "--", *command, **shim).stdout
+    expected = warmjit.run("run", "--record", "rec", "--", *command).stdout
     kernels = warmjit.stats()["compiles"]
     assert len(list((tmp_path / "rec").iterdir())) == kernels > 10
 
@@ -218,11 +224,11 @@ def test_cupy_is_recorded_warmed_exported_and_served_from_the_bundle(
     (tmp_path / "job.wjb").chmod(0o444)
 
     compute = node(BUNDLES="job.wjb")
-    assert compute.run("run", "--", *command, **shim).stdout == expected
+    assert compute.run("run", "--", *command).stdout == expected
     assert compute.stats()["compiles"] == 0
 
     write(header, "#define TUNING 2\n")
     edited = node(BUNDLES="job.wjb")
-    after = edited.run("run", "--", *command, **shim).stdout.splitlines()
+    after = edited.run("run", "--", *command).stdout.splitlines()
     assert after[:-1] == expected.splitlines()[:-1] and after[-1] not in expected
     assert edited.stats()["compiles"] == 1 and "tuning.h changed" in edited.reason()
