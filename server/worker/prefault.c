@@ -8,12 +8,9 @@
 
 #include "common/files.h"
 #include "server/base/alloc.h"
+#include "server/worker/hooks/huge.h"
 
-enum {
-    POPULATE_READ = 22, /* MADV_POPULATE_*, which older headers lack */
-    POPULATE_WRITE = 23,
-    RUN_LIMIT = 512, /* pages, so that a job never waits long for the child to notice it */
-};
+enum { RUN_LIMIT = 512 }; /* pages, so that a job never waits long for the child to notice it */
 
 /* Bits of /proc/self/pagemap. */
 #define PAGE_PRESENT (UINT64_C(1) << 63)
@@ -74,10 +71,16 @@ void prefault_survey(void)
     close(pagemap);
 }
 
+static bool is_idle(int fd)
+{
+    return !poll(&(struct pollfd){fd, POLLIN, 0}, 1, 0);
+}
+
 void prefault_until(int fd)
 {
     const struct run *run = (const void *)runs.data;
-    for (size_t left = runs.size / sizeof *run;
-         left && !poll(&(struct pollfd){fd, POLLIN, 0}, 1, 0); left--, run++)
+    for (size_t left = runs.size / sizeof *run; left && is_idle(fd); left--, run++)
         madvise((void *)run->start, run->size, run->advice); /* NOLINT(performance-no-int-to-ptr) */
+    while (is_idle(fd) && huge_prefault_next())
+        continue;
 }

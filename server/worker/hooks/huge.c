@@ -1,5 +1,6 @@
 #include "server/worker/hooks/huge.h"
 
+#include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -7,16 +8,39 @@
 #include "common/files.h"
 #include "server/worker/hooks/hook.h"
 
+enum { HUGE_PAGE = 2 << 20 };
+
 static size_t heap_size;
 static char *heap; /* while all of it is anonymous and writable */
+/* How far into it a job has lately read. It is shared with all children, and only ever a hint. */
+static _Atomic size_t *reach;
 
 void huge_expect_heap(size_t size)
 {
     struct buffer modes = {0};
-    if (file_read("/sys/kernel/mm/transparent_hugepage/enabled", &modes) &&
+    reach = mmap(NULL, sizeof *reach, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (reach != MAP_FAILED && file_read("/sys/kernel/mm/transparent_hugepage/enabled", &modes) &&
         !span_contains(buffer_span(&modes), "[never]"))
         heap_size = size;
     buffer_free(&modes);
+}
+
+bool huge_prefault_next(void)
+{
+    static size_t done, wanted;
+    if (heap && !done) {
+        done = HUGE_PAGE - (uintptr_t)heap % HUGE_PAGE;
+        wanted = atomic_exchange(reach, 0);
+    }
+    if (!heap || done >= wanted || done + HUGE_PAGE > heap_size)
+        return false;
+    char *page = heap + done;
+    done += HUGE_PAGE;
+    madvise(page, HUGE_PAGE, POPULATE_WRITE);
+    /* Until it is next written to, the kernel may take it back, which leaves the same zeros. */
+    if (!page[0] && memcmp(page, page + 1, HUGE_PAGE - 1) == 0)
+        madvise(page, HUGE_PAGE, MADV_FREE);
+    return true;
 }
 
 /* As in a mapping, what lies past the end of the file is zeros. */
@@ -40,8 +64,11 @@ HOOK(void *, mmap, (void *address, size_t size, int protection, int flags, int f
     bool overlaps = heap && flags & MAP_FIXED && start < heap + heap_size && start + size > heap;
     if (overlaps && plain && !(flags & MAP_ANONYMOUS) && start >= heap &&
         start + size <= heap + heap_size && size % (size_t)getpagesize() == 0 &&
-        read_instead(start, size, fd, offset))
+        read_instead(start, size, fd, offset)) {
+        if (*reach < (size_t)(start - heap) + size)
+            *reach = (size_t)(start - heap) + size;
         return address;
+    }
     if (overlaps)
         heap = NULL;
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
