@@ -1,10 +1,17 @@
-/* What a helper process does first, so that it carries nothing over from the rank that began it. */
+/* What a helper process does first, so that it carries nothing over from the rank that began it;
+ * and how it looks after its own children. */
 #ifndef COMMON_PROCESS_H
 #define COMMON_PROCESS_H
+
+#include <stdbool.h>
+#include <sys/types.h>
 
 /* Closes every descriptor from `first` up. */
 void process_close_from(int first);
 /* Unblocks every signal and gives each its default action. */
 void process_reset_signals(void);
+
+/* Whether a signal has stopped this child. One that a debugger holds does not count. */
+bool process_is_stopped(pid_t child);
 
 #endif

@@ -87,6 +87,7 @@ static void on_tick(uv_timer_t *timer)
 
     log_trim();
     connections_beat();
+    parents_continue();
     serve_expire();
     scheduler_expire(config.job_grace);
     save_soft_state();

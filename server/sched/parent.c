@@ -2,10 +2,12 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/queue.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/process.h"
 #include "common/units.h"
 #include "protocol/channel.h"
 #include "server/base/log.h"
@@ -18,7 +20,9 @@ enum { LOAD_TIMEOUT = 120000, FORK_TIMEOUT = 10000 };
 struct parent {
     struct shared shared;
     uv_process_t process;
-    bool running;
+    bool running; /* and so on the `living` list */
+    LIST_ENTRY(parent) link;
+    bool was_stopped;
     uv_timer_t timer;
     struct stream *control;
     parent_callback *callback; /* NULL once retired */
@@ -38,6 +42,7 @@ struct job {
 };
 
 static struct parent_settings settings;
+static LIST_HEAD(, parent) living;
 
 void parents_open(const struct parent_settings *chosen)
 {
@@ -73,6 +78,7 @@ static void on_exit_status(uv_process_t *process, int64_t status, int signal)
 {
     struct parent *parent = process->data;
     parent->running = false;
+    LIST_REMOVE(parent, link);
     if (parent->callback)
         log_line("worker %d ended with status %" PRId64 ", signal %d", process->pid, status,
                  signal);
@@ -123,7 +129,9 @@ static int spawn(struct parent *parent, const struct toolchain_spec *spec, int c
     free(options.env);
     parent->process.data = retain(parent);
     parent->running = status == 0;
-    if (status != 0)
+    if (parent->running)
+        LIST_INSERT_HEAD(&living, parent, link);
+    else
         uv_close((uv_handle_t *)&parent->process, release_handle);
     return status;
 }
@@ -179,16 +187,23 @@ void parent_retire(struct parent *parent)
     release(parent);
 }
 
-static void kill_handle(uv_handle_t *handle, void *unused)
-{
-    (void)unused;
-    if (handle->type == UV_PROCESS && !uv_is_closing(handle))
-        kill_process(handle->data);
-}
-
 void parents_kill(void)
 {
-    uv_walk(uv_default_loop(), kill_handle, NULL);
+    for (struct parent *parent = LIST_FIRST(&living); parent; parent = LIST_NEXT(parent, link))
+        kill_process(parent);
+}
+
+/* A batch system that suspends a job stops the daemon too, before it can look a second time. */
+void parents_continue(void)
+{
+    for (struct parent *parent = LIST_FIRST(&living); parent; parent = LIST_NEXT(parent, link)) {
+        bool stopped = process_is_stopped(parent->process.pid);
+        if (stopped && parent->was_stopped) {
+            log_line("worker %d was stopped by a signal; continuing it", parent->process.pid);
+            uv_process_kill(&parent->process, SIGCONT);
+        }
+        parent->was_stopped = stopped && !parent->was_stopped;
+    }
 }
 
 uint64_t parent_serial(const struct parent *parent)

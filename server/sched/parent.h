@@ -30,6 +30,9 @@ void parent_retire(struct parent *parent);
 
 /* Kills every worker, running jobs and all. */
 void parents_kill(void);
+/* Continues those that are stopped now and were at the last call. A stopped parent neither loads
+ * nor forks, and does not see its jobs crash or pass their memory limit. */
+void parents_continue(void);
 
 /* No two parents of one daemon have the same. */
 uint64_t parent_serial(const struct parent *parent);

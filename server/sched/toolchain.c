@@ -36,6 +36,7 @@ struct toolchain {
 
     moment failed;
     struct error failure;
+    bool retrying; /* the last worker died as it loaded, which once may be bad luck */
 };
 
 struct errand {
@@ -212,13 +213,15 @@ static bool take_loaded(struct toolchain *toolchain, wire_value body)
 static void on_parent(void *owner, struct packet *loaded, const struct error *error)
 {
     struct toolchain *toolchain = owner;
+    toolchain->retrying =
+        error && error->kind == ERROR_RETRY && !toolchain->ready && !toolchain->retrying;
     if (!loaded || !take_loaded(toolchain, loaded->frame.body)) {
         if (error)
             toolchain->failure = *error;
         else
             error_set(&toolchain->failure, ERROR_HANDBACK, "the worker did not name its files");
         log_line("%s: %s", toolchain->spec.library.data, toolchain->failure.text);
-        if (!toolchain->ready)
+        if (!toolchain->ready && !toolchain->retrying)
             toolchain->failed = toolchain->started;
         retire(toolchain);
     }

@@ -13,6 +13,7 @@
 
 #include "common/clock.h"
 #include "common/files.h"
+#include "common/process.h"
 #include "common/units.h"
 #include "protocol/channel.h"
 #include "protocol/worker.h"
@@ -200,12 +201,6 @@ static uint64_t memory_of(pid_t pid)
     return pages * (uint64_t)sysconf(_SC_PAGESIZE);
 }
 
-static bool is_stopped(pid_t pid)
-{
-    siginfo_t stop = {0};
-    return waitid(P_PID, (id_t)pid, &stop, WSTOPPED | WNOHANG | WNOWAIT) == 0 && stop.si_pid;
-}
-
 static void police(const struct session *session, bool check)
 {
     for (size_t i = 0; i < child_count; i++) {
@@ -213,7 +208,7 @@ static void police(const struct session *session, bool check)
         if (check && socket->fd >= 0) {
             children[i].over_memory =
                 session->memory && memory_of(children[i].pid) > session->memory;
-            children[i].stopped = is_stopped(children[i].pid) ? children[i].stopped + 1 : 0;
+            children[i].stopped = process_is_stopped(children[i].pid) ? children[i].stopped + 1 : 0;
         }
         if (socket->revents || children[i].over_memory || children[i].stopped >= STOPPED_CHECKS) {
             kill(children[i].pid, SIGKILL);

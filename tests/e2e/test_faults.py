@@ -51,6 +51,31 @@ def test_a_killed_warm_parent_is_replaced(warmjit, gate):
     assert warmjit.compile(kernel(3)).cache == "miss"
 
 
+@pytest.mark.parametrize("blow", ["STOP", "KILL"])
+def test_a_warm_parent_that_is_struck_while_it_loads(warmjit, build, tmp_path, blow):
+    script = f"""#!/bin/sh
+        mkdir {tmp_path}/struck 2>/dev/null && kill -{blow} $$
+        exec {build}/bin/warmjit-worker
+    """
+    write(tmp_path / "bin/warmjit-worker", script).chmod(0o700)
+    (tmp_path / "bin/warmjitd").symlink_to(build / "bin/warmjitd")
+    warmjit.set(BINDIR=tmp_path / "bin")
+    assert warmjit.compile(kernel(1)).cache == "miss" and (tmp_path / "struck").exists()
+
+
+def test_a_stopped_warm_parent_is_continued_with_its_jobs_and_sees_their_crashes(warmjit, gate):
+    with warmjit.send(gate.kernel(1)) as first, warmjit.send(gate.kernel(2)) as second:
+        crashing, neighbour = gate.next(), gate.next()
+        gate.open()
+        (parent,) = warmjit.status()["workers"]
+        os.kill(parent["pid"], signal.SIGSTOP)
+        crashing.release(b"a")
+        until(lambda: warmjit.stats()["compiles"])
+        neighbour.release()
+        assert first.answer().cache == second.answer().cache == "miss"
+    assert warmjit.status()["workers"] == [parent] and warmjit.stats()["lost_jobs"] == 1
+
+
 def test_a_compiler_that_always_crashes_is_one_clear_line(warmjit, gate):
     client = warmjit.spawn(*COMPILE, "--", gate.option, text=True)
     for _ in range(3):  # twice in the daemon, and once in the caller's own worker

@@ -4,7 +4,6 @@
 """
 
 import itertools
-import math
 import os
 import random
 import signal
@@ -21,9 +20,6 @@ from wire import PATIENCE, socket_path
 SEED = int(os.environ.get("SEED", "1"))
 KILLS = int(os.environ.get("SOAK_KILLS", "12"))
 COMPILES = int(os.environ.get("SOAK_COMPILES", "40"))
-# A soak leaves a victim stopped until the others have shown that they do without it. For a warm
-# parent that takes 10 to 30 s, so a short run lets it go on once the quicker limits have passed.
-LONGEST_STOP = math.inf if "SOAK_KILLS" in os.environ else 1.5
 VICTIMS = ("requester", "job", "parent", "daemon")
 # For the allocator and SQLite to settle into; for the last clients and jobs, which take a moment to
 # go; and for PCHs, which come and go. A soak shows a leak of 256 bytes in each compile.
@@ -87,9 +83,8 @@ class Storm:
         )
         self.blows[f"{number.name} {victim}"] += 1
         try:
-            if number == signal.SIGSTOP:
-                self.load.await_answers(bystanders, at_most=LONGEST_STOP)
-            elif self.random.random() < 0.5:  # or else the next blow falls during the recovery
+            # After half of the kills, the next blow falls during the recovery.
+            if number == signal.SIGSTOP or self.random.random() < 0.5:
                 self.load.await_answers(bystanders)
         finally:
             send(signal.SIGCONT)
