@@ -144,6 +144,21 @@ static void drop_variant(struct slot *slot, struct variant *variant)
     free(variant);
 }
 
+/* Unless someone is waiting for it. */
+static void drop_slot(struct slot *slot)
+{
+    if (!TAILQ_EMPTY(&slot->waiters))
+        return;
+    for (struct variant *variant = TAILQ_FIRST(&slot->variants), *next; variant; variant = next) {
+        next = TAILQ_NEXT(variant, link);
+        drop_variant(slot, variant);
+    }
+    TAILQ_REMOVE(&oldest_first, slot, link);
+    table_remove(&slots, slot);
+    footprint -= sizeof *slot;
+    free(slot);
+}
+
 static void free_errand(struct task *task)
 {
     buffer_free(&((struct errand *)task)->data);
@@ -288,6 +303,8 @@ void index_forget(const struct buffer *removed)
         struct variant *variant = slot ? find_variant(slot, &ids[i].manifest) : NULL;
         if (variant)
             drop_variant(slot, variant);
+        if (slot && TAILQ_EMPTY(&slot->variants))
+            drop_slot(slot);
     }
 }
 
@@ -326,16 +343,6 @@ void index_trim(size_t limit)
     for (struct slot *slot = TAILQ_FIRST(&oldest_first), *next; slot && index_footprint() > limit;
          slot = next) {
         next = TAILQ_NEXT(slot, link);
-        if (!TAILQ_EMPTY(&slot->waiters))
-            continue;
-        for (struct variant *variant = TAILQ_FIRST(&slot->variants), *after; variant;
-             variant = after) {
-            after = TAILQ_NEXT(variant, link);
-            drop_variant(slot, variant);
-        }
-        TAILQ_REMOVE(&oldest_first, slot, link);
-        table_remove(&slots, slot);
-        footprint -= sizeof *slot;
-        free(slot);
+        drop_slot(slot);
     }
 }
