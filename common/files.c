@@ -13,9 +13,9 @@
 
 enum { READ_CHUNK = 64 * 1024, COMPARE_CHUNK = 16 * 1024, WALK_DESCRIPTORS = 16 };
 
-bool file_read_fd(int fd, struct buffer *out)
+bool file_read_within(int fd, size_t limit, struct buffer *out)
 {
-    for (;;) {
+    while (out->size <= limit) {
         char *room = buffer_reserve(out, READ_CHUNK);
         if (!room) {
             errno = ENOMEM;
@@ -29,6 +29,13 @@ bool file_read_fd(int fd, struct buffer *out)
         else if (errno != EINTR)
             return false;
     }
+    errno = EFBIG;
+    return false;
+}
+
+bool file_read_fd(int fd, struct buffer *out)
+{
+    return file_read_within(fd, SIZE_MAX, out);
 }
 
 /* Closes `fd` and returns whether all went well, keeping the first errno. */

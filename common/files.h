@@ -6,7 +6,8 @@
 
 #include "common/buffer.h"
 
-/* Both append to `out`. */
+/* These append to `out`. The first fails, with EFBIG, once that holds more than `limit` bytes. */
+bool file_read_within(int fd, size_t limit, struct buffer *out);
 bool file_read_fd(int fd, struct buffer *out);
 bool file_read(const char *path, struct buffer *out);
 

@@ -1,18 +1,39 @@
 #include "client/cli/source.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/files.h"
+#include "protocol/request.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static const char *name_of(const char *path)
 {
     return strcmp(path, "-") == 0 ? "standard input" : path;
 }
 
+static bool read_within(const char *path, size_t limit, const char *in_words, struct buffer *text,
+                        struct error *error)
+{
+    bool is_input = strcmp(path, "-") == 0;
+    int fd = is_input ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    bool too_long = fd >= 0 && fstat(fd, &status) == 0 && (uint64_t)status.st_size > limit;
+    bool read = fd >= 0 && !too_long && file_read_within(fd, limit, text);
+    if (too_long || text->size > limit)
+        error_set(error, ERROR_INVALID, "%s is over the limit of %s", name_of(path), in_words);
+    else if (!read)
+        error_errno(error, ERROR_INVALID, "cannot read %s", name_of(path));
+    if (fd >= 0 && !is_input)
+        close(fd);
+    return read;
+}
+
 bool source_read_raw(const char *path, struct buffer *text, struct error *error)
 {
-    return (strcmp(path, "-") == 0 ? file_read_fd(STDIN_FILENO, text) : file_read(path, text)) ||
-           error_errno(error, ERROR_INVALID, "cannot read %s", name_of(path));
+    return read_within(path, FRAME_LIMIT, "1 GiB", text, error);
 }
 
 bool source_clean(const char *path, struct buffer *text, struct error *error)
@@ -31,12 +52,13 @@ bool source_clean(const char *path, struct buffer *text, struct error *error)
     if (span_contains(bytes, "\r") && !span_contains(bytes, "\n"))
         return error_set(error, ERROR_INVALID, "%s ends its lines with CR alone; save it with LF",
                          name);
-    if (span_starts(bytes, span_of("\xef\xbb\xbf")))
-        buffer_consume(text, 3);
+    if (span_starts(bytes, span_of(BYTE_ORDER_MARK)))
+        buffer_consume(text, strlen(BYTE_ORDER_MARK));
     return true;
 }
 
 bool source_read(const char *path, struct buffer *text, struct error *error)
 {
-    return source_read_raw(path, text, error) && source_clean(path, text, error);
+    return read_within(path, SOURCE_LIMIT + strlen(BYTE_ORDER_MARK), "256 MiB", text, error) &&
+           source_clean(path, text, error);
 }

@@ -1,6 +1,7 @@
 """The limits of docs/limits.md, and running out of what the kernel gives."""
 
 import contextlib
+import os
 import struct
 import subprocess
 from pathlib import Path
@@ -28,6 +29,20 @@ def test_a_longer_source_is_refused_by_the_library_and_by_the_daemon(warmjit):
     warmjit.run("status", status=3)
     with pytest.raises(RefusedError, match="limit of 256 MiB"):
         warmjit.compile(kernel(1), source=source)
+
+
+def test_a_file_without_end_is_not_read_to_it(warmjit):
+    with subprocess.Popen(["head", "-c300M", "/dev/zero"], stdout=subprocess.PIPE) as feed:
+        said = warmjit.spawn("hipify", "-", stdin=feed.stdout).communicate()[1]
+        assert b"standard input is over the limit of 256 MiB" in said
+        assert feed.stdout.read(1)
+
+
+def test_a_file_over_its_limit_is_refused_unread(warmjit, tmp_path):
+    os.truncate(write(tmp_path / "dump", ""), (1 << 30) + 1)
+    for command, limit in {"compile": "256 MiB", "link": "1 GiB"}.items():
+        said = warmjit.run(command, "dump", "--arch", "sm_80", status=2).stderr
+        assert said == f"warmjit: dump is over the limit of {limit}\n"
 
 
 def test_too_many_options(warmjit):
