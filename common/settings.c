@@ -67,8 +67,13 @@ bool setting_count(enum setting setting, unsigned *value, struct error *error)
 bool setting_size(enum setting setting, uint64_t *value, struct error *error)
 {
     const char *text = setting_text(setting);
-    return !text || units_parse_size(text, value) ||
-           malformed(setting, "a size such as 500M or 10G", error);
+    if (!text)
+        return true;
+    if (!units_parse_size(text, value))
+        return malformed(setting, "a size such as 500M or 10G", error);
+    /* To ccache, 10 is ten gigabytes and 0 is no limit. Here either would empty the cache. */
+    return setting != SETTING_MAX_SIZE || *value >= 1024 ||
+           malformed(setting, "1K or more, with its unit, such as 10G", error);
 }
 
 bool setting_duration(enum setting setting, int64_t *value, struct error *error)

@@ -28,6 +28,25 @@ def test_the_least_recently_used_go_first(warmjit):
     assert [warmjit.compile(bulky(seed)).cache for seed in (11, 1)] == ["hit", "miss"]
 
 
+def test_an_evicted_entry_leaves_nothing_in_memory(warmjit):
+    def left_after(value):
+        warmjit.compile(kernel(value))
+        assert warmjit.json("gc", "--older-than", "0s")["removed_entries"] == 1
+        return warmjit.status()["index_bytes"]
+
+    assert left_after(1) == left_after(2)
+
+
+def test_a_limit_that_lacks_its_unit_empties_no_cache(warmjit):
+    warmjit.compile(kernel(1))
+    for command in ("gc", "start"):
+        for limit in ("0", "10"):
+            said = warmjit.run(command, status=2, env={"WARMJIT_MAX_SIZE": limit}).stderr
+            assert f'WARMJIT_MAX_SIZE is "{limit}"; expected 1K or more' in said
+        warmjit.stop()
+    assert warmjit.compile(kernel(1)).cache == "hit"
+
+
 def test_a_lower_limit_applies_at_once_and_a_large_result_evicts_nothing(warmjit):
     warmjit.compile(bulky(1))
     warmjit.compile(kernel(1))
