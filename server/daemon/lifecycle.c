@@ -203,7 +203,10 @@ void lifecycle_run(void)
     remotes_close();
     tasks_close();
     db_close();
-    directory_remove(config.places.scratch);
+    if (listener_has_lock())
+        directory_remove(config.places.scratch);
+    else
+        rmdir(config.places.scratch); /* the next daemon may be using it already */
     /* Closing the signal handles brings back the default action, and a second SIGTERM is common. */
     sigset_t all;
     sigfillset(&all);

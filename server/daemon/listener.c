@@ -181,10 +181,15 @@ static bool still_there(const char *path, const struct stat *then)
     return now.st_dev == then->st_dev && now.st_ino == then->st_ino;
 }
 
+bool listener_has_lock(void)
+{
+    return still_there(lock_path, &lock_status);
+}
+
 bool listener_check(void)
 {
     /* The loop must not wait for a network file system. */
-    if (config.places.cache_is_local && !still_there(lock_path, &lock_status))
+    if (config.places.cache_is_local && !listener_has_lock())
         return false;
     if (still_there(config.places.socket, &socket_status))
         return true;

@@ -8,6 +8,8 @@
 /* Waits a moment for a daemon that is on its way out. Fails with ERROR_REFUSED if another holds the
  * lock and is listening. The lock is held until the process ends. */
 bool listener_lock(struct error *error);
+/* Whether the lock still keeps other daemons out: not if its file has been removed. */
+bool listener_has_lock(void);
 bool listener_open(struct error *error);
 /* Accepts a client that has had to wait for a descriptor, if there is one now. */
 void listener_admit(void);

@@ -136,6 +136,23 @@ def test_a_removed_cache_starts_afresh(warmjit):
     assert warmjit.json(*COMPILE)["cache"] == "miss"
 
 
+def test_a_daemon_that_outlives_its_cache_leaves_the_next_ones_files_alone(warmjit, gate):
+    socket = Path(socket_path(warmjit.cache))
+    with warmjit.send(gate.kernel(1)) as connection:
+        held = gate.next()
+        gate.open()
+        pid = warmjit.status()["pid"]
+        shutil.rmtree(warmjit.cache)
+        until(lambda: warmjit.status()["stopping"])
+        socket.unlink()
+        assert warmjit.compile(kernel(2)).cache == "miss"
+        (scratch,) = socket.with_suffix(".tmp").glob(f"{warmjit.status()['pid']}.*")
+        held.release()
+        assert connection.answer().status == 0
+    await_exit(pid)
+    assert scratch.exists() and warmjit.compile(kernel(2)).cache == "hit"
+
+
 def test_a_second_daemon_says_why_it_does_not_start(warmjit):
     warmjit.run("start")
     daemon = warmjit.program.with_name("warmjitd")
