@@ -1,5 +1,6 @@
 #include "server/cache/database.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -13,8 +14,12 @@
 enum { SCHEMA_VERSION = 1, PAGE_BYTES = 4096, LARGEST_LOG = 1 << 20, MEMORY_LIMIT = 64 << 20 };
 /* The index of the write-ahead log, and the pages that any commit touches. */
 enum { BESIDES = 128 << 10 };
+enum { BUSY_MILLISECONDS = 1000 };
 
-#define DB_ASIDE ".damaged"
+/* A damaged file has the first ending until its entries have been saved, so that the next daemon
+ * can finish that; and the second if it is kept after that. */
+#define SALVAGE ".salvage"
+#define KEPT ".damaged"
 
 /* Times are nanoseconds, since 1970 where they are dates. Digests are SHA-256. */
 static const char schema[] =
@@ -56,8 +61,7 @@ static const char schema[] =
 
 /* With a write-ahead log, NORMAL may lose the last commits in a power cut but never the file. The
  * log needs shared memory and locks that network file systems do not keep. */
-#define EVERYWHERE \
-    "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF;"
+#define EVERYWHERE "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF;"
 #define LOCAL_SETTINGS                                                               \
     EVERYWHERE "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = %" PRIu64 ";" \
                "PRAGMA wal_autocheckpoint = %" PRIu64 ";"
@@ -71,13 +75,14 @@ struct prepared {
 
 static struct {
     char *path;
+    char *salvage_path;
     bool local;
     uint64_t size_limit;
     sqlite3 *handle;
     struct table prepared;
     bool in_transaction;
     bool failed; /* in this transaction */
-    int last_logged;
+    int last_failure;
     _Atomic(const char *) trouble;
     bool in_memory;
     _Atomic bool damaged;
@@ -99,15 +104,15 @@ static void note_failure(int code)
     db.failed = true;
     if (!db.in_memory)
         db.trouble = sqlite3_errstr(code);
-    if (code != db.last_logged)
+    if (code != db.last_failure)
         log_line("cache database: %s", sqlite3_errmsg(db.handle));
-    db.last_logged = code;
+    db.last_failure = code;
 }
 
-static int read_version(int *version)
+static int read_version(sqlite3 *handle, int *version)
 {
     sqlite3_stmt *statement;
-    int code = sqlite3_prepare_v2(db.handle, "PRAGMA user_version", -1, &statement, NULL);
+    int code = sqlite3_prepare_v2(handle, "PRAGMA user_version", -1, &statement, NULL);
     if (code == SQLITE_OK && sqlite3_step(statement) == SQLITE_ROW)
         *version = sqlite3_column_int(statement, 0);
     return code == SQLITE_OK ? sqlite3_finalize(statement) : code;
@@ -118,11 +123,11 @@ static uint64_t log_size(void)
     return db.size_limit / 16 < LARGEST_LOG ? db.size_limit / 16 : LARGEST_LOG;
 }
 
-static int apply_settings(bool local)
+static int apply_settings(sqlite3 *handle)
 {
-    char *settings = local ? xformat(LOCAL_SETTINGS, log_size(), log_size() / PAGE_BYTES + 1)
-                           : xformat(NETWORK_SETTINGS);
-    int code = sqlite3_exec(db.handle, settings, NULL, NULL, NULL);
+    char *settings = db.local ? xformat(LOCAL_SETTINGS, log_size(), log_size() / PAGE_BYTES + 1)
+                              : xformat(NETWORK_SETTINGS);
+    int code = sqlite3_exec(handle, settings, NULL, NULL, NULL);
     free(settings);
     return code;
 }
@@ -138,58 +143,70 @@ static void close_handle(void)
     db.handle = NULL;
 }
 
-/* Returns SQLITE_FORMAT for a file from a later release. */
-static int try_open(const char *path, bool local)
+/* Returns SQLITE_FORMAT for a file from a later release. `patience` is for another's lock. */
+static int try_open(const char *path, int patience, bool exclusive, sqlite3 **handle)
 {
     int version = 0;
-    int code = sqlite3_open_v2(path, &db.handle,
+    int code = sqlite3_open_v2(path, handle,
                                SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
-                               local ? NULL : "unix-none");
+                               db.local ? NULL : "unix-none");
+    if (code == SQLITE_OK && exclusive)
+        code = sqlite3_exec(*handle, "PRAGMA locking_mode = EXCLUSIVE", NULL, NULL, NULL);
     if (code == SQLITE_OK) {
-        sqlite3_busy_timeout(db.handle, 1000);
-        code = read_version(&version);
+        sqlite3_busy_timeout(*handle, patience);
+        code = read_version(*handle, &version);
     }
     if (code == SQLITE_OK && version > SCHEMA_VERSION)
         code = SQLITE_FORMAT;
-    if (code == SQLITE_OK)
-        code = apply_settings(local);
+    if (code == SQLITE_OK && sqlite3_db_readonly(*handle, "main"))
+        code = SQLITE_READONLY;
+    /* This is a write, and opening a cache must take no room. */
     if (code == SQLITE_OK && version == 0)
-        code = sqlite3_exec(db.handle, schema, NULL, NULL, NULL);
-    if (code != SQLITE_OK)
-        close_handle();
+        code = sqlite3_exec(*handle, "PRAGMA auto_vacuum = INCREMENTAL", NULL, NULL, NULL);
+    if (code == SQLITE_OK)
+        code = apply_settings(*handle);
+    if (code == SQLITE_OK && version == 0)
+        code = sqlite3_exec(*handle, schema, NULL, NULL, NULL);
+    if (code != SQLITE_OK) {
+        sqlite3_close(*handle);
+        *handle = NULL;
+    }
     return code;
 }
 
-static int open_file(const char *path, bool local)
+static int open_file(int patience, sqlite3 **handle)
 {
     /* SQLite would create it readable by all, and it holds the user's code. */
-    int fd = open(path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+    int fd = open(db.path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
     if (fd >= 0)
         close(fd);
-    return try_open(path, local);
+    int code = try_open(db.path, patience, false, handle);
+    /* A full disk has no room for the log's index, which a sole user can keep in memory. */
+    return code == SQLITE_IOERR ? try_open(db.path, patience, true, handle) : code;
 }
 
-static void set_aside(void)
+/* Gives a database and SQLite's files beside it another ending; or with none, removes them. */
+static void move_files(const char *old_ending, const char *new_ending)
 {
-    static const char *const endings[] = {"", "-wal", "-shm", "-journal"};
-    log_line("%s is damaged; starting a new one, with the entries that can be saved", db.path);
-    for (size_t i = 0; i < COUNT_OF(endings); i++) {
-        char *from = xformat("%s%s", db.path, endings[i]);
-        char *to = xformat("%s" DB_ASIDE "%s", db.path, endings[i]);
-        if (rename(from, to) != 0)
-            unlink(to);
+    static const char *const parts[] = {"", "-wal", "-shm", "-journal"};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        char *from = xformat("%s%s%s", db.path, old_ending, parts[i]);
+        char *to = new_ending ? xformat("%s%s%s", db.path, new_ending, parts[i]) : NULL;
+        if (!to || rename(from, to) != 0)
+            unlink(to ? to : from);
         free(from);
         free(to);
     }
-    db.set_aside = true;
 }
 
 static void open_or_replace(bool known_damaged)
 {
-    int code = known_damaged ? SQLITE_CORRUPT : open_file(db.path, db.local);
+    int code = known_damaged ? SQLITE_CORRUPT : open_file(BUSY_MILLISECONDS, &db.handle);
     if (means_damage(code)) {
-        set_aside();
-        code = open_file(db.path, db.local);
+        log_line("%s is damaged; starting a new one, with the entries that can be saved", db.path);
+        move_files("", SALVAGE);
+        db.set_aside = true;
+        code = open_file(BUSY_MILLISECONDS, &db.handle);
     }
     db.damaged = false;
     db.in_memory = code != SQLITE_OK;
@@ -199,15 +216,52 @@ static void open_or_replace(bool known_damaged)
     if (!db.in_memory)
         return;
     log_line("cannot use %s: %s; caching in memory only", db.path, db_trouble());
-    if (try_open(":memory:", true) != SQLITE_OK)
+    if (try_open(":memory:", 0, false, &db.handle) != SQLITE_OK)
         abort();
 }
 
 void db_open(const char *directory, bool local, uint64_t size_limit)
 {
     db.path = xformat("%s/cache.db", directory);
+    db.salvage_path = xformat("%s" SALVAGE, db.path);
     db.local = local;
     db.size_limit = size_limit;
+    open_or_replace(false);
+    db.set_aside |= !db.in_memory && access(db.salvage_path, F_OK) == 0;
+}
+
+bool db_is_on_disk(void)
+{
+    return !db.in_memory;
+}
+
+/* SQLite reports a quota as an I/O error. */
+bool db_lacks_room(void)
+{
+    return !db.in_memory && db.trouble &&
+           (db.last_failure == SQLITE_FULL || db.last_failure == SQLITE_IOERR);
+}
+
+bool db_is_superseded(void)
+{
+    if (db.in_memory) {
+        sqlite3 *handle;
+        bool usable = open_file(0, &handle) == SQLITE_OK;
+        sqlite3_close(handle);
+        return usable;
+    }
+    /* SQLite takes any failure to look at the file for its removal. */
+    int moved = 0;
+    if (access(db.path, F_OK) != 0)
+        return errno == ENOENT;
+    sqlite3_file_control(db.handle, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+    return moved;
+}
+
+void db_start_over(void)
+{
+    close_handle();
+    move_files("", NULL);
     open_or_replace(false);
 }
 
@@ -215,6 +269,7 @@ void db_close(void)
 {
     close_handle();
     free(db.path);
+    free(db.salvage_path);
 }
 
 bool db_is_damaged(void)
@@ -231,15 +286,19 @@ void db_check(void)
             db.damaged = true;
 }
 
-char *db_take_damaged(void)
+const char *db_find_damaged(void)
 {
     if (db.damaged) {
         close_handle();
         open_or_replace(true);
     }
-    bool set_aside = db.set_aside;
+    return db.set_aside ? db.salvage_path : NULL;
+}
+
+void db_dispose_of_damaged(bool keep)
+{
+    move_files(SALVAGE, keep ? KEPT : NULL);
     db.set_aside = false;
-    return set_aside ? xformat("%s" DB_ASIDE, db.path) : NULL;
 }
 
 uint64_t db_size_limit(void)

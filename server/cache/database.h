@@ -15,14 +15,24 @@ void db_open(const char *directory, bool local, uint64_t size_limit);
 void db_close(void);
 /* Why results are not reaching the disk, or NULL if they are. For any thread. */
 const char *db_trouble(void);
+bool db_is_on_disk(void);
+/* Whether that trouble is a write to the file that a full disk would explain. */
+bool db_lacks_room(void);
+/* Whether a daemon that started now would store what this one cannot: the file has been removed or
+ * replaced, or could not be opened and now can. */
+bool db_is_superseded(void);
+/* Replaces the file with an empty one, which takes no room on the disk to do. */
+void db_start_over(void);
 
 /* Whether a statement has found the file itself to be damaged. For any thread. */
 bool db_is_damaged(void);
 /* Looks for such damage everywhere. */
 void db_check(void);
 /* Replaces a damaged file with an empty one. Returns the path of a file that has been set aside,
- * now or at the start, for the caller to free; or NULL. */
-char *db_take_damaged(void);
+ * perhaps by an earlier daemon, and not yet disposed of; or NULL. */
+const char *db_find_damaged(void);
+/* Removes that file, or keeps it as cache.db.damaged. */
+void db_dispose_of_damaged(bool keep);
 
 /* WARMJIT_MAX_SIZE, or less for a database in memory. */
 uint64_t db_size_limit(void);

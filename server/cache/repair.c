@@ -1,9 +1,7 @@
 #include "server/cache/repair.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "server/base/alloc.h"
 #include "server/base/log.h"
@@ -73,7 +71,7 @@ static bool save_entry(const struct wreck *wreck)
                  read_manifest(wreck, &entry.id.manifest, &manifest);
     entry.result = buffer_span(&result);
     entry.manifest = buffer_span(&manifest);
-    if (sound) {
+    if (sound && !store_has(&entry.id)) {
         store_put(&entry, &removed);
         store_note_uses(&(struct entry_use){entry.id, db_get_int(row, 7), db_get_uint(row, 8)}, 1);
     }
@@ -127,16 +125,14 @@ static uint64_t salvage(const char *path)
 
 void repair_database(void)
 {
-    char *path = db_take_damaged();
+    const char *path = db_find_damaged();
     if (!path)
         return;
     uint64_t saved = salvage(path);
     struct stat status;
     log_line("saved %" PRIu64 " entries from %s", saved, path);
-    if (saved || (stat(path, &status) == 0 && status.st_size > KEPT_SIZE))
-        unlink(path);
+    db_dispose_of_damaged(!saved && stat(path, &status) == 0 && status.st_size <= KEPT_SIZE);
     repairs.rebuilt = true;
-    free(path);
 }
 
 void repair_entry(const struct entry_id *id)

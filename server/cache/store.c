@@ -198,19 +198,23 @@ static void evict(uint64_t size_limit, uint64_t coming, int64_t used_after, stru
         continue;
 }
 
-static void commit_removals(struct buffer *removed)
+/* `earlier` is the size that `removed` had when the transaction began. */
+static bool commit_removals(struct buffer *removed, size_t earlier)
 {
-    if (!db_commit())
-        removed->size = 0;
-    if (removed->size)
+    bool committed = db_commit();
+    if (!committed)
+        removed->size = earlier;
+    if (removed->size > earlier)
         db_shrink(false);
+    return committed;
 }
 
-void store_evict(uint64_t size_limit, int64_t used_after, struct buffer *removed)
+bool store_evict(uint64_t size_limit, int64_t used_after, struct buffer *removed)
 {
+    size_t earlier = removed->size;
     db_begin();
     evict(size_limit, 0, used_after, removed);
-    commit_removals(removed);
+    return commit_removals(removed, earlier);
 }
 
 static void insert(const struct new_entry *entry, struct buffer *removed)
@@ -244,13 +248,14 @@ static void insert(const struct new_entry *entry, struct buffer *removed)
 
 void store_put(const struct new_entry *entry, struct buffer *removed)
 {
+    size_t earlier = removed->size;
     db_begin();
     insert(entry, removed);
     remove_first(DB_QUERY("SELECT id, key, manifest FROM entries WHERE key = ?"
                           " ORDER BY used DESC LIMIT 1 OFFSET ?",
                           db_bytes(digest_span(&entry->id.key)), db_int(STORE_VARIANT_LIMIT)),
                  removed);
-    commit_removals(removed);
+    commit_removals(removed, earlier);
 }
 
 void store_list(struct writer *writer, uint64_t limit)

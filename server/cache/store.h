@@ -41,8 +41,8 @@ void store_note_uses(const struct entry_use *uses, size_t count);
 /* Both append a `struct entry_id` to `removed` for each entry that they remove. */
 void store_put(const struct new_entry *entry, struct buffer *removed);
 /* Removes entries, the least recently used first, until the rest fit in `size_limit` and were all
- * used after `used_after`. */
-void store_evict(uint64_t size_limit, int64_t used_after, struct buffer *removed);
+ * used after `used_after`. Fails, and removes none, if the database cannot be written. */
+bool store_evict(uint64_t size_limit, int64_t used_after, struct buffer *removed);
 
 /* Both append what a row holds, and fail if it is damaged. */
 bool store_unpack_manifest(const struct digest *id, struct span packed, struct buffer *manifest);

@@ -28,6 +28,8 @@ struct errand {
     struct store_totals before;
     struct store_totals after;
     struct buffer removed;
+    bool failed;
+    struct error error;
 };
 
 static struct errand *begin(struct connection *connection, const struct packet *packet,
@@ -136,9 +138,19 @@ static void collect(struct task *task)
     errand->before = store_totals();
     if (errand->everything)
         explain_clear();
-    store_evict(errand->limit, errand->used_after, &errand->removed);
+    bool done = store_evict(errand->limit, errand->used_after, &errand->removed) && db_is_on_disk();
     db_shrink(true);
+    /* Removing rows, and then their pages, takes room for the log. */
+    if (errand->everything && db_lacks_room()) {
+        db_start_over();
+        done = true;
+    }
     errand->after = store_totals();
+    errand->failed = !done || errand->after.bytes > errand->limit;
+    if (errand->failed)
+        error_set(&errand->error, ERROR_SERVICE, "cannot remove entries from %s: %s%s",
+                  config.places.cache, db_trouble() ? db_trouble() : "see daemon.log there",
+                  db_lacks_room() ? "; 'warmjit clear' needs no room" : "");
 }
 
 static void finish_collecting(struct task *task)
@@ -151,12 +163,8 @@ static void finish_collecting(struct task *task)
         pch_forget(0);
         backoff_forget(NULL);
     }
-    if (errand->after.bytes > errand->limit) {
-        struct error error;
-        error_set(&error, ERROR_SERVICE, "cannot remove entries from %s; see daemon.log there",
-                  config.places.cache);
-        call_fail(&errand->call, &error);
-    }
+    if (errand->failed)
+        call_fail(&errand->call, &errand->error);
     put_uint(put_key(writer, "removed_entries"), errand->before.entries - errand->after.entries);
     put_uint(put_key(writer, "removed_bytes"), errand->before.bytes - errand->after.bytes);
     put_uint(put_key(writer, "entries"), errand->after.entries);

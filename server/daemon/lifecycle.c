@@ -31,6 +31,13 @@ enum {
 #define QUIET_AFTER (10 * SECOND)
 /* How long a client that is slow to read its last reply can delay the exit. */
 #define FLUSH_PATIENCE (5 * SECOND)
+#define LONGEST_BETWEEN_REVIEWS (30 * SECOND)
+
+/* A look at whether the next daemon would do better by the database. */
+struct review {
+    struct task task;
+    bool superseded;
+};
 
 static struct {
     enum { SERVING, DRAINING, CLOSING } state;
@@ -41,6 +48,8 @@ static struct {
     int64_t last_busy;
     bool requested; /* since the last tick */
     bool quiet;
+    int64_t next_review; /* NEVER, while one is under way */
+    bool superseded;
 } life;
 
 static void save_soft_state(void)
@@ -66,12 +75,34 @@ static bool is_busy(void)
     return serve_active() || scheduler_running() || transfers_active();
 }
 
+static void review(struct task *task)
+{
+    ((struct review *)task)->superseded = db_is_superseded();
+}
+
+static void on_reviewed(struct task *task)
+{
+    /* Trying the file again may be a write to a file server, by every node of a cluster. */
+    int64_t wait = db_trouble() || !config.places.cache_is_local ? lifecycle_uptime() / 8 : 0;
+    life.next_review = clock_now() + deadline_earlier(wait, LONGEST_BETWEEN_REVIEWS);
+    life.superseded = ((struct review *)task)->superseded;
+    free(task);
+}
+
+static void start_review(void)
+{
+    life.next_review = NEVER;
+    task_on_database(&NEW(struct review)->task, review, on_reviewed);
+}
+
 static void on_after_events(uv_check_t *check)
 {
     (void)check;
     index_trim(INDEX_LIMIT);
     listener_admit();
     verify_mend();
+    if (life.superseded && !is_busy()) /* so that no miss is held behind a long compile */
+        lifecycle_stop("the next daemon can use the database, and this one cannot");
     if (life.state == DRAINING && !is_busy() &&
         (!connections_have_unsent() || clock_now() - life.last_busy > FLUSH_PATIENCE))
         close_down();
@@ -105,6 +136,8 @@ static void on_tick(uv_timer_t *timer)
         lifecycle_stop("idle");
     else if (life.state == SERVING && !listener_check())
         lifecycle_stop("its directory has gone");
+    else if (life.state == SERVING && now >= life.next_review)
+        start_review();
 }
 
 static void on_signal(uv_signal_t *handle, int number)

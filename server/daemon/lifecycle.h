@@ -1,4 +1,4 @@
-/* The daemon from its first request to its last: opening the parts in order, the once-a-second
+/* The daemon from its first request to its last: opening the parts in order, the regular
  * chores, and stopping without losing work. */
 #ifndef SERVER_DAEMON_LIFECYCLE_H
 #define SERVER_DAEMON_LIFECYCLE_H

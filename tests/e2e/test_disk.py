@@ -8,7 +8,7 @@ import subprocess
 import threading
 
 import pytest
-from harness import bulky, kernel, needs_mounts, run, until, write
+from harness import await_exit, bulky, kernel, needs_mounts, run, until, write
 
 
 @contextlib.contextmanager
@@ -55,8 +55,31 @@ def test_a_newer_format_is_left_untouched(warmjit):
     before = (warmjit.cache / "cache.db").read_bytes()
     assert [warmjit.compile(kernel(2)).cache for _ in range(2)] == ["miss", "hit"]
     assert "newer warmjit" in warmjit.run("doctor", status=3).stdout
+    for command in ("gc", "clear"):
+        assert "newer warmjit" in warmjit.run(command, status=3).stderr
     warmjit.stop()
     assert (warmjit.cache / "cache.db").read_bytes() == before
+
+
+def test_a_database_that_was_locked_at_the_start_is_taken_up_again(warmjit):
+    warmjit.compile(kernel(1))
+    warmjit.stop()
+    with database(warmjit) as connection:
+        connection.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE")
+        status = warmjit.status()
+        assert status["trouble"] == b"database is locked"
+    await_exit(status["pid"])
+    assert warmjit.compile(kernel(1)).cache == "hit"
+
+
+def test_a_removed_database_is_made_again(warmjit):
+    warmjit.compile(kernel(1))
+    pid = warmjit.status()["pid"]
+    (warmjit.cache / "cache.db").unlink()
+    await_exit(pid)
+    assert warmjit.compile(kernel(1)).cache == "miss"
+    warmjit.stop()
+    assert warmjit.compile(kernel(1)).cache == "hit"
 
 
 def test_verify_reports_and_repairs(warmjit):
@@ -92,7 +115,19 @@ def test_a_truncated_database_keeps_what_is_left(warmjit, filled):
     os.truncate(path, path.stat().st_size - 3 * 4096 - 100)
     assert "has been rebuilt" in warmjit.run("verify").stdout
     assert 5 <= count_hits(warmjit, answers) < 10
-    assert not list(warmjit.cache.glob("*.damaged*"))
+    assert not list(warmjit.cache.glob("cache.db.*"))
+
+
+def test_a_repair_that_is_cut_short_is_finished_by_the_next_daemon(warmjit, filled):
+    answers, path = filled
+    before = path.read_bytes()
+    warmjit.run("gc", "--max-size", "100K")
+    assert 0 < warmjit.stats()["entries"] < 10
+    warmjit.stop()
+    # As a daemon leaves things that is killed when it has moved some of the entries.
+    path.with_suffix(".db.salvage").write_bytes(before)
+    assert count_hits(warmjit, answers) == 10
+    assert not list(warmjit.cache.glob("cache.db.*"))
 
 
 @pytest.mark.parametrize("part", ["sqlite_autoindex_entries_1", "sqlite_autoindex_manifests_1"])
@@ -214,6 +249,26 @@ def test_a_disk_that_is_full_from_the_start(warmjit):
     script = """mount -t tmpfs -o size=4k,mode=700 none cache
         cat /dev/zero >cache/filler 2>/dev/null || true; compile 1; compile 1"""
     assert in_own_mounts(warmjit, script)[0] == ["miss", "hit"]
+
+
+@needs_mounts
+def test_a_daemon_that_starts_on_a_full_disk_serves_what_is_there(warmjit):
+    script = """mount -t tmpfs -o size=1m,mode=700 none cache
+        compile 1; "$0" stop; cat /dev/zero >cache/filler 2>/dev/null || true
+        compile 1; rm cache/filler; compile 2; "$0" stop; compile 2"""
+    assert in_own_mounts(warmjit, script)[0] == ["miss", "hit", "miss", "hit"]
+
+
+@needs_mounts
+def test_clear_needs_no_room_and_gc_says_that_it_does(warmjit):
+    outcomes, said = in_own_mounts(
+        warmjit,
+        """mount -t tmpfs -o size=1m,mode=700 none cache
+        compile 1; "$0" stop; "$0" start; cat /dev/zero >cache/filler 2>/dev/null || true
+        "$0" gc --older-than 0s 2>&1 || true; "$0" clear; compile 1""",
+    )
+    assert "disk is full; 'warmjit clear' needs no room" in said
+    assert "Removed 1 entry" in said and outcomes == ["miss", "miss"]
 
 
 @needs_mounts
