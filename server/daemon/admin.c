@@ -45,6 +45,8 @@ static struct errand *begin(struct connection *connection, const struct packet *
 static void finish(struct task *task)
 {
     struct errand *errand = (struct errand *)task;
+    if (errand->failed)
+        call_fail(&errand->call, &errand->error);
     call_reply(&errand->call, &errand->writer, NULL);
     buffer_free(&errand->removed);
     release(errand->packet);
@@ -110,6 +112,15 @@ static void put_entries(struct task *task)
 {
     struct errand *errand = (struct errand *)task;
     store_list(put_key(&errand->writer, "entries"), errand->limit);
+    /* Past a frame's limits, the client could only call the reply malformed. */
+    struct frame reply;
+    errand->failed = !frame_end(&errand->writer, &errand->error) ||
+                     !frame_parse(&reply, xspan(&errand->writer.bytes), &errand->error);
+    if (errand->failed)
+        error_set(&errand->error, ERROR_INVALID,
+                  "there are too many entries to list at once; ask for fewer with -n");
+    else
+        document_free(&reply.document);
 }
 
 void admin_list(struct connection *connection, struct packet *packet)
@@ -163,8 +174,6 @@ static void finish_collecting(struct task *task)
         pch_forget(0);
         backoff_forget(NULL);
     }
-    if (errand->failed)
-        call_fail(&errand->call, &errand->error);
     put_uint(put_key(writer, "removed_entries"), errand->before.entries - errand->after.entries);
     put_uint(put_key(writer, "removed_bytes"), errand->before.bytes - errand->after.bytes);
     put_uint(put_key(writer, "entries"), errand->after.entries);

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sqlite3
 import struct
 import subprocess
 from pathlib import Path
@@ -48,6 +49,19 @@ def test_a_file_over_its_limit_is_refused_unread(warmjit, tmp_path):
 def test_too_many_options(warmjit):
     with pytest.raises(RefusedError, match=r'"options" has more than the limit of 65536'):
         warmjit.compile(kernel(1, options=("-w",) * 65537))
+
+
+def test_a_list_too_long_for_one_reply_says_how_to_get_a_shorter(warmjit):
+    warmjit.compile(kernel(1, options=("-arch=sm_80", *("-w",) * 511)))
+    warmjit.stop()
+    columns = "manifest, name, source, recipe, size, compile_time, created, used, hits"
+    copy = f"INSERT INTO entries SELECT NULL, randomblob(32), {columns} FROM entries"
+    with contextlib.closing(sqlite3.connect(warmjit.cache / "cache.db")) as database, database:
+        for _ in range(13):
+            database.execute(copy)
+    said = warmjit.run("ls", status=2).stderr
+    assert said == "warmjit: there are too many entries to list at once; ask for fewer with -n\n"
+    assert len(warmjit.json("ls", "-n", "3")) == 3
 
 
 def test_a_full_queue_hands_back_and_goes_on(warmjit, gate, linker):
