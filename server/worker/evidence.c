@@ -2,6 +2,7 @@
 
 #include "common/files.h"
 #include "server/base/alloc.h"
+#include "server/worker/backends/host_search.h"
 
 static unsigned list_mentions(struct spans list)
 {
@@ -60,6 +61,7 @@ struct manifest evidence_gather(const struct session *session, const struct requ
         else if (relative.data && !manifest.directory)
             manifest.directory = xstring(request->cwd);
     }
+    host_search_prune(&manifest);
     manifest_link(&manifest);
     return manifest;
 }

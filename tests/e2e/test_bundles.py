@@ -1,10 +1,13 @@
 """`warmjit export`, `warmjit import` and WARMJIT_BUNDLES."""
 
 import os
+import re
 import struct
+from pathlib import Path
 
 import pytest
-from harness import Warmjit, kernel, needs_mounts, run, write
+from elf import Elf
+from harness import ROOT, Warmjit, kernel, needs_mounts, run, write
 
 KERNELS = [kernel(value) for value in range(4)]
 
@@ -89,6 +92,51 @@ def test_hip_kernels_travel(warmjit, node, hiprtc, tmp_path):
     write(tmp_path / "plan", "k.cu --arch gfx90a")
     warmjit.run("export", "hip.wjb", "--for", "plan")
     assert node(BUNDLES="hip.wjb").json("compile", "k.cu", "--arch", "gfx90a")["cache"] == "hit"
+
+
+PROBE = "#if __has_include(<newer.h>)\n#define GAIN 900.0f\n#else\n#define GAIN 700.0f\n#endif\n"
+
+
+@needs_mounts
+def test_hip_kernels_reach_another_image_unless_its_gcc_matters(warmjit, node, hiprtc, tmp_path):
+    warmjit.set(HIPRTC=hiprtc)
+    write(tmp_path / "k.hip", "__global__ void k(float *x) { *x *= GAIN; }\n")
+    write(tmp_path / "probe.h", f"#ifndef GAIN\n{PROBE}#endif\n")
+    write(tmp_path / "probing.hip", PROBE + (tmp_path / "k.hip").read_text())
+    (tmp_path / "library").symlink_to(max(Path("/usr/include/c++").iterdir()))
+    # Of three kernels with the same options, the last is built on a PCH.
+    named = "compile k.hip --arch gfx90a --name {}.hip -- {}".format
+    plain = [named(n, "-DGAIN=5.0f") for n in range(3)] + ["link k.hip --arch gfx90a -DGAIN=5.0f"]
+    probing = [named(n, "-include probe.h") for n in range(3)]
+    probing += ["compile probing.hip --arch gfx90a"]
+    telling = [named(0, f"-DGAIN=5.0f {option}") for option in ("-v", "-Ilibrary")]
+    for line in plain + probing + telling:
+        warmjit.run(*line.split())
+    assert warmjit.stats()["pch_uses"] >= 2
+    warmjit.run("export", "hip.wjb")
+
+    def outcomes(mounts, lines):
+        script = f"""{mounts}; trap '"$0" stop' EXIT\n"""
+        for n, line in enumerate(lines):
+            script += '"$0" ' + line.replace(" ", f" --json -o {n}.out ", 1) + "\n"
+        env = node(BUNDLES="hip.wjb").env
+        said = run("unshare", "-m", "sh", "-ec", script, warmjit.program, cwd=tmp_path, env=env)
+        return re.findall(r'"cache": "(\w+)"', said)
+
+    # One image has a newer GCC beside the same ones, and the other has none, and less in /opt.
+    newer = Path(run("cc", "-dumpmachine").strip(), "99")
+    same = [
+        path.relative_to("/usr/lib/gcc") for path in Path("/usr/lib/gcc").glob("*/*/crtbegin.o")
+    ]
+    for path in (*same, newer / "crtbegin.o", newer / "include/g++-v99/newer.h"):
+        write(tmp_path / "gcc" / path, "")
+    found = outcomes("mount --bind gcc /usr/lib/gcc", probing[2:] + telling + plain)
+    assert found == ["miss"] * 4 + ["hit"] * 4
+    assert all(Elf.parse((tmp_path / f"{n}.out").read_bytes()).holds(900.0) for n in (0, 1))
+    bare = "mount -t tmpfs none /usr/lib/gcc"
+    if Path("/opt").is_dir() and not any(path.is_relative_to("/opt") for path in (hiprtc, ROOT)):
+        bare += "; mount -t tmpfs none /opt"
+    assert outcomes(bare, plain) == ["hit"] * 4
 
 
 def test_export_for_a_plan_takes_only_what_it_needs(warmjit, offline, node, tmp_path):

@@ -13,6 +13,7 @@
 #include "server/base/alloc.h"
 #include "server/base/digest.h"
 #include "server/worker/backends/comgr.h"
+#include "server/worker/backends/host_search.h"
 #include "server/worker/hooks/chance.h"
 #include "server/worker/hooks/stand_in.h"
 #include "server/worker/libraries.h"
@@ -143,12 +144,13 @@ static bool enter_temporary(const char *temporary, size_t depth, struct error *e
     return true;
 }
 
-/* So that it reads as a direct call's does. */
-static struct span respell_temporary(struct span log)
+/* The log is to read as a direct call's does. */
+static void conclude(const struct compile_plan *plan, struct result *result)
 {
-    struct buffer out = {0};
-    buffer_append_replacing(&out, log, TEMPORARY_ALIAS, span_of("/tmp"));
-    return xspan(&out);
+    struct buffer log = {0};
+    host_search_end(plan, result);
+    buffer_append_replacing(&log, result->log, TEMPORARY_ALIAS, span_of("/tmp"));
+    result->log = xspan(&log);
 }
 
 static bool is_target_option(struct span option)
@@ -207,6 +209,7 @@ static const char **options_for(const struct compile_plan *plan, int *count)
     const struct request *request = plan->request;
     const char **options = strings_of(request->options, OWN_OPTIONS) + OWN_OPTIONS;
     const char **end = options + request->options.count;
+    *--options = "-cxx-isystem" TRIPWIRE;
     *--options = "-ffile-prefix-map=" TEMPORARY_ALIAS "=/tmp";
     if (!has_option(request, "-fuse-cuid"))
         *--options = unit_id(request);
@@ -251,7 +254,7 @@ static bool compile(const struct compile_plan *plan, struct result *result, stru
         fault = xformat("a program or header name has more than %d \"..\" in it", CLIMB_LIMIT);
     if (fault)
         return result_refuse(result, VERDICT_USAGE, HIPRTC_ERROR_INVALID_OPTION, fault);
-    if (!enter_temporary(plan->temporary, climb, error))
+    if (!enter_temporary(plan->temporary, climb, error) || !host_search_begin(request, error))
         return false;
 
     int count;
@@ -272,13 +275,15 @@ static bool compile(const struct compile_plan *plan, struct result *result, stru
     if (status == HIPRTC_SUCCESS)
         status = hiprtc.compile(program, count, options);
     stand_ins_show(false);
-    *result = (struct result){.status = status,
-                              .log = respell_temporary(getter_fetch_text(&hiprtc.log, program))};
+    *result = (struct result){.status = status, .log = getter_fetch_text(&hiprtc.log, program)};
+    if (status == HIPRTC_SUCCESS) {
+        result->outputs[OUTPUT_HSACO] = getter_fetch(&hiprtc.code, program);
+        result->outputs[OUTPUT_BITCODE] = getter_fetch(&hiprtc.bitcode, program);
+    }
+    conclude(plan, result);
     if (status != HIPRTC_SUCCESS)
         return judge(result, error);
 
-    result->outputs[OUTPUT_HSACO] = getter_fetch(&hiprtc.code, program);
-    result->outputs[OUTPUT_BITCODE] = getter_fetch(&hiprtc.bitcode, program);
     result->lowered =
         lowered_names(hiprtc.lowered_name, program, expressions, request->name_expressions.count);
     return !plan->build_pch || file_replace(plan->pch, result->outputs[OUTPUT_BITCODE]) ||
@@ -306,9 +311,10 @@ static bool link_bitcode(const struct compile_plan *plan, struct result *result,
         options.count += options.items[options.count].size > 0;
     }
     bool answered = enter_temporary(plan->temporary, 0, error) &&
+                    host_search_begin(request, error) &&
                     comgr_link(request, target, options, result, error);
     if (answered)
-        result->log = respell_temporary(result->log);
+        conclude(plan, result);
     free(options.items);
     return answered;
 }

@@ -1,0 +1,25 @@
+/* In every compile, clang searches the host for a GCC and for a ROCm. What it finds differs between
+ * the nodes of a cluster and seldom bears on the result, so it is kept out of the manifest wherever
+ * the trace proves that it did not.
+ *
+ * A GCC only adds directories to the system's include path. TRIPWIRE, an empty directory, goes just
+ * before those, so a compile that never looks into it has used none of them. */
+#ifndef SERVER_WORKER_BACKENDS_HOST_SEARCH_H
+#define SERVER_WORKER_BACKENDS_HOST_SEARCH_H
+
+#include "server/worker/backend.h"
+#include "server/worker/trace.h"
+
+/* Spelled so that the trace does not take it for a path of the job's own. It is as deep as comgr's
+ * include directory, so a name with ".." finds nothing through it that it would not have found. */
+#define TRIPWIRE "/." TEMPORARY_ALIAS "/warmjit/tripwire"
+
+/* A back end calls these around clang, once TEMPORARY_ALIAS is in place. A compile must also have
+ * TRIPWIRE as its first -cxx-isystem. */
+bool host_search_begin(const struct request *request, struct error *error);
+void host_search_end(const struct compile_plan *plan, const struct result *result);
+
+/* Removes the facts that had no effect. Does nothing for another compiler's. */
+void host_search_prune(struct manifest *manifest);
+
+#endif
