@@ -24,15 +24,15 @@ struct lease {
 
 static void on_reply(void *owner, const struct remote_reply *reply);
 
-static void ask(struct lease *lease, unsigned steps)
+static void ask(struct lease *lease, unsigned steps, uint64_t claim)
 {
     lease->asking = true;
-    remote_ask(lease->remote, steps, &lease->key, lease->claim, on_reply, lease);
+    remote_ask(lease->remote, steps, &lease->key, claim, on_reply, lease);
 }
 
 static void look(uv_timer_t *timer)
 {
-    ask((struct lease *)timer, REDIS_PEEK | REDIS_FETCH);
+    ask((struct lease *)timer, REDIS_PEEK | REDIS_FETCH, 0);
 }
 
 static void renew(uv_timer_t *timer)
@@ -100,7 +100,7 @@ struct lease *lease_seek(const struct sharing *sharing, const struct digest *key
     lease->claim = moment_next();
     lease->callback = callback;
     lease->owner = owner;
-    ask(lease, (sharing->read_only ? REDIS_PEEK : REDIS_CLAIM) | REDIS_FETCH);
+    ask(lease, (sharing->read_only ? REDIS_PEEK : REDIS_CLAIM) | REDIS_FETCH, lease->claim);
     return lease;
 }
 

@@ -1,7 +1,6 @@
 #include "server/share/remote.h"
 
 #include <inttypes.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -14,20 +13,30 @@
 
 enum { REMOTE_LIMIT = 16, REST_TIMEOUTS = 5 };
 
+/* All of it is the loop's, but for the connection. */
 struct remote {
     char *url;
     struct lane *lane;
-    struct redis redis; /* the lane's, but for its address */
-    _Atomic int64_t resting_until;
+    struct redis redis;
+    TAILQ_HEAD(, errand) queue; /* those with a claim first */
+    struct errand *current;     /* the one on the lane */
+    uint64_t current_since;     /* by uv_now() */
+    struct buffer offers;       /* ids that are yet to be read from the store */
+    int64_t resting_until;
+    uint64_t trouble_count;
     struct error last_trouble;
+    bool offering; /* one of the offers is under way */
 };
 
 struct errand {
     struct task task;
-    uv_timer_t deadline;
+    uv_timer_t timer;
+    TAILQ_ENTRY(errand) link;
     struct remote *remote;
+    uint64_t claim;
+    bool is_offer;
     struct exchange exchange;
-    enum { ERRAND_DONE, ERRAND_FAILED, ERRAND_SKIPPED } fate;
+    bool failed;
     struct error error;
     remote_callback *done; /* NULL once called */
     void *owner;
@@ -52,6 +61,7 @@ void remotes_close(void)
     for (struct remote *remote = remotes; remote < remotes + remote_count; remote++) {
         lane_close(remote->lane);
         redis_close(&remote->redis);
+        buffer_free(&remote->offers);
         free(remote->url);
     }
 }
@@ -66,14 +76,16 @@ struct remote *remote_get(struct span url)
     struct remote *remote = &remotes[remote_count++];
     remote->url = xstring(url);
     remote->lane = lane_open();
+    TAILQ_INIT(&remote->queue);
     remote->redis = (struct redis){.timeout = settings.timeout, .lease_time = settings.lease_time};
     address_parse(&remote->redis.address, url, &remote->last_trouble);
     return remote;
 }
 
-static void rest(struct remote *remote)
+uint64_t remote_troubles(const struct remote *remote, const struct error **last)
 {
-    remote->resting_until = clock_now() + REST_TIMEOUTS * settings.timeout;
+    *last = &remote->last_trouble;
+    return remote->trouble_count;
 }
 
 static void note_trouble(struct remote *remote, const char *cause)
@@ -85,6 +97,7 @@ static void note_trouble(struct remote *remote, const char *cause)
     if (strcmp(trouble.text, remote->last_trouble.text) != 0)
         log_line("%s", trouble.text);
     remote->last_trouble = trouble;
+    remote->trouble_count++;
 }
 
 static void call_back(struct errand *errand, const struct remote_reply *reply)
@@ -95,68 +108,119 @@ static void call_back(struct errand *errand, const struct remote_reply *reply)
         done(errand->owner, reply);
 }
 
-/* The time-outs of the socket bound neither a name lookup, a trickle of bytes nor the queue. */
-static void on_deadline(uv_timer_t *timer)
-{
-    struct errand *errand = CONTAINER_OF(timer, struct errand, deadline);
-    rest(errand->remote);
-    note_trouble(errand->remote, "it did not answer in time");
-    call_back(errand, &(struct remote_reply){.trouble = &errand->remote->last_trouble});
-}
-
-static void converse(struct task *task)
-{
-    struct errand *errand = (struct errand *)task;
-    struct remote *remote = errand->remote;
-    if (clock_now() < remote->resting_until)
-        errand->fate = ERRAND_SKIPPED;
-    else if (!redis_exchange(&remote->redis, &errand->exchange, &errand->error))
-        errand->fate = ERRAND_FAILED;
-    if (errand->fate == ERRAND_FAILED && errand->error.kind == ERROR_RETRY)
-        rest(remote);
-}
-
 static void free_errand(uv_handle_t *timer)
 {
-    struct errand *errand = CONTAINER_OF(timer, struct errand, deadline);
+    struct errand *errand = CONTAINER_OF(timer, struct errand, timer);
     buffer_free(&errand->exchange.known);
     parcel_free(&errand->exchange.parcel);
     free(errand);
 }
 
+static void offer_next(struct remote *remote);
+
+static void conclude(struct errand *errand, const struct remote_reply *reply)
+{
+    uv_close((uv_handle_t *)&errand->timer, free_errand);
+    if (errand->is_offer)
+        offer_next(errand->remote);
+    call_back(errand, reply);
+}
+
+static void on_skipped(uv_timer_t *timer)
+{
+    struct errand *errand = CONTAINER_OF(timer, struct errand, timer);
+    conclude(errand, &(struct remote_reply){.trouble = &errand->remote->last_trouble});
+}
+
+static void rest(struct remote *remote)
+{
+    remote->resting_until = clock_now() + REST_TIMEOUTS * settings.timeout;
+    for (struct errand *errand; (errand = TAILQ_FIRST(&remote->queue));) {
+        TAILQ_REMOVE(&remote->queue, errand, link);
+        uv_timer_start(&errand->timer, on_skipped, 0, 0);
+    }
+}
+
+static uint64_t deadline_milliseconds(void)
+{
+    return (uint64_t)(2 * settings.timeout / MILLISECOND);
+}
+
+/* The time-outs of the socket bound neither a name lookup, a trickle of bytes nor the queue. A long
+ * queue is no fault of the server's, and whoever it keeps from a look has another with its claim.
+ */
+static void on_deadline(uv_timer_t *timer)
+{
+    struct errand *errand = CONTAINER_OF(timer, struct errand, timer);
+    struct remote *remote = errand->remote;
+    if (errand->claim || uv_now(timer->loop) - remote->current_since >= deadline_milliseconds()) {
+        note_trouble(remote, "it did not answer in time");
+        rest(remote);
+        call_back(errand, &(struct remote_reply){.trouble = &remote->last_trouble});
+    } else if (errand == remote->current) {
+        call_back(errand, &(struct remote_reply){0});
+    } else {
+        TAILQ_REMOVE(&remote->queue, errand, link);
+        conclude(errand, &(struct remote_reply){0});
+    }
+}
+
+static void converse(struct task *task)
+{
+    struct errand *errand = (struct errand *)task;
+    errand->failed = !redis_exchange(&errand->remote->redis, &errand->exchange, &errand->error);
+}
+
+static task_step finish;
+
+static void start_next(struct remote *remote)
+{
+    struct errand *errand = TAILQ_FIRST(&remote->queue);
+    if (remote->current || !errand)
+        return;
+    TAILQ_REMOVE(&remote->queue, errand, link);
+    remote->current = errand;
+    remote->current_since = uv_now(uv_default_loop());
+    task_on_lane(remote->lane, &errand->task, converse, finish);
+}
+
 static void finish(struct task *task)
 {
     struct errand *errand = (struct errand *)task;
+    struct remote *remote = errand->remote;
     struct exchange *exchange = &errand->exchange;
     size_t adopted = intake_adopt(&exchange->fetched);
     counter_add(COUNTER_REMOTE_ENTRIES, adopted);
     counter_add(COUNTER_REMOTE_STORES, exchange->stored);
-    if (errand->fate == ERRAND_FAILED)
-        note_trouble(errand->remote, errand->error.text);
-    uv_close((uv_handle_t *)&errand->deadline, free_errand);
-    call_back(errand,
-              &(struct remote_reply){errand->fate ? &errand->remote->last_trouble : NULL,
-                                     adopted > 0, exchange->leased, exchange->leased_elsewhere});
-}
-
-static void skip(uv_timer_t *timer)
-{
-    struct errand *errand = CONTAINER_OF(timer, struct errand, deadline);
-    errand->fate = ERRAND_SKIPPED;
-    finish(&errand->task);
+    if (errand->failed)
+        note_trouble(remote, errand->error.text);
+    if (errand->failed && errand->error.kind == ERROR_RETRY)
+        rest(remote);
+    remote->current = NULL;
+    start_next(remote);
+    conclude(errand,
+             &(struct remote_reply){errand->failed ? &remote->last_trouble : NULL, adopted > 0,
+                                    exchange->leased, exchange->leased_elsewhere});
 }
 
 static void dispatch(struct task *task)
 {
     struct errand *errand = (struct errand *)task;
-    if (clock_now() < errand->remote->resting_until) { /* the lane may still be stuck */
-        uv_timer_start(&errand->deadline, skip, 0, 0);
+    struct remote *remote = errand->remote;
+    if (clock_now() < remote->resting_until) {
+        uv_timer_start(&errand->timer, on_skipped, 0, 0);
         return;
     }
     if (errand->done)
-        uv_timer_start(&errand->deadline, on_deadline,
-                       (uint64_t)(2 * settings.timeout / MILLISECOND), 0);
-    task_on_lane(errand->remote->lane, task, converse, finish);
+        uv_timer_start(&errand->timer, on_deadline, deadline_milliseconds(), 0);
+    struct errand *later = errand->claim ? TAILQ_FIRST(&remote->queue) : NULL;
+    while (later && later->claim)
+        later = TAILQ_NEXT(later, link);
+    if (later)
+        TAILQ_INSERT_BEFORE(later, errand, link);
+    else
+        TAILQ_INSERT_TAIL(&remote->queue, errand, link);
+    start_next(remote);
 }
 
 static struct errand *new_errand(struct remote *remote, unsigned steps, const struct digest *key,
@@ -166,8 +230,9 @@ static struct errand *new_errand(struct remote *remote, unsigned steps, const st
     if (!host[0])
         gethostname(host, sizeof host - 1);
     struct errand *errand = NEW(struct errand);
-    uv_timer_init(uv_default_loop(), &errand->deadline);
+    uv_timer_init(uv_default_loop(), &errand->timer);
     errand->remote = remote;
+    errand->claim = claim;
     errand->exchange.steps = steps;
     errand->exchange.key = *key;
     snprintf(errand->exchange.holder, sizeof errand->exchange.holder, "%s/%d/%" PRIu64, host,
@@ -193,9 +258,37 @@ static void read_parcel(struct task *task)
         exchange->steps &= REDIS_RELEASE;
 }
 
-void remote_send(struct remote *remote, unsigned steps, const struct entry_id *id, uint64_t claim)
+static void send_entry(struct remote *remote, unsigned steps, const struct entry_id *id,
+                       uint64_t claim)
 {
     struct errand *errand = new_errand(remote, steps, &id->key, claim);
+    errand->is_offer = steps & REDIS_OFFER;
     errand->exchange.parcel.id = *id;
     task_on_database(&errand->task, read_parcel, dispatch);
+}
+
+/* One at a time, since there may be a whole cache of them, and requests are waiting for the lane.
+ */
+static void offer_next(struct remote *remote)
+{
+    struct entry_id id;
+    remote->offering = xspan(&remote->offers).size;
+    if (!remote->offering) {
+        buffer_free(&remote->offers);
+        return;
+    }
+    remote->offers.size -= sizeof id;
+    memcpy(&id, remote->offers.data + remote->offers.size, sizeof id);
+    send_entry(remote, REDIS_OFFER, &id, 0);
+}
+
+void remote_send(struct remote *remote, unsigned steps, const struct entry_id *id, uint64_t claim)
+{
+    if (!(steps & REDIS_OFFER)) {
+        send_entry(remote, steps, id, claim);
+        return;
+    }
+    buffer_append(&remote->offers, id, sizeof *id);
+    if (!remote->offering)
+        offer_next(remote);
 }

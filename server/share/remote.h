@@ -30,8 +30,12 @@ void remotes_close(void);
 /* It lasts as long as the daemon. `url` must parse. Returns NULL if there are too many. */
 struct remote *remote_get(struct span url);
 
+/* How many exchanges have failed, and why the last one did. */
+uint64_t remote_troubles(const struct remote *remote, const struct error **last);
+
 /* Takes `steps` (see enum redis_step) for `key`, as the claim with this serial number. Calls
- * `done`, if given, once and never before it returns. */
+ * `done`, if given, once and never before it returns. With no claim, 0, it waits behind those that
+ * have one, and a long queue may give it an empty reply. */
 void remote_ask(struct remote *remote, unsigned steps, const struct digest *key, uint64_t claim,
                 remote_callback *done, void *owner);
 /* The same for steps that store, with an entry that the store has or is about to have. */

@@ -66,14 +66,17 @@ static struct look *look_in_bundles(const struct sharing *sharing, const struct 
     return look;
 }
 
-static struct look *look_in_remote(const struct sharing *sharing, const struct digest *key)
+static struct look *look_in_remote(struct search *search, struct span url, const struct digest *key)
 {
-    struct span url = sharing->remote;
-    struct remote *remote = url.size ? remote_get(url) : NULL;
-    bool fresh = false;
-    struct look *look = remote ? join(key, (struct spans){&url, 1}, &fresh) : NULL;
+    search->wants_remote = url.size;
+    search->remote = url.size ? remote_get(url) : NULL;
+    if (!search->remote)
+        return NULL;
+    search->troubles = remote_troubles(search->remote, &(const struct error *){0});
+    bool fresh;
+    struct look *look = join(key, (struct spans){&url, 1}, &fresh);
     if (fresh)
-        remote_ask(remote, REDIS_FETCH, key, 0, on_remote_reply, look);
+        remote_ask(search->remote, REDIS_FETCH, key, 0, on_remote_reply, look);
     return look;
 }
 
@@ -82,21 +85,34 @@ bool search_further(struct search *search, const struct sharing *sharing, const 
 {
     struct look *look = NULL;
     for (; !look && search->next < SEARCH_OVER; search->next++)
-        look = search->looks[search->next] =
-            (search->next == SEARCH_BUNDLES ? look_in_bundles : look_in_remote)(sharing, key);
+        look = search->looks[search->next] = search->next == SEARCH_BUNDLES
+                                                 ? look_in_bundles(sharing, key)
+                                                 : look_in_remote(search, sharing->remote, key);
     if (look)
         waitlist_park(&look->waiters, waiter);
     return look;
 }
 
+static const char *trouble_of(const struct search *search)
+{
+    for (size_t i = 0; i < COUNT_OF(search->looks); i++)
+        if (search->looks[i] && search->looks[i]->trouble)
+            return search->looks[i]->trouble;
+    if (search->wants_remote && !search->remote)
+        return "doing without the remote cache: this daemon has used too many; 'warmjit stop' "
+               "makes way for another";
+    /* A server that is full, or closed to writers, answers the look and refuses the lease. */
+    const struct error *last;
+    return search->remote && remote_troubles(search->remote, &last) != search->troubles ? last->text
+                                                                                        : NULL;
+}
+
 char *search_end(struct search *search)
 {
-    char *trouble = NULL;
-    for (size_t i = 0; i < COUNT_OF(search->looks); i++) {
-        if (search->looks[i] && search->looks[i]->trouble && !trouble)
-            trouble = xstring(span_of(search->looks[i]->trouble));
+    const char *text = trouble_of(search);
+    char *trouble = text ? xstring(span_of(text)) : NULL;
+    for (size_t i = 0; i < COUNT_OF(search->looks); i++)
         release(search->looks[i]);
-    }
     *search = (struct search){0};
     return trouble;
 }

@@ -12,12 +12,16 @@
 struct search {
     enum { SEARCH_BUNDLES, SEARCH_REMOTE, SEARCH_OVER } next;
     struct look *looks[SEARCH_OVER];
+    bool wants_remote;
+    struct remote *remote;
+    uint64_t troubles; /* that it had had before */
 };
 
 /* Parks `waiter` on the next place. Returns false if there is none left. */
 bool search_further(struct search *search, const struct sharing *sharing, const struct digest *key,
                     struct waiter *waiter);
-/* Frees the search. Returns why a place was passed over, for the caller to free; or NULL. */
+/* Frees the search. Returns why a place was passed over, or has failed since, for the caller to
+ * free; or NULL. */
 char *search_end(struct search *search);
 
 #endif

@@ -175,6 +175,35 @@ def test_warming_offers_what_was_cached_already(warmjit, node, redis, tmp_path):
     assert node(REMOTE=redis.url).json("warm", "plan")["cached"] == 1
 
 
+def test_a_request_does_not_wait_behind_what_warming_offers(warmjit, start_redis, tmp_path):
+    redis = start_redis("--slowlog-log-slower-than", "0")
+    warmjit.set(REMOTE_TIMEOUT="60s")
+    write(tmp_path / "k.cu", kernel("N").source)
+    write(tmp_path / "plan", "k.cu --arch sm_80 -DN={1..6}")
+    warmjit.run("warm", "plan")
+    redis.process.send_signal(signal.SIGSTOP)
+    warmjit.run("warm", "plan", env={"WARMJIT_REMOTE": redis.url})
+    with warmjit.send(kernel(7), remote=redis.url) as live:
+        warmjit.compile(kernel(8))  # it follows the same steps, so the other is queued by now
+        redis.process.send_signal(signal.SIGCONT)
+        assert live.answer().cache == "miss"
+    warmjit.stop()
+    script = """local names = {}
+        for _, entry in ipairs(redis.call('slowlog', 'get', -1)) do
+            table.insert(names, 1, entry[4][1])
+        end
+        return names"""
+    commands = redis("eval", script, "0")
+    assert commands[: commands.index("HKEYS")].count("HSET") == 1
+    assert commands.count("HSET") == 7
+
+
+def test_a_server_past_the_limit_is_passed_over_with_a_warning(warmjit, redis):
+    for database in range(16):
+        assert not ask(warmjit, kernel(database), f"{redis.url}/{database}")["warning"]
+    assert b"too many" in (ask(warmjit, kernel(16), redis.url)["warning"] or b"")
+
+
 def test_a_password_works_and_reaches_no_log(warmjit, node, start_redis, tmp_path):
     redis = start_redis(password="s3cr@t/:%")
     url = f"redis://:s3cr@t/:%25@127.0.0.1:{redis.port}/3"
@@ -249,7 +278,9 @@ def test_a_full_server_still_serves_what_it_has(warmjit, node, redis):
     publish(warmjit, kernel(1), redis)
     redis("config", "set", "maxmemory", "1", "maxmemory-policy", "noeviction")
     other = node()
-    assert [other.compile(kernel(n), remote=redis.url).cache for n in (2, 1)] == ["miss", "hit"]
+    refused, served = (ask(other, kernel(n), redis.url) for n in (2, 1))
+    assert (refused["cache"], served["cache"]) == ("miss", "hit")
+    assert b"OOM" in (refused["warning"] or b"")
     assert "OOM" in (other.cache / "daemon.log").read_text()
 
 
