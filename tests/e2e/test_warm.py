@@ -66,6 +66,18 @@ def test_failures_are_listed_by_line_and_stop_nothing(warmjit, tmp_path):
     assert "cannot read absent" in warmjit.run("warm", "absent", status=2).stderr
 
 
+def test_a_range_may_have_a_step_or_leading_zeros_and_a_failure_names_its_target(warmjit, tmp_path):
+    write(tmp_path / "plan", "k{08..10}.cu\nk{96..32..30}.cu\nk{1..2..}.cu")
+    failures = warmjit.json("warm", "plan", "--arch", "sm_80,sm_90", status=1)["failures"]
+    lines = ((1, ["08", "09", "10"]), (2, [36, 66, 96]), (3, ["{1..2..}"]))
+    assert {failure["what"] for failure in failures} == {
+        f"plan:{line}: k{n}.cu --arch {arch}"
+        for line, numbers in lines
+        for n in numbers
+        for arch in ("sm_80", "sm_90")
+    }
+
+
 def test_a_plan_can_link_and_leave_the_target_open(warmjit, offline, tmp_path):
     write(tmp_path / "entry.cu", ENTRY)
     arguments = ("entry.cu", str(offline / "physics.o"), "-DSCALE=2")

@@ -1,9 +1,10 @@
 #include "client/cli/warm/braces.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { PRODUCT_LIMIT = 100000, GROUP_LIMIT = 64, BYTES_LIMIT = 256 << 20, RANGE_TEXT = 24 };
+enum { PRODUCT_LIMIT = 100000, GROUP_LIMIT = 64, BYTES_LIMIT = 256 << 20, RANGE_TEXT = 64 };
 
 struct cells {
     const cell *at;
@@ -25,6 +26,8 @@ struct group {
     bool is_range;
     long first;
     long last;
+    unsigned long step;
+    int width; /* to pad each number to, with zeros */
 };
 
 static struct cells cells_of(const struct buffer *buffer)
@@ -44,6 +47,21 @@ static size_t next_stop(struct cells line, size_t from)
     return from;
 }
 
+/* Moves `text` past a number, and past the two dots that may follow it. */
+static bool read_number(const char **text, long *number, int *width)
+{
+    const char *digits = *text + (**text == '-');
+    char *end;
+    errno = 0;
+    *number = strtol(*text, &end, 10);
+    if (end == *text || errno)
+        return false;
+    if (digits[0] == '0' && end > digits + 1 && end - *text > *width)
+        *width = (int)(end - *text);
+    *text = end[0] == '.' && end[1] == '.' && end[2] ? end + 2 : end;
+    return !**text || *text != end;
+}
+
 static bool read_range(struct cells line, struct group *group)
 {
     char text[RANGE_TEXT] = "";
@@ -52,13 +70,13 @@ static bool read_range(struct cells line, struct group *group)
             return false;
         text[size++] = (char)line.at[i];
     }
-    char *dots;
-    char *end;
-    group->first = strtol(text, &dots, 10);
-    if (dots == text || strncmp(dots, "..", 2) != 0)
-        return false;
-    group->last = strtol(dots + 2, &end, 10);
-    return group->is_range = end != dots + 2 && !*end;
+    const char *rest = text;
+    long step = 1;
+    group->is_range = read_number(&rest, &group->first, &group->width) &&
+                      read_number(&rest, &group->last, &group->width) &&
+                      (!*rest || (read_number(&rest, &step, &(int){0}) && !*rest));
+    group->step = step < 0 ? -(unsigned long)step : step ? (unsigned long)step : 1;
+    return group->is_range;
 }
 
 static bool find_group(struct cells line, struct group *group)
@@ -119,15 +137,18 @@ static bool choose(struct product *product, struct cells line, const struct grou
 
 static bool choose_numbers(struct product *product, struct cells line, const struct group *group)
 {
-    for (long number = group->first;; number += number < group->last ? 1 : -1) {
+    bool rising = group->first < group->last;
+    unsigned long last = (unsigned long)group->last; /* unsigned, so that no distance overflows */
+    for (unsigned long number = (unsigned long)group->first;;
+         number += rising ? group->step : -group->step) {
         char text[RANGE_TEXT];
         cell digits[RANGE_TEXT];
-        size_t count = (size_t)snprintf(text, sizeof text, "%ld", number);
+        size_t count = (size_t)snprintf(text, sizeof text, "%0*ld", group->width, (long)number);
         for (size_t i = 0; i < count; i++)
             digits[i] = (unsigned char)text[i];
         if (!choose(product, line, group, (struct cells){digits, count}))
             return false;
-        if (number == group->last)
+        if ((rising ? last - number : number - last) < group->step)
             return true;
     }
 }

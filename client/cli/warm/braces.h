@@ -1,4 +1,4 @@
-/* Multiplies out the {a,b} and {1..4} in one line of a plan. */
+/* Multiplies out the {a,b}, {1..4} and {08..64..8} in one line of a plan. */
 #ifndef CLIENT_CLI_WARM_BRACES_H
 #define CLIENT_CLI_WARM_BRACES_H
 

@@ -17,11 +17,11 @@ static wj_job *add_job(wj_batch *batch, struct original original, struct error *
     return job;
 }
 
-/* A hash is a poor name for a kernel. */
-static void relabel(struct chore *chore, const struct request *request)
+/* A hash is a poor name for a kernel, and each --arch makes another of the same name. */
+static void relabel(struct chore *chore, struct span title)
 {
     struct buffer label = {0};
-    buffer_printf(&label, "%s: %.*s%s%s", chore->label, SPAN_ARG(path_base(request_title(request))),
+    buffer_printf(&label, "%s%s%.*s%s%s", chore->label, title.size ? ": " : "", SPAN_ARG(title),
                   chore->arch ? " --arch " : "", chore->arch ? chore->arch : "");
     if (label.failed)
         return;
@@ -40,7 +40,7 @@ static wj_job *submit_recorded(struct chore *chore, wj_batch *batch, struct erro
     } else if (record_parse(buffer_span(&bytes), &frame, &request, error)) {
         msgpack_zone *arena = frame.document.zone;
         const char *fault = chore->arch ? replay_retarget(&request, chore->arch, arena) : NULL;
-        relabel(chore, &request);
+        relabel(chore, path_base(request_title(&request)));
         replay_relocate(&request, arena);
         if (fault)
             error_set(error, ERROR_REFUSED, "%s", fault);
@@ -103,8 +103,8 @@ wj_job *chore_submit(struct chore *chore, wj_batch *batch, struct error *error)
     }
     if (!chore->directory)
         return submit_recorded(chore, batch, error);
-    /* PWD reaches the code under some options, so it is left as it is spelled wherever it is right.
-     */
+    relabel(chore, span_of(""));
+    /* PWD reaches the code under some options, so it keeps its spelling wherever it is right. */
     char *logical = get_current_dir_name();
     int home = open(".", O_PATH | O_CLOEXEC);
     wj_job *job = NULL;
