@@ -9,12 +9,14 @@
 set -euo pipefail
 
 # Each node gets a copy, which spares the shared file system. If that fails, read it in place.
-export WARMJIT_BUNDLES=/tmp/warmjit-$SLURM_JOB_ID.wjb
-if sbcast --force "$1" "$WARMJIT_BUNDLES"; then
-    trap 'srun --ntasks="$SLURM_JOB_NUM_NODES" --ntasks-per-node=1 rm -f "$WARMJIT_BUNDLES"' EXIT
+bundle=/tmp/warmjit-$SLURM_JOB_ID.wjb
+if sbcast --force "$1" "$bundle"; then
+    trap 'srun --ntasks="$SLURM_JOB_NUM_NODES" --ntasks-per-node=1 rm -f "$bundle" || true' EXIT
 else
-    WARMJIT_BUNDLES=$1
+    bundle=$1
 fi
 shift
 
+# A site's module may have named bundles of its own.
+export WARMJIT_BUNDLES=$bundle${WARMJIT_BUNDLES:+:$WARMJIT_BUNDLES}
 srun warmjit run -- "$@"

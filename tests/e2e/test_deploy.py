@@ -87,11 +87,15 @@ def test_the_slurm_example(warmjit, node, tmp_path):
     compute = node()
     path = f"{tmp_path}/slurm:{warmjit.program.parent}:{os.environ['PATH']}"
     env = warmjit.env | warmjit.shim_env | {"PATH": path, "COMPUTE_NODE": str(compute.cache)}
-    program = ("warmjit", "compile", "k.cu", "--arch", "sm_80", "-DN=1")
+    site = node()
+    site.run("compile", "k.cu", "--arch", "sm_80", "-DN=2")
+    site.run("export", "site.wjb")
+    env["WARMJIT_BUNDLES"] = str(tmp_path / "site.wjb")
+    program = ("sh", "-ec", "for n in 1 2; do warmjit compile k.cu --arch sm_80 -DN=$n; done")
     run(ROOT / "deploy/slurm/submit.sh", "plan", "job.wjb", *program, cwd=tmp_path, env=env)
     _, second, copied = (tmp_path / "log").read_text().splitlines()
     assert "--dependency=afterok:41 " in second and not Path(copied.split()[1]).exists()
-    assert (compute.stats()["hits"], compute.stats()["compiles"]) == (1, 0)
+    assert (compute.stats()["hits"], compute.stats()["compiles"]) == (2, 0)
 
 
 def test_prometheus(warmjit, tmp_path):
