@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "client/cli/cli.h"
 #include "client/cli/print.h"
@@ -47,6 +48,15 @@ static bool parse(struct transfer *transfer, struct arguments *arguments, struct
            error_errno(error, ERROR_INVALID, "cannot use %s", transfer->file);
 }
 
+/* Warming may take hours, in a job whose cache ends with it. */
+static bool check_destination(const struct transfer *transfer, struct error *error)
+{
+    char directory[PATH_MAX];
+    return (path_copy(directory, path_directory(span_of(transfer->path))) &&
+            access(directory, W_OK) == 0) ||
+           error_errno(error, ERROR_INVALID, "cannot write %s", transfer->path);
+}
+
 /* `entries` is not given for the whole cache. */
 static int send_transfer(const struct transfer *transfer, struct span entries)
 {
@@ -75,8 +85,10 @@ static int run_transfer(struct transfer *transfer, struct arguments *arguments)
     int status = parse(transfer, arguments, &error) ? EXIT_DONE : complain_of(&error);
     bool chosen = transfer->workload.sources.size;
     if (status == EXIT_DONE && chosen)
-        status = warm_workload(&transfer->workload, transfer->json ? SUMMARY_NONE : SUMMARY_TEXT,
-                               &entries);
+        status = check_destination(transfer, &error)
+                     ? warm_workload(&transfer->workload,
+                                     transfer->json ? SUMMARY_NONE : SUMMARY_TEXT, &entries)
+                     : complain_of(&error);
     if (status <= EXIT_SOURCE) {
         int sent = send_transfer(transfer, chosen ? buffer_span(&entries) : (struct span){0});
         status = sent == EXIT_DONE ? status : sent;

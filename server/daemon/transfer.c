@@ -148,11 +148,26 @@ static void pack(struct task *task)
     parcels_free(&transfer->parcels);
 }
 
+/* An empty bundle starts a job cold without a word, and one on the wrong node is easy to make. */
+static bool is_worth_writing(struct transfer *transfer)
+{
+    if (transfer->count)
+        return true;
+    struct bundle *old =
+        transfer->everything ? bundle_open(transfer->path, &transfer->error) : NULL;
+    bool harmless = transfer->everything && !(old && bundle_count(old));
+    bundle_close(old);
+    return harmless || error_set(&transfer->error, ERROR_INVALID, "%s, so %s is not written",
+                                 transfer->everything ? "this node's cache is empty"
+                                                      : "there is no kernel to export",
+                                 transfer->path);
+}
+
 static void commit(struct task *task)
 {
     struct transfer *transfer = (struct transfer *)task;
-    transfer->failed =
-        transfer->failed || !bundler_commit(transfer->bundler, &transfer->totals, &transfer->error);
+    transfer->failed = transfer->failed || !is_worth_writing(transfer) ||
+                       !bundler_commit(transfer->bundler, &transfer->totals, &transfer->error);
     bundler_free(transfer->bundler);
 }
 

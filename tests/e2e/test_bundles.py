@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import struct
 from pathlib import Path
 
@@ -201,6 +202,25 @@ def test_export_replaces_nothing_but_a_bundle(warmjit, tmp_path):
     assert "is not a bundle" in warmjit.run("export", plan, status=2).stderr
     assert plan.read_text() == "precious"
     assert "No such file" in warmjit.run("export", "nowhere/x.wjb", status=2).stderr
+
+
+def test_an_export_of_nothing_leaves_the_old_bundle(warmjit, bundle, tmp_path):
+    old = Path(shutil.copy(bundle, tmp_path / "job.wjb"))
+    write(tmp_path / "k.cu", kernel("nope").source)
+    write(tmp_path / "plan", "k.cu --arch sm_80")
+    assert "cache is empty" in warmjit.run("export", old, status=2).stderr
+    assert "no kernel to export" in warmjit.run("export", old, "--for", "plan", status=2).stderr
+    lacking = {"env": {"WARMJIT_NVRTC": "gone"}, "status": 3}
+    assert "cannot load NVRTC" in warmjit.run("export", old, "--for", "plan", **lacking).stderr
+    assert old.read_bytes() == bundle.read_bytes()
+    assert not list(tmp_path.glob(".warmjit*"))
+
+
+def test_export_looks_at_the_destination_before_it_compiles(warmjit, tmp_path):
+    write(tmp_path / "k.cu", KERNELS[0].source)
+    write(tmp_path / "plan", "k.cu --arch sm_80")
+    done = warmjit.run("export", "nowhere/x.wjb", "--for", "plan", status=2)
+    assert "No such file" in done.stderr and warmjit.stats()["compiles"] == 0
 
 
 @needs_mounts

@@ -99,8 +99,9 @@ static void account(struct warming *warming, const struct chore *chore, const wj
         complain(EXIT_DONE, "%s", warning);
         error_set(&warming->warning, ERROR_SERVICE, "%s", warning);
     }
-    warming->outage |= !answered && wj_result_status(result) == WJ_ERROR_SERVICE;
-    if (wj_result_status(result) != WJ_OK)
+    wj_status status = wj_result_status(result);
+    warming->outage |= status == WJ_ERROR_SERVICE || status == WJ_ERROR_TOOLCHAIN;
+    if (status != WJ_OK)
         note_failure(warming, chore, !answered && *warning ? warning : wj_result_message(result),
                      wj_result_log(result));
     else if (wj_result_cache(result) == WJ_CACHE_HIT || wj_result_cache(result) == WJ_CACHE_JOINED)
@@ -253,7 +254,8 @@ const struct command command_warm = {
     .summary = "Compile a plan or a recording ahead of time",
     .help = "warm PLAN_OR_RECORDING... [--arch TARGET[,TARGET]...] [--json]\n\n"
             "Compiles on all cores, and needs no GPU. Other requests go first, and what is cached\n"
-            "is skipped. Failures are listed at the end, and make the exit status 1.\n\n"
+            "is skipped. Failures are listed at the end, and make the exit status 1; or 3, if the\n"
+            "daemon or a compiler cannot be had.\n\n"
             "A recording is a directory from 'warmjit run --record'. A plan is a text file, or -,\n"
             "with the arguments of one 'warmjit compile' on each line, or 'link' and those of a\n"
             "link. Paths are relative to the plan, and braces multiply out:\n\n"
