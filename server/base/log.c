@@ -49,6 +49,10 @@ void log_line(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
+    /* Names and paths are the user's, and may be anything. */
+    for (char *at = text; *at; at++)
+        if ((unsigned char)*at < ' ' || *at == 0x7f)
+            *at = '?';
 
     char date[32];
     time_t now = time(NULL);

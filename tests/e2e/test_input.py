@@ -161,6 +161,14 @@ def test_no_escape_sequence_reaches_a_terminal(warmjit, tmp_path, command):
     assert shown.endswith("\n") and "\\x0a" not in shown and "\\x09" not in shown
 
 
+def test_no_escape_sequence_reaches_the_log(warmjit, tmp_path):
+    warmjit.cache = tmp_path / "a\x1b[2J\nb"
+    warmjit.set(DIR=warmjit.cache)
+    warmjit.run("start")
+    warmjit.stop()
+    assert f"serving {tmp_path}/a?[2J?b with" in (warmjit.cache / "daemon.log").read_text()
+
+
 def test_a_pipe_gets_the_compilers_own_bytes(warmjit, installed, tmp_path):
     request = kernel("1; int unused", name=HOSTILE)
     write(tmp_path / "k.cu", request.source)
