@@ -2,12 +2,10 @@
 
 import contextlib
 import itertools
-import math
 import re
 import signal
 import subprocess
 import threading
-import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -55,14 +53,10 @@ class Load:
     def until(self, condition):
         return until(lambda: self._raise_failures() or condition())
 
-    def await_answers(self, clients, at_most=math.inf):
+    def await_answers(self, clients):
         """Each of them ends the request that it has begun, and another."""
         goals = {client: self.rounds[client] + 2 for client in clients}
-        end = time.monotonic() + at_most
-        self.until(
-            lambda: time.monotonic() > end
-            or all(self.rounds[client] >= goals[client] for client in clients)
-        )
+        self.until(lambda: all(self.rounds[client] >= goals[client] for client in clients))
 
     def _raise_failures(self):
         for task in self._tasks:
