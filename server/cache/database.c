@@ -41,6 +41,7 @@ static const char schema[] =
     /* `files` is a stamped manifest of the compiler's own libraries, after its digest. */
     "CREATE TABLE toolchains (spec BLOB PRIMARY KEY, version BLOB, files BLOB);"
     "CREATE TABLE misses (id INTEGER PRIMARY KEY, time INTEGER, name BLOB, reason BLOB);"
+    /* Those of counters.h; and max_size, for db_settle_size_limit(). */
     "CREATE TABLE counters (name BLOB PRIMARY KEY, value INTEGER) WITHOUT ROWID;"
 
     "CREATE TABLE totals (entries INTEGER, bytes INTEGER);"
@@ -299,6 +300,18 @@ void db_dispose_of_damaged(bool keep)
 {
     move_files(SALVAGE, keep ? KEPT : NULL);
     db.set_aside = false;
+}
+
+uint64_t db_settle_size_limit(bool chosen, uint64_t by_default)
+{
+    struct db_value name = db_bytes(span_of("max_size"));
+    uint64_t kept = (uint64_t)DB_NUMBER("SELECT value FROM counters WHERE name = ?", name);
+    uint64_t to_keep = db.size_limit > by_default ? db.size_limit : 0;
+    if (!chosen && kept > db.size_limit)
+        db.size_limit = kept;
+    else if (chosen && kept != to_keep)
+        DB_RUN("REPLACE INTO counters VALUES (?, ?)", name, db_uint(to_keep));
+    return db.size_limit;
 }
 
 uint64_t db_size_limit(void)

@@ -34,6 +34,10 @@ const char *db_find_damaged(void);
 /* Removes that file, or keeps it as cache.db.damaged. */
 void db_dispose_of_damaged(bool keep);
 
+/* A daemon that happens to be started without the user's WARMJIT_MAX_SIZE must not evict down to
+ * the default, so a larger limit is kept. `chosen` says whether db_open()'s came from the user.
+ * Returns the one that holds. */
+uint64_t db_settle_size_limit(bool chosen, uint64_t by_default);
 /* WARMJIT_MAX_SIZE, or less for a database in memory. */
 uint64_t db_size_limit(void);
 /* How many rows a table of side matters may keep: `most`, unless the size limit is small. */

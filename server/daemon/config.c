@@ -26,7 +26,7 @@ static void set_defaults(void)
     config.job_timeout = SECOND * 60 * 60;
     config.idle_timeout = SECOND * 60 * 15;
     config.job_grace = 30 * SECOND;
-    config.max_size = 5 * GIBIBYTE;
+    config.max_size = DEFAULT_MAX_SIZE;
     /* They live in /tmp, which is often memory. */
     config.pch_size = least(2 * GIBIBYTE, resources.memory / 8);
     config.remote = (struct remote_settings){2 * SECOND, 10 * SECOND, SECOND * 60 * 10};

@@ -7,6 +7,8 @@
 
 enum { ACTIVATED_FD = 3 };
 
+#define DEFAULT_MAX_SIZE (UINT64_C(5) << 30)
+
 struct config {
     struct places places;
     struct view view;

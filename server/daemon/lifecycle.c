@@ -6,6 +6,7 @@
 
 #include "common/clock.h"
 #include "common/files.h"
+#include "common/settings.h"
 #include "server/base/log.h"
 #include "server/base/task.h"
 #include "server/cache/counters.h"
@@ -196,6 +197,7 @@ bool lifecycle_open(struct error *error)
         return false;
     directory_remove(config.places.scratch); /* left by a daemon that was killed */
     db_open(config.places.cache, config.places.cache_is_local, config.max_size);
+    config.max_size = db_settle_size_limit(setting_text(SETTING_MAX_SIZE), DEFAULT_MAX_SIZE);
     counters_open();
     tasks_open();
     task_on_database(NEW(struct task), prepare_store, task_free);

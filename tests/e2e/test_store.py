@@ -109,3 +109,10 @@ def test_explain(warmjit, releases, tmp_path):
     assert why(releases("12.9").path).startswith("another compiler: NVRTC 12.9 was NVRTC ")
     lines = warmjit.run("explain", "-n", "2").stdout.splitlines()
     assert len(lines) == 2 and "new.cu: another compiler" in lines[0]
+
+
+def test_a_large_limit_holds_for_a_daemon_that_is_started_without_one(warmjit):
+    for setting, gibibytes in (("20G", 20), ("", 20), ("1G", 1), ("", 5)):
+        warmjit.set(MAX_SIZE=setting)
+        assert warmjit.stats()["max_size"] == gibibytes << 30
+        warmjit.stop()
