@@ -9,7 +9,6 @@
 
 #include "server/base/alloc.h"
 #include "server/base/log.h"
-#include "server/base/table.h"
 
 enum { SCHEMA_VERSION = 1, PAGE_BYTES = 4096, LARGEST_LOG = 1 << 20, MEMORY_LIMIT = 64 << 20 };
 /* The index of the write-ahead log, and the pages that any commit touches. */
@@ -68,21 +67,12 @@ static const char schema[] =
                "PRAGMA wal_autocheckpoint = %" PRIu64 ";"
 #define NETWORK_SETTINGS EVERYWHERE "PRAGMA journal_mode = TRUNCATE;"
 
-struct prepared {
-    struct table_entry entry;
-    const char *sql; /* the address is the key */
-    sqlite3_stmt *statement;
-};
-
 static struct {
     char *path;
     char *salvage_path;
     bool local;
     uint64_t size_limit;
     sqlite3 *handle;
-    struct table prepared;
-    bool in_transaction;
-    bool failed; /* in this transaction */
     int last_failure;
     _Atomic(const char *) trouble;
     bool in_memory;
@@ -98,15 +88,15 @@ static bool means_damage(int code)
            code == SQLITE_CONSTRAINT;
 }
 
-static void note_failure(int code)
+static void observe(int code)
 {
-    if (means_damage(code) && !db.in_memory)
-        db.damaged = true;
-    db.failed = true;
-    if (!db.in_memory)
-        db.trouble = sqlite3_errstr(code);
-    if (code != db.last_failure)
-        log_line("cache database: %s", sqlite3_errmsg(db.handle));
+    if (!db.in_memory) {
+        db.damaged |= means_damage(code);
+        db.trouble = code == SQLITE_OK ? NULL : sqlite3_errstr(code);
+    }
+    if (code == SQLITE_OK || code == db.last_failure)
+        return;
+    log_line("cache database: %s", sqlite3_errmsg(db.handle));
     db.last_failure = code;
 }
 
@@ -135,11 +125,7 @@ static int apply_settings(sqlite3 *handle)
 
 static void close_handle(void)
 {
-    TABLE_FOREACH (struct prepared, prepared, &db.prepared) {
-        table_remove(&db.prepared, prepared);
-        sqlite3_finalize(prepared->statement);
-        free(prepared);
-    }
+    statements_close();
     sqlite3_close(db.handle);
     db.handle = NULL;
 }
@@ -214,11 +200,12 @@ static void open_or_replace(bool known_damaged)
     db.trouble = !db.in_memory           ? NULL
                  : code == SQLITE_FORMAT ? "it was written by a newer warmjit"
                                          : sqlite3_errstr(code);
-    if (!db.in_memory)
-        return;
-    log_line("cannot use %s: %s; caching in memory only", db.path, db_trouble());
-    if (try_open(":memory:", 0, false, &db.handle) != SQLITE_OK)
-        abort();
+    if (db.in_memory) {
+        log_line("cannot use %s: %s; caching in memory only", db.path, db_trouble());
+        if (try_open(":memory:", 0, false, &db.handle) != SQLITE_OK)
+            abort();
+    }
+    statements_open(db.handle, observe);
 }
 
 void db_open(const char *directory, bool local, uint64_t size_limit)
@@ -336,104 +323,6 @@ uint64_t db_footprint(void)
 const char *db_trouble(void)
 {
     return db.trouble;
-}
-
-static sqlite3_stmt *prepare(const char *sql)
-{
-    struct prepared *prepared = table_find(&db.prepared, (struct span){(char *)&sql, sizeof sql});
-    if (prepared)
-        return prepared->statement;
-    sqlite3_stmt *statement;
-    int code = sqlite3_prepare_v2(db.handle, sql, -1, &statement, NULL);
-    if (code != SQLITE_OK) {
-        note_failure(code);
-        return NULL;
-    }
-    prepared = NEW(struct prepared);
-    prepared->sql = sql;
-    prepared->statement = statement;
-    table_add(&db.prepared, prepared, (struct span){(char *)&prepared->sql, sizeof sql});
-    return statement;
-}
-
-sqlite3_stmt *db_query(const char *sql, const struct db_value *values)
-{
-    sqlite3_stmt *statement = db.in_transaction && db.failed ? NULL : prepare(sql);
-    for (int i = 0; statement && i < sqlite3_bind_parameter_count(statement); i++) {
-        int code = values[i].is_number ? sqlite3_bind_int64(statement, i + 1, values[i].number)
-                                       : sqlite3_bind_blob64(statement, i + 1, values[i].bytes.data,
-                                                             values[i].bytes.size, SQLITE_STATIC);
-        if (code != SQLITE_OK) {
-            note_failure(code);
-            return NULL;
-        }
-    }
-    return statement;
-}
-
-bool db_next(sqlite3_stmt *rows)
-{
-    int code = rows ? sqlite3_step(rows) : SQLITE_DONE;
-    if (code == SQLITE_ROW)
-        return true;
-    if (code != SQLITE_DONE)
-        note_failure(code);
-    db_abandon(rows);
-    return false;
-}
-
-void db_abandon(sqlite3_stmt *rows)
-{
-    sqlite3_reset(rows);
-}
-
-void db_finish(sqlite3_stmt *rows)
-{
-    while (db_next(rows))
-        continue;
-}
-
-int64_t db_number(sqlite3_stmt *rows)
-{
-    int64_t number = 0;
-    while (db_next(rows))
-        number = db_get_int(rows, 0);
-    return number;
-}
-
-struct span db_get_bytes(sqlite3_stmt *rows, int column)
-{
-    const char *data = sqlite3_column_blob(rows, column);
-    return (struct span){data ? data : "", (size_t)sqlite3_column_bytes(rows, column)};
-}
-
-int64_t db_get_int(sqlite3_stmt *rows, int column)
-{
-    return sqlite3_column_int64(rows, column);
-}
-
-uint64_t db_get_uint(sqlite3_stmt *rows, int column)
-{
-    return (uint64_t)db_get_int(rows, column);
-}
-
-void db_begin(void)
-{
-    db.failed = false;
-    db.in_transaction = true;
-    DB_RUN("BEGIN", db_none);
-}
-
-bool db_commit(void)
-{
-    bool wrote = sqlite3_txn_state(db.handle, NULL) == SQLITE_TXN_WRITE;
-    DB_RUN("COMMIT", db_none);
-    db.in_transaction = false;
-    if (!sqlite3_get_autocommit(db.handle))
-        sqlite3_exec(db.handle, "ROLLBACK", NULL, NULL, NULL);
-    if (wrote && !db.failed && !db.in_memory)
-        db.trouble = NULL;
-    return !db.failed;
 }
 
 void db_shrink(bool thorough)

@@ -1,13 +1,9 @@
-/* The SQLite file, and a thin layer for talking to it.
- *
- * Once the loop runs, only database tasks (see task.h) may call these. A failure is logged and then
- * looks like an empty answer: a cache that cannot be read is a cache that misses. */
+/* The SQLite file: its schema and size, and what becomes of one that is damaged, newer or full.
+ * Once the loop runs, only database tasks (see task.h) may call these. */
 #ifndef SERVER_CACHE_DATABASE_H
 #define SERVER_CACHE_DATABASE_H
 
-#include <sqlite3.h>
-
-#include "common/span.h"
+#include "server/cache/statements.h"
 
 /* Never fails: a damaged file is set aside, and one that is newer or cannot be written is left
  * alone in favour of a database in memory. */
@@ -45,51 +41,6 @@ int64_t db_row_limit(int64_t most);
 /* The most that its files take on disk, apart from a large commit. */
 uint64_t db_footprint(void);
 
-struct db_value {
-    bool is_number;
-    int64_t number;
-    struct span bytes;
-};
-
-static inline struct db_value db_int(int64_t number)
-{
-    return (struct db_value){.is_number = true, .number = number};
-}
-
-static inline struct db_value db_uint(uint64_t number)
-{
-    return db_int((int64_t)number);
-}
-
-static inline struct db_value db_bytes(struct span bytes)
-{
-    return (struct db_value){.bytes = bytes};
-}
-
-/* `sql` is a literal with one "?" for each value; pass db_none for none. Call db_next() on a query
- * until it returns false, and keep the values' bytes alive until then. */
-#define DB_QUERY(sql, ...) db_query(sql, (const struct db_value[]){__VA_ARGS__})
-#define DB_RUN(sql, ...) db_finish(DB_QUERY(sql, __VA_ARGS__))
-#define DB_NUMBER(sql, ...) db_number(DB_QUERY(sql, __VA_ARGS__))
-#define db_none db_int(0)
-
-sqlite3_stmt *db_query(const char *sql, const struct db_value *values);
-bool db_next(sqlite3_stmt *rows);
-/* Runs a query to its end, or abandons the rest of one that has been begun. */
-void db_finish(sqlite3_stmt *rows);
-void db_abandon(sqlite3_stmt *rows);
-/* The first column of the last row, or 0. */
-int64_t db_number(sqlite3_stmt *rows);
-
-/* Bytes last until the next db_next(). */
-struct span db_get_bytes(sqlite3_stmt *rows, int column);
-int64_t db_get_int(sqlite3_stmt *rows, int column);
-uint64_t db_get_uint(sqlite3_stmt *rows, int column);
-
-/* If any statement in between fails, the later ones are skipped, and db_commit() undoes the earlier
- * ones and returns false. */
-void db_begin(void);
-bool db_commit(void);
 /* Gives free pages back to the file system; and the write-ahead log's, if `thorough`. */
 void db_shrink(bool thorough);
 

@@ -1,0 +1,140 @@
+#include "server/cache/statements.h"
+
+#include <stdlib.h>
+
+#include "server/base/alloc.h"
+#include "server/base/table.h"
+
+struct prepared {
+    struct table_entry entry;
+    const char *sql; /* the address is the key */
+    sqlite3_stmt *statement;
+};
+
+static struct {
+    sqlite3 *handle;
+    void (*observe)(int code);
+    struct table prepared;
+    bool in_transaction;
+    bool failed; /* in this transaction */
+} db;
+
+void statements_open(sqlite3 *handle, void (*observe)(int code))
+{
+    db.handle = handle;
+    db.observe = observe;
+}
+
+void statements_close(void)
+{
+    TABLE_FOREACH (struct prepared, prepared, &db.prepared) {
+        table_remove(&db.prepared, prepared);
+        sqlite3_finalize(prepared->statement);
+        free(prepared);
+    }
+    db.handle = NULL;
+}
+
+static void note_failure(int code)
+{
+    db.failed = true;
+    db.observe(code);
+}
+
+static sqlite3_stmt *prepare(const char *sql)
+{
+    struct prepared *prepared = table_find(&db.prepared, (struct span){(char *)&sql, sizeof sql});
+    if (prepared)
+        return prepared->statement;
+    sqlite3_stmt *statement;
+    int code = sqlite3_prepare_v2(db.handle, sql, -1, &statement, NULL);
+    if (code != SQLITE_OK) {
+        note_failure(code);
+        return NULL;
+    }
+    prepared = NEW(struct prepared);
+    prepared->sql = sql;
+    prepared->statement = statement;
+    table_add(&db.prepared, prepared, (struct span){(char *)&prepared->sql, sizeof sql});
+    return statement;
+}
+
+sqlite3_stmt *db_query(const char *sql, const struct db_value *values)
+{
+    sqlite3_stmt *statement = db.in_transaction && db.failed ? NULL : prepare(sql);
+    for (int i = 0; statement && i < sqlite3_bind_parameter_count(statement); i++) {
+        int code = values[i].is_number ? sqlite3_bind_int64(statement, i + 1, values[i].number)
+                                       : sqlite3_bind_blob64(statement, i + 1, values[i].bytes.data,
+                                                             values[i].bytes.size, SQLITE_STATIC);
+        if (code != SQLITE_OK) {
+            note_failure(code);
+            return NULL;
+        }
+    }
+    return statement;
+}
+
+bool db_next(sqlite3_stmt *rows)
+{
+    int code = rows ? sqlite3_step(rows) : SQLITE_DONE;
+    if (code == SQLITE_ROW)
+        return true;
+    if (code != SQLITE_DONE)
+        note_failure(code);
+    db_abandon(rows);
+    return false;
+}
+
+void db_abandon(sqlite3_stmt *rows)
+{
+    sqlite3_reset(rows);
+}
+
+void db_finish(sqlite3_stmt *rows)
+{
+    while (db_next(rows))
+        continue;
+}
+
+int64_t db_number(sqlite3_stmt *rows)
+{
+    int64_t number = 0;
+    while (db_next(rows))
+        number = db_get_int(rows, 0);
+    return number;
+}
+
+struct span db_get_bytes(sqlite3_stmt *rows, int column)
+{
+    const char *data = sqlite3_column_blob(rows, column);
+    return (struct span){data ? data : "", (size_t)sqlite3_column_bytes(rows, column)};
+}
+
+int64_t db_get_int(sqlite3_stmt *rows, int column)
+{
+    return sqlite3_column_int64(rows, column);
+}
+
+uint64_t db_get_uint(sqlite3_stmt *rows, int column)
+{
+    return (uint64_t)db_get_int(rows, column);
+}
+
+void db_begin(void)
+{
+    db.failed = false;
+    db.in_transaction = true;
+    DB_RUN("BEGIN", db_none);
+}
+
+bool db_commit(void)
+{
+    bool wrote = sqlite3_txn_state(db.handle, NULL) == SQLITE_TXN_WRITE;
+    DB_RUN("COMMIT", db_none);
+    db.in_transaction = false;
+    if (!sqlite3_get_autocommit(db.handle))
+        sqlite3_exec(db.handle, "ROLLBACK", NULL, NULL, NULL);
+    if (wrote && !db.failed)
+        db.observe(SQLITE_OK);
+    return !db.failed;
+}
