@@ -164,6 +164,47 @@ def test_what_hiprtc_lacks_is_supplied(hip):
     assert elf.holds(1000 + 1008 + 0.5)  # both are ties, which go to the even neighbour
 
 
+def test_intrinsics_give_cudas_values(hip):
+    """hiprtc has each of these names, and by itself gives another value."""
+    values = {
+        "(2 - __popc(0xffu)) * 0.5f": -3,
+        "(2 - __popcll(0xffull)) * 0.5f": -3,
+        "__hadd(-7, -2)": -5,
+        "__rhadd(INT_MAX, INT_MAX - 1) - INT_MAX": 0,
+        "__uhadd(~0u, ~0u) >> 30": 3,
+        "__urhadd(~0u, ~0u - 1) >> 30": 3,
+        "__umul24(0x8000, 0x10000) >> 31": 1,
+        "__funnelshift_lc(5, 9, 32)": 5,
+        "__saturatef(NAN)": 0,
+        "min(-1, 7u)": 7,
+        "max((unsigned char)7, 3) / 2": 3,
+        "max(3ull, (1ll << 60) + 1) - (1ll << 60)": 1,
+        "__half2int_rn(__float2half(2.75f))": 3,
+        "__half2ll_rd(__float2half(-2.5f))": -3,
+        "__half2uint_ru(__float2half(2.25f))": 3,
+        "__half2short_rz(__float2half(40000.0f)) - 32700": 67,
+        "__half2ushort_rn(__float2half(-4.0f))": 0,
+        "__hne(__float2half(NAN), __float2half(1.0f))": 0,
+    }
+    marks = {text: 1000.25 + 100 * i for i, text in enumerate(values)}
+    stores = "".join(f"x[{int(mark)}] = ({text}) + {mark}f;\n" for text, mark in marks.items())
+    elf = code_of(hip.compile(Request(f"__global__ void k(float *x) {{\n{stores}}}", GFX90A)))
+    assert [text for text, value in values.items() if not elf.holds(marks[text] + value)] == []
+
+
+def test_intrinsics_round_as_their_names_say_under_any_option(hip):
+    def instructions(statements, *options):
+        source = f"__global__ void k(float *x, double *d, __half *h, int i) {{ {statements} }}"
+        return code_of(hip.compile(Request(source, (*GFX90A, *options)))).text
+
+    named = """x[0] = __fmul_rn(x[1], x[2]) + x[3]; d[0] = __dadd_rn(d[1] * d[2], d[3]);
+        x[4] = __fdiv_rn(x[5], x[6]); x[7] = __fsqrt_rn(x[8]); *h = __int2half_rz(i);"""
+    plain = """x[0] = x[1] * x[2] + x[3]; d[0] = d[1] * d[2] + d[3];
+        x[4] = x[5] / x[6]; x[7] = sqrt(1.0 * x[8]); *h = __float2half_rz(__int2float_rz(i));"""
+    loose = ("--prec-div=false", "--prec-sqrt=false")
+    assert instructions(named, *loose) == instructions(plain, "--fmad=false")
+
+
 def test_options_reach_the_code(hip, tmp_path):
     source = 'extern "C" __global__ void k(float *x) { x[0] = x[1] * x[2] + x[3] / x[4]; }\n'
 

@@ -6,6 +6,7 @@
 #ifndef WARMJIT_DEVICE_HIPIFY_CUDA_H
 #define WARMJIT_DEVICE_HIPIFY_CUDA_H
 
+#include <warmjit/device/hipify/intrinsics.h>
 #include <warmjit/device/hipify/warp.h>
 #include <warmjit/std/cassert>
 #include <warmjit/std/climits>
