@@ -11,42 +11,6 @@ bool hipify_target_has_32_lanes(struct span target)
     return span_starts(target, span_of("gfx1"));
 }
 
-/* ---- __CUDA_ARCH__, which says both "this is device code" and "for this GPU". ---- */
-
-static bool asks_only_whether_defined(const struct pass *pass, const struct token *name)
-{
-    const struct token *before = name - 1, *after = name + 1;
-    if (token_among(before, "defined ifdef ifndef elifdef elifndef") ||
-        (token_is(before, "(") && token_is(before - 1, "defined")))
-        return true;
-    if (!pass->directive || pass->body)
-        return false;
-    if (token_among(after, "> == !=") && token_is(after + 1, "0"))
-        after += 2;
-    while (token_is(before, "(") && token_is(after, ")"))
-        before--, after++;
-    return token_among(before, "if elif ( ! && ||") &&
-           (after->kind == TOKEN_DIRECTIVE_END || token_among(after, ") && ||"));
-}
-
-/* A condition that tests the value is left whole. Translating half of `defined(__CUDA_ARCH__) &&
- * __CUDA_ARCH__ < 600` would make every AMD GPU look like the oldest of NVIDIA's. */
-static void visit_architecture(struct pass *pass, const struct token *first,
-                               const struct token *last)
-{
-    for (const struct token *token = first; token <= last; token++) {
-        if (token_is(token, "__CUDA_ARCH__") && !asks_only_whether_defined(pass, token)) {
-            pass_warn(pass, TOPIC_VERSION, token,
-                      "has no value on an AMD GPU; this use is left as it is, and finds it "
-                      "undefined");
-            return;
-        }
-    }
-    for (const struct token *token = first; token <= last; token++)
-        if (token_is(token, "__CUDA_ARCH__"))
-            pass_change(pass, token)->instead = "__HIP_DEVICE_COMPILE__";
-}
-
 /* ---- Inline assembly. ---- */
 
 /* Nearly every PTX instruction has a dot in it, as in mov.u32. The host's and AMD's do not. */
@@ -99,14 +63,14 @@ static void enter_directive(struct pass *pass, const struct token *hash)
         bool has_parameters = token_is(body, "(") && !body->spaced && token_partner(body);
         pass->body = has_parameters ? token_partner(body) + 1 : body;
     }
-    visit_architecture(pass, keyword, end);
+    conditions_visit_architecture(pass, keyword, end);
 }
 
 static void visit_name(struct pass *pass, const struct token *name)
 {
     if (token_is(name, "__CUDA_ARCH__")) {
         if (!pass->directive)
-            visit_architecture(pass, name, name);
+            conditions_visit_architecture(pass, name, name);
     } else if (token_among(name, "asm __asm __asm__")) {
         visit_assembly(pass, name);
     } else if (token_is(name, "__launch_bounds__")) {
@@ -122,6 +86,7 @@ static void walk(struct pass *pass)
 {
     struct lanes lanes = lanes_start(pass);
     names_note_declarations(pass);
+    conditions_keep_hip_branches(pass);
     for (const struct token *token = pass->tokens.items; token->kind != TOKEN_END; token++) {
         if (token->kind == TOKEN_DIRECTIVE && token_among(token + 1, "error warning"))
             token += token->reach; /* these hold prose */

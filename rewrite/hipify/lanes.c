@@ -50,11 +50,21 @@ static bool is_number(const struct token *token, const char *spellings)
 #define THIRTY_ONE "31 31u 31U 0x1f 0x1F 0x1fu 0x1Fu 0x1FU"
 #define THIRTY_TWO "32 32u 32U"
 
-static bool mentions_warp_size(const struct token *token, const struct token *end)
+static struct mentions mentions_in(const struct token *token, const struct token *end)
 {
-    while (token < end && !token_is(token, "warpSize"))
-        token++;
-    return token < end;
+    struct mentions mentions = {0};
+    for (; token < end; token++) {
+        mentions.warp_size |= token_is(token, "warpSize");
+        mentions.lane_set |= is_warp_call(token) && token_among(token, lane_sets);
+    }
+    return mentions;
+}
+
+static struct mentions mentions_around(const struct lanes *lanes, const struct token *token)
+{
+    if (token->in_directive)
+        return lanes->macro;
+    return token < lanes->function_end ? lanes->function : (struct mentions){0};
 }
 
 struct lanes lanes_start(const struct pass *pass)
@@ -115,8 +125,7 @@ static void visit_warp_call(struct pass *pass, struct lanes *lanes, const struct
         return;
 
     int count = count_arguments(name + 1, &last);
-    bool adapts = name->in_directive ? lanes->macro_has_warp_size
-                                     : name < lanes->function_end && lanes->function_has_warp_size;
+    bool adapts = mentions_around(lanes, name).warp_size;
     bool is_shuffle = token_among(name, shuffles);
     if (has_literal_mask && !is_full && mask->text.size <= strlen("0x0000ffffU"))
         pass_warn(pass, TOPIC_LANES, name, "has a mask for 32 lanes, but this target has 64");
@@ -154,12 +163,23 @@ static void visit_number(struct pass *pass, const struct lanes *lanes, const str
         pass_warn(pass, TOPIC_LANES, number, "splits threads into warps of 32 lanes" ON_64);
 }
 
+/* __popc(ballot), and 1u << lane. */
+static bool works_on_32_bits(const struct token *token)
+{
+    return (token_is(token + 1, "(") && token_among(token, "__popc __ffs __clz __brev __fns")) ||
+           (is_number(token, "1 1u 1U") && token_is(token + 1, "<<") && speaks_of_lanes(token + 2));
+}
+
 void lanes_visit(struct pass *pass, struct lanes *lanes, const struct token *token)
 {
     if (is_warp_call(token))
         visit_warp_call(pass, lanes, token);
     if (pass->options.has_32_lanes)
         return;
+    if (mentions_around(lanes, token).lane_set && works_on_32_bits(token))
+        pass_warn(pass, TOPIC_LANES, token,
+                  "has 32 bits, but the sets of lanes here have 64 on this target; use __popcll, "
+                  "__ffsll, 1ull and the like");
     if (token->kind == TOKEN_NAME) {
         lanes->names_lanes |=
             (token + 1 == pass->body || token_among(token + 1, "= (")) && speaks_of_lanes(token);
@@ -169,13 +189,13 @@ void lanes_visit(struct pass *pass, struct lanes *lanes, const struct token *tok
     } else if (token->kind == TOKEN_NUMBER) {
         visit_number(pass, lanes, token);
     } else if (token->kind == TOKEN_DIRECTIVE) {
-        lanes->macro_has_warp_size = mentions_warp_size(token, token_partner(token));
+        lanes->macro = mentions_in(token, token_partner(token));
     } else if (token->kind == TOKEN_DIRECTIVE_END || token_among(token, "; { }")) {
         lanes->names_lanes = lanes->is_wide = false;
         if (token >= lanes->function_end && token->reach > 0 &&
             token_among(token - 1, ") const noexcept")) {
             lanes->function_end = token_partner(token);
-            lanes->function_has_warp_size = mentions_warp_size(token, lanes->function_end);
+            lanes->function = mentions_in(token, lanes->function_end);
         }
     }
 }

@@ -160,7 +160,7 @@ static void replace_tightly(struct pass *pass, const struct token *token, const 
 
 static bool has_bare_comma(const struct token *token, const struct token *end)
 {
-    for (; token<end; token += token->reach> 0 ? token->reach : 1)
+    for (; token < end; token += (token->reach > 0 ? token->reach : 1))
         if (token_among(token, ", __VA_ARGS__"))
             return true;
     return false;
@@ -214,6 +214,25 @@ static void rewrite(struct pass *pass, const struct launch *launch)
         pass_change(pass, call + 1)->tight = true;
 }
 
+/* Whether it is a parenthesis that groups, and not one of a macro's call. */
+static bool groups(const struct pass *pass, const struct token *token)
+{
+    const struct token *open = token_is(token, ")") ? token_partner(token) : token;
+    return open && token_is(open, "(") && !ends_operand(pass, open - 1);
+}
+
+/* `end` closes its arguments, or is NULL. */
+static bool is_in_expression(const struct pass *pass, const struct token *kernel,
+                             const struct token *end)
+{
+    const struct token *before = kernel - 1;
+    return token_among(before, "return ?") ||
+           (token_is(before, ":") && token_is(before - 1, ")")) ||
+           (token_is(before, ")") && token_is(before - 1, "void")) ||
+           (token_is(before, "(") && groups(pass, before)) ||
+           (end && (token_is(end + 1, ":") || (token_is(end + 1, ")") && groups(pass, end + 1))));
+}
+
 /* Why a launch must keep its form, or NULL. */
 static const char *obstacle(const struct pass *pass, const struct launch *launch, bool is_closed)
 {
@@ -222,10 +241,8 @@ static const char *obstacle(const struct pass *pass, const struct launch *launch
     if (launch->count == 1 || token_is(launch->settings[BLOCK].first, "__VA_ARGS__") ||
         token_is(launch->close - 1, "__VA_ARGS__"))
         return "a macro hides how many settings it has";
-    const struct token *before = launch->kernel - 1, *end = token_partner(launch->close_last + 1);
     if (launch->kernel != pass->body &&
-        (token_among(before, "return ?") || (token_is(before, ":") && token_is(before - 1, ")")) ||
-         (end && token_is(end + 1, ":"))))
+        is_in_expression(pass, launch->kernel, token_partner(launch->close_last + 1)))
         return "it is part of an expression, and hipLaunchKernelGGL is a statement";
     return NULL;
 }

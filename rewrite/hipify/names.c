@@ -13,8 +13,13 @@ static const char library_namespaces[] = "cub cuda nvcuda wmma cutlass";
 static const char library_headers[] =
     "cublas cufft curand cusparse cusolver cudnn cutensor nccl nvtx nvToolsExt nvml nvJitLink cub/ "
     "cuda/ cutlass/ cooperative_groups/ mma.h cuda_fp4.h cuda_fp6.h cuda_fp8.h cuda_pipeline";
-static const char versions[] = "CUDA_VERSION CUDART_VERSION __CUDACC_VER_MAJOR__ "
-                               "__CUDACC_VER_MINOR__ __CUDACC_VER_BUILD__ __CUDA_ARCH_LIST__";
+/* How the names of macros start that CUDA defines and HIP does not. */
+static const char undefined_macros[] =
+    "__CUDACC_VER_ __CUDA_ARCH_ __CUDA_FTZ __CUDA_PREC_ __USE_FAST_MATH__";
+/* These have other values in HIP. include/warmjit/device/hipify/intrinsics.h mends them for hiprtc.
+ */
+static const char misrounded[] = "__fadd_rn __fsub_rn __fmul_rn __fsqrt_rn __frsqrt_rn __dadd_rn "
+                                 "__dsub_rn __dmul_rn";
 
 /* Most names can be passed over on their first two letters. */
 static bool may_be_nvidias(struct span name)
@@ -84,14 +89,31 @@ void names_note_declarations(struct pass *pass)
     }
 }
 
+/* Between half and an integer, HIP truncates one way and rounds to the nearest the other. */
+static bool is_misrounded(const struct token *name, struct span text)
+{
+    bool is_directed = span_contains(text, "_rd") || span_contains(text, "_ru");
+    if (span_starts(text, span_of("__half2")))
+        return is_directed || span_contains(text, "_rn");
+    if (span_contains(text, "2half_r") && !span_starts(text, span_of("__float")))
+        return is_directed || span_contains(text, "_rz");
+    return token_among(name, misrounded);
+}
+
 static void warn_if_nvidias(struct pass *pass, const struct token *name, bool is_in_family)
 {
     unsigned char bit;
     struct span text = pass_spelling(pass, name);
     const unsigned char *byte = declared_bit(pass, text, &bit);
-    if (token_among(name, versions))
+    bool is_for_hipcc = !pass->options.is_for_hiprtc;
+    if (starts_with_any(text, undefined_macros) ||
+        token_among(name, "CUDA_VERSION CUDART_VERSION") ||
+        (is_for_hipcc && token_is(name, "__NVCC__")))
         pass_warn(pass, TOPIC_VERSION, name,
                   "has no value under HIP; this use is left as it is, and finds it undefined");
+    else if (is_for_hipcc && is_misrounded(name, text))
+        pass_warn(pass, TOPIC_NAME, name,
+                  "does not round as its name says in HIP; only 'compile --hipify' mends that");
     else if (*byte & bit)
         return;
     else if (starts_with_any(text, library_stems) ||
@@ -127,7 +149,7 @@ static bool is_telling(const char *stem)
 void names_visit(struct pass *pass, const struct token *name)
 {
     struct span text = pass_spelling(pass, name), ending;
-    if (!may_be_nvidias(text) || pass_is_replaced(pass, name))
+    if (!may_be_nvidias(text) || pass_is_settled(pass, name))
         return;
     /* The end of a pasted name is no name. */
     if (token_is(name - 1, "##") || (token_is(name + 1, "##") && visit_pasted_stem(pass, name)))

@@ -12,9 +12,10 @@ struct change *pass_change(struct pass *pass, const struct token *token)
     return (struct change *)(void *)pass->changes.data + *number - 1;
 }
 
-bool pass_is_replaced(struct pass *pass, const struct token *token)
+bool pass_is_settled(struct pass *pass, const struct token *token)
 {
-    return pass->change_of[token - pass->tokens.items] && pass_change(pass, token)->instead;
+    return pass->change_of[token - pass->tokens.items] &&
+           (pass_change(pass, token)->instead || pass_change(pass, token)->is_kept);
 }
 
 struct span pass_spelling(struct pass *pass, const struct token *token)

@@ -15,6 +15,7 @@ struct change {
     const char *instead; /* NULL keeps the token */
     struct span ending;  /* follows `instead` */
     bool tight;          /* the spaces in front of it go */
+    bool is_kept;        /* this name is not to be translated */
 };
 
 /* Each is warned of at most once on a line. */
@@ -36,13 +37,20 @@ struct pass {
 
 /* The change to a token, which starts as none. The pointer lasts until the next call. */
 struct change *pass_change(struct pass *pass, const struct token *token);
-bool pass_is_replaced(struct pass *pass, const struct token *token);
+/* Whether it has been replaced already, or is to be kept. */
+bool pass_is_settled(struct pass *pass, const struct token *token);
 /* The spelling lasts until the next call. */
 struct span pass_spelling(struct pass *pass, const struct token *token);
 /* Warns that the token, whose spelling goes first, has this `fault`. */
 void pass_warn(struct pass *pass, enum topic topic, const struct token *token, const char *fault);
 /* `words` has a space between each two. */
 bool token_among(const struct token *token, const char *words);
+
+/* conditions.c */
+void conditions_keep_hip_branches(struct pass *pass);
+/* For a directive, or for one __CUDA_ARCH__ outside any. */
+void conditions_visit_architecture(struct pass *pass, const struct token *first,
+                                   const struct token *last);
 
 /* names.c */
 void names_note_declarations(struct pass *pass);
@@ -54,10 +62,15 @@ void launch_visit(struct pass *pass, const struct token *punctuator);
 void launch_visit_bounds(struct pass *pass, const struct token *name);
 
 /* lanes.c */
+/* What a function or a macro mentions. */
+struct mentions {
+    bool warp_size, lane_set;
+};
+
 struct lanes {
     bool source_has_warp_calls;
     const struct token *function_end; /* of the one that the walk is in or has last left */
-    bool function_has_warp_size, macro_has_warp_size;
+    struct mentions function, macro;
     const struct token *loop_end; /* of the last loop that counts to or from half of 32 */
     bool names_lanes, is_wide;    /* of the statement so far */
 };

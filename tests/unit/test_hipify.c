@@ -185,6 +185,9 @@ static void a_launch_that_cannot_change_says_why(void **state)
                                            "#define L(k) k<<<g, b>>>",
                                            "#define C <<<g, b>>>",
                                            "return k<<<g, b>>>(x);",
+                                           "CHECK((k<<<g, b>>>(x), last_error()));",
+                                           "done || (before(), k<<<g, b>>>(x));",
+                                           "(void)k<<<g, b>>>(x);",
                                            "#define L(...) k<<<g, __VA_ARGS__>>>()",
                                            "#define L k<)(><<<g, b>>>()",
                                            "#define L k<<<(g, b>>>()",
@@ -208,6 +211,40 @@ static void only_the_presence_of_an_architecture_is_translated(void **state)
     expect_warning("#define A __CUDA_ARCH__", NULL, "k.cu:1: warning: __CUDA_ARCH__");
     expect_warning("if (__CUDA_ARCH__) {}", NULL, "k.cu:1: warning: __CUDA_ARCH__");
     expect_warning("#if CUDART_VERSION > 9000\n#endif", NULL, "k.cu:1: warning: CUDART_VERSION");
+}
+
+static void a_branch_that_was_written_for_hip_is_still_reached(void **state)
+{
+    (void)state;
+    expect("#if defined(__CUDACC__)\n#ifdef A\n#endif\n#elif defined(__HIPCC__)\n#endif", NULL);
+    expect("#ifdef __CUDA_ARCH__\ncudaFree\n#else\n#if __HIP_DEVICE_COMPILE__\n#endif\n#endif",
+           "#ifdef __CUDA_ARCH__\nhipFree\n#else\n#if __HIP_DEVICE_COMPILE__\n#endif\n#endif");
+    expect("#if !defined(__CUDA_ARCH__)\n#elif __HIP_PLATFORM_AMD__\n#endif",
+           "#if !defined(__HIP_DEVICE_COMPILE__)\n#elif __HIP_PLATFORM_AMD__\n#endif");
+    expect("#ifdef __CUDACC__\n#if A\n#elif __HIP__\n#endif\n#endif\n#if A\n#elif __HIP__\n#endif",
+           "#ifdef __HIPCC__\n#if A\n#elif __HIP__\n#endif\n#endif\n#if A\n#elif __HIP__\n#endif");
+}
+
+static void a_macro_that_hip_leaves_undefined_draws_a_warning(void **state)
+{
+    (void)state;
+    struct hipify_options hiprtc = {.is_for_hiprtc = true};
+    expect_warning("#ifdef __CUDA_ARCH_FEAT_SM90_ALL\n#endif", NULL, "k.cu:1: warning: __CUDA_A");
+    expect_warning("#if __USE_FAST_MATH__\n#endif", NULL, "k.cu:1: warning: __USE_FAST_MATH__ has");
+    expect_warning("#ifdef __NVCC__\n#endif", NULL, "k.cu:1: warning: __NVCC__ has no value");
+    expect_with(hiprtc, "#ifdef __NVCC__\n#endif", NULL, ""); /* NVRTC lacks it too */
+    expect("#ifndef __CUDA_UTILS_H__\n#endif", NULL);
+}
+
+static void a_function_that_hip_rounds_otherwise_draws_a_warning_unless_supplied(void **state)
+{
+    (void)state;
+    static const char *const calls[] = {"__fmul_rn(a, b)", "__half2int_rn(h)", "__ll2half_rd(n)"};
+    for (size_t i = 0; i < COUNT_OF(calls); i++) {
+        expect_warning(calls[i], NULL, "k.cu:1: warning: __");
+        expect_with((struct hipify_options){.is_for_hiprtc = true}, calls[i], NULL, "");
+    }
+    expect("__half2float(h) + __float2half_rz(x) + __half2int_rz(h) + __fmaf_rn(a, b, c)", NULL);
 }
 
 static void what_has_no_translation_is_named_with_its_line(void **state)
@@ -243,6 +280,10 @@ static void code_for_32_lanes_draws_a_warning_where_there_are_64(void **state)
         "void f() { warpSize; v = __shfl_down_sync(m, v, 16); }",
         "void f() { warpSize; for (int d = 16; d; d /= 2) v += __shfl_xor_sync(m, v, d); }",
         "void f() { warpSize; unsigned b = __ballot_sync(m, p); }",
+        "void f() { auto b = __ballot_sync(m, p); return __popc(b); }",
+        "long f() { long first = __ffs(__activemask()); }",
+        "void f() { below = (1u << lane) - 1; auto b = __ballot_sync(m, p) & below; }",
+        "#define COUNT(p) (long)__popc(__ballot(p))",
         "void f() { warpSize; __syncwarp(0xffff); }",
         "void f() { warpSize; } void g() { __any_sync(m, p); }",
     };
@@ -250,6 +291,8 @@ static void code_for_32_lanes_draws_a_warning_where_there_are_64(void **state)
         expect_warning(assumptions[i], NULL, "k.cu:1: warning: ");
         expect_with((struct hipify_options){.has_32_lanes = true}, assumptions[i], NULL, "");
     }
+    expect("void f() { __popcll(__ballot(p) & (1ull << lane)); } void g() { __popc(1 << lane); }",
+           NULL);
     expect("#define WARPS_PER_BLOCK 32\nint plane = i / 32, x = threadIdx.x % 32;", NULL);
     expect("void f() { for (int d = warpSize / 2; d; d /= 2) v += __shfl_xor_sync(m, v, d); }",
            NULL);
@@ -338,6 +381,9 @@ int main(void)
         cmocka_unit_test(launches_change_inside_macros),
         cmocka_unit_test(a_launch_that_cannot_change_says_why),
         cmocka_unit_test(only_the_presence_of_an_architecture_is_translated),
+        cmocka_unit_test(a_branch_that_was_written_for_hip_is_still_reached),
+        cmocka_unit_test(a_macro_that_hip_leaves_undefined_draws_a_warning),
+        cmocka_unit_test(a_function_that_hip_rounds_otherwise_draws_a_warning_unless_supplied),
         cmocka_unit_test(what_has_no_translation_is_named_with_its_line),
         cmocka_unit_test(code_for_32_lanes_draws_a_warning_where_there_are_64),
         cmocka_unit_test(integer_types_come_to_agree_with_hiprtcs),
