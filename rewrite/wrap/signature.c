@@ -74,6 +74,23 @@ static void describe_type(struct buffer *types, struct parameter *parameter)
     buffer_append(types, ",", 1);
 }
 
+/* Returns the `,` or `)` that follows a default argument. A `<` in one may be a comparison: it
+ * opens template arguments only if they close before the next parameter's `=`. */
+static const struct token *skip_default(const struct token *token, const struct token *close)
+{
+    const struct token *comma = NULL; /* the first since the outermost `<` */
+    for (int angles = 0; token < close && !token_is(token, "=");
+         token = token_skip(token, &angles)) {
+        if (!angles)
+            comma = NULL;
+        if (token_is(token, ",") && !comma)
+            comma = token;
+        if (comma && !angles)
+            break;
+    }
+    return comma && token < close ? comma : close;
+}
+
 /* Returns their number, which is over the limit if there are too many. */
 static size_t split(struct parameter *parameters, const struct token *open)
 {
@@ -82,39 +99,54 @@ static size_t split(struct parameter *parameters, const struct token *open)
     for (const struct token *token = open + 1; token < close && count <= PARAMETER_LIMIT; token++) {
         struct parameter parameter = {.first = token};
         int angles = 0;
-        for (; token < close && (angles || !token_is(token, ","));
-             token = token_skip(token, &angles))
-            if (!parameter.end && !angles && token_is(token, "="))
-                parameter.end = token;
-        parameter.end = parameter.end ? parameter.end : token;
+        while (token < close && (angles || !TOKEN_IS_ANY(token, ",", "=")))
+            token = token_skip(token, &angles);
+        parameter.end = token;
+        if (token_is(token, "="))
+            token = skip_default(token + 1, close);
         find_name(&parameter);
         parameters[count++] = parameter;
     }
     return count;
 }
 
-/* The place of the corner that is called `stem` and then `ending`; or `count`. */
-static size_t find_corner(const struct parameter *parameters, size_t count, struct span stem,
-                          const char *ending)
+/* The place of the parameter that is called `stem` and then `ending`; or `count`. */
+static size_t find_named(const struct parameter *parameters, size_t count, struct span stem,
+                         const char *ending)
 {
     size_t i = 0;
-    while (i < count &&
-           !(parameters[i].holds_corner && span_starts(parameters[i].name->text, stem) &&
-             span_is(span_from(parameters[i].name->text, stem.size), ending)))
+    while (i < count && !(parameters[i].named && span_starts(parameters[i].name->text, stem) &&
+                          span_is(span_from(parameters[i].name->text, stem.size), ending)))
         i++;
     return i;
 }
 
-/* Whether it is one of a pair such as x_lo and x_hi. */
-static bool is_paired(const struct parameter *parameters, size_t count, size_t index)
+static size_t find_bound(const struct parameter *parameters, size_t count, const char *name)
+{
+    size_t i = find_named(parameters, count, span_of(name), "");
+    return i < count && parameters[i].holds_corner ? i : count;
+}
+
+/* For x_lo, x_hi, and the reverse. Otherwise NULL. */
+static const struct parameter *partner_of(const struct parameter *parameters, size_t count,
+                                          size_t index)
 {
     struct span name = parameters[index].name->text;
-    if (!parameters[index].holds_corner || !name.data || name.size < 3)
-        return false;
+    if (!parameters[index].named || !name.data || name.size < 3)
+        return NULL;
     struct span stem = {name.data, name.size - 3};
-    size_t lo = find_corner(parameters, count, stem, "_lo");
-    size_t hi = find_corner(parameters, count, stem, "_hi");
-    return lo < count && hi < count && (index == lo || index == hi);
+    size_t lo = find_named(parameters, count, stem, "_lo");
+    size_t hi = find_named(parameters, count, stem, "_hi");
+    if (lo == count || hi == count)
+        return NULL;
+    return index == lo ? &parameters[hi] : index == hi ? &parameters[lo] : NULL;
+}
+
+/* Whether its author may have meant it for a corner, under another spelling of the type. */
+static bool resembles_corner(const struct parameter *parameter)
+{
+    return TOKENS_HAVE(parameter->first, parameter->end, "*", "[") &&
+           !TOKENS_HAVE(parameter->first, parameter->end, "float", "double");
 }
 
 /* A reference to the host's memory would be of no use, so the kernel takes a copy. */
@@ -162,8 +194,8 @@ bool signature_read(struct signature *signature, const struct token *open, unsig
     buffer_consume(&signature->types, signature->types.size);
     for (size_t i = 0; i < count; i++)
         describe_type(&signature->types, &parameters[i]);
-    signature->lo = count ? find_corner(parameters, count, span_of("lo"), "") : 0;
-    signature->hi = count ? find_corner(parameters, count, span_of("hi"), "") : 0;
+    signature->lo = find_bound(parameters, count, "lo");
+    signature->hi = find_bound(parameters, count, "hi");
     const char *fault = find_fault(signature, parameters, count);
     if (fault) {
         diagnose(diagnostics, SEVERITY_ERROR, line, "the marked function %.*s %s",
@@ -172,15 +204,22 @@ bool signature_read(struct signature *signature, const struct token *open, unsig
     }
     for (size_t i = 0; i < count; i++) {
         struct span name = parameters[i].name->text;
+        const struct parameter *partner = partner_of(parameters, count, i);
         bool is_bound = i == signature->lo || i == signature->hi;
         buffer_append(&signature->parameters, ", ", i ? 2 : 0);
         buffer_append(&signature->arguments, ", ", i ? 2 : 0);
-        if (is_bound || is_paired(parameters, count, i)) {
+        if (is_bound || (partner && partner->holds_corner && parameters[i].holds_corner)) {
             buffer_printf(&signature->parameters, "wj_corner %.*s", SPAN_ARG(name));
-            buffer_printf(&signature->arguments, is_bound ? "wj_cell.%.*s" : "%.*s.at",
+            buffer_printf(&signature->arguments, is_bound ? "wj_cell.%.*s" : "%.*s.wj_at",
                           SPAN_ARG(name));
         } else {
             pass_through(signature, &parameters[i], i);
+            if (partner && partner > &parameters[i] && resembles_corner(&parameters[i]))
+                diagnose(
+                    diagnostics, SEVERITY_WARNING, line,
+                    "%.*s and %.*s reach the kernel as pointers, which the GPU must be able to "
+                    "use; to pass them by value, make both `const int *`",
+                    SPAN_ARG(name), SPAN_ARG(partner->name->text));
         }
     }
     return true;

@@ -16,7 +16,7 @@ static void print_kernel(struct buffer *out, const struct marked *function, cons
     buffer_printf(out, "%sextern \"C\" __global__ void cuda_%.*s(%s)", strings + function->openers,
                   SPAN_ARG(function->name), strings + function->parameters);
     if (with_body)
-        buffer_printf(out, " { for (wj_cells wj_cell(lo, hi); wj_cell.next();) ::%s%.*s(%s); }",
+        buffer_printf(out, " { for (wj_cells wj_cell(lo, hi); wj_cell.wj_next();) ::%s%.*s(%s); }",
                       strings + function->qualifier, SPAN_ARG(function->name),
                       strings + function->arguments);
     buffer_printf(out, "%s%s\n", with_body ? "" : ";", strings + function->closers);

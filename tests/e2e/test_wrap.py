@@ -281,6 +281,25 @@ WJ_HOST_DEVICE void DEVICE_LAUNCHABLE(f({BOUNDS}, std::int64_t *n)) {{ *n = *lo;
     assert len(tools.run(*arguments, cwd=tmp_path).stdout) < 400
 
 
+def test_the_callers_macros_leave_the_generated_code_alone(tools, arch, tmp_path):
+    """Problem sizes and types are often macros with short, common names."""
+    names = "nx ny nz count index stride origin at next threads block row plane axis cells T A P"
+    macros = "".join(f"#define {name} 5\n" for name in names.split())
+    write(tmp_path / "k.cu", macros + marked("f", "nx * 111.0f"))
+    _, code = built(tools, tmp_path, "compile", "k.cu", "--wrap", *arch)
+    assert "cuda_f" in code.defined and code.holds(555.0)
+
+
+def test_no_name_in_the_launch_code_is_one_that_a_caller_might_define():
+    text = (ROOT / "include/warmjit/device/launch.h").read_text()
+    code = re.sub(r"/\*.*?\*/|#include.*?\n", "", text, flags=re.S)
+    names = set(re.findall(r"\b(?!wj_|WJ_|WARMJIT_|DEVICE_|__)[A-Za-z]\w*", code))
+    language = """bool class const define defined double else endif false for if ifdef ifndef inline
+        int long nullptr operator return struct template true typedef typename unsigned void"""
+    cuda = "blockDim blockIdx gridDim threadIdx x y z cudaStream_t hipStream_t"
+    assert names == {"lo", "hi", *language.split(), *cuda.split()}
+
+
 def test_with_hipify(tools, hiprtc, tmp_path):
     header = marked("f", "__half2float(__float2half(2)) * 388.5f; __syncwarp()")
     old = "#if __CUDA_ARCH__ >= 800\n#endif\n"

@@ -51,7 +51,7 @@ static void a_kernel_follows_the_untouched_source(void **state)
         "\nvoid DEVICE_LAUNCHABLE(f(" BOUNDS ")) {}\n\n"
         "#line 1 \"warmjit/device/launch.h\"\nSUPPORT\n#line 2 \"k.cu\"\n"
         "extern \"C\" __global__ void cuda_f(wj_corner lo, wj_corner hi) { "
-        "for (wj_cells wj_cell(lo, hi); wj_cell.next();) ::f(wj_cell.lo, wj_cell.hi); }\n");
+        "for (wj_cells wj_cell(lo, hi); wj_cell.wj_next();) ::f(wj_cell.lo, wj_cell.hi); }\n");
     assert_true(wrap(WRAP_FOR_JIT, "// " MARK "auto s = R\"(\n" MARK "DEVICE_LAUNCH(f)(\n)\";"));
     assert_int_equal(count_of("cuda_") + count_of("SUPPORT"), 0);
     assert_int_equal(count_of(MARK), 2);
@@ -62,9 +62,9 @@ static void each_kind_of_parameter_is_passed_on(void **state)
     (void)state;
     static const char *const cases[][3] = {
         {"const int *u_lo, int const *const __restrict__ u_hi", "wj_corner u_lo, wj_corner u_hi",
-         "u_lo.at, u_hi.at"},
+         "u_lo.wj_at, u_hi.wj_at"},
         {"const int u_hi[3], const int u_lo[]", "wj_corner u_hi, wj_corner u_lo",
-         "u_hi.at, u_lo.at"},
+         "u_hi.wj_at, u_lo.wj_at"},
         {"const int *u_lo, const int *v_hi", "const int *u_lo, const int *v_hi", "u_lo, v_hi"},
         {"const real *p_lo, const real *p_hi", "const real *p_lo, const real *p_hi", "p_lo, p_hi"},
         {"int *n_lo, int *n_hi", "int *n_lo, int *n_hi", "n_lo, n_hi"},
@@ -82,7 +82,7 @@ static void each_kind_of_parameter_is_passed_on(void **state)
         struct buffer expected = {0};
         buffer_printf(&source, MARK "__attribute__((device)) void f(" BOUNDS ", %s);", cases[i][0]);
         buffer_printf(&expected,
-                      "wj_corner hi, %s) { for (wj_cells wj_cell(lo, hi); wj_cell.next();) "
+                      "wj_corner hi, %s) { for (wj_cells wj_cell(lo, hi); wj_cell.wj_next();) "
                       "::f(wj_cell.lo, wj_cell.hi, %s); }",
                       cases[i][1], cases[i][2]);
         assert_true(wrap(WRAP_FOR_JIT, source.data));
@@ -90,6 +90,37 @@ static void each_kind_of_parameter_is_passed_on(void **state)
         buffer_free(&source);
         buffer_free(&expected);
     }
+}
+
+static void a_pair_that_is_passed_as_pointers_draws_a_warning(void **state)
+{
+    (void)state;
+    static const char *const doubtful[] = {
+        "int *u_lo, int *u_hi", "const Int *u_lo, const Int *u_hi",
+        "const int u_lo[DIM], const int u_hi[DIM]", "int *u_lo, const int *u_hi"};
+    for (size_t i = 0; i < COUNT_OF(doubtful); i++) {
+        struct buffer source = {0};
+        buffer_printf(&source, MARK "void f(" BOUNDS ", %s);", doubtful[i]);
+        assert_true(wrap(WRAP_FOR_JIT, source.data));
+        assert_string_equal(
+            buffer_span(&messages).data,
+            "k.cu:2: warning: u_lo and u_hi reach the kernel as pointers, which the "
+            "GPU must be able to use; to pass them by value, make both `const int *`\n");
+        buffer_free(&source);
+    }
+    assert_true(wrap(WRAP_FOR_JIT,
+                     MARK "void f(" BOUNDS ", int n_lo, int n_hi, double *x_lo, "
+                          "double *x_hi, const int *u_lo, const int *u_hi, int *v_lo);"));
+    assert_int_equal(messages.size, 0);
+}
+
+static void a_default_argument_cannot_swallow_the_parameters_after_it(void **state)
+{
+    (void)state;
+    assert_true(wrap(WRAP_FOR_JIT,
+                     MARK "void f(" BOUNDS ", bool a = N < 2, v<int, 2> b = v<int, 2>(), "
+                          "bool c = N < 3, int d = 0, bool e = N > 4);"));
+    assert_contains(out.data, "wj_corner hi, bool a, v<int, 2> b, bool c, int d, bool e)");
 }
 
 static void functions_are_found_in_any_namespace_and_wrapped_once(void **state)
@@ -241,6 +272,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(a_kernel_follows_the_untouched_source),
         TEST(each_kind_of_parameter_is_passed_on),
+        TEST(a_pair_that_is_passed_as_pointers_draws_a_warning),
+        TEST(a_default_argument_cannot_swallow_the_parameters_after_it),
         TEST(functions_are_found_in_any_namespace_and_wrapped_once),
         TEST(a_pragma_becomes_a_launch_on_the_same_lines),
         TEST(a_unit_has_the_types_and_none_of_the_code),
