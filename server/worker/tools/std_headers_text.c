@@ -3,7 +3,10 @@
  * A line of the form "==== cstdint stdint.h ====", in a comment, begins a part and lists the names
  * that it is included by. Parts with one first name are joined, in the order of `makings`, and get
  * a guard. The result is named warmjit/std/cstdint, which is how other parts include it, so that a
- * caller's own <cstdint> does not change them. Each listed name is one line that includes it. */
+ * caller's own <cstdint> does not change them. Each listed name is one line that includes it.
+ *
+ * They are read under the caller's macros, such as -DN=1024, so their own names are reserved ones.
+ */
 #include <ctype.h>
 
 #include "server/base/alloc.h"

@@ -1,5 +1,5 @@
-/* The C headers of --std-headers, for both compilers. server/worker/tools/std_headers.c says how
- * this file is cut up. Each part comes after its namesake in nvrtc.h or hiprtc.h, and adds what
+/* The C headers of --std-headers, for both compilers. server/worker/tools/std_headers_text.c says
+ * how this file is cut up. Each part comes after its namesake in nvrtc.h or hiprtc.h, and adds what
  * that and the compiler's built-in header lack. */
 
 /* ==== cassert assert.h ==== */
@@ -120,22 +120,22 @@ using ::printf;
 #include <warmjit/std/cstddef>
 #define EXIT_SUCCESS 0
 #define EXIT_FAILURE 1
-#define __WJ_DIVISION(name, T)                             \
-    struct name##_t {                                      \
-        T quot, rem;                                       \
-    };                                                     \
-    inline __device__ name##_t name(T dividend, T divisor) \
-    {                                                      \
-        return {dividend / divisor, dividend % divisor};   \
+#define __WJ_DIVISION(name, _T)                                  \
+    struct name##_t {                                            \
+        _T quot, rem;                                            \
+    };                                                           \
+    inline __device__ name##_t name(_T __dividend, _T __divisor) \
+    {                                                            \
+        return {__dividend / __divisor, __dividend % __divisor}; \
     }
 __WJ_DIVISION(div, int)
 __WJ_DIVISION(ldiv, long)
 __WJ_DIVISION(lldiv, long long)
 
-inline __device__ void *calloc(size_t count, size_t size)
+inline __device__ void *calloc(size_t __count, size_t __size)
 {
-    void *block = size && count > ~size_t(0) / size ? nullptr : malloc(count * size);
-    return block ? memset(block, 0, count * size) : nullptr;
+    void *__memory = __size && __count > ~size_t(0) / __size ? nullptr : malloc(__count * __size);
+    return __memory ? memset(__memory, 0, __count * __size) : nullptr;
 }
 
 namespace std
@@ -146,92 +146,92 @@ using ::abort, ::abs, ::calloc, ::div, ::div_t, ::free, ::labs, ::ldiv, ::ldiv_t
 
 /* ==== cstring string.h ==== */
 #include <warmjit/std/cstddef>
-inline __device__ void *memchr(const void *block, int wanted, size_t size)
+inline __device__ void *memchr(const void *__memory, int __wanted, size_t __size)
 {
-    for (auto *at = static_cast<const unsigned char *>(block); size--; at++)
-        if (*at == static_cast<unsigned char>(wanted))
-            return const_cast<unsigned char *>(at);
+    for (auto *__at = static_cast<const unsigned char *>(__memory); __size--; __at++)
+        if (*__at == static_cast<unsigned char>(__wanted))
+            return const_cast<unsigned char *>(__at);
     return nullptr;
 }
 
-inline __device__ int memcmp(const void *left, const void *right, size_t size)
+inline __device__ int memcmp(const void *__left, const void *__right, size_t __size)
 {
-    auto *a = static_cast<const unsigned char *>(left);
-    auto *b = static_cast<const unsigned char *>(right);
-    for (; size--; a++, b++)
-        if (*a != *b)
-            return *a - *b;
+    auto *__a = static_cast<const unsigned char *>(__left);
+    auto *__b = static_cast<const unsigned char *>(__right);
+    for (; __size--; __a++, __b++)
+        if (*__a != *__b)
+            return *__a - *__b;
     return 0;
 }
 
-inline __device__ void *memmove(void *to, const void *from, size_t size)
+inline __device__ void *memmove(void *__to, const void *__from, size_t __size)
 {
-    bool forwards = reinterpret_cast<size_t>(to) < reinterpret_cast<size_t>(from);
-    for (size_t done = 0; done < size; done++) {
-        size_t i = forwards ? done : size - 1 - done;
-        static_cast<char *>(to)[i] = static_cast<const char *>(from)[i];
+    bool __forwards = reinterpret_cast<size_t>(__to) < reinterpret_cast<size_t>(__from);
+    for (size_t __done = 0; __done < __size; __done++) {
+        size_t __i = __forwards ? __done : __size - 1 - __done;
+        static_cast<char *>(__to)[__i] = static_cast<const char *>(__from)[__i];
     }
-    return to;
+    return __to;
 }
 
-inline __device__ size_t strlen(const char *text)
+inline __device__ size_t strlen(const char *__text)
 {
-    size_t length = 0;
-    while (text[length])
-        length++;
-    return length;
+    size_t __length = 0;
+    while (__text[__length])
+        __length++;
+    return __length;
 }
 
-inline __device__ int strncmp(const char *a, const char *b, size_t limit)
+inline __device__ int strncmp(const char *__a, const char *__b, size_t __limit)
 {
-    for (; limit--; a++, b++)
-        if (*a != *b || !*a)
-            return static_cast<unsigned char>(*a) - static_cast<unsigned char>(*b);
+    for (; __limit--; __a++, __b++)
+        if (*__a != *__b || !*__a)
+            return static_cast<unsigned char>(*__a) - static_cast<unsigned char>(*__b);
     return 0;
 }
 
-inline __device__ int strcmp(const char *a, const char *b)
+inline __device__ int strcmp(const char *__a, const char *__b)
 {
-    return strncmp(a, b, ~size_t(0));
+    return strncmp(__a, __b, ~size_t(0));
 }
 
-inline __device__ char *strcpy(char *to, const char *from)
+inline __device__ char *strcpy(char *__to, const char *__from)
 {
-    return static_cast<char *>(memcpy(to, from, strlen(from) + 1));
+    return static_cast<char *>(memcpy(__to, __from, strlen(__from) + 1));
 }
 
-inline __device__ char *strncpy(char *to, const char *from, size_t size)
+inline __device__ char *strncpy(char *__to, const char *__from, size_t __size)
 {
-    for (size_t i = 0; i < size; i++)
-        to[i] = *from ? *from++ : '\0';
-    return to;
+    for (size_t __i = 0; __i < __size; __i++)
+        __to[__i] = *__from ? *__from++ : '\0';
+    return __to;
 }
 
-inline __device__ char *strcat(char *to, const char *from)
+inline __device__ char *strcat(char *__to, const char *__from)
 {
-    strcpy(to + strlen(to), from);
-    return to;
+    strcpy(__to + strlen(__to), __from);
+    return __to;
 }
 
-inline __device__ char *strchr(const char *text, int wanted)
+inline __device__ char *strchr(const char *__text, int __wanted)
 {
-    return static_cast<char *>(memchr(text, wanted, strlen(text) + 1));
+    return static_cast<char *>(memchr(__text, __wanted, strlen(__text) + 1));
 }
 
-inline __device__ char *strrchr(const char *text, int wanted)
+inline __device__ char *strrchr(const char *__text, int __wanted)
 {
-    for (size_t i = strlen(text) + 1; i--;)
-        if (text[i] == static_cast<char>(wanted))
-            return const_cast<char *>(text + i);
+    for (size_t __i = strlen(__text) + 1; __i--;)
+        if (__text[__i] == static_cast<char>(__wanted))
+            return const_cast<char *>(__text + __i);
     return nullptr;
 }
 
-inline __device__ char *strstr(const char *text, const char *part)
+inline __device__ char *strstr(const char *__text, const char *__part)
 {
-    for (size_t length = strlen(part); strncmp(text, part, length); text++)
-        if (!*text)
+    for (size_t __length = strlen(__part); strncmp(__text, __part, __length); __text++)
+        if (!*__text)
             return nullptr;
-    return const_cast<char *>(text);
+    return const_cast<char *>(__text);
 }
 
 namespace std

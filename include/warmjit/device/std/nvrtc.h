@@ -1,5 +1,5 @@
 /* The headers of --std-headers for NVRTC, which forward to the toolkit's libcu++.
- * server/worker/tools/std_headers.c says how this file is cut up.
+ * server/worker/tools/std_headers_text.c says how this file is cut up.
  *
  * Names are brought into std one by one. `using namespace cuda::std` would be shorter, but then a
  * program's own `using namespace std` would make sqrt(), move() and tuple_size ambiguous. */
@@ -19,19 +19,19 @@
 using ::cuda::std::fpclassify, ::cuda::std::isnormal;
 
 /* NVRTC overloads for float and double only. Any other mix of numbers is computed in double. */
-template <class A, class B = A, class C = A>
+template <class _A, class _B = _A, class _C = _A>
 using __wj_if_mixed = typename ::cuda::std::enable_if<
-    ::cuda::std::is_arithmetic<A>::value && ::cuda::std::is_arithmetic<B>::value
-        && ::cuda::std::is_arithmetic<C>::value &&
-    !(::cuda::std::is_floating_point<A>::value && ::cuda::std::is_same<A, B>::value &&
-      ::cuda::std::is_same<A, C>::value)>::type;
+    ::cuda::std::is_arithmetic<_A>::value && ::cuda::std::is_arithmetic<_B>::value
+        && ::cuda::std::is_arithmetic<_C>::value &&
+    !(::cuda::std::is_floating_point<_A>::value && ::cuda::std::is_same<_A, _B>::value &&
+      ::cuda::std::is_same<_A, _C>::value)>::type;
 // clang-format off
-#define __WJ_UNARY(f)                                      \
-    template <class A, class = __wj_if_mixed<A>>           \
-    __device__ auto f(A a) -> decltype(f(0.0)) { return f(double(a)); }
-#define __WJ_BINARY(f)                                        \
-    template <class A, class B, class = __wj_if_mixed<A, B>> \
-    __device__ double f(A a, B b) { return f(double(a), double(b)); }
+#define __WJ_UNARY(f)                              \
+    template <class _A, class = __wj_if_mixed<_A>> \
+    __device__ auto f(_A __a) -> decltype(f(0.0)) { return f(double(__a)); }
+#define __WJ_BINARY(f)                                           \
+    template <class _A, class _B, class = __wj_if_mixed<_A, _B>> \
+    __device__ double f(_A __a, _B __b) { return f(double(__a), double(__b)); }
 __WJ_UNARY(acos) __WJ_UNARY(acosh) __WJ_UNARY(asin) __WJ_UNARY(asinh) __WJ_UNARY(atan)
 __WJ_UNARY(atanh) __WJ_UNARY(cbrt) __WJ_UNARY(ceil) __WJ_UNARY(cos) __WJ_UNARY(cosh) __WJ_UNARY(erf)
 __WJ_UNARY(erfc) __WJ_UNARY(exp) __WJ_UNARY(exp2) __WJ_UNARY(expm1) __WJ_UNARY(fabs)
@@ -43,8 +43,8 @@ __WJ_UNARY(sinh) __WJ_UNARY(sqrt) __WJ_UNARY(tan) __WJ_UNARY(tanh) __WJ_UNARY(tg
 __WJ_UNARY(trunc)
 __WJ_BINARY(atan2) __WJ_BINARY(copysign) __WJ_BINARY(fdim) __WJ_BINARY(fmax) __WJ_BINARY(fmin)
 __WJ_BINARY(fmod) __WJ_BINARY(hypot) __WJ_BINARY(nextafter) __WJ_BINARY(pow) __WJ_BINARY(remainder)
-template <class A, class B, class C, class = __wj_if_mixed<A, B, C>>
-__device__ double fma(A a, B b, C c) { return fma(double(a), double(b), double(c)); }
+template <class _A, class _B, class _C, class = __wj_if_mixed<_A, _B, _C>>
+__device__ double fma(_A __a, _B __b, _C __c) { return fma(double(__a), double(__b), double(__c)); }
 // clang-format on
 
 /* ==== cstddef ==== */
@@ -98,10 +98,10 @@ using __cu::adjacent_find, __cu::all_of, __cu::any_of, __cu::binary_search, __cu
 
 /* A using-declaration would bring a rival to NVRTC's own move(). The pack makes this one lose to
  * libcu++'s where a call finds both. */
-template <class In, class Out, class... None>
-constexpr __device__ Out move(In first, In last, Out to, None...)
+template <class _In, class _Out, class... _None>
+constexpr __device__ _Out move(_In __first, _In __last, _Out __to, _None...)
 {
-    return __cu::move(first, last, to);
+    return __cu::move(__first, __last, __to);
 }
 } // namespace std
 
@@ -127,21 +127,22 @@ using __cu::arg, __cu::complex, __cu::conj, __cu::imag, __cu::norm, __cu::polar,
  * than libcu++'s, which wins where a call finds both. */
 template <class> struct __is_complex : __cu::false_type {
 };
-template <class T> struct __is_complex<complex<T>> : __cu::true_type {
+template <class _T> struct __is_complex<complex<_T>> : __cu::true_type {
 };
-template <class A, class B = A>
+template <class _A, class _B = _A>
 using __if_complex =
-    typename __cu::enable_if<__is_complex<A>::value || __is_complex<B>::value>::type;
+    typename __cu::enable_if<__is_complex<_A>::value || __is_complex<_B>::value>::type;
 // clang-format off
-#define __WJ_COMPLEX(f)                          \
-    template <class Z, class = __if_complex<Z>> \
-    __device__ auto f(const Z &z) -> decltype(__cu::f(z)) { return __cu::f(z); }
+#define __WJ_COMPLEX(f)                           \
+    template <class _Z, class = __if_complex<_Z>> \
+    __device__ auto f(const _Z &__z) -> decltype(__cu::f(__z)) { return __cu::f(__z); }
 __WJ_COMPLEX(abs) __WJ_COMPLEX(acos) __WJ_COMPLEX(acosh) __WJ_COMPLEX(asin) __WJ_COMPLEX(asinh)
 __WJ_COMPLEX(atan) __WJ_COMPLEX(atanh) __WJ_COMPLEX(cos) __WJ_COMPLEX(cosh) __WJ_COMPLEX(exp)
 __WJ_COMPLEX(log) __WJ_COMPLEX(log10) __WJ_COMPLEX(sin) __WJ_COMPLEX(sinh) __WJ_COMPLEX(sqrt)
 __WJ_COMPLEX(tan) __WJ_COMPLEX(tanh)
-template <class A, class B, class = __if_complex<A, B>>
-__device__ auto pow(const A &a, const B &b) -> decltype(__cu::pow(a, b)) { return __cu::pow(a, b); }
+template <class _A, class _B, class = __if_complex<_A, _B>>
+__device__ auto pow(const _A &__a, const _B &__b) -> decltype(__cu::pow(__a, __b))
+{ return __cu::pow(__a, __b); }
 // clang-format on
 } // namespace std
 
@@ -186,9 +187,9 @@ using __cu::float_round_style, __cu::round_indeterminate, __cu::round_to_nearest
     __cu::round_toward_infinity, __cu::round_toward_neg_infinity, __cu::round_toward_zero;
 
 /* A template of its own, since programs specialize it. */
-template <class T> struct numeric_limits : __cu::numeric_limits<T> {
+template <class _T> struct numeric_limits : __cu::numeric_limits<_T> {
 };
-template <class T> struct numeric_limits<const T> : numeric_limits<T> {
+template <class _T> struct numeric_limits<const _T> : numeric_limits<_T> {
 };
 } // namespace std
 
