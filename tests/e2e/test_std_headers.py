@@ -185,6 +185,18 @@ def test_all_together_on_hiprtc(hip):
     hip.ptx(using(names, USES["hiprtc"].values(), options=(*GFX90A, "-std=c++20")))
 
 
+@pytest.mark.parametrize(
+    ("compiler", "names", "options"), [("std", "nvrtc", PTX), ("hip", "hiprtc", GFX90A)]
+)
+def test_the_callers_macros_leave_them_alone(request, compiler, names, options):
+    """As with -DN=1024. Only the standard's own names and reserved ones may be in a header."""
+    common = "A B C D F I N T U V Z In Out"
+    if names == "hiprtc":  # NVIDIA's own headers use these
+        common += " a b c i x at block count done from left length limit low to"
+    macros = "".join(f"#define {name} 5\n" for name in common.split())
+    request.getfixturevalue(compiler).ptx(Request(macros + includes(USES[names]), options))
+
+
 def test_the_traits_for_a_hiprtc_that_has_none(hip):
     options = ("--hiprtc-no-builtin-header", "-UHIP_VERSION_MAJOR", "-DHIP_VERSION_MAJOR=7")
     names = "#define __global__ __attribute__((device))\ntypedef __SIZE_TYPE__ size_t;\n"
@@ -310,6 +322,9 @@ def test_each_toolkit_is_found_beside_its_own_library(build, tmp_path, releases)
                 said = warmjit.run(*command, env=env, status=1).stderr
                 assert f"<cuda/std/climits>, which is not installed with {lib}" in said
                 assert "nvidia-cuda-cccl" in said
+                write(tmp_path / "k.cu", includes(["cuda_runtime.h"]))
+                said = warmjit.run("compile", "k.cu", "--arch", "sm_80", env=env, status=1).stderr
+                assert "(the wheel is nvidia-cuda-runtime), or name its directory with -I" in said
                 assert warmjit.compile(request, lib / nvrtc.path.name).status == 6
             write(cccl / "cuda/std/version", "")
             write(cccl / "cuda/std/climits", f"#define INT_MAX {number}\n")
@@ -341,6 +356,19 @@ def test_a_missing_header_suggests_the_flag_outside_the_log(std, installed):
         assert run.stderr.startswith(log + hint) if hinted else run.stderr == log
 
 
+@pytest.mark.parametrize(
+    "name", ["cuda_runtime.h", "cuda_fp16.h", "library_types.h", "cuda/std/bit"]
+)
+def test_a_missing_toolkit_header_names_the_options_that_find_it(std, name):
+    write(std.directory / "k.cu", includes([name]))
+    command = ("compile", "k.cu", "--arch", "sm_80")
+    message = std.json(*command, status=1)["message"]
+    advice, _, options = message.partition(", or ")
+    assert advice == f"NVRTC has no <{name}> of its own; try --std-headers"
+    assert options.startswith("-I /")
+    std.run(*command, *options.split())
+
+
 def test_it_does_on_hiprtc_too(hip, hiprtc):
     for name in ("cstdint", "hip/hip_runtime.h"):
         source = write(hip.directory / "k.cu", includes([name])).read_text()
@@ -348,6 +376,9 @@ def test_it_does_on_hiprtc_too(hip, hiprtc):
         assert f"hiprtc has no <{name}> of its own; try --std-headers" in said["message"]
     log = compile_directly(hiprtc, Request(source, GFX90A)).log
     assert without_chance(said["log"].encode()) == log
+    write(hip.directory / "k.cu", includes(["cuda_fp16.h"]))
+    said = hip.json("compile", "k.cu", "--arch", "gfx90a", status=1)
+    assert said["message"] == "<cuda_fp16.h> is CUDA's; try --hipify"
     write(hip.directory / "k.cu", includes(["tuple"]))
     for tool in ("--std-headers", "--hipify"):
         said = hip.json("compile", "k.cu", tool, "--arch", "gfx90a", status=1)

@@ -1,8 +1,14 @@
 /* Explains a compile that failed for want of a standard header, or of the toolkit's. The words go
  * in the result's message, so the log stays the compiler's own. */
+#include <unistd.h>
+
 #include "common/files.h"
+#include "rewrite/hipify/table.h"
 #include "server/base/alloc.h"
 #include "server/worker/tools/std_headers.h"
+
+/* The first few lines lead from the caller's #include to the fault. */
+enum { SUSPECT_LIMIT = 4 };
 
 /* How the names of the toolkit's headers start, and the wheel that has them. */
 static const struct package {
@@ -15,6 +21,10 @@ static const struct package {
     {"nv/", "nvidia-cuda-cccl"},
     {"crt/", "nvidia-cuda-crt"},
     {"curand_kernel.h", "nvidia-curand"},
+    {"cuda_runtime", "nvidia-cuda-runtime"},
+    {"cuComplex.h", "nvidia-cuda-runtime"},
+    {"math_constants.h", "nvidia-cuda-runtime"},
+    {"mma.h", "nvidia-cuda-runtime"},
     {"cuda_fp", "nvidia-cuda-runtime"},
     {"cuda_bf16", "nvidia-cuda-runtime"},
     {"cooperative_groups", "nvidia-cuda-runtime"},
@@ -46,54 +56,86 @@ static bool is_supplied(const struct std_headers *headers, struct span name)
     return false;
 }
 
-/* Where the machine has a C++ library, hiprtc finds its headers and fails somewhere inside them. */
-static struct span host_header(struct span log)
-{
-    while (log.size) {
-        struct span line = span_cut(&log, '\n');
-        struct span file = span_cut(&line, ':');
-        if (span_contains(file, "/include/c++/") || span_contains(file, "/usr/include/"))
-            return path_base(file);
-    }
-    return (struct span){0};
-}
-
-static struct span header_at_fault(const struct compiler *compiler, struct span log)
+/* The header that a line of the log may blame, or no span. Where the machine has a C++ library or
+ * CUDA among its own headers, hiprtc finds them and fails somewhere inside. */
+static struct span header_in(const struct compiler *compiler, struct span line)
 {
     if (compiler->id == COMPILER_NVRTC)
-        return text_after(log, " open source file \"", '"');
-    struct span host = host_header(log);
-    return host.size ? host : text_after(log, "fatal error: '", '\'');
+        return text_after(line, " open source file \"", '"');
+    struct span missing = text_after(line, "fatal error: '", '\'');
+    struct span file = span_cut(&line, ':');
+    bool is_hosts = span_contains(file, "/include/c++/") || span_contains(file, "/usr/include/") ||
+                    span_contains(file, "/usr/local/include/");
+    return is_hosts && !missing.size ? path_base(file) : missing;
+}
+
+/* The -I options for NVRTC's own toolkit, if that has the header; or NULL. All are given, since one
+ * package's headers include another's. Debian's toolkit is among the host's headers. */
+static char *options_that_find(struct span library, struct span name)
+{
+    struct spans directories = toolkit_includes(library);
+    struct buffer options = {0};
+    bool found = false;
+    for (size_t i = 0; i < directories.count; i++) {
+        struct span directory = directories.items[i];
+        buffer_printf(&options, "%s-I %.*s", i ? " " : "", SPAN_ARG(directory));
+        if (package_of(name) || !span_is(directory, "/usr/include"))
+            found |= access(xformat("%.*s/%.*s", SPAN_ARG(directory), SPAN_ARG(name)), F_OK) == 0;
+    }
+    return found ? xstring(xspan(&options)) : NULL;
+}
+
+static char *advise_on_toolkit(const struct request *request, struct span name)
+{
+    struct span library = request->toolchain.library;
+    const char *options = options_that_find(library, name);
+    const struct package *package = package_of(name);
+    if (options)
+        return xformat("NVRTC has no <%.*s> of its own; try --std-headers, or %s", SPAN_ARG(name),
+                       options);
+    if (package)
+        return xformat("this needs the CUDA toolkit's <%.*s>, which is not installed with %.*s; "
+                       "install it (the wheel is %s), or name its directory with -I",
+                       SPAN_ARG(name), SPAN_ARG(library), package->wheel);
+    return NULL;
+}
+
+static char *advise_on_hip(const struct request *request, struct span name)
+{
+    struct std_headers most = std_headers_for(&compilers[COMPILER_NVRTC]);
+    if (is_supplied(&most, name))
+        return xformat("--std-headers has no <%.*s> for hiprtc", SPAN_ARG(name));
+    for (const struct header_name *row = hipify_headers; row->cuda; row++)
+        if (span_is(name, row->cuda) && !row->is_common && !(request->tools & 1U << TOOL_HIPIFY))
+            return xformat("<%s> is CUDA's; try --hipify", row->cuda);
+    return NULL;
 }
 
 static char *advise(const struct request *request, struct span name)
 {
     const struct compiler *compiler = request->toolchain.compiler;
     struct std_headers headers = std_headers_for(compiler);
-    struct std_headers most = std_headers_for(&compilers[COMPILER_NVRTC]);
-    const struct package *package = compiler->id == COMPILER_NVRTC ? package_of(name) : NULL;
-    bool implied = request->tools & 1U << TOOL_HIPIFY && compiler->id == COMPILER_HIPRTC;
-    if (!(request->tools & 1U << TOOL_STD_HEADERS) && !implied)
-        return !package && !is_supplied(&headers, name)
-                   ? NULL
-                   : xformat("%s has no <%.*s> of its own; try --std-headers, or "
-                             "WARMJIT_STD_HEADERS=1",
-                             compiler->title, SPAN_ARG(name));
-    if (package)
-        return xformat("--std-headers needs the CUDA toolkit's <%.*s>, which is not installed with "
-                       "%.*s; install it (the wheel is %s), or name its directory with -I",
-                       SPAN_ARG(name), SPAN_ARG(request->toolchain.library), package->wheel);
-    if (!is_supplied(&headers, name) && is_supplied(&most, name))
-        return xformat("--std-headers has no <%.*s> for %s", SPAN_ARG(name), compiler->title);
-    return NULL;
+    bool is_nvrtc = compiler->id == COMPILER_NVRTC;
+    if (!is_supplied(&headers, name))
+        return (is_nvrtc ? advise_on_toolkit : advise_on_hip)(request, name);
+    if (request->tools & 1U << TOOL_STD_HEADERS ||
+        (request->tools & 1U << TOOL_HIPIFY && !is_nvrtc))
+        return NULL;
+    return xformat("%s has no <%.*s> of its own; try --std-headers, or WARMJIT_STD_HEADERS=1",
+                   compiler->title, SPAN_ARG(name));
 }
 
 void std_headers_review(struct workpiece *piece, struct result *result)
 {
     const struct request *request = piece->plan->request;
-    if (result->verdict != VERDICT_SOURCE || result->message.size)
+    if (result->verdict != VERDICT_SOURCE)
         return;
-    struct span name = header_at_fault(request->toolchain.compiler, result->log);
-    if (name.size)
-        result->message = span_of(advise(request, name));
+    struct span log = result->log;
+    for (int tried = 0; log.size && !result->message.size && tried < SUSPECT_LIMIT;) {
+        struct span name = header_in(request->toolchain.compiler, span_cut(&log, '\n'));
+        if (name.size) {
+            result->message = span_of(advise(request, name));
+            tried++;
+        }
+    }
 }
