@@ -117,6 +117,20 @@ def test_lines_and_names_are_the_users(tools, arch, tmp_path):
     assert re.search(r'd "é"/k.cu[(:]25', log)
 
 
+def test_a_raw_string_moves_no_line(tools, arch, tmp_path):
+    source = (
+        'auto s = R"(\n\n\n\n)"; int on_5;\nint on_6;\n#ifdef OFF\nint a;\nint b;\nint c;\n#endif\n'
+    )
+    write(tmp_path / "k.cu", source + "int on_12;\n")
+    line, found = 0, {}
+    for text in tools.run("expand", "k.cu", *arch, cwd=tmp_path).stdout.splitlines():
+        line = int(text.split()[1]) - 1 if text.startswith("#line") else line + 1
+        found |= dict.fromkeys(re.findall(r"on_\d+", text), line)
+    assert found == {"on_5": 5, "on_6": 6, "on_12": 12}
+    skipped = tools.run("expand", "k.cu", "--skipped", *arch, cwd=tmp_path).stdout
+    assert skipped == "k.cu:7-11: #ifdef OFF\n"
+
+
 def test_the_toolkits_headers_are_shown_only_if_asked_for(tools, toolkit):
     source = b"""#include <cuda_fp16.h>
 #include <math_constants.h>

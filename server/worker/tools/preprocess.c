@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "common/files.h"
+#include "rewrite/edit.h"
 #include "server/base/alloc.h"
 #include "server/worker/tools/device_headers.h"
 #include "server/worker/trace.h"
@@ -136,6 +137,31 @@ static struct span hide_copies(struct span text, const char *root, struct span n
     return replace(text, xformat("%s/include/", directory), span_of(""));
 }
 
+/* Clang does not count the newlines that it prints within a raw string, and so prints as many again
+ * before the next line of code. */
+static struct span drop_repeated_newlines(struct span text)
+{
+    if (!span_contains(text, "R\""))
+        return text;
+    struct buffer out = {0};
+    struct editor editor = {&out, text};
+    struct lexer lexer = lexer_start(text);
+    unsigned repeated = 0, line = lexer.line;
+    const char *end = text.data; /* of the token before, which is on `line` */
+    for (struct token token; (token = lexer_next(&lexer)).kind != TOKEN_END; line = lexer.line) {
+        if (repeated && token.line > line) {
+            edit_copy(&editor, end);
+            for (; repeated && span_starts(editor.rest, span_of("\n\n")); repeated--)
+                editor.rest = span_from(editor.rest, 1);
+            repeated = 0;
+        }
+        repeated += token.kind == TOKEN_STRING ? lexer.line - token.line : 0;
+        end = lexer.at;
+    }
+    edit_finish(&editor);
+    return xspan(&out);
+}
+
 /* Under -fgpu-rdc, hiprtc hands over whatever Clang has written, taking it for bitcode. */
 static bool preprocess_with_hiprtc(const struct workpiece *piece, const struct request *request,
                                    struct result *result, struct error *error)
@@ -150,8 +176,8 @@ static bool preprocess_with_hiprtc(const struct workpiece *piece, const struct r
     struct compile_plan plan = {.request = &own, .temporary = piece->plan->temporary};
     if (!piece->session->backend->compile(&plan, result, error))
         return false;
-    result->outputs[OUTPUT_TEXT] =
-        hide_copies(result->outputs[OUTPUT_BITCODE], TEMPORARY_ALIAS, own.name);
+    result->outputs[OUTPUT_TEXT] = drop_repeated_newlines(
+        hide_copies(result->outputs[OUTPUT_BITCODE], TEMPORARY_ALIAS, own.name));
     result->log = hide_copies(result->log, "/tmp", own.name);
     return true;
 }
