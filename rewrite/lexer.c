@@ -127,7 +127,7 @@ static enum token_kind scan_raw_string(struct lexer *lexer)
     return found ? TOKEN_STRING : TOKEN_UNENDED;
 }
 
-static bool is_one_of(const struct token *token, const char *const *texts)
+bool token_is_any(const struct token *token, const char *const *texts)
 {
     while (*texts && !token_is(token, *texts))
         texts++;
@@ -145,9 +145,9 @@ static enum token_kind scan_name(struct lexer *lexer, const char *start)
         return TOKEN_NAME;
 
     struct token name = {.text = {start, (size_t)(lexer->at - start)}, .spliced = true};
-    if (is_one_of(&name, prefixes))
+    if (token_is_any(&name, prefixes))
         return scan_quoted(lexer, take(lexer), c == '"' ? TOKEN_STRING : TOKEN_CHARACTER);
-    if (is_one_of(&name, raw_prefixes) && accept(lexer, "\""))
+    if (token_is_any(&name, raw_prefixes) && accept(lexer, "\""))
         return scan_raw_string(lexer);
     return TOKEN_NAME;
 }
@@ -212,11 +212,11 @@ static void follow_directive(struct lexer *lexer, const struct token *token)
     static const char *const probes[] = {"__has_include", "__has_include_next", NULL};
     if (token->kind == TOKEN_DIRECTIVE)
         lexer->expect = EXPECT_KEYWORD;
-    else if ((lexer->expect == EXPECT_KEYWORD && is_one_of(token, includes)) ||
+    else if ((lexer->expect == EXPECT_KEYWORD && token_is_any(token, includes)) ||
              (lexer->expect == EXPECT_PARENTHESIS && token_is(token, "(")))
         lexer->expect = EXPECT_HEADER;
     else
-        lexer->expect = is_one_of(token, probes) ? EXPECT_PARENTHESIS : EXPECT_ANY;
+        lexer->expect = token_is_any(token, probes) ? EXPECT_PARENTHESIS : EXPECT_ANY;
     lexer->in_directive = token->kind != TOKEN_DIRECTIVE_END;
 }
 

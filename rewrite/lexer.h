@@ -54,6 +54,10 @@ bool token_is(const struct token *token, const char *text);
  * next used. */
 struct span token_spelling(const struct token *token, struct buffer *scratch);
 
+/* The list ends with NULL. */
+bool token_is_any(const struct token *token, const char *const *texts);
+#define TOKEN_IS_ANY(token, ...) token_is_any(token, (const char *const[]){__VA_ARGS__, NULL})
+
 /* The value of the digits that a number starts with, as strtoull() would read them in `base`. */
 unsigned long long token_number(const struct token *token, int base);
 

@@ -6,13 +6,6 @@ struct bracket {
     struct place place;
 };
 
-bool token_is_any(const struct token *token, const char *const *texts)
-{
-    while (*texts && !token_is(token, *texts))
-        texts++;
-    return *texts;
-}
-
 const struct token *token_skip(const struct token *token, int *angles)
 {
     if (token_is(token, "<"))

@@ -43,10 +43,6 @@ struct diagnostics *declarations_at(struct declarations *all, struct place place
 /* The `(` of the parameters, if the tokens up to `end` declare a function; or NULL. */
 const struct token *declared_parameters(const struct token *first, const struct token *end);
 
-/* The list ends with NULL. */
-bool token_is_any(const struct token *token, const char *const *texts);
-#define TOKEN_IS_ANY(token, ...) token_is_any(token, (const char *const[]){__VA_ARGS__, NULL})
-
 /* Whether any of these is among the tokens up to `end`, outside their brackets. */
 bool tokens_have(const struct token *first, const struct token *end, const char *const *texts);
 #define TOKENS_HAVE(first, end, ...) \

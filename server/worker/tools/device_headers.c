@@ -23,6 +23,14 @@ void spans_add(struct spans *list, struct span item)
     *list = (struct spans){items, list->count + 1};
 }
 
+bool spans_have(struct spans list, struct span item)
+{
+    for (size_t i = 0; i < list.count; i++)
+        if (span_equal(list.items[i], item))
+            return true;
+    return false;
+}
+
 /* The directory that the option at `index` puts on the include path, or no span. */
 static struct span include_directory(struct spans options, size_t index)
 {
@@ -49,9 +57,8 @@ static bool is_in(struct span directory, struct span name)
 
 static bool caller_has(const struct request *request, struct span name)
 {
-    for (size_t i = 0; i < request->header_names.count; i++)
-        if (span_equal(request->header_names.items[i], name))
-            return true;
+    if (spans_have(request->header_names, name))
+        return true;
     for (size_t i = 0; i < request->options.count; i++)
         if (is_in(include_directory(request->options, i), name))
             return true;

@@ -6,6 +6,7 @@
 
 /* Appends to a copy of the list, whose array may be the caller's. */
 void spans_add(struct spans *list, struct span item);
+bool spans_have(struct spans list, struct span item);
 
 /* Adds an in-memory header, unless the request has one of that name in memory or on its include
  * path. Returns whether it did. */

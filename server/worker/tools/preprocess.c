@@ -27,14 +27,6 @@ struct span program_name(const struct request *request)
 
 /* ---- Whose a header is. ---- */
 
-static bool has(struct spans list, struct span item)
-{
-    for (size_t i = 0; i < list.count; i++)
-        if (span_equal(list.items[i], item))
-            return true;
-    return false;
-}
-
 /* Clang puts "./" before what it finds in the working directory, and before some other names. */
 static const struct span *in_memory(const struct request *request, struct span path)
 {
@@ -248,7 +240,7 @@ bool preprocess_host_code(struct workpiece *piece, const struct request *request
         if (!run(piece, &own, &result, error))
             return false;
         const char *missing = i < MISSING_LIMIT ? missing_header(&result) : NULL;
-        if (!missing || has(own.header_names, span_of(missing)))
+        if (!missing || spans_have(own.header_names, span_of(missing)))
             break;
         spans_add(&own.header_names, span_of(missing));
         spans_add(&own.header_texts, span_of("\n"));

@@ -59,7 +59,6 @@ struct cpp_option cpp_option_next(struct spans options, size_t *index)
  * would look beside the copy, so where either has the header, the copy names it in full. */
 static struct span redirect_includes(struct stage *stage, struct span text, bool is_program)
 {
-    const struct spans names = stage->request->header_names;
     struct buffer out = {0};
     struct editor editor = {&out, text};
     struct lexer lexer = lexer_start(text);
@@ -72,13 +71,11 @@ static struct span redirect_includes(struct stage *stage, struct span text, bool
             continue;
         struct span name = {token.text.data + 1, token.text.size - 2};
         bool absolute = span_starts(name, span_of("/"));
-        size_t i = 0;
-        while (i < names.count && !span_equal(names.items[i], name))
-            i++;
-        if (i < names.count && absolute)
+        bool in_memory = spans_have(stage->request->header_names, name);
+        if (in_memory && absolute)
             edit_replace(&editor, &token, &token,
                          xformat("\"%s%.*s\"", stage->memory, SPAN_ARG(name)));
-        else if (i == names.count && !absolute && is_program && stage->searches_beside &&
+        else if (!in_memory && !absolute && is_program && stage->searches_beside &&
                  token.text.data[0] == '"' &&
                  stat(xformat("%.*s%.*s", SPAN_ARG(stage->directory), SPAN_ARG(name)), &status) ==
                      0 &&

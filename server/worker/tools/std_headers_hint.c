@@ -5,6 +5,7 @@
 #include "common/files.h"
 #include "rewrite/hipify/table.h"
 #include "server/base/alloc.h"
+#include "server/worker/tools/device_headers.h"
 #include "server/worker/tools/std_headers.h"
 
 /* The first few lines lead from the caller's #include to the fault. */
@@ -46,14 +47,6 @@ static struct span text_after(struct span text, const char *before, char end)
         return (struct span){0};
     text = span_from(text, (size_t)(found - text.data) + strlen(before));
     return span_cut(&text, end);
-}
-
-static bool is_supplied(const struct std_headers *headers, struct span name)
-{
-    for (size_t i = 0; i < headers->names.count; i++)
-        if (span_equal(headers->names.items[i], name))
-            return true;
-    return false;
 }
 
 /* The header that a line of the log may blame, or no span. Where the machine has a C++ library or
@@ -103,7 +96,7 @@ static char *advise_on_toolkit(const struct request *request, struct span name)
 static char *advise_on_hip(const struct request *request, struct span name)
 {
     struct std_headers most = std_headers_for(&compilers[COMPILER_NVRTC]);
-    if (is_supplied(&most, name))
+    if (spans_have(most.names, name))
         return xformat("--std-headers has no <%.*s> for hiprtc", SPAN_ARG(name));
     for (const struct header_name *row = hipify_headers; row->cuda; row++)
         if (span_is(name, row->cuda) && !row->is_common && !(request->tools & 1U << TOOL_HIPIFY))
@@ -116,7 +109,7 @@ static char *advise(const struct request *request, struct span name)
     const struct compiler *compiler = request->toolchain.compiler;
     struct std_headers headers = std_headers_for(compiler);
     bool is_nvrtc = compiler->id == COMPILER_NVRTC;
-    if (!is_supplied(&headers, name))
+    if (!spans_have(headers.names, name))
         return (is_nvrtc ? advise_on_toolkit : advise_on_hip)(request, name);
     if (request->tools & 1U << TOOL_STD_HEADERS ||
         (request->tools & 1U << TOOL_HIPIFY && !is_nvrtc))

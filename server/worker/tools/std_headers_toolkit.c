@@ -49,25 +49,17 @@ struct search {
     struct spans found; /* landmarks' files */
 };
 
-static bool is_listed(struct spans list, const char *text)
-{
-    for (size_t i = 0; i < list.count; i++)
-        if (span_is(list.items[i], text))
-            return true;
-    return false;
-}
-
 static void search_in(struct search *search, const char *include)
 {
     for (const struct landmark *mark = landmarks; mark < landmarks + COUNT_OF(landmarks); mark++) {
         char path[PATH_MAX];
-        if (is_listed(search->found, mark->file) ||
+        if (spans_have(search->found, span_of(mark->file)) ||
             !path_format(path, "%s%s/%s", include, mark->folder, mark->file) ||
             access(path, F_OK) != 0)
             continue;
         spans_add(&search->found, span_of(mark->file));
         path_format(path, "%s%s", include, mark->folder);
-        if (!is_listed(search->directories, path))
+        if (!spans_have(search->directories, span_of(path)))
             spans_add(&search->directories, span_of(xstring(span_of(path))));
     }
 }
