@@ -4,6 +4,7 @@
 #define SERVER_WORKER_BACKEND_H
 
 #include "protocol/worker.h"
+#include "server/cache/manifest.h"
 
 /* What a back end has learnt by loading its compiler. */
 struct toolchain_facts {
@@ -41,6 +42,8 @@ struct backend {
      * only to learn its identity and time. `path` may have been made absolute; `relative` is then
      * the rest. */
     bool (*is_in_memory)(const struct request *request, struct span path, struct span relative);
+    /* Optional: removes the facts that can be shown to have had no effect. */
+    void (*prune)(struct manifest *manifest);
 };
 
 const struct backend *backend_for(const struct compiler *compiler);

@@ -2,7 +2,6 @@
 
 #include "common/files.h"
 #include "server/base/alloc.h"
-#include "server/worker/backends/host_search.h"
 
 static unsigned list_mentions(struct spans list)
 {
@@ -61,7 +60,8 @@ struct manifest evidence_gather(const struct session *session, const struct requ
         else if (relative.data && !manifest.directory)
             manifest.directory = xstring(request->cwd);
     }
-    host_search_prune(&manifest);
+    if (session->backend->prune)
+        session->backend->prune(&manifest);
     manifest_link(&manifest);
     return manifest;
 }

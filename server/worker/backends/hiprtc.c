@@ -335,4 +335,5 @@ const struct backend hiprtc_backend = {
     .compile = compile,
     .link = link_bitcode,
     .is_beyond_pch = is_beyond_pch,
+    .prune = host_search_prune,
 };

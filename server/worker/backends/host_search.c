@@ -89,10 +89,11 @@ static bool is_gccs_own(const struct fact *fact)
            matches_any(real, LIST("/usr/*++*", "/usr/*-linux*/include", "/opt/rh/*"));
 }
 
-/* A PCH passes on its facts as opened, and has these only if they counted for it. */
-static bool is_inherited(const struct fact *fact)
+/* A PCH passes on its facts as opened, and has these only if they counted for it. No compile opens
+ * one, so they are how it says that they did. */
+static bool can_carry_word(const struct fact *fact)
 {
-    return fact->opened && !fact->seen.hashed && is_of_gcc_search(fact);
+    return !fact->seen.hashed && is_of_gcc_search(fact);
 }
 
 void host_search_prune(struct manifest *manifest)
@@ -102,14 +103,18 @@ void host_search_prune(struct manifest *manifest)
     while (front_end < end && strcmp(front_end->path, TRIPWIRE) != 0)
         front_end++;
     bool gcc_counts = front_end == end;
+    bool has_carrier = false;
     /* /opt is listed for the newest ROCm, in which a later step can want only device libraries. */
     bool opt_counts = front_end == end;
     for (const struct fact *fact = manifest->facts; fact < end; fact++) {
         bool searched = span_starts(span_of(fact->path), span_of(TRIPWIRE "/"));
-        gcc_counts = gcc_counts || searched || is_inherited(fact) || is_gccs_own(fact);
+        bool carries = can_carry_word(fact);
+        has_carrier |= carries;
+        gcc_counts = gcc_counts || searched || (carries && fact->opened) || is_gccs_own(fact);
         opt_counts |= strcmp(fact->path, KEEP_ALL) == 0 ||
                       (fact > front_end && fact->read && matches_any(fact->path, LIST("*.bc")));
     }
+    gcc_counts |= !has_carrier;
     manifest->count = 0;
     for (const struct fact *fact = manifest->facts; fact < end; fact++) {
         bool lists_opt = fact > front_end && fact->seen.hashed && strcmp(fact->path, "/opt") == 0;

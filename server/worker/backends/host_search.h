@@ -19,7 +19,7 @@
 bool host_search_begin(const struct request *request, struct error *error);
 void host_search_end(const struct compile_plan *plan, const struct result *result);
 
-/* Removes the facts that had no effect. Does nothing for another compiler's. */
+/* Removes the facts that had no effect. */
 void host_search_prune(struct manifest *manifest);
 
 #endif
