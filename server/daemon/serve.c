@@ -119,6 +119,10 @@ static void account(struct errand *errand, const struct conclusion *conclusion)
         buffer_append(&errand->entries, &answer->id, sizeof answer->id);
     if (conclusion->warning && !errand->warning)
         errand->warning = xstring(span_of(conclusion->warning));
+    if (errand->request.sharing.background && !answer->filed && !errand->warning &&
+        answer->result.verdict == VERDICT_OK)
+        errand->warning = xformat("%.*s cannot be stored; 'warmjit explain' says why",
+                                  SPAN_ARG(request_title(&errand->request)));
 }
 
 static void on_last_done(struct ticket *ticket, const struct conclusion *conclusion)

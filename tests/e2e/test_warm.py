@@ -44,6 +44,13 @@ def test_a_plan_as_people_save_it(warmjit, tmp_path, text):
     assert [compile_n(warmjit, n) for n in (1, 2)] == ["hit", "hit"]
 
 
+def test_a_kernel_that_cannot_be_stored_is_named(warmjit, tmp_path):
+    write(tmp_path / "dated.cu", kernel("sizeof __DATE__").source)
+    write(tmp_path / "k.cu", SOURCE)
+    said = warmjit.run("warm", "-", stdin=b"{k,dated}.cu --arch sm_80 -DN=1").stderr
+    assert "dated.cu cannot be stored" in said and "k.cu" not in said
+
+
 def test_failures_are_listed_by_line_and_stop_nothing(warmjit, tmp_path):
     write(tmp_path / "k.cu", SOURCE)
     lines = [
