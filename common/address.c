@@ -62,6 +62,8 @@ bool address_parse(struct address *address, struct span url, struct error *error
         return refuse("does not start with redis://", error);
     url = span_from(url, 2);
 
+    /* Other clients take a password there, and the host is shown in messages. */
+    bool has_query = span_contains(url, "?password=") || span_contains(url, "&password=");
     /* The last one, so that a password may hold any character as it is. */
     const char *at = memrchr(url.data, '@', url.size);
     if (at) {
@@ -71,6 +73,8 @@ bool address_parse(struct address *address, struct span url, struct error *error
         if (!decode(address->user, user) || !decode(address->password, password))
             return refuse("has a user or password with a NUL, or longer than 511 bytes", error);
     }
+    if (has_query || span_contains(url, "?"))
+        return refuse("has a query", error);
     struct span port = span_cut(&url, '/');
     if (!decode(address->host, cut_host(&port)) || !address->host[0])
         return refuse("names no host", error);

@@ -10,6 +10,7 @@
 #include "client/lib/ask.h"
 #include "client/lib/locate.h"
 #include "client/lib/outcome.h"
+#include "common/clock.h"
 #include "common/units.h"
 #include "protocol/worker.h"
 
@@ -104,9 +105,9 @@ static bool check_daemon(void)
 }
 
 /* Compiles, or for a linker compiles and links, a small kernel. */
-static wj_request *make_test(const struct compiler *compiler)
+static wj_request *make_test(const struct compiler *compiler, const char *source)
 {
-    wj_request *kernel = wj_request_new("doctor.cu", "__global__ void k(float *x) { *x *= 2; }\n");
+    wj_request *kernel = wj_request_new("doctor.cu", source);
     wj_request *request = compiler->compiles ? kernel : wj_request_new_link();
     wj_request_set_arch(request, compiler->id == COMPILER_HIPRTC ? "gfx90a" : "sm_80");
     if (request != kernel) {
@@ -116,8 +117,23 @@ static wj_request *make_test(const struct compiler *compiler)
     return request;
 }
 
+/* Only a miss consults them, so it asks for a source that is new, and that leaves no entry. */
+static bool check_sharing(const struct compiler *compiler)
+{
+    char source[64];
+    snprintf(source, sizeof source, "#error %lld\n", (long long)clock_wall());
+    wj_request *request = make_test(compiler, source);
+    wj_result *result = wj_compile(request, WJ_FOREVER);
+    bool sound = *wj_result_warning(result)
+                     ? say(GRADE_FAIL, "sharing", "%s", wj_result_warning(result))
+                     : say(GRADE_OK, "sharing", "no bundle or remote cache was passed over");
+    wj_result_free(result);
+    wj_request_free(request);
+    return sound;
+}
+
 /* Few people need all of them, so one that is neither there nor asked for is no failure. */
-static bool check_compiler(const struct compiler *compiler, unsigned *found)
+static bool check_compiler(const struct compiler *compiler, const struct compiler **found)
 {
     struct located located = {0};
     struct error error;
@@ -127,9 +143,10 @@ static bool check_compiler(const struct compiler *compiler, unsigned *found)
                    compiler->title, "%s", error.text);
     }
     say(GRADE_OK, compiler->title, "found as %s", located.path);
-    *found += compiler->compiles;
+    if (compiler->compiles)
+        *found = compiler;
 
-    wj_request *request = make_test(compiler);
+    wj_request *request = make_test(compiler, "__global__ void k(float *x) { *x *= 2; }\n");
     wj_result *result = wj_compile(request, WJ_FOREVER);
     if (wj_result_status(result) == WJ_OK) {
         wj_result_free(result);
@@ -156,11 +173,13 @@ static int run_doctor(struct arguments *arguments)
     sound &= check_program(WORKER_PROGRAM);
     sound &= check_cache();
     sound = sound && check_daemon();
-    unsigned found = 0;
+    const struct compiler *found = NULL;
     for (size_t i = 0; i < COMPILER_COUNT; i++)
         sound &= check_compiler(&compilers[i], &found);
     if (!found)
         sound = say(GRADE_FAIL, "compilers", "there is neither NVRTC nor hiprtc");
+    if (sound && (setting_text(SETTING_BUNDLES) || setting_text(SETTING_REMOTE)))
+        sound = check_sharing(found);
     return sound ? EXIT_DONE : EXIT_SERVICE;
 }
 
@@ -169,7 +188,7 @@ const struct command command_doctor = {
     .summary = "Check the set-up",
     .help =
         "doctor\n\n"
-        "Checks the settings, the cache directory, the daemon and each compiler, and compiles a\n"
-        "small kernel. Exits with status 3 if anything fails.\n",
+        "Checks the settings, the cache directory, the daemon, each compiler, and any bundles and\n"
+        "remote cache, by compiling a small kernel. Exits with status 3 if anything fails.\n",
     .run = run_doctor,
 };

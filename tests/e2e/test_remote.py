@@ -303,3 +303,18 @@ def test_a_damaged_entry_is_compiled_again_and_replaced(warmjit, node, redis, in
     assert reply["cache"] == "miss" and b"damaged" in reply["warning"]
     second.stop()
     assert node().compile(kernel(1), remote=redis.url).cache == "hit"
+
+
+def test_doctor_tries_the_server_and_the_bundles(warmjit, redis):
+    assert "ok    sharing" in warmjit.run("doctor", env={"WARMJIT_REMOTE": redis.url}).stdout
+    redis.kill()
+    for name, value in (("WARMJIT_REMOTE", redis.url), ("WARMJIT_BUNDLES", "gone.wjb")):
+        last = warmjit.run("doctor", env={name: value}, status=3).stdout.splitlines()[-1]
+        assert last.startswith("FAIL  sharing") and value.removeprefix("redis://") in last
+
+
+@pytest.mark.parametrize("query", ["password=hunter2", "db=1&password=x@hunter2", "hunter2"])
+def test_a_query_is_refused_and_not_shown(warmjit, query):
+    env = {"WARMJIT_REMOTE": f"redis://127.0.0.1?{query}"}
+    said = warmjit.run("run", "true", env=env, status=2).stderr
+    assert "has a query" in said and "hunter2" not in said
