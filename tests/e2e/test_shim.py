@@ -10,7 +10,7 @@ import sys
 from collections import Counter
 
 import pytest
-from harness import PROGRAMS, await_exit, kernel, write
+from harness import PROGRAMS, SUPPORT, await_exit, kernel, write
 
 pytestmark = pytest.mark.usefixtures("sanitizer_runtime")
 
@@ -87,7 +87,7 @@ def test_nvjitlink_behaves_as_without(warmjit, linker, offline, tmp_path):
 
 def test_what_the_linker_prints_is_printed_once(warmjit, linker, offline):
     script = f"""import sys
-sys.path.insert(0, {str(PROGRAMS.parent)!r})
+sys.path.insert(0, {str(SUPPORT)!r})
 import nvjitlink, pathlib
 inputs = [pathlib.Path("{offline}", name) for name in ("entry.cubin", "physics.o", "entry.ptx")]
 nvjitlink.link("{linker}", ["-arch=sm_90"], inputs)
@@ -175,7 +175,7 @@ def test_two_releases_in_one_process_and_by_soname(warmjit, releases):
     old, new = releases("12.9"), releases("13.4")
     script = f"""
 import ctypes, sys
-sys.path.insert(0, {str(PROGRAMS.parent)!r})
+sys.path.insert(0, {str(SUPPORT)!r})
 from nvrtc import Nvrtc, Path, Request
 for place in {[str(old.path.parent), str(new.path.parent)]}:
     nvrtc = Nvrtc(Path(place))

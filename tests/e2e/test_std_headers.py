@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 from elf import EM_AMDGPU, EM_CUDA, Elf
-from harness import ROOT, Warmjit, kernel, sibling, write
+from harness import SUPPORT, ROOT, Warmjit, kernel, sibling, write
 from hiprtc import compile_directly, without_chance
 from nvrtc import Request
 from wire import compile_body, socket_path
@@ -386,7 +386,7 @@ def test_it_does_on_hiprtc_too(hip, hiprtc):
 
 
 def test_an_unmodified_program_gets_them_by_a_variable(std, installed):
-    script = f"""import sys; sys.path[0] = {os.path.dirname(__file__)!r}
+    script = f"""import sys; sys.path[0] = {str(SUPPORT)!r}
 from nvrtc import *
 answer = Nvrtc(Path({str(installed.path.parent)!r})).compile(Request(sys.argv[1]))
 print(answer.status, answer.log, b"65535" in answer.outputs.get("ptx", b""))"""
