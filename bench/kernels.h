@@ -25,8 +25,8 @@ unsigned next_serial(void);
 wj_request *request_for(const struct kernel *kernel);
 /* Returns a request for which the current cache has an entry. */
 wj_request *cached_request(const struct kernel *kernel);
-/* Returns how long wj_compile() took. It must have had this outcome; `code`, if given, gets a copy.
- */
+/* Returns how long wj_compile() took. It must have had this outcome; `code`, if given, gets
+ * a copy. */
 int64_t time_request(const wj_request *request, wj_cache outcome, struct buffer *code);
 /* From when `count` new processes are let go together, until the last has its kernel. */
 int64_t time_ranks(const wj_request *request, int count);

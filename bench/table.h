@@ -4,8 +4,8 @@
 
 #include "common/base.h"
 
-/* Each row has a `goal` for its ratio, or 0; one that misses it is marked. Times are nanoseconds.
- */
+/* Each row has a `goal` for its ratio, or 0; one that misses it is marked. Times
+ * are nanoseconds. */
 void row_faster(const char *work, int64_t measured, const char *versus, int64_t baseline,
                 double goal);
 void row_within(const char *work, int64_t measured, const char *versus, int64_t baseline,

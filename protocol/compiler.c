@@ -31,8 +31,8 @@ static const struct option_rule nvjitlink_rules[] = {
     {0},
 };
 
-/* Clang has more options that write files than a list could hold. The worker's trace catches those.
- */
+/* Clang has more options that write files than a list could hold. The worker's trace
+ * catches those. */
 static const struct option_rule hiprtc_rules[] = {
     {"gpu-*", 0},
     {"g*", TRAIT_DIRECTORY | TRAIT_LINES | TRAIT_NO_PCH},

@@ -126,8 +126,8 @@ static void end_conditional(struct matcher *matcher, struct conditional *conditi
     if (!conditional->has_else)
         end_branch(matcher, conditional);
     memcpy(matcher->stacks, conditional->after, sizeof(matcher->stacks));
-    /* One that is uneven through another inside it, as an include guard is, does not count again.
-     */
+    /* One that is uneven through another inside it, as an include guard is, does not
+     * count again. */
     for (int shape = 0; shape < SHAPES; shape++)
         if (conditional->uneven[shape] && !matcher->dead &&
             matcher->uneven[shape] == conditional->uneven_before[shape])

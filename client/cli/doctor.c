@@ -9,7 +9,7 @@
 #include "client/cli/print.h"
 #include "client/lib/ask.h"
 #include "client/lib/locate.h"
-#include "client/lib/outcome.h"
+#include "client/lib/result.h"
 #include "common/clock.h"
 #include "common/units.h"
 #include "protocol/worker.h"
@@ -138,7 +138,7 @@ static bool check_compiler(const struct compiler *compiler, const struct compile
     struct located located = {0};
     struct error error;
     if (!locate_library(compiler, NULL, &located, &error)) {
-        outcome_advise(compiler, &error);
+        result_advise(compiler, &error);
         return say(setting_text(compiler->library_setting) ? GRADE_FAIL : GRADE_NOTE,
                    compiler->title, "%s", error.text);
     }

@@ -62,8 +62,8 @@ typedef wj_request *request_maker(const struct invocation *call, struct error *e
 
 request_maker invocation_make_compile, invocation_make_link;
 
-/* Reads the arguments and makes the whole request, or returns NULL. Free `call->items` either way.
- */
+/* Reads the arguments and makes the whole request, or returns NULL. Free `call->items`
+ * either way. */
 wj_request *invocation_read(struct invocation *call, struct arguments *arguments,
                             request_maker *make, struct error *error);
 /* Reads the arguments, makes and runs the request, and reports. Returns the exit status. */

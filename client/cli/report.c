@@ -4,7 +4,7 @@
 
 #include "client/cli/hint.h"
 #include "client/cli/print.h"
-#include "client/lib/outcome.h"
+#include "client/lib/result.h"
 #include "client/lib/verify.h"
 #include "common/files.h"
 
@@ -49,8 +49,8 @@ static bool write_output(const struct invocation *call, const wj_result *result,
 
 int report(const struct invocation *call, wj_result *result, struct error *error)
 {
-    result = result ? result : outcome_of_error(error, NULL);
-    const struct result *answer = outcome_answer(result);
+    result = result ? result : result_of_error(error, NULL);
+    const struct result *answer = result_answer(result);
     const char *message = wj_result_message(result);
     wj_status outcome = wj_result_status(result);
     enum exit_status status = outcome == WJ_OK              ? EXIT_DONE

@@ -10,7 +10,7 @@
 
 #include "client/lib/builder.h"
 #include "client/lib/fallback.h"
-#include "client/lib/outcome.h"
+#include "client/lib/result.h"
 #include "client/lib/scratch.h"
 #include "client/lib/tie.h"
 #include "client/lib/verify.h"
@@ -84,7 +84,7 @@ static void enqueue(wj_job *job)
 static void settle(wj_job *job, wj_result *result)
 {
     job->result = result;
-    job->local = job->verify && outcome_answer(result) && wj_result_cache(result) == WJ_CACHE_HIT;
+    job->local = job->verify && result_answer(result) && wj_result_cache(result) == WJ_CACHE_HIT;
     if (!job->local && !job->scratch)
         buffer_free(&job->frame);
     move(job, &job->batch->settled);
@@ -94,8 +94,8 @@ static void settle(wj_job *job, wj_result *result)
 static void settle_locally(wj_job *job, const char *warning, bool outage)
 {
     if (job->no_fallback) {
-        settle(job, outcome_of_failure(outage ? WJ_ERROR_SERVICE : WJ_ERROR_USAGE,
-                                       "WARMJIT_DISABLE is on", warning));
+        settle(job, result_of_failure(outage ? WJ_ERROR_SERVICE : WJ_ERROR_USAGE,
+                                      "WARMJIT_DISABLE is on", warning));
         return;
     }
     job->local = true;
@@ -130,7 +130,7 @@ static void give_up_on_daemon(wj_batch *batch, const struct error *error)
     batch->losses = 0;
     for (wj_job *job; (job = TAILQ_FIRST(&batch->unsent));) {
         if (batch->strict)
-            settle(job, outcome_of_error(error, NULL));
+            settle(job, result_of_error(error, NULL));
         else
             settle_locally(job, error->text, true);
     }
@@ -162,7 +162,7 @@ static void answer(wj_job *job, struct frame *frame)
     if (frame_is_error(frame, &error) ||
         !result_get(&result, &frame->document, frame->body, &error)) {
         if (error.kind == ERROR_INVALID)
-            settle(job, outcome_of_error(&error, NULL));
+            settle(job, result_of_error(&error, NULL));
         else
             settle_locally(job, error.text, false);
         return;
@@ -173,10 +173,9 @@ static void answer(wj_job *job, struct frame *frame)
         buffer_append(job->batch->entries, ids.data, ids.size);
     if (warning.size)
         error_set(&error, ERROR_SERVICE, "%.*s", SPAN_ARG(warning));
-    settle(job,
-           outcome_of_result(&result, outcome_parse(get_bytes(get_field(frame->body, "cache"))),
-                             get_int(get_field(frame->body, "compile_ns")),
-                             warning.size ? error.text : NULL));
+    settle(job, result_of_answer(&result, outcome_parse(get_bytes(get_field(frame->body, "cache"))),
+                                 get_int(get_field(frame->body, "compile_ns")),
+                                 warning.size ? error.text : NULL));
 }
 
 /* Fails if the daemon has turned the whole connection away. */
@@ -213,8 +212,8 @@ static bool receive(wj_batch *batch, struct error *error)
     return false;
 }
 
-/* A failure to send is left for receive() to find, since the daemon may have said why it hung up.
- */
+/* A failure to send is left for receive() to find, since the daemon may have said why it
+ * hung up. */
 static void send_unsent(wj_batch *batch)
 {
     struct error ignored;
@@ -356,7 +355,7 @@ wj_job *batch_add(wj_batch *batch, struct original original)
     job->no_fallback = batch->entries || original.own->compiler;
     job->verify &= !batch->entries;
     if (status != WJ_OK)
-        settle(job, outcome_of_failure(status, error.text, NULL));
+        settle(job, result_of_failure(status, error.text, NULL));
     else if (disabled || encoding.homeless)
         settle_locally(job, disabled ? NULL : "the working directory has been removed", false);
     else
@@ -380,7 +379,7 @@ static bool compile_here(wj_job *job, int64_t deadline)
 wj_result *batch_wait(wj_job *job, int64_t deadline)
 {
     if (!job)
-        return outcome_of_no_memory();
+        return result_of_no_memory();
     wj_batch *batch = job->batch;
     for (;;) {
         pump(batch, job, deadline);

@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 
 #include "client/lib/batch.h"
-#include "client/lib/outcome.h"
+#include "client/lib/result.h"
 
 static _Atomic(wj_batch *) idle[8];
 
@@ -40,7 +40,7 @@ wj_result *wj_compile(const wj_request *request, int timeout_ms)
         return result;
     }
     wj_batch_free(batch); /* hanging up is how the daemon learns that no one is waiting */
-    return outcome_of_failure(WJ_ERROR_TIMEOUT, "timed out", NULL);
+    return result_of_failure(WJ_ERROR_TIMEOUT, "timed out", NULL);
 }
 
 const char *wj_version(void)

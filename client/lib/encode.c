@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "client/lib/builder.h"
-#include "client/lib/outcome.h"
 #include "client/lib/record.h"
+#include "client/lib/result.h"
 #include "client/lib/scratch.h"
 #include "common/address.h"
 #include "common/environment.h"
@@ -77,7 +77,7 @@ static bool find_toolchain(struct encoder *encoder, const wj_request *request,
 {
     struct located *located = &encoder->located[spec->compiler->id];
     if (!locate_library(spec->compiler, request->library.data, located, encoder->error)) {
-        outcome_advise(spec->compiler, encoder->error);
+        result_advise(spec->compiler, encoder->error);
         encoder->status = WJ_ERROR_TOOLCHAIN;
         return false;
     }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "client/lib/local.h"
-#include "client/lib/outcome.h"
+#include "client/lib/result.h"
 #include "protocol/assembly.h"
 
 struct fallback {
@@ -41,7 +41,7 @@ static wj_result *advance_step(struct fallback *fallback, const struct request *
             request_put(step, 1, unit);
         if (!(unit ? frame_end(step, &error)
                    : assembly_put_link(step, &fallback->request, fallback->results, &error)))
-            return outcome_of_error(&error, warning);
+            return result_of_error(&error, warning);
     }
     wj_result *result =
         local_advance(&fallback->local, buffer_span(&step->bytes), warning, deadline);
@@ -57,14 +57,14 @@ static wj_result *advance_step(struct fallback *fallback, const struct request *
 static wj_result *merge(const struct fallback *fallback, wj_result *linked, const char *warning)
 {
     size_t count = fallback->request.input_count;
-    int64_t time = linked ? outcome_compile_time(linked) : 0;
+    int64_t time = linked ? result_compile_time(linked) : 0;
     for (size_t i = 0; i < count; i++)
-        time += fallback->units[i] ? outcome_compile_time(fallback->units[i]) : 0;
+        time += fallback->units[i] ? result_compile_time(fallback->units[i]) : 0;
     struct assembly assembly;
     wj_result *whole =
-        assembly_merge(&assembly, count, fallback->results, linked ? outcome_answer(linked) : NULL)
-            ? outcome_of_result(&assembly.result, OUTCOME_BYPASS, time, warning)
-            : outcome_of_no_memory();
+        assembly_merge(&assembly, count, fallback->results, linked ? result_answer(linked) : NULL)
+            ? result_of_answer(&assembly.result, OUTCOME_BYPASS, time, warning)
+            : result_of_no_memory();
     assembly_free(&assembly);
     wj_result_free(linked);
     return whole;
@@ -78,16 +78,16 @@ static wj_result *advance_assembly(struct fallback *fallback, const char *warnin
             continue;
         wj_result *unit =
             advance_step(fallback, request->inputs[fallback->next].unit, warning, deadline);
-        if (!unit || !outcome_answer(unit))
+        if (!unit || !result_answer(unit))
             return unit;
         fallback->units[fallback->next] = unit;
-        fallback->results[fallback->next] = outcome_answer(unit);
+        fallback->results[fallback->next] = result_answer(unit);
     }
     for (size_t i = 0; i < request->input_count; i++)
         if (fallback->results[i] && fallback->results[i]->verdict != VERDICT_OK)
             return merge(fallback, NULL, warning);
     wj_result *linked = advance_step(fallback, NULL, warning, deadline);
-    return linked && outcome_answer(linked) ? merge(fallback, linked, warning) : linked;
+    return linked && result_answer(linked) ? merge(fallback, linked, warning) : linked;
 }
 
 wj_result *fallback_advance(struct fallback **handle, struct span request, const char *warning,
@@ -97,9 +97,9 @@ wj_result *fallback_advance(struct fallback **handle, struct span request, const
     if (!*handle) {
         *handle = calloc(1, sizeof **handle);
         if (!*handle)
-            return outcome_of_no_memory();
+            return result_of_no_memory();
         if (!open_fallback(*handle, request, &error))
-            return outcome_of_error(&error, warning);
+            return result_of_error(&error, warning);
     }
     return (*handle)->units ? advance_assembly(*handle, warning, deadline)
                             : local_advance(&(*handle)->local, request, warning, deadline);

@@ -5,7 +5,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "client/lib/outcome.h"
+#include "client/lib/result.h"
 #include "client/lib/spawn.h"
 #include "common/clock.h"
 #include "common/files.h"
@@ -101,30 +101,29 @@ static wj_result *take_result(const struct local *local, wire_value done, const 
     struct document document;
     struct result result;
     struct error error;
-    wj_result *outcome;
+    wj_result *made;
     if (document_parse(&document, get_bytes(get_field(done, "result")), &error) &&
         result_get(&result, &document, &document.root, &error)) {
         result_narrow(&result, local->outputs);
-        outcome =
-            outcome_of_result(&result, OUTCOME_BYPASS, get_int(get_field(done, "time")), warning);
+        made = result_of_answer(&result, OUTCOME_BYPASS, get_int(get_field(done, "time")), warning);
     } else {
-        outcome = outcome_of_failure(WJ_ERROR_SERVICE, error.text, warning);
+        made = result_of_failure(WJ_ERROR_SERVICE, error.text, warning);
     }
     document_free(&document);
-    return outcome;
+    return made;
 }
 
 static wj_result *await_result(struct local *local, const char *warning, int64_t deadline,
                                struct error *error)
 {
-    wj_result *outcome = NULL;
+    wj_result *made = NULL;
     struct frame frame;
-    while (!outcome && channel_receive(&local->job, &frame, deadline, error)) {
+    while (!made && channel_receive(&local->job, &frame, deadline, error)) {
         if (span_is(frame.type, "done"))
-            outcome = take_result(local, frame.body, warning);
+            made = take_result(local, frame.body, warning);
         document_free(&frame.document);
     }
-    return outcome;
+    return made;
 }
 
 wj_result *local_advance(struct local **handle, struct span request, const char *warning,
@@ -138,22 +137,22 @@ wj_result *local_advance(struct local **handle, struct span request, const char 
     if (!*handle) {
         *handle = malloc(sizeof **handle);
         if (!*handle)
-            return outcome_of_no_memory();
+            return result_of_no_memory();
         if (!start(*handle, request, &error))
-            return outcome_of_error(&error, warning);
+            return result_of_error(&error, warning);
     }
     struct local *local = *handle;
-    wj_result *outcome = NULL;
+    wj_result *made = NULL;
     if (local->job.fd >= 0 || send_job(local, request, deadline, &error))
-        outcome = await_result(local, warning, deadline, &error);
-    if (outcome || error.kind == ERROR_TIMEOUT)
-        return outcome;
+        made = await_result(local, warning, deadline, &error);
+    if (made || error.kind == ERROR_TIMEOUT)
+        return made;
     if (error.kind == ERROR_RETRY)
         error_set(&error, ERROR_SERVICE, "the compile was lost: %s", error.text);
     if (error.kind == ERROR_TOOLCHAIN)
-        outcome_advise(local->compiler, &error);
+        result_advise(local->compiler, &error);
     /* The daemon's failure to load the same library is not worth a second line. */
-    return outcome_of_error(&error, error.kind == ERROR_TOOLCHAIN ? NULL : warning);
+    return result_of_error(&error, error.kind == ERROR_TOOLCHAIN ? NULL : warning);
 }
 
 void local_free(struct local *local)

@@ -6,8 +6,8 @@
 
 #include "protocol/compiler.h"
 
-/* The last answer, good while the variables that led to it stay as they are. Zeroed, it is empty.
- */
+/* The last answer, good while the variables that led to it stay as they are. Zeroed, it
+ * is empty. */
 struct located {
     uint64_t variables;
     char path[PATH_MAX];

@@ -3,7 +3,7 @@
 #include <dirent.h>
 #include <stdlib.h>
 
-#include "client/lib/outcome.h"
+#include "client/lib/result.h"
 #include "common/environment.h"
 #include "common/files.h"
 
@@ -55,21 +55,21 @@ bool scratch_applies(const struct request *request)
 
 static wj_result *respell(const wj_result *result, struct span directory)
 {
-    struct result answer = *outcome_answer(result);
+    struct result answer = *result_answer(result);
     struct buffer log = {0};
     buffer_append_replacing(&log, answer.log, SCRATCH_DIRECTORY, directory);
     answer.log = buffer_span(&log);
     wj_result *respelled =
-        log.failed ? outcome_of_no_memory()
-                   : outcome_of_result(&answer, (enum outcome)wj_result_cache(result),
-                                       outcome_compile_time(result), wj_result_warning(result));
+        log.failed ? result_of_no_memory()
+                   : result_of_answer(&answer, (enum outcome)wj_result_cache(result),
+                                      result_compile_time(result), wj_result_warning(result));
     buffer_free(&log);
     return respelled;
 }
 
 wj_result *scratch_conclude(wj_result *result, struct buffer *frame)
 {
-    const struct result *answer = outcome_answer(result);
+    const struct result *answer = result_answer(result);
     if (!answer || (!answer->climbed && !span_contains(answer->log, SCRATCH_DIRECTORY)))
         return result;
     struct frame parsed;
@@ -79,14 +79,14 @@ wj_result *scratch_conclude(wj_result *result, struct buffer *frame)
     wj_result *concluded = NULL;
     if (!frame_parse(&parsed, buffer_span(frame), &error) ||
         !request_get(&request, &parsed, &error)) {
-        concluded = outcome_of_error(&error, NULL);
+        concluded = result_of_error(&error, NULL);
     } else if (!answer->climbed) {
         concluded = respell(result, path_directory(request.scratch_name));
     } else {
         request.name = request.scratch_name;
         request.scratch_name = (struct span){0};
         request_put(&exact, parsed.id, &request);
-        concluded = frame_end(&exact, &error) ? NULL : outcome_of_error(&error, NULL);
+        concluded = frame_end(&exact, &error) ? NULL : result_of_error(&error, NULL);
     }
     document_free(&parsed.document);
     wj_result_free(result);

@@ -1,7 +1,7 @@
 #include <stdio.h>
 
 #include "client/lib/ask.h"
-#include "client/lib/outcome.h"
+#include "client/lib/result.h"
 
 wj_result *wj_stats(void (*each)(const char *name, unsigned long long value, void *context),
                     void *context)
@@ -17,5 +17,5 @@ wj_result *wj_stats(void (*each)(const char *name, unsigned long long value, voi
         each(name, get_uint(&pair->val), context);
     }
     hang_up(&conversation);
-    return answered ? outcome_of_failure(WJ_OK, "", NULL) : outcome_of_error(&error, NULL);
+    return answered ? result_of_failure(WJ_OK, "", NULL) : result_of_error(&error, NULL);
 }

@@ -1,6 +1,6 @@
 #include "client/lib/verify.h"
 
-#include "client/lib/outcome.h"
+#include "client/lib/result.h"
 
 /* The logs are left out: ptxas times itself in them. */
 static const char *difference(const struct result *a, const struct result *b)
@@ -19,8 +19,8 @@ static const char *difference(const struct result *a, const struct result *b)
 
 wj_result *verify_conclude(wj_result *hit, wj_result *fresh)
 {
-    const struct result *cached = outcome_answer(hit);
-    const struct result *compiled = outcome_answer(fresh);
+    const struct result *cached = result_answer(hit);
+    const struct result *compiled = result_answer(fresh);
     const char *what = compiled ? difference(cached, compiled) : NULL;
     wj_result *result = hit;
     struct error warning;
@@ -30,10 +30,10 @@ wj_result *verify_conclude(wj_result *hit, wj_result *fresh)
                   ": the cached %s differs from a fresh compile's, which is used instead",
                   what);
         result =
-            outcome_of_result(compiled, OUTCOME_BYPASS, outcome_compile_time(fresh), warning.text);
+            result_of_answer(compiled, OUTCOME_BYPASS, result_compile_time(fresh), warning.text);
     } else if (!compiled) {
         error_set(&warning, ERROR_SERVICE, VERIFY_FAILED ": %s", wj_result_message(fresh));
-        result = outcome_of_result(cached, OUTCOME_HIT, outcome_compile_time(hit), warning.text);
+        result = result_of_answer(cached, OUTCOME_HIT, result_compile_time(hit), warning.text);
     }
     if (result != hit)
         wj_result_free(hit);

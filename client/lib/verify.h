@@ -7,8 +7,8 @@
 /* How the warning of a result that failed verification starts. */
 #define VERIFY_FAILED "verification failed"
 
-/* Takes both. Returns the hit if they agree, and else the fresh one, with a warning that says how.
- */
+/* Takes both. Returns the hit if they agree, and else the fresh one, with a warning that
+ * says how. */
 wj_result *verify_conclude(wj_result *hit, wj_result *fresh);
 
 #endif

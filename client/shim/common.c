@@ -1,7 +1,7 @@
 /* The calls that compilers and linkers have in common. The handle is their first argument. */
 #include <stdio.h>
 
-#include "client/lib/outcome.h"
+#include "client/lib/result.h"
 #include "client/shim/shim.h"
 
 intptr_t handle_unknown(struct call *call)
@@ -32,7 +32,7 @@ static bool find_item(const struct call *call, struct span *bytes)
     struct record *record = record_find(call->arguments[0]);
     if (!record || !record->owed)
         return false;
-    const struct result *answer = outcome_answer(record->result);
+    const struct result *answer = result_answer(record->result);
     int item = call->entry->item;
     bool is_log = item >= ITEM_LOG;
     *bytes = item == ITEM_LOG        ? answer->log

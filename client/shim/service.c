@@ -6,7 +6,7 @@
 
 #include "client/lib/ask.h"
 #include "client/lib/builder.h"
-#include "client/lib/outcome.h"
+#include "client/lib/result.h"
 #include "client/lib/tally.h"
 #include "client/lib/verify.h"
 #include "client/shim/mapped.h"
@@ -71,8 +71,8 @@ static void account(const wj_result *result)
     } else if (*warning && !atomic_exchange(&warned, true)) {
         say(warning, "");
     }
-    tally_add(kinds[wj_result_cache(result)], outcome_compile_time(result), warning);
-    file_write_fd(STDERR_FILENO, outcome_answer(result)->printed);
+    tally_add(kinds[wj_result_cache(result)], result_compile_time(result), warning);
+    file_write_fd(STDERR_FILENO, result_answer(result)->printed);
 }
 
 static enum service ask_daemon(struct record *record)
@@ -89,7 +89,7 @@ static enum service ask_daemon(struct record *record)
                                    : record->vendor == VENDOR_NVJITLINK ? COMPILER_NVJITLINK
                                                                         : COMPILER_HIPRTC];
     wj_result *result = wj_compile(request, WJ_FOREVER);
-    const struct result *answer = outcome_answer(result);
+    const struct result *answer = result_answer(result);
     enum service service = SERVED;
     if (!answer) {
         service = do_without(result);

@@ -90,8 +90,8 @@ struct record {
     char **options;
 };
 
-/* Takes `request`. Returns NULL if memory has run out, which leaves the handle to the real library.
- */
+/* Takes `request`. Returns NULL if memory has run out, which leaves the handle to the
+ * real library. */
 struct record *record_add(void *handle, const struct call *call, wj_request *request);
 struct record *record_find(const void *handle);
 void record_remove(const void *handle);

@@ -21,8 +21,7 @@
  * fork(): the child may go on using everything; it makes its own connection.
  *
  * If no daemon can be had, the kernel is compiled in a helper process of the caller's own,
- * uncached.
- */
+ * uncached. */
 #ifndef WARMJIT_WARMJIT_H
 #define WARMJIT_WARMJIT_H
 
@@ -93,8 +92,8 @@ WJ_API const char *wj_version(void);
 
 /* ---- Requests. They copy every string, and can be used any number of times. ---- */
 
-/* `name` is the program's name in logs, and says where quoted includes are sought. It may be NULL.
- */
+/* `name` is the program's name in logs, and says where quoted includes are sought. It may
+ * be NULL. */
 WJ_API wj_request *wj_request_new(const char *name, const char *source);
 WJ_API void wj_request_free(wj_request *request);
 
@@ -123,8 +122,7 @@ WJ_API wj_status wj_request_add_tool(wj_request *request, wj_tool tool);
  * is NULL. */
 WJ_API wj_status wj_request_set_view(wj_request *request, wj_view view);
 
-/* ---- Links are requests too. They need a target and inputs, and take the linker's options. ----
- */
+/* ---- Links are requests too, with a target, inputs and the linker's options. ---- */
 
 WJ_API wj_request *wj_request_new_link(void);
 /* Link-time optimisation, which LTO IR needs. A link for an AMD target always has it. */
@@ -168,8 +166,7 @@ WJ_API wj_status wj_result_status(const wj_result *result);
 WJ_API const char *wj_result_message(const wj_result *result);
 /* Why the caller had to compile by itself, why a bundle or the remote cache was passed over, or
  * what WARMJIT_VERIFY found; or "". The library prints nothing, unless WARMJIT_RECORD cannot be
- * written.
- */
+ * written. */
 WJ_API const char *wj_result_warning(const wj_result *result);
 /* The compiler's log or the linker's error log, and the linker's info log; or "". */
 WJ_API const char *wj_result_log(const wj_result *result);

@@ -16,8 +16,8 @@ static const char library_headers[] =
 /* How the names of macros start that CUDA defines and HIP does not. */
 static const char undefined_macros[] =
     "__CUDACC_VER_ __CUDA_ARCH_ __CUDA_FTZ __CUDA_PREC_ __USE_FAST_MATH__";
-/* These have other values in HIP. include/warmjit/device/hipify/intrinsics.h mends them for hiprtc.
- */
+/* These have other values in HIP. include/warmjit/device/hipify/intrinsics.h mends them
+ * for hiprtc. */
 static const char misrounded[] = "__fadd_rn __fsub_rn __fmul_rn __fsqrt_rn __frsqrt_rn __dadd_rn "
                                  "__dsub_rn __dmul_rn";
 

@@ -181,8 +181,8 @@ static void on_written(uv_write_t *request, int status)
         stream->callbacks->progress(stream->owner);
 }
 
-/* Drops `size` written bytes from the front of `pieces`, and returns the first that has any left.
- */
+/* Drops `size` written bytes from the front of `pieces`, and returns the first that has
+ * any left. */
 static size_t skip_written(uv_buf_t *pieces, size_t count, size_t size)
 {
     size_t first = 0;

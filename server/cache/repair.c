@@ -9,8 +9,8 @@
 #include "server/cache/store.h"
 
 enum {
-    /* A page of the table that cannot be read hides a run of rows, and the scan feels its way past.
-     */
+    /* A page of the table that cannot be read hides a run of rows, and the scan feels its
+     * way past. */
     UNREADABLE_RUN = 4096,
     /* A file that yields nothing may have been put there by mistake, and is kept if it is small. */
     KEPT_SIZE = 1 << 20,

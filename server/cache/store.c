@@ -11,8 +11,8 @@
 
 /* What an entry's row and its five index records take, beyond its blobs. */
 enum { ROW_OVERHEAD = 384 };
-/* An empty database takes a good part of this, so a lower limit is only on the entries' own bytes.
- */
+/* An empty database takes a good part of this, so a lower limit is only on the entries'
+ * own bytes. */
 enum { SMALLEST_DISK_LIMIT = 1 << 20 };
 
 #define BY_ID "key = ? AND manifest = ?"

@@ -188,8 +188,8 @@ static void start_handles(void)
 
 bool lifecycle_open(struct error *error)
 {
-    /* Left alone, malloc() raises this to the size of the largest block freed, and then keeps them.
-     */
+    /* Left alone, malloc() raises this to the size of the largest block freed, and then
+     * keeps them. */
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
     life.started = life.last_busy = clock_now();
     start_handles();

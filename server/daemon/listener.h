@@ -1,5 +1,5 @@
-/* Being the one daemon of a cache directory: the lock that says so, and the socket that it earns.
- */
+/* Being the one daemon of a cache directory: the lock that says so, and the socket that
+ * it earns. */
 #ifndef SERVER_DAEMON_LISTENER_H
 #define SERVER_DAEMON_LISTENER_H
 

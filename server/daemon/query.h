@@ -34,8 +34,8 @@ void query_begin(struct ticket *ticket, struct packet *packet, const struct requ
 /* Does nothing to a ticket that is done. */
 void query_cancel(struct ticket *ticket);
 
-/* Hands back those that have been held, or stuck behind a disk, since before a time of clock_now().
- */
+/* Hands back those that have been held, or stuck behind a disk, since before a time
+ * of clock_now(). */
 void queries_expire(int64_t parked_before);
 
 #endif

@@ -236,8 +236,8 @@ void serve_request(struct connection *connection, struct packet *packet)
         fail(errand, &error);
         return;
     }
-    /* The client sent this after every change that it has made, so their events are queued by now.
-     */
+    /* The client sent this after every change that it has made, so their events are queued
+     * by now. */
     watch_drain();
     errand->asking.arrived = moment_next();
     if (request_has_units(&errand->request))

@@ -1,5 +1,5 @@
-/* "compile" and "link" frames. Each becomes a query; a link with units first becomes one for each.
- */
+/* "compile" and "link" frames. Each becomes a query; a link with units first becomes one
+ * for each. */
 #ifndef SERVER_DAEMON_SERVE_H
 #define SERVER_DAEMON_SERVE_H
 

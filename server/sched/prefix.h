@@ -17,8 +17,8 @@ struct prefix {
 
 /* Fills in the prefixes from the shortest, which is always the empty one, to the longest, and
  * returns how many. Each key goes on from `base` with the directives and their line numbers, so
- * what comments say does not count. Where there are too many, it keeps the first ones and the last.
- */
+ * what comments say does not count. Where there are too many, it keeps the first ones and
+ * the last. */
 size_t prefixes_find(struct span source, const struct hasher *base,
                      struct prefix prefixes[PREFIX_LIMIT]);
 

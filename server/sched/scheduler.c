@@ -112,8 +112,8 @@ static void start_job(struct run *run, struct parent *parent, const size_t *pref
     frame_begin(&writer, "job", 0, 4);
     put_loan(put_key(&writer, "request"), xspan(&run->filing.packet->bytes));
     put_bytes(put_key(&writer, "pch"), span_of(pch_path(run->pch)));
-    /* A write through a mapping can leave a header's timestamps as they were, but raises an event.
-     */
+    /* A write through a mapping can leave a header's timestamps as they were, but raises
+     * an event. */
     run->began = moment_next();
     run->began_at = clock_now();
     put_bool(put_key(&writer, "rehash"), !watch_quiet_since(pch_checked(run->pch)));
@@ -167,8 +167,8 @@ static void speculate(const struct run *compile)
     if (!parent || scheduler.draining || scheduler.running >= scheduler.slots)
         return;
     struct pch_plan plan = pch_plan(&compile->wish, parent_serial(parent));
-    /* With a full queue no core is ever idle, but one that no one would wait for is quick to build.
-     */
+    /* With a full queue no core is ever idle, but one that no one would wait for is quick
+     * to build. */
     if (!plan.build || (scheduler.flights.waiting && plan.level >= compile->wish.awaited_from))
         return;
     struct run *run = new_run(&compile->filing, compile->toolchain, &compile->wish);

@@ -20,8 +20,8 @@ size_t bundle_count(const struct bundle *bundle);
 bool bundle_find(struct bundle *bundle, const struct digest *key, struct span known,
                  struct buffer *parcels, struct error *error);
 
-/* Puts the entries in the order that is quickest to read them all in. bundle_find() may not follow.
- */
+/* Puts the entries in the order that is quickest to read them all in. bundle_find() may
+ * not follow. */
 void bundle_order_by_place(struct bundle *bundle);
 /* Gives an opened parcel, or nothing to free. */
 bool bundle_read(struct bundle *bundle, size_t number, struct parcel *parcel, struct error *error);

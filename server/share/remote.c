@@ -147,8 +147,8 @@ static uint64_t deadline_milliseconds(void)
 }
 
 /* The time-outs of the socket bound neither a name lookup, a trickle of bytes nor the queue. A long
- * queue is no fault of the server's, and whoever it keeps from a look has another with its claim.
- */
+ * queue is no fault of the server's, and whoever it keeps from a look has another with
+ * its claim. */
 static void on_deadline(uv_timer_t *timer)
 {
     struct errand *errand = CONTAINER_OF(timer, struct errand, timer);
@@ -267,8 +267,8 @@ static void send_entry(struct remote *remote, unsigned steps, const struct entry
     task_on_database(&errand->task, read_parcel, dispatch);
 }
 
-/* One at a time, since there may be a whole cache of them, and requests are waiting for the lane.
- */
+/* One at a time, since there may be a whole cache of them, and requests are waiting for
+ * the lane. */
 static void offer_next(struct remote *remote)
 {
     struct entry_id id;

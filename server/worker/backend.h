@@ -25,8 +25,8 @@ struct compile_plan {
 
 struct backend {
     /* These two run in the parent. load() passes each file that shapes the output to
-     * libraries_note(), before it opens it. warm_up() is skipped in a worker that serves one job.
-     */
+     * libraries_note(), before it opens it. warm_up() is skipped in a worker that serves
+     * one job. */
     bool (*load)(const char *library, struct toolchain_facts *facts, struct error *error);
     bool (*warm_up)(const char *scratch, struct toolchain_facts *facts, struct error *error);
 
@@ -54,8 +54,8 @@ const struct backend *backend_for(const struct compiler *compiler);
 const char **strings_of(struct spans list, size_t spare);
 /* The value of the last option that has one of these `names`, which end with NULL; or no span. */
 struct span option_value(struct spans options, const char *const *names);
-/* Fills in a result for a request that warmjit refuses on the compiler's behalf, and returns true.
- */
+/* Fills in a result for a request that warmjit refuses on the compiler's behalf, and
+ * returns true. */
 bool result_refuse(struct result *result, enum verdict verdict, int status, char *message);
 
 /* Asks `lookup` for each expression's lowered name, which is empty if there is none. */

@@ -34,8 +34,8 @@ static void set_variable(const char *name, struct span value)
 static bool take_callers_place(struct session *session, const struct request *request,
                                const char *temporary, struct error *error)
 {
-    /* A client's own worker has inherited a directory, which serves even if it has no usable path.
-     */
+    /* A client's own worker has inherited a directory, which serves even if it has no
+     * usable path. */
     if (chdir(xstring(request->cwd)) != 0 && session->warm)
         return error_errno(error, ERROR_HANDBACK, "the daemon cannot enter %.*s",
                            SPAN_ARG(request->cwd));

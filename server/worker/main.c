@@ -1,5 +1,5 @@
-/* warmjit-worker: loads one compiler, warms it up, and forks for each job. See protocol/worker.h.
- */
+/* warmjit-worker: loads one compiler, warms it up, and forks for each job.
+ * See protocol/worker.h. */
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -96,8 +96,8 @@ int main(int argc, char **argv)
     }
     process_close_from(WORKER_CONTROL_FD + 1);
     process_reset_signals();
-    /* A batch system sends these to a whole job. The daemon decides what is to be finished first.
-     */
+    /* A batch system sends these to a whole job. The daemon decides what is to be
+     * finished first. */
     signal(SIGTERM, SIG_IGN);
     signal(SIGINT, SIG_IGN);
 

@@ -6,8 +6,8 @@
 #include "server/base/alloc.h"
 #include "server/worker/evidence.h"
 
-/* A PCH is built under this name, so that it shows if the name leaks into another program's code.
- */
+/* A PCH is built under this name, so that it shows if the name leaks into another
+ * program's code. */
 #define STAND_IN "warmjit0pch0prefix"
 
 static bool is_clean(const struct session *session, const struct result *result)

@@ -1,7 +1,7 @@
 /* The guards around precompiled headers, which compilers use without checking anything.
  *
- * A PCH is a directory with two files: the compiler's, and a stamped manifest of what went into it.
- */
+ * A PCH is a directory with two files: the compiler's, and a stamped manifest of what went
+ * into it. */
 #ifndef SERVER_WORKER_PRECOMPILED_H
 #define SERVER_WORKER_PRECOMPILED_H
 

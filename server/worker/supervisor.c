@@ -55,8 +55,8 @@ static void send_error(int fd, struct error *error)
     channel_send(&(struct channel){.fd = fd}, &writer, clock_now(), error);
 }
 
-/* If the node runs out of memory, the kernel should take a compile and not one of the user's ranks.
- */
+/* If the node runs out of memory, the kernel should take a compile and not one of the
+ * user's ranks. */
 static void volunteer_for_oom_killer(void)
 {
     int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);

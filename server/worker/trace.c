@@ -239,8 +239,8 @@ void trace_inherit(const struct manifest *manifest)
 struct trace *trace_end(void)
 {
     recording = false;
-    /* Files are hashed as they are opened. This shows that the compiler then read the same bytes.
-     */
+    /* Files are hashed as they are opened. This shows that the compiler then read the
+     * same bytes. */
     struct manifest manifest = trace_facts(&trace);
     for (const struct fact *fact = manifest.facts; fact < manifest.facts + manifest.count; fact++) {
         if (!fact->seen.hashed)

@@ -34,9 +34,7 @@ struct trace *trace_end(void);
 struct manifest trace_facts(const struct trace *record);
 unsigned text_mentions(struct span text);
 
-/* ---- For hooks/files.c. These keep errno, do nothing outside a trace, and are safe on any thread.
- * ----
- */
+/* ---- For hooks/files.c. They keep errno, do nothing outside a trace, and suit any thread. ---- */
 
 /* `fd` is negative, and errno says why, if the open failed. */
 void trace_opened(const char *path, int fd, bool writing);

@@ -1,5 +1,5 @@
-/* Launches, kernels and skipped regions. The input is the source, its transcript and each header.
- */
+/* Launches, kernels and skipped regions. The input is the source, its transcript and
+ * each header. */
 #include "rewrite/regions.h"
 #include "rewrite/wrap/launch.h"
 #include "rewrite/wrap/wrap.h"

@@ -52,8 +52,8 @@ bool gpu_open_hip(struct gpu *gpu)
     void *library = NULL;
     for (size_t i = 0; i < COUNT_OF(names) && !library; i++)
         library = dlopen(names[i], RTLD_NOW);
-    /* hipDeviceProp_t moves its fields about between releases, so look for the target's name in it.
-     */
+    /* hipDeviceProp_t moves its fields about between releases, so look for the target's name
+     * in it. */
     _Alignas(max_align_t) char device[4096] = {0};
     if (!find_all(library, gpu,
                   (const char *[]){"hipModuleLoadData", "hipModuleGetFunction", "hipMalloc",

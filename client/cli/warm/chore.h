@@ -12,8 +12,8 @@ struct chore {
     struct buffer words;
 };
 
-/* Returns NULL with an error, which is ERROR_REFUSED for a request that --arch does not apply to.
- */
+/* Returns NULL with an error, which is ERROR_REFUSED for a request that --arch does not
+ * apply to. */
 wj_job *chore_submit(struct chore *chore, wj_batch *batch, struct error *error);
 
 #endif

@@ -7,7 +7,7 @@
 
 #include "client/cli/cli.h"
 #include "client/cli/print.h"
-#include "client/lib/outcome.h"
+#include "client/lib/result.h"
 #include "common/clock.h"
 #include "common/units.h"
 
@@ -93,7 +93,7 @@ static void start(struct warming *warming, struct chore *chore)
 static void account(struct warming *warming, const struct chore *chore, const wj_result *result)
 {
     const char *warning = wj_result_warning(result);
-    bool answered = outcome_answer(result);
+    bool answered = result_answer(result);
     if (answered && *warning && strcmp(warning, warming->warning.text) != 0) {
         clear_progress(warming);
         complain(EXIT_DONE, "%s", warning);

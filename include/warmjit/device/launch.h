@@ -3,8 +3,8 @@
  * The generated code brings its own copy. Include this only to compile the same source unwrapped:
  * for a CPU, the marks then vanish, and a launch is a plain call over the whole box.
  *
- * It is read under the caller's macros, such as `#define nx 64`, so even local names have a prefix.
- */
+ * It is read under the caller's macros, such as `#define nx 64`, so even local names have
+ * a prefix. */
 #ifndef WARMJIT_DEVICE_LAUNCH_H
 #define WARMJIT_DEVICE_LAUNCH_H
 

@@ -59,8 +59,8 @@ static const struct symbol symbols[] = {
     {0},
 };
 
-/* Looks where a dlopen() made by `hiprtc` would: along its own search path, and then the system's.
- */
+/* Looks where a dlopen() made by `hiprtc` would: along its own search path, and then
+ * the system's. */
 static bool open_as(void *hiprtc, const char *name)
 {
     Dl_serinfo head;

@@ -15,8 +15,8 @@ const char *comgr_version(void);
 /* A target to warm up with. */
 const char *comgr_any_target(void);
 
-/* Returns NULL for a target such as "gfx90a:xnack-" that comgr accepts, and else why it does not.
- */
+/* Returns NULL for a target such as "gfx90a:xnack-" that comgr accepts, and else why it
+ * does not. */
 char *comgr_check_target(struct span target);
 
 /* `options` go to code generation. */

@@ -162,8 +162,7 @@ static bool warm_up(const char *scratch, struct toolchain_facts *facts, struct e
     if (status == NVRTC_ERROR_BUILTIN_OPERATION_FAILURE)
         return fail_for_builtins(getter_fetch_text(&nvrtc.log, handle), error);
     /* Any other failure may be the doing of the caller's variables, which requests will then hear
-     * of.
-     */
+     * of. */
     nvrtc.destroy(&handle);
     return true;
 }

@@ -45,8 +45,8 @@ static uint64_t number_at(struct span bytes, size_t offset, size_t width)
     return number;
 }
 
-/* The first release that writes all of these versions or later ones. Past the table, the next one.
- */
+/* The first release that writes all of these versions or later ones. Past the table, the
+ * next one. */
 static struct release earliest_with(uint64_t container, uint64_t ir, uint64_t ptx)
 {
     for (size_t i = 0; i < COUNT_OF(history); i++)

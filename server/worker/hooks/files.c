@@ -139,8 +139,8 @@ HOOK(char *, realpath, (const char *path, char *resolved))
     return NEXT(realpath)(path, resolved);
 }
 
-/* In a directory that has been removed, NVRTC takes no notice of the failure and reads the buffer.
- */
+/* In a directory that has been removed, NVRTC takes no notice of the failure and reads
+ * the buffer. */
 HOOK(char *, getcwd, (char *buffer, size_t size))
 {
     char *path = NEXT(getcwd)(buffer, size);

@@ -12,8 +12,8 @@ bool spans_have(struct spans list, struct span item);
  * path. Returns whether it did. */
 bool header_offer(struct request *request, struct span name, struct span text);
 
-/* For a compile that has failed: if it lacked a <warmjit/device/...>, adds them and returns true.
- */
+/* For a compile that has failed: if it lacked a <warmjit/device/...>, adds them and
+ * returns true. */
 bool device_headers_rescue(struct workpiece *piece, const struct result *result);
 
 #endif

@@ -6,8 +6,8 @@
 
 struct hip_options {
     struct spans options;
-    /* -D and -U, as directives. hiprtc would apply them to its own header, which has a T and an N.
-     */
+    /* -D and -U, as directives. hiprtc would apply them to its own header, which has a T and
+     * an N. */
     struct buffer macros;
     bool is_device_default;
     bool has_32_lanes;

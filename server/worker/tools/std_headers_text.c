@@ -5,8 +5,8 @@
  * a guard. The result is named warmjit/std/cstdint, which is how other parts include it, so that a
  * caller's own <cstdint> does not change them. Each listed name is one line that includes it.
  *
- * They are read under the caller's macros, such as -DN=1024, so their own names are reserved ones.
- */
+ * They are read under the caller's macros, such as -DN=1024, so their own names are
+ * reserved ones. */
 #include <ctype.h>
 
 #include "server/base/alloc.h"

@@ -13,8 +13,8 @@ int nvrtcCompileProgram(void *program, int count, const char *const *options)
     return next(program, count, options);
 }
 
-/* If the lookup were made on the shim's behalf, and the shim came first, it would find this again.
- */
+/* If the lookup were made on the shim's behalf, and the shim came first, it would find
+ * this again. */
 pid_t fork(void)
 {
     pid_t (*next)(void);

@@ -1,4 +1,4 @@
-#include "client/lib/outcome.h"
+#include "client/lib/result.h"
 
 #include <stdlib.h>
 
@@ -74,8 +74,8 @@ static wj_result *duplicate(const wj_result *model)
     return result;
 }
 
-wj_result *outcome_of_result(const struct result *result, enum outcome outcome,
-                             int64_t compile_time, const char *warning)
+wj_result *result_of_answer(const struct result *result, enum outcome outcome, int64_t compile_time,
+                            const char *warning)
 {
     static const wj_status statuses[] = {[VERDICT_OK] = WJ_OK,
                                          [VERDICT_SOURCE] = WJ_ERROR_COMPILE,
@@ -84,36 +84,36 @@ wj_result *outcome_of_result(const struct result *result, enum outcome outcome,
                                   span_of(warning), *result});
 }
 
-wj_result *outcome_of_failure(wj_status status, const char *message, const char *warning)
+wj_result *result_of_failure(wj_status status, const char *message, const char *warning)
 {
     return duplicate(&(wj_result){
         status, false, OUTCOME_BYPASS, 0, span_of(warning), {.message = span_of(message)}});
 }
 
-wj_result *outcome_of_error(const struct error *error, const char *warning)
+wj_result *result_of_error(const struct error *error, const char *warning)
 {
-    return outcome_of_failure(error->kind == ERROR_INVALID     ? WJ_ERROR_USAGE
-                              : error->kind == ERROR_TOOLCHAIN ? WJ_ERROR_TOOLCHAIN
-                                                               : WJ_ERROR_SERVICE,
-                              error->text, warning);
+    return result_of_failure(error->kind == ERROR_INVALID     ? WJ_ERROR_USAGE
+                             : error->kind == ERROR_TOOLCHAIN ? WJ_ERROR_TOOLCHAIN
+                                                              : WJ_ERROR_SERVICE,
+                             error->text, warning);
 }
 
-wj_result *outcome_of_no_memory(void)
+wj_result *result_of_no_memory(void)
 {
     return &no_memory;
 }
 
-const struct result *outcome_answer(const wj_result *result)
+const struct result *result_answer(const wj_result *result)
 {
     return result->answered ? &result->answer : NULL;
 }
 
-int64_t outcome_compile_time(const wj_result *result)
+int64_t result_compile_time(const wj_result *result)
 {
     return result->compile_time;
 }
 
-void outcome_advise(const struct compiler *compiler, struct error *error)
+void result_advise(const struct compiler *compiler, struct error *error)
 {
     error_set(error, error->kind, "%s; set %s to the path of %s", error->text,
               setting_name(compiler->library_setting), compiler->library_names[0]);
