@@ -212,6 +212,32 @@ os.rename(shutil.copy("{gated_library}", "new"), "{library}")
     assert warmjit.stats()["bypasses"] == 1 and "has been replaced" in warmjit.reason()
 
 
+def test_a_library_on_an_overlay_is_not_taken_for_replaced(warmjit, installed, tmp_path):
+    overlay = cc("old_overlay.c", tmp_path / "overlay.so", "-shared", "-fPIC")
+    preload = ("sh", "-c", f'LD_PRELOAD="$LD_PRELOAD:{overlay}" exec "$@"', "sh")
+    run, counts = shimmed(warmjit, *preload, *compile_one(installed.path))
+    assert run.stdout == "0\n" and +counts == {"compiles": 1}
+
+
+# The daemon is started from each of these, and must not inherit it.
+AWKWARD_STATES = {
+    "interrupted": "signal(SIGALRM, lambda *_: None); setitimer(ITIMER_REAL, 2e-4, 2e-4); "
+    "atexit.register(setitimer, ITIMER_REAL, 0)",
+    "children ignored": "signal(SIGCHLD, SIG_IGN)",
+    "signals blocked": "pthread_sigmask(SIG_BLOCK, valid_signals())",
+    "no standard streams": "sys.stdout = open(os.dup(1), 'w'); os.closerange(0, 3)",
+}
+
+
+@pytest.mark.parametrize("state", AWKWARD_STATES)
+def test_a_program_in_an_awkward_state_is_served(warmjit, installed, state):
+    before = f"import atexit, os; from signal import *; {AWKWARD_STATES[state]}"
+    for outcome in ("compiles", "hits"):
+        run, counts = shimmed(warmjit, *compile_one(installed.path, before=before))
+        assert run.stdout == "0\n" and +counts == {outcome: 1}
+        warmjit.run("stop")
+
+
 def test_without_a_daemon_it_compiles_in_process_and_warns_once(warmjit, cuda_flags, tmp_path):
     program = cc("linked.c", tmp_path / "linked", *cuda_flags, "-pthread")
     expected = plainly(warmjit, program)

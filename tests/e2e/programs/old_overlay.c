@@ -1,0 +1,22 @@
+/* A preload under which stat() and /proc/self/maps disagree on inode numbers, as they do before
+ * Linux 6.8 on an overlay that is mounted with xino=on. */
+#include <fcntl.h>
+#include <sys/stat.h>
+
+static int look(int directory, const char *path, struct stat *status, int flags)
+{
+    int failed = fstatat(directory, path, status, flags);
+    if (!failed && S_ISREG(status->st_mode) && status->st_size > 0)
+        status->st_ino |= 1ULL << 62;
+    return failed;
+}
+
+int stat(const char *restrict path, struct stat *restrict status)
+{
+    return look(AT_FDCWD, path, status, 0);
+}
+
+int fstat(int fd, struct stat *status)
+{
+    return look(fd, "", status, AT_EMPTY_PATH);
+}
