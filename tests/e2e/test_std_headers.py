@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 from elf import EM_AMDGPU, EM_CUDA, Elf
-from harness import SUPPORT, ROOT, Warmjit, kernel, sibling, write
+from harness import ROOT, SUPPORT, Warmjit, kernel, sibling, write
 from hiprtc import compile_directly, without_chance
 from nvrtc import Request
 from wire import compile_body, socket_path

@@ -11,12 +11,12 @@ static int look(int directory, const char *path, struct stat *status, int flags)
     return failed;
 }
 
-int stat(const char *restrict path, struct stat *restrict status)
+int stat(const char *restrict file, struct stat *restrict buf)
 {
-    return look(AT_FDCWD, path, status, 0);
+    return look(AT_FDCWD, file, buf, 0);
 }
 
-int fstat(int fd, struct stat *status)
+int fstat(int fd, struct stat *buf)
 {
-    return look(fd, "", status, AT_EMPTY_PATH);
+    return look(fd, "", buf, AT_EMPTY_PATH);
 }
