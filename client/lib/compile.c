@@ -4,13 +4,22 @@
 
 #include "client/lib/batch.h"
 #include "client/lib/result.h"
+#include "common/handoff.h"
 
 static _Atomic(wj_batch *) idle[8];
+
+static wj_batch *exchange(size_t slot, wj_batch *batch)
+{
+    handoff_before_store(&idle[slot]);
+    batch = atomic_exchange(&idle[slot], batch);
+    handoff_after_load(&idle[slot]);
+    return batch;
+}
 
 static wj_batch *borrow(void)
 {
     for (size_t i = 0; i < COUNT_OF(idle); i++) {
-        wj_batch *batch = atomic_exchange(&idle[i], NULL);
+        wj_batch *batch = exchange(i, NULL);
         if (batch)
             return batch;
     }
@@ -20,14 +29,14 @@ static wj_batch *borrow(void)
 static void give_back(wj_batch *batch)
 {
     for (size_t i = 0; i < COUNT_OF(idle) && batch; i++)
-        batch = atomic_exchange(&idle[i], batch);
+        batch = exchange(i, batch);
     wj_batch_free(batch);
 }
 
 __attribute__((destructor)) static void free_idle(void)
 {
     for (size_t i = 0; i < COUNT_OF(idle); i++)
-        wj_batch_free(atomic_exchange(&idle[i], NULL));
+        wj_batch_free(exchange(i, NULL));
 }
 
 wj_result *wj_compile(const wj_request *request, int timeout_ms)

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "common/files.h"
+#include "common/handoff.h"
 
 /* These are added to the front of a list and never changed or freed, so no lock is needed. */
 struct mapping {
@@ -85,6 +86,7 @@ static const struct mapping *find_mapping(any_function *function)
     unsigned long long unloads = 0;
     dl_iterate_phdr(count_unloads, &unloads);
     struct mapping *mapping = mappings;
+    handoff_after_load(&mappings);
     for (; mapping && mapping->unloads == unloads; mapping = mapping->next)
         if (mapping->function == function)
             return mapping;
@@ -95,6 +97,7 @@ static const struct mapping *find_mapping(any_function *function)
         translate_inode(mapping);
     mapping->function = function;
     mapping->unloads = unloads;
+    handoff_before_store(&mappings);
     while (!atomic_compare_exchange_weak(&mappings, &mapping->next, mapping))
         continue;
     return mapping;

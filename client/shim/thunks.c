@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "client/shim/shim.h"
+#include "common/handoff.h"
 
 enum { THUNK_COUNT = 256 };
 
@@ -54,8 +55,10 @@ static any_function *thunk_for(any_function *real, const char *name)
     size_t index = 0;
     for (; index < THUNK_COUNT; index++) {
         struct binding *bound = NULL;
+        handoff_before_store(&bindings[index]);
         if (atomic_compare_exchange_strong(&bindings[index], &bound, fresh))
             return thunks[index];
+        handoff_after_load(&bindings[index]);
         if (bound->real == real && strcmp(bound->name, name) == 0)
             break;
     }

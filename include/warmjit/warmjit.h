@@ -16,7 +16,7 @@
  *
  * Threads: any thread may call any function. A batch, with its jobs, is for one thread at a time,
  * and so is a request while it is being changed. The library starts no threads and handles no
- * signals.
+ * signals. Leave a call 64 KiB of stack.
  *
  * fork(): the child may go on using everything; it makes its own connection.
  *

@@ -171,6 +171,16 @@ def test_a_program_under_address_sanitizer_is_served(warmjit, cuda_flags, tmp_pa
     assert run.stdout == plainly(warmjit, program, env=env) and counts["compiles"] == 2
 
 
+def test_thread_sanitizer_finds_no_race_in_the_shim(warmjit, cuda_flags, tmp_path):
+    if warmjit.shim_env:
+        pytest.skip("this shim is built with another sanitizer")
+    program = cc("linked.c", tmp_path / "linked", *cuda_flags, "-pthread", "-fsanitize=thread")
+    for compiles in (2, 0):
+        run, counts = shimmed(warmjit, program)
+        assert "ThreadSanitizer" not in run.stderr
+        assert (counts["compiles"], counts.total()) == (compiles, 10)
+
+
 def test_two_releases_in_one_process_and_by_soname(warmjit, releases):
     old, new = releases("12.9"), releases("13.4")
     script = f"""
