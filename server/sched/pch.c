@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <sys/queue.h>
 
-#include "common/clock.h"
 #include "server/base/alloc.h"
 #include "server/base/table.h"
 #include "server/base/task.h"
@@ -200,11 +199,12 @@ void pch_learn_build(uint64_t id, const struct pch_report *report)
     }
 }
 
-/* Parsing must be a fifth of the time, and comparable to what `used` has saved already. */
+/* Parsing must be a fifth of the time, and comparable to what `used` has saved already. Both are
+ * shares, so that fast and slow machines decide alike. */
 static bool parsing_matters(const struct pch_report *report, const struct pch *used)
 {
     return report->parse_time > report->time / 5 &&
-           report->parse_time > (used ? used->build_time / 2 : 10 * MILLISECOND);
+           (!used || report->parse_time > used->build_time / 2);
 }
 
 void pch_learn_compile(const struct pch_wish *wish, uint64_t id, const struct pch_report *report)
