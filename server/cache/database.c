@@ -75,6 +75,7 @@ static struct {
     sqlite3 *handle;
     int last_failure;
     _Atomic(const char *) trouble;
+    _Atomic(const char *) entry_trouble; /* what it was when entries were last written */
     bool in_memory;
     _Atomic bool damaged;
     bool set_aside; /* and not yet salvaged */
@@ -196,6 +197,7 @@ static void open_or_replace(bool known_damaged)
         code = open_file(BUSY_MILLISECONDS, &db.handle);
     }
     db.damaged = false;
+    db.entry_trouble = NULL;
     db.in_memory = code != SQLITE_OK;
     db.trouble = !db.in_memory           ? NULL
                  : code == SQLITE_FORMAT ? "it was written by a newer warmjit"
@@ -323,6 +325,17 @@ uint64_t db_footprint(void)
 const char *db_trouble(void)
 {
     return db.trouble;
+}
+
+const char *db_why_not_saving(void)
+{
+    const char *trouble = db.trouble;
+    return trouble ? trouble : db.entry_trouble;
+}
+
+void db_note_entry_write(void)
+{
+    db.entry_trouble = db.trouble;
 }
 
 void db_shrink(bool thorough)

@@ -9,10 +9,15 @@
  * alone in favour of a database in memory. */
 void db_open(const char *directory, bool local, uint64_t size_limit);
 void db_close(void);
-/* Why results are not reaching the disk, or NULL if they are. For any thread. */
+/* What has failed since the last write that succeeded, or NULL. For any thread. */
 const char *db_trouble(void);
+/* Why results are not reaching the disk, or NULL if they are. A counter may fit where an entry does
+ * not, so this lasts until entries are next written. For any thread. */
+const char *db_why_not_saving(void);
+/* Call after each attempt to add or remove entries. */
+void db_note_entry_write(void);
 bool db_is_on_disk(void);
-/* Whether that trouble is a write to the file that a full disk would explain. */
+/* Whether db_trouble() is a write to the file that a full disk would explain. */
 bool db_lacks_room(void);
 /* Whether a daemon that started now would store what this one cannot: the file has been removed or
  * replaced, or could not be opened and now can. */

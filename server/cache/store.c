@@ -202,6 +202,7 @@ static void evict(uint64_t size_limit, uint64_t coming, int64_t used_after, stru
 static bool commit_removals(struct buffer *removed, size_t earlier)
 {
     bool committed = db_commit();
+    db_note_entry_write();
     if (!committed)
         removed->size = earlier;
     if (removed->size > earlier)

@@ -70,7 +70,7 @@ void admin_status(struct connection *connection, struct packet *packet)
     put_uint(put_key(writer, "protocol"), PROTOCOL_VERSION);
     put_int(put_key(writer, "uptime_ns"), lifecycle_uptime());
     put_bool(put_key(writer, "stopping"), lifecycle_is_stopping());
-    put_bytes(put_key(writer, "trouble"), span_of(db_trouble()));
+    put_bytes(put_key(writer, "trouble"), span_of(db_why_not_saving()));
     put_uint(put_key(writer, "clients"), connections_count() - 1);
     put_uint(put_key(writer, "pending"), serve_active());
     put_uint(put_key(writer, "compiling"), scheduler_running());

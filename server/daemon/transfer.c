@@ -129,9 +129,10 @@ static void read_from_store(struct task *task)
         if (store_parcel(&ids[transfer->next], &parcel))
             bytes += add_to_batch(transfer, &parcel);
         else if (!transfer->everything)
-            transfer->failed = !error_set(&transfer->error, ERROR_SERVICE,
-                                          "the cache has not kept all that the bundle needs: %s",
-                                          db_trouble() ? db_trouble() : "raise WARMJIT_MAX_SIZE");
+            transfer->failed =
+                !error_set(&transfer->error, ERROR_SERVICE,
+                           "the cache has not kept all that the bundle needs: %s",
+                           db_why_not_saving() ? db_why_not_saving() : "raise WARMJIT_MAX_SIZE");
     }
 }
 

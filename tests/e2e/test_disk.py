@@ -8,7 +8,7 @@ import subprocess
 import threading
 
 import pytest
-from harness import await_exit, bulky, kernel, needs_mounts, run, until, write
+from harness import await_exit, bulky, kernel, needs_mounts, run, sibling, until, write
 
 
 @contextlib.contextmanager
@@ -287,3 +287,20 @@ def test_a_quota_on_file_size(warmjit):
     assert warmjit.status()["trouble"]
     warmjit.stop()
     assert warmjit.json("verify")["damaged"] == 0
+
+
+def test_a_small_write_does_not_hide_that_results_are_refused(warmjit):
+    limited = ["prlimit", "--fsize=300000", warmjit.program, "start"]
+    subprocess.run(limited, env=warmjit.env, check=True)
+    too_large = bulky(1, count=60000)
+    warmjit.compile(too_large)
+    assert warmjit.json("stats")["entries"] == 0  # which also saves the counters
+    assert warmjit.status()["trouble"] == b"disk I/O error"
+
+    warmjit.compile(kernel(1))
+    assert warmjit.json("stats")["entries"] == 1
+    assert warmjit.status()["trouble"] is None
+
+    warmjit.compile(sibling(too_large, "again"))
+    assert warmjit.json("stats")["entries"] == 1
+    assert "disk I/O error" in warmjit.run("doctor", status=3).stdout

@@ -39,10 +39,10 @@ def kernel(value, prefix="", **fields):
     return Request(f"{prefix}\n__global__ void k(int *p) {{ *p = {value}; }}\n", **fields)
 
 
-def bulky(seed):
-    """About 20 KB that do not compress."""
+def bulky(seed, count=2000):
+    """About 20 KB that do not compress, for each 2,000 of `count`."""
     generator = random.Random(seed)
-    numbers = ",".join(str(generator.getrandbits(31)) for _ in range(2000))
+    numbers = ",".join(str(generator.getrandbits(31)) for _ in range(count))
     return kernel("data[p[1]]", f"__device__ int data[] = {{{numbers}}};", name=f"{seed}.cu")
 
 
