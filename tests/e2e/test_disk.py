@@ -4,7 +4,6 @@ import contextlib
 import os
 import random
 import sqlite3
-import subprocess
 import threading
 
 import pytest
@@ -280,8 +279,7 @@ def test_a_read_only_cache(warmjit):
 
 def test_a_quota_on_file_size(warmjit):
     """A hard limit, which the daemon cannot lift; its writes fail as they do past a quota."""
-    limited = ["prlimit", "--fsize=150000", warmjit.program, "start"]
-    subprocess.run(limited, env=warmjit.env, check=True)
+    warmjit.start_under("fsize=150000")
     for seed in range(8):
         assert [warmjit.compile(bulky(seed)).cache for _ in range(2)] == ["miss", "hit"]
     assert warmjit.status()["trouble"]
@@ -290,8 +288,7 @@ def test_a_quota_on_file_size(warmjit):
 
 
 def test_a_small_write_does_not_hide_that_results_are_refused(warmjit):
-    limited = ["prlimit", "--fsize=300000", warmjit.program, "start"]
-    subprocess.run(limited, env=warmjit.env, check=True)
+    warmjit.start_under("fsize=300000")
     too_large = bulky(1, count=60000)
     warmjit.compile(too_large)
     assert warmjit.json("stats")["entries"] == 0  # which also saves the counters

@@ -116,9 +116,7 @@ def test_a_long_compile_of_a_large_source_holds_up_no_other_large_one(warmjit, g
 
 def test_with_few_descriptors_clients_take_turns(warmjit, tmp_path):
     warmjit.set(JOBS=2)
-    subprocess.run(
-        ["prlimit", "--nofile=64", warmjit.program, "start"], env=warmjit.env, check=True
-    )
+    warmjit.start_under("nofile=64")
     write(tmp_path / "k.cu", kernel("V", '#include "h.h"').source)
     write(tmp_path / "h.h", "#define V N\n")
     with contextlib.ExitStack() as stack:

@@ -156,6 +156,10 @@ class Warmjit:
     def status(self):
         return self.ask("status")
 
+    def start_under(self, limit):
+        """Starts the daemon with a hard limit, such as "nofile=64", which it cannot lift."""
+        subprocess.run(["prlimit", f"--{limit}", self.program, "start"], env=self.env, check=True)
+
     def stop(self):
         self.run("stop")
 
