@@ -1,11 +1,23 @@
 import functools
 import os
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
-from harness import PHYSICS, PROGRAMS, ROOT, Gate, Warmjit, run, sanitizers_of, write_entry
+from harness import (
+    PHYSICS,
+    PROGRAMS,
+    ROOT,
+    Gate,
+    Warmjit,
+    kernel,
+    run,
+    sanitizers_of,
+    write,
+    write_entry,
+)
 from nvrtc import Nvrtc
 
 # deploy/bootstrap.sh puts these in place.
@@ -67,10 +79,29 @@ def hiprtc():
     return library
 
 
+@pytest.fixture(scope="session")
+def empty_cache(build, tmp_path_factory, installed, linker, gated_library):
+    """One that holds only the compilers' digests, which take longer to make than most tests do."""
+    place = tmp_path_factory.mktemp("empty")
+    maker = Warmjit(build, place, installed.path, NVJITLINK=linker)
+    try:
+        for library in (installed.path, gated_library):
+            assert maker.compile(kernel(1), library).status == 0
+        maker.run("link", write(place / "k.cu", kernel(1).source), "--arch", "sm_80", "-o", "out")
+        maker.run("clear")
+        maker.run("stats", "--zero")
+    finally:
+        maker.close()
+    (maker.cache / "daemon.log").unlink()
+    return maker.cache
+
+
 @pytest.fixture
-def warmjit(build, tmp_path, installed, linker):
-    """A new cache, with the installed NVRTC. The daemon starts on first use."""
+def warmjit(request, build, tmp_path, installed, linker):
+    """An empty cache, with the installed NVRTC. The daemon starts when it is needed."""
     instance = Warmjit(build, tmp_path, installed.path, NVJITLINK=linker)
+    if not request.node.get_closest_marker("first_use"):
+        shutil.copytree(request.getfixturevalue("empty_cache"), instance.cache)
     yield instance
     instance.close()
 
@@ -82,13 +113,13 @@ def sanitizer_runtime(warmjit):
 
 
 @pytest.fixture
-def node(warmjit, build, tmp_path):
+def node(warmjit, build, tmp_path, empty_cache):
     """Makes another cache and daemon, with the settings and working directory of `warmjit`."""
     made = []
 
     def make(**settings):
         instance = Warmjit(build, tmp_path, warmjit.library)
-        instance.cache = tmp_path / f"node{len(made)}"
+        instance.cache = shutil.copytree(empty_cache, tmp_path / f"node{len(made)}")
         instance.env = dict(warmjit.env)
         instance.set(DIR=instance.cache, **settings)
         made.append(instance)

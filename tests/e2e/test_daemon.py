@@ -11,6 +11,8 @@ import pytest
 from harness import NOBODY, await_exit, is_running, kernel, needs_mounts, needs_root, until, write
 from wire import socket_path
 
+pytestmark = pytest.mark.first_use
+
 COMPILE = ("compile", "k.cu", "--arch", "sm_80")
 
 

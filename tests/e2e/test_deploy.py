@@ -6,6 +6,7 @@ import re
 import subprocess
 from pathlib import Path
 
+import pytest
 from harness import ROOT, kernel, run, write
 from wire import socket_path
 
@@ -41,6 +42,7 @@ def activator(warmjit, path):
             Path(path).unlink()
 
 
+@pytest.mark.first_use
 def test_socket_activation(warmjit, tmp_path):
     warmjit.run("env", "--unit")
     write(tmp_path / "k.cu", kernel(1).source)

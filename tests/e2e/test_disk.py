@@ -9,6 +9,8 @@ import threading
 import pytest
 from harness import await_exit, bulky, kernel, needs_mounts, run, sibling, until, write
 
+pytestmark = pytest.mark.first_use
+
 
 @contextlib.contextmanager
 def database(warmjit):

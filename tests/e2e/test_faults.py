@@ -52,6 +52,7 @@ def test_a_killed_warm_parent_is_replaced(warmjit, gate):
 
 
 @pytest.mark.parametrize("blow", ["STOP", "KILL"])
+@pytest.mark.first_use
 def test_a_warm_parent_that_is_struck_while_it_loads(warmjit, build, tmp_path, blow):
     script = f"""#!/bin/sh
         mkdir {tmp_path}/struck 2>/dev/null && kill -{blow} $$

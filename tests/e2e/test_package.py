@@ -6,6 +6,8 @@ import sys
 import pytest
 from harness import PROGRAMS, ROOT, kernel, write
 
+pytestmark = pytest.mark.first_use
+
 
 def repository_of_tree(place):
     """A repository whose one commit is the working tree, so that uncommitted work is tested too."""

@@ -4,9 +4,11 @@ import contextlib
 import json
 from collections import Counter
 
+import pytest
 from harness import await_exit, kernel, until, write
 
 
+@pytest.mark.first_use
 def test_64_ranks_start_one_daemon_and_one_compile(warmjit, installed, tmp_path):
     request = kernel(1, options=("--gpu-architecture=sm_80",))
     write(tmp_path / "k.cu", request.source)

@@ -9,7 +9,7 @@ import pytest
 from harness import NOBODY, kernel, needs_mounts, needs_root, run, write
 from wire import Connection, socket_path
 
-pytestmark = needs_root
+pytestmark = [needs_root, pytest.mark.first_use]
 COMPILE = ("compile", "k.cu", "--arch", "sm_80")
 
 
