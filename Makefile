@@ -22,6 +22,8 @@ TIDY_FLAGS := -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=
 QUICK_FLAGS := -DWARMJIT_TESTS=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG="-O1 -g1"
 FUZZ_FLAGS := $(QUICK_FLAGS) -DCMAKE_C_COMPILER=clang-14 \
 	-DWARMJIT_SANITIZE=fuzzer-no-link,address,undefined
+SANITIZED = BUILD=$(BUILD)-sanitized \
+	CMAKE_FLAGS='$(CMAKE_FLAGS) $(QUICK_FLAGS) -DWARMJIT_SANITIZE=address,undefined'
 MAKEFLAGS += --no-print-directory
 
 # $(call build,PURPOSE,CMAKE FLAGS,TARGETS). The link lets the programs in $(BUILD) find bootstrap's
@@ -34,8 +36,8 @@ define build
 	@ln -sfn "$(CURDIR)/.deps/toolkits" $(BUILD)/toolkits
 endef
 
-.PHONY: all demo test test-gpu test-sanitized test-threads threaded-parts soak fuzz fuzz-short \
-	bench lint format install clean
+.PHONY: all demo test-programs test test-gpu test-sanitized sanitized-builds test-threads \
+	threaded-parts soak fuzz fuzz-short bench lint format install clean
 
 all:
 	$(call build,build)
@@ -44,18 +46,25 @@ demo:
 	$(call build,run)
 	@CUDA_HOME="$(TOOLKIT)" examples/demo.sh $(BUILD)
 
-test:
+test-programs:
 	$(call build,test,-DWARMJIT_TESTS=ON)
-	cd $(BUILD) && CUDA_HOME="$(TOOLKIT)" ctest --output-on-failure --no-tests=error
-	$(VENV)/pytest --build=$(BUILD) -n $(JOBS) --maxprocesses 4 --dist loadfile $(PYTEST_FLAGS)
+
+# Left to itself, xdist starts last the files with the fewest tests, and the wheel's is a long one.
+test: test-programs
+	cd $(BUILD) && CUDA_HOME="$(TOOLKIT)" ctest --parallel $(JOBS) --output-on-failure --no-tests=error
+	$(VENV)/pytest --build=$(BUILD) -n $(JOBS) --maxprocesses 4 --dist loadfile \
+		--no-loadscope-reorder $(PYTEST_FLAGS)
 
 test-gpu:
 	$(call build,gpu,-DWARMJIT_TESTS=ON)
 	@CUDA_HOME="$(TOOLKIT)" PYTHON=$(VENV)/python tests/gpu/run.sh $(BUILD)
 
 test-sanitized:
-	$(MAKE) test BUILD=$(BUILD)-sanitized \
-		CMAKE_FLAGS="$(CMAKE_FLAGS) -DWARMJIT_SANITIZE=address,undefined"
+	$(MAKE) test $(SANITIZED)
+
+sanitized-builds:
+	@$(MAKE) test-programs $(SANITIZED)
+	@$(MAKE) threaded-parts BUILD=$(BUILD)-threads
 
 # The worker is the plain one. It has one thread, and defines mmap(), which TSan must have to itself.
 test-threads: all
@@ -66,8 +75,7 @@ test-threads: all
 threaded-parts:
 	$(call build,test,$(QUICK_FLAGS) -DWARMJIT_SANITIZE=thread,warmjit-cli warmjitd test_api)
 
-soak:
-	$(call build,test,-DWARMJIT_TESTS=ON)
+soak: test-programs
 	SOAK_KILLS=$(SOAK_KILLS) SOAK_COMPILES=$(SOAK_COMPILES) \
 		$(VENV)/pytest --build=$(BUILD) --capture=no tests/e2e/test_kills.py $(PYTEST_FLAGS)
 
@@ -81,8 +89,7 @@ bench:
 	@CUDA_HOME="$(TOOLKIT)" ROCM_HOME="$(CURDIR)/.deps/toolkits/rocm" \
 		PYTHON="$(CURDIR)/$(VENV)/python" $(BUILD)/bench/bench $(GROUPS)
 
-lint:
-	$(call build,test,-DWARMJIT_TESTS=ON)
+lint: test-programs
 	@deploy/bootstrap.sh lint
 	@echo clang-format; clang-format-14 --dry-run --Werror $(C_FILES)
 	@echo clang-tidy; printf '%s\n' $(filter %.c,$(C_FILES)) | \
