@@ -5,7 +5,7 @@
 #   run     and a CUDA toolkit: the installed one, or else NVIDIA's wheels
 #   bench   and ccache, CuPy, and hiprtc if it can be had: an installed ROCm, or else conda-forge's
 #   gpu     what `run` does, cmocka and CuPy
-#   test    all of those, pytest, MPI, cuda.core, and other releases of NVIDIA's libraries
+#   test    all of those, pytest, MPI, cuda.core, and other releases of each compiler
 #   fuzz    what `build` does, cmocka, and Clang with libFuzzer
 #   lint    the formatters and linters
 #
@@ -126,6 +126,46 @@ find_rocm() {
     say "or install micromamba, with which this script fetches conda-forge's hip-runtime-amd."
 }
 
+# tests/e2e/conftest.py lists these too. The files in tests/compat are tied to 12.9.86.
+fetch_cuda_releases() {
+    wheels cuda-11.8 nvidia-cuda-nvrtc-cu11==11.8.89
+    wheels cuda-12.0 nvidia-nvjitlink-cu12==12.0.140
+    local release
+    for release in 12.1.105 12.4.127 12.8.93 12.9.86; do
+        wheels "cuda-${release%.*}" {nvidia-cuda-nvrtc-cu12,nvidia-nvjitlink-cu12}=="$release"
+    done
+    wheels cuda-13.5 {nvidia-cuda-nvrtc,nvidia-nvjitlink}==13.5.79
+}
+
+# Unpacks a hiprtc with comgr 3 into .deps/comgr3. Only Debian 14 has one, so the newer libc that it
+# needs comes along, and apt keeps its lists apart from the system's.
+fetch_comgr3() {
+    local state=$deps/comgr3.apt mirror package
+    [[ -d $deps/comgr3 ]] && return
+    # shellcheck disable=SC2016 # it is apt that expands this
+    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' 2>/dev/null | sed -n 1p) || true
+    if [[ -z $mirror ]]; then
+        say "this is not Debian, or apt has no lists yet, so the tests of comgr 3 are skipped"
+        return
+    fi
+    say "unpacking hiprtc and comgr 3 from Debian 14"
+    rm -rf "$state"
+    mkdir -p "$state"/{lists,archives}/partial
+    touch "$state/status"
+    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror forky main" \
+        >"$state/sources.list"
+    local apt=(apt-get -qq -o "Dir::Etc::SourceList=$state/sources.list" -o Dir::Etc::SourceParts=-
+        -o "Dir::State::Lists=$state/lists" -o "Dir::State::status=$state/status" -o "Dir::Cache=$state"
+        -o "APT::Sandbox::User=$(id -un)" -o Debug::NoLocking=1)
+    "${apt[@]}" update
+    "${apt[@]}" install --download-only --no-install-recommends libhiprtc{,-builtins}6 libamd-comgr3
+    for package in "$state"/archives/*.deb; do
+        dpkg-deb --extract "$package" "$state/root"
+    done
+    mv "$state/root" "$deps/comgr3"
+    rm -rf "$state"
+}
+
 case ${1:-} in
 build)
     need_build
@@ -163,13 +203,16 @@ test)
     need environment-modules modulecmd bash --version
     need clang-14 clang-14 --version
     need groff-base groff --version
+    need squashfs-tools mksquashfs -version
+    need zsh zsh --version
+    need fish fish --version
     install_missing
     find_toolkit
     find_rocm
     pip_once pytest pytest==8.4.2 pytest-xdist==3.8.0 msgpack==1.1.1
     pip_once clients "${client_wheels[@]}" cuda-core==0.7.0 cuda-bindings==13.0.3
-    wheels nvrtc-12.9 nvidia-cuda-nvrtc-cu12==12.9.86 nvidia-nvjitlink-cu12==12.9.86
-    wheels nvrtc-13.4 nvidia-cuda-nvrtc==13.4.92
+    fetch_cuda_releases
+    fetch_comgr3
     ;;
 fuzz)
     need_build

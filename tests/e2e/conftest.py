@@ -24,10 +24,10 @@ from nvrtc import Nvrtc
 TOOLKIT = (ROOT / ".deps/toolkits/cuda").resolve()
 RELEASES = {
     "installed": min(TOOLKIT.glob("lib*/libnvrtc.so.*"), default=TOOLKIT).parent,
-    "12.9": ROOT / ".deps/nvrtc-12.9/nvidia/cuda_nvrtc/lib",
-    "13.4": ROOT / ".deps/nvrtc-13.4/nvidia/cu13/lib",
+    "12.9": ROOT / ".deps/cuda-12.9/nvidia/cuda_nvrtc/lib",
+    "13.5": ROOT / ".deps/cuda-13.5/nvidia/cu13/lib",
 }
-OLD_LINKER = ROOT / ".deps/nvrtc-12.9/nvidia/nvjitlink/lib/libnvJitLink.so.12"
+OLD_LINKER = ROOT / ".deps/cuda-12.9/nvidia/nvjitlink/lib/libnvJitLink.so.12"
 ROCM = (ROOT / ".deps/toolkits/rocm").resolve()
 
 

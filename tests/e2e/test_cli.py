@@ -136,7 +136,7 @@ def test_a_missing_toolkit_gives_one_line(warmjit, library):
 
 
 def test_nvrtc_without_its_builtins_gives_one_line(warmjit, releases, tmp_path):
-    shutil.copy(releases("13.4").path, tmp_path)
+    shutil.copy(releases("13.5").path, tmp_path)
     run = warmjit.run(*COMPILE, status=3, env={"WARMJIT_NVRTC": ".", "LD_LIBRARY_PATH": ""})
     assert "libnvrtc-builtins" in run.stderr and run.stderr.count("\n") == 1
 

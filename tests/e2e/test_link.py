@@ -151,11 +151,11 @@ def test_failures_name_their_cause(warmjit, arguments, status, words):
 
 @pytest.mark.parametrize("entry", ["entry.cubin", "entry.ptx", "entry.ltoir", "entry.cu"])
 def test_a_linker_older_than_the_compiler_names_both(warmjit, releases, tmp_path, entry):
-    write_entry(tmp_path, releases("13.4"))
-    warmjit.set(NVRTC=releases("13.4").path, NVJITLINK=OLD_LINKER)
+    write_entry(tmp_path, releases("13.5"))
+    warmjit.set(NVRTC=releases("13.5").path, NVJITLINK=OLD_LINKER)
     extra = ["-DSCALE=3"] if entry == "entry.cu" else []
     log = warmjit.run("link", entry, *ARCH, "--lto", *extra, status=1).stderr
-    assert f"{entry} was compiled by CUDA 13.4, but the linker is nvJitLink 12.9" in log
+    assert f"{entry} was compiled by CUDA 13.5, but the linker is nvJitLink 12.9" in log
 
 
 def test_so_does_one_older_than_an_objects_compiler(warmjit):

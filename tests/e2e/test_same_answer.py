@@ -114,7 +114,7 @@ def test_cub(warmjit, installed, toolkit):
 
 def test_releases_share_a_daemon_and_no_entry(warmjit, releases):
     request = kernel(1)
-    compilers = [releases(name) for name in ("12.9", "installed", "13.4")]
+    compilers = [releases(name) for name in ("12.9", "installed", "13.5")]
     for cache in ("miss", "hit"):
         for nvrtc in compilers:
             answer = warmjit.compile(request, nvrtc.path)
@@ -171,5 +171,5 @@ def test_the_time_is_the_callers(warmjit, tmp_path):
 def test_bundled_headers_are_cached_once_installed(warmjit, releases, tmp_path):
     options = ("-arch=sm_80", f"--use-bundled-headers={tmp_path}/headers")
     request = kernel(1, "#include <cuda/std/cstdint>", options=options)
-    answers = [warmjit.compile(request, releases("13.4").path) for _ in range(3)]
+    answers = [warmjit.compile(request, releases("13.5").path) for _ in range(3)]
     assert (answers[2].cache, answers[2].status) == ("hit", 0)

@@ -182,7 +182,7 @@ def test_thread_sanitizer_finds_no_race_in_the_shim(warmjit, cuda_flags, tmp_pat
 
 
 def test_two_releases_in_one_process_and_by_soname(warmjit, releases):
-    old, new = releases("12.9"), releases("13.4")
+    old, new = releases("12.9"), releases("13.5")
     script = f"""
 import ctypes, sys
 sys.path.insert(0, {str(SUPPORT)!r})
@@ -194,7 +194,7 @@ for place in {[str(old.path.parent), str(new.path.parent)]}:
 """
     run, counts = shimmed(warmjit, sys.executable, "-c", script)
     assert (
-        re.findall(r"release ([\d.]+)", run.stdout) == ["12.9", "13.4"] and counts["compiles"] == 2
+        re.findall(r"release ([\d.]+)", run.stdout) == ["12.9", "13.5"] and counts["compiles"] == 2
     )
 
 

@@ -253,7 +253,7 @@ def test_the_callers_own_headers_win(request, tmp_path, compiler):
     assert b"a newcomer" in warmjit.compile(question).log
 
 
-@pytest.mark.parametrize("release", ["installed", "13.4"])
+@pytest.mark.parametrize("release", ["installed", "13.5"])
 def test_no_path_of_warmjits_is_in_the_output_or_the_manifest(
     build, tmp_path, releases, release, toolkit
 ):
