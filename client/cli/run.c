@@ -21,6 +21,20 @@
 /* As a shell has them. */
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL = 128 };
 
+enum { VARIABLE_LIMIT = 4 };
+
+struct variable {
+    const char *name;
+    const char *value;
+};
+
+/* What `run` sets and `env` prints. */
+struct variables {
+    struct variable items[VARIABLE_LIMIT];
+    size_t count;
+    struct buffer preloads;
+};
+
 /* LD_PRELOAD is split at spaces and colons and has no quoting, so such a path gets a link. */
 static bool find_shim(char path[PATH_MAX], struct error *error)
 {
@@ -50,6 +64,34 @@ static bool preload_list(struct buffer *list, struct error *error)
     else
         buffer_printf(list, "%s%s%s", others ? others : "", others && *others ? ":" : "", shim);
     return !list->failed || error_set(error, ERROR_SERVICE, "out of memory");
+}
+
+/* A framework asks its own cache first, and these do not notice an edited header. Each is left as
+ * it is if the user has set its switch, or if warmjit is not there to take its place. */
+static void turn_off_framework_caches(struct variables *variables)
+{
+    static const struct variable switches[] = {
+        {"CUPY_CACHE_IN_MEMORY", "1"},
+        {"USE_PYTORCH_KERNEL_CACHE", "0"},
+    };
+    _Static_assert(COUNT_OF(switches) < VARIABLE_LIMIT, "there is room beside LD_PRELOAD");
+    bool disabled = false;
+    setting_flag(SETTING_DISABLE, &disabled, &(struct error){0});
+    for (size_t i = 0; i < COUNT_OF(switches) && !disabled; i++)
+        if (!getenv(switches[i].name))
+            variables->items[variables->count++] = switches[i];
+}
+
+/* The caller frees `variables->preloads` either way. */
+static bool choose_variables(struct variables *variables, bool keep_caches, struct error *error)
+{
+    if (!preload_list(&variables->preloads, error))
+        return false;
+    variables->items[variables->count++] =
+        (struct variable){"LD_PRELOAD", variables->preloads.data};
+    if (!keep_caches)
+        turn_off_framework_caches(variables);
+    return true;
 }
 
 static int become(char **command)
@@ -148,37 +190,43 @@ static bool begin_recording(const char *directory, struct error *error)
 static int run_run(struct arguments *arguments)
 {
     bool summary = false;
+    bool keep_caches = false;
     const char *recording = NULL;
     int option;
-    while ((option = arguments_next(arguments)) == 's' || option == 'r') {
+    while ((option = arguments_next(arguments)) == 's' || option == 'k' || option == 'r') {
+        keep_caches |= option == 'k';
         summary |= option == 's';
         recording = option == 'r' ? optarg : recording;
     }
     char **command = arguments->items + optind - (option == ARGUMENT_OPERAND);
     if (!command[0])
         return complain(EXIT_USAGE, "run needs a command; see 'warmjit run --help'");
-    struct buffer preloads = {0};
+    struct variables variables = {0};
     struct error error;
     bool ready = settings_check(&error) && begin_recording(recording, &error) &&
-                 settings_anchor(&error) && preload_list(&preloads, &error);
-    if (ready)
-        setenv("LD_PRELOAD", preloads.data, 1);
-    buffer_free(&preloads);
-    return !ready ? complain_of(&error) : summary ? run_with_summary(command) : become(command);
+                 settings_anchor(&error) && choose_variables(&variables, keep_caches, &error);
+    for (size_t i = 0; i < variables.count; i++)
+        setenv(variables.items[i].name, variables.items[i].value, 1);
+    buffer_free(&variables.preloads);
+    if (!ready)
+        return complain_of(&error);
+    return summary ? run_with_summary(command) : become(command);
 }
 
 const struct command command_run = {
     .name = "run",
     .summary = "Run an unmodified program with its compiles served by the daemon",
     .help =
-        "run [--record DIR] [--summary] -- COMMAND...\n\n"
+        "run [--record DIR] [--summary] [--keep-caches] -- COMMAND...\n\n"
         "Runs COMMAND with a library preloaded that serves its NVRTC, nvJitLink and hiprtc\n"
         "calls, and those of its children. The exit status and signals are COMMAND's.\n\n"
         "    mpirun -n 64 warmjit run -- python app.py\n\n"
-        "  --record DIR   save every request in DIR, for 'warmjit warm'; all ranks may share it\n"
-        "  --summary      at the end, print hits, joins, compiles, bypasses and the time saved\n",
+        "  --record DIR    save every request in DIR, for 'warmjit warm'; all ranks may share it\n"
+        "  --summary       at the end, print hits, joins, compiles, bypasses and the time saved\n"
+        "  --keep-caches   leave CuPy's and PyTorch's own disk caches on, which can go stale\n",
     .options = (const struct option[]){{"record", required_argument, NULL, 'r'},
                                        {"summary", no_argument, NULL, 's'},
+                                       {"keep-caches", no_argument, NULL, 'k'},
                                        {0}},
     .run = run_run,
 };
@@ -196,37 +244,58 @@ static int print_unit(void)
     return EXIT_DONE;
 }
 
+static void print_as_json(const struct variables *variables)
+{
+    json_t *object = json_object();
+    for (size_t i = 0; i < variables->count; i++)
+        json_object_set_new(object, variables->items[i].name,
+                            json_of_text(span_of(variables->items[i].value)));
+    print_json(object);
+}
+
+static void print_as_exports(const struct variables *variables)
+{
+    for (size_t i = 0; i < variables->count; i++) {
+        struct buffer quoted = {0};
+        buffer_append_replacing(&quoted, span_of(variables->items[i].value), "'", span_of("'\\''"));
+        printf("export %s='%s'\n", variables->items[i].name, buffer_span(&quoted).data);
+        buffer_free(&quoted);
+    }
+}
+
 static int run_env(struct arguments *arguments)
 {
     bool json = false;
-    for (int option; (option = arguments_next_option(arguments)) != ARGUMENT_END; json = true)
+    bool keep_caches = false;
+    for (int option; (option = arguments_next_option(arguments)) != ARGUMENT_END;) {
         if (option == 'u')
             return print_unit();
-    struct buffer preloads = {0};
-    struct buffer quoted = {0};
+        json |= option == 'j';
+        keep_caches |= option == 'k';
+    }
+    struct variables variables = {0};
     struct error error;
-    bool found = preload_list(&preloads, &error);
-    buffer_append_replacing(&quoted, buffer_span(&preloads), "'", span_of("'\\''"));
+    bool found = choose_variables(&variables, keep_caches, &error);
     if (found && json)
-        print_json(json_pack("{s:o}", "LD_PRELOAD", json_of_text(buffer_span(&preloads))));
+        print_as_json(&variables);
     else if (found)
-        printf("export LD_PRELOAD='%s'\n", buffer_span(&quoted).data);
-    buffer_free(&quoted);
-    buffer_free(&preloads);
+        print_as_exports(&variables);
+    buffer_free(&variables.preloads);
     return found ? EXIT_DONE : complain_of(&error);
 }
 
 const struct command command_env = {
     .name = "env",
     .summary = "Print the variables that do what 'run' does",
-    .help =
-        "env [--json | --unit]\n\n"
-        "Prints the variables that put the shim under every program, for a job script:\n\n"
-        "    eval \"$(warmjit env)\"\n\n"
-        "  --json   print them as an object, as the \"env\" of a Jupyter kernel.json takes them\n"
-        "  --unit   print instead the name of the systemd unit that serves this cache\n",
+    .help = "env [--keep-caches] [--json | --unit]\n\n"
+            "Prints the variables that put the shim under every program, for a job script:\n\n"
+            "    eval \"$(warmjit env)\"\n\n"
+            "  --keep-caches   leave CuPy's and PyTorch's own disk caches on, which can go stale\n"
+            "  --json          print them as an object, for the \"env\" of a Jupyter kernel.json\n"
+            "  --unit          print instead the name of the systemd unit that serves this cache\n",
     .options = (const struct option[]){{"json", no_argument, NULL, 'j'},
                                        {"unit", no_argument, NULL, 'u'},
+                                       {"keep-caches", no_argument, NULL, 'k'},
                                        {0}},
     .run = run_env,
 };
