@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(warmjit VERSION 0.1.0 DESCRIPTION "A compile server for GPU kernels" LANGUAGES C)
+project(warmjit VERSION 0.2.0 DESCRIPTION "A compile server for GPU kernels" LANGUAGES C)
 
 option(WARMJIT_EXAMPLES "Build the examples and the benchmark" OFF)
 option(WARMJIT_TESTS "Build the tests, which need cmocka" OFF)
@@ -99,6 +99,10 @@ add_executable(warmjit-worker ${sources})
 target_link_libraries(warmjit-worker PRIVATE server)
 set_target_properties(warmjit-worker PROPERTIES ENABLE_EXPORTS ON)
 target_link_options(warmjit-worker PRIVATE LINKER:--exclude-libs,ALL)
+
+# The real dlopen() searches along its caller's path, so the hook must reach it by a jump.
+set_source_files_properties(server/worker/hooks/loader.c PROPERTIES COMPILE_OPTIONS
+                            "-O2;-foptimize-sibling-calls;-fno-sanitize=all;-fno-stack-protector")
 
 # The clients.
 sources_in(sources client/lib)

@@ -39,6 +39,7 @@ struct compiler {
     const char *const *output_options[OUTPUT_COUNT]; /* for each output */
     enum setting library_setting;
     const char *const *library_names;  /* glob patterns, best first */
+    const char *const *opened_names;   /* how those start of the libraries that it opens itself */
     const char *const *home_variables; /* each names a prefix that may hold the library */
     const char *const *wheel_folders;  /* glob patterns below site-packages */
     const char *const *usual_homes;    /* glob patterns below the root, each ending in a slash */

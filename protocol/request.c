@@ -3,12 +3,13 @@
 #include "common/address.h"
 #include "common/files.h"
 
-enum { COMMON_FIELDS = 9, SOURCE_FIELDS = 8, SHARING_FIELDS = 4 };
+enum { COMMON_FIELDS = 10, SOURCE_FIELDS = 8, SHARING_FIELDS = 4 };
 
 static void put_common(struct writer *writer, const struct request *request)
 {
     put_word(put_key(writer, "compiler"), request->toolchain.compiler->name);
     put_bytes(put_key(writer, "library"), request->toolchain.library);
+    put_list(put_key(writer, "companions"), request->toolchain.companions);
     put_bytes(put_key(writer, "loader_path"), request->toolchain.loader_path);
     put_list(put_key(writer, "environment"), request->toolchain.environment);
     put_bytes(put_key(writer, "cwd"), request->cwd);
@@ -119,12 +120,23 @@ static bool read_list(const struct reader *reader, const char *field, struct spa
     return true;
 }
 
+static bool read_paths(const struct reader *reader, const char *field, struct spans *paths)
+{
+    if (!read_list(reader, field, paths))
+        return false;
+    for (size_t i = 0; i < paths->count; i++)
+        if (!span_starts(paths->items[i], span_of("/")))
+            return reject(reader, field, "has a path that is not absolute");
+    return true;
+}
+
 static bool read_toolchain(const struct reader *reader, struct toolchain_spec *spec)
 {
     spec->compiler = compiler_named(get_bytes(get_field(reader->map, "compiler")));
     if (!spec->compiler)
         return error_set(reader->error, ERROR_HANDBACK, "the request names no compiler known here");
     return read_path(reader, "library", &spec->library) &&
+           read_paths(reader, "companions", &spec->companions) &&
            read_text(reader, "loader_path", &spec->loader_path) &&
            read_list(reader, "environment", &spec->environment);
 }
@@ -226,14 +238,11 @@ static bool read_link(const struct reader *reader, struct request *request)
 static bool read_sharing(const struct reader *reader, struct request *request)
 {
     struct sharing *sharing = &request->sharing;
-    if (!read_list(reader, "bundles", &sharing->bundles) ||
+    if (!read_paths(reader, "bundles", &sharing->bundles) ||
         !read_text(reader, "remote", &sharing->remote) ||
         (sharing->remote.size &&
          !address_parse(&(struct address){0}, sharing->remote, reader->error)))
         return false;
-    for (size_t i = 0; i < sharing->bundles.count; i++)
-        if (!span_starts(sharing->bundles.items[i], span_of("/")))
-            return reject(reader, "bundles", "has a path that is not absolute");
     sharing->read_only = get_bool(get_field(reader->map, "remote_read_only"));
     sharing->background = get_bool(get_field(reader->map, "background"));
     for (size_t i = 0; i < request->input_count; i++)

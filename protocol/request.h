@@ -17,6 +17,7 @@ enum { REQUEST_LIST_LIMIT = 1 << 16, SOURCE_LIMIT = 256 << 20 };
 struct toolchain_spec {
     const struct compiler *compiler;
     struct span library;      /* an absolute path */
+    struct spans companions;  /* files to load before it, since the caller has them loaded */
     struct span loader_path;  /* the caller's LD_LIBRARY_PATH */
     struct spans environment; /* "NAME=value" for each variable that the compiler reads, sorted */
 };

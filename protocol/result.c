@@ -8,9 +8,12 @@ static const char *const output_names[] = {
 static const char *const verdict_names[] = {"ok", "source", "usage"};
 static const char *const outcome_names[] = {"hit", "miss", "joined", "bypass"};
 
-/* Narrows a wish to the outputs that exist. */
+/* Narrows a wish to the outputs that exist. What a failed compile has left is only for one who
+ * stands in for the compiler, and so asks for all; others would take it for a success. */
 static unsigned select_outputs(const struct result *result, unsigned wanted)
 {
+    if (result->verdict != VERDICT_OK && wanted != OUTPUTS_ALL)
+        return 0;
     unsigned present = 0;
     for (unsigned kind = 0; kind < OUTPUT_COUNT; kind++)
         if (result->outputs[kind].size)

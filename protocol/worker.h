@@ -6,8 +6,8 @@
  * Closing a job's socket kills the job; closing the control socket ends the worker once its jobs
  * have.
  *
- *     load    release, compiler, library, warm, scratch, memory, files
- *     loaded  title, files, pch (how far it can precompile)
+ *     load    release, compiler, library, companions, warm, scratch, memory, files
+ *     loaded  title, files, pch (how far it can precompile), exposures
  *     job     request (a client's whole frame), pch (a directory), rehash, prefix (to build one)
  *     begun   (the child is alive)
  *     done    result, manifest, stamped, unstored, pch, pch_size, time, parse_time
@@ -32,6 +32,13 @@ struct worker_setup {
 /* How much of a source a compiler can precompile. */
 enum pch_reach { REACH_NONE, REACH_BUILTINS, REACH_INCLUDES };
 
+/* Faults of release 0.1 that only some compilers met; see server/cache/suspects.h. */
+enum exposure {
+    EXPOSED_TO_MISSING_HOOKS = 1 << 0,
+    EXPOSED_TO_PCH_ALIASES = 1 << 1,
+    EXPOSED_TO_LOST_LTOIR = 1 << 2,
+};
+
 /* What became of the precompiled header that a job was given, or was to build. */
 enum pch_fate {
     PCH_NONE,
@@ -44,6 +51,9 @@ enum pch_fate {
 
 void worker_put_load(struct writer *writer, const struct toolchain_spec *spec,
                      const struct worker_setup *setup);
+
+/* The size of this kernel's huge pages; or 0 if it gives none, or none that a job would gain by. */
+size_t worker_huge_page_size(void);
 
 /* The environment to start the daemon or a worker in: this process's, without preloads. For a
  * worker, `spec` gives the compiler's variables and the loader path. One allocation, which the

@@ -132,6 +132,22 @@ static bool check_sharing(const struct compiler *compiler)
     return sound;
 }
 
+/* Where the client knows no reason, the daemon's is that of its latest miss. */
+static void say_why_uncached(const struct compiler *compiler, const wj_result *result)
+{
+    struct span reason = span_of(wj_result_warning(result));
+    struct conversation explained;
+    struct writer question = {0};
+    frame_begin(&question, "explain", 1, 1);
+    put_uint(put_key(&question, "limit"), 1);
+    if (ask(&explained, &question, false, &(struct error){0}) && !reason.size &&
+        wj_result_cache(result) == WJ_CACHE_MISS)
+        reason = get_bytes(get_field(get_item(reply_field(&explained, "misses"), 0), "reason"));
+    say(GRADE_NOTE, compiler->title, "it builds a test kernel, which is not cached. %.*s",
+        SPAN_ARG(reason));
+    hang_up(&explained);
+}
+
 /* Few people need all of them, so one that is neither there nor asked for is no failure. */
 static bool check_compiler(const struct compiler *compiler, const struct compiler **found)
 {
@@ -158,8 +174,7 @@ static bool check_compiler(const struct compiler *compiler, const struct compile
     else if (wj_result_cache(result) == WJ_CACHE_HIT)
         say(GRADE_OK, compiler->title, "it builds a test kernel, which is then a hit");
     else
-        say(GRADE_NOTE, compiler->title, "it builds a test kernel, which is not cached. %s",
-            wj_result_warning(result));
+        say_why_uncached(compiler, result);
     wj_result_free(result);
     wj_request_free(request);
     return sound;

@@ -37,6 +37,7 @@ struct wj_request {
      * output is wanted, and the caller has the compiler at hand, so there is no worker of its own
      * to fall back on. */
     const struct compiler *compiler;
+    struct spans companions; /* borrowed */
 
     wj_status status; /* of the first call that failed */
     struct error error;

@@ -81,6 +81,7 @@ static bool find_toolchain(struct encoder *encoder, const wj_request *request,
         encoder->status = WJ_ERROR_TOOLCHAIN;
         return false;
     }
+    spec->companions = request->companions;
     spec->loader_path = span_of(environment_get("LD_LIBRARY_PATH"));
     return join(encoder, located->path, "", &spec->library) && gather_variables(encoder, spec);
 }

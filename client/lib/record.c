@@ -46,6 +46,8 @@ static void identify(identity *hash, const struct request *given)
     const struct toolchain_spec *spec = &request.toolchain;
     request.traits = compiler_traits(spec->compiler, request.options, spec->environment);
     add_field(hash, spec->library);
+    if (spec->companions.count)
+        add_list(hash, spec->companions);
     add_list(hash, spec->environment);
     add_field(hash, request.cwd);
     add_field(hash, request.traits & TRAIT_DIRECTORY ? request.pwd : (struct span){0});

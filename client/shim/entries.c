@@ -12,9 +12,9 @@ static const struct entry entries[] = {NVRTC_FUNCTIONS(NVRTC) NVJITLINK_FUNCTION
 
 /* By prefix, for the functions of later releases. */
 static const struct entry unknown[] = {
-    {"nvrtc", handle_unknown, VENDOR_NVRTC, 0},
-    {"nvJitLink", handle_unknown, VENDOR_NVJITLINK, 0},
-    {"hiprtc", handle_unknown, VENDOR_HIPRTC, 0},
+    [VENDOR_NVRTC] = {"nvrtc", handle_unknown, VENDOR_NVRTC, 0},
+    [VENDOR_NVJITLINK] = {"nvJitLink", handle_unknown, VENDOR_NVJITLINK, 0},
+    [VENDOR_HIPRTC] = {"hiprtc", handle_unknown, VENDOR_HIPRTC, 0},
 };
 
 /* These take no handle, or say the same of one that has not been compiled. */
@@ -43,4 +43,9 @@ const struct entry *entry_named(const char *name)
         if (span_contains(plain, harmless[i]))
             return NULL;
     return family;
+}
+
+bool entry_is_unknown(const char *name, enum vendor vendor)
+{
+    return entry_named(name) == &unknown[vendor];
 }

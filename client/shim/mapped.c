@@ -1,7 +1,6 @@
 #include "client/shim/mapped.h"
 
 #include <fcntl.h>
-#include <link.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -10,24 +9,9 @@
 
 #include "common/files.h"
 #include "common/handoff.h"
-
-/* These are added to the front of a list and never changed or freed, so no lock is needed. */
-struct mapping {
-    struct mapping *next;
-    any_function *function;
-    unsigned long long unloads; /* after another, a different library may be at that address */
-    uint64_t inode;             /* as stat() tells it */
-    char path[];
-};
+#include "common/loaded.h"
 
 static _Atomic(struct mapping *) mappings;
-
-static int count_unloads(struct dl_phdr_info *library, size_t size, void *count)
-{
-    (void)size;
-    *(unsigned long long *)count = library->dlpi_subs;
-    return 1;
-}
 
 /* A line is "start-end permissions offset device inode path". */
 static struct mapping *read_mapping(uintptr_t address)
@@ -55,7 +39,7 @@ static struct mapping *read_mapping(uintptr_t address)
     return mapping;
 }
 
-static bool is_still_there(const struct mapping *mapping)
+bool mapping_is_current(const struct mapping *mapping)
 {
     struct stat status;
     return stat(mapping->path, &status) == 0 && status.st_ino == mapping->inode;
@@ -81,46 +65,23 @@ static void translate_inode(struct mapping *mapping)
     close(fd);
 }
 
-static const struct mapping *find_mapping(any_function *function)
+const struct mapping *mapping_at(const void *address)
 {
-    unsigned long long unloads = 0;
-    dl_iterate_phdr(count_unloads, &unloads);
+    uint64_t unloads = loaded_counts().unloads;
     struct mapping *mapping = mappings;
     handoff_after_load(&mappings);
     for (; mapping && mapping->unloads == unloads; mapping = mapping->next)
-        if (mapping->function == function)
+        if (mapping->address == address)
             return mapping;
-    mapping = read_mapping((uintptr_t)function);
+    mapping = read_mapping((uintptr_t)address);
     if (!mapping)
         return NULL;
-    if (!is_still_there(mapping))
+    if (!mapping_is_current(mapping))
         translate_inode(mapping);
-    mapping->function = function;
+    mapping->address = address;
     mapping->unloads = unloads;
     handoff_before_store(&mappings);
     while (!atomic_compare_exchange_weak(&mappings, &mapping->next, mapping))
         continue;
     return mapping;
-}
-
-static bool is_vendors(struct span name, enum vendor vendor)
-{
-    if (vendor == VENDOR_HIPRTC) /* before ROCm 7, the runtime has hiprtc's functions too */
-        return span_starts(name, span_of("libhiprtc")) || span_starts(name, span_of("libamdhip64"));
-    return span_starts(name, span_of(vendor == VENDOR_NVRTC ? "libnvrtc" : "libnvJitLink"));
-}
-
-const char *mapped_library(any_function *function, enum vendor vendor, struct error *error)
-{
-    const struct mapping *mapping = find_mapping(function);
-    if (!mapping)
-        error_set(error, ERROR_HANDBACK, "the compiler is in no file that can be named");
-    else if (!is_vendors(path_base(span_of(mapping->path)), vendor))
-        error_set(error, ERROR_HANDBACK, "the compiler is built into %s", mapping->path);
-    else if (!is_still_there(mapping))
-        error_set(error, ERROR_HANDBACK,
-                  "the compiler's library has been replaced since the program loaded it");
-    else
-        return mapping->path;
-    return NULL;
 }

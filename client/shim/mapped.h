@@ -1,12 +1,21 @@
-/* Which file a function of the program's came from. */
+/* Which file lies behind an address of the program's. */
 #ifndef CLIENT_SHIM_MAPPED_H
 #define CLIENT_SHIM_MAPPED_H
 
-#include "client/shim/shim.h"
-#include "common/error.h"
+#include "common/base.h"
 
-/* Returns the library's real path, which lasts for good. Fails if the daemon,
- * opening that path, would not get the very compiler that the program has. */
-const char *mapped_library(any_function *function, enum vendor vendor, struct error *error);
+/* These are added to the front of a list and never changed or freed, so no lock is needed. */
+struct mapping {
+    struct mapping *next;
+    const void *address;
+    uint64_t unloads; /* after another, a different library may be at that address */
+    uint64_t inode;   /* as stat() tells it */
+    char path[];      /* free of links */
+};
+
+/* NULL if it is in no file, or memory has run out. */
+const struct mapping *mapping_at(const void *address);
+/* Whether its path still names the file that is mapped. */
+bool mapping_is_current(const struct mapping *mapping);
 
 #endif

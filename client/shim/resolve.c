@@ -1,33 +1,14 @@
 /* Finding the real function behind one of the shim's. */
 #include <dlfcn.h>
-#include <link.h>
 
 #include "client/shim/shim.h"
+#include "common/loaded.h"
 
 /* Not dladdr(), which goes on to search the library's symbols. */
-struct owner {
-    uintptr_t address;
-    const char *file;
-};
-
-static int find_owner(struct dl_phdr_info *library, size_t size, void *context)
-{
-    (void)size;
-    struct owner *owner = context;
-    for (size_t i = 0; i < library->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &library->dlpi_phdr[i];
-        if (segment->p_type == PT_LOAD &&
-            owner->address - library->dlpi_addr - segment->p_vaddr < segment->p_memsz)
-            owner->file = library->dlpi_name;
-    }
-    return owner->file != NULL;
-}
-
 static const char *file_of(const void *address)
 {
-    struct owner owner = {(uintptr_t)address, NULL};
-    dl_iterate_phdr(find_owner, &owner);
-    return owner.file;
+    struct loaded library;
+    return loaded_at(address, &library) ? library.path : NULL;
 }
 
 bool is_in_shim(const void *address)

@@ -9,8 +9,8 @@
 #include "client/lib/result.h"
 #include "client/lib/tally.h"
 #include "client/lib/verify.h"
-#include "client/shim/mapped.h"
 #include "client/shim/shim.h"
+#include "client/shim/toolchain.h"
 #include "common/files.h"
 
 static void say(const char *text, const char *more)
@@ -81,13 +81,8 @@ static enum service ask_daemon(struct record *record)
     wj_request *request = record->request;
     if (record->unservable)
         return bypass(record, record->unservable);
-    const char *library = mapped_library(record->creator, record->vendor, &error);
-    if (!library)
+    if (!toolchain_describe(record, &error))
         return bypass(record, error.text);
-    wj_request_set_library(request, library);
-    request->compiler = &compilers[record->vendor == VENDOR_NVRTC       ? COMPILER_NVRTC
-                                   : record->vendor == VENDOR_NVJITLINK ? COMPILER_NVJITLINK
-                                                                        : COMPILER_HIPRTC];
     wj_result *result = wj_compile(request, WJ_FOREVER);
     const struct result *answer = result_answer(result);
     enum service service = SERVED;

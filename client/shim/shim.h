@@ -63,10 +63,14 @@ static inline bool succeeded(intptr_t result)
 
 /* NULL for a name that is not one of these libraries', or that has no bearing on a handle. */
 const struct entry *entry_named(const char *name);
+/* Whether it is a function of this vendor's that bears on a handle, and is not exported here. */
+bool entry_is_unknown(const char *name, enum vendor vendor);
 
 /* ---- dlsym.c and thunks.c: how calls arrive. ---- */
 
+/* Both ask on the shim's behalf: glibc itself, or whichever dlsym() comes after the shim's. */
 void *real_dlsym(void *handle, const char *name);
+void *next_dlsym(void *handle, const char *name);
 /* What `name` would mean to the code at `caller` if there were no shim; or NULL. */
 any_function *real_function(const char *name, const void *caller);
 bool is_in_shim(const void *address);

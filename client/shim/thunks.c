@@ -68,7 +68,7 @@ static any_function *thunk_for(any_function *real, const char *name)
 
 void *intercept_dlsym(void *handle, const char *name, const void *caller)
 {
-    void *found = real_dlsym(handle, name);
+    void *found = next_dlsym(handle, name);
     any_function *real = __extension__(any_function *) found;
     /* A program that probes for a compiler must not find the shim's exports in its place. */
     if (is_in_shim(found) || (!found && handle == RTLD_DEFAULT))

@@ -5,6 +5,7 @@
 #ifndef SERVER_CACHE_CLAIM_H
 #define SERVER_CACHE_CLAIM_H
 
+#include "protocol/request.h"
 #include "server/base/alloc.h"
 #include "server/cache/lookups.h"
 
@@ -14,6 +15,9 @@ struct claim;
 struct asker {
     struct span cwd;
     moment arrived;
+    /* For suspects.h: */
+    const struct request *request;
+    unsigned exposures; /* its compiler's; see enum exposure */
 };
 
 enum judgement { CLAIM_HOLDS, CLAIM_REFUTED, CLAIM_UNKNOWN };

@@ -5,6 +5,7 @@
 #include "common/clock.h"
 #include "server/base/table.h"
 #include "server/base/task.h"
+#include "server/cache/suspects.h"
 
 struct variant {
     struct slot *slot;
@@ -221,15 +222,34 @@ static void start_reading(const struct slot *slot, struct variant *variant)
     }
 }
 
-static struct variant *find_holding(const struct slot *slot, const struct asker *asker,
-                                    struct inquiry *inquiry, struct buffer *why)
+/* One search of a slot. */
+struct search {
+    const struct asker *asker;
+    struct waiter *waiter;
+    struct buffer *why;
+    struct inquiry inquiry;
+    bool parked; /* on the reading of an old entry's headers */
+};
+
+/* Of a variant whose claim holds. */
+static bool is_sound(const struct variant *variant, struct search *search)
+{
+    enum suspicion suspicion = suspects_judge(variant->claim, search->asker,
+                                              search->parked ? NULL : search->waiter, search->why);
+    search->parked |= suspicion == ENTRY_BEING_READ;
+    return suspicion == ENTRY_SOUND;
+}
+
+static struct variant *find_holding(const struct slot *slot, struct search *search)
 {
     struct variant *variant;
     TAILQ_FOREACH (variant, &slot->variants, link)
-        if (claim_is_proven(variant->claim, asker))
+        if (claim_is_proven(variant->claim, search->asker) && is_sound(variant, search))
             return variant;
+    struct buffer *why = search->why->size ? NULL : search->why;
     TAILQ_FOREACH (variant, &slot->variants, link) {
-        if (claim_judge(variant->claim, asker, inquiry, why) == CLAIM_HOLDS)
+        if (claim_judge(variant->claim, search->asker, &search->inquiry, why) == CLAIM_HOLDS &&
+            is_sound(variant, search))
             return variant;
         why = NULL;
     }
@@ -240,9 +260,12 @@ enum finding index_find(const struct digest *key, const struct asker *asker, str
                         struct answer **answer, struct buffer *why)
 {
     struct slot *slot = use_slot(key);
-    struct inquiry inquiry = {0};
-    struct variant *variant = find_holding(slot, asker, &inquiry, why);
-    if (lookups_send(&inquiry, variant ? NULL : waiter) && !variant)
+    struct search search = {.asker = asker, .waiter = waiter, .why = why};
+    struct variant *variant = find_holding(slot, &search);
+    if (variant)
+        waiter_cancel(waiter);
+    bool checking = lookups_send(&search.inquiry, variant || search.parked ? NULL : waiter);
+    if (!variant && (checking || search.parked))
         return FINDING;
     if (!variant && slot->state == SLOT_READ)
         return FOUND_NOTHING;

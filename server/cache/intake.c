@@ -55,7 +55,7 @@ static void finish_deposit(struct task *task)
 /* Starts watching the claim's paths now, so that the first hit does not wait for that. */
 static void prepare_for_hits(struct claim *claim, struct span stamped, struct span cwd)
 {
-    struct asker asker = {cwd, moment_next()};
+    struct asker asker = {.cwd = cwd, .arrived = moment_next()};
     if (claim_is_proven(claim, &asker))
         return;
     struct manifest *seeds = manifest_decode(stamped);
@@ -148,4 +148,33 @@ size_t intake_adopt(struct buffer *parcels)
     index_save_uses();
     task_on_database(&shipment->task, write_shipment, finish_shipment);
     return count;
+}
+
+struct handback {
+    struct task task;
+    char *name;
+    char *reason;
+};
+
+static void write_handback(struct task *task)
+{
+    const struct handback *handback = (struct handback *)task;
+    explain_record(&(struct new_entry){.name = span_of(handback->name)}, span_of(handback->reason),
+                   (struct span){0});
+}
+
+static void free_handback(struct task *task)
+{
+    struct handback *handback = (struct handback *)task;
+    free(handback->name);
+    free(handback->reason);
+    free(handback);
+}
+
+void intake_note_handback(struct span name, const struct error *error)
+{
+    struct handback *handback = NEW(struct handback);
+    handback->name = xstring(name);
+    handback->reason = xformat("handed back: %s", error->text);
+    task_on_database(&handback->task, write_handback, free_handback);
 }

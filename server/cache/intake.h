@@ -25,5 +25,7 @@ void intake_submit(const struct filing *filing, struct packet *done, struct answ
 size_t intake_adopt(struct buffer *parcels);
 /* Takes what store_put() has removed to make room, and returns how many entries that was. */
 size_t intake_evicted(struct buffer *removed);
+/* For `explain`: notes why a request is being handed back to its caller. */
+void intake_note_handback(struct span name, const struct error *error);
 
 #endif

@@ -101,7 +101,7 @@ static void remove_idle(void)
 
 static bool same_content(const struct sighting *a, const struct sighting *b)
 {
-    return a->settled && b->settled && stamp_equal(&a->stamp, &b->stamp) &&
+    return a->settled && b->settled && stamp_equal(&a->stamp, &b->stamp) && a->mount == b->mount &&
            digest_equal(&a->digest, &b->digest);
 }
 
@@ -156,18 +156,20 @@ static struct check *checks_of(struct round *round, size_t *count)
     return (struct check *)(void *)round->checks.data;
 }
 
-/* A row's last column: the digest, and a checksum, since a wrong one would be believed for good. */
+/* A row's last column. It has a checksum, since a wrong digest would be believed for good. Those of
+ * release 0.1 have no mount, and are passed over for their size. */
 struct kept_digest {
     struct digest digest;
+    uint64_t mount;
     uint64_t sum;
 };
 
 static struct kept_digest keep_digest(struct span path, const struct sighting *seen)
 {
     uint64_t sum = hash_bytes(hash_bytes(HASH_SEED, path), digest_span(&seen->digest));
-    return (struct kept_digest){
-        seen->digest,
-        hash_bytes(sum, (struct span){(const char *)&seen->stamp, sizeof seen->stamp})};
+    sum = hash_bytes(sum, (struct span){(const char *)&seen->stamp, sizeof seen->stamp});
+    sum = hash_bytes(sum, (struct span){(const char *)&seen->mount, sizeof seen->mount});
+    return (struct kept_digest){seen->digest, seen->mount, sum};
 }
 
 static void recall_digests(struct task *task)
@@ -188,10 +190,13 @@ static void recall_digests(struct task *task)
                 (struct stamp){db_get_uint(rows, 0), db_get_uint(rows, 1), db_get_uint(rows, 2),
                                db_get_int(rows, 3), db_get_int(rows, 4)};
             struct span row = db_get_bytes(rows, 5);
-            if (row.size != sizeof(struct kept_digest))
+            struct kept_digest kept;
+            if (row.size != sizeof kept)
                 continue;
-            memcpy(&seen->digest, row.data, sizeof seen->digest);
-            struct kept_digest kept = keep_digest(span_of(check->lookup->path), seen);
+            memcpy(&kept, row.data, sizeof kept);
+            seen->digest = kept.digest;
+            seen->mount = kept.mount;
+            kept = keep_digest(span_of(check->lookup->path), seen);
             seen->hashed = seen->settled = memcmp(&kept, row.data, row.size) == 0;
         }
     }

@@ -16,6 +16,7 @@ enum fact_item {
     ITEM_INODE,
     ITEM_CTIME,
     ITEM_SETTLED,
+    ITEM_MOUNT,
     ITEM_COUNT,
 };
 
@@ -102,18 +103,20 @@ static void put_fact(struct writer *writer, const struct fact *fact, bool timed,
         put_uint(writer, seen->stamp.inode);
         put_int(writer, seen->stamp.ctime);
         put_bool(writer, seen->settled);
+        put_uint(writer, seen->mount);
     }
 }
 
 void manifest_encode(const struct manifest *manifest, bool stamped, struct buffer *out)
 {
     struct writer writer = {.bytes = *out};
-    put_array(&writer, 3);
+    put_array(&writer, 4);
     put_bool(&writer, manifest->timed);
     put_bytes(&writer, span_of(manifest->directory));
     put_array(&writer, manifest->count);
     for (size_t i = 0; i < manifest->count; i++)
         put_fact(&writer, &manifest->facts[i], manifest->timed, stamped);
+    put_uint(&writer, MANIFEST_REVISION);
     *out = writer.bytes;
 }
 
@@ -135,6 +138,7 @@ static bool get_fact(struct fact *fact, wire_value items, char **arena)
     fact->seen = (struct sighting){
         .kind = kind < PATH_OTHER ? (enum path_kind)kind : PATH_OTHER,
         .settled = get_bool(get_item(items, ITEM_SETTLED)),
+        .mount = get_uint(get_item(items, ITEM_MOUNT)),
         .stamp = {.device = get_uint(get_item(items, ITEM_DEVICE)),
                   .inode = get_uint(get_item(items, ITEM_INODE)),
                   .size = get_uint(get_item(items, ITEM_SIZE)),
@@ -162,6 +166,7 @@ static struct manifest *get_manifest(wire_value root)
     manifest->count = count;
     manifest->timed = get_bool(get_item(root, 0));
     manifest->directory = keep(&arena, directory);
+    manifest->revision = (unsigned)get_uint(get_item(root, 3));
     manifest->footprint = size;
     for (size_t i = 0; i < count; i++) {
         if (!get_fact(&manifest->facts[i], get_item(facts, i), &arena)) {

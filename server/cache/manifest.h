@@ -1,9 +1,9 @@
 /* What a compiler found at each path that it tried. A result holds as long as its manifest does.
  *
- *     manifest = [timed, directory or nil, [fact...]]
+ *     manifest = [timed, directory or nil, [fact...], revision]
  *     fact     = [path, kind, digest or nil, same_as]
- *                + [size, mtime]                    in a timed manifest, or a stamped one
- *                + [device, inode, ctime, settled]  in a stamped one
+ *                + [size, mtime]                           in a timed manifest, or a stamped one
+ *                + [device, inode, ctime, settled, mount]  in a stamped one
  *
  * Results are stored with unstamped manifests, which say nothing of this machine. Stamped ones
  * spare a later look the hashing. */
@@ -12,6 +12,10 @@
 
 #include "common/error.h"
 #include "server/cache/sighting.h"
+
+/* It rises when a fault is fixed that may have spoiled stored entries; suspects.h finds those.
+ * Release 0.1 wrote none, which counts as 0, and ignores it. */
+enum { MANIFEST_REVISION = 1 };
 
 struct fact {
     const char *path; /* a relative one is relative to the requester's working directory */
@@ -26,7 +30,9 @@ struct manifest {
     size_t count;
     bool timed;            /* the sizes and mtimes of files are in the output */
     const char *directory; /* if set, the only working directory for which it holds */
-    size_t footprint;      /* bytes of memory; 0 unless manifest_decode() made it */
+    /* Only manifest_decode() sets these. */
+    unsigned revision;
+    size_t footprint; /* bytes of memory */
 };
 
 /* Sets each `same_as` from the stamps. */

@@ -8,6 +8,7 @@
 
 #include "common/clock.h"
 #include "server/base/builtin.h"
+#include "server/cache/mounts.h"
 
 /* The coarsest timestamps in use are two seconds apart. */
 #define SETTLING_TIME (2 * SECOND + 100 * MILLISECOND)
@@ -96,6 +97,8 @@ struct sighting sight_fd(int fd, struct buffer *copy)
     sighting.settled = sighting.kind == PATH_FILE && stamp_equal(stamp, &after.stamp) &&
                        stamp->ctime < now - SETTLING_TIME &&
                        (stamp->mtime < now - SETTLING_TIME || stamp->mtime > now + SETTLING_TIME);
+    if (sighting.settled)
+        sighting.mount = mount_vouching_for(fd, stamp->mtime, stamp->ctime);
     return sighting;
 }
 
@@ -125,7 +128,8 @@ struct sighting sight_path(const char *path, bool hash, const struct sighting *k
     }
     struct sighting sighting = sight_unhashed(fd);
     if (known && known->settled && sighting.kind == known->kind &&
-        stamp_equal(&sighting.stamp, &known->stamp))
+        stamp_equal(&sighting.stamp, &known->stamp) &&
+        (known->mount == ANY_MOUNT || known->mount == mount_of(fd)))
         sighting = *known;
     else if (hash)
         sighting = sight_fd(fd, NULL);

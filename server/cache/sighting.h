@@ -26,8 +26,9 @@ struct stamp {
 
 struct sighting {
     enum path_kind kind;
-    bool hashed;  /* `digest` is that of a file's bytes, or of the names in a directory */
-    bool settled; /* old enough when hashed that any later write must change the stamp */
+    bool hashed;    /* `digest` is that of a file's bytes, or of the names in a directory */
+    bool settled;   /* old enough when hashed that any later write must change the stamp */
+    uint64_t mount; /* if settled: the only one on which the stamp says so; see mounts.h */
     struct stamp stamp;
     struct digest digest;
 };

@@ -109,7 +109,8 @@ static bool consult_cache(struct query *query)
     }
     filing->key = key_of(&filing->request, &filing->digests, &filing->toolchain);
     struct answer *answer;
-    struct asker asker = {filing->request.cwd, query->arrived};
+    struct asker asker = {filing->request.cwd, query->arrived, &filing->request,
+                          toolchain_exposures(query->order.toolchain)};
     query->order.why.size = 0;
     enum finding finding =
         index_find(&filing->key, &asker, &query->waiter, &answer, &query->order.why);
@@ -162,6 +163,7 @@ static void fail_in_flight(struct query *query, const struct landing *landing)
 {
     if (landing->error->kind == ERROR_RETRY || landing->error->kind == ERROR_LIMIT)
         backoff_note(&query->order.filing.key, landing->error, clock_now(), landing->took);
+    intake_note_handback(request_title(&query->order.filing.request), landing->error);
     fail(query, landing->error);
 }
 

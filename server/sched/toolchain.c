@@ -22,16 +22,16 @@ struct toolchain {
     struct waitlist waiters;
 
     /* As a worker last reported, in this daemon or an earlier one. */
+    struct packet *loaded;
     char *title;
-    struct buffer files;
     struct claim *claim;
     struct digest identity;
+    unsigned exposures;
     moment vouched; /* a worker that started then saw these files */
 
     struct parent *parent;
     moment started;
     bool ready;
-    enum pch_reach pch_reach;
     int64_t needed;
 
     moment failed;
@@ -42,8 +42,8 @@ struct toolchain {
 struct errand {
     struct task task;
     struct toolchain *toolchain;
-    char *title;
-    struct buffer files;
+    struct packet *loaded; /* to write */
+    struct buffer bytes;   /* as read */
 };
 
 static struct table toolchains;
@@ -58,17 +58,36 @@ static struct span copy(struct span text)
     return (struct span){xstring(text), text.size};
 }
 
+static struct spans copy_list(struct spans list)
+{
+    struct spans copies = {xcalloc(list.count, sizeof(struct span)), list.count};
+    for (size_t i = 0; i < list.count; i++)
+        copies.items[i] = copy(list.items[i]);
+    return copies;
+}
+
+static void free_list(struct spans copies)
+{
+    for (size_t i = 0; i < copies.count; i++)
+        free((char *)copies.items[i].data);
+    free(copies.items);
+}
+
+static wire_value reported(const struct toolchain *toolchain, const char *field)
+{
+    return toolchain->loaded ? get_field(toolchain->loaded->frame.body, field) : NULL;
+}
+
 static void destroy(struct shared *shared)
 {
     struct toolchain *toolchain = (struct toolchain *)shared;
     struct toolchain_spec *spec = &toolchain->spec;
-    for (size_t i = 0; i < spec->environment.count; i++)
-        free((char *)spec->environment.items[i].data);
-    free(spec->environment.items);
+    free_list(spec->companions);
+    free_list(spec->environment);
     free((char *)spec->library.data);
     free((char *)spec->loader_path.data);
     free(toolchain->title);
-    buffer_free(&toolchain->files);
+    release(toolchain->loaded);
     release(toolchain->claim);
     free(toolchain);
 }
@@ -77,8 +96,11 @@ struct toolchain *toolchain_get(const struct toolchain_spec *spec)
 {
     struct hasher hasher;
     hasher_begin(&hasher);
+    /* Another release's record may have another form, or come of a fault that has been fixed. */
+    hasher_field(&hasher, 'r', span_of(WARMJIT_VERSION));
     hasher_field(&hasher, 'c', span_of(spec->compiler->name));
     hasher_field(&hasher, 'l', spec->library);
+    hasher_list(&hasher, 'm', spec->companions);
     hasher_field(&hasher, 'p', spec->loader_path);
     hasher_list(&hasher, 'e', spec->environment);
     struct digest id = hasher_end(&hasher);
@@ -87,30 +109,29 @@ struct toolchain *toolchain_get(const struct toolchain_spec *spec)
         return retain(CONTAINER_OF(entry, struct toolchain, entry));
 
     struct toolchain *toolchain = NEW(struct toolchain);
-    struct spans environment = {xcalloc(spec->environment.count, sizeof(struct span)), 0};
-    for (; environment.count < spec->environment.count; environment.count++)
-        environment.items[environment.count] = copy(spec->environment.items[environment.count]);
     toolchain->shared = (struct shared){1, destroy};
     toolchain->id = id;
-    toolchain->spec = (struct toolchain_spec){spec->compiler, copy(spec->library),
-                                              copy(spec->loader_path), environment};
+    toolchain->spec =
+        (struct toolchain_spec){spec->compiler, copy(spec->library), copy_list(spec->companions),
+                                copy(spec->loader_path), copy_list(spec->environment)};
     toolchain->needed = clock_now();
     TAILQ_INIT(&toolchain->waiters);
     table_add(&toolchains, &toolchain->entry, digest_span(&toolchain->id));
     return retain(toolchain);
 }
 
-static bool learn(struct toolchain *toolchain, struct span title, struct span files)
+static bool learn(struct toolchain *toolchain, struct packet *loaded)
 {
-    struct claim *claim = claim_decode(files);
+    struct claim *claim = claim_decode(get_bytes(get_field(loaded->frame.body, "files")));
     if (!claim)
         return false;
     release(toolchain->claim);
     toolchain->claim = claim;
+    release(toolchain->loaded);
+    toolchain->loaded = retain(loaded);
     free(toolchain->title);
-    toolchain->title = xstring(title);
-    toolchain->files.size = 0;
-    buffer_append(&toolchain->files, files.data, files.size);
+    toolchain->title = xstring(get_bytes(reported(toolchain, "title")));
+    toolchain->exposures = (unsigned)get_uint(reported(toolchain, "exposures"));
 
     /* Contents only, so that a copy in another place is the same compiler. */
     const struct manifest *manifest = claim_manifest(claim);
@@ -134,11 +155,12 @@ static void free_errand(struct task *task)
 {
     struct errand *errand = (struct errand *)task;
     release(errand->toolchain);
-    free(errand->title);
-    buffer_free(&errand->files);
+    release(errand->loaded);
+    buffer_free(&errand->bytes);
     free(errand);
 }
 
+/* A row has the worker's "loaded" frame as its `files`, and a digest of that as its `version`. */
 static void read_record(struct task *task)
 {
     struct errand *errand = (struct errand *)task;
@@ -146,14 +168,10 @@ static void read_record(struct task *task)
                                   db_bytes(digest_span(&errand->toolchain->id)));
     if (!db_next(rows))
         return;
-    struct span row = db_get_bytes(rows, 1);
-    struct span files =
-        span_from(row, row.size < sizeof(struct digest) ? 0 : sizeof(struct digest));
-    struct digest seal = digest_of(files);
-    if (span_starts(row, digest_span(&seal))) {
-        errand->title = xstring(db_get_bytes(rows, 0));
-        buffer_append(&errand->files, files.data, files.size);
-    }
+    struct span frame = db_get_bytes(rows, 1);
+    struct digest seal = digest_of(frame);
+    if (span_equal(db_get_bytes(rows, 0), digest_span(&seal)))
+        buffer_append(&errand->bytes, frame.data, frame.size);
     db_abandon(rows);
 }
 
@@ -161,9 +179,14 @@ static void take_record(struct task *task)
 {
     struct errand *errand = (struct errand *)task;
     struct toolchain *toolchain = errand->toolchain;
+    struct error ignored;
     toolchain->record = READ;
-    if (errand->title)
-        learn(toolchain, span_of(errand->title), xspan(&errand->files));
+    if (errand->bytes.size) {
+        errand->loaded = packet_parse(errand->bytes, &ignored);
+        errand->bytes = (struct buffer){0};
+    }
+    if (errand->loaded)
+        learn(toolchain, errand->loaded);
     waitlist_wake(&toolchain->waiters);
     free_errand(task);
 }
@@ -172,10 +195,12 @@ static void write_record(struct task *task)
 {
     enum { RECORD_LIMIT = 256 };
     struct errand *errand = (struct errand *)task;
+    struct span frame = xspan(&errand->loaded->bytes);
+    struct digest seal = digest_of(frame);
     db_begin();
     DB_RUN("REPLACE INTO toolchains VALUES (?, ?, ?)",
-           db_bytes(digest_span(&errand->toolchain->id)), db_bytes(span_of(errand->title)),
-           db_bytes(xspan(&errand->files)));
+           db_bytes(digest_span(&errand->toolchain->id)), db_bytes(digest_span(&seal)),
+           db_bytes(frame));
     DB_RUN("DELETE FROM toolchains WHERE rowid <= last_insert_rowid() - ?", db_int(RECORD_LIMIT));
     db_commit();
 }
@@ -190,22 +215,18 @@ static void retire(struct toolchain *toolchain)
     toolchain->ready = false;
 }
 
-static bool take_loaded(struct toolchain *toolchain, wire_value body)
+static bool take_loaded(struct toolchain *toolchain, struct packet *loaded)
 {
-    struct span files = get_bytes(get_field(body, "files"));
-    if (!learn(toolchain, get_bytes(get_field(body, "title")), files))
+    if (!learn(toolchain, loaded))
         return false;
     toolchain->vouched = toolchain->started;
     toolchain->ready = true;
-    toolchain->pch_reach = (enum pch_reach)get_uint(get_field(body, "pch"));
     claims_seed(claim_manifest(toolchain->claim), span_of("/"));
     log_line("worker %d has loaded %s from %s", parent_pid(toolchain->parent), toolchain->title,
              toolchain->spec.library.data);
 
     struct errand *errand = errand_for(toolchain);
-    errand->title = xstring(span_of(toolchain->title));
-    buffer_append(&errand->files, claim_id(toolchain->claim), sizeof(struct digest));
-    buffer_append(&errand->files, files.data, files.size);
+    errand->loaded = retain(loaded);
     task_on_database(&errand->task, write_record, free_errand);
     return true;
 }
@@ -215,7 +236,7 @@ static void on_parent(void *owner, struct packet *loaded, const struct error *er
     struct toolchain *toolchain = owner;
     toolchain->retrying =
         error && error->kind == ERROR_RETRY && !toolchain->ready && !toolchain->retrying;
-    if (!loaded || !take_loaded(toolchain, loaded->frame.body)) {
+    if (!loaded || !take_loaded(toolchain, loaded)) {
         if (error)
             toolchain->failure = *error;
         else
@@ -257,8 +278,8 @@ enum progress toolchain_warm(struct toolchain *toolchain, moment arrived, struct
     if (!toolchain->parent) {
         make_room();
         toolchain->started = moment_next();
-        toolchain->parent =
-            parent_start(&toolchain->spec, xspan(&toolchain->files), on_parent, toolchain, error);
+        toolchain->parent = parent_start(&toolchain->spec, get_bytes(reported(toolchain, "files")),
+                                         on_parent, toolchain, error);
         if (!toolchain->parent)
             return PROGRESS_FAILED;
     }
@@ -280,7 +301,7 @@ enum progress toolchain_identify(struct toolchain *toolchain, moment arrived, st
         return PROGRESS_DONE;
     if (toolchain->claim) {
         struct inquiry inquiry = {0};
-        struct asker asker = {span_of("/"), arrived};
+        struct asker asker = {.cwd = span_of("/"), .arrived = arrived};
         if (claim_judge(toolchain->claim, &asker, &inquiry, NULL) == CLAIM_HOLDS)
             return PROGRESS_DONE;
         if (lookups_send(&inquiry, waiter))
@@ -308,7 +329,12 @@ struct parent *toolchain_parent(const struct toolchain *toolchain)
 
 enum pch_reach toolchain_pch_reach(const struct toolchain *toolchain)
 {
-    return toolchain->pch_reach;
+    return (enum pch_reach)get_uint(reported(toolchain, "pch"));
+}
+
+unsigned toolchain_exposures(const struct toolchain *toolchain)
+{
+    return toolchain->exposures;
 }
 
 void toolchains_retire_idle(int64_t then)

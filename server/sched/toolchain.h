@@ -31,6 +31,8 @@ const char *toolchain_title(const struct toolchain *toolchain);
 /* NULL unless one is ready. */
 struct parent *toolchain_parent(const struct toolchain *toolchain);
 enum pch_reach toolchain_pch_reach(const struct toolchain *toolchain);
+/* See enum exposure. */
+unsigned toolchain_exposures(const struct toolchain *toolchain);
 
 /* Retires the parents that no request has needed since `then`, a time of clock_now(). NEVER
  * retires all, and empties the table. */

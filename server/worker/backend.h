@@ -10,6 +10,7 @@
 struct toolchain_facts {
     char title[64];
     enum pch_reach pch_reach;
+    unsigned exposures; /* see enum exposure */
     /* The name of a file that the compiler looks for, relative to the working directory, in every
      * compile. How it spells the path shows whether it makes relative paths absolute. NULL if there
      * is none. */

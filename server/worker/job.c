@@ -60,6 +60,18 @@ static void report_result(struct report *report, const struct result *result)
         buffer_append(&report->result, pieces[i].iov_base, pieces[i].iov_len);
 }
 
+static const char *why_unstored(const struct session *session, const struct request *request,
+                                const struct trace *trace)
+{
+    if (session->untraceable)
+        return session->untraceable;
+    if (request->traits & TRAIT_BYPASS)
+        return "an option has the compiler use files of the caller's";
+    if (evidence_mentions(request) & MENTIONS_TIME)
+        return "it mentions the date or time";
+    return trace->unstable;
+}
+
 static bool compile_traced(const struct session *session, const struct request *request,
                            const char *pch, bool rehash, struct report *report, struct error *error)
 {
@@ -78,16 +90,13 @@ static bool compile_traced(const struct session *session, const struct request *
     }
     report->time = clock_now() - began;
     report->parse_time = trace->last_call - began;
-    bool bypass = request->traits & TRAIT_BYPASS;
     /* The compiler passes over a header that it cannot open, as the caller's might not have to. */
     if (trace->blind)
         return error_set(error, ERROR_HANDBACK, "%s", trace->blind);
 
     result.climbed = evidence_climbed(trace);
     report_result(report, &result);
-    report->unstored = bypass ? "an option has the compiler use files of the caller's"
-                       : evidence_mentions(request) & MENTIONS_TIME ? "it mentions the date or time"
-                                                                    : trace->unstable;
+    report->unstored = why_unstored(session, request, trace);
     struct manifest manifest = evidence_gather(session, request, trace);
     manifest_encode(&manifest, false, &report->manifest);
     manifest_encode(&manifest, true, &report->stamped);

@@ -1,12 +1,12 @@
 #include "server/worker/libraries.h"
 
 #include <dlfcn.h>
-#include <link.h>
 #include <stdlib.h>
 
 #include "common/files.h"
 #include "server/base/alloc.h"
 #include "server/cache/manifest.h"
+#include "server/worker/imports.h"
 
 enum { LIBRARY_LIMIT = 32 };
 
@@ -46,32 +46,94 @@ void libraries_describe(struct span earlier, struct buffer *out)
     manifest_encode(&libraries, true, out);
 }
 
-struct census {
-    const char *const *words;
-    const char *first;
-};
-
-static int note_if_wanted(struct dl_phdr_info *library, size_t size, void *context)
+bool libraries_escaped_first_hooks(void)
 {
-    (void)size;
-    struct census *census = context;
-    struct span name = path_base(span_of(library->dlpi_name));
-    const char *const *word = census->words;
-    char path[PATH_MAX];
-    while (*word && !span_contains(name, *word))
-        word++;
-    if (*word && path_absolute(path, library->dlpi_name))
-        libraries_note(path);
-    if (word == census->words && !census->first)
-        census->first = library->dlpi_name;
-    return 0;
+    struct loaded library;
+    for (const struct fact *fact = facts; fact < facts + libraries.count; fact++)
+        if (loaded_named(fact->path, &library) && imports_escaped_first_hooks(&library))
+            return true;
+    return false;
 }
 
-void *libraries_note_loaded(const char *const *words)
+bool library_of(void *handle, struct loaded *library)
 {
-    struct census census = {words, NULL};
-    dl_iterate_phdr(note_if_wanted, &census);
-    return census.first ? dlopen(census.first, RTLD_NOW | RTLD_NOLOAD) : NULL;
+    struct link_map *map;
+    return handle && dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 && loaded_at(map->l_ld, library);
+}
+
+void libraries_note_loaded(const struct loaded *library)
+{
+    char path[PATH_MAX];
+    if (path_absolute(path, library->path))
+        libraries_note(path);
+}
+
+static bool has_any_word(const struct loaded *library, const char *const *words)
+{
+    while (*words && !span_contains(path_base(span_of(library->path)), *words))
+        words++;
+    return *words;
+}
+
+static void enqueue_once(struct buffer *queue, const struct loaded *library)
+{
+    const struct loaded *queued = (const void *)queue->data;
+    for (size_t i = 0; i < queue->size / sizeof *library; i++)
+        if (queued[i].dynamic == library->dynamic)
+            return;
+    buffer_append(queue, library, sizeof *library);
+}
+
+/* The order is part of the compiler's identity. It is the loader's own, breadth first, and so does
+ * not depend on which of them were loaded beforehand. */
+void libraries_note_needed(const struct loaded *roots, size_t count, const char *const *words)
+{
+    struct buffer queue = {0};
+    size_t next = 0;
+    for (size_t i = 0; i < count; i++) {
+        enqueue_once(&queue, &roots[i]);
+        for (; next < xspan(&queue).size / sizeof *roots; next++) {
+            struct loaded library = ((const struct loaded *)(const void *)queue.data)[next];
+            struct loaded needed;
+            const char *name;
+            if (has_any_word(&library, words))
+                libraries_note_loaded(&library);
+            for (size_t place = 0; (name = loaded_next_needed(&library, &place));)
+                if (loaded_named(name, &needed))
+                    enqueue_once(&queue, &needed);
+        }
+    }
+    buffer_free(&queue);
+}
+
+bool libraries_load_companions(struct spans paths, struct error *error)
+{
+    char path[PATH_MAX];
+    for (size_t i = 0; i < paths.count; i++)
+        if (!path_copy(path, paths.items[i]) || !dlopen(path, RTLD_LAZY | RTLD_LOCAL))
+            return error_set(error, ERROR_TOOLCHAIN, "cannot load what the program has loaded: %s",
+                             dlerror());
+    return true;
+}
+
+void *library_open_as(void *opener, const char *name)
+{
+    struct loaded library;
+    if (loaded_named(name, &library))
+        return dlopen(library.path, RTLD_NOW | RTLD_NOLOAD);
+    void *found = NULL;
+    Dl_serinfo head;
+    if (dlinfo(opener, RTLD_DI_SERINFOSIZE, &head) == 0) {
+        Dl_serinfo *search = xcalloc(head.dls_size, 1);
+        *search = head;
+        char path[PATH_MAX];
+        bool listed = dlinfo(opener, RTLD_DI_SERINFO, search) == 0;
+        for (unsigned i = 0; listed && i < search->dls_cnt && !found; i++)
+            if (path_format(path, "%s/%s", search->dls_serpath[i].dls_name, name))
+                found = dlopen(path, RTLD_NOW);
+        free(search);
+    }
+    return found ? found : dlopen(name, RTLD_NOW);
 }
 
 bool library_bind(void *handle, const char *title, const char *path, const struct symbol *symbols,

@@ -12,6 +12,7 @@
 #include "protocol/channel.h"
 #include "protocol/worker.h"
 #include "server/base/alloc.h"
+#include "server/worker/imports.h"
 #include "server/worker/libraries.h"
 #include "server/worker/supervisor.h"
 #include "server/worker/trace.h"
@@ -24,7 +25,7 @@ static bool warm_up(struct session *session, struct error *error)
     trace_begin("/nowhere");
     bool warmed = session->backend->warm_up(session->scratch, &session->facts, error);
     struct manifest traced = trace_facts(trace_end());
-    /* 13.4 spells it both ways. When in doubt, assume the worst. */
+    /* From 13.4, NVRTC spells it both ways. When in doubt, assume the worst. */
     bool relative = false;
     for (size_t i = 0; i < traced.count && session->facts.landmark; i++) {
         struct span path = span_of(traced.facts[i].path);
@@ -37,9 +38,10 @@ static bool warm_up(struct session *session, struct error *error)
     return warmed;
 }
 
-static bool load(struct session *session, wire_value message, struct buffer *files,
+static bool load(struct session *session, struct frame *frame, struct buffer *files,
                  struct error *error)
 {
+    wire_value message = frame->body;
     const struct compiler *compiler = compiler_named(get_bytes(get_field(message, "compiler")));
     if (!span_is(get_bytes(get_field(message, "release")), WARMJIT_VERSION) || !compiler)
         return error_set(error, ERROR_HANDBACK, "%s is from another release, %s",
@@ -52,12 +54,21 @@ static bool load(struct session *session, wire_value message, struct buffer *fil
         return error_errno(error, ERROR_HANDBACK, "cannot create %s", session->scratch);
 
     char *library = xstring(get_bytes(get_field(message, "library")));
-    bool loaded = session->backend->load(library, &session->facts, error);
+    struct spans companions = {0};
+    get_list(&frame->document, get_field(message, "companions"), &companions);
+    imports_begin();
+    bool loaded = libraries_load_companions(companions, error) &&
+                  session->backend->load(library, &session->facts, error);
     free(library);
     if (!loaded || !session->warm)
         return loaded;
     if (!warm_up(session, error))
         return false;
+    session->untraceable = imports_find_unhooked();
+    if (session->untraceable)
+        session->facts.pch_reach = REACH_NONE;
+    if (libraries_escaped_first_hooks())
+        session->facts.exposures |= EXPOSED_TO_MISSING_HOOKS;
     libraries_describe(get_bytes(get_field(message, "files")), files);
     return libraries_unchanged(error);
 }
@@ -71,12 +82,13 @@ static bool start(struct session *session)
     struct error error;
     if (!channel_receive(&control, &frame, NEVER, &error))
         return false;
-    bool loaded = load(session, frame.body, &files, &error);
+    bool loaded = load(session, &frame, &files, &error);
     if (loaded) {
-        frame_begin(&writer, "loaded", 0, 3);
+        frame_begin(&writer, "loaded", 0, 4);
         put_bytes(put_key(&writer, "title"), span_of(session->facts.title));
         put_bytes(put_key(&writer, "files"), xspan(&files));
         put_uint(put_key(&writer, "pch"), session->facts.pch_reach);
+        put_uint(put_key(&writer, "exposures"), session->facts.exposures);
     } else {
         frame_error(&writer, 0, &error);
     }

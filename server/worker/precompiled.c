@@ -98,15 +98,16 @@ static bool names_program(const struct manifest *manifest, const struct request 
     return false;
 }
 
-/* Once a PCH is loaded, #pragma once knows each file only under the first base name that it had. */
+/* Once a PCH is loaded, #pragma once can miss that two paths lead to one file. */
 static bool read_an_alias(const struct trace *trace)
 {
     struct manifest manifest = trace_facts(trace);
     manifest_link(&manifest);
-    for (const struct fact *fact = manifest.facts; fact < manifest.facts + manifest.count; fact++)
-        if (fact->read && !span_equal(path_base(span_of(fact->path)),
-                                      path_base(span_of(manifest.facts[fact->same_as].path))))
+    for (size_t i = 0; i < manifest.count; i++) {
+        const struct fact *fact = &manifest.facts[i];
+        if (fact->same_as != i && (fact->read || manifest.facts[fact->same_as].read))
             return true;
+    }
     return false;
 }
 

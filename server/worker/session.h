@@ -7,8 +7,9 @@
 struct session {
     const struct backend *backend;
     struct toolchain_facts facts;
-    bool warm;        /* it serves a cache */
-    bool absolutizes; /* the compiler puts the working directory before relative paths */
+    bool warm;         /* it serves a cache */
+    bool absolutizes;  /* the compiler puts the working directory before relative paths */
+    char *untraceable; /* why nothing that this compiler makes may be stored, or NULL */
     char *scratch;
     const char *temporary; /* set in each job's own copy */
     uint64_t memory;

@@ -6,8 +6,10 @@
 
 #include "common/clock.h"
 #include "common/files.h"
+#include "common/loaded.h"
 #include "server/base/alloc.h"
 #include "server/base/table.h"
+#include "server/worker/destination.h"
 
 struct known_path {
     struct table_entry entry;
@@ -17,7 +19,7 @@ struct known_path {
 
 static struct trace trace;
 static struct table known_paths;
-static const char *scratch_directory;
+static uint64_t library_loads; /* when the trace began */
 static atomic_bool recording;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* Recording makes file calls of its own, which come back through the hooks. */
@@ -125,40 +127,47 @@ static void record_contents(const char *path, int fd)
     record(path, &seen);
 }
 
-static bool is_system(struct span path)
+/* What compilers ask about their own process and the machine, in order to run and not to compile.
+ */
+static bool is_housekeeping(struct span path)
 {
-    return path_is_under(path, span_of("/proc")) || path_is_under(path, span_of("/sys")) ||
-           (path_is_under(path, span_of("/dev")) && !path_is_under(path, span_of("/dev/shm")));
+    static const char *const paths[] = {
+        "/dev/urandom",  "/proc/cpuinfo",     "/proc/meminfo",    "/proc/self/exe",
+        "/proc/self/fd", "/proc/self/status", "/proc/self/statm", "/sys/devices/system/cpu/online",
+    };
+    return span_index(path, paths, COUNT_OF(paths)) < COUNT_OF(paths) ||
+           path_is_under(path, span_of("/dev/null"));
 }
 
-/* Names such as /dev/stdin and /proc/self/fd/5 mean something else in each process. */
-static bool is_personal(struct span path)
+/* Also notes the paths that no manifest could vouch for. */
+static bool belongs_in_manifest(const char *path)
 {
-    struct span rest = span_from(path, 1);
-    struct span top = span_cut(&rest, '/');
-    struct span second = span_cut(&rest, '/');
-    struct span third = span_cut(&rest, '/');
-    if (span_is(top, "dev"))
-        return span_is(second, "fd") || span_starts(second, span_of("std"));
-    return span_is(top, "proc") && !path_is_under(path, span_of(TEMPORARY_ALIAS)) &&
-           (span_is(third, "cwd") || span_is(third, "root") || span_is(third, "task") ||
-            (span_is(third, "fd") && rest.size));
+    /* temporary_redirect() has seen to it that these stay in the job's directory. */
+    bool traced = path_is_under(span_of(path), span_of(TEMPORARY_ALIAS_TRACED));
+    if (traced || path_is_under(span_of(path), span_of(TEMPORARY_ALIAS))) {
+        trace.last_call = clock_now();
+        return traced;
+    }
+    enum destination destination = destination_of(path);
+    if (destination == DESTINATION_OWN)
+        return false;
+    trace.last_call = clock_now();
+    if (is_housekeeping(span_of(path)))
+        return false;
+    if (destination == DESTINATION_PERSONAL)
+        blame(&trace.blind, xformat("%s means another file in the daemon", path));
+    else if (destination == DESTINATION_KERNEL)
+        blame(&trace.unstable, xformat("%s is the kernel's, and can change without a sign", path));
+    return destination == DESTINATION_ORDINARY;
 }
 
-/* Returns true, with the lock held, if this call is to be recorded. */
-static bool enter(const char *path, bool opening)
+static bool lock_if_recording(void)
 {
-    struct span text = span_of(path);
-    if (!recording || inside || !text.size || path_is_under(text, span_of(scratch_directory)))
+    if (!recording || inside)
         return false;
     pthread_mutex_lock(&lock);
-    trace.last_call = clock_now();
-    inside = !is_system(text);
-    if (!inside && opening && is_personal(text))
-        blame(&trace.blind, xformat("%s means another file in the daemon", path));
-    if (!inside)
-        pthread_mutex_unlock(&lock);
-    return inside;
+    inside = true;
+    return true;
 }
 
 static void leave(int cause)
@@ -168,10 +177,22 @@ static void leave(int cause)
     errno = cause;
 }
 
+/* Returns true, with the lock held, if this call is to be recorded. */
+static bool enter(const char *path)
+{
+    int cause = errno;
+    if (!path || !*path || !lock_if_recording())
+        return false;
+    if (belongs_in_manifest(path))
+        return true;
+    leave(cause);
+    return false;
+}
+
 void trace_opened(const char *path, int fd, bool writing)
 {
     int cause = errno;
-    if (!enter(path, true))
+    if (!enter(path))
         return;
     /* NVRTC's --use-bundled-headers takes a lock even when it has nothing to install. */
     if (writing && !span_is(path_base(span_of(path)), ".nvrtc_install.lock"))
@@ -197,7 +218,7 @@ static void record_status(const char *path, const struct stat *status, int cause
 void trace_examined(const char *path, const struct stat *status)
 {
     int cause = errno;
-    if (!enter(path, false))
+    if (!enter(path))
         return;
     record_status(path, status, cause);
     leave(cause);
@@ -206,11 +227,27 @@ void trace_examined(const char *path, const struct stat *status)
 void trace_touched(const char *path)
 {
     int cause = errno;
-    if (!enter(path, false))
+    if (!enter(path))
         return;
     struct stat status;
     bool found = stat(path, &status) == 0;
     record_status(path, found ? &status : NULL, errno);
+    leave(cause);
+}
+
+/* One that is loaded already is not looked for, and one that is not shows at the end. */
+void trace_library(const char *path)
+{
+    if (!loaded_named(path, &(struct loaded){0}))
+        trace_touched(path);
+}
+
+void trace_untraceable(const char *function)
+{
+    int cause = errno;
+    if (!lock_if_recording())
+        return;
+    blame(&trace.unstable, xformat("the compiler calls %s, which cannot be traced", function));
     leave(cause);
 }
 
@@ -224,7 +261,8 @@ void trace_begin(const char *scratch)
     free(trace.unstable);
     free(trace.blind);
     trace = (struct trace){0};
-    scratch_directory = scratch;
+    destinations_begin(scratch);
+    library_loads = loaded_counts().loads;
     recording = true;
 }
 
@@ -239,6 +277,8 @@ void trace_inherit(const struct manifest *manifest)
 struct trace *trace_end(void)
 {
     recording = false;
+    if (loaded_counts().loads != library_loads)
+        blame(&trace.unstable, xformat("the compiler loads a library during the compile"));
     /* Files are hashed as they are opened. This shows that the compiler then read the
      * same bytes. */
     struct manifest manifest = trace_facts(&trace);

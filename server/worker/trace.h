@@ -1,4 +1,4 @@
-/* The record of what a compiler saw of the file system, fed by hooks/files.c.
+/* The record of what a compiler saw of the file system, fed by the hooks.
  *
  * Every path is recorded as the compiler spelled it, once. A second look that finds something else
  * means that a file changed under the compile. */
@@ -7,11 +7,7 @@
 
 #include "common/error.h"
 #include "server/cache/manifest.h"
-
-/* A back end may open the job's temporary directory as this descriptor, so that it has one name in
- * every job. */
-#define TEMPORARY_ALIAS "/proc/self/fd/63"
-enum { TEMPORARY_ALIAS_FD = 63 };
+#include "server/worker/temporary.h"
 
 enum mention { MENTIONS_TIME = 1 << 0, MENTIONS_BASE_FILE = 1 << 1 };
 
@@ -34,7 +30,7 @@ struct trace *trace_end(void);
 struct manifest trace_facts(const struct trace *record);
 unsigned text_mentions(struct span text);
 
-/* ---- For hooks/files.c. They keep errno, do nothing outside a trace, and suit any thread. ---- */
+/* ---- For the hooks. They keep errno, do nothing outside a trace, and suit any thread. ---- */
 
 /* `fd` is negative, and errno says why, if the open failed. */
 void trace_opened(const char *path, int fd, bool writing);
@@ -42,5 +38,9 @@ void trace_opened(const char *path, int fd, bool writing);
 void trace_examined(const char *path, const struct stat *status);
 /* For calls whose own answer is not enough, such as lstat(): this takes a look of its own. */
 void trace_touched(const char *path);
+/* For dlopen() of a path. */
+void trace_library(const char *path);
+/* The compiler has called a function whose use of files cannot be seen. */
+void trace_untraceable(const char *function);
 
 #endif

@@ -30,6 +30,11 @@ void replay_relocate(struct request *request, msgpack_zone *arena)
     struct error ignored; /* the daemon will name the recorded library */
     if (!exists(request->cwd) && !(request->traits & TRAIT_DIRECTORY))
         request->cwd = span_of("/");
+    bool whole = exists(spec->library);
+    for (size_t i = 0; i < spec->companions.count; i++)
+        whole &= exists(spec->companions.items[i]);
+    if (!whole)
+        spec->companions.count = 0;
     if (!exists(spec->library) && locate_library(spec->compiler, NULL, here, &ignored))
         replace(&spec->library, span_of(""), here->path, arena);
     for (size_t i = 0; i < request->input_count; i++)

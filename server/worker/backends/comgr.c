@@ -59,46 +59,49 @@ static const struct symbol symbols[] = {
     {0},
 };
 
-/* Looks where a dlopen() made by `hiprtc` would: along its own search path, and then
- * the system's. */
-static bool open_as(void *hiprtc, const char *name)
-{
-    Dl_serinfo head;
-    void *found = dlopen(name, RTLD_NOW | RTLD_NOLOAD);
-    if (!found && dlinfo(hiprtc, RTLD_DI_SERINFOSIZE, &head) == 0) {
-        Dl_serinfo *search = xcalloc(head.dls_size, 1);
-        *search = head;
-        char path[PATH_MAX];
-        bool listed = dlinfo(hiprtc, RTLD_DI_SERINFO, search) == 0;
-        for (unsigned i = 0; listed && i < search->dls_cnt && !found; i++)
-            if (path_format(path, "%s/%s", search->dls_serpath[i].dls_name, name))
-                found = dlopen(path, RTLD_NOW);
-        free(search);
-    }
-    return found || dlopen(name, RTLD_NOW);
-}
-
-bool comgr_preload(void *hiprtc, const char *library, struct error *error)
+/* hiprtc has the name, with the version that it wants, among its strings. The caller frees it. */
+static char *wanted_name(const char *library)
 {
     static const char stem[] = "libamd_comgr.so.";
     struct buffer file = {0};
     file_read(library, &file);
-    /* It has the name, with the version that it wants, among its strings. */
-    const char *name = memmem(xspan(&file).data, file.size, stem, strlen(stem));
-    bool loaded = !name || !name[strlen(stem)] || open_as(hiprtc, name) ||
-                  error_set(error, ERROR_TOOLCHAIN, "cannot load hiprtc: %s", dlerror());
+    const char *found = memmem(xspan(&file).data, file.size, stem, strlen(stem));
+    char *name = xstring(span_of(found ? found : "libamd_comgr.so"));
     buffer_free(&file);
-    return loaded;
+    return name;
 }
 
-bool comgr_bind(struct error *error)
+/* ROCm 7.9 to 7.12 link hiprtc to a library that has none of comgr's functions, and opens it. */
+static void *opener_for(void *hiprtc)
 {
-    void *library = libraries_note_loaded(
-        (const char *[]){"amd_comgr", "libLLVM", "libclang", "liblld", "hiprtc-builtins", NULL});
-    if (!library)
-        return error_set(error, ERROR_TOOLCHAIN, "cannot load hiprtc: it finds no libamd_comgr.so");
-    if (!library_bind(library, "hiprtc", "its libamd_comgr.so", symbols, error))
+    struct loaded loader;
+    if (!loaded_at(dlsym(hiprtc, "amd_comgr_stub_dlopen"), &loader))
+        return hiprtc;
+    return dlopen(loader.path, RTLD_NOW | RTLD_NOLOAD);
+}
+
+static void *open_comgr(void *hiprtc, const char *library)
+{
+    struct loaded linked;
+    if (loaded_at(dlsym(hiprtc, "amd_comgr_do_action"), &linked))
+        return dlopen(linked.path, RTLD_NOW | RTLD_NOLOAD);
+    char *name = wanted_name(library);
+    void *opened = library_open_as(opener_for(hiprtc), name);
+    free(name);
+    return opened;
+}
+
+bool comgr_load(void *hiprtc, const char *library, struct error *error)
+{
+    struct loaded roots[2];
+    void *opened = open_comgr(hiprtc, library);
+    if (!library_of(opened, &roots[1]) || !library_of(hiprtc, &roots[0]))
+        return error_set(error, ERROR_TOOLCHAIN, "cannot load hiprtc: %s", dlerror());
+    if (!library_bind(opened, "hiprtc", roots[1].path, symbols, error))
         return false;
+    libraries_note_needed(
+        roots, COUNT_OF(roots),
+        (const char *[]){"amd_comgr", "libLLVM", "libclang", "liblld", "hiprtc-builtins", NULL});
     size_t minor;
     comgr.version(&comgr.major, &minor);
     snprintf(comgr.version_text, sizeof comgr.version_text, "%zu.%zu", comgr.major, minor);
@@ -196,8 +199,8 @@ static char *check_input(const struct link_input *input, struct span target)
                  : NULL;
 }
 
-bool comgr_link(const struct request *request, struct span target, struct spans options,
-                struct result *result, struct error *error)
+bool comgr_link(const struct request *request, struct span target,
+                const struct link_options *options, struct result *result, struct error *error)
 {
     /* comgr 3 dropped some actions and numbered the rest anew. */
     static const int kinds[2][STEP_COUNT] = {{0x4, 0x6, 0x9}, {0x3, 0x4, 0x7}};
@@ -211,16 +214,21 @@ bool comgr_link(const struct request *request, struct span target, struct spans 
             return result_refuse(result, VERDICT_USAGE, HIPRTC_ERROR_INVALID_INPUT, fault);
         ready = add_input(set, &request->inputs[i], i);
     }
-    const char **generating = strings_of(options, 1);
-    generating[0] = "-O3";
+    const struct {
+        const char **items;
+        size_t count;
+    } step_options[STEP_COUNT] = {
+        [STEP_LINK] = {strings_of(options->linking, 0), options->linking.count},
+        [STEP_GENERATE] = {strings_of(options->generating, 1), options->generating.count + 1},
+    };
+    step_options[STEP_GENERATE].items[0] = "-O3";
     struct buffer log = {0};
     struct buffer code = {0};
     bool linked = true;
     for (size_t step = 0; step < STEP_COUNT && ready && linked; step++) {
         handle in = set;
         ready = comgr.create_set(&set) == 0 &&
-                comgr.set_options(action, generating,
-                                  step == STEP_GENERATE ? options.count + 1 : 0) == 0;
+                comgr.set_options(action, step_options[step].items, step_options[step].count) == 0;
         linked = ready && comgr.act(kinds[comgr.major >= 3][step], action, in, set) == 0;
         if (ready)
             append_item(set, DATA_LOG, &log);

@@ -6,10 +6,9 @@
 
 #include "server/worker/backend.h"
 
-/* Loads the comgr that hiprtc is about to ask for, since hiprtc aborts if there is none. */
-bool comgr_preload(void *hiprtc, const char *library, struct error *error);
-/* Call once hiprtc has loaded it. Notes it, and the libraries that it is made of. */
-bool comgr_bind(struct error *error);
+/* Loads the comgr that hiprtc is about to ask for, since hiprtc aborts if there is none. Notes it,
+ * and the libraries that it is made of. */
+bool comgr_load(void *hiprtc, const char *library, struct error *error);
 /* Such as "2.8". */
 const char *comgr_version(void);
 /* A target to warm up with. */
@@ -19,8 +18,12 @@ const char *comgr_any_target(void);
  * does not. */
 char *comgr_check_target(struct span target);
 
-/* `options` go to code generation. */
-bool comgr_link(const struct request *request, struct span target, struct spans options,
-                struct result *result, struct error *error);
+struct link_options {
+    struct spans linking; /* for the step that joins the bitcode */
+    struct spans generating;
+};
+
+bool comgr_link(const struct request *request, struct span target,
+                const struct link_options *options, struct result *result, struct error *error);
 
 #endif

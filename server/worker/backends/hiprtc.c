@@ -4,10 +4,8 @@
  * source into a directory with a random name that then shows in bitcode, debug information and
  * __FILE__. Here the id comes from the request, the job's directory goes by one name in every job,
  * and chance is fixed. */
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "common/files.h"
 #include "server/base/alloc.h"
@@ -77,13 +75,10 @@ static bool load(const char *library, struct toolchain_facts *facts, struct erro
 {
     /* Clang looks along PATH for a linker that comgr never runs, and every look would be a fact. */
     setenv("PATH", "/dev/null", 1);
+    /* comgr 3 would keep a cache of its own in the home directory, and answer from it untraced. */
+    setenv("AMD_COMGR_CACHE", "0", 1);
     void *handle = library_open("hiprtc", library, symbols, error);
-    if (!handle || !comgr_preload(handle, library, error))
-        return false;
-    void *program; /* the first one loads comgr */
-    if (hiprtc.create(&program, "\n", "probe", 0, NULL, NULL) == HIPRTC_SUCCESS)
-        hiprtc.destroy(&program);
-    if (!comgr_bind(error))
+    if (!handle || !comgr_load(handle, library, error))
         return false;
     name_release(library, facts);
     facts->landmark = "./hiprtc_runtime.h";
@@ -125,23 +120,13 @@ static size_t highest_climb(const struct request *request)
     return highest;
 }
 
-/* Makes TEMPORARY_ALIAS lead to a directory so deep in the job's own that no name can climb out. */
 static bool enter_temporary(const char *temporary, size_t depth, struct error *error)
 {
     if (!temporary)
         return error_set(error, ERROR_SERVICE,
                          "hiprtc needs a temporary directory, and none can be made");
-    struct buffer path = {0};
-    buffer_printf(&path, "%s", temporary);
-    for (size_t i = 0; i < depth; i++)
-        buffer_printf(&path, "/d");
-    int fd = directory_create(xspan(&path).data) ? open(path.data, O_PATH | O_DIRECTORY) : -1;
-    if (fd < 0 || dup2(fd, TEMPORARY_ALIAS_FD) < 0)
-        return error_errno(error, ERROR_SERVICE, "cannot create %s", path.data);
-    buffer_free(&path);
-    setenv("TMPDIR", TEMPORARY_ALIAS, 1);
     chance_fix();
-    return true;
+    return temporary_enter(temporary, depth, error);
 }
 
 /* The log is to read as a direct call's does. */
@@ -276,10 +261,8 @@ static bool compile(const struct compile_plan *plan, struct result *result, stru
         status = hiprtc.compile(program, count, options);
     stand_ins_show(false);
     *result = (struct result){.status = status, .log = getter_fetch_text(&hiprtc.log, program)};
-    if (status == HIPRTC_SUCCESS) {
-        result->outputs[OUTPUT_HSACO] = getter_fetch(&hiprtc.code, program);
-        result->outputs[OUTPUT_BITCODE] = getter_fetch(&hiprtc.bitcode, program);
-    }
+    result->outputs[OUTPUT_HSACO] = getter_fetch(&hiprtc.code, program);
+    result->outputs[OUTPUT_BITCODE] = getter_fetch(&hiprtc.bitcode, program);
     conclude(plan, result);
     if (status != HIPRTC_SUCCESS)
         return judge(result, error);
@@ -299,23 +282,25 @@ static bool link_bitcode(const struct compile_plan *plan, struct result *result,
     if (fault)
         return result_refuse(result, VERDICT_USAGE, HIPRTC_ERROR_INVALID_OPTION, fault);
 
-    /* As hiprtc would, add the words of this variable. */
+    /* hiprtc gives the words of this variable to the bitcode link alone. */
     struct span appended = span_of(getenv("HIPRTC_LINK_OPTIONS_APPEND"));
-    struct spans options = {xcalloc(request->options.count + appended.size, sizeof(struct span)),
-                            0};
+    struct link_options options = {{xcalloc(appended.size, sizeof(struct span)), 0},
+                                   {xcalloc(request->options.count, sizeof(struct span)), 0}};
+    while (appended.size) {
+        struct span word = span_cut(&appended, ' ');
+        if (word.size)
+            options.linking.items[options.linking.count++] = word;
+    }
     for (size_t i = 0; i < request->options.count; i++)
         if (!is_target_option(request->options.items[i]))
-            options.items[options.count++] = request->options.items[i];
-    while (appended.size) {
-        options.items[options.count] = span_cut(&appended, ' ');
-        options.count += options.items[options.count].size > 0;
-    }
+            options.generating.items[options.generating.count++] = request->options.items[i];
     bool answered = enter_temporary(plan->temporary, 0, error) &&
                     host_search_begin(request, error) &&
-                    comgr_link(request, target, options, result, error);
+                    comgr_link(request, target, &options, result, error);
     if (answered)
         conclude(plan, result);
-    free(options.items);
+    free(options.linking.items);
+    free(options.generating.items);
     return answered;
 }
 

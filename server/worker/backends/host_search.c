@@ -119,7 +119,7 @@ void host_search_prune(struct manifest *manifest)
     for (const struct fact *fact = manifest->facts; fact < end; fact++) {
         bool lists_opt = fact > front_end && fact->seen.hashed && strcmp(fact->path, "/opt") == 0;
         bool idle = lists_opt ? !opt_counts : !gcc_counts && is_of_gcc_search(fact);
-        if (!idle && !path_is_under(span_of(fact->path), span_of("/." TEMPORARY_ALIAS)))
+        if (!idle && !path_is_under(span_of(fact->path), span_of(TEMPORARY_ALIAS_TRACED)))
             manifest->facts[manifest->count++] = *fact;
     }
 }

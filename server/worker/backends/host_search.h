@@ -10,9 +10,9 @@
 #include "server/worker/backend.h"
 #include "server/worker/trace.h"
 
-/* Spelled so that the trace does not take it for a path of the job's own. It is as deep as comgr's
- * include directory, so a name with ".." finds nothing through it that it would not have found. */
-#define TRIPWIRE "/." TEMPORARY_ALIAS "/warmjit/tripwire"
+/* It is as deep as comgr's include directory, so a name with ".." finds nothing through it that it
+ * would not have found. */
+#define TRIPWIRE TEMPORARY_ALIAS_TRACED "/warmjit/tripwire"
 
 /* A back end calls these around clang, once TEMPORARY_ALIAS is in place. A compile must also have
  * TRIPWIRE as its first -cxx-isystem. */

@@ -1,9 +1,7 @@
 /* NVRTC. Its few entry points are declared here, so that warmjit builds with no toolkit at hand. */
 #include <dlfcn.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "common/files.h"
 #include "server/base/alloc.h"
@@ -73,38 +71,49 @@ static const struct symbol symbols[] = {
     {0},
 };
 
-/* NVRTC opens its built-ins by name, which fails if NVRTC itself was opened by path and has no
- * RPATH. Once they are loaded, that name finds them. Notes them wherever they turn out to be. */
-static bool load_builtins(const char *library, struct error *error)
+/* NVRTC opens its built-ins by name. That fails if NVRTC itself was opened by path and has no
+ * RPATH, and then the ones beside it are meant. Once they are loaded, that name finds them. */
+static void load_builtins(void *handle, const char *library)
 {
-    static const struct symbol none = {0};
     char name[64];
     char real[PATH_MAX];
     char path[PATH_MAX];
     snprintf(name, sizeof name, "libnvrtc-builtins%s.so.%d.%d",
              span_contains(path_base(span_of(library)), ".alt.") ? ".alt" : "", nvrtc.major,
              nvrtc.minor);
+    void *builtins = library_open_as(handle, name);
     const char *const neighbours[] = {library, realpath(library, real)};
-    for (size_t i = 0; i < COUNT_OF(neighbours) && neighbours[i]; i++)
-        if (path_format(path, "%.*s%s", SPAN_ARG(path_directory(span_of(neighbours[i]))), name) &&
-            access(path, F_OK) == 0)
-            return library_open("NVRTC's built-ins", path, &none, error);
-
-    struct link_map *map;
-    void *handle = dlopen(name, RTLD_NOW | RTLD_LOCAL);
-    if (handle && dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 && path_absolute(path, map->l_name))
-        libraries_note(path);
-    return true; /* some builds have them inside; if this one has not, its first compile says so */
+    for (size_t i = 0; i < COUNT_OF(neighbours) && neighbours[i] && !builtins; i++)
+        if (path_format(path, "%.*s%s", SPAN_ARG(path_directory(span_of(neighbours[i]))), name))
+            builtins = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    /* Some builds have them inside. If this one has not, its first compile says so. */
+    struct loaded found;
+    if (library_of(builtins, &found))
+        libraries_note_loaded(&found);
 }
 
 static bool load(const char *library, struct toolchain_facts *facts, struct error *error)
 {
-    if (!library_open("NVRTC", library, symbols, error))
+    /* Before 12.0, these are the only way to the LTO IR. */
+    static const struct symbol older_names[] = {
+        {"nvrtcGetNVVMSize", &nvrtc.outputs[OUTPUT_LTOIR].size, true},
+        {"nvrtcGetNVVM", &nvrtc.outputs[OUTPUT_LTOIR].get, true},
+        {0},
+    };
+    void *handle = library_open("NVRTC", library, symbols, error);
+    if (!handle)
         return false;
+    if (!nvrtc.outputs[OUTPUT_LTOIR].get) {
+        library_bind(handle, "NVRTC", library, older_names, error);
+        facts->exposures |= EXPOSED_TO_LOST_LTOIR;
+    }
+    if (nvrtc.pch_status)
+        facts->exposures |= EXPOSED_TO_PCH_ALIASES;
     nvrtc.version(&nvrtc.major, &nvrtc.minor);
     snprintf(facts->title, sizeof facts->title, "NVRTC %d.%d", nvrtc.major, nvrtc.minor);
     facts->landmark = BUILTIN_HEADER;
-    return load_builtins(library, error);
+    load_builtins(handle, library);
+    return true;
 }
 
 /* NVRTC's own cache lives in the driver, and each compile would try to load that. */
@@ -242,10 +251,11 @@ static bool compile(const struct compile_plan *plan, struct result *result, stru
         status = nvrtc.compile(handle, count, options);
 
     *result = (struct result){.status = status, .log = getter_fetch_text(&nvrtc.log, handle)};
-    if (status != NVRTC_SUCCESS)
-        return judge(request, result, error);
+    /* After a failure too: when ptxas finds fault, the PTX is there to be looked at. */
     for (size_t kind = 0; kind < OUTPUT_COUNT; kind++)
         result->outputs[kind] = getter_fetch(&nvrtc.outputs[kind], handle);
+    if (status != NVRTC_SUCCESS)
+        return judge(request, result, error);
     result->lowered =
         lowered_names(nvrtc.lowered_name, handle, expressions, request->name_expressions.count);
     return !plan->build_pch || nvrtc.pch_status(handle) == NVRTC_SUCCESS ||

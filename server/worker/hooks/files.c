@@ -5,7 +5,9 @@
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/statvfs.h>
 #include <sys/syscall.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "common/files.h"
@@ -24,7 +26,7 @@ static const char *spell(int directory, const char *path, char room[PATH_MAX])
     char link[32];
     char base[PATH_MAX] = "";
     snprintf(link, sizeof link, "/proc/self/fd/%d", directory);
-    syscall(SYS_readlinkat, AT_FDCWD, link, base, sizeof base - 1);
+    real_syscall(SYS_readlinkat, AT_FDCWD, link, base, sizeof base - 1);
     path_format(room, "%s/%s", base, path);
     errno = cause;
     return room;
@@ -33,7 +35,9 @@ static const char *spell(int directory, const char *path, char room[PATH_MAX])
 static int open_traced(int directory, const char *path, int flags, va_list *rest)
 {
     bool creates = (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE;
-    int fd = (int)syscall(SYS_openat, directory, path, flags, creates ? va_arg(*rest, int) : 0);
+    path = temporary_redirect(path);
+    int fd =
+        (int)real_syscall(SYS_openat, directory, path, flags, creates ? va_arg(*rest, int) : 0);
     char room[PATH_MAX];
     /* An open may fail for the sake of a flag alone, which says little about the path. */
     if ((flags & O_PATH) || (fd < 0 && !creates && (flags & (O_DIRECTORY | O_NOFOLLOW)))) {
@@ -64,15 +68,43 @@ HOOK(int, openat, (int directory, const char *path, int flags, ...))
     return fd;
 }
 
-HOOK(FILE *, fopen, (const char *path, const char *mode))
+/* What _FORTIFY_SOURCE makes of a call with no mode. */
+HOOK(int, __open_2, (const char *path, int flags))
 {
-    FILE *file = NEXT(fopen)(path, mode);
+    return hook_open(path, flags, 0);
+}
+
+HOOK(int, __openat_2, (int directory, const char *path, int flags))
+{
+    return hook_openat(directory, path, flags, 0);
+}
+
+HOOK(int, creat, (const char *path, mode_t mode))
+{
+    return hook_open(path, O_WRONLY | O_CREAT | O_TRUNC, mode);
+}
+
+static FILE *stream_traced(const char *path, const char *mode, FILE *file)
+{
     trace_opened(path, file ? fileno(file) : -1, mode[0] != 'r' || strchr(mode, '+'));
     return file;
 }
 
+HOOK(FILE *, fopen, (const char *path, const char *mode))
+{
+    path = temporary_redirect(path);
+    return stream_traced(path, mode, NEXT(fopen)(path, mode));
+}
+
+HOOK(FILE *, freopen, (const char *path, const char *mode, FILE *file))
+{
+    path = temporary_redirect(path);
+    return stream_traced(path, mode, NEXT(freopen)(path, mode, file));
+}
+
 HOOK(DIR *, opendir, (const char *path))
 {
+    path = temporary_redirect(path);
     DIR *directory = NEXT(opendir)(path);
     if (!directory && errno == ENOTDIR)
         trace_touched(path);
@@ -81,12 +113,30 @@ HOOK(DIR *, opendir, (const char *path))
     return directory;
 }
 
+/* It could bring a file into the job's own directory, where nothing is traced. */
+HOOK(int, rename, (const char *from, const char *to))
+{
+    trace_opened(from, -1, true);
+    trace_opened(to, -1, true);
+    return NEXT(rename)(from, to);
+}
+
+/* For a call whose own answer says too little about the path. Returns the path to make it on. */
+static const char *touch(int directory, const char *path)
+{
+    char room[PATH_MAX];
+    path = temporary_redirect(path);
+    trace_touched(spell(directory, path, room));
+    return path;
+}
+
 HOOK(int, fstatat, (int directory, const char *path, struct stat *status, int flags))
 {
-    int result = (int)syscall(SYS_newfstatat, directory, path, status, flags);
+    path = temporary_redirect(path);
+    int result = (int)real_syscall(SYS_newfstatat, directory, path, status, flags);
     char room[PATH_MAX];
     if (result == 0 && S_ISLNK(status->st_mode))
-        trace_touched(spell(directory, path, room));
+        touch(directory, path);
     else
         trace_examined(spell(directory, path, room), result == 0 ? status : NULL);
     return result;
@@ -121,22 +171,62 @@ HOOK(int, __fxstatat,
     return hook_fstatat(directory, path, status, flags);
 }
 
+HOOK(int, statx, (int directory, const char *path, int flags, unsigned mask, void *status))
+{
+    return (int)real_syscall(SYS_statx, directory, touch(directory, path), flags, mask, status);
+}
+
+HOOK(int, statfs, (const char *path, struct statfs *status))
+{
+    return (int)real_syscall(SYS_statfs, touch(AT_FDCWD, path), status);
+}
+
+HOOK(int, statvfs, (const char *path, struct statvfs *status))
+{
+    return NEXT(statvfs)(touch(AT_FDCWD, path), status);
+}
+
 HOOK(int, access, (const char *path, int mode))
 {
-    trace_touched(path);
-    return (int)syscall(SYS_faccessat, AT_FDCWD, path, mode);
+    return (int)real_syscall(SYS_faccessat, AT_FDCWD, touch(AT_FDCWD, path), mode);
+}
+
+HOOK(int, faccessat, (int directory, const char *path, int mode, int flags))
+{
+    return NEXT(faccessat)(directory, touch(directory, path), mode, flags);
+}
+
+HOOK(int, eaccess, (const char *path, int mode))
+{
+    return hook_faccessat(AT_FDCWD, path, mode, AT_EACCESS);
+}
+
+/* LLVM asks /proc/self/fd for the name of each file that it has opened. */
+static bool is_own_descriptor(const char *path)
+{
+    return span_is(path_directory(span_of(path)), "/proc/self/fd/");
+}
+
+HOOK(ssize_t, readlinkat, (int directory, const char *path, char *text, size_t size))
+{
+    if (!is_own_descriptor(path))
+        path = touch(directory, path);
+    return real_syscall(SYS_readlinkat, directory, path, text, size);
 }
 
 HOOK(ssize_t, readlink, (const char *path, char *text, size_t size))
 {
-    trace_touched(path);
-    return syscall(SYS_readlinkat, AT_FDCWD, path, text, size);
+    return hook_readlinkat(AT_FDCWD, path, text, size);
 }
 
 HOOK(char *, realpath, (const char *path, char *resolved))
 {
-    trace_touched(path);
-    return NEXT(realpath)(path, resolved);
+    return NEXT(realpath)(touch(AT_FDCWD, path), resolved);
+}
+
+HOOK(char *, canonicalize_file_name, (const char *path))
+{
+    return hook_realpath(path, NULL);
 }
 
 /* In a directory that has been removed, NVRTC takes no notice of the failure and reads
@@ -149,7 +239,19 @@ HOOK(char *, getcwd, (char *buffer, size_t size))
     return path;
 }
 
+ALIAS(euidaccess, eaccess);
+/* These have one more argument: the size of the buffer, which the real ones only check. */
+ALIAS(__readlink_chk, readlink);
+ALIAS(__readlinkat_chk, readlinkat);
+ALIAS(__realpath_chk, realpath);
+
 ALIAS(open64, open);
+ALIAS(__open64_2, __open_2);
+ALIAS(__openat64_2, __openat_2);
+ALIAS(creat64, creat);
+ALIAS(freopen64, freopen);
+ALIAS(statfs64, statfs);
+ALIAS(statvfs64, statvfs);
 ALIAS(openat64, openat);
 ALIAS(fopen64, fopen);
 ALIAS(fstatat64, fstatat);

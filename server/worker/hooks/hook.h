@@ -16,4 +16,9 @@
 /* libc's own. */
 #define NEXT(name) (__extension__(__typeof__(&hook_##name)) dlsym(RTLD_NEXT, #name))
 
+/* syscall() is hooked too. Hooks use this one. */
+typedef long syscall_function(long number, ...);
+syscall_function *find_real_syscall(void);
+#define real_syscall find_real_syscall()
+
 #endif

@@ -5,11 +5,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "common/files.h"
+#include "protocol/worker.h"
 #include "server/worker/hooks/hook.h"
 
-enum { HUGE_PAGE = 2 << 20 };
-
+static size_t huge_page;
 static size_t heap_size;
 static char *heap; /* while all of it is anonymous and writable */
 /* How far into it a job has lately read. It is shared with all children, and only ever a hint. */
@@ -17,29 +16,27 @@ static _Atomic size_t *reach;
 
 void huge_expect_heap(size_t size)
 {
-    struct buffer modes = {0};
+    huge_page = worker_huge_page_size();
     reach = mmap(NULL, sizeof *reach, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (reach != MAP_FAILED && file_read("/sys/kernel/mm/transparent_hugepage/enabled", &modes) &&
-        !span_contains(buffer_span(&modes), "[never]"))
+    if (reach != MAP_FAILED && huge_page)
         heap_size = size;
-    buffer_free(&modes);
 }
 
 bool huge_prefault_next(void)
 {
     static size_t done, wanted;
     if (heap && !done) {
-        done = HUGE_PAGE - (uintptr_t)heap % HUGE_PAGE;
+        done = huge_page - (uintptr_t)heap % huge_page;
         wanted = atomic_exchange(reach, 0);
     }
-    if (!heap || done >= wanted || done + HUGE_PAGE > heap_size)
+    if (!heap || done >= wanted || done + huge_page > heap_size)
         return false;
     char *page = heap + done;
-    done += HUGE_PAGE;
-    madvise(page, HUGE_PAGE, POPULATE_WRITE);
+    done += huge_page;
+    madvise(page, huge_page, POPULATE_WRITE);
     /* Until it is next written to, the kernel may take it back, which leaves the same zeros. */
-    if (!page[0] && memcmp(page, page + 1, HUGE_PAGE - 1) == 0)
-        madvise(page, HUGE_PAGE, MADV_FREE);
+    if (!page[0] && memcmp(page, page + 1, huge_page - 1) == 0)
+        madvise(page, huge_page, MADV_FREE);
     return true;
 }
 
@@ -72,7 +69,7 @@ HOOK(void *, mmap, (void *address, size_t size, int protection, int flags, int f
     if (overlaps)
         heap = NULL;
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    void *mapped = (void *)syscall(SYS_mmap, address, size, protection, flags, fd, offset);
+    void *mapped = (void *)real_syscall(SYS_mmap, address, size, protection, flags, fd, offset);
     if (mapped != MAP_FAILED && plain && flags & MAP_ANONYMOUS && size == heap_size &&
         madvise(mapped, size, MADV_HUGEPAGE) == 0)
         heap = mapped;

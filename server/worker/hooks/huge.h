@@ -12,8 +12,8 @@
 
 enum { POPULATE_READ = 22, POPULATE_WRITE = 23 }; /* MADV_POPULATE_*, which older headers lack */
 
-/* The next anonymous mapping of just this size is that heap. Does nothing where the kernel gives no
- * huge pages, since reading into small ones would be slower than mapping. */
+/* The next anonymous mapping of just this size is that heap. Does nothing where there are no
+ * useful huge pages, since reading into small ones would be slower than mapping. */
 void huge_expect_heap(size_t size);
 
 /* For a spare child: has the kernel clear one more page of as many as the last jobs filled, which

@@ -1,0 +1,199 @@
+#include "client/shim/toolchain.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "client/lib/builder.h"
+#include "client/shim/mapped.h"
+#include "client/shim/shim.h"
+#include "common/files.h"
+#include "common/handoff.h"
+#include "common/loaded.h"
+
+enum { FILE_LIMIT = 64, NAME_LIMIT = 128 };
+
+/* What the loaded libraries show of one compiler. */
+struct survey {
+    any_function *creator;
+    enum vendor vendor;
+    /* An address in each file. Each comes after all that it needs, and the library itself last. */
+    const void *addresses[FILE_LIMIT];
+    size_t count;
+    bool incomplete;
+    /* A function that the program is linked to, and would call without the shim's knowledge. */
+    char unknown_import[NAME_LIMIT];
+};
+
+/* Like mappings, these are added to the front of a list and never freed. */
+struct toolchain {
+    struct toolchain *next;
+    struct survey survey;
+    uint64_t unloads;
+    _Atomic uint64_t loads; /* the survey has come out the same after this many */
+    const struct mapping *files[FILE_LIMIT];
+    struct span paths[FILE_LIMIT];
+};
+
+static _Atomic(struct toolchain *) toolchains;
+
+static const struct compiler *compiler_of(enum vendor vendor)
+{
+    static const enum compiler_id ids[] = {[VENDOR_NVRTC] = COMPILER_NVRTC,
+                                           [VENDOR_NVJITLINK] = COMPILER_NVJITLINK,
+                                           [VENDOR_HIPRTC] = COMPILER_HIPRTC};
+    return &compilers[ids[vendor]];
+}
+
+static bool is_vendors(const char *path, enum vendor vendor)
+{
+    struct span name = path_base(span_of(path));
+    if (vendor == VENDOR_HIPRTC) /* before ROCm 7, the runtime has hiprtc's functions too */
+        return span_starts(name, span_of("libhiprtc")) || span_starts(name, span_of("libamdhip64"));
+    return span_starts(name, span_of(vendor == VENDOR_NVRTC ? "libnvrtc" : "libnvJitLink"));
+}
+
+/* The libraries whose needs are being added. A cycle of needs leads back to one of them. */
+struct chain {
+    const void *dynamic;
+    const struct chain *outer;
+};
+
+static void add_with_needs(struct survey *survey, const struct loaded *library,
+                           const struct chain *outer)
+{
+    bool known = loaded_is_libc(library);
+    for (size_t i = 0; i < survey->count; i++)
+        known |= survey->addresses[i] == library->dynamic;
+    for (const struct chain *link = outer; link; link = link->outer)
+        known |= link->dynamic == library->dynamic;
+    if (known)
+        return;
+
+    struct loaded needed;
+    const char *name;
+    for (size_t place = 0; (name = loaded_next_needed(library, &place));)
+        if (loaded_named(name, &needed))
+            add_with_needs(survey, &needed, &(struct chain){library->dynamic, outer});
+    survey->incomplete |= survey->count == FILE_LIMIT;
+    if (!survey->incomplete)
+        survey->addresses[survey->count++] = library->dynamic;
+}
+
+static bool is_opened_by(const struct compiler *compiler, const struct loaded *library)
+{
+    for (const char *const *start = compiler->opened_names; *start; start++)
+        if (span_starts(path_base(span_of(library->path)), span_of(*start)))
+            return true;
+    return false;
+}
+
+static bool is_linked_to(const struct loaded *library, enum vendor vendor)
+{
+    const char *name;
+    for (size_t place = 0; (name = loaded_next_needed(library, &place));)
+        if (is_vendors(name, vendor))
+            return true;
+    return false;
+}
+
+static bool survey_library(const struct loaded *library, void *context)
+{
+    struct survey *survey = context;
+    if (is_opened_by(compiler_of(survey->vendor), library))
+        add_with_needs(survey, library, NULL);
+    if (!is_linked_to(library, survey->vendor))
+        return false;
+    const char *name;
+    for (size_t place = 0; (name = loaded_next_import(library, &place));)
+        if (entry_is_unknown(name, survey->vendor))
+            snprintf(survey->unknown_import, NAME_LIMIT, "%s", name);
+    return false;
+}
+
+/* It runs as a visitor, of whichever library is first, so that none is unloaded meanwhile. */
+static bool take_survey(const struct loaded *first, void *context)
+{
+    (void)first;
+    struct survey *survey = context;
+    struct loaded library = {0};
+    loaded_visit(survey_library, survey);
+    if (loaded_at(__extension__(const void *) survey->creator, &library))
+        add_with_needs(survey, &library, NULL);
+    survey->incomplete |= !survey->count || survey->addresses[survey->count - 1] != library.dynamic;
+    return true;
+}
+
+static bool surveys_agree(const struct survey *a, const struct survey *b)
+{
+    return a->count == b->count && a->incomplete == b->incomplete &&
+           memcmp(a->addresses, b->addresses, a->count * sizeof *a->addresses) == 0 &&
+           strcmp(a->unknown_import, b->unknown_import) == 0;
+}
+
+static struct toolchain *add_toolchain(const struct survey *survey, struct loaded_counts now)
+{
+    struct toolchain *toolchain = calloc(1, sizeof *toolchain);
+    if (!toolchain)
+        return NULL;
+    toolchain->survey = *survey;
+    toolchain->unloads = now.unloads;
+    toolchain->loads = now.loads;
+    for (size_t i = 0; i < survey->count; i++) {
+        toolchain->files[i] = mapping_at(survey->addresses[i]);
+        if (!toolchain->files[i]) {
+            free(toolchain);
+            return NULL;
+        }
+        toolchain->paths[i] = span_of(toolchain->files[i]->path);
+    }
+    handoff_before_store(&toolchains);
+    while (!atomic_compare_exchange_weak(&toolchains, &toolchain->next, toolchain))
+        continue;
+    return toolchain;
+}
+
+static struct toolchain *find_toolchain(const struct record *record)
+{
+    struct loaded_counts now = loaded_counts();
+    struct toolchain *known = toolchains;
+    handoff_after_load(&toolchains);
+    while (known && known->survey.creator != record->creator)
+        known = known->next;
+    if (known && known->unloads != now.unloads)
+        known = NULL;
+    if (known && known->loads == now.loads)
+        return known;
+
+    struct survey survey = {.creator = record->creator, .vendor = record->vendor};
+    loaded_visit(take_survey, &survey);
+    if (!known || !surveys_agree(&known->survey, &survey))
+        return add_toolchain(&survey, now);
+    known->loads = now.loads;
+    return known;
+}
+
+bool toolchain_describe(const struct record *record, struct error *error)
+{
+    struct toolchain *toolchain = find_toolchain(record);
+    if (!toolchain || toolchain->survey.incomplete)
+        return error_set(error, ERROR_HANDBACK, "the compiler's files cannot all be named");
+    size_t companions = toolchain->survey.count - 1;
+    const char *library = toolchain->files[companions]->path;
+    if (!is_vendors(library, record->vendor))
+        return error_set(error, ERROR_HANDBACK, "the compiler is built into %s", library);
+    for (size_t i = 0; i <= companions; i++)
+        if (!mapping_is_current(toolchain->files[i]))
+            return error_set(
+                error, ERROR_HANDBACK, "%s has been replaced since the program loaded it",
+                i < companions ? "a companion of the compiler" : "the compiler's library");
+    if (toolchain->survey.unknown_import[0])
+        return error_set(error, ERROR_HANDBACK,
+                         "the program is linked to %s, which is newer than this warmjit",
+                         toolchain->survey.unknown_import);
+
+    wj_request_set_library(record->request, library);
+    record->request->compiler = compiler_of(record->vendor);
+    record->request->companions = (struct spans){toolchain->paths, companions};
+    return true;
+}

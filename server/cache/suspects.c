@@ -1,0 +1,183 @@
+#include "server/cache/suspects.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/files.h"
+#include "protocol/worker.h"
+#include "server/base/builtin.h"
+#include "server/base/table.h"
+#include "server/base/task.h"
+
+/* What a request or its headers can show. */
+enum sign {
+    SIGN_SYSTEM_PATH = 1 << 0, /* a path that starts with /dev, /proc or /sys */
+    SIGN_CLIMB = 1 << 1,       /* enough ".." to leave hiprtc's temporary directory */
+    SIGN_ALIAS = 1 << 2,       /* a header with #pragma once, under two paths with one base name */
+    SIGN_UNREAD = 1 << 3,      /* a header changed before it could be read */
+};
+
+/* What the headers of one manifest show. These are few and small, and are kept for good. */
+struct reading {
+    struct table_entry entry;
+    struct digest id;
+    struct task task;
+    struct claim *claim; /* NULL once they have been read */
+    char *cwd;
+    unsigned signs;
+    struct waitlist waiters;
+};
+
+static struct table readings;
+
+/* Whether a path can begin after `before`: it ends with a separator, or an option that takes one.
+ */
+static bool can_start_path(struct span before)
+{
+    static const char *const starts[] = {"", "-I", "-isystem", "-idirafter", "-iquote", "-include"};
+    size_t word = before.size;
+    while (word && !strchr(" \t\n\"'<=:,(", before.data[word - 1]))
+        word--;
+    return span_index(span_from(before, word), starts, COUNT_OF(starts)) < COUNT_OF(starts);
+}
+
+static bool names_path_below(struct span text, const char *top)
+{
+    for (struct span rest = text; rest.size;) {
+        const char *found = memmem(rest.data, rest.size, top, strlen(top));
+        if (!found)
+            break;
+        struct span path = span_from(text, (size_t)(found - text.data));
+        rest = span_from(path, strlen(top));
+        if ((!rest.size || strchr("/: ", rest.data[0])) &&
+            can_start_path((struct span){text.data, text.size - path.size}) &&
+            !span_starts(path, span_of("/dev/shm")))
+            return true;
+    }
+    return false;
+}
+
+static unsigned signs_in(struct span text)
+{
+    unsigned signs = span_contains(text, "../../../") ? SIGN_CLIMB : 0;
+    if (names_path_below(text, "/dev") || names_path_below(text, "/proc") ||
+        names_path_below(text, "/sys"))
+        signs |= SIGN_SYSTEM_PATH;
+    return signs;
+}
+
+static unsigned signs_in_request(const struct request *request)
+{
+    const struct spans lists[] = {request->options, request->header_names, request->header_texts,
+                                  request->toolchain.environment};
+    unsigned signs = signs_in(request->source) | signs_in(request->name) | signs_in(request->cwd);
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        for (size_t j = 0; j < lists[i].count; j++)
+            signs |= signs_in(lists[i].items[j]);
+    return signs;
+}
+
+static unsigned signs_in_header(const struct manifest *manifest, const struct fact *fact,
+                                const char *cwd)
+{
+    char path[PATH_MAX];
+    struct buffer text = {0};
+    path_format(path, "%s/%s", fact->path[0] == '/' ? "" : cwd, fact->path);
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    struct sighting now = sight_fd(fd, &text);
+    if (fd >= 0)
+        close(fd);
+    unsigned signs = fact_mismatch(fact, &now, false) ? SIGN_UNREAD : signs_in(xspan(&text));
+
+    const struct fact *first = &manifest->facts[fact->same_as];
+    if (first != fact && span_contains(xspan(&text), "once") &&
+        span_equal(path_base(span_of(fact->path)), path_base(span_of(first->path))))
+        signs |= SIGN_ALIAS;
+    buffer_free(&text);
+    return signs;
+}
+
+static void read_headers(struct task *task)
+{
+    struct reading *reading = CONTAINER_OF(task, struct reading, task);
+    const struct manifest *manifest = claim_manifest(reading->claim);
+    for (const struct fact *fact = manifest->facts; fact < manifest->facts + manifest->count;
+         fact++)
+        if (fact->seen.kind == PATH_FILE && fact->seen.hashed &&
+            !span_starts(span_of(fact->path), span_of(BUILTIN_ROOT)))
+            reading->signs |= signs_in_header(manifest, fact, reading->cwd);
+}
+
+static void on_headers_read(struct task *task)
+{
+    struct reading *reading = CONTAINER_OF(task, struct reading, task);
+    release(reading->claim);
+    reading->claim = NULL;
+    free(reading->cwd);
+    waitlist_wake(&reading->waiters);
+}
+
+static struct reading *reading_of(struct claim *claim, struct span cwd)
+{
+    struct reading *reading = table_find(&readings, digest_span(claim_id(claim)));
+    if (reading)
+        return reading;
+    reading = NEW(struct reading);
+    reading->id = *claim_id(claim);
+    reading->claim = retain(claim);
+    reading->cwd = xstring(cwd);
+    TAILQ_INIT(&reading->waiters);
+    table_add(&readings, reading, digest_span(&reading->id));
+    task_on_pool(&reading->task, read_headers, on_headers_read);
+    return reading;
+}
+
+static bool any_contains(struct spans list, const char *text)
+{
+    for (size_t i = 0; i < list.count; i++)
+        if (span_contains(list.items[i], text))
+            return true;
+    return false;
+}
+
+/* What release 0.1 may have done to this entry, or NULL. */
+static const char *fault_for(const struct asker *asker, unsigned signs)
+{
+    const struct request *request = asker->request;
+    bool hiprtc = request->toolchain.compiler->id == COMPILER_HIPRTC;
+    if (asker->exposures & EXPOSED_TO_MISSING_HOOKS)
+        return "did not see all of this compiler's file calls";
+    if (signs & (SIGN_SYSTEM_PATH | SIGN_UNREAD))
+        return "did not track paths that start with /dev, /proc or /sys";
+    if (signs & SIGN_CLIMB && hiprtc)
+        return "did not track includes that leave hiprtc's temporary directory";
+    if (signs & SIGN_ALIAS && asker->exposures & EXPOSED_TO_PCH_ALIASES)
+        return "could read a header twice in spite of #pragma once";
+    if (asker->exposures & EXPOSED_TO_LOST_LTOIR &&
+        (any_contains(request->options, "-dlto") ||
+         any_contains(request->options, "-dlink-time-opt")))
+        return "did not collect this NVRTC's LTO IR";
+    if (request->links && hiprtc &&
+        any_contains(request->toolchain.environment, "HIPRTC_LINK_OPTIONS_APPEND="))
+        return "gave HIPRTC_LINK_OPTIONS_APPEND to the wrong step";
+    return NULL;
+}
+
+enum suspicion suspects_judge(struct claim *claim, const struct asker *asker, struct waiter *waiter,
+                              struct buffer *why)
+{
+    if (claim_manifest(claim)->revision > 0)
+        return ENTRY_SOUND;
+    struct reading *reading = reading_of(claim, asker->cwd);
+    if (reading->claim) {
+        waitlist_park(&reading->waiters, waiter);
+        return ENTRY_BEING_READ;
+    }
+    const char *fault = fault_for(asker, reading->signs | signs_in_request(asker->request));
+    if (!fault)
+        return ENTRY_SOUND;
+    why->size = 0;
+    buffer_printf(why, "its entry is from warmjit 0.1, which %s", fault);
+    return ENTRY_SUSPECT;
+}

@@ -1,0 +1,17 @@
+/* Entries that release 0.1 may have got wrong. Their manifests have no revision. Each is passed
+ * over, in the store, a bundle or a remote cache alike, if it meets the conditions of one of that
+ * release's faults; all the others still hit. docs/cache.md lists the conditions for users. */
+#ifndef SERVER_CACHE_SUSPECTS_H
+#define SERVER_CACHE_SUSPECTS_H
+
+#include "server/cache/claim.h"
+
+enum suspicion { ENTRY_SOUND, ENTRY_SUSPECT, ENTRY_BEING_READ };
+
+/* Judges the entry of a claim that holds for `asker`. Some faults show only in the headers' text,
+ * so the first call for an old manifest has them read: ENTRY_BEING_READ has parked `waiter`.
+ * ENTRY_SUSPECT replaces `why` with the reason. */
+enum suspicion suspects_judge(struct claim *claim, const struct asker *asker, struct waiter *waiter,
+                              struct buffer *why);
+
+#endif
