@@ -1,5 +1,4 @@
 import functools
-import os
 import shutil
 import subprocess
 import tempfile
@@ -8,31 +7,58 @@ from pathlib import Path
 import pytest
 from harness import (
     PHYSICS,
-    PROGRAMS,
     ROOT,
     Gate,
     Warmjit,
     kernel,
+    nvrtc_wrapper,
+    precompiles,
     run,
     sanitizers_of,
+    shared_library,
     write,
     write_entry,
 )
 from nvrtc import Nvrtc
+from redis_server import Redis
 
 # deploy/bootstrap.sh puts these in place.
 TOOLKIT = (ROOT / ".deps/toolkits/cuda").resolve()
-RELEASES = {
-    "installed": min(TOOLKIT.glob("lib*/libnvrtc.so.*"), default=TOOLKIT).parent,
-    "12.9": ROOT / ".deps/cuda-12.9/nvidia/cuda_nvrtc/lib",
-    "13.5": ROOT / ".deps/cuda-13.5/nvidia/cu13/lib",
+
+
+def wheel_library(release, name):
+    """A path where there is none, if it has not been fetched."""
+    home = ROOT / f".deps/cuda-{release}"
+    return min(home.glob(f"nvidia/*/lib/{name}.so.*"), default=home / "missing" / name)
+
+
+RELEASES = {"installed": min(TOOLKIT.glob("lib*/libnvrtc.so.*"), default=TOOLKIT).parent} | {
+    release: wheel_library(release, "libnvrtc").parent
+    for release in ("11.8", "12.1", "12.4", "12.8", "12.9", "13.5")
 }
-OLD_LINKER = ROOT / ".deps/cuda-12.9/nvidia/nvjitlink/lib/libnvJitLink.so.12"
+PCH_RELEASES = [release for release in RELEASES if precompiles(RELEASES[release])]
+LINKERS = {
+    release: wheel_library(release, "libnvJitLink")
+    for release in ("12.0", "12.1", "12.4", "12.8", "12.9", "13.5")
+}
+OLD_LINKER = LINKERS["12.9"]
 ROCM = (ROOT / ".deps/toolkits/rocm").resolve()
 
 
 def pytest_addoption(parser):
     parser.addoption("--build", default=ROOT / "build", help="the build directory to test")
+    parser.addoption("--no-skips", action="store_true", help="fail a test that lacks what it needs")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """A test that has nothing to show of this build says "not applicable", and may still skip."""
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        reason = report.longrepr[2]
+        if "not applicable" not in reason:
+            report.outcome, report.longrepr = "failed", f"{reason}, and --no-skips is given"
+    return report
 
 
 @pytest.fixture(scope="session")
@@ -74,9 +100,28 @@ def linker():
 @pytest.fixture(scope="session")
 def hiprtc():
     library = min(ROCM.glob("lib/libhiprtc.so*"), default=None)
-    if not library:
-        (pytest.fail if os.environ.get("REQUIRE_HIP") else pytest.skip)("there is no ROCm")
-    return library
+    return library or pytest.skip("there is no ROCm")
+
+
+@pytest.fixture(scope="session")
+def drivers(tmp_path_factory):
+    place = tmp_path_factory.mktemp("drivers")
+    for name in ("libcuda.so.1", "libamdhip64.so"):
+        shared_library("seeming_drivers.c", place / name)
+    return place
+
+
+@pytest.fixture
+def start_redis(tmp_path):
+    started = []
+    yield lambda *more, **named: started.append(Redis(tmp_path, *more, **named)) or started[-1]
+    for server in started:
+        server.kill()
+
+
+@pytest.fixture
+def redis(start_redis):
+    return start_redis()
 
 
 @pytest.fixture(scope="session")
@@ -141,11 +186,7 @@ def shared(build, tmp_path_factory, nvrtc):
 @pytest.fixture(scope="session")
 def gated_library(tmp_path_factory, installed):
     library = tmp_path_factory.mktemp("gated") / "libnvrtc.so"
-    source = PROGRAMS / "gated_nvrtc.c"
-    real = [f'-DREAL_LIBRARY="{installed.path}"', installed.path, installed.builtins]
-    link = ["-shared", "-fPIC", f"-Wl,--no-as-needed,-rpath,{installed.path.parent}"]
-    subprocess.run(["cc", source, "-o", library, *link, *real], check=True)
-    return library
+    return nvrtc_wrapper("gated_nvrtc.c", library, installed)
 
 
 @pytest.fixture

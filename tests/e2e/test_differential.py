@@ -1,6 +1,9 @@
-"""After any changes to the file system, the answer is that of a direct compile.
+"""After any changes to the file system, the answer is that of the compiler called directly.
 
-PROPERTY_ROUNDS=N tries N trees in each mode, for PROPERTY_STEPS compiles each. SEED is the first.
+Two nodes share random trees of headers, a remote cache and bundles. The trees are changed in turn, so
+that in a long run each has time to settle, and its timestamps come to be trusted.
+
+`make soak` runs this at length. SOAK_EDITS is the number of changes in all, and SEED picks others.
 """
 
 import itertools
@@ -9,77 +12,156 @@ import random
 import time
 from collections import Counter
 
+import modes
 import pytest
 from conftest import RELEASES
-from harness import SETTLING_SECONDS, Warmjit, kernel
+from harness import SETTLING_SECONDS, Warmjit, kernel, precompiles, sibling, until
 from tree import SEARCHED, Tree
 from wire import RefusedError
 
 SEED = int(os.environ.get("SEED", "1"))
-ROUNDS = int(os.environ.get("PROPERTY_ROUNDS", "1"))
-STEPS = int(os.environ.get("PROPERTY_STEPS", "25"))
-MODES = {
-    "watched": {"WATCH": 1, "PCH_SIZE": 0},
-    "unwatched": {"WATCH": 0, "PCH_SIZE": 0},
-    "watched-pch": {"WATCH": 1, "PCH_SIZE": "1G"},
-    "unwatched-pch": {"WATCH": 0, "PCH_SIZE": "1G"},
-}
-CASES = [(mode, seed) for seed, mode in enumerate([*MODES] * ROUNDS, SEED)]
+EDITS = int(os.environ.get("SOAK_EDITS", "280"))
+EDITS_FOR_EACH_TREE = 20
+TREE_LIMIT = 24
+# Ways to name a directory of the tree.
+BASES = ("", "./", "{}/", "/dev/..{}/")
+# The first includes can be precompiled. The last comes after that, and may reach them again.
+INCLUDES = "#include <a.h>\n__device__ int between;\n#include <b.h>"
 
 
-@pytest.fixture(scope="module")
-def trees(tmp_path_factory):
-    """Made all at once and left to settle, since only an old file's timestamps are trusted."""
-    made = {seed: Tree(tmp_path_factory.mktemp("tree"), random.Random(seed)) for _, seed in CASES}
-    time.sleep(SETTLING_SECONDS)
-    return made
+class Subject:
+    """One tree, and the kernels that are compiled on it."""
+
+    def __init__(self, root, generator, nvrtc):
+        self.tree = Tree(root, generator)
+        base = generator.choice(BASES).format(root)
+        quick = ["--minimal"] * (nvrtc.version >= (12, 4))
+        options = ("-arch=compute_80", *quick, *(f"-I{base}{name}" for name in SEARCHED))
+        self.requests = [kernel(value, INCLUDES, options=options, cwd=root) for value in range(2)]
+        self.expected = {}  # since its last change
+
+    def change(self):
+        self.tree.change()
+        self.expected.clear()
+
+    def has_an_unreadable_path(self):
+        """The daemon hands back a compile that meets one, as it does for any error but absence."""
+        for top, *names in os.walk(self.tree.root):
+            for name in itertools.chain(*names):
+                try:
+                    os.stat(os.path.join(top, name))
+                except (FileNotFoundError, NotADirectoryError):
+                    pass
+                except OSError:  # a loop of links
+                    return True
+        return self.tree.denied is not None
 
 
-def has_a_loop(root):
-    """The daemon hands back a compile that meets one, as it does for any error but absence."""
-    for top, *names in os.walk(root):
-        for name in itertools.chain(*names):
-            try:
-                os.stat(os.path.join(top, name))
-            except (FileNotFoundError, NotADirectoryError):
-                pass
-            except OSError:
-                return True
-    return False
+class Cluster:
+    def __init__(self, nodes, nvrtc, redis, generator):
+        self.nodes, self.nvrtc, self.redis, self.random = nodes, nvrtc, redis, generator
+        self.bundle = nodes[0].directory / "shared.wjb"
+        self.outcomes = Counter()
+        self._tags = itertools.count()
 
-
-@pytest.mark.parametrize(("mode", "seed"), CASES)
-def test_random_changes(build, tmp_path, releases, trees, mode, seed):
-    tree = trees[seed]
-    nvrtc = releases([*RELEASES][seed % len(RELEASES)])
-    warmjit = Warmjit(build, tmp_path, nvrtc.path, **MODES[mode])
-    base = tree.random.choice(["", f"{tree.root}/"])
-    options = ("-arch=compute_80", "--minimal", *(f"-I{base}{name}" for name in SEARCHED))
-    requests = [
-        kernel(value, "#include <a.h>\n#include <b.h>", options=options, cwd=tree.root)
-        for value in range(2)
-    ]
-    outcomes = Counter()
-
-    def check(request):
+    def check(self, node, subject, request):
+        sharing = self.random.choice(
+            [{}, {"remote": self.redis.url}, {"bundles": [str(self.bundle)]}]
+        )
+        story = "\n".join(subject.tree.history[-200:])
         try:
-            answer = warmjit.compile(request)
+            answer = node.compile(request, **sharing)
         except RefusedError as refusal:
-            assert refusal.kind == "handback" and has_a_loop(tree.root), "\n".join(tree.history)
+            assert refusal.kind == "handback" and subject.has_an_unreadable_path(), story
+            self.outcomes["handed back"] += 1
             return
-        assert answer == nvrtc.compile(request), "\n".join(tree.history)
-        outcomes[answer.cache] += 1
+        if request not in subject.expected:
+            with modes.heeded():
+                subject.expected[request] = self.nvrtc.compile(request)
+        assert answer == subject.expected[request], story
+        self.outcomes[answer.cache] += 1
 
-    try:
-        if "pch" in mode:
-            warmjit.warm_pch(requests[0])
-        for _ in range(STEPS):
-            check(tree.random.choice(requests))
-            if tree.random.random() < 0.05:
-                tree.history.append("stop the daemon")
-                warmjit.stop()
-            for _ in range(tree.random.choice([1, 1, 3])):
-                tree.change()
-        assert outcomes["hit"] and outcomes["miss"]
-    finally:
-        warmjit.close()
+    def check_new_kernels(self, node, subject, count):
+        """Three in a row are enough for warm state to be made and used."""
+        for _ in range(count):
+            self.check(node, subject, sibling(subject.requests[0], next(self._tags)))
+
+    def visit(self, subject, edits):
+        node, other = self.random.sample(self.nodes, 2)
+        request = self.random.choice(subject.requests)
+        if self.random.random() < 0.2 and precompiles(self.nvrtc.path):
+            self.check_new_kernels(node, subject, 3)
+        for known in subject.requests:
+            if known in subject.expected:
+                self.check(node, subject, known)
+        for _ in range(edits):
+            subject.change()
+        self.check(node, subject, request)
+        self.check(other, subject, request)
+        self.outcomes["edits"] += edits
+
+        event = self.random.random()
+        if event < 0.02:
+            node.stop()
+        elif event < 0.06 and node.stats()["entries"]:
+            node.ask("export", {"path": str(self.bundle)})
+            other.ask("gc", {"max_size": 0})
+
+    def counter(self, name):
+        return sum(node.stats()[name] for node in self.nodes)
+
+    def check_that_entries_travel(self, subject):
+        """By each way at least once, however short the run has been."""
+        first, second = self.nodes
+        request = sibling(subject.requests[0], "travels")
+        stores = first.stats()["remote_stores"]
+        first.compile(request, remote=self.redis.url)
+        until(lambda: first.stats()["remote_stores"] > stores)
+        first.ask("export", {"path": str(self.bundle)})
+        for sharing in ({"remote": self.redis.url}, {"bundles": [str(self.bundle)]}):
+            second.ask("gc", {"max_size": 0})
+            answer = second.compile(request, **sharing)
+            assert (answer.cache, answer) == ("hit", self.nvrtc.compile(request))
+
+
+@pytest.fixture
+def nodes(build, tmp_path, nvrtc):
+    """One is told of changes by inotify. The other has to look, as on a network file system."""
+    made = []
+    for watch in (1, 0):
+        (tmp_path / f"node{watch}").mkdir()
+        made.append(Warmjit(build, tmp_path / f"node{watch}", nvrtc.path, WATCH=watch))
+        made[-1].launcher = modes.LAUNCHER
+    yield made
+    for node in made:
+        node.close()
+
+
+def share_of(nvrtc):
+    """Of the edits. Releases with warm state have more to get wrong, and are three times as fast."""
+    weights = {path: 3 if precompiles(path) else 1 for path in RELEASES.values()}
+    return -(-EDITS * weights[nvrtc.path.parent] // sum(weights.values()))
+
+
+def test_random_changes(nodes, nvrtc, redis, tmp_path):
+    generator = random.Random(f"{SEED} {nvrtc.version}")
+    edits = share_of(nvrtc)
+    count = min(edits // EDITS_FOR_EACH_TREE + 1, TREE_LIMIT)
+    subjects = [Subject(tmp_path / f"tree{i}", generator, nvrtc) for i in range(count)]
+    time.sleep(SETTLING_SECONDS)
+
+    cluster = Cluster(nodes, nvrtc, redis, generator)
+    cluster.check_that_entries_travel(subjects[0])
+    for node in nodes:
+        cluster.check_new_kernels(node, subjects[0], 3)
+    for subject in itertools.cycle(subjects):
+        if cluster.outcomes["edits"] >= edits:
+            break
+        cluster.visit(subject, generator.choice([1, 1, 3]))
+
+    used = {
+        name: cluster.counter(name) for name in ("pch_uses", "bundle_entries", "remote_entries")
+    }
+    print(f"\nNVRTC {nvrtc.version}, seed {SEED}: {dict(cluster.outcomes)}, {used}")
+    assert cluster.outcomes["hit"] and cluster.outcomes["miss"]
+    assert bool(used["pch_uses"]) == precompiles(nvrtc.path)

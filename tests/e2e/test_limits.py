@@ -131,10 +131,11 @@ def test_with_few_descriptors_clients_take_turns(warmjit, tmp_path):
 @pytest.mark.parametrize("limit", ["max_inotify_watches=12", "max_inotify_instances=0"])
 def test_with_few_watches_hits_are_slower_and_never_stale(warmjit, tmp_path, limit):
     name, value = limit.split("=")
-    script = f'echo {value} >/proc/sys/user/{name} && exec "$0" start'
-    command = ["unshare", "--user", "--map-current-user", "sh", "-c", script, warmjit.program]
-    if subprocess.run(command, env=warmjit.env).returncode != 0:
+    script = f'echo {value} >/proc/sys/user/{name} && exec "$@"'
+    limited = ["unshare", "--user", "--map-current-user", "sh", "-c", script, "sh"]
+    if subprocess.run([*limited, "true"]).returncode != 0:
         pytest.skip("this user may not make a user namespace with limits of its own")
+    subprocess.run([*limited, warmjit.program, "start"], env=warmjit.env, check=True)
     headers = [write(tmp_path / f"h{n}.h", "") for n in range(20)]
     includes = "".join(f'#include "{header}"\n' for header in headers)
     request = kernel("V", includes)

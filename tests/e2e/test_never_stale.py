@@ -10,13 +10,14 @@ from pathlib import Path
 
 import pytest
 from changes import CHANGES, ONE, TWO, nested
-from conftest import RELEASES
+from conftest import PCH_RELEASES, RELEASES
 from harness import SETTLING_SECONDS, Warmjit, kernel, needs_mounts, sibling, until, write
 from wire import RefusedError
 
 # "unwatched" takes the path of network file systems, which is the same for every release.
 MODES = [
-    *itertools.product(RELEASES, ["watched", "pch", "stopped"]),
+    *itertools.product(RELEASES, ["watched", "stopped"]),
+    *itertools.product(PCH_RELEASES, ["pch"]),
     ("installed", "unwatched"),
 ]
 PATHS = ("-arch=compute_80", "-Iearly", "-Ilate")

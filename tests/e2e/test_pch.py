@@ -6,7 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from harness import SETTLING_SECONDS, kernel, sibling, until, write
+from conftest import PCH_RELEASES
+from harness import SETTLING_SECONDS, await_exit, kernel, needs_mounts, sibling, until, write
 from wire import socket_path
 
 # Headers, and kernels on them, for which a PCH taken on trust gives another answer.
@@ -38,6 +39,11 @@ TRAPS = {
         "M",
     ),
 }
+
+
+@pytest.fixture(scope="module", params=PCH_RELEASES)
+def nvrtc(request, releases):
+    return releases(request.param)
 
 
 @pytest.mark.parametrize("trap", TRAPS)
@@ -172,3 +178,22 @@ def test_a_write_that_leaves_the_timestamps_is_seen(warmjit, installed, tmp_path
         assert warmjit.compile(sibling(request, "third")).cache == "hit"
         mapping[:] = b"#define V 3\n"
     assert warmjit.compile(request) == installed.compile(request)
+
+
+@needs_mounts
+@pytest.mark.parametrize(("mebibytes", "used"), [(1, True), (32, True), (512, False)])
+def test_huge_pages_have_the_kernels_size(warmjit, installed, tmp_path, mebibytes, used):
+    """Arm kernels have 2, 32 or 512 MiB. The last would cost every job more than it saves."""
+    settings = write(tmp_path / "huge/enabled", "always [madvise] never\n").parent
+    write(settings / "hpage_pmd_size", f"{mebibytes << 20}\n")
+    script = 'mount --bind "$0" /sys/kernel/mm/transparent_hugepage && exec "$@"'
+    warmjit.launcher = ("unshare", "-m", "sh", "-c", script, settings)
+    request = on_header(tmp_path)
+    warmjit.warm_pch(request)
+    for tag in range(3):
+        assert warmjit.compile_with_pch(sibling(request, tag)) == installed.compile(request)
+    status = warmjit.status()
+    environment = Path(f"/proc/{status['workers'][0]['pid']}/environ").read_bytes()
+    warmjit.ask("stop")  # the command would be refused, from another mount namespace
+    await_exit(status["pid"])
+    assert (b"malloc.hugetlb" in environment) == used

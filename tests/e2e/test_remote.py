@@ -4,47 +4,11 @@ import contextlib
 import os
 import signal
 import socket
-import subprocess
 import threading
 from collections import Counter
 
 import pytest
 from harness import await_exit, kernel, until, write
-
-
-class Redis:
-    def __init__(self, directory, *options, password=None, port=None):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = port or probe.getsockname()[1]
-        self.url = f"redis://127.0.0.1:{self.port}"
-        self.password = password
-        command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
-        command += ["--requirepass", password] if password else []
-        self.process = subprocess.Popen([*command, *options], cwd=directory, stdout=subprocess.PIPE)
-        assert any(b"Ready to accept" in line for line in self.process.stdout)
-
-    def __call__(self, *command):
-        env = os.environ | ({"REDISCLI_AUTH": self.password} if self.password else {})
-        cli = ["redis-cli", "-h", "127.0.0.1", "-p", str(self.port)]
-        return subprocess.check_output([*cli, *command], env=env, text=True).split()
-
-    def kill(self):
-        self.process.kill()
-        self.process.wait()
-        self.process.stdout.close()
-
-
-@pytest.fixture
-def start_redis(tmp_path):
-    started = []
-    yield lambda *more, **named: started.append(Redis(tmp_path, *more, **named)) or started[-1]
-    for server in started:
-        server.kill()
-
-
-@pytest.fixture
-def redis(start_redis):
-    return start_redis()
 
 
 def ask(instance, request, remote, **fields):

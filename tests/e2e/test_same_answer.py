@@ -1,5 +1,6 @@
 """Status, code, log and lowered names are the compiler's own, by every path through the daemon."""
 
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -33,6 +34,12 @@ OPTIONS = {
     "relocatable": ["-arch=sm_80", "-rdc=true", "--use_fast_math", "-std=c++20"],
     "split values": ["-arch", "sm_80", "-D", "X=1", "--no-cache"],
 }
+# The first release that has each of these.
+SINCE = {"--time": (12, 1), "--optix-ir": (12, 1), "-std=c++20": (12, 0), "--no-cache": (12, 9)}
+
+
+def known_to(nvrtc, options):
+    return tuple(option for option in options if nvrtc.version >= SINCE.get(option, (0, 0)))
 
 
 def program(directory, options=("-arch=sm_80",), **fields):
@@ -49,7 +56,7 @@ def program(directory, options=("-arch=sm_80",), **fields):
 
 @pytest.mark.parametrize("options", OPTIONS.values(), ids=OPTIONS)
 def test_miss_hit_pch_and_restart(shared, nvrtc, tmp_path, options):
-    request = program(tmp_path, options)
+    request = program(tmp_path, known_to(nvrtc, options))
     expected = nvrtc.compile(request)
     assert expected.status == 0 and expected.outputs and all(expected.lowered)
     miss, hit = shared.compile(request), shared.compile(request)
@@ -92,6 +99,35 @@ def test_failures_and_oddities(shared, nvrtc, tmp_path, change):
     assert shared.compile(request) == expected
     again = shared.compile(request)
     assert (again.cache, again) == ("hit", expected)
+
+
+# How the source reaches inc/config.h a second time, and what makes that path lead there.
+ALIASES = {
+    "a symbolic link": ('"config.h"', lambda d: (d / "src/config.h").symlink_to("../inc/config.h")),
+    "a hard link": ('"config.h"', lambda d: (d / "src/config.h").hardlink_to(d / "inc/config.h")),
+    "another name": ('"other.h"', lambda d: (d / "src/other.h").symlink_to("../inc/config.h")),
+    "a linked directory": ('"to/config.h"', lambda d: (d / "src/to").symlink_to("../inc")),
+    "dots": ('"../inc/./config.h"', lambda d: None),
+    "the same path": ("<config.h>", lambda d: None),
+    "a copy": ('"config.h"', lambda d: shutil.copy2(d / "inc/config.h", d / "src")),
+}
+
+
+@pytest.mark.parametrize("alias", ALIASES)
+def test_a_header_that_is_reached_twice(shared, nvrtc, tmp_path, alias):
+    """With enough kernels for whatever warm state there is to be made, and used."""
+    include, make = ALIASES[alias]
+    write(tmp_path / "inc/config.h", "#pragma once\n#undef N\n#define N 7111\n")
+    (tmp_path / "src").mkdir()
+    make(tmp_path)
+    options = ("-arch=compute_80", "-Iinc", f"-DALIAS={list(ALIASES).index(alias)}")
+    for i in range(4):
+        prefix = f"#include <config.h>\n__device__ int v{i};\n#undef N\n#define N 7222\n"
+        fields = {"name": "src/k.cu", "options": options, "cwd": tmp_path}
+        request = kernel("N", f"{prefix}#include {include}", **fields)
+        answer = shared.compile(request)
+        assert answer == nvrtc.compile(request)
+        assert (b"7111" if alias == "a copy" else b"7222") in answer.outputs["ptx"]
 
 
 def test_cub(warmjit, installed, toolkit):
@@ -154,11 +190,12 @@ def test_a_callers_pch_options_are_dropped(shared, nvrtc, tmp_path):
         assert (answer.cache, answer) == (cache, expected)
 
 
-def test_options_that_write_files_do_so_every_time(shared, tmp_path):
+def test_options_that_write_files_do_so_every_time(shared, nvrtc, tmp_path):
     request = kernel(1, options=("-arch=sm_80", "--time=times.csv"), cwd=tmp_path)
     for _ in range(2):
         assert shared.compile(request).cache == "bypass"
-        (tmp_path / "times.csv").unlink()
+        assert (tmp_path / "times.csv").exists() == (nvrtc.version >= SINCE["--time"])
+        (tmp_path / "times.csv").unlink(missing_ok=True)
 
 
 def test_the_time_is_the_callers(warmjit, tmp_path):

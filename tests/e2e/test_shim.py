@@ -1,6 +1,5 @@
 """Unmodified programs under `warmjit run`."""
 
-import json
 import os
 import re
 import shutil
@@ -10,25 +9,10 @@ import sys
 from collections import Counter
 
 import pytest
-from harness import PROGRAMS, SUPPORT, await_exit, kernel, write
+from harness import PROGRAMS, SUPPORT, await_exit, cc, kernel, shared_library, write
+from shim import compile_one, plainly, shimmed
 
 pytestmark = pytest.mark.usefixtures("sanitizer_runtime")
-
-COMPILE_ONE = """
-import ctypes, sys
-library, program = ctypes.CDLL(sys.argv[1]), ctypes.c_void_p()
-exec(sys.argv[2])
-library.nvrtcCreateProgram(ctypes.byref(program), b"__global__ void k() {}", None, 0, None, None)
-options = (ctypes.c_char_p * 2)(*map(str.encode, sys.argv[3:]))
-print(library.nvrtcCompileProgram(program, len(sys.argv) - 3, options))
-"""
-
-
-def cc(source, output, *options, compiler="cc"):
-    subprocess.run(
-        [compiler, "-D_GNU_SOURCE", PROGRAMS / source, "-o", output, *options], check=True
-    )
-    return output
 
 
 @pytest.fixture(scope="module")
@@ -40,30 +24,6 @@ def cuda_flags(toolkit, installed, linker):
         linker,
         f"-Wl,--disable-new-dtags,-rpath,{place}",
     ]
-
-
-@pytest.fixture(scope="module")
-def drivers(tmp_path_factory):
-    place = tmp_path_factory.mktemp("drivers")
-    for name in ("libcuda.so.1", "libamdhip64.so"):
-        cc("seeming_drivers.c", place / name, "-shared", "-fPIC", f"-Wl,-soname,{name}")
-    return place
-
-
-def plainly(warmjit, *command, env=None):
-    options = {"cwd": warmjit.directory, "env": warmjit.env | (env or {}), "text": True}
-    return subprocess.run(command, stdout=subprocess.PIPE, check=True, **options).stdout
-
-
-def shimmed(warmjit, *command, **options):
-    """Returns the run, and the numbers of its summary."""
-    run = warmjit.run("run", "--summary", "--", *command, **options)
-    counts = re.findall(r"(\d+) (hits|joins|compiles|bypasses)", run.stderr)
-    return run, Counter({name: int(count) for count, name in counts})
-
-
-def compile_one(library, *options, before=""):
-    return (sys.executable, "-c", COMPILE_ONE, library, before, *options)
 
 
 def assert_no_difference(warmjit, *arguments, served):
@@ -102,7 +62,85 @@ def test_hiprtc_behaves_as_without(warmjit, hiprtc, drivers):
     assert "entry" in [entry["name"] for entry in warmjit.json("ls") if not entry["options"][1:]]
 
 
-def test_cupy(warmjit, toolkit):
+@pytest.mark.parametrize("words", ["-O0", "-mllvm  -amdgpu-early-inline-all", "--nonsense"])
+def test_appended_link_options_go_where_hiprtc_puts_them(warmjit, hiprtc, drivers, words):
+    warmjit.env["HIPRTC_LINK_OPTIONS_APPEND"] = words
+    first = (drivers / "libamdhip64.so", hiprtc.with_name("libamd_comgr.so"))
+    command = (sys.executable, "-u", PROGRAMS / "calls.py", "hiprtc link", hiprtc, *first)
+    run, counts = shimmed(warmjit, *command)
+    assert run.stdout == plainly(warmjit, *command) and counts["compiles"] == 3
+
+
+def test_a_getter_of_a_later_release_finds_its_output(warmjit, cuda_flags, tmp_path):
+    """The shim cannot export a function that it has never heard of."""
+    later = shared_library("one_function.c", tmp_path / "later.so", "-DNAME=nvrtcGetLaterIR")
+    uses = ("-Wl,--no-as-needed,-u,nvrtcGetLaterIR", later, f"-Wl,-rpath,{tmp_path}")
+    program = cc("linked.c", tmp_path / "linked", *cuda_flags, "-pthread", *uses)
+    run, counts = shimmed(warmjit, program)
+    assert run.stdout == plainly(warmjit, program) and counts["bypasses"] == 5
+    assert "is linked to nvrtcGetLaterIR" in run.stderr
+
+
+@pytest.mark.parametrize("disable", ["0", "1"])
+@pytest.mark.parametrize("order", ["layer first", "shim first"])
+@pytest.mark.parametrize("handle", ["RTLD_NEXT", "RTLD_DEFAULT", 'dlopen("libdl.so.2", RTLD_NOW)'])
+def test_another_hook_of_dlsym_works_beside_the_shim(
+    warmjit, installed, tmp_path, handle, order, disable
+):
+    layer = shared_library(
+        "gpu_sharing.c", tmp_path / "layer.so", "-O2", f"-DREAL_DLSYM_IN={handle}"
+    )
+    shim = warmjit.json("env")["LD_PRELOAD"].split(":")[-1]
+    preloads = [layer, shim] if order == "layer first" else [shim, layer]
+    before = f"ctypes.CDLL('{installed.builtins}'); print(library.cuMemAlloc())"
+    listed = " ".join(map(str, [warmjit.env.get("LD_PRELOAD", ""), *preloads]))
+    command = ("env", f"LD_PRELOAD={listed}", *compile_one(installed.path, before=before))
+    run, counts = shimmed(warmjit, *command, env={"WARMJIT_DISABLE": disable})
+    assert run.stdout == "4242\n0\n" and "the layer is asked for nvrtcCompileProgram" in run.stderr
+    assert +counts == {"bypasses" if disable == "1" else "compiles": 1}
+
+
+def test_cupys_own_cache_does_not_answer_first(warmjit, toolkit, tmp_path):
+    warmjit.env |= {"CUDA_PATH": str(toolkit), "KEEP_CUPY_CACHE_IN": str(tmp_path / "cupy")}
+    command = (sys.executable, PROGRAMS / "cupy_kernels.py", "--only-tuned", tmp_path)
+
+    def codes(*flags):
+        found = set()
+        for value in (1, 2):
+            write(tmp_path / "tuning.h", f"#define TUNING {value}\n")
+            found.add(warmjit.run("run", *flags, "--", *command).stdout)
+        return found
+
+    assert len(codes()) == 2 and not list(tmp_path.glob("cupy/*"))
+    assert len(codes("--keep-caches")) == 1
+
+
+@pytest.mark.parametrize(
+    ("flags", "given", "expected"),
+    [
+        ([], {}, "1/0"),
+        (["--keep-caches"], {}, "unset/unset"),
+        ([], {"CUPY_CACHE_IN_MEMORY": "0"}, "0/0"),
+        ([], {"USE_PYTORCH_KERNEL_CACHE": ""}, "1/"),
+        ([], {"CUPY_CACHE_DIR": "/elsewhere"}, "1/0"),
+        ([], {"WARMJIT_DISABLE": "1"}, "unset/unset"),
+    ],
+)
+def test_which_of_the_frameworks_caches_are_turned_off(warmjit, flags, given, expected):
+    show = 'echo "${CUPY_CACHE_IN_MEMORY-unset}/${USE_PYTORCH_KERNEL_CACHE-unset}"'
+    assert warmjit.run("run", *flags, "sh", "-c", show, env=given).stdout == f"{expected}\n"
+    script = f'eval "$("$0" env "$@")"; {show}'
+    assert (
+        plainly(warmjit, "sh", "-c", script, warmjit.program, *flags, env=given) == f"{expected}\n"
+    )
+    as_json = given | warmjit.json("env", *flags, env=given)
+    assert plainly(warmjit, "sh", "-c", show, env=as_json) == f"{expected}\n"
+
+
+@pytest.mark.parametrize("in_memory", ["0", "1"])
+def test_cupy(warmjit, toolkit, in_memory):
+    """With its disk cache on, it names each program after a new temporary directory."""
+    warmjit.env["CUPY_CACHE_IN_MEMORY"] = in_memory
     command = (sys.executable, PROGRAMS / "cupy_kernels.py")
     warmjit.env["CUDA_PATH"] = str(toolkit)
     expected = plainly(warmjit, *command)
@@ -173,7 +211,7 @@ def test_a_program_under_address_sanitizer_is_served(warmjit, cuda_flags, tmp_pa
 
 def test_thread_sanitizer_finds_no_race_in_the_shim(warmjit, cuda_flags, tmp_path):
     if warmjit.shim_env:
-        pytest.skip("this shim is built with another sanitizer")
+        pytest.skip("not applicable: this shim is built with another sanitizer")
     program = cc("linked.c", tmp_path / "linked", *cuda_flags, "-pthread", "-fsanitize=thread")
     for compiles in (2, 0):
         run, counts = shimmed(warmjit, program)
@@ -305,7 +343,7 @@ def test_env_does_what_run_does_from_any_prefix(warmjit, build, installed, tmp_p
     script = 'eval "$("$0" env)"; eval "$("$0" env)"; echo "$LD_PRELOAD"; exec "$@"'
     preloads, status = plainly(warmjit, "sh", "-c", script, warmjit.program, *command).splitlines()
     assert status == "0" and warmjit.stats()["compiles"] == 1
-    assert json.loads(warmjit.run("env", "--json").stdout) == {"LD_PRELOAD": preloads}
+    assert warmjit.json("env", "--keep-caches") == {"LD_PRELOAD": preloads}
     os.unlink(re.split("[: ]", preloads)[-1])
 
 

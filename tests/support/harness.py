@@ -63,6 +63,30 @@ def run(*command, **options):
     return done.stdout
 
 
+def cc(source, output, *options, compiler="cc"):
+    subprocess.run(
+        [compiler, "-D_GNU_SOURCE", PROGRAMS / source, "-o", output, *options], check=True
+    )
+    return output
+
+
+def shared_library(source, output, *options):
+    output.parent.mkdir(parents=True, exist_ok=True)
+    return cc(source, output, "-shared", "-fPIC", f"-Wl,-soname,{output.name}", *options)
+
+
+def nvrtc_wrapper(source, output, nvrtc, *options):
+    """A library that has some of NVRTC's functions from `source`, and the rest from `nvrtc`."""
+    real = [f'-DREAL_LIBRARY="{nvrtc.path}"', nvrtc.path, nvrtc.builtins]
+    link = ["-shared", "-fPIC", f"-Wl,--no-as-needed,-rpath,{nvrtc.path.parent}"]
+    return cc(source, output, *link, *real, *options)
+
+
+def precompiles(library):
+    """NVRTC does from 12.8."""
+    return not re.search(r"/cuda-(11\.\d|12\.[0-7])/", str(library))
+
+
 def write_entry(place, nvrtc):
     write(place / "entry.cu", ENTRY)
     for option in ("-rdc=true", "-dlto"):
@@ -103,6 +127,7 @@ def sanitizers_of(build):
 class Warmjit:
     def __init__(self, build, directory, library, **settings):
         self.program = build / "bin/warmjit"
+        self.launcher = ()  # a command that runs the program, such as setpriv
         self.directory = directory
         self.cache = directory / "cache"
         self.library = library
@@ -128,7 +153,8 @@ class Warmjit:
     def spawn(self, *arguments, env=None, **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
         options.setdefault("cwd", self.directory)
-        return subprocess.Popen([self.program, *arguments], env=self.env | (env or {}), **options)
+        command = [*self.launcher, self.program, *arguments]
+        return subprocess.Popen(command, env=self.env | (env or {}), **options)
 
     def run(self, *arguments, status=0, stdin=b"", **options):
         with self.spawn(*arguments, stdin=subprocess.PIPE, **options) as process:
@@ -185,7 +211,7 @@ class Warmjit:
         return self.ask("explain", {"limit": 1})["misses"][0]["reason"].decode()
 
     def warm_pch(self, request):
-        """Two kernels earn a PCH, and the third must use it."""
+        """Two kernels earn a PCH, and the third must use it, if the compiler has them."""
         self.compile(sibling(request, "first"))
         self.compile(sibling(request, "second"))
         return self.compile_with_pch(sibling(request, "third"))
@@ -193,7 +219,7 @@ class Warmjit:
     def compile_with_pch(self, request):
         before = self.stats()["pch_uses"]
         answer = self.compile(request)
-        assert self.stats()["pch_uses"] == before + 1
+        assert self.stats()["pch_uses"] == before + precompiles(self.library)
         return answer
 
     def close(self):

@@ -4,6 +4,7 @@ Its C++ runtime may be newer than Python's, so this file is also the program tha
 """
 
 import ctypes
+import os
 import pickle
 import re
 import subprocess
@@ -16,10 +17,11 @@ def without_chance(log):
     return re.sub(rb"/tmp/comgr-\w+", b"/tmp/comgr", log)
 
 
-def compile_directly(library, request):
+def compile_directly(library, request, launcher=(), env=None):
     question = pickle.dumps((str(library), request))
-    options = {"input": question, "cwd": request.cwd, "env": {}, "stdout": subprocess.PIPE}
-    return pickle.loads(subprocess.run([sys.executable, __file__], check=True, **options).stdout)
+    options = {"input": question, "cwd": request.cwd, "env": env or {}, "stdout": subprocess.PIPE}
+    command = [*launcher, os.path.realpath(sys.executable), __file__]
+    return pickle.loads(subprocess.run(command, check=True, **options).stdout)
 
 
 def answer(path, request):

@@ -4,21 +4,34 @@ import ctypes
 
 from nvrtc import c_strings, fetch
 
-ANY = 10
+ANY = 10  # which the first releases lack
+TYPES = {".cubin": 1, ".ptx": 2, ".ltoir": 3}
+
+
+class Linker:
+    """Before 12.3, the only names are such as __nvJitLinkCreate_12_1."""
+
+    def __init__(self, path):
+        self._library = ctypes.CDLL(str(path))
+
+    def __getattr__(self, name):
+        return getattr(self._library, name, None) or getattr(self._library, f"__{name}_12_0")
 
 
 def link(library, options, inputs):
     """`inputs` are paths, named as they are spelled. Returns the logs and the code."""
-    linker, handle = ctypes.CDLL(str(library)), ctypes.c_void_p()
+    linker, handle = Linker(library), ctypes.c_void_p()
 
     def get(what):
         return fetch(linker, f"nvJitLinkGet{what}", handle)
 
     status = linker.nvJitLinkCreate(ctypes.byref(handle), len(options), c_strings(options))
-    for path in inputs:
-        data = path.read_bytes() + (b"\0" if path.suffix == ".ptx" else b"")
+    # The first releases do not copy these, and read them again at the end.
+    contents = [path.read_bytes() + (b"\0" if path.suffix == ".ptx" else b"") for path in inputs]
+    for path, data in zip(inputs, contents, strict=True):
         size = ctypes.c_size_t(len(data))
-        status = status or linker.nvJitLinkAddData(handle, ANY, data, size, bytes(path))
+        kind = TYPES.get(path.suffix, ANY)
+        status = status or linker.nvJitLinkAddData(handle, kind, data, size, bytes(path))
     status = status or linker.nvJitLinkComplete(handle)
     log = (get("ErrorLog")[:-1] + get("InfoLog")[:-1]).decode()
     code = b"" if status else get("LinkedPtx")[:-1] if "-ptx" in options else get("LinkedCubin")

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import os
+import pickle
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -59,13 +60,18 @@ def standing_in(directory):
 
 class Nvrtc:
     def __init__(self, directory):
-        (self.path,) = directory.glob("libnvrtc.so.[0-9][0-9]")
+        self.path = min(directory.glob("libnvrtc.so.*"))
         self.builtins = min(directory.glob("libnvrtc-builtins.so.*"))
         self._builtins = ctypes.CDLL(str(self.builtins))
         self._library = ctypes.CDLL(str(self.path))
+        major, minor = ctypes.c_int(), ctypes.c_int()
+        self._library.nvrtcVersion(ctypes.byref(major), ctypes.byref(minor))
+        self.version = (major.value, minor.value)
 
     def _fetch(self, program, what):
-        return fetch(self._library, f"nvrtcGet{what}", program)
+        if self.version < (12, 0):
+            what = {"LTOIR": "NVVM", "OptiXIR": None}.get(what, what)
+        return fetch(self._library, f"nvrtcGet{what}", program) if what else b""
 
     def _lowered(self, program, expression):
         name = ctypes.c_char_p()
@@ -73,6 +79,23 @@ class Nvrtc:
         return name.value
 
     def compile(self, request):
+        """Older releases number calls through the life of a process, so each gets a new one."""
+        if self.version >= (12, 8):
+            return self._compile(request)
+        reader, writer = os.pipe()
+        if not (child := os.fork()):
+            try:
+                with open(writer, "wb") as pipe:
+                    pickle.dump(self._compile(request), pipe)
+            finally:
+                os._exit(0)
+        os.close(writer)
+        with open(reader, "rb") as pipe:
+            answer = pickle.load(pipe)
+        os.waitpid(child, 0)
+        return answer
+
+    def _compile(self, request):
         program = ctypes.c_void_p()
         self._library.nvrtcCreateProgram(
             ctypes.byref(program),

@@ -5,6 +5,7 @@ they were.
 """
 
 import contextlib
+import mmap
 import os
 import shutil
 
@@ -54,6 +55,7 @@ class Tree:
     def __init__(self, root, generator):
         self.root, self.random = root, generator
         self.history = []
+        self.denied = None  # an open file or directory that no one may read, until the next change
         for name in NAMES:
             write(root / "last" / name, self.text())
         for _ in range(12):
@@ -74,6 +76,10 @@ class Tree:
 
     def change(self):
         """Makes one change, passing over those that the tree's state does not allow."""
+        if self.denied:
+            os.fchmod(self.denied, 0o755)
+            os.close(self.denied)
+            self.denied = None
         while True:
             change = self.random.choice(CHANGES)
             self.history.append(change.__name__)
@@ -94,6 +100,23 @@ class Tree:
 
     def touch(self):
         os.utime(self.file())
+
+    def deny_reading(self):
+        path = self.random.choice([self.file, self.directory])()
+        self.denied = os.open(path, os.O_RDONLY)
+        os.fchmod(self.denied, 0)
+
+    def change_mode(self):
+        self.file().chmod(self.random.choice([0o700, 0o744, 0o755]))
+
+    def edit_through_a_mapping(self):
+        path = self.file()
+
+        def edit():
+            with path.open("r+b") as file, mmap.mmap(file.fileno(), 0) as mapping:
+                mapping[:] = self.text().encode()
+
+        keeping_times(path, edit)
 
     def remove_file(self):
         self.file().unlink()
@@ -143,5 +166,6 @@ CHANGES = (
     *[Tree.create, Tree.edit_unseen, Tree.replace_unseen, Tree.renew_directory] * 2,
     *[Tree.touch, Tree.remove_file, Tree.rename_file, Tree.swap_files, Tree.copy_file],
     *[Tree.hard_link, Tree.link_file, Tree.link_directory, Tree.swap_directories],
-    Tree.block_with_a_directory,
+    *[Tree.block_with_a_directory, Tree.deny_reading, Tree.change_mode],
+    Tree.edit_through_a_mapping,
 )

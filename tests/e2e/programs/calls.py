@@ -1,6 +1,6 @@
 """Makes right and wrong calls to one library, and prints all that comes back.
 
-calls.py nvrtc|nvjitlink|hiprtc LIBRARY [FILE_TO_LOAD_FIRST...]
+calls.py nvrtc|nvjitlink|hiprtc|'hiprtc link' LIBRARY [FILE_TO_LOAD_FIRST...]
 """
 
 import ctypes
@@ -10,7 +10,8 @@ import sys
 from ctypes import byref, c_char_p, c_size_t, c_void_p
 from pathlib import Path
 
-vendor, path, *first = sys.argv[1:]
+scene, path, *first = sys.argv[1:]
+vendor = scene.split()[0]
 for file in first:
     ctypes.CDLL(file)
 library = ctypes.CDLL(path)
@@ -23,7 +24,8 @@ template <class T> __global__ void k(T *p) { *p = V; }
 
 
 def call(name, *arguments):
-    status = getattr(library, PREFIX + name)(*arguments)
+    function = getattr(library, PREFIX + name, None) or getattr(library, f"__{PREFIX}{name}_12_0")
+    status = function(*arguments)
     print(name, status)
     return status
 
@@ -66,8 +68,16 @@ def build(source, *options, name=b"k.cu", expressions=(b"k<int>",)):
 
 
 def look(program):
-    items = ["CUBIN", "PTX", "LTOIR", "OptiXIR"] if vendor == "nvrtc" else ["Code", "Bitcode"]
+    every = ["CUBIN", "PTX", "LTOIR", "NVVM", "OptiXIR", "Code", "Bitcode"]
+    items = [what for what in every if hasattr(library, f"{PREFIX}Get{what}")]
     return {what: fetch(program, what) for what in ["ProgramLog", *items]}
+
+
+def is_careless():
+    """Before 12.4, NVRTC crashes on a NULL for a size."""
+    major, minor = ctypes.c_int(), ctypes.c_int()
+    getattr(library, f"{PREFIX}Version")(byref(major), byref(minor))
+    return vendor == "nvrtc" and (major.value, minor.value) < (12, 4)
 
 
 def compiler_calls(target, variations):
@@ -75,6 +85,7 @@ def compiler_calls(target, variations):
         (TEMPLATE, *target),
         (TEMPLATE + b"#warning look\n", *target),
         (TEMPLATE + b"nonsense\n", *target),
+        (TEMPLATE + b'__global__ void late() { asm("nonsense;"); }', *target),
         (TEMPLATE, *target, b"--no-such-option"),
         *((TEMPLATE, *options) for options in variations),
     ]:
@@ -84,12 +95,13 @@ def compiler_calls(target, variations):
             lowered(program, b"k<int>")
         call("DestroyProgram", byref(program))
 
-    for misuse in [
+    misuses = [
         lambda program: lowered(program, b"k<float>"),
         lambda program: call("AddNameExpression", program, b"k<float>"),
-        lambda program: call("GetProgramLogSize", program, None),
         lambda program: call("GetLoweredName", program, None, None),
-    ]:
+        lambda program: call("GetProgramLogSize", program, None),
+    ]
+    for misuse in misuses[:-1] if is_careless() else misuses:
         program = build(TEMPLATE, *target)
         name = lowered(program, b"k<int>")
         misuse(program)
@@ -108,7 +120,8 @@ def nvrtc_calls():
         look(build(TEMPLATE + b"#warning look\n", *target, name=name))
 
     program = build(TEMPLATE, *target)
-    call("GetPCHCreateStatus", program)
+    if hasattr(library, "nvrtcGetPCHCreateStatus"):
+        call("GetPCHCreateStatus", program)
     call("CompileProgram", program, 1, strings(b"-arch=sm_90"))  # again
     look(program)
     if hasattr(library, "nvrtcGetTileIR"):
@@ -120,6 +133,8 @@ def nvrtc_calls():
     call("CompileProgram", program, -1, None)
     call("CompileProgram", None, 0, None)
     call("DestroyProgram", None)
+    if not hasattr(library, "nvrtcSetFlowCallback"):
+        return
     cancel = ctypes.CFUNCTYPE(ctypes.c_int, c_void_p, c_void_p)(lambda *_: 1)
     call("CreateProgram", byref(program), b"__global__ void k() {}", None, 0, None, None)
     call("SetFlowCallback", program, cancel, None)
@@ -170,7 +185,10 @@ def nvjitlink_calls():
 def hiprtc_calls():
     target = [b"--offload-arch=gfx90a", b"-cuid=fixed"]
     compiler_calls(target, [[b"-cuid=of-the-device"]])
+    hiprtc_link_calls()
 
+
+def hiprtc_link_calls():
     def bitcode(source, unit):
         program = c_void_p()
         library.hiprtcCreateProgram(byref(program), source, unit, 0, None, None)
@@ -198,4 +216,4 @@ def hiprtc_calls():
         call("LinkDestroy", state)
 
 
-globals()[f"{vendor}_calls"]()
+globals()[f"{scene.replace(' ', '_')}_calls"]()

@@ -62,6 +62,15 @@ stand_in(driver, "moduleUnload launchKernel", py_object, lambda: None)
 
 import cupy  # noqa: E402
 
+
+def compile_tuned(directory):
+    tuned = '#include "tuning.h"\nextern "C" __global__ void tuned(int *p) { *p = TUNING; }'
+    cupy.RawKernel(tuned, "tuned", options=(f"-I{directory}",)).compile()
+    sys.exit()
+
+
+if sys.argv[1:2] == ["--only-tuned"]:
+    compile_tuned(sys.argv[2])
 cupy._core.set_routine_accelerators([])  # these are precompiled, and need a driver
 x = cupy.empty((64, 1024), "float32")
 x + x
@@ -75,9 +84,7 @@ cupy.empty(4096, "float32").cumsum()
 scale = "template <class T> __global__ void scale(T *x, T a) { x[threadIdx.x] *= a; }"
 cupy.RawModule(code=scale, name_expressions=["scale<float>"]).get_function("scale<float>")
 if len(sys.argv) > 1:  # a directory with a header of the user's
-    tuned = '#include "tuning.h"\nextern "C" __global__ void tuned(int *p) { *p = TUNING; }'
-    cupy.RawKernel(tuned, "tuned", options=(f"-I{sys.argv[1]}",)).compile()
-    sys.exit()
+    compile_tuned(sys.argv[1])
 try:
     cupy.RawKernel("__global__ void k() { nope; }", "k").compile()
 except cupy.cuda.compiler.CompileException as error:

@@ -1,0 +1,34 @@
+/* A preload that wraps dlsym(), as the layers that share a GPU do. It answers for the driver's
+ * cuMemAlloc, and says which of NVRTC's functions it is asked for.
+ *
+ * REAL_DLSYM_IN is the handle in which it looks for the real dlsym(). */
+#include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#ifndef REAL_DLSYM_IN
+#define REAL_DLSYM_IN RTLD_NEXT
+#endif
+#ifdef __x86_64__
+#define OLDEST_GLIBC "GLIBC_2.2.5"
+#else
+#define OLDEST_GLIBC "GLIBC_2.17"
+#endif
+
+static int limited_allocation(void)
+{
+    return 4242;
+}
+
+void *dlsym(void *restrict handle, const char *restrict name)
+{
+    static void *(*real)(void *, const char *);
+    if (!real)
+        *(void **)&real = dlvsym(REAL_DLSYM_IN, "dlsym", OLDEST_GLIBC);
+    if (name[0] == 'c' && strcmp(name, "cuMemAlloc") == 0)
+        return (void *)limited_allocation;
+    if (name[0] == 'n' && strcmp(name, "nvrtcCompileProgram") == 0)
+        dprintf(STDERR_FILENO, "the layer is asked for %s\n", name);
+    return real(handle, name);
+}

@@ -1,0 +1,124 @@
+"""Entries that warmjit 0.1 may have got wrong are compiled again. Its others still hit."""
+
+from pathlib import Path
+
+import pytest
+from first_release import age, age_remote
+from harness import kernel, nvrtc_wrapper, until, write
+from nvrtc import Request
+
+PTX = "-arch=compute_80"
+GFX = "--offload-arch=gfx90a"
+SYSTEM_PATHS = "did not track paths that start with /dev"
+
+
+def assert_compiled_once_more(warmjit, fault, ask):
+    """With no `fault`, that it is not."""
+    assert ask() == "miss"
+    age(warmjit)
+    assert ask() == ("miss" if fault else "hit")
+    if fault:
+        assert f"its entry is from warmjit 0.1, which {fault}" in warmjit.reason()
+    for _ in range(2):
+        assert ask() == "hit"
+        warmjit.stop()
+
+
+def twice(name, second=None):
+    return f'#include <{name}>\n__device__ int between;\n#include "linked/{second or name}"'
+
+
+# The release, what the source has before its kernel, the options, and the fault that it met.
+CASES = {
+    "a path through /dev": ("installed", "#include <h.h>", ["-I/dev/..{}/dev"], SYSTEM_PATHS),
+    "one in the source": ("installed", '#include "/proc/..{}/dev/h.h"', [], SYSTEM_PATHS),
+    "one in a header": ("installed", '#include "via_sys.h"', [], SYSTEM_PATHS),
+    "the user's own dev": ("installed", '#include "{}/dev/h.h"', ["-Idev", "-I./dev"], None),
+    "shared memory": ("installed", "", ["-I/dev/shm/include"], None),
+    "an alias that was read": (
+        "installed",
+        twice("idle.h"),
+        ["-Idev"],
+        "could read a header twice",
+    ),
+    "one that was not": ("installed", twice("once.h"), ["-Idev"], None),
+    "one with no pragma": ("installed", twice("h.h"), ["-Idev"], None),
+    "one by another name": ("installed", twice("idle.h", "other.h"), ["-Idev"], None),
+    "one with no PCH to blame": ("12.4", twice("idle.h"), ["-Idev"], None),
+    "LTO IR": ("11.8", "", ["-dlto"], "did not collect this NVRTC's LTO IR"),
+    "no LTO IR": ("11.8", "", [], None),
+    "a later LTO IR": ("12.1", "", ["-dlto"], None),
+    "a climb that NVRTC takes as it is": ("installed", "", ["-I../../../inc"], None),
+}
+
+
+def make_request(place, name):
+    _, prefix, options, _ = CASES[name]
+    write(place / "dev/h.h", "")
+    write(place / "via_sys.h", f'#include "/sys/..{place}/dev/h.h"\n')
+    write(place / "dev/once.h", "#pragma once\n")
+    # Any compile reads this one twice, as a compile with a PCH could read the other.
+    idle = write(place / "dev/idle.h", "#if 0\n#pragma once\n#endif\n")
+    (place / "dev/other.h").symlink_to(idle)
+    (place / "linked").symlink_to("dev")
+    options = (PTX, *(option.format(place) for option in options))
+    return kernel(1, prefix.format(place), options=options, cwd=place)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_in_the_cache(warmjit, releases, tmp_path, name):
+    release, *_, fault = CASES[name]
+    request, nvrtc = make_request(tmp_path, name), releases(release)
+    expected = nvrtc.compile(request)
+
+    def ask():
+        answer = warmjit.compile(request, nvrtc.path)
+        assert answer == expected and answer.status == 0
+        return answer.cache
+
+    assert_compiled_once_more(warmjit, fault, ask)
+
+
+@pytest.mark.parametrize("source", ["imported", "bundle", "remote"])
+def test_from_elsewhere(warmjit, node, redis, tmp_path, source):
+    requests = {
+        "miss": make_request(tmp_path / "a", "one in a header"),
+        "hit": make_request(tmp_path / "b", "the user's own dev"),
+    }
+    for request in requests.values():
+        warmjit.compile(request, remote=redis.url)
+    until(lambda: warmjit.stats()["remote_stores"] == len(requests))
+    age(warmjit)
+    age_remote(redis)
+    other = node()
+    warmjit.run("export", "old.wjb")
+    fields = {"bundle": {"bundles": [str(tmp_path / "old.wjb")]}, "remote": {"remote": redis.url}}
+    if source == "imported":
+        other.run("import", "old.wjb")
+    for cache, request in requests.items():
+        assert other.compile(request, **fields.get(source, {})).cache == cache
+    assert "warmjit 0.1" in other.reason()
+
+
+@pytest.mark.parametrize(("words", "fault"), [("-O0", "gave HIPRTC_LINK_OPTIONS"), (None, None)])
+def test_a_hip_link(warmjit, hiprtc, tmp_path, words, fault):
+    warmjit.set(HIPRTC=hiprtc)
+    write(tmp_path / "k.hip", kernel(1).source)
+    warmjit.run("compile", "k.hip", "--arch=gfx90a", "--emit=bitcode", "-o", "k.bc")
+    env = {"HIPRTC_LINK_OPTIONS_APPEND": words} if words else {}
+    assert_compiled_once_more(
+        warmjit, fault, lambda: warmjit.json("link", "k.bc", "--arch=gfx90a", env=env)["cache"]
+    )
+
+
+@pytest.mark.parametrize(("climbs", "fault"), [(9, "did not track includes that leave"), (0, None)])
+def test_a_hip_include(warmjit, hiprtc, tmp_path, climbs, fault):
+    header = write(tmp_path / "h.h", "")
+    request = Request(f'#include "{"../" * climbs}{header}"\n', (GFX,), cwd=Path("/"))
+    assert_compiled_once_more(warmjit, fault, lambda: warmjit.compile(request, hiprtc).cache)
+
+
+def test_a_compiler_whose_file_calls_were_not_all_hooked(warmjit, installed, tmp_path):
+    library = nvrtc_wrapper("prying_nvrtc.c", tmp_path / "libnvrtc.so", installed)
+    fault = "did not see all of this compiler's file calls"
+    assert_compiled_once_more(warmjit, fault, lambda: warmjit.compile(kernel(1), library).cache)
