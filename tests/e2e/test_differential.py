@@ -1,7 +1,7 @@
 """After any changes to the file system, the answer is that of the compiler called directly.
 
-Two nodes share random trees of headers, a remote cache and bundles. The trees are changed in turn, so
-that in a long run each has time to settle, and its timestamps come to be trusted.
+Two nodes share random trees of headers, a remote cache and bundles. The trees are changed in turn,
+so that in a long run each has time to settle, and its timestamps come to be trusted.
 
 `make soak` runs this at length. SOAK_EDITS is the number of changes in all, and SEED picks others.
 """
@@ -138,7 +138,7 @@ def nodes(build, tmp_path, nvrtc):
 
 
 def share_of(nvrtc):
-    """Of the edits. Releases with warm state have more to get wrong, and are three times as fast."""
+    """Of the edits. Releases with warm state have more to get wrong, and are much faster."""
     weights = {path: 3 if precompiles(path) else 1 for path in RELEASES.values()}
     return -(-EDITS * weights[nvrtc.path.parent] // sum(weights.values()))
 

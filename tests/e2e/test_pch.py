@@ -1,6 +1,8 @@
 """A precompiled header changes how long a compile takes, and nothing else."""
 
 import mmap
+import os
+import signal
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -194,6 +196,6 @@ def test_huge_pages_have_the_kernels_size(warmjit, installed, tmp_path, mebibyte
         assert warmjit.compile_with_pch(sibling(request, tag)) == installed.compile(request)
     status = warmjit.status()
     environment = Path(f"/proc/{status['workers'][0]['pid']}/environ").read_bytes()
-    warmjit.ask("stop")  # the command would be refused, from another mount namespace
+    os.kill(status["pid"], signal.SIGTERM)  # `stop` is refused, from another mount namespace
     await_exit(status["pid"])
     assert (b"malloc.hugetlb" in environment) == used
