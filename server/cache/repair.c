@@ -111,7 +111,8 @@ static uint64_t salvage(const char *path)
                                     " used, hits FROM entries WHERE id > ? ORDER BY id LIMIT 1");
     wreck.results = prepare(&wreck, "SELECT seal, data FROM results WHERE entry = ?");
     wreck.manifests[0] = prepare(&wreck, "SELECT data FROM manifests WHERE id = ?");
-    wreck.manifests[1] = prepare(&wreck, "SELECT data FROM manifests NOT INDEXED WHERE id = ?");
+    /* The + keeps the index out of it. SQLite 3.26 would use a unique one despite NOT INDEXED. */
+    wreck.manifests[1] = prepare(&wreck, "SELECT data FROM manifests WHERE +id = ?");
     uint64_t saved = wreck.entries && wreck.results && wreck.manifests[0] && wreck.manifests[1]
                          ? save_entries(&wreck)
                          : 0;

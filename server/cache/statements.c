@@ -1,5 +1,6 @@
 #include "server/cache/statements.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "server/base/alloc.h"
@@ -17,6 +18,7 @@ static struct {
     struct table prepared;
     bool in_transaction;
     bool failed; /* in this transaction */
+    bool wrote;  /* likewise */
 } db;
 
 void statements_open(sqlite3 *handle, void (*observe)(int code))
@@ -62,6 +64,7 @@ static sqlite3_stmt *prepare(const char *sql)
 sqlite3_stmt *db_query(const char *sql, const struct db_value *values)
 {
     sqlite3_stmt *statement = db.in_transaction && db.failed ? NULL : prepare(sql);
+    db.wrote |= statement && !sqlite3_stmt_readonly(statement);
     for (int i = 0; statement && i < sqlite3_bind_parameter_count(statement); i++) {
         int code = values[i].is_number ? sqlite3_bind_int64(statement, i + 1, values[i].number)
                                        : sqlite3_bind_blob64(statement, i + 1, values[i].bytes.data,
@@ -104,6 +107,14 @@ int64_t db_number(sqlite3_stmt *rows)
     return number;
 }
 
+bool db_changed(sqlite3_stmt *statement)
+{
+    assert(db.in_transaction);
+    int before = sqlite3_total_changes(db.handle);
+    db_finish(statement);
+    return !db.failed && sqlite3_total_changes(db.handle) != before;
+}
+
 struct span db_get_bytes(sqlite3_stmt *rows, int column)
 {
     const char *data = sqlite3_column_blob(rows, column);
@@ -123,18 +134,18 @@ uint64_t db_get_uint(sqlite3_stmt *rows, int column)
 void db_begin(void)
 {
     db.failed = false;
+    db.wrote = false;
     db.in_transaction = true;
     DB_RUN("BEGIN", db_none);
 }
 
 bool db_commit(void)
 {
-    bool wrote = sqlite3_txn_state(db.handle, NULL) == SQLITE_TXN_WRITE;
     DB_RUN("COMMIT", db_none);
     db.in_transaction = false;
     if (!sqlite3_get_autocommit(db.handle))
         sqlite3_exec(db.handle, "ROLLBACK", NULL, NULL, NULL);
-    if (wrote && !db.failed)
+    if (db.wrote && !db.failed)
         db.observe(SQLITE_OK);
     return !db.failed;
 }

@@ -46,6 +46,8 @@ void db_finish(sqlite3_stmt *rows);
 void db_abandon(sqlite3_stmt *rows);
 /* The first column of the last row, or 0. */
 int64_t db_number(sqlite3_stmt *rows);
+/* Runs a statement of a transaction, and says whether it has changed any row. */
+bool db_changed(sqlite3_stmt *statement);
 
 /* Bytes last until the next db_next(). */
 struct span db_get_bytes(sqlite3_stmt *rows, int column);

@@ -27,10 +27,18 @@ uint64_t store_take_damage(void)
     return count;
 }
 
-static void remove_damaged(sqlite3_stmt *deletion)
+/* They count as damaged even if a full disk then prevents their removal. */
+static void note_damaged(int64_t entries)
 {
-    for (; db_next(deletion); damaged_count++)
+    for (int64_t i = 0; i < entries; i++, damaged_count++)
         log_line("removing a damaged entry");
+}
+
+static void remove_users_of(const struct digest *damaged_manifest)
+{
+    struct db_value id = db_bytes(digest_span(damaged_manifest));
+    note_damaged(DB_NUMBER("SELECT count(*) FROM entries WHERE manifest = ?", id));
+    DB_RUN("DELETE FROM entries WHERE manifest = ?", id);
 }
 
 bool store_unpack_manifest(const struct digest *id, struct span packed, struct buffer *manifest)
@@ -81,13 +89,13 @@ void store_variants(const struct digest *key, struct buffer *variants)
         }
     }
     if (any_damaged)
-        remove_damaged(DB_QUERY("DELETE FROM entries WHERE manifest = ? RETURNING 1",
-                                db_bytes(digest_span(&damaged))));
+        remove_users_of(&damaged);
 }
 
 void store_remove_damaged(const struct entry_id *id)
 {
-    remove_damaged(DB_QUERY("DELETE FROM entries WHERE " BY_ID " RETURNING 1", ID_VALUES(id)));
+    note_damaged(store_has(id));
+    DB_RUN("DELETE FROM entries WHERE " BY_ID, ID_VALUES(id));
 }
 
 bool store_result(const struct entry_id *id, struct buffer *result)
@@ -179,7 +187,7 @@ static bool remove_first(sqlite3_stmt *rows, struct buffer *removed)
     struct entry_id id = id_in(rows, 1);
     db_abandon(rows);
     buffer_append(removed, &id, sizeof id);
-    return DB_NUMBER("DELETE FROM entries WHERE id = ? RETURNING 1", db_int(row));
+    return db_changed(DB_QUERY("DELETE FROM entries WHERE id = ?", db_int(row)));
 }
 
 /* A commit goes through the write-ahead log, so for a moment it is on disk twice. */
