@@ -116,9 +116,10 @@ json_t *json_of_wire(wire_value value)
     case MSGPACK_OBJECT_MAP:
         json = json_object();
         for (size_t i = 0; i < value->via.map.size; i++) {
-            struct span name = get_bytes(&value->via.map.ptr[i].key);
-            json_object_setn_new(json, name.data, name.size,
-                                 json_of_wire(&value->via.map.ptr[i].val));
+            json_t *name = json_of_text(get_bytes(&value->via.map.ptr[i].key));
+            json_object_set_new(json, json_string_value(name),
+                                json_of_wire(&value->via.map.ptr[i].val));
+            json_decref(name);
         }
         return json;
     default:

@@ -75,8 +75,9 @@ static bool is_yes(redisReply *reply)
 
 static struct span text_of(const redisReply *reply)
 {
-    return reply && reply->type == REDIS_REPLY_STRING ? (struct span){reply->str, reply->len}
-                                                      : (struct span){0};
+    if (!reply || reply->type != REDIS_REPLY_STRING)
+        return (struct span){0};
+    return (struct span){reply->str, (size_t)reply->len}; /* an int in hiredis 0.13 */
 }
 
 static void connect_to_server(struct talk *talk)
