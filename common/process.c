@@ -3,16 +3,15 @@
 #include <dirent.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/syscalls.h"
+
 void process_close_from(int first)
 {
-#ifdef SYS_close_range
-    if (syscall(SYS_close_range, first, ~0U, 0) == 0)
+    if (syscall(SYSCALL_CLOSE_RANGE, first, ~0U, 0) == 0)
         return;
-#endif
     DIR *listing = opendir("/proc/self/fd");
     if (!listing)
         return;
