@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "client/cli/cli.h"
@@ -10,18 +9,17 @@
 #include "client/lib/ask.h"
 #include "common/clock.h"
 #include "common/settings.h"
+#include "common/syscalls.h"
 #include "common/units.h"
 
 /* The end of its socket comes a moment before the end of the process. */
 static void await_exit(int pid)
 {
-#ifdef SYS_pidfd_open
-    struct pollfd process = {(int)syscall(SYS_pidfd_open, pid, 0), POLLIN, 0};
+    struct pollfd process = {(int)syscall(SYSCALL_PIDFD_OPEN, pid, 0), POLLIN, 0};
     if (process.fd >= 0) {
         poll(&process, 1, deadline_timeout(clock_now() + 10 * SECOND));
         close(process.fd);
     }
-#endif
 }
 
 static int stop_daemon(void)

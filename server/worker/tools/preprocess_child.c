@@ -12,6 +12,7 @@
 
 #include "common/files.h"
 #include "common/process.h"
+#include "common/syscalls.h"
 #include "server/base/alloc.h"
 #include "server/base/table.h"
 #include "server/worker/trace.h"
@@ -32,14 +33,19 @@ static const struct {
     int path;
     bool reads;
 } calls[] = {
-    {SYS_execve, 0, true},      {SYS_openat, 1, true},     {SYS_newfstatat, 1, false},
-    {SYS_statx, 1, false},      {SYS_faccessat, 1, false}, {SYS_readlinkat, 1, false},
-#ifdef SYS_faccessat2
-    {SYS_faccessat2, 1, false},
-#endif
+    {SYS_execve, 0, true},
+    {SYS_openat, 1, true},
+    {SYS_newfstatat, 1, false},
+    {SYS_statx, 1, false},
+    {SYS_faccessat, 1, false},
+    {SYS_readlinkat, 1, false},
+    {SYSCALL_FACCESSAT2, 1, false},
 #ifdef SYS_open
-    {SYS_open, 0, true},        {SYS_stat, 0, false},      {SYS_lstat, 0, false},
-    {SYS_access, 0, false},     {SYS_readlink, 0, false},
+    {SYS_open, 0, true},
+    {SYS_stat, 0, false},
+    {SYS_lstat, 0, false},
+    {SYS_access, 0, false},
+    {SYS_readlink, 0, false},
 #endif
 };
 
