@@ -6,7 +6,7 @@
 
 #include "server/base/log.h"
 
-static _Noreturn void out_of_memory(void)
+_Noreturn void out_of_memory(void)
 {
     log_line("out of memory");
     abort();

@@ -7,6 +7,7 @@
 
 #define NEW(type) ((type *)xcalloc(1, sizeof(type)))
 
+_Noreturn void out_of_memory(void);
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 char *xstring(struct span text) __attribute__((returns_nonnull));
 char *xformat(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));

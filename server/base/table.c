@@ -1,36 +1,69 @@
 #include "server/base/table.h"
 
+#include <assert.h>
+#include <search.h>
+
+#include "server/base/alloc.h"
+
+static int compare(const void *left, const void *right)
+{
+    struct span a = ((const struct table_entry *)left)->key;
+    struct span b = ((const struct table_entry *)right)->key;
+    if (a.size != b.size)
+        return a.size < b.size ? -1 : 1;
+    return a.size ? memcmp(a.data, b.data, a.size) : 0;
+}
+
 void table_add(struct table *table, void *item, struct span key)
 {
     struct table_entry *entry = item;
-    HASH_ADD_KEYPTR(hh, table->head, key.data, (unsigned)key.size, entry);
+    *entry = (struct table_entry){.key = key, .previous = table->last};
+    void **node = tsearch(entry, &table->tree, compare);
+    if (!node)
+        out_of_memory();
+    assert(*node == entry);
+    if (table->last)
+        table->last->next = entry;
+    else
+        table->first = entry;
+    table->last = entry;
+    table->count++;
 }
 
 void table_remove(struct table *table, void *item)
 {
     struct table_entry *entry = item;
-    HASH_DELETE(hh, table->head, entry);
+    assert(table_find(table, entry->key) == entry);
+    tdelete(entry, &table->tree, compare);
+    if (entry->previous)
+        entry->previous->next = entry->next;
+    else
+        table->first = entry->next;
+    if (entry->next)
+        entry->next->previous = entry->previous;
+    else
+        table->last = entry->previous;
+    table->count--;
 }
 
 void *table_find(const struct table *table, struct span key)
 {
-    struct table_entry *entry;
-    HASH_FIND(hh, table->head, key.data, (unsigned)key.size, entry);
-    return entry;
+    void **node = tfind(&(struct table_entry){.key = key}, &table->tree, compare);
+    return node ? *node : NULL;
 }
 
 size_t table_count(const struct table *table)
 {
-    return HASH_COUNT(table->head);
+    return table->count;
 }
 
 void *table_first(const struct table *table)
 {
-    return table->head;
+    return table->first;
 }
 
 void *table_next(const void *item)
 {
     const struct table_entry *entry = item;
-    return entry ? entry->hh.next : NULL;
+    return entry ? entry->next : NULL;
 }

@@ -1,22 +1,26 @@
-/* An intrusive hash table, in order of insertion: uthash, with its macros expanded in one place. */
+/* An intrusive table, in order of insertion: libc's balanced tree to find an item, and a list to go
+ * through them. */
 #ifndef SERVER_BASE_TABLE_H
 #define SERVER_BASE_TABLE_H
-
-#include <uthash.h>
 
 #include "common/span.h"
 
 /* The first member of whatever the table holds. */
 struct table_entry {
-    UT_hash_handle hh;
+    struct span key;
+    struct table_entry *previous;
+    struct table_entry *next;
 };
 
 /* A zeroed table is empty, and an empty one holds no memory. */
 struct table {
-    struct table_entry *head;
+    void *tree;
+    struct table_entry *first;
+    struct table_entry *last;
+    size_t count;
 };
 
-/* The bytes of `key` must last as long as the item is in the table. */
+/* No other item may have `key`, whose bytes must stay as they are until this one is removed. */
 void table_add(struct table *table, void *item, struct span key);
 void table_remove(struct table *table, void *item);
 void *table_find(const struct table *table, struct span key);
