@@ -11,7 +11,10 @@ set(WARMJIT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo)
 endif()
-set(CMAKE_INSTALL_LIBDIR lib CACHE PATH "Libraries, relative to the prefix")
+# Not set(... CACHE PATH), which takes a relative -D value to be below the working directory.
+if(NOT DEFINED CMAKE_INSTALL_LIBDIR)
+  set(CMAKE_INSTALL_LIBDIR lib)
+endif()
 include(GNUInstallDirs)
 
 set(CMAKE_C_STANDARD 11)
@@ -19,14 +22,23 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 file(RELATIVE_PATH lib_to_bin ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_BINDIR})
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+# A packager may give any directory as an absolute path. Installed files name them relative to the
+# prefix all the same, so that the tree can be moved.
+foreach(directory BINDIR LIBDIR INCLUDEDIR MANDIR)
+  file(RELATIVE_PATH prefix_to_${directory} ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_${directory}})
+endforeach()
 
 add_compile_definitions(_GNU_SOURCE WARMJIT_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes
                     -Wmissing-prototypes -ffunction-sections -fdata-sections
                     $<$<BOOL:${WARMJIT_WERROR}>:-Werror>)
+# Older ones give this warning for designated initializers too, which leave fields out on purpose.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 12)
+  add_compile_options(-Wno-missing-field-initializers)
+endif()
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 include_directories(. include)
 if(WARMJIT_SANITIZE)
@@ -35,31 +47,7 @@ if(WARMJIT_SANITIZE)
   add_link_options(-fsanitize=${WARMJIT_SANITIZE})
 endif()
 
-find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(uv REQUIRED IMPORTED_TARGET libuv>=1.40)
-pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3>=3.35)
-pkg_check_modules(crypto REQUIRED IMPORTED_TARGET libcrypto)
-pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
-pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson>=2.14)
-pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis>=0.14)
-pkg_search_module(msgpack REQUIRED msgpack-c msgpack)
-find_path(uthash_include uthash.h REQUIRED)
-# The static msgpack-c if there is one, so that libwarmjit brings no dependency into its users.
-find_library(msgpack_library NAMES libmsgpack-c.a libmsgpackc.a msgpack-c msgpackc
-             HINTS ${msgpack_LIBRARY_DIRS} REQUIRED)
-include_directories(SYSTEM ${msgpack_INCLUDE_DIRS} ${uthash_include})
-
-if(WARMJIT_SELF_CONTAINED)
-  foreach(package uv sqlite crypto zstd jansson hiredis)
-    list(GET ${package}_LIBRARIES 0 name)
-    find_library(${package}_archive NAMES lib${name}.a lib${name}_a.a HINTS ${${package}_LIBRARY_DIRS})
-    if(${package}_archive)
-      set_property(TARGET PkgConfig::${package} PROPERTY INTERFACE_LINK_LIBRARIES
-                   ${${package}_archive} m rt Threads::Threads ${CMAKE_DL_LIBS})
-    endif()
-  endforeach()
-endif()
+include(cmake/Dependencies.cmake)
 
 function(sources_in variable)
   list(TRANSFORM ARGN APPEND /*.c)
@@ -130,7 +118,10 @@ if(NOT SKBUILD)
   configure_file(deploy/systemd/warmjit@.service.in warmjit@.service @ONLY)
   install(FILES deploy/systemd/warmjit@.socket ${PROJECT_BINARY_DIR}/warmjit@.service
           DESTINATION ${CMAKE_INSTALL_DATADIR}/systemd/user)
-  install(FILES deploy/modulefile RENAME ${PROJECT_VERSION}
+  file(RELATIVE_PATH module_to_prefix ${CMAKE_INSTALL_FULL_DATADIR}/modulefiles/warmjit
+       ${CMAKE_INSTALL_PREFIX})
+  configure_file(deploy/modulefile.in modulefile @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/modulefile RENAME ${PROJECT_VERSION}
           DESTINATION ${CMAKE_INSTALL_DATADIR}/modulefiles/warmjit)
   install(DIRECTORY deploy/slurm TYPE DOC USE_SOURCE_PERMISSIONS)
   install(FILES README.md CONTRIBUTING.md LICENSE TYPE DOC)

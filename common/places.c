@@ -14,6 +14,10 @@
 
 enum { RUNTIME_DIRECTORY_MAX = 32 };
 
+/* The build directory has bin/ and lib/, wherever the two are to be installed. */
+#define BUILT_LIB_TO_BIN "../bin"
+#define BUILT_BIN_TO_LIB "../lib"
+
 static bool is_local(const char *path)
 {
     struct statfs status;
@@ -118,7 +122,8 @@ static bool runnable_near(char path[PATH_MAX], const char *file, const char *nam
         return false;
     struct span directory = path_directory(span_of(real));
     return runnable(path, directory, ".", name) ||
-           runnable(path, directory, WARMJIT_LIB_TO_BIN, name);
+           runnable(path, directory, WARMJIT_LIB_TO_BIN, name) ||
+           runnable(path, directory, BUILT_LIB_TO_BIN, name);
 }
 
 static bool find_program(const char *name, char path[PATH_MAX])
@@ -154,13 +159,17 @@ bool places_prefix(char path[PATH_MAX])
 
 bool places_shim(char path[PATH_MAX], struct error *error)
 {
-    char own[PATH_MAX] = "";
-    char shim[PATH_MAX] = "";
-    return (realpath("/proc/self/exe", own) &&
-            path_format(shim, "%.*s" WARMJIT_BIN_TO_LIB "/libwarmjit-shim.so",
-                        SPAN_ARG(path_directory(span_of(own)))) &&
-            realpath(shim, path)) ||
-           error_errno(error, ERROR_SERVICE, "cannot find the shim, %s", shim);
+    char own[PATH_MAX];
+    if (!realpath("/proc/self/exe", own))
+        return error_errno(error, ERROR_SERVICE,
+                           "cannot find the shim: cannot read /proc/self/exe");
+    struct span directory = path_directory(span_of(own));
+    char installed[PATH_MAX];
+    char built[PATH_MAX];
+    path_format(installed, "%.*s" WARMJIT_BIN_TO_LIB "/libwarmjit-shim.so", SPAN_ARG(directory));
+    path_format(built, "%.*s" BUILT_BIN_TO_LIB "/libwarmjit-shim.so", SPAN_ARG(directory));
+    return realpath(installed, path) || realpath(built, path) ||
+           error_errno(error, ERROR_SERVICE, "cannot find the shim, %s", installed);
 }
 
 struct view places_view(void)

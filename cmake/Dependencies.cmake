@@ -1,0 +1,44 @@
+# The libraries, each with the oldest version that will do: that of RHEL 8 or its EPEL.
+# docs/install.md and the recipes in deploy/ state the same versions, which a test holds.
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+
+# Defines PkgConfig::NAME from the first of the pkg-config modules that exists.
+macro(require_library name minimum)
+  pkg_search_module(${name} QUIET IMPORTED_TARGET ${ARGN})
+  if(NOT ${name}_FOUND)
+    message(FATAL_ERROR "pkg-config does not find ${ARGV2}. Run `deploy/bootstrap.sh build`, or add "
+                        "the directory of ${ARGV2}.pc to PKG_CONFIG_PATH.")
+  elseif(${name}_VERSION VERSION_LESS ${minimum})
+    unset(${name}_FOUND CACHE) # so that the next run looks again
+    message(FATAL_ERROR "warmjit needs ${ARGV2} ${minimum} or later, and pkg-config finds "
+                        "${${name}_VERSION}. Put a newer one first in PKG_CONFIG_PATH.")
+  endif()
+endmacro()
+
+require_library(uv 1.40 libuv)
+require_library(sqlite 3.26 sqlite3)
+require_library(crypto 1.1.1 libcrypto)
+require_library(zstd 1.4 libzstd)
+require_library(jansson 2.7 jansson)
+require_library(hiredis 0.13 hiredis)
+require_library(msgpack 3.1 msgpack-c msgpack)
+
+# The static msgpack-c if there is one, so that libwarmjit brings no dependency into its users.
+find_library(msgpack_library NAMES libmsgpack-c.a libmsgpackc.a msgpack-c msgpackc NAMES_PER_DIR
+             HINTS ${msgpack_LIBRARY_DIRS} REQUIRED)
+include_directories(SYSTEM ${msgpack_INCLUDE_DIRS})
+
+if(WARMJIT_SELF_CONTAINED)
+  foreach(package uv sqlite crypto zstd jansson hiredis)
+    # Only an archive beside the library is sure to match the headers.
+    list(GET ${package}_LIBRARIES 0 name)
+    find_library(${package}_archive NAMES lib${name}.a lib${name}_a.a PATHS ${${package}_LIBDIR}
+                 NO_DEFAULT_PATH)
+    if(${package}_archive)
+      set_property(TARGET PkgConfig::${package} PROPERTY INTERFACE_LINK_LIBRARIES
+                   ${${package}_archive} m rt Threads::Threads ${CMAKE_DL_LIBS})
+    endif()
+  endforeach()
+endif()
