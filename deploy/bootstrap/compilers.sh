@@ -1,0 +1,68 @@
+# shellcheck shell=bash disable=SC2154 # deploy/bootstrap.sh sets $deps
+# Part of deploy/bootstrap.sh: the GPU compilers.
+
+toolkit_wheels=(nvidia-cuda-nvrtc==13.0.88 nvidia-cuda-runtime==13.0.96 nvidia-cuda-crt==13.0.88
+    nvidia-cuda-cccl==13.0.85 nvidia-nvjitlink==13.0.88 nvidia-cuda-nvcc==13.0.88
+    nvidia-nvvm==13.0.88 nvidia-curand==10.4.0.35)
+
+is_toolkit() {
+    compgen -G "$1/lib*/libnvrtc.so*" >/dev/null && compgen -G "$1/lib*/libnvJitLink.so*" >/dev/null &&
+        [[ -x $1/bin/nvcc ]] &&
+        [[ -e $1/include/cub/cub.cuh || -e $1/include/cccl/cub/cub.cuh ]]
+}
+
+# Leaves .deps/toolkits/cuda pointing at a toolkit that has NVRTC, nvJitLink, nvcc and CUB.
+find_toolkit() {
+    local home nvcc
+    nvcc=$(command -v nvcc || true)
+    mkdir -p "$deps/toolkits"
+    for home in "${CUDA_HOME:-}" "${CUDA_PATH:-}" "${nvcc%/bin/nvcc}" /usr/local/cuda /opt/cuda; do
+        if [[ -n $home && ${BOOTSTRAP_WHEELS:-0} == 0 ]] && is_toolkit "$home"; then
+            ln -sfn "$(realpath "$home")" "$deps/toolkits/cuda"
+            return
+        fi
+    done
+    wheels cuda-wheels "${toolkit_wheels[@]}"
+    ln -sfn ../cuda-wheels/nvidia/cu13 "$deps/toolkits/cuda"
+}
+
+# Leaves .deps/toolkits/rocm pointing at one that has hiprtc, or says how to get one.
+find_rocm() {
+    local home
+    for home in "${ROCM_PATH:-}" /opt/rocm "$deps/rocm"; do
+        if [[ -n $home ]] && compgen -G "$home/lib/libhiprtc.so*" >/dev/null; then
+            ln -sfn "$(realpath "$home")" "$deps/toolkits/rocm"
+            return
+        fi
+    done
+    if command -v micromamba >/dev/null; then
+        say "installing hip-runtime-amd from conda-forge"
+        micromamba create --quiet --yes --prefix "$deps/rocm" --channel conda-forge \
+            hip-runtime-amd=6.3.3 >/dev/null && ln -sfn ../rocm "$deps/toolkits/rocm" && return
+    fi
+    say "there is no hiprtc, so HIP is skipped. To have it, install ROCm 6 or later and set ROCM_PATH;"
+    say "or install micromamba, with which this script fetches conda-forge's hip-runtime-amd."
+}
+
+# tests/e2e/conftest.py lists these too. The files in tests/compat are tied to 12.9.86.
+fetch_cuda_releases() {
+    wheels cuda-11.8 nvidia-cuda-nvrtc-cu11==11.8.89
+    wheels cuda-12.0 nvidia-nvjitlink-cu12==12.0.140
+    local release
+    for release in 12.1.105 12.4.127 12.8.93 12.9.86; do
+        wheels "cuda-${release%.*}" {nvidia-cuda-nvrtc-cu12,nvidia-nvjitlink-cu12}=="$release"
+    done
+    wheels cuda-13.5 {nvidia-cuda-nvrtc,nvidia-nvjitlink}==13.5.79
+}
+
+# Unpacks a hiprtc with comgr 3 into .deps/comgr3. Only Debian 14 has one, so the newer libc that it
+# needs comes along.
+fetch_comgr3() {
+    [[ -d $deps/comgr3 ]] && return
+    if [[ -z $(debian_mirror) ]]; then
+        say "this is not Debian, or apt has no lists yet, so the tests of comgr 3 are skipped"
+        return
+    fi
+    say "unpacking hiprtc and comgr 3 from Debian 14"
+    unpack_debian comgr3 forky "$(dpkg --print-architecture)" libhiprtc{,-builtins}6 libamd-comgr3
+}
