@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# usage: old.sh BUILD [CMAKE FLAG]...
+# Builds with a compiler, CMake, glibc and libraries as old as RHEL 8's, and runs the tests that
+# depend on them. `make test-old-system` runs it.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+build=$1
+deps=$(realpath .deps)
+jobs=${JOBS:-$(nproc)}
+cmake=$deps/old-toolchain/bin
+
+# The tests compile programs too, and those must be as old.
+export PATH=$PWD/tests/systems/old:$PATH CC=cc
+export PKG_CONFIG_LIBDIR=$deps/old-libraries/lib/pkgconfig:$deps/old-msgpack/lib/pkgconfig
+unset PKG_CONFIG_PATH
+
+# EPEL has no archive of msgpack.
+"$cmake/cmake" -S . -B "$build" -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF \
+    -DWARMJIT_TESTS=ON -DCMAKE_C_FLAGS_RELWITHDEBINFO=-O2 \
+    -Dmsgpack_library="$deps/old-msgpack/lib/libmsgpackc.so" "${@:2}" >/dev/null
+"$cmake/cmake" --build "$build" --parallel "$jobs" >/dev/null
+(cd "$build" && CUDA_HOME=$deps/toolkits/cuda "$cmake/ctest" --parallel "$jobs" --output-on-failure --no-tests=error)
+
+# Left out are the tests whose time goes into a compiler, and the repeats with its other releases.
+for_each_release="test_never_stale.py or test_nvrtc_behaves_as_without"
+OLD_BUILD=$build .deps/venv/bin/pytest --build="$build" -n "$jobs" --maxprocesses 4 --dist loadfile \
+    tests/systems/test_old_system.py \
+    tests/e2e/test_{disk,shim,compatibility,store,daemon,remote,never_stale,input}.py \
+    -k "not (cupy or cuda_core or ten_times) and (installed or not ($for_each_release))"
