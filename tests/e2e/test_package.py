@@ -1,12 +1,17 @@
-"""The wheel, built from a git URL, in a fresh environment outside the checkout."""
+"""A wheel in a fresh environment outside the checkout: the one that WHEEL names, or else one that
+pip builds from a git URL."""
 
+import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
-from harness import PROGRAMS, ROOT, kernel, write
+from harness import PROGRAMS, ROOT, kernel, run, write
 
 pytestmark = pytest.mark.first_use
+PIP = [sys.executable, "-m", "pip", "--quiet"]
 
 
 def repository_of_tree(place):
@@ -20,22 +25,36 @@ def repository_of_tree(place):
 
 
 @pytest.fixture(scope="module")
-def environment(tmp_path_factory, installed, linker, sanitizers):
+def wheel(tmp_path_factory, sanitizers):
     if sanitizers:
         pytest.skip("the wheel is the same whichever build is under test")
-    place = tmp_path_factory.mktemp("package")
-    pip = [sys.executable, "-m", "pip", "--quiet"]
+    if "WHEEL" in os.environ:
+        return Path(os.environ["WHEEL"])
+    place = tmp_path_factory.mktemp("wheel")
     url = f"git+{repository_of_tree(place / 'origin').as_uri()}"
-    subprocess.run([*pip, "wheel", url, "--no-deps", "--wheel-dir", place], check=True)
+    subprocess.run([*PIP, "wheel", url, "--no-deps", "--wheel-dir", place], check=True)
+    (built,) = place.glob("*.whl")
+    return built
+
+
+@pytest.fixture(scope="module")
+def environment(tmp_path_factory, wheel, installed, linker):
+    place = tmp_path_factory.mktemp("package")
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", place / "venv"], check=True)
     target = ["--python", place / "venv/bin/python"]
-    subprocess.run([*pip, *target, "install", "--no-index", *place.glob("*.whl")], check=True)
+    subprocess.run([*PIP, *target, "install", "--no-index", wheel], check=True)
     # Where NVIDIA's wheels would put them.
     (packages,) = place.glob("venv/lib/python*/site-packages")
     (packages / "nvidia/cu13/lib").mkdir(parents=True)
     for library in (installed.path, installed.builtins, linker):
         (packages / "nvidia/cu13/lib" / library.name).symlink_to(library)
     return place / "venv"
+
+
+@pytest.fixture(scope="module")
+def package(environment):
+    (found,) = environment.glob("lib/python*/site-packages/warmjit")
+    return found
 
 
 @pytest.fixture
@@ -51,10 +70,10 @@ def packaged(warmjit, environment):
 
 def test_the_module(packaged, environment):
     command = [environment / "bin/python", "-W", "error", PROGRAMS / "use_package.py"]
-    run = subprocess.run(
+    done = subprocess.run(
         command, cwd=packaged.directory, env=packaged.env, capture_output=True, text=True
     )
-    assert run.stdout == "all well\n", run.stderr
+    assert done.stdout == "all well\n", done.stderr
     assert all(bytes(environment) in worker["library"] for worker in packaged.status()["workers"])
 
 
@@ -68,15 +87,33 @@ def test_the_command_and_the_shim(packaged, environment, installed, tmp_path):
     assert packaged.run("run", *ignored).stdout == subprocess.check_output(ignored, text=True)
 
 
-def test_it_needs_no_library_but_libc(environment):
-    (package,) = environment.glob("lib/python*/site-packages/warmjit")
+def binaries(package):
+    """Its own, and the libraries that auditwheel has put beside them."""
+    own = [*package.glob("bin/*"), *package.glob("lib/*.so*")]
+    assert len(own) >= 5
+    return [*own, *package.parent.glob("warmjit.libs/*")]
+
+
+def needed_by(*files):
+    return set(re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "-d", *files)))
+
+
+def is_glibc(library):
+    return re.match(r"ld-|lib(c|m|dl|rt|pthread)\.so", library)
+
+
+def test_it_needs_no_library_but_libc(package):
     assert (package / "py.typed").exists()
-    files = [*package.glob("bin/*"), *package.glob("lib/*.so*")]
-    listing = subprocess.run(["readelf", "-d", *files], capture_output=True, text=True).stdout
-    needed = {
-        line.split("[")[1].split(".so")[0] for line in listing.splitlines() if "NEEDED" in line
-    }
-    assert len(files) >= 5 and {name for name in needed if not name.startswith("ld-")} <= {
-        "libc",
-        "libm",
-    }
+    files = binaries(package)
+    others = needed_by(*files) - {file.name for file in files}
+    assert others and all(map(is_glibc, others)), others
+    # These two are loaded into the user's program.
+    assert all(map(is_glibc, needed_by(*package.glob("lib/*.so*"))))
+
+
+def test_its_tag_claims_no_older_glibc_than_it_needs(wheel, package):
+    symbols = run("readelf", "--version-info", *binaries(package))
+    needs = max(map(int, re.findall(r"Name: GLIBC_2\.(\d+)", symbols)))
+    for tag in wheel.stem.rpartition("-")[2].split("."):
+        claim = re.match(r"manylinux_2_(\d+)_", tag)
+        assert tag.startswith("linux_") or int(claim[1]) >= needs

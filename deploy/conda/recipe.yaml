@@ -1,0 +1,51 @@
+# For rattler-build; `make conda-package` builds and tests it. The source is this checkout.
+package:
+  name: warmjit
+  version: "0.1.0"
+
+source:
+  path: ../..
+
+build:
+  number: 0
+  skip: not linux
+  script:
+    - cmake -S . -B build -G Ninja ${CMAKE_ARGS} -DCMAKE_BUILD_TYPE=Release -DCMAKE_INSTALL_PREFIX="$PREFIX"
+    - cmake --build build --parallel "$CPU_COUNT"
+    - cmake --install build
+  prefix_detection:
+    # They find each other by relative paths, and the compiled-in prefix is only a last resort.
+    ignore_binary_files: true
+
+requirements:
+  build:
+    - ${{ compiler("c") }}
+    - ${{ stdlib("c") }}
+    - cmake >=3.18
+    - ninja
+    - pkg-config
+  host:
+    - libuv >=1.40
+    - libsqlite >=3.26
+    - openssl >=1.1.1,<4  # built with 4, it could share no environment with packages that need 3
+    - zstd >=1.4
+    - jansson >=2.7
+    - libhiredis >=0.13
+    - libmsgpack-c >=3.1
+
+tests:
+  - package_contents:
+      bin: [warmjit, warmjitd, warmjit-worker]
+      lib: [warmjit, warmjit-shim]
+      include: [warmjit/warmjit.h]
+      files: [lib/pkgconfig/warmjit.pc, share/man/man1/warmjit.1]
+  - requirements:
+      run: [cuda-nvrtc]
+    files:
+      recipe: [test.sh]
+    script: bash test.sh
+
+about:
+  summary: A compile server for GPU kernels that are compiled at run time
+  license: Apache-2.0
+  license_file: LICENSE

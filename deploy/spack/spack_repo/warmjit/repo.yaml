@@ -1,0 +1,3 @@
+repo:
+  namespace: warmjit
+  api: v2.0
