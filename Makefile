@@ -16,7 +16,7 @@ TIDY_DEPTH ?= 8000
 VENV := .deps/venv/bin
 TOOLKIT := $(CURDIR)/.deps/toolkits/cuda
 C_FILES = $(shell git ls-files -co --exclude-standard '*.c' '*.h')
-SCRIPTS = .ci/run $(shell git ls-files -co --exclude-standard '*.sh')
+SCRIPTS = .ci/run tests/systems/old/cc $(shell git ls-files -co --exclude-standard '*.sh')
 TIDY_FLAGS := -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_DEPTH)
 # The sanitizers slow the compiler as well, and these builds are made for one short run.
 QUICK_FLAGS := -DWARMJIT_TESTS=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG="-O1 -g1"
@@ -37,8 +37,11 @@ define build
 endef
 
 .PHONY: all demo test-programs test test-gpu test-sanitized sanitized-builds test-threads \
-	threaded-parts soak fuzz fuzz-short bench lint format install clean
+	threaded-parts soak fuzz fuzz-short bench lint format install clean test-old-system \
+	test-aarch64 aarch64-programs test-layouts wheel test-wheel conda-package
 
+# Whoever only builds or installs is told what is missing, and nothing is installed for them.
+all: export BOOTSTRAP_INSTALL := 0
 all:
 	$(call build,build)
 
@@ -67,13 +70,42 @@ sanitized-builds:
 	@$(MAKE) threaded-parts BUILD=$(BUILD)-threads
 
 # The worker is the plain one. It has one thread, and defines mmap(), which TSan must have to itself.
-test-threads: all
+test-threads: test-programs
 	@$(MAKE) threaded-parts BUILD=$(BUILD)-threads
 	@cp $(BUILD)/bin/warmjit-worker $(BUILD)-threads/bin
 	@CUDA_HOME="$(TOOLKIT)" PYTEST=$(VENV)/pytest tests/threads.sh $(BUILD)-threads
 
 threaded-parts:
 	$(call build,test,$(QUICK_FLAGS) -DWARMJIT_SANITIZE=thread,warmjit-cli warmjitd test_api)
+
+test-old-system:
+	@deploy/bootstrap.sh old-system
+	@JOBS=$(JOBS) tests/systems/old.sh $(BUILD)-old $(CMAKE_FLAGS)
+
+test-aarch64: test-programs
+	@$(MAKE) aarch64-programs BUILD=$(BUILD)-aarch64
+	@JOBS=$(JOBS) tests/systems/aarch64.sh $(BUILD)-aarch64 $(BUILD)
+
+aarch64-programs:
+	$(call build,aarch64,-DCMAKE_TOOLCHAIN_FILE="$(CURDIR)/cmake/Aarch64.cmake" -DWARMJIT_TESTS=ON)
+
+test-layouts:
+	@deploy/bootstrap.sh test
+	$(VENV)/pytest tests/systems/test_layouts.py
+
+wheel:
+	@deploy/bootstrap.sh wheel
+	@deploy/wheel.sh $(BUILD)-wheel
+
+test-wheel: test-programs
+	@$(MAKE) wheel
+	WHEEL="$$(realpath $(BUILD)-wheel/dist/*.whl)" \
+		$(VENV)/pytest --build=$(BUILD) tests/e2e/test_package.py tests/systems/test_manylinux.py
+
+conda-package:
+	@deploy/bootstrap.sh conda
+	.deps/rattler-build/bin/rattler-build build --recipe deploy/conda --channel conda-forge \
+		--output-dir $(BUILD)-conda
 
 soak: test-programs
 	SOAK_KILLS=$(SOAK_KILLS) SOAK_COMPILES=$(SOAK_COMPILES) \
@@ -108,4 +140,4 @@ install: all
 	cmake --install $(BUILD)
 
 clean:
-	rm -rf $(BUILD) $(addprefix $(BUILD)-,sanitized threads fuzz)
+	rm -rf $(BUILD) $(addprefix $(BUILD)-,sanitized threads fuzz old aarch64 wheel conda)

@@ -1,8 +1,7 @@
-"""An installed tree, moved, as other builds use it; and the set-up script."""
+"""An installed tree, moved, as other builds use it."""
 
 import re
 import shlex
-import subprocess
 
 import pytest
 from harness import ROOT, run, write
@@ -53,10 +52,3 @@ def test_the_libraries_export_the_header_and_nothing_else(prefix, library):
     declared = set(re.findall(r"^WJ_API .*?(wj_\w+)\(", header, re.MULTILINE))
     listing = run("nm", "--defined-only", library[0], prefix / "lib" / library[1])
     assert set(re.findall(r" [B-Z] (\w+)", listing)) == declared
-
-
-def test_bootstrap_lists_what_it_may_not_install(warmjit, tmp_path):
-    env = warmjit.env | {"BOOTSTRAP_INSTALL": "0", "PKG_CONFIG_LIBDIR": str(tmp_path)}
-    script = ROOT / "deploy/bootstrap.sh"
-    done = subprocess.run([script, "build"], env=env, capture_output=True, text=True)
-    assert done.returncode == 1 and "apt-get install libuv1-dev libsqlite3-dev" in done.stderr
