@@ -74,7 +74,8 @@ add_custom_command(OUTPUT builtin.c DEPENDS ${embedded} cmake/Embed.cmake
                    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${PROJECT_BINARY_DIR}/builtin.c -P cmake/Embed.cmake)
 
 # The server. The worker takes from the archive only what it refers to: no libuv and no SQLite.
-sources_in(sources server/base server/cache server/share server/sched server/daemon)
+sources_in(sources server/base server/manifest server/cache server/share server/warm server/jobs
+           server/daemon)
 list(FILTER sources EXCLUDE REGEX /main\\.c$)
 add_library(server STATIC ${sources} builtin.c)
 target_link_libraries(server PUBLIC rewrite PkgConfig::uv PkgConfig::sqlite PkgConfig::crypto
@@ -82,7 +83,8 @@ target_link_libraries(server PUBLIC rewrite PkgConfig::uv PkgConfig::sqlite PkgC
 add_executable(warmjitd server/daemon/main.c)
 target_link_libraries(warmjitd PRIVATE server)
 
-sources_in(sources server/worker server/worker/backends server/worker/hooks server/worker/tools)
+sources_in(sources server/worker server/worker/trace server/worker/hooks server/worker/compilers
+           server/worker/tools)
 add_executable(warmjit-worker ${sources})
 target_link_libraries(warmjit-worker PRIVATE server)
 set_target_properties(warmjit-worker PROPERTIES ENABLE_EXPORTS ON)

@@ -21,12 +21,12 @@ static void fill(const struct cache *cache)
     struct bundler *bundler = real ? bundler_open("filled.wjb", 0600, &error) : NULL;
     bool ok = bundler;
     for (size_t i = 0, spacing = cache->entries / REAL; ok && i < cache->entries; i++) {
-        struct parcel parcel;
-        ok = bundle_read(real, i / spacing, &parcel, &error);
+        struct encoded_entry encoded;
+        ok = bundle_read(real, i / spacing, &encoded, &error);
         if (i % spacing)
-            parcel.id.key = digest_of((struct span){(const char *)&i, sizeof i});
-        ok = ok && bundler_add(bundler, &parcel, &error);
-        parcel_free(&parcel);
+            encoded.id.key = digest_of((struct span){(const char *)&i, sizeof i});
+        ok = ok && bundler_add(bundler, &encoded, &error);
+        encoded_entry_free(&encoded);
     }
     if (!ok || !bundler_commit(bundler, &totals, &error))
         die("%s", error.text);

@@ -105,44 +105,44 @@ void channel_close(struct channel *channel)
 }
 
 /* One byte of data and room for one descriptor. */
-struct parcel {
+struct fd_message {
     char byte;
     struct iovec data;
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
     struct msghdr message;
 };
 
-static void parcel_init(struct parcel *parcel)
+static void fd_message_init(struct fd_message *carrier)
 {
-    *parcel = (struct parcel){
-        .data = {&parcel->byte, 1},
-        .message = {.msg_iov = &parcel->data,
+    *carrier = (struct fd_message){
+        .data = {&carrier->byte, 1},
+        .message = {.msg_iov = &carrier->data,
                     .msg_iovlen = 1,
-                    .msg_control = parcel->control,
-                    .msg_controllen = sizeof parcel->control},
+                    .msg_control = carrier->control,
+                    .msg_controllen = sizeof carrier->control},
     };
 }
 
 bool descriptor_send(int socket, int fd)
 {
-    struct parcel parcel;
-    parcel_init(&parcel);
-    struct cmsghdr *header = CMSG_FIRSTHDR(&parcel.message);
+    struct fd_message carrier;
+    fd_message_init(&carrier);
+    struct cmsghdr *header = CMSG_FIRSTHDR(&carrier.message);
     header->cmsg_len = CMSG_LEN(sizeof fd);
     header->cmsg_level = SOL_SOCKET;
     header->cmsg_type = SCM_RIGHTS;
     memcpy(CMSG_DATA(header), &fd, sizeof fd);
-    return TEMP_FAILURE_RETRY(sendmsg(socket, &parcel.message, MSG_NOSIGNAL | MSG_DONTWAIT)) == 1;
+    return TEMP_FAILURE_RETRY(sendmsg(socket, &carrier.message, MSG_NOSIGNAL | MSG_DONTWAIT)) == 1;
 }
 
 int descriptor_receive(int socket)
 {
-    struct parcel parcel;
+    struct fd_message carrier;
     int fd = -1;
-    parcel_init(&parcel);
-    if (TEMP_FAILURE_RETRY(recvmsg(socket, &parcel.message, MSG_CMSG_CLOEXEC)) != 1)
+    fd_message_init(&carrier);
+    if (TEMP_FAILURE_RETRY(recvmsg(socket, &carrier.message, MSG_CMSG_CLOEXEC)) != 1)
         return -1;
-    const struct cmsghdr *header = CMSG_FIRSTHDR(&parcel.message);
+    const struct cmsghdr *header = CMSG_FIRSTHDR(&carrier.message);
     if (header && header->cmsg_type == SCM_RIGHTS)
         memcpy(&fd, CMSG_DATA(header), sizeof fd);
     return fd;

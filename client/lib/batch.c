@@ -9,10 +9,10 @@
 #include <sys/queue.h>
 
 #include "client/lib/builder.h"
+#include "client/lib/connection.h"
 #include "client/lib/fallback.h"
 #include "client/lib/result.h"
-#include "client/lib/scratch.h"
-#include "client/lib/tie.h"
+#include "client/lib/scratch_name.h"
 #include "client/lib/verify.h"
 #include "common/clock.h"
 #include "common/environment.h"
@@ -44,13 +44,13 @@ struct wj_job {
 };
 
 struct wj_batch {
-    struct tie tie;
+    struct connection connection;
     struct job_list unsent;
     struct job_list sent;
     struct job_list settled;
     size_t pushed; /* bytes of the first unsent job that have gone */
     uint64_t last_id;
-    struct located located[COMPILER_COUNT];
+    struct found_library found[COMPILER_COUNT];
     struct buffer *entries; /* set in a background batch */
 
     bool strict;
@@ -125,7 +125,7 @@ static void rewind_jobs(wj_batch *batch)
 
 static void give_up_on_daemon(wj_batch *batch, const struct error *error)
 {
-    tie_close(&batch->tie);
+    connection_close(&batch->connection);
     rewind_jobs(batch);
     batch->losses = 0;
     for (wj_job *job; (job = TAILQ_FIRST(&batch->unsent));) {
@@ -139,7 +139,7 @@ static void give_up_on_daemon(wj_batch *batch, const struct error *error)
 static void handle_failure(wj_batch *batch, struct error *error)
 {
     if (error->kind == ERROR_RETRY && ++batch->losses < LOSS_LIMIT) {
-        tie_close(&batch->tie);
+        connection_close(&batch->connection);
         rewind_jobs(batch);
         batch->heard = clock_now();
         return;
@@ -150,7 +150,7 @@ static void handle_failure(wj_batch *batch, struct error *error)
         error_set(error, ERROR_SERVICE, "the daemon has not answered for %s",
                   units_duration(batch->patience).text);
     batch->outage.until = clock_now() + RETRY_AFTER;
-    batch->outage.directory = tie_directory();
+    batch->outage.directory = connection_cache_choice();
     batch->outage.error = *error;
     give_up_on_daemon(batch, error);
 }
@@ -196,7 +196,7 @@ static bool take_frame(wj_batch *batch, struct frame *frame, struct error *error
 
 static bool receive(wj_batch *batch, struct error *error)
 {
-    struct channel *channel = &batch->tie.channel;
+    struct channel *channel = &batch->connection.channel;
     struct frame frame;
     if (!channel_pull(channel, error))
         return false;
@@ -219,7 +219,7 @@ static void send_unsent(wj_batch *batch)
     struct error ignored;
     for (wj_job *job; (job = TAILQ_FIRST(&batch->unsent));) {
         struct span rest = span_from(buffer_span(&job->frame), batch->pushed);
-        channel_push(&batch->tie.channel, &rest, &ignored);
+        channel_push(&batch->connection.channel, &rest, &ignored);
         batch->pushed = job->frame.size - rest.size;
         if (rest.size)
             return;
@@ -240,11 +240,11 @@ static bool is_over(const wj_batch *batch, const wj_job *awaited)
 
 static bool exchange(wj_batch *batch, const wj_job *awaited, int64_t deadline, struct error *error)
 {
-    struct channel *channel = &batch->tie.channel;
-    if (channel->fd < 0 && !tie_open(&batch->tie, deadline, batch->patience, error))
+    struct channel *channel = &batch->connection.channel;
+    if (channel->fd < 0 && !connection_open(&batch->connection, deadline, batch->patience, error))
         return false;
     send_unsent(batch);
-    if (!tie_check_view(&batch->tie, error))
+    if (!connection_check_view(&batch->connection, error))
         return false;
     if (is_over(batch, awaited))
         return true;
@@ -260,13 +260,13 @@ static void pump(wj_batch *batch, const wj_job *awaited, int64_t deadline)
 {
     if (is_over(batch, awaited))
         return;
-    if (!tie_check(&batch->tie)) {
+    if (!connection_check(&batch->connection)) {
         /* Time that the caller has spent elsewhere is not the silence of a daemon yet to be
          * reached. */
         batch->heard += clock_now() - batch->paused;
         rewind_jobs(batch);
         if (!batch->strict && clock_now() < batch->outage.until &&
-            batch->outage.directory == tie_directory())
+            batch->outage.directory == connection_cache_choice())
             give_up_on_daemon(batch, &batch->outage.error);
     }
     while (!is_over(batch, awaited)) {
@@ -286,7 +286,7 @@ wj_batch *wj_batch_new(void)
     wj_batch *batch = calloc(1, sizeof *batch);
     if (!batch)
         return NULL;
-    batch->tie = TIE_CLOSED;
+    batch->connection = CONNECTION_CLOSED;
     TAILQ_INIT(&batch->unsent);
     TAILQ_INIT(&batch->sent);
     TAILQ_INIT(&batch->settled);
@@ -305,7 +305,7 @@ void wj_batch_free(wj_batch *batch)
 {
     if (!batch)
         return;
-    tie_close(&batch->tie);
+    connection_close(&batch->connection);
     TAILQ_CONCAT(&batch->settled, &batch->sent, link);
     TAILQ_CONCAT(&batch->settled, &batch->unsent, link);
     for (wj_job *job = TAILQ_FIRST(&batch->settled), *next; job; job = next) {
@@ -328,7 +328,7 @@ static bool read_settings(wj_job *job, bool *disabled, struct encoding *encoding
            setting_flag(SETTING_VERIFY, &job->verify, error) &&
            setting_flag(SETTING_EXACT_NAMES, &encoding->exact_names, error) &&
            setting_flag(SETTING_STRICT, &batch->strict, error) &&
-           dial_patience(&batch->patience, error);
+           connect_patience(&batch->patience, error);
 }
 
 wj_job *batch_add(wj_batch *batch, struct original original)
@@ -347,7 +347,7 @@ wj_job *batch_add(wj_batch *batch, struct original original)
     environment_index(&variables);
     wj_status status =
         read_settings(job, &disabled, &encoding, &error)
-            ? encode_request(original, job->id, batch->located, &writer, &encoding, &error)
+            ? encode_request(original, job->id, batch->found, &writer, &encoding, &error)
             : WJ_ERROR_USAGE;
     environment_forget();
     job->frame = writer.bytes;

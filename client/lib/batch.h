@@ -2,7 +2,7 @@
 #ifndef CLIENT_LIB_BATCH_H
 #define CLIENT_LIB_BATCH_H
 
-#include "client/lib/encode.h"
+#include "client/lib/prepare.h"
 
 int64_t batch_deadline(int timeout_ms);
 /* wj_submit() without the sending, which batch_wait() then does within its deadline. */

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "client/lib/local.h"
+#include "client/lib/local_worker.h"
 #include "client/lib/result.h"
-#include "protocol/assembly.h"
+#include "protocol/link_units.h"
 
 struct fallback {
     struct frame frame;
@@ -40,7 +40,7 @@ static wj_result *advance_step(struct fallback *fallback, const struct request *
         if (unit)
             request_put(step, 1, unit);
         if (!(unit ? frame_end(step, &error)
-                   : assembly_put_link(step, &fallback->request, fallback->results, &error)))
+                   : link_units_put(step, &fallback->request, fallback->results, &error)))
             return result_of_error(&error, warning);
     }
     wj_result *result =
@@ -60,17 +60,17 @@ static wj_result *merge(const struct fallback *fallback, wj_result *linked, cons
     int64_t time = linked ? result_compile_time(linked) : 0;
     for (size_t i = 0; i < count; i++)
         time += fallback->units[i] ? result_compile_time(fallback->units[i]) : 0;
-    struct assembly assembly;
+    struct merged_result merged;
     wj_result *whole =
-        assembly_merge(&assembly, count, fallback->results, linked ? result_answer(linked) : NULL)
-            ? result_of_answer(&assembly.result, OUTCOME_BYPASS, time, warning)
+        merged_result_init(&merged, count, fallback->results, linked ? result_answer(linked) : NULL)
+            ? result_of_answer(&merged.result, OUTCOME_BYPASS, time, warning)
             : result_of_no_memory();
-    assembly_free(&assembly);
+    merged_result_free(&merged);
     wj_result_free(linked);
     return whole;
 }
 
-static wj_result *advance_assembly(struct fallback *fallback, const char *warning, int64_t deadline)
+static wj_result *advance_units(struct fallback *fallback, const char *warning, int64_t deadline)
 {
     const struct request *request = &fallback->request;
     for (; fallback->next < request->input_count; fallback->next++) {
@@ -101,7 +101,7 @@ wj_result *fallback_advance(struct fallback **handle, struct span request, const
         if (!open_fallback(*handle, request, &error))
             return result_of_error(&error, warning);
     }
-    return (*handle)->units ? advance_assembly(*handle, warning, deadline)
+    return (*handle)->units ? advance_units(*handle, warning, deadline)
                             : local_advance(&(*handle)->local, request, warning, deadline);
 }
 

@@ -17,21 +17,21 @@ intptr_t handle_create_program(struct call *call)
     wj_request *request = wj_request_new(call->arguments[2], call->arguments[1]);
     for (int i = 0; i < as_int(call->arguments[3]); i++)
         wj_request_add_header(request, names ? names[i] : NULL, texts ? texts[i] : NULL);
-    record_add(*(void **)call->arguments[0], call, request);
+    tracked_add(*(void **)call->arguments[0], call, request);
     return status;
 }
 
 /* (program, expression) */
 intptr_t handle_name_expression(struct call *call)
 {
-    struct record *record = record_find(call->arguments[0]);
+    struct tracked_handle *tracked = tracked_find(call->arguments[0]);
     const char *expression = call->arguments[1];
-    if (record)
-        service_settle(record, call->name);
+    if (tracked)
+        service_run_deferred(tracked, call->name);
     intptr_t status = call_forward(call);
-    if (record && !record->finished && succeeded(status) &&
-        wj_request_add_name_expression(record->request, expression) == WJ_OK)
-        buffer_append(&record->expressions, expression, strlen(expression) + 1);
+    if (tracked && !tracked->finished && succeeded(status) &&
+        wj_request_add_name_expression(tracked->request, expression) == WJ_OK)
+        buffer_append(&tracked->expressions, expression, strlen(expression) + 1);
     return status;
 }
 
@@ -54,38 +54,38 @@ static char **copy_options(const char *const *options, size_t count)
 }
 
 /* hiprtc would ask the GPU, which the daemon never does. */
-static void name_target(struct record *record, size_t count)
+static void name_target(struct tracked_handle *tracked, size_t count)
 {
     char target[NAME_MAX];
     for (size_t i = 0; i < count; i++)
-        if (strstr(record->options[i], "--offload-arch=") ||
-            strstr(record->options[i], "--gpu-architecture="))
+        if (strstr(tracked->options[i], "--offload-arch=") ||
+            strstr(tracked->options[i], "--gpu-architecture="))
             return;
     if (device_target(target))
-        wj_request_set_arch(record->request, target);
+        wj_request_set_arch(tracked->request, target);
     else
-        record_spoil(record, "the program names no target, and has no GPU");
+        tracked_bypass(tracked, "the program names no target, and has no GPU");
 }
 
 /* (program, count, options) */
 intptr_t handle_compile(struct call *call)
 {
-    struct record *record = record_find(call->arguments[0]);
+    struct tracked_handle *tracked = tracked_find(call->arguments[0]);
     int count = as_int(call->arguments[1]);
-    if (!record || record->finished)
+    if (!tracked || tracked->finished)
         return handle_unknown(call);
-    record->options = count >= 0 ? copy_options(call->arguments[2], (size_t)count) : NULL;
-    if (!record->options || record->expressions.failed)
-        record_spoil(record, "the program passed a NULL option or a negative count");
-    else if (record->vendor == VENDOR_HIPRTC)
-        name_target(record, (size_t)count);
-    for (int i = 0; i < count && record->options; i++)
-        wj_request_add_option(record->request, record->options[i]);
+    tracked->options = count >= 0 ? copy_options(call->arguments[2], (size_t)count) : NULL;
+    if (!tracked->options || tracked->expressions.failed)
+        tracked_bypass(tracked, "the program passed a NULL option or a negative count");
+    else if (tracked->vendor == VENDOR_HIPRTC)
+        name_target(tracked, (size_t)count);
+    for (int i = 0; i < count && tracked->options; i++)
+        wj_request_add_option(tracked->request, tracked->options[i]);
 
     struct call later = *call;
-    later.arguments[2] = record->options;
-    enum service service = service_request(record, &later);
-    return service == SERVED       ? wj_result_compiler_status(record->result)
+    later.arguments[2] = tracked->options;
+    enum service service = service_request(tracked, &later);
+    return service == SERVED       ? wj_result_compiler_status(tracked->result)
            : service == NOT_SERVED ? call_forward(call)
                                    : INTERNAL_ERROR;
 }
@@ -93,14 +93,14 @@ intptr_t handle_compile(struct call *call)
 /* (program, expression, name *) */
 intptr_t handle_lowered_name(struct call *call)
 {
-    const struct record *record = record_find(call->arguments[0]);
+    const struct tracked_handle *tracked = tracked_find(call->arguments[0]);
     const char **name = call->arguments[2];
     struct span wanted = span_of(call->arguments[1]);
-    if (!record || !record->owed)
+    if (!tracked || !tracked->deferred)
         return call_forward(call);
-    struct span rest = buffer_span(&record->expressions);
+    struct span rest = buffer_span(&tracked->expressions);
     for (size_t index = 0; rest.size && name && wanted.data; index++) {
-        const char *lowered = wj_result_lowered_name(record->result, index);
+        const char *lowered = wj_result_lowered_name(tracked->result, index);
         if (span_equal(span_cut(&rest, '\0'), wanted) && lowered && *lowered) {
             *name = lowered;
             return 0;

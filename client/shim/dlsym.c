@@ -39,11 +39,12 @@ __attribute__((noinline)) static uintptr_t find_in_glibc(const char *name)
     const struct link_map *glibc = library_at(__extension__(const void *) dladdr1);
     const ElfW(Sym) *symbol = NULL;
     const char *strings = NULL;
-    for (const ElfW(Dyn) *entry = glibc->l_ld; entry->d_tag != DT_NULL; entry++) {
-        const void *table = (const void *)entry->d_un.d_ptr; /* NOLINT(performance-no-int-to-ptr) */
-        if (entry->d_tag == DT_SYMTAB)
+    for (const ElfW(Dyn) *intercept = glibc->l_ld; intercept->d_tag != DT_NULL; intercept++) {
+        const void *table =
+            (const void *)intercept->d_un.d_ptr; /* NOLINT(performance-no-int-to-ptr) */
+        if (intercept->d_tag == DT_SYMTAB)
             symbol = table;
-        else if (entry->d_tag == DT_STRTAB)
+        else if (intercept->d_tag == DT_STRTAB)
             strings = table;
     }
     if (!symbol || !strings)
@@ -85,7 +86,7 @@ static bool may_be_ours(const char *name)
 
 static void *shim_dlsym(void *restrict handle, const char *restrict name)
 {
-    if (handle != RTLD_NEXT && may_be_ours(name) && entry_named(name))
+    if (handle != RTLD_NEXT && may_be_ours(name) && intercept_named(name))
         return intercept_dlsym(handle, name, __builtin_return_address(0));
     return find_next()(handle, name);
 }

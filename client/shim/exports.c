@@ -7,11 +7,12 @@ enum { INTERNAL_ERROR = 11 };
 static intptr_t enter(const char *name, const void *caller, struct call call)
 {
     call.name = name;
-    call.entry = entry_named(name);
+    call.intercept = intercept_named(name);
     /* A process may hold two releases, and a handle must go back to the one that made it. */
-    const struct record *record = record_find(call.arguments[0]);
-    call.real = real_function(name, record ? __extension__(const void *) record->creator : caller);
-    return call.real ? call.entry->handle(&call) : INTERNAL_ERROR;
+    const struct tracked_handle *tracked = tracked_find(call.arguments[0]);
+    call.real =
+        real_function(name, tracked ? __extension__(const void *) tracked->creator : caller);
+    return call.real ? call.intercept->handle(&call) : INTERNAL_ERROR;
 }
 
 #define DEFINE(name)                                               \

@@ -10,25 +10,25 @@ enum {
 };
 
 /* Passes the call on. Returns the record if the input is to go into it as well. */
-static struct record *add(struct call *call, intptr_t *status)
+static struct tracked_handle *add(struct call *call, intptr_t *status)
 {
-    struct record *record = record_find(call->arguments[0]);
-    if (record)
-        service_settle(record, call->name);
+    struct tracked_handle *tracked = tracked_find(call->arguments[0]);
+    if (tracked)
+        service_run_deferred(tracked, call->name);
     *status = call_forward(call);
-    if (record && !succeeded(*status))
-        record_spoil(record, "the linker refused an input");
-    return record && !record->finished && !record->unservable ? record : NULL;
+    if (tracked && !succeeded(*status))
+        tracked_bypass(tracked, "the linker refused an input");
+    return tracked && !tracked->finished && !tracked->bypass_reason ? tracked : NULL;
 }
 
 /* The file may be gone by the time that the link is completed. */
-static void add_file(struct record *record, const char *path)
+static void add_file(struct tracked_handle *tracked, const char *path)
 {
     struct buffer bytes = {0};
     if (file_read(path, &bytes))
-        wj_request_add_input(record->request, path, bytes.data, bytes.size);
+        wj_request_add_input(tracked->request, path, bytes.data, bytes.size);
     else
-        record_spoil(record, "an input file cannot be read again");
+        tracked_bypass(tracked, "an input file cannot be read again");
     buffer_free(&bytes);
 }
 
@@ -42,7 +42,7 @@ intptr_t handle_nvjitlink_create(struct call *call)
     wj_request *request = wj_request_new_link();
     for (int i = 0; i < as_int(call->arguments[1]); i++)
         wj_request_add_option(request, options[i]);
-    record_add(*(void **)call->arguments[0], call, request);
+    tracked_add(*(void **)call->arguments[0], call, request);
     return status;
 }
 
@@ -50,9 +50,9 @@ intptr_t handle_nvjitlink_create(struct call *call)
 intptr_t handle_nvjitlink_add_data(struct call *call)
 {
     intptr_t status;
-    struct record *record = add(call, &status);
-    if (record)
-        wj_request_add_input(record->request, call->arguments[4], call->arguments[2],
+    struct tracked_handle *tracked = add(call, &status);
+    if (tracked)
+        wj_request_add_input(tracked->request, call->arguments[4], call->arguments[2],
                              (size_t)call->arguments[3]);
     return status;
 }
@@ -61,19 +61,19 @@ intptr_t handle_nvjitlink_add_data(struct call *call)
 intptr_t handle_nvjitlink_add_file(struct call *call)
 {
     intptr_t status;
-    struct record *record = add(call, &status);
-    if (record)
-        add_file(record, call->arguments[2]);
+    struct tracked_handle *tracked = add(call, &status);
+    if (tracked)
+        add_file(tracked, call->arguments[2]);
     return status;
 }
 
 /* (handle) */
 intptr_t handle_nvjitlink_complete(struct call *call)
 {
-    struct record *record = record_find(call->arguments[0]);
-    if (!record || record->finished)
+    struct tracked_handle *tracked = tracked_find(call->arguments[0]);
+    if (!tracked || tracked->finished)
         return handle_unknown(call);
-    enum service service = service_request(record, call);
+    enum service service = service_request(tracked, call);
     return service == SERVED       ? 0
            : service == NOT_SERVED ? call_forward(call)
                                    : NVJITLINK_ERROR_INTERNAL;
@@ -83,28 +83,28 @@ intptr_t handle_nvjitlink_complete(struct call *call)
 intptr_t handle_hiplink_create(struct call *call)
 {
     intptr_t status = call_forward(call);
-    struct record *record =
-        succeeded(status) ? record_add(*(void **)call->arguments[3], call, wj_request_new_link())
+    struct tracked_handle *tracked =
+        succeeded(status) ? tracked_add(*(void **)call->arguments[3], call, wj_request_new_link())
                           : NULL;
-    if (record && as_int(call->arguments[0]))
-        record_spoil(record, "the link has hiprtcJIT options, which can point into the program");
+    if (tracked && as_int(call->arguments[0]))
+        tracked_bypass(tracked, "the link has hiprtcJIT options, which can point into the program");
     return status;
 }
 
-static bool is_bitcode(struct record *record, word type)
+static bool is_bitcode(struct tracked_handle *tracked, word type)
 {
-    if (record && as_int(type) != HIPRTC_JIT_INPUT_LLVM_BITCODE)
-        record_spoil(record, "an input is a bundle");
-    return record && !record->unservable;
+    if (tracked && as_int(type) != HIPRTC_JIT_INPUT_LLVM_BITCODE)
+        tracked_bypass(tracked, "an input is a bundle");
+    return tracked && !tracked->bypass_reason;
 }
 
 /* (state, type, data, size, name, ...) */
 intptr_t handle_hiplink_add_data(struct call *call)
 {
     intptr_t status;
-    struct record *record = add(call, &status);
-    if (is_bitcode(record, call->arguments[1]))
-        wj_request_add_input(record->request, call->arguments[4], call->arguments[2],
+    struct tracked_handle *tracked = add(call, &status);
+    if (is_bitcode(tracked, call->arguments[1]))
+        wj_request_add_input(tracked->request, call->arguments[4], call->arguments[2],
                              (size_t)call->arguments[3]);
     return status;
 }
@@ -113,9 +113,9 @@ intptr_t handle_hiplink_add_data(struct call *call)
 intptr_t handle_hiplink_add_file(struct call *call)
 {
     intptr_t status;
-    struct record *record = add(call, &status);
-    if (is_bitcode(record, call->arguments[1]))
-        add_file(record, call->arguments[2]);
+    struct tracked_handle *tracked = add(call, &status);
+    if (is_bitcode(tracked, call->arguments[1]))
+        add_file(tracked, call->arguments[2]);
     return status;
 }
 
@@ -123,27 +123,27 @@ intptr_t handle_hiplink_add_file(struct call *call)
 intptr_t handle_hiplink_complete(struct call *call)
 {
     static struct span discarded; /* where a link that is done after all puts its answer */
-    struct record *record = record_find(call->arguments[0]);
+    struct tracked_handle *tracked = tracked_find(call->arguments[0]);
     char target[NAME_MAX];
-    if (!record || record->finished || !call->arguments[1] || !call->arguments[2])
+    if (!tracked || tracked->finished || !call->arguments[1] || !call->arguments[2])
         return handle_unknown(call);
     if (device_target(target))
-        wj_request_set_arch(record->request, target);
+        wj_request_set_arch(tracked->request, target);
     else
-        record_spoil(record, "the program has no GPU to link for");
+        tracked_bypass(tracked, "the program has no GPU to link for");
     struct call later = *call;
     later.arguments[1] = &discarded.data;
     later.arguments[2] = &discarded.size;
-    enum service service = service_request(record, &later);
+    enum service service = service_request(tracked, &later);
     if (service != SERVED)
         return service == NOT_SERVED ? call_forward(call) : HIPRTC_ERROR_INTERNAL_ERROR;
-    *(const void **)call->arguments[1] = wj_result_code(record->result, call->arguments[2]);
+    *(const void **)call->arguments[1] = wj_result_code(tracked->result, call->arguments[2]);
     return 0;
 }
 
 /* (state) */
 intptr_t handle_hiplink_destroy(struct call *call)
 {
-    record_remove(call->arguments[0]);
+    tracked_remove(call->arguments[0]);
     return call_forward(call);
 }

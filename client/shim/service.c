@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "client/lib/ask.h"
+#include "client/lib/admin_call.h"
 #include "client/lib/builder.h"
 #include "client/lib/result.h"
 #include "client/lib/tally.h"
@@ -21,25 +21,25 @@ static void say(const char *text, const char *more)
 static atomic_bool daemon_is_out;
 
 /* For what the daemon has not heard of, so that `stats` and `explain` show it. */
-static void tell_daemon(const struct record *record, const char *reason)
+static void tell_daemon(const struct tracked_handle *tracked, const char *reason)
 {
     bool disabled = false;
     struct error error;
     if (daemon_is_out || !setting_flag(SETTING_DISABLE, &disabled, &error) || disabled)
         return;
-    struct conversation conversation;
+    struct admin_call admin;
     struct writer note = {0};
     frame_begin(&note, "bypass", 1, 2);
-    put_bytes(put_key(&note, "name"), record->request->name);
+    put_bytes(put_key(&note, "name"), tracked->request->name);
     put_bytes(put_key(&note, "reason"), span_of(reason));
-    daemon_is_out = !ask(&conversation, &note, true, &error);
-    hang_up(&conversation);
+    daemon_is_out = !admin_call_make(&admin, &note, true, &error);
+    admin_call_end(&admin);
 }
 
-static enum service bypass(const struct record *record, const char *reason)
+static enum service bypass(const struct tracked_handle *tracked, const char *reason)
 {
     tally_add(TALLY_BYPASS, 0, reason);
-    tell_daemon(record, reason);
+    tell_daemon(tracked, reason);
     return NOT_SERVED;
 }
 
@@ -75,14 +75,14 @@ static void account(const wj_result *result)
     file_write_fd(STDERR_FILENO, result_answer(result)->printed);
 }
 
-static enum service ask_daemon(struct record *record)
+static enum service ask_daemon(struct tracked_handle *tracked)
 {
     struct error error;
-    wj_request *request = record->request;
-    if (record->unservable)
-        return bypass(record, record->unservable);
-    if (!toolchain_describe(record, &error))
-        return bypass(record, error.text);
+    wj_request *request = tracked->request;
+    if (tracked->bypass_reason)
+        return bypass(tracked, tracked->bypass_reason);
+    if (!toolchain_describe(tracked, &error))
+        return bypass(tracked, error.text);
     wj_result *result = wj_compile(request, WJ_FOREVER);
     const struct result *answer = result_answer(result);
     enum service service = SERVED;
@@ -102,29 +102,29 @@ static enum service ask_daemon(struct record *record)
     }
     daemon_is_out = false;
     account(result);
-    record->result = result;
+    tracked->result = result;
     return SERVED;
 }
 
-enum service service_request(struct record *record, const struct call *call)
+enum service service_request(struct tracked_handle *tracked, const struct call *call)
 {
     int saved = errno;
-    record->finished = true;
-    enum service service = ask_daemon(record);
-    record->owed = service == SERVED;
-    record->deferred = *call;
+    tracked->finished = true;
+    enum service service = ask_daemon(tracked);
+    tracked->deferred = service == SERVED;
+    tracked->deferred_call = *call;
     errno = saved;
     return service;
 }
 
-void service_settle(struct record *record, const char *name)
+void service_run_deferred(struct tracked_handle *tracked, const char *name)
 {
-    if (!record->owed)
+    if (!tracked->deferred)
         return;
     char reason[256];
     snprintf(reason, sizeof reason,
              "the program called %s in a way that only the real library can answer", name);
-    bypass(record, reason);
-    record->owed = false;
-    call_forward(&record->deferred);
+    bypass(tracked, reason);
+    tracked->deferred = false;
+    call_forward(&tracked->deferred_call);
 }

@@ -25,7 +25,7 @@ typedef intptr_t any_function(ANY_PARAMETERS);
 
 struct call {
     const char *name;
-    const struct entry *entry;
+    const struct intercept *intercept;
     any_function *real;
     word arguments[ARGUMENT_LIMIT];
 };
@@ -35,7 +35,7 @@ enum vendor { VENDOR_NVRTC, VENDOR_NVJITLINK, VENDOR_HIPRTC };
 /* What a getter asks for: a wj_output, or one of these. */
 enum { ITEM_LOG = 100, ITEM_INFO_LOG };
 
-struct entry {
+struct intercept {
     const char *name;
     intptr_t (*handle)(struct call *call);
     enum vendor vendor;
@@ -62,9 +62,9 @@ static inline bool succeeded(intptr_t result)
 /* ---- entries.c: which function gets which treatment. ---- */
 
 /* NULL for a name that is not one of these libraries', or that has no bearing on a handle. */
-const struct entry *entry_named(const char *name);
+const struct intercept *intercept_named(const char *name);
 /* Whether it is a function of this vendor's that bears on a handle, and is not exported here. */
-bool entry_is_unknown(const char *name, enum vendor vendor);
+bool intercept_is_unknown(const char *name, enum vendor vendor);
 
 /* ---- dlsym.c and thunks.c: how calls arrive. ---- */
 
@@ -74,42 +74,42 @@ void *next_dlsym(void *handle, const char *name);
 /* What `name` would mean to the code at `caller` if there were no shim; or NULL. */
 any_function *real_function(const char *name, const void *caller);
 bool is_in_shim(const void *address);
-/* dlsym() for a name that entry_named() knows. */
+/* dlsym() for a name that intercept_named() knows. */
 void *intercept_dlsym(void *handle, const char *name, const void *caller);
 
 /* ---- records.c ---- */
 
-struct record {
-    struct record *next;
+struct tracked_handle {
+    struct tracked_handle *next;
     void *handle;
     enum vendor vendor;
     any_function *creator; /* which tells the library that it belongs to */
     wj_request *request;
-    char *unservable;          /* why the real library must do the work, if it must */
+    char *bypass_reason;       /* why the real library must do the work, if it must */
     struct buffer expressions; /* each name expression, and its NUL */
     bool finished;             /* the expensive call has been made */
     wj_result *result;         /* the daemon's; kept to the end, since the program points into it */
-    bool owed;                 /* the real library has yet to do the work, for which these are: */
-    struct call deferred;
+    bool deferred;             /* the real library has yet to do the work, for which these are: */
+    struct call deferred_call;
     char **options;
 };
 
 /* Takes `request`. Returns NULL if memory has run out, which leaves the handle to the
  * real library. */
-struct record *record_add(void *handle, const struct call *call, wj_request *request);
-struct record *record_find(const void *handle);
-void record_remove(const void *handle);
+struct tracked_handle *tracked_add(void *handle, const struct call *call, wj_request *request);
+struct tracked_handle *tracked_find(const void *handle);
+void tracked_remove(const void *handle);
 /* Keeps the first reason. */
-void record_spoil(struct record *record, const char *reason);
+void tracked_bypass(struct tracked_handle *tracked, const char *reason);
 
 /* ---- service.c ---- */
 
 enum service { SERVED, NOT_SERVED, SERVICE_REFUSED /* under WARMJIT_STRICT */ };
 
 /* Asks the daemon, and on success keeps `call` to be made later if need be. */
-enum service service_request(struct record *record, const struct call *call);
+enum service service_request(struct tracked_handle *tracked, const struct call *call);
 /* Has the real library do the work that it owes, if any, because of a call of this name. */
-void service_settle(struct record *record, const char *name);
+void service_run_deferred(struct tracked_handle *tracked, const char *name);
 
 /* ---- The handlers, in common.c, compile.c and link.c. ---- */
 

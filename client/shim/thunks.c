@@ -11,7 +11,7 @@ enum { THUNK_COUNT = 256 };
 
 struct binding {
     any_function *real;
-    const struct entry *entry;
+    const struct intercept *intercept;
     char name[];
 };
 
@@ -21,9 +21,9 @@ static intptr_t enter(size_t index, struct call call)
 {
     const struct binding *binding = bindings[index];
     call.name = binding->name;
-    call.entry = binding->entry;
+    call.intercept = binding->intercept;
     call.real = binding->real;
-    return call.entry->handle(&call);
+    return call.intercept->handle(&call);
 }
 
 #define FOUR(X, n) X(n##0) X(n##1) X(n##2) X(n##3)
@@ -50,7 +50,7 @@ static any_function *thunk_for(any_function *real, const char *name)
     if (!fresh)
         return real;
     fresh->real = real;
-    fresh->entry = entry_named(name);
+    fresh->intercept = intercept_named(name);
     strcpy(fresh->name, name);
     size_t index = 0;
     for (; index < THUNK_COUNT; index++) {

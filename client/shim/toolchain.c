@@ -106,7 +106,7 @@ static bool survey_library(const struct loaded *library, void *context)
         return false;
     const char *name;
     for (size_t place = 0; (name = loaded_next_import(library, &place));)
-        if (entry_is_unknown(name, survey->vendor))
+        if (intercept_is_unknown(name, survey->vendor))
             snprintf(survey->unknown_import, NAME_LIMIT, "%s", name);
     return false;
 }
@@ -153,19 +153,19 @@ static struct toolchain *add_toolchain(const struct survey *survey, struct loade
     return toolchain;
 }
 
-static struct toolchain *find_toolchain(const struct record *record)
+static struct toolchain *find_toolchain(const struct tracked_handle *tracked)
 {
     struct loaded_counts now = loaded_counts();
     struct toolchain *known = toolchains;
     handoff_after_load(&toolchains);
-    while (known && known->survey.creator != record->creator)
+    while (known && known->survey.creator != tracked->creator)
         known = known->next;
     if (known && known->unloads != now.unloads)
         known = NULL;
     if (known && known->loads == now.loads)
         return known;
 
-    struct survey survey = {.creator = record->creator, .vendor = record->vendor};
+    struct survey survey = {.creator = tracked->creator, .vendor = tracked->vendor};
     loaded_visit(take_survey, &survey);
     if (!known || !surveys_agree(&known->survey, &survey))
         return add_toolchain(&survey, now);
@@ -173,14 +173,14 @@ static struct toolchain *find_toolchain(const struct record *record)
     return known;
 }
 
-bool toolchain_describe(const struct record *record, struct error *error)
+bool toolchain_describe(const struct tracked_handle *tracked, struct error *error)
 {
-    struct toolchain *toolchain = find_toolchain(record);
+    struct toolchain *toolchain = find_toolchain(tracked);
     if (!toolchain || toolchain->survey.incomplete)
         return error_set(error, ERROR_HANDBACK, "the compiler's files cannot all be named");
     size_t companions = toolchain->survey.count - 1;
     const char *library = toolchain->files[companions]->path;
-    if (!is_vendors(library, record->vendor))
+    if (!is_vendors(library, tracked->vendor))
         return error_set(error, ERROR_HANDBACK, "the compiler is built into %s", library);
     for (size_t i = 0; i <= companions; i++)
         if (!mapping_is_current(toolchain->files[i]))
@@ -192,8 +192,8 @@ bool toolchain_describe(const struct record *record, struct error *error)
                          "the program is linked to %s, which is newer than this warmjit",
                          toolchain->survey.unknown_import);
 
-    wj_request_set_library(record->request, library);
-    record->request->compiler = compiler_of(record->vendor);
-    record->request->companions = (struct spans){toolchain->paths, companions};
+    wj_request_set_library(tracked->request, library);
+    tracked->request->compiler = compiler_of(tracked->vendor);
+    tracked->request->companions = (struct spans){toolchain->paths, companions};
     return true;
 }

@@ -5,10 +5,10 @@
 
 #include "common/error.h"
 
-struct record;
+struct tracked_handle;
 
 /* Names that compiler in the record's request. Fails if the daemon could not give the answers that
  * the program would get from it. */
-bool toolchain_describe(const struct record *record, struct error *error);
+bool toolchain_describe(const struct tracked_handle *tracked, struct error *error);
 
 #endif

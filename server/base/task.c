@@ -7,7 +7,7 @@
 
 STAILQ_HEAD(task_list, task);
 
-struct lane {
+struct work_queue {
     uv_async_t finished_signal;
     uv_thread_t thread;
     size_t outstanding; /* the loop's alone */
@@ -19,54 +19,54 @@ struct lane {
     bool closing;
 };
 
-static struct lane *database;
+static struct work_queue *database;
 
 static void run_lane(void *argument)
 {
-    struct lane *lane = argument;
-    uv_mutex_lock(&lane->lock);
-    while (!lane->closing) {
-        struct task *task = STAILQ_FIRST(&lane->queued);
+    struct work_queue *queue = argument;
+    uv_mutex_lock(&queue->lock);
+    while (!queue->closing) {
+        struct task *task = STAILQ_FIRST(&queue->queued);
         if (!task) {
-            uv_cond_wait(&lane->queued_signal, &lane->lock);
+            uv_cond_wait(&queue->queued_signal, &queue->lock);
             continue;
         }
-        STAILQ_REMOVE_HEAD(&lane->queued, link);
-        uv_mutex_unlock(&lane->lock);
+        STAILQ_REMOVE_HEAD(&queue->queued, link);
+        uv_mutex_unlock(&queue->lock);
         task->work(task);
-        uv_mutex_lock(&lane->lock);
-        STAILQ_INSERT_TAIL(&lane->finished, task, link);
-        uv_async_send(&lane->finished_signal);
+        uv_mutex_lock(&queue->lock);
+        STAILQ_INSERT_TAIL(&queue->finished, task, link);
+        uv_async_send(&queue->finished_signal);
     }
-    uv_mutex_unlock(&lane->lock);
+    uv_mutex_unlock(&queue->lock);
 }
 
 static void on_finished(uv_async_t *signal)
 {
-    struct lane *lane = (struct lane *)signal;
-    uv_mutex_lock(&lane->lock);
-    struct task *task = STAILQ_FIRST(&lane->finished);
-    STAILQ_INIT(&lane->finished);
-    uv_mutex_unlock(&lane->lock);
+    struct work_queue *queue = (struct work_queue *)signal;
+    uv_mutex_lock(&queue->lock);
+    struct task *task = STAILQ_FIRST(&queue->finished);
+    STAILQ_INIT(&queue->finished);
+    uv_mutex_unlock(&queue->lock);
     for (struct task *next; task; task = next) {
         next = STAILQ_NEXT(task, link);
         task->done(task);
-        if (--lane->outstanding == 0)
+        if (--queue->outstanding == 0)
             uv_unref((uv_handle_t *)signal);
     }
 }
 
-struct lane *lane_open(void)
+struct work_queue *work_queue_open(void)
 {
-    struct lane *lane = NEW(struct lane);
-    STAILQ_INIT(&lane->queued);
-    STAILQ_INIT(&lane->finished);
-    if (uv_mutex_init(&lane->lock) || uv_cond_init(&lane->queued_signal) ||
-        uv_async_init(uv_default_loop(), &lane->finished_signal, on_finished) ||
-        uv_thread_create(&lane->thread, run_lane, lane))
+    struct work_queue *queue = NEW(struct work_queue);
+    STAILQ_INIT(&queue->queued);
+    STAILQ_INIT(&queue->finished);
+    if (uv_mutex_init(&queue->lock) || uv_cond_init(&queue->queued_signal) ||
+        uv_async_init(uv_default_loop(), &queue->finished_signal, on_finished) ||
+        uv_thread_create(&queue->thread, run_lane, queue))
         abort();
-    uv_unref((uv_handle_t *)&lane->finished_signal);
-    return lane;
+    uv_unref((uv_handle_t *)&queue->finished_signal);
+    return queue;
 }
 
 void handle_free(uv_handle_t *handle)
@@ -74,43 +74,43 @@ void handle_free(uv_handle_t *handle)
     free(handle);
 }
 
-void lane_close(struct lane *lane)
+void work_queue_close(struct work_queue *queue)
 {
-    if (!lane)
+    if (!queue)
         return;
-    uv_mutex_lock(&lane->lock);
-    lane->closing = true;
-    uv_cond_signal(&lane->queued_signal);
-    uv_mutex_unlock(&lane->lock);
-    uv_thread_join(&lane->thread);
-    uv_close((uv_handle_t *)&lane->finished_signal, handle_free);
+    uv_mutex_lock(&queue->lock);
+    queue->closing = true;
+    uv_cond_signal(&queue->queued_signal);
+    uv_mutex_unlock(&queue->lock);
+    uv_thread_join(&queue->thread);
+    uv_close((uv_handle_t *)&queue->finished_signal, handle_free);
 }
 
-void task_on_lane(struct lane *lane, struct task *task, task_step *work, task_step *done)
+void task_on_queue(struct work_queue *queue, struct task *task, task_step *work, task_step *done)
 {
     task->work = work;
     task->done = done;
-    lane->outstanding++;
-    uv_ref((uv_handle_t *)&lane->finished_signal);
-    uv_mutex_lock(&lane->lock);
-    STAILQ_INSERT_TAIL(&lane->queued, task, link);
-    uv_cond_signal(&lane->queued_signal);
-    uv_mutex_unlock(&lane->lock);
+    queue->outstanding++;
+    uv_ref((uv_handle_t *)&queue->finished_signal);
+    uv_mutex_lock(&queue->lock);
+    STAILQ_INSERT_TAIL(&queue->queued, task, link);
+    uv_cond_signal(&queue->queued_signal);
+    uv_mutex_unlock(&queue->lock);
 }
 
 void tasks_open(void)
 {
-    database = lane_open();
+    database = work_queue_open();
 }
 
 void tasks_close(void)
 {
-    lane_close(database);
+    work_queue_close(database);
 }
 
 void task_on_database(struct task *task, task_step *work, task_step *done)
 {
-    task_on_lane(database, task, work, done);
+    task_on_queue(database, task, work, done);
 }
 
 static void pool_work(uv_work_t *request)

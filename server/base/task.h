@@ -1,7 +1,7 @@
 /* Work that would block the loop.
  *
- * A lane is one thread, which runs its tasks in the order given. The database has one, so a read
- * always sees the writes asked for before it; and so does whatever else may stall, so that it
+ * A work queue is one thread, which runs its tasks in the order given. The database has one, so a
+ * read always sees the writes asked for before it; and so does whatever else may stall, so that it
  * stalls alone. All other tasks run on libuv's pool. */
 #ifndef SERVER_BASE_TASK_H
 #define SERVER_BASE_TASK_H
@@ -23,11 +23,11 @@ void tasks_open(void);
 /* The loop stays alive until every task is done. Call this after it has ended. */
 void tasks_close(void);
 
-struct lane *lane_open(void);
+struct work_queue *work_queue_open(void);
 /* Likewise only after the loop has ended. Accepts NULL. */
-void lane_close(struct lane *lane);
+void work_queue_close(struct work_queue *queue);
 
-void task_on_lane(struct lane *lane, struct task *task, task_step *work, task_step *done);
+void task_on_queue(struct work_queue *queue, struct task *task, task_step *work, task_step *done);
 void task_on_database(struct task *task, task_step *work, task_step *done);
 void task_on_pool(struct task *task, task_step *work, task_step *done);
 /* The `done` of a task that leaves nothing else to do. */

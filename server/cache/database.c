@@ -23,7 +23,7 @@ enum { BUSY_MILLISECONDS = 1000 };
 /* Times are nanoseconds, since 1970 where they are dates. Digests are SHA-256. */
 static const char schema[] =
     "BEGIN;"
-    /* One row for each way in which a request has been compiled. `recipe` is for explain.c. */
+    /* One row for each way in which a request has been compiled. `summary` is for explain.c. */
     "CREATE TABLE entries (id INTEGER PRIMARY KEY, key BLOB NOT NULL, manifest BLOB NOT NULL,"
     "  name BLOB, source BLOB, recipe BLOB, size INTEGER, compile_time INTEGER,"
     "  created INTEGER, used INTEGER, hits INTEGER, UNIQUE (key, manifest));"

@@ -3,11 +3,11 @@
 #include "common/clock.h"
 #include "server/base/alloc.h"
 #include "server/cache/database.h"
-#include "server/cache/recipe.h"
+#include "server/cache/entry_summary.h"
 
 enum { MISSES_KEPT = 1000, CANDIDATES = 32 };
 
-static void describe_nearest(const struct new_entry *entry, struct buffer *nearest)
+static void describe_nearest(const struct entry *entry, struct buffer *nearest)
 {
     size_t least = SIZE_MAX;
     sqlite3_stmt *rows = DB_QUERY(
@@ -18,7 +18,7 @@ static void describe_nearest(const struct new_entry *entry, struct buffer *neare
         db_bytes(digest_span(&entry->source)), db_bytes(entry->name), db_int(CANDIDATES));
     while (db_next(rows)) {
         struct buffer words = {0};
-        size_t distance = recipe_compare(entry->recipe, db_get_bytes(rows, 0), &words);
+        size_t distance = entry_summary_compare(entry->summary, db_get_bytes(rows, 0), &words);
         if (distance && distance < least) {
             least = distance;
             buffer_free(nearest);
@@ -31,7 +31,7 @@ static void describe_nearest(const struct new_entry *entry, struct buffer *neare
         buffer_printf(nearest, "new: nothing with this source or name is cached");
 }
 
-void explain_record(const struct new_entry *entry, struct span reason, struct span unstored)
+void explain_record(const struct entry *entry, struct span reason, struct span unstored)
 {
     struct buffer text = {0};
     db_begin();

@@ -10,8 +10,8 @@
 struct variant {
     struct slot *slot;
     TAILQ_ENTRY(variant) link;
-    struct claim *claim;
-    struct answer *answer; /* NULL until it is needed */
+    struct checked_manifest *checked;
+    struct cached_result *cached; /* NULL until it is needed */
     bool loading;
     int64_t compile_time;
     uint64_t unsaved_hits; /* if any, it is on the `used` list */
@@ -31,7 +31,7 @@ struct slot {
 };
 
 /* Tasks name entries by id, not by pointer, so a slot can be dropped at any time. */
-struct errand {
+struct store_read {
     struct task task;
     struct entry_id id;
     struct buffer data;
@@ -43,44 +43,44 @@ static TAILQ_HEAD(, slot) oldest_first = TAILQ_HEAD_INITIALIZER(oldest_first);
 static struct variant_list used = TAILQ_HEAD_INITIALIZER(used);
 static size_t footprint;
 
-static void destroy_answer(struct shared *shared)
+static void destroy_result(struct shared *shared)
 {
-    struct answer *answer = (struct answer *)shared;
-    document_free(&answer->document);
-    buffer_free(&answer->bytes);
-    free(answer);
+    struct cached_result *cached = (struct cached_result *)shared;
+    document_free(&cached->document);
+    buffer_free(&cached->bytes);
+    free(cached);
 }
 
-struct answer *answer_decode(struct buffer bytes, int64_t compile_time)
+struct cached_result *cached_result_decode(struct buffer bytes, int64_t compile_time)
 {
-    struct answer *answer = NEW(struct answer);
+    struct cached_result *cached = NEW(struct cached_result);
     struct error error;
-    answer->shared = (struct shared){1, destroy_answer};
-    answer->bytes = bytes;
-    answer->compile_time = compile_time;
-    if (document_parse(&answer->document, xspan(&bytes), &error) &&
-        result_get(&answer->result, &answer->document, &answer->document.root, &error))
-        return answer;
-    destroy_answer(&answer->shared);
+    cached->shared = (struct shared){1, destroy_result};
+    cached->bytes = bytes;
+    cached->compile_time = compile_time;
+    if (document_parse(&cached->document, xspan(&bytes), &error) &&
+        result_get(&cached->result, &cached->document, &cached->document.root, &error))
+        return cached;
+    destroy_result(&cached->shared);
     return NULL;
 }
 
-static size_t answer_footprint(const struct answer *answer)
+static size_t result_footprint(const struct cached_result *cached)
 {
     enum { PARSED_SIZE = 2048 };
-    return answer ? sizeof *answer + answer->bytes.capacity + PARSED_SIZE : 0;
+    return cached ? sizeof *cached + cached->bytes.capacity + PARSED_SIZE : 0;
 }
 
-static void set_answer(struct variant *variant, struct answer *answer)
+static void set_result(struct variant *variant, struct cached_result *cached)
 {
-    footprint += answer_footprint(answer);
-    footprint -= answer_footprint(variant->answer);
-    retain(answer);
-    release(variant->answer);
-    variant->answer = answer;
-    if (answer) {
-        answer->filed = answer->result.verdict == VERDICT_OK;
-        answer->id = (struct entry_id){variant->slot->key, *claim_id(variant->claim)};
+    footprint += result_footprint(cached);
+    footprint -= result_footprint(variant->cached);
+    retain(cached);
+    release(variant->cached);
+    variant->cached = cached;
+    if (cached) {
+        cached->in_cache = cached->result.verdict == VERDICT_OK;
+        cached->id = (struct entry_id){variant->slot->key, *checked_manifest_id(variant->checked)};
     }
 }
 
@@ -110,18 +110,18 @@ static struct variant *find_variant(const struct slot *slot, const struct digest
 {
     struct variant *variant;
     TAILQ_FOREACH (variant, &slot->variants, link)
-        if (digest_equal(claim_id(variant->claim), manifest))
+        if (digest_equal(checked_manifest_id(variant->checked), manifest))
             break;
     return variant;
 }
 
-static struct variant *find_or_add_variant(struct slot *slot, struct claim *claim)
+static struct variant *find_or_add_variant(struct slot *slot, struct checked_manifest *checked)
 {
-    struct variant *variant = find_variant(slot, claim_id(claim));
+    struct variant *variant = find_variant(slot, checked_manifest_id(checked));
     if (!variant) {
         variant = NEW(struct variant);
         variant->slot = slot;
-        variant->claim = retain(claim);
+        variant->checked = retain(checked);
         TAILQ_INSERT_TAIL(&slot->variants, variant, link);
         footprint += sizeof *variant;
     }
@@ -139,8 +139,8 @@ static void drop_variant(struct slot *slot, struct variant *variant)
     if (variant->unsaved_hits)
         TAILQ_REMOVE(&used, variant, used_link);
     TAILQ_REMOVE(&slot->variants, variant, link);
-    set_answer(variant, NULL);
-    release(variant->claim);
+    set_result(variant, NULL);
+    release(variant->checked);
     footprint -= sizeof *variant;
     free(variant);
 }
@@ -160,81 +160,82 @@ static void drop_slot(struct slot *slot)
     free(slot);
 }
 
-static void free_errand(struct task *task)
+static void free_read(struct task *task)
 {
-    buffer_free(&((struct errand *)task)->data);
+    buffer_free(&((struct store_read *)task)->data);
     free(task);
 }
 
 static void read_variants(struct task *task)
 {
-    struct errand *errand = (struct errand *)task;
-    store_variants(&errand->id.key, &errand->data);
+    struct store_read *read = (struct store_read *)task;
+    store_variants(&read->id.key, &read->data);
 }
 
 static void take_variants(struct task *task)
 {
-    struct errand *errand = (struct errand *)task;
-    struct slot *slot = use_slot(&errand->id.key);
-    const struct stored_variant *stored = (const void *)errand->data.data;
-    for (size_t i = 0; i < xspan(&errand->data).size / sizeof *stored; i++) {
-        struct claim *claim = claim_adopt(&stored[i].id, stored[i].manifest);
-        find_or_add_variant(slot, claim)->compile_time = stored[i].compile_time;
-        release(claim);
+    struct store_read *read = (struct store_read *)task;
+    struct slot *slot = use_slot(&read->id.key);
+    const struct stored_variant *stored = (const void *)read->data.data;
+    for (size_t i = 0; i < xspan(&read->data).size / sizeof *stored; i++) {
+        struct checked_manifest *checked =
+            checked_manifest_adopt(&stored[i].id, stored[i].manifest);
+        find_or_add_variant(slot, checked)->compile_time = stored[i].compile_time;
+        release(checked);
     }
     slot->state = SLOT_READ;
-    free_errand(task);
+    free_read(task);
     waitlist_wake(&slot->waiters);
 }
 
 static void read_result(struct task *task)
 {
-    struct errand *errand = (struct errand *)task;
-    errand->found = store_result(&errand->id, &errand->data);
+    struct store_read *read = (struct store_read *)task;
+    read->found = store_result(&read->id, &read->data);
 }
 
 static void take_result(struct task *task)
 {
-    struct errand *errand = (struct errand *)task;
-    struct slot *slot = use_slot(&errand->id.key);
-    struct variant *variant = find_variant(slot, &errand->id.manifest);
-    if (variant && !variant->answer && errand->found) {
-        struct answer *answer = answer_decode(errand->data, variant->compile_time);
-        errand->data = (struct buffer){0};
-        set_answer(variant, answer);
-        release(answer);
+    struct store_read *read = (struct store_read *)task;
+    struct slot *slot = use_slot(&read->id.key);
+    struct variant *variant = find_variant(slot, &read->id.manifest);
+    if (variant && !variant->cached && read->found) {
+        struct cached_result *cached = cached_result_decode(read->data, variant->compile_time);
+        read->data = (struct buffer){0};
+        set_result(variant, cached);
+        release(cached);
     }
-    if (variant && !variant->answer)
+    if (variant && !variant->cached)
         drop_variant(slot, variant);
-    free_errand(task);
+    free_read(task);
     waitlist_wake(&slot->waiters);
 }
 
 static void start_reading(const struct slot *slot, struct variant *variant)
 {
-    struct errand *errand = NEW(struct errand);
-    errand->id.key = slot->key;
+    struct store_read *read = NEW(struct store_read);
+    read->id.key = slot->key;
     if (variant) {
-        errand->id.manifest = *claim_id(variant->claim);
-        task_on_database(&errand->task, read_result, take_result);
+        read->id.manifest = *checked_manifest_id(variant->checked);
+        task_on_database(&read->task, read_result, take_result);
     } else {
-        task_on_database(&errand->task, read_variants, take_variants);
+        task_on_database(&read->task, read_variants, take_variants);
     }
 }
 
 /* One search of a slot. */
 struct search {
-    const struct asker *asker;
+    const struct requester *requester;
     struct waiter *waiter;
     struct buffer *why;
-    struct inquiry inquiry;
+    struct path_query query;
     bool parked; /* on the reading of an old entry's headers */
 };
 
-/* Of a variant whose claim holds. */
+/* Of a variant whose manifest holds. */
 static bool is_sound(const struct variant *variant, struct search *search)
 {
-    enum suspicion suspicion = suspects_judge(variant->claim, search->asker,
+    enum suspicion suspicion = suspects_judge(variant->checked, search->requester,
                                               search->parked ? NULL : search->waiter, search->why);
     search->parked |= suspicion == ENTRY_BEING_READ;
     return suspicion == ENTRY_SOUND;
@@ -244,11 +245,13 @@ static struct variant *find_holding(const struct slot *slot, struct search *sear
 {
     struct variant *variant;
     TAILQ_FOREACH (variant, &slot->variants, link)
-        if (claim_is_proven(variant->claim, search->asker) && is_sound(variant, search))
+        if (checked_manifest_is_current(variant->checked, search->requester) &&
+            is_sound(variant, search))
             return variant;
     struct buffer *why = search->why->size ? NULL : search->why;
     TAILQ_FOREACH (variant, &slot->variants, link) {
-        if (claim_judge(variant->claim, search->asker, &search->inquiry, why) == CLAIM_HOLDS &&
+        if (checked_manifest_validate(variant->checked, search->requester, &search->query, why) ==
+                MANIFEST_HOLDS &&
             is_sound(variant, search))
             return variant;
         why = NULL;
@@ -256,26 +259,26 @@ static struct variant *find_holding(const struct slot *slot, struct search *sear
     return NULL;
 }
 
-enum finding index_find(const struct digest *key, const struct asker *asker, struct waiter *waiter,
-                        struct answer **answer, struct buffer *why)
+enum lookup index_find(const struct digest *key, const struct requester *requester,
+                       struct waiter *waiter, struct cached_result **cached, struct buffer *why)
 {
     struct slot *slot = use_slot(key);
-    struct search search = {.asker = asker, .waiter = waiter, .why = why};
+    struct search search = {.requester = requester, .waiter = waiter, .why = why};
     struct variant *variant = find_holding(slot, &search);
     if (variant)
         waiter_cancel(waiter);
-    bool checking = lookups_send(&search.inquiry, variant || search.parked ? NULL : waiter);
+    bool checking = path_query_send(&search.query, variant || search.parked ? NULL : waiter);
     if (!variant && (checking || search.parked))
-        return FINDING;
+        return LOOKUP_PARKED;
     if (!variant && slot->state == SLOT_READ)
-        return FOUND_NOTHING;
-    if (variant && variant->answer) {
+        return LOOKUP_MISS;
+    if (variant && variant->cached) {
         if (variant->unsaved_hits++ == 0)
             TAILQ_INSERT_TAIL(&used, variant, used_link);
         variant->last_used = clock_wall();
         move_to_front(variant);
-        *answer = variant->answer;
-        return FOUND_ANSWER;
+        *cached = variant->cached;
+        return LOOKUP_HIT;
     }
     if (variant ? !variant->loading : slot->state == SLOT_UNREAD)
         start_reading(slot, variant);
@@ -284,15 +287,16 @@ enum finding index_find(const struct digest *key, const struct asker *asker, str
     else
         slot->state = SLOT_READING;
     waitlist_park(&slot->waiters, waiter);
-    return FINDING;
+    return LOOKUP_PARKED;
 }
 
-void index_add(const struct digest *key, struct claim *claim, struct answer *answer)
+void index_add(const struct digest *key, struct checked_manifest *checked,
+               struct cached_result *cached)
 {
     struct slot *slot = use_slot(key);
-    struct variant *variant = find_or_add_variant(slot, claim);
-    variant->compile_time = answer->compile_time;
-    set_answer(variant, answer);
+    struct variant *variant = find_or_add_variant(slot, checked);
+    variant->compile_time = cached->compile_time;
+    set_result(variant, cached);
     move_to_front(variant);
 
     /* Failures never reach the store, so its limit does not bound them. */
@@ -308,7 +312,7 @@ void index_manifests(const struct digest *key, struct buffer *ids)
     const struct slot *slot = find_slot(key);
     for (const struct variant *variant = slot ? TAILQ_FIRST(&slot->variants) : NULL; variant;
          variant = TAILQ_NEXT(variant, link))
-        buffer_append(ids, claim_id(variant->claim), sizeof(struct digest));
+        buffer_append(ids, checked_manifest_id(variant->checked), sizeof(struct digest));
 }
 
 void index_reread(const struct digest *key)
@@ -333,7 +337,7 @@ void index_forget(const struct buffer *removed)
 
 static void write_uses(struct task *task)
 {
-    struct span uses = xspan(&((struct errand *)task)->data);
+    struct span uses = xspan(&((struct store_read *)task)->data);
     store_note_uses((const void *)uses.data, uses.size / sizeof(struct entry_use));
 }
 
@@ -341,22 +345,22 @@ void index_save_uses(void)
 {
     if (TAILQ_EMPTY(&used))
         return;
-    struct errand *errand = NEW(struct errand);
+    struct store_read *read = NEW(struct store_read);
     struct variant *variant;
     TAILQ_FOREACH (variant, &used, used_link) {
-        struct entry_use use = {{variant->slot->key, *claim_id(variant->claim)},
+        struct entry_use use = {{variant->slot->key, *checked_manifest_id(variant->checked)},
                                 variant->last_used,
                                 variant->unsaved_hits};
-        buffer_append(&errand->data, &use, sizeof use);
+        buffer_append(&read->data, &use, sizeof use);
         variant->unsaved_hits = 0;
     }
     TAILQ_INIT(&used);
-    task_on_database(&errand->task, write_uses, free_errand);
+    task_on_database(&read->task, write_uses, free_read);
 }
 
 size_t index_footprint(void)
 {
-    return footprint + claims_footprint();
+    return footprint + checked_manifests_footprint();
 }
 
 void index_trim(size_t limit)

@@ -6,32 +6,33 @@
 #define SERVER_CACHE_INDEX_H
 
 #include "protocol/result.h"
-#include "server/cache/claim.h"
+#include "server/cache/checked_manifest.h"
 #include "server/cache/store.h"
 
 /* A result and the bytes behind it, shared by the cache and every reply that is being written. */
-struct answer {
+struct cached_result {
     struct shared shared;
     struct result result;
     int64_t compile_time;
-    bool filed; /* it is in the cache, under this id */
+    bool in_cache; /* it is in the cache, under this id */
     struct entry_id id;
     struct buffer bytes;
     struct document document;
 };
 
 /* Takes `bytes`. Returns NULL if they are no result. */
-struct answer *answer_decode(struct buffer bytes, int64_t compile_time);
+struct cached_result *cached_result_decode(struct buffer bytes, int64_t compile_time);
 
-enum finding { FOUND_ANSWER, FOUND_NOTHING, FINDING };
+enum lookup { LOOKUP_HIT, LOOKUP_MISS, LOOKUP_PARKED };
 
-/* FOUND_ANSWER lends `*answer`, and counts a use of it. FOUND_NOTHING appends to `why` what refuted
+/* LOOKUP_HIT lends `*answer`, and counts a use of it. LOOKUP_MISS appends to `why` what refuted
  * the latest variant, if there is one. FINDING has parked `waiter`. */
-enum finding index_find(const struct digest *key, const struct asker *asker, struct waiter *waiter,
-                        struct answer **answer, struct buffer *why);
+enum lookup index_find(const struct digest *key, const struct requester *requester,
+                       struct waiter *waiter, struct cached_result **cached, struct buffer *why);
 
 /* Adds a variant to memory, and retains both. Putting it in the store is the caller's business. */
-void index_add(const struct digest *key, struct claim *claim, struct answer *answer);
+void index_add(const struct digest *key, struct checked_manifest *checked,
+               struct cached_result *cached);
 /* Appends the digest of each manifest that is in memory for `key`. */
 void index_manifests(const struct digest *key, struct buffer *ids);
 /* Says that the store has gained entries under `key` which are not in memory. */

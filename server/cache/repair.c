@@ -61,9 +61,9 @@ static bool save_entry(const struct wreck *wreck)
 {
     sqlite3_stmt *row = wreck->entries;
     struct buffer result = {0}, manifest = {0}, removed = {0};
-    struct new_entry entry = {.name = db_get_bytes(row, 3),
-                              .recipe = db_get_bytes(row, 5),
-                              .compile_time = db_get_int(row, 6)};
+    struct entry entry = {.name = db_get_bytes(row, 3),
+                          .summary = db_get_bytes(row, 5),
+                          .compile_time = db_get_int(row, 6)};
     digest_read(&entry.source, db_get_bytes(row, 4));
     bool sound = digest_read(&entry.id.key, db_get_bytes(row, 1)) &&
                  digest_read(&entry.id.manifest, db_get_bytes(row, 2)) &&
@@ -138,9 +138,9 @@ void repair_database(void)
 
 void repair_entry(const struct entry_id *id)
 {
-    struct parcel parcel;
-    if (store_parcel(id, &parcel))
-        parcel_free(&parcel);
+    struct encoded_entry encoded;
+    if (store_encoded_entry(id, &encoded))
+        encoded_entry_free(&encoded);
     else
         store_remove_damaged(id);
 }

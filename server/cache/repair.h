@@ -2,7 +2,7 @@
 #ifndef SERVER_CACHE_REPAIR_H
 #define SERVER_CACHE_REPAIR_H
 
-#include "server/cache/parcel.h"
+#include "server/cache/entry.h"
 
 struct repairs {
     uint64_t damaged; /* entries that were removed */

@@ -7,7 +7,7 @@
 #include "server/base/compress.h"
 #include "server/base/log.h"
 #include "server/cache/database.h"
-#include "server/cache/recipe.h"
+#include "server/cache/entry_summary.h"
 
 /* What an entry's row and its five index records take, beyond its blobs. */
 enum { ROW_OVERHEAD = 384 };
@@ -111,10 +111,10 @@ bool store_result(const struct entry_id *id, struct buffer *result)
     return sound;
 }
 
-bool store_parcel(const struct entry_id *id, struct parcel *parcel)
+bool store_encoded_entry(const struct entry_id *id, struct encoded_entry *encoded)
 {
     struct buffer result = {0};
-    *parcel = (struct parcel){.id = *id};
+    *encoded = (struct encoded_entry){.id = *id};
     sqlite3_stmt *rows =
         store_result(id, &result)
             ? DB_QUERY("SELECT name, source, recipe, compile_time, data FROM entries"
@@ -123,18 +123,18 @@ bool store_parcel(const struct entry_id *id, struct parcel *parcel)
             : NULL;
     bool found = db_next(rows);
     if (found) {
-        struct new_entry entry = {.result = buffer_span(&result),
-                                  .name = db_get_bytes(rows, 0),
-                                  .recipe = db_get_bytes(rows, 2),
-                                  .compile_time = db_get_int(rows, 3)};
+        struct entry entry = {.result = buffer_span(&result),
+                              .name = db_get_bytes(rows, 0),
+                              .summary = db_get_bytes(rows, 2),
+                              .compile_time = db_get_int(rows, 3)};
         digest_read(&entry.source, db_get_bytes(rows, 1));
-        parcel_fill(parcel, &entry);
-        found = store_unpack_manifest(&id->manifest, db_get_bytes(rows, 4), &parcel->manifest);
+        encoded_entry_fill(encoded, &entry);
+        found = store_unpack_manifest(&id->manifest, db_get_bytes(rows, 4), &encoded->manifest);
         db_abandon(rows);
     }
     buffer_free(&result);
     if (!found)
-        parcel_free(parcel);
+        encoded_entry_free(encoded);
     return found;
 }
 
@@ -226,7 +226,7 @@ bool store_evict(uint64_t size_limit, int64_t used_after, struct buffer *removed
     return commit_removals(removed, earlier);
 }
 
-static void insert(const struct new_entry *entry, struct buffer *removed)
+static void insert(const struct entry *entry, struct buffer *removed)
 {
     struct db_value manifest_id = db_bytes(digest_span(&entry->id.manifest));
     struct buffer result = {0};
@@ -234,7 +234,7 @@ static void insert(const struct new_entry *entry, struct buffer *removed)
     uint64_t size_limit = db_size_limit();
     DB_RUN("DELETE FROM entries WHERE " BY_ID, ID_VALUES(&entry->id));
     uint64_t size = compress(entry->result, EFFORT_QUICK, &result).size + entry->name.size * 2 +
-                    entry->recipe.size + ROW_OVERHEAD;
+                    entry->summary.size + ROW_OVERHEAD;
     uint64_t whole = size + compress(entry->manifest, EFFORT_QUICK, &manifest).size;
 
     /* One that cannot fit would push out every other entry, and then itself. */
@@ -246,7 +246,7 @@ static void insert(const struct new_entry *entry, struct buffer *removed)
         int64_t now = clock_wall();
         DB_RUN("INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)",
                ID_VALUES(&entry->id), db_bytes(entry->name), db_bytes(digest_span(&entry->source)),
-               db_bytes(entry->recipe), db_uint(size), db_int(entry->compile_time), db_int(now),
+               db_bytes(entry->summary), db_uint(size), db_int(entry->compile_time), db_int(now),
                db_int(now));
         DB_RUN("INSERT INTO results VALUES (last_insert_rowid(), ?, ?)",
                db_bytes(digest_span(&seal)), db_bytes(xspan(&result)));
@@ -255,7 +255,7 @@ static void insert(const struct new_entry *entry, struct buffer *removed)
     buffer_free(&manifest);
 }
 
-void store_put(const struct new_entry *entry, struct buffer *removed)
+void store_put(const struct entry *entry, struct buffer *removed)
 {
     size_t earlier = removed->size;
     db_begin();
@@ -278,7 +278,7 @@ void store_list(struct writer *writer, uint64_t limit)
         put_map(&items, 7 + RECIPE_SUMMARY_FIELDS);
         put_bytes(put_key(&items, "key"), db_get_bytes(rows, 0));
         put_bytes(put_key(&items, "name"), db_get_bytes(rows, 1));
-        recipe_put_summary(&items, db_get_bytes(rows, 2));
+        entry_summary_put_listing(&items, db_get_bytes(rows, 2));
         put_int(put_key(&items, "bytes"), db_get_int(rows, 3));
         put_int(put_key(&items, "compile_ns"), db_get_int(rows, 4));
         put_int(put_key(&items, "created"), db_get_int(rows, 5) / SECOND);

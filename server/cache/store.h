@@ -4,8 +4,8 @@
 #define SERVER_CACHE_STORE_H
 
 #include "protocol/wire.h"
-#include "server/cache/manifest.h"
-#include "server/cache/parcel.h"
+#include "server/cache/entry.h"
+#include "server/manifest/manifest.h"
 
 /* More manifests than this for one key, and the least recently used go. */
 enum { STORE_VARIANT_LIMIT = 256 };
@@ -32,14 +32,14 @@ void store_variants(const struct digest *key, struct buffer *variants);
 /* Fails if the entry has gone. One that is damaged is removed, and so has gone. */
 bool store_result(const struct entry_id *id, struct buffer *result);
 /* Likewise, for all of an entry. There is nothing to free if it fails. */
-bool store_parcel(const struct entry_id *id, struct parcel *parcel);
+bool store_encoded_entry(const struct entry_id *id, struct encoded_entry *encoded);
 bool store_has(const struct entry_id *id);
 /* Appends a `struct entry_id` for every entry, the oldest first. */
 void store_ids(struct buffer *ids);
 void store_note_uses(const struct entry_use *uses, size_t count);
 
 /* Both append a `struct entry_id` to `removed` for each entry that they remove. */
-void store_put(const struct new_entry *entry, struct buffer *removed);
+void store_put(const struct entry *entry, struct buffer *removed);
 /* Removes entries, the least recently used first, until the rest fit in `size_limit` and were all
  * used after `used_after`. Fails, and removes none, if the database cannot be written. */
 bool store_evict(uint64_t size_limit, int64_t used_after, struct buffer *removed);

@@ -23,7 +23,7 @@ struct reading {
     struct table_entry entry;
     struct digest id;
     struct task task;
-    struct claim *claim; /* NULL once they have been read */
+    struct checked_manifest *checked; /* NULL once they have been read */
     char *cwd;
     unsigned signs;
     struct waitlist waiters;
@@ -78,21 +78,22 @@ static unsigned signs_in_request(const struct request *request)
     return signs;
 }
 
-static unsigned signs_in_header(const struct manifest *manifest, const struct fact *fact,
-                                const char *cwd)
+static unsigned signs_in_header(const struct manifest *manifest,
+                                const struct dependency *dependency, const char *cwd)
 {
     char path[PATH_MAX];
     struct buffer text = {0};
-    path_format(path, "%s/%s", fact->path[0] == '/' ? "" : cwd, fact->path);
+    path_format(path, "%s/%s", dependency->path[0] == '/' ? "" : cwd, dependency->path);
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    struct sighting now = sight_fd(fd, &text);
+    struct path_state now = path_state_of_fd(fd, &text);
     if (fd >= 0)
         close(fd);
-    unsigned signs = fact_mismatch(fact, &now, false) ? SIGN_UNREAD : signs_in(xspan(&text));
+    unsigned signs =
+        dependency_mismatch(dependency, &now, false) ? SIGN_UNREAD : signs_in(xspan(&text));
 
-    const struct fact *first = &manifest->facts[fact->same_as];
-    if (first != fact && span_contains(xspan(&text), "once") &&
-        span_equal(path_base(span_of(fact->path)), path_base(span_of(first->path))))
+    const struct dependency *first = &manifest->dependencies[dependency->same_as];
+    if (first != dependency && span_contains(xspan(&text), "once") &&
+        span_equal(path_base(span_of(dependency->path)), path_base(span_of(first->path))))
         signs |= SIGN_ALIAS;
     buffer_free(&text);
     return signs;
@@ -101,31 +102,31 @@ static unsigned signs_in_header(const struct manifest *manifest, const struct fa
 static void read_headers(struct task *task)
 {
     struct reading *reading = CONTAINER_OF(task, struct reading, task);
-    const struct manifest *manifest = claim_manifest(reading->claim);
-    for (const struct fact *fact = manifest->facts; fact < manifest->facts + manifest->count;
-         fact++)
-        if (fact->seen.kind == PATH_FILE && fact->seen.hashed &&
-            !span_starts(span_of(fact->path), span_of(BUILTIN_ROOT)))
-            reading->signs |= signs_in_header(manifest, fact, reading->cwd);
+    const struct manifest *manifest = checked_manifest_contents(reading->checked);
+    for (const struct dependency *dependency = manifest->dependencies;
+         dependency < manifest->dependencies + manifest->count; dependency++)
+        if (dependency->state.kind == PATH_FILE && dependency->state.hashed &&
+            !span_starts(span_of(dependency->path), span_of(BUILTIN_ROOT)))
+            reading->signs |= signs_in_header(manifest, dependency, reading->cwd);
 }
 
 static void on_headers_read(struct task *task)
 {
     struct reading *reading = CONTAINER_OF(task, struct reading, task);
-    release(reading->claim);
-    reading->claim = NULL;
+    release(reading->checked);
+    reading->checked = NULL;
     free(reading->cwd);
     waitlist_wake(&reading->waiters);
 }
 
-static struct reading *reading_of(struct claim *claim, struct span cwd)
+static struct reading *reading_of(struct checked_manifest *checked, struct span cwd)
 {
-    struct reading *reading = table_find(&readings, digest_span(claim_id(claim)));
+    struct reading *reading = table_find(&readings, digest_span(checked_manifest_id(checked)));
     if (reading)
         return reading;
     reading = NEW(struct reading);
-    reading->id = *claim_id(claim);
-    reading->claim = retain(claim);
+    reading->id = *checked_manifest_id(checked);
+    reading->checked = retain(checked);
     reading->cwd = xstring(cwd);
     TAILQ_INIT(&reading->waiters);
     table_add(&readings, reading, digest_span(&reading->id));
@@ -142,19 +143,19 @@ static bool any_contains(struct spans list, const char *text)
 }
 
 /* What release 0.1 may have done to this entry, or NULL. */
-static const char *fault_for(const struct asker *asker, unsigned signs)
+static const char *fault_for(const struct requester *requester, unsigned signs)
 {
-    const struct request *request = asker->request;
+    const struct request *request = requester->request;
     bool hiprtc = request->toolchain.compiler->id == COMPILER_HIPRTC;
-    if (asker->exposures & EXPOSED_TO_MISSING_HOOKS)
+    if (requester->exposures & EXPOSED_TO_MISSING_HOOKS)
         return "did not see all of this compiler's file calls";
     if (signs & (SIGN_SYSTEM_PATH | SIGN_UNREAD))
         return "did not track paths that start with /dev, /proc or /sys";
     if (signs & SIGN_CLIMB && hiprtc)
         return "did not track includes that leave hiprtc's temporary directory";
-    if (signs & SIGN_ALIAS && asker->exposures & EXPOSED_TO_PCH_ALIASES)
+    if (signs & SIGN_ALIAS && requester->exposures & EXPOSED_TO_PCH_ALIASES)
         return "could read a header twice in spite of #pragma once";
-    if (asker->exposures & EXPOSED_TO_LOST_LTOIR &&
+    if (requester->exposures & EXPOSED_TO_LOST_LTOIR &&
         (any_contains(request->options, "-dlto") ||
          any_contains(request->options, "-dlink-time-opt")))
         return "did not collect this NVRTC's LTO IR";
@@ -164,17 +165,17 @@ static const char *fault_for(const struct asker *asker, unsigned signs)
     return NULL;
 }
 
-enum suspicion suspects_judge(struct claim *claim, const struct asker *asker, struct waiter *waiter,
-                              struct buffer *why)
+enum suspicion suspects_judge(struct checked_manifest *checked, const struct requester *requester,
+                              struct waiter *waiter, struct buffer *why)
 {
-    if (claim_manifest(claim)->revision > 0)
+    if (checked_manifest_contents(checked)->revision > 0)
         return ENTRY_SOUND;
-    struct reading *reading = reading_of(claim, asker->cwd);
-    if (reading->claim) {
+    struct reading *reading = reading_of(checked, requester->cwd);
+    if (reading->checked) {
         waitlist_park(&reading->waiters, waiter);
         return ENTRY_BEING_READ;
     }
-    const char *fault = fault_for(asker, reading->signs | signs_in_request(asker->request));
+    const char *fault = fault_for(requester, reading->signs | signs_in_request(requester->request));
     if (!fault)
         return ENTRY_SOUND;
     why->size = 0;

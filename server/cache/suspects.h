@@ -4,14 +4,14 @@
 #ifndef SERVER_CACHE_SUSPECTS_H
 #define SERVER_CACHE_SUSPECTS_H
 
-#include "server/cache/claim.h"
+#include "server/cache/checked_manifest.h"
 
 enum suspicion { ENTRY_SOUND, ENTRY_SUSPECT, ENTRY_BEING_READ };
 
-/* Judges the entry of a claim that holds for `asker`. Some faults show only in the headers' text,
- * so the first call for an old manifest has them read: ENTRY_BEING_READ has parked `waiter`.
+/* Judges the entry of a manifest that holds for `requester`. Some faults show only in the headers'
+ * text, so the first call for an old manifest has them read: ENTRY_BEING_READ has parked `waiter`.
  * ENTRY_SUSPECT replaces `why` with the reason. */
-enum suspicion suspects_judge(struct claim *claim, const struct asker *asker, struct waiter *waiter,
-                              struct buffer *why);
+enum suspicion suspects_judge(struct checked_manifest *checked, const struct requester *requester,
+                              struct waiter *waiter, struct buffer *why);
 
 #endif

@@ -171,23 +171,23 @@ int watch_add(const char *path, bool directory)
     return descriptor;
 }
 
-void watch_follow(const struct route *route)
+void watch_follow(const struct path_resolution *resolution)
 {
-    for (uint32_t i = 0; i < route->count; i++)
-        followed[route->slots[i]] = true;
+    for (uint32_t i = 0; i < resolution->count; i++)
+        followed[resolution->slots[i]] = true;
 }
 
-bool watch_route_quiet_since(const struct route *route, moment then)
+bool watch_path_quiet_since(const struct path_resolution *resolution, moment then)
 {
-    for (uint32_t i = 0; i < route->count; i++)
-        if (changed[route->slots[i]] > then)
+    for (uint32_t i = 0; i < resolution->count; i++)
+        if (changed[resolution->slots[i]] > then)
             return false;
     return watch.all_changed < then;
 }
 
-bool watch_end_touched_since(const struct route *route, moment then)
+bool watch_end_touched_since(const struct path_resolution *resolution, moment then)
 {
-    return route->count && changed[route->slots[route->count - 1]] > then;
+    return resolution->count && changed[resolution->slots[resolution->count - 1]] > then;
 }
 
 bool watch_quiet_since(moment then)

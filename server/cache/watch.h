@@ -1,9 +1,9 @@
 /* Learning from inotify that a path may have come to mean something else.
  *
- * A path's route is all that the kernel consults to resolve it: each name in each directory on the
- * way, through links too, and the file at the end. Each such step hashes to a slot of a fixed
+ * A path's resolution is all that the kernel consults to resolve it: each name in each directory on
+ * the way, through links too, and the file at the end. Each such step hashes to a slot of a fixed
  * array, and an event writes the current moment to the slot of its step. A path is unchanged if no
- * slot of its route has been written since it was looked at. Steps that share a slot cost a
+ * slot of its resolution has been written since it was looked at. Steps that share a slot cost a
  * needless look, never a missed change, and there is nothing to free or to race over. */
 #ifndef SERVER_CACHE_WATCH_H
 #define SERVER_CACHE_WATCH_H
@@ -11,7 +11,7 @@
 #include "common/span.h"
 #include "server/base/waitlist.h"
 
-struct route {
+struct path_resolution {
     uint32_t count;
     uint32_t slots[]; /* the last is that of the file itself, if there is one */
 };
@@ -24,15 +24,16 @@ unsigned watch_count(void);
 
 /* Takes in every change that has happened up to now. */
 void watch_drain(void);
-/* Makes changes on this route count for watch_quiet_since(). */
-void watch_follow(const struct route *route);
-bool watch_route_quiet_since(const struct route *route, moment then);
-/* Whether the route's last step has had an event: its file may differ though its stamp does not. */
-bool watch_end_touched_since(const struct route *route, moment then);
-/* Whether every followed route is quiet. */
+/* Makes changes on this resolution count for watch_quiet_since(). */
+void watch_follow(const struct path_resolution *resolution);
+bool watch_path_quiet_since(const struct path_resolution *resolution, moment then);
+/* Whether the resolution's last step has had an event: its file may differ though its stamp does
+ * not. */
+bool watch_end_touched_since(const struct path_resolution *resolution, moment then);
+/* Whether every followed resolution is quiet. */
 bool watch_quiet_since(moment then);
 
-/* ---- For route.c, on any thread. ---- */
+/* ---- For resolution.c, on any thread. ---- */
 
 /* The name of the step that is the watched file or directory itself, and of any change to a
  * directory's list of names. No real name is like either. */

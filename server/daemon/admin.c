@@ -10,14 +10,14 @@
 #include "server/cache/database.h"
 #include "server/cache/explain.h"
 #include "server/cache/watch.h"
+#include "server/daemon/client_request.h"
 #include "server/daemon/config.h"
 #include "server/daemon/lifecycle.h"
-#include "server/daemon/serve.h"
-#include "server/sched/backoff.h"
-#include "server/sched/scheduler.h"
+#include "server/jobs/backoff.h"
+#include "server/jobs/scheduler.h"
 
 /* A call that needs the database. */
-struct errand {
+struct admin_call {
     struct task task;
     struct call call;
     struct writer writer;
@@ -32,25 +32,25 @@ struct errand {
     struct error error;
 };
 
-static struct errand *begin(struct connection *connection, const struct packet *packet,
-                            size_t fields)
+static struct admin_call *begin(struct connection *connection, const struct packet *packet,
+                                size_t fields)
 {
-    struct errand *errand = NEW(struct errand);
-    call_begin(&errand->call, connection, packet, NULL);
-    frame_begin(&errand->writer, "reply", errand->call.id, fields);
+    struct admin_call *admin = NEW(struct admin_call);
+    call_begin(&admin->call, connection, packet, NULL);
+    frame_begin(&admin->writer, "reply", admin->call.id, fields);
     index_save_uses();
-    return errand;
+    return admin;
 }
 
 static void finish(struct task *task)
 {
-    struct errand *errand = (struct errand *)task;
-    if (errand->failed)
-        call_fail(&errand->call, &errand->error);
-    call_reply(&errand->call, &errand->writer, NULL);
-    buffer_free(&errand->removed);
-    release(errand->packet);
-    free(errand);
+    struct admin_call *admin = (struct admin_call *)task;
+    if (admin->failed)
+        call_fail(&admin->call, &admin->error);
+    call_reply(&admin->call, &admin->writer, NULL);
+    buffer_free(&admin->removed);
+    release(admin->packet);
+    free(admin);
 }
 
 static uint64_t number_or(const struct packet *packet, const char *field, uint64_t otherwise)
@@ -61,8 +61,8 @@ static uint64_t number_or(const struct packet *packet, const char *field, uint64
 
 void admin_status(struct connection *connection, struct packet *packet)
 {
-    struct errand *errand = begin(connection, packet, 23);
-    struct writer *writer = &errand->writer;
+    struct admin_call *admin = begin(connection, packet, 23);
+    struct writer *writer = &admin->writer;
     put_int(put_key(writer, "pid"), getpid());
     put_bytes(put_key(writer, "socket"), span_of(config.places.socket));
     put_bytes(put_key(writer, "directory"), span_of(config.places.cache));
@@ -86,12 +86,12 @@ void admin_status(struct connection *connection, struct packet *packet)
     put_int(put_key(writer, "idle_timeout_ns"), config.idle_timeout);
     put_bool(put_key(writer, "watch"), watch_is_open());
     toolchains_put(put_key(writer, "workers"));
-    finish(&errand->task);
+    finish(&admin->task);
 }
 
 static void put_totals(struct task *task)
 {
-    struct writer *writer = &((struct errand *)task)->writer;
+    struct writer *writer = &((struct admin_call *)task)->writer;
     struct store_totals totals = store_totals();
     put_uint(put_key(writer, "entries"), totals.entries);
     put_uint(put_key(writer, "bytes"), totals.bytes);
@@ -99,25 +99,25 @@ static void put_totals(struct task *task)
 
 void admin_stats(struct connection *connection, struct packet *packet)
 {
-    struct errand *errand = begin(connection, packet, COUNTER_COUNT + 3);
-    counters_put(&errand->writer);
-    put_uint(put_key(&errand->writer, "max_size"), config.max_size);
+    struct admin_call *admin = begin(connection, packet, COUNTER_COUNT + 3);
+    counters_put(&admin->writer);
+    put_uint(put_key(&admin->writer, "max_size"), config.max_size);
     if (get_bool(get_field(packet->frame.body, "zero")))
         counters_zero();
     counters_save();
-    task_on_database(&errand->task, put_totals, finish);
+    task_on_database(&admin->task, put_totals, finish);
 }
 
 static void put_entries(struct task *task)
 {
-    struct errand *errand = (struct errand *)task;
-    store_list(put_key(&errand->writer, "entries"), errand->limit);
+    struct admin_call *admin = (struct admin_call *)task;
+    store_list(put_key(&admin->writer, "entries"), admin->limit);
     /* Past a frame's limits, the client could only call the reply malformed. */
     struct frame reply;
-    errand->failed = !frame_end(&errand->writer, &errand->error) ||
-                     !frame_parse(&reply, xspan(&errand->writer.bytes), &errand->error);
-    if (errand->failed)
-        error_set(&errand->error, ERROR_INVALID,
+    admin->failed = !frame_end(&admin->writer, &admin->error) ||
+                    !frame_parse(&reply, xspan(&admin->writer.bytes), &admin->error);
+    if (admin->failed)
+        error_set(&admin->error, ERROR_INVALID,
                   "there are too many entries to list at once; ask for fewer with -n");
     else
         document_free(&reply.document);
@@ -125,77 +125,77 @@ static void put_entries(struct task *task)
 
 void admin_list(struct connection *connection, struct packet *packet)
 {
-    struct errand *errand = begin(connection, packet, 1);
-    errand->limit = number_or(packet, "limit", INT64_MAX);
-    task_on_database(&errand->task, put_entries, finish);
+    struct admin_call *admin = begin(connection, packet, 1);
+    admin->limit = number_or(packet, "limit", INT64_MAX);
+    task_on_database(&admin->task, put_entries, finish);
 }
 
 static void put_misses(struct task *task)
 {
-    struct errand *errand = (struct errand *)task;
-    explain_list(put_key(&errand->writer, "misses"), errand->limit);
+    struct admin_call *admin = (struct admin_call *)task;
+    explain_list(put_key(&admin->writer, "misses"), admin->limit);
 }
 
 void admin_explain(struct connection *connection, struct packet *packet)
 {
-    struct errand *errand = begin(connection, packet, 1);
-    errand->limit = number_or(packet, "limit", INT64_MAX);
-    task_on_database(&errand->task, put_misses, finish);
+    struct admin_call *admin = begin(connection, packet, 1);
+    admin->limit = number_or(packet, "limit", INT64_MAX);
+    task_on_database(&admin->task, put_misses, finish);
 }
 
 static void collect(struct task *task)
 {
-    struct errand *errand = (struct errand *)task;
-    errand->before = store_totals();
-    if (errand->everything)
+    struct admin_call *admin = (struct admin_call *)task;
+    admin->before = store_totals();
+    if (admin->everything)
         explain_clear();
-    bool done = store_evict(errand->limit, errand->used_after, &errand->removed) && db_is_on_disk();
+    bool done = store_evict(admin->limit, admin->used_after, &admin->removed) && db_is_on_disk();
     db_shrink(true);
     /* Removing rows, and then their pages, takes room for the log. */
-    if (errand->everything && db_lacks_room()) {
+    if (admin->everything && db_lacks_room()) {
         db_start_over();
         done = true;
     }
-    errand->after = store_totals();
-    errand->failed = !done || errand->after.bytes > errand->limit;
-    if (errand->failed)
-        error_set(&errand->error, ERROR_SERVICE, "cannot remove entries from %s: %s%s",
+    admin->after = store_totals();
+    admin->failed = !done || admin->after.bytes > admin->limit;
+    if (admin->failed)
+        error_set(&admin->error, ERROR_SERVICE, "cannot remove entries from %s: %s%s",
                   config.places.cache, db_trouble() ? db_trouble() : "see daemon.log there",
                   db_lacks_room() ? "; 'warmjit clear' needs no room" : "");
 }
 
 static void finish_collecting(struct task *task)
 {
-    struct errand *errand = (struct errand *)task;
-    struct writer *writer = &errand->writer;
-    index_forget(&errand->removed);
-    if (errand->everything) {
+    struct admin_call *admin = (struct admin_call *)task;
+    struct writer *writer = &admin->writer;
+    index_forget(&admin->removed);
+    if (admin->everything) {
         index_trim(0); /* failures are in memory alone */
         pch_forget(0);
         backoff_forget(NULL);
     }
-    put_uint(put_key(writer, "removed_entries"), errand->before.entries - errand->after.entries);
-    put_uint(put_key(writer, "removed_bytes"), errand->before.bytes - errand->after.bytes);
-    put_uint(put_key(writer, "entries"), errand->after.entries);
-    put_uint(put_key(writer, "bytes"), errand->after.bytes);
+    put_uint(put_key(writer, "removed_entries"), admin->before.entries - admin->after.entries);
+    put_uint(put_key(writer, "removed_bytes"), admin->before.bytes - admin->after.bytes);
+    put_uint(put_key(writer, "entries"), admin->after.entries);
+    put_uint(put_key(writer, "bytes"), admin->after.bytes);
     finish(task);
 }
 
 void admin_gc(struct connection *connection, struct packet *packet)
 {
-    struct errand *errand = begin(connection, packet, 4);
+    struct admin_call *admin = begin(connection, packet, 4);
     int64_t now = clock_wall();
     uint64_t age = number_or(packet, "older_than_ns", UINT64_MAX);
-    errand->limit = number_or(packet, "max_size", config.max_size);
-    errand->used_after = age < (uint64_t)now ? now - (int64_t)age : 0;
-    task_on_database(&errand->task, collect, finish_collecting);
+    admin->limit = number_or(packet, "max_size", config.max_size);
+    admin->used_after = age < (uint64_t)now ? now - (int64_t)age : 0;
+    task_on_database(&admin->task, collect, finish_collecting);
 }
 
 void admin_clear(struct connection *connection, struct packet *packet)
 {
-    struct errand *errand = begin(connection, packet, 4);
-    errand->everything = true;
-    task_on_database(&errand->task, collect, finish_collecting);
+    struct admin_call *admin = begin(connection, packet, 4);
+    admin->everything = true;
+    task_on_database(&admin->task, collect, finish_collecting);
 }
 
 static void forget(struct call *call)
@@ -214,20 +214,20 @@ void admin_stop(struct connection *connection, struct packet *packet)
 
 static void record_bypass(struct task *task)
 {
-    wire_value body = ((struct errand *)task)->packet->frame.body;
+    wire_value body = ((struct admin_call *)task)->packet->frame.body;
     struct span name = get_bytes(get_field(body, "name"));
     struct span reason = get_bytes(get_field(body, "reason"));
     char *text = xformat("bypassed: %.*s", SPAN_ARG(reason));
-    explain_record(&(struct new_entry){.name = name.size ? name : span_of("(unnamed)")},
-                   span_of(text), (struct span){0});
+    explain_record(&(struct entry){.name = name.size ? name : span_of("(unnamed)")}, span_of(text),
+                   (struct span){0});
     free(text);
 }
 
 void admin_bypass(struct connection *connection, struct packet *packet)
 {
-    struct errand *errand = begin(connection, packet, 0);
-    errand->packet = retain(packet);
+    struct admin_call *admin = begin(connection, packet, 0);
+    admin->packet = retain(packet);
     counter_add(COUNTER_REQUESTS, 1);
     counter_add(COUNTER_BYPASSES, 1);
-    task_on_database(&errand->task, record_bypass, finish);
+    task_on_database(&admin->task, record_bypass, finish);
 }

@@ -6,9 +6,9 @@
 
 #include "server/base/log.h"
 #include "server/daemon/admin.h"
+#include "server/daemon/bundle_transfer.h"
+#include "server/daemon/client_request.h"
 #include "server/daemon/config.h"
-#include "server/daemon/serve.h"
-#include "server/daemon/transfer.h"
 #include "server/daemon/verify.h"
 
 enum {

@@ -13,14 +13,14 @@
 #include "server/cache/database.h"
 #include "server/cache/repair.h"
 #include "server/cache/watch.h"
+#include "server/daemon/bundle_transfer.h"
+#include "server/daemon/client_request.h"
 #include "server/daemon/config.h"
 #include "server/daemon/listener.h"
-#include "server/daemon/serve.h"
-#include "server/daemon/transfer.h"
 #include "server/daemon/verify.h"
-#include "server/sched/backoff.h"
-#include "server/sched/scheduler.h"
-#include "server/share/shelf.h"
+#include "server/jobs/backoff.h"
+#include "server/jobs/scheduler.h"
+#include "server/share/open_bundles.h"
 
 enum {
     TICK_MILLISECONDS = 500,
@@ -57,7 +57,7 @@ static void save_soft_state(void)
 {
     index_save_uses();
     counters_save();
-    lookups_tidy();
+    path_table_tidy();
 }
 
 static void close_down(void)
@@ -101,7 +101,7 @@ static void on_after_events(uv_check_t *check)
     (void)check;
     index_trim(INDEX_LIMIT);
     listener_admit();
-    verify_mend();
+    verify_repair_if_damaged();
     if (life.superseded && !is_busy()) /* so that no miss is held behind a long compile */
         lifecycle_stop("the next daemon can use the database, and this one cannot");
     if (life.state == DRAINING && !is_busy() &&
@@ -126,7 +126,7 @@ static void on_tick(uv_timer_t *timer)
     bool quiet = now - life.last_busy > QUIET_AFTER;
     if (quiet && !life.quiet) {
         index_trim(QUIET_INDEX_LIMIT);
-        shelf_tidy();
+        open_bundles_tidy();
         malloc_trim(0);
     }
     life.quiet = quiet;
@@ -203,7 +203,7 @@ bool lifecycle_open(struct error *error)
     task_on_database(NEW(struct task), prepare_store, task_free);
     if (config.watch)
         watch_open();
-    lookups_open(config.immutable);
+    path_table_open(config.immutable);
     parents_open(&(struct parent_settings){config.worker, config.places.scratch, config.job_memory,
                                            config.job_timeout});
     remotes_open(&config.remote);
@@ -230,11 +230,11 @@ void lifecycle_run(void)
     uv_run(loop, UV_RUN_DEFAULT);
 
     index_trim(0);
-    lookups_close();
+    path_table_close();
     pch_close();
     backoff_forget(NULL);
     watch_close();
-    shelf_close();
+    open_bundles_close();
     remotes_close();
     tasks_close();
     db_close();

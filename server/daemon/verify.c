@@ -11,7 +11,7 @@
 
 enum { BATCH = 64 };
 
-struct audit {
+struct verification {
     struct task task;
     struct call call;
     struct buffer ids;
@@ -20,64 +20,64 @@ struct audit {
     uint64_t entries;
 };
 
-static bool mending;
+static bool repairing;
 
-static size_t id_count(const struct audit *audit)
+static size_t id_count(const struct verification *verification)
 {
-    return xspan(&audit->ids).size / sizeof(struct entry_id);
+    return xspan(&verification->ids).size / sizeof(struct entry_id);
 }
 
 static void check_file(struct task *task)
 {
     db_check();
     repair_database();
-    store_ids(&((struct audit *)task)->ids);
+    store_ids(&((struct verification *)task)->ids);
 }
 
 static void check_entries(struct task *task)
 {
-    struct audit *audit = (struct audit *)task;
-    const struct entry_id *ids = (const void *)audit->ids.data;
-    for (size_t i = 0; i < BATCH && audit->next < id_count(audit); i++)
-        repair_entry(&ids[audit->next++]);
+    struct verification *verification = (struct verification *)task;
+    const struct entry_id *ids = (const void *)verification->ids.data;
+    for (size_t i = 0; i < BATCH && verification->next < id_count(verification); i++)
+        repair_entry(&ids[verification->next++]);
 }
 
 static void conclude(struct task *task)
 {
-    struct audit *audit = (struct audit *)task;
+    struct verification *verification = (struct verification *)task;
     repair_database();
     repair_totals();
-    audit->repairs = repair_report();
-    audit->entries = store_totals().entries;
+    verification->repairs = repair_report();
+    verification->entries = store_totals().entries;
 }
 
 static void reply(struct task *task)
 {
-    struct audit *audit = (struct audit *)task;
+    struct verification *verification = (struct verification *)task;
     struct writer writer = {0};
     struct error error;
     /* What is in memory would hide that the store no longer has it. */
-    if (audit->repairs.damaged || audit->repairs.rebuilt)
+    if (verification->repairs.damaged || verification->repairs.rebuilt)
         index_trim(0);
     if (db_trouble()) {
         error_set(&error, ERROR_SERVICE, "cannot use the database in %s: %s", config.places.cache,
                   db_trouble());
-        call_fail(&audit->call, &error);
+        call_fail(&verification->call, &error);
     }
-    frame_begin(&writer, "reply", audit->call.id, 3);
-    put_uint(put_key(&writer, "entries"), audit->entries);
-    put_uint(put_key(&writer, "damaged"), audit->repairs.damaged);
-    put_bool(put_key(&writer, "rebuilt"), audit->repairs.rebuilt);
-    call_reply(&audit->call, &writer, NULL);
-    buffer_free(&audit->ids);
-    free(audit);
+    frame_begin(&writer, "reply", verification->call.id, 3);
+    put_uint(put_key(&writer, "entries"), verification->entries);
+    put_uint(put_key(&writer, "damaged"), verification->repairs.damaged);
+    put_bool(put_key(&writer, "rebuilt"), verification->repairs.rebuilt);
+    call_reply(&verification->call, &writer, NULL);
+    buffer_free(&verification->ids);
+    free(verification);
 }
 
 static void go_on(struct task *task)
 {
-    struct audit *audit = (struct audit *)task;
+    struct verification *verification = (struct verification *)task;
     lifecycle_note_request();
-    if (audit->call.connection && audit->next < id_count(audit))
+    if (verification->call.connection && verification->next < id_count(verification))
         task_on_database(task, check_entries, go_on);
     else
         task_on_database(task, conclude, reply);
@@ -85,28 +85,28 @@ static void go_on(struct task *task)
 
 void verify_cache(struct connection *connection, struct packet *packet)
 {
-    struct audit *audit = NEW(struct audit);
-    call_begin(&audit->call, connection, packet, NULL);
-    task_on_database(&audit->task, check_file, go_on);
+    struct verification *verification = NEW(struct verification);
+    call_begin(&verification->call, connection, packet, NULL);
+    task_on_database(&verification->task, check_file, go_on);
 }
 
-static void mend(struct task *task)
+static void repair(struct task *task)
 {
     (void)task;
     repair_database();
 }
 
-static void on_mended(struct task *task)
+static void on_repaired(struct task *task)
 {
-    mending = false;
+    repairing = false;
     index_trim(0); /* some keys have been taken for misses */
     free(task);
 }
 
-void verify_mend(void)
+void verify_repair_if_damaged(void)
 {
-    if (mending || !db_is_damaged())
+    if (repairing || !db_is_damaged())
         return;
-    mending = true;
-    task_on_database(NEW(struct task), mend, on_mended);
+    repairing = true;
+    task_on_database(NEW(struct task), repair, on_repaired);
 }

@@ -8,6 +8,6 @@
 call_handler verify_cache;
 
 /* Starts a repair if one is needed. */
-void verify_mend(void);
+void verify_repair_if_damaged(void);
 
 #endif

@@ -2,7 +2,8 @@
  *
  *     file   = header, blocks, index
  *     index  = a bundle_block for each block, then a bundle_record for each entry, sorted by id
- *     block  = one zstd frame: the manifests, or the contents, of several parcels (see parcel.h)
+ *     block  = one zstd frame: the manifests, or the contents, of several encoded entries (see
+ * encoded entry.h)
  *
  * Similar kernels compress far better together, and yet a lookup reads only two small blocks. The
  * header's digest covers the index and the index's digests cover the blocks, so a reader can check
@@ -10,7 +11,7 @@
 #ifndef SERVER_SHARE_BUNDLE_FORMAT_H
 #define SERVER_SHARE_BUNDLE_FORMAT_H
 
-#include "server/cache/parcel.h"
+#include "server/cache/entry.h"
 
 #define BUNDLE_MAGIC "warmjit bundle\n"
 

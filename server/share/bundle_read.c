@@ -6,7 +6,7 @@
 
 #include "server/base/alloc.h"
 #include "server/base/compress.h"
-#include "server/cache/sighting.h"
+#include "server/manifest/path_state.h"
 #include "server/share/bundle_format.h"
 
 /* The last block that was read, since neighbours tend to be wanted together. */
@@ -57,7 +57,7 @@ static bool read_header(struct bundle *bundle, struct error *error)
     struct stat status;
     if (bundle->fd < 0 || fstat(bundle->fd, &status) != 0)
         return error_errno(error, ERROR_INVALID, "cannot read the bundle %s", bundle->path);
-    bundle->stamp = sight_status(&status).stamp;
+    bundle->stamp = path_state_of_stat(&status).stamp;
     ssize_t got = S_ISREG(status.st_mode) ? pread(bundle->fd, header, sizeof *header, 0) : 0;
     if (got < 0)
         return error_errno(error, ERROR_INVALID, "cannot read the bundle %s", bundle->path);
@@ -102,7 +102,7 @@ struct bundle *bundle_open(const char *path, struct error *error)
 
 bool bundle_is_current(const struct bundle *bundle)
 {
-    struct sighting now = sight_path(bundle->path, false, NULL);
+    struct path_state now = path_state_of_path(bundle->path, false, NULL);
     return stamp_equal(&now.stamp, &bundle->stamp);
 }
 
@@ -162,20 +162,21 @@ static bool read_item(const struct bundle *bundle, struct held_block *held, stru
     return true;
 }
 
-bool bundle_read(struct bundle *bundle, size_t number, struct parcel *parcel, struct error *error)
+bool bundle_read(struct bundle *bundle, size_t number, struct encoded_entry *encoded,
+                 struct error *error)
 {
     const struct bundle_record *record = &bundle->records[number];
-    *parcel = (struct parcel){.id = record->id};
-    if (read_item(bundle, &bundle->manifests, record->manifest, &parcel->manifest, error) &&
-        read_item(bundle, &bundle->contents, record->contents, &parcel->contents, error) &&
-        (parcel_open(parcel) || damaged(bundle, "an entry makes no sense", error)))
+    *encoded = (struct encoded_entry){.id = record->id};
+    if (read_item(bundle, &bundle->manifests, record->manifest, &encoded->manifest, error) &&
+        read_item(bundle, &bundle->contents, record->contents, &encoded->contents, error) &&
+        (encoded_entry_open(encoded) || damaged(bundle, "an entry makes no sense", error)))
         return true;
-    parcel_free(parcel);
+    encoded_entry_free(encoded);
     return false;
 }
 
 bool bundle_find(struct bundle *bundle, const struct digest *key, struct span known,
-                 struct buffer *parcels, struct error *error)
+                 struct buffer *entries, struct error *error)
 {
     size_t first = 0;
     for (size_t end = bundle_count(bundle); first < end;) {
@@ -187,12 +188,12 @@ bool bundle_find(struct bundle *bundle, const struct digest *key, struct span kn
     }
     for (size_t i = first;
          i < bundle_count(bundle) && digest_equal(&bundle->records[i].id.key, key); i++) {
-        struct parcel parcel;
+        struct encoded_entry encoded;
         if (digest_is_listed(&bundle->records[i].id.manifest, known))
             continue;
-        if (!bundle_read(bundle, i, &parcel, error))
+        if (!bundle_read(bundle, i, &encoded, error))
             return false;
-        buffer_append(parcels, &parcel, sizeof parcel);
+        buffer_append(entries, &encoded, sizeof encoded);
     }
     return true;
 }

@@ -3,7 +3,7 @@
 #define SERVER_SHARE_BUNDLE_READ_H
 
 #include "common/error.h"
-#include "server/cache/parcel.h"
+#include "server/cache/entry.h"
 
 struct bundle;
 
@@ -16,14 +16,16 @@ const char *bundle_path(const struct bundle *bundle);
 void bundle_close(struct bundle *bundle);
 
 size_t bundle_count(const struct bundle *bundle);
-/* Appends an opened parcel for each entry under `key` whose manifest is not among `known`. */
+/* Appends an opened encoded entry for each entry under `key` whose manifest is not among `known`.
+ */
 bool bundle_find(struct bundle *bundle, const struct digest *key, struct span known,
-                 struct buffer *parcels, struct error *error);
+                 struct buffer *entries, struct error *error);
 
 /* Puts the entries in the order that is quickest to read them all in. bundle_find() may
  * not follow. */
 void bundle_order_by_place(struct bundle *bundle);
-/* Gives an opened parcel, or nothing to free. */
-bool bundle_read(struct bundle *bundle, size_t number, struct parcel *parcel, struct error *error);
+/* Gives an opened encoded entry, or nothing to free. */
+bool bundle_read(struct bundle *bundle, size_t number, struct encoded_entry *encoded,
+                 struct error *error);
 
 #endif

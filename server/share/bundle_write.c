@@ -114,18 +114,18 @@ static bool add_item(struct bundler *bundler, struct open_block *open, struct sp
     return true;
 }
 
-bool bundler_add(struct bundler *bundler, const struct parcel *parcel, struct error *error)
+bool bundler_add(struct bundler *bundler, const struct encoded_entry *encoded, struct error *error)
 {
-    struct known_manifest *known = table_find(&bundler->known, digest_span(&parcel->id.manifest));
+    struct known_manifest *known = table_find(&bundler->known, digest_span(&encoded->id.manifest));
     if (!known) {
         known = NEW(struct known_manifest);
-        known->id = parcel->id.manifest;
+        known->id = encoded->id.manifest;
         table_add(&bundler->known, known, digest_span(&known->id));
-        if (!add_item(bundler, &bundler->manifests, xspan(&parcel->manifest), &known->item, error))
+        if (!add_item(bundler, &bundler->manifests, xspan(&encoded->manifest), &known->item, error))
             return false;
     }
-    struct bundle_record record = {.id = parcel->id, .manifest = known->item};
-    if (!add_item(bundler, &bundler->contents, xspan(&parcel->contents), &record.contents, error))
+    struct bundle_record record = {.id = encoded->id, .manifest = known->item};
+    if (!add_item(bundler, &bundler->contents, xspan(&encoded->contents), &record.contents, error))
         return false;
     buffer_append(&bundler->records, &record, sizeof record);
     bundler->totals.entries++;

@@ -5,12 +5,12 @@
 #include <sys/types.h>
 
 #include "common/error.h"
-#include "server/cache/parcel.h"
+#include "server/cache/entry.h"
 
 struct bundle_totals {
     uint64_t entries;
     uint64_t bytes;
-    uint64_t raw_bytes; /* of the parcels, with each manifest counted once */
+    uint64_t raw_bytes; /* of the encoded entries, with each manifest counted once */
 };
 
 struct bundler;
@@ -18,7 +18,7 @@ struct bundler;
 /* Returns NULL, also if `path` is some other file than a bundle. Nothing is at `path` until
  * bundler_commit(). */
 struct bundler *bundler_open(const char *path, mode_t mode, struct error *error);
-bool bundler_add(struct bundler *bundler, const struct parcel *parcel, struct error *error);
+bool bundler_add(struct bundler *bundler, const struct encoded_entry *encoded, struct error *error);
 bool bundler_commit(struct bundler *bundler, struct bundle_totals *totals, struct error *error);
 /* Removes what was not committed. Accepts NULL. */
 void bundler_free(struct bundler *bundler);

@@ -10,7 +10,7 @@
 #define SERVER_SHARE_LEASE_H
 
 #include "protocol/request.h"
-#include "server/cache/parcel.h"
+#include "server/cache/entry.h"
 
 enum lease_event {
     LEASE_COMPILE,    /* this node has the lease, or is to do without */

@@ -101,7 +101,7 @@ static void connect_to_server(struct talk *talk)
     }
 }
 
-static bool unpack(struct span value, struct parcel *parcel)
+static bool unpack(struct span value, struct encoded_entry *encoded)
 {
     struct buffer bytes = {0};
     struct document document = {0};
@@ -110,11 +110,11 @@ static bool unpack(struct span value, struct parcel *parcel)
     if (sound) {
         struct span manifest = get_bytes(get_item(&document.root, ITEM_MANIFEST));
         struct span contents = get_bytes(get_item(&document.root, ITEM_CONTENTS));
-        struct digest seal = entry_seal(&parcel->id, contents);
-        buffer_append(&parcel->manifest, manifest.data, manifest.size);
-        buffer_append(&parcel->contents, contents.data, contents.size);
+        struct digest seal = entry_seal(&encoded->id, contents);
+        buffer_append(&encoded->manifest, manifest.data, manifest.size);
+        buffer_append(&encoded->contents, contents.data, contents.size);
         sound = span_equal(digest_span(&seal), get_bytes(get_item(&document.root, ITEM_SEAL))) &&
-                parcel_open(parcel);
+                encoded_entry_open(encoded);
     }
     document_free(&document);
     buffer_free(&bytes);
@@ -125,17 +125,17 @@ static bool unpack(struct span value, struct parcel *parcel)
 static bool fetch_one(struct talk *talk, struct span field)
 {
     struct exchange *exchange = talk->exchange;
-    struct parcel parcel = {.id.key = exchange->key};
-    if (!digest_read(&parcel.id.manifest, field) ||
-        digest_is_listed(&parcel.id.manifest, xspan(&exchange->known)))
+    struct encoded_entry encoded = {.id.key = exchange->key};
+    if (!digest_read(&encoded.id.manifest, field) ||
+        digest_is_listed(&encoded.id.manifest, xspan(&exchange->known)))
         return true;
     redisReply *reply = command(talk, "HGET %s %b", talk->name, field.data, field.size);
     struct span value = text_of(reply);
-    bool sound = value.data && unpack(value, &parcel);
+    bool sound = value.data && unpack(value, &encoded);
     if (sound)
-        buffer_append(&exchange->fetched, &parcel, sizeof parcel);
+        buffer_append(&exchange->fetched, &encoded, sizeof encoded);
     else
-        parcel_free(&parcel);
+        encoded_entry_free(&encoded);
     freeReplyObject(reply);
     return sound || !value.data;
 }
@@ -153,17 +153,17 @@ static bool fetch(struct talk *talk)
 
 static void store(struct talk *talk)
 {
-    const struct parcel *parcel = &talk->exchange->parcel;
-    struct span field = digest_span(&parcel->id.manifest);
+    const struct encoded_entry *encoded = &talk->exchange->encoded;
+    struct span field = digest_span(&encoded->id.manifest);
     if (talk->exchange->steps & REDIS_OFFER &&
         is_yes(command(talk, "HEXISTS %s %b", talk->name, field.data, field.size)))
         return;
-    struct digest seal = entry_seal(&parcel->id, xspan(&parcel->contents));
+    struct digest seal = entry_seal(&encoded->id, xspan(&encoded->contents));
     struct writer writer = {0};
     struct buffer packed = {0};
     put_array(&writer, ITEM_COUNT);
-    put_bytes(&writer, xspan(&parcel->manifest));
-    put_bytes(&writer, xspan(&parcel->contents));
+    put_bytes(&writer, xspan(&encoded->manifest));
+    put_bytes(&writer, xspan(&encoded->contents));
     put_bytes(&writer, digest_span(&seal));
     struct span value = compress(xspan(&writer.bytes), EFFORT_QUICK, &packed);
     is_yes(

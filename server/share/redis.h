@@ -2,7 +2,7 @@
  *
  *     warmjit:1:KEY         a hash, from the digest of each manifest to its entry
  *     warmjit:1:KEY:lease   the name of the node that is compiling KEY; it expires
- *     entry                 zstd of [manifest, contents, seal of the contents]; see parcel.h
+ *     entry                 zstd of [manifest, contents, seal of the contents]; see encoded entry.h
  *
  * KEY is in hex. No script or transaction is used, so any proxy or ACL that allows plain commands
  * will do; the races that this leaves cost a second compile at worst. */
@@ -10,7 +10,7 @@
 #define SERVER_SHARE_REDIS_H
 
 #include "common/address.h"
-#include "server/cache/parcel.h"
+#include "server/cache/entry.h"
 
 struct redis {
     struct address address;
@@ -25,7 +25,7 @@ enum redis_step {
     REDIS_PEEK = 1 << 1,    /* only see whether it is */
     REDIS_FETCH = 1 << 2,   /* get the entries that are not known here */
     REDIS_RENEW = 1 << 3,   /* keep the lease */
-    REDIS_OFFER = 1 << 4,   /* store the parcel, unless it is there */
+    REDIS_OFFER = 1 << 4,   /* store the encoded entry, unless it is there */
     REDIS_PUBLISH = 1 << 5, /* store it, over whatever is there */
     REDIS_RELEASE = 1 << 6,
 };
@@ -33,14 +33,14 @@ enum redis_step {
 struct exchange {
     unsigned steps;
     struct digest key;
-    char holder[96];      /* this claim's name, unlike any other node's */
-    struct buffer known;  /* digests of manifests */
-    struct parcel parcel; /* to store */
+    char holder[96];              /* this claim's name, unlike any other node's */
+    struct buffer known;          /* digests of manifests */
+    struct encoded_entry encoded; /* to store */
 
     bool leased;           /* to this holder */
     bool leased_elsewhere; /* to another */
     bool stored;
-    struct buffer fetched; /* opened parcels */
+    struct buffer fetched; /* opened encoded entries */
 };
 
 /* Fails with ERROR_RETRY if the server cannot be reached or is slow, and with another kind if it

@@ -9,17 +9,17 @@
 #include "server/base/log.h"
 #include "server/base/task.h"
 #include "server/cache/counters.h"
-#include "server/cache/intake.h"
+#include "server/cache/insert.h"
 
 enum { REMOTE_LIMIT = 16, REST_TIMEOUTS = 5 };
 
 /* All of it is the loop's, but for the connection. */
 struct remote {
     char *url;
-    struct lane *lane;
+    struct work_queue *lane;
     struct redis redis;
     TAILQ_HEAD(, errand) queue; /* those with a claim first */
-    struct errand *current;     /* the one on the lane */
+    struct errand *current;     /* the one on the work queue */
     uint64_t current_since;     /* by uv_now() */
     struct buffer offers;       /* ids that are yet to be read from the store */
     int64_t resting_until;
@@ -59,7 +59,7 @@ const struct remote_settings *remote_settings(void)
 void remotes_close(void)
 {
     for (struct remote *remote = remotes; remote < remotes + remote_count; remote++) {
-        lane_close(remote->lane);
+        work_queue_close(remote->lane);
         redis_close(&remote->redis);
         buffer_free(&remote->offers);
         free(remote->url);
@@ -75,7 +75,7 @@ struct remote *remote_get(struct span url)
         return NULL;
     struct remote *remote = &remotes[remote_count++];
     remote->url = xstring(url);
-    remote->lane = lane_open();
+    remote->lane = work_queue_open();
     TAILQ_INIT(&remote->queue);
     remote->redis = (struct redis){.timeout = settings.timeout, .lease_time = settings.lease_time};
     address_parse(&remote->redis.address, url, &remote->last_trouble);
@@ -112,7 +112,7 @@ static void free_errand(uv_handle_t *timer)
 {
     struct errand *errand = CONTAINER_OF(timer, struct errand, timer);
     buffer_free(&errand->exchange.known);
-    parcel_free(&errand->exchange.parcel);
+    encoded_entry_free(&errand->exchange.encoded);
     free(errand);
 }
 
@@ -181,7 +181,7 @@ static void start_next(struct remote *remote)
     TAILQ_REMOVE(&remote->queue, errand, link);
     remote->current = errand;
     remote->current_since = uv_now(uv_default_loop());
-    task_on_lane(remote->lane, &errand->task, converse, finish);
+    task_on_queue(remote->lane, &errand->task, converse, finish);
 }
 
 static void finish(struct task *task)
@@ -189,7 +189,7 @@ static void finish(struct task *task)
     struct errand *errand = (struct errand *)task;
     struct remote *remote = errand->remote;
     struct exchange *exchange = &errand->exchange;
-    size_t adopted = intake_adopt(&exchange->fetched);
+    size_t adopted = cache_insert_shared(&exchange->fetched);
     counter_add(COUNTER_REMOTE_ENTRIES, adopted);
     counter_add(COUNTER_REMOTE_STORES, exchange->stored);
     if (errand->failed)
@@ -253,8 +253,8 @@ void remote_ask(struct remote *remote, unsigned steps, const struct digest *key,
 static void read_parcel(struct task *task)
 {
     struct exchange *exchange = &((struct errand *)task)->exchange;
-    struct entry_id id = exchange->parcel.id;
-    if (!store_parcel(&id, &exchange->parcel))
+    struct entry_id id = exchange->encoded.id;
+    if (!store_encoded_entry(&id, &exchange->encoded))
         exchange->steps &= REDIS_RELEASE;
 }
 
@@ -263,12 +263,12 @@ static void send_entry(struct remote *remote, unsigned steps, const struct entry
 {
     struct errand *errand = new_errand(remote, steps, &id->key, claim);
     errand->is_offer = steps & REDIS_OFFER;
-    errand->exchange.parcel.id = *id;
+    errand->exchange.encoded.id = *id;
     task_on_database(&errand->task, read_parcel, dispatch);
 }
 
 /* One at a time, since there may be a whole cache of them, and requests are waiting for
- * the lane. */
+ * the work queue. */
 static void offer_next(struct remote *remote)
 {
     struct entry_id id;

@@ -1,4 +1,4 @@
-/* A remote cache as the loop sees it. Each server has a lane, each exchange a deadline, and a
+/* A remote cache as the loop sees it. Each server has a work queue, each exchange a deadline, and a
  * server that misses one is left alone for a while, so a bad server costs one bounded wait. */
 #ifndef SERVER_SHARE_REMOTE_H
 #define SERVER_SHARE_REMOTE_H

@@ -7,9 +7,9 @@
 #include "common/files.h"
 #include "protocol/channel.h"
 #include "server/base/alloc.h"
-#include "server/worker/evidence.h"
-#include "server/worker/libraries.h"
-#include "server/worker/precompiled.h"
+#include "server/worker/compilers/libraries.h"
+#include "server/worker/manifest_builder.h"
+#include "server/worker/pch.h"
 
 /* The fields of a "done" frame. */
 struct report {
@@ -31,20 +31,20 @@ static void set_variable(const char *name, struct span value)
         unsetenv(name);
 }
 
-static bool take_callers_place(struct session *session, const struct request *request,
+static bool take_callers_place(struct worker *worker, const struct request *request,
                                const char *temporary, struct error *error)
 {
     /* A client's own worker has inherited a directory, which serves even if it has no
      * usable path. */
-    if (chdir(xstring(request->cwd)) != 0 && session->warm)
+    if (chdir(xstring(request->cwd)) != 0 && worker->warm)
         return error_errno(error, ERROR_HANDBACK, "the daemon cannot enter %.*s",
                            SPAN_ARG(request->cwd));
     /* Compilers check PWD against ".", which would put both in every manifest for nothing. */
     set_variable("PWD", request->traits & TRAIT_DIRECTORY ? request->pwd : (struct span){0});
     set_variable("TZ", request->time_zone);
     tzset();
-    session->temporary = directory_create(temporary) ? temporary : NULL;
-    if (session->temporary)
+    worker->temporary = directory_create(temporary) ? temporary : NULL;
+    if (worker->temporary)
         setenv("TMPDIR", temporary, 1);
     return true;
 }
@@ -60,30 +60,30 @@ static void report_result(struct report *report, const struct result *result)
         buffer_append(&report->result, pieces[i].iov_base, pieces[i].iov_len);
 }
 
-static const char *why_unstored(const struct session *session, const struct request *request,
+static const char *why_unstored(const struct worker *worker, const struct request *request,
                                 const struct trace *trace)
 {
-    if (session->untraceable)
-        return session->untraceable;
+    if (worker->untraceable)
+        return worker->untraceable;
     if (request->traits & TRAIT_BYPASS)
         return "an option has the compiler use files of the caller's";
-    if (evidence_mentions(request) & MENTIONS_TIME)
+    if (request_mentions(request) & MENTIONS_TIME)
         return "it mentions the date or time";
     return trace->unstable;
 }
 
-static bool compile_traced(const struct session *session, const struct request *request,
+static bool compile_traced(const struct worker *worker, const struct request *request,
                            const char *pch, bool rehash, struct report *report, struct error *error)
 {
     struct result result;
     struct trace *trace = NULL;
     int64_t began = clock_now();
-    report->fate = pch ? precompiled_use(session, request, pch, rehash, &result, &trace) : PCH_NONE;
+    report->fate = pch ? pch_use(worker, request, pch, rehash, &result, &trace) : PCH_NONE;
     if (report->fate != PCH_USED) {
         began = clock_now();
-        trace_begin(session->scratch);
+        trace_begin(worker->scratch);
         bool compiled =
-            session_run(session, (struct compile_plan){.request = request}, &result, error);
+            worker_run(worker, (struct compile_plan){.request = request}, &result, error);
         trace = trace_end();
         if (!compiled)
             return false;
@@ -94,44 +94,44 @@ static bool compile_traced(const struct session *session, const struct request *
     if (trace->blind)
         return error_set(error, ERROR_HANDBACK, "%s", trace->blind);
 
-    result.climbed = evidence_climbed(trace);
+    result.climbed = trace_left_scratch(trace);
     report_result(report, &result);
-    report->unstored = why_unstored(session, request, trace);
-    struct manifest manifest = evidence_gather(session, request, trace);
+    report->unstored = why_unstored(worker, request, trace);
+    struct manifest manifest = manifest_build(worker, request, trace);
     manifest_encode(&manifest, false, &report->manifest);
     manifest_encode(&manifest, true, &report->stamped);
     return true;
 }
 
-static bool compile_plain(const struct session *session, const struct request *request,
+static bool compile_plain(const struct worker *worker, const struct request *request,
                           struct report *report, struct error *error)
 {
     struct result result;
     int64_t began = clock_now();
     if (request->scratch_name.data)
-        trace_begin(session->scratch);
+        trace_begin(worker->scratch);
     /* There is no one further to hand it back to, so whatever the compiler said is the answer. */
-    if (!session_run(session, (struct compile_plan){.request = request}, &result, error) &&
+    if (!worker_run(worker, (struct compile_plan){.request = request}, &result, error) &&
         error->kind != ERROR_HANDBACK)
         return false;
     report->time = clock_now() - began;
-    result.climbed = request->scratch_name.data && evidence_climbed(trace_end());
+    result.climbed = request->scratch_name.data && trace_left_scratch(trace_end());
     report_result(report, &result);
     return true;
 }
 
-static void build_pch(const struct session *session, const struct request *request, size_t prefix,
+static void build_pch(const struct worker *worker, const struct request *request, size_t prefix,
                       const char *pch, struct report *report)
 {
     struct error why;
     int64_t began = clock_now();
-    bool built = precompiled_build(session, request, prefix, pch, &report->pch_size, &why);
+    bool built = pch_build(worker, request, prefix, pch, &report->pch_size, &why);
     report->time = clock_now() - began;
     report->fate = built ? PCH_BUILT : PCH_UNFIT;
     report->unstored = built ? NULL : xstring(span_of(why.text));
 }
 
-static bool work(struct session *session, wire_value job, const char *temporary,
+static bool work(struct worker *worker, wire_value job, const char *temporary,
                  struct report *report, struct error *error)
 {
     struct span bytes = get_bytes(get_field(job, "request"));
@@ -140,10 +140,10 @@ static bool work(struct session *session, wire_value job, const char *temporary,
     if (bytes.size < FRAME_HEADER)
         return error_set(error, ERROR_SERVICE, "the job holds no request");
     if (!frame_parse(&frame, bytes, error) || !request_get(&request, &frame, error) ||
-        !take_callers_place(session, &request, temporary, error))
+        !take_callers_place(worker, &request, temporary, error))
         return false;
-    if (!session->warm)
-        return compile_plain(session, &request, report, error);
+    if (!worker->warm)
+        return compile_plain(worker, &request, report, error);
 
     struct span directory = get_bytes(get_field(job, "pch"));
     const char *pch = directory.data ? xstring(directory) : NULL;
@@ -151,8 +151,8 @@ static bool work(struct session *session, wire_value job, const char *temporary,
     if (!libraries_unchanged(error))
         return false;
     if (pch && prefix)
-        build_pch(session, &request, get_uint(prefix), pch, report);
-    else if (!compile_traced(session, &request, pch, get_bool(get_field(job, "rehash")), report,
+        build_pch(worker, &request, get_uint(prefix), pch, report);
+    else if (!compile_traced(worker, &request, pch, get_bool(get_field(job, "rehash")), report,
                              error))
         return false;
     return libraries_unchanged(error);
@@ -171,12 +171,12 @@ static void put_report(struct writer *writer, const struct report *report)
     put_int(put_key(writer, "parse_time"), report->parse_time);
 }
 
-void job_serve(const struct session *session, int fd, const char *temporary)
+void job_serve(const struct worker *worker, int fd, const char *temporary)
 {
     struct channel channel = {.fd = fd};
     struct writer writer = {0};
     struct report report = {0};
-    struct session own = *session;
+    struct worker own = *worker;
     struct frame job;
     struct error error;
     frame_begin(&writer, "begun", 0, 0);

@@ -2,10 +2,10 @@
 #ifndef SERVER_WORKER_JOB_H
 #define SERVER_WORKER_JOB_H
 
-#include "server/worker/session.h"
+#include "server/worker/worker.h"
 
 /* Reads the job from `fd`, does it with `temporary` as TMPDIR, and writes the answer. It frees
  * nothing, and the caller exits at once. */
-void job_serve(const struct session *session, int fd, const char *temporary);
+void job_serve(const struct worker *worker, int fd, const char *temporary);
 
 #endif

@@ -12,33 +12,33 @@
 #include "protocol/channel.h"
 #include "protocol/worker.h"
 #include "server/base/alloc.h"
-#include "server/worker/imports.h"
-#include "server/worker/libraries.h"
+#include "server/worker/compilers/libraries.h"
 #include "server/worker/supervisor.h"
-#include "server/worker/trace.h"
+#include "server/worker/trace/imports.h"
+#include "server/worker/trace/trace.h"
 
 /* Also learns how this compiler spells relative paths. */
-static bool warm_up(struct session *session, struct error *error)
+static bool warm_up(struct worker *worker, struct error *error)
 {
-    if (chdir(session->scratch) != 0)
-        return error_errno(error, ERROR_HANDBACK, "cannot enter %s", session->scratch);
+    if (chdir(worker->scratch) != 0)
+        return error_errno(error, ERROR_HANDBACK, "cannot enter %s", worker->scratch);
     trace_begin("/nowhere");
-    bool warmed = session->backend->warm_up(session->scratch, &session->facts, error);
-    struct manifest traced = trace_facts(trace_end());
+    bool warmed = worker->backend->warm_up(worker->scratch, &worker->info, error);
+    struct manifest traced = trace_manifest(trace_end());
     /* From 13.4, NVRTC spells it both ways. When in doubt, assume the worst. */
     bool relative = false;
-    for (size_t i = 0; i < traced.count && session->facts.landmark; i++) {
-        struct span path = span_of(traced.facts[i].path);
-        if (span_is(path, session->facts.landmark))
+    for (size_t i = 0; i < traced.count && worker->info.probed_name; i++) {
+        struct span path = span_of(traced.dependencies[i].path);
+        if (span_is(path, worker->info.probed_name))
             relative = true;
-        else if (span_is(path_base(path), session->facts.landmark))
-            session->absolutizes = true;
+        else if (span_is(path_base(path), worker->info.probed_name))
+            worker->absolutizes = true;
     }
-    session->absolutizes |= !relative;
+    worker->absolutizes |= !relative;
     return warmed;
 }
 
-static bool load(struct session *session, struct frame *frame, struct buffer *files,
+static bool load(struct worker *worker, struct frame *frame, struct buffer *files,
                  struct error *error)
 {
     wire_value message = frame->body;
@@ -46,34 +46,34 @@ static bool load(struct session *session, struct frame *frame, struct buffer *fi
     if (!span_is(get_bytes(get_field(message, "release")), WARMJIT_VERSION) || !compiler)
         return error_set(error, ERROR_HANDBACK, "%s is from another release, %s",
                          program_invocation_name, WARMJIT_VERSION);
-    session->backend = backend_for(compiler);
-    session->warm = get_bool(get_field(message, "warm"));
-    session->memory = get_uint(get_field(message, "memory"));
-    session->scratch = xstring(get_bytes(get_field(message, "scratch")));
-    if (!directory_create(session->scratch) && session->warm)
-        return error_errno(error, ERROR_HANDBACK, "cannot create %s", session->scratch);
+    worker->backend = backend_for(compiler);
+    worker->warm = get_bool(get_field(message, "warm"));
+    worker->memory = get_uint(get_field(message, "memory"));
+    worker->scratch = xstring(get_bytes(get_field(message, "scratch")));
+    if (!directory_create(worker->scratch) && worker->warm)
+        return error_errno(error, ERROR_HANDBACK, "cannot create %s", worker->scratch);
 
     char *library = xstring(get_bytes(get_field(message, "library")));
     struct spans companions = {0};
     get_list(&frame->document, get_field(message, "companions"), &companions);
     imports_begin();
     bool loaded = libraries_load_companions(companions, error) &&
-                  session->backend->load(library, &session->facts, error);
+                  worker->backend->load(library, &worker->info, error);
     free(library);
-    if (!loaded || !session->warm)
+    if (!loaded || !worker->warm)
         return loaded;
-    if (!warm_up(session, error))
+    if (!warm_up(worker, error))
         return false;
-    session->untraceable = imports_find_unhooked();
-    if (session->untraceable)
-        session->facts.pch_reach = REACH_NONE;
+    worker->untraceable = imports_find_unhooked();
+    if (worker->untraceable)
+        worker->info.pch_reach = REACH_NONE;
     if (libraries_escaped_first_hooks())
-        session->facts.exposures |= EXPOSED_TO_MISSING_HOOKS;
+        worker->info.exposures |= EXPOSED_TO_MISSING_HOOKS;
     libraries_describe(get_bytes(get_field(message, "files")), files);
     return libraries_unchanged(error);
 }
 
-static bool start(struct session *session)
+static bool start(struct worker *worker)
 {
     struct channel control = {.fd = WORKER_CONTROL_FD};
     struct frame frame;
@@ -82,13 +82,13 @@ static bool start(struct session *session)
     struct error error;
     if (!channel_receive(&control, &frame, NEVER, &error))
         return false;
-    bool loaded = load(session, &frame, &files, &error);
+    bool loaded = load(worker, &frame, &files, &error);
     if (loaded) {
         frame_begin(&writer, "loaded", 0, 4);
-        put_bytes(put_key(&writer, "title"), span_of(session->facts.title));
+        put_bytes(put_key(&writer, "title"), span_of(worker->info.title));
         put_bytes(put_key(&writer, "files"), xspan(&files));
-        put_uint(put_key(&writer, "pch"), session->facts.pch_reach);
-        put_uint(put_key(&writer, "exposures"), session->facts.exposures);
+        put_uint(put_key(&writer, "pch"), worker->info.pch_reach);
+        put_uint(put_key(&writer, "exposures"), worker->info.exposures);
     } else {
         frame_error(&writer, 0, &error);
     }
@@ -113,12 +113,12 @@ int main(int argc, char **argv)
     signal(SIGTERM, SIG_IGN);
     signal(SIGINT, SIG_IGN);
 
-    struct session session = {0};
-    bool started = start(&session);
+    struct worker worker = {0};
+    bool started = start(&worker);
     if (started)
-        supervise(&session);
-    if (session.scratch)
-        directory_remove(session.scratch);
+        supervise(&worker);
+    if (worker.scratch)
+        directory_remove(worker.scratch);
     /* Not exit(): a compiler's destructors are slow, and have nothing of value to do. */
     _exit(started ? EXIT_SUCCESS : EXIT_FAILURE);
 }

@@ -8,7 +8,7 @@
 
 #include "common/files.h"
 #include "server/base/alloc.h"
-#include "server/worker/hooks/huge.h"
+#include "server/worker/hooks/huge_pages.h"
 
 enum { RUN_LIMIT = 512 }; /* pages, so that a job never waits long for the child to notice it */
 

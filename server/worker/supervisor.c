@@ -43,9 +43,9 @@ static size_t child_count;
 /* Forked ahead of time, when nothing else is running. Its job's socket reaches it through `fd`. */
 static struct child spare = {.fd = -1};
 
-static void temporary_of(const struct session *session, pid_t pid, char path[PATH_MAX])
+static void temporary_of(const struct worker *worker, pid_t pid, char path[PATH_MAX])
 {
-    path_format(path, "%s/job-%d", session->scratch, pid);
+    path_format(path, "%s/job-%d", worker->scratch, pid);
 }
 
 static void send_error(int fd, struct error *error)
@@ -66,7 +66,7 @@ static void volunteer_for_oom_killer(void)
     }
 }
 
-static _Noreturn void become_job(const struct session *session, int fd, pid_t parent, bool is_spare)
+static _Noreturn void become_job(const struct worker *worker, int fd, pid_t parent, bool is_spare)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent)
@@ -90,15 +90,15 @@ static _Noreturn void become_job(const struct session *session, int fd, pid_t pa
     }
 
     char temporary[PATH_MAX];
-    temporary_of(session, getpid(), temporary);
+    temporary_of(worker, getpid(), temporary);
     /* Back ends may take any higher descriptor for themselves. */
     if (fd != WORKER_CONTROL_FD && dup2(fd, WORKER_CONTROL_FD) >= 0)
         close(fd);
-    job_serve(session, WORKER_CONTROL_FD, temporary);
+    job_serve(worker, WORKER_CONTROL_FD, temporary);
     _exit(EXIT_SUCCESS);
 }
 
-static void fork_spare(const struct session *session)
+static void fork_spare(const struct worker *worker)
 {
     int pair[2];
     pid_t parent = getpid();
@@ -107,7 +107,7 @@ static void fork_spare(const struct session *session)
     spare.pid = fork();
     if (spare.pid == 0) {
         close(pair[0]);
-        become_job(session, pair[1], parent, true);
+        become_job(worker, pair[1], parent, true);
     }
     close(pair[1]);
     spare.fd = pair[0];
@@ -126,7 +126,7 @@ static pid_t hand_to_spare(int fd)
     return taken ? spare.pid : -1;
 }
 
-static void start_job(const struct session *session, int fd)
+static void start_job(const struct worker *worker, int fd)
 {
     pid_t parent = getpid();
     pid_t pid = hand_to_spare(fd);
@@ -134,7 +134,7 @@ static void start_job(const struct session *session, int fd)
     if (pid < 0 && child_count < CHILD_LIMIT)
         pid = fork();
     if (pid == 0)
-        become_job(session, fd, parent, false);
+        become_job(worker, fd, parent, false);
     if (pid < 0) {
         struct error error;
         error_errno(&error, ERROR_HANDBACK, "the worker cannot fork");
@@ -146,23 +146,23 @@ static void start_job(const struct session *session, int fd)
     watched[FIRST_CHILD + child_count++] = (struct pollfd){fd, POLLRDHUP, 0};
 }
 
-static void report_death(const struct session *session, const struct child *child,
+static void report_death(const struct worker *worker, const struct child *child,
                          const char *temporary, int status)
 {
     struct error error;
     if (child->over_memory)
         error_set(&error, ERROR_LIMIT, "the compile needed more than WARMJIT_JOB_MEMORY (%s)",
-                  units_size(session->memory).text);
+                  units_size(worker->memory).text);
     else if (child->stopped >= STOPPED_CHECKS)
-        error_set(&error, ERROR_RETRY, "%s was stopped by a signal", session->facts.title);
+        error_set(&error, ERROR_RETRY, "%s was stopped by a signal", worker->info.title);
     else if (WIFSIGNALED(status))
-        error_set(&error, ERROR_RETRY, "%s died: %s", session->facts.title,
+        error_set(&error, ERROR_RETRY, "%s died: %s", worker->info.title,
                   strsignal(WTERMSIG(status)));
     else /* After an answer no one is listening, and before one the compiler has called exit(). */
-        error_set(&error, ERROR_RETRY, "%s exited with status %d", session->facts.title,
+        error_set(&error, ERROR_RETRY, "%s exited with status %d", worker->info.title,
                   WEXITSTATUS(status));
     struct buffer text = {0};
-    struct span printed = status ? session_printed(temporary, &text) : span_of("");
+    struct span printed = status ? job_printed(temporary, &text) : span_of("");
     struct span last_words = span_cut(&printed, '\n');
     if (last_words.size)
         error_set(&error, error.kind, "%s (%.*s)", error.text, SPAN_ARG(last_words));
@@ -170,7 +170,7 @@ static void report_death(const struct session *session, const struct child *chil
     send_error(child->fd, &error);
 }
 
-static void reap(const struct session *session)
+static void reap(const struct worker *worker)
 {
     struct signalfd_siginfo ignored;
     while (read(watched[SIGNALS].fd, &ignored, sizeof ignored) > 0)
@@ -180,8 +180,8 @@ static void reap(const struct session *session)
         if (waitpid(children[i].pid, &status, WNOHANG) != children[i].pid)
             continue;
         char temporary[PATH_MAX];
-        temporary_of(session, children[i].pid, temporary);
-        report_death(session, &children[i], temporary, status);
+        temporary_of(worker, children[i].pid, temporary);
+        report_death(worker, &children[i], temporary, status);
         directory_remove(temporary);
         close(children[i].fd);
         children[i] = children[--child_count];
@@ -201,13 +201,12 @@ static uint64_t memory_of(pid_t pid)
     return pages * (uint64_t)sysconf(_SC_PAGESIZE);
 }
 
-static void police(const struct session *session, bool check)
+static void police(const struct worker *worker, bool check)
 {
     for (size_t i = 0; i < child_count; i++) {
         struct pollfd *socket = &watched[FIRST_CHILD + i];
         if (check && socket->fd >= 0) {
-            children[i].over_memory =
-                session->memory && memory_of(children[i].pid) > session->memory;
+            children[i].over_memory = worker->memory && memory_of(children[i].pid) > worker->memory;
             children[i].stopped = process_is_stopped(children[i].pid) ? children[i].stopped + 1 : 0;
         }
         if (socket->revents || children[i].over_memory || children[i].stopped >= STOPPED_CHECKS) {
@@ -217,7 +216,7 @@ static void police(const struct session *session, bool check)
     }
 }
 
-void supervise(const struct session *session)
+void supervise(const struct worker *worker)
 {
     sigset_t signals;
     sigemptyset(&signals);
@@ -226,7 +225,7 @@ void supervise(const struct session *session)
     watched[CONTROL] = (struct pollfd){WORKER_CONTROL_FD, POLLIN, 0};
     watched[SIGNALS] = (struct pollfd){signalfd(-1, &signals, SFD_NONBLOCK), POLLIN, 0};
 
-    if (session->warm)
+    if (worker->warm)
         prefault_survey();
     int64_t next_check = 0;
     while (watched[SIGNALS].fd >= 0 && (watched[CONTROL].fd >= 0 || child_count)) {
@@ -235,17 +234,17 @@ void supervise(const struct session *session)
         bool check = clock_now() >= next_check;
         if (check)
             next_check = clock_now() + CHECK_MILLISECONDS * MILLISECOND / 2;
-        police(session, check);
+        police(worker, check);
         if (watched[SIGNALS].revents)
-            reap(session);
-        if (session->warm && !child_count && spare.fd < 0 && !watched[CONTROL].revents &&
+            reap(worker);
+        if (worker->warm && !child_count && spare.fd < 0 && !watched[CONTROL].revents &&
             watched[CONTROL].fd >= 0)
-            fork_spare(session);
+            fork_spare(worker);
         if (!watched[CONTROL].revents)
             continue;
         int fd = descriptor_receive(WORKER_CONTROL_FD);
         if (fd >= 0) {
-            start_job(session, fd);
+            start_job(worker, fd);
         } else {
             close(WORKER_CONTROL_FD);
             watched[CONTROL] = (struct pollfd){.fd = -1};

@@ -3,9 +3,9 @@
 #ifndef SERVER_WORKER_SUPERVISOR_H
 #define SERVER_WORKER_SUPERVISOR_H
 
-#include "server/worker/session.h"
+#include "server/worker/worker.h"
 
 /* Returns when the control socket has closed and no job is left. */
-void supervise(const struct session *session);
+void supervise(const struct worker *worker);
 
 #endif

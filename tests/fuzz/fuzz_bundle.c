@@ -41,25 +41,26 @@ static void look_up(struct bundle *bundle, const struct digest *key)
     struct error error;
     size_t count;
     bundle_find(bundle, key, (struct span){0}, &found, &error);
-    for (const struct parcel *parcel = parcels_in(&found, &count); count; count--, parcel++)
-        REQUIRE(digest_equal(&parcel->id.key, key));
-    parcels_free(&found);
+    for (const struct encoded_entry *encoded = encoded_entries_in(&found, &count); count;
+         count--, encoded++)
+        REQUIRE(digest_equal(&encoded->id.key, key));
+    encoded_entries_free(&found);
 }
 
 static void read_entries(struct bundle *bundle, bool by_key_too)
 {
     for (size_t i = 0; i < bundle_count(bundle) && i < ENTRIES_READ; i++) {
-        struct parcel parcel;
+        struct encoded_entry encoded;
         struct error error = {0};
-        if (!bundle_read(bundle, i, &parcel, &error)) {
+        if (!bundle_read(bundle, i, &encoded, &error)) {
             REQUIRE(error.text[0]);
             continue;
         }
-        struct digest manifest = digest_of(parcel.entry.manifest);
-        REQUIRE(digest_equal(&manifest, &parcel.id.manifest));
+        struct digest manifest = digest_of(encoded.entry.manifest);
+        REQUIRE(digest_equal(&manifest, &encoded.id.manifest));
         if (by_key_too)
-            look_up(bundle, &parcel.id.key);
-        parcel_free(&parcel);
+            look_up(bundle, &encoded.id.key);
+        encoded_entry_free(&encoded);
     }
 }
 

@@ -1,4 +1,4 @@
-/* sighting.c refers to the embedded device headers, which no target has a use for. */
+/* path state.c refers to the embedded device headers, which no target has a use for. */
 #include "server/base/builtin.h"
 
 const struct builtin builtins[] = {{0}};

@@ -5,7 +5,7 @@
 
 #include "client/lib/record.h"
 #include "common/files.h"
-#include "server/cache/manifest.h"
+#include "server/manifest/manifest.h"
 #include "server/share/bundle_write.h"
 
 #define TEXT(literal)                \
@@ -97,38 +97,38 @@ static void write_answers(void)
     save("frame/error", &writer.bytes);
 }
 
-static struct parcel make_parcel(const char *name, bool timed)
+static struct encoded_entry make_entry(const char *name, bool timed)
 {
-    struct fact facts[] = {{.path = "gone.h"},
-                           {.path = "/h.h", .seen = {PATH_FILE, .hashed = true}, .same_as = 1}};
-    struct parcel parcel = {.id.key = digest_of(span_of(name))};
+    struct dependency dependencies[] = {
+        {.path = "gone.h"}, {.path = "/h.h", .state = {PATH_FILE, .hashed = true}, .same_as = 1}};
+    struct encoded_entry encoded = {.id.key = digest_of(span_of(name))};
     struct writer result = {0};
-    manifest_encode(&(struct manifest){facts, COUNT_OF(facts), timed, "/", 0}, false,
-                    &parcel.manifest);
-    parcel.id.manifest = digest_of(buffer_span(&parcel.manifest));
+    manifest_encode(&(struct manifest){dependencies, COUNT_OF(dependencies), timed, "/", 0}, false,
+                    &encoded.manifest);
+    encoded.id.manifest = digest_of(buffer_span(&encoded.manifest));
     put_map(&result, RESULT_FIELDS);
     put_result(&result);
-    parcel_fill(&parcel,
-                &(struct new_entry){.result = buffer_span(&result.bytes), .name = span_of(name)});
+    encoded_entry_fill(
+        &encoded, &(struct entry){.result = buffer_span(&result.bytes), .name = span_of(name)});
     writer_free(&result);
-    return parcel;
+    return encoded;
 }
 
 static void write_entries(void)
 {
-    struct parcel parcels[] = {make_parcel("a", true), make_parcel("a", false),
-                               make_parcel("b", false)};
+    struct encoded_entry entries[] = {make_entry("a", true), make_entry("a", false),
+                                      make_entry("b", false)};
     struct buffer loose = {0};
-    buffer_append(&loose, &(uint8_t){(uint8_t)parcels->manifest.size}, 1);
-    buffer_append(&loose, parcels->manifest.data, parcels->manifest.size);
-    buffer_append(&loose, parcels->contents.data, parcels->contents.size);
-    save("parcel/timed", &loose);
+    buffer_append(&loose, &(uint8_t){(uint8_t)entries->manifest.size}, 1);
+    buffer_append(&loose, entries->manifest.data, entries->manifest.size);
+    buffer_append(&loose, entries->contents.data, entries->contents.size);
+    save("entry/timed", &loose);
 
     struct bundler *bundler = bundler_open("bundle/three", 0600, &error);
     must(bundler);
-    for (size_t i = 0; i < COUNT_OF(parcels); i++) {
-        must(bundler_add(bundler, &parcels[i], &error));
-        parcel_free(&parcels[i]);
+    for (size_t i = 0; i < COUNT_OF(entries); i++) {
+        must(bundler_add(bundler, &entries[i], &error));
+        encoded_entry_free(&entries[i]);
     }
     must(bundler_commit(bundler, &(struct bundle_totals){0}, &error));
     bundler_free(bundler);
@@ -137,7 +137,7 @@ static void write_entries(void)
 int main(void)
 {
     if (setenv("WARMJIT_RECORD", "recording", 1) != 0 || !directory_create("frame") ||
-        !directory_create("parcel") || !directory_create("bundle"))
+        !directory_create("entry") || !directory_create("bundle"))
         err(EXIT_FAILURE, "cannot prepare");
     write_requests();
     write_answers();

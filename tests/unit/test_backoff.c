@@ -1,5 +1,5 @@
 #include "common/clock.h"
-#include "server/sched/backoff.h"
+#include "server/jobs/backoff.h"
 #include "tests/testing.h"
 
 static const struct error crash = {ERROR_RETRY, "it died"};

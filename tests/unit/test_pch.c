@@ -1,5 +1,5 @@
 #include "common/clock.h"
-#include "server/sched/pch.h"
+#include "server/warm/pch_policy.h"
 #include "tests/testing.h"
 
 static bool earns_one(int compiles, int64_t parse_time, int64_t time)

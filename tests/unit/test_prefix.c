@@ -1,5 +1,5 @@
 #include "common/buffer.h"
-#include "server/sched/prefix.h"
+#include "server/warm/prefix.h"
 #include "tests/testing.h"
 
 static struct prefix longest(const char *source, size_t *count)

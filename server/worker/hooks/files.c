@@ -11,9 +11,9 @@
 #include <unistd.h>
 
 #include "common/files.h"
+#include "server/worker/hooks/file_overlay.h"
 #include "server/worker/hooks/hook.h"
-#include "server/worker/hooks/stand_in.h"
-#include "server/worker/trace.h"
+#include "server/worker/trace/trace.h"
 
 _Static_assert(sizeof(off_t) == 8 && sizeof(long) == 8, "stat and stat64 must be one struct");
 
@@ -47,7 +47,7 @@ static int open_traced(int directory, const char *path, int flags, va_list *rest
     bool writes = creates || (flags & O_ACCMODE) != O_RDONLY;
     path = spell(directory, path, room);
     trace_opened(path, fd, writes);
-    return fd < 0 || writes ? fd : stand_in_for(path, fd);
+    return fd < 0 || writes ? fd : file_overlay_apply(path, fd);
 }
 
 HOOK(int, open, (const char *path, int flags, ...))

@@ -8,7 +8,7 @@
  * get a libc of its own, and pass every hook by. RTLD_DEEPBIND would do the same. */
 #include "common/files.h"
 #include "server/worker/hooks/hook.h"
-#include "server/worker/trace.h"
+#include "server/worker/trace/trace.h"
 
 __attribute__((noinline)) static const char *admit(const char *name)
 {

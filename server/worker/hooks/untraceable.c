@@ -3,7 +3,7 @@
 #include <sys/syscall.h>
 
 #include "server/worker/hooks/hook.h"
-#include "server/worker/trace.h"
+#include "server/worker/trace/trace.h"
 
 /* All that is hooked here takes and returns only integers and pointers. */
 #define WORDS long a, long b, long c, long d, long e, long f

@@ -10,7 +10,7 @@
 #include "common/files.h"
 #include "server/base/alloc.h"
 #include "server/base/builtin.h"
-#include "server/worker/trace.h"
+#include "server/worker/trace/trace.h"
 
 #define DEVICE_FOLDER "warmjit/device/"
 
@@ -87,18 +87,19 @@ static bool is_public(const struct builtin *header)
     return span_is(path_directory(span_of(header->path)), DEVICE_FOLDER);
 }
 
-/* As facts in the manifest, a later release's edit to one costs only the entries that had it. */
-static bool offer_all(struct workpiece *piece)
+/* Listed in the manifest, a later release's edit to one costs only the entries that had
+ * it. */
+static bool offer_all(struct tool_run *run)
 {
     bool added = false;
     for (const struct builtin *header = builtins; header->path; header++) {
-        if (!is_public(header) ||
-            !header_offer(&piece->request, span_of(header->path), header->text))
+        if (!is_public(header) || !header_offer(&run->request, span_of(header->path), header->text))
             continue;
         char path[PATH_MAX];
         path_format(path, BUILTIN_ROOT "%s", header->path);
-        struct fact fact = {.path = path, .seen = sight_path(path, true, NULL)};
-        trace_inherit(&(struct manifest){.facts = &fact, .count = 1});
+        struct dependency dependency = {.path = path,
+                                        .state = path_state_of_path(path, true, NULL)};
+        trace_inherit(&(struct manifest){.dependencies = &dependency, .count = 1});
         added = true;
     }
     return added;
@@ -112,19 +113,19 @@ static bool any_contains(struct spans list, const char *text)
     return false;
 }
 
-bool device_headers_apply(struct workpiece *piece, struct error *error)
+bool device_headers_apply(struct tool_run *run, struct error *error)
 {
     (void)error;
-    const struct request *request = piece->plan->request;
+    const struct request *request = run->plan->request;
     bool named = span_contains(request->source, "<" DEVICE_FOLDER) ||
                  any_contains(request->header_texts, "<" DEVICE_FOLDER);
     if (request->tools || request->view || named)
-        offer_all(piece);
+        offer_all(run);
     return true;
 }
 
-bool device_headers_rescue(struct workpiece *piece, const struct result *result)
+bool device_headers_rescue(struct tool_run *run, const struct result *result)
 {
     return result->verdict == VERDICT_SOURCE && span_contains(result->log, DEVICE_FOLDER) &&
-           offer_all(piece);
+           offer_all(run);
 }

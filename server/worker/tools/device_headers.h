@@ -14,6 +14,6 @@ bool header_offer(struct request *request, struct span name, struct span text);
 
 /* For a compile that has failed: if it lacked a <warmjit/device/...>, adds them and
  * returns true. */
-bool device_headers_rescue(struct workpiece *piece, const struct result *result);
+bool device_headers_rescue(struct tool_run *run, const struct result *result);
 
 #endif

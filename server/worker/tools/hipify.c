@@ -8,7 +8,7 @@
 #include "common/files.h"
 #include "server/base/alloc.h"
 #include "server/base/builtin.h"
-#include "server/worker/hooks/stand_in.h"
+#include "server/worker/hooks/file_overlay.h"
 #include "server/worker/tools/device_headers.h"
 #include "server/worker/tools/hipify_options.h"
 
@@ -16,7 +16,7 @@
 #define OPTIONS_HEADER FOLDER "options.h"
 
 struct translator {
-    struct workpiece *piece;
+    struct tool_run *run;
     struct hipify_options options;
 };
 
@@ -25,9 +25,9 @@ static struct span translate(const struct translator *translator, struct span na
                              struct span text)
 {
     struct buffer out = {0};
-    struct diagnostics diagnostics = {&translator->piece->log, name, 0};
+    struct diagnostics diagnostics = {&translator->run->log, name, 0};
     if (!hipify(text, translator->options, &out, &diagnostics) && !translator->options.is_fragment)
-        translator->piece->verdict = VERDICT_SOURCE;
+        translator->run->verdict = VERDICT_SOURCE;
     return xspan(&out);
 }
 
@@ -46,7 +46,7 @@ static bool is_callers_file(void *context, struct span path)
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (span_contains(path, parts[i]))
             return false;
-    return !path_is_under(path, span_of(translator->piece->session->scratch));
+    return !path_is_under(path, span_of(translator->run->worker->scratch));
 }
 
 static struct span translate_file(void *context, struct span path, struct span text)
@@ -110,9 +110,9 @@ static void set_options(struct request *request, struct spans translated, bool h
 static bool prepare_compile(struct translator *translator, struct hip_options *hip,
                             struct error *error)
 {
-    struct workpiece *piece = translator->piece;
-    struct request *request = &piece->request;
-    size_t own_headers = piece->plan->request->header_names.count;
+    struct tool_run *run = translator->run;
+    struct request *request = &run->request;
+    size_t own_headers = run->plan->request->header_names.count;
     translator->options.is_fragment = true;
     request->header_texts =
         translate_list(translator, request->header_names, request->header_texts, own_headers);
@@ -129,34 +129,34 @@ static bool prepare_compile(struct translator *translator, struct hip_options *h
     header_offer(request, span_of(OPTIONS_HEADER),
                  translate(translator, span_of("<command line>"), xspan(&hip->macros)));
     offer_headers(request);
-    stand_ins_set(
-        (struct stand_ins){piece->plan->temporary, is_callers_file, translate_file, translator});
+    file_overlay_set(
+        (struct file_overlay){run->plan->temporary, is_callers_file, translate_file, translator});
 
     /* The daemon has judged the options as they were spelled. */
-    if (piece->plan->build_pch &&
+    if (run->plan->build_pch &&
         compiler_traits(request->toolchain.compiler, request->options, (struct spans){0}) &
             TRAIT_NO_PCH)
         return error_set(error, ERROR_SERVICE, "bitcode and debug information take none");
-    return request->tools & 1U << TOOL_STD_HEADERS || std_headers_apply(piece, error);
+    return request->tools & 1U << TOOL_STD_HEADERS || std_headers_apply(run, error);
 }
 
-bool hipify_apply(struct workpiece *piece, struct error *error)
+bool hipify_apply(struct tool_run *run, struct error *error)
 {
-    struct request *request = &piece->request;
+    struct request *request = &run->request;
     bool only_shows = request->view == VIEW_REWRITTEN;
     if (request->toolchain.compiler->id != COMPILER_HIPRTC && !only_shows)
         return true; /* so one call serves both vendors */
 
     struct span name = request->name.size ? request->name : span_of("CompileSource");
-    struct diagnostics diagnostics = {only_shows ? &(struct buffer){0} : &piece->log, name, 0};
+    struct diagnostics diagnostics = {only_shows ? &(struct buffer){0} : &run->log, name, 0};
     struct hip_options hip = hipify_options_translate(request->options, &diagnostics);
     if (diagnostics.errors && !only_shows) {
-        piece->verdict = VERDICT_USAGE;
+        run->verdict = VERDICT_USAGE;
         return true;
     }
     struct translator *translator = NEW(struct translator);
-    *translator = (struct translator){
-        piece, {.has_32_lanes = hip.has_32_lanes, .is_for_hiprtc = !only_shows}};
+    *translator =
+        (struct translator){run, {.has_32_lanes = hip.has_32_lanes, .is_for_hiprtc = !only_shows}};
     request->source = translate(translator, name, request->source);
     return only_shows || prepare_compile(translator, &hip, error);
 }

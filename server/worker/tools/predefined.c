@@ -110,7 +110,7 @@ static struct spans probe_options(struct spans options)
     return kept;
 }
 
-bool predefined_ask(const struct workpiece *piece, const struct request *request,
+bool predefined_ask(const struct tool_run *run, const struct request *request,
                     struct buffer *arguments, struct result *result, struct error *error)
 {
     static struct result answer; /* every run in one job has the same target and options */
@@ -119,8 +119,8 @@ bool predefined_ask(const struct workpiece *piece, const struct request *request
                                 .name = program_name(request),
                                 .source = write_probe(),
                                 .options = probe_options(request->options)};
-        struct compile_plan plan = {.request = &probe, .temporary = piece->plan->temporary};
-        if (!piece->session->backend->compile(&plan, &answer, error))
+        struct compile_plan plan = {.request = &probe, .temporary = run->plan->temporary};
+        if (!run->worker->backend->compile(&plan, &answer, error))
             return false;
     }
     if (answer.verdict == VERDICT_USAGE) {
@@ -129,7 +129,7 @@ bool predefined_ask(const struct workpiece *piece, const struct request *request
     }
     if (!span_contains(answer.log, ANSWER "__CUDACC_RTC__"))
         return error_set(error, ERROR_SERVICE, "%s does not tell its predefined macros: %.200s",
-                         piece->session->facts.title, xstring(answer.log));
+                         run->worker->info.title, xstring(answer.log));
     for (const char *at = xstring(answer.log); (at = strstr(at, ANSWER));) {
         at += strlen(ANSWER) - strlen("-D");
         const char *option = xstring((struct span){at, strcspn(at, "\"\n")});

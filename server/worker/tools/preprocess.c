@@ -6,7 +6,7 @@
 #include "rewrite/edit.h"
 #include "server/base/alloc.h"
 #include "server/worker/tools/device_headers.h"
-#include "server/worker/trace.h"
+#include "server/worker/trace/trace.h"
 
 enum { MISSING_LIMIT = 256 };
 
@@ -58,11 +58,10 @@ struct owners {
     struct spans last_resorts;     /* those of -idirafter, which Clang calls the system's */
 };
 
-static const struct owners *find_owners(const struct workpiece *piece,
-                                        const struct request *request)
+static const struct owners *find_owners(const struct tool_run *run, const struct request *request)
 {
     struct owners *owners = NEW(struct owners);
-    *owners = (struct owners){.callers = piece->plan->request, .request = *request};
+    *owners = (struct owners){.callers = run->plan->request, .request = *request};
     for (size_t i = 0; i < request->options.count;) {
         struct span last_resort = span_of("-idirafter");
         if (span_starts(request->options.items[i], last_resort))
@@ -155,7 +154,7 @@ static struct span drop_repeated_newlines(struct span text)
 }
 
 /* Under -fgpu-rdc, hiprtc hands over whatever Clang has written, taking it for bitcode. */
-static bool preprocess_with_hiprtc(const struct workpiece *piece, const struct request *request,
+static bool preprocess_with_hiprtc(const struct tool_run *run, const struct request *request,
                                    struct result *result, struct error *error)
 {
     static const char *const options[] = {"-fgpu-rdc", "-w",  "-Xclang", "-E",
@@ -165,8 +164,8 @@ static bool preprocess_with_hiprtc(const struct workpiece *piece, const struct r
     own.source = own.source.size ? own.source : span_of("\n");
     for (size_t i = 0; i < COUNT_OF(options); i++)
         spans_add(&own.options, span_of(options[i]));
-    struct compile_plan plan = {.request = &own, .temporary = piece->plan->temporary};
-    if (!piece->session->backend->compile(&plan, result, error))
+    struct compile_plan plan = {.request = &own, .temporary = run->plan->temporary};
+    if (!run->worker->backend->compile(&plan, result, error))
         return false;
     result->outputs[OUTPUT_TEXT] = drop_repeated_newlines(
         hide_copies(result->outputs[OUTPUT_BITCODE], TEMPORARY_ALIAS, own.name));
@@ -176,36 +175,36 @@ static bool preprocess_with_hiprtc(const struct workpiece *piece, const struct r
 
 /* ---- Either. ---- */
 
-static bool run(const struct workpiece *piece, const struct request *request, struct result *result,
-                struct error *error)
+static bool run_preprocessor(const struct tool_run *run, const struct request *request,
+                             struct result *result, struct error *error)
 {
     *result = (struct result){0};
     return request->toolchain.compiler->id == COMPILER_HIPRTC
-               ? preprocess_with_hiprtc(piece, request, result, error)
-               : preprocess_with_cpp(piece, request, result, error);
+               ? preprocess_with_hiprtc(run, request, result, error)
+               : preprocess_with_cpp(run, request, result, error);
 }
 
-static void conclude(struct workpiece *piece, const struct request *request,
+static void conclude(struct tool_run *run, const struct request *request,
                      const struct result *result, struct transcript *transcript)
 {
     *transcript =
-        (struct transcript){result->outputs[OUTPUT_TEXT], is_own, find_owners(piece, request)};
+        (struct transcript){result->outputs[OUTPUT_TEXT], is_own, find_owners(run, request)};
     if (result->verdict == VERDICT_OK)
         return;
-    piece->verdict = result->verdict;
+    run->verdict = result->verdict;
     if (result->message.size)
-        buffer_printf(&piece->log, "error: %.*s\n", SPAN_ARG(result->message));
+        buffer_printf(&run->log, "error: %.*s\n", SPAN_ARG(result->message));
     else
-        buffer_append(&piece->log, result->log.data, result->log.size);
+        buffer_append(&run->log, result->log.data, result->log.size);
 }
 
-bool preprocess(struct workpiece *piece, const struct request *request,
-                struct transcript *transcript, struct error *error)
+bool preprocess(struct tool_run *run, const struct request *request, struct transcript *transcript,
+                struct error *error)
 {
     struct result result;
-    if (!run(piece, request, &result, error))
+    if (!run_preprocessor(run, request, &result, error))
         return false;
-    conclude(piece, request, &result, transcript);
+    conclude(run, request, &result, transcript);
     return true;
 }
 
@@ -227,7 +226,7 @@ static char *missing_header(const struct result *result)
                : NULL;
 }
 
-bool preprocess_host_code(struct workpiece *piece, const struct request *request,
+bool preprocess_host_code(struct tool_run *run, const struct request *request,
                           struct transcript *transcript, struct error *error)
 {
     struct request own = *request;
@@ -237,7 +236,7 @@ bool preprocess_host_code(struct workpiece *piece, const struct request *request
     for (struct span rest = span_of(host_headers); rest.size;)
         header_offer(&own, span_cut(&rest, ' '), span_of("\n"));
     for (int i = 0;; i++) {
-        if (!run(piece, &own, &result, error))
+        if (!run_preprocessor(run, &own, &result, error))
             return false;
         const char *missing = i < MISSING_LIMIT ? missing_header(&result) : NULL;
         if (!missing || spans_have(own.header_names, span_of(missing)))
@@ -245,6 +244,6 @@ bool preprocess_host_code(struct workpiece *piece, const struct request *request
         spans_add(&own.header_names, span_of(missing));
         spans_add(&own.header_texts, span_of("\n"));
     }
-    conclude(piece, &own, &result, transcript);
+    conclude(run, &own, &result, transcript);
     return true;
 }

@@ -15,7 +15,7 @@
 #include "common/syscalls.h"
 #include "server/base/alloc.h"
 #include "server/base/table.h"
-#include "server/worker/trace.h"
+#include "server/worker/trace/trace.h"
 
 enum { EXIT_UNTRACEABLE = 125, EXIT_UNSTARTED = 126, SYSCALL_STOP = SIGTRAP | 0x80 };
 
@@ -75,7 +75,7 @@ static long control(long request, pid_t pid, uint64_t address, uint64_t data)
 
 struct program {
     struct table_entry entry;
-    struct fact fact;
+    struct dependency dependency;
 };
 
 /* A program or library goes past the hooks, which would find "__DATE__" in a preprocessor and so
@@ -93,10 +93,11 @@ static bool record_program(const char *path)
         struct program *program = table_find(&programs, span_of(path));
         if (!program) {
             program = NEW(struct program);
-            program->fact = (struct fact){.path = xstring(span_of(path)), sight_fd(fd, NULL)};
-            table_add(&programs, program, span_of(program->fact.path));
+            program->dependency =
+                (struct dependency){.path = xstring(span_of(path)), path_state_of_fd(fd, NULL)};
+            table_add(&programs, program, span_of(program->dependency.path));
         }
-        trace_inherit(&(struct manifest){.facts = &program->fact, .count = 1});
+        trace_inherit(&(struct manifest){.dependencies = &program->dependency, .count = 1});
     }
     if (fd >= 0)
         close(fd);

@@ -204,7 +204,7 @@ static bool judge(int status, struct result *result, const char *cpp, struct err
     return !unlucky || error_set(error, ERROR_RETRY, "%s failed: %.*s", cpp, SPAN_ARG(line));
 }
 
-bool preprocess_with_cpp(const struct workpiece *piece, const struct request *request,
+bool preprocess_with_cpp(const struct tool_run *run, const struct request *request,
                          struct result *result, struct error *error)
 {
     static const char *const fixed[] = {"-xc++",
@@ -228,13 +228,13 @@ bool preprocess_with_cpp(const struct workpiece *piece, const struct request *re
     add(&arguments, cpp);
     for (size_t i = 0; i < COUNT_OF(fixed); i++)
         add(&arguments, fixed[i]);
-    if (!predefined_ask(piece, request, &arguments, result, error))
+    if (!predefined_ask(run, request, &arguments, result, error))
         return false;
     if (result->verdict != VERDICT_OK)
         return true;
 
     struct stage stage = {.request = request};
-    if (!set_stage(&stage, piece->plan->temporary, error))
+    if (!set_stage(&stage, run->plan->temporary, error))
         return false;
     add_search(&arguments, &stage);
     struct child child = {.arguments = (char *const *)(const void *)xspan(&arguments).data,
@@ -242,8 +242,8 @@ bool preprocess_with_cpp(const struct workpiece *piece, const struct request *re
                           .log = xformat("%s/log", stage.root),
                           .alias = span_of(stage.beside),
                           .aliased = stage.directory,
-                          .memory = piece->session->memory,
-                          .traced = piece->session->warm};
+                          .memory = run->worker->memory,
+                          .traced = run->worker->warm};
     int status;
     if (!child_run(&child, &status, error))
         return false;

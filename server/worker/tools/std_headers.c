@@ -18,7 +18,7 @@
 #include "common/files.h"
 #include "server/base/alloc.h"
 #include "server/worker/tools/device_headers.h"
-#include "server/worker/trace.h"
+#include "server/worker/trace/trace.h"
 
 #define DIRECTORY_NAME "std-headers"
 
@@ -38,16 +38,16 @@ static bool install(const char *directory, struct span name, struct span text, c
 }
 
 /* The files last as long as the worker, as its PCHs do, which know a header by its inode. */
-static bool lay_out(const struct workpiece *piece, struct std_headers headers, struct error *error)
+static bool lay_out(const struct tool_run *run, struct std_headers headers, struct error *error)
 {
-    const char *temporary = piece->plan->temporary;
+    const char *temporary = run->plan->temporary;
     if (!temporary)
         return error_set(error, ERROR_SERVICE,
                          "--std-headers needs a temporary directory, and none can be made");
     char directory[PATH_MAX];
     char draft[PATH_MAX];
     char alias[PATH_MAX];
-    bool written = path_format(directory, "%s/" DIRECTORY_NAME, piece->session->scratch) &&
+    bool written = path_format(directory, "%s/" DIRECTORY_NAME, run->worker->scratch) &&
                    path_format(draft, "%s/draft", temporary) &&
                    path_format(alias, "%s/" DIRECTORY_NAME, temporary);
     for (size_t i = 0; i < headers.names.count && written; i++)
@@ -59,9 +59,9 @@ static bool lay_out(const struct workpiece *piece, struct std_headers headers, s
            error_errno(error, ERROR_HANDBACK, "cannot write the standard headers to %s", directory);
 }
 
-bool std_headers_apply(struct workpiece *piece, struct error *error)
+bool std_headers_apply(struct tool_run *run, struct error *error)
 {
-    struct request *request = &piece->request;
+    struct request *request = &run->request;
     struct std_headers headers = std_headers_for(request->toolchain.compiler);
     if (request->toolchain.compiler->id != COMPILER_NVRTC) {
         for (size_t i = 0; i < headers.names.count; i++)
@@ -73,5 +73,5 @@ bool std_headers_apply(struct workpiece *piece, struct error *error)
     struct spans toolkit = toolkit_includes(request->toolchain.library);
     for (size_t i = 0; i < toolkit.count; i++)
         spans_add(&request->options, span_of(xformat("-I%.*s", SPAN_ARG(toolkit.items[i]))));
-    return lay_out(piece, headers, error);
+    return lay_out(run, headers, error);
 }

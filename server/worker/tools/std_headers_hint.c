@@ -118,9 +118,9 @@ static char *advise(const struct request *request, struct span name)
                    compiler->title, SPAN_ARG(name));
 }
 
-void std_headers_review(struct workpiece *piece, struct result *result)
+void std_headers_review(struct tool_run *run, struct result *result)
 {
-    const struct request *request = piece->plan->request;
+    const struct request *request = run->plan->request;
     if (result->verdict != VERDICT_SOURCE)
         return;
     struct span log = result->log;

@@ -5,10 +5,10 @@
 #ifndef SERVER_WORKER_TOOLS_TOOLS_H
 #define SERVER_WORKER_TOOLS_TOOLS_H
 
-#include "server/worker/session.h"
+#include "server/worker/worker.h"
 
-struct workpiece {
-    const struct session *session;
+struct tool_run {
+    const struct worker *worker;
     const struct compile_plan *plan; /* with the caller's own request */
     struct request request;          /* a copy, which each tool changes */
     struct buffer log;               /* the tools' diagnostics, which go before the compiler's */
@@ -16,7 +16,7 @@ struct workpiece {
 };
 
 /* Fails only as a back end's compile() does. A fault in the source is a verdict. */
-typedef bool tool_step(struct workpiece *piece, struct error *error);
+typedef bool tool_step(struct tool_run *run, struct error *error);
 
 /* In this order, each if the request asks for it. */
 tool_step std_headers_apply, hipify_apply, wrap_apply;
@@ -25,10 +25,10 @@ tool_step device_headers_apply;
 /* For the views that preprocess: replaces the source with what is to be shown. */
 tool_step expand_apply;
 /* After every compile, whichever tools it has used: names the flag if it would have helped. */
-void std_headers_review(struct workpiece *piece, struct result *result);
+void std_headers_review(struct tool_run *run, struct result *result);
 
 /* Does what a back end's compile() does, with the tools and the view that the request asks for. */
-bool tools_compile(const struct session *session, const struct compile_plan *plan,
+bool tools_compile(const struct worker *worker, const struct compile_plan *plan,
                    struct result *result, struct error *error);
 
 #endif

@@ -25,14 +25,14 @@ static void add_options(struct request *request)
         spans_add(&request->options, span_of("-Wno-unknown-pragmas"));
 }
 
-static bool generate(struct workpiece *piece, enum wrap_form form, struct error *error)
+static bool generate(struct tool_run *run, enum wrap_form form, struct error *error)
 {
     static const char *const keep_marks[] = {WRAP_KEEP_MARKS};
-    struct request request = piece->request;
-    struct diagnostics diagnostics = {&piece->log, program_name(&request), 0};
+    struct request request = run->request;
+    struct diagnostics diagnostics = {&run->log, program_name(&request), 0};
     struct buffer source = {0};
     if (!launches_rewrite(&source, request.source, &diagnostics)) {
-        piece->verdict = VERDICT_SOURCE;
+        run->verdict = VERDICT_SOURCE;
         return true;
     }
     request.source = xspan(&source);
@@ -40,27 +40,27 @@ static bool generate(struct workpiece *piece, enum wrap_form form, struct error 
         spans_add(&request.options, span_of(keep_marks[i]));
 
     struct transcript transcript;
-    if (!(form == WRAP_FOR_JIT ? preprocess : preprocess_host_code)(piece, &request, &transcript,
+    if (!(form == WRAP_FOR_JIT ? preprocess : preprocess_host_code)(run, &request, &transcript,
                                                                     error))
         return false;
     struct wrap_input input = {form, diagnostics.file, request.source, support_text(), &transcript};
     struct buffer wrapped = {0};
-    if (piece->verdict == VERDICT_OK && !wrap_write(&wrapped, &input, &piece->log))
-        piece->verdict = VERDICT_SOURCE;
-    xspan(&piece->log); /* a lack of memory is no fault of the source */
-    piece->request.source = xspan(&wrapped);
+    if (run->verdict == VERDICT_OK && !wrap_write(&wrapped, &input, &run->log))
+        run->verdict = VERDICT_SOURCE;
+    xspan(&run->log); /* a lack of memory is no fault of the source */
+    run->request.source = xspan(&wrapped);
     return true;
 }
 
-bool wrap_apply(struct workpiece *piece, struct error *error)
+bool wrap_apply(struct tool_run *run, struct error *error)
 {
-    enum source_view view = piece->request.view;
+    enum source_view view = run->request.view;
     enum wrap_form form = view == VIEW_KERNELS     ? WRAP_AS_UNIT
                           : view == VIEW_REWRITTEN ? WRAP_FOR_HOST
                                                    : WRAP_FOR_JIT;
     /* Kernels follow the source, and so are no part of a PCH. */
-    if (!piece->plan->build_pch && !generate(piece, form, error))
+    if (!run->plan->build_pch && !generate(run, form, error))
         return false;
-    add_options(&piece->request);
+    add_options(&run->request);
     return true;
 }

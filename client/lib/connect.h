@@ -1,0 +1,20 @@
+/* Reaching the daemon, and starting it if there is none. */
+#ifndef CLIENT_LIB_CONNECT_H
+#define CLIENT_LIB_CONNECT_H
+
+#include "common/places.h"
+#include "protocol/channel.h"
+
+/* How long a daemon may stay silent before it counts as hung: WARMJIT_PATIENCE. */
+bool connect_patience(int64_t *patience, struct error *error);
+
+/* Connects and sends "hello", without waiting for the answer. Fails with ERROR_RETRY if no daemon
+ * is running. */
+bool connect_existing(struct channel *channel, const struct places *places, struct error *error);
+
+/* The same, but starts a daemon if need be. Of many clients that come at once, one starts it and
+ * the rest wait, until `deadline`. The one that starts it waits for up to `patience`. */
+bool connect_or_start(struct channel *channel, const struct places *places, int64_t deadline,
+                      int64_t patience, struct error *error);
+
+#endif

@@ -1,0 +1,96 @@
+#include "client/lib/scratch_name.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+
+#include "client/lib/result.h"
+#include "common/environment.h"
+#include "common/files.h"
+
+static bool is_temporary(struct span directory)
+{
+    const char *const roots[] = {"/tmp",
+                                 "/var/tmp",
+                                 "/dev/shm",
+                                 environment_get("TMPDIR"),
+                                 environment_get("TEMP"),
+                                 environment_get("TMP")};
+    struct span parent = path_directory((struct span){directory.data, directory.size - 1});
+    for (size_t i = 0; i < COUNT_OF(roots); i++)
+        if (roots[i] && roots[i][0] == '/' && roots[i][1] &&
+            path_is_under(parent, span_of(roots[i])))
+            return !span_contains(directory, "/../");
+    return false;
+}
+
+static bool holds_nothing_but(struct span directory, struct span file)
+{
+    char path[PATH_MAX];
+    DIR *listing = path_copy(path, directory) ? opendir(path) : NULL;
+    if (!listing)
+        return errno == ENOENT;
+    const struct dirent *entry;
+    while ((entry = readdir(listing)) &&
+           (span_is(file, entry->d_name) || !strcmp(entry->d_name, ".") ||
+            !strcmp(entry->d_name, "..")))
+        continue;
+    bool empty = !entry;
+    closedir(listing);
+    return empty;
+}
+
+bool scratch_applies(const struct request *request)
+{
+    struct span directory = path_directory(request->name);
+    if (request->view || !span_starts(directory, span_of("/")) || !is_temporary(directory) ||
+        (compiler_traits(request->toolchain.compiler, request->options,
+                         request->toolchain.environment) &
+         (TRAIT_LINES | TRAIT_BYPASS)))
+        return false;
+    for (size_t i = 0; i < request->header_names.count; i++)
+        if (span_starts(request->header_names.items[i], directory))
+            return false;
+    return holds_nothing_but(directory, path_base(request->name));
+}
+
+static wj_result *respell(const wj_result *result, struct span directory)
+{
+    struct result answer = *result_answer(result);
+    struct buffer log = {0};
+    buffer_append_replacing(&log, answer.log, SCRATCH_DIRECTORY, directory);
+    answer.log = buffer_span(&log);
+    wj_result *respelled =
+        log.failed ? result_of_no_memory()
+                   : result_of_answer(&answer, (enum outcome)wj_result_cache(result),
+                                      result_compile_time(result), wj_result_warning(result));
+    buffer_free(&log);
+    return respelled;
+}
+
+wj_result *scratch_conclude(wj_result *result, struct buffer *frame)
+{
+    const struct result *answer = result_answer(result);
+    if (!answer || (!answer->climbed && !span_contains(answer->log, SCRATCH_DIRECTORY)))
+        return result;
+    struct frame parsed;
+    struct request request;
+    struct writer exact = {0};
+    struct error error;
+    wj_result *concluded = NULL;
+    if (!frame_parse(&parsed, buffer_span(frame), &error) ||
+        !request_get(&request, &parsed, &error)) {
+        concluded = result_of_error(&error, NULL);
+    } else if (!answer->climbed) {
+        concluded = respell(result, path_directory(request.scratch_name));
+    } else {
+        request.name = request.scratch_name;
+        request.scratch_name = (struct span){0};
+        request_put(&exact, parsed.id, &request);
+        concluded = frame_end(&exact, &error) ? NULL : result_of_error(&error, NULL);
+    }
+    document_free(&parsed.document);
+    wj_result_free(result);
+    buffer_free(frame);
+    *frame = exact.bytes;
+    return concluded;
+}

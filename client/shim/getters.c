@@ -1,0 +1,67 @@
+/* The calls that compilers and linkers have in common. The handle is their first argument. */
+#include <stdio.h>
+
+#include "client/lib/result.h"
+#include "client/shim/shim.h"
+
+intptr_t handle_unknown(struct call *call)
+{
+    struct tracked_handle *tracked = tracked_find(call->arguments[0]);
+    if (tracked && !tracked->finished) {
+        char reason[256];
+        snprintf(reason, sizeof reason, "the program called %s, which the daemon cannot do for it",
+                 call->name);
+        tracked_bypass(tracked, reason);
+    } else if (tracked) {
+        service_run_deferred(tracked, call->name);
+    }
+    return call_forward(call);
+}
+
+intptr_t handle_destroy(struct call *call)
+{
+    void **handle = call->arguments[0];
+    if (handle)
+        tracked_remove(*handle);
+    return call_forward(call);
+}
+
+/* Returns false if the real library is to answer. `bytes` are just those that it would copy. */
+static bool find_item(const struct call *call, struct span *bytes)
+{
+    struct tracked_handle *tracked = tracked_find(call->arguments[0]);
+    if (!tracked || !tracked->deferred)
+        return false;
+    const struct result *answer = result_answer(tracked->result);
+    int item = call->intercept->item;
+    bool is_log = item >= ITEM_LOG;
+    *bytes = item == ITEM_LOG        ? answer->log
+             : item == ITEM_INFO_LOG ? answer->info_log
+                                     : answer->outputs[item];
+    /* A compiler says the same of what it has not made as of a program that it has not compiled. A
+     * linker notes the question in its log. */
+    if (!call->arguments[1] || (!bytes->size && !is_log && tracked->vendor == VENDOR_NVJITLINK))
+        service_run_deferred(tracked, call->name);
+    if (!bytes->size || !tracked->deferred)
+        return false;
+    bytes->size += is_log && tracked->vendor != VENDOR_HIPRTC; /* NVIDIA's count their NUL */
+    return true;
+}
+
+intptr_t handle_get_size(struct call *call)
+{
+    struct span bytes;
+    if (!find_item(call, &bytes))
+        return call_forward(call);
+    *(size_t *)call->arguments[1] = bytes.size;
+    return 0;
+}
+
+intptr_t handle_get(struct call *call)
+{
+    struct span bytes;
+    if (!find_item(call, &bytes))
+        return call_forward(call);
+    memcpy(call->arguments[1], bytes.data, bytes.size);
+    return 0;
+}

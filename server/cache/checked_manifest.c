@@ -1,0 +1,223 @@
+#include "server/cache/checked_manifest.h"
+
+#include <stdlib.h>
+
+#include "common/files.h"
+#include "server/base/table.h"
+#include "server/cache/watch.h"
+
+/* Enough for every rank of a node to have a working directory of its own. */
+enum { DIRECTORY_LIMIT = 1024 };
+
+/* What is known of the manifest in one directory. */
+struct last_check {
+    struct table_entry entry;
+    struct path_wait wait; /* the checks that it was last found to need */
+    moment latest;         /* the last arrival of any who have asked */
+    moment at;             /* it held then */
+    moment until; /* for requests that arrived before this; ALWAYS, if every path is watched */
+    char cwd[];
+};
+
+struct checked_manifest {
+    struct shared shared;
+    struct table_entry entry;
+    struct digest id;
+    struct manifest *manifest;
+    bool anywhere; /* no dependency depends on the working directory */
+    struct table last_checks;
+};
+
+static struct table checked_manifests;
+static size_t footprint;
+
+static void forget_checks(struct checked_manifest *checked)
+{
+    TABLE_FOREACH (struct last_check, last, &checked->last_checks) {
+        table_remove(&checked->last_checks, last);
+        free(last);
+    }
+}
+
+static void destroy(struct shared *shared)
+{
+    struct checked_manifest *checked = (struct checked_manifest *)shared;
+    table_remove(&checked_manifests, &checked->entry);
+    footprint -= checked->manifest->footprint;
+    forget_checks(checked);
+    free(checked->manifest);
+    free(checked);
+}
+
+static struct checked_manifest *find(const struct digest *id)
+{
+    struct table_entry *entry = table_find(&checked_manifests, digest_span(id));
+    return entry ? retain(CONTAINER_OF(entry, struct checked_manifest, entry)) : NULL;
+}
+
+struct checked_manifest *checked_manifest_adopt(const struct digest *id, struct manifest *manifest)
+{
+    struct checked_manifest *checked = find(id);
+    if (checked) {
+        free(manifest);
+        return checked;
+    }
+    checked = NEW(struct checked_manifest);
+    checked->shared = (struct shared){1, destroy};
+    checked->id = *id;
+    checked->manifest = manifest;
+    checked->anywhere = !manifest->directory;
+    for (size_t i = 0; i < manifest->count; i++)
+        checked->anywhere &= manifest->dependencies[i].path[0] == '/';
+    table_add(&checked_manifests, &checked->entry, digest_span(&checked->id));
+    footprint += manifest->footprint;
+    return checked;
+}
+
+struct checked_manifest *checked_manifest_decode(struct span encoded)
+{
+    struct digest id = digest_of(encoded);
+    struct checked_manifest *checked = find(&id);
+    struct manifest *manifest = checked ? NULL : manifest_decode(encoded);
+    return manifest ? checked_manifest_adopt(&id, manifest) : checked;
+}
+
+const struct digest *checked_manifest_id(const struct checked_manifest *checked)
+{
+    return &checked->id;
+}
+
+const struct manifest *checked_manifest_contents(const struct checked_manifest *checked)
+{
+    return checked->manifest;
+}
+
+static struct span check_key(const struct checked_manifest *checked,
+                             const struct requester *requester)
+{
+    return checked->anywhere ? span_of("") : requester->cwd;
+}
+
+bool checked_manifest_is_current(const struct checked_manifest *checked,
+                                 const struct requester *requester)
+{
+    const struct last_check *last =
+        table_find(&checked->last_checks, check_key(checked, requester));
+    return last && requester->arrived < last->until && watch_quiet_since(last->at);
+}
+
+static struct last_check *last_check_for(struct checked_manifest *checked,
+                                         const struct requester *requester)
+{
+    struct span cwd = check_key(checked, requester);
+    struct last_check *last = table_find(&checked->last_checks, cwd);
+    if (!last) {
+        if (table_count(&checked->last_checks) == DIRECTORY_LIMIT)
+            forget_checks(checked);
+        last = xcalloc(sizeof *last + cwd.size, 1);
+        memcpy(last->cwd, cwd.data, cwd.size);
+        table_add(&checked->last_checks, last, (struct span){last->cwd, cwd.size});
+    }
+    return last;
+}
+
+/* The result lasts until the next call. */
+static struct span locate(const struct dependency *dependency, struct span cwd)
+{
+    static struct buffer joined;
+    if (dependency->path[0] == '/')
+        return span_of(dependency->path);
+    joined.size = 0;
+    buffer_append(&joined, cwd.data, cwd.size);
+    buffer_append(&joined, "/", !span_is(cwd, "/"));
+    buffer_append(&joined, dependency->path, strlen(dependency->path));
+    return xspan(&joined);
+}
+
+static enum validity stale(struct buffer *why, const struct dependency *dependency,
+                           const char *mismatch)
+{
+    if (why)
+        buffer_printf(why, "%s %s %s",
+                      dependency->state.kind == PATH_DIRECTORY ? "directory" : "header",
+                      dependency->path, mismatch);
+    return MANIFEST_STALE;
+}
+
+static enum validity check_dependencies(struct checked_manifest *checked,
+                                        const struct requester *requester,
+                                        const struct path_state **now, struct buffer *why)
+{
+    const struct manifest *manifest = checked->manifest;
+    moment until = ALWAYS;
+    bool complete = true;
+    for (size_t i = 0; i < manifest->count; i++) {
+        const struct dependency *dependency = &manifest->dependencies[i];
+        now[i] = path_table_get(locate(dependency, requester->cwd), dependency->state.hashed,
+                                requester->arrived, &until);
+        const char *mismatch =
+            now[i] ? dependency_mismatch(dependency, now[i], manifest->timed) : NULL;
+        if (mismatch)
+            return stale(why, dependency, mismatch);
+        complete &= now[i] != NULL;
+    }
+    if (!complete)
+        return MANIFEST_UNCHECKED;
+    const struct dependency *relinked = manifest_relinked(manifest, now);
+    if (relinked)
+        return stale(why, relinked, "has become, or ceased to be, a link to another header");
+    struct last_check *last = last_check_for(checked, requester);
+    last->at = moment_next();
+    last->until = until;
+    return MANIFEST_HOLDS;
+}
+
+/* The latest arrival lacks all that the others do, so one round serves everyone waiting. */
+static void ask_for_all(const struct checked_manifest *checked, struct last_check *last,
+                        struct span cwd, struct path_query *query)
+{
+    const struct manifest *manifest = checked->manifest;
+    for (const struct dependency *dependency = manifest->dependencies;
+         dependency < manifest->dependencies + manifest->count; dependency++) {
+        struct span path = locate(dependency, cwd);
+        if (!path_table_get(path, dependency->state.hashed, last->latest, &(moment){0}))
+            path_query_add(query, path, dependency->state.hashed);
+    }
+    last->wait = path_query_wait(query);
+}
+
+enum validity checked_manifest_validate(struct checked_manifest *checked,
+                                        const struct requester *requester, struct path_query *query,
+                                        struct buffer *why)
+{
+    const struct manifest *manifest = checked->manifest;
+    if (checked_manifest_is_current(checked, requester))
+        return MANIFEST_HOLDS;
+    if (manifest->directory && !span_is(requester->cwd, manifest->directory)) {
+        if (why)
+            buffer_printf(why, "it was compiled with the headers of another directory, %s",
+                          manifest->directory);
+        return MANIFEST_STALE;
+    }
+    struct last_check *last = last_check_for(checked, requester);
+    last->latest = requester->arrived > last->latest ? requester->arrived : last->latest;
+    if (path_query_rejoin(query, last->wait))
+        return MANIFEST_UNCHECKED;
+    const struct path_state **now = xcalloc(manifest->count, sizeof(const struct path_state *));
+    enum validity validity = check_dependencies(checked, requester, now, why);
+    if (validity == MANIFEST_UNCHECKED)
+        ask_for_all(checked, last, requester->cwd, query);
+    free(now);
+    return validity;
+}
+
+void path_table_seed_manifest(const struct manifest *stamped, struct span cwd)
+{
+    for (size_t i = 0; i < stamped->count; i++)
+        path_table_seed(locate(&stamped->dependencies[i], cwd), &stamped->dependencies[i].state);
+}
+
+size_t checked_manifests_footprint(void)
+{
+    return footprint;
+}

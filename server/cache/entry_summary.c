@@ -1,0 +1,214 @@
+#include "server/cache/entry_summary.h"
+
+#include <stdlib.h>
+
+#include "server/base/alloc.h"
+
+/* Lists are compared in quadratic time, so only this many items of each take part. */
+enum { LIST_LIMIT = 512, PHRASE_LIMIT = 6, SHORT_DIGEST = 8 };
+
+/* Another source or name is most likely another kernel, which makes a poor explanation. */
+enum { SMALL_STEP = 1, LARGE_STEP = 4 };
+
+static struct spans limited(struct spans list)
+{
+    return (struct spans){list.items, list.count < LIST_LIMIT ? list.count : LIST_LIMIT};
+}
+
+static void put_parts(struct writer *writer, const struct request *request)
+{
+    size_t count = request->links ? request->input_count : request->header_names.count;
+    count = count < LIST_LIMIT ? count : LIST_LIMIT;
+    put_array(put_key(writer, "header_names"), count);
+    for (size_t i = 0; i < count; i++) {
+        struct span name =
+            request->links ? request->inputs[i].name : request->header_names.items[i];
+        put_bytes(writer, name.data ? name : span_of(""));
+    }
+    put_array(put_key(writer, "header_digests"), count);
+    for (size_t i = 0; i < count; i++) {
+        struct digest digest =
+            digest_of(request->links ? request->inputs[i].data : request->header_texts.items[i]);
+        put_bytes(writer, (struct span){digest_span(&digest).data, SHORT_DIGEST});
+    }
+}
+
+void entry_summary_encode(const struct request *request, const struct request_digests *digests,
+                          const struct digest *toolchain, const char *compiler, struct buffer *out)
+{
+    struct writer writer = {.bytes = *out};
+    put_map(&writer, 12);
+    put_bytes(put_key(&writer, "compiler"), span_of(compiler));
+    put_bytes(put_key(&writer, "toolchain"), digest_span(toolchain));
+    put_bytes(put_key(&writer, "name"), request_title(request));
+    put_bytes(put_key(&writer, "source"), digest_span(&digests->source));
+    put_bool(put_key(&writer, "links"), request->links);
+    tools_put(put_key(&writer, "tools"), request->tools);
+    put_parts(&writer, request);
+    struct span options[LIST_LIMIT];
+    size_t count = 0;
+    for (size_t i = 0; count < LIST_LIMIT && request_next_option(request, &i); i++)
+        options[count++] = request->options.items[i];
+    put_list(put_key(&writer, "options"), (struct spans){options, count});
+    put_list(put_key(&writer, "name_expressions"), limited(request->name_expressions));
+    put_list(put_key(&writer, "environment"), limited(request->toolchain.environment));
+    struct span directory = request->pwd.size ? request->pwd : request->cwd;
+    put_bytes(put_key(&writer, "directory"),
+              request->traits & TRAIT_DIRECTORY ? directory : (struct span){0});
+    *out = writer.bytes;
+}
+
+static struct span text_in(const struct document *summary, const char *field)
+{
+    return get_bytes(get_field(&summary->root, field));
+}
+
+static struct spans list_in(struct document *summary, const char *field)
+{
+    struct spans list;
+    return get_list(summary, get_field(&summary->root, field), &list) ? limited(list)
+                                                                      : (struct spans){0};
+}
+
+void entry_summary_put_listing(struct writer *writer, struct span summary)
+{
+    struct document document;
+    struct error error;
+    document_parse(&document, summary, &error); /* a damaged one has no fields */
+    put_bytes(put_key(writer, "compiler"), text_in(&document, "compiler"));
+    put_list(put_key(writer, "options"), list_in(&document, "options"));
+    document_free(&document);
+}
+
+struct comparison {
+    struct document now;
+    struct document then;
+    struct buffer *words;
+    size_t phrases;
+    size_t distance;
+};
+
+/* Takes `phrase`. */
+static void differ(struct comparison *comparison, size_t step, char *phrase)
+{
+    comparison->distance += step;
+    if (++comparison->phrases <= PHRASE_LIMIT)
+        buffer_printf(comparison->words, "%s%s", comparison->phrases > 1 ? "; " : "", phrase);
+    free(phrase);
+}
+
+static bool same_text(const struct comparison *comparison, const char *field)
+{
+    return span_equal(text_in(&comparison->now, field), text_in(&comparison->then, field));
+}
+
+/* "-DN" of "-DN=4", and "-I" of "-Iinc". */
+static struct span stem(struct span item)
+{
+    return span_starts(item, span_of("-I")) ? span_of("-I") : span_cut(&item, '=');
+}
+
+static size_t find_unmatched(struct spans list, const bool *matched, struct span item, bool by_stem)
+{
+    size_t i = 0;
+    while (i < list.count && (matched[i] || !(by_stem ? span_equal(stem(list.items[i]), stem(item))
+                                                      : span_equal(list.items[i], item))))
+        i++;
+    return i;
+}
+
+static void compare_lists(struct comparison *comparison, const char *field, const char *label,
+                          const char *plural)
+{
+    struct spans now = list_in(&comparison->now, field);
+    struct spans then = list_in(&comparison->then, field);
+    bool kept[LIST_LIMIT] = {0};
+    bool matched[LIST_LIMIT] = {0};
+    bool moved = false;
+    size_t before = comparison->phrases;
+    for (size_t i = 0; i < now.count; i++) {
+        size_t old = find_unmatched(then, matched, now.items[i], false);
+        if (old < then.count)
+            kept[i] = matched[old] = true;
+        moved |= old != i;
+    }
+    for (size_t i = 0; i < now.count; i++) {
+        if (kept[i])
+            continue;
+        size_t old = find_unmatched(then, matched, now.items[i], true);
+        if (old < then.count)
+            matched[old] = true;
+        differ(comparison, SMALL_STEP,
+               old < then.count ? xformat("%s%.*s was %.*s", label, SPAN_ARG(now.items[i]),
+                                          SPAN_ARG(then.items[old]))
+                                : xformat("%s%.*s was added", label, SPAN_ARG(now.items[i])));
+    }
+    for (size_t i = 0; i < then.count; i++)
+        if (!matched[i])
+            differ(comparison, SMALL_STEP,
+                   xformat("%s%.*s was dropped", label, SPAN_ARG(then.items[i])));
+    if (moved && comparison->phrases == before)
+        differ(comparison, SMALL_STEP, xformat("the %s are in another order", plural));
+}
+
+static void compare_parts(struct comparison *comparison, const char *label, const char *plural)
+{
+    struct spans names = list_in(&comparison->now, "header_names");
+    struct spans digests = list_in(&comparison->now, "header_digests");
+    struct spans old_names = list_in(&comparison->then, "header_names");
+    struct spans old_digests = list_in(&comparison->then, "header_digests");
+    static const bool none[LIST_LIMIT];
+    for (size_t i = 0; i < names.count && i < digests.count; i++) {
+        size_t old = find_unmatched(old_names, none, names.items[i], false);
+        if (old < old_digests.count && !span_equal(digests.items[i], old_digests.items[old]))
+            differ(comparison, SMALL_STEP,
+                   xformat("%s%.*s changed", label, SPAN_ARG(names.items[i])));
+    }
+    compare_lists(comparison, "header_names", label, plural);
+}
+
+static void compare(struct comparison *comparison)
+{
+    const struct document *then = &comparison->then;
+    bool links = get_bool(get_field(&comparison->now.root, "links"));
+    if (links != get_bool(get_field(&then->root, "links")))
+        return; /* a link is named after its first input, but is nothing like its compile */
+    if (!same_text(comparison, "toolchain"))
+        differ(comparison, SMALL_STEP,
+               same_text(comparison, "compiler")
+                   ? xformat("another compiler: another build of %.*s",
+                             SPAN_ARG(text_in(then, "compiler")))
+                   : xformat("another compiler: %.*s was %.*s",
+                             SPAN_ARG(text_in(&comparison->now, "compiler")),
+                             SPAN_ARG(text_in(then, "compiler"))));
+    if (!links && !same_text(comparison, "source"))
+        differ(comparison, LARGE_STEP, xformat("the source changed"));
+    if (!links && !same_text(comparison, "name"))
+        differ(comparison, LARGE_STEP,
+               xformat("the name was %.*s", SPAN_ARG(text_in(then, "name"))));
+    compare_lists(comparison, "options", "", "options");
+    compare_lists(comparison, "tools", "--", "tools");
+    compare_parts(comparison, links ? "input " : "in-memory header ",
+                  links ? "inputs" : "in-memory headers");
+    compare_lists(comparison, "name_expressions", "name expression ", "name expressions");
+    compare_lists(comparison, "environment", "variable ", "variables");
+    if (text_in(then, "directory").size && text_in(&comparison->now, "directory").size &&
+        !same_text(comparison, "directory"))
+        differ(comparison, SMALL_STEP,
+               xformat("the working directory, which these options put in the code, was %.*s",
+                       SPAN_ARG(text_in(then, "directory"))));
+}
+
+size_t entry_summary_compare(struct span now, struct span then, struct buffer *words)
+{
+    struct comparison comparison = {.words = words};
+    struct error error;
+    if (document_parse(&comparison.now, now, &error) &&
+        document_parse(&comparison.then, then, &error))
+        compare(&comparison);
+    if (comparison.phrases > PHRASE_LIMIT)
+        buffer_printf(words, "; and %zu more", comparison.phrases - PHRASE_LIMIT);
+    document_free(&comparison.now);
+    document_free(&comparison.then);
+    return comparison.distance;
+}

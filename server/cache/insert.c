@@ -1,0 +1,183 @@
+#include "server/cache/insert.h"
+
+#include <stdlib.h>
+
+#include "server/base/task.h"
+#include "server/cache/counters.h"
+#include "server/cache/entry_summary.h"
+#include "server/cache/explain.h"
+
+struct insertion {
+    struct task task;
+    struct keyed_request keyed;
+    struct packet *done;
+    struct entry entry;
+    struct span unstored; /* why not, if it is not to reach the store */
+    char *why;
+    struct buffer removed;
+    struct waitlist waiters;
+};
+
+size_t cache_note_evictions(struct buffer *removed)
+{
+    size_t count = removed->size / sizeof(struct entry_id);
+    counter_add(COUNTER_EVICTIONS, count);
+    index_forget(removed);
+    buffer_free(removed);
+    return count;
+}
+
+static void write_insertion(struct task *task)
+{
+    struct insertion *insertion = (struct insertion *)task;
+    const struct keyed_request *keyed = &insertion->keyed;
+    struct buffer summary = {0};
+    entry_summary_encode(&keyed->request, &keyed->digests, &keyed->toolchain, keyed->compiler,
+                         &summary);
+    insertion->entry.summary = xspan(&summary);
+    explain_record(&insertion->entry, span_of(insertion->why), insertion->unstored);
+    if (!insertion->unstored.size)
+        store_put(&insertion->entry, &insertion->removed);
+    buffer_free(&summary);
+}
+
+static void finish_insertion(struct task *task)
+{
+    struct insertion *insertion = (struct insertion *)task;
+    cache_note_evictions(&insertion->removed);
+    waitlist_wake(&insertion->waiters);
+    release(insertion->keyed.packet);
+    release(insertion->done);
+    free(insertion->why);
+    free(insertion);
+}
+
+/* Starts watching the manifest's paths now, so that the first hit does not wait for that. */
+static void prepare_for_hits(struct checked_manifest *checked, struct span stamped, struct span cwd)
+{
+    struct requester requester = {.cwd = cwd, .arrived = moment_next()};
+    if (checked_manifest_is_current(checked, &requester))
+        return;
+    struct manifest *seeds = manifest_decode(stamped);
+    if (seeds)
+        path_table_seed_manifest(seeds, cwd);
+    free(seeds);
+    struct path_query query = {0};
+    checked_manifest_validate(checked, &requester, &query, NULL);
+    path_query_send(&query, NULL);
+}
+
+void cache_insert(const struct keyed_request *keyed, struct packet *done,
+                  struct cached_result *cached, struct span why, struct waiter *stored)
+{
+    wire_value body = done->frame.body;
+    struct insertion *insertion = NEW(struct insertion);
+    insertion->keyed = *keyed;
+    retain(keyed->packet);
+    insertion->done = retain(done);
+    insertion->why = xstring(why);
+    insertion->unstored = get_bytes(get_field(body, "unstored"));
+    insertion->entry = (struct entry){
+        .id.key = keyed->key,
+        .manifest = get_bytes(get_field(body, "manifest")),
+        .result = get_bytes(get_field(body, "result")),
+        .name = request_title(&keyed->request),
+        .source = keyed->digests.source,
+        .compile_time = cached->compile_time,
+    };
+
+    struct checked_manifest *checked =
+        insertion->unstored.size ? NULL : checked_manifest_decode(insertion->entry.manifest);
+    if (checked) {
+        insertion->entry.id.manifest = *checked_manifest_id(checked);
+        index_add(&keyed->key, checked, cached);
+        prepare_for_hits(checked, get_bytes(get_field(body, "stamped")), keyed->request.cwd);
+        if (cached->result.verdict != VERDICT_OK)
+            insertion->unstored =
+                span_of("it does not compile, which is remembered in memory only");
+    } else if (!insertion->unstored.size) {
+        insertion->unstored = span_of("the worker sent no manifest");
+    }
+    release(checked);
+
+    TAILQ_INIT(&insertion->waiters);
+    waitlist_park(&insertion->waiters, stored);
+    index_save_uses();
+    task_on_database(&insertion->task, write_insertion, finish_insertion);
+}
+
+struct shared_insertion {
+    struct task task;
+    struct buffer entries;
+    struct buffer removed;
+};
+
+static void write_shared(struct task *task)
+{
+    struct shared_insertion *insertion = (struct shared_insertion *)task;
+    size_t count;
+    for (const struct encoded_entry *encoded = encoded_entries_in(&insertion->entries, &count);
+         count; count--)
+        store_put(&encoded++->entry, &insertion->removed);
+}
+
+static void finish_shared(struct task *task)
+{
+    struct shared_insertion *insertion = (struct shared_insertion *)task;
+    cache_note_evictions(&insertion->removed);
+    encoded_entries_free(&insertion->entries);
+    free(insertion);
+}
+
+size_t cache_insert_shared(struct buffer *entries)
+{
+    size_t count;
+    const struct encoded_entry *encoded = encoded_entries_in(entries, &count);
+    if (!count)
+        return 0;
+    for (const struct encoded_entry *end = encoded + count; encoded < end; encoded++) {
+        struct buffer result = {0};
+        buffer_append(&result, encoded->entry.result.data, encoded->entry.result.size);
+        struct cached_result *cached = cached_result_decode(result, encoded->entry.compile_time);
+        struct checked_manifest *checked = checked_manifest_decode(encoded->entry.manifest);
+        if (cached && checked)
+            index_add(&encoded->id.key, checked, cached);
+        release(cached);
+        release(checked);
+    }
+    struct shared_insertion *insertion = NEW(struct shared_insertion);
+    insertion->entries = *entries;
+    *entries = (struct buffer){0};
+    index_save_uses();
+    task_on_database(&insertion->task, write_shared, finish_shared);
+    return count;
+}
+
+struct handback {
+    struct task task;
+    char *name;
+    char *reason;
+};
+
+static void write_handback(struct task *task)
+{
+    const struct handback *handback = (struct handback *)task;
+    explain_record(&(struct entry){.name = span_of(handback->name)}, span_of(handback->reason),
+                   (struct span){0});
+}
+
+static void free_handback(struct task *task)
+{
+    struct handback *handback = (struct handback *)task;
+    free(handback->name);
+    free(handback->reason);
+    free(handback);
+}
+
+void intake_note_handback(struct span name, const struct error *error)
+{
+    struct handback *handback = NEW(struct handback);
+    handback->name = xstring(name);
+    handback->reason = xformat("handed back: %s", error->text);
+    task_on_database(&handback->task, write_handback, free_handback);
+}

@@ -1,0 +1,32 @@
+/* Takes new entries into the cache: memory at once, the store a moment later. */
+#ifndef SERVER_CACHE_INSERT_H
+#define SERVER_CACHE_INSERT_H
+
+#include "server/base/stream.h"
+#include "server/cache/index.h"
+#include "server/cache/key.h"
+
+/* A request, with all that is needed to file its result. */
+struct keyed_request {
+    struct packet *packet; /* holds the request's text */
+    struct request request;
+    struct request_digests digests;
+    struct digest toolchain;
+    struct digest key;
+    char compiler[64]; /* name and version, for people */
+};
+
+/* `done` is the worker's frame, and `why` the reason for the miss if the cache gave one. Retains or
+ * copies what it needs, and wakes `stored` once the database has been written. */
+void cache_insert(const struct keyed_request *keyed, struct packet *done,
+                  struct cached_result *cached, struct span why, struct waiter *stored);
+
+/* Likewise for an array of opened encoded entries from another node, which it takes. Returns how
+ * many. */
+size_t cache_insert_shared(struct buffer *entries);
+/* Takes what store_put() has removed to make room, and returns how many entries that was. */
+size_t cache_note_evictions(struct buffer *removed);
+/* For `explain`: notes why a request is being handed back to its caller. */
+void intake_note_handback(struct span name, const struct error *error);
+
+#endif

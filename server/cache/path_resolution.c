@@ -1,0 +1,165 @@
+#include "server/cache/path_resolution.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "common/files.h"
+#include "server/base/alloc.h"
+#include "server/manifest/path_state.h"
+
+/* Names and links together; it bounds the recursion, and ends a loop of links. */
+enum { DEPTH_LIMIT = 128 };
+
+enum node_kind {
+    NODE_UNWATCHED,
+    NODE_DIRECTORY,
+    NODE_END, /* a file or nothing: all paths below it share its resolution */
+};
+
+/* Where a path leads, and by which steps. */
+struct node {
+    struct table_entry entry;
+    char *path; /* as spelled, with "" for the root */
+    enum node_kind kind;
+    struct buffer slots;
+    /* For a directory: */
+    char *real; /* free of links and dots */
+    int descriptor;
+    dev_t device;
+};
+
+static const struct node *resolve(struct resolver *resolver, struct span path, unsigned depth);
+
+static void add_step(struct node *node, int descriptor, struct span name)
+{
+    uint32_t slot = watch_slot(descriptor, name);
+    buffer_append(&node->slots, &slot, sizeof slot);
+}
+
+static void add_steps(struct node *node, const struct node *other)
+{
+    buffer_append(&node->slots, other->slots.data, other->slots.size);
+}
+
+static void become(struct node *node, const struct node *other)
+{
+    node->kind = other->kind;
+    node->real = other->real ? xstring(span_of(other->real)) : NULL;
+    node->descriptor = other->descriptor;
+    node->device = other->device;
+    add_steps(node, other);
+}
+
+static struct span parent_of(struct span path)
+{
+    struct span directory = path_directory(path);
+    directory.size -= directory.size > 0;
+    return directory;
+}
+
+/* Takes `real`. */
+static void watch_node(struct node *node, char *real, const struct stat *status, bool known_local)
+{
+    const char *path = *real ? real : "/";
+    bool directory = S_ISDIR(status->st_mode);
+    struct statfs filesystem;
+    node->real = real;
+    node->device = status->st_dev;
+    if (!known_local && (statfs(path, &filesystem) != 0 || !filesystem_is_local(filesystem.f_type)))
+        return;
+    node->descriptor = watch_add(path, directory);
+    if (node->descriptor < 0)
+        return;
+    node->kind = directory ? NODE_DIRECTORY : NODE_END;
+    add_step(node, node->descriptor, span_of(STEP_SELF));
+}
+
+static void follow(struct resolver *resolver, struct node *node, const struct node *directory,
+                   const char *link, unsigned depth)
+{
+    char *text = xcalloc(PATH_MAX, 1);
+    if (readlink(link, text, PATH_MAX - 1) > 0) {
+        char *target = xformat("%s/%s", text[0] == '/' ? "" : directory->real, text);
+        become(node, resolve(resolver, span_of(target), depth));
+        free(target);
+    }
+    free(text);
+}
+
+static void step(struct resolver *resolver, struct node *node, const struct node *directory,
+                 struct span name, unsigned depth)
+{
+    if (directory->kind != NODE_DIRECTORY || !name.size || span_is(name, ".")) {
+        become(node, directory);
+        return;
+    }
+    add_steps(node, directory);
+    if (span_is(name, "..")) {
+        become(node, resolve(resolver, parent_of(span_of(directory->real)), depth));
+        return;
+    }
+    add_step(node, directory->descriptor, name);
+    char *real = xformat("%s/%.*s", directory->real, SPAN_ARG(name));
+    struct stat status;
+    if (lstat(real, &status) != 0) {
+        node->kind = means_absent(real, errno) ? NODE_END : NODE_UNWATCHED;
+    } else if (S_ISLNK(status.st_mode)) {
+        follow(resolver, node, directory, real, depth);
+    } else {
+        watch_node(node, real, &status, status.st_dev == directory->device);
+        return;
+    }
+    free(real);
+}
+
+static const struct node *resolve(struct resolver *resolver, struct span path, unsigned depth)
+{
+    static const struct node unwatched = {.kind = NODE_UNWATCHED};
+    struct node *node = table_find(&resolver->nodes, path);
+    if (node)
+        return node; /* still NODE_UNWATCHED if a link leads back to itself */
+    if (depth == DEPTH_LIMIT)
+        return &unwatched;
+    node = NEW(struct node);
+    node->path = xstring(path);
+    table_add(&resolver->nodes, node, (struct span){node->path, path.size});
+    struct stat root;
+    if (path.size)
+        step(resolver, node, resolve(resolver, parent_of(path), depth + 1), path_base(path),
+             depth + 1);
+    else if (stat("/", &root) == 0)
+        watch_node(node, xstring(path), &root, false);
+    return node;
+}
+
+struct path_resolution *resolver_resolve(struct resolver *resolver, const char *path, bool listing)
+{
+    if (!watch_is_open())
+        return NULL;
+    const struct node *node = resolve(resolver, span_of(path), 0);
+    if (node->kind == NODE_UNWATCHED)
+        return NULL;
+    struct span slots = xspan(&node->slots);
+    struct path_resolution *resolution =
+        xcalloc(sizeof *resolution + slots.size + sizeof(uint32_t), 1);
+    memcpy(resolution->slots, slots.data, slots.size);
+    resolution->count = (uint32_t)(slots.size / sizeof(uint32_t));
+    if (listing && node->kind == NODE_DIRECTORY)
+        resolution->slots[resolution->count++] =
+            watch_slot(node->descriptor, span_of(STEP_LISTING));
+    return resolution;
+}
+
+void resolver_free(struct resolver *resolver)
+{
+    TABLE_FOREACH (struct node, node, &resolver->nodes) {
+        table_remove(&resolver->nodes, node);
+        buffer_free(&node->slots);
+        free(node->real);
+        free(node->path);
+        free(node);
+    }
+}

@@ -1,0 +1,51 @@
+/* What is at each path now: one table for all manifests.
+ *
+ * A lookup serves a request if it was taken after the request arrived, or if it is watched and has
+ * had no event. Otherwise a round of checks takes it again, off the loop, for all who are waiting.
+ * The digests of files are also kept in the database, so a new daemon reads only what changed. */
+#ifndef SERVER_CACHE_PATH_TABLE_H
+#define SERVER_CACHE_PATH_TABLE_H
+
+#include "server/base/waitlist.h"
+#include "server/manifest/manifest.h"
+
+/* `immutable` lists, with colons between, prefixes under which one look is enough. May be NULL. */
+void path_table_open(const char *immutable);
+void path_table_close(void);
+
+/* The paths that one check could not answer for. A zeroed one is empty. */
+struct path_query {
+    struct round *own;   /* gathers those that no round has yet */
+    struct round *other; /* a round under way that has some of the rest */
+};
+
+/* Returns what is at the absolute `path`, good for a request that `arrived` then; or NULL if that
+ * is not known. Unless a change to it would show in watch_quiet_since(), lowers `until` to the
+ * moment from which it is good for no request. The path state lasts until the caller returns to the
+ * loop. */
+const struct path_state *path_table_get(struct span path, bool hashed, moment arrived,
+                                        moment *until);
+/* Adds a path for which path_table_get() returned NULL. */
+void path_query_add(struct path_query *query, struct span path, bool hashed);
+
+/* What an inquiry is waiting for, so that the next with the same paths need not ask for each. */
+struct path_wait {
+    struct round *round;
+    uint64_t rounds_finished; /* `round` is there for as long as no other has */
+};
+
+struct path_wait path_query_wait(const struct path_query *query);
+/* Adds that wait to `query`, unless it may be over. */
+bool path_query_rejoin(struct path_query *query, struct path_wait wait);
+
+/* Starts the checks, and wakes `waiter`, if given, when it is worth asking again. Returns false if
+ * nothing was asked. */
+bool path_query_send(struct path_query *query, struct waiter *waiter);
+
+/* Takes over the digest of a file that a worker hashed. It is checked before it is used. */
+void path_table_seed(struct span path, const struct path_state *state);
+/* Writes new digests to the database, and bounds the table. */
+void path_table_tidy(void);
+size_t path_table_count(void);
+
+#endif

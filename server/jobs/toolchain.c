@@ -1,0 +1,372 @@
+#include "server/jobs/toolchain.h"
+
+#include <stdlib.h>
+
+#include "common/clock.h"
+#include "server/base/log.h"
+#include "server/base/table.h"
+#include "server/base/task.h"
+#include "server/cache/checked_manifest.h"
+#include "server/cache/database.h"
+#include "server/warm/pch_policy.h"
+
+/* Each holds about 100 MB. Beyond this many, the one that has been idle longest is retired. */
+enum { PARENT_LIMIT = 8 };
+
+struct toolchain {
+    struct shared shared; /* the table holds one reference */
+    struct table_entry entry;
+    struct digest id; /* of the spec */
+    struct toolchain_spec spec;
+    enum { UNREAD, READING, READ } record;
+    struct waitlist waiters;
+
+    /* As a worker last reported, in this daemon or an earlier one. */
+    struct packet *loaded;
+    char *title;
+    struct checked_manifest *checked;
+    struct digest identity;
+    unsigned exposures;
+    moment vouched; /* a worker that started then saw these files */
+
+    struct parent *parent;
+    moment started;
+    bool ready;
+    int64_t needed;
+
+    moment failed;
+    struct error failure;
+    bool retrying; /* the last worker died as it loaded, which once may be bad luck */
+};
+
+struct record_task {
+    struct task task;
+    struct toolchain *toolchain;
+    struct packet *loaded; /* to write */
+    struct buffer bytes;   /* as read */
+};
+
+static struct table toolchains;
+
+#define FOREACH_TOOLCHAIN(toolchain)                                                     \
+    TABLE_FOREACH (struct table_entry, entry, &toolchains)                               \
+        for (struct toolchain *toolchain = CONTAINER_OF(entry, struct toolchain, entry); \
+             toolchain; (toolchain) = NULL)
+
+static struct span copy(struct span text)
+{
+    return (struct span){xstring(text), text.size};
+}
+
+static struct spans copy_list(struct spans list)
+{
+    struct spans copies = {xcalloc(list.count, sizeof(struct span)), list.count};
+    for (size_t i = 0; i < list.count; i++)
+        copies.items[i] = copy(list.items[i]);
+    return copies;
+}
+
+static void free_list(struct spans copies)
+{
+    for (size_t i = 0; i < copies.count; i++)
+        free((char *)copies.items[i].data);
+    free(copies.items);
+}
+
+static wire_value reported(const struct toolchain *toolchain, const char *field)
+{
+    return toolchain->loaded ? get_field(toolchain->loaded->frame.body, field) : NULL;
+}
+
+static void destroy(struct shared *shared)
+{
+    struct toolchain *toolchain = (struct toolchain *)shared;
+    struct toolchain_spec *spec = &toolchain->spec;
+    free_list(spec->companions);
+    free_list(spec->environment);
+    free((char *)spec->library.data);
+    free((char *)spec->loader_path.data);
+    free(toolchain->title);
+    release(toolchain->loaded);
+    release(toolchain->checked);
+    free(toolchain);
+}
+
+struct toolchain *toolchain_get(const struct toolchain_spec *spec)
+{
+    struct hasher hasher;
+    hasher_begin(&hasher);
+    /* Another release's record may have another form, or come of a fault that has been fixed. */
+    hasher_field(&hasher, 'r', span_of(WARMJIT_VERSION));
+    hasher_field(&hasher, 'c', span_of(spec->compiler->name));
+    hasher_field(&hasher, 'l', spec->library);
+    hasher_list(&hasher, 'm', spec->companions);
+    hasher_field(&hasher, 'p', spec->loader_path);
+    hasher_list(&hasher, 'e', spec->environment);
+    struct digest id = hasher_end(&hasher);
+    struct table_entry *entry = table_find(&toolchains, digest_span(&id));
+    if (entry)
+        return retain(CONTAINER_OF(entry, struct toolchain, entry));
+
+    struct toolchain *toolchain = NEW(struct toolchain);
+    toolchain->shared = (struct shared){1, destroy};
+    toolchain->id = id;
+    toolchain->spec =
+        (struct toolchain_spec){spec->compiler, copy(spec->library), copy_list(spec->companions),
+                                copy(spec->loader_path), copy_list(spec->environment)};
+    toolchain->needed = clock_now();
+    TAILQ_INIT(&toolchain->waiters);
+    table_add(&toolchains, &toolchain->entry, digest_span(&toolchain->id));
+    return retain(toolchain);
+}
+
+static bool learn(struct toolchain *toolchain, struct packet *loaded)
+{
+    struct checked_manifest *checked =
+        checked_manifest_decode(get_bytes(get_field(loaded->frame.body, "files")));
+    if (!checked)
+        return false;
+    release(toolchain->checked);
+    toolchain->checked = checked;
+    release(toolchain->loaded);
+    toolchain->loaded = retain(loaded);
+    free(toolchain->title);
+    toolchain->title = xstring(get_bytes(reported(toolchain, "title")));
+    toolchain->exposures = (unsigned)get_uint(reported(toolchain, "exposures"));
+
+    /* Contents only, so that a copy in another place is the same compiler. */
+    const struct manifest *manifest = checked_manifest_contents(checked);
+    struct hasher hasher;
+    hasher_begin(&hasher);
+    for (size_t i = 0; i < manifest->count; i++)
+        if (manifest->dependencies[i].state.hashed)
+            hasher_add(&hasher, digest_span(&manifest->dependencies[i].state.digest));
+    toolchain->identity = hasher_end(&hasher);
+    return true;
+}
+
+static struct record_task *new_record_task(struct toolchain *toolchain)
+{
+    struct record_task *record = NEW(struct record_task);
+    record->toolchain = retain(toolchain);
+    return record;
+}
+
+static void free_record_task(struct task *task)
+{
+    struct record_task *record = (struct record_task *)task;
+    release(record->toolchain);
+    release(record->loaded);
+    buffer_free(&record->bytes);
+    free(record);
+}
+
+/* A row has the worker's "loaded" frame as its `files`, and a digest of that as its `version`. */
+static void read_record(struct task *task)
+{
+    struct record_task *record = (struct record_task *)task;
+    sqlite3_stmt *rows = DB_QUERY("SELECT version, files FROM toolchains WHERE spec = ?",
+                                  db_bytes(digest_span(&record->toolchain->id)));
+    if (!db_next(rows))
+        return;
+    struct span frame = db_get_bytes(rows, 1);
+    struct digest seal = digest_of(frame);
+    if (span_equal(db_get_bytes(rows, 0), digest_span(&seal)))
+        buffer_append(&record->bytes, frame.data, frame.size);
+    db_abandon(rows);
+}
+
+static void take_record(struct task *task)
+{
+    struct record_task *record = (struct record_task *)task;
+    struct toolchain *toolchain = record->toolchain;
+    struct error ignored;
+    toolchain->record = READ;
+    if (record->bytes.size) {
+        record->loaded = packet_parse(record->bytes, &ignored);
+        record->bytes = (struct buffer){0};
+    }
+    if (record->loaded)
+        learn(toolchain, record->loaded);
+    waitlist_wake(&toolchain->waiters);
+    free_record_task(task);
+}
+
+static void write_record(struct task *task)
+{
+    enum { RECORD_LIMIT = 256 };
+    struct record_task *record = (struct record_task *)task;
+    struct span frame = xspan(&record->loaded->bytes);
+    struct digest seal = digest_of(frame);
+    db_begin();
+    DB_RUN("REPLACE INTO toolchains VALUES (?, ?, ?)",
+           db_bytes(digest_span(&record->toolchain->id)), db_bytes(digest_span(&seal)),
+           db_bytes(frame));
+    DB_RUN("DELETE FROM toolchains WHERE rowid <= last_insert_rowid() - ?", db_int(RECORD_LIMIT));
+    db_commit();
+}
+
+static void retire(struct toolchain *toolchain)
+{
+    if (!toolchain->parent)
+        return;
+    pch_forget(parent_serial(toolchain->parent));
+    parent_retire(toolchain->parent);
+    toolchain->parent = NULL;
+    toolchain->ready = false;
+}
+
+static bool take_loaded(struct toolchain *toolchain, struct packet *loaded)
+{
+    if (!learn(toolchain, loaded))
+        return false;
+    toolchain->vouched = toolchain->started;
+    toolchain->ready = true;
+    path_table_seed_manifest(checked_manifest_contents(toolchain->checked), span_of("/"));
+    log_line("worker %d has loaded %s from %s", parent_pid(toolchain->parent), toolchain->title,
+             toolchain->spec.library.data);
+
+    struct record_task *record = new_record_task(toolchain);
+    record->loaded = retain(loaded);
+    task_on_database(&record->task, write_record, free_record_task);
+    return true;
+}
+
+static void on_parent(void *owner, struct packet *loaded, const struct error *error)
+{
+    struct toolchain *toolchain = owner;
+    toolchain->retrying =
+        error && error->kind == ERROR_RETRY && !toolchain->ready && !toolchain->retrying;
+    if (!loaded || !take_loaded(toolchain, loaded)) {
+        if (error)
+            toolchain->failure = *error;
+        else
+            error_set(&toolchain->failure, ERROR_HANDBACK, "the worker did not name its files");
+        log_line("%s: %s", toolchain->spec.library.data, toolchain->failure.text);
+        if (!toolchain->ready && !toolchain->retrying)
+            toolchain->failed = toolchain->started;
+        retire(toolchain);
+    }
+    waitlist_wake(&toolchain->waiters);
+}
+
+static void make_room(void)
+{
+    struct toolchain *idlest = NULL;
+    size_t ready = 0;
+    FOREACH_TOOLCHAIN(toolchain)
+    {
+        ready += toolchain->ready;
+        bool in_use = toolchain->shared.references > 1;
+        if (toolchain->ready && !in_use && (!idlest || toolchain->needed < idlest->needed))
+            idlest = toolchain;
+    }
+    if (ready >= PARENT_LIMIT && idlest)
+        retire(idlest);
+}
+
+enum progress toolchain_warm(struct toolchain *toolchain, moment arrived, struct waiter *waiter,
+                             struct error *error)
+{
+    toolchain->needed = clock_now();
+    if (toolchain->ready)
+        return PROGRESS_DONE;
+    /* Only a failure that began after the request arrived is news of its library. */
+    if (toolchain->failed > arrived) {
+        *error = toolchain->failure;
+        return PROGRESS_FAILED;
+    }
+    if (!toolchain->parent) {
+        make_room();
+        toolchain->started = moment_next();
+        toolchain->parent = parent_start(&toolchain->spec, get_bytes(reported(toolchain, "files")),
+                                         on_parent, toolchain, error);
+        if (!toolchain->parent)
+            return PROGRESS_FAILED;
+    }
+    waitlist_park(&toolchain->waiters, waiter);
+    return PROGRESS_PARKED;
+}
+
+enum progress toolchain_identify(struct toolchain *toolchain, moment arrived, struct waiter *waiter,
+                                 struct error *error)
+{
+    if (toolchain->record != READ) {
+        if (toolchain->record == UNREAD)
+            task_on_database(&new_record_task(toolchain)->task, read_record, take_record);
+        toolchain->record = READING;
+        waitlist_park(&toolchain->waiters, waiter);
+        return PROGRESS_PARKED;
+    }
+    if (toolchain->vouched > arrived)
+        return PROGRESS_DONE;
+    if (toolchain->checked) {
+        struct path_query query = {0};
+        struct requester requester = {.cwd = span_of("/"), .arrived = arrived};
+        if (checked_manifest_validate(toolchain->checked, &requester, &query, NULL) ==
+            MANIFEST_HOLDS)
+            return PROGRESS_DONE;
+        if (path_query_send(&query, waiter))
+            return PROGRESS_PARKED;
+    }
+    if (toolchain->ready)
+        retire(toolchain);
+    return toolchain_warm(toolchain, arrived, waiter, error);
+}
+
+const struct digest *toolchain_identity(const struct toolchain *toolchain)
+{
+    return &toolchain->identity;
+}
+
+const char *toolchain_title(const struct toolchain *toolchain)
+{
+    return toolchain->title;
+}
+
+struct parent *toolchain_parent(const struct toolchain *toolchain)
+{
+    return toolchain->ready ? toolchain->parent : NULL;
+}
+
+enum pch_reach toolchain_pch_reach(const struct toolchain *toolchain)
+{
+    return (enum pch_reach)get_uint(reported(toolchain, "pch"));
+}
+
+unsigned toolchain_exposures(const struct toolchain *toolchain)
+{
+    return toolchain->exposures;
+}
+
+void toolchains_retire_idle(int64_t then)
+{
+    enum { KEPT = 64 }; /* without a parent, one is small, and spares the next hit a query */
+    FOREACH_TOOLCHAIN(toolchain)
+    {
+        if (then != NEVER && (toolchain->needed >= then || toolchain->shared.references > 1))
+            continue;
+        retire(toolchain);
+        if (then == NEVER || table_count(&toolchains) > KEPT) {
+            table_remove(&toolchains, &toolchain->entry);
+            release(toolchain);
+        }
+    }
+}
+
+void toolchains_put(struct writer *writer)
+{
+    struct writer items = {0};
+    size_t count = 0;
+    FOREACH_TOOLCHAIN(toolchain)
+    {
+        if (!toolchain->ready)
+            continue;
+        count++;
+        put_map(&items, 3);
+        put_bytes(put_key(&items, "compiler"), span_of(toolchain->title));
+        put_bytes(put_key(&items, "library"), toolchain->spec.library);
+        put_int(put_key(&items, "pid"), parent_pid(toolchain->parent));
+    }
+    put_items(writer, count, &items);
+}

@@ -1,0 +1,324 @@
+#include "server/jobs/warm_parent.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/queue.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/process.h"
+#include "common/units.h"
+#include "protocol/channel.h"
+#include "server/base/log.h"
+#include "server/base/task.h"
+
+/* In milliseconds. Loading reads some hundred megabytes, maybe from a busy network file system. */
+enum { LOAD_TIMEOUT = 120000, FORK_TIMEOUT = 10000 };
+
+/* Counted by its owner, its process, its timer and each of its jobs. */
+struct parent {
+    struct shared shared;
+    uv_process_t process;
+    bool running; /* and so on the `living` list */
+    LIST_ENTRY(parent) link;
+    bool was_stopped;
+    uv_timer_t timer;
+    struct stream *control;
+    parent_callback *callback; /* NULL once retired */
+    void *owner;
+    uint64_t serial;
+    char *scratch;
+    unsigned jobs;
+};
+
+struct job {
+    uv_timer_t timer;
+    struct parent *parent;
+    struct stream *stream;
+    bool begun;
+    parent_callback *callback;
+    void *owner;
+};
+
+static struct parent_settings settings;
+static LIST_HEAD(, parent) living;
+
+void parents_open(const struct parent_settings *chosen)
+{
+    settings = *chosen;
+}
+
+static void destroy(struct shared *shared)
+{
+    struct parent *parent = (struct parent *)shared;
+    /* A worker removes its own directory, unless it was killed. */
+    task_remove_directory(parent->scratch);
+    free(parent);
+}
+
+static void release_handle(uv_handle_t *handle)
+{
+    release(handle->data);
+}
+
+static void kill_process(struct parent *parent)
+{
+    if (parent->running)
+        uv_process_kill(&parent->process, SIGKILL);
+}
+
+static void report(struct parent *parent, struct packet *packet, const struct error *error)
+{
+    if (parent->callback)
+        parent->callback(parent->owner, packet, error);
+}
+
+static void on_exit_status(uv_process_t *process, int64_t status, int signal)
+{
+    struct parent *parent = process->data;
+    parent->running = false;
+    LIST_REMOVE(parent, link);
+    if (parent->callback)
+        log_line("worker %d ended with status %" PRId64 ", signal %d", process->pid, status,
+                 signal);
+    uv_close((uv_handle_t *)process, release_handle);
+}
+
+static void on_control_packet(void *owner, struct packet *packet)
+{
+    struct parent *parent = owner;
+    struct error error;
+    bool failed = frame_is_error(&packet->frame, &error);
+    uv_timer_stop(&parent->timer);
+    report(parent, failed ? NULL : packet, failed ? &error : NULL);
+}
+
+static void on_control_end(void *owner, const struct error *cause)
+{
+    struct error error;
+    error_set(&error, ERROR_RETRY, "the worker ended unexpectedly (%s)", cause->text);
+    report(owner, NULL, &error);
+}
+
+static void on_load_timeout(uv_timer_t *timer)
+{
+    struct error error;
+    error_set(&error, ERROR_HANDBACK, "the worker did not load the compiler in time");
+    report(timer->data, NULL, &error);
+}
+
+static int spawn(struct parent *parent, const struct toolchain_spec *spec, int control)
+{
+    uv_stdio_container_t stdio[WORKER_CONTROL_FD + 1] = {
+        [STDOUT_FILENO] = {UV_INHERIT_FD, .data.fd = STDERR_FILENO},
+        [STDERR_FILENO] = {UV_INHERIT_FD, .data.fd = STDERR_FILENO},
+        [WORKER_CONTROL_FD] = {UV_INHERIT_FD, .data.fd = control},
+    };
+    uv_process_options_t options = {
+        .file = settings.program,
+        .args = (char *[]){(char *)settings.program, NULL},
+        .env = helper_environment(spec),
+        .exit_cb = on_exit_status,
+        .stdio = stdio,
+        .stdio_count = COUNT_OF(stdio),
+    };
+    if (!options.env)
+        return UV_ENOMEM;
+    int status = uv_spawn(uv_default_loop(), &parent->process, &options);
+    free(options.env);
+    parent->process.data = retain(parent);
+    parent->running = status == 0;
+    if (parent->running)
+        LIST_INSERT_HEAD(&living, parent, link);
+    else
+        uv_close((uv_handle_t *)&parent->process, release_handle);
+    return status;
+}
+
+struct parent *parent_start(const struct toolchain_spec *spec, struct span files,
+                            parent_callback *callback, void *owner, struct error *error)
+{
+    static const struct stream_callbacks callbacks = {on_control_packet, on_control_end, NULL};
+    static uint64_t serial;
+    int pair[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0) {
+        error_errno(error, ERROR_HANDBACK, "cannot start a worker");
+        return NULL;
+    }
+    struct parent *parent = NEW(struct parent);
+    parent->shared = (struct shared){1, destroy};
+    parent->callback = callback;
+    parent->owner = owner;
+    parent->serial = ++serial;
+    parent->scratch = xformat("%s/%d.%" PRIu64, settings.scratch, getpid(), serial);
+    uv_timer_init(uv_default_loop(), &parent->timer);
+    parent->timer.data = retain(parent);
+    parent->control = stream_open(pair[0], &callbacks, parent);
+    int status = parent->control ? spawn(parent, spec, pair[1]) : UV_EMFILE;
+    close(pair[1]);
+    if (status != 0) {
+        error_set(error, ERROR_HANDBACK, "cannot start %s: %s", settings.program,
+                  uv_strerror(status));
+        parent_retire(parent);
+        return NULL;
+    }
+    struct writer writer = {0};
+    worker_put_load(&writer, spec,
+                    &(struct worker_setup){true, parent->scratch, settings.job_memory, files});
+    stream_send(parent->control, &writer, NULL);
+    uv_timer_start(&parent->timer, on_load_timeout, LOAD_TIMEOUT, 0);
+    return parent;
+}
+
+/* It holds nothing worth a clean exit, and may be stopped or stuck in the compiler. */
+static void kill_if_finished(struct parent *parent)
+{
+    if (!parent->callback && !parent->jobs)
+        kill_process(parent);
+}
+
+void parent_retire(struct parent *parent)
+{
+    parent->callback = NULL;
+    kill_if_finished(parent);
+    stream_close(parent->control);
+    uv_close((uv_handle_t *)&parent->timer, release_handle);
+    release(parent);
+}
+
+void parents_kill(void)
+{
+    for (struct parent *parent = LIST_FIRST(&living); parent; parent = LIST_NEXT(parent, link))
+        kill_process(parent);
+}
+
+/* A batch system that suspends a job stops the daemon too, before it can look a second time. */
+void parents_continue(void)
+{
+    for (struct parent *parent = LIST_FIRST(&living); parent; parent = LIST_NEXT(parent, link)) {
+        bool stopped = process_is_stopped(parent->process.pid);
+        if (stopped && parent->was_stopped) {
+            log_line("worker %d was stopped by a signal; continuing it", parent->process.pid);
+            uv_process_kill(&parent->process, SIGCONT);
+        }
+        parent->was_stopped = stopped && !parent->was_stopped;
+    }
+}
+
+uint64_t parent_serial(const struct parent *parent)
+{
+    return parent->serial;
+}
+
+const char *parent_scratch(const struct parent *parent)
+{
+    return parent->scratch;
+}
+
+int parent_pid(const struct parent *parent)
+{
+    return parent->process.pid;
+}
+
+static void free_job(uv_handle_t *timer)
+{
+    struct job *job = (struct job *)timer;
+    release(job->parent);
+    free(job);
+}
+
+static void finish(struct job *job, struct packet *packet, const struct error *error)
+{
+    stream_close(job->stream);
+    uv_close((uv_handle_t *)&job->timer, free_job);
+    job->parent->jobs--;
+    kill_if_finished(job->parent);
+    job->callback(job->owner, packet, error);
+}
+
+/* The parent could not fork this job, so it is of no use for the next either. */
+static void fail_parent(struct job *job, const char *cause)
+{
+    struct error error;
+    error_set(&error, ERROR_RETRY, "the worker did not start the job (%s)", cause);
+    report(job->parent, NULL, &error);
+    finish(job, NULL, &error);
+}
+
+static void on_job_timeout(uv_timer_t *timer)
+{
+    struct job *job = (struct job *)timer;
+    struct error error;
+    if (!job->begun) {
+        fail_parent(job, job->stream ? "no answer" : "it cannot be reached");
+        return;
+    }
+    error_set(&error, ERROR_LIMIT, "the compile ran past WARMJIT_JOB_TIMEOUT (%s)",
+              units_duration(settings.job_timeout).text);
+    finish(job, NULL, &error);
+}
+
+static void on_job_packet(void *owner, struct packet *packet)
+{
+    struct job *job = owner;
+    struct error error;
+    if (frame_is_error(&packet->frame, &error)) {
+        if (error.kind == ERROR_TOOLCHAIN) { /* its files have changed since it loaded them */
+            error.kind = ERROR_RETRY;
+            report(job->parent, NULL, &error);
+        }
+        finish(job, NULL, &error);
+    } else if (job->begun) {
+        finish(job, packet, NULL);
+    } else {
+        job->begun = true;
+        uv_timer_stop(&job->timer);
+        if (settings.job_timeout)
+            uv_timer_start(&job->timer, on_job_timeout,
+                           (uint64_t)(settings.job_timeout / MILLISECOND), 0);
+    }
+}
+
+/* A living parent would have said why its child died. */
+static void on_job_end(void *owner, const struct error *cause)
+{
+    struct job *job = owner;
+    struct error error;
+    if (!job->begun) {
+        fail_parent(job, cause->text);
+        return;
+    }
+    error_set(&error, ERROR_RETRY, "the worker died during the compile");
+    report(job->parent, NULL, &error);
+    finish(job, NULL, &error);
+}
+
+struct job *parent_run(struct parent *parent, struct writer *writer, void *lender,
+                       parent_callback *callback, void *owner)
+{
+    static const struct stream_callbacks callbacks = {on_job_packet, on_job_end, NULL};
+    struct job *job = NEW(struct job);
+    job->parent = retain(parent);
+    job->callback = callback;
+    job->owner = owner;
+    parent->jobs++;
+    int pair[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) == 0) {
+        /* If this fails, the stream ends at once. */
+        descriptor_send(stream_fd(parent->control), pair[1]);
+        close(pair[1]);
+        job->stream = stream_open(pair[0], &callbacks, job);
+    }
+    if (job->stream)
+        stream_send(job->stream, writer, lender);
+    writer_free(writer);
+    uv_timer_init(uv_default_loop(), &job->timer);
+    uv_timer_start(&job->timer, on_job_timeout, job->stream ? FORK_TIMEOUT : 0, 0);
+    return job;
+}
+
+void job_cancel(struct job *job, const struct error *error)
+{
+    finish(job, NULL, error);
+}

@@ -1,0 +1,49 @@
+/* The daemon's side of a warm parent: one warmjit-worker process, and the jobs that it forks.
+ * protocol/worker.h describes what passes between them. */
+#ifndef SERVER_JOBS_WARM_PARENT_H
+#define SERVER_JOBS_WARM_PARENT_H
+
+#include "protocol/worker.h"
+#include "server/base/stream.h"
+
+struct parent_settings {
+    const char *program;
+    const char *scratch; /* each parent gets a directory in here */
+    uint64_t job_memory;
+    int64_t job_timeout;
+};
+
+/* Reports a frame, or else an error. Neither outlives the call unless retained. */
+typedef void parent_callback(void *owner, struct packet *packet, const struct error *error);
+
+struct parent;
+struct job;
+
+void parents_open(const struct parent_settings *chosen);
+
+/* Calls back with the "loaded" frame; and with an error if the worker fails, before that or after.
+ * `files` is as in struct worker_setup. Returns NULL if no process could be started. */
+struct parent *parent_start(const struct toolchain_spec *spec, struct span files,
+                            parent_callback *callback, void *owner, struct error *error);
+/* Ends the parent once its running jobs are done, and frees it. No callback follows. */
+void parent_retire(struct parent *parent);
+
+/* Kills every worker, running jobs and all. */
+void parents_kill(void);
+/* Continues those that are stopped now and were at the last call. A stopped parent neither loads
+ * nor forks, and does not see its jobs crash or pass their memory limit. */
+void parents_continue(void);
+
+/* No two parents of one daemon have the same. */
+uint64_t parent_serial(const struct parent *parent);
+const char *parent_scratch(const struct parent *parent);
+int parent_pid(const struct parent *parent);
+
+/* Sends the "job" frame in `writer` to a new child. Calls back once, and never before it returns:
+ * with the "done" frame, or an error. */
+struct job *parent_run(struct parent *parent, struct writer *writer, void *lender,
+                       parent_callback *callback, void *owner);
+/* Kills a job that has not called back, and makes it call back with `error`. */
+void job_cancel(struct job *job, const struct error *error);
+
+#endif

@@ -1,0 +1,325 @@
+/* hiprtc. Its few entry points are declared here, so that warmjit builds with no ROCm at hand.
+ *
+ * Left alone, it never gives the same bytes twice: it draws a unit id at random, and writes the
+ * source into a directory with a random name that then shows in bitcode, debug information and
+ * __FILE__. Here the id comes from the request, the job's directory goes by one name in every job,
+ * and chance is fixed. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/files.h"
+#include "server/base/alloc.h"
+#include "server/base/digest.h"
+#include "server/worker/compilers/comgr.h"
+#include "server/worker/compilers/host_search.h"
+#include "server/worker/compilers/libraries.h"
+#include "server/worker/hooks/file_overlay.h"
+#include "server/worker/hooks/random.h"
+#include "server/worker/trace/trace.h"
+
+enum {
+    HIPRTC_SUCCESS = 0,
+    HIPRTC_ERROR_INVALID_INPUT = 3,
+    HIPRTC_ERROR_INVALID_OPTION = 5,
+    HIPRTC_ERROR_COMPILATION = 6,
+};
+
+enum { OWN_OPTIONS = 16, CLIMB_LIMIT = 64 };
+
+static struct {
+    const char *(*error_string)(int);
+    int (*create)(void **program, const char *source, const char *name, int count,
+                  const char **texts, const char **names);
+    int (*destroy)(void **program);
+    int (*add_name_expression)(void *program, const char *);
+    int (*compile)(void *program, int count, const char **options);
+    int (*lowered_name)(void *program, const char *, const char **);
+    struct getter log;
+    struct getter code;
+    struct getter bitcode;
+} hiprtc;
+
+static const struct symbol symbols[] = {
+    {"hiprtcGetErrorString", &hiprtc.error_string, false},
+    {"hiprtcCreateProgram", &hiprtc.create, false},
+    {"hiprtcDestroyProgram", &hiprtc.destroy, false},
+    {"hiprtcAddNameExpression", &hiprtc.add_name_expression, false},
+    {"hiprtcCompileProgram", &hiprtc.compile, false},
+    {"hiprtcGetLoweredName", &hiprtc.lowered_name, false},
+    {"hiprtcGetProgramLogSize", &hiprtc.log.size, false},
+    {"hiprtcGetProgramLog", &hiprtc.log.get, false},
+    {"hiprtcGetCodeSize", &hiprtc.code.size, false},
+    {"hiprtcGetCode", &hiprtc.code.get, false},
+    {"hiprtcGetBitcodeSize", &hiprtc.bitcode.size, true},
+    {"hiprtcGetBitcode", &hiprtc.bitcode.get, true},
+    {0},
+};
+
+/* hiprtcVersion() says 9.0 whatever the release, but the file's real name has it. */
+static void name_release(const char *library, struct compiler_info *info)
+{
+    char real[PATH_MAX];
+    const char *numbers =
+        realpath(library, real) ? strstr(path_base(span_of(real)).data, ".so.") : NULL;
+    struct span rest = span_of(numbers ? numbers + strlen(".so.") : "");
+    struct span major = span_cut(&rest, '.');
+    struct span minor = span_cut(&rest, '.');
+    if (minor.size)
+        snprintf(info->title, sizeof info->title, "hiprtc %.*s.%.*s", SPAN_ARG(major),
+                 SPAN_ARG(minor));
+    else
+        snprintf(info->title, sizeof info->title, "hiprtc (comgr %s)", comgr_version());
+}
+
+static bool load(const char *library, struct compiler_info *info, struct error *error)
+{
+    /* Clang looks along PATH for a linker that comgr never runs, and every look would be a
+     * dependency. */
+    setenv("PATH", "/dev/null", 1);
+    /* comgr 3 would keep a cache of its own in the home directory, and answer from it untraced. */
+    setenv("AMD_COMGR_CACHE", "0", 1);
+    void *handle = library_open("hiprtc", library, symbols, error);
+    if (!handle || !comgr_load(handle, library, error))
+        return false;
+    name_release(library, info);
+    info->probed_name = "./hiprtc_runtime.h";
+    return true;
+}
+
+static bool warm_up(const char *scratch, struct compiler_info *info, struct error *error)
+{
+    (void)error;
+    char target[64];
+    void *program;
+    snprintf(target, sizeof target, "--offload-arch=%s", comgr_any_target());
+    setenv("TMPDIR", scratch, 1);
+    if (hiprtc.create(&program, "__global__ void k(float *x) { x[threadIdx.x] *= 2; }",
+                      "warm-up.hip", 0, NULL, NULL) == HIPRTC_SUCCESS) {
+        hiprtc.compile(program, 1, (const char *[]){target});
+        hiprtc.destroy(&program);
+    }
+    info->pch_reach = hiprtc.bitcode.get ? REACH_BUILTINS : REACH_NONE;
+    return true;
+}
+
+static size_t count_climbs(struct span name)
+{
+    size_t climbs = 0;
+    while (name.size)
+        climbs += span_is(span_cut(&name, '/'), "..");
+    return climbs;
+}
+
+/* comgr joins program and header names to its directory as they come, "../../x.h" too. */
+static size_t highest_climb(const struct request *request)
+{
+    size_t highest = count_climbs(request->name);
+    for (size_t i = 0; i < request->header_names.count; i++) {
+        size_t climbs = count_climbs(request->header_names.items[i]);
+        highest = climbs > highest ? climbs : highest;
+    }
+    return highest;
+}
+
+static bool enter_temporary(const char *temporary, size_t depth, struct error *error)
+{
+    if (!temporary)
+        return error_set(error, ERROR_SERVICE,
+                         "hiprtc needs a temporary directory, and none can be made");
+    random_fix();
+    return temporary_enter(temporary, depth, error);
+}
+
+/* The log is to read as a direct call's does. */
+static void conclude(const struct compile_plan *plan, struct result *result)
+{
+    struct buffer log = {0};
+    host_search_end(plan, result);
+    buffer_append_replacing(&log, result->log, TEMPORARY_ALIAS, span_of("/tmp"));
+    result->log = xspan(&log);
+}
+
+static bool is_target_option(struct span option)
+{
+    return span_starts(option, span_of("--offload-arch=")) ||
+           span_starts(option, span_of("--gpu-architecture="));
+}
+
+/* hiprtc goes by the first target, crashes on one that comgr lacks, and asks a GPU if there is
+ * none. Returns NULL, and else why the request cannot be served. */
+static char *check_target(const struct request *request, struct span *target)
+{
+    for (size_t i = 0; i < request->options.count; i++) {
+        *target = request->options.items[i];
+        if (is_target_option(*target)) {
+            span_cut(target, '=');
+            return comgr_check_target(*target);
+        }
+    }
+    return xformat("hiprtc needs a target, such as gfx90a");
+}
+
+/* Two units with one id do not link, so it must differ wherever the requests do. */
+static const char *unit_id(const struct request *request)
+{
+    struct hasher hasher;
+    hasher_begin(&hasher);
+    hasher_field(&hasher, 'n', request->name);
+    hasher_field(&hasher, 's', request->source);
+    hasher_list(&hasher, 'h', request->header_names);
+    hasher_list(&hasher, 't', request->header_texts);
+    hasher_list(&hasher, 'o', request->options);
+    hasher_list(&hasher, 'x', request->name_expressions);
+    struct digest digest = hasher_end(&hasher);
+    struct buffer option = {0};
+    buffer_printf(&option, "-cuid=");
+    for (size_t i = 0; i < sizeof digest.bytes / 2; i++)
+        buffer_printf(&option, "%02x", digest.bytes[i]);
+    return xspan(&option).data;
+}
+
+static bool has_option(const struct request *request, const char *start)
+{
+    for (size_t i = 0; i < request->options.count; i++)
+        if (span_starts(request->options.items[i], span_of(start)))
+            return true;
+    return false;
+}
+
+/* Ours go first, so that the caller's override them. */
+static const char **options_for(const struct compile_plan *plan, int *count)
+{
+    static const char *const emitting[] = {"-Xclang", "-emit-pch",
+                                           "-Xclang", "-fno-pch-timestamp",
+                                           "-Xclang", "-fmodules-embed-all-files"};
+    const struct request *request = plan->request;
+    const char **options = strings_of(request->options, OWN_OPTIONS) + OWN_OPTIONS;
+    const char **end = options + request->options.count;
+    *--options = "-cxx-isystem" TRIPWIRE;
+    *--options = "-ffile-prefix-map=" TEMPORARY_ALIAS "=/tmp";
+    if (!has_option(request, "-fuse-cuid"))
+        *--options = unit_id(request);
+    if (plan->build_pch) {
+        for (size_t i = COUNT_OF(emitting); i-- > 0;)
+            *--options = emitting[i];
+        /* hiprtc sees the first and stops at what it takes for bitcode. Clang heeds the last. */
+        *--options = "-fno-gpu-rdc";
+        *--options = "-fgpu-rdc";
+    } else if (plan->pch) {
+        *--options = plan->pch;
+        *--options = "-include-pch";
+    }
+    *count = (int)(end - options);
+    return options;
+}
+
+static bool judge(struct result *result, struct error *error)
+{
+    int status = result->status;
+    bool usage = status == HIPRTC_ERROR_INVALID_INPUT || status == HIPRTC_ERROR_INVALID_OPTION ||
+                 span_starts(result->log, span_of("error: unknown argument"));
+    result->verdict = usage ? VERDICT_USAGE : VERDICT_SOURCE;
+    if (!result->log.size)
+        result->message = span_of(status == HIPRTC_ERROR_INVALID_INPUT
+                                      ? "hiprtc takes no empty source, header or name expression"
+                                      : hiprtc.error_string(status));
+    /* With a full temporary directory, it fails and says nothing. */
+    return usage ||
+           (status == HIPRTC_ERROR_COMPILATION && result->log.size &&
+            !span_contains(result->log, "No space left")) ||
+           error_set(error, ERROR_HANDBACK, "hiprtc failed with %s", hiprtc.error_string(status));
+}
+
+static bool compile(const struct compile_plan *plan, struct result *result, struct error *error)
+{
+    const struct request *request = plan->request;
+    struct span target = {0};
+    char *fault = check_target(request, &target);
+    size_t climb = highest_climb(request);
+    if (!fault && climb > CLIMB_LIMIT)
+        fault = xformat("a program or header name has more than %d \"..\" in it", CLIMB_LIMIT);
+    if (fault)
+        return result_refuse(result, VERDICT_USAGE, HIPRTC_ERROR_INVALID_OPTION, fault);
+    if (!enter_temporary(plan->temporary, climb, error) || !host_search_begin(request, error))
+        return false;
+
+    int count;
+    const char **options = options_for(plan, &count);
+    const char **expressions = strings_of(request->name_expressions, 0);
+    void *program = NULL;
+    /* With no name, it would make one up. */
+    int status =
+        hiprtc.create(&program, plan->build_pch ? "\n" : xstring(request->source),
+                      request->name.size ? xstring(request->name) : "CompileSource",
+                      (int)request->header_names.count, strings_of(request->header_texts, 0),
+                      strings_of(request->header_names, 0));
+    if (status != HIPRTC_SUCCESS)
+        program = NULL;
+    for (size_t i = 0; i < request->name_expressions.count && status == HIPRTC_SUCCESS; i++)
+        status = hiprtc.add_name_expression(program, expressions[i]);
+    file_overlay_show(true);
+    if (status == HIPRTC_SUCCESS)
+        status = hiprtc.compile(program, count, options);
+    file_overlay_show(false);
+    *result = (struct result){.status = status, .log = getter_fetch_text(&hiprtc.log, program)};
+    result->outputs[OUTPUT_HSACO] = getter_fetch(&hiprtc.code, program);
+    result->outputs[OUTPUT_BITCODE] = getter_fetch(&hiprtc.bitcode, program);
+    conclude(plan, result);
+    if (status != HIPRTC_SUCCESS)
+        return judge(result, error);
+
+    result->lowered =
+        lowered_names(hiprtc.lowered_name, program, expressions, request->name_expressions.count);
+    return !plan->build_pch || file_replace(plan->pch, result->outputs[OUTPUT_BITCODE]) ||
+           error_errno(error, ERROR_SERVICE, "cannot write %s", plan->pch);
+}
+
+static bool link_bitcode(const struct compile_plan *plan, struct result *result,
+                         struct error *error)
+{
+    const struct request *request = plan->request;
+    struct span target = {0};
+    char *fault = check_target(request, &target);
+    if (fault)
+        return result_refuse(result, VERDICT_USAGE, HIPRTC_ERROR_INVALID_OPTION, fault);
+
+    /* hiprtc gives the words of this variable to the bitcode link alone. */
+    struct span appended = span_of(getenv("HIPRTC_LINK_OPTIONS_APPEND"));
+    struct link_options options = {{xcalloc(appended.size, sizeof(struct span)), 0},
+                                   {xcalloc(request->options.count, sizeof(struct span)), 0}};
+    while (appended.size) {
+        struct span word = span_cut(&appended, ' ');
+        if (word.size)
+            options.linking.items[options.linking.count++] = word;
+    }
+    for (size_t i = 0; i < request->options.count; i++)
+        if (!is_target_option(request->options.items[i]))
+            options.generating.items[options.generating.count++] = request->options.items[i];
+    bool answered = enter_temporary(plan->temporary, 0, error) &&
+                    host_search_begin(request, error) &&
+                    comgr_link(request, target, &options, result, error);
+    if (answered)
+        conclude(plan, result);
+    free(options.linking.items);
+    free(options.generating.items);
+    return answered;
+}
+
+/* With a PCH, clang emits the built-in header's weak functions in another order. They are nearly
+ * always dropped from a code object; bitcode and debug information keep them, and so get no PCH at
+ * all. */
+static bool is_beyond_pch(const struct result *result)
+{
+    struct span code = result->outputs[OUTPUT_HSACO];
+    return !result->log.size && !span_contains(code, "__cxa_") &&
+           !span_contains(code, "__assertfail");
+}
+
+const struct backend hiprtc_backend = {
+    .load = load,
+    .warm_up = warm_up,
+    .compile = compile,
+    .link = link_bitcode,
+    .is_beyond_pch = is_beyond_pch,
+    .prune = host_search_prune,
+};

@@ -1,0 +1,295 @@
+/* NVRTC. Its few entry points are declared here, so that warmjit builds with no toolkit at hand. */
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/files.h"
+#include "server/base/alloc.h"
+#include "server/worker/compilers/backend.h"
+#include "server/worker/compilers/libraries.h"
+#include "server/worker/hooks/huge_pages.h"
+
+enum {
+    NVRTC_SUCCESS = 0,
+    NVRTC_ERROR_OUT_OF_MEMORY = 1,
+    NVRTC_ERROR_INVALID_INPUT = 3,
+    NVRTC_ERROR_INVALID_OPTION = 5,
+    NVRTC_ERROR_COMPILATION = 6,
+    NVRTC_ERROR_BUILTIN_OPERATION_FAILURE = 7,
+    NVRTC_ERROR_NAME_EXPRESSION_NOT_VALID = 10,
+};
+
+enum { OWN_OPTIONS = 4, ARCH_LIMIT = 128 };
+
+/* Address space only. CUB needs 180 MB of it in 13.0 and 340 MB in 13.4; the default is 256 MB. */
+#define PCH_HEAP_SIZE ((size_t)2 << 30)
+#define BUILTIN_HEADER "__nv_nvrtc_builtin_header.h"
+
+typedef void *program;
+
+static struct {
+    int (*version)(int *major, int *minor);
+    const char *(*error_string)(int);
+    int (*create)(program *, const char *source, const char *name, int count,
+                  const char *const *texts, const char *const *names);
+    int (*destroy)(program *);
+    int (*add_name_expression)(program, const char *);
+    int (*compile)(program, int count, const char *const *options);
+    int (*lowered_name)(program, const char *, const char **);
+    int (*arch_count)(int *);
+    int (*archs)(int *);
+    int (*pch_status)(program);
+    int (*set_pch_heap_size)(size_t);
+    struct getter log;
+    struct getter outputs[OUTPUT_COUNT];
+    int major;
+    int minor;
+} nvrtc;
+
+static const struct symbol symbols[] = {
+    {"nvrtcVersion", &nvrtc.version, false},
+    {"nvrtcGetErrorString", &nvrtc.error_string, false},
+    {"nvrtcCreateProgram", &nvrtc.create, false},
+    {"nvrtcDestroyProgram", &nvrtc.destroy, false},
+    {"nvrtcAddNameExpression", &nvrtc.add_name_expression, false},
+    {"nvrtcCompileProgram", &nvrtc.compile, false},
+    {"nvrtcGetLoweredName", &nvrtc.lowered_name, false},
+    {"nvrtcGetProgramLogSize", &nvrtc.log.size, false},
+    {"nvrtcGetProgramLog", &nvrtc.log.get, false},
+    {"nvrtcGetPTXSize", &nvrtc.outputs[OUTPUT_PTX].size, false},
+    {"nvrtcGetPTX", &nvrtc.outputs[OUTPUT_PTX].get, false},
+    {"nvrtcGetCUBINSize", &nvrtc.outputs[OUTPUT_CUBIN].size, true},
+    {"nvrtcGetCUBIN", &nvrtc.outputs[OUTPUT_CUBIN].get, true},
+    {"nvrtcGetLTOIRSize", &nvrtc.outputs[OUTPUT_LTOIR].size, true},
+    {"nvrtcGetLTOIR", &nvrtc.outputs[OUTPUT_LTOIR].get, true},
+    {"nvrtcGetOptiXIRSize", &nvrtc.outputs[OUTPUT_OPTIXIR].size, true},
+    {"nvrtcGetOptiXIR", &nvrtc.outputs[OUTPUT_OPTIXIR].get, true},
+    {"nvrtcGetNumSupportedArchs", &nvrtc.arch_count, true},
+    {"nvrtcGetSupportedArchs", &nvrtc.archs, true},
+    {"nvrtcGetPCHCreateStatus", &nvrtc.pch_status, true},
+    {"nvrtcSetPCHHeapSize", &nvrtc.set_pch_heap_size, true},
+    {0},
+};
+
+/* NVRTC opens its built-ins by name. That fails if NVRTC itself was opened by path and has no
+ * RPATH, and then the ones beside it are meant. Once they are loaded, that name finds them. */
+static void load_builtins(void *handle, const char *library)
+{
+    char name[64];
+    char real[PATH_MAX];
+    char path[PATH_MAX];
+    snprintf(name, sizeof name, "libnvrtc-builtins%s.so.%d.%d",
+             span_contains(path_base(span_of(library)), ".alt.") ? ".alt" : "", nvrtc.major,
+             nvrtc.minor);
+    void *builtins = library_open_as(handle, name);
+    const char *const neighbours[] = {library, realpath(library, real)};
+    for (size_t i = 0; i < COUNT_OF(neighbours) && neighbours[i] && !builtins; i++)
+        if (path_format(path, "%.*s%s", SPAN_ARG(path_directory(span_of(neighbours[i]))), name))
+            builtins = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    /* Some builds have them inside. If this one has not, its first compile says so. */
+    struct loaded found;
+    if (library_of(builtins, &found))
+        libraries_note_loaded(&found);
+}
+
+static bool load(const char *library, struct compiler_info *info, struct error *error)
+{
+    /* Before 12.0, these are the only way to the LTO IR. */
+    static const struct symbol older_names[] = {
+        {"nvrtcGetNVVMSize", &nvrtc.outputs[OUTPUT_LTOIR].size, true},
+        {"nvrtcGetNVVM", &nvrtc.outputs[OUTPUT_LTOIR].get, true},
+        {0},
+    };
+    void *handle = library_open("NVRTC", library, symbols, error);
+    if (!handle)
+        return false;
+    if (!nvrtc.outputs[OUTPUT_LTOIR].get) {
+        library_bind(handle, "NVRTC", library, older_names, error);
+        info->exposures |= EXPOSED_TO_LOST_LTOIR;
+    }
+    if (nvrtc.pch_status)
+        info->exposures |= EXPOSED_TO_PCH_ALIASES;
+    nvrtc.version(&nvrtc.major, &nvrtc.minor);
+    snprintf(info->title, sizeof info->title, "NVRTC %d.%d", nvrtc.major, nvrtc.minor);
+    info->probed_name = BUILTIN_HEADER;
+    load_builtins(handle, library);
+    return true;
+}
+
+/* NVRTC's own cache lives in the driver, and each compile would try to load that. */
+static bool has_own_cache(void)
+{
+    return nvrtc.major * 100 + nvrtc.minor >= 1209;
+}
+
+static size_t find_archs(int archs[ARCH_LIMIT])
+{
+    int count = 0;
+    if (!nvrtc.arch_count || nvrtc.arch_count(&count) != NVRTC_SUCCESS || count > ARCH_LIMIT ||
+        nvrtc.archs(archs) != NVRTC_SUCCESS)
+        return 0;
+    return (size_t)count;
+}
+
+static bool fail_for_builtins(struct span log, struct error *error)
+{
+    struct span line = span_cut(&log, '\n');
+    return error_set(error, ERROR_TOOLCHAIN, "cannot use NVRTC: %.*s", SPAN_ARG(line));
+}
+
+/* A PCH can be shared between children only if their parent has made one: that maps the heap. */
+static bool warm_up(const char *scratch, struct compiler_info *info, struct error *error)
+{
+    int archs[ARCH_LIMIT];
+    char arch[32];
+    char pch_directory[PATH_MAX];
+    const char *options[OWN_OPTIONS];
+    int count = 0;
+    size_t known = find_archs(archs);
+    if (known) {
+        snprintf(arch, sizeof arch, "-arch=sm_%d", archs[known / 2]);
+        options[count++] = arch;
+    }
+    if (has_own_cache())
+        options[count++] = "--no-cache";
+    huge_expect_heap(PCH_HEAP_SIZE);
+    bool pch = nvrtc.pch_status && nvrtc.set_pch_heap_size &&
+               nvrtc.set_pch_heap_size(PCH_HEAP_SIZE) == NVRTC_SUCCESS &&
+               path_format(pch_directory, "--pch-dir=%s", scratch);
+    if (pch) {
+        options[count++] = "--pch";
+        options[count++] = pch_directory;
+    }
+
+    program handle = NULL;
+    int status = nvrtc.create(&handle, "__global__ void k(float *x) { x[threadIdx.x] *= 2; }",
+                              "warm-up.cu", 0, NULL, NULL);
+    if (status == NVRTC_SUCCESS)
+        status = nvrtc.compile(handle, count, options);
+    if (pch && status == NVRTC_SUCCESS && nvrtc.pch_status(handle) == NVRTC_SUCCESS)
+        info->pch_reach = REACH_INCLUDES;
+    if (status == NVRTC_ERROR_BUILTIN_OPERATION_FAILURE)
+        return fail_for_builtins(getter_fetch_text(&nvrtc.log, handle), error);
+    /* Any other failure may be the doing of the caller's variables, which requests will then hear
+     * of. */
+    nvrtc.destroy(&handle);
+    return true;
+}
+
+/* Ours go first, since the caller's last may be waiting for a value. None changes the output. */
+static const char **options_for(const struct compile_plan *plan, int *count)
+{
+    const struct request *request = plan->request;
+    const char **options = xcalloc(request->options.count + OWN_OPTIONS, sizeof *options);
+    bool no_cache = has_own_cache();
+    for (size_t i = 0; i < request->options.count; i++)
+        no_cache &= !span_is(request->options.items[i], "--no-cache") &&
+                    !span_is(request->options.items[i], "-no-cache");
+    *count = 0;
+    if (no_cache)
+        options[(*count)++] = "--no-cache";
+    if (plan->pch) {
+        options[(*count)++] = xformat("--%s-pch=%s", plan->build_pch ? "create" : "use", plan->pch);
+        options[(*count)++] = "--pch-messages=false";
+        /* Otherwise globals can come out in another order. */
+        options[(*count)++] = "--instantiate-templates-in-pch=false";
+    }
+    for (size_t i = 0; request_next_option(request, &i); i++)
+        options[(*count)++] = xstring(request->options.items[i]);
+    return options;
+}
+
+/* NVRTC's own line names neither the target nor the alternatives. */
+static struct span describe_unknown_target(const struct request *request)
+{
+    struct buffer text = {0};
+    struct span target =
+        option_value(request->options, (const char *[]){"-arch", "--gpu-architecture", NULL});
+    buffer_printf(&text, "unknown target %.*s; NVRTC %d.%d knows", SPAN_ARG(target), nvrtc.major,
+                  nvrtc.minor);
+    int archs[ARCH_LIMIT];
+    for (size_t i = 0, count = find_archs(archs); i < count; i++)
+        buffer_printf(&text, "%s sm_%d", i ? "," : "", archs[i]);
+    return xspan(&text);
+}
+
+/* Returns false for a failure that another process might not have had. */
+static bool judge(const struct request *request, struct result *result, struct error *error)
+{
+    int status = result->status;
+    bool usage = status == NVRTC_ERROR_INVALID_OPTION || status == NVRTC_ERROR_INVALID_INPUT ||
+                 status == NVRTC_ERROR_NAME_EXPRESSION_NOT_VALID;
+    result->verdict = usage ? VERDICT_USAGE : VERDICT_SOURCE;
+    if (usage && span_contains(result->log, "invalid value for --gpu-architecture"))
+        result->message = describe_unknown_target(request);
+    else if (!result->log.size)
+        result->message = span_of(nvrtc.error_string(status));
+    if (status == NVRTC_ERROR_BUILTIN_OPERATION_FAILURE)
+        return fail_for_builtins(result->log, error);
+    /* The front end reports a lack of memory as an error in the source. */
+    if (status == NVRTC_ERROR_OUT_OF_MEMORY || span_contains(result->log, "out of memory") ||
+        span_contains(result->log, "Memory allocation failure"))
+        return error_set(error, ERROR_HANDBACK, "NVRTC ran out of memory");
+    return usage || status == NVRTC_ERROR_COMPILATION ||
+           error_set(error, ERROR_HANDBACK, "NVRTC failed with %s", nvrtc.error_string(status));
+}
+
+static bool compile(const struct compile_plan *plan, struct result *result, struct error *error)
+{
+    const struct request *request = plan->request;
+    const char **expressions = strings_of(request->name_expressions, 0);
+    int count;
+    const char **options = options_for(plan, &count);
+    program handle = NULL;
+    int status = nvrtc.create(
+        &handle, xstring(request->source), request->name.data ? xstring(request->name) : NULL,
+        (int)request->header_names.count, strings_of(request->header_texts, 0),
+        strings_of(request->header_names, 0));
+    for (size_t i = 0; i < request->name_expressions.count && status == NVRTC_SUCCESS; i++)
+        status = nvrtc.add_name_expression(handle, expressions[i]);
+    if (status == NVRTC_SUCCESS)
+        status = nvrtc.compile(handle, count, options);
+
+    *result = (struct result){.status = status, .log = getter_fetch_text(&nvrtc.log, handle)};
+    /* After a failure too: when ptxas finds fault, the PTX is there to be looked at. */
+    for (size_t kind = 0; kind < OUTPUT_COUNT; kind++)
+        result->outputs[kind] = getter_fetch(&nvrtc.outputs[kind], handle);
+    if (status != NVRTC_SUCCESS)
+        return judge(request, result, error);
+    result->lowered =
+        lowered_names(nvrtc.lowered_name, handle, expressions, request->name_expressions.count);
+    return !plan->build_pch || nvrtc.pch_status(handle) == NVRTC_SUCCESS ||
+           error_set(error, ERROR_SERVICE, "%s", nvrtc.error_string(nvrtc.pch_status(handle)));
+}
+
+/* Only ptxas may have had anything to say. */
+static bool is_beyond_pch(const struct result *result)
+{
+    struct span log = result->log;
+    while (log.size) {
+        struct span line = span_cut(&log, '\n');
+        while (line.size && !line.data[0])
+            line = span_from(line, 1); /* ptxas's part of the log has a NUL of its own */
+        if (line.size && !span_starts(line, span_of("ptxas ")))
+            return false;
+    }
+    return true;
+}
+
+/* The program's identity counts only if it has a #pragma once. */
+static bool is_in_memory(const struct request *request, struct span path, struct span relative)
+{
+    struct span name = request->name.size ? request->name : span_of("default_program");
+    if (span_is(path_base(path), BUILTIN_HEADER) || span_is(path_base(path), "__nv_name_map"))
+        return true;
+    return (span_equal(path, name) || span_equal(relative, name)) &&
+           !span_contains(request->source, "once");
+}
+
+const struct backend nvrtc_backend = {
+    .load = load,
+    .warm_up = warm_up,
+    .compile = compile,
+    .is_beyond_pch = is_beyond_pch,
+    .is_in_memory = is_in_memory,
+};

@@ -1,0 +1,31 @@
+#include "server/worker/hooks/random.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "common/hash.h"
+#include "server/worker/hooks/hook.h"
+
+static atomic_uint draws; /* 0 until chance is fixed */
+
+void random_fix(void)
+{
+    draws = 1;
+}
+
+static uint32_t draw(void)
+{
+    unsigned count = draws++;
+    return (uint32_t)(hash_bytes(HASH_SEED, (struct span){(char *)&count, sizeof count}) >> 17);
+}
+
+HOOK(int, rand, (void))
+{
+    return draws ? (int)(draw() & RAND_MAX) : NEXT(rand)();
+}
+
+/* LLVM prefers this where libc has it. */
+HOOK(uint32_t, arc4random, (void))
+{
+    return draws ? draw() : NEXT(arc4random)();
+}

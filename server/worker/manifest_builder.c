@@ -1,0 +1,81 @@
+#include "server/worker/manifest_builder.h"
+
+#include "common/files.h"
+#include "server/base/alloc.h"
+
+static unsigned list_mentions(struct spans list)
+{
+    unsigned mentions = 0;
+    for (size_t i = 0; i < list.count; i++)
+        mentions |= text_mentions(list.items[i]);
+    return mentions;
+}
+
+unsigned request_mentions(const struct request *request)
+{
+    return text_mentions(request->source) | list_mentions(request->header_texts) |
+           list_mentions(request->options) | list_mentions(request->name_expressions) |
+           list_mentions(request->toolchain.environment);
+}
+
+/* The path as it may have been before the compiler made it absolute; or no span. */
+static struct span relative_form(const struct worker *worker, const struct request *request,
+                                 struct span path)
+{
+    if (!worker->absolutizes || !path_is_under(path, request->cwd))
+        return (struct span){0};
+    struct span rest = span_from(path, request->cwd.size);
+    while (span_starts(rest, span_of("/")))
+        rest = span_from(rest, 1);
+    return rest.size ? rest : span_of(".");
+}
+
+/* NVRTC has the program and its built-in headers in memory, yet looks for files of their
+ * names, to learn a time for line information and an identity for #pragma once. Where neither is in
+ * play, leaving these out lets all kernels on the same headers share one manifest, from any
+ * directory. */
+static bool is_irrelevant(const struct worker *worker, const struct request *request,
+                          const struct dependency *dependency, struct span relative)
+{
+    return !dependency->opened && !(request->traits & TRAIT_TIMES) &&
+           worker->backend->is_in_memory &&
+           worker->backend->is_in_memory(request, span_of(dependency->path), relative);
+}
+
+struct manifest manifest_build(const struct worker *worker, const struct request *request,
+                               const struct trace *trace)
+{
+    struct manifest traced = trace_manifest(trace);
+    struct manifest manifest = {.dependencies =
+                                    xcalloc(2 * traced.count, sizeof(struct dependency)),
+                                .timed = request->traits & TRAIT_TIMES};
+    for (const struct dependency *dependency = traced.dependencies;
+         dependency < traced.dependencies + traced.count; dependency++) {
+        struct span relative = relative_form(worker, request, span_of(dependency->path));
+        if (is_irrelevant(worker, request, dependency, relative))
+            continue;
+        manifest.dependencies[manifest.count++] = *dependency;
+        /* There is no telling whether the request spelled this path in full. An absence can be
+         * claimed both ways. A file cannot, since its path may be in the output. */
+        if (relative.data && dependency->state.kind == PATH_ABSENT)
+            manifest.dependencies[manifest.count++] =
+                (struct dependency){.path = xstring(relative), .state = dependency->state};
+        else if (relative.data && !manifest.directory)
+            manifest.directory = xstring(request->cwd);
+    }
+    if (worker->backend->prune)
+        worker->backend->prune(&manifest);
+    manifest_link(&manifest);
+    return manifest;
+}
+
+bool trace_left_scratch(const struct trace *trace)
+{
+    struct manifest traced = trace_manifest(trace);
+    for (size_t i = 0; i < traced.count; i++) {
+        struct span path = span_of(traced.dependencies[i].path);
+        if (span_starts(path, span_of(SCRATCH_DIRECTORY)) && span_contains(path, "/../"))
+            return true;
+    }
+    return false;
+}

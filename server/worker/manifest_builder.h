@@ -1,0 +1,18 @@
+/* Turns a trace into a manifest: decides which of its dependencies bear on the result, and for
+ * which working directories they speak. */
+#ifndef SERVER_WORKER_MANIFEST_BUILDER_H
+#define SERVER_WORKER_MANIFEST_BUILDER_H
+
+#include "server/worker/trace/trace.h"
+#include "server/worker/worker.h"
+
+/* The manifest borrows from the trace, and is never freed. */
+struct manifest manifest_build(const struct worker *worker, const struct request *request,
+                               const struct trace *trace);
+/* Whether the compiler tried to leave SCRATCH_DIRECTORY, where it would have found the real one's
+ * neighbours. */
+bool trace_left_scratch(const struct trace *trace);
+/* What the request's own text mentions; see enum mention. */
+unsigned request_mentions(const struct request *request);
+
+#endif

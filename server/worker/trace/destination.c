@@ -1,0 +1,129 @@
+#include "server/worker/trace/destination.h"
+
+#include <linux/magic.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "common/files.h"
+#include "server/base/alloc.h"
+#include "server/base/table.h"
+
+enum { LINK_LIMIT = 40 }; /* the kernel's */
+
+/* How far a walk along a path has come. */
+struct walk {
+    const char *real; /* free of links and dots, with "" for the root */
+    dev_t device;
+    long filesystem; /* as statfs() has it */
+    bool ended;      /* `real` is no directory, so whatever follows fails there */
+    bool personal;
+};
+
+/* Most paths share their directories, and so cost one call each. */
+struct known_walk {
+    struct table_entry entry;
+    struct walk walk;
+    char *path;
+    char *own_real; /* `walk.real`, unless that is another's */
+};
+
+static struct table known_walks;
+static char *own_directory;
+
+static struct walk walk_to(struct span path, unsigned links);
+
+static struct span parent_of(struct span path)
+{
+    struct span directory = path_directory(path);
+    directory.size -= directory.size > 0;
+    return directory;
+}
+
+static struct walk arrive_at(const char *real, const struct stat *status, struct walk from)
+{
+    struct walk walk = {real, status->st_dev, from.filesystem, !S_ISDIR(status->st_mode),
+                        from.personal};
+    struct statfs filesystem;
+    if (walk.device != from.device && statfs(*real ? real : "/", &filesystem) == 0)
+        walk.filesystem = filesystem.f_type;
+    return walk;
+}
+
+static struct walk follow_link(const char *link, struct walk from, unsigned links)
+{
+    struct walk walk = from;
+    walk.ended = true;
+    walk.personal |= from.filesystem == PROC_SUPER_MAGIC;
+    char *text = xcalloc(PATH_MAX, 1);
+    if (!walk.personal && links < LINK_LIMIT && readlink(link, text, PATH_MAX - 1) > 0) {
+        char *target = xformat("%s/%s", text[0] == '/' ? "" : from.real, text);
+        walk = walk_to(span_of(target), links + 1);
+        free(target);
+    }
+    free(text);
+    return walk;
+}
+
+static struct walk step(struct known_walk *known, struct walk from, struct span name,
+                        unsigned links)
+{
+    if (from.ended || !name.size || span_is(name, "."))
+        return from;
+    if (span_is(name, ".."))
+        return walk_to(parent_of(span_of(from.real)), links);
+    struct stat status;
+    known->own_real = xformat("%s/%.*s", from.real, SPAN_ARG(name));
+    if (lstat(known->own_real, &status) != 0) {
+        from.real = known->own_real;
+        from.ended = true;
+        return from;
+    }
+    return S_ISLNK(status.st_mode) ? follow_link(known->own_real, from, links)
+                                   : arrive_at(known->own_real, &status, from);
+}
+
+/* `path` is absolute, or empty for the root. */
+static struct walk walk_to(struct span path, unsigned links)
+{
+    struct known_walk *known = table_find(&known_walks, path);
+    if (known)
+        return known->walk;
+    known = NEW(struct known_walk);
+    known->path = xstring(path);
+    known->walk = (struct walk){.real = "", .ended = true}; /* as a loop of links finds it */
+    table_add(&known_walks, known, (struct span){known->path, path.size});
+    struct stat root;
+    if (path.size)
+        known->walk = step(known, walk_to(parent_of(path), links), path_base(path), links);
+    else if (stat("/", &root) == 0)
+        known->walk = arrive_at("", &root, known->walk);
+    return known->walk;
+}
+
+void destinations_begin(const char *own)
+{
+    TABLE_FOREACH (struct known_walk, known, &known_walks) {
+        table_remove(&known_walks, known);
+        free(known->path);
+        free(known->own_real);
+        free(known);
+    }
+    free(own_directory);
+    own_directory = xstring(span_of(walk_to(span_of(own), 0).real));
+}
+
+enum destination destination_of(const char *path)
+{
+    char absolute[PATH_MAX];
+    if (!path_absolute(absolute, path))
+        return DESTINATION_ORDINARY; /* too long for the daemon to find, so it never hits */
+    struct walk walk = walk_to(span_of(absolute), 0);
+    if (walk.personal)
+        return DESTINATION_PERSONAL;
+    if (walk.filesystem == PROC_SUPER_MAGIC || walk.filesystem == SYSFS_MAGIC)
+        return DESTINATION_KERNEL;
+    return path_is_under(span_of(walk.real), span_of(own_directory)) ? DESTINATION_OWN
+                                                                     : DESTINATION_ORDINARY;
+}

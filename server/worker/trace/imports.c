@@ -1,0 +1,110 @@
+#include "server/worker/trace/imports.h"
+
+#include <dlfcn.h>
+
+#include "common/files.h"
+#include "server/base/alloc.h"
+
+/* The lists have every function of this glibc that can read or test a path, put a file under a new
+ * name, change what paths mean, or start a program. A "64" in a name is left out. */
+#define NEWEST_GLIBC "GLIBC_2.43"
+
+/* Ways to find a file that release 0.1 had no hook for. */
+static const char missed_at_first[] =
+    " __open __open_2 __openat_2 __readlink_chk __readlinkat_chk __realpath_chk _IO_file_fopen"
+    " _IO_fopen canonicalize_file_name catopen eaccess euidaccess faccessat freopen fts_open ftw"
+    " getxattr glob lgetxattr listxattr llistxattr name_to_handle_at nftw open_by_handle_at"
+    " open_tree openat2 pathconf readlinkat scandir scandirat setmntent statx wordexp ";
+static const char other_functions[] =
+    " __fxstatat __lxstat __xstat _Fork _IO_popen access chdir chroot clone creat daemon dlmopen"
+    " dlopen fanotify_mark fchdir fopen fork forkpty fstatat inotify_add_watch link linkat lstat"
+    " mount open openat opendir pidfd_spawn pidfd_spawnp popen posix_spawn posix_spawnp readlink"
+    " realpath rename renameat renameat2 setns stat statfs statvfs symlink symlinkat syscall"
+    " system unshare vfork ";
+
+static size_t own_count;
+
+static bool count_library(const struct loaded *library, void *count)
+{
+    (void)library;
+    ++*(size_t *)count;
+    return false;
+}
+
+void imports_begin(void)
+{
+    loaded_visit(count_library, &own_count);
+}
+
+/* Whether `name`, less any "64", is among the words of `list`, which has spaces at both ends. */
+static bool is_listed(const char *name, const char *list)
+{
+    enum { LONGEST = 32 };
+    char word[LONGEST + sizeof "  "] = " ";
+    if (strlen(name) > LONGEST)
+        return false;
+    const char *bits = strstr(name, "64");
+    size_t stem = bits ? (size_t)(bits - name) : strlen(name);
+    strcpy(stpcpy(mempcpy(word + 1, name, stem), bits ? bits + strlen("64") : ""), " ");
+    return strstr(list, word);
+}
+
+/* Hooks are the only functions that the worker exports. */
+static bool is_hooked(const char *name)
+{
+    struct loaded owner;
+    return loaded_at(dlsym(RTLD_DEFAULT, name), &owner) && !*owner.path;
+}
+
+/* The list cannot know what such a function does. Those of libm take no paths. */
+static bool is_newer_than_list(struct import_version version)
+{
+    return span_starts(span_of(version.name), span_of("GLIBC_2.")) &&
+           !span_starts(span_of(version.library), span_of("libm.")) &&
+           strverscmp(version.name, NEWEST_GLIBC) > 0;
+}
+
+static char *find_unhooked(const struct loaded *library)
+{
+    struct span file = path_base(span_of(library->path));
+    const char *name;
+    for (size_t place = 0; (name = loaded_next_import(library, &place));) {
+        struct import_version version = loaded_import_version(library, place);
+        bool listed = is_listed(name, missed_at_first) || is_listed(name, other_functions);
+        if (listed && !is_hooked(name))
+            return xformat("%.*s imports %s, which warmjit cannot trace", SPAN_ARG(file), name);
+        if (is_newer_than_list(version))
+            return xformat("%.*s imports %s of %s, which is newer than this warmjit",
+                           SPAN_ARG(file), name, version.name);
+    }
+    return NULL;
+}
+
+struct search {
+    size_t passed;
+    char *reason;
+};
+
+static bool search_library(const struct loaded *library, void *context)
+{
+    struct search *search = context;
+    if (search->passed++ >= own_count && !loaded_is_libc(library))
+        search->reason = find_unhooked(library);
+    return search->reason;
+}
+
+char *imports_find_unhooked(void)
+{
+    struct search search = {0};
+    loaded_visit(search_library, &search);
+    return search.reason;
+}
+
+bool imports_escaped_first_hooks(const struct loaded *library)
+{
+    const char *name;
+    for (size_t place = 0; (name = loaded_next_import(library, &place));)
+        if (is_listed(name, missed_at_first))
+            return true;
+    return false;
+}

@@ -1,0 +1,60 @@
+#include "server/worker/trace/temporary.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/files.h"
+#include "server/base/alloc.h"
+
+static size_t levels_above; /* between the alias and the job's directory */
+
+bool temporary_enter(const char *job_directory, size_t depth, struct error *error)
+{
+    struct buffer path = {0};
+    buffer_printf(&path, "%s", job_directory);
+    for (size_t i = 0; i < depth; i++)
+        buffer_printf(&path, "/d");
+    int fd = directory_create(xspan(&path).data) ? open(path.data, O_PATH | O_DIRECTORY) : -1;
+    if (fd < 0 || dup2(fd, TEMPORARY_ALIAS_FD) < 0)
+        return error_errno(error, ERROR_SERVICE, "cannot create %s", path.data);
+    buffer_free(&path);
+    levels_above = depth;
+    setenv("TMPDIR", TEMPORARY_ALIAS, 1);
+    return true;
+}
+
+/* Where in `path` the ".." starts that leaves the job's directory, or NULL. */
+static const char *find_way_out(const char *path)
+{
+    struct span rest = span_of(path);
+    if (path_is_under(rest, span_of(TEMPORARY_ALIAS)))
+        rest = span_from(rest, strlen(TEMPORARY_ALIAS));
+    else if (path_is_under(rest, span_of(TEMPORARY_ALIAS_TRACED)))
+        rest = span_from(rest, strlen(TEMPORARY_ALIAS_TRACED));
+    else
+        return NULL;
+    for (size_t levels = levels_above; rest.size;) {
+        struct span name = span_cut(&rest, '/');
+        if (!span_is(name, ".."))
+            levels += name.size && !span_is(name, ".");
+        else if (levels-- == 0)
+            return name.data;
+    }
+    return NULL;
+}
+
+const char *temporary_redirect(const char *path)
+{
+    const char *way_out = path ? find_way_out(path) : NULL;
+    if (!way_out)
+        return path;
+    int cause = errno;
+    char inside[PATH_MAX];
+    bool gets_there = path_copy(inside, (struct span){path, (size_t)(way_out - path)}) &&
+                      access(inside, F_OK) == 0;
+    errno = cause;
+    if (!gets_there)
+        return path;
+    return way_out[strlen("..")] ? way_out + strlen("..") : "/";
+}

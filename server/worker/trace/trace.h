@@ -1,0 +1,46 @@
+/* The record of what a compiler saw of the file system, fed by the hooks.
+ *
+ * Every path is recorded as the compiler spelled it, once. A second look that finds something else
+ * means that a file changed under the compile. */
+#ifndef SERVER_WORKER_TRACE_TRACE_H
+#define SERVER_WORKER_TRACE_TRACE_H
+
+#include "common/error.h"
+#include "server/manifest/manifest.h"
+#include "server/worker/trace/temporary.h"
+
+enum mention { MENTIONS_TIME = 1 << 0, MENTIONS_BASE_FILE = 1 << 1 };
+
+struct trace {
+    struct buffer dependencies; /* an array of struct dependency; see trace_manifest() */
+    unsigned mentions;          /* in any file that was read */
+    int64_t last_call;          /* by clock_now(): the front end is done with files by then */
+    char *unstable;             /* why this compile must not be stored, or NULL */
+    char *blind;                /* a file call failed where the caller's might not have, or NULL */
+};
+
+/* Starts a new record, of everything outside the directory `scratch`. */
+void trace_begin(const char *scratch);
+/* Adds what the compile will use without a file call, such as all that went into its PCH. */
+void trace_inherit(const struct manifest *manifest);
+/* Stops recording, and checks that each file read is still as it was. The record lasts until the
+ * next trace_begin(). */
+struct trace *trace_end(void);
+
+struct manifest trace_manifest(const struct trace *record);
+unsigned text_mentions(struct span text);
+
+/* ---- For the hooks. They keep errno, do nothing outside a trace, and suit any thread. ---- */
+
+/* `fd` is negative, and errno says why, if the open failed. */
+void trace_opened(const char *path, int fd, bool writing);
+/* `status` is NULL, and errno says why, if the call failed. */
+void trace_examined(const char *path, const struct stat *status);
+/* For calls whose own answer is not enough, such as lstat(): this takes a look of its own. */
+void trace_touched(const char *path);
+/* For dlopen() of a path. */
+void trace_library(const char *path);
+/* The compiler has called a function whose use of files cannot be seen. */
+void trace_untraceable(const char *function);
+
+#endif

@@ -1,0 +1,53 @@
+/* An entry from a bundle or a remote cache, once it has been decompressed.
+ *
+ *     input = the size of the manifest (1 byte), the manifest, the contents */
+#include "server/cache/entry.h"
+#include "server/manifest/manifest.h"
+#include "tests/fuzz/fuzz.h"
+
+static void require_stable_encoding(const struct manifest *manifest, bool stamped)
+{
+    struct buffer first = {0}, second = {0};
+    manifest_encode(manifest, stamped, &first);
+    struct manifest *copy = manifest_decode(buffer_span(&first));
+    REQUIRE(copy);
+    manifest_encode(copy, stamped, &second);
+    REQUIRE(span_equal(buffer_span(&first), buffer_span(&second)));
+    free(copy);
+    buffer_free(&first);
+    buffer_free(&second);
+}
+
+static void read_manifest(struct span bytes)
+{
+    struct manifest *manifest = manifest_decode(bytes);
+    if (!manifest)
+        return;
+    for (size_t i = 0; i < manifest->count; i++) {
+        const struct dependency *dependency = &manifest->dependencies[i];
+        REQUIRE(!dependency_mismatch(dependency, &dependency->state, true) ==
+                (dependency->state.kind != PATH_OTHER));
+    }
+    require_stable_encoding(manifest, false);
+    require_stable_encoding(manifest, true);
+    manifest_link(manifest);
+    free(manifest);
+}
+
+static void fuzz(struct span input)
+{
+    if (!input.size || (unsigned char)input.data[0] >= input.size)
+        return;
+    struct span manifest = {input.data + 1, (unsigned char)input.data[0]};
+    struct span contents = span_from(input, 1 + manifest.size);
+    struct encoded_entry encoded = {.id.manifest = digest_of(manifest)};
+    buffer_append(&encoded.manifest, manifest.data, manifest.size);
+    buffer_append(&encoded.contents, contents.data, contents.size);
+    read_manifest(manifest);
+    if (encoded_entry_open(&encoded)) {
+        REQUIRE(lies_within(encoded.entry.result, buffer_span(&encoded.contents)));
+        REQUIRE(lies_within(encoded.entry.name, buffer_span(&encoded.contents)));
+        REQUIRE(lies_within(encoded.entry.summary, buffer_span(&encoded.contents)));
+    }
+    encoded_entry_free(&encoded);
+}
