@@ -32,7 +32,8 @@ foreach(directory BINDIR LIBDIR INCLUDEDIR MANDIR)
 endforeach()
 
 add_compile_definitions(_GNU_SOURCE WARMJIT_VERSION="${PROJECT_VERSION}")
-add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes
+# Assertions stay in every build: a daemon that stops is replaced, and one that goes on may be wrong.
+add_compile_options(-UNDEBUG -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes
                     -Wmissing-prototypes -ffunction-sections -fdata-sections
                     $<$<BOOL:${WARMJIT_WERROR}>:-Werror>)
 # Older ones give this warning for designated initializers too, which leave fields out on purpose.
@@ -56,7 +57,7 @@ function(sources_in variable)
 endfunction()
 
 # What clients and servers share.
-sources_in(sources common protocol)
+sources_in(sources common protocol protocol/compilers)
 add_library(wire_objects OBJECT ${sources})
 set_source_files_properties(common/places.c PROPERTIES COMPILE_DEFINITIONS
   "WARMJIT_LIB_TO_BIN=\"${lib_to_bin}\";WARMJIT_BIN_TO_LIB=\"${bin_to_lib}\";WARMJIT_INSTALL_BINDIR=\"${CMAKE_INSTALL_FULL_BINDIR}\"")
@@ -104,7 +105,7 @@ add_executable(warmjit-cli ${sources} $<TARGET_OBJECTS:client_objects>)
 target_link_libraries(warmjit-cli PRIVATE rewrite PkgConfig::jansson)
 set_target_properties(warmjit-cli PROPERTIES OUTPUT_NAME warmjit)
 
-sources_in(sources client/shim)
+sources_in(sources client/shim client/shim/compilers)
 add_library(warmjit-shim MODULE ${sources} $<TARGET_OBJECTS:client_objects>)
 target_link_libraries(warmjit-shim PRIVATE wire Threads::Threads)
 target_link_options(warmjit-shim PRIVATE

@@ -68,7 +68,7 @@ int raw_connect(void)
     if (connect(fd, (struct sockaddr *)&address, sizeof address) != 0)
         die("cannot connect to the daemon: %s", strerror(errno));
     struct writer hello = {0};
-    frame_begin(&hello, "hello", 0, 1);
+    frame_begin(&hello, "hello", 0);
     put_uint(put_key(&hello, "protocol"), PROTOCOL_VERSION);
     frame_end(&hello, &error);
     send_all(fd, buffer_span(&hello.bytes));

@@ -6,16 +6,20 @@
 
 #include "common/span.h"
 
-/* X(constant, name on the wire). docs/protocol.md says what a client does about each. */
-#define ERROR_KINDS(X)                                                                    \
-    X(ERROR_SERVICE, "service")     /* the daemon, a worker or the system failed */       \
-    X(ERROR_INVALID, "invalid")     /* the request or a setting is wrong */               \
-    X(ERROR_TOOLCHAIN, "toolchain") /* the compiler cannot be found or loaded */          \
-    X(ERROR_REFUSED, "refused")     /* this daemon will not serve this client */          \
-    X(ERROR_HANDBACK, "handback")   /* only the caller can get a faithful answer */       \
-    X(ERROR_LIMIT, "limit")         /* a job took too long, or too much memory */         \
-    X(ERROR_RETRY, "retry")         /* another worker, or the next daemon, may succeed */ \
-    X(ERROR_TIMEOUT, "timeout")     /* the caller's own deadline passed */
+/* X(constant, name on the wire). docs/reference/protocol.md says what a client does about each. */
+#define ERROR_KINDS(X)                                                                        \
+    X(ERROR_SERVICE, "service")     /* the daemon, a worker or the system failed */           \
+    X(ERROR_INVALID, "invalid")     /* the request or a setting is wrong */                   \
+    X(ERROR_TOOLCHAIN, "toolchain") /* the compiler cannot be found or loaded */              \
+    X(ERROR_REFUSED, "refused")     /* this daemon will not serve this client */              \
+    X(ERROR_HANDBACK, "handback")   /* only the caller can get a faithful answer */           \
+    X(ERROR_LIMIT, "limit")         /* a job took too long, or too much memory */             \
+    X(ERROR_DISCONNECTED, "retry")  /* a connection has ended; a new one may serve */         \
+    X(ERROR_TIMEOUT, "timeout")     /* the caller's own deadline passed */                    \
+    /* The daemon sends its clients none of these. */                                         \
+    X(ERROR_NO_DAEMON, "no daemon")     /* no one is listening at the socket */               \
+    X(ERROR_WORKER_LOST, "worker lost") /* a worker or its child died; another may succeed */ \
+    X(ERROR_UNREACHABLE, "unreachable") /* a shared store is down or slow */
 
 enum error_kind {
 #define X(constant, name) constant,

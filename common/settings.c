@@ -3,9 +3,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "common/address.h"
-#include "common/environment.h"
 #include "common/files.h"
+#include "common/remote_address.h"
 #include "common/units.h"
 
 enum { MAX_COUNT = 4096 };
@@ -17,6 +16,9 @@ static const struct {
 #define X(name, type) {"WARMJIT_" #name, type},
     SETTINGS(X)
 #undef X
+#define X(NAME, name) {"WARMJIT_" #NAME, TYPE_PATH},
+        COMPILERS(X)
+#undef X
 };
 
 const char *setting_name(enum setting setting)
@@ -26,7 +28,7 @@ const char *setting_name(enum setting setting)
 
 const char *setting_text(enum setting setting)
 {
-    const char *text = environment_get(setting_name(setting));
+    const char *text = getenv(setting_name(setting));
     return text && *text ? text : NULL;
 }
 
@@ -96,7 +98,7 @@ static bool check(enum setting setting, struct error *error)
         return setting_duration(setting, &(int64_t){0}, error);
     case TYPE_ADDRESS:
         return !setting_text(setting) ||
-               address_parse(&(struct address){0}, span_of(setting_text(setting)), error);
+               remote_address_check(span_of(setting_text(setting)), error);
     case TYPE_TEXT:
     case TYPE_PATH:
     case TYPE_PATHS:

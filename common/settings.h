@@ -1,10 +1,12 @@
-/* Every WARMJIT_* variable, in one table. docs/settings.md describes each; a test holds it to that.
+/* Every WARMJIT_* variable, in one table, beside which each compiler has one for its path. The docs
+ * describe each, and a test holds them to that.
  *
  * An empty variable counts as unset. The typed readers leave `value` alone when the variable is
  * unset, and fail with the variable's name and an example when it is malformed. */
 #ifndef COMMON_SETTINGS_H
 #define COMMON_SETTINGS_H
 
+#include "common/compiler_list.h"
 #include "common/error.h"
 
 enum setting_type {
@@ -21,9 +23,6 @@ enum setting_type {
 #define SETTINGS(X)                  \
     X(DIR, TYPE_PATH)                \
     X(BINDIR, TYPE_PATH)             \
-    X(NVRTC, TYPE_PATH)              \
-    X(NVJITLINK, TYPE_PATH)          \
-    X(HIPRTC, TYPE_PATH)             \
     X(STRICT, TYPE_FLAG)             \
     X(DISABLE, TYPE_FLAG)            \
     X(VERIFY, TYPE_FLAG)             \
@@ -50,7 +49,7 @@ enum setting_type {
 
 enum setting {
 #define X(name, type) SETTING_##name,
-    SETTINGS(X)
+    SETTINGS(X) COMPILERS(X)
 #undef X
         SETTING_COUNT
 };

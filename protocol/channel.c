@@ -28,7 +28,7 @@ bool channel_push(const struct channel *channel, struct span *bytes, struct erro
     if (sent >= 0)
         *bytes = span_from(*bytes, (size_t)sent);
     else if (errno != EAGAIN && errno != EINTR)
-        return error_errno(error, ERROR_RETRY, "the connection was lost");
+        return error_errno(error, ERROR_DISCONNECTED, "the connection was lost");
     return true;
 }
 
@@ -43,11 +43,11 @@ bool channel_pull(struct channel *channel, struct error *error)
         return error_set(error, ERROR_SERVICE, "out of memory");
     ssize_t got = recv(channel->fd, room, PULL_SIZE, MSG_DONTWAIT);
     if (got == 0)
-        return error_set(error, ERROR_RETRY, "the connection was closed");
+        return error_set(error, ERROR_DISCONNECTED, "the connection was closed");
     if (got > 0)
         buffer_commit(&channel->in, (size_t)got);
     else if (errno != EAGAIN && errno != EINTR)
-        return error_errno(error, ERROR_RETRY, "the connection was lost");
+        return error_errno(error, ERROR_DISCONNECTED, "the connection was lost");
     return true;
 }
 

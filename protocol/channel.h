@@ -1,7 +1,8 @@
 /* Frames over a socket, for the processes that have no event loop: clients and workers.
  *
  * Every call takes a deadline (see clock.h) and fails with ERROR_TIMEOUT when it passes, after
- * which the call may be made again. A peer that has gone is ERROR_RETRY. Nothing raises SIGPIPE. */
+ * which the call may be made again. A peer that has gone is ERROR_DISCONNECTED. Nothing raises
+ * SIGPIPE. */
 #ifndef PROTOCOL_CHANNEL_H
 #define PROTOCOL_CHANNEL_H
 

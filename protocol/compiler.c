@@ -1,136 +1,16 @@
 #include "protocol/compiler.h"
 
-#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
-
-enum { TRAIT_DEBUG = TRAIT_DIRECTORY | TRAIT_TIMES | TRAIT_LINES };
-
-static const struct option_rule nvrtc_rules[] = {
-    {"G", TRAIT_DEBUG},
-    {"device-debug", TRAIT_DEBUG},
-    {"lineinfo", TRAIT_DEBUG},
-    {"generate-line-info", TRAIT_DEBUG},
-    {"dlto", TRAIT_DIRECTORY},
-    {"dlink-time-opt", TRAIT_DIRECTORY},
-    {"gen-opt-lto", TRAIT_DIRECTORY},
-    {"optix-ir", TRAIT_DIRECTORY},
-    {"pch", TRAIT_DROPPED},
-    {"pch-dir", TRAIT_DROPPED | TRAIT_VALUE},
-    {"pch-messages", TRAIT_DROPPED | TRAIT_VALUE},
-    {"pch-verbose", TRAIT_DROPPED | TRAIT_VALUE},
-    {"instantiate-templates-in-pch", TRAIT_DROPPED | TRAIT_VALUE},
-    {"create-pch", TRAIT_BYPASS | TRAIT_VALUE},
-    {"use-pch", TRAIT_BYPASS | TRAIT_VALUE},
-    {"time", TRAIT_BYPASS | TRAIT_VALUE},
-    {"fdevice-time-trace", TRAIT_BYPASS | TRAIT_VALUE},
-    {0},
-};
-
-static const struct option_rule nvjitlink_rules[] = {
-    {"g", TRAIT_DIRECTORY},
-    {"lineinfo", TRAIT_DIRECTORY},
-    {0},
-};
-
-/* Clang has more options that write files than a list could hold. The worker's trace
- * catches those. */
-static const struct option_rule hiprtc_rules[] = {
-    {"gpu-*", 0},
-    {"g*", TRAIT_DIRECTORY | TRAIT_LINES | TRAIT_NO_PCH},
-    {"fgpu-rdc", TRAIT_NO_PCH},
-    {"Rpass*", TRAIT_DIRECTORY}, /* remarks turn on line tables */
-    {"fcoverage*", TRAIT_DIRECTORY},
-    {"fprofile*", TRAIT_DIRECTORY},
-    {"save-temps", TRAIT_BYPASS},
-    {"ftime-*", TRAIT_BYPASS},
-    {"include-pch", TRAIT_BYPASS},
-    {0},
-};
-
-#define CUDA_PLACES                                                                   \
-    .home_variables = LIST("CUDA_HOME", "CUDA_PATH", "CUDA_ROOT"),                    \
-    .usual_homes = LIST("usr/local/cuda/", "opt/cuda/", "usr/local/cuda-*/", "usr/"), \
-    .driver = "nvcc"
-
-/* Seen by tracing getenv() in 12.9, 13.0 and 13.4. Some are read as the library loads. */
-#define NVVM_VARIABLES \
-    "NVVM_", "NV_NVVM_", "LIBNVVM_", "LLVM_OVERRIDE_PRODUCER=", "DUMP_KNOBS_TO_FILE="
-
-const struct compiler compilers[COMPILER_COUNT] = {
-    [COMPILER_NVRTC] =
-        {
-            .id = COMPILER_NVRTC,
-            .name = "nvrtc",
-            .title = "NVRTC",
-            .targets = LIST("sm_", "compute_"),
-            .target_option = "--gpu-architecture=",
-            .compiles = true,
-            .linker = COMPILER_NVJITLINK,
-            .linkable_options = {LIST("-rdc=true", "--relocatable-device-code=true", "-dc",
-                                      "--device-c"),
-                                 LIST("-dlto", "--dlink-time-opt")},
-            .output_options = {[OUTPUT_LTOIR] = LIST("-dlto", "--dlink-time-opt"),
-                               [OUTPUT_OPTIXIR] = LIST("--optix-ir", "-optix-ir")},
-            .library_setting = SETTING_NVRTC,
-            .library_names = LIST("libnvrtc.so", "libnvrtc.so.[0-9][0-9]", "libnvrtc.so.11.2"),
-            .opened_names = LIST("libnvrtc-builtins"),
-            .wheel_folders = LIST("nvidia/cu[0-9]*", "nvidia/cuda_nvrtc"),
-            CUDA_PLACES,
-            .variables = LIST("NVRTC", "EDG_", NVVM_VARIABLES),
-            .options_variable = "NVRTC_APPEND_FLAGS=",
-            .rules = nvrtc_rules,
-        },
-    [COMPILER_NVJITLINK] =
-        {
-            .id = COMPILER_NVJITLINK,
-            .name = "nvjitlink",
-            .title = "nvJitLink",
-            .targets = (const char *const[]){NULL},
-            .target_option = "-arch=",
-            .linker = COMPILER_NVJITLINK,
-            .lto_option = LIST("-lto"),
-            .output_options = {[OUTPUT_PTX] = LIST("-ptx")},
-            .library_setting = SETTING_NVJITLINK,
-            .library_names = LIST("libnvJitLink.so", "libnvJitLink.so.[0-9][0-9]"),
-            .opened_names = (const char *const[]){NULL},
-            .wheel_folders = LIST("nvidia/cu[0-9]*", "nvidia/nvjitlink"),
-            CUDA_PLACES,
-            .variables = LIST("NVJITLINK", "NVLINK_", NVVM_VARIABLES),
-            .rules = nvjitlink_rules,
-        },
-    [COMPILER_HIPRTC] =
-        {
-            .id = COMPILER_HIPRTC,
-            .name = "hiprtc",
-            .title = "hiprtc",
-            .targets = LIST("gfx"),
-            .target_option = "--offload-arch=",
-            .compiles = true,
-            .linker = COMPILER_HIPRTC,
-            .linkable_options = {LIST("-fgpu-rdc"), LIST("-fgpu-rdc")},
-            .output_options = {[OUTPUT_BITCODE] = LIST("-fgpu-rdc")},
-            .library_setting = SETTING_HIPRTC,
-            .library_names = LIST("libhiprtc.so", "libhiprtc.so.[0-9]"),
-            .opened_names = LIST("libamd_comgr"),
-            .home_variables = LIST("ROCM_PATH", "HIP_PATH", "ROCM_HOME"),
-            .wheel_folders = LIST("_rocm_sdk_core"),
-            .usual_homes = LIST("opt/rocm/", "opt/rocm-*/", "usr/"),
-            .driver = "hipcc",
-            /* Not HIP_VISIBLE_DEVICES and its kin, which differ from rank to rank. */
-            .variables = LIST("HIPRTC_", "AMD_COMGR_",
-                              "ROCM_PATH=", "HIP_PATH=", "HIP_DEVICE_LIB_PATH=", "HIP_ALWAYS_USE_",
-                              "GPU_ENABLE_W", "LLVM_PATH=", "LLVM_OVERRIDE_PRODUCER=", "CPATH=",
-                              "C_INCLUDE_PATH=", "CPLUS_INCLUDE_PATH=", "COMPILER_PATH=",
-                              "CONDA_BUILD_SYSROOT=", "CLANG_", "LLD_", "SOURCE_DATE_EPOCH="),
-            .options_variable = "HIPRTC_COMPILE_OPTIONS_APPEND=",
-            .rules = hiprtc_rules,
-        },
+const struct compiler *const compilers[COMPILER_COUNT] = {
+#define X(NAME, name) &name##_compiler,
+    COMPILERS(X)
+#undef X
 };
 
 const struct compiler *compiler_named(struct span name)
 {
     for (size_t i = 0; i < COMPILER_COUNT; i++)
-        if (span_is(name, compilers[i].name))
-            return &compilers[i];
+        if (span_is(name, compilers[i]->name))
+            return compilers[i];
     return NULL;
 }
 
@@ -145,9 +25,19 @@ static bool starts_with_any(const char *text, const char *const *prefixes)
 const struct compiler *compiler_for_target(const char *target)
 {
     for (size_t i = 0; i < COMPILER_COUNT; i++)
-        if (starts_with_any(target, compilers[i].targets))
-            return &compilers[i];
+        if (starts_with_any(target, compilers[i]->targets))
+            return compilers[i];
     return NULL;
+}
+
+const struct compiler *compiler_for_options(struct spans options)
+{
+    for (size_t id = 1; id < COMPILER_COUNT; id++)
+        for (size_t i = 0; compilers[id]->compiles && i < options.count; i++)
+            if (compilers[id]->targets[0] &&
+                span_starts(options.items[i], span_of(compilers[id]->target_option)))
+                return compilers[id];
+    return compilers[0];
 }
 
 bool compiler_reads_variable(const struct compiler *compiler, const char *entry)

@@ -1,13 +1,18 @@
 /* What clients, the daemon and workers must all know about each compiler, as plain data: where it
- * is found, which variables it reads and which of its options matter to a cache. Running it is
- * the business of server/worker/backends. */
+ * is found, which variables it reads and which of its options matter to a cache. Each has a file in
+ * compilers/. Running it is the business of server/worker/compilers. */
 #ifndef PROTOCOL_COMPILER_H
 #define PROTOCOL_COMPILER_H
 
 #include "common/settings.h"
 #include "protocol/result.h"
 
-enum compiler_id { COMPILER_NVRTC, COMPILER_NVJITLINK, COMPILER_HIPRTC, COMPILER_COUNT };
+enum compiler_id {
+#define X(NAME, name) COMPILER_##NAME,
+    COMPILERS(X)
+#undef X
+        COMPILER_COUNT
+};
 
 enum trait {
     TRAIT_DIRECTORY = 1 << 0, /* puts the working directory, as PWD spells it, in the output */
@@ -24,15 +29,21 @@ struct option_rule {
     unsigned traits;
 };
 
-/* Each list ends with NULL. */
+#define STRINGS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define NO_STRINGS ((const char *const[]){NULL})
+
+/* Each list is a STRINGS() or NO_STRINGS, and may be NULL only where that is said. */
 struct compiler {
     enum compiler_id id;
     const char *name;           /* on the wire */
     const char *title;          /* in messages */
-    const char *const *targets; /* how the names of its targets start */
+    const char *const *targets; /* how the names start of the targets that choose it */
     const char *target_option;
+    const char *sample_target; /* for `warmjit doctor` */
     bool compiles;
-    enum compiler_id linker; /* of what it compiles; a linker's is itself */
+    const struct compiler *linker; /* of what it compiles, or NULL; a linker's is itself */
+    bool takes_tools;              /* server/worker/tools knows it */
+    bool has_toolkit_headers;      /* the standard headers that it is given lie near its library */
     /* Options, each as a list of its spellings, or NULL: */
     const char *const *linkable_options[2];          /* for a unit of a link without and with LTO */
     const char *const *lto_option;                   /* for a linker */
@@ -49,10 +60,16 @@ struct compiler {
     const struct option_rule *rules;
 };
 
-extern const struct compiler compilers[COMPILER_COUNT];
+#define X(NAME, name) extern const struct compiler name##_compiler;
+COMPILERS(X)
+#undef X
+extern const struct compiler *const compilers[COMPILER_COUNT];
 
 const struct compiler *compiler_named(struct span name);
+/* For a request that names none. The first returns NULL for an unknown target. The second gives the
+ * first compiler, unless the options name a target as another does. */
 const struct compiler *compiler_for_target(const char *target);
+const struct compiler *compiler_for_options(struct spans options);
 /* `entry` is "NAME=value". */
 bool compiler_reads_variable(const struct compiler *compiler, const char *entry);
 

@@ -14,14 +14,15 @@ bool link_units_put(struct writer *writer, const struct request *link,
                     const struct result *const *units, struct error *error)
 {
     struct request plain = *link;
-    plain.inputs = calloc(link->input_count, sizeof *plain.inputs);
-    if (!plain.inputs)
+    plain.inputs.items = calloc(link->inputs.count, sizeof *plain.inputs.items);
+    if (!plain.inputs.items)
         return error_set(error, ERROR_SERVICE, "out of memory");
-    for (size_t i = 0; i < link->input_count; i++)
-        plain.inputs[i] = (struct link_input){
-            link->inputs[i].name, units[i] ? first_output(units[i]) : link->inputs[i].data, NULL};
+    for (size_t i = 0; i < link->inputs.count; i++)
+        plain.inputs.items[i] = (struct link_input){
+            link->inputs.items[i].name,
+            units[i] ? first_output(units[i]) : link->inputs.items[i].data, NULL};
     request_put(writer, 1, &plain);
-    free(plain.inputs);
+    free(plain.inputs.items);
     return frame_end(writer, error);
 }
 

@@ -32,10 +32,11 @@ void result_put(struct writer *writer, const struct result *result, unsigned out
     put_bool(put_key(writer, "climbed"), result->climbed);
     put_list(put_key(writer, "lowered"), result->lowered);
     outputs = select_outputs(result, outputs);
-    put_map(put_key(writer, "outputs"), (size_t)__builtin_popcount(outputs));
+    size_t outer = map_begin(put_key(writer, "outputs"));
     for (unsigned kind = 0; kind < OUTPUT_COUNT; kind++)
         if (outputs & 1U << kind)
             put_loan(put_key(writer, output_names[kind]), result->outputs[kind]);
+    map_end(writer, outer);
 }
 
 void result_narrow(struct result *result, unsigned outputs)

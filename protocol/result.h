@@ -33,8 +33,6 @@ enum verdict {
 /* How the daemon came by a result. The public wj_cache has the same order. */
 enum outcome { OUTCOME_HIT, OUTCOME_MISS, OUTCOME_JOINED, OUTCOME_BYPASS, OUTCOME_COUNT };
 
-enum { RESULT_FIELDS = 9 };
-
 struct result {
     enum verdict verdict;
     int status;           /* the compiler's own code */
@@ -47,7 +45,7 @@ struct result {
     bool climbed; /* an include left a scratch directory by "..", so this is not the answer */
 };
 
-/* Writes RESULT_FIELDS pairs into a map that the caller has begun, lending the large ones. */
+/* Writes its fields into a map that the caller has begun, lending the large ones. */
 void result_put(struct writer *writer, const struct result *result, unsigned outputs);
 /* Drops the outputs that result_put() would not have written. */
 void result_narrow(struct result *result, unsigned outputs);

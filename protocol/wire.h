@@ -3,7 +3,7 @@
  *     frame = length (4 bytes, big-endian), then that many bytes of msgpack: [type, id, {fields}]
  *
  * Readers skip fields that they do not know, so adding one needs no new protocol version.
- * docs/protocol.md describes every message. */
+ * docs/reference/protocol.md describes every message. */
 #ifndef PROTOCOL_WIRE_H
 #define PROTOCOL_WIRE_H
 
@@ -32,15 +32,20 @@ struct writer {
         struct span span;
     } loans[WRITER_LOANS];
     size_t loan_count;
+    size_t map; /* where in `bytes` the count of the innermost open map is */
 };
 
-/* A frame whose body is a map of `fields` pairs. frame_end() fills in the length. */
-void frame_begin(struct writer *writer, const char *type, uint64_t id, size_t fields);
+/* Begins a frame, and the map that is its body. frame_end() fills in the length. */
+void frame_begin(struct writer *writer, const char *type, uint64_t id);
 bool frame_end(struct writer *writer, struct error *error);
 /* A whole "error" frame. */
 void frame_error(struct writer *writer, uint64_t id, const struct error *error);
 
-void put_map(struct writer *writer, size_t pairs);
+/* Begins a map, which counts the keys that are put in it. Returns what map_end() needs to go back
+ * to the map around it. */
+size_t map_begin(struct writer *writer);
+void map_end(struct writer *writer, size_t outer);
+
 void put_array(struct writer *writer, size_t count);
 void put_nil(struct writer *writer);
 void put_bool(struct writer *writer, bool flag);
@@ -66,11 +71,12 @@ void put_loan(struct writer *writer, struct span bytes);
 /* An array of the `count` values in `items`, for when the count is known last. Frees `items`. */
 void put_items(struct writer *writer, size_t count, struct writer *items);
 
-/* Writes a key and returns the writer: put_uint(put_key(writer, "pid"), pid). */
+/* Both write a key and return the writer: put_uint(put_key(writer, "pid"), pid). */
+struct writer *put_named(struct writer *writer, struct span name);
+
 static inline struct writer *put_key(struct writer *writer, const char *name)
 {
-    put_word(writer, name);
-    return writer;
+    return put_named(writer, span_of(name));
 }
 
 size_t writer_pieces(const struct writer *writer, struct iovec pieces[WRITER_PIECES]);

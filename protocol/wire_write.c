@@ -15,9 +15,29 @@ static int append(void *buffer, const char *data, size_t size)
 
 #define PACKER(writer) (&(msgpack_packer){&(writer)->bytes, append})
 
-void put_map(struct writer *writer, size_t pairs)
+/* Always msgpack's "map 16", so that the count can rise in place. */
+size_t map_begin(struct writer *writer)
 {
-    msgpack_pack_map(PACKER(writer), pairs);
+    size_t outer = writer->map;
+    writer->map = writer->bytes.size + 1;
+    buffer_append(&writer->bytes, "\xde\0\0", 3);
+    return outer;
+}
+
+void map_end(struct writer *writer, size_t outer)
+{
+    writer->map = outer;
+}
+
+struct writer *put_named(struct writer *writer, struct span name)
+{
+    put_text(writer, name);
+    if (!writer->bytes.failed) {
+        unsigned char *count = (unsigned char *)writer->bytes.data + writer->map;
+        if (++count[1] == 0)
+            count[0]++;
+    }
+    return writer;
 }
 
 void put_array(struct writer *writer, size_t count)
@@ -95,14 +115,14 @@ void put_items(struct writer *writer, size_t count, struct writer *items)
     writer_free(items);
 }
 
-void frame_begin(struct writer *writer, const char *type, uint64_t id, size_t fields)
+void frame_begin(struct writer *writer, const char *type, uint64_t id)
 {
     buffer_reserve(&writer->bytes, USUAL_FRAME);
     buffer_append(&writer->bytes, (char[FRAME_HEADER]){0}, FRAME_HEADER);
     put_array(writer, 3);
     put_word(writer, type);
     put_uint(writer, id);
-    put_map(writer, fields);
+    map_begin(writer);
 }
 
 bool frame_end(struct writer *writer, struct error *error)
@@ -122,7 +142,7 @@ bool frame_end(struct writer *writer, struct error *error)
 
 void frame_error(struct writer *writer, uint64_t id, const struct error *error)
 {
-    frame_begin(writer, "error", id, 2);
+    frame_begin(writer, "error", id);
     put_word(put_key(writer, "kind"), error_kind_name(error->kind));
     put_bytes(put_key(writer, "message"), span_of(error->text));
 }
@@ -146,4 +166,5 @@ void writer_free(struct writer *writer)
 {
     buffer_free(&writer->bytes);
     writer->loan_count = 0;
+    writer->map = 0;
 }

@@ -13,11 +13,9 @@
 void worker_put_load(struct writer *writer, const struct toolchain_spec *spec,
                      const struct worker_setup *setup)
 {
-    frame_begin(writer, "load", 0, 8);
+    frame_begin(writer, "load", 0);
     put_word(put_key(writer, "release"), WARMJIT_VERSION);
-    put_word(put_key(writer, "compiler"), spec->compiler->name);
-    put_bytes(put_key(writer, "library"), spec->library);
-    put_list(put_key(writer, "companions"), spec->companions);
+    toolchain_spec_put(writer, spec);
     put_bool(put_key(writer, "warm"), setup->warm);
     put_bytes(put_key(writer, "scratch"), span_of(setup->scratch));
     put_uint(put_key(writer, "memory"), setup->memory);

@@ -6,11 +6,11 @@
  * Closing a job's socket kills the job; closing the control socket ends the worker once its jobs
  * have.
  *
- *     load    release, compiler, library, companions, warm, scratch, memory, files
+ *     load    release, the fields of a toolchain_spec, warm, scratch, memory, files
  *     loaded  title, files, pch (how far it can precompile), exposures
- *     job     request (a client's whole frame), pch (a directory), rehash, prefix (to build one)
+ *     job     request (a client's whole frame), warm {kind, build, and that kind's own}
  *     begun   (the child is alive)
- *     done    result, manifest, stamped, unstored, pch, pch_size, time, parse_time
+ *     done    result, manifest, stamped, unstored, warm_fate, warm_size, time, parse_time
  *
  * These frames pass only between programs of one build, and may change in any release. */
 #ifndef PROTOCOL_WORKER_H
@@ -39,14 +39,17 @@ enum exposure {
     EXPOSED_TO_LOST_LTOIR = 1 << 2,
 };
 
-/* What became of the precompiled header that a job was given, or was to build. */
-enum pch_fate {
-    PCH_NONE,
-    PCH_USED,
-    PCH_REDONE, /* it drew a diagnostic, so the job compiled again without it */
-    PCH_STALE,
-    PCH_BUILT,
-    PCH_UNFIT, /* these headers make none that is safe to use */
+/* The kinds of warm state, the best first; see server/warm/warm_state.h. */
+#define WARM_KINDS(X) X(pch)
+
+/* What became of the warm state that a job was given, or was to build. */
+enum warm_fate {
+    WARM_NONE,
+    WARM_USED,
+    WARM_REDONE, /* it may have changed the answer, so the job compiled again without it */
+    WARM_STALE,
+    WARM_BUILT,
+    WARM_UNFIT, /* this request makes none that is safe to use */
 };
 
 void worker_put_load(struct writer *writer, const struct toolchain_spec *spec,

@@ -8,7 +8,7 @@
 #include "client/cli/cli.h"
 #include "client/cli/print.h"
 #include "client/cli/warm/warm.h"
-#include "client/lib/admin_call.h"
+#include "client/lib/ask.h"
 #include "common/files.h"
 #include "common/units.h"
 
@@ -67,14 +67,14 @@ static int send_transfer(const struct transfer *transfer, struct span entries)
     put_bytes(put_key(&question, "path"), span_of(transfer->path));
     put_uint(put_key(&question, "mode"), 0666 & ~mask);
     put_bytes(put_key(&question, "entries"), entries);
-    struct admin_call conversation;
+    struct conversation conversation;
     struct error error;
-    bool answered = admin_call_make(&conversation, &question, true, &error);
+    bool answered = ask(&conversation, &question, true, &error);
     if (answered && transfer->json)
         print_json(json_of_wire(conversation.reply.body));
     else if (answered)
         transfer->print(transfer, conversation.reply.body);
-    admin_call_end(&conversation);
+    hang_up(&conversation);
     return answered ? EXIT_DONE : complain_of(&error);
 }
 

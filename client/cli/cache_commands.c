@@ -7,7 +7,7 @@
 #include "client/cli/cli.h"
 #include "client/cli/print.h"
 #include "client/cli/prometheus.h"
-#include "client/lib/admin_call.h"
+#include "client/lib/ask.h"
 #include "common/settings.h"
 #include "common/units.h"
 
@@ -97,8 +97,8 @@ static int run_question(struct arguments *arguments, const struct question *ques
     put_if_given(put_key(&writer, "limit"), choices.limit);
     put_if_given(put_key(&writer, "max_size"), choices.max_size);
     put_if_given(put_key(&writer, "older_than_ns"), choices.older_than);
-    struct admin_call conversation;
-    bool answered = admin_call_make(&conversation, &writer, true, &error);
+    struct conversation conversation;
+    bool answered = ask(&conversation, &writer, true, &error);
     wire_value answer =
         question->answer ? reply_field(&conversation, question->answer) : conversation.reply.body;
     if (answered && choices.json)
@@ -107,7 +107,7 @@ static int run_question(struct arguments *arguments, const struct question *ques
         prometheus_print(answer, conversation.places.cache);
     else if (answered)
         question->print(answer);
-    admin_call_end(&conversation);
+    hang_up(&conversation);
     return answered ? EXIT_DONE : complain_of(&error);
 }
 

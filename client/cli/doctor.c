@@ -7,8 +7,8 @@
 
 #include "client/cli/cli.h"
 #include "client/cli/print.h"
-#include "client/lib/admin_call.h"
-#include "client/lib/find_library.h"
+#include "client/lib/ask.h"
+#include "client/lib/locate.h"
 #include "client/lib/result.h"
 #include "common/clock.h"
 #include "common/units.h"
@@ -84,9 +84,9 @@ static bool check_cache(void)
 
 static bool check_daemon(void)
 {
-    struct admin_call status;
+    struct conversation status;
     struct error error;
-    bool sound = admin_call_simple(&status, "status", true, &error);
+    bool sound = ask_simply(&status, "status", true, &error);
     struct span release = get_bytes(reply_field(&status, "release"));
     struct span trouble = get_bytes(reply_field(&status, "trouble"));
     if (!sound)
@@ -100,7 +100,7 @@ static bool check_daemon(void)
         say(GRADE_OK, "daemon", "pid %d on %s", status.pid, status.places.socket);
     if (sound && !get_bool(reply_field(&status, "watch")))
         say(GRADE_NOTE, "daemon", "it is not using inotify, so each hit checks every header");
-    admin_call_end(&status);
+    hang_up(&status);
     return sound;
 }
 
@@ -136,24 +136,24 @@ static bool check_sharing(const struct compiler *compiler)
 static void say_why_uncached(const struct compiler *compiler, const wj_result *result)
 {
     struct span reason = span_of(wj_result_warning(result));
-    struct admin_call explained;
+    struct conversation explained;
     struct writer question = {0};
     frame_begin(&question, "explain", 1, 1);
     put_uint(put_key(&question, "limit"), 1);
-    if (admin_call_make(&explained, &question, false, &(struct error){0}) && !reason.size &&
+    if (ask(&explained, &question, false, &(struct error){0}) && !reason.size &&
         wj_result_cache(result) == WJ_CACHE_MISS)
         reason = get_bytes(get_field(get_item(reply_field(&explained, "misses"), 0), "reason"));
     say(GRADE_NOTE, compiler->title, "it builds a test kernel, which is not cached. %.*s",
         SPAN_ARG(reason));
-    admin_call_end(&explained);
+    hang_up(&explained);
 }
 
 /* Few people need all of them, so one that is neither there nor asked for is no failure. */
 static bool check_compiler(const struct compiler *compiler, const struct compiler **found)
 {
-    struct found_library located = {0};
+    struct located located = {0};
     struct error error;
-    if (!find_library(compiler, NULL, &located, &error)) {
+    if (!locate_library(compiler, NULL, &located, &error)) {
         result_advise(compiler, &error);
         return say(setting_text(compiler->library_setting) ? GRADE_FAIL : GRADE_NOTE,
                    compiler->title, "%s", error.text);

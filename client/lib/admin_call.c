@@ -54,7 +54,7 @@ bool admin_call_make(struct admin_call *admin, struct writer *question, bool sta
         unsigned attempts = 0;
         do
             answered = attempt(admin, buffer_span(&question->bytes), start, error);
-        while (!answered && start && error->kind == ERROR_RETRY && ++attempts < ATTEMPT_LIMIT);
+        while (!answered && start && daemon_is_gone(error) && ++attempts < ATTEMPT_LIMIT);
     }
     writer_free(question);
     if (!answered)
@@ -65,7 +65,7 @@ bool admin_call_make(struct admin_call *admin, struct writer *question, bool sta
 bool admin_call_simple(struct admin_call *admin, const char *type, bool start, struct error *error)
 {
     struct writer question = {0};
-    frame_begin(&question, type, 1, 0);
+    frame_begin(&question, type, 1);
     return admin_call_make(admin, &question, start, error);
 }
 

@@ -11,8 +11,8 @@ struct admin_call {
     int pid; /* of the daemon, once connected */
 };
 
-/* Sends the frame in `question`, which it frees, and waits for `reply`. Without `start`, fails with
- * ERROR_RETRY if no daemon is running, or if it goes before it answers. Hang up either way. */
+/* Sends the frame in `question`, which it frees, and waits for `reply`. Without `start`, it starts
+ * no daemon, and daemon_is_gone() tells that failure. End the call either way. */
 bool admin_call_make(struct admin_call *admin, struct writer *question, bool start,
                      struct error *error);
 /* The same, for a message with no fields. */

@@ -8,14 +8,12 @@
 #include <stdlib.h>
 #include <sys/queue.h>
 
-#include "client/lib/builder.h"
 #include "client/lib/connection.h"
 #include "client/lib/fallback.h"
 #include "client/lib/result.h"
 #include "client/lib/scratch_name.h"
 #include "client/lib/verify.h"
 #include "common/clock.h"
-#include "common/environment.h"
 #include "common/units.h"
 
 /* Batch systems kill daemons in the normal course of things, but not this often in a row. */
@@ -33,10 +31,7 @@ struct wj_job {
     struct job_list *list;
     TAILQ_ENTRY(wj_job) link;
     uint64_t id;
-    struct buffer frame;
-    bool scratch;
-    bool verify;
-    bool no_fallback;
+    struct prepared_request request;
     wj_result *result;
     bool local; /* it is to be compiled here: there is no result, or there is one to verify */
     char *warning;
@@ -84,16 +79,17 @@ static void enqueue(wj_job *job)
 static void settle(wj_job *job, wj_result *result)
 {
     job->result = result;
-    job->local = job->verify && result_answer(result) && wj_result_cache(result) == WJ_CACHE_HIT;
-    if (!job->local && !job->scratch)
-        buffer_free(&job->frame);
+    job->local =
+        job->request.verify && result_answer(result) && wj_result_cache(result) == WJ_CACHE_HIT;
+    if (!job->local && !job->request.scratch)
+        buffer_free(&job->request.frame);
     move(job, &job->batch->settled);
 }
 
 /* `outage` says whether the daemon has failed, or only declined this job. */
 static void settle_locally(wj_job *job, const char *warning, bool outage)
 {
-    if (job->no_fallback) {
+    if (job->request.no_fallback) {
         settle(job, result_of_failure(outage ? WJ_ERROR_SERVICE : WJ_ERROR_USAGE,
                                       "WARMJIT_DISABLE is on", warning));
         return;
@@ -107,7 +103,7 @@ static void free_job(wj_job *job)
 {
     wj_result_free(job->result);
     fallback_free(job->fallback);
-    buffer_free(&job->frame);
+    buffer_free(&job->request.frame);
     free(job->warning);
     free(job);
 }
@@ -138,13 +134,13 @@ static void give_up_on_daemon(wj_batch *batch, const struct error *error)
 
 static void handle_failure(wj_batch *batch, struct error *error)
 {
-    if (error->kind == ERROR_RETRY && ++batch->losses < LOSS_LIMIT) {
+    if (daemon_is_gone(error) && ++batch->losses < LOSS_LIMIT) {
         connection_close(&batch->connection);
         rewind_jobs(batch);
         batch->heard = clock_now();
         return;
     }
-    if (error->kind == ERROR_RETRY)
+    if (daemon_is_gone(error))
         error_set(error, ERROR_SERVICE, "the daemon keeps going away: %s", error->text);
     if (error->kind == ERROR_TIMEOUT)
         error_set(error, ERROR_SERVICE, "the daemon has not answered for %s",
@@ -155,7 +151,7 @@ static void handle_failure(wj_batch *batch, struct error *error)
     give_up_on_daemon(batch, error);
 }
 
-static void answer(wj_job *job, struct frame *frame)
+static void take_reply(wj_job *job, struct frame *frame)
 {
     struct error error;
     struct result result;
@@ -188,7 +184,7 @@ static bool take_frame(wj_batch *batch, struct frame *frame, struct error *error
         if (job->id == frame->id)
             break;
     if (job && (span_is(frame->type, "result") || span_is(frame->type, "error"))) {
-        answer(job, frame);
+        take_reply(job, frame);
         batch->losses = 0;
     }
     return true;
@@ -218,9 +214,9 @@ static void send_unsent(wj_batch *batch)
 {
     struct error ignored;
     for (wj_job *job; (job = TAILQ_FIRST(&batch->unsent));) {
-        struct span rest = span_from(buffer_span(&job->frame), batch->pushed);
+        struct span rest = span_from(buffer_span(&job->request.frame), batch->pushed);
         channel_push(&batch->connection.channel, &rest, &ignored);
-        batch->pushed = job->frame.size - rest.size;
+        batch->pushed = job->request.frame.size - rest.size;
         if (rest.size)
             return;
         batch->pushed = 0;
@@ -315,22 +311,6 @@ void wj_batch_free(wj_batch *batch)
     free(batch);
 }
 
-static bool read_settings(wj_job *job, bool *disabled, struct encoding *encoding,
-                          struct error *error)
-{
-    wj_batch *batch = job->batch;
-    bool std_headers = false;
-    batch->strict = false;
-    if (!setting_flag(SETTING_STD_HEADERS, &std_headers, error))
-        return false;
-    encoding->tools = (unsigned)std_headers << TOOL_STD_HEADERS;
-    return setting_flag(SETTING_DISABLE, disabled, error) &&
-           setting_flag(SETTING_VERIFY, &job->verify, error) &&
-           setting_flag(SETTING_EXACT_NAMES, &encoding->exact_names, error) &&
-           setting_flag(SETTING_STRICT, &batch->strict, error) &&
-           connect_patience(&batch->patience, error);
-}
-
 wj_job *batch_add(wj_batch *batch, struct original original)
 {
     wj_job *job = batch && (original.own || original.recorded) ? calloc(1, sizeof *job) : NULL;
@@ -338,26 +318,18 @@ wj_job *batch_add(wj_batch *batch, struct original original)
         return NULL;
     job->batch = batch;
     job->id = ++batch->last_id;
-
-    struct writer writer = {0};
+    struct prepared_request *request = &job->request;
     struct error error;
-    bool disabled = false;
-    struct encoding encoding = {.background = batch->entries};
-    struct environment variables;
-    environment_index(&variables);
     wj_status status =
-        read_settings(job, &disabled, &encoding, &error)
-            ? encode_request(original, job->id, batch->found, &writer, &encoding, &error)
-            : WJ_ERROR_USAGE;
-    environment_forget();
-    job->frame = writer.bytes;
-    job->scratch = encoding.scratch;
-    job->no_fallback = batch->entries || original.own->compiler;
-    job->verify &= !batch->entries;
-    if (status != WJ_OK)
+        prepare_request(original, job->id, batch->entries, batch->found, request, &error);
+    if (status != WJ_OK) {
         settle(job, result_of_failure(status, error.text, NULL));
-    else if (disabled || encoding.homeless)
-        settle_locally(job, disabled ? NULL : "the working directory has been removed", false);
+        return job;
+    }
+    batch->strict = request->strict;
+    batch->patience = request->patience;
+    if (request->skips_daemon)
+        settle_locally(job, request->why_skips, false);
     else
         enqueue(job);
     return job;
@@ -367,7 +339,7 @@ wj_job *batch_add(wj_batch *batch, struct original original)
 static bool compile_here(wj_job *job, int64_t deadline)
 {
     wj_result *fresh =
-        fallback_advance(&job->fallback, buffer_span(&job->frame), job->warning, deadline);
+        fallback_advance(&job->fallback, buffer_span(&job->request.frame), job->warning, deadline);
     if (!fresh)
         return false;
     fallback_free(job->fallback);
@@ -386,9 +358,10 @@ wj_result *batch_wait(wj_job *job, int64_t deadline)
         bool by_daemon = job->result;
         if (!is_over(batch, job) || (job->local && !compile_here(job, deadline)))
             return NULL;
-        wj_result *result = job->scratch ? scratch_conclude(job->result, &job->frame) : job->result;
+        wj_result *result =
+            job->request.scratch ? scratch_conclude(job->result, &job->request.frame) : job->result;
         job->result = NULL;
-        job->scratch = false;
+        job->request.scratch = false;
         if (result) {
             TAILQ_REMOVE(job->list, job, link);
             free_job(job);

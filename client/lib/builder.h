@@ -1,4 +1,4 @@
-/* The inside of wj_request: what the caller has said. encode.c turns it into a frame. */
+/* The inside of wj_request: what the caller has said. prepare.c turns it into a frame. */
 #ifndef CLIENT_LIB_BUILDER_H
 #define CLIENT_LIB_BUILDER_H
 
@@ -15,38 +15,22 @@ struct input {
 
 /* Each span in it ends with a NUL. */
 struct wj_request {
-    msgpack_zone *arena; /* holds every string */
+    msgpack_zone *arena; /* holds all that `fields` points to, but for the shim's companions */
+    /* Those that the caller has set. With no compiler, the target chooses one. */
+    struct request fields;
+
+    /* These become options and inputs when the request is prepared. */
     struct span arch;
-    struct span library;
-    struct buffer options; /* this and the other lists are arrays of struct span */
-    unsigned outputs;
-
-    struct span name;
-    struct span source;
-    struct buffer header_names;
-    struct buffer header_texts;
-    struct buffer name_expressions;
-    unsigned tools;
-    enum source_view view;
-
-    bool links;
     bool lto;
     struct buffer inputs; /* an array of struct input */
 
-    /* Set by the shim alone. Its request is as the program made it: no option is implied, every
-     * output is wanted, and the caller has the compiler at hand, so there is no worker of its own
-     * to fall back on. */
-    const struct compiler *compiler;
-    struct spans companions; /* borrowed */
+    /* For the shim. The request is as the program made it: every output is wanted, and the caller
+     * has the compiler at hand, so there is no worker of its own to fall back on. */
+    bool verbatim;
 
     wj_status status; /* of the first call that failed */
     struct error error;
 };
-
-static inline struct spans list_of(const struct buffer *list)
-{
-    return (struct spans){(struct span *)(void *)list->data, list->size / sizeof(struct span)};
-}
 
 static inline const struct input *inputs_of(const wj_request *request, size_t *count)
 {

@@ -30,7 +30,7 @@ static bool say_hello(const struct channel *channel, struct error *error)
 {
     struct view view = places_view();
     struct writer writer = {0};
-    frame_begin(&writer, "hello", 0, 2);
+    frame_begin(&writer, "hello", 0);
     put_uint(put_key(&writer, "protocol"), PROTOCOL_VERSION);
     put_array(put_key(&writer, "view"), 3);
     put_uint(&writer, view.mounts);
@@ -44,13 +44,12 @@ static bool connect_to(int fd, const char *path, struct error *error)
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     memcpy(address.sun_path, path, sizeof address.sun_path);
     if (fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof address) != 0) {
-        bool absent = errno == ENOENT || errno == ECONNREFUSED;
-        bool backlog_full = errno == EAGAIN;
-        return error_errno(error,
-                           absent         ? ERROR_RETRY
-                           : backlog_full ? ERROR_TIMEOUT
-                                          : ERROR_SERVICE,
-                           "cannot connect to %s", path);
+        enum error_kind kind = ERROR_SERVICE;
+        if (errno == ENOENT || errno == ECONNREFUSED)
+            kind = ERROR_NO_DAEMON;
+        else if (errno == EAGAIN) /* its backlog is full */
+            kind = ERROR_TIMEOUT;
+        return error_errno(error, kind, "cannot connect to %s", path);
     }
     struct ucred peer = {.uid = (uid_t)-1};
     getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
@@ -75,7 +74,7 @@ static bool await_daemon(pid_t pid, struct channel *complaints, int64_t patience
     int64_t deadline = clock_now() + patience;
     while (channel_wait(complaints, POLLIN, deadline, error) && channel_pull(complaints, error))
         continue;
-    bool hung = error->kind != ERROR_RETRY;
+    bool hung = error->kind != ERROR_DISCONNECTED;
     if (hung)
         kill(pid, SIGKILL);
     int status = spawn_reap(pid);
@@ -123,7 +122,7 @@ static bool connect_as_starter(struct channel *channel, const struct places *pla
         ok = error_set(error, ERROR_TIMEOUT, "another process is starting the daemon");
     else
         ok = connect_existing(channel, places, error) ||
-             (error->kind == ERROR_RETRY && start_daemon(patience, error) &&
+             (daemon_is_gone(error) && start_daemon(patience, error) &&
               connect_existing(channel, places, error));
     if (lock >= 0) {
         flock(lock, LOCK_UN); /* a forked child may share it */
@@ -139,10 +138,10 @@ bool connect_or_start(struct channel *channel, const struct places *places, int6
     int64_t too_long = clock_now() + patience / 4;
     for (unsigned starts = 0;;) {
         if (connect_existing(channel, places, error) ||
-            (error->kind == ERROR_RETRY &&
+            (daemon_is_gone(error) &&
              connect_as_starter(channel, places, patience, clock_now() > too_long, error)))
             return true;
-        if (error->kind == ERROR_RETRY && ++starts < START_LIMIT)
+        if (daemon_is_gone(error) && ++starts < START_LIMIT)
             continue; /* the daemon that was there has just gone */
         if (error->kind != ERROR_TIMEOUT || clock_now() >= deadline)
             return false;

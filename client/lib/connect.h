@@ -8,7 +8,13 @@
 /* How long a daemon may stay silent before it counts as hung: WARMJIT_PATIENCE. */
 bool connect_patience(int64_t *patience, struct error *error);
 
-/* Connects and sends "hello", without waiting for the answer. Fails with ERROR_RETRY if no daemon
+/* Whether there was no daemon, or it has gone: either way, another may serve. */
+static inline bool daemon_is_gone(const struct error *error)
+{
+    return error->kind == ERROR_NO_DAEMON || error->kind == ERROR_DISCONNECTED;
+}
+
+/* Connects and sends "hello", without waiting for the answer. Fails with ERROR_NO_DAEMON if none
  * is running. */
 bool connect_existing(struct channel *channel, const struct places *places, struct error *error);
 

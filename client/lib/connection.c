@@ -53,7 +53,7 @@ bool connection_check_view(struct connection *connection, struct error *error)
     struct view view = connection->view_checked ? connection->view : places_view();
     connection->view_checked = true;
     return memcmp(&view, &connection->view, sizeof view) == 0 ||
-           error_set(error, ERROR_RETRY, "this process has come to see other files");
+           error_set(error, ERROR_DISCONNECTED, "this process has come to see other files");
 }
 
 void connection_close(struct connection *connection)

@@ -25,7 +25,7 @@ bool connection_open(struct connection *connection, int64_t deadline, int64_t pa
 /* Closes a connection that is no longer this process's to use, and says whether it is open. */
 bool connection_check(struct connection *connection);
 /* The slow half of that check, which must pass before a reply is read, and so can be made while the
- * daemon is at work. Fails with ERROR_RETRY. */
+ * daemon is at work. Fails with ERROR_DISCONNECTED. */
 bool connection_check_view(struct connection *connection, struct error *error);
 void connection_close(struct connection *connection);
 

@@ -24,8 +24,8 @@ static bool open_fallback(struct fallback *fallback, struct span request, struct
         return false;
     if (!request_has_units(&fallback->request))
         return true;
-    fallback->units = calloc(fallback->request.input_count, sizeof(wj_result *));
-    fallback->results = calloc(fallback->request.input_count, sizeof(const struct result *));
+    fallback->units = calloc(fallback->request.inputs.count, sizeof(wj_result *));
+    fallback->results = calloc(fallback->request.inputs.count, sizeof(const struct result *));
     return (fallback->units && fallback->results) ||
            error_set(error, ERROR_SERVICE, "out of memory");
 }
@@ -56,7 +56,7 @@ static wj_result *advance_step(struct fallback *fallback, const struct request *
 /* Takes `linked`, which is NULL if a unit does not compile. */
 static wj_result *merge(const struct fallback *fallback, wj_result *linked, const char *warning)
 {
-    size_t count = fallback->request.input_count;
+    size_t count = fallback->request.inputs.count;
     int64_t time = linked ? result_compile_time(linked) : 0;
     for (size_t i = 0; i < count; i++)
         time += fallback->units[i] ? result_compile_time(fallback->units[i]) : 0;
@@ -73,17 +73,17 @@ static wj_result *merge(const struct fallback *fallback, wj_result *linked, cons
 static wj_result *advance_units(struct fallback *fallback, const char *warning, int64_t deadline)
 {
     const struct request *request = &fallback->request;
-    for (; fallback->next < request->input_count; fallback->next++) {
-        if (!request->inputs[fallback->next].unit)
+    for (; fallback->next < request->inputs.count; fallback->next++) {
+        if (!request->inputs.items[fallback->next].unit)
             continue;
         wj_result *unit =
-            advance_step(fallback, request->inputs[fallback->next].unit, warning, deadline);
+            advance_step(fallback, request->inputs.items[fallback->next].unit, warning, deadline);
         if (!unit || !result_answer(unit))
             return unit;
         fallback->units[fallback->next] = unit;
         fallback->results[fallback->next] = result_answer(unit);
     }
-    for (size_t i = 0; i < request->input_count; i++)
+    for (size_t i = 0; i < request->inputs.count; i++)
         if (fallback->results[i] && fallback->results[i]->verdict != VERDICT_OK)
             return merge(fallback, NULL, warning);
     wj_result *linked = advance_step(fallback, NULL, warning, deadline);
@@ -111,7 +111,7 @@ void fallback_free(struct fallback *fallback)
         return;
     local_free(fallback->local);
     writer_free(&fallback->step);
-    for (size_t i = 0; fallback->units && i < fallback->request.input_count; i++)
+    for (size_t i = 0; fallback->units && i < fallback->request.inputs.count; i++)
         wj_result_free(fallback->units[i]);
     free(fallback->units);
     free(fallback->results);

@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/environment.h"
 #include "common/files.h"
 #include "common/hash.h"
 #include "common/places.h"
@@ -73,7 +72,7 @@ static bool in_wheels(const struct search *search, struct span prefix, const cha
 
 static struct span variable(const char *name)
 {
-    const char *text = environment_get(name);
+    const char *text = getenv(name);
     return span_of(text && *text ? text : NULL);
 }
 

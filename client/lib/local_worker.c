@@ -91,7 +91,7 @@ static bool send_job(struct local *local, struct span request, int64_t deadline,
     descriptor_send(local->control.fd, theirs); /* if this fails, so does the next step */
     close(theirs);
     struct writer writer = {0};
-    frame_begin(&writer, "job", 0, 1);
+    frame_begin(&writer, "job", 0);
     put_loan(put_key(&writer, "request"), request);
     return channel_send(&local->job, &writer, NEVER, error);
 }
@@ -147,7 +147,7 @@ wj_result *local_advance(struct local **handle, struct span request, const char 
         made = await_result(local, warning, deadline, &error);
     if (made || error.kind == ERROR_TIMEOUT)
         return made;
-    if (error.kind == ERROR_RETRY)
+    if (error.kind == ERROR_WORKER_LOST || error.kind == ERROR_DISCONNECTED)
         error_set(&error, ERROR_SERVICE, "the compile was lost: %s", error.text);
     if (error.kind == ERROR_TOOLCHAIN)
         result_advise(local->compiler, &error);

@@ -4,87 +4,102 @@
 #include <unistd.h>
 
 #include "client/lib/builder.h"
+#include "client/lib/connect.h"
 #include "client/lib/record.h"
 #include "client/lib/result.h"
 #include "client/lib/scratch_name.h"
-#include "common/address.h"
-#include "common/environment.h"
 #include "common/files.h"
+#include "common/remote_address.h"
 
-enum { ARENA_CHUNK = 1024 - 64, IMPLIED_OPTIONS = 2 + OUTPUT_COUNT };
+enum { ARENA_CHUNK = 1024 - 64 };
 
-struct encoder {
+struct preparation {
     msgpack_zone arena; /* holds, or frees, all that the request points to */
     struct found_library *found;
     struct span cwd;
-    unsigned tools;
+    bool std_headers; /* for every source */
+    bool exact_names; /* no name is a scratch name */
     wj_status status;
     struct error *error;
 };
 
-static void *allocate(struct encoder *encoder, size_t size)
+/* For a failure whose words are in the error already. */
+static bool fail(struct preparation *preparation, wj_status status)
 {
-    void *memory = msgpack_zone_malloc(&encoder->arena, size);
-    if (!memory) {
-        encoder->status = WJ_ERROR_MEMORY;
-        error_set(encoder->error, ERROR_SERVICE, "out of memory");
-    }
+    preparation->status = status;
+    return false;
+}
+
+static bool out_of_memory(struct preparation *preparation)
+{
+    error_set(preparation->error, ERROR_SERVICE, "out of memory");
+    return fail(preparation, WJ_ERROR_MEMORY);
+}
+
+static void *allocate(struct preparation *preparation, size_t size)
+{
+    void *memory = msgpack_zone_malloc(&preparation->arena, size);
+    if (!memory)
+        out_of_memory(preparation);
     return memory;
 }
 
-static bool join(struct encoder *encoder, const char *head, const char *tail, struct span *out)
+static bool add(struct preparation *preparation, struct spans *list, struct span item)
 {
-    char *text = allocate(encoder, strlen(head) + strlen(tail) + 1);
-    if (text)
-        *out = (struct span){text, (size_t)(stpcpy(stpcpy(text, head), tail) - text)};
-    return text;
+    return arena_add(&preparation->arena, list, item) || out_of_memory(preparation);
 }
+
+static bool join(struct preparation *preparation, const struct span parts[JOINED_PARTS],
+                 struct span *out)
+{
+    return arena_join(&preparation->arena, parts, out) || out_of_memory(preparation);
+}
+
+/* ---- The toolchain. ---- */
 
 static int by_text(const void *a, const void *b)
 {
     return strcmp(((const struct span *)a)->data, ((const struct span *)b)->data);
 }
 
-/* Counts them, and also lists them if there is `room`. */
-static size_t list_variables(const struct compiler *compiler, struct spans room)
-{
-    size_t count = 0;
-    for (const char *const *prefix = compiler->variables; *prefix; prefix++) {
-        size_t place = 0;
-        for (const char *entry; (entry = environment_next(span_of(*prefix), &place)); count++)
-            if (count < room.count)
-                room.items[count] = span_of(entry);
-    }
-    return count;
-}
-
-static bool gather_variables(struct encoder *encoder, struct toolchain_spec *spec)
+static bool gather_variables(struct preparation *preparation, struct toolchain_spec *spec)
 {
     struct spans *list = &spec->environment;
-    list->count = list_variables(spec->compiler, (struct spans){0});
-    if (!list->count)
-        return true;
-    list->items = allocate(encoder, list->count * sizeof *list->items);
-    if (!list->items)
-        return false;
-    list_variables(spec->compiler, *list);
-    qsort(list->items, list->count, sizeof *list->items, by_text);
+    for (char **entry = environ; entry && *entry; entry++)
+        if (compiler_reads_variable(spec->compiler, *entry) &&
+            !add(preparation, list, span_of(*entry)))
+            return false;
+    if (list->count)
+        qsort(list->items, list->count, sizeof *list->items, by_text);
     return true;
 }
 
-static bool find_toolchain(struct encoder *encoder, const wj_request *request,
-                           struct toolchain_spec *spec)
+static bool find_toolchain(struct preparation *preparation, struct toolchain_spec *spec)
 {
-    struct found_library *found = &encoder->found[spec->compiler->id];
-    if (!find_library(spec->compiler, request->library.data, found, encoder->error)) {
-        result_advise(spec->compiler, encoder->error);
-        encoder->status = WJ_ERROR_TOOLCHAIN;
-        return false;
+    struct found_library *found = &preparation->found[spec->compiler->id];
+    if (!find_library(spec->compiler, spec->library.data, found, preparation->error)) {
+        result_advise(spec->compiler, preparation->error);
+        return fail(preparation, WJ_ERROR_TOOLCHAIN);
     }
-    spec->companions = request->companions;
-    spec->loader_path = span_of(environment_get("LD_LIBRARY_PATH"));
-    return join(encoder, found->path, "", &spec->library) && gather_variables(encoder, spec);
+    spec->loader_path = span_of(getenv("LD_LIBRARY_PATH"));
+    return join(preparation, JOINED(span_of(found->path)), &spec->library) &&
+           gather_variables(preparation, spec);
 }
+
+/* `arch` may be no span. */
+static bool choose_compiler(struct preparation *preparation, struct span arch, struct request *out)
+{
+    const struct compiler *compiler = out->toolchain.compiler;
+    if (!compiler)
+        compiler = arch.data ? compiler_for_target(arch.data) : compiler_for_options(out->options);
+    out->toolchain.compiler = out->links ? compiler->linker : compiler;
+    if (out->toolchain.compiler)
+        return true;
+    error_set(preparation->error, ERROR_INVALID, "%s has no linker", compiler->title);
+    return fail(preparation, WJ_ERROR_USAGE);
+}
+
+/* ---- Options and inputs. ---- */
 
 static bool has_any(struct spans options, const char *const *spellings)
 {
@@ -96,187 +111,195 @@ static bool has_any(struct spans options, const char *const *spellings)
 }
 
 /* Adds the first of `spellings`, unless one of them is there or to come. Accepts NULL. */
-static void imply(struct spans *options, struct spans own, const char *const *spellings)
+static bool imply(struct preparation *preparation, struct spans *options, struct spans own,
+                  const char *const *spellings)
 {
-    if (spellings && !has_any(*options, spellings) && !has_any(own, spellings))
-        options->items[options->count++] = span_of(spellings[0]);
+    if (!spellings || has_any(*options, spellings) || has_any(own, spellings))
+        return true;
+    return add(preparation, options, span_of(spellings[0]));
 }
 
-/* The target, then what the request implies, then the caller's own. `link` is the one that this is
- * a unit of, if any. */
-static bool gather_options(struct encoder *encoder, const wj_request *request,
+/* The target, then what the request implies, then the caller's own. */
+static bool gather_options(struct preparation *preparation, const wj_request *request,
                            const wj_request *link, struct span arch, struct request *out)
 {
     const struct compiler *compiler = out->toolchain.compiler;
-    struct spans own = list_of(&request->options);
-    struct spans *options = &out->options;
-    options->items = allocate(encoder, (IMPLIED_OPTIONS + own.count) * sizeof *options->items);
-    if (!options->items || (arch.data && !join(encoder, compiler->target_option, arch.data,
-                                               &options->items[options->count++])))
-        return false;
+    struct spans own = request->fields.options;
+    struct spans options = {0};
+    struct span target;
+    bool ok =
+        !arch.data || (join(preparation, JOINED(span_of(compiler->target_option), arch), &target) &&
+                       add(preparation, &options, target));
     if (link)
-        imply(options, own, compiler->linkable_options[link->lto]);
+        ok = ok && imply(preparation, &options, own, compiler->linkable_options[link->lto]);
     else if (request->lto)
-        imply(options, own, compiler->lto_option);
-    for (unsigned kind = 0; kind < OUTPUT_COUNT; kind++)
-        if (request->outputs & 1U << kind)
-            imply(options, own, compiler->output_options[kind]);
-    for (size_t i = 0; i < own.count; i++)
-        options->items[options->count++] = own.items[i];
-    return true;
+        ok = ok && imply(preparation, &options, own, compiler->lto_option);
+    for (unsigned kind = 0; kind < OUTPUT_COUNT && ok; kind++)
+        if (request->fields.outputs & 1U << kind)
+            ok = imply(preparation, &options, own, compiler->output_options[kind]);
+    for (size_t i = 0; i < own.count && ok; i++)
+        ok = add(preparation, &options, own.items[i]);
+    out->options = options;
+    return ok;
 }
 
-static bool read_input(struct encoder *encoder, struct link_input *input)
+static bool read_input(struct preparation *preparation, struct link_input *input)
 {
     struct buffer bytes = {0};
     bool read = file_read(input->name.data, &bytes) &&
-                msgpack_zone_push_finalizer(&encoder->arena, free, bytes.data);
+                msgpack_zone_push_finalizer(&preparation->arena, free, bytes.data);
     if (read) {
         input->data = buffer_span(&bytes);
         return true;
     }
-    encoder->status = errno == ENOMEM ? WJ_ERROR_MEMORY : WJ_ERROR_USAGE;
-    error_errno(encoder->error, ERROR_INVALID, "cannot read %s", input->name.data);
+    wj_status status = errno == ENOMEM ? WJ_ERROR_MEMORY : WJ_ERROR_USAGE;
+    error_errno(preparation->error, ERROR_INVALID, "cannot read %s", input->name.data);
     buffer_free(&bytes);
-    return false;
+    return fail(preparation, status);
 }
 
-static const struct compiler *compiler_for_options(struct spans options)
-{
-    const struct compiler *hiprtc = &compilers[COMPILER_HIPRTC];
-    for (size_t i = 0; i < options.count; i++)
-        if (span_starts(options.items[i], span_of(hiprtc->target_option)))
-            return hiprtc;
-    return &compilers[COMPILER_NVRTC];
-}
+static bool complete(struct preparation *preparation, const wj_request *request,
+                     const wj_request *link, struct request *out);
 
-static bool describe(struct encoder *encoder, const wj_request *request, const wj_request *link,
-                     struct request *out);
-
-static bool gather_inputs(struct encoder *encoder, const wj_request *request, struct request *out)
+static bool gather_inputs(struct preparation *preparation, const wj_request *request,
+                          struct link_inputs *out)
 {
-    const struct input *inputs = inputs_of(request, &out->input_count);
-    if (!out->input_count || (!request->arch.data && !request->compiler)) {
-        encoder->status = WJ_ERROR_USAGE;
-        return error_set(encoder->error, ERROR_INVALID, "a link needs %s",
-                         out->input_count ? "a target" : "an input");
+    const struct input *inputs = inputs_of(request, &out->count);
+    if (!out->count || (!request->arch.data && !request->verbatim)) {
+        error_set(preparation->error, ERROR_INVALID, "a link needs %s",
+                  out->count ? "a target" : "an input");
+        return fail(preparation, WJ_ERROR_USAGE);
     }
-    out->inputs = allocate(encoder, out->input_count * sizeof *out->inputs);
-    bool ok = out->inputs;
-    for (size_t i = 0; i < out->input_count && ok; i++) {
-        struct link_input *input = &out->inputs[i];
+    out->items = allocate(preparation, out->count * sizeof *out->items);
+    bool ok = out->items;
+    for (size_t i = 0; i < out->count && ok; i++) {
+        struct link_input *input = &out->items[i];
         *input = (struct link_input){inputs[i].name, inputs[i].data, NULL};
-        if (inputs[i].unit)
-            ok = (input->unit = allocate(encoder, sizeof *input->unit)) &&
-                 describe(encoder, inputs[i].unit, request, input->unit);
-        else if (!input->data.data)
-            ok = read_input(encoder, input);
+        if (inputs[i].unit) {
+            input->unit = allocate(preparation, sizeof *input->unit);
+            ok = input->unit && complete(preparation, inputs[i].unit, request, input->unit);
+        } else if (!input->data.data) {
+            ok = read_input(preparation, input);
+        }
     }
     return ok;
 }
 
-static bool describe(struct encoder *encoder, const wj_request *request, const wj_request *link,
-                     struct request *out)
+/* Takes the fields that the caller has set, and fills in the rest. `link` is the one that this is
+ * a unit of, if any. */
+static bool complete(struct preparation *preparation, const wj_request *request,
+                     const wj_request *link, struct request *out)
 {
     if (request->status != WJ_OK) {
-        encoder->status = request->status;
-        *encoder->error = request->error;
-        return false;
+        *preparation->error = request->error;
+        return fail(preparation, request->status);
     }
     struct span arch = request->arch.data || !link ? request->arch : link->arch;
-    const struct compiler *compiler = arch.data ? compiler_for_target(arch.data)
-                                                : compiler_for_options(list_of(&request->options));
-    if (request->compiler)
-        compiler = request->compiler;
-    *out = (struct request){
-        .toolchain.compiler = request->links ? &compilers[compiler->linker] : compiler,
-        .cwd = encoder->cwd,
-        .pwd = span_of(environment_get("PWD")),
-        .time_zone = span_of(environment_get("TZ")),
-        .name = request->name,
-        .source = request->source,
-        .header_names = list_of(&request->header_names),
-        .header_texts = list_of(&request->header_texts),
-        .name_expressions = list_of(&request->name_expressions),
-        .tools = request->links ? 0 : request->tools | encoder->tools,
-        .view = request->view,
-        .links = request->links,
-        .outputs = request->compiler ? OUTPUTS_ALL : request->outputs,
-    };
-    return (!request->links || gather_inputs(encoder, request, out)) &&
-           find_toolchain(encoder, request, &out->toolchain) &&
-           gather_options(encoder, request, link, arch, out);
+    *out = request->fields;
+    out->cwd = preparation->cwd;
+    out->pwd = span_of(getenv("PWD"));
+    out->time_zone = span_of(getenv("TZ"));
+    if (request->verbatim)
+        out->outputs = OUTPUTS_ALL;
+    if (!choose_compiler(preparation, arch, out))
+        return false;
+    if (preparation->std_headers && !out->links && out->toolchain.compiler->takes_tools)
+        out->tools |= 1U << TOOL_STD_HEADERS;
+    return (!out->links || gather_inputs(preparation, request, &out->inputs)) &&
+           find_toolchain(preparation, &out->toolchain) &&
+           gather_options(preparation, request, link, arch, out);
 }
 
-static bool gather_bundles(struct encoder *encoder, struct spans *bundles)
+/* ---- Settings. ---- */
+
+static bool gather_bundles(struct preparation *preparation, struct spans *bundles)
 {
-    struct span rest = span_of(setting_text(SETTING_BUNDLES));
-    if (rest.size && !(bundles->items = allocate(encoder, (rest.size / 2 + 1) * sizeof rest)))
-        return false;
-    while (rest.size) {
+    for (struct span rest = span_of(setting_text(SETTING_BUNDLES)); rest.size;) {
         struct span path = span_cut(&rest, ':');
         if (!path.size)
             continue;
-        struct span base = path.data[0] == '/' ? span_of("") : encoder->cwd;
-        char *text = allocate(encoder, base.size + 1 + path.size);
-        if (!text)
+        if (path.data[0] != '/' &&
+            !join(preparation, JOINED(preparation->cwd, span_of("/"), path), &path))
             return false;
-        char *end = mempcpy(mempcpy(text, base.data, base.size), "/", base.size ? 1 : 0);
-        end = mempcpy(end, path.data, path.size);
-        bundles->items[bundles->count++] = (struct span){text, (size_t)(end - text)};
+        if (!add(preparation, bundles, path))
+            return false;
     }
     return true;
 }
 
-static bool gather_sharing(struct encoder *encoder, struct sharing *sharing)
+static bool read_settings(struct preparation *preparation, struct prepared_request *prepared,
+                          struct sharing *sharing)
 {
+    struct error *error = preparation->error;
     sharing->remote = span_of(setting_text(SETTING_REMOTE));
-    if (sharing->remote.size &&
-        (!address_parse(&(struct address){0}, sharing->remote, encoder->error) ||
-         !setting_flag(SETTING_REMOTE_READ_ONLY, &sharing->read_only, encoder->error))) {
-        encoder->status = WJ_ERROR_USAGE;
-        return false;
-    }
-    return gather_bundles(encoder, &sharing->bundles);
+    bool sound = setting_flag(SETTING_STD_HEADERS, &preparation->std_headers, error) &&
+                 setting_flag(SETTING_DISABLE, &prepared->skips_daemon, error) &&
+                 setting_flag(SETTING_VERIFY, &prepared->verify, error) &&
+                 setting_flag(SETTING_EXACT_NAMES, &preparation->exact_names, error) &&
+                 setting_flag(SETTING_STRICT, &prepared->strict, error) &&
+                 connect_patience(&prepared->patience, error);
+    if (sound && sharing->remote.size)
+        sound = remote_address_check(sharing->remote, error) &&
+                setting_flag(SETTING_REMOTE_READ_ONLY, &sharing->remote_read_only, error);
+    if (!sound)
+        return fail(preparation, WJ_ERROR_USAGE);
+    return gather_bundles(preparation, &sharing->bundles);
 }
 
-static bool describe_own(struct encoder *encoder, const wj_request *request,
-                         const struct encoding *encoding, struct request *out)
+/* ---- The whole. ---- */
+
+static bool write_frame(struct preparation *preparation, uint64_t id, const struct request *request,
+                        struct prepared_request *prepared)
 {
-    if (!describe(encoder, request, NULL, out))
+    struct writer writer = {0};
+    request_put(&writer, id, request);
+    bool written = frame_end(&writer, preparation->error);
+    prepared->frame = writer.bytes;
+    prepared->scratch = request->scratch;
+    return written || fail(preparation, writer.bytes.failed ? WJ_ERROR_MEMORY : WJ_ERROR_USAGE);
+}
+
+static bool take_original(struct preparation *preparation, struct original original,
+                          struct request *request)
+{
+    if (!original.own) {
+        *request = *original.recorded;
+        return true;
+    }
+    if (!complete(preparation, original.own, NULL, request))
         return false;
-    if (!encoding->exact_names && scratch_applies(out))
-        out->scratch_name = out->name;
-    if (!encoding->background && !encoding->homeless)
-        record_request(out);
+    request->scratch = !preparation->exact_names && scratch_applies(request);
     return true;
 }
 
-wj_status encode_request(struct original original, uint64_t id, struct found_library *found,
-                         struct writer *writer, struct encoding *encoding, struct error *error)
+wj_status prepare_request(struct original original, uint64_t id, bool background,
+                          struct found_library *found, struct prepared_request *prepared,
+                          struct error *error)
 {
     char cwd[PATH_MAX];
-    encoding->homeless = !getcwd(cwd, sizeof cwd) || cwd[0] != '/';
-    struct encoder encoder = {.found = found,
-                              .cwd = span_of(encoding->homeless ? "/proc/self/cwd" : cwd),
-                              .tools = encoding->tools,
-                              .error = error};
-    if (!msgpack_zone_init(&encoder.arena, ARENA_CHUNK)) {
-        error_set(error, ERROR_SERVICE, "out of memory");
-        return WJ_ERROR_MEMORY;
+    bool has_cwd = getcwd(cwd, sizeof cwd) && cwd[0] == '/';
+    struct preparation preparation = {
+        .found = found, .cwd = span_of(has_cwd ? cwd : "/proc/self/cwd"), .error = error};
+    *prepared = (struct prepared_request){.no_fallback = background || original.own->verbatim};
+    if (!msgpack_zone_init(&preparation.arena, ARENA_CHUNK)) {
+        out_of_memory(&preparation);
+        return preparation.status;
     }
-    struct request described;
-    struct sharing sharing = {.background = encoding->background};
-    if (!original.own)
-        described = *original.recorded;
-    if (gather_sharing(&encoder, &sharing) &&
-        (!original.own || describe_own(&encoder, original.own, encoding, &described))) {
-        described.sharing = sharing;
-        encoding->scratch = described.scratch_name.data;
-        request_put(writer, id, &described);
-        if (!frame_end(writer, error))
-            encoder.status = writer->bytes.failed ? WJ_ERROR_MEMORY : WJ_ERROR_USAGE;
+    struct request request;
+    struct sharing sharing = {.background = background};
+    if (read_settings(&preparation, prepared, &sharing) &&
+        take_original(&preparation, original, &request)) {
+        if (!background && has_cwd)
+            record_request(&request);
+        request.sharing = sharing;
+        write_frame(&preparation, id, &request, prepared);
     }
-    msgpack_zone_destroy(&encoder.arena);
-    return encoder.status;
+    msgpack_zone_destroy(&preparation.arena);
+
+    prepared->verify &= !background;
+    /* Only a child of this process can share a directory that has no path. */
+    if (!has_cwd && !prepared->skips_daemon)
+        prepared->why_skips = "the working directory has been removed";
+    prepared->skips_daemon |= !has_cwd;
+    return preparation.status;
 }

@@ -1,28 +1,35 @@
-/* From a wj_request to a frame: adds this process's working directory and variables, the compiler's
- * place, the options that the request implies, and the contents of input files as they are now. */
+/* From a request to the frame that asks for it. This adds all that the process has to say: its
+ * settings, working directory and variables, the compiler's place, the options that the request
+ * implies, and the contents of input files as they are now. */
 #ifndef CLIENT_LIB_PREPARE_H
 #define CLIENT_LIB_PREPARE_H
 
 #include <warmjit/warmjit.h>
 
 #include "client/lib/find_library.h"
+#include "protocol/request.h"
 
-struct encoding {
-    bool exact_names; /* in: no name is a scratch name */
-    unsigned tools;   /* in: for every source, beside its own */
-    bool background;  /* in: as in struct sharing; such a request is not recorded */
-    bool scratch;     /* out: its name is a scratch name */
-    bool homeless;    /* out: the working directory has no path, so only a child can share it */
-};
-
-/* What to encode: the caller's request, or else one from a recording. */
+/* What to prepare: the caller's request, or else one from a recording. */
 struct original {
     const wj_request *own;
     const struct request *recorded;
 };
 
-/* Writes and ends the frame. `found` has one entry for each compiler. */
-wj_status encode_request(struct original original, uint64_t id, struct found_library *found,
-                         struct writer *writer, struct encoding *encoding, struct error *error);
+/* A frame, and what the settings say to do with it. */
+struct prepared_request {
+    struct buffer frame;   /* the caller's to free, even after a failure */
+    bool scratch;          /* its name is a scratch name */
+    bool verify;           /* a hit is to be compiled again */
+    bool strict;           /* it fails if the daemon does */
+    bool no_fallback;      /* no worker of the caller's own may compile it */
+    bool skips_daemon;     /* and if so, */
+    const char *why_skips; /* a warning, or NULL */
+    int64_t patience;
+};
+
+/* `found` has one entry for each compiler. A `background` request is not recorded. */
+wj_status prepare_request(struct original original, uint64_t id, bool background,
+                          struct found_library *found, struct prepared_request *prepared,
+                          struct error *error);
 
 #endif

@@ -21,22 +21,35 @@ static void add_bytes(identity *hash, struct span bytes)
         *hash = (*hash ^ (unsigned char)bytes.data[i]) * (((identity)1 << 88) + 0x13b);
 }
 
-static void add_number(identity *hash, uint64_t number)
+static void add_text(identity *hash, struct span text)
 {
-    add_bytes(hash, (struct span){(const char *)&number, sizeof number});
-}
-
-static void add_field(identity *hash, struct span text)
-{
-    add_number(hash, text.data ? text.size : UINT64_MAX);
+    uint64_t size = text.data ? text.size : UINT64_MAX;
+    add_bytes(hash, (struct span){(const char *)&size, sizeof size});
     add_bytes(hash, text);
 }
 
-static void add_list(identity *hash, struct spans list)
+static void identify(identity *hash, const struct request *given);
+
+static void add_field(identity *hash, const struct field *field, const struct request *request)
 {
-    add_number(hash, list.count);
-    for (size_t i = 0; i < list.count; i++)
-        add_field(hash, list.items[i]);
+    add_text(hash, field->name);
+    if (field->type == FIELD_OPTIONS) {
+        for (size_t i = 0; request_next_option(request, &i); i++)
+            add_text(hash, request->options.items[i]);
+    } else if (field->type == FIELD_INPUTS) {
+        for (size_t i = 0; i < request->inputs.count; i++) {
+            const struct link_input *input = &request->inputs.items[i];
+            add_text(hash, input->name);
+            add_text(hash, input->data);
+            if (input->unit)
+                identify(hash, input->unit);
+        }
+    } else {
+        struct writer value = {0};
+        field_put(&value, field, request);
+        add_text(hash, buffer_span(&value.bytes));
+        writer_free(&value);
+    }
 }
 
 /* Leaves out what differs from rank to rank and yet makes no other kernel. */
@@ -45,28 +58,13 @@ static void identify(identity *hash, const struct request *given)
     struct request request = *given;
     const struct toolchain_spec *spec = &request.toolchain;
     request.traits = compiler_traits(spec->compiler, request.options, spec->environment);
-    add_field(hash, spec->library);
-    if (spec->companions.count)
-        add_list(hash, spec->companions);
-    add_list(hash, spec->environment);
-    add_field(hash, request.cwd);
-    add_field(hash, request.traits & TRAIT_DIRECTORY ? request.pwd : (struct span){0});
-    add_field(hash, request.scratch_name.data ? path_base(request.name) : request.name);
-    add_field(hash, request.source);
-    add_list(hash, request.header_names);
-    add_list(hash, request.header_texts);
-    add_list(hash, request.name_expressions);
-    add_number(hash, request.tools);
-    add_number(hash, request.view);
-    add_number(hash, request.input_count);
-    for (size_t i = 0; i < request.input_count; i++) {
-        add_field(hash, request.inputs[i].name);
-        add_field(hash, request.inputs[i].data);
-        if (request.inputs[i].unit)
-            identify(hash, request.inputs[i].unit);
-    }
-    for (size_t i = 0; request_next_option(&request, &i); i++)
-        add_field(hash, request.options.items[i]);
+    if (!(request.traits & TRAIT_DIRECTORY))
+        request.pwd = (struct span){0};
+    if (request.scratch)
+        request.name = path_base(request.name);
+    FOREACH_FIELD (field)
+        if (field->record == RECORD_COMPARES && field_is_set(field, &request))
+            add_field(hash, field, &request);
 }
 
 static bool write_record(const char *path, const struct request *request, struct error *error)
@@ -74,7 +72,9 @@ static bool write_record(const char *path, const struct request *request, struct
     struct request bare = *request;
     struct writer frame = {0};
     struct buffer file = {0};
-    bare.sharing = (struct sharing){0};
+    FOREACH_FIELD (field)
+        if (field->record == RECORD_OMITS)
+            memset((char *)&bare + field->offset, 0, field->size);
     request_put(&frame, 1, &bare);
     bool written = frame_end(&frame, error);
     if (written) {

@@ -4,7 +4,7 @@
  *     name = 32 hex digits, from a hash of what tells requests apart; then ".wjr"
  *     file = "warmjit request 1\n", the FNV-1a of the frame (8 bytes, big-endian), the frame
  *
- * The frame is the protocol's, less the job's bundles and remote cache. */
+ * The frame is the protocol's, less the fields that protocol/request.h says to omit. */
 #ifndef CLIENT_LIB_RECORD_H
 #define CLIENT_LIB_RECORD_H
 

@@ -92,10 +92,12 @@ wj_result *result_of_failure(wj_status status, const char *message, const char *
 
 wj_result *result_of_error(const struct error *error, const char *warning)
 {
-    return result_of_failure(error->kind == ERROR_INVALID     ? WJ_ERROR_USAGE
-                             : error->kind == ERROR_TOOLCHAIN ? WJ_ERROR_TOOLCHAIN
-                                                              : WJ_ERROR_SERVICE,
-                             error->text, warning);
+    wj_status status = WJ_ERROR_SERVICE;
+    if (error->kind == ERROR_INVALID)
+        status = WJ_ERROR_USAGE;
+    else if (error->kind == ERROR_TOOLCHAIN)
+        status = WJ_ERROR_TOOLCHAIN;
+    return result_of_failure(status, error->text, warning);
 }
 
 wj_result *result_of_no_memory(void)

@@ -4,17 +4,12 @@
 #include <stdlib.h>
 
 #include "client/lib/result.h"
-#include "common/environment.h"
 #include "common/files.h"
 
 static bool is_temporary(struct span directory)
 {
-    const char *const roots[] = {"/tmp",
-                                 "/var/tmp",
-                                 "/dev/shm",
-                                 environment_get("TMPDIR"),
-                                 environment_get("TEMP"),
-                                 environment_get("TMP")};
+    const char *const roots[] = {"/tmp",           "/var/tmp",     "/dev/shm",
+                                 getenv("TMPDIR"), getenv("TEMP"), getenv("TMP")};
     struct span parent = path_directory((struct span){directory.data, directory.size - 1});
     for (size_t i = 0; i < COUNT_OF(roots); i++)
         if (roots[i] && roots[i][0] == '/' && roots[i][1] &&
@@ -81,10 +76,9 @@ wj_result *scratch_conclude(wj_result *result, struct buffer *frame)
         !request_get(&request, &parsed, &error)) {
         concluded = result_of_error(&error, NULL);
     } else if (!answer->climbed) {
-        concluded = respell(result, path_directory(request.scratch_name));
+        concluded = respell(result, path_directory(request.callers_name));
     } else {
-        request.name = request.scratch_name;
-        request.scratch_name = (struct span){0};
+        request.scratch = false;
         request_put(&exact, parsed.id, &request);
         concluded = frame_end(&exact, &error) ? NULL : result_of_error(&error, NULL);
     }

@@ -1,10 +1,7 @@
 /* The compile calls, which NVRTC and hiprtc have alike. */
-#include <stdio.h>
 #include <stdlib.h>
 
-#include "client/shim/shim.h"
-
-enum { INTERNAL_ERROR = 11 }; /* in both */
+#include "client/shim/vendor.h"
 
 /* (program *, source, name, count, texts, names) */
 intptr_t handle_create_program(struct call *call)
@@ -53,20 +50,6 @@ static char **copy_options(const char *const *options, size_t count)
     return copy;
 }
 
-/* hiprtc would ask the GPU, which the daemon never does. */
-static void name_target(struct tracked_handle *tracked, size_t count)
-{
-    char target[NAME_MAX];
-    for (size_t i = 0; i < count; i++)
-        if (strstr(tracked->options[i], "--offload-arch=") ||
-            strstr(tracked->options[i], "--gpu-architecture="))
-            return;
-    if (device_target(target))
-        wj_request_set_arch(tracked->request, target);
-    else
-        tracked_bypass(tracked, "the program names no target, and has no GPU");
-}
-
 /* (program, count, options) */
 intptr_t handle_compile(struct call *call)
 {
@@ -77,17 +60,16 @@ intptr_t handle_compile(struct call *call)
     tracked->options = count >= 0 ? copy_options(call->arguments[2], (size_t)count) : NULL;
     if (!tracked->options || tracked->expressions.failed)
         tracked_bypass(tracked, "the program passed a NULL option or a negative count");
-    else if (tracked->vendor == VENDOR_HIPRTC)
-        name_target(tracked, (size_t)count);
+    else if (tracked->vendor->complete_request)
+        tracked->vendor->complete_request(tracked, (size_t)count);
     for (int i = 0; i < count && tracked->options; i++)
         wj_request_add_option(tracked->request, tracked->options[i]);
 
     struct call later = *call;
     later.arguments[2] = tracked->options;
     enum service service = service_request(tracked, &later);
-    return service == SERVED       ? wj_result_compiler_status(tracked->result)
-           : service == NOT_SERVED ? call_forward(call)
-                                   : INTERNAL_ERROR;
+    return service_answer(service, call,
+                          service == SERVED ? wj_result_compiler_status(tracked->result) : 0);
 }
 
 /* (program, expression, name *) */

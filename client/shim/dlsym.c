@@ -12,7 +12,7 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
-#include "client/shim/shim.h"
+#include "client/shim/vendor.h"
 
 typedef void *lookup(void *handle, const char *name);
 typedef void *versioned_lookup(void *handle, const char *name, const char *version);
@@ -81,12 +81,15 @@ void *next_dlsym(void *handle, const char *name)
 static bool may_be_ours(const char *name)
 {
     name += name[0] == '_' && name[1] == '_' ? 2 : 0;
-    return (name[0] == 'n' && name[1] == 'v') || (name[0] == 'h' && name[1] == 'i');
+    for (size_t i = 0; i < COMPILER_COUNT; i++)
+        if (vendors[i] && name[0] == vendors[i]->prefix[0] && name[1] == vendors[i]->prefix[1])
+            return true;
+    return false;
 }
 
 static void *shim_dlsym(void *restrict handle, const char *restrict name)
 {
-    if (handle != RTLD_NEXT && may_be_ours(name) && intercept_named(name))
+    if (handle != RTLD_NEXT && may_be_ours(name) && is_intercepted(name))
         return intercept_dlsym(handle, name, __builtin_return_address(0));
     return find_next()(handle, name);
 }

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "client/lib/result.h"
-#include "client/shim/shim.h"
+#include "client/shim/vendor.h"
 
 intptr_t handle_unknown(struct call *call)
 {
@@ -35,16 +35,16 @@ static bool find_item(const struct call *call, struct span *bytes)
     const struct result *answer = result_answer(tracked->result);
     int item = call->intercept->item;
     bool is_log = item >= ITEM_LOG;
-    *bytes = item == ITEM_LOG        ? answer->log
-             : item == ITEM_INFO_LOG ? answer->info_log
-                                     : answer->outputs[item];
-    /* A compiler says the same of what it has not made as of a program that it has not compiled. A
-     * linker notes the question in its log. */
-    if (!call->arguments[1] || (!bytes->size && !is_log && tracked->vendor == VENDOR_NVJITLINK))
+    if (is_log)
+        *bytes = item == ITEM_LOG ? answer->log : answer->info_log;
+    else
+        *bytes = answer->outputs[item];
+    /* Most say the same of what they have not made as of a program that they have not compiled. */
+    if (!call->arguments[1] || (!bytes->size && !is_log && tracked->vendor->logs_absent_outputs))
         service_run_deferred(tracked, call->name);
     if (!bytes->size || !tracked->deferred)
         return false;
-    bytes->size += is_log && tracked->vendor != VENDOR_HIPRTC; /* NVIDIA's count their NUL */
+    bytes->size += is_log && tracked->vendor->log_size_counts_nul;
     return true;
 }
 

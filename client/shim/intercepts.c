@@ -1,51 +1,67 @@
 #include <ctype.h>
 
-#include "client/shim/functions.h"
-#include "client/shim/shim.h"
+#include "client/shim/vendor.h"
 
-#define NVRTC(name, handler, item) {#name, handler, VENDOR_NVRTC, item},
-#define NVJITLINK(name, handler, item) {#name, handler, VENDOR_NVJITLINK, item},
-#define HIPRTC(name, handler, item) {#name, handler, VENDOR_HIPRTC, item},
-
-static const struct intercept intercepts[] = {NVRTC_FUNCTIONS(NVRTC) NVJITLINK_FUNCTIONS(NVJITLINK)
-                                                  HIPRTC_FUNCTIONS(HIPRTC)};
-
-/* By prefix, for the functions of later releases. */
-static const struct intercept unknown[] = {
-    [VENDOR_NVRTC] = {"nvrtc", handle_unknown, VENDOR_NVRTC, 0},
-    [VENDOR_NVJITLINK] = {"nvJitLink", handle_unknown, VENDOR_NVJITLINK, 0},
-    [VENDOR_HIPRTC] = {"hiprtc", handle_unknown, VENDOR_HIPRTC, 0},
+const struct vendor *const vendors[COMPILER_COUNT] = {
+#define X(NAME, name) &name##_vendor,
+    COMPILERS(X)
+#undef X
 };
+
+/* For the functions of later releases. */
+static const struct intercept unknown = {"", handle_unknown, 0};
 
 /* These take no handle, or say the same of one that has not been compiled. */
 static const char *const harmless[] = {"Version", "ErrorString", "SupportedArchs", "PCH",
                                        "BundledHeaders"};
 
-const struct intercept *intercept_named(const char *name)
+/* The function's name without its version, if it is one of this vendor's public ones; or no span.
+ */
+static struct span plain_name(const struct vendor *vendor, const char *name)
 {
     struct span plain = span_of(name);
-    if (span_starts(plain, span_of("__nvJitLink"))) {
-        struct span release = span_from(plain, strlen("__"));
-        plain = span_cut(&release, '_');
-        if (!release.size)
-            return NULL; /* private to NVIDIA's libraries */
+    if (vendor->has_versioned_names && span_starts(plain, span_of("__"))) {
+        struct span version = span_from(plain, strlen("__"));
+        plain = span_cut(&version, '_');
+        if (!version.size)
+            return (struct span){0};
     }
-    const struct intercept *family = unknown;
-    while (family < unknown + COUNT_OF(unknown) && !span_starts(plain, span_of(family->name)))
-        family++;
-    if (family == unknown + COUNT_OF(unknown) ||
-        !isupper((unsigned char)plain.data[strlen(family->name)]))
-        return NULL;
-    for (size_t i = 0; i < COUNT_OF(intercepts); i++)
-        if (span_is(plain, intercepts[i].name))
-            return &intercepts[i];
+    struct span prefix = span_of(vendor->prefix);
+    bool is_vendors = span_starts(plain, prefix) && isupper((unsigned char)plain.data[prefix.size]);
+    return is_vendors ? plain : (struct span){0};
+}
+
+static const struct intercept *find_intercept(const struct vendor *vendor, struct span plain)
+{
+    for (const struct intercept *known = vendor->intercepts; known->name; known++)
+        if (span_is(plain, known->name))
+            return known;
     for (size_t i = 0; i < COUNT_OF(harmless); i++)
         if (span_contains(plain, harmless[i]))
             return NULL;
-    return family;
+    return &unknown;
 }
 
-bool intercept_is_unknown(const char *name, enum vendor vendor)
+const struct intercept *intercept_named(const char *name, const struct vendor **vendor)
 {
-    return intercept_named(name) == &unknown[vendor];
+    for (size_t i = 0; i < COUNT_OF(vendors); i++) {
+        struct span plain = vendors[i] ? plain_name(vendors[i], name) : (struct span){0};
+        if (plain.data) {
+            *vendor = vendors[i];
+            return find_intercept(vendors[i], plain);
+        }
+    }
+    return NULL;
+}
+
+bool is_intercepted(const char *name)
+{
+    const struct vendor *vendor;
+    return intercept_named(name, &vendor);
+}
+
+bool intercept_is_unknown(const char *name, const struct vendor *vendor)
+{
+    const struct vendor *owner;
+    return intercept_named(name, &owner) == &unknown && owner == vendor;
 }

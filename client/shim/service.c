@@ -1,4 +1,4 @@
-/* Asking the daemon on a record's behalf, and accounting for what came of it. */
+/* Asking the daemon on a handle's behalf, and accounting for what came of it. */
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,8 +9,8 @@
 #include "client/lib/result.h"
 #include "client/lib/tally.h"
 #include "client/lib/verify.h"
-#include "client/shim/shim.h"
 #include "client/shim/toolchain.h"
+#include "client/shim/vendor.h"
 #include "common/files.h"
 
 static void say(const char *text, const char *more)
@@ -29,8 +29,8 @@ static void tell_daemon(const struct tracked_handle *tracked, const char *reason
         return;
     struct admin_call admin;
     struct writer note = {0};
-    frame_begin(&note, "bypass", 1, 2);
-    put_bytes(put_key(&note, "name"), tracked->request->name);
+    frame_begin(&note, "bypass", 1);
+    put_bytes(put_key(&note, "name"), tracked->request->fields.name);
     put_bytes(put_key(&note, "reason"), span_of(reason));
     daemon_is_out = !admin_call_make(&admin, &note, true, &error);
     admin_call_end(&admin);
@@ -88,12 +88,12 @@ static enum service ask_daemon(struct tracked_handle *tracked)
     enum service service = SERVED;
     if (!answer) {
         service = do_without(result);
-    } else if (request->links ? answer->verdict != VERDICT_OK || answer->printed.size
-                              : answer->verdict == VERDICT_USAGE) {
+    } else if (request->fields.links ? answer->verdict != VERDICT_OK || answer->printed.size
+                                     : answer->verdict == VERDICT_USAGE) {
         /* These leave the handle in states that only the real library knows. And a linker may have
          * printed its complaint already, as the input was added. */
         tally_add(TALLY_BYPASS, 0,
-                  request->links ? "the link has errors" : "the compiler refuses an option");
+                  request->fields.links ? "the link has errors" : "the compiler refuses an option");
         service = NOT_SERVED;
     }
     if (service != SERVED) {
@@ -115,6 +115,13 @@ enum service service_request(struct tracked_handle *tracked, const struct call *
     tracked->deferred_call = *call;
     errno = saved;
     return service;
+}
+
+intptr_t service_answer(enum service service, const struct call *call, int status)
+{
+    if (service == SERVED)
+        return status;
+    return service == NOT_SERVED ? call_forward(call) : call->vendor->internal_error;
 }
 
 void service_run_deferred(struct tracked_handle *tracked, const char *name)

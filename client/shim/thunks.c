@@ -11,6 +11,7 @@ enum { THUNK_COUNT = 256 };
 
 struct binding {
     any_function *real;
+    const struct vendor *vendor;
     const struct intercept *intercept;
     char name[];
 };
@@ -21,6 +22,7 @@ static intptr_t enter(size_t index, struct call call)
 {
     const struct binding *binding = bindings[index];
     call.name = binding->name;
+    call.vendor = binding->vendor;
     call.intercept = binding->intercept;
     call.real = binding->real;
     return call.intercept->handle(&call);
@@ -50,7 +52,7 @@ static any_function *thunk_for(any_function *real, const char *name)
     if (!fresh)
         return real;
     fresh->real = real;
-    fresh->intercept = intercept_named(name);
+    fresh->intercept = intercept_named(name, &fresh->vendor);
     strcpy(fresh->name, name);
     size_t index = 0;
     for (; index < THUNK_COUNT; index++) {

@@ -6,7 +6,7 @@
 
 #include "client/lib/builder.h"
 #include "client/shim/mapped.h"
-#include "client/shim/shim.h"
+#include "client/shim/vendor.h"
 #include "common/files.h"
 #include "common/handoff.h"
 #include "common/loaded.h"
@@ -16,7 +16,7 @@ enum { FILE_LIMIT = 64, NAME_LIMIT = 128 };
 /* What the loaded libraries show of one compiler. */
 struct survey {
     any_function *creator;
-    enum vendor vendor;
+    const struct vendor *vendor;
     /* An address in each file. Each comes after all that it needs, and the library itself last. */
     const void *addresses[FILE_LIMIT];
     size_t count;
@@ -37,20 +37,12 @@ struct toolchain {
 
 static _Atomic(struct toolchain *) toolchains;
 
-static const struct compiler *compiler_of(enum vendor vendor)
+static bool is_named_like(const char *path, const char *const *starts)
 {
-    static const enum compiler_id ids[] = {[VENDOR_NVRTC] = COMPILER_NVRTC,
-                                           [VENDOR_NVJITLINK] = COMPILER_NVJITLINK,
-                                           [VENDOR_HIPRTC] = COMPILER_HIPRTC};
-    return &compilers[ids[vendor]];
-}
-
-static bool is_vendors(const char *path, enum vendor vendor)
-{
-    struct span name = path_base(span_of(path));
-    if (vendor == VENDOR_HIPRTC) /* before ROCm 7, the runtime has hiprtc's functions too */
-        return span_starts(name, span_of("libhiprtc")) || span_starts(name, span_of("libamdhip64"));
-    return span_starts(name, span_of(vendor == VENDOR_NVRTC ? "libnvrtc" : "libnvJitLink"));
+    for (; *starts; starts++)
+        if (span_starts(path_base(span_of(path)), span_of(*starts)))
+            return true;
+    return false;
 }
 
 /* The libraries whose needs are being added. A cycle of needs leads back to one of them. */
@@ -80,19 +72,11 @@ static void add_with_needs(struct survey *survey, const struct loaded *library,
         survey->addresses[survey->count++] = library->dynamic;
 }
 
-static bool is_opened_by(const struct compiler *compiler, const struct loaded *library)
-{
-    for (const char *const *start = compiler->opened_names; *start; start++)
-        if (span_starts(path_base(span_of(library->path)), span_of(*start)))
-            return true;
-    return false;
-}
-
-static bool is_linked_to(const struct loaded *library, enum vendor vendor)
+static bool is_linked_to(const struct loaded *library, const struct vendor *vendor)
 {
     const char *name;
     for (size_t place = 0; (name = loaded_next_needed(library, &place));)
-        if (is_vendors(name, vendor))
+        if (is_named_like(name, vendor->file_names))
             return true;
     return false;
 }
@@ -100,7 +84,7 @@ static bool is_linked_to(const struct loaded *library, enum vendor vendor)
 static bool survey_library(const struct loaded *library, void *context)
 {
     struct survey *survey = context;
-    if (is_opened_by(compiler_of(survey->vendor), library))
+    if (is_named_like(library->path, survey->vendor->compiler->opened_names))
         add_with_needs(survey, library, NULL);
     if (!is_linked_to(library, survey->vendor))
         return false;
@@ -180,7 +164,7 @@ bool toolchain_describe(const struct tracked_handle *tracked, struct error *erro
         return error_set(error, ERROR_HANDBACK, "the compiler's files cannot all be named");
     size_t companions = toolchain->survey.count - 1;
     const char *library = toolchain->files[companions]->path;
-    if (!is_vendors(library, tracked->vendor))
+    if (!is_named_like(library, tracked->vendor->file_names))
         return error_set(error, ERROR_HANDBACK, "the compiler is built into %s", library);
     for (size_t i = 0; i <= companions; i++)
         if (!mapping_is_current(toolchain->files[i]))
@@ -193,7 +177,8 @@ bool toolchain_describe(const struct tracked_handle *tracked, struct error *erro
                          toolchain->survey.unknown_import);
 
     wj_request_set_library(tracked->request, library);
-    tracked->request->compiler = compiler_of(tracked->vendor);
-    tracked->request->companions = (struct spans){toolchain->paths, companions};
+    tracked->request->verbatim = true;
+    tracked->request->fields.toolchain.compiler = tracked->vendor->compiler;
+    tracked->request->fields.toolchain.companions = (struct spans){toolchain->paths, companions};
     return true;
 }

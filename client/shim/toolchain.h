@@ -7,7 +7,7 @@
 
 struct tracked_handle;
 
-/* Names that compiler in the record's request. Fails if the daemon could not give the answers that
+/* Names that compiler in the handle's request. Fails if the daemon could not give the answers that
  * the program would get from it. */
 bool toolchain_describe(const struct tracked_handle *tracked, struct error *error);
 

@@ -68,10 +68,8 @@ struct tracked_handle *tracked_add(void *handle, const struct call *call, wj_req
         wj_request_free(request);
         return NULL;
     }
-    *tracked = (struct tracked_handle){.handle = handle,
-                                       .vendor = call->intercept->vendor,
-                                       .creator = call->real,
-                                       .request = request};
+    *tracked = (struct tracked_handle){
+        .handle = handle, .vendor = call->vendor, .creator = call->real, .request = request};
     *enter(handle) = tracked;
     give();
     return tracked;

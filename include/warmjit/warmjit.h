@@ -87,7 +87,7 @@ typedef enum wj_cache {
 /* Time-outs are in milliseconds; any negative one is this. */
 #define WJ_FOREVER (-1)
 
-/* Such as "0.1.0". */
+/* Such as "0.2.0". */
 WJ_API const char *wj_version(void);
 
 /* ---- Requests. They copy every string, and can be used any number of times. ---- */
@@ -97,8 +97,11 @@ WJ_API const char *wj_version(void);
 WJ_API wj_request *wj_request_new(const char *name, const char *source);
 WJ_API void wj_request_free(wj_request *request);
 
-/* Such as "sm_90" or "compute_90" for NVRTC and nvJitLink, or "gfx90a:xnack-" for hiprtc. A compile
- * without it goes to hiprtc if it has an option --offload-arch=, and otherwise to NVRTC. */
+/* "nvrtc" or "hiprtc"; a link goes to its linker, which can be named too: "nvjitlink". Without this
+ * call the target chooses. With no target, a compile goes to hiprtc if it has an option
+ * --offload-arch=, and otherwise to NVRTC. */
+WJ_API wj_status wj_request_set_compiler(wj_request *request, const char *name);
+/* Such as "sm_90" or "compute_90" for NVRTC and nvJitLink, or "gfx90a:xnack-" for hiprtc. */
 WJ_API wj_status wj_request_set_arch(wj_request *request, const char *arch);
 /* The path of the compiler's or linker's library. By default that in WARMJIT_NVRTC,
  * WARMJIT_NVJITLINK or WARMJIT_HIPRTC, or else the first one found. */

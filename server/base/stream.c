@@ -43,7 +43,7 @@ static void fail(struct stream *stream, const struct error *error)
 static void fail_with_status(struct stream *stream, int status)
 {
     struct error error;
-    error_set(&error, ERROR_RETRY, "%s", uv_strerror(status));
+    error_set(&error, ERROR_DISCONNECTED, "%s", uv_strerror(status));
     fail(stream, &error);
 }
 

@@ -19,7 +19,8 @@ struct packet *packet_parse(struct buffer bytes, struct error *error);
 
 struct stream_callbacks {
     void (*packet)(void *owner, struct packet *packet);
-    /* The peer has gone (ERROR_RETRY) or broken the framing (ERROR_INVALID). The owner closes. */
+    /* The peer has gone (ERROR_DISCONNECTED) or broken the framing (ERROR_INVALID). The owner
+     * closes. */
     void (*end)(void *owner, const struct error *error);
     /* Optional: bytes have been read, or all that was queued has been written. */
     void (*progress)(void *owner);

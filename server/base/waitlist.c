@@ -1,9 +1,12 @@
 #include "server/base/waitlist.h"
 
+#include <assert.h>
+
 void waitlist_park(struct waitlist *list, struct waiter *waiter)
 {
     if (!waiter)
         return;
+    assert(!waiter->list); /* it waits for one thing at a time */
     waiter->list = list;
     TAILQ_INSERT_TAIL(list, waiter, link);
 }

@@ -17,41 +17,66 @@ static struct spans limited(struct spans list)
 
 static void put_parts(struct writer *writer, const struct request *request)
 {
-    size_t count = request->links ? request->input_count : request->header_names.count;
+    size_t count = request->links ? request->inputs.count : request->header_names.count;
     count = count < LIST_LIMIT ? count : LIST_LIMIT;
     put_array(put_key(writer, "header_names"), count);
     for (size_t i = 0; i < count; i++) {
         struct span name =
-            request->links ? request->inputs[i].name : request->header_names.items[i];
+            request->links ? request->inputs.items[i].name : request->header_names.items[i];
         put_bytes(writer, name.data ? name : span_of(""));
     }
     put_array(put_key(writer, "header_digests"), count);
     for (size_t i = 0; i < count; i++) {
-        struct digest digest =
-            digest_of(request->links ? request->inputs[i].data : request->header_texts.items[i]);
+        struct digest digest = digest_of(request->links ? request->inputs.items[i].data
+                                                        : request->header_texts.items[i]);
         put_bytes(writer, (struct span){digest_span(&digest).data, SHORT_DIGEST});
     }
 }
 
-void entry_summary_encode(const struct request *request, const struct request_digests *digests,
-                          const struct digest *toolchain, const char *compiler, struct buffer *out)
+/* As a list of words, whatever its type. */
+static void put_labelled(struct writer *writer, const struct field *field,
+                         const struct request *request)
 {
-    struct writer writer = {.bytes = *out};
-    put_map(&writer, 12);
-    put_bytes(put_key(&writer, "compiler"), span_of(compiler));
-    put_bytes(put_key(&writer, "toolchain"), digest_span(toolchain));
-    put_bytes(put_key(&writer, "name"), request_title(request));
-    put_bytes(put_key(&writer, "source"), digest_span(&digests->source));
-    put_bool(put_key(&writer, "links"), request->links);
-    tools_put(put_key(&writer, "tools"), request->tools);
-    put_parts(&writer, request);
     struct span options[LIST_LIMIT];
     size_t count = 0;
-    for (size_t i = 0; count < LIST_LIMIT && request_next_option(request, &i); i++)
-        options[count++] = request->options.items[i];
-    put_list(put_key(&writer, "options"), (struct spans){options, count});
-    put_list(put_key(&writer, "name_expressions"), limited(request->name_expressions));
-    put_list(put_key(&writer, "environment"), limited(request->toolchain.environment));
+    switch (field->type) {
+    case FIELD_OPTIONS:
+        for (size_t i = 0; count < LIST_LIMIT && request_next_option(request, &i); i++)
+            options[count++] = request->options.items[i];
+        put_list(writer, (struct spans){options, count});
+        break;
+    case FIELD_LIST:
+    case FIELD_PATHS:
+        put_list(writer, limited(FIELD_VALUE(LIST, request, field)));
+        break;
+    case FIELD_OUTPUTS:
+    case FIELD_TOOLS:
+        field_put(writer, field, request);
+        break;
+    case FIELD_FLAG:
+        put_array(writer, 1);
+        put_word(writer, "on");
+        break;
+    default:
+        put_array(writer, 1);
+        field_put(writer, field, request);
+    }
+}
+
+void entry_summary_encode(const struct keyed_request *keyed, struct buffer *out)
+{
+    const struct request *request = &keyed->request;
+    struct writer writer = {.bytes = *out};
+    map_begin(&writer);
+    put_bytes(put_key(&writer, "compiler"), span_of(keyed->compiler_title));
+    put_bytes(put_key(&writer, "toolchain"), digest_span(&keyed->toolchain));
+    put_bytes(put_key(&writer, "name"), request_title(request));
+    put_bytes(put_key(&writer, "source"), digest_span(&keyed->content));
+    put_bool(put_key(&writer, "links"), request->links);
+    put_parts(&writer, request);
+    FOREACH_FIELD (field)
+        if (field->label && field_is_set(field, request))
+            put_labelled(put_named(&writer, field->name), field, request);
     struct span directory = request->pwd.size ? request->pwd : request->cwd;
     put_bytes(put_key(&writer, "directory"),
               request->traits & TRAIT_DIRECTORY ? directory : (struct span){0});
@@ -117,8 +142,8 @@ static size_t find_unmatched(struct spans list, const bool *matched, struct span
     return i;
 }
 
-static void compare_lists(struct comparison *comparison, const char *field, const char *label,
-                          const char *plural)
+static void compare_lists(struct comparison *comparison, const char *field, const char *prefix,
+                          const char *label)
 {
     struct spans now = list_in(&comparison->now, field);
     struct spans then = list_in(&comparison->then, field);
@@ -139,19 +164,29 @@ static void compare_lists(struct comparison *comparison, const char *field, cons
         if (old < then.count)
             matched[old] = true;
         differ(comparison, SMALL_STEP,
-               old < then.count ? xformat("%s%.*s was %.*s", label, SPAN_ARG(now.items[i]),
+               old < then.count ? xformat("%s%.*s was %.*s", prefix, SPAN_ARG(now.items[i]),
                                           SPAN_ARG(then.items[old]))
-                                : xformat("%s%.*s was added", label, SPAN_ARG(now.items[i])));
+                                : xformat("%s%.*s was added", prefix, SPAN_ARG(now.items[i])));
     }
     for (size_t i = 0; i < then.count; i++)
         if (!matched[i])
             differ(comparison, SMALL_STEP,
-                   xformat("%s%.*s was dropped", label, SPAN_ARG(then.items[i])));
+                   xformat("%s%.*s was dropped", prefix, SPAN_ARG(then.items[i])));
     if (moved && comparison->phrases == before)
-        differ(comparison, SMALL_STEP, xformat("the %s are in another order", plural));
+        differ(comparison, SMALL_STEP, xformat("the %ss are in another order", label));
 }
 
-static void compare_parts(struct comparison *comparison, const char *label, const char *plural)
+/* Options and tools are shown as they are typed. */
+static void compare_labelled(struct comparison *comparison, const struct field *field)
+{
+    char *prefix = xformat("%s ", field->label);
+    const char *shown = field->type == FIELD_TOOLS ? "--" : prefix;
+    compare_lists(comparison, field->name.data, field->type == FIELD_OPTIONS ? "" : shown,
+                  field->label);
+    free(prefix);
+}
+
+static void compare_parts(struct comparison *comparison, const char *label)
 {
     struct spans names = list_in(&comparison->now, "header_names");
     struct spans digests = list_in(&comparison->now, "header_digests");
@@ -162,9 +197,11 @@ static void compare_parts(struct comparison *comparison, const char *label, cons
         size_t old = find_unmatched(old_names, none, names.items[i], false);
         if (old < old_digests.count && !span_equal(digests.items[i], old_digests.items[old]))
             differ(comparison, SMALL_STEP,
-                   xformat("%s%.*s changed", label, SPAN_ARG(names.items[i])));
+                   xformat("%s %.*s changed", label, SPAN_ARG(names.items[i])));
     }
-    compare_lists(comparison, "header_names", label, plural);
+    char *prefix = xformat("%s ", label);
+    compare_lists(comparison, "header_names", prefix, label);
+    free(prefix);
 }
 
 static void compare(struct comparison *comparison)
@@ -186,12 +223,10 @@ static void compare(struct comparison *comparison)
     if (!links && !same_text(comparison, "name"))
         differ(comparison, LARGE_STEP,
                xformat("the name was %.*s", SPAN_ARG(text_in(then, "name"))));
-    compare_lists(comparison, "options", "", "options");
-    compare_lists(comparison, "tools", "--", "tools");
-    compare_parts(comparison, links ? "input " : "in-memory header ",
-                  links ? "inputs" : "in-memory headers");
-    compare_lists(comparison, "name_expressions", "name expression ", "name expressions");
-    compare_lists(comparison, "environment", "variable ", "variables");
+    FOREACH_FIELD (field)
+        if (field->label)
+            compare_labelled(comparison, field);
+    compare_parts(comparison, links ? "input" : "in-memory header");
     if (text_in(then, "directory").size && text_in(&comparison->now, "directory").size &&
         !same_text(comparison, "directory"))
         differ(comparison, SMALL_STEP,

@@ -1,8 +1,9 @@
 /* A request in brief, kept with its entry so that `ls` can show it and `explain` can say how a
  * later request differs. A msgpack map; nothing that decides a hit depends on it.
  *
- *     compiler, toolchain (digest), name, source (digest), header_names, header_digests, links,
- *     tools, options, name_expressions, environment, directory (only where it is in the key)
+ *     compiler, toolchain (digest), name, source (digest), links, header_names, header_digests,
+ *     directory (only where it is in the key), and a list for each field that has a label in
+ *     protocol/request.h
  *
  * A link's inputs take the place of in-memory headers. */
 #ifndef SERVER_CACHE_ENTRY_SUMMARY_H
@@ -10,13 +11,10 @@
 
 #include "server/cache/key.h"
 
-enum { RECIPE_SUMMARY_FIELDS = 2 };
+/* This hashes each in-memory header. */
+void entry_summary_encode(const struct keyed_request *keyed, struct buffer *out);
 
-/* `compiler` is its name and version, for people. This hashes each in-memory header. */
-void entry_summary_encode(const struct request *request, const struct request_digests *digests,
-                          const struct digest *toolchain, const char *compiler, struct buffer *out);
-
-/* Writes RECIPE_SUMMARY_FIELDS pairs: the compiler and the options. */
+/* Writes two fields for `ls`: the compiler and the options. */
 void entry_summary_put_listing(struct writer *writer, struct span summary);
 
 /* Appends each way in which `now` differs from `then`, with "; " between, and returns a measure of

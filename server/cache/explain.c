@@ -56,7 +56,7 @@ void explain_list(struct writer *writer, uint64_t limit)
     sqlite3_stmt *rows =
         DB_QUERY("SELECT time, name, reason FROM misses ORDER BY id DESC LIMIT ?", db_uint(limit));
     for (; db_next(rows); count++) {
-        put_map(&items, 3);
+        map_begin(&items);
         put_int(put_key(&items, "time"), db_get_int(rows, 0) / SECOND);
         put_bytes(put_key(&items, "name"), db_get_bytes(rows, 1));
         put_bytes(put_key(&items, "reason"), db_get_bytes(rows, 2));

@@ -43,43 +43,15 @@ static TAILQ_HEAD(, slot) oldest_first = TAILQ_HEAD_INITIALIZER(oldest_first);
 static struct variant_list used = TAILQ_HEAD_INITIALIZER(used);
 static size_t footprint;
 
-static void destroy_result(struct shared *shared)
-{
-    struct cached_result *cached = (struct cached_result *)shared;
-    document_free(&cached->document);
-    buffer_free(&cached->bytes);
-    free(cached);
-}
-
-struct cached_result *cached_result_decode(struct buffer bytes, int64_t compile_time)
-{
-    struct cached_result *cached = NEW(struct cached_result);
-    struct error error;
-    cached->shared = (struct shared){1, destroy_result};
-    cached->bytes = bytes;
-    cached->compile_time = compile_time;
-    if (document_parse(&cached->document, xspan(&bytes), &error) &&
-        result_get(&cached->result, &cached->document, &cached->document.root, &error))
-        return cached;
-    destroy_result(&cached->shared);
-    return NULL;
-}
-
-static size_t result_footprint(const struct cached_result *cached)
-{
-    enum { PARSED_SIZE = 2048 };
-    return cached ? sizeof *cached + cached->bytes.capacity + PARSED_SIZE : 0;
-}
-
 static void set_result(struct variant *variant, struct cached_result *cached)
 {
-    footprint += result_footprint(cached);
-    footprint -= result_footprint(variant->cached);
+    footprint += cached_result_footprint(cached);
+    footprint -= cached_result_footprint(variant->cached);
     retain(cached);
     release(variant->cached);
     variant->cached = cached;
     if (cached) {
-        cached->in_cache = cached->result.verdict == VERDICT_OK;
+        cached->is_entry = cached->result.verdict == VERDICT_OK;
         cached->id = (struct entry_id){variant->slot->key, *checked_manifest_id(variant->checked)};
     }
 }

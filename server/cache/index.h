@@ -5,23 +5,9 @@
 #ifndef SERVER_CACHE_INDEX_H
 #define SERVER_CACHE_INDEX_H
 
-#include "protocol/result.h"
+#include "server/cache/cached_result.h"
 #include "server/cache/checked_manifest.h"
 #include "server/cache/store.h"
-
-/* A result and the bytes behind it, shared by the cache and every reply that is being written. */
-struct cached_result {
-    struct shared shared;
-    struct result result;
-    int64_t compile_time;
-    bool in_cache; /* it is in the cache, under this id */
-    struct entry_id id;
-    struct buffer bytes;
-    struct document document;
-};
-
-/* Takes `bytes`. Returns NULL if they are no result. */
-struct cached_result *cached_result_decode(struct buffer bytes, int64_t compile_time);
 
 enum lookup { LOOKUP_HIT, LOOKUP_MISS, LOOKUP_PARKED };
 

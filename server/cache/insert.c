@@ -32,8 +32,7 @@ static void write_insertion(struct task *task)
     struct insertion *insertion = (struct insertion *)task;
     const struct keyed_request *keyed = &insertion->keyed;
     struct buffer summary = {0};
-    entry_summary_encode(&keyed->request, &keyed->digests, &keyed->toolchain, keyed->compiler,
-                         &summary);
+    entry_summary_encode(keyed, &summary);
     insertion->entry.summary = xspan(&summary);
     explain_record(&insertion->entry, span_of(insertion->why), insertion->unstored);
     if (!insertion->unstored.size)
@@ -82,7 +81,7 @@ void cache_insert(const struct keyed_request *keyed, struct packet *done,
         .manifest = get_bytes(get_field(body, "manifest")),
         .result = get_bytes(get_field(body, "result")),
         .name = request_title(&keyed->request),
-        .source = keyed->digests.source,
+        .source = keyed->content,
         .compile_time = cached->compile_time,
     };
 
@@ -136,9 +135,8 @@ size_t cache_insert_shared(struct buffer *entries)
     if (!count)
         return 0;
     for (const struct encoded_entry *end = encoded + count; encoded < end; encoded++) {
-        struct buffer result = {0};
-        buffer_append(&result, encoded->entry.result.data, encoded->entry.result.size);
-        struct cached_result *cached = cached_result_decode(result, encoded->entry.compile_time);
+        struct cached_result *cached =
+            cached_result_copy(encoded->entry.result, encoded->entry.compile_time);
         struct checked_manifest *checked = checked_manifest_decode(encoded->entry.manifest);
         if (cached && checked)
             index_add(&encoded->id.key, checked, cached);
@@ -153,31 +151,31 @@ size_t cache_insert_shared(struct buffer *entries)
     return count;
 }
 
-struct handback {
+struct note {
     struct task task;
     char *name;
     char *reason;
 };
 
-static void write_handback(struct task *task)
+static void write_note(struct task *task)
 {
-    const struct handback *handback = (struct handback *)task;
-    explain_record(&(struct entry){.name = span_of(handback->name)}, span_of(handback->reason),
+    const struct note *note = (struct note *)task;
+    explain_record(&(struct entry){.name = span_of(note->name)}, span_of(note->reason),
                    (struct span){0});
 }
 
-static void free_handback(struct task *task)
+static void free_note(struct task *task)
 {
-    struct handback *handback = (struct handback *)task;
-    free(handback->name);
-    free(handback->reason);
-    free(handback);
+    struct note *note = (struct note *)task;
+    free(note->name);
+    free(note->reason);
+    free(note);
 }
 
-void intake_note_handback(struct span name, const struct error *error)
+void cache_note_uncached(struct span name, const char *what, struct span reason)
 {
-    struct handback *handback = NEW(struct handback);
-    handback->name = xstring(name);
-    handback->reason = xformat("handed back: %s", error->text);
-    task_on_database(&handback->task, write_handback, free_handback);
+    struct note *note = NEW(struct note);
+    note->name = xstring(name);
+    note->reason = xformat("%s: %.*s", what, SPAN_ARG(reason));
+    task_on_database(&note->task, write_note, free_note);
 }

@@ -6,16 +6,6 @@
 #include "server/cache/index.h"
 #include "server/cache/key.h"
 
-/* A request, with all that is needed to file its result. */
-struct keyed_request {
-    struct packet *packet; /* holds the request's text */
-    struct request request;
-    struct request_digests digests;
-    struct digest toolchain;
-    struct digest key;
-    char compiler[64]; /* name and version, for people */
-};
-
 /* `done` is the worker's frame, and `why` the reason for the miss if the cache gave one. Retains or
  * copies what it needs, and wakes `stored` once the database has been written. */
 void cache_insert(const struct keyed_request *keyed, struct packet *done,
@@ -26,7 +16,7 @@ void cache_insert(const struct keyed_request *keyed, struct packet *done,
 size_t cache_insert_shared(struct buffer *entries);
 /* Takes what store_put() has removed to make room, and returns how many entries that was. */
 size_t cache_note_evictions(struct buffer *removed);
-/* For `explain`: notes why a request is being handed back to its caller. */
-void intake_note_handback(struct span name, const struct error *error);
+/* Has `explain` show a request that got no result here, as "WHAT: REASON". */
+void cache_note_uncached(struct span name, const char *what, struct span reason);
 
 #endif

@@ -1,70 +1,160 @@
 #include "server/cache/key.h"
 
+#include <stdlib.h>
+
 #include "common/files.h"
 #include "server/base/builtin.h"
 
-static struct digest digest_of_inputs(const struct request *request)
+/* As format 1 has them. A field with no tag goes under its name. */
+static const char tags[FIELD_COUNT] = {
+    [ROW_compiler] = 'c',     [ROW_environment] = 'e', [ROW_header_names] = 'h',
+    [ROW_header_texts] = 't', [ROW_options] = 'o',     [ROW_cwd] = 'd',
+    [ROW_pwd] = 'p',          [ROW_name] = 'n',        [ROW_name_expressions] = 'x',
+};
+
+static void add_value(struct hasher *hasher, const struct field *field,
+                      const struct request *request)
+{
+    char tag = tags[field - request_fields];
+    if (!tag)
+        hasher_field(hasher, '+', field->name);
+    switch (field->type) {
+    case FIELD_TEXT:
+    case FIELD_PATH:
+        hasher_field(hasher, tag, FIELD_VALUE(TEXT, request, field));
+        break;
+    case FIELD_LIST:
+    case FIELD_PATHS:
+        hasher_list(hasher, tag, FIELD_VALUE(LIST, request, field));
+        break;
+    case FIELD_OPTIONS:
+        for (size_t i = 0; request_next_option(request, &i); i++)
+            hasher_field(hasher, tag, request->options.items[i]);
+        break;
+    case FIELD_COMPILER:
+        hasher_field(hasher, tag, span_of(FIELD_VALUE(COMPILER, request, field)->name));
+        break;
+    case FIELD_FLAG:
+    case FIELD_OUTPUTS:
+    case FIELD_TOOLS:
+    case FIELD_VIEW:
+        hasher_field(hasher, tag,
+                     (struct span){(const char *)request + field->offset, field->size});
+        break;
+    case FIELD_INPUTS:
+        abort(); /* they are in the digest of the content */
+    }
+}
+
+static struct digest digest_of_inputs(struct link_inputs inputs)
 {
     struct hasher hasher;
     hasher_begin(&hasher);
-    for (size_t i = 0; i < request->input_count; i++) {
-        hasher_field(&hasher, 'n', request->inputs[i].name);
-        hasher_field(&hasher, 'd', request->inputs[i].data);
+    for (size_t i = 0; i < inputs.count; i++) {
+        hasher_field(&hasher, 'n', inputs.items[i].name);
+        hasher_field(&hasher, 'd', inputs.items[i].data);
     }
     return hasher_end(&hasher);
 }
 
-struct request_digests key_digests(const struct request *request)
+void key_hash_contents(struct keyed_request *keyed)
 {
+    const struct request *request = &keyed->request;
     struct hasher headers;
     hasher_begin(&headers);
-    hasher_list(&headers, 'h', request->header_names);
-    hasher_list(&headers, 't', request->header_texts);
-    return (struct request_digests){request->links ? digest_of_inputs(request)
-                                                   : digest_of(request->source),
-                                    hasher_end(&headers)};
+    FOREACH_FIELD (field)
+        if (field->key == KEY_AS_HEADERS)
+            add_value(&headers, field, request);
+    keyed->headers = hasher_end(&headers);
+    keyed->content =
+        request->links ? digest_of_inputs(request->inputs) : digest_of(request->source);
 }
 
-static void begin(struct hasher *hasher, const char *format, const struct request *request,
-                  const struct request_digests *digests, const struct digest *toolchain)
+static void add_tools(struct hasher *hasher, const struct request *request)
+{
+    if (!request->tools && !request->view)
+        return;
+    const char choice[] = {(char)request->tools, (char)request->view};
+    hasher_field(hasher, 'r', (struct span){choice, sizeof choice});
+    hasher_field(hasher, 'b', span_of(builtins_id));
+    /* The toolkit's headers are found from the library's place, which its contents do not give. */
+    if (request->tools & 1U << TOOL_STD_HEADERS && request->toolchain.compiler->has_toolkit_headers)
+        hasher_field(hasher, 'l', request->toolchain.library);
+}
+
+/* Fields that reach the key together are neighbours in the table, and the first speaks for all. */
+static void add_field(struct hasher *hasher, const struct field *field,
+                      const struct keyed_request *keyed)
+{
+    const struct request *request = &keyed->request;
+    bool first = field == request_fields || field[-1].key != field->key;
+    switch (field->key) {
+    case KEY_ALWAYS:
+        add_value(hasher, field, request);
+        break;
+    case KEY_IF_SET:
+        if (field_is_set(field, request))
+            add_value(hasher, field, request);
+        break;
+    case KEY_IF_IN_CODE:
+        if (request->traits & TRAIT_DIRECTORY)
+            add_value(hasher, field, request);
+        break;
+    case KEY_AS_FILES:
+        if (first)
+            hasher_field(hasher, 'i', digest_span(&keyed->toolchain));
+        break;
+    case KEY_AS_HEADERS:
+        if (first)
+            hasher_field(hasher, 'h', digest_span(&keyed->headers));
+        break;
+    case KEY_AS_CONTENT:
+        if (first)
+            hasher_field(hasher, 's', digest_span(&keyed->content));
+        break;
+    case KEY_AS_TOOLS:
+        if (first)
+            add_tools(hasher, request);
+        break;
+    case KEY_AS_NAME:
+    case KEY_NEVER:
+        break;
+    }
+}
+
+static void begin(struct hasher *hasher, const char *format, const struct keyed_request *keyed)
 {
     hasher_begin(hasher);
     hasher_field(hasher, 'f', span_of(format));
-    hasher_field(hasher, 'c', span_of(request->toolchain.compiler->name));
-    hasher_field(hasher, 'i', digest_span(toolchain));
-    hasher_list(hasher, 'e', request->toolchain.environment);
-    hasher_field(hasher, 'h', digest_span(&digests->headers));
-    for (size_t i = 0; request_next_option(request, &i); i++)
-        hasher_field(hasher, 'o', request->options.items[i]);
-    if (request->tools || request->view) {
-        const char choice[] = {(char)request->tools, (char)request->view};
-        hasher_field(hasher, 'r', (struct span){choice, sizeof choice});
-        hasher_field(hasher, 'b', span_of(builtins_id));
-    }
-    /* The toolkit's headers are found from the library's place, which its contents do not give. */
-    if (request->tools & 1U << TOOL_STD_HEADERS &&
-        request->toolchain.compiler->id == COMPILER_NVRTC)
-        hasher_field(hasher, 'l', request->toolchain.library);
-    if (request->traits & TRAIT_DIRECTORY) {
-        hasher_field(hasher, 'd', request->cwd);
-        hasher_field(hasher, 'p', request->pwd);
-    }
+    FOREACH_FIELD (field)
+        add_field(hasher, field, keyed);
 }
 
-struct digest key_of(const struct request *request, const struct request_digests *digests,
-                     const struct digest *toolchain)
+void key_make(struct keyed_request *keyed)
 {
     struct hasher hasher;
-    begin(&hasher, request->links ? "link 1" : "compile 1", request, digests, toolchain);
-    hasher_field(&hasher, 'n', request->name);
-    hasher_field(&hasher, 's', digest_span(&digests->source));
-    hasher_list(&hasher, 'x', request->name_expressions);
-    return hasher_end(&hasher);
+    begin(&hasher, keyed->request.links ? "link 1" : "compile 1", keyed);
+    keyed->key = hasher_end(&hasher);
 }
 
-void key_begin_pch(struct hasher *hasher, const struct request *request,
-                   const struct request_digests *digests, const struct digest *toolchain)
+void key_begin_warm(struct hasher *hasher, const struct keyed_request *keyed)
 {
-    begin(hasher, "pch 1", request, digests, toolchain);
-    hasher_field(hasher, 'n', path_directory(request->name.data ? request->name : span_of("")));
+    struct keyed_request common = *keyed;
+    struct request *request = &common.request;
+    request->name = path_directory(request->name.data ? request->name : span_of(""));
+    request->name_expressions.count = 0;
+    common.content = (struct digest){0};
+    begin(hasher, "warm 1", &common);
+}
+
+struct digest key_of_toolchain_spec(const struct request *request)
+{
+    struct hasher hasher;
+    hasher_begin(&hasher);
+    /* Another release's record may have another form, or come of a fault that has been fixed. */
+    hasher_field(&hasher, 'r', span_of(WARMJIT_VERSION));
+    FOREACH_FIELD (field)
+        if (field->scope == SCOPE_TOOLCHAIN && field_is_set(field, request))
+            add_value(&hasher, field, request);
+    return hasher_end(&hasher);
 }

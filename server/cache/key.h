@@ -1,25 +1,36 @@
-/* The request key: a digest of everything in a request that can reach the compiler's answer.
- * docs/cache.md lists it for users. Changing what is hashed here orphans every stored entry. */
+/* The key: a digest of everything in a request that can reach the compiler's answer. The table in
+ * protocol/request.h says which fields those are. A change to how one is hashed orphans every
+ * stored entry. */
 #ifndef SERVER_CACHE_KEY_H
 #define SERVER_CACHE_KEY_H
 
 #include "protocol/request.h"
 #include "server/base/digest.h"
 
-/* The slow part of a key, taken once for each request and on any thread. */
-struct request_digests {
-    struct digest source;  /* or the inputs of a link */
+/* A request, with all that is needed to find its result or to store one. */
+struct keyed_request {
+    struct packet *packet; /* holds the request's text */
+    struct request request;
+
+    /* Set by key_hash_contents(). */
+    struct digest content; /* of the source, or of a link's inputs */
     struct digest headers; /* the in-memory ones */
+
+    /* Set by the caller, from the request's toolchain. */
+    struct digest toolchain; /* of the contents of its libraries */
+    char compiler_title[64];
+
+    struct digest key; /* set by key_make() */
 };
 
-struct request_digests key_digests(const struct request *request);
+/* The slow part of a key, taken once for each request and on any thread. */
+void key_hash_contents(struct keyed_request *keyed);
+void key_make(struct keyed_request *keyed);
 
-struct digest key_of(const struct request *request, const struct request_digests *digests,
-                     const struct digest *toolchain);
-
-/* Begins the key of a precompiled header, for the caller to add the leading directives to: the
+/* Begins the key of warm state, for the caller to add the part of the source that it covers: the
  * request's, without its source and name expressions, and with only the directory of its name. */
-void key_begin_pch(struct hasher *hasher, const struct request *request,
-                   const struct request_digests *digests, const struct digest *toolchain);
+void key_begin_warm(struct hasher *hasher, const struct keyed_request *keyed);
+/* Tells apart the toolchains that requests can name, whatever their files hold. */
+struct digest key_of_toolchain_spec(const struct request *request);
 
 #endif

@@ -275,7 +275,7 @@ void store_list(struct writer *writer, uint64_t limit)
                                   " created, used, hits FROM entries ORDER BY used DESC LIMIT ?",
                                   db_uint(limit));
     for (; db_next(rows); count++) {
-        put_map(&items, 7 + RECIPE_SUMMARY_FIELDS);
+        map_begin(&items);
         put_bytes(put_key(&items, "key"), db_get_bytes(rows, 0));
         put_bytes(put_key(&items, "name"), db_get_bytes(rows, 1));
         entry_summary_put_listing(&items, db_get_bytes(rows, 2));

@@ -9,6 +9,7 @@
 #include "server/cache/counters.h"
 #include "server/cache/database.h"
 #include "server/cache/explain.h"
+#include "server/cache/index.h"
 #include "server/cache/watch.h"
 #include "server/daemon/client_request.h"
 #include "server/daemon/config.h"
@@ -32,12 +33,11 @@ struct admin_call {
     struct error error;
 };
 
-static struct admin_call *begin(struct connection *connection, const struct packet *packet,
-                                size_t fields)
+static struct admin_call *begin(struct connection *connection, const struct packet *packet)
 {
     struct admin_call *admin = NEW(struct admin_call);
     call_begin(&admin->call, connection, packet, NULL);
-    frame_begin(&admin->writer, "reply", admin->call.id, fields);
+    frame_begin(&admin->writer, "reply", admin->call.id);
     index_save_uses();
     return admin;
 }
@@ -61,7 +61,7 @@ static uint64_t number_or(const struct packet *packet, const char *field, uint64
 
 void admin_status(struct connection *connection, struct packet *packet)
 {
-    struct admin_call *admin = begin(connection, packet, 23);
+    struct admin_call *admin = begin(connection, packet);
     struct writer *writer = &admin->writer;
     put_int(put_key(writer, "pid"), getpid());
     put_bytes(put_key(writer, "socket"), span_of(config.places.socket));
@@ -72,11 +72,11 @@ void admin_status(struct connection *connection, struct packet *packet)
     put_bool(put_key(writer, "stopping"), lifecycle_is_stopping());
     put_bytes(put_key(writer, "trouble"), span_of(db_why_not_saving()));
     put_uint(put_key(writer, "clients"), connections_count() - 1);
-    put_uint(put_key(writer, "pending"), serve_active());
+    put_uint(put_key(writer, "pending"), client_requests_active());
     put_uint(put_key(writer, "compiling"), scheduler_running());
-    put_uint(put_key(writer, "queued"), scheduler_waiting());
+    put_uint(put_key(writer, "queued"), scheduler_queued());
     put_uint(put_key(writer, "index_bytes"), index_footprint());
-    put_uint(put_key(writer, "pch_bytes"), pch_bytes());
+    put_uint(put_key(writer, "pch_bytes"), warm_bytes());
     put_uint(put_key(writer, "watches"), watch_count());
     put_uint(put_key(writer, "jobs"), config.jobs);
     put_uint(put_key(writer, "max_size"), config.max_size);
@@ -99,7 +99,7 @@ static void put_totals(struct task *task)
 
 void admin_stats(struct connection *connection, struct packet *packet)
 {
-    struct admin_call *admin = begin(connection, packet, COUNTER_COUNT + 3);
+    struct admin_call *admin = begin(connection, packet);
     counters_put(&admin->writer);
     put_uint(put_key(&admin->writer, "max_size"), config.max_size);
     if (get_bool(get_field(packet->frame.body, "zero")))
@@ -125,7 +125,7 @@ static void put_entries(struct task *task)
 
 void admin_list(struct connection *connection, struct packet *packet)
 {
-    struct admin_call *admin = begin(connection, packet, 1);
+    struct admin_call *admin = begin(connection, packet);
     admin->limit = number_or(packet, "limit", INT64_MAX);
     task_on_database(&admin->task, put_entries, finish);
 }
@@ -138,7 +138,7 @@ static void put_misses(struct task *task)
 
 void admin_explain(struct connection *connection, struct packet *packet)
 {
-    struct admin_call *admin = begin(connection, packet, 1);
+    struct admin_call *admin = begin(connection, packet);
     admin->limit = number_or(packet, "limit", INT64_MAX);
     task_on_database(&admin->task, put_misses, finish);
 }
@@ -171,7 +171,7 @@ static void finish_collecting(struct task *task)
     index_forget(&admin->removed);
     if (admin->everything) {
         index_trim(0); /* failures are in memory alone */
-        pch_forget(0);
+        warm_forget(0);
         backoff_forget(NULL);
     }
     put_uint(put_key(writer, "removed_entries"), admin->before.entries - admin->after.entries);
@@ -183,7 +183,7 @@ static void finish_collecting(struct task *task)
 
 void admin_gc(struct connection *connection, struct packet *packet)
 {
-    struct admin_call *admin = begin(connection, packet, 4);
+    struct admin_call *admin = begin(connection, packet);
     int64_t now = clock_wall();
     uint64_t age = number_or(packet, "older_than_ns", UINT64_MAX);
     admin->limit = number_or(packet, "max_size", config.max_size);
@@ -193,7 +193,7 @@ void admin_gc(struct connection *connection, struct packet *packet)
 
 void admin_clear(struct connection *connection, struct packet *packet)
 {
-    struct admin_call *admin = begin(connection, packet, 4);
+    struct admin_call *admin = begin(connection, packet);
     admin->everything = true;
     task_on_database(&admin->task, collect, finish_collecting);
 }
@@ -225,7 +225,7 @@ static void record_bypass(struct task *task)
 
 void admin_bypass(struct connection *connection, struct packet *packet)
 {
-    struct admin_call *admin = begin(connection, packet, 0);
+    struct admin_call *admin = begin(connection, packet);
     admin->packet = retain(packet);
     counter_add(COUNTER_REQUESTS, 1);
     counter_add(COUNTER_BYPASSES, 1);

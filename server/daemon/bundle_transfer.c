@@ -79,7 +79,7 @@ static void finish(struct transfer *transfer, const char *const names[3], const 
     struct writer writer = {0};
     if (transfer->failed)
         call_fail(&transfer->call, &transfer->error);
-    frame_begin(&writer, "reply", transfer->call.id, 3);
+    frame_begin(&writer, "reply", transfer->call.id);
     for (size_t i = 0; i < 3; i++)
         put_uint(put_key(&writer, names[i]), values[i]);
     call_reply(&transfer->call, &writer, NULL);

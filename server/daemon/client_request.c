@@ -1,45 +1,44 @@
 #include "server/daemon/client_request.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "common/clock.h"
 #include "protocol/link_units.h"
 #include "server/cache/counters.h"
 #include "server/cache/watch.h"
-#include "server/daemon/lifecycle.h"
+#include "server/daemon/activity.h"
 #include "server/daemon/pending_request.h"
 
 #define PATIENCE (30 * SECOND)
 
-struct unit {
-    struct ticket ticket;
-    struct errand *errand;
-    struct cached_result *answer;
-};
-
-/* One frame of a client's. */
-struct errand {
+struct client_request {
     struct call call;
     struct packet *packet;
     struct request request;
-    struct asking asking;
-    struct ticket last;    /* the compile or the link itself */
-    struct buffer entries; /* the ids of its answers, for a background request */
-    char *warning;
+    uint64_t client;
+    moment arrived;
+    bool late;
+    struct pending_request *last; /* the compile or the link itself */
 
-    /* For a link with units. The arrays have an entry for each input. */
-    struct unit *units;
-    const struct result **results;
-    size_t awaited;
+    /* For the reply. */
     enum outcome outcome; /* of the costliest step so far */
     int64_t compile_time;
-    struct error *error;
+    struct buffer entry_ids; /* of its results, for a background request */
+    char *warning;
+
+    /* For a link with units. The arrays have an item for each input. A unit has the first while it
+     * is pending, and then the second, unless it has failed. */
+    struct pending_request **units;
+    const struct result **results; /* each is in a cached_result, which is retained */
+    size_t awaited;
+    struct error *error; /* of the first unit to fail */
 };
 
-/* A merged result, for as long as it takes to write. */
-struct merged {
+/* The result of a link with units, for as long as it takes to write. */
+struct merged_reply {
     struct shared shared;
-    struct merged_result assembly;
+    struct merged_result merged;
     struct cached_result *linked;
 };
 
@@ -48,215 +47,259 @@ static bool draining;
 
 static void destroy(struct call *call)
 {
-    struct errand *errand = (struct errand *)call;
-    query_cancel(&errand->last);
-    for (size_t i = 0; errand->units && i < errand->request.input_count; i++) {
-        query_cancel(&errand->units[i].ticket);
-        release(errand->units[i].answer);
+    struct client_request *served = (struct client_request *)call;
+    pending_free(served->last);
+    for (size_t i = 0; served->units && i < served->request.inputs.count; i++) {
+        pending_free(served->units[i]);
+        if (served->results[i])
+            release(CONTAINER_OF(served->results[i], struct cached_result, result));
     }
-    release(errand->packet);
-    free(errand->units);
-    free(errand->results);
-    free(errand->error);
-    free(errand->warning);
-    buffer_free(&errand->entries);
-    active -= !errand->asking.late;
-    free(errand);
+    release(served->packet);
+    free(served->units);
+    free(served->results);
+    free(served->error);
+    free(served->warning);
+    buffer_free(&served->entry_ids);
+    assert(served->late || active > 0);
+    active -= !served->late;
+    free(served);
 }
 
-static void fail(struct errand *errand, const struct error *error)
+/* ---- Replies. Each frees the request. ---- */
+
+static void fail(struct client_request *served, const struct error *error)
 {
-    call_fail(&errand->call, error);
-    destroy(&errand->call);
+    call_fail(&served->call, error);
+    destroy(&served->call);
 }
 
-static void reply(struct errand *errand, const struct result *result, void *lender)
+static void reply(struct client_request *served, const struct result *result, void *lender)
 {
     struct writer writer = {0};
-    frame_begin(&writer, "result", errand->call.id, 4 + RESULT_FIELDS);
-    put_word(put_key(&writer, "cache"), outcome_name(errand->outcome));
-    put_int(put_key(&writer, "compile_ns"), errand->compile_time);
-    put_bytes(put_key(&writer, "warning"), span_of(errand->warning));
+    frame_begin(&writer, "result", served->call.id);
+    put_word(put_key(&writer, "cache"), outcome_name(served->outcome));
+    put_int(put_key(&writer, "compile_ns"), served->compile_time);
+    put_bytes(put_key(&writer, "warning"), span_of(served->warning));
     put_bytes(put_key(&writer, "entries"),
-              (struct span){errand->entries.data, errand->entries.size});
+              (struct span){served->entry_ids.data, served->entry_ids.size});
     result_put(&writer, result,
-               errand->request.sharing.background ? OUTPUTS_NONE : errand->request.outputs);
-    call_reply(&errand->call, &writer, lender);
-    destroy(&errand->call);
+               served->request.sharing.background ? OUTPUTS_NONE : served->request.outputs);
+    call_reply(&served->call, &writer, lender);
+    destroy(&served->call);
 }
 
 static void destroy_merged(struct shared *shared)
 {
-    struct merged *merged = (struct merged *)shared;
-    merged_result_free(&merged->assembly);
-    release(merged->linked);
-    free(merged);
+    struct merged_reply *whole = (struct merged_reply *)shared;
+    merged_result_free(&whole->merged);
+    release(whole->linked);
+    free(whole);
 }
 
 /* Only logs and outputs are lent to the writer, and a unit that failed has no outputs. */
-static void reply_merged(struct errand *errand, struct cached_result *linked)
+static void reply_merged(struct client_request *served, struct cached_result *linked)
 {
-    struct merged *merged = NEW(struct merged);
-    merged->shared = (struct shared){1, destroy_merged};
-    merged->linked = retain(linked);
-    if (merged_result_init(&merged->assembly, errand->request.input_count, errand->results,
+    struct merged_reply *whole = NEW(struct merged_reply);
+    whole->shared = (struct shared){1, destroy_merged};
+    whole->linked = retain(linked);
+    if (merged_result_init(&whole->merged, served->request.inputs.count, served->results,
                            linked ? &linked->result : NULL))
-        reply(errand, &merged->assembly.result, merged);
+        reply(served, &whole->merged.result, whole);
     else
-        fail(errand, &(struct error){ERROR_SERVICE, "out of memory"});
-    release(merged);
+        fail(served, &(struct error){ERROR_SERVICE, "out of memory"});
+    release(whole);
 }
 
-static void account(struct errand *errand, const struct conclusion *conclusion)
+/* ---- The compile or the link itself. ---- */
+
+static void add_to_reply(struct client_request *served, const struct pending_request *pending)
 {
     static const int cost[OUTCOME_COUNT] = {
         [OUTCOME_HIT] = 0, [OUTCOME_JOINED] = 1, [OUTCOME_MISS] = 2, [OUTCOME_BYPASS] = 3};
-    const struct cached_result *answer = conclusion->answer;
-    if (cost[conclusion->outcome] > cost[errand->outcome])
-        errand->outcome = conclusion->outcome;
-    errand->compile_time += answer->compile_time;
-    if (errand->request.sharing.background && answer->in_cache)
-        buffer_append(&errand->entries, &answer->id, sizeof answer->id);
-    if (conclusion->warning && !errand->warning)
-        errand->warning = xstring(span_of(conclusion->warning));
-    if (errand->request.sharing.background && !answer->in_cache && !errand->warning &&
-        answer->result.verdict == VERDICT_OK)
-        errand->warning = xformat("%.*s cannot be stored; 'warmjit explain' says why",
-                                  SPAN_ARG(request_title(&errand->request)));
+    const struct cached_result *cached = pending->cached;
+    if (cost[pending->outcome] > cost[served->outcome])
+        served->outcome = pending->outcome;
+    served->compile_time += cached->compile_time;
+    if (pending->warning && !served->warning)
+        served->warning = xstring(span_of(pending->warning));
+    if (!served->request.sharing.background)
+        return;
+    if (cached->is_entry)
+        buffer_append(&served->entry_ids, &cached->id, sizeof cached->id);
+    else if (!served->warning && cached->result.verdict == VERDICT_OK)
+        served->warning = xformat("%.*s cannot be stored; 'warmjit explain' says why",
+                                  SPAN_ARG(request_title(&served->request)));
 }
 
-static void on_last_done(struct ticket *ticket, const struct conclusion *conclusion)
+static void on_last_done(struct pending_request *pending)
 {
-    struct errand *errand = CONTAINER_OF(ticket, struct errand, last);
-    struct cached_result *answer = conclusion->answer;
-    if (!answer) {
-        fail(errand, conclusion->error);
+    struct client_request *served = pending->owner;
+    if (pending->error) {
+        fail(served, pending->error);
         return;
     }
-    account(errand, conclusion);
-    if (errand->units)
-        reply_merged(errand, answer);
+    add_to_reply(served, pending);
+    if (served->units)
+        reply_merged(served, pending->cached);
     else
-        reply(errand, &answer->result, answer);
+        reply(served, &pending->cached->result, pending->cached);
 }
 
-/* Starts a query for a frame of the daemon's own making, and takes the writer. */
-static bool begin_written(const struct errand *errand, struct ticket *ticket, struct writer *writer,
-                          struct error *error)
+static struct pending_request *new_pending(struct client_request *served, struct packet *packet,
+                                           const struct request *request)
+{
+    struct pending_request *pending = pending_new(packet, request, served->client);
+    pending->owner = served;
+    pending->arrived = served->arrived;
+    pending->late = served->late;
+    return pending;
+}
+
+static void start_last(struct client_request *served, struct pending_request *pending)
+{
+    assert(!served->last && !served->awaited);
+    served->last = pending;
+    pending->done = on_last_done;
+    pending_start(pending);
+}
+
+/* ---- The units of a link. ---- */
+
+/* For a frame of the daemon's own making. Takes the writer. */
+static struct pending_request *new_pending_from(struct client_request *served,
+                                                struct writer *writer, struct error *error)
 {
     struct request request;
     struct packet *packet = packet_parse(writer->bytes, error);
     bool sound = packet && request_get(&request, &packet->frame, error);
-    if (sound)
-        query_begin(ticket, packet, &request, &errand->asking);
+    struct pending_request *pending = sound ? new_pending(served, packet, &request) : NULL;
     release(packet);
-    return sound;
+    return pending;
 }
 
-static void link_units(struct errand *errand)
+static void link_units(struct client_request *served)
 {
-    for (size_t i = 0; i < errand->request.input_count; i++) {
-        if (errand->results[i] && errand->results[i]->verdict != VERDICT_OK) {
-            reply_merged(errand, NULL);
+    for (size_t i = 0; i < served->request.inputs.count; i++) {
+        if (served->results[i] && served->results[i]->verdict != VERDICT_OK) {
+            reply_merged(served, NULL);
             return;
         }
     }
     struct writer writer = {0};
     struct error error;
-    if (!link_units_put(&writer, &errand->request, errand->results, &error)) {
-        writer_free(&writer);
-        fail(errand, &error);
-    } else if (!begin_written(errand, &errand->last, &writer, &error)) {
-        fail(errand, &error);
-    }
-}
-
-static void count_down(struct errand *errand)
-{
-    if (--errand->awaited)
-        return;
-    if (errand->error)
-        fail(errand, errand->error);
+    struct pending_request *link = NULL;
+    if (link_units_put(&writer, &served->request, served->results, &error))
+        link = new_pending_from(served, &writer, &error);
     else
-        link_units(errand);
+        writer_free(&writer);
+    if (link)
+        start_last(served, link);
+    else
+        fail(served, &error);
 }
 
-static void on_unit_done(struct ticket *ticket, const struct conclusion *conclusion)
+static void note_failure(struct client_request *served, const struct error *error)
 {
-    struct cached_result *answer = conclusion->answer;
-    struct unit *unit = (struct unit *)ticket;
-    struct errand *errand = unit->errand;
-    if (answer) {
-        unit->answer = retain(answer);
-        errand->results[unit - errand->units] = &answer->result;
-        account(errand, conclusion);
-    } else if (!errand->error) {
-        errand->error = NEW(struct error);
-        *errand->error = *conclusion->error;
+    if (served->error)
+        return;
+    served->error = NEW(struct error);
+    *served->error = *error;
+}
+
+static void count_down(struct client_request *served)
+{
+    assert(served->awaited > 0);
+    if (--served->awaited)
+        return;
+    if (served->error)
+        fail(served, served->error);
+    else
+        link_units(served);
+}
+
+static void on_unit_done(struct pending_request *unit)
+{
+    struct client_request *served = unit->owner;
+    if (unit->error) {
+        note_failure(served, unit->error);
+    } else {
+        retain(unit->cached);
+        served->results[unit->place] = &unit->cached->result;
+        add_to_reply(served, unit);
     }
-    count_down(errand);
+    served->units[unit->place] = NULL;
+    pending_free(unit);
+    count_down(served);
 }
 
-static void compile_units(struct errand *errand)
+static void start_unit(struct client_request *served, size_t place)
 {
-    size_t count = errand->request.input_count;
-    errand->units = xcalloc(count, sizeof *errand->units);
-    errand->results = xcalloc(count, sizeof(const struct result *));
-    errand->awaited = 1; /* this loop, so that a run of hits cannot end the errand under it */
-    for (size_t i = 0; i < count; i++) {
-        if (!errand->request.inputs[i].unit)
-            continue;
-        struct unit *unit = &errand->units[i];
-        struct writer writer = {0};
-        struct error error;
-        *unit = (struct unit){.ticket.done = on_unit_done, .errand = errand};
-        errand->awaited++;
-        request_put(&writer, 1, errand->request.inputs[i].unit);
-        frame_end(&writer, &error); /* it is smaller than the frame that it came in */
-        if (!begin_written(errand, &unit->ticket, &writer, &error))
-            on_unit_done(&unit->ticket, &(struct conclusion){.error = &error});
-    }
-    count_down(errand);
-}
-
-void serve_request(struct connection *connection, struct packet *packet)
-{
-    struct errand *errand = NEW(struct errand);
+    struct writer writer = {0};
     struct error error;
-    errand->asking.late = draining;
+    request_put(&writer, 1, served->request.inputs.items[place].unit);
+    frame_end(&writer, &error); /* it is smaller than the frame that it came in */
+    struct pending_request *unit = new_pending_from(served, &writer, &error);
+    if (!unit) {
+        note_failure(served, &error);
+        return;
+    }
+    served->units[place] = unit;
+    served->awaited++;
+    unit->place = place;
+    unit->done = on_unit_done;
+    pending_start(unit);
+}
+
+static void compile_units(struct client_request *served)
+{
+    size_t count = served->request.inputs.count;
+    served->units = xcalloc(count, sizeof(struct pending_request *));
+    served->results = xcalloc(count, sizeof(const struct result *));
+    served->awaited = 1; /* this loop, so that a run of hits cannot end the request under it */
+    for (size_t i = 0; i < count; i++)
+        if (served->request.inputs.items[i].unit)
+            start_unit(served, i);
+    count_down(served);
+}
+
+/* ---- Arrival. ---- */
+
+void client_request_serve(struct connection *connection, struct packet *packet)
+{
+    struct client_request *served = NEW(struct client_request);
+    struct error error;
+    served->late = draining;
     active += !draining;
-    lifecycle_note_request();
-    call_begin(&errand->call, connection, packet, destroy);
-    errand->packet = retain(packet);
-    errand->asking.client = (uint64_t)connection_pid(connection);
-    errand->last.done = on_last_done;
-    if (!request_get(&errand->request, &packet->frame, &error)) {
+    activity_note();
+    call_begin(&served->call, connection, packet, destroy);
+    served->packet = retain(packet);
+    served->client = (uint64_t)connection_pid(connection);
+    if (!request_get(&served->request, &packet->frame, &error)) {
         counter_add(COUNTER_REQUESTS, 1);
         counter_add(COUNTER_ERRORS, 1);
-        fail(errand, &error);
+        fail(served, &error);
         return;
     }
-    /* The client sent this after every change that it has made, so their events are queued
-     * by now. */
+    /* The client sent this after every change that it has made, so their events are queued. */
     watch_drain();
-    errand->asking.arrived = moment_next();
-    if (request_has_units(&errand->request))
-        compile_units(errand);
+    served->arrived = moment_next();
+    if (request_has_units(&served->request))
+        compile_units(served);
     else
-        query_begin(&errand->last, packet, &errand->request, &errand->asking);
+        start_last(served, new_pending(served, packet, &served->request));
 }
 
-void serve_drain(void)
+void client_requests_drain(void)
 {
     draining = true;
 }
 
-size_t serve_active(void)
+size_t client_requests_active(void)
 {
     return active;
 }
 
-void serve_expire(void)
+void client_requests_expire(void)
 {
-    queries_expire(clock_now() - PATIENCE);
+    pending_expire(clock_now() - PATIENCE);
 }

@@ -1,15 +1,12 @@
 #include "server/daemon/connection.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "server/base/log.h"
-#include "server/daemon/admin.h"
-#include "server/daemon/bundle_transfer.h"
-#include "server/daemon/client_request.h"
 #include "server/daemon/config.h"
-#include "server/daemon/verify.h"
 
 enum {
     /* Past this, only clients with nothing outstanding are read, so a hit is never held up. */
@@ -37,25 +34,7 @@ struct connection {
     TAILQ_HEAD(, call) calls;
 };
 
-static const struct {
-    const char *type;
-    call_handler *handle;
-} handlers[] = {
-    {"compile", serve_request},
-    {"link", serve_request},
-    {"status", admin_status},
-    {"stats", admin_stats},
-    {"list", admin_list},
-    {"explain", admin_explain},
-    {"gc", admin_gc},
-    {"clear", admin_clear},
-    {"stop", admin_stop},
-    {"bypass", admin_bypass},
-    {"verify", verify_cache},
-    {"export", transfer_export},
-    {"import", transfer_import},
-};
-
+static call_handler *handler;
 static LIST_HEAD(, connection) connections;
 static size_t connection_count;
 static size_t bytes_in_flight;
@@ -77,6 +56,7 @@ static void set_in_line(struct connection *connection, bool in_line)
 static void update_reading(struct connection *connection)
 {
     connection->active = uv_now(uv_default_loop());
+    assert(bytes_arriving >= connection->arriving);
     bytes_arriving -= connection->arriving;
     connection->arriving = stream_partial(connection->stream);
     bytes_arriving += connection->arriving;
@@ -129,6 +109,7 @@ void call_begin(struct call *call, struct connection *connection, const struct p
 
 static void end_call(struct connection *connection, struct call *call)
 {
+    assert(call->connection == connection && bytes_in_flight >= call->size);
     TAILQ_REMOVE(&connection->calls, call, link);
     call->connection = NULL;
     bytes_in_flight -= call->size;
@@ -180,7 +161,7 @@ static void send_error(struct connection *connection, uint64_t id, const struct 
 static void on_end(void *owner, const struct error *error)
 {
     struct connection *connection = owner;
-    if (error->kind != ERROR_RETRY) {
+    if (error->kind != ERROR_DISCONNECTED) {
         log_line("closing the connection of process %d: %s", connection->pid, error->text);
         send_error(connection, 0, error);
     }
@@ -215,7 +196,7 @@ static void greet(struct connection *connection, const struct frame *frame)
         return;
     }
     struct writer writer = {0};
-    frame_begin(&writer, "welcome", frame->id, 3);
+    frame_begin(&writer, "welcome", frame->id);
     put_uint(put_key(&writer, "protocol"), PROTOCOL_VERSION);
     put_word(put_key(&writer, "release"), WARMJIT_VERSION);
     put_int(put_key(&writer, "pid"), getpid());
@@ -226,21 +207,15 @@ static void greet(struct connection *connection, const struct frame *frame)
 static void on_packet(void *owner, struct packet *packet)
 {
     struct connection *connection = owner;
-    if (!connection->greeted) {
+    if (connection->greeted)
+        handler(connection, packet);
+    else
         greet(connection, &packet->frame);
-        return;
-    }
-    size_t i = 0;
-    while (i < COUNT_OF(handlers) && !span_is(packet->frame.type, handlers[i].type))
-        i++;
-    if (i < COUNT_OF(handlers)) {
-        handlers[i].handle(connection, packet);
-    } else {
-        struct error error;
-        error_set(&error, ERROR_HANDBACK, "warmjit %s knows no message \"%.*s\"", WARMJIT_VERSION,
-                  SPAN_ARG(packet->frame.type));
-        send_error(connection, packet->frame.id, &error);
-    }
+}
+
+void connections_open(call_handler *chosen)
+{
+    handler = chosen;
 }
 
 void connection_accept(uv_stream_t *listener)
@@ -296,7 +271,7 @@ void connections_beat(void)
         if ((TAILQ_EMPTY(&c->calls) && !c->in_line) || stream_unsent(c->stream))
             continue;
         struct writer writer = {0};
-        frame_begin(&writer, "alive", 0, 0);
+        frame_begin(&writer, "alive", 0);
         stream_send(c->stream, &writer, NULL);
         regulate(c);
     }

@@ -1,4 +1,4 @@
-/* Clients: who may connect, which handler gets each frame, and when to stop reading. */
+/* Clients: who may connect, which frames are owed a reply, and when to stop reading. */
 #ifndef SERVER_DAEMON_CONNECTION_H
 #define SERVER_DAEMON_CONNECTION_H
 
@@ -25,6 +25,8 @@ void call_begin(struct call *call, struct connection *connection, const struct p
 void call_reply(struct call *call, struct writer *writer, void *lender);
 void call_fail(struct call *call, const struct error *error);
 
+/* `chosen` gets each frame that follows a client's greeting. */
+void connections_open(call_handler *chosen);
 /* Whether there are descriptors for another client, perhaps after hanging up on an idle one, which
  * will connect again when it has to. */
 bool connections_make_room(void);

@@ -1,5 +1,6 @@
 #include "server/daemon/lifecycle.h"
 
+#include <assert.h>
 #include <malloc.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -11,8 +12,10 @@
 #include "server/base/task.h"
 #include "server/cache/counters.h"
 #include "server/cache/database.h"
+#include "server/cache/index.h"
 #include "server/cache/repair.h"
 #include "server/cache/watch.h"
+#include "server/daemon/activity.h"
 #include "server/daemon/bundle_transfer.h"
 #include "server/daemon/client_request.h"
 #include "server/daemon/config.h"
@@ -21,6 +24,7 @@
 #include "server/jobs/backoff.h"
 #include "server/jobs/scheduler.h"
 #include "server/share/open_bundles.h"
+#include "server/share/remote.h"
 
 enum {
     TICK_MILLISECONDS = 500,
@@ -40,14 +44,20 @@ struct review {
     bool superseded;
 };
 
+/* The daemon goes through these in order, and never back. */
+enum daemon_state {
+    SERVING,
+    DRAINING, /* it finishes the requests that it has, answers new hits and holds new misses */
+    CLOSING,  /* it has no clients, and the loop ends when the last task does */
+};
+
 static struct {
-    enum { SERVING, DRAINING, CLOSING } state;
+    enum daemon_state state;
     uv_timer_t tick;
     uv_check_t after_events;
     uv_signal_t signals[2];
     int64_t started;
     int64_t last_busy;
-    bool requested; /* since the last tick */
     bool quiet;
     int64_t next_review; /* NEVER, while one is under way */
     bool superseded;
@@ -62,18 +72,19 @@ static void save_soft_state(void)
 
 static void close_down(void)
 {
+    assert(life.state == DRAINING);
     life.state = CLOSING;
     listener_close();
     connections_close();
     save_soft_state();
     toolchains_retire_idle(NEVER);
-    parents_kill(); /* what is still running is a PCH that no one will use */
+    parents_kill(); /* what is still running is warm state that no one will use */
     uv_timer_stop(&life.tick);
 }
 
 static bool is_busy(void)
 {
-    return serve_active() || scheduler_running() || transfers_active();
+    return client_requests_active() || scheduler_running() || transfers_active();
 }
 
 static void review(struct task *task)
@@ -113,14 +124,13 @@ static void on_tick(uv_timer_t *timer)
 {
     (void)timer;
     int64_t now = clock_now();
-    if (life.requested || is_busy())
+    if (activity_take() || is_busy())
         life.last_busy = now;
-    life.requested = false;
 
     log_trim();
     connections_beat();
     parents_continue();
-    serve_expire();
+    client_requests_expire();
     scheduler_expire(config.job_grace);
     save_soft_state();
     bool quiet = now - life.last_busy > QUIET_AFTER;
@@ -156,7 +166,7 @@ void lifecycle_stop(const char *reason)
     log_line("stopping: %s", reason);
     life.state = DRAINING;
     life.last_busy = clock_now();
-    serve_drain();
+    client_requests_drain();
     scheduler_drain();
     uv_timer_start(&life.tick, on_tick, 1, TICK_MILLISECONDS); /* turns the loop once more */
 }
@@ -207,7 +217,7 @@ bool lifecycle_open(struct error *error)
     parents_open(&(struct parent_settings){config.worker, config.places.scratch, config.job_memory,
                                            config.job_timeout});
     remotes_open(&config.remote);
-    pch_open(config.pch_size);
+    warm_open(config.pch_size);
     scheduler_open(config.jobs);
     return true;
 }
@@ -225,13 +235,14 @@ void lifecycle_run(void)
     log_line("warmjit %s is serving %s with %u jobs", WARMJIT_VERSION, config.places.cache,
              config.jobs);
     uv_run(loop, UV_RUN_DEFAULT);
+    assert(life.state == CLOSING);
     /* What the last tasks and jobs left behind. */
     save_soft_state();
     uv_run(loop, UV_RUN_DEFAULT);
 
     index_trim(0);
     path_table_close();
-    pch_close();
+    warm_close();
     backoff_forget(NULL);
     watch_close();
     open_bundles_close();
@@ -260,9 +271,4 @@ bool lifecycle_is_stopping(void)
 int64_t lifecycle_uptime(void)
 {
     return clock_now() - life.started;
-}
-
-void lifecycle_note_request(void)
-{
-    life.requested = true;
 }

@@ -1,5 +1,5 @@
 /* The daemon from its first request to its last: opening the parts in order, the regular
- * chores, and stopping without losing work. */
+ * upkeep, and stopping without losing work. */
 #ifndef SERVER_DAEMON_LIFECYCLE_H
 #define SERVER_DAEMON_LIFECYCLE_H
 
@@ -14,7 +14,5 @@ void lifecycle_run(void);
 void lifecycle_stop(const char *reason);
 bool lifecycle_is_stopping(void);
 int64_t lifecycle_uptime(void);
-/* Puts off the exit for idleness. */
-void lifecycle_note_request(void);
 
 #endif

@@ -9,6 +9,7 @@
 #include "common/process.h"
 #include "server/base/log.h"
 #include "server/daemon/config.h"
+#include "server/daemon/dispatch.h"
 #include "server/daemon/lifecycle.h"
 #include "server/daemon/listener.h"
 #include "server/daemon/resources.h"
@@ -67,9 +68,9 @@ static void redirect_to_log(void)
     close(null);
     /* It counts against the cache's size, and so does the one before it. */
     uint64_t share = config.max_size / 64;
-    log_to_file(path, share < SHORTEST_LOG  ? SHORTEST_LOG
-                      : share < LONGEST_LOG ? share
-                                            : LONGEST_LOG);
+    if (share < SHORTEST_LOG)
+        share = SHORTEST_LOG;
+    log_to_file(path, share < LONGEST_LOG ? share : LONGEST_LOG);
 }
 
 /* systemd's protocol, which is small enough to need no library. */
@@ -102,6 +103,7 @@ static int serve(bool background)
     struct error error;
     int starter = -1;
     shed_inheritance();
+    connections_open(dispatch_frame);
     bool ok = config_read(&error) && (!background || (starter = detach(&error)) >= 0) &&
               listener_lock(&error);
     if (!ok && background && error.kind == ERROR_REFUSED)

@@ -1,265 +1,313 @@
 #include "server/daemon/pending_request.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "common/clock.h"
-#include "server/base/task.h"
 #include "server/cache/counters.h"
+#include "server/cache/insert.h"
 #include "server/jobs/backoff.h"
 #include "server/jobs/scheduler.h"
 #include "server/share/remote.h"
-#include "server/share/shared_lookup.h"
 
 enum {
     HASH_OFF_LOOP = 128 * 1024, /* bytes of request */
     LOST_JOB_LIMIT = 2,         /* one may be bad luck; two are the request's doing */
     FALSE_START_LIMIT = 8,
-    QUEUE_LIMIT = 16384,
+    PENDING_LIMIT = 16384,
 };
 
-struct query {
-    struct task hashing;
-    struct ticket *ticket; /* NULL if it was cancelled while it was being hashed */
-    struct order order;
-    struct waiter waiter;
-    struct search search;
-    TAILQ_ENTRY(query) link;
-    moment arrived;
-    int64_t parked; /* when, if it is waiting for something that should be quick */
-    bool late;
-    bool being_hashed;
-    bool rode; /* it has waited for someone else's compile */
-    unsigned lost_jobs;
-    unsigned false_starts;
-};
+/* Those that are not done. */
+static TAILQ_HEAD(, pending_request) all = TAILQ_HEAD_INITIALIZER(all);
+static size_t count;
 
-static TAILQ_HEAD(, query) queries = TAILQ_HEAD_INITIALIZER(queries);
-static size_t query_count;
+/* ---- Ending. ---- */
 
-static void destroy(struct query *query)
+/* Returns its warning, for the caller to free. */
+static char *stop(struct pending_request *pending)
 {
-    waiter_cancel(&query->waiter);
-    free(search_end(&query->search));
-    scheduler_cancel(&query->order);
-    TAILQ_REMOVE(&queries, query, link);
-    query_count--;
-    release(query->order.keyed.packet);
-    release(query->order.toolchain);
-    buffer_free(&query->order.why);
-    free(query);
+    assert(pending->state != PENDING_DONE);
+    pending->state = PENDING_DONE;
+    waiter_cancel(&pending->parked);
+    scheduler_cancel(&pending->waiter);
+    release(pending->waiter.toolchain);
+    buffer_free(&pending->waiter.miss_reason);
+    TAILQ_REMOVE(&all, pending, link);
+    count--;
+    return shared_lookup_end(&pending->lookup);
 }
 
-static void finish(struct query *query, struct cached_result *answer, enum outcome outcome,
-                   const struct error *error)
+/* It may have been freed by the time that this returns. */
+static void finish(struct pending_request *pending)
 {
-    struct ticket *ticket = query->ticket;
-    ticket->query = NULL;
+    assert(!pending->cached != !pending->error);
+    char *warning = stop(pending);
     counter_add(COUNTER_REQUESTS, 1);
-    char *warning = search_end(&query->search);
-    destroy(query);
-    ticket->done(ticket, &(struct conclusion){answer, outcome, error, warning});
+    pending->warning = warning;
+    pending->done(pending);
     free(warning);
 }
 
-static void fail(struct query *query, const struct error *error)
+static void fail(struct pending_request *pending, const struct error *error)
 {
-    /* To a client, "retry" means another daemon, and this one has done the retrying. */
+    /* The daemon has done all the retrying that it will. The caller's own compiler may succeed. */
     struct error final = *error;
-    if (final.kind == ERROR_RETRY || final.kind == ERROR_LIMIT)
+    if (final.kind == ERROR_WORKER_LOST || final.kind == ERROR_LIMIT)
         final.kind = ERROR_HANDBACK;
     counter_add(COUNTER_ERRORS, 1);
-    finish(query, NULL, OUTCOME_BYPASS, &final);
+    pending->error = &final;
+    finish(pending);
 }
 
-static void reply(struct query *query, struct cached_result *answer, enum outcome outcome)
+static void succeed(struct pending_request *pending, struct cached_result *cached,
+                    enum outcome outcome)
 {
     static const enum counter counters[OUTCOME_COUNT] = {COUNTER_HITS, COUNTER_MISSES,
                                                          COUNTER_JOINED, COUNTER_BYPASSES};
     counter_add(counters[outcome], 1);
     if (outcome == OUTCOME_HIT || outcome == OUTCOME_JOINED)
-        counter_add(COUNTER_SAVED_NS, (uint64_t)answer->compile_time);
-    finish(query, answer, outcome, NULL);
+        counter_add(COUNTER_SAVED_NS, (uint64_t)cached->compile_time);
+    pending->cached = cached;
+    pending->outcome = outcome;
+    finish(pending);
 }
 
-static bool is_bypass(const struct query *query)
+/* ---- The steps. Each returns true to go on, or has parked or finished the request. ---- */
+
+static bool park(struct pending_request *pending)
 {
-    return query->order.keyed.request.traits & TRAIT_BYPASS;
+    pending->state = PENDING_PARKED;
+    pending->parked_at = clock_now();
+    return false;
+}
+
+static bool follow(struct pending_request *pending, enum progress progress,
+                   const struct error *error)
+{
+    if (progress == PROGRESS_PARKED)
+        return park(pending);
+    if (progress == PROGRESS_FAILED)
+        fail(pending, error);
+    return progress == PROGRESS_DONE;
+}
+
+static bool is_bypass(const struct pending_request *pending)
+{
+    return pending->keyed.request.traits & TRAIT_BYPASS;
+}
+
+static bool identify_toolchain(struct pending_request *pending)
+{
+    struct error error;
+    enum progress progress =
+        toolchain_identify(pending->waiter.toolchain, pending->arrived, &pending->parked, &error);
+    return follow(pending, progress, &error);
+}
+
+static void make_key(struct pending_request *pending)
+{
+    struct keyed_request *keyed = &pending->keyed;
+    keyed->toolchain = *toolchain_identity(pending->waiter.toolchain);
+    if (is_bypass(pending)) {
+        moment unique = moment_next(); /* so that no one joins it */
+        keyed->key = digest_of((struct span){(char *)&unique, sizeof unique});
+    } else {
+        key_make(keyed);
+    }
 }
 
 /* Warming fills the remote cache also with what this node had already. */
-static void offer(const struct sharing *sharing, const struct cached_result *answer)
+static void offer_to_remote(const struct sharing *sharing, const struct cached_result *cached)
 {
-    bool wanted = sharing->background && sharing->remote.size && !sharing->read_only;
-    struct remote *remote = wanted && answer->in_cache ? remote_get(sharing->remote) : NULL;
+    bool wanted = sharing->background && sharing->remote.size && !sharing->remote_read_only;
+    struct remote *remote = wanted && cached->is_entry ? remote_get(sharing->remote) : NULL;
     if (remote)
-        remote_send(remote, REDIS_OFFER, &answer->id, 0);
+        remote_offer(remote, &cached->id);
 }
 
-/* Returns false if the request has been answered or parked. */
-static bool consult_cache(struct query *query)
+static bool miss_in_cache(struct pending_request *pending)
 {
-    struct keyed_request *keyed = &query->order.keyed;
-    keyed->toolchain = *toolchain_identity(query->order.toolchain);
-    if (is_bypass(query)) {
-        /* A key of its own, so that no one joins it. */
-        moment unique = moment_next();
-        keyed->key = digest_of((struct span){(char *)&unique, sizeof unique});
+    if (is_bypass(pending))
         return true;
+    const struct keyed_request *keyed = &pending->keyed;
+    struct job_waiter *waiter = &pending->waiter;
+    const struct requester requester = {keyed->request.cwd, pending->arrived, &keyed->request,
+                                        toolchain_exposures(waiter->toolchain)};
+    struct cached_result *cached;
+    waiter->miss_reason.size = 0;
+    enum lookup lookup =
+        index_find(&keyed->key, &requester, &pending->parked, &cached, &waiter->miss_reason);
+    if (lookup == LOOKUP_PARKED)
+        return park(pending);
+    if (lookup == LOOKUP_HIT) {
+        offer_to_remote(&keyed->request.sharing, cached);
+        succeed(pending, cached, pending->joined ? OUTCOME_JOINED : OUTCOME_HIT);
     }
-    keyed->key = key_of(&keyed->request, &keyed->digests, &keyed->toolchain);
-    struct cached_result *answer;
-    struct requester requester = {keyed->request.cwd, query->arrived, &keyed->request,
-                                  toolchain_exposures(query->order.toolchain)};
-    query->order.why.size = 0;
-    enum lookup finding =
-        index_find(&keyed->key, &requester, &query->waiter, &answer, &query->order.why);
-    const struct sharing *sharing = &keyed->request.sharing;
-    if (finding == LOOKUP_MISS &&
-        search_further(&query->search, sharing, &keyed->key, &query->waiter))
-        finding = LOOKUP_PARKED;
-    if (finding == LOOKUP_HIT) {
-        offer(sharing, answer);
-        reply(query, answer, query->rode ? OUTCOME_JOINED : OUTCOME_HIT);
-    } else if (finding == LOOKUP_PARKED) {
-        query->parked = clock_now();
-    }
-    return finding == LOOKUP_MISS;
+    return lookup == LOOKUP_MISS;
 }
 
-static void advance(struct query *query)
+static bool miss_in_shared_places(struct pending_request *pending)
 {
-    struct order *order = &query->order;
+    const struct keyed_request *keyed = &pending->keyed;
+    if (is_bypass(pending) || !shared_lookup_next(&pending->lookup, &keyed->request.sharing,
+                                                  &keyed->key, &pending->parked))
+        return true;
+    return park(pending);
+}
+
+static bool have_warm_parent(struct pending_request *pending)
+{
     struct error error;
-    query->parked = 0;
+    if (!backoff_allows(&pending->keyed.key, clock_now(), &error))
+        return follow(pending, PROGRESS_FAILED, &error);
+    if (pending->late)
+        return park(pending); /* on nothing: its client sends it to the next daemon */
     enum progress progress =
-        toolchain_identify(order->toolchain, query->arrived, &query->waiter, &error);
-    if (progress == PROGRESS_DONE && !consult_cache(query))
+        toolchain_warm(pending->waiter.toolchain, pending->arrived, &pending->parked, &error);
+    return follow(pending, progress, &error);
+}
+
+static void take_steps(struct pending_request *pending)
+{
+    assert(pending->state != PENDING_CHECKING && pending->state != PENDING_DONE);
+    pending->state = PENDING_CHECKING;
+    if (!identify_toolchain(pending))
         return;
-    if (progress == PROGRESS_DONE && !backoff_allows(&order->keyed.key, clock_now(), &error))
-        progress = PROGRESS_FAILED;
-    if (progress == PROGRESS_DONE) /* a late one is parked on nothing, until the daemon has gone */
-        progress = query->late
-                       ? PROGRESS_PARKED
-                       : toolchain_warm(order->toolchain, query->arrived, &query->waiter, &error);
-
-    if (progress == PROGRESS_FAILED) {
-        fail(query, &error);
-    } else if (progress == PROGRESS_PARKED) {
-        query->parked = clock_now();
-    } else {
-        snprintf(order->keyed.compiler, sizeof order->keyed.compiler, "%s",
-                 toolchain_title(order->toolchain));
-        scheduler_submit(order);
-    }
+    make_key(pending);
+    if (!miss_in_cache(pending) || !miss_in_shared_places(pending) || !have_warm_parent(pending))
+        return;
+    snprintf(pending->keyed.compiler_title, sizeof pending->keyed.compiler_title, "%s",
+             toolchain_title(pending->waiter.toolchain));
+    pending->state = PENDING_WAITING_FOR_JOB;
+    scheduler_submit(&pending->waiter);
 }
 
-static void on_wake(struct waiter *waiter)
+/* ---- Going on after a wait. ---- */
+
+static void on_woken(struct waiter *parked)
 {
-    advance(CONTAINER_OF(waiter, struct query, waiter));
+    struct pending_request *pending = CONTAINER_OF(parked, struct pending_request, parked);
+    assert(pending->state == PENDING_PARKED);
+    take_steps(pending);
 }
 
-static void fail_in_flight(struct query *query, const struct landing *landing)
+static enum outcome outcome_of_job(const struct pending_request *pending)
 {
-    if (landing->error->kind == ERROR_RETRY || landing->error->kind == ERROR_LIMIT)
-        backoff_note(&query->order.keyed.key, landing->error, clock_now(), landing->took);
-    intake_note_handback(request_title(&query->order.keyed.request), landing->error);
-    fail(query, landing->error);
+    if (is_bypass(pending))
+        return OUTCOME_BYPASS;
+    return pending->waiter.leads ? OUTCOME_MISS : OUTCOME_JOINED;
+}
+
+static void fail_with_job(struct pending_request *pending, const struct job *job)
+{
+    if (job->error->kind == ERROR_WORKER_LOST || job->error->kind == ERROR_LIMIT)
+        backoff_note(&pending->keyed.key, job->error, clock_now(), job->run_time);
+    cache_note_uncached(request_title(&pending->keyed.request), "handed back",
+                        span_of(job->error->text));
+    fail(pending, job->error);
 }
 
 /* A compile that began after the request arrived, in its directory, is as good as its own. Anyone
  * else looks in the cache, which checks the manifest for them. */
-static void on_landed(struct order *order, const struct landing *landing)
+static void on_job_ended(struct job_waiter *waiter, const struct job *job)
 {
     static const struct error unstable = {ERROR_HANDBACK, "the compiler's files keep changing"};
-    struct query *query = CONTAINER_OF(order, struct query, order);
-    const struct error *error = landing->error;
-    bool same_place = span_equal(landing->cwd, order->keyed.request.cwd);
-    bool its_own = same_place && query->arrived < landing->began;
-    order->rider.picky |= !same_place && !landing->lease_waits;
-    query->rode |= landing->answer || landing->lease_waits;
+    struct pending_request *pending = CONTAINER_OF(waiter, struct pending_request, waiter);
+    assert(pending->state == PENDING_WAITING_FOR_JOB && job->state == JOB_ENDED);
+    bool same_directory = span_equal(job->keyed.request.cwd, pending->keyed.request.cwd);
+    bool false_start = !job->cached && !job->error && !job->lease_waits;
+    waiter->needs_own_directory |= !same_directory && !job->lease_waits;
+    pending->joined |= job->cached || job->lease_waits;
 
-    if (landing->answer && its_own)
-        reply(query, landing->answer,
-              is_bypass(query) ? OUTCOME_BYPASS
-              : landing->led   ? OUTCOME_MISS
-                               : OUTCOME_JOINED);
-    else if (error && same_place &&
-             (error->kind != ERROR_RETRY || ++query->lost_jobs == LOST_JOB_LIMIT))
-        fail_in_flight(query, landing);
-    else if (!error && !landing->answer && !landing->lease_waits &&
-             ++query->false_starts == FALSE_START_LIMIT)
-        fail(query, &unstable);
+    if (job->cached && same_directory && pending->arrived < job->began)
+        succeed(pending, job->cached, outcome_of_job(pending));
+    else if (job->error && same_directory &&
+             (job->error->kind != ERROR_WORKER_LOST || ++pending->lost_jobs == LOST_JOB_LIMIT))
+        fail_with_job(pending, job);
+    else if (false_start && ++pending->false_starts == FALSE_START_LIMIT)
+        fail(pending, &unstable);
     else
-        advance(query);
+        take_steps(pending);
 }
 
-static void take_digests(struct task *task)
+static void hash_contents(struct task *task)
 {
-    struct keyed_request *keyed = &((struct query *)task)->order.keyed;
-    keyed->digests = key_digests(&keyed->request);
+    key_hash_contents(&CONTAINER_OF(task, struct pending_request, hashing)->keyed);
 }
 
 static void on_hashed(struct task *task)
 {
-    struct query *query = (struct query *)task;
-    query->being_hashed = false;
-    if (query->ticket)
-        advance(query);
-    else
-        destroy(query);
+    struct pending_request *pending = CONTAINER_OF(task, struct pending_request, hashing);
+    assert(pending->state == PENDING_HASHING || pending->state == PENDING_DONE);
+    if (pending->state == PENDING_HASHING)
+        take_steps(pending);
+    release(pending);
 }
 
-void query_cancel(struct ticket *ticket)
+/* ---- For its owner. ---- */
+
+static void destroy(struct shared *shared)
 {
-    struct query *query = ticket->query;
-    ticket->query = NULL;
-    if (query && query->being_hashed)
-        query->ticket = NULL;
-    else if (query)
-        destroy(query);
+    struct pending_request *pending = (struct pending_request *)shared;
+    assert(pending->state == PENDING_DONE);
+    release(pending->keyed.packet);
+    free(pending);
 }
 
-void query_begin(struct ticket *ticket, struct packet *packet, const struct request *request,
-                 const struct asking *asking)
+struct pending_request *pending_new(struct packet *packet, const struct request *request,
+                                    uint64_t client)
 {
-    struct query *query = NEW(struct query);
-    struct order *order = &query->order;
-    TAILQ_INSERT_TAIL(&queries, query, link);
-    ticket->query = query;
-    query->ticket = ticket;
-    query->arrived = asking->arrived;
-    query->late = asking->late;
-    query->waiter.wake = on_wake;
-    order->landed = on_landed;
-    order->rider.client = asking->client;
-    order->keyed.packet = retain(packet);
-    order->keyed.request = *request;
-    order->toolchain = toolchain_get(&request->toolchain);
-    if (++query_count > QUEUE_LIMIT) {
-        fail(query, &(struct error){ERROR_HANDBACK,
-                                    "the daemon's queue is at its limit of 16384 requests"});
-    } else if (packet->bytes.size > HASH_OFF_LOOP) {
-        query->being_hashed = true;
-        task_on_pool(&query->hashing, take_digests, on_hashed);
+    struct pending_request *pending = NEW(struct pending_request);
+    pending->shared = (struct shared){1, destroy};
+    pending->keyed.packet = retain(packet);
+    pending->keyed.request = *request;
+    pending->parked.wake = on_woken;
+    pending->waiter.keyed = &pending->keyed;
+    pending->waiter.toolchain = toolchain_get(request);
+    pending->waiter.client = client;
+    pending->waiter.job_ended = on_job_ended;
+    TAILQ_INSERT_TAIL(&all, pending, link);
+    count++;
+    return pending;
+}
+
+void pending_start(struct pending_request *pending)
+{
+    static const struct error full = {ERROR_HANDBACK,
+                                      "the daemon's queue is at its limit of 16384 requests"};
+    assert(pending->state == PENDING_NEW && pending->done && pending->arrived);
+    if (count > PENDING_LIMIT) {
+        fail(pending, &full);
+    } else if (pending->keyed.packet->bytes.size > HASH_OFF_LOOP) {
+        pending->state = PENDING_HASHING;
+        retain(pending);
+        task_on_pool(&pending->hashing, hash_contents, on_hashed);
     } else {
-        take_digests(&query->hashing);
-        advance(query);
+        key_hash_contents(&pending->keyed);
+        take_steps(pending);
     }
 }
 
-void queries_expire(int64_t parked_before)
+void pending_free(struct pending_request *pending)
+{
+    if (pending && pending->state != PENDING_DONE)
+        free(stop(pending));
+    release(pending);
+}
+
+void pending_expire(int64_t parked_before)
 {
     static const struct error stuck = {ERROR_HANDBACK, "the daemon is waiting for a file system"};
     static const struct error stopping = {ERROR_HANDBACK, "the daemon is stopping"};
     /* Failing one can cancel others, so look afresh each time. */
     for (;;) {
-        struct query *query;
-        TAILQ_FOREACH (query, &queries, link)
-            if (query->parked && query->parked < parked_before)
+        struct pending_request *pending;
+        TAILQ_FOREACH (pending, &all, link)
+            if (pending->state == PENDING_PARKED && pending->parked_at < parked_before)
                 break;
-        if (!query)
+        if (!pending)
             return;
-        fail(query, query->late ? &stopping : &stuck);
+        fail(pending, pending->late ? &stopping : &stuck);
     }
 }

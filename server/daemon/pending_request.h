@@ -1,41 +1,71 @@
-/* The life of one compile, or of one link whose inputs are all at hand:
+/* The life of one compile, or of one link whose inputs are all at hand. Its steps are:
  *
- *     identify the toolchain -> key -> cache -> bundles, remote cache -> warm parent -> flight
+ *     identify the toolchain -> make the key -> cache -> bundles, remote cache -> warm parent ->
+ * job
  *
- * Any step may park the query, which then starts over from the top. */
+ * A step that must wait parks the request, which then starts over from the top. So no step relies
+ * on what an earlier pass saw.
+ *
+ *     NEW -> HASHING -> CHECKING -> DONE
+ *                        |  ^
+ *                        v  |
+ *                  PARKED or WAITING_FOR_JOB
+ *
+ * A small request skips HASHING. From any state, cancelling leads to DONE. */
 #ifndef SERVER_DAEMON_PENDING_REQUEST_H
 #define SERVER_DAEMON_PENDING_REQUEST_H
 
-#include "server/cache/insert.h"
+#include "server/base/task.h"
+#include "server/jobs/job_queue.h"
+#include "server/share/shared_lookup.h"
 
-/* Nothing in it outlives the callback, but for an answer that is retained. */
-struct conclusion {
-    struct cached_result *answer; /* or else */
-    enum outcome outcome;
-    const struct error *error;
-    const char *warning; /* why a bundle or the remote cache was passed over, or NULL */
+enum pending_state {
+    PENDING_NEW,
+    PENDING_HASHING,  /* on the pool, which is reading `keyed` */
+    PENDING_CHECKING, /* it is taking the steps, and is never left so between callbacks */
+    PENDING_PARKED,   /* on something that should be quick: a disk, a server, a worker's start */
+    PENDING_WAITING_FOR_JOB,
+    PENDING_DONE,
 };
 
-struct ticket {
-    /* It may be called before query_begin() returns. */
-    void (*done)(struct ticket *ticket, const struct conclusion *conclusion);
-    struct query *query; /* NULL once done or cancelled */
-};
+struct pending_request {
+    struct shared shared;
 
-struct asking {
-    uint64_t client;
+    /* Set by its owner, before pending_start(). */
+    void (*done)(struct pending_request *pending); /* not called once it has been cancelled */
+    void *owner;
+    size_t place;   /* for the owner to use */
     moment arrived; /* changes made before then must have been drained */
     bool late;      /* the daemon is stopping, so a miss is held and not compiled */
+
+    /* For `done`, and only until it returns. It may retain the result. */
+    struct cached_result *cached; /* or else */
+    const struct error *error;
+    enum outcome outcome;
+    const char *warning; /* why a bundle or the remote cache was passed over, or NULL */
+
+    enum pending_state state;
+    TAILQ_ENTRY(pending_request) link;
+    struct keyed_request keyed;
+    struct task hashing;
+    struct waiter parked;
+    int64_t parked_at; /* by clock_now() */
+    struct shared_lookup lookup;
+    struct job_waiter waiter;
+    bool joined; /* it has waited for someone else's compile */
+    unsigned lost_jobs;
+    unsigned false_starts;
 };
 
-/* `packet` is the frame that `request` was read from. */
-void query_begin(struct ticket *ticket, struct packet *packet, const struct request *request,
-                 const struct asking *asking);
-/* Does nothing to a ticket that is done. */
-void query_cancel(struct ticket *ticket);
+/* `packet` is the frame that `request` was read from. Requests of one `client` share a turn. */
+struct pending_request *pending_new(struct packet *packet, const struct request *request,
+                                    uint64_t client);
+/* `done` may be called before this returns. */
+void pending_start(struct pending_request *pending);
+/* Cancels it, unless it is done. Accepts NULL, and may be called from `done`. */
+void pending_free(struct pending_request *pending);
 
-/* Hands back those that have been held, or stuck behind a disk, since before a time
- * of clock_now(). */
-void queries_expire(int64_t parked_before);
+/* Hands back those that have been parked since before a time of clock_now(). */
+void pending_expire(int64_t parked_before);
 
 #endif

@@ -6,8 +6,8 @@
 #include "server/cache/database.h"
 #include "server/cache/index.h"
 #include "server/cache/repair.h"
+#include "server/daemon/activity.h"
 #include "server/daemon/config.h"
-#include "server/daemon/lifecycle.h"
 
 enum { BATCH = 64 };
 
@@ -64,7 +64,7 @@ static void reply(struct task *task)
                   db_trouble());
         call_fail(&verification->call, &error);
     }
-    frame_begin(&writer, "reply", verification->call.id, 3);
+    frame_begin(&writer, "reply", verification->call.id);
     put_uint(put_key(&writer, "entries"), verification->entries);
     put_uint(put_key(&writer, "damaged"), verification->repairs.damaged);
     put_bool(put_key(&writer, "rebuilt"), verification->repairs.rebuilt);
@@ -76,7 +76,7 @@ static void reply(struct task *task)
 static void go_on(struct task *task)
 {
     struct verification *verification = (struct verification *)task;
-    lifecycle_note_request();
+    activity_note();
     if (verification->call.connection && verification->next < id_count(verification))
         task_on_database(task, check_entries, go_on);
     else

@@ -1,30 +1,21 @@
 #include "server/jobs/job_queue.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
-#include "server/base/alloc.h"
-
-TAILQ_HEAD(rider_list, rider);
-
-/* Everyone who wants one key. */
-struct group {
+/* Everyone who wants one key. It lasts while it has a waiter or a job. */
+struct key_group {
     struct table_entry entry;
-    char *key;
-    struct rider_list waiting;
-    LIST_HEAD(, flight) flights;
+    struct digest key;
+    struct job_waiters queued;
+    LIST_HEAD(, job) jobs; /* one for each working directory, at most */
 };
 
-struct flight {
-    struct group *group;
-    LIST_ENTRY(flight) link;
-    char *place;
-    struct rider_list riders;
-};
-
-struct line {
+/* One client's queued waiters. It is never empty. */
+struct client_line {
     struct table_entry entry;
     uint64_t client;
-    struct rider_list riders;
+    struct job_waiters waiters;
 };
 
 static struct span client_key(const uint64_t *client)
@@ -32,140 +23,140 @@ static struct span client_key(const uint64_t *client)
     return (struct span){(const char *)client, sizeof *client};
 }
 
-static struct group *find_or_add_group(struct flights *flights, struct span key)
+static struct key_group *find_or_add_group(struct job_queue *queue, const struct digest *key)
 {
-    struct group *group = table_find(&flights->groups, key);
+    struct key_group *group = table_find(&queue->groups, digest_span(key));
     if (!group) {
-        group = NEW(struct group);
-        group->key = xstring(key);
-        TAILQ_INIT(&group->waiting);
-        table_add(&flights->groups, group, (struct span){group->key, key.size});
+        group = NEW(struct key_group);
+        group->key = *key;
+        TAILQ_INIT(&group->queued);
+        table_add(&queue->groups, group, digest_span(&group->key));
     }
     return group;
 }
 
-static void drop_group_if_empty(struct flights *flights, struct group *group)
+static void drop_group_if_empty(struct job_queue *queue, struct key_group *group)
 {
-    if (!TAILQ_EMPTY(&group->waiting) || !LIST_EMPTY(&group->flights))
+    if (!TAILQ_EMPTY(&group->queued) || !LIST_EMPTY(&group->jobs))
         return;
-    table_remove(&flights->groups, group);
-    free(group->key);
+    table_remove(&queue->groups, group);
     free(group);
 }
 
-static void start_waiting(struct flights *flights, struct group *group, struct rider *rider)
+static void enqueue(struct job_queue *queue, struct key_group *group, struct job_waiter *waiter)
 {
-    struct line *line = table_find(&flights->lines, client_key(&rider->client));
+    struct client_line *line = table_find(&queue->lines, client_key(&waiter->client));
     if (!line) {
-        line = NEW(struct line);
-        line->client = rider->client;
-        TAILQ_INIT(&line->riders);
-        table_add(&flights->lines, line, client_key(&line->client));
+        line = NEW(struct client_line);
+        line->client = waiter->client;
+        TAILQ_INIT(&line->waiters);
+        table_add(&queue->lines, line, client_key(&line->client));
     }
-    rider->group = group;
-    rider->line = line;
-    TAILQ_INSERT_TAIL(&group->waiting, rider, link);
-    TAILQ_INSERT_TAIL(&line->riders, rider, line_link);
-    flights->waiting++;
+    waiter->group = group;
+    waiter->line = line;
+    TAILQ_INSERT_TAIL(&group->queued, waiter, link);
+    TAILQ_INSERT_TAIL(&line->waiters, waiter, line_link);
+    queue->queued++;
 }
 
-static void stop_waiting(struct flights *flights, struct rider *rider)
+static void dequeue(struct job_queue *queue, struct job_waiter *waiter)
 {
-    struct line *line = rider->line;
-    TAILQ_REMOVE(&rider->group->waiting, rider, link);
-    TAILQ_REMOVE(&line->riders, rider, line_link);
-    rider->group = NULL;
-    rider->line = NULL;
-    flights->waiting--;
-    if (TAILQ_EMPTY(&line->riders)) {
-        table_remove(&flights->lines, line);
+    struct client_line *line = waiter->line;
+    assert(line && !waiter->job && queue->queued > 0);
+    TAILQ_REMOVE(&waiter->group->queued, waiter, link);
+    TAILQ_REMOVE(&line->waiters, waiter, line_link);
+    waiter->group = NULL;
+    waiter->line = NULL;
+    queue->queued--;
+    if (TAILQ_EMPTY(&line->waiters)) {
+        table_remove(&queue->lines, line);
         free(line);
     }
 }
 
-static void ride(struct flight *flight, struct rider *rider)
+static void join(struct job *job, struct job_waiter *waiter)
 {
-    rider->flight = flight;
-    TAILQ_INSERT_TAIL(&flight->riders, rider, link);
+    waiter->job = job;
+    TAILQ_INSERT_TAIL(&job->waiters, waiter, link);
 }
 
-static struct flight *best_flight(const struct group *group, const struct rider *rider)
+static bool same_directory(const struct job *job, const struct job_waiter *waiter)
 {
-    struct flight *flight;
-    for (flight = LIST_FIRST(&group->flights); flight; flight = LIST_NEXT(flight, link))
-        if (span_is(rider->place, flight->place))
-            return flight;
-    return rider->picky ? NULL : LIST_FIRST(&group->flights);
+    return span_equal(job->keyed.request.cwd, waiter->keyed->request.cwd);
 }
 
-void flights_board(struct flights *flights, struct rider *rider)
+static struct job *best_job(const struct key_group *group, const struct job_waiter *waiter)
 {
-    struct group *group = find_or_add_group(flights, rider->key);
-    struct flight *flight = best_flight(group, rider);
-    if (flight)
-        ride(flight, rider);
+    for (struct job *job = LIST_FIRST(&group->jobs); job; job = LIST_NEXT(job, group_link))
+        if (same_directory(job, waiter))
+            return job;
+    return waiter->needs_own_directory ? NULL : LIST_FIRST(&group->jobs);
+}
+
+void job_queue_add(struct job_queue *queue, struct job_waiter *waiter)
+{
+    assert(!waiter->job && !waiter->group);
+    struct key_group *group = find_or_add_group(queue, &waiter->keyed->key);
+    struct job *job = best_job(group, waiter);
+    waiter->leads = false;
+    if (job)
+        join(job, waiter);
     else
-        start_waiting(flights, group, rider);
+        enqueue(queue, group, waiter);
 }
 
-void flights_leave(struct flights *flights, struct rider *rider)
+void job_queue_remove(struct job_queue *queue, struct job_waiter *waiter)
 {
-    struct group *group = rider->group;
-    if (rider->flight) {
-        TAILQ_REMOVE(&rider->flight->riders, rider, link);
-        rider->flight = NULL;
+    struct key_group *group = waiter->group;
+    if (waiter->job) {
+        TAILQ_REMOVE(&waiter->job->waiters, waiter, link);
+        waiter->job = NULL;
     } else if (group) {
-        stop_waiting(flights, rider);
-        drop_group_if_empty(flights, group);
+        dequeue(queue, waiter);
+        drop_group_if_empty(queue, group);
     }
 }
 
-struct rider *flights_peek(const struct flights *flights, bool (*ready)(struct rider *rider))
+struct job_waiter *job_queue_peek(const struct job_queue *queue,
+                                  bool (*ready)(const struct job_waiter *waiter))
 {
-    struct rider *rider;
-    TABLE_FOREACH (struct line, line, &flights->lines)
-        TAILQ_FOREACH (rider, &line->riders, line_link)
-            if (ready(rider))
-                return rider;
+    struct job_waiter *waiter;
+    TABLE_FOREACH (struct client_line, line, &queue->lines)
+        TAILQ_FOREACH (waiter, &line->waiters, line_link)
+            if (ready(waiter))
+                return waiter;
     return NULL;
 }
 
-struct flight *flights_launch(struct flights *flights, struct rider *leader)
+void job_queue_start(struct job_queue *queue, struct job *job, struct job_waiter *leader)
 {
-    struct line *line = leader->line;
-    table_remove(&flights->lines, line);
-    table_add(&flights->lines, line, client_key(&line->client));
+    struct key_group *group = leader->group;
+    struct client_line *line = leader->line;
+    assert(group && digest_equal(&group->key, &job->keyed.key) && same_directory(job, leader));
+    table_remove(&queue->lines, line);
+    table_add(&queue->lines, line, client_key(&line->client));
 
-    struct flight *flight = NEW(struct flight);
-    flight->group = leader->group;
-    flight->place = xstring(leader->place);
-    TAILQ_INIT(&flight->riders);
-    LIST_INSERT_HEAD(&flight->group->flights, flight, link);
-    for (struct rider *rider = TAILQ_FIRST(&flight->group->waiting), *next; rider; rider = next) {
-        next = TAILQ_NEXT(rider, link);
-        if (!rider->picky || span_is(rider->place, flight->place)) {
-            stop_waiting(flights, rider);
-            ride(flight, rider);
+    leader->leads = true;
+    job->group = group;
+    LIST_INSERT_HEAD(&group->jobs, job, group_link);
+    for (struct job_waiter *waiter = TAILQ_FIRST(&group->queued), *next; waiter; waiter = next) {
+        next = TAILQ_NEXT(waiter, link);
+        if (!waiter->needs_own_directory || same_directory(job, waiter)) {
+            dequeue(queue, waiter);
+            join(job, waiter);
         }
     }
-    return flight;
 }
 
-bool flight_has_riders(const struct flight *flight)
+void job_queue_end(struct job_queue *queue, struct job *job)
 {
-    return !TAILQ_EMPTY(&flight->riders);
-}
-
-void flights_land(struct flights *flights, struct flight *flight,
-                  void (*landed)(struct rider *rider, void *context), void *context)
-{
-    LIST_REMOVE(flight, link);
-    drop_group_if_empty(flights, flight->group);
-    for (struct rider *rider; (rider = TAILQ_FIRST(&flight->riders));) {
-        TAILQ_REMOVE(&flight->riders, rider, link);
-        rider->flight = NULL;
-        landed(rider, context);
+    assert(job->group);
+    LIST_REMOVE(job, group_link);
+    drop_group_if_empty(queue, job->group);
+    job->group = NULL;
+    for (struct job_waiter *waiter; (waiter = TAILQ_FIRST(&job->waiters));) {
+        TAILQ_REMOVE(&job->waiters, waiter, link);
+        waiter->job = NULL;
+        waiter->job_ended(waiter, job);
     }
-    free(flight->place);
-    free(flight);
 }

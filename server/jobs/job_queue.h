@@ -1,51 +1,61 @@
-/* Single flight and the fair queue: a state machine with no I/O.
+/* Where a miss waits: single flight and the fair queue, with no I/O.
  *
- * A rider wants the result for a key. It either waits in its client's line or rides a flight, which
- * is a compile under way. Lines take turns. When a rider is launched, all who wait for its key
- * leave their lines and ride along, and so does anyone who comes later.
+ * A waiter wants the result for a key, and is in one of three states:
+ *
+ *     outside -> queued, in its client's line -> joined to a job -> outside
+ *
+ * Lines take turns. When a job starts, all who are queued for its key join it, and so does anyone
+ * who comes later.
  *
  * Equal keys can still mean different code, since relative includes depend on the working
- * directory, here called the place. A rider that has once ridden in vain for that reason becomes
- * picky, and rides only with its own place; so N directories cost two rounds of compiles, not N. */
+ * directory. A waiter that has once waited in vain for that reason joins only a job in its own
+ * directory; so N directories cost two rounds of compiles, not N. */
 #ifndef SERVER_JOBS_JOB_QUEUE_H
 #define SERVER_JOBS_JOB_QUEUE_H
 
-#include <sys/queue.h>
-
 #include "server/base/table.h"
+#include "server/jobs/job.h"
 
-struct rider {
-    /* Set by the caller. The spans must last while it is aboard. */
-    struct span key;
-    struct span place;
+struct job_waiter {
+    /* Set by its owner. These must stay as they are while it is queued or joined. */
+    const struct keyed_request *keyed;
+    struct toolchain *toolchain;
     uint64_t client;
-    bool picky;
+    bool needs_own_directory;
+    struct buffer miss_reason; /* as index_find() left it */
+    void (*job_ended)(struct job_waiter *waiter, const struct job *job);
 
-    struct flight *flight; /* riding */
-    struct group *group;   /* or waiting */
-    struct line *line;
-    TAILQ_ENTRY(rider) link; /* in the flight or the group */
-    TAILQ_ENTRY(rider) line_link;
+    /* job_queue.c's. */
+    bool leads;              /* its last job was started for it */
+    struct job *job;         /* if joined */
+    struct key_group *group; /* these two, if queued */
+    struct client_line *line;
+    TAILQ_ENTRY(job_waiter) link; /* in the job or the group */
+    TAILQ_ENTRY(job_waiter) line_link;
+
+    /* scheduler.c's. */
+    struct warm_match *match;
+    unsigned lease_waits;
 };
 
-struct flights {
+/* A zeroed one is empty. */
+struct job_queue {
     struct table groups; /* by key */
     struct table lines;  /* by client, in the order of their turns */
-    size_t waiting;
+    size_t queued;
 };
 
-void flights_board(struct flights *flights, struct rider *rider);
-/* A flight goes on when its riders leave. Does nothing to a rider that is not aboard. */
-void flights_leave(struct flights *flights, struct rider *rider);
+void job_queue_add(struct job_queue *queue, struct job_waiter *waiter);
+/* A job goes on when its waiters leave. Does nothing to a waiter that is outside. */
+void job_queue_remove(struct job_queue *queue, struct job_waiter *waiter);
 
-/* The first rider that is `ready`, in the line whose turn it is; or NULL. */
-struct rider *flights_peek(const struct flights *flights, bool (*ready)(struct rider *rider));
-/* Starts a flight for a waiting rider, and sends its line to the back. */
-struct flight *flights_launch(struct flights *flights, struct rider *leader);
-bool flight_has_riders(const struct flight *flight);
-/* Ends and frees a flight. Each rider is off it by the time that `landed` hears of it, and may
- * board again. `landed` may also make other riders leave. */
-void flights_land(struct flights *flights, struct flight *flight,
-                  void (*landed)(struct rider *rider, void *context), void *context);
+/* The first queued waiter that is `ready`, in the line whose turn it is; or NULL. */
+struct job_waiter *job_queue_peek(const struct job_queue *queue,
+                                  bool (*ready)(const struct job_waiter *waiter));
+/* Takes a new job for a queued waiter's request, and sends that waiter's line to the back. */
+void job_queue_start(struct job_queue *queue, struct job *job, struct job_waiter *leader);
+/* Forgets a job, and tells its waiters. Each is outside by then, and may be added again or make
+ * others leave. */
+void job_queue_end(struct job_queue *queue, struct job *job);
 
 #endif

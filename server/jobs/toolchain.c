@@ -1,5 +1,6 @@
 #include "server/jobs/toolchain.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "common/clock.h"
@@ -8,16 +9,25 @@
 #include "server/base/task.h"
 #include "server/cache/checked_manifest.h"
 #include "server/cache/database.h"
-#include "server/warm/pch_policy.h"
+#include "server/cache/key.h"
+#include "server/warm/warm_state.h"
 
 /* Each holds about 100 MB. Beyond this many, the one that has been idle longest is retired. */
 enum { PARENT_LIMIT = 8 };
 
+/* Two things move on by themselves:
+ *
+ *     its record in the database:  UNREAD -> READING -> READ
+ *     its parent:                  none -> loading -> ready -> none
+ *
+ * A parent is started only after the record has been read, and only when a miss needs one, or the
+ * record does not hold. */
 struct toolchain {
     struct shared shared; /* the table holds one reference */
     struct table_entry entry;
     struct digest id; /* of the spec */
     struct toolchain_spec spec;
+    msgpack_zone *arena; /* holds its text */
     enum { UNREAD, READING, READ } record;
     struct waitlist waiters;
 
@@ -39,6 +49,7 @@ struct toolchain {
     bool retrying; /* the last worker died as it loaded, which once may be bad luck */
 };
 
+/* The reading or writing of a toolchain's record. */
 struct record_task {
     struct task task;
     struct toolchain *toolchain;
@@ -53,26 +64,6 @@ static struct table toolchains;
         for (struct toolchain *toolchain = CONTAINER_OF(entry, struct toolchain, entry); \
              toolchain; (toolchain) = NULL)
 
-static struct span copy(struct span text)
-{
-    return (struct span){xstring(text), text.size};
-}
-
-static struct spans copy_list(struct spans list)
-{
-    struct spans copies = {xcalloc(list.count, sizeof(struct span)), list.count};
-    for (size_t i = 0; i < list.count; i++)
-        copies.items[i] = copy(list.items[i]);
-    return copies;
-}
-
-static void free_list(struct spans copies)
-{
-    for (size_t i = 0; i < copies.count; i++)
-        free((char *)copies.items[i].data);
-    free(copies.items);
-}
-
 static wire_value reported(const struct toolchain *toolchain, const char *field)
 {
     return toolchain->loaded ? get_field(toolchain->loaded->frame.body, field) : NULL;
@@ -81,29 +72,16 @@ static wire_value reported(const struct toolchain *toolchain, const char *field)
 static void destroy(struct shared *shared)
 {
     struct toolchain *toolchain = (struct toolchain *)shared;
-    struct toolchain_spec *spec = &toolchain->spec;
-    free_list(spec->companions);
-    free_list(spec->environment);
-    free((char *)spec->library.data);
-    free((char *)spec->loader_path.data);
+    msgpack_zone_free(toolchain->arena);
     free(toolchain->title);
     release(toolchain->loaded);
     release(toolchain->checked);
     free(toolchain);
 }
 
-struct toolchain *toolchain_get(const struct toolchain_spec *spec)
+struct toolchain *toolchain_get(const struct request *request)
 {
-    struct hasher hasher;
-    hasher_begin(&hasher);
-    /* Another release's record may have another form, or come of a fault that has been fixed. */
-    hasher_field(&hasher, 'r', span_of(WARMJIT_VERSION));
-    hasher_field(&hasher, 'c', span_of(spec->compiler->name));
-    hasher_field(&hasher, 'l', spec->library);
-    hasher_list(&hasher, 'm', spec->companions);
-    hasher_field(&hasher, 'p', spec->loader_path);
-    hasher_list(&hasher, 'e', spec->environment);
-    struct digest id = hasher_end(&hasher);
+    struct digest id = key_of_toolchain_spec(request);
     struct table_entry *entry = table_find(&toolchains, digest_span(&id));
     if (entry)
         return retain(CONTAINER_OF(entry, struct toolchain, entry));
@@ -111,9 +89,11 @@ struct toolchain *toolchain_get(const struct toolchain_spec *spec)
     struct toolchain *toolchain = NEW(struct toolchain);
     toolchain->shared = (struct shared){1, destroy};
     toolchain->id = id;
-    toolchain->spec =
-        (struct toolchain_spec){spec->compiler, copy(spec->library), copy_list(spec->companions),
-                                copy(spec->loader_path), copy_list(spec->environment)};
+    struct request kept = {.toolchain = request->toolchain};
+    toolchain->arena = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
+    if (!toolchain->arena || !request_keep(&kept, toolchain->arena))
+        out_of_memory();
+    toolchain->spec = kept.toolchain;
     toolchain->needed = clock_now();
     TAILQ_INIT(&toolchain->waiters);
     table_add(&toolchains, &toolchain->entry, digest_span(&toolchain->id));
@@ -181,6 +161,7 @@ static void take_record(struct task *task)
     struct record_task *record = (struct record_task *)task;
     struct toolchain *toolchain = record->toolchain;
     struct error ignored;
+    assert(toolchain->record == READING && !toolchain->parent);
     toolchain->record = READ;
     if (record->bytes.size) {
         record->loaded = packet_parse(record->bytes, &ignored);
@@ -210,7 +191,7 @@ static void retire(struct toolchain *toolchain)
 {
     if (!toolchain->parent)
         return;
-    pch_forget(parent_serial(toolchain->parent));
+    warm_forget(parent_serial(toolchain->parent));
     parent_retire(toolchain->parent);
     toolchain->parent = NULL;
     toolchain->ready = false;
@@ -236,7 +217,7 @@ static void on_parent(void *owner, struct packet *loaded, const struct error *er
 {
     struct toolchain *toolchain = owner;
     toolchain->retrying =
-        error && error->kind == ERROR_RETRY && !toolchain->ready && !toolchain->retrying;
+        error && error->kind == ERROR_WORKER_LOST && !toolchain->ready && !toolchain->retrying;
     if (!loaded || !take_loaded(toolchain, loaded)) {
         if (error)
             toolchain->failure = *error;
@@ -254,8 +235,7 @@ static void make_room(void)
 {
     struct toolchain *idlest = NULL;
     size_t ready = 0;
-    FOREACH_TOOLCHAIN(toolchain)
-    {
+    FOREACH_TOOLCHAIN (toolchain) {
         ready += toolchain->ready;
         bool in_use = toolchain->shared.references > 1;
         if (toolchain->ready && !in_use && (!idlest || toolchain->needed < idlest->needed))
@@ -268,6 +248,7 @@ static void make_room(void)
 enum progress toolchain_warm(struct toolchain *toolchain, moment arrived, struct waiter *waiter,
                              struct error *error)
 {
+    assert(toolchain->record == READ && (toolchain->parent || !toolchain->ready));
     toolchain->needed = clock_now();
     if (toolchain->ready)
         return PROGRESS_DONE;
@@ -324,14 +305,16 @@ const char *toolchain_title(const struct toolchain *toolchain)
     return toolchain->title;
 }
 
-struct parent *toolchain_parent(const struct toolchain *toolchain)
+struct parent *toolchain_parent(const struct toolchain *toolchain, const struct digest *identity)
 {
-    return toolchain->ready ? toolchain->parent : NULL;
+    bool serves = toolchain->ready && digest_equal(&toolchain->identity, identity);
+    return serves ? toolchain->parent : NULL;
 }
 
-enum pch_reach toolchain_pch_reach(const struct toolchain *toolchain)
+wire_value toolchain_report(const struct toolchain *toolchain)
 {
-    return (enum pch_reach)get_uint(reported(toolchain, "pch"));
+    assert(toolchain->loaded);
+    return toolchain->loaded->frame.body;
 }
 
 unsigned toolchain_exposures(const struct toolchain *toolchain)
@@ -342,8 +325,7 @@ unsigned toolchain_exposures(const struct toolchain *toolchain)
 void toolchains_retire_idle(int64_t then)
 {
     enum { KEPT = 64 }; /* without a parent, one is small, and spares the next hit a query */
-    FOREACH_TOOLCHAIN(toolchain)
-    {
+    FOREACH_TOOLCHAIN (toolchain) {
         if (then != NEVER && (toolchain->needed >= then || toolchain->shared.references > 1))
             continue;
         retire(toolchain);
@@ -358,12 +340,11 @@ void toolchains_put(struct writer *writer)
 {
     struct writer items = {0};
     size_t count = 0;
-    FOREACH_TOOLCHAIN(toolchain)
-    {
+    FOREACH_TOOLCHAIN (toolchain) {
         if (!toolchain->ready)
             continue;
         count++;
-        put_map(&items, 3);
+        map_begin(&items);
         put_bytes(put_key(&items, "compiler"), span_of(toolchain->title));
         put_bytes(put_key(&items, "library"), toolchain->spec.library);
         put_int(put_key(&items, "pid"), parent_pid(toolchain->parent));

@@ -15,7 +15,7 @@ struct toolchain;
 enum progress { PROGRESS_DONE, PROGRESS_PARKED, PROGRESS_FAILED };
 
 /* Returns a reference for the caller to release(). */
-struct toolchain *toolchain_get(const struct toolchain_spec *spec);
+struct toolchain *toolchain_get(const struct request *request);
 
 /* Makes the identity good for a request that `arrived` then. */
 enum progress toolchain_identify(struct toolchain *toolchain, moment arrived, struct waiter *waiter,
@@ -28,9 +28,10 @@ enum progress toolchain_warm(struct toolchain *toolchain, moment arrived, struct
 const struct digest *toolchain_identity(const struct toolchain *toolchain);
 /* Such as "NVRTC 13.0". */
 const char *toolchain_title(const struct toolchain *toolchain);
-/* NULL unless one is ready. */
-struct parent *toolchain_parent(const struct toolchain *toolchain);
-enum pch_reach toolchain_pch_reach(const struct toolchain *toolchain);
+/* NULL unless one is ready, and the toolchain still has this identity. */
+struct parent *toolchain_parent(const struct toolchain *toolchain, const struct digest *identity);
+/* The fields of its worker's "loaded" frame, once it has been identified. */
+wire_value toolchain_report(const struct toolchain *toolchain);
 /* See enum exposure. */
 unsigned toolchain_exposures(const struct toolchain *toolchain);
 

@@ -1,5 +1,6 @@
 #include "server/jobs/warm_parent.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/queue.h>
@@ -16,7 +17,7 @@
 /* In milliseconds. Loading reads some hundred megabytes, maybe from a busy network file system. */
 enum { LOAD_TIMEOUT = 120000, FORK_TIMEOUT = 10000 };
 
-/* Counted by its owner, its process, its timer and each of its jobs. */
+/* Counted by its owner, its process, its timer and each of its children. */
 struct parent {
     struct shared shared;
     uv_process_t process;
@@ -29,10 +30,11 @@ struct parent {
     void *owner;
     uint64_t serial;
     char *scratch;
-    unsigned jobs;
+    unsigned children;
 };
 
-struct job {
+/* The process that does one job. Until it has `begun`, a failure is its parent's. */
+struct worker_child {
     uv_timer_t timer;
     struct parent *parent;
     struct stream *stream;
@@ -97,7 +99,7 @@ static void on_control_packet(void *owner, struct packet *packet)
 static void on_control_end(void *owner, const struct error *cause)
 {
     struct error error;
-    error_set(&error, ERROR_RETRY, "the worker ended unexpectedly (%s)", cause->text);
+    error_set(&error, ERROR_WORKER_LOST, "the worker ended unexpectedly (%s)", cause->text);
     report(owner, NULL, &error);
 }
 
@@ -174,7 +176,7 @@ struct parent *parent_start(const struct toolchain_spec *spec, struct span files
 /* It holds nothing worth a clean exit, and may be stopped or stuck in the compiler. */
 static void kill_if_finished(struct parent *parent)
 {
-    if (!parent->callback && !parent->jobs)
+    if (!parent->callback && !parent->children)
         kill_process(parent);
 }
 
@@ -221,104 +223,106 @@ int parent_pid(const struct parent *parent)
     return parent->process.pid;
 }
 
-static void free_job(uv_handle_t *timer)
+static void free_child(uv_handle_t *timer)
 {
-    struct job *job = (struct job *)timer;
-    release(job->parent);
-    free(job);
+    struct worker_child *child = (struct worker_child *)timer;
+    release(child->parent);
+    free(child);
 }
 
-static void finish(struct job *job, struct packet *packet, const struct error *error)
+static void finish(struct worker_child *child, struct packet *packet, const struct error *error)
 {
-    stream_close(job->stream);
-    uv_close((uv_handle_t *)&job->timer, free_job);
-    job->parent->jobs--;
-    kill_if_finished(job->parent);
-    job->callback(job->owner, packet, error);
+    stream_close(child->stream);
+    uv_close((uv_handle_t *)&child->timer, free_child);
+    assert(child->parent->children > 0);
+    child->parent->children--;
+    kill_if_finished(child->parent);
+    child->callback(child->owner, packet, error);
 }
 
 /* The parent could not fork this job, so it is of no use for the next either. */
-static void fail_parent(struct job *job, const char *cause)
+static void fail_parent(struct worker_child *child, const char *cause)
 {
     struct error error;
-    error_set(&error, ERROR_RETRY, "the worker did not start the job (%s)", cause);
-    report(job->parent, NULL, &error);
-    finish(job, NULL, &error);
+    error_set(&error, ERROR_WORKER_LOST, "the worker did not start the job (%s)", cause);
+    report(child->parent, NULL, &error);
+    finish(child, NULL, &error);
 }
 
-static void on_job_timeout(uv_timer_t *timer)
+static void on_child_timeout(uv_timer_t *timer)
 {
-    struct job *job = (struct job *)timer;
+    struct worker_child *child = (struct worker_child *)timer;
     struct error error;
-    if (!job->begun) {
-        fail_parent(job, job->stream ? "no answer" : "it cannot be reached");
+    if (!child->begun) {
+        fail_parent(child, child->stream ? "no answer" : "it cannot be reached");
         return;
     }
     error_set(&error, ERROR_LIMIT, "the compile ran past WARMJIT_JOB_TIMEOUT (%s)",
               units_duration(settings.job_timeout).text);
-    finish(job, NULL, &error);
+    finish(child, NULL, &error);
 }
 
-static void on_job_packet(void *owner, struct packet *packet)
+static void on_child_packet(void *owner, struct packet *packet)
 {
-    struct job *job = owner;
+    struct worker_child *child = owner;
     struct error error;
     if (frame_is_error(&packet->frame, &error)) {
         if (error.kind == ERROR_TOOLCHAIN) { /* its files have changed since it loaded them */
-            error.kind = ERROR_RETRY;
-            report(job->parent, NULL, &error);
+            error.kind = ERROR_WORKER_LOST;
+            report(child->parent, NULL, &error);
         }
-        finish(job, NULL, &error);
-    } else if (job->begun) {
-        finish(job, packet, NULL);
+        finish(child, NULL, &error);
+    } else if (child->begun) {
+        finish(child, packet, NULL);
     } else {
-        job->begun = true;
-        uv_timer_stop(&job->timer);
+        child->begun = true;
+        uv_timer_stop(&child->timer);
         if (settings.job_timeout)
-            uv_timer_start(&job->timer, on_job_timeout,
+            uv_timer_start(&child->timer, on_child_timeout,
                            (uint64_t)(settings.job_timeout / MILLISECOND), 0);
     }
 }
 
 /* A living parent would have said why its child died. */
-static void on_job_end(void *owner, const struct error *cause)
+static void on_child_end(void *owner, const struct error *cause)
 {
-    struct job *job = owner;
+    struct worker_child *child = owner;
     struct error error;
-    if (!job->begun) {
-        fail_parent(job, cause->text);
+    if (!child->begun) {
+        fail_parent(child, cause->text);
         return;
     }
-    error_set(&error, ERROR_RETRY, "the worker died during the compile");
-    report(job->parent, NULL, &error);
-    finish(job, NULL, &error);
+    error_set(&error, ERROR_WORKER_LOST, "the worker died during the compile");
+    report(child->parent, NULL, &error);
+    finish(child, NULL, &error);
 }
 
-struct job *parent_run(struct parent *parent, struct writer *writer, void *lender,
-                       parent_callback *callback, void *owner)
+struct worker_child *parent_fork(struct parent *parent, struct writer *writer, void *lender,
+                                 parent_callback *callback, void *owner)
 {
-    static const struct stream_callbacks callbacks = {on_job_packet, on_job_end, NULL};
-    struct job *job = NEW(struct job);
-    job->parent = retain(parent);
-    job->callback = callback;
-    job->owner = owner;
-    parent->jobs++;
+    static const struct stream_callbacks callbacks = {on_child_packet, on_child_end, NULL};
+    struct worker_child *child = NEW(struct worker_child);
+    child->parent = retain(parent);
+    child->callback = callback;
+    child->owner = owner;
+    assert(parent->callback); /* it has not been retired */
+    parent->children++;
     int pair[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) == 0) {
         /* If this fails, the stream ends at once. */
         descriptor_send(stream_fd(parent->control), pair[1]);
         close(pair[1]);
-        job->stream = stream_open(pair[0], &callbacks, job);
+        child->stream = stream_open(pair[0], &callbacks, child);
     }
-    if (job->stream)
-        stream_send(job->stream, writer, lender);
+    if (child->stream)
+        stream_send(child->stream, writer, lender);
     writer_free(writer);
-    uv_timer_init(uv_default_loop(), &job->timer);
-    uv_timer_start(&job->timer, on_job_timeout, job->stream ? FORK_TIMEOUT : 0, 0);
-    return job;
+    uv_timer_init(uv_default_loop(), &child->timer);
+    uv_timer_start(&child->timer, on_child_timeout, child->stream ? FORK_TIMEOUT : 0, 0);
+    return child;
 }
 
-void job_cancel(struct job *job, const struct error *error)
+void worker_child_kill(struct worker_child *child, const struct error *error)
 {
-    finish(job, NULL, error);
+    finish(child, NULL, error);
 }

@@ -1,4 +1,5 @@
-/* The daemon's side of a warm parent: one warmjit-worker process, and the jobs that it forks.
+/* The daemon's side of a warm parent: one warmjit-worker process, and the child that it
+ * forks for each job.
  * protocol/worker.h describes what passes between them. */
 #ifndef SERVER_JOBS_WARM_PARENT_H
 #define SERVER_JOBS_WARM_PARENT_H
@@ -17,7 +18,7 @@ struct parent_settings {
 typedef void parent_callback(void *owner, struct packet *packet, const struct error *error);
 
 struct parent;
-struct job;
+struct worker_child;
 
 void parents_open(const struct parent_settings *chosen);
 
@@ -41,9 +42,9 @@ int parent_pid(const struct parent *parent);
 
 /* Sends the "job" frame in `writer` to a new child. Calls back once, and never before it returns:
  * with the "done" frame, or an error. */
-struct job *parent_run(struct parent *parent, struct writer *writer, void *lender,
-                       parent_callback *callback, void *owner);
-/* Kills a job that has not called back, and makes it call back with `error`. */
-void job_cancel(struct job *job, const struct error *error);
+struct worker_child *parent_fork(struct parent *parent, struct writer *writer, void *lender,
+                                 parent_callback *callback, void *owner);
+/* Kills a child that has not called back, and makes it call back with `error`. */
+void worker_child_kill(struct worker_child *child, const struct error *error);
 
 #endif

@@ -1,76 +1,146 @@
-#include "server/share/redis.h"
-
+/* Redis or Valkey as a shared store.
+ *
+ *     warmjit:1:KEY         a hash, from the digest of each manifest to its entry
+ *     warmjit:1:KEY:lease   the holder of the lease on KEY; it expires
+ *
+ * KEY is in hex. No script or transaction is used, so any proxy or ACL that allows plain commands
+ * will do. */
 #include <hiredis/hiredis.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "common/clock.h"
+#include "common/redis_address.h"
 #include "server/base/alloc.h"
-#include "server/base/compress.h"
-#include "server/cache/store.h"
+#include "server/share/shared_store.h"
 
 #define PREFIX "warmjit:1:"
 /* From its last store. It also lets the volatile-* eviction policies take these keys first. */
 #define ENTRY_LIFE_SECONDS "2592000"
 
-enum { ITEM_MANIFEST, ITEM_CONTENTS, ITEM_SEAL, ITEM_COUNT };
-
-/* Once a command has failed, the later ones do nothing. */
-struct talk {
-    struct redis *redis;
-    struct exchange *exchange;
-    char name[sizeof PREFIX + 2 * sizeof(struct digest)];
-    bool failed;
-    struct error *error;
+struct redis {
+    struct shared_store store;
+    struct redis_address address;
+    int64_t timeout;
+    redisContext *context; /* NULL until it is needed, and after a failure */
 };
 
-void redis_close(struct redis *redis)
+struct key_name {
+    char text[sizeof PREFIX + 2 * sizeof(struct digest)];
+};
+
+static struct key_name name_of(const struct digest *key)
+{
+    struct key_name name = {PREFIX};
+    for (size_t i = 0; i < sizeof key->bytes; i++)
+        snprintf(name.text + strlen(PREFIX) + 2 * i, 3, "%02x", key->bytes[i]);
+    return name;
+}
+
+/* ---- The connection. Formats are hiredis's, and a reply is the caller's to free. ---- */
+
+static void disconnect(struct redis *redis)
 {
     if (redis->context)
         redisFree(redis->context);
     redis->context = NULL;
 }
 
-static void lose_connection(struct talk *talk)
+static bool lose_connection(struct redis *redis, struct error *error)
 {
-    const redisContext *context = talk->redis->context;
-    bool slow = context && context->err == REDIS_ERR_IO && (errno == EAGAIN || errno == ETIMEDOUT);
-    talk->failed = !error_set(talk->error, ERROR_RETRY, "%s",
-                              slow      ? "it did not answer in time"
-                              : context ? context->errstr
-                                        : "out of memory");
-    redis_close(talk->redis);
+    const redisContext *context = redis->context;
+    const char *cause = context ? context->errstr : "out of memory";
+    if (context && context->err == REDIS_ERR_IO && (errno == EAGAIN || errno == ETIMEDOUT))
+        cause = "it did not answer in time";
+    error_set(error, ERROR_UNREACHABLE, "%s", cause);
+    disconnect(redis);
+    return false;
 }
 
-/* `format` is hiredis's. Returns NULL on failure, and otherwise a reply for the caller to free. */
-static redisReply *command(struct talk *talk, const char *format, ...)
+static redisReply *send_command(struct redis *redis, struct error *error, const char *format,
+                                va_list arguments)
 {
-    if (talk->failed)
-        return NULL;
-    va_list arguments;
-    va_start(arguments, format);
-    redisReply *reply = redisvCommand(talk->redis->context, format, arguments);
-    va_end(arguments);
+    va_list copy;
+    va_copy(copy, arguments);
+    redisReply *reply = redisvCommand(redis->context, format, copy);
+    va_end(copy);
     if (!reply) {
-        lose_connection(talk);
+        lose_connection(redis, error);
     } else if (reply->type == REDIS_REPLY_ERROR) {
         /* A server that does not know AUTH quotes its arguments back. */
         bool secret = strncmp(format, "AUTH", strlen("AUTH")) == 0;
-        talk->failed = !error_set(talk->error, ERROR_SERVICE, "%s",
-                                  secret ? "it refuses the user or password" : reply->str);
+        error_set(error, ERROR_SERVICE, "%s",
+                  secret ? "it refuses the user or password" : reply->str);
         freeReplyObject(reply);
         reply = NULL;
     }
     return reply;
 }
 
-/* Frees `reply`. Whether it is a status such as OK, or a number above 0. */
-static bool is_yes(redisReply *reply)
+static bool set_up(struct redis *redis, struct error *error, const char *format, ...)
 {
-    bool yes = reply && (reply->type == REDIS_REPLY_STATUS ||
-                         (reply->type == REDIS_REPLY_INTEGER && reply->integer > 0));
+    va_list arguments;
+    va_start(arguments, format);
+    redisReply *reply = send_command(redis, error, format, arguments);
+    va_end(arguments);
+    if (reply) {
+        freeReplyObject(reply);
+        return true;
+    }
+    error->kind = ERROR_UNREACHABLE; /* it would say the same to the next connection */
+    disconnect(redis);
+    return false;
+}
+
+static bool connect_to_server(struct redis *redis, struct error *error)
+{
+    const struct redis_address *address = &redis->address;
+    struct timeval limit = {redis->timeout / SECOND, redis->timeout % SECOND / MICROSECOND};
+    redis->context = redisConnectWithTimeout(address->host, (int)address->port, limit);
+    if (!redis->context || redis->context->err ||
+        redisSetTimeout(redis->context, limit) != REDIS_OK)
+        return lose_connection(redis, error);
+    bool ok = true;
+    if (address->user[0])
+        ok = set_up(redis, error, "AUTH %s %s", address->user, address->password);
+    else if (address->password[0])
+        ok = set_up(redis, error, "AUTH %s", address->password);
+    return ok && (!address->database || set_up(redis, error, "SELECT %u", address->database));
+}
+
+/* Returns NULL on failure. */
+static redisReply *command(struct shared_store *store, struct error *error, const char *format, ...)
+{
+    struct redis *redis = (struct redis *)store;
+    va_list arguments;
+    va_start(arguments, format);
+    int64_t began = clock_now();
+    redisReply *reply = redis->context ? send_command(redis, error, format, arguments) : NULL;
+    /* A server drops connections that are idle, and all of them when it restarts. */
+    if (!redis->context && clock_now() - began < redis->timeout / 2 &&
+        connect_to_server(redis, error))
+        reply = send_command(redis, error, format, arguments);
+    va_end(arguments);
+    return reply;
+}
+
+/* ---- Replies. ---- */
+
+/* Frees `reply`, and fails if there is none. `yes` is a status such as OK, or a number above 0. */
+static bool take_flag(redisReply *reply, bool *yes)
+{
+    *yes = reply && (reply->type == REDIS_REPLY_STATUS ||
+                     (reply->type == REDIS_REPLY_INTEGER && reply->integer > 0));
+    if (!reply)
+        return false;
     freeReplyObject(reply);
-    return yes;
+    return true;
+}
+
+static bool take_any(redisReply *reply)
+{
+    return take_flag(reply, &(bool){0});
 }
 
 static struct span text_of(const redisReply *reply)
@@ -80,146 +150,118 @@ static struct span text_of(const redisReply *reply)
     return (struct span){reply->str, (size_t)reply->len}; /* an int in hiredis 0.13 */
 }
 
-static void connect_to_server(struct talk *talk)
-{
-    struct redis *redis = talk->redis;
-    const struct address *address = &redis->address;
-    struct timeval limit = {redis->timeout / SECOND, redis->timeout % SECOND / MICROSECOND};
-    redis->context = redisConnectWithTimeout(address->host, (int)address->port, limit);
-    if (!redis->context || redis->context->err ||
-        redisSetTimeout(redis->context, limit) != REDIS_OK)
-        lose_connection(talk);
-    if (address->user[0])
-        is_yes(command(talk, "AUTH %s %s", address->user, address->password));
-    else if (address->password[0])
-        is_yes(command(talk, "AUTH %s", address->password));
-    if (address->database)
-        is_yes(command(talk, "SELECT %u", address->database));
-    if (talk->failed) {
-        talk->error->kind = ERROR_RETRY; /* it would say the same to the next */
-        redis_close(redis);
-    }
-}
+/* ---- Entries. ---- */
 
-static bool unpack(struct span value, struct encoded_entry *encoded)
+static bool list_entries(struct shared_store *store, const struct digest *key,
+                         struct buffer *manifests, struct error *error)
 {
-    struct buffer bytes = {0};
-    struct document document = {0};
-    struct error error;
-    bool sound = decompress(value, &bytes) && document_parse(&document, xspan(&bytes), &error);
-    if (sound) {
-        struct span manifest = get_bytes(get_item(&document.root, ITEM_MANIFEST));
-        struct span contents = get_bytes(get_item(&document.root, ITEM_CONTENTS));
-        struct digest seal = entry_seal(&encoded->id, contents);
-        buffer_append(&encoded->manifest, manifest.data, manifest.size);
-        buffer_append(&encoded->contents, contents.data, contents.size);
-        sound = span_equal(digest_span(&seal), get_bytes(get_item(&document.root, ITEM_SEAL))) &&
-                encoded_entry_open(encoded);
-    }
-    document_free(&document);
-    buffer_free(&bytes);
-    return sound;
-}
-
-/* Returns false if it is damaged. */
-static bool fetch_one(struct talk *talk, struct span field)
-{
-    struct exchange *exchange = talk->exchange;
-    struct encoded_entry encoded = {.id.key = exchange->key};
-    if (!digest_read(&encoded.id.manifest, field) ||
-        digest_is_listed(&encoded.id.manifest, xspan(&exchange->known)))
-        return true;
-    redisReply *reply = command(talk, "HGET %s %b", talk->name, field.data, field.size);
-    struct span value = text_of(reply);
-    bool sound = value.data && unpack(value, &encoded);
-    if (sound)
-        buffer_append(&exchange->fetched, &encoded, sizeof encoded);
-    else
-        encoded_entry_free(&encoded);
-    freeReplyObject(reply);
-    return sound || !value.data;
-}
-
-static bool fetch(struct talk *talk)
-{
-    redisReply *fields = command(talk, "HKEYS %s", talk->name);
+    redisReply *fields = command(store, error, "HKEYS %s", name_of(key).text);
     size_t count = fields && fields->type == REDIS_REPLY_ARRAY ? fields->elements : 0;
-    bool sound = true;
-    for (size_t i = 0; i < count && i < STORE_VARIANT_LIMIT; i++)
-        sound &= fetch_one(talk, text_of(fields->element[i]));
-    freeReplyObject(fields);
-    return sound;
-}
-
-static void store(struct talk *talk)
-{
-    const struct encoded_entry *encoded = &talk->exchange->encoded;
-    struct span field = digest_span(&encoded->id.manifest);
-    if (talk->exchange->steps & REDIS_OFFER &&
-        is_yes(command(talk, "HEXISTS %s %b", talk->name, field.data, field.size)))
-        return;
-    struct digest seal = entry_seal(&encoded->id, xspan(&encoded->contents));
-    struct writer writer = {0};
-    struct buffer packed = {0};
-    put_array(&writer, ITEM_COUNT);
-    put_bytes(&writer, xspan(&encoded->manifest));
-    put_bytes(&writer, xspan(&encoded->contents));
-    put_bytes(&writer, digest_span(&seal));
-    struct span value = compress(xspan(&writer.bytes), EFFORT_QUICK, &packed);
-    is_yes(
-        command(talk, "HSET %s %b %b", talk->name, field.data, field.size, value.data, value.size));
-    talk->exchange->stored = !talk->failed;
-    is_yes(command(talk, "EXPIRE %s " ENTRY_LIFE_SECONDS, talk->name));
-    buffer_free(&packed);
-    writer_free(&writer);
-}
-
-static bool holds_lease(struct talk *talk)
-{
-    redisReply *reply = command(talk, "GET %s:lease", talk->name);
-    bool held = span_is(text_of(reply), talk->exchange->holder);
-    freeReplyObject(reply);
-    return held;
-}
-
-/* The lease comes before the entries, since its holder stores before it lets go. */
-static bool take_steps(struct talk *talk)
-{
-    struct exchange *exchange = talk->exchange;
-    long long life = talk->redis->lease_time / MILLISECOND;
-    if (exchange->steps & REDIS_CLAIM) {
-        exchange->leased =
-            is_yes(command(talk, "SET %s:lease %s NX PX %lld", talk->name, exchange->holder, life));
-        exchange->leased_elsewhere = !exchange->leased && !talk->failed;
+    for (size_t i = 0; i < count; i++) {
+        struct digest manifest;
+        if (digest_read(&manifest, text_of(fields->element[i])))
+            buffer_append(manifests, &manifest, sizeof manifest);
     }
-    if (exchange->steps & REDIS_PEEK)
-        exchange->leased_elsewhere = is_yes(command(talk, "EXISTS %s:lease", talk->name));
-    bool sound = !(exchange->steps & REDIS_FETCH) || fetch(talk);
-    if (exchange->steps & REDIS_RENEW && holds_lease(talk))
-        is_yes(command(talk, "PEXPIRE %s:lease %lld", talk->name, life));
-    if (exchange->steps & (REDIS_OFFER | REDIS_PUBLISH))
-        store(talk);
-    /* A server that is too full to store will still let go, which spares the others their wait. */
-    struct talk after = {talk->redis, exchange, "", !talk->redis->context, &(struct error){0}};
-    memcpy(after.name, talk->name, sizeof after.name);
-    if (exchange->steps & REDIS_RELEASE && holds_lease(&after))
-        is_yes(command(&after, "DEL %s:lease", talk->name));
-    return !talk->failed &&
-           (sound || error_set(talk->error, ERROR_SERVICE, "an entry there is damaged"));
+    return take_any(fields);
 }
 
-bool redis_exchange(struct redis *redis, struct exchange *exchange, struct error *error)
+static bool has_entry(struct shared_store *store, const struct entry_id *id, bool *present,
+                      struct error *error)
 {
-    struct talk talk = {redis, exchange, PREFIX, false, error};
-    for (size_t i = 0; i < sizeof exchange->key.bytes; i++)
-        snprintf(talk.name + strlen(PREFIX) + 2 * i, 3, "%02x", exchange->key.bytes[i]);
-    bool reused = redis->context;
-    int64_t began = clock_now();
-    if (!reused)
-        connect_to_server(&talk);
-    if (take_steps(&talk))
-        return true;
-    /* A server drops connections that are idle, and all of them when it restarts. */
-    bool dropped = reused && !redis->context && clock_now() - began < redis->timeout / 2;
-    return dropped && redis_exchange(redis, exchange, error);
+    return take_flag(command(store, error, "HEXISTS %s %b", name_of(&id->key).text,
+                             id->manifest.bytes, sizeof id->manifest.bytes),
+                     present);
 }
+
+static bool get_entry(struct shared_store *store, const struct entry_id *id, bool *present,
+                      struct buffer *bytes, struct error *error)
+{
+    redisReply *reply = command(store, error, "HGET %s %b", name_of(&id->key).text,
+                                id->manifest.bytes, sizeof id->manifest.bytes);
+    struct span value = text_of(reply);
+    *present = value.data;
+    buffer_append(bytes, value.data, value.size);
+    return take_any(reply);
+}
+
+static bool put_entry(struct shared_store *store, const struct entry_id *id, struct span bytes,
+                      struct error *error)
+{
+    struct key_name name = name_of(&id->key);
+    return take_any(command(store, error, "HSET %s %b %b", name.text, id->manifest.bytes,
+                            sizeof id->manifest.bytes, bytes.data, bytes.size)) &&
+           take_any(command(store, error, "EXPIRE %s " ENTRY_LIFE_SECONDS, name.text));
+}
+
+/* ---- Leases. ---- */
+
+static bool take_lease(struct shared_store *store, const struct lease_terms *terms, bool *taken,
+                       struct error *error)
+{
+    return take_flag(command(store, error, "SET %s:lease %s NX PX %lld", name_of(&terms->key).text,
+                             terms->holder, (long long)(terms->life / MILLISECOND)),
+                     taken);
+}
+
+static bool is_leased(struct shared_store *store, const struct digest *key, bool *leased,
+                      struct error *error)
+{
+    return take_flag(command(store, error, "EXISTS %s:lease", name_of(key).text), leased);
+}
+
+static bool check_holder(struct shared_store *store, const struct lease_terms *terms, bool *held,
+                         struct error *error)
+{
+    redisReply *reply = command(store, error, "GET %s:lease", name_of(&terms->key).text);
+    *held = span_is(text_of(reply), terms->holder);
+    return take_any(reply);
+}
+
+static bool renew_lease(struct shared_store *store, const struct lease_terms *terms,
+                        struct error *error)
+{
+    bool held;
+    return check_holder(store, terms, &held, error) &&
+           (!held ||
+            take_any(command(store, error, "PEXPIRE %s:lease %lld", name_of(&terms->key).text,
+                             (long long)(terms->life / MILLISECOND))));
+}
+
+static bool release_lease(struct shared_store *store, const struct lease_terms *terms,
+                          struct error *error)
+{
+    bool held;
+    return check_holder(store, terms, &held, error) &&
+           (!held || take_any(command(store, error, "DEL %s:lease", name_of(&terms->key).text)));
+}
+
+/* ---- The store. ---- */
+
+static struct shared_store *open_store(struct span url, int64_t timeout)
+{
+    struct redis *redis = NEW(struct redis);
+    redis_address_parse(&redis->address, url);
+    redis->store.name = xformat("%s:%u", redis->address.host, redis->address.port);
+    redis->timeout = timeout;
+    return &redis->store;
+}
+
+static void close_store(struct shared_store *store)
+{
+    disconnect((struct redis *)store);
+    free(store->name);
+    free(store);
+}
+
+const struct store_kind redis_store = {
+    .open = open_store,
+    .close = close_store,
+    .list = list_entries,
+    .has = has_entry,
+    .get = get_entry,
+    .put = put_entry,
+    .lease = take_lease,
+    .is_leased = is_leased,
+    .renew = renew_lease,
+    .release = release_lease,
+};

@@ -1,5 +1,6 @@
 #include "server/share/remote.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,33 +14,41 @@
 
 enum { REMOTE_LIMIT = 16, REST_TIMEOUTS = 5 };
 
-/* All of it is the loop's, but for the connection. */
+/* All of it is the loop's, but for the store. */
 struct remote {
     char *url;
-    struct work_queue *lane;
-    struct redis redis;
-    TAILQ_HEAD(, errand) queue; /* those with a claim first */
-    struct errand *current;     /* the one on the work queue */
-    uint64_t current_since;     /* by uv_now() */
-    struct buffer offers;       /* ids that are yet to be read from the store */
+    struct work_queue *thread;
+    const struct store_kind *kind;
+    struct shared_store *store;
+    TAILQ_HEAD(, remote_call) queue; /* those about a lease first */
+    struct remote_call *current;     /* the one on the thread */
+    uint64_t current_since;          /* by uv_now() */
+    struct buffer offers;            /* ids that are yet to be read from the store */
     int64_t resting_until;
     uint64_t trouble_count;
     struct error last_trouble;
     bool offering; /* one of the offers is under way */
 };
 
-struct errand {
+/* One exchange, from its asking to its reply. */
+struct remote_call {
     struct task task;
     uv_timer_t timer;
-    TAILQ_ENTRY(errand) link;
+    TAILQ_ENTRY(remote_call) link;
     struct remote *remote;
-    uint64_t claim;
+    uint64_t lease_id;
     bool is_offer;
     struct exchange exchange;
     bool failed;
     struct error error;
     remote_callback *done; /* NULL once called */
     void *owner;
+};
+
+static const struct store_kind *const kinds[] = {
+#define X(name) &name##_store,
+    SHARED_STORES(X)
+#undef X
 };
 
 static struct remote_settings settings;
@@ -59,8 +68,8 @@ const struct remote_settings *remote_settings(void)
 void remotes_close(void)
 {
     for (struct remote *remote = remotes; remote < remotes + remote_count; remote++) {
-        work_queue_close(remote->lane);
-        redis_close(&remote->redis);
+        work_queue_close(remote->thread);
+        remote->kind->close(remote->store);
         buffer_free(&remote->offers);
         free(remote->url);
     }
@@ -75,10 +84,12 @@ struct remote *remote_get(struct span url)
         return NULL;
     struct remote *remote = &remotes[remote_count++];
     remote->url = xstring(url);
-    remote->lane = work_queue_open();
+    remote->thread = work_queue_open();
     TAILQ_INIT(&remote->queue);
-    remote->redis = (struct redis){.timeout = settings.timeout, .lease_time = settings.lease_time};
-    address_parse(&remote->redis.address, url, &remote->last_trouble);
+    size_t kind = remote_address_kind(url);
+    assert(kind < COUNT_OF(kinds));
+    remote->kind = kinds[kind];
+    remote->store = remote->kind->open(url, settings.timeout);
     return remote;
 }
 
@@ -91,8 +102,8 @@ uint64_t remote_troubles(const struct remote *remote, const struct error **last)
 static void note_trouble(struct remote *remote, const char *cause)
 {
     struct error trouble;
-    error_set(&trouble, ERROR_SERVICE, "doing without the remote cache at %s:%u: %s",
-              remote->redis.address.host, remote->redis.address.port, cause);
+    error_set(&trouble, ERROR_SERVICE, "doing without the remote cache at %s: %s",
+              remote->store->name, cause);
     counter_add(COUNTER_REMOTE_ERRORS, 1);
     if (strcmp(trouble.text, remote->last_trouble.text) != 0)
         log_line("%s", trouble.text);
@@ -100,44 +111,44 @@ static void note_trouble(struct remote *remote, const char *cause)
     remote->trouble_count++;
 }
 
-static void call_back(struct errand *errand, const struct remote_reply *reply)
+static void call_back(struct remote_call *call, const struct remote_reply *reply)
 {
-    remote_callback *done = errand->done;
-    errand->done = NULL;
+    remote_callback *done = call->done;
+    call->done = NULL;
     if (done)
-        done(errand->owner, reply);
+        done(call->owner, reply);
 }
 
-static void free_errand(uv_handle_t *timer)
+static void free_call(uv_handle_t *timer)
 {
-    struct errand *errand = CONTAINER_OF(timer, struct errand, timer);
-    buffer_free(&errand->exchange.known);
-    encoded_entry_free(&errand->exchange.encoded);
-    free(errand);
+    struct remote_call *call = CONTAINER_OF(timer, struct remote_call, timer);
+    buffer_free(&call->exchange.known);
+    encoded_entry_free(&call->exchange.outgoing);
+    free(call);
 }
 
 static void offer_next(struct remote *remote);
 
-static void conclude(struct errand *errand, const struct remote_reply *reply)
+static void conclude(struct remote_call *call, const struct remote_reply *reply)
 {
-    uv_close((uv_handle_t *)&errand->timer, free_errand);
-    if (errand->is_offer)
-        offer_next(errand->remote);
-    call_back(errand, reply);
+    uv_close((uv_handle_t *)&call->timer, free_call);
+    if (call->is_offer)
+        offer_next(call->remote);
+    call_back(call, reply);
 }
 
 static void on_skipped(uv_timer_t *timer)
 {
-    struct errand *errand = CONTAINER_OF(timer, struct errand, timer);
-    conclude(errand, &(struct remote_reply){.trouble = &errand->remote->last_trouble});
+    struct remote_call *call = CONTAINER_OF(timer, struct remote_call, timer);
+    conclude(call, &(struct remote_reply){.trouble = &call->remote->last_trouble});
 }
 
 static void rest(struct remote *remote)
 {
     remote->resting_until = clock_now() + REST_TIMEOUTS * settings.timeout;
-    for (struct errand *errand; (errand = TAILQ_FIRST(&remote->queue));) {
-        TAILQ_REMOVE(&remote->queue, errand, link);
-        uv_timer_start(&errand->timer, on_skipped, 0, 0);
+    for (struct remote_call *call; (call = TAILQ_FIRST(&remote->queue));) {
+        TAILQ_REMOVE(&remote->queue, call, link);
+        uv_timer_start(&call->timer, on_skipped, 0, 0);
     }
 }
 
@@ -146,129 +157,130 @@ static uint64_t deadline_milliseconds(void)
     return (uint64_t)(2 * settings.timeout / MILLISECOND);
 }
 
-/* The time-outs of the socket bound neither a name lookup, a trickle of bytes nor the queue. A long
- * queue is no fault of the server's, and whoever it keeps from a look has another with
- * its claim. */
+/* A store's own time-outs bound neither a name lookup, a trickle of bytes nor the queue. A long
+ * queue is no fault of the store's, and a lookup that it holds up is made again with the lease. */
 static void on_deadline(uv_timer_t *timer)
 {
-    struct errand *errand = CONTAINER_OF(timer, struct errand, timer);
-    struct remote *remote = errand->remote;
-    if (errand->claim || uv_now(timer->loop) - remote->current_since >= deadline_milliseconds()) {
+    struct remote_call *call = CONTAINER_OF(timer, struct remote_call, timer);
+    struct remote *remote = call->remote;
+    if (call->lease_id || uv_now(timer->loop) - remote->current_since >= deadline_milliseconds()) {
         note_trouble(remote, "it did not answer in time");
         rest(remote);
-        call_back(errand, &(struct remote_reply){.trouble = &remote->last_trouble});
-    } else if (errand == remote->current) {
-        call_back(errand, &(struct remote_reply){0});
+        call_back(call, &(struct remote_reply){.trouble = &remote->last_trouble});
+    } else if (call == remote->current) {
+        call_back(call, &(struct remote_reply){0});
     } else {
-        TAILQ_REMOVE(&remote->queue, errand, link);
-        conclude(errand, &(struct remote_reply){0});
+        TAILQ_REMOVE(&remote->queue, call, link);
+        conclude(call, &(struct remote_reply){0});
     }
 }
 
-static void converse(struct task *task)
+static void run_exchange(struct task *task)
 {
-    struct errand *errand = (struct errand *)task;
-    errand->failed = !redis_exchange(&errand->remote->redis, &errand->exchange, &errand->error);
+    struct remote_call *call = (struct remote_call *)task;
+    call->failed = !exchange_run(&call->exchange, &call->error);
 }
 
 static task_step finish;
 
 static void start_next(struct remote *remote)
 {
-    struct errand *errand = TAILQ_FIRST(&remote->queue);
-    if (remote->current || !errand)
+    struct remote_call *call = TAILQ_FIRST(&remote->queue);
+    if (remote->current || !call)
         return;
-    TAILQ_REMOVE(&remote->queue, errand, link);
-    remote->current = errand;
+    TAILQ_REMOVE(&remote->queue, call, link);
+    remote->current = call;
     remote->current_since = uv_now(uv_default_loop());
-    task_on_queue(remote->lane, &errand->task, converse, finish);
+    task_on_queue(remote->thread, &call->task, run_exchange, finish);
 }
 
 static void finish(struct task *task)
 {
-    struct errand *errand = (struct errand *)task;
-    struct remote *remote = errand->remote;
-    struct exchange *exchange = &errand->exchange;
-    size_t adopted = cache_insert_shared(&exchange->fetched);
-    counter_add(COUNTER_REMOTE_ENTRIES, adopted);
+    struct remote_call *call = (struct remote_call *)task;
+    struct remote *remote = call->remote;
+    struct exchange *exchange = &call->exchange;
+    assert(remote->current == call);
+    size_t inserted = cache_insert_shared(&exchange->fetched);
+    counter_add(COUNTER_REMOTE_ENTRIES, inserted);
     counter_add(COUNTER_REMOTE_STORES, exchange->stored);
-    if (errand->failed)
-        note_trouble(remote, errand->error.text);
-    if (errand->failed && errand->error.kind == ERROR_RETRY)
+    if (call->failed)
+        note_trouble(remote, call->error.text);
+    if (call->failed && call->error.kind == ERROR_UNREACHABLE)
         rest(remote);
     remote->current = NULL;
     start_next(remote);
-    conclude(errand,
-             &(struct remote_reply){errand->failed ? &remote->last_trouble : NULL, adopted > 0,
-                                    exchange->leased, exchange->leased_elsewhere});
+    conclude(call, &(struct remote_reply){call->failed ? &remote->last_trouble : NULL, inserted > 0,
+                                          exchange->leased, exchange->leased_elsewhere});
 }
 
 static void dispatch(struct task *task)
 {
-    struct errand *errand = (struct errand *)task;
-    struct remote *remote = errand->remote;
+    struct remote_call *call = (struct remote_call *)task;
+    struct remote *remote = call->remote;
     if (clock_now() < remote->resting_until) {
-        uv_timer_start(&errand->timer, on_skipped, 0, 0);
+        uv_timer_start(&call->timer, on_skipped, 0, 0);
         return;
     }
-    if (errand->done)
-        uv_timer_start(&errand->timer, on_deadline, deadline_milliseconds(), 0);
-    struct errand *later = errand->claim ? TAILQ_FIRST(&remote->queue) : NULL;
-    while (later && later->claim)
+    if (call->done)
+        uv_timer_start(&call->timer, on_deadline, deadline_milliseconds(), 0);
+    struct remote_call *later = call->lease_id ? TAILQ_FIRST(&remote->queue) : NULL;
+    while (later && later->lease_id)
         later = TAILQ_NEXT(later, link);
     if (later)
-        TAILQ_INSERT_BEFORE(later, errand, link);
+        TAILQ_INSERT_BEFORE(later, call, link);
     else
-        TAILQ_INSERT_TAIL(&remote->queue, errand, link);
+        TAILQ_INSERT_TAIL(&remote->queue, call, link);
     start_next(remote);
 }
 
-static struct errand *new_errand(struct remote *remote, unsigned steps, const struct digest *key,
-                                 uint64_t claim)
+static struct remote_call *new_call(struct remote *remote, unsigned steps, const struct digest *key,
+                                    uint64_t lease_id)
 {
     static char host[HOST_NAME_MAX + 1];
     if (!host[0])
         gethostname(host, sizeof host - 1);
-    struct errand *errand = NEW(struct errand);
-    uv_timer_init(uv_default_loop(), &errand->timer);
-    errand->remote = remote;
-    errand->claim = claim;
-    errand->exchange.steps = steps;
-    errand->exchange.key = *key;
-    snprintf(errand->exchange.holder, sizeof errand->exchange.holder, "%s/%d/%" PRIu64, host,
-             getpid(), claim);
-    return errand;
+    struct remote_call *call = NEW(struct remote_call);
+    uv_timer_init(uv_default_loop(), &call->timer);
+    call->remote = remote;
+    call->lease_id = lease_id;
+    call->exchange.kind = remote->kind;
+    call->exchange.store = remote->store;
+    call->exchange.steps = steps;
+    call->exchange.terms.life = settings.lease_time;
+    call->exchange.terms.key = *key;
+    snprintf(call->exchange.terms.holder, sizeof call->exchange.terms.holder, "%s/%d/%" PRIu64,
+             host, getpid(), lease_id);
+    return call;
 }
 
-void remote_ask(struct remote *remote, unsigned steps, const struct digest *key, uint64_t claim,
+void remote_ask(struct remote *remote, unsigned steps, const struct digest *key, uint64_t lease_id,
                 remote_callback *done, void *owner)
 {
-    struct errand *errand = new_errand(remote, steps, key, claim);
-    errand->done = done;
-    errand->owner = owner;
-    index_manifests(key, &errand->exchange.known);
-    dispatch(&errand->task);
+    struct remote_call *call = new_call(remote, steps, key, lease_id);
+    call->done = done;
+    call->owner = owner;
+    index_manifests(key, &call->exchange.known);
+    dispatch(&call->task);
 }
 
-static void read_parcel(struct task *task)
+static void read_entry(struct task *task)
 {
-    struct exchange *exchange = &((struct errand *)task)->exchange;
-    struct entry_id id = exchange->encoded.id;
-    if (!store_encoded_entry(&id, &exchange->encoded))
-        exchange->steps &= REDIS_RELEASE;
+    struct exchange *exchange = &((struct remote_call *)task)->exchange;
+    struct entry_id id = exchange->outgoing.id;
+    if (!store_encoded_entry(&id, &exchange->outgoing))
+        exchange->steps &= EXCHANGE_RELEASE;
 }
 
-static void send_entry(struct remote *remote, unsigned steps, const struct entry_id *id,
-                       uint64_t claim)
+void remote_send(struct remote *remote, unsigned steps, const struct entry_id *id,
+                 uint64_t lease_id)
 {
-    struct errand *errand = new_errand(remote, steps, &id->key, claim);
-    errand->is_offer = steps & REDIS_OFFER;
-    errand->exchange.encoded.id = *id;
-    task_on_database(&errand->task, read_parcel, dispatch);
+    struct remote_call *call = new_call(remote, steps, &id->key, lease_id);
+    call->is_offer = steps & EXCHANGE_OFFER;
+    call->exchange.outgoing.id = *id;
+    task_on_database(&call->task, read_entry, dispatch);
 }
 
-/* One at a time, since there may be a whole cache of them, and requests are waiting for
- * the work queue. */
+/* One at a time, since there may be a whole cache of them, and requests are waiting. */
 static void offer_next(struct remote *remote)
 {
     struct entry_id id;
@@ -279,15 +291,11 @@ static void offer_next(struct remote *remote)
     }
     remote->offers.size -= sizeof id;
     memcpy(&id, remote->offers.data + remote->offers.size, sizeof id);
-    send_entry(remote, REDIS_OFFER, &id, 0);
+    remote_send(remote, EXCHANGE_OFFER, &id, 0);
 }
 
-void remote_send(struct remote *remote, unsigned steps, const struct entry_id *id, uint64_t claim)
+void remote_offer(struct remote *remote, const struct entry_id *id)
 {
-    if (!(steps & REDIS_OFFER)) {
-        send_entry(remote, steps, id, claim);
-        return;
-    }
     buffer_append(&remote->offers, id, sizeof *id);
     if (!remote->offering)
         offer_next(remote);

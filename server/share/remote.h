@@ -1,9 +1,9 @@
-/* A remote cache as the loop sees it. Each server has a work queue, each exchange a deadline, and a
- * server that misses one is left alone for a while, so a bad server costs one bounded wait. */
+/* A remote cache: a shared store, as the loop sees it. Each has a thread, each exchange a deadline,
+ * and a store that misses one is left alone for a while, so a bad one costs one bounded wait. */
 #ifndef SERVER_SHARE_REMOTE_H
 #define SERVER_SHARE_REMOTE_H
 
-#include "server/share/redis.h"
+#include "server/share/exchange.h"
 
 struct remote_settings {
     int64_t timeout;    /* of one command */
@@ -27,18 +27,22 @@ const struct remote_settings *remote_settings(void);
 /* After the loop has ended. */
 void remotes_close(void);
 
-/* It lasts as long as the daemon. `url` must parse. Returns NULL if there are too many. */
+/* It lasts as long as the daemon. `url` must have been checked. Returns NULL if there are too many.
+ */
 struct remote *remote_get(struct span url);
 
 /* How many exchanges have failed, and why the last one did. */
 uint64_t remote_troubles(const struct remote *remote, const struct error **last);
 
-/* Takes `steps` (see enum redis_step) for `key`, as the claim with this serial number. Calls
- * `done`, if given, once and never before it returns. With no claim, 0, it waits behind those that
- * have one, and a long queue may give it an empty reply. */
-void remote_ask(struct remote *remote, unsigned steps, const struct digest *key, uint64_t claim,
+/* Takes `steps` (see enum exchange_step) for `key`. Calls `done`, if given, once and never before
+ * it returns. With no `lease_id`, 0, it waits behind those that have one, and a long queue may give
+ * it an empty reply. */
+void remote_ask(struct remote *remote, unsigned steps, const struct digest *key, uint64_t lease_id,
                 remote_callback *done, void *owner);
-/* The same for steps that store, with an entry that the store has or is about to have. */
-void remote_send(struct remote *remote, unsigned steps, const struct entry_id *id, uint64_t claim);
+/* The same for steps that store, with an entry that the local store has or is about to have. */
+void remote_send(struct remote *remote, unsigned steps, const struct entry_id *id,
+                 uint64_t lease_id);
+/* Stores such an entry when there is time, unless it is there. */
+void remote_offer(struct remote *remote, const struct entry_id *id);
 
 #endif

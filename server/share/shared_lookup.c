@@ -7,8 +7,8 @@
 #include "server/share/open_bundles.h"
 #include "server/share/remote.h"
 
-struct look {
-    struct shared shared; /* held by each search, and by the look itself while it is under way */
+struct fetch {
+    struct shared shared; /* held by each lookup, and by the fetch itself while it is under way */
     struct table_entry entry;
     struct digest id; /* of the key and the place */
     struct waitlist waiters;
@@ -19,26 +19,26 @@ static struct table under_way;
 
 static void destroy(struct shared *shared)
 {
-    free(((struct look *)shared)->trouble);
+    free(((struct fetch *)shared)->trouble);
     free(shared);
 }
 
-static void on_looked(void *owner, const struct error *trouble)
+static void on_fetched(void *owner, const struct error *trouble)
 {
-    struct look *look = owner;
-    look->trouble = trouble ? xstring(span_of(trouble->text)) : NULL;
-    table_remove(&under_way, &look->entry);
-    waitlist_wake(&look->waiters);
-    release(look);
+    struct fetch *fetch = owner;
+    fetch->trouble = trouble ? xstring(span_of(trouble->text)) : NULL;
+    table_remove(&under_way, &fetch->entry);
+    waitlist_wake(&fetch->waiters);
+    release(fetch);
 }
 
 static void on_remote_reply(void *owner, const struct remote_reply *reply)
 {
-    on_looked(owner, reply->trouble);
+    on_fetched(owner, reply->trouble);
 }
 
 /* Sets `fresh` if the caller is to start it. */
-static struct look *join(const struct digest *key, struct spans place, bool *fresh)
+static struct fetch *join(const struct digest *key, struct spans place, bool *fresh)
 {
     struct hasher hasher;
     hasher_begin(&hasher);
@@ -48,71 +48,72 @@ static struct look *join(const struct digest *key, struct spans place, bool *fre
     struct table_entry *entry = table_find(&under_way, digest_span(&id));
     *fresh = !entry;
     if (entry)
-        return retain(CONTAINER_OF(entry, struct look, entry));
-    struct look *look = NEW(struct look);
-    look->shared = (struct shared){1, destroy};
-    look->id = id;
-    TAILQ_INIT(&look->waiters);
-    table_add(&under_way, &look->entry, digest_span(&look->id));
-    return retain(look);
+        return retain(CONTAINER_OF(entry, struct fetch, entry));
+    struct fetch *fetch = NEW(struct fetch);
+    fetch->shared = (struct shared){1, destroy};
+    fetch->id = id;
+    TAILQ_INIT(&fetch->waiters);
+    table_add(&under_way, &fetch->entry, digest_span(&fetch->id));
+    return retain(fetch);
 }
 
-static struct look *look_in_bundles(const struct sharing *sharing, const struct digest *key)
+static struct fetch *fetch_from_bundles(const struct sharing *sharing, const struct digest *key)
 {
     bool fresh = false;
-    struct look *look = sharing->bundles.count ? join(key, sharing->bundles, &fresh) : NULL;
+    struct fetch *fetch = sharing->bundles.count ? join(key, sharing->bundles, &fresh) : NULL;
     if (fresh)
-        open_bundles_fetch(sharing->bundles, key, on_looked, look);
-    return look;
+        open_bundles_fetch(sharing->bundles, key, on_fetched, fetch);
+    return fetch;
 }
 
-static struct look *look_in_remote(struct search *search, struct span url, const struct digest *key)
+static struct fetch *fetch_from_remote(struct shared_lookup *lookup, struct span url,
+                                       const struct digest *key)
 {
-    search->wants_remote = url.size;
-    search->remote = url.size ? remote_get(url) : NULL;
-    if (!search->remote)
+    lookup->wants_remote = url.size;
+    lookup->remote = url.size ? remote_get(url) : NULL;
+    if (!lookup->remote)
         return NULL;
-    search->troubles = remote_troubles(search->remote, &(const struct error *){0});
+    lookup->troubles = remote_troubles(lookup->remote, &(const struct error *){0});
     bool fresh;
-    struct look *look = join(key, (struct spans){&url, 1}, &fresh);
+    struct fetch *fetch = join(key, (struct spans){&url, 1}, &fresh);
     if (fresh)
-        remote_ask(search->remote, REDIS_FETCH, key, 0, on_remote_reply, look);
-    return look;
+        remote_ask(lookup->remote, EXCHANGE_FETCH, key, 0, on_remote_reply, fetch);
+    return fetch;
 }
 
-bool search_further(struct search *search, const struct sharing *sharing, const struct digest *key,
-                    struct waiter *waiter)
+bool shared_lookup_next(struct shared_lookup *lookup, const struct sharing *sharing,
+                        const struct digest *key, struct waiter *waiter)
 {
-    struct look *look = NULL;
-    for (; !look && search->next < SEARCH_OVER; search->next++)
-        look = search->looks[search->next] = search->next == SEARCH_BUNDLES
-                                                 ? look_in_bundles(sharing, key)
-                                                 : look_in_remote(search, sharing->remote, key);
-    if (look)
-        waitlist_park(&look->waiters, waiter);
-    return look;
+    struct fetch *fetch = NULL;
+    for (; !fetch && lookup->next < PLACE_COUNT; lookup->next++)
+        fetch = lookup->fetches[lookup->next] =
+            lookup->next == PLACE_BUNDLES ? fetch_from_bundles(sharing, key)
+                                          : fetch_from_remote(lookup, sharing->remote, key);
+    if (fetch)
+        waitlist_park(&fetch->waiters, waiter);
+    return fetch;
 }
 
-static const char *trouble_of(const struct search *search)
+static const char *trouble_of(const struct shared_lookup *lookup)
 {
-    for (size_t i = 0; i < COUNT_OF(search->looks); i++)
-        if (search->looks[i] && search->looks[i]->trouble)
-            return search->looks[i]->trouble;
-    if (search->wants_remote && !search->remote)
+    for (size_t i = 0; i < COUNT_OF(lookup->fetches); i++)
+        if (lookup->fetches[i] && lookup->fetches[i]->trouble)
+            return lookup->fetches[i]->trouble;
+    if (lookup->wants_remote && !lookup->remote)
         return "doing without the remote cache: this daemon has used too many; 'warmjit stop' "
                "makes way for another";
-    /* A server that is full, or closed to writers, answers the look and refuses the lease. */
+    /* A server that is full, or closed to writers, answers the fetch and refuses the lease. */
     const struct error *last;
-    return search->remote && remote_troubles(search->remote, &last) != search->troubles ? last->text
+    return lookup->remote && remote_troubles(lookup->remote, &last) != lookup->troubles ? last->text
                                                                                         : NULL;
 }
 
-char *search_end(struct search *search)
+char *shared_lookup_end(struct shared_lookup *lookup)
 {
-    const char *text = trouble_of(search);
+    const char *text = trouble_of(lookup);
     char *trouble = text ? xstring(span_of(text)) : NULL;
-    for (size_t i = 0; i < COUNT_OF(search->looks); i++)
-        release(search->looks[i]);
-    *search = (struct search){0};
+    for (size_t i = 0; i < COUNT_OF(lookup->fetches); i++)
+        release(lookup->fetches[i]);
+    *lookup = (struct shared_lookup){0};
     return trouble;
 }

@@ -115,17 +115,17 @@ static void give_up(struct pch *pch, bool wasted)
     drop(pch);
 }
 
-struct pch_plan pch_plan(const struct pch_wish *wish, uint64_t parent)
+struct pch_plan pch_plan(const struct pch_candidates *candidates, uint64_t parent)
 {
     struct pch_plan plan = {0};
-    for (size_t level = wish->count; level-- > 0 && !plan.use;) {
-        const struct digest *key = &wish->prefixes[level].key;
+    for (size_t level = candidates->count; level-- > 0 && !plan.use;) {
+        const struct digest *key = &candidates->prefixes[level].key;
         const struct family *family = find_family(key);
-        const struct pch *pch = find_usable(key, wish->cwd, parent);
+        const struct pch *pch = find_usable(key, candidates->cwd, parent);
         if (pch && pch->ready) {
             plan.use = pch->id;
         } else if (pch) {
-            plan.wait |= level >= wish->awaited_from;
+            plan.wait |= level >= candidates->awaited_from;
         } else if (!plan.wait && !plan.build && family && family->worthwhile &&
                    family->compiles >= family->threshold) {
             plan.build = true;
@@ -136,23 +136,23 @@ struct pch_plan pch_plan(const struct pch_wish *wish, uint64_t parent)
     return plan;
 }
 
-void pch_notice(const struct pch_wish *wish)
+void pch_notice(const struct pch_candidates *candidates)
 {
-    for (size_t level = 0; level < wish->count && space_limit; level++)
-        use_family(&wish->prefixes[level].key)->compiles++;
+    for (size_t level = 0; level < candidates->count && space_limit; level++)
+        use_family(&candidates->prefixes[level].key)->compiles++;
 }
 
-uint64_t pch_begin(const struct pch_wish *wish, size_t level, uint64_t parent,
+uint64_t pch_begin(const struct pch_candidates *candidates, size_t level, uint64_t parent,
                    const char *directory)
 {
     static uint64_t last_id;
     struct pch *pch = NEW(struct pch);
     pch->id = ++last_id;
     pch->parent = parent;
-    pch->family = wish->prefixes[level].key;
+    pch->family = candidates->prefixes[level].key;
     pch->level = level;
     pch->directory = xformat("%s/pch-%" PRIu64, directory, pch->id);
-    pch->cwd = xstring(wish->cwd);
+    pch->cwd = xstring(candidates->cwd);
     TAILQ_INSERT_TAIL(&oldest_first, pch, link);
     pch_count++;
     return pch->id;
@@ -181,7 +181,7 @@ void pch_learn_build(uint64_t id, const struct pch_report *report)
     struct pch *built = find_pch(id);
     if (!built)
         return;
-    if (report->fate != PCH_BUILT || report->size > space_limit) {
+    if (report->fate != WARM_BUILT || report->size > space_limit) {
         give_up(built, true);
         return;
     }
@@ -207,23 +207,24 @@ static bool parsing_matters(const struct pch_report *report, const struct pch *u
            (!used || report->parse_time > used->build_time / 2);
 }
 
-void pch_learn_compile(const struct pch_wish *wish, uint64_t id, const struct pch_report *report)
+void pch_learn_compile(const struct pch_candidates *candidates, uint64_t id,
+                       const struct pch_report *report)
 {
     struct pch *pch = find_pch(id);
-    struct pch *used = report->fate == PCH_USED ? pch : NULL;
+    struct pch *used = report->fate == WARM_USED ? pch : NULL;
     if (space_limit && parsing_matters(report, used))
-        for (size_t level = used ? used->level + 1 : 0; level < wish->count; level++)
-            use_family(&wish->prefixes[level].key)->worthwhile = true;
+        for (size_t level = used ? used->level + 1 : 0; level < candidates->count; level++)
+            use_family(&candidates->prefixes[level].key)->worthwhile = true;
     if (!pch)
         return;
     if (used) {
         pch->uses++;
         pch->checked = report->began;
         touch(pch);
-    } else if (report->fate == PCH_REDONE) {
+    } else if (report->fate == WARM_REDONE) {
         if (++pch->redone > pch->uses + 3)
             give_up(pch, true);
-    } else if (report->fate == PCH_STALE && !span_is(wish->cwd, pch->cwd)) {
+    } else if (report->fate == WARM_STALE && !span_is(candidates->cwd, pch->cwd)) {
         pch->only_there = true;
         use_family(&pch->family)->compiles = 0;
     } else {

@@ -11,8 +11,8 @@
 #include "server/base/waitlist.h"
 #include "server/warm/prefix.h"
 
-/* What one request could use. With no prefixes, nothing. */
-struct pch_wish {
+/* The prefixes of one request that a PCH could stand for. */
+struct pch_candidates {
     struct prefix prefixes[PREFIX_LIMIT];
     size_t count;
     size_t awaited_from; /* shorter prefixes save too little to wait for */
@@ -26,10 +26,10 @@ struct pch_plan {
     size_t level;
 };
 
-/* What a job said, for pch_learn(). */
+/* What a job said, for the policy to learn from. */
 struct pch_report {
     moment began;
-    enum pch_fate fate;
+    enum warm_fate fate;
     int64_t time;
     int64_t parse_time;
     uint64_t size; /* of one that was built */
@@ -38,11 +38,11 @@ struct pch_report {
 void pch_open(uint64_t space);
 void pch_close(void);
 
-struct pch_plan pch_plan(const struct pch_wish *wish, uint64_t parent);
+struct pch_plan pch_plan(const struct pch_candidates *candidates, uint64_t parent);
 /* Counts a compile that is starting. */
-void pch_notice(const struct pch_wish *wish);
+void pch_notice(const struct pch_candidates *candidates);
 /* Returns the id of a PCH that is now being built, in a file under `directory`. */
-uint64_t pch_begin(const struct pch_wish *wish, size_t level, uint64_t parent,
+uint64_t pch_begin(const struct pch_candidates *candidates, size_t level, uint64_t parent,
                    const char *directory);
 /* NULL if it has been dropped. */
 const char *pch_path(uint64_t id);
@@ -50,7 +50,8 @@ const char *pch_path(uint64_t id);
 moment pch_checked(uint64_t id);
 /* Takes the outcome of a build, or of a compile that was given `id`, which may be 0. */
 void pch_learn_build(uint64_t id, const struct pch_report *report);
-void pch_learn_compile(const struct pch_wish *wish, uint64_t id, const struct pch_report *report);
+void pch_learn_compile(const struct pch_candidates *candidates, uint64_t id,
+                       const struct pch_report *report);
 
 /* Drops the PCHs of one parent; with 0, all that are ready. */
 void pch_forget(uint64_t parent);

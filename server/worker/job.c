@@ -9,7 +9,7 @@
 #include "server/base/alloc.h"
 #include "server/worker/compilers/libraries.h"
 #include "server/worker/manifest_builder.h"
-#include "server/worker/pch.h"
+#include "server/worker/warm_method.h"
 
 /* The fields of a "done" frame. */
 struct report {
@@ -17,8 +17,8 @@ struct report {
     struct buffer manifest;
     struct buffer stamped;
     const char *unstored;
-    enum pch_fate fate;
-    uint64_t pch_size;
+    enum warm_fate fate;
+    uint64_t warm_size;
     int64_t time;
     int64_t parse_time;
 };
@@ -53,7 +53,7 @@ static void report_result(struct report *report, const struct result *result)
 {
     struct writer lending = {0};
     struct iovec pieces[WRITER_PIECES];
-    put_map(&lending, RESULT_FIELDS);
+    map_begin(&lending);
     result_put(&lending, result, OUTPUTS_ALL);
     xspan(&lending.bytes);
     for (size_t i = 0, count = writer_pieces(&lending, pieces); i < count; i++)
@@ -72,14 +72,29 @@ static const char *why_unstored(const struct worker *worker, const struct reques
     return trace->unstable;
 }
 
-static bool compile_traced(const struct worker *worker, const struct request *request,
-                           const char *pch, bool rehash, struct report *report, struct error *error)
+/* NULL for a job that has no "warm". */
+static const struct warm_method *method_for(wire_value warm)
 {
+    static const struct warm_method *const methods[] = {
+#define X(name) &name##_method,
+        WARM_KINDS(X)
+#undef X
+    };
+    for (size_t i = 0; i < COUNT_OF(methods); i++)
+        if (span_is(get_bytes(get_field(warm, "kind")), methods[i]->name))
+            return methods[i];
+    return NULL;
+}
+
+static bool compile_traced(const struct worker *worker, const struct request *request,
+                           wire_value warm, struct report *report, struct error *error)
+{
+    const struct warm_method *method = method_for(warm);
     struct result result;
     struct trace *trace = NULL;
     int64_t began = clock_now();
-    report->fate = pch ? pch_use(worker, request, pch, rehash, &result, &trace) : PCH_NONE;
-    if (report->fate != PCH_USED) {
+    report->fate = method ? method->resume(worker, request, warm, &result, &trace) : WARM_NONE;
+    if (report->fate != WARM_USED) {
         began = clock_now();
         trace_begin(worker->scratch);
         bool compiled =
@@ -108,26 +123,26 @@ static bool compile_plain(const struct worker *worker, const struct request *req
 {
     struct result result;
     int64_t began = clock_now();
-    if (request->scratch_name.data)
+    if (request->scratch)
         trace_begin(worker->scratch);
     /* There is no one further to hand it back to, so whatever the compiler said is the answer. */
     if (!worker_run(worker, (struct compile_plan){.request = request}, &result, error) &&
         error->kind != ERROR_HANDBACK)
         return false;
     report->time = clock_now() - began;
-    result.climbed = request->scratch_name.data && trace_left_scratch(trace_end());
+    result.climbed = request->scratch && trace_left_scratch(trace_end());
     report_result(report, &result);
     return true;
 }
 
-static void build_pch(const struct worker *worker, const struct request *request, size_t prefix,
-                      const char *pch, struct report *report)
+static void build_warm_state(const struct worker *worker, const struct request *request,
+                             wire_value warm, struct report *report)
 {
     struct error why;
     int64_t began = clock_now();
-    bool built = pch_build(worker, request, prefix, pch, &report->pch_size, &why);
+    bool built = method_for(warm)->build(worker, request, warm, &report->warm_size, &why);
     report->time = clock_now() - began;
-    report->fate = built ? PCH_BUILT : PCH_UNFIT;
+    report->fate = built ? WARM_BUILT : WARM_UNFIT;
     report->unstored = built ? NULL : xstring(span_of(why.text));
 }
 
@@ -145,28 +160,25 @@ static bool work(struct worker *worker, wire_value job, const char *temporary,
     if (!worker->warm)
         return compile_plain(worker, &request, report, error);
 
-    struct span directory = get_bytes(get_field(job, "pch"));
-    const char *pch = directory.data ? xstring(directory) : NULL;
-    wire_value prefix = get_field(job, "prefix");
+    wire_value warm = get_field(job, "warm");
     if (!libraries_unchanged(error))
         return false;
-    if (pch && prefix)
-        build_pch(worker, &request, get_uint(prefix), pch, report);
-    else if (!compile_traced(worker, &request, pch, get_bool(get_field(job, "rehash")), report,
-                             error))
+    if (get_bool(get_field(warm, "build")))
+        build_warm_state(worker, &request, warm, report);
+    else if (!compile_traced(worker, &request, warm, report, error))
         return false;
     return libraries_unchanged(error);
 }
 
 static void put_report(struct writer *writer, const struct report *report)
 {
-    frame_begin(writer, "done", 0, 8);
+    frame_begin(writer, "done", 0);
     put_loan(put_key(writer, "result"), xspan(&report->result));
     put_loan(put_key(writer, "manifest"), xspan(&report->manifest));
     put_loan(put_key(writer, "stamped"), xspan(&report->stamped));
     put_bytes(put_key(writer, "unstored"), span_of(report->unstored));
-    put_uint(put_key(writer, "pch"), report->fate);
-    put_uint(put_key(writer, "pch_size"), report->pch_size);
+    put_uint(put_key(writer, "warm_fate"), report->fate);
+    put_uint(put_key(writer, "warm_size"), report->warm_size);
     put_int(put_key(writer, "time"), report->time);
     put_int(put_key(writer, "parse_time"), report->parse_time);
 }
@@ -179,7 +191,7 @@ void job_serve(const struct worker *worker, int fd, const char *temporary)
     struct worker own = *worker;
     struct frame job;
     struct error error;
-    frame_begin(&writer, "begun", 0, 0);
+    frame_begin(&writer, "begun", 0);
     if (channel_send(&channel, &writer, NEVER, &error) &&
         channel_receive(&channel, &job, NEVER, &error) &&
         work(&own, job.body, temporary, &report, &error)) {

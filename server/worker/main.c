@@ -42,22 +42,22 @@ static bool load(struct worker *worker, struct frame *frame, struct buffer *file
                  struct error *error)
 {
     wire_value message = frame->body;
-    const struct compiler *compiler = compiler_named(get_bytes(get_field(message, "compiler")));
-    if (!span_is(get_bytes(get_field(message, "release")), WARMJIT_VERSION) || !compiler)
+    struct toolchain_spec spec;
+    if (!span_is(get_bytes(get_field(message, "release")), WARMJIT_VERSION))
         return error_set(error, ERROR_HANDBACK, "%s is from another release, %s",
                          program_invocation_name, WARMJIT_VERSION);
-    worker->backend = backend_for(compiler);
+    if (!toolchain_spec_get(&spec, frame, error))
+        return false;
+    worker->backend = backend_for(spec.compiler);
     worker->warm = get_bool(get_field(message, "warm"));
     worker->memory = get_uint(get_field(message, "memory"));
     worker->scratch = xstring(get_bytes(get_field(message, "scratch")));
     if (!directory_create(worker->scratch) && worker->warm)
         return error_errno(error, ERROR_HANDBACK, "cannot create %s", worker->scratch);
 
-    char *library = xstring(get_bytes(get_field(message, "library")));
-    struct spans companions = {0};
-    get_list(&frame->document, get_field(message, "companions"), &companions);
+    char *library = xstring(spec.library);
     imports_begin();
-    bool loaded = libraries_load_companions(companions, error) &&
+    bool loaded = libraries_load_companions(spec.companions, error) &&
                   worker->backend->load(library, &worker->info, error);
     free(library);
     if (!loaded || !worker->warm)
@@ -84,7 +84,7 @@ static bool start(struct worker *worker)
         return false;
     bool loaded = load(worker, &frame, &files, &error);
     if (loaded) {
-        frame_begin(&writer, "loaded", 0, 4);
+        frame_begin(&writer, "loaded", 0);
         put_bytes(put_key(&writer, "title"), span_of(worker->info.title));
         put_bytes(put_key(&writer, "files"), xspan(&files));
         put_uint(put_key(&writer, "pch"), worker->info.pch_reach);

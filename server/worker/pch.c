@@ -1,14 +1,17 @@
-#include "server/worker/pch.h"
-
+/* The guards around precompiled headers, which compilers use without checking anything.
+ *
+ * A PCH is a directory with two files: the compiler's, and a stamped manifest of what went into it.
+ * server/warm/pch.c describes the fields of a job. */
 #include <stdlib.h>
 
 #include "common/files.h"
 #include "server/base/alloc.h"
 #include "server/worker/manifest_builder.h"
+#include "server/worker/warm_method.h"
 
 /* A PCH is built under this name, so that it shows if the name leaks into another
  * program's code. */
-#define STAND_IN "warmjit0pch0prefix"
+#define PLACEHOLDER "warmjit0pch0prefix"
 
 static bool is_clean(const struct worker *worker, const struct result *result)
 {
@@ -30,12 +33,12 @@ static bool is_safe(const struct worker *worker, const struct request *request,
                                   "its headers mention __BASE_FILE__, the date or the time");
 }
 
-/* Leaves out the stand-in's own name, which is no part of any compile that will use the PCH. */
+/* Leaves out the placeholder's own name, which is no part of any compile that will use the PCH. */
 static bool save_manifest(struct manifest manifest, const char *directory)
 {
     size_t kept = 0;
     for (size_t i = 0; i < manifest.count; i++)
-        if (!strstr(manifest.dependencies[i].path, STAND_IN))
+        if (!strstr(manifest.dependencies[i].path, PLACEHOLDER))
             manifest.dependencies[kept++] = manifest.dependencies[i];
     manifest.count = kept;
     struct buffer bytes = {0};
@@ -44,15 +47,17 @@ static bool save_manifest(struct manifest manifest, const char *directory)
     return path_format(path, "%s/manifest", directory) && file_replace(path, xspan(&bytes));
 }
 
-bool pch_build(const struct worker *worker, const struct request *request, size_t prefix,
-               const char *directory, uint64_t *size, struct error *error)
+static bool build(const struct worker *worker, const struct request *request, wire_value fields,
+                  uint64_t *size, struct error *error)
 {
+    const char *directory = xstring(get_bytes(get_field(fields, "directory")));
+    size_t prefix = get_uint(get_field(fields, "prefix"));
     char file[PATH_MAX];
     if (!directory_create(directory) || !path_format(file, "%s/pch", directory))
         return error_errno(error, ERROR_SERVICE, "cannot create %s", directory);
     struct request cut = *request;
     cut.source.size = prefix < cut.source.size ? prefix : cut.source.size;
-    cut.name = span_of(xformat("%.*s" STAND_IN ".cu", SPAN_ARG(path_directory(request->name))));
+    cut.name = span_of(xformat("%.*s" PLACEHOLDER ".cu", SPAN_ARG(path_directory(request->name))));
     cut.name_expressions.count = 0;
 
     struct result result;
@@ -115,27 +120,30 @@ static bool read_an_alias(const struct trace *trace)
 static bool leaks_name(const struct result *result)
 {
     for (size_t i = 0; i < OUTPUT_COUNT; i++)
-        if (span_contains(result->outputs[i], STAND_IN))
+        if (span_contains(result->outputs[i], PLACEHOLDER))
             return true;
     for (size_t i = 0; i < result->lowered.count; i++)
-        if (span_contains(result->lowered.items[i], STAND_IN))
+        if (span_contains(result->lowered.items[i], PLACEHOLDER))
             return true;
-    return span_contains(result->log, STAND_IN);
+    return span_contains(result->log, PLACEHOLDER);
 }
 
-enum pch_fate pch_use(const struct worker *worker, const struct request *request,
-                      const char *directory, bool rehash, struct result *result,
-                      struct trace **trace)
+static enum warm_fate resume(const struct worker *worker, const struct request *request,
+                             wire_value fields, struct result *result, struct trace **trace)
 {
+    if (!get_field(fields, "directory"))
+        return WARM_NONE;
+    const char *directory = xstring(get_bytes(get_field(fields, "directory")));
+    bool rehash = get_bool(get_field(fields, "rehash"));
     char path[PATH_MAX];
     struct buffer bytes = {0};
     struct manifest *manifest = NULL;
     if (path_format(path, "%s/manifest", directory) && file_read(path, &bytes))
         manifest = manifest_decode(buffer_span(&bytes));
     buffer_free(&bytes);
-    enum pch_fate fate =
-        !manifest || !still_holds(manifest, request, rehash) ? PCH_STALE : PCH_REDONE;
-    if (fate != PCH_STALE && !names_program(manifest, request)) {
+    enum warm_fate fate =
+        !manifest || !still_holds(manifest, request, rehash) ? WARM_STALE : WARM_REDONE;
+    if (fate != WARM_STALE && !names_program(manifest, request)) {
         struct error error;
         path_format(path, "%s/pch", directory);
         trace_begin(worker->scratch);
@@ -145,8 +153,10 @@ enum pch_fate pch_use(const struct worker *worker, const struct request *request
         *trace = trace_end();
         if (compiled && is_clean(worker, result) && !(*trace)->unstable && !leaks_name(result) &&
             !read_an_alias(*trace))
-            fate = PCH_USED;
+            fate = WARM_USED;
     }
     free(manifest);
     return fate;
 }
+
+const struct warm_method pch_method = {"pch", build, resume};

@@ -17,6 +17,7 @@
 #include "common/units.h"
 #include "protocol/channel.h"
 #include "protocol/worker.h"
+#include "server/worker/compilers/printed.h"
 #include "server/worker/job.h"
 #include "server/worker/prefault.h"
 
@@ -82,9 +83,9 @@ static _Noreturn void become_job(const struct worker *worker, int fd, pid_t pare
 
     if (is_spare) {
         prefault_until(fd);
-        int courier = fd;
-        fd = descriptor_receive(courier);
-        close(courier);
+        int passer = fd;
+        fd = descriptor_receive(passer);
+        close(passer);
         if (fd < 0)
             _exit(EXIT_SUCCESS);
     }
@@ -154,15 +155,15 @@ static void report_death(const struct worker *worker, const struct child *child,
         error_set(&error, ERROR_LIMIT, "the compile needed more than WARMJIT_JOB_MEMORY (%s)",
                   units_size(worker->memory).text);
     else if (child->stopped >= STOPPED_CHECKS)
-        error_set(&error, ERROR_RETRY, "%s was stopped by a signal", worker->info.title);
+        error_set(&error, ERROR_WORKER_LOST, "%s was stopped by a signal", worker->info.title);
     else if (WIFSIGNALED(status))
-        error_set(&error, ERROR_RETRY, "%s died: %s", worker->info.title,
+        error_set(&error, ERROR_WORKER_LOST, "%s died: %s", worker->info.title,
                   strsignal(WTERMSIG(status)));
     else /* After an answer no one is listening, and before one the compiler has called exit(). */
-        error_set(&error, ERROR_RETRY, "%s exited with status %d", worker->info.title,
+        error_set(&error, ERROR_WORKER_LOST, "%s exited with status %d", worker->info.title,
                   WEXITSTATUS(status));
     struct buffer text = {0};
-    struct span printed = status ? job_printed(temporary, &text) : span_of("");
+    struct span printed = status ? printed_read(temporary, &text) : span_of("");
     struct span last_words = span_cut(&printed, '\n');
     if (last_words.size)
         error_set(&error, error.kind, "%s (%.*s)", error.text, SPAN_ARG(last_words));
@@ -201,7 +202,7 @@ static uint64_t memory_of(pid_t pid)
     return pages * (uint64_t)sysconf(_SC_PAGESIZE);
 }
 
-static void police(const struct worker *worker, bool check)
+static void enforce_limits(const struct worker *worker, bool check)
 {
     for (size_t i = 0; i < child_count; i++) {
         struct pollfd *socket = &watched[FIRST_CHILD + i];
@@ -234,7 +235,7 @@ void supervise(const struct worker *worker)
         bool check = clock_now() >= next_check;
         if (check)
             next_check = clock_now() + CHECK_MILLISECONDS * MILLISECOND / 2;
-        police(worker, check);
+        enforce_limits(worker, check);
         if (watched[SIGNALS].revents)
             reap(worker);
         if (worker->warm && !child_count && spare.fd < 0 && !watched[CONTROL].revents &&

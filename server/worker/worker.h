@@ -1,4 +1,4 @@
-/* What the parent learns once, and every job inherits. */
+/* What a warm parent learns once, and every job inherits. */
 #ifndef SERVER_WORKER_WORKER_H
 #define SERVER_WORKER_WORKER_H
 
@@ -15,11 +15,8 @@ struct worker {
     uint64_t memory;
 };
 
-/* Runs the back end in a job. What the compiler prints, past its log, goes into the result:
- * nvJitLink reports a symbol that is defined twice in no other way. */
+/* Runs the source tools and the back end, in a job. What they print goes into the result. */
 bool worker_run(const struct worker *worker, struct compile_plan plan, struct result *result,
                 struct error *error);
-/* Reads into `text` what the job with this directory has printed. */
-struct span job_printed(const char *temporary, struct buffer *text);
 
 #endif

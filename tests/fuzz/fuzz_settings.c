@@ -1,14 +1,15 @@
 /* The values of settings: the remote cache's address, sizes and durations. */
-#include "common/address.h"
+#include "common/redis_address.h"
 #include "common/units.h"
 #include "tests/fuzz/fuzz.h"
 
 static void read_address(struct span url)
 {
-    struct address address;
+    struct redis_address address;
     struct error error;
-    if (!address_parse(&address, url, &error))
+    if (!remote_address_check(url, &error))
         return;
+    REQUIRE(!redis_address_parse(&address, url));
     REQUIRE(address.host[0] && address.port >= 1 && address.port <= UINT16_MAX);
     REQUIRE(strlen(address.host) + strlen(address.user) + strlen(address.password) < url.size);
 }

@@ -44,7 +44,7 @@ static void write_request(const char *path, const struct request *request)
 static void write_requests(void)
 {
     struct request unit = {
-        .toolchain = {&compilers[COMPILER_NVRTC], .library = TEXT("/"),
+        .toolchain = {&nvrtc_compiler, .library = TEXT("/"),
                       .environment = LIST(TEXT("NVRTC_APPEND_FLAGS=-G"))},
         .cwd = TEXT("/"),
         .name = TEXT("k.cu"),
@@ -56,18 +56,19 @@ static void write_requests(void)
         .tools = 1 << TOOL_WRAP,
     };
     struct request link = {
-        .toolchain = {&compilers[COMPILER_NVJITLINK], .library = TEXT("/")},
+        .toolchain = {&nvjitlink_compiler, .library = TEXT("/")},
         .cwd = TEXT("/absent"),
         .options = LIST(TEXT("-arch"), TEXT("sm_90")),
         .links = true,
-        .inputs =
-            (struct link_input[]){{TEXT("a.ptx"), TEXT(".version 8.0"), NULL}, {.unit = &unit}},
-        .input_count = 2,
+        .inputs = {(struct link_input[]){{TEXT("a.ptx"), TEXT(".version 8.0"), NULL},
+                                         {.unit = &unit}},
+                   2},
     };
     struct request shared = {
-        .toolchain = {&compilers[COMPILER_HIPRTC], .library = TEXT("/")},
+        .toolchain = {&hiprtc_compiler, .library = TEXT("/")},
         .cwd = TEXT("/"),
-        .scratch_name = TEXT("/tmp/a/k.cu"),
+        .name = TEXT("/tmp/a/k.cu"),
+        .scratch = true,
         .source = TEXT(""),
         .options = LIST(TEXT("--offload-arch=gfx942")),
         .view = VIEW_EXPANDED,
@@ -89,11 +90,11 @@ static void put_result(struct writer *writer)
 static void write_answers(void)
 {
     struct writer writer = {0};
-    frame_begin(&writer, "result", 1, RESULT_FIELDS);
+    frame_begin(&writer, "result", 1);
     put_result(&writer);
     must(frame_end(&writer, &error));
     save("frame/result", &writer.bytes);
-    frame_error(&writer, 1, &(struct error){ERROR_RETRY, "again"});
+    frame_error(&writer, 1, &(struct error){ERROR_DISCONNECTED, "again"});
     save("frame/error", &writer.bytes);
 }
 
@@ -106,7 +107,7 @@ static struct encoded_entry make_entry(const char *name, bool timed)
     manifest_encode(&(struct manifest){dependencies, COUNT_OF(dependencies), timed, "/", 0}, false,
                     &encoded.manifest);
     encoded.id.manifest = digest_of(buffer_span(&encoded.manifest));
-    put_map(&result, RESULT_FIELDS);
+    map_begin(&result);
     put_result(&result);
     encoded_entry_fill(
         &encoded, &(struct entry){.result = buffer_span(&result.bytes), .name = span_of(name)});

@@ -2,7 +2,7 @@
 #include "server/jobs/backoff.h"
 #include "tests/testing.h"
 
-static const struct error crash = {ERROR_RETRY, "it died"};
+static const struct error crash = {ERROR_WORKER_LOST, "it died"};
 static const struct digest key = {{1}};
 
 static void expect_wait(int64_t now, int64_t wait)

@@ -1,128 +1,153 @@
 #include "server/jobs/job_queue.h"
 #include "tests/testing.h"
 
-static struct flights flights;
+static struct job_queue queue;
+static size_t told;
 
-static struct rider *board(struct rider *rider, uint64_t client, const char *key, const char *place)
+/* A waiter, and the job that is started for it, if one is. */
+struct miss {
+    struct job_waiter waiter;
+    struct job job;
+};
+
+static void count(struct job_waiter *waiter, const struct job *job)
 {
-    *rider = (struct rider){.key = span_of(key), .place = span_of(place), .client = client};
-    flights_board(&flights, rider);
-    return rider;
+    assert_null(waiter->job);
+    assert_memory_equal(&waiter->keyed->key, &job->keyed.key, sizeof job->keyed.key);
+    told++;
 }
 
-static bool anyone(struct rider *rider)
+static struct job_waiter *make(struct miss *miss, uint64_t client, const char *key, const char *cwd)
 {
-    return rider != NULL;
+    *miss = (struct miss){.waiter = {&miss->job.keyed, .client = client, .job_ended = count}};
+    miss->job.keyed.key.bytes[0] = (unsigned char)key[0];
+    miss->job.keyed.request.cwd = span_of(cwd);
+    TAILQ_INIT(&miss->job.waiters);
+    return &miss->waiter;
 }
 
-static void count(struct rider *rider, void *total)
+static struct job_waiter *add(struct miss *miss, uint64_t client, const char *key, const char *cwd)
 {
-    assert_null(rider->flight);
-    ++*(size_t *)total;
+    job_queue_add(&queue, make(miss, client, key, cwd));
+    return &miss->waiter;
 }
 
-static size_t land(struct flight *flight)
+static struct job *start(struct job_waiter *leader)
 {
-    size_t total = 0;
-    flights_land(&flights, flight, count, &total);
-    return total;
+    struct job *job = &((struct miss *)leader)->job;
+    job_queue_start(&queue, job, leader);
+    return job;
+}
+
+/* Returns how many were waiting for it. */
+static size_t end(struct job *job)
+{
+    told = 0;
+    job_queue_end(&queue, job);
+    return told;
+}
+
+static bool anyone(const struct job_waiter *waiter)
+{
+    return waiter != NULL;
 }
 
 static int nothing_is_left(void **state)
 {
     (void)state;
-    return flights.waiting || table_count(&flights.groups) || table_count(&flights.lines);
+    return queue.queued || table_count(&queue.groups) || table_count(&queue.lines);
 }
 
-static void equal_keys_share_a_flight_before_and_after_launch(void **state)
+static void equal_keys_share_a_job_before_and_after_its_start(void **state)
 {
     (void)state;
-    struct rider riders[3];
-    board(&riders[0], 1, "k", "/a");
-    board(&riders[1], 2, "k", "/b");
-    struct flight *flight = flights_launch(&flights, flights_peek(&flights, anyone));
-    board(&riders[2], 3, "k", "/c");
-    assert_null(flights_peek(&flights, anyone));
-    assert_int_equal(land(flight), 3);
+    struct miss misses[3];
+    add(&misses[0], 1, "k", "/a");
+    add(&misses[1], 2, "k", "/b");
+    struct job *job = start(job_queue_peek(&queue, anyone));
+    add(&misses[2], 3, "k", "/c");
+    assert_null(job_queue_peek(&queue, anyone));
+    assert_int_equal(end(job), 3);
 }
 
-static void a_flight_outlives_its_leader(void **state)
+static void a_job_outlives_its_leader(void **state)
 {
     (void)state;
-    struct rider leader, follower;
-    struct flight *flight = flights_launch(&flights, board(&leader, 1, "k", "/"));
-    flights_leave(&flights, &leader);
-    assert_ptr_equal(board(&follower, 2, "k", "/")->flight, flight);
-    assert_int_equal(land(flight), 1);
+    struct miss leader, follower;
+    struct job *job = start(add(&leader, 1, "k", "/"));
+    job_queue_remove(&queue, &leader.waiter);
+    assert_ptr_equal(add(&follower, 2, "k", "/")->job, job);
+    assert_int_equal(end(job), 1);
 }
 
 static void work_that_no_one_waits_for_is_not_started(void **state)
 {
     (void)state;
-    struct rider rider;
-    flights_leave(&flights, board(&rider, 1, "k", "/"));
-    flights_leave(&flights, &rider);
-    assert_null(flights_peek(&flights, anyone));
+    struct miss miss;
+    job_queue_remove(&queue, add(&miss, 1, "k", "/"));
+    job_queue_remove(&queue, &miss.waiter);
+    assert_null(job_queue_peek(&queue, anyone));
 }
 
 static void clients_take_turns(void **state)
 {
     (void)state;
     static const char *const keys[] = {"a", "b", "c", "d", "x", "y"};
-    struct rider riders[COUNT_OF(keys)];
+    struct miss misses[COUNT_OF(keys)];
     char order[COUNT_OF(keys) + 1] = "";
     for (size_t i = 0; i < COUNT_OF(keys); i++)
-        board(&riders[i], i < 4 ? 1 : 2, keys[i], "/");
+        add(&misses[i], i < 4 ? 1 : 2, keys[i], "/");
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        struct rider *next = flights_peek(&flights, anyone);
-        order[i] = next->key.data[0];
-        land(flights_launch(&flights, next));
+        struct job_waiter *next = job_queue_peek(&queue, anyone);
+        order[i] = (char)next->keyed->key.bytes[0];
+        end(start(next));
     }
     assert_string_equal(order, "axbycd");
 }
 
-static bool not_a(struct rider *rider)
+static bool not_a(const struct job_waiter *waiter)
 {
-    return !span_is(rider->key, "a");
+    return waiter->keyed->key.bytes[0] != 'a';
 }
 
-static void a_rider_that_is_not_ready_blocks_no_one(void **state)
+static void a_waiter_that_is_not_ready_blocks_no_one(void **state)
 {
     (void)state;
-    struct rider a, b;
-    board(&a, 1, "a", "/");
-    board(&b, 1, "b", "/");
-    assert_ptr_equal(flights_peek(&flights, not_a), &b);
-    flights_leave(&flights, &a);
-    flights_leave(&flights, &b);
+    struct miss a, b;
+    add(&a, 1, "a", "/");
+    add(&b, 1, "b", "/");
+    assert_ptr_equal(job_queue_peek(&queue, not_a), &b.waiter);
+    job_queue_remove(&queue, &a.waiter);
+    job_queue_remove(&queue, &b.waiter);
 }
 
-static void picky_riders_fly_by_place_and_in_parallel(void **state)
+static void those_that_need_their_own_directory_run_in_parallel(void **state)
 {
     (void)state;
     static const char *const places[] = {"/a", "/b", "/b"};
-    struct rider riders[COUNT_OF(places)], late;
+    struct miss misses[COUNT_OF(places)], late;
     for (size_t i = 0; i < COUNT_OF(places); i++) {
-        riders[i] = (struct rider){span_of("k"), span_of(places[i]), i, .picky = true};
-        flights_board(&flights, &riders[i]);
+        make(&misses[i], i, "k", places[i])->needs_own_directory = true;
+        job_queue_add(&queue, &misses[i].waiter);
     }
-    struct flight *b = flights_launch(&flights, &riders[1]);
-    struct flight *a = flights_launch(&flights, flights_peek(&flights, anyone));
-    assert_ptr_equal(board(&late, 9, "k", "/b")->flight, b);
-    assert_int_equal(land(a), 1);
-    assert_int_equal(land(b), 3);
+    struct job *b = start(&misses[1].waiter);
+    struct job *a = start(job_queue_peek(&queue, anyone));
+    assert_ptr_equal(add(&late, 9, "k", "/b")->job, b);
+    assert_int_equal(end(a), 1);
+    assert_int_equal(end(b), 3);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_teardown(equal_keys_share_a_flight_before_and_after_launch,
+        cmocka_unit_test_teardown(equal_keys_share_a_job_before_and_after_its_start,
                                   nothing_is_left),
-        cmocka_unit_test_teardown(a_flight_outlives_its_leader, nothing_is_left),
+        cmocka_unit_test_teardown(a_job_outlives_its_leader, nothing_is_left),
         cmocka_unit_test_teardown(work_that_no_one_waits_for_is_not_started, nothing_is_left),
         cmocka_unit_test_teardown(clients_take_turns, nothing_is_left),
-        cmocka_unit_test_teardown(a_rider_that_is_not_ready_blocks_no_one, nothing_is_left),
-        cmocka_unit_test_teardown(picky_riders_fly_by_place_and_in_parallel, nothing_is_left),
+        cmocka_unit_test_teardown(a_waiter_that_is_not_ready_blocks_no_one, nothing_is_left),
+        cmocka_unit_test_teardown(those_that_need_their_own_directory_run_in_parallel,
+                                  nothing_is_left),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,14 +4,14 @@
 
 static bool earns_one(int compiles, int64_t parse_time, int64_t time)
 {
-    const struct pch_wish wish = {.count = 1};
-    const struct pch_report report = {.fate = PCH_NONE, .time = time, .parse_time = parse_time};
+    const struct pch_candidates candidates = {.count = 1};
+    const struct pch_report report = {.fate = WARM_NONE, .time = time, .parse_time = parse_time};
     pch_open(UINT64_MAX);
     while (compiles--) {
-        pch_notice(&wish);
-        pch_learn_compile(&wish, 0, &report);
+        pch_notice(&candidates);
+        pch_learn_compile(&candidates, 0, &report);
     }
-    bool build = pch_plan(&wish, 1).build;
+    bool build = pch_plan(&candidates, 1).build;
     pch_close();
     return build;
 }

@@ -44,7 +44,7 @@ static void every_width_of_value_is_read_and_no_part_of_one(void **state)
         put_int(&writer, numbers[i]);
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
         put_bytes(&writer, (struct span){text, sizes[i]});
-    put_map(&writer, 0);
+    map_begin(&writer);
     put_bool(&writer, true);
 
     struct document document;
@@ -80,7 +80,7 @@ static void lent_bytes_are_not_copied_and_land_in_place(void **state)
     struct result result = {.log = span_of("log"), .outputs = {{code, sizeof code}, {"ptx", 3}}};
     struct writer writer = {0};
     struct error error;
-    frame_begin(&writer, "result", 7, RESULT_FIELDS);
+    frame_begin(&writer, "result", 7);
     result_put(&writer, &result, OUTPUTS_ALL);
     assert_true(frame_end(&writer, &error));
     assert_true(writer.bytes.size < 200);
@@ -107,7 +107,7 @@ static unsigned traits(const char *option, const char *variable)
 {
     struct span options[] = {span_of("-DX"), span_of(option)};
     struct span environment = span_of(variable);
-    return compiler_traits(&compilers[COMPILER_NVRTC], (struct spans){options, 2},
+    return compiler_traits(&nvrtc_compiler, (struct spans){options, 2},
                            (struct spans){&environment, variable != NULL});
 }
 
@@ -129,7 +129,7 @@ static void a_result_over_the_limit_is_refused_by_name(void **state)
     (void)state;
     struct writer writer = {0};
     struct error error;
-    frame_begin(&writer, "result", 1, 1);
+    frame_begin(&writer, "result", 1);
     put_loan(put_key(&writer, "cubin"), (struct span){"never read", FRAME_LIMIT});
     assert_false(frame_end(&writer, &error));
     assert_non_null(strstr(error.text, "over the limit of 1 GiB"));

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "client/lib/find_library.h"
+#include "client/lib/locate.h"
 #include "common/files.h"
 #include "protocol/content.h"
 
@@ -24,9 +24,9 @@ static bool replace(struct span *text, struct span head, const char *tail, msgpa
 
 void replay_relocate(struct request *request, msgpack_zone *arena)
 {
-    static struct found_library found[COMPILER_COUNT];
+    static struct located located[COMPILER_COUNT];
     struct toolchain_spec *spec = &request->toolchain;
-    struct found_library *here = &found[spec->compiler->id];
+    struct located *here = &located[spec->compiler->id];
     struct error ignored; /* the daemon will name the recorded library */
     if (!exists(request->cwd) && !(request->traits & TRAIT_DIRECTORY))
         request->cwd = span_of("/");
@@ -35,7 +35,7 @@ void replay_relocate(struct request *request, msgpack_zone *arena)
         whole &= exists(spec->companions.items[i]);
     if (!whole)
         spec->companions.count = 0;
-    if (!exists(spec->library) && find_library(spec->compiler, NULL, here, &ignored))
+    if (!exists(spec->library) && locate_library(spec->compiler, NULL, here, &ignored))
         replace(&spec->library, span_of(""), here->path, arena);
     for (size_t i = 0; i < request->input_count; i++)
         if (request->inputs[i].unit)

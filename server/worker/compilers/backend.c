@@ -4,14 +4,12 @@
 
 #include "server/base/alloc.h"
 
-extern const struct backend nvrtc_backend, nvjitlink_backend, hiprtc_backend;
-
 const struct backend *backend_for(const struct compiler *compiler)
 {
     static const struct backend *const backends[COMPILER_COUNT] = {
-        [COMPILER_NVRTC] = &nvrtc_backend,
-        [COMPILER_NVJITLINK] = &nvjitlink_backend,
-        [COMPILER_HIPRTC] = &hiprtc_backend,
+#define X(NAME, name) &name##_backend,
+        COMPILERS(X)
+#undef X
     };
     return backends[compiler->id];
 }

@@ -1,5 +1,4 @@
-/* A back end runs one vendor's compiler. Adding one means a file in backends/, a line in backend.c
- * and an entry in protocol/compiler.c. */
+/* A back end runs one compiler. Each row of common/compiler_list.h has one, in this folder. */
 #ifndef SERVER_WORKER_COMPILERS_BACKEND_H
 #define SERVER_WORKER_COMPILERS_BACKEND_H
 
@@ -37,7 +36,7 @@ struct backend {
     bool (*compile)(const struct compile_plan *plan, struct result *result, struct error *error);
     /* Likewise, for a request with inputs. A back end may lack either. */
     bool (*link)(const struct compile_plan *plan, struct result *result, struct error *error);
-    /* Whether a result is one in which a PCH can have hidden or moved nothing. */
+    /* With a pch_reach: whether a result is one in which a PCH can have hidden or moved nothing. */
     bool (*is_beyond_pch)(const struct result *result);
     /* Optional: whether the compiler has this file in memory, and looks for one of the same name
      * only to learn its identity and time. `path` may have been made absolute; `relative` is then
@@ -46,6 +45,10 @@ struct backend {
     /* Optional: removes the dependencies that can be shown to have had no effect. */
     void (*prune)(struct manifest *manifest);
 };
+
+#define X(NAME, name) extern const struct backend name##_backend;
+COMPILERS(X)
+#undef X
 
 const struct backend *backend_for(const struct compiler *compiler);
 

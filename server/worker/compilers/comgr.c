@@ -208,11 +208,11 @@ bool comgr_link(const struct request *request, struct span target,
     handle set;
     bool ready = create_action(target, &action) && comgr.set_logging(action, true) == 0 &&
                  comgr.create_set(&set) == 0;
-    for (size_t i = 0; i < request->input_count && ready; i++) {
-        char *fault = check_input(&request->inputs[i], target);
+    for (size_t i = 0; i < request->inputs.count && ready; i++) {
+        char *fault = check_input(&request->inputs.items[i], target);
         if (fault)
             return result_refuse(result, VERDICT_USAGE, HIPRTC_ERROR_INVALID_INPUT, fault);
-        ready = add_input(set, &request->inputs[i], i);
+        ready = add_input(set, &request->inputs.items[i], i);
     }
     const struct {
         const char **items;

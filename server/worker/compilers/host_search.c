@@ -5,9 +5,7 @@
 
 #include "common/files.h"
 #include "server/base/alloc.h"
-#include "server/worker/worker.h"
-
-#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+#include "server/worker/compilers/printed.h"
 
 /* A look at this notes in the trace that every dependency counts. */
 #define KEEP_ALL TRIPWIRE "/keep all"
@@ -35,8 +33,8 @@ static bool may_name_gcc(struct spans words)
     bool named = false;
     for (size_t i = 0; i < words.count && !named; i++) {
         char *word = xstring(words.items[i]);
-        named = matches_any(word, LIST("*/usr/lib*/gcc*", "*/opt/rh/*", "@*", "*[ =]@*",
-                                       "*--config*", "*--gcc-*", "*--sysroot*"));
+        named = matches_any(word, STRINGS("*/usr/lib*/gcc*", "*/opt/rh/*", "@*", "*[ =]@*",
+                                          "*--config*", "*--gcc-*", "*--sysroot*"));
         free(word);
     }
     return named;
@@ -46,7 +44,7 @@ static bool may_name_gcc(struct spans words)
 static bool shows_search(const struct compile_plan *plan, const struct result *result)
 {
     struct buffer printed = {0};
-    bool shown = job_printed(plan->temporary, &printed).size ||
+    bool shown = printed_read(plan->temporary, &printed).size ||
                  span_contains(result->log, TRIPWIRE) || span_contains(result->log, "InstalledDir");
     buffer_free(&printed);
     for (size_t i = 0; i < OUTPUT_COUNT && !plan->build_pch; i++)
@@ -64,7 +62,7 @@ void host_search_end(const struct compile_plan *plan, const struct result *resul
 
 static bool is_in_gcc(const struct dependency *dependency)
 {
-    return matches_any(dependency->path, LIST("/usr/lib*/gcc*", "/opt/rh", "/opt/rh/*"));
+    return matches_any(dependency->path, STRINGS("/usr/lib*/gcc*", "/opt/rh", "/opt/rh/*"));
 }
 
 /* Only what was there. The front end may have asked for a missing directory too, and the trace
@@ -88,7 +86,7 @@ static bool is_gccs_own(const struct dependency *dependency)
     char real[PATH_MAX];
     return dependency->state.kind == PATH_DIRECTORY && !is_in_gcc(dependency) &&
            realpath(dependency->path, real) &&
-           matches_any(real, LIST("/usr/*++*", "/usr/*-linux*/include", "/opt/rh/*"));
+           matches_any(real, STRINGS("/usr/*++*", "/usr/*-linux*/include", "/opt/rh/*"));
 }
 
 /* A PCH passes on its dependencies as opened, and has these only if they counted for it. No compile
@@ -117,7 +115,7 @@ void host_search_prune(struct manifest *manifest)
             gcc_counts || searched || (carries && dependency->opened) || is_gccs_own(dependency);
         opt_counts |= strcmp(dependency->path, KEEP_ALL) == 0 ||
                       (dependency > front_end && dependency->read &&
-                       matches_any(dependency->path, LIST("*.bc")));
+                       matches_any(dependency->path, STRINGS("*.bc")));
     }
     gcc_counts |= !has_carrier;
     manifest->count = 0;

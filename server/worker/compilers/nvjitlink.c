@@ -162,9 +162,9 @@ static bool judge(const struct request *request, const struct link_input *culpri
     else if (culprit)
         message = explain_input(culprit, target);
     /* Some inputs are looked at only when the link is completed. */
-    for (size_t i = 0; i < request->input_count && !message && !usage; i++)
-        if (release_is_newer(cuda_release_of(request->inputs[i].data), linker.release))
-            message = explain_input(&request->inputs[i], target);
+    for (size_t i = 0; i < request->inputs.count && !message && !usage; i++)
+        if (release_is_newer(cuda_release_of(request->inputs.items[i].data), linker.release))
+            message = explain_input(&request->inputs.items[i], target);
     result->verdict = usage ? VERDICT_USAGE : VERDICT_SOURCE;
     result->message = span_of(message);
     return (status != NVJITLINK_ERROR_THREADPOOL && !span_contains(result->log, "out of memory") &&
@@ -175,8 +175,8 @@ static bool judge(const struct request *request, const struct link_input *culpri
 static bool link_inputs(const struct compile_plan *plan, struct result *result, struct error *error)
 {
     const struct request *request = plan->request;
-    const struct link_input *end = request->inputs + request->input_count;
-    for (const struct link_input *input = request->inputs; input < end; input++)
+    const struct link_input *end = request->inputs.items + request->inputs.count;
+    for (const struct link_input *input = request->inputs.items; input < end; input++)
         if (input_type(content_of(input->data)) == INPUT_NONE)
             return result_refuse(
                 result, VERDICT_USAGE, NVJITLINK_ERROR_INVALID_INPUT,
@@ -191,7 +191,7 @@ static bool link_inputs(const struct compile_plan *plan, struct result *result, 
     const struct link_input *culprit = NULL;
     int status =
         linker.create(&handle, (uint32_t)request->options.count + linker.has_own_cache, options);
-    for (const struct link_input *input = request->inputs; input < end && !status; input++) {
+    for (const struct link_input *input = request->inputs.items; input < end && !status; input++) {
         status = add_input(handle, input);
         culprit = status ? input : NULL;
     }

@@ -46,7 +46,7 @@ static bool is_callers_file(void *context, struct span path)
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (span_contains(path, parts[i]))
             return false;
-    return !path_is_under(path, span_of(translator->run->worker->scratch));
+    return !path_is_under(path, span_of(translator->run->host->scratch));
 }
 
 static struct span translate_file(void *context, struct span path, struct span text)

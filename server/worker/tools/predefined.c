@@ -120,7 +120,7 @@ bool predefined_ask(const struct tool_run *run, const struct request *request,
                                 .source = write_probe(),
                                 .options = probe_options(request->options)};
         struct compile_plan plan = {.request = &probe, .temporary = run->plan->temporary};
-        if (!run->worker->backend->compile(&plan, &answer, error))
+        if (!run->host->backend->compile(&plan, &answer, error))
             return false;
     }
     if (answer.verdict == VERDICT_USAGE) {
@@ -129,7 +129,7 @@ bool predefined_ask(const struct tool_run *run, const struct request *request,
     }
     if (!span_contains(answer.log, ANSWER "__CUDACC_RTC__"))
         return error_set(error, ERROR_SERVICE, "%s does not tell its predefined macros: %.200s",
-                         run->worker->info.title, xstring(answer.log));
+                         run->host->compiler_title, xstring(answer.log));
     for (const char *at = xstring(answer.log); (at = strstr(at, ANSWER));) {
         at += strlen(ANSWER) - strlen("-D");
         const char *option = xstring((struct span){at, strcspn(at, "\"\n")});

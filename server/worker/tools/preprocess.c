@@ -165,7 +165,7 @@ static bool preprocess_with_hiprtc(const struct tool_run *run, const struct requ
     for (size_t i = 0; i < COUNT_OF(options); i++)
         spans_add(&own.options, span_of(options[i]));
     struct compile_plan plan = {.request = &own, .temporary = run->plan->temporary};
-    if (!run->worker->backend->compile(&plan, result, error))
+    if (!run->host->backend->compile(&plan, result, error))
         return false;
     result->outputs[OUTPUT_TEXT] = drop_repeated_newlines(
         hide_copies(result->outputs[OUTPUT_BITCODE], TEMPORARY_ALIAS, own.name));

@@ -201,7 +201,7 @@ static bool judge(int status, struct result *result, const char *cpp, struct err
     if (!result->outputs[OUTPUT_TEXT].size && !unlucky)
         return error_set(error, ERROR_SERVICE, "%s cannot preprocess C++ (%.*s); install g++", cpp,
                          SPAN_ARG(line));
-    return !unlucky || error_set(error, ERROR_RETRY, "%s failed: %.*s", cpp, SPAN_ARG(line));
+    return !unlucky || error_set(error, ERROR_WORKER_LOST, "%s failed: %.*s", cpp, SPAN_ARG(line));
 }
 
 bool preprocess_with_cpp(const struct tool_run *run, const struct request *request,
@@ -242,8 +242,8 @@ bool preprocess_with_cpp(const struct tool_run *run, const struct request *reque
                           .log = xformat("%s/log", stage.root),
                           .alias = span_of(stage.beside),
                           .aliased = stage.directory,
-                          .memory = run->worker->memory,
-                          .traced = run->worker->warm};
+                          .memory = run->host->memory,
+                          .traced = run->host->traced};
     int status;
     if (!child_run(&child, &status, error))
         return false;

@@ -47,7 +47,7 @@ static bool lay_out(const struct tool_run *run, struct std_headers headers, stru
     char directory[PATH_MAX];
     char draft[PATH_MAX];
     char alias[PATH_MAX];
-    bool written = path_format(directory, "%s/" DIRECTORY_NAME, run->worker->scratch) &&
+    bool written = path_format(directory, "%s/" DIRECTORY_NAME, run->host->scratch) &&
                    path_format(draft, "%s/draft", temporary) &&
                    path_format(alias, "%s/" DIRECTORY_NAME, temporary);
     for (size_t i = 0; i < headers.names.count && written; i++)

@@ -95,7 +95,7 @@ static char *advise_on_toolkit(const struct request *request, struct span name)
 
 static char *advise_on_hip(const struct request *request, struct span name)
 {
-    struct std_headers most = std_headers_for(&compilers[COMPILER_NVRTC]);
+    struct std_headers most = std_headers_for(&nvrtc_compiler);
     if (spans_have(most.names, name))
         return xformat("--std-headers has no <%.*s> for hiprtc", SPAN_ARG(name));
     for (const struct header_name *row = hipify_headers; row->cuda; row++)

@@ -29,7 +29,7 @@ static bool compile(struct tool_run *run, struct result *result, struct error *e
 {
     struct compile_plan plan = *run->plan;
     plan.request = &run->request;
-    const struct backend *backend = run->worker->backend;
+    const struct backend *backend = run->host->backend;
     if (!backend->compile(&plan, result, error) ||
         (device_headers_rescue(run, result) && !backend->compile(&plan, result, error)))
         return false;
@@ -37,10 +37,10 @@ static bool compile(struct tool_run *run, struct result *result, struct error *e
     return true;
 }
 
-bool tools_compile(const struct worker *worker, const struct compile_plan *plan,
+bool tools_compile(const struct tool_host *host, const struct compile_plan *plan,
                    struct result *result, struct error *error)
 {
-    struct tool_run run = {worker, plan, *plan->request, {0}, VERDICT_OK};
+    struct tool_run run = {host, plan, *plan->request, {0}, VERDICT_OK};
     if (!apply_all(&run, error))
         return false;
     *result = (struct result){.log = span_of("")};

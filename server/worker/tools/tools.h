@@ -5,10 +5,19 @@
 #ifndef SERVER_WORKER_TOOLS_TOOLS_H
 #define SERVER_WORKER_TOOLS_TOOLS_H
 
-#include "server/worker/worker.h"
+#include "server/worker/compilers/backend.h"
+
+/* The worker, as far as the tools need to know it. */
+struct tool_host {
+    const struct backend *backend;
+    const char *compiler_title;
+    const char *scratch; /* a directory that lasts as long as the warm parent, and is not traced */
+    uint64_t memory;     /* a job's limit, or 0 */
+    bool traced;
+};
 
 struct tool_run {
-    const struct worker *worker;
+    const struct tool_host *host;
     const struct compile_plan *plan; /* with the caller's own request */
     struct request request;          /* a copy, which each tool changes */
     struct buffer log;               /* the tools' diagnostics, which go before the compiler's */
@@ -28,7 +37,7 @@ tool_step expand_apply;
 void std_headers_review(struct tool_run *run, struct result *result);
 
 /* Does what a back end's compile() does, with the tools and the view that the request asks for. */
-bool tools_compile(const struct worker *worker, const struct compile_plan *plan,
+bool tools_compile(const struct tool_host *host, const struct compile_plan *plan,
                    struct result *result, struct error *error);
 
 #endif

@@ -1,16 +1,9 @@
-#include "common/address.h"
+#include "common/redis_address.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 
 enum { DEFAULT_PORT = 6379, HIGHEST_NUMBER = 65535 };
-
-static bool refuse(const char *fault, struct error *error)
-{
-    return error_set(error, ERROR_INVALID,
-                     "WARMJIT_REMOTE %s; expected redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE]",
-                     fault);
-}
 
 /* Copies `text` with each %XX decoded. */
 static bool decode(char out[ADDRESS_PART_LIMIT], struct span text)
@@ -51,16 +44,13 @@ static struct span cut_host(struct span *rest)
     return host;
 }
 
-bool address_parse(struct address *address, struct span url, struct error *error)
+const char *redis_address_parse(struct redis_address *address, struct span url)
 {
-    *address = (struct address){.port = DEFAULT_PORT};
-    struct span scheme = span_cut(&url, ':');
-    if (span_is(scheme, "rediss") || span_is(scheme, "valkeys"))
-        return refuse("asks for TLS, which takes a tunnel such as stunnel", error);
-    if (!(span_is(scheme, "redis") || span_is(scheme, "valkey")) ||
-        !span_starts(url, span_of("//")))
-        return refuse("does not start with redis://", error);
-    url = span_from(url, 2);
+    *address = (struct redis_address){.port = DEFAULT_PORT};
+    struct span scheme = span_cut(&url, '/');
+    if (span_is(scheme, "rediss:") || span_is(scheme, "valkeys:"))
+        return "asks for TLS, which takes a tunnel such as stunnel";
+    span_cut(&url, '/');
 
     /* Other clients take a password there, and the host is shown in messages. */
     bool has_query = span_contains(url, "?password=") || span_contains(url, "&password=");
@@ -71,15 +61,25 @@ bool address_parse(struct address *address, struct span url, struct error *error
         url = span_from(url, password.size + 1);
         struct span user = span_contains(password, ":") ? span_cut(&password, ':') : span_of("");
         if (!decode(address->user, user) || !decode(address->password, password))
-            return refuse("has a user or password with a NUL, or longer than 511 bytes", error);
+            return "has a user or password with a NUL, or longer than 511 bytes";
     }
     if (has_query || span_contains(url, "?"))
-        return refuse("has a query", error);
+        return "has a query";
     struct span port = span_cut(&url, '/');
     if (!decode(address->host, cut_host(&port)) || !address->host[0])
-        return refuse("names no host", error);
+        return "names no host";
     if (!read_number(port, &address->port) || !address->port)
-        return refuse("has a port that is not a number from 1 to 65535", error);
-    return read_number(url, &address->database) ||
-           refuse("has a database that is not a number", error);
+        return "has a port that is not a number from 1 to 65535";
+    return read_number(url, &address->database) ? NULL : "has a database that is not a number";
 }
+
+static const char *find_fault(struct span url)
+{
+    return redis_address_parse(&(struct redis_address){0}, url);
+}
+
+const struct address_form redis_address = {
+    .schemes = (const char *const[]){"redis", "valkey", "rediss", "valkeys", NULL},
+    .syntax = "redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE]",
+    .find_fault = find_fault,
+};

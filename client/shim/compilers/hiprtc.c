@@ -1,0 +1,133 @@
+#include <dlfcn.h>
+#include <stdio.h>
+
+#include "client/shim/vendor.h"
+
+enum { HIPRTC_ERROR_INTERNAL_ERROR = 11, HIPRTC_JIT_INPUT_LLVM_BITCODE = 100 };
+
+/* The target of the current GPU. Fails if the program has none. */
+static bool device_target(char target[NAME_MAX])
+{
+    static const char *const names[] = {"libamdhip64.so", "libamdhip64.so.7", "libamdhip64.so.6"};
+    void *runtime = NULL;
+    for (size_t i = 0; i < COUNT_OF(names) && !runtime; i++)
+        runtime = dlopen(names[i], RTLD_LAZY | RTLD_NOLOAD);
+    if (!runtime)
+        return false;
+    int (*current)(int *) = __extension__(int (*)(int *)) real_dlsym(runtime, "hipGetDevice");
+    int (*describe)(void *, int) =
+        __extension__(int (*)(void *, int)) real_dlsym(runtime, "hipGetDevicePropertiesR0600");
+    /* In this version of hipDeviceProp_t, which never changes, gcnArchName is here. */
+    enum { PROPERTIES_SIZE = 4096, TARGET_OFFSET = 1160 };
+    _Alignas(max_align_t) char properties[PROPERTIES_SIZE] = {0};
+    int device;
+    bool known = current && describe && current(&device) == 0 && describe(properties, device) == 0;
+    dlclose(runtime);
+    snprintf(target, NAME_MAX, "%.*s", NAME_MAX - 1, properties + TARGET_OFFSET);
+    return known && span_starts(span_of(target), span_of("gfx"));
+}
+
+/* hiprtc would ask the GPU, which the daemon never does. */
+static void name_target(struct tracked_handle *tracked, size_t count)
+{
+    char target[NAME_MAX];
+    for (size_t i = 0; i < count; i++)
+        if (strstr(tracked->options[i], "--offload-arch=") ||
+            strstr(tracked->options[i], "--gpu-architecture="))
+            return;
+    if (device_target(target))
+        wj_request_set_arch(tracked->request, target);
+    else
+        tracked_bypass(tracked, "the program names no target, and has no GPU");
+}
+
+/* (count, options, values, state *) */
+static intptr_t handle_hiplink_create(struct call *call)
+{
+    intptr_t status = call_forward(call);
+    struct tracked_handle *tracked =
+        succeeded(status) ? tracked_add(*(void **)call->arguments[3], call, wj_request_new_link())
+                          : NULL;
+    if (tracked && as_int(call->arguments[0]))
+        tracked_bypass(tracked, "the link has hiprtcJIT options, which can point into the program");
+    return status;
+}
+
+static bool is_bitcode(struct tracked_handle *tracked, argument type)
+{
+    if (tracked && as_int(type) != HIPRTC_JIT_INPUT_LLVM_BITCODE)
+        tracked_bypass(tracked, "an input is a bundle");
+    return tracked && !tracked->bypass_reason;
+}
+
+/* (state, type, data, size, name, ...) */
+static intptr_t handle_hiplink_add_data(struct call *call)
+{
+    intptr_t status;
+    struct tracked_handle *tracked = link_add(call, &status);
+    if (is_bitcode(tracked, call->arguments[1]))
+        wj_request_add_input(tracked->request, call->arguments[4], call->arguments[2],
+                             (size_t)call->arguments[3]);
+    return status;
+}
+
+/* (state, type, path, ...) */
+static intptr_t handle_hiplink_add_file(struct call *call)
+{
+    intptr_t status;
+    struct tracked_handle *tracked = link_add(call, &status);
+    if (is_bitcode(tracked, call->arguments[1]))
+        link_add_file(tracked, call->arguments[2]);
+    return status;
+}
+
+/* (state, code *, size *) */
+static intptr_t handle_hiplink_complete(struct call *call)
+{
+    static struct span discarded; /* where a link that is done after all puts its answer */
+    struct tracked_handle *tracked = tracked_find(call->arguments[0]);
+    char target[NAME_MAX];
+    if (!tracked || tracked->finished || !call->arguments[1] || !call->arguments[2])
+        return handle_unknown(call);
+    if (device_target(target))
+        wj_request_set_arch(tracked->request, target);
+    else
+        tracked_bypass(tracked, "the program has no GPU to link for");
+    struct call later = *call;
+    later.arguments[1] = &discarded.data;
+    later.arguments[2] = &discarded.size;
+    enum service service = service_request(tracked, &later);
+    if (service != SERVED)
+        return service_answer(service, call, 0);
+    *(const void **)call->arguments[1] = wj_result_code(tracked->result, call->arguments[2]);
+    return 0;
+}
+
+/* (state) */
+static intptr_t handle_hiplink_destroy(struct call *call)
+{
+    tracked_remove(call->arguments[0]);
+    return call_forward(call);
+}
+
+#define FUNCTIONS(X)                                  \
+    PROGRAM_FUNCTIONS(X, hiprtc)                      \
+    GETTERS(X, hiprtcGetCode, WJ_OUTPUT_HSACO)        \
+    GETTERS(X, hiprtcGetBitcode, WJ_OUTPUT_BITCODE)   \
+    X(hiprtcLinkCreate, handle_hiplink_create, 0)     \
+    X(hiprtcLinkAddData, handle_hiplink_add_data, 0)  \
+    X(hiprtcLinkAddFile, handle_hiplink_add_file, 0)  \
+    X(hiprtcLinkComplete, handle_hiplink_complete, 0) \
+    X(hiprtcLinkDestroy, handle_hiplink_destroy, 0)
+
+FUNCTIONS(EXPORT)
+
+const struct vendor hiprtc_vendor = {
+    .compiler = &hiprtc_compiler,
+    .prefix = "hiprtc",
+    .intercepts = (const struct intercept[]){FUNCTIONS(INTERCEPT){0}},
+    /* Before ROCm 7, the runtime has hiprtc's functions too. */
+    .file_names = STRINGS("libhiprtc", "libamdhip64"),
+    .internal_error = HIPRTC_ERROR_INTERNAL_ERROR,
+    .complete_request = name_target,
+};

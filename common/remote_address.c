@@ -1,0 +1,41 @@
+#include "common/remote_address.h"
+
+static const struct address_form *const forms[] = {
+#define X(name) &name##_address,
+    SHARED_STORES(X)
+#undef X
+};
+
+size_t remote_address_kind(struct span url)
+{
+    struct span scheme = span_cut(&url, ':');
+    if (!span_starts(url, span_of("//")))
+        return COUNT_OF(forms);
+    for (size_t kind = 0; kind < COUNT_OF(forms); kind++)
+        for (const char *const *known = forms[kind]->schemes; *known; known++)
+            if (span_is(scheme, *known))
+                return kind;
+    return COUNT_OF(forms);
+}
+
+static bool refuse_scheme(struct error *error)
+{
+    error_set(error, ERROR_INVALID, "WARMJIT_REMOTE does not start with");
+    for (size_t kind = 0; kind < COUNT_OF(forms); kind++)
+        error_set(error, ERROR_INVALID, "%s%s %s://", error->text, kind ? " or" : "",
+                  forms[kind]->schemes[0]);
+    for (size_t kind = 0; kind < COUNT_OF(forms); kind++)
+        error_set(error, ERROR_INVALID, "%s%s %s", error->text, kind ? " or" : "; expected",
+                  forms[kind]->syntax);
+    return false;
+}
+
+bool remote_address_check(struct span url, struct error *error)
+{
+    size_t kind = remote_address_kind(url);
+    if (kind == COUNT_OF(forms))
+        return refuse_scheme(error);
+    const char *fault = forms[kind]->find_fault(url);
+    return !fault || error_set(error, ERROR_INVALID, "WARMJIT_REMOTE %s; expected %s", fault,
+                               forms[kind]->syntax);
+}

@@ -1,0 +1,16 @@
+/* What the descriptions of NVIDIA's compilers have in common. */
+#ifndef PROTOCOL_COMPILERS_CUDA_H
+#define PROTOCOL_COMPILERS_CUDA_H
+
+#include "protocol/compiler.h"
+
+#define CUDA_PLACES                                                                      \
+    .home_variables = STRINGS("CUDA_HOME", "CUDA_PATH", "CUDA_ROOT"),                    \
+    .usual_homes = STRINGS("usr/local/cuda/", "opt/cuda/", "usr/local/cuda-*/", "usr/"), \
+    .driver = "nvcc"
+
+/* Seen by tracing getenv() in 12.9, 13.0 and 13.4. Some are read as the library loads. */
+#define NVVM_VARIABLES \
+    "NVVM_", "NV_NVVM_", "LIBNVVM_", "LLVM_OVERRIDE_PRODUCER=", "DUMP_KNOBS_TO_FILE="
+
+#endif

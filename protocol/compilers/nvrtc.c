@@ -1,0 +1,50 @@
+#include "protocol/compilers/cuda.h"
+
+enum { TRAIT_DEBUG = TRAIT_DIRECTORY | TRAIT_TIMES | TRAIT_LINES };
+
+static const struct option_rule rules[] = {
+    {"G", TRAIT_DEBUG},
+    {"device-debug", TRAIT_DEBUG},
+    {"lineinfo", TRAIT_DEBUG},
+    {"generate-line-info", TRAIT_DEBUG},
+    {"dlto", TRAIT_DIRECTORY},
+    {"dlink-time-opt", TRAIT_DIRECTORY},
+    {"gen-opt-lto", TRAIT_DIRECTORY},
+    {"optix-ir", TRAIT_DIRECTORY},
+    {"pch", TRAIT_DROPPED},
+    {"pch-dir", TRAIT_DROPPED | TRAIT_VALUE},
+    {"pch-messages", TRAIT_DROPPED | TRAIT_VALUE},
+    {"pch-verbose", TRAIT_DROPPED | TRAIT_VALUE},
+    {"instantiate-templates-in-pch", TRAIT_DROPPED | TRAIT_VALUE},
+    {"create-pch", TRAIT_BYPASS | TRAIT_VALUE},
+    {"use-pch", TRAIT_BYPASS | TRAIT_VALUE},
+    {"time", TRAIT_BYPASS | TRAIT_VALUE},
+    {"fdevice-time-trace", TRAIT_BYPASS | TRAIT_VALUE},
+    {0},
+};
+
+const struct compiler nvrtc_compiler = {
+    .id = COMPILER_NVRTC,
+    .name = "nvrtc",
+    .title = "NVRTC",
+    .targets = STRINGS("sm_", "compute_"),
+    .target_option = "--gpu-architecture=",
+    .sample_target = "sm_80",
+    .takes_tools = true,
+    .has_toolkit_headers = true,
+    .compiles = true,
+    .linker = &nvjitlink_compiler,
+    .linkable_options = {STRINGS("-rdc=true", "--relocatable-device-code=true", "-dc",
+                                 "--device-c"),
+                         STRINGS("-dlto", "--dlink-time-opt")},
+    .output_options = {[OUTPUT_LTOIR] = STRINGS("-dlto", "--dlink-time-opt"),
+                       [OUTPUT_OPTIXIR] = STRINGS("--optix-ir", "-optix-ir")},
+    .library_setting = SETTING_NVRTC,
+    .library_names = STRINGS("libnvrtc.so", "libnvrtc.so.[0-9][0-9]", "libnvrtc.so.11.2"),
+    .opened_names = STRINGS("libnvrtc-builtins"),
+    .wheel_folders = STRINGS("nvidia/cu[0-9]*", "nvidia/cuda_nvrtc"),
+    CUDA_PLACES,
+    .variables = STRINGS("NVRTC", "EDG_", NVVM_VARIABLES),
+    .options_variable = "NVRTC_APPEND_FLAGS=",
+    .rules = rules,
+};

@@ -1,0 +1,41 @@
+#include "server/daemon/dispatch.h"
+
+#include "server/daemon/admin.h"
+#include "server/daemon/bundle_transfer.h"
+#include "server/daemon/client_request.h"
+#include "server/daemon/verify.h"
+
+static const struct {
+    const char *type;
+    call_handler *handle;
+} handlers[] = {
+    {"compile", client_request_serve},
+    {"link", client_request_serve},
+    {"status", admin_status},
+    {"stats", admin_stats},
+    {"list", admin_list},
+    {"explain", admin_explain},
+    {"gc", admin_gc},
+    {"clear", admin_clear},
+    {"stop", admin_stop},
+    {"bypass", admin_bypass},
+    {"verify", verify_cache},
+    {"export", transfer_export},
+    {"import", transfer_import},
+};
+
+void dispatch_frame(struct connection *connection, struct packet *packet)
+{
+    for (size_t i = 0; i < COUNT_OF(handlers); i++) {
+        if (span_is(packet->frame.type, handlers[i].type)) {
+            handlers[i].handle(connection, packet);
+            return;
+        }
+    }
+    struct call call;
+    struct error error;
+    error_set(&error, ERROR_HANDBACK, "warmjit %s knows no message \"%.*s\"", WARMJIT_VERSION,
+              SPAN_ARG(packet->frame.type));
+    call_begin(&call, connection, packet, NULL);
+    call_fail(&call, &error);
+}

@@ -1,0 +1,175 @@
+#include "server/jobs/job.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+#include "common/clock.h"
+#include "server/base/log.h"
+#include "server/cache/counters.h"
+#include "server/cache/insert.h"
+#include "server/jobs/backoff.h"
+#include "server/share/lease.h"
+
+/* A reply waits this many milliseconds for its result to be stored, so that what a client has been
+ * given survives the daemon's death, and yet a slow disk holds up no one. */
+enum { STORE_PATIENCE = 50 };
+
+struct job *job_new(const struct keyed_request *keyed, struct toolchain *toolchain,
+                    struct warm_match *match, void (*moved)(struct job *job, enum job_state from))
+{
+    struct job *job = NEW(struct job);
+    job->keyed = *keyed;
+    retain(keyed->packet);
+    job->toolchain = retain(toolchain);
+    job->warm.match = retain(match);
+    job->moved = moved;
+    job->began = moment_next();
+    uv_timer_init(uv_default_loop(), &job->timer);
+    TAILQ_INIT(&job->waiters);
+    return job;
+}
+
+static void destroy(uv_handle_t *timer)
+{
+    struct job *job = CONTAINER_OF(timer, struct job, timer);
+    assert(job->state == JOB_ENDED && TAILQ_EMPTY(&job->waiters));
+    release(job->keyed.packet);
+    release(job->toolchain);
+    release(job->warm.match);
+    release(job->cached);
+    free(job->miss_reason);
+    free(job);
+}
+
+static void move(struct job *job, enum job_state state)
+{
+    enum job_state from = job->state;
+    assert(state > from);
+    job->state = state;
+    job->moved(job, from);
+}
+
+static void end(struct job *job)
+{
+    const struct cached_result *cached = job->cached;
+    lease_end(job->lease, &job->keyed.request.sharing,
+              cached && cached->is_entry ? &cached->id : NULL);
+    waiter_cancel(&job->stored);
+    uv_close((uv_handle_t *)&job->timer, destroy);
+    move(job, JOB_ENDED);
+}
+
+/* ---- STORING ---- */
+
+static void on_stored(struct waiter *waiter)
+{
+    end(CONTAINER_OF(waiter, struct job, stored));
+}
+
+static void on_store_slow(uv_timer_t *timer)
+{
+    end(CONTAINER_OF(timer, struct job, timer));
+}
+
+static void store(struct job *job, struct packet *done)
+{
+    backoff_forget(&job->keyed.key);
+    counter_add(COUNTER_COMPILES, 1);
+    counter_add(COUNTER_COMPILE_NS, (uint64_t)job->cached->compile_time);
+    counter_add(COUNTER_FAILED_COMPILES, job->cached->result.verdict != VERDICT_OK);
+    job->stored.wake = on_stored;
+    uv_timer_start(&job->timer, on_store_slow, STORE_PATIENCE, 0);
+    cache_insert(&job->keyed, done, job->cached, span_of(job->miss_reason), &job->stored);
+    move(job, JOB_STORING);
+}
+
+/* ---- RUNNING ---- */
+
+static void on_compiled(void *owner, struct packet *done, const struct error *error)
+{
+    static const struct error garbled = {ERROR_WORKER_LOST, "the worker sent a malformed result"};
+    struct job *job = owner;
+    assert(job->state == JOB_RUNNING);
+    wire_value body = done ? done->frame.body : NULL;
+    job->run_time = clock_now() - job->forked;
+    warm_end(&job->warm, &job->keyed.request, body, error);
+    if (done)
+        job->cached = cached_result_copy(get_bytes(get_field(body, "result")),
+                                         get_int(get_field(body, "time")));
+    if (job->cached) {
+        store(job, done);
+        return;
+    }
+    job->error = error ? error : &garbled;
+    log_line("%.*s: %s", SPAN_ARG(request_title(&job->keyed.request)), job->error->text);
+    counter_add(COUNTER_LOST_JOBS, 1);
+    end(job);
+}
+
+static void on_built(void *owner, struct packet *done, const struct error *error)
+{
+    struct job *job = owner;
+    assert(job->state == JOB_RUNNING);
+    warm_end(&job->warm, &job->keyed.request, done ? done->frame.body : NULL, error);
+    end(job);
+}
+
+static void run(struct job *job, parent_callback *done)
+{
+    struct parent *parent = toolchain_parent(job->toolchain, &job->keyed.toolchain);
+    if (!parent) {
+        end(job);
+        return;
+    }
+    struct writer writer = {0};
+    frame_begin(&writer, "job", 0);
+    put_loan(put_key(&writer, "request"), xspan(&job->keyed.packet->bytes));
+    warm_begin(&job->warm, parent_serial(parent), parent_scratch(parent), &writer);
+    job->forked = clock_now();
+    job->child = parent_fork(parent, &writer, job->keyed.packet, done, job);
+    move(job, JOB_RUNNING);
+}
+
+void job_kill(struct job *job, const struct error *error)
+{
+    assert(job->state == JOB_RUNNING);
+    worker_child_kill(job->child, error);
+}
+
+/* ---- CLAIMING and WATCHING ---- */
+
+static void on_lease(void *owner, enum lease_event event)
+{
+    struct job *job = owner;
+    assert(job->state == JOB_CLAIMING || job->state == JOB_WATCHING);
+    if (event == LEASE_COMPILE) {
+        assert(job->state == JOB_CLAIMING); /* one that has watched has given up its slot */
+        run(job, on_compiled);
+    } else if (event != LEASE_WAIT || TAILQ_EMPTY(&job->waiters)) {
+        job->lease_waits = event == LEASE_GIVE_UP ? LEASE_WAIT_LIMIT : 1;
+        end(job);
+    } else if (job->state == JOB_CLAIMING) {
+        move(job, JOB_WATCHING);
+    }
+}
+
+/* ---- NEW ---- */
+
+void job_start_compile(struct job *job, struct span miss_reason, bool takes_lease)
+{
+    assert(job->state == JOB_NEW);
+    job->miss_reason = xstring(miss_reason);
+    if (takes_lease)
+        job->lease = lease_seek(&job->keyed.request.sharing, &job->keyed.key, on_lease, job);
+    if (job->lease)
+        move(job, JOB_CLAIMING);
+    else
+        run(job, on_compiled);
+}
+
+void job_start_build(struct job *job)
+{
+    assert(job->state == JOB_NEW && job->warm.match);
+    job->warm.builds = true;
+    run(job, on_built);
+}

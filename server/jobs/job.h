@@ -1,0 +1,74 @@
+/* A job: one run of a compiler, in a child of a warm parent. Most compile a request, for whoever
+ * waits for its key; the others build warm state. A job copies what it needs of the request that it
+ * was started for, whose client may go at any time.
+ *
+ *     NEW -> CLAIMING -> RUNNING -> STORING -> ENDED
+ *                     -> WATCHING -----------> ENDED
+ *
+ * Without a remote cache it skips CLAIMING, and from any state it may go straight to ENDED. */
+#ifndef SERVER_JOBS_JOB_H
+#define SERVER_JOBS_JOB_H
+
+#include "server/cache/cached_result.h"
+#include "server/jobs/toolchain.h"
+#include "server/warm/warm_state.h"
+
+enum job_state {
+    JOB_NEW,
+    JOB_CLAIMING, /* it is asking the remote cache for the lease on its key */
+    JOB_WATCHING, /* another node has that lease, and this one waits for its entry */
+    JOB_RUNNING,
+    JOB_STORING, /* it has a result, which is on its way to the database */
+    JOB_ENDED,   /* it is freed when the loop next turns */
+};
+
+/* Waits for other nodes, after which a request compiles for itself. One holder may have died, but
+ * where none can help, for an error or for other headers, the nodes must not all take turns. */
+enum { LEASE_WAIT_LIMIT = 3 };
+
+struct job {
+    struct keyed_request keyed;
+    struct toolchain *toolchain;
+    struct warm_use warm;
+    enum job_state state;
+    void (*moved)(struct job *job, enum job_state from);
+    moment began;
+
+    /* Its result, once it has ended. With neither of the first two, nothing was compiled: the
+     * toolchain has changed, or another node had the lease. */
+    struct cached_result *cached;
+    const struct error *error; /* only until `moved` returns */
+    unsigned lease_waits;      /* above 0 in that last case */
+    int64_t run_time;
+
+    /* job.c's. */
+    uv_timer_t timer;
+    char *miss_reason;
+    struct lease *lease;
+    struct worker_child *child;
+    int64_t forked; /* by clock_now() */
+    struct waiter stored;
+
+    /* job_queue.c's, in a compile. */
+    struct key_group *group;
+    LIST_ENTRY(job) group_link;
+    TAILQ_HEAD(job_waiters, job_waiter) waiters;
+
+    /* scheduler.c's. */
+    LIST_ENTRY(job) running_link;
+    bool speculative;  /* a build that no one waits for, and that gives way to any who come */
+    int64_t abandoned; /* when it was first seen to have no waiters, or 0 */
+};
+
+/* It retains all three. `moved` is called after each change of state. */
+struct job *job_new(const struct keyed_request *keyed, struct toolchain *toolchain,
+                    struct warm_match *match, void (*moved)(struct job *job, enum job_state from));
+
+/* It may end before this returns. `miss_reason` is for `explain`, and may be empty. */
+void job_start_compile(struct job *job, struct span miss_reason, bool takes_lease);
+/* Builds what warm_plan() has just asked for. */
+void job_start_build(struct job *job);
+/* Ends one that is running, with this error. */
+void job_kill(struct job *job, const struct error *error);
+
+#endif

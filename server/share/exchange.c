@@ -1,0 +1,113 @@
+#include "server/share/exchange.h"
+
+#include "server/base/alloc.h"
+#include "server/base/compress.h"
+#include "server/cache/store.h"
+
+enum { ITEM_MANIFEST, ITEM_CONTENTS, ITEM_SEAL, ITEM_COUNT };
+
+static struct span pack(const struct encoded_entry *encoded, struct buffer *packed)
+{
+    struct digest seal = entry_seal(&encoded->id, xspan(&encoded->contents));
+    struct writer writer = {0};
+    put_array(&writer, ITEM_COUNT);
+    put_bytes(&writer, xspan(&encoded->manifest));
+    put_bytes(&writer, xspan(&encoded->contents));
+    put_bytes(&writer, digest_span(&seal));
+    struct span bytes = compress(xspan(&writer.bytes), EFFORT_QUICK, packed);
+    writer_free(&writer);
+    return bytes;
+}
+
+static bool unpack(struct span packed, struct encoded_entry *encoded)
+{
+    struct buffer bytes = {0};
+    struct document document = {0};
+    struct error error;
+    bool sound = decompress(packed, &bytes) && document_parse(&document, xspan(&bytes), &error);
+    if (sound) {
+        struct span manifest = get_bytes(get_item(&document.root, ITEM_MANIFEST));
+        struct span contents = get_bytes(get_item(&document.root, ITEM_CONTENTS));
+        struct digest seal = entry_seal(&encoded->id, contents);
+        buffer_append(&encoded->manifest, manifest.data, manifest.size);
+        buffer_append(&encoded->contents, contents.data, contents.size);
+        sound = span_equal(digest_span(&seal), get_bytes(get_item(&document.root, ITEM_SEAL))) &&
+                encoded_entry_open(encoded);
+    }
+    document_free(&document);
+    buffer_free(&bytes);
+    return sound;
+}
+
+static bool fetch_one(struct exchange *exchange, const struct digest *manifest, bool *damaged,
+                      struct error *error)
+{
+    struct encoded_entry encoded = {.id = {exchange->terms.key, *manifest}};
+    struct buffer packed = {0};
+    bool present = false;
+    bool ok = exchange->kind->get(exchange->store, &encoded.id, &present, &packed, error);
+    if (ok && present && unpack(xspan(&packed), &encoded)) {
+        buffer_append(&exchange->fetched, &encoded, sizeof encoded);
+    } else {
+        *damaged |= present;
+        encoded_entry_free(&encoded);
+    }
+    buffer_free(&packed);
+    return ok;
+}
+
+static bool fetch(struct exchange *exchange, bool *damaged, struct error *error)
+{
+    struct buffer list = {0};
+    bool ok = exchange->kind->list(exchange->store, &exchange->terms.key, &list, error);
+    const struct digest *manifests = (const void *)list.data;
+    size_t count = xspan(&list).size / sizeof *manifests;
+    for (size_t i = 0; i < count && i < STORE_VARIANT_LIMIT && ok; i++)
+        if (!digest_is_listed(&manifests[i], xspan(&exchange->known)))
+            ok = fetch_one(exchange, &manifests[i], damaged, error);
+    buffer_free(&list);
+    return ok;
+}
+
+static bool store(struct exchange *exchange, struct error *error)
+{
+    const struct encoded_entry *outgoing = &exchange->outgoing;
+    bool present = false;
+    if (exchange->steps & EXCHANGE_OFFER &&
+        !exchange->kind->has(exchange->store, &outgoing->id, &present, error))
+        return false;
+    if (present)
+        return true;
+    struct buffer packed = {0};
+    exchange->stored =
+        exchange->kind->put(exchange->store, &outgoing->id, pack(outgoing, &packed), error);
+    buffer_free(&packed);
+    return exchange->stored;
+}
+
+/* The lease comes before the entries, since its holder stores before it lets go. */
+bool exchange_run(struct exchange *exchange, struct error *error)
+{
+    const struct store_kind *kind = exchange->kind;
+    const struct lease_terms *terms = &exchange->terms;
+    unsigned steps = exchange->steps;
+    bool damaged = false;
+    bool ok = true;
+    if (steps & EXCHANGE_LEASE) {
+        ok = kind->lease(exchange->store, terms, &exchange->leased, error);
+        exchange->leased_elsewhere = ok && !exchange->leased;
+    }
+    if (ok && steps & EXCHANGE_PEEK)
+        ok = kind->is_leased(exchange->store, &terms->key, &exchange->leased_elsewhere, error);
+    if (ok && steps & EXCHANGE_FETCH)
+        ok = fetch(exchange, &damaged, error);
+    if (ok && steps & EXCHANGE_RENEW)
+        ok = kind->renew(exchange->store, terms, error);
+    if (ok && steps & (EXCHANGE_OFFER | EXCHANGE_PUBLISH))
+        ok = store(exchange, error);
+    /* A store that is too full for an entry will still let go, which spares the others their wait.
+     * If it will not, the lease lapses. */
+    if (steps & EXCHANGE_RELEASE && (ok || error->kind != ERROR_UNREACHABLE))
+        kind->release(exchange->store, terms, &(struct error){0});
+    return ok && (!damaged || error_set(error, ERROR_SERVICE, "an entry there is damaged"));
+}
