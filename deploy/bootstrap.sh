@@ -9,7 +9,7 @@
 #   fuzz        what `build` does, cmocka, and Clang with libFuzzer
 #   lint        the formatters and linters
 #   old-system  what `test` does, and a compiler, glibc and libraries as old as RHEL 8's
-#   aarch64     what `test` does, a cross compiler, qemu, and Debian's arm64 libraries
+#   aarch64     a cross compiler, CMake, qemu, Debian's arm64 libraries and the aarch64 NVRTC
 #   wheel       that old compiler and glibc, current libraries, and auditwheel
 #   conda       rattler-build
 #
@@ -103,7 +103,9 @@ old-system)
 aarch64)
     need gcc-aarch64-linux-gnu - aarch64-linux-gnu-gcc --version
     need qemu-user - qemu-aarch64 --version
-    set_up_tests
+    need cmake cmake cmake --version
+    need pkg-config pkgconf-pkg-config pkg-config --version
+    install_missing
     fetch_aarch64
     ;;
 wheel)
