@@ -34,8 +34,9 @@ if(WARMJIT_SELF_CONTAINED)
   foreach(package uv sqlite crypto zstd jansson hiredis)
     # Only an archive beside the library is sure to match the headers.
     list(GET ${package}_LIBRARIES 0 name)
-    find_library(${package}_archive NAMES lib${name}.a lib${name}_a.a PATHS ${${package}_LIBDIR}
-                 NO_DEFAULT_PATH)
+    list(GET ${package}_LINK_LIBRARIES 0 library)
+    get_filename_component(directory ${library} DIRECTORY)
+    find_library(${package}_archive NAMES lib${name}.a lib${name}_a.a PATHS ${directory} NO_DEFAULT_PATH)
     if(${package}_archive)
       set_property(TARGET PkgConfig::${package} PROPERTY INTERFACE_LINK_LIBRARIES
                    ${${package}_archive} m rt Threads::Threads ${CMAKE_DL_LIBS})
