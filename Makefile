@@ -102,8 +102,10 @@ test-wheel: test-programs
 	WHEEL="$$(realpath $(BUILD)-wheel/dist/*.whl)" \
 		$(VENV)/pytest --build=$(BUILD) tests/e2e/test_package.py tests/systems/test_manylinux.py
 
+# rattler-build would leave the channel's index describing the previous package of that name.
 conda-package:
 	@deploy/bootstrap.sh conda
+	@rm -rf $(BUILD)-conda
 	.deps/rattler-build/bin/rattler-build build --recipe deploy/conda --channel conda-forge \
 		--output-dir $(BUILD)-conda
 
