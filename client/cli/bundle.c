@@ -117,19 +117,23 @@ static int run_export(struct arguments *arguments)
     return run_transfer(&(struct transfer){.type = "export", .print = print_export}, arguments);
 }
 
+static const struct command_option export_options[] = {
+    {'f', NULL, "--for", "PLAN_OR_RECORDING", COMPLETE_FILES,
+     "only what this needs, compiling first what is missing"},
+    {'a', NULL, "--arch", "TARGET", COMPLETE_NOTHING, "as for warm"},
+    FLAG_ROW('j', "--json", "print entries, bytes and raw_bytes"),
+    {0},
+};
+
 const struct command command_export = {
     .name = "export",
     .summary = "Write the cache, or what a job needs of it, to a bundle",
-    .help = "export FILE [--for PLAN_OR_RECORDING]... [--arch TARGET] [--json]\n\n"
-            "Writes one compressed file, atomically, for 'warmjit import' or WARMJIT_BUNDLES. It\n"
-            "replaces no file but a bundle.\n\n"
-            "  --for PLAN_OR_RECORDING   only what this needs, compiling first what is missing\n"
-            "  --arch TARGET             as for warm\n"
-            "  --json                    print entries, bytes and raw_bytes\n",
-    .options = (const struct option[]){{"for", required_argument, NULL, 'f'},
-                                       {"arch", required_argument, NULL, 'a'},
-                                       {"json", no_argument, NULL, 'j'},
-                                       {0}},
+    .synopsis = "FILE [--for PLAN_OR_RECORDING]... [--arch TARGET] [--json]",
+    .description =
+        "Writes one compressed file, atomically, for 'warmjit import' or WARMJIT_BUNDLES. It\n"
+        "replaces no file but a bundle.\n",
+    .operands = COMPLETE_FILES,
+    .options = export_options,
     .run = run_export,
 };
 
@@ -149,13 +153,19 @@ static int run_import(struct arguments *arguments)
     return run_transfer(&(struct transfer){.type = "import", .print = print_import}, arguments);
 }
 
+static const struct command_option import_options[] = {
+    FLAG_ROW('j', "--json", "print added, present and evicted"),
+    {0},
+};
+
 const struct command command_import = {
     .name = "import",
     .summary = "Merge a bundle into the cache",
-    .help = "import FILE [--json]\n\n"
-            "Checks the whole bundle, and then adds its entries. One that is damaged, or of a\n"
-            "newer format, changes nothing.\n\n"
-            "  --json   print added, present and evicted\n",
-    .options = (const struct option[]){{"json", no_argument, NULL, 'j'}, {0}},
+    .synopsis = "FILE [--json]",
+    .description =
+        "Checks the whole bundle, and then adds its entries. One that is damaged, or of a\n"
+        "newer format, changes nothing.\n",
+    .operands = COMPLETE_FILES,
+    .options = import_options,
     .run = run_import,
 };

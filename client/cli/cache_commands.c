@@ -11,15 +11,6 @@
 #include "common/settings.h"
 #include "common/units.h"
 
-#define JSON_OPTION                    \
-    {                                  \
-        "json", no_argument, NULL, 'j' \
-    }
-#define LIMIT_OPTION                          \
-    {                                         \
-        "limit", required_argument, NULL, 'n' \
-    }
-
 struct question {
     const char *type;
     const char *answer; /* the one field of the reply that is of interest, or NULL for all */
@@ -148,18 +139,19 @@ static int run_stats(struct arguments *arguments)
     return run_question(arguments, &(struct question){.type = "stats", .print = print_stats});
 }
 
+static const struct command_option stats_options[] = {
+    FLAG_ROW('j', "--json", "print one JSON object, with every counter"),
+    FLAG_ROW('p', "--prometheus", "print them for the textfile collector of a node exporter"),
+    FLAG_ROW('z', "--zero", "set the counters to zero afterwards"),
+    {0},
+};
+
 const struct command command_stats = {
     .name = "stats",
     .summary = "Show hits, compiles and the size of the cache",
-    .help = "stats [--json | --prometheus] [--zero]\n\n"
-            "Shows the counters, which survive a restart of the daemon.\n\n"
-            "  --json         print one JSON object, with every counter\n"
-            "  --prometheus   print them for the textfile collector of a node exporter\n"
-            "  --zero         set the counters to zero afterwards\n",
-    .options = (const struct option[]){JSON_OPTION,
-                                       {"prometheus", no_argument, NULL, 'p'},
-                                       {"zero", no_argument, NULL, 'z'},
-                                       {0}},
+    .synopsis = "[--json | --prometheus] [--zero]",
+    .description = "Shows the counters, which survive a restart of the daemon.\n",
+    .options = stats_options,
     .run = run_stats,
 };
 
@@ -191,17 +183,20 @@ static int run_ls(struct arguments *arguments)
     return run_question(arguments, &(struct question){"list", "entries", print_entries, 0});
 }
 
+static const struct command_option ls_options[] = {
+    FLAG_ROW('j', "--json", "print a JSON array"),
+    {'n', "-n", "--limit", "COUNT", COMPLETE_NOTHING, "list only this many"},
+    {0},
+};
+
 const struct command command_ls = {
     .name = "ls",
     .summary = "List the cached kernels",
-    .help =
-        "ls [--json] [-n COUNT]\n\n"
+    .synopsis = "[--json] [-n COUNT]",
+    .description =
         "Lists the entries of the cache, the most recently used first. A request has one entry\n"
-        "for each state of its headers.\n\n"
-        "  --json              print a JSON array\n"
-        "  -n, --limit COUNT   list only this many\n",
-    .short_options = "n:",
-    .options = (const struct option[]){JSON_OPTION, LIMIT_OPTION, {0}},
+        "for each state of its headers.\n",
+    .options = ls_options,
     .run = run_ls,
 };
 
@@ -224,16 +219,21 @@ static int run_explain(struct arguments *arguments)
     return run_question(arguments, &(struct question){"explain", "misses", print_misses, 20});
 }
 
+static const struct command_option explain_options[] = {
+    FLAG_ROW('j', "--json", "print a JSON array"),
+    {'n', "-n", "--limit", "COUNT", COMPLETE_NOTHING,
+     "explain this many instead of 20; the last 1000 are kept"},
+    {0},
+};
+
 const struct command command_explain = {
     .name = "explain",
     .summary = "Say why recent requests missed the cache",
-    .help = "explain [--json] [-n COUNT]\n\n"
-            "Says for each recent compile, the newest first, why the cache did not have it: which\n"
-            "header changed, or how the request differs from the nearest one that is cached.\n\n"
-            "  --json              print a JSON array\n"
-            "  -n, --limit COUNT   explain this many instead of 20; the last 1000 are kept\n",
-    .short_options = "n:",
-    .options = (const struct option[]){JSON_OPTION, LIMIT_OPTION, {0}},
+    .synopsis = "[--json] [-n COUNT]",
+    .description =
+        "Says for each recent compile, the newest first, why the cache did not have it: which\n"
+        "header changed, or how the request differs from the nearest one that is cached.\n",
+    .options = explain_options,
     .run = run_explain,
 };
 
@@ -250,20 +250,23 @@ static int run_gc(struct arguments *arguments)
     return run_question(arguments, &(struct question){.type = "gc", .print = print_removal});
 }
 
+static const struct command_option gc_options[] = {
+    {'s', NULL, "--max-size", "SIZE", COMPLETE_NOTHING,
+     "shrink to this, such as 500M, instead of WARMJIT_MAX_SIZE"},
+    {'o', NULL, "--older-than", "AGE", COMPLETE_NOTHING,
+     "also remove what has not been used for this long, such as 30d"},
+    FLAG_ROW('j', "--json", "print one JSON object"),
+    {0},
+};
+
 const struct command command_gc = {
     .name = "gc",
     .summary = "Shrink the cache",
-    .help =
-        "gc [--max-size SIZE] [--older-than AGE] [--json]\n\n"
+    .synopsis = "[--max-size SIZE] [--older-than AGE] [--json]",
+    .description =
         "Removes the least recently used entries until the cache is within its limit, and gives\n"
-        "the free space back to the file system. The daemon keeps to its own limit unasked.\n\n"
-        "  --max-size SIZE    shrink to this, such as 500M, instead of WARMJIT_MAX_SIZE\n"
-        "  --older-than AGE   also remove what has not been used for this long, such as 30d\n"
-        "  --json             print one JSON object\n",
-    .options = (const struct option[]){JSON_OPTION,
-                                       {"max-size", required_argument, NULL, 's'},
-                                       {"older-than", required_argument, NULL, 'o'},
-                                       {0}},
+        "the free space back to the file system. The daemon keeps to its own limit unasked.\n",
+    .options = gc_options,
     .run = run_gc,
 };
 
@@ -272,13 +275,18 @@ static int run_clear(struct arguments *arguments)
     return run_question(arguments, &(struct question){.type = "clear", .print = print_removal});
 }
 
+static const struct command_option clear_options[] = {
+    FLAG_ROW('j', "--json", "print one JSON object"),
+    {0},
+};
+
 const struct command command_clear = {
     .name = "clear",
     .summary = "Empty the cache",
-    .help = "clear [--json]\n\n"
-            "Removes every entry and precompiled header. The counters stay; see 'stats --zero'.\n\n"
-            "  --json   print one JSON object\n",
-    .options = (const struct option[]){JSON_OPTION, {0}},
+    .synopsis = "[--json]",
+    .description =
+        "Removes every entry and precompiled header. The counters stay; see 'stats --zero'.\n",
+    .options = clear_options,
     .run = run_clear,
 };
 
@@ -298,15 +306,18 @@ static int run_verify(struct arguments *arguments)
     return run_question(arguments, &(struct question){.type = "verify", .print = print_verdict});
 }
 
+static const struct command_option verify_options[] = {
+    FLAG_ROW('j', "--json", "print entries, damaged and rebuilt"),
+    {0},
+};
+
 const struct command command_verify = {
     .name = "verify",
     .summary = "Check the cache for damage, and repair it",
-    .help =
-        "verify [--json]\n\n"
+    .synopsis = "[--json]",
+    .description =
         "Checks the database and every entry in it. It removes damaged entries, and rebuilds a\n"
-        "damaged database around the rest. It also reports what the daemon has repaired "
-        "unasked.\n\n"
-        "  --json   print entries, damaged and rebuilt\n",
-    .options = (const struct option[]){JSON_OPTION, {0}},
+        "damaged database around the rest. It also reports what the daemon has repaired unasked.\n",
+    .options = verify_options,
     .run = run_verify,
 };

@@ -27,31 +27,31 @@ static int run_compile(struct arguments *arguments)
     return invocation_run(arguments, invocation_make_compile);
 }
 
+static const struct command_option compile_options[] = {
+    {OPTION_ARCH, NULL, "--arch", "TARGET", COMPLETE_NOTHING,
+     "sm_* or compute_* for NVRTC, gfx* for hiprtc"},
+    {'o', "-o", NULL, "OUT", COMPLETE_FILES,
+     "where to write the code, - for standard output; without this, the kernel is only cached"},
+    {OPTION_EMIT, NULL, "--emit", "KIND", COMPLETE_OUTPUT_KINDS,
+     "cubin, ptx, ltoir, optixir, hsaco or bitcode; the default is the one that a GPU can load"},
+    {OPTION_EXPRESSION, NULL, "--name-expr", "EXPR", COMPLETE_NOTHING,
+     "instantiate EXPR, such as 'scale<float>'; --json gives its lowered name"},
+    NAME_ROW,
+    SOURCE_ROWS,
+    WRAP_ROW,
+    TIMEOUT_ROW,
+    FLAG_ROW(OPTION_JSON, "--json", "print ok, cache, log, lowered, message and compile_seconds"),
+    {0},
+};
+
 const struct command command_compile = {
     .name = "compile",
     .summary = "Compile a kernel, or fetch it from the cache",
-    .help = "compile FILE --arch TARGET [-o OUT] [OPTION]... [-- COMPILER OPTION...]\n\n"
-            "Compiles FILE, or standard input if FILE is -. FILE, as typed, is the program's\n"
-            "name. The compiler's log goes to standard error.\n\n"
-            "  --arch TARGET        sm_* or compute_* for NVRTC, gfx* for hiprtc\n"
-            "  -o OUT               where to write the code, - for standard output; without\n"
-            "                       this, the kernel is only cached\n"
-            "  --emit KIND          cubin, ptx, ltoir, optixir, hsaco or bitcode; the default\n"
-            "                       is the one that a GPU can load\n"
-            "  -I DIR               search DIR for headers\n"
-            "  -D NAME[=VALUE]      define a macro\n"
-            "  --name-expr EXPR     instantiate EXPR, such as 'scale<float>'; --json gives its\n"
-            "                       lowered name\n"
-            "  --header NAME=FILE   pass FILE's text as the in-memory header NAME\n"
-            "  --name NAME          name the program this instead\n"
-            "  --std-headers        supply <cstdint>, <type_traits> and the like\n"
-            "  --wrap               generate a kernel for each marked device function\n"
-            "  --hipify             translate the source and its headers from CUDA to HIP\n"
-            "  --timeout DURATION   give up after this long, such as 30s\n"
-            "  --json               print ok, cache, log, lowered, message and compile_seconds\n",
-    .short_options = INVOCATION_SHORT_OPTIONS,
-    .options = (const struct option[]){INVOCATION_OPTIONS,
-                                       {"name", required_argument, NULL, OPTION_NAME},
-                                       {0}},
+    .synopsis = "FILE --arch TARGET [-o OUT] [OPTION]... [-- COMPILER OPTION...]",
+    .description =
+        "Compiles FILE, or standard input if FILE is -. FILE, as typed, is the program's\n"
+        "name. The compiler's log goes to standard error.\n",
+    .operands = COMPLETE_FILES,
+    .options = compile_options,
     .run = run_compile,
 };

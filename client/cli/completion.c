@@ -1,19 +1,57 @@
-/* warmjit completion: prints a script for bash, zsh or fish, made from the table of commands. */
+/* warmjit completion: prints a script for bash, zsh or fish, made from the table of commands and
+ * each command's table of options. */
 #include <stdio.h>
 
-#include "client/cli/completion_facts.h"
+#include "client/cli/cli.h"
+#include "common/span.h"
 
 #define KINDS "cubin ptx ltoir optixir hsaco bitcode"
 #define SHELLS "bash zsh fish"
 
-/* Prints `text` for the inside of single quotes, with a backslash before each of `special`. */
-static void print_quoted(const char *text, const char *special)
+/* How each shell is told what to offer. The words for bash are those that bash_tail tests. */
+static const struct {
+    const char *bash;
+    const char *zsh;
+    const char *fish;
+} actions[COMPLETE_COUNT] = {
+    [COMPLETE_NOTHING] = {"nothing", ":value: ", "-f"},
+    [COMPLETE_FILES] = {"files", ":file:_files", "-F"},
+    [COMPLETE_DIRECTORIES] = {"directories", ":directory:_files -/",
+                              "-f -a '(__fish_complete_directories)'"},
+    [COMPLETE_PROGRAMS] = {"programs", "::command:_normal",
+                           "-f -a '(__fish_complete_subcommand --fcs-skip=2 --record)'"},
+    [COMPLETE_OUTPUT_KINDS] = {"kinds", ":kind:(" KINDS ")", "-f -a '" KINDS "'"},
+    [COMPLETE_SHELLS] = {"shells", ":shell:(" SHELLS ")", "-f -a '" SHELLS "'"},
+};
+
+typedef void option_printer(const struct command *command, const struct command_option *option,
+                            const char *spelling);
+
+/* Calls `print` for each spelling of each option, and last for --help, which every command has. */
+static void for_each_spelling(const struct command *command, option_printer *print)
 {
-    for (; *text; text++) {
+    static const struct command_option help = FLAG_ROW('h', "--help", "describe this command");
+    for (size_t i = 0; i < command_option_count(command); i++) {
+        const struct command_option *option = &command->options[i];
+        if (option->short_form)
+            print(command, option, option->short_form);
+        if (option->long_form)
+            print(command, option, option->long_form);
+    }
+    print(command, &help, help.long_form);
+}
+
+/* Prints `text` as far as its first semicolon, for the inside of single quotes, with a backslash
+ * before each of `special`. */
+static void print_description(const char *text, const char *special)
+{
+    for (; *text && *text != ';'; text++) {
         if (*text == '\'')
             fputs("'\\''", stdout);
+        else if (strchr(special, *text))
+            printf("\\%c", *text);
         else
-            printf(strchr(special, *text) ? "\\%c" : "%c", *text);
+            putchar(*text);
     }
 }
 
@@ -52,55 +90,54 @@ static const char bash_tail[] =
     "}\n"
     "complete -F _warmjit warmjit\n";
 
+static void print_bash_option(const struct command *command, const struct command_option *option,
+                              const char *spelling)
+{
+    (void)command;
+    printf("        options+=' %s'\n", spelling);
+    if (option->value)
+        printf("        [[ $previous == %s ]] && offer=%s\n", spelling,
+               actions[option->completion].bash);
+}
+
 static void print_bash(void)
 {
-    static const char *const offers[OFFER_COUNT] = {
-        [OFFER_NOTHING] = "nothing",   [OFFER_FILES] = "files", [OFFER_DIRECTORIES] = "directories",
-        [OFFER_PROGRAMS] = "programs", [OFFER_KINDS] = "kinds", [OFFER_SHELLS] = "shells"};
-    struct flag flag;
     printf("%s    commands='", bash_head);
     for (size_t n = 0; commands[n]; n++)
         printf(" %s", commands[n]->name);
     puts("'\n    case ${COMP_WORDS[1]} in");
     for (size_t n = 0; commands[n]; n++) {
         const struct command *command = commands[n];
-        printf("    %s)\n        operands=%s options='", command->name,
-               offers[command_operands(command)]);
-        for (size_t i = 0; command_flag(command, i, &flag); i++)
-            printf(" %s", flag.spelling);
-        puts("'");
-        for (size_t i = 0; command_flag(command, i, &flag); i++)
-            if (flag.takes_value)
-                printf("        [[ $previous == %s ]] && offer=%s\n", flag.spelling,
-                       offers[flag.offer]);
+        printf("    %s)\n        operands=%s\n", command->name, actions[command->operands].bash);
+        for_each_spelling(command, print_bash_option);
         puts("        ;;");
     }
     fputs(bash_tail, stdout);
 }
 
+static void print_zsh_option(const struct command *command, const struct command_option *option,
+                             const char *spelling)
+{
+    (void)command;
+    printf(" \\\n    '*%s", spelling);
+    if (option->value)
+        putchar(spelling == option->long_form ? '=' : '+');
+    putchar('[');
+    print_description(option->meaning, "[]:\\");
+    printf("]%s'", option->value ? actions[option->completion].zsh : "");
+}
+
 static void print_zsh_command(const struct command *command)
 {
-    static const char *const offers[OFFER_COUNT] = {[OFFER_NOTHING] = ":value: ",
-                                                    [OFFER_FILES] = ":file:_files",
-                                                    [OFFER_DIRECTORIES] = ":directory:_files -/",
-                                                    [OFFER_PROGRAMS] = "::command:_normal",
-                                                    [OFFER_KINDS] = (":kind:(" KINDS ")"),
-                                                    [OFFER_SHELLS] = (":shell:(" SHELLS ")")};
-    struct flag flag;
-    enum offer operands = command_operands(command);
+    bool runs_program = command->operands == COMPLETE_PROGRAMS;
     printf("%s)\n", command->name);
-    if (operands == OFFER_PROGRAMS)
+    if (runs_program)
         puts("    local -i end=$words[(i)--]\n"
              "    ((end < CURRENT)) && { shift end words; ((CURRENT -= end)); _normal; return }");
     fputs("    _arguments -S", stdout);
-    for (size_t i = 0; command_flag(command, i, &flag); i++) {
-        const char *joint = flag.spelling[1] == '-' ? "=" : "+";
-        printf(" \\\n    '*%s%s[", flag.spelling, flag.takes_value ? joint : "");
-        print_quoted(flag.meaning, "[]:\\");
-        printf("]%s'", flag.takes_value ? offers[flag.offer] : "");
-    }
-    if (operands != OFFER_NOTHING)
-        printf(" \\\n    '%s*%s'", operands == OFFER_PROGRAMS ? "(-)" : "", offers[operands]);
+    for_each_spelling(command, print_zsh_option);
+    if (command->operands != COMPLETE_NOTHING)
+        printf(" \\\n    '%s*%s'", runs_program ? "(-)" : "", actions[command->operands].zsh);
     puts(" ;;");
 }
 
@@ -110,7 +147,7 @@ static void print_zsh(void)
     for (size_t n = 0; commands[n]; n++) {
         const struct command *command = commands[n];
         printf("    '%s:", command->name);
-        print_quoted(command->summary, "");
+        print_description(command->summary, "");
         puts("'");
     }
     puts(")\n"
@@ -126,37 +163,34 @@ static void print_zsh(void)
     puts("esac");
 }
 
+static void print_fish_option(const struct command *command, const struct command_option *option,
+                              const char *spelling)
+{
+    printf("complete -c warmjit -n '__warmjit_is %s' ", command->name);
+    if (spelling == option->long_form)
+        printf("-l %s", spelling + strlen("--"));
+    else
+        printf("-s %s", spelling + strlen("-"));
+    if (option->value)
+        printf(" -r %s", actions[option->completion].fish);
+    fputs(" -d '", stdout);
+    print_description(option->meaning, "\\");
+    puts("'");
+}
+
 static void print_fish(void)
 {
-    static const char *const offers[OFFER_COUNT] = {
-        [OFFER_NOTHING] = "-f",
-        [OFFER_FILES] = "-F",
-        [OFFER_DIRECTORIES] = "-f -a '(__fish_complete_directories)'",
-        [OFFER_PROGRAMS] = "-f -a '(__fish_complete_subcommand --fcs-skip=2 --record)'",
-        [OFFER_KINDS] = ("-f -a '" KINDS "'"),
-        [OFFER_SHELLS] = ("-f -a '" SHELLS "'")};
-    struct flag flag;
     puts("function __warmjit_is\n"
          "    set -l words (commandline -opc)\n"
          "    contains -- \"$words[2]\" $argv\n"
          "end");
     for (size_t n = 0; commands[n]; n++) {
         const struct command *command = commands[n];
-        const char *name = command->name;
-        printf("complete -c warmjit -n '__warmjit_is \"\" help' -f -a %s -d '", name);
-        print_quoted(command->summary, "\\");
-        printf("'\ncomplete -c warmjit -n '__warmjit_is %s' %s\n", name,
-               offers[command_operands(command)]);
-        for (size_t i = 0; command_flag(command, i, &flag); i++) {
-            bool is_long = flag.spelling[1] == '-';
-            printf("complete -c warmjit -n '__warmjit_is %s' -%c %s", name, is_long ? 'l' : 's',
-                   flag.spelling + 1 + is_long);
-            if (flag.takes_value)
-                printf(" -r %s", offers[flag.offer]);
-            fputs(" -d '", stdout);
-            print_quoted(flag.meaning, "\\");
-            puts("'");
-        }
+        printf("complete -c warmjit -n '__warmjit_is \"\" help' -f -a %s -d '", command->name);
+        print_description(command->summary, "\\");
+        printf("'\ncomplete -c warmjit -n '__warmjit_is %s' %s\n", command->name,
+               actions[command->operands].fish);
+        for_each_spelling(command, print_fish_option);
     }
 }
 
@@ -176,9 +210,11 @@ static int run_completion(struct arguments *arguments)
 const struct command command_completion = {
     .name = "completion",
     .summary = "Print a script that completes these commands in a shell",
-    .help = "completion SHELL\n\n"
-            "Prints the script for bash, zsh or fish. 'make install' installs all three. For one\n"
-            "session of bash:\n\n"
-            "    eval \"$(warmjit completion bash)\"\n",
+    .synopsis = "SHELL",
+    .description =
+        "Prints the script for bash, zsh or fish. 'make install' installs all three. For one\n"
+        "session of bash:\n\n"
+        "    eval \"$(warmjit completion bash)\"\n",
+    .operands = COMPLETE_SHELLS,
     .run = run_completion,
 };

@@ -201,8 +201,7 @@ static int run_doctor(struct arguments *arguments)
 const struct command command_doctor = {
     .name = "doctor",
     .summary = "Check the set-up",
-    .help =
-        "doctor\n\n"
+    .description =
         "Checks the settings, the cache directory, the daemon, each compiler, and any bundles and\n"
         "remote cache, by compiling a small kernel. Exits with status 3 if anything fails.\n",
     .run = run_doctor,

@@ -57,16 +57,22 @@ static int run_hipify(struct arguments *arguments)
     return translate(file, out, (struct hipify_options){.has_32_lanes = has_32_lanes});
 }
 
+static const struct command_option hipify_options[] = {
+    {'o', "-o", NULL, "OUT", COMPLETE_FILES, "write to OUT instead, which may be FILE itself"},
+    {OPTION_TARGET, NULL, "--arch", "TARGET", COMPLETE_NOTHING,
+     "an AMD target, gfx*; one with 32 lanes, such as gfx1100, silences the warnings about code "
+     "that assumes so many"},
+    {0},
+};
+
 const struct command command_hipify = {
     .name = "hipify",
     .summary = "Translate a source from CUDA to HIP",
-    .help = "hipify FILE [-o OUT] [--arch TARGET]\n\n"
-            "Prints FILE, or standard input if FILE is -, translated from CUDA to HIP line for\n"
-            "line. What has no faithful translation stays, with a warning on standard error.\n\n"
-            "  -o OUT          write to OUT instead, which may be FILE itself\n"
-            "  --arch TARGET   gfx*; a target with 32 lanes, such as gfx1100, silences the\n"
-            "                  warnings about code that assumes so many\n",
-    .short_options = "o:",
-    .options = (const struct option[]){{"arch", required_argument, NULL, OPTION_TARGET}, {0}},
+    .synopsis = "FILE [-o OUT] [--arch TARGET]",
+    .description =
+        "Prints FILE, or standard input if FILE is -, translated from CUDA to HIP line for\n"
+        "line. What has no faithful translation stays, with a warning on standard error.\n",
+    .operands = COMPLETE_FILES,
+    .options = hipify_options,
     .run = run_hipify,
 };

@@ -22,19 +22,32 @@ enum {
     OPTION_VIEW = OPTION_TOOL + 32, /* plus a wj_view */
 };
 
-#define INVOCATION_SHORT_OPTIONS "o:I:D:"
-#define INVOCATION_OPTIONS                                                     \
-    {"arch", required_argument, NULL, OPTION_ARCH},                            \
-        {"emit", required_argument, NULL, OPTION_EMIT},                        \
-        {"name-expr", required_argument, NULL, OPTION_EXPRESSION},             \
-        {"header", required_argument, NULL, OPTION_HEADER},                    \
-        {"std-headers", no_argument, NULL, OPTION_TOOL + WJ_TOOL_STD_HEADERS}, \
-        {"wrap", no_argument, NULL, OPTION_TOOL + WJ_TOOL_WRAP},               \
-        {"hipify", no_argument, NULL, OPTION_TOOL + WJ_TOOL_HIPIFY},           \
-        {"timeout", required_argument, NULL, OPTION_TIMEOUT},                  \
-    {                                                                          \
-        "json", no_argument, NULL, OPTION_JSON                                 \
-    }
+/* clang-format off */
+/* Rows that the tables of these commands share. */
+#define SOURCE_ROWS \
+    {'I', "-I", NULL, "DIR", COMPLETE_DIRECTORIES, "search DIR for headers"}, \
+    {'D', "-D", NULL, "NAME[=VALUE]", COMPLETE_NOTHING, "define a macro"}, \
+    {OPTION_HEADER, NULL, "--header", "NAME=FILE", COMPLETE_FILES, \
+     "pass FILE's text as the in-memory header NAME"}, \
+    FLAG_ROW(OPTION_TOOL + WJ_TOOL_STD_HEADERS, "--std-headers", \
+             "supply <cstdint>, <type_traits> and the like"), \
+    FLAG_ROW(OPTION_TOOL + WJ_TOOL_HIPIFY, "--hipify", \
+             "translate the source and its headers from CUDA to HIP")
+#define WRAP_ROW \
+    FLAG_ROW(OPTION_TOOL + WJ_TOOL_WRAP, "--wrap", \
+             "generate a kernel for each marked device function")
+#define NAME_ROW \
+    {OPTION_NAME, NULL, "--name", "NAME", COMPLETE_NOTHING, "name the program this instead of FILE"}
+#define TIMEOUT_ROW \
+    {OPTION_TIMEOUT, NULL, "--timeout", "DURATION", COMPLETE_NOTHING, \
+     "give up after this long, such as 30s"}
+/* For the commands that print a view of their source. */
+#define VIEW_ROWS \
+    {OPTION_ARCH, NULL, "--arch", "TARGET", COMPLETE_NOTHING, \
+     "whose macros to predefine; the default is NVRTC's own"}, \
+    {'o', "-o", NULL, "OUT", COMPLETE_FILES, "where to write, instead of standard output"}, \
+    SOURCE_ROWS, NAME_ROW, TIMEOUT_ROW
+/* clang-format on */
 
 /* An operand, or an option that may come many times. Their order matters. */
 struct item {

@@ -58,29 +58,33 @@ static int run_link(struct arguments *arguments)
     return invocation_run(arguments, invocation_make_link);
 }
 
+static const struct command_option link_options[] = {
+    {OPTION_ARCH, NULL, "--arch", "TARGET", COMPLETE_NOTHING, "such as sm_90 or gfx90a"},
+    {'o', "-o", NULL, "OUT", COMPLETE_FILES, "where to write the code, - for standard output"},
+    FLAG_ROW(OPTION_LTO, "--lto", "optimise across the inputs, which LTO IR needs"),
+    {OPTION_EMIT, NULL, "--emit", "KIND", COMPLETE_OUTPUT_KINDS,
+     "ptx, with --lto, instead of a cubin"},
+    TIMEOUT_ROW,
+    FLAG_ROW(OPTION_JSON, "--json", "print what compile --json does"),
+    {OPTION_EXPRESSION, NULL, "--name-expr", "EXPR", COMPLETE_NOTHING,
+     "instantiate EXPR in the first source"},
+    {OPTION_COMPILER, NULL, "--compile-option", "OPT", COMPLETE_NOTHING,
+     "pass OPT to the compiler; this and the options below are for every source"},
+    SOURCE_ROWS,
+    WRAP_ROW,
+    {0},
+};
+
 const struct command command_link = {
     .name = "link",
     .summary = "Link kernels with device code, or fetch them from the cache",
-    .help = "link INPUT... --arch TARGET [-o OUT] [OPTION]... [-- LINKER OPTION...]\n\n"
-            "Links with nvJitLink for sm_* and compute_*, and with comgr for gfx*. Each input is\n"
-            "recognised by its content: a cubin, PTX, LTO IR, a fatbin, an object from nvcc -dc\n"
-            "or a static archive; for gfx*, LLVM bitcode. Sources (.cu, .hip, .cpp) are compiled\n"
-            "first, in parallel. The logs go to standard error.\n\n"
-            "  --arch TARGET          such as sm_90 or gfx90a\n"
-            "  -o OUT                 where to write the code, - for standard output\n"
-            "  --lto                  optimise across the inputs, which LTO IR needs\n"
-            "  --emit KIND            ptx, with --lto, instead of a cubin\n"
-            "  --timeout DURATION     give up after this long, such as 30s\n"
-            "  --json                 print what compile --json does\n\n"
-            "For the sources:\n"
-            "  -I DIR, -D NAME[=VALUE], --header NAME=FILE, --std-headers, --wrap, --hipify\n"
-            "                         as for compile\n"
-            "  --compile-option OPT   pass OPT to the compiler\n"
-            "  --name-expr EXPR       instantiate EXPR in the first of them\n",
-    .short_options = INVOCATION_SHORT_OPTIONS,
-    .options = (const struct option[]){INVOCATION_OPTIONS,
-                                       {"lto", no_argument, NULL, OPTION_LTO},
-                                       {"compile-option", required_argument, NULL, OPTION_COMPILER},
-                                       {0}},
+    .synopsis = "INPUT... --arch TARGET [-o OUT] [OPTION]... [-- LINKER OPTION...]",
+    .description =
+        "Links with nvJitLink for sm_* and compute_*, and with comgr for gfx*. Each input is\n"
+        "recognised by its content: a cubin, PTX, LTO IR, a fatbin, an object from nvcc -dc\n"
+        "or a static archive; for gfx*, LLVM bitcode. Sources (.cu, .hip, .cpp) are compiled\n"
+        "first, in parallel. The logs go to standard error.\n",
+    .operands = COMPLETE_FILES,
+    .options = link_options,
     .run = run_link,
 };

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "client/cli/cli.h"
+#include "client/cli/help.h"
 #include "client/cli/print.h"
 
 const struct command *const commands[] = {
@@ -41,70 +42,17 @@ int complain_of(const struct error *error)
     return complain(error->kind == ERROR_INVALID ? EXIT_USAGE : EXIT_SERVICE, "%s", error->text);
 }
 
-static int refuse(const struct arguments *arguments, const char *fault, const char *what)
-{
-    const char *name = arguments->command->name;
-    struct error error;
-    error_set(&error, ERROR_INVALID, "%s: %s %s; see 'warmjit %s --help'", name, fault, what, name);
-    if (!arguments->refusal)
-        exit(complain_of(&error));
-    *arguments->refusal = error;
-    return ARGUMENT_REFUSED;
-}
-
-int arguments_next(struct arguments *arguments)
-{
-    static const struct option none[] = {{0}};
-    const struct command *command = arguments->command;
-    /* "-" keeps operands in their order, and ":" tells a missing value from an unknown option. */
-    char shorts[32];
-    snprintf(shorts, sizeof shorts, "-:%s", command->short_options ? command->short_options : "");
-    const char *given = arguments->items[optind ? optind : 1];
-    if (given && !arguments->refusal &&
-        (strcmp(given, "--help") == 0 || strcmp(given, "-h") == 0)) {
-        printf("Usage: warmjit %s", command->help);
-        exit(EXIT_DONE);
-    }
-    int option = getopt_long(arguments->count, arguments->items, shorts,
-                             command->options ? command->options : none, NULL);
-    if (option == '?' || option == ':')
-        return refuse(arguments, option == '?' ? "unknown option" : "no value after", given);
-    return option;
-}
-
-int arguments_next_option(struct arguments *arguments)
-{
-    int option = arguments_next(arguments);
-    if (option == ARGUMENT_OPERAND || (option == ARGUMENT_END && optind < arguments->count))
-        return refuse(arguments, "unexpected argument",
-                      option == ARGUMENT_OPERAND ? optarg : arguments->items[optind]);
-    return option;
-}
-
-static void print_overview(FILE *stream)
-{
-    fputs("Usage: warmjit COMMAND [OPTION]...\n\n"
-          "Compiles GPU kernels through a daemon that compiles each once and remembers it.\n\n",
-          stream);
-    for (size_t i = 0; commands[i]; i++)
-        fprintf(stream, "  %-11s %s\n", commands[i]->name, commands[i]->summary);
-    fputs("\nEach command has a --help. 'warmjit --version' prints the release.\n"
-          "Exit status: 0 done, 1 the source does not compile or link, 2 bad usage or input,\n"
-          "3 the service failed.\n",
-          stream);
-}
-
 static int run(int argc, char **argv)
 {
     if (argc < 2) {
-        print_overview(stderr);
+        help_print_overview(stderr);
         return EXIT_USAGE;
     }
     struct span name = span_of(argv[1]);
     if (span_is(name, "help") && argc > 2)
         return run(3, (char *[]){argv[0], argv[2], "--help", NULL});
     if (span_is(name, "help") || span_is(name, "--help") || span_is(name, "-h")) {
-        print_overview(stdout);
+        help_print_overview(stdout);
         return EXIT_DONE;
     }
     if (span_is(name, "--version")) {

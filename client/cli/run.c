@@ -213,21 +213,29 @@ static int run_run(struct arguments *arguments)
     return summary ? run_with_summary(command) : become(command);
 }
 
+#define KEEP_CACHES_ROW            \
+    FLAG_ROW('k', "--keep-caches", \
+             "leave CuPy's and PyTorch's own disk caches on, which can go stale")
+
+static const struct command_option run_options[] = {
+    {'r', NULL, "--record", "DIR", COMPLETE_DIRECTORIES,
+     "save every request in DIR, for 'warmjit warm'; all ranks may share it"},
+    FLAG_ROW('s', "--summary",
+             "at the end, print hits, joins, compiles, bypasses and the time saved"),
+    KEEP_CACHES_ROW,
+    {0},
+};
+
 const struct command command_run = {
     .name = "run",
     .summary = "Run an unmodified program with its compiles served by the daemon",
-    .help =
-        "run [--record DIR] [--summary] [--keep-caches] -- COMMAND...\n\n"
+    .synopsis = "[--record DIR] [--summary] [--keep-caches] -- COMMAND...",
+    .description =
         "Runs COMMAND with a library preloaded that serves its NVRTC, nvJitLink and hiprtc\n"
         "calls, and those of its children. The exit status and signals are COMMAND's.\n\n"
-        "    mpirun -n 64 warmjit run -- python app.py\n\n"
-        "  --record DIR    save every request in DIR, for 'warmjit warm'; all ranks may share it\n"
-        "  --summary       at the end, print hits, joins, compiles, bypasses and the time saved\n"
-        "  --keep-caches   leave CuPy's and PyTorch's own disk caches on, which can go stale\n",
-    .options = (const struct option[]){{"record", required_argument, NULL, 'r'},
-                                       {"summary", no_argument, NULL, 's'},
-                                       {"keep-caches", no_argument, NULL, 'k'},
-                                       {0}},
+        "    mpirun -n 64 warmjit run -- python app.py\n",
+    .operands = COMPLETE_PROGRAMS,
+    .options = run_options,
     .run = run_run,
 };
 
@@ -284,18 +292,20 @@ static int run_env(struct arguments *arguments)
     return found ? EXIT_DONE : complain_of(&error);
 }
 
+static const struct command_option env_options[] = {
+    KEEP_CACHES_ROW,
+    FLAG_ROW('j', "--json", "print them as an object, for the \"env\" of a Jupyter kernel.json"),
+    FLAG_ROW('u', "--unit", "print instead the name of the systemd unit that serves this cache"),
+    {0},
+};
+
 const struct command command_env = {
     .name = "env",
     .summary = "Print the variables that do what 'run' does",
-    .help = "env [--keep-caches] [--json | --unit]\n\n"
-            "Prints the variables that put the shim under every program, for a job script:\n\n"
-            "    eval \"$(warmjit env)\"\n\n"
-            "  --keep-caches   leave CuPy's and PyTorch's own disk caches on, which can go stale\n"
-            "  --json          print them as an object, for the \"env\" of a Jupyter kernel.json\n"
-            "  --unit          print instead the name of the systemd unit that serves this cache\n",
-    .options = (const struct option[]){{"json", no_argument, NULL, 'j'},
-                                       {"unit", no_argument, NULL, 'u'},
-                                       {"keep-caches", no_argument, NULL, 'k'},
-                                       {0}},
+    .synopsis = "[--keep-caches] [--json | --unit]",
+    .description =
+        "Prints the variables that put the shim under every program, for a job script:\n\n"
+        "    eval \"$(warmjit env)\"\n",
+    .options = env_options,
     .run = run_env,
 };

@@ -44,9 +44,9 @@ static int run_stop(struct arguments *arguments)
 const struct command command_stop = {
     .name = "stop",
     .summary = "Stop the daemon, once it has finished its work",
-    .help = "stop\n\n"
-            "Lets the daemon finish the requests that it has, and returns when it has gone. The\n"
-            "cache stays. It is not an error if no daemon is running.\n",
+    .description =
+        "Lets the daemon finish the requests that it has, and returns when it has gone. The\n"
+        "cache stays. It is not an error if no daemon is running.\n",
     .run = run_stop,
 };
 
@@ -70,8 +70,7 @@ static int run_start(struct arguments *arguments)
 const struct command command_start = {
     .name = "start",
     .summary = "Start the daemon now, with the settings of this shell",
-    .help =
-        "start\n\n"
+    .description =
         "Starts the daemon of the cache directory, and returns when it is ready. Any request\n"
         "would do the same; this chooses whose WARMJIT_* variables it runs with. A daemon that\n"
         "is running already keeps its settings, so stop it first to change them.\n",
@@ -167,14 +166,18 @@ static int run_status(struct arguments *arguments)
     return result;
 }
 
+static const struct command_option status_options[] = {
+    FLAG_ROW('j', "--json", "print one JSON object"),
+    {0},
+};
+
 const struct command command_status = {
     .name = "status",
     .summary = "Show the daemon, its settings and its workers",
-    .help =
-        "status [--json]\n\n"
+    .synopsis = "[--json]",
+    .description =
         "Shows what the daemon is doing and the settings that it runs with. It starts none: if\n"
-        "none is running, it says so and exits with status 3.\n\n"
-        "  --json   print one JSON object\n",
-    .options = (const struct option[]){{"json", no_argument, NULL, 'j'}, {0}},
+        "none is running, it says so and exits with status 3.\n",
+    .options = status_options,
     .run = run_status,
 };

@@ -1,5 +1,5 @@
 /* warmjit wrap. */
-#include "client/cli/view.h"
+#include "client/cli/invocation.h"
 
 static wj_request *make_wrap(const struct invocation *call, struct error *error)
 {
@@ -14,18 +14,23 @@ static int run_wrap(struct arguments *arguments)
     return invocation_show(arguments, make_wrap, WJ_VIEW_REWRITTEN);
 }
 
+static const struct command_option wrap_options[] = {
+    FLAG_ROW(OPTION_VIEW + WJ_VIEW_KERNELS, "--kernels",
+             "print only the kernels, as a unit of their own"),
+    VIEW_ROWS,
+    {0},
+};
+
 const struct command command_wrap = {
     .name = "wrap",
     .summary = "Print a source with a kernel for each marked function, and with its launches",
-    .help = "wrap FILE [--arch TARGET] [OPTION]... [-- COMPILER OPTION...]\n\n"
-            "Prints FILE for nvcc or hipcc to compile. Each function f that is marked\n"
-            "DEVICE_LAUNCHABLE(f(...)) or #pragma gpu_target gets a kernel cuda_f, which calls it\n"
-            "for each cell from lo to hi. DEVICE_LAUNCH(f)(...), or #pragma gpu above a call,\n"
-            "launches that kernel. For a run-time compile, use compile --wrap instead.\n\n"
-            "  --kernels            print only the kernels, as a unit of their own\n" VIEW_HELP,
-    .short_options = INVOCATION_SHORT_OPTIONS,
-    .options =
-        (const struct option[]){
-            VIEW_OPTIONS, {"kernels", no_argument, NULL, OPTION_VIEW + WJ_VIEW_KERNELS}, {0}},
+    .synopsis = "FILE [--arch TARGET] [OPTION]... [-- COMPILER OPTION...]",
+    .description =
+        "Prints FILE for nvcc or hipcc to compile. Each function f that is marked\n"
+        "DEVICE_LAUNCHABLE(f(...)) or #pragma gpu_target gets a kernel cuda_f, which calls it\n"
+        "for each cell from lo to hi. DEVICE_LAUNCH(f)(...), or #pragma gpu above a call,\n"
+        "launches that kernel. For a run-time compile, use compile --wrap instead.\n",
+    .operands = COMPLETE_FILES,
+    .options = wrap_options,
     .run = run_wrap,
 };

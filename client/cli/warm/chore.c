@@ -66,7 +66,7 @@ static wj_job *submit_line(const struct chore *chore, wj_batch *batch, struct er
     struct span words = buffer_span(&chore->words);
     skip_word(&words, "warmjit");
     bool links = !skip_word(&words, "compile") && skip_word(&words, "link");
-    struct arguments arguments = {links ? &command_link : &command_compile, .refusal = error};
+    struct arguments arguments = {links ? &command_link : &command_compile, .error = error};
     struct buffer list = {0};
     strings_push(&list, arguments.command->name);
     if (chore->arch) {

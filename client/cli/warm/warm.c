@@ -249,22 +249,27 @@ static int run_warm(struct arguments *arguments)
     return status;
 }
 
+static const struct command_option warm_options[] = {
+    {'a', NULL, "--arch", "TARGET", COMPLETE_NOTHING,
+     "compile recordings for this target instead of their own, and likewise the lines of a plan "
+     "that name none"},
+    FLAG_ROW('j', "--json", "print the counts, and each failure with its log"),
+    {0},
+};
+
 const struct command command_warm = {
     .name = "warm",
     .summary = "Compile a plan or a recording ahead of time",
-    .help = "warm PLAN_OR_RECORDING... [--arch TARGET[,TARGET]...] [--json]\n\n"
-            "Compiles on all cores, and needs no GPU. Other requests go first, and what is cached\n"
-            "is skipped. Failures are listed at the end, and make the exit status 1; or 3, if the\n"
-            "daemon or a compiler cannot be had.\n\n"
-            "A recording is a directory from 'warmjit run --record'. A plan is a text file, or -,\n"
-            "with the arguments of one 'warmjit compile' on each line, or 'link' and those of a\n"
-            "link. Paths are relative to the plan, and braces multiply out:\n\n"
-            "    k.cu --arch sm_{80,90} -DN={1,2,4}   # six kernels\n\n"
-            "  --arch TARGET   compile recordings for this target instead of their own, and\n"
-            "                  likewise the lines of a plan that name none\n"
-            "  --json          print the counts, and each failure with its log\n",
-    .options = (const struct option[]){{"arch", required_argument, NULL, 'a'},
-                                       {"json", no_argument, NULL, 'j'},
-                                       {0}},
+    .synopsis = "PLAN_OR_RECORDING... [--arch TARGET[,TARGET]...] [--json]",
+    .description =
+        "Compiles on all cores, and needs no GPU. Other requests go first, and what is cached\n"
+        "is skipped. Failures are listed at the end, and make the exit status 1; or 3, if the\n"
+        "daemon or a compiler cannot be had.\n\n"
+        "A recording is a directory from 'warmjit run --record'. A plan is a text file, or -,\n"
+        "with the arguments of one 'warmjit compile' on each line, or 'link' and those of a\n"
+        "link. Paths are relative to the plan, and braces multiply out:\n\n"
+        "    k.cu --arch sm_{80,90} -DN={1,2,4}   # six kernels\n",
+    .operands = COMPLETE_FILES,
+    .options = warm_options,
     .run = run_warm,
 };

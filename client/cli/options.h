@@ -1,0 +1,72 @@
+/* A command and its table of options. The parser, --help and the shells' completions are all made
+ * from that table, so an option is described in one place. */
+#ifndef CLIENT_CLI_OPTIONS_H
+#define CLIENT_CLI_OPTIONS_H
+
+#include <getopt.h>
+
+#include "common/error.h"
+
+/* What a shell should offer for an operand, or for an option's value. */
+enum completion {
+    COMPLETE_NOTHING,
+    COMPLETE_FILES,
+    COMPLETE_DIRECTORIES,
+    COMPLETE_PROGRAMS,
+    COMPLETE_OUTPUT_KINDS,
+    COMPLETE_SHELLS,
+    COMPLETE_COUNT
+};
+
+/* One row of a table, which ends with a row of zeros. */
+struct command_option {
+    int id;                 /* what arguments_next() returns; the letter, if it has a short form */
+    const char *short_form; /* such as "-n", or NULL */
+    const char *long_form;  /* such as "--limit", or NULL */
+    const char *value;      /* such as "COUNT", or NULL if it takes none */
+    enum completion completion;
+    const char *meaning; /* a shell shows it as far as the first semicolon */
+};
+
+/* The row of an option that has only a long form, and takes no value. */
+#define FLAG_ROW(id, long_form, meaning)                     \
+    {                                                        \
+        id, NULL, long_form, NULL, COMPLETE_NOTHING, meaning \
+    }
+
+/* Reads a command's own arguments, one at a time. */
+struct arguments {
+    const struct command *command;
+    int count;
+    char **items;
+    struct error *error; /* if set, what is wrong is written here, and nothing exits */
+};
+
+struct command {
+    const char *name;
+    const char *summary;
+    const char *synopsis;    /* what follows the name; NULL if nothing does */
+    const char *description; /* whole lines; an example is indented by four spaces */
+    enum completion operands;
+    const struct command_option *options; /* NULL if there are none */
+    int (*run)(struct arguments *arguments);
+};
+
+static inline size_t command_option_count(const struct command *command)
+{
+    size_t count = 0;
+    while (command->options && command->options[count].id)
+        count++;
+    return count;
+}
+
+enum { ARGUMENT_REFUSED = -2, ARGUMENT_END = -1, ARGUMENT_OPERAND = 1 };
+
+/* Returns an option's `id`, with `optarg` set; ARGUMENT_OPERAND, likewise; or ARGUMENT_END, with
+ * `optind` at whatever follows "--". It answers --help, and refuses what is unknown, by exiting;
+ * or with ARGUMENT_REFUSED, if there is an `error` to write. */
+int arguments_next(struct arguments *arguments);
+/* The same, for a command that takes no operands. */
+int arguments_next_option(struct arguments *arguments);
+
+#endif
