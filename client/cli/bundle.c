@@ -84,11 +84,11 @@ static int run_transfer(struct transfer *transfer, struct arguments *arguments)
     struct buffer entries = {0};
     int status = parse(transfer, arguments, &error) ? EXIT_DONE : complain_of(&error);
     bool chosen = transfer->workload.sources.size;
+    enum summary summary = transfer->json ? SUMMARY_NONE : SUMMARY_TEXT;
+    if (status == EXIT_DONE && chosen && !check_destination(transfer, &error))
+        status = complain_of(&error);
     if (status == EXIT_DONE && chosen)
-        status = check_destination(transfer, &error)
-                     ? warm_workload(&transfer->workload,
-                                     transfer->json ? SUMMARY_NONE : SUMMARY_TEXT, &entries)
-                     : complain_of(&error);
+        status = warm_workload(&transfer->workload, summary, &entries);
     if (status <= EXIT_SOURCE) {
         int sent = send_transfer(transfer, chosen ? buffer_span(&entries) : (struct span){0});
         status = sent == EXIT_DONE ? status : sent;
@@ -118,10 +118,10 @@ static int run_export(struct arguments *arguments)
 }
 
 static const struct command_option export_options[] = {
-    {'f', NULL, "--for", "PLAN_OR_RECORDING", COMPLETE_FILES,
+    {NULL, "--for", "PLAN_OR_RECORDING", 'f', COMPLETE_FILES,
      "only what this needs, compiling first what is missing"},
-    {'a', NULL, "--arch", "TARGET", COMPLETE_NOTHING, "as for warm"},
-    FLAG_ROW('j', "--json", "print entries, bytes and raw_bytes"),
+    {NULL, "--arch", "TARGET", 'a', COMPLETE_NOTHING, "as for warm"},
+    FLAG_ROW("--json", 'j', "print entries, bytes and raw_bytes"),
     {0},
 };
 
@@ -154,7 +154,7 @@ static int run_import(struct arguments *arguments)
 }
 
 static const struct command_option import_options[] = {
-    FLAG_ROW('j', "--json", "print added, present and evicted"),
+    FLAG_ROW("--json", 'j', "print added, present and evicted"),
     {0},
 };
 

@@ -1,5 +1,5 @@
-/* warmjit stats, ls, explain, gc and clear: each one question to the daemon, and its answer
- * printed. */
+/* warmjit stats, ls, explain, gc, clear and verify: each makes one call to the daemon, and prints
+ * its reply. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,7 +11,7 @@
 #include "common/settings.h"
 #include "common/units.h"
 
-struct question {
+struct admin_command {
     const char *type;
     const char *answer; /* the one field of the reply that is of interest, or NULL for all */
     void (*print)(wire_value answer);
@@ -19,7 +19,7 @@ struct question {
 };
 
 /* What the options of these commands can say. The daemon ignores what does not apply. */
-struct choices {
+struct admin_options {
     bool json;
     bool prometheus;
     bool zero;
@@ -28,30 +28,30 @@ struct choices {
     int64_t older_than;
 };
 
-static bool choose(struct choices *choices, int option, struct error *error)
+static bool parse_option(struct admin_options *options, int option, struct error *error)
 {
     uint64_t size;
     char *end;
     switch (option) {
     case 'j':
-        return choices->json = true;
+        return options->json = true;
     case 'p':
-        return choices->prometheus = true;
+        return options->prometheus = true;
     case 'z':
-        return choices->zero = true;
+        return options->zero = true;
     case 's':
         if (!units_parse_size(optarg, &size))
             return error_set(error, ERROR_INVALID,
                              "--max-size is \"%s\"; expected a size such as 500M or 10G", optarg);
-        choices->max_size = (int64_t)size;
+        options->max_size = (int64_t)size;
         return true;
     case 'o':
-        return units_parse_duration(optarg, &choices->older_than) ||
+        return units_parse_duration(optarg, &options->older_than) ||
                error_set(error, ERROR_INVALID,
                          "--older-than is \"%s\"; expected a duration such as 12h or 30d", optarg);
     default:
-        choices->limit = strtoll(optarg, &end, 10);
-        return (!*end && choices->limit > 0) ||
+        options->limit = strtoll(optarg, &end, 10);
+        return (!*end && options->limit > 0) ||
                error_set(error, ERROR_INVALID, "--limit is \"%s\"; expected a whole number above 0",
                          optarg);
     }
@@ -65,39 +65,39 @@ static void put_if_given(struct writer *writer, int64_t number)
         put_int(writer, number);
 }
 
-static int run_question(struct arguments *arguments, const struct question *question)
+static int run_admin_command(struct arguments *arguments, const struct admin_command *admin)
 {
-    struct choices choices = {
-        .limit = question->limit ? question->limit : -1, .max_size = -1, .older_than = -1};
+    struct admin_options options = {
+        .limit = admin->limit ? admin->limit : -1, .max_size = -1, .older_than = -1};
     struct error error;
     for (int option; (option = arguments_next_option(arguments)) != ARGUMENT_END;)
-        if (!choose(&choices, option, &error))
+        if (!parse_option(&options, option, &error))
             return complain_of(&error);
-    if (choices.json && choices.prometheus)
+    if (options.json && options.prometheus)
         return complain(EXIT_USAGE, "--json and --prometheus would share standard output");
     /* A limit in this shell is meant, whichever one the daemon was started with. */
     uint64_t size = UINT64_MAX;
-    if (choices.max_size < 0 && !setting_size(SETTING_MAX_SIZE, &size, &error))
+    if (options.max_size < 0 && !setting_size(SETTING_MAX_SIZE, &size, &error))
         return complain_of(&error);
     if (size != UINT64_MAX)
-        choices.max_size = (int64_t)size;
+        options.max_size = (int64_t)size;
 
     struct writer writer = {0};
-    frame_begin(&writer, question->type, 1, 4);
-    put_bool(put_key(&writer, "zero"), choices.zero);
-    put_if_given(put_key(&writer, "limit"), choices.limit);
-    put_if_given(put_key(&writer, "max_size"), choices.max_size);
-    put_if_given(put_key(&writer, "older_than_ns"), choices.older_than);
+    frame_begin(&writer, admin->type, 1, 4);
+    put_bool(put_key(&writer, "zero"), options.zero);
+    put_if_given(put_key(&writer, "limit"), options.limit);
+    put_if_given(put_key(&writer, "max_size"), options.max_size);
+    put_if_given(put_key(&writer, "older_than_ns"), options.older_than);
     struct conversation conversation;
     bool answered = ask(&conversation, &writer, true, &error);
     wire_value answer =
-        question->answer ? reply_field(&conversation, question->answer) : conversation.reply.body;
-    if (answered && choices.json)
+        admin->answer ? reply_field(&conversation, admin->answer) : conversation.reply.body;
+    if (answered && options.json)
         print_json(json_of_wire(answer));
-    else if (answered && choices.prometheus)
+    else if (answered && options.prometheus)
         prometheus_print(answer, conversation.places.cache);
     else if (answered)
-        question->print(answer);
+        admin->print(answer);
     hang_up(&conversation);
     return answered ? EXIT_DONE : complain_of(&error);
 }
@@ -136,13 +136,14 @@ static void print_stats(wire_value stats)
 
 static int run_stats(struct arguments *arguments)
 {
-    return run_question(arguments, &(struct question){.type = "stats", .print = print_stats});
+    return run_admin_command(arguments,
+                             &(struct admin_command){.type = "stats", .print = print_stats});
 }
 
 static const struct command_option stats_options[] = {
-    FLAG_ROW('j', "--json", "print one JSON object, with every counter"),
-    FLAG_ROW('p', "--prometheus", "print them for the textfile collector of a node exporter"),
-    FLAG_ROW('z', "--zero", "set the counters to zero afterwards"),
+    FLAG_ROW("--json", 'j', "print one JSON object, with every counter"),
+    FLAG_ROW("--prometheus", 'p', "print them for the textfile collector of a node exporter"),
+    FLAG_ROW("--zero", 'z', "set the counters to zero afterwards"),
     {0},
 };
 
@@ -180,12 +181,13 @@ static void print_entries(wire_value entries)
 
 static int run_ls(struct arguments *arguments)
 {
-    return run_question(arguments, &(struct question){"list", "entries", print_entries, 0});
+    return run_admin_command(arguments,
+                             &(struct admin_command){"list", "entries", print_entries, 0});
 }
 
 static const struct command_option ls_options[] = {
-    FLAG_ROW('j', "--json", "print a JSON array"),
-    {'n', "-n", "--limit", "COUNT", COMPLETE_NOTHING, "list only this many"},
+    FLAG_ROW("--json", 'j', "print a JSON array"),
+    {"-n", "--limit", "COUNT", 'n', COMPLETE_NOTHING, "list only this many"},
     {0},
 };
 
@@ -216,12 +218,13 @@ static void print_misses(wire_value misses)
 
 static int run_explain(struct arguments *arguments)
 {
-    return run_question(arguments, &(struct question){"explain", "misses", print_misses, 20});
+    return run_admin_command(arguments,
+                             &(struct admin_command){"explain", "misses", print_misses, 20});
 }
 
 static const struct command_option explain_options[] = {
-    FLAG_ROW('j', "--json", "print a JSON array"),
-    {'n', "-n", "--limit", "COUNT", COMPLETE_NOTHING,
+    FLAG_ROW("--json", 'j', "print a JSON array"),
+    {"-n", "--limit", "COUNT", 'n', COMPLETE_NOTHING,
      "explain this many instead of 20; the last 1000 are kept"},
     {0},
 };
@@ -247,15 +250,16 @@ static void print_removal(wire_value totals)
 
 static int run_gc(struct arguments *arguments)
 {
-    return run_question(arguments, &(struct question){.type = "gc", .print = print_removal});
+    return run_admin_command(arguments,
+                             &(struct admin_command){.type = "gc", .print = print_removal});
 }
 
 static const struct command_option gc_options[] = {
-    {'s', NULL, "--max-size", "SIZE", COMPLETE_NOTHING,
+    {NULL, "--max-size", "SIZE", 's', COMPLETE_NOTHING,
      "shrink to this, such as 500M, instead of WARMJIT_MAX_SIZE"},
-    {'o', NULL, "--older-than", "AGE", COMPLETE_NOTHING,
+    {NULL, "--older-than", "AGE", 'o', COMPLETE_NOTHING,
      "also remove what has not been used for this long, such as 30d"},
-    FLAG_ROW('j', "--json", "print one JSON object"),
+    FLAG_ROW("--json", 'j', "print one JSON object"),
     {0},
 };
 
@@ -272,11 +276,12 @@ const struct command command_gc = {
 
 static int run_clear(struct arguments *arguments)
 {
-    return run_question(arguments, &(struct question){.type = "clear", .print = print_removal});
+    return run_admin_command(arguments,
+                             &(struct admin_command){.type = "clear", .print = print_removal});
 }
 
 static const struct command_option clear_options[] = {
-    FLAG_ROW('j', "--json", "print one JSON object"),
+    FLAG_ROW("--json", 'j', "print one JSON object"),
     {0},
 };
 
@@ -290,7 +295,7 @@ const struct command command_clear = {
     .run = run_clear,
 };
 
-static void print_verdict(wire_value found)
+static void print_verification(wire_value found)
 {
     uint64_t damaged = number(found, "damaged");
     uint64_t sound = number(found, "entries");
@@ -303,11 +308,12 @@ static void print_verdict(wire_value found)
 
 static int run_verify(struct arguments *arguments)
 {
-    return run_question(arguments, &(struct question){.type = "verify", .print = print_verdict});
+    return run_admin_command(
+        arguments, &(struct admin_command){.type = "verify", .print = print_verification});
 }
 
 static const struct command_option verify_options[] = {
-    FLAG_ROW('j', "--json", "print entries, damaged and rebuilt"),
+    FLAG_ROW("--json", 'j', "print entries, damaged and rebuilt"),
     {0},
 };
 

@@ -28,19 +28,19 @@ static int run_compile(struct arguments *arguments)
 }
 
 static const struct command_option compile_options[] = {
-    {OPTION_ARCH, NULL, "--arch", "TARGET", COMPLETE_NOTHING,
+    {NULL, "--arch", "TARGET", OPTION_ARCH, COMPLETE_NOTHING,
      "sm_* or compute_* for NVRTC, gfx* for hiprtc"},
-    {'o', "-o", NULL, "OUT", COMPLETE_FILES,
+    {"-o", NULL, "OUT", 'o', COMPLETE_FILES,
      "where to write the code, - for standard output; without this, the kernel is only cached"},
-    {OPTION_EMIT, NULL, "--emit", "KIND", COMPLETE_OUTPUT_KINDS,
+    {NULL, "--emit", "KIND", OPTION_EMIT, COMPLETE_OUTPUT_KINDS,
      "cubin, ptx, ltoir, optixir, hsaco or bitcode; the default is the one that a GPU can load"},
-    {OPTION_EXPRESSION, NULL, "--name-expr", "EXPR", COMPLETE_NOTHING,
+    {NULL, "--name-expr", "EXPR", OPTION_EXPRESSION, COMPLETE_NOTHING,
      "instantiate EXPR, such as 'scale<float>'; --json gives its lowered name"},
     NAME_ROW,
     SOURCE_ROWS,
     WRAP_ROW,
     TIMEOUT_ROW,
-    FLAG_ROW(OPTION_JSON, "--json", "print ok, cache, log, lowered, message and compile_seconds"),
+    FLAG_ROW("--json", OPTION_JSON, "print ok, cache, log, lowered, message and compile_seconds"),
     {0},
 };
 

@@ -30,7 +30,7 @@ typedef void option_printer(const struct command *command, const struct command_
 /* Calls `print` for each spelling of each option, and last for --help, which every command has. */
 static void for_each_spelling(const struct command *command, option_printer *print)
 {
-    static const struct command_option help = FLAG_ROW('h', "--help", "describe this command");
+    static const struct command_option help = FLAG_ROW("--help", 'h', "describe this command");
     for (size_t i = 0; i < command_option_count(command); i++) {
         const struct command_option *option = &command->options[i];
         if (option->short_form)

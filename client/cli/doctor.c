@@ -19,8 +19,8 @@
 enum grade { GRADE_OK, GRADE_NOTE, GRADE_FAIL };
 
 /* Returns whether the checks that depend on this one are worth making. */
-__attribute__((format(printf, 3, 4))) static bool say(enum grade grade, const char *topic,
-                                                      const char *format, ...)
+__attribute__((format(printf, 3, 4))) static bool print_check(enum grade grade, const char *topic,
+                                                              const char *format, ...)
 {
     static const char *const marks[] = {"ok", "note", "FAIL"};
     char text[2 * PATH_MAX];
@@ -48,22 +48,25 @@ static bool check_settings(void)
         struct span value = span_of(*entry);
         struct span name = span_cut(&value, '=');
         if (span_starts(name, span_of("WARMJIT_")) && !is_setting(name))
-            say(GRADE_NOTE, "settings", "%.*s is not one that this release reads", SPAN_ARG(name));
+            print_check(GRADE_NOTE, "settings", "%.*s is not one that this release reads",
+                        SPAN_ARG(name));
     }
     struct error error;
     bool disabled = false;
     if (!settings_check(&error) || !setting_flag(SETTING_DISABLE, &disabled, &error))
-        return say(GRADE_FAIL, "settings", "%s", error.text);
-    return disabled ? say(GRADE_NOTE, "settings", "WARMJIT_DISABLE is on, so nothing is cached")
-                    : say(GRADE_OK, "settings", "all are well formed");
+        return print_check(GRADE_FAIL, "settings", "%s", error.text);
+    return disabled
+               ? print_check(GRADE_NOTE, "settings", "WARMJIT_DISABLE is on, so nothing is cached")
+               : print_check(GRADE_OK, "settings", "all are well formed");
 }
 
 static bool check_program(const char *name)
 {
     char path[PATH_MAX];
     struct error error;
-    return places_program(name, path, &error) ? say(GRADE_OK, "program", "%s", path)
-                                              : say(GRADE_FAIL, "program", "%s", error.text);
+    return places_program(name, path, &error)
+               ? print_check(GRADE_OK, "program", "%s", path)
+               : print_check(GRADE_FAIL, "program", "%s", error.text);
 }
 
 static bool check_cache(void)
@@ -73,35 +76,39 @@ static bool check_cache(void)
     struct error error;
     struct statvfs disk;
     if (!places_find(&places, &error))
-        return say(GRADE_FAIL, "cache", "%s", error.text);
+        return print_check(GRADE_FAIL, "cache", "%s", error.text);
     if (access(places.cache, W_OK) != 0 || statvfs(places.cache, &disk) != 0)
-        return say(GRADE_FAIL, "cache", "cannot write to %s: %s", places.cache, strerror(errno));
+        return print_check(GRADE_FAIL, "cache", "cannot write to %s: %s", places.cache,
+                           strerror(errno));
     uint64_t space = (uint64_t)disk.f_bavail * disk.f_frsize;
-    return say(places.cache_is_local && space > LOW_SPACE ? GRADE_OK : GRADE_NOTE, "cache",
-               "%s, %s free%s", places.cache, units_size(space).text,
-               places.cache_is_local ? "" : ", on a network file system; a local disk is faster");
+    return print_check(
+        places.cache_is_local && space > LOW_SPACE ? GRADE_OK : GRADE_NOTE, "cache",
+        "%s, %s free%s", places.cache, units_size(space).text,
+        places.cache_is_local ? "" : ", on a network file system; a local disk is faster");
 }
 
 static bool check_daemon(void)
 {
     struct conversation status;
     struct error error;
-    bool sound = ask_simply(&status, "status", true, &error);
+    bool ok = ask_simply(&status, "status", true, &error);
     struct span release = get_bytes(reply_field(&status, "release"));
     struct span trouble = get_bytes(reply_field(&status, "trouble"));
-    if (!sound)
-        say(GRADE_FAIL, "daemon", "%s", error.text);
+    if (!ok)
+        print_check(GRADE_FAIL, "daemon", "%s", error.text);
     else if (trouble.size)
-        sound = say(GRADE_FAIL, "daemon", "it cannot use its database: %.*s", SPAN_ARG(trouble));
+        ok = print_check(GRADE_FAIL, "daemon", "it cannot use its database: %.*s",
+                         SPAN_ARG(trouble));
     else if (!span_is(release, WARMJIT_VERSION))
-        say(GRADE_NOTE, "daemon", "it is of release %.*s; 'warmjit stop' makes way for %s",
-            SPAN_ARG(release), WARMJIT_VERSION);
+        print_check(GRADE_NOTE, "daemon", "it is of release %.*s; 'warmjit stop' makes way for %s",
+                    SPAN_ARG(release), WARMJIT_VERSION);
     else
-        say(GRADE_OK, "daemon", "pid %d on %s", status.pid, status.places.socket);
-    if (sound && !get_bool(reply_field(&status, "watch")))
-        say(GRADE_NOTE, "daemon", "it is not using inotify, so each hit checks every header");
+        print_check(GRADE_OK, "daemon", "pid %d on %s", status.pid, status.places.socket);
+    if (ok && !get_bool(reply_field(&status, "watch")))
+        print_check(GRADE_NOTE, "daemon",
+                    "it is not using inotify, so each hit checks every header");
     hang_up(&status);
-    return sound;
+    return ok;
 }
 
 /* Compiles, or for a linker compiles and links, a small kernel. */
@@ -124,16 +131,16 @@ static bool check_sharing(const struct compiler *compiler)
     snprintf(source, sizeof source, "#error %lld\n", (long long)clock_wall());
     wj_request *request = make_test(compiler, source);
     wj_result *result = wj_compile(request, WJ_FOREVER);
-    bool sound = *wj_result_warning(result)
-                     ? say(GRADE_FAIL, "sharing", "%s", wj_result_warning(result))
-                     : say(GRADE_OK, "sharing", "no bundle or remote cache was passed over");
+    bool ok = *wj_result_warning(result)
+                  ? print_check(GRADE_FAIL, "sharing", "%s", wj_result_warning(result))
+                  : print_check(GRADE_OK, "sharing", "no bundle or remote cache was passed over");
     wj_result_free(result);
     wj_request_free(request);
-    return sound;
+    return ok;
 }
 
 /* Where the client knows no reason, the daemon's is that of its latest miss. */
-static void say_why_uncached(const struct compiler *compiler, const wj_result *result)
+static void print_why_uncached(const struct compiler *compiler, const wj_result *result)
 {
     struct span reason = span_of(wj_result_warning(result));
     struct conversation explained;
@@ -143,8 +150,8 @@ static void say_why_uncached(const struct compiler *compiler, const wj_result *r
     if (ask(&explained, &question, false, &(struct error){0}) && !reason.size &&
         wj_result_cache(result) == WJ_CACHE_MISS)
         reason = get_bytes(get_field(get_item(reply_field(&explained, "misses"), 0), "reason"));
-    say(GRADE_NOTE, compiler->title, "it builds a test kernel, which is not cached. %.*s",
-        SPAN_ARG(reason));
+    print_check(GRADE_NOTE, compiler->title, "it builds a test kernel, which is not cached. %.*s",
+                SPAN_ARG(reason));
     hang_up(&explained);
 }
 
@@ -155,10 +162,10 @@ static bool check_compiler(const struct compiler *compiler, const struct compile
     struct error error;
     if (!locate_library(compiler, NULL, &located, &error)) {
         result_advise(compiler, &error);
-        return say(setting_text(compiler->library_setting) ? GRADE_FAIL : GRADE_NOTE,
-                   compiler->title, "%s", error.text);
+        return print_check(setting_text(compiler->library_setting) ? GRADE_FAIL : GRADE_NOTE,
+                           compiler->title, "%s", error.text);
     }
-    say(GRADE_OK, compiler->title, "found as %s", located.path);
+    print_check(GRADE_OK, compiler->title, "found as %s", located.path);
     if (compiler->compiles)
         *found = compiler;
 
@@ -168,34 +175,35 @@ static bool check_compiler(const struct compiler *compiler, const struct compile
         wj_result_free(result);
         result = wj_compile(request, WJ_FOREVER);
     }
-    bool sound = wj_result_status(result) == WJ_OK;
-    if (!sound)
-        say(GRADE_FAIL, compiler->title, "%s %s", wj_result_message(result), wj_result_log(result));
+    bool ok = wj_result_status(result) == WJ_OK;
+    if (!ok)
+        print_check(GRADE_FAIL, compiler->title, "%s %s", wj_result_message(result),
+                    wj_result_log(result));
     else if (wj_result_cache(result) == WJ_CACHE_HIT)
-        say(GRADE_OK, compiler->title, "it builds a test kernel, which is then a hit");
+        print_check(GRADE_OK, compiler->title, "it builds a test kernel, which is then a hit");
     else
-        say_why_uncached(compiler, result);
+        print_why_uncached(compiler, result);
     wj_result_free(result);
     wj_request_free(request);
-    return sound;
+    return ok;
 }
 
 static int run_doctor(struct arguments *arguments)
 {
     arguments_next_option(arguments);
-    bool sound = check_settings();
-    sound &= check_program("warmjitd");
-    sound &= check_program(WORKER_PROGRAM);
-    sound &= check_cache();
-    sound = sound && check_daemon();
+    bool ok = check_settings();
+    ok &= check_program("warmjitd");
+    ok &= check_program(WORKER_PROGRAM);
+    ok &= check_cache();
+    ok = ok && check_daemon();
     const struct compiler *found = NULL;
     for (size_t i = 0; i < COMPILER_COUNT; i++)
-        sound &= check_compiler(&compilers[i], &found);
+        ok &= check_compiler(&compilers[i], &found);
     if (!found)
-        sound = say(GRADE_FAIL, "compilers", "there is neither NVRTC nor hiprtc");
-    if (sound && (setting_text(SETTING_BUNDLES) || setting_text(SETTING_REMOTE)))
-        sound = check_sharing(found);
-    return sound ? EXIT_DONE : EXIT_SERVICE;
+        ok = print_check(GRADE_FAIL, "compilers", "there is neither NVRTC nor hiprtc");
+    if (ok && (setting_text(SETTING_BUNDLES) || setting_text(SETTING_REMOTE)))
+        ok = check_sharing(found);
+    return ok ? EXIT_DONE : EXIT_SERVICE;
 }
 
 const struct command command_doctor = {

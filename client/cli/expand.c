@@ -7,8 +7,8 @@ static int run_expand(struct arguments *arguments)
 }
 
 static const struct command_option expand_options[] = {
-    FLAG_ROW(OPTION_VIEW + WJ_VIEW_EXPANDED_ALL, "--all", "print the toolkit's headers too"),
-    FLAG_ROW(OPTION_VIEW + WJ_VIEW_SKIPPED, "--skipped",
+    FLAG_ROW("--all", OPTION_VIEW + WJ_VIEW_EXPANDED_ALL, "print the toolkit's headers too"),
+    FLAG_ROW("--skipped", OPTION_VIEW + WJ_VIEW_SKIPPED,
              "list the conditional regions that were left out, as FILE:LINE-LASTLINE: CONDITION"),
     VIEW_ROWS,
     WRAP_ROW,

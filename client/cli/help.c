@@ -25,12 +25,16 @@ struct label {
 
 static struct label label_of(const struct command_option *option)
 {
-    struct label label;
-    snprintf(label.text, sizeof label.text, "%s%s%s%s%s",
-             option->short_form ? option->short_form : "",
-             option->short_form && option->long_form ? ", " : "",
-             option->long_form ? option->long_form : "", option->value ? " " : "",
-             option->value ? option->value : "");
+    struct label label = {""};
+    char *end = label.text;
+    if (option->short_form)
+        end = stpcpy(end, option->short_form);
+    if (option->short_form && option->long_form)
+        end = stpcpy(end, ", ");
+    if (option->long_form)
+        end = stpcpy(end, option->long_form);
+    if (option->value)
+        snprintf(end, sizeof label.text - (size_t)(end - label.text), " %s", option->value);
     return label;
 }
 

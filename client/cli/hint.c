@@ -129,7 +129,7 @@ static void list_regions(struct span list, const char *name)
 
 /* The name may be made by pasting, and so be nowhere in the region's text. The test is whether the
  * preprocessed source has it more often, as a declaration; or no longer, as a macro. */
-static void find_remedy(wj_request *request, struct span list, const char *name, int timeout)
+static void suggest_options(wj_request *request, struct span list, const char *name, int timeout)
 {
     struct buffer tried = {0};
     long before = 0;
@@ -168,7 +168,7 @@ void hint_skipped_regions(wj_request *request, const char *name, int timeout)
     wj_result *skipped = wj_compile(request, timeout);
     if (text_of(skipped).size) {
         list_regions(text_of(skipped), name);
-        find_remedy(request, text_of(skipped), name, timeout);
+        suggest_options(request, text_of(skipped), name, timeout);
     }
     wj_result_free(skipped);
 }

@@ -58,8 +58,8 @@ static int run_hipify(struct arguments *arguments)
 }
 
 static const struct command_option hipify_options[] = {
-    {'o', "-o", NULL, "OUT", COMPLETE_FILES, "write to OUT instead, which may be FILE itself"},
-    {OPTION_TARGET, NULL, "--arch", "TARGET", COMPLETE_NOTHING,
+    {"-o", NULL, "OUT", 'o', COMPLETE_FILES, "write to OUT instead, which may be FILE itself"},
+    {NULL, "--arch", "TARGET", OPTION_TARGET, COMPLETE_NOTHING,
      "an AMD target, gfx*; one with 32 lanes, such as gfx1100, silences the warnings about code "
      "that assumes so many"},
     {0},

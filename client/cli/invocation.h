@@ -25,27 +25,27 @@ enum {
 /* clang-format off */
 /* Rows that the tables of these commands share. */
 #define SOURCE_ROWS \
-    {'I', "-I", NULL, "DIR", COMPLETE_DIRECTORIES, "search DIR for headers"}, \
-    {'D', "-D", NULL, "NAME[=VALUE]", COMPLETE_NOTHING, "define a macro"}, \
-    {OPTION_HEADER, NULL, "--header", "NAME=FILE", COMPLETE_FILES, \
+    {"-I", NULL, "DIR", 'I', COMPLETE_DIRECTORIES, "search DIR for headers"}, \
+    {"-D", NULL, "NAME[=VALUE]", 'D', COMPLETE_NOTHING, "define a macro"}, \
+    {NULL, "--header", "NAME=FILE", OPTION_HEADER, COMPLETE_FILES, \
      "pass FILE's text as the in-memory header NAME"}, \
-    FLAG_ROW(OPTION_TOOL + WJ_TOOL_STD_HEADERS, "--std-headers", \
+    FLAG_ROW("--std-headers", OPTION_TOOL + WJ_TOOL_STD_HEADERS, \
              "supply <cstdint>, <type_traits> and the like"), \
-    FLAG_ROW(OPTION_TOOL + WJ_TOOL_HIPIFY, "--hipify", \
+    FLAG_ROW("--hipify", OPTION_TOOL + WJ_TOOL_HIPIFY, \
              "translate the source and its headers from CUDA to HIP")
 #define WRAP_ROW \
-    FLAG_ROW(OPTION_TOOL + WJ_TOOL_WRAP, "--wrap", \
+    FLAG_ROW("--wrap", OPTION_TOOL + WJ_TOOL_WRAP, \
              "generate a kernel for each marked device function")
 #define NAME_ROW \
-    {OPTION_NAME, NULL, "--name", "NAME", COMPLETE_NOTHING, "name the program this instead of FILE"}
+    {NULL, "--name", "NAME", OPTION_NAME, COMPLETE_NOTHING, "name the program this instead of FILE"}
 #define TIMEOUT_ROW \
-    {OPTION_TIMEOUT, NULL, "--timeout", "DURATION", COMPLETE_NOTHING, \
+    {NULL, "--timeout", "DURATION", OPTION_TIMEOUT, COMPLETE_NOTHING, \
      "give up after this long, such as 30s"}
 /* For the commands that print a view of their source. */
 #define VIEW_ROWS \
-    {OPTION_ARCH, NULL, "--arch", "TARGET", COMPLETE_NOTHING, \
+    {NULL, "--arch", "TARGET", OPTION_ARCH, COMPLETE_NOTHING, \
      "whose macros to predefine; the default is NVRTC's own"}, \
-    {'o', "-o", NULL, "OUT", COMPLETE_FILES, "where to write, instead of standard output"}, \
+    {"-o", NULL, "OUT", 'o', COMPLETE_FILES, "where to write, instead of standard output"}, \
     SOURCE_ROWS, NAME_ROW, TIMEOUT_ROW
 /* clang-format on */
 

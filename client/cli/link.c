@@ -59,16 +59,16 @@ static int run_link(struct arguments *arguments)
 }
 
 static const struct command_option link_options[] = {
-    {OPTION_ARCH, NULL, "--arch", "TARGET", COMPLETE_NOTHING, "such as sm_90 or gfx90a"},
-    {'o', "-o", NULL, "OUT", COMPLETE_FILES, "where to write the code, - for standard output"},
-    FLAG_ROW(OPTION_LTO, "--lto", "optimise across the inputs, which LTO IR needs"),
-    {OPTION_EMIT, NULL, "--emit", "KIND", COMPLETE_OUTPUT_KINDS,
+    {NULL, "--arch", "TARGET", OPTION_ARCH, COMPLETE_NOTHING, "such as sm_90 or gfx90a"},
+    {"-o", NULL, "OUT", 'o', COMPLETE_FILES, "where to write the code, - for standard output"},
+    FLAG_ROW("--lto", OPTION_LTO, "optimise across the inputs, which LTO IR needs"),
+    {NULL, "--emit", "KIND", OPTION_EMIT, COMPLETE_OUTPUT_KINDS,
      "ptx, with --lto, instead of a cubin"},
     TIMEOUT_ROW,
-    FLAG_ROW(OPTION_JSON, "--json", "print what compile --json does"),
-    {OPTION_EXPRESSION, NULL, "--name-expr", "EXPR", COMPLETE_NOTHING,
+    FLAG_ROW("--json", OPTION_JSON, "print what compile --json does"),
+    {NULL, "--name-expr", "EXPR", OPTION_EXPRESSION, COMPLETE_NOTHING,
      "instantiate EXPR in the first source"},
-    {OPTION_COMPILER, NULL, "--compile-option", "OPT", COMPLETE_NOTHING,
+    {NULL, "--compile-option", "OPT", OPTION_COMPILER, COMPLETE_NOTHING,
      "pass OPT to the compiler; this and the options below are for every source"},
     SOURCE_ROWS,
     WRAP_ROW,

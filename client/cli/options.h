@@ -20,18 +20,18 @@ enum completion {
 
 /* One row of a table, which ends with a row of zeros. */
 struct command_option {
-    int id;                 /* what arguments_next() returns; the letter, if it has a short form */
     const char *short_form; /* such as "-n", or NULL */
     const char *long_form;  /* such as "--limit", or NULL */
     const char *value;      /* such as "COUNT", or NULL if it takes none */
+    int id;                 /* what arguments_next() returns; the letter, if it has a short form */
     enum completion completion;
     const char *meaning; /* a shell shows it as far as the first semicolon */
 };
 
 /* The row of an option that has only a long form, and takes no value. */
-#define FLAG_ROW(id, long_form, meaning)                     \
+#define FLAG_ROW(long_form, id, meaning)                     \
     {                                                        \
-        id, NULL, long_form, NULL, COMPLETE_NOTHING, meaning \
+        NULL, long_form, NULL, id, COMPLETE_NOTHING, meaning \
     }
 
 /* Reads a command's own arguments, one at a time. */

@@ -7,11 +7,22 @@
 #include "common/files.h"
 #include "common/units.h"
 
+/* The length that the first byte of a UTF-8 character announces. */
+static size_t announced_size(unsigned char first)
+{
+    if (first < 0x80)
+        return 1;
+    if (first < 0xe0)
+        return 2;
+    if (first < 0xf0)
+        return 3;
+    return 4;
+}
+
 /* The length of the UTF-8 character at the front of `text`, or 0 if there is none. */
 static size_t character_size(struct span text)
 {
-    const unsigned char *bytes = (const unsigned char *)text.data;
-    size_t size = bytes[0] < 0x80 ? 1 : bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
+    size_t size = announced_size((unsigned char)text.data[0]);
     if (size == 1)
         return 1;
     json_t *valid = size <= text.size ? json_stringn(text.data, size) : NULL;
@@ -87,9 +98,14 @@ json_t *json_of_text(struct span text)
     if (json)
         return json;
     struct buffer valid = {0};
-    for (size_t size; text.data && text.size; text = span_from(text, size ? size : 1)) {
+    for (size_t size; text.data && text.size; text = span_from(text, size)) {
         size = character_size(text);
-        buffer_append(&valid, size ? text.data : "\xef\xbf\xbd", size ? size : 3);
+        if (size) {
+            buffer_append(&valid, text.data, size);
+        } else {
+            size = 1;
+            buffer_printf(&valid, "\xef\xbf\xbd");
+        }
     }
     json = json_stringn(buffer_span(&valid).data, valid.size);
     buffer_free(&valid);

@@ -13,8 +13,14 @@ static void add_label(struct buffer *labels, const char *name, const char *value
 {
     json_t *valid = json_of_text(span_of(value));
     buffer_printf(labels, "%s%s=\"", labels->size ? "," : "", name);
-    for (const char *c = json_string_value(valid); c && *c; c++)
-        buffer_printf(labels, "%s%c", strchr("\\\"\n", *c) ? "\\" : "", *c == '\n' ? 'n' : *c);
+    for (const char *c = json_string_value(valid); c && *c; c++) {
+        if (*c == '\n')
+            buffer_printf(labels, "\\n");
+        else if (*c == '\\' || *c == '"')
+            buffer_printf(labels, "\\%c", *c);
+        else
+            buffer_append(labels, c, 1);
+    }
     buffer_printf(labels, "\"");
     json_decref(valid);
 }

@@ -47,40 +47,54 @@ static bool write_output(const struct invocation *call, const wj_result *result,
            error_errno(error, ERROR_INVALID, "cannot write %s", call->out);
 }
 
+static enum exit_status exit_status_of(wj_status status)
+{
+    switch (status) {
+    case WJ_OK:
+        return EXIT_DONE;
+    case WJ_ERROR_COMPILE:
+        return EXIT_SOURCE;
+    case WJ_ERROR_USAGE:
+        return EXIT_USAGE;
+    default:
+        return EXIT_SERVICE;
+    }
+}
+
+static void print_warning(const wj_result *result)
+{
+    const char *warning = wj_result_warning(result);
+    if (!*warning)
+        return;
+    bool without_daemon = wj_result_cache(result) == WJ_CACHE_BYPASS &&
+                          !span_starts(span_of(warning), span_of(VERIFY_FAILED));
+    complain(EXIT_DONE, "%s%s", without_daemon ? "compiling without the daemon: " : "", warning);
+}
+
 int report(const struct invocation *call, wj_result *result, struct error *error)
 {
     result = result ? result : result_of_error(error, NULL);
     const struct result *answer = result_answer(result);
     const char *message = wj_result_message(result);
-    wj_status outcome = wj_result_status(result);
-    enum exit_status status = outcome == WJ_OK              ? EXIT_DONE
-                              : outcome == WJ_ERROR_COMPILE ? EXIT_SOURCE
-                              : outcome == WJ_ERROR_USAGE   ? EXIT_USAGE
-                                                            : EXIT_SERVICE;
-    if (*wj_result_warning(result))
-        complain(EXIT_DONE, "%s%s",
-                 wj_result_cache(result) != WJ_CACHE_BYPASS ||
-                         span_starts(span_of(wj_result_warning(result)), span_of(VERIFY_FAILED))
-                     ? ""
-                     : "compiling without the daemon: ",
-                 wj_result_warning(result));
+    enum exit_status status = exit_status_of(wj_result_status(result));
+    print_warning(result);
 
     struct buffer log = {0};
     buffer_printf(&log, "%s%s%s", wj_result_printed(result), wj_result_log(result),
                   wj_result_info_log(result));
     /* A log speaks for itself. Where warmjit has words for a misuse, they say all that the log
      * does. */
-    bool worded = !answer || answer->message.size || !*wj_result_log(result);
-    if (!worded || status != EXIT_USAGE)
+    bool has_message = !answer || answer->message.size || !*wj_result_log(result);
+    if (!has_message || status != EXIT_USAGE)
         print_lines(STDERR_FILENO, buffer_span(&log));
     if (status == EXIT_SOURCE)
         hint_encoding(buffer_span(&log));
     if (status == EXIT_DONE && !write_output(call, result, error)) {
         message = error->text;
-        worded = true;
+        has_message = true;
         status = EXIT_USAGE;
     }
-    if (status != EXIT_DONE && worded)
+    if (status != EXIT_DONE && has_message)
         complain(status, "%s", message);
     if (call->json && !(call->out && strcmp(call->out, "-") == 0))
         print_as_json(call, result, buffer_span(&log), message);

@@ -61,8 +61,10 @@ static bool preload_list(struct buffer *list, struct error *error)
     const char *others = getenv("LD_PRELOAD");
     if (others && strstr(others, path_base(span_of(shim)).data))
         buffer_printf(list, "%s", others);
+    else if (others && *others)
+        buffer_printf(list, "%s:%s", others, shim);
     else
-        buffer_printf(list, "%s%s%s", others ? others : "", others && *others ? ":" : "", shim);
+        buffer_printf(list, "%s", shim);
     return !list->failed || error_set(error, ERROR_SERVICE, "out of memory");
 }
 
@@ -94,7 +96,7 @@ static bool choose_variables(struct variables *variables, bool keep_caches, stru
     return true;
 }
 
-static int become(char **command)
+static int exec_command(char **command)
 {
     execvp(command[0], command);
     int cause = errno;
@@ -103,7 +105,7 @@ static int become(char **command)
 }
 
 /* Passes on what other processes send. What the terminal sends has reached the child already. */
-static int await_child(pid_t child, const sigset_t *signals)
+static int wait_for_child(pid_t child, const sigset_t *signals)
 {
     for (int status;;) {
         siginfo_t sent;
@@ -115,7 +117,7 @@ static int await_child(pid_t child, const sigset_t *signals)
     }
 }
 
-static int end_like(int status)
+static int exit_like_child(int status)
 {
     if (WIFEXITED(status))
         return WEXITSTATUS(status);
@@ -155,10 +157,10 @@ static int run_with_summary(char **command)
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         signal(SIGCHLD, on_child);
         sigprocmask(SIG_SETMASK, &inherited, NULL);
-        _exit(become(command));
+        _exit(exec_command(command));
     }
     int cause = errno;
-    int status = child > 0 ? await_child(child, &signals) : 0;
+    int status = child > 0 ? wait_for_child(child, &signals) : 0;
     unlink(tally);
     if (child < 0)
         return complain(EXIT_SERVICE, "cannot fork: %s", strerror(cause));
@@ -166,7 +168,7 @@ static int run_with_summary(char **command)
     file_read_fd(fd, &lines);
     summary_print(buffer_span(&lines));
     buffer_free(&lines);
-    return end_like(status);
+    return exit_like_child(status);
 }
 
 /* Now, so that a job does not run for hours only to leave no recording. */
@@ -210,17 +212,17 @@ static int run_run(struct arguments *arguments)
     buffer_free(&variables.preloads);
     if (!ready)
         return complain_of(&error);
-    return summary ? run_with_summary(command) : become(command);
+    return summary ? run_with_summary(command) : exec_command(command);
 }
 
 #define KEEP_CACHES_ROW            \
-    FLAG_ROW('k', "--keep-caches", \
+    FLAG_ROW("--keep-caches", 'k', \
              "leave CuPy's and PyTorch's own disk caches on, which can go stale")
 
 static const struct command_option run_options[] = {
-    {'r', NULL, "--record", "DIR", COMPLETE_DIRECTORIES,
+    {NULL, "--record", "DIR", 'r', COMPLETE_DIRECTORIES,
      "save every request in DIR, for 'warmjit warm'; all ranks may share it"},
-    FLAG_ROW('s', "--summary",
+    FLAG_ROW("--summary", 's',
              "at the end, print hits, joins, compiles, bypasses and the time saved"),
     KEEP_CACHES_ROW,
     {0},
@@ -294,8 +296,8 @@ static int run_env(struct arguments *arguments)
 
 static const struct command_option env_options[] = {
     KEEP_CACHES_ROW,
-    FLAG_ROW('j', "--json", "print them as an object, for the \"env\" of a Jupyter kernel.json"),
-    FLAG_ROW('u', "--unit", "print instead the name of the systemd unit that serves this cache"),
+    FLAG_ROW("--json", 'j', "print them as an object, for the \"env\" of a Jupyter kernel.json"),
+    FLAG_ROW("--unit", 'u', "print instead the name of the systemd unit that serves this cache"),
     {0},
 };
 

@@ -13,7 +13,7 @@
 #include "common/units.h"
 
 /* The end of its socket comes a moment before the end of the process. */
-static void await_exit(int pid)
+static void wait_for_exit(int pid)
 {
     struct pollfd process = {(int)syscall(SYSCALL_PIDFD_OPEN, pid, 0), POLLIN, 0};
     if (process.fd >= 0) {
@@ -30,7 +30,7 @@ static int stop_daemon(void)
     if (!ask_simply(&conversation, "stop", false, &error) && error.kind != ERROR_RETRY)
         status = complain_of(&error);
     else if (conversation.pid)
-        await_exit(conversation.pid);
+        wait_for_exit(conversation.pid);
     hang_up(&conversation);
     return status;
 }
@@ -130,7 +130,7 @@ static void print_status(const struct conversation *status)
     }
 }
 
-static void print_absence(const struct places *places, bool json)
+static void print_not_running(const struct places *places, bool json)
 {
     if (json) {
         print_json(json_pack("{s:b, s:n, s:s, s:o}", "running", false, "pid", "socket",
@@ -158,7 +158,7 @@ static int run_status(struct arguments *arguments)
     } else if (running) {
         print_status(&status);
     } else if (error.kind == ERROR_RETRY) {
-        print_absence(&status.places, json);
+        print_not_running(&status.places, json);
     } else {
         result = complain_of(&error);
     }
@@ -167,7 +167,7 @@ static int run_status(struct arguments *arguments)
 }
 
 static const struct command_option status_options[] = {
-    FLAG_ROW('j', "--json", "print one JSON object"),
+    FLAG_ROW("--json", 'j', "print one JSON object"),
     {0},
 };
 

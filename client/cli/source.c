@@ -14,7 +14,7 @@ static const char *name_of(const char *path)
     return strcmp(path, "-") == 0 ? "standard input" : path;
 }
 
-static bool read_within(const char *path, size_t limit, const char *in_words, struct buffer *text,
+static bool read_within(const char *path, size_t limit, const char *limit_text, struct buffer *text,
                         struct error *error)
 {
     bool is_input = strcmp(path, "-") == 0;
@@ -23,7 +23,7 @@ static bool read_within(const char *path, size_t limit, const char *in_words, st
     bool too_long = fd >= 0 && fstat(fd, &status) == 0 && (uint64_t)status.st_size > limit;
     bool read = fd >= 0 && !too_long && file_read_within(fd, limit, text);
     if (too_long || text->size > limit)
-        error_set(error, ERROR_INVALID, "%s is over the limit of %s", name_of(path), in_words);
+        error_set(error, ERROR_INVALID, "%s is over the limit of %s", name_of(path), limit_text);
     else if (!read)
         error_errno(error, ERROR_INVALID, "cannot read %s", name_of(path));
     if (fd >= 0 && !is_input)

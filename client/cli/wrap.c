@@ -15,7 +15,7 @@ static int run_wrap(struct arguments *arguments)
 }
 
 static const struct command_option wrap_options[] = {
-    FLAG_ROW(OPTION_VIEW + WJ_VIEW_KERNELS, "--kernels",
+    FLAG_ROW("--kernels", OPTION_VIEW + WJ_VIEW_KERNELS,
              "print only the kernels, as a unit of their own"),
     VIEW_ROWS,
     {0},

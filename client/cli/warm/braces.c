@@ -11,7 +11,7 @@ struct cells {
     size_t count;
 };
 
-struct product {
+struct expansion {
     void (*each)(struct span words, void *context); /* NULL while only counting */
     void *context;
     size_t lists;
@@ -75,7 +75,9 @@ static bool read_range(struct cells line, struct group *group)
     group->is_range = read_number(&rest, &group->first, &group->width) &&
                       read_number(&rest, &group->last, &group->width) &&
                       (!*rest || (read_number(&rest, &step, &(int){0}) && !*rest));
-    group->step = step < 0 ? -(unsigned long)step : step ? (unsigned long)step : 1;
+    group->step = step < 0 ? -(unsigned long)step : (unsigned long)step;
+    if (!group->step)
+        group->step = 1;
     return group->is_range;
 }
 
@@ -95,14 +97,14 @@ static bool find_group(struct cells line, struct group *group)
     return false;
 }
 
-static bool deliver(struct product *product, struct cells line)
+static bool emit_line(struct expansion *expansion, struct cells line)
 {
-    product->bytes += line.count;
-    if (++product->lists > PRODUCT_LIMIT || product->bytes > BYTES_LIMIT)
-        return error_set(product->error, ERROR_INVALID,
+    expansion->bytes += line.count;
+    if (++expansion->lists > PRODUCT_LIMIT || expansion->bytes > BYTES_LIMIT)
+        return error_set(expansion->error, ERROR_INVALID,
                          "the line multiplies out past the limit of %d kernels or 256 MiB",
                          PRODUCT_LIMIT);
-    if (!product->each)
+    if (!expansion->each)
         return true;
     struct buffer words = {0};
     for (size_t i = 0; i < line.count; i++) {
@@ -112,30 +114,31 @@ static bool deliver(struct product *product, struct cells line)
         if (c != CELL_BREAK && (i + 1 == line.count || line.at[i + 1] == CELL_BREAK))
             buffer_append(&words, "", 1);
     }
-    bool sound = !words.failed || error_set(product->error, ERROR_SERVICE, "out of memory");
-    if (sound)
-        product->each(buffer_span(&words), product->context);
+    bool ok = !words.failed || error_set(expansion->error, ERROR_SERVICE, "out of memory");
+    if (ok)
+        expansion->each(buffer_span(&words), expansion->context);
     buffer_free(&words);
-    return sound;
+    return ok;
 }
 
-static bool multiply(struct product *product, struct cells line);
+static bool expand(struct expansion *expansion, struct cells line);
 
-static bool choose(struct product *product, struct cells line, const struct group *group,
-                   struct cells choice)
+static bool substitute(struct expansion *expansion, struct cells line, const struct group *group,
+                       struct cells choice)
 {
     struct buffer chosen = {0};
     buffer_append(&chosen, line.at, group->open * sizeof(cell));
     buffer_append(&chosen, choice.at, choice.count * sizeof(cell));
     buffer_append(&chosen, line.at + group->close + 1,
                   (line.count - group->close - 1) * sizeof(cell));
-    bool ok = chosen.failed ? error_set(product->error, ERROR_SERVICE, "out of memory")
-                            : multiply(product, cells_of(&chosen));
+    bool ok = chosen.failed ? error_set(expansion->error, ERROR_SERVICE, "out of memory")
+                            : expand(expansion, cells_of(&chosen));
     buffer_free(&chosen);
     return ok;
 }
 
-static bool choose_numbers(struct product *product, struct cells line, const struct group *group)
+static bool substitute_range(struct expansion *expansion, struct cells line,
+                             const struct group *group)
 {
     bool rising = group->first < group->last;
     unsigned long last = (unsigned long)group->last; /* unsigned, so that no distance overflows */
@@ -146,23 +149,23 @@ static bool choose_numbers(struct product *product, struct cells line, const str
         size_t count = (size_t)snprintf(text, sizeof text, "%0*ld", group->width, (long)number);
         for (size_t i = 0; i < count; i++)
             digits[i] = (unsigned char)text[i];
-        if (!choose(product, line, group, (struct cells){digits, count}))
+        if (!substitute(expansion, line, group, (struct cells){digits, count}))
             return false;
         if ((rising ? last - number : number - last) < group->step)
             return true;
     }
 }
 
-static bool multiply(struct product *product, struct cells line)
+static bool expand(struct expansion *expansion, struct cells line)
 {
     struct group group;
     if (!find_group(line, &group))
-        return deliver(product, line);
+        return emit_line(expansion, line);
     if (group.is_range)
-        return choose_numbers(product, line, &group);
+        return substitute_range(expansion, line, &group);
     for (size_t start = group.open + 1, stop; start <= group.close; start = stop + 1) {
         stop = next_stop(line, start);
-        if (!choose(product, line, &group, (struct cells){line.at + start, stop - start}))
+        if (!substitute(expansion, line, &group, (struct cells){line.at + start, stop - start}))
             return false;
     }
     return true;
@@ -180,6 +183,6 @@ bool braces_multiply(const struct buffer *cells, void (*each)(struct span words,
     if (opened > GROUP_LIMIT)
         return error_set(error, ERROR_INVALID, "the line has more than the limit of %d braces",
                          GROUP_LIMIT);
-    return multiply(&(struct product){.error = error}, line) &&
-           multiply(&(struct product){each, context, .error = error}, line);
+    return expand(&(struct expansion){.error = error}, line) &&
+           expand(&(struct expansion){each, context, .error = error}, line);
 }

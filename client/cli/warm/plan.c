@@ -115,8 +115,14 @@ static void scan_character(struct scanner *scanner)
         scan_variable(scanner);
     } else if (c == '~' && !scanner->in_word && span_starts(scanner->rest, span_of("/"))) {
         emit_variable(scanner, span_of("HOME"));
+    } else if (c == '{') {
+        emit(scanner, CELL_OPEN);
+    } else if (c == ',') {
+        emit(scanner, CELL_COMMA);
+    } else if (c == '}') {
+        emit(scanner, CELL_CLOSE);
     } else {
-        emit(scanner, c == '{' ? CELL_OPEN : c == ',' ? CELL_COMMA : c == '}' ? CELL_CLOSE : c);
+        emit(scanner, c);
     }
 }
 

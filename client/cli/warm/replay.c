@@ -30,10 +30,10 @@ void replay_relocate(struct request *request, msgpack_zone *arena)
     struct error ignored; /* the daemon will name the recorded library */
     if (!exists(request->cwd) && !(request->traits & TRAIT_DIRECTORY))
         request->cwd = span_of("/");
-    bool whole = exists(spec->library);
+    bool all_exist = exists(spec->library);
     for (size_t i = 0; i < spec->companions.count; i++)
-        whole &= exists(spec->companions.items[i]);
-    if (!whole)
+        all_exist &= exists(spec->companions.items[i]);
+    if (!all_exist)
         spec->companions.count = 0;
     if (!exists(spec->library) && locate_library(spec->compiler, NULL, here, &ignored))
         replace(&spec->library, span_of(""), here->path, arena);
@@ -49,7 +49,7 @@ static bool names_target(struct span option)
 }
 
 /* `option` ends with the old target, from `start` on. */
-static bool respell(struct span *option, size_t start, const char *arch, msgpack_zone *arena)
+static bool replace_target(struct span *option, size_t start, const char *arch, msgpack_zone *arena)
 {
     const char *number = strchr(arch, '_');
     const char *old_number = memchr(option->data + start, '_', option->size - start);
@@ -86,7 +86,7 @@ const char *replay_retarget(struct request *request, const char *arch, msgpack_z
             break;
         struct span *holder = equals ? option : option + 1;
         struct span before = *holder;
-        if (!respell(holder, equals ? (size_t)(equals + 1 - option->data) : 0, arch, arena))
+        if (!replace_target(holder, equals ? (size_t)(equals + 1 - option->data) : 0, arch, arena))
             return "memory ran out";
         changed |= !span_equal(before, *holder);
     }

@@ -12,122 +12,123 @@
 #include "common/units.h"
 
 /* Requests in flight: enough for the largest node, and few enough to hold in memory. */
-enum { WINDOW = 512 };
+enum { IN_FLIGHT_LIMIT = 512 };
 
 #define PROGRESS_INTERVAL (200 * MILLISECOND)
 
-struct warming {
+struct progress {
     wj_batch *batch;
     struct {
         wj_job *job; /* NULL in a free slot */
-        struct chore *chore;
-    } slots[WINDOW];
+        struct work_item *item;
+    } slots[IN_FLIGHT_LIMIT];
     size_t in_flight;
     size_t total, compiled, cached, skipped, failed;
     json_t *failures;
     struct error warning; /* the last one printed */
-    bool outage;
+    bool service_failed;
     bool on_terminal;
     int64_t began;
-    int64_t shown;
+    int64_t last_shown;
 };
 
-static size_t finished(const struct warming *warming)
+static size_t finished(const struct progress *progress)
 {
-    return warming->compiled + warming->cached + warming->skipped + warming->failed;
+    return progress->compiled + progress->cached + progress->skipped + progress->failed;
 }
 
-static void clear_progress(struct warming *warming)
+static void clear_progress(struct progress *progress)
 {
-    if (warming->shown)
+    if (progress->last_shown)
         fputs("\r\033[K", stderr);
-    warming->shown = 0;
+    progress->last_shown = 0;
 }
 
 /* Hits come back at once, so what is still to come will mostly be compiled. */
-static void show_progress(struct warming *warming)
+static void show_progress(struct progress *progress)
 {
     int64_t now = clock_now();
-    if (!warming->on_terminal || now - warming->shown < PROGRESS_INTERVAL)
+    if (!progress->on_terminal || now - progress->last_shown < PROGRESS_INTERVAL)
         return;
-    warming->shown = now;
-    fprintf(stderr, "\r\033[K%zu/%zu: %zu compiled, %zu cached, %zu failed", finished(warming),
-            warming->total, warming->compiled, warming->cached, warming->failed);
-    if (warming->compiled)
+    progress->last_shown = now;
+    fprintf(stderr, "\r\033[K%zu/%zu: %zu compiled, %zu cached, %zu failed", finished(progress),
+            progress->total, progress->compiled, progress->cached, progress->failed);
+    if (progress->compiled)
         fprintf(stderr, "; %s left",
-                units_duration((now - warming->began) / (int64_t)warming->compiled *
-                               (int64_t)(warming->total - finished(warming)))
+                units_duration((now - progress->began) / (int64_t)progress->compiled *
+                               (int64_t)(progress->total - finished(progress)))
                     .text);
 }
 
-static void note_failure(struct warming *warming, const struct chore *chore, const char *message,
-                         const char *log)
+static void note_failure(struct progress *progress, const struct work_item *item,
+                         const char *message, const char *log)
 {
-    warming->failed++;
-    json_array_append_new(warming->failures,
-                          json_pack("{s:o, s:o, s:o}", "what", json_of_text(span_of(chore->label)),
+    progress->failed++;
+    json_array_append_new(progress->failures,
+                          json_pack("{s:o, s:o, s:o}", "what", json_of_text(span_of(item->label)),
                                     "message", json_of_text(span_of(message)), "log",
                                     json_of_text(span_of(log))));
 }
 
-static void start(struct warming *warming, struct chore *chore)
+static void submit(struct progress *progress, struct work_item *item)
 {
     struct error error;
-    wj_job *job = chore_submit(chore, warming->batch, &error);
+    wj_job *job = work_item_submit(item, progress->batch, &error);
     if (job) {
         size_t slot = 0;
-        while (warming->slots[slot].job)
+        while (progress->slots[slot].job)
             slot++;
-        warming->slots[slot].job = job;
-        warming->slots[slot].chore = chore;
-        warming->in_flight++;
+        progress->slots[slot].job = job;
+        progress->slots[slot].item = item;
+        progress->in_flight++;
     } else if (error.kind == ERROR_REFUSED) {
-        clear_progress(warming);
-        complain(EXIT_DONE, "skipping %s: %s", chore->label, error.text);
-        warming->skipped++;
+        clear_progress(progress);
+        complain(EXIT_DONE, "skipping %s: %s", item->label, error.text);
+        progress->skipped++;
     } else {
-        note_failure(warming, chore, error.text, "");
+        note_failure(progress, item, error.text, "");
     }
 }
 
-static void account(struct warming *warming, const struct chore *chore, const wj_result *result)
+static void count_result(struct progress *progress, const struct work_item *item,
+                         const wj_result *result)
 {
     const char *warning = wj_result_warning(result);
     bool answered = result_answer(result);
-    if (answered && *warning && strcmp(warning, warming->warning.text) != 0) {
-        clear_progress(warming);
+    if (answered && *warning && strcmp(warning, progress->warning.text) != 0) {
+        clear_progress(progress);
         complain(EXIT_DONE, "%s", warning);
-        error_set(&warming->warning, ERROR_SERVICE, "%s", warning);
+        error_set(&progress->warning, ERROR_SERVICE, "%s", warning);
     }
     wj_status status = wj_result_status(result);
-    warming->outage |= status == WJ_ERROR_SERVICE || status == WJ_ERROR_TOOLCHAIN;
+    progress->service_failed |= status == WJ_ERROR_SERVICE || status == WJ_ERROR_TOOLCHAIN;
     if (status != WJ_OK)
-        note_failure(warming, chore, !answered && *warning ? warning : wj_result_message(result),
+        note_failure(progress, item, !answered && *warning ? warning : wj_result_message(result),
                      wj_result_log(result));
     else if (wj_result_cache(result) == WJ_CACHE_HIT || wj_result_cache(result) == WJ_CACHE_JOINED)
-        warming->cached++;
+        progress->cached++;
     else
-        warming->compiled++;
+        progress->compiled++;
 }
 
-static void await_one(struct warming *warming)
+static void wait_for_one(struct progress *progress)
 {
-    wj_job *job = batch_next(warming->batch, clock_now() + PROGRESS_INTERVAL);
+    wj_job *job = batch_next(progress->batch, clock_now() + PROGRESS_INTERVAL);
     size_t slot = 0;
-    while (job && warming->slots[slot].job != job)
+    while (job && progress->slots[slot].job != job)
         slot++;
     /* None, if it has had to be sent again under another name. */
     wj_result *result = job ? batch_wait(job, clock_now()) : NULL;
     if (result) {
-        account(warming, warming->slots[slot].chore, result);
-        warming->slots[slot].job = NULL;
-        warming->in_flight--;
+        count_result(progress, progress->slots[slot].item, result);
+        progress->slots[slot].job = NULL;
+        progress->in_flight--;
     }
     wj_result_free(result);
-    show_progress(warming);
+    show_progress(progress);
 }
 
-static const char *text_in(const json_t *object, const char *name)
+static const char *string_field(const json_t *object, const char *name)
 {
     const char *text = json_string_value(json_object_get(object, name));
     return text ? text : "";
@@ -146,7 +147,8 @@ static struct span first_error(struct span log)
 
 static int by_label(const void *a, const void *b)
 {
-    return strverscmp(text_in(*(json_t *const *)a, "what"), text_in(*(json_t *const *)b, "what"));
+    return strverscmp(string_field(*(json_t *const *)a, "what"),
+                      string_field(*(json_t *const *)b, "what"));
 }
 
 /* They end in any order, and are listed by line. */
@@ -167,25 +169,25 @@ static json_t *sorted(json_t *failures)
     return result;
 }
 
-static void report_all(struct warming *warming, enum summary summary)
+static void print_results(struct progress *progress, enum summary summary)
 {
-    json_t *failures = sorted(warming->failures);
-    clear_progress(warming);
+    json_t *failures = sorted(progress->failures);
+    clear_progress(progress);
     for (size_t i = 0; i < json_array_size(failures); i++) {
         const json_t *failure = json_array_get(failures, i);
-        struct span line = first_error(span_of(text_in(failure, "log")));
-        complain(EXIT_SOURCE, "%s: %.*s", text_in(failure, "what"),
-                 SPAN_ARG(line.size ? line : span_of(text_in(failure, "message"))));
+        struct span line = first_error(span_of(string_field(failure, "log")));
+        complain(EXIT_SOURCE, "%s: %.*s", string_field(failure, "what"),
+                 SPAN_ARG(line.size ? line : span_of(string_field(failure, "message"))));
     }
     if (summary == SUMMARY_JSON)
-        print_json(json_pack("{s:I, s:I, s:I, s:I, s:O}", "compiled", (json_int_t)warming->compiled,
-                             "cached", (json_int_t)warming->cached, "skipped",
-                             (json_int_t)warming->skipped, "failed", (json_int_t)warming->failed,
-                             "failures", failures));
+        print_json(json_pack("{s:I, s:I, s:I, s:I, s:O}", "compiled",
+                             (json_int_t)progress->compiled, "cached", (json_int_t)progress->cached,
+                             "skipped", (json_int_t)progress->skipped, "failed",
+                             (json_int_t)progress->failed, "failures", failures));
     else if (summary == SUMMARY_TEXT)
         printf("%zu compiled, %zu already cached, %zu skipped and %zu failed, in %s.\n",
-               warming->compiled, warming->cached, warming->skipped, warming->failed,
-               units_duration(clock_now() - warming->began).text);
+               progress->compiled, progress->cached, progress->skipped, progress->failed,
+               units_duration(clock_now() - progress->began).text);
     json_decref(failures);
 }
 
@@ -207,20 +209,22 @@ int warm_workload(struct workload *workload, enum summary summary, struct buffer
     struct error error;
     if (!prepare(workload, &error))
         return complain_of(&error);
-    struct warming warming = {.batch = batch_new_background(entries),
-                              .failures = json_array(),
-                              .on_terminal = isatty(STDERR_FILENO),
-                              .began = clock_now()};
-    struct chore *chores = workload_chores(workload, &warming.total);
-    for (size_t next = 0; finished(&warming) < warming.total;) {
-        if (next < warming.total && warming.in_flight < WINDOW)
-            start(&warming, &chores[next++]);
+    struct progress progress = {.batch = batch_new_background(entries),
+                                .failures = json_array(),
+                                .on_terminal = isatty(STDERR_FILENO),
+                                .began = clock_now()};
+    struct work_item *items = workload_items(workload, &progress.total);
+    for (size_t next = 0; finished(&progress) < progress.total;) {
+        if (next < progress.total && progress.in_flight < IN_FLIGHT_LIMIT)
+            submit(&progress, &items[next++]);
         else
-            await_one(&warming);
+            wait_for_one(&progress);
     }
-    wj_batch_free(warming.batch);
-    report_all(&warming, summary);
-    return warming.outage ? EXIT_SERVICE : warming.failed ? EXIT_SOURCE : EXIT_DONE;
+    wj_batch_free(progress.batch);
+    print_results(&progress, summary);
+    if (progress.service_failed)
+        return EXIT_SERVICE;
+    return progress.failed ? EXIT_SOURCE : EXIT_DONE;
 }
 
 static int run_warm(struct arguments *arguments)
@@ -250,10 +254,10 @@ static int run_warm(struct arguments *arguments)
 }
 
 static const struct command_option warm_options[] = {
-    {'a', NULL, "--arch", "TARGET", COMPLETE_NOTHING,
+    {NULL, "--arch", "TARGET", 'a', COMPLETE_NOTHING,
      "compile recordings for this target instead of their own, and likewise the lines of a plan "
      "that name none"},
-    FLAG_ROW('j', "--json", "print the counts, and each failure with its log"),
+    FLAG_ROW("--json", 'j', "print the counts, and each failure with its log"),
     {0},
 };
 

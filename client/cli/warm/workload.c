@@ -26,30 +26,30 @@ void workload_add_source(struct workload *workload, const char *path)
     strings_push(&workload->sources, path);
 }
 
-static void free_chore(struct chore *chore)
+static void free_item(struct work_item *item)
 {
-    free(chore->label);
-    free(chore->fault);
-    buffer_free(&chore->words);
+    free(item->label);
+    free(item->fault);
+    buffer_free(&item->words);
 }
 
 /* Adds a copy of `model` for each --arch, or one if there is none or it does not apply. */
-static void add_chores(struct workload *workload, const struct chore *model, bool retargets)
+static void add_items(struct workload *workload, const struct work_item *model, bool takes_arch)
 {
     size_t count;
     char **archs = strings_in(&workload->archs, &count);
-    count = retargets ? count : 0;
+    count = takes_arch ? count : 0;
     for (size_t i = 0; i < count || !i; i++) {
-        struct chore chore = {strdup(model->label),
-                              count ? archs[i] : NULL,
-                              model->fault ? strdup(model->fault) : NULL,
-                              model->directory,
-                              {0}};
-        buffer_append(&chore.words, model->words.data, model->words.size);
-        workload->chores.failed |= !chore.label || chore.words.failed;
-        buffer_append(&workload->chores, &chore, sizeof chore);
-        if (workload->chores.failed)
-            free_chore(&chore);
+        struct work_item item = {strdup(model->label),
+                                 count ? archs[i] : NULL,
+                                 model->fault ? strdup(model->fault) : NULL,
+                                 model->directory,
+                                 {0}};
+        buffer_append(&item.words, model->words.data, model->words.size);
+        workload->items.failed |= !item.label || item.words.failed;
+        buffer_append(&workload->items, &item, sizeof item);
+        if (workload->items.failed)
+            free_item(&item);
     }
 }
 
@@ -63,7 +63,7 @@ static void add_line(unsigned line, struct span words, const char *fault, void *
 {
     const struct plan *plan = context;
     struct buffer label = {0};
-    struct chore chore = {.fault = (char *)fault, .directory = plan->directory};
+    struct work_item item = {.fault = (char *)fault, .directory = plan->directory};
     bool targeted = false;
     buffer_printf(&label, "%s:%u%s", plan->path, line, fault ? "" : ":");
     for (struct span rest = words; rest.size;) {
@@ -71,10 +71,10 @@ static void add_line(unsigned line, struct span words, const char *fault, void *
         buffer_printf(&label, " %s", word.data);
         targeted |= span_starts(word, span_of("--arch"));
     }
-    buffer_append(&chore.words, words.data, words.size);
-    chore.label = (char *)buffer_span(&label).data;
-    add_chores(plan->workload, &chore, !targeted && !fault);
-    buffer_free(&chore.words);
+    buffer_append(&item.words, words.data, words.size);
+    item.label = (char *)buffer_span(&label).data;
+    add_items(plan->workload, &item, !targeted && !fault);
+    buffer_free(&item.words);
     buffer_free(&label);
 }
 
@@ -115,7 +115,7 @@ static bool load_recording(struct workload *workload, const char *directory, str
         char path[PATH_MAX];
         if (is_record(names[i]->d_name) &&
             path_format(path, "%s/%s", directory, names[i]->d_name)) {
-            add_chores(workload, &(struct chore){.label = path}, true);
+            add_items(workload, &(struct work_item){.label = path}, true);
             any = true;
         }
         free(names[i]);
@@ -135,23 +135,23 @@ bool workload_load(struct workload *workload, struct error *error)
         struct stat status;
         bool directory = stat(sources[i], &status) == 0 && S_ISDIR(status.st_mode);
         if (!directory && is_record(sources[i]))
-            add_chores(workload, &(struct chore){.label = sources[i]}, true);
+            add_items(workload, &(struct work_item){.label = sources[i]}, true);
         else if (!(directory ? load_recording : load_plan)(workload, sources[i], error))
             return false;
     }
-    return !workload->chores.failed || error_set(error, ERROR_SERVICE, "out of memory");
+    return !workload->items.failed || error_set(error, ERROR_SERVICE, "out of memory");
 }
 
 void workload_free(struct workload *workload)
 {
     size_t count;
-    struct chore *chores = workload_chores(workload, &count);
+    struct work_item *items = workload_items(workload, &count);
     while (count)
-        free_chore(&chores[--count]);
+        free_item(&items[--count]);
     char **directories = strings_in(&workload->directories, &count);
     while (count)
         free(directories[--count]);
-    buffer_free(&workload->chores);
+    buffer_free(&workload->items);
     buffer_free(&workload->archs);
     buffer_free(&workload->sources);
     buffer_free(&workload->directories);

@@ -1,10 +1,10 @@
 /* One thing for `warm` to compile: a line of a plan, multiplied out, or a recorded request. */
-#ifndef CLIENT_CLI_WARM_CHORE_H
-#define CLIENT_CLI_WARM_CHORE_H
+#ifndef CLIENT_CLI_WARM_WORK_ITEM_H
+#define CLIENT_CLI_WARM_WORK_ITEM_H
 
 #include "client/lib/batch.h"
 
-struct chore {
+struct work_item {
     char *label;           /* "plan.txt:3: k.cu -DN=2", or the path of a recorded request */
     const char *arch;      /* from --arch, or NULL */
     char *fault;           /* set if its line could not be read */
@@ -14,6 +14,6 @@ struct chore {
 
 /* Returns NULL with an error, which is ERROR_REFUSED for a request that --arch does not
  * apply to. */
-wj_job *chore_submit(struct chore *chore, wj_batch *batch, struct error *error);
+wj_job *work_item_submit(struct work_item *item, wj_batch *batch, struct error *error);
 
 #endif

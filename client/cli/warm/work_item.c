@@ -1,4 +1,4 @@
-#include "client/cli/warm/chore.h"
+#include "client/cli/warm/work_item.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -18,29 +18,32 @@ static wj_job *add_job(wj_batch *batch, struct original original, struct error *
 }
 
 /* A hash is a poor name for a kernel, and each --arch makes another of the same name. */
-static void relabel(struct chore *chore, struct span title)
+static void relabel(struct work_item *item, struct span title)
 {
     struct buffer label = {0};
-    buffer_printf(&label, "%s%s%.*s%s%s", chore->label, title.size ? ": " : "", SPAN_ARG(title),
-                  chore->arch ? " --arch " : "", chore->arch ? chore->arch : "");
+    buffer_printf(&label, "%s", item->label);
+    if (title.size)
+        buffer_printf(&label, ": %.*s", SPAN_ARG(title));
+    if (item->arch)
+        buffer_printf(&label, " --arch %s", item->arch);
     if (label.failed)
         return;
-    free(chore->label);
-    chore->label = label.data;
+    free(item->label);
+    item->label = label.data;
 }
 
-static wj_job *submit_recorded(struct chore *chore, wj_batch *batch, struct error *error)
+static wj_job *submit_recorded(struct work_item *item, wj_batch *batch, struct error *error)
 {
     struct buffer bytes = {0};
     struct frame frame;
     struct request request;
     wj_job *job = NULL;
-    if (!file_read(chore->label, &bytes)) {
+    if (!file_read(item->label, &bytes)) {
         error_errno(error, ERROR_INVALID, "cannot read it");
     } else if (record_parse(buffer_span(&bytes), &frame, &request, error)) {
         msgpack_zone *arena = frame.document.zone;
-        const char *fault = chore->arch ? replay_retarget(&request, chore->arch, arena) : NULL;
-        relabel(chore, path_base(request_title(&request)));
+        const char *fault = item->arch ? replay_retarget(&request, item->arch, arena) : NULL;
+        relabel(item, path_base(request_title(&request)));
         replay_relocate(&request, arena);
         if (fault)
             error_set(error, ERROR_REFUSED, "%s", fault);
@@ -61,17 +64,17 @@ static bool skip_word(struct span *words, const char *word)
 }
 
 /* In the plan's directory. */
-static wj_job *submit_line(const struct chore *chore, wj_batch *batch, struct error *error)
+static wj_job *submit_line(const struct work_item *item, wj_batch *batch, struct error *error)
 {
-    struct span words = buffer_span(&chore->words);
+    struct span words = buffer_span(&item->words);
     skip_word(&words, "warmjit");
     bool links = !skip_word(&words, "compile") && skip_word(&words, "link");
     struct arguments arguments = {links ? &command_link : &command_compile, .error = error};
     struct buffer list = {0};
     strings_push(&list, arguments.command->name);
-    if (chore->arch) {
+    if (item->arch) {
         strings_push(&list, "--arch");
-        strings_push(&list, chore->arch);
+        strings_push(&list, item->arch);
     }
     while (words.size)
         strings_push(&list, span_cut(&words, '\0').data);
@@ -95,31 +98,31 @@ static wj_job *submit_line(const struct chore *chore, wj_batch *batch, struct er
     return job;
 }
 
-wj_job *chore_submit(struct chore *chore, wj_batch *batch, struct error *error)
+wj_job *work_item_submit(struct work_item *item, wj_batch *batch, struct error *error)
 {
-    if (chore->fault) {
-        error_set(error, ERROR_INVALID, "%s", chore->fault);
+    if (item->fault) {
+        error_set(error, ERROR_INVALID, "%s", item->fault);
         return NULL;
     }
-    if (!chore->directory)
-        return submit_recorded(chore, batch, error);
-    relabel(chore, span_of(""));
+    if (!item->directory)
+        return submit_recorded(item, batch, error);
+    relabel(item, span_of(""));
     /* PWD reaches the code under some options, so it keeps its spelling wherever it is right. */
-    char *logical = get_current_dir_name();
-    int home = open(".", O_PATH | O_CLOEXEC);
+    char *previous_name = get_current_dir_name();
+    int previous = open(".", O_PATH | O_CLOEXEC);
     wj_job *job = NULL;
-    if (home < 0 || chdir(chore->directory) != 0) {
-        error_errno(error, ERROR_INVALID, "cannot enter %s", chore->directory);
+    if (previous < 0 || chdir(item->directory) != 0) {
+        error_errno(error, ERROR_INVALID, "cannot enter %s", item->directory);
     } else {
-        char *there = get_current_dir_name();
-        setenv("PWD", there ? there : chore->directory, 1);
-        free(there);
-        job = submit_line(chore, batch, error);
-        if (fchdir(home) == 0 && logical)
-            setenv("PWD", logical, 1);
+        char *entered = get_current_dir_name();
+        setenv("PWD", entered ? entered : item->directory, 1);
+        free(entered);
+        job = submit_line(item, batch, error);
+        if (fchdir(previous) == 0 && previous_name)
+            setenv("PWD", previous_name, 1);
     }
-    if (home >= 0)
-        close(home);
-    free(logical);
+    if (previous >= 0)
+        close(previous);
+    free(previous_name);
     return job;
 }
