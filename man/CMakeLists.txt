@@ -26,7 +26,7 @@ if(GO_MD2MAN)
       # Names must stay whole to be searched for and copied, so no hyphenation and no justification.
       COMMAND sed -i "/^\\.TH /a .nr HY 0\\n.nh\\n.ad l" ${page}
       DEPENDS warmjit-cli warmjitd assemble.sh ${page}.md ../include/warmjit/warmjit.h
-              ../docs/settings.md ../docs/c-api.md
+              ../docs/reference/settings.md ../docs/reference/c-api.md
       VERBATIM)
     list(APPEND outputs ${page})
     string(REGEX MATCH "[0-9]$" section ${page})

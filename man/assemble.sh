@@ -24,7 +24,7 @@ reference_as_markdown() {
     sed -E -e '1d' \
         -e 's/^#/##/' \
         -e '/^\| /{N;s/^\| (.wj_[a-z]+.) .*\n\|-.*/The values of \1:\n/;/\n$/b;/\n\|-/d;P;D}' \
-        "$root/docs/$1" |
+        "$root/docs/reference/$1" |
         sed -E -e 's/\[([^]]*)\]\(([^)#]+)[^)]*\)/\1 (\2)/g' \
             -e 's/\[([^]]*)\]\(#[^)]*\)/\1/g' \
             -e 's/^\| (.*) \| (.*) \| (.*) \|$/\1\n: \3. Default: \2\n/' \

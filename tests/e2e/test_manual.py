@@ -12,7 +12,7 @@ import pytest
 from harness import ROOT, Warmjit, run, write
 from wire import PATIENCE
 
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
 
 
 @pytest.fixture(scope="module")
@@ -78,19 +78,19 @@ def test_the_c_reference_is_the_header():
         name, rest = re.search(r"(wj_\w+)\((.*)\);", prototype).groups()
         rest = re.sub(r"\(\*(\w+)\)\(.*?\)", r"\1", rest)
         calls.append(f"{name}({', '.join(re.findall(r'(?<=[ *])([a-z_]+)(?:,|$)', rest))})")
-    table = rows("docs/c-api.md")
+    table = rows("docs/reference/c-api.md")
     assert sorted(re.findall(r"wj_\w+\(.*?\)", table)) == sorted(calls)
     constants = {name for name, _ in names.constants()} - {"WJ_FOREVER"}
     assert set(re.findall(r"WJ_\w+", table)) == constants
 
 
 def test_the_python_reference_has_every_name(command, build):
-    page = (ROOT / "docs/python.md").read_text()
+    page = (ROOT / "docs/reference/python.md").read_text()
     found = names.python_names(command, build)
     public = {name for name in found if name.isidentifier()}
-    assert "compile" in public and public <= words(rows("docs/python.md"))
+    assert "compile" in public and public <= words(rows("docs/reference/python.md"))
     members = set(re.findall(r"[(.](\w+)", "\n".join(found)))
-    assert "timeout" in members and members <= words(rows("docs/python.md"))
+    assert "timeout" in members and members <= words(rows("docs/reference/python.md"))
     assert set(re.findall(r"warmjit\.(?!__)(\w+)", page)) <= public
 
 
@@ -109,15 +109,16 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
                 path,
                 anchor,
             )
-    listed = re.findall(r"\]\((docs/[\w-]+\.md)\)", rows("README.md"))
-    assert sorted(listed) == sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))
+    listed = re.findall(r"\]\((docs/[\w/-]+\.md)\)", rows("README.md"))
+    pages = [str(page.relative_to(ROOT)) for page in ROOT.glob("docs/**/*.md")]
+    assert sorted(listed) == sorted(pages)
 
 
 def test_troubleshooting_quotes_real_messages():
     folders = ("client", "common", "protocol", "server")
     code = "".join(path.read_text() for name in folders for path in (ROOT / name).rglob("*.c"))
     code = re.sub(r'"\s+"', "", code).replace('\\"', '"')
-    quoted = re.findall("`(.*?)`", rows("docs/troubleshooting.md"))
+    quoted = re.findall("`(.*?)`", rows("docs/guide/troubleshooting.md"))
     pieces = [piece.strip() for text in quoted for piece in text.split("...")]
     assert len(quoted) > 15 and [piece for piece in pieces if piece not in code] == []
 
