@@ -1,5 +1,5 @@
-/* `make bench`: each row beside its baseline, interleaved in one run. docs/performance.md has the
- * method. Run it from the root of the source tree. */
+/* `make bench`: each row beside its baseline, interleaved in one run. docs/reference/performance.md
+ * has the method. Run it from the root of the source tree. */
 #include <stdlib.h>
 
 #include "bench/direct.h"

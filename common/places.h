@@ -1,5 +1,5 @@
 /* Where the cache, the socket and warmjit's own programs are. Clients and the daemon must agree,
- * so both ask here. docs/protocol.md states the rule for other clients. */
+ * so both ask here. docs/reference/protocol.md states the rule for other clients. */
 #ifndef COMMON_PLACES_H
 #define COMMON_PLACES_H
 

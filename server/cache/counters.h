@@ -4,7 +4,8 @@
 
 #include "protocol/wire.h"
 
-/* X(constant, name). docs/cli.md says what each counts. Names are stored: never change one. */
+/* X(constant, name). docs/reference/cli.md says what each counts. Names are stored: never change
+ * one. */
 #define COUNTERS(X)                               \
     X(COUNTER_REQUESTS, "requests")               \
     X(COUNTER_HITS, "hits")                       \

@@ -1,6 +1,7 @@
 /* Entries that release 0.1 may have got wrong. Their manifests have no revision. Each is passed
  * over, in the store, a bundle or a remote cache alike, if it meets the conditions of one of that
- * release's faults; all the others still hit. docs/cache.md lists the conditions for users. */
+ * release's faults; all the others still hit. docs/reference/upgrading.md lists the conditions for
+ * users. */
 #ifndef SERVER_CACHE_SUSPECTS_H
 #define SERVER_CACHE_SUSPECTS_H
 

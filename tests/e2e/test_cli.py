@@ -203,7 +203,7 @@ def test_doctor(warmjit):
 
 
 def test_every_command_and_option_has_help_and_docs(warmjit):
-    manual = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
+    manual = "".join(page.read_text() for page in ROOT.glob("docs/**/*.md"))
     commands = re.findall(r"^  (\w+) ", warmjit.run("--help").stdout, re.MULTILINE)
     assert len(commands) >= 10
     for command in commands:
@@ -217,6 +217,6 @@ def test_every_command_and_option_has_help_and_docs(warmjit):
 def test_every_setting_is_documented():
     settings = re.findall(r"X\((\w+), TYPE_", (ROOT / "common/settings.h").read_text())
     documented = re.findall(
-        r"^\| `WARMJIT_(\w+)", (ROOT / "docs/settings.md").read_text(), re.MULTILINE
+        r"^\| `WARMJIT_(\w+)", (ROOT / "docs/reference/settings.md").read_text(), re.MULTILINE
     )
     assert sorted(settings) == sorted(documented)

@@ -1,4 +1,4 @@
-"""The limits of docs/limits.md, and running out of what the kernel gives."""
+"""The limits of docs/reference/limits.md, and running out of what the kernel gives."""
 
 import contextlib
 import os

@@ -1,4 +1,4 @@
-"""A client written from docs/protocol.md alone."""
+"""A client written from docs/reference/protocol.md alone."""
 
 import os
 import socket
