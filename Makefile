@@ -9,6 +9,7 @@ FUZZ_SECONDS ?= 180
 FUZZERS =
 SOAK_KILLS ?= 200
 SOAK_COMPILES ?= 5000
+SOAK_EDITS ?= 20000
 GROUPS =
 # How many states the analyser explores in each function. Clang's own 225000 takes ten minutes.
 TIDY_DEPTH ?= 8000
@@ -110,8 +111,9 @@ conda-package:
 		--output-dir $(BUILD)-conda
 
 soak: test-programs
-	SOAK_KILLS=$(SOAK_KILLS) SOAK_COMPILES=$(SOAK_COMPILES) \
-		$(VENV)/pytest --build=$(BUILD) --capture=no tests/e2e/test_kills.py $(PYTEST_FLAGS)
+	SOAK_KILLS=$(SOAK_KILLS) SOAK_COMPILES=$(SOAK_COMPILES) SOAK_EDITS=$(SOAK_EDITS) \
+		$(VENV)/pytest --build=$(BUILD) --capture=no $(PYTEST_FLAGS) \
+		tests/e2e/test_kills.py tests/e2e/test_differential.py
 
 fuzz fuzz-short: override BUILD := $(BUILD)-fuzz
 fuzz fuzz-short:

@@ -1,5 +1,5 @@
 # The libraries, each with the oldest version that will do: that of RHEL 8 or its EPEL.
-# docs/install.md and the recipes in deploy/ state the same versions, which a test holds.
+# docs/reference/install.md and the recipes in deploy/ state the same versions, which a test holds.
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)

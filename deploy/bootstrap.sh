@@ -42,6 +42,8 @@ set_up_tests() {
     need clang-14 - clang-14 --version
     need groff-base groff-base groff --version
     need squashfs-tools squashfs-tools mksquashfs -version
+    need e2fsprogs e2fsprogs /sbin/debugfs -V
+    need go-md2man golang-github-cpuguy83-md2man go-md2man -in /dev/null
     need zsh zsh zsh --version
     need fish fish fish --version
     install_missing

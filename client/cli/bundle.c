@@ -8,7 +8,7 @@
 #include "client/cli/cli.h"
 #include "client/cli/print.h"
 #include "client/cli/warm/warm.h"
-#include "client/lib/ask.h"
+#include "client/lib/admin_call.h"
 #include "common/files.h"
 #include "common/units.h"
 
@@ -63,18 +63,18 @@ static int send_transfer(const struct transfer *transfer, struct span entries)
     mode_t mask = umask(0);
     umask(mask);
     struct writer question = {0};
-    frame_begin(&question, transfer->type, 1, 3);
+    frame_begin(&question, transfer->type, 1);
     put_bytes(put_key(&question, "path"), span_of(transfer->path));
     put_uint(put_key(&question, "mode"), 0666 & ~mask);
     put_bytes(put_key(&question, "entries"), entries);
-    struct conversation conversation;
+    struct admin_call conversation;
     struct error error;
-    bool answered = ask(&conversation, &question, true, &error);
+    bool answered = admin_call_make(&conversation, &question, true, &error);
     if (answered && transfer->json)
         print_json(json_of_wire(conversation.reply.body));
     else if (answered)
         transfer->print(transfer, conversation.reply.body);
-    hang_up(&conversation);
+    admin_call_end(&conversation);
     return answered ? EXIT_DONE : complain_of(&error);
 }
 

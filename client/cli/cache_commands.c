@@ -7,7 +7,7 @@
 #include "client/cli/cli.h"
 #include "client/cli/print.h"
 #include "client/cli/prometheus.h"
-#include "client/lib/ask.h"
+#include "client/lib/admin_call.h"
 #include "common/settings.h"
 #include "common/units.h"
 
@@ -83,13 +83,13 @@ static int run_admin_command(struct arguments *arguments, const struct admin_com
         options.max_size = (int64_t)size;
 
     struct writer writer = {0};
-    frame_begin(&writer, admin->type, 1, 4);
+    frame_begin(&writer, admin->type, 1);
     put_bool(put_key(&writer, "zero"), options.zero);
     put_if_given(put_key(&writer, "limit"), options.limit);
     put_if_given(put_key(&writer, "max_size"), options.max_size);
     put_if_given(put_key(&writer, "older_than_ns"), options.older_than);
-    struct conversation conversation;
-    bool answered = ask(&conversation, &writer, true, &error);
+    struct admin_call conversation;
+    bool answered = admin_call_make(&conversation, &writer, true, &error);
     wire_value answer =
         admin->answer ? reply_field(&conversation, admin->answer) : conversation.reply.body;
     if (answered && options.json)
@@ -98,7 +98,7 @@ static int run_admin_command(struct arguments *arguments, const struct admin_com
         prometheus_print(answer, conversation.places.cache);
     else if (answered)
         admin->print(answer);
-    hang_up(&conversation);
+    admin_call_end(&conversation);
     return answered ? EXIT_DONE : complain_of(&error);
 }
 

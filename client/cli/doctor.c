@@ -7,8 +7,8 @@
 
 #include "client/cli/cli.h"
 #include "client/cli/print.h"
-#include "client/lib/ask.h"
-#include "client/lib/locate.h"
+#include "client/lib/admin_call.h"
+#include "client/lib/find_library.h"
 #include "client/lib/result.h"
 #include "common/clock.h"
 #include "common/units.h"
@@ -89,9 +89,9 @@ static bool check_cache(void)
 
 static bool check_daemon(void)
 {
-    struct conversation status;
+    struct admin_call status;
     struct error error;
-    bool ok = ask_simply(&status, "status", true, &error);
+    bool ok = admin_call_simple(&status, "status", true, &error);
     struct span release = get_bytes(reply_field(&status, "release"));
     struct span trouble = get_bytes(reply_field(&status, "trouble"));
     if (!ok)
@@ -107,7 +107,7 @@ static bool check_daemon(void)
     if (ok && !get_bool(reply_field(&status, "watch")))
         print_check(GRADE_NOTE, "daemon",
                     "it is not using inotify, so each hit checks every header");
-    hang_up(&status);
+    admin_call_end(&status);
     return ok;
 }
 
@@ -116,7 +116,7 @@ static wj_request *make_test(const struct compiler *compiler, const char *source
 {
     wj_request *kernel = wj_request_new("doctor.cu", source);
     wj_request *request = compiler->compiles ? kernel : wj_request_new_link();
-    wj_request_set_arch(request, compiler->id == COMPILER_HIPRTC ? "gfx90a" : "sm_80");
+    wj_request_set_arch(request, compiler->sample_target);
     if (request != kernel) {
         wj_request_add_unit(request, kernel);
         wj_request_free(kernel);
@@ -143,24 +143,24 @@ static bool check_sharing(const struct compiler *compiler)
 static void print_why_uncached(const struct compiler *compiler, const wj_result *result)
 {
     struct span reason = span_of(wj_result_warning(result));
-    struct conversation explained;
+    struct admin_call explained;
     struct writer question = {0};
-    frame_begin(&question, "explain", 1, 1);
+    frame_begin(&question, "explain", 1);
     put_uint(put_key(&question, "limit"), 1);
-    if (ask(&explained, &question, false, &(struct error){0}) && !reason.size &&
+    if (admin_call_make(&explained, &question, false, &(struct error){0}) && !reason.size &&
         wj_result_cache(result) == WJ_CACHE_MISS)
         reason = get_bytes(get_field(get_item(reply_field(&explained, "misses"), 0), "reason"));
     print_check(GRADE_NOTE, compiler->title, "it builds a test kernel, which is not cached. %.*s",
                 SPAN_ARG(reason));
-    hang_up(&explained);
+    admin_call_end(&explained);
 }
 
 /* Few people need all of them, so one that is neither there nor asked for is no failure. */
 static bool check_compiler(const struct compiler *compiler, const struct compiler **found)
 {
-    struct located located = {0};
+    struct found_library located = {0};
     struct error error;
-    if (!locate_library(compiler, NULL, &located, &error)) {
+    if (!find_library(compiler, NULL, &located, &error)) {
         result_advise(compiler, &error);
         return print_check(setting_text(compiler->library_setting) ? GRADE_FAIL : GRADE_NOTE,
                            compiler->title, "%s", error.text);
@@ -198,7 +198,7 @@ static int run_doctor(struct arguments *arguments)
     ok = ok && check_daemon();
     const struct compiler *found = NULL;
     for (size_t i = 0; i < COMPILER_COUNT; i++)
-        ok &= check_compiler(&compilers[i], &found);
+        ok &= check_compiler(compilers[i], &found);
     if (!found)
         ok = print_check(GRADE_FAIL, "compilers", "there is neither NVRTC nor hiprtc");
     if (ok && (setting_text(SETTING_BUNDLES) || setting_text(SETTING_REMOTE)))

@@ -69,7 +69,7 @@ static size_t count_mentions(const wj_result *expanded, const char *name)
 /* How often the preprocessed source has the name, given these options too. -1 if it fails. */
 static long try_options(wj_request *request, struct span options, const char *name, int timeout)
 {
-    size_t before = request->options.size;
+    size_t before = request->fields.options.count;
     while (options.size) {
         struct span word = span_cut(&options, ' ');
         char *option = strndup(word.data, word.size);
@@ -80,7 +80,7 @@ static long try_options(wj_request *request, struct span options, const char *na
     wj_result *result = wj_compile(request, timeout);
     long count = wj_result_status(result) == WJ_OK ? (long)count_mentions(result, name) : -1;
     wj_result_free(result);
-    request->options.size = before;
+    request->fields.options.count = before;
     return count;
 }
 
@@ -158,10 +158,10 @@ static void suggest_options(wj_request *request, struct span list, const char *n
 
 void hint_skipped_regions(wj_request *request, const char *name, int timeout)
 {
-    bool has_directives = span_contains(request->source, "#");
-    for (size_t i = 0; i < list_of(&request->options).count; i++)
-        has_directives |= span_contains(list_of(&request->options).items[i], "-include");
-    if (request->links || !has_directives)
+    bool has_directives = span_contains(request->fields.source, "#");
+    for (size_t i = 0; i < request->fields.options.count; i++)
+        has_directives |= span_contains(request->fields.options.items[i], "-include");
+    if (request->fields.links || !has_directives)
         return;
     wj_request_add_output(request, WJ_OUTPUT_TEXT);
     wj_request_set_view(request, WJ_VIEW_SKIPPED);

@@ -43,6 +43,9 @@ static bool take_option(struct invocation *call, int option, struct error *error
     case OPTION_ARCH:
         call->arch = optarg;
         return true;
+    case OPTION_COMPILER:
+        call->compiler = optarg;
+        return true;
     case OPTION_NAME:
         call->name = optarg;
         return true;
@@ -130,7 +133,7 @@ wj_request *invocation_compile(const struct invocation *call, const char *file, 
             wj_request_add_include_path(request, item->value);
         else if (item->option == 'D')
             wj_request_add_define(request, item->value, NULL);
-        else if (item->option == OPTION_COMPILER)
+        else if (item->option == OPTION_COMPILER_OPTION)
             wj_request_add_option(request, item->value);
         else if (item->option == OPTION_EXPRESSION && with_expressions)
             wj_request_add_name_expression(request, item->value);
@@ -139,7 +142,7 @@ wj_request *invocation_compile(const struct invocation *call, const char *file, 
         else if (item->option >= OPTION_TOOL && item->option < OPTION_TOOL + TOOL_COUNT)
             wj_request_add_tool(request, (wj_tool)(item->option - OPTION_TOOL));
     }
-    if (call->arch && compiler_for_target(call->arch) == &compilers[COMPILER_HIPRTC] &&
+    if (call->arch && compiler_for_target(call->arch) == &hiprtc_compiler &&
         (span_contains(text, "include \"") || span_contains(text, "include\"")))
         search_beside(request, file);
     if (ok)
@@ -158,6 +161,8 @@ static wj_request *read_with_view(struct invocation *call, struct arguments *arg
     wj_request *request = call->items && parse(call, arguments, error) ? make(call, error) : NULL;
     if (!request)
         return NULL;
+    if (call->compiler)
+        wj_request_set_compiler(request, call->compiler);
     if (call->arch)
         wj_request_set_arch(request, call->arch);
     if (call->view)

@@ -10,11 +10,12 @@
 
 enum {
     OPTION_ARCH = 256,
+    OPTION_COMPILER,
     OPTION_EMIT,
     OPTION_NAME,
     OPTION_EXPRESSION,
     OPTION_HEADER,
-    OPTION_COMPILER,
+    OPTION_COMPILER_OPTION,
     OPTION_LTO,
     OPTION_TIMEOUT,
     OPTION_JSON,
@@ -56,6 +57,7 @@ struct item {
 };
 
 struct invocation {
+    const char *compiler;
     const char *arch;
     const char *name;
     const char *out;

@@ -68,7 +68,7 @@ static const struct command_option link_options[] = {
     FLAG_ROW("--json", OPTION_JSON, "print what compile --json does"),
     {NULL, "--name-expr", "EXPR", OPTION_EXPRESSION, COMPLETE_NOTHING,
      "instantiate EXPR in the first source"},
-    {NULL, "--compile-option", "OPT", OPTION_COMPILER, COMPLETE_NOTHING,
+    {NULL, "--compile-option", "OPT", OPTION_COMPILER_OPTION, COMPLETE_NOTHING,
      "pass OPT to the compiler; this and the options below are for every source"},
     SOURCE_ROWS,
     WRAP_ROW,

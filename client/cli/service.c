@@ -6,7 +6,7 @@
 
 #include "client/cli/cli.h"
 #include "client/cli/print.h"
-#include "client/lib/ask.h"
+#include "client/lib/admin_call.h"
 #include "common/clock.h"
 #include "common/settings.h"
 #include "common/syscalls.h"
@@ -24,14 +24,14 @@ static void wait_for_exit(int pid)
 
 static int stop_daemon(void)
 {
-    struct conversation conversation;
+    struct admin_call conversation;
     struct error error;
     int status = EXIT_DONE;
-    if (!ask_simply(&conversation, "stop", false, &error) && error.kind != ERROR_RETRY)
+    if (!admin_call_simple(&conversation, "stop", false, &error) && !daemon_is_gone(&error))
         status = complain_of(&error);
     else if (conversation.pid)
         wait_for_exit(conversation.pid);
-    hang_up(&conversation);
+    admin_call_end(&conversation);
     return status;
 }
 
@@ -52,18 +52,18 @@ const struct command command_stop = {
 
 static int run_start(struct arguments *arguments)
 {
-    struct conversation conversation;
+    struct admin_call conversation;
     struct error error;
     arguments_next_option(arguments);
     if (!settings_check(&error))
         return complain_of(&error);
-    bool running = ask_simply(&conversation, "status", true, &error);
+    bool running = admin_call_simple(&conversation, "status", true, &error);
     if (running && get_bool(reply_field(&conversation, "stopping"))) {
-        hang_up(&conversation);
+        admin_call_end(&conversation);
         stop_daemon();
-        running = ask_simply(&conversation, "status", true, &error);
+        running = admin_call_simple(&conversation, "status", true, &error);
     }
-    hang_up(&conversation);
+    admin_call_end(&conversation);
     return running ? EXIT_DONE : complain_of(&error);
 }
 
@@ -84,18 +84,18 @@ static void print_path(const char *label, struct span path)
     putchar('\n');
 }
 
-static uint64_t number(const struct conversation *status, const char *name)
+static uint64_t number(const struct admin_call *status, const char *name)
 {
     return get_uint(reply_field(status, name));
 }
 
-static struct unit_text time_limit(const struct conversation *status, const char *name)
+static struct unit_text time_limit(const struct admin_call *status, const char *name)
 {
     int64_t limit = get_int(reply_field(status, name));
     return limit ? units_duration(limit) : (struct unit_text){"never"};
 }
 
-static void print_status(const struct conversation *status)
+static void print_status(const struct admin_call *status)
 {
     printf("%-12s%s, pid %d, release %.*s, up %s\n", "daemon",
            get_bool(reply_field(status, "stopping")) ? "stopping" : "running", status->pid,
@@ -147,9 +147,9 @@ static int run_status(struct arguments *arguments)
     bool json = false;
     while (arguments_next_option(arguments) != ARGUMENT_END)
         json = true;
-    struct conversation status;
+    struct admin_call status;
     struct error error;
-    bool running = ask_simply(&status, "status", false, &error);
+    bool running = admin_call_simple(&status, "status", false, &error);
     int result = running ? EXIT_DONE : EXIT_SERVICE;
     if (running && json) {
         json_t *object = json_of_wire(status.reply.body);
@@ -157,12 +157,12 @@ static int run_status(struct arguments *arguments)
         print_json(object);
     } else if (running) {
         print_status(&status);
-    } else if (error.kind == ERROR_RETRY) {
+    } else if (daemon_is_gone(&error)) {
         print_not_running(&status.places, json);
     } else {
         result = complain_of(&error);
     }
-    hang_up(&status);
+    admin_call_end(&status);
     return result;
 }
 

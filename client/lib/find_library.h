@@ -1,4 +1,5 @@
-/* Finding a compiler's library, for a caller that names none. docs/settings.md gives the order. */
+/* Finding a compiler's library, for a caller that names none. docs/reference/settings.md gives the
+ * order. */
 #ifndef CLIENT_LIB_FIND_LIBRARY_H
 #define CLIENT_LIB_FIND_LIBRARY_H
 

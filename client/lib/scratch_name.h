@@ -1,6 +1,6 @@
 /* Scratch names. CuPy names each program after a new temporary directory, which would make every
  * request unlike every other. Where the directory can hold nothing of interest, the program is
- * compiled under SCRATCH_DIRECTORY instead. docs/cache.md has the rule. */
+ * compiled under SCRATCH_DIRECTORY instead. docs/reference/cache.md has the rule. */
 #ifndef CLIENT_LIB_SCRATCH_NAME_H
 #define CLIENT_LIB_SCRATCH_NAME_H
 

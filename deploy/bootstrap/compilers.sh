@@ -47,9 +47,8 @@ find_rocm() {
 # tests/e2e/conftest.py lists these too. The files in tests/compat are tied to 12.9.86.
 fetch_cuda_releases() {
     wheels cuda-11.8 nvidia-cuda-nvrtc-cu11==11.8.89
-    wheels cuda-12.0 nvidia-nvjitlink-cu12==12.0.140
     local release
-    for release in 12.1.105 12.4.127 12.8.93 12.9.86; do
+    for release in 12.0.140 12.1.105 12.4.127 12.8.93 12.9.86; do
         wheels "cuda-${release%.*}" {nvidia-cuda-nvrtc-cu12,nvidia-nvjitlink-cu12}=="$release"
     done
     wheels cuda-13.5 {nvidia-cuda-nvrtc,nvidia-nvjitlink}==13.5.79

@@ -1,4 +1,5 @@
-/* CUDA to HIP, token by token. docs/hipify.md lists what changes and what draws a diagnostic.
+/* CUDA to HIP, token by token. docs/reference/hipify.md lists what changes and what draws a
+ * diagnostic.
  *
  * Every conditional branch and every macro body is translated where it stands. No macro is
  * expanded, no comment or string changes, no line moves, and the output is its own translation. */

@@ -1,6 +1,7 @@
 /* Finds code that takes a warp to have 32 lanes, where gfx9 has 64.
  *
- * No one can know that from tokens alone. These are the usual signs; docs/hipify.md lists them. */
+ * No one can know that from tokens alone. These are the usual signs; docs/reference/hipify.md lists
+ * them. */
 #include <strings.h>
 
 #include "rewrite/hipify/pass.h"

@@ -169,6 +169,24 @@ static void each_kind_of_failure_has_its_status(void **state)
     assert_failure(request, WJ_ERROR_TOOLCHAIN, "/nowhere/libnvrtc.so");
 }
 
+static wj_request *numbered_for(const char *compiler)
+{
+    wj_request *request = numbered(1);
+    wj_request_set_compiler(request, compiler);
+    return request;
+}
+
+static void a_request_goes_to_the_compiler_that_it_names(void **state)
+{
+    (void)state;
+    assert_failure(numbered_for("gcc"), WJ_ERROR_USAGE,
+                   "unknown compiler gcc; expected one of nvrtc");
+    assert_failure(numbered_for("nvjitlink"), WJ_ERROR_USAGE, "is only a linker");
+    wj_request *request = numbered_for("nvrtc");
+    wj_request_set_arch(request, "gfx90a"); /* which alone would choose hiprtc */
+    assert_failure(request, WJ_ERROR_USAGE, "NVRTC refused an option");
+}
+
 static void a_batch_is_awaited_in_any_order(void **state)
 {
     (void)state;
@@ -466,6 +484,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(a_result_has_all_that_was_asked_for),
         TEST(each_kind_of_failure_has_its_status),
+        TEST(a_request_goes_to_the_compiler_that_it_names),
         TEST(a_batch_is_awaited_in_any_order),
         TEST(more_than_the_sockets_hold_can_be_in_flight),
         TEST(a_time_out_loses_nothing),

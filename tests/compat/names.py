@@ -5,7 +5,7 @@ import re
 import shutil
 import sys
 
-from harness import ROOT, run
+from harness import ROOT, run, setting_names
 
 PYTHON_NAMES = """
 import inspect, typing, warmjit
@@ -68,7 +68,7 @@ def python_names(warmjit, build):
 
 
 def current(warmjit, build):
-    settings = re.findall(r"X\((\w+), TYPE_", (ROOT / "common/settings.h").read_text())
+    settings = setting_names()
     metrics = warmjit.run("stats", "--prometheus").stdout
     return [
         *(f"symbol {name}" for name in symbols(build)),

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from harness import ROOT, kernel, write
+from harness import ROOT, kernel, setting_names, write
 
 COMPILE = ("compile", "k.cu", "--arch", "sm_80")
 TEMPLATE = (
@@ -215,7 +215,7 @@ def test_every_command_and_option_has_help_and_docs(warmjit):
 
 
 def test_every_setting_is_documented():
-    settings = re.findall(r"X\((\w+), TYPE_", (ROOT / "common/settings.h").read_text())
+    settings = setting_names()
     documented = re.findall(
         r"^\| `WARMJIT_(\w+)", (ROOT / "docs/reference/settings.md").read_text(), re.MULTILINE
     )

@@ -9,7 +9,7 @@ import subprocess
 
 import names
 import pytest
-from harness import ROOT, Warmjit, run, write
+from harness import ROOT, Warmjit, run, setting_names, write
 from wire import PATIENCE
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
@@ -51,7 +51,7 @@ def test_warmjit_1_has_every_command_option_and_setting(prefix, command, flags):
         assert set(flags[name]) - {"--help"} <= words(section), name
         said = command.run(name, "--help").stdout.removeprefix("Usage:")
         assert "".join(section.split()) == "".join(said.split())
-    settings = re.findall(r"X\((\w+), TYPE_", (ROOT / "common/settings.h").read_text())
+    settings = setting_names()
     assert settings and {f"WARMJIT_{name}" for name in settings} <= words(text)
 
 

@@ -109,7 +109,7 @@ def test_cmake_names_a_library_that_will_not_do(tmp_path, version, words):
 
 
 def test_the_docs_and_the_recipes_state_what_cmake_requires():
-    docs = (ROOT / "docs/install.md").read_text()
+    docs = (ROOT / "docs/reference/install.md").read_text()
     conda = (ROOT / "deploy/conda/recipe.yaml").read_text()
     spack = {
         call.args[0].value

@@ -272,3 +272,10 @@ class Gate:
     def open(self):
         """From now on, no compile is held."""
         self._listener.close()
+
+
+def setting_names():
+    """Without their WARMJIT_. Each compiler has one."""
+    settings = re.findall(r"X\((\w+), TYPE_", (ROOT / "common/settings.h").read_text())
+    compilers = re.findall(r"^ +X\((\w+), ", (ROOT / "common/compiler_list.h").read_text(), re.M)
+    return settings + compilers

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "client/lib/locate.h"
+#include "client/lib/find_library.h"
 #include "common/files.h"
 #include "protocol/content.h"
 
@@ -24,9 +24,9 @@ static bool replace(struct span *text, struct span head, const char *tail, msgpa
 
 void replay_relocate(struct request *request, msgpack_zone *arena)
 {
-    static struct located located[COMPILER_COUNT];
+    static struct found_library located[COMPILER_COUNT];
     struct toolchain_spec *spec = &request->toolchain;
-    struct located *here = &located[spec->compiler->id];
+    struct found_library *here = &located[spec->compiler->id];
     struct error ignored; /* the daemon will name the recorded library */
     if (!exists(request->cwd) && !(request->traits & TRAIT_DIRECTORY))
         request->cwd = span_of("/");
@@ -35,11 +35,11 @@ void replay_relocate(struct request *request, msgpack_zone *arena)
         all_exist &= exists(spec->companions.items[i]);
     if (!all_exist)
         spec->companions.count = 0;
-    if (!exists(spec->library) && locate_library(spec->compiler, NULL, here, &ignored))
+    if (!exists(spec->library) && find_library(spec->compiler, NULL, here, &ignored))
         replace(&spec->library, span_of(""), here->path, arena);
-    for (size_t i = 0; i < request->input_count; i++)
-        if (request->inputs[i].unit)
-            replay_relocate(request->inputs[i].unit, arena);
+    for (size_t i = 0; i < request->inputs.count; i++)
+        if (request->inputs.items[i].unit)
+            replay_relocate(request->inputs.items[i].unit, arena);
 }
 
 static bool names_target(struct span option)
@@ -61,8 +61,8 @@ static bool replace_target(struct span *option, size_t start, const char *arch, 
 static const char *retarget_inputs(struct request *request, const char *arch, msgpack_zone *arena)
 {
     const char *fault = NULL;
-    for (size_t i = 0; i < request->input_count && !fault; i++) {
-        struct link_input *input = &request->inputs[i];
+    for (size_t i = 0; i < request->inputs.count && !fault; i++) {
+        struct link_input *input = &request->inputs.items[i];
         enum content content = content_of(input->data);
         if (input->unit)
             fault = replay_retarget(input->unit, arch, arena);

@@ -160,6 +160,7 @@ def compile(
     std_headers: bool = False,
     wrap: bool = False,
     hipify: bool = False,
+    compiler: str | None = None,
     emit: Kind | None = None,
     library: StrPath | None = None,
     timeout: float | None = None,
@@ -169,11 +170,14 @@ def compile(
     `headers` maps the names of in-memory headers to their text. `std_headers` supplies <cstdint>
     and its kin, `wrap` generates a kernel for each marked device function, and `hipify` translates
     CUDA for an AMD target. `emit` defaults to the kind that a GPU can load. `timeout` is in
-    seconds. Raises an Error, which holds the log.
+    seconds. `compiler` names one, "nvrtc" or "hiprtc", whatever `arch` is. Raises an Error, which
+    holds the log.
     """
     inputs = (options, defines or {}, include_paths, headers or {}, name_expressions)
     unit = Source(source, name, *inputs, std_headers=std_headers, wrap=wrap, hipify=hipify)
     with _request_for(unit) as request:
+        if compiler is not None:
+            c.wj_request_set_compiler(request, _string(compiler))
         return _run(request, arch, emit, library, timeout, name_expressions)
 
 

@@ -13,6 +13,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "request_new": (c_void_p, c_char_p, c_char_p),
     "request_new_link": (c_void_p,),
     "request_free": (None, c_void_p),
+    "request_set_compiler": (c_int, c_void_p, c_char_p),
     "request_set_arch": (c_int, c_void_p, c_char_p),
     "request_set_library": (c_int, c_void_p, c_char_p),
     "request_set_lto": (c_int, c_void_p, c_int),
