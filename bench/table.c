@@ -19,9 +19,16 @@ static size_t row_count;
 
 static const char *spell_time(int64_t time)
 {
-    double unit = time < MILLISECOND ? 1e3 : time < 10 * SECOND ? 1e6 : 1e9;
-    double value = (double)time / unit;
-    return text("%.*f %s", value < 100, value, unit == 1e3 ? "µs" : unit == 1e6 ? "ms" : "s");
+    double value = (double)time / SECOND;
+    const char *unit = "s";
+    if (time < MILLISECOND) {
+        value = (double)time / MICROSECOND;
+        unit = "µs";
+    } else if (time < 10 * SECOND) {
+        value = (double)time / MILLISECOND;
+        unit = "ms";
+    }
+    return text("%.*f %s", value < 100, value, unit);
 }
 
 static const char *spell_ratio(double ratio)

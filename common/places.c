@@ -25,7 +25,7 @@ static bool is_local(const char *path)
 }
 
 /* Whoever can write to these directories decides what code the user's GPU runs. */
-static bool claim(const char *path, mode_t forbidden, struct error *error)
+static bool make_private(const char *path, mode_t forbidden, struct error *error)
 {
     struct stat status;
     if (!directory_create(path) || lstat(path, &status) != 0)
@@ -68,7 +68,7 @@ static bool find_cache(struct places *places, const char *runtime, struct error 
     }
     if (!directory_create(chosen) || !realpath(chosen, places->cache))
         return error_errno(error, ERROR_SERVICE, "cannot create the cache directory %s", chosen);
-    if (!claim(places->cache, S_IWGRP | S_IWOTH, error))
+    if (!make_private(places->cache, S_IWGRP | S_IWOTH, error))
         return false;
     places->cache_is_local = is_local(places->cache);
     if (places->cache_is_local)
@@ -80,14 +80,14 @@ static bool find_cache(struct places *places, const char *runtime, struct error 
     if (!path_format(path, "%s/%s", places->cache, host))
         return error_errno(error, ERROR_SERVICE, "cannot use the cache directory %s", chosen);
     memcpy(places->cache, path, sizeof path);
-    return claim(places->cache, S_IWGRP | S_IWOTH, error);
+    return make_private(places->cache, S_IWGRP | S_IWOTH, error);
 }
 
 static bool claim_runtime(char runtime[RUNTIME_DIRECTORY_MAX], struct error *error)
 {
     /* Neither TMPDIR nor XDG_RUNTIME_DIR: they differ between the steps of one batch job. */
     snprintf(runtime, RUNTIME_DIRECTORY_MAX, "/tmp/warmjit-%u", geteuid());
-    return claim(runtime, S_IRWXG | S_IRWXO, error);
+    return make_private(runtime, S_IRWXG | S_IRWXO, error);
 }
 
 bool places_runtime(char path[PATH_MAX], struct error *error)

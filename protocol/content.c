@@ -8,10 +8,11 @@ static enum content content_of_elf(struct span bytes)
     if (bytes.size < sizeof header)
         return CONTENT_UNKNOWN;
     memcpy(&header, bytes.data, sizeof header);
-    return header.e_machine == EM_CUDA     ? CONTENT_CUBIN
-           : header.e_machine == EM_AMDGPU ? CONTENT_HSACO
-           : header.e_type == ET_REL       ? CONTENT_OBJECT
-                                           : CONTENT_UNKNOWN;
+    if (header.e_machine == EM_CUDA)
+        return CONTENT_CUBIN;
+    if (header.e_machine == EM_AMDGPU)
+        return CONTENT_HSACO;
+    return header.e_type == ET_REL ? CONTENT_OBJECT : CONTENT_UNKNOWN;
 }
 
 /* PTX starts with its .version directive, after any comments. */

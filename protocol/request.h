@@ -112,7 +112,7 @@ bool request_has_units(const struct request *request);
 
 /* ---- request_write.c ---- */
 
-/* Writes a "compile" or "link" frame, for the caller to end. Fields that are not set stay out. */
+/* Writes a "compile" or "link" frame, for the caller to end. */
 void request_put(struct writer *writer, uint64_t id, const struct request *request);
 /* Writes its fields into a map that the caller has begun. */
 void toolchain_spec_put(struct writer *writer, const struct toolchain_spec *spec);

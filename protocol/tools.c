@@ -4,11 +4,6 @@ static const char *const tool_names[TOOL_COUNT] = {"std-headers", "wrap", "hipif
 static const char *const view_names[VIEW_COUNT] = {"none",         "rewritten", "expanded",
                                                    "expanded-all", "skipped",   "kernels"};
 
-const char *tool_name(enum tool tool)
-{
-    return tool_names[tool];
-}
-
 const char *view_name(enum source_view view)
 {
     return view_names[view];

@@ -16,7 +16,6 @@ enum source_view {
     VIEW_COUNT,
 };
 
-const char *tool_name(enum tool tool);
 const char *view_name(enum source_view view);
 
 void tools_put(struct writer *writer, unsigned tools);

@@ -22,12 +22,6 @@ void edit_insert_before(struct editor *editor, const struct token *token, const 
     buffer_append(editor->out, text, strlen(text));
 }
 
-void edit_insert_after(struct editor *editor, const struct token *token, const char *text)
-{
-    edit_copy(editor, token->text.data + token->text.size);
-    buffer_append(editor->out, text, strlen(text));
-}
-
 void edit_replace(struct editor *editor, const struct token *first, const struct token *last,
                   const char *text)
 {

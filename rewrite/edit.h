@@ -14,7 +14,6 @@ struct editor {
 /* Copies the source up to `place`. */
 void edit_copy(struct editor *editor, const char *place);
 void edit_insert_before(struct editor *editor, const struct token *token, const char *text);
-void edit_insert_after(struct editor *editor, const struct token *token, const char *text);
 /* Puts `text` in place of the tokens from `first` to `last` and the comments between them. Their
  * newlines follow it, spliced if they are in a directive. */
 void edit_replace(struct editor *editor, const struct token *first, const struct token *last,

@@ -32,8 +32,9 @@ struct span place_path(struct place place, struct buffer *scratch)
             c = (char)((at[0] - '0') << 6 | (at[1] & 7) << 3 | (at[2] & 7));
             at += 3;
         } else if (c == '\\' && at < end) {
-            c = (char)(*at == 'n' ? '\n' : *at == 't' ? '\t' : *at);
-            at++;
+            c = *at++;
+            if (c == 'n' || c == 't')
+                c = c == 'n' ? '\n' : '\t';
         }
         buffer_append(scratch, &c, 1);
     }
@@ -99,9 +100,10 @@ static enum step_kind take_directive(struct linemarks *reader, struct step *step
 struct step linemarks_next(struct linemarks *reader)
 {
     struct step step = {.token = lexer_next(&reader->lexer)};
-    step.kind = step.token.kind == TOKEN_END         ? STEP_END
-                : step.token.kind == TOKEN_DIRECTIVE ? take_directive(reader, &step)
-                                                     : STEP_TOKEN;
+    if (step.token.kind == TOKEN_DIRECTIVE)
+        step.kind = take_directive(reader, &step);
+    else
+        step.kind = step.token.kind == TOKEN_END ? STEP_END : STEP_TOKEN;
     step.place = reader->mark;
     if (step.token.line > reader->mark_line)
         step.place.line += step.token.line - reader->mark_line;

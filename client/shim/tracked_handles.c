@@ -23,7 +23,7 @@ static void prepare_for_forks(void)
     pthread_atfork(take, give, give);
 }
 
-/* Takes the lock, and returns where the record of `handle` is, or would go. */
+/* Takes the lock, and returns where `handle` is listed, or would go. */
 static struct tracked_handle **enter(const void *handle)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;

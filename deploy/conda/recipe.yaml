@@ -1,7 +1,7 @@
 # For rattler-build; `make conda-package` builds and tests it. The source is this checkout.
 package:
   name: warmjit
-  version: "0.1.0"
+  version: "0.2.0"
 
 source:
   path: ../..
@@ -22,6 +22,7 @@ requirements:
     - ${{ compiler("c") }}
     - ${{ stdlib("c") }}
     - cmake >=3.18
+    - go-md2man
     - ninja
     - pkg-config
   host:

@@ -98,12 +98,19 @@ static int open_bracket(struct declarations *all, const struct token *first, str
     return scope ? DECLARATION_OPEN : -1;
 }
 
+static char opener_of(char closer)
+{
+    if (closer == ')')
+        return '(';
+    return closer == ']' ? '[' : '{';
+}
+
 static int close_bracket(struct declarations *all, struct token *first, struct token *last,
                          struct place place)
 {
     const struct bracket *open = innermost(all);
     char closer = last->text.data[0];
-    if (!open || open->opener != (closer == ')' ? '(' : closer == ']' ? '[' : '{')) {
+    if (!open || open->opener != opener_of(closer)) {
         if (open && open->opener != '{')
             blame(all, open->place, open->opener, "is not closed");
         else

@@ -139,7 +139,9 @@ static const struct parameter *partner_of(const struct parameter *parameters, si
     size_t hi = find_named(parameters, count, stem, "_hi");
     if (lo == count || hi == count)
         return NULL;
-    return index == lo ? &parameters[hi] : index == hi ? &parameters[lo] : NULL;
+    if (index == lo)
+        return &parameters[hi];
+    return index == hi ? &parameters[lo] : NULL;
 }
 
 /* Whether its author may have meant it for a corner, under another spelling of the type. */

@@ -211,7 +211,7 @@ enum validity checked_manifest_validate(struct checked_manifest *checked,
     return validity;
 }
 
-void path_table_seed_manifest(const struct manifest *stamped, struct span cwd)
+void manifest_seed_paths(const struct manifest *stamped, struct span cwd)
 {
     for (size_t i = 0; i < stamped->count; i++)
         path_table_seed(locate(&stamped->dependencies[i], cwd), &stamped->dependencies[i].state);

@@ -1,6 +1,6 @@
 /* A manifest in memory, and the question "does it still hold?".
  *
- * Results that read the same headers share one manifest. It remembers where it was last found to
+ * Results that read the same headers share one of these. It remembers where it was last found to
  * hold, so that while no watched path changes, the answer costs a comparison and no walk of its
  * dependencies. */
 #ifndef SERVER_CACHE_CHECKED_MANIFEST_H
@@ -41,8 +41,8 @@ enum validity checked_manifest_validate(struct checked_manifest *checked,
                                         const struct requester *requester, struct path_query *query,
                                         struct buffer *why);
 
-/* Passes the digests in a stamped manifest, made in `cwd`, to the lookups table. */
-void path_table_seed_manifest(const struct manifest *stamped, struct span cwd);
+/* Passes the digests in a stamped manifest, made in `cwd`, to the path table. */
+void manifest_seed_paths(const struct manifest *stamped, struct span cwd);
 /* Bytes held by all checked manifests. */
 size_t checked_manifests_footprint(void);
 

@@ -199,10 +199,10 @@ static void open_or_replace(bool known_damaged)
     db.damaged = false;
     db.entry_trouble = NULL;
     db.in_memory = code != SQLITE_OK;
-    db.trouble = !db.in_memory           ? NULL
-                 : code == SQLITE_FORMAT ? "it was written by a newer warmjit"
-                                         : sqlite3_errstr(code);
+    db.trouble = NULL;
     if (db.in_memory) {
+        db.trouble =
+            code == SQLITE_FORMAT ? "it was written by a newer warmjit" : sqlite3_errstr(code);
         log_line("cannot use %s: %s; caching in memory only", db.path, db_trouble());
         if (try_open(":memory:", 0, false, &db.handle) != SQLITE_OK)
             abort();

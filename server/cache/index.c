@@ -1,5 +1,6 @@
 #include "server/cache/index.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "common/clock.h"
@@ -8,7 +9,7 @@
 #include "server/cache/suspects.h"
 
 struct variant {
-    struct slot *slot;
+    struct key_slot *slot;
     TAILQ_ENTRY(variant) link;
     struct checked_manifest *checked;
     struct cached_result *cached; /* NULL until it is needed */
@@ -21,13 +22,19 @@ struct variant {
 
 TAILQ_HEAD(variant_list, variant);
 
-struct slot {
+/* Whether the store has been asked for a key's variants. Until it has, a slot may hold those that
+ * this daemon has compiled, which can be hits; but it can report no miss. An import makes a slot
+ * unread again. */
+enum slot_state { SLOT_UNREAD, SLOT_READING, SLOT_READ };
+
+/* All that is in memory for one key. */
+struct key_slot {
     struct table_entry entry;
     struct digest key;
-    enum { SLOT_UNREAD, SLOT_READING, SLOT_READ } state; /* has the store been asked? */
-    struct variant_list variants;                        /* the most recently used first */
+    enum slot_state state;
+    struct variant_list variants; /* the most recently used first */
     struct waitlist waiters;
-    TAILQ_ENTRY(slot) link;
+    TAILQ_ENTRY(key_slot) link;
 };
 
 /* Tasks name entries by id, not by pointer, so a slot can be dropped at any time. */
@@ -39,7 +46,7 @@ struct store_read {
 };
 
 static struct table slots;
-static TAILQ_HEAD(, slot) oldest_first = TAILQ_HEAD_INITIALIZER(oldest_first);
+static TAILQ_HEAD(, key_slot) oldest_first = TAILQ_HEAD_INITIALIZER(oldest_first);
 static struct variant_list used = TAILQ_HEAD_INITIALIZER(used);
 static size_t footprint;
 
@@ -56,18 +63,18 @@ static void set_result(struct variant *variant, struct cached_result *cached)
     }
 }
 
-static struct slot *find_slot(const struct digest *key)
+static struct key_slot *find_slot(const struct digest *key)
 {
     return table_find(&slots, digest_span(key));
 }
 
-static struct slot *use_slot(const struct digest *key)
+static struct key_slot *use_slot(const struct digest *key)
 {
-    struct slot *slot = find_slot(key);
+    struct key_slot *slot = find_slot(key);
     if (slot) {
         TAILQ_REMOVE(&oldest_first, slot, link);
     } else {
-        slot = NEW(struct slot);
+        slot = NEW(struct key_slot);
         slot->key = *key;
         TAILQ_INIT(&slot->variants);
         TAILQ_INIT(&slot->waiters);
@@ -78,7 +85,7 @@ static struct slot *use_slot(const struct digest *key)
     return slot;
 }
 
-static struct variant *find_variant(const struct slot *slot, const struct digest *manifest)
+static struct variant *find_variant(const struct key_slot *slot, const struct digest *manifest)
 {
     struct variant *variant;
     TAILQ_FOREACH (variant, &slot->variants, link)
@@ -87,7 +94,7 @@ static struct variant *find_variant(const struct slot *slot, const struct digest
     return variant;
 }
 
-static struct variant *find_or_add_variant(struct slot *slot, struct checked_manifest *checked)
+static struct variant *find_or_add_variant(struct key_slot *slot, struct checked_manifest *checked)
 {
     struct variant *variant = find_variant(slot, checked_manifest_id(checked));
     if (!variant) {
@@ -106,19 +113,20 @@ static void move_to_front(struct variant *variant)
     TAILQ_INSERT_HEAD(&variant->slot->variants, variant, link);
 }
 
-static void drop_variant(struct slot *slot, struct variant *variant)
+static void drop_variant(struct key_slot *slot, struct variant *variant)
 {
     if (variant->unsaved_hits)
         TAILQ_REMOVE(&used, variant, used_link);
     TAILQ_REMOVE(&slot->variants, variant, link);
     set_result(variant, NULL);
     release(variant->checked);
+    assert(footprint >= sizeof *variant);
     footprint -= sizeof *variant;
     free(variant);
 }
 
 /* Unless someone is waiting for it. */
-static void drop_slot(struct slot *slot)
+static void drop_slot(struct key_slot *slot)
 {
     if (!TAILQ_EMPTY(&slot->waiters))
         return;
@@ -147,7 +155,7 @@ static void read_variants(struct task *task)
 static void take_variants(struct task *task)
 {
     struct store_read *read = (struct store_read *)task;
-    struct slot *slot = use_slot(&read->id.key);
+    struct key_slot *slot = use_slot(&read->id.key);
     const struct stored_variant *stored = (const void *)read->data.data;
     for (size_t i = 0; i < xspan(&read->data).size / sizeof *stored; i++) {
         struct checked_manifest *checked =
@@ -169,7 +177,7 @@ static void read_result(struct task *task)
 static void take_result(struct task *task)
 {
     struct store_read *read = (struct store_read *)task;
-    struct slot *slot = use_slot(&read->id.key);
+    struct key_slot *slot = use_slot(&read->id.key);
     struct variant *variant = find_variant(slot, &read->id.manifest);
     if (variant && !variant->cached && read->found) {
         struct cached_result *cached = cached_result_decode(read->data, variant->compile_time);
@@ -183,7 +191,7 @@ static void take_result(struct task *task)
     waitlist_wake(&slot->waiters);
 }
 
-static void start_reading(const struct slot *slot, struct variant *variant)
+static void start_reading(const struct key_slot *slot, struct variant *variant)
 {
     struct store_read *read = NEW(struct store_read);
     read->id.key = slot->key;
@@ -196,7 +204,7 @@ static void start_reading(const struct slot *slot, struct variant *variant)
 }
 
 /* One search of a slot. */
-struct search {
+struct variant_search {
     const struct requester *requester;
     struct waiter *waiter;
     struct buffer *why;
@@ -205,7 +213,7 @@ struct search {
 };
 
 /* Of a variant whose manifest holds. */
-static bool is_sound(const struct variant *variant, struct search *search)
+static bool is_sound(const struct variant *variant, struct variant_search *search)
 {
     enum suspicion suspicion = suspects_judge(variant->checked, search->requester,
                                               search->parked ? NULL : search->waiter, search->why);
@@ -213,7 +221,7 @@ static bool is_sound(const struct variant *variant, struct search *search)
     return suspicion == ENTRY_SOUND;
 }
 
-static struct variant *find_holding(const struct slot *slot, struct search *search)
+static struct variant *find_holding(const struct key_slot *slot, struct variant_search *search)
 {
     struct variant *variant;
     TAILQ_FOREACH (variant, &slot->variants, link)
@@ -234,8 +242,8 @@ static struct variant *find_holding(const struct slot *slot, struct search *sear
 enum lookup index_find(const struct digest *key, const struct requester *requester,
                        struct waiter *waiter, struct cached_result **cached, struct buffer *why)
 {
-    struct slot *slot = use_slot(key);
-    struct search search = {.requester = requester, .waiter = waiter, .why = why};
+    struct key_slot *slot = use_slot(key);
+    struct variant_search search = {.requester = requester, .waiter = waiter, .why = why};
     struct variant *variant = find_holding(slot, &search);
     if (variant)
         waiter_cancel(waiter);
@@ -247,6 +255,7 @@ enum lookup index_find(const struct digest *key, const struct requester *request
     if (variant && variant->cached) {
         if (variant->unsaved_hits++ == 0)
             TAILQ_INSERT_TAIL(&used, variant, used_link);
+        assert(!waiter->list); /* or it would be woken after its reply */
         variant->last_used = clock_wall();
         move_to_front(variant);
         *cached = variant->cached;
@@ -265,7 +274,7 @@ enum lookup index_find(const struct digest *key, const struct requester *request
 void index_add(const struct digest *key, struct checked_manifest *checked,
                struct cached_result *cached)
 {
-    struct slot *slot = use_slot(key);
+    struct key_slot *slot = use_slot(key);
     struct variant *variant = find_or_add_variant(slot, checked);
     variant->compile_time = cached->compile_time;
     set_result(variant, cached);
@@ -281,7 +290,7 @@ void index_add(const struct digest *key, struct checked_manifest *checked,
 
 void index_manifests(const struct digest *key, struct buffer *ids)
 {
-    const struct slot *slot = find_slot(key);
+    const struct key_slot *slot = find_slot(key);
     for (const struct variant *variant = slot ? TAILQ_FIRST(&slot->variants) : NULL; variant;
          variant = TAILQ_NEXT(variant, link))
         buffer_append(ids, checked_manifest_id(variant->checked), sizeof(struct digest));
@@ -289,7 +298,7 @@ void index_manifests(const struct digest *key, struct buffer *ids)
 
 void index_reread(const struct digest *key)
 {
-    struct slot *slot = find_slot(key);
+    struct key_slot *slot = find_slot(key);
     if (slot && slot->state == SLOT_READ)
         slot->state = SLOT_UNREAD;
 }
@@ -298,7 +307,7 @@ void index_forget(const struct buffer *removed)
 {
     const struct entry_id *ids = (const void *)removed->data;
     for (size_t i = 0; i < xspan(removed).size / sizeof *ids; i++) {
-        struct slot *slot = find_slot(&ids[i].key);
+        struct key_slot *slot = find_slot(&ids[i].key);
         struct variant *variant = slot ? find_variant(slot, &ids[i].manifest) : NULL;
         if (variant)
             drop_variant(slot, variant);
@@ -339,8 +348,8 @@ void index_trim(size_t limit)
 {
     if (index_footprint() > limit)
         index_save_uses();
-    for (struct slot *slot = TAILQ_FIRST(&oldest_first), *next; slot && index_footprint() > limit;
-         slot = next) {
+    for (struct key_slot *slot = TAILQ_FIRST(&oldest_first), *next;
+         slot && index_footprint() > limit; slot = next) {
         next = TAILQ_NEXT(slot, link);
         drop_slot(slot);
     }

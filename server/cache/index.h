@@ -11,8 +11,8 @@
 
 enum lookup { LOOKUP_HIT, LOOKUP_MISS, LOOKUP_PARKED };
 
-/* LOOKUP_HIT lends `*answer`, and counts a use of it. LOOKUP_MISS appends to `why` what refuted
- * the latest variant, if there is one. FINDING has parked `waiter`. */
+/* LOOKUP_HIT lends `*cached`, and counts a use of it. LOOKUP_MISS appends to `why` what makes the
+ * latest variant stale, if there is one. LOOKUP_PARKED has parked `waiter`. */
 enum lookup index_find(const struct digest *key, const struct requester *requester,
                        struct waiter *waiter, struct cached_result **cached, struct buffer *why);
 

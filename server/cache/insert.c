@@ -59,7 +59,7 @@ static void prepare_for_hits(struct checked_manifest *checked, struct span stamp
         return;
     struct manifest *seeds = manifest_decode(stamped);
     if (seeds)
-        path_table_seed_manifest(seeds, cwd);
+        manifest_seed_paths(seeds, cwd);
     free(seeds);
     struct path_query query = {0};
     checked_manifest_validate(checked, &requester, &query, NULL);

@@ -1,5 +1,6 @@
 #include "server/cache/path_table.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "common/clock.h"
@@ -12,7 +13,7 @@
 #include "server/cache/path_resolution.h"
 
 enum { MEMORY_LIMIT = 100000, DATABASE_LIMIT = 100000 };
-/* A look at a file server is mostly waiting. One of the pool's threads is left for other work. */
+/* A check on a file server is mostly waiting. One of the pool's threads is left for other work. */
 enum { SLICE_LIMIT = 3, SMALLEST_SLICE = 64 };
 
 struct known_path {
@@ -26,12 +27,12 @@ struct known_path {
     char path[];
 };
 
-/* The part of a lookup that a round's threads work on. Of the rest, they read only its path. */
+/* The part of a known path that a round's threads work on. Of the rest, they read only its path. */
 struct check {
-    struct known_path *known_path;
+    struct known_path *known;
     bool hash;
-    bool recall; /* ask the database for an earlier path state */
-    bool news;   /* the database lacks this digest */
+    bool recall;  /* ask the database for an earlier path state */
+    bool unsaved; /* the database lacks this digest */
     moment began;
     struct path_state state;
     struct path_resolution *resolution;
@@ -78,24 +79,24 @@ static bool is_immutable(struct span path)
 
 static struct known_path *find_or_add(struct span path)
 {
-    struct known_path *known_path = table_find(&paths, path);
-    if (!known_path) {
-        known_path = xcalloc(sizeof *known_path + path.size + 1, 1);
-        memcpy(known_path->path, path.data, path.size);
-        known_path->immutable = is_immutable(path);
-        table_add(&paths, known_path, (struct span){known_path->path, path.size});
+    struct known_path *known = table_find(&paths, path);
+    if (!known) {
+        known = xcalloc(sizeof *known + path.size + 1, 1);
+        memcpy(known->path, path.data, path.size);
+        known->immutable = is_immutable(path);
+        table_add(&paths, known, (struct span){known->path, path.size});
     }
-    return known_path;
+    return known;
 }
 
 static void remove_idle(void)
 {
-    TABLE_FOREACH (struct known_path, known_path, &paths) {
-        if (known_path->round)
+    TABLE_FOREACH (struct known_path, known, &paths) {
+        if (known->round)
             continue;
-        table_remove(&paths, known_path);
-        free(known_path->resolution);
-        free(known_path);
+        table_remove(&paths, known);
+        free(known->resolution);
+        free(known);
     }
 }
 
@@ -114,43 +115,41 @@ static void save_later(const char *path, const struct path_state *state)
 const struct path_state *path_table_get(struct span path, bool hashed, moment arrived,
                                         moment *until)
 {
-    const struct known_path *known_path = table_find(&paths, path);
-    if (!known_path || !known_path->checked)
+    const struct known_path *known = table_find(&paths, path);
+    if (!known || !known->checked)
         return NULL;
-    const struct path_state *state = &known_path->state;
+    const struct path_state *state = &known->state;
     if (hashed && !state->hashed && (state->kind == PATH_FILE || state->kind == PATH_DIRECTORY))
         return NULL;
-    /* A failed look may have had a passing cause, such as too many open files. */
+    /* A failed check may have had a passing cause, such as too many open files. */
     if (state->kind != PATH_OTHER &&
-        (known_path->immutable ||
-         (known_path->resolution &&
-          watch_path_quiet_since(known_path->resolution, known_path->checked))))
+        (known->immutable ||
+         (known->resolution && watch_path_quiet_since(known->resolution, known->checked))))
         return state;
-    *until = known_path->checked < *until ? known_path->checked : *until;
-    return known_path->checked > arrived ? state : NULL;
+    *until = known->checked < *until ? known->checked : *until;
+    return known->checked > arrived ? state : NULL;
 }
 
 void path_query_add(struct path_query *query, struct span path, bool hashed)
 {
-    struct known_path *known_path = find_or_add(path);
-    known_path->wants_digest |= hashed;
-    if (known_path->round) {
-        if (known_path->round != query->own)
-            query->other = known_path->round;
+    struct known_path *known = find_or_add(path);
+    known->wants_digest |= hashed;
+    if (known->round) {
+        if (known->round != query->own)
+            query->other = known->round;
         return;
     }
     if (!query->own) {
         query->own = NEW(struct round);
         TAILQ_INIT(&query->own->waiters);
     }
-    struct check check = {known_path, known_path->wants_digest, .state = known_path->state};
-    check.recall = check.hash && !known_path->checked && !known_path->state.hashed;
-    if (known_path->resolution &&
-        watch_end_touched_since(known_path->resolution, known_path->checked))
+    struct check check = {known, known->wants_digest, .state = known->state};
+    check.recall = check.hash && !known->checked && !known->state.hashed;
+    if (known->resolution && watch_end_touched_since(known->resolution, known->checked))
         check.state.settled = false;
-    known_path->round = query->own;
-    known_path->round->recalls |= check.recall;
-    buffer_append(&known_path->round->checks, &check, sizeof check);
+    known->round = query->own;
+    known->round->recalls |= check.recall;
+    buffer_append(&known->round->checks, &check, sizeof check);
 }
 
 static struct check *checks_of(struct round *round, size_t *count)
@@ -185,7 +184,7 @@ static void recall_digests(struct task *task)
             continue;
         sqlite3_stmt *rows =
             DB_QUERY("SELECT device, inode, size, mtime, ctime, digest FROM lookups WHERE path = ?",
-                     db_bytes(span_of(check->known_path->path)));
+                     db_bytes(span_of(check->known->path)));
         while (db_next(rows)) {
             struct path_state *state = &check->state;
             state->kind = PATH_FILE;
@@ -199,7 +198,7 @@ static void recall_digests(struct task *task)
             memcpy(&kept, row.data, sizeof kept);
             state->digest = kept.digest;
             state->mount = kept.mount;
-            kept = keep_digest(span_of(check->known_path->path), state);
+            kept = keep_digest(span_of(check->known->path), state);
             state->hashed = state->settled = memcmp(&kept, row.data, row.size) == 0;
         }
     }
@@ -212,12 +211,12 @@ static void check_slice(struct task *task)
     struct resolver resolver = {0};
     for (struct check *check = slice->checks; check < slice->checks + slice->count; check++) {
         check->began = moment_next();
-        const char *path = check->known_path->path;
+        const char *path = check->known->path;
         struct path_state earlier = check->state;
         check->resolution =
-            check->known_path->immutable ? NULL : resolver_resolve(&resolver, path, check->hash);
+            check->known->immutable ? NULL : resolver_resolve(&resolver, path, check->hash);
         check->state = path_state_of_path(path, check->hash, &earlier);
-        check->news = check->state.settled && !same_content(&earlier, &check->state);
+        check->unsaved = check->state.settled && !same_content(&earlier, &check->state);
     }
     resolver_free(&resolver);
 }
@@ -225,23 +224,25 @@ static void check_slice(struct task *task)
 static void finish_round(struct task *task)
 {
     struct round *round = ((struct slice *)task)->round;
+    assert(round->unfinished > 0);
     if (--round->unfinished)
         return;
     size_t count;
     struct check *checks = checks_of(round, &count);
     for (struct check *check = checks; check < checks + count; check++) {
-        struct known_path *known_path = check->known_path;
-        if (check->news)
-            save_later(known_path->path, &check->state);
-        free(known_path->resolution);
-        known_path->resolution = check->resolution;
-        known_path->state = check->state;
-        /* Ranks that came during the round need only the looks from before they did taken again. A
-         * resolution, though, was watched from the first look at its directory on. */
-        known_path->checked = check->resolution ? round->began : check->began;
-        known_path->round = NULL;
-        if (known_path->resolution)
-            watch_follow(known_path->resolution);
+        struct known_path *known = check->known;
+        assert(known->round == round);
+        if (check->unsaved)
+            save_later(known->path, &check->state);
+        free(known->resolution);
+        known->resolution = check->resolution;
+        known->state = check->state;
+        /* A rank that came during the round can use the checks that began after it did. A watched
+         * path, though, has been watched only since the round first resolved its directory. */
+        known->checked = check->resolution ? round->began : check->began;
+        known->round = NULL;
+        if (known->resolution)
+            watch_follow(known->resolution);
     }
     counter_add(COUNTER_PATH_CHECKS, count);
     rounds_finished++;
@@ -302,16 +303,15 @@ void path_table_seed(struct span path, const struct path_state *state)
 {
     if (!state->settled)
         return;
-    struct known_path *known_path = find_or_add(path);
-    if (known_path->round ||
-        (known_path->state.hashed && stamp_equal(&known_path->state.stamp, &state->stamp)) ||
-        (known_path->immutable && known_path->checked))
+    struct known_path *known = find_or_add(path);
+    if (known->round || (known->state.hashed && stamp_equal(&known->state.stamp, &state->stamp)) ||
+        (known->immutable && known->checked))
         return;
-    free(known_path->resolution);
-    known_path->resolution = NULL;
-    known_path->state = *state;
-    known_path->checked = 0;
-    save_later(known_path->path, state);
+    free(known->resolution);
+    known->resolution = NULL;
+    known->state = *state;
+    known->checked = 0;
+    save_later(known->path, state);
 }
 
 static void save(struct task *task)
@@ -350,11 +350,6 @@ void path_table_tidy(void)
     saving->records = unsaved;
     unsaved = (struct buffer){0};
     task_on_database(&saving->task, save, finish_saving);
-}
-
-size_t path_table_count(void)
-{
-    return table_count(&paths);
 }
 
 void path_table_open(const char *immutable)

@@ -1,19 +1,20 @@
-/* What is at each path now: one table for all manifests.
+/* What is at each path now: one table of path states for all manifests.
  *
- * A lookup serves a request if it was taken after the request arrived, or if it is watched and has
- * had no event. Otherwise a round of checks takes it again, off the loop, for all who are waiting.
- * The digests of files are also kept in the database, so a new daemon reads only what changed. */
+ * A path state serves a request if it was taken after the request arrived, or if its path is
+ * watched and has had no event. Otherwise a round of checks takes it again, off the loop, for all
+ * who are waiting. A path is in one round at most. The digests of files are also kept in the
+ * database, so a new daemon reads only what has changed. */
 #ifndef SERVER_CACHE_PATH_TABLE_H
 #define SERVER_CACHE_PATH_TABLE_H
 
 #include "server/base/waitlist.h"
 #include "server/manifest/manifest.h"
 
-/* `immutable` lists, with colons between, prefixes under which one look is enough. May be NULL. */
+/* `immutable` lists, with colons between, prefixes under which one check is enough. May be NULL. */
 void path_table_open(const char *immutable);
 void path_table_close(void);
 
-/* The paths that one check could not answer for. A zeroed one is empty. */
+/* The paths whose states a request needs, and the table lacks. A zeroed one is empty. */
 struct path_query {
     struct round *own;   /* gathers those that no round has yet */
     struct round *other; /* a round under way that has some of the rest */
@@ -28,7 +29,7 @@ const struct path_state *path_table_get(struct span path, bool hashed, moment ar
 /* Adds a path for which path_table_get() returned NULL. */
 void path_query_add(struct path_query *query, struct span path, bool hashed);
 
-/* What an inquiry is waiting for, so that the next with the same paths need not ask for each. */
+/* What a query is waiting for, so that the next with the same paths need not ask for each. */
 struct path_wait {
     struct round *round;
     uint64_t rounds_finished; /* `round` is there for as long as no other has */
@@ -46,6 +47,5 @@ bool path_query_send(struct path_query *query, struct waiter *waiter);
 void path_table_seed(struct span path, const struct path_state *state);
 /* Writes new digests to the database, and bounds the table. */
 void path_table_tidy(void);
-size_t path_table_count(void);
 
 #endif

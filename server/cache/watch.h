@@ -33,7 +33,7 @@ bool watch_end_touched_since(const struct path_resolution *resolution, moment th
 /* Whether every followed resolution is quiet. */
 bool watch_quiet_since(moment then);
 
-/* ---- For resolution.c, on any thread. ---- */
+/* ---- For path_resolution.c, on any thread. ---- */
 
 /* The name of the step that is the watched file or directory itself, and of any change to a
  * directory's list of names. No real name is like either. */

@@ -33,7 +33,7 @@ void backoff_note(const struct digest *key, const struct error *cause, int64_t n
 {
     struct failure *failure = table_find(&failures, digest_span(key));
     if (failure && now < failure->until)
-        return; /* another rider of the same flight */
+        return; /* another waiter of the same job */
     if (!failure) {
         if (table_count(&failures) == FAILURE_LIMIT)
             drop(table_first(&failures));

@@ -203,7 +203,7 @@ static bool take_loaded(struct toolchain *toolchain, struct packet *loaded)
         return false;
     toolchain->vouched = toolchain->started;
     toolchain->ready = true;
-    path_table_seed_manifest(checked_manifest_contents(toolchain->checked), span_of("/"));
+    manifest_seed_paths(checked_manifest_contents(toolchain->checked), span_of("/"));
     log_line("worker %d has loaded %s from %s", parent_pid(toolchain->parent), toolchain->title,
              toolchain->spec.library.data);
 

@@ -65,6 +65,15 @@ const struct dependency *manifest_relinked(const struct manifest *manifest,
     return i < manifest->count ? &manifest->dependencies[i] : NULL;
 }
 
+static const char *change_of_kind(enum path_kind then, enum path_kind now)
+{
+    if (now == PATH_ABSENT)
+        return "was removed";
+    if (then == PATH_ABSENT)
+        return "now exists";
+    return now == PATH_FILE ? "is now a file" : "is now a directory";
+}
+
 const char *dependency_mismatch(const struct dependency *dependency, const struct path_state *now,
                                 bool timed)
 {
@@ -72,10 +81,7 @@ const char *dependency_mismatch(const struct dependency *dependency, const struc
     if (now->kind == PATH_OTHER)
         return "cannot be read";
     if (now->kind != then->kind)
-        return now->kind == PATH_ABSENT    ? "was removed"
-               : then->kind == PATH_ABSENT ? "now exists"
-               : now->kind == PATH_FILE    ? "is now a file"
-                                           : "is now a directory";
+        return change_of_kind(then->kind, now->kind);
     if (then->hashed && !(now->hashed && digest_equal(&then->digest, &now->digest)))
         return "changed";
     if (timed && now->kind == PATH_FILE &&
@@ -88,9 +94,11 @@ static void put_dependency(struct writer *writer, const struct dependency *depen
                            bool stamped)
 {
     const struct path_state *state = &dependency->state;
-    enum dependency_item items = stamped                             ? ITEM_COUNT
-                                 : timed && state->kind == PATH_FILE ? ITEM_DEVICE
-                                                                     : ITEM_SIZE;
+    enum dependency_item items = ITEM_SIZE;
+    if (stamped)
+        items = ITEM_COUNT;
+    else if (timed && state->kind == PATH_FILE)
+        items = ITEM_DEVICE;
     put_array(writer, items);
     put_bytes(writer, span_of(dependency->path));
     put_uint(writer, state->kind);

@@ -1,27 +1,26 @@
 /* What a compiler found at each path that it tried. A result holds as long as its manifest does.
  *
- *     manifest = [timed, directory or nil, [dependency...], revision]
- *     dependency     = [path, kind, digest or nil, same_as]
- *                + [size, mtime]                           in a timed manifest, or a stamped one
- *                + [device, inode, ctime, settled, mount]  in a stamped one
+ *     manifest   = [timed, directory or nil, [dependency...], revision]
+ *     dependency = [path, kind, digest or nil, same_as]
+ *                  + [size, mtime]                           in a timed manifest, or a stamped one
+ *                  + [device, inode, ctime, settled, mount]  in a stamped one
  *
  * Results are stored with unstamped manifests, which say nothing of this machine. Stamped ones
- * spare a later look the hashing. */
+ * spare a later check the hashing. */
 #ifndef SERVER_MANIFEST_MANIFEST_H
 #define SERVER_MANIFEST_MANIFEST_H
 
 #include "common/error.h"
 #include "server/manifest/path_state.h"
 
-/* It rises when a fault is fixed that may have spoiled stored entries; suspects.h finds those.
+/* It rises when a fault is fixed that may have spoiled stored entries; cache/suspects.h finds them.
  * Release 0.1 wrote none, which counts as 0, and ignores it. */
 enum { MANIFEST_REVISION = 1 };
 
 struct dependency {
     const char *path; /* a relative one is relative to the requester's working directory */
     struct path_state state;
-    uint32_t
-        same_as; /* the first dependency that names the same file, as #pragma once would see it */
+    uint32_t same_as; /* the first that names the same file, as #pragma once would see it */
     bool opened; /* in a worker's trace only: the compiler tried to read it, not just stat it */
     bool read;   /* likewise: it has read the file in this very compile, not in a PCH */
 };
@@ -42,8 +41,7 @@ void manifest_encode(const struct manifest *manifest, bool stamped, struct buffe
 /* Returns one allocation for the caller to free, or NULL if the bytes are no manifest. */
 struct manifest *manifest_decode(struct span bytes);
 
-/* How a path now differs from a dependency, in words that follow its name; or NULL if it does not.
- */
+/* How its path has changed, in words that follow the name; or NULL if it has not. */
 const char *dependency_mismatch(const struct dependency *dependency, const struct path_state *now,
                                 bool timed);
 /* Given a path state for every dependency, returns one whose path has joined or left the others

@@ -33,18 +33,23 @@ bool means_absent(const char *path, int cause)
            (cause == ENAMETOOLONG && strlen(path) < PATH_MAX);
 }
 
+static enum path_kind kind_of(mode_t mode)
+{
+    if (S_ISREG(mode))
+        return PATH_FILE;
+    return S_ISDIR(mode) ? PATH_DIRECTORY : PATH_OTHER;
+}
+
 struct path_state path_state_of_stat(const struct stat *status)
 {
     return (struct path_state){
-        .kind = S_ISREG(status->st_mode)   ? PATH_FILE
-                : S_ISDIR(status->st_mode) ? PATH_DIRECTORY
-                                           : PATH_OTHER,
+        .kind = kind_of(status->st_mode),
         .stamp = {status->st_dev, status->st_ino, (uint64_t)status->st_size,
                   clock_nanoseconds(status->st_mtim), clock_nanoseconds(status->st_ctim)},
     };
 }
 
-static struct path_state sight_unhashed(int fd)
+static struct path_state state_without_digest(int fd)
 {
     struct stat status;
     return fstat(fd, &status) == 0 ? path_state_of_stat(&status) : unusable;
@@ -81,7 +86,7 @@ static bool hash_names(int fd, struct hasher *hasher)
 struct path_state path_state_of_fd(int fd, struct buffer *copy)
 {
     int64_t now = clock_wall();
-    struct path_state state = sight_unhashed(fd);
+    struct path_state state = state_without_digest(fd);
     if (state.kind == PATH_OTHER)
         return state;
     struct hasher hasher;
@@ -92,7 +97,7 @@ struct path_state path_state_of_fd(int fd, struct buffer *copy)
     state.hashed = true;
 
     /* ctime cannot be set back, as mtime can. But some file systems keep only the latter. */
-    struct path_state after = sight_unhashed(fd);
+    struct path_state after = state_without_digest(fd);
     struct stamp *stamp = &state.stamp;
     state.settled = state.kind == PATH_FILE && stamp_equal(stamp, &after.stamp) &&
                     stamp->ctime < now - SETTLING_TIME &&
@@ -126,7 +131,7 @@ struct path_state path_state_of_path(const char *path, bool hash, const struct p
             return (struct path_state){.kind = PATH_ABSENT};
         return !hash && stat(path, &status) == 0 ? path_state_of_stat(&status) : unusable;
     }
-    struct path_state state = sight_unhashed(fd);
+    struct path_state state = state_without_digest(fd);
     if (known && known->settled && state.kind == known->kind &&
         stamp_equal(&state.stamp, &known->stamp) &&
         (known->mount == ANY_MOUNT || known->mount == mount_of(fd)))

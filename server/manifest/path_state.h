@@ -1,5 +1,5 @@
-/* One look at one path. Workers take these while a compiler runs, and the daemon takes them again
- * to learn whether the result still holds. Safe on any thread. */
+/* What is at one path, at one time. Workers take these while a compiler runs, and the daemon takes
+ * them again to learn whether the result still holds. Safe on any thread. */
 #ifndef SERVER_MANIFEST_PATH_STATE_H
 #define SERVER_MANIFEST_PATH_STATE_H
 

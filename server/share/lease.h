@@ -4,8 +4,7 @@
  *     claiming -> held, and renewed until it ends
  *              -> watching -> over
  *
- * A lease is claimed only when a core is free for the compile, so that no node holds up the others
- * with work that it has merely queued. */
+ * server/jobs/job.h has the same states, as its job sees them. */
 #ifndef SERVER_SHARE_LEASE_H
 #define SERVER_SHARE_LEASE_H
 

@@ -28,9 +28,9 @@ static struct buffer runs;
 
 static int advice_for(uint64_t page, bool writable)
 {
-    return !(page & PAGE_PRESENT)               ? 0
-           : writable && !(page & PAGE_OF_FILE) ? POPULATE_WRITE
-                                                : POPULATE_READ;
+    if (!(page & PAGE_PRESENT))
+        return 0;
+    return writable && !(page & PAGE_OF_FILE) ? POPULATE_WRITE : POPULATE_READ;
 }
 
 static void survey_mapping(int pagemap, uintptr_t start, uintptr_t end, bool writable)

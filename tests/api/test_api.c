@@ -184,7 +184,7 @@ static void a_request_goes_to_the_compiler_that_it_names(void **state)
     assert_failure(numbered_for("nvjitlink"), WJ_ERROR_USAGE, "is only a linker");
     wj_request *request = numbered_for("nvrtc");
     wj_request_set_arch(request, "gfx90a"); /* which alone would choose hiprtc */
-    assert_failure(request, WJ_ERROR_USAGE, "NVRTC refused an option");
+    assert_failure(request, WJ_ERROR_USAGE, "unknown target gfx90a; NVRTC");
 }
 
 static void a_batch_is_awaited_in_any_order(void **state)

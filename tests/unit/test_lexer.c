@@ -133,7 +133,8 @@ static void edits_keep_every_line_in_its_place(void **state)
     const struct token *t = tokens.items;
     edit_replace(&editor, t, t + 1, "x");
     edit_insert_before(&editor, t + 2, "(");
-    edit_insert_after(&editor, t + 2, ")");
+    edit_copy(&editor, t[2].text.data + t[2].text.size);
+    buffer_append(&out, ")", 1);
     edit_replace(&editor, t + 6, t + 7, "y");
     edit_finish(&editor);
     tokens_print(&out, t + 5, t + 8);

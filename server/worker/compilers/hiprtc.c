@@ -3,7 +3,7 @@
  * Left alone, it never gives the same bytes twice: it draws a unit id at random, and writes the
  * source into a directory with a random name that then shows in bitcode, debug information and
  * __FILE__. Here the id comes from the request, the job's directory goes by one name in every job,
- * and chance is fixed. */
+ * and random numbers are a fixed sequence. */
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -39,7 +39,7 @@ static bool make_copy(struct known_file *file, const char *path, int fd)
         return false;
     struct span shown = current.rewrite(current.context, span_of(path), xspan(&text));
     if (!span_equal(shown, xspan(&text)))
-        file->copy = xformat("%s/stand-in-%u", current.directory, copies++);
+        file->copy = xformat("%s/overlay-%u", current.directory, copies++);
     bool made = !file->copy || file_replace(file->copy, shown);
     buffer_free(&text);
     return made;

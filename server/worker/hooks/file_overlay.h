@@ -21,7 +21,7 @@ void file_overlay_set(struct file_overlay overlay);
 void file_overlay_show(bool shown);
 
 /* For files.c. `fd` has just been opened for reading. Returns it; or closes it, and returns its
- * stand-in or -1. */
+ * replacement or -1. */
 int file_overlay_apply(const char *path, int fd);
 
 #endif

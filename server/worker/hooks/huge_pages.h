@@ -2,8 +2,8 @@
  *
  * NVRTC maps the file into that heap privately, 64 KiB at a time, and then writes to half of its
  * pages: for CUB, 2,700 calls and 22,000 faults, which take a third of the compile. Reading the
- * same bytes into huge pages gives the same memory. Like files.c, huge.c defines libc's mmap()
- * again. */
+ * same bytes into huge pages gives the same memory. Like files.c, huge_pages.c defines libc's
+ * mmap() again. */
 #ifndef SERVER_WORKER_HOOKS_HUGE_PAGES_H
 #define SERVER_WORKER_HOOKS_HUGE_PAGES_H
 

@@ -6,7 +6,7 @@
 #include "common/hash.h"
 #include "server/worker/hooks/hook.h"
 
-static atomic_uint draws; /* 0 until chance is fixed */
+static atomic_uint draws; /* 0 until the sequence is fixed */
 
 void random_fix(void)
 {

@@ -1,4 +1,4 @@
-/* The random numbers from which LLVM names its temporary files. Like files.c, chance.c defines
+/* The random numbers from which LLVM names its temporary files. Like files.c, random.c defines
  * libc's functions again, and the compiler calls those. */
 #ifndef SERVER_WORKER_HOOKS_RANDOM_H
 #define SERVER_WORKER_HOOKS_RANDOM_H

@@ -2,7 +2,7 @@
 #ifndef SERVER_WORKER_TOOLS_DEVICE_HEADERS_H
 #define SERVER_WORKER_TOOLS_DEVICE_HEADERS_H
 
-#include "server/worker/tools/tools.h"
+#include "server/worker/tools/tool_run.h"
 
 /* Appends to a copy of the list, whose array may be the caller's. */
 void spans_add(struct spans *list, struct span item);

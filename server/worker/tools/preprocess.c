@@ -121,8 +121,8 @@ static struct span hide_copies(struct span text, const char *root, struct span n
     if (!found)
         return text;
     struct span rest = span_from(text, (size_t)(found - text.data) + strlen(stem));
-    struct span chance = span_cut(&rest, '/');
-    char *directory = xformat("%s%.*s", stem, SPAN_ARG(chance));
+    struct span random_part = span_cut(&rest, '/');
+    char *directory = xformat("%s%.*s", stem, SPAN_ARG(random_part));
     text = replace(text, xformat("%s/input/", directory),
                    span_of(span_starts(name, span_of("/")) ? "/" : ""));
     return replace(text, xformat("%s/include/", directory), span_of(""));

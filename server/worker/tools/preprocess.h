@@ -4,10 +4,10 @@
 #define SERVER_WORKER_TOOLS_PREPROCESS_H
 
 #include "rewrite/linemarks.h"
-#include "server/worker/tools/tools.h"
+#include "server/worker/tools/tool_run.h"
 
-/* `request` is the piece's own, or a variation of it. The transcript names files as the caller
- * would. A fault in the source goes into the piece's verdict and log. */
+/* `request` is the run's own, or a variation of it. The transcript names files as the caller
+ * would. A fault in the source goes into the run's verdict and log. */
 bool preprocess(struct tool_run *run, const struct request *request, struct transcript *transcript,
                 struct error *error);
 /* The same for host code, whose <headers> a run-time compiler lacks. Those that are not found count

@@ -2,7 +2,7 @@
 #ifndef SERVER_WORKER_TOOLS_STD_HEADERS_H
 #define SERVER_WORKER_TOOLS_STD_HEADERS_H
 
-#include "server/worker/tools/tools.h"
+#include "server/worker/tools/tool_run.h"
 
 /* Where the text of each header is. The names that programs include only forward to it. */
 #define STD_FOLDER "warmjit/std/"

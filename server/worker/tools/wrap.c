@@ -54,10 +54,11 @@ static bool generate(struct tool_run *run, enum wrap_form form, struct error *er
 
 bool wrap_apply(struct tool_run *run, struct error *error)
 {
-    enum source_view view = run->request.view;
-    enum wrap_form form = view == VIEW_KERNELS     ? WRAP_AS_UNIT
-                          : view == VIEW_REWRITTEN ? WRAP_FOR_HOST
-                                                   : WRAP_FOR_JIT;
+    enum wrap_form form = WRAP_FOR_JIT;
+    if (run->request.view == VIEW_KERNELS)
+        form = WRAP_AS_UNIT;
+    else if (run->request.view == VIEW_REWRITTEN)
+        form = WRAP_FOR_HOST;
     /* Kernels follow the source, and so are no part of a PCH. */
     if (!run->plan->build_pch && !generate(run, form, error))
         return false;
