@@ -1,5 +1,5 @@
 /* warmjit compile. */
-#include "client/cli/invocation.h"
+#include "client/cli/execute.h"
 #include "client/cli/source.h"
 
 wj_request *invocation_make_compile(const struct invocation *call, struct error *error)
@@ -24,7 +24,7 @@ wj_request *invocation_make_compile(const struct invocation *call, struct error 
 
 static int run_compile(struct arguments *arguments)
 {
-    return invocation_run(arguments, invocation_make_compile);
+    return execute_request(arguments, invocation_make_compile);
 }
 
 static const struct command_option compile_options[] = {

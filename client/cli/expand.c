@@ -1,9 +1,9 @@
 /* warmjit expand. */
-#include "client/cli/invocation.h"
+#include "client/cli/execute.h"
 
 static int run_expand(struct arguments *arguments)
 {
-    return invocation_show(arguments, invocation_make_compile, WJ_VIEW_EXPANDED);
+    return execute_view(arguments, invocation_make_compile, WJ_VIEW_EXPANDED);
 }
 
 static const struct command_option expand_options[] = {

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "client/cli/hint.h"
-#include "client/cli/report.h"
 #include "client/cli/source.h"
 #include "common/clock.h"
 #include "common/files.h"
@@ -151,8 +149,8 @@ wj_request *invocation_compile(const struct invocation *call, const char *file, 
     return NULL;
 }
 
-static wj_request *read_with_view(struct invocation *call, struct arguments *arguments,
-                                  request_maker *make, wj_view view, struct error *error)
+wj_request *invocation_read_view(struct invocation *call, struct arguments *arguments,
+                                 request_maker *make, wj_view view, struct error *error)
 {
     *call = (struct invocation){
         .out = view ? "-" : NULL, .emit = -1, .view = view, .timeout = WJ_FOREVER};
@@ -177,26 +175,5 @@ static wj_request *read_with_view(struct invocation *call, struct arguments *arg
 wj_request *invocation_read(struct invocation *call, struct arguments *arguments,
                             request_maker *make, struct error *error)
 {
-    return read_with_view(call, arguments, make, WJ_VIEW_NONE, error);
-}
-
-int invocation_show(struct arguments *arguments, request_maker *make, wj_view view)
-{
-    struct invocation call;
-    struct error error;
-    wj_request *request = read_with_view(&call, arguments, make, view, &error);
-    wj_result *result = request ? wj_compile(request, call.timeout) : NULL;
-    char *undefined = result && !view ? hint_undefined_name(result) : NULL;
-    int status = report(&call, result, &error);
-    if (undefined)
-        hint_skipped_regions(request, undefined, call.timeout);
-    free(undefined);
-    wj_request_free(request);
-    free(call.items);
-    return status;
-}
-
-int invocation_run(struct arguments *arguments, request_maker *make)
-{
-    return invocation_show(arguments, make, WJ_VIEW_NONE);
+    return invocation_read_view(call, arguments, make, WJ_VIEW_NONE, error);
 }

@@ -1,5 +1,5 @@
-/* What `compile`, `link` and the views have in common: most of their options, and all that follows
- * the request. */
+/* What `compile`, `link` and the views have in common: most of their options, and the request that
+ * those make. */
 #ifndef CLIENT_CLI_INVOCATION_H
 #define CLIENT_CLI_INVOCATION_H
 
@@ -81,11 +81,9 @@ request_maker invocation_make_compile, invocation_make_link;
  * either way. */
 wj_request *invocation_read(struct invocation *call, struct arguments *arguments,
                             request_maker *make, struct error *error);
-/* Reads the arguments, makes and runs the request, and reports. Returns the exit status. */
-int invocation_run(struct arguments *arguments, request_maker *make);
-
 /* The same for a command that prints a source, by default in this view. It needs no target. */
-int invocation_show(struct arguments *arguments, request_maker *make, wj_view view);
+wj_request *invocation_read_view(struct invocation *call, struct arguments *arguments,
+                                 request_maker *make, wj_view view, struct error *error);
 
 /* A request to compile `text`, which was read from `file`, with the -I, -D and so on of `call`. */
 wj_request *invocation_compile(const struct invocation *call, const char *file, struct span text,

@@ -1,5 +1,5 @@
 /* warmjit link. */
-#include "client/cli/invocation.h"
+#include "client/cli/execute.h"
 #include "client/cli/source.h"
 #include "protocol/content.h"
 
@@ -55,7 +55,7 @@ wj_request *invocation_make_link(const struct invocation *call, struct error *er
 
 static int run_link(struct arguments *arguments)
 {
-    return invocation_run(arguments, invocation_make_link);
+    return execute_request(arguments, invocation_make_link);
 }
 
 static const struct command_option link_options[] = {

@@ -1,5 +1,5 @@
 /* warmjit wrap. */
-#include "client/cli/invocation.h"
+#include "client/cli/execute.h"
 
 static wj_request *make_wrap(const struct invocation *call, struct error *error)
 {
@@ -11,7 +11,7 @@ static wj_request *make_wrap(const struct invocation *call, struct error *error)
 
 static int run_wrap(struct arguments *arguments)
 {
-    return invocation_show(arguments, make_wrap, WJ_VIEW_REWRITTEN);
+    return execute_view(arguments, make_wrap, WJ_VIEW_REWRITTEN);
 }
 
 static const struct command_option wrap_options[] = {

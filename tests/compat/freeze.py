@@ -1,6 +1,6 @@
 """Stores what this build makes, for tests/e2e/test_compatibility.py to show to every later one.
 
-    PYTHONPATH=tests/support .deps/venv/bin/python tests/compat/freeze.py tests/compat/N
+    PYTHONPATH=tests/support:tests/e2e .deps/venv/bin/python tests/compat/freeze.py tests/compat/N
 
 It adds new names to the directory's names.txt. It makes the rest only where that is missing: a
 released file is never made again.
