@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "client/cli/cli.h"
+#include "client/cli/arguments.h"
 #include "client/cli/print.h"
 #include "client/cli/warm/warm.h"
 #include "client/lib/admin_call.h"

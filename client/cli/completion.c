@@ -2,7 +2,7 @@
  * each command's table of options. */
 #include <stdio.h>
 
-#include "client/cli/cli.h"
+#include "client/cli/arguments.h"
 #include "common/span.h"
 
 #define KINDS "cubin ptx ltoir optixir hsaco bitcode"

@@ -5,7 +5,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "client/cli/cli.h"
+#include "client/cli/arguments.h"
 #include "client/cli/print.h"
 #include "client/lib/admin_call.h"
 #include "client/lib/find_library.h"

@@ -1,6 +1,5 @@
 #include "client/cli/help.h"
 
-#include "client/cli/cli.h"
 #include "common/span.h"
 
 enum { LINE_WIDTH = 80, INDENT = 2, GAP = 3 };

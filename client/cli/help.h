@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "client/cli/options.h"
+#include "client/cli/command.h"
 
 void help_print_overview(FILE *stream);
 /* Prints to standard output. */

@@ -5,7 +5,7 @@
 
 #include <warmjit/warmjit.h>
 
-#include "client/cli/cli.h"
+#include "client/cli/arguments.h"
 #include "common/buffer.h"
 
 enum {

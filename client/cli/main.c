@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "client/cli/cli.h"
+#include "client/cli/arguments.h"
 #include "client/cli/help.h"
 #include "client/cli/print.h"
 

@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "client/cli/cli.h"
+#include "client/cli/arguments.h"
 #include "client/cli/print.h"
 #include "client/cli/summary.h"
 #include "common/files.h"

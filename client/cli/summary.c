@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "client/cli/cli.h"
+#include "client/cli/arguments.h"
 #include "client/lib/tally.h"
 #include "common/clock.h"
 

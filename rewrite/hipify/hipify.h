@@ -7,13 +7,7 @@
 #define REWRITE_HIPIFY_HIPIFY_H
 
 #include "rewrite/diagnostic.h"
-
-struct hipify_options {
-    bool has_32_lanes; /* so nothing is said of code that assumes as much */
-    /* A header or a macro's value, which may hold half of a pair of brackets. */
-    bool is_fragment;
-    bool is_for_hiprtc; /* which has its own int64_t and the like */
-};
+#include "rewrite/hipify/options.h"
 
 /* Appends the translation to `out`. What cannot be translated stays, with a warning. Fails, with a
  * diagnostic, if the source is ill-formed or memory runs out. */

@@ -3,7 +3,8 @@
 #ifndef REWRITE_HIPIFY_PASS_H
 #define REWRITE_HIPIFY_PASS_H
 
-#include "rewrite/hipify/hipify.h"
+#include "rewrite/diagnostic.h"
+#include "rewrite/hipify/options.h"
 #include "rewrite/lexer.h"
 
 /* No search from a token goes further than this, which keeps the time linear. */

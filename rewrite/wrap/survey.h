@@ -2,7 +2,7 @@
 #ifndef REWRITE_WRAP_SURVEY_H
 #define REWRITE_WRAP_SURVEY_H
 
-#include "rewrite/wrap/wrap.h"
+#include "rewrite/wrap/input.h"
 
 /* Each of its texts is an offset into the survey's `strings`. */
 struct marked {

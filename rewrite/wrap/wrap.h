@@ -6,25 +6,12 @@
 #ifndef REWRITE_WRAP_WRAP_H
 #define REWRITE_WRAP_WRAP_H
 
-#include "rewrite/linemarks.h"
+#include "rewrite/wrap/input.h"
 
 /* With these options, the marks come through a preprocessor. */
 #define WRAP_KEEP_MARKS "-DDEVICE_LAUNCHABLE=DEVICE_LAUNCHABLE", "-DDEVICE_LAUNCH=DEVICE_LAUNCH"
 /* The source of WRAP_FOR_JIT needs this one. */
 #define WRAP_DEFINE_MARK "-DDEVICE_LAUNCHABLE(...)=__device__ __VA_ARGS__"
-
-enum wrap_form {
-    WRAP_FOR_JIT,  /* nothing goes above the source, whose leading directives may be in a PCH */
-    WRAP_FOR_HOST, /* with launches, and in need of no option */
-    WRAP_AS_UNIT,  /* the same, with only the source's directives, types and marked prototypes */
-};
-
-struct wrap_input {
-    enum wrap_form form;
-    struct span name, source; /* after launches_rewrite() */
-    struct span support;      /* the text of <warmjit/device/launch.h> */
-    const struct transcript *transcript;
-};
 
 /* Appends to `out`; or fails, with diagnostics in `log`, which itself fails if memory runs out. */
 bool wrap_write(struct buffer *out, const struct wrap_input *input, struct buffer *log);

@@ -1,5 +1,6 @@
 #include "server/cache/suspects.h"
 
+#include <elf.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -16,6 +17,7 @@ enum sign {
     SIGN_CLIMB = 1 << 1,       /* enough ".." to leave hiprtc's temporary directory */
     SIGN_ALIAS = 1 << 2,       /* a header with #pragma once, under two paths with one base name */
     SIGN_UNREAD = 1 << 3,      /* a header changed before it could be read */
+    SIGN_LOST_MACRO = 1 << 4,  /* one of NVRTC's own that the host's preprocessor was not given */
 };
 
 /* What the headers of one manifest show. These are few and small, and are kept for good. */
@@ -60,10 +62,16 @@ static bool names_path_below(struct span text, const char *top)
 
 static unsigned signs_in(struct span text)
 {
+    static const char *const lost_macros[] = {"__CUDACC_DEVICE_ATOMIC_BUILTINS__",
+                                              "__CUDA_MATH_CRTIMP", "__CUDA_SURFACE_TYPES_H__",
+                                              "__CUDA_TEXTURE_TYPES_H__"};
     unsigned signs = span_contains(text, "../../../") ? SIGN_CLIMB : 0;
     if (names_path_below(text, "/dev") || names_path_below(text, "/proc") ||
         names_path_below(text, "/sys"))
         signs |= SIGN_SYSTEM_PATH;
+    for (size_t i = 0; i < COUNT_OF(lost_macros); i++)
+        if (span_contains(text, lost_macros[i]))
+            signs |= SIGN_LOST_MACRO;
     return signs;
 }
 
@@ -88,6 +96,9 @@ static unsigned signs_in_header(const struct manifest *manifest,
     struct path_state now = path_state_of_fd(fd, &text);
     if (fd >= 0)
         close(fd);
+    /* The host's preprocessor is in the manifest too, and what it mentions is no include. */
+    if (span_starts(xspan(&text), span_of(ELFMAG)))
+        text.size = 0;
     unsigned signs =
         dependency_mismatch(dependency, &now, false) ? SIGN_UNREAD : signs_in(xspan(&text));
 
@@ -159,6 +170,9 @@ static const char *fault_for(const struct requester *requester, unsigned signs)
         (any_contains(request->options, "-dlto") ||
          any_contains(request->options, "-dlink-time-opt")))
         return "did not collect this NVRTC's LTO IR";
+    if (signs & SIGN_LOST_MACRO && !hiprtc &&
+        (request->view >= VIEW_EXPANDED || request->tools & 1U << TOOL_WRAP))
+        return "preprocessed it without a macro that NVRTC defines";
     if (request->links && hiprtc &&
         any_contains(request->toolchain.environment, "HIPRTC_LINK_OPTIONS_APPEND="))
         return "gave HIPRTC_LINK_OPTIONS_APPEND to the wrong step";

@@ -9,6 +9,7 @@ import subprocess
 
 import pytest
 from changes import CHANGES
+from conftest import RELEASES
 from harness import ROOT, Warmjit, kernel, write
 from nvrtc import Request
 
@@ -61,12 +62,17 @@ def test_the_hint_tries_each_macro_and_blames_no_wrong_one(tools):
     assert "warmjit:" not in log(kernel("typo", "#define X").source)
 
 
-def test_the_predefined_macros_are_nvrtcs_own(tools, nvrtc, installed):
-    """For each name that the libraries hold, and some that only the host's compiler has."""
+@pytest.fixture(scope="module")
+def names_in_nvrtc(releases):
+    """Of every release, since one may define a name that only another holds as plain text."""
     pattern = re.compile(rb"__(?:CUDA|cpp_|NVCC|NVRTC|EDG|STDC|USE_)\w*")
-    names = {
-        n.decode() for f in (nvrtc.path, nvrtc.builtins) for n in pattern.findall(f.read_bytes())
-    }
+    files = [path for name in RELEASES for path in (releases(name).path, releases(name).builtins)]
+    return {name.decode() for path in files for name in pattern.findall(path.read_bytes())}
+
+
+def test_the_predefined_macros_are_nvrtcs_own(tools, nvrtc, installed, names_in_nvrtc):
+    """For each name that the libraries hold, and some that only the host's compiler has."""
+    names = set(names_in_nvrtc)
     names |= {"__cplusplus", "__LP64__", "NULL", "__GNUC__", "__x86_64__", "linux", "_GNU_SOURCE"}
     names -= {"__CUDACC_VER__", "__CUDART_API_PTDS", "__CUDART_API_PTSZ"}  # withdrawn, or internal
     prologue = "#define T(...) #__VA_ARGS__\n#define S(...) T(__VA_ARGS__)\n"
@@ -74,7 +80,8 @@ def test_the_predefined_macros_are_nvrtcs_own(tools, nvrtc, installed):
     def probe(line):
         return prologue + "".join(f"#ifdef {n}\n{line.format(n)}\n#endif\n" for n in sorted(names))
 
-    choices = [("-arch=sm_90a", "-std=c++20", "--use_fast_math", "-G", "-rdc=true")]
+    newest = ("-arch=sm_90a", "-std=c++20") if nvrtc.version >= (12, 0) else ("-arch=sm_90",)
+    choices = [(*newest, "--use_fast_math", "-G", "-rdc=true")]
     choices += [("-arch=compute_75", "-std=c++14"), ("-arch=sm_100f",)] * (nvrtc is installed)
     for options in choices:
         log = nvrtc.compile(Request(probe('#pragma message("{0}=" S({0}))'), options)).log
@@ -82,7 +89,7 @@ def test_the_predefined_macros_are_nvrtcs_own(tools, nvrtc, installed):
         source, env = probe('"{0}" S({0})').encode(), {"WARMJIT_NVRTC": str(nvrtc.path)}
         text = tools.run("expand", "-", "--", *options, stdin=source, env=env).stdout
         assert dict(re.findall(r'(?m)^"(\w+)" "(.*)"', text)) == expected
-        assert len(expected) > 40
+        assert len(expected) > (40 if nvrtc.version >= (12, 0) else 30)
 
 
 def test_headers_are_found_where_nvrtc_finds_them(tools, installed, tmp_path):

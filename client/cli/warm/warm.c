@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "client/cli/cli.h"
+#include "client/cli/arguments.h"
 #include "client/cli/print.h"
 #include "client/lib/result.h"
 #include "common/clock.h"

@@ -1,10 +1,9 @@
-#include "client/cli/options.h"
+#include "client/cli/arguments.h"
 
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/cli/cli.h"
 #include "client/cli/help.h"
 
 enum { OPTION_LIMIT = 32 };

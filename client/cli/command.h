@@ -1,9 +1,7 @@
 /* A command and its table of options. The parser, --help and the shells' completions are all made
  * from that table, so an option is described in one place. */
-#ifndef CLIENT_CLI_OPTIONS_H
-#define CLIENT_CLI_OPTIONS_H
-
-#include <getopt.h>
+#ifndef CLIENT_CLI_COMMAND_H
+#define CLIENT_CLI_COMMAND_H
 
 #include "common/error.h"
 
@@ -60,13 +58,18 @@ static inline size_t command_option_count(const struct command *command)
     return count;
 }
 
-enum { ARGUMENT_REFUSED = -2, ARGUMENT_END = -1, ARGUMENT_OPERAND = 1 };
+enum exit_status { EXIT_DONE = 0, EXIT_SOURCE = 1, EXIT_USAGE = 2, EXIT_SERVICE = 3 };
 
-/* Returns an option's `id`, with `optarg` set; ARGUMENT_OPERAND, likewise; or ARGUMENT_END, with
- * `optind` at whatever follows "--". It answers --help, and refuses what is unknown, by exiting;
- * or with ARGUMENT_REFUSED, if there is an `error` to write. */
-int arguments_next(struct arguments *arguments);
-/* The same, for a command that takes no operands. */
-int arguments_next_option(struct arguments *arguments);
+extern const struct command command_compile, command_link, command_run, command_env, command_start,
+    command_stop, command_status, command_stats, command_ls, command_explain, command_gc,
+    command_clear, command_verify, command_doctor, command_warm, command_export, command_import,
+    command_expand, command_wrap, command_hipify, command_completion;
+/* All of them, in the order of `warmjit --help`, and then NULL. */
+extern const struct command *const commands[];
+
+/* Print one line to standard error, and return the exit status that goes with it. */
+int complain(enum exit_status status, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+int complain_of(const struct error *error);
 
 #endif
