@@ -37,6 +37,7 @@ enum exposure {
     EXPOSED_TO_MISSING_HOOKS = 1 << 0,
     EXPOSED_TO_PCH_ALIASES = 1 << 1,
     EXPOSED_TO_LOST_LTOIR = 1 << 2,
+    EXPOSED_TO_LOST_PACKING = 1 << 3,
 };
 
 /* The kinds of warm state, the best first; see server/warm/warm_state.h. */

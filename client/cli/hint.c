@@ -1,11 +1,14 @@
 #include "client/cli/hint.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "client/cli/arguments.h"
 #include "client/cli/print.h"
 #include "client/lib/builder.h"
+#include "common/files.h"
 #include "rewrite/regions.h"
 
 /* Each trial is a run of the preprocessor. */
@@ -13,20 +16,43 @@ enum { TRIAL_LIMIT = 16, SHOWN_LIMIT = 10 };
 
 #define FIRST_LINE "(1): error"
 
-/* NVRTC quotes the line below each message. */
+/* What is wrong with a file that starts so, or NULL. */
+static const char *encoding_fault(struct span start)
+{
+    if (span_starts(start, span_of("\xef\xbb\xbf")))
+        return "starts with a byte order mark, which NVRTC rejects; save it as UTF-8 without one";
+    if (span_starts(start, span_of("\xff\xfe")) || span_starts(start, span_of("\xfe\xff")))
+        return "is in UTF-16; save it as UTF-8";
+    return NULL;
+}
+
+static const char *encoding_fault_in_file(struct span name)
+{
+    char path[PATH_MAX];
+    char start[4];
+    int fd = path_format(path, "%.*s", SPAN_ARG(name))
+                 ? open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
+                 : -1;
+    if (fd < 0)
+        return NULL;
+    ssize_t size = pread(fd, start, sizeof start, 0); /* which takes nothing from a pipe */
+    close(fd);
+    return size > 0 ? encoding_fault((struct span){start, (size_t)size}) : NULL;
+}
+
+/* NVRTC quotes the line below each message, after two spaces. 11.8 does not. */
 void hint_encoding(struct span log)
 {
     while (log.size) {
         struct span message = span_cut(&log, '\n');
         const char *place = memmem(message.data, message.size, FIRST_LINE, strlen(FIRST_LINE));
-        bool is_utf_8 = span_starts(log, span_of("  \xef\xbb\xbf"));
-        bool is_utf_16 =
-            span_starts(log, span_of("  \xff\xfe")) || span_starts(log, span_of("  \xfe\xff"));
-        if (place && (is_utf_8 || is_utf_16)) {
-            complain(EXIT_SOURCE, "%.*s %s", (int)(place - message.data), message.data,
-                     is_utf_8 ? "starts with a byte order mark, which NVRTC rejects; save it as "
-                                "UTF-8 without one"
-                              : "is in UTF-16; save it as UTF-8");
+        if (!place)
+            continue;
+        struct span name = {message.data, (size_t)(place - message.data)};
+        const char *fault = span_starts(log, span_of("  ")) ? encoding_fault(span_from(log, 2))
+                                                            : encoding_fault_in_file(name);
+        if (fault) {
+            complain(EXIT_SOURCE, "%.*s %s", SPAN_ARG(name), fault);
             return;
         }
     }

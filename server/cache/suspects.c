@@ -18,6 +18,7 @@ enum sign {
     SIGN_ALIAS = 1 << 2,       /* a header with #pragma once, under two paths with one base name */
     SIGN_UNREAD = 1 << 3,      /* a header changed before it could be read */
     SIGN_LOST_MACRO = 1 << 4,  /* one of NVRTC's own that the host's preprocessor was not given */
+    SIGN_PACKING = 1 << 5,     /* #pragma pack, in any of its spellings */
 };
 
 /* What the headers of one manifest show. These are few and small, and are kept for good. */
@@ -60,6 +61,18 @@ static bool names_path_below(struct span text, const char *top)
     return false;
 }
 
+static bool mentions_packing(struct span text)
+{
+    for (const char *found; text.size && (found = memmem(text.data, text.size, "ragma", 5));) {
+        text = span_from(text, (size_t)(found - text.data) + strlen("ragma"));
+        while (text.size && strchr(" \t\r\n\\(\"", text.data[0]))
+            text = span_from(text, 1);
+        if (span_starts(text, span_of("pack")))
+            return true;
+    }
+    return false;
+}
+
 static unsigned signs_in(struct span text)
 {
     static const char *const lost_macros[] = {"__CUDACC_DEVICE_ATOMIC_BUILTINS__",
@@ -69,6 +82,8 @@ static unsigned signs_in(struct span text)
     if (names_path_below(text, "/dev") || names_path_below(text, "/proc") ||
         names_path_below(text, "/sys"))
         signs |= SIGN_SYSTEM_PATH;
+    if (mentions_packing(text))
+        signs |= SIGN_PACKING;
     for (size_t i = 0; i < COUNT_OF(lost_macros); i++)
         if (span_contains(text, lost_macros[i]))
             signs |= SIGN_LOST_MACRO;
@@ -166,6 +181,8 @@ static const char *fault_for(const struct requester *requester, unsigned signs)
         return "did not track includes that leave hiprtc's temporary directory";
     if (signs & SIGN_ALIAS && requester->exposures & EXPOSED_TO_PCH_ALIASES)
         return "could read a header twice in spite of #pragma once";
+    if (signs & SIGN_PACKING && requester->exposures & EXPOSED_TO_LOST_PACKING)
+        return "could lose a #pragma pack";
     if (requester->exposures & EXPOSED_TO_LOST_LTOIR &&
         (any_contains(request->options, "-dlto") ||
          any_contains(request->options, "-dlink-time-opt")))

@@ -89,7 +89,8 @@ def test_so_does_its_own_llvm_and_a_copy_shares_entries(warmjit, hiprtc, tmp_pat
     _, counts = shimmed(warmjit, sys.executable, "-c", HIP_PROGRAM, llvm, hiprtc, "")
     assert +counts == {"compiles": 1}
     assert llvm in files_of_worker(warmjit) and str(original) not in files_of_worker(warmjit)
-    request = Request("__global__ void k(int *p) { *p = 1; }", ("--offload-arch=gfx90a", "-cuid=x"))
+    options = ("--offload-arch=gfx90a", "-cuid=x")
+    request = Request("__global__ void k(int *p) { *p = 1; }", options, cwd=tmp_path)
     assert warmjit.compile(request, hiprtc).cache == "hit"
 
 

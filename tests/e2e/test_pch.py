@@ -34,6 +34,14 @@ TRAPS = {
         "#pragma pack(1)\n",
         "0; struct S { char c; int i; }; *p = sizeof(S)",
     ),
+    "packing pushed": (
+        "#pragma pack(push, 2)\n",
+        "0; struct S { char c; int i; }; *p = sizeof(S)",
+    ),
+    "packing that only wide types feel": (
+        '_Pragma("pack(16)")\nstruct alignas(64) Wide { char c; };\n',
+        "0; struct S { char c; Wide w; }; *p = sizeof(S)",
+    ),
     "a macro pushed": ('#define M 1\n#pragma push_macro("M")\n#undef M\n#define M 2\n', "M"),
     "an internal variable": ("static __device__ int hidden = 4;\n", "hidden++"),
     "the program's own name": (

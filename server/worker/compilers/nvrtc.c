@@ -24,6 +24,12 @@ enum { OWN_OPTIONS = 4, ARCH_LIMIT = 128 };
 /* Address space only. CUB needs 180 MB of it in 13.0 and 340 MB in 13.4; the default is 256 MB. */
 #define PCH_HEAP_SIZE ((size_t)2 << 30)
 #define BUILTIN_HEADER "__nv_nvrtc_builtin_header.h"
+/* 13.5's PCH forgets a `#pragma pack` that is still in force. This follows what is precompiled, and
+ * fails to compile under any packing. */
+#define PACKING_PROBE                                                  \
+    "\nstruct __attribute__((aligned(256))) warmjit_wide { char c; };" \
+    "\nstruct warmjit_pair { char c; warmjit_wide wide; };"            \
+    "\ntypedef char warmjit_unpacked[sizeof(warmjit_pair) == 512 ? 1 : -1];\n"
 
 typedef void *program;
 
@@ -71,6 +77,12 @@ static const struct symbol symbols[] = {
     {0},
 };
 
+/* 1209 for 12.9. */
+static int release_number(void)
+{
+    return nvrtc.major * 100 + nvrtc.minor;
+}
+
 /* NVRTC opens its built-ins by name. That fails if NVRTC itself was opened by path and has no
  * RPATH, and then the ones beside it are meant. Once they are loaded, that name finds them. */
 static void load_builtins(void *handle, const char *library)
@@ -110,6 +122,8 @@ static bool load(const char *library, struct compiler_info *info, struct error *
     if (nvrtc.pch_status)
         info->exposures |= EXPOSED_TO_PCH_ALIASES;
     nvrtc.version(&nvrtc.major, &nvrtc.minor);
+    if (release_number() > 1300)
+        info->exposures |= EXPOSED_TO_LOST_PACKING;
     snprintf(info->title, sizeof info->title, "NVRTC %d.%d", nvrtc.major, nvrtc.minor);
     info->probed_name = BUILTIN_HEADER;
     load_builtins(handle, library);
@@ -119,7 +133,7 @@ static bool load(const char *library, struct compiler_info *info, struct error *
 /* NVRTC's own cache lives in the driver, and each compile would try to load that. */
 static bool has_own_cache(void)
 {
-    return nvrtc.major * 100 + nvrtc.minor >= 1209;
+    return release_number() >= 1209;
 }
 
 static size_t find_archs(int archs[ARCH_LIMIT])
@@ -240,11 +254,14 @@ static bool compile(const struct compile_plan *plan, struct result *result, stru
     const char **expressions = strings_of(request->name_expressions, 0);
     int count;
     const char **options = options_for(plan, &count);
+    const char *source = plan->build_pch && request->source.size
+                             ? xformat("%.*s" PACKING_PROBE, SPAN_ARG(request->source))
+                             : xstring(request->source);
     program handle = NULL;
-    int status = nvrtc.create(
-        &handle, xstring(request->source), request->name.data ? xstring(request->name) : NULL,
-        (int)request->header_names.count, strings_of(request->header_texts, 0),
-        strings_of(request->header_names, 0));
+    int status =
+        nvrtc.create(&handle, source, request->name.data ? xstring(request->name) : NULL,
+                     (int)request->header_names.count, strings_of(request->header_texts, 0),
+                     strings_of(request->header_names, 0));
     for (size_t i = 0; i < request->name_expressions.count && status == NVRTC_SUCCESS; i++)
         status = nvrtc.add_name_expression(handle, expressions[i]);
     if (status == NVRTC_SUCCESS)

@@ -74,7 +74,7 @@ def look(program):
 
 
 def is_careless():
-    """Before 12.4, NVRTC crashes on a NULL for a size."""
+    """Before 12.4, NVRTC crashes on a NULL for a size or a lowered name."""
     major, minor = ctypes.c_int(), ctypes.c_int()
     getattr(library, f"{PREFIX}Version")(byref(major), byref(minor))
     return vendor == "nvrtc" and (major.value, minor.value) < (12, 4)
@@ -101,7 +101,7 @@ def compiler_calls(target, variations):
         lambda program: call("GetLoweredName", program, None, None),
         lambda program: call("GetProgramLogSize", program, None),
     ]
-    for misuse in misuses[:-1] if is_careless() else misuses:
+    for misuse in misuses[:-2] if is_careless() else misuses:
         program = build(TEMPLATE, *target)
         name = lowered(program, b"k<int>")
         misuse(program)
