@@ -10,21 +10,21 @@ size_t remote_address_kind(struct span url)
 {
     struct span scheme = span_cut(&url, ':');
     if (!span_starts(url, span_of("//")))
-        return COUNT_OF(forms);
-    for (size_t kind = 0; kind < COUNT_OF(forms); kind++)
+        return SHARED_STORE_COUNT;
+    for (size_t kind = 0; kind < SHARED_STORE_COUNT; kind++)
         for (const char *const *known = forms[kind]->schemes; *known; known++)
             if (span_is(scheme, *known))
                 return kind;
-    return COUNT_OF(forms);
+    return SHARED_STORE_COUNT;
 }
 
 static bool refuse_scheme(struct error *error)
 {
     error_set(error, ERROR_INVALID, "WARMJIT_REMOTE does not start with");
-    for (size_t kind = 0; kind < COUNT_OF(forms); kind++)
+    for (size_t kind = 0; kind < SHARED_STORE_COUNT; kind++)
         error_set(error, ERROR_INVALID, "%s%s %s://", error->text, kind ? " or" : "",
                   forms[kind]->schemes[0]);
-    for (size_t kind = 0; kind < COUNT_OF(forms); kind++)
+    for (size_t kind = 0; kind < SHARED_STORE_COUNT; kind++)
         error_set(error, ERROR_INVALID, "%s%s %s", error->text, kind ? " or" : "; expected",
                   forms[kind]->syntax);
     return false;
@@ -33,7 +33,7 @@ static bool refuse_scheme(struct error *error)
 bool remote_address_check(struct span url, struct error *error)
 {
     size_t kind = remote_address_kind(url);
-    if (kind == COUNT_OF(forms))
+    if (kind == SHARED_STORE_COUNT)
         return refuse_scheme(error);
     const char *fault = forms[kind]->find_fault(url);
     return !fault || error_set(error, ERROR_INVALID, "WARMJIT_REMOTE %s; expected %s", fault,

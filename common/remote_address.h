@@ -9,6 +9,13 @@
 
 #define SHARED_STORES(X) X(redis)
 
+enum {
+#define X(name) SHARED_STORE_##name,
+    SHARED_STORES(X)
+#undef X
+        SHARED_STORE_COUNT
+};
+
 struct address_form {
     const char *const *schemes; /* the usual one first, and NULL last */
     const char *syntax;         /* for messages */
@@ -21,7 +28,7 @@ struct address_form {
 SHARED_STORES(X)
 #undef X
 
-/* The row of the kind of store that `url` is for; or the number of rows. */
+/* The row of the kind of store that `url` is for; or SHARED_STORE_COUNT. */
 size_t remote_address_kind(struct span url);
 bool remote_address_check(struct span url, struct error *error);
 

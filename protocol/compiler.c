@@ -30,12 +30,19 @@ const struct compiler *compiler_for_target(const char *target)
     return NULL;
 }
 
+/* An option that the first compiler spells alike is that one's. */
+static bool names_target_of(const struct compiler *compiler, struct span option)
+{
+    return compiler->compiles && compiler->targets[0] &&
+           strcmp(compiler->target_option, compilers[0]->target_option) != 0 &&
+           span_starts(option, span_of(compiler->target_option));
+}
+
 const struct compiler *compiler_for_options(struct spans options)
 {
     for (size_t id = 1; id < COMPILER_COUNT; id++)
-        for (size_t i = 0; compilers[id]->compiles && i < options.count; i++)
-            if (compilers[id]->targets[0] &&
-                span_starts(options.items[i], span_of(compilers[id]->target_option)))
+        for (size_t i = 0; i < options.count; i++)
+            if (names_target_of(compilers[id], options.items[i]))
                 return compilers[id];
     return compilers[0];
 }

@@ -29,17 +29,19 @@ struct option_rule {
     unsigned traits;
 };
 
+#define SAMPLE_KERNEL "__global__ void k(float *x) { *x *= 2; }\n"
 #define STRINGS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define NO_STRINGS ((const char *const[]){NULL})
 
-/* Each list is a STRINGS() or NO_STRINGS, and may be NULL only where that is said. */
+/* Each list is a STRINGS() or NO_STRINGS. No pointer may be NULL, unless that is said. */
 struct compiler {
-    enum compiler_id id;
-    const char *name;           /* on the wire */
+    enum compiler_id id;        /* COMPILER_NAME */
+    const char *name;           /* on the wire, and for --compiler */
     const char *title;          /* in messages */
     const char *const *targets; /* how the names start of the targets that choose it */
-    const char *target_option;
-    const char *sample_target; /* for `warmjit doctor` */
+    const char *target_option;  /* the name of a target is appended to it */
+    const char *sample_target;  /* `warmjit doctor` tries these two */
+    const char *sample_source;
     bool compiles;
     const struct compiler *linker; /* of what it compiles, or NULL; a linker's is itself */
     bool takes_tools;              /* server/worker/tools knows it */
@@ -51,13 +53,13 @@ struct compiler {
     enum setting library_setting;
     const char *const *library_names;  /* glob patterns, best first */
     const char *const *opened_names;   /* how those start of the libraries that it opens itself */
-    const char *const *home_variables; /* each names a prefix that may hold the library */
+    const char *const *home_variables; /* at least one; each may name its prefix */
     const char *const *wheel_folders;  /* glob patterns below site-packages */
     const char *const *usual_homes;    /* glob patterns below the root, each ending in a slash */
     const char *driver;                /* a program in the same toolkit */
     const char *const *variables;      /* prefixes of the names of the variables that it reads */
     const char *options_variable;      /* "NAME=" of the one that adds options, or NULL */
-    const struct option_rule *rules;
+    const struct option_rule *rules;   /* ending in {0} */
 };
 
 #define X(NAME, name) extern const struct compiler name##_compiler;

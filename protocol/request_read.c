@@ -234,14 +234,23 @@ static bool read_link(const struct reader *reader, unsigned scopes, struct reque
     return request->inputs.count || reject(reader, "inputs", "is empty");
 }
 
+/* A later release's client may know a kind of store that this one does not. */
+static bool check_remote(struct span url, struct error *error)
+{
+    if (!url.size || remote_address_check(url, error))
+        return true;
+    if (remote_address_kind(url) == SHARED_STORE_COUNT)
+        error->kind = ERROR_HANDBACK;
+    return false;
+}
+
 bool request_get(struct request *request, struct frame *frame, struct error *error)
 {
     const struct reader reader = {&frame->document, frame->body, error};
     unsigned scopes = SCOPE_TOOLCHAIN | SCOPE_COMMON | SCOPE_SHARING;
     bool sound = span_is(frame->type, "link") ? read_link(&reader, scopes, request)
                                               : read_compile(&reader, scopes, request);
-    return sound &&
-           (!request->sharing.remote.size || remote_address_check(request->sharing.remote, error));
+    return sound && check_remote(request->sharing.remote, error);
 }
 
 bool toolchain_spec_get(struct toolchain_spec *spec, struct frame *frame, struct error *error)

@@ -116,6 +116,7 @@ static wj_request *make_test(const struct compiler *compiler, const char *source
 {
     wj_request *kernel = wj_request_new("doctor.cu", source);
     wj_request *request = compiler->compiles ? kernel : wj_request_new_link();
+    wj_request_set_compiler(request, compiler->name);
     wj_request_set_arch(request, compiler->sample_target);
     if (request != kernel) {
         wj_request_add_unit(request, kernel);
@@ -169,7 +170,7 @@ static bool check_compiler(const struct compiler *compiler, const struct compile
     if (compiler->compiles)
         *found = compiler;
 
-    wj_request *request = make_test(compiler, "__global__ void k(float *x) { *x *= 2; }\n");
+    wj_request *request = make_test(compiler, compiler->sample_source);
     wj_result *result = wj_compile(request, WJ_FOREVER);
     if (wj_result_status(result) == WJ_OK) {
         wj_result_free(result);

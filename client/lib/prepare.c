@@ -280,7 +280,8 @@ wj_status prepare_request(struct original original, uint64_t id, bool background
     bool has_cwd = getcwd(cwd, sizeof cwd) && cwd[0] == '/';
     struct preparation preparation = {
         .found = found, .cwd = span_of(has_cwd ? cwd : "/proc/self/cwd"), .error = error};
-    *prepared = (struct prepared_request){.no_fallback = background || original.own->verbatim};
+    bool verbatim = original.own && original.own->verbatim;
+    *prepared = (struct prepared_request){.no_fallback = background || verbatim};
     if (!msgpack_zone_init(&preparation.arena, ARENA_CHUNK)) {
         out_of_memory(&preparation);
         return preparation.status;

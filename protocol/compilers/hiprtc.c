@@ -22,6 +22,7 @@ const struct compiler hiprtc_compiler = {
     .targets = STRINGS("gfx"),
     .target_option = "--offload-arch=",
     .sample_target = "gfx90a",
+    .sample_source = SAMPLE_KERNEL,
     .takes_tools = true,
     .compiles = true,
     .linker = &hiprtc_compiler,

@@ -13,6 +13,7 @@ const struct compiler nvjitlink_compiler = {
     .targets = NO_STRINGS,
     .target_option = "-arch=",
     .sample_target = "sm_80",
+    .sample_source = SAMPLE_KERNEL,
     .linker = &nvjitlink_compiler,
     .lto_option = STRINGS("-lto"),
     .output_options = {[OUTPUT_PTX] = STRINGS("-ptx")},

@@ -30,6 +30,7 @@ const struct compiler nvrtc_compiler = {
     .targets = STRINGS("sm_", "compute_"),
     .target_option = "--gpu-architecture=",
     .sample_target = "sm_80",
+    .sample_source = SAMPLE_KERNEL,
     .takes_tools = true,
     .has_toolkit_headers = true,
     .compiles = true,

@@ -39,7 +39,7 @@ struct client_request {
 struct merged_reply {
     struct shared shared;
     struct merged_result merged;
-    struct cached_result *linked;
+    struct cached_result *deciding; /* the link's result, or that of the first unit to fail */
 };
 
 static size_t active;
@@ -92,18 +92,18 @@ static void destroy_merged(struct shared *shared)
 {
     struct merged_reply *whole = (struct merged_reply *)shared;
     merged_result_free(&whole->merged);
-    release(whole->linked);
+    release(whole->deciding);
     free(whole);
 }
 
-/* Only logs and outputs are lent to the writer, and a unit that failed has no outputs. */
-static void reply_merged(struct client_request *served, struct cached_result *linked)
+/* The writer borrows the merged log, and the outputs of the deciding result. */
+static void reply_merged(struct client_request *served, struct cached_result *deciding)
 {
+    const struct result *linked = served->last ? &deciding->result : NULL;
     struct merged_reply *whole = NEW(struct merged_reply);
     whole->shared = (struct shared){1, destroy_merged};
-    whole->linked = retain(linked);
-    if (merged_result_init(&whole->merged, served->request.inputs.count, served->results,
-                           linked ? &linked->result : NULL))
+    whole->deciding = retain(deciding);
+    if (merged_result_init(&whole->merged, served->request.inputs.count, served->results, linked))
         reply(served, &whole->merged.result, whole);
     else
         fail(served, &(struct error){ERROR_SERVICE, "out of memory"});
@@ -181,7 +181,7 @@ static void link_units(struct client_request *served)
 {
     for (size_t i = 0; i < served->request.inputs.count; i++) {
         if (served->results[i] && served->results[i]->verdict != VERDICT_OK) {
-            reply_merged(served, NULL);
+            reply_merged(served, CONTAINER_OF(served->results[i], struct cached_result, result));
             return;
         }
     }

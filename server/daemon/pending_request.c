@@ -108,7 +108,10 @@ static bool identify_toolchain(struct pending_request *pending)
 static void make_key(struct pending_request *pending)
 {
     struct keyed_request *keyed = &pending->keyed;
-    keyed->toolchain = *toolchain_identity(pending->waiter.toolchain);
+    const struct digest *identity = toolchain_identity(pending->waiter.toolchain);
+    if (!digest_equal(&keyed->toolchain, identity))
+        free(shared_lookup_end(&pending->lookup)); /* it has looked for another key */
+    keyed->toolchain = *identity;
     if (is_bypass(pending)) {
         moment unique = moment_next(); /* so that no one joins it */
         keyed->key = digest_of((struct span){(char *)&unique, sizeof unique});
@@ -192,11 +195,12 @@ static void on_woken(struct waiter *parked)
     take_steps(pending);
 }
 
-static enum outcome outcome_of_job(const struct pending_request *pending)
+static void succeed_with_job(struct pending_request *pending, const struct job *job)
 {
-    if (is_bypass(pending))
-        return OUTCOME_BYPASS;
-    return pending->waiter.leads ? OUTCOME_MISS : OUTCOME_JOINED;
+    enum outcome outcome = pending->waiter.leads ? OUTCOME_MISS : OUTCOME_JOINED;
+    if (!pending->waiter.leads) /* the job stores in its leader's remote cache alone */
+        offer_to_remote(&pending->keyed.request.sharing, job->cached);
+    succeed(pending, job->cached, is_bypass(pending) ? OUTCOME_BYPASS : outcome);
 }
 
 static void fail_with_job(struct pending_request *pending, const struct job *job)
@@ -221,7 +225,7 @@ static void on_job_ended(struct job_waiter *waiter, const struct job *job)
     pending->joined |= job->cached || job->lease_waits;
 
     if (job->cached && same_directory && pending->arrived < job->began)
-        succeed(pending, job->cached, outcome_of_job(pending));
+        succeed_with_job(pending, job);
     else if (job->error && same_directory &&
              (job->error->kind != ERROR_WORKER_LOST || ++pending->lost_jobs == LOST_JOB_LIMIT))
         fail_with_job(pending, job);

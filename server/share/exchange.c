@@ -69,6 +69,25 @@ static bool fetch(struct exchange *exchange, bool *damaged, struct error *error)
     return ok;
 }
 
+/* A fetch reads only so many of a key's entries, so any more would be stored in vain. */
+static bool trim_variants(struct exchange *exchange, struct error *error)
+{
+    const struct entry_id *kept = &exchange->outgoing.id;
+    struct buffer list = {0};
+    bool ok = exchange->kind->list(exchange->store, &kept->key, &list, error);
+    const struct digest *manifests = (const void *)list.data;
+    size_t count = xspan(&list).size / sizeof *manifests;
+    for (size_t i = 0, left = count; left > STORE_VARIANT_LIMIT && ok; i++) {
+        if (digest_equal(&manifests[i], &kept->manifest))
+            continue;
+        ok = exchange->kind->remove(exchange->store, &(struct entry_id){kept->key, manifests[i]},
+                                    error);
+        left--;
+    }
+    buffer_free(&list);
+    return ok;
+}
+
 static bool store(struct exchange *exchange, struct error *error)
 {
     const struct encoded_entry *outgoing = &exchange->outgoing;
@@ -82,7 +101,7 @@ static bool store(struct exchange *exchange, struct error *error)
     exchange->stored =
         exchange->kind->put(exchange->store, &outgoing->id, pack(outgoing, &packed), error);
     buffer_free(&packed);
-    return exchange->stored;
+    return exchange->stored && trim_variants(exchange, error);
 }
 
 /* The lease comes before the entries, since its holder stores before it lets go. */

@@ -116,10 +116,11 @@ static redisReply *command(struct shared_store *store, struct error *error, cons
     va_list arguments;
     va_start(arguments, format);
     int64_t began = clock_now();
-    redisReply *reply = redis->context ? send_command(redis, error, format, arguments) : NULL;
+    bool tried = redis->context;
+    redisReply *reply = tried ? send_command(redis, error, format, arguments) : NULL;
     /* A server drops connections that are idle, and all of them when it restarts. */
-    if (!redis->context && clock_now() - began < redis->timeout / 2 &&
-        connect_to_server(redis, error))
+    bool has_time = !tried || clock_now() - began < redis->timeout / 2;
+    if (!redis->context && has_time && connect_to_server(redis, error))
         reply = send_command(redis, error, format, arguments);
     va_end(arguments);
     return reply;
@@ -193,15 +194,13 @@ static bool put_entry(struct shared_store *store, const struct entry_id *id, str
            take_any(command(store, error, "EXPIRE %s " ENTRY_LIFE_SECONDS, name.text));
 }
 
-/* ---- Leases. ---- */
-
-static bool take_lease(struct shared_store *store, const struct lease_terms *terms, bool *taken,
-                       struct error *error)
+static bool remove_entry(struct shared_store *store, const struct entry_id *id, struct error *error)
 {
-    return take_flag(command(store, error, "SET %s:lease %s NX PX %lld", name_of(&terms->key).text,
-                             terms->holder, (long long)(terms->life / MILLISECOND)),
-                     taken);
+    return take_any(command(store, error, "HDEL %s %b", name_of(&id->key).text, id->manifest.bytes,
+                            sizeof id->manifest.bytes));
 }
+
+/* ---- Leases. ---- */
 
 static bool is_leased(struct shared_store *store, const struct digest *key, bool *leased,
                       struct error *error)
@@ -215,6 +214,16 @@ static bool check_holder(struct shared_store *store, const struct lease_terms *t
     redisReply *reply = command(store, error, "GET %s:lease", name_of(&terms->key).text);
     *held = span_is(text_of(reply), terms->holder);
     return take_any(reply);
+}
+
+/* A command that was sent twice is refused the lease that it took the first time. */
+static bool take_lease(struct shared_store *store, const struct lease_terms *terms, bool *taken,
+                       struct error *error)
+{
+    return take_flag(command(store, error, "SET %s:lease %s NX PX %lld", name_of(&terms->key).text,
+                             terms->holder, (long long)(terms->life / MILLISECOND)),
+                     taken) &&
+           (*taken || check_holder(store, terms, taken, error));
 }
 
 static bool renew_lease(struct shared_store *store, const struct lease_terms *terms,
@@ -260,6 +269,7 @@ const struct store_kind redis_store = {
     .has = has_entry,
     .get = get_entry,
     .put = put_entry,
+    .remove = remove_entry,
     .lease = take_lease,
     .is_leased = is_leased,
     .renew = renew_lease,

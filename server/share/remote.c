@@ -157,8 +157,11 @@ static uint64_t deadline_milliseconds(void)
     return (uint64_t)(2 * settings.timeout / MILLISECOND);
 }
 
-/* A store's own time-outs bound neither a name lookup, a trickle of bytes nor the queue. A long
- * queue is no fault of the store's, and a lookup that it holds up is made again with the lease. */
+/* A store's own time-outs bound neither a name lookup, a trickle of bytes nor the queue.
+ *
+ * The store is blamed if it has had the exchange in hand for this long, or has held up one about a
+ * lease, which goes first. A lease that it then grants after all is left to lapse. Otherwise the
+ * queue was merely long: the lookup gets an empty reply, and is made again with the lease. */
 static void on_deadline(uv_timer_t *timer)
 {
     struct remote_call *call = CONTAINER_OF(timer, struct remote_call, timer);

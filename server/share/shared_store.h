@@ -29,7 +29,7 @@ struct store_kind {
     struct shared_store *(*open)(struct span url, int64_t timeout);
     void (*close)(struct shared_store *store);
 
-    /* Appends the digest of the manifest of each entry under `key`. */
+    /* Appends the digest of the manifest of each entry under `key`, in any order. */
     bool (*list)(struct shared_store *store, const struct digest *key, struct buffer *manifests,
                  struct error *error);
     bool (*has)(struct shared_store *store, const struct entry_id *id, bool *present,
@@ -39,6 +39,8 @@ struct store_kind {
     /* Replaces what is there. */
     bool (*put)(struct shared_store *store, const struct entry_id *id, struct span bytes,
                 struct error *error);
+    /* Succeeds if it is not there. */
+    bool (*remove)(struct shared_store *store, const struct entry_id *id, struct error *error);
 
     /* Takes the lease, if no one has it. */
     bool (*lease)(struct shared_store *store, const struct lease_terms *terms, bool *taken,

@@ -3,13 +3,16 @@
 import contextlib
 import shutil
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import nvjitlink
 import pytest
 from conftest import OLD_LINKER
 from elf import EM_CUDA, Elf
-from harness import PHYSICS, kernel, until, write, write_entry
+from harness import PHYSICS, bulky, kernel, until, write, write_entry
+from nvrtc import Request
+from wire import compile_body
 
 ARCH = ("--arch", "sm_90")
 
@@ -124,6 +127,18 @@ def test_a_unit_that_does_not_compile_stops_the_link(warmjit, disable):
     arguments = ("link", "entry.cu", "bad.cu", "physics.o", *ARCH)
     log = warmjit.run(*arguments, status=1, env={"WARMJIT_DISABLE": disable}).stderr
     assert '"SCALE" is undefined' in log and "bad.cu(1): error" in log
+
+
+def test_a_unit_that_ptxas_rejects_gives_its_ptx(warmjit, installed, linker):
+    """It is more than the socket takes at once, so the reply outlasts the request."""
+    unit = bulky(1, 50000)
+    source = unit.source + '__global__ void late() { asm("nonsense;"); }'
+    unit = replace(unit, source=source, options=("-arch=sm_90", "-rdc=true"))
+    expected = installed.compile(unit)
+    assert expected.status != 0 and len(expected.outputs["ptx"]) > 500_000
+    body = compile_body(Request("", ("-arch=sm_90",)), linker.path)
+    body |= {"compiler": "nvjitlink", "inputs": [{"compile": compile_body(unit, installed.path)}]}
+    assert warmjit.ask("link", body)["outputs"] == expected.outputs
 
 
 @pytest.mark.parametrize(

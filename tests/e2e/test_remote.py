@@ -9,6 +9,7 @@ from collections import Counter
 
 import pytest
 from harness import await_exit, kernel, until, write
+from wire import RefusedError
 
 
 def ask(instance, request, remote, **fields):
@@ -137,6 +138,45 @@ def test_warming_offers_what_was_cached_already(warmjit, node, redis, tmp_path):
     assert warmjit.json("warm", "plan", env={"WARMJIT_REMOTE": redis.url})["cached"] == 1
     warmjit.stop()
     assert node(REMOTE=redis.url).json("warm", "plan")["cached"] == 1
+
+
+def test_warming_offers_what_another_request_was_compiling(warmjit, gate, node, redis):
+    warmjit.set(JOBS=2)
+    request = gate.kernel(1)
+    with warmjit.send(gate.kernel(2)), warmjit.send(gate.kernel(3)):
+        slots = [gate.next(), gate.next()]
+        with (
+            warmjit.send(request, remote=redis.url, background=True) as warming,
+            warmjit.send(request) as live,
+        ):
+            until(lambda: warmjit.status()["queued"] == 2)
+            gate.open()
+            for held in slots:
+                held.release()
+            assert (live.answer().cache, warming.answer().cache) == ("miss", "joined")
+    warmjit.stop()
+    assert node().compile(request, remote=redis.url).cache == "hit"
+
+
+def test_a_key_with_too_many_entries_keeps_its_newest(warmjit, node, redis, tmp_path):
+    request = kernel("V", '#include "v.h"', cwd=tmp_path)
+    write(tmp_path / "v.h", "#define V 1\n")
+    warmjit.compile(request, remote=redis.url)
+    warmjit.stop()
+    (key,) = redis("keys", "*")
+    script = "for i = 1, 300 do redis.call('hset', KEYS[1], string.format('%032d', i), 'x') end"
+    redis("eval", script, "1", key)
+    write(tmp_path / "v.h", "#define V 2\n")
+    warmjit.compile(request, remote=redis.url)
+    warmjit.stop()
+    assert redis("hlen", key) == ["256"]
+    assert node().compile(request, remote=redis.url).cache == "hit"
+
+
+def test_a_kind_of_store_from_a_later_release_is_handed_back(warmjit):
+    with pytest.raises(RefusedError, match="does not start with") as refusal:
+        ask(warmjit, kernel(1), "later://somewhere")
+    assert refusal.value.kind == "handback"
 
 
 def test_a_request_does_not_wait_behind_what_warming_offers(warmjit, start_redis, tmp_path):
