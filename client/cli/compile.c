@@ -31,7 +31,7 @@ static const struct command_option compile_options[] = {
     {NULL, "--arch", "TARGET", OPTION_ARCH, COMPLETE_NOTHING,
      "sm_* or compute_* for NVRTC, gfx* for hiprtc"},
     {NULL, "--compiler", "NAME", OPTION_COMPILER, COMPLETE_NOTHING,
-     "nvrtc or hiprtc; the default is the one that TARGET is for"},
+     "such as nvrtc or hiprtc; the default is the one that TARGET is for"},
     {"-o", NULL, "OUT", 'o', COMPLETE_FILES,
      "where to write the code, - for standard output; without this, the kernel is only cached"},
     {NULL, "--emit", "KIND", OPTION_EMIT, COMPLETE_OUTPUT_KINDS,

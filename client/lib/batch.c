@@ -311,7 +311,7 @@ void wj_batch_free(wj_batch *batch)
     free(batch);
 }
 
-wj_job *batch_add(wj_batch *batch, struct original original)
+wj_job *batch_add(wj_batch *batch, struct request_origin original)
 {
     wj_job *job = batch && (original.own || original.recorded) ? calloc(1, sizeof *job) : NULL;
     if (!job)
@@ -385,7 +385,7 @@ int64_t batch_deadline(int timeout_ms)
 
 wj_job *wj_submit(wj_batch *batch, const wj_request *request)
 {
-    wj_job *job = batch_add(batch, (struct original){.own = request});
+    wj_job *job = batch_add(batch, (struct request_origin){.own = request});
     if (job)
         pump(batch, NULL, clock_now() + SUBMIT_PATIENCE);
     return job;

@@ -6,7 +6,7 @@
 
 int64_t batch_deadline(int timeout_ms);
 /* wj_submit() without the sending, which batch_wait() then does within its deadline. */
-wj_job *batch_add(wj_batch *batch, struct original original);
+wj_job *batch_add(wj_batch *batch, struct request_origin original);
 wj_result *batch_wait(wj_job *job, int64_t deadline);
 
 /* A batch whose jobs only fill the cache: they yield to other requests, bring no code back, and are

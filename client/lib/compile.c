@@ -43,7 +43,8 @@ wj_result *wj_compile(const wj_request *request, int timeout_ms)
 {
     int64_t deadline = batch_deadline(timeout_ms);
     wj_batch *batch = borrow();
-    wj_result *result = batch_wait(batch_add(batch, (struct original){.own = request}), deadline);
+    wj_result *result =
+        batch_wait(batch_add(batch, (struct request_origin){.own = request}), deadline);
     if (result) {
         give_back(batch);
         return result;

@@ -259,20 +259,20 @@ static bool write_frame(struct preparation *preparation, uint64_t id, const stru
     return written || fail(preparation, writer.bytes.failed ? WJ_ERROR_MEMORY : WJ_ERROR_USAGE);
 }
 
-static bool take_original(struct preparation *preparation, struct original original,
-                          struct request *request)
+static bool take_request(struct preparation *preparation, struct request_origin origin,
+                         struct request *request)
 {
-    if (!original.own) {
-        *request = *original.recorded;
+    if (!origin.own) {
+        *request = *origin.recorded;
         return true;
     }
-    if (!complete(preparation, original.own, NULL, request))
+    if (!complete(preparation, origin.own, NULL, request))
         return false;
     request->scratch = !preparation->exact_names && scratch_applies(request);
     return true;
 }
 
-wj_status prepare_request(struct original original, uint64_t id, bool background,
+wj_status prepare_request(struct request_origin origin, uint64_t id, bool background,
                           struct found_library *found, struct prepared_request *prepared,
                           struct error *error)
 {
@@ -280,7 +280,7 @@ wj_status prepare_request(struct original original, uint64_t id, bool background
     bool has_cwd = getcwd(cwd, sizeof cwd) && cwd[0] == '/';
     struct preparation preparation = {
         .found = found, .cwd = span_of(has_cwd ? cwd : "/proc/self/cwd"), .error = error};
-    bool verbatim = original.own && original.own->verbatim;
+    bool verbatim = origin.own && origin.own->verbatim;
     *prepared = (struct prepared_request){.no_fallback = background || verbatim};
     if (!msgpack_zone_init(&preparation.arena, ARENA_CHUNK)) {
         out_of_memory(&preparation);
@@ -289,7 +289,7 @@ wj_status prepare_request(struct original original, uint64_t id, bool background
     struct request request;
     struct sharing sharing = {.background = background};
     if (read_settings(&preparation, prepared, &sharing) &&
-        take_original(&preparation, original, &request)) {
+        take_request(&preparation, origin, &request)) {
         if (!background && has_cwd)
             record_request(&request);
         request.sharing = sharing;

@@ -10,7 +10,7 @@
 #include "protocol/request.h"
 
 /* What to prepare: the caller's request, or else one from a recording. */
-struct original {
+struct request_origin {
     const wj_request *own;
     const struct request *recorded;
 };
@@ -28,7 +28,7 @@ struct prepared_request {
 };
 
 /* `found` has one entry for each compiler. A `background` request is not recorded. */
-wj_status prepare_request(struct original original, uint64_t id, bool background,
+wj_status prepare_request(struct request_origin origin, uint64_t id, bool background,
                           struct found_library *found, struct prepared_request *prepared,
                           struct error *error);
 

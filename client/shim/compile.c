@@ -4,7 +4,7 @@
 #include "client/shim/vendor.h"
 
 /* (program *, source, name, count, texts, names) */
-intptr_t handle_create_program(struct call *call)
+intptr_t handle_create_program(struct intercepted_call *call)
 {
     intptr_t status = call_forward(call);
     if (!succeeded(status))
@@ -19,7 +19,7 @@ intptr_t handle_create_program(struct call *call)
 }
 
 /* (program, expression) */
-intptr_t handle_name_expression(struct call *call)
+intptr_t handle_name_expression(struct intercepted_call *call)
 {
     struct tracked_handle *tracked = tracked_find(call->arguments[0]);
     const char *expression = call->arguments[1];
@@ -51,7 +51,7 @@ static char **copy_options(const char *const *options, size_t count)
 }
 
 /* (program, count, options) */
-intptr_t handle_compile(struct call *call)
+intptr_t handle_compile(struct intercepted_call *call)
 {
     struct tracked_handle *tracked = tracked_find(call->arguments[0]);
     int count = as_int(call->arguments[1]);
@@ -65,7 +65,7 @@ intptr_t handle_compile(struct call *call)
     for (int i = 0; i < count && tracked->options; i++)
         wj_request_add_option(tracked->request, tracked->options[i]);
 
-    struct call later = *call;
+    struct intercepted_call later = *call;
     later.arguments[2] = tracked->options;
     enum service service = service_request(tracked, &later);
     return service_answer(service, call,
@@ -73,7 +73,7 @@ intptr_t handle_compile(struct call *call)
 }
 
 /* (program, expression, name *) */
-intptr_t handle_lowered_name(struct call *call)
+intptr_t handle_lowered_name(struct intercepted_call *call)
 {
     const struct tracked_handle *tracked = tracked_find(call->arguments[0]);
     const char **name = call->arguments[2];

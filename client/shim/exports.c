@@ -1,7 +1,7 @@
 /* Calls of the functions that the shim exports. */
 #include "client/shim/vendor.h"
 
-intptr_t export_enter(const char *name, const void *caller, struct call call)
+intptr_t export_enter(const char *name, const void *caller, struct intercepted_call call)
 {
     call.name = name;
     call.intercept = intercept_named(name, &call.vendor);

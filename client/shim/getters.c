@@ -4,7 +4,7 @@
 #include "client/lib/result.h"
 #include "client/shim/vendor.h"
 
-intptr_t handle_unknown(struct call *call)
+intptr_t handle_unknown(struct intercepted_call *call)
 {
     struct tracked_handle *tracked = tracked_find(call->arguments[0]);
     if (tracked && !tracked->finished) {
@@ -18,7 +18,7 @@ intptr_t handle_unknown(struct call *call)
     return call_forward(call);
 }
 
-intptr_t handle_destroy(struct call *call)
+intptr_t handle_destroy(struct intercepted_call *call)
 {
     void **handle = call->arguments[0];
     if (handle)
@@ -27,7 +27,7 @@ intptr_t handle_destroy(struct call *call)
 }
 
 /* Returns false if the real library is to answer. `bytes` are just those that it would copy. */
-static bool find_item(const struct call *call, struct span *bytes)
+static bool find_item(const struct intercepted_call *call, struct span *bytes)
 {
     struct tracked_handle *tracked = tracked_find(call->arguments[0]);
     if (!tracked || !tracked->deferred)
@@ -48,7 +48,7 @@ static bool find_item(const struct call *call, struct span *bytes)
     return true;
 }
 
-intptr_t handle_get_size(struct call *call)
+intptr_t handle_get_size(struct intercepted_call *call)
 {
     struct span bytes;
     if (!find_item(call, &bytes))
@@ -57,7 +57,7 @@ intptr_t handle_get_size(struct call *call)
     return 0;
 }
 
-intptr_t handle_get(struct call *call)
+intptr_t handle_get(struct intercepted_call *call)
 {
     struct span bytes;
     if (!find_item(call, &bytes))

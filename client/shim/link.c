@@ -3,7 +3,7 @@
 #include "client/shim/shim.h"
 #include "common/files.h"
 
-struct tracked_handle *link_add(struct call *call, intptr_t *status)
+struct tracked_handle *link_add(struct intercepted_call *call, intptr_t *status)
 {
     struct tracked_handle *tracked = tracked_find(call->arguments[0]);
     if (tracked)

@@ -106,7 +106,7 @@ static enum service ask_daemon(struct tracked_handle *tracked)
     return SERVED;
 }
 
-enum service service_request(struct tracked_handle *tracked, const struct call *call)
+enum service service_request(struct tracked_handle *tracked, const struct intercepted_call *call)
 {
     int saved = errno;
     tracked->finished = true;
@@ -117,7 +117,7 @@ enum service service_request(struct tracked_handle *tracked, const struct call *
     return service;
 }
 
-intptr_t service_answer(enum service service, const struct call *call, int status)
+intptr_t service_answer(enum service service, const struct intercepted_call *call, int status)
 {
     if (service == SERVED)
         return status;

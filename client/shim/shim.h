@@ -24,7 +24,7 @@ typedef void *argument;
 #define ANY_ARGUMENTS a, b, c, d, e, f, g, h
 typedef intptr_t any_function(ANY_PARAMETERS);
 
-struct call {
+struct intercepted_call {
     const char *name;
     const struct vendor *vendor;
     const struct intercept *intercept;
@@ -37,11 +37,11 @@ enum { ITEM_LOG = 100, ITEM_INFO_LOG };
 
 struct intercept {
     const char *name;
-    intptr_t (*handle)(struct call *call);
+    intptr_t (*handle)(struct intercepted_call *call);
     int item;
 };
 
-static inline intptr_t call_forward(const struct call *call)
+static inline intptr_t call_forward(const struct intercepted_call *call)
 {
     const argument *x = call->arguments;
     return call->real(x[0], x[1], x[2], x[3], x[4], x[5], x[6], x[7]);
@@ -90,13 +90,14 @@ struct tracked_handle {
     bool finished;             /* the expensive call has been made */
     wj_result *result;         /* the daemon's; kept to the end, since the program points into it */
     bool deferred;             /* the real library has yet to do the work, for which these are: */
-    struct call deferred_call;
+    struct intercepted_call deferred_call;
     char **options;
 };
 
 /* Takes `request`. Returns NULL if memory has run out, which leaves the handle to the
  * real library. */
-struct tracked_handle *tracked_add(void *handle, const struct call *call, wj_request *request);
+struct tracked_handle *tracked_add(void *handle, const struct intercepted_call *call,
+                                   wj_request *request);
 struct tracked_handle *tracked_find(const void *handle);
 void tracked_remove(const void *handle);
 /* Keeps the first reason. */
@@ -107,20 +108,20 @@ void tracked_bypass(struct tracked_handle *tracked, const char *reason);
 enum service { SERVED, NOT_SERVED, SERVICE_REFUSED /* under WARMJIT_STRICT */ };
 
 /* Asks the daemon, and on success keeps `call` to be made later if need be. */
-enum service service_request(struct tracked_handle *tracked, const struct call *call);
+enum service service_request(struct tracked_handle *tracked, const struct intercepted_call *call);
 /* What `call` returns after that: `status` if it was served, and else the real library's. */
-intptr_t service_answer(enum service service, const struct call *call, int status);
+intptr_t service_answer(enum service service, const struct intercepted_call *call, int status);
 /* Has the real library make the call that was deferred, if any, because of a call of this name. */
 void service_run_deferred(struct tracked_handle *tracked, const char *name);
 
 /* ---- What the vendors share, in getters.c, compile.c and link.c. ---- */
 
-typedef intptr_t handler(struct call *call);
+typedef intptr_t handler(struct intercepted_call *call);
 handler handle_unknown, handle_destroy, handle_get_size, handle_get;
 handler handle_create_program, handle_name_expression, handle_compile, handle_lowered_name;
 
 /* Passes on a call that adds an input. Returns the handle if its request is to have it too. */
-struct tracked_handle *link_add(struct call *call, intptr_t *status);
+struct tracked_handle *link_add(struct intercepted_call *call, intptr_t *status);
 void link_add_file(struct tracked_handle *tracked, const char *path);
 
 #endif

@@ -18,7 +18,7 @@ struct binding {
 
 static _Atomic(struct binding *) bindings[THUNK_COUNT];
 
-static intptr_t enter(size_t index, struct call call)
+static intptr_t enter(size_t index, struct intercepted_call call)
 {
     const struct binding *binding = bindings[index];
     call.name = binding->name;
@@ -34,10 +34,10 @@ static intptr_t enter(size_t index, struct call call)
 #define ALL(X) SIXTY_FOUR(X, 0) SIXTY_FOUR(X, 1) SIXTY_FOUR(X, 2) SIXTY_FOUR(X, 3)
 
 #define INDEX(n) INDEX_##n,
-#define THUNK(n)                                                              \
-    static intptr_t thunk_##n(ANY_PARAMETERS)                                 \
-    {                                                                         \
-        return enter(INDEX_##n, (struct call){.arguments = {ANY_ARGUMENTS}}); \
+#define THUNK(n)                                                                          \
+    static intptr_t thunk_##n(ANY_PARAMETERS)                                             \
+    {                                                                                     \
+        return enter(INDEX_##n, (struct intercepted_call){.arguments = {ANY_ARGUMENTS}}); \
     }
 #define ADDRESS(n) thunk_##n,
 

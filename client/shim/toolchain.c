@@ -26,8 +26,8 @@ struct survey {
 };
 
 /* Like mappings, these are added to the front of a list and never freed. */
-struct toolchain {
-    struct toolchain *next;
+struct mapped_toolchain {
+    struct mapped_toolchain *next;
     struct survey survey;
     uint64_t unloads;
     _Atomic uint64_t loads; /* the survey has come out the same after this many */
@@ -35,7 +35,7 @@ struct toolchain {
     struct span paths[FILE_LIMIT];
 };
 
-static _Atomic(struct toolchain *) toolchains;
+static _Atomic(struct mapped_toolchain *) toolchains;
 
 static bool is_named_like(const char *path, const char *const *starts)
 {
@@ -115,9 +115,9 @@ static bool surveys_agree(const struct survey *a, const struct survey *b)
            strcmp(a->unknown_import, b->unknown_import) == 0;
 }
 
-static struct toolchain *add_toolchain(const struct survey *survey, struct loaded_counts now)
+static struct mapped_toolchain *add_toolchain(const struct survey *survey, struct loaded_counts now)
 {
-    struct toolchain *toolchain = calloc(1, sizeof *toolchain);
+    struct mapped_toolchain *toolchain = calloc(1, sizeof *toolchain);
     if (!toolchain)
         return NULL;
     toolchain->survey = *survey;
@@ -137,10 +137,10 @@ static struct toolchain *add_toolchain(const struct survey *survey, struct loade
     return toolchain;
 }
 
-static struct toolchain *find_toolchain(const struct tracked_handle *tracked)
+static struct mapped_toolchain *find_toolchain(const struct tracked_handle *tracked)
 {
     struct loaded_counts now = loaded_counts();
-    struct toolchain *known = toolchains;
+    struct mapped_toolchain *known = toolchains;
     handoff_after_load(&toolchains);
     while (known && known->survey.creator != tracked->creator)
         known = known->next;
@@ -159,7 +159,7 @@ static struct toolchain *find_toolchain(const struct tracked_handle *tracked)
 
 bool toolchain_describe(const struct tracked_handle *tracked, struct error *error)
 {
-    struct toolchain *toolchain = find_toolchain(tracked);
+    struct mapped_toolchain *toolchain = find_toolchain(tracked);
     if (!toolchain || toolchain->survey.incomplete)
         return error_set(error, ERROR_HANDBACK, "the compiler's files cannot all be named");
     size_t companions = toolchain->survey.count - 1;

@@ -59,7 +59,8 @@ void tracked_remove(const void *handle)
     free(tracked);
 }
 
-struct tracked_handle *tracked_add(void *handle, const struct call *call, wj_request *request)
+struct tracked_handle *tracked_add(void *handle, const struct intercepted_call *call,
+                                   wj_request *request)
 {
     /* The last one at this address may have been destroyed by a route that the shim did not see. */
     tracked_remove(handle);

@@ -43,14 +43,14 @@ extern const struct vendor *const vendors[COMPILER_COUNT];
 #define INTERCEPT(name, handler, item) {#name, handler, item},
 
 /* Defines a function that a program binds to, since the shim comes first. */
-#define EXPORT(name, handler, item)                                       \
-    __attribute__((visibility("default"))) any_function name;             \
-    intptr_t name(ANY_PARAMETERS)                                         \
-    {                                                                     \
-        return export_enter(#name, __builtin_return_address(0),           \
-                            (struct call){.arguments = {ANY_ARGUMENTS}}); \
+#define EXPORT(name, handler, item)                                                   \
+    __attribute__((visibility("default"))) any_function name;                         \
+    intptr_t name(ANY_PARAMETERS)                                                     \
+    {                                                                                 \
+        return export_enter(#name, __builtin_return_address(0),                       \
+                            (struct intercepted_call){.arguments = {ANY_ARGUMENTS}}); \
     }
 
-intptr_t export_enter(const char *name, const void *caller, struct call call);
+intptr_t export_enter(const char *name, const void *caller, struct intercepted_call call);
 
 #endif

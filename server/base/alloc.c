@@ -49,15 +49,15 @@ struct span xspan(const struct buffer *buffer)
 
 void *retain(void *object)
 {
-    struct shared *shared = object;
-    if (shared)
-        shared->references++;
+    struct refcount *refcount = object;
+    if (refcount)
+        refcount->references++;
     return object;
 }
 
 void release(void *object)
 {
-    struct shared *shared = object;
-    if (shared && --shared->references == 0)
-        shared->destroy(shared);
+    struct refcount *refcount = object;
+    if (refcount && --refcount->references == 0)
+        refcount->destroy(refcount);
 }

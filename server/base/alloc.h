@@ -15,12 +15,12 @@ char *xformat(const char *format, ...) __attribute__((format(printf, 1, 2), retu
 struct span xspan(const struct buffer *buffer);
 
 /* A reference count, as the first member of what it counts. For one thread only. */
-struct shared {
+struct refcount {
     unsigned references;
-    void (*destroy)(struct shared *shared);
+    void (*destroy)(struct refcount *refcount);
 };
 
-/* Both accept NULL, and any struct that starts with a `struct shared`. */
+/* Both accept NULL, and any struct that starts with a `struct refcount`. */
 void *retain(void *object);
 void release(void *object);
 

@@ -25,9 +25,9 @@ static uv_stream_t *handle_of(struct stream *stream)
     return (uv_stream_t *)&stream->pipe;
 }
 
-static void destroy_packet(struct shared *shared)
+static void destroy_packet(struct refcount *refcount)
 {
-    struct packet *packet = (struct packet *)shared;
+    struct packet *packet = (struct packet *)refcount;
     document_free(&packet->frame.document);
     buffer_free(&packet->bytes);
     free(packet);
@@ -50,11 +50,11 @@ static void fail_with_status(struct stream *stream, int status)
 struct packet *packet_parse(struct buffer bytes, struct error *error)
 {
     struct packet *packet = NEW(struct packet);
-    packet->shared = (struct shared){1, destroy_packet};
+    packet->refcount = (struct refcount){1, destroy_packet};
     packet->bytes = bytes;
     if (frame_parse(&packet->frame, xspan(&bytes), error))
         return packet;
-    destroy_packet(&packet->shared);
+    destroy_packet(&packet->refcount);
     return NULL;
 }
 

@@ -9,7 +9,7 @@
 
 /* One received frame. Whoever needs its spans beyond the callback retains it. */
 struct packet {
-    struct shared shared;
+    struct refcount refcount;
     struct buffer bytes;
     struct frame frame;
 };

@@ -9,7 +9,7 @@
 #include <sys/queue.h>
 #include <uv.h>
 
-/* The first member of a struct that holds the task's arguments and results. */
+/* A member of a struct that holds the task's arguments and results. */
 struct task {
     void (*work)(struct task *task); /* off the loop */
     void (*done)(struct task *task); /* back on it, never before the submitting call returns */
@@ -30,7 +30,8 @@ void work_queue_close(struct work_queue *queue);
 void task_on_queue(struct work_queue *queue, struct task *task, task_step *work, task_step *done);
 void task_on_database(struct task *task, task_step *work, task_step *done);
 void task_on_pool(struct task *task, task_step *work, task_step *done);
-/* The `done` of a task that leaves nothing else to do. */
+/* The `done` of a task that is the first member of one allocation, and leaves nothing else to do.
+ */
 void task_free(struct task *task);
 
 /* For uv_close(), where the handle is the first member of one allocation. */

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-static void destroy(struct shared *shared)
+static void destroy(struct refcount *refcount)
 {
-    struct cached_result *cached = (struct cached_result *)shared;
+    struct cached_result *cached = (struct cached_result *)refcount;
     document_free(&cached->document);
     buffer_free(&cached->bytes);
     free(cached);
@@ -14,13 +14,13 @@ struct cached_result *cached_result_decode(struct buffer bytes, int64_t compile_
 {
     struct cached_result *cached = NEW(struct cached_result);
     struct error error;
-    cached->shared = (struct shared){1, destroy};
+    cached->refcount = (struct refcount){1, destroy};
     cached->bytes = bytes;
     cached->compile_time = compile_time;
     if (document_parse(&cached->document, xspan(&bytes), &error) &&
         result_get(&cached->result, &cached->document, &cached->document.root, &error))
         return cached;
-    destroy(&cached->shared);
+    destroy(&cached->refcount);
     return NULL;
 }
 

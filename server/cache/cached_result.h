@@ -7,7 +7,7 @@
 #include "server/cache/entry.h"
 
 struct cached_result {
-    struct shared shared;
+    struct refcount refcount;
     struct result result;
     int64_t compile_time;
     bool is_entry; /* it is a success that the cache has taken, under this id */

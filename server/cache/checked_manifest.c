@@ -20,7 +20,7 @@ struct last_check {
 };
 
 struct checked_manifest {
-    struct shared shared;
+    struct refcount refcount;
     struct table_entry entry;
     struct digest id;
     struct manifest *manifest;
@@ -39,9 +39,9 @@ static void forget_checks(struct checked_manifest *checked)
     }
 }
 
-static void destroy(struct shared *shared)
+static void destroy(struct refcount *refcount)
 {
-    struct checked_manifest *checked = (struct checked_manifest *)shared;
+    struct checked_manifest *checked = (struct checked_manifest *)refcount;
     table_remove(&checked_manifests, &checked->entry);
     footprint -= checked->manifest->footprint;
     forget_checks(checked);
@@ -63,7 +63,7 @@ struct checked_manifest *checked_manifest_adopt(const struct digest *id, struct 
         return checked;
     }
     checked = NEW(struct checked_manifest);
-    checked->shared = (struct shared){1, destroy};
+    checked->refcount = (struct refcount){1, destroy};
     checked->id = *id;
     checked->manifest = manifest;
     checked->anywhere = !manifest->directory;

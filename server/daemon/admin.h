@@ -1,4 +1,4 @@
-/* The messages behind the CLI's commands other than `compile`. */
+/* The frames that ask about the daemon and its cache, or tidy or stop them. */
 #ifndef SERVER_DAEMON_ADMIN_H
 #define SERVER_DAEMON_ADMIN_H
 

@@ -14,7 +14,7 @@
 enum {
     HASH_OFF_LOOP = 128 * 1024, /* bytes of request */
     LOST_JOB_LIMIT = 2,         /* one may be bad luck; two are the request's doing */
-    FALSE_START_LIMIT = 8,
+    EMPTY_JOB_LIMIT = 8,        /* jobs that compiled nothing, since the toolchain had changed */
     PENDING_LIMIT = 16384,
 };
 
@@ -82,7 +82,7 @@ static bool park(struct pending_request *pending)
     return false;
 }
 
-static bool follow(struct pending_request *pending, enum progress progress,
+static bool act_on(struct pending_request *pending, enum progress progress,
                    const struct error *error)
 {
     if (progress == PROGRESS_PARKED)
@@ -102,7 +102,7 @@ static bool identify_toolchain(struct pending_request *pending)
     struct error error;
     enum progress progress =
         toolchain_identify(pending->waiter.toolchain, pending->arrived, &pending->parked, &error);
-    return follow(pending, progress, &error);
+    return act_on(pending, progress, &error);
 }
 
 static void make_key(struct pending_request *pending)
@@ -163,12 +163,12 @@ static bool have_warm_parent(struct pending_request *pending)
 {
     struct error error;
     if (!backoff_allows(&pending->keyed.key, clock_now(), &error))
-        return follow(pending, PROGRESS_FAILED, &error);
-    if (pending->late)
+        return act_on(pending, PROGRESS_FAILED, &error);
+    if (pending->after_stop)
         return park(pending); /* on nothing: its client sends it to the next daemon */
     enum progress progress =
         toolchain_warm(pending->waiter.toolchain, pending->arrived, &pending->parked, &error);
-    return follow(pending, progress, &error);
+    return act_on(pending, progress, &error);
 }
 
 static void take_steps(struct pending_request *pending)
@@ -220,16 +220,16 @@ static void on_job_ended(struct job_waiter *waiter, const struct job *job)
     struct pending_request *pending = CONTAINER_OF(waiter, struct pending_request, waiter);
     assert(pending->state == PENDING_WAITING_FOR_JOB && job->state == JOB_ENDED);
     bool same_directory = span_equal(job->keyed.request.cwd, pending->keyed.request.cwd);
-    bool false_start = !job->cached && !job->error && !job->lease_waits;
-    waiter->needs_own_directory |= !same_directory && !job->lease_waits;
-    pending->joined |= job->cached || job->lease_waits;
+    bool empty = !job->cached && !job->error && !job->leased_elsewhere;
+    waiter->needs_own_directory |= !same_directory && !job->leased_elsewhere;
+    pending->joined |= job->cached || job->leased_elsewhere;
 
     if (job->cached && same_directory && pending->arrived < job->began)
         succeed_with_job(pending, job);
     else if (job->error && same_directory &&
              (job->error->kind != ERROR_WORKER_LOST || ++pending->lost_jobs == LOST_JOB_LIMIT))
         fail_with_job(pending, job);
-    else if (false_start && ++pending->false_starts == FALSE_START_LIMIT)
+    else if (empty && ++pending->empty_jobs == EMPTY_JOB_LIMIT)
         fail(pending, &unstable);
     else
         take_steps(pending);
@@ -251,9 +251,9 @@ static void on_hashed(struct task *task)
 
 /* ---- For its owner. ---- */
 
-static void destroy(struct shared *shared)
+static void destroy(struct refcount *refcount)
 {
-    struct pending_request *pending = (struct pending_request *)shared;
+    struct pending_request *pending = (struct pending_request *)refcount;
     assert(pending->state == PENDING_DONE);
     release(pending->keyed.packet);
     free(pending);
@@ -263,7 +263,7 @@ struct pending_request *pending_new(struct packet *packet, const struct request 
                                     uint64_t client)
 {
     struct pending_request *pending = NEW(struct pending_request);
-    pending->shared = (struct shared){1, destroy};
+    pending->refcount = (struct refcount){1, destroy};
     pending->keyed.packet = retain(packet);
     pending->keyed.request = *request;
     pending->parked.wake = on_woken;
@@ -312,6 +312,6 @@ void pending_expire(int64_t parked_before)
                 break;
         if (!pending)
             return;
-        fail(pending, pending->late ? &stopping : &stuck);
+        fail(pending, pending->after_stop ? &stopping : &stuck);
     }
 }

@@ -29,14 +29,14 @@ enum pending_state {
 };
 
 struct pending_request {
-    struct shared shared;
+    struct refcount refcount;
 
     /* Set by its owner, before pending_start(). */
     void (*done)(struct pending_request *pending); /* not called once it has been cancelled */
     void *owner;
-    size_t place;   /* for the owner to use */
-    moment arrived; /* changes made before then must have been drained */
-    bool late;      /* the daemon is stopping, so a miss is held and not compiled */
+    size_t place;    /* for the owner to use */
+    moment arrived;  /* changes made before then must have been drained */
+    bool after_stop; /* the daemon is stopping, so a miss is held and not compiled */
 
     /* For `done`, and only until it returns. It may retain the result. */
     struct cached_result *cached; /* or else */
@@ -54,7 +54,7 @@ struct pending_request {
     struct job_waiter waiter;
     bool joined; /* it has waited for someone else's compile */
     unsigned lost_jobs;
-    unsigned false_starts;
+    unsigned empty_jobs;
 };
 
 /* `packet` is the frame that `request` was read from. Requests of one `client` share a turn. */

@@ -124,7 +124,7 @@ static void run(struct job *job, parent_callback *done)
     struct writer writer = {0};
     frame_begin(&writer, "job", 0);
     put_loan(put_key(&writer, "request"), xspan(&job->keyed.packet->bytes));
-    warm_begin(&job->warm, parent_serial(parent), parent_scratch(parent), &writer);
+    warm_begin(&job->warm, parent_serial(parent), parent_work_directory(parent), &writer);
     job->forked = clock_now();
     job->child = parent_fork(parent, &writer, job->keyed.packet, done, job);
     move(job, JOB_RUNNING);
@@ -146,7 +146,8 @@ static void on_lease(void *owner, enum lease_event event)
         assert(job->state == JOB_CLAIMING); /* one that has watched has given up its slot */
         run(job, on_compiled);
     } else if (event != LEASE_WAIT || TAILQ_EMPTY(&job->waiters)) {
-        job->lease_waits = event == LEASE_GIVE_UP ? LEASE_WAIT_LIMIT : 1;
+        job->leased_elsewhere = true;
+        job->holder_too_slow = event == LEASE_GIVE_UP;
         end(job);
     } else if (job->state == JOB_CLAIMING) {
         move(job, JOB_WATCHING);

@@ -22,10 +22,6 @@ enum job_state {
     JOB_ENDED,   /* it is freed when the loop next turns */
 };
 
-/* Waits for other nodes, after which a request compiles for itself. One holder may have died, but
- * where none can help, for an error or for other headers, the nodes must not all take turns. */
-enum { LEASE_WAIT_LIMIT = 3 };
-
 struct job {
     struct keyed_request keyed;
     struct toolchain *toolchain;
@@ -38,7 +34,8 @@ struct job {
      * toolchain has changed, or another node had the lease. */
     struct cached_result *cached;
     const struct error *error; /* only until `moved` returns */
-    unsigned lease_waits;      /* above 0 in that last case */
+    bool leased_elsewhere;
+    bool holder_too_slow; /* so that its waiters will not wait for another node again */
     int64_t run_time;
 
     /* job.c's. */

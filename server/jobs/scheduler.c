@@ -7,21 +7,25 @@
 /* Whom a job's slot is for. Each kind gives way to those before it: they take no notice of it. */
 enum priority { FOR_LIVE_REQUEST, FOR_BACKGROUND_REQUEST, FOR_NO_ONE, PRIORITY_COUNT };
 
+/* Waits for other nodes, after which a request compiles for itself. One holder may have died, but
+ * where none can help, for an error or for other headers, the nodes must not all take turns. */
+enum { LEASE_WAIT_LIMIT = 3 };
+
 static struct {
     struct job_queue queue;
     LIST_HEAD(, job) running; /* those in JOB_RUNNING */
     unsigned slots;
     unsigned taken[PRIORITY_COUNT];
-    uv_idle_t prompt; /* dispatches once the loop has taken in all that is ready */
+    uv_idle_t dispatcher; /* dispatches once the loop has taken in all that is ready */
     bool draining;
 } scheduler;
 
-static void dispatch(uv_idle_t *prompt);
+static void dispatch(uv_idle_t *dispatcher);
 static void on_job_moved(struct job *job, enum job_state from);
 
 static void dispatch_soon(void)
 {
-    uv_idle_start(&scheduler.prompt, dispatch);
+    uv_idle_start(&scheduler.dispatcher, dispatch);
 }
 
 static bool has_slot(enum priority priority)
@@ -87,7 +91,7 @@ static void on_job_moved(struct job *job, enum job_state from)
     } else if (job->state == JOB_ENDED && !job->warm.builds) {
         struct job_waiter *waiter;
         TAILQ_FOREACH (waiter, &job->waiters, link)
-            waiter->lease_waits += job->lease_waits;
+            waiter->lease_waits += job->holder_too_slow ? LEASE_WAIT_LIMIT : job->leased_elsewhere;
         job_queue_end(&scheduler.queue, job);
     }
 }
@@ -127,9 +131,9 @@ static void start_job_for(struct job_waiter *waiter)
     job_start_compile(job, xspan(&waiter->miss_reason), takes_lease);
 }
 
-static void dispatch(uv_idle_t *prompt)
+static void dispatch(uv_idle_t *dispatcher)
 {
-    uv_idle_stop(prompt);
+    uv_idle_stop(dispatcher);
     for (struct job_waiter *waiter; (waiter = next_waiter());)
         start_job_for(waiter);
     for (struct job *job = LIST_FIRST(&scheduler.running); job; job = LIST_NEXT(job, running_link))
@@ -174,7 +178,7 @@ void scheduler_expire(int64_t grace)
 void scheduler_open(unsigned slots)
 {
     scheduler.slots = slots;
-    uv_idle_init(uv_default_loop(), &scheduler.prompt);
+    uv_idle_init(uv_default_loop(), &scheduler.dispatcher);
 }
 
 void scheduler_drain(void)

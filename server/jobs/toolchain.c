@@ -17,18 +17,18 @@ enum { PARENT_LIMIT = 8 };
 
 /* Two things move on by themselves:
  *
- *     its record in the database:  UNREAD -> READING -> READ
+ *     its row in the database:  UNREAD -> READING -> READ
  *     its parent:                  none -> loading -> ready -> none
  *
- * A parent is started only after the record has been read, and only when a miss needs one, or the
- * record does not hold. */
+ * A parent is started only after the row has been read, and only when a miss needs one, or the
+ * row does not hold. */
 struct toolchain {
-    struct shared shared; /* the table holds one reference */
+    struct refcount refcount; /* the table holds one reference */
     struct table_entry entry;
     struct digest id; /* of the spec */
     struct toolchain_spec spec;
     msgpack_zone *arena; /* holds its text */
-    enum { UNREAD, READING, READ } record;
+    enum { UNREAD, READING, READ } row;
     struct waitlist waiters;
 
     /* As a worker last reported, in this daemon or an earlier one. */
@@ -37,7 +37,7 @@ struct toolchain {
     struct checked_manifest *checked;
     struct digest identity;
     unsigned exposures;
-    moment vouched; /* a worker that started then saw these files */
+    moment files_seen; /* a worker that started then saw these files */
 
     struct parent *parent;
     moment started;
@@ -49,8 +49,8 @@ struct toolchain {
     bool retrying; /* the last worker died as it loaded, which once may be bad luck */
 };
 
-/* The reading or writing of a toolchain's record. */
-struct record_task {
+/* The reading or writing of a toolchain's row. */
+struct row_task {
     struct task task;
     struct toolchain *toolchain;
     struct packet *loaded; /* to write */
@@ -69,9 +69,9 @@ static wire_value reported(const struct toolchain *toolchain, const char *field)
     return toolchain->loaded ? get_field(toolchain->loaded->frame.body, field) : NULL;
 }
 
-static void destroy(struct shared *shared)
+static void destroy(struct refcount *refcount)
 {
-    struct toolchain *toolchain = (struct toolchain *)shared;
+    struct toolchain *toolchain = (struct toolchain *)refcount;
     msgpack_zone_free(toolchain->arena);
     free(toolchain->title);
     release(toolchain->loaded);
@@ -87,7 +87,7 @@ struct toolchain *toolchain_get(const struct request *request)
         return retain(CONTAINER_OF(entry, struct toolchain, entry));
 
     struct toolchain *toolchain = NEW(struct toolchain);
-    toolchain->shared = (struct shared){1, destroy};
+    toolchain->refcount = (struct refcount){1, destroy};
     toolchain->id = id;
     struct request kept = {.toolchain = request->toolchain};
     toolchain->arena = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
@@ -100,7 +100,7 @@ struct toolchain *toolchain_get(const struct request *request)
     return retain(toolchain);
 }
 
-static bool learn(struct toolchain *toolchain, struct packet *loaded)
+static bool take_report(struct toolchain *toolchain, struct packet *loaded)
 {
     struct checked_manifest *checked =
         checked_manifest_decode(get_bytes(get_field(loaded->frame.body, "files")));
@@ -125,65 +125,64 @@ static bool learn(struct toolchain *toolchain, struct packet *loaded)
     return true;
 }
 
-static struct record_task *new_record_task(struct toolchain *toolchain)
+static struct row_task *new_row_task(struct toolchain *toolchain)
 {
-    struct record_task *record = NEW(struct record_task);
-    record->toolchain = retain(toolchain);
-    return record;
+    struct row_task *row = NEW(struct row_task);
+    row->toolchain = retain(toolchain);
+    return row;
 }
 
-static void free_record_task(struct task *task)
+static void free_row_task(struct task *task)
 {
-    struct record_task *record = (struct record_task *)task;
-    release(record->toolchain);
-    release(record->loaded);
-    buffer_free(&record->bytes);
-    free(record);
+    struct row_task *row = (struct row_task *)task;
+    release(row->toolchain);
+    release(row->loaded);
+    buffer_free(&row->bytes);
+    free(row);
 }
 
 /* A row has the worker's "loaded" frame as its `files`, and a digest of that as its `version`. */
-static void read_record(struct task *task)
+static void read_row(struct task *task)
 {
-    struct record_task *record = (struct record_task *)task;
+    struct row_task *row = (struct row_task *)task;
     sqlite3_stmt *rows = DB_QUERY("SELECT version, files FROM toolchains WHERE spec = ?",
-                                  db_bytes(digest_span(&record->toolchain->id)));
+                                  db_bytes(digest_span(&row->toolchain->id)));
     if (!db_next(rows))
         return;
     struct span frame = db_get_bytes(rows, 1);
     struct digest seal = digest_of(frame);
     if (span_equal(db_get_bytes(rows, 0), digest_span(&seal)))
-        buffer_append(&record->bytes, frame.data, frame.size);
+        buffer_append(&row->bytes, frame.data, frame.size);
     db_abandon(rows);
 }
 
-static void take_record(struct task *task)
+static void take_row(struct task *task)
 {
-    struct record_task *record = (struct record_task *)task;
-    struct toolchain *toolchain = record->toolchain;
+    struct row_task *row = (struct row_task *)task;
+    struct toolchain *toolchain = row->toolchain;
     struct error ignored;
-    assert(toolchain->record == READING && !toolchain->parent);
-    toolchain->record = READ;
-    if (record->bytes.size) {
-        record->loaded = packet_parse(record->bytes, &ignored);
-        record->bytes = (struct buffer){0};
+    assert(toolchain->row == READING && !toolchain->parent);
+    toolchain->row = READ;
+    if (row->bytes.size) {
+        row->loaded = packet_parse(row->bytes, &ignored);
+        row->bytes = (struct buffer){0};
     }
-    if (record->loaded)
-        learn(toolchain, record->loaded);
+    if (row->loaded)
+        take_report(toolchain, row->loaded);
     waitlist_wake(&toolchain->waiters);
-    free_record_task(task);
+    free_row_task(task);
 }
 
-static void write_record(struct task *task)
+static void write_row(struct task *task)
 {
-    enum { RECORD_LIMIT = 256 };
-    struct record_task *record = (struct record_task *)task;
-    struct span frame = xspan(&record->loaded->bytes);
+    enum { ROW_LIMIT = 256 };
+    struct row_task *row = (struct row_task *)task;
+    struct span frame = xspan(&row->loaded->bytes);
     struct digest seal = digest_of(frame);
     db_begin();
-    DB_RUN("REPLACE INTO toolchains VALUES (?, ?, ?)",
-           db_bytes(digest_span(&record->toolchain->id)), db_bytes(digest_span(&seal)),
-           db_bytes(frame));
-    DB_RUN("DELETE FROM toolchains WHERE rowid <= last_insert_rowid() - ?", db_int(RECORD_LIMIT));
+    DB_RUN("REPLACE INTO toolchains VALUES (?, ?, ?)", db_bytes(digest_span(&row->toolchain->id)),
+           db_bytes(digest_span(&seal)), db_bytes(frame));
+    DB_RUN("DELETE FROM toolchains WHERE rowid <= last_insert_rowid() - ?", db_int(ROW_LIMIT));
     db_commit();
 }
 
@@ -199,17 +198,17 @@ static void retire(struct toolchain *toolchain)
 
 static bool take_loaded(struct toolchain *toolchain, struct packet *loaded)
 {
-    if (!learn(toolchain, loaded))
+    if (!take_report(toolchain, loaded))
         return false;
-    toolchain->vouched = toolchain->started;
+    toolchain->files_seen = toolchain->started;
     toolchain->ready = true;
     manifest_seed_paths(checked_manifest_contents(toolchain->checked), span_of("/"));
     log_line("worker %d has loaded %s from %s", parent_pid(toolchain->parent), toolchain->title,
              toolchain->spec.library.data);
 
-    struct record_task *record = new_record_task(toolchain);
-    record->loaded = retain(loaded);
-    task_on_database(&record->task, write_record, free_record_task);
+    struct row_task *row = new_row_task(toolchain);
+    row->loaded = retain(loaded);
+    task_on_database(&row->task, write_row, free_row_task);
     return true;
 }
 
@@ -237,7 +236,7 @@ static void make_room(void)
     size_t ready = 0;
     FOREACH_TOOLCHAIN (toolchain) {
         ready += toolchain->ready;
-        bool in_use = toolchain->shared.references > 1;
+        bool in_use = toolchain->refcount.references > 1;
         if (toolchain->ready && !in_use && (!idlest || toolchain->needed < idlest->needed))
             idlest = toolchain;
     }
@@ -248,7 +247,7 @@ static void make_room(void)
 enum progress toolchain_warm(struct toolchain *toolchain, moment arrived, struct waiter *waiter,
                              struct error *error)
 {
-    assert(toolchain->record == READ && (toolchain->parent || !toolchain->ready));
+    assert(toolchain->row == READ && (toolchain->parent || !toolchain->ready));
     toolchain->needed = clock_now();
     if (toolchain->ready)
         return PROGRESS_DONE;
@@ -272,14 +271,14 @@ enum progress toolchain_warm(struct toolchain *toolchain, moment arrived, struct
 enum progress toolchain_identify(struct toolchain *toolchain, moment arrived, struct waiter *waiter,
                                  struct error *error)
 {
-    if (toolchain->record != READ) {
-        if (toolchain->record == UNREAD)
-            task_on_database(&new_record_task(toolchain)->task, read_record, take_record);
-        toolchain->record = READING;
+    if (toolchain->row != READ) {
+        if (toolchain->row == UNREAD)
+            task_on_database(&new_row_task(toolchain)->task, read_row, take_row);
+        toolchain->row = READING;
         waitlist_park(&toolchain->waiters, waiter);
         return PROGRESS_PARKED;
     }
-    if (toolchain->vouched > arrived)
+    if (toolchain->files_seen > arrived)
         return PROGRESS_DONE;
     if (toolchain->checked) {
         struct path_query query = {0};
@@ -326,7 +325,7 @@ void toolchains_retire_idle(int64_t then)
 {
     enum { KEPT = 64 }; /* without a parent, one is small, and spares the next hit a query */
     FOREACH_TOOLCHAIN (toolchain) {
-        if (then != NEVER && (toolchain->needed >= then || toolchain->shared.references > 1))
+        if (then != NEVER && (toolchain->needed >= then || toolchain->refcount.references > 1))
             continue;
         retire(toolchain);
         if (then == NEVER || table_count(&toolchains) > KEPT) {

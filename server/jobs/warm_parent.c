@@ -19,7 +19,7 @@ enum { LOAD_TIMEOUT = 120000, FORK_TIMEOUT = 10000 };
 
 /* Counted by its owner, its process, its timer and each of its children. */
 struct parent {
-    struct shared shared;
+    struct refcount refcount;
     uv_process_t process;
     bool running; /* and so on the `living` list */
     LIST_ENTRY(parent) link;
@@ -51,9 +51,9 @@ void parents_open(const struct parent_settings *chosen)
     settings = *chosen;
 }
 
-static void destroy(struct shared *shared)
+static void destroy(struct refcount *refcount)
 {
-    struct parent *parent = (struct parent *)shared;
+    struct parent *parent = (struct parent *)refcount;
     /* A worker removes its own directory, unless it was killed. */
     task_remove_directory(parent->scratch);
     free(parent);
@@ -149,7 +149,7 @@ struct parent *parent_start(const struct toolchain_spec *spec, struct span files
         return NULL;
     }
     struct parent *parent = NEW(struct parent);
-    parent->shared = (struct shared){1, destroy};
+    parent->refcount = (struct refcount){1, destroy};
     parent->callback = callback;
     parent->owner = owner;
     parent->serial = ++serial;
@@ -213,7 +213,7 @@ uint64_t parent_serial(const struct parent *parent)
     return parent->serial;
 }
 
-const char *parent_scratch(const struct parent *parent)
+const char *parent_work_directory(const struct parent *parent)
 {
     return parent->scratch;
 }

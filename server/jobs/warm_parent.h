@@ -37,7 +37,7 @@ void parents_continue(void);
 
 /* No two parents of one daemon have the same. */
 uint64_t parent_serial(const struct parent *parent);
-const char *parent_scratch(const struct parent *parent);
+const char *parent_work_directory(const struct parent *parent);
 int parent_pid(const struct parent *parent);
 
 /* Sends the "job" frame in `writer` to a new child. Calls back once, and never before it returns:

@@ -12,7 +12,7 @@
 #include "server/cache/counters.h"
 #include "server/cache/insert.h"
 
-enum { REMOTE_LIMIT = 16, REST_TIMEOUTS = 5 };
+enum { REMOTE_LIMIT = 16, SUSPENSION_TIMEOUTS = 5 };
 
 /* All of it is the loop's, but for the store. */
 struct remote {
@@ -24,7 +24,7 @@ struct remote {
     struct remote_call *current;     /* the one on the thread */
     uint64_t current_since;          /* by uv_now() */
     struct buffer offers;            /* ids that are yet to be read from the store */
-    int64_t resting_until;
+    int64_t suspended_until;
     uint64_t trouble_count;
     struct error last_trouble;
     bool offering; /* one of the offers is under way */
@@ -143,9 +143,9 @@ static void on_skipped(uv_timer_t *timer)
     conclude(call, &(struct remote_reply){.trouble = &call->remote->last_trouble});
 }
 
-static void rest(struct remote *remote)
+static void suspend(struct remote *remote)
 {
-    remote->resting_until = clock_now() + REST_TIMEOUTS * settings.timeout;
+    remote->suspended_until = clock_now() + SUSPENSION_TIMEOUTS * settings.timeout;
     for (struct remote_call *call; (call = TAILQ_FIRST(&remote->queue));) {
         TAILQ_REMOVE(&remote->queue, call, link);
         uv_timer_start(&call->timer, on_skipped, 0, 0);
@@ -168,7 +168,7 @@ static void on_deadline(uv_timer_t *timer)
     struct remote *remote = call->remote;
     if (call->lease_id || uv_now(timer->loop) - remote->current_since >= deadline_milliseconds()) {
         note_trouble(remote, "it did not answer in time");
-        rest(remote);
+        suspend(remote);
         call_back(call, &(struct remote_reply){.trouble = &remote->last_trouble});
     } else if (call == remote->current) {
         call_back(call, &(struct remote_reply){0});
@@ -209,7 +209,7 @@ static void finish(struct task *task)
     if (call->failed)
         note_trouble(remote, call->error.text);
     if (call->failed && call->error.kind == ERROR_UNREACHABLE)
-        rest(remote);
+        suspend(remote);
     remote->current = NULL;
     start_next(remote);
     conclude(call, &(struct remote_reply){call->failed ? &remote->last_trouble : NULL, inserted > 0,
@@ -220,7 +220,7 @@ static void dispatch(struct task *task)
 {
     struct remote_call *call = (struct remote_call *)task;
     struct remote *remote = call->remote;
-    if (clock_now() < remote->resting_until) {
+    if (clock_now() < remote->suspended_until) {
         uv_timer_start(&call->timer, on_skipped, 0, 0);
         return;
     }

@@ -8,7 +8,8 @@
 #include "server/share/remote.h"
 
 struct fetch {
-    struct shared shared; /* held by each lookup, and by the fetch itself while it is under way */
+    struct refcount
+        refcount; /* held by each lookup, and by the fetch itself while it is under way */
     struct table_entry entry;
     struct digest id; /* of the key and the place */
     struct waitlist waiters;
@@ -17,10 +18,10 @@ struct fetch {
 
 static struct table under_way;
 
-static void destroy(struct shared *shared)
+static void destroy(struct refcount *refcount)
 {
-    free(((struct fetch *)shared)->trouble);
-    free(shared);
+    free(((struct fetch *)refcount)->trouble);
+    free(refcount);
 }
 
 static void on_fetched(void *owner, const struct error *trouble)
@@ -50,7 +51,7 @@ static struct fetch *join(const struct digest *key, struct spans place, bool *fr
     if (entry)
         return retain(CONTAINER_OF(entry, struct fetch, entry));
     struct fetch *fetch = NEW(struct fetch);
-    fetch->shared = (struct shared){1, destroy};
+    fetch->refcount = (struct refcount){1, destroy};
     fetch->id = id;
     TAILQ_INIT(&fetch->waiters);
     table_add(&under_way, &fetch->entry, digest_span(&fetch->id));

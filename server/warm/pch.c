@@ -23,9 +23,9 @@ static const struct pch_candidates *candidates_of(const struct warm_match *match
     return &((const struct pch_match *)match)->candidates;
 }
 
-static void free_match(struct shared *shared)
+static void free_match(struct refcount *refcount)
 {
-    free(shared);
+    free(refcount);
 }
 
 static struct warm_match *match_request(const struct keyed_request *keyed, wire_value loaded)

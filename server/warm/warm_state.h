@@ -13,7 +13,7 @@
 
 /* What one request could use of one kind. It starts that kind's own struct. */
 struct warm_match {
-    struct shared shared;
+    struct refcount refcount;
     const struct warm_kind *kind;
 };
 

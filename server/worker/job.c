@@ -36,7 +36,7 @@ static bool take_callers_place(struct worker *worker, const struct request *requ
 {
     /* A client's own worker has inherited a directory, which serves even if it has no
      * usable path. */
-    if (chdir(xstring(request->cwd)) != 0 && worker->warm)
+    if (chdir(xstring(request->cwd)) != 0 && worker->serves_cache)
         return error_errno(error, ERROR_HANDBACK, "the daemon cannot enter %.*s",
                            SPAN_ARG(request->cwd));
     /* Compilers check PWD against ".", which would put both in every manifest for nothing. */
@@ -96,7 +96,7 @@ static bool compile_traced(const struct worker *worker, const struct request *re
     report->fate = method ? method->resume(worker, request, warm, &result, &trace) : WARM_NONE;
     if (report->fate != WARM_USED) {
         began = clock_now();
-        trace_begin(worker->scratch);
+        trace_begin(worker->work_directory);
         bool compiled =
             worker_run(worker, (struct compile_plan){.request = request}, &result, error);
         trace = trace_end();
@@ -124,7 +124,7 @@ static bool compile_plain(const struct worker *worker, const struct request *req
     struct result result;
     int64_t began = clock_now();
     if (request->scratch)
-        trace_begin(worker->scratch);
+        trace_begin(worker->work_directory);
     /* There is no one further to hand it back to, so whatever the compiler said is the answer. */
     if (!worker_run(worker, (struct compile_plan){.request = request}, &result, error) &&
         error->kind != ERROR_HANDBACK)
@@ -157,7 +157,7 @@ static bool work(struct worker *worker, wire_value job, const char *temporary,
     if (!frame_parse(&frame, bytes, error) || !request_get(&request, &frame, error) ||
         !take_callers_place(worker, &request, temporary, error))
         return false;
-    if (!worker->warm)
+    if (!worker->serves_cache)
         return compile_plain(worker, &request, report, error);
 
     wire_value warm = get_field(job, "warm");

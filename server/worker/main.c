@@ -20,10 +20,10 @@
 /* Also learns how this compiler spells relative paths. */
 static bool warm_up(struct worker *worker, struct error *error)
 {
-    if (chdir(worker->scratch) != 0)
-        return error_errno(error, ERROR_HANDBACK, "cannot enter %s", worker->scratch);
+    if (chdir(worker->work_directory) != 0)
+        return error_errno(error, ERROR_HANDBACK, "cannot enter %s", worker->work_directory);
     trace_begin("/nowhere");
-    bool warmed = worker->backend->warm_up(worker->scratch, &worker->info, error);
+    bool warmed = worker->backend->warm_up(worker->work_directory, &worker->info, error);
     struct manifest traced = trace_manifest(trace_end());
     /* From 13.4, NVRTC spells it both ways. When in doubt, assume the worst. */
     bool relative = false;
@@ -49,18 +49,18 @@ static bool load(struct worker *worker, struct frame *frame, struct buffer *file
     if (!toolchain_spec_get(&spec, frame, error))
         return false;
     worker->backend = backend_for(spec.compiler);
-    worker->warm = get_bool(get_field(message, "warm"));
+    worker->serves_cache = get_bool(get_field(message, "warm"));
     worker->memory = get_uint(get_field(message, "memory"));
-    worker->scratch = xstring(get_bytes(get_field(message, "scratch")));
-    if (!directory_create(worker->scratch) && worker->warm)
-        return error_errno(error, ERROR_HANDBACK, "cannot create %s", worker->scratch);
+    worker->work_directory = xstring(get_bytes(get_field(message, "scratch")));
+    if (!directory_create(worker->work_directory) && worker->serves_cache)
+        return error_errno(error, ERROR_HANDBACK, "cannot create %s", worker->work_directory);
 
     char *library = xstring(spec.library);
     imports_begin();
     bool loaded = libraries_load_companions(spec.companions, error) &&
                   worker->backend->load(library, &worker->info, error);
     free(library);
-    if (!loaded || !worker->warm)
+    if (!loaded || !worker->serves_cache)
         return loaded;
     if (!warm_up(worker, error))
         return false;
@@ -117,8 +117,8 @@ int main(int argc, char **argv)
     bool started = start(&worker);
     if (started)
         supervise(&worker);
-    if (worker.scratch)
-        directory_remove(worker.scratch);
+    if (worker.work_directory)
+        directory_remove(worker.work_directory);
     /* Not exit(): a compiler's destructors are slow, and have nothing of value to do. */
     _exit(started ? EXIT_SUCCESS : EXIT_FAILURE);
 }

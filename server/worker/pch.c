@@ -61,7 +61,7 @@ static bool build(const struct worker *worker, const struct request *request, wi
     cut.name_expressions.count = 0;
 
     struct result result;
-    trace_begin(worker->scratch);
+    trace_begin(worker->work_directory);
     bool compiled =
         worker_run(worker, (struct compile_plan){&cut, file, .build_pch = true}, &result, error);
     const struct trace *trace = trace_end();
@@ -146,7 +146,7 @@ static enum warm_fate resume(const struct worker *worker, const struct request *
     if (fate != WARM_STALE && !names_program(manifest, request)) {
         struct error error;
         path_format(path, "%s/pch", directory);
-        trace_begin(worker->scratch);
+        trace_begin(worker->work_directory);
         trace_inherit(manifest);
         bool compiled =
             worker_run(worker, (struct compile_plan){request, .pch = path}, result, &error);

@@ -46,7 +46,7 @@ static struct child spare = {.fd = -1};
 
 static void temporary_of(const struct worker *worker, pid_t pid, char path[PATH_MAX])
 {
-    path_format(path, "%s/job-%d", worker->scratch, pid);
+    path_format(path, "%s/job-%d", worker->work_directory, pid);
 }
 
 static void send_error(int fd, struct error *error)
@@ -226,7 +226,7 @@ void supervise(const struct worker *worker)
     watched[CONTROL] = (struct pollfd){WORKER_CONTROL_FD, POLLIN, 0};
     watched[SIGNALS] = (struct pollfd){signalfd(-1, &signals, SFD_NONBLOCK), POLLIN, 0};
 
-    if (worker->warm)
+    if (worker->serves_cache)
         prefault_survey();
     int64_t next_check = 0;
     while (watched[SIGNALS].fd >= 0 && (watched[CONTROL].fd >= 0 || child_count)) {
@@ -238,7 +238,7 @@ void supervise(const struct worker *worker)
         enforce_limits(worker, check);
         if (watched[SIGNALS].revents)
             reap(worker);
-        if (worker->warm && !child_count && spare.fd < 0 && !watched[CONTROL].revents &&
+        if (worker->serves_cache && !child_count && spare.fd < 0 && !watched[CONTROL].revents &&
             watched[CONTROL].fd >= 0)
             fork_spare(worker);
         if (!watched[CONTROL].revents)

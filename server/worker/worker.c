@@ -11,8 +11,8 @@ bool worker_run(const struct worker *worker, struct compile_plan plan, struct re
     plan.temporary = worker->temporary;
     printed_capture(plan.temporary);
     *result = (struct result){0};
-    const struct tool_host host = {worker->backend, worker->info.title, worker->scratch,
-                                   worker->memory, worker->warm};
+    const struct tool_host host = {worker->backend, worker->info.title, worker->work_directory,
+                                   worker->memory, worker->serves_cache};
     bool answered;
     if (plan.request->links)
         answered = worker->backend->link(&plan, result, error);

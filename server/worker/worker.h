@@ -7,10 +7,10 @@
 struct worker {
     const struct backend *backend;
     struct compiler_info info;
-    bool warm;         /* it serves a cache */
+    bool serves_cache; /* and so warms up, and traces its jobs */
     bool absolutizes;  /* the compiler puts the working directory before relative paths */
     char *untraceable; /* why nothing that this compiler makes may be stored, or NULL */
-    char *scratch;
+    char *work_directory;
     const char *temporary; /* set in each job's own copy */
     uint64_t memory;
 };

@@ -9,7 +9,7 @@
 #include "client/lib/record.h"
 #include "common/files.h"
 
-static wj_job *add_job(wj_batch *batch, struct original original, struct error *error)
+static wj_job *add_job(wj_batch *batch, struct request_origin original, struct error *error)
 {
     wj_job *job = batch_add(batch, original);
     if (!job)
@@ -48,7 +48,7 @@ static wj_job *submit_recorded(struct work_item *item, wj_batch *batch, struct e
         if (fault)
             error_set(error, ERROR_REFUSED, "%s", fault);
         else
-            job = add_job(batch, (struct original){.recorded = &request}, error);
+            job = add_job(batch, (struct request_origin){.recorded = &request}, error);
         document_free(&frame.document);
     }
     buffer_free(&bytes);
@@ -91,7 +91,7 @@ static wj_job *submit_line(const struct work_item *item, wj_batch *batch, struct
     else
         request = invocation_read(&call, &arguments,
                                   links ? invocation_make_link : invocation_make_compile, error);
-    wj_job *job = request ? add_job(batch, (struct original){.own = request}, error) : NULL;
+    wj_job *job = request ? add_job(batch, (struct request_origin){.own = request}, error) : NULL;
     wj_request_free(request);
     free(call.items);
     buffer_free(&list);

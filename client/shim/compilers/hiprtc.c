@@ -42,7 +42,7 @@ static void name_target(struct tracked_handle *tracked, size_t count)
 }
 
 /* (count, options, values, state *) */
-static intptr_t handle_hiplink_create(struct call *call)
+static intptr_t handle_hiplink_create(struct intercepted_call *call)
 {
     intptr_t status = call_forward(call);
     struct tracked_handle *tracked =
@@ -61,7 +61,7 @@ static bool is_bitcode(struct tracked_handle *tracked, argument type)
 }
 
 /* (state, type, data, size, name, ...) */
-static intptr_t handle_hiplink_add_data(struct call *call)
+static intptr_t handle_hiplink_add_data(struct intercepted_call *call)
 {
     intptr_t status;
     struct tracked_handle *tracked = link_add(call, &status);
@@ -72,7 +72,7 @@ static intptr_t handle_hiplink_add_data(struct call *call)
 }
 
 /* (state, type, path, ...) */
-static intptr_t handle_hiplink_add_file(struct call *call)
+static intptr_t handle_hiplink_add_file(struct intercepted_call *call)
 {
     intptr_t status;
     struct tracked_handle *tracked = link_add(call, &status);
@@ -82,7 +82,7 @@ static intptr_t handle_hiplink_add_file(struct call *call)
 }
 
 /* (state, code *, size *) */
-static intptr_t handle_hiplink_complete(struct call *call)
+static intptr_t handle_hiplink_complete(struct intercepted_call *call)
 {
     static struct span discarded; /* where a link that is done after all puts its answer */
     struct tracked_handle *tracked = tracked_find(call->arguments[0]);
@@ -93,7 +93,7 @@ static intptr_t handle_hiplink_complete(struct call *call)
         wj_request_set_arch(tracked->request, target);
     else
         tracked_bypass(tracked, "the program has no GPU to link for");
-    struct call later = *call;
+    struct intercepted_call later = *call;
     later.arguments[1] = &discarded.data;
     later.arguments[2] = &discarded.size;
     enum service service = service_request(tracked, &later);
@@ -104,7 +104,7 @@ static intptr_t handle_hiplink_complete(struct call *call)
 }
 
 /* (state) */
-static intptr_t handle_hiplink_destroy(struct call *call)
+static intptr_t handle_hiplink_destroy(struct intercepted_call *call)
 {
     tracked_remove(call->arguments[0]);
     return call_forward(call);

@@ -3,7 +3,7 @@
 enum { NVJITLINK_ERROR_INTERNAL = 6 };
 
 /* (handle *, count, options) */
-static intptr_t handle_nvjitlink_create(struct call *call)
+static intptr_t handle_nvjitlink_create(struct intercepted_call *call)
 {
     intptr_t status = call_forward(call);
     if (!succeeded(status))
@@ -17,7 +17,7 @@ static intptr_t handle_nvjitlink_create(struct call *call)
 }
 
 /* (handle, type, data, size, name) */
-static intptr_t handle_nvjitlink_add_data(struct call *call)
+static intptr_t handle_nvjitlink_add_data(struct intercepted_call *call)
 {
     intptr_t status;
     struct tracked_handle *tracked = link_add(call, &status);
@@ -28,7 +28,7 @@ static intptr_t handle_nvjitlink_add_data(struct call *call)
 }
 
 /* (handle, type, path) */
-static intptr_t handle_nvjitlink_add_file(struct call *call)
+static intptr_t handle_nvjitlink_add_file(struct intercepted_call *call)
 {
     intptr_t status;
     struct tracked_handle *tracked = link_add(call, &status);
@@ -38,7 +38,7 @@ static intptr_t handle_nvjitlink_add_file(struct call *call)
 }
 
 /* (handle) */
-static intptr_t handle_nvjitlink_complete(struct call *call)
+static intptr_t handle_nvjitlink_complete(struct intercepted_call *call)
 {
     struct tracked_handle *tracked = tracked_find(call->arguments[0]);
     if (!tracked || tracked->finished)
