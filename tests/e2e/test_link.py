@@ -134,10 +134,11 @@ def test_a_unit_that_ptxas_rejects_gives_its_ptx(warmjit, installed, linker):
     unit = bulky(1, 50000)
     source = unit.source + '__global__ void late() { asm("nonsense;"); }'
     unit = replace(unit, source=source, options=("-arch=sm_90", "-rdc=true"))
-    expected = installed.compile(unit)
-    assert expected.status != 0 and len(expected.outputs["ptx"]) > 500_000
+    expected = installed.compile(replace(unit, options=("-arch=compute_90", "-rdc=true")))
+    assert installed.compile(unit).status != 0 and len(expected.outputs["ptx"]) > 500_000
     body = compile_body(Request("", ("-arch=sm_90",)), linker.path)
     body |= {"compiler": "nvjitlink", "inputs": [{"compile": compile_body(unit, installed.path)}]}
+    body["outputs"].append("text")  # only who asks for every output gets those of a failure
     assert warmjit.ask("link", body)["outputs"] == expected.outputs
 
 
