@@ -55,7 +55,7 @@ const char *redis_address_parse(struct redis_address *address, struct span url)
     /* Other clients take a password there, and the host is shown in messages. */
     bool has_query = span_contains(url, "?password=") || span_contains(url, "&password=");
     /* The last one, so that a password may hold any character as it is. */
-    const char *at = memrchr(url.data, '@', url.size);
+    const char *at = url.size ? memrchr(url.data, '@', url.size) : NULL;
     if (at) {
         struct span password = {url.data, (size_t)(at - url.data)};
         url = span_from(url, password.size + 1);

@@ -1,14 +1,12 @@
 #include "protocol/request.h"
 
-#define ROW(scope, member, name, type, key, recording, label) \
-    {{#name, sizeof #name - 1},                               \
-     type,                                                    \
-     scope,                                                   \
-     key,                                                     \
-     recording,                                               \
-     label,                                                   \
-     offsetof(struct request, member),                        \
-     sizeof((struct request *)0)->member},
+#define X(type, c_type) SIZE_OF_FIELD_##type = sizeof(field_##type),
+enum { FIELD_TYPES(X) };
+#undef X
+
+#define ROW(scope, member, name, type, key, recording, label)                       \
+    {{#name, sizeof #name - 1},        type,          scope, key, recording, label, \
+     offsetof(struct request, member), SIZE_OF_##type},
 #define TOOLCHAIN(name, type, key, recording, label) \
     ROW(SCOPE_TOOLCHAIN, toolchain.name, name, FIELD_##type, KEY_##key, RECORD_##recording, label)
 #define COMMON(name, type, key, recording, label) \

@@ -1,5 +1,6 @@
 #include "client/lib/prepare.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -92,6 +93,7 @@ static bool choose_compiler(struct preparation *preparation, struct span arch, s
     const struct compiler *compiler = out->toolchain.compiler;
     if (!compiler)
         compiler = arch.data ? compiler_for_target(arch.data) : compiler_for_options(out->options);
+    assert(compiler); /* wj_request_set_arch() refuses an unknown target */
     out->toolchain.compiler = out->links ? compiler->linker : compiler;
     if (out->toolchain.compiler)
         return true;

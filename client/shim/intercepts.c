@@ -27,7 +27,8 @@ static struct span plain_name(const struct vendor *vendor, const char *name)
             return (struct span){0};
     }
     struct span prefix = span_of(vendor->prefix);
-    bool is_vendors = span_starts(plain, prefix) && isupper((unsigned char)plain.data[prefix.size]);
+    bool is_vendors = plain.size > prefix.size && span_starts(plain, prefix) &&
+                      isupper((unsigned char)plain.data[prefix.size]);
     return is_vendors ? plain : (struct span){0};
 }
 

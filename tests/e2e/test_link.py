@@ -136,7 +136,7 @@ def test_a_unit_that_ptxas_rejects_gives_its_ptx(warmjit, installed, linker):
     unit = replace(unit, source=source, options=("-arch=sm_90", "-rdc=true"))
     expected = installed.compile(replace(unit, options=("-arch=compute_90", "-rdc=true")))
     assert installed.compile(unit).status != 0 and len(expected.outputs["ptx"]) > 500_000
-    body = compile_body(Request("", ("-arch=sm_90",)), linker.path)
+    body = compile_body(Request("", ("-arch=sm_90",)), linker)
     body |= {"compiler": "nvjitlink", "inputs": [{"compile": compile_body(unit, installed.path)}]}
     body["outputs"].append("text")  # only who asks for every output gets those of a failure
     assert warmjit.ask("link", body)["outputs"] == expected.outputs

@@ -27,7 +27,7 @@ def repository_of_tree(place):
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory, sanitizers):
     if sanitizers:
-        pytest.skip("the wheel is the same whichever build is under test")
+        pytest.skip("not applicable: the wheel is the same whichever build is under test")
     if "WHEEL" in os.environ:
         return Path(os.environ["WHEEL"])
     place = tmp_path_factory.mktemp("wheel")

@@ -104,8 +104,9 @@ static struct encoded_entry make_entry(const char *name, bool timed)
         {.path = "gone.h"}, {.path = "/h.h", .state = {PATH_FILE, .hashed = true}, .same_as = 1}};
     struct encoded_entry encoded = {.id.key = digest_of(span_of(name))};
     struct writer result = {0};
-    manifest_encode(&(struct manifest){dependencies, COUNT_OF(dependencies), timed, "/", 0}, false,
-                    &encoded.manifest);
+    manifest_encode(
+        &(struct manifest){dependencies, COUNT_OF(dependencies), timed, .directory = "/"}, false,
+        &encoded.manifest);
     encoded.id.manifest = digest_of(buffer_span(&encoded.manifest));
     map_begin(&result);
     put_result(&result);
