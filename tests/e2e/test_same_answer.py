@@ -21,7 +21,7 @@ template <class T> __global__ void scale(T *p, const char **names) {
     names[0] = __FILE__;
     names[1] = where();
 }
-__global__ void anchor() {} // with only templates, NVRTC 12.1 puts its pid into names
+__global__ void anchor() {} // or else NVRTC 12.1 puts its pid into names
 """
 OPTIONS = {
     "cubin": ["-arch=sm_80"],
