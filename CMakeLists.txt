@@ -59,7 +59,7 @@ endfunction()
 # What clients and servers share.
 sources_in(sources common protocol protocol/compilers)
 add_library(wire_objects OBJECT ${sources})
-set_source_files_properties(common/places.c PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(common/programs.c PROPERTIES COMPILE_DEFINITIONS
   "WARMJIT_LIB_TO_BIN=\"${lib_to_bin}\";WARMJIT_BIN_TO_LIB=\"${bin_to_lib}\";WARMJIT_INSTALL_BINDIR=\"${CMAKE_INSTALL_FULL_BINDIR}\"")
 add_library(wire STATIC $<TARGET_OBJECTS:wire_objects>)
 target_link_libraries(wire PUBLIC ${msgpack_library} ${CMAKE_DL_LIBS} Threads::Threads)

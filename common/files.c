@@ -146,6 +146,25 @@ void directory_remove(const char *path)
     nftw(path, remove_one, WALK_DESCRIPTORS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
+static int remove_below(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    return place->level ? remove_one(path, status, type, place) : 0;
+}
+
+void directory_empty(const char *path)
+{
+    nftw(path, remove_below, WALK_DESCRIPTORS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
+bool file_is_at(int fd, const char *path)
+{
+    struct stat named;
+    struct stat opened;
+    if (lstat(path, &named) != 0 || fstat(fd, &opened) != 0)
+        return errno != ENOENT;
+    return named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
+}
+
 bool path_format(char out[PATH_MAX], const char *format, ...)
 {
     va_list arguments;

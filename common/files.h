@@ -20,8 +20,12 @@ bool file_replace(const char *path, struct span bytes);
 
 /* Like mkdir -p, with mode 0700. */
 bool directory_create(const char *path);
-/* Like rm -rf. */
+/* Like rm -rf. The second leaves the directory itself. */
 void directory_remove(const char *path);
+void directory_empty(const char *path);
+
+/* Whether `path` still names the open file. A failure to look counts as no change. */
+bool file_is_at(int fd, const char *path);
 
 /* Fails, with ENAMETOOLONG, where snprintf() would truncate. */
 bool path_format(char out[PATH_MAX], const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -1,9 +1,11 @@
 #include "common/places.h"
 
-#include <dlfcn.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -14,9 +16,7 @@
 
 enum { RUNTIME_DIRECTORY_MAX = 32 };
 
-/* The build directory has bin/ and lib/, wherever the two are to be installed. */
-#define BUILT_LIB_TO_BIN "../bin"
-#define BUILT_BIN_TO_LIB "../lib"
+#define SCRATCH_ENDING ".tmp"
 
 static bool is_local(const char *path)
 {
@@ -95,88 +95,88 @@ bool places_runtime(char path[PATH_MAX], struct error *error)
     return claim_runtime(path, error);
 }
 
+static void name_files(struct places *places, struct span stem)
+{
+    snprintf(places->socket, RUNTIME_PATH_MAX, "%.*s.sock", SPAN_ARG(stem));
+    snprintf(places->starter, RUNTIME_PATH_MAX, "%.*s.start", SPAN_ARG(stem));
+    snprintf(places->scratch, RUNTIME_PATH_MAX, "%.*s" SCRATCH_ENDING, SPAN_ARG(stem));
+    snprintf(places->signature, RUNTIME_PATH_MAX, "%.*s.view", SPAN_ARG(stem));
+}
+
+bool places_of_scratch(struct places *places, const char *scratch)
+{
+    const char *ending = strrchr(scratch, '.');
+    if (!ending || strcmp(ending, SCRATCH_ENDING) != 0 || ending - scratch >= RUNTIME_STEM_MAX)
+        return false;
+    name_files(places, (struct span){scratch, (size_t)(ending - scratch)});
+    return true;
+}
+
+void places_sign(const struct places *places)
+{
+    unlink(places->signature);
+    if (places->is_hosts && symlink(places->own_stem, places->signature) != 0)
+        return; /* then the daemon refuses those with another view, who compile by themselves */
+}
+
+static bool is_taken_by_another_view(const struct places *places)
+{
+    char signed_by[RUNTIME_STEM_MAX] = "";
+    if (readlink(places->signature, signed_by, sizeof signed_by - 1) < 0 ||
+        strcmp(signed_by, places->own_stem) == 0)
+        return false;
+    int fd = open(places->scratch, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool alive = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) != 0;
+    if (fd >= 0)
+        close(fd);
+    return alive;
+}
+
+void places_choose_host_socket(struct places *places)
+{
+    places->is_hosts = true;
+    name_files(places, span_of(places->host_stem));
+}
+
+void places_choose_socket(struct places *places)
+{
+    places->is_hosts = false;
+    name_files(places, span_of(places->own_stem));
+    if (places->in_container || scope_job() || access(places->socket, F_OK) == 0)
+        return;
+    places_choose_host_socket(places);
+    if (is_taken_by_another_view(places)) {
+        places->is_hosts = false;
+        name_files(places, span_of(places->own_stem));
+    }
+}
+
+bool places_is_served(const char *socket_path)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    struct stat status;
+    if (lstat(socket_path, &status) != 0 || !S_ISSOCK(status.st_mode))
+        return false;
+    snprintf(address.sun_path, sizeof address.sun_path, "%s", socket_path);
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    bool served = fd >= 0 && (connect(fd, (struct sockaddr *)&address, sizeof address) == 0 ||
+                              errno == EAGAIN);
+    if (fd >= 0)
+        close(fd);
+    return served;
+}
+
 bool places_find(struct places *places, struct error *error)
 {
     char runtime[RUNTIME_DIRECTORY_MAX];
     if (!claim_runtime(runtime, error) || !find_cache(places, runtime, error))
         return false;
-
+    places->view = scope_view();
+    places->in_container = scope_is_container(&places->view);
     uint64_t id = hash_bytes(HASH_SEED, span_of(places->cache));
-    snprintf(places->socket, RUNTIME_PATH_MAX, "%s/%016" PRIx64 ".sock", runtime, id);
-    snprintf(places->starter, RUNTIME_PATH_MAX, "%s/%016" PRIx64 ".start", runtime, id);
-    snprintf(places->scratch, RUNTIME_PATH_MAX, "%s/%016" PRIx64 ".tmp", runtime, id);
+    snprintf(places->host_stem, RUNTIME_STEM_MAX, "%s/%016" PRIx64, runtime, id);
+    snprintf(places->own_stem, RUNTIME_STEM_MAX, "%s/%016" PRIx64 "-%016" PRIx64, runtime, id,
+             scope_id(&places->view));
+    places_choose_socket(places);
     return true;
-}
-
-static bool runnable(char path[PATH_MAX], struct span directory, const char *below,
-                     const char *name)
-{
-    return directory.size && path_format(path, "%.*s/%s/%s", SPAN_ARG(directory), below, name) &&
-           access(path, X_OK) == 0;
-}
-
-static bool runnable_near(char path[PATH_MAX], const char *file, const char *name)
-{
-    char real[PATH_MAX];
-    if (!file || !strchr(file, '/') || !realpath(file, real))
-        return false;
-    struct span directory = path_directory(span_of(real));
-    return runnable(path, directory, ".", name) ||
-           runnable(path, directory, WARMJIT_LIB_TO_BIN, name) ||
-           runnable(path, directory, BUILT_LIB_TO_BIN, name);
-}
-
-static bool find_program(const char *name, char path[PATH_MAX])
-{
-    static const char anchor;
-    const char *chosen = setting_text(SETTING_BINDIR);
-    if (chosen)
-        return runnable(path, span_of(chosen), ".", name);
-    Dl_info self;
-    if ((dladdr(&anchor, &self) && runnable_near(path, self.dli_fname, name)) ||
-        runnable_near(path, "/proc/self/exe", name))
-        return true;
-    for (struct span rest = span_of(getenv("PATH")); rest.size;)
-        if (runnable(path, span_cut(&rest, ':'), ".", name))
-            return true;
-    return runnable(path, span_of(WARMJIT_INSTALL_BINDIR), ".", name);
-}
-
-bool places_program(const char *name, char path[PATH_MAX], struct error *error)
-{
-    char found[PATH_MAX];
-    return (find_program(name, found) && realpath(found, path)) ||
-           error_set(error, ERROR_SERVICE,
-                     "cannot find %s; set WARMJIT_BINDIR to the directory that holds it", name);
-}
-
-bool places_prefix(char path[PATH_MAX])
-{
-    char daemon[PATH_MAX];
-    return find_program("warmjitd", daemon) &&
-           path_format(path, "%.*s..", SPAN_ARG(path_directory(span_of(daemon))));
-}
-
-bool places_shim(char path[PATH_MAX], struct error *error)
-{
-    char own[PATH_MAX];
-    if (!realpath("/proc/self/exe", own))
-        return error_errno(error, ERROR_SERVICE,
-                           "cannot find the shim: cannot read /proc/self/exe");
-    struct span directory = path_directory(span_of(own));
-    char installed[PATH_MAX];
-    char built[PATH_MAX];
-    path_format(installed, "%.*s" WARMJIT_BIN_TO_LIB "/libwarmjit-shim.so", SPAN_ARG(directory));
-    path_format(built, "%.*s" BUILT_BIN_TO_LIB "/libwarmjit-shim.so", SPAN_ARG(directory));
-    return realpath(installed, path) || realpath(built, path) ||
-           error_errno(error, ERROR_SERVICE, "cannot find the shim, %s", installed);
-}
-
-struct view places_view(void)
-{
-    struct stat mounts = {0};
-    struct stat root = {0};
-    stat("/proc/self/ns/mnt", &mounts);
-    stat("/", &root);
-    return (struct view){mounts.st_ino, root.st_dev, root.st_ino};
 }

@@ -24,7 +24,7 @@ enum { WORKER_CONTROL_FD = 3 };
 
 struct worker_setup {
     bool warm;           /* serve a cache: warm up, and trace what each job reads */
-    const char *scratch; /* a directory for it to create, and to remove at the end */
+    const char *scratch; /* a directory for it to create and remove; empty if it gets no job */
     uint64_t memory;     /* kill a job that holds more; 0 for no limit */
     struct span files;   /* the "files" of an earlier load, which spare it hashing them again */
 };

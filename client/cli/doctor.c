@@ -11,6 +11,7 @@
 #include "client/lib/find_library.h"
 #include "client/lib/result.h"
 #include "common/clock.h"
+#include "common/programs.h"
 #include "common/units.h"
 #include "protocol/worker.h"
 
@@ -64,9 +65,8 @@ static bool check_program(const char *name)
 {
     char path[PATH_MAX];
     struct error error;
-    return places_program(name, path, &error)
-               ? print_check(GRADE_OK, "program", "%s", path)
-               : print_check(GRADE_FAIL, "program", "%s", error.text);
+    return programs_find(name, path, &error) ? print_check(GRADE_OK, "program", "%s", path)
+                                             : print_check(GRADE_FAIL, "program", "%s", error.text);
 }
 
 static bool check_cache(void)

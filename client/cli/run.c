@@ -16,6 +16,7 @@
 #include "common/files.h"
 #include "common/hash.h"
 #include "common/places.h"
+#include "common/programs.h"
 #include "common/settings.h"
 
 /* As a shell has them. */
@@ -40,7 +41,7 @@ static bool find_shim(char path[PATH_MAX], struct error *error)
 {
     char runtime[PATH_MAX];
     char link[PATH_MAX];
-    if (!places_shim(path, error))
+    if (!programs_shim(path, error))
         return false;
     if (!strpbrk(path, " :"))
         return true;
@@ -248,8 +249,7 @@ static int print_unit(void)
     struct error error;
     if (!places_find(&places, &error))
         return complain_of(&error);
-    struct span name = path_base(span_of(places.socket));
-    name = span_cut(&name, '.');
+    struct span name = path_base(span_of(places.host_stem));
     printf("warmjit@%.*s.socket\n", SPAN_ARG(name));
     return EXIT_DONE;
 }

@@ -1,4 +1,5 @@
 /* warmjit start, stop and status. */
+#include <glob.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
@@ -8,6 +9,7 @@
 #include "client/cli/print.h"
 #include "client/lib/admin_call.h"
 #include "common/clock.h"
+#include "common/files.h"
 #include "common/settings.h"
 #include "common/syscalls.h"
 #include "common/units.h"
@@ -22,12 +24,25 @@ static void wait_for_exit(int pid)
     }
 }
 
-static int stop_daemon(void)
+/* The sockets of all the daemons that this cache has, or had, in this /tmp. */
+static glob_t find_sockets(const struct places *places)
+{
+    char pattern[PATH_MAX];
+    glob_t sockets = {0};
+    path_format(pattern, "%s*.sock", places->host_stem);
+    glob(pattern, 0, NULL, &sockets);
+    return sockets;
+}
+
+/* With no `socket`, this process's own. */
+static int stop_daemon(const char *socket)
 {
     struct admin_call conversation;
     struct error error;
     int status = EXIT_DONE;
-    if (!admin_call_simple(&conversation, "stop", false, &error) && !daemon_is_gone(&error))
+    bool answered = socket ? admin_call_at(&conversation, socket, "stop", &error)
+                           : admin_call_simple(&conversation, "stop", false, &error);
+    if (!answered && !daemon_is_gone(&error))
         status = complain_of(&error);
     else if (conversation.pid)
         wait_for_exit(conversation.pid);
@@ -35,18 +50,43 @@ static int stop_daemon(void)
     return status;
 }
 
+static int stop_all(void)
+{
+    struct places places;
+    struct error error;
+    if (!places_find(&places, &error))
+        return complain_of(&error);
+    glob_t sockets = find_sockets(&places);
+    int status = EXIT_DONE;
+    for (size_t i = 0; i < sockets.gl_pathc; i++)
+        if (stop_daemon(sockets.gl_pathv[i]) != EXIT_DONE)
+            status = EXIT_SERVICE;
+    globfree(&sockets);
+    return status;
+}
+
 static int run_stop(struct arguments *arguments)
 {
-    arguments_next_option(arguments);
-    return stop_daemon();
+    bool all = false;
+    while (arguments_next_option(arguments) != ARGUMENT_END)
+        all = true;
+    return all ? stop_all() : stop_daemon(NULL);
 }
+
+static const struct command_option stop_options[] = {
+    FLAG_ROW("--all", 'a', "stop those of this cache's other jobs and containers too"),
+    {0},
+};
 
 const struct command command_stop = {
     .name = "stop",
     .summary = "Stop the daemon, once it has finished its work",
+    .synopsis = "[--all]",
     .description =
         "Lets the daemon finish the requests that it has, and returns when it has gone. The\n"
-        "cache stays. It is not an error if no daemon is running.\n",
+        "cache stays. It is not an error if no daemon is running. Each batch job and each\n"
+        "container has a daemon of its own, and there this stops that one.\n",
+    .options = stop_options,
     .run = run_stop,
 };
 
@@ -60,7 +100,7 @@ static int run_start(struct arguments *arguments)
     bool running = admin_call_simple(&conversation, "status", true, &error);
     if (running && get_bool(reply_field(&conversation, "stopping"))) {
         admin_call_end(&conversation);
-        stop_daemon();
+        stop_daemon(NULL);
         running = admin_call_simple(&conversation, "status", true, &error);
     }
     admin_call_end(&conversation);
@@ -95,6 +135,25 @@ static struct unit_text time_limit(const struct admin_call *status, const char *
     return limit ? units_duration(limit) : (struct unit_text){"never"};
 }
 
+/* Those that share the cache, as far as this /tmp shows. */
+static size_t count_other_daemons(const struct places *places)
+{
+    glob_t sockets = find_sockets(places);
+    size_t count = 0;
+    for (size_t i = 0; i < sockets.gl_pathc; i++)
+        count += strcmp(sockets.gl_pathv[i], places->socket) != 0 &&
+                 places_is_served(sockets.gl_pathv[i]);
+    globfree(&sockets);
+    return count;
+}
+
+static void print_other_daemons(const struct places *places)
+{
+    size_t count = count_other_daemons(places);
+    if (count)
+        printf("%-12s%zu more for this cache, in other jobs or containers\n", "daemons", count);
+}
+
 static void print_status(const struct admin_call *status)
 {
     printf("%-12s%s, pid %d, release %.*s, up %s\n", "daemon",
@@ -103,6 +162,9 @@ static void print_status(const struct admin_call *status)
            units_duration(get_int(reply_field(status, "uptime_ns"))).text);
     print_path("socket", get_bytes(reply_field(status, "socket")));
     print_path("cache", get_bytes(reply_field(status, "directory")));
+    if (reply_field(status, "job"))
+        print_path("batch job", get_bytes(reply_field(status, "job")));
+    print_other_daemons(&status->places);
     if (reply_field(status, "trouble"))
         print_path("not saving", get_bytes(reply_field(status, "trouble")));
     printf("%-12s%" PRIu64 " compiling of %" PRIu64 " at most, %" PRIu64 " queued, %" PRIu64
@@ -133,13 +195,15 @@ static void print_status(const struct admin_call *status)
 static void print_not_running(const struct places *places, bool json)
 {
     if (json) {
-        print_json(json_pack("{s:b, s:n, s:s, s:o}", "running", false, "pid", "socket",
-                             places->socket, "directory", json_of_text(span_of(places->cache))));
+        print_json(json_pack("{s:b, s:n, s:s, s:o, s:I}", "running", false, "pid", "socket",
+                             places->socket, "directory", json_of_text(span_of(places->cache)),
+                             "other_daemons", (json_int_t)count_other_daemons(places)));
         return;
     }
     printf("%-12snot running\n", "daemon");
     print_path("socket", span_of(places->socket));
     print_path("cache", span_of(places->cache));
+    print_other_daemons(places);
 }
 
 static int run_status(struct arguments *arguments)
@@ -154,6 +218,8 @@ static int run_status(struct arguments *arguments)
     if (running && json) {
         json_t *object = json_of_wire(status.reply.body);
         json_object_set_new(object, "running", json_true());
+        json_object_set_new(object, "other_daemons",
+                            json_integer((json_int_t)count_other_daemons(&status.places)));
         print_json(object);
     } else if (running) {
         print_status(&status);

@@ -69,6 +69,22 @@ bool admin_call_simple(struct admin_call *admin, const char *type, bool start, s
     return admin_call_make(admin, &question, start, error);
 }
 
+bool admin_call_at(struct admin_call *admin, const char *socket, const char *type,
+                   struct error *error)
+{
+    struct writer question = {0};
+    int64_t patience;
+    *admin = (struct admin_call){.channel = CHANNEL_CLOSED};
+    frame_begin(&question, type, 1);
+    bool answered = frame_end(&question, error) && connect_patience(&patience, error) &&
+                    connect_at(&admin->channel, socket, NULL, error) &&
+                    exchange(admin, buffer_span(&question.bytes), patience, error);
+    writer_free(&question);
+    if (!answered)
+        admin->reply = (struct frame){0};
+    return answered;
+}
+
 void admin_call_end(struct admin_call *admin)
 {
     document_free(&admin->reply.document);

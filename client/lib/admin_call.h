@@ -17,6 +17,9 @@ bool admin_call_make(struct admin_call *admin, struct writer *question, bool sta
                      struct error *error);
 /* The same, for a message with no fields. */
 bool admin_call_simple(struct admin_call *admin, const char *type, bool start, struct error *error);
+/* Likewise, to the daemon at this socket, whatever its job and its view. */
+bool admin_call_at(struct admin_call *admin, const char *socket, const char *type,
+                   struct error *error);
 void admin_call_end(struct admin_call *admin);
 
 static inline wire_value reply_field(const struct admin_call *admin, const char *name)

@@ -1,7 +1,9 @@
 /* Jobs on their way to the daemon and back. A job keeps its frame until it is answered, so that it
  * can be sent again to another daemon, or given to a worker of the caller's own.
  *
- *     unsent -> sent -> settled, with a result or with the reason for compiling locally */
+ *     unsent -> sent -> settled, with a result or with the reason for compiling locally
+ *
+ * While the daemon is out, jobs that name bundles go to one that serves only those. */
 #include "client/lib/batch.h"
 
 #include <poll.h>
@@ -57,6 +59,7 @@ struct wj_batch {
         int64_t until;
         uint64_t directory;
         struct error error;
+        bool without_bundles; /* their own daemon has failed too */
     } outage;
 };
 
@@ -119,21 +122,36 @@ static void rewind_jobs(wj_batch *batch)
     batch->pushed = 0;
 }
 
-static void give_up_on_daemon(wj_batch *batch, const struct error *error)
+static void settle_for_outage(wj_job *job)
+{
+    const struct error *error = &job->batch->outage.error;
+    if (job->batch->strict)
+        settle(job, result_of_error(error, NULL));
+    else
+        settle_locally(job, error->text, true);
+}
+
+static void give_up_on_daemon(wj_batch *batch)
 {
     connection_close(&batch->connection);
     rewind_jobs(batch);
     batch->losses = 0;
-    for (wj_job *job; (job = TAILQ_FIRST(&batch->unsent));) {
-        if (batch->strict)
-            settle(job, result_of_error(error, NULL));
-        else
-            settle_locally(job, error->text, true);
-    }
+    batch->heard = clock_now();
+    const wj_job *first = TAILQ_FIRST(&batch->unsent);
+    if (first && first->request.has_bundles && !batch->outage.without_bundles &&
+        connection_open_for_bundles(&batch->connection))
+        return;
+    for (wj_job *job; (job = TAILQ_FIRST(&batch->unsent));)
+        settle_for_outage(job);
 }
 
 static void handle_failure(wj_batch *batch, struct error *error)
 {
+    if (batch->connection.for_bundles) {
+        batch->outage.without_bundles = true;
+        give_up_on_daemon(batch);
+        return;
+    }
     if (daemon_is_gone(error) && ++batch->losses < LOSS_LIMIT) {
         connection_close(&batch->connection);
         rewind_jobs(batch);
@@ -148,7 +166,8 @@ static void handle_failure(wj_batch *batch, struct error *error)
     batch->outage.until = clock_now() + RETRY_AFTER;
     batch->outage.directory = connection_cache_choice();
     batch->outage.error = *error;
-    give_up_on_daemon(batch, error);
+    batch->outage.without_bundles = false;
+    give_up_on_daemon(batch);
 }
 
 static void take_reply(wj_job *job, struct frame *frame)
@@ -159,6 +178,8 @@ static void take_reply(wj_job *job, struct frame *frame)
         !result_get(&result, &frame->document, frame->body, &error)) {
         if (error.kind == ERROR_INVALID)
             settle(job, result_of_error(&error, NULL));
+        else if (job->batch->connection.for_bundles)
+            settle_for_outage(job);
         else
             settle_locally(job, error.text, false);
         return;
@@ -256,6 +277,9 @@ static void pump(wj_batch *batch, const wj_job *awaited, int64_t deadline)
 {
     if (is_over(batch, awaited))
         return;
+    if (batch->connection.for_bundles && clock_now() >= batch->outage.until &&
+        TAILQ_EMPTY(&batch->sent))
+        connection_close(&batch->connection); /* the real one may be back */
     if (!connection_check(&batch->connection)) {
         /* Time that the caller has spent elsewhere is not the silence of a daemon yet to be
          * reached. */
@@ -263,7 +287,7 @@ static void pump(wj_batch *batch, const wj_job *awaited, int64_t deadline)
         rewind_jobs(batch);
         if (!batch->strict && clock_now() < batch->outage.until &&
             batch->outage.directory == connection_cache_choice())
-            give_up_on_daemon(batch, &batch->outage.error);
+            give_up_on_daemon(batch);
     }
     while (!is_over(batch, awaited)) {
         struct error error;

@@ -6,10 +6,12 @@
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "client/lib/spawn.h"
 #include "common/clock.h"
+#include "common/programs.h"
 #include "common/settings.h"
 #include "common/units.h"
 #include "protocol/worker.h"
@@ -26,16 +28,17 @@ bool connect_patience(int64_t *patience, struct error *error)
                      "WARMJIT_PATIENCE must be 1s or more, or a busy daemon would count as hung");
 }
 
-static bool say_hello(const struct channel *channel, struct error *error)
+static bool say_hello(const struct channel *channel, const struct view *view, struct error *error)
 {
-    struct view view = places_view();
     struct writer writer = {0};
     frame_begin(&writer, "hello", 0);
     put_uint(put_key(&writer, "protocol"), PROTOCOL_VERSION);
-    put_array(put_key(&writer, "view"), 3);
-    put_uint(&writer, view.mounts);
-    put_uint(&writer, view.root_device);
-    put_uint(&writer, view.root_inode);
+    if (view) {
+        put_array(put_key(&writer, "view"), 3);
+        put_uint(&writer, view->mounts);
+        put_uint(&writer, view->root_device);
+        put_uint(&writer, view->root_inode);
+    }
     return channel_send(channel, &writer, clock_now(), error);
 }
 
@@ -57,17 +60,33 @@ static bool connect_to(int fd, const char *path, struct error *error)
            error_set(error, ERROR_REFUSED, "%s is served by another user (uid %u)", path, peer.uid);
 }
 
-bool connect_existing(struct channel *channel, const struct places *places, struct error *error)
+bool connect_at(struct channel *channel, const char *path, const struct view *view,
+                struct error *error)
 {
+    struct stat status;
     *channel = CHANNEL_CLOSED;
+    if (lstat(path, &status) == 0 && S_ISLNK(status.st_mode))
+        return error_set(error, ERROR_NO_DAEMON, "%s leads to another job's daemon", path);
     channel->fd = descriptor_raise(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-    if (connect_to(channel->fd, places->socket, error) && say_hello(channel, error))
+    if (connect_to(channel->fd, path, error) && say_hello(channel, view, error))
         return true;
     channel_close(channel);
     return false;
 }
 
-/* `warmjitd --detach` closes its standard error once it is listening, or has said there why not. */
+/* The host's socket may have gone to a daemon with another view, or come free, since the choice. */
+bool connect_existing(struct channel *channel, struct places *places, struct error *error)
+{
+    bool was_hosts = places->is_hosts;
+    bool connected = connect_at(channel, places->socket, &places->view, error);
+    places_choose_socket(places);
+    if (places->is_hosts == was_hosts)
+        return connected;
+    channel_close(channel);
+    return connect_at(channel, places->socket, &places->view, error);
+}
+
+/* warmjitd closes its standard error once it is listening, or has said there why not. */
 static bool await_daemon(pid_t pid, struct channel *complaints, int64_t patience,
                          struct error *error)
 {
@@ -92,29 +111,52 @@ static bool await_daemon(pid_t pid, struct channel *complaints, int64_t patience
                      SPAN_ARG(line.size ? line : span_of("warmjitd failed and did not say why")));
 }
 
-static bool start_daemon(int64_t patience, struct error *error)
+/* Gives warmjitd one end of a new pair of sockets as descriptor `as`, and `channel` the other. */
+static pid_t spawn_daemon(const char *argument, int as, struct channel *channel,
+                          struct error *error)
 {
     int pair[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0)
-        return error_errno(error, ERROR_SERVICE, "cannot start the daemon");
+    *channel = CHANNEL_CLOSED;
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0) {
+        error_errno(error, ERROR_SERVICE, "cannot start the daemon");
+        return -1;
+    }
     char **environment = helper_environment(NULL);
     pid_t pid = -1;
     if (environment)
-        pid = spawn_program("warmjitd", "--detach", environment, pair[1], STDERR_FILENO, error);
+        pid = spawn_program("warmjitd", argument, environment, pair[1], as, error);
     else
         error_set(error, ERROR_SERVICE, "out of memory");
     free(environment);
-    struct channel complaints = {.fd = pair[0]};
     close(pair[1]);
+    channel->fd = descriptor_raise(pair[0]);
+    return pid;
+}
+
+static bool start_daemon(int64_t patience, struct error *error)
+{
+    struct channel complaints;
+    pid_t pid = spawn_daemon(DAEMON_SPAWNED, STDERR_FILENO, &complaints, error);
     bool started = pid >= 0 && await_daemon(pid, &complaints, patience, error);
     channel_close(&complaints);
     return started;
 }
 
+bool connect_for_bundles(struct channel *channel, const struct view *view, struct error *error)
+{
+    pid_t pid = spawn_daemon(DAEMON_BUNDLES_ONLY, STDERR_FILENO + 1, channel, error);
+    if (pid >= 0)
+        spawn_reap(pid); /* it has left a child, which ends with the connection */
+    if (pid >= 0 && say_hello(channel, view, error))
+        return true;
+    channel_close(channel);
+    return false;
+}
+
 /* The lock only spares 63 ranks a useless start, so one who has waited long, for a rank that has
  * been stopped perhaps, may `push_past` it. The daemon's own lock decides who serves. */
-static bool connect_as_starter(struct channel *channel, const struct places *places,
-                               int64_t patience, bool push_past, struct error *error)
+static bool connect_as_starter(struct channel *channel, struct places *places, int64_t patience,
+                               bool push_past, struct error *error)
 {
     int lock = open(places->starter, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
     bool ok;
@@ -131,7 +173,7 @@ static bool connect_as_starter(struct channel *channel, const struct places *pla
     return ok;
 }
 
-bool connect_or_start(struct channel *channel, const struct places *places, int64_t deadline,
+bool connect_or_start(struct channel *channel, struct places *places, int64_t deadline,
                       int64_t patience, struct error *error)
 {
     int pause = 1;

@@ -16,11 +16,18 @@ static inline bool daemon_is_gone(const struct error *error)
 
 /* Connects and sends "hello", without waiting for the answer. Fails with ERROR_NO_DAEMON if none
  * is running. */
-bool connect_existing(struct channel *channel, const struct places *places, struct error *error);
+bool connect_existing(struct channel *channel, struct places *places, struct error *error);
+/* Likewise, to whichever daemon has this socket. With no `view`, it can be asked for no compile. */
+bool connect_at(struct channel *channel, const char *path, const struct view *view,
+                struct error *error);
 
-/* The same, but starts a daemon if need be. Of many clients that come at once, one starts it and
- * the rest wait, until `deadline`. The one that starts it waits for up to `patience`. */
-bool connect_or_start(struct channel *channel, const struct places *places, int64_t deadline,
+/* Like connect_existing(), but starts a daemon if need be. Of many clients that come at once, one
+ * starts it and the rest wait, until `deadline`. The one that starts it waits for up to `patience`.
+ */
+bool connect_or_start(struct channel *channel, struct places *places, int64_t deadline,
                       int64_t patience, struct error *error);
+
+/* Starts a daemon for this connection alone, which needs no file and serves only bundles. */
+bool connect_for_bundles(struct channel *channel, const struct view *view, struct error *error);
 
 #endif

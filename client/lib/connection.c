@@ -21,6 +21,16 @@ uint64_t connection_cache_choice(void)
                                span_of(getenv("HOME")));
 }
 
+static void note_owner(struct connection *connection, const struct view *view, bool for_bundles)
+{
+    connection->pid = getpid();
+    connection->socket = socket_of(connection->channel.fd);
+    connection->view = *view;
+    connection->view_checked = true;
+    connection->directory = connection_cache_choice();
+    connection->for_bundles = for_bundles;
+}
+
 bool connection_open(struct connection *connection, int64_t deadline, int64_t patience,
                      struct error *error)
 {
@@ -28,11 +38,16 @@ bool connection_open(struct connection *connection, int64_t deadline, int64_t pa
     if (!places_find(&places, error) ||
         !connect_or_start(&connection->channel, &places, deadline, patience, error))
         return false;
-    connection->pid = getpid();
-    connection->socket = socket_of(connection->channel.fd);
-    connection->view = places_view();
-    connection->view_checked = true;
-    connection->directory = connection_cache_choice();
+    note_owner(connection, &places.view, false);
+    return true;
+}
+
+bool connection_open_for_bundles(struct connection *connection)
+{
+    struct view view = scope_view();
+    if (!connect_for_bundles(&connection->channel, &view, &(struct error){0}))
+        return false;
+    note_owner(connection, &view, true);
     return true;
 }
 
@@ -50,7 +65,7 @@ bool connection_check(struct connection *connection)
 
 bool connection_check_view(struct connection *connection, struct error *error)
 {
-    struct view view = connection->view_checked ? connection->view : places_view();
+    struct view view = connection->view_checked ? connection->view : scope_view();
     connection->view_checked = true;
     return memcmp(&view, &connection->view, sizeof view) == 0 ||
            error_set(error, ERROR_DISCONNECTED, "this process has come to see other files");
@@ -62,4 +77,5 @@ void connection_close(struct connection *connection)
     if (connection->channel.fd >= 0 && connection->socket != socket_of(connection->channel.fd))
         connection->channel.fd = -1;
     channel_close(&connection->channel);
+    connection->for_bundles = false;
 }

@@ -14,6 +14,7 @@ struct connection {
     ino_t socket;
     struct view view;
     uint64_t directory; /* a hash of the variables that choose the cache */
+    bool for_bundles;   /* see connect_for_bundles() */
     bool view_checked;  /* since connection_check() */
 };
 
@@ -22,6 +23,7 @@ struct connection {
 uint64_t connection_cache_choice(void);
 bool connection_open(struct connection *connection, int64_t deadline, int64_t patience,
                      struct error *error);
+bool connection_open_for_bundles(struct connection *connection);
 /* Closes a connection that is no longer this process's to use, and says whether it is open. */
 bool connection_check(struct connection *connection);
 /* The slow half of that check, which must pass before a reply is read, and so can be made while the

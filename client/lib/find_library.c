@@ -7,7 +7,7 @@
 
 #include "common/files.h"
 #include "common/hash.h"
-#include "common/places.h"
+#include "common/programs.h"
 
 #define SITE_PACKAGES "lib/python3*/*-packages"
 
@@ -96,7 +96,7 @@ static bool search_everywhere(const struct search *search)
         if (in_prefix(search, variable(*name), ""))
             return true;
     if (in_prefix(search, variable("CONDA_PREFIX"), "") ||
-        (places_prefix(room) &&
+        (programs_prefix(room) &&
          in_wheels(search, span_of(room), "..")) || /* warmjit is a wheel too */
         in_wheels(search, variable("VIRTUAL_ENV"), SITE_PACKAGES) ||
         in_wheels(search, variable("CONDA_PREFIX"), SITE_PACKAGES) ||
@@ -115,7 +115,7 @@ static bool search_everywhere(const struct search *search)
         if (in_prefix(search, span_of(""), *home))
             return true;
     /* Where a site, or `make`, has put a toolkit for this installation. */
-    return places_prefix(room) && in_prefix(search, span_of(room), "toolkits/*/");
+    return programs_prefix(room) && in_prefix(search, span_of(room), "toolkits/*/");
 }
 
 static uint64_t hash_variables(const struct compiler *compiler)

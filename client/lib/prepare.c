@@ -295,6 +295,7 @@ wj_status prepare_request(struct request_origin origin, uint64_t id, bool backgr
         if (!background && has_cwd)
             record_request(&request);
         request.sharing = sharing;
+        prepared->has_bundles = sharing.bundles.count && !background;
         write_frame(&preparation, id, &request, prepared);
     }
     msgpack_zone_destroy(&preparation.arena);

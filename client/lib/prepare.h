@@ -24,6 +24,7 @@ struct prepared_request {
     bool no_fallback;      /* no worker of the caller's own may compile it */
     bool skips_daemon;     /* and if so, */
     const char *why_skips; /* a warning, or NULL */
+    bool has_bundles;
     int64_t patience;
 };
 

@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/places.h"
+#include "common/programs.h"
 
 static int prepare(posix_spawn_file_actions_t *actions, posix_spawnattr_t *attributes, int fd,
                    int as)
@@ -28,7 +28,7 @@ pid_t spawn_program(const char *name, const char *argument, char *const *environ
                     int as, struct error *error)
 {
     char path[PATH_MAX];
-    if (!places_program(name, path, error))
+    if (!programs_find(name, path, error))
         return -1;
     /* Before glibc 2.29, duplicating a descriptor onto itself leaves it close-on-exec. */
     int copy = fcntl(fd, F_DUPFD_CLOEXEC, as + STDERR_FILENO + 1);

@@ -49,3 +49,26 @@ bool digest_read(struct digest *digest, struct span bytes)
     memcpy(digest->bytes, bytes.data, bytes.size);
     return true;
 }
+
+static const char hex_digits[] = "0123456789abcdef";
+
+struct digest_text digest_hex(const struct digest *digest)
+{
+    struct digest_text hex = {""};
+    for (size_t i = 0; i < sizeof digest->bytes; i++) {
+        hex.text[2 * i] = hex_digits[digest->bytes[i] >> 4];
+        hex.text[2 * i + 1] = hex_digits[digest->bytes[i] & 0xf];
+    }
+    return hex;
+}
+
+bool digest_read_hex(struct digest *digest, const char *text)
+{
+    size_t length = 2 * sizeof digest->bytes;
+    if (strspn(text, hex_digits) != length || text[length])
+        return false;
+    for (size_t i = 0; i < sizeof digest->bytes; i++)
+        digest->bytes[i] = (unsigned char)((strchr(hex_digits, text[2 * i]) - hex_digits) << 4 |
+                                           (strchr(hex_digits, text[2 * i + 1]) - hex_digits));
+    return true;
+}

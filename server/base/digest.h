@@ -30,6 +30,14 @@ struct digest digest_of(struct span bytes);
 /* Fails unless `bytes` has a digest's length. */
 bool digest_read(struct digest *digest, struct span bytes);
 
+struct digest_text {
+    char text[2 * sizeof(struct digest) + 1];
+};
+
+/* In lower-case hex, and back. */
+struct digest_text digest_hex(const struct digest *digest);
+bool digest_read_hex(struct digest *digest, const char *text);
+
 static inline struct span digest_span(const struct digest *digest)
 {
     return (struct span){(const char *)digest->bytes, sizeof digest->bytes};

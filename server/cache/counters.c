@@ -12,55 +12,85 @@ static const char *const names[] = {
 #undef X
 };
 
-struct snapshot {
+struct increments {
     struct task task;
-    uint64_t values[COUNTER_COUNT];
+    int64_t amounts[COUNTER_COUNT];
 };
 
-static uint64_t values[COUNTER_COUNT];
-static bool changed;
+static struct increments *gathering; /* the loop's; NULL while there are none */
+
+/* The database thread's. */
+static int64_t stored[COUNTER_COUNT]; /* as last read, to start a database that is replaced with */
+static int64_t unsaved[COUNTER_COUNT];
+
+static void read_stored(void)
+{
+    for (sqlite3_stmt *rows = DB_QUERY("SELECT name, value FROM counters", db_none);
+         db_next(rows);) {
+        unsigned counter = span_index(db_get_bytes(rows, 0), names, COUNTER_COUNT);
+        if (counter < COUNTER_COUNT)
+            stored[counter] = db_get_int(rows, 1);
+    }
+}
 
 void counters_open(void)
 {
-    for (size_t i = 0; i < COUNTER_COUNT; i++)
-        values[i] = (uint64_t)DB_NUMBER("SELECT value FROM counters WHERE name = ?",
-                                        db_bytes(span_of(names[i])));
+    read_stored();
 }
 
 void counter_add(enum counter counter, uint64_t amount)
 {
-    values[counter] += amount;
-    changed |= amount != 0;
+    if (!amount)
+        return;
+    if (!gathering)
+        gathering = NEW(struct increments);
+    gathering->amounts[counter] += (int64_t)amount;
 }
 
-void counters_zero(void)
+/* A damaged value may be anything, so sums wrap. */
+static int64_t total_of(size_t counter)
 {
-    memset(values, 0, sizeof values);
-    changed = true;
+    return (int64_t)((uint64_t)stored[counter] + (uint64_t)unsaved[counter]);
+}
+
+static void write_unsaved(void)
+{
+    db_begin();
+    read_stored();
+    for (size_t i = 0; i < COUNTER_COUNT; i++)
+        DB_RUN("REPLACE INTO counters VALUES (?, ?)", db_bytes(span_of(names[i])),
+               db_int(total_of(i)));
+    if (!db_commit())
+        return;
+    for (size_t i = 0; i < COUNTER_COUNT; i++) {
+        stored[i] = total_of(i);
+        unsaved[i] = 0;
+    }
 }
 
 static void save(struct task *task)
 {
-    const struct snapshot *snapshot = (struct snapshot *)task;
-    db_begin();
     for (size_t i = 0; i < COUNTER_COUNT; i++)
-        DB_RUN("REPLACE INTO counters VALUES (?, ?)", db_bytes(span_of(names[i])),
-               db_uint(snapshot->values[i]));
-    db_commit();
+        unsaved[i] += ((struct increments *)task)->amounts[i];
+    write_unsaved();
 }
 
 void counters_save(void)
 {
-    if (!changed)
-        return;
-    changed = false;
-    struct snapshot *snapshot = NEW(struct snapshot);
-    memcpy(snapshot->values, values, sizeof values);
-    task_on_database(&snapshot->task, save, task_free);
+    if (gathering)
+        task_on_database(&gathering->task, save, task_free);
+    gathering = NULL;
 }
 
-void counters_put(struct writer *writer)
+void counters_put(struct writer *writer, bool zero)
 {
-    for (size_t i = 0; i < COUNTER_COUNT; i++)
-        put_uint(put_key(writer, names[i]), values[i]);
+    read_stored();
+    for (size_t i = 0; i < COUNTER_COUNT; i++) {
+        int64_t total = total_of(i) < 0 ? 0 : total_of(i); /* two daemons may zero at once */
+        put_int(put_key(writer, names[i]), total);
+        if (zero)
+            unsaved[i] = (int64_t)(0 - (uint64_t)stored[i]);
+    }
+    if (zero)
+        write_unsaved();
 }

@@ -1,4 +1,5 @@
-/* The counters of `warmjit stats`. They survive a restart. For the loop's thread only. */
+/* The counters of `warmjit stats`. They are kept in the database, where each daemon of the cache
+ * adds its own. */
 #ifndef SERVER_CACHE_COUNTERS_H
 #define SERVER_CACHE_COUNTERS_H
 
@@ -25,6 +26,7 @@
     X(COUNTER_REMOTE_STORES, "remote_stores")     \
     X(COUNTER_REMOTE_WAITS, "remote_waits")       \
     X(COUNTER_REMOTE_ERRORS, "remote_errors")     \
+    X(COUNTER_NODE_WAITS, "node_waits")           \
     X(COUNTER_PATH_CHECKS, "path_checks")         \
     X(COUNTER_COMPILE_NS, "compile_ns")           \
     X(COUNTER_SAVED_NS, "saved_ns")
@@ -38,11 +40,10 @@ enum counter {
 
 /* Reads the stored values, before the loop runs. */
 void counters_open(void);
+/* These two are for the loop's thread. The second sends the database what has been added. */
 void counter_add(enum counter counter, uint64_t amount);
-void counters_zero(void);
-/* Writes them to the database, if any has changed. */
 void counters_save(void);
-/* Writes COUNTER_COUNT pairs. */
-void counters_put(struct writer *writer);
+/* Writes COUNTER_COUNT pairs, in a database task; and then perhaps sets them to zero. */
+void counters_put(struct writer *writer, bool zero);
 
 #endif

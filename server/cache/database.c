@@ -9,11 +9,14 @@
 
 #include "server/base/alloc.h"
 #include "server/base/log.h"
+#include "server/cache/database_lock.h"
 
 enum { SCHEMA_VERSION = 1, PAGE_BYTES = 4096, LARGEST_LOG = 1 << 20, MEMORY_LIMIT = 64 << 20 };
 /* The index of the write-ahead log, and the pages that any commit touches. */
 enum { BESIDES = 128 << 10 };
-enum { BUSY_MILLISECONDS = 1000 };
+/* How long to wait for another daemon's lock. If that was in vain, the other may be suspended, and
+ * is hardly waited for again until a write has succeeded. */
+enum { BUSY_MILLISECONDS = 2000, BUSY_AGAIN_MILLISECONDS = 5 };
 
 /* A damaged file has the first ending until its entries have been saved, so that the next daemon
  * can finish that; and the second if it is kept after that. */
@@ -60,7 +63,7 @@ static const char schema[] =
     "COMMIT;";
 
 /* With a write-ahead log, NORMAL may lose the last commits in a power cut but never the file. The
- * log needs shared memory and locks that network file systems do not keep. */
+ * log needs shared memory, which network file systems do not keep. */
 #define EVERYWHERE "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF;"
 #define LOCAL_SETTINGS                                                               \
     EVERYWHERE "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = %" PRIu64 ";" \
@@ -68,6 +71,7 @@ static const char schema[] =
 #define NETWORK_SETTINGS EVERYWHERE "PRAGMA journal_mode = TRUNCATE;"
 
 static struct {
+    const char *directory;
     char *path;
     char *salvage_path;
     bool local;
@@ -95,6 +99,9 @@ static void observe(int code)
         db.damaged |= means_damage(code);
         db.trouble = code == SQLITE_OK ? NULL : sqlite3_errstr(code);
     }
+    if (code == SQLITE_OK || code == SQLITE_BUSY)
+        sqlite3_busy_timeout(db.handle,
+                             code == SQLITE_OK ? BUSY_MILLISECONDS : BUSY_AGAIN_MILLISECONDS);
     if (code == SQLITE_OK || code == db.last_failure)
         return;
     log_line("cache database: %s", sqlite3_errmsg(db.handle));
@@ -132,12 +139,12 @@ static void close_handle(void)
 }
 
 /* Returns SQLITE_FORMAT for a file from a later release. `patience` is for another's lock. */
-static int try_open(const char *path, int patience, bool exclusive, sqlite3 **handle)
+static int try_open(const char *path, const char *vfs, int patience, bool exclusive,
+                    sqlite3 **handle)
 {
     int version = 0;
-    int code = sqlite3_open_v2(path, handle,
-                               SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
-                               db.local ? NULL : "unix-none");
+    int code = sqlite3_open_v2(
+        path, handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, vfs);
     if (code == SQLITE_OK && exclusive)
         code = sqlite3_exec(*handle, "PRAGMA locking_mode = EXCLUSIVE", NULL, NULL, NULL);
     if (code == SQLITE_OK) {
@@ -164,13 +171,38 @@ static int try_open(const char *path, int patience, bool exclusive, sqlite3 **ha
 
 static int open_file(int patience, sqlite3 **handle)
 {
+    enum db_access access = db.local ? DB_SHARED : db_lock_network(db.directory);
+    const char *vfs = access == DB_UNLOCKED ? "unix-none" : NULL;
+    *handle = NULL;
+    if (access == DB_TAKEN)
+        return SQLITE_BUSY;
     /* SQLite would create it readable by all, and it holds the user's code. */
     int fd = open(db.path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
     if (fd >= 0)
         close(fd);
-    int code = try_open(db.path, patience, false, handle);
+    int code = try_open(db.path, vfs, patience, false, handle);
     /* A full disk has no room for the log's index, which a sole user can keep in memory. */
-    return code == SQLITE_IOERR ? try_open(db.path, patience, true, handle) : code;
+    return code == SQLITE_IOERR ? try_open(db.path, vfs, patience, true, handle) : code;
+}
+
+static void open_memory(void)
+{
+    db.in_memory = true;
+    if (try_open(":memory:", NULL, 0, false, &db.handle) != SQLITE_OK)
+        abort();
+}
+
+static bool has_moved(void)
+{
+    int moved = 0;
+    sqlite3_file_control(db.handle, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+    return moved;
+}
+
+static void unlock(int lock)
+{
+    if (lock >= 0)
+        close(lock);
 }
 
 /* Gives a database and SQLite's files beside it another ending; or with none, removes them. */
@@ -187,6 +219,7 @@ static void move_files(const char *old_ending, const char *new_ending)
     }
 }
 
+/* Call with the lock of db_lock_opening(). */
 static void open_or_replace(bool known_damaged)
 {
     int code = known_damaged ? SQLITE_CORRUPT : open_file(BUSY_MILLISECONDS, &db.handle);
@@ -204,20 +237,29 @@ static void open_or_replace(bool known_damaged)
         db.trouble =
             code == SQLITE_FORMAT ? "it was written by a newer warmjit" : sqlite3_errstr(code);
         log_line("cannot use %s: %s; caching in memory only", db.path, db_trouble());
-        if (try_open(":memory:", 0, false, &db.handle) != SQLITE_OK)
-            abort();
+        open_memory();
     }
     statements_open(db.handle, observe);
 }
 
 void db_open(const char *directory, bool local, uint64_t size_limit)
 {
+    db.directory = directory;
     db.path = xformat("%s/cache.db", directory);
     db.salvage_path = xformat("%s" SALVAGE, db.path);
     db.local = local;
     db.size_limit = size_limit;
+    int lock = db_lock_opening(directory, BUSY_MILLISECONDS);
     open_or_replace(false);
+    unlock(lock);
     db.set_aside |= !db.in_memory && access(db.salvage_path, F_OK) == 0;
+}
+
+void db_open_in_memory(uint64_t size_limit)
+{
+    db.size_limit = size_limit;
+    open_memory();
+    statements_open(db.handle, observe);
 }
 
 bool db_is_on_disk(void)
@@ -236,23 +278,25 @@ bool db_is_superseded(void)
 {
     if (db.in_memory) {
         sqlite3 *handle;
+        int lock = db_lock_opening(db.directory, 0);
+        if (lock < 0 && errno == EWOULDBLOCK)
+            return false;
         bool usable = open_file(0, &handle) == SQLITE_OK;
         sqlite3_close(handle);
+        unlock(lock);
         return usable;
     }
     /* SQLite takes any failure to look at the file for its removal. */
-    int moved = 0;
-    if (access(db.path, F_OK) != 0)
-        return errno == ENOENT;
-    sqlite3_file_control(db.handle, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
-    return moved;
+    return access(db.path, F_OK) == 0 ? has_moved() : errno == ENOENT;
 }
 
 void db_start_over(void)
 {
+    int lock = db_lock_opening(db.directory, BUSY_MILLISECONDS);
     close_handle();
     move_files("", NULL);
     open_or_replace(false);
+    unlock(lock);
 }
 
 void db_close(void)
@@ -279,8 +323,11 @@ void db_check(void)
 const char *db_find_damaged(void)
 {
     if (db.damaged) {
+        int lock = db_lock_opening(db.directory, BUSY_MILLISECONDS);
+        bool replaced = has_moved(); /* by another daemon, which found the damage first */
         close_handle();
-        open_or_replace(true);
+        open_or_replace(!replaced);
+        unlock(lock);
     }
     return db.set_aside ? db.salvage_path : NULL;
 }

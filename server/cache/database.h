@@ -6,8 +6,9 @@
 #include "server/cache/statements.h"
 
 /* Never fails: a damaged file is set aside, and one that is newer or cannot be written is left
- * alone in favour of a database in memory. */
+ * alone in favour of a database in memory. `directory` must last. */
 void db_open(const char *directory, bool local, uint64_t size_limit);
+void db_open_in_memory(uint64_t size_limit);
 void db_close(void);
 /* What has failed since the last write that succeeded, or NULL. For any thread. */
 const char *db_trouble(void);

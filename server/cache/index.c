@@ -22,16 +22,13 @@ struct variant {
 
 TAILQ_HEAD(variant_list, variant);
 
-/* Whether the store has been asked for a key's variants. Until it has, a slot may hold those that
- * this daemon has compiled, which can be hits; but it can report no miss. An import makes a slot
- * unread again. */
-enum slot_state { SLOT_UNREAD, SLOT_READING, SLOT_READ };
-
-/* All that is in memory for one key. */
+/* All that is in memory for one key. Any variant can be a hit. But other daemons add to the store,
+ * so a request misses only if the store has been asked for the rest since it arrived. */
 struct key_slot {
     struct table_entry entry;
     struct digest key;
-    enum slot_state state;
+    moment read; /* when the store was last asked; or 0 */
+    bool reading;
     struct variant_list variants; /* the most recently used first */
     struct waitlist waiters;
     TAILQ_ENTRY(key_slot) link;
@@ -41,6 +38,8 @@ struct key_slot {
 struct store_read {
     struct task task;
     struct entry_id id;
+    struct buffer known; /* digests of manifests */
+    moment began;
     struct buffer data;
     bool found;
 };
@@ -125,10 +124,10 @@ static void drop_variant(struct key_slot *slot, struct variant *variant)
     free(variant);
 }
 
-/* Unless someone is waiting for it. */
+/* Unless someone is waiting for it, or a read counts on what it has. */
 static void drop_slot(struct key_slot *slot)
 {
-    if (!TAILQ_EMPTY(&slot->waiters))
+    if (!TAILQ_EMPTY(&slot->waiters) || slot->reading)
         return;
     for (struct variant *variant = TAILQ_FIRST(&slot->variants), *next; variant; variant = next) {
         next = TAILQ_NEXT(variant, link);
@@ -142,6 +141,7 @@ static void drop_slot(struct key_slot *slot)
 
 static void free_read(struct task *task)
 {
+    buffer_free(&((struct store_read *)task)->known);
     buffer_free(&((struct store_read *)task)->data);
     free(task);
 }
@@ -149,7 +149,8 @@ static void free_read(struct task *task)
 static void read_variants(struct task *task)
 {
     struct store_read *read = (struct store_read *)task;
-    store_variants(&read->id.key, &read->data);
+    read->began = moment_next();
+    store_variants(&read->id.key, xspan(&read->known), &read->data);
 }
 
 static void take_variants(struct task *task)
@@ -163,7 +164,8 @@ static void take_variants(struct task *task)
         find_or_add_variant(slot, checked)->compile_time = stored[i].compile_time;
         release(checked);
     }
-    slot->state = SLOT_READ;
+    slot->read = read->began;
+    slot->reading = false;
     free_read(task);
     waitlist_wake(&slot->waiters);
 }
@@ -199,6 +201,7 @@ static void start_reading(const struct key_slot *slot, struct variant *variant)
         read->id.manifest = *checked_manifest_id(variant->checked);
         task_on_database(&read->task, read_result, take_result);
     } else {
+        index_manifests(&slot->key, &read->known);
         task_on_database(&read->task, read_variants, take_variants);
     }
 }
@@ -250,7 +253,7 @@ enum lookup index_find(const struct digest *key, const struct requester *request
     bool checking = path_query_send(&search.query, variant || search.parked ? NULL : waiter);
     if (!variant && (checking || search.parked))
         return LOOKUP_PARKED;
-    if (!variant && slot->state == SLOT_READ)
+    if (!variant && slot->read > requester->arrived)
         return LOOKUP_MISS;
     if (variant && variant->cached) {
         if (variant->unsaved_hits++ == 0)
@@ -261,12 +264,12 @@ enum lookup index_find(const struct digest *key, const struct requester *request
         *cached = variant->cached;
         return LOOKUP_HIT;
     }
-    if (variant ? !variant->loading : slot->state == SLOT_UNREAD)
+    if (variant ? !variant->loading : !slot->reading)
         start_reading(slot, variant);
     if (variant)
         variant->loading = true;
     else
-        slot->state = SLOT_READING;
+        slot->reading = true;
     waitlist_park(&slot->waiters, waiter);
     return LOOKUP_PARKED;
 }
@@ -299,8 +302,8 @@ void index_manifests(const struct digest *key, struct buffer *ids)
 void index_reread(const struct digest *key)
 {
     struct key_slot *slot = find_slot(key);
-    if (slot && slot->state == SLOT_READ)
-        slot->state = SLOT_UNREAD;
+    if (slot)
+        slot->read = 0;
 }
 
 void index_forget(const struct buffer *removed)

@@ -178,7 +178,7 @@ static void recall_digests(struct task *task)
 {
     size_t count;
     struct check *checks = checks_of((struct round *)task, &count);
-    db_begin();
+    db_begin_reading();
     for (struct check *check = checks; check < checks + count; check++) {
         if (!check->recall)
             continue;

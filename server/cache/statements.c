@@ -131,12 +131,23 @@ uint64_t db_get_uint(sqlite3_stmt *rows, int column)
     return (uint64_t)db_get_int(rows, column);
 }
 
-void db_begin(void)
+static void begin(const char *sql)
 {
     db.failed = false;
-    db.wrote = false;
     db.in_transaction = true;
-    DB_RUN("BEGIN", db_none);
+    db_finish(db_query(sql, (const struct db_value[]){db_none}));
+    db.wrote = false;
+}
+
+/* A transaction that began by reading could not wait for another daemon's write to end. */
+void db_begin(void)
+{
+    begin("BEGIN IMMEDIATE");
+}
+
+void db_begin_reading(void)
+{
+    begin("BEGIN");
 }
 
 bool db_commit(void)

@@ -57,6 +57,7 @@ uint64_t db_get_uint(sqlite3_stmt *rows, int column);
 /* If any statement in between fails, the later ones are skipped, and db_commit() undoes the earlier
  * ones and returns false. */
 void db_begin(void);
+void db_begin_reading(void);
 bool db_commit(void);
 
 #endif

@@ -67,7 +67,7 @@ static struct manifest *unpack_manifest(const struct digest *id, struct span pac
     return manifest;
 }
 
-void store_variants(const struct digest *key, struct buffer *variants)
+void store_variants(const struct digest *key, struct span known, struct buffer *variants)
 {
     struct stored_variant variant = {0};
     struct digest damaged;
@@ -77,7 +77,8 @@ void store_variants(const struct digest *key, struct buffer *variants)
                                   " WHERE key = ? ORDER BY used DESC",
                                   db_bytes(digest_span(key)));
     while (db_next(rows)) {
-        if (!digest_read(&variant.id, db_get_bytes(rows, 0)))
+        if (!digest_read(&variant.id, db_get_bytes(rows, 0)) ||
+            digest_is_listed(&variant.id, known))
             continue;
         variant.manifest = unpack_manifest(&variant.id, db_get_bytes(rows, 1));
         variant.compile_time = db_get_int(rows, 2);
@@ -90,6 +91,18 @@ void store_variants(const struct digest *key, struct buffer *variants)
     }
     if (any_damaged)
         remove_users_of(&damaged);
+}
+
+bool store_has_others(const struct digest *key, struct span known)
+{
+    bool found = false;
+    struct digest manifest;
+    sqlite3_stmt *rows =
+        DB_QUERY("SELECT manifest FROM entries WHERE key = ?", db_bytes(digest_span(key)));
+    while (db_next(rows))
+        found |=
+            digest_read(&manifest, db_get_bytes(rows, 0)) && !digest_is_listed(&manifest, known);
+    return found;
 }
 
 void store_remove_damaged(const struct entry_id *id)

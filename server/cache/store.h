@@ -27,8 +27,11 @@ struct store_totals {
     uint64_t bytes;
 };
 
-/* Appends a `struct stored_variant` for each entry under `key`, the most recently used first. */
-void store_variants(const struct digest *key, struct buffer *variants);
+/* Appends a `struct stored_variant` for each entry under `key`, the most recently used first;
+ * but not for those whose manifests are among the digests in `known`. */
+void store_variants(const struct digest *key, struct span known, struct buffer *variants);
+/* Whether that would append any. */
+bool store_has_others(const struct digest *key, struct span known);
 /* Fails if the entry has gone. One that is damaged is removed, and so has gone. */
 bool store_result(const struct entry_id *id, struct buffer *result);
 /* Likewise, for all of an entry. There is nothing to free if it fails. */

@@ -25,6 +25,7 @@ struct admin_call {
     uint64_t limit;
     int64_t used_after;
     bool everything;
+    bool zero;
     struct packet *packet;
     struct store_totals before;
     struct store_totals after;
@@ -66,6 +67,8 @@ void admin_status(struct connection *connection, struct packet *packet)
     put_int(put_key(writer, "pid"), getpid());
     put_bytes(put_key(writer, "socket"), span_of(config.places.socket));
     put_bytes(put_key(writer, "directory"), span_of(config.places.cache));
+    put_bytes(put_key(writer, "job"), span_of(scope_job()));
+    put_bool(put_key(writer, "container"), config.places.in_container);
     put_word(put_key(writer, "release"), WARMJIT_VERSION);
     put_uint(put_key(writer, "protocol"), PROTOCOL_VERSION);
     put_int(put_key(writer, "uptime_ns"), lifecycle_uptime());
@@ -91,8 +94,10 @@ void admin_status(struct connection *connection, struct packet *packet)
 
 static void put_totals(struct task *task)
 {
-    struct writer *writer = &((struct admin_call *)task)->writer;
+    struct admin_call *admin = (struct admin_call *)task;
+    struct writer *writer = &admin->writer;
     struct store_totals totals = store_totals();
+    counters_put(writer, admin->zero);
     put_uint(put_key(writer, "entries"), totals.entries);
     put_uint(put_key(writer, "bytes"), totals.bytes);
 }
@@ -100,10 +105,8 @@ static void put_totals(struct task *task)
 void admin_stats(struct connection *connection, struct packet *packet)
 {
     struct admin_call *admin = begin(connection, packet);
-    counters_put(&admin->writer);
     put_uint(put_key(&admin->writer, "max_size"), config.max_size);
-    if (get_bool(get_field(packet->frame.body, "zero")))
-        counters_zero();
+    admin->zero = get_bool(get_field(packet->frame.body, "zero"));
     counters_save();
     task_on_database(&admin->task, put_totals, finish);
 }

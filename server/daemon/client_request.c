@@ -44,6 +44,7 @@ struct merged_reply {
 
 static size_t active;
 static bool draining;
+static bool bundles_only;
 
 static void destroy(struct call *call)
 {
@@ -153,6 +154,9 @@ static struct pending_request *new_pending(struct client_request *incoming, stru
     pending->owner = incoming;
     pending->arrived = incoming->arrived;
     pending->after_stop = incoming->after_stop;
+    pending->bundles_only = bundles_only;
+    if (bundles_only)
+        pending->keyed.request.sharing.remote = (struct span){0}; /* it is no place for each rank */
     return pending;
 }
 
@@ -294,6 +298,11 @@ void client_request_serve(struct connection *connection, struct packet *packet)
 void client_requests_drain(void)
 {
     draining = true;
+}
+
+void client_requests_keep_to_bundles(void)
+{
+    bundles_only = true;
 }
 
 size_t client_requests_active(void)

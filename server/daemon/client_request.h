@@ -10,6 +10,8 @@ call_handler client_request_serve;
 /* From now on, new requests that miss are held, to be sent again to the next daemon when this one
  * has gone. */
 void client_requests_drain(void);
+/* From now on, what would have to be compiled is handed back. */
+void client_requests_keep_to_bundles(void);
 /* Not counting those that came after client_requests_drain(). */
 size_t client_requests_active(void);
 /* Hands back to their callers those that have been held, or stuck, for too long. */

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include "common/clock.h"
+#include "common/programs.h"
 #include "common/settings.h"
 #include "protocol/worker.h"
 #include "server/daemon/resources.h"
@@ -33,7 +34,7 @@ static void set_defaults(void)
     config.watch = true;
     struct rlimit files = {RLIM_INFINITY, RLIM_INFINITY};
     getrlimit(RLIMIT_NOFILE, &files);
-    config.clients = files.rlim_cur - least(files.rlim_cur * 3 / 4, 64 + 2 * config.jobs);
+    config.clients = files.rlim_cur - least(files.rlim_cur * 3 / 4, 64 + 3 * config.jobs);
 }
 
 /* A socket takes 0 for no limit, and a lease must outlast the time that it takes to renew. */
@@ -47,7 +48,7 @@ static bool read_not_too_short(enum setting setting, int64_t *value, struct erro
 bool config_read(struct error *error)
 {
     set_defaults();
-    config.view = places_view();
+    config.places.view = scope_view();
     config.immutable = setting_text(SETTING_IMMUTABLE);
     return setting_size(SETTING_MAX_SIZE, &config.max_size, error) &&
            setting_size(SETTING_PCH_SIZE, &config.pch_size, error) &&
@@ -60,6 +61,6 @@ bool config_read(struct error *error)
            read_not_too_short(SETTING_REMOTE_LEASE, &config.remote.lease_time, error) &&
            setting_duration(SETTING_REMOTE_WAIT, &config.remote.patience, error) &&
            setting_flag(SETTING_WATCH, &config.watch, error) &&
-           places_find(&config.places, error) &&
-           places_program(WORKER_PROGRAM, config.worker, error);
+           (config.bundles_only || places_find(&config.places, error)) &&
+           programs_find(WORKER_PROGRAM, config.worker, error);
 }

@@ -5,13 +5,12 @@
 #include "common/places.h"
 #include "server/share/remote.h"
 
-enum { ACTIVATED_FD = 3 };
+enum { PASSED_FD = 3 };
 
 #define DEFAULT_MAX_SIZE (UINT64_C(5) << 30)
 
 struct config {
     struct places places;
-    struct view view;
     char worker[PATH_MAX];
     uint64_t max_size;
     uint64_t pch_size;
@@ -22,7 +21,9 @@ struct config {
     int64_t idle_timeout;
     int64_t job_grace;
     struct remote_settings remote;
-    bool activated; /* by a service manager, which has passed the socket as ACTIVATED_FD */
+    bool activated;    /* by a service manager, which has passed the socket as PASSED_FD */
+    bool spawned;      /* by libwarmjit, and not by hand */
+    bool bundles_only; /* it has no files, compiles nothing, and serves the client at PASSED_FD */
     bool watch;
     const char *immutable;
 };

@@ -179,12 +179,11 @@ static bool check_hello(const struct frame *frame, struct error *error)
                          "the daemon is warmjit %s, which speaks only protocol %d", WARMJIT_VERSION,
                          PROTOCOL_VERSION);
     wire_value view = get_field(frame->body, "view");
-    if (view && (get_uint(get_item(view, 0)) != config.view.mounts ||
-                 get_uint(get_item(view, 1)) != config.view.root_device ||
-                 get_uint(get_item(view, 2)) != config.view.root_inode))
+    if (view && (get_uint(get_item(view, 0)) != config.places.view.mounts ||
+                 get_uint(get_item(view, 1)) != config.places.view.root_device ||
+                 get_uint(get_item(view, 2)) != config.places.view.root_inode))
         return error_set(error, ERROR_REFUSED,
-                         "the daemon sees other files than this process does; in a container, "
-                         "set WARMJIT_DIR to a directory of its own");
+                         "the daemon sees other files than this process does");
     return true;
 }
 
@@ -218,11 +217,10 @@ void connections_open(call_handler *chosen)
     handler = chosen;
 }
 
-void connection_accept(uv_stream_t *listener)
+static const struct stream_callbacks callbacks = {on_packet, on_end, regulate};
+
+static void admit(struct connection *connection)
 {
-    static const struct stream_callbacks callbacks = {on_packet, on_end, regulate};
-    struct connection *connection = NEW(struct connection);
-    connection->stream = stream_accept(listener, &callbacks, connection);
     if (!connection->stream) {
         free(connection);
         return;
@@ -238,6 +236,20 @@ void connection_accept(uv_stream_t *listener)
     connection->pid = peer.pid;
     if (peer.uid != geteuid())
         on_end(connection, &(struct error){ERROR_REFUSED, "the daemon belongs to another user"});
+}
+
+void connection_accept(uv_stream_t *listener)
+{
+    struct connection *connection = NEW(struct connection);
+    connection->stream = stream_accept(listener, &callbacks, connection);
+    admit(connection);
+}
+
+void connection_adopt(int fd)
+{
+    struct connection *connection = NEW(struct connection);
+    connection->stream = stream_open(fd, &callbacks, connection);
+    admit(connection);
 }
 
 bool connections_make_room(void)

@@ -31,6 +31,8 @@ void connections_open(call_handler *chosen);
  * will connect again when it has to. */
 bool connections_make_room(void);
 void connection_accept(uv_stream_t *listener);
+/* Takes a socket that is connected already. */
+void connection_adopt(int fd);
 int connection_pid(const struct connection *connection);
 int connection_fd(const struct connection *connection);
 

@@ -1,6 +1,7 @@
 #include "server/daemon/lifecycle.h"
 
 #include <assert.h>
+#include <fcntl.h>
 #include <malloc.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -19,10 +20,13 @@
 #include "server/daemon/bundle_transfer.h"
 #include "server/daemon/client_request.h"
 #include "server/daemon/config.h"
+#include "server/daemon/container.h"
+#include "server/daemon/daemon_lock.h"
 #include "server/daemon/listener.h"
 #include "server/daemon/verify.h"
 #include "server/jobs/backoff.h"
 #include "server/jobs/scheduler.h"
+#include "server/share/node_lease.h"
 #include "server/share/open_bundles.h"
 #include "server/share/remote.h"
 
@@ -36,6 +40,7 @@ enum {
 #define QUIET_AFTER (10 * SECOND)
 /* How long a client that is slow to read its last reply can delay the exit. */
 #define FLUSH_PATIENCE (5 * SECOND)
+#define CONTAINER_GRACE SECOND
 #define LONGEST_BETWEEN_REVIEWS (30 * SECOND)
 
 /* A look at whether the next daemon would do better by the database. */
@@ -61,7 +66,8 @@ static struct {
     bool quiet;
     int64_t next_review; /* NEVER, while one is under way */
     bool superseded;
-} life;
+    int cache; /* its directory, held open to tell it from a new one; or -1 */
+} life = {.cache = -1};
 
 static void save_soft_state(void)
 {
@@ -113,11 +119,34 @@ static void on_after_events(uv_check_t *check)
     index_trim(INDEX_LIMIT);
     listener_admit();
     verify_repair_if_damaged();
+    /* A job or a container may be killed as soon as its last program ends. */
+    if (!config.places.is_hosts && !connections_count())
+        counters_save();
+    if (config.bundles_only && !connections_count())
+        lifecycle_stop("its client has gone");
     if (life.superseded && !is_busy()) /* so that no miss is held behind a long compile */
         lifecycle_stop("the next daemon can use the database, and this one cannot");
     if (life.state == DRAINING && !is_busy() &&
         (!connections_have_unsent() || clock_now() - life.last_busy > FLUSH_PATIENCE))
         close_down();
+}
+
+static bool has_been_left_alone(int64_t idle)
+{
+    return config.spawned && config.places.in_container && config.idle_timeout &&
+           idle >= CONTAINER_GRACE && !connections_count() && container_seems_empty();
+}
+
+static void check_files(int64_t now)
+{
+    if (life.cache >= 0 && !file_is_at(life.cache, config.places.cache)) {
+        daemon_lock_yield();
+        lifecycle_stop("its directory has gone");
+    } else if (!daemon_lock_keep() || !listener_check()) {
+        lifecycle_stop("it has lost its socket");
+    } else if (now >= life.next_review) {
+        start_review();
+    }
 }
 
 static void on_tick(uv_timer_t *timer)
@@ -145,10 +174,10 @@ static void on_tick(uv_timer_t *timer)
         toolchains_retire_idle(now - config.idle_timeout);
     if (config.idle_timeout && now - life.last_busy >= config.idle_timeout)
         lifecycle_stop("idle");
-    else if (life.state == SERVING && !listener_check())
-        lifecycle_stop("its directory has gone");
-    else if (life.state == SERVING && now >= life.next_review)
-        start_review();
+    else if (life.state == SERVING && has_been_left_alone(now - life.last_busy))
+        lifecycle_stop("its container has ended");
+    else if (life.state == SERVING && !config.bundles_only)
+        check_files(now);
 }
 
 static void on_signal(uv_signal_t *handle, int number)
@@ -196,6 +225,37 @@ static void start_handles(void)
     uv_unref((uv_handle_t *)&life.after_events);
 }
 
+static void clear_up(struct task *task)
+{
+    (void)task;
+    dead_daemons_clear_up();
+}
+
+static bool open_files(struct error *error)
+{
+    if (!listener_open(error))
+        return false;
+    /* The loop must not wait for a network file system. */
+    if (config.places.cache_is_local)
+        life.cache = open(config.places.cache, O_PATH | O_CLOEXEC);
+    db_open(config.places.cache, config.places.cache_is_local, config.max_size);
+    config.max_size = db_settle_size_limit(setting_text(SETTING_MAX_SIZE), DEFAULT_MAX_SIZE);
+    counters_open();
+    task_on_database(NEW(struct task), prepare_store, task_free);
+    task_on_pool(NEW(struct task), clear_up, task_free);
+    node_leases_open(config.places.cache);
+    if (config.watch)
+        watch_open();
+    return true;
+}
+
+static void open_for_bundles(void)
+{
+    db_open_in_memory(config.max_size);
+    client_requests_keep_to_bundles();
+    connection_adopt(PASSED_FD);
+}
+
 bool lifecycle_open(struct error *error)
 {
     /* Left alone, malloc() raises this to the size of the largest block freed, and then
@@ -203,16 +263,11 @@ bool lifecycle_open(struct error *error)
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
     life.started = life.last_busy = clock_now();
     start_handles();
-    if (!listener_open(error))
-        return false;
-    directory_remove(config.places.scratch); /* left by a daemon that was killed */
-    db_open(config.places.cache, config.places.cache_is_local, config.max_size);
-    config.max_size = db_settle_size_limit(setting_text(SETTING_MAX_SIZE), DEFAULT_MAX_SIZE);
-    counters_open();
     tasks_open();
-    task_on_database(NEW(struct task), prepare_store, task_free);
-    if (config.watch)
-        watch_open();
+    if (config.bundles_only)
+        open_for_bundles();
+    else if (!open_files(error))
+        return false;
     path_table_open(config.immutable);
     parents_open(&(struct parent_settings){config.worker, config.places.scratch, config.job_memory,
                                            config.job_timeout});
@@ -249,10 +304,7 @@ void lifecycle_run(void)
     remotes_close();
     tasks_close();
     db_close();
-    if (listener_has_lock())
-        directory_remove(config.places.scratch);
-    else
-        rmdir(config.places.scratch); /* the next daemon may be using it already */
+    daemon_lock_release();
     /* Closing the signal handles brings back the default action, and a second SIGTERM is common. */
     sigset_t all;
     sigfillset(&all);

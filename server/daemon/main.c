@@ -1,4 +1,4 @@
-/* warmjitd: leaves its starter behind, becomes the one daemon of its cache, and serves. */
+/* warmjitd: leaves its starter behind, becomes the one daemon at its socket, and serves. */
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -7,8 +7,10 @@
 
 #include "common/files.h"
 #include "common/process.h"
+#include "common/programs.h"
 #include "server/base/log.h"
 #include "server/daemon/config.h"
+#include "server/daemon/daemon_lock.h"
 #include "server/daemon/dispatch.h"
 #include "server/daemon/lifecycle.h"
 #include "server/daemon/listener.h"
@@ -81,13 +83,16 @@ static bool is_activated(void)
         pid && strtol(pid, NULL, 10) == getpid() && span_is(span_of(getenv("LISTEN_FDS")), "1");
     unsetenv("LISTEN_PID");
     unsetenv("LISTEN_FDS");
-    return activated && fcntl(ACTIVATED_FD, F_SETFD, FD_CLOEXEC) == 0;
+    return activated;
 }
 
 static void shed_inheritance(void)
 {
     config.activated = is_activated();
-    process_close_from(config.activated ? ACTIVATED_FD + 1 : STDERR_FILENO + 1);
+    bool passed = config.activated || config.bundles_only;
+    if (passed)
+        fcntl(PASSED_FD, F_SETFD, FD_CLOEXEC);
+    process_close_from(passed ? PASSED_FD + 1 : STDERR_FILENO + 1);
     /* A starter may have closed these, and then the lock or the socket would take their place. */
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
@@ -98,6 +103,18 @@ static void shed_inheritance(void)
     resources_reclaim();
 }
 
+static bool take_place(struct error *error)
+{
+    if (config.bundles_only)
+        return true;
+    if (config.activated)
+        places_choose_host_socket(&config.places);
+    bool locked = daemon_lock_take(error);
+    if (!config.spawned && (locked || error->kind == ERROR_REFUSED))
+        listener_link_host_name();
+    return locked;
+}
+
 static int serve(bool background)
 {
     struct error error;
@@ -105,7 +122,7 @@ static int serve(bool background)
     shed_inheritance();
     connections_open(dispatch_frame);
     bool ok = config_read(&error) && (!background || (starter = detach(&error)) >= 0) &&
-              listener_lock(&error);
+              take_place(&error);
     if (!ok && background && error.kind == ERROR_REFUSED)
         return release_starter(starter, EXIT_SUCCESS); /* there is a daemon, which is the point */
     /* The starter's directory could not be unmounted while the daemon stood in it. */
@@ -113,9 +130,10 @@ static int serve(bool background)
          lifecycle_open(&error);
     if (!ok) {
         fprintf(stderr, "warmjitd: %s\n", error.text);
+        daemon_lock_release();
         return release_starter(starter, error.kind == ERROR_INVALID ? EXIT_USAGE : EXIT_SERVICE);
     }
-    if (background)
+    if (background && !config.bundles_only)
         redirect_to_log();
     release_starter(starter, EXIT_SUCCESS);
     lifecycle_run();
@@ -125,7 +143,9 @@ static int serve(bool background)
 int main(int argc, char **argv)
 {
     const char *argument = argc == 2 ? argv[1] : "";
-    if (argc == 1 || strcmp(argument, "--detach") == 0)
+    config.bundles_only = strcmp(argument, DAEMON_BUNDLES_ONLY) == 0;
+    config.spawned = config.bundles_only || strcmp(argument, DAEMON_SPAWNED) == 0;
+    if (argc == 1 || config.spawned || strcmp(argument, "--detach") == 0)
         return serve(argc == 2);
     if (strcmp(argument, "--version") == 0) {
         puts("warmjitd " WARMJIT_VERSION);

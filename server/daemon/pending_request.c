@@ -161,7 +161,10 @@ static bool miss_in_shared_places(struct pending_request *pending)
 
 static bool have_warm_parent(struct pending_request *pending)
 {
+    static const struct error absent = {ERROR_HANDBACK, "it is in no bundle"};
     struct error error;
+    if (pending->bundles_only)
+        return act_on(pending, PROGRESS_FAILED, &absent);
     if (!backoff_allows(&pending->keyed.key, clock_now(), &error))
         return act_on(pending, PROGRESS_FAILED, &error);
     if (pending->after_stop)

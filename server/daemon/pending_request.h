@@ -34,9 +34,10 @@ struct pending_request {
     /* Set by its owner, before pending_start(). */
     void (*done)(struct pending_request *pending); /* not called once it has been cancelled */
     void *owner;
-    size_t place;    /* for the owner to use */
-    moment arrived;  /* changes made before then must have been drained */
-    bool after_stop; /* the daemon is stopping, so a miss is held and not compiled */
+    size_t place;      /* for the owner to use */
+    moment arrived;    /* changes made before then must have been drained */
+    bool after_stop;   /* the daemon is stopping, so a miss is held and not compiled */
+    bool bundles_only; /* a miss is handed back */
 
     /* For `done`, and only until it returns. It may retain the result. */
     struct cached_result *cached; /* or else */

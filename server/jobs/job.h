@@ -5,7 +5,7 @@
  *     NEW -> CLAIMING -> RUNNING -> STORING -> ENDED
  *                     -> WATCHING -----------> ENDED
  *
- * Without a remote cache it skips CLAIMING, and from any state it may go straight to ENDED. */
+ * One that takes no lease skips CLAIMING, and from any state it may go straight to ENDED. */
 #ifndef SERVER_JOBS_JOB_H
 #define SERVER_JOBS_JOB_H
 
@@ -15,8 +15,8 @@
 
 enum job_state {
     JOB_NEW,
-    JOB_CLAIMING, /* it is asking the remote cache for the lease on its key */
-    JOB_WATCHING, /* another node has that lease, and this one waits for its entry */
+    JOB_CLAIMING, /* it is asking for the lease on its key */
+    JOB_WATCHING, /* another daemon has that lease, and this one waits for its entry */
     JOB_RUNNING,
     JOB_STORING, /* it has a result, which is on its way to the database */
     JOB_ENDED,   /* it is freed when the loop next turns */
@@ -31,11 +31,11 @@ struct job {
     moment began;
 
     /* Its result, once it has ended. With neither of the first two, nothing was compiled: the
-     * toolchain has changed, or another node had the lease. */
+     * toolchain has changed, or another daemon had the lease. */
     struct cached_result *cached;
     const struct error *error; /* only until `moved` returns */
     bool leased_elsewhere;
-    bool holder_too_slow; /* so that its waiters will not wait for another node again */
+    bool holder_too_slow; /* so that its waiters will not wait for another daemon again */
     int64_t run_time;
 
     /* job.c's. */

@@ -7,8 +7,8 @@
 /* Whom a job's slot is for. Each kind gives way to those before it: they take no notice of it. */
 enum priority { FOR_LIVE_REQUEST, FOR_BACKGROUND_REQUEST, FOR_NO_ONE, PRIORITY_COUNT };
 
-/* Waits for other nodes, after which a request compiles for itself. One holder may have died, but
- * where none can help, for an error or for other headers, the nodes must not all take turns. */
+/* Waits for other daemons, after which a request compiles for itself. One holder may have died, but
+ * where none can help, for an error or for other headers, they must not all take turns. */
 enum { LEASE_WAIT_LIMIT = 3 };
 
 static struct {

@@ -153,7 +153,9 @@ struct parent *parent_start(const struct toolchain_spec *spec, struct span files
     parent->callback = callback;
     parent->owner = owner;
     parent->serial = ++serial;
-    parent->scratch = xformat("%s/%d.%" PRIu64, settings.scratch, getpid(), serial);
+    parent->scratch = *settings.scratch
+                          ? xformat("%s/%d.%" PRIu64, settings.scratch, getpid(), serial)
+                          : xstring(span_of(""));
     uv_timer_init(uv_default_loop(), &parent->timer);
     parent->timer.data = retain(parent);
     parent->control = stream_open(pair[0], &callbacks, parent);

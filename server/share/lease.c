@@ -7,18 +7,24 @@
 #include "server/base/task.h"
 #include "server/base/waitlist.h"
 #include "server/cache/counters.h"
-#include "server/share/remote.h"
+#include "server/share/node_lease.h"
 
 /* Between checks, in milliseconds: a tenth of the wait so far, within these. */
 enum { SHORTEST_PAUSE = 10, LONGEST_PAUSE = 500 };
 
+enum level { LEVEL_NODE, LEVEL_REMOTE, LEVEL_COUNT };
+
 struct lease {
-    uv_timer_t timer;
+    uv_timer_t renewal;
+    uv_timer_t watch; /* the next look while watching; the deadline while claiming on the node */
+    const struct sharing *sharing;
     struct remote *remote;
     struct digest key;
     uint64_t id;
-    bool asking; /* an exchange will call back, so it may not be freed */
-    bool held;
+    enum level level; /* which is being claimed or watched */
+    bool asking;      /* a reply is to come, so it may not be freed */
+    bool answered;    /* its owner has been told to do without that reply */
+    bool held[LEVEL_COUNT];
     int64_t waiting_since;
     lease_callback *callback; /* NULL once ended */
     void *owner;
@@ -26,29 +32,50 @@ struct lease {
 
 static void on_reply(void *owner, const struct remote_reply *reply);
 
-static void ask(struct lease *lease, unsigned steps, uint64_t lease_id)
+static void send_steps(struct lease *lease, enum level level, unsigned steps, remote_callback *done)
 {
-    assert(!lease->asking && !lease->held);
-    lease->asking = true;
-    remote_ask(lease->remote, steps, &lease->key, lease_id, on_reply, lease);
+    /* With no id, a look waits behind those who would take, keep or release a lease. */
+    uint64_t id = lease->waiting_since && done ? 0 : lease->id;
+    if (level == LEVEL_NODE)
+        node_lease_ask(steps, &lease->key, id, done, lease);
+    else
+        remote_ask(lease->remote, steps, &lease->key, id, done, lease);
 }
 
-static void watch(uv_timer_t *timer)
+static void ask(struct lease *lease, unsigned steps)
 {
-    ask((struct lease *)timer, EXCHANGE_PEEK | EXCHANGE_FETCH, 0);
+    assert(!lease->asking && !lease->held[lease->level]);
+    lease->asking = true;
+    send_steps(lease, lease->level, steps | EXCHANGE_FETCH, on_reply);
+}
+
+static void tell_where_held(struct lease *lease, unsigned steps)
+{
+    for (enum level level = 0; level < LEVEL_COUNT; level++)
+        if (lease->held[level])
+            send_steps(lease, level, steps, NULL);
 }
 
 static void renew(uv_timer_t *timer)
 {
-    const struct lease *lease = (struct lease *)timer;
-    remote_ask(lease->remote, EXCHANGE_RENEW, &lease->key, lease->id, NULL, NULL);
+    tell_where_held((struct lease *)timer, EXCHANGE_RENEW);
+}
+
+static void on_watch_closed(uv_handle_t *watch)
+{
+    uv_close((uv_handle_t *)&CONTAINER_OF(watch, struct lease, watch)->renewal, handle_free);
 }
 
 static void destroy(struct lease *lease)
 {
-    if (lease->held)
-        remote_ask(lease->remote, EXCHANGE_RELEASE, &lease->key, lease->id, NULL, NULL);
-    uv_close((uv_handle_t *)&lease->timer, handle_free);
+    tell_where_held(lease, EXCHANGE_RELEASE);
+    uv_timer_stop(&lease->renewal);
+    uv_close((uv_handle_t *)&lease->watch, on_watch_closed);
+}
+
+static void look(uv_timer_t *timer)
+{
+    ask(CONTAINER_OF(timer, struct lease, watch), EXCHANGE_PEEK);
 }
 
 static enum lease_event keep_waiting(struct lease *lease)
@@ -56,12 +83,12 @@ static enum lease_event keep_waiting(struct lease *lease)
     int64_t now = clock_now();
     if (!lease->waiting_since) {
         lease->waiting_since = now;
-        counter_add(COUNTER_REMOTE_WAITS, 1);
+        counter_add(lease->level == LEVEL_NODE ? COUNTER_NODE_WAITS : COUNTER_REMOTE_WAITS, 1);
     }
     if (now - lease->waiting_since >= remote_settings()->patience)
         return LEASE_GIVE_UP;
     int64_t pause = SHORTEST_PAUSE + (now - lease->waiting_since) / MILLISECOND / 10;
-    uv_timer_start(&lease->timer, watch, (uint64_t)(pause < LONGEST_PAUSE ? pause : LONGEST_PAUSE),
+    uv_timer_start(&lease->watch, look, (uint64_t)(pause < LONGEST_PAUSE ? pause : LONGEST_PAUSE),
                    0);
     return LEASE_WAIT;
 }
@@ -82,14 +109,33 @@ static void on_reply(void *owner, const struct remote_reply *reply)
     uint64_t interval = (uint64_t)(remote_settings()->lease_time / 4 / MILLISECOND);
     assert(lease->asking);
     lease->asking = false;
-    lease->held = reply->leased;
+    lease->held[lease->level] = reply->leased;
+    uv_timer_stop(&lease->watch);
     if (!lease->callback) {
         destroy(lease);
         return;
     }
-    if (lease->held)
-        uv_timer_start(&lease->timer, renew, interval, interval);
-    lease->callback(lease->owner, event_for(lease, reply));
+    if (reply->leased && !uv_is_active((uv_handle_t *)&lease->renewal))
+        uv_timer_start(&lease->renewal, renew, interval, interval);
+    if (lease->answered)
+        return;
+    enum lease_event event = event_for(lease, reply);
+    /* A daemon that fell silent here has the remote lease too, and has been waited for once. */
+    if (event == LEASE_COMPILE && lease->level == LEVEL_NODE && lease->remote &&
+        !reply->took_over) {
+        lease->level = LEVEL_REMOTE;
+        ask(lease, lease->sharing->remote_read_only ? EXCHANGE_PEEK : EXCHANGE_LEASE);
+    } else {
+        lease->callback(lease->owner, event);
+    }
+}
+
+static void on_database_slow(uv_timer_t *timer)
+{
+    struct lease *lease = CONTAINER_OF(timer, struct lease, watch);
+    lease->answered = true;
+    if (lease->callback)
+        lease->callback(lease->owner, LEASE_COMPILE);
 }
 
 static struct remote *remote_of(const struct sharing *sharing)
@@ -100,31 +146,31 @@ static struct remote *remote_of(const struct sharing *sharing)
 struct lease *lease_seek(const struct sharing *sharing, const struct digest *key,
                          lease_callback *callback, void *owner)
 {
-    struct remote *remote = remote_of(sharing);
-    if (!remote)
-        return NULL;
     struct lease *lease = NEW(struct lease);
-    uv_timer_init(uv_default_loop(), &lease->timer);
-    lease->remote = remote;
+    uv_timer_init(uv_default_loop(), &lease->renewal);
+    uv_timer_init(uv_default_loop(), &lease->watch);
+    lease->sharing = sharing;
+    lease->remote = remote_of(sharing);
     lease->key = *key;
     lease->id = moment_next();
     lease->callback = callback;
     lease->owner = owner;
-    ask(lease, (sharing->remote_read_only ? EXCHANGE_PEEK : EXCHANGE_LEASE) | EXCHANGE_FETCH,
-        lease->id);
+    ask(lease, EXCHANGE_LEASE);
+    uv_timer_start(&lease->watch, on_database_slow,
+                   (uint64_t)(remote_settings()->lease_time / MILLISECOND), 0);
     return lease;
 }
 
 void lease_end(struct lease *lease, const struct sharing *sharing, const struct entry_id *made)
 {
     struct remote *remote = made && !sharing->remote_read_only ? remote_of(sharing) : NULL;
-    bool held = lease && lease->held;
+    bool held = lease && lease->held[LEVEL_REMOTE];
     if (remote)
         remote_send(remote, EXCHANGE_PUBLISH | (held ? EXCHANGE_RELEASE : 0), made,
                     held ? lease->id : 0);
     if (!lease)
         return;
-    lease->held &= !remote;
+    lease->held[LEVEL_REMOTE] &= !remote;
     lease->callback = NULL;
     if (!lease->asking)
         destroy(lease);

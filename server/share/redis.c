@@ -32,9 +32,8 @@ struct key_name {
 
 static struct key_name name_of(const struct digest *key)
 {
-    struct key_name name = {PREFIX};
-    for (size_t i = 0; i < sizeof key->bytes; i++)
-        snprintf(name.text + strlen(PREFIX) + 2 * i, 3, "%02x", key->bytes[i]);
+    struct key_name name;
+    snprintf(name.text, sizeof name.text, PREFIX "%s", digest_hex(key).text);
     return name;
 }
 

@@ -212,8 +212,10 @@ static void finish(struct task *task)
         suspend(remote);
     remote->current = NULL;
     start_next(remote);
-    conclude(call, &(struct remote_reply){call->failed ? &remote->last_trouble : NULL, inserted > 0,
-                                          exchange->leased, exchange->leased_elsewhere});
+    conclude(call, &(struct remote_reply){.trouble = call->failed ? &remote->last_trouble : NULL,
+                                          .news = inserted > 0,
+                                          .leased = exchange->leased,
+                                          .leased_elsewhere = exchange->leased_elsewhere});
 }
 
 static void dispatch(struct task *task)

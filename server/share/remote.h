@@ -16,6 +16,7 @@ struct remote_reply {
     bool news;                   /* entries have been fetched, and are in the cache */
     bool leased;
     bool leased_elsewhere;
+    bool took_over; /* from a daemon of this node that has fallen silent */
 };
 
 typedef void remote_callback(void *owner, const struct remote_reply *reply);

@@ -52,7 +52,8 @@ static bool load(struct worker *worker, struct frame *frame, struct buffer *file
     worker->serves_cache = get_bool(get_field(message, "warm"));
     worker->memory = get_uint(get_field(message, "memory"));
     worker->work_directory = xstring(get_bytes(get_field(message, "scratch")));
-    if (!directory_create(worker->work_directory) && worker->serves_cache)
+    bool gets_jobs = *worker->work_directory;
+    if (gets_jobs && !directory_create(worker->work_directory) && worker->serves_cache)
         return error_errno(error, ERROR_HANDBACK, "cannot create %s", worker->work_directory);
 
     char *library = xstring(spec.library);
@@ -62,7 +63,7 @@ static bool load(struct worker *worker, struct frame *frame, struct buffer *file
     free(library);
     if (!loaded || !worker->serves_cache)
         return loaded;
-    if (!warm_up(worker, error))
+    if (gets_jobs && !warm_up(worker, error))
         return false;
     worker->untraceable = imports_find_unhooked();
     if (worker->untraceable)

@@ -8,8 +8,8 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import NOBODY, await_exit, is_running, kernel, needs_mounts, needs_root, until, write
-from wire import socket_path
+from harness import NOBODY, await_exit, is_running, kernel, needs_root, until, write
+from wire import RefusedError, socket_path
 
 pytestmark = pytest.mark.first_use
 
@@ -169,13 +169,11 @@ def test_a_cache_that_others_can_write_is_refused(warmjit):
     warmjit.cache.chmod(0o700)
 
 
-@needs_mounts
-def test_a_client_that_sees_other_files_compiles_by_itself(warmjit):
-    warmjit.run("start")
-    command = ["unshare", "-m", warmjit.program, *COMPILE, "--json"]
-    env = warmjit.env | {"WARMJIT_STRICT": "0"}
-    run = subprocess.run(command, cwd=warmjit.directory, env=env, capture_output=True, text=True)
-    assert '"bypass"' in run.stdout and "sees other files" in run.stderr
+def test_a_client_that_sees_other_files_is_refused(warmjit):
+    with warmjit.connect(greet=False) as connection:
+        connection.send("hello", {"protocol": 1, "view": [1, 2, 3]})
+        with pytest.raises(RefusedError, match="sees other files"):
+            connection.reply()
 
 
 @needs_root

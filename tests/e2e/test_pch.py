@@ -1,15 +1,14 @@
 """A precompiled header changes how long a compile takes, and nothing else."""
 
 import mmap
-import os
-import signal
+import subprocess
 import time
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from conftest import PCH_RELEASES
-from harness import SETTLING_SECONDS, await_exit, kernel, needs_mounts, sibling, until, write
+from harness import SETTLING_SECONDS, kernel, needs_mounts, sibling, until, write
 from wire import socket_path
 
 # Headers, and kernels on them, for which a PCH taken on trust gives another answer.
@@ -197,13 +196,12 @@ def test_huge_pages_have_the_kernels_size(warmjit, installed, tmp_path, mebibyte
     settings = write(tmp_path / "huge/enabled", "always [madvise] never\n").parent
     write(settings / "hpage_pmd_size", f"{mebibytes << 20}\n")
     script = 'mount --bind "$0" /sys/kernel/mm/transparent_hugepage && exec "$@"'
-    warmjit.launcher = ("unshare", "-m", "sh", "-c", script, settings)
+    daemon = (warmjit.program.with_name("warmjitd"), "--detach")
+    subprocess.run(["unshare", "-m", "sh", "-c", script, settings, *daemon], env=warmjit.env)
     request = on_header(tmp_path)
     warmjit.warm_pch(request)
     for tag in range(3):
         assert warmjit.compile_with_pch(sibling(request, tag)) == installed.compile(request)
     status = warmjit.status()
     environment = Path(f"/proc/{status['workers'][0]['pid']}/environ").read_bytes()
-    os.kill(status["pid"], signal.SIGTERM)  # `stop` is refused, from another mount namespace
-    await_exit(status["pid"])
     assert (b"malloc.hugetlb" in environment) == used

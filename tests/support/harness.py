@@ -131,7 +131,8 @@ class Warmjit:
         self.directory = directory
         self.cache = directory / "cache"
         self.library = library
-        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("WARMJIT", "NVRTC"))}
+        outside = ("WARMJIT", "NVRTC", "SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID")
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith(outside)}
         reports = f"log_path={directory}/sanitizer:print_stacktrace=1"
         self.env = inherited | {
             "ASAN_OPTIONS": f"{reports}:handle_abort=0",
@@ -223,7 +224,7 @@ class Warmjit:
         return answer
 
     def close(self):
-        self.run("stop", env={"WARMJIT_DIR": str(self.cache), "WARMJIT_PATIENCE": ""})
+        self.run("stop", "--all", env={"WARMJIT_DIR": str(self.cache), "WARMJIT_PATIENCE": ""})
         for report in self.directory.glob("sanitizer*"):
             raise AssertionError(report.read_text())
         for log in self.cache.glob("daemon.log"):

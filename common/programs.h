@@ -1,0 +1,25 @@
+/* Where warmjit's own programs and shim are installed. */
+#ifndef COMMON_PROGRAMS_H
+#define COMMON_PROGRAMS_H
+
+#include <limits.h>
+
+#include "common/error.h"
+
+/* libwarmjit starts warmjitd with one of these, each of which implies --detach. The second makes a
+ * daemon for one client, whose socket is its descriptor 3. That one writes nothing, and hands back
+ * whatever is in no bundle. */
+#define DAEMON_SPAWNED "--spawned"
+#define DAEMON_BUNDLES_ONLY "--bundles-only"
+
+/* Finds `warmjitd` or `warmjit-worker`: in WARMJIT_BINDIR, beside this code, on PATH, or under the
+ * prefix that the build was configured with. */
+bool programs_find(const char *name, char path[PATH_MAX], struct error *error);
+
+/* The prefix that warmjit is installed in: the directory above that of its programs. */
+bool programs_prefix(char path[PATH_MAX]);
+
+/* The shim, among the libraries that go with this program. */
+bool programs_shim(char path[PATH_MAX], struct error *error);
+
+#endif

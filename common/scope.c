@@ -1,0 +1,56 @@
+#include "common/scope.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/hash.h"
+
+/* The kernel numbers its first namespaces from just below 0xf0000000, and later ones far above. */
+#define LAST_INITIAL_NAMESPACE UINT64_C(0xf0000001)
+
+struct view scope_view(void)
+{
+    struct stat mounts = {0};
+    struct stat root = {0};
+    stat("/proc/self/ns/mnt", &mounts);
+    stat("/", &root);
+    return (struct view){mounts.st_ino, root.st_dev, root.st_ino};
+}
+
+const char *scope_job(void)
+{
+    static const char *const names[] = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *id = getenv(names[i]);
+        if (id && *id)
+            return id;
+    }
+    return NULL;
+}
+
+/* No two namespaces have a mount with the same id. Returns 0 if the table cannot be read. */
+static long first_mount_id(const char *table)
+{
+    char line[16] = "";
+    int fd = open(table, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return 0;
+    ssize_t got = read(fd, line, sizeof line - 1);
+    close(fd);
+    return got > 0 ? strtol(line, NULL, 10) : 0;
+}
+
+/* Only root may ask which namespace process 1 is in, but anyone may read its table of mounts. */
+bool scope_is_container(const struct view *view)
+{
+    return view->mounts > LAST_INITIAL_NAMESPACE &&
+           first_mount_id("/proc/1/mountinfo") != first_mount_id("/proc/self/mountinfo");
+}
+
+uint64_t scope_id(const struct view *view)
+{
+    uint64_t hash = hash_bytes(HASH_SEED, (struct span){(const char *)view, sizeof *view});
+    return hash_bytes(hash, span_of(scope_job()));
+}

@@ -1,0 +1,26 @@
+/* Which processes may share a daemon.
+ *
+ * A daemon checks headers as it sees them itself, and a batch system suspends and kills it with the
+ * job that started it. So each batch job has its own, and so has each view of the files. Those that
+ * have one cache directory share its entries. */
+#ifndef COMMON_SCOPE_H
+#define COMMON_SCOPE_H
+
+#include "common/base.h"
+
+/* Two processes with equal views see the same file at the same path. */
+struct view {
+    uint64_t mounts; /* inode of the mount namespace */
+    uint64_t root_device;
+    uint64_t root_inode;
+};
+
+struct view scope_view(void);
+/* The id of the batch job that this process is part of, or NULL. */
+const char *scope_job(void);
+/* Whether this view has mounts of its own. A container with its own process 1 cannot tell. */
+bool scope_is_container(const struct view *view);
+/* A hash of the view and the job. */
+uint64_t scope_id(const struct view *view);
+
+#endif
