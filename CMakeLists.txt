@@ -75,8 +75,8 @@ add_custom_command(OUTPUT builtin.c DEPENDS ${embedded} cmake/Embed.cmake
                    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${PROJECT_BINARY_DIR}/builtin.c -P cmake/Embed.cmake)
 
 # The server. The worker takes from the archive only what it refers to: no libuv and no SQLite.
-sources_in(sources server/base server/manifest server/cache server/share server/warm server/jobs
-           server/daemon)
+sources_in(sources server/base server/manifest server/cache server/share server/share/file
+           server/warm server/jobs server/daemon)
 list(FILTER sources EXCLUDE REGEX /main\\.c$)
 add_library(server STATIC ${sources} builtin.c)
 target_link_libraries(server PUBLIC rewrite PkgConfig::uv PkgConfig::sqlite PkgConfig::crypto

@@ -1,27 +1,12 @@
 #include "common/redis_address.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 
 enum { DEFAULT_PORT = 6379, HIGHEST_NUMBER = 65535 };
 
-/* Copies `text` with each %XX decoded. */
 static bool decode(char out[ADDRESS_PART_LIMIT], struct span text)
 {
-    size_t size = 0;
-    for (size_t i = 0; i < text.size; i++) {
-        char c = text.data[i];
-        if (c == '%' && i + 2 < text.size && isxdigit((unsigned char)text.data[i + 1]) &&
-            isxdigit((unsigned char)text.data[i + 2])) {
-            c = (char)strtol((char[]){text.data[i + 1], text.data[i + 2], '\0'}, NULL, 16);
-            i += 2;
-        }
-        if (!c || size + 1 == ADDRESS_PART_LIMIT)
-            return false;
-        out[size++] = c;
-    }
-    out[size] = '\0';
-    return true;
+    return url_decode(out, ADDRESS_PART_LIMIT, text);
 }
 
 /* Leaves `number` alone if there is no text. */

@@ -44,6 +44,7 @@ set_up_tests() {
     need squashfs-tools squashfs-tools mksquashfs -version
     need e2fsprogs e2fsprogs /sbin/debugfs -V
     need go-md2man golang-github-cpuguy83-md2man go-md2man -in /dev/null
+    need bindfs bindfs bindfs --version
     need zsh zsh zsh --version
     need fish fish fish --version
     install_missing

@@ -7,6 +7,7 @@
 #include "client/cli/arguments.h"
 #include "client/cli/print.h"
 #include "client/cli/prometheus.h"
+#include "client/cli/shared_directory.h"
 #include "client/lib/admin_call.h"
 #include "common/settings.h"
 #include "common/units.h"
@@ -23,6 +24,7 @@ struct admin_options {
     bool json;
     bool prometheus;
     bool zero;
+    bool remote;
     int64_t limit; /* these three are negative unless given */
     int64_t max_size;
     int64_t older_than;
@@ -39,6 +41,8 @@ static bool parse_option(struct admin_options *options, int option, struct error
         return options->prometheus = true;
     case 'z':
         return options->zero = true;
+    case 'r':
+        return options->remote = true;
     case 's':
         if (!units_parse_size(optarg, &size))
             return error_set(error, ERROR_INVALID,
@@ -65,6 +69,22 @@ static void put_if_given(struct writer *writer, int64_t number)
         put_int(writer, number);
 }
 
+static int shrink_remote(const struct admin_command *admin, const struct admin_options *options)
+{
+    struct writer writer = {0};
+    struct document totals = {0};
+    struct error error;
+    bool done = shared_directory_shrink(options->max_size, options->older_than, &writer, &error) &&
+                document_parse(&totals, buffer_span(&writer.bytes), &error);
+    if (done && options->json)
+        print_json(json_of_wire(&totals.root));
+    else if (done)
+        admin->print(&totals.root);
+    document_free(&totals);
+    writer_free(&writer);
+    return done ? EXIT_DONE : complain_of(&error);
+}
+
 static int run_admin_command(struct arguments *arguments, const struct admin_command *admin)
 {
     struct admin_options options = {
@@ -75,6 +95,8 @@ static int run_admin_command(struct arguments *arguments, const struct admin_com
             return complain_of(&error);
     if (options.json && options.prometheus)
         return complain(EXIT_USAGE, "--json and --prometheus would share standard output");
+    if (options.remote)
+        return shrink_remote(admin, &options);
     /* A limit in this shell is meant, whichever one the daemon was started with. */
     uint64_t size = UINT64_MAX;
     if (options.max_size < 0 && !setting_size(SETTING_MAX_SIZE, &size, &error))
@@ -259,6 +281,7 @@ static const struct command_option gc_options[] = {
      "shrink to this, such as 500M, instead of WARMJIT_MAX_SIZE"},
     {NULL, "--older-than", "AGE", 'o', COMPLETE_NOTHING,
      "also remove what has not been used for this long, such as 30d"},
+    FLAG_ROW("--remote", 'r', "shrink the shared directory of WARMJIT_REMOTE instead"),
     FLAG_ROW("--json", 'j', "print one JSON object"),
     {0},
 };
@@ -266,10 +289,11 @@ static const struct command_option gc_options[] = {
 const struct command command_gc = {
     .name = "gc",
     .summary = "Shrink the cache",
-    .synopsis = "[--max-size SIZE] [--older-than AGE] [--json]",
+    .synopsis = "[--remote] [--max-size SIZE] [--older-than AGE] [--json]",
     .description =
         "Removes the least recently used entries until the cache is within its limit, and gives\n"
-        "the free space back to the file system. The daemon keeps to its own limit unasked.\n",
+        "the free space back to the file system. The daemon keeps to its own limit unasked.\n"
+        "Nothing but this command limits a shared directory, and jobs may run meanwhile.\n",
     .options = gc_options,
     .run = run_gc,
 };

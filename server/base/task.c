@@ -21,7 +21,7 @@ struct work_queue {
 
 static struct work_queue *database;
 
-static void run_lane(void *argument)
+static void run_queue(void *argument)
 {
     struct work_queue *queue = argument;
     uv_mutex_lock(&queue->lock);
@@ -63,7 +63,7 @@ struct work_queue *work_queue_open(void)
     STAILQ_INIT(&queue->finished);
     if (uv_mutex_init(&queue->lock) || uv_cond_init(&queue->queued_signal) ||
         uv_async_init(uv_default_loop(), &queue->finished_signal, on_finished) ||
-        uv_thread_create(&queue->thread, run_lane, queue))
+        uv_thread_create(&queue->thread, run_queue, queue))
         abort();
     uv_unref((uv_handle_t *)&queue->finished_signal);
     return queue;
@@ -84,6 +84,11 @@ void work_queue_close(struct work_queue *queue)
     uv_mutex_unlock(&queue->lock);
     uv_thread_join(&queue->thread);
     uv_close((uv_handle_t *)&queue->finished_signal, handle_free);
+}
+
+void work_queue_abandon(struct work_queue *queue)
+{
+    uv_unref((uv_handle_t *)&queue->finished_signal);
 }
 
 void task_on_queue(struct work_queue *queue, struct task *task, task_step *work, task_step *done)

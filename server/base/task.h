@@ -26,6 +26,8 @@ void tasks_close(void);
 struct work_queue *work_queue_open(void);
 /* Likewise only after the loop has ended. Accepts NULL. */
 void work_queue_close(struct work_queue *queue);
+/* Lets the loop end though this queue's task has not. It may then not be closed. */
+void work_queue_abandon(struct work_queue *queue);
 
 void task_on_queue(struct work_queue *queue, struct task *task, task_step *work, task_step *done);
 void task_on_database(struct task *task, task_step *work, task_step *done);

@@ -33,7 +33,8 @@ static int lock_directory(const char *path, int how)
 static bool try_lock(int how)
 {
     const struct places *places = &config.places;
-    mkdir(places->scratch, 0700);
+    if (mkdir(places->scratch, 0700) != 0 && errno != EEXIST)
+        return false;
     lock = lock_directory(places->scratch, how);
     if (lock >= 0)
         places_sign(places);
@@ -82,7 +83,7 @@ bool daemon_lock_take(struct error *error)
                          places->cache);
     errno = cause;
     if (cause)
-        return error_errno(error, ERROR_SERVICE, "cannot lock %s", places->scratch);
+        return error_errno(error, ERROR_SERVICE, "cannot create and lock %s", places->scratch);
     directory_empty(places->scratch);
     return true;
 }

@@ -301,10 +301,12 @@ void lifecycle_run(void)
     backoff_forget(NULL);
     watch_close();
     open_bundles_close();
-    remotes_close();
+    bool stuck = !remotes_close();
     tasks_close();
     db_close();
     daemon_lock_release();
+    if (stuck)
+        _exit(EXIT_SUCCESS);
     /* Closing the signal handles brings back the default action, and a second SIGTERM is common. */
     sigset_t all;
     sigfillset(&all);

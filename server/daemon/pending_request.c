@@ -225,7 +225,7 @@ static void on_job_ended(struct job_waiter *waiter, const struct job *job)
     bool same_directory = span_equal(job->keyed.request.cwd, pending->keyed.request.cwd);
     bool empty = !job->cached && !job->error && !job->leased_elsewhere;
     waiter->needs_own_directory |= !same_directory && !job->leased_elsewhere;
-    pending->joined |= job->cached || job->leased_elsewhere;
+    pending->joined |= job->cached || job->watched;
 
     if (job->cached && same_directory && pending->arrived < job->began)
         succeed_with_job(pending, job);

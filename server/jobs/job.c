@@ -77,6 +77,7 @@ static void store(struct job *job, struct packet *done)
     counter_add(COUNTER_COMPILES, 1);
     counter_add(COUNTER_COMPILE_NS, (uint64_t)job->cached->compile_time);
     counter_add(COUNTER_FAILED_COMPILES, job->cached->result.verdict != VERDICT_OK);
+    counters_save(); /* with the entry, since the daemon may be killed as soon as it has replied */
     job->stored.wake = on_stored;
     uv_timer_start(&job->timer, on_store_slow, STORE_PATIENCE, 0);
     cache_insert(&job->keyed, done, job->cached, span_of(job->miss_reason), &job->stored);
@@ -147,6 +148,7 @@ static void on_lease(void *owner, enum lease_event event)
         run(job, on_compiled);
     } else if (event != LEASE_WAIT || TAILQ_EMPTY(&job->waiters)) {
         job->leased_elsewhere = true;
+        job->watched = job->state == JOB_WATCHING;
         job->holder_too_slow = event == LEASE_GIVE_UP;
         end(job);
     } else if (job->state == JOB_CLAIMING) {

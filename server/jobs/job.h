@@ -35,6 +35,7 @@ struct job {
     struct cached_result *cached;
     const struct error *error; /* only until `moved` returns */
     bool leased_elsewhere;
+    bool watched;         /* and it waited for that one */
     bool holder_too_slow; /* so that its waiters will not wait for another daemon again */
     int64_t run_time;
 

@@ -23,7 +23,9 @@ struct remote {
     TAILQ_HEAD(, remote_call) queue; /* those about a lease first */
     struct remote_call *current;     /* the one on the thread */
     uint64_t current_since;          /* by uv_now() */
-    struct buffer offers;            /* ids that are yet to be read from the store */
+    uv_timer_t watchdog;
+    bool stuck;           /* in `current`, as on a file server that has hung */
+    struct buffer offers; /* ids that are yet to be read from the store */
     int64_t suspended_until;
     uint64_t trouble_count;
     struct error last_trouble;
@@ -65,14 +67,18 @@ const struct remote_settings *remote_settings(void)
     return &settings;
 }
 
-void remotes_close(void)
+bool remotes_close(void)
 {
+    for (size_t i = 0; i < remote_count; i++)
+        if (remotes[i].current)
+            return false;
     for (struct remote *remote = remotes; remote < remotes + remote_count; remote++) {
         work_queue_close(remote->thread);
         remote->kind->close(remote->store);
         buffer_free(&remote->offers);
         free(remote->url);
     }
+    return true;
 }
 
 struct remote *remote_get(struct span url)
@@ -85,6 +91,7 @@ struct remote *remote_get(struct span url)
     struct remote *remote = &remotes[remote_count++];
     remote->url = xstring(url);
     remote->thread = work_queue_open();
+    uv_timer_init(uv_default_loop(), &remote->watchdog);
     TAILQ_INIT(&remote->queue);
     size_t kind = remote_address_kind(url);
     assert(kind < COUNT_OF(kinds));
@@ -178,6 +185,18 @@ static void on_deadline(uv_timer_t *timer)
     }
 }
 
+/* A call to a file system has no time-out. No one is to wait for this one again, nor is the exit.
+ */
+static void on_stuck(uv_timer_t *watchdog)
+{
+    struct remote *remote = CONTAINER_OF(watchdog, struct remote, watchdog);
+    if (clock_now() >= remote->suspended_until)
+        note_trouble(remote, "it did not answer in time");
+    remote->stuck = true;
+    suspend(remote);
+    work_queue_abandon(remote->thread);
+}
+
 static void run_exchange(struct task *task)
 {
     struct remote_call *call = (struct remote_call *)task;
@@ -194,6 +213,7 @@ static void start_next(struct remote *remote)
     TAILQ_REMOVE(&remote->queue, call, link);
     remote->current = call;
     remote->current_since = uv_now(uv_default_loop());
+    uv_timer_start(&remote->watchdog, on_stuck, 2 * deadline_milliseconds(), 0);
     task_on_queue(remote->thread, &call->task, run_exchange, finish);
 }
 
@@ -211,6 +231,8 @@ static void finish(struct task *task)
     if (call->failed && call->error.kind == ERROR_UNREACHABLE)
         suspend(remote);
     remote->current = NULL;
+    remote->stuck = false;
+    uv_timer_stop(&remote->watchdog);
     start_next(remote);
     conclude(call, &(struct remote_reply){.trouble = call->failed ? &remote->last_trouble : NULL,
                                           .news = inserted > 0,
@@ -222,7 +244,7 @@ static void dispatch(struct task *task)
 {
     struct remote_call *call = (struct remote_call *)task;
     struct remote *remote = call->remote;
-    if (clock_now() < remote->suspended_until) {
+    if (remote->stuck || clock_now() < remote->suspended_until) {
         uv_timer_start(&call->timer, on_skipped, 0, 0);
         return;
     }

@@ -25,8 +25,8 @@ struct remote;
 
 void remotes_open(const struct remote_settings *chosen);
 const struct remote_settings *remote_settings(void);
-/* After the loop has ended. */
-void remotes_close(void);
+/* After the loop has ended. Fails if a thread is still stuck, which only _exit() will end. */
+bool remotes_close(void);
 
 /* It lasts as long as the daemon. `url` must have been checked. Returns NULL if there are too many.
  */

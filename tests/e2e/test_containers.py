@@ -92,7 +92,6 @@ def test_containers_with_other_headers_at_one_path_get_their_own_code(warmjit, t
         assert "7000" in warmjit.run(*COMPILE, "-o", "-").stdout
         for value, rank in zip(values, ranks, strict=True):
             assert str(value).encode() in rank.communicate()[0]
-    until(lambda: warmjit.stats()["requests"] >= 2)
     assert warmjit.stats()["compiles"] == 5
 
 

@@ -1,0 +1,175 @@
+#include "client/cli/shared_directory.h"
+
+#include <fts.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/file_address.h"
+#include "common/files.h"
+#include "common/settings.h"
+
+/* Below the directory of the format. */
+enum { LEVEL_SHARD = 1, LEVEL_KEY, LEVEL_FILE };
+enum { DIGEST_LENGTH = 64 };
+
+/* Longer than any compile, or any disagreement between clocks, is likely to be. */
+#define ABANDONED_AFTER (SECOND * 60 * 60 * 24)
+
+struct stored_file {
+    int64_t used;
+    uint64_t size;
+    char name[3 + DIGEST_LENGTH + 1 + DIGEST_LENGTH + 1]; /* KK/KEY/MANIFEST */
+};
+
+struct survey {
+    char top[PATH_MAX];
+    struct buffer files;
+    uint64_t bytes;
+    uint64_t removed_files;
+    uint64_t removed_bytes;
+};
+
+static bool is_hex(const char *name, size_t length)
+{
+    return strspn(name, "0123456789abcdef") == length && !name[length];
+}
+
+static bool is_transient(struct span name)
+{
+    return span_starts(name, span_of(SHARED_NEW)) || span_starts(name, span_of(SHARED_LEASE)) ||
+           span_starts(name, span_of(SHARED_ALIVE));
+}
+
+/* Reading an entry writes nothing, so this is as much as the file system has noted by itself. */
+static int64_t last_use(const struct stat *status)
+{
+    int64_t read = clock_nanoseconds(status->st_atim);
+    int64_t written = clock_nanoseconds(status->st_mtim);
+    return read > written ? read : written;
+}
+
+static void visit_file(struct survey *survey, const FTSENT *entry)
+{
+    struct stored_file file = {last_use(entry->fts_statp), (uint64_t)entry->fts_statp->st_size, ""};
+    if (is_hex(entry->fts_name, DIGEST_LENGTH)) {
+        memcpy(file.name, entry->fts_path + strlen(survey->top) + 1, sizeof file.name);
+        buffer_append(&survey->files, &file, sizeof file);
+        survey->bytes += file.size;
+    } else if (is_transient(span_of(entry->fts_name)) &&
+               file.used < clock_wall() - ABANDONED_AFTER) {
+        unlink(entry->fts_path);
+        entry->fts_parent->fts_number--;
+    }
+}
+
+/* A directory's `fts_number` counts what is in it. */
+static bool visit(struct survey *survey, FTS *walk, FTSENT *entry, struct error *error)
+{
+    int kind = entry->fts_info;
+    if (kind == FTS_DNR || kind == FTS_ERR || kind == FTS_NS) {
+        errno = entry->fts_errno;
+        return errno == ENOENT || errno == ESTALE ||
+               error_errno(error, ERROR_SERVICE, "cannot read %s", entry->fts_path);
+    }
+    if (kind == FTS_D && entry->fts_level &&
+        (entry->fts_level == LEVEL_FILE ||
+         !is_hex(entry->fts_name, entry->fts_level == LEVEL_SHARD ? 2 : DIGEST_LENGTH))) {
+        entry->fts_number = 1;
+        fts_set(walk, entry, FTS_SKIP);
+    }
+    if (kind == FTS_DP && entry->fts_level == LEVEL_KEY && !entry->fts_number)
+        rmdir(entry->fts_path);
+    entry->fts_parent->fts_number++;
+    if (kind == FTS_F && entry->fts_level == LEVEL_FILE)
+        visit_file(survey, entry);
+    return true;
+}
+
+static bool take_survey(struct survey *survey, struct error *error)
+{
+    FTS *walk = fts_open((char *[]){survey->top, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+    if (!walk)
+        return error_errno(error, ERROR_SERVICE, "cannot read %s", survey->top);
+    bool ok = true;
+    for (FTSENT *entry; ok && (entry = fts_read(walk));)
+        ok = visit(survey, walk, entry, error);
+    fts_close(walk);
+    return ok && (!survey->files.failed || error_set(error, ERROR_SERVICE, "out of memory"));
+}
+
+static int by_use(const void *a, const void *b)
+{
+    int64_t first = ((const struct stored_file *)a)->used;
+    int64_t second = ((const struct stored_file *)b)->used;
+    return (first > second) - (first < second);
+}
+
+/* One that cannot be removed, as another user's may not, is made up for with others. */
+static bool remove_oldest(struct survey *survey, uint64_t max_size, int64_t used_after,
+                          struct error *error)
+{
+    size_t count = survey->files.size / sizeof(struct stored_file);
+    struct stored_file *files = (void *)survey->files.data;
+    bool refused = false;
+    if (count)
+        qsort(files, count, sizeof *files, by_use);
+    for (size_t i = 0; i < count && (survey->bytes > max_size || files[i].used <= used_after);
+         i++) {
+        char path[PATH_MAX];
+        path_format(path, "%s/%s", survey->top, files[i].name);
+        if (unlink(path) != 0 && errno != ENOENT && errno != ESTALE) {
+            error_errno(error, ERROR_SERVICE, "cannot remove %s", path);
+            refused |= files[i].used <= used_after;
+            continue;
+        }
+        *strrchr(path, '/') = '\0';
+        rmdir(path);
+        survey->bytes -= files[i].size;
+        survey->removed_bytes += files[i].size;
+        survey->removed_files++;
+    }
+    return !refused && survey->bytes <= max_size;
+}
+
+static bool find_directory(char top[PATH_MAX], struct error *error)
+{
+    struct span url = span_of(setting_text(SETTING_REMOTE));
+    bool read_only = false;
+    char root[PATH_MAX];
+    struct stat status;
+    if (url.size && !remote_address_check(url, error))
+        return false;
+    if (remote_address_kind(url) != SHARED_STORE_file)
+        return error_set(error, ERROR_INVALID,
+                         "--remote needs WARMJIT_REMOTE=file:///DIRECTORY; a server keeps to a "
+                         "limit of its own");
+    if (!setting_flag(SETTING_REMOTE_READ_ONLY, &read_only, error))
+        return false;
+    if (read_only)
+        return error_set(error, ERROR_INVALID, "WARMJIT_REMOTE_READ_ONLY is on");
+    file_address_path(url, root);
+    if (stat(root, &status) != 0)
+        return error_errno(error, ERROR_INVALID, "cannot use %s", root);
+    return shared_directory_check(root, &status, error) &&
+           path_format(top, "%s/" SHARED_FORMAT, root);
+}
+
+bool shared_directory_shrink(int64_t max_size, int64_t older_than, struct writer *totals,
+                             struct error *error)
+{
+    if (max_size < 0 && older_than < 0)
+        return error_set(error, ERROR_INVALID, "--remote needs --max-size or --older-than");
+    struct survey survey = {0};
+    bool done = find_directory(survey.top, error) && take_survey(&survey, error) &&
+                remove_oldest(&survey, (uint64_t)max_size,
+                              older_than < 0 ? INT64_MIN : clock_wall() - older_than, error);
+    map_begin(totals);
+    put_uint(put_key(totals, "removed_entries"), survey.removed_files);
+    put_uint(put_key(totals, "removed_bytes"), survey.removed_bytes);
+    put_uint(put_key(totals, "entries"),
+             survey.files.size / sizeof(struct stored_file) - survey.removed_files);
+    put_uint(put_key(totals, "bytes"), survey.bytes);
+    buffer_free(&survey.files);
+    return done;
+}

@@ -1,0 +1,134 @@
+#include "server/share/file/directory.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include "common/files.h"
+
+enum { ATTEMPTS = 4, PAUSE_MILLISECONDS = 5 };
+
+/* Another node may have just removed a directory, or made one and have yet to set its mode. */
+static bool is_worth_repeating(unsigned attempt)
+{
+    int cause = errno;
+    if (attempt == ATTEMPTS || (cause != ENOENT && cause != ESTALE && cause != EACCES))
+        return false;
+    poll(NULL, 0, cause == EACCES ? PAUSE_MILLISECONDS : 0);
+    return true;
+}
+
+void file_store_name(const struct file_store *files, const struct digest *key,
+                     char directory[PATH_MAX])
+{
+    struct digest_text hex = digest_hex(key);
+    path_format(directory, "%s/" SHARED_FORMAT "/%.2s/%s", files->root, hex.text, hex.text);
+}
+
+bool file_store_enter(struct file_store *files, const struct digest *key, bool create,
+                      char directory[PATH_MAX], struct error *error)
+{
+    if (!files->root[0])
+        file_address_path(span_of(files->store.name), files->root);
+    bool found = stat(files->root, &files->status) == 0;
+    if (!found && create && errno == ENOENT)
+        found = directory_create(files->root) && stat(files->root, &files->status) == 0;
+    int cause = found ? 0 : errno;
+    file_store_name(files, key, directory);
+    bool usable = found ? shared_directory_check(files->root, &files->status, error)
+                        : error_set(error, ERROR_SERVICE, "%s", strerror(cause));
+    errno = cause;
+    return usable;
+}
+
+/* The root's set-group-id bit passes its group on. Without it, the group must be set. */
+static void inherit(const struct file_store *files, int fd, mode_t bits)
+{
+    const struct stat *root = &files->status;
+    if (!(root->st_mode & S_ISGID) && root->st_gid != getegid() &&
+        fchown(fd, (uid_t)-1, root->st_gid) != 0)
+        bits &= ~(mode_t)S_IWGRP; /* which would be for another group than was meant */
+    fchmod(fd, root->st_mode & bits);
+}
+
+static bool make_one(const struct file_store *files, const char *path)
+{
+    if (mkdir(path, files->status.st_mode & ACCESSPERMS) != 0)
+        return errno == EEXIST;
+    int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (fd >= 0) {
+        inherit(files, fd, ACCESSPERMS | S_ISGID | S_ISVTX);
+        close(fd);
+    }
+    return true;
+}
+
+static bool make_with_parents(const struct file_store *files, const char *path)
+{
+    if (make_one(files, path))
+        return true;
+    char parent[PATH_MAX];
+    struct span above = path_directory(span_of(path));
+    above.size--;
+    return errno == ENOENT && above.size > strlen(files->root) && path_copy(parent, above) &&
+           make_with_parents(files, parent) && make_one(files, path);
+}
+
+bool file_store_make_directory(const struct file_store *files, const char *directory,
+                               struct error *error)
+{
+    for (unsigned attempt = 1; !make_with_parents(files, directory); attempt++) {
+        if (is_worth_repeating(attempt))
+            continue;
+        if (errno == EACCES || errno == EROFS)
+            return error_set(error, ERROR_SERVICE,
+                             "%s; to only read from it, set WARMJIT_REMOTE_READ_ONLY=1",
+                             strerror(errno));
+        return error_errno(error, ERROR_SERVICE, "cannot write there");
+    }
+    return true;
+}
+
+static bool read_names(const char *directory, struct buffer *names)
+{
+    DIR *listing = opendir(directory);
+    if (!listing)
+        return errno == ENOENT;
+    errno = 0;
+    for (const struct dirent *entry; (entry = readdir(listing)); errno = 0)
+        buffer_append(names, entry->d_name, strlen(entry->d_name) + 1);
+    int cause = errno;
+    closedir(listing);
+    errno = cause;
+    return !cause;
+}
+
+bool file_store_list(const char *directory, struct buffer *names, struct error *error)
+{
+    for (unsigned attempt = 1; !read_names(directory, names); attempt++) {
+        names->size = 0;
+        if (!is_worth_repeating(attempt))
+            return error_errno(error, ERROR_SERVICE, "cannot read there");
+    }
+    return true;
+}
+
+int file_store_create(const struct file_store *files, const char *directory, const char *name)
+{
+    char path[PATH_MAX];
+    path_format(path, "%s/%s", directory, name);
+    int fd;
+    for (unsigned attempt = 1; (fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)) < 0;
+         attempt++)
+        if (!is_worth_repeating(attempt) || !make_with_parents(files, directory))
+            return -1;
+    inherit(files, fd, DEFFILEMODE);
+    return fd;
+}
+
+bool file_store_remove(const char *directory, const char *name)
+{
+    char path[PATH_MAX];
+    return path_format(path, "%s/%s", directory, name) && unlink(path) == 0;
+}

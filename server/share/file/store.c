@@ -1,0 +1,148 @@
+/* A directory on NFS, Lustre or the like as a shared store. Each entry is one file, which is
+ * written under another name and then never changed. */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "common/files.h"
+#include "protocol/wire.h"
+#include "server/base/alloc.h"
+#include "server/share/file/lease.h"
+
+static bool list_entries(struct shared_store *store, const struct digest *key,
+                         struct buffer *manifests, struct error *error)
+{
+    char directory[PATH_MAX];
+    if (!file_store_enter((struct file_store *)store, key, false, directory, error))
+        return errno == ENOENT;
+    struct buffer names = {0};
+    struct digest manifest;
+    bool ok = file_store_list(directory, &names, error);
+    for (struct span rest = xspan(&names); rest.size;)
+        if (digest_read_hex(&manifest, span_cut(&rest, '\0').data))
+            buffer_append(manifests, &manifest, sizeof manifest);
+    buffer_free(&names);
+    return ok;
+}
+
+static bool has_entry(struct shared_store *store, const struct entry_id *id, bool *present,
+                      struct error *error)
+{
+    struct buffer manifests = {0};
+    bool ok = list_entries(store, &id->key, &manifests, error);
+    *present = digest_is_listed(&id->manifest, xspan(&manifests));
+    buffer_free(&manifests);
+    return ok;
+}
+
+/* One that is no file, or too large to be an entry, gives no bytes, and so counts as damaged. */
+static bool read_entry(int fd, struct buffer *bytes, struct error *error)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0)
+        return error_errno(error, ERROR_SERVICE, "cannot read an entry");
+    if (status.st_mode & S_IWOTH)
+        return error_set(error, ERROR_SERVICE,
+                         "anyone may write to an entry there, and so choose the code that your GPU "
+                         "runs; remove what is in the directory");
+    return !S_ISREG(status.st_mode) || status.st_size > FRAME_LIMIT ||
+           file_read_within(fd, FRAME_LIMIT, bytes) ||
+           error_errno(error, ERROR_SERVICE, "cannot read an entry");
+}
+
+static bool get_entry(struct shared_store *store, const struct entry_id *id, bool *present,
+                      struct buffer *bytes, struct error *error)
+{
+    char directory[PATH_MAX];
+    char path[PATH_MAX];
+    file_store_name((struct file_store *)store, &id->key, directory);
+    path_format(path, "%s/%s", directory, digest_hex(&id->manifest).text);
+    /* A file that another node has replaced or removed goes stale, even once it is open. */
+    for (bool again = true;; again = false) {
+        int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+        bytes->size = 0;
+        errno = fd >= 0 ? 0 : errno;
+        *present = fd >= 0 ? read_entry(fd, bytes, error)
+                           : error_errno(error, ERROR_SERVICE, "cannot read an entry");
+        int cause = errno;
+        if (fd >= 0)
+            close(fd);
+        if (*present || cause != ESTALE || !again)
+            return *present || cause == ENOENT;
+    }
+}
+
+static bool write_and_close(int fd, struct span bytes)
+{
+    bool written = file_write_fd(fd, bytes);
+    int cause = errno;
+    /* NFS reports a full quota only now. */
+    if (close(fd) != 0)
+        return false;
+    errno = cause;
+    return written;
+}
+
+static bool put_entry(struct shared_store *store, const struct entry_id *id, struct span bytes,
+                      struct error *error)
+{
+    struct file_store *files = (struct file_store *)store;
+    char directory[PATH_MAX];
+    char name[64];
+    char from[PATH_MAX];
+    char to[PATH_MAX];
+    if (!file_store_enter(files, &id->key, true, directory, error))
+        return false;
+    snprintf(name, sizeof name, SHARED_NEW "%" PRIx64 ".%" PRIx64, files->self, ++files->serial);
+    path_format(from, "%s/%s", directory, name);
+    path_format(to, "%s/%s", directory, digest_hex(&id->manifest).text);
+    int fd = file_store_create(files, directory, name);
+    if (fd >= 0 && write_and_close(fd, bytes) && rename(from, to) == 0)
+        return true;
+    error_errno(error, ERROR_SERVICE, "cannot write there");
+    unlink(from);
+    return false;
+}
+
+static bool remove_entry(struct shared_store *store, const struct entry_id *id, struct error *error)
+{
+    char directory[PATH_MAX];
+    file_store_name((struct file_store *)store, &id->key, directory);
+    return file_store_remove(directory, digest_hex(&id->manifest).text) || errno == ENOENT ||
+           error_errno(error, ERROR_SERVICE, "cannot remove an entry");
+}
+
+static struct shared_store *open_store(struct span url, int64_t timeout)
+{
+    (void)timeout; /* no file call takes one */
+    struct file_store *files = NEW(struct file_store);
+    files->store.name = xstring(url);
+    if (getrandom(&files->self, sizeof files->self, 0) != sizeof files->self)
+        abort();
+    files->self >>= 4;
+    return &files->store;
+}
+
+static void close_store(struct shared_store *store)
+{
+    file_leases_close((struct file_store *)store);
+    free(store->name);
+    free(store);
+}
+
+const struct store_kind file_store = {
+    .open = open_store,
+    .close = close_store,
+    .list = list_entries,
+    .has = has_entry,
+    .get = get_entry,
+    .put = put_entry,
+    .remove = remove_entry,
+    .lease = file_lease_take,
+    .is_leased = file_lease_is_held,
+    .renew = file_lease_renew,
+    .release = file_lease_release,
+};
