@@ -100,7 +100,7 @@ sources_in(sources client/lib)
 add_library(client_objects OBJECT ${sources})
 include(cmake/Library.cmake)
 
-sources_in(sources client/cli client/cli/warm)
+sources_in(sources client/cli client/cli/report client/cli/warm)
 add_executable(warmjit-cli ${sources} $<TARGET_OBJECTS:client_objects>)
 target_link_libraries(warmjit-cli PRIVATE rewrite PkgConfig::jansson)
 set_target_properties(warmjit-cli PROPERTIES OUTPUT_NAME warmjit)

@@ -1,5 +1,5 @@
 sources_in(sources .)
-add_executable(bench ${sources} ../client/lib/record.c)
+add_executable(bench ${sources} ../client/lib/identity.c ../client/lib/record.c)
 target_link_libraries(bench PRIVATE warmjit server m)
 add_library(slow_files MODULE preload/slow_files.c)
 add_dependencies(bench warmjit-cli warmjitd warmjit-worker warmjit-shim slow_files)

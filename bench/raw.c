@@ -22,8 +22,8 @@ struct recorded *raw_find(const char *directory, const char *word)
         struct error error;
         recorded->file.size = 0;
         if (!file_read(files.gl_pathv[i], &recorded->file) ||
-            !record_parse(buffer_span(&recorded->file), &recorded->frame, &recorded->request,
-                          &error))
+            !record_parse(buffer_span(&recorded->file), files.gl_pathv[i], &recorded->frame,
+                          &recorded->request, &error))
             break;
         if (span_contains(recorded->request.source, word)) {
             globfree(&files);

@@ -38,8 +38,7 @@ bool file_read_fd(int fd, struct buffer *out)
     return file_read_within(fd, SIZE_MAX, out);
 }
 
-/* Closes `fd` and returns whether all went well, keeping the first errno. */
-static bool close_after(int fd, bool ok)
+bool file_close_after(int fd, bool ok)
 {
     int cause = errno;
     if (close(fd) != 0 && ok)
@@ -51,7 +50,7 @@ static bool close_after(int fd, bool ok)
 bool file_read(const char *path, struct buffer *out)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    return fd >= 0 && close_after(fd, file_read_fd(fd, out));
+    return fd >= 0 && file_close_after(fd, file_read_fd(fd, out));
 }
 
 bool file_write_fd(int fd, struct span bytes)
@@ -73,7 +72,7 @@ static bool write_with(const char *path, int flags, struct span bytes)
      * millisecond. */
     if (fd >= 0 && bytes.size)
         fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)bytes.size);
-    return fd >= 0 && close_after(fd, file_write_fd(fd, bytes));
+    return fd >= 0 && file_close_after(fd, file_write_fd(fd, bytes));
 }
 
 bool path_temporary(char out[PATH_MAX], const char *path)
@@ -95,7 +94,7 @@ static bool touch_if_same(const char *path, struct span bytes)
     while (fd >= 0 && (got = read(fd, chunk, sizeof chunk)) > 0 &&
            span_starts(bytes, (struct span){chunk, (size_t)got}))
         bytes = span_from(bytes, (size_t)got);
-    return fd >= 0 && close_after(fd, got == 0 && !bytes.size && futimens(fd, NULL) == 0);
+    return fd >= 0 && file_close_after(fd, got == 0 && !bytes.size && futimens(fd, NULL) == 0);
 }
 
 bool file_replace(const char *path, struct span bytes)

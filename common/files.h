@@ -12,6 +12,9 @@ bool file_read_fd(int fd, struct buffer *out);
 bool file_read(const char *path, struct buffer *out);
 
 bool file_write_fd(int fd, struct span bytes);
+/* Closes `fd` and returns whether all went well, keeping the first errno. NFS may report a full
+ * quota only now. */
+bool file_close_after(int fd, bool ok);
 /* A hidden name beside `path` that no other thread, process or node is using. */
 bool path_temporary(char out[PATH_MAX], const char *path);
 /* A reader sees the old file or the new one, never a part. Writes through links, and in place to

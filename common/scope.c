@@ -19,15 +19,28 @@ struct view scope_view(void)
     return (struct view){mounts.st_ino, root.st_dev, root.st_ino};
 }
 
-const char *scope_job(void)
+static const char *first_variable(const char *const *names)
 {
-    static const char *const names[] = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const char *id = getenv(names[i]);
-        if (id && *id)
-            return id;
+    for (; *names; names++) {
+        const char *value = getenv(*names);
+        if (value && *value)
+            return value;
     }
     return NULL;
+}
+
+const char *scope_job(void)
+{
+    return first_variable(
+        (const char *const[]){"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID", NULL});
+}
+
+/* The innermost launcher's first: each of these may run under those that follow it. */
+const char *scope_rank(void)
+{
+    return first_variable((const char *const[]){"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK",
+                                                "PMI_RANK", "FLUX_TASK_RANK", "SLURM_PROCID",
+                                                NULL});
 }
 
 /* No two namespaces have a mount with the same id. Returns 0 if the table cannot be read. */

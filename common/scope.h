@@ -18,6 +18,8 @@ struct view {
 struct view scope_view(void);
 /* The id of the batch job that this process is part of, or NULL. */
 const char *scope_job(void);
+/* Its rank in a parallel program, likewise. */
+const char *scope_rank(void);
 /* Whether this view has mounts of its own. A container with its own process 1 cannot tell. */
 bool scope_is_container(const struct view *view);
 /* A hash of the view and the job. */

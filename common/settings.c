@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "common/files.h"
+#include "common/path_list.h"
 #include "common/remote_address.h"
 #include "common/units.h"
 
@@ -115,20 +116,28 @@ bool settings_check(struct error *error)
     return true;
 }
 
-static bool anchor(enum setting setting, char separator)
+/* An empty item keeps its place, since base directories are matched by that. */
+static bool anchor_list(struct span rest, struct buffer *anchored)
 {
-    struct buffer anchored = {0};
-    bool ok = true;
-    for (struct span rest = span_of(setting_text(setting)); rest.size && ok;) {
+    for (bool first = true; rest.size; first = false) {
         char given[PATH_MAX];
-        char path[PATH_MAX];
-        ok = path_copy(given, span_cut(&rest, separator)) && path_absolute(path, given);
-        if (ok && given[0])
-            buffer_printf(&anchored, "%s%s", anchored.size ? ":" : "", path);
+        char path[PATH_MAX] = "";
+        if (!path_list_next(&rest, given) || (given[0] && !path_absolute(path, given)))
+            return false;
+        path_list_add(anchored, first, path);
     }
-    ok = ok && !anchored.failed &&
-         (!anchored.size || setenv(setting_name(setting), anchored.data, 1) == 0);
-    buffer_free(&anchored);
+    return !anchored->failed;
+}
+
+static bool anchor(enum setting setting, const char *text)
+{
+    char path[PATH_MAX];
+    struct buffer list = {0};
+    bool ok = settings[setting].type == TYPE_PATH
+                  ? path_absolute(path, text) && setenv(setting_name(setting), path, 1) == 0
+                  : anchor_list(span_of(text), &list) &&
+                        setenv(setting_name(setting), buffer_span(&list).data, 1) == 0;
+    buffer_free(&list);
     return ok;
 }
 
@@ -136,8 +145,8 @@ bool settings_anchor(struct error *error)
 {
     for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
         enum setting_type type = settings[setting].type;
-        if ((type == TYPE_PATH || type == TYPE_PATHS) &&
-            !anchor(setting, type == TYPE_PATHS ? ':' : '\0'))
+        const char *text = setting_text(setting);
+        if ((type == TYPE_PATH || type == TYPE_PATHS) && text && !anchor(setting, text))
             return error_errno(error, ERROR_INVALID, "cannot use %s", setting_name(setting));
     }
     return true;

@@ -30,6 +30,8 @@ enum setting_type {
     X(STD_HEADERS, TYPE_FLAG)        \
     X(TALLY, TYPE_TEXT)              \
     X(RECORD, TYPE_PATH)             \
+    X(REPORT, TYPE_PATH)             \
+    X(BASE_DIRS, TYPE_PATHS)         \
     X(BUNDLES, TYPE_PATHS)           \
     X(REMOTE, TYPE_ADDRESS)          \
     X(REMOTE_READ_ONLY, TYPE_FLAG)   \

@@ -115,3 +115,11 @@ unsigned compiler_traits(const struct compiler *compiler, struct spans options,
             traits |= traits_of_words(compiler, span_from(environment.items[i], variable.size));
     return traits;
 }
+
+bool compiler_missed_header(const struct compiler *compiler, const struct result *result)
+{
+    for (const char *const *words = compiler->missing_header; words && *words; words++)
+        if (result->verdict == VERDICT_SOURCE && span_contains(result->log, *words))
+            return true;
+    return false;
+}

@@ -50,6 +50,9 @@ struct compiler {
     const char *const *linkable_options[2];          /* for a unit of a link without and with LTO */
     const char *const *lto_option;                   /* for a linker */
     const char *const *output_options[OUTPUT_COUNT]; /* for each output */
+    const char *const *directory_options; /* that name a directory to search for headers */
+    const char *const *file_options;      /* that name a header to include */
+    const char *const *missing_header;    /* not options: the log's words for one. Or NULL */
     enum setting library_setting;
     const char *const *library_names;  /* glob patterns, best first */
     const char *const *opened_names;   /* how those start of the libraries that it opens itself */
@@ -74,6 +77,9 @@ const struct compiler *compiler_for_target(const char *target);
 const struct compiler *compiler_for_options(struct spans options);
 /* `entry` is "NAME=value". */
 bool compiler_reads_variable(const struct compiler *compiler, const char *entry);
+
+/* Whether a failure is for want of a header. Some programs find theirs by such failures. */
+bool compiler_missed_header(const struct compiler *compiler, const struct result *result);
 
 /* The traits of the option at `index`. `width` is set to 2 if the next argument is its value. */
 unsigned compiler_option_traits(const struct compiler *compiler, struct spans options, size_t index,

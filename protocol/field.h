@@ -61,6 +61,7 @@ enum key_rule {
     KEY_AS_CONTENT, /* as the digest of the source, or of a link's inputs */
     KEY_AS_TOOLS,   /* with a digest of the tools' code, if any is used */
     KEY_AS_NAME,    /* as the name that request_get() makes of it */
+    KEY_AS_PATHS,   /* by what it makes of the paths in other fields; see base_dirs.h */
 };
 
 /* What a recording does with the field. */

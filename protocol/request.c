@@ -102,7 +102,15 @@ bool request_next_option(const struct request *request, size_t *index)
 struct span request_title(const struct request *request)
 {
     struct span name = request->links ? request->inputs.items[0].name : request->name;
-    return name.size ? name : span_of("(unnamed)");
+    return name.size ? name : span_of(UNNAMED);
+}
+
+bool request_same_place(const struct request *a, const struct request *b)
+{
+    bool same = span_equal(a->cwd, b->cwd) && a->base_dirs.count == b->base_dirs.count;
+    for (size_t i = 0; i < a->base_dirs.count && same; i++)
+        same = span_equal(a->base_dirs.items[i], b->base_dirs.items[i]);
+    return same;
 }
 
 bool request_has_units(const struct request *request)

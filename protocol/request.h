@@ -6,11 +6,13 @@
 #include "protocol/arena.h"
 #include "protocol/field.h"
 
-enum { REQUEST_LIST_LIMIT = 1 << 16, SOURCE_LIMIT = 256 << 20 };
+enum { REQUEST_LIST_LIMIT = 1 << 16, SOURCE_LIMIT = 256 << 20, BASE_DIR_LIMIT = 64 };
 #define SOURCE_TOO_LONG "is longer than the limit of 256 MiB"
 
 /* No such directory exists, and so it holds no header. */
 #define SCRATCH_DIRECTORY "/warmjit-scratch/"
+
+#define UNNAMED "(unnamed)"
 
 /* The one list of a request's fields. The structs below, the frames, the key, recordings and
  * `explain` are all made from it. field.h describes the columns, but for the last: that is what
@@ -52,7 +54,11 @@ enum { REQUEST_LIST_LIMIT = 1 << 16, SOURCE_LIMIT = 256 << 20 };
     SHARING  (remote,           TEXT,     NEVER,      OMITS,     NULL)                             \
     SHARING  (remote_read_only, FLAG,     NEVER,      OMITS,     NULL)                             \
     /* It yields to other requests, and wants entry ids instead of code. */                        \
-    SHARING  (background,       FLAG,     NEVER,      OMITS,     NULL)
+    SHARING  (background,       FLAG,     NEVER,      OMITS,     NULL)                             \
+    /* Trees that may be elsewhere in another job. Each is absolute, or else empty. */             \
+    COMMON   (base_dirs,        LIST,     AS_PATHS,   COMPARES,  NULL)                             \
+    /* It wants what `warmjit report` shows. */                                                    \
+    SHARING  (describe,         FLAG,     NEVER,      OMITS,     NULL)
 
 #define MEMBER(name, type, key, recording, label) field_##type name;
 #define ABSENT(name, type, key, recording, label)
@@ -108,6 +114,8 @@ bool request_keep(struct request *request, msgpack_zone *arena);
 bool request_next_option(const struct request *request, size_t *index);
 /* The program name for people to read; for a link, that of its first input. */
 struct span request_title(const struct request *request);
+/* Whether paths mean the same to both: they have one working directory, and the same base ones. */
+bool request_same_place(const struct request *a, const struct request *b);
 bool request_has_units(const struct request *request);
 
 /* ---- request_write.c ---- */

@@ -174,6 +174,17 @@ static bool check_needs(const struct reader *reader)
     return true;
 }
 
+static bool check_base_dirs(const struct reader *reader, struct spans bases)
+{
+    for (size_t i = 0; i < bases.count; i++) {
+        struct span base = bases.items[i];
+        if (base.size && (base.data[0] != '/' || base.data[base.size - 1] == '/'))
+            return reject(reader, "base_dirs", "has one that is not absolute, or ends in a slash");
+    }
+    return bases.count <= BASE_DIR_LIMIT ||
+           reject(reader, "base_dirs", "has more than the limit of 64 items");
+}
+
 static bool read_fields(const struct reader *reader, unsigned scopes, struct request *request)
 {
     *request = (struct request){.links = scopes & SCOPE_LINK};
@@ -184,7 +195,7 @@ static bool read_fields(const struct reader *reader, unsigned scopes, struct req
             return false;
     request->traits = compiler_traits(request->toolchain.compiler, request->options,
                                       request->toolchain.environment);
-    return true;
+    return check_base_dirs(reader, request->base_dirs);
 }
 
 /* ---- What is true of a whole request, and of no one field. ---- */
@@ -228,9 +239,13 @@ static bool read_link(const struct reader *reader, unsigned scopes, struct reque
         return false;
     if (request->toolchain.compiler->linker != request->toolchain.compiler)
         return reject(reader, "compiler", "is no linker");
-    for (size_t i = 0; i < request->inputs.count; i++)
-        if (request->inputs.items[i].unit)
-            request->inputs.items[i].unit->sharing = request->sharing;
+    for (size_t i = 0; i < request->inputs.count; i++) {
+        struct request *unit = request->inputs.items[i].unit;
+        if (unit) {
+            unit->sharing = request->sharing;
+            unit->base_dirs = request->base_dirs;
+        }
+    }
     return request->inputs.count || reject(reader, "inputs", "is empty");
 }
 

@@ -62,7 +62,8 @@ static void put_fields(struct writer *writer, const struct request *request, uns
     struct span needed[FIELD_COUNT];
     size_t count = 0;
     FOREACH_FIELD (field) {
-        bool optional = field->key == KEY_IF_SET || field->scope == SCOPE_SHARING;
+        bool optional =
+            field->key == KEY_IF_SET || field->key == KEY_AS_PATHS || field->scope == SCOPE_SHARING;
         if (!(field->scope & scopes) || (optional && !field_is_set(field, request)))
             continue;
         field_put(put_named(writer, field->name), field, request);

@@ -60,6 +60,9 @@ bool result_get(struct result *result, struct document *document, wire_value map
         .info_log = get_bytes(get_field(map, "info_log")),
         .printed = get_bytes(get_field(map, "printed")),
         .climbed = get_bool(get_field(map, "climbed")),
+        .kernels = get_bytes(get_field(map, "kernels")),
+        .entry = get_bytes(get_field(map, "entry")),
+        .miss_reason = get_bytes(get_field(map, "miss_reason")),
     };
     wire_value outputs = get_field(map, "outputs");
     for (unsigned kind = 0; kind < OUTPUT_COUNT; kind++)

@@ -43,6 +43,11 @@ struct result {
     struct spans lowered; /* one for each name expression */
     struct span outputs[OUTPUT_COUNT];
     bool climbed; /* an include left a scratch directory by "..", so this is not the answer */
+
+    /* What a reply to a client says beside the result, if it was asked to describe that. */
+    struct span kernels;
+    struct span entry;
+    struct span miss_reason;
 };
 
 /* Writes its fields into a map that the caller has begun, lending the large ones. */

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "client/cli/conclude.h"
 #include "client/cli/hint.h"
-#include "client/cli/report.h"
 
 int execute_view(struct arguments *arguments, request_maker *make, wj_view view)
 {
@@ -12,7 +12,7 @@ int execute_view(struct arguments *arguments, request_maker *make, wj_view view)
     wj_request *request = invocation_read_view(&call, arguments, make, view, &error);
     wj_result *result = request ? wj_compile(request, call.timeout) : NULL;
     char *undefined = result && !view ? hint_undefined_name(result) : NULL;
-    int status = report(&call, result, &error);
+    int status = conclude(&call, result, &error);
     if (undefined)
         hint_skipped_regions(request, undefined, call.timeout);
     free(undefined);

@@ -1,5 +1,4 @@
 /* warmjit run and env: putting the shim under a program. */
-#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
@@ -134,16 +133,10 @@ static int exit_like_child(int status)
 
 static int run_with_summary(char **command)
 {
-    char runtime[PATH_MAX];
-    char tally[PATH_MAX];
+    struct tally tally;
     struct error error;
-    if (!places_runtime(runtime, &error))
+    if (!summary_begin(&tally, &error))
         return complain_of(&error);
-    path_format(tally, "%s/tally-XXXXXX", runtime);
-    int fd = mkostemp(tally, O_CLOEXEC);
-    if (fd < 0)
-        return complain(EXIT_SERVICE, "cannot create %s: %s", tally, strerror(errno));
-    setenv(setting_name(SETTING_TALLY), tally, 1);
 
     static const int job_control[] = {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT};
     sigset_t signals;
@@ -162,24 +155,22 @@ static int run_with_summary(char **command)
     }
     int cause = errno;
     int status = child > 0 ? wait_for_child(child, &signals) : 0;
-    unlink(tally);
-    if (child < 0)
+    if (child < 0) {
+        unlink(tally.path);
         return complain(EXIT_SERVICE, "cannot fork: %s", strerror(cause));
-    struct buffer lines = {0};
-    file_read_fd(fd, &lines);
-    summary_print(buffer_span(&lines));
-    buffer_free(&lines);
+    }
+    summary_end(&tally);
     return exit_like_child(status);
 }
 
-/* Now, so that a job does not run for hours only to leave no recording. */
-static bool begin_recording(const char *directory, struct error *error)
+/* Now, so that a job does not run for hours only to leave no recording or report. */
+static bool begin_directory(enum setting setting, const char *directory, struct error *error)
 {
     struct stat status;
     if (directory)
-        setenv(setting_name(SETTING_RECORD), directory, 1);
+        setenv(setting_name(setting), directory, 1);
     else
-        directory = setting_text(SETTING_RECORD);
+        directory = setting_text(setting);
     if (!directory)
         return true;
     if (directory_create(directory) && stat(directory, &status) == 0) {
@@ -187,7 +178,8 @@ static bool begin_recording(const char *directory, struct error *error)
         if (S_ISDIR(status.st_mode) && access(directory, W_OK | X_OK) == 0)
             return true;
     }
-    return error_errno(error, ERROR_INVALID, "cannot record into %s", directory);
+    return error_errno(error, ERROR_INVALID, "cannot %s into %s",
+                       setting == SETTING_RECORD ? "record" : "report", directory);
 }
 
 static int run_run(struct arguments *arguments)
@@ -195,19 +187,22 @@ static int run_run(struct arguments *arguments)
     bool summary = false;
     bool keep_caches = false;
     const char *recording = NULL;
+    const char *report = NULL;
     int option;
-    while ((option = arguments_next(arguments)) == 's' || option == 'k' || option == 'r') {
+    while ((option = arguments_next(arguments)) != ARGUMENT_OPERAND && option != ARGUMENT_END) {
         keep_caches |= option == 'k';
         summary |= option == 's';
         recording = option == 'r' ? optarg : recording;
+        report = option == 'p' ? optarg : report;
     }
     char **command = arguments->items + optind - (option == ARGUMENT_OPERAND);
     if (!command[0])
         return complain(EXIT_USAGE, "run needs a command; see 'warmjit run --help'");
     struct variables variables = {0};
     struct error error;
-    bool ready = settings_check(&error) && begin_recording(recording, &error) &&
-                 settings_anchor(&error) && choose_variables(&variables, keep_caches, &error);
+    bool ready = settings_check(&error) && begin_directory(SETTING_RECORD, recording, &error) &&
+                 begin_directory(SETTING_REPORT, report, &error) && settings_anchor(&error) &&
+                 choose_variables(&variables, keep_caches, &error);
     for (size_t i = 0; i < variables.count; i++)
         setenv(variables.items[i].name, variables.items[i].value, 1);
     buffer_free(&variables.preloads);
@@ -223,8 +218,10 @@ static int run_run(struct arguments *arguments)
 static const struct command_option run_options[] = {
     {NULL, "--record", "DIR", 'r', COMPLETE_DIRECTORIES,
      "save every request in DIR, for 'warmjit warm'; all ranks may share it"},
+    {NULL, "--report", "DIR", 'p', COMPLETE_DIRECTORIES,
+     "note every request in DIR, for 'warmjit report'; all ranks and nodes may share it"},
     FLAG_ROW("--summary", 's',
-             "at the end, print hits, joins, compiles, bypasses and the time saved"),
+             "at the end, print the hits, compiles and time saved of this command on this node"),
     KEEP_CACHES_ROW,
     {0},
 };
@@ -232,7 +229,7 @@ static const struct command_option run_options[] = {
 const struct command command_run = {
     .name = "run",
     .summary = "Run an unmodified program with its compiles served by the daemon",
-    .synopsis = "[--record DIR] [--summary] [--keep-caches] -- COMMAND...",
+    .synopsis = "[--record DIR] [--report DIR] [--summary] [--keep-caches] -- COMMAND...",
     .description =
         "Runs COMMAND with a library preloaded that serves its NVRTC, nvJitLink and hiprtc\n"
         "calls, and those of its children. The exit status and signals are COMMAND's.\n\n"

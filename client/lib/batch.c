@@ -12,6 +12,7 @@
 
 #include "client/lib/connection.h"
 #include "client/lib/fallback.h"
+#include "client/lib/record.h"
 #include "client/lib/result.h"
 #include "client/lib/scratch_name.h"
 #include "client/lib/verify.h"
@@ -387,6 +388,9 @@ wj_result *batch_wait(wj_job *job, int64_t deadline)
         job->result = NULL;
         job->request.scratch = false;
         if (result) {
+            if (result_answer(result))
+                record_verdict(&job->request.recorded, wj_result_status(result) != WJ_OK);
+            request_log_end(&job->request.logged, result);
             TAILQ_REMOVE(job->list, job, link);
             free_job(job);
             return result;

@@ -27,6 +27,7 @@ struct wj_request {
     /* For the shim. The request is as the program made it: every output is wanted, and the caller
      * has the compiler at hand, so there is no worker of its own to fall back on. */
     bool verbatim;
+    struct logged_request *logged; /* with that: what it will finish and log by itself */
 
     wj_status status; /* of the first call that failed */
     struct error error;

@@ -10,6 +10,7 @@
 #include "client/lib/result.h"
 #include "client/lib/scratch_name.h"
 #include "common/files.h"
+#include "common/path_list.h"
 #include "common/remote_address.h"
 
 enum { ARENA_CHUNK = 1024 - 64 };
@@ -18,6 +19,7 @@ struct preparation {
     msgpack_zone arena; /* holds, or frees, all that the request points to */
     struct found_library *found;
     struct span cwd;
+    struct spans base_dirs;
     bool std_headers; /* for every source */
     bool exact_names; /* no name is a scratch name */
     wj_status status;
@@ -214,16 +216,56 @@ static bool complete(struct preparation *preparation, const wj_request *request,
 
 /* ---- Settings. ---- */
 
+static bool cannot_use(struct preparation *preparation, enum setting setting)
+{
+    error_errno(preparation->error, ERROR_INVALID, "cannot use %s", setting_name(setting));
+    return fail(preparation, WJ_ERROR_USAGE);
+}
+
 static bool gather_bundles(struct preparation *preparation, struct spans *bundles)
 {
-    for (struct span rest = span_of(setting_text(SETTING_BUNDLES)); rest.size;) {
-        struct span path = span_cut(&rest, ':');
-        if (!path.size)
-            continue;
-        if (path.data[0] != '/' &&
-            !join(preparation, JOINED(preparation->cwd, span_of("/"), path), &path))
+    char given[PATH_MAX];
+    for (struct span rest = span_of(setting_text(SETTING_BUNDLES)), path; rest.size;) {
+        if (!path_list_next(&rest, given))
+            return cannot_use(preparation, SETTING_BUNDLES);
+        struct span start = given[0] == '/' ? span_of("") : preparation->cwd;
+        if (given[0] &&
+            !(join(preparation, JOINED(start, span_of(start.size ? "/" : ""), span_of(given)),
+                   &path) &&
+              add(preparation, bundles, path)))
             return false;
-        if (!add(preparation, bundles, path))
+    }
+    return true;
+}
+
+/* Paths are matched by their spelling, so a plain absolute one is left as the user has it. */
+static struct span tidy_base_dir(const char *given, char real[PATH_MAX])
+{
+    struct span path = span_of(given);
+    struct span last = path_base(path);
+    if (path.size && (given[0] != '/' || strstr(given, "/./") || strstr(given, "/../") ||
+                      span_is(last, ".") || span_is(last, "..")))
+        path = span_of(realpath(given, real) ? real : "");
+    while (path.size && path.data[path.size - 1] == '/')
+        path.size--;
+    return path;
+}
+
+static bool gather_base_dirs(struct preparation *preparation)
+{
+    char given[PATH_MAX];
+    char real[PATH_MAX];
+    for (struct span rest = span_of(setting_text(SETTING_BASE_DIRS)), path; rest.size;) {
+        if (!path_list_next(&rest, given))
+            return cannot_use(preparation, SETTING_BASE_DIRS);
+        if (preparation->base_dirs.count == BASE_DIR_LIMIT) {
+            error_set(preparation->error, ERROR_INVALID,
+                      "WARMJIT_BASE_DIRS has more than the limit of %d directories",
+                      BASE_DIR_LIMIT);
+            return fail(preparation, WJ_ERROR_USAGE);
+        }
+        if (!join(preparation, JOINED(tidy_base_dir(given, real)), &path) ||
+            !add(preparation, &preparation->base_dirs, path))
             return false;
     }
     return true;
@@ -245,7 +287,8 @@ static bool read_settings(struct preparation *preparation, struct prepared_reque
                 setting_flag(SETTING_REMOTE_READ_ONLY, &sharing->remote_read_only, error);
     if (!sound)
         return fail(preparation, WJ_ERROR_USAGE);
-    return gather_bundles(preparation, &sharing->bundles);
+    sharing->describe = !sharing->background && setting_text(SETTING_REPORT);
+    return gather_bundles(preparation, &sharing->bundles) && gather_base_dirs(preparation);
 }
 
 /* ---- The whole. ---- */
@@ -266,10 +309,13 @@ static bool take_request(struct preparation *preparation, struct request_origin 
 {
     if (!origin.own) {
         *request = *origin.recorded;
+        if (!request->base_dirs.count) /* its own go with the paths in it */
+            request->base_dirs = preparation->base_dirs;
         return true;
     }
     if (!complete(preparation, origin.own, NULL, request))
         return false;
+    request->base_dirs = preparation->base_dirs;
     request->scratch = !preparation->exact_names && scratch_applies(request);
     return true;
 }
@@ -293,7 +339,9 @@ wj_status prepare_request(struct request_origin origin, uint64_t id, bool backgr
     if (read_settings(&preparation, prepared, &sharing) &&
         take_request(&preparation, origin, &request)) {
         if (!background && has_cwd)
-            record_request(&request);
+            prepared->recorded = record_request(&request);
+        if (sharing.describe)
+            request_log_begin(verbatim ? origin.own->logged : &prepared->logged, &request);
         request.sharing = sharing;
         prepared->has_bundles = sharing.bundles.count && !background;
         write_frame(&preparation, id, &request, prepared);

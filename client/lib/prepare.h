@@ -7,7 +7,7 @@
 #include <warmjit/warmjit.h>
 
 #include "client/lib/find_library.h"
-#include "protocol/request.h"
+#include "client/lib/request_log.h"
 
 /* What to prepare: the caller's request, or else one from a recording. */
 struct request_origin {
@@ -26,6 +26,8 @@ struct prepared_request {
     const char *why_skips; /* a warning, or NULL */
     bool has_bundles;
     int64_t patience;
+    struct identity recorded; /* its name in the recording, or empty */
+    struct logged_request logged;
 };
 
 /* `found` has one entry for each compiler. A `background` request is not recorded. */

@@ -52,6 +52,9 @@ static wj_result lay_out(struct layout *layout, const wj_result *model)
     copy.answer.log = place(layout, from->log);
     copy.answer.info_log = place(layout, from->info_log);
     copy.answer.printed = place(layout, from->printed);
+    copy.answer.kernels = place(layout, from->kernels);
+    copy.answer.entry = place(layout, from->entry);
+    copy.answer.miss_reason = place(layout, from->miss_reason);
     for (size_t kind = 0; kind < OUTPUT_COUNT; kind++)
         copy.answer.outputs[kind] = place(layout, from->outputs[kind]);
     copy.answer.lowered.items = take(layout, from->lowered.count * sizeof(struct span));

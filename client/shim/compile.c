@@ -68,7 +68,7 @@ intptr_t handle_compile(struct intercepted_call *call)
     struct intercepted_call later = *call;
     later.arguments[2] = tracked->options;
     enum service service = service_request(tracked, &later);
-    return service_answer(service, call,
+    return service_answer(tracked, service, call,
                           service == SERVED ? wj_result_compiler_status(tracked->result) : 0);
 }
 

@@ -30,21 +30,32 @@ static void tell_daemon(const struct tracked_handle *tracked, const char *reason
     struct admin_call admin;
     struct writer note = {0};
     frame_begin(&note, "bypass", 1);
-    put_bytes(put_key(&note, "name"), tracked->request->fields.name);
+    struct span name = request_own_name(&tracked->request->fields);
+    put_bytes(put_key(&note, "name"),
+              name.size ? name : span_of(kernel_names_find(&tracked->request->fields, NULL).text));
     put_bytes(put_key(&note, "reason"), span_of(reason));
     daemon_is_out = !admin_call_make(&admin, &note, true, &error);
     admin_call_end(&admin);
 }
 
-static enum service bypass(const struct tracked_handle *tracked, const char *reason)
+static void count_bypass(struct tracked_handle *tracked, const char *reason)
 {
     tally_add(TALLY_BYPASS, 0, reason);
+    snprintf(tracked->logged.reason, sizeof tracked->logged.reason, "%s", reason);
+}
+
+static enum service bypass(struct tracked_handle *tracked, const char *reason)
+{
+    struct request request = tracked->request->fields;
+    request.toolchain.compiler = tracked->vendor->compiler;
+    request_log_begin(&tracked->logged, &request);
+    count_bypass(tracked, reason);
     tell_daemon(tracked, reason);
     return NOT_SERVED;
 }
 
 /* For a result that holds no answer from the compiler. */
-static enum service do_without(const wj_result *result)
+static enum service do_without(struct tracked_handle *tracked, const wj_result *result)
 {
     static atomic_bool warned;
     const char *warning = wj_result_warning(result);
@@ -56,7 +67,7 @@ static enum service do_without(const wj_result *result)
     daemon_is_out |= out;
     if (out && !atomic_exchange(&warned, true))
         say("compiling without the daemon: ", warning);
-    tally_add(TALLY_BYPASS, 0, *warning ? warning : wj_result_message(result));
+    count_bypass(tracked, *warning ? warning : wj_result_message(result));
     return NOT_SERVED;
 }
 
@@ -83,17 +94,18 @@ static enum service ask_daemon(struct tracked_handle *tracked)
         return bypass(tracked, tracked->bypass_reason);
     if (!toolchain_describe(tracked, &error))
         return bypass(tracked, error.text);
+    request->logged = &tracked->logged;
     wj_result *result = wj_compile(request, WJ_FOREVER);
     const struct result *answer = result_answer(result);
     enum service service = SERVED;
     if (!answer) {
-        service = do_without(result);
+        service = do_without(tracked, result);
     } else if (request->fields.links ? answer->verdict != VERDICT_OK || answer->printed.size
                                      : answer->verdict == VERDICT_USAGE) {
         /* These leave the handle in states that only the real library knows. And a linker may have
          * printed its complaint already, as the input was added. */
-        tally_add(TALLY_BYPASS, 0,
-                  request->fields.links ? "the link has errors" : "the compiler refuses an option");
+        count_bypass(tracked, request->fields.links ? "the link has errors"
+                                                    : "the compiler refuses an option");
         service = NOT_SERVED;
     }
     if (service != SERVED) {
@@ -102,6 +114,7 @@ static enum service ask_daemon(struct tracked_handle *tracked)
     }
     daemon_is_out = false;
     account(result);
+    request_log_end(&tracked->logged, result);
     tracked->result = result;
     return SERVED;
 }
@@ -117,11 +130,14 @@ enum service service_request(struct tracked_handle *tracked, const struct interc
     return service;
 }
 
-intptr_t service_answer(enum service service, const struct intercepted_call *call, int status)
+intptr_t service_answer(const struct tracked_handle *tracked, enum service service,
+                        const struct intercepted_call *call, int status)
 {
     if (service == SERVED)
         return status;
-    return service == NOT_SERVED ? call_forward(call) : call->vendor->internal_error;
+    intptr_t answer = service == NOT_SERVED ? call_forward(call) : call->vendor->internal_error;
+    request_log_end(&tracked->logged, NULL);
+    return answer;
 }
 
 void service_run_deferred(struct tracked_handle *tracked, const char *name)
@@ -134,4 +150,5 @@ void service_run_deferred(struct tracked_handle *tracked, const char *name)
     bypass(tracked, reason);
     tracked->deferred = false;
     call_forward(&tracked->deferred_call);
+    request_log_end(&tracked->logged, NULL);
 }

@@ -13,6 +13,7 @@
 #include <sys/types.h>
 #include <warmjit/warmjit.h>
 
+#include "client/lib/request_log.h"
 #include "common/buffer.h"
 
 /* No function of these libraries takes more arguments, or any that is not an integer or a pointer.
@@ -92,6 +93,7 @@ struct tracked_handle {
     bool deferred;             /* the real library has yet to do the work, for which these are: */
     struct intercepted_call deferred_call;
     char **options;
+    struct logged_request logged;
 };
 
 /* Takes `request`. Returns NULL if memory has run out, which leaves the handle to the
@@ -110,7 +112,8 @@ enum service { SERVED, NOT_SERVED, SERVICE_REFUSED /* under WARMJIT_STRICT */ };
 /* Asks the daemon, and on success keeps `call` to be made later if need be. */
 enum service service_request(struct tracked_handle *tracked, const struct intercepted_call *call);
 /* What `call` returns after that: `status` if it was served, and else the real library's. */
-intptr_t service_answer(enum service service, const struct intercepted_call *call, int status);
+intptr_t service_answer(const struct tracked_handle *tracked, enum service service,
+                        const struct intercepted_call *call, int status);
 /* Has the real library make the call that was deferred, if any, because of a call of this name. */
 void service_run_deferred(struct tracked_handle *tracked, const char *name);
 

@@ -18,5 +18,5 @@ fi
 shift
 
 # A site's module may have named bundles of its own.
-export WARMJIT_BUNDLES=$bundle${WARMJIT_BUNDLES:+:$WARMJIT_BUNDLES}
+export WARMJIT_BUNDLES=${bundle//:/\\:}${WARMJIT_BUNDLES:+:$WARMJIT_BUNDLES}
 srun warmjit run -- "$@"

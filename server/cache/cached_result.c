@@ -7,6 +7,7 @@ static void destroy(struct refcount *refcount)
     struct cached_result *cached = (struct cached_result *)refcount;
     document_free(&cached->document);
     buffer_free(&cached->bytes);
+    free(cached->miss_reason);
     free(cached);
 }
 

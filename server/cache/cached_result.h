@@ -10,8 +10,10 @@ struct cached_result {
     struct refcount refcount;
     struct result result;
     int64_t compile_time;
-    bool is_entry; /* it is a success that the cache has taken, under this id */
+    bool memory_only; /* it is a failure that is not worth storing */
+    bool is_entry;    /* or else the cache has taken it, under this id */
     struct entry_id id;
+    char *miss_reason; /* as `explain` has it, if this daemon compiled it; or NULL */
     struct buffer bytes;
     struct document document;
 };

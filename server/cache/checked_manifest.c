@@ -5,18 +5,19 @@
 #include "common/files.h"
 #include "server/base/table.h"
 #include "server/cache/watch.h"
+#include "server/manifest/base_dirs.h"
 
 /* Enough for every rank of a node to have a working directory of its own. */
 enum { DIRECTORY_LIMIT = 1024 };
 
-/* What is known of the manifest in one directory. */
+/* What is known of the manifest in one place. */
 struct last_check {
     struct table_entry entry;
     struct path_wait wait; /* the checks that it was last found to need */
     moment latest;         /* the last arrival of any who have asked */
     moment at;             /* it held then */
     moment until; /* for requests that arrived before this; ALWAYS, if every path is watched */
-    char cwd[];
+    char place[];
 };
 
 struct checked_manifest {
@@ -92,10 +93,21 @@ const struct manifest *checked_manifest_contents(const struct checked_manifest *
     return checked->manifest;
 }
 
+/* All of the requester's that the answer depends on. The result lasts until the next call. */
 static struct span check_key(const struct checked_manifest *checked,
                              const struct requester *requester)
 {
-    return checked->anywhere ? span_of("") : requester->cwd;
+    static struct buffer key;
+    struct span cwd = checked->anywhere ? span_of("") : requester->cwd;
+    if (!checked->manifest->portable && !checked->manifest->pin.set)
+        return cwd;
+    key.size = 0;
+    buffer_append(&key, cwd.data, cwd.size);
+    for (size_t i = 0; i < requester->base_dirs.count; i++) {
+        buffer_append(&key, "", 1);
+        buffer_append(&key, requester->base_dirs.items[i].data, requester->base_dirs.items[i].size);
+    }
+    return xspan(&key);
 }
 
 bool checked_manifest_is_current(const struct checked_manifest *checked,
@@ -109,39 +121,72 @@ bool checked_manifest_is_current(const struct checked_manifest *checked,
 static struct last_check *last_check_for(struct checked_manifest *checked,
                                          const struct requester *requester)
 {
-    struct span cwd = check_key(checked, requester);
-    struct last_check *last = table_find(&checked->last_checks, cwd);
+    struct span place = check_key(checked, requester);
+    struct last_check *last = table_find(&checked->last_checks, place);
     if (!last) {
         if (table_count(&checked->last_checks) == DIRECTORY_LIMIT)
             forget_checks(checked);
-        last = xcalloc(sizeof *last + cwd.size, 1);
-        memcpy(last->cwd, cwd.data, cwd.size);
-        table_add(&checked->last_checks, last, (struct span){last->cwd, cwd.size});
+        last = xcalloc(sizeof *last + place.size, 1);
+        memcpy(last->place, place.data, place.size);
+        table_add(&checked->last_checks, last, (struct span){last->place, place.size});
     }
     return last;
 }
 
-/* The result lasts until the next call. */
-static struct span locate(const struct dependency *dependency, struct span cwd)
+/* Where a path of the manifest is, for this requester. A portable one stays as it is, and so is
+ * absent, if the requester has no such base directory. The result lasts until the next call. */
+static struct span locate(const struct manifest *manifest, const char *path,
+                          const struct requester *requester)
 {
     static struct buffer joined;
-    if (dependency->path[0] == '/')
-        return span_of(dependency->path);
+    struct span cwd = requester->cwd;
     joined.size = 0;
+    if (path[0] == '/')
+        return manifest->portable && base_dirs_restore(requester->base_dirs, span_of(path), &joined)
+                   ? xspan(&joined)
+                   : span_of(path);
     buffer_append(&joined, cwd.data, cwd.size);
     buffer_append(&joined, "/", !span_is(cwd, "/"));
-    buffer_append(&joined, dependency->path, strlen(dependency->path));
+    buffer_append(&joined, path, strlen(path));
     return xspan(&joined);
 }
 
-static enum validity stale(struct buffer *why, const struct dependency *dependency,
+static enum validity stale(struct buffer *why, const struct manifest *manifest,
+                           const struct dependency *dependency, const struct requester *requester,
                            const char *mismatch)
 {
-    if (why)
-        buffer_printf(why, "%s %s %s",
+    if (!why)
+        return MANIFEST_STALE;
+    struct span path = dependency->path[0] == '/' ? locate(manifest, dependency->path, requester)
+                                                  : span_of(dependency->path);
+    if (span_starts(path, span_of(BASE_DIR_ROOT)))
+        buffer_printf(why, "it was compiled with another WARMJIT_BASE_DIRS");
+    else
+        buffer_printf(why, "%s %.*s %s",
                       dependency->state.kind == PATH_DIRECTORY ? "directory" : "header",
-                      dependency->path, mismatch);
+                      SPAN_ARG(path), mismatch);
     return MANIFEST_STALE;
+}
+
+static bool is_for_this_place(const struct manifest *manifest, const struct requester *requester,
+                              struct buffer *why)
+{
+    const struct pin *pin = &manifest->pin;
+    struct digest bases = pin->set ? base_dirs_digest(requester->base_dirs, pin->set) : pin->digest;
+    if (!digest_equal(&bases, &pin->digest)) {
+        if (why)
+            buffer_printf(why, "it was compiled in another place, and for that alone: %s",
+                          pin->reason);
+        return false;
+    }
+    if (!manifest->directory ||
+        span_equal(requester->cwd, locate(manifest, manifest->directory, requester)))
+        return true;
+    if (why)
+        buffer_printf(why, "it was compiled with the headers of another directory, %s%s",
+                      manifest->directory,
+                      manifest->timed || requester->base_dirs.count ? "" : MOVED_TREE_HINT);
+    return false;
 }
 
 static enum validity check_dependencies(struct checked_manifest *checked,
@@ -153,19 +198,20 @@ static enum validity check_dependencies(struct checked_manifest *checked,
     bool complete = true;
     for (size_t i = 0; i < manifest->count; i++) {
         const struct dependency *dependency = &manifest->dependencies[i];
-        now[i] = path_table_get(locate(dependency, requester->cwd), dependency->state.hashed,
-                                requester->arrived, &until);
+        now[i] = path_table_get(locate(manifest, dependency->path, requester),
+                                dependency->state.hashed, requester->arrived, &until);
         const char *mismatch =
             now[i] ? dependency_mismatch(dependency, now[i], manifest->timed) : NULL;
         if (mismatch)
-            return stale(why, dependency, mismatch);
+            return stale(why, manifest, dependency, requester, mismatch);
         complete &= now[i] != NULL;
     }
     if (!complete)
         return MANIFEST_UNCHECKED;
     const struct dependency *relinked = manifest_relinked(manifest, now);
     if (relinked)
-        return stale(why, relinked, "has become, or ceased to be, a link to another header");
+        return stale(why, manifest, relinked, requester,
+                     "has become, or ceased to be, a link to another header");
     struct last_check *last = last_check_for(checked, requester);
     last->at = moment_next();
     last->until = until;
@@ -174,12 +220,12 @@ static enum validity check_dependencies(struct checked_manifest *checked,
 
 /* The latest arrival lacks all that the others do, so one round serves everyone waiting. */
 static void ask_for_all(const struct checked_manifest *checked, struct last_check *last,
-                        struct span cwd, struct path_query *query)
+                        const struct requester *requester, struct path_query *query)
 {
     const struct manifest *manifest = checked->manifest;
     for (const struct dependency *dependency = manifest->dependencies;
          dependency < manifest->dependencies + manifest->count; dependency++) {
-        struct span path = locate(dependency, cwd);
+        struct span path = locate(manifest, dependency->path, requester);
         if (!path_table_get(path, dependency->state.hashed, last->latest, &(moment){0}))
             path_query_add(query, path, dependency->state.hashed);
     }
@@ -193,12 +239,8 @@ enum validity checked_manifest_validate(struct checked_manifest *checked,
     const struct manifest *manifest = checked->manifest;
     if (checked_manifest_is_current(checked, requester))
         return MANIFEST_HOLDS;
-    if (manifest->directory && !span_is(requester->cwd, manifest->directory)) {
-        if (why)
-            buffer_printf(why, "it was compiled with the headers of another directory, %s",
-                          manifest->directory);
+    if (!is_for_this_place(manifest, requester, why))
         return MANIFEST_STALE;
-    }
     struct last_check *last = last_check_for(checked, requester);
     last->latest = requester->arrived > last->latest ? requester->arrived : last->latest;
     if (path_query_rejoin(query, last->wait))
@@ -206,15 +248,17 @@ enum validity checked_manifest_validate(struct checked_manifest *checked,
     const struct path_state **now = xcalloc(manifest->count, sizeof(const struct path_state *));
     enum validity validity = check_dependencies(checked, requester, now, why);
     if (validity == MANIFEST_UNCHECKED)
-        ask_for_all(checked, last, requester->cwd, query);
+        ask_for_all(checked, last, requester, query);
     free(now);
     return validity;
 }
 
 void manifest_seed_paths(const struct manifest *stamped, struct span cwd)
 {
+    const struct requester requester = {.cwd = cwd};
     for (size_t i = 0; i < stamped->count; i++)
-        path_table_seed(locate(&stamped->dependencies[i], cwd), &stamped->dependencies[i].state);
+        path_table_seed(locate(stamped, stamped->dependencies[i].path, &requester),
+                        &stamped->dependencies[i].state);
 }
 
 size_t checked_manifests_footprint(void)

@@ -12,9 +12,11 @@
 
 struct checked_manifest;
 
-/* Who is asking: dependencies are resolved in `cwd`, and checked no earlier than `arrived`. */
+/* Who is asking: dependencies are resolved in `cwd` and `base_dirs`, and checked no earlier than
+ * `arrived`. */
 struct requester {
     struct span cwd;
+    struct spans base_dirs;
     moment arrived;
     /* For suspects.h: */
     const struct request *request;

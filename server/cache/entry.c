@@ -30,7 +30,7 @@ void encoded_entry_fill(struct encoded_entry *encoded, const struct entry *entry
     encoded->contents = writer.bytes;
 }
 
-static bool is_success(struct span bytes)
+static bool is_result(struct span bytes)
 {
     struct document document;
     struct result result;
@@ -38,7 +38,7 @@ static bool is_success(struct span bytes)
     bool sound = document_parse(&document, bytes, &error) &&
                  result_get(&result, &document, &document.root, &error);
     document_free(&document);
-    return sound && result.verdict == VERDICT_OK;
+    return sound && result.verdict != VERDICT_USAGE;
 }
 
 static bool is_manifest(const struct encoded_entry *encoded)
@@ -68,7 +68,7 @@ bool encoded_entry_open(struct encoded_entry *encoded)
     };
     bool sound = digest_read(&entry->source, get_bytes(get_item(items, ITEM_SOURCE)));
     document_free(&document);
-    return sound && is_success(entry->result) && is_manifest(encoded);
+    return sound && is_result(entry->result) && is_manifest(encoded);
 }
 
 void encoded_entry_free(struct encoded_entry *encoded)

@@ -37,7 +37,7 @@ struct encoded_entry {
 
 /* Sets the contents. */
 void encoded_entry_fill(struct encoded_entry *encoded, const struct entry *entry);
-/* Fails unless it holds a manifest and a successful result. */
+/* Fails unless it holds a manifest and a result. */
 bool encoded_entry_open(struct encoded_entry *encoded);
 void encoded_entry_free(struct encoded_entry *encoded);
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "server/base/alloc.h"
+#include "server/cache/request_shape.h"
 
 /* Lists are compared in quadratic time, so only this many items of each take part. */
 enum { LIST_LIMIT = 512, PHRASE_LIMIT = 6, SHORT_DIGEST = 8 };
@@ -65,7 +66,7 @@ static void put_labelled(struct writer *writer, const struct field *field,
 
 void entry_summary_encode(const struct keyed_request *keyed, struct buffer *out)
 {
-    const struct request *request = &keyed->request;
+    const struct request *request = key_subject(keyed);
     struct writer writer = {.bytes = *out};
     map_begin(&writer);
     put_bytes(put_key(&writer, "compiler"), span_of(keyed->compiler_title));
@@ -80,6 +81,7 @@ void entry_summary_encode(const struct keyed_request *keyed, struct buffer *out)
     struct span directory = request->pwd.size ? request->pwd : request->cwd;
     put_bytes(put_key(&writer, "directory"),
               request->traits & TRAIT_DIRECTORY ? directory : (struct span){0});
+    request_shape_put(&writer, keyed);
     *out = writer.bytes;
 }
 
@@ -218,14 +220,21 @@ static void compare(struct comparison *comparison)
                    : xformat("another compiler: %.*s was %.*s",
                              SPAN_ARG(text_in(&comparison->now, "compiler")),
                              SPAN_ARG(text_in(then, "compiler"))));
-    if (!links && !same_text(comparison, "source"))
+    char *move = request_shape_compare(&comparison->now.root, &then->root);
+    if (!links && !move && !same_text(comparison, "source"))
         differ(comparison, LARGE_STEP, xformat("the source changed"));
-    if (!links && !same_text(comparison, "name"))
+    if (!links && !move && !same_text(comparison, "name"))
         differ(comparison, LARGE_STEP,
                xformat("the name was %.*s", SPAN_ARG(text_in(then, "name"))));
     FOREACH_FIELD (field)
         if (field->label)
             compare_labelled(comparison, field);
+    if (move) {
+        comparison->phrases = comparison->phrases < PHRASE_LIMIT ? comparison->phrases : 1;
+        differ(comparison, SMALL_STEP, move);
+        comparison->distance = SMALL_STEP;
+        return;
+    }
     compare_parts(comparison, links ? "input" : "in-memory header");
     if (text_in(then, "directory").size && text_in(&comparison->now, "directory").size &&
         !same_text(comparison, "directory"))

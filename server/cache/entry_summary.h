@@ -2,8 +2,8 @@
  * later request differs. A msgpack map; nothing that decides a hit depends on it.
  *
  *     compiler, toolchain (digest), name, source (digest), links, header_names, header_digests,
- *     directory (only where it is in the key), and a list for each field that has a label in
- *     protocol/request.h
+ *     directory (only where it is in the key), a list for each field that has a label in
+ *     protocol/request.h, and those of request_shape.h
  *
  * A link's inputs take the place of in-memory headers. */
 #ifndef SERVER_CACHE_ENTRY_SUMMARY_H

@@ -15,7 +15,8 @@ static void describe_nearest(const struct entry *entry, struct buffer *nearest)
         " SELECT * FROM (SELECT id FROM entries WHERE source = ?1 ORDER BY id DESC LIMIT ?3) UNION"
         " SELECT * FROM (SELECT id FROM entries WHERE name = ?2 ORDER BY id DESC LIMIT ?3))"
         " ORDER BY used DESC",
-        db_bytes(digest_span(&entry->source)), db_bytes(entry->name), db_int(CANDIDATES));
+        db_bytes(digest_span(&entry->source)),
+        db_bytes(span_is(entry->name, UNNAMED) ? span_of("") : entry->name), db_int(CANDIDATES));
     while (db_next(rows)) {
         struct buffer words = {0};
         size_t distance = entry_summary_compare(entry->summary, db_get_bytes(rows, 0), &words);
@@ -31,22 +32,22 @@ static void describe_nearest(const struct entry *entry, struct buffer *nearest)
         buffer_printf(nearest, "new: nothing with this source or name is cached");
 }
 
-void explain_record(const struct entry *entry, struct span reason, struct span unstored)
+char *explain_record(const struct entry *entry, struct span reason, struct span unstored)
 {
     struct buffer text = {0};
-    db_begin();
     if (reason.size)
         buffer_append(&text, reason.data, reason.size);
     else
         describe_nearest(entry, &text);
     if (unstored.size)
         buffer_printf(&text, " (not stored: %.*s)", SPAN_ARG(unstored));
+    db_begin();
     DB_RUN("INSERT INTO misses VALUES (NULL, ?, ?, ?)", db_int(clock_wall()), db_bytes(entry->name),
            db_bytes(xspan(&text)));
     DB_RUN("DELETE FROM misses WHERE id <= last_insert_rowid() - ?",
            db_int(db_row_limit(MISSES_KEPT)));
     db_commit();
-    buffer_free(&text);
+    return text.data;
 }
 
 void explain_list(struct writer *writer, uint64_t limit)

@@ -57,7 +57,7 @@ static void set_result(struct variant *variant, struct cached_result *cached)
     release(variant->cached);
     variant->cached = cached;
     if (cached) {
-        cached->is_entry = cached->result.verdict == VERDICT_OK;
+        cached->is_entry = !cached->memory_only;
         cached->id = (struct entry_id){variant->slot->key, *checked_manifest_id(variant->checked)};
     }
 }
@@ -283,7 +283,7 @@ void index_add(const struct digest *key, struct checked_manifest *checked,
     set_result(variant, cached);
     move_to_front(variant);
 
-    /* Failures never reach the store, so its limit does not bound them. */
+    /* Most failures never reach the store, so its limit does not bound them. */
     size_t count = 0;
     TAILQ_FOREACH (variant, &slot->variants, link)
         count++;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "protocol/kernel_names.h"
 #include "server/base/task.h"
 #include "server/cache/counters.h"
 #include "server/cache/entry_summary.h"
@@ -11,6 +12,8 @@ struct insertion {
     struct task task;
     struct keyed_request keyed;
     struct packet *done;
+    struct cached_result *cached;
+    struct kernel_names kernels;
     struct entry entry;
     struct span unstored; /* why not, if it is not to reach the store */
     char *why;
@@ -27,6 +30,14 @@ size_t cache_note_evictions(struct buffer *removed)
     return count;
 }
 
+static struct span title_for(struct insertion *insertion)
+{
+    const struct request *request = &insertion->keyed.request;
+    if (!request_own_name(request).size)
+        insertion->kernels = kernel_names_find(request, &insertion->cached->result);
+    return *insertion->kernels.text ? span_of(insertion->kernels.text) : request_title(request);
+}
+
 static void write_insertion(struct task *task)
 {
     struct insertion *insertion = (struct insertion *)task;
@@ -34,7 +45,10 @@ static void write_insertion(struct task *task)
     struct buffer summary = {0};
     entry_summary_encode(keyed, &summary);
     insertion->entry.summary = xspan(&summary);
-    explain_record(&insertion->entry, span_of(insertion->why), insertion->unstored);
+    insertion->entry.name = title_for(insertion);
+    char *why = explain_record(&insertion->entry, span_of(insertion->why), insertion->unstored);
+    free(insertion->why);
+    insertion->why = why;
     if (!insertion->unstored.size)
         store_put(&insertion->entry, &insertion->removed);
     buffer_free(&summary);
@@ -44,22 +58,24 @@ static void finish_insertion(struct task *task)
 {
     struct insertion *insertion = (struct insertion *)task;
     cache_note_evictions(&insertion->removed);
+    insertion->cached->miss_reason = insertion->why;
     waitlist_wake(&insertion->waiters);
+    release(insertion->cached);
     release(insertion->keyed.packet);
     release(insertion->done);
-    free(insertion->why);
     free(insertion);
 }
 
 /* Starts watching the manifest's paths now, so that the first hit does not wait for that. */
-static void prepare_for_hits(struct checked_manifest *checked, struct span stamped, struct span cwd)
+static void prepare_for_hits(struct checked_manifest *checked, struct span stamped,
+                             const struct request *request)
 {
-    struct requester requester = {.cwd = cwd, .arrived = moment_next()};
+    struct requester requester = {request->cwd, request->base_dirs, .arrived = moment_next()};
     if (checked_manifest_is_current(checked, &requester))
         return;
     struct manifest *seeds = manifest_decode(stamped);
     if (seeds)
-        manifest_seed_paths(seeds, cwd);
+        manifest_seed_paths(seeds, request->cwd);
     free(seeds);
     struct path_query query = {0};
     checked_manifest_validate(checked, &requester, &query, NULL);
@@ -74,13 +90,13 @@ void cache_insert(const struct keyed_request *keyed, struct packet *done,
     insertion->keyed = *keyed;
     retain(keyed->packet);
     insertion->done = retain(done);
+    insertion->cached = retain(cached);
     insertion->why = xstring(why);
     insertion->unstored = get_bytes(get_field(body, "unstored"));
     insertion->entry = (struct entry){
         .id.key = keyed->key,
         .manifest = get_bytes(get_field(body, "manifest")),
         .result = get_bytes(get_field(body, "result")),
-        .name = request_title(&keyed->request),
         .source = keyed->content,
         .compile_time = cached->compile_time,
     };
@@ -89,9 +105,12 @@ void cache_insert(const struct keyed_request *keyed, struct packet *done,
         insertion->unstored.size ? NULL : checked_manifest_decode(insertion->entry.manifest);
     if (checked) {
         insertion->entry.id.manifest = *checked_manifest_id(checked);
+        cached->memory_only =
+            cached->result.verdict != VERDICT_OK &&
+            !compiler_missed_header(keyed->request.toolchain.compiler, &cached->result);
         index_add(&keyed->key, checked, cached);
-        prepare_for_hits(checked, get_bytes(get_field(body, "stamped")), keyed->request.cwd);
-        if (cached->result.verdict != VERDICT_OK)
+        prepare_for_hits(checked, get_bytes(get_field(body, "stamped")), &keyed->request);
+        if (cached->memory_only)
             insertion->unstored =
                 span_of("it does not compile, which is remembered in memory only");
     } else if (!insertion->unstored.size) {
@@ -160,8 +179,8 @@ struct note {
 static void write_note(struct task *task)
 {
     const struct note *note = (struct note *)task;
-    explain_record(&(struct entry){.name = span_of(note->name)}, span_of(note->reason),
-                   (struct span){0});
+    free(explain_record(&(struct entry){.name = span_of(note->name)}, span_of(note->reason),
+                        (struct span){0}));
 }
 
 static void free_note(struct task *task)

@@ -3,7 +3,9 @@
 #include <stdlib.h>
 
 #include "common/files.h"
+#include "server/base/alloc.h"
 #include "server/base/builtin.h"
+#include "server/manifest/base_dirs.h"
 
 /* As format 1 has them. A field with no tag goes under its name. */
 static const char tags[FIELD_COUNT] = {
@@ -57,9 +59,22 @@ static struct digest digest_of_inputs(struct link_inputs inputs)
     return hasher_end(&hasher);
 }
 
-void key_hash_contents(struct keyed_request *keyed)
+static const struct request *portable_form(const struct request *request, msgpack_zone *arena)
 {
-    const struct request *request = &keyed->request;
+    struct request portable = *request;
+    if (!request_make_portable(&portable, arena))
+        return NULL;
+    struct request *kept = msgpack_zone_malloc(arena, sizeof *kept);
+    if (!kept)
+        out_of_memory();
+    *kept = portable;
+    return kept;
+}
+
+void key_hash_contents(struct keyed_request *keyed, msgpack_zone *arena)
+{
+    keyed->portable = portable_form(&keyed->request, arena);
+    const struct request *request = key_subject(keyed);
     struct hasher headers;
     hasher_begin(&headers);
     FOREACH_FIELD (field)
@@ -86,7 +101,7 @@ static void add_tools(struct hasher *hasher, const struct request *request)
 static void add_field(struct hasher *hasher, const struct field *field,
                       const struct keyed_request *keyed)
 {
-    const struct request *request = &keyed->request;
+    const struct request *request = key_subject(keyed);
     bool first = field == request_fields || field[-1].key != field->key;
     switch (field->key) {
     case KEY_ALWAYS:
@@ -116,6 +131,10 @@ static void add_field(struct hasher *hasher, const struct field *field,
         if (first)
             add_tools(hasher, request);
         break;
+    case KEY_AS_PATHS:
+        if (keyed->portable)
+            hasher_field(hasher, '+', field->name);
+        break;
     case KEY_AS_NAME:
     case KEY_NEVER:
         break;
@@ -144,7 +163,11 @@ void key_begin_warm(struct hasher *hasher, const struct keyed_request *keyed)
     request->name = path_directory(request->name.data ? request->name : span_of(""));
     request->name_expressions.count = 0;
     common.content = (struct digest){0};
+    common.portable = NULL;
     begin(hasher, "warm 1", &common);
+    /* The state has real paths in it, and the digest of the in-memory headers may not. */
+    if (keyed->portable)
+        hasher_list(hasher, 'b', request->base_dirs);
 }
 
 struct digest key_of_toolchain_spec(const struct request *request)

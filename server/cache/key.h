@@ -13,8 +13,9 @@ struct keyed_request {
     struct request request;
 
     /* Set by key_hash_contents(). */
-    struct digest content; /* of the source, or of a link's inputs */
-    struct digest headers; /* the in-memory ones */
+    const struct request *portable; /* what the key is of, if not `request`; see base_dirs.h */
+    struct digest content;          /* of the source, or of a link's inputs */
+    struct digest headers;          /* the in-memory ones */
 
     /* Set by the caller, from the request's toolchain. */
     struct digest toolchain; /* of the contents of its libraries */
@@ -23,8 +24,14 @@ struct keyed_request {
     struct digest key; /* set by key_make() */
 };
 
-/* The slow part of a key, taken once for each request and on any thread. */
-void key_hash_contents(struct keyed_request *keyed);
+static inline const struct request *key_subject(const struct keyed_request *keyed)
+{
+    return keyed->portable ? keyed->portable : &keyed->request;
+}
+
+/* The slow part of a key, taken once for each request and on any thread. `arena` must last as long
+ * as the request's text. */
+void key_hash_contents(struct keyed_request *keyed, msgpack_zone *arena);
 void key_make(struct keyed_request *keyed);
 
 /* Begins the key of warm state, for the caller to add the part of the source that it covers: the

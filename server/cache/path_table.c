@@ -6,6 +6,7 @@
 #include "common/clock.h"
 #include "common/files.h"
 #include "common/hash.h"
+#include "common/path_list.h"
 #include "server/base/alloc.h"
 #include "server/base/task.h"
 #include "server/cache/counters.h"
@@ -65,12 +66,12 @@ struct saving {
 static struct table paths;
 static struct buffer unsaved;
 static uint64_t rounds_finished;
-static const char *immutable_prefixes;
+static struct buffer immutable_prefixes; /* each with its NUL */
 
 static bool is_immutable(struct span path)
 {
-    for (struct span rest = span_of(immutable_prefixes); rest.size;) {
-        struct span prefix = span_cut(&rest, ':');
+    for (struct span rest = xspan(&immutable_prefixes); rest.size;) {
+        struct span prefix = span_cut(&rest, '\0');
         if (prefix.size && path_is_under(path, prefix) && !span_contains(path, "/../"))
             return true;
     }
@@ -354,11 +355,14 @@ void path_table_tidy(void)
 
 void path_table_open(const char *immutable)
 {
-    immutable_prefixes = immutable;
+    char prefix[PATH_MAX];
+    for (struct span rest = span_of(immutable); rest.size && path_list_next(&rest, prefix);)
+        buffer_append(&immutable_prefixes, prefix, strlen(prefix) + 1);
 }
 
 void path_table_close(void)
 {
     remove_idle();
     buffer_free(&unsaved);
+    buffer_free(&immutable_prefixes);
 }

@@ -173,7 +173,7 @@ static void finish_collecting(struct task *task)
     struct writer *writer = &admin->writer;
     index_forget(&admin->removed);
     if (admin->everything) {
-        index_trim(0); /* failures are in memory alone */
+        index_trim(0); /* most failures are in memory alone */
         warm_forget(0);
         backoff_forget(NULL);
     }
@@ -221,8 +221,8 @@ static void record_bypass(struct task *task)
     struct span name = get_bytes(get_field(body, "name"));
     struct span reason = get_bytes(get_field(body, "reason"));
     char *text = xformat("bypassed: %.*s", SPAN_ARG(reason));
-    explain_record(&(struct entry){.name = name.size ? name : span_of("(unnamed)")}, span_of(text),
-                   (struct span){0});
+    free(explain_record(&(struct entry){.name = name.size ? name : span_of(UNNAMED)}, span_of(text),
+                        (struct span){0}));
     free(text);
 }
 

@@ -4,11 +4,13 @@
 #include <stdlib.h>
 
 #include "common/clock.h"
+#include "protocol/kernel_names.h"
 #include "protocol/link_units.h"
 #include "server/cache/counters.h"
 #include "server/cache/watch.h"
 #include "server/daemon/activity.h"
 #include "server/daemon/pending_request.h"
+#include "server/manifest/base_dirs.h"
 
 #define PATIENCE (30 * SECOND)
 
@@ -26,6 +28,8 @@ struct client_request {
     int64_t compile_time;
     struct buffer entry_ids; /* of its results, for a background request */
     char *warning;
+    char *miss_reason;     /* of the first step to be compiled, if it is to be described */
+    struct entry_id entry; /* of the last step, likewise; or zeros */
 
     /* For a link with units. The arrays have an item for each input. A unit has the first while it
      * is pending, and then the second, unless it has failed. */
@@ -40,6 +44,14 @@ struct merged_reply {
     struct refcount refcount;
     struct merged_result merged;
     struct cached_result *deciding; /* the link's result, or that of the first unit to fail */
+};
+
+/* A result with the asker's own paths in its log, likewise. */
+struct restored_reply {
+    struct refcount refcount;
+    struct result result;
+    struct buffer log;
+    void *lender;
 };
 
 static size_t active;
@@ -60,6 +72,7 @@ static void destroy(struct call *call)
     free(incoming->results);
     free(incoming->error);
     free(incoming->warning);
+    free(incoming->miss_reason);
     buffer_free(&incoming->entry_ids);
     assert(incoming->after_stop || active > 0);
     active -= !incoming->after_stop;
@@ -74,7 +87,17 @@ static void fail(struct client_request *incoming, const struct error *error)
     destroy(&incoming->call);
 }
 
-static void reply(struct client_request *incoming, const struct result *result, void *lender)
+static void describe(struct writer *writer, const struct client_request *incoming,
+                     const struct result *result)
+{
+    put_bytes(put_key(writer, "kernels"),
+              span_of(kernel_names_find(&incoming->request, result).text));
+    put_bytes(put_key(writer, "entry"),
+              (struct span){(const char *)&incoming->entry, sizeof incoming->entry});
+    put_bytes(put_key(writer, "miss_reason"), span_of(incoming->miss_reason));
+}
+
+static void send_reply(struct client_request *incoming, const struct result *result, void *lender)
 {
     struct writer writer = {0};
     frame_begin(&writer, "result", incoming->call.id);
@@ -83,10 +106,35 @@ static void reply(struct client_request *incoming, const struct result *result, 
     put_bytes(put_key(&writer, "warning"), span_of(incoming->warning));
     put_bytes(put_key(&writer, "entries"),
               (struct span){incoming->entry_ids.data, incoming->entry_ids.size});
+    if (incoming->request.sharing.describe)
+        describe(&writer, incoming, result);
     result_put(&writer, result,
                incoming->request.sharing.background ? OUTPUTS_NONE : incoming->request.outputs);
     call_reply(&incoming->call, &writer, lender);
     destroy(&incoming->call);
+}
+
+static void destroy_restored(struct refcount *refcount)
+{
+    struct restored_reply *restored = (struct restored_reply *)refcount;
+    buffer_free(&restored->log);
+    release(restored->lender);
+    free(restored);
+}
+
+static void reply(struct client_request *incoming, const struct result *result, void *lender)
+{
+    struct spans bases = incoming->request.base_dirs;
+    if (!bases.count || !span_contains(result->log, BASE_DIR_ROOT)) {
+        send_reply(incoming, result, lender);
+        return;
+    }
+    struct restored_reply *restored = NEW(struct restored_reply);
+    *restored = (struct restored_reply){{1, destroy_restored}, *result, .lender = retain(lender)};
+    if (base_dirs_restore(bases, result->log, &restored->log))
+        restored->result.log = xspan(&restored->log);
+    send_reply(incoming, &restored->result, restored);
+    release(restored);
 }
 
 static void destroy_merged(struct refcount *refcount)
@@ -124,6 +172,12 @@ static void add_to_reply(struct client_request *incoming, const struct pending_r
     incoming->compile_time += cached->compile_time;
     if (pending->warning && !incoming->warning)
         incoming->warning = xstring(span_of(pending->warning));
+    if (incoming->request.sharing.describe) {
+        bool compiled = pending->outcome == OUTCOME_MISS || pending->outcome == OUTCOME_BYPASS;
+        incoming->entry = cached->id;
+        if (compiled && cached->miss_reason && !incoming->miss_reason)
+            incoming->miss_reason = xstring(span_of(cached->miss_reason));
+    }
     if (!incoming->request.sharing.background)
         return;
     if (cached->is_entry)

@@ -135,7 +135,8 @@ static bool miss_in_cache(struct pending_request *pending)
         return true;
     const struct keyed_request *keyed = &pending->keyed;
     struct job_waiter *waiter = &pending->waiter;
-    const struct requester requester = {keyed->request.cwd, pending->arrived, &keyed->request,
+    const struct requester requester = {keyed->request.cwd, keyed->request.base_dirs,
+                                        pending->arrived, &keyed->request,
                                         toolchain_exposures(waiter->toolchain)};
     struct cached_result *cached;
     waiter->miss_reason.size = 0;
@@ -215,21 +216,21 @@ static void fail_with_job(struct pending_request *pending, const struct job *job
     fail(pending, job->error);
 }
 
-/* A compile that began after the request arrived, in its directory, is as good as its own. Anyone
+/* A compile that began after the request arrived, in its place, is as good as its own. Anyone
  * else looks in the cache, which checks the manifest for them. */
 static void on_job_ended(struct job_waiter *waiter, const struct job *job)
 {
     static const struct error unstable = {ERROR_HANDBACK, "the compiler's files keep changing"};
     struct pending_request *pending = CONTAINER_OF(waiter, struct pending_request, waiter);
     assert(pending->state == PENDING_WAITING_FOR_JOB && job->state == JOB_ENDED);
-    bool same_directory = span_equal(job->keyed.request.cwd, pending->keyed.request.cwd);
+    bool same_place = request_same_place(&job->keyed.request, &pending->keyed.request);
     bool empty = !job->cached && !job->error && !job->leased_elsewhere;
-    waiter->needs_own_directory |= !same_directory && !job->leased_elsewhere;
+    waiter->needs_own_directory |= !same_place && !job->leased_elsewhere;
     pending->joined |= job->cached || job->watched;
 
-    if (job->cached && same_directory && pending->arrived < job->began)
+    if (job->cached && same_place && pending->arrived < job->began)
         succeed_with_job(pending, job);
-    else if (job->error && same_directory &&
+    else if (job->error && same_place &&
              (job->error->kind != ERROR_WORKER_LOST || ++pending->lost_jobs == LOST_JOB_LIMIT))
         fail_with_job(pending, job);
     else if (empty && ++pending->empty_jobs == EMPTY_JOB_LIMIT)
@@ -240,7 +241,8 @@ static void on_job_ended(struct job_waiter *waiter, const struct job *job)
 
 static void hash_contents(struct task *task)
 {
-    key_hash_contents(&CONTAINER_OF(task, struct pending_request, hashing)->keyed);
+    struct keyed_request *keyed = &CONTAINER_OF(task, struct pending_request, hashing)->keyed;
+    key_hash_contents(keyed, keyed->packet->frame.document.zone);
 }
 
 static void on_hashed(struct task *task)
@@ -291,7 +293,7 @@ void pending_start(struct pending_request *pending)
         retain(pending);
         task_on_pool(&pending->hashing, hash_contents, on_hashed);
     } else {
-        key_hash_contents(&pending->keyed);
+        hash_contents(&pending->hashing);
         take_steps(pending);
     }
 }

@@ -8,7 +8,7 @@ struct key_group {
     struct table_entry entry;
     struct digest key;
     struct job_waiters queued;
-    LIST_HEAD(, job) jobs; /* one for each working directory, at most */
+    LIST_HEAD(, job) jobs; /* one for each place at most; see request_same_place() */
 };
 
 /* One client's queued waiters. It is never empty. */
@@ -80,15 +80,15 @@ static void join(struct job *job, struct job_waiter *waiter)
     TAILQ_INSERT_TAIL(&job->waiters, waiter, link);
 }
 
-static bool same_directory(const struct job *job, const struct job_waiter *waiter)
+static bool same_place(const struct job *job, const struct job_waiter *waiter)
 {
-    return span_equal(job->keyed.request.cwd, waiter->keyed->request.cwd);
+    return request_same_place(&job->keyed.request, &waiter->keyed->request);
 }
 
 static struct job *best_job(const struct key_group *group, const struct job_waiter *waiter)
 {
     for (struct job *job = LIST_FIRST(&group->jobs); job; job = LIST_NEXT(job, group_link))
-        if (same_directory(job, waiter))
+        if (same_place(job, waiter))
             return job;
     return waiter->needs_own_directory ? NULL : LIST_FIRST(&group->jobs);
 }
@@ -132,7 +132,7 @@ void job_queue_start(struct job_queue *queue, struct job *job, struct job_waiter
 {
     struct key_group *group = leader->group;
     struct client_line *line = leader->line;
-    assert(group && digest_equal(&group->key, &job->keyed.key) && same_directory(job, leader));
+    assert(group && digest_equal(&group->key, &job->keyed.key) && same_place(job, leader));
     table_remove(&queue->lines, line);
     table_add(&queue->lines, line, client_key(&line->client));
 
@@ -141,7 +141,7 @@ void job_queue_start(struct job_queue *queue, struct job *job, struct job_waiter
     LIST_INSERT_HEAD(&group->jobs, job, group_link);
     for (struct job_waiter *waiter = TAILQ_FIRST(&group->queued), *next; waiter; waiter = next) {
         next = TAILQ_NEXT(waiter, link);
-        if (!waiter->needs_own_directory || same_directory(job, waiter)) {
+        if (!waiter->needs_own_directory || same_place(job, waiter)) {
             dequeue(queue, waiter);
             join(job, waiter);
         }

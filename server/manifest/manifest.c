@@ -117,16 +117,33 @@ static void put_dependency(struct writer *writer, const struct dependency *depen
     }
 }
 
+static void put_pin(struct writer *writer, const struct pin *pin)
+{
+    if (!pin->set) {
+        put_nil(writer);
+        return;
+    }
+    put_array(writer, 3);
+    put_uint(writer, pin->set);
+    put_bytes(writer, digest_span(&pin->digest));
+    put_bytes(writer, span_of(pin->reason));
+}
+
 void manifest_encode(const struct manifest *manifest, bool stamped, struct buffer *out)
 {
     struct writer writer = {.bytes = *out};
-    put_array(&writer, 4);
+    bool based = manifest->portable || manifest->pin.set;
+    put_array(&writer, based ? 6 : 4);
     put_bool(&writer, manifest->timed);
     put_bytes(&writer, span_of(manifest->directory));
     put_array(&writer, manifest->count);
     for (size_t i = 0; i < manifest->count; i++)
         put_dependency(&writer, &manifest->dependencies[i], manifest->timed, stamped);
     put_uint(&writer, MANIFEST_REVISION);
+    if (based) {
+        put_bool(&writer, manifest->portable);
+        put_pin(&writer, &manifest->pin);
+    }
     *out = writer.bytes;
 }
 
@@ -167,7 +184,10 @@ static struct manifest *get_manifest(wire_value root)
     if (!dependencies || dependencies->type != MSGPACK_OBJECT_ARRAY)
         return NULL;
     size_t count = get_count(dependencies);
-    size_t size = sizeof(struct manifest) + count * sizeof(struct dependency) + directory.size + 1;
+    wire_value pin = get_item(root, 5);
+    struct span reason = get_bytes(get_item(pin, 2));
+    size_t size = sizeof(struct manifest) + count * sizeof(struct dependency) + directory.size + 1 +
+                  reason.size + 1;
     for (size_t i = 0; i < count; i++)
         size += get_bytes(get_item(get_item(dependencies, i), ITEM_PATH)).size + 1;
 
@@ -178,6 +198,10 @@ static struct manifest *get_manifest(wire_value root)
     manifest->timed = get_bool(get_item(root, 0));
     manifest->directory = keep(&arena, directory);
     manifest->revision = (unsigned)get_uint(get_item(root, 3));
+    manifest->portable = get_bool(get_item(root, 4));
+    manifest->pin.set = get_uint(get_item(pin, 0));
+    digest_read(&manifest->pin.digest, get_bytes(get_item(pin, 1)));
+    manifest->pin.reason = keep(&arena, reason.data ? reason : span_of(""));
     manifest->footprint = size;
     for (size_t i = 0; i < count; i++) {
         if (!get_dependency(&manifest->dependencies[i], get_item(dependencies, i), &arena)) {

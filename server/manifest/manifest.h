@@ -1,6 +1,8 @@
 /* What a compiler found at each path that it tried. A result holds as long as its manifest does.
  *
  *     manifest   = [timed, directory or nil, [dependency...], revision]
+ *                  + [portable, pin or nil]                  if it has to do with base directories
+ *     pin        = [set, digest, reason]
  *     dependency = [path, kind, digest or nil, same_as]
  *                  + [size, mtime]                           in a timed manifest, or a stamped one
  *                  + [device, inode, ctime, settled, mount]  in a stamped one
@@ -25,11 +27,20 @@ struct dependency {
     bool read;   /* likewise: it has read the file in this very compile, not in a PCH */
 };
 
+/* Ties a manifest to base directories as they were; see base_dirs.h. */
+struct pin {
+    uint64_t set; /* a bit for each; 0 for no pin */
+    struct digest digest;
+    const char *reason;
+};
+
 struct manifest {
     struct dependency *dependencies;
     size_t count;
     bool timed;            /* the sizes and mtimes of files are in the output */
     const char *directory; /* if set, the only working directory for which it holds */
+    bool portable;         /* its paths below base directories are in their portable form */
+    struct pin pin;
     /* Only manifest_decode() sets these. */
     unsigned revision;
     size_t footprint; /* bytes of memory */

@@ -9,6 +9,7 @@
 #include "server/base/alloc.h"
 #include "server/worker/compilers/libraries.h"
 #include "server/worker/manifest_builder.h"
+#include "server/worker/portable.h"
 #include "server/worker/warm_method.h"
 
 /* The fields of a "done" frame. */
@@ -110,11 +111,13 @@ static bool compile_traced(const struct worker *worker, const struct request *re
         return error_set(error, ERROR_HANDBACK, "%s", trace->blind);
 
     result.climbed = trace_left_scratch(trace);
-    report_result(report, &result);
     report->unstored = why_unstored(worker, request, trace);
     struct manifest manifest = manifest_build(worker, request, trace);
-    manifest_encode(&manifest, false, &report->manifest);
     manifest_encode(&manifest, true, &report->stamped);
+    if (!report->unstored)
+        portable_conclude(worker, request, &result, &manifest);
+    manifest_encode(&manifest, false, &report->manifest);
+    report_result(report, &result);
     return true;
 }
 

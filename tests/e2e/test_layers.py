@@ -16,7 +16,7 @@ BELOW = {
     "client/cli": ["client/lib", "rewrite"],
     "client/shim": ["client/lib"],
     "server/base": ["protocol"],
-    "server/manifest": ["server/base"],
+    "server/manifest": ["server/base", "rewrite"],
     "server/cache": ["server/manifest"],
     "server/share": ["server/cache"],
     "server/warm": ["server/cache"],
@@ -25,7 +25,7 @@ BELOW = {
     "server/worker/trace": ["server/manifest"],
     "server/worker/hooks": ["server/worker/trace"],
     "server/worker/compilers": ["server/worker/hooks"],
-    "server/worker/tools": ["server/worker/compilers", "rewrite"],
+    "server/worker/tools": ["server/worker/compilers"],
     "server/worker": ["server/worker/tools"],
 }
 

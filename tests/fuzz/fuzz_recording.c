@@ -13,7 +13,7 @@ static void replay(struct span file, const char *arch)
     struct frame frame;
     struct request request;
     struct error error;
-    if (!record_parse(file, &frame, &request, &error))
+    if (!record_parse(file, "seeds/recording/", &frame, &request, &error))
         return;
     replay_relocate(&request, frame.document.zone);
     if (!replay_retarget(&request, arch, frame.document.zone))

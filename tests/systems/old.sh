@@ -21,6 +21,13 @@ unset PKG_CONFIG_PATH
 "$cmake/cmake" --build "$build" --parallel "$jobs" >/dev/null
 (cd "$build" && CUDA_HOME=$deps/toolkits/cuda "$cmake/ctest" --parallel "$jobs" --output-on-failure --no-tests=error)
 
+# The worker loads the very libraries that a program has, and this machine's C++ runtime needs this
+# machine's glibc. So Python gets one that suits both.
+mkdir -p "$build/runtime"
+ln -sf "$deps"/old-toolchain/lib/{libstdc++.so.6,libgcc_s.so.1} "$build/runtime"
+LD_LIBRARY_PATH=$(realpath "$build/runtime")
+export LD_LIBRARY_PATH
+
 # Left out are the tests whose time goes into a compiler, and the repeats with its other releases.
 for_each_release="test_never_stale.py or test_nvrtc_behaves_as_without"
 OLD_BUILD=$build .deps/venv/bin/pytest --build="$build" -n "$jobs" --maxprocesses 4 --dist loadfile \

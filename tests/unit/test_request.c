@@ -7,8 +7,9 @@
 #define LIST_OF(literal) ((struct spans){(struct span[]){{literal, sizeof(literal) - 1}}, 1})
 
 /* Written out again here, so that no field leaves the key through one slip in the table. */
-static const char *const outside_the_key[] = {"time_zone", "outputs",          "bundles",
-                                              "remote",    "remote_read_only", "background"};
+static const char *const outside_the_key[] = {
+    "time_zone",  "outputs",  "bundles",  "remote", "remote_read_only",
+    "background", "describe", "base_dirs" /* unless it holds a path of the request */};
 static const char *const keyed_by_contents[] = {"library", "companions", "loader_path"};
 static const char *const keyed_if_in_code[] = {"cwd", "pwd"};
 
@@ -86,7 +87,7 @@ static void receive(struct received *received, struct request request)
     assert_true(frame_parse(&received->frame, buffer_span(&received->sent.bytes), &error));
     if (!request_get(&received->keyed.request, &received->frame, &error))
         fail_msg("%s", error.text);
-    key_hash_contents(&received->keyed);
+    key_hash_contents(&received->keyed, received->frame.document.zone);
     key_make(&received->keyed);
 }
 

@@ -24,6 +24,7 @@ struct progress {
     } slots[IN_FLIGHT_LIMIT];
     size_t in_flight;
     size_t total, compiled, cached, skipped, failed;
+    size_t failed_as_recorded; /* which are among the compiled and the cached */
     json_t *failures;
     struct error warning; /* the last one printed */
     bool service_failed;
@@ -102,7 +103,9 @@ static void count_result(struct progress *progress, const struct work_item *item
     }
     wj_status status = wj_result_status(result);
     progress->service_failed |= status == WJ_ERROR_SERVICE || status == WJ_ERROR_TOOLCHAIN;
-    if (status != WJ_OK)
+    bool as_recorded = status != WJ_OK && answered && item->had_failed;
+    progress->failed_as_recorded += as_recorded;
+    if (status != WJ_OK && !as_recorded)
         note_failure(progress, item, !answered && *warning ? warning : wj_result_message(result),
                      wj_result_log(result));
     else if (wj_result_cache(result) == WJ_CACHE_HIT || wj_result_cache(result) == WJ_CACHE_JOINED)
@@ -180,14 +183,18 @@ static void print_results(struct progress *progress, enum summary summary)
                  SPAN_ARG(line.size ? line : span_of(string_field(failure, "message"))));
     }
     if (summary == SUMMARY_JSON)
-        print_json(json_pack("{s:I, s:I, s:I, s:I, s:O}", "compiled",
+        print_json(json_pack("{s:I, s:I, s:I, s:I, s:I, s:O}", "compiled",
                              (json_int_t)progress->compiled, "cached", (json_int_t)progress->cached,
                              "skipped", (json_int_t)progress->skipped, "failed",
-                             (json_int_t)progress->failed, "failures", failures));
+                             (json_int_t)progress->failed, "failed_as_recorded",
+                             (json_int_t)progress->failed_as_recorded, "failures", failures));
     else if (summary == SUMMARY_TEXT)
         printf("%zu compiled, %zu already cached, %zu skipped and %zu failed, in %s.\n",
                progress->compiled, progress->cached, progress->skipped, progress->failed,
                units_duration(clock_now() - progress->began).text);
+    if (summary == SUMMARY_TEXT && progress->failed_as_recorded)
+        printf("%zu of those do not compile, and did not when they were recorded.\n",
+               progress->failed_as_recorded);
     json_decref(failures);
 }
 

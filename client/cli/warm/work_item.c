@@ -40,7 +40,8 @@ static wj_job *submit_recorded(struct work_item *item, wj_batch *batch, struct e
     wj_job *job = NULL;
     if (!file_read(item->label, &bytes)) {
         error_errno(error, ERROR_INVALID, "cannot read it");
-    } else if (record_parse(buffer_span(&bytes), &frame, &request, error)) {
+    } else if (record_parse(buffer_span(&bytes), item->label, &frame, &request, error)) {
+        item->had_failed = record_had_failed(item->label);
         msgpack_zone *arena = frame.document.zone;
         const char *fault = item->arch ? replay_retarget(&request, item->arch, arena) : NULL;
         relabel(item, path_base(request_title(&request)));

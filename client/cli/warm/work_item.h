@@ -10,6 +10,7 @@ struct work_item {
     char *fault;           /* set if its line could not be read */
     const char *directory; /* of its plan; NULL if it is recorded */
     struct buffer words;
+    bool had_failed; /* when it was recorded */
 };
 
 /* Returns NULL with an error, which is ERROR_REFUSED for a request that --arch does not

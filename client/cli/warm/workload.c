@@ -40,11 +40,9 @@ static void add_items(struct workload *workload, const struct work_item *model, 
     char **archs = strings_in(&workload->archs, &count);
     count = takes_arch ? count : 0;
     for (size_t i = 0; i < count || !i; i++) {
-        struct work_item item = {strdup(model->label),
-                                 count ? archs[i] : NULL,
+        struct work_item item = {strdup(model->label), count ? archs[i] : NULL,
                                  model->fault ? strdup(model->fault) : NULL,
-                                 model->directory,
-                                 {0}};
+                                 .directory = model->directory};
         buffer_append(&item.words, model->words.data, model->words.size);
         workload->items.failed |= !item.label || item.words.failed;
         buffer_append(&workload->items, &item, sizeof item);

@@ -98,7 +98,7 @@ static intptr_t handle_hiplink_complete(struct intercepted_call *call)
     later.arguments[2] = &discarded.size;
     enum service service = service_request(tracked, &later);
     if (service != SERVED)
-        return service_answer(service, call, 0);
+        return service_answer(tracked, service, call, 0);
     *(const void **)call->arguments[1] = wj_result_code(tracked->result, call->arguments[2]);
     return 0;
 }

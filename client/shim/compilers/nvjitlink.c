@@ -43,7 +43,7 @@ static intptr_t handle_nvjitlink_complete(struct intercepted_call *call)
     struct tracked_handle *tracked = tracked_find(call->arguments[0]);
     if (!tracked || tracked->finished)
         return handle_unknown(call);
-    return service_answer(service_request(tracked, call), call, 0);
+    return service_answer(tracked, service_request(tracked, call), call, 0);
 }
 
 #define FUNCTIONS(X)                                     \

@@ -75,17 +75,6 @@ static bool get_entry(struct shared_store *store, const struct entry_id *id, boo
     }
 }
 
-static bool write_and_close(int fd, struct span bytes)
-{
-    bool written = file_write_fd(fd, bytes);
-    int cause = errno;
-    /* NFS reports a full quota only now. */
-    if (close(fd) != 0)
-        return false;
-    errno = cause;
-    return written;
-}
-
 static bool put_entry(struct shared_store *store, const struct entry_id *id, struct span bytes,
                       struct error *error)
 {
@@ -100,7 +89,7 @@ static bool put_entry(struct shared_store *store, const struct entry_id *id, str
     path_format(from, "%s/%s", directory, name);
     path_format(to, "%s/%s", directory, digest_hex(&id->manifest).text);
     int fd = file_store_create(files, directory, name);
-    if (fd >= 0 && write_and_close(fd, bytes) && rename(from, to) == 0)
+    if (fd >= 0 && file_close_after(fd, file_write_fd(fd, bytes)) && rename(from, to) == 0)
         return true;
     error_errno(error, ERROR_SERVICE, "cannot write there");
     unlink(from);

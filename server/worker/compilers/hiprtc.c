@@ -10,6 +10,7 @@
 #include "common/files.h"
 #include "server/base/alloc.h"
 #include "server/base/digest.h"
+#include "server/manifest/base_dirs.h"
 #include "server/worker/compilers/comgr.h"
 #include "server/worker/compilers/host_search.h"
 #include "server/worker/compilers/libraries.h"
@@ -160,8 +161,14 @@ static char *check_target(const struct request *request, struct span *target)
 }
 
 /* Two units with one id do not link, so it must differ wherever the requests do. */
-static const char *unit_id(const struct request *request)
+static const char *unit_id(const struct request *real)
 {
+    struct request portable = *real;
+    const struct request *request = &portable;
+    msgpack_zone *arena = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
+    if (!arena)
+        out_of_memory();
+    request_make_portable(&portable, arena);
     struct hasher hasher;
     hasher_begin(&hasher);
     hasher_field(&hasher, 'n', request->name);

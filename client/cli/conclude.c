@@ -1,4 +1,4 @@
-#include "client/cli/report.h"
+#include "client/cli/conclude.h"
 
 #include <unistd.h>
 
@@ -71,7 +71,7 @@ static void print_warning(const wj_result *result)
     complain(EXIT_DONE, "%s%s", without_daemon ? "compiling without the daemon: " : "", warning);
 }
 
-int report(const struct invocation *call, wj_result *result, struct error *error)
+int conclude(const struct invocation *call, wj_result *result, struct error *error)
 {
     result = result ? result : result_of_error(error, NULL);
     const struct result *answer = result_answer(result);

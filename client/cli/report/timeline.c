@@ -1,0 +1,92 @@
+#include "client/cli/report/timeline.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "common/clock.h"
+
+/* Requests that overlap cannot share a track, so a process may have several. */
+enum { TRACK_LIMIT = 64 };
+
+struct timeline {
+    FILE *file;
+    const struct job *job;
+    int64_t start;
+    const char *separator;
+    uint64_t tracks; /* so far, in all */
+    /* Those of the current process. */
+    size_t open_tracks;
+    int64_t busy_until[TRACK_LIMIT];
+};
+
+static void begin_event(struct timeline *timeline, char phase, uint32_t node, uint64_t track)
+{
+    fprintf(timeline->file, "%s{\"ph\":\"%c\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu64 ",\"name\":",
+            timeline->separator, phase, node + 1, track);
+    timeline->separator = ",\n";
+}
+
+static void put_string(const struct timeline *timeline, const json_t *string)
+{
+    json_dumpf(string, timeline->file, JSON_ENCODE_ANY);
+}
+
+static void put_label(struct timeline *timeline, const char *kind, uint32_t node, uint64_t track,
+                      const json_t *label)
+{
+    begin_event(timeline, 'M', node, track);
+    fprintf(timeline->file, "\"%s_name\",\"args\":{\"name\":", kind);
+    put_string(timeline, label);
+    fputs("}}", timeline->file);
+}
+
+static uint64_t find_track(struct timeline *timeline, const struct event *event)
+{
+    size_t track = 0;
+    while (track < timeline->open_tracks && track + 1 < TRACK_LIMIT &&
+           timeline->busy_until[track] > event->began)
+        track++;
+    if (track == timeline->open_tracks) {
+        timeline->open_tracks++;
+        put_label(timeline, "thread", event->node, ++timeline->tracks,
+                  JOB_ITEMS(struct process, timeline->job->processes)[event->process].label);
+    }
+    timeline->busy_until[track] = event->began + event->waited;
+    return timeline->tracks - timeline->open_tracks + track + 1;
+}
+
+static void put_request(struct timeline *timeline, const struct event *event)
+{
+    const char *outcome = outcome_name(event->outcome);
+    int64_t began = (event->began - timeline->start) / MICROSECOND;
+    int64_t ended = (event->began + event->waited - timeline->start) / MICROSECOND;
+    begin_event(timeline, 'X', event->node, find_track(timeline, event));
+    put_string(timeline, JOB_ITEMS(struct kernel, timeline->job->kernels)[event->kernel].name);
+    fprintf(timeline->file,
+            ",\"cat\":\"%s\",\"ts\":%" PRId64 ",\"dur\":%" PRId64 ",\"args\":{\"cache\":\"%s\"}}",
+            outcome, began, ended - began, outcome);
+}
+
+bool timeline_write(const struct job *job, const char *path, struct error *error)
+{
+    struct timeline timeline = {fopen(path, "we"), job, INT64_MAX, .separator = "\n"};
+    if (!timeline.file)
+        return error_errno(error, ERROR_INVALID, "cannot write %s", path);
+    size_t count;
+    const struct event *events = job_events(job, &count);
+    for (size_t i = 0; i < count; i++)
+        timeline.start = deadline_earlier(timeline.start, events[i].began);
+
+    fputs("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[", timeline.file);
+    for (uint32_t i = 0; i < job->nodes.count; i++)
+        put_label(&timeline, "process", i, 0, JOB_ITEMS(struct node, job->nodes)[i].name);
+    for (size_t i = 0; i < count; i++) {
+        if (i && events[i].process != events[i - 1].process)
+            timeline.open_tracks = 0;
+        put_request(&timeline, &events[i]);
+    }
+    fputs("\n]}\n", timeline.file);
+    bool failed = ferror(timeline.file);
+    return (fclose(timeline.file) == 0 && !failed) ||
+           error_errno(error, ERROR_INVALID, "cannot write %s", path);
+}

@@ -1,0 +1,20 @@
+/* Whether a compile may have expanded __FILE__ in a file that moves.
+ *
+ * No compiler tells, so this reads all the texts with every branch taken. A macro whose body names
+ * __FILE__, or such a macro, counts as one itself. It errs towards "may", but does not follow names
+ * that are pasted together. It runs in a job, and frees nothing. */
+#ifndef SERVER_WORKER_FILE_MACROS_H
+#define SERVER_WORKER_FILE_MACROS_H
+
+#include "common/span.h"
+
+struct compiled_text {
+    struct span path;
+    struct span text;
+    bool moves; /* so __FILE__ in it would change */
+};
+
+/* Returns the first such use in words, such as "/a/b.h uses assert"; or NULL. */
+char *file_macros_find_use(const struct compiled_text *texts, size_t count);
+
+#endif

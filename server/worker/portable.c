@@ -1,0 +1,311 @@
+#include "server/worker/portable.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "common/files.h"
+#include "server/base/alloc.h"
+#include "server/base/builtin.h"
+#include "server/manifest/base_dirs.h"
+#include "server/worker/file_macros.h"
+
+/* A directory that the request has the compiler look in. */
+struct root {
+    struct span path;
+    size_t base;
+};
+
+struct inquiry {
+    const struct request *request;
+    struct spans bases;
+    struct buffer roots;
+    base_dir_set named;   /* by the request, and so portable in its key */
+    base_dir_set used;    /* by that, or by the manifest */
+    struct buffer texts;  /* of struct compiled_text */
+    const char *obstacle; /* the first, in words */
+};
+
+static void note_obstacle(struct inquiry *inquiry, const char *words)
+{
+    if (!inquiry->obstacle)
+        inquiry->obstacle = words;
+}
+
+static bool moves(const struct inquiry *inquiry, struct span path)
+{
+    return base_dir_of(inquiry->bases, path) < inquiry->bases.count;
+}
+
+/* ---- Paths. ---- */
+
+static void add_root(void *context, struct span path, enum path_site site, struct buffer *out)
+{
+    struct inquiry *inquiry = context;
+    struct root root = {site == SITE_DIRECTORY ? path : path_directory(path),
+                        base_dir_of(inquiry->bases, path)};
+    buffer_append(&inquiry->roots, &root, sizeof root);
+    buffer_append(out, path.data, path.size);
+}
+
+static bool moves_with_its_root(const struct inquiry *inquiry, struct span path, size_t base)
+{
+    const struct root *roots = (const void *)inquiry->roots.data;
+    bool rooted = false;
+    for (size_t i = 0; i < xspan(&inquiry->roots).size / sizeof *roots; i++) {
+        if (!path_is_under(path, roots[i].path))
+            continue;
+        if (roots[i].base != base)
+            return false;
+        rooted = true;
+    }
+    return rooted;
+}
+
+/* NVRTC compares directories by their identity, and takes any ".." out of their names first. */
+static bool needs_root(const struct dependency *dependency)
+{
+    return dependency->state.kind != PATH_DIRECTORY || dependency->state.hashed;
+}
+
+static const char *portable_path(struct inquiry *inquiry, const char *path, bool rooted)
+{
+    struct buffer portable = {0};
+    size_t base = base_dir_of(inquiry->bases, span_of(path));
+    if (span_contains(span_of(path), BASE_DIR_ROOT))
+        note_obstacle(inquiry, xformat("%s looks portable as it is", path));
+    if (base == inquiry->bases.count)
+        return path;
+    if (rooted && !moves_with_its_root(inquiry, span_of(path), base))
+        note_obstacle(inquiry, xformat("%s might not move with its base directory", path));
+    inquiry->used |= (base_dir_set)1 << base;
+    base_dir_append_portable(inquiry->bases, base, span_of(path), &portable);
+    return xspan(&portable).data;
+}
+
+/* Under a key that they can make too, releases that know no portable paths must find it stale. They
+ * would, but for a manifest of nothing but absences. */
+static void add_guards(struct inquiry *inquiry, struct manifest *portable)
+{
+    for (size_t base = 0; base < inquiry->bases.count; base++) {
+        if (!(inquiry->used & (base_dir_set)1 << base))
+            continue;
+        char *path = xstring(inquiry->bases.items[base]);
+        portable->dependencies[portable->count++] = (struct dependency){
+            xformat(BASE_DIR_ROOT "%zu", base + 1), .state = path_state_of_path(path, false, NULL)};
+    }
+    manifest_link(portable);
+}
+
+static struct manifest portable_manifest(struct inquiry *inquiry, const struct manifest *real)
+{
+    struct manifest portable = *real;
+    portable.portable = true;
+    portable.dependencies = xcalloc(real->count + BASE_DIR_LIMIT, sizeof(struct dependency));
+    for (size_t i = 0; i < real->count; i++) {
+        portable.dependencies[i] = real->dependencies[i];
+        portable.dependencies[i].path =
+            portable_path(inquiry, real->dependencies[i].path, needs_root(&real->dependencies[i]));
+    }
+    if (real->directory)
+        portable.directory = portable_path(inquiry, real->directory, true);
+    if (!inquiry->named)
+        add_guards(inquiry, &portable);
+    return portable;
+}
+
+/* ---- Texts. ---- */
+
+static bool continues_name(struct span rest)
+{
+    return rest.size &&
+           (isalnum((unsigned char)rest.data[0]) || rest.data[0] == '_' || rest.data[0] == '-');
+}
+
+/* Where a base directory is first named in `text`; or NULL. */
+static const char *find_mention(const struct inquiry *inquiry, struct span text)
+{
+    const char *first = NULL;
+    for (size_t i = 0; i < inquiry->bases.count; i++) {
+        struct span base = inquiry->bases.items[i];
+        struct span rest = inquiry->used & (base_dir_set)1 << i ? text : span_of("");
+        const char *found = NULL;
+        while (rest.size && (found = memmem(rest.data, rest.size, base.data, base.size)) &&
+               continues_name(span_from(rest, (size_t)(found - rest.data) + base.size)))
+            rest = span_from(rest, (size_t)(found - rest.data) + 1);
+        if (found && (!first || found < first))
+            first = found;
+    }
+    return first;
+}
+
+static void add_text(struct inquiry *inquiry, struct compiled_text text)
+{
+    if (find_mention(inquiry, text.text))
+        note_obstacle(inquiry, xformat("%.*s names a base directory", SPAN_ARG(text.path)));
+    buffer_append(&inquiry->texts, &text, sizeof text);
+}
+
+static void add_list(struct inquiry *inquiry, const char *what, struct spans list)
+{
+    for (size_t i = 0; i < list.count; i++)
+        add_text(inquiry, (struct compiled_text){span_of(what), list.items[i], true});
+}
+
+/* Any option may be the value of a -D before it. */
+static void add_options(struct inquiry *inquiry, struct spans options)
+{
+    static const char *const definers[] = {"-D", "--define-macro", ""};
+    for (size_t i = 0; i < options.count; i++) {
+        struct span option = options.items[i];
+        const char *const *definer = definers;
+        while (!span_starts(option, span_of(*definer)))
+            definer++;
+        option = span_from(option, strlen(*definer));
+        option = span_from(option, span_starts(option, span_of("=")));
+        char *definition = xformat("#define %.*s", SPAN_ARG(option));
+        add_text(inquiry, (struct compiled_text){span_of("an option"), span_of(definition), false});
+    }
+}
+
+static void add_request(struct inquiry *inquiry, const struct request *portable)
+{
+    add_text(inquiry, (struct compiled_text){span_of("the source"), portable->source,
+                                             moves(inquiry, inquiry->request->name)});
+    add_list(inquiry, "an in-memory header", portable->header_texts);
+    add_list(inquiry, "a name expression", portable->name_expressions);
+    add_list(inquiry, "a variable", portable->toolchain.environment);
+    add_options(inquiry, portable->options);
+}
+
+static void add_file(struct inquiry *inquiry, const struct dependency *dependency)
+{
+    struct buffer text = {0};
+    struct span path = span_of(dependency->path);
+    int fd = open(dependency->path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    struct path_state now = path_state_of_fd(fd, &text);
+    if (fd >= 0)
+        close(fd);
+    if (dependency_mismatch(dependency, &now, false))
+        note_obstacle(inquiry, xformat("%s changed after the compile", dependency->path));
+    /* Such as a library of bitcode. */
+    if (!span_starts(xspan(&text), span_of("BC\xc0\xde")))
+        add_text(inquiry, (struct compiled_text){path, xspan(&text), moves(inquiry, path)});
+}
+
+static void examine_texts(struct inquiry *inquiry, const struct request *portable,
+                          const struct manifest *real)
+{
+    add_request(inquiry, portable);
+    for (const struct dependency *dependency = real->dependencies;
+         dependency < real->dependencies + real->count && !inquiry->obstacle; dependency++)
+        if (dependency->state.kind == PATH_FILE && dependency->state.hashed &&
+            !span_starts(span_of(dependency->path), span_of(BUILTIN_ROOT)))
+            add_file(inquiry, dependency);
+    if (!inquiry->obstacle)
+        inquiry->obstacle =
+            file_macros_find_use((const void *)inquiry->texts.data,
+                                 xspan(&inquiry->texts).size / sizeof(struct compiled_text));
+}
+
+/* ---- The result. ---- */
+
+/* PTX has a string as a list of numbers. */
+static bool has_spelled_out(struct span ptx, struct span base)
+{
+    struct buffer numbers = {0};
+    for (size_t i = 0; i < base.size; i++)
+        buffer_printf(&numbers, "%s%u", i ? ", " : "", (unsigned char)base.data[i]);
+    bool found = base.size && span_contains(ptx, xspan(&numbers).data);
+    buffer_free(&numbers);
+    return found;
+}
+
+static void examine_outputs(struct inquiry *inquiry, const struct result *result)
+{
+    bool found = find_mention(inquiry, result->printed) || find_mention(inquiry, result->message);
+    for (size_t kind = 0; kind < OUTPUT_COUNT; kind++)
+        found |= find_mention(inquiry, result->outputs[kind]) != NULL;
+    for (size_t i = 0; i < inquiry->bases.count; i++)
+        found |= has_spelled_out(result->outputs[OUTPUT_PTX], inquiry->bases.items[i]);
+    if (found)
+        note_obstacle(inquiry, "its code holds a path");
+}
+
+/* Whether what follows this start of a line is the name of a file. It is not in a directive that
+ * the log quotes, where the place of the caret below would depend on the path's length. */
+static bool leads_to_name(struct span before)
+{
+    if (!before.size)
+        return true;
+    size_t indent = 0;
+    while (indent < before.size && strchr(" \t|0123456789", before.data[indent]))
+        indent++;
+    return strchr(" \"'", before.data[before.size - 1]) && indent + 1 < before.size &&
+           !span_contains(before, "#") && !span_contains(before, "__has_include");
+}
+
+static void append_portable_line(struct inquiry *inquiry, struct span line, struct buffer *log)
+{
+    for (const char *found; (found = find_mention(inquiry, line));) {
+        struct span before = {line.data, (size_t)(found - line.data)};
+        line = span_from(line, before.size);
+        size_t base = base_dir_of(inquiry->bases, line);
+        if (base == inquiry->bases.count || !leads_to_name(before)) {
+            note_obstacle(inquiry, "its log quotes a path");
+            return;
+        }
+        buffer_append(log, before.data, before.size);
+        base_dir_append_portable(inquiry->bases, base, inquiry->bases.items[base], log);
+        line = span_from(line, inquiry->bases.items[base].size);
+    }
+    buffer_append(log, line.data, line.size);
+}
+
+static struct span portable_log(struct inquiry *inquiry, struct span real)
+{
+    struct buffer log = {0};
+    if (span_contains(real, BASE_DIR_ROOT))
+        note_obstacle(inquiry, "its log looks portable as it is");
+    while (real.size) {
+        size_t before = real.size;
+        struct span line = span_cut(&real, '\n');
+        line.size = before - real.size;
+        append_portable_line(inquiry, line, &log);
+    }
+    return xspan(&log);
+}
+
+void portable_conclude(const struct worker *worker, const struct request *request,
+                       struct result *result, struct manifest *manifest)
+{
+    if (!request->base_dirs.count || !request_can_move(request))
+        return;
+    struct inquiry inquiry = {.request = request, .bases = request->base_dirs};
+    struct request portable = *request;
+    msgpack_zone *arena = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
+    if (!arena)
+        out_of_memory();
+    inquiry.used = inquiry.named = request_make_portable(&portable, arena);
+    struct request searched = *request;
+    if (inquiry.named)
+        request_respell(&searched, arena, add_root, &inquiry);
+    /* What a compiler finds beside itself stays with it, wherever the caller stands. */
+    if (worker->absolutizes && moves(&inquiry, request->cwd) &&
+        !path_is_under(request->toolchain.library, request->cwd))
+        add_root(&inquiry, request->cwd, SITE_DIRECTORY, &(struct buffer){0});
+
+    struct manifest moved = portable_manifest(&inquiry, manifest);
+    if (!inquiry.used)
+        return;
+    examine_outputs(&inquiry, result);
+    struct span log = portable_log(&inquiry, result->log);
+    examine_texts(&inquiry, &portable, manifest);
+    if (!inquiry.obstacle) {
+        *manifest = moved;
+        result->log = log;
+    } else if (inquiry.named) {
+        manifest->pin = (struct pin){inquiry.named, base_dirs_digest(inquiry.bases, inquiry.named),
+                                     inquiry.obstacle};
+    }
+}
