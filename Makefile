@@ -39,7 +39,7 @@ endef
 
 .PHONY: all demo test-programs test test-gpu test-sanitized sanitized-builds test-threads \
 	threaded-parts soak fuzz fuzz-short bench lint format install clean test-old-system \
-	test-aarch64 aarch64-programs test-layouts wheel test-wheel conda-package
+	test-aarch64 aarch64-programs test-cluster test-layouts wheel test-wheel conda-package
 
 # Whoever only builds or installs is told what is missing, and nothing is installed for them.
 all: export BOOTSTRAP_INSTALL := 0
@@ -89,6 +89,10 @@ test-aarch64: test-programs
 
 aarch64-programs:
 	$(call build,aarch64,-DCMAKE_TOOLCHAIN_FILE="$(CURDIR)/cmake/Aarch64.cmake" -DWARMJIT_TESTS=ON)
+
+test-cluster: test-programs
+	@deploy/bootstrap.sh cluster
+	@tests/systems/cluster.sh $(BUILD) $(PYTEST_FLAGS)
 
 test-layouts:
 	@deploy/bootstrap.sh test

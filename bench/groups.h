@@ -11,6 +11,7 @@ void bench_cupy(void);
 void bench_load(void);
 void bench_scale(void);
 void bench_network(void);
+void bench_cluster(void);
 void bench_warm(void);
 
 /* `bench --repeat SOURCE COUNT` calls NVRTC on a CUB kernel so often, in a process of its own, and

@@ -12,7 +12,7 @@ static const struct {
 } groups[] = {
     {"hits", bench_hits},       {"peers", bench_peers}, {"misses", bench_misses},
     {"cupy", bench_cupy},       {"load", bench_load},   {"scale", bench_scale},
-    {"network", bench_network}, {"warm", bench_warm},   {"rewrite", bench_rewrite},
+    {"network", bench_network}, {"cluster", bench_cluster}, {"warm", bench_warm},   {"rewrite", bench_rewrite},
 };
 
 static void run_group(const char *name)

@@ -8,6 +8,7 @@
 #   test        all of those, pytest, MPI, cuda.core, and other releases of each compiler
 #   fuzz        what `build` does, cmocka, and Clang with libFuzzer
 #   lint        the formatters and linters
+#   cluster     Slurm, munge and bubblewrap
 #   old-system  what `test` does, and a compiler, glibc and libraries as old as RHEL 8's
 #   aarch64     a cross compiler, CMake, qemu, Debian's arm64 libraries and the aarch64 NVRTC
 #   wheel       that old compiler and glibc, current libraries, and auditwheel
@@ -98,6 +99,16 @@ lint)
     install_missing
     pip_once linters ruff==0.13.3 mypy==1.18.2
     ;;
+cluster)
+    need slurmctld slurm-slurmctld /usr/sbin/slurmctld -V
+    need slurmd slurm-slurmd /usr/sbin/slurmd -V
+    need slurm-client slurm command -v sbatch
+    need munge munge munge --version
+    need bubblewrap bubblewrap bwrap --version
+    need iproute2 iproute command -v ip
+    need python3 python3 /usr/bin/python3 --version
+    install_missing
+    ;;
 old-system)
     set_up_tests
     fetch_old_toolchain
@@ -122,7 +133,7 @@ conda)
     conda_once rattler-build rattler-build=0.63
     ;;
 *)
-    say "usage: deploy/bootstrap.sh build|run|bench|gpu|test|fuzz|lint|old-system|aarch64|wheel|conda"
+    say "usage: deploy/bootstrap.sh build|run|bench|gpu|test|fuzz|lint|cluster|old-system|aarch64|wheel|conda"
     exit 2
     ;;
 esac

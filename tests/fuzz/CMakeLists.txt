@@ -4,6 +4,7 @@ set(subjects
     client/lib/find_library.c client/lib/identity.c client/lib/record.c
     server/base/alloc.c server/base/compress.c server/base/digest.c server/base/log.c
     server/base/table.c server/manifest/manifest.c server/manifest/mounts.c
+    server/manifest/base_dirs.c server/manifest/request_paths.c
     server/manifest/path_state.c server/cache/entry.c
     server/share/bundle_read.c server/share/bundle_write.c)
 list(TRANSFORM subjects PREPEND ${PROJECT_SOURCE_DIR}/)

@@ -1,5 +1,6 @@
 /* Writes the seeds of the binary formats with warmjit's own writers, so that they stay current.
  * Each goes in the directory, below the working one, that is named for its target. */
+#include <elf.h>
 #include <err.h>
 #include <stdlib.h>
 
@@ -136,6 +137,26 @@ static void write_entries(void)
     bundler_free(bundler);
 }
 
+/* An ELF file with one kernel's symbol. */
+static void write_code(void)
+{
+    struct code {
+        Elf64_Ehdr header;
+        Elf64_Shdr sections[2];
+        Elf64_Sym symbol;
+        char strings[8];
+    } code = {
+        .header = {.e_shoff = offsetof(struct code, sections), .e_shnum = 2},
+        .sections = {{.sh_type = SHT_SYMTAB, .sh_offset = offsetof(struct code, symbol),
+                      .sh_size = sizeof(Elf64_Sym), .sh_link = 1},
+                     {.sh_offset = offsetof(struct code, strings), .sh_size = 8}},
+        .strings = "k.kd",
+    };
+    struct buffer bytes = {0};
+    buffer_append(&bytes, &code, sizeof code);
+    save("names/code", &bytes);
+}
+
 int main(void)
 {
     if (setenv("WARMJIT_RECORD", "recording", 1) != 0 || !directory_create("frame") ||
@@ -144,5 +165,6 @@ int main(void)
     write_requests();
     write_answers();
     write_entries();
+    write_code();
     return EXIT_SUCCESS;
 }
