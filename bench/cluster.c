@@ -47,8 +47,9 @@ static void shared_directory(void)
     }
     if (harness_number(WORDS("stats"), "compiles") != 2 * SLOW_ROUNDS)
         die("the shared directory has not served every hit");
-    row_amount("A shared directory's calls for a hit, for 64 ranks", (uint64_t)sample_median(&hits[1]),
-               "For one rank", (uint64_t)sample_median(&hits[0]), "calls", 1.3);
+    row_amount("A shared directory's calls for a hit, for 64 ranks",
+               (uint64_t)sample_median(&hits[1]), "For one rank", (uint64_t)sample_median(&hits[0]),
+               "calls", 1.3);
     row_amount("Its calls for a miss, for 64 ranks", (uint64_t)sample_median(&misses[1]),
                "For one rank", (uint64_t)sample_median(&misses[0]), "calls", 1.3);
     unsetenv("WARMJIT_REMOTE");

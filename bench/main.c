@@ -10,9 +10,10 @@ static const struct {
     const char *name;
     void (*run)(void);
 } groups[] = {
-    {"hits", bench_hits},       {"peers", bench_peers}, {"misses", bench_misses},
-    {"cupy", bench_cupy},       {"load", bench_load},   {"scale", bench_scale},
-    {"network", bench_network}, {"cluster", bench_cluster}, {"warm", bench_warm},   {"rewrite", bench_rewrite},
+    {"hits", bench_hits},       {"peers", bench_peers},     {"misses", bench_misses},
+    {"cupy", bench_cupy},       {"load", bench_load},       {"scale", bench_scale},
+    {"network", bench_network}, {"cluster", bench_cluster}, {"warm", bench_warm},
+    {"rewrite", bench_rewrite},
 };
 
 static void run_group(const char *name)

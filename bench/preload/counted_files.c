@@ -1,5 +1,5 @@
-/* Preloaded into the daemon, to count its calls that name a path below $COUNTED: each adds a byte to
- * the file $COUNT. On NFS or Lustre, each of those may be a round trip to the server. */
+/* Preloaded into the daemon, to count its calls that name a path below $COUNTED: each adds a byte
+ * to the file $COUNT. On NFS or Lustre, each of those may be a round trip to the server. */
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdarg.h>
@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define HOOK(type, name, ...)                                                        \
+#define HOOK(type, name, ...)                                                               \
     __attribute__((visibility("default"))) type counted_##name(__VA_ARGS__) __asm__(#name); \
     type counted_##name(__VA_ARGS__)
 

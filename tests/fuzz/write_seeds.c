@@ -147,8 +147,10 @@ static void write_code(void)
         char strings[8];
     } code = {
         .header = {.e_shoff = offsetof(struct code, sections), .e_shnum = 2},
-        .sections = {{.sh_type = SHT_SYMTAB, .sh_offset = offsetof(struct code, symbol),
-                      .sh_size = sizeof(Elf64_Sym), .sh_link = 1},
+        .sections = {{.sh_type = SHT_SYMTAB,
+                      .sh_offset = offsetof(struct code, symbol),
+                      .sh_size = sizeof(Elf64_Sym),
+                      .sh_link = 1},
                      {.sh_offset = offsetof(struct code, strings), .sh_size = 8}},
         .strings = "k.kd",
     };
