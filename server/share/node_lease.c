@@ -20,6 +20,7 @@
 struct held {
     struct table_entry entry;
     uint64_t id;
+    struct digest key;
     int fd;
 };
 
@@ -72,13 +73,23 @@ static void extend(int fd)
     futimens(fd, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, {until / SECOND, until % SECOND}});
 }
 
-static void hold(uint64_t id, int fd)
+static void hold(const struct node_call *call, int fd)
 {
     struct held *held = NEW(struct held);
-    held->id = id;
+    held->id = call->lease_id;
+    held->key = call->key;
     held->fd = fd;
     table_add(&held_leases, held, id_key(&held->id));
     extend(fd);
+}
+
+/* Jobs for one key in two directories run side by side, under the lease of the first. */
+static bool is_held_here(const struct digest *key)
+{
+    TABLE_FOREACH (struct held, held, &held_leases)
+        if (digest_equal(&held->key, key))
+            return true;
+    return false;
 }
 
 static void take(struct node_call *call, const char *path)
@@ -89,7 +100,7 @@ static void take(struct node_call *call, const char *path)
         enum lease_state state = examine(fd, LOCK_EX);
         bool current = fd >= 0 && file_is_at(fd, path);
         if (state == LOCKED_HERE && current) {
-            hold(call->lease_id, fd);
+            hold(call, fd);
             call->reply.leased = true;
             return;
         }
@@ -128,9 +139,9 @@ static void take_steps(struct task *task)
     char path[PATH_MAX];
     if (!path_format(path, "%s/" PREFIX "%s", cache, digest_hex(&call->key).text))
         return;
-    if (call->steps & EXCHANGE_LEASE)
+    if (call->steps & EXCHANGE_LEASE && !is_held_here(&call->key))
         take(call, path);
-    if (call->steps & EXCHANGE_PEEK)
+    if (call->steps & EXCHANGE_PEEK && !is_held_here(&call->key))
         call->reply.leased_elsewhere = is_held_elsewhere(path);
     if (call->steps & EXCHANGE_FETCH)
         call->reply.news = store_has_others(&call->key, xspan(&call->known));

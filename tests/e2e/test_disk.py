@@ -111,12 +111,16 @@ def count_hits(warmjit, answers):
     return sum(answer.cache == "hit" for answer in served)
 
 
+def left_from_repairs(warmjit):
+    return {path.name for path in warmjit.cache.glob("cache.db.*")} - {"cache.db.lock"}
+
+
 def test_a_truncated_database_keeps_what_is_left(warmjit, filled):
     answers, path = filled
     os.truncate(path, path.stat().st_size - 3 * 4096 - 100)
     assert "has been rebuilt" in warmjit.run("verify").stdout
     assert 5 <= count_hits(warmjit, answers) < 10
-    assert not list(warmjit.cache.glob("cache.db.*"))
+    assert not left_from_repairs(warmjit)
 
 
 def test_a_repair_that_is_cut_short_is_finished_by_the_next_daemon(warmjit, filled):
@@ -128,7 +132,7 @@ def test_a_repair_that_is_cut_short_is_finished_by_the_next_daemon(warmjit, fill
     # As a daemon leaves things that is killed when it has moved some of the entries.
     path.with_suffix(".db.salvage").write_bytes(before)
     assert count_hits(warmjit, answers) == 10
-    assert not list(warmjit.cache.glob("cache.db.*"))
+    assert not left_from_repairs(warmjit)
 
 
 @pytest.mark.parametrize("part", ["sqlite_autoindex_entries_1", "sqlite_autoindex_manifests_1"])

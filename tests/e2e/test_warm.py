@@ -208,7 +208,7 @@ def test_damage_to_a_recording_is_named(warmjit, tmp_path):
     (good,) = (tmp_path / "rec").iterdir()
     data = good.read_bytes()
     (tmp_path / "rec/x1.wjr").write_bytes(data.replace(b"-DN=1", b"-DN=2"))
-    (tmp_path / "rec/x2.wjr").write_bytes(data.replace(b"request 1", b"request 2"))
+    (tmp_path / "rec/x2.wjr").write_bytes(data.replace(b"request 1", b"request 9"))
     (tmp_path / "rec/x3.wjr").write_bytes(data[:20])
     report = warmjit.json("warm", "rec", status=1)
     assert report["cached"] == 1
