@@ -25,6 +25,9 @@ FUZZ_FLAGS := $(QUICK_FLAGS) -DCMAKE_C_COMPILER=clang-14 \
 	-DWARMJIT_SANITIZE=fuzzer-no-link,address,undefined
 SANITIZED = BUILD=$(BUILD)-sanitized \
 	CMAKE_FLAGS='$(CMAKE_FLAGS) $(QUICK_FLAGS) -DWARMJIT_SANITIZE=address,undefined'
+# Left to itself, xdist starts last the files with the fewest tests, and the wheel's is a long one.
+PYTEST = $(VENV)/pytest --build=$(BUILD) -n $(JOBS) --maxprocesses 4 --dist loadfile \
+	--no-loadscope-reorder
 MAKEFLAGS += --no-print-directory
 
 # $(call build,PURPOSE,CMAKE FLAGS,TARGETS). The link lets the programs in $(BUILD) find bootstrap's
@@ -37,9 +40,10 @@ define build
 	@ln -sfn "$(CURDIR)/.deps/toolkits" $(BUILD)/toolkits
 endef
 
-.PHONY: all demo test-programs test test-gpu test-sanitized sanitized-builds test-threads \
-	threaded-parts soak fuzz fuzz-short bench lint format install clean test-old-system \
-	test-aarch64 aarch64-programs test-cluster test-layouts wheel test-wheel conda-package
+.PHONY: all demo test-programs test test-old-releases test-gpu test-sanitized sanitized-builds \
+	test-threads threaded-parts soak fuzz fuzz-short bench lint format install clean \
+	test-old-system test-aarch64 aarch64-programs test-cluster test-layouts wheel test-wheel \
+	conda-package
 
 # Whoever only builds or installs is told what is missing, and nothing is installed for them.
 all: export BOOTSTRAP_INSTALL := 0
@@ -53,11 +57,12 @@ demo:
 test-programs:
 	$(call build,test,-DWARMJIT_TESTS=ON)
 
-# Left to itself, xdist starts last the files with the fewest tests, and the wheel's is a long one.
 test: test-programs
 	cd $(BUILD) && CUDA_HOME="$(TOOLKIT)" ctest --parallel $(JOBS) --output-on-failure --no-tests=error
-	$(VENV)/pytest --build=$(BUILD) -n $(JOBS) --maxprocesses 4 --dist loadfile \
-		--no-loadscope-reorder $(PYTEST_FLAGS)
+	$(PYTEST) -m 'not old_release' $(PYTEST_FLAGS)
+
+test-old-releases: test-programs
+	$(PYTEST) -m old_release $(PYTEST_FLAGS)
 
 test-gpu:
 	$(call build,gpu,-DWARMJIT_TESTS=ON)

@@ -24,12 +24,12 @@ struct remote {
     struct remote_call *current;     /* the one on the thread */
     uint64_t current_since;          /* by uv_now() */
     uv_timer_t watchdog;
-    bool stuck;           /* in `current`, as on a file server that has hung */
     struct buffer offers; /* ids that are yet to be read from the store */
     int64_t suspended_until;
     uint64_t trouble_count;
     struct error last_trouble;
     bool offering; /* one of the offers is under way */
+    bool stuck;    /* in `current`, as on a file server that has hung */
 };
 
 /* One exchange, from its asking to its reply. */

@@ -50,9 +50,10 @@ static void add_root(void *context, struct span path, enum path_site site, struc
 
 static bool moves_with_its_root(const struct inquiry *inquiry, struct span path, size_t base)
 {
-    const struct root *roots = (const void *)inquiry->roots.data;
+    struct span all = xspan(&inquiry->roots);
+    const struct root *roots = (const void *)all.data;
     bool rooted = false;
-    for (size_t i = 0; i < xspan(&inquiry->roots).size / sizeof *roots; i++) {
+    for (size_t i = 0; i < all.size / sizeof *roots; i++) {
         if (!path_is_under(path, roots[i].path))
             continue;
         if (roots[i].base != base)

@@ -41,6 +41,7 @@ LINKERS = {
     release: wheel_library(release, "libnvJitLink")
     for release in ("12.0", "12.1", "12.4", "12.8", "12.9", "13.5")
 }
+OLD_RELEASES = [release for release in RELEASES | LINKERS if release.startswith(("11.", "12."))]
 OLD_LINKER = LINKERS["12.9"]
 ROCM = (ROOT / ".deps/toolkits/rocm").resolve()
 
@@ -48,6 +49,12 @@ ROCM = (ROOT / ".deps/toolkits/rocm").resolve()
 def pytest_addoption(parser):
     parser.addoption("--build", default=ROOT / "build", help="the build directory to test")
     parser.addoption("--no-skips", action="store_true", help="fail a test that lacks what it needs")
+
+
+def pytest_itemcollected(item):
+    parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+    if any(value in OLD_RELEASES for value in parameters):
+        item.add_marker("old_release")
 
 
 @pytest.hookimpl(wrapper=True)

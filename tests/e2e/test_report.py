@@ -167,7 +167,8 @@ def test_a_summary_whose_file_was_lost_says_so(warmjit, launcher):
 
 SOURCES = {
     "Interp": 'extern "C" __global__ void Interp() {}',
-    "Grad, scale": "namespace ns { template <class T> __global__ void __launch_bounds__(32) scale(T) {} }\n"
+    "Grad, scale": "namespace ns { template <class T> __global__ void "
+    "__launch_bounds__(32) scale(T) {} }\n"
     "template __global__ void ns::scale(int);\n__global__ void Grad(float *) {}",
     "a, b, c and 2 more": "".join(f"__global__ void {name}() {{}}\n" for name in "edcba"),
     "(unnamed)": "__device__ int x;",

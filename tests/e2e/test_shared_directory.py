@@ -1,4 +1,4 @@
-"""WARMJIT_REMOTE=file://, on a local file system and through one caching FUSE mount for each node."""
+"""WARMJIT_REMOTE=file://, on a local file system and through a caching FUSE mount for each node."""
 
 import contextlib
 import errno

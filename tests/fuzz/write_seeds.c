@@ -73,7 +73,7 @@ static void write_requests(void)
         .source = TEXT(""),
         .options = LIST(TEXT("--offload-arch=gfx942")),
         .view = VIEW_EXPANDED,
-        .sharing = {LIST(TEXT("/b")), TEXT("redis://h:1/2"), true, true},
+        .sharing = {LIST(TEXT("/b")), TEXT("redis://h:1/2"), true, true, .describe = true},
         .outputs = 1 << OUTPUT_TEXT,
     };
     write_request("frame/compile", &unit);

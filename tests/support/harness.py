@@ -170,8 +170,8 @@ class Warmjit:
         try:
             return Connection(socket_path(self.cache), greet)
         except (FileNotFoundError, ConnectionRefusedError):
-            self.run("start")
-            return Connection(socket_path(self.cache), greet)
+            self.run("start")  # perhaps at another socket, if a container has had the host's
+            return Connection(self.json("status")["socket"], greet)
 
     def ask(self, kind, body=None):
         with self.connect() as connection:

@@ -213,8 +213,9 @@ static void compare_all_nodes(struct job *job)
     if (!job_events(job, &count))
         return;
     append(&sorted, job->events.data, job->events.size);
-    while (marks.size < job->nodes.count)
+    do
         append(&marks, "", 1);
+    while (marks.size < job->nodes.count);
     struct event *events = (void *)sorted.data;
     qsort(events, count, sizeof *events, by_kernel_entry_and_node);
     for (size_t start = 0, end; start < count; start = end) {
