@@ -65,7 +65,7 @@ static void gather(struct gathering *all, struct span symbol)
 
 static struct span slice(struct span bytes, uint64_t offset, uint64_t size)
 {
-    bool within = offset <= bytes.size && size <= bytes.size - offset;
+    bool within = offset < bytes.size && size <= bytes.size - offset;
     return within ? (struct span){bytes.data + offset, size} : (struct span){0};
 }
 
