@@ -45,7 +45,9 @@ static bool say_hello(const struct channel *channel, const struct view *view, st
 static bool connect_to(int fd, const char *path, struct error *error)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
-    memcpy(address.sun_path, path, sizeof address.sun_path);
+    if (strlen(path) >= sizeof address.sun_path)
+        return error_set(error, ERROR_NO_DAEMON, "%s is too long to name a socket", path);
+    memcpy(address.sun_path, path, strlen(path));
     if (fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof address) != 0) {
         enum error_kind kind = ERROR_SERVICE;
         if (errno == ENOENT || errno == ECONNREFUSED)
