@@ -188,8 +188,10 @@ static void compare_nodes(struct job *job, const struct event *events, size_t co
     struct kernel *kernel = &JOB_ITEMS(struct kernel, job->kernels)[events->kernel];
     uint64_t usual = usual_entry(events, count);
     for (const struct event *event = events; event < events + count; event++) {
-        if (event->entry)
-            marks[event->node] |= event->entry == usual ? HAD_USUAL : HAD_OTHER;
+        if (event->entry && event->entry == usual)
+            marks[event->node] |= HAD_USUAL;
+        else if (event->entry)
+            marks[event->node] |= HAD_OTHER;
         if (event->outcome == OUTCOME_MISS || event->outcome == OUTCOME_BYPASS)
             marks[event->node] |= COMPILED;
     }
