@@ -7,6 +7,7 @@
 #include "server/base/task.h"
 #include "server/base/waitlist.h"
 #include "server/cache/counters.h"
+#include "server/cache/index.h"
 #include "server/share/node_lease.h"
 
 /* Between checks, in milliseconds: a tenth of the wait so far, within these. */
@@ -20,6 +21,7 @@ struct lease {
     const struct sharing *sharing;
     struct remote *remote;
     struct digest key;
+    struct buffer known; /* digests of the manifests that the key had when the lease was sought */
     uint64_t id;
     enum level level; /* which is being claimed or watched */
     bool asking;      /* a reply is to come, so it may not be freed */
@@ -69,6 +71,7 @@ static void on_watch_closed(uv_handle_t *watch)
 static void destroy(struct lease *lease)
 {
     tell_where_held(lease, EXCHANGE_RELEASE);
+    buffer_free(&lease->known);
     uv_timer_stop(&lease->renewal);
     uv_close((uv_handle_t *)&lease->watch, on_watch_closed);
 }
@@ -93,9 +96,22 @@ static enum lease_event keep_waiting(struct lease *lease)
     return LEASE_WAIT;
 }
 
+/* Another request's lookup may fetch the entry meanwhile, and then no reply has it for news. */
+static bool key_has_gained(const struct lease *lease)
+{
+    struct buffer present = {0};
+    bool gained = false;
+    index_manifests(&lease->key, &present);
+    const struct digest *manifests = (const void *)present.data;
+    for (size_t i = 0; i < xspan(&present).size / sizeof *manifests; i++)
+        gained |= !digest_is_listed(&manifests[i], xspan(&lease->known));
+    buffer_free(&present);
+    return gained;
+}
+
 static enum lease_event event_for(struct lease *lease, const struct remote_reply *reply)
 {
-    if (reply->news)
+    if (reply->news || key_has_gained(lease))
         return LEASE_LOOK_AGAIN;
     if (reply->leased_elsewhere)
         return keep_waiting(lease);
@@ -152,6 +168,7 @@ struct lease *lease_seek(const struct sharing *sharing, const struct digest *key
     lease->sharing = sharing;
     lease->remote = remote_of(sharing);
     lease->key = *key;
+    index_manifests(key, &lease->known);
     lease->id = moment_next();
     lease->callback = callback;
     lease->owner = owner;

@@ -211,6 +211,9 @@ static void start_next(struct remote *remote)
     if (remote->current || !call)
         return;
     TAILQ_REMOVE(&remote->queue, call, link);
+    /* Not sooner, since a call ahead in the queue may have fetched the same entries. */
+    if (call->exchange.steps & EXCHANGE_FETCH)
+        index_manifests(&call->exchange.terms.key, &call->exchange.known);
     remote->current = call;
     remote->current_since = uv_now(uv_default_loop());
     uv_timer_start(&remote->watchdog, on_stuck, 2 * deadline_milliseconds(), 0);
@@ -286,7 +289,6 @@ void remote_ask(struct remote *remote, unsigned steps, const struct digest *key,
     struct remote_call *call = new_call(remote, steps, key, lease_id);
     call->done = done;
     call->owner = owner;
-    index_manifests(key, &call->exchange.known);
     dispatch(&call->task);
 }
 

@@ -137,6 +137,21 @@ def holder_and_waiter(holder, waiter, gate, server, value=1):
             yield held, first, second
 
 
+def test_lookups_that_queue_for_a_slow_server_fetch_an_entry_once(warmjit, gate, node, caching):
+    waiter = node(REMOTE_TIMEOUT="30s")
+    with holder_and_waiter(warmjit, waiter, gate, caching) as (held, first, second):
+        point, mount = list(caching.mounts.items())[-1]
+        mount.send_signal(signal.SIGSTOP)
+        with waiter.send(gate.kernel(1), remote=f"file://{point}/kernels") as third:
+            gate.open()
+            held.release()
+            expected = first.answer()
+            warmjit.stop()
+            mount.send_signal(signal.SIGCONT)
+            assert second.answer() == third.answer() == expected
+    assert (waiter.stats()["remote_entries"], waiter.stats()["compiles"]) == (1, 0)
+
+
 def test_a_lease_lasts_while_it_is_renewed_whatever_the_clocks_say(warmjit, gate, node, server):
     warmjit.set(REMOTE_LEASE="2s")
     if os.geteuid() == 0:
