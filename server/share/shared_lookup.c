@@ -8,27 +8,33 @@
 #include "server/share/remote.h"
 
 struct fetch {
-    struct refcount
-        refcount; /* held by each lookup, and by the fetch itself while it is under way */
+    struct refcount refcount; /* held by each lookup, and by the fetch until it has ended */
     struct table_entry entry;
     struct digest id; /* of the key and the place */
     struct waitlist waiters;
     char *trouble;
+    bool ended;
+    bool lingers; /* it can be joined for as long as any lookup holds it */
 };
 
-static struct table under_way;
+static struct table joinable;
 
 static void destroy(struct refcount *refcount)
 {
-    free(((struct fetch *)refcount)->trouble);
-    free(refcount);
+    struct fetch *fetch = (struct fetch *)refcount;
+    if (fetch->lingers)
+        table_remove(&joinable, &fetch->entry);
+    free(fetch->trouble);
+    free(fetch);
 }
 
 static void on_fetched(void *owner, const struct error *trouble)
 {
     struct fetch *fetch = owner;
     fetch->trouble = trouble ? xstring(span_of(trouble->text)) : NULL;
-    table_remove(&under_way, &fetch->entry);
+    fetch->ended = true;
+    if (!fetch->lingers)
+        table_remove(&joinable, &fetch->entry);
     waitlist_wake(&fetch->waiters);
     release(fetch);
 }
@@ -46,7 +52,7 @@ static struct fetch *join(const struct digest *key, struct spans place, bool *fr
     hasher_add(&hasher, digest_span(key));
     hasher_list(&hasher, 'p', place);
     struct digest id = hasher_end(&hasher);
-    struct table_entry *entry = table_find(&under_way, digest_span(&id));
+    struct table_entry *entry = table_find(&joinable, digest_span(&id));
     *fresh = !entry;
     if (entry)
         return retain(CONTAINER_OF(entry, struct fetch, entry));
@@ -54,7 +60,7 @@ static struct fetch *join(const struct digest *key, struct spans place, bool *fr
     fetch->refcount = (struct refcount){1, destroy};
     fetch->id = id;
     TAILQ_INIT(&fetch->waiters);
-    table_add(&under_way, &fetch->entry, digest_span(&fetch->id));
+    table_add(&joinable, &fetch->entry, digest_span(&fetch->id));
     return retain(fetch);
 }
 
@@ -77,6 +83,8 @@ static struct fetch *fetch_from_remote(struct shared_lookup *lookup, struct span
     lookup->troubles = remote_troubles(lookup->remote, &(const struct error *){0});
     bool fresh;
     struct fetch *fetch = join(key, (struct spans){&url, 1}, &fresh);
+    /* A rank that comes while another still waits need not look: the lease's claim looks again. */
+    fetch->lingers = true;
     if (fresh)
         remote_ask(lookup->remote, EXCHANGE_FETCH, key, 0, on_remote_reply, fetch);
     return fetch;
@@ -90,9 +98,10 @@ bool shared_lookup_next(struct shared_lookup *lookup, const struct sharing *shar
         fetch = lookup->fetches[lookup->next] =
             lookup->next == PLACE_BUNDLES ? fetch_from_bundles(sharing, key)
                                           : fetch_from_remote(lookup, sharing->remote, key);
-    if (fetch)
-        waitlist_park(&fetch->waiters, waiter);
-    return fetch;
+    if (!fetch || fetch->ended)
+        return false;
+    waitlist_park(&fetch->waiters, waiter);
+    return true;
 }
 
 static const char *trouble_of(const struct shared_lookup *lookup)

@@ -142,14 +142,30 @@ def test_lookups_that_queue_for_a_slow_server_fetch_an_entry_once(warmjit, gate,
     with holder_and_waiter(warmjit, waiter, gate, caching) as (held, first, second):
         point, mount = list(caching.mounts.items())[-1]
         mount.send_signal(signal.SIGSTOP)
+        second.close()
+        until(lambda: not waiter.status()["pending"])
         with waiter.send(gate.kernel(1), remote=f"file://{point}/kernels") as third:
             gate.open()
             held.release()
             expected = first.answer()
             warmjit.stop()
             mount.send_signal(signal.SIGCONT)
-            assert second.answer() == third.answer() == expected
+            assert third.answer() == expected
     assert (waiter.stats()["remote_entries"], waiter.stats()["compiles"]) == (1, 0)
+
+
+def test_a_rank_that_comes_during_the_compile_leaves_the_server_alone(warmjit, gate, local):
+    warmjit.set(REMOTE_LEASE="600s")
+    with warmjit.send(gate.kernel(1), remote=local.url()) as first:
+        held = gate.next()
+        local.root.chmod(0o777)  # which any look at it would complain of
+        with warmjit.send(gate.kernel(1), remote=local.url()) as late:
+            until(lambda: warmjit.status()["pending"] == 2)
+            gate.open()
+            held.release()
+            replies = [first.reply(), late.reply()]
+    assert [each["cache"] for each in replies] == ["miss", "joined"]
+    assert not any(each.get("warning") for each in replies)
 
 
 def test_a_lease_lasts_while_it_is_renewed_whatever_the_clocks_say(warmjit, gate, node, server):
