@@ -34,10 +34,12 @@ void bench_cupy(void)
     directory_create("user");
     harness_write("user/tuning.h", "#define TUNING 1\n");
     struct buffer expected = {0}, cubins = {0}, ours = {0}, theirs = {0};
-    if (try_running(plain, own_cache, &expected) < 0) {
+    /* As under `warmjit run`. CuPy then gives its programs no name, which shows in CUB's code. */
+    if (try_running(plain, "CUPY_CACHE_IN_MEMORY=1", &expected) < 0) {
         row_skipped("The CuPy set", "CuPy does not run here");
         return;
     }
+    time_running(plain, own_cache, NULL);
     time_running(served, "WARMJIT_RECORD=cupy", NULL);
     for (int round = 0; round < QUICK_ROUNDS; round++) {
         cubins.size = 0;
