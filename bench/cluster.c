@@ -121,22 +121,31 @@ static void write_log(const char *directory, int rank)
     buffer_free(&log);
 }
 
-static int64_t time_report(int ranks)
+static const char *write_logs(int ranks)
 {
     const char *directory = text("report-%d", ranks);
-    struct buffer times = {0};
     directory_create(directory);
     for (int rank = 0; rank < ranks; rank++)
         write_log(directory, rank);
-    for (int round = 0; round < 3; round++)
-        sample_add(&times, WARMJIT("report", directory, "--trace", "trace.json"));
-    return sample_median(&times);
+    return directory;
+}
+
+static void report(void)
+{
+    const char *large_job = write_logs(10000);
+    const char *small_job = write_logs(1000);
+    struct buffer large = {0}, small = {0};
+    for (int round = 0; round < SLOW_ROUNDS; round++) {
+        sample_add(&large, WARMJIT("report", large_job, "--trace", "large.json"));
+        sample_add(&small, WARMJIT("report", small_job, "--trace", "small.json"));
+    }
+    row_within("`warmjit report --trace`, 10,000 ranks", sample_median(&large), "10 times 1,000",
+               10 * sample_median(&small), 1.3);
 }
 
 void bench_cluster(void)
 {
     shared_directory();
     moved_tree();
-    row_within("`warmjit report --trace`, 10,000 ranks", time_report(10000), "10 times 1,000",
-               10 * time_report(1000), 1.3);
+    report();
 }
