@@ -23,6 +23,11 @@ sources_in(sources gpu)
 add_executable(test_gpu ${sources})
 target_link_libraries(test_gpu PRIVATE warmjit PkgConfig::cmocka ${CMAKE_DL_LIBS})
 
+add_library(visible_close OBJECT EXCLUDE_FROM_ALL visible_close.c)
+if(WARMJIT_SANITIZE MATCHES thread)
+  target_link_libraries(warmjitd PRIVATE visible_close ${CMAKE_DL_LIBS})
+endif()
+
 add_subdirectory(fuzz)
 
 # Never built here: the tests compile these themselves. This shows them to clang-tidy.
