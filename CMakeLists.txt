@@ -76,7 +76,7 @@ add_custom_command(OUTPUT builtin.c DEPENDS ${embedded} cmake/Embed.cmake
 
 # The server. The worker takes from the archive only what it refers to: no libuv and no SQLite.
 sources_in(sources server/base server/manifest server/cache server/share server/share/file
-           server/warm server/jobs server/daemon)
+           server/prefix server/warm server/jobs server/daemon)
 list(FILTER sources EXCLUDE REGEX /main\\.c$)
 add_library(server STATIC ${sources} builtin.c)
 target_link_libraries(server PUBLIC rewrite PkgConfig::uv PkgConfig::sqlite PkgConfig::crypto
@@ -85,7 +85,7 @@ add_executable(warmjitd server/daemon/main.c)
 target_link_libraries(warmjitd PRIVATE server)
 
 sources_in(sources server/worker server/worker/trace server/worker/hooks server/worker/compilers
-           server/worker/tools)
+           server/worker/memory server/worker/snapshot server/worker/tools)
 add_executable(warmjit-worker ${sources})
 target_link_libraries(warmjit-worker PRIVATE server)
 set_target_properties(warmjit-worker PROPERTIES ENABLE_EXPORTS ON)

@@ -24,6 +24,14 @@ static inline int64_t clock_now(void)
     return clock_nanoseconds(time);
 }
 
+/* What this process has used since it was forked. */
+static inline int64_t clock_cpu(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+    return clock_nanoseconds(time);
+}
+
 static inline int64_t clock_wall(void)
 {
     struct timespec time;

@@ -42,6 +42,8 @@ enum setting_type {
     X(JOB_MEMORY, TYPE_SIZE)         \
     X(JOB_GRACE, TYPE_DURATION)      \
     X(IDLE_TIMEOUT, TYPE_DURATION)   \
+    X(SNAPSHOT_SIZE, TYPE_SIZE)      \
+    X(SNAPSHOT_CHECK, TYPE_COUNT)    \
     X(PCH_SIZE, TYPE_SIZE)           \
     X(REMOTE_TIMEOUT, TYPE_DURATION) \
     X(REMOTE_LEASE, TYPE_DURATION)   \

@@ -15,13 +15,14 @@ enum compiler_id {
 };
 
 enum trait {
-    TRAIT_DIRECTORY = 1 << 0, /* puts the working directory, as PWD spells it, in the output */
-    TRAIT_TIMES = 1 << 1,     /* puts the size and mtime of source files in the output */
-    TRAIT_DROPPED = 1 << 2,   /* a PCH option of the caller's, which warmjit's own replace */
-    TRAIT_BYPASS = 1 << 3,    /* writes or reads files of the caller's: never cached */
-    TRAIT_VALUE = 1 << 4,     /* takes the next argument when there is no "=" */
-    TRAIT_NO_PCH = 1 << 5,    /* gives other bytes with a precompiled header */
-    TRAIT_LINES = 1 << 6,     /* puts the program's whole name in the output, for a debugger */
+    TRAIT_DIRECTORY = 1 << 0,    /* puts the working directory, as PWD spells it, in the output */
+    TRAIT_TIMES = 1 << 1,        /* puts the size and mtime of source files in the output */
+    TRAIT_DROPPED = 1 << 2,      /* a PCH option of the caller's, which snapshots replace */
+    TRAIT_BYPASS = 1 << 3,       /* writes or reads files of the caller's: never cached */
+    TRAIT_VALUE = 1 << 4,        /* takes the next argument when there is no "=" */
+    TRAIT_NO_SNAPSHOT = 1 << 5,  /* gives other bytes when the source comes in pieces */
+    TRAIT_LINES = 1 << 6,        /* puts the program's whole name in the output, for a debugger */
+    TRAIT_COUNTS_LINES = 1 << 7, /* gives other bytes for a line that #line hides */
 };
 
 struct option_rule {
@@ -46,6 +47,7 @@ struct compiler {
     const struct compiler *linker; /* of what it compiles, or NULL; a linker's is itself */
     bool takes_tools;              /* server/worker/tools knows it */
     bool has_toolkit_headers;      /* the standard headers that it is given lie near its library */
+    bool shuffles_expressions;     /* it lays out two or more name expressions by chance */
     /* Options, each as a list of its spellings, or NULL: */
     const char *const *linkable_options[2];          /* for a unit of a link without and with LTO */
     const char *const *lto_option;                   /* for a linker */

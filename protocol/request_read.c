@@ -227,8 +227,6 @@ static bool read_compile(const struct reader *reader, unsigned scopes, struct re
         return reject(reader, "header_texts", "is not as long as \"header_names\"");
     if ((request->tools || request->view) && !compiler->takes_tools)
         return reject(reader, "compiler", "has no source tools or views");
-    if (request->view)
-        request->traits |= TRAIT_NO_PCH;
     request->scratch &= request->name.data != NULL;
     return !request->scratch || move_to_scratch(reader, request);
 }

@@ -3,12 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/files.h"
-
 #define LOADER_PATH "LD_LIBRARY_PATH="
-/* Each job is a new process, which spends a tenth of its time faulting in the compiler's heap. */
-#define HUGE_HEAP "GLIBC_TUNABLES=glibc.malloc.hugetlb=1"
-#define HUGE_PAGE_SETTINGS "/sys/kernel/mm/transparent_hugepage/"
 
 void worker_put_load(struct writer *writer, const struct toolchain_spec *spec,
                      const struct worker_setup *setup)
@@ -20,22 +15,6 @@ void worker_put_load(struct writer *writer, const struct toolchain_spec *spec,
     put_bytes(put_key(writer, "scratch"), span_of(setup->scratch));
     put_uint(put_key(writer, "memory"), setup->memory);
     put_bytes(put_key(writer, "files"), setup->files);
-}
-
-size_t worker_huge_page_size(void)
-{
-    /* On Arm with 64 KiB pages one is 512 MiB, which takes longer to clear than a small compile. */
-    enum { LARGEST_USEFUL = 32 << 20 };
-    struct buffer modes = {0};
-    struct buffer text = {0};
-    size_t size = 0;
-    if (file_read(HUGE_PAGE_SETTINGS "enabled", &modes) &&
-        !span_contains(buffer_span(&modes), "[never]") &&
-        file_read(HUGE_PAGE_SETTINGS "hpage_pmd_size", &text))
-        size = strtoul(buffer_span(&text).data, NULL, 10);
-    buffer_free(&modes);
-    buffer_free(&text);
-    return size <= LARGEST_USEFUL ? size : 0;
 }
 
 static bool is_inherited(const struct toolchain_spec *spec, const char *entry)
@@ -57,7 +36,7 @@ char **helper_environment(const struct toolchain_spec *spec)
 {
     static const struct toolchain_spec none;
     spec = spec ? spec : &none;
-    size_t slots = spec->environment.count + 3;
+    size_t slots = spec->environment.count + 2;
     size_t size = sizeof LOADER_PATH + spec->loader_path.size;
     for (char **entry = environ; entry && *entry; entry++)
         slots++;
@@ -76,8 +55,6 @@ char **helper_environment(const struct toolchain_spec *spec)
         *slot++ = text;
         text = copy(text, "", spec->environment.items[i]);
     }
-    if (spec->compiler && !getenv("GLIBC_TUNABLES") && worker_huge_page_size())
-        *slot++ = HUGE_HEAP;
     if (spec->loader_path.size) {
         *slot = text;
         copy(text, LOADER_PATH, spec->loader_path);

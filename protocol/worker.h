@@ -6,11 +6,29 @@
  * Closing a job's socket kills the job; closing the control socket ends the worker once its jobs
  * have.
  *
- *     load    release, the fields of a toolchain_spec, warm, scratch, memory, files
- *     loaded  title, files, pch (how far it can precompile), exposures
- *     job     request (a client's whole frame), warm {kind, build, and that kind's own}
- *     begun   (the child is alive)
- *     done    result, manifest, stamped, unstored, warm_fate, warm_size, time, parse_time
+ *     load      release, the fields of a toolchain_spec, warm, scratch, memory, files
+ *     loaded    title, files, exposures, test_option (for the self-test; nil if it has no
+ * snapshots) job       request (a client's whole frame), checks (another job, at leisure), stages
+ *     begun     (the child is alive)
+ *     done      result, manifest, stamped, unstored, time, cpu (with the snapshot's), spare_size
+ *
+ * A job with `stages` is compiled in pieces; see server/worker/snapshot/staged.h. They are:
+ *
+ *     cuts         the lines after which to stop, in order
+ *     name         the last line until which the program's name is to wait, or -1
+ *     macros       a map that says the same of each -D
+ *     expressions  to make room for the name expressions of later jobs
+ *     eager        to offer a snapshot however little it saves
+ *     build        to end at the last cut
+ *     rehash       that the timestamps of the snapshot's files are not to be trusted
+ *
+ * It sends a frame at each stop. If that offers a snapshot, the daemon answers with one byte, which
+ * carries a control socket if it wants one. The snapshot says "paused" there, and then takes jobs
+ * as a worker does. A job may also end with "declined".
+ *
+ *     cut       line, offered, size, cost, named, waiting (the macros not yet defined)
+ *     paused    pid
+ *     declined  obstacle, line, macros, why
  *
  * These frames pass only between programs of one build, and may change in any release. */
 #ifndef PROTOCOL_WORKER_H
@@ -29,9 +47,6 @@ struct worker_setup {
     struct span files;   /* the "files" of an earlier load, which spare it hashing them again */
 };
 
-/* How much of a source a compiler can precompile. */
-enum pch_reach { REACH_NONE, REACH_BUILTINS, REACH_INCLUDES };
-
 /* Faults of release 0.1 that only some compilers met; see server/cache/suspects.h. */
 enum exposure {
     EXPOSED_TO_MISSING_HOOKS = 1 << 0,
@@ -40,24 +55,18 @@ enum exposure {
     EXPOSED_TO_LOST_PACKING = 1 << 3,
 };
 
-/* The kinds of warm state, the best first; see server/warm/warm_state.h. */
-#define WARM_KINDS(X) X(pch)
-
-/* What became of the warm state that a job was given, or was to build. */
-enum warm_fate {
-    WARM_NONE,
-    WARM_USED,
-    WARM_REDONE, /* it may have changed the answer, so the job compiled again without it */
-    WARM_STALE,
-    WARM_BUILT,
-    WARM_UNFIT, /* this request makes none that is safe to use */
+/* Why a job ends without an answer. The daemon then has another try. */
+enum obstacle {
+    OBSTACLE_NONE,  /* it was only to build snapshots, and has */
+    OBSTACLE_STALE, /* a file that went into the snapshot has changed */
+    OBSTACLE_MACRO, /* these macros cannot wait until that line */
+    OBSTACLE_NAME,  /* nor can the program's name */
+    OBSTACLE_CUT,   /* the compile cannot be stopped there */
+    OBSTACLE_OTHER, /* this request needs a plain compile */
 };
 
 void worker_put_load(struct writer *writer, const struct toolchain_spec *spec,
                      const struct worker_setup *setup);
-
-/* The size of this kernel's huge pages; or 0 if it gives none, or none that a job would gain by. */
-size_t worker_huge_page_size(void);
 
 /* The environment to start the daemon or a worker in: this process's, without preloads. For a
  * worker, `spec` gives the compiler's variables and the loader path. One allocation, which the

@@ -144,7 +144,7 @@ static void print_stats(wire_value stats)
         printf("  %-10s%10" PRIu64 "  %5.1f%%\n", shares[i], count,
                requests ? 100.0 * (double)count / (double)requests : 0.0);
     }
-    printf("%-12s%10" PRIu64 "  in %s, %" PRIu64 " failed, %" PRIu64 " with a precompiled header\n",
+    printf("%-12s%10" PRIu64 "  in %s, %" PRIu64 " failed, %" PRIu64 " from a snapshot\n",
            "compiles", number(stats, "compiles"), duration(stats, "compile_ns").text,
            number(stats, "failed_compiles"), number(stats, "pch_uses"));
     if (number(stats, "bundle_entries") || number(stats, "remote_entries"))
@@ -313,8 +313,7 @@ const struct command command_clear = {
     .name = "clear",
     .summary = "Empty the cache",
     .synopsis = "[--json]",
-    .description =
-        "Removes every entry and precompiled header. The counters stay; see 'stats --zero'.\n",
+    .description = "Removes every entry and snapshot. The counters stay; see 'stats --zero'.\n",
     .options = clear_options,
     .run = run_clear,
 };

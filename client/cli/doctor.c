@@ -189,6 +189,38 @@ static bool check_compiler(const struct compiler *compiler, const struct compile
     return ok;
 }
 
+static bool print_trust(wire_value trust)
+{
+    struct span compiler = get_bytes(get_field(trust, "compiler"));
+    wire_value untrusted = get_field(trust, "untrusted");
+    if (get_bool(get_field(trust, "differed")))
+        return print_check(GRADE_FAIL, "snapshots",
+                           "off for %.*s: a resumed compile differed from a plain one. Others in "
+                           "the cache may too; 'warmjit clear' removes them, and tests it again",
+                           SPAN_ARG(compiler));
+    if (span_is(get_bytes(get_item(untrusted, 0)), "cuts"))
+        return print_check(GRADE_NOTE, "snapshots", "off for %.*s, which fails their self-test",
+                           SPAN_ARG(compiler));
+    for (size_t i = 0; i < get_count(untrusted); i++)
+        print_check(GRADE_NOTE, "snapshots", "%.*s fails their self-test with other %.*s",
+                    SPAN_ARG(compiler), SPAN_ARG(get_bytes(get_item(untrusted, i))));
+    return get_count(untrusted) ||
+           print_check(GRADE_OK, "snapshots", "%.*s has passed their self-test",
+                       SPAN_ARG(compiler));
+}
+
+static bool check_snapshots(void)
+{
+    struct admin_call status;
+    bool ok = true;
+    admin_call_simple(&status, "status", false, &(struct error){0});
+    wire_value trusts = reply_field(&status, "snapshot_trust");
+    for (size_t i = 0; i < get_count(trusts); i++)
+        ok &= print_trust(get_item(trusts, i));
+    admin_call_end(&status);
+    return ok;
+}
+
 static int run_doctor(struct arguments *arguments)
 {
     arguments_next_option(arguments);
@@ -200,6 +232,7 @@ static int run_doctor(struct arguments *arguments)
     const struct compiler *found = NULL;
     for (size_t i = 0; i < COMPILER_COUNT; i++)
         ok &= check_compiler(compilers[i], &found);
+    ok &= check_snapshots();
     if (!found)
         ok = print_check(GRADE_FAIL, "compilers", "there is neither NVRTC nor hiprtc");
     if (ok && (setting_text(SETTING_BUNDLES) || setting_text(SETTING_REMOTE)))

@@ -171,7 +171,7 @@ static void print_status(const struct admin_call *status)
            " clients\n",
            "jobs", number(status, "compiling"), number(status, "jobs"), number(status, "queued"),
            number(status, "clients"));
-    printf("%-12scache %s, precompiled headers %s (%s in use)\n", "limits",
+    printf("%-12scache %s, snapshots %s (%s in use)\n", "limits",
            units_size(number(status, "max_size")).text, units_size(number(status, "pch_size")).text,
            units_size(number(status, "pch_bytes")).text);
     printf("%-12sjob %s, idle %s\n", "time-outs", time_limit(status, "job_timeout_ns").text,

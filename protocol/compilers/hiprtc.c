@@ -4,11 +4,11 @@
  * catches those. */
 static const struct option_rule rules[] = {
     {"gpu-*", 0},
-    {"g*", TRAIT_DIRECTORY | TRAIT_LINES | TRAIT_NO_PCH},
-    {"fgpu-rdc", TRAIT_NO_PCH},
-    {"Rpass*", TRAIT_DIRECTORY}, /* remarks turn on line tables */
-    {"fcoverage*", TRAIT_DIRECTORY},
-    {"fprofile*", TRAIT_DIRECTORY},
+    {"g*", TRAIT_DIRECTORY | TRAIT_LINES | TRAIT_NO_SNAPSHOT},
+    {"fgpu-rdc", TRAIT_NO_SNAPSHOT},
+    {"Rpass*", TRAIT_DIRECTORY | TRAIT_NO_SNAPSHOT}, /* remarks turn on line tables */
+    {"fcoverage*", TRAIT_DIRECTORY | TRAIT_NO_SNAPSHOT},
+    {"fprofile*", TRAIT_DIRECTORY | TRAIT_NO_SNAPSHOT},
     {"save-temps", TRAIT_BYPASS},
     {"ftime-*", TRAIT_BYPASS},
     {"include-pch", TRAIT_BYPASS},
@@ -24,6 +24,7 @@ const struct compiler hiprtc_compiler = {
     .sample_target = "gfx90a",
     .sample_source = SAMPLE_KERNEL,
     .takes_tools = true,
+    .shuffles_expressions = true,
     .compiles = true,
     .linker = &hiprtc_compiler,
     .linkable_options = {STRINGS("-fgpu-rdc"), STRINGS("-fgpu-rdc")},

@@ -1,16 +1,17 @@
 #include "protocol/compilers/cuda.h"
 
 enum { TRAIT_DEBUG = TRAIT_DIRECTORY | TRAIT_TIMES | TRAIT_LINES };
+enum { TRAIT_IR = TRAIT_DIRECTORY | TRAIT_COUNTS_LINES };
 
 static const struct option_rule rules[] = {
-    {"G", TRAIT_DEBUG},
-    {"device-debug", TRAIT_DEBUG},
+    {"G", TRAIT_DEBUG | TRAIT_COUNTS_LINES},
+    {"device-debug", TRAIT_DEBUG | TRAIT_COUNTS_LINES},
     {"lineinfo", TRAIT_DEBUG},
     {"generate-line-info", TRAIT_DEBUG},
-    {"dlto", TRAIT_DIRECTORY},
-    {"dlink-time-opt", TRAIT_DIRECTORY},
-    {"gen-opt-lto", TRAIT_DIRECTORY},
-    {"optix-ir", TRAIT_DIRECTORY},
+    {"dlto", TRAIT_IR},
+    {"dlink-time-opt", TRAIT_IR},
+    {"gen-opt-lto", TRAIT_IR},
+    {"optix-ir", TRAIT_IR},
     {"pch", TRAIT_DROPPED},
     {"pch-dir", TRAIT_DROPPED | TRAIT_VALUE},
     {"pch-messages", TRAIT_DROPPED | TRAIT_VALUE},

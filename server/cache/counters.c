@@ -12,6 +12,13 @@ static const char *const names[] = {
 #undef X
 };
 
+/* These are stored under the names of release 0.1, and reported under both. */
+static const char *const later_names[COUNTER_COUNT] = {
+    [COUNTER_SNAPSHOT_BUILDS] = "snapshot_builds",
+    [COUNTER_SNAPSHOT_USES] = "snapshot_uses",
+    [COUNTER_SNAPSHOT_REDONE] = "snapshot_redone",
+};
+
 struct increments {
     struct task task;
     int64_t amounts[COUNTER_COUNT];
@@ -88,6 +95,8 @@ void counters_put(struct writer *writer, bool zero)
     for (size_t i = 0; i < COUNTER_COUNT; i++) {
         int64_t total = total_of(i) < 0 ? 0 : total_of(i); /* two daemons may zero at once */
         put_int(put_key(writer, names[i]), total);
+        if (later_names[i])
+            put_int(put_key(writer, later_names[i]), total);
         if (zero)
             unsaved[i] = (int64_t)(0 - (uint64_t)stored[i]);
     }

@@ -170,6 +170,39 @@ size_t cache_insert_shared(struct buffer *entries)
     return count;
 }
 
+struct removal {
+    struct task task;
+    struct entry_id id;
+};
+
+static void forget(const struct entry_id *id)
+{
+    struct buffer ids = {0};
+    buffer_append(&ids, id, sizeof *id);
+    index_forget(&ids);
+    buffer_free(&ids);
+}
+
+static void write_removal(struct task *task)
+{
+    store_remove(&((struct removal *)task)->id);
+}
+
+/* A read that began earlier may have brought it back. */
+static void finish_removal(struct task *task)
+{
+    forget(&((struct removal *)task)->id);
+    free(task);
+}
+
+void cache_remove(const struct entry_id *id)
+{
+    struct removal *removal = NEW(struct removal);
+    removal->id = *id;
+    forget(id);
+    task_on_database(&removal->task, write_removal, finish_removal);
+}
+
 struct note {
     struct task task;
     char *name;

@@ -156,20 +156,6 @@ void key_make(struct keyed_request *keyed)
     keyed->key = hasher_end(&hasher);
 }
 
-void key_begin_warm(struct hasher *hasher, const struct keyed_request *keyed)
-{
-    struct keyed_request common = *keyed;
-    struct request *request = &common.request;
-    request->name = path_directory(request->name.data ? request->name : span_of(""));
-    request->name_expressions.count = 0;
-    common.content = (struct digest){0};
-    common.portable = NULL;
-    begin(hasher, "warm 1", &common);
-    /* The state has real paths in it, and the digest of the in-memory headers may not. */
-    if (keyed->portable)
-        hasher_list(hasher, 'b', request->base_dirs);
-}
-
 struct digest key_of_toolchain_spec(const struct request *request)
 {
     struct hasher hasher;

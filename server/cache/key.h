@@ -34,9 +34,6 @@ static inline const struct request *key_subject(const struct keyed_request *keye
 void key_hash_contents(struct keyed_request *keyed, msgpack_zone *arena);
 void key_make(struct keyed_request *keyed);
 
-/* Begins the key of warm state, for the caller to add the part of the source that it covers: the
- * request's, without its source and name expressions, and with only the directory of its name. */
-void key_begin_warm(struct hasher *hasher, const struct keyed_request *keyed);
 /* Tells apart the toolchains that requests can name, whatever their files hold. */
 struct digest key_of_toolchain_spec(const struct request *request);
 

@@ -105,10 +105,15 @@ bool store_has_others(const struct digest *key, struct span known)
     return found;
 }
 
+void store_remove(const struct entry_id *id)
+{
+    DB_RUN("DELETE FROM entries WHERE " BY_ID, ID_VALUES(id));
+}
+
 void store_remove_damaged(const struct entry_id *id)
 {
     note_damaged(store_has(id));
-    DB_RUN("DELETE FROM entries WHERE " BY_ID, ID_VALUES(id));
+    store_remove(id);
 }
 
 bool store_result(const struct entry_id *id, struct buffer *result)

@@ -51,6 +51,7 @@ bool store_evict(uint64_t size_limit, int64_t used_after, struct buffer *removed
 bool store_unpack_manifest(const struct digest *id, struct span packed, struct buffer *manifest);
 bool store_unpack_result(const struct entry_id *id, struct span seal, struct span packed,
                          struct buffer *result);
+void store_remove(const struct entry_id *id);
 void store_remove_damaged(const struct entry_id *id);
 /* How many damaged entries have been removed since the last call. */
 uint64_t store_take_damage(void);

@@ -16,6 +16,9 @@
 #include "server/daemon/lifecycle.h"
 #include "server/jobs/backoff.h"
 #include "server/jobs/scheduler.h"
+#include "server/jobs/self_test.h"
+#include "server/jobs/spot_check.h"
+#include "server/warm/trust.h"
 
 /* A call that needs the database. */
 struct admin_call {
@@ -78,17 +81,22 @@ void admin_status(struct connection *connection, struct packet *packet)
     put_uint(put_key(writer, "pending"), client_requests_active());
     put_uint(put_key(writer, "compiling"), scheduler_running());
     put_uint(put_key(writer, "queued"), scheduler_queued());
+    put_uint(put_key(writer, "testing"), self_tests_running() + spot_checks_pending());
     put_uint(put_key(writer, "index_bytes"), index_footprint());
-    put_uint(put_key(writer, "pch_bytes"), warm_bytes());
+    put_uint(put_key(writer, "snapshot_bytes"), snapshots_size());
+    put_uint(put_key(writer, "pch_bytes"), snapshots_size());
     put_uint(put_key(writer, "watches"), watch_count());
     put_uint(put_key(writer, "jobs"), config.jobs);
     put_uint(put_key(writer, "max_size"), config.max_size);
-    put_uint(put_key(writer, "pch_size"), config.pch_size);
+    put_uint(put_key(writer, "snapshot_size"), config.snapshot_size);
+    put_uint(put_key(writer, "pch_size"), config.snapshot_size);
     put_uint(put_key(writer, "job_memory"), config.job_memory);
     put_int(put_key(writer, "job_timeout_ns"), config.job_timeout);
     put_int(put_key(writer, "idle_timeout_ns"), config.idle_timeout);
     put_bool(put_key(writer, "watch"), watch_is_open());
     toolchains_put(put_key(writer, "workers"));
+    snapshots_put(put_key(writer, "snapshots"));
+    trust_put(put_key(writer, "snapshot_trust"));
     finish(&admin->task);
 }
 
@@ -174,7 +182,9 @@ static void finish_collecting(struct task *task)
     index_forget(&admin->removed);
     if (admin->everything) {
         index_trim(0); /* most failures are in memory alone */
-        warm_forget(0);
+        snapshots_forget(0);
+        families_close();
+        trust_reset();
         backoff_forget(NULL);
     }
     put_uint(put_key(writer, "removed_entries"), admin->before.entries - admin->after.entries);

@@ -7,6 +7,7 @@
 #include "common/settings.h"
 #include "protocol/worker.h"
 #include "server/daemon/resources.h"
+#include "server/warm/snapshots.h"
 
 #define GIBIBYTE (UINT64_C(1) << 30)
 
@@ -28,13 +29,14 @@ static void set_defaults(void)
     config.idle_timeout = SECOND * 60 * 15;
     config.job_grace = 30 * SECOND;
     config.max_size = DEFAULT_MAX_SIZE;
-    /* They live in /tmp, which is often memory. */
-    config.pch_size = least(2 * GIBIBYTE, resources.memory / 8);
+    config.snapshot_size = least(2 * GIBIBYTE, resources.memory / 8);
+    config.snapshot_check = 50;
     config.remote = (struct remote_settings){2 * SECOND, 10 * SECOND, SECOND * 60 * 10};
     config.watch = true;
     struct rlimit files = {RLIM_INFINITY, RLIM_INFINITY};
     getrlimit(RLIMIT_NOFILE, &files);
-    config.clients = files.rlim_cur - least(files.rlim_cur * 3 / 4, 64 + 3 * config.jobs);
+    config.clients =
+        files.rlim_cur - least(files.rlim_cur * 3 / 4, 64 + SNAPSHOT_LIMIT + 3 * config.jobs);
 }
 
 /* A socket takes 0 for no limit, and a lease must outlast the time that it takes to renew. */
@@ -51,7 +53,9 @@ bool config_read(struct error *error)
     config.places.view = scope_view();
     config.immutable = setting_text(SETTING_IMMUTABLE);
     return setting_size(SETTING_MAX_SIZE, &config.max_size, error) &&
-           setting_size(SETTING_PCH_SIZE, &config.pch_size, error) &&
+           setting_size(SETTING_PCH_SIZE, &config.snapshot_size, error) &&
+           setting_size(SETTING_SNAPSHOT_SIZE, &config.snapshot_size, error) &&
+           setting_count(SETTING_SNAPSHOT_CHECK, &config.snapshot_check, error) &&
            setting_count(SETTING_JOBS, &config.jobs, error) &&
            setting_size(SETTING_JOB_MEMORY, &config.job_memory, error) &&
            setting_duration(SETTING_JOB_TIMEOUT, &config.job_timeout, error) &&

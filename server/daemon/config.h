@@ -13,7 +13,8 @@ struct config {
     struct places places;
     char worker[PATH_MAX];
     uint64_t max_size;
-    uint64_t pch_size;
+    uint64_t snapshot_size;
+    unsigned snapshot_check;
     unsigned jobs;
     uint64_t clients;    /* as many as leave descriptors for the work itself */
     uint64_t job_memory; /* for these three, 0 means no limit */

@@ -23,12 +23,15 @@
 #include "server/daemon/container.h"
 #include "server/daemon/daemon_lock.h"
 #include "server/daemon/listener.h"
+#include "server/daemon/resources.h"
 #include "server/daemon/verify.h"
 #include "server/jobs/backoff.h"
 #include "server/jobs/scheduler.h"
+#include "server/jobs/spot_check.h"
 #include "server/share/node_lease.h"
 #include "server/share/open_bundles.h"
 #include "server/share/remote.h"
+#include "server/warm/trust.h"
 
 enum {
     TICK_MILLISECONDS = 500,
@@ -84,7 +87,7 @@ static void close_down(void)
     connections_close();
     save_soft_state();
     toolchains_retire_idle(NEVER);
-    parents_kill(); /* what is still running is warm state that no one will use */
+    parents_kill(); /* no one is waiting for what is still running */
     uv_timer_stop(&life.tick);
 }
 
@@ -170,6 +173,7 @@ static void on_tick(uv_timer_t *timer)
     }
     life.quiet = quiet;
 
+    snapshots_trim(config.idle_timeout ? now - config.idle_timeout : INT64_MIN);
     if (config.idle_timeout)
         toolchains_retire_idle(now - config.idle_timeout);
     if (config.idle_timeout && now - life.last_busy >= config.idle_timeout)
@@ -241,6 +245,7 @@ static bool open_files(struct error *error)
     db_open(config.places.cache, config.places.cache_is_local, config.max_size);
     config.max_size = db_settle_size_limit(setting_text(SETTING_MAX_SIZE), DEFAULT_MAX_SIZE);
     counters_open();
+    trust_open();
     task_on_database(NEW(struct task), prepare_store, task_free);
     task_on_pool(NEW(struct task), clear_up, task_free);
     node_leases_open(config.places.cache);
@@ -272,7 +277,8 @@ bool lifecycle_open(struct error *error)
     parents_open(&(struct parent_settings){config.worker, config.places.scratch, config.job_memory,
                                            config.job_timeout});
     remotes_open(&config.remote);
-    warm_open(config.pch_size);
+    snapshots_open(&(struct snapshot_settings){config.snapshot_size, resources_can_spare});
+    spot_checks_open(config.snapshot_check);
     scheduler_open(config.jobs);
     return true;
 }
@@ -297,7 +303,9 @@ void lifecycle_run(void)
 
     index_trim(0);
     path_table_close();
-    warm_close();
+    spot_checks_close();
+    families_close();
+    trust_close();
     backoff_forget(NULL);
     watch_close();
     open_bundles_close();

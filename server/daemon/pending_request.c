@@ -226,6 +226,7 @@ static void on_job_ended(struct job_waiter *waiter, const struct job *job)
     bool same_place = request_same_place(&job->keyed.request, &pending->keyed.request);
     bool empty = !job->cached && !job->error && !job->leased_elsewhere;
     waiter->needs_own_directory |= !same_place && !job->leased_elsewhere;
+    waiter->needs_plain_compile |= job->error != NULL; /* a snapshot may have been the cause */
     pending->joined |= job->cached || job->watched;
 
     if (job->cached && same_place && pending->arrived < job->began)

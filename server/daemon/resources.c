@@ -48,6 +48,37 @@ static void lower(uint64_t *value, uint64_t limit)
         *value = limit;
 }
 
+/* The number after `key` in a file of such pairs, or 0. */
+static uint64_t read_statistic(const char *directory, const char *name, const char *key)
+{
+    char path[PATH_MAX];
+    struct buffer text = {0};
+    uint64_t number = 0;
+    if (path_format(path, "%s/%s", directory, name))
+        file_read(path, &text);
+    for (struct span rest = buffer_span(&text); rest.size && !number;) {
+        struct span line = span_cut(&rest, '\n');
+        if (span_starts(line, span_of(key)))
+            number = strtoull(line.data + strlen(key), NULL, 10);
+    }
+    buffer_free(&text);
+    return number;
+}
+
+/* The kernel takes back the page cache before it kills anyone. */
+static void limit_memory(struct resources *resources, const char *group, const char *limit_file,
+                         const char *usage_file, const char *const cache_keys[2])
+{
+    uint64_t limit = read_number(group, limit_file, false);
+    if (!limit)
+        return;
+    uint64_t usage = read_number(group, usage_file, false);
+    uint64_t room = limit + read_statistic(group, "memory.stat", cache_keys[0]) +
+                    read_statistic(group, "memory.stat", cache_keys[1]);
+    lower(&resources->memory, limit);
+    lower(&resources->available, room > usage ? room - usage : 1);
+}
+
 static uint64_t cores(uint64_t quota, uint64_t period)
 {
     return period ? (quota + period - 1) / period : 0;
@@ -56,8 +87,10 @@ static uint64_t cores(uint64_t quota, uint64_t period)
 /* Tries the files of both cgroup versions; those of the other are not there. */
 static void limit_by_group(struct resources *resources, const char *group)
 {
-    lower(&resources->memory, read_number(group, "memory.max", false));
-    lower(&resources->memory, read_number(group, "memory.limit_in_bytes", false));
+    limit_memory(resources, group, "memory.max", "memory.current",
+                 (const char *[]){"active_file ", "inactive_file "});
+    limit_memory(resources, group, "memory.limit_in_bytes", "memory.usage_in_bytes",
+                 (const char *[]){"total_active_file ", "total_inactive_file "});
     lower(&resources->cpus,
           cores(read_number(group, "cpu.max", false), read_number(group, "cpu.max", true)));
     lower(&resources->cpus, cores(read_number(group, "cpu.cfs_quota_us", false),
@@ -89,6 +122,8 @@ struct resources resources_find(void)
         .cpus = 1,
         .memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE),
     };
+    resources.available = resources.memory;
+    lower(&resources.available, read_statistic("/proc", "meminfo", "MemAvailable:") << 10);
     wide_cpu_set allowed;
     if (sched_getaffinity(0, sizeof allowed, allowed) == 0)
         resources.cpus = (uint64_t)CPU_COUNT_S(sizeof allowed, allowed);
@@ -97,4 +132,10 @@ struct resources resources_find(void)
         resources_limit(&resources, buffer_span(&membership), "/sys/fs/cgroup");
     buffer_free(&membership);
     return resources;
+}
+
+bool resources_can_spare(uint64_t size)
+{
+    struct resources resources = resources_find();
+    return resources.available > size + resources.memory / 10;
 }

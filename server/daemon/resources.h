@@ -7,6 +7,7 @@
 struct resources {
     uint64_t cpus;
     uint64_t memory;
+    uint64_t available; /* of that, now */
 };
 
 /* Undoes the pinning and the soft limits of the rank that started the daemon. */
@@ -15,5 +16,7 @@ struct resources resources_find(void);
 /* Lowers `resources` to the limits of the groups in `membership`, which is the text of
  * /proc/self/cgroup, and of their ancestors. `root` is where cgroups are mounted. */
 void resources_limit(struct resources *resources, struct span membership, const char *root);
+/* Whether this many more bytes would leave a tenth of the memory available. */
+bool resources_can_spare(uint64_t size);
 
 #endif

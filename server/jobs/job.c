@@ -8,6 +8,7 @@
 #include "server/cache/counters.h"
 #include "server/cache/insert.h"
 #include "server/jobs/backoff.h"
+#include "server/jobs/spot_check.h"
 #include "server/share/lease.h"
 
 /* A reply waits this many milliseconds for its result to be stored, so that what a client has been
@@ -15,13 +16,13 @@
 enum { STORE_PATIENCE = 50 };
 
 struct job *job_new(const struct keyed_request *keyed, struct toolchain *toolchain,
-                    struct warm_match *match, void (*moved)(struct job *job, enum job_state from))
+                    struct outline *outline, void (*moved)(struct job *job, enum job_state from))
 {
     struct job *job = NEW(struct job);
     job->keyed = *keyed;
     retain(keyed->packet);
     job->toolchain = retain(toolchain);
-    job->warm.match = retain(match);
+    job->outline = retain(outline);
     job->moved = moved;
     job->began = moment_next();
     uv_timer_init(uv_default_loop(), &job->timer);
@@ -35,7 +36,7 @@ static void destroy(uv_handle_t *timer)
     assert(job->state == JOB_ENDED && TAILQ_EMPTY(&job->waiters));
     release(job->keyed.packet);
     release(job->toolchain);
-    release(job->warm.match);
+    release(job->outline);
     release(job->cached);
     free(job->miss_reason);
     free(job);
@@ -75,28 +76,29 @@ static void store(struct job *job, struct packet *done)
 {
     backoff_forget(&job->keyed.key);
     counter_add(COUNTER_COMPILES, 1);
-    counter_add(COUNTER_COMPILE_NS, (uint64_t)job->cached->compile_time);
+    counter_add(COUNTER_COMPILE_NS, get_uint(get_field(done->frame.body, "time")));
     counter_add(COUNTER_FAILED_COMPILES, job->cached->result.verdict != VERDICT_OK);
     counters_save(); /* with the entry, since the daemon may be killed as soon as it has replied */
     job->stored.wake = on_stored;
     uv_timer_start(&job->timer, on_store_slow, STORE_PATIENCE, 0);
     cache_insert(&job->keyed, done, job->cached, span_of(job->miss_reason), &job->stored);
+    if (job->attempt.was_staged)
+        spot_check_consider(job->toolchain, &job->keyed, done, job->cached);
     move(job, JOB_STORING);
 }
 
 /* ---- RUNNING ---- */
 
-static void on_compiled(void *owner, struct packet *done, const struct error *error)
+static void on_compiled(struct attempt *attempt, struct packet *done, const struct error *error)
 {
     static const struct error garbled = {ERROR_WORKER_LOST, "the worker sent a malformed result"};
-    struct job *job = owner;
+    struct job *job = CONTAINER_OF(attempt, struct job, attempt);
     assert(job->state == JOB_RUNNING);
     wire_value body = done ? done->frame.body : NULL;
     job->run_time = clock_now() - job->forked;
-    warm_end(&job->warm, &job->keyed.request, body, error);
     if (done)
         job->cached = cached_result_copy(get_bytes(get_field(body, "result")),
-                                         get_int(get_field(body, "time")));
+                                         get_int(get_field(body, "cpu")));
     if (job->cached) {
         store(job, done);
         return;
@@ -107,34 +109,24 @@ static void on_compiled(void *owner, struct packet *done, const struct error *er
     end(job);
 }
 
-static void on_built(void *owner, struct packet *done, const struct error *error)
-{
-    struct job *job = owner;
-    assert(job->state == JOB_RUNNING);
-    warm_end(&job->warm, &job->keyed.request, done ? done->frame.body : NULL, error);
-    end(job);
-}
-
-static void run(struct job *job, parent_callback *done)
+static void run(struct job *job)
 {
     struct parent *parent = toolchain_parent(job->toolchain, &job->keyed.toolchain);
     if (!parent) {
         end(job);
         return;
     }
-    struct writer writer = {0};
-    frame_begin(&writer, "job", 0);
-    put_loan(put_key(&writer, "request"), xspan(&job->keyed.packet->bytes));
-    warm_begin(&job->warm, parent_serial(parent), parent_work_directory(parent), &writer);
+    job->attempt = (struct attempt){job->keyed.packet, job->outline, job->keyed.toolchain,
+                                    .ended = on_compiled};
     job->forked = clock_now();
-    job->child = parent_fork(parent, &writer, job->keyed.packet, done, job);
+    attempt_start(&job->attempt, parent);
     move(job, JOB_RUNNING);
 }
 
 void job_kill(struct job *job, const struct error *error)
 {
     assert(job->state == JOB_RUNNING);
-    worker_child_kill(job->child, error);
+    attempt_kill(&job->attempt, error);
 }
 
 /* ---- CLAIMING and WATCHING ---- */
@@ -145,7 +137,7 @@ static void on_lease(void *owner, enum lease_event event)
     assert(job->state == JOB_CLAIMING || job->state == JOB_WATCHING);
     if (event == LEASE_COMPILE) {
         assert(job->state == JOB_CLAIMING); /* one that has watched has given up its slot */
-        run(job, on_compiled);
+        run(job);
     } else if (event != LEASE_WAIT || TAILQ_EMPTY(&job->waiters)) {
         job->leased_elsewhere = true;
         job->watched = job->state == JOB_WATCHING;
@@ -167,12 +159,5 @@ void job_start_compile(struct job *job, struct span miss_reason, bool takes_leas
     if (job->lease)
         move(job, JOB_CLAIMING);
     else
-        run(job, on_compiled);
-}
-
-void job_start_build(struct job *job)
-{
-    assert(job->state == JOB_NEW && job->warm.match);
-    job->warm.builds = true;
-    run(job, on_built);
+        run(job);
 }

@@ -1,6 +1,5 @@
-/* A job: one run of a compiler, in a child of a warm parent. Most compile a request, for whoever
- * waits for its key; the others build warm state. A job copies what it needs of the request that it
- * was started for, whose client may go at any time.
+/* A job: the compile of one request, for whoever waits for its key. A job copies what it needs of
+ * the request that it was started for, whose client may go at any time.
  *
  *     NEW -> CLAIMING -> RUNNING -> STORING -> ENDED
  *                     -> WATCHING -----------> ENDED
@@ -10,8 +9,8 @@
 #define SERVER_JOBS_JOB_H
 
 #include "server/cache/cached_result.h"
+#include "server/jobs/attempt.h"
 #include "server/jobs/toolchain.h"
-#include "server/warm/warm_state.h"
 
 enum job_state {
     JOB_NEW,
@@ -25,7 +24,7 @@ enum job_state {
 struct job {
     struct keyed_request keyed;
     struct toolchain *toolchain;
-    struct warm_use warm;
+    struct outline *outline; /* NULL if it is to be compiled plainly */
     enum job_state state;
     void (*moved)(struct job *job, enum job_state from);
     moment began;
@@ -43,29 +42,26 @@ struct job {
     uv_timer_t timer;
     char *miss_reason;
     struct lease *lease;
-    struct worker_child *child;
+    struct attempt attempt;
     int64_t forked; /* by clock_now() */
     struct waiter stored;
 
-    /* job_queue.c's, in a compile. */
+    /* job_queue.c's. */
     struct key_group *group;
     LIST_ENTRY(job) group_link;
     TAILQ_HEAD(job_waiters, job_waiter) waiters;
 
     /* scheduler.c's. */
     LIST_ENTRY(job) running_link;
-    bool speculative;  /* a build that no one waits for, and that gives way to any who come */
     int64_t abandoned; /* when it was first seen to have no waiters, or 0 */
 };
 
 /* It retains all three. `moved` is called after each change of state. */
 struct job *job_new(const struct keyed_request *keyed, struct toolchain *toolchain,
-                    struct warm_match *match, void (*moved)(struct job *job, enum job_state from));
+                    struct outline *outline, void (*moved)(struct job *job, enum job_state from));
 
 /* It may end before this returns. `miss_reason` is for `explain`, and may be empty. */
 void job_start_compile(struct job *job, struct span miss_reason, bool takes_lease);
-/* Builds what warm_plan() has just asked for. */
-void job_start_build(struct job *job);
 /* Ends one that is running, with this error. */
 void job_kill(struct job *job, const struct error *error);
 

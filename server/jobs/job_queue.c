@@ -118,7 +118,7 @@ void job_queue_remove(struct job_queue *queue, struct job_waiter *waiter)
 }
 
 struct job_waiter *job_queue_peek(const struct job_queue *queue,
-                                  bool (*ready)(const struct job_waiter *waiter))
+                                  bool (*ready)(struct job_waiter *waiter))
 {
     struct job_waiter *waiter;
     TABLE_FOREACH (struct client_line, line, &queue->lines)

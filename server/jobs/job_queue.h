@@ -22,6 +22,7 @@ struct job_waiter {
     struct toolchain *toolchain;
     uint64_t client;
     bool needs_own_directory;
+    bool needs_plain_compile;
     struct buffer miss_reason; /* as index_find() left it */
     void (*job_ended)(struct job_waiter *waiter, const struct job *job);
 
@@ -34,7 +35,9 @@ struct job_waiter {
     TAILQ_ENTRY(job_waiter) line_link;
 
     /* scheduler.c's. */
-    struct warm_match *match;
+    struct outline *outline;
+    bool is_outlined;
+    struct patience patience;
     unsigned lease_waits;
 };
 
@@ -51,7 +54,7 @@ void job_queue_remove(struct job_queue *queue, struct job_waiter *waiter);
 
 /* The first queued waiter that is `ready`, in the line whose turn it is; or NULL. */
 struct job_waiter *job_queue_peek(const struct job_queue *queue,
-                                  bool (*ready)(const struct job_waiter *waiter));
+                                  bool (*ready)(struct job_waiter *waiter));
 /* Takes a new job for a queued waiter's request, and sends that waiter's line to the back. */
 void job_queue_start(struct job_queue *queue, struct job *job, struct job_waiter *leader);
 /* Forgets a job, and tells its waiters. Each is outside by then, and may be added again or make

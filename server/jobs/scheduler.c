@@ -3,9 +3,12 @@
 #include <assert.h>
 
 #include "common/clock.h"
+#include "server/jobs/self_test.h"
+#include "server/jobs/spot_check.h"
+#include "server/warm/trust.h"
 
 /* Whom a job's slot is for. Each kind gives way to those before it: they take no notice of it. */
-enum priority { FOR_LIVE_REQUEST, FOR_BACKGROUND_REQUEST, FOR_NO_ONE, PRIORITY_COUNT };
+enum priority { FOR_LIVE_REQUEST, FOR_BACKGROUND_REQUEST, PRIORITY_COUNT };
 
 /* Waits for other daemons, after which a request compiles for itself. One holder may have died, but
  * where none can help, for an error or for other headers, they must not all take turns. */
@@ -38,31 +41,19 @@ static bool has_slot(enum priority priority)
 
 static enum priority priority_of(const struct job *job)
 {
-    if (job->speculative)
-        return FOR_NO_ONE;
     return job->keyed.request.sharing.background ? FOR_BACKGROUND_REQUEST : FOR_LIVE_REQUEST;
 }
 
-static struct warm_plan plan_for(const struct warm_match *match, const struct toolchain *toolchain,
-                                 const struct keyed_request *keyed)
+static bool has_idle_core(void)
 {
-    const struct parent *parent = toolchain_parent(toolchain, &keyed->toolchain);
-    return parent ? warm_plan(match, parent_serial(parent)) : (struct warm_plan){0};
+    return !scheduler.draining && scheduler_running() + self_tests_running() < scheduler.slots;
 }
 
-/* Builds the warm state that the successors of this compile will want, if a core is idle. */
-static void speculate(const struct job *compile)
+/* With a full queue no core is ever idle, but then the test soon pays for itself. */
+static void consider_self_test(const struct job *job)
 {
-    if (scheduler.draining || !has_slot(FOR_NO_ONE))
-        return;
-    struct warm_plan plan = plan_for(compile->warm.match, compile->toolchain, &compile->keyed);
-    /* With a full queue no core is ever idle, but what no one would wait for is quick to build. */
-    if (!plan.build || (scheduler.queue.queued && plan.awaited))
-        return;
-    struct job *job =
-        job_new(&compile->keyed, compile->toolchain, compile->warm.match, on_job_moved);
-    job->speculative = true;
-    job_start_build(job);
+    self_test_consider(job->toolchain, &job->keyed, job->outline,
+                       has_idle_core() || (scheduler.queue.queued && !scheduler.draining));
 }
 
 /* A lease is claimed only with a slot in hand, so that no node holds up others with queued work. */
@@ -87,8 +78,8 @@ static void on_job_moved(struct job *job, enum job_state from)
     if (job->state == JOB_RUNNING) {
         LIST_INSERT_HEAD(&scheduler.running, job, running_link);
     } else if (job->state == JOB_STORING) {
-        speculate(job);
-    } else if (job->state == JOB_ENDED && !job->warm.builds) {
+        consider_self_test(job);
+    } else if (job->state == JOB_ENDED) {
         struct job_waiter *waiter;
         TAILQ_FOREACH (waiter, &job->waiters, link)
             waiter->lease_waits += job->holder_too_slow ? LEASE_WAIT_LIMIT : job->leased_elsewhere;
@@ -96,12 +87,26 @@ static void on_job_moved(struct job *job, enum job_state from)
     }
 }
 
-static bool is_ready(const struct job_waiter *waiter)
+/* It is made when the request's turn first comes, since most that are queued only join a job. */
+static struct outline *outline_of(struct job_waiter *waiter)
 {
-    return !plan_for(waiter->match, waiter->toolchain, waiter->keyed).wait;
+    if (!waiter->is_outlined && get_field(toolchain_report(waiter->toolchain), "test_option"))
+        waiter->outline = outline_new(waiter->keyed);
+    waiter->is_outlined = true;
+    return waiter->needs_plain_compile ? NULL : waiter->outline;
 }
 
-static bool is_live_and_ready(const struct job_waiter *waiter)
+static bool is_ready(struct job_waiter *waiter)
+{
+    const struct digest *compiler = &waiter->keyed->toolchain;
+    const struct parent *parent = toolchain_parent(waiter->toolchain, compiler);
+    struct stages stages;
+    return !parent ||
+           !stages_plan(&stages, outline_of(waiter), parent_serial(parent), trust_of(compiler)) ||
+           !attempts_are_worth_waiting_for(&stages, &waiter->patience);
+}
+
+static bool is_live_and_ready(struct job_waiter *waiter)
 {
     return !waiter->keyed->request.sharing.background && is_ready(waiter);
 }
@@ -116,15 +121,9 @@ static struct job_waiter *next_waiter(void)
     return waiter;
 }
 
-/* Its compile; or a build that it should wait for, which leaves it queued and not ready. */
 static void start_job_for(struct job_waiter *waiter)
 {
-    struct warm_plan plan = plan_for(waiter->match, waiter->toolchain, waiter->keyed);
-    struct job *job = job_new(waiter->keyed, waiter->toolchain, waiter->match, on_job_moved);
-    if (plan.build && plan.awaited) {
-        job_start_build(job);
-        return;
-    }
+    struct job *job = job_new(waiter->keyed, waiter->toolchain, outline_of(waiter), on_job_moved);
     bool takes_lease =
         waiter->lease_waits < LEASE_WAIT_LIMIT && !(waiter->keyed->request.traits & TRAIT_BYPASS);
     job_queue_start(&scheduler.queue, job, waiter);
@@ -137,15 +136,14 @@ static void dispatch(uv_idle_t *dispatcher)
     for (struct job_waiter *waiter; (waiter = next_waiter());)
         start_job_for(waiter);
     for (struct job *job = LIST_FIRST(&scheduler.running); job; job = LIST_NEXT(job, running_link))
-        if (!job->warm.builds)
-            speculate(job);
+        consider_self_test(job);
+    if (has_idle_core())
+        spot_checks_run();
 }
 
 void scheduler_submit(struct job_waiter *waiter)
 {
     assert(toolchain_parent(waiter->toolchain, &waiter->keyed->toolchain));
-    release(waiter->match);
-    waiter->match = warm_match(waiter->keyed, toolchain_report(waiter->toolchain));
     job_queue_add(&scheduler.queue, waiter);
     dispatch_soon();
 }
@@ -153,8 +151,8 @@ void scheduler_submit(struct job_waiter *waiter)
 void scheduler_cancel(struct job_waiter *waiter)
 {
     job_queue_remove(&scheduler.queue, waiter);
-    release(waiter->match);
-    waiter->match = NULL;
+    release(waiter->outline);
+    waiter->outline = NULL;
 }
 
 void scheduler_expire(int64_t grace)
@@ -164,7 +162,7 @@ void scheduler_expire(int64_t grace)
     bool slot_wanted = scheduler.draining || scheduler.queue.queued;
     for (struct job *job = LIST_FIRST(&scheduler.running); job;
          job = LIST_NEXT(job, running_link)) {
-        if (job->warm.builds || !TAILQ_EMPTY(&job->waiters)) {
+        if (!TAILQ_EMPTY(&job->waiters)) {
             job->abandoned = 0;
         } else if (!job->abandoned) {
             job->abandoned = now;
@@ -178,6 +176,7 @@ void scheduler_expire(int64_t grace)
 void scheduler_open(unsigned slots)
 {
     scheduler.slots = slots;
+    attempts_open(dispatch_soon);
     uv_idle_init(uv_default_loop(), &scheduler.dispatcher);
 }
 

@@ -1,12 +1,12 @@
-/* Turns misses into jobs: as many at once as there are slots, each key once, clients in turn, with
- * warm state built along the way. */
+/* Turns misses into jobs: as many at once as there are slots, each key once, clients in turn.
+ * Idle cores test snapshots. */
 #ifndef SERVER_JOBS_SCHEDULER_H
 #define SERVER_JOBS_SCHEDULER_H
 
 #include "server/jobs/job_queue.h"
 
 void scheduler_open(unsigned slots);
-/* From now on, no warm state is built unless a request waits for it. */
+/* From now on, nothing is started that no request waits for. */
 void scheduler_drain(void);
 
 /* The waiter's toolchain must have a parent. Its `job_ended` is called once, never before this
@@ -19,7 +19,7 @@ void scheduler_cancel(struct job_waiter *waiter);
  * exit. */
 void scheduler_expire(int64_t grace);
 
-/* Jobs that hold a slot, not counting builds that no one waits for. */
+/* Jobs that hold a slot. */
 size_t scheduler_running(void);
 size_t scheduler_queued(void);
 

@@ -10,7 +10,7 @@
 #include "server/cache/checked_manifest.h"
 #include "server/cache/database.h"
 #include "server/cache/key.h"
-#include "server/warm/warm_state.h"
+#include "server/warm/snapshots.h"
 
 /* Each holds about 100 MB. Beyond this many, the one that has been idle longest is retired. */
 enum { PARENT_LIMIT = 8 };
@@ -190,7 +190,7 @@ static void retire(struct toolchain *toolchain)
 {
     if (!toolchain->parent)
         return;
-    warm_forget(parent_serial(toolchain->parent));
+    snapshots_forget(parent_serial(toolchain->parent));
     parent_retire(toolchain->parent);
     toolchain->parent = NULL;
     toolchain->ready = false;

@@ -38,13 +38,17 @@ struct worker_child {
     uv_timer_t timer;
     struct parent *parent;
     struct stream *stream;
+    LIST_ENTRY(worker_child) link;
+    int64_t time_limit;
+    bool of_snapshot;
     bool begun;
-    parent_callback *callback;
+    const struct child_callbacks *callbacks;
     void *owner;
 };
 
 static struct parent_settings settings;
 static LIST_HEAD(, parent) living;
+static LIST_HEAD(, worker_child) children;
 
 void parents_open(const struct parent_settings *chosen)
 {
@@ -193,6 +197,9 @@ void parent_retire(struct parent *parent)
 
 void parents_kill(void)
 {
+    static const struct error stopping = {ERROR_HANDBACK, "the daemon is stopping"};
+    while (!LIST_EMPTY(&children))
+        worker_child_kill(LIST_FIRST(&children), &stopping);
     for (struct parent *parent = LIST_FIRST(&living); parent; parent = LIST_NEXT(parent, link))
         kill_process(parent);
 }
@@ -215,9 +222,9 @@ uint64_t parent_serial(const struct parent *parent)
     return parent->serial;
 }
 
-const char *parent_work_directory(const struct parent *parent)
+bool parent_is_serving(const struct parent *parent)
 {
-    return parent->scratch;
+    return parent->callback;
 }
 
 int parent_pid(const struct parent *parent)
@@ -234,21 +241,42 @@ static void free_child(uv_handle_t *timer)
 
 static void finish(struct worker_child *child, struct packet *packet, const struct error *error)
 {
+    LIST_REMOVE(child, link);
     stream_close(child->stream);
     uv_close((uv_handle_t *)&child->timer, free_child);
     assert(child->parent->children > 0);
     child->parent->children--;
     kill_if_finished(child->parent);
-    child->callback(child->owner, packet, error);
+    child->callbacks->ended(child->owner, packet, error);
 }
 
-/* The parent could not fork this job, so it is of no use for the next either. */
-static void fail_parent(struct worker_child *child, const char *cause)
+/* What forked this job, or should have, is of no use for the next. */
+static void lose_forker(struct worker_child *child, const char *what, const char *cause)
 {
     struct error error;
-    error_set(&error, ERROR_WORKER_LOST, "the worker did not start the job (%s)", cause);
-    report(child->parent, NULL, &error);
+    error_set(&error, child->of_snapshot ? ERROR_DISCONNECTED : ERROR_WORKER_LOST,
+              "the worker %s%s", what, cause);
+    if (!child->of_snapshot)
+        report(child->parent, NULL, &error);
     finish(child, NULL, &error);
+}
+
+static void fail_parent(struct worker_child *child, const char *cause)
+{
+    char *remark = xformat(" (%s)", cause);
+    lose_forker(child, "did not start the job", remark);
+    free(remark);
+}
+
+static void answer_cut(struct worker_child *child, wire_value cut)
+{
+    int fd = stream_fd(child->stream);
+    int socket = child->callbacks->cut(child->owner, cut);
+    bool sent = socket >= 0 && descriptor_send(fd, socket);
+    if (socket >= 0)
+        close(socket);
+    if (!sent && get_bool(get_field(cut, "offered")))
+        send(fd, "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
 static void on_child_timeout(uv_timer_t *timer)
@@ -260,7 +288,7 @@ static void on_child_timeout(uv_timer_t *timer)
         return;
     }
     error_set(&error, ERROR_LIMIT, "the compile ran past WARMJIT_JOB_TIMEOUT (%s)",
-              units_duration(settings.job_timeout).text);
+              units_duration(child->time_limit).text);
     finish(child, NULL, &error);
 }
 
@@ -274,14 +302,16 @@ static void on_child_packet(void *owner, struct packet *packet)
             report(child->parent, NULL, &error);
         }
         finish(child, NULL, &error);
+    } else if (span_is(packet->frame.type, "cut")) {
+        answer_cut(child, packet->frame.body);
     } else if (child->begun) {
         finish(child, packet, NULL);
     } else {
         child->begun = true;
         uv_timer_stop(&child->timer);
-        if (settings.job_timeout)
+        if (child->time_limit)
             uv_timer_start(&child->timer, on_child_timeout,
-                           (uint64_t)(settings.job_timeout / MILLISECOND), 0);
+                           (uint64_t)(child->time_limit / MILLISECOND), 0);
     }
 }
 
@@ -289,32 +319,32 @@ static void on_child_packet(void *owner, struct packet *packet)
 static void on_child_end(void *owner, const struct error *cause)
 {
     struct worker_child *child = owner;
-    struct error error;
-    if (!child->begun) {
+    if (child->begun)
+        lose_forker(child, "died during the compile", "");
+    else
         fail_parent(child, cause->text);
-        return;
-    }
-    error_set(&error, ERROR_WORKER_LOST, "the worker died during the compile");
-    report(child->parent, NULL, &error);
-    finish(child, NULL, &error);
 }
 
-struct worker_child *parent_fork(struct parent *parent, struct writer *writer, void *lender,
-                                 parent_callback *callback, void *owner)
+struct worker_child *parent_fork(struct parent *parent, const struct stream *snapshot,
+                                 struct writer *writer, void *lender,
+                                 const struct child_callbacks *callbacks, void *owner)
 {
-    static const struct stream_callbacks callbacks = {on_child_packet, on_child_end, NULL};
+    static const struct stream_callbacks own = {on_child_packet, on_child_end, NULL};
     struct worker_child *child = NEW(struct worker_child);
     child->parent = retain(parent);
-    child->callback = callback;
+    child->time_limit = settings.job_timeout;
+    child->of_snapshot = snapshot;
+    child->callbacks = callbacks;
+    LIST_INSERT_HEAD(&children, child, link);
     child->owner = owner;
     assert(parent->callback); /* it has not been retired */
     parent->children++;
     int pair[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) == 0) {
         /* If this fails, the stream ends at once. */
-        descriptor_send(stream_fd(parent->control), pair[1]);
+        descriptor_send(stream_fd(snapshot ? snapshot : parent->control), pair[1]);
         close(pair[1]);
-        child->stream = stream_open(pair[0], &callbacks, child);
+        child->stream = stream_open(pair[0], &own, child);
     }
     if (child->stream)
         stream_send(child->stream, writer, lender);
@@ -322,6 +352,11 @@ struct worker_child *parent_fork(struct parent *parent, struct writer *writer, v
     uv_timer_init(uv_default_loop(), &child->timer);
     uv_timer_start(&child->timer, on_child_timeout, child->stream ? FORK_TIMEOUT : 0, 0);
     return child;
+}
+
+void worker_child_limit(struct worker_child *child, int64_t time_limit)
+{
+    child->time_limit = time_limit;
 }
 
 void worker_child_kill(struct worker_child *child, const struct error *error)

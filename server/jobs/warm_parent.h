@@ -17,7 +17,7 @@ struct parent_settings {
 /* Reports a frame, or else an error. Neither outlives the call unless retained. */
 typedef void parent_callback(void *owner, struct packet *packet, const struct error *error);
 
-struct parent;
+struct parent; /* it can be retained */
 struct worker_child;
 
 void parents_open(const struct parent_settings *chosen);
@@ -37,13 +37,24 @@ void parents_continue(void);
 
 /* No two parents of one daemon have the same. */
 uint64_t parent_serial(const struct parent *parent);
-const char *parent_work_directory(const struct parent *parent);
+bool parent_is_serving(const struct parent *parent);
 int parent_pid(const struct parent *parent);
 
-/* Sends the "job" frame in `writer` to a new child. Calls back once, and never before it returns:
- * with the "done" frame, or an error. */
-struct worker_child *parent_fork(struct parent *parent, struct writer *writer, void *lender,
-                                 parent_callback *callback, void *owner);
+struct child_callbacks {
+    /* Takes a "cut" frame, and returns a socket to pass on if that offers a snapshot; or -1. */
+    int (*cut)(void *owner, wire_value cut);
+    /* Takes the "done" or "declined" frame, or an error. ERROR_DISCONNECTED is that of a snapshot
+     * that has died or does not answer. */
+    parent_callback *ended;
+};
+
+/* Sends the "job" frame in `writer` to a new child: of the parent, or of the snapshot of it that
+ * has this control stream. It ends once, and never before this returns. */
+struct worker_child *parent_fork(struct parent *parent, const struct stream *snapshot,
+                                 struct writer *writer, void *lender,
+                                 const struct child_callbacks *callbacks, void *owner);
+/* Gives one that has just been forked a time limit of its own. */
+void worker_child_limit(struct worker_child *child, int64_t time_limit);
 /* Kills a child that has not called back, and makes it call back with `error`. */
 void worker_child_kill(struct worker_child *child, const struct error *error);
 

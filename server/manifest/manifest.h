@@ -24,7 +24,7 @@ struct dependency {
     struct path_state state;
     uint32_t same_as; /* the first that names the same file, as #pragma once would see it */
     bool opened; /* in a worker's trace only: the compiler tried to read it, not just stat it */
-    bool read;   /* likewise: it has read the file in this very compile, not in a PCH */
+    bool read;   /* likewise: it has read the file itself, and not a source tool */
 };
 
 /* Ties a manifest to base directories as they were; see base_dirs.h. */

@@ -1,28 +1,60 @@
 #include "server/worker/job.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "common/clock.h"
 #include "common/files.h"
 #include "protocol/channel.h"
 #include "server/base/alloc.h"
+#include "server/worker/answer.h"
 #include "server/worker/compilers/libraries.h"
-#include "server/worker/manifest_builder.h"
-#include "server/worker/portable.h"
-#include "server/worker/warm_method.h"
+#include "server/worker/compilers/printed.h"
+#include "server/worker/memory/heap.h"
+#include "server/worker/memory/prefault.h"
+#include "server/worker/paused.h"
+#include "server/worker/snapshot/report.h"
+#include "server/worker/snapshot/staged.h"
+#include "server/worker/tools/tools.h"
+#include "server/worker/trace/trace.h"
 
-/* The fields of a "done" frame. */
-struct report {
-    struct buffer result;
-    struct buffer manifest;
-    struct buffer stamped;
-    const char *unstored;
-    enum warm_fate fate;
-    uint64_t warm_size;
-    int64_t time;
-    int64_t parse_time;
-};
+enum { NICEST = 19 };
+
+/* A job that is forked from a snapshot replaces this, and then returns through the calls of the job
+ * that left the snapshot. So those keep nothing of a job in their own variables. */
+static struct job {
+    struct worker *worker;
+    struct channel channel;
+    wire_value stages;
+    struct request request;
+    struct compile_plan plan;
+    struct tool_host host;
+    struct tool_run run;
+    size_t tools_log_size; /* when the compile began */
+    int64_t began;
+    int64_t began_cpu;
+} job;
+
+static _Noreturn void send_and_exit(struct writer *writer)
+{
+    struct error error;
+    if (!channel_send(&job.channel, writer, NEVER, &error)) {
+        frame_error(writer, 0, &error);
+        channel_send(&job.channel, writer, NEVER, &error);
+    }
+    _exit(EXIT_SUCCESS);
+}
+
+static _Noreturn void fail(const struct error *error)
+{
+    struct writer writer = {0};
+    frame_error(&writer, 0, error);
+    send_and_exit(&writer);
+}
+
+/* ---- Beginning. ---- */
 
 static void set_variable(const char *name, struct span value)
 {
@@ -33,7 +65,7 @@ static void set_variable(const char *name, struct span value)
 }
 
 static bool take_callers_place(struct worker *worker, const struct request *request,
-                               const char *temporary, struct error *error)
+                               struct error *error)
 {
     /* A client's own worker has inherited a directory, which serves even if it has no
      * usable path. */
@@ -44,164 +76,153 @@ static bool take_callers_place(struct worker *worker, const struct request *requ
     set_variable("PWD", request->traits & TRAIT_DIRECTORY ? request->pwd : (struct span){0});
     set_variable("TZ", request->time_zone);
     tzset();
-    worker->temporary = directory_create(temporary) ? temporary : NULL;
-    if (worker->temporary)
-        setenv("TMPDIR", temporary, 1);
+    if (!directory_create(worker->temporary))
+        worker->temporary = NULL;
+    else if (!span_is(span_of(getenv("TMPDIR")), TEMPORARY_ALIAS))
+        setenv("TMPDIR", worker->temporary, 1);
     return true;
 }
 
-static void report_result(struct report *report, const struct result *result)
+static bool read_request(wire_value body, struct error *error)
 {
-    struct writer lending = {0};
-    struct iovec pieces[WRITER_PIECES];
-    map_begin(&lending);
-    result_put(&lending, result, OUTPUTS_ALL);
-    xspan(&lending.bytes);
-    for (size_t i = 0, count = writer_pieces(&lending, pieces); i < count; i++)
-        buffer_append(&report->result, pieces[i].iov_base, pieces[i].iov_len);
-}
-
-static const char *why_unstored(const struct worker *worker, const struct request *request,
-                                const struct trace *trace)
-{
-    if (worker->untraceable)
-        return worker->untraceable;
-    if (request->traits & TRAIT_BYPASS)
-        return "an option has the compiler use files of the caller's";
-    if (request_mentions(request) & MENTIONS_TIME)
-        return "it mentions the date or time";
-    return trace->unstable;
-}
-
-/* NULL for a job that has no "warm". */
-static const struct warm_method *method_for(wire_value warm)
-{
-    static const struct warm_method *const methods[] = {
-#define X(name) &name##_method,
-        WARM_KINDS(X)
-#undef X
-    };
-    for (size_t i = 0; i < COUNT_OF(methods); i++)
-        if (span_is(get_bytes(get_field(warm, "kind")), methods[i]->name))
-            return methods[i];
-    return NULL;
-}
-
-static bool compile_traced(const struct worker *worker, const struct request *request,
-                           wire_value warm, struct report *report, struct error *error)
-{
-    const struct warm_method *method = method_for(warm);
-    struct result result;
-    struct trace *trace = NULL;
-    int64_t began = clock_now();
-    report->fate = method ? method->resume(worker, request, warm, &result, &trace) : WARM_NONE;
-    if (report->fate != WARM_USED) {
-        began = clock_now();
-        trace_begin(worker->work_directory);
-        bool compiled =
-            worker_run(worker, (struct compile_plan){.request = request}, &result, error);
-        trace = trace_end();
-        if (!compiled)
-            return false;
-    }
-    report->time = clock_now() - began;
-    report->parse_time = trace->last_call - began;
-    /* The compiler passes over a header that it cannot open, as the caller's might not have to. */
-    if (trace->blind)
-        return error_set(error, ERROR_HANDBACK, "%s", trace->blind);
-
-    result.climbed = trace_left_scratch(trace);
-    report->unstored = why_unstored(worker, request, trace);
-    struct manifest manifest = manifest_build(worker, request, trace);
-    manifest_encode(&manifest, true, &report->stamped);
-    if (!report->unstored)
-        portable_conclude(worker, request, &result, &manifest);
-    manifest_encode(&manifest, false, &report->manifest);
-    report_result(report, &result);
-    return true;
-}
-
-static bool compile_plain(const struct worker *worker, const struct request *request,
-                          struct report *report, struct error *error)
-{
-    struct result result;
-    int64_t began = clock_now();
-    if (request->scratch)
-        trace_begin(worker->work_directory);
-    /* There is no one further to hand it back to, so whatever the compiler said is the answer. */
-    if (!worker_run(worker, (struct compile_plan){.request = request}, &result, error) &&
-        error->kind != ERROR_HANDBACK)
-        return false;
-    report->time = clock_now() - began;
-    result.climbed = request->scratch && trace_left_scratch(trace_end());
-    report_result(report, &result);
-    return true;
-}
-
-static void build_warm_state(const struct worker *worker, const struct request *request,
-                             wire_value warm, struct report *report)
-{
-    struct error why;
-    int64_t began = clock_now();
-    bool built = method_for(warm)->build(worker, request, warm, &report->warm_size, &why);
-    report->time = clock_now() - began;
-    report->fate = built ? WARM_BUILT : WARM_UNFIT;
-    report->unstored = built ? NULL : xstring(span_of(why.text));
-}
-
-static bool work(struct worker *worker, wire_value job, const char *temporary,
-                 struct report *report, struct error *error)
-{
-    struct span bytes = get_bytes(get_field(job, "request"));
-    struct frame frame;
-    struct request request;
+    struct span bytes = get_bytes(get_field(body, "request"));
+    struct frame *frame = NEW(struct frame);
     if (bytes.size < FRAME_HEADER)
         return error_set(error, ERROR_SERVICE, "the job holds no request");
-    if (!frame_parse(&frame, bytes, error) || !request_get(&request, &frame, error) ||
-        !take_callers_place(worker, &request, temporary, error))
-        return false;
-    if (!worker->serves_cache)
-        return compile_plain(worker, &request, report, error);
-
-    wire_value warm = get_field(job, "warm");
-    if (!libraries_unchanged(error))
-        return false;
-    if (get_bool(get_field(warm, "build")))
-        build_warm_state(worker, &request, warm, report);
-    else if (!compile_traced(worker, &request, warm, report, error))
-        return false;
-    return libraries_unchanged(error);
+    return frame_parse(frame, bytes, error) && request_get(&job.request, frame, error);
 }
 
-static void put_report(struct writer *writer, const struct report *report)
+static void receive(struct worker *worker)
 {
-    frame_begin(writer, "done", 0);
-    put_loan(put_key(writer, "result"), xspan(&report->result));
-    put_loan(put_key(writer, "manifest"), xspan(&report->manifest));
-    put_loan(put_key(writer, "stamped"), xspan(&report->stamped));
-    put_bytes(put_key(writer, "unstored"), span_of(report->unstored));
-    put_uint(put_key(writer, "warm_fate"), report->fate);
-    put_uint(put_key(writer, "warm_size"), report->warm_size);
-    put_int(put_key(writer, "time"), report->time);
-    put_int(put_key(writer, "parse_time"), report->parse_time);
-}
-
-void job_serve(const struct worker *worker, int fd, const char *temporary)
-{
-    struct channel channel = {.fd = fd};
     struct writer writer = {0};
-    struct report report = {0};
-    struct worker own = *worker;
-    struct frame job;
+    struct frame frame;
     struct error error;
+    job = (struct job){.worker = worker, .channel.fd = WORKER_CONTROL_FD};
     frame_begin(&writer, "begun", 0);
-    if (channel_send(&channel, &writer, NEVER, &error) &&
-        channel_receive(&channel, &job, NEVER, &error) &&
-        work(&own, job.body, temporary, &report, &error)) {
-        put_report(&writer, &report);
-        if (channel_send(&channel, &writer, NEVER, &error))
-            return;
+    if (!channel_send(&job.channel, &writer, NEVER, &error) ||
+        !channel_receive(&job.channel, &frame, NEVER, &error) ||
+        !read_request(frame.body, &error) || !take_callers_place(worker, &job.request, &error) ||
+        (worker->serves_cache && !libraries_unchanged(&error)))
+        fail(&error);
+    if (get_bool(get_field(frame.body, "checks"))) {
+        setpriority(PRIO_PROCESS, 0, NICEST);
+        heap_shift((size_t)clock_now());
     }
-    frame_error(&writer, 0, &error);
-    channel_send(&channel, &writer, NEVER, &error);
+    job.stages = worker->untraceable ? NULL : get_field(frame.body, "stages");
+    job.plan = (struct compile_plan){.request = &job.request, .temporary = worker->temporary};
+    job.host = (struct tool_host){worker->backend, worker->info.title, worker->work_directory,
+                                  worker->memory, worker->serves_cache};
+    job.began = clock_now();
+    job.began_cpu = clock_cpu();
+}
+
+/* What the back end is to compile. */
+static struct compile_plan plan_after_tools(void)
+{
+    job.tools_log_size = job.run.log.size;
+    return (struct compile_plan){.request = &job.run.request, .temporary = job.plan.temporary};
+}
+
+/* ---- Resuming. ---- */
+
+static bool compile_while_paused(const struct compile_plan *plan, struct result *result,
+                                 struct error *error)
+{
+    (void)plan, (void)result, (void)error;
+    report_obstacle(OBSTACLE_CUT, 0, NULL, "a source tool needs the compiler");
+}
+
+static void apply_tools_while_paused(void)
+{
+    static const struct backend paused = {.compile = compile_while_paused};
+    struct error error;
+    job.host.backend = &paused;
+    trace_pause(false);
+    if (!tools_begin(&job.run, &job.host, &job.plan, &error))
+        fail(&error);
+    if (!tools_need_compile(&job.run))
+        report_obstacle(OBSTACLE_OTHER, 0, NULL, "a source tool has found a fault");
+    trace_pause(true);
+    job.host.backend = job.worker->backend;
+}
+
+static void resume(void)
+{
+    /* The tools have said this of the headers that went into the snapshot. */
+    struct span said = span_from(xspan(&job.run.log), job.tools_log_size);
+    receive(job.worker);
+    const char *changed = trace_check(job.worker->work_directory, job.request.traits & TRAIT_TIMES,
+                                      get_bool(get_field(job.stages, "rehash")));
+    if (changed)
+        report_obstacle(OBSTACLE_STALE, 0, NULL, xformat("%s has changed", changed));
+    apply_tools_while_paused();
+    struct compile_plan plan = plan_after_tools();
+    buffer_append(&job.run.log, said.data, said.size);
+    staged_adopt(&plan, job.stages);
+}
+
+static void leave_snapshot(int control)
+{
+    if (paused_fork(job.worker, control))
+        resume();
+}
+
+/* ---- The work. ---- */
+
+static bool compile(struct result *result, struct error *error)
+{
+    const struct backend *backend = job.worker->backend;
+    if (!tools_begin(&job.run, &job.host, &job.plan, error))
+        return false;
+    struct compile_plan plan = plan_after_tools();
+    if (tools_need_compile(&job.run) &&
+        !(job.stages ? staged_compile(backend, &plan, job.stages, leave_snapshot, result, error)
+                     : backend->compile(&plan, result, error)))
+        return false;
+    return tools_end(&job.run, result, error);
+}
+
+static bool link_inputs(struct result *result, struct error *error)
+{
+    heap_use(true);
+    bool answered = job.worker->backend->link(&job.plan, result, error);
+    heap_use(false);
+    return answered;
+}
+
+static _Noreturn void answer(struct result *result)
+{
+    const struct worker *worker = job.worker;
+    struct writer writer = {0};
+    struct error error;
+    int64_t time = clock_now() - job.began;
+    int64_t cpu = clock_cpu() - job.began_cpu;
+    fflush(NULL);
+    result->printed = printed_read(worker->temporary, &(struct buffer){0});
+    if (!answer_put(&writer, worker, &job.request, result, &error) ||
+        (worker->serves_cache && !libraries_unchanged(&error)))
+        fail(&error);
+    put_int(put_key(&writer, "time"), time);
+    put_int(put_key(&writer, "cpu"), cpu + staged_inherited_time());
+    if (worker->serves_cache && prefault_record()) {
+        paused_wake();
+        put_uint(put_key(&writer, "spare_size"), prefault_size());
+    }
+    send_and_exit(&writer);
+}
+
+void job_serve(struct worker *worker)
+{
+    struct result result = {0};
+    struct error error;
+    receive(worker);
+    if (worker->serves_cache || job.request.scratch)
+        trace_begin(worker->work_directory);
+    printed_capture(worker->temporary);
+    bool answered = job.request.links ? link_inputs(&result, &error) : compile(&result, &error);
+    /* A client's own worker has no one further to hand it back to, so whatever the compiler said is
+     * the answer. */
+    if (!answered && (worker->serves_cache || error.kind != ERROR_HANDBACK))
+        fail(&error);
+    answer(&result);
 }

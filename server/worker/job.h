@@ -4,8 +4,7 @@
 
 #include "server/worker/worker.h"
 
-/* Reads the job from `fd`, does it with `temporary` as TMPDIR, and writes the answer. It frees
- * nothing, and the caller exits at once. */
-void job_serve(const struct worker *worker, int fd, const char *temporary);
+/* Reads the job from WORKER_CONTROL_FD, does it and writes the answer. It frees nothing. */
+_Noreturn void job_serve(struct worker *worker);
 
 #endif

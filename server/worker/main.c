@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,6 +14,9 @@
 #include "protocol/worker.h"
 #include "server/base/alloc.h"
 #include "server/worker/compilers/libraries.h"
+#include "server/worker/job.h"
+#include "server/worker/memory/heap.h"
+#include "server/worker/memory/prefault.h"
 #include "server/worker/supervisor.h"
 #include "server/worker/trace/imports.h"
 #include "server/worker/trace/trace.h"
@@ -23,7 +27,9 @@ static bool warm_up(struct worker *worker, struct error *error)
     if (chdir(worker->work_directory) != 0)
         return error_errno(error, ERROR_HANDBACK, "cannot enter %s", worker->work_directory);
     trace_begin("/nowhere");
+    heap_use(true);
     bool warmed = worker->backend->warm_up(worker->work_directory, &worker->info, error);
+    heap_use(false);
     struct manifest traced = trace_manifest(trace_end());
     /* From 13.4, NVRTC spells it both ways. When in doubt, assume the worst. */
     bool relative = false;
@@ -66,8 +72,6 @@ static bool load(struct worker *worker, struct frame *frame, struct buffer *file
     if (gets_jobs && !warm_up(worker, error))
         return false;
     worker->untraceable = imports_find_unhooked();
-    if (worker->untraceable)
-        worker->info.pch_reach = REACH_NONE;
     if (libraries_escaped_first_hooks())
         worker->info.exposures |= EXPOSED_TO_MISSING_HOOKS;
     libraries_describe(get_bytes(get_field(message, "files")), files);
@@ -88,7 +92,8 @@ static bool start(struct worker *worker)
         frame_begin(&writer, "loaded", 0);
         put_bytes(put_key(&writer, "title"), span_of(worker->info.title));
         put_bytes(put_key(&writer, "files"), xspan(&files));
-        put_uint(put_key(&writer, "pch"), worker->info.pch_reach);
+        if (worker->backend->tricks && !worker->untraceable && heap_is_whole())
+            put_bytes(put_key(&writer, "test_option"), span_of(worker->info.test_option));
         put_uint(put_key(&writer, "exposures"), worker->info.exposures);
     } else {
         frame_error(&writer, 0, &error);
@@ -115,9 +120,12 @@ int main(int argc, char **argv)
     signal(SIGINT, SIG_IGN);
 
     struct worker worker = {0};
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    heap_open();
+    prefault_begin();
     bool started = start(&worker);
-    if (started)
-        supervise(&worker);
+    if (started && supervise(&worker))
+        job_serve(&worker);
     if (worker.work_directory)
         directory_remove(worker.work_directory);
     /* Not exit(): a compiler's destructors are slow, and have nothing of value to do. */

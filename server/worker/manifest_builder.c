@@ -3,21 +3,6 @@
 #include "common/files.h"
 #include "server/base/alloc.h"
 
-static unsigned list_mentions(struct spans list)
-{
-    unsigned mentions = 0;
-    for (size_t i = 0; i < list.count; i++)
-        mentions |= text_mentions(list.items[i]);
-    return mentions;
-}
-
-unsigned request_mentions(const struct request *request)
-{
-    return text_mentions(request->source) | list_mentions(request->header_texts) |
-           list_mentions(request->options) | list_mentions(request->name_expressions) |
-           list_mentions(request->toolchain.environment);
-}
-
 /* The path as it may have been before the compiler made it absolute; or no span. */
 static struct span relative_form(const struct worker *worker, const struct request *request,
                                  struct span path)

@@ -12,7 +12,5 @@ struct manifest manifest_build(const struct worker *worker, const struct request
 /* Whether the compiler tried to leave SCRATCH_DIRECTORY, where it would have found the real one's
  * neighbours. */
 bool trace_left_scratch(const struct trace *trace);
-/* What the request's own text mentions; see enum mention. */
-unsigned request_mentions(const struct request *request);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,12 +18,13 @@
 #include "common/units.h"
 #include "protocol/channel.h"
 #include "protocol/worker.h"
+#include "server/base/alloc.h"
 #include "server/worker/compilers/printed.h"
-#include "server/worker/job.h"
-#include "server/worker/prefault.h"
+#include "server/worker/memory/heap.h"
+#include "server/worker/memory/prefault.h"
 
 enum {
-    CHILD_LIMIT = 8192, /* WARMJIT_JOBS at its highest, and as many PCH builds */
+    CHILD_LIMIT = 8192, /* WARMJIT_JOBS at its highest, and some to spare */
     CHECK_MILLISECONDS = 200,
     STOPPED_CHECKS = 10, /* a batch system that suspends a job stops this process too, and sooner */
     /* The first entries of `watched`; each child's socket follows. */
@@ -41,8 +43,9 @@ struct child {
 static struct child children[CHILD_LIMIT];
 static struct pollfd watched[FIRST_CHILD + CHILD_LIMIT];
 static size_t child_count;
-/* Forked ahead of time, when nothing else is running. Its job's socket reaches it through `fd`. */
-static struct child spare = {.fd = -1};
+/* Forked ahead of time. Its job's socket reaches it through `fd`. */
+static struct child spare;
+static bool wants_spare; /* one that is killed for its memory is not replaced at once */
 
 static void temporary_of(const struct worker *worker, pid_t pid, char path[PATH_MAX])
 {
@@ -67,7 +70,7 @@ static void volunteer_for_oom_killer(void)
     }
 }
 
-static _Noreturn void become_job(const struct worker *worker, int fd, pid_t parent, bool is_spare)
+static void become_job(struct worker *worker, int fd, pid_t parent, bool is_spare)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent)
@@ -81,6 +84,7 @@ static _Noreturn void become_job(const struct worker *worker, int fd, pid_t pare
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
 
+    heap_renew();
     if (is_spare) {
         prefault_until(fd);
         int passer = fd;
@@ -92,26 +96,29 @@ static _Noreturn void become_job(const struct worker *worker, int fd, pid_t pare
 
     char temporary[PATH_MAX];
     temporary_of(worker, getpid(), temporary);
+    worker->temporary = xstring(span_of(temporary));
     /* Back ends may take any higher descriptor for themselves. */
     if (fd != WORKER_CONTROL_FD && dup2(fd, WORKER_CONTROL_FD) >= 0)
         close(fd);
-    job_serve(worker, WORKER_CONTROL_FD, temporary);
-    _exit(EXIT_SUCCESS);
 }
 
-static void fork_spare(const struct worker *worker)
+/* Returns true in the child. So does start_job(). */
+static bool fork_spare(struct worker *worker)
 {
     int pair[2];
     pid_t parent = getpid();
+    wants_spare = false;
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, pair) != 0)
-        return;
+        return false;
     spare.pid = fork();
     if (spare.pid == 0) {
         close(pair[0]);
         become_job(worker, pair[1], parent, true);
+        return true;
     }
     close(pair[1]);
     spare.fd = pair[0];
+    return false;
 }
 
 /* Returns the spare's pid, or -1 if there is none or it has died. */
@@ -122,29 +129,31 @@ static pid_t hand_to_spare(int fd)
     bool taken = descriptor_send(spare.fd, fd);
     close(spare.fd);
     spare.fd = -1;
-    if (!taken && spare.pid > 0)
-        waitpid(spare.pid, NULL, 0);
     return taken ? spare.pid : -1;
 }
 
-static void start_job(const struct worker *worker, int fd)
+static bool start_job(struct worker *worker, int fd)
 {
     pid_t parent = getpid();
     pid_t pid = hand_to_spare(fd);
     errno = EAGAIN;
     if (pid < 0 && child_count < CHILD_LIMIT)
         pid = fork();
-    if (pid == 0)
+    if (pid == 0) {
         become_job(worker, fd, parent, false);
+        return true;
+    }
+    wants_spare = true;
     if (pid < 0) {
         struct error error;
         error_errno(&error, ERROR_HANDBACK, "the worker cannot fork");
         send_error(fd, &error);
         close(fd);
-        return;
+        return false;
     }
     children[child_count] = (struct child){.pid = pid, .fd = fd};
     watched[FIRST_CHILD + child_count++] = (struct pollfd){fd, POLLRDHUP, 0};
+    return false;
 }
 
 static void report_death(const struct worker *worker, const struct child *child,
@@ -171,23 +180,28 @@ static void report_death(const struct worker *worker, const struct child *child,
     send_error(child->fd, &error);
 }
 
+static void forget_child(const struct worker *worker, size_t index, int status)
+{
+    char temporary[PATH_MAX];
+    temporary_of(worker, children[index].pid, temporary);
+    report_death(worker, &children[index], temporary, status);
+    directory_remove(temporary);
+    close(children[index].fd);
+    children[index] = children[--child_count];
+    watched[FIRST_CHILD + index] = watched[FIRST_CHILD + child_count];
+}
+
+/* A warm parent also inherits the snapshots, when the jobs that left them end. */
 static void reap(const struct worker *worker)
 {
     struct signalfd_siginfo ignored;
     while (read(watched[SIGNALS].fd, &ignored, sizeof ignored) > 0)
         continue;
     int status;
-    for (size_t i = child_count; i-- > 0;) {
-        if (waitpid(children[i].pid, &status, WNOHANG) != children[i].pid)
-            continue;
-        char temporary[PATH_MAX];
-        temporary_of(worker, children[i].pid, temporary);
-        report_death(worker, &children[i], temporary, status);
-        directory_remove(temporary);
-        close(children[i].fd);
-        children[i] = children[--child_count];
-        watched[FIRST_CHILD + i] = watched[FIRST_CHILD + child_count];
-    }
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;)
+        for (size_t i = child_count; i-- > 0;)
+            if (children[i].pid == pid)
+                forget_child(worker, i, status);
 }
 
 /* Resident memory, since compilers reserve far more address space than they use. */
@@ -217,7 +231,18 @@ static void enforce_limits(const struct worker *worker, bool check)
     }
 }
 
-void supervise(const struct worker *worker)
+/* Its page faults are those that the next job would take, but must not slow one that is running. */
+static bool is_time_for_spare(void)
+{
+    cpu_set_t allowed;
+    if (!wants_spare || !prefault_size() || watched[CONTROL].fd < 0 ||
+        poll(&watched[CONTROL], 1, 0) != 0)
+        return false;
+    return !child_count || sched_getaffinity(0, sizeof allowed, &allowed) != 0 ||
+           (size_t)CPU_COUNT(&allowed) > child_count;
+}
+
+static void begin(void)
 {
     sigset_t signals;
     sigemptyset(&signals);
@@ -225,11 +250,18 @@ void supervise(const struct worker *worker)
     sigprocmask(SIG_BLOCK, &signals, NULL);
     watched[CONTROL] = (struct pollfd){WORKER_CONTROL_FD, POLLIN, 0};
     watched[SIGNALS] = (struct pollfd){signalfd(-1, &signals, SFD_NONBLOCK), POLLIN, 0};
+    child_count = 0;
+    spare = (struct child){.fd = -1};
+    wants_spare = true;
+}
 
-    if (worker->serves_cache)
-        prefault_survey();
+bool supervise(struct worker *worker)
+{
+    begin();
     int64_t next_check = 0;
     while (watched[SIGNALS].fd >= 0 && (watched[CONTROL].fd >= 0 || child_count)) {
+        if (is_time_for_spare() && fork_spare(worker))
+            return true;
         if (poll(watched, FIRST_CHILD + child_count, child_count ? CHECK_MILLISECONDS : -1) < 0)
             continue;
         bool check = clock_now() >= next_check;
@@ -238,17 +270,15 @@ void supervise(const struct worker *worker)
         enforce_limits(worker, check);
         if (watched[SIGNALS].revents)
             reap(worker);
-        if (worker->serves_cache && !child_count && spare.fd < 0 && !watched[CONTROL].revents &&
-            watched[CONTROL].fd >= 0)
-            fork_spare(worker);
         if (!watched[CONTROL].revents)
             continue;
         int fd = descriptor_receive(WORKER_CONTROL_FD);
-        if (fd >= 0) {
-            start_job(worker, fd);
-        } else {
+        if (fd < 0) {
             close(WORKER_CONTROL_FD);
             watched[CONTROL] = (struct pollfd){.fd = -1};
+        } else if (start_job(worker, fd)) {
+            return true;
         }
     }
+    return false;
 }

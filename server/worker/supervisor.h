@@ -1,11 +1,13 @@
-/* The warm parent's loop: forks a child for each job, and looks after the children. It never reads
- * a request, so every child starts from the same memory. */
+/* The loop of a warm parent or a snapshot: forks a child for each job, and looks after the
+ * children. It never reads a request, so every child starts from the same memory. */
 #ifndef SERVER_WORKER_SUPERVISOR_H
 #define SERVER_WORKER_SUPERVISOR_H
 
 #include "server/worker/worker.h"
 
-/* Returns when the control socket has closed and no job is left. */
-void supervise(const struct worker *worker);
+/* Returns true in each child, whose job's socket has taken the place of the control socket, and
+ * which has its own `temporary`. Returns false when the control socket has closed and no job is
+ * left. */
+bool supervise(struct worker *worker);
 
 #endif

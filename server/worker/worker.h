@@ -11,12 +11,8 @@ struct worker {
     bool absolutizes;  /* the compiler puts the working directory before relative paths */
     char *untraceable; /* why nothing that this compiler makes may be stored, or NULL */
     char *work_directory;
-    const char *temporary; /* set in each job's own copy */
+    const char *temporary; /* a job's own directory, or NULL if none could be made */
     uint64_t memory;
 };
-
-/* Runs the source tools and the back end, in a job. What they print goes into the result. */
-bool worker_run(const struct worker *worker, struct compile_plan plan, struct result *result,
-                struct error *error);
 
 #endif

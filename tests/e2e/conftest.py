@@ -12,7 +12,6 @@ from harness import (
     Warmjit,
     kernel,
     nvrtc_wrapper,
-    precompiles,
     run,
     sanitizers_of,
     shared_library,
@@ -36,7 +35,6 @@ RELEASES = {"installed": min(TOOLKIT.glob("lib*/libnvrtc.so.*"), default=TOOLKIT
     release: wheel_library(release, "libnvrtc").parent
     for release in ("11.8", "12.1", "12.4", "12.8", "12.9", "13.5")
 }
-PCH_RELEASES = [release for release in RELEASES if precompiles(RELEASES[release])]
 LINKERS = {
     release: wheel_library(release, "libnvJitLink")
     for release in ("12.0", "12.1", "12.4", "12.8", "12.9", "13.5")
@@ -200,7 +198,7 @@ def gated_library(tmp_path_factory, installed):
 def gate(warmjit, gated_library):
     """Makes `warmjit` use an NVRTC whose compiles the test can hold."""
     warmjit.library = gated_library
-    warmjit.set(NVRTC=gated_library, PCH_SIZE=0, JOBS=2)
+    warmjit.set(NVRTC=gated_library, SNAPSHOT_SIZE=0, JOBS=2)
     with tempfile.TemporaryDirectory() as short:  # a socket's path has a limit
         instance = Gate(Path(short, "gate"))
         yield instance

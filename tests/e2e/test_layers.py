@@ -19,14 +19,17 @@ BELOW = {
     "server/manifest": ["server/base", "rewrite"],
     "server/cache": ["server/manifest"],
     "server/share": ["server/cache"],
-    "server/warm": ["server/cache"],
+    "server/prefix": ["server/base", "rewrite"],
+    "server/warm": ["server/cache", "server/prefix"],
     "server/jobs": ["server/share", "server/warm"],
     "server/daemon": ["server/jobs"],
-    "server/worker/trace": ["server/manifest"],
+    "server/worker/memory": ["server/base"],
+    "server/worker/trace": ["server/manifest", "server/worker/memory"],
     "server/worker/hooks": ["server/worker/trace"],
-    "server/worker/compilers": ["server/worker/hooks"],
+    "server/worker/compilers": ["server/worker/hooks", "server/prefix"],
     "server/worker/tools": ["server/worker/compilers"],
-    "server/worker": ["server/worker/tools"],
+    "server/worker/snapshot": ["server/worker/compilers"],
+    "server/worker": ["server/worker/tools", "server/worker/snapshot"],
 }
 
 

@@ -82,11 +82,6 @@ def nvrtc_wrapper(source, output, nvrtc, *options):
     return cc(source, output, *link, *real, *options)
 
 
-def precompiles(library):
-    """NVRTC does from 12.8."""
-    return not re.search(r"/cuda-(11\.\d|12\.[0-7])/", str(library))
-
-
 def write_entry(place, nvrtc):
     write(place / "entry.cu", ENTRY)
     for option in ("-rdc=true", "-dlto"):
@@ -146,6 +141,7 @@ class Warmjit:
             }
         else:
             self.shim_env = {}
+        self.set(SNAPSHOT_CHECK=4096)  # seldom, since no test but its own expects it
         self.set(DIR=self.cache, STRICT=1, **{compiler_of(library).upper(): library}, **settings)
 
     def set(self, **settings):
@@ -211,16 +207,25 @@ class Warmjit:
     def reason(self):
         return self.ask("explain", {"limit": 1})["misses"][0]["reason"].decode()
 
-    def warm_pch(self, request):
-        """Two kernels earn a PCH, and the third must use it, if the compiler has them."""
-        self.compile(sibling(request, "first"))
-        self.compile(sibling(request, "second"))
-        return self.compile_with_pch(sibling(request, "third"))
+    def await_self_test(self):
+        """Until its compiler has passed, a miss is compiled plainly."""
+        target = "--offload-arch=gfx90a" if compiler_of(self.library) == "hiprtc" else "-arch=sm_80"
+        self.compile(kernel(1, f"// {time.time_ns()}", options=(target,), name="self-test"))
+        self.await_tests()
 
-    def compile_with_pch(self, request):
-        before = self.stats()["pch_uses"]
+    def await_tests(self):
+        until(lambda: not self.status()["testing"])
+
+    def warm_snapshot(self, request):
+        """One kernel leaves a snapshot, and the next must use it."""
+        self.compile(sibling(request, "first"))
+        self.await_tests()
+        return self.compile_resumed(sibling(request, "second"))
+
+    def compile_resumed(self, request):
+        before = self.stats()["snapshot_uses"]
         answer = self.compile(request)
-        assert self.stats()["pch_uses"] == before + precompiles(self.library)
+        assert self.stats()["snapshot_uses"] == before + 1
         return answer
 
     def close(self):

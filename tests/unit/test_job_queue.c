@@ -47,7 +47,7 @@ static size_t end(struct job *job)
     return told;
 }
 
-static bool anyone(const struct job_waiter *waiter)
+static bool anyone(struct job_waiter *waiter)
 {
     return waiter != NULL;
 }
@@ -105,7 +105,7 @@ static void clients_take_turns(void **state)
     assert_string_equal(order, "axbycd");
 }
 
-static bool not_a(const struct job_waiter *waiter)
+static bool not_a(struct job_waiter *waiter)
 {
     return waiter->keyed->key.bytes[0] != 'a';
 }

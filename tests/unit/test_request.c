@@ -166,24 +166,6 @@ static void what_is_keyed_by_contents_makes_another_toolchain(void **state)
     discard(&received);
 }
 
-static struct digest the_warm_key(const struct keyed_request *keyed, const struct field *field)
-{
-    (void)field;
-    struct hasher hasher;
-    key_begin_warm(&hasher, keyed);
-    return hasher_end(&hasher);
-}
-
-static void warm_state_is_shared_only_across_sources(void **state)
-{
-    (void)state;
-    static const char *const shared[] = {"source", "inputs", "name_expressions"};
-    FOREACH_FIELD (field)
-        expect(!IS_AMONG(field, outside_the_key) && !IS_AMONG(field, keyed_by_contents) &&
-                   !IS_AMONG(field, shared),
-               the_warm_key, field, "-lineinfo");
-}
-
 static void explain_has_words_for_each_change_of_the_key(void **state)
 {
     (void)state;
@@ -239,7 +221,6 @@ int main(void)
         cmocka_unit_test(each_field_crosses_the_wire),
         cmocka_unit_test(each_field_is_in_the_key_unless_it_is_listed),
         cmocka_unit_test(what_is_keyed_by_contents_makes_another_toolchain),
-        cmocka_unit_test(warm_state_is_shared_only_across_sources),
         cmocka_unit_test(explain_has_words_for_each_change_of_the_key),
         cmocka_unit_test(a_later_releases_field_is_skipped_unless_it_is_needed),
     };

@@ -16,7 +16,7 @@ static void put(const char *group, const char *name, const char *text)
 
 static void assert_limits(const char *membership, uint64_t cpus, uint64_t memory)
 {
-    struct resources resources = {64, 1000};
+    struct resources resources = {64, 1000, 1000};
     resources_limit(&resources, span_of(membership), root);
     assert_int_equal(resources.cpus, cpus);
     assert_int_equal(resources.memory, memory);

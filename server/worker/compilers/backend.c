@@ -42,12 +42,12 @@ bool result_refuse(struct result *result, enum verdict verdict, int status, char
 }
 
 struct spans lowered_names(int (*lookup)(void *program, const char *expression, const char **name),
-                           void *program, const char **expressions, size_t count)
+                           void *program, struct spans expressions)
 {
-    struct spans names = {xcalloc(count, sizeof(struct span)), count};
-    for (size_t i = 0; i < count; i++) {
+    struct spans names = {xcalloc(expressions.count, sizeof(struct span)), expressions.count};
+    for (size_t i = 0; i < expressions.count; i++) {
         const char *name = NULL;
-        lookup(program, expressions[i], &name);
+        lookup(program, xstring(expressions.items[i]), &name);
         names.items[i] = span_of(xstring(span_of(name)));
     }
     return names;

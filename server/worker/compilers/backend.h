@@ -8,8 +8,8 @@
 /* What a back end has learnt by loading its compiler. */
 struct compiler_info {
     char title[64];
-    enum pch_reach pch_reach;
-    unsigned exposures; /* see enum exposure */
+    char test_option[64]; /* what the self-test of its tricks is to compile with */
+    unsigned exposures;   /* see enum exposure */
     /* The name of a file that the compiler looks for, relative to the working directory, in every
      * compile. How it spells the path shows whether it makes relative paths absolute. NULL if there
      * is none. */
@@ -18,9 +18,9 @@ struct compiler_info {
 
 struct compile_plan {
     const struct request *request;
-    const char *pch; /* a file to use or, with `build_pch`, to create; or NULL */
-    bool build_pch;
     const char *temporary; /* the job's own directory, or NULL if none could be made */
+    /* The request is not the real one, and is changed during the compile. So is `temporary`. */
+    bool is_stand_in;
 };
 
 struct backend {
@@ -36,8 +36,7 @@ struct backend {
     bool (*compile)(const struct compile_plan *plan, struct result *result, struct error *error);
     /* Likewise, for a request with inputs. A back end may lack either. */
     bool (*link)(const struct compile_plan *plan, struct result *result, struct error *error);
-    /* With a pch_reach: whether a result is one in which a PCH can have hidden or moved nothing. */
-    bool (*is_beyond_pch)(const struct result *result);
+    const struct tricks *tricks; /* NULL if it has no snapshots */
     /* Optional: whether the compiler has this file in memory, and looks for one of the same name
      * only to learn its identity and time. `path` may have been made absolute; `relative` is then
      * the rest. */
@@ -64,7 +63,7 @@ bool result_refuse(struct result *result, enum verdict verdict, int status, char
 
 /* Asks `lookup` for each expression's lowered name, which is empty if there is none. */
 struct spans lowered_names(int (*lookup)(void *program, const char *expression, const char **name),
-                           void *program, const char **expressions, size_t count);
+                           void *program, struct spans expressions);
 
 /* A pair of functions that give the size and then the bytes of something. */
 struct getter {

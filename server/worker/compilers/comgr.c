@@ -36,6 +36,8 @@ static struct {
     int (*set_options)(handle, const char **, size_t);
     int (*set_logging)(handle, bool);
     int (*act)(int kind, handle action, handle in, handle out);
+    int (*read_names)(handle, size_t *count);
+    int (*lower_name)(handle, size_t *size, const char *expression, char *name);
     size_t major;
     char version_text[48];
 } comgr;
@@ -56,6 +58,8 @@ static const struct symbol symbols[] = {
     {"amd_comgr_action_info_set_option_list", &comgr.set_options, false},
     {"amd_comgr_action_info_set_logging", &comgr.set_logging, false},
     {"amd_comgr_do_action", &comgr.act, false},
+    {"amd_comgr_populate_name_expression_map", &comgr.read_names, true},
+    {"amd_comgr_map_name_expression_to_symbol_name", &comgr.lower_name, true},
     {0},
 };
 
@@ -162,6 +166,26 @@ char *comgr_check_target(struct span target)
             buffer_printf(&text, "%s %s", i ? "," : "", target_at(i));
     }
     return (char *)xspan(&text).data;
+}
+
+bool comgr_lower_names(struct span code, struct spans expressions, struct spans *lowered)
+{
+    handle data;
+    size_t size;
+    if (!comgr.read_names || !comgr.lower_name || comgr.create_data(DATA_EXECUTABLE, &data) != 0 ||
+        comgr.set_data(data, code.size, code.data) != 0 || comgr.read_names(data, &size) != 0)
+        return false;
+    *lowered = (struct spans){xcalloc(expressions.count, sizeof(struct span)), expressions.count};
+    for (size_t i = 0; i < expressions.count; i++) {
+        const char *expression = xstring(expressions.items[i]);
+        if (comgr.lower_name(data, &size, expression, NULL) != 0)
+            return false;
+        char *name = xcalloc(size + 1, 1);
+        if (comgr.lower_name(data, &size, expression, name) != 0 || !*name)
+            return false;
+        lowered->items[i] = span_of(name);
+    }
+    return true;
 }
 
 static void append_item(handle set, int kind, struct buffer *out)

@@ -18,6 +18,9 @@ const char *comgr_any_target(void);
  * does not. */
 char *comgr_check_target(struct span target);
 
+/* Finds the symbols that a code object has for name expressions, as hiprtc does. */
+bool comgr_lower_names(struct span code, struct spans expressions, struct spans *lowered);
+
 struct link_options {
     struct spans linking; /* for the step that joins the bitcode */
     struct spans generating;

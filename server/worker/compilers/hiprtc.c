@@ -4,6 +4,8 @@
  * source into a directory with a random name that then shows in bitcode, debug information and
  * __FILE__. Here the id comes from the request, the job's directory goes by one name in every job,
  * and random numbers are a fixed sequence. */
+#include "server/worker/compilers/hiprtc.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -14,8 +16,10 @@
 #include "server/worker/compilers/comgr.h"
 #include "server/worker/compilers/host_search.h"
 #include "server/worker/compilers/libraries.h"
+#include "server/worker/compilers/tricks.h"
 #include "server/worker/hooks/file_overlay.h"
 #include "server/worker/hooks/random.h"
+#include "server/worker/memory/heap.h"
 #include "server/worker/trace/trace.h"
 
 enum {
@@ -25,7 +29,7 @@ enum {
     HIPRTC_ERROR_COMPILATION = 6,
 };
 
-enum { OWN_OPTIONS = 16, CLIMB_LIMIT = 64 };
+enum { OWN_OPTIONS = 3, CLIMB_LIMIT = 64 };
 
 static struct {
     const char *(*error_string)(int);
@@ -90,16 +94,15 @@ static bool load(const char *library, struct compiler_info *info, struct error *
 static bool warm_up(const char *scratch, struct compiler_info *info, struct error *error)
 {
     (void)error;
-    char target[64];
+    char *target = info->test_option;
     void *program;
-    snprintf(target, sizeof target, "--offload-arch=%s", comgr_any_target());
+    snprintf(target, sizeof info->test_option, "--offload-arch=%s", comgr_any_target());
     setenv("TMPDIR", scratch, 1);
     if (hiprtc.create(&program, "__global__ void k(float *x) { x[threadIdx.x] *= 2; }",
                       "warm-up.hip", 0, NULL, NULL) == HIPRTC_SUCCESS) {
         hiprtc.compile(program, 1, (const char *[]){target});
         hiprtc.destroy(&program);
     }
-    info->pch_reach = hiprtc.bitcode.get ? REACH_BUILTINS : REACH_NONE;
     return true;
 }
 
@@ -161,8 +164,10 @@ static char *check_target(const struct request *request, struct span *target)
 }
 
 /* Two units with one id do not link, so it must differ wherever the requests do. */
-static const char *unit_id(const struct request *real)
+struct span hiprtc_unit_id(const struct request *real)
 {
+    if (!real)
+        return span_of(PLACEHOLDER "unit00000000");
     struct request portable = *real;
     const struct request *request = &portable;
     msgpack_zone *arena = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
@@ -178,11 +183,7 @@ static const char *unit_id(const struct request *real)
     hasher_list(&hasher, 'o', request->options);
     hasher_list(&hasher, 'x', request->name_expressions);
     struct digest digest = hasher_end(&hasher);
-    struct buffer option = {0};
-    buffer_printf(&option, "-cuid=");
-    for (size_t i = 0; i < sizeof digest.bytes / 2; i++)
-        buffer_printf(&option, "%02x", digest.bytes[i]);
-    return xspan(&option).data;
+    return span_of(xformat("%.32s", digest_hex(&digest).text));
 }
 
 static bool has_option(const struct request *request, const char *start)
@@ -196,26 +197,13 @@ static bool has_option(const struct request *request, const char *start)
 /* Ours go first, so that the caller's override them. */
 static const char **options_for(const struct compile_plan *plan, int *count)
 {
-    static const char *const emitting[] = {"-Xclang", "-emit-pch",
-                                           "-Xclang", "-fno-pch-timestamp",
-                                           "-Xclang", "-fmodules-embed-all-files"};
     const struct request *request = plan->request;
     const char **options = strings_of(request->options, OWN_OPTIONS) + OWN_OPTIONS;
     const char **end = options + request->options.count;
     *--options = "-cxx-isystem" TRIPWIRE;
     *--options = "-ffile-prefix-map=" TEMPORARY_ALIAS "=/tmp";
     if (!has_option(request, "-fuse-cuid"))
-        *--options = unit_id(request);
-    if (plan->build_pch) {
-        for (size_t i = COUNT_OF(emitting); i-- > 0;)
-            *--options = emitting[i];
-        /* hiprtc sees the first and stops at what it takes for bitcode. Clang heeds the last. */
-        *--options = "-fno-gpu-rdc";
-        *--options = "-fgpu-rdc";
-    } else if (plan->pch) {
-        *--options = plan->pch;
-        *--options = "-include-pch";
-    }
+        *--options = xformat("-cuid=%s", hiprtc_unit_id(plan->is_stand_in ? NULL : request).data);
     *count = (int)(end - options);
     return options;
 }
@@ -252,22 +240,23 @@ static bool compile(const struct compile_plan *plan, struct result *result, stru
 
     int count;
     const char **options = options_for(plan, &count);
-    const char **expressions = strings_of(request->name_expressions, 0);
     void *program = NULL;
+    const char *source = xstring(request->source);
+    bool used_heap = heap_use(true);
     /* With no name, it would make one up. */
-    int status =
-        hiprtc.create(&program, plan->build_pch ? "\n" : xstring(request->source),
-                      request->name.size ? xstring(request->name) : "CompileSource",
-                      (int)request->header_names.count, strings_of(request->header_texts, 0),
-                      strings_of(request->header_names, 0));
+    int status = hiprtc.create(
+        &program, source, request->name.size ? xstring(request->name) : "CompileSource",
+        (int)request->header_names.count, strings_of(request->header_texts, 0),
+        strings_of(request->header_names, 0));
     if (status != HIPRTC_SUCCESS)
         program = NULL;
     for (size_t i = 0; i < request->name_expressions.count && status == HIPRTC_SUCCESS; i++)
-        status = hiprtc.add_name_expression(program, expressions[i]);
+        status = hiprtc.add_name_expression(program, xstring(request->name_expressions.items[i]));
     file_overlay_show(true);
     if (status == HIPRTC_SUCCESS)
         status = hiprtc.compile(program, count, options);
     file_overlay_show(false);
+    heap_use(used_heap);
     *result = (struct result){.status = status, .log = getter_fetch_text(&hiprtc.log, program)};
     result->outputs[OUTPUT_HSACO] = getter_fetch(&hiprtc.code, program);
     result->outputs[OUTPUT_BITCODE] = getter_fetch(&hiprtc.bitcode, program);
@@ -275,10 +264,15 @@ static bool compile(const struct compile_plan *plan, struct result *result, stru
     if (status != HIPRTC_SUCCESS)
         return judge(result, error);
 
-    result->lowered =
-        lowered_names(hiprtc.lowered_name, program, expressions, request->name_expressions.count);
-    return !plan->build_pch || file_replace(plan->pch, result->outputs[OUTPUT_BITCODE]) ||
-           error_errno(error, ERROR_SERVICE, "cannot write %s", plan->pch);
+    result->lowered = lowered_names(hiprtc.lowered_name, program, request->name_expressions);
+    return true;
+}
+
+void hiprtc_begin_program(const char *source, const char *expression)
+{
+    void *program;
+    if (hiprtc.create(&program, source, "sample", 0, NULL, NULL) == HIPRTC_SUCCESS)
+        hiprtc.add_name_expression(program, expression);
 }
 
 static bool link_bitcode(const struct compile_plan *plan, struct result *result,
@@ -312,21 +306,11 @@ static bool link_bitcode(const struct compile_plan *plan, struct result *result,
     return answered;
 }
 
-/* With a PCH, clang emits the built-in header's weak functions in another order. They are nearly
- * always dropped from a code object; bitcode and debug information keep them, and so get no PCH at
- * all. */
-static bool is_beyond_pch(const struct result *result)
-{
-    struct span code = result->outputs[OUTPUT_HSACO];
-    return !result->log.size && !span_contains(code, "__cxa_") &&
-           !span_contains(code, "__assertfail");
-}
-
 const struct backend hiprtc_backend = {
     .load = load,
     .warm_up = warm_up,
     .compile = compile,
     .link = link_bitcode,
-    .is_beyond_pch = is_beyond_pch,
+    .tricks = &hiprtc_tricks,
     .prune = host_search_prune,
 };

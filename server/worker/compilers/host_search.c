@@ -47,7 +47,7 @@ static bool shows_search(const struct compile_plan *plan, const struct result *r
     bool shown = printed_read(plan->temporary, &printed).size ||
                  span_contains(result->log, TRIPWIRE) || span_contains(result->log, "InstalledDir");
     buffer_free(&printed);
-    for (size_t i = 0; i < OUTPUT_COUNT && !plan->build_pch; i++)
+    for (size_t i = 0; i < OUTPUT_COUNT; i++)
         shown |= span_contains(result->outputs[i], TRIPWIRE);
     return shown;
 }
@@ -89,13 +89,6 @@ static bool is_gccs_own(const struct dependency *dependency)
            matches_any(real, STRINGS("/usr/*++*", "/usr/*-linux*/include", "/opt/rh/*"));
 }
 
-/* A PCH passes on its dependencies as opened, and has these only if they counted for it. No compile
- * opens one, so they are how it says that they did. */
-static bool can_carry_word(const struct dependency *dependency)
-{
-    return !dependency->state.hashed && is_of_gcc_search(dependency);
-}
-
 void host_search_prune(struct manifest *manifest)
 {
     const struct dependency *end = manifest->dependencies + manifest->count;
@@ -103,21 +96,16 @@ void host_search_prune(struct manifest *manifest)
     while (front_end < end && strcmp(front_end->path, TRIPWIRE) != 0)
         front_end++;
     bool gcc_counts = front_end == end;
-    bool has_carrier = false;
     /* /opt is listed for the newest ROCm, in which a later step can want only device libraries. */
     bool opt_counts = front_end == end;
     for (const struct dependency *dependency = manifest->dependencies; dependency < end;
          dependency++) {
         bool searched = span_starts(span_of(dependency->path), span_of(TRIPWIRE "/"));
-        bool carries = can_carry_word(dependency);
-        has_carrier |= carries;
-        gcc_counts =
-            gcc_counts || searched || (carries && dependency->opened) || is_gccs_own(dependency);
+        gcc_counts = gcc_counts || searched || is_gccs_own(dependency);
         opt_counts |= strcmp(dependency->path, KEEP_ALL) == 0 ||
                       (dependency > front_end && dependency->read &&
                        matches_any(dependency->path, STRINGS("*.bc")));
     }
-    gcc_counts |= !has_carrier;
     manifest->count = 0;
     for (const struct dependency *dependency = manifest->dependencies; dependency < end;
          dependency++) {

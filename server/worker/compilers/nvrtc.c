@@ -7,7 +7,8 @@
 #include "server/base/alloc.h"
 #include "server/worker/compilers/backend.h"
 #include "server/worker/compilers/libraries.h"
-#include "server/worker/hooks/huge_pages.h"
+#include "server/worker/compilers/tricks.h"
+#include "server/worker/memory/heap.h"
 
 enum {
     NVRTC_SUCCESS = 0,
@@ -19,17 +20,9 @@ enum {
     NVRTC_ERROR_NAME_EXPRESSION_NOT_VALID = 10,
 };
 
-enum { OWN_OPTIONS = 4, ARCH_LIMIT = 128 };
+enum { OWN_OPTIONS = 2, ARCH_LIMIT = 128 };
 
-/* Address space only. CUB needs 180 MB of it in 13.0 and 340 MB in 13.4; the default is 256 MB. */
-#define PCH_HEAP_SIZE ((size_t)2 << 30)
 #define BUILTIN_HEADER "__nv_nvrtc_builtin_header.h"
-/* 13.5's PCH forgets a `#pragma pack` that is still in force. This follows what is precompiled, and
- * fails to compile under any packing. */
-#define PACKING_PROBE                                                  \
-    "\nstruct __attribute__((aligned(256))) warmjit_wide { char c; };" \
-    "\nstruct warmjit_pair { char c; warmjit_wide wide; };"            \
-    "\ntypedef char warmjit_unpacked[sizeof(warmjit_pair) == 512 ? 1 : -1];\n"
 
 typedef void *program;
 
@@ -44,8 +37,6 @@ static struct {
     int (*lowered_name)(program, const char *, const char **);
     int (*arch_count)(int *);
     int (*archs)(int *);
-    int (*pch_status)(program);
-    int (*set_pch_heap_size)(size_t);
     struct getter log;
     struct getter outputs[OUTPUT_COUNT];
     int major;
@@ -72,8 +63,6 @@ static const struct symbol symbols[] = {
     {"nvrtcGetOptiXIR", &nvrtc.outputs[OUTPUT_OPTIXIR].get, true},
     {"nvrtcGetNumSupportedArchs", &nvrtc.arch_count, true},
     {"nvrtcGetSupportedArchs", &nvrtc.archs, true},
-    {"nvrtcGetPCHCreateStatus", &nvrtc.pch_status, true},
-    {"nvrtcSetPCHHeapSize", &nvrtc.set_pch_heap_size, true},
     {0},
 };
 
@@ -119,7 +108,7 @@ static bool load(const char *library, struct compiler_info *info, struct error *
         library_bind(handle, "NVRTC", library, older_names, error);
         info->exposures |= EXPOSED_TO_LOST_LTOIR;
     }
-    if (nvrtc.pch_status)
+    if (dlsym(handle, "nvrtcGetPCHCreateStatus"))
         info->exposures |= EXPOSED_TO_PCH_ALIASES;
     nvrtc.version(&nvrtc.major, &nvrtc.minor);
     if (release_number() > 1300)
@@ -151,12 +140,11 @@ static bool fail_for_builtins(struct span log, struct error *error)
     return error_set(error, ERROR_TOOLCHAIN, "cannot use NVRTC: %.*s", SPAN_ARG(line));
 }
 
-/* A PCH can be shared between children only if their parent has made one: that maps the heap. */
 static bool warm_up(const char *scratch, struct compiler_info *info, struct error *error)
 {
+    (void)scratch;
     int archs[ARCH_LIMIT];
     char arch[32];
-    char pch_directory[PATH_MAX];
     const char *options[OWN_OPTIONS];
     int count = 0;
     size_t known = find_archs(archs);
@@ -166,22 +154,13 @@ static bool warm_up(const char *scratch, struct compiler_info *info, struct erro
     }
     if (has_own_cache())
         options[count++] = "--no-cache";
-    huge_expect_heap(PCH_HEAP_SIZE);
-    bool pch = nvrtc.pch_status && nvrtc.set_pch_heap_size &&
-               nvrtc.set_pch_heap_size(PCH_HEAP_SIZE) == NVRTC_SUCCESS &&
-               path_format(pch_directory, "--pch-dir=%s", scratch);
-    if (pch) {
-        options[count++] = "--pch";
-        options[count++] = pch_directory;
-    }
 
     program handle = NULL;
     int status = nvrtc.create(&handle, "__global__ void k(float *x) { x[threadIdx.x] *= 2; }",
                               "warm-up.cu", 0, NULL, NULL);
     if (status == NVRTC_SUCCESS)
         status = nvrtc.compile(handle, count, options);
-    if (pch && status == NVRTC_SUCCESS && nvrtc.pch_status(handle) == NVRTC_SUCCESS)
-        info->pch_reach = REACH_INCLUDES;
+    strcpy(info->test_option, "-lineinfo");
     if (status == NVRTC_ERROR_BUILTIN_OPERATION_FAILURE)
         return fail_for_builtins(getter_fetch_text(&nvrtc.log, handle), error);
     /* Any other failure may be the doing of the caller's variables, which requests will then hear
@@ -202,12 +181,6 @@ static const char **options_for(const struct compile_plan *plan, int *count)
     *count = 0;
     if (no_cache)
         options[(*count)++] = "--no-cache";
-    if (plan->pch) {
-        options[(*count)++] = xformat("--%s-pch=%s", plan->build_pch ? "create" : "use", plan->pch);
-        options[(*count)++] = "--pch-messages=false";
-        /* Otherwise globals can come out in another order. */
-        options[(*count)++] = "--instantiate-templates-in-pch=false";
-    }
     for (size_t i = 0; request_next_option(request, &i); i++)
         options[(*count)++] = xstring(request->options.items[i]);
     return options;
@@ -251,21 +224,20 @@ static bool judge(const struct request *request, struct result *result, struct e
 static bool compile(const struct compile_plan *plan, struct result *result, struct error *error)
 {
     const struct request *request = plan->request;
-    const char **expressions = strings_of(request->name_expressions, 0);
     int count;
     const char **options = options_for(plan, &count);
-    const char *source = plan->build_pch && request->source.size
-                             ? xformat("%.*s" PACKING_PROBE, SPAN_ARG(request->source))
-                             : xstring(request->source);
+    const char *source = xstring(request->source);
     program handle = NULL;
+    bool used_heap = heap_use(true);
     int status =
         nvrtc.create(&handle, source, request->name.data ? xstring(request->name) : NULL,
                      (int)request->header_names.count, strings_of(request->header_texts, 0),
                      strings_of(request->header_names, 0));
     for (size_t i = 0; i < request->name_expressions.count && status == NVRTC_SUCCESS; i++)
-        status = nvrtc.add_name_expression(handle, expressions[i]);
+        status = nvrtc.add_name_expression(handle, xstring(request->name_expressions.items[i]));
     if (status == NVRTC_SUCCESS)
         status = nvrtc.compile(handle, count, options);
+    heap_use(used_heap);
 
     *result = (struct result){.status = status, .log = getter_fetch_text(&nvrtc.log, handle)};
     /* After a failure too: when ptxas finds fault, the PTX is there to be looked at. */
@@ -273,23 +245,7 @@ static bool compile(const struct compile_plan *plan, struct result *result, stru
         result->outputs[kind] = getter_fetch(&nvrtc.outputs[kind], handle);
     if (status != NVRTC_SUCCESS)
         return judge(request, result, error);
-    result->lowered =
-        lowered_names(nvrtc.lowered_name, handle, expressions, request->name_expressions.count);
-    return !plan->build_pch || nvrtc.pch_status(handle) == NVRTC_SUCCESS ||
-           error_set(error, ERROR_SERVICE, "%s", nvrtc.error_string(nvrtc.pch_status(handle)));
-}
-
-/* Only ptxas may have had anything to say. */
-static bool is_beyond_pch(const struct result *result)
-{
-    struct span log = result->log;
-    while (log.size) {
-        struct span line = span_cut(&log, '\n');
-        while (line.size && !line.data[0])
-            line = span_from(line, 1); /* ptxas's part of the log has a NUL of its own */
-        if (line.size && !span_starts(line, span_of("ptxas ")))
-            return false;
-    }
+    result->lowered = lowered_names(nvrtc.lowered_name, handle, request->name_expressions);
     return true;
 }
 
@@ -307,6 +263,6 @@ const struct backend nvrtc_backend = {
     .load = load,
     .warm_up = warm_up,
     .compile = compile,
-    .is_beyond_pch = is_beyond_pch,
+    .tricks = &nvrtc_tricks,
     .is_in_memory = is_in_memory,
 };

@@ -13,7 +13,7 @@
 struct known_file {
     struct table_entry entry;
     uint64_t identity[2];
-    const char *copy; /* NULL if the file serves as it is */
+    unsigned copy; /* its number in the directory, or 0 if the file serves as it is */
 };
 
 static struct file_overlay current;
@@ -24,12 +24,18 @@ static _Thread_local bool is_shown;
 void file_overlay_set(struct file_overlay overlay)
 {
     current = overlay;
-    known_files = (struct table){0};
 }
 
-void file_overlay_show(bool shown)
+bool file_overlay_show(bool shown)
 {
+    bool was_shown = is_shown;
     is_shown = shown && current.rewrite;
+    return was_shown;
+}
+
+static char *path_of(const struct known_file *file)
+{
+    return xformat("%s/overlay-%u", current.directory, file->copy);
 }
 
 static bool make_copy(struct known_file *file, const char *path, int fd)
@@ -39,8 +45,8 @@ static bool make_copy(struct known_file *file, const char *path, int fd)
         return false;
     struct span shown = current.rewrite(current.context, span_of(path), xspan(&text));
     if (!span_equal(shown, xspan(&text)))
-        file->copy = xformat("%s/overlay-%u", current.directory, copies++);
-    bool made = !file->copy || file_replace(file->copy, shown);
+        file->copy = ++copies;
+    bool made = !file->copy || file_replace(path_of(file), shown);
     buffer_free(&text);
     return made;
 }
@@ -57,7 +63,7 @@ static int open_stand_in(const char *path, int fd, const struct stat *status)
         key.data = memcpy(file->identity, identity, sizeof identity);
         table_add(&known_files, file, key);
     }
-    return file->copy ? open(file->copy, O_RDONLY | O_CLOEXEC) : fd;
+    return file->copy ? open(path_of(file), O_RDONLY | O_CLOEXEC) : fd;
 }
 
 int file_overlay_apply(const char *path, int fd)

@@ -15,10 +15,12 @@ struct file_overlay {
     void *context;
 };
 
-/* For a source tool. It lasts for the rest of the job, or until the next call. */
+/* For a source tool. It lasts for the rest of the job. One that resumes a snapshot sets it
+ * again, and keeps the copies. */
 void file_overlay_set(struct file_overlay overlay);
-/* For a back end, around its call of the compiler. It affects this thread alone. */
-void file_overlay_show(bool shown);
+/* For a back end, around its call of the compiler. It affects this thread alone, and returns
+ * the earlier setting. */
+bool file_overlay_show(bool shown);
 
 /* For files.c. `fd` has just been opened for reading. Returns it; or closes it, and returns its
  * replacement or -1. */

@@ -1,6 +1,8 @@
 /* libc's file functions, hooked. Each does the real work and tells trace.c. Most go straight to the
  * kernel: __xstat and its kin, which older binaries import, can no longer be looked up in a new
  * glibc. */
+#include "server/worker/hooks/files.h"
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdarg.h>
@@ -16,6 +18,27 @@
 #include "server/worker/trace/trace.h"
 
 _Static_assert(sizeof(off_t) == 8 && sizeof(long) == 8, "stat and stat64 must be one struct");
+
+static _Thread_local void (*current_observer)(const char *path);
+static _Thread_local const char *substituted_path;
+static _Thread_local struct span substitute;
+
+void files_substitute(const char *path, struct span text)
+{
+    substituted_path = path;
+    substitute = text;
+}
+
+void files_observe(void (*observer)(const char *path))
+{
+    current_observer = observer;
+}
+
+static void observe(const char *path)
+{
+    if (current_observer && path && !trace_is_calling())
+        current_observer(path);
+}
 
 /* Spells a path that is relative to a descriptor as one that is not. Keeps errno. */
 static const char *spell(int directory, const char *path, char room[PATH_MAX])
@@ -35,6 +58,7 @@ static const char *spell(int directory, const char *path, char room[PATH_MAX])
 static int open_traced(int directory, const char *path, int flags, va_list *rest)
 {
     bool creates = (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE;
+    observe(path);
     path = temporary_redirect(path);
     int fd =
         (int)real_syscall(SYS_openat, directory, path, flags, creates ? va_arg(*rest, int) : 0);
@@ -90,8 +114,20 @@ static FILE *stream_traced(const char *path, const char *mode, FILE *file)
     return file;
 }
 
+/* Its text may yet grow, so nothing must be read ahead. */
+static FILE *open_substitute(void)
+{
+    FILE *file = fmemopen((void *)substitute.data, substitute.size, "r");
+    if (file)
+        setvbuf(file, NULL, _IONBF, 0);
+    return file;
+}
+
 HOOK(FILE *, fopen, (const char *path, const char *mode))
 {
+    if (substituted_path && path && strcmp(path, substituted_path) == 0 && mode[0] == 'r')
+        return open_substitute();
+    observe(path);
     path = temporary_redirect(path);
     return stream_traced(path, mode, NEXT(fopen)(path, mode));
 }
@@ -132,6 +168,7 @@ static const char *touch(int directory, const char *path)
 
 HOOK(int, fstatat, (int directory, const char *path, struct stat *status, int flags))
 {
+    observe(path);
     path = temporary_redirect(path);
     int result = (int)real_syscall(SYS_newfstatat, directory, path, status, flags);
     char room[PATH_MAX];

@@ -131,12 +131,6 @@ static bool prepare_compile(struct translator *translator, struct hip_options *h
     offer_headers(request);
     file_overlay_set(
         (struct file_overlay){run->plan->temporary, is_callers_file, translate_file, translator});
-
-    /* The daemon has judged the options as they were spelled. */
-    if (run->plan->build_pch &&
-        compiler_traits(request->toolchain.compiler, request->options, (struct spans){0}) &
-            TRAIT_NO_PCH)
-        return error_set(error, ERROR_SERVICE, "bitcode and debug information take none");
     return request->tools & 1U << TOOL_STD_HEADERS || std_headers_apply(run, error);
 }
 

@@ -37,7 +37,7 @@ static bool install(const char *directory, struct span name, struct span text, c
            utimensat(AT_FDCWD, draft, times, 0) == 0 && (link(draft, path) == 0 || errno == EEXIST);
 }
 
-/* The files last as long as the worker, as its PCHs do, which know a header by its inode. */
+/* The files last as long as the worker, as its snapshots do, which know a header by its inode. */
 static bool lay_out(const struct tool_run *run, struct std_headers headers, struct error *error)
 {
     const char *temporary = run->plan->temporary;

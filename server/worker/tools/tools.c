@@ -25,37 +25,50 @@ static bool apply_all(struct tool_run *run, struct error *error)
     return true;
 }
 
-static bool compile(struct tool_run *run, struct result *result, struct error *error)
+bool tools_begin(struct tool_run *run, const struct tool_host *host,
+                 const struct compile_plan *plan, struct error *error)
 {
-    struct compile_plan plan = *run->plan;
-    plan.request = &run->request;
-    const struct backend *backend = run->host->backend;
-    if (!backend->compile(&plan, result, error) ||
-        (device_headers_rescue(run, result) && !backend->compile(&plan, result, error)))
+    *run = (struct tool_run){host, plan, *plan->request, {0}, VERDICT_OK};
+    if (plan->request->toolchain.compiler->takes_tools && !apply_all(run, error))
+        return false;
+    struct request *request = &run->request;
+    request->traits |=
+        compiler_traits(request->toolchain.compiler, request->options, (struct spans){0}) &
+        TRAIT_NO_SNAPSHOT;
+    return true;
+}
+
+bool tools_need_compile(const struct tool_run *run)
+{
+    return run->verdict == VERDICT_OK && !run->plan->request->view;
+}
+
+static bool review(struct tool_run *run, struct result *result, struct error *error)
+{
+    const struct compile_plan plan = {.request = &run->request, .temporary = run->plan->temporary};
+    if (device_headers_rescue(run, result) && !run->host->backend->compile(&plan, result, error))
         return false;
     std_headers_review(run, result);
     return true;
 }
 
-bool tools_compile(const struct tool_host *host, const struct compile_plan *plan,
-                   struct result *result, struct error *error)
+bool tools_end(struct tool_run *run, struct result *result, struct error *error)
 {
-    struct tool_run run = {host, plan, *plan->request, {0}, VERDICT_OK};
-    if (!apply_all(&run, error))
-        return false;
-    *result = (struct result){.log = span_of("")};
-    if (run.verdict == VERDICT_OK && plan->request->view)
-        result->outputs[OUTPUT_TEXT] = run.request.source;
-    else if (run.verdict == VERDICT_OK && !compile(&run, result, error))
+    if (!run->plan->request->toolchain.compiler->takes_tools)
+        return true;
+    if (!tools_need_compile(run))
+        *result = (struct result){.log = span_of(""), .outputs[OUTPUT_TEXT] = run->request.source};
+    else if (!review(run, result, error))
         return false;
 
-    if (run.verdict != VERDICT_OK)
-        *result = (struct result){
-            run.verdict, run.verdict == VERDICT_USAGE ? STATUS_INVALID_OPTION : STATUS_COMPILATION,
-            .log = result->log};
-    if (run.log.size) {
-        buffer_append(&run.log, result->log.data, result->log.size);
-        result->log = xspan(&run.log);
+    if (run->verdict != VERDICT_OK)
+        *result = (struct result){run->verdict,
+                                  run->verdict == VERDICT_USAGE ? STATUS_INVALID_OPTION
+                                                                : STATUS_COMPILATION,
+                                  .log = result->log};
+    if (run->log.size) {
+        buffer_append(&run->log, result->log.data, result->log.size);
+        result->log = xspan(&run->log);
     }
     return true;
 }

@@ -6,8 +6,13 @@
 
 #include "server/worker/tools/tool_run.h"
 
-/* Does what a back end's compile() does, with the tools and the view that the request asks for. */
-bool tools_compile(const struct tool_host *host, const struct compile_plan *plan,
-                   struct result *result, struct error *error);
+/* Applies the tools and the view that the plan's request asks for. Both fail only as a back end's
+ * compile() does. */
+bool tools_begin(struct tool_run *run, const struct tool_host *host,
+                 const struct compile_plan *plan, struct error *error);
+/* Whether the run's request is now to be compiled. */
+bool tools_need_compile(const struct tool_run *run);
+/* Takes the result of that, if there was one, and makes it the caller's. */
+bool tools_end(struct tool_run *run, struct result *result, struct error *error);
 
 #endif

@@ -15,7 +15,7 @@ static struct span support_text(void)
     return header->text;
 }
 
-/* A PCH is used only under the options that it was built with, so these depend on no source. */
+/* A snapshot is used only under the options that it began with, so these depend on no source. */
 static void add_options(struct request *request)
 {
     spans_add(&request->options, span_of(WRAP_DEFINE_MARK));
@@ -59,8 +59,7 @@ bool wrap_apply(struct tool_run *run, struct error *error)
         form = WRAP_AS_UNIT;
     else if (run->request.view == VIEW_REWRITTEN)
         form = WRAP_FOR_HOST;
-    /* Kernels follow the source, and so are no part of a PCH. */
-    if (!run->plan->build_pch && !generate(run, form, error))
+    if (!generate(run, form, error))
         return false;
     add_options(&run->request);
     return true;

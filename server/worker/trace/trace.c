@@ -4,11 +4,11 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "common/clock.h"
 #include "common/files.h"
 #include "common/loaded.h"
 #include "server/base/alloc.h"
 #include "server/base/table.h"
+#include "server/worker/memory/heap.h"
 #include "server/worker/trace/destination.h"
 
 struct known_path {
@@ -24,6 +24,7 @@ static atomic_bool recording;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* Recording makes file calls of its own, which come back through the hooks. */
 static _Thread_local bool inside;
+static _Thread_local bool used_heap; /* before it came inside */
 
 unsigned text_mentions(struct span text)
 {
@@ -34,6 +35,21 @@ unsigned text_mentions(struct span text)
     if (span_contains(text, "__BASE_FILE__"))
         mentions |= MENTIONS_BASE_FILE;
     return mentions;
+}
+
+static unsigned list_mentions(struct spans list)
+{
+    unsigned mentions = 0;
+    for (size_t i = 0; i < list.count; i++)
+        mentions |= text_mentions(list.items[i]);
+    return mentions;
+}
+
+unsigned request_mentions(const struct request *request)
+{
+    return text_mentions(request->source) | list_mentions(request->header_texts) |
+           list_mentions(request->options) | list_mentions(request->name_expressions) |
+           list_mentions(request->toolchain.environment);
 }
 
 struct manifest trace_manifest(const struct trace *record)
@@ -145,15 +161,10 @@ static bool belongs_in_manifest(const char *path)
 {
     /* temporary_redirect() has seen to it that these stay in the job's directory. */
     bool traced = path_is_under(span_of(path), span_of(TEMPORARY_ALIAS_TRACED));
-    if (traced || path_is_under(span_of(path), span_of(TEMPORARY_ALIAS))) {
-        trace.last_call = clock_now();
+    if (traced || path_is_under(span_of(path), span_of(TEMPORARY_ALIAS)))
         return traced;
-    }
     enum destination destination = destination_of(path);
-    if (destination == DESTINATION_OWN)
-        return false;
-    trace.last_call = clock_now();
-    if (is_housekeeping(span_of(path)))
+    if (destination == DESTINATION_OWN || is_housekeeping(span_of(path)))
         return false;
     if (destination == DESTINATION_PERSONAL)
         blame(&trace.blind, xformat("%s means another file in the daemon", path));
@@ -168,11 +179,13 @@ static bool lock_if_recording(void)
         return false;
     pthread_mutex_lock(&lock);
     inside = true;
+    used_heap = heap_use(false);
     return true;
 }
 
 static void leave(int cause)
 {
+    heap_use(used_heap);
     inside = false;
     pthread_mutex_unlock(&lock);
     errno = cause;
@@ -188,6 +201,11 @@ static bool enter(const char *path)
         return true;
     leave(cause);
     return false;
+}
+
+bool trace_is_calling(void)
+{
+    return inside;
 }
 
 void trace_opened(const char *path, int fd, bool writing)
@@ -275,13 +293,11 @@ void trace_inherit(const struct manifest *manifest)
     }
 }
 
-struct trace *trace_end(void)
+/* Files are hashed as they are opened. This shows that the compiler then read the same bytes. */
+static void look_again(void)
 {
-    recording = false;
     if (loaded_counts().loads != library_loads)
         blame(&trace.unstable, xformat("the compiler loads a library during the compile"));
-    /* Files are hashed as they are opened. This shows that the compiler then read the
-     * same bytes. */
     struct manifest manifest = trace_manifest(&trace);
     for (const struct dependency *dependency = manifest.dependencies;
          dependency < manifest.dependencies + manifest.count; dependency++) {
@@ -291,5 +307,83 @@ struct trace *trace_end(void)
         if (!agree(&dependency->state, &now))
             blame_change(dependency->path);
     }
+}
+
+struct trace *trace_end(void)
+{
+    recording = false;
+    look_again();
     return &trace;
+}
+
+/* ---- For snapshots. ---- */
+
+void trace_pause(bool paused)
+{
+    recording = !paused;
+}
+
+unsigned trace_mentions(void)
+{
+    return trace.mentions;
+}
+
+bool trace_is_stable(void)
+{
+    return !trace.unstable && !trace.blind;
+}
+
+bool trace_settle(void)
+{
+    look_again();
+    return trace_is_stable();
+}
+
+/* Stricter than the check of a result: each file must also be the same inode, since that is how the
+ * compiler remembers #pragma once. */
+static bool still_holds(const struct dependency *dependency, const struct path_state *now,
+                        bool timed)
+{
+    if (path_is_under(span_of(dependency->path), span_of(TEMPORARY_ALIAS_TRACED)))
+        return true; /* each job has a copy of these */
+    return !dependency_mismatch(dependency, now, timed) &&
+           (dependency->state.hashed ? stamp_same_file(&now->stamp, &dependency->state.stamp)
+                                     : agree(now, &dependency->state));
+}
+
+const char *trace_check(const char *scratch, bool timed, bool rehash)
+{
+    struct manifest manifest = trace_manifest(&trace);
+    destinations_begin(scratch);
+    for (struct dependency *dependency = manifest.dependencies;
+         dependency < manifest.dependencies + manifest.count; dependency++) {
+        struct path_state now = path_state_of_path(dependency->path, dependency->state.hashed,
+                                                   rehash ? NULL : &dependency->state);
+        if (!still_holds(dependency, &now, timed))
+            return dependency->path;
+        dependency->state = now;
+    }
+    return NULL;
+}
+
+bool trace_rename(const char *from, const char *to, bool *has_file)
+{
+    struct manifest manifest = trace_manifest(&trace);
+    *has_file = false;
+    for (size_t i = 0; i < manifest.count; i++)
+        if (span_is(path_base(span_of(manifest.dependencies[i].path)), to))
+            return false;
+    TABLE_FOREACH (struct known_path, known, &known_paths) {
+        if (!span_is(path_base(span_of(known->path)), from))
+            continue;
+        table_remove(&known_paths, known);
+        strcpy(known->path + strlen(known->path) - strlen(from), to);
+        table_add(&known_paths, known, span_of(known->path));
+        struct path_state now = path_state_of_path(known->path, false, NULL);
+        manifest.dependencies[known->index].state = now;
+        *has_file |= now.kind != PATH_ABSENT;
+        if (now.kind == PATH_OTHER || destination_of(known->path) != DESTINATION_ORDINARY)
+            return false;
+    }
+    return true;
 }

@@ -6,6 +6,7 @@
 #define SERVER_WORKER_TRACE_TRACE_H
 
 #include "common/error.h"
+#include "protocol/request.h"
 #include "server/manifest/manifest.h"
 #include "server/worker/trace/temporary.h"
 
@@ -14,14 +15,13 @@ enum mention { MENTIONS_TIME = 1 << 0, MENTIONS_BASE_FILE = 1 << 1 };
 struct trace {
     struct buffer dependencies; /* an array of struct dependency; see trace_manifest() */
     unsigned mentions;          /* in any file that was read */
-    int64_t last_call;          /* by clock_now(): the front end is done with files by then */
     char *unstable;             /* why this compile must not be stored, or NULL */
     char *blind;                /* a file call failed where the caller's might not have, or NULL */
 };
 
 /* Starts a new record, of everything outside the directory `scratch`. */
 void trace_begin(const char *scratch);
-/* Adds what the compile will use without a file call, such as all that went into its PCH. */
+/* Adds what the compile will use without a file call, such as a built-in header. */
 void trace_inherit(const struct manifest *manifest);
 /* Stops recording, and checks that each file read is still as it was. The record lasts until the
  * next trace_begin(). */
@@ -29,9 +29,26 @@ struct trace *trace_end(void);
 
 struct manifest trace_manifest(const struct trace *record);
 unsigned text_mentions(struct span text);
+/* Of the request's own text. */
+unsigned request_mentions(const struct request *request);
+
+/* ---- For snapshots, whose jobs go on with the record that they inherit. ---- */
+
+void trace_pause(bool paused);
+unsigned trace_mentions(void);
+/* Whether a manifest could vouch for all so far. The second looks at each file again first. */
+bool trace_is_stable(void);
+bool trace_settle(void);
+/* Returns a path that is no longer as it was, or NULL. `rehash` distrusts timestamps. */
+const char *trace_check(const char *scratch, bool timed, bool rehash);
+/* Takes each look at a path with the base name `from` for one at `to`, which is no longer. Fails if
+ * the compiler has already looked for such a file. */
+bool trace_rename(const char *from, const char *to, bool *has_file);
 
 /* ---- For the hooks. They keep errno, do nothing outside a trace, and suit any thread. ---- */
 
+/* Whether this call is the trace's own, and not the compiler's. */
+bool trace_is_calling(void);
 /* `fd` is negative, and errno says why, if the open failed. */
 void trace_opened(const char *path, int fd, bool writing);
 /* `status` is NULL, and errno says why, if the call failed. */

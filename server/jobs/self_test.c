@@ -1,0 +1,311 @@
+#include "server/jobs/self_test.h"
+
+#include <stdlib.h>
+
+#include "common/clock.h"
+#include "server/base/log.h"
+#include "server/cache/cached_result.h"
+#include "server/jobs/attempt.h"
+#include "server/warm/trust.h"
+
+/* It draws a warning from NVRTC, names a macro in a way that no search of the text would find, and
+ * has a symbol whose name is made from the program's. */
+static const char header[] = "#define JOIN(a, b) a##b\n"
+                             "#define WHERE __FILE__\n"
+                             "template <class T> __device__ T twice(T x) { return x + x; }\n"
+                             "__device__ int first(int x) { int unused; return x; }\n"
+                             "namespace { __device__ int hidden = 3; }\n"
+                             "struct JOIN(PAS, TED);\n"
+                             "#ifdef TESTED\n"
+                             "#endif\n";
+
+#define START "static __device__ int own(int x) { return x + 1; }\n#include \"test.h\"\n"
+#define KERNELS                                                                       \
+    "template <int n> __global__ void k(const char **s, int *x) {\n"                  \
+    "    int idle; *x == 2; *s = WHERE;\n"                                            \
+    "    *x = [&] { return own(twice(n * LATE)) + first(__LINE__) + hidden++; }();\n" \
+    "}\n"                                                                             \
+    "__global__ void plain(const char **s, int *x) { *s = WHERE; *x = LATE + hidden++; }"
+
+#define STEP_TIME_LIMIT (120 * SECOND)
+
+enum step {
+    STEP_BUILD,
+    STEP_PASTED, /* these three must be declined */
+    STEP_TESTED,
+    STEP_FILE,
+    STEP_EXPRESSIONS, /* this one must compile */
+    STEP_RESUME,
+    STEP_PLAIN,
+    STEP_COUNT,
+};
+
+/* Each has its own where the trick is on trial, and otherwise that of the first. */
+static const struct {
+    const char *source;
+    const char *name;
+    const char *value;
+    const char *other_macro;
+    unsigned trick;
+} steps[STEP_COUNT] = {
+    [STEP_BUILD] = {START "__global__ void k() {}\n", "a.cu", "-DLATE=1"},
+    [STEP_PASTED] = {START KERNELS, "a.cu", "-DLATE=1", "-DPASTED=int", TRUST_LATE_MACROS},
+    [STEP_TESTED] = {START KERNELS, "a.cu", "-DLATE=1", "-DTESTED", TRUST_LATE_MACROS},
+    [STEP_FILE] = {START "__device__ const char *where = WHERE;\n#include \"last.h\"\n" KERNELS,
+                   "a.cu", "-DLATE=1", NULL, TRUST_LATE_NAME},
+    [STEP_EXPRESSIONS] = {START KERNELS, "a.cu", "-DLATE=1", NULL, TRUST_LATE_EXPRESSIONS},
+    [STEP_RESUME] = {START KERNELS, "an-other.name.cu", "-DLATE=(40 + 2)"},
+    [STEP_PLAIN] = {START KERNELS, "an-other.name.cu", "-DLATE=(40 + 2)"},
+};
+
+/* All together first, since that nearly always passes. */
+static const unsigned trials[] = {TRUST_ALL, TRUST_CUTS, TRUST_CUTS | TRUST_LATE_NAME,
+                                  TRUST_CUTS | TRUST_LATE_MACROS,
+                                  TRUST_CUTS | TRUST_LATE_EXPRESSIONS};
+
+struct self_test {
+    LIST_ENTRY(self_test) link;
+    struct toolchain *toolchain;
+    struct attempt attempt;
+    size_t trial;
+    enum step step;
+    unsigned passed;
+    struct digest family;
+    struct outline *outline; /* of the attempt */
+    struct packet *resumed;  /* the answer of STEP_RESUME */
+
+    /* The latest compile that went without snapshots. */
+    struct keyed_request keyed;
+    struct outline *missed;
+};
+
+static LIST_HEAD(, self_test) tests;
+static uint64_t hopeless_parent; /* on which a test has come to no conclusion */
+
+static void forget_step(struct self_test *test)
+{
+    release(test->attempt.packet);
+    release(test->outline);
+    test->attempt.packet = NULL;
+    test->outline = NULL;
+}
+
+static void end(struct self_test *test)
+{
+    LIST_REMOVE(test, link);
+    forget_step(test);
+    release(test->resumed);
+    release(test->keyed.packet);
+    release(test->missed);
+    release(test->toolchain);
+    free(test);
+}
+
+static struct parent *parent_of(const struct self_test *test)
+{
+    return toolchain_parent(test->toolchain, &test->attempt.compiler);
+}
+
+/* ---- Afterwards. ---- */
+
+static void on_caught_up(struct attempt *attempt, struct packet *last, const struct error *error)
+{
+    (void)last, (void)error;
+    end(CONTAINER_OF(attempt, struct self_test, attempt));
+}
+
+static void conclude(struct self_test *test)
+{
+    struct parent *parent = parent_of(test);
+    struct attempt *attempt = &test->attempt;
+    struct stages stages;
+    trust_set(&attempt->compiler, test->keyed.compiler_title, TRUST_TESTED | test->passed);
+    if (!parent ||
+        !stages_plan(&stages, test->missed, parent_serial(parent), trust_of(&attempt->compiler))) {
+        end(test);
+        return;
+    }
+    *attempt = (struct attempt){retain(test->keyed.packet), test->outline = retain(test->missed),
+                                attempt->compiler, .builds_only = true, .ended = on_caught_up};
+    attempt_start(attempt, parent);
+}
+
+/* ---- The steps. ---- */
+
+static struct packet *make_packet(const struct self_test *test, unsigned tricks)
+{
+    enum step named = tricks & TRUST_LATE_NAME ? test->step : STEP_BUILD;
+    enum step valued = tricks & TRUST_LATE_MACROS ? test->step : STEP_BUILD;
+    struct span options[] = {get_bytes(get_field(toolchain_report(test->toolchain), "test_option")),
+                             span_of("-std=c++17"), span_of(steps[valued].value),
+                             span_of(steps[test->step].other_macro)};
+    struct span expressions[] = {span_of("k< 2 >"), span_of("k<1>"), span_of("plain")};
+    size_t expression_count = COUNT_OF(expressions);
+    if (!(tricks & TRUST_LATE_EXPRESSIONS) || test->step == STEP_BUILD)
+        expression_count = 0;
+    else if (test->keyed.request.toolchain.compiler->shuffles_expressions &&
+             test->step != STEP_EXPRESSIONS)
+        expression_count = 1;
+    struct request request = {
+        .toolchain = test->keyed.request.toolchain,
+        .header_names = {(struct span[]){span_of("test.h"), span_of("last.h")}, 2},
+        .header_texts = {(struct span[]){span_of(header), span_of("\n")}, 2},
+        .options = {options, COUNT_OF(options) - !steps[test->step].other_macro},
+        .cwd = span_of("/"),
+        .name = span_of(steps[named].name),
+        .source = span_of(steps[test->step].source),
+        .name_expressions = {expressions, expression_count},
+    };
+    struct writer writer = {0};
+    struct error error;
+    request_put(&writer, 1, &request);
+    struct packet *packet = frame_end(&writer, &error) ? packet_of(&writer, &error) : NULL;
+    writer_free(&writer);
+    return packet;
+}
+
+static void on_step_ended(struct attempt *attempt, struct packet *last, const struct error *error);
+
+static void start_step(struct self_test *test)
+{
+    unsigned tricks = trials[test->trial];
+    while (steps[test->step].trick & ~tricks)
+        test->step++;
+    struct parent *parent = parent_of(test);
+    struct packet *packet = test->attempt.packet = parent ? make_packet(test, tricks) : NULL;
+    struct request request;
+    struct error error;
+    if (!packet || !request_get(&request, &packet->frame, &error)) {
+        end(test);
+        return;
+    }
+    if (test->step == STEP_BUILD) {
+        moment unique = moment_next();
+        test->family = digest_of((struct span){(char *)&unique, sizeof unique});
+    }
+    test->outline = test->step == STEP_PLAIN ? NULL : outline_for_test(&request, &test->family);
+    test->attempt = (struct attempt){packet,
+                                     test->outline,
+                                     test->attempt.compiler,
+                                     .builds_only = test->step == STEP_BUILD,
+                                     .test_trust = tricks,
+                                     .time_limit = STEP_TIME_LIMIT,
+                                     .ended = on_step_ended};
+    attempt_start(&test->attempt, parent);
+}
+
+static bool is_sound(struct span bytes)
+{
+    struct cached_result *cached = cached_result_copy(bytes, 0);
+    bool sound = cached && cached->result.verdict == VERDICT_OK && cached->result.log.size;
+    release(cached);
+    return sound;
+}
+
+/* Returns NULL, or what is wrong. */
+static const char *judge(struct self_test *test, struct packet *last)
+{
+    wire_value body = last->frame.body;
+    bool is_declined = span_is(last->frame.type, "declined");
+    bool is_built = is_declined && get_uint(get_field(body, "obstacle")) == OBSTACLE_NONE;
+    if (test->step == STEP_BUILD)
+        return is_built ? NULL : "it makes no snapshot";
+    if (test->step < STEP_EXPRESSIONS)
+        return is_declined ? NULL : "it does not show what it has met";
+    if (is_declined || (test->step != STEP_PLAIN && test->attempt.resumed_at <= 0))
+        return "a compile was not resumed";
+    struct span result = get_bytes(get_field(body, "result"));
+    if (!is_sound(result))
+        return "its kernel does not compile as it should";
+    if (test->step != STEP_PLAIN) {
+        release(test->resumed);
+        test->resumed = retain(last);
+        return NULL;
+    }
+    return span_equal(result, get_bytes(get_field(test->resumed->frame.body, "result")))
+               ? NULL
+               : "a resumed compile differs from a plain one";
+}
+
+static void drop_snapshots(const struct self_test *test)
+{
+    for (struct snapshot *snapshot = snapshots_next(NULL), *next; snapshot; snapshot = next) {
+        next = snapshots_next(snapshot);
+        if (digest_equal(&snapshot->point.family, &test->family))
+            snapshot_drop(snapshot);
+    }
+}
+
+static void end_trial(struct self_test *test, bool passed)
+{
+    test->passed |= passed ? trials[test->trial] : 0;
+    bool is_last = test->trial == 0 ? passed : !test->passed || test->trial + 1 == COUNT_OF(trials);
+    test->trial++;
+    test->step = STEP_BUILD;
+    if (is_last)
+        conclude(test);
+    else
+        start_step(test);
+}
+
+/* A job that is lost may have been killed from outside, and so says nothing to remember. */
+static void on_step_ended(struct attempt *attempt, struct packet *last, const struct error *error)
+{
+    struct self_test *test = CONTAINER_OF(attempt, struct self_test, attempt);
+    const char *fault = last ? judge(test, last) : error->text;
+    struct span why = last ? get_bytes(get_field(last->frame.body, "why")) : span_of("");
+    forget_step(test);
+    if (fault && parent_of(test))
+        log_line("%s fails step %d of trial %zu of the self-test of snapshots: %s%s%.*s",
+                 test->keyed.compiler_title, test->step + 1, test->trial + 1, fault,
+                 why.size ? "; " : "", SPAN_ARG(why));
+    if (!fault && ++test->step < STEP_COUNT) {
+        start_step(test);
+        return;
+    }
+    drop_snapshots(test);
+    if (last) {
+        end_trial(test, !fault);
+        return;
+    }
+    if (parent_of(test))
+        hopeless_parent = parent_serial(parent_of(test));
+    end(test);
+}
+
+void self_test_consider(struct toolchain *toolchain, const struct keyed_request *keyed,
+                        struct outline *outline, bool may_start)
+{
+    const struct parent *parent = toolchain_parent(toolchain, &keyed->toolchain);
+    if (!outline || !parent || trust_of(&keyed->toolchain) ||
+        parent_serial(parent) == hopeless_parent)
+        return;
+    struct self_test *test = LIST_FIRST(&tests);
+    while (test && !digest_equal(&test->attempt.compiler, &keyed->toolchain))
+        test = LIST_NEXT(test, link);
+    if (test ? test->toolchain != toolchain : !may_start)
+        return;
+    bool is_new = !test;
+    if (is_new) {
+        test = NEW(struct self_test);
+        test->toolchain = retain(toolchain);
+        test->attempt.compiler = keyed->toolchain;
+        LIST_INSERT_HEAD(&tests, test, link);
+    }
+    retain(keyed->packet);
+    retain(outline);
+    release(test->keyed.packet);
+    release(test->missed);
+    test->keyed = *keyed;
+    test->missed = outline;
+    if (is_new)
+        start_step(test);
+}
+
+size_t self_tests_running(void)
+{
+    size_t count = 0;
+    for (const struct self_test *test = LIST_FIRST(&tests); test; test = LIST_NEXT(test, link))
+        count++;
+    return count;
+}

@@ -1,0 +1,153 @@
+#include "server/jobs/spot_check.h"
+
+#include <stdlib.h>
+
+#include "common/clock.h"
+#include "common/hash.h"
+#include "server/base/log.h"
+#include "server/cache/counters.h"
+#include "server/cache/insert.h"
+#include "server/jobs/attempt.h"
+#include "server/warm/trust.h"
+
+enum { WAITING_LIMIT = 8, WITNESSES = 4 };
+
+struct check {
+    STAILQ_ENTRY(check) link;
+    struct toolchain *toolchain;
+    struct keyed_request keyed;
+    struct entry_id id;
+    struct packet *staged; /* both are "done" frames */
+    struct packet *plain;
+    unsigned witnesses; /* plain compiles that have given that answer */
+    struct attempt attempt;
+};
+
+static STAILQ_HEAD(, check) checks = STAILQ_HEAD_INITIALIZER(checks);
+static size_t count;
+static bool first_is_running;
+static unsigned one_in;
+
+void spot_checks_open(unsigned rate)
+{
+    one_in = rate;
+}
+
+static void destroy(struct check *check)
+{
+    STAILQ_REMOVE(&checks, check, check, link);
+    count--;
+    release(check->toolchain);
+    release(check->keyed.packet);
+    release(check->staged);
+    release(check->plain);
+    free(check);
+}
+
+void spot_checks_close(void)
+{
+    while (count)
+        destroy(STAILQ_FIRST(&checks));
+}
+
+static struct span field_of(const struct packet *done, const char *name)
+{
+    return get_bytes(get_field(done->frame.body, name));
+}
+
+static bool same_answer(const struct packet *a, const struct packet *b)
+{
+    return span_equal(field_of(a, "result"), field_of(b, "result"));
+}
+
+static bool contradicts(const struct manifest *manifest, const struct dependency *other)
+{
+    for (const struct dependency *dependency = manifest->dependencies;
+         dependency < manifest->dependencies + manifest->count; dependency++)
+        if (strcmp(dependency->path, other->path) == 0)
+            return dependency->state.kind != other->state.kind ||
+                   (dependency->state.hashed == other->state.hashed &&
+                    dependency_mismatch(dependency, &other->state, manifest->timed));
+    return false;
+}
+
+static bool saw_same_files(const struct packet *a, const struct packet *b)
+{
+    struct manifest *first = manifest_decode(field_of(a, "stamped"));
+    struct manifest *second = manifest_decode(field_of(b, "stamped"));
+    bool same = first && second && !field_of(b, "unstored").size;
+    for (size_t i = 0; same && i < second->count; i++)
+        same = !contradicts(first, &second->dependencies[i]);
+    free(first);
+    free(second);
+    return same;
+}
+
+static void condemn(const struct check *check)
+{
+    const struct keyed_request *keyed = &check->keyed;
+    const struct parent *parent = toolchain_parent(check->toolchain, &keyed->toolchain);
+    log_line("%.*s: a resumed compile differs from a plain one; %s gets no more snapshots",
+             SPAN_ARG(request_title(&keyed->request)), keyed->compiler_title);
+    counter_add(COUNTER_SNAPSHOT_FAULTS, 1);
+    trust_set(&keyed->toolchain, keyed->compiler_title, TRUST_TESTED | TRUST_BROKEN);
+    cache_remove(&check->id);
+    if (parent)
+        snapshots_forget(parent_serial(parent));
+}
+
+/* Some units come out differently with the process's id, or with where things lie in memory. So it
+ * takes several plain compiles that agree, and each of these has its own layout. */
+static void on_compiled(struct attempt *attempt, struct packet *done, const struct error *error)
+{
+    (void)error;
+    struct check *check = CONTAINER_OF(attempt, struct check, attempt);
+    bool differs = done && !same_answer(check->staged, done) && saw_same_files(check->staged, done);
+    first_is_running = false;
+    if (differs && !check->plain)
+        check->plain = retain(done);
+    if (differs && same_answer(check->plain, done)) {
+        if (++check->witnesses < WITNESSES)
+            return;
+        condemn(check);
+    }
+    counter_add(COUNTER_SNAPSHOT_CHECKS, done != NULL);
+    destroy(check);
+}
+
+void spot_check_consider(struct toolchain *toolchain, const struct keyed_request *keyed,
+                         struct packet *done, const struct cached_result *cached)
+{
+    int64_t now = clock_now();
+    uint64_t draw = hash_bytes(HASH_SEED, (struct span){(char *)&now, sizeof now}) >> 17;
+    const struct request *request = &keyed->request;
+    if (draw % one_in || !cached->is_entry || count > WAITING_LIMIT ||
+        (request->toolchain.compiler->shuffles_expressions && request->name_expressions.count > 1))
+        return;
+    struct check *check = NEW(struct check);
+    *check = (struct check){.toolchain = retain(toolchain), *keyed, cached->id, retain(done)};
+    retain(keyed->packet);
+    STAILQ_INSERT_TAIL(&checks, check, link);
+    count++;
+}
+
+void spot_checks_run(void)
+{
+    while (count && !first_is_running) {
+        struct check *check = STAILQ_FIRST(&checks);
+        struct parent *parent = toolchain_parent(check->toolchain, &check->keyed.toolchain);
+        if (!parent) {
+            destroy(check);
+            continue;
+        }
+        check->attempt =
+            (struct attempt){.packet = check->keyed.packet, .checks = true, .ended = on_compiled};
+        first_is_running = true;
+        attempt_start(&check->attempt, parent);
+    }
+}
+
+size_t spot_checks_pending(void)
+{
+    return count;
+}

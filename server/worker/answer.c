@@ -1,0 +1,63 @@
+#include "server/worker/answer.h"
+
+#include "server/base/alloc.h"
+#include "server/worker/manifest_builder.h"
+#include "server/worker/portable.h"
+
+static void put_result(struct writer *writer, const struct result *result)
+{
+    struct writer lending = {0};
+    struct buffer whole = {0};
+    struct iovec pieces[WRITER_PIECES];
+    map_begin(&lending);
+    result_put(&lending, result, OUTPUTS_ALL);
+    xspan(&lending.bytes);
+    for (size_t i = 0, count = writer_pieces(&lending, pieces); i < count; i++)
+        buffer_append(&whole, pieces[i].iov_base, pieces[i].iov_len);
+    put_loan(writer, xspan(&whole));
+}
+
+static void put_manifest(struct writer *writer, const struct manifest *manifest, bool stamped)
+{
+    struct buffer bytes = {0};
+    manifest_encode(manifest, stamped, &bytes);
+    put_loan(writer, xspan(&bytes));
+}
+
+static const char *why_unstored(const struct worker *worker, const struct request *request,
+                                const struct trace *trace)
+{
+    if (worker->untraceable)
+        return worker->untraceable;
+    if (request->traits & TRAIT_BYPASS)
+        return "an option has the compiler use files of the caller's";
+    if (request_mentions(request) & MENTIONS_TIME)
+        return "it mentions the date or time";
+    return trace->unstable;
+}
+
+bool answer_put(struct writer *writer, const struct worker *worker, const struct request *request,
+                struct result *result, struct error *error)
+{
+    if (!worker->serves_cache) {
+        result->climbed = request->scratch && trace_left_scratch(trace_end());
+        frame_begin(writer, "done", 0);
+        put_result(put_key(writer, "result"), result);
+        return true;
+    }
+    const struct trace *trace = trace_end();
+    /* The compiler passes over a header that it cannot open, as the caller's might not have to. */
+    if (trace->blind)
+        return error_set(error, ERROR_HANDBACK, "%s", trace->blind);
+    result->climbed = trace_left_scratch(trace);
+    const char *unstored = why_unstored(worker, request, trace);
+    struct manifest manifest = manifest_build(worker, request, trace);
+    frame_begin(writer, "done", 0);
+    put_manifest(put_key(writer, "stamped"), &manifest, true);
+    if (!unstored)
+        portable_conclude(worker, request, result, &manifest);
+    put_manifest(put_key(writer, "manifest"), &manifest, false);
+    put_bytes(put_key(writer, "unstored"), span_of(unstored));
+    put_result(put_key(writer, "result"), result);
+    return true;
+}

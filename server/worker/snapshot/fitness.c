@@ -1,0 +1,66 @@
+#include "server/worker/snapshot/fitness.h"
+
+#include <stdlib.h>
+
+#include "common/files.h"
+#include "server/worker/trace/trace.h"
+
+/* It would read the stand-in. */
+static bool may_include_itself(const struct request *request)
+{
+    struct span name = request->name.size ? path_base(request->name) : span_of("default_program");
+    for (struct span rest = request->source; rest.size;) {
+        struct span line = span_cut(&rest, '\n');
+        if (span_contains(line, "include") &&
+            (span_contains(line, "_FILE_") || memmem(line.data, line.size, name.data, name.size)))
+            return true;
+    }
+    return false;
+}
+
+static bool are_one_line_each(struct spans list)
+{
+    for (size_t i = 0; i < list.count; i++)
+        if (!list.items[i].size || span_contains(list.items[i], "\n") ||
+            span_contains(list.items[i], "\r"))
+            return false;
+    return true;
+}
+
+bool is_fit_for_stages(const struct request *request)
+{
+    return request_can_resume(request) && !(request_mentions(request) & MENTIONS_TIME) &&
+           !span_contains(request->source, "nv_mangled_name") && !may_include_itself(request) &&
+           are_one_line_each(request->name_expressions);
+}
+
+static bool are_equal(struct spans a, struct spans b)
+{
+    bool equal = a.count == b.count;
+    for (size_t i = 0; i < a.count && equal; i++)
+        equal = span_equal(a.items[i], b.items[i]);
+    return equal;
+}
+
+static struct spans fixed_options(const struct request *request)
+{
+    struct defines defines;
+    defines_find(&defines, request);
+    return options_without(request, &defines);
+}
+
+bool starts_alike(const struct request *a, const struct request *b, size_t size)
+{
+    struct name_parts names[] = {name_split(a->name), name_split(b->name)};
+    struct spans options[] = {fixed_options(a), fixed_options(b)};
+    bool alike = span_starts(b->source, (struct span){a->source.data, size}) &&
+                 !a->name.data == !b->name.data && !names[0].stem.size == !names[1].stem.size &&
+                 span_equal(names[0].directory, names[1].directory) &&
+                 span_equal(names[0].extension, names[1].extension) &&
+                 are_equal(options[0], options[1]) && are_equal(a->header_names, b->header_names) &&
+                 are_equal(a->header_texts, b->header_texts) && span_equal(a->cwd, b->cwd) &&
+                 (!(a->traits & TRAIT_DIRECTORY) || span_equal(a->pwd, b->pwd));
+    free(options[0].items);
+    free(options[1].items);
+    return alike;
+}

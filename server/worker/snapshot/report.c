@@ -1,0 +1,47 @@
+#include "server/worker/snapshot/report.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "protocol/channel.h"
+
+static void put_names_of(struct writer *writer, const struct defines *defines)
+{
+    size_t count = defines ? defines->count : 0;
+    put_array(writer, count);
+    for (size_t i = 0; i < count; i++)
+        put_bytes(writer, defines->items[i].name);
+}
+
+static bool send_frame(struct writer *writer)
+{
+    struct error error;
+    return channel_send(&(struct channel){.fd = WORKER_CONTROL_FD}, writer, NEVER, &error);
+}
+
+int report_cut(const struct cut_report *report)
+{
+    struct writer writer = {0};
+    frame_begin(&writer, "cut", 0);
+    put_int(put_key(&writer, "line"), report->line);
+    put_bool(put_key(&writer, "offered"), report->is_offered);
+    put_uint(put_key(&writer, "size"), report->size);
+    put_int(put_key(&writer, "cost"), report->cost);
+    put_bool(put_key(&writer, "named"), report->is_named);
+    put_names_of(put_key(&writer, "waiting"), report->waiting);
+    return send_frame(&writer) && report->is_offered ? descriptor_receive(WORKER_CONTROL_FD) : -1;
+}
+
+void report_obstacle(enum obstacle obstacle, int line, const struct defines *macros,
+                     const char *why)
+{
+    struct writer writer = {0};
+    frame_begin(&writer, "declined", 0);
+    put_uint(put_key(&writer, "obstacle"), obstacle);
+    put_int(put_key(&writer, "line"), line);
+    put_names_of(put_key(&writer, "macros"), macros);
+    put_bytes(put_key(&writer, "why"), span_of(why));
+    send_frame(&writer);
+    _exit(EXIT_SUCCESS);
+}

@@ -1,0 +1,23 @@
+/* What a staged compile tells the daemon on its way; see protocol/worker.h. */
+#ifndef SERVER_WORKER_SNAPSHOT_REPORT_H
+#define SERVER_WORKER_SNAPSHOT_REPORT_H
+
+#include "protocol/worker.h"
+#include "server/prefix/late.h"
+
+struct cut_report {
+    int line;
+    bool is_offered; /* a snapshot here would save enough */
+    uint64_t size;   /* of that */
+    int64_t cost;    /* CPU time, from the start of the compile */
+    bool is_named;
+    const struct defines *waiting;
+};
+
+/* Returns the control socket for a snapshot, or -1 if the daemon wants none. */
+int report_cut(const struct cut_report *report);
+/* Ends the job without an answer. `macros` are those at fault, for OBSTACLE_MACRO. */
+_Noreturn void report_obstacle(enum obstacle obstacle, int line, const struct defines *macros,
+                               const char *why);
+
+#endif

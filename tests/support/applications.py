@@ -1,0 +1,127 @@
+"""Random programs that start alike, as an application's kernels do."""
+
+import string
+
+from nvrtc import Request
+
+HEADERS = {
+    "plain.h": "#pragma once\ntemplate <class T> __device__ T twice(T x) { return x + x; }\n",
+    "warns.h": "#pragma once\ninline __device__ int warns(int x) { int idle; x == 1; return x; }\n",
+    "hidden.h": "#pragma once\nnamespace { __device__ int hidden = 3; }\n"
+    "__device__ int shown() { return hidden++; }\n",
+    "macros.h": "#define WHERE __FILE__\n#define JOIN(a, b) a##b\n#define SAY(x) #x\n",
+    "asks.h": "#ifdef ASKED\n#define ANSWER ASKED\n#else\n#define ANSWER 0\n#endif\n",
+    "pastes.h": "#define PASTE(a, b) a##b\n#if PASTE(PAS, TED) > 1\n#define MANY 1\n#endif\n",
+    "undoes.h": "#undef UNDONE\n",
+    "packs.h": "#pragma pack(push, 2)\n",
+    "broken.h": "#ifndef BROKEN_H\n#define BROKEN_H\nint broken = ;\n#endif\n",
+}
+# So that a snapshot after it saves enough to be kept.
+BULK = "".join(
+    f"template <class T> struct Bulk#_{i} {{ T a, b; __device__ T f() {{ return a * b; }} }};"
+    f" static_assert(sizeof(Bulk#_{i}<int>) == 8, \"\");\n"
+    for i in range(250)
+)
+MACROS = ("TILE", "N", "block_size_x", "ASKED", "PASTED", "UNDONE", "UNNAMED")
+VALUES = ("=1", "=2", "=(3 + 4)", "=-5", "", "=0x10")
+
+# In each, # stands for a number that no other has.
+DECLARATIONS = (
+    "// a comment, with TILE in it\n",
+    "/* one over\n   two lines */\n",
+    "\n\n",
+    "__device__ int f#(int x) { return x + __LINE__; }\n",
+    "static __device__ int unused#(int x) { int idle; return x; } // draws warnings\n",
+    "static __device__ int counter# = 4;\n__device__ int next#() { return counter#++; }\n",
+    "namespace {\n__device__ int inner#;\n}\n__device__ int get#() { return inner#++; }\n",
+    "__device__ int lambda#(int x) { return [=](int y) { return x * y; }(x); }\n",
+    "__device__ const char *file#() { return __FILE__; }\n",
+    "__device__ int size#() { return sizeof(__FILE__); }\n",
+    "__device__ void checks#(int x) { assert(x > 0); }\n",
+    "struct S# { char c; int i; };\r\n__device__ int packed#() { return sizeof(S#); }\r\n",
+    '__device__ const char raw#[] = R"(\n};\n\\#include "plain.h"\n)";\n',
+    "\\#define SPLICED# 1 + \\\n 2\n",
+    "\\#if 0\n};\n\\#include <absent.h>\n\\#endif\n",
+    "\\#ifdef TILE\n__device__ int tile#() { return TILE; }\n\\#endif\n",
+    "\\#ifndef N\n\\#define N 7\n\\#endif\n",
+    '\\#pragma message "said #"\n',
+    '\\#line 700 "generated.cu"\n',
+)
+STATEMENTS = (
+    "*p += __LINE__;",
+    "*s = __FILE__;",
+    "int idle#;",
+    "*p == 2;",
+    "*p = [&](int x) { return x * n; }(*p);",
+    "assert(*p != 9);",
+    "static __shared__ int tile#[4]; tile#[*p & 3] = n; *p = tile#[1];",
+    "struct L# { char c; int i; }; *p += sizeof(L#);",
+    *(f"\n\\#ifdef {name}\n*p += {name};\n\\#endif\n" for name in (*MACROS[:-1], "ANSWER", "MANY")),
+)
+MISTAKES = (
+    "int wrong = undeclared;\n",
+    '#include "absent.h"\n',
+    "/* never closed\n",
+    "#if 1\n",
+    "#define TILE 99\n",
+    "#error said so\n",
+    '#include "broken.h"\n',
+)
+
+
+class Application:
+    """Its kernels have one set of options and headers, and share parts of one preamble."""
+
+    def __init__(self, generator, options, directory):
+        self.random, self.options, self.directory = generator, options, directory
+        self.count = 0
+        self.headers = dict(HEADERS)
+        self.preamble = [self.piece() for _ in range(generator.randint(0, 9))]
+        self.macros = generator.sample(MACROS, generator.randint(0, 3))
+        self.folder = generator.choice(["", "", "src/", f"{directory}/"])
+        self.extension = generator.choice([".cu", ".cu", ".cubin.cu", ""])
+        self.in_memory = generator.random() < 0.5
+        for name, text in self.headers.items():
+            (directory / name).write_text(text)
+
+    def numbered(self, text):
+        self.count += 1
+        return "#".join(part.replace("#", str(self.count)) for part in text.split("\\#"))
+
+    def piece(self):
+        kind = self.random.random()
+        if kind < 0.25:
+            self.headers[name := f"bulk{len(self.headers)}.h"] = self.numbered(BULK)
+            return f'#include "{name}"\n'
+        if kind < 0.35:
+            return self.numbered(BULK)
+        if kind < 0.6:
+            return f'#include "{self.random.choice(list(HEADERS)[:-1])}"\n'
+        return self.numbered(self.random.choice(DECLARATIONS))
+
+    def name(self):
+        length = self.random.choice([1, 2, 5, 8, 8, 20, 40, 40, 128, 140])
+        letters = string.ascii_letters + string.digits + self.random.choice([""] * 4 + ["_-+"] * 4 + [".", " é"])
+        stem = self.random.choice(letters[:52]) + "".join(self.random.choices(letters, k=length - 1))
+        return self.folder + stem + self.extension
+
+    def request(self):
+        choose, chance = self.random.choice, self.random.random
+        shared = len(self.preamble) if chance() < 0.7 else choose(range(len(self.preamble) + 1))
+        own = [self.numbered(choose(DECLARATIONS)) for _ in range(choose([0, 0, 1, 2]))]
+        body = " ".join(self.numbered(choose(STATEMENTS)) for _ in range(choose(range(1, 6))))
+        source = "".join(self.preamble[:shared] + own) + (
+            f"template <int n> __global__ void k(int *p, const char **s) {{ {body} }}\n"
+            f"__global__ void first(int *p, const char **s) {{ const int n = 0; {body} }}"
+        )
+        source += "\n" + choose(MISTAKES) if chance() < 0.15 else choose(["\n", "\n", "", "\r\n"])
+        defines = [f"-D{name}{choose(VALUES)}" for name in self.macros if chance() < 0.9]
+        expressions = ["k<1>", "k<2>", "k<1 + 1>", "first", "&k<-3>"] + ["absent"] * (chance() < 0.1)
+        return Request(
+            source,
+            (*self.options, f"-I{self.directory}", *defines),
+            self.name(),
+            tuple(self.headers.items()) if self.in_memory else (),
+            tuple(self.random.choices(expressions, k=choose([0, 0, 1, 4]))),
+            self.directory,
+        )
