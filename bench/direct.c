@@ -16,9 +16,8 @@ struct direct {
 };
 
 /* Leaves the path in `path`. Returns NULL if there is no such file. */
-static void *open_library(const char *variable, const char *pattern, char path[PATH_MAX])
+static void *open_library(const char *home, const char *pattern, char path[PATH_MAX])
 {
-    const char *home = getenv(variable);
     glob_t matches;
     if (!home || !path_format(path, "%s/lib*/%s", home, pattern) ||
         glob(path, 0, NULL, &matches) != 0)
@@ -40,52 +39,62 @@ static void bind(void *handle, const char *prefix, const char *name, void *slot)
     memcpy(slot, &address, sizeof address);
 }
 
-/* Binds the calls that have the same names in both, and warms the compiler up. */
-static struct direct *prepare(struct direct *compiler, void *handle, const char *prefix,
-                              const char *target)
+/* Binds the calls that have the same names in both. */
+static struct direct *bind_all(struct direct *compiler, void *handle, const char *prefix)
 {
     compiler->handle = handle;
     bind(handle, prefix, "CreateProgram", &compiler->create);
     bind(handle, prefix, "CompileProgram", &compiler->compile);
     bind(handle, prefix, "DestroyProgram", &compiler->destroy);
+    return compiler;
+}
+
+static struct direct *warm_up(struct direct *compiler, const char *target)
+{
     struct buffer code = {0};
-    time_direct(compiler, &(struct kernel){"warm.cu", "__global__ void k() {}", {target}}, &code);
+    if (compiler)
+        time_direct(compiler, &(struct kernel){"warm.cu", "__global__ void k() {}", {target}},
+                    &code);
     buffer_free(&code);
     return compiler;
 }
 
-struct direct *direct_open_nvrtc(void)
+struct direct *direct_load_nvrtc(const char *home)
 {
     static struct direct nvrtc;
     char path[PATH_MAX];
-    if (nvrtc.compile)
-        return &nvrtc;
-    void *handle = open_library("CUDA_HOME", "libnvrtc-builtins.so.*", path)
-                       ? open_library("CUDA_HOME", "libnvrtc.so.*", path)
+    void *handle = open_library(home, "libnvrtc-builtins.so.*", path)
+                       ? open_library(home, "libnvrtc.so.*", path)
                        : NULL;
     if (!handle)
-        die("CUDA_HOME holds no NVRTC");
+        die("%s holds no NVRTC", home ? home : "CUDA_HOME");
     setenv("WARMJIT_NVRTC", path, 1);
     /* With a GPU, NVRTC would otherwise answer from the driver's cache. One row wants just that. */
     setenv("CUDA_CACHE_DISABLE", "1", 0);
     bind(handle, "nvrtc", "GetCUBINSize", &nvrtc.code_size);
     bind(handle, "nvrtc", "GetCUBIN", &nvrtc.code);
-    return prepare(&nvrtc, handle, "nvrtc", "-arch=sm_90");
+    return bind_all(&nvrtc, handle, "nvrtc");
 }
 
-struct direct *direct_open_hiprtc(void)
+struct direct *direct_load_hiprtc(void)
 {
     static struct direct hiprtc;
     char path[PATH_MAX];
-    if (hiprtc.compile)
-        return &hiprtc;
-    void *handle = open_library("ROCM_HOME", "libhiprtc.so*", path);
+    void *handle = open_library(getenv("ROCM_HOME"), "libhiprtc.so*", path);
     if (!handle)
         return NULL;
     setenv("WARMJIT_HIPRTC", path, 1);
     bind(handle, "hiprtc", "GetCodeSize", &hiprtc.code_size);
     bind(handle, "hiprtc", "GetCode", &hiprtc.code);
-    return prepare(&hiprtc, handle, "hiprtc", "--offload-arch=gfx90a");
+    return bind_all(&hiprtc, handle, "hiprtc");
+}
+
+struct direct *direct_open_nvrtc(void)
+{
+    static struct direct *nvrtc;
+    if (!nvrtc)
+        nvrtc = warm_up(direct_load_nvrtc(getenv("CUDA_HOME")), "-arch=sm_90");
+    return nvrtc;
 }
 
 int64_t time_direct(const struct direct *compiler, const struct kernel *kernel, struct buffer *code)
@@ -117,7 +126,7 @@ int64_t time_direct_link(const struct kernel *unit, const char *object, struct b
     struct direct linker = {0};
     struct direct to_ir = *direct_open_nvrtc();
     char path[PATH_MAX];
-    void *handle = open_library("CUDA_HOME", "libnvJitLink.so.*", path);
+    void *handle = open_library(getenv("CUDA_HOME"), "libnvJitLink.so.*", path);
     if (!handle)
         die("CUDA_HOME holds no nvJitLink");
     setenv("WARMJIT_NVJITLINK", path, 1);

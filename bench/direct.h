@@ -6,10 +6,11 @@
 
 struct direct;
 
-/* Loads the NVRTC of CUDA_HOME, the first time; warms it up, and makes warmjit use the same. */
+/* Both make warmjit use the same. The second is that of ROCM_HOME, or NULL if there is none. */
+struct direct *direct_load_nvrtc(const char *home);
+struct direct *direct_load_hiprtc(void);
+/* The NVRTC of CUDA_HOME, which it loads and warms up the first time. */
 struct direct *direct_open_nvrtc(void);
-/* Likewise for the hiprtc of ROCM_HOME, or NULL if there is none. */
-struct direct *direct_open_hiprtc(void);
 /* Returns how long it took, and replaces the contents of `code`. */
 int64_t time_direct(const struct direct *compiler, const struct kernel *kernel,
                     struct buffer *code);

@@ -6,6 +6,7 @@ enum { SLOW_ROUNDS = 7, QUICK_ROUNDS = 21 };
 
 void bench_hits(void);
 void bench_peers(void);
+void bench_first_run(void);
 void bench_misses(void);
 void bench_cupy(void);
 void bench_load(void);
@@ -13,6 +14,9 @@ void bench_scale(void);
 void bench_network(void);
 void bench_cluster(void);
 void bench_warm(void);
+
+/* Returns the directory of a recording of CuPy; or NULL, if that does not run here. */
+const char *record_cupy(void);
 
 /* `bench --repeat SOURCE COUNT` calls NVRTC on a CUB kernel so often, in a process of its own, and
  * prints the median time. */

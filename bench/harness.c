@@ -74,6 +74,12 @@ void harness_use_cache(const char *name)
     setenv("WARMJIT_DIR", text("%s/" CACHE_PREFIX "%s", place, name), 1);
 }
 
+void harness_use_new_cache(void)
+{
+    static unsigned count;
+    harness_use_cache(text("%u", ++count));
+}
+
 const char *harness_built(const char *path)
 {
     char own[PATH_MAX];

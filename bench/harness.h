@@ -17,6 +17,7 @@ char *text(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void harness_open(void);
 /* Switches to the cache of this name, which is empty the first time. */
 void harness_use_cache(const char *name);
+void harness_use_new_cache(void);
 /* The absolute path of a file in the build directory, such as "bin/warmjit". */
 const char *harness_built(const char *path);
 /* Likewise in the source tree, which is where the benchmark was started. */

@@ -23,7 +23,7 @@ enum {
     LOAD_GOAL = 256000000,
 };
 
-/* It compiles until it is killed, with headers that nothing has precompiled. */
+/* It compiles until it is killed, with a macro that keeps it from any snapshot. */
 static pid_t start_compiling(bool in_daemon)
 {
     pid_t child = fork();
@@ -33,7 +33,7 @@ static pid_t start_compiling(bool in_daemon)
         return child;
     for (unsigned round = 0;; round++) {
         struct kernel kernel = make_cub();
-        kernel.options[3] = text("-DLOAD=%d%u", getpid(), round);
+        kernel.options[3] = text("-D_LOAD=%d%u", getpid(), round);
         if (in_daemon)
             time_request(request_for(&kernel), WJ_CACHE_MISS, NULL);
         else

@@ -5,15 +5,16 @@
 #include "bench/direct.h"
 #include "bench/groups.h"
 #include "bench/rewrite.h"
+#include "bench/series.h"
 
 static const struct {
     const char *name;
     void (*run)(void);
 } groups[] = {
-    {"hits", bench_hits},       {"peers", bench_peers},     {"misses", bench_misses},
-    {"cupy", bench_cupy},       {"load", bench_load},       {"scale", bench_scale},
-    {"network", bench_network}, {"cluster", bench_cluster}, {"warm", bench_warm},
-    {"rewrite", bench_rewrite},
+    {"hits", bench_hits},     {"peers", bench_peers},     {"first", bench_first_run},
+    {"misses", bench_misses}, {"cupy", bench_cupy},       {"load", bench_load},
+    {"scale", bench_scale},   {"network", bench_network}, {"cluster", bench_cluster},
+    {"warm", bench_warm},     {"rewrite", bench_rewrite},
 };
 
 static void run_group(const char *name)
@@ -33,6 +34,8 @@ int main(int argc, char **argv)
 {
     if (argc == 4 && strcmp(argv[1], "--repeat") == 0)
         return repeat_directly(argv[2], (int)strtol(argv[3], NULL, 10));
+    if (argc >= 6 && strcmp(argv[1], "--series") == 0)
+        return run_series(argv + 2);
     harness_open();
     direct_open_nvrtc();
     for (int i = 1; i < argc; i++)

@@ -1,40 +1,19 @@
-#include "bench/misses.h"
-
+/* Misses that no snapshot can help. */
 #include <stdlib.h>
 
+#include "bench/direct.h"
 #include "bench/groups.h"
 
 #define WARM_PROCESS "Direct, in a warm process"
 
-/* The first rounds are not counted: it takes two kernels to earn a precompiled header. */
-struct pair time_new_kernels(const struct direct *compiler, kernel_maker *make, int rounds)
-{
-    struct buffer direct = {0}, misses = {0}, expected = {0}, served = {0};
-    for (int round = -2; round < rounds; round++) {
-        struct kernel kernel = make();
-        wj_request *request = request_for(&kernel);
-        int64_t miss = time_request(request, WJ_CACHE_MISS, &served);
-        int64_t baseline = time_direct(compiler, &kernel, &expected);
-        require_same_code(&expected, &served);
-        if (round >= 0) {
-            sample_add(&misses, miss);
-            sample_add(&direct, baseline);
-        }
-        wj_request_free(request);
-    }
-    buffer_free(&expected);
-    buffer_free(&served);
-    return (struct pair){sample_median(&misses), sample_median(&direct)};
-}
-
-/* Each round has a macro of its own, so that no precompiled header can serve it. */
+/* Each round has a macro of the compiler's own kind, so that no snapshot can serve it. */
 static void cold_kernels(const struct direct *nvrtc)
 {
     struct buffer direct = {0}, running = {0}, absent = {0}, restarted = {0};
     struct buffer expected = {0}, served = {0};
     for (int round = 0; round < 2 * SLOW_ROUNDS; round++) {
         struct kernel kernel = make_cub();
-        kernel.options[3] = text("-DROUND=%d", round);
+        kernel.options[3] = text("-D_ROUND=%d", round);
         wj_request *request = request_for(&kernel);
         sample_add(&direct, time_direct(nvrtc, &kernel, &expected));
         if (round % 2 == 0)
@@ -97,18 +76,6 @@ static void lto_links(void)
 void bench_misses(void)
 {
     const struct direct *nvrtc = direct_open_nvrtc();
-    struct pair times = time_new_kernels(nvrtc, make_saxpy, 3 * QUICK_ROUNDS);
-    row_within("New kernel with no headers", times.served, WARM_PROCESS, times.direct, 1.15);
-    times = time_new_kernels(nvrtc, make_cub, 2 * SLOW_ROUNDS + 1);
-    row_faster("New kernel on known headers, CUB", times.served, WARM_PROCESS, times.direct, 5);
-    const struct direct *hiprtc = direct_open_hiprtc();
-    const char *work = "New kernel on known headers, HIP saxpy";
-    if (hiprtc) {
-        times = time_new_kernels(hiprtc, make_hip_saxpy, QUICK_ROUNDS);
-        row_faster(work, times.served, WARM_PROCESS, times.direct, 5);
-    } else {
-        row_skipped(work, "there is no ROCm");
-    }
     lto_links();
     cold_kernels(nvrtc);
 }

@@ -80,6 +80,8 @@ static inline struct writer *put_key(struct writer *writer, const char *name)
 }
 
 size_t writer_pieces(const struct writer *writer, struct iovec pieces[WRITER_PIECES]);
+/* Appends them all. */
+void writer_flatten(const struct writer *writer, struct buffer *out);
 void writer_free(struct writer *writer);
 
 /* ---- Reading. Spans point into the parsed bytes, and arrays live as long as the document. ---- */

@@ -162,6 +162,14 @@ size_t writer_pieces(const struct writer *writer, struct iovec pieces[WRITER_PIE
     return count;
 }
 
+void writer_flatten(const struct writer *writer, struct buffer *out)
+{
+    struct iovec pieces[WRITER_PIECES];
+    for (size_t i = 0, count = writer_pieces(writer, pieces); i < count; i++)
+        buffer_append(out, pieces[i].iov_base, pieces[i].iov_len);
+    out->failed |= writer->bytes.failed;
+}
+
 void writer_free(struct writer *writer)
 {
     buffer_free(&writer->bytes);

@@ -24,9 +24,10 @@
  *
  * It sends a frame at each stop. If that offers a snapshot, the daemon answers with one byte, which
  * carries a control socket if it wants one. The snapshot says "paused" there, and then takes jobs
- * as a worker does. A job may also end with "declined".
+ * as a worker does. A job of a snapshot can get the socket of a job of the worker in the
+ * same way, by "errand". Any may end with "declined".
  *
- *     cut       line, offered, size, cost, named, waiting (the macros not yet defined)
+ *     cut       line, offered, size, named, local, waiting (the macros not yet defined)
  *     paused    pid
  *     declined  obstacle, line, macros, why
  *

@@ -58,15 +58,6 @@ struct packet *packet_parse(struct buffer bytes, struct error *error)
     return NULL;
 }
 
-struct packet *packet_of(const struct writer *writer, struct error *error)
-{
-    struct buffer whole = {0};
-    struct iovec pieces[WRITER_PIECES];
-    for (size_t i = 0, count = writer_pieces(writer, pieces); i < count; i++)
-        buffer_append(&whole, pieces[i].iov_base, pieces[i].iov_len);
-    return packet_parse(whole, error);
-}
-
 static bool deliver(struct stream *stream, struct buffer bytes, struct error *error)
 {
     struct packet *packet = packet_parse(bytes, error);

@@ -16,8 +16,6 @@ struct packet {
 
 /* Takes `bytes`, which are one whole frame. Returns NULL if it is malformed. */
 struct packet *packet_parse(struct buffer bytes, struct error *error);
-/* Likewise for a frame that has been written and ended. */
-struct packet *packet_of(const struct writer *writer, struct error *error);
 
 struct stream_callbacks {
     void (*packet)(void *owner, struct packet *packet);

@@ -54,9 +54,12 @@ static bool is_listed(wire_value names, struct span name)
 static struct progress_point point_of(const struct attempt *attempt, wire_value cut)
 {
     const struct progress_point *whole = &attempt->outline->whole;
-    struct progress_point point = {whole->family, attempt->stages.parent,
+    struct progress_point point = {whole->family,
+                                   attempt->stages.parent,
                                    lines_of(whole->prefix, attempt->reached),
-                                   .line = attempt->reached};
+                                   .line = attempt->reached,
+                                   .cwd = whole->cwd,
+                                   .is_local = get_bool(get_field(cut, "local"))};
     if (get_bool(get_field(cut, "named")))
         point.name = whole->name;
     for (size_t i = 0; i < whole->bound.count; i++)
@@ -107,7 +110,10 @@ static void learn(struct attempt *attempt, wire_value declined)
     struct span prefix = lines_of(whole->prefix, line);
     wire_value macros = get_field(declined, "macros");
     if (obstacle == OBSTACLE_STALE && attempt->stages.from) {
-        snapshot_drop(attempt->stages.from);
+        struct snapshot *from = attempt->stages.from;
+        from->point.is_local = true;
+        if (span_equal(from->point.cwd, whole->cwd))
+            snapshot_drop(from);
         return;
     }
     log_line("%.*s: no snapshot at line %d, since %.*s", SPAN_ARG(whole->name), line,

@@ -16,7 +16,7 @@ enum { LEASE_WAIT_LIMIT = 3 };
 
 static struct {
     struct job_queue queue;
-    LIST_HEAD(, job) running; /* those in JOB_RUNNING */
+    LIST_HEAD(, job) running; /* those that hold a slot */
     unsigned slots;
     unsigned taken[PRIORITY_COUNT];
     uv_idle_t dispatcher; /* dispatches once the loop has taken in all that is ready */
@@ -67,17 +67,15 @@ static void on_job_moved(struct job *job, enum job_state from)
     unsigned *taken = &scheduler.taken[priority_of(job)];
     if (holds_slot(job->state) && !holds_slot(from)) {
         ++*taken;
+        LIST_INSERT_HEAD(&scheduler.running, job, running_link);
     } else if (holds_slot(from) && !holds_slot(job->state)) {
         assert(*taken > 0);
         --*taken;
+        LIST_REMOVE(job, running_link);
         dispatch_soon();
     }
-    if (from == JOB_RUNNING)
-        LIST_REMOVE(job, running_link);
 
-    if (job->state == JOB_RUNNING) {
-        LIST_INSERT_HEAD(&scheduler.running, job, running_link);
-    } else if (job->state == JOB_STORING) {
+    if (job->state == JOB_STORING) {
         consider_self_test(job);
     } else if (job->state == JOB_ENDED) {
         struct job_waiter *waiter;
@@ -96,14 +94,26 @@ static struct outline *outline_of(struct job_waiter *waiter)
     return waiter->needs_plain_compile ? NULL : waiter->outline;
 }
 
+static bool family_is_about_to_start(const struct outline *outline)
+{
+    for (struct job *job = LIST_FIRST(&scheduler.running); job; job = LIST_NEXT(job, running_link))
+        if (job->state == JOB_CLAIMING && job->outline &&
+            digest_equal(&job->outline->whole.family, &outline->whole.family))
+            return true;
+    return false;
+}
+
 static bool is_ready(struct job_waiter *waiter)
 {
     const struct digest *compiler = &waiter->keyed->toolchain;
     const struct parent *parent = toolchain_parent(waiter->toolchain, compiler);
     struct stages stages;
-    return !parent ||
-           !stages_plan(&stages, outline_of(waiter), parent_serial(parent), trust_of(compiler)) ||
-           !attempts_are_worth_waiting_for(&stages, &waiter->patience);
+    if (!parent ||
+        !stages_plan(&stages, outline_of(waiter), parent_serial(parent), trust_of(compiler)))
+        return true;
+    if (!stages.from && !waiter->patience.awaited && family_is_about_to_start(stages.outline))
+        return false;
+    return !attempts_are_worth_waiting_for(&stages, &waiter->patience);
 }
 
 static bool is_live_and_ready(struct job_waiter *waiter)
@@ -136,7 +146,8 @@ static void dispatch(uv_idle_t *dispatcher)
     for (struct job_waiter *waiter; (waiter = next_waiter());)
         start_job_for(waiter);
     for (struct job *job = LIST_FIRST(&scheduler.running); job; job = LIST_NEXT(job, running_link))
-        consider_self_test(job);
+        if (job->state == JOB_RUNNING)
+            consider_self_test(job);
     if (has_idle_core())
         spot_checks_run();
 }
@@ -162,7 +173,7 @@ void scheduler_expire(int64_t grace)
     bool slot_wanted = scheduler.draining || scheduler.queue.queued;
     for (struct job *job = LIST_FIRST(&scheduler.running); job;
          job = LIST_NEXT(job, running_link)) {
-        if (!TAILQ_EMPTY(&job->waiters)) {
+        if (job->state != JOB_RUNNING || !TAILQ_EMPTY(&job->waiters)) {
             job->abandoned = 0;
         } else if (!job->abandoned) {
             job->abandoned = now;

@@ -159,9 +159,11 @@ static struct packet *make_packet(const struct self_test *test, unsigned tricks)
     struct writer writer = {0};
     struct error error;
     request_put(&writer, 1, &request);
-    struct packet *packet = frame_end(&writer, &error) ? packet_of(&writer, &error) : NULL;
+    struct buffer bytes = {0};
+    frame_end(&writer, &error);
+    writer_flatten(&writer, &bytes);
     writer_free(&writer);
-    return packet;
+    return packet_parse(bytes, &error);
 }
 
 static void on_step_ended(struct attempt *attempt, struct packet *last, const struct error *error);

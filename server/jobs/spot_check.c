@@ -86,14 +86,12 @@ static bool saw_same_files(const struct packet *a, const struct packet *b)
 static void condemn(const struct check *check)
 {
     const struct keyed_request *keyed = &check->keyed;
-    const struct parent *parent = toolchain_parent(check->toolchain, &keyed->toolchain);
     log_line("%.*s: a resumed compile differs from a plain one; %s gets no more snapshots",
              SPAN_ARG(request_title(&keyed->request)), keyed->compiler_title);
     counter_add(COUNTER_SNAPSHOT_FAULTS, 1);
     trust_set(&keyed->toolchain, keyed->compiler_title, TRUST_TESTED | TRUST_BROKEN);
     cache_remove(&check->id);
-    if (parent)
-        snapshots_forget(parent_serial(parent));
+    snapshots_forget(0); /* several workers may have that compiler */
 }
 
 /* Some units come out differently with the process's id, or with where things lie in memory. So it

@@ -268,15 +268,32 @@ static void fail_parent(struct worker_child *child, const char *cause)
     free(remark);
 }
 
-static void answer_cut(struct worker_child *child, wire_value cut)
+/* Takes `socket`, which is -1 for a refusal. */
+static void answer_with(const struct worker_child *child, int socket)
 {
     int fd = stream_fd(child->stream);
-    int socket = child->callbacks->cut(child->owner, cut);
-    bool sent = socket >= 0 && descriptor_send(fd, socket);
+    if (socket < 0 || !descriptor_send(fd, socket))
+        send(fd, "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
     if (socket >= 0)
         close(socket);
-    if (!sent && get_bool(get_field(cut, "offered")))
-        send(fd, "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+static void answer_cut(const struct worker_child *child, wire_value cut)
+{
+    int socket = child->callbacks->cut(child->owner, cut);
+    if (get_bool(get_field(cut, "offered")))
+        answer_with(child, socket);
+}
+
+/* Returns the socket of a new job, or -1. If none can be forked, that socket ends at once. */
+static int open_job(const struct stream *control)
+{
+    int pair[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0)
+        return -1;
+    descriptor_send(stream_fd(control), pair[1]);
+    close(pair[1]);
+    return pair[0];
 }
 
 static void on_child_timeout(uv_timer_t *timer)
@@ -304,7 +321,10 @@ static void on_child_packet(void *owner, struct packet *packet)
         finish(child, NULL, &error);
     } else if (span_is(packet->frame.type, "cut")) {
         answer_cut(child, packet->frame.body);
-    } else if (child->begun) {
+    } else if (span_is(packet->frame.type, "errand")) {
+        answer_with(child,
+                    parent_is_serving(child->parent) ? open_job(child->parent->control) : -1);
+    } else if (!span_is(packet->frame.type, "begun")) {
         finish(child, packet, NULL);
     } else {
         child->begun = true;
@@ -339,13 +359,8 @@ struct worker_child *parent_fork(struct parent *parent, const struct stream *sna
     child->owner = owner;
     assert(parent->callback); /* it has not been retired */
     parent->children++;
-    int pair[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) == 0) {
-        /* If this fails, the stream ends at once. */
-        descriptor_send(stream_fd(snapshot ? snapshot : parent->control), pair[1]);
-        close(pair[1]);
-        child->stream = stream_open(pair[0], &own, child);
-    }
+    int fd = open_job(snapshot ? snapshot : parent->control);
+    child->stream = fd >= 0 ? stream_open(fd, &own, child) : NULL;
     if (child->stream)
         stream_send(child->stream, writer, lender);
     writer_free(writer);

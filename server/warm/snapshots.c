@@ -25,7 +25,8 @@ bool snapshots_are_enabled(void)
 bool point_serves(const struct progress_point *point, const struct progress_point *request)
 {
     if (point->parent != request->parent || !digest_equal(&point->family, &request->family) ||
-        (point->name.data && !span_equal(point->name, request->name)))
+        (point->name.data && !span_equal(point->name, request->name)) ||
+        (point->is_local && !span_equal(point->cwd, request->cwd)))
         return false;
     for (size_t i = 0; i < point->bound.count; i++) {
         const struct define *define = defines_named(&request->bound, point->bound.items[i].name);
@@ -135,7 +136,8 @@ static bool make_room(struct snapshot *from, uint64_t size)
 static bool exists(const struct progress_point *point)
 {
     for (const struct snapshot *other = NULL; (other = snapshots_next(other));)
-        if (other->point.line == point->line && point_serves(&other->point, point))
+        if (other->point.line == point->line && span_equal(other->point.cwd, point->cwd) &&
+            point_serves(&other->point, point))
             return true;
     return false;
 }
@@ -158,6 +160,7 @@ static void keep_point(struct snapshot *snapshot, const struct progress_point *g
         out_of_memory();
     *point = *given;
     point->prefix = keep(snapshot->arena, point->prefix);
+    point->cwd = keep(snapshot->arena, point->cwd);
     point->name = keep(snapshot->arena, point->name);
     for (size_t i = 0; i < point->bound.count; i++) {
         point->bound.items[i].name = keep(snapshot->arena, point->bound.items[i].name);

@@ -18,6 +18,8 @@ struct progress_point {
     int line;
     struct span name; /* no span while that is still to come */
     struct defines bound;
+    struct span cwd;
+    bool is_local; /* it serves no other working directory */
 };
 
 struct snapshot {

@@ -27,7 +27,7 @@ static struct digest family_of(const struct keyed_request *keyed, const struct d
     hasher_list(&hasher, 'o', options);
     hasher_field(&hasher, 'n', name.directory);
     hasher_field(&hasher, 'e', name.extension);
-    hasher_field(&hasher, 'd', request->cwd);
+    hasher_field(&hasher, 'd', request->traits & TRAIT_DIRECTORY ? request->cwd : span_of(""));
     hasher_field(&hasher, 'p', request->traits & TRAIT_DIRECTORY ? request->pwd : span_of(""));
     hasher_field(&hasher, '#', (struct span){(const char *)numbers, sizeof numbers});
     free(options.items);
@@ -90,6 +90,7 @@ static struct outline *begin_outline(const struct request *request)
     outline->refcount = (struct refcount){1, destroy};
     outline->whole.prefix = request->source;
     outline->whole.name = request->name.data ? request->name : span_of("");
+    outline->whole.cwd = request->cwd;
     outline->has_expressions = request->name_expressions.count;
     outline->cut_count = 1;
     outline->name_deadline = NO_DEADLINE;
@@ -186,13 +187,20 @@ bool stages_can_resume(const struct stages *stages, const struct progress_point 
     return point_serves(point, &whole) && can_wait_for(stages, point);
 }
 
+/* One from the same directory is the surer. */
+static int64_t rank_of(const struct stages *stages, const struct snapshot *snapshot)
+{
+    return 2 * (int64_t)snapshot->point.line +
+           span_equal(snapshot->point.cwd, stages->outline->whole.cwd);
+}
+
 static struct snapshot *find_deepest(const struct stages *stages, int last_line)
 {
     struct snapshot *best = NULL;
     for (struct snapshot *snapshot = NULL; (snapshot = snapshots_next(snapshot));)
         if (digest_equal(&snapshot->point.family, &stages->outline->whole.family) &&
             snapshot->point.line <= last_line &&
-            (!best || snapshot->point.line >= best->point.line) &&
+            (!best || rank_of(stages, snapshot) >= rank_of(stages, best)) &&
             stages_can_resume(stages, &snapshot->point))
             best = snapshot;
     return best;
@@ -248,7 +256,8 @@ struct progress_point stages_point(const struct stages *stages, const struct cut
 {
     const struct progress_point *whole = &stages->outline->whole;
     struct progress_point point = {
-        whole->family, stages->parent, {whole->prefix.data, cut->offset}, .line = cut->line};
+        whole->family,     stages->parent,    {whole->prefix.data, cut->offset},
+        .line = cut->line, .cwd = whole->cwd, .is_local = true};
     if (stages->name_deadline < cut->line)
         point.name = whole->name;
     for (size_t i = 0; i < whole->bound.count; i++)

@@ -11,6 +11,8 @@
 
 #define PREFIX "snapshots " WARMJIT_VERSION " "
 
+enum { PASSED = TRUST_TESTED | TRUST_ALL };
+
 struct record {
     struct table_entry entry;
     struct digest compiler;
@@ -54,13 +56,17 @@ void trust_open(void)
     }
 }
 
+static void drop(struct record *record)
+{
+    table_remove(&records, record);
+    free(record->title);
+    free(record);
+}
+
 void trust_close(void)
 {
-    TABLE_FOREACH (struct record, record, &records) {
-        table_remove(&records, record);
-        free(record->title);
-        free(record);
-    }
+    TABLE_FOREACH (struct record, record, &records)
+        drop(record);
 }
 
 unsigned trust_of(const struct digest *compiler)
@@ -98,13 +104,16 @@ static void delete_rows(struct task *task)
 {
     (void)task;
     db_begin();
-    DB_RUN("DELETE FROM counters WHERE CAST(name AS TEXT) LIKE 'snapshots %'", db_none);
+    DB_RUN("DELETE FROM counters WHERE CAST(name AS TEXT) LIKE 'snapshots %' AND value != ?",
+           db_uint(PASSED));
     db_commit();
 }
 
 void trust_reset(void)
 {
-    trust_close();
+    TABLE_FOREACH (struct record, record, &records)
+        if (record->trust != PASSED)
+            drop(record);
     task_on_database(NEW(struct task), delete_rows, task_free);
 }
 

@@ -25,7 +25,7 @@ void trust_close(void);
 unsigned trust_of(const struct digest *compiler);
 /* Nothing replaces TRUST_BROKEN. */
 void trust_set(const struct digest *compiler, const char *title, unsigned trust);
-/* Has every compiler tested again. */
+/* Has every compiler tested again that is not trusted with all. */
 void trust_reset(void);
 /* Writes an array, with a map for each compiler that has been tested. */
 void trust_put(struct writer *writer);

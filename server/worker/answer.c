@@ -8,12 +8,9 @@ static void put_result(struct writer *writer, const struct result *result)
 {
     struct writer lending = {0};
     struct buffer whole = {0};
-    struct iovec pieces[WRITER_PIECES];
     map_begin(&lending);
     result_put(&lending, result, OUTPUTS_ALL);
-    xspan(&lending.bytes);
-    for (size_t i = 0, count = writer_pieces(&lending, pieces); i < count; i++)
-        buffer_append(&whole, pieces[i].iov_base, pieces[i].iov_len);
+    writer_flatten(&lending, &whole);
     put_loan(writer, xspan(&whole));
 }
 

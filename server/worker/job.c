@@ -15,6 +15,7 @@
 #include "server/worker/memory/heap.h"
 #include "server/worker/memory/prefault.h"
 #include "server/worker/paused.h"
+#include "server/worker/snapshot/errand.h"
 #include "server/worker/snapshot/report.h"
 #include "server/worker/snapshot/staged.h"
 #include "server/worker/tools/tools.h"
@@ -125,18 +126,10 @@ static struct compile_plan plan_after_tools(void)
 
 /* ---- Resuming. ---- */
 
-static bool compile_while_paused(const struct compile_plan *plan, struct result *result,
-                                 struct error *error)
-{
-    (void)plan, (void)result, (void)error;
-    report_obstacle(OBSTACLE_CUT, 0, NULL, "a source tool needs the compiler");
-}
-
 static void apply_tools_while_paused(void)
 {
-    static const struct backend paused = {.compile = compile_while_paused};
     struct error error;
-    job.host.backend = &paused;
+    job.host.backend = &errand_backend;
     trace_pause(false);
     if (!tools_begin(&job.run, &job.host, &job.plan, &error))
         fail(&error);

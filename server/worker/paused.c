@@ -56,7 +56,8 @@ bool paused_fork(struct worker *worker, int control)
     }
     last_left = pid > 0 ? pid : 0;
     if (!job_files_copy(directory, worker->temporary))
-        report_obstacle(OBSTACLE_OTHER, 0, NULL, "the compiler's own files cannot be copied");
+        report_obstacle(pid == 0 ? OBSTACLE_STALE : OBSTACLE_OTHER, 0, NULL,
+                        "the compiler's own files cannot be copied");
     return pid == 0;
 }
 

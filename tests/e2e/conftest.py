@@ -131,12 +131,13 @@ def redis(start_redis):
 
 @pytest.fixture(scope="session")
 def empty_cache(build, tmp_path_factory, installed, linker, gated_library):
-    """One that holds only the compilers' digests, which take longer to make than most tests do."""
+    """One that holds only the compilers' digests and self-tests, which take longer than most tests."""
     place = tmp_path_factory.mktemp("empty")
     maker = Warmjit(build, place, installed.path, NVJITLINK=linker)
     try:
         for library in (installed.path, gated_library):
             assert maker.compile(kernel(1), library).status == 0
+            maker.await_tests()
         maker.run("link", write(place / "k.cu", kernel(1).source), "--arch", "sm_80", "-o", "out")
         maker.run("clear")
         maker.run("stats", "--zero")

@@ -105,7 +105,7 @@ def test_hip_kernels_reach_another_image_unless_its_gcc_matters(warmjit, node, h
     write(tmp_path / "probe.h", f"#ifndef GAIN\n{PROBE}#endif\n")
     write(tmp_path / "probing.hip", PROBE + (tmp_path / "k.hip").read_text())
     (tmp_path / "library").symlink_to(max(Path("/usr/include/c++").iterdir()))
-    # Of three kernels with the same options, the last is built on a PCH.
+    # Of three kernels with the same options, the last is resumed from a snapshot.
     named = "compile k.hip --arch gfx90a --name {}.hip -- {}".format
     plain = [named(n, "-DGAIN=5.0f") for n in range(3)] + ["link k.hip --arch gfx90a -DGAIN=5.0f"]
     probing = [named(n, "-include probe.h") for n in range(3)]
@@ -113,7 +113,8 @@ def test_hip_kernels_reach_another_image_unless_its_gcc_matters(warmjit, node, h
     telling = [named(0, f"-DGAIN=5.0f {option}") for option in ("-v", "-Ilibrary")]
     for line in plain + probing + telling:
         warmjit.run(*line.split())
-    assert warmjit.stats()["pch_uses"] >= 2
+        warmjit.await_tests()
+    assert warmjit.stats()["snapshot_uses"] >= 2
     warmjit.run("export", "hip.wjb")
 
     def outcomes(mounts, lines):

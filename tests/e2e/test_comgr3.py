@@ -61,7 +61,7 @@ def test_the_first_compile_is_stored_and_comgr_keeps_nothing(hip, library, loade
 
 def test_later_kernels_are_its_own_too(hip, library, loader):
     request = kernel(2, options=(*GFX90A, "-cuid=later"))
-    assert hip.warm_pch(request) == directly(library, loader, sibling(request, "third"))
+    assert hip.warm_snapshot(request) == directly(library, loader, sibling(request, "second"))
 
 
 @pytest.mark.parametrize("name", list(CHANGES)[::3])

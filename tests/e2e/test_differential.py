@@ -15,7 +15,7 @@ from collections import Counter
 import modes
 import pytest
 from conftest import RELEASES
-from harness import SETTLING_SECONDS, Warmjit, kernel, precompiles, sibling, until
+from harness import SETTLING_SECONDS, Warmjit, kernel, sibling, until
 from tree import SEARCHED, Tree
 from wire import RefusedError
 
@@ -25,7 +25,7 @@ EDITS_FOR_EACH_TREE = 20
 TREE_LIMIT = 24
 # Ways to name a directory of the tree.
 BASES = ("", "./", "{}/", "/dev/..{}/")
-# The first includes can be precompiled. The last comes after that, and may reach them again.
+# The first includes can be in a snapshot. The last comes after that, and may reach them again.
 INCLUDES = "#include <a.h>\n__device__ int between;\n#include <b.h>"
 
 
@@ -82,14 +82,14 @@ class Cluster:
         self.outcomes[answer.cache] += 1
 
     def check_new_kernels(self, node, subject, count):
-        """Three in a row are enough for warm state to be made and used."""
+        """Two in a row are enough for a snapshot to be made and used."""
         for _ in range(count):
             self.check(node, subject, sibling(subject.requests[0], next(self._tags)))
 
     def visit(self, subject, edits):
         node, other = self.random.sample(self.nodes, 2)
         request = self.random.choice(subject.requests)
-        if self.random.random() < 0.2 and precompiles(self.nvrtc.path):
+        if self.random.random() < 0.2:
             self.check_new_kernels(node, subject, 3)
         for known in subject.requests:
             if known in subject.expected:
@@ -137,15 +137,9 @@ def nodes(build, tmp_path, nvrtc):
         node.close()
 
 
-def share_of(nvrtc):
-    """Of the edits. Releases with warm state have more to get wrong, and are much faster."""
-    weights = {path: 3 if precompiles(path) else 1 for path in RELEASES.values()}
-    return -(-EDITS * weights[nvrtc.path.parent] // sum(weights.values()))
-
-
 def test_random_changes(nodes, nvrtc, redis, tmp_path):
     generator = random.Random(f"{SEED} {nvrtc.version}")
-    edits = share_of(nvrtc)
+    edits = -(-EDITS // len(RELEASES))
     count = min(edits // EDITS_FOR_EACH_TREE + 1, TREE_LIMIT)
     subjects = [Subject(tmp_path / f"tree{i}", generator, nvrtc) for i in range(count)]
     time.sleep(SETTLING_SECONDS)
@@ -153,6 +147,7 @@ def test_random_changes(nodes, nvrtc, redis, tmp_path):
     cluster = Cluster(nodes, nvrtc, redis, generator)
     cluster.check_that_entries_travel(subjects[0])
     for node in nodes:
+        node.await_self_test()
         cluster.check_new_kernels(node, subjects[0], 3)
     for subject in itertools.cycle(subjects):
         if cluster.outcomes["edits"] >= edits:
@@ -160,8 +155,9 @@ def test_random_changes(nodes, nvrtc, redis, tmp_path):
         cluster.visit(subject, generator.choice([1, 1, 3]))
 
     used = {
-        name: cluster.counter(name) for name in ("pch_uses", "bundle_entries", "remote_entries")
+        name: cluster.counter(name)
+        for name in ("snapshot_uses", "bundle_entries", "remote_entries")
     }
     print(f"\nNVRTC {nvrtc.version}, seed {SEED}: {dict(cluster.outcomes)}, {used}")
     assert cluster.outcomes["hit"] and cluster.outcomes["miss"]
-    assert bool(used["pch_uses"]) == precompiles(nvrtc.path)
+    assert used["snapshot_uses"]

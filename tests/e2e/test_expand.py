@@ -20,7 +20,7 @@ ABOUT_PRAGMA_ONCE = {"a_link_becomes_a_copy", "a_copy_becomes_a_link"}
 
 @pytest.fixture(scope="module")
 def tools(build, tmp_path_factory, installed):
-    instance = Warmjit(build, tmp_path_factory.mktemp("expand"), installed.path, PCH_SIZE=0)
+    instance = Warmjit(build, tmp_path_factory.mktemp("expand"), installed.path, SNAPSHOT_SIZE=0)
     yield instance
     instance.close()
 

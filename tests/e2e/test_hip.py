@@ -56,8 +56,7 @@ def test_code_objects_are_hiprtcs_own(hip, hiprtc, tmp_path, target):
     assert (elf.flags & XNACK == XNACK_OFF) == ("xnack-" in target)
     assert answer.lowered[0].decode() in elf.defined and elf.holds(777.0)
 
-    hip.compile(sibling(request, "second"))
-    assert hip.compile_with_pch(sibling(request, "third")) == expected
+    assert hip.warm_snapshot(request) == expected
 
 
 @pytest.mark.parametrize("options", [[], ["-fgpu-rdc"], ["-g"]], ids=str)
@@ -71,9 +70,9 @@ def test_the_same_request_gives_the_same_bytes(hip, tmp_path, options):
     hip.ask("clear")
     assert hip.compile(request) == first
     hip.compile(sibling(request, "second"))
-    hip.compile(sibling(request, "third"))
+    hip.await_tests()
     hip.ask("gc", {"max_size": 0})
-    again = hip.compile(request) if options else hip.compile_with_pch(request)
+    again = hip.compile(request) if options else hip.compile_resumed(request)
     assert (again.cache, again) == ("miss", first)
 
 
@@ -86,7 +85,7 @@ def test_the_same_bytes_without_a_daemon(hip, tmp_path):
 
 
 @pytest.mark.parametrize("value", ["1; int unused = 1 / 0", "undefined", "__shfl(1)"])
-def test_logs_are_hiprtcs_own_with_a_pch_too(hip, hiprtc, value):
+def test_logs_are_hiprtcs_own_from_a_snapshot_too(hip, hiprtc, value):
     request = kernel(value, options=(*GFX90A, "-cuid=logs"))
     hip.compile(kernel(1, options=request.options))
     hip.compile(kernel(2, options=request.options))
@@ -99,7 +98,7 @@ def test_the_built_in_weak_functions_keep_their_order(hip, hiprtc):
     prefix = 'extern "C" __device__ void __cxa_pure_virtual();\n'
     value = "(long)&__cxa_pure_virtual + (long)&__assert_fail"
     request = kernel(value, prefix, options=(*GFX90A, "-cuid=weak"))
-    hip.warm_pch(kernel(1, options=request.options))
+    hip.warm_snapshot(kernel(1, options=request.options))
     expected = compile_directly(hiprtc, request)
     assert expected.status == 0 and hip.compile(request) == expected
 
@@ -119,7 +118,7 @@ def test_a_change_is_seen(hip, tmp_path, name):
 
 def test_a_header_in_the_directory_replaces_the_built_in_one(hip, tmp_path):
     request = kernel(1, options=(*GFX90A, "-DREPLACED"), cwd=tmp_path)
-    hip.warm_pch(request)
+    hip.warm_snapshot(request)
     hip.compile(request)
     write(tmp_path / "hiprtc_runtime.h", "#error replaced\n")
     assert b"replaced" in hip.compile(request).log

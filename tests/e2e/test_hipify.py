@@ -248,13 +248,13 @@ def test_an_edit_to_a_translated_header_is_seen(hip, tmp_path):
     request = Request(source, (*GFX90A, "-Iinc", "--pre-include=w.h"), cwd=tmp_path)
     write(tmp_path / "inc/v.h", ON_DEVICE.format("V", "1000.0f"))
     write(tmp_path / "inc/w.h", "#define W 1.0f\n")
-    assert code_of(hip.warm_pch(request)).holds(1001.0)
+    assert code_of(hip.warm_snapshot(request)).holds(1001.0)
     request = sibling(request, "third")
     assert hip.compile(request).cache == "hit"
 
     write(tmp_path / "inc/v.h", ON_DEVICE.format("V", "2000.0f"))
-    assert code_of(hip.compile_with_pch(request)).holds(2001.0)
-    write(tmp_path / "inc/w.h", ON_DEVICE.format("W", "2.0f"))  # this one is in the PCH
+    assert code_of(hip.compile_resumed(request)).holds(2001.0)
+    write(tmp_path / "inc/w.h", ON_DEVICE.format("W", "2.0f"))  # this one is in the snapshot
     assert code_of(hip.compile(request)).holds(2002.0)
     assert hip.compile(request).cache == "hit"
 
@@ -281,8 +281,8 @@ def test_headers_are_translated_without_a_daemon_and_only_on_request(hip, tmp_pa
     assert "undeclared identifier 'V'" in hip.run(*command, cwd=tmp_path, status=1).stderr
 
 
-def test_bitcode_gets_no_pch_under_nvrtcs_spelling_either(hip):
-    before = hip.stats()["pch_uses"]
+def test_bitcode_gets_no_snapshot_under_nvrtcs_spelling_either(hip):
+    before = hip.stats()["snapshot_uses"]
     for value in range(3):
         assert hip.compile(kernel(value, options=(*GFX90A, "-dc"))).outputs["bitcode"]
-    assert hip.stats()["pch_uses"] == before
+    assert hip.stats()["snapshot_uses"] == before

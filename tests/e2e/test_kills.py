@@ -22,7 +22,7 @@ KILLS = int(os.environ.get("SOAK_KILLS", "12"))
 COMPILES = int(os.environ.get("SOAK_COMPILES", "40"))
 VICTIMS = ("requester", "job", "parent", "daemon")
 # For the allocator and SQLite to settle into; for the last clients and jobs, which take a moment to
-# go; and for PCHs, which come and go. A soak shows a leak of 256 bytes in each compile.
+# go; and for snapshots, which come and go. A soak shows a leak of 256 bytes in each compile.
 SLACK = {"KiB": 1250, "descriptors": 2 * CLIENTS, "files": 12}
 
 

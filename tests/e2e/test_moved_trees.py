@@ -232,13 +232,13 @@ def test_so_has_that_of_a_failure(warmjit, nvrtc, places):
         assert place.ask(warmjit, nvrtc) == "miss" or nvrtc.version < (12, 0)  # it quotes the line
 
 
-def test_kernels_that_use_a_precompiled_header_move_too(warmjit, installed, places, toolkit):
+def test_kernels_that_use_a_snapshot_move_too(warmjit, installed, places, toolkit):
     options = (f"-I{toolkit}/include",)
     files = {"src/qf.h": "#include <cuda_fp16.h>\n" + APPLICATION["src/qf.h"]}
     for place, outcome in zip(places(files), ("miss", "hit"), strict=True):
         requests = [sibling(place.request(options=options), tag) for tag in range(4)]
         assert [place.ask(warmjit, installed, each) for each in requests] == [outcome] * 4
-    assert warmjit.stats()["pch_uses"]
+    assert warmjit.stats()["snapshot_uses"]
     write(place.library / "version.h", "#define VERSION 1\n")
     assert place.ask(warmjit, installed, sibling(place.request(options=options), 9)) == "miss"
 

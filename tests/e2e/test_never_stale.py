@@ -10,14 +10,14 @@ from pathlib import Path
 
 import pytest
 from changes import CHANGES, ONE, TWO, nested
-from conftest import PCH_RELEASES, RELEASES
+from conftest import RELEASES
 from harness import SETTLING_SECONDS, Warmjit, kernel, needs_mounts, sibling, until, write
 from wire import RefusedError
 
 # "unwatched" takes the path of network file systems, which is the same for every release.
 MODES = [
     *itertools.product(RELEASES, ["watched", "stopped"]),
-    *itertools.product(PCH_RELEASES, ["pch"]),
+    *itertools.product(RELEASES, ["resumed"]),
     ("installed", "unwatched"),
 ]
 PATHS = ("-arch=compute_80", "-Iearly", "-Ilate")
@@ -47,7 +47,7 @@ def trees(tmp_path_factory):
 def setting(request, build, tmp_path_factory, releases):
     release, mode = request.param
     warmjit = Warmjit(build, tmp_path_factory.mktemp("stale"), releases(release).path)
-    warmjit.set(WATCH=int(mode != "unwatched"), PCH_SIZE="1G" if mode == "pch" else 0)
+    warmjit.set(WATCH=int(mode != "unwatched"), SNAPSHOT_SIZE="1G" if mode == "resumed" else 0)
     yield request.param, warmjit, releases(release)
     warmjit.close()
 
@@ -57,9 +57,9 @@ def test_change(setting, trees, name):
     (release, mode), warmjit, nvrtc = setting
     root, steps = trees[(release, mode), name]
     request = using_top(root, f"-D{name}")
-    if mode == "pch":
-        assert value_in(warmjit.warm_pch(request)) == 1
-        assert value_in(warmjit.compile_with_pch(request)) == 1
+    if mode == "resumed":
+        assert value_in(warmjit.warm_snapshot(request)) == 1
+        assert value_in(warmjit.compile_resumed(request)) == 1
     else:
         assert value_in(warmjit.compile(request)) == 1
     assert warmjit.compile(request).cache == "hit"
@@ -67,7 +67,7 @@ def test_change(setting, trees, name):
     if mode == "stopped":
         warmjit.stop()
     next(steps, None)
-    if mode == "pch":
+    if mode == "resumed":
         assert value_in(warmjit.compile(sibling(request, "new"))) == 2
     answer = warmjit.compile(request)
     assert (answer.cache, value_in(answer)) == ("miss", 2)
@@ -80,7 +80,7 @@ def test_an_in_memory_header_changes(shared):
     def with_header(text):
         return replace(using_top(Path("/")), headers=(("top.h", text),))
 
-    assert value_in(shared.warm_pch(with_header(ONE))) == 1
+    assert value_in(shared.warm_snapshot(with_header(ONE))) == 1
     assert value_in(shared.compile(with_header(ONE))) == 1
     assert value_in(shared.compile(with_header(TWO))) == 2
     shared.stop()
@@ -98,7 +98,7 @@ def test_a_header_appears_that_was_an_error_to_lack(shared, tmp_path):
 def test_a_header_appears_beside_the_program(shared, tmp_path):
     nested(tmp_path)
     request = kernel("7000 + V", '#include "top.h"', name="src/k.cu", options=PATHS, cwd=tmp_path)
-    assert value_in(shared.warm_pch(request)) == 1
+    assert value_in(shared.warm_snapshot(request)) == 1
     write(tmp_path / "other/top.h", TWO)
     assert value_in(shared.compile(replace(request, name="other/k.cu"))) == 2
     assert value_in(shared.compile(request)) == 1
@@ -110,7 +110,7 @@ def test_each_directory_gets_its_own_headers(shared, nvrtc, tmp_path):
     requests = [using_top(tmp_path / str(value), "-DPLACES") for value in range(4)]
     for value, request in enumerate(requests):
         write(request.cwd / "late/top.h", f"#define V {value}\n")
-    shared.warm_pch(requests[0])
+    shared.warm_snapshot(requests[0])
     for cache in ("miss", "hit"):
         for request in requests:
             answer = shared.compile(request)
@@ -123,10 +123,10 @@ def test_directories_share_a_kernel_until_one_shadows_its_header(shared, tmp_pat
     (tmp_path / "b").mkdir()
     options = ("-arch=compute_80", f"-I{tmp_path}/common")
     a, b = (kernel("7000 + V", '#include "top.h"', options=options, cwd=tmp_path / d) for d in "ab")
-    shared.warm_pch(a)
+    shared.warm_snapshot(a)
     assert shared.compile(a).cache == "miss"
     assert shared.compile(b).cache == "hit"
-    shared.compile_with_pch(sibling(b, "from b"))
+    shared.compile_resumed(sibling(b, "from b"))
     write(tmp_path / "b/top.h", TWO)
     assert value_in(shared.compile(b)) == 2
     assert shared.compile(a).cache == "hit"
@@ -156,7 +156,7 @@ def test_line_information_follows_a_touch(shared, nvrtc, tmp_path):
     header = write(tmp_path / "h.h", "__device__ __noinline__ int f(int x) { return x * x; }\n")
     options = ("-arch=sm_80", "-lineinfo")
     request = kernel("f(p[1])", '#include "h.h"', options=options, cwd=tmp_path)
-    shared.warm_pch(request)
+    shared.warm_snapshot(request)
     shared.compile(request)
     for touched in (header, write(tmp_path / "k.cu", "")):
         os.utime(touched, (10**9, 10**9))

@@ -24,7 +24,9 @@ def publish(instance, request, redis, url=None):
 
 def test_eight_nodes_of_four_clients_compile_each_kernel_once(node, redis, installed):
     # The time-out is for a test machine that eight daemons have overloaded.
-    nodes = [node(JOBS=2, REMOTE_TIMEOUT="30s", REMOTE_LEASE="60s", PCH_SIZE=0) for _ in range(8)]
+    nodes = [
+        node(JOBS=2, REMOTE_TIMEOUT="30s", REMOTE_LEASE="60s", SNAPSHOT_SIZE=0) for _ in range(8)
+    ]
     kernels = [kernel(value) for value in range(10)]
     for each in nodes:
         each.run("start")

@@ -56,7 +56,7 @@ def program(directory, options=("-arch=sm_80",), **fields):
 
 
 @pytest.mark.parametrize("options", OPTIONS.values(), ids=OPTIONS)
-def test_miss_hit_pch_and_restart(shared, nvrtc, tmp_path, options):
+def test_miss_hit_snapshot_and_restart(shared, nvrtc, tmp_path, options):
     request = program(tmp_path, known_to(nvrtc, options))
     expected = nvrtc.compile(request)
     assert expected.status == 0 and expected.outputs and all(expected.lowered)
@@ -66,7 +66,7 @@ def test_miss_hit_pch_and_restart(shared, nvrtc, tmp_path, options):
 
     shared.compile(sibling(request, "second"))
     moved = replace(request, name="other.cu", source=SOURCE.replace("template", "\n\ntemplate"))
-    assert shared.compile_with_pch(moved) == nvrtc.compile(moved)
+    assert shared.compile_resumed(moved) == nvrtc.compile(moved)
 
     shared.stop()
     restarted = shared.compile(request)
@@ -146,7 +146,7 @@ def test_cub(warmjit, installed, toolkit):
 
     assert warmjit.compile(reduction(64)) == installed.compile(reduction(64))
     warmjit.compile(reduction(128))
-    assert warmjit.compile_with_pch(reduction(256)) == installed.compile(reduction(256))
+    assert warmjit.compile_resumed(reduction(256)) == installed.compile(reduction(256))
 
 
 def test_releases_share_a_daemon_and_no_entry(warmjit, releases):

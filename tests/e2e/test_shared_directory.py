@@ -97,7 +97,7 @@ def publish(instance, url, *requests):
 
 def test_sixteen_nodes_of_eight_ranks_compile_each_kernel_once(node, server, installed):
     # The time-outs are for a test machine that sixteen daemons have overloaded.
-    settings = {"JOBS": 2, "REMOTE_TIMEOUT": "30s", "REMOTE_LEASE": "60s", "PCH_SIZE": 0}
+    settings = {"JOBS": 2, "REMOTE_TIMEOUT": "30s", "REMOTE_LEASE": "60s", "SNAPSHOT_SIZE": 0}
     nodes = {node(**settings): server.url() for _ in range(16)}
     expected = {request: installed.compile(request) for request in map(kernel, range(4))}
     for each in nodes:

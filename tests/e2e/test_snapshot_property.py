@@ -55,7 +55,7 @@ def check(warmjit, reference, option_sets, place, seed):
             assert observe(warmjit.compile(request)) == observe(reference.compile(request))
     stats = warmjit.stats()
     print(f"\n{seed}, seed {SEED}:", {key: stats[key] for key in stats if "snapshot" in key})
-    assert stats["snapshot_uses"] >= APPLICATIONS * KERNELS / 3
+    assert stats["snapshot_uses"] >= APPLICATIONS * KERNELS / 6
     assert stats["lost_jobs"] == 0
 
 

@@ -1,17 +1,29 @@
-"""A precompiled header changes how long a compile takes, and nothing else."""
+"""A snapshot changes how long a compile takes, and nothing else."""
 
 import mmap
+import os
+import signal
 import subprocess
 import time
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from conftest import PCH_RELEASES
-from harness import SETTLING_SECONDS, kernel, needs_mounts, sibling, until, write
+from applications import BULK
+from harness import (
+    SETTLING_SECONDS,
+    await_exit,
+    is_running,
+    kernel,
+    needs_mounts,
+    sibling,
+    until,
+    write,
+)
+from nvrtc import Request
 from wire import socket_path
 
-# Headers, and kernels on them, for which a PCH taken on trust gives another answer.
+# Headers, and kernels on them, for which saved state taken on trust could give another answer.
 TRAPS = {
     "a warning in the header": ("#warning from the header\n", "1"),
     "an unused variable in the header": ("__device__ void f() { int unused; }\n", "1"),
@@ -43,6 +55,11 @@ TRAPS = {
     ),
     "a macro pushed": ('#define M 1\n#pragma push_macro("M")\n#undef M\n#define M 2\n', "M"),
     "an internal variable": ("static __device__ int hidden = 4;\n", "hidden++"),
+    "the file's name in the header": ("#define F __FILE__\n", "sizeof F + F[p[1]]"),
+    "a header that includes the program": (
+        '#ifndef ONCE\n#define ONCE\n#define k again\n#include "k2.cu"\n#undef k\n#endif\n',
+        "1",
+    ),
     "the program's own name": (
         '#if __has_include("k3.cu")\n#define M 1\n#else\n#define M 2\n#endif\n',
         "M",
@@ -50,15 +67,16 @@ TRAPS = {
 }
 
 
-@pytest.fixture(scope="module", params=PCH_RELEASES)
-def nvrtc(request, releases):
-    return releases(request.param)
+def bulk(tag=""):
+    """So that a snapshot after it saves enough to be kept."""
+    return f"#ifndef BULK{tag}\n#define BULK{tag}\n{BULK.replace('#', str(tag))}#endif\n"
 
 
 @pytest.mark.parametrize("trap", TRAPS)
 def test_traps(shared, nvrtc, tmp_path, trap):
     header, value = TRAPS[trap]
-    write(tmp_path / "h.h", header)
+    write(tmp_path / "h.h", bulk() + header)
+    shared.await_self_test()
     options = ("-arch=sm_80", "-rdc=true", f"-DTRAP={list(TRAPS).index(trap)}")
     for i in range(4):
         prefix = '#include "h.h"\n' + ('#pragma pop_macro("M")' if "push" in header else "")
@@ -67,34 +85,121 @@ def test_traps(shared, nvrtc, tmp_path, trap):
 
 
 def on_header(directory, text="#define V 1\n", tag=""):
-    write(directory / f"h{tag}.h", text)
-    return kernel(
-        "V", f'#include "h{tag}.h"', options=("-arch=sm_80", f"-DTAG{tag}"), cwd=directory
-    )
+    write(directory / f"h{tag}.h", text + bulk(tag))
+    return kernel("V", f'#include "h{tag}.h"', cwd=directory)
 
 
-def test_clients_share_one_and_builds_are_not_compiles(warmjit, tmp_path):
+def uses_after(warmjit, lines):
+    """Of the snapshots that have this many lines of source."""
+    return sum(one["uses"] for one in warmjit.status()["snapshots"] if one["lines"] == lines)
+
+
+def deepest(warmjit):
+    """Waits until it has said its pid."""
+
+    def find():
+        snapshot = max(warmjit.status()["snapshots"], key=lambda one: one["lines"])
+        return snapshot["pid"] and snapshot
+
+    return until(find)
+
+
+def test_the_second_kernel_gains_whoever_asks(warmjit, tmp_path):
     source = on_header(tmp_path).source
     for i in range(5):
-        write(tmp_path / f"k{i}.cu", f"{source}// {i}\n")
-        warmjit.run("compile", f"k{i}.cu", "--arch", "sm_80")
+        write(tmp_path / f"{'k' * (i + 1)}.cu", f"{source}// {i}\n")
+        warmjit.run("compile", f"{'k' * (i + 1)}.cu", "--arch", "sm_80")
     stats = warmjit.stats()
-    assert (stats["compiles"], stats["pch_builds"], stats["pch_uses"]) == (5, 1, 3)
+    assert (stats["compiles"], stats["snapshot_uses"], uses_after(warmjit, 1)) == (5, 4, 4)
+    assert (stats["pch_builds"], stats["pch_uses"]) == (stats["snapshot_builds"], 4)
 
 
-def test_the_third_kernel_has_one_on_a_single_core_too(warmjit, tmp_path):
-    warmjit.set(JOBS=1)
-    warmjit.warm_pch(on_header(tmp_path))
+@pytest.mark.first_use
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_it_does_in_a_new_cache_too_where_the_first_is_plain(warmjit, tmp_path, jobs):
+    warmjit.set(JOBS=jobs)
+    warmjit.warm_snapshot(on_header(tmp_path))
+    assert uses_after(warmjit, 1) == 1
 
 
-def test_a_queue_of_kernels_waits_for_one(warmjit, tmp_path):
+def test_a_queue_of_kernels_waits_for_the_first(warmjit, tmp_path):
     warmjit.set(JOBS=2)
     request = on_header(tmp_path)
     connections = [warmjit.send(sibling(request, i)) for i in range(8)]
     for connection in connections:
         with connection:
             assert connection.answer().status == 0
-    assert warmjit.stats()["pch_uses"] == 6
+    assert uses_after(warmjit, 1) == 7
+
+
+def test_an_inline_preamble_counts(shared, nvrtc, tmp_path):
+    preamble = bulk("inline")
+    shared.await_self_test()
+    for value in range(3):
+        request = kernel(value, preamble, name=f"{value}.cu")
+        assert shared.compile(request) == nvrtc.compile(request)
+    assert uses_after(shared, preamble.count("\n")) == 2
+
+
+def test_so_does_one_that_runs_into_each_kernels_own_functions(warmjit):
+    for value in range(4):
+        warmjit.compile(kernel("f()", f"{bulk()}__device__ int f() {{ return {value}; }}"))
+    assert uses_after(warmjit, bulk().count("\n")) == 2
+
+
+def test_one_serves_other_names_expressions_and_macros(shared, nvrtc, tmp_path):
+    write(tmp_path / "other.h", "namespace { __device__ int own; }\n" + bulk())
+    source = """//\n//\n#include "other.h"
+    template <int n> __global__ void k(int *p, const char **s) {
+        int unused; *p = n * TILE + own++; *s = __FILE__;
+    }
+    __global__ void first() {}"""
+    shared.await_self_test()
+    for i, name in enumerate(["a.cu", "a_longer-name.v2.cu", f"{'x' * 128}.cu", "b.cu"]):
+        options = ("-arch=sm_80", "-lineinfo", f"-DTILE={i}", *["-DMORE"] * (i == 3))
+        expressions = tuple(f"k<{n}>" for n in range(4 * i, 0, -1))
+        request = Request(source, options, name, (), expressions, tmp_path)
+        assert shared.compile(request) == nvrtc.compile(request)
+    assert uses_after(shared, 3) == 3
+
+
+@pytest.mark.parametrize(
+    "use", ["#if M > 1", "#ifdef M", "#if JOIN(,M) > 1", "#undef M\n#if 1"], ids=repr
+)
+def test_a_macro_that_a_header_names_is_given_before_it(warmjit, installed, tmp_path, use):
+    header = f"#define JOIN(a, b) a##b\n{use}\n#define V 2\n#else\n#define V 1\n#endif\n"
+    source = on_header(tmp_path, header).source + "#ifdef M\n__device__ int m = M;\n#endif\n"
+    for options in (["-DM=1"], ["-DM=2"], [], ["-DM=3"], ["-DM=4"]):
+        request = Request(source, ("-arch=sm_80", *options), cwd=tmp_path)
+        assert warmjit.compile(request) == installed.compile(request)
+    assert warmjit.stats()["snapshot_redone"] == 1
+
+
+def test_a_macro_that_only_a_later_header_names_is_seen_to_vary(warmjit, installed, tmp_path):
+    write(tmp_path / "tuned.h", "const int V = TILE;\n")
+    prefix = on_header(tmp_path, "").source.splitlines()[0] + '\n#include "tuned.h"'
+    for value in range(5):
+        request = kernel("V", prefix, options=("-arch=sm_80", f"-DTILE={value}"), cwd=tmp_path)
+        assert warmjit.compile(request) == installed.compile(request)
+    assert uses_after(warmjit, 1) >= 3
+
+
+def test_one_that_saves_little_is_not_kept(warmjit, tmp_path):
+    write(tmp_path / "small.h", "#define W 2\n")
+    request = on_header(tmp_path)
+    warmjit.compile(
+        replace(request, source=request.source.replace("\n", '\n#include "small.h"\n', 1))
+    )
+    assert sorted(one["lines"] for one in warmjit.status()["snapshots"]) == [0, 1]
+
+
+def test_the_time_is_that_of_the_compile(warmjit, tmp_path):
+    write(tmp_path / "time.h", "__device__ char when[] = __TIME__;\n")
+    request = on_header(tmp_path)
+    request = replace(request, source=f'{request.source}#include "time.h"\n')
+    first = warmjit.compile(request)
+    time.sleep(1.1)
+    assert warmjit.compile(request).outputs != first.outputs
 
 
 @pytest.mark.parametrize("link", [Path.symlink_to, Path.hardlink_to])
@@ -107,7 +212,7 @@ def test_pragma_once_holds_for_another_name_of_a_header_in_one(
     )
     link(tmp_path / "alias.h", tmp_path / "h.h")
     base = replace(base, source=leading + base.source)
-    warmjit.warm_pch(base)
+    warmjit.warm_snapshot(base)
     request = replace(base, source=f'{base.source}#include "alias.h"\n')
     assert warmjit.compile(request) == installed.compile(request)
 
@@ -121,43 +226,122 @@ def test_what_follows_the_shared_includes_may_differ(warmjit, installed, tmp_pat
         return replace(base, source=kernel("V + N + OWN", prefix).source)
 
     warmjit.compile(variant(1))
-    warmjit.compile(variant(2))
-    assert warmjit.compile_with_pch(variant(3)) == installed.compile(variant(3))
+    assert warmjit.compile(variant(2)) == installed.compile(variant(2))
+    assert uses_after(warmjit, 1) == 1
 
 
 def test_a_touch_keeps_it_and_an_edit_earns_another(warmjit, installed, tmp_path):
     request = on_header(tmp_path)
-    warmjit.warm_pch(request)
+    warmjit.warm_snapshot(request)
     (tmp_path / "h.h").touch()
-    warmjit.compile_with_pch(sibling(request, "touched"))
-    assert warmjit.stats()["pch_builds"] == 1
+    warmjit.compile(sibling(request, "touched"))
+    assert uses_after(warmjit, 1) == 2
     on_header(tmp_path, "#define V 2\n")
-    for i in range(4):
+    for i in range(3):
         assert warmjit.compile(sibling(request, i)) == installed.compile(request)
-    assert warmjit.compile_with_pch(request) == installed.compile(request)
+    assert uses_after(warmjit, 1) == 2
 
 
-def scratch_files(warmjit):
-    return list(Path(socket_path(warmjit.cache)).with_suffix(".tmp").glob("*/pch-*/pch"))
+def test_a_result_inherits_its_manifest(warmjit, installed, tmp_path):
+    request = on_header(tmp_path)
+    warmjit.compile(sibling(request, "first"))
+    warmjit.compile_resumed(request)
+    on_header(tmp_path, "#define V 2\n")
+    answer = warmjit.compile(request)
+    assert (answer.cache, answer) == ("miss", installed.compile(request))
 
 
-def test_a_removed_or_damaged_one_costs_only_time(warmjit, installed, tmp_path):
-    for tag, damage in enumerate([Path.unlink, lambda path: path.write_bytes(b"junk" * 9999)]):
-        request = on_header(tmp_path, tag=tag)
-        warmjit.warm_pch(request)
-        for path in scratch_files(warmjit):
-            damage(path)
-        assert warmjit.compile(request) == installed.compile(request)
+def test_another_directory_has_its_own_headers_after_the_cut(shared, nvrtc, tmp_path):
+    write(tmp_path / "common/far.h", bulk())
+    shared.await_self_test()
+    for value in range(3):
+        here = write(tmp_path / f"{value}/near.h", f"#define V {value}\n").parent
+        source = kernel(1, '#include "far.h"').source + '#include "near.h"\n__device__ int v = V;\n'
+        request = Request(source, ("-arch=sm_80", f"-I{tmp_path}/common"), cwd=here)
+        assert shared.compile(request) == nvrtc.compile(request)
 
 
-def test_space_is_bounded_and_given_back(warmjit, tmp_path):
-    warmjit.set(PCH_SIZE="20M")
-    for tag in range(4):
-        warmjit.warm_pch(on_header(tmp_path, tag=tag))
-    assert 0 < warmjit.status()["pch_bytes"] <= 20 << 20
-    until(lambda: len(scratch_files(warmjit)) == 2)
-    warmjit.stop()
-    assert not scratch_files(warmjit)
+def scratch_directories(warmjit):
+    return list(Path(socket_path(warmjit.cache)).with_suffix(".tmp").glob("*/snapshot-*"))
+
+
+def test_one_that_is_killed_is_made_again(warmjit, installed, tmp_path):
+    request = on_header(tmp_path)
+    warmjit.warm_snapshot(request)
+    os.kill(pid := deepest(warmjit)["pid"], signal.SIGKILL)
+    for i in range(3):
+        assert warmjit.compile(sibling(request, i)) == installed.compile(request)
+    assert (uses_after(warmjit, 1), warmjit.stats()["lost_jobs"]) == (2, 0)
+    until(lambda: not Path(f"/proc/{pid}").exists())  # not even as a zombie
+
+
+def test_one_that_has_lost_its_files_costs_only_time(warmjit, installed, tmp_path):
+    request = on_header(tmp_path)
+    warmjit.warm_snapshot(request)
+    subprocess.run(["rm", "-r", *scratch_directories(warmjit)], check=True)
+    assert warmjit.compile(request) == installed.compile(request)
+    assert warmjit.warm_snapshot(sibling(request, "again")) == installed.compile(request)
+
+
+@pytest.mark.parametrize("victim", ["daemon", "worker"])
+def test_none_outlives_those_above_it(warmjit, tmp_path, victim):
+    warmjit.warm_snapshot(on_header(tmp_path))
+    deepest(warmjit)
+    status = warmjit.status()
+    os.kill(status["pid"] if victim == "daemon" else status["workers"][0]["pid"], signal.SIGKILL)
+    for snapshot in status["snapshots"]:
+        await_exit(snapshot["pid"])
+
+
+@pytest.mark.parametrize("setting", ["SNAPSHOT_SIZE", "PCH_SIZE"])
+def test_memory_is_bounded_and_given_back(warmjit, tmp_path, setting):
+    warmjit.set(**{setting: "120M"})
+    pids = set()
+    for tag in range(8):
+        warmjit.warm_snapshot(on_header(tmp_path, tag=tag))
+        status = warmjit.status()
+        assert 0 < status["snapshot_bytes"] == status["pch_bytes"] <= 120 << 20
+        pids |= {one["pid"] for one in status["snapshots"]} - {0}
+    kept = {one["pid"] for one in status["snapshots"]}
+    assert len(kept) < len(pids)
+    until(lambda: set(filter(is_running, pids)) == kept)
+    until(lambda: len(scratch_directories(warmjit)) == len(kept))
+    warmjit.run("clear")
+    until(lambda: not any(map(is_running, pids)))
+
+
+@pytest.mark.parametrize("size", ["0", "1M"])
+def test_with_no_room_there_are_none(warmjit, installed, tmp_path, size):
+    warmjit.set(SNAPSHOT_SIZE=size)
+    request = on_header(tmp_path)
+    for i in range(2):
+        assert warmjit.compile(sibling(request, i)) == installed.compile(request)
+    assert warmjit.stats()["snapshot_builds"] == 0
+
+
+def start_with_mount(warmjit, source, target):
+    script = f'mount --bind "$0" {target} && exec "$@"'
+    daemon = (warmjit.program.with_name("warmjitd"), "--detach")
+    command = ["unshare", "-m", "sh", "-c", script, source, *daemon]
+    subprocess.run(command, env=warmjit.env, check=True)
+
+
+@needs_mounts
+def test_they_give_way_when_the_cgroup_is_short_of_memory(warmjit, installed, tmp_path):
+    def use(amount):
+        for name in ("memory.current", "memory/memory.usage_in_bytes"):
+            write(tmp_path / "cgroup" / name, f"{amount}\n")
+
+    for name in ("memory.max", "memory/memory.limit_in_bytes"):
+        write(tmp_path / "cgroup" / name, f"{8 << 30}\n")
+    use(1 << 30)
+    start_with_mount(warmjit, tmp_path / "cgroup", "/sys/fs/cgroup")
+    request = on_header(tmp_path)
+    warmjit.warm_snapshot(request)
+    use((8 << 30) - (100 << 20))
+    until(lambda: not warmjit.status()["snapshots"])
+    assert warmjit.compile(request) == installed.compile(request)
+    assert not warmjit.status()["snapshots"]
 
 
 def test_includes_on_other_lines_get_another(shared, nvrtc, tmp_path):
@@ -171,9 +355,8 @@ def test_includes_on_other_lines_get_another(shared, nvrtc, tmp_path):
         '#include "h.h"\n#if HERE > 5\n#define V 2\n#else\n#define V 1\n#endif\n#include "empty.h"'
     )
     request = kernel("V + f()", prefix, options=("-arch=sm_80", "-dlto"), cwd=tmp_path)
-    shared.warm_pch(request)
-    reworded = replace(request, source=request.source.replace("\n", "\n/* said */ ", 1))
-    assert shared.compile_with_pch(reworded) == nvrtc.compile(reworded)
+    shared.warm_snapshot(request)
+    assert shared.compile_resumed(request) == nvrtc.compile(request)
     moved = replace(request, source="//\n" * 6 + request.source)
     assert shared.compile(moved) == nvrtc.compile(moved)
 
@@ -181,11 +364,11 @@ def test_includes_on_other_lines_get_another(shared, nvrtc, tmp_path):
 def test_a_write_that_leaves_the_timestamps_is_seen(warmjit, installed, tmp_path):
     request = on_header(tmp_path)
     with (tmp_path / "h.h").open("r+b") as file, mmap.mmap(file.fileno(), 0) as mapping:
-        mapping[:] = b"#define V 2\n"  # only the first write to a page updates the times
+        mapping[:12] = b"#define V 2\n"  # only the first write to a page updates the times
         time.sleep(SETTLING_SECONDS)
-        warmjit.warm_pch(request)
-        assert warmjit.compile(sibling(request, "third")).cache == "hit"
-        mapping[:] = b"#define V 3\n"
+        warmjit.warm_snapshot(request)
+        assert warmjit.compile(sibling(request, "second")).cache == "hit"
+        mapping[:12] = b"#define V 3\n"
     assert warmjit.compile(request) == installed.compile(request)
 
 
@@ -195,13 +378,10 @@ def test_huge_pages_have_the_kernels_size(warmjit, installed, tmp_path, mebibyte
     """Arm kernels have 2, 32 or 512 MiB. The last would cost every job more than it saves."""
     settings = write(tmp_path / "huge/enabled", "always [madvise] never\n").parent
     write(settings / "hpage_pmd_size", f"{mebibytes << 20}\n")
-    script = 'mount --bind "$0" /sys/kernel/mm/transparent_hugepage && exec "$@"'
-    daemon = (warmjit.program.with_name("warmjitd"), "--detach")
-    subprocess.run(["unshare", "-m", "sh", "-c", script, settings, *daemon], env=warmjit.env)
+    start_with_mount(warmjit, settings, "/sys/kernel/mm/transparent_hugepage")
     request = on_header(tmp_path)
-    warmjit.warm_pch(request)
+    warmjit.warm_snapshot(request)
     for tag in range(3):
-        assert warmjit.compile_with_pch(sibling(request, tag)) == installed.compile(request)
-    status = warmjit.status()
-    environment = Path(f"/proc/{status['workers'][0]['pid']}/environ").read_bytes()
-    assert (b"malloc.hugetlb" in environment) == used
+        assert warmjit.compile_resumed(sibling(request, tag)) == installed.compile(request)
+    mappings = Path(f"/proc/{warmjit.status()['workers'][0]['pid']}/smaps").read_text()
+    assert (" hg " in mappings) == used

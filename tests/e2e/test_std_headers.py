@@ -125,7 +125,7 @@ class Supplied(Warmjit):
 
 @pytest.fixture(scope="module")
 def std(build, tmp_path_factory, installed):
-    instance = Supplied(build, tmp_path_factory.mktemp("std"), installed.path, PCH_SIZE=0)
+    instance = Supplied(build, tmp_path_factory.mktemp("std"), installed.path, SNAPSHOT_SIZE=0)
     yield instance
     instance.close()
 
@@ -282,13 +282,13 @@ def test_no_path_of_warmjits_is_in_the_output_or_the_manifest(
     assert answers[0] == answers[1] and b"warmjit/std" in answers[0].outputs["cubin"]
 
 
-def test_kernels_share_a_pch(build, tmp_path, installed, std):
+def test_kernels_share_a_snapshot(build, tmp_path, installed, std):
     warmjit = Supplied(build, tmp_path, installed.path)
     request = kernel(
         "INT8_MAX", f"{includes(['cstdint'])}struct PastTheCut;\n{includes(['string.h'])}"
     )
     try:
-        assert warmjit.warm_pch(request) == std.compile(sibling(request, "third"))
+        assert warmjit.warm_snapshot(request) == std.compile(sibling(request, "second"))
     finally:
         warmjit.close()
 
@@ -306,7 +306,7 @@ LAYOUTS = {
 def test_each_toolkit_is_found_beside_its_own_library(build, tmp_path, releases):
     """The library is the same in all, and its own place has no headers."""
     nvrtc, machine = releases("12.9"), os.uname().machine
-    warmjit = Supplied(build, tmp_path, nvrtc.path, PCH_SIZE=0)
+    warmjit = Supplied(build, tmp_path, nvrtc.path, SNAPSHOT_SIZE=0)
     source = kernel("INT_MAX + HALF", includes(["climits", "cuda_fp16.h"])).source
     request = Request(source, PTX)
     try:

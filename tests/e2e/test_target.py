@@ -102,12 +102,12 @@ def test_a_header_on_disk_may_include_it(served, hiprtc, tmp_path):
         assert answer.cache == cache and takes_the_device_branch(answer.outputs["hsaco"])
 
 
-def test_it_goes_into_a_pch(served, tmp_path):
+def test_it_goes_into_a_snapshot(served, tmp_path):
     write(tmp_path / "h.h", INCLUDE)
     value = "0; WJ_IF_ON_DEVICE((*p = 7001;))"
     for prefix in (INCLUDE, '#include "h.h"\n'):
         request = kernel(value, prefix, cwd=tmp_path)
-        answer = served.warm_pch(request)
+        answer = served.warm_snapshot(request)
         assert b"7001" in answer.outputs["ptx"]
         assert answer == served.compile(sibling(request, "first"))
 
@@ -148,7 +148,7 @@ def test_a_release_that_changes_it_is_seen(build, installed, tmp_path):
     users = [kernel("V", INCLUDE + check), kernel("V", '#include "h.h"', cwd=tmp_path)]
     users.append(replace(kernel("V"), options=("-arch=sm_80", f"--pre-include={tmp_path}/h.h")))
     for place, value, bystander in ((build, b"7001", "miss"), (later, b"7002", "hit")):
-        warmjit = Warmjit(place, tmp_path, installed.path, PCH_SIZE=0)
+        warmjit = Warmjit(place, tmp_path, installed.path, SNAPSHOT_SIZE=0)
         try:
             assert all(value in warmjit.compile(request).outputs["ptx"] for request in users)
             assert warmjit.compile(kernel(1, '#include "o.h"', cwd=tmp_path)).cache == bystander

@@ -254,14 +254,15 @@ def test_a_header_edit_is_seen(tools, arch, tmp_path):
     assert f"cuda_{name}" in tools.run("wrap", *arguments[1:2], *arguments[3:], cwd=tmp_path).stdout
 
 
-def test_a_pch_changes_nothing(tools, arch, tmp_path):
-    write(tmp_path / "pch.h", marked("in_header", "3.0f"))
-    arguments = ("compile", "k.cu", "--wrap", *arch, "-DPCH")
+def test_a_snapshot_changes_nothing(tools, arch, tmp_path):
+    write(tmp_path / "shared.h", marked("in_header", "3.0f"))
+    arguments = ("compile", "k.cu", "--wrap", *arch, "-DRESUMED")
     for value in range(3):
-        write(tmp_path / "k.cu", '#include "pch.h"\n' + marked("f", f"70{value}.0f"))
-        uses = tools.stats()["pch_uses"] if value else 0
+        write(tmp_path / "k.cu", '#include "shared.h"\n' + marked("f", f"70{value}.0f"))
+        uses = tools.stats()["snapshot_uses"] if value else 0
         _, code = built(tools, tmp_path, *arguments)
-    assert tools.stats()["pch_uses"] == uses + 1
+        tools.await_tests()
+    assert tools.stats()["snapshot_uses"] == uses + 1
     assert {"cuda_f", "cuda_in_header"} <= code.defined and code.holds(702.0)
     assert built(tools, tmp_path, *arguments, env={"WARMJIT_DISABLE": "1"}) == ("bypass", code)
 

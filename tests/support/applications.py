@@ -19,7 +19,7 @@ HEADERS = {
 # So that a snapshot after it saves enough to be kept.
 BULK = "".join(
     f"template <class T> struct Bulk#_{i} {{ T a, b; __device__ T f() {{ return a * b; }} }};"
-    f" static_assert(sizeof(Bulk#_{i}<int>) == 8, \"\");\n"
+    f' static_assert(sizeof(Bulk#_{i}<int>) == 8, "");\n'
     for i in range(250)
 )
 MACROS = ("TILE", "N", "block_size_x", "ASKED", "PASTED", "UNDONE", "UNNAMED")
@@ -101,8 +101,14 @@ class Application:
 
     def name(self):
         length = self.random.choice([1, 2, 5, 8, 8, 20, 40, 40, 128, 140])
-        letters = string.ascii_letters + string.digits + self.random.choice([""] * 4 + ["_-+"] * 4 + [".", " é"])
-        stem = self.random.choice(letters[:52]) + "".join(self.random.choices(letters, k=length - 1))
+        letters = (
+            string.ascii_letters
+            + string.digits
+            + self.random.choice([""] * 4 + ["_-+"] * 4 + [".", " é"])
+        )
+        stem = self.random.choice(letters[:52]) + "".join(
+            self.random.choices(letters, k=length - 1)
+        )
         return self.folder + stem + self.extension
 
     def request(self):
@@ -116,7 +122,9 @@ class Application:
         )
         source += "\n" + choose(MISTAKES) if chance() < 0.15 else choose(["\n", "\n", "", "\r\n"])
         defines = [f"-D{name}{choose(VALUES)}" for name in self.macros if chance() < 0.9]
-        expressions = ["k<1>", "k<2>", "k<1 + 1>", "first", "&k<-3>"] + ["absent"] * (chance() < 0.1)
+        expressions = ["k<1>", "k<2>", "k<1 + 1>", "first", "&k<-3>"] + ["absent"] * (
+            chance() < 0.1
+        )
         return Request(
             source,
             (*self.options, f"-I{self.directory}", *defines),

@@ -58,8 +58,9 @@ bool starts_alike(const struct request *a, const struct request *b, size_t size)
                  span_equal(names[0].directory, names[1].directory) &&
                  span_equal(names[0].extension, names[1].extension) &&
                  are_equal(options[0], options[1]) && are_equal(a->header_names, b->header_names) &&
-                 are_equal(a->header_texts, b->header_texts) && span_equal(a->cwd, b->cwd) &&
-                 (!(a->traits & TRAIT_DIRECTORY) || span_equal(a->pwd, b->pwd));
+                 are_equal(a->header_texts, b->header_texts) &&
+                 (!(a->traits & TRAIT_DIRECTORY) ||
+                  (span_equal(a->cwd, b->cwd) && span_equal(a->pwd, b->pwd)));
     free(options[0].items);
     free(options[1].items);
     return alike;

@@ -27,10 +27,17 @@ int report_cut(const struct cut_report *report)
     put_int(put_key(&writer, "line"), report->line);
     put_bool(put_key(&writer, "offered"), report->is_offered);
     put_uint(put_key(&writer, "size"), report->size);
-    put_int(put_key(&writer, "cost"), report->cost);
     put_bool(put_key(&writer, "named"), report->is_named);
+    put_bool(put_key(&writer, "local"), report->is_local);
     put_names_of(put_key(&writer, "waiting"), report->waiting);
     return send_frame(&writer) && report->is_offered ? descriptor_receive(WORKER_CONTROL_FD) : -1;
+}
+
+int report_errand(void)
+{
+    struct writer writer = {0};
+    frame_begin(&writer, "errand", 0);
+    return send_frame(&writer) ? descriptor_receive(WORKER_CONTROL_FD) : -1;
 }
 
 void report_obstacle(enum obstacle obstacle, int line, const struct defines *macros,

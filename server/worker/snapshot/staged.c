@@ -27,7 +27,7 @@ static struct {
     const struct backend *backend;
     const struct tricks *tricks;
     void (*leave)(int control);
-    struct request stand_in;
+    struct request stand_in;  /* its working directory is the one that the compiler knows */
     struct compile_plan plan; /* of the stand-in, which the back end reads again at the end */
 
     /* Those of the job that this process now is. */
@@ -48,9 +48,11 @@ static struct {
     struct defines bound;
     struct defines written; /* those of `bound` that were not options */
 
-    int64_t inherited;  /* CPU time */
-    int64_t clock_base; /* what this process had used when that was last brought up to date */
-    int64_t last_snapshot;
+    /* CPU time. The stops do not count. */
+    int64_t spent;       /* until the latest */
+    int64_t went_on;     /* this process's clock, when that ended */
+    int64_t at_snapshot; /* `spent`, at the last */
+    int64_t inherited;   /* `spent`, at the one that this process was forked from */
 } staged;
 
 static _Noreturn void give_up(const char *why)
@@ -58,9 +60,11 @@ static _Noreturn void give_up(const char *why)
     report_obstacle(OBSTACLE_OTHER, staged.cut.line, NULL, why);
 }
 
-static int64_t time_spent(void)
+static void check_directory(void)
 {
-    return staged.inherited + clock_cpu() - staged.clock_base;
+    if (!span_equal(staged.request.cwd, staged.stand_in.cwd) &&
+        !trace_move(staged.stand_in.cwd, staged.request.cwd))
+        report_obstacle(OBSTACLE_STALE, 0, NULL, "the working directory matters");
 }
 
 /* ---- The program's name. ---- */
@@ -213,30 +217,33 @@ static void check_stop(const char *address)
     if (!staged.is_named && !tricks->can_rename(&staged.naming))
         report_obstacle(OBSTACLE_NAME, staged.cut.line, NULL, "the text so far uses the name");
     check_unmet(&staged.waiting);
+    check_directory();
     staged.has_stopped = true;
 }
 
 static void offer_snapshot(void)
 {
-    struct cut_report report = {staged.cut.line, .cost = time_spent(), .is_named = staged.is_named,
+    struct cut_report report = {staged.cut.line, .is_named = staged.is_named,
                                 .waiting = &staged.waiting};
-    int64_t saving = report.cost - staged.last_snapshot;
-    report.is_offered = ((saving >= LEAST_SAVING && saving >= report.cost / LEAST_SHARE) ||
+    int64_t saving = staged.spent - staged.at_snapshot;
+    report.is_offered = ((saving >= LEAST_SAVING && saving >= staged.spent / LEAST_SHARE) ||
                          get_bool(get_field(staged.orders, "eager"))) &&
                         trace_is_stable() && is_alone();
     if (report.is_offered) {
         uint64_t written = pages_own_size();
+        report.is_local = trace_has_found_in(staged.request.cwd);
         report.size = written > heap_own_extent().size ? written : heap_own_extent().size;
     }
     int control = report_cut(&report);
     if (control < 0)
         return;
-    staged.last_snapshot = report.cost;
+    staged.at_snapshot = staged.spent;
     staged.leave(control);
 }
 
 static void on_edge(const char *address)
 {
+    staged.spent += clock_cpu() - staged.went_on;
     bool used_heap = heap_use(false);
     bool showed_overlay = file_overlay_show(false);
     trace_pause(true);
@@ -248,6 +255,7 @@ static void on_edge(const char *address)
     trace_pause(false);
     file_overlay_show(showed_overlay);
     heap_use(used_heap);
+    staged.went_on = clock_cpu();
 }
 
 static bool has_stem(struct span base, struct span stem)
@@ -339,9 +347,9 @@ void staged_adopt(const struct compile_plan *plan, wire_value orders)
         (staged.is_named && !span_equal(staged.request.name, request->name)))
         give_up("it does not fit the snapshot");
     take_request(plan, orders);
+    check_directory();
     staged.is_resumed = true;
-    staged.inherited = staged.last_snapshot;
-    staged.clock_base = clock_cpu();
+    staged.inherited = staged.spent;
     if (room_needed() > staged.room)
         give_up("it is too long for the snapshot");
     if (!staged.is_named && !name_can_wait())
@@ -399,6 +407,7 @@ static void review(struct result *result)
         give_up("a header mentions the date or time");
     if (!staged.is_named)
         trace_real_name();
+    check_directory();
     if (staged.tricks->lower_names && !staged.tricks->lower_names(&staged.request, result))
         give_up("its name expressions cannot be looked up");
     struct buffer log = {0};
@@ -422,17 +431,19 @@ bool staged_compile(const struct backend *backend, const struct compile_plan *pl
     staged.backend = backend;
     staged.tricks = backend->tricks;
     staged.leave = leave;
-    staged.clock_base = clock_cpu();
     take_request(plan, orders);
     trace_pause(true);
     make_stand_in();
     trace_pause(false);
     files_observe(on_file_call);
+    staged.went_on = clock_cpu();
     if (!backend->compile(&staged.plan, result, error))
         give_up(error->text);
     files_observe(NULL);
     files_substitute(NULL, (struct span){0});
+    trace_pause(true);
     review(result);
+    trace_pause(false);
     return true;
 }
 

@@ -366,6 +366,36 @@ const char *trace_check(const char *scratch, bool timed, bool rehash)
     return NULL;
 }
 
+bool trace_has_found_in(struct span directory)
+{
+    struct manifest manifest = trace_manifest(&trace);
+    for (const struct dependency *dependency = manifest.dependencies;
+         dependency < manifest.dependencies + manifest.count; dependency++)
+        if (dependency->state.kind != PATH_ABSENT &&
+            (dependency->path[0] != '/' || path_is_under(span_of(dependency->path), directory)))
+            return true;
+    return false;
+}
+
+bool trace_move(struct span from, struct span to)
+{
+    for (size_t i = 0, count = trace_manifest(&trace).count; i < count; i++) {
+        const struct dependency *dependency = &trace_manifest(&trace).dependencies[i];
+        if (!path_is_under(span_of(dependency->path), from))
+            continue;
+        const char *rest = dependency->path + from.size;
+        char *moved = xformat("%.*s/%s", SPAN_ARG(to), rest + strspn(rest, "/"));
+        struct path_state now = path_state_of_path(moved, false, NULL);
+        bool opened = dependency->opened;
+        if (dependency->state.kind != PATH_ABSENT || now.kind != PATH_ABSENT)
+            return false;
+        record(moved, &now);
+        if (opened)
+            mark_opened(moved, false);
+    }
+    return true;
+}
+
 bool trace_rename(const char *from, const char *to, bool *has_file)
 {
     struct manifest manifest = trace_manifest(&trace);

@@ -41,6 +41,11 @@ bool trace_is_stable(void);
 bool trace_settle(void);
 /* Returns a path that is no longer as it was, or NULL. `rehash` distrusts timestamps. */
 const char *trace_check(const char *scratch, bool timed, bool rehash);
+/* Whether anything was found at a path that is relative, or below `directory`. */
+bool trace_has_found_in(struct span directory);
+/* For a compiler that takes `from` for its working directory, when that is now `to`. Fails unless
+ * each path below the one is absent, and also below the other, which it adds to the record. */
+bool trace_move(struct span from, struct span to);
 /* Takes each look at a path with the base name `from` for one at `to`, which is no longer. Fails if
  * the compiler has already looked for such a file. */
 bool trace_rename(const char *from, const char *to, bool *has_file);

@@ -1,0 +1,94 @@
+/* What a program waits for the first time that it runs: through the shim, from an empty cache. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "bench/direct.h"
+#include "bench/groups.h"
+#include "bench/series.h"
+
+#define DIRECT "Direct"
+
+enum { ROUNDS = 3, HEAVY = 8, LIGHT = 41, PAUSE = 100 };
+
+static void on_cub(void)
+{
+    struct series cub = {"cub", .count = HEAVY};
+    struct series_pair times = time_series(cub, ROUNDS + 2);
+    row_faster("The very first compile in a new cache, CUB", times.served.first, DIRECT,
+               times.direct.first, 0.9);
+    row_faster("The second kernel on those headers", times.served.second, DIRECT,
+               times.direct.second, 5);
+    row_faster("Later ones", times.served.later, DIRECT, times.direct.later, 6.5);
+    cub.option = "--pch";
+    row_faster("The same", times.served.later, "Direct, with NVRTC's own `--pch`",
+               time_series_directly(cub, ROUNDS).later, 1.25);
+
+    struct buffer hits = {0};
+    for (int round = 0; round <= 5 * QUICK_ROUNDS; round++)
+        sample_add(&hits, time_first_of_series((struct series){"cub", .count = 1}));
+    row_faster("The first hit in a new process, through the shim, CUB", sample_median(&hits),
+               "Compiling it", times.direct.first, 3400);
+    WARMJIT("stop");
+
+    times = time_series((struct series){"warning", .count = HEAVY}, ROUNDS);
+    row_faster("Later CUB kernels that each draw a warning", times.served.later, DIRECT,
+               times.direct.later, 6.5);
+    times = time_series((struct series){"sweep", .count = HEAVY}, ROUNDS);
+    row_faster("A `-D` sweep on CUB, from the second value", times.served.from_second, DIRECT,
+               times.direct.from_second, 4.5);
+}
+
+static void with_no_headers(void)
+{
+    struct series saxpy = {"saxpy", .count = LIGHT};
+    struct series_pair times = time_series(saxpy, ROUNDS + 2);
+    row_faster("The very first compile in a new cache, saxpy", times.served.first, DIRECT,
+               times.direct.first, 0);
+    row_faster("Kernels with no headers, back to back", times.served.later, DIRECT,
+               times.direct.later, 1);
+    saxpy.pause = PAUSE;
+    times = time_series(saxpy, 1);
+    row_faster("The same, after a pause", times.served.later, DIRECT, times.direct.later, 1.7);
+    times = time_series((struct series){"stencil", .count = HEAVY}, ROUNDS);
+    row_faster("Kernels that are all code generation", times.served.from_second, DIRECT,
+               times.direct.from_second, 0.95);
+}
+
+static void on_old_release(const char *work, const char *release, const char *kind, double goal)
+{
+    const char *home = harness_source(text(".deps/cuda-%s/nvidia/cuda_nvrtc", release));
+    if (access(home, F_OK) != 0) {
+        row_skipped(work, "that release has not been fetched");
+        return;
+    }
+    int count = strcmp(kind, "cub") == 0 ? HEAVY : LIGHT / 2;
+    struct series_pair times = time_series((struct series){kind, count, .home = home}, 2);
+    row_faster(work, times.served.later, DIRECT, times.direct.later, goal);
+}
+
+static void on_cupys_headers(void)
+{
+    const char *recording = record_cupy();
+    if (!recording) {
+        row_skipped("New CuPy elementwise kernels", "CuPy does not run here");
+        return;
+    }
+    struct series_pair times = time_series((struct series){recording, .count = LIGHT}, ROUNDS);
+    row_faster("New CuPy elementwise kernels", times.served.later, DIRECT, times.direct.later, 3);
+    on_old_release("The same, with NVRTC 12.4", "12.4", recording, 3);
+    on_old_release("The same, with NVRTC 11.8", "11.8", recording, 3);
+}
+
+void bench_first_run(void)
+{
+    on_cub();
+    on_old_release("New CUB kernels, with NVRTC 12.4", "12.4", "cub", 5);
+    on_cupys_headers();
+    if (direct_load_hiprtc()) {
+        struct series_pair times = time_series((struct series){"hip", .count = LIGHT / 2}, ROUNDS);
+        row_faster("New HIP kernels", times.served.later, DIRECT, times.direct.later, 10);
+    } else {
+        row_skipped("New HIP kernels", "there is no ROCm");
+    }
+    with_no_headers();
+}

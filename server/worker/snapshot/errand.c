@@ -1,0 +1,58 @@
+#include "server/worker/snapshot/errand.h"
+
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "protocol/channel.h"
+#include "server/base/alloc.h"
+#include "server/worker/snapshot/report.h"
+#include "server/worker/trace/trace.h"
+
+/* What the tools have done to it is done, and all its paths are this job's. */
+static bool put_job(struct writer *writer, struct request request, struct error *error)
+{
+    struct writer inner = {0};
+    struct buffer bytes = {0};
+    request.tools = request.view = 0;
+    request.scratch = false;
+    request.base_dirs.count = 0;
+    request_put(&inner, 0, &request);
+    if (!frame_end(&inner, error))
+        return false;
+    writer_flatten(&inner, &bytes);
+    frame_begin(writer, "job", 0);
+    put_loan(put_key(writer, "request"), xspan(&bytes));
+    return true;
+}
+
+static bool take_answer(wire_value done, struct result *result, struct error *error)
+{
+    struct document *document = NEW(struct document);
+    const struct manifest *manifest = manifest_decode(get_bytes(get_field(done, "stamped")));
+    if (!manifest || manifest->directory || get_bytes(get_field(done, "unstored")).size ||
+        !document_parse(document, get_bytes(get_field(done, "result")), error) ||
+        !result_get(result, document, &document->root, error) || result->printed.size)
+        return false;
+    trace_inherit(manifest);
+    return true;
+}
+
+static bool compile(const struct compile_plan *plan, struct result *result, struct error *error)
+{
+    /* Only this process can show the compiler its translated headers. */
+    if (plan->request->tools & 1U << TOOL_HIPIFY)
+        report_obstacle(OBSTACLE_CUT, 0, NULL, "a source tool needs the compiler");
+    struct channel channel = {.fd = report_errand()};
+    struct writer writer = {0};
+    struct frame begun;
+    struct frame done;
+    if (channel.fd < 0 || !put_job(&writer, *plan->request, error) ||
+        !channel_send(&channel, &writer, NEVER, error) ||
+        !channel_receive(&channel, &begun, NEVER, error) ||
+        !channel_receive(&channel, &done, NEVER, error) || !take_answer(done.body, result, error))
+        report_obstacle(OBSTACLE_OTHER, 0, NULL, "a source tool's compile has failed");
+    close(channel.fd);
+    return true;
+}
+
+const struct backend errand_backend = {.compile = compile};
