@@ -61,7 +61,7 @@ static void on_old_release(const char *work, const char *release, const char *ki
         row_skipped(work, "that release has not been fetched");
         return;
     }
-    int count = strcmp(kind, "cub") == 0 ? HEAVY : LIGHT / 2;
+    int count = strcmp(kind, "old cub") == 0 ? HEAVY : LIGHT / 2;
     struct series_pair times = time_series((struct series){kind, count, .home = home}, 2);
     row_faster(work, times.served.later, DIRECT, times.direct.later, goal);
 }
@@ -82,7 +82,7 @@ static void on_cupys_headers(void)
 void bench_first_run(void)
 {
     on_cub();
-    on_old_release("New CUB kernels, with NVRTC 12.4", "12.4", "cub", 5);
+    on_old_release("New CUB kernels, with NVRTC 12.4", "12.4", "old cub", 5);
     on_cupys_headers();
     if (direct_load_hiprtc()) {
         struct series_pair times = time_series((struct series){"hip", .count = LIGHT / 2}, ROUNDS);

@@ -32,6 +32,15 @@ static struct kernel make_cub_for_sweep(void)
     return kernel;
 }
 
+/* The installed toolkit's headers use two macros that older compilers lack. */
+static struct kernel make_cub_for_old_release(void)
+{
+    struct kernel kernel = make_cub();
+    kernel.options[3] = "-D__NV_SILENCE_DEPRECATION_BEGIN=";
+    kernel.options[4] = "-D__NV_SILENCE_DEPRECATION_END=";
+    return kernel;
+}
+
 static struct kernel make_saxpy_for_any(void)
 {
     struct kernel kernel = make_saxpy();
@@ -70,6 +79,7 @@ static struct kernel make(const char *kind)
         {"saxpy", make_saxpy_for_any},
         {"hip", make_hip_saxpy},
         {"stencil", make_stencil},
+        {"old cub", make_cub_for_old_release},
     };
     for (size_t i = 0; i < COUNT_OF(makers); i++)
         if (strcmp(kind, makers[i].name) == 0)

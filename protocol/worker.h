@@ -7,8 +7,9 @@
  * have.
  *
  *     load      release, the fields of a toolchain_spec, warm, scratch, memory, files
- *     loaded    title, files, exposures, test_option (for the self-test; nil if it has no
- * snapshots) job       request (a client's whole frame), checks (another job, at leisure), stages
+ *     loaded    title, files, exposures, test_option (nil if it can have no snapshots)
+ *     warm      the same but for files, while those are being hashed; it takes jobs from then on
+ *     job       request (a client's whole frame), checks (another job, at leisure), stages
  *     begun     (the child is alive)
  *     done      result, manifest, stamped, unstored, time, cpu (with the snapshot's), spare_size
  *

@@ -102,6 +102,8 @@ static bool identify_toolchain(struct pending_request *pending)
     struct error error;
     enum progress progress =
         toolchain_identify(pending->waiter.toolchain, pending->arrived, &pending->parked, &error);
+    if (progress == PROGRESS_PARKED && !pending->after_stop && !is_bypass(pending))
+        scheduler_give_head_start(&pending->waiter);
     return act_on(pending, progress, &error);
 }
 

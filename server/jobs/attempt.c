@@ -21,9 +21,24 @@ static void count(const struct attempt *attempt, enum counter counter)
     counter_add(counter, !attempt->test_trust);
 }
 
+static unsigned trust_earned(const struct attempt *attempt)
+{
+    const struct digest *compiler = toolchain_identity(attempt->toolchain);
+    return toolchain_parent(attempt->toolchain, compiler) == attempt->parent ? trust_of(compiler)
+                                                                             : 0;
+}
+
 static unsigned trust_now(const struct attempt *attempt)
 {
-    return attempt->test_trust ? attempt->test_trust : trust_of(&attempt->compiler);
+    if (attempt->test_trust)
+        return attempt->test_trust;
+    unsigned earned = trust_earned(attempt);
+    return !earned && attempt->presumes ? TRUST_ALL : earned;
+}
+
+static bool has_presumed_too_much(const struct attempt *attempt, unsigned trust)
+{
+    return attempt->was_staged && attempt->stages.trust & TRUST_ALL & ~trust;
 }
 
 static void set_latest(struct attempt *attempt, struct snapshot *snapshot)
@@ -58,6 +73,7 @@ static struct progress_point point_of(const struct attempt *attempt, wire_value 
                                    attempt->stages.parent,
                                    lines_of(whole->prefix, attempt->reached),
                                    .line = attempt->reached,
+                                   .tricks = attempt->stages.trust & TRUST_ALL,
                                    .cwd = whole->cwd,
                                    .is_local = get_bool(get_field(cut, "local"))};
     if (get_bool(get_field(cut, "named")))
@@ -75,7 +91,7 @@ static int on_cut(void *owner, wire_value cut)
     attempt->reached = (int)get_int(get_field(cut, "line"));
     on_progress();
     if (!get_bool(get_field(cut, "offered")) || !attempt->was_staged ||
-        !parent_is_serving(attempt->parent) || !(trust_now(attempt) & TRUST_CUTS))
+        !parent_is_serving(attempt->parent) || has_presumed_too_much(attempt, trust_now(attempt)))
         return socket;
     struct progress_point point = point_of(attempt, cut);
     struct snapshot *snapshot = snapshot_add(
@@ -148,14 +164,17 @@ static void on_ended(void *owner, struct packet *last, const struct error *error
     bool lost_snapshot = error && error->kind == ERROR_DISCONNECTED && attempt->stages.from;
     bool is_built =
         is_declined && get_uint(get_field(last->frame.body, "obstacle")) == OBSTACLE_NONE;
+    bool is_void = last && !is_declined && !attempt->test_trust &&
+                   has_presumed_too_much(attempt, trust_earned(attempt));
+    attempt->presumes = false;
     if (lost_snapshot)
         snapshot_kill(attempt->stages.from);
     else if (is_declined && !is_built && !attempt->test_trust)
         learn(attempt, last->frame.body);
-    else if (last && !is_declined && attempt->was_staged)
+    else if (last && !is_declined && !is_void && attempt->was_staged)
         take_answer(attempt, last->frame.body);
 
-    if ((!is_declined && !lost_snapshot) || attempt->builds_only || attempt->test_trust)
+    if ((!is_declined && !lost_snapshot && !is_void) || attempt->builds_only || attempt->test_trust)
         end(attempt, last, error);
     else if (parent_is_serving(attempt->parent))
         try(attempt);
@@ -171,6 +190,9 @@ static void try(struct attempt *attempt)
     attempt->was_staged =
         !attempt->must_be_plain && attempt->tries++ < STAGED_TRY_LIMIT &&
         stages_plan(stages, attempt->outline, parent_serial(attempt->parent), trust_now(attempt));
+    /* A second guess at the same headers would only be thrown away too. */
+    if (attempt->was_staged && stages->from && attempt->presumes && !trust_earned(attempt))
+        attempt->was_staged = false;
     if (!attempt->was_staged)
         *stages = (struct stages){0};
     set_latest(attempt, retain(stages->from));

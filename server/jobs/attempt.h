@@ -3,15 +3,18 @@
 #ifndef SERVER_JOBS_ATTEMPT_H
 #define SERVER_JOBS_ATTEMPT_H
 
-#include "server/jobs/warm_parent.h"
+#include "server/jobs/toolchain.h"
 #include "server/warm/stages.h"
 
 /* A member of its owner. */
 struct attempt {
-    /* Set by the owner, who keeps the packet and the outline alive. */
+    /* Set by the owner, who keeps the first three alive. */
     struct packet *packet;         /* the request's frame */
     const struct outline *outline; /* NULL for a plain compile */
-    struct digest compiler;
+    struct toolchain *toolchain;
+    /* Its compiler may be untested. It then goes in stages all the same, but its answer and its
+     * snapshots are of use only if the test has passed by the end. */
+    bool presumes;
     bool builds_only;   /* it ends at its last cut, with "declined" */
     bool checks;        /* it gives way to all other work, and lays out its memory in its own way */
     int64_t time_limit; /* or 0 for WARMJIT_JOB_TIMEOUT */

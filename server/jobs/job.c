@@ -15,6 +15,8 @@
  * given survives the daemon's death, and yet a slow disk holds up no one. */
 enum { STORE_PATIENCE = 50 };
 
+static void on_compiled(struct attempt *attempt, struct packet *done, const struct error *error);
+
 struct job *job_new(const struct keyed_request *keyed, struct toolchain *toolchain,
                     struct outline *outline, void (*moved)(struct job *job, enum job_state from))
 {
@@ -25,6 +27,7 @@ struct job *job_new(const struct keyed_request *keyed, struct toolchain *toolcha
     job->outline = retain(outline);
     job->moved = moved;
     job->began = moment_next();
+    job->attempt = (struct attempt){keyed->packet, outline, toolchain, .ended = on_compiled};
     uv_timer_init(uv_default_loop(), &job->timer);
     TAILQ_INIT(&job->waiters);
     return job;
@@ -38,6 +41,7 @@ static void destroy(uv_handle_t *timer)
     release(job->toolchain);
     release(job->outline);
     release(job->cached);
+    release(job->early_answer);
     free(job->miss_reason);
     free(job);
 }
@@ -52,7 +56,10 @@ static void move(struct job *job, enum job_state state)
 
 static void end(struct job *job)
 {
+    static const struct error needless = {ERROR_HANDBACK, "its head start was needless"};
     const struct cached_result *cached = job->cached;
+    if (job->is_attempting)
+        attempt_kill(&job->attempt, &needless);
     lease_end(job->lease, &job->keyed.request.sharing,
               cached && cached->is_entry ? &cached->id : NULL);
     waiter_cancel(&job->stored);
@@ -93,7 +100,11 @@ static void on_compiled(struct attempt *attempt, struct packet *done, const stru
 {
     static const struct error garbled = {ERROR_WORKER_LOST, "the worker sent a malformed result"};
     struct job *job = CONTAINER_OF(attempt, struct job, attempt);
-    assert(job->state == JOB_RUNNING);
+    job->is_attempting = false;
+    if (job->state != JOB_RUNNING) {
+        job->early_answer = retain(done); /* after an error, it starts again */
+        return;
+    }
     wire_value body = done ? done->frame.body : NULL;
     job->run_time = clock_now() - job->forked;
     if (done)
@@ -109,18 +120,26 @@ static void on_compiled(struct attempt *attempt, struct packet *done, const stru
     end(job);
 }
 
+static void start_attempt(struct job *job, struct parent *parent)
+{
+    job->is_attempting = true;
+    job->forked = clock_now();
+    job->parent = parent_serial(parent);
+    attempt_start(&job->attempt, parent);
+}
+
 static void run(struct job *job)
 {
     struct parent *parent = toolchain_parent(job->toolchain, &job->keyed.toolchain);
-    if (!parent) {
+    if (!parent || (job->parent && job->parent != parent_serial(parent))) {
         end(job);
         return;
     }
-    job->attempt = (struct attempt){job->keyed.packet, job->outline, job->keyed.toolchain,
-                                    .ended = on_compiled};
-    job->forked = clock_now();
-    attempt_start(&job->attempt, parent);
+    if (!job->is_attempting && !job->early_answer)
+        start_attempt(job, parent);
     move(job, JOB_RUNNING);
+    if (job->early_answer)
+        on_compiled(&job->attempt, job->early_answer, NULL);
 }
 
 void job_kill(struct job *job, const struct error *error)
@@ -149,6 +168,29 @@ static void on_lease(void *owner, enum lease_event event)
 }
 
 /* ---- NEW ---- */
+
+void job_presume(struct job *job)
+{
+    job->attempt.presumes = true;
+}
+
+void job_start_early(struct job *job, struct parent *parent)
+{
+    assert(job->state == JOB_NEW);
+    start_attempt(job, parent);
+}
+
+void job_discard(struct job *job)
+{
+    assert(job->state == JOB_NEW);
+    end(job);
+}
+
+void job_set_key(struct job *job, const struct keyed_request *keyed)
+{
+    assert(job->state == JOB_NEW && keyed->packet == job->keyed.packet);
+    job->keyed = *keyed;
+}
 
 void job_start_compile(struct job *job, struct span miss_reason, bool takes_lease)
 {

@@ -38,6 +38,7 @@ struct job_waiter {
     struct outline *outline;
     bool is_outlined;
     struct patience patience;
+    struct job *head_start;
     unsigned lease_waits;
 };
 

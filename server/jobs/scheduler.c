@@ -20,6 +20,7 @@ static struct {
     unsigned slots;
     unsigned taken[PRIORITY_COUNT];
     uv_idle_t dispatcher; /* dispatches once the loop has taken in all that is ready */
+    bool has_head_start;  /* one at a time, since it holds no slot */
     bool draining;
 } scheduler;
 
@@ -77,7 +78,7 @@ static void on_job_moved(struct job *job, enum job_state from)
 
     if (job->state == JOB_STORING) {
         consider_self_test(job);
-    } else if (job->state == JOB_ENDED) {
+    } else if (job->state == JOB_ENDED && job->group) {
         struct job_waiter *waiter;
         TAILQ_FOREACH (waiter, &job->waiters, link)
             waiter->lease_waits += job->holder_too_slow ? LEASE_WAIT_LIMIT : job->leased_elsewhere;
@@ -88,7 +89,7 @@ static void on_job_moved(struct job *job, enum job_state from)
 /* It is made when the request's turn first comes, since most that are queued only join a job. */
 static struct outline *outline_of(struct job_waiter *waiter)
 {
-    if (!waiter->is_outlined && get_field(toolchain_report(waiter->toolchain), "test_option"))
+    if (!waiter->is_outlined && toolchain_test_option(waiter->toolchain).data)
         waiter->outline = outline_new(waiter->keyed);
     waiter->is_outlined = true;
     return waiter->needs_plain_compile ? NULL : waiter->outline;
@@ -108,7 +109,7 @@ static bool is_ready(struct job_waiter *waiter)
     const struct digest *compiler = &waiter->keyed->toolchain;
     const struct parent *parent = toolchain_parent(waiter->toolchain, compiler);
     struct stages stages;
-    if (!parent ||
+    if (!parent || waiter->head_start ||
         !stages_plan(&stages, outline_of(waiter), parent_serial(parent), trust_of(compiler)))
         return true;
     if (!stages.from && !waiter->patience.awaited && family_is_about_to_start(stages.outline))
@@ -131,9 +132,29 @@ static struct job_waiter *next_waiter(void)
     return waiter;
 }
 
+/* Headers are likely to take longer than the self-test, if that has a core to itself. */
+static struct job *new_job_for(struct job_waiter *waiter)
+{
+    struct outline *outline = outline_of(waiter);
+    struct job *job = job_new(waiter->keyed, waiter->toolchain, outline, on_job_moved);
+    if (outline && outline->has_includes && !scheduler.draining &&
+        scheduler_running() + 1 < scheduler.slots && !self_tests_running())
+        job_presume(job);
+    return job;
+}
+
+static struct job *take_head_start(struct job_waiter *waiter)
+{
+    struct job *job = waiter->head_start;
+    waiter->head_start = NULL;
+    scheduler.has_head_start = false;
+    job_set_key(job, waiter->keyed);
+    return job;
+}
+
 static void start_job_for(struct job_waiter *waiter)
 {
-    struct job *job = job_new(waiter->keyed, waiter->toolchain, outline_of(waiter), on_job_moved);
+    struct job *job = waiter->head_start ? take_head_start(waiter) : new_job_for(waiter);
     bool takes_lease =
         waiter->lease_waits < LEASE_WAIT_LIMIT && !(waiter->keyed->request.traits & TRAIT_BYPASS);
     job_queue_start(&scheduler.queue, job, waiter);
@@ -152,6 +173,16 @@ static void dispatch(uv_idle_t *dispatcher)
         spot_checks_run();
 }
 
+void scheduler_give_head_start(struct job_waiter *waiter)
+{
+    struct parent *parent = toolchain_early_parent(waiter->toolchain);
+    if (!parent || scheduler.has_head_start || !has_idle_core())
+        return;
+    scheduler.has_head_start = true;
+    waiter->head_start = new_job_for(waiter);
+    job_start_early(waiter->head_start, parent);
+}
+
 void scheduler_submit(struct job_waiter *waiter)
 {
     assert(toolchain_parent(waiter->toolchain, &waiter->keyed->toolchain));
@@ -162,6 +193,8 @@ void scheduler_submit(struct job_waiter *waiter)
 void scheduler_cancel(struct job_waiter *waiter)
 {
     job_queue_remove(&scheduler.queue, waiter);
+    if (waiter->head_start)
+        job_discard(take_head_start(waiter));
     release(waiter->outline);
     waiter->outline = NULL;
 }

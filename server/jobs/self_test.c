@@ -103,7 +103,7 @@ static void end(struct self_test *test)
 
 static struct parent *parent_of(const struct self_test *test)
 {
-    return toolchain_parent(test->toolchain, &test->attempt.compiler);
+    return toolchain_parent(test->toolchain, &test->keyed.toolchain);
 }
 
 /* ---- Afterwards. ---- */
@@ -119,14 +119,18 @@ static void conclude(struct self_test *test)
     struct parent *parent = parent_of(test);
     struct attempt *attempt = &test->attempt;
     struct stages stages;
-    trust_set(&attempt->compiler, test->keyed.compiler_title, TRUST_TESTED | test->passed);
-    if (!parent ||
-        !stages_plan(&stages, test->missed, parent_serial(parent), trust_of(&attempt->compiler))) {
+    const struct digest *compiler = &test->keyed.toolchain;
+    trust_set(compiler, test->keyed.compiler_title, TRUST_TESTED | test->passed);
+    if (parent && test->passed != TRUST_ALL)
+        snapshots_forget(parent_serial(parent)); /* which have presumed too much */
+    if (!parent || !stages_plan(&stages, test->missed, parent_serial(parent), trust_of(compiler)) ||
+        stages.first_cut >= stages.end_cut ||
+        attempts_are_worth_waiting_for(&stages, &(struct patience){0})) {
         end(test);
         return;
     }
     *attempt = (struct attempt){retain(test->keyed.packet), test->outline = retain(test->missed),
-                                attempt->compiler, .builds_only = true, .ended = on_caught_up};
+                                test->toolchain, .builds_only = true, .ended = on_caught_up};
     attempt_start(attempt, parent);
 }
 
@@ -136,9 +140,8 @@ static struct packet *make_packet(const struct self_test *test, unsigned tricks)
 {
     enum step named = tricks & TRUST_LATE_NAME ? test->step : STEP_BUILD;
     enum step valued = tricks & TRUST_LATE_MACROS ? test->step : STEP_BUILD;
-    struct span options[] = {get_bytes(get_field(toolchain_report(test->toolchain), "test_option")),
-                             span_of("-std=c++17"), span_of(steps[valued].value),
-                             span_of(steps[test->step].other_macro)};
+    struct span options[] = {toolchain_test_option(test->toolchain), span_of("-std=c++17"),
+                             span_of(steps[valued].value), span_of(steps[test->step].other_macro)};
     struct span expressions[] = {span_of("k< 2 >"), span_of("k<1>"), span_of("plain")};
     size_t expression_count = COUNT_OF(expressions);
     if (!(tricks & TRUST_LATE_EXPRESSIONS) || test->step == STEP_BUILD)
@@ -188,7 +191,7 @@ static void start_step(struct self_test *test)
     test->outline = test->step == STEP_PLAIN ? NULL : outline_for_test(&request, &test->family);
     test->attempt = (struct attempt){packet,
                                      test->outline,
-                                     test->attempt.compiler,
+                                     test->toolchain,
                                      .builds_only = test->step == STEP_BUILD,
                                      .test_trust = tricks,
                                      .time_limit = STEP_TIME_LIMIT,
@@ -283,7 +286,7 @@ void self_test_consider(struct toolchain *toolchain, const struct keyed_request 
         parent_serial(parent) == hopeless_parent)
         return;
     struct self_test *test = LIST_FIRST(&tests);
-    while (test && !digest_equal(&test->attempt.compiler, &keyed->toolchain))
+    while (test && !digest_equal(&test->keyed.toolchain, &keyed->toolchain))
         test = LIST_NEXT(test, link);
     if (test ? test->toolchain != toolchain : !may_start)
         return;
@@ -291,7 +294,6 @@ void self_test_consider(struct toolchain *toolchain, const struct keyed_request 
     if (is_new) {
         test = NEW(struct self_test);
         test->toolchain = retain(toolchain);
-        test->attempt.compiler = keyed->toolchain;
         LIST_INSERT_HEAD(&tests, test, link);
     }
     retain(keyed->packet);

@@ -1,6 +1,6 @@
 /* The test that a build of a compiler must pass before snapshots serve any request of it. It runs
- * beside the first compile, which is a plain one; and then makes the snapshots that that compile
- * would have left. */
+ * beside the first compile. If that is a plain one, it then makes the snapshots that it would have
+ * left. */
 #ifndef SERVER_JOBS_SELF_TEST_H
 #define SERVER_JOBS_SELF_TEST_H
 

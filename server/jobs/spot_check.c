@@ -138,8 +138,10 @@ void spot_checks_run(void)
             destroy(check);
             continue;
         }
-        check->attempt =
-            (struct attempt){.packet = check->keyed.packet, .checks = true, .ended = on_compiled};
+        check->attempt = (struct attempt){.packet = check->keyed.packet,
+                                          .toolchain = check->toolchain,
+                                          .checks = true,
+                                          .ended = on_compiled};
         first_is_running = true;
         attempt_start(&check->attempt, parent);
     }

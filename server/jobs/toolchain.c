@@ -41,6 +41,7 @@ struct toolchain {
 
     struct parent *parent;
     moment started;
+    struct packet *warm; /* its frame, while it takes jobs and is not yet ready */
     bool ready;
     int64_t needed;
 
@@ -192,6 +193,8 @@ static void retire(struct toolchain *toolchain)
         return;
     snapshots_forget(parent_serial(toolchain->parent));
     parent_retire(toolchain->parent);
+    release(toolchain->warm);
+    toolchain->warm = NULL;
     toolchain->parent = NULL;
     toolchain->ready = false;
 }
@@ -215,6 +218,12 @@ static bool take_loaded(struct toolchain *toolchain, struct packet *loaded)
 static void on_parent(void *owner, struct packet *loaded, const struct error *error)
 {
     struct toolchain *toolchain = owner;
+    release(toolchain->warm);
+    toolchain->warm = loaded && span_is(loaded->frame.type, "warm") ? retain(loaded) : NULL;
+    if (toolchain->warm) {
+        waitlist_wake(&toolchain->waiters);
+        return;
+    }
     toolchain->retrying =
         error && error->kind == ERROR_WORKER_LOST && !toolchain->ready && !toolchain->retrying;
     if (!loaded || !take_loaded(toolchain, loaded)) {
@@ -310,10 +319,15 @@ struct parent *toolchain_parent(const struct toolchain *toolchain, const struct 
     return serves ? toolchain->parent : NULL;
 }
 
-wire_value toolchain_report(const struct toolchain *toolchain)
+struct parent *toolchain_early_parent(const struct toolchain *toolchain)
 {
-    assert(toolchain->loaded);
-    return toolchain->loaded->frame.body;
+    return toolchain->warm ? toolchain->parent : NULL;
+}
+
+struct span toolchain_test_option(const struct toolchain *toolchain)
+{
+    return get_bytes(toolchain->warm ? get_field(toolchain->warm->frame.body, "test_option")
+                                     : reported(toolchain, "test_option"));
 }
 
 unsigned toolchain_exposures(const struct toolchain *toolchain)

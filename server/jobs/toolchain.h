@@ -30,8 +30,10 @@ const struct digest *toolchain_identity(const struct toolchain *toolchain);
 const char *toolchain_title(const struct toolchain *toolchain);
 /* NULL unless one is ready, and the toolchain still has this identity. */
 struct parent *toolchain_parent(const struct toolchain *toolchain, const struct digest *identity);
-/* The fields of its worker's "loaded" frame, once it has been identified. */
-wire_value toolchain_report(const struct toolchain *toolchain);
+/* One that takes jobs while it is still hashing its libraries; or NULL. */
+struct parent *toolchain_early_parent(const struct toolchain *toolchain);
+/* What the self-test of snapshots is to compile with; no span if it can have none. */
+struct span toolchain_test_option(const struct toolchain *toolchain);
 /* See enum exposure. */
 unsigned toolchain_exposures(const struct toolchain *toolchain);
 

@@ -96,7 +96,8 @@ static void on_control_packet(void *owner, struct packet *packet)
     struct parent *parent = owner;
     struct error error;
     bool failed = frame_is_error(&packet->frame, &error);
-    uv_timer_stop(&parent->timer);
+    if (!span_is(packet->frame.type, "warm"))
+        uv_timer_stop(&parent->timer);
     report(parent, failed ? NULL : packet, failed ? &error : NULL);
 }
 

@@ -24,7 +24,8 @@ bool snapshots_are_enabled(void)
 
 bool point_serves(const struct progress_point *point, const struct progress_point *request)
 {
-    if (point->parent != request->parent || !digest_equal(&point->family, &request->family) ||
+    if (point->parent != request->parent || point->tricks & ~request->tricks ||
+        !digest_equal(&point->family, &request->family) ||
         (point->name.data && !span_equal(point->name, request->name)) ||
         (point->is_local && !span_equal(point->cwd, request->cwd)))
         return false;

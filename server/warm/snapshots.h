@@ -18,6 +18,7 @@ struct progress_point {
     int line;
     struct span name; /* no span while that is still to come */
     struct defines bound;
+    unsigned tricks; /* that it has been trusted with */
     struct span cwd;
     bool is_local; /* it serves no other working directory */
 };

@@ -57,6 +57,7 @@ static void add_cut(struct outline *outline, const struct cut *cut, size_t least
 {
     if (cut->offset < outline->cuts[outline->cut_count - 1].offset + least_gap)
         return;
+    outline->has_includes |= cut->after_include;
     outline->cut_count += outline->cut_count < CUT_LIMIT;
     outline->cuts[outline->cut_count - 1] = *cut;
 }
@@ -184,6 +185,7 @@ bool stages_can_resume(const struct stages *stages, const struct progress_point 
 {
     struct progress_point whole = stages->outline->whole;
     whole.parent = stages->parent;
+    whole.tricks = stages->trust;
     return point_serves(point, &whole) && can_wait_for(stages, point);
 }
 
@@ -255,9 +257,13 @@ void stages_put(struct writer *writer, const struct stages *stages, bool build)
 struct progress_point stages_point(const struct stages *stages, const struct cut *cut)
 {
     const struct progress_point *whole = &stages->outline->whole;
-    struct progress_point point = {
-        whole->family,     stages->parent,    {whole->prefix.data, cut->offset},
-        .line = cut->line, .cwd = whole->cwd, .is_local = true};
+    struct progress_point point = {whole->family,
+                                   stages->parent,
+                                   {whole->prefix.data, cut->offset},
+                                   .line = cut->line,
+                                   .tricks = stages->trust & TRUST_ALL,
+                                   .cwd = whole->cwd,
+                                   .is_local = true};
     if (stages->name_deadline < cut->line)
         point.name = whole->name;
     for (size_t i = 0; i < whole->bound.count; i++)

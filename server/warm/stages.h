@@ -15,7 +15,8 @@ struct outline {
     struct refcount refcount;
     struct progress_point whole; /* as at the end of the source; `parent` is not set */
     bool has_expressions;
-    bool is_test; /* it waits for all that it can, and offers a snapshot at every cut */
+    bool has_includes; /* before its last cut */
+    bool is_test;      /* it waits for all that it can, and offers a snapshot at every cut */
     struct cut cuts[CUT_LIMIT]; /* that others are likely to share, from the start on */
     size_t cut_count;
     size_t shared; /* bytes that the request before it has shared */

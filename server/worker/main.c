@@ -1,5 +1,7 @@
 /* warmjit-worker: loads one compiler, warms it up, and forks for each job.
  * See protocol/worker.h. */
+#include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -44,8 +46,24 @@ static bool warm_up(struct worker *worker, struct error *error)
     return warmed;
 }
 
-static bool load(struct worker *worker, struct frame *frame, struct buffer *files,
-                 struct error *error)
+/* Returns the end of a pipe, down which a child sends the libraries' manifest; or -1. */
+static int hash_libraries(struct span earlier)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return -1;
+    if (fork() == 0) {
+        struct buffer files = {0};
+        close(WORKER_CONTROL_FD);
+        close(ends[0]);
+        libraries_describe(earlier, &files);
+        _exit(file_write_fd(ends[1], xspan(&files)) ? EXIT_SUCCESS : EXIT_FAILURE);
+    }
+    close(ends[1]);
+    return ends[0];
+}
+
+static bool load(struct worker *worker, struct frame *frame, int *hashes, struct error *error)
 {
     wire_value message = frame->body;
     struct toolchain_spec spec;
@@ -69,39 +87,82 @@ static bool load(struct worker *worker, struct frame *frame, struct buffer *file
     free(library);
     if (!loaded || !worker->serves_cache)
         return loaded;
+    *hashes = hash_libraries(get_bytes(get_field(message, "files")));
     if (gets_jobs && !warm_up(worker, error))
         return false;
     worker->untraceable = imports_find_unhooked();
     if (libraries_escaped_first_hooks())
         worker->info.exposures |= EXPOSED_TO_MISSING_HOOKS;
-    libraries_describe(get_bytes(get_field(message, "files")), files);
-    return libraries_unchanged(error);
+    return true;
+}
+
+static bool send_frame(struct writer *writer)
+{
+    return channel_send(&(struct channel){.fd = WORKER_CONTROL_FD}, writer, NEVER,
+                        &(struct error){0});
+}
+
+static bool send_error(const struct error *error)
+{
+    struct writer writer = {0};
+    frame_error(&writer, 0, error);
+    send_frame(&writer);
+    return false;
+}
+
+static void begin_report(struct writer *writer, const char *type, const struct worker *worker)
+{
+    frame_begin(writer, type, 0);
+    put_bytes(put_key(writer, "title"), span_of(worker->info.title));
+    if (worker->backend->tricks && !worker->untraceable && heap_is_whole())
+        put_bytes(put_key(writer, "test_option"), span_of(worker->info.test_option));
+    put_uint(put_key(writer, "exposures"), worker->info.exposures);
+}
+
+static bool send_loaded(const struct worker *worker, int hashes)
+{
+    struct writer writer = {0};
+    struct buffer files = {0};
+    struct error error = {ERROR_WORKER_LOST, "the compiler's libraries could not be hashed"};
+    if (worker->serves_cache &&
+        (!file_read_fd(hashes, &files) || !files.size || !libraries_unchanged(&error)))
+        return send_error(&error);
+    begin_report(&writer, "loaded", worker);
+    put_bytes(put_key(&writer, "files"), xspan(&files));
+    buffer_free(&files);
+    return send_frame(&writer);
+}
+
+/* Libraries that are new take long to hash, so jobs are forked meanwhile. */
+static bool report(const struct worker *worker, int hashes)
+{
+    if (hashes < 0 || !*worker->work_directory || poll(&(struct pollfd){hashes, POLLIN, 0}, 1, 0))
+        return send_loaded(worker, hashes);
+    struct writer writer = {0};
+    begin_report(&writer, "warm", worker);
+    pid_t sender = send_frame(&writer) ? fork() : -1;
+    if (sender == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        _exit(send_loaded(worker, hashes) ? EXIT_SUCCESS : EXIT_FAILURE);
+    }
+    return sender > 0;
 }
 
 static bool start(struct worker *worker)
 {
     struct channel control = {.fd = WORKER_CONTROL_FD};
     struct frame frame;
-    struct writer writer = {0};
-    struct buffer files = {0};
     struct error error;
+    int hashes = -1;
     if (!channel_receive(&control, &frame, NEVER, &error))
         return false;
-    bool loaded = load(worker, &frame, &files, &error);
-    if (loaded) {
-        frame_begin(&writer, "loaded", 0);
-        put_bytes(put_key(&writer, "title"), span_of(worker->info.title));
-        put_bytes(put_key(&writer, "files"), xspan(&files));
-        if (worker->backend->tricks && !worker->untraceable && heap_is_whole())
-            put_bytes(put_key(&writer, "test_option"), span_of(worker->info.test_option));
-        put_uint(put_key(&writer, "exposures"), worker->info.exposures);
-    } else {
-        frame_error(&writer, 0, &error);
-    }
+    bool started =
+        load(worker, &frame, &hashes, &error) ? report(worker, hashes) : send_error(&error);
+    if (hashes >= 0)
+        close(hashes);
     document_free(&frame.document);
     buffer_free(&control.in);
-    buffer_free(&files);
-    return channel_send(&control, &writer, NEVER, &error) && loaded;
+    return started;
 }
 
 int main(int argc, char **argv)

@@ -258,6 +258,7 @@ static void begin(void)
 bool supervise(struct worker *worker)
 {
     begin();
+    reap(worker);
     int64_t next_check = 0;
     while (watched[SIGNALS].fd >= 0 && (watched[CONTROL].fd >= 0 || child_count)) {
         if (is_time_for_spare() && fork_spare(worker))

@@ -71,6 +71,7 @@ def test_a_difference_removes_the_entry_and_turns_them_off(warmjit, installed, f
     warmjit.warm_snapshot(WARNS)
     warmjit.await_tests()
     assert (warmjit.stats()["snapshot_checks"], doctors_word(warmjit)) == (1, [])
+    warmjit.await_tests()  # of the other compilers that the doctor has tried
 
     request = replace(WARNS, options=("-arch=sm_86",))
     assert warmjit.compile(request) != installed.compile(request)

@@ -8,6 +8,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "common/files.h"
 #include "server/base/alloc.h"
@@ -98,11 +99,14 @@ static bool warm_up(const char *scratch, struct compiler_info *info, struct erro
     void *program;
     snprintf(target, sizeof info->test_option, "--offload-arch=%s", comgr_any_target());
     setenv("TMPDIR", scratch, 1);
-    if (hiprtc.create(&program, "__global__ void k(float *x) { x[threadIdx.x] *= 2; }",
+    /* Clang takes this for its built-in header, which would be nine tenths of the work. */
+    file_replace(info->probed_name, span_of("\n"));
+    if (hiprtc.create(&program, "__attribute__((global)) void k(float *x) { *x *= 2; }",
                       "warm-up.hip", 0, NULL, NULL) == HIPRTC_SUCCESS) {
         hiprtc.compile(program, 1, (const char *[]){target});
         hiprtc.destroy(&program);
     }
+    unlink(info->probed_name);
     return true;
 }
 
