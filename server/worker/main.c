@@ -185,8 +185,10 @@ int main(int argc, char **argv)
     heap_open();
     prefault_begin();
     bool started = start(&worker);
-    if (started && supervise(&worker))
+    if (started && supervise(&worker)) {
+        supervisor_await_job();
         job_serve(&worker);
+    }
     if (worker.work_directory)
         directory_remove(worker.work_directory);
     /* Not exit(): a compiler's destructors are slow, and have nothing of value to do. */

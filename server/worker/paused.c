@@ -55,7 +55,10 @@ bool paused_fork(struct worker *worker, int control)
         heap_renew();
     }
     last_left = pid > 0 ? pid : 0;
-    if (!job_files_copy(directory, worker->temporary))
+    bool copied = job_files_copy(directory, worker->temporary);
+    if (pid == 0)
+        supervisor_await_job();
+    if (!copied)
         report_obstacle(pid == 0 ? OBSTACLE_STALE : OBSTACLE_OTHER, 0, NULL,
                         "the compiler's own files cannot be copied");
     return pid == 0;

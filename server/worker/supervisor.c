@@ -45,6 +45,7 @@ static struct pollfd watched[FIRST_CHILD + CHILD_LIMIT];
 static size_t child_count;
 /* Forked ahead of time. Its job's socket reaches it through `fd`. */
 static struct child spare;
+static bool awaits_job;  /* in a child */
 static bool wants_spare; /* one that is killed for its memory is not replaced at once */
 
 static void temporary_of(const struct worker *worker, pid_t pid, char path[PATH_MAX])
@@ -70,6 +71,13 @@ static void volunteer_for_oom_killer(void)
     }
 }
 
+/* Back ends may take any higher descriptor for themselves. */
+static void take_as_control(int fd)
+{
+    if (fd != WORKER_CONTROL_FD && dup2(fd, WORKER_CONTROL_FD) >= 0)
+        close(fd);
+}
+
 static void become_job(struct worker *worker, int fd, pid_t parent, bool is_spare)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -85,21 +93,22 @@ static void become_job(struct worker *worker, int fd, pid_t parent, bool is_spar
     sigprocmask(SIG_SETMASK, &none, NULL);
 
     heap_renew();
-    if (is_spare) {
-        prefault_until(fd);
-        int passer = fd;
-        fd = descriptor_receive(passer);
-        close(passer);
-        if (fd < 0)
-            _exit(EXIT_SUCCESS);
-    }
-
     char temporary[PATH_MAX];
     temporary_of(worker, getpid(), temporary);
     worker->temporary = xstring(span_of(temporary));
-    /* Back ends may take any higher descriptor for themselves. */
-    if (fd != WORKER_CONTROL_FD && dup2(fd, WORKER_CONTROL_FD) >= 0)
-        close(fd);
+    awaits_job = is_spare;
+    take_as_control(fd);
+}
+
+void supervisor_await_job(void)
+{
+    if (!awaits_job)
+        return;
+    prefault_until(WORKER_CONTROL_FD);
+    int fd = descriptor_receive(WORKER_CONTROL_FD);
+    if (fd < 0)
+        _exit(EXIT_SUCCESS);
+    take_as_control(fd);
 }
 
 /* Returns true in the child. So does start_job(). */
@@ -180,28 +189,30 @@ static void report_death(const struct worker *worker, const struct child *child,
     send_error(child->fd, &error);
 }
 
-static void forget_child(const struct worker *worker, size_t index, int status)
+static void forget_child(const struct worker *worker, size_t index, const char *temporary,
+                         int status)
 {
-    char temporary[PATH_MAX];
-    temporary_of(worker, children[index].pid, temporary);
     report_death(worker, &children[index], temporary, status);
-    directory_remove(temporary);
     close(children[index].fd);
     children[index] = children[--child_count];
     watched[FIRST_CHILD + index] = watched[FIRST_CHILD + child_count];
 }
 
-/* A warm parent also inherits the snapshots, when the jobs that left them end. */
+/* A warm parent also inherits each snapshot when the job that left it ends, and then its spare. */
 static void reap(const struct worker *worker)
 {
     struct signalfd_siginfo ignored;
     while (read(watched[SIGNALS].fd, &ignored, sizeof ignored) > 0)
         continue;
     int status;
-    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;)
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+        char temporary[PATH_MAX];
+        temporary_of(worker, pid, temporary);
         for (size_t i = child_count; i-- > 0;)
             if (children[i].pid == pid)
-                forget_child(worker, i, status);
+                forget_child(worker, i, temporary, status);
+        directory_remove(temporary);
+    }
 }
 
 /* Resident memory, since compilers reserve far more address space than they use. */

@@ -5,9 +5,11 @@
 
 #include "server/worker/worker.h"
 
-/* Returns true in each child, whose job's socket has taken the place of the control socket, and
- * which has its own `temporary`. Returns false when the control socket has closed and no job is
- * left. */
+/* Returns true in each child, which has its own `temporary`. Returns false when the control socket
+ * has closed and no job is left. */
 bool supervise(struct worker *worker);
+/* For a child, which may have been forked ahead of its job. Afterwards the job's socket has taken
+ * the place of the control socket. */
+void supervisor_await_job(void);
 
 #endif

@@ -151,13 +151,23 @@ static bool lower_names(const struct request *request, struct result *result)
 
 /* ---- The end. ---- */
 
+static struct buffer unit_ids; /* where the copies of its placeholder are */
+
+static bool arrive(void)
+{
+    unit_ids.size = 0;
+    for (struct heap_match match = {0}; heap_find_text(&match, hiprtc_unit_id(NULL));)
+        strings_push(&unit_ids, match.at);
+    return !unit_ids.failed && has_parsed();
+}
+
 static bool finish(char *end, const struct request *request, struct request *stand_in)
 {
     (void)stand_in;
     struct span unit_id = hiprtc_unit_id(request);
-    struct span placeholder = hiprtc_unit_id(NULL);
-    for (struct heap_match match = {0}; heap_find_text(&match, placeholder);)
-        memcpy(match.at, unit_id.data, unit_id.size);
+    size_t count;
+    for (char **copy = strings_in(&unit_ids, &count); count; count--)
+        memcpy(*copy++, unit_id.data, unit_id.size);
     end = append_expressions(end, request->name_expressions);
     if (!end)
         return false;
@@ -171,7 +181,7 @@ const struct tricks hiprtc_tricks = {
     .find_source = find_source,
     .pad = pad,
     .padding_adds_lines = true,
-    .has_parsed = has_parsed,
+    .arrive = arrive,
     .has_met = has_met,
     .can_rename = can_rename,
     .rename = give_name,

@@ -41,8 +41,8 @@ struct tricks {
     char *(*pad)(char *end);
     bool padding_adds_lines;
     struct span (*without_padding)(struct span log); /* optional */
-    /* Optional: whether the compiler has come to the edge by parsing all that is before it. */
-    bool (*has_parsed)(void);
+    /* Optional, at each edge. It fails unless the compiler has come there by parsing. */
+    bool (*arrive)(void);
 
     /* Whether it has met an identifier, be it only in an #ifdef. */
     bool (*has_met)(struct span identifier);

@@ -212,7 +212,7 @@ static void check_stop(const char *address)
     const struct tricks *tricks = staged.tricks;
     if (!heap_is_whole())
         give_up("the compiler's heap is full");
-    if (address != staged.edge || (tricks->has_parsed && !tricks->has_parsed()))
+    if (address != staged.edge || (tricks->arrive && !tricks->arrive()))
         report_obstacle(OBSTACLE_CUT, staged.cut.line, NULL, "the compiler reads ahead");
     if (!staged.is_named && !tricks->can_rename(&staged.naming))
         report_obstacle(OBSTACLE_NAME, staged.cut.line, NULL, "the text so far uses the name");
