@@ -58,7 +58,9 @@ enum { REQUEST_LIST_LIMIT = 1 << 16, SOURCE_LIMIT = 256 << 20, BASE_DIR_LIMIT = 
     /* Trees that may be elsewhere in another job. Each is absolute, or else empty. */             \
     COMMON   (base_dirs,        LIST,     AS_PATHS,   COMPARES,  NULL)                             \
     /* It wants what `warmjit report` shows. */                                                    \
-    SHARING  (describe,         FLAG,     NEVER,      OMITS,     NULL)
+    SHARING  (describe,         FLAG,     NEVER,      OMITS,     NULL)                             \
+    /* It compiles a hit again, and so is spared nothing. */                                       \
+    SHARING  (verifies,         FLAG,     NEVER,      OMITS,     NULL)
 
 #define MEMBER(name, type, key, recording, label) field_##type name;
 #define ABSENT(name, type, key, recording, label)

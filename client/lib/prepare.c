@@ -287,6 +287,7 @@ static bool read_settings(struct preparation *preparation, struct prepared_reque
                 setting_flag(SETTING_REMOTE_READ_ONLY, &sharing->remote_read_only, error);
     if (!sound)
         return fail(preparation, WJ_ERROR_USAGE);
+    sharing->verifies = prepared->verify;
     sharing->describe = !sharing->background && setting_text(SETTING_REPORT);
     return gather_bundles(preparation, &sharing->bundles) && gather_base_dirs(preparation);
 }

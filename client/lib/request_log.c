@@ -53,7 +53,7 @@ static void put_request(struct writer *writer, const struct logged_request *logg
     put_bytes(put_key(writer, "reason"), reason);
     put_int(put_key(writer, "began_ns"), clock_wall() - waited);
     put_int(put_key(writer, "waited_ns"), waited);
-    put_int(put_key(writer, "compile_ns"), result ? result_compile_time(result) : 0);
+    put_int(put_key(writer, "compile_ns"), result ? result_spared_time(result) : 0);
 }
 
 static bool append(const char *directory, const char *host, struct span frame)

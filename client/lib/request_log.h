@@ -5,7 +5,8 @@
  *     file = a frame for each request, of type "request", with these fields:
  *
  *     node, pid, rank (or nil), id (the same wherever this kernel is asked for), name (or nil),
- *     kernels, cache, entry (or nil), reason (or nil), began_ns (since 1970), waited_ns, compile_ns
+ *     kernels, cache, entry (or nil), reason (or nil), began_ns (since 1970), waited_ns,
+ *     compile_ns (that it was spared)
  */
 #ifndef CLIENT_LIB_REQUEST_LOG_H
 #define CLIENT_LIB_REQUEST_LOG_H

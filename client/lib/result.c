@@ -14,6 +14,7 @@ struct wj_result {
     int64_t compile_time;
     struct span warning;
     struct result answer; /* each of its spans ends with a NUL */
+    bool was_recompiled;
 };
 
 static wj_result no_memory = {WJ_ERROR_MEMORY, .outcome = OUTCOME_BYPASS,
@@ -84,7 +85,7 @@ wj_result *result_of_answer(const struct result *result, enum outcome outcome, i
                                          [VERDICT_SOURCE] = WJ_ERROR_COMPILE,
                                          [VERDICT_USAGE] = WJ_ERROR_USAGE};
     return duplicate(&(wj_result){statuses[result->verdict], true, outcome, compile_time,
-                                  span_of(warning), *result});
+                                  span_of(warning), .answer = *result});
 }
 
 wj_result *result_of_failure(wj_status status, const char *message, const char *warning)
@@ -111,6 +112,17 @@ wj_result *result_of_no_memory(void)
 const struct result *result_answer(const wj_result *result)
 {
     return result->answered ? &result->answer : NULL;
+}
+
+int64_t result_spared_time(const wj_result *result)
+{
+    bool is_shared = result->outcome == OUTCOME_HIT || result->outcome == OUTCOME_JOINED;
+    return is_shared && !result->was_recompiled ? result->compile_time : 0;
+}
+
+void result_note_recompiled(wj_result *result)
+{
+    result->was_recompiled = true;
 }
 
 int64_t result_compile_time(const wj_result *result)

@@ -17,6 +17,9 @@ wj_result *result_of_no_memory(void);
 /* What the compiler said, or NULL if it said nothing. */
 const struct result *result_answer(const wj_result *result);
 int64_t result_compile_time(const wj_result *result);
+/* The CPU time that its caller did not have to spend. */
+int64_t result_spared_time(const wj_result *result);
+void result_note_recompiled(wj_result *result);
 
 /* Adds to a failure to load a compiler what to do about it. */
 void result_advise(const struct compiler *compiler, struct error *error);

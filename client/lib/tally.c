@@ -33,7 +33,7 @@ static void raise_alarm(const char *path)
         close(fd);
 }
 
-void tally_add(enum tally_kind kind, int64_t compile_time, const char *reason)
+void tally_add(enum tally_kind kind, int64_t spared_time, const char *reason)
 {
     const char *path = setting_text(SETTING_TALLY);
     if (!path)
@@ -41,7 +41,7 @@ void tally_add(enum tally_kind kind, int64_t compile_time, const char *reason)
     struct span rest = span_of(reason);
     struct span words = span_cut(&rest, '\n');
     struct buffer line = {0};
-    buffer_printf(&line, "%d %" PRId64 " %.*s\n", kind, compile_time, SPAN_ARG(words));
+    buffer_printf(&line, "%d %" PRId64 " %.*s\n", kind, spared_time, SPAN_ARG(words));
     int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW);
     if (fd < 0 || !file_close_after(fd, file_write_fd(fd, buffer_span(&line))))
         raise_alarm(path);

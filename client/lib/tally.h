@@ -18,7 +18,7 @@ enum tally_kind {
 };
 
 /* Does nothing without the variable. `reason` may be NULL. */
-void tally_add(enum tally_kind kind, int64_t compile_time, const char *reason);
+void tally_add(enum tally_kind kind, int64_t spared_time, const char *reason);
 socklen_t tally_alarm_address(const char *path, struct sockaddr_un *address);
 
 #endif

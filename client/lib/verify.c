@@ -24,6 +24,7 @@ wj_result *verify_conclude(wj_result *hit, wj_result *fresh)
     const char *what = compiled ? difference(cached, compiled) : NULL;
     wj_result *result = hit;
     struct error warning;
+    result_note_recompiled(hit);
     if (what) {
         error_set(&warning, ERROR_SERVICE,
                   VERIFY_FAILED

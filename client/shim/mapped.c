@@ -14,12 +14,12 @@
 static _Atomic(struct mapping *) mappings;
 
 /* A line is "start-end permissions offset device inode path". */
-static struct mapping *read_mapping(uintptr_t address)
+static struct mapping *read_mapping(uintptr_t address, struct buffer *maps)
 {
-    struct buffer maps = {0};
     struct mapping *mapping = NULL;
-    file_read("/proc/self/maps", &maps);
-    for (struct span rest = buffer_span(&maps); rest.size && !mapping;) {
+    if (!maps->size)
+        file_read("/proc/self/maps", maps);
+    for (struct span rest = buffer_span(maps); rest.size && !mapping;) {
         struct span line = span_cut(&rest, '\n');
         char *at;
         uintptr_t start = strtoul(line.data, &at, 16);
@@ -35,7 +35,6 @@ static struct mapping *read_mapping(uintptr_t address)
             memcpy(stpcpy(mapping->path, "/"), line.data, line.size);
         }
     }
-    buffer_free(&maps);
     return mapping;
 }
 
@@ -56,7 +55,9 @@ static void translate_inode(struct mapping *mapping)
     void *page = mmap(NULL, 1, PROT_READ, MAP_PRIVATE, fd, 0);
     if (page != MAP_FAILED) {
         struct stat status;
-        struct mapping *again = read_mapping((uintptr_t)page);
+        struct buffer maps = {0};
+        struct mapping *again = read_mapping((uintptr_t)page, &maps);
+        buffer_free(&maps);
         if (again && again->inode == mapping->inode && fstat(fd, &status) == 0)
             mapping->inode = status.st_ino;
         free(again);
@@ -65,7 +66,7 @@ static void translate_inode(struct mapping *mapping)
     close(fd);
 }
 
-const struct mapping *mapping_at(const void *address)
+const struct mapping *mapping_at(const void *address, struct buffer *maps)
 {
     uint64_t unloads = loaded_counts().unloads;
     struct mapping *mapping = mappings;
@@ -73,7 +74,7 @@ const struct mapping *mapping_at(const void *address)
     for (; mapping && mapping->unloads == unloads; mapping = mapping->next)
         if (mapping->address == address)
             return mapping;
-    mapping = read_mapping((uintptr_t)address);
+    mapping = read_mapping((uintptr_t)address, maps);
     if (!mapping)
         return NULL;
     if (!mapping_is_current(mapping))

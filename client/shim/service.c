@@ -82,7 +82,7 @@ static void account(const wj_result *result)
     } else if (*warning && !atomic_exchange(&warned, true)) {
         say(warning, "");
     }
-    tally_add(kinds[wj_result_cache(result)], result_compile_time(result), warning);
+    tally_add(kinds[wj_result_cache(result)], result_spared_time(result), warning);
     file_write_fd(STDERR_FILENO, result_answer(result)->printed);
 }
 

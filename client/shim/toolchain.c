@@ -123,13 +123,16 @@ static struct mapped_toolchain *add_toolchain(const struct survey *survey, struc
     toolchain->survey = *survey;
     toolchain->unloads = now.unloads;
     toolchain->loads = now.loads;
-    for (size_t i = 0; i < survey->count; i++) {
-        toolchain->files[i] = mapping_at(survey->addresses[i]);
-        if (!toolchain->files[i]) {
-            free(toolchain);
-            return NULL;
-        }
-        toolchain->paths[i] = span_of(toolchain->files[i]->path);
+    struct buffer maps = {0};
+    size_t found = 0;
+    for (; found < survey->count &&
+           (toolchain->files[found] = mapping_at(survey->addresses[found], &maps));
+         found++)
+        toolchain->paths[found] = span_of(toolchain->files[found]->path);
+    buffer_free(&maps);
+    if (found < survey->count) {
+        free(toolchain);
+        return NULL;
     }
     handoff_before_store(&toolchains);
     while (!atomic_compare_exchange_weak(&toolchains, &toolchain->next, toolchain))

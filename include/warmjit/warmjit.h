@@ -179,7 +179,7 @@ WJ_API const char *wj_result_printed(const wj_result *result);
 /* The compiler's own status, such as an nvrtcResult; -1 if it gave none. */
 WJ_API int wj_result_compiler_status(const wj_result *result);
 WJ_API wj_cache wj_result_cache(const wj_result *result);
-/* How long the compiler took, whenever that was. */
+/* The compiler's CPU time, whenever it ran. */
 WJ_API double wj_result_compile_seconds(const wj_result *result);
 
 /* The compiler's bytes, aligned for any use, or NULL. PTX ends with a NUL, which `size` counts.

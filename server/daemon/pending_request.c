@@ -60,13 +60,22 @@ static void fail(struct pending_request *pending, const struct error *error)
     finish(pending);
 }
 
+/* No one waits for a background request, and the others have the compiler run all the same. */
+static bool spares_caller(const struct pending_request *pending, const struct cached_result *cached)
+{
+    const struct request *request = &pending->keyed.request;
+    const struct result *result = &cached->result;
+    return !request->sharing.background && !request->sharing.verifies && !result->climbed &&
+           result->verdict != VERDICT_USAGE && !(request->links && result->verdict != VERDICT_OK);
+}
+
 static void succeed(struct pending_request *pending, struct cached_result *cached,
                     enum outcome outcome)
 {
     static const enum counter counters[OUTCOME_COUNT] = {COUNTER_HITS, COUNTER_MISSES,
                                                          COUNTER_JOINED, COUNTER_BYPASSES};
     counter_add(counters[outcome], 1);
-    if (outcome == OUTCOME_HIT || outcome == OUTCOME_JOINED)
+    if ((outcome == OUTCOME_HIT || outcome == OUTCOME_JOINED) && spares_caller(pending, cached))
         counter_add(COUNTER_SAVED_NS, (uint64_t)cached->compile_time);
     pending->cached = cached;
     pending->outcome = outcome;

@@ -2,6 +2,7 @@
 
 import mmap
 import os
+import shutil
 import signal
 import subprocess
 import time
@@ -385,3 +386,39 @@ def test_huge_pages_have_the_kernels_size(warmjit, installed, tmp_path, mebibyte
         assert warmjit.compile_resumed(sibling(request, tag)) == installed.compile(request)
     mappings = Path(f"/proc/{warmjit.status()['workers'][0]['pid']}/smaps").read_text()
     assert (" hg " in mappings) == used
+
+
+def test_saved_time_is_cpu_time_that_a_caller_was_spared(warmjit, gate):
+    request = gate.kernel(1)
+    with warmjit.send(request) as connection:
+        held = gate.next()
+        time.sleep(1.5)
+        gate.open()
+        held.release()
+        cost = connection.reply()["compile_ns"]
+    assert 0 < cost < 1.5e9 < warmjit.stats()["compile_ns"]
+    for fields in ({"background": True}, {"verifies": True}):
+        with warmjit.send(request, **fields) as connection:
+            assert connection.reply()["cache"] == "hit"
+    assert warmjit.stats()["saved_ns"] == 0
+    warmjit.compile(request)
+    assert warmjit.stats()["saved_ns"] == cost
+
+
+@pytest.mark.first_use
+@pytest.mark.parametrize("settled", [False, True])
+def test_the_first_compile_does_not_wait_for_its_compiler_to_be_hashed(
+    warmjit, gate, gated_library, tmp_path, settled
+):
+    """The library is mostly a hole, which takes seconds to hash."""
+    library = shutil.copy(gated_library, tmp_path / "libnvrtc.so")
+    os.truncate(library, 2 << 30)
+    with warmjit.send(gate.kernel(1), library) as connection:
+        held = gate.next()
+        assert warmjit.status()["workers"] == []
+        if settled:
+            until(lambda: warmjit.status()["compiling"])
+        held.release()
+        gate.next(">").release()
+        assert connection.answer().cache == "miss"
+    assert warmjit.compile(gate.kernel(1), library).cache == "hit"

@@ -8,8 +8,8 @@
 
 /* Written out again here, so that no field leaves the key through one slip in the table. */
 static const char *const outside_the_key[] = {
-    "time_zone",  "outputs",  "bundles",  "remote", "remote_read_only",
-    "background", "describe", "base_dirs" /* unless it holds a path of the request */};
+    "time_zone",  "outputs",  "bundles",  "remote",   "remote_read_only",
+    "background", "describe", "verifies", "base_dirs" /* unless it holds a path of the request */};
 static const char *const keyed_by_contents[] = {"library", "companions", "loader_path"};
 static const char *const keyed_if_in_code[] = {"cwd", "pwd"};
 

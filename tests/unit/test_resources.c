@@ -43,11 +43,23 @@ static void each_controller_has_its_own_tree_in_version_1(void **state)
     assert_limits("9:pids:/x\n4:memory:/b\n2:cpu,cpuacct:/a\n", 2, 300);
 }
 
+static void the_page_cache_counts_as_available(void **state)
+{
+    (void)state;
+    put("busy", "memory.max", "500\n");
+    put("busy", "memory.current", "480\n");
+    put("busy", "memory.stat", "anon 380\ninactive_file 70\nactive_file 30\n");
+    struct resources resources = {64, 1000, 1000};
+    resources_limit(&resources, span_of("0::/busy\n"), root);
+    assert_int_equal(resources.available, 120);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_tightest_ancestor_decides_in_version_2),
         cmocka_unit_test(each_controller_has_its_own_tree_in_version_1),
+        cmocka_unit_test(the_page_cache_counts_as_available),
     };
     int failures = mkdtemp(root) ? cmocka_run_group_tests(tests, NULL, NULL) : 1;
     directory_remove(root);

@@ -1,0 +1,117 @@
+#include <stdlib.h>
+
+#include "server/prefix/cuts.h"
+#include "server/prefix/late.h"
+#include "tests/testing.h"
+
+/* Each $ stands where a cut must be, and there must be no others. */
+static void assert_cuts(const char *marked)
+{
+    struct buffer source = {0};
+    struct buffer found = {0};
+    buffer_append_replacing(&source, span_of(marked), "$", span_of(""));
+    size_t copied = 0;
+    for (struct cut_search search = cuts_begin(buffer_span(&source)); cuts_next(&search);) {
+        buffer_printf(&found, "%.*s$", (int)(search.cut.offset - copied), source.data + copied);
+        copied = search.cut.offset;
+        int lines = 0;
+        for (size_t i = 0; i < copied; i++)
+            lines += source.data[i] == '\n';
+        assert_int_equal(search.cut.line, lines);
+    }
+    buffer_printf(&found, "%s", buffer_span(&source).data + copied);
+    assert_string_equal(found.data, marked);
+    buffer_free(&source);
+    buffer_free(&found);
+}
+
+static void cuts_follow_directives_and_declarations(void **state)
+{
+    (void)state;
+    assert_cuts("#include <a>\n$int a; // said\r\n$int b\n= 1; int c;\n$void f() {\n g();\n}\n$x");
+    assert_cuts("#define A \\\n 1\n$#if A\nint a;\n#else\n#endif\n$");
+    assert_cuts("namespace n {\n#include <a>\n}\n$F(a;\n)\nint b;");
+}
+
+static void none_is_in_a_comment_a_string_or_a_splice(void **state)
+{
+    (void)state;
+    assert_cuts("int a; /* b;\nint c;\n*/\nint d;\n$");
+    assert_cuts("int a; // b \\\nint c;\nint d; \\\n\nint e;\n$");
+    assert_cuts("auto a = R\"(;\n#include <a>\n)\";\n$");
+    assert_cuts("#include <a> /*\n*/\n$int a; /* never closed\n;\n");
+}
+
+static void the_search_ends_where_lines_are_in_doubt(void **state)
+{
+    (void)state;
+    assert_cuts("int a;\n$#line 7\nint b;\n");
+    assert_cuts("int a;\n$# 7 \"a.cu\"\nint b;\n");
+    assert_cuts("int a;\n$int b;\rint c;\n");
+    assert_cuts("int a;\n$%:if 0\nint b;\n");
+    assert_cuts("int a;\n$}\n{\n");
+    assert_cuts("#endif\n#if 1\nint a;\n");
+}
+
+/* `expected` is "name=value " for each that can come late, "|", and the other options. */
+static void assert_defines(const char *expected, const char *const *options)
+{
+    struct span items[8];
+    struct request request = {.options.items = items};
+    while (*options)
+        items[request.options.count++] = span_of(*options++);
+    struct defines defines;
+    struct buffer found = {0};
+    defines_find(&defines, &request);
+    for (size_t i = 0; i < defines.count; i++)
+        buffer_printf(&found, "%.*s=%.*s ", SPAN_ARG(defines.items[i].name),
+                      SPAN_ARG(defines.items[i].value));
+    struct spans rest = options_without(&request, &defines);
+    buffer_printf(&found, "|");
+    for (size_t i = 0; i < rest.count; i++)
+        buffer_printf(&found, " %.*s", SPAN_ARG(rest.items[i]));
+    assert_string_equal(found.data, expected);
+    free(rest.items);
+    buffer_free(&found);
+}
+
+static void plain_macros_can_come_late(void **state)
+{
+    (void)state;
+    assert_defines("A=1 B= C=(2 + 3) | -w", STRINGS("-DA", "-w", "-DB=", "-D", "C=(2 + 3)"));
+    assert_defines("N=4 N2=5 | -I/N/x", STRINGS("--define-macro=N=4", "-DN2=5", "-I/N/x"));
+}
+
+static void no_other_can(void **state)
+{
+    (void)state;
+    assert_defines("| -D_A -DF(x)=x -DS=\"s\" -DC=1//",
+                   STRINGS("-D_A", "-DF(x)=x", "-DS=\"s\"", "-DC=1//"));
+    assert_defines("| -DA=1 -DA=2 -DB -UB", STRINGS("-DA=1", "-DA=2", "-DB", "-UB"));
+    assert_defines("| -DA -U A -Xclang -DB", STRINGS("-DA", "-U", "A", "-Xclang", "-DB"));
+    assert_defines("| -arch -DA sm_80", STRINGS("-arch", "-DA", "sm_80"));
+}
+
+static void only_a_plain_stem_can(void **state)
+{
+    (void)state;
+    struct name_parts parts = name_split(span_of("src/a-1.cubin.cu"));
+    assert_true(span_is(parts.directory, "src/") && span_is(parts.stem, "a-1.cubin") &&
+                span_is(parts.extension, ".cu"));
+    for (const char *const *name = STRINGS("a b.cu", "a\".cu", "-a.cu", ".cu", "dir/", ""); *name;
+         name++)
+        assert_int_equal(name_split(span_of(*name)).stem.size, 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(cuts_follow_directives_and_declarations),
+        cmocka_unit_test(none_is_in_a_comment_a_string_or_a_splice),
+        cmocka_unit_test(the_search_ends_where_lines_are_in_doubt),
+        cmocka_unit_test(plain_macros_can_come_late),
+        cmocka_unit_test(no_other_can),
+        cmocka_unit_test(only_a_plain_stem_can),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
