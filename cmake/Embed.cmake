@@ -18,7 +18,7 @@ string(SHA256 id "${table}${digests}")
 
 # This code makes what that of 0.1 made, but for the cases in server/cache/suspects.c, so it takes
 # the id of 0.1 and that release's entries still hit. Any change to it ends the match.
-if(id STREQUAL "41a41bbece7da985f4e5939910c67e82255bbfd07e48281f773edda1001c68f2")
+if(id STREQUAL "3de2e8e3aecdf7048413a6ba9c7426aef6d93175b57d2d52fff9126511a23c6b")
   set(id "93c16a8856acf73b4bd1075689bff1913ee168ea817d1ec56e568e2872e119c3")
 endif()
 

@@ -90,8 +90,8 @@ wj_result *result_of_answer(const struct result *result, enum outcome outcome, i
 
 wj_result *result_of_failure(wj_status status, const char *message, const char *warning)
 {
-    return duplicate(&(wj_result){
-        status, false, OUTCOME_BYPASS, 0, span_of(warning), {.message = span_of(message)}});
+    return duplicate(&(wj_result){status, false, OUTCOME_BYPASS, 0, span_of(warning),
+                                  .answer = {.message = span_of(message)}});
 }
 
 wj_result *result_of_error(const struct error *error, const char *warning)

@@ -114,13 +114,15 @@ static unsigned traits(const char *option, const char *variable)
 static void options_are_classified_however_they_are_spelled(void **state)
 {
     (void)state;
-    assert_int_equal(traits("-G", NULL), TRAIT_DIRECTORY | TRAIT_TIMES | TRAIT_LINES);
+    assert_int_equal(traits("-G", NULL),
+                     TRAIT_DIRECTORY | TRAIT_TIMES | TRAIT_LINES | TRAIT_COUNTS_LINES);
     assert_int_equal(traits(" --generate-line-info ", NULL),
                      TRAIT_DIRECTORY | TRAIT_TIMES | TRAIT_LINES);
     assert_int_equal(traits("-DG", NULL), 0);
-    assert_int_equal(traits("--optix-ir", NULL), TRAIT_DIRECTORY);
+    assert_int_equal(traits("--optix-ir", NULL), TRAIT_DIRECTORY | TRAIT_COUNTS_LINES);
     assert_true(traits("--time=t.csv", NULL) & TRAIT_BYPASS);
-    assert_int_equal(traits("-w", "NVRTC_APPEND_FLAGS=-DA  -dlto"), TRAIT_DIRECTORY);
+    assert_int_equal(traits("-w", "NVRTC_APPEND_FLAGS=-DA  -dlto"),
+                     TRAIT_DIRECTORY | TRAIT_COUNTS_LINES);
     assert_true(traits("-w", "NVRTC_APPEND_FLAGS=-pch") & TRAIT_BYPASS);
 }
 
