@@ -196,8 +196,10 @@ static void try(struct attempt *attempt)
     if (!attempt->was_staged)
         *stages = (struct stages){0};
     set_latest(attempt, retain(stages->from));
-    if (stages->from)
+    if (stages->from) {
         snapshot_use(stages->from);
+        stages->from->fruitless += stages->first_cut < stages->end_cut;
+    }
     attempt->reached = attempt->resumed_at = stages->from ? stages->from->point.line : -1;
     attempt->began = moment_next();
     on_progress();

@@ -80,7 +80,6 @@ struct self_test {
 };
 
 static LIST_HEAD(, self_test) tests;
-static uint64_t hopeless_parent; /* on which a test has come to no conclusion */
 
 static void forget_step(struct self_test *test)
 {
@@ -120,7 +119,11 @@ static void conclude(struct self_test *test)
     struct attempt *attempt = &test->attempt;
     struct stages stages;
     const struct digest *compiler = &test->keyed.toolchain;
-    trust_set(compiler, test->keyed.compiler_title, TRUST_TESTED | test->passed);
+    /* A variable of the caller's, such as one that silences warnings, may be at fault. */
+    if (test->passed != TRUST_ALL && test->keyed.request.toolchain.environment.count)
+        toolchain_forgo_snapshots(test->toolchain);
+    else
+        trust_set(compiler, test->keyed.compiler_title, TRUST_TESTED | test->passed);
     if (parent && test->passed != TRUST_ALL)
         snapshots_forget(parent_serial(parent)); /* which have presumed too much */
     if (!parent || !stages_plan(&stages, test->missed, parent_serial(parent), trust_of(compiler)) ||
@@ -274,7 +277,7 @@ static void on_step_ended(struct attempt *attempt, struct packet *last, const st
         return;
     }
     if (parent_of(test))
-        hopeless_parent = parent_serial(parent_of(test));
+        toolchain_forgo_snapshots(test->toolchain);
     end(test);
 }
 
@@ -282,8 +285,8 @@ void self_test_consider(struct toolchain *toolchain, const struct keyed_request 
                         struct outline *outline, bool may_start)
 {
     const struct parent *parent = toolchain_parent(toolchain, &keyed->toolchain);
-    if (!outline || !parent || trust_of(&keyed->toolchain) ||
-        parent_serial(parent) == hopeless_parent)
+    if (!outline || !parent || !toolchain_test_option(toolchain).data ||
+        trust_of(&keyed->toolchain))
         return;
     struct self_test *test = LIST_FIRST(&tests);
     while (test && !digest_equal(&test->keyed.toolchain, &keyed->toolchain))

@@ -34,6 +34,8 @@ struct parent *toolchain_parent(const struct toolchain *toolchain, const struct 
 struct parent *toolchain_early_parent(const struct toolchain *toolchain);
 /* What the self-test of snapshots is to compile with; no span if it can have none. */
 struct span toolchain_test_option(const struct toolchain *toolchain);
+/* Makes that so, for as long as this parent lasts. */
+void toolchain_forgo_snapshots(struct toolchain *toolchain);
 /* See enum exposure. */
 unsigned toolchain_exposures(const struct toolchain *toolchain);
 

@@ -23,8 +23,9 @@ struct dependency {
     const char *path; /* a relative one is relative to the requester's working directory */
     struct path_state state;
     uint32_t same_as; /* the first that names the same file, as #pragma once would see it */
-    bool opened; /* in a worker's trace only: the compiler tried to read it, not just stat it */
-    bool read;   /* likewise: it has read the file itself, and not a source tool */
+    bool opened;    /* in a worker's trace only: the compiler tried to read it, not just stat it */
+    bool read;      /* likewise: it has read the file itself, and not a source tool */
+    bool is_staged; /* likewise: a staged compile has looked at it */
 };
 
 /* Ties a manifest to base directories as they were; see base_dirs.h. */

@@ -206,8 +206,6 @@ struct snapshot *snapshot_add(const struct progress_point *point, struct snapsho
     count++;
     total_size += size;
     touch(snapshot);
-    if (from)
-        from->fruitless++;
     *socket = pair[1];
     return snapshot;
 }

@@ -29,7 +29,7 @@ struct snapshot {
     bool is_test;
     struct stream *control; /* NULL once it has been dropped */
     moment checked;         /* its files were as it needs them then */
-    /* How many have been left from it since one of those was last used. */
+    /* How many of its jobs have stopped again, since a snapshot from such a stop was last used. */
     unsigned fruitless;
 
     /* snapshots.c's. */

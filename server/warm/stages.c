@@ -18,7 +18,10 @@ static struct digest family_of(const struct keyed_request *keyed, const struct d
     struct digest toolchain = key_of_toolchain_spec(request);
     struct name_parts name = name_split(request->name);
     struct spans options = options_without(request, defines);
-    const size_t numbers[] = {request->tools, source_class(request->source.size), !name.stem.size};
+    /* The worker then adds them. */
+    bool names_device_headers = span_contains(request->source, "<warmjit/device/");
+    const size_t numbers[] = {request->tools, source_class(request->source.size), !name.stem.size,
+                              names_device_headers};
     struct hasher hasher;
     hasher_begin(&hasher);
     hasher_field(&hasher, 'c', digest_span(&toolchain));

@@ -130,12 +130,14 @@ static void apply_tools_while_paused(void)
 {
     struct error error;
     job.host.backend = &errand_backend;
+    trace_set_staged(false);
     trace_pause(false);
     if (!tools_begin(&job.run, &job.host, &job.plan, &error))
         fail(&error);
     if (!tools_need_compile(&job.run))
         report_obstacle(OBSTACLE_OTHER, 0, NULL, "a source tool has found a fault");
     trace_pause(true);
+    trace_set_staged(true);
     job.host.backend = job.worker->backend;
 }
 

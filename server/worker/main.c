@@ -186,7 +186,7 @@ int main(int argc, char **argv)
     prefault_begin();
     bool started = start(&worker);
     if (started && supervise(&worker)) {
-        supervisor_await_job();
+        supervisor_await_job(&worker);
         job_serve(&worker);
     }
     if (worker.work_directory)

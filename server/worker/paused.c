@@ -57,7 +57,7 @@ bool paused_fork(struct worker *worker, int control)
     last_left = pid > 0 ? pid : 0;
     bool copied = job_files_copy(directory, worker->temporary);
     if (pid == 0)
-        supervisor_await_job();
+        supervisor_await_job(worker);
     if (!copied)
         report_obstacle(pid == 0 ? OBSTACLE_STALE : OBSTACLE_OTHER, 0, NULL,
                         "the compiler's own files cannot be copied");

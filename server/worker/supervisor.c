@@ -48,9 +48,10 @@ static struct child spare;
 static bool awaits_job;  /* in a child */
 static bool wants_spare; /* one that is killed for its memory is not replaced at once */
 
-static void temporary_of(const struct worker *worker, pid_t pid, char path[PATH_MAX])
+/* Of a child. A spare's is renamed when it gets its job. */
+static char *directory_of(const struct worker *worker, pid_t pid, bool is_spare)
 {
-    path_format(path, "%s/job-%d", worker->work_directory, pid);
+    return xformat("%s/%s-%d", worker->work_directory, is_spare ? "spare" : "job", pid);
 }
 
 static void send_error(int fd, struct error *error)
@@ -93,14 +94,12 @@ static void become_job(struct worker *worker, int fd, pid_t parent, bool is_spar
     sigprocmask(SIG_SETMASK, &none, NULL);
 
     heap_renew();
-    char temporary[PATH_MAX];
-    temporary_of(worker, getpid(), temporary);
-    worker->temporary = xstring(span_of(temporary));
+    worker->temporary = directory_of(worker, getpid(), is_spare);
     awaits_job = is_spare;
     take_as_control(fd);
 }
 
-void supervisor_await_job(void)
+void supervisor_await_job(struct worker *worker)
 {
     if (!awaits_job)
         return;
@@ -109,6 +108,10 @@ void supervisor_await_job(void)
     if (fd < 0)
         _exit(EXIT_SUCCESS);
     take_as_control(fd);
+    const char *prepared = worker->temporary;
+    worker->temporary = directory_of(worker, getpid(), false);
+    if (rename(prepared, worker->temporary) != 0 && errno != ENOENT)
+        _exit(EXIT_FAILURE);
 }
 
 /* Returns true in the child. So does start_job(). */
@@ -206,12 +209,15 @@ static void reap(const struct worker *worker)
         continue;
     int status;
     for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
-        char temporary[PATH_MAX];
-        temporary_of(worker, pid, temporary);
+        char *temporary = directory_of(worker, pid, false);
+        char *prepared = directory_of(worker, pid, true);
         for (size_t i = child_count; i-- > 0;)
             if (children[i].pid == pid)
                 forget_child(worker, i, temporary, status);
         directory_remove(temporary);
+        directory_remove(prepared);
+        free(temporary);
+        free(prepared);
     }
 }
 

@@ -10,6 +10,6 @@
 bool supervise(struct worker *worker);
 /* For a child, which may have been forked ahead of its job. Afterwards the job's socket has taken
  * the place of the control socket. */
-void supervisor_await_job(void);
+void supervisor_await_job(struct worker *worker);
 
 #endif

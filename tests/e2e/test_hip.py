@@ -194,7 +194,7 @@ def test_names_cannot_write_outside_the_job(hip, tmp_path):
 def jobs_of(hip):
     """The compiles under way that have written their source."""
     try:
-        return [int(path.parents[2].name[4:]) for path in scratch(hip).glob("*/job-*/*/input/k.cu")]
+        return [int(path.parents[2].name[4:]) for path in scratch(hip).glob("*/job-*/*/input/*.cu")]
     except FileNotFoundError:
         return []
 

@@ -249,7 +249,7 @@ def test_an_edit_to_a_translated_header_is_seen(hip, tmp_path):
     write(tmp_path / "inc/v.h", ON_DEVICE.format("V", "1000.0f"))
     write(tmp_path / "inc/w.h", "#define W 1.0f\n")
     assert code_of(hip.warm_snapshot(request)).holds(1001.0)
-    request = sibling(request, "third")
+    request = sibling(request, "second")
     assert hip.compile(request).cache == "hit"
 
     write(tmp_path / "inc/v.h", ON_DEVICE.format("V", "2000.0f"))

@@ -65,6 +65,7 @@ def test_miss_hit_snapshot_and_restart(shared, nvrtc, tmp_path, options):
     assert (hit.cache, hit) == ("hit", expected)
 
     shared.compile(sibling(request, "second"))
+    shared.await_tests()
     moved = replace(request, name="other.cu", source=SOURCE.replace("template", "\n\ntemplate"))
     assert shared.compile_resumed(moved) == nvrtc.compile(moved)
 

@@ -110,3 +110,22 @@ def test_a_header_that_changes_before_the_check_is_no_fault(warmjit, tmp_path):
         warmjit.compile(request)
     warmjit.await_tests()
     assert warmjit.stats()["snapshot_checks"] and not warmjit.stats()["snapshot_faults"]
+
+
+@pytest.mark.first_use
+def test_a_failure_under_a_callers_variables_is_not_held_against_the_compiler(warmjit, fickle):
+    fickle("")
+    for i in range(2):
+        warmjit.compile(sibling(WARNS, i), environment=["NVRTC_ANY=1"])
+        warmjit.await_tests()
+    assert (warmjit.status()["snapshot_trust"], warmjit.stats()["snapshot_builds"]) == ([], 0)
+    assert (warmjit.cache / "daemon.log").read_text().count("of trial 1 ") == 1
+
+
+@pytest.mark.first_use
+def test_no_answer_comes_from_a_compiler_that_is_yet_to_fail(warmjit, installed, fickle, tmp_path):
+    """With headers, the first compile goes in stages beside the test."""
+    fickle("")
+    (tmp_path / "h.h").write_text("\n")
+    request = kernel("1; int unused", '#include "h.h"', cwd=tmp_path)
+    assert warmjit.compile(request) == installed.compile(request)

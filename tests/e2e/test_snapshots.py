@@ -188,10 +188,10 @@ def test_a_macro_that_only_a_later_header_names_is_seen_to_vary(warmjit, install
 def test_one_that_saves_little_is_not_kept(warmjit, tmp_path):
     write(tmp_path / "small.h", "#define W 2\n")
     request = on_header(tmp_path)
-    warmjit.compile(
-        replace(request, source=request.source.replace("\n", '\n#include "small.h"\n', 1))
-    )
-    assert sorted(one["lines"] for one in warmjit.status()["snapshots"]) == [0, 1]
+    small = '#include "small.h"\n' * 12
+    warmjit.compile(replace(request, source=request.source.replace("\n", f"\n{small}", 1)))
+    kept = sorted(one["lines"] for one in warmjit.status()["snapshots"])
+    assert kept[:2] == [0, 1] and len(kept) < 8
 
 
 def test_the_time_is_that_of_the_compile(warmjit, tmp_path):

@@ -64,7 +64,8 @@ static bool move_descriptor(DIR *descriptors, const char *name, const char *from
         return name[0] == '.';
     if (path_is_under(span_of(target), span_of(from)))
         return path_format(path, "%s%s", to, target + strlen(from)) && reopen(fd, path);
-    return fstat(fd, &status) == 0 && !S_ISREG(status.st_mode);
+    return path_is_under(span_of(target), span_of("/proc")) ||
+           (fstat(fd, &status) == 0 && !S_ISREG(status.st_mode));
 }
 
 bool job_files_copy(const char *from, const char *to)

@@ -50,7 +50,8 @@ static struct {
 
     /* CPU time. The stops do not count. */
     int64_t spent;       /* until the latest */
-    int64_t went_on;     /* this process's clock, when that ended */
+    int64_t stopped;     /* this process's clock, when that began */
+    int64_t went_on;     /* and when it ended */
     int64_t at_snapshot; /* `spent`, at the last */
     int64_t inherited;   /* `spent`, at the one that this process was forked from */
 } staged;
@@ -152,10 +153,15 @@ static bool is_wanted(int line)
     return false;
 }
 
-static bool find_next_stop(void)
+static int64_t last_cut(void)
 {
     wire_value lines = get_field(staged.orders, "cuts");
-    int64_t last = get_int(get_item(lines, get_count(lines) - 1));
+    return get_int(get_item(lines, get_count(lines) - 1));
+}
+
+static bool find_next_stop(void)
+{
+    int64_t last = last_cut();
     while (last > staged.cut.line && staged.search.cut.line < last && cuts_next(&staged.search))
         if (staged.search.cut.line > staged.cut.line && is_wanted(staged.search.cut.line))
             return true;
@@ -221,13 +227,20 @@ static void check_stop(const char *address)
     staged.has_stopped = true;
 }
 
+/* One at the last cut also spares its jobs the stop, which takes long in a large heap. */
+static bool saves_enough(void)
+{
+    int64_t saving = staged.spent - staged.at_snapshot;
+    if (last_cut() == staged.cut.line)
+        return saving + clock_cpu() - staged.stopped >= LEAST_SAVING;
+    return saving >= LEAST_SAVING && saving >= staged.spent / LEAST_SHARE;
+}
+
 static void offer_snapshot(void)
 {
     struct cut_report report = {staged.cut.line, .is_named = staged.is_named,
                                 .waiting = &staged.waiting};
-    int64_t saving = staged.spent - staged.at_snapshot;
-    report.is_offered = ((saving >= LEAST_SAVING && saving >= staged.spent / LEAST_SHARE) ||
-                         get_bool(get_field(staged.orders, "eager"))) &&
+    report.is_offered = (saves_enough() || get_bool(get_field(staged.orders, "eager"))) &&
                         trace_is_stable() && is_alone();
     if (report.is_offered) {
         uint64_t written = pages_own_size();
@@ -243,7 +256,8 @@ static void offer_snapshot(void)
 
 static void on_edge(const char *address)
 {
-    staged.spent += clock_cpu() - staged.went_on;
+    staged.stopped = clock_cpu();
+    staged.spent += staged.stopped - staged.went_on;
     bool used_heap = heap_use(false);
     bool showed_overlay = file_overlay_show(false);
     trace_pause(true);
@@ -434,6 +448,7 @@ bool staged_compile(const struct backend *backend, const struct compile_plan *pl
     take_request(plan, orders);
     trace_pause(true);
     make_stand_in();
+    trace_set_staged(true);
     trace_pause(false);
     files_observe(on_file_call);
     staged.went_on = clock_cpu();

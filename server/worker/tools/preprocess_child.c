@@ -93,8 +93,10 @@ static bool record_program(const char *path)
         struct program *program = table_find(&programs, span_of(path));
         if (!program) {
             program = NEW(struct program);
+            bool was_paused = trace_pause(true); /* this looks at the mounts */
             program->dependency =
                 (struct dependency){.path = xstring(span_of(path)), path_state_of_fd(fd, NULL)};
+            trace_pause(was_paused);
             table_add(&programs, program, span_of(program->dependency.path));
         }
         trace_inherit(&(struct manifest){.dependencies = &program->dependency, .count = 1});

@@ -21,6 +21,7 @@ static struct trace trace;
 static struct table known_paths;
 static uint64_t library_loads; /* when the trace began */
 static atomic_bool recording;
+static bool is_staged;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* Recording makes file calls of its own, which come back through the hooks. */
 static _Thread_local bool inside;
@@ -95,6 +96,7 @@ static void record(const char *path, const struct path_state *state)
     if (dependency && !agree(&dependency->state, state))
         blame_change(path);
     if (dependency) {
+        dependency->is_staged |= is_staged;
         if (state->hashed && !dependency->state.hashed)
             dependency->state = *state;
         return;
@@ -104,8 +106,10 @@ static void record(const char *path, const struct path_state *state)
     memcpy(known->path, path, length + 1);
     known->index = trace_manifest(&trace).count;
     table_add(&known_paths, known, (struct span){known->path, length});
-    buffer_append(&trace.dependencies, &(struct dependency){.path = known->path, .state = *state},
-                  sizeof(struct dependency));
+    buffer_append(
+        &trace.dependencies,
+        &(struct dependency){.path = known->path, .state = *state, .is_staged = is_staged},
+        sizeof(struct dependency));
 }
 
 static void mark_opened(const char *path, bool read)
@@ -318,9 +322,42 @@ struct trace *trace_end(void)
 
 /* ---- For snapshots. ---- */
 
-void trace_pause(bool paused)
+bool trace_pause(bool paused)
 {
-    recording = !paused;
+    return !atomic_exchange(&recording, !paused);
+}
+
+void trace_set_staged(bool staged)
+{
+    is_staged = staged;
+}
+
+static bool is_a_tools(const struct dependency *dependency, const char *name)
+{
+    (void)name;
+    return !dependency->is_staged;
+}
+
+static bool has_base_name(const struct dependency *dependency, const char *name)
+{
+    return span_is(path_base(span_of(dependency->path)), name);
+}
+
+/* Keeps the order of the rest, which is that of the table too. */
+static void forget_if(bool (*goes)(const struct dependency *dependency, const char *name),
+                      const char *name)
+{
+    struct dependency *dependencies = trace_manifest(&trace).dependencies;
+    size_t kept = 0;
+    TABLE_FOREACH (struct known_path, known, &known_paths) {
+        if (!goes(&dependencies[known->index], name)) {
+            dependencies[kept] = dependencies[known->index];
+            known->index = kept++;
+        } else {
+            table_remove(&known_paths, known);
+        }
+    }
+    trace.dependencies.size = kept * sizeof *dependencies;
 }
 
 unsigned trace_mentions(void)
@@ -353,6 +390,7 @@ static bool still_holds(const struct dependency *dependency, const struct path_s
 
 const char *trace_check(const char *scratch, bool timed, bool rehash)
 {
+    forget_if(is_a_tools, NULL);
     struct manifest manifest = trace_manifest(&trace);
     destinations_begin(scratch);
     for (struct dependency *dependency = manifest.dependencies;
@@ -371,7 +409,7 @@ bool trace_has_found_in(struct span directory)
     struct manifest manifest = trace_manifest(&trace);
     for (const struct dependency *dependency = manifest.dependencies;
          dependency < manifest.dependencies + manifest.count; dependency++)
-        if (dependency->state.kind != PATH_ABSENT &&
+        if (dependency->is_staged && dependency->state.kind != PATH_ABSENT &&
             (dependency->path[0] != '/' || path_is_under(span_of(dependency->path), directory)))
             return true;
     return false;
@@ -381,7 +419,7 @@ bool trace_move(struct span from, struct span to)
 {
     for (size_t i = 0, count = trace_manifest(&trace).count; i < count; i++) {
         const struct dependency *dependency = &trace_manifest(&trace).dependencies[i];
-        if (!path_is_under(span_of(dependency->path), from))
+        if (!dependency->is_staged || !path_is_under(span_of(dependency->path), from))
             continue;
         const char *rest = dependency->path + from.size;
         char *moved = xformat("%.*s/%s", SPAN_ARG(to), rest + strspn(rest, "/"));
@@ -398,22 +436,23 @@ bool trace_move(struct span from, struct span to)
 
 bool trace_rename(const char *from, const char *to, bool *has_file)
 {
-    struct manifest manifest = trace_manifest(&trace);
+    struct buffer renamed = {0};
     *has_file = false;
-    for (size_t i = 0; i < manifest.count; i++)
-        if (span_is(path_base(span_of(manifest.dependencies[i].path)), to))
-            return false;
     TABLE_FOREACH (struct known_path, known, &known_paths) {
-        if (!span_is(path_base(span_of(known->path)), from))
-            continue;
-        table_remove(&known_paths, known);
-        strcpy(known->path + strlen(known->path) - strlen(from), to);
-        table_add(&known_paths, known, span_of(known->path));
-        struct path_state now = path_state_of_path(known->path, false, NULL);
-        manifest.dependencies[known->index].state = now;
-        *has_file |= now.kind != PATH_ABSENT;
-        if (now.kind == PATH_OTHER || destination_of(known->path) != DESTINATION_ORDINARY)
+        struct span path = span_of(known->path);
+        if (span_is(path_base(path), to) && find_fact(known->path)->is_staged)
             return false;
+        if (span_is(path_base(path), from))
+            strings_push(&renamed, xformat("%.*s%s", SPAN_ARG(path_directory(path)), to));
     }
+    size_t count;
+    for (char **path = strings_in(&renamed, &count); count; path++, count--) {
+        struct path_state now = path_state_of_path(*path, false, NULL);
+        if (now.kind == PATH_OTHER || destination_of(*path) != DESTINATION_ORDINARY)
+            return false;
+        *has_file |= now.kind != PATH_ABSENT;
+        record(*path, &now);
+    }
+    forget_if(has_base_name, from);
     return true;
 }

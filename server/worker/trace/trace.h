@@ -34,7 +34,10 @@ unsigned request_mentions(const struct request *request);
 
 /* ---- For snapshots, whose jobs go on with the record that they inherit. ---- */
 
-void trace_pause(bool paused);
+/* Returns whether it was. */
+bool trace_pause(bool paused);
+/* Says whether the looks from now on are a staged compile's. A snapshot keeps no others. */
+void trace_set_staged(bool staged);
 unsigned trace_mentions(void);
 /* Whether a manifest could vouch for all so far. The second looks at each file again first. */
 bool trace_is_stable(void);
@@ -46,7 +49,7 @@ bool trace_has_found_in(struct span directory);
 /* For a compiler that takes `from` for its working directory, when that is now `to`. Fails unless
  * each path below the one is absent, and also below the other, which it adds to the record. */
 bool trace_move(struct span from, struct span to);
-/* Takes each look at a path with the base name `from` for one at `to`, which is no longer. Fails if
+/* Takes each look at a path with the base name `from` for one at `to`. Fails if
  * the compiler has already looked for such a file. */
 bool trace_rename(const char *from, const char *to, bool *has_file);
 
