@@ -48,14 +48,14 @@ static const struct {
     const char *other_macro;
     unsigned trick;
 } steps[STEP_COUNT] = {
-    [STEP_BUILD] = {START "__global__ void k() {}\n", "a.cu", "-DLATE=1"},
+    [STEP_BUILD] = {START "__global__ void k() {}\n", "a.cu", "-DLATE=1", NULL, 0},
     [STEP_PASTED] = {START KERNELS, "a.cu", "-DLATE=1", "-DPASTED=int", TRUST_LATE_MACROS},
     [STEP_TESTED] = {START KERNELS, "a.cu", "-DLATE=1", "-DTESTED", TRUST_LATE_MACROS},
     [STEP_FILE] = {START "__device__ const char *where = WHERE;\n#include \"last.h\"\n" KERNELS,
                    "a.cu", "-DLATE=1", NULL, TRUST_LATE_NAME},
     [STEP_EXPRESSIONS] = {START KERNELS, "a.cu", "-DLATE=1", NULL, TRUST_LATE_EXPRESSIONS},
-    [STEP_RESUME] = {START KERNELS, "an-other.name.cu", "-DLATE=(40 + 2)"},
-    [STEP_PLAIN] = {START KERNELS, "an-other.name.cu", "-DLATE=(40 + 2)"},
+    [STEP_RESUME] = {START KERNELS, "an-other.name.cu", "-DLATE=(40 + 2)", NULL, 0},
+    [STEP_PLAIN] = {START KERNELS, "an-other.name.cu", "-DLATE=(40 + 2)", NULL, 0},
 };
 
 /* All together first, since that nearly always passes. */

@@ -20,23 +20,23 @@ struct likeness {
 };
 
 /* Also makes it the one before the next. */
-struct likeness family_meet(const struct digest *family, struct span source,
+struct likeness family_meet(const struct digest *key, struct span source,
                             const struct defines *defines);
 
 /* Notes that in sources that start with `prefix`, which is `line` lines long, this obstacle stands
  * at that line. `macro` is for OBSTACLE_MACRO. */
-void family_learn(const struct digest *family, enum obstacle obstacle, struct span macro,
+void family_learn(const struct digest *key, enum obstacle obstacle, struct span macro,
                   struct span prefix, int line);
 /* The last line before any such obstacle: -1 at least, and NO_DEADLINE if there is none. */
-int family_deadline(const struct digest *family, enum obstacle obstacle, struct span macro,
+int family_deadline(const struct digest *key, enum obstacle obstacle, struct span macro,
                     struct span source);
 
 enum { NO_DEADLINE = INT_MAX - 1 };
 
 /* Counts a staged compile that has given an answer, or that was wasted. */
-void family_count(const struct digest *family, bool answered);
+void family_count(const struct digest *key, bool answered);
 /* Whether so many more have been wasted that its requests are better compiled plainly. */
-bool family_is_hopeless(const struct digest *family);
+bool family_is_hopeless(const struct digest *key);
 
 void families_close(void);
 

@@ -48,7 +48,7 @@ struct snapshot_settings {
     bool (*has_room)(uint64_t size);
 };
 
-void snapshots_open(const struct snapshot_settings *settings);
+void snapshots_open(const struct snapshot_settings *chosen);
 bool snapshots_are_enabled(void);
 
 /* Whether a compile of a request with these parts can go on from that point. */

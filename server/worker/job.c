@@ -16,6 +16,7 @@
 #include "server/worker/memory/prefault.h"
 #include "server/worker/paused.h"
 #include "server/worker/snapshot/errand.h"
+#include "server/worker/snapshot/inherited_trace.h"
 #include "server/worker/snapshot/report.h"
 #include "server/worker/snapshot/staged.h"
 #include "server/worker/tools/tools.h"
@@ -135,7 +136,7 @@ static void apply_tools_while_paused(void)
     if (!tools_begin(&job.run, &job.host, &job.plan, &error))
         fail(&error);
     if (!tools_need_compile(&job.run))
-        report_obstacle(OBSTACLE_OTHER, 0, NULL, "a source tool has found a fault");
+        report_unfit("a source tool has found a fault");
     trace_pause(true);
     trace_set_staged(true);
     job.host.backend = job.worker->backend;

@@ -6,7 +6,7 @@
 
 /* What follows "-cuid=" in a compile of this request. For NULL, a placeholder of the same length.
  */
-struct span hiprtc_unit_id(const struct request *request);
+struct span hiprtc_unit_id(const struct request *real);
 /* Makes a program that has this name expression, and leaves it at that. */
 void hiprtc_begin_program(const char *source, const char *expression);
 

@@ -39,8 +39,9 @@ static char *find_source(size_t size)
         if (end && strspn(end - size, " ") == size)
             source = (struct span){end - size, size};
     }
-    if (source.data)
-        ends = heap_find_pairs(source.data, (uintptr_t)source.data + size, SIZE_MAX);
+    if (!source.data)
+        return NULL;
+    ends = heap_find_pairs(source.data, (uintptr_t)source.data + size, SIZE_MAX);
     return ends.count ? pad((char *)source.data) : NULL;
 }
 

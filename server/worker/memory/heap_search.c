@@ -8,8 +8,9 @@ bool heap_find_text(struct heap_match *match, struct span text)
     if (match->at)
         rest = span_from(match->block, (size_t)(match->at - match->block.data) + 1);
     do {
-        match->at =
-            rest.size >= text.size ? memmem(rest.data, rest.size, text.data, text.size) : NULL;
+        match->at = rest.data && rest.size >= text.size
+                        ? memmem(rest.data, rest.size, text.data, text.size)
+                        : NULL;
         if (match->at)
             return true;
     } while (heap_next(&match->block) && (rest = match->block).data);

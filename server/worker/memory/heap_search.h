@@ -5,8 +5,8 @@
 #include "common/span.h"
 
 /* Each word of a block that has room for `count` from there on. */
-#define WORDS_FOREACH(word, block, count)                        \
-    for (uintptr_t *word = (uintptr_t *)(uintptr_t)(block).data; \
+#define WORDS_FOREACH(word, block, count)        \
+    for (uintptr_t *word = (void *)(block).data; \
          (const char *)((word) + (count)) <= (block).data + (block).size; (word)++)
 
 struct heap_match {

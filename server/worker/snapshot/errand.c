@@ -50,7 +50,7 @@ static bool compile(const struct compile_plan *plan, struct result *result, stru
         !channel_send(&channel, &writer, NEVER, error) ||
         !channel_receive(&channel, &begun, NEVER, error) ||
         !channel_receive(&channel, &done, NEVER, error) || !take_answer(done.body, result, error))
-        report_obstacle(OBSTACLE_OTHER, 0, NULL, "a source tool's compile has failed");
+        report_unfit("a source tool's compile has failed");
     close(channel.fd);
     return true;
 }

@@ -52,3 +52,8 @@ void report_obstacle(enum obstacle obstacle, int line, const struct defines *mac
     send_frame(&writer);
     _exit(EXIT_SUCCESS);
 }
+
+void report_unfit(const char *why)
+{
+    report_obstacle(OBSTACLE_OTHER, 0, NULL, why);
+}

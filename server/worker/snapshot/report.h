@@ -21,5 +21,6 @@ int report_errand(void);
 /* Ends the job without an answer. `macros` are those at fault, for OBSTACLE_MACRO. */
 _Noreturn void report_obstacle(enum obstacle obstacle, int line, const struct defines *macros,
                                const char *why);
+_Noreturn void report_unfit(const char *why); /* OBSTACLE_OTHER */
 
 #endif

@@ -16,8 +16,10 @@
 #include "server/worker/memory/pages.h"
 #include "server/worker/snapshot/fitness.h"
 #include "server/worker/snapshot/guard.h"
+#include "server/worker/snapshot/inherited_trace.h"
+#include "server/worker/snapshot/late_macros.h"
+#include "server/worker/snapshot/late_name.h"
 #include "server/worker/snapshot/report.h"
-#include "server/worker/trace/trace.h"
 
 /* A snapshot must save this much over the last one, and this share of all that went before. */
 #define LEAST_SAVING (3 * MILLISECOND)
@@ -42,11 +44,6 @@ static struct {
     size_t room;
     bool has_stopped; /* at the first cut, at least */
     bool is_complete;
-    struct naming naming;
-    bool is_named;
-    struct defines waiting;
-    struct defines bound;
-    struct defines written; /* those of `bound` that were not options */
 
     /* CPU time. The stops do not count. */
     int64_t spent;       /* until the latest */
@@ -56,90 +53,11 @@ static struct {
     int64_t inherited;   /* `spent`, at the one that this process was forked from */
 } staged;
 
-static _Noreturn void give_up(const char *why)
-{
-    report_obstacle(OBSTACLE_OTHER, staged.cut.line, NULL, why);
-}
-
 static void check_directory(void)
 {
     if (!span_equal(staged.request.cwd, staged.stand_in.cwd) &&
         !trace_move(staged.stand_in.cwd, staged.request.cwd))
         report_obstacle(OBSTACLE_STALE, 0, NULL, "the working directory matters");
-}
-
-/* ---- The program's name. ---- */
-
-/* NVRTC looks for a file of that name, and may have a use for its time or its inode. */
-static bool file_of_name_matters(void)
-{
-    const struct request *request = &staged.request;
-    return staged.backend->is_in_memory &&
-           (request->traits & TRAIT_TIMES ||
-            !staged.backend->is_in_memory(request, request->name, (struct span){0}));
-}
-
-static bool name_can_wait(void)
-{
-    return staged.naming.parts.stem.size &&
-           !(file_of_name_matters() && access(xstring(staged.request.name), F_OK) == 0);
-}
-
-static char *base_with(struct span stem)
-{
-    return xformat("%.*s%.*s", SPAN_ARG(stem), SPAN_ARG(staged.naming.parts.extension));
-}
-
-static void trace_real_name(void)
-{
-    bool has_file;
-    if (!trace_rename(base_with(staged.naming.placeholder), base_with(staged.naming.parts.stem),
-                      &has_file) ||
-        (has_file && file_of_name_matters()))
-        report_obstacle(OBSTACLE_NAME, 0, NULL, "a file has the program's name");
-}
-
-/* ---- Macros. ---- */
-
-/* The last line at whose end the daemon will have it wait. */
-static int64_t deadline_of(const struct define *define)
-{
-    wire_value line = get_named(get_field(staged.orders, "macros"), define->name);
-    return line ? get_int(line) : -1;
-}
-
-static void add_define(struct defines *defines, const struct define *define)
-{
-    if (defines->count == DEFINE_LIMIT)
-        give_up("it has too many macros");
-    defines->items[defines->count++] = *define;
-}
-
-static void check_unmet(const struct defines *defines)
-{
-    struct defines met = {0};
-    for (size_t i = 0; i < defines->count; i++)
-        if (staged.tricks->has_met(defines->items[i].name))
-            add_define(&met, &defines->items[i]);
-    if (met.count)
-        report_obstacle(OBSTACLE_MACRO, staged.cut.line, &met, "the text so far names a macro");
-}
-
-static char *write_defines(char *end, int next_stop)
-{
-    struct defines waiting = staged.waiting;
-    staged.waiting.count = 0;
-    for (const struct define *define = waiting.items; define < waiting.items + waiting.count;
-         define++) {
-        if (deadline_of(define) >= next_stop) {
-            add_define(&staged.waiting, define);
-            continue;
-        }
-        end += sprintf(end, "#define %.*s %.*s\n", SPAN_ARG(define->name), SPAN_ARG(define->value));
-        add_define(&staged.bound, define);
-        add_define(&staged.written, define);
-    }
-    return end;
 }
 
 /* ---- From cut to cut. ---- */
@@ -176,7 +94,7 @@ static void guard_edge(char *edge)
     staged.room -= staged.edge ? (size_t)(edge - staged.edge) : 0;
     staged.edge = edge;
     if (!guard_set(edge, on_edge))
-        give_up("the source cannot be guarded");
+        report_unfit("the source cannot be guarded");
 }
 
 static void write_next_piece(void)
@@ -187,12 +105,9 @@ static void write_next_piece(void)
     char *end = staged.edge;
     if (!stops && get_bool(get_field(staged.orders, "build")))
         report_obstacle(OBSTACLE_NONE, staged.cut.line, NULL, NULL);
-    if (!staged.is_named && get_int(get_field(staged.orders, "name")) < next.line) {
-        trace_real_name();
-        end = staged.tricks->rename(&staged.naming, end);
-        staged.is_named = true;
-    }
-    end = write_defines(end, next.line);
+    if (name_is_waiting() && get_int(get_field(staged.orders, "name")) < next.line)
+        end = name_give(end);
+    end = macros_write(end, next.line);
     if (end != staged.edge || staged.tricks->padding_adds_lines)
         end += sprintf(end, "#line %d\n", staged.cut.line + 1);
     end = mempcpy(end, staged.request.source.data + staged.cut.offset,
@@ -203,7 +118,7 @@ static void write_next_piece(void)
         return;
     }
     if (!staged.tricks->finish(end, &staged.request, &staged.stand_in))
-        give_up("its name expressions cannot come late");
+        report_unfit("its name expressions cannot come late");
     staged.is_complete = true;
 }
 
@@ -217,12 +132,11 @@ static void check_stop(const char *address)
 {
     const struct tricks *tricks = staged.tricks;
     if (!heap_is_whole())
-        give_up("the compiler's heap is full");
+        report_unfit("the compiler's heap is full");
     if (address != staged.edge || (tricks->arrive && !tricks->arrive()))
         report_obstacle(OBSTACLE_CUT, staged.cut.line, NULL, "the compiler reads ahead");
-    if (!staged.is_named && !tricks->can_rename(&staged.naming))
-        report_obstacle(OBSTACLE_NAME, staged.cut.line, NULL, "the text so far uses the name");
-    check_unmet(&staged.waiting);
+    name_check_unused(staged.cut.line);
+    macros_check_unmet(staged.cut.line);
     check_directory();
     staged.has_stopped = true;
 }
@@ -238,8 +152,8 @@ static bool saves_enough(void)
 
 static void offer_snapshot(void)
 {
-    struct cut_report report = {staged.cut.line, .is_named = staged.is_named,
-                                .waiting = &staged.waiting};
+    struct cut_report report = {staged.cut.line, .is_named = !name_is_waiting(),
+                                .waiting = macros_waiting()};
     report.is_offered = (saves_enough() || get_bool(get_field(staged.orders, "eager"))) &&
                         trace_is_stable() && is_alone();
     if (report.is_offered) {
@@ -272,21 +186,11 @@ static void on_edge(const char *address)
     staged.went_on = clock_cpu();
 }
 
-static bool has_stem(struct span base, struct span stem)
-{
-    return stem.size && span_starts(base, stem) &&
-           span_equal(span_from(base, stem.size), staged.naming.parts.extension);
-}
-
-/* A header may include the program by its name, under which the compiler does not know it. */
 static void on_file_call(const char *path)
 {
     bool used_heap = heap_use(false);
     struct span base = path_base(span_of(path));
-    if (has_stem(base, staged.naming.placeholder))
-        staged.naming.path = xstring(span_of(path));
-    else if (staged.naming.path && has_stem(base, staged.naming.parts.stem))
-        report_obstacle(OBSTACLE_NAME, 0, NULL, "the compiler looks for the program's file");
+    name_observe(path);
     if (!staged.edge && span_is(base, staged.tricks->first_header)) {
         char *edge = staged.tricks->find_source(staged.stand_in.source.size);
         if (edge)
@@ -324,30 +228,20 @@ static void take_request(const struct compile_plan *plan, wire_value orders)
     staged.plan = (struct compile_plan){&staged.stand_in, plan->temporary, .is_stand_in = true};
     staged.orders = orders;
     staged.search = cuts_begin(staged.request.source);
-    staged.naming.parts = name_split(staged.request.name);
 }
 
 static void make_stand_in(void)
 {
     struct request *stand_in = &staged.stand_in;
-    struct defines defines;
-    defines_find(&defines, &staged.request);
-    for (const struct define *define = defines.items; define < defines.items + defines.count;
-         define++)
-        add_define(deadline_of(define) >= 0 ? &staged.waiting : &staged.bound, define);
     *stand_in = staged.request;
-    stand_in->options = options_without(&staged.request, &staged.waiting);
+    stand_in->options =
+        macros_begin(staged.tricks, &staged.request, get_field(staged.orders, "macros"));
+    stand_in->name =
+        name_begin(staged.backend, &staged.request, get_int(get_field(staged.orders, "name")) >= 0);
 
     size_t size = 2 * source_class(stand_in->source.size) + room_needed();
     staged.room = size += -size % HEAP_LARGE_BLOCK;
     stand_in->source = (struct span){memset(xcalloc(size, 1), ' ', size), size};
-
-    staged.naming.placeholder =
-        span_of(xformat(PLACEHOLDER "name%0*d", (int)(STEM_LIMIT - strlen(PLACEHOLDER "name")), 0));
-    staged.is_named = get_int(get_field(staged.orders, "name")) < 0 || !name_can_wait();
-    if (!staged.is_named)
-        stand_in->name = span_of(xformat("%.*s%s", SPAN_ARG(staged.naming.parts.directory),
-                                         base_with(staged.naming.placeholder)));
 
     stand_in->name_expressions.count = 0;
     if (get_bool(get_field(staged.orders, "expressions")))
@@ -357,36 +251,16 @@ static void make_stand_in(void)
 void staged_adopt(const struct compile_plan *plan, wire_value orders)
 {
     const struct request *request = plan->request;
-    if (!is_fit_for_stages(request) || !starts_alike(&staged.request, request, staged.cut.offset) ||
-        (staged.is_named && !span_equal(staged.request.name, request->name)))
-        give_up("it does not fit the snapshot");
+    if (!is_fit_for_stages(request) || !starts_alike(&staged.request, request, staged.cut.offset))
+        report_unfit("it does not fit the snapshot");
     take_request(plan, orders);
     check_directory();
     staged.is_resumed = true;
     staged.inherited = staged.spent;
     if (room_needed() > staged.room)
-        give_up("it is too long for the snapshot");
-    if (!staged.is_named && !name_can_wait())
-        report_obstacle(OBSTACLE_NAME, 0, NULL, "a file has the program's name");
-
-    struct defines defines;
-    struct defines unchecked = {0};
-    struct defines checked = staged.waiting;
-    defines_find(&defines, request);
-    staged.waiting.count = 0;
-    for (const struct define *define = defines.items; define < defines.items + defines.count;
-         define++) {
-        const struct define *bound = defines_named(&staged.bound, define->name);
-        if (bound && !span_equal(bound->value, define->value))
-            give_up("the snapshot has another value for a macro");
-        if (!bound)
-            add_define(&staged.waiting, define);
-        if (!bound && !defines_named(&checked, define->name))
-            add_define(&unchecked, define);
-    }
-    if (staged.waiting.count + staged.bound.count != defines.count)
-        give_up("the snapshot has another macro");
-    check_unmet(&unchecked);
+        report_unfit("it is too long for the snapshot");
+    name_adopt(&staged.request);
+    macros_adopt(request, get_field(orders, "macros"), staged.cut.line);
 }
 
 static bool has_placeholder(const struct result *result)
@@ -399,40 +273,24 @@ static bool has_placeholder(const struct result *result)
     return found;
 }
 
-/* The log says where a macro was defined. */
-static void check_log(struct span log)
-{
-    struct defines named = {0};
-    for (size_t i = 0; i < staged.written.count && span_contains(log, "macro"); i++)
-        if (span_contains(log, xstring(staged.written.items[i].name)))
-            add_define(&named, &staged.written.items[i]);
-    if (named.count)
-        report_obstacle(OBSTACLE_MACRO, 0, &named, "the log names a macro");
-}
-
 /* A fatal error ends a compile before its last piece, as it would have a plain one. */
 static void review(struct result *result)
 {
     if (!staged.has_stopped)
-        give_up("the compiler never came to the source");
-    if (staged.waiting.count || (!staged.is_complete && result->verdict != VERDICT_SOURCE))
-        give_up("the compile ended early");
-    if (staged.is_resumed && trace_mentions() & MENTIONS_TIME)
-        give_up("a header mentions the date or time");
-    if (!staged.is_named)
-        trace_real_name();
+        report_unfit("the compiler never came to the source");
+    if (macros_waiting()->count || (!staged.is_complete && result->verdict != VERDICT_SOURCE))
+        report_unfit("the compile ended early");
+    if (staged.is_resumed && trace_so_far()->mentions & MENTIONS_TIME)
+        report_unfit("a header mentions the date or time");
+    name_conclude(result);
     check_directory();
     if (staged.tricks->lower_names && !staged.tricks->lower_names(&staged.request, result))
-        give_up("its name expressions cannot be looked up");
-    struct buffer log = {0};
-    buffer_append_replacing(&log, result->log, staged.naming.placeholder.data,
-                            staged.naming.parts.stem);
-    result->log = xspan(&log);
+        report_unfit("its name expressions cannot be looked up");
     if (staged.tricks->without_padding)
         result->log = staged.tricks->without_padding(result->log);
     if (has_placeholder(result))
         report_obstacle(OBSTACLE_NAME, 0, NULL, "the answer has a placeholder in it");
-    check_log(result->log);
+    macros_check_log(result->log);
 }
 
 bool staged_compile(const struct backend *backend, const struct compile_plan *plan,
@@ -453,7 +311,7 @@ bool staged_compile(const struct backend *backend, const struct compile_plan *pl
     files_observe(on_file_call);
     staged.went_on = clock_cpu();
     if (!backend->compile(&staged.plan, result, error))
-        give_up(error->text);
+        report_unfit(error->text);
     files_observe(NULL);
     files_substitute(NULL, (struct span){0});
     trace_pause(true);

@@ -332,20 +332,21 @@ void trace_set_staged(bool staged)
     is_staged = staged;
 }
 
-static bool is_a_tools(const struct dependency *dependency, const char *name)
+const struct trace *trace_so_far(void)
 {
-    (void)name;
-    return !dependency->is_staged;
+    return &trace;
 }
 
-static bool has_base_name(const struct dependency *dependency, const char *name)
+void trace_add(const struct dependency *dependency)
 {
-    return span_is(path_base(span_of(dependency->path)), name);
+    record(dependency->path, &dependency->state);
+    if (dependency->opened)
+        mark_opened(dependency->path, false);
 }
 
 /* Keeps the order of the rest, which is that of the table too. */
-static void forget_if(bool (*goes)(const struct dependency *dependency, const char *name),
-                      const char *name)
+void trace_forget(bool (*goes)(const struct dependency *dependency, const char *name),
+                  const char *name)
 {
     struct dependency *dependencies = trace_manifest(&trace).dependencies;
     size_t kept = 0;
@@ -360,11 +361,6 @@ static void forget_if(bool (*goes)(const struct dependency *dependency, const ch
     trace.dependencies.size = kept * sizeof *dependencies;
 }
 
-unsigned trace_mentions(void)
-{
-    return trace.mentions;
-}
-
 bool trace_is_stable(void)
 {
     return !trace.unstable && !trace.blind;
@@ -374,85 +370,4 @@ bool trace_settle(void)
 {
     look_again();
     return trace_is_stable();
-}
-
-/* Stricter than the check of a result: each file must also be the same inode, since that is how the
- * compiler remembers #pragma once. */
-static bool still_holds(const struct dependency *dependency, const struct path_state *now,
-                        bool timed)
-{
-    if (path_is_under(span_of(dependency->path), span_of(TEMPORARY_ALIAS_TRACED)))
-        return true; /* each job has a copy of these */
-    return !dependency_mismatch(dependency, now, timed) &&
-           (dependency->state.hashed ? stamp_same_file(&now->stamp, &dependency->state.stamp)
-                                     : agree(now, &dependency->state));
-}
-
-const char *trace_check(const char *scratch, bool timed, bool rehash)
-{
-    forget_if(is_a_tools, NULL);
-    struct manifest manifest = trace_manifest(&trace);
-    destinations_begin(scratch);
-    for (struct dependency *dependency = manifest.dependencies;
-         dependency < manifest.dependencies + manifest.count; dependency++) {
-        struct path_state now = path_state_of_path(dependency->path, dependency->state.hashed,
-                                                   rehash ? NULL : &dependency->state);
-        if (!still_holds(dependency, &now, timed))
-            return dependency->path;
-        dependency->state = now;
-    }
-    return NULL;
-}
-
-bool trace_has_found_in(struct span directory)
-{
-    struct manifest manifest = trace_manifest(&trace);
-    for (const struct dependency *dependency = manifest.dependencies;
-         dependency < manifest.dependencies + manifest.count; dependency++)
-        if (dependency->is_staged && dependency->state.kind != PATH_ABSENT &&
-            (dependency->path[0] != '/' || path_is_under(span_of(dependency->path), directory)))
-            return true;
-    return false;
-}
-
-bool trace_move(struct span from, struct span to)
-{
-    for (size_t i = 0, count = trace_manifest(&trace).count; i < count; i++) {
-        const struct dependency *dependency = &trace_manifest(&trace).dependencies[i];
-        if (!dependency->is_staged || !path_is_under(span_of(dependency->path), from))
-            continue;
-        const char *rest = dependency->path + from.size;
-        char *moved = xformat("%.*s/%s", SPAN_ARG(to), rest + strspn(rest, "/"));
-        struct path_state now = path_state_of_path(moved, false, NULL);
-        bool opened = dependency->opened;
-        if (dependency->state.kind != PATH_ABSENT || now.kind != PATH_ABSENT)
-            return false;
-        record(moved, &now);
-        if (opened)
-            mark_opened(moved, false);
-    }
-    return true;
-}
-
-bool trace_rename(const char *from, const char *to, bool *has_file)
-{
-    struct buffer renamed = {0};
-    *has_file = false;
-    TABLE_FOREACH (struct known_path, known, &known_paths) {
-        struct span path = span_of(known->path);
-        if (span_is(path_base(path), to) && find_fact(known->path)->is_staged)
-            return false;
-        if (span_is(path_base(path), from))
-            strings_push(&renamed, xformat("%.*s%s", SPAN_ARG(path_directory(path)), to));
-    }
-    size_t count;
-    for (char **path = strings_in(&renamed, &count); count; path++, count--) {
-        struct path_state now = path_state_of_path(*path, false, NULL);
-        if (now.kind == PATH_OTHER || destination_of(*path) != DESTINATION_ORDINARY)
-            return false;
-        *has_file |= now.kind != PATH_ABSENT;
-        record(*path, &now);
-    }
-    forget_if(has_base_name, from);
-    return true;
 }

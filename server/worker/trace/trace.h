@@ -38,20 +38,14 @@ unsigned request_mentions(const struct request *request);
 bool trace_pause(bool paused);
 /* Says whether the looks from now on are a staged compile's. A snapshot keeps no others. */
 void trace_set_staged(bool staged);
-unsigned trace_mentions(void);
+const struct trace *trace_so_far(void);
+void trace_add(const struct dependency *dependency);
+/* Drops each dependency for which `goes`, which is also given `name`. */
+void trace_forget(bool (*goes)(const struct dependency *dependency, const char *name),
+                  const char *name);
 /* Whether a manifest could vouch for all so far. The second looks at each file again first. */
 bool trace_is_stable(void);
 bool trace_settle(void);
-/* Returns a path that is no longer as it was, or NULL. `rehash` distrusts timestamps. */
-const char *trace_check(const char *scratch, bool timed, bool rehash);
-/* Whether anything was found at a path that is relative, or below `directory`. */
-bool trace_has_found_in(struct span directory);
-/* For a compiler that takes `from` for its working directory, when that is now `to`. Fails unless
- * each path below the one is absent, and also below the other, which it adds to the record. */
-bool trace_move(struct span from, struct span to);
-/* Takes each look at a path with the base name `from` for one at `to`. Fails if
- * the compiler has already looked for such a file. */
-bool trace_rename(const char *from, const char *to, bool *has_file);
 
 /* ---- For the hooks. They keep errno, do nothing outside a trace, and suit any thread. ---- */
 

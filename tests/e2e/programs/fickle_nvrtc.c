@@ -4,6 +4,10 @@
 #include <stdbool.h>
 #include <string.h>
 
+#ifndef TRIGGER
+#define TRIGGER "" /* every option has that */
+#endif
+
 typedef int create_function(void **program, const char *source, const char *name, int count,
                             void *texts, void *names);
 typedef int compile_function(void *program, int count, const char *const *options);

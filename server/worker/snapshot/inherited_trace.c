@@ -1,0 +1,99 @@
+#include "server/worker/snapshot/inherited_trace.h"
+
+#include "common/files.h"
+#include "server/base/alloc.h"
+#include "server/worker/trace/destination.h"
+
+/* The record may move as it grows. */
+static struct dependency *dependency_at(size_t index)
+{
+    struct manifest manifest = trace_manifest(trace_so_far());
+    return index < manifest.count ? &manifest.dependencies[index] : NULL;
+}
+
+static bool is_a_tools(const struct dependency *dependency, const char *name)
+{
+    (void)name;
+    return !dependency->is_staged;
+}
+
+static bool has_base_name(const struct dependency *dependency, const char *name)
+{
+    return span_is(path_base(span_of(dependency->path)), name);
+}
+
+/* Stricter than the check of a result: each file must also be the same inode, since that is how the
+ * compiler remembers #pragma once. And it may have kept the size of one that it has yet to read. */
+static bool still_holds(const struct dependency *dependency, const struct path_state *now,
+                        bool timed)
+{
+    const struct path_state *then = &dependency->state;
+    if (path_is_under(span_of(dependency->path), span_of(TEMPORARY_ALIAS_TRACED)))
+        return true; /* each job has a copy of these */
+    return !dependency_mismatch(dependency, now, timed) &&
+           (then->kind == PATH_FILE && !then->hashed ? stamp_equal(&now->stamp, &then->stamp)
+                                                     : stamp_same_file(&now->stamp, &then->stamp));
+}
+
+const char *trace_check(const char *scratch, bool timed, bool rehash)
+{
+    struct dependency *dependency;
+    trace_forget(is_a_tools, NULL);
+    destinations_begin(scratch);
+    for (size_t i = 0; (dependency = dependency_at(i)); i++) {
+        struct path_state now = path_state_of_path(dependency->path, dependency->state.hashed,
+                                                   rehash ? NULL : &dependency->state);
+        if (!still_holds(dependency, &now, timed))
+            return dependency->path;
+        dependency->state = now;
+    }
+    return NULL;
+}
+
+bool trace_has_found_in(struct span directory)
+{
+    const struct dependency *dependency;
+    for (size_t i = 0; (dependency = dependency_at(i)); i++)
+        if (dependency->is_staged && dependency->state.kind != PATH_ABSENT &&
+            (dependency->path[0] != '/' || path_is_under(span_of(dependency->path), directory)))
+            return true;
+    return false;
+}
+
+bool trace_move(struct span from, struct span to)
+{
+    for (size_t i = 0, count = trace_manifest(trace_so_far()).count; i < count; i++) {
+        struct dependency moved = *dependency_at(i);
+        if (!moved.is_staged || !path_is_under(span_of(moved.path), from))
+            continue;
+        const char *rest = moved.path + from.size;
+        moved.path = xformat("%.*s/%s", SPAN_ARG(to), rest + strspn(rest, "/"));
+        if (moved.state.kind != PATH_ABSENT ||
+            path_state_of_path(moved.path, false, NULL).kind != PATH_ABSENT)
+            return false;
+        trace_add(&moved);
+    }
+    return true;
+}
+
+bool trace_rename(const char *from, const char *to, bool *has_file)
+{
+    size_t count = trace_manifest(trace_so_far()).count;
+    *has_file = false;
+    for (size_t i = 0; i < count; i++)
+        if (dependency_at(i)->is_staged && has_base_name(dependency_at(i), to))
+            return false;
+    for (size_t i = 0; i < count; i++) {
+        struct dependency real = *dependency_at(i);
+        if (!has_base_name(&real, from))
+            continue;
+        real.path = xformat("%.*s%s", SPAN_ARG(path_directory(span_of(real.path))), to);
+        real.state = path_state_of_path(real.path, false, NULL);
+        if (real.state.kind == PATH_OTHER || destination_of(real.path) != DESTINATION_ORDINARY)
+            return false;
+        *has_file |= real.state.kind != PATH_ABSENT;
+        trace_add(&real);
+    }
+    trace_forget(has_base_name, from);
+    return true;
+}
