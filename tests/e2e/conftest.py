@@ -131,7 +131,7 @@ def redis(start_redis):
 
 @pytest.fixture(scope="session")
 def empty_cache(build, tmp_path_factory, installed, linker, gated_library):
-    """One that holds only the compilers' digests and self-tests, which take longer than most tests."""
+    """It has only the compilers' digests and self-tests, which take longer than most tests."""
     place = tmp_path_factory.mktemp("empty")
     maker = Warmjit(build, place, installed.path, NVJITLINK=linker)
     try:
