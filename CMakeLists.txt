@@ -95,6 +95,13 @@ target_link_options(warmjit-worker PRIVATE LINKER:--exclude-libs,ALL)
 set_source_files_properties(server/worker/hooks/loader.c PROPERTIES COMPILE_OPTIONS
                             "-O2;-foptimize-sibling-calls;-fno-sanitize=all;-fno-stack-protector")
 
+# A sanitizer's runtime calls malloc() before it can check anything. What is not the compiler's must
+# still reach that runtime, under the names that it has for its own.
+set_source_files_properties(server/worker/memory/heap.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
+if(WARMJIT_SANITIZE MATCHES address)
+  set_source_files_properties(server/worker/memory/heap.c PROPERTIES COMPILE_DEFINITIONS UNDER_ASAN)
+endif()
+
 # The clients.
 sources_in(sources client/lib)
 add_library(client_objects OBJECT ${sources})

@@ -76,7 +76,7 @@ sanitized-builds:
 	@$(MAKE) test-programs $(SANITIZED)
 	@$(MAKE) threaded-parts BUILD=$(BUILD)-threads
 
-# The worker is the plain one. It has one thread, and defines mmap(), which TSan must have to itself.
+# The worker is the plain one. It has one thread, and defines malloc(), which TSan must have to itself.
 test-threads: test-programs
 	@$(MAKE) threaded-parts BUILD=$(BUILD)-threads
 	@cp $(BUILD)/bin/warmjit-worker $(BUILD)-threads/bin

@@ -37,6 +37,8 @@ enum step {
     STEP_EXPRESSIONS, /* this one must compile */
     STEP_RESUME,
     STEP_PLAIN,
+    STEP_STAGED_IR, /* which has the name in other places */
+    STEP_PLAIN_IR,
     STEP_COUNT,
 };
 
@@ -56,6 +58,8 @@ static const struct {
     [STEP_EXPRESSIONS] = {START KERNELS, "a.cu", "-DLATE=1", NULL, TRUST_LATE_EXPRESSIONS},
     [STEP_RESUME] = {START KERNELS, "an-other.name.cu", "-DLATE=(40 + 2)", NULL, 0},
     [STEP_PLAIN] = {START KERNELS, "an-other.name.cu", "-DLATE=(40 + 2)", NULL, 0},
+    [STEP_STAGED_IR] = {START KERNELS, "b.cu", "-DLATE=1", NULL, TRUST_LATE_NAME},
+    [STEP_PLAIN_IR] = {START KERNELS, "b.cu", "-DLATE=1", NULL, TRUST_LATE_NAME},
 };
 
 /* All together first, since that nearly always passes. */
@@ -72,7 +76,7 @@ struct self_test {
     unsigned passed;
     struct digest family;
     struct outline *outline; /* of the attempt */
-    struct packet *resumed;  /* the answer of STEP_RESUME */
+    struct packet *resumed;  /* the last staged answer */
 
     /* The latest compile that went without snapshots. */
     struct keyed_request keyed;
@@ -139,12 +143,37 @@ static void conclude(struct self_test *test)
 
 /* ---- The steps. ---- */
 
+static bool is_plain(enum step step)
+{
+    return step == STEP_PLAIN || step == STEP_PLAIN_IR;
+}
+
+/* What the step adds to the options, or NULL. */
+static const char *option_of(const struct self_test *test, enum step step)
+{
+    const char *const *for_ir =
+        test->keyed.request.toolchain.compiler->output_options[OUTPUT_LTOIR];
+    if (step < STEP_STAGED_IR)
+        return steps[step].other_macro;
+    return for_ir ? for_ir[0] : NULL;
+}
+
+/* Returns STEP_COUNT after the last. */
+static enum step next_step(const struct self_test *test)
+{
+    enum step step = test->step + 1;
+    while (step < STEP_COUNT && (steps[step].trick & ~trials[test->trial] ||
+                                 (step >= STEP_STAGED_IR && !option_of(test, step))))
+        step++;
+    return step;
+}
+
 static struct packet *make_packet(const struct self_test *test, unsigned tricks)
 {
     enum step named = tricks & TRUST_LATE_NAME ? test->step : STEP_BUILD;
     enum step valued = tricks & TRUST_LATE_MACROS ? test->step : STEP_BUILD;
     struct span options[] = {toolchain_test_option(test->toolchain), span_of("-std=c++17"),
-                             span_of(steps[valued].value), span_of(steps[test->step].other_macro)};
+                             span_of(steps[valued].value), span_of(option_of(test, test->step))};
     struct span expressions[] = {span_of("k< 2 >"), span_of("k<1>"), span_of("plain")};
     size_t expression_count = COUNT_OF(expressions);
     if (!(tricks & TRUST_LATE_EXPRESSIONS) || test->step == STEP_BUILD)
@@ -156,7 +185,7 @@ static struct packet *make_packet(const struct self_test *test, unsigned tricks)
         .toolchain = test->keyed.request.toolchain,
         .header_names = {(struct span[]){span_of("test.h"), span_of("last.h")}, 2},
         .header_texts = {(struct span[]){span_of(header), span_of("\n")}, 2},
-        .options = {options, COUNT_OF(options) - !steps[test->step].other_macro},
+        .options = {options, COUNT_OF(options) - !option_of(test, test->step)},
         .cwd = span_of("/"),
         .name = span_of(steps[named].name),
         .source = span_of(steps[test->step].source),
@@ -172,13 +201,20 @@ static struct packet *make_packet(const struct self_test *test, unsigned tricks)
     return packet_parse(bytes, &error);
 }
 
+static void drop_snapshots(const struct self_test *test)
+{
+    for (struct snapshot *snapshot = snapshots_next(NULL), *next; snapshot; snapshot = next) {
+        next = snapshots_next(snapshot);
+        if (digest_equal(&snapshot->point.family, &test->family))
+            snapshot_drop(snapshot);
+    }
+}
+
 static void on_step_ended(struct attempt *attempt, struct packet *last, const struct error *error);
 
 static void start_step(struct self_test *test)
 {
     unsigned tricks = trials[test->trial];
-    while (steps[test->step].trick & ~tricks)
-        test->step++;
     struct parent *parent = parent_of(test);
     struct packet *packet = test->attempt.packet = parent ? make_packet(test, tricks) : NULL;
     struct request request;
@@ -187,11 +223,12 @@ static void start_step(struct self_test *test)
         end(test);
         return;
     }
-    if (test->step == STEP_BUILD) {
+    if (test->step == STEP_BUILD || test->step == STEP_STAGED_IR) {
+        drop_snapshots(test);
         moment unique = moment_next();
         test->family = digest_of((struct span){(char *)&unique, sizeof unique});
     }
-    test->outline = test->step == STEP_PLAIN ? NULL : outline_for_test(&request, &test->family);
+    test->outline = is_plain(test->step) ? NULL : outline_for_test(&request, &test->family);
     test->attempt = (struct attempt){packet,
                                      test->outline,
                                      test->toolchain,
@@ -220,12 +257,12 @@ static const char *judge(struct self_test *test, struct packet *last)
         return is_built ? NULL : "it makes no snapshot";
     if (test->step < STEP_EXPRESSIONS)
         return is_declined ? NULL : "it does not show what it has met";
-    if (is_declined || (test->step != STEP_PLAIN && test->attempt.resumed_at <= 0))
+    if (is_declined || (test->step < STEP_PLAIN && test->attempt.resumed_at <= 0))
         return "a compile was not resumed";
     struct span result = get_bytes(get_field(body, "result"));
     if (!is_sound(result))
         return "its kernel does not compile as it should";
-    if (test->step != STEP_PLAIN) {
+    if (!is_plain(test->step)) {
         release(test->resumed);
         test->resumed = retain(last);
         return NULL;
@@ -233,15 +270,6 @@ static const char *judge(struct self_test *test, struct packet *last)
     return span_equal(result, get_bytes(get_field(test->resumed->frame.body, "result")))
                ? NULL
                : "a resumed compile differs from a plain one";
-}
-
-static void drop_snapshots(const struct self_test *test)
-{
-    for (struct snapshot *snapshot = snapshots_next(NULL), *next; snapshot; snapshot = next) {
-        next = snapshots_next(snapshot);
-        if (digest_equal(&snapshot->point.family, &test->family))
-            snapshot_drop(snapshot);
-    }
 }
 
 static void end_trial(struct self_test *test, bool passed)
@@ -267,7 +295,7 @@ static void on_step_ended(struct attempt *attempt, struct packet *last, const st
         log_line("%s fails step %d of trial %zu of the self-test of snapshots: %s%s%.*s",
                  test->keyed.compiler_title, test->step + 1, test->trial + 1, fault,
                  why.size ? "; " : "", SPAN_ARG(why));
-    if (!fault && ++test->step < STEP_COUNT) {
+    if (!fault && (test->step = next_step(test)) < STEP_COUNT) {
         start_step(test);
         return;
     }

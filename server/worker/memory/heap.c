@@ -9,9 +9,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "common/loaded.h"
 #include "server/worker/memory/pages.h"
 
-#ifdef __SANITIZE_ADDRESS__
+#ifdef UNDER_ASAN
 #define LIBC_NAME(name) "__interceptor_" #name
 #else
 #define LIBC_NAME(name) "__libc_" #name
@@ -221,6 +222,14 @@ REPLACE(int, posix_memalign, (void **result, size_t alignment, size_t size))
 
 /* ---- For the worker. ---- */
 
+/* As an allocator in /etc/ld.so.preload has. */
+static bool new_goes_elsewhere(void)
+{
+    struct loaded owner;
+    return loaded_at(dlsym(RTLD_DEFAULT, "_Znwm"), &owner) && *owner.path &&
+           !strstr(owner.path, "/libstdc++.");
+}
+
 void heap_open(void)
 {
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
@@ -235,6 +244,7 @@ void heap_open(void)
     heap.size = size;
     heap.page = (size_t)getpagesize();
     heap.huge_page = pages_use_huge(heap.start, size);
+    heap.has_failed = new_goes_elsewhere();
     is_owner = true;
 }
 

@@ -20,7 +20,7 @@ bool heap_use(bool wanted);
 void heap_renew(void);
 /* Moves where the blocks from now on will lie, by an amount that depends on `seed`. */
 void heap_shift(size_t seed);
-/* Whether it has never had to pass a request on to libc. */
+/* Whether it has all that the compiler has allocated while it was in use. */
 bool heap_is_whole(void);
 
 /* All that has been used, and the part of that since heap_renew(). */
