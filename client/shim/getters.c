@@ -40,7 +40,8 @@ static bool find_item(const struct intercepted_call *call, struct span *bytes)
     else
         *bytes = answer->outputs[item];
     /* Most say the same of what they have not made as of a program that they have not compiled. */
-    if (!call->arguments[1] || (!bytes->size && !is_log && tracked->vendor->logs_absent_outputs))
+    if (!call->arguments[1] ||
+        (!bytes->size && !is_log && tracked->vendor->logs_absent_outputs & 1U << item))
         service_run_deferred(tracked, call->name);
     if (!bytes->size || !tracked->deferred)
         return false;

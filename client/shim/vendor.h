@@ -15,7 +15,7 @@ struct vendor {
     bool has_versioned_names;           /* C callers import NAME as __NAME_MAJOR_MINOR */
     int internal_error;                 /* its status for a failure that is not the caller's */
     bool log_size_counts_nul;
-    bool logs_absent_outputs; /* asking for an output that it has not made changes its log */
+    unsigned logs_absent_outputs; /* those for which its log changes, if it has not made them */
     /* Optional: adds to a compile's request what the library would learn for itself. */
     void (*complete_request)(struct tracked_handle *tracked, size_t option_count);
 };

@@ -45,6 +45,24 @@ def test_nvjitlink_behaves_as_without(warmjit, linker, offline, tmp_path):
     assert_no_difference(warmjit, "nvjitlink", linker, served=6)
 
 
+def test_a_link_to_ptx_is_served_though_its_cubin_is_asked_for(warmjit, linker, offline):
+    """As cuda.compute does."""
+    script = f"""import sys
+sys.path.insert(0, {str(SUPPORT)!r})
+import ctypes, nvjitlink, pathlib
+def fetch_after_cubin(linker, getter, handle, fetch=nvjitlink.fetch):
+    print(linker.nvJitLinkGetLinkedCubinSize(handle, ctypes.byref(ctypes.c_size_t())))
+    return fetch(linker, getter, handle)
+nvjitlink.fetch = fetch_after_cubin
+inputs = [pathlib.Path("{offline}", name) for name in ("entry.ltoir", "physics-lto.o")]
+print(nvjitlink.link("{linker}", ["-arch=sm_90", "-lto", "-ptx"], inputs))
+"""
+    expected = plainly(warmjit, sys.executable, "-c", script)
+    for outcome in ("compiles", "hits"):
+        run, counts = shimmed(warmjit, sys.executable, "-c", script)
+        assert (run.stdout, counts[outcome], counts["bypasses"]) == (expected, 1, 0)
+
+
 def test_what_the_linker_prints_is_printed_once(warmjit, linker, offline):
     script = f"""import sys
 sys.path.insert(0, {str(SUPPORT)!r})

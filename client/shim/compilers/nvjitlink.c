@@ -80,5 +80,5 @@ const struct vendor nvjitlink_vendor = {
     .has_versioned_names = true,
     .internal_error = NVJITLINK_ERROR_INTERNAL,
     .log_size_counts_nul = true,
-    .logs_absent_outputs = true,
+    .logs_absent_outputs = 1U << WJ_OUTPUT_PTX,
 };

@@ -165,6 +165,7 @@ def nvjitlink_calls():
         ("Cubin", [arch, b"-verbose"], "entry.ptx", "physics.o"),
         ("Cubin", [arch, lto], "entry.ltoir", "physics-lto.o"),
         ("Ptx", [arch, lto, b"-ptx"], "entry.ltoir", "physics-lto.o"),
+        ("Cubin", [arch, lto, b"-ptx"], "entry.ltoir", "physics-lto.o"),
         ("Ptx", [arch], "entry.cubin", "physics.o"),
         ("Cubin", [arch], "entry.cubin"),
         ("Cubin", [arch], "entry.ltoir", "physics.o"),
