@@ -6,14 +6,15 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import get_args
+from typing import cast, get_args
 
+from warmjit._arguments import StrPath, is_ptx_text, source_text, string, strings, target
 from warmjit._library import EachCounter, c, text
 from warmjit._results import Kind, Result, Timeout, UsageError, check, unpack, unpack_text
 
-__all__ = ["Kind", "Source", "compile", "link", "show", "stats"]
+__all__ = ["Kind", "Source", "SourceText", "StrPath", "compile", "link", "show", "stats"]
 
-StrPath = str | os.PathLike[str]
+SourceText = str | bytes | os.PathLike[str]
 
 # Python sees Ctrl-C only between calls into C.
 _SLICE_SECONDS = 0.1
@@ -25,29 +26,16 @@ _idle_batches: list[int] = []
 class Source:
     """A source for link() to compile. The fields are compile()'s arguments."""
 
-    text: str
+    text: SourceText
     name: str | None = None
     options: Sequence[str] = ()
     defines: Mapping[str, object] = field(default_factory=dict)
     include_paths: Sequence[StrPath] = ()
-    headers: Mapping[str, str] = field(default_factory=dict)
+    headers: Mapping[str, SourceText] = field(default_factory=dict)
     name_expressions: Sequence[str] = ()
     std_headers: bool = False
     wrap: bool = False
     hipify: bool = False
-
-
-def _string(value: StrPath) -> bytes:
-    raw = os.fspath(value).encode(errors="surrogateescape")
-    if b"\0" in raw:
-        raise UsageError("a string holds a NUL, at which the compiler would stop")
-    return raw
-
-
-def _strings(values: Iterable[StrPath]) -> list[bytes]:
-    if isinstance(values, str):
-        raise TypeError(f"expected a list of strings, not the string {values!r}")
-    return [_string(value) for value in values]
 
 
 @contextlib.contextmanager
@@ -58,24 +46,33 @@ def _owning(request: int) -> Iterator[int]:
         c.wj_request_free(request)
 
 
+def _spelled(value: object) -> bytes | None:
+    if value is None:
+        return None
+    if not isinstance(value, bytes):
+        value = str(int(value) if isinstance(value, bool) else value)
+    return string(value, "a value of defines")
+
+
 @contextlib.contextmanager
 def _request_for(source: Source) -> Iterator[int]:
-    name = None if source.name is None else _string(source.name)
-    with _owning(c.wj_request_new(name, _string(source.text))) as request:
-        for path in _strings(source.include_paths):
-            c.wj_request_add_include_path(request, path)
+    code = source_text(source.text, "source")
+    path = source.text if isinstance(source.text, os.PathLike) else None
+    name = path if source.name is None else source.name
+    with _owning(c.wj_request_new(None if name is None else string(name, "name"), code)) as request:
+        for directory in strings(source.include_paths, "include_paths"):
+            c.wj_request_add_include_path(request, directory)
         for macro, value in source.defines.items():
-            spelled = (
-                None
-                if value is None
-                else _string(str(int(value) if isinstance(value, bool) else value))
-            )
-            c.wj_request_add_define(request, _string(macro), spelled)
-        for option in _strings(source.options):
+            c.wj_request_add_define(request, string(macro, "a key of defines"), _spelled(value))
+        for option in strings(source.options, "options"):
             c.wj_request_add_option(request, option)
         for header, contents in source.headers.items():
-            c.wj_request_add_header(request, _string(header), _string(contents))
-        for expression in _strings(source.name_expressions):
+            c.wj_request_add_header(
+                request,
+                string(header, "a key of headers"),
+                source_text(contents, f"headers[{header!r}]"),
+            )
+        for expression in strings(source.name_expressions, "name_expressions"):
             c.wj_request_add_name_expression(request, expression)
         for tool, wanted in enumerate((source.std_headers, source.wrap, source.hipify)):  # wj_tool
             if wanted:
@@ -110,9 +107,9 @@ def _answer(
     request: int, arch: str | None, library: StrPath | None, timeout: float | None
 ) -> Iterator[int]:
     if arch is not None:
-        c.wj_request_set_arch(request, _string(arch))
+        c.wj_request_set_arch(request, target(arch))
     if library is not None:
-        c.wj_request_set_library(request, _string(library))
+        c.wj_request_set_library(request, string(library, "library"))
     result = _await(request, timeout)
     try:
         yield result
@@ -148,14 +145,14 @@ def show(
 
 
 def compile(
-    source: str,
+    source: SourceText,
     *,
     arch: str,
     name: str | None = None,
     options: Sequence[str] = (),
     defines: Mapping[str, object] | None = None,
     include_paths: Sequence[StrPath] = (),
-    headers: Mapping[str, str] | None = None,
+    headers: Mapping[str, SourceText] | None = None,
     name_expressions: Sequence[str] = (),
     std_headers: bool = False,
     wrap: bool = False,
@@ -167,6 +164,7 @@ def compile(
 ) -> Result:
     """Compiles `source` with NVRTC for an `arch` such as "sm_90", or with hiprtc for "gfx90a".
 
+    `source` is the text, or the Path of a file, which is then also the default `name`.
     `headers` maps the names of in-memory headers to their text. `std_headers` supplies <cstdint>
     and its kin, `wrap` generates a kernel for each marked device function, and `hipify` translates
     CUDA for an AMD target. `emit` defaults to the kind that a GPU can load. `timeout` is in
@@ -177,8 +175,23 @@ def compile(
     unit = Source(source, name, *inputs, std_headers=std_headers, wrap=wrap, hipify=hipify)
     with _request_for(unit) as request:
         if compiler is not None:
-            c.wj_request_set_compiler(request, _string(compiler))
+            c.wj_request_set_compiler(request, string(compiler, "compiler"))
         return _run(request, arch, emit, library, timeout, name_expressions)
+
+
+def _code_of(item: object, number: int) -> bytes | None:
+    """None for the path of a file."""
+    if isinstance(item, Result):
+        return item.code
+    if isinstance(item, bytes | bytearray | memoryview):
+        return bytes(item)
+    if isinstance(item, str) and is_ptx_text(item):
+        return item.encode(errors="surrogateescape")
+    if isinstance(item, str) and "\n" in item and not os.path.exists(item):
+        raise UsageError(f"input {number} is neither PTX nor a path; put a source in a Source()")
+    if not isinstance(item, str | os.PathLike):
+        raise TypeError(f"input {number} must be a Source, a Result, code or a path, not {item!r}")
+    return None
 
 
 def link(
@@ -195,23 +208,22 @@ def link(
 
     `options` and `library` are the linker's. The result has the lowered names of all the sources.
     """
-    if isinstance(inputs, str | bytes):
-        raise TypeError("expected a list of inputs")
+    if isinstance(inputs, str | bytes) or not isinstance(inputs, Iterable):
+        raise TypeError("inputs must be a list")
     expressions: list[str] = []
     with _owning(c.wj_request_new_link()) as request:
         c.wj_request_set_lto(request, lto)
-        for option in _strings(options):
+        for option in strings(options, "options"):
             c.wj_request_add_option(request, option)
         for number, item in enumerate(inputs, 1):
             if isinstance(item, Source):
                 with _request_for(item) as unit:
                     c.wj_request_add_unit(request, unit)
                 expressions += item.name_expressions
-            elif isinstance(item, Result | bytes):
-                code = item.code if isinstance(item, Result) else item
+            elif (code := _code_of(item, number)) is not None:
                 c.wj_request_add_input(request, f"input {number}".encode(), code, len(code))
             else:
-                c.wj_request_add_input_file(request, _string(item))
+                c.wj_request_add_input_file(request, string(cast(StrPath, item), f"input {number}"))
         return _run(request, arch, emit, library, timeout, expressions)
 
 

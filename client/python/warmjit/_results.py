@@ -63,6 +63,24 @@ class SourceWarning(UserWarning):
 
 _ERRORS = {1: CompileError, 2: UsageError, 4: ToolchainError}
 
+# warmjit's hints are written for its command. The compiler's log is left as it is.
+_PYTHONS_WORDS = (
+    ("try --std-headers, or WARMJIT_STD_HEADERS=1", "try std_headers=True"),
+    ("try --std-headers, or ", "try std_headers=True, or the options "),
+    ("--std-headers has no", "std_headers has no"),
+    ("--std-headers needs", "std_headers needs"),
+    ("try --hipify", "try hipify=True"),
+    ("only 'compile --hipify'", "only compile(hipify=True)"),
+    ("name its directory with -I", "name its directory in include_paths"),
+    ("link with LTO", "link with lto=True"),
+)
+
+
+def _reworded(message: str) -> str:
+    for commands, pythons in _PYTHONS_WORDS:
+        message = message.replace(commands, pythons)
+    return message
+
 
 def check(result: int) -> str:
     """Raises what a wj_result says has failed, or returns its log."""
@@ -71,7 +89,7 @@ def check(result: int) -> str:
     if warning := c.wj_result_warning(result):
         warnings.warn(f"warmjit: {text(warning)}", RuntimeWarning, stacklevel=5)
     if status := c.wj_result_status(result):
-        raise _ERRORS.get(status, ServiceError)(text(c.wj_result_message(result)), log)
+        raise _ERRORS.get(status, ServiceError)(_reworded(text(c.wj_result_message(result))), log)
     return log
 
 
@@ -94,7 +112,7 @@ def unpack(result: int, expressions: Sequence[str]) -> Result:
 
 def unpack_text(result: int) -> str:
     if log := check(result):
-        warnings.warn(log.rstrip(), SourceWarning, stacklevel=4)
+        warnings.warn(_reworded(log.rstrip()), SourceWarning, stacklevel=4)
     size = ctypes.c_size_t()
     shown = c.wj_result_code(result, ctypes.byref(size))
     return ctypes.string_at(shown, size.value).decode(errors="surrogateescape") if shown else ""

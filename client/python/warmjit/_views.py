@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypedDict
 
-from warmjit._api import Source, StrPath, show
+from warmjit._api import Source, SourceText, StrPath, show
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -33,7 +33,7 @@ class _Fields(TypedDict, total=False):
     options: Sequence[str]
     defines: Mapping[str, object]
     include_paths: Sequence[StrPath]
-    headers: Mapping[str, str]
+    headers: Mapping[str, SourceText]
     std_headers: bool
     wrap: bool
     hipify: bool
@@ -51,7 +51,7 @@ class Region:
 
 
 def expand(
-    source: str,
+    source: SourceText,
     *,
     arch: str | None = None,
     everything: bool = False,
@@ -68,7 +68,7 @@ def expand(
 
 
 def skipped(
-    source: str,
+    source: SourceText,
     *,
     arch: str | None = None,
     library: StrPath | None = None,
@@ -84,7 +84,7 @@ def skipped(
 
 
 def wrap(
-    source: str,
+    source: SourceText,
     *,
     arch: str | None = None,
     kernels_only: bool = False,
@@ -99,7 +99,7 @@ def wrap(
 
 
 def hipify(
-    source: str,
+    source: SourceText,
     *,
     arch: str | None = None,
     library: StrPath | None = None,

@@ -46,10 +46,43 @@ raised(warmjit.ToolchainError, warmjit.compile, "", arch="sm_90", library="/nowh
 raised(TypeError, warmjit.compile, "", arch="sm_90", options="-G")
 raised(TimeoutError, warmjit.compile, "// new", arch="sm_90", timeout=0)
 
+# Files, bytes and text.
+Path("src").mkdir()
+Path("src/v.h").write_text("#define V 7002\n")
+CLEAN = '#include "v.h"\n__global__ void k(int *p, const char **s) { *p = V; *s = __FILE__; }\n'
+expected = warmjit.compile(CLEAN, arch="compute_90", name="src/k.cu").code
+assert b"7002" in expected
+for saved in (CLEAN.encode(), CLEAN.encode("utf-8-sig"), CLEAN.replace("\n", "\r\n").encode()):
+    Path("src/k.cu").write_bytes(saved)
+    assert warmjit.compile(Path("src/k.cu"), arch="compute_90").code == expected
+    assert warmjit.compile(saved, arch="compute_90", name="src/k.cu").code == expected
+assert "*p = 7002" in warmjit.expand(Path("src/k.cu"))
+in_memory = {"headers": {"v.h": Path("src/v.h")}, "defines": {"W": b"1"}}
+assert b"7002" in warmjit.compile(CLEAN, arch="compute_90", **in_memory).code
+for saved, words in (
+    (CLEAN.encode("utf-16"), "src/k.cu is in UTF-16"),
+    (CLEAN.encode("utf-16-le"), "src/k.cu holds a NUL"),
+    (CLEAN.replace("\n", "\r").encode(), "CR alone"),
+):
+    Path("src/k.cu").write_bytes(saved)
+    assert words in str(raised(warmjit.UsageError, warmjit.compile, Path("src/k.cu"), arch="sm_90"))
+assert "no.cu" in str(raised(warmjit.UsageError, warmjit.compile, Path("no.cu"), arch="sm_90"))
+for argument, wrong in (("arch", 90), ("name", 1), ("options", [1]), ("include_paths", Path())):
+    error = raised(TypeError, warmjit.compile, "", **{"arch": "sm_90", argument: wrong})
+    assert argument in str(error)
+assert "source" in str(raised(TypeError, warmjit.compile, None, arch="sm_90"))
+
+linked = warmjit.link([expected], arch="sm_90").code
+for given in (expected.decode(), expected.decode().rstrip("\0"), bytearray(expected)):
+    assert warmjit.link([given], arch="sm_90").code == linked
+assert "input 1" in str(raised(warmjit.UsageError, warmjit.link, [CLEAN], arch="sm_90"))
+assert "input 2" in str(raised(TypeError, warmjit.link, [expected, 5], arch="sm_90"))
+assert "lto=True" in raised(warmjit.Error, warmjit.link, [function], arch="sm_90").message
+
 # The source tools. NVRTC's libraries are links here, which lead to the toolkit's headers.
 LIMITS = "#include <cstdint>\n__global__ void k(int *p) { *p = INT16_MAX; }"
 error = raised(warmjit.CompileError, warmjit.compile, LIMITS, arch="sm_90")
-assert "--std-headers" in str(error) and "--std-headers" not in error.log
+assert "std_headers=True" in error.message and "--std-headers" not in str(error)
 assert b"32767" in warmjit.compile(LIMITS, arch="compute_90", std_headers=True).code
 unit = warmjit.Source(LIMITS, std_headers=True)
 assert b"32767" in warmjit.link([unit], arch="sm_90", lto=True, emit="ptx").code
