@@ -54,12 +54,17 @@ static void move(struct job *job, enum job_state state)
     job->moved(job, from);
 }
 
-static void end(struct job *job)
+static void stop_head_start(struct job *job)
 {
     static const struct error needless = {ERROR_HANDBACK, "its head start was needless"};
-    const struct cached_result *cached = job->cached;
     if (job->is_attempting)
         attempt_kill(&job->attempt, &needless);
+}
+
+static void end(struct job *job)
+{
+    const struct cached_result *cached = job->cached;
+    stop_head_start(job);
     lease_end(job->lease, &job->keyed.request.sharing,
               cached && cached->is_entry ? &cached->id : NULL);
     waiter_cancel(&job->stored);
@@ -163,6 +168,7 @@ static void on_lease(void *owner, enum lease_event event)
         job->holder_too_slow = event == LEASE_GIVE_UP;
         end(job);
     } else if (job->state == JOB_CLAIMING) {
+        stop_head_start(job);
         move(job, JOB_WATCHING);
     }
 }

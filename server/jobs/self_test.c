@@ -125,7 +125,7 @@ static void conclude(struct self_test *test)
     const struct digest *compiler = &test->keyed.toolchain;
     /* A variable of the caller's, such as one that silences warnings, may be at fault. */
     if (test->passed != TRUST_ALL && test->keyed.request.toolchain.environment.count)
-        toolchain_forgo_snapshots(test->toolchain);
+        toolchain_doubt_snapshots(test->toolchain, DOUBT_LIMIT);
     else
         trust_set(compiler, test->keyed.compiler_title, TRUST_TESTED | test->passed);
     if (parent && test->passed != TRUST_ALL)
@@ -257,7 +257,7 @@ static const char *judge(struct self_test *test, struct packet *last)
         return is_built ? NULL : "it makes no snapshot";
     if (test->step < STEP_EXPRESSIONS)
         return is_declined ? NULL : "it does not show what it has met";
-    if (is_declined || (test->step < STEP_PLAIN && test->attempt.resumed_at <= 0))
+    if (is_declined)
         return "a compile was not resumed";
     struct span result = get_bytes(get_field(body, "result"));
     if (!is_sound(result))
@@ -284,11 +284,21 @@ static void end_trial(struct self_test *test, bool passed)
         start_step(test);
 }
 
-/* A job that is lost may have been killed from outside, and so says nothing to remember. */
+/* A process may be killed from outside, and a disk may be full. That says nothing to remember. */
+static bool has_had_bad_luck(const struct self_test *test, const struct packet *last)
+{
+    bool needs_snapshot = test->step > STEP_BUILD && test->step < STEP_PLAIN;
+    return !last || (needs_snapshot && test->attempt.resumed_at <= 0) ||
+           get_uint(get_field(last->frame.body, "obstacle")) == OBSTACLE_STALE;
+}
+
 static void on_step_ended(struct attempt *attempt, struct packet *last, const struct error *error)
 {
     struct self_test *test = CONTAINER_OF(attempt, struct self_test, attempt);
-    const char *fault = last ? judge(test, last) : error->text;
+    bool is_unlucky = has_had_bad_luck(test, last);
+    const char *fault = error ? error->text : "it has no snapshot";
+    if (!is_unlucky)
+        fault = judge(test, last);
     struct span why = last ? get_bytes(get_field(last->frame.body, "why")) : span_of("");
     forget_step(test);
     if (fault && parent_of(test))
@@ -300,12 +310,12 @@ static void on_step_ended(struct attempt *attempt, struct packet *last, const st
         return;
     }
     drop_snapshots(test);
-    if (last) {
+    if (!is_unlucky) {
         end_trial(test, !fault);
         return;
     }
     if (parent_of(test))
-        toolchain_forgo_snapshots(test->toolchain);
+        toolchain_doubt_snapshots(test->toolchain, 1);
     end(test);
 }
 

@@ -43,7 +43,7 @@ struct toolchain {
     moment started;
     struct packet *warm; /* its frame, while it takes jobs and is not yet ready */
     bool ready;
-    bool forgoes_snapshots;
+    unsigned doubts;
     int64_t needed;
 
     moment failed;
@@ -197,7 +197,8 @@ static void retire(struct toolchain *toolchain)
     release(toolchain->warm);
     toolchain->warm = NULL;
     toolchain->parent = NULL;
-    toolchain->ready = toolchain->forgoes_snapshots = false;
+    toolchain->ready = false;
+    toolchain->doubts = 0;
 }
 
 static bool take_loaded(struct toolchain *toolchain, struct packet *loaded)
@@ -325,16 +326,17 @@ struct parent *toolchain_early_parent(const struct toolchain *toolchain)
     return toolchain->warm ? toolchain->parent : NULL;
 }
 
-void toolchain_forgo_snapshots(struct toolchain *toolchain)
+void toolchain_doubt_snapshots(struct toolchain *toolchain, unsigned count)
 {
-    toolchain->forgoes_snapshots = toolchain->ready;
-    if (toolchain->parent)
-        snapshots_forget(parent_serial(toolchain->parent));
+    if (!toolchain->ready)
+        return;
+    toolchain->doubts += count;
+    snapshots_forget(parent_serial(toolchain->parent));
 }
 
 struct span toolchain_test_option(const struct toolchain *toolchain)
 {
-    if (toolchain->forgoes_snapshots)
+    if (toolchain->doubts >= DOUBT_LIMIT)
         return (struct span){0};
     return get_bytes(toolchain->warm ? get_field(toolchain->warm->frame.body, "test_option")
                                      : reported(toolchain, "test_option"));

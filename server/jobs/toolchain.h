@@ -34,8 +34,10 @@ struct parent *toolchain_parent(const struct toolchain *toolchain, const struct 
 struct parent *toolchain_early_parent(const struct toolchain *toolchain);
 /* What the self-test of snapshots is to compile with; no span if it can have none. */
 struct span toolchain_test_option(const struct toolchain *toolchain);
-/* Makes that so, for as long as this parent lasts. */
-void toolchain_forgo_snapshots(struct toolchain *toolchain);
+/* Counts tests that have come to no lasting conclusion. With this many, its present parent has no
+ * snapshots. */
+enum { DOUBT_LIMIT = 3 };
+void toolchain_doubt_snapshots(struct toolchain *toolchain, unsigned count);
 /* See enum exposure. */
 unsigned toolchain_exposures(const struct toolchain *toolchain);
 

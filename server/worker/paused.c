@@ -59,8 +59,7 @@ bool paused_fork(struct worker *worker, int control)
     if (pid == 0)
         supervisor_await_job(worker);
     if (!copied)
-        report_obstacle(pid == 0 ? OBSTACLE_STALE : OBSTACLE_OTHER, 0, NULL,
-                        "the compiler's own files cannot be copied");
+        report_obstacle(OBSTACLE_STALE, 0, NULL, "the compiler's own files cannot be copied");
     return pid == 0;
 }
 

@@ -405,6 +405,20 @@ def test_saved_time_is_cpu_time_that_a_caller_was_spared(warmjit, gate):
     assert warmjit.stats()["saved_ns"] == cost
 
 
+@needs_mounts
+@pytest.mark.first_use
+def test_a_lack_of_memory_is_not_held_against_the_compiler(warmjit, tmp_path):
+    for name in ("memory.max", "memory/memory.limit_in_bytes"):
+        write(tmp_path / "cgroup" / name, f"{8 << 30}\n")
+    for name in ("memory.current", "memory/memory.usage_in_bytes"):
+        write(tmp_path / "cgroup" / name, f"{8 << 30}\n")
+    start_with_mount(warmjit, tmp_path / "cgroup", "/sys/fs/cgroup")
+    for _ in range(5):
+        warmjit.await_self_test()
+    assert warmjit.status()["snapshot_trust"] == []
+    assert (warmjit.cache / "daemon.log").read_text().count("it has no snapshot") == 3
+
+
 @pytest.mark.first_use
 @pytest.mark.parametrize("settled", [False, True])
 def test_the_first_compile_does_not_wait_for_its_compiler_to_be_hashed(
