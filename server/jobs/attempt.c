@@ -76,6 +76,9 @@ static struct progress_point point_of(const struct attempt *attempt, wire_value 
                                    .tricks = attempt->stages.trust & TRUST_ALL,
                                    .cwd = whole->cwd,
                                    .is_local = get_bool(get_field(cut, "local"))};
+    for (size_t i = 0; i < attempt->outline->cut_count; i++)
+        if (attempt->outline->cuts[i].line == point.line)
+            point.after_include = attempt->outline->cuts[i].after_include;
     if (get_bool(get_field(cut, "named")))
         point.name = whole->name;
     for (size_t i = 0; i < whole->bound.count; i++)
@@ -196,10 +199,8 @@ static void try(struct attempt *attempt)
     if (!attempt->was_staged)
         *stages = (struct stages){0};
     set_latest(attempt, retain(stages->from));
-    if (stages->from) {
+    if (stages->from)
         snapshot_use(stages->from);
-        stages->from->fruitless += stages->first_cut < stages->end_cut;
-    }
     attempt->reached = attempt->resumed_at = stages->from ? stages->from->point.line : -1;
     attempt->began = moment_next();
     on_progress();

@@ -206,6 +206,8 @@ struct snapshot *snapshot_add(const struct progress_point *point, struct snapsho
     count++;
     total_size += size;
     touch(snapshot);
+    if (from)
+        from->fruitless[point->after_include]++;
     *socket = pair[1];
     return snapshot;
 }
@@ -214,7 +216,7 @@ void snapshot_use(struct snapshot *snapshot)
 {
     snapshot->uses++;
     if (snapshot->from)
-        snapshot->from->fruitless = 0;
+        snapshot->from->fruitless[snapshot->point.after_include] = 0;
     touch(snapshot);
 }
 

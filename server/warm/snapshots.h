@@ -16,6 +16,7 @@ struct progress_point {
     uint64_t parent; /* its serial number */
     struct span prefix;
     int line;
+    bool after_include;
     struct span name; /* no span while that is still to come */
     struct defines bound;
     unsigned tricks; /* that it has been trusted with */
@@ -29,8 +30,8 @@ struct snapshot {
     bool is_test;
     struct stream *control; /* NULL once it has been dropped */
     moment checked;         /* its files were as it needs them then */
-    /* How many of its jobs have stopped again, since a snapshot from such a stop was last used. */
-    unsigned fruitless;
+    /* How many have been left from it since one of those was last used, by `after_include`. */
+    unsigned fruitless[2];
 
     /* snapshots.c's. */
     TAILQ_ENTRY(snapshot) link;

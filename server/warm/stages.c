@@ -221,12 +221,14 @@ bool stages_plan(struct stages *stages, const struct outline *outline, uint64_t 
     *stages = (struct stages){outline, parent, .trust = trust};
     set_deadlines(stages);
     const struct snapshot *from = stages->from = find_deepest(stages, last_line);
-    /* Where guesses have come to nothing, it stops only in what is known to be shared. */
-    size_t last_offset = from && from->fruitless >= FRUITLESS_LIMIT ? outline->shared : SIZE_MAX;
     for (size_t i = 0; i < outline->cut_count; i++) {
-        stages->first_cut += from && outline->cuts[i].line <= from->point.line;
-        stages->end_cut +=
-            outline->cuts[i].line <= last_line && outline->cuts[i].offset <= last_offset;
+        const struct cut *cut = &outline->cuts[i];
+        /* Where such guesses have come to nothing, it stops only in what is known to be shared. */
+        bool is_futile = from && from->fruitless[cut->after_include] >= FRUITLESS_LIMIT &&
+                         cut->offset > outline->shared;
+        stages->first_cut += from && cut->line <= from->point.line;
+        if (cut->line <= last_line && !is_futile)
+            stages->end_cut = i + 1;
     }
     return last_line >= 0;
 }

@@ -148,6 +148,14 @@ def test_so_does_one_that_runs_into_each_kernels_own_functions(warmjit):
     assert uses_after(warmjit, bulk().count("\n")) == 2
 
 
+def test_new_headers_get_one_after_many_kernels_that_shared_nothing(warmjit, tmp_path):
+    for tag in range(8):
+        warmjit.compile(kernel(1, bulk(tag), cwd=tmp_path))
+    assert len(warmjit.status()["snapshots"]) == 5
+    warmjit.warm_snapshot(on_header(tmp_path))
+    assert uses_after(warmjit, 1) == 1
+
+
 def test_one_serves_other_names_expressions_and_macros(shared, nvrtc, tmp_path):
     write(tmp_path / "other.h", "namespace { __device__ int own; }\n" + bulk())
     source = """//\n//\n#include "other.h"
