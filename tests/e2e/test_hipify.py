@@ -263,6 +263,17 @@ def test_an_edit_to_a_translated_header_is_seen(hip, tmp_path):
     assert hip.compile(request).cache == "miss"
 
 
+def test_a_snapshot_keeps_its_headers_translations_and_what_was_said_of_them(hip, tmp_path):
+    said = "#pragma once\n#if 0\ncublasCreate(&h);\n#endif\n"
+    write(tmp_path / "inc/v.h", said + ON_DEVICE.format("V", "1000.0f") + "struct Once {};\n")
+    source = '#include "v.h"\n__global__ void k(float *x) { *x *= V; }\n#include "../inc/v.h"\n'
+    request = Request(source, (*GFX90A, "-cuid=one", "-Iinc", "--pre-include=v.h"), cwd=tmp_path)
+    hip.await_self_test()
+    first = hip.compile(request)
+    assert first.status == 0 and first.log.count(b"cublasCreate") == 1
+    assert hip.compile_resumed(sibling(request, "again")) == first
+
+
 def test_a_header_that_comes_to_shadow_another_is_seen(hip, tmp_path):
     steps = CHANGES["shadowed_by_an_earlier_directory"](tmp_path)
     source = "#include <top.h>\n__global__ void k(float *x) { *x *= 7000.0f + V; }\n"
