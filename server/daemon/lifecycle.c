@@ -86,8 +86,8 @@ static void close_down(void)
     listener_close();
     connections_close();
     save_soft_state();
-    toolchains_retire_idle(NEVER);
     parents_kill(); /* no one is waiting for what is still running */
+    toolchains_retire_idle(NEVER);
     uv_timer_stop(&life.tick);
 }
 
@@ -301,6 +301,7 @@ void lifecycle_run(void)
     save_soft_state();
     uv_run(loop, UV_RUN_DEFAULT);
 
+    parents_close();
     index_trim(0);
     path_table_close();
     spot_checks_close();

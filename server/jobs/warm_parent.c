@@ -3,8 +3,10 @@
 #include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/queue.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/clock.h"
@@ -199,10 +201,19 @@ void parent_retire(struct parent *parent)
 void parents_kill(void)
 {
     static const struct error stopping = {ERROR_HANDBACK, "the daemon is stopping"};
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
     while (!LIST_EMPTY(&children))
         worker_child_kill(LIST_FIRST(&children), &stopping);
     for (struct parent *parent = LIST_FIRST(&living); parent; parent = LIST_NEXT(parent, link))
         kill_process(parent);
+}
+
+void parents_close(void)
+{
+    int64_t deadline = clock_now() + 2 * SECOND;
+    for (pid_t pid; (pid = waitpid(-1, NULL, WNOHANG)) >= 0 && clock_now() < deadline;)
+        if (!pid)
+            usleep(1000);
 }
 
 /* A batch system that suspends a job stops the daemon too, before it can look a second time. */

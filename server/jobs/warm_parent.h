@@ -32,6 +32,9 @@ void parent_retire(struct parent *parent);
 
 /* Kills every worker, running jobs and all. */
 void parents_kill(void);
+/* After that and the loop's end: waits a moment for all that they have forked, which may still be
+ * keeping a file system busy. */
+void parents_close(void);
 /* Continues those that are stopped now and were at the last call. A stopped parent neither loads
  * nor forks, and does not see its jobs crash or pass their memory limit. */
 void parents_continue(void);

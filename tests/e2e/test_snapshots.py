@@ -302,6 +302,14 @@ def test_none_outlives_those_above_it(warmjit, tmp_path, victim):
         await_exit(snapshot["pid"])
 
 
+def test_none_outlives_a_stop(warmjit, tmp_path):
+    warmjit.warm_snapshot(on_header(tmp_path))
+    deepest(warmjit)
+    pids = [snapshot["pid"] for snapshot in warmjit.status()["snapshots"]]
+    warmjit.stop()
+    assert not any(map(is_running, pids))
+
+
 @pytest.mark.parametrize("setting", ["SNAPSHOT_SIZE", "PCH_SIZE"])
 def test_memory_is_bounded_and_given_back(warmjit, tmp_path, setting):
     warmjit.set(**{setting: "120M"})
