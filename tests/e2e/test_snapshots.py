@@ -78,7 +78,7 @@ def test_traps(shared, nvrtc, tmp_path, trap):
     header, value = TRAPS[trap]
     write(tmp_path / "h.h", bulk() + header)
     shared.await_self_test()
-    options = ("-arch=sm_80", "-rdc=true", f"-DTRAP={list(TRAPS).index(trap)}")
+    options = ("-arch=sm_80", "-std=c++17", "-rdc=true", f"-DTRAP={list(TRAPS).index(trap)}")
     for i in range(4):
         prefix = '#include "h.h"\n' + ('#pragma pop_macro("M")' if "push" in header else "")
         request = kernel(value, prefix, name=f"k{i}.cu", options=options, cwd=tmp_path)
@@ -137,7 +137,7 @@ def test_an_inline_preamble_counts(shared, nvrtc, tmp_path):
     preamble = bulk("inline")
     shared.await_self_test()
     for value in range(3):
-        request = kernel(value, preamble, name=f"{value}.cu")
+        request = kernel(value, preamble, name=f"{value}.cu", options=("-arch=sm_80", "-std=c++17"))
         assert shared.compile(request) == nvrtc.compile(request)
     assert uses_after(shared, preamble.count("\n")) == 2
 
@@ -165,7 +165,7 @@ def test_one_serves_other_names_expressions_and_macros(shared, nvrtc, tmp_path):
     __global__ void first() {}"""
     shared.await_self_test()
     for i, name in enumerate(["a.cu", "a_longer-name.v2.cu", f"{'x' * 128}.cu", "b.cu"]):
-        options = ("-arch=sm_80", "-lineinfo", f"-DTILE={i}", *["-DMORE"] * (i == 3))
+        options = ("-arch=sm_80", "-std=c++17", "-lineinfo", f"-DTILE={i}", *["-DMORE"] * (i == 3))
         expressions = tuple(f"k<{n}>" for n in range(4 * i, 0, -1))
         request = Request(source, options, name, (), expressions, tmp_path)
         assert shared.compile(request) == nvrtc.compile(request)
@@ -266,7 +266,7 @@ def test_another_directory_has_its_own_headers_after_the_cut(shared, nvrtc, tmp_
     for value in range(3):
         here = write(tmp_path / f"{value}/near.h", f"#define V {value}\n").parent
         source = kernel(1, '#include "far.h"').source + '#include "near.h"\n__device__ int v = V;\n'
-        request = Request(source, ("-arch=sm_80", f"-I{tmp_path}/common"), cwd=here)
+        request = Request(source, ("-arch=sm_80", "-std=c++17", f"-I{tmp_path}/common"), cwd=here)
         assert shared.compile(request) == nvrtc.compile(request)
 
 
