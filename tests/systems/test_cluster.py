@@ -52,7 +52,8 @@ def warmjit(installation, slurm, tmp_path):
 
 
 @pytest.fixture
-def gate(tmp_path):
+def gate(warmjit, tmp_path):
+    warmjit.set(SNAPSHOT_SIZE=0)  # a compile that is resumed is past the gate
     instance = Gate(tmp_path / "gate")
     yield instance
     instance.open()
