@@ -61,8 +61,8 @@ static void on_old_release(const char *work, const char *release, const char *ki
         row_skipped(work, "that release has not been fetched");
         return;
     }
-    int count = strcmp(kind, "old cub") == 0 ? HEAVY : LIGHT / 2;
-    struct series_pair times = time_series((struct series){kind, count, .home = home}, 2);
+    int count = strcmp(kind, "cub") == 0 ? HEAVY : LIGHT / 2;
+    struct series_pair times = time_series((struct series){kind, count, .home = home}, ROUNDS);
     row_faster(work, times.served.later, DIRECT, times.direct.later, goal);
 }
 
@@ -73,7 +73,8 @@ static void on_cupys_headers(void)
         row_skipped("New CuPy elementwise kernels", "CuPy does not run here");
         return;
     }
-    struct series_pair times = time_series((struct series){recording, .count = LIGHT}, ROUNDS);
+    struct series_pair times =
+        time_series((struct series){recording, .count = LIGHT / 2}, 3 * ROUNDS);
     row_faster("New CuPy elementwise kernels", times.served.later, DIRECT, times.direct.later, 3);
     on_old_release("The same, with NVRTC 12.4", "12.4", recording, 3);
     on_old_release("The same, with NVRTC 11.8", "11.8", recording, 3);
@@ -82,7 +83,7 @@ static void on_cupys_headers(void)
 void bench_first_run(void)
 {
     on_cub();
-    on_old_release("New CUB kernels, with NVRTC 12.4", "12.4", "old cub", 5);
+    on_old_release("New CUB kernels, with NVRTC 12.4", "12.4", "cub", 5);
     on_cupys_headers();
     if (direct_load_hiprtc()) {
         struct series_pair times = time_series((struct series){"hip", .count = LIGHT / 2}, ROUNDS);

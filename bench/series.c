@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "bench/direct.h"
@@ -32,15 +33,6 @@ static struct kernel make_cub_for_sweep(void)
     return kernel;
 }
 
-/* The installed toolkit's headers use two macros that older compilers lack. */
-static struct kernel make_cub_for_old_release(void)
-{
-    struct kernel kernel = make_cub();
-    kernel.options[3] = "-D__NV_SILENCE_DEPRECATION_BEGIN=";
-    kernel.options[4] = "-D__NV_SILENCE_DEPRECATION_END=";
-    return kernel;
-}
-
 static struct kernel make_saxpy_for_any(void)
 {
     struct kernel kernel = make_saxpy();
@@ -61,7 +53,7 @@ static struct kernel make_elementwise(const char *recording)
                             span_of(text("%s + %u", expression, serial)));
     struct kernel kernel = {
         text("%040x.cubin.cu", serial), text("%s", buffer_span(&source).data), {0}};
-    for (size_t i = 0; i < request->options.count && i + 2 < OPTION_LIMIT; i++)
+    for (size_t i = 0; i < request->options.count && i < OPTION_LIMIT / 2; i++)
         kernel.options[i] = text("%.*s", SPAN_ARG(request->options.items[i]));
     buffer_free(&source);
     return kernel;
@@ -79,13 +71,17 @@ static struct kernel make(const char *kind)
         {"saxpy", make_saxpy_for_any},
         {"hip", make_hip_saxpy},
         {"stencil", make_stencil},
-        {"old cub", make_cub_for_old_release},
     };
     for (size_t i = 0; i < COUNT_OF(makers); i++)
         if (strcmp(kind, makers[i].name) == 0)
             return makers[i].make();
     return make_elementwise(kind);
 }
+
+/* What an older compiler needs in order to take the installed toolkit's headers. */
+static const char *const for_old_release[] = {
+    "-D__NV_SILENCE_DEPRECATION_BEGIN=", "-D__NV_SILENCE_DEPRECATION_END=",
+    "-DCCCL_DISABLE_NVFP8_SUPPORT", "-DCCCL_IGNORE_DEPRECATED_CUDA_BELOW_12"};
 
 int run_series(char **arguments)
 {
@@ -98,6 +94,8 @@ int run_series(char **arguments)
         const char **end = kernel.options;
         while (*end)
             end++;
+        if (strcmp(arguments[3], getenv("CUDA_HOME")) != 0)
+            end = mempcpy(end, for_old_release, sizeof for_old_release);
         *end = arguments[4];
         usleep(1000 * (unsigned)strtoul(arguments[2], NULL, 10));
         int64_t time = time_direct(compiler, &kernel, &code);
@@ -115,9 +113,25 @@ struct samples {
     struct buffer digests; /* of the last round */
 };
 
+/* A virtual machine may give idle memory back to its host, and then takes many times as long to
+ * touch it again. A real node does not. */
+static void claim_idle_memory(void)
+{
+    size_t size = (size_t)2 << 30;
+    char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return;
+    madvise(memory, size, MADV_HUGEPAGE);
+    for (size_t offset = 0; offset < size; offset += 4096)
+        memory[offset] = 1;
+    munmap(memory, size);
+}
+
 static void run_round(struct series series, bool is_served, struct samples *samples)
 {
     struct buffer said = {0};
+    if (series.count > 1)
+        claim_idle_memory();
     time_running(WORDS(harness_built("bench/bench"), "--series", series.kind,
                        text("%d", series.count), text("%d", series.pause),
                        series.home ? series.home : getenv("CUDA_HOME"), series.option),
