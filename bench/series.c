@@ -94,7 +94,7 @@ int run_series(char **arguments)
         const char **end = kernel.options;
         while (*end)
             end++;
-        if (strcmp(arguments[3], getenv("CUDA_HOME")) != 0)
+        if (!span_is(span_of(getenv("CUDA_HOME")), arguments[3]))
             end = mempcpy(end, for_old_release, sizeof for_old_release);
         *end = arguments[4];
         usleep(1000 * (unsigned)strtoul(arguments[2], NULL, 10));
