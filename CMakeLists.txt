@@ -85,7 +85,7 @@ add_executable(warmjitd server/daemon/main.c)
 target_link_libraries(warmjitd PRIVATE server)
 
 sources_in(sources server/worker server/worker/trace server/worker/hooks server/worker/compilers
-           server/worker/memory server/worker/snapshot server/worker/tools)
+           server/worker/memory server/worker/traced server/worker/snapshot server/worker/tools)
 add_executable(warmjit-worker ${sources})
 target_link_libraries(warmjit-worker PRIVATE server)
 set_target_properties(warmjit-worker PROPERTIES ENABLE_EXPORTS ON)
@@ -102,19 +102,35 @@ if(WARMJIT_SANITIZE MATCHES address)
   set_source_files_properties(server/worker/memory/heap.c PROPERTIES COMPILE_DEFINITIONS UNDER_ASAN)
 endif()
 
+# The tracer has the worker's hooks, for a compiler that is a program. No sanitizer runs in those.
+sources_in(sources server/tracer)
+add_library(tracer MODULE ${sources} server/worker/hooks/files.c server/worker/hooks/untraceable.c
+            server/worker/trace/imports.c server/base/alloc.c server/base/log.c common/buffer.c common/files.c
+            common/loaded.c)
+target_compile_options(tracer PRIVATE -fno-sanitize=all -ftls-model=initial-exec)
+target_link_options(tracer PRIVATE -fno-sanitize=all LINKER:--no-undefined LINKER:-z,now)
+target_link_libraries(tracer PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(tracer PROPERTIES PREFIX ""
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warmjit)
+add_dependencies(warmjit-worker tracer)
+
 # The clients.
 sources_in(sources client/lib)
 add_library(client_objects OBJECT ${sources})
 include(cmake/Library.cmake)
 
+sources_in(sources client/nvcc)
+add_library(nvcc_client STATIC ${sources})
+target_link_libraries(nvcc_client PUBLIC wire)
+
 sources_in(sources client/cli client/cli/report client/cli/warm)
 add_executable(warmjit-cli ${sources} $<TARGET_OBJECTS:client_objects>)
-target_link_libraries(warmjit-cli PRIVATE rewrite PkgConfig::jansson)
+target_link_libraries(warmjit-cli PRIVATE nvcc_client rewrite PkgConfig::jansson)
 set_target_properties(warmjit-cli PROPERTIES OUTPUT_NAME warmjit)
 
 sources_in(sources client/shim client/shim/compilers)
 add_library(warmjit-shim MODULE ${sources} $<TARGET_OBJECTS:client_objects>)
-target_link_libraries(warmjit-shim PRIVATE wire Threads::Threads)
+target_link_libraries(warmjit-shim PRIVATE nvcc_client Threads::Threads)
 target_link_options(warmjit-shim PRIVATE
                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/client/shim/exports.map)
 # Its last call must be a jump, whatever the build type; and a sanitizer's runtime calls it first of all.
@@ -123,6 +139,9 @@ set_source_files_properties(client/shim/dlsym.c PROPERTIES COMPILE_OPTIONS
 
 install(TARGETS warmjit-cli warmjitd warmjit-worker)
 install(TARGETS warmjit-shim LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+install(TARGETS tracer LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/warmjit)
+configure_file(client/triton/warmjit_triton.py lib/warmjit/python/warmjit_triton.py COPYONLY)
+install(FILES client/triton/warmjit_triton.py DESTINATION ${CMAKE_INSTALL_LIBDIR}/warmjit/python)
 
 if(NOT SKBUILD)
   configure_file(deploy/systemd/warmjit@.service.in warmjit@.service @ONLY)

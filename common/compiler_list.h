@@ -13,6 +13,10 @@
 #define COMPILERS(X)        \
     X(NVRTC, nvrtc)         \
     X(NVJITLINK, nvjitlink) \
-    X(HIPRTC, hiprtc)
+    X(HIPRTC, hiprtc)       \
+    X(NVCC, nvcc)
+
+/* With those that run in the caller's process, which have only an id and a description. */
+#define ALL_COMPILERS(X) COMPILERS(X) X(TRITON, triton)
 
 #endif

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/files.h"
 #include "common/syscalls.h"
 
 void process_close_from(int first)
@@ -36,4 +37,15 @@ bool process_is_stopped(pid_t child)
 {
     siginfo_t stop = {0};
     return waitid(P_PID, (id_t)child, &stop, WSTOPPED | WNOHANG | WNOWAIT) == 0 && stop.si_pid;
+}
+
+uint64_t process_memory(pid_t pid)
+{
+    char path[PATH_MAX];
+    struct buffer text = {0};
+    uint64_t pages = 0;
+    if (path_format(path, "/proc/%d/statm", pid) && file_read(path, &text))
+        pages = strtoull(text.data + strcspn(text.data, " "), NULL, 10);
+    buffer_free(&text);
+    return pages * (uint64_t)sysconf(_SC_PAGESIZE);
 }

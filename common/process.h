@@ -4,6 +4,7 @@
 #define COMMON_PROCESS_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 /* Closes every descriptor from `first` up. */
@@ -13,5 +14,9 @@ void process_reset_signals(void);
 
 /* Whether a signal has stopped this child. One that a debugger holds does not count. */
 bool process_is_stopped(pid_t child);
+
+/* Resident bytes, since compilers reserve far more address space than they use; 0 if it has gone.
+ */
+uint64_t process_memory(pid_t pid);
 
 #endif

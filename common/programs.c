@@ -60,17 +60,17 @@ bool programs_prefix(char path[PATH_MAX])
            path_format(path, "%.*s..", SPAN_ARG(path_directory(span_of(daemon))));
 }
 
-bool programs_shim(char path[PATH_MAX], struct error *error)
+bool programs_library(const char *name, char path[PATH_MAX], struct error *error)
 {
     char own[PATH_MAX];
     if (!realpath("/proc/self/exe", own))
-        return error_errno(error, ERROR_SERVICE,
-                           "cannot find the shim: cannot read /proc/self/exe");
+        return error_errno(error, ERROR_SERVICE, "cannot find %s: cannot read /proc/self/exe",
+                           name);
     struct span directory = path_directory(span_of(own));
     char installed[PATH_MAX];
     char built[PATH_MAX];
-    path_format(installed, "%.*s" WARMJIT_BIN_TO_LIB "/libwarmjit-shim.so", SPAN_ARG(directory));
-    path_format(built, "%.*s" BUILT_BIN_TO_LIB "/libwarmjit-shim.so", SPAN_ARG(directory));
+    path_format(installed, "%.*s" WARMJIT_BIN_TO_LIB "/%s", SPAN_ARG(directory), name);
+    path_format(built, "%.*s" BUILT_BIN_TO_LIB "/%s", SPAN_ARG(directory), name);
     return realpath(installed, path) || realpath(built, path) ||
-           error_errno(error, ERROR_SERVICE, "cannot find the shim, %s", installed);
+           error_errno(error, ERROR_SERVICE, "cannot find %s", installed);
 }

@@ -19,7 +19,14 @@ bool programs_find(const char *name, char path[PATH_MAX], struct error *error);
 /* The prefix that warmjit is installed in: the directory above that of its programs. */
 bool programs_prefix(char path[PATH_MAX]);
 
-/* The shim, among the libraries that go with this program. */
-bool programs_shim(char path[PATH_MAX], struct error *error);
+/* What is installed among the libraries that go with this program. */
+#define SHIM_LIBRARY "libwarmjit-shim.so"
+#define TRACER_LIBRARY "warmjit/tracer.so"
+#define PYTHON_PLUGINS "warmjit/python"
+bool programs_library(const char *name, char path[PATH_MAX], struct error *error);
+
+/* What selects the cache manager that is among those plug-ins. */
+#define TRITON_VARIABLE "TRITON_CACHE_MANAGER"
+#define TRITON_MANAGER "warmjit_triton:CacheManager"
 
 #endif

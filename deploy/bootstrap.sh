@@ -5,7 +5,7 @@
 #   run         and a CUDA toolkit: the installed one, or else NVIDIA's wheels
 #   bench       and ccache, CuPy, and hiprtc if it can be had: an installed ROCm, or else conda-forge's
 #   gpu         what `run` does, cmocka and CuPy
-#   test        all of those, pytest, MPI, cuda.core, and other releases of each compiler
+#   test        all of those, pytest, MPI, cuda.core, Triton, and other releases of each compiler
 #   fuzz        what `build` does, cmocka, and Clang with libFuzzer
 #   lint        the formatters and linters
 #   cluster     Slurm, munge and bubblewrap
@@ -46,6 +46,8 @@ set_up_tests() {
     need e2fsprogs e2fsprogs /sbin/debugfs -V
     need go-md2man golang-github-cpuguy83-md2man go-md2man -in /dev/null
     need bindfs bindfs bindfs --version
+    need ccache ccache ccache --version
+    need ninja-build ninja-build ninja --version
     need zsh zsh zsh --version
     need fish fish fish --version
     install_missing
@@ -53,6 +55,7 @@ set_up_tests() {
     find_rocm
     pip_once pytest pytest==8.4.2 pytest-xdist==3.8.0 msgpack==1.1.1
     pip_once clients "${client_wheels[@]}" cuda-core==0.7.0 cuda-bindings==13.0.3
+    wheels triton triton==3.9.0
     fetch_cuda_releases
     fetch_comgr3
 }

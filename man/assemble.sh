@@ -40,7 +40,7 @@ commands() {
     names=$("$warmjit" --help | sed -En 's/^  ([a-z]+) .*/\1/p')
     for name in $names; do
         printf '\n### %s\n\n' "$name"
-        "$warmjit" "$name" --help | help_as_markdown
+        "$warmjit" help "$name" | help_as_markdown
     done
 }
 

@@ -2,7 +2,7 @@
 
 const struct compiler *const compilers[COMPILER_COUNT] = {
 #define X(NAME, name) &name##_compiler,
-    COMPILERS(X)
+    ALL_COMPILERS(X)
 #undef X
 };
 
@@ -93,12 +93,20 @@ unsigned compiler_option_traits(const struct compiler *compiler, struct spans op
     return traits;
 }
 
+/* A program also takes lists of options for its steps, as in -Xptxas=-v,-g. */
+static bool parts_words(const struct compiler *compiler, char c)
+{
+    return is_blank(c) || (compiler->kind == KIND_PROGRAM && strchr("=,\"'", c));
+}
+
 static unsigned traits_of_words(const struct compiler *compiler, struct span words)
 {
     unsigned traits = 0;
-    for (size_t i = 0; i < words.size; i++)
-        if (!is_blank(words.data[i]) && (i == 0 || is_blank(words.data[i - 1])))
-            traits |= traits_of(compiler, span_from(words, i), &(bool){0});
+    for (size_t start = 0, end = 0; start < words.size; start = ++end) {
+        while (end < words.size && !parts_words(compiler, words.data[end]))
+            end++;
+        traits |= traits_of(compiler, (struct span){words.data + start, end - start}, &(bool){0});
+    }
     /* An option cannot be dropped from a variable. */
     return traits & TRAIT_DROPPED ? traits | TRAIT_BYPASS : traits;
 }
@@ -107,6 +115,13 @@ unsigned compiler_traits(const struct compiler *compiler, struct spans options,
                          struct spans environment)
 {
     unsigned traits = 0;
+    if (compiler->kind == KIND_PROGRAM) {
+        for (size_t i = 0; i < options.count; i++)
+            traits |= traits_of_words(compiler, options.items[i]);
+        for (size_t i = 0; i < environment.count; i++)
+            traits |= traits_of_words(compiler, environment.items[i]);
+        return traits;
+    }
     for (size_t i = 0, width; i < options.count; i += width)
         traits |= compiler_option_traits(compiler, options, i, &width);
     struct span variable = span_of(compiler->options_variable);

@@ -9,9 +9,15 @@
 
 enum compiler_id {
 #define X(NAME, name) COMPILER_##NAME,
-    COMPILERS(X)
+    ALL_COMPILERS(X)
 #undef X
         COMPILER_COUNT
+};
+
+enum compiler_kind {
+    KIND_LIBRARY, /* a worker loads it. Only these can be asked for through the public API */
+    KIND_PROGRAM, /* a worker runs it */
+    KIND_CALLER,  /* the caller runs it, when the daemon says that no one else is */
 };
 
 enum trait {
@@ -34,8 +40,10 @@ struct option_rule {
 #define STRINGS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define NO_STRINGS ((const char *const[]){NULL})
 
-/* Each list is a STRINGS() or NO_STRINGS. No pointer may be NULL, unless that is said. */
+/* Each list is a STRINGS() or NO_STRINGS. No pointer may be NULL, unless that is said, or it has to
+ * do with a library and the compiler is none. */
 struct compiler {
+    enum compiler_kind kind;
     enum compiler_id id;        /* COMPILER_NAME */
     const char *name;           /* on the wire, and for --compiler */
     const char *title;          /* in messages */
@@ -68,7 +76,7 @@ struct compiler {
 };
 
 #define X(NAME, name) extern const struct compiler name##_compiler;
-COMPILERS(X)
+ALL_COMPILERS(X)
 #undef X
 extern const struct compiler *const compilers[COMPILER_COUNT];
 

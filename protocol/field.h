@@ -17,9 +17,10 @@ struct link_inputs {
     size_t count;
 };
 
-/* X(type, its C type). No text may hold a NUL. */
+/* X(type, its C type). None but BYTES may hold a NUL. */
 #define FIELD_TYPES(X)                                                                    \
     X(FLAG, bool)                                                                         \
+    X(BYTES, struct span)                                                                 \
     X(TEXT, struct span)                                                                  \
     X(PATH, struct span) /* absolute, and always given */                                 \
     X(LIST, struct spans)                                                                 \

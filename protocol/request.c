@@ -26,6 +26,7 @@ bool field_is_set(const struct field *field, const struct request *request)
     switch (field->type) {
     case FIELD_FLAG:
         return FIELD_VALUE(FLAG, request, field);
+    case FIELD_BYTES:
     case FIELD_TEXT:
     case FIELD_PATH:
         return FIELD_VALUE(TEXT, request, field).data;
@@ -61,6 +62,7 @@ static bool keep_list(struct spans *list, msgpack_zone *arena)
 static bool keep_field(const struct field *field, struct request *request, msgpack_zone *arena)
 {
     switch (field->type) {
+    case FIELD_BYTES:
     case FIELD_TEXT:
     case FIELD_PATH:
         return arena_join(arena, JOINED(FIELD_VALUE(TEXT, request, field)),

@@ -10,7 +10,11 @@ enum { REQUEST_LIST_LIMIT = 1 << 16, SOURCE_LIMIT = 256 << 20, BASE_DIR_LIMIT = 
 #define SOURCE_TOO_LONG "is longer than the limit of 256 MiB"
 
 /* No such directory exists, and so it holds no header. */
-#define SCRATCH_DIRECTORY "/warmjit-scratch/"
+#define SCRATCH_ROOT "/warmjit-scratch"
+#define SCRATCH_DIRECTORY SCRATCH_ROOT "/"
+
+/* The target in the depfile that a program writes. The caller puts its own in its place. */
+#define DEPFILE_TARGET "warmjit-target"
 
 #define UNNAMED "(unnamed)"
 
@@ -60,7 +64,13 @@ enum { REQUEST_LIST_LIMIT = 1 << 16, SOURCE_LIMIT = 256 << 20, BASE_DIR_LIMIT = 
     /* It wants what `warmjit report` shows. */                                                    \
     SHARING  (describe,         FLAG,     NEVER,      OMITS,     NULL)                             \
     /* It compiles a hit again, and so is spared nothing. */                                       \
-    SHARING  (verifies,         FLAG,     NEVER,      OMITS,     NULL)
+    SHARING  (verifies,         FLAG,     NEVER,      OMITS,     NULL)                             \
+    /* For a program: the path by which it was started, from which it finds its toolkit. */        \
+    COMPILE  (command,          TEXT,     IF_SET,     COMPARES,  "command")                        \
+    /* For a program: `name` as realpath() has it. */                                              \
+    COMPILE  (real_name,        TEXT,     IF_SET,     COMPARES,  "path")                           \
+    /* For a compiler that the caller has run: what it made, as a map of `result` and `cpu`. */    \
+    COMPILE  (made,             BYTES,    NEVER,      KEEPS,     NULL)
 
 #define MEMBER(name, type, key, recording, label) field_##type name;
 #define ABSENT(name, type, key, recording, label)

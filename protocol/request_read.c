@@ -97,6 +97,8 @@ static bool read_input(const struct reader *reader, struct link_input *input)
     input->unit = allocate(reader, sizeof *input->unit);
     if (!input->unit || !read_compile(&unit, SCOPE_TOOLCHAIN | SCOPE_COMMON, input->unit))
         return false;
+    if (input->unit->toolchain.compiler->kind != KIND_LIBRARY)
+        return reject(reader, "compiler", "is not for the units of a link");
     if (input->unit->scratch || input->unit->view)
         return reject(reader, input->unit->view ? "view" : "scratch",
                       "is not for the units of a link");
@@ -128,6 +130,9 @@ static bool read_field(const struct reader *reader, const struct field *field,
     switch (field->type) {
     case FIELD_FLAG:
         FIELD_VALUE(FLAG, request, field) = get_bool(given);
+        break;
+    case FIELD_BYTES:
+        FIELD_VALUE(BYTES, request, field) = get_bytes(given);
         break;
     case FIELD_TEXT:
         return read_text(reader, name, given, &FIELD_VALUE(TEXT, request, field));
@@ -195,6 +200,11 @@ static bool read_fields(const struct reader *reader, unsigned scopes, struct req
             return false;
     request->traits = compiler_traits(request->toolchain.compiler, request->options,
                                       request->toolchain.environment);
+    /* A program's line information may have the working directory, which its manifest then names,
+     * but only by its real path. */
+    if (request->toolchain.compiler->kind == KIND_PROGRAM && request->traits & TRAIT_LINES &&
+        request->pwd.size && !span_equal(request->pwd, request->cwd))
+        request->traits |= TRAIT_DIRECTORY;
     return check_base_dirs(reader, request->base_dirs);
 }
 
@@ -227,6 +237,8 @@ static bool read_compile(const struct reader *reader, unsigned scopes, struct re
         return reject(reader, "header_texts", "is not as long as \"header_names\"");
     if ((request->tools || request->view) && !compiler->takes_tools)
         return reject(reader, "compiler", "has no source tools or views");
+    if (compiler->kind == KIND_PROGRAM && !(request->command.size && request->name.size))
+        return reject(reader, request->name.size ? "command" : "name", "is missing");
     request->scratch &= request->name.data != NULL;
     return !request->scratch || move_to_scratch(reader, request);
 }

@@ -29,6 +29,7 @@ void field_put(struct writer *writer, const struct field *field, const struct re
     case FIELD_FLAG:
         put_bool(writer, FIELD_VALUE(FLAG, request, field));
         break;
+    case FIELD_BYTES:
     case FIELD_TEXT:
     case FIELD_PATH:
         put_bytes(writer, FIELD_VALUE(TEXT, request, field));
@@ -62,8 +63,8 @@ static void put_fields(struct writer *writer, const struct request *request, uns
     struct span needed[FIELD_COUNT];
     size_t count = 0;
     FOREACH_FIELD (field) {
-        bool optional =
-            field->key == KEY_IF_SET || field->key == KEY_AS_PATHS || field->scope == SCOPE_SHARING;
+        bool optional = field->key == KEY_IF_SET || field->key == KEY_AS_PATHS ||
+                        field->scope == SCOPE_SHARING || field->type == FIELD_BYTES;
         if (!(field->scope & scopes) || (optional && !field_is_set(field, request)))
             continue;
         field_put(put_named(writer, field->name), field, request);

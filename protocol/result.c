@@ -21,6 +21,15 @@ static unsigned select_outputs(const struct result *result, unsigned wanted)
     return present & (wanted == OUTPUTS_FIRST ? -present : wanted);
 }
 
+static void put_files(struct writer *writer, struct named_files files)
+{
+    put_array(writer, 2 * files.count);
+    for (size_t i = 0; i < files.count; i++) {
+        put_bytes(writer, files.items[i].name);
+        put_loan(writer, files.items[i].bytes);
+    }
+}
+
 void result_put(struct writer *writer, const struct result *result, unsigned outputs)
 {
     put_word(put_key(writer, "verdict"), verdict_names[result->verdict]);
@@ -31,6 +40,12 @@ void result_put(struct writer *writer, const struct result *result, unsigned out
     put_bytes(put_key(writer, "printed"), result->printed);
     put_bool(put_key(writer, "climbed"), result->climbed);
     put_list(put_key(writer, "lowered"), result->lowered);
+    if (result->files.count && outputs != OUTPUTS_NONE)
+        put_files(put_key(writer, "files"), result->files);
+    if (result->depfile.size)
+        put_loan(put_key(writer, "depfile"), result->depfile);
+    if (result->variables.count)
+        put_list(put_key(writer, "variables"), result->variables);
     outputs = select_outputs(result, outputs);
     size_t outer = map_begin(put_key(writer, "outputs"));
     for (unsigned kind = 0; kind < OUTPUT_COUNT; kind++)
@@ -47,6 +62,28 @@ void result_narrow(struct result *result, unsigned outputs)
             result->outputs[kind] = (struct span){0};
 }
 
+/* A client writes these, so a name must not lead out of its directory. */
+static bool is_file_name(struct span name)
+{
+    return name.size && !memchr(name.data, '/', name.size) && !memchr(name.data, '\0', name.size) &&
+           !span_is(name, ".") && !span_is(name, "..");
+}
+
+static bool get_files(struct document *document, wire_value array, struct named_files *files)
+{
+    size_t count = get_count(array) / 2;
+    if (count)
+        files->items = msgpack_zone_malloc(document->zone, count * sizeof *files->items);
+    for (; files->items && files->count < count; files->count++) {
+        struct named_file *file = &files->items[files->count];
+        file->name = get_bytes(get_item(array, 2 * files->count));
+        file->bytes = get_bytes(get_item(array, 2 * files->count + 1));
+        if (!is_file_name(file->name))
+            return false;
+    }
+    return files->count == count;
+}
+
 bool result_get(struct result *result, struct document *document, wire_value map,
                 struct error *error)
 {
@@ -60,6 +97,7 @@ bool result_get(struct result *result, struct document *document, wire_value map
         .info_log = get_bytes(get_field(map, "info_log")),
         .printed = get_bytes(get_field(map, "printed")),
         .climbed = get_bool(get_field(map, "climbed")),
+        .depfile = get_bytes(get_field(map, "depfile")),
         .kernels = get_bytes(get_field(map, "kernels")),
         .entry = get_bytes(get_field(map, "entry")),
         .miss_reason = get_bytes(get_field(map, "miss_reason")),
@@ -68,7 +106,9 @@ bool result_get(struct result *result, struct document *document, wire_value map
     for (unsigned kind = 0; kind < OUTPUT_COUNT; kind++)
         result->outputs[kind] = get_bytes(get_field(outputs, output_names[kind]));
     return (verdict < COUNT_OF(verdict_names) &&
-            get_list(document, get_field(map, "lowered"), &result->lowered)) ||
+            get_list(document, get_field(map, "lowered"), &result->lowered) &&
+            get_list(document, get_field(map, "variables"), &result->variables) &&
+            get_files(document, get_field(map, "files"), &result->files)) ||
            error_set(error, ERROR_SERVICE, "malformed result");
 }
 

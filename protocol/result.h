@@ -33,6 +33,16 @@ enum verdict {
 /* How the daemon came by a result. The public wj_cache has the same order. */
 enum outcome { OUTCOME_HIT, OUTCOME_MISS, OUTCOME_JOINED, OUTCOME_BYPASS, OUTCOME_COUNT };
 
+struct named_file {
+    struct span name; /* it has no directory */
+    struct span bytes;
+};
+
+struct named_files {
+    struct named_file *items;
+    size_t count;
+};
+
 struct result {
     enum verdict verdict;
     int status;           /* the compiler's own code */
@@ -43,6 +53,11 @@ struct result {
     struct spans lowered; /* one for each name expression */
     struct span outputs[OUTPUT_COUNT];
     bool climbed; /* an include left a scratch directory by "..", so this is not the answer */
+
+    /* Of a compiler that is no library. A program's standard error is its `log`. */
+    struct named_files files;
+    struct span depfile;
+    struct spans variables; /* those that it read and was not given; it took them to be unset */
 
     /* What a reply to a client says beside the result, if it was asked to describe that. */
     struct span kernels;

@@ -11,6 +11,7 @@
  *     warm      the same but for files, while those are being hashed; it takes jobs from then on
  *     job       request (a client's whole frame), checks (another job, at leisure), stages
  *     begun     (the child is alive)
+ *     memory    size (that a program's processes hold, whenever that has changed much)
  *     done      result, manifest, stamped, unstored, time, cpu (with the snapshot's), spare_size
  *
  * A job with `stages` is compiled in pieces; see server/worker/snapshot/staged.h. They are:
@@ -39,6 +40,8 @@
 #include "protocol/request.h"
 
 #define WORKER_PROGRAM "warmjit-worker"
+
+#define JOB_MEMORY_EXCEEDED "the compile needed more than WARMJIT_JOB_MEMORY (%s)"
 
 enum { WORKER_CONTROL_FD = 3 };
 

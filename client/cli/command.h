@@ -60,10 +60,11 @@ static inline size_t command_option_count(const struct command *command)
 
 enum exit_status { EXIT_DONE = 0, EXIT_SOURCE = 1, EXIT_USAGE = 2, EXIT_SERVICE = 3 };
 
-extern const struct command command_compile, command_link, command_run, command_env, command_report,
-    command_start, command_stop, command_status, command_stats, command_ls, command_explain,
-    command_gc, command_clear, command_verify, command_doctor, command_warm, command_export,
-    command_import, command_expand, command_wrap, command_hipify, command_completion;
+extern const struct command command_compile, command_link, command_run, command_nvcc, command_env,
+    command_report, command_start, command_stop, command_status, command_stats, command_ls,
+    command_explain, command_gc, command_clear, command_verify, command_doctor, command_warm,
+    command_export, command_import, command_expand, command_wrap, command_hipify,
+    command_completion;
 /* All of them, in the order of `warmjit --help`, and then NULL. */
 extern const struct command *const commands[];
 

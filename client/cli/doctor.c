@@ -6,10 +6,12 @@
 #include <unistd.h>
 
 #include "client/cli/arguments.h"
+#include "client/cli/nvcc.h"
 #include "client/cli/print.h"
 #include "client/lib/admin_call.h"
 #include "client/lib/find_library.h"
 #include "client/lib/result.h"
+#include "client/nvcc/request.h"
 #include "common/clock.h"
 #include "common/programs.h"
 #include "common/units.h"
@@ -156,6 +158,45 @@ static void print_why_uncached(const struct compiler *compiler, const wj_result 
     admin_call_end(&explained);
 }
 
+static bool check_test_kernel(const struct compiler *compiler, const wj_request *request)
+{
+    wj_result *result = wj_compile(request, WJ_FOREVER);
+    if (wj_result_status(result) == WJ_OK) {
+        wj_result_free(result);
+        result = wj_compile(request, WJ_FOREVER);
+    }
+    bool ok = wj_result_status(result) == WJ_OK;
+    /* It may only lack a host compiler, and a program that runs it is told so by nvcc itself. */
+    if (!ok && compiler->kind == KIND_PROGRAM)
+        ok = print_check(
+            GRADE_NOTE, compiler->title, "it does not build a test kernel through the daemon: %s%s",
+            result_answer(result) ? "" : wj_result_message(result), wj_result_log(result));
+    else if (!ok)
+        print_check(GRADE_FAIL, compiler->title, "%s %s", wj_result_message(result),
+                    wj_result_log(result));
+    else if (wj_result_cache(result) == WJ_CACHE_HIT)
+        print_check(GRADE_OK, compiler->title, "it builds a test kernel, which is then a hit");
+    else
+        print_why_uncached(compiler, result);
+    wj_result_free(result);
+    return ok;
+}
+
+static bool check_nvcc(void)
+{
+    const struct compiler *compiler = &nvcc_compiler;
+    char path[PATH_MAX];
+    struct error error;
+    if (!nvcc_locate("nvcc", path, &error))
+        return print_check(setting_text(SETTING_NVCC) ? GRADE_FAIL : GRADE_NOTE, compiler->title,
+                           "%s", error.text);
+    print_check(GRADE_OK, compiler->title, "found as %s", path);
+    wj_request *request = nvcc_request_sample(path);
+    bool ok = check_test_kernel(compiler, request);
+    wj_request_free(request);
+    return ok;
+}
+
 /* Few people need all of them, so one that is neither there nor asked for is no failure. */
 static bool check_compiler(const struct compiler *compiler, const struct compiler **found)
 {
@@ -171,20 +212,7 @@ static bool check_compiler(const struct compiler *compiler, const struct compile
         *found = compiler;
 
     wj_request *request = make_test(compiler, compiler->sample_source);
-    wj_result *result = wj_compile(request, WJ_FOREVER);
-    if (wj_result_status(result) == WJ_OK) {
-        wj_result_free(result);
-        result = wj_compile(request, WJ_FOREVER);
-    }
-    bool ok = wj_result_status(result) == WJ_OK;
-    if (!ok)
-        print_check(GRADE_FAIL, compiler->title, "%s %s", wj_result_message(result),
-                    wj_result_log(result));
-    else if (wj_result_cache(result) == WJ_CACHE_HIT)
-        print_check(GRADE_OK, compiler->title, "it builds a test kernel, which is then a hit");
-    else
-        print_why_uncached(compiler, result);
-    wj_result_free(result);
+    bool ok = check_test_kernel(compiler, request);
     wj_request_free(request);
     return ok;
 }
@@ -231,7 +259,9 @@ static int run_doctor(struct arguments *arguments)
     ok = ok && check_daemon();
     const struct compiler *found = NULL;
     for (size_t i = 0; i < COMPILER_COUNT; i++)
-        ok &= check_compiler(compilers[i], &found);
+        if (compilers[i]->kind == KIND_LIBRARY)
+            ok &= check_compiler(compilers[i], &found);
+    ok &= check_nvcc();
     ok &= check_snapshots();
     if (!found)
         ok = print_check(GRADE_FAIL, "compilers", "there is neither NVRTC nor hiprtc");

@@ -6,32 +6,16 @@
 
 #include "client/cli/arguments.h"
 #include "client/cli/help.h"
+#include "client/cli/nvcc.h"
 #include "client/cli/print.h"
 
 const struct command *const commands[] = {
-    &command_compile,
-    &command_link,
-    &command_run,
-    &command_env,
-    &command_report,
-    &command_warm,
-    &command_export,
-    &command_import,
-    &command_expand,
-    &command_wrap,
-    &command_hipify,
-    &command_start,
-    &command_stop,
-    &command_status,
-    &command_stats,
-    &command_ls,
-    &command_explain,
-    &command_gc,
-    &command_clear,
-    &command_verify,
-    &command_doctor,
-    &command_completion,
-    NULL,
+    &command_compile, &command_link,    &command_run,        &command_nvcc,
+    &command_env,     &command_report,  &command_warm,       &command_export,
+    &command_import,  &command_expand,  &command_wrap,       &command_hipify,
+    &command_start,   &command_stop,    &command_status,     &command_stats,
+    &command_ls,      &command_explain, &command_gc,         &command_clear,
+    &command_verify,  &command_doctor,  &command_completion, NULL,
 };
 
 int complain(enum exit_status status, const char *format, ...)
@@ -61,6 +45,10 @@ static int run(int argc, char **argv)
         return EXIT_USAGE;
     }
     struct span name = span_of(argv[1]);
+    if (span_is(name, "help") && argc > 2 && strcmp(argv[2], command_nvcc.name) == 0) {
+        help_print_command(&command_nvcc); /* its --help is nvcc's */
+        return EXIT_DONE;
+    }
     if (span_is(name, "help") && argc > 2)
         return run(3, (char *[]){argv[0], argv[2], "--help", NULL});
     if (span_is(name, "help") || span_is(name, "--help") || span_is(name, "-h")) {
@@ -74,11 +62,18 @@ static int run(int argc, char **argv)
     for (size_t i = 0; commands[i]; i++)
         if (span_is(name, commands[i]->name))
             return commands[i]->run(&(struct arguments){commands[i], argc - 1, argv + 1, NULL});
+    if (nvcc_is_named(argv[1]))
+        return command_nvcc.run(&(struct arguments){&command_nvcc, argc - 1, argv + 1, NULL});
     return complain(EXIT_USAGE, "unknown command %s; see 'warmjit --help'", argv[1]);
 }
 
 int main(int argc, char **argv)
 {
+    /* Through a link of that name, for a variable that takes one path and no arguments. */
+    if (argc > 0 && nvcc_is_named(argv[0])) {
+        argv[0] = "nvcc";
+        return command_nvcc.run(&(struct arguments){&command_nvcc, argc, argv, NULL});
+    }
     int status = run(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout))
         return complain(EXIT_USAGE, "cannot write to standard output: %s", strerror(errno));

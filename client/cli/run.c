@@ -1,5 +1,4 @@
 /* warmjit run and env: putting the shim under a program. */
-#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,99 +9,12 @@
 #include <unistd.h>
 
 #include "client/cli/arguments.h"
+#include "client/cli/preload.h"
 #include "client/cli/print.h"
 #include "client/cli/summary.h"
 #include "common/files.h"
-#include "common/hash.h"
 #include "common/places.h"
-#include "common/programs.h"
 #include "common/settings.h"
-
-/* As a shell has them. */
-enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL = 128 };
-
-enum { VARIABLE_LIMIT = 4 };
-
-struct variable {
-    const char *name;
-    const char *value;
-};
-
-/* What `run` sets and `env` prints. */
-struct variables {
-    struct variable items[VARIABLE_LIMIT];
-    size_t count;
-    struct buffer preloads;
-};
-
-/* LD_PRELOAD is split at spaces and colons and has no quoting, so such a path gets a link. */
-static bool find_shim(char path[PATH_MAX], struct error *error)
-{
-    char runtime[PATH_MAX];
-    char link[PATH_MAX];
-    if (!programs_shim(path, error))
-        return false;
-    if (!strpbrk(path, " :"))
-        return true;
-    if (!places_runtime(runtime, error))
-        return false;
-    path_format(link, "%s/%016" PRIx64 ".so", runtime, hash_bytes(HASH_SEED, span_of(path)));
-    if (symlink(path, link) != 0 && errno != EEXIST)
-        return error_errno(error, ERROR_SERVICE, "cannot create %s", link);
-    return path_format(path, "%s", link);
-}
-
-/* The shim goes last, so that a profiler that is preloaded too still sees the program's calls. */
-static bool preload_list(struct buffer *list, struct error *error)
-{
-    char shim[PATH_MAX];
-    if (!find_shim(shim, error))
-        return false;
-    const char *others = getenv("LD_PRELOAD");
-    if (others && strstr(others, path_base(span_of(shim)).data))
-        buffer_printf(list, "%s", others);
-    else if (others && *others)
-        buffer_printf(list, "%s:%s", others, shim);
-    else
-        buffer_printf(list, "%s", shim);
-    return !list->failed || error_set(error, ERROR_SERVICE, "out of memory");
-}
-
-/* A framework asks its own cache first, and these do not notice an edited header. Each is left as
- * it is if the user has set its switch, or if warmjit is not there to take its place. */
-static void turn_off_framework_caches(struct variables *variables)
-{
-    static const struct variable switches[] = {
-        {"CUPY_CACHE_IN_MEMORY", "1"},
-        {"USE_PYTORCH_KERNEL_CACHE", "0"},
-    };
-    _Static_assert(COUNT_OF(switches) < VARIABLE_LIMIT, "there is room beside LD_PRELOAD");
-    bool disabled = false;
-    setting_flag(SETTING_DISABLE, &disabled, &(struct error){0});
-    for (size_t i = 0; i < COUNT_OF(switches) && !disabled; i++)
-        if (!getenv(switches[i].name))
-            variables->items[variables->count++] = switches[i];
-}
-
-/* The caller frees `variables->preloads` either way. */
-static bool choose_variables(struct variables *variables, bool keep_caches, struct error *error)
-{
-    if (!preload_list(&variables->preloads, error))
-        return false;
-    variables->items[variables->count++] =
-        (struct variable){"LD_PRELOAD", variables->preloads.data};
-    if (!keep_caches)
-        turn_off_framework_caches(variables);
-    return true;
-}
-
-static int exec_command(char **command)
-{
-    execvp(command[0], command);
-    int cause = errno;
-    complain(EXIT_USAGE, "cannot run %s: %s", command[0], strerror(cause));
-    return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
-}
 
 /* Passes on what other processes send. What the terminal sends has reached the child already. */
 static int wait_for_child(pid_t child, const sigset_t *signals)
@@ -198,22 +110,19 @@ static int run_run(struct arguments *arguments)
     char **command = arguments->items + optind - (option == ARGUMENT_OPERAND);
     if (!command[0])
         return complain(EXIT_USAGE, "run needs a command; see 'warmjit run --help'");
-    struct variables variables = {0};
     struct error error;
     bool ready = settings_check(&error) && begin_directory(SETTING_RECORD, recording, &error) &&
-                 begin_directory(SETTING_REPORT, report, &error) && settings_anchor(&error) &&
-                 choose_variables(&variables, keep_caches, &error);
-    for (size_t i = 0; i < variables.count; i++)
-        setenv(variables.items[i].name, variables.items[i].value, 1);
-    buffer_free(&variables.preloads);
+                 begin_directory(SETTING_REPORT, report, &error) &&
+                 preload_apply(keep_caches, &error);
     if (!ready)
         return complain_of(&error);
     return summary ? run_with_summary(command) : exec_command(command);
 }
 
-#define KEEP_CACHES_ROW            \
-    FLAG_ROW("--keep-caches", 'k', \
-             "leave CuPy's and PyTorch's own disk caches on, which can go stale")
+#define KEEP_CACHES_ROW                                                                            \
+    FLAG_ROW("--keep-caches", 'k',                                                                 \
+             "leave the own caches of CuPy, PyTorch and Triton as they are; the first two can go " \
+             "stale")
 
 static const struct command_option run_options[] = {
     {NULL, "--record", "DIR", 'r', COMPLETE_DIRECTORIES,
@@ -232,7 +141,8 @@ const struct command command_run = {
     .synopsis = "[--record DIR] [--report DIR] [--summary] [--keep-caches] -- COMMAND...",
     .description =
         "Runs COMMAND with a library preloaded that serves its NVRTC, nvJitLink and hiprtc\n"
-        "calls, and those of its children. The exit status and signals are COMMAND's.\n\n"
+        "calls, its nvcc commands and its Triton kernels, and those of its children. The exit\n"
+        "status and signals are COMMAND's.\n\n"
         "    mpirun -n 64 warmjit run -- python app.py\n",
     .operands = COMPLETE_PROGRAMS,
     .options = run_options,
@@ -282,12 +192,12 @@ static int run_env(struct arguments *arguments)
     }
     struct variables variables = {0};
     struct error error;
-    bool found = choose_variables(&variables, keep_caches, &error);
+    bool found = preload_choose(&variables, keep_caches, &error);
     if (found && json)
         print_as_json(&variables);
     else if (found)
         print_as_exports(&variables);
-    buffer_free(&variables.preloads);
+    preload_free(&variables);
     return found ? EXIT_DONE : complain_of(&error);
 }
 

@@ -208,6 +208,8 @@ static bool take_frame(wj_batch *batch, struct frame *frame, struct error *error
     if (job && (span_is(frame->type, "result") || span_is(frame->type, "error"))) {
         take_reply(job, frame);
         batch->losses = 0;
+    } else if (job && span_is(frame->type, "claimed")) {
+        settle(job, result_of_claim());
     }
     return true;
 }

@@ -124,14 +124,19 @@ wj_status wj_request_set_compiler(wj_request *request, const char *name)
     wj_status status = admit_text(request, FOR_ANY, "the compiler", name);
     if (status != WJ_OK)
         return status;
-    request->fields.toolchain.compiler = compiler_named(span_of(name));
-    if (request->fields.toolchain.compiler)
+    const struct compiler *compiler = compiler_named(span_of(name));
+    if (compiler && compiler->kind != KIND_LIBRARY)
+        return fail(request, WJ_ERROR_USAGE, name, "is no library; 'warmjit run' serves it");
+    request->fields.toolchain.compiler = compiler;
+    if (compiler)
         return WJ_OK;
     struct error what;
-    error_set(&what, ERROR_INVALID, "unknown compiler %s;", name);
-#define X(NAME, name) " " #name
-    return fail(request, WJ_ERROR_USAGE, what.text, "expected one of" COMPILERS(X));
-#undef X
+    error_set(&what, ERROR_INVALID, "unknown compiler %s; expected one", name);
+    struct error known = {.text = "of"};
+    for (size_t i = 0; i < COMPILER_COUNT; i++)
+        if (compilers[i]->kind == KIND_LIBRARY)
+            error_set(&known, ERROR_INVALID, "%s %s", known.text, compilers[i]->name);
+    return fail(request, WJ_ERROR_USAGE, what.text, known.text);
 }
 
 wj_status wj_request_set_library(wj_request *request, const char *path)

@@ -68,6 +68,11 @@ static int by_text(const void *a, const void *b)
 static bool gather_variables(struct preparation *preparation, struct toolchain_spec *spec)
 {
     struct spans *list = &spec->environment;
+    struct spans callers_own = *list;
+    *list = (struct spans){0};
+    for (size_t i = 0; i < callers_own.count; i++)
+        if (!add(preparation, list, callers_own.items[i]))
+            return false;
     for (char **entry = environ; entry && *entry; entry++)
         if (compiler_reads_variable(spec->compiler, *entry) &&
             !add(preparation, list, span_of(*entry)))
@@ -80,6 +85,8 @@ static bool gather_variables(struct preparation *preparation, struct toolchain_s
 static bool find_toolchain(struct preparation *preparation, struct toolchain_spec *spec)
 {
     struct found_library *found = &preparation->found[spec->compiler->id];
+    if (spec->compiler->kind != KIND_LIBRARY)
+        return gather_variables(preparation, spec);
     if (!find_library(spec->compiler, spec->library.data, found, preparation->error)) {
         result_advise(spec->compiler, preparation->error);
         return fail(preparation, WJ_ERROR_TOOLCHAIN);
@@ -200,8 +207,10 @@ static bool complete(struct preparation *preparation, const wj_request *request,
     }
     struct span arch = request->arch.data || !link ? request->arch : link->arch;
     *out = request->fields;
-    out->cwd = preparation->cwd;
-    out->pwd = span_of(getenv("PWD"));
+    if (!out->cwd.data) {
+        out->cwd = preparation->cwd;
+        out->pwd = span_of(getenv("PWD"));
+    }
     out->time_zone = span_of(getenv("TZ"));
     if (request->verbatim)
         out->outputs = OUTPUTS_ALL;
@@ -287,7 +296,6 @@ static bool read_settings(struct preparation *preparation, struct prepared_reque
                 setting_flag(SETTING_REMOTE_READ_ONLY, &sharing->remote_read_only, error);
     if (!sound)
         return fail(preparation, WJ_ERROR_USAGE);
-    sharing->verifies = prepared->verify;
     sharing->describe = !sharing->background && setting_text(SETTING_REPORT);
     return gather_bundles(preparation, &sharing->bundles) && gather_base_dirs(preparation);
 }
@@ -316,8 +324,11 @@ static bool take_request(struct preparation *preparation, struct request_origin 
     }
     if (!complete(preparation, origin.own, NULL, request))
         return false;
-    request->base_dirs = preparation->base_dirs;
-    request->scratch = !preparation->exact_names && scratch_applies(request);
+    enum compiler_kind kind = request->toolchain.compiler->kind;
+    if (kind != KIND_CALLER)
+        request->base_dirs = preparation->base_dirs;
+    request->scratch =
+        kind == KIND_LIBRARY && !preparation->exact_names && scratch_applies(request);
     return true;
 }
 
@@ -339,7 +350,10 @@ wj_status prepare_request(struct request_origin origin, uint64_t id, bool backgr
     struct sharing sharing = {.background = background};
     if (read_settings(&preparation, prepared, &sharing) &&
         take_request(&preparation, origin, &request)) {
-        if (!background && has_cwd)
+        /* No one but the caller could compile such a request again. */
+        bool is_callers = request.toolchain.compiler->kind == KIND_CALLER;
+        prepared->verify = sharing.verifies = prepared->verify && !is_callers;
+        if (!background && has_cwd && (!is_callers || request.made.size))
             prepared->recorded = record_request(&request);
         if (sharing.describe)
             request_log_begin(verbatim ? origin.own->logged : &prepared->logged, &request);

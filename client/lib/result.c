@@ -42,6 +42,29 @@ static struct span place(struct layout *layout, struct span bytes)
     return (struct span){room, bytes.size};
 }
 
+static struct spans place_list(struct layout *layout, struct spans list)
+{
+    struct span *items = take(layout, list.count * sizeof *items);
+    for (size_t i = 0; i < list.count; i++) {
+        struct span item = place(layout, list.items[i]);
+        if (items)
+            items[i] = item.size ? item : span_of("");
+    }
+    return (struct spans){items, list.count};
+}
+
+static struct named_files place_files(struct layout *layout, struct named_files files)
+{
+    struct named_file *items = take(layout, files.count * sizeof *items);
+    for (size_t i = 0; i < files.count; i++) {
+        struct span name = place(layout, files.items[i].name);
+        struct span bytes = place(layout, files.items[i].bytes);
+        if (items)
+            items[i] = (struct named_file){name, bytes};
+    }
+    return (struct named_files){items, files.count};
+}
+
 /* Returns a copy of `model` whose spans point into the layout. */
 static wj_result lay_out(struct layout *layout, const wj_result *model)
 {
@@ -58,12 +81,10 @@ static wj_result lay_out(struct layout *layout, const wj_result *model)
     copy.answer.miss_reason = place(layout, from->miss_reason);
     for (size_t kind = 0; kind < OUTPUT_COUNT; kind++)
         copy.answer.outputs[kind] = place(layout, from->outputs[kind]);
-    copy.answer.lowered.items = take(layout, from->lowered.count * sizeof(struct span));
-    for (size_t i = 0; i < from->lowered.count; i++) {
-        struct span name = place(layout, from->lowered.items[i]);
-        if (copy.answer.lowered.items)
-            copy.answer.lowered.items[i] = name.size ? name : span_of("");
-    }
+    copy.answer.lowered = place_list(layout, from->lowered);
+    copy.answer.files = place_files(layout, from->files);
+    copy.answer.depfile = place(layout, from->depfile);
+    copy.answer.variables = place_list(layout, from->variables);
     return copy;
 }
 
@@ -102,6 +123,11 @@ wj_result *result_of_error(const struct error *error, const char *warning)
     else if (error->kind == ERROR_TOOLCHAIN)
         status = WJ_ERROR_TOOLCHAIN;
     return result_of_failure(status, error->text, warning);
+}
+
+wj_result *result_of_claim(void)
+{
+    return duplicate(&(wj_result){WJ_OK, .outcome = OUTCOME_MISS});
 }
 
 wj_result *result_of_no_memory(void)

@@ -13,6 +13,8 @@ wj_result *result_of_answer(const struct result *result, enum outcome outcome, i
 wj_result *result_of_failure(wj_status status, const char *message, const char *warning);
 wj_result *result_of_error(const struct error *error, const char *warning);
 wj_result *result_of_no_memory(void);
+/* The daemon's word that the caller is to compile. It is a miss, with no answer. */
+wj_result *result_of_claim(void);
 
 /* What the compiler said, or NULL if it said nothing. */
 const struct result *result_answer(const wj_result *result);

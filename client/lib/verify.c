@@ -2,6 +2,12 @@
 
 #include "client/lib/result.h"
 
+/* nvcc's objects and debug information name its temporary files, and so never repeat. */
+static bool differ(struct span a, struct span b)
+{
+    return !span_equal(a, b) && !(span_contains(a, "tmpxft_") && span_contains(b, "tmpxft_"));
+}
+
 /* The logs are left out: ptxas times itself in them. */
 static const char *difference(const struct result *a, const struct result *b)
 {
@@ -14,6 +20,10 @@ static const char *difference(const struct result *a, const struct result *b)
         if (a->lowered.count != b->lowered.count ||
             !span_equal(a->lowered.items[i], b->lowered.items[i]))
             return "lowered name";
+    for (size_t i = 0; i < a->files.count || i < b->files.count; i++)
+        if (a->files.count != b->files.count ||
+            differ(a->files.items[i].bytes, b->files.items[i].bytes))
+            return "file";
     return NULL;
 }
 

@@ -21,6 +21,7 @@ static void add_value(struct hasher *hasher, const struct field *field,
     if (!tag)
         hasher_field(hasher, '+', field->name);
     switch (field->type) {
+    case FIELD_BYTES:
     case FIELD_TEXT:
     case FIELD_PATH:
         hasher_field(hasher, tag, FIELD_VALUE(TEXT, request, field));

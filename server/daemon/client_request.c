@@ -46,11 +46,12 @@ struct merged_reply {
     struct cached_result *deciding; /* the link's result, or that of the first unit to fail */
 };
 
-/* A result with the asker's own paths in its log, likewise. */
+/* A result with the asker's own paths in its log and depfile, likewise. */
 struct restored_reply {
     struct refcount refcount;
     struct result result;
     struct buffer log;
+    struct buffer depfile;
     void *lender;
 };
 
@@ -118,6 +119,7 @@ static void destroy_restored(struct refcount *refcount)
 {
     struct restored_reply *restored = (struct restored_reply *)refcount;
     buffer_free(&restored->log);
+    buffer_free(&restored->depfile);
     release(restored->lender);
     free(restored);
 }
@@ -125,7 +127,7 @@ static void destroy_restored(struct refcount *refcount)
 static void reply(struct client_request *incoming, const struct result *result, void *lender)
 {
     struct spans bases = incoming->request.base_dirs;
-    if (!bases.count || !span_contains(result->log, BASE_DIR_ROOT)) {
+    if (!bases.count || !(span_contains(result->log, BASE_DIR_ROOT) || result->depfile.size)) {
         send_reply(incoming, result, lender);
         return;
     }
@@ -133,6 +135,8 @@ static void reply(struct client_request *incoming, const struct result *result, 
     *restored = (struct restored_reply){{1, destroy_restored}, *result, .lender = retain(lender)};
     if (base_dirs_restore(bases, result->log, &restored->log))
         restored->result.log = xspan(&restored->log);
+    if (base_dirs_restore_depfile(bases, result->depfile, &restored->depfile))
+        restored->result.depfile = xspan(&restored->depfile);
     send_reply(incoming, &restored->result, restored);
     release(restored);
 }
@@ -201,6 +205,14 @@ static void on_final_done(struct pending_request *pending)
         reply(incoming, &pending->cached->result, pending->cached);
 }
 
+static void on_claimed(struct pending_request *pending)
+{
+    struct client_request *incoming = pending->owner;
+    struct writer writer = {0};
+    frame_begin(&writer, "claimed", incoming->call.id);
+    call_tell(&incoming->call, &writer);
+}
+
 static struct pending_request *new_pending(struct client_request *incoming, struct packet *packet,
                                            const struct request *request)
 {
@@ -219,6 +231,7 @@ static void start_final(struct client_request *incoming, struct pending_request 
     assert(!incoming->final && !incoming->awaited);
     incoming->final = pending;
     pending->done = on_final_done;
+    pending->claimed = on_claimed;
     pending_start(pending);
 }
 

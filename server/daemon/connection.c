@@ -115,6 +115,13 @@ static void end_call(struct connection *connection, struct call *call)
     bytes_in_flight -= call->size;
 }
 
+void call_tell(struct call *call, struct writer *writer)
+{
+    if (call->connection)
+        stream_send(call->connection->stream, writer, NULL);
+    writer_free(writer);
+}
+
 void call_reply(struct call *call, struct writer *writer, void *lender)
 {
     struct connection *connection = call->connection;

@@ -21,6 +21,8 @@ typedef void call_handler(struct connection *connection, struct packet *packet);
 
 void call_begin(struct call *call, struct connection *connection, const struct packet *packet,
                 void (*abandon)(struct call *call));
+/* Sends a frame that is not yet the reply, and frees `writer`. */
+void call_tell(struct call *call, struct writer *writer);
 /* These end the call. They free `writer`, and do nothing else if the client has gone. */
 void call_reply(struct call *call, struct writer *writer, void *lender);
 void call_fail(struct call *call, const struct error *error);

@@ -26,6 +26,7 @@
 #include "server/daemon/resources.h"
 #include "server/daemon/verify.h"
 #include "server/jobs/backoff.h"
+#include "server/jobs/memory_gate.h"
 #include "server/jobs/scheduler.h"
 #include "server/jobs/spot_check.h"
 #include "server/share/node_lease.h"
@@ -279,7 +280,8 @@ bool lifecycle_open(struct error *error)
     remotes_open(&config.remote);
     snapshots_open(&(struct snapshot_settings){config.snapshot_size, resources_can_spare});
     spot_checks_open(config.snapshot_check);
-    scheduler_open(config.jobs);
+    memory_gate_open(resources_can_spare);
+    scheduler_open(config.jobs, config.job_timeout);
     return true;
 }
 

@@ -38,12 +38,20 @@ static char *stop(struct pending_request *pending)
     return shared_lookup_end(&pending->lookup);
 }
 
+/* A caller that brings what it has made has asked for it already, and that is the request. */
+static void count_as(const struct pending_request *pending, enum counter counter)
+{
+    const struct request *request = &pending->keyed.request;
+    bool is_second = request->made.size && !request->sharing.background && !pending->waiter.leads;
+    counter_add(COUNTER_REQUESTS, !is_second);
+    counter_add(counter, !is_second);
+}
+
 /* It may have been freed by the time that this returns. */
 static void finish(struct pending_request *pending)
 {
     assert(!pending->cached != !pending->error);
     char *warning = stop(pending);
-    counter_add(COUNTER_REQUESTS, 1);
     pending->warning = warning;
     pending->done(pending);
     free(warning);
@@ -55,7 +63,7 @@ static void fail(struct pending_request *pending, const struct error *error)
     struct error final = *error;
     if (final.kind == ERROR_WORKER_LOST || final.kind == ERROR_LIMIT)
         final.kind = ERROR_HANDBACK;
-    counter_add(COUNTER_ERRORS, 1);
+    count_as(pending, COUNTER_ERRORS);
     pending->error = &final;
     finish(pending);
 }
@@ -65,8 +73,9 @@ static bool spares_caller(const struct pending_request *pending, const struct ca
 {
     const struct request *request = &pending->keyed.request;
     const struct result *result = &cached->result;
-    return !request->sharing.background && !request->sharing.verifies && !result->climbed &&
-           result->verdict != VERDICT_USAGE && !(request->links && result->verdict != VERDICT_OK);
+    return !request->sharing.background && !request->sharing.verifies && !request->made.size &&
+           !result->climbed && result->verdict != VERDICT_USAGE &&
+           !(request->links && result->verdict != VERDICT_OK);
 }
 
 static void succeed(struct pending_request *pending, struct cached_result *cached,
@@ -74,7 +83,7 @@ static void succeed(struct pending_request *pending, struct cached_result *cache
 {
     static const enum counter counters[OUTCOME_COUNT] = {COUNTER_HITS, COUNTER_MISSES,
                                                          COUNTER_JOINED, COUNTER_BYPASSES};
-    counter_add(counters[outcome], 1);
+    count_as(pending, counters[outcome]);
     if ((outcome == OUTCOME_HIT || outcome == OUTCOME_JOINED) && spares_caller(pending, cached))
         counter_add(COUNTER_SAVED_NS, (uint64_t)cached->compile_time);
     pending->cached = cached;
@@ -106,9 +115,16 @@ static bool is_bypass(const struct pending_request *pending)
     return pending->keyed.request.traits & TRAIT_BYPASS;
 }
 
+static bool is_callers(const struct pending_request *pending)
+{
+    return is_callers_compile(&pending->keyed.request);
+}
+
 static bool identify_toolchain(struct pending_request *pending)
 {
     struct error error;
+    if (is_callers(pending))
+        return true;
     enum progress progress =
         toolchain_identify(pending->waiter.toolchain, pending->arrived, &pending->parked, &error);
     if (progress == PROGRESS_PARKED && !pending->after_stop && !is_bypass(pending))
@@ -177,10 +193,12 @@ static bool have_warm_parent(struct pending_request *pending)
     struct error error;
     if (pending->bundles_only)
         return act_on(pending, PROGRESS_FAILED, &absent);
-    if (!backoff_allows(&pending->keyed.key, clock_now(), &error))
+    if (!is_callers(pending) && !backoff_allows(&pending->keyed.key, clock_now(), &error))
         return act_on(pending, PROGRESS_FAILED, &error);
     if (pending->after_stop)
         return park(pending); /* on nothing: its client sends it to the next daemon */
+    if (is_callers(pending))
+        return true;
     enum progress progress =
         toolchain_warm(pending->waiter.toolchain, pending->arrived, &pending->parked, &error);
     return act_on(pending, progress, &error);
@@ -235,7 +253,7 @@ static void on_job_ended(struct job_waiter *waiter, const struct job *job)
     struct pending_request *pending = CONTAINER_OF(waiter, struct pending_request, waiter);
     assert(pending->state == PENDING_WAITING_FOR_JOB && job->state == JOB_ENDED);
     bool same_place = request_same_place(&job->keyed.request, &pending->keyed.request);
-    bool empty = !job->cached && !job->error && !job->leased_elsewhere;
+    bool empty = !job->cached && !job->error && !job->leased_elsewhere && !job->deferred;
     waiter->needs_own_directory |= !same_place && !job->leased_elsewhere;
     waiter->needs_plain_compile |= job->error != NULL; /* a snapshot may have been the cause */
     pending->joined |= job->cached || job->watched;
@@ -249,6 +267,12 @@ static void on_job_ended(struct job_waiter *waiter, const struct job *job)
         fail(pending, &unstable);
     else
         take_steps(pending);
+}
+
+static void on_claimed(struct job_waiter *waiter)
+{
+    struct pending_request *pending = CONTAINER_OF(waiter, struct pending_request, waiter);
+    pending->claimed(pending);
 }
 
 static void hash_contents(struct task *task)
@@ -288,6 +312,7 @@ struct pending_request *pending_new(struct packet *packet, const struct request 
     pending->waiter.toolchain = toolchain_get(request);
     pending->waiter.client = client;
     pending->waiter.job_ended = on_job_ended;
+    pending->waiter.claimed = on_claimed;
     TAILQ_INSERT_TAIL(&all, pending, link);
     count++;
     return pending;

@@ -32,7 +32,8 @@ struct pending_request {
     struct refcount refcount;
 
     /* Set by its owner, before pending_start(). */
-    void (*done)(struct pending_request *pending); /* not called once it has been cancelled */
+    void (*done)(struct pending_request *pending);    /* not called once it has been cancelled */
+    void (*claimed)(struct pending_request *pending); /* its caller is to compile it */
     void *owner;
     size_t place;      /* for the owner to use */
     moment arrived;    /* changes made before then must have been drained */

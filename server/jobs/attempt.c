@@ -185,9 +185,18 @@ static void on_ended(void *owner, struct packet *last, const struct error *error
         end(attempt, NULL, &retired);
 }
 
+static void on_resized(void *owner, uint64_t size)
+{
+    struct attempt *attempt = owner;
+    attempt->memory = size;
+    if (size > attempt->peak_memory)
+        attempt->peak_memory = size;
+    on_progress();
+}
+
 static void try(struct attempt *attempt)
 {
-    static const struct child_callbacks callbacks = {on_cut, on_ended};
+    static const struct child_callbacks callbacks = {on_cut, on_ended, on_resized};
     struct stages *stages = &attempt->stages;
     release(stages->from);
     attempt->was_staged =

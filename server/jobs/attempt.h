@@ -26,6 +26,10 @@ struct attempt {
     bool was_staged;
     int resumed_at; /* the line, or -1 */
 
+    /* Of a program, at any time: what it holds, and the most that it has. */
+    uint64_t memory;
+    uint64_t peak_memory;
+
     /* attempt.c's. */
     LIST_ENTRY(attempt) link;
     uint64_t serial;
@@ -39,7 +43,8 @@ struct attempt {
     bool must_be_plain;
 };
 
-/* `progressed` is called whenever attempts_are_worth_waiting_for() may have changed. */
+/* `progressed` is called whenever attempts_are_worth_waiting_for() may have changed, or the memory
+ * of one. */
 void attempts_open(void (*progressed)(void));
 
 void attempt_start(struct attempt *attempt, struct parent *parent);

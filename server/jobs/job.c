@@ -87,7 +87,9 @@ static void on_store_slow(uv_timer_t *timer)
 static void store(struct job *job, struct packet *done)
 {
     backoff_forget(&job->keyed.key);
-    counter_add(COUNTER_COMPILES, 1);
+    /* A caller may have had it in a cache of its own. */
+    counter_add(COUNTER_COMPILES,
+                !is_callers_compile(&job->keyed.request) || job->cached->compile_time > 0);
     counter_add(COUNTER_COMPILE_NS, get_uint(get_field(done->frame.body, "time")));
     counter_add(COUNTER_FAILED_COMPILES, job->cached->result.verdict != VERDICT_OK);
     counters_save(); /* with the entry, since the daemon may be killed as soon as it has replied */
@@ -119,6 +121,10 @@ static void on_compiled(struct attempt *attempt, struct packet *done, const stru
         store(job, done);
         return;
     }
+    if (job->deferred) {
+        end(job);
+        return;
+    }
     job->error = error ? error : &garbled;
     log_line("%.*s: %s", SPAN_ARG(request_title(&job->keyed.request)), job->error->text);
     counter_add(COUNTER_LOST_JOBS, 1);
@@ -135,6 +141,11 @@ static void start_attempt(struct job *job, struct parent *parent)
 
 static void run(struct job *job)
 {
+    if (is_callers_compile(&job->keyed.request)) {
+        job->forked = clock_now();
+        move(job, JOB_RUNNING);
+        return;
+    }
     struct parent *parent = toolchain_parent(job->toolchain, &job->keyed.toolchain);
     if (!parent || (job->parent && job->parent != parent_serial(parent))) {
         end(job);
@@ -150,7 +161,40 @@ static void run(struct job *job)
 void job_kill(struct job *job, const struct error *error)
 {
     assert(job->state == JOB_RUNNING);
-    attempt_kill(&job->attempt, error);
+    if (job->is_attempting)
+        attempt_kill(&job->attempt, error);
+    else
+        on_compiled(&job->attempt, NULL, error);
+}
+
+void job_defer(struct job *job)
+{
+    job->deferred = true;
+    job_kill(job, &(struct error){ERROR_HANDBACK, "it has made way"});
+}
+
+/* It makes the frame that a worker would have sent. */
+void job_supply(struct job *job, struct span made)
+{
+    struct document document;
+    struct buffer manifest = {0};
+    struct writer writer = {0};
+    struct error error;
+    assert(job->state == JOB_RUNNING && !job->is_attempting);
+    document_parse(&document, made, &error); /* a damaged one has no result */
+    int64_t cpu = get_int(get_field(&document.root, "cpu"));
+    manifest_encode(&(struct manifest){0}, false, &manifest);
+    frame_begin(&writer, "done", 0);
+    put_bytes(put_key(&writer, "result"), get_bytes(get_field(&document.root, "result")));
+    put_bytes(put_key(&writer, "manifest"), xspan(&manifest));
+    put_int(put_key(&writer, "cpu"), cpu > 0 ? cpu : 0);
+    put_int(put_key(&writer, "time"), cpu > 0 ? clock_now() - job->forked : 0);
+    frame_end(&writer, &error); /* it is smaller than the frame that it came in */
+    struct packet *done = packet_parse(writer.bytes, &error);
+    on_compiled(&job->attempt, done, NULL);
+    release(done);
+    buffer_free(&manifest);
+    document_free(&document);
 }
 
 /* ---- CLAIMING and WATCHING ---- */

@@ -5,7 +5,10 @@
  *                     -> WATCHING -----------> ENDED
  *
  * A new one may have a head start: its compile runs, though its key is not yet known. One that
- * takes no lease skips CLAIMING, and from any state it may go straight to ENDED. */
+ * takes no lease skips CLAIMING, and from any state it may go straight to ENDED.
+ *
+ * Where the compiler is the caller's, a job that is RUNNING has no worker. It waits to be supplied.
+ */
 #ifndef SERVER_JOBS_JOB_H
 #define SERVER_JOBS_JOB_H
 
@@ -37,6 +40,7 @@ struct job {
     bool leased_elsewhere;
     bool watched;         /* and it waited for that one */
     bool holder_too_slow; /* so that its waiters will not wait for another daemon again */
+    bool deferred;        /* it has made way for others */
     int64_t run_time;
 
     /* job.c's. */
@@ -57,8 +61,16 @@ struct job {
 
     /* scheduler.c's. */
     LIST_ENTRY(job) running_link;
-    int64_t abandoned; /* when it was first seen to have no waiters, or 0 */
+    int64_t abandoned;           /* when it was first seen to have no waiters, or 0 */
+    struct job_waiter *claimant; /* whose caller is compiling it */
 };
+
+LIST_HEAD(running_jobs, job);
+
+static inline bool is_callers_compile(const struct request *request)
+{
+    return request->toolchain.compiler->kind == KIND_CALLER;
+}
 
 /* It retains all three. `moved` is called after each change of state. */
 struct job *job_new(const struct keyed_request *keyed, struct toolchain *toolchain,
@@ -76,5 +88,9 @@ void job_discard(struct job *job);
 void job_start_compile(struct job *job, struct span miss_reason, bool takes_lease);
 /* Ends one that is running, with this error. */
 void job_kill(struct job *job, const struct error *error);
+/* Ends one that is running with no result and no error, so that its waiters ask again. */
+void job_defer(struct job *job);
+/* Gives one that is running what a caller has `made`; see protocol/request.h. */
+void job_supply(struct job *job, struct span made);
 
 #endif

@@ -3,6 +3,10 @@
 #include <assert.h>
 #include <stdlib.h>
 
+/* Waits for other daemons, after which a request compiles for itself. One holder may have died, but
+ * where none can help, for an error or for other headers, they must not all take turns. */
+enum { LEASE_WAIT_LIMIT = 3 };
+
 /* Everyone who wants one key. It lasts while it has a waiter or a job. */
 struct key_group {
     struct table_entry entry;
@@ -148,6 +152,12 @@ void job_queue_start(struct job_queue *queue, struct job *job, struct job_waiter
     }
 }
 
+bool job_waiter_takes_lease(const struct job_waiter *waiter)
+{
+    return waiter->lease_waits < LEASE_WAIT_LIMIT &&
+           !(waiter->keyed->request.traits & TRAIT_BYPASS);
+}
+
 void job_queue_end(struct job_queue *queue, struct job *job)
 {
     assert(job->group);
@@ -157,6 +167,7 @@ void job_queue_end(struct job_queue *queue, struct job *job)
     for (struct job_waiter *waiter; (waiter = TAILQ_FIRST(&job->waiters));) {
         TAILQ_REMOVE(&job->waiters, waiter, link);
         waiter->job = NULL;
+        waiter->lease_waits += job->holder_too_slow ? LEASE_WAIT_LIMIT : job->leased_elsewhere;
         waiter->job_ended(waiter, job);
     }
 }

@@ -25,6 +25,8 @@ struct job_waiter {
     bool needs_plain_compile;
     struct buffer miss_reason; /* as index_find() left it */
     void (*job_ended)(struct job_waiter *waiter, const struct job *job);
+    /* Where the compiler is the caller's: this one's is to run it. */
+    void (*claimed)(struct job_waiter *waiter);
 
     /* job_queue.c's. */
     bool leads;              /* its last job was started for it */
@@ -34,12 +36,13 @@ struct job_waiter {
     TAILQ_ENTRY(job_waiter) link; /* in the job or the group */
     TAILQ_ENTRY(job_waiter) line_link;
 
+    unsigned lease_waits;
+
     /* scheduler.c's. */
     struct outline *outline;
     bool is_outlined;
     struct patience patience;
     struct job *head_start;
-    unsigned lease_waits;
 };
 
 /* A zeroed one is empty. */
@@ -58,6 +61,8 @@ struct job_waiter *job_queue_peek(const struct job_queue *queue,
                                   bool (*ready)(struct job_waiter *waiter));
 /* Takes a new job for a queued waiter's request, and sends that waiter's line to the back. */
 void job_queue_start(struct job_queue *queue, struct job *job, struct job_waiter *leader);
+/* Whether a job for this one is to ask other daemons first. */
+bool job_waiter_takes_lease(const struct job_waiter *waiter);
 /* Forgets a job, and tells its waiters. Each is outside by then, and may be added again or make
  * others leave. */
 void job_queue_end(struct job_queue *queue, struct job *job);

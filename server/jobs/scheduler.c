@@ -3,6 +3,9 @@
 #include <assert.h>
 
 #include "common/clock.h"
+#include "server/base/log.h"
+#include "server/jobs/caller_jobs.h"
+#include "server/jobs/memory_gate.h"
 #include "server/jobs/self_test.h"
 #include "server/jobs/spot_check.h"
 #include "server/warm/trust.h"
@@ -10,18 +13,15 @@
 /* Whom a job's slot is for. Each kind gives way to those before it: they take no notice of it. */
 enum priority { FOR_LIVE_REQUEST, FOR_BACKGROUND_REQUEST, PRIORITY_COUNT };
 
-/* Waits for other daemons, after which a request compiles for itself. One holder may have died, but
- * where none can help, for an error or for other headers, they must not all take turns. */
-enum { LEASE_WAIT_LIMIT = 3 };
-
 static struct {
     struct job_queue queue;
-    LIST_HEAD(, job) running; /* those that hold a slot */
+    struct running_jobs running; /* those that hold a slot */
     unsigned slots;
     unsigned taken[PRIORITY_COUNT];
     uv_idle_t dispatcher; /* dispatches once the loop has taken in all that is ready */
     bool has_head_start;  /* one at a time, since it holds no slot */
     bool draining;
+    enum { GATE_UNASKED, GATE_OPEN, GATE_SHUT } gate; /* for the next job */
 } scheduler;
 
 static void dispatch(uv_idle_t *dispatcher);
@@ -73,15 +73,13 @@ static void on_job_moved(struct job *job, enum job_state from)
         assert(*taken > 0);
         --*taken;
         LIST_REMOVE(job, running_link);
+        memory_gate_note(job);
         dispatch_soon();
     }
 
     if (job->state == JOB_STORING) {
         consider_self_test(job);
     } else if (job->state == JOB_ENDED && job->group) {
-        struct job_waiter *waiter;
-        TAILQ_FOREACH (waiter, &job->waiters, link)
-            waiter->lease_waits += job->holder_too_slow ? LEASE_WAIT_LIMIT : job->leased_elsewhere;
         job_queue_end(&scheduler.queue, job);
     }
 }
@@ -104,8 +102,17 @@ static bool family_is_about_to_start(const struct outline *outline)
     return false;
 }
 
+static bool has_memory(void)
+{
+    if (scheduler.gate == GATE_UNASKED)
+        scheduler.gate = memory_gate_admits(&scheduler.running) ? GATE_OPEN : GATE_SHUT;
+    return scheduler.gate == GATE_OPEN;
+}
+
 static bool is_ready(struct job_waiter *waiter)
 {
+    if (waiter->keyed->request.toolchain.compiler->kind == KIND_PROGRAM)
+        return has_memory();
     const struct digest *compiler = &waiter->keyed->toolchain;
     const struct parent *parent = toolchain_parent(waiter->toolchain, compiler);
     struct stages stages;
@@ -125,6 +132,7 @@ static bool is_live_and_ready(struct job_waiter *waiter)
 static struct job_waiter *next_waiter(void)
 {
     struct job_waiter *waiter = NULL;
+    scheduler.gate = GATE_UNASKED;
     if (has_slot(FOR_LIVE_REQUEST))
         waiter = job_queue_peek(&scheduler.queue, is_live_and_ready);
     if (!waiter && has_slot(FOR_BACKGROUND_REQUEST))
@@ -155,15 +163,21 @@ static struct job *take_head_start(struct job_waiter *waiter)
 static void start_job_for(struct job_waiter *waiter)
 {
     struct job *job = waiter->head_start ? take_head_start(waiter) : new_job_for(waiter);
-    bool takes_lease =
-        waiter->lease_waits < LEASE_WAIT_LIMIT && !(waiter->keyed->request.traits & TRAIT_BYPASS);
     job_queue_start(&scheduler.queue, job, waiter);
-    job_start_compile(job, xspan(&waiter->miss_reason), takes_lease);
+    job_start_compile(job, xspan(&waiter->miss_reason), job_waiter_takes_lease(waiter));
 }
 
 static void dispatch(uv_idle_t *dispatcher)
 {
     uv_idle_stop(dispatcher);
+    struct job *victim = memory_gate_victim(&scheduler.running);
+    if (victim) {
+        log_line("%.*s: memory is short, so it waits for other compiles",
+                 SPAN_ARG(request_title(&victim->keyed.request)));
+        job_defer(victim);
+        uv_idle_stop(dispatcher); /* its memory is not free yet */
+        return;
+    }
     for (struct job_waiter *waiter; (waiter = next_waiter());)
         start_job_for(waiter);
     for (struct job *job = LIST_FIRST(&scheduler.running); job; job = LIST_NEXT(job, running_link))
@@ -176,7 +190,9 @@ static void dispatch(uv_idle_t *dispatcher)
 void scheduler_give_head_start(struct job_waiter *waiter)
 {
     struct parent *parent = toolchain_early_parent(waiter->toolchain);
-    if (!parent || scheduler.has_head_start || !has_idle_core())
+    /* A program would be out of the memory gate's sight. */
+    bool is_library = waiter->keyed->request.toolchain.compiler->kind == KIND_LIBRARY;
+    if (!parent || !is_library || scheduler.has_head_start || !has_idle_core())
         return;
     scheduler.has_head_start = true;
     waiter->head_start = new_job_for(waiter);
@@ -185,6 +201,10 @@ void scheduler_give_head_start(struct job_waiter *waiter)
 
 void scheduler_submit(struct job_waiter *waiter)
 {
+    if (is_callers_compile(&waiter->keyed->request)) {
+        caller_jobs_submit(waiter);
+        return;
+    }
     assert(toolchain_parent(waiter->toolchain, &waiter->keyed->toolchain));
     job_queue_add(&scheduler.queue, waiter);
     dispatch_soon();
@@ -192,7 +212,10 @@ void scheduler_submit(struct job_waiter *waiter)
 
 void scheduler_cancel(struct job_waiter *waiter)
 {
-    job_queue_remove(&scheduler.queue, waiter);
+    if (is_callers_compile(&waiter->keyed->request))
+        caller_jobs_cancel(waiter);
+    else
+        job_queue_remove(&scheduler.queue, waiter);
     if (waiter->head_start)
         job_discard(take_head_start(waiter));
     release(waiter->outline);
@@ -203,6 +226,9 @@ void scheduler_expire(int64_t grace)
 {
     static const struct error unwanted = {ERROR_HANDBACK, "no one was waiting for the compile"};
     int64_t now = clock_now();
+    caller_jobs_expire();
+    if (scheduler_running())
+        dispatch_soon();
     bool slot_wanted = scheduler.draining || scheduler.queue.queued;
     for (struct job *job = LIST_FIRST(&scheduler.running); job;
          job = LIST_NEXT(job, running_link)) {
@@ -217,8 +243,9 @@ void scheduler_expire(int64_t grace)
     }
 }
 
-void scheduler_open(unsigned slots)
+void scheduler_open(unsigned slots, int64_t time_limit)
 {
+    caller_jobs_open(time_limit);
     scheduler.slots = slots;
     attempts_open(dispatch_soon);
     uv_idle_init(uv_default_loop(), &scheduler.dispatcher);

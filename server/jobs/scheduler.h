@@ -5,21 +5,22 @@
 
 #include "server/jobs/job_queue.h"
 
-void scheduler_open(unsigned slots);
+/* A caller that compiles for itself takes no slot, and has `time_limit`, unless that is 0. */
+void scheduler_open(unsigned slots, int64_t time_limit);
 /* From now on, nothing is started that no request waits for. */
 void scheduler_drain(void);
 
 /* Starts a request's compile, if its compiler is loaded and only waits to be hashed. That of the
  * first is nearly always a miss. */
 void scheduler_give_head_start(struct job_waiter *waiter);
-/* The waiter's toolchain must have a parent. Its `job_ended` is called once, never before this
- * returns, unless it is cancelled. */
+/* The waiter's toolchain must have a parent, if it needs one. Its `job_ended` is called once, never
+ * before this returns, unless it is cancelled. */
 void scheduler_submit(struct job_waiter *waiter);
 /* Also frees what the scheduler has put in a waiter, so call it at the end of every one's life. */
 void scheduler_cancel(struct job_waiter *waiter);
 
 /* Ends a compile that no one has waited for in `grace` nanoseconds, if it holds up a request or the
- * exit. */
+ * exit. Also looks at the memory again. */
 void scheduler_expire(int64_t grace);
 
 /* Jobs that hold a slot. */

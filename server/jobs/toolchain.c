@@ -312,7 +312,7 @@ const struct digest *toolchain_identity(const struct toolchain *toolchain)
 
 const char *toolchain_title(const struct toolchain *toolchain)
 {
-    return toolchain->title;
+    return toolchain->title ? toolchain->title : toolchain->spec.compiler->title;
 }
 
 struct parent *toolchain_parent(const struct toolchain *toolchain, const struct digest *identity)

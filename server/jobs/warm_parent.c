@@ -333,6 +333,8 @@ static void on_child_packet(void *owner, struct packet *packet)
         finish(child, NULL, &error);
     } else if (span_is(packet->frame.type, "cut")) {
         answer_cut(child, packet->frame.body);
+    } else if (span_is(packet->frame.type, "memory")) {
+        child->callbacks->resized(child->owner, get_uint(get_field(packet->frame.body, "size")));
     } else if (span_is(packet->frame.type, "errand")) {
         answer_with(child,
                     parent_is_serving(child->parent) ? open_job(child->parent->control) : -1);

@@ -50,6 +50,8 @@ struct child_callbacks {
     /* Takes the "done" or "declined" frame, or an error. ERROR_DISCONNECTED is that of a snapshot
      * that has died or does not answer. */
     parent_callback *ended;
+    /* Takes the size of a program's processes. */
+    void (*resized)(void *owner, uint64_t size);
 };
 
 /* Sends the "job" frame in `writer` to a new child: of the parent, or of the snapshot of it that

@@ -75,7 +75,7 @@ base_dir_set request_make_portable(struct request *request, msgpack_zone *arena)
     return conversion.named;
 }
 
-bool base_dirs_restore(struct spans bases, struct span text, struct buffer *out)
+static bool restore(struct spans bases, struct span text, const char *space, struct buffer *out)
 {
     size_t root = strlen(BASE_DIR_ROOT);
     for (const char *found;
@@ -88,10 +88,20 @@ bool base_dirs_restore(struct spans bases, struct span text, struct buffer *out)
             number = number * 10 + (size_t)(text.data[0] - '0');
         if (!number || number > bases.count || !bases.items[number - 1].size)
             return false;
-        buffer_append(out, bases.items[number - 1].data, bases.items[number - 1].size);
+        buffer_append_replacing(out, bases.items[number - 1], " ", span_of(space));
     }
     buffer_append(out, text.data, text.size);
     return true;
+}
+
+bool base_dirs_restore(struct spans bases, struct span text, struct buffer *out)
+{
+    return restore(bases, text, " ", out);
+}
+
+bool base_dirs_restore_depfile(struct spans bases, struct span text, struct buffer *out)
+{
+    return restore(bases, text, "\\ ", out);
 }
 
 struct digest base_dirs_digest(struct spans bases, base_dir_set set)

@@ -28,6 +28,8 @@ void base_dir_append_portable(struct spans bases, size_t base, struct span path,
                               struct buffer *out);
 /* Appends `text` with each portable path made real. Fails if one has no base directory here. */
 bool base_dirs_restore(struct spans bases, struct span text, struct buffer *out);
+/* Likewise for a depfile, which has a backslash before each space in a path. */
+bool base_dirs_restore_depfile(struct spans bases, struct span text, struct buffer *out);
 struct digest base_dirs_digest(struct spans bases, base_dir_set set);
 
 #endif

@@ -25,6 +25,7 @@ struct dependency {
     uint32_t same_as; /* the first that names the same file, as #pragma once would see it */
     bool opened;    /* in a worker's trace only: the compiler tried to read it, not just stat it */
     bool read;      /* likewise: it has read the file itself, and not a source tool */
+    bool is_code;   /* likewise: it is a program or a library that was run */
     bool is_staged; /* likewise: a staged compile has looked at it */
 };
 

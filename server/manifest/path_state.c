@@ -10,9 +10,6 @@
 #include "server/base/builtin.h"
 #include "server/manifest/mounts.h"
 
-/* The coarsest timestamps in use are two seconds apart. */
-#define SETTLING_TIME (2 * SECOND + 100 * MILLISECOND)
-
 static const struct path_state unusable = {.kind = PATH_OTHER};
 
 bool stamp_same_file(const struct stamp *a, const struct stamp *b)

@@ -6,7 +6,11 @@
 #include <sys/stat.h>
 
 #include "common/buffer.h"
+#include "common/clock.h"
 #include "server/base/digest.h"
+
+/* The coarsest timestamps in use are two seconds apart. */
+#define SETTLING_TIME (2 * SECOND + 100 * MILLISECOND)
 
 /* Stored in manifests: never renumber. */
 enum path_kind {

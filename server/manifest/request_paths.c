@@ -124,6 +124,7 @@ bool request_respell(struct request *request, msgpack_zone *arena, path_speller 
     struct respelling respelling = {request, arena, respell, .context = context};
     request->options = respell_list(&respelling, request->options, respell_option);
     request->name = respell_ending(&respelling, request->name, 0, SITE_FILE);
+    request->real_name = respell_ending(&respelling, request->real_name, 0, SITE_FILE);
     request->source = respell_directives(&respelling, request->source);
     request->header_names = respell_list(&respelling, request->header_names, respell_name);
     request->header_texts = respell_list(&respelling, request->header_texts, respell_text);

@@ -37,7 +37,7 @@ bool answer_put(struct writer *writer, const struct worker *worker, const struct
                 struct result *result, struct error *error)
 {
     if (!worker->serves_cache) {
-        result->climbed = request->scratch && trace_left_scratch(trace_end());
+        result->climbed |= request->scratch && trace_left_scratch(trace_end());
         frame_begin(writer, "done", 0);
         put_result(put_key(writer, "result"), result);
         return true;
@@ -46,9 +46,11 @@ bool answer_put(struct writer *writer, const struct worker *worker, const struct
     /* The compiler passes over a header that it cannot open, as the caller's might not have to. */
     if (trace->blind)
         return error_set(error, ERROR_HANDBACK, "%s", trace->blind);
-    result->climbed = trace_left_scratch(trace);
+    result->climbed |= trace_left_scratch(trace);
     const char *unstored = why_unstored(worker, request, trace);
     struct manifest manifest = manifest_build(worker, request, trace);
+    if (worker->backend->names_directory && worker->backend->names_directory(request, result))
+        manifest.directory = xstring(request->cwd);
     frame_begin(writer, "done", 0);
     put_manifest(put_key(writer, "stamped"), &manifest, true);
     if (!unstored)

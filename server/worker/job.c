@@ -71,7 +71,8 @@ static bool take_callers_place(struct worker *worker, const struct request *requ
 {
     /* A client's own worker has inherited a directory, which serves even if it has no
      * usable path. */
-    if (chdir(xstring(request->cwd)) != 0 && worker->serves_cache)
+    bool is_scratch = span_is(request->cwd, SCRATCH_ROOT); /* which the back end will make */
+    if (!is_scratch && chdir(xstring(request->cwd)) != 0 && worker->serves_cache)
         return error_errno(error, ERROR_HANDBACK, "the daemon cannot enter %.*s",
                            SPAN_ARG(request->cwd));
     /* Compilers check PWD against ".", which would put both in every manifest for nothing. */
@@ -111,7 +112,11 @@ static void receive(struct worker *worker)
         heap_shift((size_t)clock_now());
     }
     job.stages = worker->untraceable ? NULL : get_field(frame.body, "stages");
-    job.plan = (struct compile_plan){.request = &job.request, .temporary = worker->temporary};
+    job.plan = (struct compile_plan){.request = &job.request,
+                                     .temporary = worker->temporary,
+                                     .work_directory = worker->work_directory,
+                                     .memory = worker->memory,
+                                     .serves_cache = worker->serves_cache};
     job.host = (struct tool_host){worker->backend, worker->info.title, worker->work_directory,
                                   worker->memory, worker->serves_cache};
     job.began = clock_now();
@@ -122,7 +127,9 @@ static void receive(struct worker *worker)
 static struct compile_plan plan_after_tools(void)
 {
     job.tools_log_size = job.run.log.size;
-    return (struct compile_plan){.request = &job.run.request, .temporary = job.plan.temporary};
+    struct compile_plan plan = job.plan;
+    plan.request = &job.run.request;
+    return plan;
 }
 
 /* ---- Resuming. ---- */
@@ -186,13 +193,21 @@ static bool link_inputs(struct result *result, struct error *error)
     return answered;
 }
 
+static int64_t childrens_cpu(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * SECOND +
+           (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * MICROSECOND;
+}
+
 static _Noreturn void answer(struct result *result)
 {
     const struct worker *worker = job.worker;
     struct writer writer = {0};
     struct error error;
     int64_t time = clock_now() - job.began;
-    int64_t cpu = clock_cpu() - job.began_cpu;
+    int64_t cpu = clock_cpu() - job.began_cpu + childrens_cpu();
     fflush(NULL);
     result->printed = printed_read(worker->temporary, &(struct buffer){0});
     if (!answer_put(&writer, worker, &job.request, result, &error) ||
@@ -210,7 +225,7 @@ static _Noreturn void answer(struct result *result)
 void job_serve(struct worker *worker)
 {
     struct result result = {0};
-    struct error error;
+    struct error error = {0};
     receive(worker);
     if (worker->serves_cache || job.request.scratch)
         trace_begin(worker->work_directory);
@@ -218,7 +233,9 @@ void job_serve(struct worker *worker)
     bool answered = job.request.links ? link_inputs(&result, &error) : compile(&result, &error);
     /* A client's own worker has no one further to hand it back to, so whatever the compiler said is
      * the answer. */
-    if (!answered && (worker->serves_cache || error.kind != ERROR_HANDBACK))
+    bool has_answer =
+        error.kind == ERROR_HANDBACK && job.request.toolchain.compiler->kind == KIND_LIBRARY;
+    if (!answered && (worker->serves_cache || !has_answer))
         fail(&error);
     answer(&result);
 }

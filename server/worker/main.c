@@ -88,9 +88,9 @@ static bool load(struct worker *worker, struct frame *frame, int *hashes, struct
     if (!loaded || !worker->serves_cache)
         return loaded;
     *hashes = hash_libraries(get_bytes(get_field(message, "files")));
-    if (gets_jobs && !warm_up(worker, error))
+    if (gets_jobs && worker->backend->warm_up && !warm_up(worker, error))
         return false;
-    worker->untraceable = imports_find_unhooked();
+    worker->untraceable = imports_find_unhooked("");
     if (libraries_escaped_first_hooks())
         worker->info.exposures |= EXPOSED_TO_MISSING_HOOKS;
     return true;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/files.h"
+#include "protocol/content.h"
 #include "server/base/alloc.h"
 #include "server/base/builtin.h"
 #include "server/manifest/base_dirs.h"
@@ -201,7 +202,7 @@ static void examine_texts(struct inquiry *inquiry, const struct request *portabl
     for (const struct dependency *dependency = real->dependencies;
          dependency < real->dependencies + real->count && !inquiry->obstacle; dependency++)
         if (dependency->state.kind == PATH_FILE && dependency->state.hashed &&
-            !span_starts(span_of(dependency->path), span_of(BUILTIN_ROOT)))
+            !dependency->is_code && !span_starts(span_of(dependency->path), span_of(BUILTIN_ROOT)))
             add_file(inquiry, dependency);
     if (!inquiry->obstacle)
         inquiry->obstacle =
@@ -229,8 +230,57 @@ static void examine_outputs(struct inquiry *inquiry, const struct result *result
         found |= find_mention(inquiry, result->outputs[kind]) != NULL;
     for (size_t i = 0; i < inquiry->bases.count; i++)
         found |= has_spelled_out(result->outputs[OUTPUT_PTX], inquiry->bases.items[i]);
+    for (size_t i = 0; i < result->files.count; i++)
+        found |= find_mention(inquiry, result->files.items[i].bytes) != NULL;
     if (found)
         note_obstacle(inquiry, "its code holds a path");
+}
+
+/* nvcc names what is private to a source after a hash of its path. A host object has such names as
+ * a rule, and is never the same twice in any case. A fatbin may be compressed. */
+static void examine_private_names(struct inquiry *inquiry, const struct result *result)
+{
+    for (size_t i = 0; i < result->files.count && moves(inquiry, inquiry->request->real_name);
+         i++) {
+        struct span bytes = result->files.items[i].bytes;
+        enum content content = content_of(bytes);
+        if (content == CONTENT_FATBIN)
+            note_obstacle(inquiry, "a fatbin may hold a hash of the source's path");
+        if (content != CONTENT_OBJECT &&
+            (span_contains(bytes, "_INTERNAL_") || span_contains(bytes, "_GLOBAL__N_") ||
+             span_contains(bytes, "__nv_static_")))
+            note_obstacle(inquiry, "its code holds a hash of the source's path");
+    }
+}
+
+static struct span portable_depfile(struct inquiry *inquiry, struct span text)
+{
+    struct buffer depfile = {0};
+    if (span_contains(text, BASE_DIR_ROOT))
+        note_obstacle(inquiry, "its depfile looks portable as it is");
+    /* A line is an indented path; or the target, a path and a colon between; or a path and a colon.
+     */
+    while (text.size) {
+        size_t before = text.size;
+        struct span line = span_cut(&text, '\n');
+        line.size = before - text.size;
+        const char *slash = memchr(line.data, '/', line.size);
+        size_t start = slash ? (size_t)(slash - line.data) : 0;
+        struct buffer path = {0};
+        buffer_append_replacing(&path, span_from(line, start), "\\ ", span_of(" "));
+        bool is_absolute = slash && (!start || line.data[start - 1] == ' ');
+        size_t base =
+            is_absolute ? base_dir_of(inquiry->bases, xspan(&path)) : inquiry->bases.count;
+        if (base < inquiry->bases.count) {
+            struct buffer escaped = {0};
+            buffer_append_replacing(&escaped, inquiry->bases.items[base], " ", span_of("\\ "));
+            buffer_append(&depfile, line.data, start);
+            base_dir_append_portable(inquiry->bases, base, inquiry->bases.items[base], &depfile);
+            line = span_from(line, start + escaped.size);
+        }
+        buffer_append(&depfile, line.data, line.size);
+    }
+    return xspan(&depfile);
 }
 
 /* Whether what follows this start of a line is the name of a file. It is not in a directive that
@@ -300,11 +350,14 @@ void portable_conclude(const struct worker *worker, const struct request *reques
     if (!inquiry.used)
         return;
     examine_outputs(&inquiry, result);
+    examine_private_names(&inquiry, result);
     struct span log = portable_log(&inquiry, result->log);
+    struct span depfile = portable_depfile(&inquiry, result->depfile);
     examine_texts(&inquiry, &portable, manifest);
     if (!inquiry.obstacle) {
         *manifest = moved;
         result->log = log;
+        result->depfile = depfile;
     } else if (inquiry.named) {
         manifest->pin = (struct pin){inquiry.named, base_dirs_digest(inquiry.bases, inquiry.named),
                                      inquiry.obstacle};

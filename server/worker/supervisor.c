@@ -173,8 +173,7 @@ static void report_death(const struct worker *worker, const struct child *child,
 {
     struct error error;
     if (child->over_memory)
-        error_set(&error, ERROR_LIMIT, "the compile needed more than WARMJIT_JOB_MEMORY (%s)",
-                  units_size(worker->memory).text);
+        error_set(&error, ERROR_LIMIT, JOB_MEMORY_EXCEEDED, units_size(worker->memory).text);
     else if (child->stopped >= STOPPED_CHECKS)
         error_set(&error, ERROR_WORKER_LOST, "%s was stopped by a signal", worker->info.title);
     else if (WIFSIGNALED(status))
@@ -221,24 +220,13 @@ static void reap(const struct worker *worker)
     }
 }
 
-/* Resident memory, since compilers reserve far more address space than they use. */
-static uint64_t memory_of(pid_t pid)
-{
-    char path[PATH_MAX];
-    struct buffer text = {0};
-    uint64_t pages = 0;
-    if (path_format(path, "/proc/%d/statm", pid) && file_read(path, &text))
-        pages = strtoull(text.data + strcspn(text.data, " "), NULL, 10);
-    buffer_free(&text);
-    return pages * (uint64_t)sysconf(_SC_PAGESIZE);
-}
-
 static void enforce_limits(const struct worker *worker, bool check)
 {
     for (size_t i = 0; i < child_count; i++) {
         struct pollfd *socket = &watched[FIRST_CHILD + i];
         if (check && socket->fd >= 0) {
-            children[i].over_memory = worker->memory && memory_of(children[i].pid) > worker->memory;
+            children[i].over_memory =
+                worker->memory && process_memory(children[i].pid) > worker->memory;
             children[i].stopped = process_is_stopped(children[i].pid) ? children[i].stopped + 1 : 0;
         }
         if (socket->revents || children[i].over_memory || children[i].stopped >= STOPPED_CHECKS) {

@@ -207,7 +207,8 @@ def test_every_command_and_option_has_help_and_docs(warmjit):
     commands = re.findall(r"^  (\w+) ", warmjit.run("--help").stdout, re.MULTILINE)
     assert len(commands) >= 10
     for command in commands:
-        text = warmjit.run(command, "--help").stdout
+        text = warmjit.run("help", command).stdout
+        assert command == "nvcc" or text == warmjit.run(command, "--help").stdout
         assert text.startswith(f"Usage: warmjit {command}") and f"warmjit {command}" in manual
         assert all(option in manual for option in re.findall(r"--[a-z-]+", text))
     warmjit.run("status", status=3)  # none of that has started a daemon

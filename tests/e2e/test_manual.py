@@ -49,7 +49,7 @@ def test_warmjit_1_has_every_command_option_and_setting(prefix, command, flags):
     assert list(sections) == list(flags)
     for name, section in sections.items():
         assert set(flags[name]) - {"--help"} <= words(section), name
-        said = command.run(name, "--help").stdout.removeprefix("Usage:")
+        said = command.run("help", name).stdout.removeprefix("Usage:")
         assert "".join(section.split()) == "".join(said.split())
     settings = setting_names()
     assert settings and {f"WARMJIT_{name}" for name in settings} <= words(text)
@@ -116,7 +116,7 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
 
 def test_troubleshooting_quotes_real_messages():
     folders = ("client", "common", "protocol", "server")
-    code = "".join(path.read_text() for name in folders for path in (ROOT / name).rglob("*.c"))
+    code = "".join(path.read_text() for name in folders for path in (ROOT / name).rglob("*.[ch]"))
     code = re.sub(r'"\s+"', "", code).replace('\\"', '"')
     quoted = re.findall("`(.*?)`", rows("docs/guide/troubleshooting.md"))
     pieces = [piece.strip() for text in quoted for piece in text.split("...")]

@@ -8,8 +8,8 @@
 
 /* Written out again here, so that no field leaves the key through one slip in the table. */
 static const char *const outside_the_key[] = {
-    "time_zone",  "outputs",  "bundles",  "remote",   "remote_read_only",
-    "background", "describe", "verifies", "base_dirs" /* unless it holds a path of the request */};
+    "time_zone", "outputs",  "bundles", "remote",   "remote_read_only", "background",
+    "describe",  "verifies", "made",    "base_dirs" /* unless it holds a path of the request */};
 static const char *const keyed_by_contents[] = {"library", "companions", "loader_path"};
 static const char *const keyed_if_in_code[] = {"cwd", "pwd"};
 
@@ -44,6 +44,7 @@ static struct request with_change(struct request request, const struct field *fi
     case FIELD_FLAG:
         FIELD_VALUE(FLAG, &request, field) = true;
         break;
+    case FIELD_BYTES:
     case FIELD_TEXT:
     case FIELD_PATH:
         FIELD_VALUE(TEXT, &request, field) =

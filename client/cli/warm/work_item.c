@@ -5,8 +5,10 @@
 #include <unistd.h>
 
 #include "client/cli/invocation.h"
+#include "client/cli/nvcc.h"
 #include "client/cli/warm/replay.h"
 #include "client/lib/record.h"
+#include "client/nvcc/request.h"
 #include "common/files.h"
 
 static wj_job *add_job(wj_batch *batch, struct request_origin original, struct error *error)
@@ -64,11 +66,41 @@ static bool skip_word(struct span *words, const char *word)
     return found;
 }
 
+static wj_job *submit_nvcc(const struct work_item *item, struct span words, wj_batch *batch,
+                           struct error *error)
+{
+    char program[PATH_MAX];
+    if (item->arch) {
+        error_set(error, ERROR_REFUSED, "nvcc has its targets in its own options");
+        return NULL;
+    }
+    if (!nvcc_locate(span_cut(&words, '\0').data, program, error))
+        return NULL;
+    struct buffer list = {0};
+    while (words.size)
+        strings_push(&list, span_cut(&words, '\0').data);
+    strings_push(&list, NULL);
+    struct nvcc_command command = {0};
+    struct nvcc_request made = {0};
+    wj_job *job = NULL;
+    if (list.failed)
+        error_set(error, ERROR_SERVICE, "out of memory");
+    else if (nvcc_command_read(&command, strings_in(&list, &(size_t){0}), error) &&
+             nvcc_request_make(&made, program, &command, true, error))
+        job = add_job(batch, (struct request_origin){.own = made.request}, error);
+    wj_request_free(made.request);
+    nvcc_command_free(&command);
+    buffer_free(&list);
+    return job;
+}
+
 /* In the plan's directory. */
 static wj_job *submit_line(const struct work_item *item, wj_batch *batch, struct error *error)
 {
     struct span words = buffer_span(&item->words);
     skip_word(&words, "warmjit");
+    if (words.size && span_is(path_base(span_of(words.data)), "nvcc"))
+        return submit_nvcc(item, words, batch, error);
     bool links = !skip_word(&words, "compile") && skip_word(&words, "link");
     struct arguments arguments = {links ? &command_link : &command_compile, .error = error};
     struct buffer list = {0};

@@ -21,12 +21,16 @@ struct compile_plan {
     const char *temporary; /* the job's own directory, or NULL if none could be made */
     /* The request is not the real one, and is changed during the compile. So is `temporary`. */
     bool is_stand_in;
+    /* For a program, whose processes the supervisor does not see. */
+    const char *work_directory; /* it outlasts the job */
+    uint64_t memory;            /* the limit, or 0 */
+    bool serves_cache;
 };
 
 struct backend {
     /* These two run in the parent. load() passes each file that shapes the output to
-     * libraries_note(), before it opens it. warm_up() is skipped in a worker that serves
-     * one job. */
+     * libraries_note(), before it opens it. warm_up() is optional, and is skipped in a worker that
+     * serves one job. */
     bool (*load)(const char *library, struct compiler_info *info, struct error *error);
     bool (*warm_up)(const char *scratch, struct compiler_info *info, struct error *error);
 
@@ -43,6 +47,8 @@ struct backend {
     bool (*is_in_memory)(const struct request *request, struct span path, struct span relative);
     /* Optional: removes the dependencies that can be shown to have had no effect. */
     void (*prune)(struct manifest *manifest);
+    /* Optional: whether the working directory may be in the output, though not in the key. */
+    bool (*names_directory)(const struct request *request, const struct result *result);
 };
 
 #define X(NAME, name) extern const struct backend name##_backend;

@@ -258,7 +258,7 @@ HOOK(ssize_t, readlink, (const char *path, char *text, size_t size))
 
 HOOK(char *, realpath, (const char *path, char *resolved))
 {
-    return NEXT(realpath)(touch(AT_FDCWD, path), resolved);
+    return temporary_disguise(NEXT(realpath)(touch(AT_FDCWD, path), resolved));
 }
 
 HOOK(char *, canonicalize_file_name, (const char *path))
@@ -273,7 +273,7 @@ HOOK(char *, getcwd, (char *buffer, size_t size))
     char *path = NEXT(getcwd)(buffer, size);
     if (!path && buffer && size)
         buffer[0] = '\0';
-    return path;
+    return temporary_disguise(path);
 }
 
 ALIAS(euidaccess, eaccess);

@@ -16,6 +16,15 @@
 /* libc's own. */
 #define NEXT(name) (__extension__(__typeof__(&hook_##name)) dlsym(RTLD_NEXT, #name))
 
+/* For a function that takes and returns only integers and pointers. */
+#define WORDS long a, long b, long c, long d, long e, long f
+#define UNTRACEABLE(name)                                      \
+    HOOK(long, name, (WORDS))                                  \
+    {                                                          \
+        trace_untraceable(#name, __builtin_return_address(0)); \
+        return NEXT(name)(a, b, c, d, e, f);                   \
+    }
+
 /* syscall() is hooked too. Hooks use this one. */
 typedef long syscall_function(long number, ...);
 syscall_function *find_real_syscall(void);

@@ -15,6 +15,7 @@
 #include "common/syscalls.h"
 #include "server/base/alloc.h"
 #include "server/base/table.h"
+#include "server/worker/hooks/hook.h"
 #include "server/worker/trace/trace.h"
 
 enum { EXIT_UNTRACEABLE = 125, EXIT_UNSTARTED = 126, SYSCALL_STOP = SIGTRAP | 0x80 };
@@ -85,7 +86,7 @@ static bool record_program(const char *path)
     static struct table programs;
     char magic[4];
     struct stat status;
-    int fd = (int)syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_NONBLOCK);
+    int fd = (int)real_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_NONBLOCK);
     bool is_program = fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
                       pread(fd, magic, sizeof magic, 0) == sizeof magic &&
                       memcmp(magic, "\177ELF", sizeof magic) == 0;
@@ -150,7 +151,7 @@ static bool observe(const struct child *child, pid_t pid)
 
 static bool redirect(int fd, const char *path, int flags)
 {
-    int opened = (int)syscall(SYS_openat, AT_FDCWD, path, flags, 0600);
+    int opened = (int)real_syscall(SYS_openat, AT_FDCWD, path, flags, 0600);
     return opened >= 0 && dup2(opened, fd) >= 0;
 }
 

@@ -1,6 +1,7 @@
 #include "server/worker/trace/imports.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 
 #include "common/files.h"
 #include "server/base/alloc.h"
@@ -49,11 +50,13 @@ static bool is_listed(const char *name, const char *list)
     return strstr(list, word);
 }
 
-/* Hooks are the only functions that the worker exports. */
+/* Hooks are the only functions that the worker or the tracer exports. */
 static bool is_hooked(const char *name)
 {
     struct loaded owner;
-    return loaded_at(dlsym(RTLD_DEFAULT, name), &owner) && !*owner.path;
+    struct loaded own;
+    return loaded_at(dlsym(RTLD_DEFAULT, name), &owner) && loaded_at(&own_count, &own) &&
+           owner.dynamic == own.dynamic;
 }
 
 /* The list cannot know what such a function does. Those of libm take no paths. */
@@ -64,14 +67,14 @@ static bool is_newer_than_list(struct import_version version)
            strverscmp(version.name, NEWEST_GLIBC) > 0;
 }
 
-static char *find_unhooked(const struct loaded *library)
+static char *find_unhooked(const struct loaded *library, const char *excused)
 {
-    struct span file = path_base(span_of(library->path));
+    struct span file = path_base(span_of(*library->path ? library->path : program_invocation_name));
     const char *name;
     for (size_t place = 0; (name = loaded_next_import(library, &place));) {
         struct import_version version = loaded_import_version(library, place);
         bool listed = is_listed(name, missed_at_first) || is_listed(name, other_functions);
-        if (listed && !is_hooked(name))
+        if (listed && !is_listed(name, excused) && !is_hooked(name))
             return xformat("%.*s imports %s, which warmjit cannot trace", SPAN_ARG(file), name);
         if (is_newer_than_list(version))
             return xformat("%.*s imports %s of %s, which is newer than this warmjit",
@@ -81,6 +84,7 @@ static char *find_unhooked(const struct loaded *library)
 }
 
 struct search {
+    const char *excused;
     size_t passed;
     char *reason;
 };
@@ -89,13 +93,13 @@ static bool search_library(const struct loaded *library, void *context)
 {
     struct search *search = context;
     if (search->passed++ >= own_count && !loaded_is_libc(library))
-        search->reason = find_unhooked(library);
+        search->reason = find_unhooked(library, search->excused);
     return search->reason;
 }
 
-char *imports_find_unhooked(void)
+char *imports_find_unhooked(const char *excused)
 {
-    struct search search = {0};
+    struct search search = {.excused = excused};
     loaded_visit(search_library, &search);
     return search.reason;
 }

@@ -8,8 +8,8 @@
 /* Call before the compiler is loaded. The libraries that are there now are the worker's own. */
 void imports_begin(void);
 /* Why the libraries that have been loaded since could read a file unseen; or NULL. The caller frees
- * it. */
-char *imports_find_unhooked(void);
+ * it. The functions in `excused`, each between spaces, need no hook. */
+char *imports_find_unhooked(const char *excused);
 /* Whether it imports a file function that release 0.1 did not hook. */
 bool imports_escaped_first_hooks(const struct loaded *library);
 

@@ -58,3 +58,8 @@ const char *temporary_redirect(const char *path)
         return path;
     return way_out[strlen("..")] ? way_out + strlen("..") : "/";
 }
+
+char *temporary_disguise(char *path)
+{
+    return path;
+}

@@ -19,5 +19,8 @@ bool temporary_enter(const char *job_directory, size_t depth, struct error *erro
 /* For the hooks. A path that climbs out of the job's directory goes on from the root, as it would
  * from /tmp. Returns that rest of `path`, or else all of it. Keeps errno. */
 const char *temporary_redirect(const char *path);
+/* For the hooks, of a real path that the compiler is about to be told, or NULL. It may shorten it.
+ */
+char *temporary_disguise(char *path);
 
 #endif

@@ -153,8 +153,15 @@ static void record_contents(const char *path, int fd)
 static bool is_housekeeping(struct span path)
 {
     static const char *const paths[] = {
-        "/dev/urandom",  "/proc/cpuinfo",     "/proc/meminfo",    "/proc/self/exe",
-        "/proc/self/fd", "/proc/self/status", "/proc/self/statm", "/sys/devices/system/cpu/online",
+        "/dev/urandom",
+        "/proc/cpuinfo",
+        "/proc/meminfo",
+        "/proc/self/exe",
+        "/proc/self/fd",
+        "/proc/self/status",
+        "/proc/self/statm",
+        "/sys/devices/system/cpu/online",
+        "/proc/sys/vm/overcommit_memory",
     };
     return span_index(path, paths, COUNT_OF(paths)) < COUNT_OF(paths) ||
            path_is_under(path, span_of("/dev/null"));
@@ -265,10 +272,17 @@ void trace_library(const char *path)
         trace_touched(path);
 }
 
-void trace_untraceable(const char *function)
+/* The worker accounts for its own calls: it follows the programs that it starts. */
+static bool is_workers_own(const void *code)
+{
+    extern const char __executable_start[], etext[];
+    return (uintptr_t)code >= (uintptr_t)__executable_start && (uintptr_t)code < (uintptr_t)etext;
+}
+
+void trace_untraceable(const char *function, const void *caller)
 {
     int cause = errno;
-    if (!lock_if_recording())
+    if (is_workers_own(caller) || !lock_if_recording())
         return;
     blame(&trace.unstable, xformat("the compiler calls %s, which cannot be traced", function));
     leave(cause);
@@ -342,6 +356,7 @@ void trace_add(const struct dependency *dependency)
     record(dependency->path, &dependency->state);
     if (dependency->opened)
         mark_opened(dependency->path, false);
+    find_fact(dependency->path)->is_code |= dependency->is_code;
 }
 
 /* Keeps the order of the rest, which is that of the table too. */

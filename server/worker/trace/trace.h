@@ -59,7 +59,7 @@ void trace_examined(const char *path, const struct stat *status);
 void trace_touched(const char *path);
 /* For dlopen() of a path. */
 void trace_library(const char *path);
-/* The compiler has called a function whose use of files cannot be seen. */
-void trace_untraceable(const char *function);
+/* The code at `caller` has called a function whose use of files cannot be seen. */
+void trace_untraceable(const char *function, const void *caller);
 
 #endif

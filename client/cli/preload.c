@@ -1,0 +1,115 @@
+#include "client/cli/preload.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "client/cli/command.h"
+#include "common/files.h"
+#include "common/hash.h"
+#include "common/places.h"
+#include "common/programs.h"
+#include "common/settings.h"
+
+/* LD_PRELOAD is split at spaces and colons and has no quoting, so such a path gets a link. */
+static bool find_shim(char path[PATH_MAX], struct error *error)
+{
+    char runtime[PATH_MAX];
+    char link[PATH_MAX];
+    if (!programs_library(SHIM_LIBRARY, path, error))
+        return false;
+    if (!strpbrk(path, " :"))
+        return true;
+    if (!places_runtime(runtime, error))
+        return false;
+    path_format(link, "%s/%016" PRIx64 ".so", runtime, hash_bytes(HASH_SEED, span_of(path)));
+    if (symlink(path, link) != 0 && errno != EEXIST)
+        return error_errno(error, ERROR_SERVICE, "cannot create %s", link);
+    return path_format(path, "%s", link);
+}
+
+/* The shim goes last, so that a profiler that is preloaded too still sees the program's calls. */
+static bool preload_list(struct buffer *list, struct error *error)
+{
+    char shim[PATH_MAX];
+    if (!find_shim(shim, error))
+        return false;
+    const char *others = getenv("LD_PRELOAD");
+    if (others && strstr(others, path_base(span_of(shim)).data))
+        buffer_printf(list, "%s", others);
+    else if (others && *others)
+        buffer_printf(list, "%s:%s", others, shim);
+    else
+        buffer_printf(list, "%s", shim);
+    return !list->failed || error_set(error, ERROR_SERVICE, "out of memory");
+}
+
+/* A framework asks its own cache first, and these do not notice an edited header. Each is left as
+ * it is if the user has set its switch. */
+static void turn_off_framework_caches(struct variables *variables)
+{
+    static const struct variable switches[] = {
+        {"CUPY_CACHE_IN_MEMORY", "1"},
+        {"USE_PYTORCH_KERNEL_CACHE", "0"},
+    };
+    _Static_assert(COUNT_OF(switches) + 3 <= VARIABLE_LIMIT,
+                   "there is room beside the other three");
+    for (size_t i = 0; i < COUNT_OF(switches); i++)
+        if (!getenv(switches[i].name))
+            variables->items[variables->count++] = switches[i];
+}
+
+/* PYTHONPATH is split at colons, and has no quoting either. */
+static void choose_triton_manager(struct variables *variables)
+{
+    char plugins[PATH_MAX];
+    const char *others = getenv("PYTHONPATH");
+    struct buffer *list = &variables->python_path;
+    if (getenv(TRITON_VARIABLE) || !programs_library(PYTHON_PLUGINS, plugins, &(struct error){0}) ||
+        strchr(plugins, ':'))
+        return;
+    buffer_printf(list, "%s%s%s", others ? others : "", others && *others ? ":" : "", plugins);
+    if (list->failed)
+        return;
+    variables->items[variables->count++] = (struct variable){"PYTHONPATH", list->data};
+    variables->items[variables->count++] = (struct variable){TRITON_VARIABLE, TRITON_MANAGER};
+}
+
+bool preload_choose(struct variables *variables, bool keep_caches, struct error *error)
+{
+    if (!preload_list(&variables->preloads, error))
+        return false;
+    variables->items[variables->count++] =
+        (struct variable){"LD_PRELOAD", variables->preloads.data};
+    bool disabled = false;
+    setting_flag(SETTING_DISABLE, &disabled, &(struct error){0});
+    if (!keep_caches && !disabled) {
+        turn_off_framework_caches(variables);
+        choose_triton_manager(variables);
+    }
+    return true;
+}
+
+void preload_free(struct variables *variables)
+{
+    buffer_free(&variables->preloads);
+    buffer_free(&variables->python_path);
+}
+
+bool preload_apply(bool keep_caches, struct error *error)
+{
+    struct variables variables = {0};
+    bool chosen = settings_anchor(error) && preload_choose(&variables, keep_caches, error);
+    for (size_t i = 0; i < variables.count; i++)
+        setenv(variables.items[i].name, variables.items[i].value, 1);
+    preload_free(&variables);
+    return chosen;
+}
+
+int exec_command(char **command)
+{
+    execvp(command[0], command);
+    int cause = errno;
+    complain(EXIT_USAGE, "cannot run %s: %s", command[0], strerror(cause));
+    return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}

@@ -1,0 +1,49 @@
+#include "protocol/compilers/cuda.h"
+
+enum { TRAIT_LINE_INFO = TRAIT_TIMES | TRAIT_LINES };
+enum { TRAIT_DEBUG = TRAIT_LINE_INFO | TRAIT_DIRECTORY };
+
+/* Its own, ptxas's and the host compiler's. client/nvcc has the options that it may be given. */
+static const struct option_rule rules[] = {
+    {"lineinfo", TRAIT_LINE_INFO},
+    {"generate-line-info", TRAIT_LINE_INFO},
+    {"opt-info", TRAIT_LINE_INFO},
+    {"optimization-info", TRAIT_LINE_INFO},
+    {"G", TRAIT_DEBUG},
+    {"device-debug", TRAIT_DEBUG},
+    {"debug", TRAIT_DEBUG},
+    {"g", TRAIT_DEBUG},
+    {"g1", TRAIT_DEBUG},
+    {"g2", TRAIT_DEBUG},
+    {"g3", TRAIT_DEBUG},
+    {"gdwarf*", TRAIT_DEBUG},
+    {"gg*", TRAIT_DEBUG},
+    {"gl*", TRAIT_DEBUG},
+    {"flto*", TRAIT_DIRECTORY},
+    {"dlto", TRAIT_DIRECTORY},
+    {"dlink-time-opt", TRAIT_DIRECTORY},
+    {"lto", TRAIT_DIRECTORY},
+    {"gen-opt-lto", TRAIT_DIRECTORY},
+    {0},
+};
+
+const struct compiler nvcc_compiler = {
+    .kind = KIND_PROGRAM,
+    .id = COMPILER_NVCC,
+    .name = "nvcc",
+    .title = "nvcc",
+    .targets = NO_STRINGS,
+    .sample_source = SAMPLE_KERNEL,
+    .compiles = true,
+    .directory_options = STRINGS("-I", "--include-path", "-isystem", "--system-include"),
+    .file_options = STRINGS("-include", "--pre-include"),
+    .library_setting = SETTING_NVCC,
+    CUDA_PLACES,
+    /* Those that are often set, and those that libc reads for itself. A result names any other that
+     * was read, and the caller asks again if it has one of those. */
+    .variables = STRINGS("PATH=", "LD_LIBRARY_PATH=", "LIBRARY_PATH=", "CPATH=", "C_INCLUDE_PATH=",
+                         "CPLUS_INCLUDE_PATH=", "COMPILER_PATH=", "GCC_", "NVCC_",
+                         "SOURCE_DATE_EPOCH=", "LANG=", "LANGUAGE=", "LC_", "LOCPATH=", "NLSPATH=",
+                         "GCONV_PATH=", "OUTPUT_CHARSET=", "CCACHE_COMPILER=", "CCACHE_PATH="),
+    .rules = rules,
+};

@@ -1,0 +1,134 @@
+/* nvcc, which is a program. A request has its options without the source, -o, -MF and -MT: it
+ * writes into a directory of the job's, and the client puts each file where the caller wants it. */
+#include <dirent.h>
+#include <stdlib.h>
+
+#include "common/files.h"
+#include "server/base/alloc.h"
+#include "server/worker/compilers/backend.h"
+#include "server/worker/compilers/libraries.h"
+#include "server/worker/trace/trace.h"
+#include "server/worker/traced/traced_run.h"
+
+#define OUTPUTS TEMPORARY_ALIAS "/outputs"
+#define DEPFILE TEMPORARY_ALIAS "/depfile"
+
+static bool load(const char *program, struct compiler_info *info, struct error *error)
+{
+    (void)error;
+    libraries_note(program);
+    strcpy(info->title, "nvcc");
+    return true;
+}
+
+static bool wants_depfile(struct spans options)
+{
+    static const char *const names[] = {"-MD", "--generate-dependencies-with-compile", "-MMD",
+                                        "--generate-nonsystem-dependencies-with-compile"};
+    for (size_t i = 0; i < options.count; i++)
+        if (span_index(options.items[i], names, COUNT_OF(names)) < COUNT_OF(names))
+            return true;
+    return false;
+}
+
+static char **make_arguments(const struct request *request)
+{
+    struct buffer list = {0};
+    strings_push(&list, xstring(request->command));
+    strings_push(&list, "--output-directory=" OUTPUTS);
+    if (wants_depfile(request->options)) {
+        strings_push(&list, "--dependency-output=" DEPFILE);
+        strings_push(&list, "--dependency-target-name=" DEPFILE_TARGET);
+    }
+    for (size_t i = 0; i < request->options.count; i++)
+        strings_push(&list, xstring(request->options.items[i]));
+    strings_push(&list, xstring(request->name));
+    strings_push(&list, NULL);
+    return (char **)(void *)xspan(&list).data;
+}
+
+static int is_listed(const struct dirent *entry)
+{
+    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+}
+
+static bool collect_files(struct result *result)
+{
+    struct dirent **entries;
+    int count = scandir(OUTPUTS, &entries, is_listed, alphasort);
+    if (count < 0)
+        return false;
+    result->files =
+        (struct named_files){xcalloc((size_t)count, sizeof(struct named_file)), (size_t)count};
+    for (int i = 0; i < count; i++) {
+        struct buffer bytes = {0};
+        if (!file_read(xformat(OUTPUTS "/%s", entries[i]->d_name), &bytes))
+            return false;
+        result->files.items[i] = (struct named_file){span_of(entries[i]->d_name), xspan(&bytes)};
+    }
+    struct buffer depfile = {0};
+    if (!file_read(DEPFILE, &depfile) && errno != ENOENT)
+        return false;
+    /* The target has been given the directory of the outputs. */
+    result->depfile = xspan(&depfile);
+    if (span_starts(result->depfile, span_of(OUTPUTS "/")))
+        result->depfile = span_from(result->depfile, strlen(OUTPUTS "/"));
+    return true;
+}
+
+/* A step that was killed or ran short of something. The caller's own nvcc may do better. */
+static const char *find_mishap(const struct result *result)
+{
+    static const char *const signs[] = {"due to signal",
+                                        "Killed",
+                                        "Terminated",
+                                        "out of memory",
+                                        "llocate memory",
+                                        "emory exhausted",
+                                        "No space left",
+                                        "quota exceeded",
+                                        "internal compiler",
+                                        "Too many open",
+                                        "temporarily unavailable"};
+    enum { SIGNALLED = 128, PTXAS_FAILED = 255 };
+    for (size_t i = 0; i < COUNT_OF(signs) && result->status; i++)
+        if (span_contains(result->log, signs[i]))
+            return signs[i];
+    return result->status > SIGNALLED && result->status != PTXAS_FAILED ? "a signal" : NULL;
+}
+
+static bool compile(const struct compile_plan *plan, struct result *result, struct error *error)
+{
+    const struct request *request = plan->request;
+    if (!plan->temporary)
+        return error_set(error, ERROR_HANDBACK, "the worker has no temporary directory");
+    if (!temporary_enter(plan->temporary, 0, error) || mkdir(OUTPUTS, 0700) != 0)
+        return error_errno(error, ERROR_HANDBACK, "cannot use %s", plan->temporary);
+    const struct traced_run run = {request,         make_arguments(request),
+                                   plan->temporary, plan->work_directory,
+                                   plan->memory,    plan->serves_cache};
+    if (!traced_run(&run, result, error))
+        return false;
+    if (find_mishap(result))
+        return error_set(error, ERROR_WORKER_LOST, "a step of nvcc has failed (%s)",
+                         find_mishap(result));
+    return result->climbed || collect_files(result) ||
+           error_errno(error, ERROR_HANDBACK, "cannot read what nvcc has written");
+}
+
+/* Line information has it before each relative name, even one that only #line gives. */
+static bool names_directory(const struct request *request, const struct result *result)
+{
+    for (size_t i = 0; i < result->files.count && request->traits & TRAIT_LINES; i++) {
+        const struct named_file *file = &result->files.items[i];
+        const char *extension = strrchr(file->name.data, '.');
+        bool may_be_compressed =
+            !extension || (strcmp(extension, ".ptx") != 0 && strcmp(extension, ".cubin") != 0);
+        if (may_be_compressed || span_contains(file->bytes, xstring(request->cwd)))
+            return true;
+    }
+    return false;
+}
+
+const struct backend nvcc_backend = {
+    .load = load, .compile = compile, .names_directory = names_directory};
