@@ -1,6 +1,7 @@
 # Only `make fuzz` builds these, with Clang. Other builds list them for clang-tidy.
 set(subjects
     client/cli/warm/braces.c client/cli/warm/plan.c client/cli/warm/replay.c
+    client/nvcc/command_line.c client/nvcc/options.c
     client/lib/find_library.c client/lib/identity.c client/lib/record.c
     server/base/alloc.c server/base/compress.c server/base/digest.c server/base/log.c
     server/base/table.c server/manifest/manifest.c server/manifest/mounts.c
