@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from applications import BULK
+from containers import start_with_mount
 from harness import (
     SETTLING_SECONDS,
     await_exit,
@@ -334,13 +335,6 @@ def test_with_no_room_there_are_none(warmjit, installed, tmp_path, size):
     for i in range(2):
         assert warmjit.compile(sibling(request, i)) == installed.compile(request)
     assert warmjit.stats()["snapshot_builds"] == 0
-
-
-def start_with_mount(warmjit, source, target):
-    script = f'mount --bind "$0" {target} && exec "$@"'
-    daemon = (warmjit.program.with_name("warmjitd"), "--detach")
-    command = ["unshare", "-m", "sh", "-c", script, source, *daemon]
-    subprocess.run(command, env=warmjit.env, check=True)
 
 
 @needs_mounts

@@ -2,6 +2,7 @@
 
 import copy
 import os
+import subprocess
 
 
 def unshared(script="", *options):
@@ -23,3 +24,10 @@ def within(warmjit, launcher=(), **variables):
     other.launcher = launcher
     other.env = warmjit.env | {name: str(value) for name, value in variables.items()}
     return other
+
+
+def start_with_mount(warmjit, source, target):
+    script = f'mount --bind "$0" {target} && exec "$@"'
+    daemon = (warmjit.program.with_name("warmjitd"), "--detach")
+    command = ["unshare", "-m", "sh", "-c", script, source, *daemon]
+    subprocess.run(command, env=warmjit.env, check=True)

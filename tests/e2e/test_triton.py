@@ -1,0 +1,191 @@
+"""The cache manager for Triton, under the real one."""
+
+import itertools
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+from harness import PROGRAMS, ROOT, Gate, until, write
+from shim import plainly, shimmed
+
+TRITON = ROOT / ".deps/triton"
+PROGRAM = (sys.executable, PROGRAMS / "triton_kernels.py")
+MANAGER = "from triton.runtime import cache; print(type(cache.get_cache_manager('ab')).__name__)"
+
+
+@pytest.fixture
+def anew(tmp_path):
+    """Gives the variables of a process whose own cache is empty, as on another node."""
+    if not TRITON.exists():
+        pytest.skip("Triton has not been fetched")
+    numbers = itertools.count()
+    quiet = {"PYTHONPATH": str(TRITON), "TRITON_DEFAULT_FP_FUSION": "1"}
+    return lambda **more: quiet | {"TRITON_CACHE_DIR": f"{tmp_path}/own{next(numbers)}"} | more
+
+
+@pytest.fixture(scope="module")
+def known():
+    return {}
+
+
+@pytest.fixture
+def digest(warmjit, anew, known):
+    """Of the kernel of 128, by Triton alone."""
+    if not known:
+        known["digest"] = plainly(warmjit, *PROGRAM, "128", env=anew())
+    return known["digest"]
+
+
+@pytest.fixture
+def gate():
+    with tempfile.TemporaryDirectory() as short:
+        instance = Gate(Path(short, "gate"))
+        instance.path = f"{short}/gate"
+        yield instance
+        instance.open()
+
+
+@pytest.fixture
+def start(warmjit, anew, gate):
+    started = []
+
+    def start_rank(instance=warmjit):
+        options = {"env": anew(GATE=gate.path), "stdin": subprocess.PIPE, "text": True}
+        started.append(instance.spawn("run", *PROGRAM, "128", **options))
+        return started[-1]
+
+    yield start_rank
+    for rank in started:
+        rank.kill()
+        rank.wait()
+
+
+def counts(warmjit):
+    stats = warmjit.stats()
+    return {name: stats[name] for name in ("requests", "hits", "joined", "compiles") if stats[name]}
+
+
+def await_waiters(warmjit, count):
+    until(lambda: warmjit.status()["pending"] == count)
+
+
+def test_a_kernel_is_compiled_once_and_is_tritons_own(warmjit, anew, digest):
+    first, counted = shimmed(warmjit, *PROGRAM, "128", "256", env=anew())
+    assert first.stdout.startswith(digest) and +counted == {"compiles": 2}
+    warmjit.stop()
+    second, counted = shimmed(warmjit, *PROGRAM, "128", "256", env=anew())
+    assert second.stdout == first.stdout and +counted == {"hits": 2}
+    assert counts(warmjit) == {"requests": 4, "hits": 2, "compiles": 2}
+    assert warmjit.stats()["saved_ns"] > 0
+
+
+def test_ranks_wait_for_one_compile(warmjit, start, gate, digest):
+    ranks = [start() for _ in range(3)]
+    held = gate.next()
+    await_waiters(warmjit, 3)
+    held.release()
+    assert [rank.communicate()[0] for rank in ranks] == [digest] * 3
+    assert counts(warmjit) == {"requests": 3, "joined": 2, "compiles": 1}
+
+
+def test_so_do_nodes(node, start, gate, digest, tmp_path):
+    one, two = (node(REMOTE=f"file://{tmp_path}/shared") for _ in range(2))
+    first, held = start(one), gate.next()
+    second = start(two)
+    until(lambda: two.stats()["remote_waits"])
+    held.release()
+    assert first.communicate()[0] == second.communicate()[0] == digest
+    assert (one.stats()["compiles"], two.stats()["compiles"]) == (1, 0)
+
+
+@pytest.mark.parametrize("end", ["fails", "is killed", "takes too long", "loses its daemon"])
+def test_those_who_wait_are_freed_when_the_compile(warmjit, start, gate, digest, end):
+    if end == "takes too long":
+        warmjit.set(JOB_TIMEOUT="1s")
+    first, held = start(), gate.next()
+    second = start()
+    if end != "takes too long":
+        await_waiters(warmjit, 2)
+    if end == "fails":
+        held.release(b"f")
+    elif end == "is killed":
+        first.kill()
+    elif end == "loses its daemon":
+        os.kill(warmjit.status()["pid"], signal.SIGKILL)
+    gate.next().release()
+    assert second.communicate()[0] == digest
+    assert end == "is killed" or first.poll() is None
+    assert warmjit.stats()["entries"] == 1
+
+
+def test_a_wait_can_be_interrupted(warmjit, start, gate):
+    start()
+    held = gate.next()
+    second = start()
+    await_waiters(warmjit, 2)
+    second.send_signal(signal.SIGINT)
+    assert "KeyboardInterrupt" in second.communicate()[1]
+    held.release()
+
+
+def test_recordings_bundles_and_reports_carry_its_kernels(warmjit, node, anew, digest, tmp_path):
+    own = anew()
+    plainly(warmjit, *PROGRAM, "256", env=own)  # so this one comes from Triton's own cache
+    warmjit.run("run", *PROGRAM, "128", env=anew())  # and this one is a hit
+    job = ("run", "--record", "rec", "--report", "report", *PROGRAM, "128", "256", "512")
+    expected = warmjit.run(*job, env=own).stdout
+    report = warmjit.json("report", "report")
+    assert (report["requests"], report["hits"], report["compiles"]) == (3, 2, 1)
+    assert {each["name"] for each in report["kernels"]} == {"scale"}
+
+    node().run("export", "all.wjb", "--for", "rec")
+    other = node(BUNDLES=tmp_path / "all.wjb")
+    done, counted = shimmed(other, *PROGRAM, "128", "256", "512", env=anew())
+    assert done.stdout == expected and +counted == {"hits": 3}
+
+
+def test_with_no_daemon_triton_works_as_before(warmjit, anew, digest, tmp_path):
+    env = anew(WARMJIT_BINDIR=str(tmp_path), WARMJIT_STRICT="0")
+    done = warmjit.run("run", *PROGRAM, "128", env=env)
+    assert done.stdout == digest and "compiling without the daemon" in done.stderr
+
+
+def test_what_is_not_in_tritons_key_is_not_shared(warmjit, anew, digest, tmp_path):
+    env = anew(TRITON_KERNEL_OVERRIDE="1", TRITON_OVERRIDE_DIR=str(tmp_path))
+    assert warmjit.run("run", *PROGRAM, "128", env=env).stdout == digest
+    assert not counts(warmjit)
+
+
+@pytest.mark.parametrize(
+    ("options", "script", "manager"),
+    [
+        ((), "$PYTHON -c", "_SharedManager"),
+        ((), "PYTHONPATH=$TRITON $PYTHON -c", "_SharedManager"),
+        ((), "LD_PRELOAD= $PYTHON -c", "FileCacheManager"),
+        ((), "cd $TRITON; $PYTHON -W ignore -Ec", "FileCacheManager"),
+        ((), "TRITON_CACHE_MANAGER=mine:Mine PYTHONPATH=$TRITON:. $PYTHON -c", "Mine"),
+        (("--keep-caches",), "$PYTHON -c", "FileCacheManager"),
+    ],
+)
+def test_the_manager_is_chosen_only_where_it_works(warmjit, anew, options, script, manager):
+    mine = "from triton.runtime.cache import FileCacheManager as F\nclass Mine(F): pass\n"
+    write(warmjit.directory / "mine.py", mine)
+    env = anew(PYTHON=sys.executable, TRITON=str(TRITON))
+    done = warmjit.run("run", *options, "sh", "-c", f'{script} "$0"', MANAGER, env=env)
+    assert done.stdout.strip() == manager
+
+
+def test_the_users_own_manager_is_left(warmjit):
+    assert "TRITON_CACHE_MANAGER" in warmjit.json("env")
+    assert "TRITON_CACHE_MANAGER" not in warmjit.json("env", env={"TRITON_CACHE_MANAGER": "a:B"})
+
+
+def test_a_triton_with_another_interface_keeps_its_own_manager(warmjit, anew):
+    other = "from triton.runtime.cache import FileCacheManager as F\n"
+    other += "F.get_group = lambda self, name, more=0: None\n"
+    done = warmjit.run("run", sys.executable, "-c", other + MANAGER, env=anew())
+    assert done.stdout.strip() == "FileCacheManager"
