@@ -117,7 +117,7 @@ static void on_compiled(struct attempt *attempt, struct packet *done, const stru
     if (done)
         job->cached = cached_result_copy(get_bytes(get_field(body, "result")),
                                          get_int(get_field(body, "cpu")));
-    if (job->cached) {
+    if (done && job->cached) {
         store(job, done);
         return;
     }
