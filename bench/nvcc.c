@@ -1,0 +1,137 @@
+/* nvcc as a whole process, beside nvcc itself and the launchers that cache it for builds. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "bench/groups.h"
+#include "bench/kernels.h"
+#include "common/files.h"
+
+enum { NVCC_RANKS = 8 };
+
+static const char *nvcc(void)
+{
+    return text("%s/bin/nvcc", getenv("CUDA_HOME"));
+}
+
+#define OBJECT_COMMAND(launcher) \
+    WORDS(launcher, nvcc(), "-arch=sm_90", "-MD", "-MF", "sum.d", "-c", "sum.cu", "-o", "sum.o")
+
+struct launcher {
+    const char *name;
+    const char *statistics; /* the option that prints them */
+    const char *counted;    /* what they have before the number of hits */
+    int rounds;
+};
+
+static long count_hits(const struct launcher *peer)
+{
+    struct buffer statistics = {0};
+    time_running(WORDS(peer->name, peer->statistics), NULL, &statistics);
+    const char *found = strstr(buffer_span(&statistics).data, peer->counted);
+    long count = found ? strtol(found + strlen(peer->counted), NULL, 10) : 0;
+    buffer_free(&statistics);
+    return count;
+}
+
+static void hits_beside(const struct launcher *peer)
+{
+    const char *work = "`nvcc -c` hit, whole process, CUB";
+    const char *const *ours = OBJECT_COMMAND(harness_built("bin/warmjit"));
+    const char *const *theirs = OBJECT_COMMAND(peer->name);
+    if (try_running(theirs, NULL, NULL) < 0) {
+        row_skipped(work, text("there is no %s", peer->name));
+        return;
+    }
+    time_running(ours, NULL, NULL);
+    uint64_t earlier_hits = harness_number(WORDS("stats"), "hits");
+    struct buffer hits = {0}, peers = {0};
+    for (int round = 0; round < peer->rounds; round++) {
+        sample_add(&hits, time_running(ours, NULL, NULL));
+        sample_add(&peers, time_running(theirs, NULL, NULL));
+    }
+    if (count_hits(peer) < peer->rounds ||
+        harness_number(WORDS("stats"), "hits") != earlier_hits + (uint64_t)peer->rounds)
+        die("%s or warmjit did not hit", peer->name);
+    row_faster(work, sample_median(&hits), text("A hit in %s", peer->name), sample_median(&peers),
+               2);
+}
+
+static void stop_sccache(void)
+{
+    if (access("sccache.sock", F_OK) == 0)
+        try_running(WORDS("sccache", "--stop-server"), NULL, NULL);
+    unlink("sccache.sock");
+}
+
+static void hits(void)
+{
+    setenv("CCACHE_DIR", text("%s/ccache-nvcc", getenv("PWD")), 1);
+    /* Without this it takes its slow path for a file that has just been written. */
+    setenv("CCACHE_SLOPPINESS", "include_file_mtime,include_file_ctime", 1);
+    setenv("SCCACHE_DIR", text("%s/sccache", getenv("PWD")), 1);
+    setenv("SCCACHE_SERVER_UDS", text("%s/sccache.sock", getenv("PWD")), 1);
+    harness_write("sum.cu", make_cub().source);
+    hits_beside(
+        &(struct launcher){"ccache", "--print-stats", "direct_cache_hit\t", 3 * QUICK_ROUNDS});
+    atexit(stop_sccache);
+    hits_beside(&(struct launcher){"sccache", "--show-stats", "Cache hits (CUDA) ", SLOW_ROUNDS});
+    stop_sccache();
+}
+
+static int64_t time_cubin(const char *output, bool is_served)
+{
+    const char *const *command =
+        WORDS(harness_built("bin/warmjit"), nvcc(), "-cubin", "-arch=sm_90", "k.cu", "-o", output);
+    return time_running(is_served ? command : command + 1, NULL, NULL);
+}
+
+static void require_same_cubin(const char *served)
+{
+    struct buffer expected = {0}, got = {0};
+    if (!file_read("direct.cubin", &expected) || !file_read(served, &got))
+        die("nvcc has left no cubin");
+    require_same_code(&expected, &got);
+    buffer_free(&expected);
+    buffer_free(&got);
+}
+
+/* From when the first is started until the last has its cubin. */
+static int64_t time_served_ranks(int count)
+{
+    pid_t ranks[NVCC_RANKS];
+    uint64_t compiles = harness_number(WORDS("stats"), "compiles");
+    int64_t start = clock_now();
+    for (int i = 0; i < count; i++) {
+        ranks[i] = fork();
+        if (ranks[i] == 0)
+            _exit(time_cubin(text("%d.cubin", i), true) < 0);
+    }
+    for (int i = 0; i < count; i++)
+        await_success(ranks[i]);
+    int64_t time = clock_now() - start;
+    if (harness_number(WORDS("stats"), "compiles") != compiles + 1)
+        die("%d ranks did not make one compile", count);
+    for (int i = 0; i < count; i++)
+        require_same_cubin(text("%d.cubin", i));
+    return time;
+}
+
+static void cold_kernels(const char *work, kernel_maker *make, int ranks, int rounds, double goal)
+{
+    struct buffer direct = {0}, served = {0};
+    for (int round = 0; round < rounds; round++) {
+        harness_write("k.cu", make().source);
+        sample_add(&direct, time_cubin("direct.cubin", false));
+        sample_add(&served, time_served_ranks(ranks));
+    }
+    row_within(work, sample_median(&served), "nvcc by itself, once", sample_median(&direct), goal);
+}
+
+void bench_nvcc(void)
+{
+    hits();
+    cold_kernels("`nvcc -cubin` miss, saxpy", make_saxpy, 1, QUICK_ROUNDS, 1.1);
+    cold_kernels("`nvcc -cubin` miss, CUB", make_cub, 1, SLOW_ROUNDS, 1.1);
+    cold_kernels("8 ranks of `nvcc -cubin`, one cold CUB kernel", make_cub, NVCC_RANKS, SLOW_ROUNDS,
+                 1.2);
+}
