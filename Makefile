@@ -44,7 +44,7 @@ endef
 .PHONY: all demo test-programs test test-old-releases test-gpu test-sanitized sanitized-builds \
 	test-threads threaded-parts soak fuzz fuzz-short bench lint format install clean \
 	test-old-system test-aarch64 aarch64-programs test-cluster test-layouts wheel test-wheel \
-	conda-package
+	conda-package test-frameworks
 
 # Whoever only builds or installs is told what is missing, and nothing is installed for them.
 all: export BOOTSTRAP_INSTALL := 0
@@ -68,6 +68,10 @@ test-old-releases: test-programs
 test-gpu:
 	$(call build,gpu,-DWARMJIT_TESTS=ON)
 	@CUDA_HOME="$(TOOLKIT)" PYTHON=$(VENV)/python tests/gpu/run.sh $(BUILD)
+
+test-frameworks:
+	$(call build,frameworks,-DWARMJIT_TESTS=ON)
+	BUILD="$(abspath $(BUILD))" $(VENV)/pytest tests/systems/test_frameworks.py $(PYTEST_FLAGS)
 
 test-sanitized:
 	$(MAKE) test $(SANITIZED)
@@ -134,7 +138,8 @@ fuzz fuzz-short:
 bench:
 	$(call build,bench)
 	@CUDA_HOME="$(TOOLKIT)" ROCM_HOME="$(CURDIR)/.deps/toolkits/rocm" \
-		PYTHON="$(CURDIR)/$(VENV)/python" $(BUILD)/bench/bench $(GROUPS)
+		PATH="$$PATH:$(CURDIR)/.deps/sccache/bin" PYTHON="$(CURDIR)/$(VENV)/python" \
+		$(BUILD)/bench/bench $(GROUPS)
 
 lint: test-programs
 	@deploy/bootstrap.sh lint

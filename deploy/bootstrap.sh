@@ -3,9 +3,10 @@
 #
 #   build       a C compiler, CMake and the libraries, from apt or dnf
 #   run         and a CUDA toolkit: the installed one, or else NVIDIA's wheels
-#   bench       and ccache, CuPy, and hiprtc if it can be had: an installed ROCm, or else conda-forge's
+#   bench       and ccache and CuPy; hiprtc and sccache if they can be had, as from conda-forge
 #   gpu         what `run` does, cmocka and CuPy
 #   test        all of those, pytest, MPI, cuda.core, Triton, and other releases of each compiler
+#   frameworks  what `test` does, and the Python frameworks that compile kernels, which are large
 #   fuzz        what `build` does, cmocka, and Clang with libFuzzer
 #   lint        the formatters and linters
 #   cluster     Slurm, munge and bubblewrap
@@ -60,6 +61,18 @@ set_up_tests() {
     fetch_comgr3
 }
 
+# PyTorch would bring a second toolkit, so it and those built on it get only what they import.
+set_up_frameworks() {
+    [[ -d $deps/frameworks ]] || "$(find_python)" -m venv "$deps/frameworks"
+    local -x PIP_PYTHON=$deps/frameworks
+    pip_once frameworks "${client_wheels[@]}" 'numba-cuda[cu13]==0.30.4' cuda-core==1.3.1 \
+        cuda-cccl==1.2.1 triton==3.9.0 apache-tvm-ffi==0.1.12 click cloudpickle einops filelock fsspec \
+        jinja2 ml-dtypes networkx ninja nvidia-ml-py portalocker psutil requests setuptools sympy \
+        tabulate tqdm typing_extensions z3-solver==4.15.4.0
+    pip_once frameworks-torch --no-deps torch==2.16.0 tilelang==0.1.16 flashinfer-python==0.7.8 \
+        nvidia-cufile nvidia-cusparselt-cu13 nvidia-nccl-cu13 nvidia-nvshmem-cu13
+}
+
 case ${1:-} in
 build)
     need_build
@@ -77,6 +90,7 @@ bench)
     find_toolkit
     find_rocm
     pip_once cupy "${client_wheels[@]}"
+    ! command -v micromamba >/dev/null || conda_once sccache sccache
     ;;
 gpu)
     need_build
@@ -87,6 +101,10 @@ gpu)
     ;;
 test)
     set_up_tests
+    ;;
+frameworks)
+    set_up_tests
+    set_up_frameworks
     ;;
 fuzz)
     need_build
@@ -136,7 +154,7 @@ conda)
     conda_once rattler-build rattler-build=0.63
     ;;
 *)
-    say "usage: deploy/bootstrap.sh build|run|bench|gpu|test|fuzz|lint|cluster|old-system|aarch64|wheel|conda"
+    say "usage: deploy/bootstrap.sh build|run|bench|gpu|test|frameworks|fuzz|lint|cluster|old-system|aarch64|wheel|conda"
     exit 2
     ;;
 esac
