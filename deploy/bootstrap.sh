@@ -5,7 +5,8 @@
 #   run         and a CUDA toolkit: the installed one, or else NVIDIA's wheels
 #   bench       and ccache and CuPy; hiprtc and sccache if they can be had, as from conda-forge
 #   gpu         what `run` does, cmocka and CuPy
-#   test        all of those, pytest, MPI, cuda.core, Triton, and other releases of each compiler
+#   test        all of those, pytest, MPI, cuda.core, Triton, other releases of each compiler, and
+#               headers to try the source tools on
 #   frameworks  what `test` does, and the Python frameworks that compile kernels, which are large
 #   fuzz        what `build` does, cmocka, and Clang with libFuzzer
 #   lint        the formatters and linters
@@ -59,6 +60,7 @@ set_up_tests() {
     wheels triton triton==3.9.0
     fetch_cuda_releases
     fetch_comgr3
+    fetch_headers
 }
 
 # PyTorch would bring a second toolkit, so it and those built on it get only what they import.
@@ -91,6 +93,7 @@ bench)
     find_rocm
     pip_once cupy "${client_wheels[@]}"
     ! command -v micromamba >/dev/null || conda_once sccache sccache
+    fetch_libraries
     ;;
 gpu)
     need_build

@@ -65,3 +65,24 @@ fetch_comgr3() {
     say "unpacking hiprtc and comgr 3 from Debian 14"
     unpack_debian comgr3 forky "$(dpkg --print-architecture)" libhiprtc{,-builtins}6 libamd-comgr3
 }
+
+# What the source tools are tried on: the headers of each older CUDA, of HIP and of real libraries.
+# They lie apart from the compilers, since other tests need an NVRTC that has none.
+fetch_headers() {
+    wheels headers-11.8 nvidia-cuda-{cccl-cu11==11.8.89.post1,runtime-cu11==11.8.89}
+    wheels headers-12.1 nvidia-cuda-{cccl-cu12==12.1.109,runtime-cu12==12.1.105}
+    wheels headers-12.4 nvidia-cuda-{cccl-cu12==12.4.127.post1,runtime-cu12==12.4.127}
+    wheels headers-12.8 nvidia-cuda-{cccl,runtime}-cu12==12.8.90
+    wheels headers-12.9 nvidia-cuda-{cccl-cu12==12.9.27,runtime-cu12==12.9.79}
+    wheels headers-13.5 nvidia-cuda-{cccl==13.3.5.0.6,runtime==13.5.76,crt==13.5.79}
+    fetch_libraries
+    if [[ ! -d $deps/hip-headers && -n $(debian_mirror) ]]; then
+        say "unpacking HIP's headers from Debian 14"
+        ALONE=1 unpack_debian hip-headers forky "$(dpkg --print-architecture)" libamdhip64-dev
+    fi
+}
+
+fetch_libraries() {
+    ! command -v micromamba >/dev/null ||
+        conda_once libraries --no-deps amrex=26.10 eigen=5.0.1 glm=1.0.3
+}

@@ -52,7 +52,8 @@ debian_mirror() {
 }
 
 # unpack_debian NAME SUITE ARCHITECTURE PACKAGE...: unpacks the packages, and all that they depend
-# on, into .deps/NAME. apt keeps its lists apart from the system's, and nothing is installed.
+# on unless ALONE=1, into .deps/NAME. apt keeps its lists apart from the system's, and
+# nothing is installed.
 unpack_debian() {
     local state=$deps/$1.apt package
     rm -rf "$state"
@@ -65,7 +66,11 @@ unpack_debian() {
         -o "APT::Architecture=$3" -o "APT::Architectures=$3"
         -o "APT::Sandbox::User=$(id -un)" -o Debug::NoLocking=1)
     "${apt[@]}" update
-    "${apt[@]}" install --download-only --no-install-recommends "${@:4}"
+    if [[ ${ALONE:-} ]]; then
+        (cd "$state/archives" && "${apt[@]}" download "${@:4}")
+    else
+        "${apt[@]}" install --download-only --no-install-recommends "${@:4}"
+    fi
     for package in "$state"/archives/*.deb; do
         dpkg-deb --extract "$package" "$state/root"
     done

@@ -39,7 +39,7 @@ tests:
       bin: [warmjit, warmjitd, warmjit-worker]
       lib: [warmjit, warmjit-shim]
       include: [warmjit/warmjit.h]
-      files: [lib/pkgconfig/warmjit.pc, share/man/man1/warmjit.1]
+      files: [lib/warmjit/tracer.so, lib/pkgconfig/warmjit.pc, share/man/man1/warmjit.1]
   - requirements:
       run: [cuda-nvrtc]
     files:

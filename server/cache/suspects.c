@@ -17,8 +17,7 @@ enum sign {
     SIGN_CLIMB = 1 << 1,       /* enough ".." to leave hiprtc's temporary directory */
     SIGN_ALIAS = 1 << 2,       /* a header with #pragma once, under two paths with one base name */
     SIGN_UNREAD = 1 << 3,      /* a header changed before it could be read */
-    SIGN_LOST_MACRO = 1 << 4,  /* one of NVRTC's own that the host's preprocessor was not given */
-    SIGN_PACKING = 1 << 5,     /* #pragma pack, in any of its spellings */
+    SIGN_PACKING = 1 << 4,     /* #pragma pack, in any of its spellings */
 };
 
 /* What the headers of one manifest show. These are few and small, and are kept for good. */
@@ -75,18 +74,12 @@ static bool mentions_packing(struct span text)
 
 static unsigned signs_in(struct span text)
 {
-    static const char *const lost_macros[] = {"__CUDACC_DEVICE_ATOMIC_BUILTINS__",
-                                              "__CUDA_MATH_CRTIMP", "__CUDA_SURFACE_TYPES_H__",
-                                              "__CUDA_TEXTURE_TYPES_H__"};
     unsigned signs = span_contains(text, "../../../") ? SIGN_CLIMB : 0;
     if (names_path_below(text, "/dev") || names_path_below(text, "/proc") ||
         names_path_below(text, "/sys"))
         signs |= SIGN_SYSTEM_PATH;
     if (mentions_packing(text))
         signs |= SIGN_PACKING;
-    for (size_t i = 0; i < COUNT_OF(lost_macros); i++)
-        if (span_contains(text, lost_macros[i]))
-            signs |= SIGN_LOST_MACRO;
     return signs;
 }
 
@@ -187,9 +180,6 @@ static const char *fault_for(const struct requester *requester, unsigned signs)
         (any_contains(request->options, "-dlto") ||
          any_contains(request->options, "-dlink-time-opt")))
         return "did not collect this NVRTC's LTO IR";
-    if (signs & SIGN_LOST_MACRO && !hiprtc &&
-        (request->view >= VIEW_EXPANDED || request->tools & 1U << TOOL_WRAP))
-        return "preprocessed it without a macro that NVRTC defines";
     if (request->links && hiprtc &&
         any_contains(request->toolchain.environment, "HIPRTC_LINK_OPTIONS_APPEND="))
         return "gave HIPRTC_LINK_OPTIONS_APPEND to the wrong step";

@@ -92,6 +92,29 @@ def nvrtc(request, releases):
     return releases(request.param)
 
 
+@pytest.fixture(scope="session", params=RELEASES)
+def nvrtc_with_headers(request, releases, tmp_path_factory):
+    """The path of each release's library in turn, with that release's headers beside it."""
+    library = releases(request.param).path
+    if request.param == "installed":
+        return library
+    headers = ROOT / f".deps/headers-{request.param}/nvidia"
+    place = tmp_path_factory.mktemp("toolkit")
+    for folder in [*headers.glob("*/include"), library.parent]:
+        (place / folder.parent.name).mkdir(exist_ok=True)
+        (place / folder.parent.name / folder.name).symlink_to(folder)
+    return place / library.relative_to(library.parents[2])
+
+
+@pytest.fixture(scope="session")
+def libraries():
+    """The options that find AMReX, Eigen and GLM."""
+    include = ROOT / ".deps/libraries/include"
+    if not include.exists():
+        pytest.skip("AMReX, Eigen and GLM have not been fetched")
+    return (f"-I{ROOT}/examples/libraries", f"-I{include}", f"-I{include}/eigen3")
+
+
 @pytest.fixture(scope="session")
 def installed(releases):
     return releases("installed")

@@ -1,19 +1,25 @@
 """--std-headers, with the real compilers."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from elf import EM_AMDGPU, EM_CUDA, Elf
-from harness import ROOT, SUPPORT, Warmjit, kernel, sibling, write
+from harness import PROGRAMS, ROOT, SUPPORT, Warmjit, kernel, run, sibling, write
 from hiprtc import compile_directly, without_chance
 from nvrtc import Request
 from wire import compile_body, socket_path
 
+pytestmark = pytest.mark.slow
+
 PTX, GFX90A = ("-arch=compute_80",), ("--offload-arch=gfx90a",)
+MODERN = ("-std=c++17", "-Wno-unqualified-std-cast-call")
+OWN = ROOT / "include/warmjit/device/std"
 UNARY = """acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2 expm1 fabs floor
 lgamma log log10 log1p log2 logb nearbyint rint round sin sinh sqrt tan tanh tgamma trunc"""
 BINARY = "atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder"
@@ -56,10 +62,11 @@ BOTH = {
     "initializer_list": "std::initializer_list<int> list{1, 2}; for (int i : list) *p += i;",
     "limits": """using F = std::numeric_limits<float>; using D = std::numeric_limits<const double>;
         using I = std::numeric_limits<long long>; using U = std::numeric_limits<unsigned char>;
-        HOLDS(F::digits == 24 && F::lowest() == -F::max() && F::infinity() > F::max())
+        HOLDS(F::digits == 24 && F::lowest() == -F::max())
         HOLDS(D::max_digits10 == 17 && D::epsilon() * (1LL << 52) == 1 && D::has_quiet_NaN)
         HOLDS(I::min() == -9223372036854775807 - 1 && I::digits10 == 18 && I::is_signed)
         HOLDS(U::max() == 255 && U::lowest() == 0 && U::is_modulo && U::digits == 8)
+        *p = F::infinity() > *p;
         HOLDS(std::numeric_limits<bool>::max() && !std::numeric_limits<int *>::is_specialized)""",
     "new": "new (p) int(3);",
     "type_traits": """enum E : short {}; struct Fixed { const int i; };
@@ -77,7 +84,15 @@ BOTH = {
         HOLDS(same<std::make_index_sequence<2>, std::index_sequence<0, 1>>::value)
         std::swap(p[0], p[1]); { using namespace std; p[2] = exchange(*p, p[3]); }""",
 }
-NVRTC_ONLY = {
+BOTH |= {
+    "atomic": """std::atomic_ref<int>(*p).fetch_add(2); auto *flag = (std::atomic<bool> *)p;
+        bool old = true; *p = flag->compare_exchange_strong(old, false)
+        + ++*(std::atomic_ullong *)p;""",
+    "bit": """HOLDS(std::popcount(0xf0u) == 4 && std::countl_zero(1ull) == 63
+    && std::bit_ceil(5u) == 8)
+        HOLDS(std::countr_zero((unsigned char)0) == 8 && std::rotr(3u, 1) == 0x80000001)
+        *p = std::bit_cast<int>(*p * 1.f);""",
+    "cinttypes": 'printf("%" PRId64, std::int64_t(*p));',
     "array": """std::array<int, 2> a{{*p, 2}}; *p = std::get<0>(a) + *std::begin(a);
         HOLDS(std::tuple_size<decltype(a)>::value == 2)""",
     "complex": """std::complex<float> z(*p, 1); IS(float, std::abs(z)) IS(float, std::abs(1.f))
@@ -94,9 +109,11 @@ NVRTC_ONLY = {
         { using namespace std; *p = move(p[1]) + max(*p, 1); }
         *p = *std::lower_bound(p, std::max_element(p, p + 9), 3);""",
 }
-USES = {"nvrtc": BOTH | NVRTC_ONLY, "hiprtc": BOTH | {"hip/hip_runtime.h": "assert(*p < INT_MAX);"}}
-C_SPELLINGS = {name: f"{name[1:]}.h" for name in BOTH if name[0] == "c"}
-TWINS = [name for name in USES["nvrtc"] if name not in ("cstdio", "algorithm", "new")]
+HIP_RUNTIME = """assert(*p < INT_MAX); *p = std::min<int>(hipThreadIdx_x, HIP_VERSION) + strlen("");
+    hipStream_t stream = nullptr; *p += !stream + hipSuccess;"""
+USES = {"nvrtc": BOTH, "hiprtc": BOTH | {"hip/hip_runtime.h": HIP_RUNTIME}}
+C_SPELLINGS = {name: f"{name[1:]}.h" for name in BOTH if name[0] == "c" and name != "complex"}
+TWINS = [name for name in USES["nvrtc"] if name not in ("cinttypes", "cstdio", "algorithm", "new")]
 
 
 def includes(names, folder=""):
@@ -145,7 +162,7 @@ def test_each_alone_and_then_its_twin(std, name):
 
 @pytest.mark.parametrize("name", USES["hiprtc"])
 def test_each_alone_on_hiprtc(hip, name):
-    hip.ptx(using(includes([name]), [USES["hiprtc"][name]], options=GFX90A))
+    hip.ptx(using(includes([name]), [USES["hiprtc"][name]], options=(*GFX90A, *MODERN)))
 
 
 @pytest.mark.parametrize("name", C_SPELLINGS)
@@ -182,7 +199,7 @@ def test_curand(std, toolkit):
 
 def test_all_together_on_hiprtc(hip):
     names = includes([*C_SPELLINGS.values(), *USES["hiprtc"]]) + "using namespace std;"
-    hip.ptx(using(names, USES["hiprtc"].values(), options=(*GFX90A, "-std=c++20")))
+    hip.ptx(using(names, USES["hiprtc"].values(), options=(*GFX90A, *MODERN, "-std=c++20")))
 
 
 @pytest.mark.parametrize(
@@ -192,9 +209,155 @@ def test_the_callers_macros_leave_them_alone(request, compiler, names, options):
     """As with -DN=1024. Only the standard's own names and reserved ones may be in a header."""
     common = "A B C D F I N T U V Z In Out"
     if names == "hiprtc":  # NVIDIA's own headers use these
-        common += " a b c i x at block count done from left length limit low to"
+        common += " a b c i x block done from left length limit low to"
     macros = "".join(f"#define {name} 5\n" for name in common.split())
     request.getfixturevalue(compiler).ptx(Request(macros + includes(USES[names]), options))
+
+
+STANDARD = """algorithm any array atomic barrier bit bitset charconv chrono codecvt compare complex
+concepts condition_variable coroutine deque exception execution expected filesystem flat_map
+flat_set format forward_list fstream functional future generator initializer_list iomanip ios iosfwd
+iostream istream iterator latch limits list locale map mdspan memory memory_resource mutex new
+numbers numeric optional ostream print queue random ranges ratio regex scoped_allocator
+semaphore set
+shared_mutex source_location span spanstream sstream stack stacktrace stdexcept stdfloat stop_token
+streambuf string string_view strstream syncstream system_error thread tuple type_traits typeindex
+typeinfo unordered_map unordered_set utility valarray variant vector version stdatomic.h stdbit.h
+stdckdint.h stdnoreturn.h threads.h"""
+OF_C = """assert complex ctype errno fenv float inttypes iso646 limits locale math setjmp
+signal stdalign
+stdarg stdbool stddef stdint stdio stdlib string tgmath time uchar wchar wctype"""
+EVERY = [*STANDARD.split(), *(form for name in OF_C.split() for form in (f"c{name}", f"{name}.h"))]
+# They need no more than C++11.
+BASIC = """HOLDS(std::is_same<std::make_unsigned<std::int32_t>::type, std::uint32_t>::value)
+    HOLDS(std::numeric_limits<short>::max() == SHRT_MAX && std::min(2, 1) == 1 && FLT_DIG == 6)
+    std::array<int32_t, 2> a{{*p, 2}}; std::swap(a[0], p[1]); std::fill(p, p + 2, a.back());
+    std::tie(p[1], p[2]) = std::make_pair(std::sqrt(*p), std::strlen((char *)p));
+    *p = std::get<1>(std::make_tuple(1, std::isnan(*p * INFINITY)))
+    + std::abs(std::complex<float>(*p, 1));"""
+CONCEPTS = """HOLDS(std::integral<char> && !std::floating_point<int> && std::same_as<int, int>)
+    HOLDS(std::regular<int> && std::convertible_to<int, long>
+    && std::predicate<std::less<>, int, int>)
+    struct S { int i; auto operator<=>(const S &) const = default; };
+    HOLDS(S{1} < S{2} && std::numbers::pi_v<float> > 3)"""
+
+
+def test_every_release_has_every_header(std, nvrtc_with_headers):
+    """In its default dialect."""
+    std.ptx(using(includes(EVERY), BOTH.values()), nvrtc_with_headers)
+
+
+@pytest.mark.parametrize("dialect", ["c++11", "c++14", "c++17"])
+def test_the_basic_ones_in_each_dialect_and_as_libceed_asks(std, nvrtc_with_headers, dialect):
+    options = (*PTX, f"-std={dialect}", "-Dint32_t=int")
+    std.ptx(using(includes(EVERY), [BASIC], options=options), nvrtc_with_headers)
+
+
+@pytest.mark.parametrize("dialect", ["c++11", "c++14"])
+def test_the_basic_ones_on_hiprtc(hip, dialect):
+    hip.ptx(using(includes(EVERY), [BASIC], options=(*GFX90A, f"-std={dialect}")))
+
+
+@pytest.mark.parametrize(("compiler", "options"), [("std", PTX), ("hip", GFX90A)])
+def test_concepts_and_comparisons(request, compiler, options):
+    asked = using(includes(EVERY), [CONCEPTS], options=(*options, "-std=c++20"))
+    request.getfixturevalue(compiler).ptx(asked)
+
+
+def test_each_header_needs_no_other(std):
+    """Preprocessing cannot show this, so each is compiled: in C++14, without libcu++, for speed."""
+    homes = re.findall(
+        r"^/\* ==== ([a-z]\w*) ", "".join(map(Path.read_text, OWN.glob("*.h"))), re.M
+    )
+    assert len(set(homes)) > 40
+    for name in set(homes):
+        std.ptx(Request(includes([name]), (*PTX, "-std=c++14")))
+
+
+@pytest.mark.parametrize(
+    ("header", "use"),
+    [
+        ("vector", "std::vector<int> v(3); *p = v.size();"),
+        ("iostream", "std::cout << *p << std::endl;"),
+        ("string", "*p = std::to_string(*p)[0];"),
+        ("algorithm", "std::sort(p, p + 2);"),
+        ("cstdlib", "*p = rand();"),
+    ],
+)
+def test_what_only_the_host_has_is_an_error_in_a_kernel(std, hip, header, use):
+    source = f"#include <{header}>\n__device__ inline void f(int *p) {{ {use} }}\n"
+    source += "__global__ void k(int *p) { USE }\n"
+    ways = ((std, "sm_80"), (std, "compute_80"), (hip, "gfx90a"), (hip, "gfx90a", "--emit=bitcode"))
+    for warmjit, *way in ways:
+        command = (
+            "compile",
+            write(warmjit.directory / "k.cu", source),
+            "--std-headers",
+            "--arch",
+            *way,
+        )
+        warmjit.run(*command, "-DUSE=")
+        assert f"of <{header}>" in warmjit.json(*command, "-DUSE=f(p);", status=1)["message"]
+
+
+def test_what_the_host_has_takes_the_same_room(std, tmp_path):
+    types = "string vector<int> deque<int> list<int> map<int,int> unordered_set<int> string_view"
+    types += " function<void()> unique_ptr<int> shared_ptr<int> optional<double> variant<char,long>"
+    types += " any span<int> bitset<65> mutex"
+    names = includes(
+        [
+            "cstdio",
+            "any",
+            "bitset",
+            "deque",
+            "functional",
+            "list",
+            "map",
+            "memory",
+            "mutex",
+            "optional",
+            "span",
+            "string",
+            "unordered_set",
+            "variant",
+            "vector",
+        ]
+    )
+    prints = "".join(
+        f'printf("HOLDS(sizeof(std::{t}) == %zu)", sizeof(std::{t}));' for t in types.split()
+    )
+    run(
+        "c++",
+        "-std=c++20",
+        write(tmp_path / "s.cc", f"{names}int main() {{ {prints} }}"),
+        "-o",
+        tmp_path / "s",
+    )
+    std.ptx(using(names, [run(tmp_path / "s")]))
+
+
+def test_our_own_library_agrees_with_the_hosts(tmp_path):
+    """Both run one program on the CPU. Ours is put together as the worker does it, for hiprtc."""
+    for file in ("base", "hiprtc", "own_traits", "own_utilities", "own_algorithms", "own_numbers"):
+        _, *parts = re.split(r"/\* ==== (\S+) .*", (OWN / f"{file}.h").read_text())
+        for name, text in zip(parts[::2], parts[1::2], strict=True):
+            path = tmp_path / "warmjit/std" / name
+            write(path, (path.read_text() if path.exists() else "#pragma once\n") + text)
+    for name in ("cmath", "cstdint"):  # the program has the host's C library
+        write(tmp_path / "warmjit/std" / name, "")
+    printed = []
+    for options in (("-DOURS", "-nostdinc++", f"-I{tmp_path}"), ()):
+        run(
+            "clang++-14",
+            "-std=c++20",
+            "-w",
+            *options,
+            PROGRAMS / "library_results.cc",
+            "-o",
+            tmp_path / "p",
+        )
+        printed.append(run(tmp_path / "p").splitlines())
+    assert len(printed[1]) > 500 and printed[0] == printed[1]
 
 
 def test_the_traits_for_a_hiprtc_that_has_none(hip):
@@ -202,6 +365,12 @@ def test_the_traits_for_a_hiprtc_that_has_none(hip):
     names = "#define __global__ __attribute__((device))\ntypedef __SIZE_TYPE__ size_t;\n"
     names += includes(["limits"])
     hip.ptx(using(names, [BOTH["limits"], BOTH["type_traits"]], options=(*GFX90A, *options)))
+
+
+def test_infinity_is_a_constant_with_a_recent_compiler(std, hip):
+    holds = "HOLDS(std::numeric_limits<float>::infinity() > FLT_MAX && INFINITY > DBL_MAX)"
+    for warmjit, options in ((std, PTX), (hip, GFX90A)):
+        warmjit.ptx(using(includes(["cfloat", "cmath", "limits"]), [holds], options=options))
 
 
 def test_ndebug_is_heeded_at_each_inclusion(std):
@@ -307,7 +476,9 @@ def test_each_toolkit_is_found_beside_its_own_library(build, tmp_path, releases)
     """The library is the same in all, and its own place has no headers."""
     nvrtc, machine = releases("12.9"), os.uname().machine
     warmjit = Supplied(build, tmp_path, nvrtc.path, SNAPSHOT_SIZE=0)
-    source = kernel("INT_MAX + HALF", includes(["climits", "cuda_fp16.h"])).source
+    source = kernel(
+        "INT_MAX + HALF", includes(["climits", "cuda/std/climits", "cuda_fp16.h"])
+    ).source
     request = Request(source, PTX)
     try:
         for number, (layout, folders) in enumerate(LAYOUTS.items(), 7001):
@@ -350,10 +521,10 @@ def test_they_come_without_a_daemon_too(std):
 def test_a_missing_header_suggests_the_flag_outside_the_log(std, installed):
     for name, hinted in (("cstdint", True), ("cub/cub.cuh", True), ("mine.h", False)):
         source = write(std.directory / "k.cu", includes([name])).read_text()
-        run = std.run("compile", "k.cu", "--arch", "sm_80", status=1)
+        done = std.run("compile", "k.cu", "--arch", "sm_80", status=1)
         log = installed.compile(Request(source)).log.decode()
         hint = f"warmjit: NVRTC has no <{name}> of its own; try --std-headers"
-        assert run.stderr.startswith(log + hint) if hinted else run.stderr == log
+        assert done.stderr.startswith(log + hint) if hinted else done.stderr == log
 
 
 @pytest.mark.parametrize(
@@ -379,10 +550,6 @@ def test_it_does_on_hiprtc_too(hip, hiprtc):
     write(hip.directory / "k.cu", includes(["cuda_fp16.h"]))
     said = hip.json("compile", "k.cu", "--arch", "gfx90a", status=1)
     assert said["message"] == "<cuda_fp16.h> is CUDA's; try --hipify"
-    write(hip.directory / "k.cu", includes(["tuple"]))
-    for tool in ("--std-headers", "--hipify"):
-        said = hip.json("compile", "k.cu", tool, "--arch", "gfx90a", status=1)
-        assert said["message"] == "--std-headers has no <tuple> for hiprtc"
 
 
 def test_an_unmodified_program_gets_them_by_a_variable(std, installed):

@@ -122,19 +122,6 @@ def test_a_hip_include(warmjit, hiprtc, tmp_path, climbs, fault):
     assert_compiled_once_more(warmjit, fault, lambda: warmjit.compile(request, hiprtc).cache)
 
 
-@pytest.mark.parametrize(
-    ("macro", "view", "fault"),
-    [
-        ("__CUDACC_DEVICE_ATOMIC_BUILTINS__", "expanded", "preprocessed it without a macro"),
-        ("__CUDACC_DEVICE_ATOMIC_BUILTINS__", "none", None),
-        ("__CUDACC_RTC__", "expanded", None),
-    ],
-)
-def test_a_preprocessed_view(warmjit, macro, view, fault):
-    request = kernel(1, f"#ifdef {macro}\n#endif")
-    assert_compiled_once_more(warmjit, fault, lambda: warmjit.compile(request, view=view).cache)
-
-
 def test_a_compiler_whose_file_calls_were_not_all_hooked(warmjit, installed, tmp_path):
     library = nvrtc_wrapper("prying_nvrtc.c", tmp_path / "libnvrtc.so", installed)
     fault = "did not see all of this compiler's file calls"

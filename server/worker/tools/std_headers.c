@@ -59,6 +59,29 @@ static bool lay_out(const struct tool_run *run, struct std_headers headers, stru
            error_errno(error, ERROR_HANDBACK, "cannot write the standard headers to %s", directory);
 }
 
+/* NVRTC 11 takes a source for C++03, in which the headers cannot be written. Later ones take C++17.
+ */
+static void raise_default_dialect(struct tool_run *run)
+{
+    static const char *const names[] = {"-std", "--std", NULL};
+    if (span_starts(span_of(run->host->compiler_title), span_of("NVRTC 11.")) &&
+        !option_value(run->request.options, names).data)
+        spans_add(&run->request.options, span_of("-std=c++17"));
+}
+
+/* Libraries whose functions have no marks need this option of NVRTC's on hiprtc too. */
+static void take_default_device(struct request *request)
+{
+    static const char *const names[] = {"-default-device", "--device-as-default-execution-space"};
+    struct spans options = {0};
+    spans_add(&options, span_of("--include=" STD_FOLDER "__default_device"));
+    for (size_t i = 0; i < request->options.count; i++)
+        if (span_index(request->options.items[i], names, COUNT_OF(names)) == COUNT_OF(names))
+            spans_add(&options, request->options.items[i]);
+    if (options.count <= request->options.count)
+        request->options = options;
+}
+
 bool std_headers_apply(struct tool_run *run, struct error *error)
 {
     struct request *request = &run->request;
@@ -66,8 +89,11 @@ bool std_headers_apply(struct tool_run *run, struct error *error)
     if (request->toolchain.compiler->id != COMPILER_NVRTC) {
         for (size_t i = 0; i < headers.names.count; i++)
             header_offer(request, headers.names.items[i], headers.texts.items[i]);
+        if (!(request->tools & 1U << TOOL_HIPIFY)) /* which translates all of NVRTC's options */
+            take_default_device(request);
         return true;
     }
+    raise_default_dialect(run);
     /* Ours go before the toolkit's, which may be /usr/include. */
     spans_add(&request->options, span_of("-I" TEMPORARY_ALIAS "/" DIRECTORY_NAME));
     struct spans toolkit = toolkit_includes(request->toolchain.library);

@@ -1,5 +1,7 @@
-/* Explains a compile that failed for want of a standard header, or of the toolkit's. The words go
- * in the result's message, so the log stays the compiler's own. */
+/* Explains a compile that failed for want of a standard header or of the toolkit's, or that uses
+ * what only the host has. The words go in the result's message, so the log stays the compiler's
+ * own. */
+#include <ctype.h>
 #include <unistd.h>
 
 #include "common/files.h"
@@ -95,9 +97,6 @@ static char *advise_on_toolkit(const struct request *request, struct span name)
 
 static char *advise_on_hip(const struct request *request, struct span name)
 {
-    struct std_headers most = std_headers_for(&nvrtc_compiler);
-    if (spans_have(most.names, name))
-        return xformat("--std-headers has no <%.*s> for hiprtc", SPAN_ARG(name));
     for (const struct header_name *row = hipify_headers; row->cuda; row++)
         if (span_is(name, row->cuda) && !row->is_common && !(request->tools & 1U << TOOL_HIPIFY))
             return xformat("<%s> is CUDA's; try --hipify", row->cuda);
@@ -118,9 +117,34 @@ static char *advise(const struct request *request, struct span name)
                    compiler->title, SPAN_ARG(name));
 }
 
+/* A function that only the host has leaves a symbol undefined; see device/std/base.h. That fails
+ * by itself only where the code is linked at once. */
+static void refuse_host_facility(struct result *result)
+{
+    const struct span texts[] = {result->log, result->outputs[OUTPUT_PTX],
+                                 result->outputs[OUTPUT_BITCODE]};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        /* A diagnostic may quote the headers' own text, in which a name does not follow. */
+        struct span rest = text_after(texts[i], "__wj_host_only_", '\n');
+        size_t size = 0;
+        while (size < rest.size && islower((unsigned char)rest.data[size]))
+            size++;
+        if (!size)
+            continue;
+        if (result->verdict == VERDICT_OK)
+            *result = (struct result){VERDICT_SOURCE, STATUS_COMPILATION, .log = result->log};
+        result->message = span_of(xformat(
+            "a kernel uses something of <%.*s>, or of a header like it, that only the host has",
+            (int)size, rest.data));
+        return;
+    }
+}
+
 void std_headers_review(struct tool_run *run, struct result *result)
 {
     const struct request *request = run->plan->request;
+    if (request->tools & (1U << TOOL_STD_HEADERS | 1U << TOOL_HIPIFY))
+        refuse_host_facility(result);
     if (result->verdict != VERDICT_SOURCE)
         return;
     struct span log = result->log;

@@ -13,6 +13,9 @@ struct tool_host {
     bool traced;
 };
 
+/* What NVRTC and hiprtc both return for a fault in the source, and for one in an option. */
+enum { STATUS_COMPILATION = 6, STATUS_INVALID_OPTION = 5 };
+
 struct tool_run {
     const struct tool_host *host;
     const struct compile_plan *plan; /* with the caller's own request */

@@ -3,9 +3,6 @@
 #include "server/base/alloc.h"
 #include "server/worker/tools/device_headers.h"
 
-/* What NVRTC and hiprtc both return for a fault in the source, and for one in an option. */
-enum { STATUS_COMPILATION = 6, STATUS_INVALID_OPTION = 5 };
-
 static bool apply_all(struct tool_run *run, struct error *error)
 {
     const struct request *request = run->plan->request;

@@ -1,6 +1,7 @@
 /* The C headers of --std-headers, for both compilers. server/worker/tools/std_headers_text.c says
- * how this file is cut up. Each part comes after its namesake in nvrtc.h or hiprtc.h, and adds what
- * that and the compiler's built-in header lack. */
+ * how this file is cut up. Each part comes after its namesakes, and adds what they and the
+ * compiler's built-in header lack. */
+// clang-format off
 
 /* ==== cassert assert.h ==== */
 /* It has no guard, since each inclusion goes by NDEBUG anew. */
@@ -75,38 +76,86 @@
 /* These are the compiler's own, so that a call after `using namespace std` has one meaning. */
 namespace std
 {
-using ::abs, ::acos, ::acosh, ::asin, ::asinh, ::atan, ::atan2, ::atanh, ::cbrt, ::ceil, ::copysign,
-    ::cos, ::cosh, ::erf, ::erfc, ::exp, ::exp2, ::expm1, ::fabs, ::fdim, ::floor, ::fma, ::fmax,
-    ::fmin, ::fmod, ::frexp, ::hypot, ::ilogb, ::ldexp, ::lgamma, ::llrint, ::llround, ::log,
-    ::log10, ::log1p, ::log2, ::logb, ::lrint, ::lround, ::modf, ::nan, ::nearbyint, ::nextafter,
-    ::pow, ::remainder, ::remquo, ::rint, ::round, ::scalbln, ::scalbn, ::sin, ::sinh, ::sqrt,
-    ::tan, ::tanh, ::tgamma, ::trunc;
-using ::acosf, ::acoshf, ::asinf, ::asinhf, ::atan2f, ::atanf, ::atanhf, ::cbrtf, ::ceilf,
-    ::copysignf, ::cosf, ::coshf, ::erfcf, ::erff, ::exp2f, ::expf, ::expm1f, ::fabsf, ::fdimf,
-    ::floorf, ::fmaf, ::fmaxf, ::fminf, ::fmodf, ::frexpf, ::hypotf, ::ilogbf, ::ldexpf, ::lgammaf,
-    ::llrintf, ::llroundf, ::log10f, ::log1pf, ::log2f, ::logbf, ::logf, ::lrintf, ::lroundf,
-    ::modff, ::nanf, ::nearbyintf, ::nextafterf, ::powf, ::remainderf, ::remquof, ::rintf, ::roundf,
-    ::scalblnf, ::scalbnf, ::sinf, ::sinhf, ::sqrtf, ::tanf, ::tanhf, ::tgammaf, ::truncf;
-using ::fpclassify, ::isfinite, ::isinf, ::isnan, ::isnormal, ::signbit;
-} // namespace std
+#define __WJ_MATH(name) using ::name; using ::name##f;
+__WJ_MATH(acos) __WJ_MATH(acosh) __WJ_MATH(asin) __WJ_MATH(asinh) __WJ_MATH(atan) __WJ_MATH(atan2)
+__WJ_MATH(atanh) __WJ_MATH(cbrt) __WJ_MATH(ceil) __WJ_MATH(copysign) __WJ_MATH(cos) __WJ_MATH(cosh)
+__WJ_MATH(erf) __WJ_MATH(erfc) __WJ_MATH(exp) __WJ_MATH(exp2) __WJ_MATH(expm1) __WJ_MATH(fabs)
+__WJ_MATH(fdim) __WJ_MATH(floor) __WJ_MATH(fma) __WJ_MATH(fmax) __WJ_MATH(fmin) __WJ_MATH(fmod)
+__WJ_MATH(frexp) __WJ_MATH(hypot) __WJ_MATH(ilogb) __WJ_MATH(ldexp) __WJ_MATH(lgamma)
+__WJ_MATH(llrint) __WJ_MATH(llround) __WJ_MATH(log) __WJ_MATH(log10) __WJ_MATH(log1p)
+__WJ_MATH(log2) __WJ_MATH(logb) __WJ_MATH(lrint) __WJ_MATH(lround) __WJ_MATH(modf) __WJ_MATH(nan)
+__WJ_MATH(nearbyint) __WJ_MATH(nextafter) __WJ_MATH(pow) __WJ_MATH(remainder) __WJ_MATH(remquo)
+__WJ_MATH(rint) __WJ_MATH(round) __WJ_MATH(scalbln) __WJ_MATH(scalbn) __WJ_MATH(sin) __WJ_MATH(sinh)
+__WJ_MATH(sqrt) __WJ_MATH(tan) __WJ_MATH(tanh) __WJ_MATH(tgamma) __WJ_MATH(trunc)
+using ::abs;
+__WJ_USE(fpclassify) __WJ_USE(isfinite) __WJ_USE(isinf) __WJ_USE(isnan) __WJ_USE(isnormal)
+__WJ_USE(signbit)
+}
 
 /* ==== cstddef stddef.h ==== */
 namespace std
 {
-using ::max_align_t, ::ptrdiff_t, ::size_t;
+__WJ_USE(max_align_t) __WJ_USE(ptrdiff_t) __WJ_USE(size_t)
 using nullptr_t = decltype(nullptr);
-} // namespace std
+}
 
 /* ==== cstdint stdint.h ==== */
 namespace std
 {
-using ::int8_t, ::int16_t, ::int32_t, ::int64_t, ::uint8_t, ::uint16_t, ::uint32_t, ::uint64_t;
-using ::int_fast8_t, ::int_fast16_t, ::int_fast32_t, ::int_fast64_t;
-using ::int_least8_t, ::int_least16_t, ::int_least32_t, ::int_least64_t;
-using ::intmax_t, ::intptr_t, ::size_t, ::uintmax_t, ::uintptr_t;
-using ::uint_fast8_t, ::uint_fast16_t, ::uint_fast32_t, ::uint_fast64_t;
-using ::uint_least8_t, ::uint_least16_t, ::uint_least32_t, ::uint_least64_t;
-} // namespace std
+__WJ_USE(int8_t) __WJ_USE(int16_t) __WJ_USE(int32_t) __WJ_USE(int64_t) __WJ_USE(uint8_t)
+__WJ_USE(uint16_t) __WJ_USE(uint32_t) __WJ_USE(uint64_t)
+__WJ_USE(int_fast8_t) __WJ_USE(int_fast16_t) __WJ_USE(int_fast32_t) __WJ_USE(int_fast64_t)
+__WJ_USE(int_least8_t) __WJ_USE(int_least16_t) __WJ_USE(int_least32_t) __WJ_USE(int_least64_t)
+__WJ_USE(intmax_t) __WJ_USE(intptr_t) __WJ_USE(size_t) __WJ_USE(uintmax_t) __WJ_USE(uintptr_t)
+__WJ_USE(uint_fast8_t) __WJ_USE(uint_fast16_t) __WJ_USE(uint_fast32_t) __WJ_USE(uint_fast64_t)
+__WJ_USE(uint_least8_t) __WJ_USE(uint_least16_t) __WJ_USE(uint_least32_t) __WJ_USE(uint_least64_t)
+}
+
+/* ==== cinttypes inttypes.h ==== */
+#include <warmjit/std/cstdint>
+#define PRId8 "d"
+#define PRId16 "d"
+#define PRId32 "d"
+#define PRId64 "lld"
+#define PRIdPTR "lld"
+#define PRIdMAX "lld"
+#define PRIi8 "i"
+#define PRIi16 "i"
+#define PRIi32 "i"
+#define PRIi64 "lli"
+#define PRIiPTR "lli"
+#define PRIiMAX "lli"
+#define PRIu8 "u"
+#define PRIu16 "u"
+#define PRIu32 "u"
+#define PRIu64 "llu"
+#define PRIuPTR "llu"
+#define PRIuMAX "llu"
+#define PRIx8 "x"
+#define PRIx16 "x"
+#define PRIx32 "x"
+#define PRIx64 "llx"
+#define PRIxPTR "llx"
+#define PRIxMAX "llx"
+#define PRIo32 "o"
+#define PRIo64 "llo"
+#define PRIX32 "X"
+#define PRIX64 "llX"
+
+/* ==== cctype ctype.h ==== */
+#define __WJ_CLASS(name, ...) \
+    __WJ_FN constexpr int name(int __c) { return __VA_ARGS__; } \
+    namespace std { using ::name; }
+__WJ_CLASS(isdigit, __c >= '0' && __c <= '9') __WJ_CLASS(isgraph, __c > ' ' && __c < 127)
+__WJ_CLASS(islower, __c >= 'a' && __c <= 'z') __WJ_CLASS(isupper, __c >= 'A' && __c <= 'Z')
+__WJ_CLASS(isblank, __c == ' ' || __c == '\t')
+__WJ_CLASS(isspace, __c == ' ' || (__c >= '\t' && __c <= '\r'))
+__WJ_CLASS(isalpha, islower(__c) || isupper(__c)) __WJ_CLASS(isalnum, isalpha(__c) || isdigit(__c))
+__WJ_CLASS(isprint, isgraph(__c) || __c == ' ') __WJ_CLASS(ispunct, isgraph(__c) && !isalnum(__c))
+__WJ_CLASS(iscntrl, __c >= 0 && __c <= 127 && !isprint(__c))
+__WJ_CLASS(tolower, isupper(__c) ? __c - 'A' + 'a' : __c)
+__WJ_CLASS(toupper, islower(__c) ? __c - 'a' + 'A' : __c)
+__WJ_CLASS(isxdigit, isdigit(__c) || (tolower(__c) >= 'a' && tolower(__c) <= 'f'))
 
 /* ==== cstdio stdio.h ==== */
 #include <warmjit/std/cstddef>
@@ -140,8 +189,9 @@ inline __device__ void *calloc(size_t __count, size_t __size)
 
 namespace std
 {
-using ::abort, ::abs, ::calloc, ::div, ::div_t, ::free, ::labs, ::ldiv, ::ldiv_t, ::llabs, ::lldiv,
-    ::lldiv_t, ::malloc;
+__WJ_USE(abort) __WJ_USE(abs) __WJ_USE(calloc) __WJ_USE(div) __WJ_USE(div_t) __WJ_USE(free)
+__WJ_USE(labs) __WJ_USE(ldiv) __WJ_USE(ldiv_t) __WJ_USE(llabs) __WJ_USE(lldiv) __WJ_USE(lldiv_t)
+__WJ_USE(malloc)
 }
 
 /* ==== cstring string.h ==== */
@@ -236,6 +286,7 @@ inline __device__ char *strstr(const char *__text, const char *__part)
 
 namespace std
 {
-using ::memchr, ::memcmp, ::memcpy, ::memmove, ::memset, ::strcat, ::strchr, ::strcmp, ::strcpy,
-    ::strlen, ::strncmp, ::strncpy, ::strrchr, ::strstr;
+__WJ_USE(memchr) __WJ_USE(memcmp) __WJ_USE(memcpy) __WJ_USE(memmove) __WJ_USE(memset)
+__WJ_USE(strcat) __WJ_USE(strchr) __WJ_USE(strcmp) __WJ_USE(strcpy) __WJ_USE(strlen)
+__WJ_USE(strncmp) __WJ_USE(strncpy) __WJ_USE(strrchr) __WJ_USE(strstr)
 }

@@ -1,0 +1,86 @@
+/* The common part of <hip/hip_bf16.h>, which hiprtc does not have: bfloat16, alone and in pairs.
+ *
+ * Arithmetic is done in float and rounded to the nearest even. Its names are reserved ones, since
+ * it is read after the caller's -D options. server/worker/tools/std_headers_text.c says how this
+ * file is cut up. */
+
+/* ==== hip/hip_bf16.h ==== */
+#define __WJ_BF __attribute__((host, device)) inline
+
+struct __hip_bfloat16 {
+    unsigned short __bits;
+
+    __hip_bfloat16() = default;
+
+    __WJ_BF __hip_bfloat16(float __f)
+    {
+        unsigned __u = __builtin_bit_cast(unsigned, __f);
+        __bits = __f != __f ? 0x7fff : (__u + 0x7fff + (__u >> 16 & 1)) >> 16;
+    }
+
+    __WJ_BF operator float() const
+    {
+        return __builtin_bit_cast(float, unsigned(__bits) << 16);
+    }
+};
+
+struct alignas(4) __hip_bfloat162 {
+    __hip_bfloat16 x, y;
+
+    __hip_bfloat162() = default;
+
+    __WJ_BF __hip_bfloat162(__hip_bfloat16 __x, __hip_bfloat16 __y) : x(__x), y(__y)
+    {
+    }
+};
+
+typedef __hip_bfloat16 __wj_bf;
+typedef __hip_bfloat162 __wj_bf2;
+
+/* clang-format off */
+__WJ_BF __wj_bf __float2bfloat16(float __f) { return __f; }
+__WJ_BF __wj_bf __float2bfloat16_rn(float __f) { return __f; }
+__WJ_BF float __bfloat162float(__wj_bf __a) { return __a; }
+__WJ_BF unsigned short __bfloat16_as_ushort(__wj_bf __a) { return __a.__bits; }
+__WJ_BF __wj_bf __ushort_as_bfloat16(unsigned short __u) { return __builtin_bit_cast(__wj_bf, __u); }
+
+__WJ_BF __wj_bf2 make_bfloat162(__wj_bf __x, __wj_bf __y) { return {__x, __y}; }
+__WJ_BF __wj_bf2 __halves2bfloat162(__wj_bf __x, __wj_bf __y) { return {__x, __y}; }
+__WJ_BF __wj_bf2 __bfloat162bfloat162(__wj_bf __a) { return {__a, __a}; }
+__WJ_BF __wj_bf2 __floats2bfloat162_rn(float __x, float __y) { return {__x, __y}; }
+__WJ_BF __wj_bf2 __float2bfloat162_rn(float __f) { return {__f, __f}; }
+__WJ_BF __wj_bf2 __float22bfloat162_rn(float2 __f) { return {float(__f.x), float(__f.y)}; }
+__WJ_BF float2 __bfloat1622float2(__wj_bf2 __a) { return float2{float(__a.x), float(__a.y)}; }
+__WJ_BF __wj_bf __low2bfloat16(__wj_bf2 __a) { return __a.x; }
+__WJ_BF __wj_bf __high2bfloat16(__wj_bf2 __a) { return __a.y; }
+__WJ_BF float __low2float(__wj_bf2 __a) { return __a.x; }
+__WJ_BF float __high2float(__wj_bf2 __a) { return __a.y; }
+
+#define __WJ_BF_BINARY(name, name2, value)                                                           \
+    __WJ_BF __wj_bf name(__wj_bf __x, __wj_bf __y) { float __a = __x, __b = __y; return value; }    \
+    __WJ_BF __wj_bf2 name2(__wj_bf2 __x, __wj_bf2 __y) { return {name(__x.x, __y.x), name(__x.y, __y.y)}; }
+__WJ_BF_BINARY(__hadd, __hadd2, __a + __b)
+__WJ_BF_BINARY(__hsub, __hsub2, __a - __b)
+__WJ_BF_BINARY(__hmul, __hmul2, __a * __b)
+__WJ_BF_BINARY(__hdiv, __h2div, __a / __b)
+__WJ_BF_BINARY(__hmax, __hmax2, __builtin_fmaxf(__a, __b))
+__WJ_BF_BINARY(__hmin, __hmin2, __builtin_fminf(__a, __b))
+
+#define __WJ_BF_OPERATOR(type, sign, name)                                                \
+    __WJ_BF type operator sign(type __a, type __b) { return name(__a, __b); }             \
+    __WJ_BF type &operator sign##=(type &__a, type __b) { return __a = name(__a, __b); }
+__WJ_BF_OPERATOR(__wj_bf, +, __hadd)
+__WJ_BF_OPERATOR(__wj_bf, -, __hsub)
+__WJ_BF_OPERATOR(__wj_bf, *, __hmul)
+__WJ_BF_OPERATOR(__wj_bf, /, __hdiv)
+__WJ_BF_OPERATOR(__wj_bf2, +, __hadd2)
+__WJ_BF_OPERATOR(__wj_bf2, -, __hsub2)
+__WJ_BF_OPERATOR(__wj_bf2, *, __hmul2)
+__WJ_BF_OPERATOR(__wj_bf2, /, __h2div)
+
+__WJ_BF __wj_bf __hneg(__wj_bf __a) { return -float(__a); }
+__WJ_BF __wj_bf operator-(__wj_bf __a) { return __hneg(__a); }
+__WJ_BF __wj_bf __habs(__wj_bf __a) { return __builtin_fabsf(__a); }
+__WJ_BF __wj_bf __hfma(__wj_bf __a, __wj_bf __b, __wj_bf __c) { return __builtin_fmaf(__a, __b, __c); }
+__WJ_BF __wj_bf2 __hfma2(__wj_bf2 __a, __wj_bf2 __b, __wj_bf2 __c) { return {__hfma(__a.x, __b.x, __c.x), __hfma(__a.y, __b.y, __c.y)}; }
+/* clang-format on */
