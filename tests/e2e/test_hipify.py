@@ -164,6 +164,49 @@ def test_what_hiprtc_lacks_is_supplied(hip):
     assert elf.holds(1000 + 1008 + 0.5)  # both are ties, which go to the even neighbour
 
 
+def test_vectors_work_with_what_hip_has_for_its_own(hip):
+    """The operators are for a source that leaves its own out under HIP."""
+    source = """__global__ void k(float4 *v, __half *h, cudaTextureObject_t t,
+    cudaSurfaceObject_t s)
+    {
+        uchar4 texel = tex2D<uchar4>(t, 1.f, 2.f);
+        v[0] = tex2DGrad<float4>(t, 1.f, 2.f, make_float2(1, 0), make_float2(0, 1));
+        surf2Dwrite(texel, s, 0, 0);
+        surf2Dread(v + 1, s, 4, 4);
+        v[2] = __ldg(v + 3);
+        float2 sum = -make_float2(1, 500) * 2 + make_float2(0, 4000);
+        v[4].x = (sum += sum).y + (sum == sum);
+        atomicAdd(h, atomicAdd(h + 1, h[2]));
+        atomicAdd((__half2 *)h, __float22half2_rn(sum));
+    }"""
+    answer = hip.compile(Request(source, GFX90A))
+    assert code_of(answer).holds(6001.0) and not answer.log
+
+
+def test_an_atomic_add_changes_its_own_half_alone(tmp_path):
+    text = (ROOT / "include/warmjit/device/hipify/cuda.h").read_text()
+    function = re.search(r"template[^\n]*__half atomicAdd.*?\n}", text, re.DOTALL)[0]
+    program = f"""#include <cstddef>
+    #define __device__
+    typedef unsigned short __half;
+    #define __ushort_as_half __half
+    #define __half_as_ushort __half
+    #define __hadd(a, b) (a + b)
+    int races = 1;
+    unsigned atomicCAS(unsigned *p, unsigned old, unsigned next) {{
+        *p += races-- > 0 ? 0x10001 : 0;
+        return __sync_val_compare_and_swap(p, old, next);
+    }}
+    {function}
+    int main() {{
+        alignas(4) __half h[] = {{10, 20}};
+        return !(atomicAdd(h + 1, 5) == 21 && atomicAdd(h, 65535) == 11 && h[0] == 10
+        && h[1] == 26);
+    }}"""
+    subprocess.run(["c++", write(tmp_path / "a.cc", program), "-o", tmp_path / "a"], check=True)
+    subprocess.run([tmp_path / "a"], check=True)
+
+
 def test_intrinsics_give_cudas_values(hip):
     """hiprtc has each of these names, and by itself gives another value."""
     values = {

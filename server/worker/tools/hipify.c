@@ -68,14 +68,39 @@ static struct spans translate_list(const struct translator *translator, struct s
     return result;
 }
 
+/* For vectors.h: each of HIP's vector types, and its maker, gives way to CUDA's. */
+static struct span vector_names(void)
+{
+    static const char *const elements[][2] = {
+        {"char", "signed char"},
+        {"uchar", "unsigned char"},
+        {"short", "short"},
+        {"ushort", "unsigned short"},
+        {"int", "int"},
+        {"uint", "unsigned"},
+        {"long", "long"},
+        {"ulong", "unsigned long"},
+        {"longlong", "long long"},
+        {"ulonglong", "unsigned long long"},
+        {"float", "float"},
+        {"double", "double"},
+    };
+    struct buffer text = {0};
+    for (size_t i = 0; i < COUNT_OF(elements); i++) {
+        const char *name = elements[i][0];
+        buffer_printf(&text, "__WJ_VECTORS(%s, %s)\n", name, elements[i][1]);
+        for (int count = 1; count <= 4; count++) {
+            const char *type = xformat("%s%d", name, count);
+            buffer_printf(&text, "#define %s __wj_%s\n#define make_%s __wj_make_%s\n", type, type,
+                          type, type);
+        }
+    }
+    return xspan(&text);
+}
+
 static void offer_headers(struct request *request)
 {
-    static const char *const built_in[] = {"hip/hip_runtime_api.h", "hip/hip_cooperative_groups.h",
-                                           "hip/hip_complex.h", "hip/hip_math_constants.h",
-                                           "hip/hip_vector_types.h"};
-    for (size_t i = 0; i < COUNT_OF(built_in); i++)
-        header_offer(request, span_of(built_in[i]), span_of("\n"));
-    header_offer(request, span_of("hip/hip_bf16.h"), span_of("#include <" FOLDER "bfloat16.h>\n"));
+    header_offer(request, span_of(FOLDER "names.h"), vector_names());
     for (const struct builtin *header = builtins; header->path; header++)
         if (span_starts(span_of(header->path), span_of(FOLDER)))
             header_offer(request, span_of(header->path), header->text);

@@ -7,6 +7,7 @@
 #define WARMJIT_DEVICE_HIPIFY_CUDA_H
 
 #include <warmjit/device/hipify/intrinsics.h>
+#include <warmjit/device/hipify/vectors.h>
 #include <warmjit/device/hipify/warp.h>
 #include <warmjit/std/cassert>
 #include <warmjit/std/climits>
@@ -41,6 +42,25 @@
 #define atomicOr_block atomicOr
 #define atomicXor_block atomicXor
 
+/* The GPU swaps whole words, so a half is changed within its own. */
+template <class = void> __device__ inline __half atomicAdd(__half *place, __half value)
+{
+    unsigned shift = 8 * (reinterpret_cast<size_t>(place) & 2);
+    auto *word = reinterpret_cast<unsigned *>(reinterpret_cast<char *>(place) - shift / 8);
+    for (unsigned seen = *word, old;;) {
+        __half before = __ushort_as_half((old = seen) >> shift);
+        unsigned sum = __half_as_ushort(__hadd(before, value));
+        if ((seen = atomicCAS(word, old, (old & ~(0xffffu << shift)) | sum << shift)) == old)
+            return before;
+    }
+}
+
+template <class = void> __device__ inline __half2 atomicAdd(__half2 *place, __half2 value)
+{
+    auto *halves = reinterpret_cast<__half *>(place);
+    return {atomicAdd(halves, __low2half(value)), atomicAdd(halves + 1, __high2half(value))};
+}
+
 template <class = void> [[noreturn]] __device__ inline void __trap()
 {
     __builtin_trap();
@@ -53,6 +73,19 @@ template <class = void> __device__ inline void __nanosleep(unsigned nanoseconds)
     for (unsigned slept = 64; slept <= nanoseconds && slept < 1000000; slept += 64)
         __builtin_amdgcn_s_sleep(1);
 }
+
+#define __WJ_LEAST_AND_MOST(prefix, T)                                \
+    template <class = void> __device__ inline T prefix##min(T a, T b) \
+    {                                                                 \
+        return min(a, b);                                             \
+    }                                                                 \
+    template <class = void> __device__ inline T prefix##max(T a, T b) \
+    {                                                                 \
+        return max(a, b);                                             \
+    }
+__WJ_LEAST_AND_MOST(u, unsigned)
+__WJ_LEAST_AND_MOST(ll, long long)
+__WJ_LEAST_AND_MOST(ull, unsigned long long)
 
 template <class Byte> __device__ inline unsigned __wj_dot4(unsigned a, unsigned b, unsigned sum)
 {
@@ -73,14 +106,14 @@ template <class = void> __device__ inline unsigned __dp4a(unsigned a, unsigned b
 
 template <class = void> __device__ inline int __dp4a(char4 a, char4 b, int sum)
 {
-    return __wj_dot4<signed char>(__builtin_bit_cast(unsigned, a.data),
-                                  __builtin_bit_cast(unsigned, b.data), sum);
+    return __wj_dot4<signed char>(__builtin_bit_cast(unsigned, a), __builtin_bit_cast(unsigned, b),
+                                  sum);
 }
 
 template <class = void> __device__ inline unsigned __dp4a(uchar4 a, uchar4 b, unsigned sum)
 {
-    return __wj_dot4<unsigned char>(__builtin_bit_cast(unsigned, a.data),
-                                    __builtin_bit_cast(unsigned, b.data), sum);
+    return __wj_dot4<unsigned char>(__builtin_bit_cast(unsigned, a),
+                                    __builtin_bit_cast(unsigned, b), sum);
 }
 
 #endif

@@ -1,0 +1,76 @@
+"""--hipify gives CUDA's values: both compilers fold the same expressions to constants."""
+
+import itertools
+import re
+import struct
+
+import pytest
+from elf import Elf
+from harness import PROGRAMS, Warmjit, run, write
+
+PRELUDE = (PROGRAMS / "folded.cuh").read_text()
+LINES = re.findall(r"^(host )?([^#\n].*)", (PROGRAMS / "folded.txt").read_text(), re.MULTILINE)
+FIRST_TAG, PARTS = 0x1101, 4
+# The first two bytes of what puts a constant in a register: MOV, IMAD.MOV, HFMA2.MMA and UMOV.
+SASS_MOVES = (0x7802, 0x7424, 0x7435, 0x7882)
+
+
+@pytest.fixture(scope="module")
+def both(build, tmp_path_factory, hiprtc, installed):
+    instance = Warmjit(build, tmp_path_factory.mktemp("values"), hiprtc, NVRTC=installed.path)
+    yield instance
+    instance.close()
+
+
+def text_of(warmjit, target, expressions):
+    """Of a kernel that stores each value in four words: a tag, and 16 of its bits."""
+    stores = "".join(
+        f"store(p, {FIRST_TAG + PARTS * index}, bits({text}));\n"
+        for index, text in enumerate(expressions)
+    )
+    write(warmjit.directory / "k.cu", f"{PRELUDE}__global__ void k(unsigned *p) {{\n{stores}}}\n")
+    warmjit.run("compile", "k.cu", "--hipify", "--std-headers", "--arch", target, "-o", "out")
+    return Elf.parse((warmjit.directory / "out").read_bytes()).text
+
+
+def values_among(words, count):
+    parts = {word >> 16: word & 0xFFFF for word in words}
+    found = [[parts.get(FIRST_TAG + PARTS * i + n) for n in range(PARTS)] for i in range(count)]
+    return [None if None in each else struct.pack(">4H", *each[::-1]).hex() for each in found]
+
+
+def nvidias_values(warmjit, expressions):
+    instructions = struct.iter_unpack("<HHIQ", text_of(warmjit, "sm_80", expressions))
+    return values_among(
+        [word for code, _, word, _ in instructions if code in SASS_MOVES], len(expressions)
+    )
+
+
+def amds_values(warmjit, expressions):
+    """v_mov_b32 and s_mov_b32 with a literal."""
+    words = [word for (word,) in struct.iter_unpack("<I", text_of(warmjit, "gfx90a", expressions))]
+    moves = (0x7E0002FF, 0xBE8000FF)
+    found = [b for a, b in itertools.pairwise(words) if {a & 0xFE01FFFF, a & 0xFF80FFFF} & {*moves}]
+    return values_among(found, len(expressions))
+
+
+def hosts_values(place, toolkit, expressions):
+    prints = "".join(f'printf("%016llx\\n", bits({text}));' for text in expressions)
+    source = write(place / "host.cc", f"#include <cstdio>\n{PRELUDE}int main() {{ {prints} }}")
+    includes = (f"-I{toolkit}/include", f"-I{toolkit}/include/cccl", "-include", "cuda_runtime.h")
+    run("c++", "-w", *includes, source, "-o", place / "host")
+    return run(place / "host").split()
+
+
+@pytest.mark.parametrize("source", ["", "host "])
+def test_each_expression_has_cudas_value(both, toolkit, tmp_path, source):
+    texts = [text for mark, text in LINES if mark == source]
+    expected = hosts_values(tmp_path, toolkit, texts) if source else nvidias_values(both, texts)
+    pairs = zip(texts, expected, amds_values(both, texts), strict=True)
+    assert len(texts) > 50 and [each for each in pairs if not each[1] or each[1] != each[2]] == []
+
+
+def test_values_are_read_from_both_and_only_if_they_are_constants(both):
+    expressions = ["0x123456789abcdef0ull", "-1.0", "warpSize * 0 + 7", "p[0]"]
+    expected = ["123456789abcdef0", "bff0000000000000", "0000000000000007", None]
+    assert nvidias_values(both, expressions) == amds_values(both, expressions) == expected
