@@ -73,6 +73,8 @@ static void visit_name(struct pass *pass, const struct token *name)
             conditions_visit_architecture(pass, name, name);
     } else if (token_among(name, "asm __asm __asm__")) {
         visit_assembly(pass, name);
+    } else if (pass->watches_operators && token_is(name, "operator")) {
+        operators_visit(pass, name);
     } else if (token_is(name, "__launch_bounds__")) {
         launch_visit_bounds(pass, name);
     } else if (pass->options.is_for_hiprtc && token_among(name, "int8_t int64_t uint64_t")) {
@@ -85,6 +87,7 @@ static void visit_name(struct pass *pass, const struct token *name)
 static void walk(struct pass *pass)
 {
     struct lanes lanes = lanes_start(pass);
+    pass->watches_operators = operators_may_clash(pass);
     names_note_declarations(pass);
     conditions_keep_hip_branches(pass);
     for (const struct token *token = pass->tokens.items; token->kind != TOKEN_END; token++) {

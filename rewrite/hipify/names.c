@@ -13,6 +13,17 @@ static const char library_namespaces[] = "cub cuda nvcuda wmma cutlass";
 static const char library_headers[] =
     "cublas cufft curand cusparse cusolver cudnn cutensor nccl nvtx nvToolsExt nvml nvJitLink cub/ "
     "cuda/ cutlass/ cooperative_groups/ mma.h cuda_fp4.h cuda_fp6.h cuda_fp8.h cuda_pipeline";
+/* How the rest of the runtime's and the driver's names start, where their form does not show it. */
+static const char other_stems[] =
+    "cudaAsync cudaAtomic cudaCGScope cudaChild cudaCluster cudaConditional cudaCtx cudaDriver "
+    "cudaEmulation cudaEnable cudaFlush cudaFormat cudaGPUDirect cudaInitDevice cudaJit cudaKernel "
+    "cudaLibrary cudalibrary cudaLog cudaMipmapped cudaNv cudaOffset cudaPeer cudaPrefer cudaRound "
+    "cudaShared cudaSurface cudaSyncPolicy cudaSynchronization cuCheckpoint CUCoredump CUGPUDirect "
+    "CUDAAPI CUDARTAPI CUDAlog CUDA_ARRAY CUDA_BATCH_ CUDA_CB CUDA_CHILD_ CUDA_CONDITIONAL_ "
+    "CUDA_COOPERATIVE_ CUDA_C_ CUDA_EMULATION_ CUDA_EVENT_ CUDA_EXTERNAL_ CUDA_EXT_ CUDA_GRAPH_ "
+    "CUDA_HOST_NODE_ CUDA_KERNEL_NODE_ CUDA_LAUNCH_PARAMS CUDA_MEMCPY CUDA_MEMSET_ CUDA_MEM_ "
+    "CUDA_NVSCISYNC_ CUDA_POINTER_ CUDA_RESOURCE_ CUDA_R_ CUDA_TEXTURE_ CU_ASYNC_ CU_LAUNCH_ "
+    "CU_MEMCPY_ CU_PROCESS_ CUcheckpoint";
 /* How the names of macros start that CUDA defines and HIP does not. */
 static const char undefined_macros[] =
     "__CUDACC_VER_ __CUDA_ARCH_ __CUDA_FTZ __CUDA_PREC_ __USE_FAST_MATH__";
@@ -146,6 +157,20 @@ static bool is_telling(const char *stem)
            strcmp(stem, "NVRTC_") != 0;
 }
 
+/* Of a name whose stem is in no family. A program's own CU_CHECK() may be in another file. */
+static bool has_nvidias_form(struct span name)
+{
+    static const char *const checks[] = {"CHECK", "CALL", "SAFE", "TRY", "Check", "Safe"};
+    if (starts_with_any(name, other_stems))
+        return true;
+    for (size_t i = 0; i < COUNT_OF(checks); i++)
+        if (span_contains(name, checks[i]))
+            return false;
+    unsigned char third = (unsigned char)name.data[2];
+    return span_starts(name, span_of("CU")) ? third == '_' || islower(third)
+                                            : span_starts(name, span_of("cu")) && isupper(third);
+}
+
 void names_visit(struct pass *pass, const struct token *name)
 {
     struct span text = pass_spelling(pass, name), ending;
@@ -161,11 +186,12 @@ void names_visit(struct pass *pass, const struct token *name)
             struct change *change = pass_change(pass, name);
             change->instead = family->hip;
             change->ending = ending;
+            calls_visit(pass, name);
             return;
         }
         is_in_family |= size && is_telling(family->cuda);
     }
-    warn_if_nvidias(pass, name, is_in_family);
+    warn_if_nvidias(pass, name, is_in_family || has_nvidias_form(text));
 }
 
 void names_visit_header(struct pass *pass, const struct token *header)

@@ -32,6 +32,7 @@ struct pass {
     unsigned *change_of;           /* for each token: 0, or its index there plus 1 */
     struct change spare;           /* stands in when memory has run out */
     struct buffer scratch;
+    bool watches_operators;
     unsigned warned[TOPIC_COUNT];
     unsigned char declared[1 << 12]; /* a bit for the hash of each name that the source declares */
 };
@@ -57,6 +58,13 @@ void conditions_visit_architecture(struct pass *pass, const struct token *first,
 void names_note_declarations(struct pass *pass);
 void names_visit(struct pass *pass, const struct token *name);
 void names_visit_header(struct pass *pass, const struct token *header);
+
+/* calls.c: for a name that has been translated. */
+void calls_visit(struct pass *pass, const struct token *name);
+
+/* operators.c */
+bool operators_may_clash(const struct pass *pass);
+void operators_visit(struct pass *pass, const struct token *keyword);
 
 /* launch.c */
 void launch_visit(struct pass *pass, const struct token *punctuator);

@@ -1,5 +1,5 @@
-/* A name is here only if HIP's counterpart takes the same arguments and means the same. So
- * cuMemcpy() is absent, though there is a hipMemcpy(). */
+/* A name is here only if HIP's counterpart means the same, and takes the same arguments but for
+ * what calls.c knows. So cuMemcpy() is absent, though there is a hipMemcpy(). */
 #include "rewrite/hipify/table.h"
 
 const struct header_name hipify_headers[] = {
@@ -285,6 +285,7 @@ const struct family hipify_families[] = {
      "memoryPool=MemPool_t memorytype=MemoryType module=Module_t "
      "pointer_attribute=Pointer_attribute result=Error_t stream=Stream_t "
      "streamCallback=StreamCallback_t texObject=TextureObject_t uuid=UUID"},
+    {"cuuint", "uint", "32_t 64_t"},
     {"CUstream_st", "ihipStream_t", "-"},
     {"CUevent_st", "ihipEvent_t", "-"},
     {"CUDA_ERROR_", "hipError",

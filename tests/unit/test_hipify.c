@@ -66,6 +66,37 @@ static void expect_error(const char *cuda, const char *said)
     forget(&outcome);
 }
 
+static void calls_get_the_arguments_that_hip_takes(void **state)
+{
+    (void)state;
+    expect("cudaFuncSetCacheConfig(k<T, f(1, 2)>, c); cudaFuncGetAttributes(&a, b ? k : j);",
+           "hipFuncSetCacheConfig((const void *)(k<T, f(1, 2)>), c); "
+           "hipFuncGetAttributes(&a, (const void *)(b ? k : j));");
+    expect("cudaLaunchKernel((void *)k, a < b, c > d);",
+           "hipLaunchKernel((void *)k, a < b, c > d);");
+    expect("cudaEventCreate(&e); cudaEventCreate(&e, f(1, 2));",
+           "hipEventCreate(&e); hipEventCreateWithFlags(&e, f(1, 2));");
+    expect_warning("cuCtxCreate(&c, 0, 0, d);", "hipCtxCreate(&c, 0, 0, d);",
+                   "k.cu:1: warning: cuCtxCreate may take");
+    expect_warning("#define F(...) cudaFuncSetAttribute(__VA_ARGS__)",
+                   "#define F(...) hipFuncSetAttribute(__VA_ARGS__)",
+                   "k.cu:1: warning: cudaFuncSetA");
+}
+
+static void an_operator_that_hips_may_beat_draws_a_warning(void **state)
+{
+    (void)state;
+    const char *said = "k.cu:1: warning: operator may lose";
+    expect_warning("void operator+=(float3 &a, float3 b);", NULL, said);
+    expect_warning("uint2 operator*(unsigned a, uint2 b);", NULL, said);
+    expect_warning("template <class T> T operator*(const T &a, const T &b); double2 z;", NULL,
+                   said);
+    expect("template <class T> T operator*(const T &a, const T &b);", NULL);
+    expect("ostream &operator<<(ostream &out, float3 v); Box operator+(Box a, Box b);", NULL);
+    expect_with((struct hipify_options){.is_for_hiprtc = true}, "int2 operator-(int2 a);", NULL,
+                "");
+}
+
 static void names_change_in_every_branch_and_macro_but_not_in_text(void **state)
 {
     (void)state;
@@ -78,7 +109,9 @@ static void names_change_in_every_branch_and_macro_but_not_in_text(void **state)
         "hiprtcGetCode hipError_t hipSuccess hipModuleLaunchKernel __HIPCC__ __HIPCC_RTC__ "
         "__hip_bfloat162");
     expect("#define A cudaMa\\\r\nlloc\r\ncuda\\\nFree", "#define A hipMalloc\\\r\n\r\nhipFree\n");
-    expect("my_cudaFree cudaStatus CUDA_CHECK current\n#error cudaFree isn't here", NULL);
+    expect(
+        "my_cudaFree cudaStatus CUDA_CHECK CU_CHECK cuSafeCall current\n#error cudaFree isn't here",
+        NULL);
     expect("", NULL);
 }
 
@@ -104,7 +137,11 @@ static void each_row_of_the_table_is_reached(void **state)
             struct buffer cuda = {0}, hip = {0};
             buffer_printf(&cuda, "%s%.*s", family->cuda, SPAN_ARG(from));
             buffer_printf(&hip, "%s%.*s", family->hip, SPAN_ARG(differs ? to : from));
-            expect(cuda.data, hip.data);
+            struct outcome outcome = run(buffer_span(&cuda), (struct hipify_options){0});
+            expect_warning(cuda.data, hip.data,
+                           span_contains(buffer_span(&outcome.log), "may take other") ? "k.cu:1"
+                                                                                      : "");
+            forget(&outcome);
             buffer_free(&cuda);
             buffer_free(&hip);
         }
@@ -371,6 +408,8 @@ static void any_jumble_keeps_its_lines_and_settles_at_once(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(calls_get_the_arguments_that_hip_takes),
+        cmocka_unit_test(an_operator_that_hips_may_beat_draws_a_warning),
         cmocka_unit_test(names_change_in_every_branch_and_macro_but_not_in_text),
         cmocka_unit_test(headers_change_unless_they_may_be_the_programs_own),
         cmocka_unit_test(each_row_of_the_table_is_reached),
