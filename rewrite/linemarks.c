@@ -50,6 +50,33 @@ void place_quote(struct buffer *out, struct span path)
     }
 }
 
+/* Of the UTF-8 character that `text` starts with, going by its form; or 0. */
+static size_t character_size(struct span text)
+{
+    unsigned char first = (unsigned char)*text.data;
+    size_t announced = 1U + (first >= 0xc2) + (first >= 0xe0) + (first >= 0xf0);
+    size_t size = 1;
+    while (size < announced && size < text.size && (text.data[size] & 0xc0) == 0x80)
+        size++;
+    return size == announced && (first < 0x80 || size > 1) && first <= 0xf4 ? size : 0;
+}
+
+/* cpp leaves two things in a name that a compiler does not take there: trigraphs, and bytes that
+ * are not UTF-8. */
+void place_print(struct buffer *out, struct place place)
+{
+    buffer_printf(out, "#line %u \"", place.line);
+    size_t size;
+    for (struct span rest = place.file; rest.size; rest = span_from(rest, size ? size : 1)) {
+        size = span_starts(rest, span_of("??")) ? 0 : character_size(rest);
+        if (size)
+            buffer_append(out, rest.data, size);
+        else
+            buffer_printf(out, "\\%03o", (unsigned char)*rest.data);
+    }
+    buffer_printf(out, "\"\n");
+}
+
 static bool is_predefined(struct span file)
 {
     return span_is(file, "<built-in>") || span_is(file, "<command-line>") ||
@@ -132,7 +159,7 @@ static void move_to(struct printer *printer, struct place place)
         place.line > printer->place.line + GAP_LIMIT + 1) {
         if (!printer->line_is_empty)
             end_line(printer);
-        buffer_printf(printer->out, "#line %u \"%.*s\"\n", place.line, SPAN_ARG(place.file));
+        place_print(printer->out, place);
         printer->place = place;
     }
     while (printer->place.line < place.line)

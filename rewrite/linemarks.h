@@ -52,6 +52,8 @@ bool linemarks_finish(struct linemarks *reader);
 struct span place_path(struct place place, struct buffer *scratch);
 /* Appends `path` as it must be spelled between quotes. */
 void place_quote(struct buffer *out, struct span path);
+/* Appends the #line that leads there. */
+void place_print(struct buffer *out, struct place place);
 
 /* Appends the code and pragmas, with #line wherever lines would lose their numbers. Unless `all` is
  * set, a toolkit's header is left as the #include that named it. */

@@ -7,7 +7,8 @@ static bool is_in_source(const struct declaration *declaration)
 
 static void begin_line(struct buffer *out, struct place place)
 {
-    buffer_printf(out, "\n#line %u \"%.*s\"\n", place.line, SPAN_ARG(place.file));
+    buffer_append(out, "\n", 1);
+    place_print(out, place);
 }
 
 /* Whether it gives a type or a constant, and defines no symbol. */

@@ -4,6 +4,7 @@
 
 /* A kernel's arguments have 4 KB between them. */
 enum { PARAMETER_LIMIT = 512 };
+enum { INDICES = 3 };
 
 struct parameter {
     const struct token *first, *end; /* without a default argument */
@@ -127,6 +128,18 @@ static size_t find_bound(const struct parameter *parameters, size_t count, const
     return i < count && parameters[i].holds_corner ? i : count;
 }
 
+static bool is_index(const struct parameter *parameter)
+{
+    size_t ints = 0;
+    for (const struct token *token = parameter->first; token < parameter->end; token++) {
+        if (token_is(token, "int"))
+            ints++;
+        else if (!is_qualifier(token) && !(parameter->named && token == parameter->name))
+            return false;
+    }
+    return ints == 1;
+}
+
 /* For x_lo, x_hi, and the reverse. Otherwise NULL. */
 static const struct parameter *partner_of(const struct parameter *parameters, size_t count,
                                           size_t index)
@@ -175,8 +188,9 @@ static const char *find_fault(const struct signature *signature, const struct pa
 {
     if (count > PARAMETER_LIMIT)
         return "has too many parameters for a kernel";
-    if (signature->lo == count || signature->hi == count)
-        return "has no bounds: it needs the parameters `const int *lo, const int *hi`";
+    if (!signature->is_for_cell && (signature->lo == count || signature->hi == count))
+        return "has no bounds: it needs the parameters `const int *lo, const int *hi`, or to begin "
+               "with `int i, int j, int k`";
     for (size_t i = 0; i < count; i++) {
         if (token_is(parameters[i].first, "..."))
             return "is variadic, which a kernel cannot be";
@@ -198,13 +212,22 @@ bool signature_read(struct signature *signature, const struct token *open, unsig
         describe_type(&signature->types, &parameters[i]);
     signature->lo = find_bound(parameters, count, "lo");
     signature->hi = find_bound(parameters, count, "hi");
+    signature->is_for_cell = signature->lo == count && signature->hi == count && count >= INDICES &&
+                             is_index(&parameters[0]) && is_index(&parameters[1]) &&
+                             is_index(&parameters[2]);
     const char *fault = find_fault(signature, parameters, count);
     if (fault) {
         diagnose(diagnostics, SEVERITY_ERROR, line, "the marked function %.*s %s",
                  SPAN_ARG(open[-1].text), fault);
         return false;
     }
-    for (size_t i = 0; i < count; i++) {
+    if (signature->is_for_cell) {
+        buffer_printf(&signature->parameters, "wj_corner wj_lo, wj_corner wj_hi");
+        buffer_printf(&signature->arguments, "wj_cell.lo[0], wj_cell.lo[1], wj_cell.lo[2]");
+        signature->lo = 0;
+        signature->hi = 1;
+    }
+    for (size_t i = signature->is_for_cell ? INDICES : 0; i < count; i++) {
         struct span name = parameters[i].name->text;
         const struct parameter *partner = partner_of(parameters, count, i);
         bool is_bound = i == signature->lo || i == signature->hi;

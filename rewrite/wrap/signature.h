@@ -9,7 +9,10 @@ struct signature {
     struct buffer parameters; /* "wj_corner lo, wj_corner hi, double *u" */
     struct buffer arguments;  /* "wj_cell.lo, wj_cell.hi, u" */
     struct buffer types;      /* the same for two declarations of one function */
-    size_t lo, hi;            /* their places among the parameters */
+    size_t lo, hi;            /* their places among the kernel's parameters */
+    /* The function is for one cell, and takes its indices first. The kernel has the bounds in their
+     * place, as wj_lo and wj_hi. */
+    bool is_for_cell;
 };
 
 /* `open` is the `(` after the function's name, which is at `line`. Fails with a diagnostic. */

@@ -68,8 +68,12 @@ static size_t keep(struct survey *survey, const struct buffer *text)
 static void add_function(struct surveyor *surveyor, struct span name, struct place place)
 {
     struct survey *survey = surveyor->survey;
-    struct marked function = {name, place, .order = survey->functions.size,
-                              .lo = surveyor->signature.lo, .hi = surveyor->signature.hi};
+    struct marked function = {name,
+                              place,
+                              .order = survey->functions.size,
+                              .lo = surveyor->signature.lo,
+                              .hi = surveyor->signature.hi,
+                              .is_for_cell = surveyor->signature.is_for_cell};
     function.openers = keep(survey, &surveyor->openers);
     function.closers = keep(survey, &surveyor->closers);
     function.qualifier = keep(survey, &surveyor->qualifier);

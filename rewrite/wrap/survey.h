@@ -13,6 +13,7 @@ struct marked {
     size_t closers;                              /* " } }" */
     size_t qualifier;                            /* "a::b::" */
     size_t parameters, arguments, types, lo, hi; /* see struct signature */
+    bool is_for_cell;
 };
 
 /* A zeroed one is ready. It points into the transcript. */

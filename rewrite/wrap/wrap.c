@@ -3,20 +3,16 @@
 #include "rewrite/wrap/launch.h"
 #include "rewrite/wrap/survey.h"
 
-static void print_line_mark(struct buffer *out, struct place place)
-{
-    buffer_printf(out, "#line %u \"%.*s\"\n", place.line, SPAN_ARG(place.file));
-}
-
 /* It is all on one line, so that every diagnostic names that of the function. */
 static void print_kernel(struct buffer *out, const struct marked *function, const char *strings,
                          bool with_body)
 {
-    print_line_mark(out, function->place);
+    place_print(out, function->place);
     buffer_printf(out, "%sextern \"C\" __global__ void cuda_%.*s(%s)", strings + function->openers,
                   SPAN_ARG(function->name), strings + function->parameters);
     if (with_body)
-        buffer_printf(out, " { for (wj_cells wj_cell(lo, hi); wj_cell.wj_next();) ::%s%.*s(%s); }",
+        buffer_printf(out, " { for (wj_cells wj_cell(%s); wj_cell.wj_next();) ::%s%.*s(%s); }",
+                      function->is_for_cell ? "wj_lo, wj_hi" : "lo, hi",
                       strings + function->qualifier, SPAN_ARG(function->name),
                       strings + function->arguments);
     buffer_printf(out, "%s%s\n", with_body ? "" : ";", strings + function->closers);
@@ -38,7 +34,7 @@ static void print_kernels(struct buffer *out, const struct survey *survey, bool 
 
 static void print_support(struct buffer *out, const struct wrap_input *input)
 {
-    print_line_mark(out, (struct place){span_of("warmjit/device/launch.h"), 1});
+    place_print(out, (struct place){span_of("warmjit/device/launch.h"), 1});
     buffer_append(out, input->support.data, input->support.size);
 }
 
@@ -71,9 +67,11 @@ static void print_for_host(struct buffer *out, const struct wrap_input *input,
         print_source(out, buffer_span(&survey->outline));
         print_kernels(out, survey, true);
     } else {
-        buffer_printf(out, "#line 1 \"");
-        place_quote(out, input->name);
-        buffer_printf(out, "\"\n");
+        struct buffer name = {0};
+        place_quote(&name, input->name);
+        place_print(out, (struct place){buffer_span(&name), 1});
+        out->failed |= name.failed;
+        buffer_free(&name);
         print_source(out, input->source);
         buffer_printf(out, "#ifdef WJ_SEPARATE_KERNELS\n");
         print_kernels(out, survey, false);
@@ -84,7 +82,7 @@ static void print_for_host(struct buffer *out, const struct wrap_input *input,
 
     for (const struct marked *function = functions; function && function < functions + count;
          function++) {
-        print_line_mark(out, function->place);
+        place_print(out, function->place);
         buffer_printf(out, "WJ_DEFINE_LAUNCH(%.*s, %scuda_%.*s, %zu, %zu)\n",
                       SPAN_ARG(function->name), survey->strings.data + function->qualifier,
                       SPAN_ARG(function->name), function->lo, function->hi);

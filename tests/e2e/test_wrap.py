@@ -1,6 +1,7 @@
 """`warmjit wrap` and --wrap, with the real compilers. test_wrap.c has the finer points."""
 
 import itertools
+import os
 import re
 import shutil
 import subprocess
@@ -222,6 +223,54 @@ int main(void) {{ return DEVICE_LAUNCH(f, no_stream)(&(int){{2}}, &(int){{9}}); 
     assert subprocess.run([tmp_path / "f"]).returncode == 7
 
 
+FOR_A_CELL = """#include <cstdio>
+#include <warmjit/device/launch.h>
+void DEVICE_LAUNCHABLE(visit(int i, const int j, int k, int lo, const double &hi)) noexcept
+{
+    printf("%d %d %d %d %g\\n", i, j, k, lo, hi);
+}
+"""
+
+
+@pytest.mark.parametrize("way", ["wrapped", "plain"])
+def test_a_function_for_one_cell_visits_each(tools, tmp_path, way):
+    if way == "wrapped":
+        tools.run("wrap", "-", "-o", tmp_path / "wrapped.cu", stdin=FOR_A_CELL.encode())
+        start = ON_THE_CPU.partition("static Index")[0]
+        launch = """blockDim = {2, 1, 1}, gridDim = {1, 1, 1};
+            for (; threadIdx.x < 2; threadIdx.x++) cuda_visit(lo, hi, 7, 0.5);"""
+    else:
+        start, launch = FOR_A_CELL, "DEVICE_LAUNCH(visit, no_stream)(lo, hi, 7, 0.5);"
+    box = f"int lo[] = {{-1, 4, {INT_MAX - 1}}}, hi[] = {{1, 4, {INT_MAX}}};"
+    source = write(tmp_path / "main.cpp", f"{start}int main() {{ {box} {launch} }}")
+    subprocess.run(["c++", f"-I{ROOT}/include", source, "-o", tmp_path / "main"], check=True)
+    lines = subprocess.check_output([tmp_path / "main"], text=True).splitlines()
+    assert sorted(lines) == [f"{i} 4 {k} 7 0.5" for i in (-1, 0, 1) for k in (INT_MAX - 1, INT_MAX)]
+
+
+def test_a_function_for_one_cell_is_launched_from_the_host(tools, nvcc, tmp_path, capfd):
+    launch = f"void step({BOUNDS}) {{ DEVICE_LAUNCH(visit)(lo, hi, 7, 0.5); }}\n"
+    tools.run("wrap", "-", "-o", tmp_path / "k.cu", stdin=(FOR_A_CELL + launch).encode())
+    nvcc(tmp_path / "k.cu", tmp_path / "k.o", "-c", f"-I{ROOT}/include")
+    assert b"cuda_visit" in (tmp_path / "k.o").read_bytes() and capfd.readouterr().err == ""
+
+
+def test_each_release_wraps_in_its_default_dialect(tools, nvrtc, tmp_path):
+    write(tmp_path / "k.cu", marked("f", "777.0f"))
+    env = {"WARMJIT_NVRTC": str(nvrtc.path)}
+    code = built(tools, tmp_path, "compile", "k.cu", "--wrap", "--arch", "sm_80", env=env)[1]
+    assert "cuda_f" in code.defined and code.holds(777.0)
+
+
+@pytest.mark.parametrize("name", [b'a"b\\ c\n.cu', b"caf\xe9 \xff.cu", "é??/??=.cu".encode()])
+def test_any_name_wraps_and_expands(tools, arch, tmp_path, name):
+    name = os.fsdecode(name)
+    write(tmp_path / name, marked("f", "777.0f"))
+    assert built(tools, tmp_path, "compile", name, "--wrap", *arch)[1].holds(777.0)
+    tools.run("expand", name, "--wrap", *arch, "-o", "expanded.cu", cwd=tmp_path)
+    assert built(tools, tmp_path, "compile", "expanded.cu", *arch)[1].holds(777.0)
+
+
 def test_the_function_may_be_in_a_linked_object(tools, arch, nvcc, tmp_path):
     prototype = f"scale({BOUNDS}, float *u)"
     write(tmp_path / "f.cu", f'extern "C" __device__ void {prototype} {{ u[*lo] *= 12345.0f; }}\n')
@@ -295,7 +344,8 @@ def test_no_name_in_the_launch_code_is_one_that_a_caller_might_define():
     text = (ROOT / "include/warmjit/device/launch.h").read_text()
     code = re.sub(r"/\*.*?\*/|#include.*?\n", "", text, flags=re.S)
     names = set(re.findall(r"\b(?!wj_|WJ_|WARMJIT_|DEVICE_|__)[A-Za-z]\w*", code))
-    language = """bool class const define defined double else endif false for if ifdef ifndef inline
+    language = """auto bool class const decltype define defined double else endif false for if
+    ifdef ifndef inline
         int long nullptr operator return struct template true typedef typename unsigned void"""
     cuda = "blockDim blockIdx gridDim threadIdx x y z cudaStream_t hipStream_t"
     assert names == {"lo", "hi", *language.split(), *cuda.split()}

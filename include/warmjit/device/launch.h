@@ -1,7 +1,9 @@
-/* What the kernels and launches that `warmjit wrap` generates are made of. See docs/wrap.md.
+/* What the kernels and launches that `warmjit wrap` generates are made of. See
+ * docs/reference/source-tools.md.
  *
  * The generated code brings its own copy. Include this only to compile the same source unwrapped:
- * for a CPU, the marks then vanish, and a launch is a plain call over the whole box.
+ * for a CPU, the marks then vanish, and a launch is one call over the whole box, or one for each
+ * cell.
  *
  * It is read under the caller's macros, such as `#define nx 64`, so even local names have
  * a prefix. */
@@ -12,7 +14,41 @@
 
 #define DEVICE_LAUNCHABLE(...) __VA_ARGS__
 #define DEVICE_LAUNCH(...) WJ_CALL_(__VA_ARGS__, )
+
+#if defined(__cplusplus) && __cplusplus >= 201103L
+#define WJ_CALL_(wj_f, ...) wj_for_cpu(wj_f)
+
+/* A function that begins with three ints is for one cell, unless it is given all its arguments. */
+template <class wj_R, class... wj_P> struct wj_cpu_launcher {
+    wj_R (*wj_f)(int, int, int, wj_P...);
+
+    wj_R operator()(int wj_a, int wj_b, int wj_c, wj_P... wj_args) const
+    {
+        return wj_f(wj_a, wj_b, wj_c, wj_args...);
+    }
+
+    void operator()(const int *lo, const int *hi, wj_P... wj_args) const
+    {
+        for (long long wj_k = lo[2]; wj_k <= hi[2]; wj_k++)
+            for (long long wj_j = lo[1]; wj_j <= hi[1]; wj_j++)
+                for (long long wj_i = lo[0]; wj_i <= hi[0]; wj_i++)
+                    wj_f((int)wj_i, (int)wj_j, (int)wj_k, wj_args...);
+    }
+};
+
+template <class wj_R, class... wj_P>
+wj_cpu_launcher<wj_R, wj_P...> wj_for_cpu(wj_R (*wj_f)(int, int, int, wj_P...))
+{
+    return {wj_f};
+}
+
+template <class wj_R, class... wj_P> auto wj_for_cpu(wj_R (*wj_f)(wj_P...)) -> decltype(wj_f)
+{
+    return wj_f;
+}
+#else
 #define WJ_CALL_(wj_f, ...) wj_f
+#endif
 
 #else
 
@@ -28,8 +64,10 @@
 struct wj_corner {
     int wj_at[3];
 
-    __host__ __device__ wj_corner(const int *wj_from) : wj_at{wj_from[0], wj_from[1], wj_from[2]}
+    __host__ __device__ wj_corner(const int *wj_from)
     {
+        for (int wj_axis = 0; wj_axis < 3; wj_axis++)
+            wj_at[wj_axis] = wj_from[wj_axis];
     }
 };
 
