@@ -8,6 +8,7 @@ void bench_hits(void);
 void bench_peers(void);
 void bench_first_run(void);
 void bench_misses(void);
+void bench_libraries(void);
 void bench_nvcc(void);
 void bench_cupy(void);
 void bench_load(void);

@@ -11,10 +11,11 @@ static const struct {
     const char *name;
     void (*run)(void);
 } groups[] = {
-    {"hits", bench_hits},       {"peers", bench_peers}, {"first", bench_first_run},
-    {"misses", bench_misses},   {"nvcc", bench_nvcc},   {"cupy", bench_cupy},
-    {"load", bench_load},       {"scale", bench_scale}, {"network", bench_network},
-    {"cluster", bench_cluster}, {"warm", bench_warm},   {"rewrite", bench_rewrite},
+    {"hits", bench_hits},       {"peers", bench_peers},         {"first", bench_first_run},
+    {"misses", bench_misses},   {"libraries", bench_libraries}, {"nvcc", bench_nvcc},
+    {"cupy", bench_cupy},       {"load", bench_load},           {"scale", bench_scale},
+    {"network", bench_network}, {"cluster", bench_cluster},     {"warm", bench_warm},
+    {"rewrite", bench_rewrite},
 };
 
 static void run_group(const char *name)
