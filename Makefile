@@ -44,7 +44,7 @@ endef
 .PHONY: all demo test-programs test test-old-releases test-gpu test-sanitized sanitized-builds \
 	test-threads threaded-parts soak fuzz fuzz-short bench lint format install clean \
 	test-old-system test-aarch64 aarch64-programs test-cluster test-layouts wheel test-wheel \
-	conda-package test-frameworks
+	conda-package test-frameworks test-slow
 
 # Whoever only builds or installs is told what is missing, and nothing is installed for them.
 all: export BOOTSTRAP_INSTALL := 0
@@ -60,7 +60,10 @@ test-programs:
 
 test: test-programs
 	cd $(BUILD) && CUDA_HOME="$(TOOLKIT)" ctest --parallel $(JOBS) --output-on-failure --no-tests=error
-	$(PYTEST) -m 'not old_release' $(PYTEST_FLAGS)
+	$(PYTEST) -m 'not old_release and not slow' $(PYTEST_FLAGS)
+
+test-slow: test-programs
+	$(PYTEST) -m 'slow and not old_release' $(PYTEST_FLAGS)
 
 test-old-releases: test-programs
 	$(PYTEST) -m old_release $(PYTEST_FLAGS)

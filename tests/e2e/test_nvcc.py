@@ -12,6 +12,8 @@ from harness import cc, kernel, needs_mounts, run, write
 from nvcc import NVCC, Nvcc
 from shim import shimmed
 
+pytestmark = pytest.mark.slow
+
 PTX = ("-ptx", "-arch=sm_80", "k.cu")
 SOURCE = kernel("V", '#include "h.h"').source
 

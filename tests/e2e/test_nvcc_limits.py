@@ -11,6 +11,8 @@ from harness import Gate, await_exit, cc, kernel, needs_mounts, until, write
 from nvcc import NVCC
 from processes import Process
 
+pytestmark = pytest.mark.slow
+
 GIB = 1 << 30
 
 

@@ -13,6 +13,8 @@ import pytest
 from applications import Application
 from harness import Warmjit
 
+pytestmark = pytest.mark.slow
+
 SEED = int(os.environ.get("SEED", "1"))
 APPLICATIONS = int(os.environ.get("SOAK_APPLICATIONS", "6"))
 KERNELS = 6

@@ -12,6 +12,8 @@ import pytest
 from harness import PROGRAMS, ROOT, Gate, until, write
 from shim import plainly, shimmed
 
+pytestmark = pytest.mark.slow
+
 TRITON = ROOT / ".deps/triton"
 PROGRAM = (sys.executable, PROGRAMS / "triton_kernels.py")
 MANAGER = "from triton.runtime import cache; print(type(cache.get_cache_manager('ab')).__name__)"
