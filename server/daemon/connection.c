@@ -9,13 +9,16 @@
 #include "server/daemon/config.h"
 
 enum {
-    /* Past this, only clients with nothing outstanding are read, so a hit is never held up. */
-    BYTES_IN_FLIGHT = 32 << 20,
-    /* Past this, no large frame is read at all. It leaves room beside a source of 64 MiB. */
-    BYTES_HELD = 80 << 20,
+    /* A client whose unanswered requests come to more is not read. No more than this of them counts
+     * against the others, so that one client alone holds up no one. */
+    CLIENT_BUDGET = 32 << 20,
+    /* Past this, for all clients together, each has only its allowance. */
+    SHARED_BUDGET = 80 << 20,
+    /* What a client may send however short memory is. A larger frame may have to wait in line. */
+    ALLOWANCE = 1 << 20,
     /* Past this, in frames that have yet to arrive whole, large ones are read one at a time. */
     BYTES_ARRIVING = 32 << 20,
-    LARGE_FRAME = 32 << 10,
+    LEAST_PROGRESS = 32 << 10, /* between two beats */
     CALL_OVERHEAD = 4096,
     IDLE_MILLISECONDS = 250,
     /* Past this, a client is not read until it has caught up. */
@@ -29,6 +32,7 @@ struct connection {
     bool greeted;
     uint64_t active; /* when it was last read or written, by uv_now() */
     size_t arriving;
+    size_t in_flight;
     bool in_line; /* its large frame is waiting to be read */
     TAILQ_ENTRY(connection) line_link;
     TAILQ_HEAD(, call) calls;
@@ -37,7 +41,7 @@ struct connection {
 static call_handler *handler;
 static LIST_HEAD(, connection) connections;
 static size_t connection_count;
-static size_t bytes_in_flight;
+static size_t bytes_shared; /* what counts against SHARED_BUDGET */
 
 static size_t bytes_arriving;
 static TAILQ_HEAD(, connection) line = TAILQ_HEAD_INITIALIZER(line);
@@ -60,20 +64,21 @@ static void update_reading(struct connection *connection)
     bytes_arriving -= connection->arriving;
     connection->arriving = stream_partial(connection->stream);
     bytes_arriving += connection->arriving;
-    bool large = connection->arriving > LARGE_FRAME;
+    bool large = connection->arriving > ALLOWANCE;
     if (favoured == connection && !large)
         favoured = NULL;
-    set_in_line(connection, large && favoured != connection &&
-                                (bytes_arriving > BYTES_ARRIVING || bytes_in_flight > BYTES_HELD));
+    bool is_short = bytes_shared > SHARED_BUDGET;
+    set_in_line(connection,
+                large && favoured != connection && (bytes_arriving > BYTES_ARRIVING || is_short));
     stream_pause(connection->stream,
                  connection->in_line || stream_unsent(connection->stream) > UNSENT_LIMIT ||
-                     (bytes_in_flight > BYTES_IN_FLIGHT && !TAILQ_EMPTY(&connection->calls)));
+                     connection->in_flight > (is_short ? ALLOWANCE : CLIENT_BUDGET));
 }
 
 /* Whole requests go away by themselves, and halves do not; so one half is always let on. */
 static void advance_line(void)
 {
-    if (favoured || TAILQ_EMPTY(&line) || bytes_in_flight > BYTES_HELD)
+    if (favoured || TAILQ_EMPTY(&line) || bytes_shared > SHARED_BUDGET)
         return;
     favoured = TAILQ_FIRST(&line);
     favoured_progress = 0;
@@ -90,12 +95,24 @@ static void regulate(void *owner)
 static void check_favoured(void)
 {
     struct connection *slow = favoured;
-    if (slow && slow->arriving - favoured_progress < LARGE_FRAME) {
+    if (slow && slow->arriving - favoured_progress < LEAST_PROGRESS) {
         favoured = NULL;
         regulate(slow);
     } else if (slow) {
         favoured_progress = slow->arriving;
     }
+}
+
+static size_t share_of(const struct connection *connection)
+{
+    return connection->in_flight < CLIENT_BUDGET ? connection->in_flight : CLIENT_BUDGET;
+}
+
+static void set_in_flight(struct connection *connection, size_t size)
+{
+    bytes_shared -= share_of(connection);
+    connection->in_flight = size;
+    bytes_shared += share_of(connection);
 }
 
 void call_begin(struct call *call, struct connection *connection, const struct packet *packet,
@@ -104,15 +121,15 @@ void call_begin(struct call *call, struct connection *connection, const struct p
     *call = (struct call){connection, packet->frame.id, packet->bytes.size + CALL_OVERHEAD, abandon,
                           .link = {0}};
     TAILQ_INSERT_TAIL(&connection->calls, call, link);
-    bytes_in_flight += call->size;
+    set_in_flight(connection, connection->in_flight + call->size);
 }
 
 static void end_call(struct connection *connection, struct call *call)
 {
-    assert(call->connection == connection && bytes_in_flight >= call->size);
+    assert(call->connection == connection && connection->in_flight >= call->size);
     TAILQ_REMOVE(&connection->calls, call, link);
     call->connection = NULL;
-    bytes_in_flight -= call->size;
+    set_in_flight(connection, connection->in_flight - call->size);
 }
 
 void call_tell(struct call *call, struct writer *writer)

@@ -12,7 +12,7 @@ struct connection;
 struct call {
     struct connection *connection; /* NULL once answered, or once the client has gone */
     uint64_t id;
-    size_t size;                        /* counts against the budget of bytes in flight */
+    size_t size;                        /* counts against its client's budget */
     void (*abandon)(struct call *call); /* optional: told when the client goes */
     TAILQ_ENTRY(call) link;
 };

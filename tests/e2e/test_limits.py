@@ -105,13 +105,23 @@ def test_large_frames_take_turns_and_one_that_stalls_loses_its_own(warmjit):
         assert stalled.answer().cache == "hit"
 
 
-def test_a_long_compile_of_a_large_source_holds_up_no_other_large_one(warmjit, gate):
-    with warmjit.send(padded(40 << 20), options=["-arch=sm_80", gate.option]) as slow:
+@pytest.mark.parametrize(
+    ("sizes", "other"), [([85 << 20], 2 << 20), ([28 << 20] * 3, 200 << 10)], ids=["one", "three"]
+)
+def test_long_compiles_of_large_sources_hold_up_no_other_client(warmjit, gate, sizes, other):
+    request = compile_body(padded(other), warmjit.library)
+    assert warmjit.ask("compile", request)["cache"] == "miss"
+    options = ["-arch=sm_80", gate.option]
+    with contextlib.ExitStack() as stack:
+        slow = [stack.enter_context(warmjit.send(padded(s), options=options)) for s in sizes]
         held = gate.next()
-        assert warmjit.compile(padded(1 << 20)).cache == "miss"
+        until(lambda: warmjit.status()["pending"] == len(sizes))
+        with warmjit.send(kernel(3), options=options) as batch:  # it has one outstanding
+            batch.send("compile", request)
+            assert batch.answer().cache == "hit"
         gate.open()
         held.release()
-        assert slow.answer().cache == "miss"
+        assert [client.answer().status for client in slow] == [0] * len(sizes)
 
 
 def test_with_few_descriptors_clients_take_turns(warmjit, tmp_path):
