@@ -9,6 +9,10 @@
 #include <sys/queue.h>
 #include <uv.h>
 
+/* Long work on the database is cut into tasks of about this length, so that a hit from disk can get
+ * in between. */
+enum { SLICE_NANOSECONDS = 200 * 1000 };
+
 /* A member of a struct that holds the task's arguments and results. */
 struct task {
     void (*work)(struct task *task); /* off the loop */

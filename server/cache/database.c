@@ -313,11 +313,34 @@ bool db_is_damaged(void)
 
 void db_check(void)
 {
-    db_shrink(true);
     sqlite3_db_release_memory(db.handle); /* it is the file that is in question */
     for (sqlite3_stmt *rows = DB_QUERY("PRAGMA integrity_check(1)", db_none); db_next(rows);)
         if (!span_is(db_get_bytes(rows, 0), "ok"))
             db.damaged = true;
+}
+
+bool db_allows_readers(void)
+{
+    return db.local && !db.in_memory;
+}
+
+static int stop_unless_ok(void *unused, int count, char **values, char **names)
+{
+    (void)unused, (void)count, (void)names;
+    return !span_is(span_of(values[0]), "ok");
+}
+
+bool db_is_sound(void)
+{
+    static const char checks[] =
+        "PRAGMA integrity_check(1);"
+        "SELECT (SELECT 'ok' FROM totals WHERE entries = (SELECT count(*) FROM entries) AND bytes ="
+        " (SELECT total(size) FROM entries) + (SELECT total(length(data)) FROM manifests))";
+    sqlite3 *handle;
+    bool sound = sqlite3_open_v2(db.path, &handle, SQLITE_OPEN_READONLY, NULL) == SQLITE_OK &&
+                 sqlite3_exec(handle, checks, stop_unless_ok, NULL, NULL) == SQLITE_OK;
+    sqlite3_close(handle);
+    return sound;
 }
 
 const char *db_find_damaged(void)

@@ -14,6 +14,9 @@ enum { ROW_OVERHEAD = 384 };
 /* An empty database takes a good part of this, so a lower limit is only on the entries'
  * own bytes. */
 enum { SMALLEST_DISK_LIMIT = 1 << 20 };
+/* Entries. It also keeps short the list of free pages, which SQLite searches for each page that it
+ * gives back. */
+enum { EVICTION_SLICE = 8 };
 
 #define BY_ID "key = ? AND manifest = ?"
 #define ID_VALUES(id) db_bytes(digest_span(&(id)->key)), db_bytes(digest_span(&(id)->manifest))
@@ -169,13 +172,21 @@ static struct entry_id id_in(sqlite3_stmt *rows, int column)
     return id;
 }
 
-void store_ids(struct buffer *ids)
+bool store_walk_on(struct store_walk *walk, struct entry_id *id)
 {
-    for (sqlite3_stmt *rows = DB_QUERY("SELECT key, manifest FROM entries ORDER BY id", db_none);
-         db_next(rows);) {
-        struct entry_id id = id_in(rows, 0);
-        buffer_append(ids, &id, sizeof id);
+    if (!walk->last_row)
+        walk->last_row = DB_NUMBER("SELECT max(id) FROM entries", db_none);
+    sqlite3_stmt *rows = DB_QUERY("SELECT id, key, manifest FROM entries WHERE id > ? AND id <= ?"
+                                  " ORDER BY id LIMIT 1",
+                                  db_int(walk->row), db_int(walk->last_row));
+    walk->ended = true;
+    while (db_next(rows)) {
+        /* A damaged table may lead backwards. */
+        walk->ended = db_get_int(rows, 0) <= walk->row;
+        walk->row = db_get_int(rows, 0);
+        *id = id_in(rows, 1);
     }
+    return !walk->ended;
 }
 
 void store_note_uses(const struct entry_use *uses, size_t count)
@@ -209,19 +220,26 @@ static bool remove_first(sqlite3_stmt *rows, struct buffer *removed)
 }
 
 /* A commit goes through the write-ahead log, so for a moment it is on disk twice. */
-static bool has_room(uint64_t size_limit, uint64_t coming)
+static uint64_t room_needed(uint64_t size_limit, uint64_t coming)
 {
-    return size_limit < SMALLEST_DISK_LIMIT ? store_totals().bytes + coming <= size_limit
-                                            : db_footprint() + 2 * coming <= size_limit;
+    return size_limit < SMALLEST_DISK_LIMIT ? store_totals().bytes + coming
+                                            : db_footprint() + 2 * coming;
 }
 
-static void evict(uint64_t size_limit, uint64_t coming, int64_t used_after, struct buffer *removed)
+/* Goes on past a slice only to make room for what is `coming`. Returns whether it has finished. */
+static bool evict(uint64_t size_limit, uint64_t coming, int64_t used_after, struct buffer *removed)
 {
-    while (remove_first(DB_QUERY("SELECT id, key, manifest FROM entries WHERE used <= ?"
-                                 " ORDER BY used LIMIT 1",
-                                 db_int(has_room(size_limit, coming) ? used_after : INT64_MAX)),
-                        removed))
-        continue;
+    uint64_t taken = room_needed(size_limit, 0);
+    for (unsigned count = 0;; count++) {
+        uint64_t needed = room_needed(size_limit, coming);
+        if (count >= EVICTION_SLICE && needed <= taken)
+            return false;
+        if (!remove_first(DB_QUERY("SELECT id, key, manifest FROM entries WHERE used <= ?"
+                                   " ORDER BY used LIMIT 1",
+                                   db_int(needed <= size_limit ? used_after : INT64_MAX)),
+                          removed))
+            return true;
+    }
 }
 
 /* `earlier` is the size that `removed` had when the transaction began. */
@@ -236,12 +254,14 @@ static bool commit_removals(struct buffer *removed, size_t earlier)
     return committed;
 }
 
-bool store_evict(uint64_t size_limit, int64_t used_after, struct buffer *removed)
+enum eviction store_evict(uint64_t size_limit, int64_t used_after, struct buffer *removed)
 {
     size_t earlier = removed->size;
     db_begin();
-    evict(size_limit, 0, used_after, removed);
-    return commit_removals(removed, earlier);
+    bool finished = evict(size_limit, 0, used_after, removed);
+    if (!commit_removals(removed, earlier))
+        return EVICTION_FAILED;
+    return finished ? EVICTION_DONE : EVICTION_UNFINISHED;
 }
 
 static void insert(const struct entry *entry, struct buffer *removed)

@@ -22,6 +22,14 @@ struct entry_use {
     uint64_t hits;
 };
 
+struct store_walk {
+    int64_t row;
+    int64_t last_row;
+    bool ended;
+};
+
+enum eviction { EVICTION_DONE, EVICTION_UNFINISHED, EVICTION_FAILED };
+
 struct store_totals {
     uint64_t entries;
     uint64_t bytes;
@@ -37,15 +45,17 @@ bool store_result(const struct entry_id *id, struct buffer *result);
 /* Likewise, for all of an entry. There is nothing to free if it fails. */
 bool store_encoded_entry(const struct entry_id *id, struct encoded_entry *encoded);
 bool store_has(const struct entry_id *id);
-/* Appends a `struct entry_id` for every entry, the oldest first. */
-void store_ids(struct buffer *ids);
+/* Gives the next of the entries that were there when a zeroed `walk` began, the oldest first.
+ * Returns false after the last. */
+bool store_walk_on(struct store_walk *walk, struct entry_id *id);
 void store_note_uses(const struct entry_use *uses, size_t count);
 
 /* Both append a `struct entry_id` to `removed` for each entry that they remove. */
 void store_put(const struct entry *entry, struct buffer *removed);
-/* Removes entries, the least recently used first, until the rest fit in `size_limit` and were all
- * used after `used_after`. Fails, and removes none, if the database cannot be written. */
-bool store_evict(uint64_t size_limit, int64_t used_after, struct buffer *removed);
+/* Removes a few entries, the least recently used first. It is done when the rest fit in
+ * `size_limit` and were all used after `used_after`. It fails, and removes none, if the database
+ * cannot be written. */
+enum eviction store_evict(uint64_t size_limit, int64_t used_after, struct buffer *removed);
 
 /* Both append what a row holds, and fail if it is damaged. */
 bool store_unpack_manifest(const struct digest *id, struct span packed, struct buffer *manifest);

@@ -1,6 +1,9 @@
 #include "server/daemon/activity.h"
 
+#include <assert.h>
+
 static bool noted;
+static unsigned under_way;
 
 void activity_note(void)
 {
@@ -12,4 +15,20 @@ bool activity_take(void)
     bool was_noted = noted;
     noted = false;
     return was_noted;
+}
+
+void activity_begin(void)
+{
+    under_way++;
+}
+
+void activity_end(void)
+{
+    assert(under_way > 0);
+    under_way--;
+}
+
+bool activity_is_under_way(void)
+{
+    return under_way;
 }

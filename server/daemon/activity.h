@@ -8,4 +8,9 @@ void activity_note(void);
 /* Whether any has been noted since the last call. */
 bool activity_take(void);
 
+/* Around a long piece of work on the store, which a stop waits for as well. */
+void activity_begin(void);
+void activity_end(void);
+bool activity_is_under_way(void);
+
 #endif

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/clock.h"
 #include "server/base/task.h"
 #include "server/cache/counters.h"
 #include "server/cache/database.h"
@@ -14,7 +13,6 @@
 #include "server/daemon/client_request.h"
 #include "server/daemon/config.h"
 #include "server/daemon/lifecycle.h"
-#include "server/jobs/backoff.h"
 #include "server/jobs/scheduler.h"
 #include "server/jobs/self_test.h"
 #include "server/jobs/spot_check.h"
@@ -26,13 +24,8 @@ struct admin_call {
     struct call call;
     struct writer writer;
     uint64_t limit;
-    int64_t used_after;
-    bool everything;
     bool zero;
     struct packet *packet;
-    struct store_totals before;
-    struct store_totals after;
-    struct buffer removed;
     bool failed;
     struct error error;
 };
@@ -52,7 +45,6 @@ static void finish(struct task *task)
     if (admin->failed)
         call_fail(&admin->call, &admin->error);
     call_reply(&admin->call, &admin->writer, NULL);
-    buffer_free(&admin->removed);
     release(admin->packet);
     free(admin);
 }
@@ -152,63 +144,6 @@ void admin_explain(struct connection *connection, struct packet *packet)
     struct admin_call *admin = begin(connection, packet);
     admin->limit = number_or(packet, "limit", INT64_MAX);
     task_on_database(&admin->task, put_misses, finish);
-}
-
-static void collect(struct task *task)
-{
-    struct admin_call *admin = (struct admin_call *)task;
-    admin->before = store_totals();
-    if (admin->everything)
-        explain_clear();
-    bool done = store_evict(admin->limit, admin->used_after, &admin->removed) && db_is_on_disk();
-    db_shrink(true);
-    /* Removing rows, and then their pages, takes room for the log. */
-    if (admin->everything && db_lacks_room()) {
-        db_start_over();
-        done = true;
-    }
-    admin->after = store_totals();
-    admin->failed = !done || admin->after.bytes > admin->limit;
-    if (admin->failed)
-        error_set(&admin->error, ERROR_SERVICE, "cannot remove entries from %s: %s%s",
-                  config.places.cache, db_trouble() ? db_trouble() : "see daemon.log there",
-                  db_lacks_room() ? "; 'warmjit clear' needs no room" : "");
-}
-
-static void finish_collecting(struct task *task)
-{
-    struct admin_call *admin = (struct admin_call *)task;
-    struct writer *writer = &admin->writer;
-    index_forget(&admin->removed);
-    if (admin->everything) {
-        index_trim(0); /* most failures are in memory alone */
-        snapshots_forget(0);
-        families_close();
-        trust_reset();
-        backoff_forget(NULL);
-    }
-    put_uint(put_key(writer, "removed_entries"), admin->before.entries - admin->after.entries);
-    put_uint(put_key(writer, "removed_bytes"), admin->before.bytes - admin->after.bytes);
-    put_uint(put_key(writer, "entries"), admin->after.entries);
-    put_uint(put_key(writer, "bytes"), admin->after.bytes);
-    finish(task);
-}
-
-void admin_gc(struct connection *connection, struct packet *packet)
-{
-    struct admin_call *admin = begin(connection, packet);
-    int64_t now = clock_wall();
-    uint64_t age = number_or(packet, "older_than_ns", UINT64_MAX);
-    admin->limit = number_or(packet, "max_size", config.max_size);
-    admin->used_after = age < (uint64_t)now ? now - (int64_t)age : 0;
-    task_on_database(&admin->task, collect, finish_collecting);
-}
-
-void admin_clear(struct connection *connection, struct packet *packet)
-{
-    struct admin_call *admin = begin(connection, packet);
-    admin->everything = true;
-    task_on_database(&admin->task, collect, finish_collecting);
 }
 
 static void forget(struct call *call)

@@ -1,10 +1,9 @@
-/* The frames that ask about the daemon and its cache, or tidy or stop them. */
+/* The frames that ask about the daemon and its cache, or stop it. */
 #ifndef SERVER_DAEMON_ADMIN_H
 #define SERVER_DAEMON_ADMIN_H
 
 #include "server/daemon/connection.h"
 
-call_handler admin_status, admin_stats, admin_list, admin_explain, admin_gc, admin_clear,
-    admin_stop, admin_bypass;
+call_handler admin_status, admin_stats, admin_list, admin_explain, admin_stop, admin_bypass;
 
 #endif

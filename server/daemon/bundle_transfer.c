@@ -2,10 +2,12 @@
 
 #include <stdlib.h>
 
+#include "common/clock.h"
 #include "server/base/table.h"
 #include "server/base/task.h"
 #include "server/cache/database.h"
 #include "server/cache/insert.h"
+#include "server/daemon/activity.h"
 #include "server/share/bundle_read.h"
 #include "server/share/bundle_write.h"
 
@@ -24,22 +26,17 @@ struct transfer {
     /* An export's. */
     mode_t mode;
     bool everything;
+    struct store_walk walk;
     struct buffer ids;
     struct bundler *bundler;
     struct bundle_totals totals;
 
     /* An import's. */
     struct bundle *bundle;
+    size_t written; /* of the batch */
     struct buffer removed;
     uint64_t added, present, evicted;
 };
-
-static size_t active;
-
-size_t transfers_active(void)
-{
-    return active;
-}
 
 static struct transfer *begin(struct connection *connection, const struct packet *packet)
 {
@@ -49,7 +46,7 @@ static struct transfer *begin(struct connection *connection, const struct packet
     if (transfer->path[0] != '/')
         transfer->failed = !error_set(&transfer->error, ERROR_INVALID,
                                       "bad request: \"path\" is not an absolute path");
-    active++;
+    activity_begin();
     index_save_uses();
     return transfer;
 }
@@ -86,7 +83,7 @@ static void finish(struct transfer *transfer, const char *const names[3], const 
     buffer_free(&transfer->ids);
     free(transfer->path);
     free(transfer);
-    active--;
+    activity_end();
 }
 
 /* ---- Export: list the ids; then read a batch and pack it, again and again; then commit. ---- */
@@ -110,29 +107,41 @@ static void drop_repeats(struct buffer *ids)
     free(entries);
 }
 
-static void list_ids(struct task *task)
+static void count_given_ids(struct task *task)
 {
     struct transfer *transfer = (struct transfer *)task;
-    if (transfer->everything)
-        store_ids(&transfer->ids);
-    else
-        drop_repeats(&transfer->ids);
+    drop_repeats(&transfer->ids);
     transfer->count = xspan(&transfer->ids).size / sizeof(struct entry_id);
+}
+
+static void list_some_ids(struct task *task)
+{
+    struct transfer *transfer = (struct transfer *)task;
+    int64_t end = clock_now() + SLICE_NANOSECONDS;
+    for (struct entry_id id; store_walk_on(&transfer->walk, &id);) {
+        buffer_append(&transfer->ids, &id, sizeof id);
+        transfer->count++;
+        if (clock_now() > end)
+            break;
+    }
 }
 
 static void read_from_store(struct task *task)
 {
     struct transfer *transfer = (struct transfer *)task;
     const struct entry_id *ids = (const void *)transfer->ids.data;
-    for (size_t bytes = 0; batch_has_room(transfer, bytes); transfer->next++) {
+    int64_t end = clock_now() + SLICE_NANOSECONDS;
+    while (transfer->next < transfer->count && !transfer->failed) {
         struct encoded_entry encoded;
-        if (store_encoded_entry(&ids[transfer->next], &encoded))
-            bytes += add_to_batch(transfer, &encoded);
+        if (store_encoded_entry(&ids[transfer->next++], &encoded))
+            add_to_batch(transfer, &encoded);
         else if (!transfer->everything)
             transfer->failed =
                 !error_set(&transfer->error, ERROR_SERVICE,
                            "the cache has not kept all that the bundle needs: %s",
                            db_why_not_saving() ? db_why_not_saving() : "raise WARMJIT_MAX_SIZE");
+        if (clock_now() > end)
+            break;
     }
 }
 
@@ -195,6 +204,15 @@ static void on_packed(struct task *task)
         task_on_pool(task, commit, on_committed);
 }
 
+static void on_listed(struct task *task)
+{
+    const struct transfer *transfer = (struct transfer *)task;
+    if (transfer->everything && !transfer->walk.ended)
+        task_on_database(task, list_some_ids, on_listed);
+    else
+        task_on_pool(task, pack, on_packed);
+}
+
 void transfer_export(struct connection *connection, struct packet *packet)
 {
     struct transfer *transfer = begin(connection, packet);
@@ -203,7 +221,10 @@ void transfer_export(struct connection *connection, struct packet *packet)
     transfer->mode = mode ? (mode_t)(get_uint(mode) & 0666) : 0600;
     transfer->everything = !ids.data;
     buffer_append(&transfer->ids, ids.data, ids.size);
-    task_on_database(&transfer->task, list_ids, on_read_from_store);
+    if (transfer->everything)
+        task_on_database(&transfer->task, list_some_ids, on_listed);
+    else
+        task_on_pool(&transfer->task, count_given_ids, on_listed);
 }
 
 /* ---- Import: check all of it; then unpack a batch and store it, again and again. ---- */
@@ -235,29 +256,47 @@ static void unpack(struct task *task)
     }
 }
 
-static void write_to_store(struct task *task)
+static void write_entry(struct transfer *transfer, const struct encoded_entry *encoded)
+{
+    if (store_has(&encoded->id)) {
+        transfer->present++;
+        return;
+    }
+    store_put(&encoded->entry, &transfer->removed);
+    *(store_has(&encoded->id) ? &transfer->added : &transfer->evicted) += 1;
+    if (db_trouble())
+        transfer->failed = !error_set(&transfer->error, ERROR_SERVICE,
+                                      "cannot write to the cache: %s", db_trouble());
+}
+
+/* The next of the batch that is to be written, or NULL. */
+static const struct encoded_entry *unwritten(const struct transfer *transfer)
+{
+    size_t count;
+    const struct encoded_entry *entries = encoded_entries_in(&transfer->entries, &count);
+    return transfer->written < count && !transfer->failed ? &entries[transfer->written] : NULL;
+}
+
+static void write_some(struct task *task)
 {
     struct transfer *transfer = (struct transfer *)task;
-    size_t count;
-    for (const struct encoded_entry *encoded = encoded_entries_in(&transfer->entries, &count);
-         count && !transfer->failed; count--, encoded++) {
-        if (store_has(&encoded->id)) {
-            transfer->present++;
-            continue;
-        }
-        store_put(&encoded->entry, &transfer->removed);
-        *(store_has(&encoded->id) ? &transfer->added : &transfer->evicted) += 1;
-        if (db_trouble())
-            transfer->failed = !error_set(&transfer->error, ERROR_SERVICE,
-                                          "cannot write to the cache: %s", db_trouble());
+    int64_t end = clock_now() + SLICE_NANOSECONDS;
+    for (const struct encoded_entry *encoded; (encoded = unwritten(transfer));) {
+        write_entry(transfer, encoded);
+        transfer->written++;
+        if (clock_now() > end)
+            break;
     }
 }
 
 static task_step on_stored;
 
-static void on_unpacked(struct task *task)
+static void write_batch(struct task *task)
 {
-    task_on_database(task, write_to_store, on_stored);
+    if (unwritten((struct transfer *)task))
+        task_on_database(task, write_some, write_batch);
+    else
+        on_stored(task);
 }
 
 static void on_stored(struct task *task)
@@ -268,9 +307,10 @@ static void on_stored(struct task *task)
          count; count--)
         index_reread(&encoded++->id.key);
     encoded_entries_free(&transfer->entries);
+    transfer->written = 0;
     transfer->evicted += cache_note_evictions(&transfer->removed);
     if (goes_on(transfer)) {
-        task_on_pool(task, unpack, on_unpacked);
+        task_on_pool(task, unpack, write_batch);
         return;
     }
     bundle_close(transfer->bundle);

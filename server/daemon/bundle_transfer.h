@@ -1,12 +1,10 @@
 /* "export" and "import". Each goes back and forth between the database's work queue and the pool, a
- * few megabytes at a time, so that memory stays flat and other requests are served meanwhile. */
+ * little at a time, so that memory stays flat and other requests are served meanwhile. */
 #ifndef SERVER_DAEMON_BUNDLE_TRANSFER_H
 #define SERVER_DAEMON_BUNDLE_TRANSFER_H
 
 #include "server/daemon/connection.h"
 
 call_handler transfer_export, transfer_import;
-
-size_t transfers_active(void);
 
 #endif

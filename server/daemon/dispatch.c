@@ -3,6 +3,7 @@
 #include "server/daemon/admin.h"
 #include "server/daemon/bundle_transfer.h"
 #include "server/daemon/client_request.h"
+#include "server/daemon/collect.h"
 #include "server/daemon/verify.h"
 
 static const struct {
@@ -15,8 +16,8 @@ static const struct {
     {"stats", admin_stats},
     {"list", admin_list},
     {"explain", admin_explain},
-    {"gc", admin_gc},
-    {"clear", admin_clear},
+    {"gc", collect_garbage},
+    {"clear", collect_everything},
     {"stop", admin_stop},
     {"bypass", admin_bypass},
     {"verify", verify_cache},

@@ -17,8 +17,8 @@
 #include "server/cache/repair.h"
 #include "server/cache/watch.h"
 #include "server/daemon/activity.h"
-#include "server/daemon/bundle_transfer.h"
 #include "server/daemon/client_request.h"
+#include "server/daemon/collect.h"
 #include "server/daemon/config.h"
 #include "server/daemon/container.h"
 #include "server/daemon/daemon_lock.h"
@@ -94,7 +94,7 @@ static void close_down(void)
 
 static bool is_busy(void)
 {
-    return client_requests_active() || scheduler_running() || transfers_active();
+    return client_requests_active() || scheduler_running() || activity_is_under_way();
 }
 
 static void review(struct task *task)
@@ -205,13 +205,10 @@ void lifecycle_stop(const char *reason)
     uv_timer_start(&life.tick, on_tick, 1, TICK_MILLISECONDS); /* turns the loop once more */
 }
 
-static void prepare_store(struct task *task)
+static void finish_repair(struct task *task)
 {
     (void)task;
-    struct buffer removed = {0}; /* nothing is in memory yet */
     repair_database();
-    store_evict(config.max_size, 0, &removed);
-    buffer_free(&removed);
 }
 
 static void start_handles(void)
@@ -247,7 +244,8 @@ static bool open_files(struct error *error)
     config.max_size = db_settle_size_limit(setting_text(SETTING_MAX_SIZE), DEFAULT_MAX_SIZE);
     counters_open();
     trust_open();
-    task_on_database(NEW(struct task), prepare_store, task_free);
+    task_on_database(NEW(struct task), finish_repair, task_free);
+    collect_to_limit();
     task_on_pool(NEW(struct task), clear_up, task_free);
     node_leases_open(config.places.cache);
     if (config.watch)

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "common/clock.h"
 #include "server/base/task.h"
 #include "server/cache/database.h"
 #include "server/cache/index.h"
@@ -9,44 +10,55 @@
 #include "server/daemon/activity.h"
 #include "server/daemon/config.h"
 
-enum { BATCH = 64 };
-
 struct verification {
     struct task task;
     struct call call;
-    struct buffer ids;
-    size_t next;
+    bool checks_aside;
+    bool file_is_sound; /* as far as that has shown */
+    struct store_walk walk;
     struct repairs repairs;
     uint64_t entries;
 };
 
 static bool repairing;
 
-static size_t id_count(const struct verification *verification)
+static void prepare(struct task *task)
 {
-    return xspan(&verification->ids).size / sizeof(struct entry_id);
+    db_shrink(true);
+    ((struct verification *)task)->checks_aside = db_allows_readers();
 }
 
-static void check_file(struct task *task)
-{
-    db_check();
-    repair_database();
-    store_ids(&((struct verification *)task)->ids);
-}
-
-static void check_entries(struct task *task)
+static void check_file_aside(struct task *task)
 {
     struct verification *verification = (struct verification *)task;
-    const struct entry_id *ids = (const void *)verification->ids.data;
-    for (size_t i = 0; i < BATCH && verification->next < id_count(verification); i++)
-        repair_entry(&ids[verification->next++]);
+    verification->file_is_sound = verification->checks_aside && db_is_sound();
+}
+
+/* This holds up the database's thread for as long as it takes to read the file. */
+static void check_file(struct task *task)
+{
+    if (!((struct verification *)task)->file_is_sound)
+        db_check();
+    repair_database();
+}
+
+static void check_some_entries(struct task *task)
+{
+    struct verification *verification = (struct verification *)task;
+    int64_t end = clock_now() + SLICE_NANOSECONDS;
+    for (struct entry_id id; store_walk_on(&verification->walk, &id);) {
+        repair_entry(&id);
+        if (clock_now() > end)
+            break;
+    }
 }
 
 static void conclude(struct task *task)
 {
     struct verification *verification = (struct verification *)task;
     repair_database();
-    repair_totals();
+    if (!verification->file_is_sound)
+        repair_totals();
     verification->repairs = repair_report();
     verification->entries = store_totals().entries;
 }
@@ -69,25 +81,35 @@ static void reply(struct task *task)
     put_uint(put_key(&writer, "damaged"), verification->repairs.damaged);
     put_bool(put_key(&writer, "rebuilt"), verification->repairs.rebuilt);
     call_reply(&verification->call, &writer, NULL);
-    buffer_free(&verification->ids);
+    activity_end();
     free(verification);
 }
 
 static void go_on(struct task *task)
 {
     struct verification *verification = (struct verification *)task;
-    activity_note();
-    if (verification->call.connection && verification->next < id_count(verification))
-        task_on_database(task, check_entries, go_on);
+    if (verification->call.connection && !verification->walk.ended)
+        task_on_database(task, check_some_entries, go_on);
     else
         task_on_database(task, conclude, reply);
+}
+
+static void on_checked_aside(struct task *task)
+{
+    task_on_database(task, check_file, go_on);
+}
+
+static void on_prepared(struct task *task)
+{
+    task_on_pool(task, check_file_aside, on_checked_aside);
 }
 
 void verify_cache(struct connection *connection, struct packet *packet)
 {
     struct verification *verification = NEW(struct verification);
     call_begin(&verification->call, connection, packet, NULL);
-    task_on_database(&verification->task, check_file, go_on);
+    activity_begin();
+    task_on_database(&verification->task, prepare, on_prepared);
 }
 
 static void repair(struct task *task)

@@ -1,8 +1,12 @@
 """What is kept on disk, for how long, and what `explain` makes of it."""
 
+import contextlib
+import sqlite3
 from dataclasses import replace
 
-from harness import bulky, kernel, write
+import pytest
+from harness import bulky, kernel, until, write
+from wire import compile_body, frame
 
 
 def test_counters_are_exact_and_survive_a_restart(warmjit):
@@ -116,3 +120,49 @@ def test_a_large_limit_holds_for_a_daemon_that_is_started_without_one(warmjit):
         warmjit.set(MAX_SIZE=setting)
         assert warmjit.stats()["max_size"] == gibibytes << 30
         warmjit.stop()
+
+
+def multiply_entries(warmjit, doublings):
+    """Files copies of all that it has under other keys, as used long ago."""
+    warmjit.stop()
+    columns = "manifest, name, source, recipe, size, compile_time, created, 1, hits"
+    with contextlib.closing(sqlite3.connect(warmjit.cache / "cache.db")) as database, database:
+        for _ in range(doublings):
+            database.execute(
+                f"INSERT INTO entries SELECT NULL, randomblob(32), {columns} FROM entries"
+            )
+
+
+@pytest.mark.parametrize(
+    ("work", "body", "field", "count"),
+    [
+        ("gc", {"older_than_ns": 10**15}, "removed_entries", 2047),
+        ("clear", {}, "removed_entries", 2048),
+        ("verify", {}, "damaged", 2047),  # the copies have no results
+    ],
+)
+def test_a_hit_from_disk_overtakes_long_work_on_the_store(warmjit, work, body, field, count):
+    warmjit.compile(kernel(1))
+    multiply_entries(warmjit, 11)
+    warmjit.compile(kernel("undefined"))  # so that the compiler's files have been checked
+    with warmjit.connect() as connection:
+        request = compile_body(kernel(1), warmjit.library)
+        connection.socket.sendall(frame(work, 1, body) + frame("compile", 2, request))
+        assert connection.reply().get("cache") == "hit"
+        assert connection.reply()[field] == count
+
+
+def test_a_stop_waits_for_long_work_on_the_store(warmjit):
+    warmjit.compile(kernel(1))
+    multiply_entries(warmjit, 11)
+    with warmjit.connect() as connection:
+        connection.socket.sendall(frame("clear", 1, {}) + frame("stop", 2, {}))
+        assert connection.reply()["removed_entries"] == 2048
+
+
+def test_a_much_lower_limit_is_reached_with_no_request(warmjit):
+    warmjit.compile(kernel(1))
+    multiply_entries(warmjit, 9)
+    warmjit.set(MAX_SIZE="10K")
+    until(lambda: warmjit.stats()["bytes"] <= 10240)
+    assert warmjit.compile(kernel(1)).cache == "hit"

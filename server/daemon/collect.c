@@ -1,0 +1,144 @@
+#include "server/daemon/collect.h"
+
+#include <stdlib.h>
+
+#include "common/clock.h"
+#include "server/base/task.h"
+#include "server/cache/database.h"
+#include "server/cache/explain.h"
+#include "server/cache/index.h"
+#include "server/daemon/activity.h"
+#include "server/daemon/config.h"
+#include "server/jobs/backoff.h"
+#include "server/jobs/scheduler.h"
+#include "server/warm/trust.h"
+
+struct collection {
+    struct task task;
+    struct call call;
+    bool asked; /* by a client, through `call` */
+    bool everything;
+    uint64_t limit;
+    int64_t used_after;
+
+    enum eviction eviction;
+    struct buffer ids; /* of those that the last slice removed */
+    struct store_totals removed;
+    struct store_totals left;
+    struct error error;
+};
+
+static void conclude(struct collection *collection)
+{
+    if (collection->everything)
+        explain_clear();
+    db_shrink(true);
+    /* Removing rows, and then their pages, takes room for the log. */
+    if (collection->everything && db_lacks_room()) {
+        db_start_over();
+        collection->eviction = EVICTION_DONE;
+    } else if (!db_is_on_disk() || store_totals().bytes > collection->limit) {
+        collection->eviction = EVICTION_FAILED;
+    }
+    if (collection->eviction == EVICTION_FAILED)
+        error_set(&collection->error, ERROR_SERVICE, "cannot remove entries from %s: %s%s",
+                  config.places.cache, db_trouble() ? db_trouble() : "see daemon.log there",
+                  db_lacks_room() ? "; 'warmjit clear' needs no room" : "");
+}
+
+static uint64_t drop(uint64_t before, uint64_t after)
+{
+    return before > after ? before - after : 0; /* another daemon may be adding */
+}
+
+static void remove_some(struct task *task)
+{
+    struct collection *collection = (struct collection *)task;
+    struct store_totals before = store_totals();
+    collection->eviction = store_evict(collection->limit, collection->used_after, &collection->ids);
+    if (collection->asked && collection->eviction != EVICTION_UNFINISHED)
+        conclude(collection);
+    collection->left = store_totals();
+    collection->removed.entries += drop(before.entries, collection->left.entries);
+    collection->removed.bytes += drop(before.bytes, collection->left.bytes);
+}
+
+static void forget_everything(void)
+{
+    index_trim(0); /* most failures are in memory alone */
+    snapshots_forget(0);
+    families_close();
+    trust_reset();
+    backoff_forget(NULL);
+}
+
+static void reply(struct collection *collection)
+{
+    struct writer writer = {0};
+    if (collection->eviction == EVICTION_FAILED)
+        call_fail(&collection->call, &collection->error);
+    frame_begin(&writer, "reply", collection->call.id);
+    put_uint(put_key(&writer, "removed_entries"), collection->removed.entries);
+    put_uint(put_key(&writer, "removed_bytes"), collection->removed.bytes);
+    put_uint(put_key(&writer, "entries"), collection->left.entries);
+    put_uint(put_key(&writer, "bytes"), collection->left.bytes);
+    call_reply(&collection->call, &writer, NULL);
+}
+
+/* It finishes though its client has gone: a "clear" that stopped halfway would help no one. */
+static void go_on(struct task *task)
+{
+    struct collection *collection = (struct collection *)task;
+    index_forget(&collection->ids);
+    buffer_free(&collection->ids);
+    if (collection->eviction == EVICTION_UNFINISHED) {
+        task_on_database(task, remove_some, go_on);
+        return;
+    }
+    if (collection->everything)
+        forget_everything();
+    reply(collection);
+    activity_end();
+    free(collection);
+}
+
+static void start(struct collection *collection)
+{
+    activity_begin();
+    index_save_uses();
+    task_on_database(&collection->task, remove_some, go_on);
+}
+
+static struct collection *new_for(struct connection *connection, const struct packet *packet)
+{
+    struct collection *collection = NEW(struct collection);
+    call_begin(&collection->call, connection, packet, NULL);
+    collection->asked = true;
+    return collection;
+}
+
+void collect_garbage(struct connection *connection, struct packet *packet)
+{
+    struct collection *collection = new_for(connection, packet);
+    wire_value size = get_field(packet->frame.body, "max_size");
+    wire_value age = get_field(packet->frame.body, "older_than_ns");
+    int64_t now = clock_wall();
+    collection->limit = size ? get_uint(size) : config.max_size;
+    if (age && get_uint(age) < (uint64_t)now)
+        collection->used_after = now - (int64_t)get_uint(age);
+    start(collection);
+}
+
+void collect_everything(struct connection *connection, struct packet *packet)
+{
+    struct collection *collection = new_for(connection, packet);
+    collection->everything = true;
+    start(collection);
+}
+
+void collect_to_limit(void)
+{
+    struct collection *collection = NEW(struct collection);
+    collection->limit = config.max_size;
+    start(collection);
+}
