@@ -31,6 +31,7 @@ struct checked_manifest {
 
 static struct table checked_manifests;
 static size_t footprint;
+static size_t path_count;
 
 static void forget_checks(struct checked_manifest *checked)
 {
@@ -45,6 +46,7 @@ static void destroy(struct refcount *refcount)
     struct checked_manifest *checked = (struct checked_manifest *)refcount;
     table_remove(&checked_manifests, &checked->entry);
     footprint -= checked->manifest->footprint;
+    path_count -= checked->manifest->count;
     forget_checks(checked);
     free(checked->manifest);
     free(checked);
@@ -72,6 +74,7 @@ struct checked_manifest *checked_manifest_adopt(const struct digest *id, struct 
         checked->anywhere &= manifest->dependencies[i].path[0] == '/';
     table_add(&checked_manifests, &checked->entry, digest_span(&checked->id));
     footprint += manifest->footprint;
+    path_count += manifest->count;
     return checked;
 }
 
@@ -264,4 +267,9 @@ void manifest_seed_paths(const struct manifest *stamped, struct span cwd)
 size_t checked_manifests_footprint(void)
 {
     return footprint;
+}
+
+size_t checked_manifests_path_count(void)
+{
+    return path_count;
 }

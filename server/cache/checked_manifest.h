@@ -47,5 +47,7 @@ enum validity checked_manifest_validate(struct checked_manifest *checked,
 void manifest_seed_paths(const struct manifest *stamped, struct span cwd);
 /* Bytes held by all checked manifests. */
 size_t checked_manifests_footprint(void);
+/* How many paths they name, counting again those that several do. */
+size_t checked_manifests_path_count(void);
 
 #endif

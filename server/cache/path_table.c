@@ -13,7 +13,7 @@
 #include "server/cache/database.h"
 #include "server/cache/path_resolution.h"
 
-enum { MEMORY_LIMIT = 100000, DATABASE_LIMIT = 100000 };
+enum { SPARE_LIMIT = 100000, DATABASE_LIMIT = 100000 };
 /* A check on a file server is mostly waiting. One of the pool's threads is left for other work. */
 enum { SLICE_LIMIT = 3, SMALLEST_SLICE = 64 };
 
@@ -65,7 +65,9 @@ struct saving {
 
 static struct table paths;
 static struct buffer unsaved;
+static uint64_t rounds_sent;
 static uint64_t rounds_finished;
+static bool releasing;                   /* the watches, as soon as no round is adding any */
 static struct buffer immutable_prefixes; /* each with its NUL */
 
 static bool is_immutable(struct span path)
@@ -222,6 +224,20 @@ static void check_slice(struct task *task)
     resolver_free(&resolver);
 }
 
+static void release_if_asked(void)
+{
+    if (!releasing || rounds_sent != rounds_finished)
+        return;
+    releasing = false;
+    watch_release_all();
+}
+
+void path_table_release_watches(void)
+{
+    releasing = true;
+    release_if_asked();
+}
+
 static void finish_round(struct task *task)
 {
     struct round *round = ((struct slice *)task)->round;
@@ -248,6 +264,7 @@ static void finish_round(struct task *task)
     counter_add(COUNTER_PATH_CHECKS, count);
     rounds_finished++;
     waitlist_wake(&round->waiters);
+    release_if_asked();
     buffer_free(&round->checks);
     free(round);
 }
@@ -293,6 +310,7 @@ bool path_query_send(struct path_query *query, struct waiter *waiter)
     if (!round)
         return false;
     waitlist_park(&round->waiters, waiter);
+    rounds_sent += query->own != NULL;
     if (query->own && round->recalls)
         task_on_database(&round->task, recall_digests, begin_checks);
     else if (query->own)
@@ -341,10 +359,16 @@ static void finish_saving(struct task *task)
     free(task);
 }
 
-void path_table_tidy(void)
+void path_table_trim(size_t needed)
 {
-    if (table_count(&paths) > MEMORY_LIMIT)
-        remove_idle();
+    if (table_count(&paths) <= needed + SPARE_LIMIT)
+        return;
+    remove_idle();
+    path_table_release_watches();
+}
+
+void path_table_save(void)
+{
     if (!unsaved.size)
         return;
     struct saving *saving = NEW(struct saving);

@@ -45,7 +45,11 @@ bool path_query_send(struct path_query *query, struct waiter *waiter);
 
 /* Takes over the digest of a file that a worker hashed. It is checked before it is used. */
 void path_table_seed(struct span path, const struct path_state *state);
-/* Writes new digests to the database, and bounds the table. */
-void path_table_tidy(void);
+/* Writes new digests to the database. */
+void path_table_save(void);
+/* Starts afresh if the table has far more paths than are `needed`. */
+void path_table_trim(size_t needed);
+/* The paths that are still in use get new watches when they are next asked for. */
+void path_table_release_watches(void);
 
 #endif

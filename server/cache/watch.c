@@ -12,10 +12,13 @@
 
 #include "common/files.h"
 #include "common/hash.h"
+#include "server/base/alloc.h"
 #include "server/base/log.h"
+#include "server/base/task.h"
 
 enum {
-    SLOT_COUNT = 1 << 17,
+    SLOT_COUNT = 1 << 23,
+    MOMENT_COUNT = 1 << 17, /* each is for many slots */
     SELF_EVENTS = IN_ATTRIB | IN_DELETE_SELF | IN_MOVE_SELF | IN_DONT_FOLLOW | IN_MASK_ADD,
     DIRECTORY_EVENTS = SELF_EVENTS | IN_CREATE | IN_DELETE | IN_MOVE | IN_ONLYDIR,
     /* A write through a mapping raises no event until the mapping is closed. */
@@ -25,7 +28,7 @@ enum {
 static struct {
     int inotify;
     int mounts;
-    uv_poll_t poll;
+    uv_poll_t *poll;
     long budget;
     atomic_int highest; /* descriptors count up from 1, so this is how many were ever added */
     atomic_int removed;
@@ -33,8 +36,14 @@ static struct {
     moment followed_changed; /* the last event that any lookup cares about */
 } watch = {.inotify = -1, .mounts = -1};
 
-static moment changed[SLOT_COUNT];
-static bool followed[SLOT_COUNT];
+/* Closing an inotify instance waits for the kernel to free its watches. */
+struct closing {
+    struct task task;
+    int fd;
+};
+
+static moment changed[MOMENT_COUNT];
+static uint8_t followed[SLOT_COUNT / 8]; /* a bit for each */
 
 uint32_t watch_slot(int descriptor, struct span name)
 {
@@ -48,8 +57,8 @@ uint32_t watch_slot(int descriptor, struct span name)
 static void mark(int descriptor, const char *name, moment now)
 {
     uint32_t slot = watch_slot(descriptor, span_of(name));
-    changed[slot] = now;
-    if (followed[slot])
+    changed[slot % MOMENT_COUNT] = now;
+    if (followed[slot / 8] & 1U << slot % 8)
         watch.followed_changed = now;
 }
 
@@ -125,25 +134,55 @@ static void close_descriptors(void)
     watch.inotify = watch.mounts = -1;
 }
 
+static void start_polling(void)
+{
+    watch.poll = NEW(uv_poll_t);
+    if (uv_poll_init(uv_default_loop(), watch.poll, watch.inotify) != 0)
+        out_of_memory();
+    uv_poll_start(watch.poll, UV_READABLE, on_readable);
+    uv_unref((uv_handle_t *)watch.poll);
+}
+
 void watch_open(void)
 {
     watch.budget = find_budget();
     watch.inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     if (watch.inotify >= 0)
         watch.mounts = open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC);
-    if (watch.mounts < 0 || uv_poll_init(uv_default_loop(), &watch.poll, watch.inotify) != 0) {
+    if (watch.mounts < 0) {
         log_line("cannot watch files (%s); every hit will check its headers", strerror(errno));
         close_descriptors();
         return;
     }
-    uv_poll_start(&watch.poll, UV_READABLE, on_readable);
-    uv_unref((uv_handle_t *)&watch.poll);
+    start_polling();
+}
+
+static void close_instance(struct task *task)
+{
+    close(((struct closing *)task)->fd);
+}
+
+void watch_release_all(void)
+{
+    int fresh = watch_count() ? inotify_init1(IN_NONBLOCK | IN_CLOEXEC) : -1;
+    if (fresh < 0)
+        return;
+    watch_drain();
+    uv_close((uv_handle_t *)watch.poll, handle_free);
+    struct closing *closing = NEW(struct closing);
+    closing->fd = watch.inotify;
+    task_on_pool(&closing->task, close_instance, task_free);
+    watch.inotify = fresh;
+    watch.highest = watch.removed = 0;
+    memset(followed, 0, sizeof followed);
+    mark_all();
+    start_polling();
 }
 
 void watch_close(void)
 {
     if (watch_is_open())
-        uv_close((uv_handle_t *)&watch.poll, NULL);
+        uv_close((uv_handle_t *)watch.poll, handle_free);
     close_descriptors();
 }
 
@@ -158,9 +197,14 @@ unsigned watch_count(void)
     return count > 0 ? (unsigned)count : 0;
 }
 
+bool watch_is_full(void)
+{
+    return watch_count() >= watch.budget;
+}
+
 int watch_add(const char *path, bool directory)
 {
-    if (!watch_is_open() || watch_count() >= watch.budget)
+    if (!watch_is_open() || watch_is_full())
         return -1;
     int descriptor =
         inotify_add_watch(watch.inotify, path, directory ? DIRECTORY_EVENTS : FILE_EVENTS);
@@ -174,20 +218,21 @@ int watch_add(const char *path, bool directory)
 void watch_follow(const struct path_resolution *resolution)
 {
     for (uint32_t i = 0; i < resolution->count; i++)
-        followed[resolution->slots[i]] = true;
+        followed[resolution->slots[i] / 8] |= (uint8_t)(1U << resolution->slots[i] % 8);
 }
 
 bool watch_path_quiet_since(const struct path_resolution *resolution, moment then)
 {
     for (uint32_t i = 0; i < resolution->count; i++)
-        if (changed[resolution->slots[i]] > then)
+        if (changed[resolution->slots[i] % MOMENT_COUNT] > then)
             return false;
     return watch.all_changed < then;
 }
 
 bool watch_end_touched_since(const struct path_resolution *resolution, moment then)
 {
-    return resolution->count && changed[resolution->slots[resolution->count - 1]] > then;
+    return resolution->count &&
+           changed[resolution->slots[resolution->count - 1] % MOMENT_COUNT] > then;
 }
 
 bool watch_quiet_since(moment then)

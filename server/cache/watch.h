@@ -21,6 +21,11 @@ void watch_open(void);
 void watch_close(void);
 bool watch_is_open(void);
 unsigned watch_count(void);
+/* Whether it has taken all of the user's watches that it may. */
+bool watch_is_full(void);
+/* Gives them all back, after which every path counts as changed. No other thread may be at work
+ * here. */
+void watch_release_all(void);
 
 /* Takes in every change that has happened up to now. */
 void watch_drain(void);

@@ -66,6 +66,7 @@ static void remove_some(struct task *task)
 static void forget_everything(void)
 {
     index_trim(0); /* most failures are in memory alone */
+    path_table_release_watches();
     snapshots_forget(0);
     families_close();
     trust_reset();

@@ -77,7 +77,7 @@ static void save_soft_state(void)
 {
     index_save_uses();
     counters_save();
-    path_table_tidy();
+    path_table_save();
 }
 
 static void close_down(void)
@@ -170,8 +170,12 @@ static void on_tick(uv_timer_t *timer)
     if (quiet && !life.quiet) {
         index_trim(QUIET_INDEX_LIMIT);
         open_bundles_tidy();
-        malloc_trim(0);
+        if (watch_is_full()) /* perhaps of paths that no one will ask for again */
+            path_table_release_watches();
     }
+    path_table_trim(checked_manifests_path_count());
+    if (quiet && !life.quiet)
+        malloc_trim(0);
     life.quiet = quiet;
 
     snapshots_trim(config.idle_timeout ? now - config.idle_timeout : INT64_MIN);

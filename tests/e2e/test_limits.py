@@ -5,6 +5,7 @@ import os
 import sqlite3
 import struct
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -157,3 +158,47 @@ def test_with_few_watches_hits_are_slower_and_never_stale(warmjit, tmp_path, lim
         checks = warmjit.stats()["path_checks"]
         assert warmjit.compile(request).cache == "hit"
         assert warmjit.stats()["path_checks"] > checks
+
+
+def watches_of(pid):
+    """As the kernel counts them."""
+    count = 0
+    for info in Path(f"/proc/{pid}/fdinfo").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            count += info.read_text().count("inotify wd:")
+    return count
+
+
+def test_clear_gives_back_the_watches_and_later_changes_are_seen(warmjit, tmp_path):
+    header = write(tmp_path / "h.h", "#define V 7001\n")
+    request = kernel("V", f'#include "{header}"')
+    assert [warmjit.compile(request).cache for _ in range(2)] == ["miss", "hit"]
+    pid = warmjit.status()["pid"]
+    assert watches_of(pid)
+    warmjit.run("clear")
+    until(lambda: not watches_of(pid))
+    assert [warmjit.compile(request).cache for _ in range(2)] == ["miss", "hit"]
+    assert watches_of(pid) == warmjit.status()["watches"] > 0
+    write(header, "#define V 7002\n")
+    assert b"7002" in warmjit.compile(request).outputs["ptx"]
+
+
+@pytest.mark.slow
+def test_a_hit_with_very_many_paths_checks_only_those_that_have_changed(warmjit, tmp_path):
+    warmjit.set(SNAPSHOT_SIZE=0)
+    folders = [tmp_path / f"i{n}" for n in range(340)]
+    for n, folder in enumerate(folders):
+        folder.mkdir()
+        write(tmp_path / f"last/h{n}.h", "#define V 7001\n" * (n == 0))
+    includes = "".join(f"#include <h{n}.h>\n" for n in range(len(folders)))
+    options = ("-arch=sm_80", *(f"-I{folder}" for folder in [*folders, tmp_path / "last"]))
+    request = kernel("V", includes, options=options)
+    assert [warmjit.compile(request).cache for _ in range(2)] == ["miss", "hit"]
+    checks = warmjit.stats()["path_checks"]
+    assert checks > 110_000
+    time.sleep(1.2)  # the daemon tidies twice a second
+    write(tmp_path / "last/h5.h", "")
+    assert warmjit.compile(request).cache == "hit"
+    assert 0 < warmjit.stats()["path_checks"] - checks < 2000
+    write(folders[7] / "h0.h", "#define V 7002\n")
+    assert b"7002" in warmjit.compile(request).outputs["ptx"]
