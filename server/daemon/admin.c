@@ -1,6 +1,5 @@
 #include "server/daemon/admin.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -155,8 +154,7 @@ static void forget(struct call *call)
 void admin_stop(struct connection *connection, struct packet *packet)
 {
     call_begin(NEW(struct call), connection, packet, forget);
-    /* Only the kernel closes this copy, so the stream ends no sooner than the process. */
-    fcntl(connection_fd(connection), F_DUPFD_CLOEXEC, 0);
+    connection_keep_until_exit(connection);
     lifecycle_stop("asked to");
 }
 

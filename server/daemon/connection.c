@@ -1,6 +1,7 @@
 #include "server/daemon/connection.h"
 
 #include <assert.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -42,6 +43,8 @@ static call_handler *handler;
 static LIST_HEAD(, connection) connections;
 static size_t connection_count;
 static size_t bytes_shared; /* what counts against SHARED_BUDGET */
+
+static struct buffer awaiting_exit; /* descriptors */
 
 static size_t bytes_arriving;
 static TAILQ_HEAD(, connection) line = TAILQ_HEAD_INITIALIZER(line);
@@ -255,7 +258,7 @@ static void admit(struct connection *connection)
     connection_count++;
 
     struct ucred peer = {.uid = (uid_t)-1};
-    getsockopt(connection_fd(connection), SOL_SOCKET, SO_PEERCRED, &peer,
+    getsockopt(stream_fd(connection->stream), SOL_SOCKET, SO_PEERCRED, &peer,
                &(socklen_t){sizeof peer});
     connection->pid = peer.pid;
     if (peer.uid != geteuid())
@@ -295,11 +298,6 @@ int connection_pid(const struct connection *connection)
     return connection->pid;
 }
 
-int connection_fd(const struct connection *connection)
-{
-    return stream_fd(connection->stream);
-}
-
 void connections_beat(void)
 {
     check_favoured();
@@ -311,6 +309,25 @@ void connections_beat(void)
         stream_send(c->stream, &writer, NULL);
         regulate(c);
     }
+}
+
+void connection_keep_until_exit(const struct connection *connection)
+{
+    int fd = fcntl(stream_fd(connection->stream), F_DUPFD_CLOEXEC, 0);
+    if (fd >= 0)
+        buffer_append(&awaiting_exit, &fd, sizeof fd);
+}
+
+void connections_beat_until_exit(void)
+{
+    struct writer writer = {0};
+    frame_begin(&writer, "alive", 0);
+    frame_end(&writer, &(struct error){0});
+    struct span frame = xspan(&writer.bytes);
+    const int *fds = (const void *)awaiting_exit.data;
+    for (size_t i = 0; i < xspan(&awaiting_exit).size / sizeof *fds; i++)
+        send(fds[i], frame.data, frame.size, MSG_DONTWAIT);
+    writer_free(&writer);
 }
 
 void connections_close(void)

@@ -36,11 +36,14 @@ void connection_accept(uv_stream_t *listener);
 /* Takes a socket that is connected already. */
 void connection_adopt(int fd);
 int connection_pid(const struct connection *connection);
-int connection_fd(const struct connection *connection);
+/* Leaves its socket for the kernel to close, so that the stream ends no sooner than the process. */
+void connection_keep_until_exit(const struct connection *connection);
 
 /* Tells each client that is waiting that the daemon is alive. */
 void connections_beat(void);
 void connections_close(void);
+/* After that, the same for those that have been kept. */
+void connections_beat_until_exit(void);
 size_t connections_count(void);
 bool connections_have_unsent(void);
 

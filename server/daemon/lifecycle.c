@@ -80,6 +80,15 @@ static void save_soft_state(void)
     path_table_save();
 }
 
+/* Uploads can take minutes. The workers have gone, so nothing here needs the next daemon's place.
+ */
+static void on_closing_tick(uv_timer_t *timer)
+{
+    (void)timer;
+    daemon_lock_yield();
+    connections_beat_until_exit();
+}
+
 static void close_down(void)
 {
     assert(life.state == DRAINING);
@@ -89,7 +98,8 @@ static void close_down(void)
     save_soft_state();
     parents_kill(); /* no one is waiting for what is still running */
     toolchains_retire_idle(NEVER);
-    uv_timer_stop(&life.tick);
+    uv_timer_start(&life.tick, on_closing_tick, TICK_MILLISECONDS / 2, TICK_MILLISECONDS / 2);
+    uv_unref((uv_handle_t *)&life.tick);
 }
 
 static bool is_busy(void)
@@ -157,7 +167,7 @@ static void on_tick(uv_timer_t *timer)
 {
     (void)timer;
     int64_t now = clock_now();
-    if (activity_take() || is_busy())
+    if (activity_take() || is_busy() || (life.state == SERVING && remotes_are_uploading()))
         life.last_busy = now;
 
     log_trim();

@@ -81,6 +81,14 @@ bool remotes_close(void)
     return true;
 }
 
+bool remotes_are_uploading(void)
+{
+    for (size_t i = 0; i < remote_count; i++)
+        if (remotes[i].offering && !remotes[i].stuck)
+            return true;
+    return false;
+}
+
 struct remote *remote_get(struct span url)
 {
     for (size_t i = 0; i < remote_count; i++)

@@ -27,6 +27,8 @@ void remotes_open(const struct remote_settings *chosen);
 const struct remote_settings *remote_settings(void);
 /* After the loop has ended. Fails if a thread is still stuck, which only _exit() will end. */
 bool remotes_close(void);
+/* Whether any has offers left; see remote_offer(). */
+bool remotes_are_uploading(void);
 
 /* It lasts as long as the daemon. `url` must have been checked. Returns NULL if there are too many.
  */

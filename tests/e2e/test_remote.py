@@ -4,12 +4,13 @@ import contextlib
 import os
 import signal
 import socket
+import subprocess
 import threading
 from collections import Counter
 
 import pytest
-from harness import await_exit, kernel, until, write
-from wire import RefusedError
+from harness import await_exit, is_running, kernel, until, write
+from wire import RefusedError, socket_path
 
 
 def ask(instance, request, remote, **fields):
@@ -324,3 +325,47 @@ def test_a_query_is_refused_and_not_shown(warmjit, query):
     env = {"WARMJIT_REMOTE": f"redis://127.0.0.1?{query}"}
     said = warmjit.run("run", "true", env=env, status=2).stderr
     assert "has a query" in said and "hunter2" not in said
+
+
+@contextlib.contextmanager
+def far_away(redis, near):
+    """The URL of a relay that delays each command by 100 ms, until the event `near` is set."""
+
+    def relay(source, sink, delay):
+        with contextlib.suppress(OSError):
+            while data := source.recv(1 << 16):
+                near.wait(delay)
+                sink.sendall(data)
+            sink.shutdown(socket.SHUT_WR)
+
+    def serve():
+        with listener.accept()[0] as client, socket.socket() as server:
+            server.connect(("127.0.0.1", redis.port))
+            replies = threading.Thread(target=relay, args=(server, client, 0))
+            replies.start()
+            relay(client, server, 0.1)
+            replies.join()
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=serve, daemon=True).start()
+        yield f"redis://127.0.0.1:{listener.getsockname()[1]}"
+
+
+def test_a_stop_waits_for_uploads_while_the_next_daemon_serves(warmjit, redis, tmp_path):
+    write(tmp_path / "k.cu", kernel("N").source)
+    warm = ("warm", "k.cu", "--arch=compute_80", "-DN={1..80}")
+    warmjit.run(*warm)
+    pid = warmjit.status()["pid"]
+    near = threading.Event()
+    with far_away(redis, near) as url:
+        warmjit.run(*warm, env={"WARMJIT_REMOTE": url})
+        with warmjit.spawn("stop", env={"WARMJIT_PATIENCE": "2s"}) as stop:
+            until(lambda: not os.path.exists(socket_path(warmjit.cache)))
+            assert warmjit.json("compile", "k.cu", "--arch=compute_80", "-DN=0")["cache"] == "miss"
+            assert warmjit.status()["pid"] != pid
+            with pytest.raises(subprocess.TimeoutExpired):
+                stop.wait(3)
+            near.set()
+            assert stop.wait() == 0 and not is_running(pid)
+    assert warmjit.stats()["remote_stores"] == 80
+    assert warmjit.compile(kernel(1)).cache == "miss"
