@@ -8,8 +8,18 @@
 
 enum { ATTEMPT_LIMIT = 3 };
 
-static bool exchange(struct admin_call *admin, struct span question, int64_t patience,
-                     struct error *error)
+static bool receive(struct admin_call *admin, const char *socket, int64_t patience,
+                    struct error *error)
+{
+    int64_t heard = clock_now();
+    while (!channel_receive(&admin->channel, &admin->reply, heard + patience, error))
+        if (error->kind != ERROR_TIMEOUT || !connect_is_queued(socket, patience, &heard))
+            return false;
+    return true;
+}
+
+static bool exchange(struct admin_call *admin, const char *socket, struct span question,
+                     int64_t patience, struct error *error)
 {
     struct channel *channel = &admin->channel;
     struct ucred peer = {0};
@@ -19,7 +29,7 @@ static bool exchange(struct admin_call *admin, struct span question, int64_t pat
     while (channel_push(channel, &question, error) && question.size &&
            channel_wait(channel, POLLOUT, clock_now() + patience, error))
         continue;
-    while (channel_receive(channel, &admin->reply, clock_now() + patience, error)) {
+    while (receive(admin, socket, patience, error)) {
         if (admin->reply.id)
             return true;
         /* Behind a socket that systemd made, the peer was systemd. */
@@ -42,7 +52,7 @@ static bool attempt(struct admin_call *admin, struct span question, bool start, 
            (start
                 ? connect_or_start(channel, &admin->places, clock_now() + patience, patience, error)
                 : connect_existing(channel, &admin->places, error)) &&
-           exchange(admin, question, patience, error);
+           exchange(admin, admin->places.socket, question, patience, error);
 }
 
 bool admin_call_make(struct admin_call *admin, struct writer *question, bool start,
@@ -78,7 +88,7 @@ bool admin_call_at(struct admin_call *admin, const char *socket, const char *typ
     frame_begin(&question, type, 1);
     bool answered = frame_end(&question, error) && connect_patience(&patience, error) &&
                     connect_at(&admin->channel, socket, NULL, error) &&
-                    exchange(admin, buffer_span(&question.bytes), patience, error);
+                    exchange(admin, socket, buffer_span(&question.bytes), patience, error);
     writer_free(&question);
     if (!answered)
         admin->reply = (struct frame){0};

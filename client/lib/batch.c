@@ -275,6 +275,13 @@ static bool exchange(wj_batch *batch, const wj_job *awaited, int64_t deadline, s
     return events == POLLOUT || (events && receive(batch, error));
 }
 
+static bool is_queued(wj_batch *batch)
+{
+    struct places places;
+    return !batch->connection.for_bundles && places_find(&places, &(struct error){0}) &&
+           connect_is_queued(places.socket, batch->patience, &batch->heard);
+}
+
 /* Until `awaited` is settled or, without one, all is sent; or until the deadline. */
 static void pump(wj_batch *batch, const wj_job *awaited, int64_t deadline)
 {
@@ -299,7 +306,8 @@ static void pump(wj_batch *batch, const wj_job *awaited, int64_t deadline)
             continue;
         if (error.kind == ERROR_TIMEOUT && clock_now() < hung)
             break;
-        handle_failure(batch, &error);
+        if (error.kind != ERROR_TIMEOUT || !is_queued(batch))
+            handle_failure(batch, &error);
     }
     batch->paused = clock_now();
 }

@@ -194,3 +194,15 @@ bool connect_or_start(struct channel *channel, struct places *places, int64_t de
         pause *= pause < LONGEST_PAUSE_MILLISECONDS ? 2 : 1;
     }
 }
+
+bool connect_is_queued(const char *socket, int64_t patience, int64_t *heard)
+{
+    struct stat status;
+    if (stat(socket, &status) != 0)
+        return false;
+    int64_t age = clock_wall() - (status.st_mtim.tv_sec * SECOND + status.st_mtim.tv_nsec);
+    if (age < 0 || age >= patience)
+        return false;
+    *heard = clock_now() - age;
+    return true;
+}

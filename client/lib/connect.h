@@ -27,6 +27,10 @@ bool connect_at(struct channel *channel, const char *path, const struct view *vi
 bool connect_or_start(struct channel *channel, struct places *places, int64_t deadline,
                       int64_t patience, struct error *error);
 
+/* A daemon that has no descriptor for a client cannot send it heartbeats, and touches its socket
+ * instead. Returns whether it has within `patience`, and if so sets `heard` to when. */
+bool connect_is_queued(const char *socket, int64_t patience, int64_t *heard);
+
 /* Starts a daemon for this connection alone, which needs no file and serves only bundles. */
 bool connect_for_bundles(struct channel *channel, const struct view *view, struct error *error);
 

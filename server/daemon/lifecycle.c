@@ -172,6 +172,7 @@ static void on_tick(uv_timer_t *timer)
 
     log_trim();
     connections_beat();
+    listener_beat();
     parents_continue();
     client_requests_expire();
     scheduler_expire(config.job_grace);

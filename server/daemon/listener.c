@@ -1,5 +1,6 @@
 #include "server/daemon/listener.h"
 
+#include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -31,6 +32,12 @@ void listener_admit(void)
         knocking = false;
         connection_accept((uv_stream_t *)listening);
     }
+}
+
+void listener_beat(void)
+{
+    if (knocking)
+        utimensat(AT_FDCWD, config.places.socket, NULL, AT_SYMLINK_NOFOLLOW);
 }
 
 static void on_connection(uv_stream_t *listener, int status)

@@ -7,6 +7,8 @@
 bool listener_open(struct error *error);
 /* Accepts a client that has had to wait for a descriptor, if there is one now. */
 void listener_admit(void);
+/* Such clients can be sent nothing, so their heartbeat is the socket's modification time. */
+void listener_beat(void);
 /* Puts the socket back if a cleaner of /tmp has taken it. Returns false if it cannot. */
 bool listener_check(void);
 void listener_close(void);

@@ -139,6 +139,25 @@ def test_with_few_descriptors_clients_take_turns(warmjit, tmp_path):
     assert warmjit.stats()["compiles"] == 3
 
 
+def test_clients_that_wait_for_a_descriptor_outlast_their_patience(warmjit, gate, tmp_path):
+    warmjit.start_under("nofile=64")
+    write(tmp_path / "k.cu", kernel(2).source)
+    body = compile_body(gate.kernel(1), warmjit.library)
+    with contextlib.ExitStack() as stack:
+        for _ in range(20):
+            client = stack.enter_context(warmjit.connect(greet=False))
+            client.socket.sendall(frame("hello", 0, {"protocol": 1}) + frame("compile", 1, body))
+        held = gate.next()
+        env = {"WARMJIT_PATIENCE": "2s"}
+        late = [warmjit.spawn(*command, env=env) for command in (COMPILE, ["stats"])]
+        with pytest.raises(subprocess.TimeoutExpired):
+            late[0].wait(3.5)
+        assert late[1].poll() is None
+        gate.open()
+        held.release()
+        assert [(each.communicate()[1], each.returncode) for each in late] == [(b"", 0)] * 2
+
+
 @pytest.mark.parametrize("limit", ["max_inotify_watches=12", "max_inotify_instances=0"])
 def test_with_few_watches_hits_are_slower_and_never_stale(warmjit, tmp_path, limit):
     name, value = limit.split("=")
