@@ -2,12 +2,13 @@
 
 #include <assert.h>
 
-void waitlist_park(struct waitlist *list, struct waiter *waiter)
+void waitlist_park(struct waitlist *list, struct waiter *waiter, const char *awaited)
 {
     if (!waiter)
         return;
     assert(!waiter->list); /* it waits for one thing at a time */
     waiter->list = list;
+    waiter->awaited = awaited;
     TAILQ_INSERT_TAIL(list, waiter, link);
 }
 

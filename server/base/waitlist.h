@@ -12,13 +12,15 @@
 struct waiter {
     void (*wake)(struct waiter *waiter);
     struct waitlist *list; /* NULL unless parked */
+    const char *awaited;
     TAILQ_ENTRY(waiter) link;
 };
 
 TAILQ_HEAD(waitlist, waiter);
 
-/* Accepts a NULL waiter. */
-void waitlist_park(struct waitlist *list, struct waiter *waiter);
+/* Accepts a NULL waiter. `awaited` is what to blame if the wait is too long, in words that last; or
+ * NULL if that has a time limit of its own. */
+void waitlist_park(struct waitlist *list, struct waiter *waiter, const char *awaited);
 void waiter_cancel(struct waiter *waiter);
 /* Wakes those parked now, in order. They may park again, cancel others or free the list. */
 void waitlist_wake(struct waitlist *list);

@@ -5,6 +5,9 @@
 
 #include "server/cache/statements.h"
 
+/* For waitlist_park(). */
+#define THE_DATABASE "the cache's database"
+
 /* Never fails: a damaged file is set aside, and one that is newer or cannot be written is left
  * alone in favour of a database in memory. `directory` must last. */
 void db_open(const char *directory, bool local, uint64_t size_limit);

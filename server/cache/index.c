@@ -6,6 +6,7 @@
 #include "common/clock.h"
 #include "server/base/table.h"
 #include "server/base/task.h"
+#include "server/cache/database.h"
 #include "server/cache/suspects.h"
 
 struct variant {
@@ -270,7 +271,7 @@ enum lookup index_find(const struct digest *key, const struct requester *request
         variant->loading = true;
     else
         slot->reading = true;
-    waitlist_park(&slot->waiters, waiter);
+    waitlist_park(&slot->waiters, waiter, THE_DATABASE);
     return LOOKUP_PARKED;
 }
 

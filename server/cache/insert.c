@@ -119,7 +119,7 @@ void cache_insert(const struct keyed_request *keyed, struct packet *done,
     release(checked);
 
     TAILQ_INIT(&insertion->waiters);
-    waitlist_park(&insertion->waiters, stored);
+    waitlist_park(&insertion->waiters, stored, NULL);
     index_save_uses();
     task_on_database(&insertion->task, write_insertion, finish_insertion);
 }

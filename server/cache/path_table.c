@@ -309,7 +309,7 @@ bool path_query_send(struct path_query *query, struct waiter *waiter)
     struct round *round = round_of(query);
     if (!round)
         return false;
-    waitlist_park(&round->waiters, waiter);
+    waitlist_park(&round->waiters, waiter, "a file system with its headers or its compiler");
     rounds_sent += query->own != NULL;
     if (query->own && round->recalls)
         task_on_database(&round->task, recall_digests, begin_checks);

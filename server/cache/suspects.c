@@ -193,7 +193,7 @@ enum suspicion suspects_judge(struct checked_manifest *checked, const struct req
         return ENTRY_SOUND;
     struct reading *reading = reading_of(checked, requester->cwd);
     if (reading->checked) {
-        waitlist_park(&reading->waiters, waiter);
+        waitlist_park(&reading->waiters, waiter, "a file system with its headers");
         return ENTRY_BEING_READ;
     }
     const char *fault = fault_for(requester, reading->signs | signs_in_request(requester->request));

@@ -379,5 +379,5 @@ size_t client_requests_active(void)
 
 void client_requests_expire(void)
 {
-    pending_expire(clock_now() - PATIENCE);
+    pending_expire(PATIENCE);
 }

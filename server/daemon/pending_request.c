@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "common/clock.h"
+#include "common/units.h"
 #include "server/cache/counters.h"
 #include "server/cache/insert.h"
 #include "server/jobs/backoff.h"
@@ -342,18 +343,27 @@ void pending_free(struct pending_request *pending)
     release(pending);
 }
 
-void pending_expire(int64_t parked_before)
+static bool is_overdue(const struct pending_request *pending, int64_t parked_before)
 {
-    static const struct error stuck = {ERROR_HANDBACK, "the daemon is waiting for a file system"};
-    static const struct error stopping = {ERROR_HANDBACK, "the daemon is stopping"};
+    return pending->state == PENDING_PARKED && pending->parked_at < parked_before &&
+           (!pending->parked.list || pending->parked.awaited);
+}
+
+void pending_expire(int64_t patience)
+{
+    int64_t parked_before = clock_now() - patience;
     /* Failing one can cancel others, so look afresh each time. */
     for (;;) {
         struct pending_request *pending;
         TAILQ_FOREACH (pending, &all, link)
-            if (pending->state == PENDING_PARKED && pending->parked_at < parked_before)
+            if (is_overdue(pending, parked_before))
                 break;
         if (!pending)
             return;
-        fail(pending, pending->after_stop ? &stopping : &stuck);
+        struct error error = {ERROR_HANDBACK, "the daemon is stopping"};
+        if (pending->parked.list)
+            error_set(&error, ERROR_HANDBACK, "the request has waited %s for %s",
+                      units_duration(patience).text, pending->parked.awaited);
+        fail(pending, &error);
     }
 }

@@ -67,7 +67,7 @@ void pending_start(struct pending_request *pending);
 /* Cancels it, unless it is done. Accepts NULL, and may be called from `done`. */
 void pending_free(struct pending_request *pending);
 
-/* Hands back those that have been parked since before a time of clock_now(). */
-void pending_expire(int64_t parked_before);
+/* Hands back those that have been parked for longer than this, on what has no limit of its own. */
+void pending_expire(int64_t patience);
 
 #endif

@@ -275,7 +275,7 @@ enum progress toolchain_warm(struct toolchain *toolchain, moment arrived, struct
         if (!toolchain->parent)
             return PROGRESS_FAILED;
     }
-    waitlist_park(&toolchain->waiters, waiter);
+    waitlist_park(&toolchain->waiters, waiter, NULL);
     return PROGRESS_PARKED;
 }
 
@@ -286,7 +286,7 @@ enum progress toolchain_identify(struct toolchain *toolchain, moment arrived, st
         if (toolchain->row == UNREAD)
             task_on_database(&new_row_task(toolchain)->task, read_row, take_row);
         toolchain->row = READING;
-        waitlist_park(&toolchain->waiters, waiter);
+        waitlist_park(&toolchain->waiters, waiter, THE_DATABASE);
         return PROGRESS_PARKED;
     }
     if (toolchain->files_seen > arrived)

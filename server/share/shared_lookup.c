@@ -100,7 +100,8 @@ bool shared_lookup_next(struct shared_lookup *lookup, const struct sharing *shar
                                           : fetch_from_remote(lookup, sharing->remote, key);
     if (!fetch || fetch->ended)
         return false;
-    waitlist_park(&fetch->waiters, waiter);
+    waitlist_park(&fetch->waiters, waiter,
+                  fetch == lookup->fetches[PLACE_BUNDLES] ? "a bundle" : "the remote cache");
     return true;
 }
 

@@ -7,10 +7,11 @@ import random
 import signal
 import socket
 import struct
+import time
 
 import msgpack
 import pytest
-from harness import await_exit, kernel, until, write
+from harness import await_exit, kernel, run, shared_library, until, write
 from wire import PATIENCE, RefusedError, compile_body, frame, socket_path
 
 COMPILE = ("compile", "k.cu", "--arch", "sm_80")
@@ -62,6 +63,34 @@ def test_a_warm_parent_that_is_struck_while_it_loads(warmjit, build, tmp_path, b
     (tmp_path / "bin/warmjitd").symlink_to(build / "bin/warmjitd")
     warmjit.set(BINDIR=tmp_path / "bin")
     assert warmjit.compile(kernel(1)).cache == "miss" and (tmp_path / "struck").exists()
+
+
+@pytest.mark.slow
+def test_a_long_wait_ends_with_its_cause_but_a_compiler_may_load_for_longer(
+    warmjit, node, build, tmp_path
+):
+    hung, slow = node(), node(BINDIR=tmp_path / "bin")
+    ready = tmp_path / "ready"
+    script = f"""#!/bin/sh
+        until [ -e {ready} ]; do sleep 0.1; done
+        exec {build}/bin/warmjit-worker
+    """
+    write(tmp_path / "bin/warmjit-worker", script).chmod(0o700)
+    (tmp_path / "bin/warmjitd").symlink_to(build / "bin/warmjitd")
+    bundle = write(tmp_path / "server/k.wjb", "")
+    library = shared_library("flaky_server.c", tmp_path / "flaky.so")
+    faults = {"FAULT": write(tmp_path / "fault", "hang"), "FAULT_UNDER": bundle.parent}
+    preload = f"{warmjit.shim_env.get('LD_PRELOAD', '')} {library}"
+    run(build / "bin/warmjitd", "--detach", env=hung.env | faults | {"LD_PRELOAD": preload})
+    with slow.send(kernel(1)) as loading:
+        try:
+            with pytest.raises(RefusedError, match="has waited 30 s for a bundle"):
+                hung.compile(kernel(1), bundles=[bytes(bundle)])
+            time.sleep(1)  # each daemon looks twice a second
+        finally:
+            faults["FAULT"].unlink()
+            ready.touch()
+        assert loading.answer().cache == "miss"
 
 
 def test_a_stopped_warm_parent_is_continued_with_its_jobs_and_sees_their_crashes(warmjit, gate):

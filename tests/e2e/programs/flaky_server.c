@@ -1,6 +1,7 @@
 /* A file server that misbehaves, for a daemon that is started with this preloaded. While the file
  * $FAULT exists, its text is an errno, with which every read and write of a file below $FAULT_UNDER
- * fails. With "once" after the number, the file is removed at the first failure. */
+ * fails. With "once" after the number, the file is removed at the first failure. If its text is
+ * "hang", they wait for it to be removed. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -27,6 +28,11 @@ static bool fails(int fd)
         return false;
     syscall(SYS_read, orders, text, sizeof text - 1);
     close(orders);
+    if (strstr(text, "hang")) {
+        while (access(order, F_OK) == 0)
+            usleep(10000);
+        return false;
+    }
     if (strstr(text, "once"))
         unlink(order);
     errno = (int)strtol(text, NULL, 10);
@@ -36,6 +42,11 @@ static bool fails(int fd)
 ssize_t read(int fd, void *buf, size_t nbytes)
 {
     return fails(fd) ? -1 : syscall(SYS_read, fd, buf, nbytes);
+}
+
+ssize_t pread64(int fd, void *buf, size_t nbytes, off64_t offset)
+{
+    return fails(fd) ? -1 : syscall(SYS_pread64, fd, buf, nbytes, offset);
 }
 
 ssize_t write(int fd, const void *buf, size_t n)
