@@ -13,9 +13,11 @@
 
 enum { READ_CHUNK = 64 * 1024, COMPARE_CHUNK = 16 * 1024, WALK_DESCRIPTORS = 16 };
 
-bool file_read_within(int fd, size_t limit, struct buffer *out)
+bool file_read_fd_within(int fd, size_t limit, struct buffer *out)
 {
-    while (out->size <= limit) {
+    struct stat status;
+    bool too_long = limit < SIZE_MAX && fstat(fd, &status) == 0 && (uint64_t)status.st_size > limit;
+    while (!too_long && out->size <= limit) {
         char *room = buffer_reserve(out, READ_CHUNK);
         if (!room) {
             errno = ENOMEM;
@@ -35,7 +37,7 @@ bool file_read_within(int fd, size_t limit, struct buffer *out)
 
 bool file_read_fd(int fd, struct buffer *out)
 {
-    return file_read_within(fd, SIZE_MAX, out);
+    return file_read_fd_within(fd, SIZE_MAX, out);
 }
 
 bool file_close_after(int fd, bool ok)
@@ -47,10 +49,15 @@ bool file_close_after(int fd, bool ok)
     return ok;
 }
 
-bool file_read(const char *path, struct buffer *out)
+bool file_read_within(const char *path, size_t limit, struct buffer *out)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    return fd >= 0 && file_close_after(fd, file_read_fd(fd, out));
+    return fd >= 0 && file_close_after(fd, file_read_fd_within(fd, limit, out));
+}
+
+bool file_read(const char *path, struct buffer *out)
+{
+    return file_read_within(path, SIZE_MAX, out);
 }
 
 bool file_write_fd(int fd, struct span bytes)

@@ -6,8 +6,10 @@
 
 #include "common/buffer.h"
 
-/* These append to `out`. The first fails, with EFBIG, once that holds more than `limit` bytes. */
-bool file_read_within(int fd, size_t limit, struct buffer *out);
+/* These append to `out`. The first two fail, with EFBIG, for more than `limit` bytes: at once if
+ * the file's size shows that. */
+bool file_read_fd_within(int fd, size_t limit, struct buffer *out);
+bool file_read_within(const char *path, size_t limit, struct buffer *out);
 bool file_read_fd(int fd, struct buffer *out);
 bool file_read(const char *path, struct buffer *out);
 

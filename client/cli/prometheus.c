@@ -8,18 +8,28 @@
 #include "client/cli/print.h"
 #include "common/clock.h"
 
-/* A label's value must be UTF-8, with three characters escaped. */
+static void add_escaped(struct buffer *labels, struct span line)
+{
+    struct buffer safe = {0};
+    text_make_safe(&safe, line);
+    for (const char *c = buffer_span(&safe).data; *c; c++) {
+        buffer_append(labels, "\\", *c == '\\' || *c == '"');
+        buffer_append(labels, c, 1);
+    }
+    buffer_free(&safe);
+}
+
+/* A label's value must be UTF-8, and has an escape for no control character but the line feed. */
 static void add_label(struct buffer *labels, const char *name, const char *value)
 {
     json_t *valid = json_of_text(span_of(value));
     buffer_printf(labels, "%s%s=\"", labels->size ? "," : "", name);
-    for (const char *c = json_string_value(valid); c && *c; c++) {
-        if (*c == '\n')
+    for (struct span rest = span_of(json_string_value(valid)); rest.size;) {
+        size_t size = rest.size;
+        struct span line = span_cut(&rest, '\n');
+        add_escaped(labels, line);
+        if (line.size < size)
             buffer_printf(labels, "\\n");
-        else if (*c == '\\' || *c == '"')
-            buffer_printf(labels, "\\%c", *c);
-        else
-            buffer_append(labels, c, 1);
     }
     buffer_printf(labels, "\"");
     json_decref(valid);

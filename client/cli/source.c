@@ -1,7 +1,6 @@
 #include "client/cli/source.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
+#include <errno.h>
 #include <unistd.h>
 
 #include "common/files.h"
@@ -17,18 +16,13 @@ static const char *name_of(const char *path)
 static bool read_within(const char *path, size_t limit, const char *limit_text, struct buffer *text,
                         struct error *error)
 {
-    bool is_input = strcmp(path, "-") == 0;
-    int fd = is_input ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
-    struct stat status;
-    bool too_long = fd >= 0 && fstat(fd, &status) == 0 && (uint64_t)status.st_size > limit;
-    bool read = fd >= 0 && !too_long && file_read_within(fd, limit, text);
-    if (too_long || text->size > limit)
-        error_set(error, ERROR_INVALID, "%s is over the limit of %s", name_of(path), limit_text);
-    else if (!read)
-        error_errno(error, ERROR_INVALID, "cannot read %s", name_of(path));
-    if (fd >= 0 && !is_input)
-        close(fd);
-    return read;
+    if (strcmp(path, "-") == 0 ? file_read_fd_within(STDIN_FILENO, limit, text)
+                               : file_read_within(path, limit, text))
+        return true;
+    if (errno == EFBIG)
+        return error_set(error, ERROR_INVALID, "%s is over the limit of %s", name_of(path),
+                         limit_text);
+    return error_errno(error, ERROR_INVALID, "cannot read %s", name_of(path));
 }
 
 bool source_read_raw(const char *path, struct buffer *text, struct error *error)

@@ -157,14 +157,18 @@ static bool gather_options(struct preparation *preparation, const wj_request *re
 static bool read_input(struct preparation *preparation, struct link_input *input)
 {
     struct buffer bytes = {0};
-    bool read = file_read(input->name.data, &bytes) &&
+    bool read = file_read_within(input->name.data, FRAME_LIMIT, &bytes) &&
                 msgpack_zone_push_finalizer(&preparation->arena, free, bytes.data);
     if (read) {
         input->data = buffer_span(&bytes);
         return true;
     }
     wj_status status = errno == ENOMEM ? WJ_ERROR_MEMORY : WJ_ERROR_USAGE;
-    error_errno(preparation->error, ERROR_INVALID, "cannot read %s", input->name.data);
+    if (errno == EFBIG)
+        error_set(preparation->error, ERROR_INVALID, "%s is over the limit of 1 GiB",
+                  input->name.data);
+    else
+        error_errno(preparation->error, ERROR_INVALID, "cannot read %s", input->name.data);
     buffer_free(&bytes);
     return fail(preparation, status);
 }

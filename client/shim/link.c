@@ -1,5 +1,7 @@
 /* The inputs of links. They go to the real library as well as into the request, since it checks
  * each as it is added. Only the last step, which does the optimising, is left to the daemon. */
+#include <errno.h>
+
 #include "client/shim/shim.h"
 #include "common/files.h"
 
@@ -18,9 +20,10 @@ struct tracked_handle *link_add(struct intercepted_call *call, intptr_t *status)
 void link_add_file(struct tracked_handle *tracked, const char *path)
 {
     struct buffer bytes = {0};
-    if (file_read(path, &bytes))
+    if (file_read_within(path, FRAME_LIMIT, &bytes))
         wj_request_add_input(tracked->request, path, bytes.data, bytes.size);
     else
-        tracked_bypass(tracked, "an input file cannot be read again");
+        tracked_bypass(tracked, errno == EFBIG ? "an input file is over the limit of 1 GiB"
+                                               : "an input file cannot be read again");
     buffer_free(&bytes);
 }

@@ -8,6 +8,8 @@
 
 #include "common/files.h"
 
+enum { USUAL_STACK = 8 << 20 };
+
 /* cpu_set_t stops at 1,024 processors. */
 typedef cpu_set_t wide_cpu_set[8];
 
@@ -19,14 +21,21 @@ void resources_reclaim(void)
     sched_setaffinity(0, sizeof all, all);
     syscall(SYS_set_mempolicy, 0, NULL, 0);
 
-    static const unsigned limits[] = {RLIMIT_NOFILE, RLIMIT_AS, RLIMIT_DATA, RLIMIT_CPU,
-                                      RLIMIT_FSIZE};
+    static const unsigned limits[] = {RLIMIT_NOFILE, RLIMIT_AS,    RLIMIT_DATA,
+                                      RLIMIT_CPU,    RLIMIT_FSIZE, RLIMIT_NPROC};
     for (size_t i = 0; i < COUNT_OF(limits); i++) {
         struct rlimit limit;
         if (getrlimit(limits[i], &limit) == 0) {
             limit.rlim_cur = limit.rlim_max;
             setrlimit(limits[i], &limit);
         }
+    }
+
+    /* Not as far as it goes, since it is also the size of each thread's stack. */
+    struct rlimit stack;
+    if (getrlimit(RLIMIT_STACK, &stack) == 0 && stack.rlim_cur < USUAL_STACK) {
+        stack.rlim_cur = stack.rlim_max < USUAL_STACK ? stack.rlim_max : USUAL_STACK;
+        setrlimit(RLIMIT_STACK, &stack);
     }
 }
 

@@ -1,6 +1,7 @@
 """How the daemon starts and stops, and whom it serves."""
 
 import os
+import resource
 import shutil
 import signal
 import subprocess
@@ -43,6 +44,7 @@ def test_it_keeps_nothing_of_its_starter(warmjit, tmp_path):
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
         signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_STACK, (256 << 10, 16 << 20))
 
     reader, writer = os.pipe()
     env = {"LD_AUDIT": ""}
@@ -54,6 +56,8 @@ def test_it_keeps_nothing_of_its_starter(warmjit, tmp_path):
     assert os.readlink(f"/proc/{pid}/cwd") == "/"
     assert os.getsid(pid) != os.getsid(0)
     assert os.sched_getaffinity(pid) >= os.sched_getaffinity(0)
+    for process in (pid, warmjit.status()["workers"][0]["pid"]):
+        assert resource.prlimit(process, resource.RLIMIT_STACK)[0] == 8 << 20
     assert b"LD_AUDIT" not in Path(f"/proc/{pid}/environ").read_bytes()
     os.kill(pid, signal.SIGTERM)
     await_exit(pid)

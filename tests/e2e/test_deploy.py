@@ -101,14 +101,14 @@ def test_the_slurm_example(warmjit, node, tmp_path):
 
 
 def test_prometheus(warmjit, tmp_path):
-    warmjit.cache = Path(os.fsdecode(bytes(tmp_path) + b'/a"b\\c\nd\xff'))
+    warmjit.cache = Path(os.fsdecode(bytes(tmp_path) + b'/a"b\\c\nd\xff\x1b\r\n'))
     warmjit.set(DIR=warmjit.cache)
     for _ in range(3):
         warmjit.compile(kernel(1))
     stats = warmjit.stats()
     assert "share" in warmjit.run("stats", "--prometheus", "--json", status=2).stderr
     text = warmjit.run("stats", "--prometheus").stdout
-    label = re.escape(f'cache="{tmp_path}/a\\"b\\\\c\\nd\ufffd"')
+    label = re.escape(f'cache="{tmp_path}/a\\"b\\\\c\\nd\ufffd\\\\x1b\\\\x0d\\n"')
     sample = rf'# HELP (\w+) .+\n# TYPE \1 (counter|gauge)\n\1{{user="[^"]+",{label}}} ([\d.]+)\n'
     assert re.fullmatch(f"(?:{sample})+", text)
     found = {name: (kind, float(value)) for name, kind, value in re.findall(sample, text)}

@@ -47,6 +47,14 @@ def test_a_file_over_its_limit_is_refused_unread(warmjit, tmp_path):
         assert said == f"warmjit: dump is over the limit of {limit}\n"
 
 
+def test_a_recording_over_the_limit_is_refused_unread(warmjit, tmp_path):
+    write(tmp_path / "k.cu", kernel(1).source)
+    warmjit.run(*COMPILE, env={"WARMJIT_RECORD": str(tmp_path / "recording")})
+    (recorded,) = (tmp_path / "recording").glob("*.wjr")
+    os.truncate(recorded, 1 << 40)
+    assert "over the limit of 1 GiB" in warmjit.run("warm", "recording", status=2).stderr
+
+
 def test_too_many_options(warmjit):
     with pytest.raises(RefusedError, match=r'"options" has more than the limit of 65536'):
         warmjit.compile(kernel(1, options=("-w",) * 65537))

@@ -49,7 +49,7 @@ static bool read_entry(int fd, struct buffer *bytes, struct error *error)
                          "anyone may write to an entry there, and so choose the code that your GPU "
                          "runs; remove what is in the directory");
     return !S_ISREG(status.st_mode) || status.st_size > FRAME_LIMIT ||
-           file_read_within(fd, FRAME_LIMIT, bytes) ||
+           file_read_fd_within(fd, FRAME_LIMIT, bytes) ||
            error_errno(error, ERROR_SERVICE, "cannot read an entry");
 }
 
