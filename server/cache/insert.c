@@ -7,6 +7,7 @@
 #include "server/cache/counters.h"
 #include "server/cache/entry_summary.h"
 #include "server/cache/explain.h"
+#include "server/cache/unsaved.h"
 
 struct insertion {
     struct task task;
@@ -16,6 +17,7 @@ struct insertion {
     struct kernel_names kernels;
     struct entry entry;
     struct span unstored; /* why not, if it is not to reach the store */
+    const char *unsaved;  /* why not, if it was to and has not */
     char *why;
     struct buffer removed;
     struct waitlist waiters;
@@ -50,7 +52,7 @@ static void write_insertion(struct task *task)
     free(insertion->why);
     insertion->why = why;
     if (!insertion->unstored.size)
-        store_put(&insertion->entry, &insertion->removed);
+        insertion->unsaved = store_put(&insertion->entry, &insertion->removed);
     buffer_free(&summary);
 }
 
@@ -58,6 +60,7 @@ static void finish_insertion(struct task *task)
 {
     struct insertion *insertion = (struct insertion *)task;
     cache_note_evictions(&insertion->removed);
+    unsaved_note(insertion->unsaved);
     insertion->cached->miss_reason = insertion->why;
     waitlist_wake(&insertion->waiters);
     release(insertion->cached);
@@ -127,6 +130,7 @@ void cache_insert(const struct keyed_request *keyed, struct packet *done,
 struct shared_insertion {
     struct task task;
     struct buffer entries;
+    const char *unsaved;
     struct buffer removed;
 };
 
@@ -136,13 +140,14 @@ static void write_shared(struct task *task)
     size_t count;
     for (const struct encoded_entry *encoded = encoded_entries_in(&insertion->entries, &count);
          count; count--)
-        store_put(&encoded++->entry, &insertion->removed);
+        insertion->unsaved = store_put(&encoded++->entry, &insertion->removed);
 }
 
 static void finish_shared(struct task *task)
 {
     struct shared_insertion *insertion = (struct shared_insertion *)task;
     cache_note_evictions(&insertion->removed);
+    unsaved_note(insertion->unsaved);
     encoded_entries_free(&insertion->entries);
     free(insertion);
 }

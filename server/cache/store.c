@@ -264,7 +264,8 @@ enum eviction store_evict(uint64_t size_limit, int64_t used_after, struct buffer
     return finished ? EVICTION_DONE : EVICTION_UNFINISHED;
 }
 
-static void insert(const struct entry *entry, struct buffer *removed)
+/* Returns false if it is too large. */
+static bool insert(const struct entry *entry, struct buffer *removed)
 {
     struct db_value manifest_id = db_bytes(digest_span(&entry->id.manifest));
     struct buffer result = {0};
@@ -276,7 +277,8 @@ static void insert(const struct entry *entry, struct buffer *removed)
     uint64_t whole = size + compress(entry->manifest, EFFORT_QUICK, &manifest).size;
 
     /* One that cannot fit would push out every other entry, and then itself. */
-    if (whole <= (size_limit < SMALLEST_DISK_LIMIT ? size_limit : size_limit / 4)) {
+    bool fits = whole <= (size_limit < SMALLEST_DISK_LIMIT ? size_limit : size_limit / 4);
+    if (fits) {
         evict(size_limit, whole, 0, removed);
         DB_RUN("INSERT OR IGNORE INTO manifests VALUES (?, ?)", manifest_id,
                db_bytes(xspan(&manifest)));
@@ -291,18 +293,20 @@ static void insert(const struct entry *entry, struct buffer *removed)
     }
     buffer_free(&result);
     buffer_free(&manifest);
+    return fits;
 }
 
-void store_put(const struct entry *entry, struct buffer *removed)
+const char *store_put(const struct entry *entry, struct buffer *removed)
 {
     size_t earlier = removed->size;
     db_begin();
-    insert(entry, removed);
+    bool fits = insert(entry, removed);
     remove_first(DB_QUERY("SELECT id, key, manifest FROM entries WHERE key = ?"
                           " ORDER BY used DESC LIMIT 1 OFFSET ?",
                           db_bytes(digest_span(&entry->id.key)), db_int(STORE_VARIANT_LIMIT)),
                  removed);
     commit_removals(removed, earlier);
+    return fits || db_trouble() ? db_trouble() : "one is too large for WARMJIT_MAX_SIZE";
 }
 
 void store_list(struct writer *writer, uint64_t limit)

@@ -50,8 +50,9 @@ bool store_has(const struct entry_id *id);
 bool store_walk_on(struct store_walk *walk, struct entry_id *id);
 void store_note_uses(const struct entry_use *uses, size_t count);
 
-/* Both append a `struct entry_id` to `removed` for each entry that they remove. */
-void store_put(const struct entry *entry, struct buffer *removed);
+/* Both append a `struct entry_id` to `removed` for each entry that they remove. The first returns
+ * why the entry will not outlast the daemon, in words that do; or NULL. */
+const char *store_put(const struct entry *entry, struct buffer *removed);
 /* Removes a few entries, the least recently used first. It is done when the rest fit in
  * `size_limit` and were all used after `used_after`. It fails, and removes none, if the database
  * cannot be written. */

@@ -8,6 +8,7 @@
 #include "common/units.h"
 #include "server/cache/counters.h"
 #include "server/cache/insert.h"
+#include "server/cache/unsaved.h"
 #include "server/jobs/backoff.h"
 #include "server/jobs/scheduler.h"
 #include "server/share/remote.h"
@@ -53,6 +54,9 @@ static void finish(struct pending_request *pending)
 {
     assert(!pending->cached != !pending->error);
     char *warning = stop(pending);
+    if (!warning && pending->cached && pending->cached->result.verdict == VERDICT_OK &&
+        pending->outcome != OUTCOME_BYPASS)
+        warning = unsaved_take_warning();
     pending->warning = warning;
     pending->done(pending);
     free(warning);

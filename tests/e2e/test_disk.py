@@ -307,3 +307,21 @@ def test_a_small_write_does_not_hide_that_results_are_refused(warmjit):
     warmjit.compile(sibling(too_large, "again"))
     assert warmjit.json("stats")["entries"] == 1
     assert "disk I/O error" in warmjit.run("doctor", status=3).stdout
+
+
+@pytest.mark.parametrize("cause", ["disk I/O error", "too large", "newer warmjit"])
+def test_the_user_is_told_once_that_results_are_not_saved(warmjit, tmp_path, cause):
+    if cause == "disk I/O error":
+        warmjit.start_under("fsize=150000")
+    elif cause == "too large":
+        warmjit.set(MAX_SIZE="10K")
+    else:
+        warmjit.cache.mkdir(mode=0o700)
+        with database(warmjit) as connection:
+            connection.execute("PRAGMA user_version = 99")
+    said = ""
+    for seed in range(8):
+        write(tmp_path / "k.cu", bulky(seed).source)
+        said += warmjit.run("compile", "k.cu", "--arch", "sm_80", "-o", "out").stderr
+    (warning,) = [line for line in said.splitlines() if "not being saved" in line]
+    assert cause in warning
