@@ -13,6 +13,7 @@ void bench_nvcc(void);
 void bench_cupy(void);
 void bench_load(void);
 void bench_scale(void);
+void bench_upkeep(void);
 void bench_network(void);
 void bench_cluster(void);
 void bench_warm(void);

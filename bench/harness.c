@@ -193,3 +193,14 @@ int64_t sample_median(struct buffer *samples)
     buffer_free(samples);
     return median;
 }
+
+uint64_t harness_daemon_memory(const char *field)
+{
+    struct buffer status = {0};
+    file_read(text("/proc/%llu/status", (unsigned long long)harness_number(WORDS("status"), "pid")),
+              &status);
+    const char *line = strstr(buffer_span(&status).data, field);
+    uint64_t bytes = line ? strtoull(line + strlen(field), NULL, 10) * 1024 : 0;
+    buffer_free(&status);
+    return bytes;
+}

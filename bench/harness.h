@@ -34,6 +34,8 @@ int64_t time_running(const char *const *command, const char *variable, struct bu
 #define WARMJIT(...) time_running(WORDS(harness_built("bin/warmjit"), __VA_ARGS__), NULL, NULL)
 /* The number in the field of this name in what `warmjit COMMAND --json` prints. */
 uint64_t harness_number(const char *const *command, const char *field);
+/* The bytes in a field of /proc/PID/status, such as "VmRSS:"; or 0. */
+uint64_t harness_daemon_memory(const char *field);
 void await_success(pid_t child);
 
 /* An array of int64_t. */

@@ -117,7 +117,7 @@ static void await_bytes(int fd, int count)
 int64_t time_ranks(const wj_request *request, int count)
 {
     int go[2], leave[2], done[2];
-    pid_t ranks[RANKS];
+    pid_t ranks[MOST_RANKS];
     if (pipe2(go, O_CLOEXEC) != 0 || pipe2(leave, O_CLOEXEC) != 0 || pipe2(done, O_CLOEXEC) != 0)
         die("cannot make a pipe");
     for (int rank = 0; rank < count; rank++)

@@ -6,7 +6,7 @@
 
 #include "bench/harness.h"
 
-enum { OPTION_LIMIT = 32, RANKS = 64 };
+enum { OPTION_LIMIT = 32, RANKS = 64, MOST_RANKS = 1024 };
 
 /* Something to compile, through warmjit or directly. */
 struct kernel {

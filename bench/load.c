@@ -128,17 +128,6 @@ static void many_clients(const wj_request *request)
     buffer_free(&traffic.request);
 }
 
-static uint64_t daemon_memory(const char *field)
-{
-    struct buffer status = {0};
-    file_read(text("/proc/%llu/status", (unsigned long long)harness_number(WORDS("status"), "pid")),
-              &status);
-    const char *line = strstr(buffer_span(&status).data, field);
-    uint64_t bytes = line ? strtoull(line + strlen(field), NULL, 10) * 1024 : 0;
-    buffer_free(&status);
-    return bytes;
-}
-
 /* More results than the daemon keeps in memory, and then a gigabyte of requests at once. */
 static void fill_memory(void)
 {
@@ -158,7 +147,7 @@ static void fill_memory(void)
 static void memory(void)
 {
     fill_memory();
-    uint64_t peak = daemon_memory("VmHWM:");
+    uint64_t peak = harness_daemon_memory("VmHWM:");
     if (!peak) {
         row_skipped("The daemon's memory", "this kernel does not report it");
         return;
@@ -166,7 +155,7 @@ static void memory(void)
     row_amount("The daemon's memory at its peak, under all that load", peak, "The limit", LOAD_GOAL,
                NULL, 1);
     sleep(12); /* it gives memory back after ten quiet seconds */
-    row_amount("The daemon's memory when idle again", daemon_memory("VmRSS:"), "The limit",
+    row_amount("The daemon's memory when idle again", harness_daemon_memory("VmRSS:"), "The limit",
                IDLE_GOAL, NULL, 1);
 }
 

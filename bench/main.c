@@ -15,7 +15,7 @@ static const struct {
     {"misses", bench_misses},   {"libraries", bench_libraries}, {"nvcc", bench_nvcc},
     {"cupy", bench_cupy},       {"load", bench_load},           {"scale", bench_scale},
     {"network", bench_network}, {"cluster", bench_cluster},     {"warm", bench_warm},
-    {"rewrite", bench_rewrite},
+    {"rewrite", bench_rewrite}, {"upkeep", bench_upkeep},
 };
 
 static void run_group(const char *name)

@@ -37,6 +37,22 @@ static void cold_kernels(const struct direct *nvrtc)
     buffer_free(&served);
 }
 
+static void most_ranks(const struct direct *nvrtc)
+{
+    struct buffer direct = {0}, together = {0}, code = {0};
+    for (int round = 0; round < SLOW_ROUNDS; round++) {
+        struct kernel kernel = make_cub();
+        kernel.options[3] = text("-D_CROWD=%d", round);
+        wj_request *request = request_for(&kernel);
+        sample_add(&direct, time_direct(nvrtc, &kernel, &code));
+        sample_add(&together, time_ranks(request, MOST_RANKS));
+        wj_request_free(request);
+    }
+    row_within("1,024 ranks, one cold CUB kernel", sample_median(&together), "One direct compile",
+               sample_median(&direct), 1.2);
+    buffer_free(&code);
+}
+
 static void lto_links(void)
 {
     struct buffer direct = {0}, misses = {0}, hits = {0}, expected = {0}, served = {0};
@@ -78,4 +94,5 @@ void bench_misses(void)
     const struct direct *nvrtc = direct_open_nvrtc();
     lto_links();
     cold_kernels(nvrtc);
+    most_ranks(nvrtc);
 }

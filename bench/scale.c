@@ -1,9 +1,8 @@
-/* A large cache against a small one. Both hold the same real kernels, among copies of them that
- * are filed under other keys. */
+/* A large cache against a small one, and a long search for headers against a short one. */
+#include <sys/stat.h>
+
+#include "bench/filled.h"
 #include "bench/groups.h"
-#include "bench/kernels.h"
-#include "server/share/bundle_read.h"
-#include "server/share/bundle_write.h"
 
 enum { REAL = 20, HITS = 500 };
 
@@ -15,23 +14,7 @@ struct cache {
 
 static void fill(const struct cache *cache)
 {
-    struct error error;
-    struct bundle_totals totals;
-    struct bundle *real = bundle_open("real.wjb", &error);
-    struct bundler *bundler = real ? bundler_open("filled.wjb", 0600, &error) : NULL;
-    bool ok = bundler;
-    for (size_t i = 0, spacing = cache->entries / REAL; ok && i < cache->entries; i++) {
-        struct encoded_entry encoded;
-        ok = bundle_read(real, i / spacing, &encoded, &error);
-        if (i % spacing)
-            encoded.id.key = digest_of((struct span){(const char *)&i, sizeof i});
-        ok = ok && bundler_add(bundler, &encoded, &error);
-        encoded_entry_free(&encoded);
-    }
-    if (!ok || !bundler_commit(bundler, &totals, &error))
-        die("%s", error.text);
-    bundler_free(bundler);
-    bundle_close(real);
+    filled_bundle_write("real.wjb", "filled.wjb", cache->entries, true);
     harness_use_cache(cache->name);
     if (harness_number(WORDS("import", "filled.wjb"), "added") != cache->entries)
         die("the cache has not been filled");
@@ -48,8 +31,47 @@ static void sample(struct cache *cache, wj_request *const requests[REAL])
         sample_add(&cache->from_memory, time_request(requests[i % REAL], WJ_CACHE_HIT, NULL));
 }
 
+/* Each header is looked for in every directory, and found in the last. */
+static wj_request *request_with_paths(int directories, int headers)
+{
+    struct buffer source = {0};
+    for (int i = 0; i < headers; i++)
+        buffer_printf(&source, "#include <h%d.h>\n", i);
+    buffer_printf(&source, "%s", make_saxpy().source);
+    wj_request *request = wj_request_new("paths.cu", buffer_span(&source).data);
+    buffer_free(&source);
+    wj_request_set_arch(request, "sm_90");
+    const char *directory = "";
+    for (int i = 0; i < directories; i++) {
+        directory = text("%d-of-%d", i, directories);
+        mkdir(directory, 0700);
+        wj_request_add_option(request, text("-I%s", directory));
+    }
+    for (int i = 0; i < headers; i++)
+        harness_write(text("%s/h%d.h", directory, i), "");
+    time_request(request, WJ_CACHE_MISS, NULL);
+    return request;
+}
+
+static void many_paths(void)
+{
+    wj_request *few = request_with_paths(32, 40);
+    wj_request *many = request_with_paths(500, 400);
+    struct buffer with_few = {0}, with_many = {0};
+    for (int i = 0; i < 20 * HITS; i++) {
+        sample_add(&with_few, time_request(few, WJ_CACHE_HIT, NULL));
+        sample_add(&with_many, time_request(many, WJ_CACHE_HIT, NULL));
+    }
+    row_within("Hit with 200,000 paths", sample_median(&with_many), "With 1,280",
+               sample_median(&with_few), 3);
+    wj_request_free(few);
+    wj_request_free(many);
+    WARMJIT("clear");
+}
+
 void bench_scale(void)
 {
+    many_paths();
     wj_request *requests[REAL];
     for (size_t i = 0; i < REAL; i++) {
         struct kernel kernel = make_saxpy();

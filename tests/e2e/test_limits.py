@@ -52,7 +52,7 @@ def test_a_recording_over_the_limit_is_refused_unread(warmjit, tmp_path):
     warmjit.run(*COMPILE, env={"WARMJIT_RECORD": str(tmp_path / "recording")})
     (recorded,) = (tmp_path / "recording").glob("*.wjr")
     os.truncate(recorded, 1 << 40)
-    assert "over the limit of 1 GiB" in warmjit.run("warm", "recording", status=2).stderr
+    assert "over the limit of 1 GiB" in warmjit.run("warm", "recording", status=1).stderr
 
 
 def test_too_many_options(warmjit):

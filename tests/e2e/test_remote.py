@@ -353,7 +353,7 @@ def far_away(redis, near):
 
 def test_a_stop_waits_for_uploads_while_the_next_daemon_serves(warmjit, redis, tmp_path):
     write(tmp_path / "k.cu", kernel("N").source)
-    warm = ("warm", "k.cu", "--arch=compute_80", "-DN={1..80}")
+    warm = ("warm", write(tmp_path / "plan", "k.cu --arch compute_80 -DN={1..80}\n"))
     warmjit.run(*warm)
     pid = warmjit.status()["pid"]
     near = threading.Event()

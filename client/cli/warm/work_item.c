@@ -1,5 +1,4 @@
 #include "client/cli/warm/work_item.h"
-#include "client/cli/source.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -41,8 +40,12 @@ static wj_job *submit_recorded(struct work_item *item, wj_batch *batch, struct e
     struct frame frame;
     struct request request;
     wj_job *job = NULL;
-    if (source_read_raw(item->label, &bytes, error) &&
-        record_parse(buffer_span(&bytes), item->label, &frame, &request, error)) {
+    if (!file_read_within(item->label, FRAME_LIMIT, &bytes)) {
+        if (errno == EFBIG)
+            error_set(error, ERROR_INVALID, "it is over the limit of 1 GiB");
+        else
+            error_errno(error, ERROR_INVALID, "cannot read it");
+    } else if (record_parse(buffer_span(&bytes), item->label, &frame, &request, error)) {
         item->had_failed = record_had_failed(item->label);
         msgpack_zone *arena = frame.document.zone;
         const char *fault = item->arch ? replay_retarget(&request, item->arch, arena) : NULL;
