@@ -1,5 +1,6 @@
 import functools
 import shutil
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -47,6 +48,11 @@ ROCM = (ROOT / ".deps/toolkits/rocm").resolve()
 def pytest_addoption(parser):
     parser.addoption("--build", default=ROOT / "build", help="the build directory to test")
     parser.addoption("--no-skips", action="store_true", help="fail a test that lacks what it needs")
+
+
+def pytest_configure():
+    """A shell's background job ignores SIGINT, and would pass that on to whatever a test starts."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_itemcollected(item):
