@@ -117,6 +117,8 @@ add_dependencies(warmjit-worker tracer)
 # The clients.
 sources_in(sources client/lib)
 add_library(client_objects OBJECT ${sources})
+# The library has a size limit, and a hit's time goes to the kernel and the wire, not to these.
+target_compile_options(client_objects PRIVATE $<$<NOT:$<CONFIG:Debug>>:-Os>)
 include(cmake/Library.cmake)
 
 sources_in(sources client/nvcc)
