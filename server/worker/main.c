@@ -47,12 +47,13 @@ static bool warm_up(struct worker *worker, struct error *error)
 }
 
 /* Returns the end of a pipe, down which a child sends the libraries' manifest; or -1. */
-static int hash_libraries(struct span earlier)
+static int hash_libraries(struct worker *worker, struct span earlier)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return -1;
-    if (fork() == 0) {
+    worker->hasher = fork();
+    if (worker->hasher == 0) {
         struct buffer files = {0};
         close(WORKER_CONTROL_FD);
         close(ends[0]);
@@ -87,7 +88,7 @@ static bool load(struct worker *worker, struct frame *frame, int *hashes, struct
     free(library);
     if (!loaded || !worker->serves_cache)
         return loaded;
-    *hashes = hash_libraries(get_bytes(get_field(message, "files")));
+    *hashes = hash_libraries(worker, get_bytes(get_field(message, "files")));
     if (gets_jobs && worker->backend->warm_up && !warm_up(worker, error))
         return false;
     worker->untraceable = imports_find_unhooked("");
@@ -134,18 +135,18 @@ static bool send_loaded(const struct worker *worker, int hashes)
 }
 
 /* Libraries that are new take long to hash, so jobs are forked meanwhile. */
-static bool report(const struct worker *worker, int hashes)
+static bool report(struct worker *worker, int hashes)
 {
     if (hashes < 0 || !*worker->work_directory || poll(&(struct pollfd){hashes, POLLIN, 0}, 1, 0))
         return send_loaded(worker, hashes);
     struct writer writer = {0};
     begin_report(&writer, "warm", worker);
-    pid_t sender = send_frame(&writer) ? fork() : -1;
-    if (sender == 0) {
+    worker->reporter = send_frame(&writer) ? fork() : -1;
+    if (worker->reporter == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         _exit(send_loaded(worker, hashes) ? EXIT_SUCCESS : EXIT_FAILURE);
     }
-    return sender > 0;
+    return worker->reporter > 0;
 }
 
 static bool start(struct worker *worker)

@@ -2,6 +2,8 @@
 #ifndef SERVER_WORKER_WORKER_H
 #define SERVER_WORKER_WORKER_H
 
+#include <sys/types.h>
+
 #include "server/worker/compilers/backend.h"
 
 struct worker {
@@ -13,6 +15,10 @@ struct worker {
     char *work_directory;
     const char *temporary; /* a job's own directory, or NULL if none could be made */
     uint64_t memory;
+    /* While a warm parent's libraries are being hashed: the child that does it, and the one that
+     * will tell the daemon. Otherwise 0. */
+    pid_t hasher;
+    pid_t reporter;
 };
 
 #endif

@@ -4,14 +4,17 @@ import contextlib
 import fcntl
 import os
 import random
+import shutil
 import signal
 import socket
 import struct
 import time
+from pathlib import Path
 
 import msgpack
 import pytest
 from harness import await_exit, kernel, run, shared_library, until, write
+from processes import Process
 from wire import PATIENCE, RefusedError, compile_body, frame, socket_path
 
 COMPILE = ("compile", "k.cu", "--arch", "sm_80")
@@ -63,6 +66,24 @@ def test_a_warm_parent_that_is_struck_while_it_loads(warmjit, build, tmp_path, b
     (tmp_path / "bin/warmjitd").symlink_to(build / "bin/warmjitd")
     warmjit.set(BINDIR=tmp_path / "bin")
     assert warmjit.compile(kernel(1)).cache == "miss" and (tmp_path / "struck").exists()
+
+
+@pytest.mark.parametrize(("blow", "victim"), [("SIGSTOP", 0), ("SIGSTOP", 1), ("SIGKILL", 1)])
+def test_those_who_hash_a_new_compiler_are_struck(warmjit, gated_library, tmp_path, blow, victim):
+    """The warm parent's first child hashes its libraries, and the second reports them."""
+    library = Path(shutil.copy(gated_library, tmp_path))
+    os.truncate(library, 256 << 20)
+    daemon = Process(warmjit.status()["pid"])
+
+    def helpers():
+        children = [child for parent in daemon.children() for child in parent.children()]
+        return len(children) > 1 and children
+
+    with warmjit.send(kernel(1), library) as client:
+        until(lambda: helpers() or warmjit.status()["workers"])
+        for child in (helpers() or [])[victim : victim + 1]:
+            child.signal(signal.Signals[blow])
+        assert client.answer().cache == "miss"
 
 
 @pytest.mark.slow
