@@ -1,9 +1,10 @@
 """Whatever is killed or stopped, and whenever, every other client gets the right kernel.
 
-`make soak` runs these at length. SEED picks other victims and moments.
+`make soak` runs these at length, and with every workload. SEED picks other victims and moments.
 """
 
 import itertools
+import math
 import os
 import random
 import signal
@@ -14,13 +15,14 @@ from pathlib import Path
 import pytest
 from harness import until
 from load import CLIENTS, Load
-from processes import daemon_of
+from processes import daemon_at
 from wire import PATIENCE, socket_path
+from workloads import WORKLOADS, Kernels
 
 SEED = int(os.environ.get("SEED", "1"))
 KILLS = int(os.environ.get("SOAK_KILLS", "12"))
 COMPILES = int(os.environ.get("SOAK_COMPILES", "40"))
-VICTIMS = ("requester", "job", "parent", "daemon")
+SOAKING = "SOAK_KILLS" in os.environ
 # For the allocator and SQLite to settle into; for the last clients and jobs, which take a moment to
 # go; and for snapshots, which come and go. A soak shows a leak of 256 bytes in each compile.
 SLACK = {"KiB": 1250, "descriptors": 2 * CLIENTS, "files": 12}
@@ -33,21 +35,27 @@ def settings(warmjit, tmp_path):
     warmjit.set(JOBS=2, MAX_SIZE="64K")
 
 
-def family_of(warmjit):
-    daemon = daemon_of(warmjit.cache)
-    parents = daemon.children() if daemon else []
+def runtime_files(workload, ending):
+    """Those of each daemon of its caches, whichever container it is in."""
+    sockets = {Path(socket_path(instance.cache)) for instance in workload.instances}
+    return sorted(path for one in sockets for path in one.parent.glob(f"{one.stem}*{ending}"))
+
+
+def family_of(workload):
+    daemons = list(filter(None, map(daemon_at, runtime_files(workload, ".sock"))))
+    parents = [parent for daemon in daemons for parent in daemon.children()]
     jobs = [job for parent in parents for job in parent.children()]
-    return {"daemon": [daemon] if daemon else [], "parent": parents, "job": jobs}
+    return {"daemon": daemons, "parent": parents, "job": jobs}
 
 
-def temporary_files(warmjit):
-    scratch = Path(socket_path(warmjit.cache)).with_suffix(".tmp")
-    places = (scratch, warmjit.env["TMPDIR"])
+def temporary_files(workload):
+    places = (*runtime_files(workload, ".tmp"), workload.warmjit.env["TMPDIR"])
     return [
         Path(top, name)
         for p in places
         for top, *names in os.walk(p)
         for name in itertools.chain(*names)
+        if workload.is_leak(Path(top, name))
     ]
 
 
@@ -67,7 +75,7 @@ class Storm:
         return None
 
     def _signal_server(self, victim, number):
-        family = family_of(self.load.warmjit)
+        family = family_of(self.load.workload)
         self.processes = {pid: one for pid, one in self.processes.items() if not one.has_exited()}
         self.processes |= {one.pid: one for one in itertools.chain(*family.values())}
         if family[victim] and (process := self.random.choice(family[victim])).signal(number):
@@ -89,35 +97,43 @@ class Storm:
         finally:
             send(signal.SIGCONT)
 
-    def rage(self):
+    def rage(self, kills):
         """Each round kills each victim three times and stops it once, in a random order."""
         signals = [signal.SIGKILL] * 3 + [signal.SIGSTOP]
-        blows = list(itertools.product(VICTIMS, signals))
-        for _ in range(-(-KILLS // (3 * len(VICTIMS)))):
+        victims = self.load.workload.victims
+        blows = list(itertools.product(victims, signals))
+        for _ in range(math.ceil(kills / (3 * len(victims)))):
             for victim, number in self.random.sample(blows, len(blows)):
                 self.strike(victim, number)
 
 
-def test_kills_and_stops_under_load(warmjit, installed):
-    warmjit.set(STRICT=0, PATIENCE="1s", JOB_TIMEOUT="1s")
-    load = Load(warmjit, installed, askers=3)
+@pytest.mark.parametrize("kind", WORKLOADS if SOAKING else [Kernels])
+def test_kills_and_stops_under_load(warmjit, installed, kind):
+    warmjit.set(STRICT=0, PATIENCE="1s", JOB_TIMEOUT=kind.job_timeout)
+    workload = kind(warmjit, installed)
+    load = Load(workload, askers=3)
     storm = Storm(load)
-    with load.running():
-        storm.rage()
-        served = load.outcomes["served"]
-        load.until(lambda: load.outcomes["served"] > served + 2 * CLIENTS)  # it has recovered
-    print(f"\nseed {SEED}: {storm.blows.total()} signals: {dict(sorted(storm.blows.items()))}")
-    print(f"requests: {dict(load.outcomes)}; header edits: {load.editions.start}")
-    assert load.outcomes["killed"] <= storm.blows["SIGKILL requester"]
-    warmjit.run("start", env={"WARMJIT_PATIENCE": ""})
-    warmjit.run("stop", env={"WARMJIT_PATIENCE": ""})
+    patient = {"WARMJIT_PATIENCE": ""}
+    with workload.staged():
+        with load.running():
+            storm.rage(KILLS * kind.share if SOAKING else KILLS)
+            served = load.outcomes["served"]
+            load.until(lambda: load.outcomes["served"] > served + 2 * CLIENTS)  # it has recovered
+        print(f"\n{kind.__name__}, seed {SEED}: {storm.blows.total()} signals")
+        print(dict(sorted(storm.blows.items())))
+        print(f"requests: {dict(load.outcomes)}; header edits: {load.editions.start}")
+        assert load.outcomes["killed"] <= storm.blows["SIGKILL requester"]
+        assert sum(each.json("stats", env=patient)[kind.evidence] for each in workload.instances)
+        for instance in workload.instances:
+            instance.run("start", env=patient)
+            instance.run("stop", env=patient)
     assert all(process.has_exited(within=PATIENCE) for process in storm.processes.values())
-    until(lambda: not temporary_files(warmjit))
+    until(lambda: not temporary_files(workload))
 
 
-def footprint(warmjit):
-    family = family_of(warmjit)
-    found = {("temporary", "files"): len(temporary_files(warmjit))}
+def footprint(workload):
+    family = family_of(workload)
+    found = {("temporary", "files"): len(temporary_files(workload))}
     for role in ("daemon", "parent"):
         (process,) = family[role]
         found[role, "KiB"] = process.number("RssAnon")
@@ -126,7 +142,7 @@ def footprint(warmjit):
 
 
 def test_nothing_grows_with_use(warmjit, installed, sanitizers):
-    load = Load(warmjit, installed, askers=1)
+    load = Load(Kernels(warmjit, installed), askers=1)
     pid = warmjit.status()["pid"]
 
     def footprint_after(compiles):
@@ -134,7 +150,7 @@ def test_nothing_grows_with_use(warmjit, installed, sanitizers):
         with load.running():
             while warmjit.stats()["compiles"] < goal:
                 load.await_answers(range(CLIENTS))
-        found = footprint(warmjit)
+        found = footprint(load.workload)
         figures = ", ".join(f"{role} {count} {unit}" for (role, unit), count in found.items())
         print(f"\nafter {warmjit.stats()['compiles']} compiles: {figures}", end=" ")
         return found

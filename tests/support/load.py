@@ -2,31 +2,21 @@
 
 import contextlib
 import itertools
-import re
 import signal
-import subprocess
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
-from harness import kernel, until, write
-from wire import PATIENCE
+from harness import until
+from workloads import write_header
 
 CLIENTS = 4
-EDIT_SECONDS = 0.1
-# The header's edition shows in the code as this plus its number.
-EDITION_BASE = 70_000_000
-
-
-def write_header(directory, edition):
-    write(directory / "new.h", f"#define V {EDITION_BASE + edition}\n").replace(directory / "h.h")
 
 
 class Load:
-    def __init__(self, warmjit, nvrtc, askers):
+    def __init__(self, workload, askers):
         """Each kernel is asked for `askers` times in a row, so that some join and some hit."""
-        self.warmjit, self.nvrtc, self.askers = warmjit, nvrtc, askers
+        self.warmjit, self.workload, self.askers = workload.warmjit, workload, askers
         self.requesters = {}  # for each client, its process; the oldest first
         self.rounds = [0] * CLIENTS
         self.outcomes = Counter()
@@ -36,7 +26,7 @@ class Load:
         self._checking = threading.Lock()
         self._expected = {}
         self._tasks = []
-        write_header(warmjit.directory, 0)
+        write_header(self.warmjit.directory, 0)
 
     @contextlib.contextmanager
     def running(self):
@@ -64,7 +54,7 @@ class Load:
                 task.result()
 
     def _edit(self):
-        while not self._over.wait(EDIT_SECONDS):
+        while not self._over.wait(self.workload.edit_seconds):
             edition = self.editions.stop
             self.editions = range(edition - 1, edition + 1)
             write_header(self.warmjit.directory, edition)
@@ -73,36 +63,34 @@ class Load:
     def _ask(self, client):
         while not self._over.is_set():
             number = next(self._tickets) // self.askers
-            request = kernel(f"V; p[1] = {number}", '#include "h.h"')
             oldest = self.editions.start
-            status, code, report = self._compile(client, request)
+            status, code, report = self._compile(client, number)
             if status == -signal.SIGKILL:
                 self.outcomes["killed"] += 1
             else:
                 assert status == 0, report
-                self._check(request, code, range(oldest, self.editions.stop))
+                self._check(number, code, range(oldest, self.editions.stop))
                 self.outcomes["alone" if b"without the daemon" in report else "served"] += 1
             self.rounds[client] += 1
 
-    def _compile(self, client, request):
-        command = ("compile", "-", "--name=k.cu", "--arch=compute_80", "-o-", "--", "--minimal")
-        with self.warmjit.spawn(*command, stdin=subprocess.PIPE) as process:
+    def _compile(self, client, number):
+        instances = self.workload.instances
+        with self.workload.start(instances[client % len(instances)], number) as process:
             self.requesters[client] = process
             try:
-                code, report = process.communicate(request.source.encode(), timeout=PATIENCE)
+                code, report = self.workload.finish(process, number)
             finally:
                 del self.requesters[client]
                 process.kill()
         return process.returncode, code, report
 
-    def _check(self, request, code, editions):
-        """It must be what NVRTC makes of an edition that the header had during the request."""
-        edition = int(re.search(rb", (7\d{7});", code)[1]) - EDITION_BASE
-        assert edition in editions
+    def _check(self, number, code, editions):
+        """It must be what the compiler makes of an edition that the header had meanwhile."""
+        edition = self.workload.edition_in(code)
+        assert edition is None or edition in editions
         with self._checking:
-            if (request, edition) not in self._expected:
+            if (number, edition) not in self._expected:
                 place = self.warmjit.directory / "reference"
-                write_header(place, edition)
-                direct = replace(request, options=("-arch=compute_80", "--minimal"), cwd=place)
-                self._expected[request, edition] = self.nvrtc.compile(direct).outputs["ptx"]
-            assert code + b"\0" == self._expected[request, edition]
+                write_header(place, edition or 0)
+                self._expected[number, edition] = self.workload.directly(number, place)
+            assert code == self._expected[number, edition]

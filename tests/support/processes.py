@@ -9,8 +9,6 @@ import socket
 import struct
 from pathlib import Path
 
-from wire import socket_path
-
 GONE = (FileNotFoundError, ProcessLookupError)
 
 
@@ -47,15 +45,14 @@ class Process:
         return found
 
 
-def daemon_of(cache):
-    """Whoever listens on the cache's socket, or None. It need not be in a state to answer."""
+def daemon_at(path):
+    """Whoever listens on this socket, or None. It need not be in a state to answer."""
 
     def listener():
         with socket.socket(socket.AF_UNIX, socket.SOCK_STREAM | socket.SOCK_NONBLOCK) as probe:
-            probe.connect(socket_path(cache))
-            return struct.unpack("3i", probe.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))[
-                0
-            ]
+            probe.connect(str(path))
+            credentials = probe.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+            return struct.unpack("3i", credentials)[0]
 
     with contextlib.suppress(*GONE, ConnectionRefusedError, BlockingIOError):
         daemon = Process(listener())
