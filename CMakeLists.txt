@@ -107,6 +107,8 @@ sources_in(sources server/tracer)
 add_library(tracer MODULE ${sources} server/worker/hooks/files.c server/worker/hooks/untraceable.c
             server/worker/trace/imports.c server/base/alloc.c server/base/log.c common/buffer.c common/files.c
             common/loaded.c)
+# It uses none of these libraries, but the worker's headers include theirs.
+target_include_directories(tracer PRIVATE $<TARGET_PROPERTY:server,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_options(tracer PRIVATE -fno-sanitize=all -ftls-model=initial-exec)
 target_link_options(tracer PRIVATE -fno-sanitize=all LINKER:--no-undefined LINKER:-z,now)
 target_link_libraries(tracer PRIVATE ${CMAKE_DL_LIBS})
