@@ -91,6 +91,8 @@ target_link_libraries(warmjit-worker PRIVATE server)
 set_target_properties(warmjit-worker PROPERTIES ENABLE_EXPORTS ON)
 target_link_options(warmjit-worker PRIVATE LINKER:--exclude-libs,ALL)
 
+# Before 2.33, glibc's headers define stat() inline, and gcc then refuses an alias of the hook.
+set_source_files_properties(server/worker/hooks/files.c PROPERTIES COMPILE_DEFINITIONS __NO_INLINE__)
 # The real dlopen() searches along its caller's path, so the hook must reach it by a jump.
 set_source_files_properties(server/worker/hooks/loader.c PROPERTIES COMPILE_OPTIONS
                             "-O2;-foptimize-sibling-calls;-fno-sanitize=all;-fno-stack-protector")
