@@ -118,6 +118,11 @@ void task_on_database(struct task *task, task_step *work, task_step *done)
     task_on_queue(database, task, work, done);
 }
 
+bool database_is_busy(void)
+{
+    return database->outstanding > 0;
+}
+
 static void pool_work(uv_work_t *request)
 {
     struct task *task = CONTAINER_OF(request, struct task, request);

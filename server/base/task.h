@@ -6,10 +6,11 @@
 #ifndef SERVER_BASE_TASK_H
 #define SERVER_BASE_TASK_H
 
+#include <stdbool.h>
 #include <sys/queue.h>
 #include <uv.h>
 
-/* Long work on the database is cut into tasks of about this length, so that a hit from disk can get
+/* Long work on the database is cut into tasks of about this length, so that other requests can get
  * in between. */
 enum { SLICE_NANOSECONDS = 200 * 1000 };
 
@@ -35,6 +36,7 @@ void work_queue_abandon(struct work_queue *queue);
 
 void task_on_queue(struct work_queue *queue, struct task *task, task_step *work, task_step *done);
 void task_on_database(struct task *task, task_step *work, task_step *done);
+bool database_is_busy(void);
 void task_on_pool(struct task *task, task_step *work, task_step *done);
 /* The `done` of a task that is the first member of one allocation, and leaves nothing else to do.
  */

@@ -10,6 +10,7 @@
 #include "server/base/alloc.h"
 #include "server/base/log.h"
 #include "server/cache/database_lock.h"
+#include "server/cache/database_reader.h"
 
 enum { SCHEMA_VERSION = 1, PAGE_BYTES = 4096, LARGEST_LOG = 1 << 20, MEMORY_LIMIT = 64 << 20 };
 /* The index of the write-ahead log, and the pages that any commit touches. */
@@ -133,6 +134,7 @@ static int apply_settings(sqlite3 *handle)
 
 static void close_handle(void)
 {
+    db_reader_reset(NULL); /* the last to close the file must be able to tidy it */
     statements_close();
     sqlite3_close(db.handle);
     db.handle = NULL;
@@ -240,6 +242,8 @@ static void open_or_replace(bool known_damaged)
         open_memory();
     }
     statements_open(db.handle, observe);
+    /* On a network file system there is no write-ahead log, and a reader would hold up writes. */
+    db_reader_reset(db.local && !db.in_memory ? db.path : NULL);
 }
 
 void db_open(const char *directory, bool local, uint64_t size_limit)
@@ -301,6 +305,7 @@ void db_start_over(void)
 
 void db_close(void)
 {
+    db_reader_close();
     close_handle();
     free(db.path);
     free(db.salvage_path);
@@ -319,11 +324,6 @@ void db_check(void)
             db.damaged = true;
 }
 
-bool db_allows_readers(void)
-{
-    return db.local && !db.in_memory;
-}
-
 static int stop_unless_ok(void *unused, int count, char **values, char **names)
 {
     (void)unused, (void)count, (void)names;
@@ -336,8 +336,9 @@ bool db_is_sound(void)
         "PRAGMA integrity_check(1);"
         "SELECT (SELECT 'ok' FROM totals WHERE entries = (SELECT count(*) FROM entries) AND bytes ="
         " (SELECT total(size) FROM entries) + (SELECT total(length(data)) FROM manifests))";
-    sqlite3 *handle;
-    bool sound = sqlite3_open_v2(db.path, &handle, SQLITE_OPEN_READONLY, NULL) == SQLITE_OK &&
+    sqlite3 *handle = NULL;
+    bool sound = db_reader_is_possible() &&
+                 sqlite3_open_v2(db.path, &handle, SQLITE_OPEN_READONLY, NULL) == SQLITE_OK &&
                  sqlite3_exec(handle, checks, stop_unless_ok, NULL, NULL) == SQLITE_OK;
     sqlite3_close(handle);
     return sound;

@@ -33,10 +33,8 @@ void db_start_over(void);
 bool db_is_damaged(void);
 /* Looks for such damage everywhere. */
 void db_check(void);
-/* Whether a second connection can read the file and hold up no write. */
-bool db_allows_readers(void);
-/* If so, any thread may call this to look through such a connection, at the totals too. It fails if
- * there is damage, or if it cannot tell. */
+/* Does so, and at the totals too, through a connection of its own that holds up no write. It fails
+ * if there is damage, or if it cannot tell. For any thread. */
 bool db_is_sound(void);
 /* Replaces a damaged file with an empty one. Returns the path of a file that has been set aside,
  * perhaps by an earlier daemon, and not yet disposed of; or NULL. */

@@ -7,6 +7,7 @@
 #include "server/base/table.h"
 #include "server/base/task.h"
 #include "server/cache/database.h"
+#include "server/cache/database_reader.h"
 #include "server/cache/suspects.h"
 
 struct variant {
@@ -28,7 +29,8 @@ TAILQ_HEAD(variant_list, variant);
 struct key_slot {
     struct table_entry entry;
     struct digest key;
-    moment read; /* when the store was last asked; or 0 */
+    moment read;       /* when the store's writer was last asked; or 0 */
+    moment read_aside; /* likewise, its reader */
     bool reading;
     struct variant_list variants; /* the most recently used first */
     struct waitlist waiters;
@@ -40,6 +42,8 @@ struct store_read {
     struct task task;
     struct entry_id id;
     struct buffer known; /* digests of manifests */
+    bool is_for_result;
+    bool aside; /* it is the reader's */
     moment began;
     struct buffer data;
     bool found;
@@ -152,6 +156,7 @@ static void read_variants(struct task *task)
     struct store_read *read = (struct store_read *)task;
     read->began = moment_next();
     store_variants(&read->id.key, xspan(&read->known), &read->data);
+    read->found = read->data.size;
 }
 
 static void take_variants(struct task *task)
@@ -165,7 +170,7 @@ static void take_variants(struct task *task)
         find_or_add_variant(slot, checked)->compile_time = stored[i].compile_time;
         release(checked);
     }
-    slot->read = read->began;
+    *(read->aside ? &slot->read_aside : &slot->read) = read->began;
     slot->reading = false;
     free_read(task);
     waitlist_wake(&slot->waiters);
@@ -174,6 +179,7 @@ static void take_variants(struct task *task)
 static void read_result(struct task *task)
 {
     struct store_read *read = (struct store_read *)task;
+    read->began = moment_next();
     read->found = store_result(&read->id, &read->data);
 }
 
@@ -194,17 +200,45 @@ static void take_result(struct task *task)
     waitlist_wake(&slot->waiters);
 }
 
-static void start_reading(const struct key_slot *slot, struct variant *variant)
+static void ask_writer(struct store_read *read)
+{
+    if (read->is_for_result)
+        task_on_database(&read->task, read_result, take_result);
+    else
+        task_on_database(&read->task, read_variants, take_variants);
+}
+
+static void take_from_reader(struct task *task)
+{
+    struct store_read *read = (struct store_read *)task;
+    if (read->found && db_reader_can_vouch(read->began)) {
+        (read->is_for_result ? take_result : take_variants)(task);
+        return;
+    }
+    const struct stored_variant *stored = (const void *)read->data.data;
+    for (size_t i = 0; !read->is_for_result && i < xspan(&read->data).size / sizeof *stored; i++)
+        free(stored[i].manifest);
+    buffer_free(&read->data);
+    read->aside = false;
+    ask_writer(read);
+}
+
+static void start_reading(const struct key_slot *slot, const struct variant *variant,
+                          moment arrived)
 {
     struct store_read *read = NEW(struct store_read);
     read->id.key = slot->key;
-    if (variant) {
+    read->is_for_result = variant;
+    if (variant)
         read->id.manifest = *checked_manifest_id(variant->checked);
-        task_on_database(&read->task, read_result, take_result);
-    } else {
+    else
         index_manifests(&slot->key, &read->known);
-        task_on_database(&read->task, read_variants, take_variants);
-    }
+    read->aside =
+        database_is_busy() && db_reader_is_possible() && (variant || slot->read_aside < arrived);
+    if (read->aside)
+        task_on_reader(&read->task, variant ? read_result : read_variants, take_from_reader);
+    else
+        ask_writer(read);
 }
 
 /* One search of a slot. */
@@ -266,7 +300,7 @@ enum lookup index_find(const struct digest *key, const struct requester *request
         return LOOKUP_HIT;
     }
     if (variant ? !variant->loading : !slot->reading)
-        start_reading(slot, variant);
+        start_reading(slot, variant, requester->arrived);
     if (variant)
         variant->loading = true;
     else

@@ -5,6 +5,7 @@
 #include "protocol/kernel_names.h"
 #include "server/base/task.h"
 #include "server/cache/counters.h"
+#include "server/cache/database_reader.h"
 #include "server/cache/entry_summary.h"
 #include "server/cache/explain.h"
 #include "server/cache/unsaved.h"
@@ -197,6 +198,7 @@ static void write_removal(struct task *task)
 static void finish_removal(struct task *task)
 {
     forget(&((struct removal *)task)->id);
+    db_reader_resume();
     free(task);
 }
 
@@ -205,6 +207,7 @@ void cache_remove(const struct entry_id *id)
     struct removal *removal = NEW(struct removal);
     removal->id = *id;
     forget(id);
+    db_reader_suspend();
     task_on_database(&removal->task, write_removal, finish_removal);
 }
 

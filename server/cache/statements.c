@@ -12,44 +12,57 @@ struct prepared {
     sqlite3_stmt *statement;
 };
 
-static struct {
+struct statements {
     sqlite3 *handle;
     void (*observe)(int code);
     struct table prepared;
     bool in_transaction;
     bool failed; /* in this transaction */
     bool wrote;  /* likewise */
-} db;
+};
+
+static struct statements writer, reader;
+static _Thread_local struct statements *db = &writer;
+
+void statements_choose(enum db_connection connection)
+{
+    db = connection == DB_READER ? &reader : &writer;
+}
+
+bool statements_may_write(void)
+{
+    return db == &writer;
+}
 
 void statements_open(sqlite3 *handle, void (*observe)(int code))
 {
-    db.handle = handle;
-    db.observe = observe;
+    db->handle = handle;
+    db->observe = observe;
 }
 
 void statements_close(void)
 {
-    TABLE_FOREACH (struct prepared, prepared, &db.prepared) {
-        table_remove(&db.prepared, prepared);
+    TABLE_FOREACH (struct prepared, prepared, &db->prepared) {
+        table_remove(&db->prepared, prepared);
         sqlite3_finalize(prepared->statement);
         free(prepared);
     }
-    db.handle = NULL;
+    db->handle = NULL;
 }
 
 static void note_failure(int code)
 {
-    db.failed = true;
-    db.observe(code);
+    db->failed = true;
+    db->observe(code);
 }
 
 static sqlite3_stmt *prepare(const char *sql)
 {
-    struct prepared *prepared = table_find(&db.prepared, (struct span){(char *)&sql, sizeof sql});
+    struct prepared *prepared = table_find(&db->prepared, (struct span){(char *)&sql, sizeof sql});
     if (prepared)
         return prepared->statement;
     sqlite3_stmt *statement;
-    int code = sqlite3_prepare_v2(db.handle, sql, -1, &statement, NULL);
+    int code = sqlite3_prepare_v2(db->handle, sql, -1, &statement, NULL);
     if (code != SQLITE_OK) {
         note_failure(code);
         return NULL;
@@ -57,14 +70,14 @@ static sqlite3_stmt *prepare(const char *sql)
     prepared = NEW(struct prepared);
     prepared->sql = sql;
     prepared->statement = statement;
-    table_add(&db.prepared, prepared, (struct span){(char *)&prepared->sql, sizeof sql});
+    table_add(&db->prepared, prepared, (struct span){(char *)&prepared->sql, sizeof sql});
     return statement;
 }
 
 sqlite3_stmt *db_query(const char *sql, const struct db_value *values)
 {
-    sqlite3_stmt *statement = db.in_transaction && db.failed ? NULL : prepare(sql);
-    db.wrote |= statement && !sqlite3_stmt_readonly(statement);
+    sqlite3_stmt *statement = db->in_transaction && db->failed ? NULL : prepare(sql);
+    db->wrote |= statement && !sqlite3_stmt_readonly(statement);
     for (int i = 0; statement && i < sqlite3_bind_parameter_count(statement); i++) {
         int code = values[i].is_number ? sqlite3_bind_int64(statement, i + 1, values[i].number)
                                        : sqlite3_bind_blob64(statement, i + 1, values[i].bytes.data,
@@ -109,10 +122,10 @@ int64_t db_number(sqlite3_stmt *rows)
 
 bool db_changed(sqlite3_stmt *statement)
 {
-    assert(db.in_transaction);
-    int before = sqlite3_total_changes(db.handle);
+    assert(db->in_transaction);
+    int before = sqlite3_total_changes(db->handle);
     db_finish(statement);
-    return !db.failed && sqlite3_total_changes(db.handle) != before;
+    return !db->failed && sqlite3_total_changes(db->handle) != before;
 }
 
 struct span db_get_bytes(sqlite3_stmt *rows, int column)
@@ -133,10 +146,10 @@ uint64_t db_get_uint(sqlite3_stmt *rows, int column)
 
 static void begin(const char *sql)
 {
-    db.failed = false;
-    db.in_transaction = true;
+    db->failed = false;
+    db->in_transaction = true;
     db_finish(db_query(sql, (const struct db_value[]){db_none}));
-    db.wrote = false;
+    db->wrote = false;
 }
 
 /* A transaction that began by reading could not wait for another daemon's write to end. */
@@ -153,10 +166,10 @@ void db_begin_reading(void)
 bool db_commit(void)
 {
     DB_RUN("COMMIT", db_none);
-    db.in_transaction = false;
-    if (!sqlite3_get_autocommit(db.handle))
-        sqlite3_exec(db.handle, "ROLLBACK", NULL, NULL, NULL);
-    if (db.wrote && !db.failed)
-        db.observe(SQLITE_OK);
-    return !db.failed;
+    db->in_transaction = false;
+    if (!sqlite3_get_autocommit(db->handle))
+        sqlite3_exec(db->handle, "ROLLBACK", NULL, NULL, NULL);
+    if (db->wrote && !db->failed)
+        db->observe(SQLITE_OK);
+    return !db->failed;
 }

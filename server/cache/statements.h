@@ -7,6 +7,12 @@
 
 #include "common/span.h"
 
+enum db_connection { DB_WRITER, DB_READER };
+
+/* Says which connection the calls below use on this thread. At first that is the writer. */
+void statements_choose(enum db_connection connection);
+bool statements_may_write(void);
+
 /* `observe` gets the code of each failure, and SQLITE_OK for each commit that has written. */
 void statements_open(sqlite3 *handle, void (*observe)(int code));
 void statements_close(void);

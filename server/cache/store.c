@@ -92,7 +92,7 @@ void store_variants(const struct digest *key, struct span known, struct buffer *
             any_damaged = true;
         }
     }
-    if (any_damaged)
+    if (any_damaged && statements_may_write())
         remove_users_of(&damaged);
 }
 
@@ -127,7 +127,7 @@ bool store_result(const struct entry_id *id, struct buffer *result)
         return false;
     bool sound = store_unpack_result(id, db_get_bytes(rows, 0), db_get_bytes(rows, 1), result);
     db_abandon(rows);
-    if (!sound)
+    if (!sound && statements_may_write())
         store_remove_damaged(id);
     return sound;
 }

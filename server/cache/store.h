@@ -40,7 +40,7 @@ struct store_totals {
 void store_variants(const struct digest *key, struct span known, struct buffer *variants);
 /* Whether that would append any. */
 bool store_has_others(const struct digest *key, struct span known);
-/* Fails if the entry has gone. One that is damaged is removed, and so has gone. */
+/* Fails if the entry has gone or is damaged. The writer then removes it. */
 bool store_result(const struct entry_id *id, struct buffer *result);
 /* Likewise, for all of an entry. There is nothing to free if it fails. */
 bool store_encoded_entry(const struct entry_id *id, struct encoded_entry *encoded);

@@ -13,8 +13,7 @@
 struct verification {
     struct task task;
     struct call call;
-    bool checks_aside;
-    bool file_is_sound; /* as far as that has shown */
+    bool file_is_sound; /* as db_is_sound() has shown */
     struct store_walk walk;
     struct repairs repairs;
     uint64_t entries;
@@ -24,14 +23,13 @@ static bool repairing;
 
 static void prepare(struct task *task)
 {
+    (void)task;
     db_shrink(true);
-    ((struct verification *)task)->checks_aside = db_allows_readers();
 }
 
 static void check_file_aside(struct task *task)
 {
-    struct verification *verification = (struct verification *)task;
-    verification->file_is_sound = verification->checks_aside && db_is_sound();
+    ((struct verification *)task)->file_is_sound = db_is_sound();
 }
 
 /* This holds up the database's thread for as long as it takes to read the file. */

@@ -152,6 +152,21 @@ def test_a_hit_from_disk_overtakes_long_work_on_the_store(warmjit, work, body, f
         assert connection.reply()[field] == count
 
 
+def test_a_hit_from_disk_does_not_wait_for_a_write(warmjit):
+    warmjit.compile(kernel(1))
+    warmjit.stop()
+    warmjit.compile(kernel(2))
+    warmjit.stats()  # after which it has nothing left to write
+    with contextlib.closing(sqlite3.connect(warmjit.cache / "cache.db")) as other_daemon:
+        other_daemon.execute("BEGIN IMMEDIATE")
+        with warmjit.connect() as connection:
+            request = compile_body(kernel(1), warmjit.library)
+            connection.socket.sendall(frame("clear", 1, {}) + frame("compile", 2, request))
+            assert connection.reply().get("cache") == "hit"
+            other_daemon.rollback()
+            assert connection.reply()["removed_entries"] == 2
+
+
 def test_a_stop_waits_for_long_work_on_the_store(warmjit):
     warmjit.compile(kernel(1))
     multiply_entries(warmjit, 11)
