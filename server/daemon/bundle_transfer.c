@@ -22,6 +22,7 @@ struct transfer {
     size_t next;
     size_t count;
     struct buffer entries; /* the batch under way */
+    size_t written;        /* of an export, in all; of an import, from that batch */
 
     /* An export's. */
     mode_t mode;
@@ -33,7 +34,6 @@ struct transfer {
 
     /* An import's. */
     struct bundle *bundle;
-    size_t written; /* of the batch */
     struct buffer removed;
     uint64_t added, present, evicted;
 };
@@ -55,7 +55,8 @@ static struct transfer *begin(struct connection *connection, const struct packet
 static bool goes_on(struct transfer *transfer)
 {
     transfer->failed |= !transfer->call.connection;
-    return !transfer->failed && transfer->next < transfer->count;
+    return !transfer->failed &&
+           (transfer->everything ? !transfer->walk.ended : transfer->next < transfer->count);
 }
 
 static bool batch_has_room(const struct transfer *transfer, size_t bytes)
@@ -86,7 +87,7 @@ static void finish(struct transfer *transfer, const char *const names[3], const 
     activity_end();
 }
 
-/* ---- Export: list the ids; then read a batch and pack it, again and again; then commit. ---- */
+/* ---- Export: read a batch and pack it, again and again; then commit. ---- */
 
 static void drop_repeats(struct buffer *ids)
 {
@@ -107,33 +108,33 @@ static void drop_repeats(struct buffer *ids)
     free(entries);
 }
 
-static void count_given_ids(struct task *task)
+static void open_export(struct task *task)
 {
     struct transfer *transfer = (struct transfer *)task;
     drop_repeats(&transfer->ids);
     transfer->count = xspan(&transfer->ids).size / sizeof(struct entry_id);
+    if (!transfer->failed)
+        transfer->bundler = bundler_open(transfer->path, transfer->mode, &transfer->error);
+    transfer->failed = !transfer->bundler;
 }
 
-static void list_some_ids(struct task *task)
+static bool next_to_export(struct transfer *transfer, struct entry_id *id)
 {
-    struct transfer *transfer = (struct transfer *)task;
-    int64_t end = clock_now() + SLICE_NANOSECONDS;
-    for (struct entry_id id; store_walk_on(&transfer->walk, &id);) {
-        buffer_append(&transfer->ids, &id, sizeof id);
-        transfer->count++;
-        if (clock_now() > end)
-            break;
-    }
+    if (transfer->everything)
+        return store_walk_on(&transfer->walk, id);
+    if (transfer->next == transfer->count)
+        return false;
+    memcpy(id, xspan(&transfer->ids).data + transfer->next++ * sizeof *id, sizeof *id);
+    return true;
 }
 
 static void read_from_store(struct task *task)
 {
     struct transfer *transfer = (struct transfer *)task;
-    const struct entry_id *ids = (const void *)transfer->ids.data;
     int64_t end = clock_now() + SLICE_NANOSECONDS;
-    while (transfer->next < transfer->count && !transfer->failed) {
+    for (struct entry_id id; !transfer->failed && next_to_export(transfer, &id);) {
         struct encoded_entry encoded;
-        if (store_encoded_entry(&ids[transfer->next++], &encoded))
+        if (store_encoded_entry(&id, &encoded))
             add_to_batch(transfer, &encoded);
         else if (!transfer->everything)
             transfer->failed =
@@ -148,12 +149,9 @@ static void read_from_store(struct task *task)
 static void pack(struct task *task)
 {
     struct transfer *transfer = (struct transfer *)task;
-    if (!transfer->bundler && !transfer->failed)
-        transfer->bundler = bundler_open(transfer->path, transfer->mode, &transfer->error);
-    transfer->failed |= !transfer->bundler;
     size_t count;
     const struct encoded_entry *entries = encoded_entries_in(&transfer->entries, &count);
-    for (size_t i = 0; i < count && !transfer->failed; i++)
+    for (size_t i = 0; i < count && !transfer->failed; i++, transfer->written++)
         transfer->failed = !bundler_add(transfer->bundler, &entries[i], &transfer->error);
     encoded_entries_free(&transfer->entries);
 }
@@ -161,7 +159,7 @@ static void pack(struct task *task)
 /* An empty bundle starts a job cold without a word, and one on the wrong node is easy to make. */
 static bool is_worth_writing(struct transfer *transfer)
 {
-    if (transfer->count)
+    if (transfer->written)
         return true;
     struct bundle *old =
         transfer->everything ? bundle_open(transfer->path, &transfer->error) : NULL;
@@ -204,15 +202,6 @@ static void on_packed(struct task *task)
         task_on_pool(task, commit, on_committed);
 }
 
-static void on_listed(struct task *task)
-{
-    const struct transfer *transfer = (struct transfer *)task;
-    if (transfer->everything && !transfer->walk.ended)
-        task_on_database(task, list_some_ids, on_listed);
-    else
-        task_on_pool(task, pack, on_packed);
-}
-
 void transfer_export(struct connection *connection, struct packet *packet)
 {
     struct transfer *transfer = begin(connection, packet);
@@ -221,10 +210,7 @@ void transfer_export(struct connection *connection, struct packet *packet)
     transfer->mode = mode ? (mode_t)(get_uint(mode) & 0666) : 0600;
     transfer->everything = !ids.data;
     buffer_append(&transfer->ids, ids.data, ids.size);
-    if (transfer->everything)
-        task_on_database(&transfer->task, list_some_ids, on_listed);
-    else
-        task_on_pool(&transfer->task, count_given_ids, on_listed);
+    task_on_pool(&transfer->task, open_export, on_packed);
 }
 
 /* ---- Import: check all of it; then unpack a batch and store it, again and again. ---- */

@@ -2,8 +2,7 @@
  *
  *     file   = header, blocks, index
  *     index  = a bundle_block for each block, then a bundle_record for each entry, sorted by id
- *     block  = one zstd frame: the manifests, or the contents, of several encoded entries (see
- * encoded entry.h)
+ *     block  = one zstd frame: the manifests, or the contents, of several encoded entries
  *
  * Similar kernels compress far better together, and yet a lookup reads only two small blocks. The
  * header's digest covers the index and the index's digests cover the blocks, so a reader can check
@@ -49,12 +48,14 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && sizeof(struct bundle
                    sizeof(struct bundle_block) == 48 && sizeof(struct bundle_record) == 88,
                "these structs are the file's bytes");
 
-static inline struct digest bundle_digest(const struct bundle_header *header, struct span index)
+static inline struct digest bundle_digest(const struct bundle_header *header, struct span blocks,
+                                          struct span records)
 {
     struct hasher hasher;
     hasher_begin(&hasher);
     hasher_add(&hasher, (struct span){header->magic, offsetof(struct bundle_header, digest)});
-    hasher_add(&hasher, index);
+    hasher_add(&hasher, blocks);
+    hasher_add(&hasher, records);
     return hasher_end(&hasher);
 }
 

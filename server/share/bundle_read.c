@@ -80,7 +80,8 @@ static bool read_index(struct bundle *bundle, struct error *error)
     if (!read_range(bundle, header->index_offset, size, &bundle->index, error))
         return false;
     struct span index = xspan(&bundle->index);
-    struct digest digest = bundle_digest(header, index);
+    struct digest digest = bundle_digest(header, (struct span){index.data, blocks_size},
+                                         span_from(index, blocks_size));
     if (!digest_equal(&digest, &header->digest))
         return damaged(bundle, "its index does not match its checksum", error);
     bundle->blocks = (const void *)index.data;

@@ -141,18 +141,17 @@ bool bundler_commit(struct bundler *bundler, struct bundle_totals *totals, struc
 {
     if (!flush(bundler, &bundler->manifests, error) || !flush(bundler, &bundler->contents, error))
         return false;
-    struct buffer *index = &bundler->blocks;
+    struct span blocks = xspan(&bundler->blocks);
     struct bundle_header header = {BUNDLE_MAGIC,
                                    BUNDLE_VERSION,
-                                   (uint32_t)(index->size / sizeof(struct bundle_block)),
+                                   (uint32_t)(blocks.size / sizeof(struct bundle_block)),
                                    bundler->totals.entries,
                                    bundler->totals.bytes,
                                    {{0}}};
     struct span records = xspan(&bundler->records);
     qsort((void *)records.data, header.record_count, sizeof(struct bundle_record), by_id);
-    buffer_append(index, records.data, records.size);
-    header.digest = bundle_digest(&header, xspan(index));
-    if (!append(bundler, xspan(index), error))
+    header.digest = bundle_digest(&header, blocks, records);
+    if (!append(bundler, blocks, error) || !append(bundler, records, error))
         return false;
     *totals = bundler->totals;
     return (pwrite(bundler->fd, &header, sizeof header, 0) == sizeof header &&

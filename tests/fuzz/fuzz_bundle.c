@@ -31,7 +31,8 @@ static void seal(char *file, size_t size)
             block.digest = digest_of((struct span){file + block.offset, block.size});
         memcpy(index + i * sizeof block, &block, sizeof block);
     }
-    header.digest = bundle_digest(&header, (struct span){index, size - header.index_offset});
+    header.digest =
+        bundle_digest(&header, (struct span){index, size - header.index_offset}, span_of(""));
     memcpy(file, &header, sizeof header);
 }
 
