@@ -12,11 +12,22 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import names
 from harness import ROOT, Warmjit
-from scene import CONVERSATIONS, KERNELS, RECORDED, converse, libraries, read_frame, scene
+from nvcc import NVCC
+from scene import (
+    CONVERSATIONS,
+    KERNELS,
+    RECORDED,
+    ask_triton,
+    converse,
+    libraries,
+    read_frame,
+    scene,
+)
 
 BUILD = ROOT / "build"
 
@@ -35,6 +46,28 @@ def store_files(warmjit, target):
     shutil.copy(warmjit.directory / "bundle.wjb", target)
     assert not list(warmjit.cache.glob("cache.db-*"))
     shutil.copyfile(warmjit.cache / "cache.db", target / "cache.db")
+
+
+def store_later_files(warmjit, target):
+    """What release 0.2 added: a shared directory, a job's report, nvcc and Triton."""
+    place = warmjit.directory
+    (place / "shared").mkdir(mode=0o700)
+    warmjit.run("clear")
+    warmjit.set(REMOTE=f"file://{place}/shared", REPORT=target / "report")
+    warmjit.launcher = ("unshare", "--uts", "sh", "-c", 'hostname node1 && exec "$@"', "sh")
+    for command in (*KERNELS.values(), KERNELS["plain"]):
+        warmjit.run(*command.split())
+    record = {"WARMJIT_RECORD": str(target / "recording"), "PATH": "/usr/bin"}
+    alone = Path(tempfile.mkdtemp(dir=place))  # or its recording would need the file
+    shutil.copy(place / "plain.cu", alone)
+    warmjit.run(NVCC, "-ptx", "-DN=4", "plain.cu", env=record, cwd=alone)
+    ask_triton(warmjit)
+    warmjit.launcher = ()
+    warmjit.set(REMOTE="", REPORT="")
+    warmjit.run("export", target / "bundle.wjb")
+    (target / "report.json").write_text(warmjit.run("report", "--json", target / "report").stdout)
+    warmjit.stop()
+    shutil.copytree(place / "shared", target / "shared")
 
 
 def store_conversations(warmjit, target):
@@ -56,13 +89,15 @@ def store_conversations(warmjit, target):
 
 
 def check_paths(target):
-    """No file may hold a path of the machine that made it. The bundle has the database's blobs."""
+    """No file may hold a path of the machine that made it. The bundles repeat the other entries."""
     texts = [path.read_bytes() for path in target.rglob("*") if path.is_file()]
     with sqlite3.connect(f"file:{target}/cache.db?immutable=1", uri=True) as database:
         for (blob,) in database.execute(
             "SELECT data FROM results UNION SELECT data FROM manifests"
         ):
             texts.append(subprocess.check_output(["zstd", "-d"], input=blob))
+    for path in target.glob("later/shared/*/*/*/*"):
+        texts.append(subprocess.check_output(["zstd", "-dc", path]))
     own = {ROOT, (ROOT / ".deps").resolve().parent, Path.home()}
     pattern = b"|".join(re.escape(os.fsencode(path)) for path in own)
     assert not any(re.search(pattern, text) for text in texts), "a stored file names this machine"
@@ -77,6 +112,8 @@ def main(target):
                 store_files(warmjit, target)
             if not (target / "wire").exists():
                 store_conversations(warmjit, target / "wire")
+            if not (target / "later").exists():
+                store_later_files(warmjit, target / "later")
             add_names(warmjit, target / "names.txt")
             check_paths(target)
         finally:

@@ -5,12 +5,13 @@ import os
 import select
 import socket
 import struct
+import sys
 import tempfile
 from pathlib import Path
 
 import msgpack
 from conftest import OLD_LINKER, RELEASES
-from harness import write
+from harness import ROOT, write
 from wire import PATIENCE, socket_path
 
 # Stored frames hold the scene's path. Every scene's has this form, so one can replace another.
@@ -35,6 +36,15 @@ KERNELS = {
 ENTRIES = 6  # a link has one for each unit too
 # A recording holds no header from the disk, and its directory is gone when it is warmed.
 RECORDED = ("plain", "template", "link")
+LATER_ENTRIES = ENTRIES + 2  # nvcc's and Triton's
+# A real kernel's files would have paths in them.
+TRITON_PROGRAM = """from triton.runtime.cache import get_cache_manager
+manager = get_cache_manager("ab" * 32)
+if group := manager.get_group("k.json"):
+    print(open(group["k.ptx"]).read())
+else:
+    manager.put_group("k.json", {"k.ptx": manager.put(b"as stored", "k.ptx")})
+"""
 # In this order, on an empty cache.
 CONVERSATIONS = KERNELS | {
     "wrong": "compile wrong.cu --arch sm_80",
@@ -64,6 +74,12 @@ def scene():
 
 def libraries(place):
     return {"library": place / "lib/libnvrtc.so.12", "NVJITLINK": place / "lib" / OLD_LINKER.name}
+
+
+def ask_triton(warmjit):
+    own = tempfile.mkdtemp(dir=warmjit.directory)
+    env = {"PYTHONPATH": str(ROOT / ".deps/triton"), "TRITON_CACHE_DIR": own}
+    return warmjit.run("run", sys.executable, "-c", TRITON_PROGRAM, env=env).stdout
 
 
 def read_frame(stream):

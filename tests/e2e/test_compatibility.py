@@ -16,8 +16,10 @@ from scene import (
     ENTRIES,
     FILES,
     KERNELS,
+    LATER_ENTRIES,
     PLACE,
     RECORDED,
+    ask_triton,
     converse,
     libraries,
     read_frame,
@@ -230,3 +232,35 @@ def test_a_stored_recording_is_warmed_whole(empty, direct, stored):
     counts = {"compiled": len(RECORDED), "skipped": 0, "failed": 0}
     assert empty.json("warm", stored / "recording").items() >= counts.items()
     assert_hits(empty, direct, RECORDED)
+
+
+@same_compiler
+@each_release
+def test_a_stored_shared_directory_is_read_whole(empty, direct, stored, tmp_path):
+    shared = shutil.copytree(stored / "later/shared", tmp_path / "shared")
+    run("chmod", "-R", "go-w", shared)
+    assert_hits(empty, direct, env={"WARMJIT_REMOTE": f"file://{shared}"})
+    assert empty.stats().items() >= {"compiles": 0, "remote_entries": ENTRIES}.items()
+
+
+@same_compiler
+@each_release
+def test_a_stored_bundle_with_nvcc_and_triton_is_imported_whole(empty, direct, stored):
+    assert empty.json("import", stored / "later/bundle.wjb")["added"] == LATER_ENTRIES
+    assert empty.json("verify") == {"entries": LATER_ENTRIES, "damaged": 0, "rebuilt": False}
+    assert_hits(empty, direct)
+    if not (ROOT / ".deps/triton").exists():
+        pytest.skip("Triton has not been fetched")
+    assert ask_triton(empty) == "as stored\n"
+
+
+@each_release
+def test_a_stored_recording_of_nvcc_is_warmed(empty, stored):
+    assert empty.json("warm", stored / "later/recording")["compiled"] == 1
+    assert empty.json("warm", stored / "later/recording")["cached"] == 1
+
+
+@each_release
+def test_a_stored_report_adds_up_as_it_did(daemon, stored):
+    then = json.loads((stored / "later/report.json").read_text())
+    assert then["requests"] and covers(daemon.json("report", stored / "later/report"), then)
