@@ -17,6 +17,7 @@ fi
 
 rm -rf seeds short
 cp -r "$here/seeds" .
+cp -r "$here/../compat/1/later/report" seeds
 (cd seeds && ../write_seeds)
 
 for target in "${targets[@]}"; do

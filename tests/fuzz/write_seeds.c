@@ -8,6 +8,7 @@
 #include "common/files.h"
 #include "server/manifest/manifest.h"
 #include "server/share/bundle_write.h"
+#include "server/worker/traced/event.h"
 
 #define TEXT(literal)                \
     {                                \
@@ -117,6 +118,22 @@ static struct encoded_entry make_entry(const char *name, bool timed)
     return encoded;
 }
 
+/* As a shared directory has it, beside a lease that has lapsed. */
+static void write_shared(const struct encoded_entry *encoded)
+{
+    struct writer writer = {0};
+    struct buffer bytes = {0};
+    struct digest seal = entry_seal(&encoded->id, buffer_span(&encoded->contents));
+    put_array(&writer, 3);
+    put_bytes(&writer, buffer_span(&encoded->manifest));
+    put_bytes(&writer, buffer_span(&encoded->contents));
+    put_bytes(&writer, digest_span(&seal));
+    buffer_printf(&bytes, "lease.2\nalive.2.a.0.5\n%s\n\n", digest_hex(&encoded->id.manifest).text);
+    buffer_append(&bytes, writer.bytes.data, writer.bytes.size);
+    save("shared/entry", &bytes);
+    writer_free(&writer);
+}
+
 static void write_entries(void)
 {
     struct encoded_entry entries[] = {make_entry("a", true), make_entry("a", false),
@@ -126,6 +143,7 @@ static void write_entries(void)
     buffer_append(&loose, entries->manifest.data, entries->manifest.size);
     buffer_append(&loose, entries->contents.data, entries->contents.size);
     save("entry/timed", &loose);
+    write_shared(entries);
 
     struct bundler *bundler = bundler_open("bundle/three", 0600, &error);
     must(bundler);
@@ -159,14 +177,29 @@ static void write_code(void)
     save("names/code", &bytes);
 }
 
+static void write_events(void)
+{
+    static const char body[] = "/h.h\0int i;";
+    struct event event = {EVENT_READ, .text_size = strlen(body) + 1};
+    struct buffer bytes = {0};
+    event.contents_size = sizeof body - event.text_size;
+    for (int i = 0; i < 2; i++) {
+        buffer_append(&bytes, &event, sizeof event);
+        buffer_append(&bytes, body, sizeof body);
+    }
+    save("events/reads", &bytes);
+}
+
 int main(void)
 {
     if (setenv("WARMJIT_RECORD", "recording", 1) != 0 || !directory_create("frame") ||
-        !directory_create("entry") || !directory_create("bundle"))
+        !directory_create("entry") || !directory_create("bundle") || !directory_create("shared") ||
+        !directory_create("events"))
         err(EXIT_FAILURE, "cannot prepare");
     write_requests();
     write_answers();
     write_entries();
     write_code();
+    write_events();
     return EXIT_SUCCESS;
 }

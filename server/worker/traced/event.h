@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <sys/types.h>
 
+#include "common/span.h"
 #include "server/worker/trace/temporary.h"
 
 enum { EVENTS_FD = TEMPORARY_ALIAS_FD - 1 };
@@ -43,5 +44,27 @@ struct event {
     size_t contents_size; /* of a file that was read, and is too young for its status to vouch for
                              it */
 };
+
+struct event_body {
+    const char *text;
+    struct span contents;
+};
+
+/* Takes the first event off `stream`. Fails if that is still on its way, or is none: a program can
+ * write to a descriptor that it has inherited. */
+static inline bool event_take(struct span *stream, struct event *event, struct event_body *body)
+{
+    if (stream->size < sizeof *event)
+        return false;
+    memcpy(event, stream->data, sizeof *event);
+    struct span rest = span_from(*stream, sizeof *event);
+    if ((unsigned)event->kind > EVENT_UNTRACEABLE || !event->text_size ||
+        event->text_size > rest.size || event->contents_size > rest.size - event->text_size ||
+        rest.data[event->text_size - 1])
+        return false;
+    *body = (struct event_body){rest.data, {rest.data + event->text_size, event->contents_size}};
+    *stream = span_from(rest, event->text_size + event->contents_size);
+    return true;
+}
 
 #endif

@@ -189,19 +189,12 @@ static void take_event(struct event_reader *reader, const struct event *event, c
     }
 }
 
-/* The last may be still on its way. */
 static void take_whole_events(struct event_reader *reader)
 {
     struct span rest = xspan(&reader->unread);
-    for (struct event event; rest.size >= sizeof event;) {
-        memcpy(&event, rest.data, sizeof event);
-        struct span body = span_from(rest, sizeof event);
-        if (body.size < event.text_size + event.contents_size)
-            break;
-        take_event(reader, &event, body.data,
-                   (struct span){body.data + event.text_size, event.contents_size});
-        rest = span_from(body, event.text_size + event.contents_size);
-    }
+    struct event_body body;
+    for (struct event event; event_take(&rest, &event, &body);)
+        take_event(reader, &event, body.text, body.contents);
     buffer_consume(&reader->unread, reader->unread.size - rest.size);
 }
 
@@ -221,5 +214,5 @@ void event_reader_catch_up(struct event_reader *reader, bool has_ended)
             note_obstacle(reader, xformat("%s cannot be traced; it may be linked statically",
                                           starts[i].program));
     if (has_ended && reader->unread.size)
-        note_obstacle(reader, xformat("the tracer's last event was cut short"));
+        note_obstacle(reader, xformat("the tracer's events are damaged or cut short"));
 }

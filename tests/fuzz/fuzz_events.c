@@ -1,0 +1,15 @@
+/* What the tracer has told a job. */
+#include "server/worker/traced/event.h"
+#include "tests/fuzz/fuzz.h"
+
+static void fuzz(struct span input)
+{
+    struct span rest = input;
+    struct event_body body;
+    size_t taken = 0;
+    for (struct event event; event_take(&rest, &event, &body);) {
+        REQUIRE(strlen(body.text) < event.text_size && lies_within(body.contents, input));
+        taken += sizeof event + event.text_size + body.contents.size;
+    }
+    REQUIRE(taken + rest.size == input.size);
+}
