@@ -18,7 +18,7 @@ struct requester {
     struct span cwd;
     struct spans base_dirs;
     moment arrived;
-    /* For suspects.h: */
+    /* For index.h and suspects.h: */
     const struct request *request;
     unsigned exposures; /* its compiler's; see enum exposure */
 };

@@ -223,8 +223,9 @@ static void take_from_reader(struct task *task)
     ask_writer(read);
 }
 
+/* Background requests come by the hundred, and would hold up the reader. */
 static void start_reading(const struct key_slot *slot, const struct variant *variant,
-                          moment arrived)
+                          const struct requester *requester)
 {
     struct store_read *read = NEW(struct store_read);
     read->id.key = slot->key;
@@ -233,8 +234,9 @@ static void start_reading(const struct key_slot *slot, const struct variant *var
         read->id.manifest = *checked_manifest_id(variant->checked);
     else
         index_manifests(&slot->key, &read->known);
-    read->aside =
-        database_is_busy() && db_reader_is_possible() && (variant || slot->read_aside < arrived);
+    read->aside = database_is_busy() && db_reader_is_possible() &&
+                  !requester->request->sharing.background &&
+                  (variant || slot->read_aside < requester->arrived);
     if (read->aside)
         task_on_reader(&read->task, variant ? read_result : read_variants, take_from_reader);
     else
@@ -300,7 +302,7 @@ enum lookup index_find(const struct digest *key, const struct requester *request
         return LOOKUP_HIT;
     }
     if (variant ? !variant->loading : !slot->reading)
-        start_reading(slot, variant, requester->arrived);
+        start_reading(slot, variant, requester);
     if (variant)
         variant->loading = true;
     else
