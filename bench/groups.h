@@ -24,5 +24,7 @@ const char *record_cupy(void);
 /* `bench --repeat SOURCE COUNT` calls NVRTC on a CUB kernel so often, in a process of its own, and
  * prints the median time. */
 int repeat_directly(const char *source, int count);
+/* `bench --ranks COUNT NAME SOURCE OPTION...` prints what time_ranks() gives for that kernel. */
+int run_ranks(char **arguments);
 
 #endif

@@ -37,6 +37,8 @@ int main(int argc, char **argv)
         return repeat_directly(argv[2], (int)strtol(argv[3], NULL, 10));
     if (argc >= 6 && strcmp(argv[1], "--series") == 0)
         return run_series(argv + 2);
+    if (argc >= 5 && strcmp(argv[1], "--ranks") == 0)
+        return run_ranks(argv + 2);
     harness_open();
     direct_open_nvrtc();
     for (int i = 1; i < argc; i++)

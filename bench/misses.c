@@ -1,10 +1,34 @@
 /* Misses that no snapshot can help. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "bench/direct.h"
 #include "bench/groups.h"
 
 #define WARM_PROCESS "Direct, in a warm process"
+
+int run_ranks(char **arguments)
+{
+    wj_request *request = wj_request_new(arguments[1], arguments[2]);
+    for (char **option = arguments + 3; *option; option++)
+        wj_request_add_option(request, *option);
+    printf("%lld\n", (long long)time_ranks(request, (int)strtol(arguments[0], NULL, 10)));
+    wj_request_free(request);
+    return EXIT_SUCCESS;
+}
+
+/* Forks of this process would each have the page tables of a compiler's heap. */
+static int64_t time_small_ranks(const struct kernel *kernel, int count)
+{
+    const char *command[5 + OPTION_LIMIT] = {harness_built("bench/bench"), "--ranks",
+                                             text("%d", count), kernel->name, kernel->source};
+    struct buffer said = {0};
+    memcpy(command + 5, kernel->options, sizeof kernel->options);
+    time_running(command, NULL, &said);
+    int64_t time = strtoll(buffer_span(&said).data, NULL, 10);
+    buffer_free(&said);
+    return time;
+}
 
 /* Each round has a macro of the compiler's own kind, so that no snapshot can serve it. */
 static void cold_kernels(const struct direct *nvrtc)
@@ -18,7 +42,7 @@ static void cold_kernels(const struct direct *nvrtc)
         sample_add(&direct, time_direct(nvrtc, &kernel, &expected));
         if (round % 2 == 0)
             WARMJIT("stop");
-        sample_add(round % 2 ? &running : &absent, time_ranks(request, RANKS));
+        sample_add(round % 2 ? &running : &absent, time_small_ranks(&kernel, RANKS));
         if (round % 2) {
             WARMJIT("stop");
             sample_add(&restarted, time_request(request, WJ_CACHE_HIT, &served));
@@ -43,10 +67,8 @@ static void most_ranks(const struct direct *nvrtc)
     for (int round = 0; round < SLOW_ROUNDS; round++) {
         struct kernel kernel = make_cub();
         kernel.options[3] = text("-D_CROWD=%d", round);
-        wj_request *request = request_for(&kernel);
         sample_add(&direct, time_direct(nvrtc, &kernel, &code));
-        sample_add(&together, time_ranks(request, MOST_RANKS));
-        wj_request_free(request);
+        sample_add(&together, time_small_ranks(&kernel, MOST_RANKS));
     }
     row_within("1,024 ranks, one cold CUB kernel", sample_median(&together), "One direct compile",
                sample_median(&direct), 1.2);

@@ -8,7 +8,7 @@
 #include "bench/groups.h"
 #include "protocol/request.h"
 
-enum { PROBES = 300, UPLOADS = 300, SMALL = 10000, LARGE = 100000 };
+enum { PROBES = 300, UPLOADS = 2000, SMALL = 10000, LARGE = 100000 };
 
 #define LEAST_PAUSE (2 * MILLISECOND)
 
@@ -47,7 +47,7 @@ static void do_gc(size_t entries)
 
 static void do_clear(size_t entries)
 {
-    if (harness_number(WORDS("clear"), "removed_entries") < entries / 4)
+    if (harness_number(WORDS("clear"), "removed_entries") < entries)
         die("clear has removed too little");
 }
 
@@ -141,49 +141,72 @@ static void prepare(void)
     harness_write("upload.cu", "__global__ void k(int *p) { *p = N; }\n");
 }
 
-static void compare_work_on_the_store(struct figures quiet)
+struct store_work {
+    const char *name;
+    void (*run)(size_t entries);
+    struct figures small, large;
+};
+
+/* `import` fills each cache, and the others start from a copy of what it left. */
+static void use_filled_cache(size_t entries, bool filling)
 {
-    static const struct {
-        const char *name;
-        void (*run)(size_t entries);
-    } works[] = {{"import", do_import},
-                 {"verify", do_verify},
-                 {"export", do_export},
-                 {"gc", do_gc},
-                 {"clear", do_clear}};
-    uint64_t small_peak = 0, large_peak = 0;
-    for (size_t i = 0; i < COUNT_OF(works); i++) {
-        harness_use_cache("upkeep-small");
-        struct figures small = measure(works[i].run, SMALL, 0);
-        WARMJIT("stop");
-        harness_use_cache("upkeep-large");
-        /* The probes must be over before `clear` has come to their entries. */
-        struct figures large = measure(works[i].run, LARGE, 5 * small.time);
-        WARMJIT("stop");
-        const char *name = text("`%s`", works[i].name);
-        row_within(text("%s, 100,000 entries", name), large.time, "10 times 10,000",
-                   10 * small.time, 1.2);
-        put_hits(name, large, quiet);
-        small_peak = small.peak > small_peak ? small.peak : small_peak;
-        large_peak = large.peak > large_peak ? large.peak : large_peak;
-    }
-    if (small_peak)
-        row_amount("The daemon's memory at its peak, in all of those", large_peak, "With 10,000",
-                   small_peak, NULL, 0);
+    harness_use_cache(text("upkeep-%zu", entries));
+    if (filling)
+        return;
+    const char *database = text("%s/cache.db", getenv("WARMJIT_DIR"));
+    const char *copy = text("%zu.db", entries);
+    WARMJIT("stop");
+    if (access(copy, F_OK) == 0)
+        time_running(WORDS("cp", copy, database), NULL, NULL);
+    else
+        time_running(WORDS("cp", database, copy), NULL, NULL);
+    sync();
+}
+
+static void measure_both_sizes(struct store_work *work)
+{
+    use_filled_cache(SMALL, work->run == do_import);
+    work->small = measure(work->run, SMALL, 200 * MILLISECOND);
+    WARMJIT("stop");
+    use_filled_cache(LARGE, work->run == do_import);
+    /* The probes must be over before `clear` has come to their entries. */
+    work->large = measure(work->run, LARGE, 5 * work->small.time);
+    WARMJIT("stop");
+}
+
+static void put_store_work(const struct store_work *work, struct figures quiet)
+{
+    const char *name = text("`%s`", work->name);
+    row_within(text("%s, 100,000 entries", name), work->large.time, "10 times 10,000",
+               10 * work->small.time, 1.2);
+    if (work->small.peak)
+        row_amount("The daemon's memory at its peak", work->large.peak, "With 10,000",
+                   work->small.peak, NULL, 1.2);
+    put_hits(name, work->large, quiet);
 }
 
 void bench_upkeep(void)
 {
+    struct store_work works[] = {{.name = "import", do_import},
+                                 {.name = "verify", do_verify},
+                                 {.name = "export", do_export},
+                                 {.name = "gc", do_gc},
+                                 {.name = "clear", do_clear}};
     prepare();
+    for (size_t i = 0; i < COUNT_OF(works); i++)
+        measure_both_sizes(&works[i]);
+    use_filled_cache(LARGE, false);
     struct figures quiet = measure(do_nothing, 4, 4 * SECOND);
+    for (size_t i = 0; i < COUNT_OF(works); i++)
+        put_store_work(&works[i], quiet);
+
     warm(UPLOADS);
     struct figures few = measure(do_uploads, UPLOADS / 10, 0);
     struct figures many = measure(do_uploads, UPLOADS, 10 * few.time);
-    row_within("300 uploads to a shared directory", many.time, "10 times 30", 10 * few.time, 1.2);
+    row_within("2,000 uploads to a shared directory", many.time, "10 times 200", 10 * few.time,
+               1.2);
     put_hits("uploads", many, quiet);
     put_hits("a request of 256 MiB", measure(do_largest_request, SOURCE_LIMIT, 3 * SECOND), quiet);
-    WARMJIT("stop");
-    compare_work_on_the_store(quiet);
     for (size_t i = 0; i <= PROBES; i++)
         wj_request_free(probes[i]);
 }
