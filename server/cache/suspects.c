@@ -7,6 +7,7 @@
 
 #include "common/files.h"
 #include "protocol/worker.h"
+#include "rewrite/lexer.h"
 #include "server/base/builtin.h"
 #include "server/base/table.h"
 #include "server/base/task.h"
@@ -83,14 +84,33 @@ static unsigned signs_in(struct span text)
     return signs;
 }
 
+/* Comments do not count: those of CUDA's own headers mention /dev and /proc. */
+static unsigned signs_in_code(struct span code)
+{
+    if (!signs_in(code))
+        return 0;
+    struct buffer bare = {0};
+    struct lexer lexer = lexer_start(code);
+    for (struct token token; (token = lexer_next(&lexer)).kind != TOKEN_END;) {
+        buffer_append(&bare, " ", token.spaced);
+        buffer_append(&bare, token.text.data, token.text.size);
+    }
+    unsigned signs = signs_in(xspan(&bare));
+    buffer_free(&bare);
+    return signs;
+}
+
 static unsigned signs_in_request(const struct request *request)
 {
-    const struct spans lists[] = {request->options, request->header_names, request->header_texts,
+    const struct spans lists[] = {request->options, request->header_names,
                                   request->toolchain.environment};
-    unsigned signs = signs_in(request->source) | signs_in(request->name) | signs_in(request->cwd);
+    unsigned signs =
+        signs_in_code(request->source) | signs_in(request->name) | signs_in(request->cwd);
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         for (size_t j = 0; j < lists[i].count; j++)
             signs |= signs_in(lists[i].items[j]);
+    for (size_t i = 0; i < request->header_texts.count; i++)
+        signs |= signs_in_code(request->header_texts.items[i]);
     return signs;
 }
 
@@ -108,7 +128,7 @@ static unsigned signs_in_header(const struct manifest *manifest,
     if (span_starts(xspan(&text), span_of(ELFMAG)))
         text.size = 0;
     unsigned signs =
-        dependency_mismatch(dependency, &now, false) ? SIGN_UNREAD : signs_in(xspan(&text));
+        dependency_mismatch(dependency, &now, false) ? SIGN_UNREAD : signs_in_code(xspan(&text));
 
     const struct dependency *first = &manifest->dependencies[dependency->same_as];
     if (first != dependency && span_contains(xspan(&text), "once") &&

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from first_release import age, age_remote
-from harness import kernel, nvrtc_wrapper, until, write
+from harness import ROOT, kernel, nvrtc_wrapper, until, write
 from nvrtc import Request
 
 PTX = "-arch=compute_80"
@@ -29,11 +29,15 @@ def twice(name, second=None):
 
 
 # The release, what the source has before its kernel, the options, and the fault that it met.
+CUDA_HEADERS = f"-I{ROOT}/.deps/toolkits/cuda/include"
 CASES = {
     "a path through /dev": ("installed", "#include <h.h>", ["-I/dev/..{}/dev"], SYSTEM_PATHS),
     "one in the source": ("installed", '#include "/proc/..{}/dev/h.h"', [], SYSTEM_PATHS),
     "one in a header": ("installed", '#include "via_sys.h"', [], SYSTEM_PATHS),
     "the user's own dev": ("installed", '#include "{}/dev/h.h"', ["-Idev", "-I./dev"], None),
+    "one in a macro": ("installed", "#define H </dev/..{}/dev/h.h>\n#include H", [], SYSTEM_PATHS),
+    "one in a comment": ("installed", "/* see /dev/null */ // or /proc/self", [], None),
+    "CUDA's comments": ("installed", "#include <cuda_runtime_api.h>", [CUDA_HEADERS], None),
     "shared memory": ("installed", "", ["-I/dev/shm/include"], None),
     "an alias that was read": (
         "installed",
