@@ -102,8 +102,9 @@ static bool consume(struct stream *stream, struct span input, struct error *erro
 
 static void on_alloc(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
 {
-    /* One for all streams, so that an idle client costs no buffer. */
-    static char scratch[64 * 1024];
+    /* One for all streams, so that an idle client costs no buffer. It is larger than a socket's,
+     * since libuv goes on with one stream, up to 32 times, for as long as that fills it. */
+    static char scratch[512 * 1024];
     (void)handle, (void)suggested;
     *buffer = uv_buf_init(scratch, sizeof scratch);
 }
