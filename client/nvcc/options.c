@@ -56,6 +56,14 @@ static bool is_listed(struct span name, const char *names)
     return false;
 }
 
+static bool is_known(struct span name)
+{
+    bool known = false;
+    for (size_t i = 0; i < COUNT_OF(groups); i++)
+        known |= is_listed(name, groups[i].names);
+    return known;
+}
+
 static struct nvcc_option look_up(struct span name, struct span value, struct span next)
 {
     for (size_t i = 0; i < COUNT_OF(groups); i++) {
@@ -81,7 +89,8 @@ struct nvcc_option nvcc_option_at(struct spans words, size_t index)
     struct span name = span_cut(&value, '=');
     struct nvcc_option option = look_up(name, name.size < whole.size ? value : none,
                                         index + 1 < words.count ? words.items[index + 1] : none);
-    if (option.role != NVCC_UNKNOWN || is_long || whole.size < 2)
+    /* -Ofc without its value is not -O with one. */
+    if (is_known(name) || is_long || whole.size < 2)
         return option;
     /* But not -lib, -link or -ltoir, nor whatever a later release adds that starts so. */
     bool is_joined = strchr(JOINED_LETTERS, whole.data[0]) && !is_listed(name, " lib link ltoir ");

@@ -95,6 +95,7 @@ def test_an_output_that_is_held_open_is_written_in_place(nvcc):
         ("-E k.cu", None),
         ("-ptx k.cu --zork", "cannot account for --zork"),
         ("-ptx k.cu -odir out", "cannot account for -odir"),
+        ("-ptx k.cu -Ofc", "cannot account for -Ofc"),
         ("-ptx k.cu -Xcompiler -march=native", "-Xcompiler -march=native"),
         ("-ptx k.cu -DA=$HOME", "a shell would expand"),
         ("-ptx k.cu -x cu h.h", "more than one input"),
