@@ -1,16 +1,23 @@
 #include "server/base/stream.h"
 
 #include <stdlib.h>
+#include <sys/queue.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "server/base/log.h"
+
+/* So that one client's burst of requests does not keep the loop from the others. */
+enum { FRAMES_IN_A_TURN = 16 };
 
 struct stream {
     uv_pipe_t pipe;
     const struct stream_callbacks *callbacks; /* NULL once closed */
     void *owner;
     struct buffer partial; /* the start of a frame whose rest has yet to come */
+    struct buffer
+        backlog; /* what has been read and awaits its turn; it is in `backlogged` if any */
+    TAILQ_ENTRY(stream) link;
     bool paused;
 };
 
@@ -19,6 +26,9 @@ struct pending_write {
     struct writer writer;
     void *lender;
 };
+
+static TAILQ_HEAD(, stream) backlogged = TAILQ_HEAD_INITIALIZER(backlogged);
+static uv_idle_t next_turn;
 
 static uv_stream_t *handle_of(struct stream *stream)
 {
@@ -68,6 +78,18 @@ static bool deliver(struct stream *stream, struct buffer bytes, struct error *er
     return true;
 }
 
+static void on_next_turn(uv_idle_t *idle);
+
+static void put_off(struct stream *stream, struct span input)
+{
+    buffer_append(&stream->backlog, input.data, input.size);
+    TAILQ_INSERT_TAIL(&backlogged, stream, link);
+    uv_read_stop(handle_of(stream));
+    if (!next_turn.loop)
+        uv_idle_init(uv_default_loop(), &next_turn);
+    uv_idle_start(&next_turn, on_next_turn);
+}
+
 static bool consume(struct stream *stream, struct span input, struct error *error)
 {
     size_t size;
@@ -85,7 +107,11 @@ static bool consume(struct stream *stream, struct span input, struct error *erro
         if (!deliver(stream, whole, error))
             return false;
     }
-    for (; input.size && stream->callbacks; input = span_from(input, size)) {
+    for (unsigned count = 0; input.size && stream->callbacks; input = span_from(input, size)) {
+        if (count++ == FRAMES_IN_A_TURN) {
+            put_off(stream, input);
+            break;
+        }
         if (!frame_measure(input, &size, error))
             return false;
         if (!size) {
@@ -100,6 +126,15 @@ static bool consume(struct stream *stream, struct span input, struct error *erro
     return true;
 }
 
+static void take(struct stream *stream, struct span input)
+{
+    struct error error;
+    if (!consume(stream, input, &error))
+        fail(stream, &error);
+    else if (stream->callbacks && stream->callbacks->progress)
+        stream->callbacks->progress(stream->owner);
+}
+
 static void on_alloc(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
 {
     /* One for all streams, so that an idle client costs no buffer. It is larger than a socket's,
@@ -112,13 +147,33 @@ static void on_alloc(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
 static void on_read(uv_stream_t *handle, ssize_t size, const uv_buf_t *buffer)
 {
     struct stream *stream = (struct stream *)handle;
-    struct error error;
     if (size < 0)
         fail_with_status(stream, (int)size);
-    else if (!consume(stream, (struct span){buffer->base, (size_t)size}, &error))
-        fail(stream, &error);
-    else if (stream->callbacks && stream->callbacks->progress)
-        stream->callbacks->progress(stream->owner);
+    else
+        take(stream, (struct span){buffer->base, (size_t)size});
+}
+
+static void update_reading(struct stream *stream)
+{
+    if (stream->paused || xspan(&stream->backlog).size)
+        uv_read_stop(handle_of(stream));
+    else
+        uv_read_start(handle_of(stream), on_alloc, on_read);
+}
+
+static void on_next_turn(uv_idle_t *idle)
+{
+    struct stream *stream = TAILQ_FIRST(&backlogged);
+    if (!stream) {
+        uv_idle_stop(idle);
+        return;
+    }
+    struct buffer input = stream->backlog;
+    stream->backlog = (struct buffer){0};
+    TAILQ_REMOVE(&backlogged, stream, link);
+    update_reading(stream);
+    take(stream, xspan(&input));
+    buffer_free(&input);
 }
 
 static struct stream *create(const struct stream_callbacks *callbacks, void *owner)
@@ -166,6 +221,9 @@ void stream_close(struct stream *stream)
     if (!stream)
         return;
     stream->callbacks = NULL;
+    if (xspan(&stream->backlog).size)
+        TAILQ_REMOVE(&backlogged, stream, link);
+    buffer_free(&stream->backlog);
     uv_close((uv_handle_t *)&stream->pipe, on_closed);
 }
 
@@ -234,10 +292,7 @@ void stream_pause(struct stream *stream, bool paused)
     if (paused == stream->paused)
         return;
     stream->paused = paused;
-    if (paused)
-        uv_read_stop(handle_of(stream));
-    else
-        uv_read_start(handle_of(stream), on_alloc, on_read);
+    update_reading(stream);
 }
 
 size_t stream_partial(const struct stream *stream)

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 import sqlite3
 import struct
 import subprocess
@@ -86,6 +87,21 @@ def test_a_full_queue_hands_back_and_goes_on(warmjit, gate, linker):
     held.release()
     until(lambda: not warmjit.status()["pending"])
     assert warmjit.compile(kernel(2)).cache == "miss"
+
+
+def test_a_burst_of_requests_takes_turns_with_other_clients(warmjit):
+    warmjit.compile(kernel(1))
+    pid, request = warmjit.status()["pid"], compile_body(kernel(1), warmjit.library)
+    with warmjit.connect() as modest, warmjit.connect() as greedy:
+        assert greedy.ask("compile", request)["cache"] == "hit"
+        os.kill(pid, signal.SIGSTOP)  # so that it finds all of these at once
+        try:
+            greedy.socket.sendall(b"".join(frame("compile", n, request) for n in range(1, 201)))
+            modest.send("stats", {})
+        finally:
+            os.kill(pid, signal.SIGCONT)
+        assert modest.reply()["requests"] < 100
+        assert [greedy.reply()["cache"] for _ in range(200)] == ["hit"] * 200
 
 
 def mapped_bytes(pid):
