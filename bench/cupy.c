@@ -36,8 +36,10 @@ static void first_run(struct buffer *expected)
     struct buffer cubins = {0}, ours = {0}, theirs = {0};
     for (int round = 0; round < SLOW_ROUNDS; round++) {
         cubins.size = expected->size = 0;
+        claim_idle_memory();
         sample_add(&theirs, time_running(PLAIN, NO_OWN_CACHE, expected));
         harness_use_new_cache();
+        claim_idle_memory();
         sample_add(&ours, time_running(SERVED, NULL, &cubins));
         WARMJIT("stop");
         require_same_code(expected, &cubins);
@@ -71,6 +73,7 @@ void bench_cupy(void)
         row_skipped("The CuPy set", "CuPy does not run here");
         return;
     }
+    setenv("HEAVY_KERNELS", "1", 1);
     first_run(&expected);
     later_run(&expected);
     buffer_free(&expected);

@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -203,4 +204,16 @@ uint64_t harness_daemon_memory(const char *field)
     uint64_t bytes = line ? strtoull(line + strlen(field), NULL, 10) * 1024 : 0;
     buffer_free(&status);
     return bytes;
+}
+
+void claim_idle_memory(void)
+{
+    size_t size = (size_t)2 << 30;
+    char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return;
+    madvise(memory, size, MADV_HUGEPAGE);
+    for (size_t offset = 0; offset < size; offset += 4096)
+        memory[offset] = 1;
+    munmap(memory, size);
 }

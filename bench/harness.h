@@ -37,6 +37,9 @@ uint64_t harness_number(const char *const *command, const char *field);
 /* The bytes in a field of /proc/PID/status, such as "VmRSS:"; or 0. */
 uint64_t harness_daemon_memory(const char *field);
 void await_success(pid_t child);
+/* A virtual machine may give idle memory back to its host, and then takes many times as long to
+ * touch it again. A real node does not. */
+void claim_idle_memory(void);
 
 /* An array of int64_t. */
 void sample_add(struct buffer *samples, int64_t nanoseconds);

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "bench/direct.h"
@@ -112,20 +111,6 @@ struct samples {
     struct buffer first, second, later, from_second;
     struct buffer digests; /* of the last round */
 };
-
-/* A virtual machine may give idle memory back to its host, and then takes many times as long to
- * touch it again. A real node does not. */
-static void claim_idle_memory(void)
-{
-    size_t size = (size_t)2 << 30;
-    char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED)
-        return;
-    madvise(memory, size, MADV_HUGEPAGE);
-    for (size_t offset = 0; offset < size; offset += 4096)
-        memory[offset] = 1;
-    munmap(memory, size);
-}
 
 static void run_round(struct series series, bool is_served, struct samples *samples)
 {

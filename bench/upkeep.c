@@ -180,7 +180,7 @@ static void put_store_work(const struct store_work *work, struct figures quiet)
     row_within(text("%s, 100,000 entries", name), work->large.time, "10 times 10,000",
                10 * work->small.time, 1.2);
     if (work->small.peak)
-        row_amount("The daemon's memory at its peak", work->large.peak, "With 10,000",
+        row_amount(text("The daemon's peak memory in %s", name), work->large.peak, "With 10,000",
                    work->small.peak, NULL, 1.2);
     put_hits(name, work->large, quiet);
 }

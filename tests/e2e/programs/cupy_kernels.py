@@ -80,6 +80,11 @@ cupy.ElementwiseKernel("T x, T y", "T z", "z = (x - y) * (x - y)", "squared_diff
 cupy.fuse(kernel_name="fused")(lambda a, b: cupy.sin(a) + b * 2)(x, x)
 x.sum(axis=0)
 x.sum(axis=1)  # with CUB
+if os.environ.get("HEAVY_KERNELS"):  # for the benchmark
+    from cupyx.scipy import ndimage
+
+    x.argmax(axis=1)
+    ndimage.median_filter(x, size=3)
 cupy.empty(4096, "float32").cumsum()
 scale = "template <class T> __global__ void scale(T *x, T a) { x[threadIdx.x] *= a; }"
 cupy.RawModule(code=scale, name_expressions=["scale<float>"]).get_function("scale<float>")
