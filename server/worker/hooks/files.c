@@ -256,9 +256,15 @@ HOOK(ssize_t, readlink, (const char *path, char *text, size_t size))
     return hook_readlinkat(AT_FDCWD, path, text, size);
 }
 
+/* Before glibc 2.36, NEXT() gives the oldest version, which needs a buffer. */
 HOOK(char *, realpath, (const char *path, char *resolved))
 {
-    return temporary_disguise(NEXT(realpath)(touch(AT_FDCWD, path), resolved));
+    char own[PATH_MAX];
+    char *real =
+        temporary_disguise(NEXT(realpath)(touch(AT_FDCWD, path), resolved ? resolved : own));
+    if (!real)
+        return NULL;
+    return resolved ? resolved : strdup(own);
 }
 
 HOOK(char *, canonicalize_file_name, (const char *path))
