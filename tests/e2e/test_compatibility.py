@@ -249,8 +249,13 @@ def test_a_stored_bundle_with_nvcc_and_triton_is_imported_whole(empty, direct, s
     assert empty.json("import", stored / "later/bundle.wjb")["added"] == LATER_ENTRIES
     assert empty.json("verify") == {"entries": LATER_ENTRIES, "damaged": 0, "rebuilt": False}
     assert_hits(empty, direct)
+
+
+@each_release
+def test_triton_gets_a_stored_entry(empty, stored):
     if not (ROOT / ".deps/triton").exists():
         pytest.skip("Triton has not been fetched")
+    empty.run("import", stored / "later/bundle.wjb")
     assert ask_triton(empty) == "as stored\n"
 
 
