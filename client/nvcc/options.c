@@ -90,7 +90,7 @@ struct nvcc_option nvcc_option_at(struct spans words, size_t index)
     struct nvcc_option option = look_up(name, name.size < whole.size ? value : none,
                                         index + 1 < words.count ? words.items[index + 1] : none);
     /* -Ofc without its value is not -O with one. */
-    if (is_known(name) || is_long || whole.size < 2)
+    if (option.role != NVCC_UNKNOWN || is_long || whole.size < 2 || is_known(name))
         return option;
     /* But not -lib, -link or -ltoir, nor whatever a later release adds that starts so. */
     bool is_joined = strchr(JOINED_LETTERS, whole.data[0]) && !is_listed(name, " lib link ltoir ");
