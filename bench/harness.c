@@ -140,6 +140,15 @@ int64_t time_running(const char *const *command, const char *variable, struct bu
     return time;
 }
 
+int64_t time_reported(const char *const *command, const char *variable)
+{
+    struct buffer said = {0};
+    time_running(command, variable, &said);
+    int64_t time = strtoll(buffer_span(&said).data, NULL, 10);
+    buffer_free(&said);
+    return time;
+}
+
 uint64_t harness_number(const char *const *command, const char *field)
 {
     struct buffer words = {0};

@@ -31,6 +31,8 @@ void harness_write(const char *path, const char *contents);
 int64_t try_running(const char *const *command, const char *variable, struct buffer *output);
 /* The same, where a failure ends the benchmark. */
 int64_t time_running(const char *const *command, const char *variable, struct buffer *output);
+/* Runs one that times itself, and returns the nanoseconds that it prints. */
+int64_t time_reported(const char *const *command, const char *variable);
 #define WARMJIT(...) time_running(WORDS(harness_built("bin/warmjit"), __VA_ARGS__), NULL, NULL)
 /* The number in the field of this name in what `warmjit COMMAND --json` prints. */
 uint64_t harness_number(const char *const *command, const char *field);

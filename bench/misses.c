@@ -22,13 +22,9 @@ static int64_t time_small_ranks(const struct kernel *kernel, int count)
 {
     const char *command[5 + OPTION_LIMIT] = {harness_built("bench/bench"), "--ranks",
                                              text("%d", count), kernel->name, kernel->source};
-    struct buffer said = {0};
     claim_idle_memory();
     memcpy(command + 5, kernel->options, sizeof kernel->options);
-    time_running(command, NULL, &said);
-    int64_t time = strtoll(buffer_span(&said).data, NULL, 10);
-    buffer_free(&said);
-    return time;
+    return time_reported(command, NULL);
 }
 
 /* Each round has a macro of the compiler's own kind, so that no snapshot can serve it. */

@@ -22,12 +22,8 @@ int repeat_directly(const char *source, int count)
 
 static int64_t time_repeats(const struct kernel *kernel, const char *count, const char *variable)
 {
-    struct buffer said = {0};
-    time_running(WORDS(harness_built("bench/bench"), "--repeat", kernel->source, count), variable,
-                 &said);
-    int64_t time = strtoll(buffer_span(&said).data, NULL, 10);
-    buffer_free(&said);
-    return time;
+    return time_reported(WORDS(harness_built("bench/bench"), "--repeat", kernel->source, count),
+                         variable);
 }
 
 static void through_shim(const struct kernel *kernel)

@@ -9,6 +9,7 @@ from nvrtc import Request
 
 PTX = "-arch=compute_80"
 GFX = "--offload-arch=gfx90a"
+CUDA_HEADERS = f"-I{ROOT}/.deps/toolkits/cuda/include"
 SYSTEM_PATHS = "did not track paths that start with /dev"
 
 
@@ -29,7 +30,6 @@ def twice(name, second=None):
 
 
 # The release, what the source has before its kernel, the options, and the fault that it met.
-CUDA_HEADERS = f"-I{ROOT}/.deps/toolkits/cuda/include"
 CASES = {
     "a path through /dev": ("installed", "#include <h.h>", ["-I/dev/..{}/dev"], SYSTEM_PATHS),
     "one in the source": ("installed", '#include "/proc/..{}/dev/h.h"', [], SYSTEM_PATHS),
