@@ -69,6 +69,7 @@ static uint64_t rounds_sent;
 static uint64_t rounds_finished;
 static bool releasing;                   /* the watches, as soon as no round is adding any */
 static struct buffer immutable_prefixes; /* each with its NUL */
+static moment immutable_since;           /* an earlier check of an immutable path is void */
 
 static bool is_immutable(struct span path)
 {
@@ -126,7 +127,7 @@ const struct path_state *path_table_get(struct span path, bool hashed, moment ar
         return NULL;
     /* A failed check may have had a passing cause, such as too many open files. */
     if (state->kind != PATH_OTHER &&
-        (known->immutable ||
+        ((known->immutable && known->checked > immutable_since) ||
          (known->resolution && watch_path_quiet_since(known->resolution, known->checked))))
         return state;
     *until = known->checked < *until ? known->checked : *until;
@@ -230,6 +231,12 @@ static void release_if_asked(void)
         return;
     releasing = false;
     watch_release_all();
+}
+
+void path_table_check_all_again(void)
+{
+    immutable_since = moment_next();
+    watch_assume_all_changed();
 }
 
 void path_table_release_watches(void)

@@ -49,6 +49,8 @@ void path_table_seed(struct span path, const struct path_state *state);
 void path_table_save(void);
 /* Starts afresh if the table has far more paths than are `needed`. */
 void path_table_trim(size_t needed);
+/* Has each path checked again when it is next asked for, the watched and immutable ones too. */
+void path_table_check_all_again(void);
 /* The paths that are still in use get new watches when they are next asked for. */
 void path_table_release_watches(void);
 

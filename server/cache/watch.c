@@ -62,7 +62,7 @@ static void mark(int descriptor, const char *name, moment now)
         watch.followed_changed = now;
 }
 
-static void mark_all(void)
+void watch_assume_all_changed(void)
 {
     watch.all_changed = watch.followed_changed = moment_next();
 }
@@ -70,7 +70,7 @@ static void mark_all(void)
 static void take_event(const struct inotify_event *event, moment now)
 {
     if (event->mask & IN_Q_OVERFLOW)
-        mark_all();
+        watch_assume_all_changed();
     if (event->mask & IN_IGNORED)
         watch.removed++;
     mark(event->wd, event->len ? event->name : STEP_SELF, now);
@@ -94,7 +94,7 @@ static void read_events(void)
         }
     } while (size > (ssize_t)(sizeof events - sizeof(struct inotify_event) - NAME_MAX - 1));
     if (size < 0 && errno != EAGAIN)
-        mark_all();
+        watch_assume_all_changed();
 }
 
 void watch_drain(void)
@@ -103,7 +103,7 @@ void watch_drain(void)
         return;
     struct pollfd sources[] = {{watch.inotify, POLLIN, 0}, {watch.mounts, POLLPRI, 0}};
     if (TEMP_FAILURE_RETRY(poll(sources, COUNT_OF(sources), 0)) < 0 || sources[1].revents)
-        mark_all();
+        watch_assume_all_changed();
     if (sources[0].revents)
         read_events();
 }
@@ -175,7 +175,7 @@ void watch_release_all(void)
     watch.inotify = fresh;
     watch.highest = watch.removed = 0;
     memset(followed, 0, sizeof followed);
-    mark_all();
+    watch_assume_all_changed();
     start_polling();
 }
 

@@ -27,6 +27,8 @@ bool watch_is_full(void);
  * here. */
 void watch_release_all(void);
 
+/* Makes every path count as changed, and keeps the watches. */
+void watch_assume_all_changed(void);
 /* Takes in every change that has happened up to now. */
 void watch_drain(void);
 /* Makes changes on this resolution count for watch_quiet_since(). */
@@ -38,7 +40,7 @@ bool watch_end_touched_since(const struct path_resolution *resolution, moment th
 /* Whether every followed resolution is quiet. */
 bool watch_quiet_since(moment then);
 
-/* ---- For path_resolution.c, on any thread. ---- */
+/* ---- For path_resolution.c and notices.c, on any thread. ---- */
 
 /* The name of the step that is the watched file or directory itself, and of any change to a
  * directory's list of names. No real name is like either. */
