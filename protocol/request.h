@@ -63,7 +63,7 @@ enum { REQUEST_LIST_LIMIT = 1 << 16, SOURCE_LIMIT = 256 << 20, BASE_DIR_LIMIT = 
     COMMON   (base_dirs,        LIST,     AS_PATHS,   COMPARES,  NULL)                             \
     /* It wants what `warmjit report` shows. */                                                    \
     SHARING  (describe,         FLAG,     NEVER,      OMITS,     NULL)                             \
-    /* It compiles a hit again, and so is spared nothing. */                                       \
+    /* It compiles a hit again, so it saves no time and gets a receipt. */                         \
     SHARING  (verifies,         FLAG,     NEVER,      OMITS,     NULL)                             \
     /* For a program: the path by which it was started, from which it finds its toolkit. */        \
     COMPILE  (command,          TEXT,     IF_SET,     COMPARES,  "command")                        \

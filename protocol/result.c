@@ -101,6 +101,7 @@ bool result_get(struct result *result, struct document *document, wire_value map
         .kernels = get_bytes(get_field(map, "kernels")),
         .entry = get_bytes(get_field(map, "entry")),
         .miss_reason = get_bytes(get_field(map, "miss_reason")),
+        .receipt = get_bytes(get_field(map, "receipt")),
     };
     wire_value outputs = get_field(map, "outputs");
     for (unsigned kind = 0; kind < OUTPUT_COUNT; kind++)

@@ -63,6 +63,9 @@ struct result {
     struct span kernels;
     struct span entry;
     struct span miss_reason;
+
+    /* In a reply to a client that verifies: names the cached results, for a "condemn" frame. */
+    struct span receipt;
 };
 
 /* Writes its fields into a map that the caller has begun, lending the large ones. */

@@ -356,7 +356,8 @@ wj_status prepare_request(struct request_origin origin, uint64_t id, bool backgr
         take_request(&preparation, origin, &request)) {
         /* No one but the caller could compile such a request again. */
         bool is_callers = request.toolchain.compiler->kind == KIND_CALLER;
-        prepared->verify = sharing.verifies = prepared->verify && !is_callers;
+        sharing.verifies = prepared->verify;
+        prepared->verify = prepared->verify && !is_callers;
         if (!background && has_cwd && (!is_callers || request.made.size))
             prepared->recorded = record_request(&request);
         if (sharing.describe)

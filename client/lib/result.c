@@ -79,6 +79,7 @@ static wj_result lay_out(struct layout *layout, const wj_result *model)
     copy.answer.kernels = place(layout, from->kernels);
     copy.answer.entry = place(layout, from->entry);
     copy.answer.miss_reason = place(layout, from->miss_reason);
+    copy.answer.receipt = place(layout, from->receipt);
     for (size_t kind = 0; kind < OUTPUT_COUNT; kind++)
         copy.answer.outputs[kind] = place(layout, from->outputs[kind]);
     copy.answer.lowered = place_list(layout, from->lowered);

@@ -1,6 +1,8 @@
 #include "client/lib/verify.h"
 
+#include "client/lib/admin_call.h"
 #include "client/lib/result.h"
+#include "common/settings.h"
 
 /* nvcc's objects and debug information name its temporary files, and so never repeat. */
 static bool differ(struct span a, struct span b)
@@ -27,6 +29,29 @@ static const char *difference(const struct result *a, const struct result *b)
     return NULL;
 }
 
+bool verify_condemn(const wj_result *hit, struct error *error)
+{
+    struct span receipt = result_answer(hit)->receipt;
+    if (!receipt.size)
+        return error_set(error, ERROR_SERVICE, "this daemon cannot remove it; run 'warmjit clear'");
+    const char *remote = setting_text(SETTING_REMOTE);
+    bool read_only = false;
+    if (remote && !setting_flag(SETTING_REMOTE_READ_ONLY, &read_only, error))
+        return false;
+    struct writer question = {0};
+    frame_begin(&question, "condemn", 1);
+    put_bytes(put_key(&question, "receipt"), receipt);
+    if (!read_only)
+        put_bytes(put_key(&question, "remote"), span_of(remote));
+    struct admin_call call;
+    bool removed = admin_call_make(&call, &question, true, error);
+    struct span warning = get_bytes(reply_field(&call, "warning"));
+    if (warning.size)
+        removed = error_set(error, ERROR_SERVICE, "%.*s", SPAN_ARG(warning));
+    admin_call_end(&call);
+    return removed;
+}
+
 wj_result *verify_conclude(wj_result *hit, wj_result *fresh)
 {
     const struct result *cached = result_answer(hit);
@@ -40,6 +65,10 @@ wj_result *verify_conclude(wj_result *hit, wj_result *fresh)
                   VERIFY_FAILED
                   ": the cached %s differs from a fresh compile's, which is used instead",
                   what);
+        struct error failure;
+        if (!verify_condemn(hit, &failure))
+            error_set(&warning, ERROR_SERVICE, "%s; the entry may remain: %s", warning.text,
+                      failure.text);
         result =
             result_of_answer(compiled, OUTCOME_BYPASS, result_compile_time(fresh), warning.text);
     } else if (!compiled) {

@@ -118,6 +118,16 @@ void task_on_database(struct task *task, task_step *work, task_step *done)
     task_on_queue(database, task, work, done);
 }
 
+static void do_nothing(struct task *task)
+{
+    (void)task;
+}
+
+void task_after_database(struct task *task, task_step *done)
+{
+    task_on_database(task, do_nothing, done);
+}
+
 bool database_is_busy(void)
 {
     return database->outstanding > 0;

@@ -36,6 +36,8 @@ void work_queue_abandon(struct work_queue *queue);
 
 void task_on_queue(struct work_queue *queue, struct task *task, task_step *work, task_step *done);
 void task_on_database(struct task *task, task_step *work, task_step *done);
+/* Calls `done` once the database tasks that have been asked for so far are done. */
+void task_after_database(struct task *task, task_step *done);
 bool database_is_busy(void);
 void task_on_pool(struct task *task, task_step *work, task_step *done);
 /* The `done` of a task that is the first member of one allocation, and leaves nothing else to do.

@@ -13,7 +13,8 @@ struct cached_result {
     bool memory_only; /* it is a failure that is not worth storing */
     bool is_entry;    /* or else the cache has taken it, under this id */
     struct entry_id id;
-    char *miss_reason; /* as `explain` has it, if this daemon compiled it; or NULL */
+    char *miss_reason;   /* as `explain` has it, if this daemon compiled it; or NULL */
+    const char *unsaved; /* why it will not outlast the daemon, though it should; or NULL */
     struct buffer bytes;
     struct document document;
 };

@@ -12,8 +12,6 @@ struct reading {
 };
 
 static struct work_queue *queue;
-static unsigned suspensions;
-static moment resumed;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* held to use the connection */
 static _Atomic(const char *) file;
@@ -82,22 +80,6 @@ void task_on_reader(struct task *task, task_step *work, task_step *done)
     task->done = done;
     queue = queue ? queue : work_queue_open();
     task_on_queue(queue, &reading->task, read_aside, finish);
-}
-
-void db_reader_suspend(void)
-{
-    suspensions++;
-}
-
-void db_reader_resume(void)
-{
-    suspensions--;
-    resumed = moment_next();
-}
-
-bool db_reader_can_vouch(moment began)
-{
-    return !suspensions && began > resumed;
 }
 
 void db_reader_close(void)

@@ -5,7 +5,6 @@
 #define SERVER_CACHE_DATABASE_READER_H
 
 #include "server/base/task.h"
-#include "server/base/waitlist.h"
 
 /* For database.c. Closes the connection, and names the file for the next, or none. `path` must last
  * until the next call. */
@@ -15,11 +14,6 @@ void db_reader_reset(const char *path);
 bool db_reader_is_possible(void);
 /* Like task_on_database(). `work` is skipped if the file cannot be opened. */
 void task_on_reader(struct task *task, task_step *work, task_step *done);
-/* Call these around the removal of an entry that must not be served again. */
-void db_reader_suspend(void);
-void db_reader_resume(void);
-/* Whether a read that `began` then cannot have found such an entry. */
-bool db_reader_can_vouch(moment began);
 
 /* Call after the loop has ended. */
 void db_reader_close(void);

@@ -6,6 +6,7 @@
 #include "common/clock.h"
 #include "server/base/table.h"
 #include "server/base/task.h"
+#include "server/cache/condemned.h"
 #include "server/cache/database.h"
 #include "server/cache/database_reader.h"
 #include "server/cache/suspects.h"
@@ -129,15 +130,20 @@ static void drop_variant(struct key_slot *slot, struct variant *variant)
     free(variant);
 }
 
+static void drop_variants(struct key_slot *slot)
+{
+    for (struct variant *variant = TAILQ_FIRST(&slot->variants), *next; variant; variant = next) {
+        next = TAILQ_NEXT(variant, link);
+        drop_variant(slot, variant);
+    }
+}
+
 /* Unless someone is waiting for it, or a read counts on what it has. */
 static void drop_slot(struct key_slot *slot)
 {
     if (!TAILQ_EMPTY(&slot->waiters) || slot->reading)
         return;
-    for (struct variant *variant = TAILQ_FIRST(&slot->variants), *next; variant; variant = next) {
-        next = TAILQ_NEXT(variant, link);
-        drop_variant(slot, variant);
-    }
+    drop_variants(slot);
     TAILQ_REMOVE(&oldest_first, slot, link);
     table_remove(&slots, slot);
     footprint -= sizeof *slot;
@@ -179,7 +185,6 @@ static void take_variants(struct task *task)
 static void read_result(struct task *task)
 {
     struct store_read *read = (struct store_read *)task;
-    read->began = moment_next();
     read->found = store_result(&read->id, &read->data);
 }
 
@@ -188,7 +193,9 @@ static void take_result(struct task *task)
     struct store_read *read = (struct store_read *)task;
     struct key_slot *slot = use_slot(&read->id.key);
     struct variant *variant = find_variant(slot, &read->id.manifest);
-    if (variant && !variant->cached && read->found) {
+    /* The result may have been condemned since it was read. */
+    if (variant && !variant->cached && read->found &&
+        !is_condemned(&read->id, xspan(&read->data))) {
         struct cached_result *cached = cached_result_decode(read->data, variant->compile_time);
         read->data = (struct buffer){0};
         set_result(variant, cached);
@@ -211,7 +218,7 @@ static void ask_writer(struct store_read *read)
 static void take_from_reader(struct task *task)
 {
     struct store_read *read = (struct store_read *)task;
-    if (read->found && db_reader_can_vouch(read->began)) {
+    if (read->found) {
         (read->is_for_result ? take_result : take_variants)(task);
         return;
     }
@@ -353,6 +360,15 @@ void index_forget(const struct buffer *removed)
             drop_variant(slot, variant);
         if (slot && TAILQ_EMPTY(&slot->variants))
             drop_slot(slot);
+    }
+}
+
+void index_forget_all(void)
+{
+    for (struct key_slot *slot = TAILQ_FIRST(&oldest_first), *next; slot; slot = next) {
+        next = TAILQ_NEXT(slot, link);
+        drop_variants(slot);
+        drop_slot(slot);
     }
 }
 

@@ -25,6 +25,8 @@ void index_manifests(const struct digest *key, struct buffer *ids);
 void index_reread(const struct digest *key);
 /* Drops the variants that the store has removed, given as an array of `struct entry_id`. */
 void index_forget(const struct buffer *removed);
+/* Drops every variant, also of the keys that requests are waiting for. */
+void index_forget_all(void);
 
 /* Tells the store which entries have been used. Do this before anything that evicts. */
 void index_save_uses(void);

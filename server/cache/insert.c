@@ -5,10 +5,10 @@
 #include "protocol/kernel_names.h"
 #include "server/base/task.h"
 #include "server/cache/counters.h"
-#include "server/cache/database_reader.h"
+#include "server/cache/database.h"
 #include "server/cache/entry_summary.h"
 #include "server/cache/explain.h"
-#include "server/cache/unsaved.h"
+#include "server/cache/notices.h"
 
 struct insertion {
     struct task task;
@@ -61,7 +61,7 @@ static void finish_insertion(struct task *task)
 {
     struct insertion *insertion = (struct insertion *)task;
     cache_note_evictions(&insertion->removed);
-    unsaved_note(insertion->unsaved);
+    insertion->cached->unsaved = insertion->unsaved;
     insertion->cached->miss_reason = insertion->why;
     waitlist_wake(&insertion->waiters);
     release(insertion->cached);
@@ -86,6 +86,24 @@ static void prepare_for_hits(struct checked_manifest *checked, struct span stamp
     path_query_send(&query, NULL);
 }
 
+/* A compile that gives a condemned result again shows that the result is right after all. Files
+ * that are replayed from a recording show nothing, since no compiler has run. */
+static void review_condemnation(struct insertion *insertion)
+{
+    struct entry *entry = &insertion->entry;
+    const struct request *request = &insertion->keyed.request;
+    if (!condemned_has_key(&entry->id.key))
+        return;
+    entry->id.manifest = digest_of(entry->manifest);
+    if (!is_condemned(&entry->id, entry->result))
+        return;
+    if (request->made.size && request->sharing.background)
+        insertion->unstored = span_of("this result has failed verification");
+    else
+        notices_post(
+            (struct notice){NOTICE_ACQUITTED, .result = sealed_id_of(&entry->id, entry->result)});
+}
+
 void cache_insert(const struct keyed_request *keyed, struct packet *done,
                   struct cached_result *cached, struct span why, struct waiter *stored)
 {
@@ -104,6 +122,7 @@ void cache_insert(const struct keyed_request *keyed, struct packet *done,
         .source = keyed->content,
         .compile_time = cached->compile_time,
     };
+    review_condemnation(insertion);
 
     struct checked_manifest *checked =
         insertion->unstored.size ? NULL : checked_manifest_decode(insertion->entry.manifest);
@@ -112,6 +131,7 @@ void cache_insert(const struct keyed_request *keyed, struct packet *done,
         cached->memory_only =
             cached->result.verdict != VERDICT_OK &&
             !compiler_missed_header(keyed->request.toolchain.compiler, &cached->result);
+        cached->unsaved = db_why_not_saving(); /* in case the reply cannot wait for the write */
         index_add(&keyed->key, checked, cached);
         prepare_for_hits(checked, get_bytes(get_field(body, "stamped")), &keyed->request);
         if (cached->memory_only)
@@ -131,7 +151,6 @@ void cache_insert(const struct keyed_request *keyed, struct packet *done,
 struct shared_insertion {
     struct task task;
     struct buffer entries;
-    const char *unsaved;
     struct buffer removed;
 };
 
@@ -141,20 +160,36 @@ static void write_shared(struct task *task)
     size_t count;
     for (const struct encoded_entry *encoded = encoded_entries_in(&insertion->entries, &count);
          count; count--)
-        insertion->unsaved = store_put(&encoded++->entry, &insertion->removed);
+        store_put(&encoded++->entry, &insertion->removed);
 }
 
 static void finish_shared(struct task *task)
 {
     struct shared_insertion *insertion = (struct shared_insertion *)task;
     cache_note_evictions(&insertion->removed);
-    unsaved_note(insertion->unsaved);
     encoded_entries_free(&insertion->entries);
     free(insertion);
 }
 
+static void drop_condemned(struct buffer *entries)
+{
+    size_t count;
+    size_t kept = 0;
+    struct encoded_entry *items = encoded_entries_in(entries, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (is_condemned(&items[i].id, items[i].entry.result))
+            encoded_entry_free(&items[i]);
+        else
+            items[kept++] = items[i];
+    }
+    entries->size = kept * sizeof *items;
+    if (!kept)
+        buffer_free(entries);
+}
+
 size_t cache_insert_shared(struct buffer *entries)
 {
+    drop_condemned(entries);
     size_t count;
     const struct encoded_entry *encoded = encoded_entries_in(entries, &count);
     if (!count)
@@ -163,8 +198,10 @@ size_t cache_insert_shared(struct buffer *entries)
         struct cached_result *cached =
             cached_result_copy(encoded->entry.result, encoded->entry.compile_time);
         struct checked_manifest *checked = checked_manifest_decode(encoded->entry.manifest);
-        if (cached && checked)
+        if (cached && checked) {
+            cached->unsaved = db_why_not_saving();
             index_add(&encoded->id.key, checked, cached);
+        }
         release(cached);
         release(checked);
     }
@@ -181,34 +218,23 @@ struct removal {
     struct entry_id id;
 };
 
-static void forget(const struct entry_id *id)
+/* Reading a condemned result removes it, and leaves another result under the same id alone. */
+static void write_removal(struct task *task)
+{
+    struct buffer result = {0};
+    store_result(&((struct removal *)task)->id, &result);
+    buffer_free(&result);
+}
+
+void cache_remove_condemned(const struct entry_id *id)
 {
     struct buffer ids = {0};
     buffer_append(&ids, id, sizeof *id);
     index_forget(&ids);
     buffer_free(&ids);
-}
-
-static void write_removal(struct task *task)
-{
-    store_remove(&((struct removal *)task)->id);
-}
-
-/* A read that began earlier may have brought it back. */
-static void finish_removal(struct task *task)
-{
-    forget(&((struct removal *)task)->id);
-    db_reader_resume();
-    free(task);
-}
-
-void cache_remove(const struct entry_id *id)
-{
     struct removal *removal = NEW(struct removal);
     removal->id = *id;
-    forget(id);
-    db_reader_suspend();
-    task_on_database(&removal->task, write_removal, finish_removal);
+    task_on_database(&removal->task, write_removal, task_free);
 }
 
 struct note {

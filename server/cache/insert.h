@@ -12,12 +12,12 @@ void cache_insert(const struct keyed_request *keyed, struct packet *done,
                   struct cached_result *cached, struct span why, struct waiter *stored);
 
 /* Likewise for an array of opened encoded entries from another node, which it takes. Returns how
- * many. */
+ * many there were, not counting the condemned ones, which it drops. */
 size_t cache_insert_shared(struct buffer *entries);
 /* Takes what store_put() has removed to make room, and returns how many entries that was. */
 size_t cache_note_evictions(struct buffer *removed);
-/* Takes back an entry that has proved wrong. */
-void cache_remove(const struct entry_id *id);
+/* Takes the entry `id` out of memory, and out of the store if its result there is condemned. */
+void cache_remove_condemned(const struct entry_id *id);
 /* Has `explain` show a request that got no result here, as "WHAT: REASON". */
 void cache_note_uncached(struct span name, const char *what, struct span reason);
 

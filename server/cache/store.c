@@ -6,6 +6,7 @@
 #include "server/base/alloc.h"
 #include "server/base/compress.h"
 #include "server/base/log.h"
+#include "server/cache/condemned.h"
 #include "server/cache/database.h"
 #include "server/cache/entry_summary.h"
 
@@ -108,7 +109,7 @@ bool store_has_others(const struct digest *key, struct span known)
     return found;
 }
 
-void store_remove(const struct entry_id *id)
+static void store_remove(const struct entry_id *id)
 {
     DB_RUN("DELETE FROM entries WHERE " BY_ID, ID_VALUES(id));
 }
@@ -129,6 +130,11 @@ bool store_result(const struct entry_id *id, struct buffer *result)
     db_abandon(rows);
     if (!sound && statements_may_write())
         store_remove_damaged(id);
+    if (sound && is_condemned(id, buffer_span(result))) {
+        if (statements_may_write())
+            store_remove(id);
+        return false;
+    }
     return sound;
 }
 
@@ -298,6 +304,8 @@ static bool insert(const struct entry *entry, struct buffer *removed)
 
 const char *store_put(const struct entry *entry, struct buffer *removed)
 {
+    if (is_condemned(&entry->id, entry->result))
+        return NULL;
     size_t earlier = removed->size;
     db_begin();
     bool fits = insert(entry, removed);

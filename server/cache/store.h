@@ -40,7 +40,7 @@ struct store_totals {
 void store_variants(const struct digest *key, struct span known, struct buffer *variants);
 /* Whether that would append any. */
 bool store_has_others(const struct digest *key, struct span known);
-/* Fails if the entry has gone or is damaged. The writer then removes it. */
+/* Fails if the entry has gone, is damaged or is condemned. The writer then removes it. */
 bool store_result(const struct entry_id *id, struct buffer *result);
 /* Likewise, for all of an entry. There is nothing to free if it fails. */
 bool store_encoded_entry(const struct entry_id *id, struct encoded_entry *encoded);
@@ -51,7 +51,8 @@ bool store_walk_on(struct store_walk *walk, struct entry_id *id);
 void store_note_uses(const struct entry_use *uses, size_t count);
 
 /* Both append a `struct entry_id` to `removed` for each entry that they remove. The first returns
- * why the entry will not outlast the daemon, in words that do; or NULL. */
+ * why the entry will not outlast the daemon, in words that do; or NULL. A condemned result is
+ * passed over. */
 const char *store_put(const struct entry *entry, struct buffer *removed);
 /* Removes a few entries, the least recently used first. It is done when the rest fit in
  * `size_limit` and were all used after `used_after`. It fails, and removes none, if the database
@@ -62,7 +63,6 @@ enum eviction store_evict(uint64_t size_limit, int64_t used_after, struct buffer
 bool store_unpack_manifest(const struct digest *id, struct span packed, struct buffer *manifest);
 bool store_unpack_result(const struct entry_id *id, struct span seal, struct span packed,
                          struct buffer *result);
-void store_remove(const struct entry_id *id);
 void store_remove_damaged(const struct entry_id *id);
 /* How many damaged entries have been removed since the last call. */
 uint64_t store_take_damage(void);

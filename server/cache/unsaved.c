@@ -6,22 +6,14 @@
 /* A daemon may outlive the job that it has told. */
 #define REPEAT_AFTER (SECOND * 60 * 10)
 
-static const char *untold;
 static const char *told;
 static int64_t told_at;
 
-void unsaved_note(const char *cause)
+char *unsaved_take_warning(const struct cached_result *cached)
 {
-    if (cause && (cause != told || clock_now() - told_at > REPEAT_AFTER))
-        untold = cause;
-}
-
-char *unsaved_take_warning(void)
-{
-    if (!untold)
+    if (!cached->unsaved || (cached->unsaved == told && clock_now() - told_at <= REPEAT_AFTER))
         return NULL;
-    told = untold;
+    told = cached->unsaved;
     told_at = clock_now();
-    untold = NULL;
     return xformat("results are not being saved, and last only while the daemon runs: %s", told);
 }

@@ -2,9 +2,10 @@
 #ifndef SERVER_CACHE_UNSAVED_H
 #define SERVER_CACHE_UNSAVED_H
 
-/* `cause` is what store_put() has returned. */
-void unsaved_note(const char *cause);
-/* Returns a warning that no one has been given, for the caller to free; or NULL. */
-char *unsaved_take_warning(void);
+#include "server/cache/cached_result.h"
+
+/* Returns the warning for a request that is answered with `cached`, for the caller to free. Returns
+ * NULL if that result is being saved, or if another request has lately been told the same cause. */
+char *unsaved_take_warning(const struct cached_result *cached);
 
 #endif

@@ -7,6 +7,7 @@
 #include "protocol/kernel_names.h"
 #include "protocol/link_units.h"
 #include "server/cache/counters.h"
+#include "server/cache/notices.h"
 #include "server/cache/watch.h"
 #include "server/daemon/activity.h"
 #include "server/daemon/pending_request.h"
@@ -27,6 +28,7 @@ struct client_request {
     enum outcome outcome; /* of the costliest step so far */
     int64_t compile_time;
     struct buffer entry_ids; /* of its results, for a background request */
+    struct buffer receipt;   /* a struct sealed_id for each result, if the client verifies */
     char *warning;
     char *miss_reason;     /* of the first step to be compiled, if it is to be described */
     struct entry_id entry; /* of the last step, likewise; or zeros */
@@ -75,6 +77,7 @@ static void destroy(struct call *call)
     free(incoming->warning);
     free(incoming->miss_reason);
     buffer_free(&incoming->entry_ids);
+    buffer_free(&incoming->receipt);
     assert(incoming->after_stop || active > 0);
     active -= !incoming->after_stop;
     free(incoming);
@@ -107,6 +110,8 @@ static void send_reply(struct client_request *incoming, const struct result *res
     put_bytes(put_key(&writer, "warning"), span_of(incoming->warning));
     put_bytes(put_key(&writer, "entries"),
               (struct span){incoming->entry_ids.data, incoming->entry_ids.size});
+    if (incoming->receipt.size)
+        put_bytes(put_key(&writer, "receipt"), xspan(&incoming->receipt));
     if (incoming->request.sharing.describe)
         describe(&writer, incoming, result);
     result_put(&writer, result,
@@ -181,6 +186,10 @@ static void add_to_reply(struct client_request *incoming, const struct pending_r
         incoming->entry = cached->id;
         if (compiled && cached->miss_reason && !incoming->miss_reason)
             incoming->miss_reason = xstring(span_of(cached->miss_reason));
+    }
+    if (incoming->request.sharing.verifies && pending->outcome == OUTCOME_HIT && !bundles_only) {
+        struct sealed_id sealed = sealed_id_of(&cached->id, xspan(&cached->bytes));
+        buffer_append(&incoming->receipt, &sealed, sizeof sealed);
     }
     if (!incoming->request.sharing.background)
         return;
@@ -355,6 +364,7 @@ void client_request_serve(struct connection *connection, struct packet *packet)
     }
     /* The client sent this after every change that it has made, so their events are queued. */
     watch_drain();
+    notices_read();
     incoming->arrived = moment_next();
     if (request_has_units(&incoming->request))
         compile_units(incoming);

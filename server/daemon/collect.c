@@ -7,6 +7,7 @@
 #include "server/cache/database.h"
 #include "server/cache/explain.h"
 #include "server/cache/index.h"
+#include "server/cache/notices.h"
 #include "server/daemon/activity.h"
 #include "server/daemon/config.h"
 #include "server/jobs/backoff.h"
@@ -27,6 +28,8 @@ struct collection {
     struct store_totals left;
     struct error error;
 };
+
+static void start(struct collection *collection);
 
 static void conclude(struct collection *collection)
 {
@@ -63,18 +66,22 @@ static void remove_some(struct task *task)
     collection->removed.bytes += drop(before.bytes, collection->left.bytes);
 }
 
-static void forget_everything(void)
+void collect_forget_everything(void)
 {
-    index_trim(0); /* most failures are in memory alone */
+    index_forget_all();
+    path_table_check_all_again();
     path_table_release_watches();
     snapshots_forget(0);
     families_close();
     trust_reset();
     backoff_forget(NULL);
+    if (!db_is_on_disk())
+        start(NEW(struct collection)); /* the daemon that was asked could not empty this database */
 }
 
-static void reply(struct collection *collection)
+static void reply(struct task *task)
 {
+    struct collection *collection = (struct collection *)task;
     struct writer writer = {0};
     if (collection->eviction == EVICTION_FAILED)
         call_fail(&collection->call, &collection->error);
@@ -84,6 +91,8 @@ static void reply(struct collection *collection)
     put_uint(put_key(&writer, "entries"), collection->left.entries);
     put_uint(put_key(&writer, "bytes"), collection->left.bytes);
     call_reply(&collection->call, &writer, NULL);
+    activity_end();
+    free(collection);
 }
 
 /* It finishes though its client has gone: a "clear" that stopped halfway would help no one. */
@@ -97,10 +106,8 @@ static void go_on(struct task *task)
         return;
     }
     if (collection->everything)
-        forget_everything();
-    reply(collection);
-    activity_end();
-    free(collection);
+        notices_post((struct notice){.kind = NOTICE_CLEARED});
+    task_after_database(task, reply);
 }
 
 static void start(struct collection *collection)

@@ -9,5 +9,7 @@ call_handler collect_garbage, collect_everything;
 
 /* The same for no client, since WARMJIT_MAX_SIZE may be lower than the last daemon's. */
 void collect_to_limit(void);
+/* Drops all that this daemon holds in memory, once any daemon of the cache has cleared it. */
+void collect_forget_everything(void);
 
 #endif

@@ -4,6 +4,7 @@
 #include "server/daemon/bundle_transfer.h"
 #include "server/daemon/client_request.h"
 #include "server/daemon/collect.h"
+#include "server/daemon/condemn.h"
 #include "server/daemon/verify.h"
 
 static const struct {
@@ -18,6 +19,7 @@ static const struct {
     {"explain", admin_explain},
     {"gc", collect_garbage},
     {"clear", collect_everything},
+    {"condemn", condemn_results},
     {"stop", admin_stop},
     {"bypass", admin_bypass},
     {"verify", verify_cache},

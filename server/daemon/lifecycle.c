@@ -19,6 +19,7 @@
 #include "server/daemon/activity.h"
 #include "server/daemon/client_request.h"
 #include "server/daemon/collect.h"
+#include "server/daemon/condemn.h"
 #include "server/daemon/config.h"
 #include "server/daemon/container.h"
 #include "server/daemon/daemon_lock.h"
@@ -130,6 +131,7 @@ static void start_review(void)
 static void on_after_events(uv_check_t *check)
 {
     (void)check;
+    notices_read();
     index_trim(INDEX_LIMIT);
     listener_admit();
     verify_repair_if_damaged();
@@ -258,6 +260,8 @@ static bool open_files(struct error *error)
     db_open(config.places.cache, config.places.cache_is_local, config.max_size);
     config.max_size = db_settle_size_limit(setting_text(SETTING_MAX_SIZE), DEFAULT_MAX_SIZE);
     counters_open();
+    /* In this order, a fault that another daemon finds meanwhile is in one of the two. */
+    notices_open(config.places.cache, act_on_notice);
     trust_open();
     task_on_database(NEW(struct task), finish_repair, task_free);
     collect_to_limit();
@@ -271,6 +275,7 @@ static bool open_files(struct error *error)
 static void open_for_bundles(void)
 {
     db_open_in_memory(config.max_size);
+    notices_open(NULL, act_on_notice);
     client_requests_keep_to_bundles();
     connection_adopt(PASSED_FD);
 }
@@ -327,6 +332,7 @@ void lifecycle_run(void)
     open_bundles_close();
     bool stuck = !remotes_close();
     tasks_close();
+    notices_close();
     db_close();
     daemon_lock_release();
     if (stuck)

@@ -6,6 +6,7 @@
 
 #include "common/clock.h"
 #include "common/units.h"
+#include "server/cache/condemned.h"
 #include "server/cache/counters.h"
 #include "server/cache/insert.h"
 #include "server/cache/unsaved.h"
@@ -56,7 +57,7 @@ static void finish(struct pending_request *pending)
     char *warning = stop(pending);
     if (!warning && pending->cached && pending->cached->result.verdict == VERDICT_OK &&
         pending->outcome != OUTCOME_BYPASS)
-        warning = unsaved_take_warning();
+        warning = unsaved_take_warning(pending->cached);
     pending->warning = warning;
     pending->done(pending);
     free(warning);
@@ -155,8 +156,9 @@ static void make_key(struct pending_request *pending)
 /* Warming fills the remote cache also with what this node had already. */
 static void offer_to_remote(const struct sharing *sharing, const struct cached_result *cached)
 {
-    bool wanted = sharing->background && sharing->remote.size && !sharing->remote_read_only;
-    struct remote *remote = wanted && cached->is_entry ? remote_get(sharing->remote) : NULL;
+    if (!sharing->background || sharing->remote_read_only || !cached->is_entry)
+        return;
+    struct remote *remote = remote_for(sharing);
     if (remote)
         remote_offer(remote, &cached->id);
 }
@@ -220,6 +222,9 @@ static void take_steps(struct pending_request *pending)
         return;
     snprintf(pending->keyed.compiler_title, sizeof pending->keyed.compiler_title, "%s",
              toolchain_title(pending->waiter.toolchain));
+    /* A snapshot may be what made the wrong result. */
+    if (condemned_has_key(&pending->keyed.key))
+        pending->waiter.needs_plain_compile = true;
     pending->state = PENDING_WAITING_FOR_JOB;
     scheduler_submit(&pending->waiter);
 }
@@ -262,6 +267,9 @@ static void on_job_ended(struct job_waiter *waiter, const struct job *job)
     waiter->needs_own_directory |= !same_place && !job->leased_elsewhere;
     waiter->needs_plain_compile |= job->error != NULL; /* a snapshot may have been the cause */
     pending->joined |= job->cached || job->watched;
+    if (job->remote_trouble &&
+        span_equal(job->keyed.request.sharing.remote, pending->keyed.request.sharing.remote))
+        shared_lookup_note_trouble(&pending->lookup, job->remote_trouble);
 
     if (job->cached && same_place && pending->arrived < job->began)
         succeed_with_job(pending, job);

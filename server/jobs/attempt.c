@@ -101,6 +101,7 @@ static int on_cut(void *owner, wire_value cut)
         &point, attempt->latest, get_uint(get_field(cut, "size")), attempt->test_trust, &socket);
     if (snapshot) {
         snapshot->checked = attempt->began;
+        snapshot->lineage = retain(attempt->lineage);
         set_latest(attempt, snapshot);
         count(attempt, COUNTER_SNAPSHOT_BUILDS);
     }
@@ -194,6 +195,19 @@ static void on_resized(void *owner, uint64_t size)
     on_progress();
 }
 
+static void choose_lineage(struct attempt *attempt)
+{
+    const struct snapshot *from = attempt->stages.from;
+    release(attempt->lineage);
+    attempt->lineage = NULL;
+    if (!attempt->was_staged || attempt->test_trust)
+        return;
+    if (from && from->lineage)
+        attempt->lineage = retain(from->lineage);
+    else
+        attempt->lineage = lineage_new();
+}
+
 static void try(struct attempt *attempt)
 {
     static const struct child_callbacks callbacks = {on_cut, on_ended, on_resized};
@@ -207,6 +221,7 @@ static void try(struct attempt *attempt)
         attempt->was_staged = false;
     if (!attempt->was_staged)
         *stages = (struct stages){0};
+    choose_lineage(attempt);
     set_latest(attempt, retain(stages->from));
     if (stages->from)
         snapshot_use(stages->from);

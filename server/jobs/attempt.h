@@ -25,6 +25,8 @@ struct attempt {
     /* For `ended`. */
     bool was_staged;
     int resumed_at; /* the line, or -1 */
+    /* Of a staged compile that is no test; or NULL. The owner releases it. */
+    struct lineage *lineage;
 
     /* Of a program, at any time: what it holds, and the most that it has. */
     uint64_t memory;

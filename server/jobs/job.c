@@ -5,6 +5,7 @@
 
 #include "common/clock.h"
 #include "server/base/log.h"
+#include "server/cache/condemned.h"
 #include "server/cache/counters.h"
 #include "server/cache/insert.h"
 #include "server/jobs/backoff.h"
@@ -42,7 +43,9 @@ static void destroy(uv_handle_t *timer)
     release(job->outline);
     release(job->cached);
     release(job->early_answer);
+    release(job->attempt.lineage);
     free(job->miss_reason);
+    free(job->remote_trouble);
     free(job);
 }
 
@@ -65,6 +68,8 @@ static void end(struct job *job)
 {
     const struct cached_result *cached = job->cached;
     stop_head_start(job);
+    if (job->lease)
+        job->remote_trouble = lease_take_trouble(job->lease);
     lease_end(job->lease, &job->keyed.request.sharing,
               cached && cached->is_entry ? &cached->id : NULL);
     waiter_cancel(&job->stored);
@@ -97,7 +102,7 @@ static void store(struct job *job, struct packet *done)
     uv_timer_start(&job->timer, on_store_slow, STORE_PATIENCE, 0);
     cache_insert(&job->keyed, done, job->cached, span_of(job->miss_reason), &job->stored);
     if (job->attempt.was_staged)
-        spot_check_consider(job->toolchain, &job->keyed, done, job->cached);
+        spot_check_consider(&job->attempt, &job->keyed, done, job->cached);
     move(job, JOB_STORING);
 }
 
@@ -114,6 +119,11 @@ static void on_compiled(struct attempt *attempt, struct packet *done, const stru
     }
     wire_value body = done ? done->frame.body : NULL;
     job->run_time = clock_now() - job->forked;
+    /* The job began before its key was known or condemned. Its waiters ask for a plain compile. */
+    if (done && attempt->was_staged && condemned_has_key(&job->keyed.key)) {
+        job->deferred = true;
+        done = NULL;
+    }
     if (done)
         job->cached = cached_result_copy(get_bytes(get_field(body, "result")),
                                          get_int(get_field(body, "cpu")));

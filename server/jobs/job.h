@@ -41,6 +41,7 @@ struct job {
     bool watched;         /* and it waited for that one */
     bool holder_too_slow; /* so that its waiters will not wait for another daemon again */
     bool deferred;        /* it has made way for others */
+    char *remote_trouble; /* a warning about its request's remote cache, or NULL */
     int64_t run_time;
 
     /* job.c's. */

@@ -6,9 +6,8 @@
 #include "common/hash.h"
 #include "server/base/log.h"
 #include "server/cache/counters.h"
-#include "server/cache/insert.h"
-#include "server/jobs/attempt.h"
-#include "server/warm/trust.h"
+#include "server/cache/notices.h"
+#include "server/manifest/manifest.h"
 
 enum { WAITING_LIMIT = 8, WITNESSES = 4 };
 
@@ -16,7 +15,7 @@ struct check {
     STAILQ_ENTRY(check) link;
     struct toolchain *toolchain;
     struct keyed_request keyed;
-    struct entry_id id;
+    struct lineage *lineage;
     struct packet *staged; /* both are "done" frames */
     struct packet *plain;
     unsigned witnesses; /* plain compiles that have given that answer */
@@ -39,6 +38,7 @@ static void destroy(struct check *check)
     count--;
     release(check->toolchain);
     release(check->keyed.packet);
+    release(check->lineage);
     release(check->staged);
     release(check->plain);
     free(check);
@@ -89,9 +89,14 @@ static void condemn(const struct check *check)
     log_line("%.*s: a resumed compile differs from a plain one; %s gets no more snapshots",
              SPAN_ARG(request_title(&keyed->request)), keyed->compiler_title);
     counter_add(COUNTER_SNAPSHOT_FAULTS, 1);
-    trust_set(&keyed->toolchain, keyed->compiler_title, TRUST_TESTED | TRUST_BROKEN);
-    cache_remove(&check->id);
-    snapshots_forget(0); /* several workers may have that compiler */
+    struct notice broken = {NOTICE_SNAPSHOTS_BROKEN, .compiler.identity = keyed->toolchain};
+    memcpy(broken.compiler.title, keyed->compiler_title, sizeof broken.compiler.title);
+    notices_post(broken);
+    struct buffer *suspects = &check->lineage->results;
+    const struct sealed_id *results = (const void *)suspects->data;
+    for (size_t i = 0; i < xspan(suspects).size / sizeof *results; i++)
+        notices_post((struct notice){NOTICE_CONDEMNED, .result = results[i]});
+    buffer_free(suspects); /* another check of this lineage may be waiting */
 }
 
 /* Some units come out differently with the process's id, or with where things lie in memory. So it
@@ -113,9 +118,14 @@ static void on_compiled(struct attempt *attempt, struct packet *done, const stru
     destroy(check);
 }
 
-void spot_check_consider(struct toolchain *toolchain, const struct keyed_request *keyed,
+void spot_check_consider(const struct attempt *staged, const struct keyed_request *keyed,
                          struct packet *done, const struct cached_result *cached)
 {
+    if (!cached->is_entry && !cached->memory_only)
+        return;
+    struct sealed_id result = sealed_id_of(&cached->id, xspan(&cached->bytes));
+    buffer_append(&staged->lineage->results, &result, sizeof result);
+
     int64_t now = clock_now();
     uint64_t draw = hash_bytes(HASH_SEED, (struct span){(char *)&now, sizeof now}) >> 17;
     const struct request *request = &keyed->request;
@@ -123,7 +133,10 @@ void spot_check_consider(struct toolchain *toolchain, const struct keyed_request
         (request->toolchain.compiler->shuffles_expressions && request->name_expressions.count > 1))
         return;
     struct check *check = NEW(struct check);
-    *check = (struct check){.toolchain = retain(toolchain), *keyed, cached->id, retain(done)};
+    *check = (struct check){.toolchain = retain(staged->toolchain),
+                            .keyed = *keyed,
+                            .lineage = retain(staged->lineage),
+                            .staged = retain(done)};
     retain(keyed->packet);
     STAILQ_INSERT_TAIL(&checks, check, link);
     count++;

@@ -2,6 +2,7 @@
 
 #include "server/base/alloc.h"
 #include "server/base/compress.h"
+#include "server/cache/condemned.h"
 #include "server/cache/store.h"
 
 enum { ITEM_MANIFEST, ITEM_CONTENTS, ITEM_SEAL, ITEM_COUNT };
@@ -19,44 +20,79 @@ static struct span pack(const struct encoded_entry *encoded, struct buffer *pack
     return bytes;
 }
 
+/* Fails if the bytes are not what was stored under the id of `encoded`. */
 static bool unpack(struct span packed, struct encoded_entry *encoded)
 {
     struct buffer bytes = {0};
     struct document document = {0};
     struct error error;
-    bool sound = decompress(packed, &bytes) && document_parse(&document, xspan(&bytes), &error);
-    if (sound) {
+    bool intact = decompress(packed, &bytes) && document_parse(&document, xspan(&bytes), &error);
+    if (intact) {
         struct span manifest = get_bytes(get_item(&document.root, ITEM_MANIFEST));
         struct span contents = get_bytes(get_item(&document.root, ITEM_CONTENTS));
+        struct digest manifest_id = digest_of(manifest);
         struct digest seal = entry_seal(&encoded->id, contents);
         buffer_append(&encoded->manifest, manifest.data, manifest.size);
         buffer_append(&encoded->contents, contents.data, contents.size);
-        sound = span_equal(digest_span(&seal), get_bytes(get_item(&document.root, ITEM_SEAL))) &&
-                encoded_entry_open(encoded);
+        intact = digest_equal(&manifest_id, &encoded->id.manifest) &&
+                 span_equal(digest_span(&seal), get_bytes(get_item(&document.root, ITEM_SEAL)));
     }
     document_free(&document);
     buffer_free(&bytes);
-    return sound;
+    return intact;
 }
 
-static bool fetch_one(struct exchange *exchange, const struct digest *manifest, bool *damaged,
-                      struct error *error)
+enum finding { FOUND_NOTHING, FOUND_SOUND, FOUND_DAMAGED, FOUND_CONDEMNED };
+
+/* Reads the entry that has the id of `encoded`. The caller frees `encoded` in any case. */
+static bool examine(const struct exchange *exchange, struct encoded_entry *encoded,
+                    enum finding *finding, struct error *error)
 {
-    struct encoded_entry encoded = {.id = {exchange->terms.key, *manifest}};
     struct buffer packed = {0};
     bool present = false;
-    bool ok = exchange->kind->get(exchange->store, &encoded.id, &present, &packed, error);
-    if (ok && present && unpack(xspan(&packed), &encoded)) {
-        buffer_append(&exchange->fetched, &encoded, sizeof encoded);
-    } else {
-        *damaged |= present;
-        encoded_entry_free(&encoded);
+    bool ok = exchange->kind->get(exchange->store, &encoded->id, &present, &packed, error);
+    /* An intact entry that cannot be opened may be a later release's, and is left alone. */
+    *finding = FOUND_NOTHING;
+    if (ok && present) {
+        if (!unpack(xspan(&packed), encoded))
+            *finding = FOUND_DAMAGED;
+        else if (encoded_entry_open(encoded))
+            *finding = FOUND_SOUND;
     }
+    if (*finding == FOUND_SOUND && is_condemned(&encoded->id, encoded->entry.result))
+        *finding = FOUND_CONDEMNED;
     buffer_free(&packed);
     return ok;
 }
 
-static bool fetch(struct exchange *exchange, bool *damaged, struct error *error)
+/* A failure is ignored: the entry may be another user's, and the request does not need it gone. */
+static bool tidy_away(const struct exchange *exchange, const struct entry_id *id)
+{
+    return exchange->steps & EXCHANGE_TIDY &&
+           exchange->kind->remove(exchange->store, id, &(struct error){0});
+}
+
+static bool fetch_one(struct exchange *exchange, const struct digest *manifest, struct error *error)
+{
+    struct encoded_entry encoded = {.id = {exchange->terms.key, *manifest}};
+    enum finding finding;
+    bool ok = examine(exchange, &encoded, &finding, error);
+    if (finding == FOUND_SOUND) {
+        buffer_append(&exchange->fetched, &encoded, sizeof encoded);
+        return true;
+    }
+    if (finding == FOUND_CONDEMNED) {
+        tidy_away(exchange, &encoded.id);
+    } else if (finding == FOUND_DAMAGED) {
+        exchange->damaged++;
+        if (tidy_away(exchange, &encoded.id))
+            exchange->damaged_removed++;
+    }
+    encoded_entry_free(&encoded);
+    return ok;
+}
+
+static bool fetch(struct exchange *exchange, struct error *error)
 {
     struct buffer list = {0};
     bool ok = exchange->kind->list(exchange->store, &exchange->terms.key, &list, error);
@@ -64,9 +100,23 @@ static bool fetch(struct exchange *exchange, bool *damaged, struct error *error)
     size_t count = xspan(&list).size / sizeof *manifests;
     for (size_t i = 0; i < count && i < STORE_VARIANT_LIMIT && ok; i++)
         if (!digest_is_listed(&manifests[i], xspan(&exchange->known)))
-            ok = fetch_one(exchange, &manifests[i], damaged, error);
+            ok = fetch_one(exchange, &manifests[i], error);
     buffer_free(&list);
     return ok;
+}
+
+/* Another node may have stored the right result under the same id, so the entry is read first. */
+static bool withdraw(struct exchange *exchange, struct error *error)
+{
+    struct encoded_entry *encoded = &exchange->outgoing;
+    bool present = false;
+    enum finding finding = FOUND_NOTHING;
+    if (!exchange->kind->has(exchange->store, &encoded->id, &present, error) ||
+        (present && !examine(exchange, encoded, &finding, error)))
+        return false;
+    if (finding != FOUND_CONDEMNED && finding != FOUND_DAMAGED)
+        return true;
+    return exchange->kind->remove(exchange->store, &encoded->id, error);
 }
 
 /* A fetch reads only so many of a key's entries, so any more would be stored in vain. */
@@ -95,7 +145,8 @@ static bool store(struct exchange *exchange, struct error *error)
     if (exchange->steps & EXCHANGE_OFFER &&
         !exchange->kind->has(exchange->store, &outgoing->id, &present, error))
         return false;
-    if (present)
+    /* The result may have been condemned while this exchange was in the queue. */
+    if (present || is_condemned(&outgoing->id, outgoing->entry.result))
         return true;
     struct buffer packed = {0};
     exchange->stored =
@@ -110,7 +161,6 @@ bool exchange_run(struct exchange *exchange, struct error *error)
     const struct store_kind *kind = exchange->kind;
     const struct lease_terms *terms = &exchange->terms;
     unsigned steps = exchange->steps;
-    bool damaged = false;
     bool ok = true;
     if (steps & EXCHANGE_LEASE) {
         ok = kind->lease(exchange->store, terms, &exchange->leased, error);
@@ -119,7 +169,7 @@ bool exchange_run(struct exchange *exchange, struct error *error)
     if (ok && steps & EXCHANGE_PEEK)
         ok = kind->is_leased(exchange->store, &terms->key, &exchange->leased_elsewhere, error);
     if (ok && steps & EXCHANGE_FETCH)
-        ok = fetch(exchange, &damaged, error);
+        ok = fetch(exchange, error);
     if (ok && steps & EXCHANGE_RENEW)
         ok = kind->renew(exchange->store, terms, error);
     if (ok && steps & (EXCHANGE_OFFER | EXCHANGE_PUBLISH))
@@ -128,5 +178,7 @@ bool exchange_run(struct exchange *exchange, struct error *error)
      * If it will not, the lease lapses. */
     if (steps & EXCHANGE_RELEASE && (ok || error->kind != ERROR_UNREACHABLE))
         kind->release(exchange->store, terms, &(struct error){0});
-    return ok && (!damaged || error_set(error, ERROR_SERVICE, "an entry there is damaged"));
+    if (ok && steps & EXCHANGE_WITHDRAW)
+        ok = withdraw(exchange, error);
+    return ok;
 }

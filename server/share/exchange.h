@@ -17,6 +17,8 @@ enum exchange_step {
     EXCHANGE_OFFER = 1 << 4,   /* store the entry, unless it is there */
     EXCHANGE_PUBLISH = 1 << 5, /* store it, over whatever is there */
     EXCHANGE_RELEASE = 1 << 6,
+    EXCHANGE_WITHDRAW = 1 << 7, /* remove the entry, if it is condemned or damaged there */
+    EXCHANGE_TIDY = 1 << 8,     /* with EXCHANGE_FETCH: do the same to each entry that it reads */
 };
 
 struct exchange {
@@ -25,16 +27,17 @@ struct exchange {
     unsigned steps;
     struct lease_terms terms;      /* which give the key */
     struct buffer known;           /* digests of manifests */
-    struct encoded_entry outgoing; /* to store */
+    struct encoded_entry outgoing; /* opened, to store; or, with only its id set, to withdraw */
 
     bool leased;           /* to this holder */
     bool leased_elsewhere; /* to another */
     bool stored;
-    struct buffer fetched; /* an array of encoded entries, opened */
+    unsigned damaged;         /* entries that were read and failed their checksums */
+    unsigned damaged_removed; /* how many of those have been removed */
+    struct buffer fetched;    /* an array of encoded entries, opened */
 };
 
-/* Fails as the store does, or if that holds something damaged. What has been fetched is good either
- * way. */
+/* Fails as the store does. What has been fetched is good either way. */
 bool exchange_run(struct exchange *exchange, struct error *error);
 
 #endif

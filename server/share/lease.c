@@ -1,6 +1,7 @@
 #include "server/share/lease.h"
 
 #include <assert.h>
+#include <stdlib.h>
 
 #include "common/clock.h"
 #include "server/base/alloc.h"
@@ -28,6 +29,7 @@ struct lease {
     bool answered;    /* its owner has been told to do without that reply */
     bool held[LEVEL_COUNT];
     int64_t waiting_since;
+    char *trouble;            /* the first warning of the remote cache, or NULL */
     lease_callback *callback; /* NULL once ended */
     void *owner;
 };
@@ -48,7 +50,7 @@ static void ask(struct lease *lease, unsigned steps)
 {
     assert(!lease->asking && !lease->held[lease->level]);
     lease->asking = true;
-    send_steps(lease, lease->level, steps | EXCHANGE_FETCH, on_reply);
+    send_steps(lease, lease->level, steps | remote_fetch_steps(lease->sharing), on_reply);
 }
 
 static void tell_where_held(struct lease *lease, unsigned steps)
@@ -72,6 +74,7 @@ static void destroy(struct lease *lease)
 {
     tell_where_held(lease, EXCHANGE_RELEASE);
     buffer_free(&lease->known);
+    free(lease->trouble);
     uv_timer_stop(&lease->renewal);
     uv_close((uv_handle_t *)&lease->watch, on_watch_closed);
 }
@@ -126,6 +129,8 @@ static void on_reply(void *owner, const struct remote_reply *reply)
     assert(lease->asking);
     lease->asking = false;
     lease->held[lease->level] = reply->leased;
+    if (reply->trouble && !lease->trouble)
+        lease->trouble = xstring(span_of(reply->trouble->text));
     uv_timer_stop(&lease->watch);
     if (!lease->callback) {
         destroy(lease);
@@ -154,11 +159,6 @@ static void on_database_slow(uv_timer_t *timer)
         lease->callback(lease->owner, LEASE_COMPILE);
 }
 
-static struct remote *remote_of(const struct sharing *sharing)
-{
-    return sharing->remote.size ? remote_get(sharing->remote) : NULL;
-}
-
 struct lease *lease_seek(const struct sharing *sharing, const struct digest *key,
                          lease_callback *callback, void *owner)
 {
@@ -166,7 +166,7 @@ struct lease *lease_seek(const struct sharing *sharing, const struct digest *key
     uv_timer_init(uv_default_loop(), &lease->renewal);
     uv_timer_init(uv_default_loop(), &lease->watch);
     lease->sharing = sharing;
-    lease->remote = remote_of(sharing);
+    lease->remote = remote_for(sharing);
     lease->key = *key;
     index_manifests(key, &lease->known);
     lease->id = moment_next();
@@ -178,9 +178,16 @@ struct lease *lease_seek(const struct sharing *sharing, const struct digest *key
     return lease;
 }
 
+char *lease_take_trouble(struct lease *lease)
+{
+    char *trouble = lease->trouble;
+    lease->trouble = NULL;
+    return trouble;
+}
+
 void lease_end(struct lease *lease, const struct sharing *sharing, const struct entry_id *made)
 {
-    struct remote *remote = made && !sharing->remote_read_only ? remote_of(sharing) : NULL;
+    struct remote *remote = made && !sharing->remote_read_only ? remote_for(sharing) : NULL;
     bool held = lease && lease->held[LEVEL_REMOTE];
     if (remote)
         remote_send(remote, EXCHANGE_PUBLISH | (held ? EXCHANGE_RELEASE : 0), made,

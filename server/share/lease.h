@@ -27,6 +27,9 @@ struct lease;
 /* Never calls back before it returns. `sharing` must last until the lease is ended. */
 struct lease *lease_seek(const struct sharing *sharing, const struct digest *key,
                          lease_callback *callback, void *owner);
+/* Returns what went wrong with the remote cache while the lease was sought, for the caller to free;
+ * or NULL. A server that is full, or closed to writers, answers a fetch and refuses the lease. */
+char *lease_take_trouble(struct lease *lease);
 /* Lets go, after storing the entry that was `made`, if one was. No callback follows. `lease` may be
  * NULL, for a compile that sought none. */
 void lease_end(struct lease *lease, const struct sharing *sharing, const struct entry_id *made);

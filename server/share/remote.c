@@ -26,10 +26,12 @@ struct remote {
     uv_timer_t watchdog;
     struct buffer offers; /* ids that are yet to be read from the store */
     int64_t suspended_until;
-    uint64_t trouble_count;
-    struct error last_trouble;
-    bool offering; /* one of the offers is under way */
-    bool stuck;    /* in `current`, as on a file server that has hung */
+    struct buffer withdrawals; /* ids that could not be withdrawn during an outage */
+    struct error outage;       /* why it was last suspended */
+    struct error last_logged;
+    bool is_writable; /* by the settings of some request */
+    bool offering;    /* one of the offers is under way */
+    bool stuck;       /* in `current`, as on a file server that has hung */
 };
 
 /* One exchange, from its asking to its reply. */
@@ -76,6 +78,7 @@ bool remotes_close(void)
         work_queue_close(remote->thread);
         remote->kind->close(remote->store);
         buffer_free(&remote->offers);
+        buffer_free(&remote->withdrawals);
         free(remote->url);
     }
     return true;
@@ -89,7 +92,7 @@ bool remotes_are_uploading(void)
     return false;
 }
 
-struct remote *remote_get(struct span url)
+static struct remote *find_or_open(struct span url)
 {
     for (size_t i = 0; i < remote_count; i++)
         if (span_is(url, remotes[i].url))
@@ -108,22 +111,52 @@ struct remote *remote_get(struct span url)
     return remote;
 }
 
-uint64_t remote_troubles(const struct remote *remote, const struct error **last)
+struct remote *remote_for(const struct sharing *sharing)
 {
-    *last = &remote->last_trouble;
-    return remote->trouble_count;
+    if (!sharing->remote.size)
+        return NULL;
+    struct remote *remote = find_or_open(sharing->remote);
+    if (remote && !sharing->remote_read_only)
+        remote->is_writable = true;
+    return remote;
 }
 
-static void note_trouble(struct remote *remote, const char *cause)
+unsigned remote_fetch_steps(const struct sharing *sharing)
+{
+    if (sharing->remote_read_only)
+        return EXCHANGE_FETCH;
+    return EXCHANGE_FETCH | EXCHANGE_TIDY;
+}
+
+static void record_trouble(struct remote *remote, const struct error *trouble)
+{
+    counter_add(COUNTER_REMOTE_ERRORS, 1);
+    if (strcmp(trouble->text, remote->last_logged.text) != 0)
+        log_line("%s", trouble->text);
+    remote->last_logged = *trouble;
+}
+
+/* Counts and logs a failure, and returns the warning for it. */
+static struct error note_failure(struct remote *remote, const char *cause)
 {
     struct error trouble;
     error_set(&trouble, ERROR_SERVICE, "doing without the remote cache at %s: %s",
               remote->store->name, cause);
-    counter_add(COUNTER_REMOTE_ERRORS, 1);
-    if (strcmp(trouble.text, remote->last_trouble.text) != 0)
-        log_line("%s", trouble.text);
-    remote->last_trouble = trouble;
-    remote->trouble_count++;
+    record_trouble(remote, &trouble);
+    return trouble;
+}
+
+/* Likewise for the damaged entries that an exchange has met. */
+static struct error note_damage(struct remote *remote, const struct exchange *exchange)
+{
+    struct error trouble;
+    const char *action = "passed over";
+    if (exchange->damaged_removed)
+        action = "removed";
+    error_set(&trouble, ERROR_SERVICE, "%s a damaged entry in the remote cache at %s", action,
+              remote->store->name);
+    record_trouble(remote, &trouble);
+    return trouble;
 }
 
 static void call_back(struct remote_call *call, const struct remote_reply *reply)
@@ -152,10 +185,28 @@ static void conclude(struct remote_call *call, const struct remote_reply *reply)
     call_back(call, reply);
 }
 
+static void postpone_withdrawal(const struct remote_call *call)
+{
+    const struct entry_id *id = &call->exchange.outgoing.id;
+    if (call->exchange.steps & EXCHANGE_WITHDRAW)
+        buffer_append(&call->remote->withdrawals, id, sizeof *id);
+}
+
+static void resume_withdrawals(struct remote *remote)
+{
+    struct buffer postponed = remote->withdrawals;
+    const struct entry_id *ids = (const void *)postponed.data;
+    remote->withdrawals = (struct buffer){0};
+    for (size_t i = 0; i < xspan(&postponed).size / sizeof *ids; i++)
+        remote_withdraw(remote, &ids[i], NULL, NULL);
+    buffer_free(&postponed);
+}
+
 static void on_skipped(uv_timer_t *timer)
 {
     struct remote_call *call = CONTAINER_OF(timer, struct remote_call, timer);
-    conclude(call, &(struct remote_reply){.trouble = &call->remote->last_trouble});
+    postpone_withdrawal(call);
+    conclude(call, &(struct remote_reply){.trouble = &call->remote->outage});
 }
 
 static void suspend(struct remote *remote)
@@ -182,10 +233,10 @@ static void on_deadline(uv_timer_t *timer)
     struct remote_call *call = CONTAINER_OF(timer, struct remote_call, timer);
     struct remote *remote = call->remote;
     if (call->lease_id || uv_now(timer->loop) - remote->current_since >= deadline_milliseconds()) {
-        note_trouble(remote, "it did not answer in time");
+        remote->outage = note_failure(remote, "it did not answer in time");
         suspend(remote);
-        call_back(call, &(struct remote_reply){.trouble = &remote->last_trouble});
-    } else if (call == remote->current) {
+        call_back(call, &(struct remote_reply){.trouble = &remote->outage});
+    } else if (call == remote->current || call->exchange.steps & EXCHANGE_WITHDRAW) {
         call_back(call, &(struct remote_reply){0});
     } else {
         TAILQ_REMOVE(&remote->queue, call, link);
@@ -199,7 +250,7 @@ static void on_stuck(uv_timer_t *watchdog)
 {
     struct remote *remote = CONTAINER_OF(watchdog, struct remote, watchdog);
     if (clock_now() >= remote->suspended_until)
-        note_trouble(remote, "it did not answer in time");
+        remote->outage = note_failure(remote, "it did not answer in time");
     remote->stuck = true;
     suspend(remote);
     work_queue_abandon(remote->thread);
@@ -237,18 +288,31 @@ static void finish(struct task *task)
     size_t inserted = cache_insert_shared(&exchange->fetched);
     counter_add(COUNTER_REMOTE_ENTRIES, inserted);
     counter_add(COUNTER_REMOTE_STORES, exchange->stored);
+    struct error trouble = {0};
+    if (exchange->damaged)
+        trouble = note_damage(remote, exchange);
     if (call->failed)
-        note_trouble(remote, call->error.text);
-    if (call->failed && call->error.kind == ERROR_UNREACHABLE)
+        trouble = note_failure(remote, call->error.text);
+    bool is_unreachable = call->failed && call->error.kind == ERROR_UNREACHABLE;
+    if (is_unreachable) {
+        remote->outage = trouble;
         suspend(remote);
+        postpone_withdrawal(call);
+    }
     remote->current = NULL;
     remote->stuck = false;
     uv_timer_stop(&remote->watchdog);
     start_next(remote);
-    conclude(call, &(struct remote_reply){.trouble = call->failed ? &remote->last_trouble : NULL,
-                                          .news = inserted > 0,
-                                          .leased = exchange->leased,
-                                          .leased_elsewhere = exchange->leased_elsewhere});
+    if (!is_unreachable)
+        resume_withdrawals(remote);
+    struct remote_reply reply = {.news = inserted > 0,
+                                 .leased = exchange->leased,
+                                 .leased_elsewhere = exchange->leased_elsewhere};
+    /* Every node would warn of a damaged entry that stays, so only the node that removes it does.
+     */
+    if (call->failed || exchange->damaged_removed)
+        reply.trouble = &trouble;
+    conclude(call, &reply);
 }
 
 static void dispatch(struct task *task)
@@ -304,7 +368,7 @@ static void read_entry(struct task *task)
 {
     struct exchange *exchange = &((struct remote_call *)task)->exchange;
     struct entry_id id = exchange->outgoing.id;
-    if (!store_encoded_entry(&id, &exchange->outgoing))
+    if (!store_encoded_entry(&id, &exchange->outgoing) || !encoded_entry_open(&exchange->outgoing))
         exchange->steps &= EXCHANGE_RELEASE;
 }
 
@@ -336,4 +400,21 @@ void remote_offer(struct remote *remote, const struct entry_id *id)
     buffer_append(&remote->offers, id, sizeof *id);
     if (!remote->offering)
         offer_next(remote);
+}
+
+void remote_withdraw(struct remote *remote, const struct entry_id *id, remote_callback *done,
+                     void *owner)
+{
+    struct remote_call *call = new_call(remote, EXCHANGE_WITHDRAW, &id->key, 0);
+    call->exchange.outgoing.id = *id;
+    call->done = done;
+    call->owner = owner;
+    dispatch(&call->task);
+}
+
+void remotes_withdraw(const struct entry_id *id)
+{
+    for (size_t i = 0; i < remote_count; i++)
+        if (remotes[i].is_writable)
+            remote_withdraw(&remotes[i], id, NULL, NULL);
 }

@@ -3,6 +3,7 @@
 #ifndef SERVER_SHARE_REMOTE_H
 #define SERVER_SHARE_REMOTE_H
 
+#include "protocol/request.h"
 #include "server/share/exchange.h"
 
 struct remote_settings {
@@ -12,7 +13,7 @@ struct remote_settings {
 };
 
 struct remote_reply {
-    const struct error *trouble; /* or NULL */
+    const struct error *trouble; /* a warning for whoever asked, or NULL */
     bool news;                   /* entries have been fetched, and are in the cache */
     bool leased;
     bool leased_elsewhere;
@@ -30,12 +31,11 @@ bool remotes_close(void);
 /* Whether any has offers left; see remote_offer(). */
 bool remotes_are_uploading(void);
 
-/* It lasts as long as the daemon. `url` must have been checked. Returns NULL if there are too many.
- */
-struct remote *remote_get(struct span url);
-
-/* How many exchanges have failed, and why the last one did. */
-uint64_t remote_troubles(const struct remote *remote, const struct error **last);
+/* Returns the remote cache that `sharing` names, which lasts as long as the daemon; or NULL if it
+ * names none, or if the daemon has used too many. Its URL must have been checked. */
+struct remote *remote_for(const struct sharing *sharing);
+/* The steps by which a request with these settings fetches entries. */
+unsigned remote_fetch_steps(const struct sharing *sharing);
 
 /* Takes `steps` (see enum exchange_step) for `key`. Calls `done`, if given, once and never before
  * it returns. With no `lease_id`, 0, it waits behind those that have one, and a long queue may give
@@ -47,5 +47,12 @@ void remote_send(struct remote *remote, unsigned steps, const struct entry_id *i
                  uint64_t lease_id);
 /* Stores such an entry when there is time, unless it is there. */
 void remote_offer(struct remote *remote, const struct entry_id *id);
+
+/* Removes the entry `id` if its result there is condemned, and calls back as remote_ask() does. If
+ * the store is out of reach, the removal is tried again once the store answers. */
+void remote_withdraw(struct remote *remote, const struct entry_id *id, remote_callback *done,
+                     void *owner);
+/* Does so in each remote cache that a request has allowed this daemon to write. */
+void remotes_withdraw(const struct entry_id *id);
 
 #endif

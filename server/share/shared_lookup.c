@@ -73,20 +73,22 @@ static struct fetch *fetch_from_bundles(const struct sharing *sharing, const str
     return fetch;
 }
 
-static struct fetch *fetch_from_remote(struct shared_lookup *lookup, struct span url,
+static struct fetch *fetch_from_remote(struct shared_lookup *lookup, const struct sharing *sharing,
                                        const struct digest *key)
 {
-    lookup->wants_remote = url.size;
-    lookup->remote = url.size ? remote_get(url) : NULL;
-    if (!lookup->remote)
+    struct span url = sharing->remote;
+    struct remote *remote = remote_for(sharing);
+    if (!remote && url.size)
+        shared_lookup_note_trouble(lookup, "doing without the remote cache: this daemon has used "
+                                           "too many; 'warmjit stop' makes way for another");
+    if (!remote)
         return NULL;
-    lookup->troubles = remote_troubles(lookup->remote, &(const struct error *){0});
     bool fresh;
     struct fetch *fetch = join(key, (struct spans){&url, 1}, &fresh);
     /* A rank that comes while another still waits need not look: the lease's claim looks again. */
     fetch->lingers = true;
     if (fresh)
-        remote_ask(lookup->remote, EXCHANGE_FETCH, key, 0, on_remote_reply, fetch);
+        remote_ask(remote, remote_fetch_steps(sharing), key, 0, on_remote_reply, fetch);
     return fetch;
 }
 
@@ -95,9 +97,9 @@ bool shared_lookup_next(struct shared_lookup *lookup, const struct sharing *shar
 {
     struct fetch *fetch = NULL;
     for (; !fetch && lookup->next < PLACE_COUNT; lookup->next++)
-        fetch = lookup->fetches[lookup->next] =
-            lookup->next == PLACE_BUNDLES ? fetch_from_bundles(sharing, key)
-                                          : fetch_from_remote(lookup, sharing->remote, key);
+        fetch = lookup->fetches[lookup->next] = lookup->next == PLACE_BUNDLES
+                                                    ? fetch_from_bundles(sharing, key)
+                                                    : fetch_from_remote(lookup, sharing, key);
     if (!fetch || fetch->ended)
         return false;
     waitlist_park(&fetch->waiters, waiter,
@@ -105,18 +107,18 @@ bool shared_lookup_next(struct shared_lookup *lookup, const struct sharing *shar
     return true;
 }
 
+void shared_lookup_note_trouble(struct shared_lookup *lookup, const char *trouble)
+{
+    if (!lookup->trouble)
+        lookup->trouble = xstring(span_of(trouble));
+}
+
 static const char *trouble_of(const struct shared_lookup *lookup)
 {
     for (size_t i = 0; i < COUNT_OF(lookup->fetches); i++)
         if (lookup->fetches[i] && lookup->fetches[i]->trouble)
             return lookup->fetches[i]->trouble;
-    if (lookup->wants_remote && !lookup->remote)
-        return "doing without the remote cache: this daemon has used too many; 'warmjit stop' "
-               "makes way for another";
-    /* A server that is full, or closed to writers, answers the fetch and refuses the lease. */
-    const struct error *last;
-    return lookup->remote && remote_troubles(lookup->remote, &last) != lookup->troubles ? last->text
-                                                                                        : NULL;
+    return lookup->trouble;
 }
 
 char *shared_lookup_end(struct shared_lookup *lookup)
@@ -125,6 +127,7 @@ char *shared_lookup_end(struct shared_lookup *lookup)
     char *trouble = text ? xstring(span_of(text)) : NULL;
     for (size_t i = 0; i < COUNT_OF(lookup->fetches); i++)
         release(lookup->fetches[i]);
+    free(lookup->trouble);
     *lookup = (struct shared_lookup){0};
     return trouble;
 }

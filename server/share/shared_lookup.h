@@ -12,16 +12,16 @@
 struct shared_lookup {
     enum { PLACE_BUNDLES, PLACE_REMOTE, PLACE_COUNT } next;
     struct fetch *fetches[PLACE_COUNT];
-    bool wants_remote;
-    struct remote *remote;
-    uint64_t troubles; /* that it had had before */
+    char *trouble; /* beside those of the fetches */
 };
 
 /* Parks `waiter` on the next place. Returns false if there is none left. */
 bool shared_lookup_next(struct shared_lookup *lookup, const struct sharing *sharing,
                         const struct digest *key, struct waiter *waiter);
-/* Frees the lookup. Returns why a place was passed over, or has failed since, for the caller to
- * free; or NULL. */
+/* Copies a warning about the request's remote cache, for shared_lookup_end(). */
+void shared_lookup_note_trouble(struct shared_lookup *lookup, const char *trouble);
+/* Frees the lookup. Returns the first warning about this request's own fetches or lease, for the
+ * caller to free; or NULL. */
 char *shared_lookup_end(struct shared_lookup *lookup);
 
 #endif

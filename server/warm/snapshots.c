@@ -22,6 +22,20 @@ bool snapshots_are_enabled(void)
     return settings.size;
 }
 
+static void destroy_lineage(struct refcount *refcount)
+{
+    struct lineage *lineage = (struct lineage *)refcount;
+    buffer_free(&lineage->results);
+    free(lineage);
+}
+
+struct lineage *lineage_new(void)
+{
+    struct lineage *lineage = NEW(struct lineage);
+    lineage->refcount = (struct refcount){1, destroy_lineage};
+    return lineage;
+}
+
 bool point_serves(const struct progress_point *point, const struct progress_point *request)
 {
     if (point->parent != request->parent || point->tricks & ~request->tricks ||
@@ -47,6 +61,7 @@ struct snapshot *snapshots_next(const struct snapshot *snapshot)
 static void destroy(struct refcount *refcount)
 {
     struct snapshot *snapshot = (struct snapshot *)refcount;
+    release(snapshot->lineage);
     msgpack_zone_free(snapshot->arena);
     free(snapshot);
 }

@@ -24,12 +24,20 @@ struct progress_point {
     bool is_local; /* it serves no other working directory */
 };
 
+/* What a tree of snapshots has given: the results of the compile that left the first of them, and
+ * of each compile that resumed from any. If one of these is wrong, the others may be too. */
+struct lineage {
+    struct refcount refcount;
+    struct buffer results; /* an array of struct sealed_id */
+};
+
 struct snapshot {
     struct refcount refcount; /* the table holds one reference */
     struct progress_point point;
     bool is_test;
-    struct stream *control; /* NULL once it has been dropped */
-    moment checked;         /* its files were as it needs them then */
+    struct lineage *lineage; /* released with the snapshot; NULL for a test's */
+    struct stream *control;  /* NULL once it has been dropped */
+    moment checked;          /* its files were as it needs them then */
     /* How many have been left from it since one of those was last used, by `after_include`. */
     unsigned fruitless[2];
 
@@ -51,6 +59,9 @@ struct snapshot_settings {
 
 void snapshots_open(const struct snapshot_settings *chosen);
 bool snapshots_are_enabled(void);
+
+/* Returns a reference for the caller to release(). */
+struct lineage *lineage_new(void);
 
 /* Whether a compile of a request with these parts can go on from that point. */
 bool point_serves(const struct progress_point *point, const struct progress_point *request);

@@ -21,6 +21,7 @@ from harness import (
 )
 from nvrtc import Nvrtc
 from redis_server import Redis
+from stores import SharedDirectory, SharedServer
 
 # deploy/bootstrap.sh puts these in place.
 TOOLKIT = (ROOT / ".deps/toolkits/cuda").resolve()
@@ -158,6 +159,14 @@ def redis(start_redis):
     return start_redis()
 
 
+@pytest.fixture(params=["directory", "redis"])
+def remote(request, tmp_path):
+    """Each kind of remote cache in turn."""
+    if request.param == "redis":
+        return SharedServer(request.getfixturevalue("redis"))
+    return SharedDirectory(tmp_path / "remote")
+
+
 @pytest.fixture(scope="session")
 def empty_cache(build, tmp_path_factory, installed, linker, gated_library):
     """It has only the compilers' digests and self-tests, which take longer than most tests."""
@@ -222,6 +231,19 @@ def shared(build, tmp_path_factory, nvrtc):
 def gated_library(tmp_path_factory, installed):
     library = tmp_path_factory.mktemp("gated") / "libnvrtc.so"
     return nvrtc_wrapper("gated_nvrtc.c", library, installed)
+
+
+@pytest.fixture
+def fickle(warmjit, installed, tmp_path):
+    """Makes `warmjit` use an NVRTC whose staged compiles go wrong; see fickle_nvrtc.c."""
+
+    def use(trigger, *options):
+        library = tmp_path / "libnvrtc.so"
+        nvrtc_wrapper("fickle_nvrtc.c", library, installed, f'-DTRIGGER="{trigger}"', *options)
+        warmjit.library = library
+        warmjit.set(NVRTC=library)
+
+    return use
 
 
 @pytest.fixture

@@ -3,20 +3,9 @@
 from dataclasses import replace
 
 import pytest
-from harness import kernel, nvrtc_wrapper, sibling
+from harness import kernel, sibling
 
 WARNS = kernel("1; int unused")
-
-
-@pytest.fixture
-def fickle(warmjit, installed, tmp_path):
-    def use(trigger, *options):
-        library = tmp_path / "libnvrtc.so"
-        nvrtc_wrapper("fickle_nvrtc.c", library, installed, f'-DTRIGGER="{trigger}"', *options)
-        warmjit.library = library
-        warmjit.set(NVRTC=library)
-
-    return use
 
 
 def doctors_word(warmjit, status=0):

@@ -1,0 +1,143 @@
+#include "server/cache/notices.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/files.h"
+#include "server/base/alloc.h"
+#include "server/base/log.h"
+#include "server/base/task.h"
+#include "server/cache/watch.h"
+
+/* A new daemon reads only this much of the end of the file: 16,384 notices. */
+enum { KEPT_BYTES = 2 << 20 };
+
+struct posting {
+    struct task task;
+    struct notice notice;
+};
+
+static struct {
+    notice_handler *handler;
+    char *path;
+    uint64_t self; /* this daemon, as a sender */
+    int fd;        /* for reading; or -1 */
+    off_t offset;  /* of the first notice that has not been read */
+    struct path_resolution *watched;
+    moment looked;
+} file = {.fd = -1};
+
+static void update_condemned(const struct notice *notice)
+{
+    if (notice->kind == NOTICE_CONDEMNED)
+        condemned_add(&notice->result);
+    else if (notice->kind == NOTICE_ACQUITTED)
+        condemned_remove(&notice->result);
+}
+
+static void deliver(const struct notice *notice)
+{
+    update_condemned(notice);
+    file.handler(notice);
+}
+
+static void read_new(notice_handler *take)
+{
+    struct notice batch[64];
+    ssize_t size;
+    while ((size = pread(file.fd, batch, sizeof batch, file.offset)) >= (ssize_t)sizeof *batch) {
+        for (size_t i = 0; i < (size_t)size / sizeof *batch; i++) {
+            file.offset += (off_t)sizeof *batch;
+            if (batch[i].sender != file.self)
+                take(&batch[i]);
+        }
+    }
+}
+
+/* The start of the notices that are still of use, in a file of `size` bytes. */
+static off_t oldest_kept(off_t size)
+{
+    if (size < KEPT_BYTES)
+        return 0;
+    return size - size % (off_t)sizeof(struct notice) - KEPT_BYTES;
+}
+
+void notices_open(const char *directory, notice_handler *handler)
+{
+    file.handler = handler;
+    if (!directory)
+        return;
+    if (getrandom(&file.self, sizeof file.self, 0) != sizeof file.self)
+        abort();
+    file.path = xformat("%s/notices", directory);
+    file.fd = open(file.path, O_RDONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+    if (file.fd < 0) {
+        log_line("cannot open %s: %s", file.path, strerror(errno));
+        return;
+    }
+    file.watched = xcalloc(1, sizeof *file.watched + sizeof file.watched->slots[0]);
+    file.offset = oldest_kept(lseek(file.fd, 0, SEEK_END));
+    read_new(update_condemned);
+}
+
+void notices_close(void)
+{
+    if (file.fd >= 0)
+        close(file.fd);
+    file.fd = -1;
+    free(file.watched);
+    free(file.path);
+    condemned_close();
+}
+
+void notices_read(void)
+{
+    if (file.fd < 0 || (file.watched->count && watch_path_quiet_since(file.watched, file.looked)))
+        return;
+    /* The watch is added each time, since the daemon sometimes gives all its watches back. */
+    file.looked = moment_next();
+    int descriptor = watch_add(file.path, false);
+    file.watched->count = 0;
+    if (descriptor >= 0)
+        file.watched->slots[file.watched->count++] = watch_slot(descriptor, span_of(STEP_SELF));
+    read_new(deliver);
+}
+
+static bool append(int fd, const struct notice *notice)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0)
+        return false;
+    /* Readers hold offsets, so old notices give up their disk space and keep their place. */
+    if (oldest_kept(status.st_size))
+        fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, oldest_kept(status.st_size));
+    off_t torn = status.st_size % (off_t)sizeof *notice;
+    if (torn && ftruncate(fd, status.st_size - torn) != 0)
+        return false;
+    return file_write_fd(fd, (struct span){(const char *)notice, sizeof *notice});
+}
+
+static void write_posting(struct task *task)
+{
+    const struct notice *notice = &((struct posting *)task)->notice;
+    int fd =
+        open(file.path, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+    if (fd < 0 || !file_close_after(fd, append(fd, notice)))
+        log_line("cannot tell this cache's other daemons through %s: %s", file.path,
+                 strerror(errno));
+}
+
+void notices_post(struct notice notice)
+{
+    notice.sender = file.self;
+    deliver(&notice);
+    if (!file.path)
+        return;
+    struct posting *posting = NEW(struct posting);
+    posting->notice = notice;
+    task_on_database(&posting->task, write_posting, task_free);
+}

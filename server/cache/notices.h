@@ -1,0 +1,53 @@
+/* How a daemon tells the other daemons of its cache directory that something must no longer be
+ * used. They may be in other containers and share nothing else, so a notice is a record appended to
+ * the file `notices` there:
+ *
+ *     file = a struct notice for each, in this machine's byte order
+ *
+ * A reader skips a kind that it does not know. The file also carries condemned.h's set from one
+ * daemon to the next. These calls are for the loop's thread. */
+#ifndef SERVER_CACHE_NOTICES_H
+#define SERVER_CACHE_NOTICES_H
+
+#include "server/cache/condemned.h"
+
+/* Stored: never renumber. */
+enum notice_kind {
+    NOTICE_CONDEMNED = 1,        /* `result` is wrong */
+    NOTICE_ACQUITTED = 2,        /* a plain compile has since given `result` again */
+    NOTICE_SNAPSHOTS_BROKEN = 3, /* `compiler` is to get no more snapshots */
+    NOTICE_CLEARED = 4,          /* the database has been emptied */
+};
+
+struct notice {
+    uint64_t kind;
+    uint64_t sender; /* set by notices_post() */
+    union {
+        struct sealed_id result;
+        struct {
+            struct digest identity;
+            char title[64]; /* need not end in a NUL */
+        } compiler;
+        char padding[112];
+    };
+};
+
+/* A size that divides a disk block, so that a full disk takes all of a record or none. */
+_Static_assert(sizeof(struct notice) == 128, "this struct is the file's bytes");
+
+/* Acts on a notice. condemned.h's set is up to date by then. */
+typedef void notice_handler(const struct notice *notice);
+
+/* Reads the results that earlier daemons have condemned, before the loop runs. `handler` gets only
+ * later notices. With no `directory`, notices stay within this daemon. */
+void notices_open(const char *directory, notice_handler *handler);
+void notices_close(void);
+
+/* Gives `notice` to this daemon's handler at once. The other daemons can read the notice once the
+ * database tasks that have been asked for so far are done. */
+void notices_post(struct notice notice);
+/* Gives the handler what other daemons had posted by the last watch_drain(). While the file is
+ * watched and unchanged, this makes no system call. */
+void notices_read(void);
+
+#endif

@@ -1,0 +1,202 @@
+"""A result that a check has found wrong goes everywhere, and `clear` reaches every daemon."""
+
+import signal
+from dataclasses import replace
+
+import pytest
+from containers import within
+from harness import kernel, sibling, until, write
+from stores import SharedDirectory
+from wire import Connection, RefusedError, compile_body
+
+COMPILE = ("compile", "k.cu", "--arch", "compute_80")
+# The fickle compiler gets this wrong whenever it compiles in stages.
+WRONG = kernel("1; int unused", options=("-arch=sm_86",))
+
+
+def other_daemon(warmjit):
+    """A batch job's daemon of the same cache. Start the host's first, to keep the two apart."""
+    warmjit.run("start")
+    job = within(warmjit, SLURM_JOB_ID=7)
+    job.run("start")
+    socket = job.json("status")["socket"]
+    job.connect = lambda: Connection(socket)
+    assert job.status()["pid"] != warmjit.status()["pid"]
+    return job
+
+
+def value_from(instance, **env):
+    """What the kernel stores, by its PTX."""
+    ptx = instance.run(*COMPILE, "-o", "-", env=env).stdout
+    (value,) = [value for value in (1111, 2222) if str(value) in ptx]
+    return value
+
+
+@pytest.mark.parametrize("watch", [0, 1])
+def test_a_stale_hit_goes_from_every_daemon_and_the_remote_cache(warmjit, remote, tmp_path, watch):
+    header = write(tmp_path / "fixed/v.h", "#define V 1111\n")
+    write(tmp_path / "k.cu", kernel("V", f'#include "{header}"').source)
+    warmjit.set(IMMUTABLE=header.parent, REMOTE=remote.url, WATCH=watch)
+    job = other_daemon(warmjit)
+    assert [value_from(each) for each in (warmjit, warmjit, job)] == [1111] * 3
+    until(remote.count)
+    write(header, "#define V 2222\n")
+    assert [value_from(each) for each in (warmjit, job)] == [1111] * 2
+
+    assert value_from(warmjit, WARMJIT_VERIFY="1") == 2222
+    assert (remote.count(), warmjit.stats()["entries"]) == (0, 0)
+    assert [value_from(each) for each in (job, warmjit)] == [2222] * 2
+    assert warmjit.json(*COMPILE)["cache"] == "hit"
+
+    write(header, "#define V 1111\n")  # so the condemned result is right again
+    warmjit.stop()
+    assert [warmjit.json(*COMPILE)["cache"] for _ in range(2)] == ["miss", "hit"]
+    warmjit.stop()
+    assert warmjit.json(*COMPILE)["cache"] == "hit"
+
+
+def receipt_for(instance, request, **fields):
+    with instance.send(request, verifies=True, **fields) as connection:
+        reply = connection.reply()
+    assert reply["cache"] == "hit"
+    return reply["receipt"]
+
+
+@pytest.fixture
+def spoiled(warmjit, node, fickle, installed, tmp_path):
+    """Another node has shared a wrong result, in a directory and a bundle, and not noticed."""
+    fickle("sm_86")
+    shared, maker = SharedDirectory(tmp_path / "remote"), node()
+    maker.await_self_test()
+    maker.run("clear")
+    assert maker.compile(WRONG, remote=shared.url) != installed.compile(WRONG)
+    maker.run("export", "old.wjb")
+    maker.stop()
+    return shared
+
+
+def test_a_condemned_result_does_not_come_back(warmjit, spoiled, installed, tmp_path):
+    sources = {"remote": spoiled.url, "remote_read_only": True}
+    sources |= {"bundles": [f"{tmp_path}/old.wjb"]}
+    wrong = spoiled.entries()
+    warmjit.ask("condemn", {"receipt": receipt_for(warmjit, WRONG, **sources)})
+    for _ in range(2):
+        assert warmjit.json("import", "old.wjb")["added"] == 0
+        warmjit.await_self_test()  # so that it could use a snapshot
+        answer = warmjit.compile(WRONG, **sources)
+        assert (answer.cache, answer) == ("miss", installed.compile(WRONG))
+        warmjit.run("clear")
+        warmjit.stop()
+    assert spoiled.entries() == wrong
+
+    assert warmjit.compile(WRONG, remote=spoiled.url) == installed.compile(WRONG)
+    warmjit.stop()
+    assert spoiled.count() == 1 and spoiled.entries() != wrong
+
+
+def test_the_right_result_under_the_same_id_stays(warmjit, node, spoiled, installed):
+    late = node()
+    receipts = [receipt_for(each, WRONG, remote=spoiled.url) for each in (warmjit, late)]
+    warmjit.ask("condemn", {"receipt": receipts[0], "remote": spoiled.url})
+    assert spoiled.count() == 0
+    warmjit.compile(WRONG, remote=spoiled.url)
+    until(spoiled.count)
+    for each in (warmjit, late):
+        each.ask("condemn", {"receipt": receipts[1], "remote": spoiled.url})
+        answer = each.compile(WRONG, remote=spoiled.url)
+        assert (answer.cache, answer) == ("hit", installed.compile(WRONG))
+
+
+def test_a_spot_check_takes_back_all_from_that_snapshot(warmjit, fickle, remote, installed):
+    fickle("sm_86")
+    warmjit.set(SNAPSHOT_CHECK=1, JOBS=1)
+    warmjit.await_self_test()
+    job = other_daemon(warmjit)
+    sound = replace(WRONG, options=("-arch=sm_80",))
+    job.warm_snapshot(sound)
+    job.await_tests()
+    warmjit.compile(sound, remote=remote.url)
+    warmjit.await_tests()
+
+    # With one slot and a queue, no check begins until all four have been compiled.
+    requests = [sibling(WRONG, number) for number in range(4)]
+    with warmjit.connect() as connection:
+        for request in requests:
+            body = compile_body(request, warmjit.library) | {"remote": remote.url}
+            connection.send("compile", body)
+        assert all(connection.answer() != installed.compile(WRONG) for _ in requests)
+    until(lambda: warmjit.stats()["snapshot_faults"])
+    until(lambda: remote.count() == 1)
+
+    for request in (*requests, sibling(sound, "later")):
+        answer = job.compile(request, remote=remote.url)
+        assert (answer.cache, answer) == ("miss", installed.compile(request))
+    assert job.status()["snapshots"] == []
+    warmjit.await_tests()
+    assert job.compile(sound).cache == "hit"
+
+
+def test_uploads_that_wait_for_the_server_are_dropped(warmjit, redis):
+    warmjit.set(REMOTE_TIMEOUT="60s")
+    requests = [kernel(value) for value in range(3)]
+    for request in requests:
+        warmjit.compile(request)
+    receipts = [receipt_for(warmjit, request) for request in requests]
+    job = other_daemon(warmjit)
+    redis.process.send_signal(signal.SIGSTOP)
+    for request in requests:  # the first is now in flight, and the others are queued
+        assert job.compile(request, remote=redis.url, background=True).cache == "hit"
+    warmjit.ask("condemn", {"receipt": receipts[0] + receipts[1]})
+    redis.process.send_signal(signal.SIGCONT)
+    job.stop()
+    assert len(redis("keys", "*")) == 1
+
+
+def test_a_server_that_was_away_is_cleaned_when_it_answers(warmjit, redis):
+    warmjit.set(REMOTE_TIMEOUT="0.2s")
+    warmjit.compile(kernel(1), remote=redis.url)
+    (key,) = until(lambda: redis("keys", "warmjit:1:" + "?" * 64))
+    redis.process.send_signal(signal.SIGSTOP)
+    reply = warmjit.ask(
+        "condemn", {"receipt": receipt_for(warmjit, kernel(1)), "remote": redis.url}
+    )
+    assert b"did not answer in time" in reply["warning"]
+    redis.process.send_signal(signal.SIGCONT)
+    values = iter(range(2, 10**6))
+    until(
+        lambda: warmjit.compile(kernel(next(values)), remote=redis.url)
+        and redis("exists", key) == ["0"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ({}, "receipt"),
+        ({"receipt": bytes(95)}, "receipt"),
+        ({"receipt": bytes(96), "remote": "dir"}, "does not start with"),
+    ],
+)
+def test_a_malformed_condemnation_is_refused(warmjit, body, cause):
+    with pytest.raises(RefusedError, match=cause):
+        warmjit.ask("condemn", body)
+
+
+def test_clear_reaches_every_daemon(warmjit):
+    job = other_daemon(warmjit)
+    job.warm_snapshot(kernel(1))
+    requests = [kernel(1), kernel("undefined")]  # a failure is kept in memory alone
+    for outcome in ("miss", "hit"):
+        assert [job.compile(each).cache for each in requests] == [outcome] * 2
+    warmjit.run("clear")
+    until(lambda: not job.status()["snapshots"])
+    assert [job.compile(each).cache for each in requests] == ["miss"] * 2
+
+
+def test_a_torn_notice_hides_no_later_one(warmjit):
+    job = other_daemon(warmjit)
+    job.compile(kernel(1))
+    with (warmjit.cache / "notices").open("ab") as notices:
+        notices.write(b"torn")
+    warmjit.run("clear")
+    assert job.compile(kernel(1)).cache == "miss"
