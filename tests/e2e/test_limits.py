@@ -217,11 +217,11 @@ def test_clear_gives_back_the_watches_and_later_changes_are_seen(warmjit, tmp_pa
     request = kernel("V", f'#include "{header}"')
     assert [warmjit.compile(request).cache for _ in range(2)] == ["miss", "hit"]
     pid = warmjit.status()["pid"]
-    assert watches_of(pid)
+    assert watches_of(pid) > 1
     warmjit.run("clear")
-    until(lambda: not watches_of(pid))
+    until(lambda: watches_of(pid) == 1)  # that of the cache's notices
     assert [warmjit.compile(request).cache for _ in range(2)] == ["miss", "hit"]
-    assert watches_of(pid) == warmjit.status()["watches"] > 0
+    assert watches_of(pid) == warmjit.status()["watches"] > 1
     write(header, "#define V 7002\n")
     assert b"7002" in warmjit.compile(request).outputs["ptx"]
 

@@ -170,7 +170,9 @@ def test_a_key_with_too_many_entries_keeps_its_newest(warmjit, node, redis, tmp_
     script = "for i = 1, 300 do redis.call('hset', KEYS[1], string.format('%032d', i), 'x') end"
     redis("eval", script, "1", key)
     write(tmp_path / "v.h", "#define V 2\n")
-    warmjit.compile(request, remote=redis.url)
+    warmjit.compile(request)
+    # Warming uploads a hit with no fetch, which would remove those entries as damaged.
+    warmjit.compile(request, remote=redis.url, background=True)
     warmjit.stop()
     assert redis("hlen", key) == ["256"]
     assert node().compile(request, remote=redis.url).cache == "hit"
