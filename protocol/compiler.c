@@ -70,7 +70,7 @@ static unsigned traits_of(const struct compiler *compiler, struct span option, b
     while (start < option.size && is_blank(option.data[start]))
         start++;
     if (start == option.size || option.data[start] != '-')
-        return 0;
+        return compiler->unlisted_traits;
     while (start < option.size && option.data[start] == '-')
         start++;
     size_t end = start;
@@ -79,9 +79,11 @@ static unsigned traits_of(const struct compiler *compiler, struct span option, b
     *bare = end == option.size;
     struct span name = {option.data + start, end - start};
     for (const struct option_rule *rule = compiler->rules; name.size && rule->name; rule++)
-        if (rule->name[0] == name.data[0] && matches(name, span_of(rule->name)))
+        if (rule->name[0] == name.data[0] &&
+            (matches(name, span_of(rule->name)) ||
+             (strchr(rule->name, '=') && matches(span_from(option, start), span_of(rule->name)))))
             return rule->traits;
-    return 0;
+    return compiler->unlisted_traits;
 }
 
 unsigned compiler_option_traits(const struct compiler *compiler, struct spans options, size_t index,
@@ -105,10 +107,20 @@ static unsigned traits_of_words(const struct compiler *compiler, struct span wor
     for (size_t start = 0, end = 0; start < words.size; start = ++end) {
         while (end < words.size && !parts_words(compiler, words.data[end]))
             end++;
-        traits |= traits_of(compiler, (struct span){words.data + start, end - start}, &(bool){0});
+        struct span word = {words.data + start, end - start};
+        if (word.size)
+            traits |= traits_of(compiler, word, &(bool){0});
     }
     /* An option cannot be dropped from a variable. */
     return traits & TRAIT_DROPPED ? traits | TRAIT_BYPASS : traits;
+}
+
+static bool is_unvetted_variable(const struct compiler *compiler, struct span entry)
+{
+    for (const char *const *prefix = compiler->unvetted_variables; prefix && *prefix; prefix++)
+        if (span_starts(entry, span_of(*prefix)))
+            return true;
+    return false;
 }
 
 unsigned compiler_traits(const struct compiler *compiler, struct spans options,
@@ -125,9 +137,13 @@ unsigned compiler_traits(const struct compiler *compiler, struct spans options,
     for (size_t i = 0, width; i < options.count; i += width)
         traits |= compiler_option_traits(compiler, options, i, &width);
     struct span variable = span_of(compiler->options_variable);
-    for (size_t i = 0; i < environment.count && variable.size; i++)
-        if (span_starts(environment.items[i], variable))
-            traits |= traits_of_words(compiler, span_from(environment.items[i], variable.size));
+    for (size_t i = 0; i < environment.count; i++) {
+        struct span entry = environment.items[i];
+        if (variable.size && span_starts(entry, variable))
+            traits |= traits_of_words(compiler, span_from(entry, variable.size));
+        else if (is_unvetted_variable(compiler, entry))
+            traits |= compiler->unlisted_traits;
+    }
     return traits;
 }
 

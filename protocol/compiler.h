@@ -29,10 +29,13 @@ enum trait {
     TRAIT_NO_SNAPSHOT = 1 << 5,  /* gives other bytes when the source comes in pieces */
     TRAIT_LINES = 1 << 6,        /* puts the program's whole name in the output, for a debugger */
     TRAIT_COUNTS_LINES = 1 << 7, /* gives other bytes for a line that #line hides */
+    TRAIT_UNVETTED = 1 << 8,     /* may do anything, such as print the compiler's command line */
 };
 
 struct option_rule {
-    const char *name; /* without its dashes; a final "*" stands for any ending */
+    /* Without its dashes. A final "*" stands for any ending. A name with "=" in it must match the
+     * value too. */
+    const char *name;
     unsigned traits;
 };
 
@@ -56,6 +59,7 @@ struct compiler {
     bool takes_tools;              /* server/worker/tools knows it */
     bool has_toolkit_headers;      /* the standard headers that it is given lie near its library */
     bool shuffles_expressions;     /* it lays out two or more name expressions by chance */
+    bool declarations_keep_name;   /* each remembers the program's name as it was at that line */
     /* Options, each as a list of its spellings, or NULL: */
     const char *const *linkable_options[2];          /* for a unit of a link without and with LTO */
     const char *const *lto_option;                   /* for a linker */
@@ -72,7 +76,9 @@ struct compiler {
     const char *driver;                /* a program in the same toolkit */
     const char *const *variables;      /* prefixes of the names of the variables that it reads */
     const char *options_variable;      /* "NAME=" of the one that adds options, or NULL */
-    const struct option_rule *rules;   /* ending in {0} */
+    const struct option_rule *rules;   /* ending in {0}; the first that matches counts */
+    unsigned unlisted_traits;          /* of every argument that matches no rule */
+    const char *const *unvetted_variables; /* prefixes of those that count as one; or NULL */
 };
 
 #define X(NAME, name) extern const struct compiler name##_compiler;

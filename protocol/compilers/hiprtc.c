@@ -1,19 +1,74 @@
 #include "protocol/compiler.h"
 
-/* Clang has more options that write files than a list could hold. The worker's trace
- * catches those. */
+enum {
+    SAFE = 0, /* it shows no path, no command line and no offset in the source */
+    DEBUGS = TRAIT_DIRECTORY | TRAIT_LINES | TRAIT_NO_SNAPSHOT,
+    UNLISTED = DEBUGS | TRAIT_TIMES | TRAIT_UNVETTED,
+};
+
+/* Clang has thousands of options, so this lists those whose effects are known. The worker's trace
+ * catches any other that writes a file. What follows -Xclang or -mllvm is looked up like an option.
+ */
+// clang-format off
 static const struct option_rule rules[] = {
-    {"gpu-*", 0},
-    {"g*", TRAIT_DIRECTORY | TRAIT_LINES | TRAIT_NO_SNAPSHOT},
-    {"fgpu-rdc", TRAIT_NO_SNAPSHOT},
-    {"Rpass*", TRAIT_DIRECTORY | TRAIT_NO_SNAPSHOT}, /* remarks turn on line tables */
-    {"fcoverage*", TRAIT_DIRECTORY | TRAIT_NO_SNAPSHOT},
-    {"fprofile*", TRAIT_DIRECTORY | TRAIT_NO_SNAPSHOT},
-    {"save-temps", TRAIT_BYPASS},
-    {"ftime-*", TRAIT_BYPASS},
-    {"include-pch", TRAIT_BYPASS},
+    /* The preprocessor. */
+    {"D", TRAIT_VALUE}, {"D*", SAFE}, {"U", TRAIT_VALUE}, {"U*", SAFE}, {"I", TRAIT_VALUE},
+    {"I*", SAFE}, {"define-macro", TRAIT_VALUE}, {"undefine-macro", TRAIT_VALUE},
+    {"include", TRAIT_VALUE}, {"isystem", TRAIT_VALUE}, {"isystem*", SAFE}, {"iquote", TRAIT_VALUE},
+    {"iquote*", SAFE}, {"idirafter", TRAIT_VALUE}, {"idirafter*", SAFE}, {"nostdinc", SAFE},
+    {"nostdinc++", SAFE}, {"nogpuinc", SAFE},
+
+    /* The target and the language. */
+    {"offload-arch", SAFE}, {"gpu-architecture", SAFE}, {"cuid", SAFE}, {"std", SAFE},
+    {"gpu-max-threads-per-block", SAFE}, {"mcode-object-version", SAFE}, {"mcumode", SAFE},
+    {"mno-cumode", SAFE}, {"mwavefrontsize64", SAFE}, {"mno-wavefrontsize64", SAFE},
+    {"mxnack", SAFE}, {"mno-xnack", SAFE}, {"mprintf-kind", SAFE}, {"fno-gpu-rdc", SAFE},
+    {"fno-exceptions", SAFE}, {"fno-rtti", SAFE}, {"fno-strict-aliasing", SAFE}, {"fwrapv", SAFE},
+    {"fconstexpr-depth", SAFE}, {"fconstexpr-steps", SAFE}, {"ftemplate-depth", SAFE},
+    {"fbracket-depth", SAFE}, {"fno-offload-uniform-block", SAFE}, {"hip-pch", SAFE},
+
+    /* Optimisation and floating point. */
+    {"O0", SAFE}, {"O1", SAFE}, {"O2", SAFE}, {"O3", SAFE}, {"Os", SAFE}, {"Oz", SAFE},
+    {"Ofast", SAFE}, {"ffast-math", SAFE}, {"fno-fast-math", SAFE}, {"ffp-contract", SAFE},
+    {"ffinite-math-only", SAFE}, {"fno-math-errno", SAFE}, {"fno-signed-zeros", SAFE},
+    {"funsafe-math-optimizations", SAFE}, {"fdenormal-fp-math", SAFE},
+    {"fgpu-flush-denormals-to-zero", SAFE}, {"fno-gpu-flush-denormals-to-zero", SAFE},
+    {"fcuda-flush-denormals-to-zero", SAFE}, {"fgpu-approx-transcendentals", SAFE},
+    {"fhip-fp32-correctly-rounded-divide-sqrt", SAFE},
+    {"fno-hip-fp32-correctly-rounded-divide-sqrt", SAFE}, {"munsafe-fp-atomics", SAFE},
+    {"mno-unsafe-fp-atomics", SAFE}, {"funroll-loops", SAFE}, {"fno-unroll-loops", SAFE},
+    {"fno-slp-vectorize", SAFE}, {"fno-vectorize", SAFE}, {"fno-inline", SAFE},
+    {"mllvm", SAFE}, {"amdgpu-early-inline-all", SAFE}, {"amdgpu-function-calls", SAFE},
+    {"amdgpu-kernarg-preload-count", SAFE}, {"amdgpu-spill-vgpr-to-agpr", SAFE},
+    {"inline-threshold", SAFE}, {"unroll-threshold", SAFE},
+
+    /* Warnings. The others show no path either, but some go by offsets in the source. */
+    {"w", SAFE}, {"Wall", SAFE}, {"Wextra", SAFE}, {"Wno-*", SAFE}, {"Werror=*", TRAIT_NO_SNAPSHOT},
+    {"Werror", SAFE}, {"Wa,*", UNLISTED}, {"Wl,*", UNLISTED}, {"Wp,*", UNLISTED},
+    {"W*", TRAIT_NO_SNAPSHOT}, {"pedantic", TRAIT_NO_SNAPSHOT}, {"ferror-limit", SAFE},
+
+    /* Bitcode has offsets in the source, and debug information has its checksum. Remarks turn on
+     * line tables. */
+    {"fgpu-rdc", TRAIT_NO_SNAPSHOT}, {"g", DEBUGS}, {"g0", DEBUGS}, {"g1", DEBUGS}, {"g2", DEBUGS},
+    {"g3", DEBUGS}, {"ggdb*", DEBUGS}, {"gdwarf*", DEBUGS}, {"gline-tables-only", DEBUGS},
+    {"Rpass*", DEBUGS}, {"fdebug-compilation-dir", SAFE},
+
+    /* These use the caller's files, the clock or this node's processor. */
+    {"save-temps", UNLISTED | TRAIT_BYPASS}, {"include-pch", UNLISTED | TRAIT_BYPASS},
+    {"ftime-*", UNLISTED | TRAIT_BYPASS}, {"time-passes", UNLISTED | TRAIT_BYPASS},
+    {"march=native", UNLISTED | TRAIT_BYPASS}, {"mcpu=native", UNLISTED | TRAIT_BYPASS},
+    {"mtune=native", UNLISTED | TRAIT_BYPASS},
+
+    /* NVRTC's, which --hipify or --std-headers translates. hiprtc itself refuses or ignores them. */
+    {"arch", TRAIT_VALUE}, {"include-path", TRAIT_VALUE}, {"pre-include", TRAIT_VALUE},
+    {"use_fast_math", SAFE}, {"ftz", SAFE}, {"prec-div", SAFE}, {"prec-sqrt", SAFE}, {"fmad", SAFE},
+    {"rdc", SAFE}, {"relocatable-device-code", SAFE}, {"dc", SAFE}, {"dlto", SAFE},
+    {"default-device", SAFE}, {"device-as-default-execution-space", SAFE}, {"lineinfo", SAFE},
+    {"disable-warnings", SAFE}, {"maxrregcount", SAFE}, {"restrict", SAFE}, {"minimal", SAFE},
+    {"extra-device-vectorization", SAFE}, {"device-int128", SAFE}, {"diag-suppress", SAFE},
     {0},
 };
+// clang-format on
 
 const struct compiler hiprtc_compiler = {
     .id = COMPILER_HIPRTC,
@@ -25,6 +80,7 @@ const struct compiler hiprtc_compiler = {
     .sample_source = SAMPLE_KERNEL,
     .takes_tools = true,
     .shuffles_expressions = true,
+    .declarations_keep_name = true,
     .compiles = true,
     .linker = &hiprtc_compiler,
     .linkable_options = {STRINGS("-fgpu-rdc"), STRINGS("-fgpu-rdc")},
@@ -47,4 +103,7 @@ const struct compiler hiprtc_compiler = {
         "COMPILER_PATH=", "CONDA_BUILD_SYSROOT=", "CLANG_", "LLD_", "SOURCE_DATE_EPOCH="),
     .options_variable = "HIPRTC_COMPILE_OPTIONS_APPEND=",
     .rules = rules,
+    .unlisted_traits = UNLISTED,
+    .unvetted_variables = STRINGS("AMD_COMGR_DRIVER_", "AMD_COMGR_EMIT_", "AMD_COMGR_REDIRECT_",
+                                  "AMD_COMGR_SAVE_", "AMD_COMGR_TIME_"),
 };

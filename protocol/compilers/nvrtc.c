@@ -12,6 +12,7 @@ static const struct option_rule rules[] = {
     {"dlink-time-opt", TRAIT_IR},
     {"gen-opt-lto", TRAIT_IR},
     {"optix-ir", TRAIT_IR},
+    {"Xcudafe", TRAIT_NO_SNAPSHOT}, /* the front end's own options, some of which lay out the log */
     {"pch", TRAIT_DROPPED},
     {"pch-dir", TRAIT_DROPPED | TRAIT_VALUE},
     {"pch-messages", TRAIT_DROPPED | TRAIT_VALUE},

@@ -20,6 +20,7 @@
 #include "server/worker/snapshot/report.h"
 #include "server/worker/snapshot/staged.h"
 #include "server/worker/tools/tools.h"
+#include "server/worker/trace/comgr_directory.h"
 #include "server/worker/trace/trace.h"
 
 enum { NICEST = 19 };
@@ -81,7 +82,7 @@ static bool take_callers_place(struct worker *worker, const struct request *requ
     tzset();
     if (!directory_create(worker->temporary))
         worker->temporary = NULL;
-    else if (!span_is(span_of(getenv("TMPDIR")), TEMPORARY_ALIAS))
+    else if (!comgr_directories_have_begun())
         setenv("TMPDIR", worker->temporary, 1);
     return true;
 }

@@ -2,8 +2,10 @@
  *
  * Left alone, it never gives the same bytes twice: it draws a unit id at random, and writes the
  * source into a directory with a random name that then shows in bitcode, debug information and
- * __FILE__. Here the id comes from the request, the job's directory goes by one name in every job,
- * and random numbers are a fixed sequence. */
+ * __FILE__. Here the id comes from the request, and random numbers are a fixed sequence.
+ *
+ * An unvetted option may show Clang's command line, so warmjit then adds nothing to that. Clang
+ * makes its own id from the directory's name, which is therefore drawn from the request. */
 #include "server/worker/compilers/hiprtc.h"
 
 #include <stdio.h>
@@ -21,6 +23,7 @@
 #include "server/worker/hooks/file_overlay.h"
 #include "server/worker/hooks/random.h"
 #include "server/worker/memory/heap.h"
+#include "server/worker/trace/comgr_directory.h"
 #include "server/worker/trace/trace.h"
 
 enum {
@@ -30,7 +33,7 @@ enum {
     HIPRTC_ERROR_COMPILATION = 6,
 };
 
-enum { OWN_OPTIONS = 3, CLIMB_LIMIT = 64 };
+enum { OWN_OPTIONS = 2, CLIMB_LIMIT = 64 };
 
 static struct {
     const char *(*error_string)(int);
@@ -129,22 +132,17 @@ static size_t highest_climb(const struct request *request)
     return highest;
 }
 
-static bool enter_temporary(const char *temporary, size_t depth, struct error *error)
+static bool enter_temporary(const char *temporary, size_t depth, struct span seed,
+                            struct error *error)
 {
     if (!temporary)
         return error_set(error, ERROR_SERVICE,
                          "hiprtc needs a temporary directory, and none can be made");
-    random_fix();
-    return temporary_enter(temporary, depth, error);
-}
-
-/* The log is to read as a direct call's does. */
-static void conclude(const struct compile_plan *plan, struct result *result)
-{
-    struct buffer log = {0};
-    host_search_end(plan, result);
-    buffer_append_replacing(&log, result->log, TEMPORARY_ALIAS, span_of("/tmp"));
-    result->log = xspan(&log);
+    if (!temporary_enter(temporary, depth, error))
+        return false;
+    random_fix(seed);
+    comgr_directories_begin(TEMPORARY_ALIAS);
+    return true;
 }
 
 static bool is_target_option(struct span option)
@@ -190,24 +188,19 @@ struct span hiprtc_unit_id(const struct request *real)
     return span_of(xformat("%.32s", digest_hex(&digest).text));
 }
 
-static bool has_option(const struct request *request, const char *start)
-{
-    for (size_t i = 0; i < request->options.count; i++)
-        if (span_starts(request->options.items[i], span_of(start)))
-            return true;
-    return false;
-}
-
-/* Ours go first, so that the caller's override them. */
+/* warmjit's options go before the request's, which override them. Those of the variable come
+ * earlier still, and could not. */
 static const char **options_for(const struct compile_plan *plan, int *count)
 {
     const struct request *request = plan->request;
     const char **options = strings_of(request->options, OWN_OPTIONS) + OWN_OPTIONS;
     const char **end = options + request->options.count;
-    *--options = "-cxx-isystem" TRIPWIRE;
-    *--options = "-ffile-prefix-map=" TEMPORARY_ALIAS "=/tmp";
-    if (!has_option(request, "-fuse-cuid"))
-        *--options = xformat("-cuid=%s", hiprtc_unit_id(plan->is_stand_in ? NULL : request).data);
+    if (!(request->traits & TRAIT_UNVETTED)) {
+        struct span unit_id = hiprtc_unit_id(plan->is_stand_in ? NULL : request);
+        *--options = "-cxx-isystem" TRIPWIRE;
+        if (!span_contains(span_of(getenv("HIPRTC_COMPILE_OPTIONS_APPEND")), "-cuid="))
+            *--options = xformat("-cuid=%s", unit_id.data);
+    }
     *count = (int)(end - options);
     return options;
 }
@@ -239,7 +232,10 @@ static bool compile(const struct compile_plan *plan, struct result *result, stru
         fault = xformat("a program or header name has more than %d \"..\" in it", CLIMB_LIMIT);
     if (fault)
         return result_refuse(result, VERDICT_USAGE, HIPRTC_ERROR_INVALID_OPTION, fault);
-    if (!enter_temporary(plan->temporary, climb, error) || !host_search_begin(request, error))
+    struct span seed = span_of("");
+    if (request->traits & TRAIT_UNVETTED)
+        seed = hiprtc_unit_id(request);
+    if (!enter_temporary(plan->temporary, climb, seed, error) || !host_search_begin(request, error))
         return false;
 
     int count;
@@ -264,7 +260,7 @@ static bool compile(const struct compile_plan *plan, struct result *result, stru
     *result = (struct result){.status = status, .log = getter_fetch_text(&hiprtc.log, program)};
     result->outputs[OUTPUT_HSACO] = getter_fetch(&hiprtc.code, program);
     result->outputs[OUTPUT_BITCODE] = getter_fetch(&hiprtc.bitcode, program);
-    conclude(plan, result);
+    host_search_end(plan, result);
     if (status != HIPRTC_SUCCESS)
         return judge(result, error);
 
@@ -300,11 +296,11 @@ static bool link_bitcode(const struct compile_plan *plan, struct result *result,
     for (size_t i = 0; i < request->options.count; i++)
         if (!is_target_option(request->options.items[i]))
             options.generating.items[options.generating.count++] = request->options.items[i];
-    bool answered = enter_temporary(plan->temporary, 0, error) &&
+    bool answered = enter_temporary(plan->temporary, 0, span_of(""), error) &&
                     host_search_begin(request, error) &&
                     comgr_link(request, target, &options, result, error);
     if (answered)
-        conclude(plan, result);
+        host_search_end(plan, result);
     free(options.linking.items);
     free(options.generating.items);
     return answered;

@@ -19,6 +19,8 @@ static bool matches_any(const char *text, const char *const *patterns)
 
 bool host_search_begin(const struct request *request, struct error *error)
 {
+    if (!request->links && request->traits & TRAIT_UNVETTED)
+        return true; /* with no TRIPWIRE in the trace, every dependency counts */
     if (!directory_create(TRIPWIRE))
         return error_errno(error, ERROR_SERVICE, "cannot create a temporary directory");
     if (request->links) /* it has no front end to do so */

@@ -15,7 +15,7 @@
 #define TRIPWIRE TEMPORARY_ALIAS_TRACED "/warmjit/tripwire"
 
 /* A back end calls these around clang, once TEMPORARY_ALIAS is in place. A compile must also have
- * TRIPWIRE as its first -cxx-isystem. */
+ * TRIPWIRE as its first -cxx-isystem, unless it has an unvetted option. */
 bool host_search_begin(const struct request *request, struct error *error);
 void host_search_end(const struct compile_plan *plan, const struct result *result);
 

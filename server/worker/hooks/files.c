@@ -152,6 +152,11 @@ HOOK(DIR *, opendir, (const char *path))
 /* It could bring a file into the job's own directory, where nothing is traced. */
 HOOK(int, rename, (const char *from, const char *to))
 {
+    char own_from[PATH_MAX]; /* a redirected path lasts only until the next one is made */
+    if (!path_copy(own_from, span_of(temporary_redirect(from))))
+        return -1;
+    from = own_from;
+    to = temporary_redirect(to);
     trace_opened(from, -1, true);
     trace_opened(to, -1, true);
     return NEXT(rename)(from, to);

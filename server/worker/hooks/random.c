@@ -7,16 +7,19 @@
 #include "server/worker/hooks/hook.h"
 
 static atomic_uint draws; /* 0 until the sequence is fixed */
+static struct span seed;
 
-void random_fix(void)
+void random_fix(struct span seed_text)
 {
+    seed = seed_text;
     draws = 1;
 }
 
 static uint32_t draw(void)
 {
     unsigned count = draws++;
-    return (uint32_t)(hash_bytes(HASH_SEED, (struct span){(char *)&count, sizeof count}) >> 17);
+    uint64_t hash = hash_bytes(HASH_SEED, (struct span){(char *)&count, sizeof count});
+    return (uint32_t)(hash_bytes(hash, seed) >> 17);
 }
 
 HOOK(int, rand, (void))

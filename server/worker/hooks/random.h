@@ -3,8 +3,10 @@
 #ifndef SERVER_WORKER_HOOKS_RANDOM_H
 #define SERVER_WORKER_HOOKS_RANDOM_H
 
-/* From now on they give one fixed sequence, from its start. Names need be unique only within the
- * job's own directory. */
-void random_fix(void);
+#include "common/span.h"
+
+/* From now on they give the sequence that belongs to `seed_text`, from its start. That text must
+ * last. Names need be unique only within the job's own directory. */
+void random_fix(struct span seed_text);
 
 #endif

@@ -6,6 +6,7 @@
 #include "rewrite/edit.h"
 #include "server/base/alloc.h"
 #include "server/worker/tools/device_headers.h"
+#include "server/worker/trace/comgr_directory.h"
 #include "server/worker/trace/trace.h"
 
 enum { MISSING_LIMIT = 256 };
@@ -113,10 +114,10 @@ static struct span replace(struct span text, const char *part, struct span repla
     return xspan(&out);
 }
 
-/* comgr copies the program to ROOT/comgr-XXXXXX/input, and in-memory headers to include. */
-static struct span hide_copies(struct span text, const char *root, struct span name)
+/* comgr copies the program to /tmp/comgr-XXXXXX/input, and in-memory headers to include. */
+static struct span hide_copies(struct span text, struct span name)
 {
-    char *stem = xformat("%s/comgr-", root);
+    const char *stem = COMGR_ROOT "/comgr-";
     const char *found = text.size ? memmem(text.data, text.size, stem, strlen(stem)) : NULL;
     if (!found)
         return text;
@@ -167,9 +168,9 @@ static bool preprocess_with_hiprtc(const struct tool_run *run, const struct requ
     struct compile_plan plan = {.request = &own, .temporary = run->plan->temporary};
     if (!run->host->backend->compile(&plan, result, error))
         return false;
-    result->outputs[OUTPUT_TEXT] = drop_repeated_newlines(
-        hide_copies(result->outputs[OUTPUT_BITCODE], TEMPORARY_ALIAS, own.name));
-    result->log = hide_copies(result->log, "/tmp", own.name);
+    result->outputs[OUTPUT_TEXT] =
+        drop_repeated_newlines(hide_copies(result->outputs[OUTPUT_BITCODE], own.name));
+    result->log = hide_copies(result->log, own.name);
     return true;
 }
 

@@ -6,6 +6,7 @@
 
 #include "common/files.h"
 #include "server/base/alloc.h"
+#include "server/worker/trace/comgr_directory.h"
 
 static size_t levels_above; /* between the alias and the job's directory */
 
@@ -46,6 +47,7 @@ static const char *find_way_out(const char *path)
 
 const char *temporary_redirect(const char *path)
 {
+    path = comgr_directory_redirect(path);
     const char *way_out = path ? find_way_out(path) : NULL;
     if (!way_out)
         return path;
@@ -61,5 +63,6 @@ const char *temporary_redirect(const char *path)
 
 char *temporary_disguise(char *path)
 {
+    comgr_directory_disguise(path);
     return path;
 }
