@@ -13,16 +13,21 @@
 static const char header[] = "#define JOIN(a, b) a##b\n"
                              "#define WHERE __FILE__\n"
                              "template <class T> __device__ T twice(T x) { return x + x; }\n"
+                             "template <class T> __device__ T own(T x) { return x; }\n"
                              "__device__ int first(int x) { int unused; return x; }\n"
                              "namespace { __device__ int hidden = 3; }\n"
                              "struct JOIN(PAS, TED);\n"
                              "#ifdef TESTED\n"
                              "#endif\n";
+static const char last_header[] = "#define BASE(kind) __BASE_##kind##__\n"
+                                  "__device__ const char *where = BASE(FILE);\n";
 
-#define START "static __device__ int own(int x) { return x + 1; }\n#include \"test.h\"\n"
+/* Each source begins with this line, unless the name must come before all code. */
+#define FIRST_LINE "static __device__ int own(int x) { return x + 1; }\n"
+#define START "#include \"test.h\"\n"
 #define KERNELS                                                                       \
     "template <int n> __global__ void k(const char **s, int *x) {\n"                  \
-    "    int idle; *x == 2; *s = WHERE;\n"                                            \
+    "    int idle; *x == 2; *s = WHERE; if (*x);\n"                                   \
     "    *x = [&] { return own(twice(n * LATE)) + first(__LINE__) + hidden++; }();\n" \
     "}\n"                                                                             \
     "__global__ void plain(const char **s, int *x) { *s = WHERE; *x = LATE + hidden++; }"
@@ -53,8 +58,8 @@ static const struct {
     [STEP_BUILD] = {START "__global__ void k() {}\n", "a.cu", "-DLATE=1", NULL, 0},
     [STEP_PASTED] = {START KERNELS, "a.cu", "-DLATE=1", "-DPASTED=int", TRUST_LATE_MACROS},
     [STEP_TESTED] = {START KERNELS, "a.cu", "-DLATE=1", "-DTESTED", TRUST_LATE_MACROS},
-    [STEP_FILE] = {START "__device__ const char *where = WHERE;\n#include \"last.h\"\n" KERNELS,
-                   "a.cu", "-DLATE=1", NULL, TRUST_LATE_NAME},
+    [STEP_FILE] = {START "#include \"last.h\"\n" KERNELS, "a.cu", "-DLATE=1", NULL,
+                   TRUST_LATE_NAME},
     [STEP_EXPRESSIONS] = {START KERNELS, "a.cu", "-DLATE=1", NULL, TRUST_LATE_EXPRESSIONS},
     [STEP_RESUME] = {START KERNELS, "an-other.name.cu", "-DLATE=(40 + 2)", NULL, 0},
     [STEP_PLAIN] = {START KERNELS, "an-other.name.cu", "-DLATE=(40 + 2)", NULL, 0},
@@ -181,14 +186,18 @@ static struct packet *make_packet(const struct self_test *test, unsigned tricks)
     else if (test->keyed.request.toolchain.compiler->shuffles_expressions &&
              test->step != STEP_EXPRESSIONS)
         expression_count = 1;
+    const char *first_line = FIRST_LINE;
+    if (test->keyed.request.toolchain.compiler->declarations_keep_name)
+        first_line = "";
+    char *source = xformat("%s%s", first_line, steps[test->step].source);
     struct request request = {
         .toolchain = test->keyed.request.toolchain,
         .header_names = {(struct span[]){span_of("test.h"), span_of("last.h")}, 2},
-        .header_texts = {(struct span[]){span_of(header), span_of("\n")}, 2},
+        .header_texts = {(struct span[]){span_of(header), span_of(last_header)}, 2},
         .options = {options, COUNT_OF(options) - !option_of(test, test->step)},
         .cwd = span_of("/"),
         .name = span_of(steps[named].name),
-        .source = span_of(steps[test->step].source),
+        .source = span_of(source),
         .name_expressions = {expressions, expression_count},
     };
     struct writer writer = {0};
@@ -198,6 +207,7 @@ static struct packet *make_packet(const struct self_test *test, unsigned tricks)
     frame_end(&writer, &error);
     writer_flatten(&writer, &bytes);
     writer_free(&writer);
+    free(source);
     return packet_parse(bytes, &error);
 }
 

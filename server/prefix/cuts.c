@@ -29,6 +29,8 @@ static bool follow_directive(struct cut_search *search, struct token *token, str
         return false;
     search->conditionals += TOKEN_IS_ANY(token, "if", "ifdef", "ifndef") - token_is(token, "endif");
     next->after_include |= token_is(token, "include");
+    next->after_code |= !TOKEN_IS_ANY(token, "include", "define", "undef", "if", "ifdef", "ifndef",
+                                      "elif", "else", "endif");
     while (token->kind != TOKEN_DIRECTIVE_END && token->kind != TOKEN_UNENDED)
         *token = lexer_next(&search->lexer);
     return token->kind == TOKEN_DIRECTIVE_END;
@@ -40,6 +42,7 @@ static bool follow(struct cut_search *search, struct token *token, struct cut *n
         return follow_directive(search, token, next);
     if (token->kind == TOKEN_PUNCTUATOR)
         search->brackets += TOKEN_IS_ANY(token, "(", "[", "{") - TOKEN_IS_ANY(token, ")", "]", "}");
+    next->after_code = true;
     next->after_kernel |= token_is(token, "__global__");
     return token->kind != TOKEN_END && token->kind != TOKEN_UNENDED;
 }
@@ -66,7 +69,8 @@ static bool is_last_on_line(const struct lexer *lexer, const struct token *token
 
 bool cuts_next(struct cut_search *search)
 {
-    struct cut next = {.after_kernel = search->cut.after_kernel};
+    struct cut next = {.after_kernel = search->cut.after_kernel,
+                       .after_code = search->cut.after_code};
     for (;;) {
         struct token token = lexer_next(&search->lexer);
         if (!follow(search, &token, &next) || search->brackets < 0 || search->conditionals < 0) {

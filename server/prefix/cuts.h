@@ -14,6 +14,7 @@ struct cut {
     size_t offset;
     bool after_include; /* one lies between the last cut and this */
     bool after_kernel;  /* a __global__ lies anywhere before it */
+    bool after_code;    /* so does anything but comments, #includes, macros and conditionals */
 };
 
 struct cut_search {

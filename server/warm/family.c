@@ -25,6 +25,7 @@ struct macro {
 struct family {
     struct table_entry entry;
     struct digest key;
+    struct digest last_name;
     struct buffer last_source;
     struct buffer lessons; /* these two are arrays, the oldest first */
     struct buffer macros;
@@ -80,11 +81,13 @@ static bool varies(struct family *family, const struct define *define)
     return false;
 }
 
-struct likeness family_meet(const struct digest *key, struct span source,
+struct likeness family_meet(const struct digest *key, struct span name, struct span source,
                             const struct defines *defines)
 {
     struct family *family = use(key);
-    struct likeness likeness = {0};
+    struct digest name_digest = digest_of(name);
+    struct likeness likeness = {.has_other_name = !digest_equal(&name_digest, &family->last_name)};
+    family->last_name = name_digest;
     struct buffer *last = &family->last_source;
     source.size = source.size < PREFIX_LIMIT ? source.size : PREFIX_LIMIT;
     while (likeness.shared < source.size && likeness.shared < last->size &&

@@ -17,10 +17,11 @@ enum { PREFIX_LIMIT = 256 << 10 };
 struct likeness {
     size_t shared;             /* bytes at the start of the source */
     bool varies[DEFINE_LIMIT]; /* for each of its macros: it has had another value */
+    bool has_other_name;
 };
 
 /* Also makes it the one before the next. */
-struct likeness family_meet(const struct digest *key, struct span source,
+struct likeness family_meet(const struct digest *key, struct span name, struct span source,
                             const struct defines *defines);
 
 /* Notes that in sources that start with `prefix`, which is `line` lines long, this obstacle stands

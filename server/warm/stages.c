@@ -10,6 +10,11 @@ enum {
     FRUITLESS_LIMIT = 4,
 };
 
+static int least(int a, int b)
+{
+    return a < b ? a : b;
+}
+
 /* ---- The outline. ---- */
 
 static struct digest family_of(const struct keyed_request *keyed, const struct defines *defines)
@@ -54,6 +59,14 @@ static void find_deadlines(struct outline *outline, struct span text)
         if (deadline && *deadline == NO_DEADLINE)
             *deadline = (int)token.line - 1;
     }
+}
+
+static struct cut last_cut_before_code(struct span text)
+{
+    struct cut last = {0};
+    for (struct cut_search search = cuts_begin(text); cuts_next(&search) && !search.cut.after_code;)
+        last = search.cut;
+    return last;
 }
 
 static void add_cut(struct outline *outline, const struct cut *cut, size_t least_gap)
@@ -120,9 +133,16 @@ struct outline *outline_new(const struct keyed_request *keyed)
     struct span text = {request->source.data,
                         request->source.size < PREFIX_LIMIT ? request->source.size : PREFIX_LIMIT};
     outline->whole.family = family_of(keyed, defines);
-    struct likeness likeness = family_meet(&outline->whole.family, text, defines);
+    struct likeness likeness = family_meet(&outline->whole.family, request->name, text, defines);
     outline->shared = likeness.shared;
     find_deadlines(outline, text);
+    if (request->toolchain.compiler->declarations_keep_name) {
+        struct cut cut = last_cut_before_code(text);
+        outline->name_deadline = least(outline->name_deadline, cut.line);
+        /* A later snapshot would have served the last request only under this one's name. */
+        if (likeness.has_other_name && cut.offset < outline->shared)
+            outline->shared = cut.offset;
+    }
     int last_line = NO_DEADLINE;
     for (size_t i = 0; i < defines->count; i++) {
         int deadline = outline->macro_deadlines[i];
@@ -147,11 +167,6 @@ struct outline *outline_for_test(const struct request *request, const struct dig
 }
 
 /* ---- The plan. ---- */
-
-static int least(int a, int b)
-{
-    return a < b ? a : b;
-}
 
 static int learnt_deadline(const struct outline *outline, enum obstacle obstacle, struct span macro)
 {

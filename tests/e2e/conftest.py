@@ -19,6 +19,7 @@ from harness import (
     write,
     write_entry,
 )
+from hiprtc import Hiprtc
 from nvrtc import Nvrtc
 from redis_server import Redis
 from stores import SharedDirectory, SharedServer
@@ -136,6 +137,14 @@ def linker():
 def hiprtc():
     library = min(ROCM.glob("lib/libhiprtc.so*"), default=None)
     return library or pytest.skip("there is no ROCm")
+
+
+@pytest.fixture(scope="session")
+def direct_hiprtc(tmp_path_factory, hiprtc):
+    place = tmp_path_factory.mktemp("direct")
+    reference = Hiprtc(hiprtc, shared_library("chosen_random.c", place / "libchosen.so"))
+    yield reference
+    reference.close()
 
 
 @pytest.fixture(scope="session")

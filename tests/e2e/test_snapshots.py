@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from applications import BULK
+from applications import BULK, NAMES
 from containers import start_with_mount
 from harness import (
     SETTLING_SECONDS,
@@ -84,6 +84,26 @@ def test_traps(shared, nvrtc, tmp_path, trap):
         prefix = '#include "h.h"\n' + ('#pragma pop_macro("M")' if "push" in header else "")
         request = kernel(value, prefix, name=f"k{i}.cu", options=options, cwd=tmp_path)
         assert shared.compile(request) == nvrtc.compile(request)
+
+
+@pytest.mark.parametrize(
+    ("declaration", "value"),
+    [
+        ("enum { E };", "name_of(E)"),
+        ("namespace { struct S {}; }", "name_of<S>()"),
+        ("constexpr unsigned folded = fold(__builtin_FILE());", "folded"),
+        ("struct S { const char *file = __builtin_FILE(); };", "fold(S().file)"),
+    ],
+)
+def test_a_declaration_before_one_has_the_programs_name(
+    warmjit, installed, tmp_path, declaration, value
+):
+    write(tmp_path / "h.h", bulk())
+    for name in ("./k.cu", "./another.cu"):
+        request = kernel(value, f'{NAMES}{declaration}\n#include "h.h"', name=name, cwd=tmp_path)
+        expected = installed.compile(request)
+        assert expected.status == 0 and warmjit.compile(request) == expected
+    assert warmjit.stats()["snapshot_uses"] >= 1
 
 
 def on_header(directory, text="#define V 1\n", tag=""):

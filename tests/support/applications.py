@@ -4,6 +4,20 @@ import string
 
 from nvrtc import Request
 
+# Numbers that depend on the text of a name. They skip hex digits: hiprtc draws some at random.
+NAMES = """#pragma once
+__host__ __device__ constexpr unsigned fold(const char *s) {
+    unsigned sum = 0;
+    for (; *s; s++)
+        sum = 31 * sum + ((*s >= '0' && *s <= '9') || (*s >= 'a' && *s <= 'f') ? 0 : *s);
+    return sum;
+}
+template <class T> __host__ __device__ constexpr unsigned name_of() {
+    return fold(__PRETTY_FUNCTION__) + sizeof(__PRETTY_FUNCTION__);
+}
+template <class T> __device__ unsigned name_of(T) { return name_of<T>(); }
+enum { IN_HEADER };
+"""
 HEADERS = {
     "plain.h": "#pragma once\ntemplate <class T> __device__ T twice(T x) { return x + x; }\n",
     "warns.h": "#pragma once\ninline __device__ int warns(int x) { int idle; x == 1; return x; }\n",
@@ -14,6 +28,7 @@ HEADERS = {
     "pastes.h": "#define PASTE(a, b) a##b\n#if PASTE(PAS, TED) > 1\n#define MANY 1\n#endif\n",
     "undoes.h": "#undef UNDONE\n",
     "packs.h": "#pragma pack(push, 2)\n",
+    "names.h": NAMES,
     "broken.h": "#ifndef BROKEN_H\n#define BROKEN_H\nint broken = ;\n#endif\n",
 }
 # So that a snapshot after it saves enough to be kept.
@@ -46,6 +61,10 @@ DECLARATIONS = (
     "\\#ifndef N\n\\#define N 7\n\\#endif\n",
     '\\#pragma message "said #"\n',
     '\\#line 700 "generated.cu"\n',
+    '\\#include "names.h"\nenum { E# };\n'
+    "__device__ unsigned enum#() { return name_of(E#) + name_of(IN_HEADER); }\n",
+    '\\#include "names.h"\nconstexpr unsigned folded# = fold(__FILE__);\n'
+    "__device__ unsigned get_folded#() { return folded#; }\n",
 )
 STATEMENTS = (
     "*p += __LINE__;",
@@ -72,17 +91,26 @@ MISTAKES = (
 class Application:
     """Its kernels have one set of options and headers, and share parts of one preamble."""
 
+    kernel_count = 6
+    declarations = DECLARATIONS
+    statements = STATEMENTS
+    mistakes = MISTAKES
+    expression_counts = (0, 0, 1, 4)
+
     def __init__(self, generator, options, directory):
         self.random, self.options, self.directory = generator, options, directory
         self.count = 0
         self.headers = dict(HEADERS)
         self.preamble = [self.piece() for _ in range(generator.randint(0, 9))]
         self.macros = generator.sample(MACROS, generator.randint(0, 3))
-        self.folder = generator.choice(["", "", "src/", f"{directory}/"])
+        self.folder = generator.choice(["", "", "src/", f"{directory}/", "./", "a//b/./", "a/../"])
         self.extension = generator.choice([".cu", ".cu", ".cubin.cu", ""])
         self.in_memory = generator.random() < 0.5
+        self.write_headers()
+
+    def write_headers(self):
         for name, text in self.headers.items():
-            (directory / name).write_text(text)
+            (self.directory / name).write_text(text)
 
     def numbered(self, text):
         self.count += 1
@@ -97,7 +125,7 @@ class Application:
             return self.numbered(BULK)
         if kind < 0.6:
             return f'#include "{self.random.choice(list(HEADERS)[:-1])}"\n'
-        return self.numbered(self.random.choice(DECLARATIONS))
+        return self.numbered(self.random.choice(self.declarations))
 
     def name(self):
         length = self.random.choice([1, 2, 5, 8, 8, 20, 40, 40, 128, 140])
@@ -114,13 +142,15 @@ class Application:
     def request(self):
         choose, chance = self.random.choice, self.random.random
         shared = len(self.preamble) if chance() < 0.7 else choose(range(len(self.preamble) + 1))
-        own = [self.numbered(choose(DECLARATIONS)) for _ in range(choose([0, 0, 1, 2]))]
-        body = " ".join(self.numbered(choose(STATEMENTS)) for _ in range(choose(range(1, 6))))
+        own = [self.numbered(choose(self.declarations)) for _ in range(choose([0, 0, 1, 2]))]
+        body = " ".join(self.numbered(choose(self.statements)) for _ in range(choose(range(1, 6))))
         source = "".join(self.preamble[:shared] + own) + (
             f"template <int n> __global__ void k(int *p, const char **s) {{ {body} }}\n"
             f"__global__ void first(int *p, const char **s) {{ const int n = 0; {body} }}"
         )
-        source += "\n" + choose(MISTAKES) if chance() < 0.15 else choose(["\n", "\n", "", "\r\n"])
+        source += (
+            "\n" + choose(self.mistakes) if chance() < 0.15 else choose(["\n", "\n", "", "\r\n"])
+        )
         defines = [f"-D{name}{choose(VALUES)}" for name in self.macros if chance() < 0.9]
         expressions = ["k<1>", "k<2>", "k<1 + 1>", "first", "&k<-3>"] + ["absent"] * (
             chance() < 0.1
@@ -130,6 +160,6 @@ class Application:
             (*self.options, f"-I{self.directory}", *defines),
             self.name(),
             tuple(self.headers.items()) if self.in_memory else (),
-            tuple(self.random.choices(expressions, k=choose([0, 0, 1, 4]))),
+            tuple(self.random.choices(expressions, k=choose(self.expression_counts))),
             self.directory,
         )

@@ -4,11 +4,13 @@ Its C++ runtime may be newer than Python's, so this file is also the program tha
 """
 
 import ctypes
+import fcntl
 import os
 import pickle
 import re
 import subprocess
 import sys
+from dataclasses import replace
 
 from nvrtc import Answer, c_strings, fetch
 
@@ -22,6 +24,58 @@ def compile_directly(library, request, launcher=(), env=None):
     options = {"input": question, "cwd": request.cwd, "env": env or {}, "stdout": subprocess.PIPE}
     command = [*launcher, os.path.realpath(sys.executable), __file__]
     return pickle.loads(subprocess.run(command, check=True, **options).stdout)
+
+
+class Hiprtc:
+    """Makes direct calls in the same "random" directory as warmjit's, so that all bytes compare.
+
+    `chosen_random` is the library that is built from chosen_random.c.
+    """
+
+    def __init__(self, library, chosen_random):
+        self._library = library
+        self._server = subprocess.Popen(
+            [os.path.realpath(sys.executable), __file__, library],
+            env={"LD_PRELOAD": str(chosen_random)},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+        )
+
+    def close(self):
+        self._server.communicate()
+
+    def compile(self, request, digits):
+        with open(self._library, "rb") as lock:  # two tests cannot have that directory at once
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            pickle.dump((request, digits), self._server.stdin)
+            self._server.stdin.flush()
+            return pickle.load(self._server.stdout)
+
+    def check(self, request, served):
+        """Asserts that `served` is hiprtc's own answer. The request must have a -cuid."""
+        shown = b" ".join([served.log, *served.outputs.values()])
+        directory = re.search(rb"/comgr-([0-9a-f]{6})/in(put|clude)", shown)
+        direct = self.compile(request, directory[1].decode() if directory else "")
+        served = replace(served, log=without_chance(served.log))
+        if len(served.lowered) > 1:  # hiprtc lays out two or more name expressions by chance
+            served, direct = replace(served, outputs={}), replace(direct, outputs={})
+        assert served.log.decode(errors="replace") == direct.log.decode(errors="replace")
+        assert served == direct
+
+
+def serve(path):
+    """Each compile is the first of its process. Only the loading of the libraries is shared."""
+    program = ctypes.c_void_p()
+    ctypes.CDLL(path).hiprtcCreateProgram(ctypes.byref(program), b"//", b"load", 0, None, None)
+    while sys.stdin.buffer.peek():
+        request, digits = pickle.load(sys.stdin.buffer)
+        if os.fork() == 0:
+            os.chdir(request.cwd)
+            os.environ.update(FIRST_DRAWS=digits, PWD=str(request.cwd))
+            pickle.dump(answer(path, request), sys.stdout.buffer)
+            sys.stdout.flush()
+            os._exit(0)
+        assert os.wait()[1] == 0
 
 
 def answer(path, request):
@@ -50,4 +104,7 @@ def answer(path, request):
 
 
 if __name__ == "__main__":
-    sys.stdout.buffer.write(pickle.dumps(answer(*pickle.load(sys.stdin.buffer))))
+    if sys.argv[1:]:
+        serve(sys.argv[1])
+    else:
+        sys.stdout.buffer.write(pickle.dumps(answer(*pickle.load(sys.stdin.buffer))))

@@ -53,6 +53,22 @@ static void the_search_ends_where_lines_are_in_doubt(void **state)
     assert_cuts("#endif\n#if 1\nint a;\n");
 }
 
+static void code_is_all_but_comments_includes_macros_and_conditionals(void **state)
+{
+    (void)state;
+    static const char *const codes[] = {"int a;\n", "#pragma pack(1)\n", "#if 0\nx\n#endif\n"};
+    for (size_t i = 0; i < COUNT_OF(codes); i++) {
+        struct buffer source = {0};
+        buffer_printf(&source, "// a\n#ifndef A\n#define A int a;\n#endif\n%s#include <a>\n",
+                      codes[i]);
+        struct cut_search search = cuts_begin(buffer_span(&source));
+        assert_true(cuts_next(&search) && !search.cut.after_code);
+        assert_true(cuts_next(&search) && search.cut.after_code);
+        assert_true(cuts_next(&search) && search.cut.after_code);
+        buffer_free(&source);
+    }
+}
+
 /* `expected` is "name=value " for each that can come late, "|", and the other options. */
 static void assert_defines(const char *expected, const char *const *options)
 {
@@ -108,6 +124,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cuts_follow_directives_and_declarations),
         cmocka_unit_test(none_is_in_a_comment_a_string_or_a_splice),
+        cmocka_unit_test(code_is_all_but_comments_includes_macros_and_conditionals),
         cmocka_unit_test(the_search_ends_where_lines_are_in_doubt),
         cmocka_unit_test(plain_macros_can_come_late),
         cmocka_unit_test(no_other_can),

@@ -5,9 +5,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "rewrite/lexer.h"
 #include "server/base/alloc.h"
 #include "server/worker/compilers/comgr.h"
 #include "server/worker/compilers/hiprtc.h"
+#include "server/worker/compilers/hiprtc_lines.h"
 #include "server/worker/compilers/tricks.h"
 #include "server/worker/memory/heap.h"
 #include "server/worker/memory/heap_search.h"
@@ -29,20 +31,31 @@ static char *pad(char *end)
     return spaces + count;
 }
 
+static void begin_text(const char *text)
+{
+    lines_hide((struct span){padding.data, (size_t)(text - padding.data)});
+}
+
 /* Clang's copy follows a header in its block. Those of hiprtc and comgr start theirs. */
 static char *find_source(size_t size)
 {
+    const void *source_buffer = NULL;
     HEAP_FOREACH (block) {
         if (block.size <= size || block.data[0] == ' ' || block.data[size - 1] != ' ')
             continue;
         const char *end = memchr(block.data + size, '\0', block.size - size);
-        if (end && strspn(end - size, " ") == size)
+        if (end && strspn(end - size, " ") == size) {
             source = (struct span){end - size, size};
+            source_buffer = block.data;
+        }
     }
-    if (!source.data)
+    if (!source_buffer || !lines_find_table(source_buffer))
         return NULL;
     ends = heap_find_pairs(source.data, (uintptr_t)source.data + size, SIZE_MAX);
-    return ends.count ? pad((char *)source.data) : NULL;
+    if (!ends.count)
+        return NULL;
+    lines_hide((struct span){source.data, LINE_LIMIT});
+    return pad((char *)source.data + LINE_LIMIT);
 }
 
 /* Clang also reads to the end of the source as soon as it first needs the number of a line. Only if
@@ -69,14 +82,18 @@ static bool has_met(struct span identifier)
     return false;
 }
 
-/* ---- The program's name, which shows only through __FILE__ and the log. ---- */
+/* ---- The program's name. ---- */
 
+/* Clang tells a program its name only as the "presumed" name of a place in the source, which a
+ * #line sets for all that follows. The name comes before the first line of code, so no declaration
+ * or expression has a place that keeps the placeholder. A directive before that can ask for the
+ * name only at once, by __FILE__ or its kin, and Clang then has a copy of it in quotes. */
 static bool can_rename(const struct naming *naming)
 {
     for (struct heap_match match = {0}; heap_find_text(&match, naming->placeholder);)
         if (match.at[naming->placeholder.size + naming->parts.extension.size] == '"')
             return false;
-    return naming->path;
+    return span_contains(span_of(naming->path), "/input/"); /* and is not that of an output */
 }
 
 static char *give_name(const struct naming *naming, char *end)
@@ -162,6 +179,33 @@ static bool arrive(void)
     return !unit_ids.failed && has_parsed();
 }
 
+/* Returns the name of the next directive, or the token that is in its place. */
+static struct token next_directive(struct lexer *lexer)
+{
+    struct token token = lexer_next(lexer);
+    while (token.kind == TOKEN_DIRECTIVE || token.kind == TOKEN_DIRECTIVE_END)
+        token = lexer_next(lexer);
+    return token;
+}
+
+/* Clang warns of a misspelt include guard only if no directive, such as the padding's, precedes it.
+ */
+static bool may_have_misspelt_guard(struct span text)
+{
+    struct lexer lexer = lexer_start(text);
+    struct token token = next_directive(&lexer);
+    if (token_is(&token, "if"))
+        token = lexer_next(&lexer);
+    if (!TOKEN_IS_ANY(&token, "ifndef", "!", "not"))
+        return false;
+    struct span tested = {0};
+    for (; token.in_directive && token.kind != TOKEN_DIRECTIVE_END; token = lexer_next(&lexer))
+        if (token.kind == TOKEN_NAME)
+            tested = token.text;
+    token = next_directive(&lexer);
+    return token_is(&token, "define") && !span_equal(lexer_next(&lexer).text, tested);
+}
+
 static bool finish(char *end, const struct request *request, struct request *stand_in)
 {
     (void)stand_in;
@@ -170,18 +214,19 @@ static bool finish(char *end, const struct request *request, struct request *sta
     for (char **copy = strings_in(&unit_ids, &count); count; count--)
         memcpy(*copy++, unit_id.data, unit_id.size);
     end = append_expressions(end, request->name_expressions);
-    if (!end)
+    if (!end || may_have_misspelt_guard(request->source))
         return false;
     *end = '\0';
     heap_pairs_set(&ends, (uintptr_t)end);
-    return true;
+    return lines_install_table((char *)source.data);
 }
 
 const struct tricks hiprtc_tricks = {
     .first_header = "hiprtc_runtime.h",
     .find_source = find_source,
     .pad = pad,
-    .padding_adds_lines = true,
+    .begin_text = begin_text,
+    .doubtful_in_log = "-Wunused-macros", /* they are listed by a hash of their offsets */
     .arrive = arrive,
     .has_met = has_met,
     .can_rename = can_rename,

@@ -12,6 +12,9 @@
 /* Every name that is made up for a compiler starts so. No answer may have it. */
 #define PLACEHOLDER "warmjit0placeholder0"
 
+/* The first edge lies less than this far into the source. */
+enum { FIRST_PADDING_LIMIT = 192 << 10 };
+
 /* The program's name. Until it is given, a stem of STEM_LIMIT characters stands for its own. */
 struct naming {
     struct name_parts parts;
@@ -39,8 +42,10 @@ struct tricks {
     /* Fills the source from `end`, which follows a newline, to the edge of a page, and returns
      * that. */
     char *(*pad)(char *end);
-    bool padding_adds_lines;
+    /* Only where the padding adds lines: the program's own text goes on here, after a #line. */
+    void (*begin_text)(const char *text);
     struct span (*without_padding)(struct span log); /* optional */
+    const char *doubtful_in_log; /* if any: a log that has this may not be a plain compile's */
     /* Optional, at each edge. It fails unless the compiler has come there by parsing. */
     bool (*arrive)(void);
 

@@ -34,7 +34,7 @@ bool is_fit_for_stages(const struct request *request)
            are_one_line_each(request->name_expressions);
 }
 
-static bool are_equal(struct spans a, struct spans b)
+bool spans_equal(struct spans a, struct spans b)
 {
     bool equal = a.count == b.count;
     for (size_t i = 0; i < a.count && equal; i++)
@@ -57,8 +57,9 @@ bool starts_alike(const struct request *a, const struct request *b, size_t size)
                  !a->name.data == !b->name.data && !names[0].stem.size == !names[1].stem.size &&
                  span_equal(names[0].directory, names[1].directory) &&
                  span_equal(names[0].extension, names[1].extension) &&
-                 are_equal(options[0], options[1]) && are_equal(a->header_names, b->header_names) &&
-                 are_equal(a->header_texts, b->header_texts) &&
+                 spans_equal(options[0], options[1]) &&
+                 spans_equal(a->header_names, b->header_names) &&
+                 spans_equal(a->header_texts, b->header_texts) &&
                  (!(a->traits & TRAIT_DIRECTORY) ||
                   (span_equal(a->cwd, b->cwd) && span_equal(a->pwd, b->pwd)));
     free(options[0].items);

@@ -91,10 +91,16 @@ static void on_file_call(const char *path);
 
 static void guard_edge(char *edge)
 {
-    staged.room -= staged.edge ? (size_t)(edge - staged.edge) : 0;
+    staged.room -= staged.edge ? (size_t)(edge - staged.edge) : FIRST_PADDING_LIMIT;
     staged.edge = edge;
     if (!guard_set(edge, on_edge))
         report_unfit("the source cannot be guarded");
+}
+
+static bool is_name_due_before(const struct cut *next)
+{
+    return get_int(get_field(staged.orders, "name")) < next->line ||
+           (next->after_code && staged.request.toolchain.compiler->declarations_keep_name);
 }
 
 static void write_next_piece(void)
@@ -105,11 +111,13 @@ static void write_next_piece(void)
     char *end = staged.edge;
     if (!stops && get_bool(get_field(staged.orders, "build")))
         report_obstacle(OBSTACLE_NONE, staged.cut.line, NULL, NULL);
-    if (name_is_waiting() && get_int(get_field(staged.orders, "name")) < next.line)
+    if (name_is_waiting() && is_name_due_before(&next))
         end = name_give(end);
     end = macros_write(end, next.line);
-    if (end != staged.edge || staged.tricks->padding_adds_lines)
+    if (end != staged.edge || staged.tricks->begin_text)
         end += sprintf(end, "#line %d\n", staged.cut.line + 1);
+    if (staged.tricks->begin_text)
+        staged.tricks->begin_text(end);
     end = mempcpy(end, staged.request.source.data + staged.cut.offset,
                   next.offset - staged.cut.offset);
     if (stops) {
@@ -118,7 +126,7 @@ static void write_next_piece(void)
         return;
     }
     if (!staged.tricks->finish(end, &staged.request, &staged.stand_in))
-        report_unfit("its name expressions cannot come late");
+        report_unfit("its name expressions or the rest of its source cannot come late");
     staged.is_complete = true;
 }
 
@@ -239,7 +247,7 @@ static void make_stand_in(void)
     stand_in->name =
         name_begin(staged.backend, &staged.request, get_int(get_field(staged.orders, "name")) >= 0);
 
-    size_t size = 2 * source_class(stand_in->source.size) + room_needed();
+    size_t size = 2 * source_class(stand_in->source.size) + room_needed() + FIRST_PADDING_LIMIT;
     staged.room = size += -size % HEAP_LARGE_BLOCK;
     stand_in->source = (struct span){memset(xcalloc(size, 1), ' ', size), size};
 
@@ -273,6 +281,18 @@ static bool has_placeholder(const struct result *result)
     return found;
 }
 
+/* Clang numbers the lines of a buffer that it makes of the -D and -U options, in their order. */
+static void check_log(struct span log)
+{
+    macros_check_log(log);
+    if (span_contains(log, "<command line>") &&
+        !spans_equal(staged.stand_in.options, staged.request.options))
+        report_unfit("the log numbers the options");
+    const char *doubtful = staged.tricks->doubtful_in_log;
+    if (doubtful && span_contains(log, doubtful))
+        report_unfit(xformat("the log has %s in it", doubtful));
+}
+
 /* A fatal error ends a compile before its last piece, as it would have a plain one. */
 static void review(struct result *result)
 {
@@ -290,7 +310,7 @@ static void review(struct result *result)
         result->log = staged.tricks->without_padding(result->log);
     if (has_placeholder(result))
         report_obstacle(OBSTACLE_NAME, 0, NULL, "the answer has a placeholder in it");
-    macros_check_log(result->log);
+    check_log(result->log);
 }
 
 bool staged_compile(const struct backend *backend, const struct compile_plan *plan,
