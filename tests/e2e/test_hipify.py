@@ -183,27 +183,42 @@ def test_vectors_work_with_what_hip_has_for_its_own(hip):
     assert code_of(answer).holds(6001.0) and not answer.log
 
 
+def test_bfloat16_has_atomic_adds_and_a_sources_own_comparison_wins(hip):
+    source = """#include <cuda_bf16.h>
+    __device__ float __hgt(__nv_bfloat16, __nv_bfloat16) { return 6002; }
+    __global__ void k(__nv_bfloat16 *one, __nv_bfloat162 *pair, float *x) {
+        *one = atomicAdd(one + 1, one[2]);
+        *pair = atomicAdd_block(pair + 1, pair[2]);
+        *x = __hgt(one[3], one[4]);
+    }"""
+    answer = hip.compile(Request(source, GFX90A))
+    assert code_of(answer).holds(6002.0) and not answer.log
+
+
 def test_an_atomic_add_changes_its_own_half_alone(tmp_path):
-    text = (ROOT / "include/warmjit/device/hipify/cuda.h").read_text()
-    function = re.search(r"template[^\n]*__half atomicAdd.*?\n}", text, re.DOTALL)[0]
+    """On the host, with warmjit's own bfloat16 and another thread that changes both halves once."""
+    folder = ROOT / "include/warmjit/device/std"
+    pattern = r"template[^\n]*__wj_atomic_add_16.*?\n}"
+    function = re.search(pattern, (folder / "hiprtc.h").read_text(), re.DOTALL)[0]
+    write(tmp_path / "warmjit/std/__atomic_add_16", function)
     program = f"""#include <cstddef>
     #define __device__
-    typedef unsigned short __half;
-    #define __ushort_as_half __half
-    #define __half_as_ushort __half
-    #define __hadd(a, b) (a + b)
+    struct float2 {{ float x, y; }};
     int races = 1;
     unsigned atomicCAS(unsigned *p, unsigned old, unsigned next) {{
         *p += races-- > 0 ? 0x10001 : 0;
         return __sync_val_compare_and_swap(p, old, next);
     }}
-    {function}
+    #include "{folder}/hip_bfloat16.h"
     int main() {{
-        alignas(4) __half h[] = {{10, 20}};
-        return !(atomicAdd(h + 1, 5) == 21 && atomicAdd(h, 65535) == 11 && h[0] == 10
-        && h[1] == 26);
+        __hip_bfloat162 p(128, 64); // the race adds 1 and 0.5
+        bool singly = atomicAdd(&p.y, 5) == 64.5f && atomicAdd(&p.x, -130) == 129
+            && p.x == -1 && p.y == 69.5f;
+        __hip_bfloat162 old = atomicAdd(&p, {{4, 256}}); // 325.5 is rounded
+        return !(singly && old.x == -1 && old.y == 69.5f && p.x == 3 && p.y == 326);
     }}"""
-    subprocess.run(["c++", write(tmp_path / "a.cc", program), "-o", tmp_path / "a"], check=True)
+    source = write(tmp_path / "a.cc", program)
+    subprocess.run(["c++", "-w", f"-I{tmp_path}", source, "-o", tmp_path / "a"], check=True)
     subprocess.run([tmp_path / "a"], check=True)
 
 

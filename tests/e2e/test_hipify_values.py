@@ -70,6 +70,41 @@ def test_each_expression_has_cudas_value(both, toolkit, tmp_path, source):
     assert len(texts) > 50 and [each for each in pairs if not each[1] or each[1] != each[2]] == []
 
 
+def bfloat16_comparisons():
+    """Each function on every kind of operand. The truths of one call share an expression."""
+    numbers = [("1", "2"), ("2", "1"), ("-3", "-3"), ("-2", "-1"), ("0.f", "-0.f"), ("1e-39f", "0")]
+    numbers += [("NAN", "1"), ("-INFINITY", "NAN"), ("INFINITY", "INFINITY"), ("-1", "1")]
+    singles = [f"B({a}), B({b})" for a, b in numbers]
+    pairs = [f"B2({a}, {c}), B2({b}, {d})" for (a, b), (c, d) in itertools.pairwise(numbers)]
+    pairs += [f"B2({a}, {a}), B2({b}, {b})" for a, b in numbers]
+
+    def joined(pattern, operands):
+        return " + ".join(f"{3**i}ull * bits({pattern % each})" for i, each in enumerate(operands))
+
+    for name in map("".join, itertools.product(("eq", "ne", "lt", "le", "gt", "ge"), ("", "u"))):
+        yield joined(f"__h{name}(%s)", singles)
+        yield from (joined(f"{f}(%s)", pairs) for f in (f"__h{name}2", f"__h{name}2_mask"))
+        yield joined(f"__hb{name}2(%s)", pairs)
+    for sign in ("==", "!=", "<", "<=", ">", ">="):
+        for operands in (singles, pairs):
+            yield joined("%s", [each.replace("), ", f") {sign} ") for each in operands])
+    for name in ("max", "min"):
+        for function, operands in ((f"__h{name}_nan", singles), (f"__h{name}2_nan", pairs)):
+            yield joined(f"{function}(%s)", [each for each in operands if "-0.f" not in each])
+    yield from (joined(f"{f}(B(%s))", [a for a, _ in numbers]) for f in ("__hisnan", "__hisinf"))
+    yield joined("__hisnan2(B2(%s, %s))", numbers)
+
+
+def test_bfloat16_compares_as_cudas_does(both, toolkit, tmp_path):
+    texts = list(bfloat16_comparisons())
+    expected = hosts_values(tmp_path, toolkit, texts)
+    # CUDA documents that -0 is less than +0 for these, but its code for the host ignores that.
+    texts += ["__hmin_nan(B(0.f), B(-0.f))", "__hmax_nan(B(-0.f), B(0.f))"]
+    expected += ["0000000000008000", "0000000000000000"]
+    pairs = zip(texts, expected, amds_values(both, texts), strict=True)
+    assert len(set(expected)) > 50 and [each for each in pairs if each[1] != each[2]] == []
+
+
 def test_values_are_read_from_both_and_only_if_they_are_constants(both):
     expressions = ["0x123456789abcdef0ull", "-1.0", "warpSize * 0 + 7", "p[0]"]
     expected = ["123456789abcdef0", "bff0000000000000", "0000000000000007", None]

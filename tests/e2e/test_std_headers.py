@@ -228,6 +228,30 @@ OF_C = """assert complex ctype errno fenv float inttypes iso646 limits locale ma
 signal stdalign
 stdarg stdbool stddef stdint stdio stdlib string tgmath time uchar wchar wctype"""
 EVERY = [*STANDARD.split(), *(form for name in OF_C.split() for form in (f"c{name}", f"{name}.h"))]
+# What a kernel can use of each under nvcc too.
+OF_POSIX = {
+    "memory.h": "memset(p, 0, 4); memcpy(p + 1, p, 4);",
+    "malloc.h": "free(malloc(*p));",
+    "alloca.h": "IS(void *, alloca(8))",
+    "sys/types.h": """IS(long, ssize_t()) IS(long, off_t()) IS(int, pid_t()) IS(unsigned, uint())
+        IS(unsigned long, ulong()) IS(unsigned short, ushort()) IS(unsigned char, u_char())
+        HOLDS(sizeof(u_int64_t) == 8 && sizeof(int32_t) == 4 && sizeof(time_t) == 8)""",
+    "endian.h": "HOLDS(BYTE_ORDER == LITTLE_ENDIAN && __BYTE_ORDER != __BIG_ENDIAN)",
+    "sys/param.h": """HOLDS(MIN(1, 2) == 1 && MAX(1, 2) == 2 && howmany(9, 4) == 3 && NBBY == 8)
+        HOLDS(roundup(9, 4) == 12 && powerof2(8) && !powerof2(6))""",
+    "unistd.h": "HOLDS(STDERR_FILENO == 2 && R_OK == 4 && _SC_PAGESIZE == 30) *p = ssize_t(1);",
+    "fcntl.h": "HOLDS((O_RDWR | O_CREAT | O_TRUNC) == 01102)",
+    "sys/time.h": "timeval t = {1, 2}; HOLDS(sizeof t == 16) *p = t.tv_usec;",
+    "sys/mman.h": "HOLDS((PROT_WRITE | MAP_ANONYMOUS) == 0x22)",
+    "pthread.h": "HOLDS(sizeof(pthread_t) == 8 && sizeof(pthread_cond_t) == 48)",
+    "sys/stat.h": "*p = mode_t(1);",
+    "strings.h": "*p = size_t(1);",
+}
+MORE_POSIX = """arpa/inet.h byteswap.h dirent.h dlfcn.h execinfo.h getopt.h libgen.h netdb.h
+netinet/in.h pwd.h sched.h semaphore.h sys/file.h sys/ioctl.h sys/resource.h sys/select.h
+sys/socket.h sys/syscall.h sys/sysinfo.h sys/timeb.h sys/times.h sys/uio.h sys/utsname.h sys/wait.h
+syslog.h termios.h"""
+EVERY += [*OF_POSIX, *MORE_POSIX.split()]
 # They need no more than C++11.
 BASIC = """HOLDS(std::is_same<std::make_unsigned<std::int32_t>::type, std::uint32_t>::value)
     HOLDS(std::numeric_limits<short>::max() == SHRT_MAX && std::min(2, 1) == 1 && FLT_DIG == 6)
@@ -264,10 +288,27 @@ def test_concepts_and_comparisons(request, compiler, options):
     request.getfixturevalue(compiler).ptx(asked)
 
 
+@pytest.mark.parametrize("name", OF_POSIX)
+def test_each_posix_header_alone(std, name):
+    std.ptx(using(includes([name]), [OF_POSIX[name]]))
+
+
+def test_posix_headers_are_as_the_hosts_on_both_vendors(std, hip, nvcc, tmp_path):
+    names = includes([*OF_POSIX, *MORE_POSIX.split()])
+    source = write(tmp_path / "k.cu", using(names, OF_POSIX.values()).source)
+    nvcc(source, tmp_path / "k.ptx", "-ptx")
+    swaps = """HOLDS(bswap_64(0x0102030405060708) == 0x0807060504030201 && htobe16(0x102) == 0x201)
+        HOLDS(be32toh(1) == 1 << 24 && le32toh(5) == 5)"""
+    std.ptx(using(names, [*OF_POSIX.values(), swaps]))
+    hip.ptx(using(names, [*OF_POSIX.values(), swaps], options=GFX90A))
+
+
 def test_each_header_needs_no_other(std):
     """Preprocessing cannot show this, so each is compiled: in C++14, without libcu++, for speed."""
     homes = re.findall(
-        r"^/\* ==== ([a-z]\w*) ", "".join(map(Path.read_text, OWN.glob("*.h"))), re.M
+        r"^/\* ==== (?!hip/|thrust/)([a-z][\w./]*) ",
+        "".join(map(Path.read_text, OWN.glob("*.h"))),
+        re.M,
     )
     assert len(set(homes)) > 40
     for name in set(homes):
@@ -282,6 +323,7 @@ def test_each_header_needs_no_other(std):
         ("string", "*p = std::to_string(*p)[0];"),
         ("algorithm", "std::sort(p, p + 2);"),
         ("cstdlib", "*p = rand();"),
+        ("sys/time.h", "timeval t; gettimeofday(&t, nullptr); *p = t.tv_sec;"),
     ],
 )
 def test_what_only_the_host_has_is_an_error_in_a_kernel(std, hip, header, use):

@@ -14,6 +14,8 @@ struct std_headers {
 
 /* Every file that this compiler is given. */
 struct std_headers std_headers_for(const struct compiler *compiler);
+/* A header's name as a part of an identifier, such as sys_time_h. */
+char *std_header_word(struct span name);
 
 /* The include directories of the toolkit that this NVRTC belongs to. */
 struct spans toolkit_includes(struct span library);

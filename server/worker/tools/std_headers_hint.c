@@ -1,7 +1,6 @@
 /* Explains a compile that failed for want of a standard header or of the toolkit's, or that uses
  * what only the host has. The words go in the result's message, so the log stays the compiler's
  * own. */
-#include <ctype.h>
 #include <unistd.h>
 
 #include "common/files.h"
@@ -117,25 +116,38 @@ static char *advise(const struct request *request, struct span name)
                    compiler->title, SPAN_ARG(name));
 }
 
+/* The header whose word, and an underscore, begin `text`; or no span. In bitcode, the next symbol
+ * follows with nothing in between. */
+static struct span header_at_start(const struct compiler *compiler, struct span text)
+{
+    struct span longest = {0};
+    if (!text.size)
+        return longest;
+    struct spans names = std_headers_for(compiler).names;
+    for (size_t i = 0; i < names.count; i++)
+        if (names.items[i].size > longest.size &&
+            span_starts(text, span_of(xformat("%s_", std_header_word(names.items[i])))))
+            longest = names.items[i];
+    return longest;
+}
+
 /* A function that only the host has leaves a symbol undefined; see device/std/base.h. That fails
  * by itself only where the code is linked at once. */
-static void refuse_host_facility(struct result *result)
+static void refuse_host_facility(const struct compiler *compiler, struct result *result)
 {
     const struct span texts[] = {result->log, result->outputs[OUTPUT_PTX],
                                  result->outputs[OUTPUT_BITCODE]};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         /* A diagnostic may quote the headers' own text, in which a name does not follow. */
         struct span rest = text_after(texts[i], "__wj_host_only_", '\n');
-        size_t size = 0;
-        while (size < rest.size && islower((unsigned char)rest.data[size]))
-            size++;
-        if (!size)
+        struct span header = header_at_start(compiler, rest);
+        if (!header.size)
             continue;
         if (result->verdict == VERDICT_OK)
             *result = (struct result){VERDICT_SOURCE, STATUS_COMPILATION, .log = result->log};
         result->message = span_of(xformat(
             "a kernel uses something of <%.*s>, or of a header like it, that only the host has",
-            (int)size, rest.data));
+            SPAN_ARG(header)));
         return;
     }
 }
@@ -144,7 +156,7 @@ void std_headers_review(struct tool_run *run, struct result *result)
 {
     const struct request *request = run->plan->request;
     if (request->tools & (1U << TOOL_STD_HEADERS | 1U << TOOL_HIPIFY))
-        refuse_host_facility(result);
+        refuse_host_facility(request->toolchain.compiler, result);
     if (result->verdict != VERDICT_SOURCE)
         return;
     struct span log = result->log;

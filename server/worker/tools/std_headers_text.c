@@ -40,6 +40,7 @@ static const struct making {
     {"std/c.h", NULL, ROLE_PLAIN},
     {"std/extras.h", NULL, ROLE_PLAIN},
     {"std/host_c.h", NULL, ROLE_HOST},
+    {"std/posix.h", NULL, ROLE_HOST},
     {"std/host_containers.h", NULL, ROLE_HOST},
     {"std/host_services.h", NULL, ROLE_HOST},
 };
@@ -65,6 +66,15 @@ static struct span *text_of(struct std_headers *headers, struct span name)
     return &headers->texts.items[i];
 }
 
+char *std_header_word(struct span name)
+{
+    char *word = xstring(name);
+    for (char *letter = word; *letter; letter++)
+        if (!isalnum((unsigned char)*letter))
+            *letter = '_';
+    return word;
+}
+
 static struct span in_role(enum role role, struct span name, struct span part)
 {
     struct buffer text = {0};
@@ -76,9 +86,9 @@ static struct span in_role(enum role role, struct span name, struct span part)
                       SPAN_ARG(part));
         break;
     case ROLE_HOST:
-        buffer_printf(&text, "__WJ_DECLARE_ONLY_IN(%.*s)\n", SPAN_ARG(name));
+        buffer_printf(&text, "__WJ_DECLARE_ONLY_IN(%s)\n", std_header_word(name));
         buffer_append_replacing(&text, part, "__WJ_HOST",
-                                span_of(xformat("__WJ_ONLY_IN(%.*s)", SPAN_ARG(name))));
+                                span_of(xformat("__WJ_ONLY_IN(%s)", std_header_word(name))));
         break;
     }
     return xspan(&text);
@@ -99,9 +109,7 @@ static void add_part(struct std_headers *headers, enum role role, struct span pa
 /* As a system header, it draws no warning from hiprtc for a later dialect's syntax. */
 static struct span guarded(struct span name, struct span text)
 {
-    char *word = xstring(span_from(name, strlen(STD_FOLDER)));
-    for (char *letter = word; *letter; letter++)
-        *letter = isalnum((unsigned char)*letter) ? *letter : '_';
+    char *word = std_header_word(span_from(name, strlen(STD_FOLDER)));
     return span_of(xformat("#ifndef __WJ_STD_%s\n#define __WJ_STD_%s\n"
                            "#ifdef __clang__\n#pragma clang system_header\n#endif\n"
                            "#include <" STD_FOLDER "__base>\n%.*s#endif\n",

@@ -9,6 +9,7 @@
 #define INLINE __device__ inline
 #define H(x) __float2half(x)
 #define B(x) __float2bfloat16(x)
+#define B2(x, y) __floats2bfloat162_rn(x, y)
 
 typedef unsigned long long wide;
 
@@ -19,6 +20,7 @@ INLINE wide bits(double x) { return x != x ? 1 : bytes(x); }
 INLINE wide bits(float x) { return bits(double(x)); }
 INLINE wide bits(__half x) { return __half_as_ushort(x); }
 INLINE wide bits(__nv_bfloat16 x) { return __bfloat16_as_ushort(x); }
+INLINE wide bits(__nv_bfloat162 z) { return bits(z.y) << 16 | bits(z.x); }
 INLINE wide bits(float2 z) { return bytes(z); }
 
 INLINE void store(unsigned *p, unsigned tag, wide value)

@@ -9,6 +9,7 @@
 #include <warmjit/device/hipify/intrinsics.h>
 #include <warmjit/device/hipify/vectors.h>
 #include <warmjit/device/hipify/warp.h>
+#include <warmjit/std/__atomic_add_16>
 #include <warmjit/std/cassert>
 #include <warmjit/std/climits>
 #include <warmjit/std/cstddef>
@@ -42,17 +43,9 @@
 #define atomicOr_block atomicOr
 #define atomicXor_block atomicXor
 
-/* The GPU swaps whole words, so a half is changed within its own. */
 template <class = void> __device__ inline __half atomicAdd(__half *place, __half value)
 {
-    unsigned shift = 8 * (reinterpret_cast<size_t>(place) & 2);
-    auto *word = reinterpret_cast<unsigned *>(reinterpret_cast<char *>(place) - shift / 8);
-    for (unsigned seen = *word, old;;) {
-        __half before = __ushort_as_half((old = seen) >> shift);
-        unsigned sum = __half_as_ushort(__hadd(before, value));
-        if ((seen = atomicCAS(word, old, (old & ~(0xffffu << shift)) | sum << shift)) == old)
-            return before;
-    }
+    return __wj_atomic_add_16(place, value);
 }
 
 template <class = void> __device__ inline __half2 atomicAdd(__half2 *place, __half2 value)

@@ -5,6 +5,7 @@
  * file is cut up. */
 
 /* ==== hip/hip_bf16.h ==== */
+#include <warmjit/std/__atomic_add_16>
 #define __WJ_BF __attribute__((host, device)) inline
 
 struct __hip_bfloat16 {
@@ -83,4 +84,57 @@ __WJ_BF __wj_bf operator-(__wj_bf __a) { return __hneg(__a); }
 __WJ_BF __wj_bf __habs(__wj_bf __a) { return __builtin_fabsf(__a); }
 __WJ_BF __wj_bf __hfma(__wj_bf __a, __wj_bf __b, __wj_bf __c) { return __builtin_fmaf(__a, __b, __c); }
 __WJ_BF __wj_bf2 __hfma2(__wj_bf2 __a, __wj_bf2 __b, __wj_bf2 __c) { return {__hfma(__a.x, __b.x, __c.x), __hfma(__a.y, __b.y, __c.y)}; }
+
+/* The rest are templates, so that a source's own stand-in for one is preferred. Comparisons go by
+ * the bits, so no option for floating point changes them. */
+#define __WJ_BF_WEAK template <class = void> __WJ_BF
+__WJ_BF int __wj_magnitude(__wj_bf __a) { return __a.__bits & 0x7fff; }
+__WJ_BF int __wj_rank(__wj_bf __a) { return __a.__bits >> 15 ? -__wj_magnitude(__a) : __wj_magnitude(__a); }
+__WJ_BF bool __wj_unordered(__wj_bf __a, __wj_bf __b) { return __wj_magnitude(__a) > 0x7f80 || __wj_magnitude(__b) > 0x7f80; }
+__WJ_BF __wj_bf2 __wj_truths(bool __x, bool __y) { return {float(__x), float(__y)}; }
+
+__WJ_BF_WEAK bool __hisnan(__wj_bf __a) { return __wj_unordered(__a, __a); }
+__WJ_BF_WEAK __wj_bf2 __hisnan2(__wj_bf2 __a) { return __wj_truths(__hisnan(__a.x), __hisnan(__a.y)); }
+__WJ_BF_WEAK int __hisinf(__wj_bf __a) { return __wj_magnitude(__a) == 0x7f80 ? __wj_rank(__a) / 0x7f80 : 0; }
+
+#define __WJ_BF_COMPARISON(name, sign, if_unordered)                                                \
+    __WJ_BF_WEAK bool __h##name(__wj_bf __a, __wj_bf __b)                                           \
+    { return __wj_unordered(__a, __b) ? if_unordered : __wj_rank(__a) sign __wj_rank(__b); }        \
+    __WJ_BF_WEAK __wj_bf2 __h##name##2(__wj_bf2 __a, __wj_bf2 __b)                                  \
+    { return __wj_truths(__h##name(__a.x, __b.x), __h##name(__a.y, __b.y)); }                       \
+    __WJ_BF_WEAK unsigned __h##name##2_mask(__wj_bf2 __a, __wj_bf2 __b)                             \
+    { return (__h##name(__a.x, __b.x) ? 0xffffu : 0) | (__h##name(__a.y, __b.y) ? 0xffff0000 : 0); } \
+    __WJ_BF_WEAK bool __hb##name##2(__wj_bf2 __a, __wj_bf2 __b)                                     \
+    { return __h##name(__a.x, __b.x) && __h##name(__a.y, __b.y); }
+__WJ_BF_COMPARISON(eq, ==, false) __WJ_BF_COMPARISON(equ, ==, true)
+__WJ_BF_COMPARISON(ne, !=, false) __WJ_BF_COMPARISON(neu, !=, true)
+__WJ_BF_COMPARISON(lt, <, false) __WJ_BF_COMPARISON(ltu, <, true)
+__WJ_BF_COMPARISON(le, <=, false) __WJ_BF_COMPARISON(leu, <=, true)
+__WJ_BF_COMPARISON(gt, >, false) __WJ_BF_COMPARISON(gtu, >, true)
+__WJ_BF_COMPARISON(ge, >=, false) __WJ_BF_COMPARISON(geu, >=, true)
+
+/* Each holds only if it does for both halves, != too. A single number is compared as a float. */
+#define __WJ_BF_RELATION(sign, name) \
+    __WJ_BF_WEAK bool operator sign(__wj_bf2 __a, __wj_bf2 __b) { return name(__a, __b); }
+__WJ_BF_RELATION(==, __hbeq2) __WJ_BF_RELATION(!=, __hbneu2) __WJ_BF_RELATION(<, __hblt2)
+__WJ_BF_RELATION(<=, __hble2) __WJ_BF_RELATION(>, __hbgt2) __WJ_BF_RELATION(>=, __hbge2)
+
+/* For these, -0 is less than +0. */
+__WJ_BF int __wj_signed_rank(__wj_bf __a) { return __wj_rank(__a) - (__a.__bits >> 15); }
+#define __WJ_BF_KEEPING_NAN(name, sign)                                      \
+    __WJ_BF_WEAK __wj_bf name##_nan(__wj_bf __a, __wj_bf __b)                \
+    {                                                                        \
+        if (__wj_unordered(__a, __b))                                        \
+            return __ushort_as_bfloat16(0x7fff);                             \
+        return __wj_signed_rank(__a) sign __wj_signed_rank(__b) ? __a : __b; \
+    }                                                                        \
+    __WJ_BF_WEAK __wj_bf2 name##2_nan(__wj_bf2 __a, __wj_bf2 __b)            \
+    { return {name##_nan(__a.x, __b.x), name##_nan(__a.y, __b.y)}; }
+__WJ_BF_KEEPING_NAN(__hmax, >) __WJ_BF_KEEPING_NAN(__hmin, <)
+
+/* As in CUDA, each half of a pair is atomic by itself. */
+template <class = void> __device__ inline __wj_bf atomicAdd(__wj_bf *__place, __wj_bf __value)
+{ return __wj_atomic_add_16(__place, __value); }
+template <class = void> __device__ inline __wj_bf2 atomicAdd(__wj_bf2 *__place, __wj_bf2 __value)
+{ return {atomicAdd(&__place->x, __value.x), atomicAdd(&__place->y, __value.y)}; }
 /* clang-format on */

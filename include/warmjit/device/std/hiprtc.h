@@ -10,6 +10,23 @@
 /* What NVRTC's -default-device does for functions. */
 #pragma clang force_cuda_host_device begin
 
+/* ==== __atomic_add_16 ==== */
+/* For __half and bfloat16. The GPU swaps whole words, so the number is changed within its own. */
+template <class _T> __device__ inline _T __wj_atomic_add_16(_T *__place, _T __value)
+{
+    unsigned __shift = 8 * (reinterpret_cast<size_t>(__place) & 2);
+    auto *__word = reinterpret_cast<unsigned *>(reinterpret_cast<char *>(__place) - __shift / 8);
+    for (unsigned __old = *__word;;) {
+        _T __before = __builtin_bit_cast(_T, static_cast<unsigned short>(__old >> __shift));
+        unsigned __sum = __builtin_bit_cast(unsigned short, _T(__hadd(__before, __value)));
+        unsigned __new = (__old & ~(0xffffu << __shift)) | __sum << __shift;
+        unsigned __seen = atomicCAS(__word, __old, __new);
+        if (__seen == __old)
+            return __before;
+        __old = __seen;
+    }
+}
+
 /* ==== cassert ==== */
 #define __WJ_ASSERT_FAIL(text) __assert_fail(text, __FILE__, __LINE__, __PRETTY_FUNCTION__)
 
