@@ -5,6 +5,7 @@
 #include "server/daemon/client_request.h"
 #include "server/daemon/collect.h"
 #include "server/daemon/condemn.h"
+#include "server/daemon/file_digests.h"
 #include "server/daemon/verify.h"
 
 static const struct {
@@ -22,6 +23,7 @@ static const struct {
     {"condemn", condemn_results},
     {"stop", admin_stop},
     {"bypass", admin_bypass},
+    {"digests", file_digests_serve},
     {"verify", verify_cache},
     {"export", transfer_export},
     {"import", transfer_import},
