@@ -146,8 +146,15 @@ set_source_files_properties(client/shim/dlsym.c PROPERTIES COMPILE_OPTIONS
 install(TARGETS warmjit-cli warmjitd warmjit-worker)
 install(TARGETS warmjit-shim LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 install(TARGETS tracer LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/warmjit)
-configure_file(client/triton/warmjit_triton.py lib/warmjit/python/warmjit_triton.py COPYONLY)
-install(FILES client/triton/warmjit_triton.py DESTINATION ${CMAKE_INSTALL_LIBDIR}/warmjit/python)
+# The plug-ins that `warmjit run` puts on PYTHONPATH.
+foreach(folder client/startup client/triton)
+  file(GLOB_RECURSE plugins CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/${folder} ${folder}/*.py)
+  foreach(plugin ${plugins})
+    configure_file(${folder}/${plugin} lib/warmjit/python/${plugin} COPYONLY)
+    get_filename_component(package ${plugin} DIRECTORY)
+    install(FILES ${folder}/${plugin} DESTINATION ${CMAKE_INSTALL_LIBDIR}/warmjit/python/${package})
+  endforeach()
+endforeach()
 
 if(NOT SKBUILD)
   configure_file(deploy/systemd/warmjit@.service.in warmjit@.service @ONLY)

@@ -1,18 +1,32 @@
-/* The calls by which client/triton/warmjit_triton.py reaches the daemon. They are in the shim, so
- * that it has no library to find, and are no part of the API: both are of one installation.
+/* The calls by which client/triton/warmjit_triton/shim.py reaches the daemon. They are in the shim,
+ * so that Python has no library to find, and are no part of the API: both are of one installation.
  *
- *     ask, wait until that says yes, and then: take each file; or add each file, and supply; end */
+ * For each kernel, Python calls Ask, then Wait until that returns anything but WAITING, then what
+ * `enum progress` says, and lastly End. */
+#include <stdatomic.h>
 #include <stdlib.h>
 
+#include "client/lib/admin_call.h"
 #include "client/lib/batch.h"
 #include "client/lib/builder.h"
 #include "client/lib/result.h"
+#include "client/lib/verify.h"
 #include "client/shim/account.h"
+#include "common/clock.h"
 
 #define EXPORT __attribute__((visibility("default")))
 
-/* The module has these too. */
-enum progress { WAITING, FOUND, TO_COMPILE, REFUSED };
+enum { DIGEST_SIZE = 32 };
+
+/* shim.py has these too. */
+enum progress {
+    WAITING,
+    FOUND,      /* take each File */
+    TO_VERIFY,  /* found under WARMJIT_VERIFY: compile, Add each file, and Verify */
+    TO_COMPILE, /* other processes may be waiting: compile, Add each file, and Supply */
+    UNSERVED,   /* the daemon has failed: compile alone */
+    REFUSED,    /* the daemon has failed under WARMJIT_STRICT */
+};
 
 struct kernel {
     wj_request *request;
@@ -23,6 +37,11 @@ struct kernel {
     struct buffer files; /* an array of struct named_file, which point into the caller's memory */
 };
 
+EXPORT bool warmjitTritonIsDisabled(void);
+EXPORT int64_t warmjitTritonStartTime(void);
+EXPORT bool warmjitTritonDigests(const char *const *paths, size_t count,
+                                 unsigned char (*digests)[DIGEST_SIZE]);
+EXPORT void warmjitTritonBypass(const char *name, const char *reason);
 EXPORT struct kernel *warmjitTritonAsk(const char *name, const char *key);
 EXPORT int warmjitTritonWait(struct kernel *kernel, int milliseconds);
 EXPORT const char *warmjitTritonFile(const struct kernel *kernel, size_t index, const char **bytes,
@@ -30,18 +49,89 @@ EXPORT const char *warmjitTritonFile(const struct kernel *kernel, size_t index, 
 EXPORT void warmjitTritonAdd(struct kernel *kernel, const char *name, const char *bytes,
                              size_t size);
 EXPORT void warmjitTritonSupply(struct kernel *kernel, int64_t cpu);
+EXPORT void warmjitTritonVerify(struct kernel *kernel);
 EXPORT void warmjitTritonEnd(struct kernel *kernel);
+
+/* ---- Before a request. ---- */
+
+static int64_t start_time;
+
+__attribute__((constructor)) static void note_start_time(void)
+{
+    start_time = clock_wall();
+}
+
+int64_t warmjitTritonStartTime(void)
+{
+    return start_time;
+}
+
+/* A malformed setting counts as off here, and is reported by the request. */
+static bool is_on(enum setting setting)
+{
+    bool on = false;
+    return setting_flag(setting, &on, &(struct error){0}) && on;
+}
+
+bool warmjitTritonIsDisabled(void)
+{
+    return is_on(SETTING_DISABLE);
+}
+
+/* Fails unless the daemon has a digest for every path. A daemon that has failed to answer is not
+ * asked again, since the caller can read the files itself. */
+bool warmjitTritonDigests(const char *const *paths, size_t count,
+                          unsigned char (*digests)[DIGEST_SIZE])
+{
+    static atomic_bool has_failed;
+    if (has_failed)
+        return false;
+    struct writer question = {0};
+    frame_begin(&question, "digests", 1);
+    put_array(put_key(&question, "paths"), count);
+    for (size_t i = 0; i < count; i++)
+        put_bytes(&question, span_of(paths[i]));
+    struct admin_call call;
+    if (!admin_call_make(&call, &question, true, &(struct error){0}))
+        has_failed = true;
+    size_t known = 0;
+    for (; known < count; known++) {
+        struct span digest = get_bytes(get_item(reply_field(&call, "digests"), known));
+        if (digest.size != DIGEST_SIZE)
+            break;
+        memcpy(digests[known], digest.data, DIGEST_SIZE);
+    }
+    admin_call_end(&call);
+    return known == count;
+}
+
+static struct toolchain_spec triton_toolchain(void)
+{
+    return (struct toolchain_spec){.compiler = &triton_compiler, .library = span_of("/")};
+}
+
+void warmjitTritonBypass(const char *name, const char *reason)
+{
+    struct logged_request logged = {0};
+    struct request request = {
+        .toolchain = triton_toolchain(), .name = span_of(name), .source = span_of("")};
+    account_for_bypass(&logged, &request, reason);
+    request_log_end(&logged, NULL);
+}
+
+/* ---- A request. ---- */
 
 struct kernel *warmjitTritonAsk(const char *name, const char *key)
 {
     struct kernel *kernel = calloc(1, sizeof *kernel);
-    wj_request *request = kernel ? wj_request_new(name, key) : NULL;
+    if (!kernel)
+        return NULL;
+    wj_request *request = wj_request_new(name, key);
     if (!request) {
         free(kernel);
         return NULL;
     }
-    request->fields.toolchain =
-        (struct toolchain_spec){.compiler = &triton_compiler, .library = span_of("/")};
+    request->fields.toolchain = triton_toolchain();
     request->fields.cwd = span_of("/");
     request->verbatim = true;
     request->logged = &kernel->logged;
@@ -56,6 +146,7 @@ static bool is_claim(const wj_result *result)
     return !result_answer(result) && wj_result_cache(result) == WJ_CACHE_MISS;
 }
 
+/* Repeats the request with the files that were made for it. Returns NULL if memory runs out. */
 static wj_result *send_files(struct kernel *kernel, struct named_files files, int64_t cpu)
 {
     struct writer result = {0};
@@ -70,12 +161,22 @@ static wj_result *send_files(struct kernel *kernel, struct named_files files, in
     struct logged_request unused = {0};
     kernel->request->fields.made = buffer_span(&made.bytes);
     kernel->request->logged = &unused;
-    bool whole = !result.bytes.failed && !encoded.failed && !made.bytes.failed;
-    wj_result *reply = whole ? wj_compile(kernel->request, WJ_FOREVER) : NULL;
+    wj_result *reply = NULL;
+    if (!result.bytes.failed && !encoded.failed && !made.bytes.failed)
+        reply = wj_compile(kernel->request, WJ_FOREVER);
     writer_free(&result);
     buffer_free(&encoded);
     writer_free(&made);
     return reply;
+}
+
+static void account_for_found(struct kernel *kernel)
+{
+    const wj_result *found = kernel->result;
+    account_for_answer(&kernel->logged, found);
+    /* Nothing could compile the kernel again from a recording, so a recording holds the files. */
+    if (setting_text(SETTING_RECORD) && wj_result_cache(found) != WJ_CACHE_BYPASS)
+        wj_result_free(send_files(kernel, result_answer(found)->files, result_compile_time(found)));
 }
 
 int warmjitTritonWait(struct kernel *kernel, int milliseconds)
@@ -83,22 +184,24 @@ int warmjitTritonWait(struct kernel *kernel, int milliseconds)
     kernel->result = batch_wait(kernel->job, batch_deadline(milliseconds));
     if (!kernel->result)
         return WAITING;
-    const struct result *answer = result_answer(kernel->result);
-    if (answer) {
-        account_for_answer(&kernel->logged, kernel->result);
-        /* Nothing could compile it again from a recording, so that holds the files. */
-        if (setting_text(SETTING_RECORD))
-            wj_result_free(send_files(kernel, answer->files, result_compile_time(kernel->result)));
+    if (result_answer(kernel->result)) {
+        if (wj_result_cache(kernel->result) == WJ_CACHE_HIT && is_on(SETTING_VERIFY))
+            return TO_VERIFY;
+        account_for_found(kernel);
         return FOUND;
     }
     if (is_claim(kernel->result))
         return TO_COMPILE;
     bool may_compile = account_for_no_answer(&kernel->logged, kernel->result);
     request_log_end(&kernel->logged, NULL);
-    return may_compile ? TO_COMPILE : REFUSED;
+    if (!may_compile)
+        return REFUSED;
+    if (wj_result_status(kernel->result) == WJ_ERROR_SERVICE)
+        return UNSERVED;
+    return TO_COMPILE; /* handed back, as when the process with the claim took too long */
 }
 
-/* Returns its name, or NULL after the last. */
+/* Returns the name of a file that was found, or NULL after the last. */
 const char *warmjitTritonFile(const struct kernel *kernel, size_t index, const char **bytes,
                               size_t *size)
 {
@@ -110,29 +213,46 @@ const char *warmjitTritonFile(const struct kernel *kernel, size_t index, const c
     return files.items[index].name.data;
 }
 
+/* Borrows `name` and `bytes` until Supply or Verify returns. */
 void warmjitTritonAdd(struct kernel *kernel, const char *name, const char *bytes, size_t size)
 {
     struct named_file file = {span_of(name), {bytes, size}};
     buffer_append(&kernel->files, &file, sizeof file);
 }
 
-/* `cpu` is 0 for a kernel that was in Triton's own cache. */
+static struct named_files added_files(const struct kernel *kernel)
+{
+    return (struct named_files){(struct named_file *)(void *)kernel->files.data,
+                                kernel->files.size / sizeof(struct named_file)};
+}
+
+/* `cpu` is the time that the compile took, in nanoseconds. */
 void warmjitTritonSupply(struct kernel *kernel, int64_t cpu)
 {
-    struct named_files files = {(struct named_file *)(void *)kernel->files.data,
-                                kernel->files.size / sizeof(struct named_file)};
-    if (kernel->files.failed || wj_result_status(kernel->result) == WJ_ERROR_SERVICE)
+    if (kernel->files.failed)
         return;
-    wj_result *reply = send_files(kernel, files, cpu);
+    wj_result *reply = send_files(kernel, added_files(kernel), cpu);
     if (is_claim(kernel->result) && reply && result_answer(reply)) {
         struct result described = *result_answer(reply);
         described.files.count = 0;
         wj_result_free(kernel->result);
-        kernel->result = result_of_answer(&described, cpu ? OUTCOME_MISS : OUTCOME_HIT, 0,
-                                          wj_result_warning(reply));
+        kernel->result = result_of_answer(&described, OUTCOME_MISS, 0, wj_result_warning(reply));
         account_for_answer(&kernel->logged, kernel->result);
     }
     wj_result_free(reply);
+}
+
+/* Compares the added files with those that were found. A difference is printed, and removes the
+ * entry. */
+void warmjitTritonVerify(struct kernel *kernel)
+{
+    if (kernel->files.failed)
+        return;
+    struct result fresh = {.files = added_files(kernel)};
+    kernel->result =
+        verify_conclude(kernel->result, result_of_answer(&fresh, OUTCOME_BYPASS, 0, NULL));
+    if (result_answer(kernel->result))
+        account_for_found(kernel);
 }
 
 void warmjitTritonEnd(struct kernel *kernel)

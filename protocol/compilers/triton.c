@@ -1,6 +1,6 @@
 #include "protocol/compiler.h"
 
-/* A request's source is Triton's own key, which says all that there is to say of the kernel. */
+/* A request's source is the key that client/triton/ makes from all that Triton's stages read. */
 const struct compiler triton_compiler = {
     .kind = KIND_CALLER,
     .id = COMPILER_TRITON,

@@ -37,13 +37,16 @@ ENTRIES = 6  # a link has one for each unit too
 # A recording holds no header from the disk, and its directory is gone when it is warmed.
 RECORDED = ("plain", "template", "link")
 LATER_ENTRIES = ENTRIES + 2  # nvcc's and Triton's
-# A real kernel's files would have paths in them.
+# A real kernel's key and files would have paths in them. This key has the form that 0.2 sent.
 TRITON_PROGRAM = """from triton.runtime.cache import get_cache_manager
+from warmjit_triton.shim import Progress, Request
 manager = get_cache_manager("ab" * 32)
-if group := manager.get_group("k.json"):
-    print(open(group["k.ptx"]).read())
+print("Triton gets", manager.get_group("k.json"))
+request = Request("k", manager.key)
+if request.wait() is Progress.FOUND:
+    print("The entry has", request.files())
 else:
-    manager.put_group("k.json", {"k.ptx": manager.put(b"as stored", "k.ptx")})
+    request.supply({"k.ptx": b"as stored"}, cpu_time=1)
 """
 # In this order, on an empty cache.
 CONVERSATIONS = KERNELS | {

@@ -252,11 +252,12 @@ def test_a_stored_bundle_with_nvcc_and_triton_is_imported_whole(empty, direct, s
 
 
 @each_release
-def test_triton_gets_a_stored_entry(empty, stored):
+def test_a_stored_entry_of_triton_opens_and_is_not_served(empty, stored):
+    """Release 0.2 stored kernels under Triton's own key, so any of them may be stale."""
     if not (ROOT / ".deps/triton").exists():
         pytest.skip("Triton has not been fetched")
     empty.run("import", stored / "later/bundle.wjb")
-    assert ask_triton(empty) == "as stored\n"
+    assert ask_triton(empty) == "Triton gets None\nThe entry has {'k.ptx': b'as stored'}\n"
 
 
 @each_release

@@ -1,4 +1,7 @@
-"""The cache manager for Triton, under the real one."""
+"""The cache manager for Triton: how it is chosen, and how processes wait for each other's compiles.
+
+test_triton_inputs.py has what makes a hit.
+"""
 
 import itertools
 import os
@@ -9,12 +12,12 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import PROGRAMS, ROOT, Gate, until, write
+from harness import PROGRAMS, Gate, until, write
 from shim import plainly, shimmed
+from triton_driver import NEWEST, variables_for
 
 pytestmark = pytest.mark.slow
 
-TRITON = ROOT / ".deps/triton"
 PROGRAM = (sys.executable, PROGRAMS / "triton_kernels.py")
 MANAGER = "from triton.runtime import cache; print(type(cache.get_cache_manager('ab')).__name__)"
 
@@ -22,10 +25,8 @@ MANAGER = "from triton.runtime import cache; print(type(cache.get_cache_manager(
 @pytest.fixture
 def anew(tmp_path):
     """Gives the variables of a process whose own cache is empty, as on another node."""
-    if not TRITON.exists():
-        pytest.skip("Triton has not been fetched")
     numbers = itertools.count()
-    quiet = {"PYTHONPATH": str(TRITON), "TRITON_DEFAULT_FP_FUSION": "1"}
+    quiet = variables_for(NEWEST)
     return lambda **more: quiet | {"TRITON_CACHE_DIR": f"{tmp_path}/own{next(numbers)}"} | more
 
 
@@ -136,12 +137,12 @@ def test_a_wait_can_be_interrupted(warmjit, start, gate):
 
 def test_recordings_bundles_and_reports_carry_its_kernels(warmjit, node, anew, digest, tmp_path):
     own = anew()
-    plainly(warmjit, *PROGRAM, "256", env=own)  # so this one comes from Triton's own cache
+    plainly(warmjit, *PROGRAM, "256", env=own)  # this one is in Triton's cache, and is not used
     warmjit.run("run", *PROGRAM, "128", env=anew())  # and this one is a hit
     job = ("run", "--record", "rec", "--report", "report", *PROGRAM, "128", "256", "512")
     expected = warmjit.run(*job, env=own).stdout
     report = warmjit.json("report", "report")
-    assert (report["requests"], report["hits"], report["compiles"]) == (3, 2, 1)
+    assert (report["requests"], report["hits"], report["compiles"]) == (3, 1, 2)
     assert {each["name"] for each in report["kernels"]} == {"scale"}
 
     node().run("export", "all.wjb", "--for", "rec")
@@ -156,17 +157,22 @@ def test_with_no_daemon_triton_works_as_before(warmjit, anew, digest, tmp_path):
     assert done.stdout == digest and "compiling without the daemon" in done.stderr
 
 
-def test_what_is_not_in_tritons_key_is_not_shared(warmjit, anew, digest, tmp_path):
-    env = anew(TRITON_KERNEL_OVERRIDE="1", TRITON_OVERRIDE_DIR=str(tmp_path))
-    assert warmjit.run("run", *PROGRAM, "128", env=env).stdout == digest
-    assert not counts(warmjit)
+def test_a_compile_leaves_no_thread_and_prints_nothing(warmjit, anew, digest):
+    """A thread that held Triton's objects at exit would make nanobind report them as leaks."""
+    script = (
+        "import runpy, sys, threading; threading.Thread.start = lambda _: sys.exit('a thread')\n"
+    )
+    script += "sys.argv.pop(0); runpy.run_path(sys.argv[0])"
+    done = warmjit.run("run", sys.executable, "-c", script, PROGRAM[1], "128", env=anew())
+    assert (done.stdout, done.stderr) == (digest, "")
+    assert counts(warmjit) == {"requests": 1, "compiles": 1}
 
 
 @pytest.mark.parametrize(
     ("options", "script", "manager"),
     [
-        ((), "$PYTHON -c", "_SharedManager"),
-        ((), "PYTHONPATH=$TRITON $PYTHON -c", "_SharedManager"),
+        ((), "$PYTHON -c", "SharedManager"),
+        ((), "PYTHONPATH=$TRITON $PYTHON -c", "SharedManager"),
         ((), "LD_PRELOAD= $PYTHON -c", "FileCacheManager"),
         ((), "cd $TRITON; $PYTHON -W ignore -Ec", "FileCacheManager"),
         ((), "TRITON_CACHE_MANAGER=mine:Mine PYTHONPATH=$TRITON:. $PYTHON -c", "Mine"),
@@ -176,7 +182,7 @@ def test_what_is_not_in_tritons_key_is_not_shared(warmjit, anew, digest, tmp_pat
 def test_the_manager_is_chosen_only_where_it_works(warmjit, anew, options, script, manager):
     mine = "from triton.runtime.cache import FileCacheManager as F\nclass Mine(F): pass\n"
     write(warmjit.directory / "mine.py", mine)
-    env = anew(PYTHON=sys.executable, TRITON=str(TRITON))
+    env = anew(PYTHON=sys.executable, TRITON=str(NEWEST))
     done = warmjit.run("run", *options, "sh", "-c", f'{script} "$0"', MANAGER, env=env)
     assert done.stdout.strip() == manager
 
@@ -186,8 +192,12 @@ def test_the_users_own_manager_is_left(warmjit):
     assert "TRITON_CACHE_MANAGER" not in warmjit.json("env", env={"TRITON_CACHE_MANAGER": "a:B"})
 
 
-def test_a_triton_with_another_interface_keeps_its_own_manager(warmjit, anew):
-    other = "from triton.runtime.cache import FileCacheManager as F\n"
-    other += "F.get_group = lambda self, name, more=0: None\n"
+@pytest.mark.parametrize(
+    "change",
+    ["F.get_group = lambda self, name, more=0: None", "triton.__version__ = '4.0.0'"],
+    ids=["interface", "release"],
+)
+def test_an_unknown_triton_keeps_its_own_manager(warmjit, anew, change):
+    other = f"import triton\nfrom triton.runtime.cache import FileCacheManager as F\n{change}\n"
     done = warmjit.run("run", sys.executable, "-c", other + MANAGER, env=anew())
     assert done.stdout.strip() == "FileCacheManager"

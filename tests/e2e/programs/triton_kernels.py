@@ -1,7 +1,7 @@
 """Compiles a Triton kernel for each block size given, with no GPU, and prints its cubin's digest.
 
-With GATE set, each compile first waits at that socket, and fails if it is then sent an "f". The
-failure is kept, and the program waits for the end of its input.
+With GATE set, each compile waits at that socket before it starts ptxas, and fails if it is then
+sent an "f". The failure is kept, and the program waits for the end of its input.
 """
 
 import hashlib
@@ -21,20 +21,21 @@ def scale(values, count, BLOCK: tl.constexpr):
     tl.store(values + at, 3 * tl.load(values + at, mask=at < count), mask=at < count)
 
 
-class GatedSource(ASTSource):
-    def make_ir(self, *arguments):
-        with socket.socket(socket.AF_UNIX) as gate:
-            if gate.connect_ex(os.environ.get("GATE", "/absent")) == 0:
-                gate.sendall(b"<\n")
-                if gate.recv(1) == b"f":
-                    raise ValueError("as ordered")
-        return super().make_ir(*arguments)
+def wait_at_gate(event, arguments):
+    if event != "subprocess.Popen" or "--gpu-name" not in str(arguments[1]):
+        return
+    with socket.socket(socket.AF_UNIX) as gate:
+        if gate.connect_ex(os.environ.get("GATE", "/absent")) == 0:
+            gate.sendall(b"<\n")
+            if gate.recv(1) == b"f":
+                raise ValueError("as ordered")
 
 
+sys.addaudithook(wait_at_gate)
 for block in map(int, sys.argv[1:]):
     signature = {"values": "*fp32", "count": "i32", "BLOCK": "constexpr"}
     try:
-        source = GatedSource(scale, signature, {"BLOCK": block})
+        source = ASTSource(scale, signature, {"BLOCK": block})
         compiled = triton.compile(source, target=GPUTarget("cuda", 90, 32))
     except ValueError as failure:
         kept = failure

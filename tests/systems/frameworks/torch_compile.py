@@ -37,5 +37,5 @@ CachingAutotuner._make_launchers = mock.Mock(side_effect=InterruptedError)
 
 with FakeTensorMode(), contextlib.suppress(InductorError):
     torch.compile(lambda x: (x * 2).sin())(torch.empty(4096, device="cuda"))
-for path in sorted(Path().rglob("*.cubin")):
+for path in sorted(Path().glob("triton/*/*/*.cubin")):
     show(path.read_bytes())

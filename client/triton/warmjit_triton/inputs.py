@@ -1,0 +1,225 @@
+"""What Triton's stages depend on, and the key that is made from it.
+
+The stages start from the front end's IR, which has every constant and every called function in it,
+however the kernel reached them. They also read options, settings and files.
+"""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import json
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from triton._C.libtriton import get_cache_invalidating_env_vars
+
+from . import files, shim
+from .pipeline import NVIDIA_BACKEND, TRITON_DIRECTORY, Compile
+
+# Release 0.2 sent Triton's own key, which never starts like this. So its entries are never found.
+_KEY_FORMAT = "lowering 1 "
+
+_KNOB_GROUPS = ("compilation", "language", "runtime", "nvidia", "amd")
+# Variables that Triton's library, LLVM, ptxas or lld reads, and that Triton's own key lacks.
+_NATIVE_VARIABLES = (
+    "AMDGPU_ENABLE_STATIC_SIM",
+    "AMDGPU_STATIC_SIM_INLINE",
+    "CAN_FINALIZE_DEBUG",
+    "DUMP_KNOBS_TO_FILE",
+    "LLD_REPRODUCE",
+    "LLD_VERSION",
+    "LLVM_OVERRIDE_PRODUCER",
+    "TRITON_REPRODUCER_PATH",
+)
+# Settings that only say where a file is. If the stages read the file, its contents are in the key.
+_LOCATES_A_FILE = re.compile(
+    r"TRITON_(PTXAS|PTXAS_BLACKWELL|CUOBJDUMP|NVDISASM|HIP_LLD|AMD_CODEGEN|LIB[A-Z]+)_PATH"
+)
+# Settings under which the stages print or write something, or read files that are not in the key.
+_NEEDS_A_COMPILE = re.compile(
+    "DUMP|TIMING|DIAGNOSTICS|REMARK|LLVM_DEBUG|REPRODUCE|_LOC$|ALWAYS_COMPILE|KERNEL_OVERRIDE"
+    "|SWAP_MIR|PLUGIN_PATH|ENABLE_ASAN"
+)
+# Options of ptxas that name no file and print nothing, each with its value.
+_PLAIN_PTXAS_OPTIONS = re.compile(
+    r"( *(-O[0-3]|(-O|--opt-level|--?maxrregcount|--?fmad|--?register-usage-level|-dlcm|-dscm"
+    r"|--def-load-cache|--def-store-cache|--?allow-expensive-optimizations|-Ofc|--Ofast-compile"
+    r"|--?maxntid|--?minnctapersm)[ =][\w,]+))* *"
+)
+_OFF = ("", "0", "false", "off", "none")
+_ON = ("1", "true", "on")
+# Code that the stages run, beside the back end's file. Not every release has all of these.
+_SHARED_CODE = ("compiler/compiler.py", "knobs.py", "_instrumentation.py", "_utils.py")
+# Before this release, ptxas puts the size and mtime of each source file in a cubin.
+_PTXAS_WITHOUT_SOURCE_TIMES = (13, 4)
+
+
+class UnshareableError(Exception):
+    """The kernel must be compiled here, and must not be shared. The message says why."""
+
+
+# ---- Settings. ----
+
+
+@functools.lru_cache
+def _variables_named_in(path: str) -> list[str]:
+    """Before release 3.4, Triton has no knobs, and its code reads the environment directly."""
+    return re.findall(r"""(?:environ\.get|getenv)\(["'](\w+)["']""", Path(path).read_text("utf-8"))
+
+
+def _knob_values() -> dict[str, Any]:
+    """By the name of its variable, the value of each knob, which a program can also set itself."""
+    values = {}
+    for group_name in _KNOB_GROUPS:
+        group = getattr(sys.modules.get("triton.knobs"), group_name, None)
+        for name, knob in getattr(group, "knob_descriptors", {}).items():
+            if _LOCATES_A_FILE.fullmatch(knob.key):  # reading such a knob can start a program
+                continue
+            try:
+                values[knob.key] = getattr(group, name)
+            except RuntimeError as error:  # Triton minds a malformed value only where it is used
+                values[knob.key] = str(error)
+    return values
+
+
+def read_settings(call: Compile) -> dict[str, Any]:
+    names = [*_NATIVE_VARIABLES, *_variables_named_in(f"{TRITON_DIRECTORY}/compiler/compiler.py")]
+    if os.path.isfile(call.backend_file):
+        names += _variables_named_in(call.backend_file)
+    variables = {
+        name: os.environ.get(name) for name in names if not _LOCATES_A_FILE.fullmatch(name)
+    }
+    return {**variables, **get_cache_invalidating_env_vars(), **_knob_values()}
+
+
+# LLVM's options and plug-ins belong to the process, and outlast the compile that asked for them.
+_lasting_changes: list[str] = []
+
+
+def _note_lasting_changes(call: Compile, settings: dict[str, Any]) -> None:
+    if _lasting_changes:
+        return
+    if str(settings.get("DISABLE_LLVM_OPT")).lower() not in _OFF + _ON:
+        _lasting_changes.append("DISABLE_LLVM_OPT")
+    if getattr(call.options, "schedule_hint", None) == "attention":
+        _lasting_changes.append("schedule_hint")
+    _lasting_changes.extend(name for name in settings if "PLUGIN_PATH" in name and settings[name])
+
+
+def check_shareable(call: Compile, settings: dict[str, Any]) -> None:
+    """Raises UnshareableError if the settings or the options call for a real compile."""
+    _note_lasting_changes(call, settings)
+    for name, value in settings.items():
+        if str(value).lower() not in _OFF and _NEEDS_A_COMPILE.search(name):
+            raise UnshareableError(f"{name} is set")
+    if _lasting_changes:
+        raise UnshareableError(f"{_lasting_changes[0]} has changed LLVM for the whole process")
+    if getattr(call.options, "ir_override", None):
+        raise UnshareableError("the option ir_override is set")
+    if not _PLAIN_PTXAS_OPTIONS.fullmatch(getattr(call.options, "ptx_options", None) or ""):
+        raise UnshareableError("ptx_options has an option that may read or write a file")
+
+
+# ---- Files. ----
+
+
+def _find_ptxas(call: Compile) -> tuple[str, str]:
+    """The path and the release of the ptxas that the back end will run."""
+    get_ptxas = call.backend_globals.get("get_ptxas")
+    if get_ptxas is None:
+        found = call.backend_globals["_path_to_binary"]("ptxas")
+    elif getattr(get_ptxas, "__wrapped__", get_ptxas).__code__.co_argcount:
+        found = get_ptxas(call.backend.target.arch)
+    else:
+        found = get_ptxas()
+    if isinstance(found, tuple):
+        return found
+    return found.path, found.version
+
+
+def _checked_program(command: str) -> str:
+    path = shutil.which(command) or command
+    with open(path, "rb") as program:
+        if program.read(4) != b"\x7fELF":
+            raise UnshareableError(f"{path} is a script, and what it runs is not known")
+    return path
+
+
+def _loaded_code(call: Compile) -> list[str]:
+    """The files of code that this process has loaded, other than Triton's library."""
+    paths = [f"{TRITON_DIRECTORY}/{name}" for name in _SHARED_CODE]
+    paths = [call.backend_file, *filter(os.path.exists, paths)]
+    if "get_amd_codegen_path" in call.backend_globals:
+        paths.append(call.backend_globals["get_amd_codegen_path"]())
+    return paths
+
+
+def _check_unchanged_since_start(paths: Iterable[str]) -> None:
+    """The digest of a file that was replaced says nothing of the code that was loaded from it."""
+    for path in paths:
+        if os.stat(path).st_ctime_ns > shim.start_time():
+            raise UnshareableError(f"{path} has changed since the program started")
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """All that the stages of one compile read, but for its IR and its metadata."""
+
+    settings: dict[str, Any]
+    states: list[files.FileState]
+    ptxas_release: str | None
+
+    @staticmethod
+    def read(call: Compile, settings: dict[str, Any]) -> Inputs:
+        """Raises UnshareableError if they cannot be accounted for."""
+        try:
+            paths = _loaded_code(call)
+            # Triton's key has the digest of its library.
+            library = str(sys.modules["triton._C.libtriton"].__file__)
+            _check_unchanged_since_start([library, *paths])
+            paths += [os.fspath(path) for _, path in call.options.extern_libs]
+            ptxas_release = None
+            if call.backend_file == NVIDIA_BACKEND:
+                ptxas, ptxas_release = _find_ptxas(call)
+                paths.append(_checked_program(ptxas))
+            elif hasattr(call.backend, "path_to_rocm_lld"):
+                paths.append(_checked_program(str(call.backend.path_to_rocm_lld())))
+            return Inputs(settings, files.states_of(paths), ptxas_release)
+        except OSError as error:
+            raise UnshareableError(f"cannot read {error.filename}: {error.strerror}") from None
+
+    def still_hold(self, call: Compile) -> bool:
+        try:
+            return Inputs.read(call, read_settings(call)) == self
+        except UnshareableError:
+            return False
+
+    @property
+    def code_has_source_times(self) -> bool:
+        if self.ptxas_release is None:
+            return False
+        return tuple(map(int, self.ptxas_release.split("."))) < _PTXAS_WITHOUT_SOURCE_TIMES
+
+    def key(self, stages: Iterable[str], ir: str, metadata: dict[str, Any]) -> str:
+        """`metadata` has Triton's own key, the target and the options.
+
+        The key is a digest, so that no path and no value of a variable is stored with it.
+        """
+        libraries = [name for name, _ in metadata["extern_libs"]]
+        described = {
+            "stages": list(stages),
+            "metadata": {**metadata, "extern_libs": libraries},
+            "settings": self.settings,
+            "files": [state.digest for state in self.states],
+            "ptxas": self.ptxas_release,
+            "ir": ir,
+        }
+        text = json.dumps(described, sort_keys=True, default=repr)
+        return _KEY_FORMAT + hashlib.sha256(text.encode()).hexdigest()

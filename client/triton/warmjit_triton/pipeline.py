@@ -1,0 +1,123 @@
+"""Whether Triton's stages are the ones that warmjit knows, and can therefore account for."""
+
+from __future__ import annotations
+
+import functools
+import os
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from types import FrameType, FunctionType, ModuleType
+from typing import Any
+
+import triton
+from triton.runtime.cache import FileCacheManager
+
+# Another release may read a variable or run a tool that inputs.py knows nothing of.
+_KNOWN_RELEASES = {f"3.{minor}" for minor in range(1, 10)}
+_MANAGER_METHODS = {
+    "__init__": ("self", "key", "override", "dump"),
+    "get_group": ("self", "filename"),
+    "put_group": ("self", "filename", "group"),
+    "put": ("self", "data", "filename", "binary"),
+}
+# The modules that define the types of Triton's callables, other than its Python functions.
+_CALLABLE_TYPE_MODULES = ("builtins", "nanobind", "typing")
+
+TRITON_DIRECTORY = os.path.dirname(triton.__file__)
+NVIDIA_BACKEND = f"{TRITON_DIRECTORY}/backends/nvidia/compiler.py"
+AMD_BACKEND = f"{TRITON_DIRECTORY}/backends/amd/compiler.py"
+
+
+def is_known_release() -> bool:
+    for name, parameters in _MANAGER_METHODS.items():
+        code = getattr(getattr(FileCacheManager, name, None), "__code__", None)
+        if code is None:
+            return False
+        if code.co_varnames[: code.co_argcount + code.co_kwonlyargcount] != parameters:
+            return False
+    return ".".join(triton.__version__.split(".")[:2]) in _KNOWN_RELEASES
+
+
+@dataclass(frozen=True)
+class Compile:
+    """A call of triton.compile() that is under way."""
+
+    name: str
+    backend: Any
+    options: Any
+
+    @staticmethod
+    def in_frame(frame: FrameType) -> Compile | None:
+        """Returns None unless `frame` is that of triton.compile().
+
+        Triton gives its cache manager nothing but its own key, so the rest is read from there.
+        """
+        module = frame.f_globals.get("__name__")
+        if module != "triton.compiler.compiler" or frame.f_code.co_name != "compile":
+            return None
+        local = frame.f_locals
+        if not {"src", "backend", "options"} <= set(local):
+            return None
+        return Compile(local["src"].name, local["backend"], local["options"])
+
+    @property
+    def backend_globals(self) -> dict[str, Any]:
+        """The namespace of the back end's module, which Triton 3.1 leaves out of sys.modules."""
+        return getattr(type(self.backend).add_stages, "__globals__", {})
+
+    @property
+    def backend_file(self) -> str:
+        return str(self.backend_globals.get("__file__"))
+
+
+def _is_foreign_code(value: Any) -> bool:
+    if isinstance(value, (staticmethod, classmethod)):
+        return _is_foreign_code(value.__func__)
+    if not callable(value) or isinstance(value, type):
+        return False
+    if isinstance(value, functools.partial):
+        return _is_foreign_code(value.func)
+    if isinstance(value, FunctionType):
+        if value.__globals__.get("__name__") == "dataclasses":
+            return False
+        return not str(value.__globals__.get("__file__")).startswith(f"{TRITON_DIRECTORY}/")
+    if type(value).__name__ == "_lru_cache_wrapper":
+        return _is_foreign_code(value.__wrapped__)
+    if type(value).__name__ == "method":
+        return _is_foreign_code(value.__func__)
+    return type(value).__module__ not in _CALLABLE_TYPE_MODULES
+
+
+def _namespaces_below(module: ModuleType) -> Iterator[Any]:
+    yield vars(module)
+    for value in vars(module).values():
+        if isinstance(value, ModuleType) and value.__name__.startswith(f"{module.__name__}."):
+            yield from _namespaces_below(value)
+
+
+def _replaced_function(call: Compile) -> str | None:
+    """The name of a function of the back end, or of one of its passes, that is not Triton's."""
+    namespaces = [vars(call.backend), call.backend_globals]
+    namespaces += [vars(base) for base in type(call.backend).__mro__]
+    namespaces += _namespaces_below(sys.modules["triton._C.libtriton"])
+    for namespace in namespaces:
+        for name, value in list(namespace.items()):
+            if _is_foreign_code(value):
+                return str(name)
+    return None
+
+
+def why_unknown(call: Compile) -> str | None:
+    """Says how the stages of this compile differ from Triton's own, if they do."""
+    if call.backend_file not in (NVIDIA_BACKEND, AMD_BACKEND):
+        return f"{type(call.backend).__name__} is not Triton's own back end for NVIDIA or AMD"
+    runtime_knobs = getattr(sys.modules.get("triton.knobs"), "runtime", None)
+    if getattr(runtime_knobs, "add_stages_inspection_hook", None) is not None:
+        return "a hook changes Triton's stages"
+    callbacks = getattr(sys.modules.get("triton._instrumentation"), "_callbacks", None)
+    if callbacks or getattr(call.backend, "instrumentation", None):
+        return "a profiler adds passes to Triton's stages"
+    if name := _replaced_function(call):
+        return f"the program has replaced Triton's {name}"
+    return None

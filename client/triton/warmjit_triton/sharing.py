@@ -1,0 +1,117 @@
+"""Getting a kernel's lowering from the daemon, or making it for the daemon."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import io
+import os
+import time
+import zipfile
+from dataclasses import dataclass
+from typing import Any
+
+from . import shim
+from .inputs import Inputs
+from .lowering import Lowering, Stages
+from .pipeline import Compile
+from .shim import Progress
+
+_INPUTS_CHANGED = "Triton's tools or settings changed during the compile"
+
+
+def _cpu_time() -> int:
+    """Of this thread and of the programs that the process has run, in nanoseconds."""
+    times = os.times()
+    return time.thread_time_ns() + int((times.children_user + times.children_system) * 1e9)
+
+
+@dataclass(frozen=True)
+class SharedCompile:
+    call: Compile
+    inputs: Inputs
+    directory: Any  # one of Triton's file cache managers, for use when there is no daemon
+
+    def take_over_stages(self) -> None:
+        """Makes the first stage get the outputs of them all, and each stage return its own.
+
+        Triton still runs its front end, and writes the outputs to its directory. A claim lasts for
+        one call of _lower(), so no failure can leave other processes waiting.
+        """
+        self.call.backend.add_stages = self._add_stages
+
+    def _add_stages(self, stages: dict[str, Any], *arguments: Any) -> None:
+        del self.call.backend.add_stages  # each compile has a back end of its own
+        self.call.backend.add_stages(stages, *arguments)
+        functions = dict(stages)
+        names = list(stages)
+        outputs: dict[str, str | bytes] = {}
+
+        def run_stage(name: str, module: Any, metadata: dict[str, Any]) -> str | bytes:
+            if not outputs:
+                remaining = {later: functions[later] for later in names[names.index(name) :]}
+                timed = self.inputs.code_has_source_times
+                outputs.update(self._lower(Stages(remaining, module, metadata, timed)).outputs)
+            return outputs[name]
+
+        for name in names:
+            stages[name] = functools.partial(run_stage, name)
+
+    def _lower(self, stages: Stages) -> Lowering:
+        key = self.inputs.key(stages.functions, str(stages.module), stages.metadata)
+        with contextlib.closing(shim.Request(self.call.name, key)) as request:
+            progress = request.wait()
+            if progress is Progress.FOUND:
+                return stages.adopt(Lowering.from_files(request.files()))
+            if progress is Progress.TO_VERIFY:
+                fresh = stages.run()
+                stored = Lowering.from_files(request.files())
+                request.verify(fresh.comparable_with(stored).to_files())
+                return fresh
+            if progress is Progress.TO_COMPILE:
+                return self._compile_for(request, stages)
+        if progress is Progress.REFUSED:
+            raise RuntimeError("warmjit's daemon has failed, and WARMJIT_STRICT is on")
+        return self._lower_without_daemon(key, stages)
+
+    def _compile_for(self, request: shim.Request, stages: Stages) -> Lowering:
+        began = _cpu_time()
+        lowering = stages.run()
+        spent = max(_cpu_time() - began, 1)
+        if self.inputs.still_hold(self.call):
+            request.supply(lowering.to_files(), spent)
+        else:
+            shim.count_bypass(self.call.name, _INPUTS_CHANGED)
+        return lowering
+
+    def _lower_without_daemon(self, key: str, stages: Stages) -> Lowering:
+        """Keeps the lowering in Triton's directory, so that the next run is as quick as Triton's.
+
+        The file is a ZIP archive, whose checksums show any damage. It is never shared.
+        """
+        filename = f"{key.split()[-1]}.zip"
+        if files := _read_archive(self.directory.get_file(filename)):
+            return stages.adopt(Lowering.from_files(files))
+        lowering = stages.run()
+        if self.inputs.still_hold(self.call):
+            with contextlib.suppress(OSError):
+                self.directory.put(_make_archive(lowering.to_files()), filename)
+        return lowering
+
+
+def _read_archive(path: str | None) -> dict[str, bytes] | None:
+    if path is None:
+        return None
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return {name: archive.read(name) for name in archive.namelist()}
+    except Exception:  # zipfile reports damage with errors of many types
+        return None
+
+
+def _make_archive(files: dict[str, bytes]) -> bytes:
+    written = io.BytesIO()
+    with zipfile.ZipFile(written, "w") as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return written.getvalue()

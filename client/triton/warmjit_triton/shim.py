@@ -1,0 +1,142 @@
+"""The calls into client/shim/triton.c, through which this package reaches the daemon."""
+
+from __future__ import annotations
+
+import ctypes
+import enum
+import hashlib
+import os
+from collections.abc import Sequence
+
+_POINTER, _TEXT, _SIZE = ctypes.c_void_p, ctypes.c_char_p, ctypes.c_size_t
+_SIGNATURES: dict[str, tuple[type | None, list[type]]] = {
+    "IsDisabled": (ctypes.c_bool, []),
+    "StartTime": (ctypes.c_int64, []),
+    "Digests": (ctypes.c_bool, [_POINTER, _SIZE, _POINTER]),
+    "Bypass": (None, [_TEXT, _TEXT]),
+    "Ask": (_POINTER, [_TEXT, _TEXT]),
+    "Wait": (ctypes.c_int, [_POINTER, ctypes.c_int]),
+    "File": (_TEXT, [_POINTER, _SIZE, _POINTER, _POINTER]),
+    "Add": (None, [_POINTER, _TEXT, _TEXT, _SIZE]),
+    "Supply": (None, [_POINTER, ctypes.c_int64]),
+    "Verify": (None, [_POINTER]),
+    "End": (None, [_POINTER]),
+}
+_DIGEST_SIZE = hashlib.sha256().digest_size
+# How often Python gets to handle a signal during a wait.
+_POLL_MILLISECONDS = 100
+
+
+class Progress(enum.Enum):
+    """The same as `enum progress` in client/shim/triton.c, which describes each."""
+
+    WAITING = 0
+    FOUND = 1
+    TO_VERIFY = 2
+    TO_COMPILE = 3
+    UNSERVED = 4
+    REFUSED = 5
+
+
+def _bind() -> dict[str, ctypes._NamedFuncPointer]:
+    process = ctypes.CDLL(None)
+    calls = {}
+    for name, (result, parameters) in _SIGNATURES.items():
+        call = getattr(process, f"warmjitTriton{name}", None)
+        if call is None:
+            return {}
+        call.restype, call.argtypes = result, parameters
+        calls[name] = call
+    return calls
+
+
+_calls = _bind()
+
+
+def is_loaded() -> bool:
+    return bool(_calls)
+
+
+def is_disabled() -> bool:
+    """Whether WARMJIT_DISABLE is on."""
+    return bool(_calls["IsDisabled"]())
+
+
+def start_time() -> int:
+    """When this program started, in nanoseconds since 1970. A fork has its parent's time."""
+    return int(_calls["StartTime"]())
+
+
+def digests_from_daemon(paths: Sequence[str]) -> list[str] | None:
+    """The SHA-256 of the file at each absolute path, or None if the daemon cannot give them all."""
+    encoded = (_TEXT * len(paths))(*map(os.fsencode, paths))
+    digests = ((ctypes.c_ubyte * _DIGEST_SIZE) * len(paths))()
+    if not _calls["Digests"](encoded, len(paths), digests):
+        return None
+    return [bytes(digest).hex() for digest in digests]
+
+
+def count_bypass(name: str, reason: str) -> None:
+    """Notes a kernel that is not shared, for the summary, the report and `warmjit explain`."""
+    _calls["Bypass"](os.fsencode(name), os.fsencode(reason))
+
+
+class Request:
+    """A request for one kernel. While it is open, other processes may be waiting for this one."""
+
+    def __init__(self, name: str, key: str) -> None:
+        self._handle = _calls["Ask"](os.fsencode(name), key.encode())
+        _open_requests.add(self)
+
+    def wait(self) -> Progress:
+        if not self._handle:
+            return Progress.UNSERVED
+        progress = Progress.WAITING
+        while progress is Progress.WAITING:
+            progress = Progress(_calls["Wait"](self._handle, _POLL_MILLISECONDS))
+        return progress
+
+    def files(self) -> dict[str, bytes]:
+        """The files that were found."""
+        files: dict[str, bytes] = {}
+        data, size = _POINTER(), _SIZE()
+        places = ctypes.byref(data), ctypes.byref(size)
+        while name := _calls["File"](self._handle, len(files), *places):
+            files[os.fsdecode(name)] = ctypes.string_at(data, size.value)
+        return files
+
+    def supply(self, files: dict[str, bytes], cpu_time: int) -> None:
+        """Gives the daemon the files of a kernel whose compile took `cpu_time` nanoseconds."""
+        if self._handle:
+            self._add(files)
+            _calls["Supply"](self._handle, cpu_time)
+
+    def verify(self, fresh_files: dict[str, bytes]) -> None:
+        """If the files that were found are not the same, warns and removes their entry."""
+        if self._handle:
+            self._add(fresh_files)
+            _calls["Verify"](self._handle)
+
+    def _add(self, files: dict[str, bytes]) -> None:
+        # The shim borrows the names and the bytes.
+        self._lent = [(os.fsencode(name), data) for name, data in files.items()]
+        for name, data in self._lent:
+            _calls["Add"](self._handle, name, data, len(data))
+
+    def close(self) -> None:
+        _open_requests.discard(self)
+        handle, self._handle = self._handle, None
+        if handle:
+            _calls["End"](handle)
+
+
+_open_requests: set[Request] = set()
+
+
+def _close_requests_in_child() -> None:
+    """A child's copy of a connection would keep the claim of a parent that has been killed."""
+    for request in list(_open_requests):
+        request.close()
+
+
+os.register_at_fork(after_in_child=_close_requests_in_child)
