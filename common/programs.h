@@ -28,5 +28,7 @@ bool programs_library(const char *name, char path[PATH_MAX], struct error *error
 /* What selects the cache manager that is among those plug-ins. */
 #define TRITON_VARIABLE "TRITON_CACHE_MANAGER"
 #define TRITON_MANAGER "warmjit_triton:CacheManager"
+/* What turns CuPy's disk cache off. Another of the plug-ins extends that to its nvcc back end. */
+#define CUPY_VARIABLE "CUPY_CACHE_IN_MEMORY"
 
 #endif

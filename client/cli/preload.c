@@ -9,6 +9,7 @@
 #include "common/hash.h"
 #include "common/places.h"
 #include "common/programs.h"
+#include "common/python_path.h"
 #include "common/settings.h"
 
 /* LD_PRELOAD is split at spaces and colons and has no quoting, so such a path gets a link. */
@@ -49,7 +50,7 @@ static bool preload_list(struct buffer *list, struct error *error)
 static void turn_off_framework_caches(struct variables *variables)
 {
     static const struct variable switches[] = {
-        {"CUPY_CACHE_IN_MEMORY", "1"},
+        {CUPY_VARIABLE, "1"},
         {"USE_PYTORCH_KERNEL_CACHE", "0"},
     };
     _Static_assert(COUNT_OF(switches) + 3 <= VARIABLE_LIMIT,
@@ -59,20 +60,17 @@ static void turn_off_framework_caches(struct variables *variables)
             variables->items[variables->count++] = switches[i];
 }
 
-/* PYTHONPATH is split at colons, and has no quoting either. */
-static void choose_triton_manager(struct variables *variables)
+/* Triton is left with a cache manager that the user has chosen. */
+static void add_python_plugins(struct variables *variables)
 {
     char plugins[PATH_MAX];
-    const char *others = getenv("PYTHONPATH");
     struct buffer *list = &variables->python_path;
-    if (getenv(TRITON_VARIABLE) || !programs_library(PYTHON_PLUGINS, plugins, &(struct error){0}) ||
-        strchr(plugins, ':'))
-        return;
-    buffer_printf(list, "%s%s%s", others ? others : "", others && *others ? ":" : "", plugins);
-    if (list->failed)
+    if (!programs_library(PYTHON_PLUGINS, plugins, &(struct error){0}) ||
+        !python_path_with_plugins(plugins, list))
         return;
     variables->items[variables->count++] = (struct variable){"PYTHONPATH", list->data};
-    variables->items[variables->count++] = (struct variable){TRITON_VARIABLE, TRITON_MANAGER};
+    if (!getenv(TRITON_VARIABLE))
+        variables->items[variables->count++] = (struct variable){TRITON_VARIABLE, TRITON_MANAGER};
 }
 
 bool preload_choose(struct variables *variables, bool keep_caches, struct error *error)
@@ -85,7 +83,7 @@ bool preload_choose(struct variables *variables, bool keep_caches, struct error 
     setting_flag(SETTING_DISABLE, &disabled, &(struct error){0});
     if (!keep_caches && !disabled) {
         turn_off_framework_caches(variables);
-        choose_triton_manager(variables);
+        add_python_plugins(variables);
     }
     return true;
 }

@@ -1,11 +1,12 @@
-/* `warmjit run` names its cache manager to Triton in one variable, and has Python find it by
- * another. A job script may then set PYTHONPATH afresh, or run a Python that ignores it, and Triton
- * would fail for want of the module. So each process makes the two agree before it begins. */
+/* `warmjit run` puts its plug-ins for Triton and CuPy first on PYTHONPATH. A job script may then
+ * set that variable afresh, or run a Python that ignores it, and Triton would fail for want of its
+ * cache manager. So each process mends the variables before it begins. */
 #include <dlfcn.h>
 #include <stdlib.h>
 
 #include "common/files.h"
 #include "common/programs.h"
+#include "common/python_path.h"
 
 /* As far as the first operand, or the value of an option. */
 static bool ignores_python_path(char **arguments)
@@ -27,28 +28,30 @@ static bool ignores_python_path(char **arguments)
     return false;
 }
 
-static bool extend_python_path(void)
+static bool put_plugins_first(void)
 {
-    const char *others = getenv("PYTHONPATH");
-    if (others && strstr(others, "/" PYTHON_PLUGINS))
+    if (python_path_starts_with_plugins())
         return true;
     Dl_info shim;
     char real[PATH_MAX];
+    char plugins[PATH_MAX];
     struct buffer list = {0};
-    if (!dladdr(PYTHON_PLUGINS, &shim) || !realpath(shim.dli_fname, real))
-        return false;
-    buffer_printf(&list, "%s%s%.*s" PYTHON_PLUGINS, others ? others : "",
-                  others && *others ? ":" : "", SPAN_ARG(path_directory(span_of(real))));
-    bool extended = !list.failed && !strchr(real, ':') && setenv("PYTHONPATH", list.data, 1) == 0;
+    bool done =
+        dladdr(PYTHON_PLUGINS, &shim) && realpath(shim.dli_fname, real) &&
+        path_format(plugins, "%.*s" PYTHON_PLUGINS, SPAN_ARG(path_directory(span_of(real)))) &&
+        python_path_with_plugins(plugins, &list) && setenv("PYTHONPATH", list.data, 1) == 0;
     buffer_free(&list);
-    return extended;
+    return done;
 }
 
-__attribute__((constructor)) static void keep_triton_working(int count, char **arguments)
+__attribute__((constructor)) static void keep_plugins_working(int count, char **arguments)
 {
+    bool serves_triton = span_is(span_of(getenv(TRITON_VARIABLE)), TRITON_MANAGER);
+    if (count < 1 || !(serves_triton || getenv(CUPY_VARIABLE)))
+        return;
     int saved = errno;
-    if (count > 0 && span_is(span_of(getenv(TRITON_VARIABLE)), TRITON_MANAGER) &&
-        (ignores_python_path(arguments) || !extend_python_path()))
+    bool has_plugins = !ignores_python_path(arguments) && put_plugins_first();
+    if (serves_triton && !has_plugins)
         unsetenv(TRITON_VARIABLE);
     errno = saved;
 }

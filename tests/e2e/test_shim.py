@@ -118,7 +118,9 @@ def test_another_hook_of_dlsym_works_beside_the_shim(
     assert +counts == {"bypasses" if disable == "1" else "compiles": 1}
 
 
-def test_cupys_own_cache_does_not_answer_first(warmjit, toolkit, tmp_path):
+@pytest.mark.parametrize("backend", ["nvrtc", pytest.param("nvcc", marks=pytest.mark.slow)])
+def test_cupys_own_cache_does_not_answer_first(warmjit, toolkit, tmp_path, backend):
+    warmjit.env |= {"TUNED_BACKEND": backend, "NVCC": str(toolkit / "bin/nvcc")}
     warmjit.env |= {"CUDA_PATH": str(toolkit), "KEEP_CUPY_CACHE_IN": str(tmp_path / "cupy")}
     command = (sys.executable, PROGRAMS / "cupy_kernels.py", "--only-tuned", tmp_path)
 
@@ -131,6 +133,42 @@ def test_cupys_own_cache_does_not_answer_first(warmjit, toolkit, tmp_path):
 
     assert len(codes()) == 2 and not list(tmp_path.glob("cupy/*"))
     assert len(codes("--keep-caches")) == 1
+
+
+@pytest.mark.parametrize(
+    ("script", "adjusted"),
+    [
+        ("", True),
+        ("PYTHONPATH=.", True),
+        ("PYTHONPATH=.:$PYTHONPATH", True),
+        ("LD_PRELOAD=", False),
+    ],
+)
+def test_cupy_is_adjusted_only_where_the_shim_is(warmjit, script, adjusted):
+    write(warmjit.directory / "sitecustomize.py", "")
+    write(
+        warmjit.directory / "cupy/cuda/compiler.py",
+        "def _get_bool_env_variable(name, default): return True\n"
+        "def _compile_with_cache_cuda(backend, cache_in_memory): return cache_in_memory\n",
+    )
+    write(warmjit.directory / "cupy/__init__.py", "")
+    show = "import cupy.cuda.compiler as c; print(c._compile_with_cache_cuda('nvcc', False))"
+    done = warmjit.run("run", "sh", "-c", f'{script} "$0" -c "$1"', sys.executable, show)
+    assert done.stdout == f"{adjusted}\n"
+
+
+@pytest.mark.parametrize("own", ["print('mine'); VALUE = 7", "import absent_module", None])
+def test_the_users_own_sitecustomize_runs_as_without_warmjit(warmjit, own):
+    if own:
+        write(warmjit.directory / "site/sitecustomize.py", own)
+    env = {"PYTHONPATH": f"{warmjit.directory}/site::/elsewhere"}
+    show = "import sys; print(getattr(sys.modules.get('sitecustomize'), 'VALUE', None))\n"
+    show += "print([entry for entry in sys.path if not entry.endswith('warmjit/python')])"
+    command = (sys.executable, "-c", show)
+    options = {"env": warmjit.env | env, "cwd": warmjit.directory, "text": True}
+    expected = subprocess.run(command, capture_output=True, **options)
+    done = warmjit.run("run", *command, env=env)
+    assert (done.stdout, done.stderr) == (expected.stdout, expected.stderr)
 
 
 @pytest.mark.parametrize(

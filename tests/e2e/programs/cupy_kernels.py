@@ -14,7 +14,10 @@ from ctypes import c_int, c_size_t, c_ssize_t, c_void_p, py_object
 
 own_cache = tempfile.TemporaryDirectory()
 cache = os.environ.get("KEEP_CUPY_CACHE_IN", own_cache.name)
-os.environ |= {"CUPY_CACHE_DIR": cache, "CUPY_ACCELERATORS": "cub", "NVCC": "/bin/false"}
+os.environ |= {"CUPY_CACHE_DIR": cache, "CUPY_ACCELERATORS": "cub"}
+backend = os.environ.get("TUNED_BACKEND", "nvrtc")
+if backend == "nvrtc":
+    os.environ["NVCC"] = "/bin/false"
 from cupy_backends.cuda.api import driver, runtime  # noqa: E402
 
 python, libc, kept = ctypes.pythonapi, ctypes.CDLL(None), []
@@ -65,7 +68,7 @@ import cupy  # noqa: E402
 
 def compile_tuned(directory):
     tuned = '#include "tuning.h"\nextern "C" __global__ void tuned(int *p) { *p = TUNING; }'
-    cupy.RawKernel(tuned, "tuned", options=(f"-I{directory}",)).compile()
+    cupy.RawKernel(tuned, "tuned", options=(f"-I{directory}",), backend=backend).compile()
     sys.exit()
 
 

@@ -1,0 +1,80 @@
+"""Makes CUPY_CACHE_IN_MEMORY turn CuPy's disk cache off for backend="nvcc" too.
+
+CuPy ignores the variable there, and its disk cache does not notice an edited header. Every Python
+under `warmjit run` imports this module, so it imports nothing itself until CuPy is imported.
+"""
+
+from __future__ import annotations
+
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from importlib.machinery import ModuleSpec
+    from types import ModuleType
+    from typing import Any
+
+_MODULE = "cupy.cuda.compiler"
+
+
+def _has_shim() -> bool:
+    import ctypes
+
+    return hasattr(ctypes.CDLL(None), "warmjitTritonAsk")
+
+
+def _adjust(compiler: Any) -> None:
+    """Leaves alone a release of CuPy whose functions are not the ones known here."""
+    import functools
+    import inspect
+
+    compile_with_cache = getattr(compiler, "_compile_with_cache_cuda", None)
+    if compile_with_cache is None or not hasattr(compiler, "_get_bool_env_variable"):
+        return
+    signature = inspect.signature(compile_with_cache)
+    if not {"backend", "cache_in_memory"} <= set(signature.parameters):
+        return
+
+    @functools.wraps(compile_with_cache)
+    def compile_without_disk_cache(*arguments: Any, **keywords: Any) -> Any:
+        call = signature.bind(*arguments, **keywords)
+        in_memory = compiler._get_bool_env_variable("CUPY_CACHE_IN_MEMORY", False)
+        if in_memory and call.arguments.get("backend") == "nvcc":
+            call.arguments["cache_in_memory"] = True
+        return compile_with_cache(*call.args, **call.kwargs)
+
+    compiler._compile_with_cache_cuda = compile_without_disk_cache
+
+
+class _Loader:
+    """Has the module's own loader run it, and then adjusts the module."""
+
+    def __init__(self, spec: ModuleSpec) -> None:
+        self._spec = spec
+        self._loader: Any = spec.loader
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loader, name)
+
+    def exec_module(self, module: ModuleType) -> None:
+        self._spec.loader = module.__loader__ = self._loader
+        self._loader.exec_module(module)
+        _adjust(module)
+
+
+class _Finder:
+    def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
+        if name != _MODULE or not _has_shim():
+            return None
+        for finder in sys.meta_path:
+            if finder is self or not hasattr(finder, "find_spec"):
+                continue
+            spec = finder.find_spec(name, path, target)
+            if spec is not None:
+                spec.loader = _Loader(spec)  # type: ignore[assignment]
+                return spec
+        return None
+
+
+def adjust_when_imported() -> None:
+    sys.meta_path.insert(0, _Finder())

@@ -1,0 +1,15 @@
+/* PYTHONPATH, by which a Python finds warmjit's sitecustomize and its cache manager for Triton. */
+#ifndef COMMON_PYTHON_PATH_H
+#define COMMON_PYTHON_PATH_H
+
+#include "common/buffer.h"
+
+/* Whether the first entry of PYTHONPATH is the plug-in directory of some installation. */
+bool python_path_starts_with_plugins(void);
+
+/* Writes to `list` a PYTHONPATH that has `plugins` first, where no other sitecustomize can hide
+ * warmjit's. The present entries follow, less any other plug-in directory. Fails if memory runs
+ * out, or if `plugins` has a colon, for which the variable has no quoting. */
+bool python_path_with_plugins(const char *plugins, struct buffer *list);
+
+#endif
