@@ -7,12 +7,11 @@ import shutil
 import signal
 import stat
 import subprocess
-import tempfile
 from collections import Counter
 from pathlib import Path
 
 import pytest
-from containers import unshared, within
+from containers import as_another_user, unshared, within
 from harness import (
     NOBODY,
     await_exit,
@@ -317,31 +316,22 @@ def test_modes_follow_the_directorys_own(warmjit, local, mode):
 @needs_root
 @pytest.mark.parametrize(("mode", "writes"), [(0o2770, True), (0o755, False)])
 def test_another_user_shares_it_or_only_reads(warmjit, build, mode, writes):
-    with tempfile.TemporaryDirectory() as name:
-        home = Path(name)
-        shutil.copytree(build / "bin", home / "bin")
-        for library in warmjit.library.parent.glob("libnvrtc[.-]*so*"):
-            if ".alt." not in library.name and not library.is_symlink():
-                shutil.copy(library, home)
+    with as_another_user(warmjit, build, NOBODY, NOBODY) as other:
+        home = other.directory
         write(home / "k.cu", kernel("N").source)
         (home / "dir").mkdir()
         os.chown(home / "dir", 0, NOBODY if writes else 0)
         (home / "dir").chmod(mode)
-        os.chown(home, NOBODY, NOBODY)
-        warmjit.set(REMOTE=f"file://{home}/dir")
+        for each in (warmjit, other):
+            each.set(REMOTE=f"file://{home}/dir")
         warmjit.run(*COMPILE, "-DN=1", "-o", "-", cwd=home)
         warmjit.stop()
 
-        become = ("setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups")
-        other = within(warmjit, become, WARMJIT_DIR=home / "cache", WARMJIT_NVRTC=home)
-        other.program, other.directory = home / "bin/warmjit", home
-        try:
-            assert other.json(*COMPILE, "-DN=1")["cache"] == "hit"
-            said = other.run(*COMPILE, "-DN=2").stderr
-            assert said == "" if writes else "set WARMJIT_REMOTE_READ_ONLY=1" in said
-            assert other.run(*COMPILE, "-DN=3", env={"WARMJIT_REMOTE_READ_ONLY": "1"}).stderr == ""
-        finally:
-            other.stop()
+        assert other.json(*COMPILE, "-DN=1")["cache"] == "hit"
+        said = other.run(*COMPILE, "-DN=2").stderr
+        assert said == "" if writes else "set WARMJIT_REMOTE_READ_ONLY=1" in said
+        assert other.run(*COMPILE, "-DN=3", env={"WARMJIT_REMOTE_READ_ONLY": "1"}).stderr == ""
+        other.stop()
         outcomes = [warmjit.json(*COMPILE, f"-DN={n}", cwd=home)["cache"] for n in (2, 3)]
         assert outcomes == ["hit" if writes else "miss", "miss"]
         warmjit.stop()

@@ -1,8 +1,12 @@
 """Commands that put another in a container, for Warmjit.launcher."""
 
+import contextlib
 import copy
 import os
+import shutil
 import subprocess
+import tempfile
+from pathlib import Path
 
 
 def unshared(script="", *options):
@@ -24,6 +28,25 @@ def within(warmjit, launcher=(), **variables):
     other.launcher = launcher
     other.env = warmjit.env | {name: str(value) for name, value in variables.items()}
     return other
+
+
+@contextlib.contextmanager
+def as_another_user(warmjit, build, user, group):
+    """That user's warmjit, in a directory with a cache and copies of the programs and NVRTC."""
+    with tempfile.TemporaryDirectory() as name:
+        home = Path(name)
+        shutil.copytree(build / "bin", home / "bin")
+        for library in warmjit.library.parent.glob("libnvrtc[.-]*so*"):
+            if ".alt." not in library.name and not library.is_symlink():
+                shutil.copy(library, home)
+        os.chown(home, user, group)
+        become = ("setpriv", f"--reuid={user}", f"--regid={group}", "--clear-groups")
+        other = within(warmjit, become, WARMJIT_DIR=home / "cache", WARMJIT_NVRTC=home)
+        other.program, other.directory = home / "bin/warmjit", home
+        try:
+            yield other
+        finally:
+            other.stop()
 
 
 def start_with_mount(warmjit, source, target):

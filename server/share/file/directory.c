@@ -31,34 +31,27 @@ bool file_store_enter(struct file_store *files, const struct digest *key, bool c
 {
     if (!files->root[0])
         file_address_path(span_of(files->store.name), files->root);
-    bool found = stat(files->root, &files->status) == 0;
+    struct stat status;
+    bool found = stat(files->root, &status) == 0;
     if (!found && create && errno == ENOENT)
-        found = directory_create(files->root) && stat(files->root, &files->status) == 0;
+        found = directory_create(files->root) && stat(files->root, &status) == 0;
     int cause = found ? 0 : errno;
     file_store_name(files, key, directory);
-    bool usable = found ? shared_directory_check(files->root, &files->status, error)
+    bool usable = found ? shared_directory_check(files->root, &status, error)
                         : error_set(error, ERROR_SERVICE, "%s", strerror(cause));
+    if (usable && create)
+        usable = permissions_read(&files->permissions, files->root, &status, error);
     errno = cause;
     return usable;
 }
 
-/* The root's set-group-id bit passes its group on. Without it, the group must be set. */
-static void inherit(const struct file_store *files, int fd, mode_t bits)
-{
-    const struct stat *root = &files->status;
-    if (!(root->st_mode & S_ISGID) && root->st_gid != getegid() &&
-        fchown(fd, (uid_t)-1, root->st_gid) != 0)
-        bits &= ~(mode_t)S_IWGRP; /* which would be for another group than was meant */
-    fchmod(fd, root->st_mode & bits);
-}
-
 static bool make_one(const struct file_store *files, const char *path)
 {
-    if (mkdir(path, files->status.st_mode & ACCESSPERMS) != 0)
+    if (mkdir(path, permissions_first_mode(&files->permissions)) != 0)
         return errno == EEXIST;
     int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (fd >= 0) {
-        inherit(files, fd, ACCESSPERMS | S_ISGID | S_ISVTX);
+        permissions_apply(&files->permissions, fd, true);
         close(fd);
     }
     return true;
@@ -123,7 +116,7 @@ int file_store_create(const struct file_store *files, const char *directory, con
          attempt++)
         if (!is_worth_repeating(attempt) || !make_with_parents(files, directory))
             return -1;
-    inherit(files, fd, DEFFILEMODE);
+    permissions_apply(&files->permissions, fd, false);
     return fd;
 }
 

@@ -8,13 +8,14 @@
 
 #include "common/file_address.h"
 #include "server/base/table.h"
+#include "server/share/file/permissions.h"
 #include "server/share/shared_store.h"
 
 struct file_store {
     struct shared_store store;
-    char root[PATH_MAX]; /* empty until it is first needed */
-    struct stat status;  /* of the root, whose mode and group all below it get */
-    uint64_t self;       /* 60 random bits, to tell this daemon's names from any other's */
+    char root[PATH_MAX];            /* empty until it is first needed */
+    struct permissions permissions; /* the root's, as of the last entry to write */
+    uint64_t self; /* 60 random bits, to tell this daemon's names from any other's */
     uint64_t serial;
     struct table held;    /* this daemon's leases */
     struct table holders; /* what is known of other daemons' clocks */
@@ -22,8 +23,8 @@ struct file_store {
 
 /* In all of these, `directory` is a key's. */
 
-/* Checks the root, and sets `directory`. A missing root is made if `create`, and else fails with
- * errno ENOENT. */
+/* Checks the root, and sets `directory`. Pass `create` before making anything: it makes a missing
+ * root, and reads the root's permissions. Without it, a missing root fails with errno ENOENT. */
 bool file_store_enter(struct file_store *files, const struct digest *key, bool create,
                       char directory[PATH_MAX], struct error *error);
 /* Only sets it, once the root has been checked. */

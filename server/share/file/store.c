@@ -118,6 +118,7 @@ static struct shared_store *open_store(struct span url, int64_t timeout)
 static void close_store(struct shared_store *store)
 {
     file_leases_close((struct file_store *)store);
+    permissions_free(&((struct file_store *)store)->permissions);
     free(store->name);
     free(store);
 }

@@ -1,0 +1,114 @@
+"""What is made in a shared directory is open to no one whom the directory's ACLs do not allow."""
+
+import os
+import struct
+import subprocess
+
+import pytest
+from containers import as_another_user
+from harness import kernel, needs_root, write
+
+pytestmark = needs_root
+
+TEAM, GUESTS = 5000, 5001
+# Each user's id and group. The directory belongs to root and TEAM.
+USERS = {
+    "named": (1234, 6000),
+    "member": (1235, TEAM),
+    "guest": (1236, GUESTS),
+    "stranger": (1237, 6000),
+}
+TAGS = {"u": (0x01, 0x02), "g": (0x04, 0x08), "m": (0x10,), "o": (0x20,)}
+
+
+def set_acl(path, kind, text):
+    """`text` is as setfacl takes it, in the kernel's order, with the rights as a digit."""
+    value = struct.pack("<I", 2)
+    for entry in text.split(","):
+        tag, who, rights = entry.split(":")
+        value += struct.pack("<HHi", TAGS[tag][bool(who)], int(rights), int(who or -1))
+    os.setxattr(path, f"system.posix_acl_{kind}", value)
+
+
+def as_user(name):
+    user, group = USERS[name]
+    return ("setpriv", f"--reuid={user}", f"--regid={group}", "--clear-groups")
+
+
+def rights_on(path, name):
+    """From within its directory, so that only its own permissions count."""
+    script = '[ -r "$0" ] && printf r; [ -w "$0" ] && printf w; true'
+    place, target = (path, ".") if path.is_dir() else (path.parent, path.name)
+    command = [*as_user(name), "sh", "-c", script, target]
+    return subprocess.check_output(command, cwd=place, text=True)
+
+
+def rights_below(root):
+    """Each user's, which must be the same on all three directories and the entry."""
+    paths = list(root.rglob("*"))
+    assert len(paths) == 4
+    return {name: "|".join({rights_on(path, name) for path in paths}) for name in USERS}
+
+
+def make_root(place, access, default):
+    root = place / "dir"
+    root.mkdir()
+    os.chown(root, 0, TEAM)
+    set_acl(root, "access", access)
+    if default:
+        set_acl(root, "default", default)
+    return root
+
+
+WRITER = "u::7,u:1234:7,g::5,m::7,o::5"
+
+
+@pytest.mark.parametrize(
+    ("access", "default", "expected"),
+    [
+        (WRITER, None, "rw r r r"),
+        (WRITER, WRITER, "rw r r r"),
+        ("u::7,u:1234:7,g::0,m::7,o::0", None, "rw - - -"),
+        ("u::7,u:1234:0,g::7,g:5001:5,m::7,o::5", None, "- rw r r"),
+        ("u::7,u:1234:7,g::7,m::5,o::0", None, "r r - -"),
+        ("u::7,g::7,o::0", "u::7,u:1234:7,g::7,g:5001:7,m::7,o::7", "- rw - -"),
+        ("u::7,u:1234:7,g::7,m::7,o::5", "u::7,u:1234:5,g::5,m::7,o::0", "r r - -"),
+        ("u::7,g::5,o::5", "u::7,g::5,g:5001:0,m::5,o::5", "r r - r"),
+    ],
+    ids=[
+        "one more writer",
+        "also by default",
+        "one user and not the group",
+        "one user shut out",
+        "a mask",
+        "a wider default",
+        "a narrower default",
+        "a group shut out by default",
+    ],
+)
+def test_entries_have_the_rights_that_both_acls_give(warmjit, tmp_path, access, default, expected):
+    root = make_root(tmp_path, access, default)
+    warmjit.run("start", umask=0)
+    warmjit.compile(kernel(1), remote=f"file://{root}")
+    warmjit.stop()
+    assert [rights or "-" for rights in rights_below(root).values()] == expected.split()
+
+
+def test_a_default_acl_that_the_root_has_dropped_is_not_inherited(warmjit, tmp_path):
+    root = make_root(tmp_path, "u::7,g::7,o::0", None)
+    (root / "1").mkdir(mode=0o700)
+    set_acl(root / "1", "default", "u::7,u:1234:7,g::7,m::7,o::0")
+    warmjit.compile(kernel(1), remote=f"file://{root}")
+    warmjit.stop()
+    assert {rights_on(path, "named") for path in (root / "1").rglob("*")} == {""}
+
+
+def test_a_writer_from_another_group_gives_that_group_nothing(warmjit, build):
+    with as_another_user(warmjit, build, *USERS["named"]) as writer:
+        write(writer.directory / "k.cu", kernel(1).source)
+        root = make_root(writer.directory, "u::7,u:1234:7,g::7,m::7,o::0", None)
+        os.chown(root, USERS["guest"][0], TEAM)
+        writer.set(REMOTE=f"file://{root}")
+        assert writer.run("compile", "k.cu", "--arch", "sm_80").stderr == ""
+        writer.stop()
+        assert rights_below(root) == {"named": "rw", "member": "rw", "guest": "rw", "stranger": ""}
