@@ -9,14 +9,19 @@
 #include "client/cli/prometheus.h"
 #include "client/cli/shared_directory.h"
 #include "client/lib/admin_call.h"
+#include "common/remote_address.h"
 #include "common/settings.h"
 #include "common/units.h"
+
+struct admin_options;
 
 struct admin_command {
     const char *type;
     const char *answer; /* the one field of the reply that is of interest, or NULL for all */
     void (*print)(wire_value answer);
     int64_t limit; /* unless an option gives one; 0 for none */
+    /* For a command that has --remote. Returns the exit status. */
+    int (*run_remote)(const struct admin_command *admin, const struct admin_options *options);
 };
 
 /* What the options of these commands can say. The daemon ignores what does not apply. */
@@ -69,20 +74,64 @@ static void put_if_given(struct writer *writer, int64_t number)
         put_int(writer, number);
 }
 
-static int shrink_remote(const struct admin_command *admin, const struct admin_options *options)
+/* Sends `question`, which it frees, and prints the reply. */
+static int ask_daemon(const struct admin_command *admin, const struct admin_options *options,
+                      struct writer *question)
 {
-    struct writer writer = {0};
-    struct document totals = {0};
+    struct admin_call conversation;
     struct error error;
-    bool done = shared_directory_shrink(options->max_size, options->older_than, &writer, &error) &&
-                document_parse(&totals, buffer_span(&writer.bytes), &error);
+    bool answered = admin_call_make(&conversation, question, true, &error);
+    wire_value answer =
+        admin->answer ? reply_field(&conversation, admin->answer) : conversation.reply.body;
+    if (answered && options->json)
+        print_json(json_of_wire(answer));
+    else if (answered && options->prometheus)
+        prometheus_print(answer, conversation.places.cache);
+    else if (answered)
+        admin->print(answer);
+    admin_call_end(&conversation);
+    return answered ? EXIT_DONE : complain_of(&error);
+}
+
+/* Prints the totals in `writer`, which it frees; or `error`, unless the removal is `done`. */
+static int report_removal(const struct admin_command *admin, const struct admin_options *options,
+                          bool done, struct writer *writer, struct error *error)
+{
+    struct document totals = {0};
+    done = done && document_parse(&totals, buffer_span(&writer->bytes), error);
     if (done && options->json)
         print_json(json_of_wire(&totals.root));
     else if (done)
         admin->print(&totals.root);
     document_free(&totals);
-    writer_free(&writer);
-    return done ? EXIT_DONE : complain_of(&error);
+    writer_free(writer);
+    return done ? EXIT_DONE : complain_of(error);
+}
+
+static int shrink_remote(const struct admin_command *admin, const struct admin_options *options)
+{
+    struct writer totals = {0};
+    struct error error;
+    bool done = shared_directory_shrink(options->max_size, options->older_than, &totals, &error);
+    return report_removal(admin, options, done, &totals, &error);
+}
+
+static int clear_remote(const struct admin_command *admin, const struct admin_options *options)
+{
+    struct span url = span_of(setting_text(SETTING_REMOTE));
+    struct writer writer = {0};
+    struct error error;
+    if (!url.size)
+        return complain(EXIT_USAGE, "--remote needs WARMJIT_REMOTE to name a remote cache");
+    if (!remote_is_writable(&error))
+        return complain_of(&error);
+    if (remote_address_kind(url) == SHARED_STORE_file) {
+        bool done = shared_directory_clear(&writer, &error);
+        return report_removal(admin, options, done, &writer, &error);
+    }
+    frame_begin(&writer, "clear_remote", 1);
+    put_bytes(put_key(&writer, "remote"), url);
+    return ask_daemon(admin, options, &writer);
 }
 
 static int run_admin_command(struct arguments *arguments, const struct admin_command *admin)
@@ -96,7 +145,7 @@ static int run_admin_command(struct arguments *arguments, const struct admin_com
     if (options.json && options.prometheus)
         return complain(EXIT_USAGE, "--json and --prometheus would share standard output");
     if (options.remote)
-        return shrink_remote(admin, &options);
+        return admin->run_remote(admin, &options);
     /* A limit in this shell is meant, whichever one the daemon was started with. */
     uint64_t size = UINT64_MAX;
     if (options.max_size < 0 && !setting_size(SETTING_MAX_SIZE, &size, &error))
@@ -110,18 +159,7 @@ static int run_admin_command(struct arguments *arguments, const struct admin_com
     put_if_given(put_key(&writer, "limit"), options.limit);
     put_if_given(put_key(&writer, "max_size"), options.max_size);
     put_if_given(put_key(&writer, "older_than_ns"), options.older_than);
-    struct admin_call conversation;
-    bool answered = admin_call_make(&conversation, &writer, true, &error);
-    wire_value answer =
-        admin->answer ? reply_field(&conversation, admin->answer) : conversation.reply.body;
-    if (answered && options.json)
-        print_json(json_of_wire(answer));
-    else if (answered && options.prometheus)
-        prometheus_print(answer, conversation.places.cache);
-    else if (answered)
-        admin->print(answer);
-    admin_call_end(&conversation);
-    return answered ? EXIT_DONE : complain_of(&error);
+    return ask_daemon(admin, &options, &writer);
 }
 
 static uint64_t number(wire_value map, const char *name)
@@ -204,7 +242,7 @@ static void print_entries(wire_value entries)
 static int run_ls(struct arguments *arguments)
 {
     return run_admin_command(arguments,
-                             &(struct admin_command){"list", "entries", print_entries, 0});
+                             &(struct admin_command){"list", "entries", print_entries, .limit = 0});
 }
 
 static const struct command_option ls_options[] = {
@@ -240,8 +278,8 @@ static void print_misses(wire_value misses)
 
 static int run_explain(struct arguments *arguments)
 {
-    return run_admin_command(arguments,
-                             &(struct admin_command){"explain", "misses", print_misses, 20});
+    return run_admin_command(
+        arguments, &(struct admin_command){"explain", "misses", print_misses, .limit = 20});
 }
 
 static const struct command_option explain_options[] = {
@@ -272,8 +310,9 @@ static void print_removal(wire_value totals)
 
 static int run_gc(struct arguments *arguments)
 {
-    return run_admin_command(arguments,
-                             &(struct admin_command){.type = "gc", .print = print_removal});
+    return run_admin_command(
+        arguments,
+        &(struct admin_command){.type = "gc", .print = print_removal, .run_remote = shrink_remote});
 }
 
 static const struct command_option gc_options[] = {
@@ -300,11 +339,13 @@ const struct command command_gc = {
 
 static int run_clear(struct arguments *arguments)
 {
-    return run_admin_command(arguments,
-                             &(struct admin_command){.type = "clear", .print = print_removal});
+    return run_admin_command(arguments, &(struct admin_command){.type = "clear",
+                                                                .print = print_removal,
+                                                                .run_remote = clear_remote});
 }
 
 static const struct command_option clear_options[] = {
+    FLAG_ROW("--remote", 'r', "empty the remote cache of WARMJIT_REMOTE instead"),
     FLAG_ROW("--json", 'j', "print one JSON object"),
     {0},
 };
@@ -312,8 +353,11 @@ static const struct command_option clear_options[] = {
 const struct command command_clear = {
     .name = "clear",
     .summary = "Empty the cache",
-    .synopsis = "[--json]",
-    .description = "Removes every entry and snapshot. The counters stay; see 'stats --zero'.\n",
+    .synopsis = "[--remote] [--json]",
+    .description =
+        "Removes every entry and snapshot, from every daemon of the cache. The counters stay; see\n"
+        "'stats --zero'. With --remote it empties a shared directory or a Redis server instead,\n"
+        "and leaves whatever there is not warmjit's. Each node keeps what it has fetched.\n",
     .options = clear_options,
     .run = run_clear,
 };

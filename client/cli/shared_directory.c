@@ -15,6 +15,8 @@ enum { DIGEST_LENGTH = 64 };
 
 /* Longer than any compile, or any disagreement between clocks, is likely to be. */
 #define ABANDONED_AFTER (SECOND * 60 * 60 * 24)
+/* No entry was used after this time. */
+#define EVERYTHING INT64_MAX
 
 struct stored_file {
     int64_t used;
@@ -132,22 +134,29 @@ static bool remove_oldest(struct survey *survey, uint64_t max_size, int64_t used
     return !refused && survey->bytes <= max_size;
 }
 
-static bool find_directory(char top[PATH_MAX], struct error *error)
+bool remote_is_writable(struct error *error)
 {
     struct span url = span_of(setting_text(SETTING_REMOTE));
     bool read_only = false;
+    if (!remote_address_check(url, error) ||
+        !setting_flag(SETTING_REMOTE_READ_ONLY, &read_only, error))
+        return false;
+    if (read_only)
+        return error_set(error, ERROR_INVALID, "WARMJIT_REMOTE_READ_ONLY is on");
+    return true;
+}
+
+static bool find_directory(char top[PATH_MAX], struct error *error)
+{
+    struct span url = span_of(setting_text(SETTING_REMOTE));
     char root[PATH_MAX];
     struct stat status;
-    if (url.size && !remote_address_check(url, error))
+    if (url.size && !remote_is_writable(error))
         return false;
     if (remote_address_kind(url) != SHARED_STORE_file)
         return error_set(error, ERROR_INVALID,
                          "--remote needs WARMJIT_REMOTE=file:///DIRECTORY; a server keeps to a "
                          "limit of its own");
-    if (!setting_flag(SETTING_REMOTE_READ_ONLY, &read_only, error))
-        return false;
-    if (read_only)
-        return error_set(error, ERROR_INVALID, "WARMJIT_REMOTE_READ_ONLY is on");
     file_address_path(url, root);
     if (stat(root, &status) != 0)
         return error_errno(error, ERROR_INVALID, "cannot use %s", root);
@@ -155,15 +164,26 @@ static bool find_directory(char top[PATH_MAX], struct error *error)
            path_format(top, "%s/" SHARED_FORMAT, root);
 }
 
-bool shared_directory_shrink(int64_t max_size, int64_t older_than, struct writer *totals,
-                             struct error *error)
+/* The next upload makes these again, with the permissions that the root has by then. */
+static void remove_empty_shards(const char *top)
 {
-    if (max_size < 0 && older_than < 0)
-        return error_set(error, ERROR_INVALID, "--remote needs --max-size or --older-than");
+    enum { SHARD_COUNT = 256 };
+    char path[PATH_MAX];
+    for (unsigned shard = 0; shard < SHARD_COUNT; shard++)
+        if (path_format(path, "%s/%02x", top, shard))
+            rmdir(path);
+    rmdir(top);
+}
+
+/* `used_after` is EVERYTHING to clear the directory. */
+static bool remove_entries(uint64_t max_size, int64_t used_after, struct writer *totals,
+                           struct error *error)
+{
     struct survey survey = {0};
     bool done = find_directory(survey.top, error) && take_survey(&survey, error) &&
-                remove_oldest(&survey, (uint64_t)max_size,
-                              older_than < 0 ? INT64_MIN : clock_wall() - older_than, error);
+                remove_oldest(&survey, max_size, used_after, error);
+    if (done && used_after == EVERYTHING)
+        remove_empty_shards(survey.top);
     map_begin(totals);
     put_uint(put_key(totals, "removed_entries"), survey.removed_files);
     put_uint(put_key(totals, "removed_bytes"), survey.removed_bytes);
@@ -172,4 +192,20 @@ bool shared_directory_shrink(int64_t max_size, int64_t older_than, struct writer
     put_uint(put_key(totals, "bytes"), survey.bytes);
     buffer_free(&survey.files);
     return done;
+}
+
+bool shared_directory_shrink(int64_t max_size, int64_t older_than, struct writer *totals,
+                             struct error *error)
+{
+    if (max_size < 0 && older_than < 0)
+        return error_set(error, ERROR_INVALID, "--remote needs --max-size or --older-than");
+    int64_t used_after = INT64_MIN;
+    if (older_than >= 0)
+        used_after = clock_wall() - older_than;
+    return remove_entries((uint64_t)max_size, used_after, totals, error);
+}
+
+bool shared_directory_clear(struct writer *totals, struct error *error)
+{
+    return remove_entries(0, EVERYTHING, totals, error);
 }

@@ -2,6 +2,7 @@
 
 #include "server/daemon/admin.h"
 #include "server/daemon/bundle_transfer.h"
+#include "server/daemon/clear_remote.h"
 #include "server/daemon/client_request.h"
 #include "server/daemon/collect.h"
 #include "server/daemon/condemn.h"
@@ -20,6 +21,7 @@ static const struct {
     {"explain", admin_explain},
     {"gc", collect_garbage},
     {"clear", collect_everything},
+    {"clear_remote", clear_remote},
     {"condemn", condemn_results},
     {"stop", admin_stop},
     {"bypass", admin_bypass},

@@ -199,6 +199,66 @@ static bool remove_entry(struct shared_store *store, const struct entry_id *id, 
                             sizeof id->manifest.bytes));
 }
 
+/* Whether this is the name of a key's entries, and not that of a lease or of something foreign. */
+static bool names_entries(const redisReply *name)
+{
+    struct digest key;
+    return span_starts(text_of(name), span_of(PREFIX)) &&
+           digest_read_hex(&key, name->str + strlen(PREFIX));
+}
+
+static bool clear_key(struct shared_store *store, const char *name, struct removed_entries *removed,
+                      struct error *error)
+{
+    redisReply *fields = command(store, error, "HKEYS %s", name);
+    if (!fields)
+        return false;
+    bool ok = true;
+    for (size_t i = 0; ok && fields->type == REDIS_REPLY_ARRAY && i < fields->elements; i++) {
+        struct span field = text_of(fields->element[i]);
+        redisReply *size = command(store, error, "HSTRLEN %s %b", name, field.data, field.size);
+        if (size && size->type == REDIS_REPLY_INTEGER)
+            removed->bytes += (uint64_t)size->integer;
+        removed->count++;
+        ok = take_any(size);
+    }
+    freeReplyObject(fields);
+    return ok && take_any(command(store, error, "DEL %s", name));
+}
+
+/* Takes one step of a scan, and moves `cursor` on. The scan has ended when that is 0 again. */
+static bool clear_some(struct shared_store *store, unsigned long long *cursor,
+                       struct removed_entries *removed, struct error *error)
+{
+    redisReply *reply = command(store, error, "SCAN %llu MATCH " PREFIX "* COUNT 1000", *cursor);
+    if (!reply)
+        return false;
+    bool ok = reply->type == REDIS_REPLY_ARRAY && reply->elements == 2 &&
+              text_of(reply->element[0]).size && reply->element[1]->type == REDIS_REPLY_ARRAY;
+    if (ok) {
+        const redisReply *names = reply->element[1];
+        *cursor = strtoull(reply->element[0]->str, NULL, 10);
+        for (size_t i = 0; ok && i < names->elements; i++)
+            if (names_entries(names->element[i]))
+                ok = clear_key(store, names->element[i]->str, removed, error);
+    } else {
+        error_set(error, ERROR_SERVICE, "its answer to SCAN is malformed");
+    }
+    freeReplyObject(reply);
+    return ok;
+}
+
+static bool clear_entries(struct shared_store *store, struct removed_entries *removed,
+                          struct error *error)
+{
+    unsigned long long cursor = 0;
+    do {
+        if (!clear_some(store, &cursor, removed, error))
+            return false;
+    } while (cursor);
+    return true;
+}
+
 /* ---- Leases. ---- */
 
 static bool is_leased(struct shared_store *store, const struct digest *key, bool *leased,
@@ -269,6 +329,7 @@ const struct store_kind redis_store = {
     .get = get_entry,
     .put = put_entry,
     .remove = remove_entry,
+    .clear = clear_entries,
     .lease = take_lease,
     .is_leased = is_leased,
     .renew = renew_lease,

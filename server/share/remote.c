@@ -92,6 +92,13 @@ bool remotes_are_uploading(void)
     return false;
 }
 
+const struct store_kind *remote_kind(struct span url)
+{
+    size_t kind = remote_address_kind(url);
+    assert(kind < COUNT_OF(kinds));
+    return kinds[kind];
+}
+
 static struct remote *find_or_open(struct span url)
 {
     for (size_t i = 0; i < remote_count; i++)
@@ -104,9 +111,7 @@ static struct remote *find_or_open(struct span url)
     remote->thread = work_queue_open();
     uv_timer_init(uv_default_loop(), &remote->watchdog);
     TAILQ_INIT(&remote->queue);
-    size_t kind = remote_address_kind(url);
-    assert(kind < COUNT_OF(kinds));
-    remote->kind = kinds[kind];
+    remote->kind = remote_kind(url);
     remote->store = remote->kind->open(url, settings.timeout);
     return remote;
 }

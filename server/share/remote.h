@@ -31,6 +31,8 @@ bool remotes_close(void);
 /* Whether any has offers left; see remote_offer(). */
 bool remotes_are_uploading(void);
 
+/* `url` must have been checked. */
+const struct store_kind *remote_kind(struct span url);
 /* Returns the remote cache that `sharing` names, which lasts as long as the daemon; or NULL if it
  * names none, or if the daemon has used too many. Its URL must have been checked. */
 struct remote *remote_for(const struct sharing *sharing);

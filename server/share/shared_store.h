@@ -24,6 +24,11 @@ struct lease_terms {
     int64_t life;    /* it lapses if it has not been renewed for this many nanoseconds */
 };
 
+struct removed_entries {
+    uint64_t count;
+    uint64_t bytes;
+};
+
 struct store_kind {
     /* These two run on the loop, and must not block. `url` has been checked. */
     struct shared_store *(*open)(struct span url, int64_t timeout);
@@ -41,6 +46,9 @@ struct store_kind {
                 struct error *error);
     /* Succeeds if it is not there. */
     bool (*remove)(struct shared_store *store, const struct entry_id *id, struct error *error);
+    /* Removes every entry, and adds to `removed`. It takes as long as it needs. NULL for a
+     * directory, which `warmjit clear --remote` empties by itself. */
+    bool (*clear)(struct shared_store *store, struct removed_entries *removed, struct error *error);
 
     /* Takes the lease, if no one has it. */
     bool (*lease)(struct shared_store *store, const struct lease_terms *terms, bool *taken,
