@@ -71,6 +71,9 @@ void put_loan(struct writer *writer, struct span bytes);
 /* An array of the `count` values in `items`, for when the count is known last. Frees `items`. */
 void put_items(struct writer *writer, size_t count, struct writer *items);
 
+/* A copy of a value that has been parsed. */
+void put_value(struct writer *writer, const msgpack_object *value);
+
 /* Both write a key and return the writer: put_uint(put_key(writer, "pid"), pid). */
 struct writer *put_named(struct writer *writer, struct span name);
 

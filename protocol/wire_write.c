@@ -40,6 +40,11 @@ struct writer *put_named(struct writer *writer, struct span name)
     return writer;
 }
 
+void put_value(struct writer *writer, const msgpack_object *value)
+{
+    msgpack_pack_object(PACKER(writer), *value);
+}
+
 void put_array(struct writer *writer, size_t count)
 {
     msgpack_pack_array(PACKER(writer), count);

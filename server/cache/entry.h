@@ -1,6 +1,7 @@
 /* A cache entry, and the form in which it travels to other nodes in a bundle or a remote cache.
  *
- *     manifest = manifest.h's encoding, unstamped; its digest is half of the entry's id
+ *     manifest = manifest.h's encoding, unstamped and concealed (concealed.h); its digest is half
+ *                of the entry's id
  *     contents = [result (result.h's map, encoded), name, source, summary, compile time]
  *
  * Safe on any thread. */

@@ -97,6 +97,70 @@ static struct spans list_in(struct document *summary, const char *field)
                                                                       : (struct spans){0};
 }
 
+static bool is_shared(const struct document *summary)
+{
+    return get_bool(get_field(&summary->root, "shared"));
+}
+
+bool entry_summary_get_variables(struct document *summary, struct spans *environment)
+{
+    *environment = (struct spans){0};
+    if (summary->root.type != MSGPACK_OBJECT_MAP)
+        return false;
+    return is_shared(summary) ||
+           get_list(summary, get_field(&summary->root, "environment"), environment);
+}
+
+bool entry_summary_is_of_view(const struct document *summary)
+{
+    return get_field(&summary->root, "view");
+}
+
+struct digest entry_summary_blind(const struct digest *source)
+{
+    struct hasher hasher;
+    hasher_begin(&hasher);
+    hasher_field(&hasher, 'b', digest_span(source));
+    return hasher_end(&hasher);
+}
+
+static void put_variable_names(struct writer *writer, wire_value environment)
+{
+    put_array(writer, get_count(environment));
+    for (size_t i = 0; i < get_count(environment); i++) {
+        struct span variable = get_bytes(get_item(environment, i));
+        put_bytes(writer, span_cut(&variable, '='));
+    }
+}
+
+static void put_blinded(struct writer *writer, wire_value source)
+{
+    struct digest digest = {0};
+    digest_read(&digest, get_bytes(source));
+    digest = entry_summary_blind(&digest);
+    put_bytes(writer, digest_span(&digest));
+}
+
+void entry_summary_share(const struct document *summary, struct buffer *out)
+{
+    struct writer writer = {.bytes = *out};
+    const msgpack_object_map *fields = &summary->root.via.map;
+    map_begin(&writer);
+    put_bool(put_key(&writer, "shared"), true);
+    for (uint32_t i = 0; i < fields->size; i++) {
+        struct span name = get_bytes(&fields->ptr[i].key);
+        wire_value value = &fields->ptr[i].val;
+        put_named(&writer, name);
+        if (span_is(name, "environment"))
+            put_variable_names(&writer, value);
+        else if (span_is(name, "source"))
+            put_blinded(&writer, value);
+        else
+            put_value(&writer, value);
+    }
+    *out = writer.bytes;
+}
+
 void entry_summary_put_listing(struct writer *writer, struct span summary)
 {
     struct document document;
@@ -210,8 +274,6 @@ static void compare(struct comparison *comparison)
 {
     const struct document *then = &comparison->then;
     bool links = get_bool(get_field(&comparison->now.root, "links"));
-    if (links != get_bool(get_field(&then->root, "links")))
-        return; /* a link is named after its first input, but is nothing like its compile */
     if (!same_text(comparison, "toolchain"))
         differ(comparison, SMALL_STEP,
                same_text(comparison, "compiler")
@@ -243,13 +305,55 @@ static void compare(struct comparison *comparison)
                        SPAN_ARG(text_in(then, "directory"))));
 }
 
+static void suspect_variables(struct comparison *comparison)
+{
+    struct spans names = list_in(&comparison->now, "environment");
+    struct buffer list = {0};
+    for (size_t i = 0; i < names.count; i++) {
+        if (i)
+            buffer_printf(&list, ", ");
+        buffer_append(&list, names.items[i].data, names.items[i].size);
+    }
+    differ(comparison, SMALL_STEP,
+           xformat("a variable seems to have had another value, which a shared entry does not "
+                   "record: one of %s",
+                   xspan(&list).data));
+    buffer_free(&list);
+}
+
+/* A summary in the shared form can be compared only with another in that form. */
+static void compare_with_shared(struct comparison *comparison)
+{
+    struct buffer shared = {0};
+    struct error error;
+    entry_summary_share(&comparison->now, &shared);
+    document_free(&comparison->now);
+    if (document_parse(&comparison->now, xspan(&shared), &error)) {
+        compare(comparison);
+        if (!comparison->distance)
+            suspect_variables(comparison);
+    }
+    buffer_free(&shared);
+}
+
+static bool are_comparable(const struct comparison *comparison)
+{
+    /* A link is named after its first input, but is nothing like its compile. */
+    return get_bool(get_field(&comparison->now.root, "links")) ==
+           get_bool(get_field(&comparison->then.root, "links"));
+}
+
 size_t entry_summary_compare(struct span now, struct span then, struct buffer *words)
 {
     struct comparison comparison = {.words = words};
     struct error error;
     if (document_parse(&comparison.now, now, &error) &&
-        document_parse(&comparison.then, then, &error))
-        compare(&comparison);
+        document_parse(&comparison.then, then, &error) && are_comparable(&comparison)) {
+        if (is_shared(&comparison.then))
+            compare_with_shared(&comparison);
+        else
+            compare(&comparison);
+    }
     if (comparison.phrases > PHRASE_LIMIT)
         buffer_printf(words, "; and %zu more", comparison.phrases - PHRASE_LIMIT);
     document_free(&comparison.now);

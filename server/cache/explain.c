@@ -10,13 +10,16 @@ enum { MISSES_KEPT = 1000, CANDIDATES = 32 };
 static void describe_nearest(const struct entry *entry, struct buffer *nearest)
 {
     size_t least = SIZE_MAX;
+    struct digest blinded = entry_summary_blind(&entry->source);
     sqlite3_stmt *rows = DB_QUERY(
         "SELECT recipe FROM entries WHERE id IN ("
         " SELECT * FROM (SELECT id FROM entries WHERE source = ?1 ORDER BY id DESC LIMIT ?3) UNION"
+        " SELECT * FROM (SELECT id FROM entries WHERE source = ?4 ORDER BY id DESC LIMIT ?3) UNION"
         " SELECT * FROM (SELECT id FROM entries WHERE name = ?2 ORDER BY id DESC LIMIT ?3))"
         " ORDER BY used DESC",
         db_bytes(digest_span(&entry->source)),
-        db_bytes(span_is(entry->name, UNNAMED) ? span_of("") : entry->name), db_int(CANDIDATES));
+        db_bytes(span_is(entry->name, UNNAMED) ? span_of("") : entry->name), db_int(CANDIDATES),
+        db_bytes(digest_span(&blinded)));
     while (db_next(rows)) {
         struct buffer words = {0};
         size_t distance = entry_summary_compare(entry->summary, db_get_bytes(rows, 0), &words);

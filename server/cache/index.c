@@ -6,6 +6,7 @@
 #include "common/clock.h"
 #include "server/base/table.h"
 #include "server/base/task.h"
+#include "server/cache/concealed.h"
 #include "server/cache/condemned.h"
 #include "server/cache/database.h"
 #include "server/cache/database_reader.h"
@@ -14,6 +15,10 @@
 struct variant {
     struct key_slot *slot;
     TAILQ_ENTRY(variant) link;
+    struct digest manifest; /* of the stored form, which is half of the entry's id */
+    /* A concealed manifest waits here for a request's variables, and `checked` is NULL until then.
+     * With neither, the manifest could not be revealed, and never holds. */
+    struct buffer concealed;
     struct checked_manifest *checked;
     struct cached_result *cached; /* NULL until it is needed */
     bool loading;
@@ -64,7 +69,7 @@ static void set_result(struct variant *variant, struct cached_result *cached)
     variant->cached = cached;
     if (cached) {
         cached->is_entry = !cached->memory_only;
-        cached->id = (struct entry_id){variant->slot->key, *checked_manifest_id(variant->checked)};
+        cached->id = (struct entry_id){variant->slot->key, variant->manifest};
     }
 }
 
@@ -94,22 +99,47 @@ static struct variant *find_variant(const struct key_slot *slot, const struct di
 {
     struct variant *variant;
     TAILQ_FOREACH (variant, &slot->variants, link)
-        if (digest_equal(checked_manifest_id(variant->checked), manifest))
+        if (digest_equal(&variant->manifest, manifest))
             break;
     return variant;
 }
 
-static struct variant *find_or_add_variant(struct key_slot *slot, struct checked_manifest *checked)
+/* The manifest is `checked`; or if that is NULL, `concealed`. */
+static struct variant *find_or_add_variant(struct key_slot *slot, const struct digest *manifest,
+                                           struct checked_manifest *checked, struct span concealed)
 {
-    struct variant *variant = find_variant(slot, checked_manifest_id(checked));
-    if (!variant) {
-        variant = NEW(struct variant);
-        variant->slot = slot;
-        variant->checked = retain(checked);
-        TAILQ_INSERT_TAIL(&slot->variants, variant, link);
-        footprint += sizeof *variant;
-    }
+    struct variant *variant = find_variant(slot, manifest);
+    if (variant)
+        return variant;
+    variant = NEW(struct variant);
+    variant->slot = slot;
+    variant->manifest = *manifest;
+    variant->checked = retain(checked);
+    if (!checked)
+        buffer_append(&variant->concealed, concealed.data, concealed.size);
+    TAILQ_INSERT_TAIL(&slot->variants, variant, link);
+    footprint += sizeof *variant + variant->concealed.size;
     return variant;
+}
+
+static void drop_concealed(struct variant *variant)
+{
+    footprint -= variant->concealed.size;
+    buffer_free(&variant->concealed);
+}
+
+/* Any request with the variant's key has the same variables. Returns whether the variant now has a
+ * checked manifest. */
+static bool reveal(struct variant *variant, const struct request *request)
+{
+    if (variant->concealed.size) {
+        struct buffer manifest = {0};
+        if (manifest_reveal(xspan(&variant->concealed), request->toolchain.environment, &manifest))
+            variant->checked = checked_manifest_decode(xspan(&manifest));
+        buffer_free(&manifest);
+        drop_concealed(variant);
+    }
+    return variant->checked;
 }
 
 static void move_to_front(struct variant *variant)
@@ -125,6 +155,7 @@ static void drop_variant(struct key_slot *slot, struct variant *variant)
     TAILQ_REMOVE(&slot->variants, variant, link);
     set_result(variant, NULL);
     release(variant->checked);
+    drop_concealed(variant);
     assert(footprint >= sizeof *variant);
     footprint -= sizeof *variant;
     free(variant);
@@ -169,12 +200,16 @@ static void take_variants(struct task *task)
 {
     struct store_read *read = (struct store_read *)task;
     struct key_slot *slot = use_slot(&read->id.key);
-    const struct stored_variant *stored = (const void *)read->data.data;
+    struct stored_variant *stored = (void *)read->data.data;
     for (size_t i = 0; i < xspan(&read->data).size / sizeof *stored; i++) {
-        struct checked_manifest *checked =
-            checked_manifest_adopt(&stored[i].id, stored[i].manifest);
-        find_or_add_variant(slot, checked)->compile_time = stored[i].compile_time;
+        struct checked_manifest *checked = NULL;
+        if (stored[i].manifest)
+            checked = checked_manifest_adopt(&stored[i].id, stored[i].manifest);
+        struct variant *variant =
+            find_or_add_variant(slot, &stored[i].id, checked, xspan(&stored[i].concealed));
+        variant->compile_time = stored[i].compile_time;
         release(checked);
+        buffer_free(&stored[i].concealed);
     }
     *(read->aside ? &slot->read_aside : &slot->read) = read->began;
     slot->reading = false;
@@ -222,9 +257,6 @@ static void take_from_reader(struct task *task)
         (read->is_for_result ? take_result : take_variants)(task);
         return;
     }
-    const struct stored_variant *stored = (const void *)read->data.data;
-    for (size_t i = 0; !read->is_for_result && i < xspan(&read->data).size / sizeof *stored; i++)
-        free(stored[i].manifest);
     buffer_free(&read->data);
     read->aside = false;
     ask_writer(read);
@@ -238,7 +270,7 @@ static void start_reading(const struct key_slot *slot, const struct variant *var
     read->id.key = slot->key;
     read->is_for_result = variant;
     if (variant)
-        read->id.manifest = *checked_manifest_id(variant->checked);
+        read->id.manifest = variant->manifest;
     else
         index_manifests(&slot->key, &read->known);
     read->aside = database_is_busy() && db_reader_is_possible() &&
@@ -272,11 +304,14 @@ static struct variant *find_holding(const struct key_slot *slot, struct variant_
 {
     struct variant *variant;
     TAILQ_FOREACH (variant, &slot->variants, link)
-        if (checked_manifest_is_current(variant->checked, search->requester) &&
+        if (reveal(variant, search->requester->request) &&
+            checked_manifest_is_current(variant->checked, search->requester) &&
             is_sound(variant, search))
             return variant;
     struct buffer *why = search->why->size ? NULL : search->why;
     TAILQ_FOREACH (variant, &slot->variants, link) {
+        if (!variant->checked)
+            continue;
         if (checked_manifest_validate(variant->checked, search->requester, &search->query, why) ==
                 MANIFEST_HOLDS &&
             is_sound(variant, search))
@@ -318,11 +353,12 @@ enum lookup index_find(const struct digest *key, const struct requester *request
     return LOOKUP_PARKED;
 }
 
-void index_add(const struct digest *key, struct checked_manifest *checked,
+void index_add(const struct entry *entry, struct checked_manifest *checked,
                struct cached_result *cached)
 {
-    struct key_slot *slot = use_slot(key);
-    struct variant *variant = find_or_add_variant(slot, checked);
+    struct key_slot *slot = use_slot(&entry->id.key);
+    struct variant *variant =
+        find_or_add_variant(slot, &entry->id.manifest, checked, entry->manifest);
     variant->compile_time = cached->compile_time;
     set_result(variant, cached);
     move_to_front(variant);
@@ -340,7 +376,7 @@ void index_manifests(const struct digest *key, struct buffer *ids)
     const struct key_slot *slot = find_slot(key);
     for (const struct variant *variant = slot ? TAILQ_FIRST(&slot->variants) : NULL; variant;
          variant = TAILQ_NEXT(variant, link))
-        buffer_append(ids, checked_manifest_id(variant->checked), sizeof(struct digest));
+        buffer_append(ids, &variant->manifest, sizeof variant->manifest);
 }
 
 void index_reread(const struct digest *key)
@@ -385,9 +421,8 @@ void index_save_uses(void)
     struct store_read *read = NEW(struct store_read);
     struct variant *variant;
     TAILQ_FOREACH (variant, &used, used_link) {
-        struct entry_use use = {{variant->slot->key, *checked_manifest_id(variant->checked)},
-                                variant->last_used,
-                                variant->unsaved_hits};
+        struct entry_use use = {
+            {variant->slot->key, variant->manifest}, variant->last_used, variant->unsaved_hits};
         buffer_append(&read->data, &use, sizeof use);
         variant->unsaved_hits = 0;
     }

@@ -16,8 +16,10 @@ enum lookup { LOOKUP_HIT, LOOKUP_MISS, LOOKUP_PARKED };
 enum lookup index_find(const struct digest *key, const struct requester *requester,
                        struct waiter *waiter, struct cached_result **cached, struct buffer *why);
 
-/* Adds a variant to memory, and retains both. Putting it in the store is the caller's business. */
-void index_add(const struct digest *key, struct checked_manifest *checked,
+/* Adds `entry` to memory, and retains `checked` and `cached`, which are its manifest and its
+ * result. `checked` may be NULL for a concealed manifest. Storing the entry is the caller's
+ * business. */
+void index_add(const struct entry *entry, struct checked_manifest *checked,
                struct cached_result *cached);
 /* Appends the digest of each manifest that is in memory for `key`. */
 void index_manifests(const struct digest *key, struct buffer *ids);

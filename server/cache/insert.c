@@ -4,6 +4,7 @@
 
 #include "protocol/kernel_names.h"
 #include "server/base/task.h"
+#include "server/cache/concealed.h"
 #include "server/cache/counters.h"
 #include "server/cache/database.h"
 #include "server/cache/entry_summary.h"
@@ -17,8 +18,9 @@ struct insertion {
     struct cached_result *cached;
     struct kernel_names kernels;
     struct entry entry;
-    struct span unstored; /* why not, if it is not to reach the store */
-    const char *unsaved;  /* why not, if it was to and has not */
+    struct buffer manifest; /* the entry's, concealed */
+    struct span unstored;   /* why not, if it is not to reach the store */
+    const char *unsaved;    /* why not, if it was to and has not */
     char *why;
     struct buffer removed;
     struct waitlist waiters;
@@ -67,6 +69,7 @@ static void finish_insertion(struct task *task)
     release(insertion->cached);
     release(insertion->keyed.packet);
     release(insertion->done);
+    buffer_free(&insertion->manifest);
     free(insertion);
 }
 
@@ -90,11 +93,8 @@ static void prepare_for_hits(struct checked_manifest *checked, struct span stamp
  * that are replayed from a recording show nothing, since no compiler has run. */
 static void review_condemnation(struct insertion *insertion)
 {
-    struct entry *entry = &insertion->entry;
+    const struct entry *entry = &insertion->entry;
     const struct request *request = &insertion->keyed.request;
-    if (!condemned_has_key(&entry->id.key))
-        return;
-    entry->id.manifest = digest_of(entry->manifest);
     if (!is_condemned(&entry->id, entry->result))
         return;
     if (request->made.size && request->sharing.background)
@@ -115,9 +115,11 @@ void cache_insert(const struct keyed_request *keyed, struct packet *done,
     insertion->cached = retain(cached);
     insertion->why = xstring(why);
     insertion->unstored = get_bytes(get_field(body, "unstored"));
+    struct span manifest = get_bytes(get_field(body, "manifest"));
+    manifest_conceal(manifest, keyed->request.toolchain.environment, &insertion->manifest);
     insertion->entry = (struct entry){
-        .id.key = keyed->key,
-        .manifest = get_bytes(get_field(body, "manifest")),
+        .id = {keyed->key, digest_of(xspan(&insertion->manifest))},
+        .manifest = xspan(&insertion->manifest),
         .result = get_bytes(get_field(body, "result")),
         .source = keyed->content,
         .compile_time = cached->compile_time,
@@ -125,14 +127,13 @@ void cache_insert(const struct keyed_request *keyed, struct packet *done,
     review_condemnation(insertion);
 
     struct checked_manifest *checked =
-        insertion->unstored.size ? NULL : checked_manifest_decode(insertion->entry.manifest);
+        insertion->unstored.size ? NULL : checked_manifest_decode(manifest);
     if (checked) {
-        insertion->entry.id.manifest = *checked_manifest_id(checked);
         cached->memory_only =
             cached->result.verdict != VERDICT_OK &&
             !compiler_missed_header(keyed->request.toolchain.compiler, &cached->result);
         cached->unsaved = db_why_not_saving(); /* in case the reply cannot wait for the write */
-        index_add(&keyed->key, checked, cached);
+        index_add(&insertion->entry, checked, cached);
         prepare_for_hits(checked, get_bytes(get_field(body, "stamped")), &keyed->request);
         if (cached->memory_only)
             insertion->unstored =
@@ -197,10 +198,13 @@ size_t cache_insert_shared(struct buffer *entries)
     for (const struct encoded_entry *end = encoded + count; encoded < end; encoded++) {
         struct cached_result *cached =
             cached_result_copy(encoded->entry.result, encoded->entry.compile_time);
-        struct checked_manifest *checked = checked_manifest_decode(encoded->entry.manifest);
-        if (cached && checked) {
+        bool is_concealed = manifest_is_concealed(encoded->entry.manifest);
+        struct checked_manifest *checked = NULL;
+        if (!is_concealed)
+            checked = checked_manifest_decode(encoded->entry.manifest);
+        if (cached && (checked || is_concealed)) {
             cached->unsaved = db_why_not_saving();
-            index_add(&encoded->id.key, checked, cached);
+            index_add(&encoded->entry, checked, cached);
         }
         release(cached);
         release(checked);

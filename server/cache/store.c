@@ -6,6 +6,7 @@
 #include "server/base/alloc.h"
 #include "server/base/compress.h"
 #include "server/base/log.h"
+#include "server/cache/concealed.h"
 #include "server/cache/condemned.h"
 #include "server/cache/database.h"
 #include "server/cache/entry_summary.h"
@@ -62,18 +63,23 @@ bool store_unpack_result(const struct entry_id *id, struct span seal, struct spa
     return span_equal(digest_span(&actual), seal);
 }
 
-static struct manifest *unpack_manifest(const struct digest *id, struct span packed)
+/* Sets the manifest of `variant`, which has its id. Fails if the manifest is damaged. */
+static bool unpack_variant(struct stored_variant *variant, struct span packed)
 {
     struct buffer bytes = {0};
-    struct manifest *manifest =
-        store_unpack_manifest(id, packed, &bytes) ? manifest_decode(buffer_span(&bytes)) : NULL;
+    bool intact = store_unpack_manifest(&variant->id, packed, &bytes);
+    if (intact && manifest_is_concealed(buffer_span(&bytes))) {
+        variant->concealed = bytes;
+        return true;
+    }
+    if (intact)
+        variant->manifest = manifest_decode(buffer_span(&bytes));
     buffer_free(&bytes);
-    return manifest;
+    return variant->manifest;
 }
 
 void store_variants(const struct digest *key, struct span known, struct buffer *variants)
 {
-    struct stored_variant variant = {0};
     struct digest damaged;
     bool any_damaged = false;
     sqlite3_stmt *rows = DB_QUERY("SELECT manifest, data, compile_time FROM entries"
@@ -81,12 +87,12 @@ void store_variants(const struct digest *key, struct span known, struct buffer *
                                   " WHERE key = ? ORDER BY used DESC",
                                   db_bytes(digest_span(key)));
     while (db_next(rows)) {
+        struct stored_variant variant = {0};
         if (!digest_read(&variant.id, db_get_bytes(rows, 0)) ||
             digest_is_listed(&variant.id, known))
             continue;
-        variant.manifest = unpack_manifest(&variant.id, db_get_bytes(rows, 1));
         variant.compile_time = db_get_int(rows, 2);
-        if (variant.manifest) {
+        if (unpack_variant(&variant, db_get_bytes(rows, 1))) {
             buffer_append(variants, &variant, sizeof variant);
         } else {
             damaged = variant.id;

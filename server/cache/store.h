@@ -12,7 +12,9 @@ enum { STORE_VARIANT_LIMIT = 256 };
 
 struct stored_variant {
     struct digest id;
-    struct manifest *manifest; /* the caller's to free */
+    /* One of these two is set, and is the caller's to free. See concealed.h. */
+    struct manifest *manifest;
+    struct buffer concealed;
     int64_t compile_time;
 };
 

@@ -5,11 +5,13 @@
 #include "common/clock.h"
 #include "server/base/table.h"
 #include "server/base/task.h"
+#include "server/cache/condemned.h"
 #include "server/cache/database.h"
 #include "server/cache/insert.h"
 #include "server/daemon/activity.h"
 #include "server/share/bundle_read.h"
 #include "server/share/bundle_write.h"
+#include "server/share/outgoing.h"
 
 enum { BATCH_BYTES = 4 << 20, BATCH_ENTRIES = 256 };
 
@@ -150,9 +152,13 @@ static void pack(struct task *task)
 {
     struct transfer *transfer = (struct transfer *)task;
     size_t count;
-    const struct encoded_entry *entries = encoded_entries_in(&transfer->entries, &count);
-    for (size_t i = 0; i < count && !transfer->failed; i++, transfer->written++)
+    struct encoded_entry *entries = encoded_entries_in(&transfer->entries, &count);
+    for (size_t i = 0; i < count && !transfer->failed; i++) {
+        if (!outgoing_prepare(&entries[i]))
+            continue;
         transfer->failed = !bundler_add(transfer->bundler, &entries[i], &transfer->error);
+        transfer->written++;
+    }
     encoded_entries_free(&transfer->entries);
 }
 
@@ -244,6 +250,8 @@ static void unpack(struct task *task)
 
 static void write_entry(struct transfer *transfer, const struct encoded_entry *encoded)
 {
+    if (is_condemned(&encoded->id, encoded->entry.result))
+        return;
     if (store_has(&encoded->id)) {
         transfer->present++;
         return;

@@ -230,8 +230,9 @@ static struct pending_request *new_pending(struct client_request *incoming, stru
     pending->arrived = incoming->arrived;
     pending->after_stop = incoming->after_stop;
     pending->bundles_only = bundles_only;
-    if (bundles_only)
-        pending->keyed.request.sharing.remote = (struct span){0}; /* it is no place for each rank */
+    /* A daemon for each rank would overload the remote cache, and a view is never stored there. */
+    if (bundles_only || request->view)
+        pending->keyed.request.sharing.remote = (struct span){0};
     return pending;
 }
 

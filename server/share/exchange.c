@@ -4,6 +4,7 @@
 #include "server/base/compress.h"
 #include "server/cache/condemned.h"
 #include "server/cache/store.h"
+#include "server/share/outgoing.h"
 
 enum { ITEM_MANIFEST, ITEM_CONTENTS, ITEM_SEAL, ITEM_COUNT };
 
@@ -140,13 +141,14 @@ static bool trim_variants(struct exchange *exchange, struct error *error)
 
 static bool store(struct exchange *exchange, struct error *error)
 {
-    const struct encoded_entry *outgoing = &exchange->outgoing;
+    struct encoded_entry *outgoing = &exchange->outgoing;
+    if (!outgoing_prepare(outgoing))
+        return true;
     bool present = false;
     if (exchange->steps & EXCHANGE_OFFER &&
         !exchange->kind->has(exchange->store, &outgoing->id, &present, error))
         return false;
-    /* The result may have been condemned while this exchange was in the queue. */
-    if (present || is_condemned(&outgoing->id, outgoing->entry.result))
+    if (present)
         return true;
     struct buffer packed = {0};
     exchange->stored =

@@ -27,7 +27,7 @@ struct exchange {
     unsigned steps;
     struct lease_terms terms;      /* which give the key */
     struct buffer known;           /* digests of manifests */
-    struct encoded_entry outgoing; /* opened, to store; or, with only its id set, to withdraw */
+    struct encoded_entry outgoing; /* to store; or, with only its id set, to withdraw */
 
     bool leased;           /* to this holder */
     bool leased_elsewhere; /* to another */

@@ -373,7 +373,7 @@ static void read_entry(struct task *task)
 {
     struct exchange *exchange = &((struct remote_call *)task)->exchange;
     struct entry_id id = exchange->outgoing.id;
-    if (!store_encoded_entry(&id, &exchange->outgoing) || !encoded_entry_open(&exchange->outgoing))
+    if (!store_encoded_entry(&id, &exchange->outgoing))
         exchange->steps &= EXCHANGE_RELEASE;
 }
 

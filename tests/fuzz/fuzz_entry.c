@@ -1,8 +1,10 @@
 /* An entry from a bundle or a remote cache, once it has been decompressed.
  *
  *     input = the size of the manifest (1 byte), the manifest, the contents */
+#include "server/cache/concealed.h"
 #include "server/cache/entry.h"
 #include "server/manifest/manifest.h"
+#include "server/share/outgoing.h"
 #include "tests/fuzz/fuzz.h"
 
 static void require_stable_encoding(const struct manifest *manifest, bool stamped)
@@ -34,6 +36,23 @@ static void read_manifest(struct span bytes)
     free(manifest);
 }
 
+static void conceal_and_reveal(struct span manifest)
+{
+    struct span variables[] = {span_of("A=/a:b c/:/a/b"), span_of("B=-I/ -Ia x=/c")};
+    struct spans environment = {variables, COUNT_OF(variables)};
+    struct buffer concealed = {0}, revealed = {0}, again = {0};
+    manifest_conceal(manifest, environment, &concealed);
+    bool is_revealed = manifest_reveal(buffer_span(&concealed), environment, &revealed);
+    if (!manifest_is_concealed(manifest)) {
+        REQUIRE(is_revealed && !manifest_is_concealed(buffer_span(&revealed)));
+        manifest_conceal(buffer_span(&revealed), environment, &again);
+        REQUIRE(span_equal(buffer_span(&again), buffer_span(&concealed)));
+    }
+    buffer_free(&concealed);
+    buffer_free(&revealed);
+    buffer_free(&again);
+}
+
 static void fuzz(struct span input)
 {
     if (!input.size || (unsigned char)input.data[0] >= input.size)
@@ -44,10 +63,12 @@ static void fuzz(struct span input)
     buffer_append(&encoded.manifest, manifest.data, manifest.size);
     buffer_append(&encoded.contents, contents.data, contents.size);
     read_manifest(manifest);
+    conceal_and_reveal(manifest);
     if (encoded_entry_open(&encoded)) {
         REQUIRE(lies_within(encoded.entry.result, buffer_span(&encoded.contents)));
         REQUIRE(lies_within(encoded.entry.name, buffer_span(&encoded.contents)));
         REQUIRE(lies_within(encoded.entry.summary, buffer_span(&encoded.contents)));
     }
+    outgoing_prepare(&encoded);
     encoded_entry_free(&encoded);
 }

@@ -24,18 +24,24 @@ def aged(manifest):
     return manifest, hashlib.sha256(manifest).digest()
 
 
-def age(warmjit):
+def rewrite_manifests(warmjit, rewrite):
+    """Replaces each stored manifest with what `rewrite` makes of its encoding."""
     warmjit.stop()
     query = """SELECT entries.id, key, manifests.data, results.data FROM entries
         JOIN manifests ON manifests.id = manifest JOIN results ON entry = entries.id"""
     with closing(sqlite3.connect(warmjit.cache / "cache.db")) as database, database:
         for entry, key, manifest, result in database.execute(query).fetchall():
-            manifest, name = aged(through(ZSTD.ZSTD_decompress, manifest))
+            manifest = rewrite(through(ZSTD.ZSTD_decompress, manifest))
+            name = hashlib.sha256(manifest).digest()
             seal = hashlib.sha256(key + name + through(ZSTD.ZSTD_decompress, result)).digest()
             packed = through(ZSTD.ZSTD_compress, manifest, 1)
             database.execute("INSERT OR IGNORE INTO manifests VALUES (?, ?)", (name, packed))
             database.execute("UPDATE entries SET manifest = ? WHERE id = ?", (name, entry))
             database.execute("UPDATE results SET seal = ? WHERE entry = ?", (seal, entry))
+
+
+def age(warmjit):
+    rewrite_manifests(warmjit, lambda manifest: aged(manifest)[0])
 
 
 # Only hex digits pass between redis-cli and these scripts.
