@@ -355,9 +355,9 @@ const struct command command_clear = {
     .summary = "Empty the cache",
     .synopsis = "[--remote] [--json]",
     .description =
-        "Removes every entry and snapshot, from every daemon of the cache. The counters stay; see\n"
-        "'stats --zero'. With --remote it empties a shared directory or a Redis server instead,\n"
-        "and leaves whatever there is not warmjit's. Each node keeps what it has fetched.\n",
+        "Removes every entry and snapshot, from every daemon of the cache. The counters stay;\n"
+        "see 'stats --zero'. With --remote it empties a shared directory or a Redis server\n"
+        "instead, and leaves what is not warmjit's. Each node keeps what it has fetched.\n",
     .options = clear_options,
     .run = run_clear,
 };
