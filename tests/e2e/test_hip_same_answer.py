@@ -74,6 +74,21 @@ def test_the_log_numbers_the_options_as_they_were_given(hip, compare):
 
 
 @pytest.mark.parametrize(
+    ("pragma", "macro", "value"),
+    [
+        ("GCC poison value", "TILE", "value"),
+        ('clang diagnostic warning "-Wreserved-macro-identifier"', "TILE__X", "1"),
+    ],
+)
+def test_a_late_macro_draws_no_diagnostic_of_its_own(compare, tmp_path, pragma, macro, value):
+    write(tmp_path / "strict.h", f"constexpr int value = 1;\n#pragma {pragma}\n")
+    source = kernel(macro, f'#include "strict.h"\n{BULKY}').source
+    for number in range(2):
+        answer = compare(source, f"-D{macro}={value} + {number}")
+        assert (answer.status, answer.log) == (0, b"")
+
+
+@pytest.mark.parametrize(
     ("source", "words"),
     [
         (kernel("1; if (*p);", BULKY).source, b"-Wempty-body"),

@@ -226,7 +226,8 @@ const struct tricks hiprtc_tricks = {
     .find_source = find_source,
     .pad = pad,
     .begin_text = begin_text,
-    .doubtful_in_log = "-Wunused-macros", /* they are listed by a hash of their offsets */
+    /* Every added line has the number 0. Unused macros are listed by a hash of their offsets. */
+    .doubtful_in_log = STRINGS(":0:", "-Wunused-macros"),
     .arrive = arrive,
     .has_met = has_met,
     .can_rename = can_rename,

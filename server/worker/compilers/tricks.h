@@ -45,7 +45,8 @@ struct tricks {
     /* Only where the padding adds lines: the program's own text goes on here, after a #line. */
     void (*begin_text)(const char *text);
     struct span (*without_padding)(struct span log); /* optional */
-    const char *doubtful_in_log; /* if any: a log that has this may not be a plain compile's */
+    /* Optional: a log with any of these texts may not be a plain compile's. */
+    const char *const *doubtful_in_log;
     /* Optional, at each edge. It fails unless the compiler has come there by parsing. */
     bool (*arrive)(void);
 

@@ -288,9 +288,9 @@ static void check_log(struct span log)
     if (span_contains(log, "<command line>") &&
         !spans_equal(staged.stand_in.options, staged.request.options))
         report_unfit("the log numbers the options");
-    const char *doubtful = staged.tricks->doubtful_in_log;
-    if (doubtful && span_contains(log, doubtful))
-        report_unfit(xformat("the log has %s in it", doubtful));
+    for (const char *const *text = staged.tricks->doubtful_in_log; text && *text; text++)
+        if (span_contains(log, *text))
+            report_unfit(xformat("the log has \"%s\" in it", *text));
 }
 
 /* A fatal error ends a compile before its last piece, as it would have a plain one. */
