@@ -79,11 +79,13 @@ bool lines_install_table(char *source)
     const struct span *added_end = added + xspan(&hidden).size / sizeof *added;
     struct buffer table = {0};
     append_number(&table, 0);
-    for (const char *line = source; line; line = next_line(line)) {
+    const char *line = source;
+    do {
         for (; added < added_end && added->data == line; added++)
             line += added->size;
         append_number(&table, (size_t)(line - source));
-    }
+        line = next_line(line);
+    } while (line);
     uint32_t *numbers = (void *)xspan(&table).data;
     numbers[0] = (uint32_t)(table.size / sizeof *numbers - 1);
     if (content->line_table || numbers[0] >= LINE_LIMIT)
