@@ -19,7 +19,7 @@ static const struct option_rule rules[] = {
     {"nostdinc++", SAFE}, {"nogpuinc", SAFE},
 
     /* The target and the language. */
-    {"offload-arch", SAFE}, {"gpu-architecture", SAFE}, {"cuid", SAFE}, {"std", SAFE},
+    {"offload-arch", SAFE}, {"gpu-architecture", SAFE}, {"cuid", SAFE}, {"std", TRAIT_VALUE},
     {"gpu-max-threads-per-block", SAFE}, {"mcode-object-version", SAFE}, {"mcumode", SAFE},
     {"mno-cumode", SAFE}, {"mwavefrontsize64", SAFE}, {"mno-wavefrontsize64", SAFE},
     {"mxnack", SAFE}, {"mno-xnack", SAFE}, {"mprintf-kind", SAFE}, {"fno-gpu-rdc", SAFE},
@@ -59,7 +59,7 @@ static const struct option_rule rules[] = {
     {"march=native", UNLISTED | TRAIT_BYPASS}, {"mcpu=native", UNLISTED | TRAIT_BYPASS},
     {"mtune=native", UNLISTED | TRAIT_BYPASS},
 
-    /* NVRTC's, which --hipify or --std-headers translates. hiprtc itself refuses or ignores them. */
+    /* NVRTC's, which the source tools translate. hiprtc itself refuses or ignores them. */
     {"arch", TRAIT_VALUE}, {"include-path", TRAIT_VALUE}, {"pre-include", TRAIT_VALUE},
     {"use_fast_math", SAFE}, {"ftz", SAFE}, {"prec-div", SAFE}, {"prec-sqrt", SAFE}, {"fmad", SAFE},
     {"rdc", SAFE}, {"relocatable-device-code", SAFE}, {"dc", SAFE}, {"dlto", SAFE},

@@ -195,6 +195,11 @@ def test_bfloat16_has_atomic_adds_and_a_sources_own_comparison_wins(hip):
     assert code_of(answer).holds(6002.0) and not answer.log
 
 
+def test_nvrtcs_common_options_leave_it_its_snapshots(hip):
+    options = (*GFX90A, "--use_fast_math", "--std", "c++17", "-default-device", "--fmad=false")
+    assert hip.warm_snapshot(Request("__global__ void k() {}\n", options)).status == 0
+
+
 def test_an_atomic_add_changes_its_own_half_alone(tmp_path):
     """On the host, with warmjit's own bfloat16 and another thread that changes both halves once."""
     folder = ROOT / "include/warmjit/device/std"
