@@ -8,6 +8,7 @@ import fcntl
 import os
 import pickle
 import re
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -47,6 +48,8 @@ class Hiprtc:
     def compile(self, request, digits):
         with open(self._library, "rb") as lock:  # two tests cannot have that directory at once
             fcntl.flock(lock, fcntl.LOCK_EX)
+            if digits:  # a test that was killed may have left it
+                shutil.rmtree(f"/tmp/comgr-{digits}", ignore_errors=True)
             pickle.dump((request, digits), self._server.stdin)
             self._server.stdin.flush()
             return pickle.load(self._server.stdout)
