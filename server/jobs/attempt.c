@@ -48,6 +48,12 @@ static void set_latest(struct attempt *attempt, struct snapshot *snapshot)
     attempt->latest = snapshot;
 }
 
+static void drop_lineage(struct attempt *attempt)
+{
+    release(attempt->lineage);
+    attempt->lineage = NULL;
+}
+
 static struct span lines_of(struct span source, int count)
 {
     struct span rest = source;
@@ -118,6 +124,8 @@ static void end(struct attempt *attempt, struct packet *last, const struct error
     set_latest(attempt, NULL);
     release(attempt->stages.from);
     release(attempt->parent);
+    if (attempt->builds_only)
+        drop_lineage(attempt); /* it has no result to add */
     on_progress();
     attempt->ended(attempt, last, error);
 }
@@ -198,8 +206,7 @@ static void on_resized(void *owner, uint64_t size)
 static void choose_lineage(struct attempt *attempt)
 {
     const struct snapshot *from = attempt->stages.from;
-    release(attempt->lineage);
-    attempt->lineage = NULL;
+    drop_lineage(attempt);
     if (!attempt->was_staged || attempt->test_trust)
         return;
     if (from && from->lineage)

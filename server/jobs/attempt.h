@@ -25,7 +25,7 @@ struct attempt {
     /* For `ended`. */
     bool was_staged;
     int resumed_at; /* the line, or -1 */
-    /* Of a staged compile that is no test; or NULL. The owner releases it. */
+    /* Of a staged compile for a request; or NULL. The owner releases it. */
     struct lineage *lineage;
 
     /* Of a program, at any time: what it holds, and the most that it has. */
