@@ -144,7 +144,7 @@ static int run_admin_command(struct arguments *arguments, const struct admin_com
             return complain_of(&error);
     if (options.json && options.prometheus)
         return complain(EXIT_USAGE, "--json and --prometheus would share standard output");
-    if (options.remote)
+    if (options.remote && admin->run_remote)
         return admin->run_remote(admin, &options);
     /* A limit in this shell is meant, whichever one the daemon was started with. */
     uint64_t size = UINT64_MAX;

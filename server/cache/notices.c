@@ -15,10 +15,12 @@
 
 /* A new daemon reads only this much of the end of the file: 16,384 notices. */
 enum { KEPT_BYTES = 2 << 20 };
+enum { READING = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC };
 
 struct posting {
     struct task task;
     struct notice notice;
+    int failure; /* an errno, or 0 */
 };
 
 static struct {
@@ -29,6 +31,7 @@ static struct {
     off_t offset;  /* of the first notice that has not been read */
     struct path_resolution *watched;
     moment looked;
+    int last_failure; /* that of the last posting */
 } file = {.fd = -1};
 
 static void update_condemned(const struct notice *notice)
@@ -74,7 +77,7 @@ void notices_open(const char *directory, notice_handler *handler)
     if (getrandom(&file.self, sizeof file.self, 0) != sizeof file.self)
         abort();
     file.path = xformat("%s/notices", directory);
-    file.fd = open(file.path, O_RDONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+    file.fd = open(file.path, READING | O_CREAT, 0600);
     if (file.fd < 0) {
         log_line("cannot open %s: %s", file.path, strerror(errno));
         return;
@@ -94,6 +97,22 @@ void notices_close(void)
     condemned_close();
 }
 
+/* A cleaner of temporary files may remove the file, and the next daemon to post makes another.
+ * Returns the size of the file that is then open. */
+static off_t follow_replacement(void)
+{
+    struct stat status = {0};
+    if (fstat(file.fd, &status) == 0 && status.st_nlink > 0)
+        return status.st_size;
+    int fd = open(file.path, READING);
+    if (fd < 0)
+        return status.st_size;
+    close(file.fd);
+    file.fd = fd;
+    file.offset = 0;
+    return lseek(fd, 0, SEEK_END);
+}
+
 void notices_read(void)
 {
     if (file.fd < 0 || (file.watched->count && watch_path_quiet_since(file.watched, file.looked)))
@@ -104,7 +123,8 @@ void notices_read(void)
     file.watched->count = 0;
     if (descriptor >= 0)
         file.watched->slots[file.watched->count++] = watch_slot(descriptor, span_of(STEP_SELF));
-    read_new(deliver);
+    if (follow_replacement() > file.offset)
+        read_new(deliver);
 }
 
 static bool append(int fd, const struct notice *notice)
@@ -123,12 +143,28 @@ static bool append(int fd, const struct notice *notice)
 
 static void write_posting(struct task *task)
 {
-    const struct notice *notice = &((struct posting *)task)->notice;
+    struct posting *posting = (struct posting *)task;
     int fd =
         open(file.path, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
-    if (fd < 0 || !file_close_after(fd, append(fd, notice)))
-        log_line("cannot tell this cache's other daemons through %s: %s", file.path,
-                 strerror(errno));
+    if (fd < 0 || !file_close_after(fd, append(fd, &posting->notice)))
+        posting->failure = errno;
+}
+
+static void on_posted(struct task *task)
+{
+    struct error error;
+    file.last_failure = ((struct posting *)task)->failure;
+    if (!notices_were_sent(&error))
+        log_line("%s", error.text);
+    free(task);
+}
+
+bool notices_were_sent(struct error *error)
+{
+    if (!file.last_failure)
+        return true;
+    return error_set(error, ERROR_SERVICE, "cannot tell this cache's other daemons through %s: %s",
+                     file.path, strerror(file.last_failure));
 }
 
 void notices_post(struct notice notice)
@@ -139,5 +175,5 @@ void notices_post(struct notice notice)
         return;
     struct posting *posting = NEW(struct posting);
     posting->notice = notice;
-    task_on_database(&posting->task, write_posting, task_free);
+    task_on_database(&posting->task, write_posting, on_posted);
 }

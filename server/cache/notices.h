@@ -9,6 +9,7 @@
 #ifndef SERVER_CACHE_NOTICES_H
 #define SERVER_CACHE_NOTICES_H
 
+#include "common/error.h"
 #include "server/cache/condemned.h"
 
 /* Stored: never renumber. */
@@ -46,6 +47,8 @@ void notices_close(void);
 /* Gives `notice` to this daemon's handler at once. The other daemons can read the notice once the
  * database tasks that have been asked for so far are done. */
 void notices_post(struct notice notice);
+/* Once those tasks are done, fails if the last notice could not be written. */
+bool notices_were_sent(struct error *error);
 /* Gives the handler what other daemons had posted by the last watch_drain(). While the file is
  * watched and unchanged, this makes no system call. */
 void notices_read(void);

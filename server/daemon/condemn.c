@@ -16,7 +16,7 @@ struct condemnation {
     struct task task;
     struct call call;
     struct remote *remote; /* the caller's, if the caller may write there */
-    char *trouble;         /* why the remote cache may still have a result, or NULL */
+    char *trouble;         /* why a result may remain somewhere, or NULL */
     size_t awaited;
     size_t count;
     struct sealed_id results[];
@@ -75,6 +75,9 @@ static void on_withdrawn(void *owner, const struct remote_reply *reply)
 static void on_posted(struct task *task)
 {
     struct condemnation *condemnation = (struct condemnation *)task;
+    struct error error;
+    if (!notices_were_sent(&error))
+        condemnation->trouble = xstring(span_of(error.text));
     condemnation->awaited = 1;
     for (size_t i = 0; condemnation->remote && i < condemnation->count; i++) {
         condemnation->awaited++;

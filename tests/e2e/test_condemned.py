@@ -7,7 +7,7 @@ import pytest
 from containers import within
 from harness import kernel, sibling, until, write
 from stores import SharedDirectory
-from wire import Connection, RefusedError, compile_body
+from wire import Connection, RefusedError, compile_body, frame
 
 COMPILE = ("compile", "k.cu", "--arch", "compute_80")
 # The fickle compiler gets this wrong whenever it compiles in stages.
@@ -121,9 +121,9 @@ def test_a_spot_check_takes_back_all_from_that_snapshot(warmjit, fickle, remote,
     # With one slot and a queue, no check begins until all four have been compiled.
     requests = [sibling(WRONG, number) for number in range(4)]
     with warmjit.connect() as connection:
-        for request in requests:
-            body = compile_body(request, warmjit.library) | {"remote": remote.url}
-            connection.send("compile", body)
+        bodies = [compile_body(each, warmjit.library) | {"remote": remote.url} for each in requests]
+        frames = [frame("compile", number, body) for number, body in enumerate(bodies, 1)]
+        connection.socket.sendall(b"".join(frames))
         assert all(connection.answer() != installed.compile(WRONG) for _ in requests)
     until(lambda: warmjit.stats()["snapshot_faults"])
     until(lambda: remote.count() == 1)
@@ -193,10 +193,25 @@ def test_clear_reaches_every_daemon(warmjit):
     assert [job.compile(each).cache for each in requests] == ["miss"] * 2
 
 
-def test_a_torn_notice_hides_no_later_one(warmjit):
+@pytest.mark.parametrize("mishap", ["torn", "removed"])
+def test_a_mishap_to_the_notices_hides_no_later_one(warmjit, mishap):
     job = other_daemon(warmjit)
+    warmjit.run("clear")
     job.compile(kernel(1))
-    with (warmjit.cache / "notices").open("ab") as notices:
-        notices.write(b"torn")
+    if mishap == "removed":
+        (warmjit.cache / "notices").unlink()
+    else:
+        with (warmjit.cache / "notices").open("ab") as notices:
+            notices.write(b"torn")
+    assert job.compile(kernel(1)).cache == "hit"
     warmjit.run("clear")
     assert job.compile(kernel(1)).cache == "miss"
+
+
+def test_the_client_is_told_if_other_daemons_cannot_be(warmjit):
+    warmjit.compile(kernel(1))
+    (warmjit.cache / "notices").unlink()
+    (warmjit.cache / "notices").mkdir()
+    reply = warmjit.ask("condemn", {"receipt": receipt_for(warmjit, kernel(1))})
+    assert b"other daemons" in reply["warning"]
+    assert warmjit.compile(kernel(1)).cache == "miss"

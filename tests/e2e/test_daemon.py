@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from containers import copy_programs
 from harness import NOBODY, await_exit, is_running, kernel, needs_root, until, write
 from wire import RefusedError, socket_path
 
@@ -184,10 +185,7 @@ def test_a_client_that_sees_other_files_is_refused(warmjit):
 def test_it_needs_no_root_and_hands_back_what_it_cannot_read(warmjit, build):
     with tempfile.TemporaryDirectory() as name:
         home = Path(name)
-        shutil.copytree(build / "bin", home / "bin")
-        for library in warmjit.library.parent.glob("libnvrtc[.-]*so*"):
-            if ".alt." not in library.name and not library.is_symlink():
-                shutil.copy(library, home)
+        copy_programs(warmjit, build, home)
         write(home / "k.cu", kernel("V", "#include <h.h>").source)
         write(home / "late/h.h", "#define V 7001\n")
         secret = write(home / "early/h.h", "#define V 7002\n")

@@ -30,15 +30,20 @@ def within(warmjit, launcher=(), **variables):
     return other
 
 
+def copy_programs(warmjit, build, home):
+    """Puts warmjit and NVRTC where another user can reach them."""
+    shutil.copytree(build / "bin", home / "bin")
+    for library in warmjit.library.parent.glob("libnvrtc[.-]*so*"):
+        if ".alt." not in library.name and not library.is_symlink():
+            shutil.copy(library, home)
+
+
 @contextlib.contextmanager
 def as_another_user(warmjit, build, user, group):
     """That user's warmjit, in a directory with a cache and copies of the programs and NVRTC."""
     with tempfile.TemporaryDirectory() as name:
         home = Path(name)
-        shutil.copytree(build / "bin", home / "bin")
-        for library in warmjit.library.parent.glob("libnvrtc[.-]*so*"):
-            if ".alt." not in library.name and not library.is_symlink():
-                shutil.copy(library, home)
+        copy_programs(warmjit, build, home)
         os.chown(home, user, group)
         become = ("setpriv", f"--reuid={user}", f"--regid={group}", "--clear-groups")
         other = within(warmjit, become, WARMJIT_DIR=home / "cache", WARMJIT_NVRTC=home)
