@@ -241,7 +241,12 @@ static void on_deadline(uv_timer_t *timer)
         remote->outage = note_failure(remote, "it did not answer in time");
         suspend(remote);
         call_back(call, &(struct remote_reply){.trouble = &remote->outage});
-    } else if (call == remote->current || call->exchange.steps & EXCHANGE_WITHDRAW) {
+    } else if (call->exchange.steps & EXCHANGE_WITHDRAW) {
+        struct error late; /* the withdrawal stays in the queue */
+        error_set(&late, ERROR_SERVICE, "the remote cache at %s did not answer in time",
+                  remote->store->name);
+        call_back(call, &(struct remote_reply){.trouble = &late});
+    } else if (call == remote->current) {
         call_back(call, &(struct remote_reply){0});
     } else {
         TAILQ_REMOVE(&remote->queue, call, link);

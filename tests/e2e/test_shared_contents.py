@@ -139,6 +139,7 @@ def test_explain_compares_with_a_shared_entry(warmjit, node):
         assert other.reason().endswith(reason)
 
 
+@pytest.mark.usefixtures("sanitizer_runtime")
 def test_nvcc_publishes_none_of_its_search_paths(warmjit, node, tmp_path):
     shared = SharedDirectory(tmp_path / "remote")
     warmjit.set(REMOTE=shared.url)
