@@ -57,7 +57,7 @@ class Hiprtc:
     def check(self, request, served):
         """Asserts that `served` is hiprtc's own answer. The request must have a -cuid."""
         shown = b" ".join([served.log, *served.outputs.values()])
-        directory = re.search(rb"/comgr-([0-9a-f]{6})/in(put|clude)", shown)
+        directory = re.search(rb"comgr-([0-9a-f]{6})/in(put|clude)", shown)
         direct = self.compile(request, directory[1].decode() if directory else "")
         served = replace(served, log=without_chance(served.log))
         if len(served.lowered) > 1:  # hiprtc lays out two or more name expressions by chance
