@@ -8,7 +8,7 @@
 #include "server/cache/condemned.h"
 #include "server/cache/entry_summary.h"
 
-/* Whether a line of `log` assigns `variable`, as those of `nvcc -v` do. */
+/* Whether a line of `log` assigns `variable`, as a verbose compiler's may. */
 static bool shows_variable(struct span log, struct span variable)
 {
     struct span value = variable;

@@ -122,6 +122,14 @@ def test_no_route_out_has_a_value_and_each_still_hits(
     assert importer.reason().startswith(f"header {early}/never.h now exists")
 
 
+def test_a_log_that_lists_a_variable_stays_here(warmjit, tmp_path):
+    for value in ("SECRET", "other"):
+        request = kernel(1, f"#warning NVRTC_TOKEN={value}")
+        assert value.encode() in warmjit.compile(request, environment=["NVRTC_TOKEN=SECRET"]).log
+    assert warmjit.json("export", "k.wjb")["entries"] == 1
+    assert not SECRET.findall(contents_of(tmp_path / "k.wjb"))
+
+
 def test_explain_compares_with_a_shared_entry(warmjit, node):
     request = kernel("N", options=("-arch=sm_80", "-DN=1"))
     variables = ["NVRTC_A=1", "NVRTC_B=1"]
@@ -157,7 +165,6 @@ def test_nvcc_publishes_none_of_its_search_paths(warmjit, node, tmp_path):
     }
     line = (NVCC, "-ptx", "k.cu")
     warmjit.run(*line)
-    assert "SECRET3" in warmjit.run(*line, "-v").stderr
     warmjit.stop()
     assert shared.count() == 1 and not SECRET.findall(opened(shared.entries()))
     other = node()
