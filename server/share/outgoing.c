@@ -8,17 +8,27 @@
 #include "server/cache/condemned.h"
 #include "server/cache/entry_summary.h"
 
-/* Whether a line of `log` assigns `variable`, as a verbose compiler's may. */
+/* GCC adds directories of its own between those of a search path, so one part is enough. */
+static bool has_part_of(struct span line, struct span value)
+{
+    while (value.size) {
+        struct span part = span_cut(&value, ':');
+        if (part.size && memmem(line.data, line.size, part.data, part.size))
+            return true;
+    }
+    return false;
+}
+
+/* Whether a line of `log` assigns `variable`, as under `nvcc -Xcompiler=-v`. */
 static bool shows_variable(struct span log, struct span variable)
 {
     struct span value = variable;
     struct span name = span_cut(&value, '=');
     char *assignment = xformat("%.*s=", SPAN_ARG(name));
     bool shown = false;
-    while (value.size && log.size && !shown) {
+    while (log.size && !shown) {
         struct span line = span_cut(&log, '\n');
-        shown =
-            span_contains(line, assignment) && memmem(line.data, line.size, value.data, value.size);
+        shown = span_contains(line, assignment) && has_part_of(line, value);
     }
     free(assignment);
     return shown;

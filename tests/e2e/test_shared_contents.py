@@ -125,7 +125,9 @@ def test_no_route_out_has_a_value_and_each_still_hits(
 def test_a_log_that_lists_a_variable_stays_here(warmjit, tmp_path):
     for value in ("SECRET", "other"):
         request = kernel(1, f"#warning NVRTC_TOKEN={value}")
-        assert value.encode() in warmjit.compile(request, environment=["NVRTC_TOKEN=SECRET"]).log
+        assert (
+            value.encode() in warmjit.compile(request, environment=["NVRTC_TOKEN=a/b:SECRET"]).log
+        )
     assert warmjit.json("export", "k.wjb")["entries"] == 1
     assert not SECRET.findall(contents_of(tmp_path / "k.wjb"))
 
