@@ -122,7 +122,6 @@ RESPECTS = {
     "place": ["one", "two", "one/../two", "sp ace", "é"],
     "ptxas": [None, None, "-O1", "-O3"],
     "libdevice": [None, *NUMBERS],
-    # These must not cause a miss.
     "libdevice place": ["a.ll", "b.ll"],
     "mtime": [10**9, 10**9 + 1, 15 * 10**8],
     "directory": ["one", "two"],
@@ -130,24 +129,22 @@ RESPECTS = {
 NO_CAUSE_FOR_A_MISS = ("mtime", "directory")
 
 
-def random_cases(generator):
-    case = {name: generator.choice(values) for name, values in RESPECTS.items()} | {"unshared": {}}
-    earlier = []
-    while True:
-        yield case
-        earlier.append(case | {"unshared": {}})
-        chance = generator.random()
-        if chance < 0.2:
-            case = generator.choice(earlier[-50:])
-            continue
-        names = list(RESPECTS)
-        if chance < 0.45:
-            names = FACTORS[case["factor"]]
-        elif chance < 0.65:
-            names = ["factor", "target", "ptxas", "unshared", *NO_CAUSE_FOR_A_MISS]
-        name = generator.choice(names)
-        others = [value for value in RESPECTS[name] if value != case[name]]
-        case = earlier[-1] | {name: generator.choice(others)}
+def next_case(generator, earlier):
+    """`earlier` has the cases that have compiled, so a run does not linger among failures."""
+    if not earlier:
+        return {name: generator.choice(values) for name, values in RESPECTS.items()}
+    chance = generator.random()
+    if chance < 0.15:
+        return generator.choice(earlier[-50:])
+    last = earlier[-1]
+    names = list(RESPECTS)
+    if chance < 0.4:
+        names = FACTORS[last["factor"]]
+    elif chance < 0.7:
+        names = ["factor", "statement", "options", "target", "variables", "ptxas", "unshared"]
+    name = generator.choice(names)
+    others = [value for value in RESPECTS[name] if value != last[name]]
+    return last | {name: generator.choice(others)}
 
 
 def lay_out(case, root, wrappers):
@@ -213,7 +210,7 @@ def test_every_kernel_is_what_triton_compiles_with_an_empty_cache(warmjit, tmp_p
     root, own, empty = tmp_path / "tree", tmp_path / "own", tmp_path / "empty"
     for name in RESPECTS["directory"]:
         (root / name).mkdir(parents=True)
-    requested, compiled, totals = set(), set(), Counter()
+    earlier, requested, compiled, totals = [], set(), set(), Counter()
     with contextlib.ExitStack() as stack:
         plain, forking, lasting = (
             stack.enter_context(TritonProcess(warmjit, release, served))
@@ -222,7 +219,8 @@ def test_every_kernel_is_what_triton_compiles_with_an_empty_cache(warmjit, tmp_p
         wrappers = {
             flag: ptxas_wrapper(release, tmp_path / flag[1:], flag) for flag in ("-O1", "-O3")
         }
-        for number, case in zip(range(CASES), random_cases(generator), strict=False):
+        for number in range(CASES):
+            case = next_case(generator, earlier)
             arguments = lay_out(case, root, wrappers)
             expected = plain.compile(own=empty, **arguments)
             shutil.rmtree(empty, ignore_errors=True)
@@ -234,6 +232,8 @@ def test_every_kernel_is_what_triton_compiles_with_an_empty_cache(warmjit, tmp_p
             where = f"case {number} of SEED={SEED}: {case}\n{served.errors}"
             assert answer == expected, where
             assert counted in allowed_counters(case, expected, requested, compiled), where
+            if "error" not in expected:
+                earlier.append(case | {"unshared": {}})
             totals.update(counted or ["failures"])
     print(f"{release.name}: {dict(totals)}")
     assert totals["hits"] and totals["compiles"]

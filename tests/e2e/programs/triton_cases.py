@@ -16,6 +16,7 @@ import io
 import json
 import linecache
 import os
+import re
 import runpy
 import sys
 from unittest import mock
@@ -64,6 +65,9 @@ def compile_case(case):
     for stage, output in compiled.asm.items():
         if isinstance(output, str):
             output = output.encode()
+        elif "DISABLE_PTXAS_OPT" in case["variables"]:
+            # With -g, ptxas 13.4 notes the name of Triton's temporary file, which never repeats.
+            output = re.sub(rb"tmp\w{8}\.ptx", b"temporary", output)
         answer[stage] = hashlib.sha256(output).hexdigest()
     return answer
 
