@@ -7,6 +7,7 @@
 #include "client/cli/arguments.h"
 #include "client/cli/help.h"
 #include "client/cli/nvcc.h"
+#include "client/cli/preload.h"
 #include "client/cli/print.h"
 
 const struct command *const commands[] = {
@@ -64,6 +65,9 @@ static int run(int argc, char **argv)
             return commands[i]->run(&(struct arguments){commands[i], argc - 1, argv + 1, NULL});
     if (nvcc_is_named(argv[1]))
         return command_nvcc.run(&(struct arguments){&command_nvcc, argc - 1, argv + 1, NULL});
+    /* A launcher variable such as CCACHE_PREFIX sends every compiler of a build here. */
+    if (strchr(argv[1], '/'))
+        return exec_command(argv + 1);
     return complain(EXIT_USAGE, "unknown command %s; see 'warmjit --help'", argv[1]);
 }
 
