@@ -52,6 +52,10 @@ fetch_cuda_releases() {
         wheels "cuda-${release%.*}" {nvidia-cuda-nvrtc-cu12,nvidia-nvjitlink-cu12}=="$release"
     done
     wheels cuda-13.5 {nvidia-cuda-nvrtc,nvidia-nvjitlink}==13.5.79
+    # PyPI's wheel of nvcc 12 holds only ptxas.
+    ! command -v micromamba >/dev/null ||
+        conda_once nvcc-12.4 --no-deps cuda-{nvcc,nvvm,crt}-tools=12.4.131 cuda-{nvcc,nvvm}-impl=12.4.131 \
+            cuda-{nvcc,crt}-dev_linux-64=12.4.131 cuda-{cudart-dev,cudart-static,cccl}_linux-64=12.4.127
 }
 
 # Unpacks a hiprtc with comgr 3 into .deps/comgr3. Only Debian 14 has one, so the newer libc that it

@@ -1,0 +1,174 @@
+"""Whatever builds, links and runs with nvcc does the same through warmjit.
+
+Each case changes a random project, compiles it both ways over the same earlier outputs, and
+compares the status, both streams and every file. Some objects are also linked, alone or beside a
+second compile of the same source, and run.
+
+`make soak` runs this at length. SOAK_NVCC_CASES is the number of cases for each release of nvcc,
+and SEED picks others.
+"""
+
+import os
+import random
+import re
+import shutil
+import subprocess
+from collections import Counter
+from dataclasses import dataclass
+
+import pytest
+from harness import ROOT, run, shared_library, write
+from nvcc import NVCC
+from nvcc_projects import Project
+from wire import PATIENCE
+
+pytestmark = pytest.mark.slow
+
+SEED = int(os.environ.get("SEED", "1"))
+CASES = int(os.environ.get("SOAK_NVCC_CASES", "20"))
+CASES_FOR_EACH_PROJECT = 5
+RELEASES = {"installed": NVCC, "12.4": ROOT / ".deps/nvcc-12.4/bin/nvcc"}
+# Debug information names the temporary directory, so a direct run gets the daemon's name for it.
+TEMPORARY_FD = 63
+PID_IN_FILE_NAME = re.compile(rb"tmpxft_([0-9a-f]{8})")
+PID_IN_MODULE_ID = re.compile(rb"(\d+)_(?:GLOBAL__N_|INTERNAL)_[0-9a-f]{8}_\w+?_cu_[0-9a-f]{8}_\d+")
+# In a scratch directory, private names have a hash of the stand-in's path.
+PATH_HASH = re.compile(rb"_[0-9a-f]{8}(?=_\d+_\w+_cu_)")
+
+
+@dataclass
+class Effects:
+    status: int
+    printed: bytes
+    log: bytes
+    files: dict
+
+
+def state_of(root):
+    """What is at each path below `root` that is no directory."""
+    state = {}
+    for path in root.rglob("*"):
+        if path.is_symlink():
+            state[path] = os.readlink(path).encode()
+        elif path.is_file():
+            state[path] = path.read_bytes()
+    return state
+
+
+def plant_earlier_output(project, kind):
+    output, other = project.output(), project.out / "other name"
+    if kind == "nothing" or not output.parent.exists():
+        return
+    if kind == "a file":
+        write(output, "old")
+    elif kind == "a link":
+        output.symlink_to(write(other, "old"))
+    else:
+        output.hardlink_to(write(other, "old"))
+
+
+def find_pid(effects):
+    """The process id that the names in these outputs were made from, if any was."""
+    outputs = b"".join(effects.files.values()) + effects.log
+    if found := PID_IN_MODULE_ID.search(outputs):
+        # A mangled name starts with its length, and other digits may follow the name.
+        length = int(found[1][-2:])
+        return int(found[0][len(found[1]) :][:length].rpartition(b"_")[2])
+    if found := re.search(rb"_cu_[0-9a-f]{8}_(\d+)", outputs):
+        return int(found[1])
+    if found := PID_IN_FILE_NAME.search(outputs):
+        return int(found[1], 16)
+    return 1
+
+
+class Comparison:
+    def __init__(self, warmjit, nvcc, place):
+        self.warmjit, self.nvcc, self.place = warmjit, nvcc, place
+        self.ways = {"served": [warmjit.program, nvcc], "direct": [nvcc]}
+        self.chosen_pid = shared_library("chosen_pid.c", place / "chosen_pid.so")
+        self.main = place / "main.o"
+        run("cc", "-c", write(place / "main.c", "int main(void) { return 0; }"), "-o", self.main)
+        (place / "temporary").mkdir()
+
+    def execute(self, command, project, **variables):
+        env = self.warmjit.env | project.environment() | variables
+        env |= {"PWD": str(project.cwd), "TMPDIR": f"/proc/self/fd/{TEMPORARY_FD}"}
+        shell = ["bash", "-c", f'exec {TEMPORARY_FD}<"$0" "$@"', self.place / "temporary"]
+        options = {"cwd": project.cwd, "env": env, "capture_output": True, "timeout": PATIENCE}
+        return subprocess.run([*shell, *command], **options)
+
+    def effects_of(self, way, project, earlier, **variables):
+        before = state_of(project.root)
+        plant_earlier_output(project, earlier)
+        done = self.execute([*self.ways[way], *project.arguments()], project, **variables)
+        after = state_of(project.root)
+        assert before.items() <= after.items()
+        files = {path: after[path] for path in after.keys() - before.keys()}
+        for path in files:
+            path.unlink()
+        return Effects(done.returncode, done.stdout, done.stderr, files)
+
+    def compare_compiles(self, project, earlier):
+        served = self.effects_of("served", project, earlier)
+        same_pid = {"LD_PRELOAD": str(self.chosen_pid), "CHOSEN_PID": str(find_pid(served))}
+        direct = self.effects_of("direct", project, earlier, **same_pid)
+        for effects in (served, direct):
+            effects.log = PID_IN_FILE_NAME.sub(b"", re.sub(rb"/cc\w{6}\.s", b"", effects.log))
+            for path, data in effects.files.items():
+                data = PID_IN_FILE_NAME.sub(b"tmpxft_", data)
+                effects.files[path] = PATH_HASH.sub(b"", data) if project.in_scratch else data
+        assert served == direct
+        return served.status == 0
+
+    def program_says(self, way, project, copies):
+        """What a program of that many objects from the source prints, or that it does not link."""
+        before = state_of(project.root)
+        objects = []
+        for number in range(copies):
+            # Both have one name, so only the run itself can make them differ.
+            made = project.out / "made.o"
+            assert (
+                self.execute([*self.ways[way], *project.arguments(made)], project).returncode == 0
+            )
+            objects.append(made.rename(project.out / f"{number}.o"))
+        target = [word for word in project.options if word.startswith("-arch")]
+        linker = ["c++"]
+        if project.extension == ".cu":
+            linker = [self.nvcc, *target, *["--no-device-link"] * (project.mode == "-c")]
+        program = project.out / "program"
+        linked = self.execute([*linker, *objects, self.main, "-o", program], project)
+        said = run(program) if linked.returncode == 0 else "it does not link"
+        for path in state_of(project.root).keys() - before.keys():
+            path.unlink()
+        return said
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_random_projects(warmjit, sanitizer_runtime, tmp_path, release):
+    if not os.path.exists(RELEASES[release]):
+        pytest.skip(f"nvcc {release} has not been fetched")
+    comparison = Comparison(warmjit, RELEASES[release], tmp_path)
+    seen = Counter()
+    for number in range(CASES // CASES_FOR_EACH_PROJECT):
+        generator = random.Random(f"{SEED} {release} {number}")
+        project = Project(tmp_path / "project", generator)
+        history = []
+        for step in range(CASES_FOR_EACH_PROJECT):
+            history.append(project.change() if step else None)
+            earlier = generator.choice(["nothing"] * 3 + ["a file", "a link", "a second name"])
+            try:
+                compiles = comparison.compare_compiles(project, earlier)
+                seen["compiled" if compiles else "failed"] += 1
+                if compiles and project.makes_object and generator.random() < 0.2:
+                    copies = generator.choice([1, 2])
+                    said = comparison.program_says("served", project, copies)
+                    assert said == comparison.program_says("direct", project, copies)
+                    seen["unlinkable" if "link" in said else "run"] += 1
+            except AssertionError as error:
+                case = (number, earlier, history, project.arguments(), project.environment())
+                raise AssertionError(f"{case}\n{project.text}") from error
+        shutil.rmtree(project.root)
+    stats = warmjit.stats()
+    counts = {name: stats[name] for name in ("hits", "misses", "bypasses", "errors")}
+    print(f"\nnvcc {release}: no difference in {dict(seen)}; the daemon counted {counts}")
+    assert seen["compiled"] > seen["failed"] and stats["hits"] > CASES / 10

@@ -1,0 +1,213 @@
+"""Random projects for nvcc: a source, its headers, a command line, and changes to them all."""
+
+import os
+import shutil
+import uuid
+from pathlib import Path
+
+from harness import write
+
+STEMS = ("k", "my kernel", "a.b", "kernel_1-x")
+PROJECT_NAMES = ("src", "My Project", "build-20261230", "Solver_v2x")
+# Each language's modes, with the quick ones more often.
+MODES = {
+    ".cu": ["-ptx"] * 5 + ["-cubin"] * 4 + ["-fatbin", "-c", "-dc"],
+    ".cpp": ["-c"],
+    ".c": ["-c"],
+}
+OPTIONS = (
+    ["-O2"],
+    ["-DEXTRA=7"],
+    ["-D", "EXTRA=9", "-UOTHER"],
+    ["-arch=sm_80"],
+    ["--use_fast_math"],
+    ["-w"],
+    ["-Xcompiler", "-fPIC,-Wall"],
+    ["-Xptxas=-O1"],
+    ["-frandom-seed=3"],
+    ["-MD"],
+    ["-MMD", "-MP"],
+    ["-MD", "-MF", "{out}/deps", "-MT", "a target"],
+)
+DEBUG_OPTIONS = (["-lineinfo"], ["-G"], ["-g"])
+VARIABLES = (
+    {"CPATH": "{root}/late"},
+    {"NVCC_APPEND_FLAGS": "-DEXTRA=11"},
+    {"LC_ALL": "C.UTF-8"},
+    {"LANG": "de_DE.UTF-8"},
+    {"DEPENDENCIES_OUTPUT": "{out}/appended"},
+)
+# Each adds a term to the value that the source computes.
+TERMS = (
+    "sizeof(__FILE__)",
+    "WHERE[sizeof(WHERE) / 2]",
+    "SYSTEM_WHERE_SIZE",
+    "__COUNTER__",
+    "__LINE__",
+)
+FAULTS = ("what;", '#include "absent.h"', "#warning look", 'asm("zork");')
+DEVICE_PARTS = (
+    "__global__ void kernel(int *p) { *p = VALUE; }",
+    "__global__ void checked(int *p) { assert(*p == VALUE); }",
+    "template <class T> __global__ void each(T *p) { *p = VALUE; }\n"
+    "template __global__ void each(int *);",
+    "namespace { __global__ void hidden(int *p) { *p = VALUE; } }\n"
+    "static void *volatile kept = (void *)hidden;",
+    "__global__ void idle() { int unused; }",
+    '__global__ void wrong() { asm("zork;"); }',
+)
+SYSTEM_HEADER = "#define S {}\nenum {{ SYSTEM_WHERE_SIZE = sizeof(__FILE__) }};\n"
+ONCE = "#pragma once\n+100\n"
+
+
+class Project:
+    """Everything lies below `root`. Outputs go to `out`, or to the working directory."""
+
+    def __init__(self, root, generator):
+        self.root, self.random = root, generator
+        self.out = root / "out"
+        self.out.mkdir(parents=True)
+        self.extension = generator.choice([".cu"] * 5 + [".cpp"] * 4 + [".c"])
+        self.mode = generator.choice(MODES[self.extension])
+        self.makes_object = self.mode in ("-c", "-dc")
+        self.in_scratch = generator.random() < 0.3
+        self.file_name = generator.choice(STEMS) + self.extension
+        self.text = self._make_text()
+        self._write_headers()
+        self._place_source()
+        self.spelling = generator.choice(["absolute", "from the root", "inside", "./inside"])
+        self.output_name = generator.choice([None, "result", "x.y.z", "a b.o"])
+        self._choose_options()
+
+    def _make_text(self):
+        chance, sample = self.random.random, self.random.sample
+        terms = sample(TERMS, self.random.choice([0, 0, 1, 2]))
+        lines = [
+            "#include <assert.h>\n#include <stdio.h>\n#include <h.h>\n#include <system.h>",
+            "#ifndef EXTRA\n#define EXTRA 0\n#endif",
+            '#if __has_include("../optional.h")\n#include "../optional.h"\n#endif'
+            * (chance() < 0.2),
+            "enum { TWINS = 0\n#include <one/once.h>\n#include <two/once.h>\n};",
+            f"#define VALUE ((int)({' + '.join(['H + S + TWINS + EXTRA', *terms])}))",
+        ]
+        if self.extension == ".cu":
+            weights = [6, 2, 3, 3, 1, 0.3]
+            lines += dict.fromkeys(self.random.choices(DEVICE_PARTS, weights, k=2))
+        if self.makes_object:
+            # The host side has no external definition, unless a kernel gives it one.
+            where = self.random.choice(['""', '""', "WHERE", "__builtin_FILE()"])
+            report = f'printf("%d %s\\n", VALUE, {where});'
+            lines.append(f"__attribute__((constructor)) static void report(void) {{ {report} }}")
+        if chance() < 0.1:
+            lines.append(self.random.choice(FAULTS))
+        return "\n".join(lines) + "\n"
+
+    def _write_headers(self):
+        self._write_own_header(self.root / "include/h.h")
+        for twin in ("one", "two"):
+            os.utime(write(self.root / f"include/{twin}/once.h", ONCE), (1000, 1000))
+        first = write(self.root / "v1/system.h", SYSTEM_HEADER.format(1))
+        (self.root / "v22").mkdir()
+        (self.root / "v22/system.h").hardlink_to(first)
+        (self.root / "current_version").symlink_to("v1")
+
+    def _write_own_header(self, path):
+        write(path, f"#define H {self.random.randrange(3)}\n#define WHERE __FILE__\n")
+
+    def _place_source(self):
+        if self.in_scratch:
+            name = str(uuid.UUID(int=self.random.getrandbits(128)))
+        else:
+            name = self.random.choice(PROJECT_NAMES)
+        self.directory = self.root / name
+        self.directory.mkdir(mode=self.random.choice([0o700, 0o755]), exist_ok=True)
+        self.source = write(self.directory / self.file_name, self.text)
+
+    def _choose_options(self):
+        chosen = self.random.sample(OPTIONS[:-3], self.random.randrange(3))
+        chosen += self.random.sample(OPTIONS[-3:], self.random.randrange(2))
+        # Line information of a source in a scratch directory is meant to have the stand-in.
+        if not self.in_scratch and self.random.random() < 0.3:
+            chosen.append(self.random.choice(DEBUG_OPTIONS))
+        if self.mode in ("-ptx", "-cubin", "-fatbin") and self.random.random() < 0.2:
+            chosen.append(["-rdc=true"])
+        if self.mode not in ("-ptx", "-cubin") and self.extension == ".cu":
+            chosen.append(["--no-compress"])  # so that the test can find the process id
+        if self.random.random() < 0.3:
+            chosen.append([self.random.choice(["-I{source}", "-I{source}-include"])])
+        self.options = [word for option in chosen for word in option]
+        self.relative_includes = self.random.random() < 0.3
+        self.variables = self.random.choice([{}] * 15 + list(VARIABLES))
+
+    @property
+    def cwd(self):
+        return self.directory if "inside" in self.spelling else self.root
+
+    def _fill(self, word):
+        return word.format(root=self.root, out=self.out, source=self.directory)
+
+    def environment(self):
+        return {name: self._fill(value) for name, value in self.variables.items()}
+
+    def arguments(self, output=None):
+        top = Path(os.path.relpath(self.root, self.cwd)) if self.relative_includes else self.root
+        source = {
+            "absolute": str(self.source),
+            "from the root": str(self.source.relative_to(self.root)),
+            "inside": self.file_name,
+            "./inside": f"./{self.file_name}",
+        }[self.spelling]
+        words = [self.mode, *map(self._fill, self.options), f"-I{top}/early", f"-I{top}/include"]
+        words += ["-isystem", f"{top}/current_version", source]
+        if output or self.output_name:
+            words += ["-o", str(output or self.output())]
+        return words
+
+    def output(self):
+        if self.output_name:
+            return self.out / self.output_name
+        extension = ".o" if self.makes_object else "." + self.mode[1:]
+        return self.cwd / (self.source.stem + extension)
+
+    def change(self):
+        """Makes one change, or none, and returns its name."""
+        changes = [name for name in dir(self) if name.startswith("change_")]
+        name = self.random.choice([*changes, *["change_directory"] * self.in_scratch, None, None])
+        if name:
+            getattr(self, name)()
+        return name
+
+    def change_header(self):
+        self._write_own_header(self.root / "include/h.h")
+
+    def change_shadowing_header(self):
+        place = self.random.choice([self.root / "early", Path(f"{self.directory}-include")])
+        if place.exists():
+            shutil.rmtree(place)
+        else:
+            self._write_own_header(place / "h.h")
+
+    def change_optional_header(self):
+        write(self.root / "optional.h", f"#undef H\n#define H {self.random.randrange(10, 12)}\n")
+
+    def change_time_of_twin(self):
+        twin = self.root / f"include/{self.random.choice(['one', 'two'])}/once.h"
+        moment = self.random.choice([1000, 1000.5, 2000])
+        os.utime(twin, (moment, moment))
+
+    def change_system_link(self):
+        link = self.root / "current_version"
+        target = "v22" if os.readlink(link) == "v1" else "v1"
+        link.unlink()
+        link.symlink_to(target)
+
+    def change_system_header(self):
+        header = self.root / self.random.choice(["v1", "v22"]) / "system.h"
+        header.unlink()
+        write(header, SYSTEM_HEADER.format(self.random.randrange(1, 3)))
+
+    def change_directory(self):
+        self._place_source()
+
+    def change_output_name(self):
+        self.output_name = self.random.choice([None, "other", "absent/result"])
