@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(warmjit VERSION 0.2.0 DESCRIPTION "A compile server for GPU kernels" LANGUAGES C)
+project(warmjit VERSION 0.3.0 DESCRIPTION "A compile server for GPU kernels" LANGUAGES C)
 
 option(WARMJIT_EXAMPLES "Build the examples and the benchmark" OFF)
 option(WARMJIT_TESTS "Build the tests, which need cmocka" OFF)
@@ -107,8 +107,9 @@ endif()
 # The tracer has the worker's hooks, for a compiler that is a program. No sanitizer runs in those.
 sources_in(sources server/tracer)
 add_library(tracer MODULE ${sources} server/worker/hooks/files.c server/worker/hooks/untraceable.c
-            server/worker/trace/imports.c server/base/alloc.c server/base/log.c common/buffer.c common/files.c
-            common/loaded.c)
+            server/worker/hooks/clock.c server/worker/trace/imports.c server/worker/trace/loader_search.c
+            server/manifest/loader_cache.c server/base/alloc.c server/base/log.c
+            common/buffer.c common/files.c common/loaded.c)
 # It uses none of these libraries, but the worker's headers include theirs.
 target_include_directories(tracer PRIVATE $<TARGET_PROPERTY:server,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_options(tracer PRIVATE -fno-sanitize=all -ftls-model=initial-exec)

@@ -196,6 +196,14 @@ bool path_absolute(char out[PATH_MAX], const char *path)
     return getcwd(cwd, sizeof cwd) && path_format(out, "%s/%s", cwd[1] ? cwd : "", path);
 }
 
+bool paths_are_one_file(const char *a, const char *b)
+{
+    struct stat first;
+    struct stat second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
 struct span path_directory(struct span path)
 {
     while (path.size && path.data[path.size - 1] != '/')
@@ -206,6 +214,21 @@ struct span path_directory(struct span path)
 struct span path_base(struct span path)
 {
     return span_from(path, path_directory(path).size);
+}
+
+struct span path_parent(struct span path)
+{
+    struct span directory = path_directory(path);
+    if (directory.size)
+        directory.size--;
+    return directory;
+}
+
+struct span path_extension(struct span path)
+{
+    struct span base = path_base(path);
+    const char *dot = base.size ? memrchr(base.data, '.', base.size) : NULL;
+    return span_from(base, dot ? (size_t)(dot - base.data) : base.size);
 }
 
 bool path_is_under(struct span path, struct span directory)

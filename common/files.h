@@ -32,6 +32,9 @@ void directory_empty(const char *path);
 /* Whether `path` still names the open file. A failure to look counts as no change. */
 bool file_is_at(int fd, const char *path);
 
+/* Whether both paths lead to one file or directory. */
+bool paths_are_one_file(const char *a, const char *b);
+
 /* Fails, with ENAMETOOLONG, where snprintf() would truncate. */
 bool path_format(char out[PATH_MAX], const char *format, ...) __attribute__((format(printf, 2, 3)));
 bool path_copy(char out[PATH_MAX], struct span path);
@@ -40,6 +43,10 @@ bool path_absolute(char out[PATH_MAX], const char *path);
 /* What comes before and after the last slash. The directory keeps that slash, and may be empty. */
 struct span path_directory(struct span path);
 struct span path_base(struct span path);
+/* The directory without that slash. */
+struct span path_parent(struct span path);
+/* From the last dot of the base name on; empty if there is no dot. */
+struct span path_extension(struct span path);
 /* Whether `path` is `directory` or lies below it, going by spelling alone. */
 bool path_is_under(struct span path, struct span directory);
 

@@ -30,6 +30,8 @@ enum trait {
     TRAIT_LINES = 1 << 6,        /* puts the program's whole name in the output, for a debugger */
     TRAIT_COUNTS_LINES = 1 << 7, /* gives other bytes for a line that #line hides */
     TRAIT_UNVETTED = 1 << 8,     /* may do anything, such as print the compiler's command line */
+    TRAIT_RELOCATABLE = 1 << 9,  /* may make device code for a device linker */
+    TRAIT_SEEDED = 1 << 10,      /* gives the seed for names that would else be random */
 };
 
 struct option_rule {
@@ -58,6 +60,8 @@ struct compiler {
     const struct compiler *linker; /* of what it compiles, or NULL; a linker's is itself */
     bool takes_tools;              /* server/worker/tools knows it */
     bool has_toolkit_headers;      /* the standard headers that it is given lie near its library */
+    bool always_reads_clock;       /* so only its texts show whether it uses __DATE__ */
+    bool names_types_by_file;      /* the name of a lambda's type holds the path of its file */
     bool shuffles_expressions;     /* it lays out two or more name expressions by chance */
     bool declarations_keep_name;   /* each remembers the program's name as it was at that line */
     /* Options, each as a list of its spellings, or NULL: */

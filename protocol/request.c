@@ -115,6 +115,11 @@ bool request_same_place(const struct request *a, const struct request *b)
     return same;
 }
 
+bool request_is_in_scratch(const struct request *request)
+{
+    return span_starts(request->real_name, span_of(SCRATCH_DIRECTORY));
+}
+
 bool request_has_units(const struct request *request)
 {
     for (size_t i = 0; i < request->inputs.count; i++)

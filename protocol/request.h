@@ -128,6 +128,8 @@ bool request_next_option(const struct request *request, size_t *index);
 struct span request_title(const struct request *request);
 /* Whether paths mean the same to both: they have one working directory, and the same base ones. */
 bool request_same_place(const struct request *a, const struct request *b);
+/* Whether a program is to find the source in SCRATCH_DIRECTORY. */
+bool request_is_in_scratch(const struct request *request);
 bool request_has_units(const struct request *request);
 
 /* ---- request_write.c ---- */

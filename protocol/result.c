@@ -38,7 +38,7 @@ void result_put(struct writer *writer, const struct result *result, unsigned out
     put_loan(put_key(writer, "log"), result->log);
     put_loan(put_key(writer, "info_log"), result->info_log);
     put_bytes(put_key(writer, "printed"), result->printed);
-    put_bool(put_key(writer, "climbed"), result->climbed);
+    put_bool(put_key(writer, "climbed"), result->withheld);
     put_list(put_key(writer, "lowered"), result->lowered);
     if (result->files.count && outputs != OUTPUTS_NONE)
         put_files(put_key(writer, "files"), result->files);
@@ -52,6 +52,15 @@ void result_put(struct writer *writer, const struct result *result, unsigned out
         if (outputs & 1U << kind)
             put_loan(put_key(writer, output_names[kind]), result->outputs[kind]);
     map_end(writer, outer);
+}
+
+void result_withhold(struct result *result, const char *reason)
+{
+    *result = (struct result){.verdict = result->verdict,
+                              .status = result->status,
+                              .message = span_of(reason),
+                              .withheld = true,
+                              .variables = result->variables};
 }
 
 void result_narrow(struct result *result, unsigned outputs)
@@ -96,7 +105,7 @@ bool result_get(struct result *result, struct document *document, wire_value map
         .log = get_bytes(get_field(map, "log")),
         .info_log = get_bytes(get_field(map, "info_log")),
         .printed = get_bytes(get_field(map, "printed")),
-        .climbed = get_bool(get_field(map, "climbed")),
+        .withheld = get_bool(get_field(map, "climbed")),
         .depfile = get_bytes(get_field(map, "depfile")),
         .kernels = get_bytes(get_field(map, "kernels")),
         .entry = get_bytes(get_field(map, "entry")),

@@ -52,7 +52,9 @@ struct result {
     struct span printed;  /* what went to standard output or error instead of a log */
     struct spans lowered; /* one for each name expression */
     struct span outputs[OUTPUT_COUNT];
-    bool climbed; /* an include left a scratch directory by "..", so this is not the answer */
+    /* This is not the answer, for the reason in `message`. The caller asks again under its real
+     * name if it has used a scratch name, and otherwise runs the compiler itself. */
+    bool withheld;
 
     /* Of a compiler that is no library. A program's standard error is its `log`. */
     struct named_files files;
@@ -70,6 +72,8 @@ struct result {
 
 /* Writes its fields into a map that the caller has begun, lending the large ones. */
 void result_put(struct writer *writer, const struct result *result, unsigned outputs);
+/* Leaves only the status, the variables and `reason`, which must last. */
+void result_withhold(struct result *result, const char *reason);
 /* Drops the outputs that result_put() would not have written. */
 void result_narrow(struct result *result, unsigned outputs);
 bool result_get(struct result *result, struct document *document, wire_value map,

@@ -1,26 +1,26 @@
 /* Preloaded into the daemon, to give each look at a header the latency of a file server. The
- * daemon's look is an open(), since NFS would answer a stat() from its cache. */
-#include <fcntl.h>
-#include <stdarg.h>
+ * daemon's look is an openat2(), since NFS would answer a stat() from its cache. glibc has no
+ * function for that call, so the daemon makes it through syscall(). */
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "common/syscalls.h"
+
 enum { DELAY_MICROSECONDS = 200 };
 
-__attribute__((visibility("default"))) int slow_open(const char *path, int flags,
-                                                     ...) __asm__("open");
-__attribute__((visibility("default"), alias("open"))) int slow_open64(const char *path, int flags,
-                                                                      ...) __asm__("open64");
+#define ARGUMENTS long number, long a, const char *path, long c, long d, long e, long f
 
-int slow_open(const char *path, int flags, ...)
+__attribute__((visibility("default"))) long slow_syscall(ARGUMENTS) __asm__("syscall");
+
+long slow_syscall(ARGUMENTS)
 {
-    va_list rest;
-    va_start(rest, flags);
-    int mode = flags & O_CREAT ? va_arg(rest, int) : 0;
-    va_end(rest);
-    const char *slow = getenv("CUDA_HOME");
-    if (slow && strncmp(path, slow, strlen(slow)) == 0)
-        usleep(DELAY_MICROSECONDS);
-    return openat(AT_FDCWD, path, flags, mode);
+    if (number == SYSCALL_OPENAT2) {
+        const char *slow = getenv("CUDA_HOME");
+        if (slow && strncmp(path, slow, strlen(slow)) == 0)
+            usleep(DELAY_MICROSECONDS);
+    }
+    long (*real)(long, ...) = __extension__(long (*)(long, ...)) dlsym(RTLD_NEXT, "syscall");
+    return real(number, a, path, c, d, e, f);
 }

@@ -65,6 +65,31 @@ static int by_text(const void *a, const void *b)
     return strcmp(((const struct span *)a)->data, ((const struct span *)b)->data);
 }
 
+/* A search passes over a directory that the caller may not enter. The daemon could not tell that
+ * from a directory that is closed to itself alone, so a path that holds nothing takes its place. */
+static bool hide_closed_directories(struct preparation *preparation, struct span *variable)
+{
+    static const char *const lists[] = {"PATH", "LD_LIBRARY_PATH", "LIBRARY_PATH", "COMPILER_PATH"};
+    struct span rest = *variable;
+    struct span name = span_cut(&rest, '=');
+    if (span_index(name, lists, COUNT_OF(lists)) == COUNT_OF(lists))
+        return true;
+    while (rest.size) {
+        char path[PATH_MAX];
+        struct span directory = span_cut(&rest, ':');
+        if (!path_format(path, "%.*s/.", SPAN_ARG(directory)) || access(path, F_OK) == 0 ||
+            (errno != EACCES && errno != ELOOP))
+            continue;
+        size_t start = (size_t)(directory.data - variable->data);
+        struct span before = {variable->data, start};
+        struct span after = span_from(*variable, start + directory.size);
+        if (!join(preparation, JOINED(before, span_of("/dev/null"), after), variable))
+            return false;
+        rest = span_from(*variable, variable->size - rest.size);
+    }
+    return true;
+}
+
 static bool gather_variables(struct preparation *preparation, struct toolchain_spec *spec)
 {
     struct spans *list = &spec->environment;
@@ -76,6 +101,9 @@ static bool gather_variables(struct preparation *preparation, struct toolchain_s
     for (char **entry = environ; entry && *entry; entry++)
         if (compiler_reads_variable(spec->compiler, *entry) &&
             !add(preparation, list, span_of(*entry)))
+            return false;
+    for (size_t i = 0; i < list->count; i++)
+        if (!hide_closed_directories(preparation, &list->items[i]))
             return false;
     if (list->count)
         qsort(list->items, list->count, sizeof *list->items, by_text);
@@ -336,12 +364,25 @@ static bool take_request(struct preparation *preparation, struct request_origin 
     return true;
 }
 
+/* Returns why no path leads to the working directory, or NULL. */
+static const char *find_cwd(char cwd[PATH_MAX])
+{
+    if (!getcwd(cwd, PATH_MAX) || cwd[0] != '/')
+        return "the working directory has been removed";
+    /* The daemon hands back a request whose directory it cannot enter. */
+    errno = 0;
+    if (!paths_are_one_file(cwd, ".") && errno != EACCES)
+        return "a mount hides the working directory";
+    return NULL;
+}
+
 wj_status prepare_request(struct request_origin origin, uint64_t id, bool background,
                           struct found_library *found, struct prepared_request *prepared,
                           struct error *error)
 {
     char cwd[PATH_MAX];
-    bool has_cwd = getcwd(cwd, sizeof cwd) && cwd[0] == '/';
+    const char *why_no_cwd = find_cwd(cwd);
+    bool has_cwd = !why_no_cwd;
     struct preparation preparation = {
         .found = found, .cwd = span_of(has_cwd ? cwd : "/proc/self/cwd"), .error = error};
     bool verbatim = origin.own && origin.own->verbatim;
@@ -371,7 +412,7 @@ wj_status prepare_request(struct request_origin origin, uint64_t id, bool backgr
     prepared->verify &= !background;
     /* Only a child of this process can share a directory that has no path. */
     if (!has_cwd && !prepared->skips_daemon)
-        prepared->why_skips = "the working directory has been removed";
+        prepared->why_skips = why_no_cwd;
     prepared->skips_daemon |= !has_cwd;
     return preparation.status;
 }

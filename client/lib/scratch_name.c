@@ -6,15 +6,14 @@
 #include "client/lib/result.h"
 #include "common/files.h"
 
-static bool is_temporary(struct span directory)
+bool scratch_is_temporary(struct span directory)
 {
     const char *const roots[] = {"/tmp",           "/var/tmp",     "/dev/shm",
                                  getenv("TMPDIR"), getenv("TEMP"), getenv("TMP")};
-    struct span parent = path_directory((struct span){directory.data, directory.size - 1});
     for (size_t i = 0; i < COUNT_OF(roots); i++)
         if (roots[i] && roots[i][0] == '/' && roots[i][1] &&
-            path_is_under(parent, span_of(roots[i])))
-            return !span_contains(directory, "/../");
+            path_is_under(directory, span_of(roots[i])))
+            return true;
     return false;
 }
 
@@ -37,7 +36,9 @@ static bool holds_nothing_but(struct span directory, struct span file)
 bool scratch_applies(const struct request *request)
 {
     struct span directory = path_directory(request->name);
-    if (request->view || !span_starts(directory, span_of("/")) || !is_temporary(directory) ||
+    if (request->view || !span_starts(directory, span_of("/")) ||
+        !scratch_is_temporary(path_parent(path_parent(request->name))) ||
+        span_contains(directory, "/../") || span_contains(request->source, "__FILE__") ||
         (compiler_traits(request->toolchain.compiler, request->options,
                          request->toolchain.environment) &
          (TRAIT_LINES | TRAIT_BYPASS)))
@@ -65,7 +66,7 @@ static wj_result *respell(const wj_result *result, struct span directory)
 wj_result *scratch_conclude(wj_result *result, struct buffer *frame)
 {
     const struct result *answer = result_answer(result);
-    if (!answer || (!answer->climbed && !span_contains(answer->log, SCRATCH_DIRECTORY)))
+    if (!answer || (!answer->withheld && !span_contains(answer->log, SCRATCH_DIRECTORY)))
         return result;
     struct frame parsed;
     struct request request;
@@ -75,7 +76,7 @@ wj_result *scratch_conclude(wj_result *result, struct buffer *frame)
     if (!frame_parse(&parsed, buffer_span(frame), &error) ||
         !request_get(&request, &parsed, &error)) {
         concluded = result_of_error(&error, NULL);
-    } else if (!answer->climbed) {
+    } else if (!answer->withheld) {
         concluded = respell(result, path_directory(request.callers_name));
     } else {
         request.scratch = false;

@@ -8,6 +8,8 @@
 
 #include "protocol/request.h"
 
+/* Whether `directory` is, or lies below, one of the places for temporary files. */
+bool scratch_is_temporary(struct span directory);
 /* For a request whose name ends with a NUL. */
 bool scratch_applies(const struct request *request);
 

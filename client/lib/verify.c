@@ -4,16 +4,10 @@
 #include "client/lib/result.h"
 #include "common/settings.h"
 
-/* nvcc's objects and debug information name its temporary files, and so never repeat. */
-static bool differ(struct span a, struct span b)
-{
-    return !span_equal(a, b) && !(span_contains(a, "tmpxft_") && span_contains(b, "tmpxft_"));
-}
-
 /* The logs are left out: ptxas times itself in them. */
 static const char *difference(const struct result *a, const struct result *b)
 {
-    if (a->status != b->status)
+    if (a->status != b->status || a->withheld != b->withheld)
         return "status";
     for (enum output_kind kind = 0; kind < OUTPUT_COUNT; kind++)
         if (!span_equal(a->outputs[kind], b->outputs[kind]))
@@ -24,8 +18,10 @@ static const char *difference(const struct result *a, const struct result *b)
             return "lowered name";
     for (size_t i = 0; i < a->files.count || i < b->files.count; i++)
         if (a->files.count != b->files.count ||
-            differ(a->files.items[i].bytes, b->files.items[i].bytes))
+            !span_equal(a->files.items[i].bytes, b->files.items[i].bytes))
             return "file";
+    if (!span_equal(a->depfile, b->depfile))
+        return "depfile";
     return NULL;
 }
 

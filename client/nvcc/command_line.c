@@ -16,6 +16,7 @@ struct reader {
     unsigned modes;
     bool wants_depfile;
     bool forwards_unknown;
+    bool names_language;
     bool in_variable; /* nvcc reads such words by itself, so they are only to be checked */
     unsigned depth;
 };
@@ -134,6 +135,7 @@ static bool is_passed_on(const struct reader *reader, struct nvcc_option option,
     case NVCC_TARGET:
         return !span_contains(option.value, "native");
     case NVCC_PLAIN:
+    case NVCC_LANGUAGE:
     case NVCC_PATH:
     case NVCC_FORWARDS_UNKNOWN:
         return true;
@@ -157,6 +159,7 @@ static bool take_option(struct reader *reader, struct nvcc_option option, const 
         reader->modes += option.role == NVCC_MODE || option.role == NVCC_OBJECT_MODE;
         reader->wants_depfile |= option.role == NVCC_DEPENDENCIES;
         reader->forwards_unknown |= option.role == NVCC_FORWARDS_UNKNOWN;
+        reader->names_language |= option.role == NVCC_LANGUAGE;
         command->makes_object |= option.role == NVCC_OBJECT_MODE;
         return reader->in_variable ||
                (add(reader, &command->options, words[0]) &&
@@ -194,9 +197,17 @@ static bool take_words(struct reader *reader, struct spans words)
 
 static struct span without_extension(struct span path)
 {
-    struct span base = path_base(path);
-    const char *dot = memrchr(base.data, '.', base.size);
-    return (struct span){path.data, dot ? (size_t)(dot - path.data) : path.size};
+    path.size -= path_extension(path).size;
+    return path;
+}
+
+/* For any other input, such as PTX, nvcc makes an object's module id from the output's path. */
+static bool has_source_language(const struct reader *reader)
+{
+    static const char *const extensions[] = {".cu", ".c", ".cc", ".cpp", ".cxx"};
+    struct span extension = path_extension(reader->command->source);
+    return reader->names_language ||
+           span_index(extension, extensions, COUNT_OF(extensions)) < COUNT_OF(extensions);
 }
 
 static bool name_depfile(struct reader *reader)
@@ -226,7 +237,7 @@ static bool is_compile(struct spans words)
         struct nvcc_option option = nvcc_option_at(words, i);
         if (option.role == NVCC_QUERY)
             return false;
-        struct span extension = span_from(words.items[i], without_extension(words.items[i]).size);
+        struct span extension = path_extension(words.items[i]);
         found |= option.role == NVCC_MODE || option.role == NVCC_OBJECT_MODE ||
                  (option.role == NVCC_OPERAND && span_is(extension, ".cu"));
         i += option.width;
@@ -253,6 +264,8 @@ bool nvcc_command_read(struct nvcc_command *command, char *const *words, struct 
     if (span_is(command->output, "-"))
         return REFUSE(&reader, "its output is standard output");
     command->compiles = true;
+    if (command->makes_object && !has_source_language(&reader))
+        return REFUSE(&reader, "it makes an object from something other than CUDA, C or C++");
     return name_depfile(&reader);
 }
 

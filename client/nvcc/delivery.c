@@ -27,14 +27,36 @@ static void remove_object(const char *path)
         unlink(path);
 }
 
+static const char *output_path(const struct nvcc_command *command, const struct named_file *file)
+{
+    if (command->output.data)
+        return command->output.data;
+    return file->name.data;
+}
+
+/* Some steps refuse to write over their input, and others then read what they have written. */
+static bool check_paths(const struct nvcc_command *command, const struct result *result,
+                        struct error *error)
+{
+    const char *source = command->source.data;
+    if (command->output.data && result->files.count > 1)
+        return error_set(error, ERROR_HANDBACK, "it has several outputs, and one name for them");
+    bool overwrites =
+        (command->depfile.data && paths_are_one_file(command->depfile.data, source)) ||
+        (command->output.data && paths_are_one_file(command->output.data, source));
+    for (size_t i = 0; i < result->files.count && !command->output.data; i++)
+        overwrites |= paths_are_one_file(result->files.items[i].name.data, source);
+    if (overwrites)
+        return error_set(error, ERROR_HANDBACK, "an output is its source");
+    return true;
+}
+
 static bool write_outputs(const struct nvcc_command *command, const struct result *result,
                           struct error *error)
 {
-    if (command->output.data && result->files.count > 1)
-        return error_set(error, ERROR_HANDBACK, "it has several outputs, and one name for them");
     for (size_t i = 0; i < result->files.count; i++) {
         const struct named_file *file = &result->files.items[i];
-        const char *path = command->output.data ? command->output.data : file->name.data;
+        const char *path = output_path(command, file);
         if (command->makes_object)
             remove_object(path);
         if (!write_file(path, file->bytes, error))
@@ -52,6 +74,8 @@ static void append_respelled(struct buffer *out, struct span text, const char *s
 bool nvcc_deliver(const struct nvcc_command *command, const char *scratch,
                   const struct result *result, struct error *error)
 {
+    if (!check_paths(command, result, error))
+        return false;
     struct buffer depfile = {0};
     struct buffer printed = {0};
     struct buffer log = {0};
@@ -64,7 +88,8 @@ bool nvcc_deliver(const struct nvcc_command *command, const char *scratch,
     append_respelled(&printed, result->printed, scratch);
     append_respelled(&log, result->log, scratch);
     bool ok = !depfile.failed && !printed.failed && !log.failed &&
-              has_depfile == (result->depfile.size > 0);
+              has_depfile == (result->depfile.size > 0) &&
+              !(*scratch && span_contains(buffer_span(&log), SCRATCH_ROOT));
     ok = (ok ||
           error_set(error, ERROR_HANDBACK, "its depfile or its messages cannot be restored")) &&
          (!has_depfile || write_file(command->depfile.data, buffer_span(&depfile), error)) &&

@@ -21,9 +21,10 @@ static const struct {
     {NVCC_FORWARDED, true,
      " Xcompiler compiler-options Xptxas ptxas-options Xcudafe Xcicc Xfatbin "},
     {NVCC_TARGET, true, " arch gpu-architecture code gpu-code gencode generate-code "},
+    {NVCC_LANGUAGE, true, " x "},
     {NVCC_PATH, true, " I include-path isystem system-include include pre-include "},
     {NVCC_PLAIN, true,
-     " D define-macro U undefine-macro O optimize std x m machine ccbin compiler-bindir"
+     " D define-macro U undefine-macro O optimize std m machine ccbin compiler-bindir"
      " ldir libdevice-directory target-dir target-directory rdc relocatable-device-code"
      " e entries maxrregcount ftz prec-div prec-sqrt fmad default-stream Werror dopt"
      " Ofc Ofast-compile opt-info optimization-info ftemplate-backtrace-limit ftemplate-depth"

@@ -11,6 +11,7 @@ enum nvcc_role {
     NVCC_PLAIN,     /* it changes the output, and nothing else */
     NVCC_FORWARDED, /* its value is options for a step, on a shell's command line */
     NVCC_TARGET,
+    NVCC_LANGUAGE,
     NVCC_PATH, /* its value is a path to search or to include */
     NVCC_MODE,
     NVCC_OBJECT_MODE,

@@ -28,55 +28,9 @@ bool nvcc_find(const char *name, bool (*is_passed)(const char *path), char path[
     return false;
 }
 
-static bool keep(wj_request *request, struct span head, struct span tail, struct span *out)
+static bool keep(wj_request *request, const char *text, struct span *out)
 {
-    return arena_join(request->arena, JOINED(head, tail), out);
-}
-
-/* The caller may spell the directory in two ways: as in the source's name, and as it really is. */
-static bool respell(wj_request *request, struct span given, struct span real, struct span *word)
-{
-    struct buffer once = {0};
-    struct buffer twice = {0};
-    struct span root = span_of(SCRATCH_ROOT);
-    buffer_append_replacing(&once, *word, given.data, root);
-    buffer_append_replacing(&twice, buffer_span(&once), real.data, root);
-    bool ok =
-        !once.failed && !twice.failed && keep(request, buffer_span(&twice), span_of(""), word);
-    buffer_free(&once);
-    buffer_free(&twice);
-    return ok;
-}
-
-static bool move_to_scratch(struct nvcc_request *made, struct span directory)
-{
-    wj_request *request = made->request;
-    struct request *fields = &request->fields;
-    char cwd[PATH_MAX];
-    struct span given = path_directory(fields->name);
-    struct span real;
-    bool works_there = getcwd(cwd, sizeof cwd) && span_is(directory, cwd);
-    /* A relative name stays as it is, and must then find the source from there. */
-    bool keeps_name = works_there && (!given.size || span_is(given, "./"));
-    if ((works_there && fields->command.data[0] != '/') || (!given.size && !works_there))
-        return true;
-    if (keeps_name)
-        path_format(made->scratch, "%.*s/", SPAN_ARG(directory));
-    else
-        path_copy(made->scratch, given);
-    bool ok =
-        keep(request, directory, span_of(""), &real) &&
-        keep(request, span_of(SCRATCH_DIRECTORY), path_base(fields->name), &fields->real_name);
-    given.size -= given.size > 0;
-    ok = ok && keep(request, span_starts(given, span_of("/")) ? given : real, span_of(""), &given);
-    for (size_t i = 0; i < fields->options.count && ok; i++)
-        if (!span_starts(fields->options.items[i], span_of("-D"))) /* its value is the code's */
-            ok = respell(request, given, real, &fields->options.items[i]);
-    if (!keeps_name)
-        fields->name = fields->real_name;
-    if (works_there)
-        fields->cwd = span_of(SCRATCH_ROOT);
-    return ok;
+    return arena_join(request->arena, JOINED(span_of(text)), out);
 }
 
 static bool fill(struct nvcc_request *made, const char *program, const struct nvcc_command *command,
@@ -94,15 +48,12 @@ static bool fill(struct nvcc_request *made, const char *program, const struct nv
     fields->toolchain.compiler = &nvcc_compiler;
     for (size_t i = 0; i < command->options.count; i++)
         wj_request_add_option(request, command->options.items[i].data);
-    /* A scratch source is given a fixed time. */
-    bool keeps_name = exact_names || span_contains(fields->source, "__TIMESTAMP__");
-    struct span scratch =
-        keeps_name ? (struct span){0} : nvcc_scratch_directory(command, real_name);
-    return (request->status == WJ_OK && wj_request_set_library(request, real_program) == WJ_OK &&
-            keep(request, span_of(program), span_of(""), &fields->command) &&
-            keep(request, span_of(real_name), span_of(""), &fields->real_name) &&
-            (!scratch.data || move_to_scratch(made, scratch))) ||
-           error_set(error, ERROR_HANDBACK, "out of memory");
+    if (request->status != WJ_OK || wj_request_set_library(request, real_program) != WJ_OK ||
+        !keep(request, program, &fields->command) || !keep(request, real_name, &fields->real_name))
+        return error_set(error, ERROR_HANDBACK, "out of memory");
+    if (!exact_names)
+        nvcc_scratch_apply(fields, request->arena, command, made->scratch);
+    return true;
 }
 
 bool nvcc_request_make(struct nvcc_request *made, const char *program,

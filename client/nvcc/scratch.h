@@ -1,12 +1,19 @@
 /* A source that is alone in a fresh, randomly named directory, as JITs write theirs. That name
- * would make every request unlike every other, so nvcc is shown SCRATCH_ROOT in its place.
+ * would make every request unlike every other, so nvcc is shown SCRATCH_ROOT in its place. The
+ * worker withholds a result in which the running program could see the stand-in.
  * docs/reference/nvcc.md has the rule. */
 #ifndef CLIENT_NVCC_SCRATCH_H
 #define CLIENT_NVCC_SCRATCH_H
 
-#include "client/nvcc/command_line.h"
+#include <limits.h>
 
-/* Returns the real path of that directory, which is the start of `real_name`; or no span. */
-struct span nvcc_scratch_directory(const struct nvcc_command *command, const char *real_name);
+#include "client/nvcc/command_line.h"
+#include "protocol/request.h"
+
+/* If the source is in such a directory, puts the stand-in into `request`, with new text in `arena`,
+ * and sets `restored` to what the caller calls the directory, with a final slash. Otherwise it
+ * changes nothing. */
+void nvcc_scratch_apply(struct request *request, msgpack_zone *arena,
+                        const struct nvcc_command *command, char restored[PATH_MAX]);
 
 #endif

@@ -2,7 +2,6 @@
  * and started, and runs before its main(). It then either does nvcc's work and exits, or returns
  * and lets nvcc run. */
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "client/lib/builder.h"
@@ -32,11 +31,8 @@ static bool is_nvcc(void)
 /* nvcc finds its toolkit from the name that it was started by. */
 static bool find_self(const char *name, struct service *service)
 {
-    struct stat named;
-    struct stat running;
-    return (nvcc_find(name, NULL, service->program) && stat(service->program, &named) == 0 &&
-            stat("/proc/self/exe", &running) == 0 && named.st_dev == running.st_dev &&
-            named.st_ino == running.st_ino) ||
+    return (nvcc_find(name, NULL, service->program) &&
+            paths_are_one_file(service->program, "/proc/self/exe")) ||
            error_set(&service->error, ERROR_HANDBACK, "it was started under the name %s", name);
 }
 
@@ -67,11 +63,13 @@ static wj_result *ask(struct service *service, bool exact_names)
     for (int round = 0; round < ROUND_LIMIT; round++) {
         wj_result *result = wj_compile(request, WJ_FOREVER);
         const struct result *answer = result_answer(result);
-        if (!answer || (!answer->climbed && !add_missed_variables(service, answer->variables)))
+        if (!answer)
             return result;
-        bool climbed = answer->climbed && !exact_names;
+        bool asks_again = add_missed_variables(service, answer->variables);
+        if (!asks_again && !(answer->withheld && *service->made.scratch))
+            return result;
         wj_result_free(result);
-        if (climbed) {
+        if (!asks_again) {
             wj_request_free(request);
             return ask(service, true);
         }
@@ -90,7 +88,10 @@ static void serve(struct service *service, char **arguments)
         setting_flag(SETTING_EXACT_NAMES, &exact_names, &service->error))
         result = ask(service, exact_names);
     const struct result *answer = result ? result_answer(result) : NULL;
-    if (answer && nvcc_deliver(&service->command, service->made.scratch, answer, &service->error)) {
+    if (answer && answer->withheld) {
+        error_set(&service->error, ERROR_HANDBACK, "%.*s", SPAN_ARG(answer->message));
+    } else if (answer &&
+               nvcc_deliver(&service->command, service->made.scratch, answer, &service->error)) {
         account_for_answer(&service->logged, result);
         _exit(answer->status);
     }
@@ -98,7 +99,7 @@ static void serve(struct service *service, char **arguments)
                               .name = service->command.source.data ? service->command.source
                                                                    : span_of("nvcc")};
     if (answer)
-        account_for_unused_answer(&service->logged, service->error.text);
+        account_for_bypass(&service->logged, &request, service->error.text);
     else if (result && !account_for_no_answer(&service->logged, result))
         _exit(EXIT_REFUSED);
     else if (!result && service->command.compiles)

@@ -82,6 +82,7 @@ const struct compiler hiprtc_compiler = {
     .shuffles_expressions = true,
     .declarations_keep_name = true,
     .compiles = true,
+    .names_types_by_file = true,
     .linker = &hiprtc_compiler,
     .linkable_options = {STRINGS("-fgpu-rdc"), STRINGS("-fgpu-rdc")},
     .output_options = {[OUTPUT_BITCODE] = STRINGS("-fgpu-rdc")},

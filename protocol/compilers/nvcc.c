@@ -2,6 +2,7 @@
 
 enum { TRAIT_LINE_INFO = TRAIT_TIMES | TRAIT_LINES };
 enum { TRAIT_DEBUG = TRAIT_LINE_INFO | TRAIT_DIRECTORY };
+enum { TRAIT_LTO = TRAIT_DIRECTORY | TRAIT_RELOCATABLE };
 
 /* Its own, ptxas's and the host compiler's. client/nvcc has the options that it may be given. */
 static const struct option_rule rules[] = {
@@ -20,10 +21,15 @@ static const struct option_rule rules[] = {
     {"gg*", TRAIT_DEBUG},
     {"gl*", TRAIT_DEBUG},
     {"flto*", TRAIT_DIRECTORY},
-    {"dlto", TRAIT_DIRECTORY},
-    {"dlink-time-opt", TRAIT_DIRECTORY},
-    {"lto", TRAIT_DIRECTORY},
-    {"gen-opt-lto", TRAIT_DIRECTORY},
+    {"dlto", TRAIT_LTO},
+    {"dlink-time-opt", TRAIT_LTO},
+    {"lto", TRAIT_LTO},
+    {"gen-opt-lto", TRAIT_LTO},
+    {"dc", TRAIT_RELOCATABLE},
+    {"device-c", TRAIT_RELOCATABLE},
+    {"rdc", TRAIT_RELOCATABLE},
+    {"relocatable-device-code", TRAIT_RELOCATABLE},
+    {"frandom-seed", TRAIT_SEEDED},
     {0},
 };
 

@@ -36,6 +36,7 @@ const struct compiler nvrtc_compiler = {
     .takes_tools = true,
     .has_toolkit_headers = true,
     .compiles = true,
+    .always_reads_clock = true,
     .linker = &nvjitlink_compiler,
     .linkable_options = {STRINGS("-rdc=true", "--relocatable-device-code=true", "-dc",
                                  "--device-c"),

@@ -43,6 +43,14 @@ static inline struct span digest_span(const struct digest *digest)
     return (struct span){(const char *)digest->bytes, sizeof digest->bytes};
 }
 
+/* The first 64 bits, which are enough to tell a few thousand digests apart. */
+static inline uint64_t digest_prefix(const struct digest *digest)
+{
+    uint64_t prefix;
+    memcpy(&prefix, digest, sizeof prefix);
+    return prefix;
+}
+
 static inline bool digest_equal(const struct digest *a, const struct digest *b)
 {
     return memcmp(a->bytes, b->bytes, sizeof a->bytes) == 0;

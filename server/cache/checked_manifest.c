@@ -211,10 +211,10 @@ static enum validity check_dependencies(struct checked_manifest *checked,
     }
     if (!complete)
         return MANIFEST_UNCHECKED;
-    const struct dependency *relinked = manifest_relinked(manifest, now);
-    if (relinked)
-        return stale(why, manifest, relinked, requester,
-                     "has become, or ceased to be, a link to another header");
+    const struct dependency *changed;
+    const char *change = manifest_find_change(manifest, now, &changed);
+    if (change)
+        return stale(why, manifest, changed, requester, change);
     struct last_check *last = last_check_for(checked, requester);
     last->at = moment_next();
     last->until = until;

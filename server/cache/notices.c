@@ -119,7 +119,7 @@ void notices_read(void)
         return;
     /* The watch is added each time, since the daemon sometimes gives all its watches back. */
     file.looked = moment_next();
-    int descriptor = watch_add(file.path, false);
+    int descriptor = watch_add(file.path, WATCH_FILE);
     file.watched->count = 0;
     if (descriptor >= 0)
         file.watched->slots[file.watched->count++] = watch_slot(descriptor, span_of(STEP_SELF));

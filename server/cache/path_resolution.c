@@ -1,6 +1,7 @@
 #include "server/cache/path_resolution.h"
 
 #include <errno.h>
+#include <linux/magic.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
@@ -15,6 +16,8 @@ enum { DEPTH_LIMIT = 128 };
 
 enum node_kind {
     NODE_UNWATCHED,
+    NODE_PROC,     /* the root of /proc, which cannot be watched either */
+    NODE_PERSONAL, /* /proc/self and all below it, which differ for each process */
     NODE_DIRECTORY,
     NODE_END, /* a file or nothing: all paths below it share its resolution */
 };
@@ -53,11 +56,16 @@ static void become(struct node *node, const struct node *other)
     add_steps(node, other);
 }
 
-static struct span parent_of(struct span path)
+/* Only the owner of a file can learn whether it is mapped for writing. Programs and libraries are
+ * held open all the time, by every caller. */
+static enum watch_kind choose_watch(const char *path, const struct stat *status)
 {
-    struct span directory = path_directory(path);
-    directory.size -= directory.size > 0;
-    return directory;
+    if (S_ISDIR(status->st_mode))
+        return WATCH_DIRECTORY;
+    if (status->st_uid != geteuid() || status->st_mode & S_IXUSR ||
+        span_contains(path_base(span_of(path)), ".so"))
+        return WATCH_FILE;
+    return WATCH_FILE_AND_OPENS;
 }
 
 /* Takes `real`. */
@@ -68,9 +76,15 @@ static void watch_node(struct node *node, char *real, const struct stat *status,
     struct statfs filesystem;
     node->real = real;
     node->device = status->st_dev;
-    if (!known_local && (statfs(path, &filesystem) != 0 || !filesystem_is_local(filesystem.f_type)))
-        return;
-    node->descriptor = watch_add(path, directory);
+    if (!known_local) {
+        if (statfs(path, &filesystem) != 0)
+            return;
+        if (filesystem.f_type == PROC_SUPER_MAGIC)
+            node->kind = NODE_PROC;
+        if (!filesystem_is_local(filesystem.f_type))
+            return;
+    }
+    node->descriptor = watch_add(path, choose_watch(path, status));
     if (node->descriptor < 0)
         return;
     node->kind = directory ? NODE_DIRECTORY : NODE_END;
@@ -92,13 +106,18 @@ static void follow(struct resolver *resolver, struct node *node, const struct no
 static void step(struct resolver *resolver, struct node *node, const struct node *directory,
                  struct span name, unsigned depth)
 {
+    if (directory->kind == NODE_PROC && name.size && !span_is(name, ".")) {
+        if (span_is(name, "self") || span_is(name, "thread-self"))
+            node->kind = NODE_PERSONAL;
+        return;
+    }
     if (directory->kind != NODE_DIRECTORY || !name.size || span_is(name, ".")) {
         become(node, directory);
         return;
     }
     add_steps(node, directory);
     if (span_is(name, "..")) {
-        become(node, resolve(resolver, parent_of(span_of(directory->real)), depth));
+        become(node, resolve(resolver, path_parent(span_of(directory->real)), depth));
         return;
     }
     add_step(node, directory->descriptor, name);
@@ -128,7 +147,7 @@ static const struct node *resolve(struct resolver *resolver, struct span path, u
     table_add(&resolver->nodes, node, (struct span){node->path, path.size});
     struct stat root;
     if (path.size)
-        step(resolver, node, resolve(resolver, parent_of(path), depth + 1), path_base(path),
+        step(resolver, node, resolve(resolver, path_parent(path), depth + 1), path_base(path),
              depth + 1);
     else if (stat("/", &root) == 0)
         watch_node(node, xstring(path), &root, false);
@@ -140,7 +159,7 @@ struct path_resolution *resolver_resolve(struct resolver *resolver, const char *
     if (!watch_is_open())
         return NULL;
     const struct node *node = resolve(resolver, span_of(path), 0);
-    if (node->kind == NODE_UNWATCHED)
+    if (node->kind != NODE_DIRECTORY && node->kind != NODE_END)
         return NULL;
     struct span slots = xspan(&node->slots);
     struct path_resolution *resolution =
@@ -151,6 +170,12 @@ struct path_resolution *resolver_resolve(struct resolver *resolver, const char *
         resolution->slots[resolution->count++] =
             watch_slot(node->descriptor, span_of(STEP_LISTING));
     return resolution;
+}
+
+bool resolver_found_personal(const struct resolver *resolver, const char *path)
+{
+    const struct node *node = table_find(&resolver->nodes, span_of(path));
+    return node && node->kind == NODE_PERSONAL;
 }
 
 void resolver_free(struct resolver *resolver)

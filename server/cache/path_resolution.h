@@ -14,6 +14,8 @@ struct resolver {
 /* Returns the resolution of an absolute path for the caller to free, or NULL if any part of it
  * cannot be watched. `listing` adds the names in the directory at its end. */
 struct path_resolution *resolver_resolve(struct resolver *resolver, const char *path, bool listing);
+/* Whether resolver_resolve() has found that `path` leads through /proc/self. */
+bool resolver_found_personal(const struct resolver *resolver, const char *path);
 void resolver_free(struct resolver *resolver);
 
 #endif

@@ -11,6 +11,7 @@
 #include "server/base/task.h"
 #include "server/cache/counters.h"
 #include "server/cache/database.h"
+#include "server/cache/open_files.h"
 #include "server/cache/path_resolution.h"
 
 enum { SPARE_LIMIT = 100000, DATABASE_LIMIT = 100000 };
@@ -209,19 +210,39 @@ static void recall_digests(struct task *task)
     db_commit();
 }
 
+static void check_path(struct check *check, struct resolver *resolver)
+{
+    const char *path = check->known->path;
+    struct path_state earlier = check->state;
+    check->began = moment_next();
+    struct path_resolution *resolution = NULL;
+    if (!check->known->immutable)
+        resolution = resolver_resolve(resolver, path, check->hash);
+    if (resolver_found_personal(resolver, path)) {
+        check->state = (struct path_state){.kind = PATH_OTHER};
+        return;
+    }
+
+    if (resolution)
+        open_files_begin_check(watch_end_slot(resolution));
+    check->state = path_state_for_caller(path, check->hash, &earlier);
+    if (resolution)
+        open_files_end_check(watch_end_slot(resolution));
+    check->unsaved = check->state.settled && !same_content(&earlier, &check->state);
+
+    /* The writer may change the file without an event, so each request must check again. */
+    if (check->state.has_writer)
+        free(resolution);
+    else
+        check->resolution = resolution;
+}
+
 static void check_slice(struct task *task)
 {
     const struct slice *slice = (struct slice *)task;
     struct resolver resolver = {0};
-    for (struct check *check = slice->checks; check < slice->checks + slice->count; check++) {
-        check->began = moment_next();
-        const char *path = check->known->path;
-        struct path_state earlier = check->state;
-        check->resolution =
-            check->known->immutable ? NULL : resolver_resolve(&resolver, path, check->hash);
-        check->state = path_state_of_path(path, check->hash, &earlier);
-        check->unsaved = check->state.settled && !same_content(&earlier, &check->state);
-    }
+    for (size_t i = 0; i < slice->count; i++)
+        check_path(&slice->checks[i], &resolver);
     resolver_free(&resolver);
 }
 

@@ -15,20 +15,25 @@
 #include "server/base/alloc.h"
 #include "server/base/log.h"
 #include "server/base/task.h"
+#include "server/cache/open_files.h"
 
 enum {
     SLOT_COUNT = 1 << 23,
     MOMENT_COUNT = 1 << 17, /* each is for many slots */
     SELF_EVENTS = IN_ATTRIB | IN_DELETE_SELF | IN_MOVE_SELF | IN_DONT_FOLLOW | IN_MASK_ADD,
     DIRECTORY_EVENTS = SELF_EVENTS | IN_CREATE | IN_DELETE | IN_MOVE | IN_ONLYDIR,
-    /* A write through a mapping raises no event until the mapping is closed. */
     FILE_EVENTS = SELF_EVENTS | IN_MODIFY | IN_CLOSE_WRITE,
+    OPEN_EVENTS = IN_OPEN | IN_CLOSE_NOWRITE, /* see open_files.h */
+    /* A compile opens hundreds of headers. Between requests, the queue is read only to keep it from
+     * overflowing, with this many milliseconds between reads. */
+    READING_PAUSE = 10,
 };
 
 static struct {
     int inotify;
     int mounts;
     uv_poll_t *poll;
+    uv_timer_t pause;
     long budget;
     atomic_int highest; /* descriptors count up from 1, so this is how many were ever added */
     atomic_int removed;
@@ -54,9 +59,8 @@ uint32_t watch_slot(int descriptor, struct span name)
     return (uint32_t)(hash ^ hash >> 32) % SLOT_COUNT;
 }
 
-static void mark(int descriptor, const char *name, moment now)
+static void mark(uint32_t slot, moment now)
 {
-    uint32_t slot = watch_slot(descriptor, span_of(name));
     changed[slot % MOMENT_COUNT] = now;
     if (followed[slot / 8] & 1U << slot % 8)
         watch.followed_changed = now;
@@ -73,9 +77,20 @@ static void take_event(const struct inotify_event *event, moment now)
         watch_assume_all_changed();
     if (event->mask & IN_IGNORED)
         watch.removed++;
-    mark(event->wd, event->len ? event->name : STEP_SELF, now);
+    uint32_t slot = watch_slot(event->wd, span_of(event->len ? event->name : STEP_SELF));
+    if (event->mask & IN_OPEN)
+        open_files_note_open(slot);
+    if (event->mask & IN_CLOSE)
+        open_files_note_close(slot);
+    if (!(event->mask & OPEN_EVENTS))
+        mark(slot, now);
     if (event->mask & (IN_CREATE | IN_DELETE | IN_MOVE))
-        mark(event->wd, STEP_LISTING, now);
+        mark(watch_slot(event->wd, span_of(STEP_LISTING)), now);
+}
+
+static void mark_open_file(uint32_t slot)
+{
+    mark(slot, moment_next());
 }
 
 static void read_events(void)
@@ -106,12 +121,23 @@ void watch_drain(void)
         watch_assume_all_changed();
     if (sources[0].revents)
         read_events();
+    open_files_flush(mark_open_file);
+}
+
+static void on_readable(uv_poll_t *poll, int status, int events);
+
+static void on_pause_over(uv_timer_t *timer)
+{
+    (void)timer;
+    uv_poll_start(watch.poll, UV_READABLE, on_readable);
 }
 
 static void on_readable(uv_poll_t *poll, int status, int events)
 {
-    (void)poll, (void)status, (void)events;
+    (void)status, (void)events;
     read_events();
+    uv_poll_stop(poll);
+    uv_timer_start(&watch.pause, on_pause_over, READING_PAUSE, 0);
 }
 
 /* The limit is for all of a user's programs together, so leave half to the others. */
@@ -154,6 +180,8 @@ void watch_open(void)
         close_descriptors();
         return;
     }
+    uv_timer_init(uv_default_loop(), &watch.pause);
+    uv_unref((uv_handle_t *)&watch.pause);
     start_polling();
 }
 
@@ -181,8 +209,11 @@ void watch_release_all(void)
 
 void watch_close(void)
 {
-    if (watch_is_open())
+    if (watch_is_open()) {
         uv_close((uv_handle_t *)watch.poll, handle_free);
+        uv_close((uv_handle_t *)&watch.pause, NULL);
+    }
+    open_files_free();
     close_descriptors();
 }
 
@@ -202,12 +233,14 @@ bool watch_is_full(void)
     return watch_count() >= watch.budget;
 }
 
-int watch_add(const char *path, bool directory)
+int watch_add(const char *path, enum watch_kind kind)
 {
+    static const uint32_t events[] = {[WATCH_FILE] = FILE_EVENTS,
+                                      [WATCH_DIRECTORY] = DIRECTORY_EVENTS,
+                                      [WATCH_FILE_AND_OPENS] = FILE_EVENTS | OPEN_EVENTS};
     if (!watch_is_open() || watch_is_full())
         return -1;
-    int descriptor =
-        inotify_add_watch(watch.inotify, path, directory ? DIRECTORY_EVENTS : FILE_EVENTS);
+    int descriptor = inotify_add_watch(watch.inotify, path, events[kind]);
     int highest = watch.highest;
     while (descriptor > highest &&
            !atomic_compare_exchange_weak(&watch.highest, &highest, descriptor))
@@ -231,8 +264,7 @@ bool watch_path_quiet_since(const struct path_resolution *resolution, moment the
 
 bool watch_end_touched_since(const struct path_resolution *resolution, moment then)
 {
-    return resolution->count &&
-           changed[resolution->slots[resolution->count - 1] % MOMENT_COUNT] > then;
+    return changed[watch_end_slot(resolution) % MOMENT_COUNT] > then;
 }
 
 bool watch_quiet_since(moment then)

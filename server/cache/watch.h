@@ -16,6 +16,11 @@ struct path_resolution {
     uint32_t slots[]; /* the last is that of the file itself, if there is one */
 };
 
+static inline uint32_t watch_end_slot(const struct path_resolution *resolution)
+{
+    return resolution->slots[resolution->count - 1];
+}
+
 /* Without this, or where it fails, nothing can be watched. */
 void watch_open(void);
 void watch_close(void);
@@ -47,8 +52,10 @@ bool watch_quiet_since(moment then);
 #define STEP_SELF ""
 #define STEP_LISTING "/"
 
+enum watch_kind { WATCH_FILE, WATCH_DIRECTORY, WATCH_FILE_AND_OPENS /* see open_files.h */ };
+
 /* Returns a watch descriptor, or -1 if watches have run out or `path` may not be read. */
-int watch_add(const char *path, bool directory);
+int watch_add(const char *path, enum watch_kind kind);
 uint32_t watch_slot(int descriptor, struct span name);
 
 #endif

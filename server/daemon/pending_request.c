@@ -80,7 +80,7 @@ static bool spares_caller(const struct pending_request *pending, const struct ca
     const struct request *request = &pending->keyed.request;
     const struct result *result = &cached->result;
     return !request->sharing.background && !request->sharing.verifies && !request->made.size &&
-           !result->climbed && result->verdict != VERDICT_USAGE &&
+           !result->withheld && result->verdict != VERDICT_USAGE &&
            !(request->links && result->verdict != VERDICT_OK);
 }
 

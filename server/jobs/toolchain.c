@@ -10,6 +10,7 @@
 #include "server/cache/checked_manifest.h"
 #include "server/cache/database.h"
 #include "server/cache/key.h"
+#include "server/manifest/loader_cache.h"
 #include "server/warm/snapshots.h"
 
 /* Each holds about 100 MB. Beyond this many, the one that has been idle longest is retired. */
@@ -121,7 +122,8 @@ static bool take_report(struct toolchain *toolchain, struct packet *loaded)
     struct hasher hasher;
     hasher_begin(&hasher);
     for (size_t i = 0; i < manifest->count; i++)
-        if (manifest->dependencies[i].state.hashed)
+        if (manifest->dependencies[i].state.hashed &&
+            !loader_cache_library(manifest->dependencies[i].path).data)
             hasher_add(&hasher, digest_span(&manifest->dependencies[i].state.digest));
     toolchain->identity = hasher_end(&hasher);
     return true;

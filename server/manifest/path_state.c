@@ -3,12 +3,18 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/files.h"
+#include "common/syscalls.h"
 #include "server/base/builtin.h"
+#include "server/manifest/loader_cache.h"
 #include "server/manifest/mounts.h"
+#include "server/manifest/real_path.h"
 
 static const struct path_state unusable = {.kind = PATH_OTHER};
 
@@ -41,6 +47,7 @@ struct path_state path_state_of_stat(const struct stat *status)
 {
     return (struct path_state){
         .kind = kind_of(status->st_mode),
+        .executable = S_ISREG(status->st_mode) && status->st_mode & (S_IXUSR | S_IXGRP | S_IXOTH),
         .stamp = {status->st_dev, status->st_ino, (uint64_t)status->st_size,
                   clock_nanoseconds(status->st_mtim), clock_nanoseconds(status->st_ctim)},
     };
@@ -80,12 +87,30 @@ static bool hash_names(int fd, struct hasher *hasher)
     return true;
 }
 
+/* A write through a mapping raises no inotify event, and may leave the mtime as it is. The kernel
+ * refuses a lease on a file that is open for writing, but tells that only to the file's owner, and
+ * network file systems refuse leases for other reasons too. */
+static bool is_open_for_writing(int fd)
+{
+    /* If a writer comes before the lease is given up, the signal is one that is ignored. */
+    if (fcntl(fd, F_SETSIG, SIGURG) != 0)
+        return false;
+    if (fcntl(fd, F_SETLEASE, F_RDLCK) == 0) {
+        fcntl(fd, F_SETLEASE, F_UNLCK);
+        return false;
+    }
+    struct statfs filesystem;
+    return errno == EAGAIN && fstatfs(fd, &filesystem) == 0 &&
+           filesystem_is_local(filesystem.f_type);
+}
+
 struct path_state path_state_of_fd(int fd, struct buffer *copy)
 {
     int64_t now = clock_wall();
     struct path_state state = state_without_digest(fd);
     if (state.kind == PATH_OTHER)
         return state;
+    state.has_writer = state.kind == PATH_FILE && is_open_for_writing(fd);
     struct hasher hasher;
     hasher_begin(&hasher);
     if (!(state.kind == PATH_FILE ? hash_file(fd, &hasher, copy) : hash_names(fd, &hasher)))
@@ -96,8 +121,8 @@ struct path_state path_state_of_fd(int fd, struct buffer *copy)
     /* ctime cannot be set back, as mtime can. But some file systems keep only the latter. */
     struct path_state after = state_without_digest(fd);
     struct stamp *stamp = &state.stamp;
-    state.settled = state.kind == PATH_FILE && stamp_equal(stamp, &after.stamp) &&
-                    stamp->ctime < now - SETTLING_TIME &&
+    state.settled = state.kind == PATH_FILE && !state.has_writer &&
+                    stamp_equal(stamp, &after.stamp) && stamp->ctime < now - SETTLING_TIME &&
                     (stamp->mtime < now - SETTLING_TIME || stamp->mtime > now + SETTLING_TIME);
     if (state.settled)
         state.mount = mount_vouching_for(fd, stamp->mtime, stamp->ctime);
@@ -116,25 +141,96 @@ static struct path_state sight_builtin(const char *name)
     return (struct path_state){.kind = PATH_ABSENT};
 }
 
-struct path_state path_state_of_path(const char *path, bool hash, const struct path_state *known)
+static struct path_state state_of_loader_cache(struct span library)
 {
-    if (span_starts(span_of(path), span_of(BUILTIN_ROOT)))
-        return sight_builtin(path + strlen(BUILTIN_ROOT));
-    /* Not stat(), which NFS answers from its attribute cache. */
-    int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    if (fd < 0) {
-        struct stat status;
-        if (means_absent(path, errno))
-            return (struct path_state){.kind = PATH_ABSENT};
-        return !hash && stat(path, &status) == 0 ? path_state_of_stat(&status) : unusable;
-    }
+    struct buffer paths = {0};
+    struct path_state state = unusable;
+    if (loader_cache_look_up(library, &paths))
+        state = (struct path_state){
+            .kind = PATH_FILE, .hashed = true, .digest = digest_of(buffer_span(&paths))};
+    buffer_free(&paths);
+    return state;
+}
+
+/* Some paths in manifests stand for things that are no files. Returns whether `path` does. */
+static bool find_virtual_state(const char *path, struct path_state *state)
+{
+    struct span library = loader_cache_library(path);
+    if (library.data)
+        *state = state_of_loader_cache(library);
+    else if (span_starts(span_of(path), span_of(BUILTIN_ROOT)))
+        *state = sight_builtin(path + strlen(BUILTIN_ROOT));
+    else
+        return false;
+    return true;
+}
+
+/* Not stat(), which NFS answers from its attribute cache. */
+enum { CHECK_FLAGS = O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC };
+
+/* After an open of `path` has failed, with the cause in errno. */
+static struct path_state state_of_unopened(const char *path, bool hash)
+{
+    struct stat status;
+    if (means_absent(path, errno))
+        return (struct path_state){.kind = PATH_ABSENT};
+    if (hash || errno == ELOOP || stat(path, &status) != 0)
+        return unusable;
+    return path_state_of_stat(&status);
+}
+
+static struct path_state state_of_opened(int fd, bool hash, const struct path_state *known)
+{
     struct path_state state = state_without_digest(fd);
     if (known && known->settled && state.kind == known->kind &&
         stamp_equal(&state.stamp, &known->stamp) &&
-        (known->mount == ANY_MOUNT || known->mount == mount_of(fd)))
-        state = *known;
-    else if (hash)
+        (known->mount == ANY_MOUNT || known->mount == mount_of(fd))) {
+        state.hashed = state.settled = true;
+        state.digest = known->digest;
+        state.mount = known->mount;
+    } else if (hash) {
         state = path_state_of_fd(fd, NULL);
+    }
+    return state;
+}
+
+struct path_state path_state_of_path(const char *path, bool hash, const struct path_state *known)
+{
+    struct path_state state;
+    if (find_virtual_state(path, &state))
+        return state;
+    int fd = open(path, CHECK_FLAGS);
+    if (fd < 0)
+        return state_of_unopened(path, hash);
+    state = state_of_opened(fd, hash, known);
+    close(fd);
+    return state;
+}
+
+/* Fails with ELOOP at a link such as /proc/self/cwd. Before Linux 5.6, and under some seccomp
+ * filters, there is no openat2() and the link is followed. */
+static int open_without_process_links(const char *path)
+{
+    enum { NO_MAGIC_LINKS = 2 };
+    const struct {
+        uint64_t flags, mode, resolve;
+    } how = {.flags = CHECK_FLAGS, .resolve = NO_MAGIC_LINKS};
+    int fd = (int)syscall(SYSCALL_OPENAT2, AT_FDCWD, path, &how, sizeof how);
+    if (fd < 0 && (errno == ENOSYS || errno == EPERM))
+        fd = open(path, CHECK_FLAGS);
+    return fd;
+}
+
+struct path_state path_state_for_caller(const char *path, bool hash, const struct path_state *known)
+{
+    struct path_state state;
+    if (find_virtual_state(path, &state))
+        return state;
+    int fd = open_without_process_links(path);
+    if (fd < 0)
+        return state_of_unopened(path, hash);
+    state = state_of_opened(fd, hash, known);
+    state.real_path = real_path_digest_of_fd(path, fd);
     close(fd);
     return state;
 }

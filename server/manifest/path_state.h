@@ -30,9 +30,12 @@ struct stamp {
 
 struct path_state {
     enum path_kind kind;
-    bool hashed;    /* `digest` is that of a file's bytes, or of the names in a directory */
-    bool settled;   /* old enough when hashed that any later write must change the stamp */
-    uint64_t mount; /* if settled: the only one on which the stamp says so; see mounts.h */
+    bool hashed;        /* `digest` is that of a file's bytes, or of the names in a directory */
+    bool settled;       /* old enough when hashed that any later write must change the stamp */
+    bool executable;    /* it is a file, and someone may run it */
+    bool has_writer;    /* it was open for writing when it was hashed, perhaps as a mapping */
+    uint64_t real_path; /* see real_path.h. Only path_state_for_caller() sets this */
+    uint64_t mount;     /* if settled: the only one on which the stamp says so; see mounts.h */
     struct stamp stamp;
     struct digest digest;
 };
@@ -49,5 +52,9 @@ struct path_state path_state_of_fd(int fd, struct buffer *copy);
 /* Looks as strongly as a compiler's open() would. `known`, if given, is an earlier path state whose
  * digest is taken over where the stamp proves that the file has not changed. */
 struct path_state path_state_of_path(const char *path, bool hash, const struct path_state *known);
+/* Like path_state_of_path(), for the daemon's check of an absolute path on behalf of a caller. A
+ * path through /proc/self would mean another file to that caller, so its kind is PATH_OTHER. */
+struct path_state path_state_for_caller(const char *path, bool hash,
+                                        const struct path_state *known);
 
 #endif

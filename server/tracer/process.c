@@ -1,48 +1,34 @@
 /* What a process is made of, and what it is given: its code and its variables. */
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "common/files.h"
+#include "server/manifest/loader_cache.h"
 #include "server/tracer/report.h"
 #include "server/worker/hooks/hook.h"
 #include "server/worker/trace/imports.h"
+#include "server/worker/trace/loader_search.h"
 #include "server/worker/trace/trace.h"
 
-/* The loader has passed over these places on its way to the library. */
-static void report_search(const Dl_serinfo *search, const char *library)
+static bool report_candidate(const char *path)
 {
-    char tried[PATH_MAX];
-    const char *name = path_base(span_of(library)).data;
-    for (unsigned i = 0; i < search->dls_cnt; i++)
-        if (path_format(tried, "%s/%s", search->dls_serpath[i].dls_name, name) &&
-            report_path(EVENT_EXAMINED, tried))
-            return;
-}
-
-static bool report_library(const struct loaded *library, void *search)
-{
-    bool is_file = strchr(library->path, '/');
-    if (is_file && !path_is_under(span_of(library->path), span_of(TEMPORARY_ALIAS))) {
-        report_path(EVENT_LOADED, library->path);
-        report_search(search, library->path);
-    }
+    if (!loader_cache_library(path).data)
+        return report_path(EVENT_EXAMINED, path) != 0;
+    report((struct event){.kind = EVENT_LOOKED_UP}, path);
     return false;
 }
 
-static void report_libraries(void)
+static bool report_library(const struct loaded *library, void *unused)
 {
-    Dl_serinfo head;
-    Dl_serinfo *search = NULL;
-    if (dlinfo(_r_debug.r_map, RTLD_DI_SERINFOSIZE, &head) == 0 && (search = malloc(head.dls_size)))
-        *search = head;
-    if (search && dlinfo(_r_debug.r_map, RTLD_DI_SERINFO, search) == 0)
-        loaded_visit(report_library, search);
-    else
+    (void)unused;
+    struct span path = span_of(library->path);
+    if (!span_contains(path, "/") || path_is_under(path, span_of(TEMPORARY_ALIAS)))
+        return false;
+    report_path(EVENT_LOADED, library->path);
+    if (!loader_search(_r_debug.r_map, path_base(path).data, report_candidate))
         trace_untraceable("the loader", NULL);
-    free(search);
+    return false;
 }
 
 __attribute__((constructor)) static void report_start(void)
@@ -51,7 +37,8 @@ __attribute__((constructor)) static void report_start(void)
     const char *program = (const char *)getauxval(AT_EXECFN); // NOLINT(performance-no-int-to-ptr)
     report((struct event){.kind = EVENT_STARTED}, program);
     report_path(EVENT_LOADED, program);
-    report_libraries();
+    report_path(EVENT_LOADED, "/etc/ld.so.preload");
+    loaded_visit(report_library, NULL);
     /* A copy of this process is traced like the original. */
     char *unhooked = imports_find_unhooked(" fork vfork ");
     if (unhooked)
@@ -60,23 +47,13 @@ __attribute__((constructor)) static void report_start(void)
     errno = cause;
 }
 
-/* It goes by the name of the compiler that it stands in for. */
-static bool is_ccache(void)
-{
-    char path[PATH_MAX];
-    int cause = errno;
-    long length = real_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path, sizeof path);
-    errno = cause;
-    return length > 0 && span_is(path_base((struct span){path, (size_t)length}), "ccache");
-}
-
 HOOK(char *, getenv, (const char *name))
 {
     if (strcmp(name, "PWD") == 0)
         return variable_in(environ, TRACED_PWD_VARIABLE);
     char *value = variable_in(environ, name);
     /* The job has told ccache only to pass its arguments on. */
-    if (!value && !is_ccache())
+    if (!value && !program_is("ccache"))
         report((struct event){.kind = EVENT_VARIABLE}, name);
     return value;
 }

@@ -18,7 +18,7 @@
 static void send_event(struct event event, const char *text, const void *contents)
 {
     int cause = errno;
-    event.pid = getpid();
+    event.pid = (pid_t)real_syscall(SYS_getpid);
     event.text_size = strlen(text) + 1;
     struct iovec parts[] = {{&event, sizeof event},
                             {(void *)text, event.text_size},
@@ -43,6 +43,15 @@ mode_t report_path(enum event_kind kind, const char *path)
     report(event, path);
     errno = cause;
     return event.cause ? 0 : event.status.st_mode;
+}
+
+bool program_is(const char *name)
+{
+    char path[PATH_MAX];
+    int cause = errno;
+    long length = real_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path, sizeof path);
+    errno = cause;
+    return length > 0 && span_is(path_base((struct span){path, (size_t)length}), name);
 }
 
 char *variable_in(char *const *environment, const char *name)
@@ -71,14 +80,15 @@ static bool is_young(const struct stat *status)
 
 void trace_opened(const char *path, int fd, bool writing)
 {
-    if (!is_worth_reporting(path))
+    /* trace_permits_write() has judged a write already. */
+    if (writing || !is_worth_reporting(path))
         return;
     int cause = errno;
-    struct event event = {.kind = writing ? EVENT_WRITTEN : EVENT_READ};
+    struct event event = {.kind = EVENT_READ};
     void *contents = NULL;
     if (fd < 0 || real_syscall(SYS_newfstatat, fd, "", &event.status, AT_EMPTY_PATH) != 0) {
         event.cause = errno;
-    } else if (!writing && is_young(&event.status)) {
+    } else if (is_young(&event.status)) {
         event.contents_size = (size_t)event.status.st_size;
         contents = mmap(NULL, event.contents_size, PROT_READ, MAP_PRIVATE, fd, 0);
     }
@@ -102,6 +112,19 @@ void trace_touched(const char *path)
 {
     if (is_worth_reporting(path))
         report_path(EVENT_EXAMINED, path);
+}
+
+void trace_resolved(const char *path, const char *real)
+{
+    if (is_worth_reporting(path))
+        send_event((struct event){.kind = EVENT_RESOLVED, .contents_size = strlen(real)}, path,
+                   real);
+}
+
+void trace_clock_read(const void *caller)
+{
+    (void)caller;
+    report((struct event){.kind = EVENT_CLOCK}, "");
 }
 
 void trace_untraceable(const char *function, const void *caller)

@@ -13,6 +13,8 @@ void report(struct event event, const char *text);
 /* Looks at `path` first. Returns its mode, or 0 if nothing is there. */
 mode_t report_path(enum event_kind kind, const char *path);
 
+/* Whether the running program's file has this base name, whatever it was started as. */
+bool program_is(const char *name);
 /* Like getenv(), but in any list, and not reported. */
 char *variable_in(char *const *environment, const char *name);
 

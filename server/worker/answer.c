@@ -3,6 +3,7 @@
 #include "server/base/alloc.h"
 #include "server/worker/manifest_builder.h"
 #include "server/worker/portable.h"
+#include "server/worker/scratch_name.h"
 
 static void put_result(struct writer *writer, const struct result *result)
 {
@@ -37,7 +38,8 @@ bool answer_put(struct writer *writer, const struct worker *worker, const struct
                 struct result *result, struct error *error)
 {
     if (!worker->serves_cache) {
-        result->climbed |= request->scratch && trace_left_scratch(trace_end());
+        if (request->scratch)
+            scratch_name_judge(request, trace_end(), result);
         frame_begin(writer, "done", 0);
         put_result(put_key(writer, "result"), result);
         return true;
@@ -46,7 +48,8 @@ bool answer_put(struct writer *writer, const struct worker *worker, const struct
     /* The compiler passes over a header that it cannot open, as the caller's might not have to. */
     if (trace->blind)
         return error_set(error, ERROR_HANDBACK, "%s", trace->blind);
-    result->climbed |= trace_left_scratch(trace);
+    if (request->scratch)
+        scratch_name_judge(request, trace, result);
     const char *unstored = why_unstored(worker, request, trace);
     struct manifest manifest = manifest_build(worker, request, trace);
     if (worker->backend->names_directory && worker->backend->names_directory(request, result))

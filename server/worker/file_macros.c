@@ -91,19 +91,21 @@ static char *find_use(const struct table *names, const struct compiled_text *tex
             found = name;
     }
     buffer_free(&scratch);
-    return found ? xformat("%.*s uses %.*s, which can give a path", SPAN_ARG(text->path),
+    return found ? xformat("%.*s uses %.*s, which can give a path", SPAN_ARG(text->title),
                            SPAN_ARG(found->entry.key))
                  : NULL;
 }
 
-char *file_macros_find_use(const struct compiled_text *texts, size_t count)
+char *file_macros_find_use(const struct compiler *compiler, const struct compiled_texts *texts)
 {
     struct table names = {0};
     struct table reaching = {0}; /* the few that matter, which are quicker to look among */
-    for (size_t i = 0; i < count; i++)
-        read_macros(&names, texts[i].text);
+    for (size_t i = 0; i < texts->count; i++)
+        read_macros(&names, texts->items[i].text);
     for (size_t i = 0; i < COUNT_OF(origins); i++)
         spread(name_for(&names, span_of(origins[i].name)), origins[i].reach);
+    if (compiler->names_types_by_file)
+        spread(name_for(&names, span_of("__PRETTY_FUNCTION__")), ANY_FILE);
     TABLE_FOREACH (struct name, name, &names) {
         if (!name->reach)
             continue;
@@ -111,7 +113,7 @@ char *file_macros_find_use(const struct compiled_text *texts, size_t count)
         table_add(&reaching, name, name->entry.key);
     }
     char *use = NULL;
-    for (size_t i = 0; i < count && !use; i++)
-        use = find_use(&reaching, &texts[i]);
+    for (size_t i = 0; i < texts->count && !use; i++)
+        use = find_use(&reaching, &texts->items[i]);
     return use;
 }

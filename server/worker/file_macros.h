@@ -6,15 +6,9 @@
 #ifndef SERVER_WORKER_FILE_MACROS_H
 #define SERVER_WORKER_FILE_MACROS_H
 
-#include "common/span.h"
-
-struct compiled_text {
-    struct span path;
-    struct span text;
-    bool moves; /* so __FILE__ in it would change */
-};
+#include "server/worker/compiled_texts.h"
 
 /* Returns the first such use in words, such as "/a/b.h uses assert"; or NULL. */
-char *file_macros_find_use(const struct compiled_text *texts, size_t count);
+char *file_macros_find_use(const struct compiler *compiler, const struct compiled_texts *texts);
 
 #endif

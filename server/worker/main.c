@@ -88,6 +88,7 @@ static bool load(struct worker *worker, struct frame *frame, int *hashes, struct
     free(library);
     if (!loaded || !worker->serves_cache)
         return loaded;
+    libraries_note_searches(spec.companions);
     *hashes = hash_libraries(worker, get_bytes(get_field(message, "files")));
     if (gets_jobs && worker->backend->warm_up && !warm_up(worker, error))
         return false;

@@ -2,6 +2,7 @@
 
 #include "common/files.h"
 #include "server/base/alloc.h"
+#include "server/manifest/real_path.h"
 
 /* The path as it may have been before the compiler made it absolute; or no span. */
 static struct span relative_form(const struct worker *worker, const struct request *request,
@@ -27,6 +28,23 @@ static bool is_irrelevant(const struct worker *worker, const struct request *req
            worker->backend->is_in_memory(request, span_of(dependency->path), relative);
 }
 
+static void add_details(const struct request *request, struct manifest *manifest)
+{
+    manifest->has_details = true;
+    for (size_t i = 0; i < manifest->count; i++) {
+        struct dependency *dependency = &manifest->dependencies[i];
+        struct dependency_details *details = &dependency->details;
+        details->executable =
+            dependency->state.executable && (dependency->is_code || !dependency->state.hashed);
+        /* The key has the source's real path. */
+        if (span_is(request->name, dependency->path))
+            details->real_path = REAL_PATH_UNKNOWN;
+        /* GCC takes the real path if it is the shorter, which depends on the directory. */
+        if (dependency->path[0] != '/' && details->real_path > REAL_PATH_SAME)
+            manifest->directory = xstring(request->cwd);
+    }
+}
+
 struct manifest manifest_build(const struct worker *worker, const struct request *request,
                                const struct trace *trace)
 {
@@ -50,17 +68,8 @@ struct manifest manifest_build(const struct worker *worker, const struct request
     }
     if (worker->backend->prune)
         worker->backend->prune(&manifest);
+    if (worker->backend->needs_details)
+        add_details(request, &manifest);
     manifest_link(&manifest);
     return manifest;
-}
-
-bool trace_left_scratch(const struct trace *trace)
-{
-    struct manifest traced = trace_manifest(trace);
-    for (size_t i = 0; i < traced.count; i++) {
-        struct span path = span_of(traced.dependencies[i].path);
-        if (span_starts(path, span_of(SCRATCH_DIRECTORY)) && span_contains(path, "/../"))
-            return true;
-    }
-    return false;
 }

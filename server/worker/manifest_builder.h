@@ -9,8 +9,5 @@
 /* The manifest borrows from the trace, and is never freed. */
 struct manifest manifest_build(const struct worker *worker, const struct request *request,
                                const struct trace *trace);
-/* Whether the compiler tried to leave SCRATCH_DIRECTORY, where it would have found the real one's
- * neighbours. */
-bool trace_left_scratch(const struct trace *trace);
 
 #endif

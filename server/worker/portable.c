@@ -1,14 +1,12 @@
 #include "server/worker/portable.h"
 
 #include <ctype.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 #include "common/files.h"
 #include "protocol/content.h"
 #include "server/base/alloc.h"
-#include "server/base/builtin.h"
 #include "server/manifest/base_dirs.h"
+#include "server/worker/compilers/code_search.h"
 #include "server/worker/file_macros.h"
 
 /* A directory that the request has the compiler look in. */
@@ -23,7 +21,6 @@ struct inquiry {
     struct buffer roots;
     base_dir_set named;   /* by the request, and so portable in its key */
     base_dir_set used;    /* by that, or by the manifest */
-    struct buffer texts;  /* of struct compiled_text */
     const char *obstacle; /* the first, in words */
 };
 
@@ -141,87 +138,40 @@ static const char *find_mention(const struct inquiry *inquiry, struct span text)
     return first;
 }
 
-static void add_text(struct inquiry *inquiry, struct compiled_text text)
+static bool text_moves(const struct inquiry *inquiry, const struct compiled_text *text)
 {
-    if (find_mention(inquiry, text.text))
-        note_obstacle(inquiry, xformat("%.*s names a base directory", SPAN_ARG(text.path)));
-    buffer_append(&inquiry->texts, &text, sizeof text);
-}
-
-static void add_list(struct inquiry *inquiry, const char *what, struct spans list)
-{
-    for (size_t i = 0; i < list.count; i++)
-        add_text(inquiry, (struct compiled_text){span_of(what), list.items[i], true});
-}
-
-/* Any option may be the value of a -D before it. */
-static void add_options(struct inquiry *inquiry, struct spans options)
-{
-    static const char *const definers[] = {"-D", "--define-macro", ""};
-    for (size_t i = 0; i < options.count; i++) {
-        struct span option = options.items[i];
-        const char *const *definer = definers;
-        while (!span_starts(option, span_of(*definer)))
-            definer++;
-        option = span_from(option, strlen(*definer));
-        option = span_from(option, span_starts(option, span_of("=")));
-        char *definition = xformat("#define %.*s", SPAN_ARG(option));
-        add_text(inquiry, (struct compiled_text){span_of("an option"), span_of(definition), false});
+    switch (text->origin) {
+    case TEXT_SOURCE:
+        return moves(inquiry, inquiry->request->name);
+    case TEXT_IN_MEMORY:
+        return true;
+    case TEXT_OPTION:
+        return false;
+    case TEXT_FILE:
+        break;
     }
-}
-
-static void add_request(struct inquiry *inquiry, const struct request *portable)
-{
-    add_text(inquiry, (struct compiled_text){span_of("the source"), portable->source,
-                                             moves(inquiry, inquiry->request->name)});
-    add_list(inquiry, "an in-memory header", portable->header_texts);
-    add_list(inquiry, "a name expression", portable->name_expressions);
-    add_list(inquiry, "a variable", portable->toolchain.environment);
-    add_options(inquiry, portable->options);
-}
-
-static void add_file(struct inquiry *inquiry, const struct dependency *dependency)
-{
-    struct buffer text = {0};
-    struct span path = span_of(dependency->path);
-    int fd = open(dependency->path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    struct path_state now = path_state_of_fd(fd, &text);
-    if (fd >= 0)
-        close(fd);
-    if (dependency_mismatch(dependency, &now, false))
-        note_obstacle(inquiry, xformat("%s changed after the compile", dependency->path));
-    /* Such as a library of bitcode. */
-    if (!span_starts(xspan(&text), span_of("BC\xc0\xde")))
-        add_text(inquiry, (struct compiled_text){path, xspan(&text), moves(inquiry, path)});
+    return moves(inquiry, text->title);
 }
 
 static void examine_texts(struct inquiry *inquiry, const struct request *portable,
                           const struct manifest *real)
 {
-    add_request(inquiry, portable);
-    for (const struct dependency *dependency = real->dependencies;
-         dependency < real->dependencies + real->count && !inquiry->obstacle; dependency++)
-        if (dependency->state.kind == PATH_FILE && dependency->state.hashed &&
-            !dependency->is_code && !span_starts(span_of(dependency->path), span_of(BUILTIN_ROOT)))
-            add_file(inquiry, dependency);
+    if (inquiry->obstacle)
+        return;
+    struct compiled_texts texts = compiled_texts_gather(portable, real);
+    if (texts.changed)
+        note_obstacle(inquiry, xformat("%s changed after the compile", texts.changed));
+    for (size_t i = 0; i < texts.count; i++) {
+        struct compiled_text *text = &texts.items[i];
+        text->moves = text_moves(inquiry, text);
+        if (find_mention(inquiry, text->text))
+            note_obstacle(inquiry, xformat("%.*s names a base directory", SPAN_ARG(text->title)));
+    }
     if (!inquiry->obstacle)
-        inquiry->obstacle =
-            file_macros_find_use((const void *)inquiry->texts.data,
-                                 xspan(&inquiry->texts).size / sizeof(struct compiled_text));
+        inquiry->obstacle = file_macros_find_use(portable->toolchain.compiler, &texts);
 }
 
 /* ---- The result. ---- */
-
-/* PTX has a string as a list of numbers. */
-static bool has_spelled_out(struct span ptx, struct span base)
-{
-    struct buffer numbers = {0};
-    for (size_t i = 0; i < base.size; i++)
-        buffer_printf(&numbers, "%s%u", i ? ", " : "", (unsigned char)base.data[i]);
-    bool found = base.size && span_contains(ptx, xspan(&numbers).data);
-    buffer_free(&numbers);
-    return found;
-}
 
 static void examine_outputs(struct inquiry *inquiry, const struct result *result)
 {
@@ -229,7 +179,7 @@ static void examine_outputs(struct inquiry *inquiry, const struct result *result
     for (size_t kind = 0; kind < OUTPUT_COUNT; kind++)
         found |= find_mention(inquiry, result->outputs[kind]) != NULL;
     for (size_t i = 0; i < inquiry->bases.count; i++)
-        found |= has_spelled_out(result->outputs[OUTPUT_PTX], inquiry->bases.items[i]);
+        found |= ptx_holds_string(result->outputs[OUTPUT_PTX], inquiry->bases.items[i]);
     for (size_t i = 0; i < result->files.count; i++)
         found |= find_mention(inquiry, result->files.items[i].bytes) != NULL;
     if (found)
@@ -237,7 +187,8 @@ static void examine_outputs(struct inquiry *inquiry, const struct result *result
 }
 
 /* nvcc names what is private to a source after a hash of its path. A host object has such names as
- * a rule, and is never the same twice in any case. A fatbin may be compressed. */
+ * a rule. They matter there if a program can ask for a type's name, or if a seed makes the hash all
+ * that tells two objects apart. A fatbin may be compressed. */
 static void examine_private_names(struct inquiry *inquiry, const struct result *result)
 {
     for (size_t i = 0; i < result->files.count && moves(inquiry, inquiry->request->real_name);
@@ -246,7 +197,12 @@ static void examine_private_names(struct inquiry *inquiry, const struct result *
         enum content content = content_of(bytes);
         if (content == CONTENT_FATBIN)
             note_obstacle(inquiry, "a fatbin may hold a hash of the source's path");
-        if (content != CONTENT_OBJECT &&
+        bool names_matter = content != CONTENT_OBJECT || span_contains(bytes, "_ZTS") ||
+                            inquiry->request->traits & TRAIT_SEEDED;
+        if (content == CONTENT_OBJECT && inquiry->request->traits & TRAIT_SEEDED &&
+            inquiry->request->traits & TRAIT_RELOCATABLE)
+            note_obstacle(inquiry, "its module id holds a hash of the source's path");
+        if (names_matter &&
             (span_contains(bytes, "_INTERNAL_") || span_contains(bytes, "_GLOBAL__N_") ||
              span_contains(bytes, "__nv_static_")))
             note_obstacle(inquiry, "its code holds a hash of the source's path");

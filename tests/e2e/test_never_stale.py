@@ -227,7 +227,8 @@ def test_a_watched_hit_looks_at_no_file(warmjit, tmp_path):
     warmjit.set(WATCH=0)
     assert min(checks_for_a_hit() for _ in range(3)) >= 3
     warmjit.stop()
-    warmjit.set(IMMUTABLE=f"{tmp_path}:{warmjit.library.parent}")
+    loaders_places = "/etc/ld.so.cache:/lib:/usr/lib"  # where NVRTC's built-ins may be sought
+    warmjit.set(IMMUTABLE=f"{tmp_path}:{warmjit.library.parent}:{loaders_places}")
     assert [checks_for_a_hit() > 0 for _ in range(3)] == [True, False, False]
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from harness import kernel, write
+from nvrtc import Request
 
 WARNING = kernel(1, "#warning look").source
 
@@ -48,3 +49,40 @@ def test_an_include_that_climbs_out_gets_the_real_name(warmjit, tmp_path, disabl
 def test_a_view_keeps_the_callers_name(warmjit, tmp_path):
     path = write(tmp_path / "alone/k.cu", "const char *name = __FILE__;\n")
     assert f'= "{path}";' in warmjit.run("expand", path, "--arch", "sm_80").stdout
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        kernel("sizeof(WHERE)").source,
+        kernel("(long)PASTE(__FI, LE__)").source,
+        kernel("depth()", '#include "depth.h"').source,
+        "__global__ void k(int *p) { assert(*p); }",
+    ],
+)
+def test_a_program_that_could_see_the_stand_in_gets_the_real_name(
+    warmjit, installed, tmp_path, source
+):
+    write(tmp_path / "h.h", "#define WHERE __FILE__\n#define PASTE(a, b) a##b\n")
+    recursion = "return *p ? 1 + depth(p + 1) : 0;"
+    depth = f"__device__ constexpr int depth(const char *p = __builtin_FILE()) {{ {recursion} }}"
+    write(tmp_path / "depth.h", depth)
+    source = f'#include "h.h"\n{source}'
+    for directory in ("a", "a longer name"):
+        name = str(tmp_path / directory / "k.cu")
+        request = Request(source, ("-arch=compute_80", f"-I{tmp_path}"), name=name)
+        expected = installed.compile(request).outputs["ptx"].decode().rstrip("\0")
+        assert compile_as(warmjit, name, f"-I{tmp_path}", source=source)[2] == expected
+
+
+def test_a_hip_lambda_is_named_after_the_real_file(warmjit, hiprtc, tmp_path):
+    warmjit.set(HIPRTC=hiprtc)
+    size = "template <class T> __device__ int size(T) { return sizeof(__PRETTY_FUNCTION__); }"
+    write(tmp_path / "h.h", size)
+    source = kernel("size([] {})", "#include <h.h>").source.encode()
+    line = ("-", "--name", tmp_path / "a/k.cu", "--arch=gfx90a", "-o", "out", "--", f"-I{tmp_path}")
+    outputs = []
+    for exact in "01":
+        warmjit.run("compile", *line, stdin=source, env={"WARMJIT_EXACT_NAMES": exact})
+        outputs.append((warmjit.directory / "out").read_bytes())
+    assert outputs[0] == outputs[1]

@@ -6,7 +6,7 @@ import struct
 
 import msgpack
 import pytest
-from first_release import ZSTD, rewrite_manifests, through
+from earlier_releases import ZSTD, rewrite_manifests, through
 from harness import kernel, until, write
 from nvcc import NVCC
 from stores import SharedDirectory

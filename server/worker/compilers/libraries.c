@@ -5,26 +5,78 @@
 
 #include "common/files.h"
 #include "server/base/alloc.h"
+#include "server/manifest/loader_cache.h"
 #include "server/manifest/manifest.h"
 #include "server/worker/trace/imports.h"
+#include "server/worker/trace/loader_search.h"
 
-enum { LIBRARY_LIMIT = 32 };
+static struct manifest libraries;
 
-static struct dependency dependencies[LIBRARY_LIMIT];
-static struct manifest libraries = {.dependencies = dependencies};
+static void add_dependency(const char *path, struct path_state state)
+{
+    size_t size = (libraries.count + 1) * sizeof(struct dependency);
+    libraries.dependencies = realloc(libraries.dependencies, size);
+    if (!libraries.dependencies)
+        out_of_memory();
+    libraries.dependencies[libraries.count++] =
+        (struct dependency){.path = xstring(span_of(path)), .state = state};
+}
 
 void libraries_note(const char *path)
 {
-    if (libraries.count == LIBRARY_LIMIT)
-        abort(); /* back ends name a fixed handful */
-    dependencies[libraries.count++] = (struct dependency){
-        .path = xstring(span_of(path)), .state = path_state_of_path(path, false, NULL)};
+    add_dependency(path, path_state_of_path(path, false, NULL));
+}
+
+static bool is_noted(const char *path)
+{
+    for (size_t i = 0; i < libraries.count; i++)
+        if (strcmp(libraries.dependencies[i].path, path) == 0)
+            return true;
+    return false;
+}
+
+static bool note_candidate(const char *path)
+{
+    struct path_state state = path_state_of_path(path, false, NULL);
+    /* A file that is there is either the library, which has been noted, or one that is passed over.
+     */
+    bool counts = state.kind == PATH_ABSENT || (state.hashed && loader_cache_library(path).data);
+    if (counts && path[0] == '/' && !is_noted(path))
+        add_dependency(path, state);
+    return state.kind == PATH_FILE || state.kind == PATH_DIRECTORY;
+}
+
+static bool is_among(const char *path, struct spans paths)
+{
+    for (size_t i = 0; i < paths.count; i++)
+        if (span_is(paths.items[i], path))
+            return true;
+    return false;
+}
+
+/* Any library before it may be the one that has asked for the library at `index`. */
+static void note_search(size_t index)
+{
+    const char *name = path_base(span_of(libraries.dependencies[index].path)).data;
+    for (size_t i = 0; i < index; i++) {
+        void *opener = dlopen(libraries.dependencies[i].path, RTLD_LAZY | RTLD_NOLOAD);
+        if (opener)
+            loader_search(opener, name, note_candidate);
+    }
+}
+
+void libraries_note_searches(struct spans companions)
+{
+    size_t count = libraries.count;
+    for (size_t i = 1; i < count; i++)
+        if (!is_among(libraries.dependencies[i].path, companions))
+            note_search(i);
 }
 
 bool libraries_unchanged(struct error *error)
 {
-    for (const struct dependency *dependency = dependencies;
-         dependency < dependencies + libraries.count; dependency++) {
+    for (const struct dependency *dependency = libraries.dependencies;
+         dependency < libraries.dependencies + libraries.count; dependency++) {
         struct path_state now = path_state_of_path(dependency->path, false, NULL);
         if (now.kind != dependency->state.kind ||
             !stamp_equal(&now.stamp, &dependency->state.stamp))
@@ -37,6 +89,7 @@ bool libraries_unchanged(struct error *error)
 void libraries_describe(struct span earlier, struct buffer *out)
 {
     struct manifest *known = manifest_decode(earlier);
+    struct dependency *dependencies = libraries.dependencies;
     for (size_t i = 0; i < libraries.count; i++) {
         struct path_state now =
             path_state_of_path(dependencies[i].path, true,
@@ -53,8 +106,8 @@ void libraries_describe(struct span earlier, struct buffer *out)
 bool libraries_escaped_first_hooks(void)
 {
     struct loaded library;
-    for (const struct dependency *dependency = dependencies;
-         dependency < dependencies + libraries.count; dependency++)
+    for (const struct dependency *dependency = libraries.dependencies;
+         dependency < libraries.dependencies + libraries.count; dependency++)
         if (loaded_named(dependency->path, &library) && imports_escaped_first_hooks(&library))
             return true;
     return false;
@@ -121,24 +174,28 @@ bool libraries_load_companions(struct spans paths, struct error *error)
     return true;
 }
 
+static void *opened; /* by try_to_open() */
+
+static bool try_to_open(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return false;
+    if (!opened && S_ISREG(status.st_mode))
+        opened = dlopen(path, RTLD_NOW);
+    return opened || S_ISDIR(status.st_mode);
+}
+
 void *library_open_as(void *opener, const char *name)
 {
     struct loaded library;
     if (loaded_named(name, &library))
         return dlopen(library.path, RTLD_NOW | RTLD_NOLOAD);
-    void *found = NULL;
-    Dl_serinfo head;
-    if (dlinfo(opener, RTLD_DI_SERINFOSIZE, &head) == 0) {
-        Dl_serinfo *search = xcalloc(head.dls_size, 1);
-        *search = head;
-        char path[PATH_MAX];
-        bool listed = dlinfo(opener, RTLD_DI_SERINFO, search) == 0;
-        for (unsigned i = 0; listed && i < search->dls_cnt && !found; i++)
-            if (path_format(path, "%s/%s", search->dls_serpath[i].dls_name, name))
-                found = dlopen(path, RTLD_NOW);
-        free(search);
-    }
-    return found ? found : dlopen(name, RTLD_NOW);
+    opened = NULL;
+    loader_search(opener, name, try_to_open);
+    if (opened)
+        return opened;
+    return dlopen(name, RTLD_NOW);
 }
 
 bool library_bind(void *handle, const char *title, const char *path, const struct symbol *symbols,

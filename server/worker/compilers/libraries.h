@@ -12,6 +12,9 @@ void libraries_note_loaded(const struct loaded *library);
 /* Notes those among `roots`, and among all that they need, whose base name holds one of `words`,
  * which end with NULL. */
 void libraries_note_needed(const struct loaded *roots, size_t count, const char *const *words);
+/* Notes each place where the loader has looked in vain for a noted library, since a new file there
+ * would be loaded instead. The first library and the `companions` were opened by their paths. */
+void libraries_note_searches(struct spans companions);
 /* Whether every noted path still names the very file that it did. */
 bool libraries_unchanged(struct error *error);
 /* Hashes them and appends a stamped manifest. `earlier` is one from another worker, or empty. */

@@ -7,11 +7,15 @@
 #include "server/base/alloc.h"
 #include "server/worker/compilers/backend.h"
 #include "server/worker/compilers/libraries.h"
+#include "server/worker/compilers/nvcc_names.h"
 #include "server/worker/trace/trace.h"
 #include "server/worker/traced/traced_run.h"
 
 #define OUTPUTS TEMPORARY_ALIAS "/outputs"
 #define DEPFILE TEMPORARY_ALIAS "/depfile"
+#define EARLIER_OUTPUT "the output of an earlier compile"
+
+static const char *const output_extensions[] = {".o", ".cubin", ".ptx", ".fatbin"};
 
 static bool load(const char *program, struct compiler_info *info, struct error *error)
 {
@@ -47,24 +51,42 @@ static char **make_arguments(const struct request *request)
     return (char **)(void *)xspan(&list).data;
 }
 
+/* A step that fails may leave, remove or half write an output that was there before. To learn
+ * which, the job puts a stand-in wherever nvcc could write. */
+static bool plant_earlier_outputs(const struct request *request)
+{
+    struct span stem = path_base(request->name);
+    stem.size -= path_extension(stem).size;
+    for (size_t i = 0; i < COUNT_OF(output_extensions); i++)
+        if (!file_replace(xformat(OUTPUTS "/%.*s%s", SPAN_ARG(stem), output_extensions[i]),
+                          span_of(EARLIER_OUTPUT)))
+            return false;
+    return true;
+}
+
 static int is_listed(const struct dirent *entry)
 {
     return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
 }
 
-static bool collect_files(struct result *result)
+/* Sets `untouched` to the number of stand-ins that are still there. */
+static bool collect_files(struct result *result, size_t *untouched)
 {
     struct dirent **entries;
     int count = scandir(OUTPUTS, &entries, is_listed, alphasort);
     if (count < 0)
         return false;
-    result->files =
-        (struct named_files){xcalloc((size_t)count, sizeof(struct named_file)), (size_t)count};
+    struct named_files *files = &result->files;
+    files->items = xcalloc((size_t)count, sizeof(struct named_file));
     for (int i = 0; i < count; i++) {
         struct buffer bytes = {0};
         if (!file_read(xformat(OUTPUTS "/%s", entries[i]->d_name), &bytes))
             return false;
-        result->files.items[i] = (struct named_file){span_of(entries[i]->d_name), xspan(&bytes)};
+        if (span_is(xspan(&bytes), EARLIER_OUTPUT))
+            ++*untouched;
+        else
+            files->items[files->count++] =
+                (struct named_file){span_of(entries[i]->d_name), xspan(&bytes)};
     }
     struct buffer depfile = {0};
     if (!file_read(DEPFILE, &depfile) && errno != ENOENT)
@@ -97,23 +119,40 @@ static const char *find_mishap(const struct result *result)
     return result->status > SIGNALLED && result->status != PTXAS_FAILED ? "a signal" : NULL;
 }
 
+static bool conclude(const struct request *request, struct result *result, struct error *error)
+{
+    if (find_mishap(result))
+        return error_set(error, ERROR_WORKER_LOST, "a step of nvcc has failed (%s)",
+                         find_mishap(result));
+    if (result->withheld)
+        return true;
+    size_t untouched = 0;
+    if (!collect_files(result, &untouched))
+        return error_errno(error, ERROR_HANDBACK, "cannot read what nvcc has written");
+    if (result->status && (result->files.count || untouched < COUNT_OF(output_extensions)))
+        result_withhold(result, "a step of nvcc has failed after it began on the output");
+    else
+        nvcc_names_judge(request, result);
+    return true;
+}
+
 static bool compile(const struct compile_plan *plan, struct result *result, struct error *error)
 {
     const struct request *request = plan->request;
     if (!plan->temporary)
         return error_set(error, ERROR_HANDBACK, "the worker has no temporary directory");
-    if (!temporary_enter(plan->temporary, 0, error) || mkdir(OUTPUTS, 0700) != 0)
+    if (!temporary_enter(plan->temporary, 0, error) || mkdir(OUTPUTS, 0700) != 0 ||
+        !plant_earlier_outputs(request))
         return error_errno(error, ERROR_HANDBACK, "cannot use %s", plan->temporary);
-    const struct traced_run run = {request,         make_arguments(request),
-                                   plan->temporary, plan->work_directory,
-                                   plan->memory,    plan->serves_cache};
-    if (!traced_run(&run, result, error))
-        return false;
-    if (find_mishap(result))
-        return error_set(error, ERROR_WORKER_LOST, "a step of nvcc has failed (%s)",
-                         find_mishap(result));
-    return result->climbed || collect_files(result) ||
-           error_errno(error, ERROR_HANDBACK, "cannot read what nvcc has written");
+    const struct traced_run run = {.request = request,
+                                   .arguments = make_arguments(request),
+                                   .temporary = plan->temporary,
+                                   .work_directory = plan->work_directory,
+                                   .memory = plan->memory,
+                                   .reports_memory = plan->serves_cache,
+                                   .stand_in_pid = nvcc_stand_in_pid(request),
+                                   .is_pointless = nvcc_names_will_clash};
+    return traced_run(&run, result, error) && conclude(request, result, error);
 }
 
 /* Line information has it before each relative name, even one that only #line gives. */
@@ -121,9 +160,8 @@ static bool names_directory(const struct request *request, const struct result *
 {
     for (size_t i = 0; i < result->files.count && request->traits & TRAIT_LINES; i++) {
         const struct named_file *file = &result->files.items[i];
-        const char *extension = strrchr(file->name.data, '.');
-        bool may_be_compressed =
-            !extension || (strcmp(extension, ".ptx") != 0 && strcmp(extension, ".cubin") != 0);
+        struct span extension = path_extension(file->name);
+        bool may_be_compressed = !span_is(extension, ".ptx") && !span_is(extension, ".cubin");
         if (may_be_compressed || span_contains(file->bytes, xstring(request->cwd)))
             return true;
     }
@@ -131,4 +169,4 @@ static bool names_directory(const struct request *request, const struct result *
 }
 
 const struct backend nvcc_backend = {
-    .load = load, .compile = compile, .names_directory = names_directory};
+    .load = load, .compile = compile, .names_directory = names_directory, .needs_details = true};

@@ -58,17 +58,19 @@ static const char *spell(int directory, const char *path, char room[PATH_MAX])
 static int open_traced(int directory, const char *path, int flags, va_list *rest)
 {
     bool creates = (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE;
+    bool writes = creates || (flags & O_ACCMODE) != O_RDONLY;
     observe(path);
     path = temporary_redirect(path);
+    char room[PATH_MAX];
+    if (writes && !trace_permits_write(spell(directory, path, room)))
+        return -1;
     int fd =
         (int)real_syscall(SYS_openat, directory, path, flags, creates ? va_arg(*rest, int) : 0);
-    char room[PATH_MAX];
     /* An open may fail for the sake of a flag alone, which says little about the path. */
     if ((flags & O_PATH) || (fd < 0 && !creates && (flags & (O_DIRECTORY | O_NOFOLLOW)))) {
         trace_touched(spell(directory, path, room));
         return fd;
     }
-    bool writes = creates || (flags & O_ACCMODE) != O_RDONLY;
     path = spell(directory, path, room);
     trace_opened(path, fd, writes);
     return fd < 0 || writes ? fd : file_overlay_apply(path, fd);
@@ -108,9 +110,14 @@ HOOK(int, creat, (const char *path, mode_t mode))
     return hook_open(path, O_WRONLY | O_CREAT | O_TRUNC, mode);
 }
 
+static bool mode_writes(const char *mode)
+{
+    return mode[0] != 'r' || strchr(mode, '+');
+}
+
 static FILE *stream_traced(const char *path, const char *mode, FILE *file)
 {
-    trace_opened(path, file ? fileno(file) : -1, mode[0] != 'r' || strchr(mode, '+'));
+    trace_opened(path, file ? fileno(file) : -1, mode_writes(mode));
     return file;
 }
 
@@ -129,12 +136,16 @@ HOOK(FILE *, fopen, (const char *path, const char *mode))
         return open_substitute();
     observe(path);
     path = temporary_redirect(path);
+    if (mode_writes(mode) && !trace_permits_write(path))
+        return NULL;
     return stream_traced(path, mode, NEXT(fopen)(path, mode));
 }
 
 HOOK(FILE *, freopen, (const char *path, const char *mode, FILE *file))
 {
     path = temporary_redirect(path);
+    if (mode_writes(mode) && !trace_permits_write(path))
+        return NULL;
     return stream_traced(path, mode, NEXT(freopen)(path, mode, file));
 }
 
@@ -157,6 +168,8 @@ HOOK(int, rename, (const char *from, const char *to))
         return -1;
     from = own_from;
     to = temporary_redirect(to);
+    if (!trace_permits_write(from) || !trace_permits_write(to))
+        return -1;
     trace_opened(from, -1, true);
     trace_opened(to, -1, true);
     return NEXT(rename)(from, to);
@@ -265,10 +278,12 @@ HOOK(ssize_t, readlink, (const char *path, char *text, size_t size))
 HOOK(char *, realpath, (const char *path, char *resolved))
 {
     char own[PATH_MAX];
-    char *real =
-        temporary_disguise(NEXT(realpath)(touch(AT_FDCWD, path), resolved ? resolved : own));
+    path = touch(AT_FDCWD, path);
+    char *real = NEXT(realpath)(path, resolved ? resolved : own);
     if (!real)
         return NULL;
+    trace_resolved(path, real);
+    temporary_disguise(real);
     return resolved ? resolved : strdup(own);
 }
 

@@ -30,6 +30,8 @@ static bool still_holds(const struct dependency *dependency, const struct path_s
     const struct path_state *then = &dependency->state;
     if (path_is_under(span_of(dependency->path), span_of(TEMPORARY_ALIAS_TRACED)))
         return true; /* each job has a copy of these */
+    if (now->kind == PATH_ABSENT && destination_of(dependency->path) == DESTINATION_PERSONAL)
+        return false; /* it may be there for the caller */
     return !dependency_mismatch(dependency, now, timed) &&
            (then->kind == PATH_FILE && !then->hashed ? stamp_equal(&now->stamp, &then->stamp)
                                                      : stamp_same_file(&now->stamp, &then->stamp));

@@ -300,7 +300,8 @@ static void review(struct result *result)
         report_unfit("the compiler never came to the source");
     if (macros_waiting()->count || (!staged.is_complete && result->verdict != VERDICT_SOURCE))
         report_unfit("the compile ended early");
-    if (staged.is_resumed && trace_so_far()->mentions & MENTIONS_TIME)
+    unsigned mentions = trace_so_far()->mentions | request_mentions(&staged.request);
+    if (staged.is_resumed && mentions & MENTIONS_TIME)
         report_unfit("a header mentions the date or time");
     name_conclude(result);
     check_directory();

@@ -34,13 +34,6 @@ static char *own_directory;
 
 static struct walk walk_to(struct span path, unsigned links);
 
-static struct span parent_of(struct span path)
-{
-    struct span directory = path_directory(path);
-    directory.size -= directory.size > 0;
-    return directory;
-}
-
 static struct walk arrive_at(const char *real, const struct stat *status, struct walk from)
 {
     struct walk walk = {real, status->st_dev, from.filesystem, !S_ISDIR(status->st_mode),
@@ -72,7 +65,7 @@ static struct walk step(struct known_walk *known, struct walk from, struct span 
     if (from.ended || !name.size || span_is(name, "."))
         return from;
     if (span_is(name, ".."))
-        return walk_to(parent_of(span_of(from.real)), links);
+        return walk_to(path_parent(span_of(from.real)), links);
     struct stat status;
     known->own_real = xformat("%s/%.*s", from.real, SPAN_ARG(name));
     if (lstat(known->own_real, &status) != 0) {
@@ -96,7 +89,7 @@ static struct walk walk_to(struct span path, unsigned links)
     table_add(&known_walks, known, (struct span){known->path, path.size});
     struct stat root;
     if (path.size)
-        known->walk = step(known, walk_to(parent_of(path), links), path_base(path), links);
+        known->walk = step(known, walk_to(path_parent(path), links), path_base(path), links);
     else if (stat("/", &root) == 0)
         known->walk = arrive_at("", &root, known->walk);
     return known->walk;

@@ -8,6 +8,7 @@
 #include "common/loaded.h"
 #include "server/base/alloc.h"
 #include "server/base/table.h"
+#include "server/manifest/real_path.h"
 #include "server/worker/memory/heap.h"
 #include "server/worker/trace/destination.h"
 
@@ -30,8 +31,8 @@ static _Thread_local bool used_heap; /* before it came inside */
 unsigned text_mentions(struct span text)
 {
     unsigned mentions = 0;
-    if (span_contains(text, "__DATE__") || span_contains(text, "__TIME__") ||
-        span_contains(text, "__TIMESTAMP__"))
+    /* That pragma compares the mtimes of two files. */
+    if (clock_macro_is_named(text) || span_contains(text, "GCC dependency"))
         mentions |= MENTIONS_TIME;
     if (span_contains(text, "__BASE_FILE__"))
         mentions |= MENTIONS_BASE_FILE;
@@ -48,9 +49,14 @@ static unsigned list_mentions(struct spans list)
 
 unsigned request_mentions(const struct request *request)
 {
-    return text_mentions(request->source) | list_mentions(request->header_texts) |
-           list_mentions(request->options) | list_mentions(request->name_expressions) |
-           list_mentions(request->toolchain.environment);
+    unsigned mentions = text_mentions(request->source) | list_mentions(request->header_texts) |
+                        list_mentions(request->options) | list_mentions(request->name_expressions) |
+                        list_mentions(request->toolchain.environment);
+    struct clock_pieces pieces = trace.pieces;
+    clock_pieces_add_request(&pieces, request);
+    if (request->toolchain.compiler->always_reads_clock && clock_pieces_make_name(&pieces))
+        mentions |= MENTIONS_TIME;
+    return mentions;
 }
 
 struct manifest trace_manifest(const struct trace *record)
@@ -144,6 +150,7 @@ static void record_contents(const char *path, int fd)
     if (mentions & MENTIONS_TIME)
         blame(&trace.unstable, xformat("%s mentions the date or time", path));
     trace.mentions |= mentions;
+    clock_pieces_add(&trace.pieces, xspan(&text));
     buffer_free(&text);
     record(path, &state);
 }
@@ -265,6 +272,30 @@ void trace_touched(const char *path)
     leave(cause);
 }
 
+void trace_resolved(const char *path, const char *real)
+{
+    int cause = errno;
+    if (!enter(path))
+        return;
+    char absolute[PATH_MAX];
+    struct dependency *dependency = find_fact(path);
+    if (dependency && path_absolute(absolute, path)) {
+        uint64_t digest = real_path_digest(span_of(absolute), span_of(real));
+        uint64_t earlier = dependency->details.real_path;
+        if (earlier != REAL_PATH_UNKNOWN && earlier != digest)
+            blame_change(path);
+        dependency->details.real_path = digest;
+    }
+    leave(cause);
+}
+
+/* A library's writes are the caller's own: see trace_opened(). */
+bool trace_permits_write(const char *path)
+{
+    (void)path;
+    return true;
+}
+
 /* One that is loaded already is not looked for, and one that is not shows at the end. */
 void trace_library(const char *path)
 {
@@ -285,6 +316,16 @@ void trace_untraceable(const char *function, const void *caller)
     if (is_workers_own(caller) || !lock_if_recording())
         return;
     blame(&trace.unstable, xformat("the compiler calls %s, which cannot be traced", function));
+    leave(cause);
+}
+
+void trace_clock_read(const void *caller)
+{
+    int cause = errno;
+    if (is_workers_own(caller) || !lock_if_recording())
+        return;
+    blame(&trace.unstable, xformat("it uses the date or time"));
+    trace.mentions |= MENTIONS_TIME;
     leave(cause);
 }
 

@@ -7,6 +7,7 @@
 
 #include "common/error.h"
 #include "protocol/request.h"
+#include "server/manifest/clock_macros.h"
 #include "server/manifest/manifest.h"
 #include "server/worker/trace/temporary.h"
 
@@ -15,6 +16,7 @@ enum mention { MENTIONS_TIME = 1 << 0, MENTIONS_BASE_FILE = 1 << 1 };
 struct trace {
     struct buffer dependencies; /* an array of struct dependency; see trace_manifest() */
     unsigned mentions;          /* in any file that was read */
+    struct clock_pieces pieces; /* likewise */
     char *unstable;             /* why this compile must not be stored, or NULL */
     char *blind;                /* a file call failed where the caller's might not have, or NULL */
 };
@@ -29,7 +31,7 @@ struct trace *trace_end(void);
 
 struct manifest trace_manifest(const struct trace *record);
 unsigned text_mentions(struct span text);
-/* Of the request's own text. */
+/* Of the request's own text, alone or pasted to what the trace has found in headers so far. */
 unsigned request_mentions(const struct request *request);
 
 /* ---- For snapshots, whose jobs go on with the record that they inherit. ---- */
@@ -57,6 +59,13 @@ void trace_opened(const char *path, int fd, bool writing);
 void trace_examined(const char *path, const struct stat *status);
 /* For calls whose own answer is not enough, such as lstat(): this takes a look of its own. */
 void trace_touched(const char *path);
+/* realpath() has resolved `path`, which has been recorded, to `real`. */
+void trace_resolved(const char *path, const char *real);
+/* Asked before a path is written, renamed or removed. If it returns false, it has set errno, and
+ * the call must fail. */
+bool trace_permits_write(const char *path);
+/* The code at `caller` has asked for the local time. */
+void trace_clock_read(const void *caller);
 /* For dlopen() of a path. */
 void trace_library(const char *path);
 /* The code at `caller` has called a function whose use of files cannot be seen. */

@@ -22,16 +22,23 @@ enum { EVENTS_FD = TEMPORARY_ALIAS_FD - 1 };
  */
 #define TRACED_PWD_VARIABLE "WARMJIT_TRACED_PWD"
 
+/* The real path of the job's directory, which TEMPORARY_ALIAS leads to. */
+#define TRACED_DIRECTORY_VARIABLE "WARMJIT_TRACED_DIRECTORY"
+/* The process id that nvcc and its front ends are to put in names; see server/tracer/identity.c. */
+#define TRACED_PID_VARIABLE "WARMJIT_TRACED_PID"
+
 /* With what its text is. */
 enum event_kind {
     EVENT_READ,        /* a path that it has opened, or tried to */
-    EVENT_WRITTEN,     /* likewise */
     EVENT_EXAMINED,    /* a path that it has only asked about */
+    EVENT_RESOLVED,    /* a path that it has given to realpath(); the contents are the answer */
+    EVENT_CLOCK,       /* nothing: it has asked for the local time */
     EVENT_STARTING,    /* a program that it is about to start */
     EVENT_STARTED,     /* the program that it is, by the same spelling */
     EVENT_LOADED,      /* a file of its code */
+    EVENT_LOOKED_UP,   /* a path that stands for the loader's cache; see loader_cache.h */
     EVENT_VARIABLE,    /* the name of one that it has found unset */
-    EVENT_UNTRACEABLE, /* why it cannot be followed */
+    EVENT_UNTRACEABLE, /* why it cannot be followed, or has been stopped */
 };
 
 struct event {

@@ -84,11 +84,8 @@ static void take_loaded(struct event_reader *reader, const char *path)
     bool was_paused = trace_pause(true);
     if (is_script(path))
         note_obstacle(reader, xformat("%s is a script, whose variables cannot be traced", path));
-    struct path_state state = known_code_state(path);
-    if (!was_paused)
-        trace_add(
-            &(struct dependency){.path = path, .state = state, .opened = true, .is_code = true});
     trace_pause(was_paused);
+    known_code_trace(path);
 }
 
 uint64_t event_reader_memory(struct event_reader *reader)
@@ -140,24 +137,22 @@ static void take_read(const struct event *event, const char *path, struct span c
 static void take_path(struct event_reader *reader, const struct event *event, const char *path,
                       struct span contents)
 {
-    struct span whole = span_of(path);
-    if (is_in_scratch(reader, whole) && event->kind != EVENT_WRITTEN) {
-        reader->climbed |= climbs(whole);
-    } else if (event->kind == EVENT_WRITTEN) {
-        /* bash looks for a terminal whenever it starts. */
-        bool is_own = path_is_under(whole, span_of(reader->own)) && !is_in_scratch(reader, whole);
-        if (!is_own && !span_is(whole, "/dev/null") && !span_is(whole, "/dev/tty"))
-            note_obstacle(reader, xformat("the compiler writes %s", path));
-    } else {
-        errno = event->cause;
-        trace_examined(path, event->cause ? NULL : &event->status);
-        if (event->cause || event->kind == EVENT_EXAMINED)
-            return;
-        if (event->kind == EVENT_READ && (is_news(reader, event->kind, path) || contents.size))
-            take_read(event, path, contents);
-        else if (event->kind == EVENT_LOADED && is_news(reader, event->kind, path))
-            take_loaded(reader, path);
+    if (is_in_scratch(reader, span_of(path))) {
+        reader->left_scratch |= climbs(span_of(path));
+        return;
     }
+    if (event->kind == EVENT_RESOLVED) {
+        trace_resolved(path, xstring(contents));
+        return;
+    }
+    errno = event->cause;
+    trace_examined(path, event->cause ? NULL : &event->status);
+    if (event->cause)
+        return;
+    if (event->kind == EVENT_READ && (is_news(reader, event->kind, path) || contents.size))
+        take_read(event, path, contents);
+    else if (event->kind == EVENT_LOADED && is_news(reader, event->kind, path))
+        take_loaded(reader, path);
 }
 
 /* ---- All events. ---- */
@@ -167,10 +162,17 @@ static void take_event(struct event_reader *reader, const struct event *event, c
 {
     switch (event->kind) {
     case EVENT_READ:
-    case EVENT_WRITTEN:
     case EVENT_EXAMINED:
+    case EVENT_RESOLVED:
     case EVENT_LOADED:
         take_path(reader, event, text, contents);
+        break;
+    case EVENT_LOOKED_UP:
+        if (is_news(reader, event->kind, text))
+            known_code_trace(text);
+        break;
+    case EVENT_CLOCK:
+        trace_clock_read(NULL);
         break;
     case EVENT_STARTING:
         event_reader_expect(reader, text, event->replaces_process ? event->pid : 0);

@@ -10,13 +10,12 @@
 struct event_reader {
     /* Set by the caller. The rest starts as zeros. */
     int fd;
-    const char *own;     /* the real path of the job's directory */
     const char *scratch; /* the real path of what stands for SCRATCH_ROOT, or NULL */
     bool works_in_scratch;
 
     /* What it has learnt. */
     struct buffer variables; /* an array of struct span: the names that were found unset */
-    bool climbed;            /* a path has left the scratch directory */
+    bool left_scratch;       /* a path has left the scratch directory */
     char *obstacle;          /* why only the caller can get a faithful answer, or NULL */
 
     /* event_reader.c's. */

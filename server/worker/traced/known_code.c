@@ -2,7 +2,7 @@
 
 #include "common/files.h"
 #include "server/base/alloc.h"
-#include "server/manifest/manifest.h"
+#include "server/worker/trace/trace.h"
 
 #define FILE_NAME "known-code"
 
@@ -24,7 +24,7 @@ void known_code_load(const char *work_directory)
         buffer_append(&known, earlier->dependencies, earlier->count * sizeof(struct dependency));
 }
 
-struct path_state known_code_state(const char *path)
+static struct path_state find_state(const char *path)
 {
     struct manifest all = as_manifest();
     struct dependency *match = NULL;
@@ -32,13 +32,24 @@ struct path_state known_code_state(const char *path)
         if (strcmp(all.dependencies[i].path, path) == 0)
             match = &all.dependencies[i];
     struct path_state state = path_state_of_path(path, true, match ? &match->state : NULL);
-    has_news |= !match || !match->state.settled || !stamp_equal(&match->state.stamp, &state.stamp);
+    if (!state.settled)
+        return state;
+    has_news |= !match || !stamp_equal(&match->state.stamp, &state.stamp);
     if (match)
         match->state = state;
     else
         buffer_append(&known, &(struct dependency){.path = xstring(span_of(path)), .state = state},
                       sizeof(struct dependency));
     return state;
+}
+
+void known_code_trace(const char *path)
+{
+    bool was_paused = trace_pause(true);
+    if (!was_paused)
+        trace_add(&(struct dependency){
+            .path = path, .state = find_state(path), .opened = true, .is_code = true});
+    trace_pause(was_paused);
 }
 
 void known_code_save(const char *work_directory)

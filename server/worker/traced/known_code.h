@@ -4,11 +4,9 @@
 #ifndef SERVER_WORKER_TRACED_KNOWN_CODE_H
 #define SERVER_WORKER_TRACED_KNOWN_CODE_H
 
-#include "server/manifest/path_state.h"
-
 void known_code_load(const char *work_directory);
-/* Hashes it only if it is new or has changed. */
-struct path_state known_code_state(const char *path);
+/* Adds the file at `path` to the trace. The file is hashed only if it is new or has changed. */
+void known_code_trace(const char *path);
 void known_code_save(const char *work_directory);
 
 #endif

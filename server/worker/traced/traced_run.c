@@ -16,6 +16,7 @@
 #include "server/worker/trace/trace.h"
 #include "server/worker/traced/event_reader.h"
 #include "server/worker/traced/known_code.h"
+#include "server/worker/traced/locale_files.h"
 #include "server/worker/traced/process_group.h"
 
 #define EVENTS TEMPORARY_ALIAS "/events"
@@ -28,9 +29,10 @@ enum { MEMORY_STEP = 32 << 20 };
 /* ---- Setting the stage. ---- */
 
 /* Line information has the time of the source, so that is always the same. */
-static bool place_in_scratch(const struct request *request, struct event_reader *reader)
+static bool place_in_scratch(const struct request *request, const char *directory,
+                             struct event_reader *reader)
 {
-    reader->scratch = xformat("%s" SCRATCH_ROOT, reader->own);
+    reader->scratch = xformat("%s" SCRATCH_ROOT, directory);
     char *path = xformat("%s/%.*s", reader->scratch, SPAN_ARG(path_base(request->real_name)));
     reader->works_in_scratch = span_is(request->cwd, SCRATCH_ROOT);
     return directory_create(reader->scratch) && file_replace(path, request->source) &&
@@ -45,17 +47,17 @@ static bool open_events(struct event_reader *reader)
     return fd >= 0 && reader->fd >= 0 && dup2(fd, EVENTS_FD) == EVENTS_FD;
 }
 
-static bool prepare(const struct traced_run *run, struct event_reader *reader, struct error *error)
+static bool prepare(const struct traced_run *run, const char *directory,
+                    struct event_reader *reader, struct error *error)
 {
     char tracer[PATH_MAX];
     if (!programs_library(TRACER_LIBRARY, tracer, error))
         return error_set(error, ERROR_HANDBACK, "%s", error->text);
-    bool is_scratch = path_is_under(run->request->real_name, span_of(SCRATCH_ROOT));
     known_code_load(run->work_directory);
-    reader->own = realpath(run->temporary, NULL);
-    return (reader->own && symlink(tracer, TRACER) == 0 && open_events(reader) &&
+    return (directory && symlink(tracer, TRACER) == 0 && open_events(reader) &&
             fcntl(WORKER_CONTROL_FD, F_SETFD, FD_CLOEXEC) == 0 &&
-            (!is_scratch || place_in_scratch(run->request, reader))) ||
+            (!request_is_in_scratch(run->request) ||
+             place_in_scratch(run->request, directory, reader))) ||
            error_errno(error, ERROR_HANDBACK, "cannot use %s", run->temporary);
 }
 
@@ -71,8 +73,10 @@ static bool has_source(const struct request *request, struct error *error)
            error_set(error, ERROR_HANDBACK, "%s has changed since it was asked for", name);
 }
 
-static char **make_environment(const struct request *request, const struct event_reader *reader)
+static char **make_environment(const struct traced_run *run, const char *directory,
+                               const struct event_reader *reader)
 {
+    const struct request *request = run->request;
     struct buffer list = {0};
     for (size_t i = 0; i < request->toolchain.environment.count; i++)
         strings_push(&list, xstring(request->toolchain.environment.items[i]));
@@ -82,6 +86,8 @@ static char **make_environment(const struct request *request, const struct event
         strings_push(&list, xformat(TRACED_PWD_VARIABLE "=%.*s", SPAN_ARG(request->pwd)));
     if (reader->scratch)
         strings_push(&list, xformat(TRACED_SCRATCH_VARIABLE "=%s", reader->scratch));
+    strings_push(&list, xformat(TRACED_DIRECTORY_VARIABLE "=%s", directory));
+    strings_push(&list, xformat(TRACED_PID_VARIABLE "=%d", run->stand_in_pid));
     strings_push(&list, "TMPDIR=" TEMPORARY_ALIAS);
     strings_push(&list, "LD_PRELOAD=" TRACER);
     /* ccache may stand in for the host compiler, and its cache would be in the manifest. */
@@ -124,7 +130,7 @@ static bool watch(const struct traced_run *run, struct event_reader *reader, pid
         event_reader_catch_up(reader, has_ended);
         if (reader->obstacle)
             return error_set(error, ERROR_HANDBACK, "%s", reader->obstacle);
-        if (has_ended || reader->climbed)
+        if (has_ended || reader->left_scratch || run->is_pointless(run->request))
             return true;
         if (!check_memory(run, event_reader_memory(reader), error))
             return false;
@@ -154,14 +160,15 @@ bool traced_run(const struct traced_run *run, struct result *result, struct erro
 {
     struct event_reader reader = {0};
     bool was_paused = trace_pause(true);
-    bool prepared = prepare(run, &reader, error);
+    const char *directory = realpath(run->temporary, NULL);
+    bool prepared = prepare(run, directory, &reader, error);
     trace_pause(was_paused);
     if (!prepared || (!reader.scratch && !has_source(run->request, error)))
         return false;
 
     int errors = open(ERRORS, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-    pid_t program =
-        process_group_start(run->arguments, make_environment(run->request, &reader), errors, error);
+    pid_t program = process_group_start(run->arguments, make_environment(run, directory, &reader),
+                                        errors, error);
     int status = 0;
     if (program < 0)
         return false;
@@ -172,11 +179,14 @@ bool traced_run(const struct traced_run *run, struct result *result, struct erro
     struct buffer log = {0};
     if (!file_read(ERRORS, &log))
         return error_errno(error, ERROR_HANDBACK, "cannot use %s", run->temporary);
+    if (log.size)
+        locale_files_trace(run->request->toolchain.environment);
     trace_pause(true);
     known_code_save(run->work_directory);
     trace_pause(was_paused);
     *result = (struct result){status ? VERDICT_SOURCE : VERDICT_OK, WEXITSTATUS(status),
-                              .log = xspan(&log), .climbed = reader.climbed,
-                              .variables = variables_with_effect(&reader)};
+                              .log = xspan(&log), .variables = variables_with_effect(&reader)};
+    if (reader.left_scratch)
+        result_withhold(result, "an include leaves its scratch directory");
     return true;
 }

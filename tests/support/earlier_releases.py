@@ -1,4 +1,4 @@
-"""Makes a cache's entries look as if warmjit 0.1 had stored them: with no revision."""
+"""Makes a cache's entries look as if an earlier release had stored them."""
 
 import ctypes
 import hashlib
@@ -18,9 +18,9 @@ def through(function, data, *more):
     return out.raw[:size]
 
 
-def aged(manifest):
-    """An encoded manifest without its revision, and the digest that names it."""
-    manifest = msgpack.packb(msgpack.unpackb(manifest)[:3])
+def aged(manifest, release="0.1"):
+    """An encoded manifest with that release's revision, and the digest that names it."""
+    manifest = msgpack.packb(msgpack.unpackb(manifest)[:3] + {"0.1": [], "0.2": [1]}[release])
     return manifest, hashlib.sha256(manifest).digest()
 
 
@@ -40,8 +40,8 @@ def rewrite_manifests(warmjit, rewrite):
             database.execute("UPDATE results SET seal = ? WHERE entry = ?", (seal, entry))
 
 
-def age(warmjit):
-    rewrite_manifests(warmjit, lambda manifest: aged(manifest)[0])
+def age(warmjit, release="0.1"):
+    rewrite_manifests(warmjit, lambda manifest: aged(manifest, release)[0])
 
 
 # Only hex digits pass between redis-cli and these scripts.

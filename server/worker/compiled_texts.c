@@ -1,0 +1,68 @@
+#include "server/worker/compiled_texts.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "server/base/alloc.h"
+#include "server/base/builtin.h"
+
+static void add(struct compiled_texts *texts, enum text_origin origin, const char *title,
+                struct span text)
+{
+    texts->items[texts->count++] = (struct compiled_text){origin, span_of(title), text, false};
+}
+
+static void add_list(struct compiled_texts *texts, enum text_origin origin, const char *title,
+                     struct spans list)
+{
+    for (size_t i = 0; i < list.count; i++)
+        add(texts, origin, title, list.items[i]);
+}
+
+static struct span as_definition(struct span option)
+{
+    static const char *const prefixes[] = {"-D", "--define-macro", "="};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (span_starts(option, span_of(prefixes[i])))
+            option = span_from(option, strlen(prefixes[i]));
+    return span_of(xformat("#define %.*s", SPAN_ARG(option)));
+}
+
+static void add_file(struct compiled_texts *texts, const struct dependency *dependency)
+{
+    struct buffer text = {0};
+    int fd = open(dependency->path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    struct path_state now = path_state_of_fd(fd, &text);
+    if (fd >= 0)
+        close(fd);
+    if (dependency_mismatch(dependency, &now, false))
+        texts->changed = dependency->path;
+    /* Such as a library of bitcode. */
+    if (!span_starts(xspan(&text), span_of("BC\xc0\xde")))
+        add(texts, TEXT_FILE, dependency->path, xspan(&text));
+}
+
+static bool is_header(const struct dependency *dependency)
+{
+    return dependency->state.kind == PATH_FILE && dependency->state.hashed &&
+           !dependency->is_code && !span_starts(span_of(dependency->path), span_of(BUILTIN_ROOT));
+}
+
+struct compiled_texts compiled_texts_gather(const struct request *request,
+                                            const struct manifest *manifest)
+{
+    struct spans variables = request->toolchain.environment;
+    size_t most = 1 + request->name_expressions.count + request->header_texts.count +
+                  variables.count + request->options.count + manifest->count;
+    struct compiled_texts texts = {.items = xcalloc(most, sizeof(struct compiled_text))};
+    add(&texts, TEXT_SOURCE, "the source", request->source);
+    add_list(&texts, TEXT_SOURCE, "a name expression", request->name_expressions);
+    add_list(&texts, TEXT_IN_MEMORY, "an in-memory header", request->header_texts);
+    add_list(&texts, TEXT_IN_MEMORY, "a variable", variables);
+    for (size_t i = 0; i < request->options.count; i++)
+        add(&texts, TEXT_OPTION, "an option", as_definition(request->options.items[i]));
+    for (size_t i = 0; i < manifest->count; i++)
+        if (is_header(&manifest->dependencies[i]))
+            add_file(&texts, &manifest->dependencies[i]);
+    return texts;
+}

@@ -1,0 +1,161 @@
+#include "server/worker/compilers/nvcc_names.h"
+
+#include <glob.h>
+
+#include "common/files.h"
+#include "common/hash.h"
+#include "protocol/content.h"
+#include "server/base/alloc.h"
+#include "server/worker/compilers/backend.h"
+#include "server/worker/compilers/code_search.h"
+#include "server/worker/trace/temporary.h"
+
+#define NEW_ID "nvcc gives this source a new module id each time, which a linker can see"
+
+pid_t nvcc_stand_in_pid(const struct request *request)
+{
+    enum { LOWEST = 5000000, RANGE = 5000000 }; /* Linux's highest is 4194304 */
+    uint64_t hash = hash_bytes(HASH_SEED, request->source);
+    for (size_t i = 0; i < request->options.count; i++)
+        if (span_starts(request->options.items[i], span_of("-D")))
+            hash = hash_bytes(hash, request->options.items[i]);
+    return (pid_t)(LOWEST + hash % RANGE);
+}
+
+/* Returns the contents of each intermediate file whose name has this ending. */
+static struct spans read_intermediates(const char *ending)
+{
+    glob_t found = {0};
+    glob(xformat(TEMPORARY_ALIAS "/tmpxft_*%s", ending), 0, NULL, &found);
+    struct spans files = {xcalloc(found.gl_pathc, sizeof(struct span)), found.gl_pathc};
+    for (size_t i = 0; i < files.count; i++) {
+        struct buffer bytes = {0};
+        file_read(found.gl_pathv[i], &bytes);
+        files.items[i] = xspan(&bytes);
+    }
+    globfree(&found);
+    return files;
+}
+
+/* Returns NULL if nvcc has made no id, as for a source that is not CUDA. */
+static const char *read_module_id(void)
+{
+    struct spans ids = read_intermediates(".module_id");
+    if (!ids.count || !ids.items[0].size)
+        return NULL;
+    return xstring(span_cut(&ids.items[0], '\n'));
+}
+
+static bool holds_pid(const struct request *request, const char *id)
+{
+    return id && strstr(id, xformat("_%d", nvcc_stand_in_pid(request)));
+}
+
+static bool is_relocatable(const struct request *request)
+{
+    struct span choice =
+        option_value(request->options, (const char *[]){"-rdc", "--relocatable-device-code", NULL});
+    return request->traits & TRAIT_RELOCATABLE && !span_is(choice, "false");
+}
+
+/* ---- Linking. ---- */
+
+/* A relocatable object always exports its id. Only an object has host code. */
+bool nvcc_names_will_clash(const struct request *request)
+{
+    return is_relocatable(request) && holds_pid(request, read_module_id()) &&
+           read_intermediates(".cudafe1.cpp").count;
+}
+
+static const char *find_clash(const struct request *request, const char *id, struct span output)
+{
+    enum content content = content_of(output);
+    if (content == CONTENT_OBJECT && span_contains(output, ".gnu.lto_") &&
+        !(request->traits & TRAIT_SEEDED))
+        return "GCC gives the sections for -flto new names each time";
+    if (!holds_pid(request, id))
+        return NULL;
+    if (content == CONTENT_OBJECT)
+        return object_exports_name_with(output, id) ? NEW_ID : NULL;
+    bool may_be_compressed = content != CONTENT_PTX && content != CONTENT_CUBIN;
+    if (is_relocatable(request) && (may_be_compressed || span_contains(output, id)))
+        return NEW_ID;
+    return NULL;
+}
+
+/* ---- Scratch directories. ---- */
+
+/* After a line marker, the preprocessor's output is that of one file up to the next marker. */
+static bool region_shows_scratch(struct span marker, struct span text)
+{
+    if (span_contains(text, SCRATCH_ROOT))
+        return true;
+    /* The compiler, and not the preprocessor, answers these. libcu++ merely defines them. */
+    struct span flags = marker;
+    while (span_contains(flags, "\""))
+        span_cut(&flags, '"');
+    bool is_system_header = span_contains(flags, "3") && !span_contains(marker, SCRATCH_ROOT);
+    return !is_system_header &&
+           (span_contains(text, "__builtin_FILE") || span_contains(text, "source_location"));
+}
+
+static bool preprocessed_text_shows_scratch(struct span rest)
+{
+    while (rest.size) {
+        struct span marker = span_cut(&rest, '\n');
+        struct span text = rest;
+        const char *next = rest.data;
+        if (!span_starts(rest, span_of("# ")))
+            next = memmem(rest.data, rest.size, "\n# ", strlen("\n# "));
+        if (next)
+            text.size = (size_t)(next - rest.data);
+        if (region_shows_scratch(marker, text))
+            return true;
+        rest = span_from(rest, text.size);
+        if (span_starts(rest, span_of("\n")))
+            rest = span_from(rest, 1);
+    }
+    return false;
+}
+
+/* Line information may have the stand-in, since only a debugger or a profiler reads that. */
+static bool output_shows_scratch(const struct request *request, const char *id, struct span output)
+{
+    if (ptx_holds_string(output, span_of(SCRATCH_ROOT)))
+        return true;
+    if (content_of(output) == CONTENT_OBJECT && id && object_exports_name_with(output, id))
+        return true;
+    return !(request->traits & TRAIT_LINES) && span_contains(output, SCRATCH_ROOT);
+}
+
+static bool shows_scratch(const struct request *request, const char *id,
+                          const struct result *result)
+{
+    struct spans texts = read_intermediates(".ii");
+    for (size_t i = 0; i < texts.count; i++)
+        if (preprocessed_text_shows_scratch(texts.items[i]))
+            return true;
+    struct spans modules = read_intermediates(".ptx");
+    for (size_t i = 0; i < modules.count; i++)
+        if (ptx_holds_string(modules.items[i], span_of(SCRATCH_ROOT)))
+            return true;
+    for (size_t i = 0; i < result->files.count; i++)
+        if (output_shows_scratch(request, id, result->files.items[i].bytes))
+            return true;
+    /* Without the preprocessor's output, there is no telling. */
+    return !texts.count;
+}
+
+void nvcc_names_judge(const struct request *request, struct result *result)
+{
+    const char *id = read_module_id();
+    const char *reason = NULL;
+    if (nvcc_names_will_clash(request))
+        reason = NEW_ID;
+    for (size_t i = 0; i < result->files.count && !reason; i++)
+        reason = find_clash(request, id, result->files.items[i].bytes);
+    if (!reason && request_is_in_scratch(request) && shows_scratch(request, id, result))
+        reason = "the program could see the name of its directory";
+    if (reason)
+        result_withhold(result, reason);
+}

@@ -1,0 +1,24 @@
+/* The names that nvcc makes up, and whether a result that holds them can stand for another compile.
+ *
+ * nvcc names what is private to a source after a module id. The id holds a hash of the source's
+ * path, and then the first external definition. For a source with no such definition, the id holds
+ * the process id instead, so that two objects from that source can be linked together.
+ *
+ * These functions read the intermediate files that nvcc has left in the job's directory. They run
+ * in a job, and free nothing. */
+#ifndef SERVER_WORKER_COMPILERS_NVCC_NAMES_H
+#define SERVER_WORKER_COMPILERS_NVCC_NAMES_H
+
+#include <sys/types.h>
+
+#include "protocol/request.h"
+
+/* The process id that nvcc is shown. It depends on the source and its macros alone. */
+pid_t nvcc_stand_in_pid(const struct request *request);
+/* Whether a compile that is still running has shown that its result will be withheld. */
+bool nvcc_names_will_clash(const struct request *request);
+/* Withholds `result` if a linker needs names in it to be new, or if the running program could see
+ * the stand-in for a scratch directory. */
+void nvcc_names_judge(const struct request *request, struct result *result);
+
+#endif
