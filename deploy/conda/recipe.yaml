@@ -1,7 +1,7 @@
 # For rattler-build; `make conda-package` builds and tests it. The source is this checkout.
 package:
   name: warmjit
-  version: "0.2.0"
+  version: "0.3.0"
 
 source:
   path: ../..

@@ -87,7 +87,7 @@ typedef enum wj_cache {
 /* Time-outs are in milliseconds; any negative one is this. */
 #define WJ_FOREVER (-1)
 
-/* Such as "0.2.0". */
+/* Such as "0.3.0". */
 WJ_API const char *wj_version(void);
 
 /* ---- Requests. They copy every string, and can be used any number of times. ---- */

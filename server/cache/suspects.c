@@ -11,6 +11,7 @@
 #include "server/base/builtin.h"
 #include "server/base/table.h"
 #include "server/base/task.h"
+#include "server/cache/second_release.h"
 
 /* What a request or its headers can show. */
 enum sign {
@@ -206,10 +207,24 @@ static const char *fault_for(const struct requester *requester, unsigned signs)
     return NULL;
 }
 
+static enum suspicion suspect(unsigned revision, const char *fault, struct buffer *why)
+{
+    static const char *const releases[MANIFEST_REVISION] = {"0.1", "0.2"};
+    why->size = 0;
+    buffer_printf(why, "its entry is from warmjit %s, which %s", releases[revision], fault);
+    return ENTRY_SUSPECT;
+}
+
 enum suspicion suspects_judge(struct checked_manifest *checked, const struct requester *requester,
                               struct waiter *waiter, struct buffer *why)
 {
-    if (checked_manifest_contents(checked)->revision > 0)
+    unsigned revision = checked_manifest_contents(checked)->revision;
+    if (revision >= MANIFEST_REVISION)
+        return ENTRY_SOUND;
+    const char *lasting_fault = second_release_fault(requester->request);
+    if (lasting_fault)
+        return suspect(revision, lasting_fault, why);
+    if (revision > 0)
         return ENTRY_SOUND;
     struct reading *reading = reading_of(checked, requester->cwd);
     if (reading->checked) {
@@ -219,7 +234,5 @@ enum suspicion suspects_judge(struct checked_manifest *checked, const struct req
     const char *fault = fault_for(requester, reading->signs | signs_in_request(requester->request));
     if (!fault)
         return ENTRY_SOUND;
-    why->size = 0;
-    buffer_printf(why, "its entry is from warmjit 0.1, which %s", fault);
-    return ENTRY_SUSPECT;
+    return suspect(revision, fault, why);
 }

@@ -1,10 +1,11 @@
-"""Entries that warmjit 0.1 may have got wrong are compiled again. Its others still hit."""
+"""Entries that an earlier release may have got wrong are compiled again. Its others still hit."""
 
 from pathlib import Path
 
 import pytest
-from first_release import age, age_remote
+from earlier_releases import age, age_remote
 from harness import ROOT, kernel, nvrtc_wrapper, until, write
+from nvcc import Nvcc
 from nvrtc import Request
 
 PTX = "-arch=compute_80"
@@ -13,13 +14,13 @@ CUDA_HEADERS = f"-I{ROOT}/.deps/toolkits/cuda/include"
 SYSTEM_PATHS = "did not track paths that start with /dev"
 
 
-def assert_compiled_once_more(warmjit, fault, ask):
+def assert_compiled_once_more(warmjit, fault, ask, release="0.1"):
     """With no `fault`, that it is not."""
     assert ask() == "miss"
-    age(warmjit)
+    age(warmjit, release)
     assert ask() == ("miss" if fault else "hit")
     if fault:
-        assert f"its entry is from warmjit 0.1, which {fault}" in warmjit.reason()
+        assert f"its entry is from warmjit {release}, which {fault}" in warmjit.reason()
     for _ in range(2):
         assert ask() == "hit"
         warmjit.stop()
@@ -130,3 +131,36 @@ def test_a_compiler_whose_file_calls_were_not_all_hooked(warmjit, installed, tmp
     library = nvrtc_wrapper("prying_nvrtc.c", tmp_path / "libnvrtc.so", installed)
     fault = "did not see all of this compiler's file calls"
     assert_compiled_once_more(warmjit, fault, lambda: warmjit.compile(kernel(1), library).cache)
+
+
+# ---- Faults that 0.2 had too. ----
+
+
+@pytest.mark.parametrize("release", ["0.1", "0.2"])
+@pytest.mark.parametrize(
+    ("name", "prefix", "fault"),
+    [
+        ("k.cu", "#include <cuda_fp16.h>", None),
+        ("{}/absent/k.cu", "", "let a program see the stand-in"),
+    ],
+)
+def test_an_entry_of_nvrtc(warmjit, tmp_path, release, name, prefix, fault):
+    line = ("-", "--name", name.format(tmp_path), "--arch=sm_80", "-o", "out", "--", CUDA_HEADERS)
+    source = kernel(1, prefix).source.encode()
+    assert_compiled_once_more(
+        warmjit, fault, lambda: warmjit.json("compile", *line, stdin=source)["cache"], release
+    )
+
+
+def test_a_date_that_may_have_been_pasted(warmjit, hiprtc):
+    """hiprtc's own entry is stored only because the macro is never expanded."""
+    request = kernel(1, "#define P(a, b) a##b\n#define UNUSED P(__DA, TE__)", options=(GFX,))
+    fault = "did not notice a __DATE__"
+    assert_compiled_once_more(warmjit, fault, lambda: warmjit.compile(request, hiprtc).cache, "0.2")
+
+
+def test_an_entry_of_nvcc(warmjit, sanitizer_runtime, tmp_path):
+    nvcc = Nvcc(warmjit, tmp_path / "work")
+    write(nvcc.place / "k.c", "int n;\n")
+    fault = "did not track all that nvcc's steps depend on"
+    assert_compiled_once_more(warmjit, fault, lambda: nvcc.check("-c", "k.c"), "0.2")
