@@ -30,6 +30,7 @@ def compare(hip, direct_hiprtc, tmp_path):
         request = Request(source, (*OPTIONS, f"-I{tmp_path}", *options), name, cwd=tmp_path)
         served = hip.compile(request)
         direct_hiprtc.check(request, served)
+        assert hip.stats()["lost_jobs"] == 0
         return served
 
     return compile_both
@@ -107,6 +108,20 @@ def test_a_late_macro_draws_no_diagnostic_of_its_own(compare, tmp_path, pragma, 
 def test_the_lines_that_a_snapshot_adds_do_not_show(compare, source, words):
     for name in ("k.cu", "other.cu"):
         assert words in compare(source, name=name).log
+
+
+def test_columns_are_right_where_no_cut_comes_before_them(compare):
+    source = """__global__ void k(int *p) {
+    if (*p)
+        *p = 1;
+        *p += 2;
+    for (int i = 0; i < p[1]; i++);
+        *p = short(70000 +
+            1) == 3;
+    if (*p) *p = 1; *p = 2;
+}"""
+    for name in ("k.cu", "other.cu"):
+        assert b"-Wmisleading-indentation" in compare(source, "-Wall", name=name).log
 
 
 @pytest.mark.parametrize(

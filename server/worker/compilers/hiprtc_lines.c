@@ -1,6 +1,7 @@
 #include "server/worker/compilers/hiprtc_lines.h"
 
 #include <limits.h>
+#include <sys/mman.h>
 
 #include "server/base/alloc.h"
 #include "server/worker/memory/heap.h"
@@ -73,6 +74,19 @@ static void copy_first_line(char *source, const char *line)
         *(char *)mempcpy(source, line, size) = '\n';
 }
 
+/* The #line before the first line is on line 0. Having looked that up, Clang may read the entry
+ * before the first, at the unsigned index UINT32_MAX, and makes no use of a zero there. So the
+ * table is followed by that many zeros, which take addresses but no memory. Returns NULL on
+ * failure. */
+static const uint32_t *copy_with_zeros(struct span table)
+{
+    size_t size = ((size_t)UINT32_MAX + 2) * sizeof(uint32_t);
+    void *copy = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (copy == MAP_FAILED || mprotect(copy, table.size, PROT_READ | PROT_WRITE) != 0)
+        return NULL;
+    return memcpy(copy, table.data, table.size);
+}
+
 bool lines_install_table(char *source)
 {
     const struct span *added = (const void *)hidden.data;
@@ -90,7 +104,7 @@ bool lines_install_table(char *source)
     numbers[0] = (uint32_t)(table.size / sizeof *numbers - 1);
     if (content->line_table || numbers[0] >= LINE_LIMIT)
         return false;
-    content->line_table = numbers;
+    content->line_table = copy_with_zeros(xspan(&table));
     copy_first_line(source, source + numbers[1]);
-    return true;
+    return content->line_table;
 }
