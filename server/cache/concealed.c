@@ -70,30 +70,40 @@ static void rewrite_manifest(struct rewriting *rewriting, struct span manifest, 
 
 /* ---- Concealing. ---- */
 
+/* Whether `c` ends a name, in a path, a list of paths or a list of options. */
+static bool is_separator(char c)
+{
+    return strchr("/:; \t\n,=\"'\\${}", c);
+}
+
 static void add_word(struct rewriting *rewriting, size_t variable, struct span text)
 {
     while (text.size && text.data[text.size - 1] == '/')
         text.size--;
+    const struct word *words = (const void *)rewriting->words.data;
+    for (size_t i = 0; i < rewriting->words.size / sizeof *words; i++)
+        if (span_equal(words[i].text, text))
+            return;
     if (text.size)
         buffer_append(&rewriting->words, &(struct word){text, variable}, sizeof(struct word));
 }
 
-/* Adds the paths in a list of options, such as that of NVCC_APPEND_FLAGS. */
-static void add_option_words(struct rewriting *rewriting, size_t variable, struct span options)
+/* A compiler may respell a path, as by dropping quotes or resolving "..", but keeps its names. */
+static void add_names(struct rewriting *rewriting, size_t variable, struct span value)
 {
-    while (options.size) {
-        struct span word = {options.data, 0};
-        while (word.size < options.size && !strchr(" \t\n,=\"'", options.data[word.size]))
-            word.size++;
-        options = span_from(options, word.size);
-        if (options.size)
-            options = span_from(options, 1);
-        const char *slash = memchr(word.data, '/', word.size);
-        if (span_starts(word, span_of("-I")))
-            word = span_from(word, strlen("-I"));
-        else if (slash && word.data[0] == '-')
-            word = span_from(word, (size_t)(slash - word.data));
-        add_word(rewriting, variable, word);
+    enum { LONGEST_OPTION = sizeof "-iwithprefixbefore" };
+    while (value.size) {
+        struct span name = {value.data, 0};
+        while (name.size < value.size && !is_separator(value.data[name.size]))
+            name.size++;
+        add_word(rewriting, variable, name);
+        /* A relative path may follow an option directly, as in -Iinclude or -isysteminclude. */
+        for (size_t at = strlen("-I"); name.data[0] == '-' && at < name.size && at < LONGEST_OPTION;
+             at++)
+            add_word(rewriting, variable, span_from(name, at));
+        value = span_from(value, name.size);
+        if (value.size)
+            value = span_from(value, 1);
     }
 }
 
@@ -102,7 +112,7 @@ static void find_words(struct rewriting *rewriting)
     for (size_t i = 0; i < rewriting->environment.count; i++) {
         struct span value = rewriting->environment.items[i];
         span_cut(&value, '=');
-        add_option_words(rewriting, i, value);
+        add_names(rewriting, i, value);
         while (value.size)
             add_word(rewriting, i, span_cut(&value, ':'));
     }
@@ -113,7 +123,7 @@ static bool starts_with_word(struct span text, struct span word)
 {
     if (text.data[0] != word.data[0] || !span_starts(text, word))
         return false;
-    return word.data[0] == '/' || text.size == word.size || text.data[word.size] == '/';
+    return word.data[0] == '/' || text.size == word.size || is_separator(text.data[word.size]);
 }
 
 static const struct word *longest_word_at(const struct rewriting *rewriting, struct span text)
@@ -131,7 +141,7 @@ static void conceal_string(struct rewriting *rewriting, struct span text, struct
 {
     for (size_t at = 0; at < text.size;) {
         const struct word *word = NULL;
-        if (at == 0 || text.data[at] == '/' || text.data[at - 1] == '/')
+        if (at == 0 || text.data[at] == '/' || is_separator(text.data[at - 1]))
             word = longest_word_at(rewriting, span_from(text, at));
         if (!word) {
             buffer_append(out, &text.data[at++], 1);

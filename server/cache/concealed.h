@@ -1,7 +1,8 @@
 /* Keeps the values of variables out of stored manifests.
  *
  * A compiler that searches LD_LIBRARY_PATH or CPATH puts those values into the paths that it tries.
- * So in a stored manifest, each part of a path that is a word of a variable is replaced by
+ * So in a stored manifest, each path that a variable lists, and each single name that a variable
+ * has, is replaced by
  *
  *     reference = NUL "variable " INDEX " " OFFSET " " SIZE NUL
  *
