@@ -11,6 +11,7 @@
 #include "server/base/compress.h"
 #include "server/base/table.h"
 #include "server/share/bundle_format.h"
+#include "server/share/file/permissions.h"
 
 /* Before compression. One takes a third of a millisecond to read. */
 enum { BLOCK_SIZE = 256 * 1024 };
@@ -64,6 +65,29 @@ static bool append(struct bundler *bundler, struct span bytes, struct error *err
     return file_write_fd(bundler->fd, bytes) || cannot_write(bundler, error);
 }
 
+/* Gives the file the permissions that writing to `path` in place would leave. Returns a descriptor,
+ * or -1 with errno. */
+static int create_temporary(const char *temporary, const char *path, mode_t mode)
+{
+    enum { CREATING = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC };
+    char directory[PATH_MAX];
+    struct stat old;
+    bool replaces = stat(path, &old) == 0;
+    if (!replaces && path_copy(directory, path_directory(span_of(path))) &&
+        permissions_are_inherited(directory))
+        return open(temporary, CREATING, 0666);
+    int fd = open(temporary, CREATING, 0600);
+    if (fd < 0)
+        return -1;
+    struct permissions permissions = {0};
+    if (!replaces)
+        fchmod(fd, mode); /* some file systems have no modes */
+    else if (permissions_read(&permissions, path, &old, &(struct error){0}))
+        permissions_apply(&permissions, fd, false);
+    permissions_free(&permissions);
+    return fd;
+}
+
 struct bundler *bundler_open(const char *path, mode_t mode, struct error *error)
 {
     static const struct bundle_header blank;
@@ -73,10 +97,8 @@ struct bundler *bundler_open(const char *path, mode_t mode, struct error *error)
     }
     struct bundler *bundler = NEW(struct bundler);
     bundler->fd = path_format(bundler->path, "%s", path) && path_temporary(bundler->temporary, path)
-                      ? open(bundler->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)
+                      ? create_temporary(bundler->temporary, path, mode)
                       : -1;
-    if (bundler->fd >= 0)
-        fchmod(bundler->fd, mode); /* some file systems have no modes */
     if (bundler->fd >= 0 ? append(bundler, (struct span){blank.magic, sizeof blank}, error)
                          : cannot_write(bundler, error))
         return bundler;

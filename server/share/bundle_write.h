@@ -16,7 +16,7 @@ struct bundle_totals {
 struct bundler;
 
 /* Returns NULL, also if `path` is some other file than a bundle. Nothing is at `path` until
- * bundler_commit(). */
+ * bundler_commit(). `mode` is for a new file in a directory that has no default ACL. */
 struct bundler *bundler_open(const char *path, mode_t mode, struct error *error);
 bool bundler_add(struct bundler *bundler, const struct encoded_entry *encoded, struct error *error);
 bool bundler_commit(struct bundler *bundler, struct bundle_totals *totals, struct error *error);

@@ -348,11 +348,20 @@ def test_one_that_anyone_may_write_is_refused(warmjit, node, local, mode):
     assert "anyone may write" in other.run("gc", "--remote", "--max-size", "0", status=3).stderr
 
 
-def test_so_is_such_an_entry(warmjit, node, local):
+@pytest.mark.parametrize("is_link", [False, True], ids=["anyone may write", "a link"])
+def test_an_entry_that_cannot_be_trusted_counts_as_damaged(warmjit, node, local, tmp_path, is_link):
     publish(warmjit, local.url(), kernel(1))
-    local.files()[0].chmod(0o666)
+    (entry,) = local.files()
+    if is_link:
+        entry.symlink_to(entry.rename(tmp_path / "elsewhere"))
+    else:
+        entry.chmod(0o666)
+    first = node()
+    reply = ask(first, kernel(1), local.url())
+    assert reply["cache"] == "miss" and b"removed a damaged entry" in reply["warning"]
+    first.stop()
     reply = ask(node(), kernel(1), local.url())
-    assert reply["cache"] == "miss" and b"anyone may write" in reply["warning"]
+    assert reply["cache"] == "hit" and not reply["warning"]
 
 
 def test_it_is_made_private_and_only_by_a_writer(warmjit, local):

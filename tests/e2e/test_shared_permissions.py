@@ -112,3 +112,51 @@ def test_a_writer_from_another_group_gives_that_group_nothing(warmjit, build):
         assert writer.run("compile", "k.cu", "--arch", "sm_80").stderr == ""
         writer.stop()
         assert rights_below(root) == {"named": "rw", "member": "rw", "guest": "rw", "stranger": ""}
+
+
+@pytest.mark.parametrize("umask", [0o022, 0o077])
+def test_an_owner_outside_the_group_keeps_the_setgid_bit(warmjit, build, umask):
+    with as_another_user(warmjit, build, *USERS["named"]) as writer:
+        write(writer.directory / "k.cu", kernel(1).source)
+        root = writer.directory / "dir"
+        root.mkdir()
+        os.chown(root, USERS["named"][0], TEAM)
+        root.chmod(0o2750)
+        writer.set(REMOTE=f"file://{root}")
+        writer.run("compile", "k.cu", "--arch", "sm_80", umask=umask)
+        writer.stop()
+        assert rights_below(root) == {"named": "rw", "member": "r", "guest": "", "stranger": ""}
+
+
+def test_what_the_group_may_write_against_the_acl_is_not_served(warmjit, node, tmp_path):
+    root = make_root(tmp_path, WRITER, None)
+    url = f"file://{root}"
+    warmjit.set(REMOTE=url)
+    warmjit.compile(kernel(1), remote=url)
+    warmjit.stop()
+    assert node().compile(kernel(1), remote=url).cache == "hit"
+    for path in sorted(root.rglob("*"), reverse=True):  # each as release 0.2 made it
+        os.removexattr(path, "system.posix_acl_access")
+        assert rights_on(path, "member") == "rw"
+        assert node().compile(kernel(1), remote=url, remote_read_only=True).cache == "miss"
+    assert "clear --remote" in warmjit.run("doctor", status=3).stdout
+
+    warmjit.run("clear", "--remote")
+    warmjit.compile(kernel(2), remote=url)
+    warmjit.stop()
+    assert rights_below(root)["member"] == "r"
+
+
+def test_a_bundle_follows_a_default_acl_or_the_file_that_it_replaces(warmjit, tmp_path):
+    def rights_after_export():
+        warmjit.run("export", bundle, umask=0o022)
+        return [rights_on(bundle, name) for name in ("named", "member", "stranger")]
+
+    bundle = make_root(tmp_path, "u::7,g::5,o::5", "u::7,u:1234:4,g::0,m::7,o::0") / "k.wjb"
+    warmjit.compile(kernel(1))
+    assert rights_after_export() == ["r", "", ""]
+    os.chown(bundle, 0, TEAM)
+    set_acl(bundle, "access", "u::6,u:1237:4,g::4,m::4,o::0")
+    assert rights_after_export() == ["", "r", "r"]
+    bundle.chmod(0o600)
+    assert rights_after_export() == ["", "", ""]

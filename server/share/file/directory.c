@@ -26,6 +26,30 @@ void file_store_name(const struct file_store *files, const struct digest *key,
     path_format(directory, "%s/" SHARED_FORMAT "/%.2s/%s", files->root, hex.text, hex.text);
 }
 
+bool file_store_is_too_open(const struct file_store *files, const char *path,
+                            const struct stat *status)
+{
+    return files->acl_bars_group && permissions_let_group_write(path, status);
+}
+
+/* Checks each directory below the root, down to the key's `directory`. */
+static bool check_directories(const struct file_store *files, const char *directory,
+                              struct error *error)
+{
+    char path[PATH_MAX];
+    struct stat status;
+    for (const char *end = directory + strlen(files->root); *end;) {
+        end = strchrnul(end + 1, '/');
+        path_copy(path, (struct span){directory, (size_t)(end - directory)});
+        if (stat(path, &status) == 0 && file_store_is_too_open(files, path, &status))
+            return error_set(error, ERROR_SERVICE,
+                             "a group that its ACL does not allow may write to %s; run 'warmjit "
+                             "clear --remote', and remove that directory if it remains",
+                             path);
+    }
+    return true;
+}
+
 bool file_store_enter(struct file_store *files, const struct digest *key, bool create,
                       char directory[PATH_MAX], struct error *error)
 {
@@ -39,6 +63,10 @@ bool file_store_enter(struct file_store *files, const struct digest *key, bool c
     file_store_name(files, key, directory);
     bool usable = found ? shared_directory_check(files->root, &status, error)
                         : error_set(error, ERROR_SERVICE, "%s", strerror(cause));
+    files->acl_bars_group =
+        usable && status.st_mode & S_IWGRP && !permissions_let_group_write(files->root, &status);
+    if (files->acl_bars_group)
+        usable = check_directories(files, directory, error);
     if (usable && create)
         usable = permissions_read(&files->permissions, files->root, &status, error);
     errno = cause;
@@ -47,7 +75,7 @@ bool file_store_enter(struct file_store *files, const struct digest *key, bool c
 
 static bool make_one(const struct file_store *files, const char *path)
 {
-    if (mkdir(path, permissions_first_mode(&files->permissions)) != 0)
+    if (permissions_make_directory(&files->permissions, path) != 0)
         return errno == EEXIST;
     int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (fd >= 0) {

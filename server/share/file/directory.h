@@ -15,7 +15,9 @@ struct file_store {
     struct shared_store store;
     char root[PATH_MAX];            /* empty until it is first needed */
     struct permissions permissions; /* the root's, as of the last entry to write */
-    uint64_t self; /* 60 random bits, to tell this daemon's names from any other's */
+    bool acl_bars_group; /* the root's ACL lets some write, but not its group; as of the last entry
+                          */
+    uint64_t self;       /* 60 random bits, to tell this daemon's names from any other's */
     uint64_t serial;
     struct table held;    /* this daemon's leases */
     struct table holders; /* what is known of other daemons' clocks */
@@ -27,7 +29,11 @@ struct file_store {
  * root, and reads the root's permissions. Without it, a missing root fails with errno ENOENT. */
 bool file_store_enter(struct file_store *files, const struct digest *key, bool create,
                       char directory[PATH_MAX], struct error *error);
-/* Only sets it, once the root has been checked. */
+/* Whether the group of `path` may write to it, though the root's ACL does not allow that. Release
+ * 0.2 made such files and directories, by taking the ACL's mask for the group's rights. */
+bool file_store_is_too_open(const struct file_store *files, const char *path,
+                            const struct stat *status);
+/* Only sets `directory`, once the root has been checked. */
 void file_store_name(const struct file_store *files, const struct digest *key,
                      char directory[PATH_MAX]);
 /* Makes it, and those above it. That also ends any memory of their absence. */

@@ -5,9 +5,11 @@
 #include <linux/limits.h>
 #include <linux/posix_acl.h>
 #include <linux/posix_acl_xattr.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "common/files.h"
 #include "server/base/alloc.h"
 
 #define ACCESS_ACL "system.posix_acl_access"
@@ -147,14 +149,47 @@ void permissions_free(struct permissions *permissions)
     buffer_free(&permissions->grants);
 }
 
+bool permissions_let_group_write(const char *path, const struct stat *status)
+{
+    if (!(status->st_mode & S_IWGRP))
+        return false;
+    struct buffer access = {0};
+    read_acl(path, ACCESS_ACL, &access);
+    const struct grant *named = find(&access, ACL_GROUP, status->st_gid);
+    bool may_write = rights_of(&access, ACL_GROUP_OBJ, NO_ID) & ACL_WRITE ||
+                     (named && named->rights & ACL_WRITE);
+    buffer_free(&access);
+    return may_write;
+}
+
+bool permissions_are_inherited(const char *directory)
+{
+    return getxattr(directory, DEFAULT_ACL, NULL, 0) > 0;
+}
+
 /* ---- Giving them to what is new. ---- */
 
-mode_t permissions_first_mode(const struct permissions *permissions)
+/* Whether a directory made at `path` will belong to the root's group from the start. */
+static bool will_have_roots_group(const struct stat *root, const char *path)
+{
+    char parent[PATH_MAX];
+    struct stat status;
+    if (root->st_gid == getegid())
+        return true;
+    return root->st_mode & S_ISGID && path_copy(parent, path_directory(span_of(path))) &&
+           stat(parent, &status) == 0 && status.st_mode & S_ISGID && status.st_gid == root->st_gid;
+}
+
+/* A chmod() by a user who is not in a directory's group takes away its setgid bit, so mkdir() has
+ * to give the final mode. Where the kernel allows, this thread gets an empty umask of its own. */
+int permissions_make_directory(const struct permissions *permissions, const char *path)
 {
     const struct stat *root = &permissions->root;
-    if (!permissions->has_acl && root->st_gid == getegid())
-        return root->st_mode & ACCESSPERMS;
-    return S_IRWXU;
+    if (permissions->has_acl || !will_have_roots_group(root, path))
+        return mkdir(path, S_IRWXU);
+    if (root->st_mode & S_ISGID && unshare(CLONE_FS) == 0)
+        umask(0);
+    return mkdir(path, root->st_mode & (ACCESSPERMS | S_ISVTX));
 }
 
 /* The new file belongs to another group than the root does, and that group is to gain nothing. */
@@ -238,8 +273,11 @@ void permissions_apply(const struct permissions *permissions, int fd, bool is_di
         write_acl(fd, &list, allowed);
     } else {
         /* The directory above may still hand down a default ACL that the root no longer has. */
-        fremovexattr(fd, ACCESS_ACL);
-        fchmod(fd, special | mode_of(&list, allowed));
+        if (fgetxattr(fd, ACCESS_ACL, NULL, 0) > 0)
+            fremovexattr(fd, ACCESS_ACL);
+        mode_t mode = special | mode_of(&list, allowed);
+        if ((status.st_mode & ALLPERMS) != mode)
+            fchmod(fd, mode);
     }
     buffer_free(&list);
 }

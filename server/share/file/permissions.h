@@ -19,13 +19,19 @@ struct permissions {
     struct buffer grants; /* permissions.c's */
 };
 
-/* Replaces `permissions` with those of the directory `path`, whose status is `root`. */
+/* Replaces `permissions` with those of `path`, whose status is `root`. */
 bool permissions_read(struct permissions *permissions, const char *path, const struct stat *root,
                       struct error *error);
 void permissions_free(struct permissions *permissions);
 
-/* The mode for mkdir(), which lets in no one else before permissions_apply() has run. */
-mode_t permissions_first_mode(const struct permissions *permissions);
+/* Whether the group of `path` may write to it, which under an ACL its `status` does not show. */
+bool permissions_let_group_write(const char *path, const struct stat *status);
+/* Whether `directory` has a default ACL, which takes the place of the umask there. */
+bool permissions_are_inherited(const char *directory);
+
+/* As mkdir(), with a mode that lets in no one else before permissions_apply() has run. It may empty
+ * the calling thread's umask, so it is for a store's own thread. */
+int permissions_make_directory(const struct permissions *permissions, const char *path);
 /* Sets the group, mode and ACL of a new file or directory. A failure leaves it less open. */
 void permissions_apply(const struct permissions *permissions, int fd, bool is_directory);
 

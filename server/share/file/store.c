@@ -38,16 +38,16 @@ static bool has_entry(struct shared_store *store, const struct entry_id *id, boo
     return ok;
 }
 
-/* One that is no file, or too large to be an entry, gives no bytes, and so counts as damaged. */
-static bool read_entry(int fd, struct buffer *bytes, struct error *error)
+/* An entry gives no bytes, and so counts as damaged, if it is no file, is too large, or could have
+ * been written by someone whom the root does not allow. */
+static bool read_entry(const struct file_store *files, const char *path, int fd,
+                       struct buffer *bytes, struct error *error)
 {
     struct stat status;
     if (fstat(fd, &status) != 0)
         return error_errno(error, ERROR_SERVICE, "cannot read an entry");
-    if (status.st_mode & S_IWOTH)
-        return error_set(error, ERROR_SERVICE,
-                         "anyone may write to an entry there, and so choose the code that your GPU "
-                         "runs; remove what is in the directory");
+    if (status.st_mode & S_IWOTH || file_store_is_too_open(files, path, &status))
+        return true;
     return !S_ISREG(status.st_mode) || status.st_size > FRAME_LIMIT ||
            file_read_fd_within(fd, FRAME_LIMIT, bytes) ||
            error_errno(error, ERROR_SERVICE, "cannot read an entry");
@@ -64,8 +64,12 @@ static bool get_entry(struct shared_store *store, const struct entry_id *id, boo
     for (bool again = true;; again = false) {
         int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
         bytes->size = 0;
+        if (fd < 0 && errno == ELOOP) {
+            *present = true; /* a symbolic link, which counts as damaged too */
+            return true;
+        }
         errno = fd >= 0 ? 0 : errno;
-        *present = fd >= 0 ? read_entry(fd, bytes, error)
+        *present = fd >= 0 ? read_entry((struct file_store *)store, path, fd, bytes, error)
                            : error_errno(error, ERROR_SERVICE, "cannot read an entry");
         int cause = errno;
         if (fd >= 0)
