@@ -11,7 +11,8 @@
 
 /* Below the directory of the format. */
 enum { LEVEL_SHARD = 1, LEVEL_KEY, LEVEL_FILE };
-enum { DIGEST_LENGTH = 64 };
+enum { DIGEST_LENGTH = 64, SHARD_COUNT = 256 };
+#define HEX_DIGITS "0123456789abcdef"
 
 /* Longer than any compile, or any disagreement between clocks, is likely to be. */
 #define ABANDONED_AFTER (SECOND * 60 * 60 * 24)
@@ -26,6 +27,8 @@ struct stored_file {
 
 struct survey {
     char top[PATH_MAX];
+    bool clears;
+    bool has_key[SHARD_COUNT]; /* which shows that the shard's directory is warmjit's */
     struct buffer files;
     uint64_t bytes;
     uint64_t removed_files;
@@ -34,13 +37,39 @@ struct survey {
 
 static bool is_hex(const char *name, size_t length)
 {
-    return strspn(name, "0123456789abcdef") == length && !name[length];
+    return strspn(name, HEX_DIGITS) == length && !name[length];
 }
 
-static bool is_transient(struct span name)
+/* Whether `name` is `prefix` and then `count` numbers, in hex and with dots between. */
+static bool is_numbered(const char *name, const char *prefix, unsigned count)
 {
-    return span_starts(name, span_of(SHARED_NEW)) || span_starts(name, span_of(SHARED_LEASE)) ||
-           span_starts(name, span_of(SHARED_ALIVE));
+    if (!span_starts(span_of(name), span_of(prefix)))
+        return false;
+    for (name += strlen(prefix);; name++) {
+        size_t digits = strspn(name, HEX_DIGITS);
+        name += digits;
+        if (!digits || --count == 0 || *name != '.')
+            return digits && !count && !*name;
+    }
+}
+
+/* A file that is being written holds what an entry does, so clearing does not wait for its age. */
+static bool is_litter(const struct survey *survey, const char *name, int64_t used)
+{
+    bool is_abandoned = used < clock_wall() - ABANDONED_AFTER;
+    if (is_numbered(name, SHARED_NEW, 2))
+        return is_abandoned || survey->clears;
+    return is_abandoned &&
+           (is_numbered(name, SHARED_LEASE, 1) || is_numbered(name, SHARED_ALIVE, 4));
+}
+
+/* Whether `entry` has the name and the place of a shard's or a key's directory. */
+static bool is_named_as_directory(const FTSENT *entry)
+{
+    if (entry->fts_level == LEVEL_SHARD)
+        return is_hex(entry->fts_name, 2);
+    return entry->fts_level == LEVEL_KEY && is_hex(entry->fts_name, DIGEST_LENGTH) &&
+           span_starts(span_of(entry->fts_name), span_of(entry->fts_parent->fts_name));
 }
 
 /* Reading an entry writes nothing, so this is as much as the file system has noted by itself. */
@@ -58,8 +87,7 @@ static void visit_file(struct survey *survey, const FTSENT *entry)
         memcpy(file.name, entry->fts_path + strlen(survey->top) + 1, sizeof file.name);
         buffer_append(&survey->files, &file, sizeof file);
         survey->bytes += file.size;
-    } else if (is_transient(span_of(entry->fts_name)) &&
-               file.used < clock_wall() - ABANDONED_AFTER) {
+    } else if (is_litter(survey, entry->fts_name, file.used)) {
         unlink(entry->fts_path);
         entry->fts_parent->fts_number--;
     }
@@ -74,9 +102,13 @@ static bool visit(struct survey *survey, FTS *walk, FTSENT *entry, struct error 
         return errno == ENOENT || errno == ESTALE ||
                error_errno(error, ERROR_SERVICE, "cannot read %s", entry->fts_path);
     }
-    if (kind == FTS_D && entry->fts_level &&
-        (entry->fts_level == LEVEL_FILE ||
-         !is_hex(entry->fts_name, entry->fts_level == LEVEL_SHARD ? 2 : DIGEST_LENGTH))) {
+    /* Nodes find entries through such a link, but it might lead to files that are not warmjit's. */
+    if (kind == FTS_SL && survey->clears && is_named_as_directory(entry))
+        return error_set(error, ERROR_SERVICE, "%s is a symbolic link; remove it first",
+                         entry->fts_path);
+    if (kind == FTS_D && entry->fts_level == LEVEL_KEY && is_named_as_directory(entry))
+        survey->has_key[strtoul(entry->fts_parent->fts_name, NULL, 16)] = true;
+    if (kind == FTS_D && entry->fts_level && !is_named_as_directory(entry)) {
         entry->fts_number = 1;
         fts_set(walk, entry, FTS_SKIP);
     }
@@ -90,7 +122,8 @@ static bool visit(struct survey *survey, FTS *walk, FTSENT *entry, struct error 
 
 static bool take_survey(struct survey *survey, struct error *error)
 {
-    FTS *walk = fts_open((char *[]){survey->top, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+    FTS *walk =
+        fts_open((char *[]){survey->top, NULL}, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
     if (!walk)
         return error_errno(error, ERROR_SERVICE, "cannot read %s", survey->top);
     bool ok = true;
@@ -165,25 +198,27 @@ static bool find_directory(char top[PATH_MAX], struct error *error)
 }
 
 /* The next upload makes these again, with the permissions that the root has by then. */
-static void remove_empty_shards(const char *top)
+static void remove_empty_shards(const struct survey *survey)
 {
-    enum { SHARD_COUNT = 256 };
     char path[PATH_MAX];
+    bool removed_any = false;
     for (unsigned shard = 0; shard < SHARD_COUNT; shard++)
-        if (path_format(path, "%s/%02x", top, shard))
-            rmdir(path);
-    rmdir(top);
+        if (survey->has_key[shard] && path_format(path, "%s/%02x", survey->top, shard) &&
+            rmdir(path) == 0)
+            removed_any = true;
+    if (removed_any)
+        rmdir(survey->top);
 }
 
 /* `used_after` is EVERYTHING to clear the directory. */
 static bool remove_entries(uint64_t max_size, int64_t used_after, struct writer *totals,
                            struct error *error)
 {
-    struct survey survey = {0};
+    struct survey survey = {.clears = used_after == EVERYTHING};
     bool done = find_directory(survey.top, error) && take_survey(&survey, error) &&
                 remove_oldest(&survey, max_size, used_after, error);
-    if (done && used_after == EVERYTHING)
-        remove_empty_shards(survey.top);
+    if (done && survey.clears)
+        remove_empty_shards(&survey);
     map_begin(totals);
     put_uint(put_key(totals, "removed_entries"), survey.removed_files);
     put_uint(put_key(totals, "removed_bytes"), survey.removed_bytes);

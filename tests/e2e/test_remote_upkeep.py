@@ -1,5 +1,6 @@
 """Damaged entries, warnings and `clear --remote`, in both kinds of remote cache."""
 
+import os
 import signal
 
 import pytest
@@ -77,6 +78,26 @@ def test_clear_leaves_what_is_foreign_in_a_directory(warmjit, tmp_path):
     notes = write(shared.root / "notes", "text")
     warmjit.run("clear", "--remote", env={"WARMJIT_REMOTE": shared.url})
     assert list(shared.root.iterdir()) == [notes]
+
+
+def test_clear_goes_by_whole_names_and_through_a_moved_top(warmjit, tmp_path):
+    shared, top = SharedDirectory(tmp_path / "remote"), tmp_path / "moved"
+    warmjit.set(REMOTE=shared.url)
+    warmjit.compile(kernel(1), remote=shared.url)
+    warmjit.stop()
+    (shared.root / "1").symlink_to((shared.root / "1").rename(top))
+    (key,) = top.glob("*/*")
+    write(key / "new.1f.2", "half an entry")
+    foreign = [write(key / name, "text") for name in ("new.txt", "lease.1.pdf", "alive.1")]
+    for path in foreign:
+        os.utime(path, (1, 1))
+    empty = top / f"{int(key.parent.name, 16) ^ 1:02x}"
+    empty.mkdir()
+    assert warmjit.json("clear", "--remote")["removed_entries"] == 1
+    assert set(top.rglob("*")) == {empty, key.parent, key, *foreign}
+
+    key.parent.symlink_to(key.parent.rename(tmp_path / "shard"))
+    assert "is a symbolic link" in warmjit.run("clear", "--remote", status=3).stderr
 
 
 def test_clear_takes_many_steps_and_leaves_what_is_foreign_in_a_server(warmjit, redis):
