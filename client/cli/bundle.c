@@ -57,6 +57,14 @@ static bool check_destination(const struct transfer *transfer, struct error *err
            error_errno(error, ERROR_INVALID, "cannot write %s", transfer->path);
 }
 
+static void warn_of_left_out(wire_value reply)
+{
+    for (struct span lines = get_bytes(get_field(reply, "warning")); lines.size;) {
+        struct span line = span_cut(&lines, '\n');
+        complain(EXIT_DONE, "not in the bundle, since %.*s", SPAN_ARG(line));
+    }
+}
+
 /* `entries` is not given for the whole cache. */
 static int send_transfer(const struct transfer *transfer, struct span entries)
 {
@@ -70,6 +78,8 @@ static int send_transfer(const struct transfer *transfer, struct span entries)
     struct admin_call conversation;
     struct error error;
     bool answered = admin_call_make(&conversation, &question, true, &error);
+    if (answered)
+        warn_of_left_out(conversation.reply.body);
     if (answered && transfer->json)
         print_json(json_of_wire(conversation.reply.body));
     else if (answered)

@@ -6,10 +6,15 @@
 #include "server/base/alloc.h"
 #include "server/base/table.h"
 
+struct condemned_result {
+    struct sealed_id sealed;
+    bool under_any_id; /* false once a compile has given the same result with another manifest */
+};
+
 struct condemned_key {
     struct table_entry entry;
     struct digest key;
-    struct buffer seals; /* digests; a seal covers the manifest's digest too */
+    struct buffer results; /* an array of struct condemned_result */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -17,7 +22,7 @@ static struct table keys;
 
 struct sealed_id sealed_id_of(const struct entry_id *id, struct span result)
 {
-    return (struct sealed_id){*id, entry_seal(id, result)};
+    return (struct sealed_id){*id, entry_seal(&(struct entry_id){.key = id->key}, result)};
 }
 
 static struct condemned_key *find(const struct digest *key)
@@ -28,7 +33,7 @@ static struct condemned_key *find(const struct digest *key)
 static void drop(struct condemned_key *known)
 {
     table_remove(&keys, known);
-    buffer_free(&known->seals);
+    buffer_free(&known->results);
     free(known);
 }
 
@@ -41,19 +46,24 @@ void condemned_add(const struct sealed_id *result)
         known->key = result->id.key;
         table_add(&keys, known, digest_span(&known->key));
     }
-    if (!digest_is_listed(&result->seal, xspan(&known->seals)))
-        buffer_append(&known->seals, &result->seal, sizeof result->seal);
+    struct condemned_result added = {*result, .under_any_id = true};
+    buffer_append(&known->results, &added, sizeof added);
     pthread_mutex_unlock(&lock);
 }
 
-static void remove_seal(struct condemned_key *known, const struct digest *seal)
+static void acquit(struct condemned_key *known, const struct sealed_id *sealed)
 {
-    struct digest *seals = (void *)known->seals.data;
+    struct condemned_result *results = (void *)known->results.data;
     size_t kept = 0;
-    for (size_t i = 0; i < known->seals.size / sizeof *seals; i++)
-        if (!digest_equal(&seals[i], seal))
-            seals[kept++] = seals[i];
-    known->seals.size = kept * sizeof *seals;
+    for (size_t i = 0; i < xspan(&known->results).size / sizeof *results; i++) {
+        if (digest_equal(&results[i].sealed.seal, &sealed->seal)) {
+            if (digest_equal(&results[i].sealed.id.manifest, &sealed->id.manifest))
+                continue;
+            results[i].under_any_id = false;
+        }
+        results[kept++] = results[i];
+    }
+    known->results.size = kept * sizeof *results;
     if (!kept)
         drop(known);
 }
@@ -63,7 +73,7 @@ void condemned_remove(const struct sealed_id *result)
     pthread_mutex_lock(&lock);
     struct condemned_key *known = find(&result->id.key);
     if (known)
-        remove_seal(known, &result->seal);
+        acquit(known, result);
     pthread_mutex_unlock(&lock);
 }
 
@@ -83,14 +93,25 @@ bool condemned_has_key(const struct digest *key)
     return found;
 }
 
+static bool covers(const struct condemned_key *known, const struct sealed_id *sealed)
+{
+    const struct condemned_result *results = (const void *)known->results.data;
+    for (size_t i = 0; i < xspan(&known->results).size / sizeof *results; i++)
+        if (digest_equal(&results[i].sealed.seal, &sealed->seal) &&
+            (results[i].under_any_id ||
+             digest_equal(&results[i].sealed.id.manifest, &sealed->id.manifest)))
+            return true;
+    return false;
+}
+
 bool is_condemned(const struct entry_id *id, struct span result)
 {
     if (!condemned_has_key(&id->key))
         return false; /* the usual case, which needs no hashing */
-    struct digest seal = entry_seal(id, result);
+    struct sealed_id sealed = sealed_id_of(id, result);
     pthread_mutex_lock(&lock);
     const struct condemned_key *known = find(&id->key);
-    bool found = known && digest_is_listed(&seal, xspan(&known->seals));
+    bool found = known && covers(known, &sealed);
     pthread_mutex_unlock(&lock);
     return found;
 }

@@ -230,7 +230,7 @@ static void write_removal(struct task *task)
     buffer_free(&result);
 }
 
-void cache_remove_condemned(const struct entry_id *id)
+static void remove_if_condemned(const struct entry_id *id)
 {
     struct buffer ids = {0};
     buffer_append(&ids, id, sizeof *id);
@@ -239,6 +239,19 @@ void cache_remove_condemned(const struct entry_id *id)
     struct removal *removal = NEW(struct removal);
     removal->id = *id;
     task_on_database(&removal->task, write_removal, task_free);
+}
+
+void cache_remove_condemned(const struct entry_id *id)
+{
+    struct buffer list = {0};
+    index_manifests(&id->key, &list);
+    if (!digest_is_listed(&id->manifest, xspan(&list)))
+        buffer_append(&list, &id->manifest, sizeof id->manifest);
+    const struct digest *manifests = (const void *)list.data;
+    for (size_t i = 0; i < xspan(&list).size / sizeof *manifests; i++)
+        remove_if_condemned(&(struct entry_id){id->key, manifests[i]});
+    buffer_free(&list);
+    index_reread(&id->key); /* for the key's sound entries */
 }
 
 struct note {

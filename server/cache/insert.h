@@ -16,7 +16,8 @@ void cache_insert(const struct keyed_request *keyed, struct packet *done,
 size_t cache_insert_shared(struct buffer *entries);
 /* Takes what store_put() has removed to make room, and returns how many entries that was. */
 size_t cache_note_evictions(struct buffer *removed);
-/* Takes the entry `id` out of memory, and out of the store if its result there is condemned. */
+/* Takes `id` and its key's other entries out of memory, and out of the store if their results there
+ * are condemned. */
 void cache_remove_condemned(const struct entry_id *id);
 /* Has `explain` show a request that got no result here, as "WHAT: REASON". */
 void cache_note_uncached(struct span name, const char *what, struct span reason);

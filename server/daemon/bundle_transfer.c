@@ -33,6 +33,7 @@ struct transfer {
     struct buffer ids;
     struct bundler *bundler;
     struct bundle_totals totals;
+    struct buffer left_out; /* a line for each entry that was asked for and may not be shared */
 
     /* An import's. */
     struct bundle *bundle;
@@ -82,7 +83,10 @@ static void finish(struct transfer *transfer, const char *const names[3], const 
     frame_begin(&writer, "reply", transfer->call.id);
     for (size_t i = 0; i < 3; i++)
         put_uint(put_key(&writer, names[i]), values[i]);
+    if (transfer->left_out.size)
+        put_bytes(put_key(&writer, "warning"), xspan(&transfer->left_out));
     call_reply(&transfer->call, &writer, NULL);
+    buffer_free(&transfer->left_out);
     buffer_free(&transfer->ids);
     free(transfer->path);
     free(transfer);
@@ -154,8 +158,13 @@ static void pack(struct task *task)
     size_t count;
     struct encoded_entry *entries = encoded_entries_in(&transfer->entries, &count);
     for (size_t i = 0; i < count && !transfer->failed; i++) {
-        if (!outgoing_prepare(&entries[i]))
+        struct error why;
+        if (!outgoing_prepare(&entries[i], &why)) {
+            if (!transfer->everything)
+                buffer_printf(&transfer->left_out, "%.*s may not be shared: %s\n",
+                              SPAN_ARG(entries[i].entry.name), why.text);
             continue;
+        }
         transfer->failed = !bundler_add(transfer->bundler, &entries[i], &transfer->error);
         transfer->written++;
     }
@@ -167,6 +176,13 @@ static bool is_worth_writing(struct transfer *transfer)
 {
     if (transfer->written)
         return true;
+    struct span left_out = xspan(&transfer->left_out);
+    if (left_out.size) {
+        struct span first = span_cut(&left_out, '\n');
+        return error_set(&transfer->error, ERROR_INVALID,
+                         "there is no kernel to export, so %s is not written; %.*s", transfer->path,
+                         SPAN_ARG(first));
+    }
     struct bundle *old =
         transfer->everything ? bundle_open(transfer->path, &transfer->error) : NULL;
     bool harmless = transfer->everything && !(old && bundle_count(old));

@@ -35,7 +35,7 @@ void act_on_notice(const struct notice *notice)
     switch (notice->kind) {
     case NOTICE_CONDEMNED:
         cache_remove_condemned(&notice->result.id);
-        remotes_withdraw(&notice->result.id);
+        remotes_withdraw(&notice->result.id.key);
         /* A header may have changed unseen, as one under WARMJIT_IMMUTABLE can. */
         path_table_check_all_again();
         break;
@@ -81,7 +81,7 @@ static void on_posted(struct task *task)
     condemnation->awaited = 1;
     for (size_t i = 0; condemnation->remote && i < condemnation->count; i++) {
         condemnation->awaited++;
-        remote_withdraw(condemnation->remote, &condemnation->results[i].id, on_withdrawn,
+        remote_withdraw(condemnation->remote, &condemnation->results[i].id.key, on_withdrawn,
                         condemnation);
     }
     count_down(condemnation);

@@ -218,6 +218,8 @@ static void take_steps(struct pending_request *pending)
     if (!identify_toolchain(pending))
         return;
     make_key(pending);
+    if (condemned_has_key(&pending->keyed.key))
+        remote_withdraw_overdue(&pending->keyed.request.sharing, &pending->keyed.key);
     if (!miss_in_cache(pending) || !miss_in_shared_places(pending) || !have_warm_parent(pending))
         return;
     snprintf(pending->keyed.compiler_title, sizeof pending->keyed.compiler_title, "%s",

@@ -106,18 +106,30 @@ static bool fetch(struct exchange *exchange, struct error *error)
     return ok;
 }
 
-/* Another node may have stored the right result under the same id, so the entry is read first. */
-static bool withdraw(struct exchange *exchange, struct error *error)
+static bool withdraw_one(const struct exchange *exchange, const struct entry_id *id,
+                         struct error *error)
 {
-    struct encoded_entry *encoded = &exchange->outgoing;
-    bool present = false;
-    enum finding finding = FOUND_NOTHING;
-    if (!exchange->kind->has(exchange->store, &encoded->id, &present, error) ||
-        (present && !examine(exchange, encoded, &finding, error)))
-        return false;
-    if (finding != FOUND_CONDEMNED && finding != FOUND_DAMAGED)
-        return true;
-    return exchange->kind->remove(exchange->store, &encoded->id, error);
+    struct encoded_entry encoded = {.id = *id};
+    enum finding finding;
+    bool ok = examine(exchange, &encoded, &finding, error);
+    encoded_entry_free(&encoded);
+    if (finding == FOUND_CONDEMNED || finding == FOUND_DAMAGED)
+        return exchange->kind->remove(exchange->store, id, error);
+    return ok;
+}
+
+/* An id does not tell a condemned result from the right one, so each of the key's entries is read.
+ */
+static bool withdraw(const struct exchange *exchange, struct error *error)
+{
+    const struct digest *key = &exchange->terms.key;
+    struct buffer list = {0};
+    bool ok = exchange->kind->list(exchange->store, key, &list, error);
+    const struct digest *manifests = (const void *)list.data;
+    for (size_t i = 0; i < xspan(&list).size / sizeof *manifests && ok; i++)
+        ok = withdraw_one(exchange, &(struct entry_id){*key, manifests[i]}, error);
+    buffer_free(&list);
+    return ok;
 }
 
 /* A fetch reads only so many of a key's entries, so any more would be stored in vain. */
@@ -142,8 +154,12 @@ static bool trim_variants(struct exchange *exchange, struct error *error)
 static bool store(struct exchange *exchange, struct error *error)
 {
     struct encoded_entry *outgoing = &exchange->outgoing;
-    if (!outgoing_prepare(outgoing))
+    if (!outgoing_prepare(outgoing, &(struct error){0}))
         return true;
+    /* What is present under this id may be the condemned result. */
+    if (exchange->steps & EXCHANGE_OFFER && condemned_has_key(&outgoing->id.key) &&
+        !withdraw(exchange, error))
+        return false;
     bool present = false;
     if (exchange->steps & EXCHANGE_OFFER &&
         !exchange->kind->has(exchange->store, &outgoing->id, &present, error))

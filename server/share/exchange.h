@@ -17,7 +17,7 @@ enum exchange_step {
     EXCHANGE_OFFER = 1 << 4,   /* store the entry, unless it is there */
     EXCHANGE_PUBLISH = 1 << 5, /* store it, over whatever is there */
     EXCHANGE_RELEASE = 1 << 6,
-    EXCHANGE_WITHDRAW = 1 << 7, /* remove the entry, if it is condemned or damaged there */
+    EXCHANGE_WITHDRAW = 1 << 7, /* remove the key's condemned and damaged entries */
     EXCHANGE_TIDY = 1 << 8,     /* with EXCHANGE_FETCH: do the same to each entry that it reads */
 };
 
@@ -27,7 +27,7 @@ struct exchange {
     unsigned steps;
     struct lease_terms terms;      /* which give the key */
     struct buffer known;           /* digests of manifests */
-    struct encoded_entry outgoing; /* to store; or, with only its id set, to withdraw */
+    struct encoded_entry outgoing; /* to store */
 
     bool leased;           /* to this holder */
     bool leased_elsewhere; /* to another */

@@ -1,6 +1,6 @@
 #include "server/share/outgoing.h"
 
-#include <stdlib.h>
+#include <ctype.h>
 
 #include "protocol/result.h"
 #include "server/base/alloc.h"
@@ -19,33 +19,58 @@ static bool has_part_of(struct span line, struct span value)
     return false;
 }
 
+static bool is_part_of_name(char c)
+{
+    return isalnum((unsigned char)c) || c == '_';
+}
+
+/* Whether `line` has `assignment`, which is "NAME=", other than as the end of a longer name. */
+static bool has_assignment(struct span line, struct span assignment)
+{
+    for (size_t at = 0; at < line.size; at++)
+        if ((at == 0 || !is_part_of_name(line.data[at - 1])) &&
+            span_starts(span_from(line, at), assignment))
+            return true;
+    return false;
+}
+
 /* Whether a line of `log` assigns `variable`, as under `nvcc -Xcompiler=-v`. */
 static bool shows_variable(struct span log, struct span variable)
 {
     struct span value = variable;
-    struct span name = span_cut(&value, '=');
-    char *assignment = xformat("%.*s=", SPAN_ARG(name));
-    bool shown = false;
-    while (log.size && !shown) {
+    span_cut(&value, '=');
+    struct span assignment = {variable.data, variable.size - value.size};
+    while (log.size) {
         struct span line = span_cut(&log, '\n');
-        shown = span_contains(line, assignment) && has_part_of(line, value);
+        if (has_part_of(line, value) && has_assignment(line, assignment))
+            return true;
     }
-    free(assignment);
-    return shown;
+    return false;
 }
 
-static bool result_may_leave(struct span encoded, struct spans environment)
+static bool check_logs(const struct result *result, struct spans environment, struct error *why)
+{
+    for (size_t i = 0; i < environment.count; i++) {
+        struct span variable = environment.items[i];
+        if (shows_variable(result->log, variable) || shows_variable(result->info_log, variable) ||
+            shows_variable(result->printed, variable)) {
+            struct span name = span_cut(&variable, '=');
+            return error_set(why, ERROR_INVALID, "its log shows the value of %.*s", SPAN_ARG(name));
+        }
+    }
+    return true;
+}
+
+static bool check_contents(struct span encoded, const struct document *summary,
+                           struct spans environment, struct error *why)
 {
     struct document document;
     struct result result;
-    struct error error;
-    bool may_leave = document_parse(&document, encoded, &error) &&
-                     result_get(&result, &document, &document.root, &error) &&
-                     !result.outputs[OUTPUT_TEXT].size;
-    for (size_t i = 0; i < environment.count && may_leave; i++)
-        may_leave = !shows_variable(result.log, environment.items[i]) &&
-                    !shows_variable(result.info_log, environment.items[i]) &&
-                    !shows_variable(result.printed, environment.items[i]);
+    bool may_leave = document_parse(&document, encoded, why) &&
+                     result_get(&result, &document, &document.root, why) &&
+                     check_logs(&result, environment, why);
+    if (may_leave && (entry_summary_is_of_view(summary) || result.outputs[OUTPUT_TEXT].size))
+        may_leave = error_set(why, ERROR_INVALID, "it is a view of a source");
     document_free(&document);
     return may_leave;
 }
@@ -67,24 +92,29 @@ static struct encoded_entry without_values(const struct entry *original,
     return shared;
 }
 
-bool outgoing_prepare(struct encoded_entry *encoded)
+bool outgoing_prepare(struct encoded_entry *encoded, struct error *why)
 {
+    static const char damaged[] = "its entry is damaged";
     const struct entry *entry = &encoded->entry;
-    if (!encoded_entry_open(encoded) || is_condemned(&encoded->id, entry->result))
-        return false;
+    if (!encoded_entry_open(encoded))
+        return error_set(why, ERROR_INVALID, damaged);
+    if (is_condemned(&encoded->id, entry->result))
+        return error_set(why, ERROR_INVALID, "its result has failed verification");
     struct document summary;
-    struct spans environment;
-    struct error error;
+    struct spans environment = {0};
+    bool may_leave;
     /* Without a sound summary, there is no telling what the entry holds. */
-    bool may_leave = document_parse(&summary, entry->summary, &error) &&
-                     entry_summary_get_variables(&summary, &environment) &&
-                     !entry_summary_is_of_view(&summary) &&
-                     result_may_leave(entry->result, environment);
+    if (document_parse(&summary, entry->summary, why) &&
+        entry_summary_get_variables(&summary, &environment))
+        may_leave = check_contents(entry->result, &summary, environment, why);
+    else
+        may_leave = error_set(why, ERROR_INVALID, damaged);
     if (may_leave && environment.count) {
         struct encoded_entry shared = without_values(entry, &summary, environment);
         encoded_entry_free(encoded);
         *encoded = shared;
-        may_leave = encoded_entry_open(encoded) && !is_condemned(&encoded->id, entry->result);
+        if (!encoded_entry_open(encoded))
+            may_leave = error_set(why, ERROR_INVALID, damaged);
     }
     document_free(&summary);
     return may_leave;

@@ -4,12 +4,13 @@
 #ifndef SERVER_SHARE_OUTGOING_H
 #define SERVER_SHARE_OUTGOING_H
 
+#include "common/error.h"
 #include "server/cache/entry.h"
 
 /* Rewrites `encoded` without the values of variables, and opens it. That gives an old release's
- * entry another id if its manifest had such values. Returns false for an entry that must stay here:
- * a view of a source, a log that lists variables, or a condemned result. The caller still frees
- * `encoded`. */
-bool outgoing_prepare(struct encoded_entry *encoded);
+ * entry another id if its manifest had such values. Fails, with the reason, for an entry that must
+ * stay here: a view of a source, a log that lists variables, or a condemned result. The caller
+ * still frees `encoded`. */
+bool outgoing_prepare(struct encoded_entry *encoded, struct error *why);
 
 #endif

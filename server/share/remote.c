@@ -26,7 +26,8 @@ struct remote {
     uv_timer_t watchdog;
     struct buffer offers; /* ids that are yet to be read from the store */
     int64_t suspended_until;
-    struct buffer withdrawals; /* ids that could not be withdrawn during an outage */
+    struct buffer withdrawals; /* keys that could not be withdrawn during an outage */
+    struct buffer overdue;     /* keys that remote_withdraw_overdue() has dealt with */
     struct error outage;       /* why it was last suspended */
     struct error last_logged;
     bool is_writable; /* by the settings of some request */
@@ -79,6 +80,7 @@ bool remotes_close(void)
         remote->kind->close(remote->store);
         buffer_free(&remote->offers);
         buffer_free(&remote->withdrawals);
+        buffer_free(&remote->overdue);
         free(remote->url);
     }
     return true;
@@ -192,18 +194,18 @@ static void conclude(struct remote_call *call, const struct remote_reply *reply)
 
 static void postpone_withdrawal(const struct remote_call *call)
 {
-    const struct entry_id *id = &call->exchange.outgoing.id;
+    const struct digest *key = &call->exchange.terms.key;
     if (call->exchange.steps & EXCHANGE_WITHDRAW)
-        buffer_append(&call->remote->withdrawals, id, sizeof *id);
+        buffer_append(&call->remote->withdrawals, key, sizeof *key);
 }
 
 static void resume_withdrawals(struct remote *remote)
 {
     struct buffer postponed = remote->withdrawals;
-    const struct entry_id *ids = (const void *)postponed.data;
+    const struct digest *keys = (const void *)postponed.data;
     remote->withdrawals = (struct buffer){0};
-    for (size_t i = 0; i < xspan(&postponed).size / sizeof *ids; i++)
-        remote_withdraw(remote, &ids[i], NULL, NULL);
+    for (size_t i = 0; i < xspan(&postponed).size / sizeof *keys; i++)
+        remote_withdraw(remote, &keys[i], NULL, NULL);
     buffer_free(&postponed);
 }
 
@@ -412,19 +414,24 @@ void remote_offer(struct remote *remote, const struct entry_id *id)
         offer_next(remote);
 }
 
-void remote_withdraw(struct remote *remote, const struct entry_id *id, remote_callback *done,
+void remote_withdraw(struct remote *remote, const struct digest *key, remote_callback *done,
                      void *owner)
 {
-    struct remote_call *call = new_call(remote, EXCHANGE_WITHDRAW, &id->key, 0);
-    call->exchange.outgoing.id = *id;
-    call->done = done;
-    call->owner = owner;
-    dispatch(&call->task);
+    remote_ask(remote, EXCHANGE_WITHDRAW, key, 0, done, owner);
 }
 
-void remotes_withdraw(const struct entry_id *id)
+void remotes_withdraw(const struct digest *key)
 {
     for (size_t i = 0; i < remote_count; i++)
         if (remotes[i].is_writable)
-            remote_withdraw(&remotes[i], id, NULL, NULL);
+            remote_withdraw(&remotes[i], key, NULL, NULL);
+}
+
+void remote_withdraw_overdue(const struct sharing *sharing, const struct digest *key)
+{
+    struct remote *remote = remote_for(sharing);
+    if (!remote || sharing->remote_read_only || digest_is_listed(key, xspan(&remote->overdue)))
+        return;
+    buffer_append(&remote->overdue, key, sizeof *key);
+    remote_withdraw(remote, key, NULL, NULL);
 }

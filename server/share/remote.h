@@ -50,11 +50,14 @@ void remote_send(struct remote *remote, unsigned steps, const struct entry_id *i
 /* Stores such an entry when there is time, unless it is there. */
 void remote_offer(struct remote *remote, const struct entry_id *id);
 
-/* Removes the entry `id` if its result there is condemned, and calls back as remote_ask() does. If
+/* Removes the condemned results of `key`, and calls back as remote_ask() does. If
  * the store is out of reach, the removal is tried again once the store answers. */
-void remote_withdraw(struct remote *remote, const struct entry_id *id, remote_callback *done,
+void remote_withdraw(struct remote *remote, const struct digest *key, remote_callback *done,
                      void *owner);
 /* Does so in each remote cache that a request has allowed this daemon to write. */
-void remotes_withdraw(const struct entry_id *id);
+void remotes_withdraw(const struct digest *key);
+/* For a request whose key has a condemned result, which a job that could not write may have left in
+ * the request's remote cache. Withdraws from there if the request may write, once for each key. */
+void remote_withdraw_overdue(const struct sharing *sharing, const struct digest *key);
 
 #endif

@@ -94,6 +94,27 @@ def test_a_condemned_result_does_not_come_back(warmjit, spoiled, installed, tmp_
     assert spoiled.count() == 1 and spoiled.entries() != wrong
 
 
+@pytest.mark.parametrize("warms", [False, True], ids=["job", "warm"])
+def test_a_later_writer_removes_what_a_reader_condemned(warmjit, node, spoiled, installed, warms):
+    reading = {"remote": spoiled.url, "remote_read_only": True}
+    warmjit.ask("condemn", {"receipt": receipt_for(warmjit, WRONG, **reading)})
+    assert warmjit.compile(WRONG, **reading).cache == "miss"
+    assert warmjit.compile(WRONG, remote=spoiled.url, background=warms).cache == "hit"
+    warmjit.stop()
+    assert spoiled.count() == int(warms)
+    assert node().compile(WRONG, remote=spoiled.url) == installed.compile(WRONG)
+
+
+def test_a_condemned_result_goes_under_any_id(warmjit, remote, tmp_path):
+    request = kernel("V", '#include "v.h"', cwd=tmp_path)
+    for comment in ("first", "second"):
+        write(tmp_path / "v.h", f"#define V 1 // {comment}\n")
+        assert warmjit.compile(request, remote=remote.url).cache == "miss"
+    until(lambda: remote.count() == 2)
+    warmjit.ask("condemn", {"receipt": receipt_for(warmjit, request), "remote": remote.url})
+    assert (remote.count(), warmjit.stats()["entries"]) == (0, 0)
+
+
 def test_the_right_result_under_the_same_id_stays(warmjit, node, spoiled, installed):
     late = node()
     receipts = [receipt_for(each, WRONG, remote=spoiled.url) for each in (warmjit, late)]

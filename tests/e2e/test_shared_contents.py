@@ -132,6 +132,18 @@ def test_a_log_that_lists_a_variable_stays_here(warmjit, tmp_path):
     assert not SECRET.findall(contents_of(tmp_path / "k.wjb"))
 
 
+def test_export_says_what_it_leaves_out(warmjit, tmp_path):
+    warmjit.env["NVRTC_TOKEN"] = "SECRET"
+    write(tmp_path / "shows.cu", kernel(1, "#warning NVRTC_TOKEN=SECRET").source)
+    write(tmp_path / "other.cu", kernel(1, "#warning MY_NVRTC_TOKEN=SECRET").source)
+    reason = "shows.cu may not be shared: its log shows the value of NVRTC_TOKEN"
+    write(tmp_path / "plan", "shows.cu --arch sm_80")
+    assert reason in warmjit.run("export", "k.wjb", "--for", "plan", status=2).stderr
+    write(tmp_path / "plan", "{shows,other}.cu --arch sm_80")
+    done = warmjit.run("export", "k.wjb", "--for", "plan")
+    assert reason in done.stderr and "Wrote 1 entry" in done.stdout
+
+
 def test_explain_compares_with_a_shared_entry(warmjit, node):
     request = kernel("N", options=("-arch=sm_80", "-DN=1"))
     variables = ["NVRTC_A=1", "NVRTC_B=1"]
@@ -159,11 +171,12 @@ def test_nvcc_publishes_none_of_its_search_paths(warmjit, node, tmp_path):
     warmjit.env |= {
         "LC_API_TOKEN": "SECRET1",
         "GCC_REGISTRY_PASSWORD": "SECRET2",
-        "LD_LIBRARY_PATH": f"/opt/SECRET3:{libraries}/",
+        "LD_LIBRARY_PATH": f"/opt/SECRET3:{libraries}/:$ORIGIN/SECRET10",
         "PATH": f"/opt/SECRET 4:{warmjit.env['PATH']}",
-        "CPATH": "/opt/SECRET5",
+        "CPATH": f"/opt/SECRET5:{tmp_path}//SECRET_libraries/../SECRET_libraries",
         "LIBRARY_PATH": "SECRET6",
         "NVCC_APPEND_FLAGS": "-DKEY=SECRET7 -I/opt/SECRET8 -isystem=/opt/SECRET9",
+        "NVCC_PREPEND_FLAGS": '-I"/opt/my SECRET11" -ISECRET12',
     }
     line = (NVCC, "-ptx", "k.cu")
     warmjit.run(*line)

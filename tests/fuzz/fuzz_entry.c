@@ -69,6 +69,6 @@ static void fuzz(struct span input)
         REQUIRE(lies_within(encoded.entry.name, buffer_span(&encoded.contents)));
         REQUIRE(lies_within(encoded.entry.summary, buffer_span(&encoded.contents)));
     }
-    outgoing_prepare(&encoded);
+    outgoing_prepare(&encoded, &(struct error){0});
     encoded_entry_free(&encoded);
 }
