@@ -43,7 +43,7 @@ static bool is_hex(const char *name, size_t length)
 /* Whether `name` is `prefix` and then `count` numbers, in hex and with dots between. */
 static bool is_numbered(const char *name, const char *prefix, unsigned count)
 {
-    if (!span_starts(span_of(name), span_of(prefix)))
+    if (strncmp(name, prefix, strlen(prefix)) != 0)
         return false;
     for (name += strlen(prefix);; name++) {
         size_t digits = strspn(name, HEX_DIGITS);
@@ -69,7 +69,7 @@ static bool is_named_as_directory(const FTSENT *entry)
     if (entry->fts_level == LEVEL_SHARD)
         return is_hex(entry->fts_name, 2);
     return entry->fts_level == LEVEL_KEY && is_hex(entry->fts_name, DIGEST_LENGTH) &&
-           span_starts(span_of(entry->fts_name), span_of(entry->fts_parent->fts_name));
+           strncmp(entry->fts_name, entry->fts_parent->fts_name, 2) == 0;
 }
 
 /* Reading an entry writes nothing, so this is as much as the file system has noted by itself. */
