@@ -3,6 +3,37 @@
 #include "client/lib/admin_call.h"
 #include "client/lib/result.h"
 #include "common/settings.h"
+#include "protocol/request.h"
+
+/* nvcc's private names start with a hash of the source's path. If they hold a process id, a hash of
+ * the source's mtime comes before that. Returns these parts, or no span. */
+static struct span find_module_id(const struct result *result)
+{
+    enum { HASH_DIGITS = 8 };
+    static const char *const leads[] = {"__fatbinwrap_", "_GLOBAL__N__", "_INTERNAL_"};
+    for (size_t i = 0; i < COUNT_OF(leads) && result->files.count; i++) {
+        struct span bytes = result->files.items[0].bytes;
+        const char *found = memmem(bytes.data, bytes.size, leads[i], strlen(leads[i]));
+        if (!found)
+            continue;
+        struct span rest = span_from(bytes, (size_t)(found - bytes.data) + strlen(leads[i]));
+        struct span name = span_cut(&rest, '\0');
+        const char *pid = memmem(name.data, name.size, STAND_IN_PID, strlen(STAND_IN_PID));
+        if (pid)
+            return (struct span){name.data, (size_t)(pid - name.data)};
+        if (name.size >= HASH_DIGITS)
+            return (struct span){name.data, HASH_DIGITS};
+    }
+    return (struct span){0};
+}
+
+/* After a source has been moved or touched, those names differ, and so does compressed code. */
+static bool have_other_module_ids(const struct result *a, const struct result *b)
+{
+    struct span first = find_module_id(a);
+    struct span second = find_module_id(b);
+    return first.data && second.data && !span_equal(first, second);
+}
 
 /* The logs are left out: ptxas times itself in them. */
 static const char *difference(const struct result *a, const struct result *b)
@@ -56,7 +87,9 @@ wj_result *verify_conclude(wj_result *hit, wj_result *fresh)
     wj_result *result = hit;
     struct error warning;
     result_note_recompiled(hit);
-    if (what) {
+    if (what && have_other_module_ids(cached, compiled)) {
+        result = result_of_answer(compiled, OUTCOME_BYPASS, result_compile_time(fresh), "");
+    } else if (what) {
         error_set(&warning, ERROR_SERVICE,
                   VERIFY_FAILED
                   ": the cached %s differs from a fresh compile's, which is used instead",

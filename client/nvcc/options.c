@@ -114,10 +114,16 @@ bool nvcc_is_host_option(struct span word)
 
 bool nvcc_forwards_trouble(struct span value)
 {
+    /* clang-format off */
     static const char *const signs[] = {
-        "native",  "save-temps", "coverage", "-fprofile", "split-dwarf", "-fdump", "-fstack-usage",
-        "-ftime-", "-fplugin",   "-MD",      "-MMD",      "-MF",         "@",      "options-file",
-        "-optf",   ";",          "|",        "&",         "<",           ">",      "~"};
+        /* The output depends on the machine, the command line or the times of files. */
+        "native", "record-command-line", "record-gcc-switches", "include-pch", "-fmodule",
+        /* A step writes more files. */
+        "save-temps", "coverage", "-fprofile", "split-dwarf", "-fdump", "-fstack-usage", "-ftime-",
+        "-MD", "-MMD", "-MF",
+        /* A step, or its shell, takes orders from elsewhere. */
+        "-fplugin", "@", "options-file", "-optf", ";", "|", "&", "<", ">", "~"};
+    /* clang-format on */
     for (size_t i = 0; i < COUNT_OF(signs); i++)
         if (span_contains(value, signs[i]))
             return true;

@@ -75,6 +75,11 @@ static bool looks_random(const char *directory, mode_t mode)
     return is_named_by_python(name) || (is_temporary && could_be_named_by_mkdtemp(name));
 }
 
+static bool is_same_file(struct span output, const char *path)
+{
+    return output.data && paths_are_one_file(output.data, path);
+}
+
 static bool holds_only_own_files(const char *directory, const struct nvcc_command *command,
                                  struct span source)
 {
@@ -84,9 +89,11 @@ static bool holds_only_own_files(const char *directory, const struct nvcc_comman
     bool alone = true;
     for (const struct dirent *entry; alone && (entry = readdir(listing));) {
         const char *name = entry->d_name;
-        alone = !strcmp(name, ".") || !strcmp(name, "..") || span_is(source, name) ||
-                span_is(path_base(command->output), name) ||
-                span_is(path_base(command->depfile), name);
+        char path[PATH_MAX];
+        if (!strcmp(name, ".") || !strcmp(name, "..") || span_is(source, name))
+            continue;
+        alone = path_format(path, "%s/%s", directory, name) &&
+                (is_same_file(command->output, path) || is_same_file(command->depfile, path));
     }
     closedir(listing);
     return alone;

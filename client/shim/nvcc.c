@@ -50,6 +50,22 @@ static bool add_missed_variables(struct service *service, struct spans names)
     return added;
 }
 
+/* nvcc may put a variable's value on a shell's command line, and the shell reads other variables
+ * where no tracer sees it. */
+static bool would_be_expanded(struct service *service, struct spans names)
+{
+    for (size_t i = 0; i < names.count; i++) {
+        char name[PATH_MAX];
+        const char *value = path_copy(name, names.items[i]) ? getenv(name) : NULL;
+        if (value && strpbrk(value, "$`")) {
+            error_set(&service->error, ERROR_HANDBACK, "a shell would expand the value of %s",
+                      name);
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Returns NULL, with an error, for one that the daemon is not to be asked for. */
 static wj_result *ask(struct service *service, bool exact_names)
 {
@@ -65,6 +81,10 @@ static wj_result *ask(struct service *service, bool exact_names)
         const struct result *answer = result_answer(result);
         if (!answer)
             return result;
+        if (would_be_expanded(service, answer->variables)) {
+            wj_result_free(result);
+            return NULL;
+        }
         bool asks_again = add_missed_variables(service, answer->variables);
         if (!asks_again && !(answer->withheld && *service->made.scratch))
             return result;

@@ -13,13 +13,6 @@ static const struct option_rule rules[] = {
     {"G", TRAIT_DEBUG},
     {"device-debug", TRAIT_DEBUG},
     {"debug", TRAIT_DEBUG},
-    {"g", TRAIT_DEBUG},
-    {"g1", TRAIT_DEBUG},
-    {"g2", TRAIT_DEBUG},
-    {"g3", TRAIT_DEBUG},
-    {"gdwarf*", TRAIT_DEBUG},
-    {"gg*", TRAIT_DEBUG},
-    {"gl*", TRAIT_DEBUG},
     {"flto*", TRAIT_DIRECTORY},
     {"dlto", TRAIT_LTO},
     {"dlink-time-opt", TRAIT_LTO},
@@ -30,6 +23,12 @@ static const struct option_rule rules[] = {
     {"rdc", TRAIT_RELOCATABLE},
     {"relocatable-device-code", TRAIT_RELOCATABLE},
     {"frandom-seed", TRAIT_SEEDED},
+    /* Any other option that starts with g may ask a step for debug information. */
+    {"gencode", 0},
+    {"generate-*", 0},
+    {"gpu-*", 0},
+    {"g0", 0},
+    {"g*", TRAIT_DEBUG},
     {0},
 };
 

@@ -2,64 +2,70 @@
 
 #include <stdatomic.h>
 
-#include "server/base/alloc.h"
+#include "common/span.h"
 
-enum { CHECK_PLACES = 256 };
+enum { OPEN_LIMIT = 512, CHECK_PLACES = 256 };
 
-/* One for each open() that has had no close(). Most are closed at once, so the list is short. */
-static struct buffer opens;
-/* The slot of a file that is being checked, plus 1, at the place that the slot hashes to; or 0. */
+/* An open() that has had no close(). */
+struct open_file {
+    uint32_t slot;
+    bool is_flushed; /* the file has counted as changed since */
+};
+
+/* Most files are closed at once, so the list is short. */
+static struct open_file opens[OPEN_LIMIT];
+static size_t open_count;
+/* From the start of the daemon's own check of a file until its close() has been read: the file's
+ * slot plus 1, at the place that the slot hashes to. */
 static _Atomic uint32_t checks[CHECK_PLACES];
 
-static uint32_t *open_slots(size_t *count)
+static bool is_being_checked(uint32_t slot)
 {
-    *count = xspan(&opens).size / sizeof(uint32_t);
-    return (uint32_t *)(void *)opens.data;
+    return checks[slot % CHECK_PLACES] == slot + 1;
 }
 
-void open_files_note_open(uint32_t slot)
+bool open_files_note_open(uint32_t slot)
 {
-    buffer_append(&opens, &slot, sizeof slot);
+    bool has_room = open_count < OPEN_LIMIT;
+    if (!has_room)
+        open_count = 0;
+    opens[open_count++] = (struct open_file){slot, false};
+    return has_room;
 }
 
-void open_files_note_close(uint32_t slot)
+static bool remove_open(uint32_t slot, bool is_flushed)
 {
-    size_t count;
-    uint32_t *slots = open_slots(&count);
-    for (size_t i = count; i > 0; i--) {
-        if (slots[i - 1] == slot) {
-            slots[i - 1] = slots[count - 1];
-            opens.size -= sizeof slot;
-            return;
+    for (size_t i = 0; i < open_count; i++) {
+        if (opens[i].slot == slot && opens[i].is_flushed == is_flushed) {
+            opens[i] = opens[--open_count];
+            return true;
         }
     }
+    return false;
+}
+
+/* An event does not say which open() it ends. The newer one may be a writer's, so the older goes
+ * first, unless the close() is that of the daemon's own check. */
+void open_files_note_close(uint32_t slot)
+{
+    bool is_own = is_being_checked(slot);
+    if (is_own)
+        checks[slot % CHECK_PLACES] = 0;
+    if (!remove_open(slot, !is_own))
+        remove_open(slot, is_own);
 }
 
 void open_files_flush(void (*touch)(uint32_t slot))
 {
-    size_t count;
-    size_t kept = 0;
-    uint32_t *slots = open_slots(&count);
-    for (size_t i = 0; i < count; i++) {
-        if (checks[slots[i] % CHECK_PLACES] == slots[i] + 1)
-            slots[kept++] = slots[i];
-        else
-            touch(slots[i]);
+    for (size_t i = 0; i < open_count; i++) {
+        if (!opens[i].is_flushed && !is_being_checked(opens[i].slot)) {
+            opens[i].is_flushed = true;
+            touch(opens[i].slot);
+        }
     }
-    opens.size = kept * sizeof *slots;
-}
-
-void open_files_free(void)
-{
-    buffer_free(&opens);
 }
 
 void open_files_begin_check(uint32_t slot)
 {
     checks[slot % CHECK_PLACES] = slot + 1;
-}
-
-void open_files_end_check(uint32_t slot)
-{
-    checks[slot % CHECK_PLACES] = 0;
 }

@@ -9,16 +9,15 @@
 
 #include "common/base.h"
 
-/* Each `slot` is that of the file itself; see watch.h. These four are for the loop's thread. */
-void open_files_note_open(uint32_t slot);
+/* Each `slot` is that of the file itself; see watch.h. These three are for the loop's thread. The
+ * first returns false if it had to forget the other files, which must then count as changed. */
+bool open_files_note_open(uint32_t slot);
 void open_files_note_close(uint32_t slot);
-/* Calls `touch` for each file that is still open, and then forgets the file. */
+/* Calls `touch` for each file that has been opened since the last flush, and is still open. */
 void open_files_flush(void (*touch)(uint32_t slot));
-void open_files_free(void);
 
-/* A thread calls these around its check of a file, so that the check's own open() does not call for
+/* A thread calls this before it checks a file, so that the check's own open() does not call for
  * another check. */
 void open_files_begin_check(uint32_t slot);
-void open_files_end_check(uint32_t slot);
 
 #endif

@@ -226,8 +226,6 @@ static void check_path(struct check *check, struct resolver *resolver)
     if (resolution)
         open_files_begin_check(watch_end_slot(resolution));
     check->state = path_state_for_caller(path, check->hash, &earlier);
-    if (resolution)
-        open_files_end_check(watch_end_slot(resolution));
     check->unsaved = check->state.settled && !same_content(&earlier, &check->state);
 
     /* The writer may change the file without an event, so each request must check again. */

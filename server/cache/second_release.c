@@ -1,12 +1,12 @@
 #include "server/cache/second_release.h"
 
-#include "server/manifest/clock_macros.h"
+#include "server/manifest/pasted_names.h"
 
 static bool may_paste_date(const struct request *request)
 {
-    struct clock_pieces pieces = {0};
-    clock_pieces_add_request(&pieces, request);
-    return clock_pieces_make_name(&pieces);
+    struct name_pieces pieces = {0};
+    name_pieces_add_request(&pieces, request);
+    return name_pieces_make_date(&pieces);
 }
 
 const char *second_release_fault(const struct request *request)

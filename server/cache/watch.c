@@ -78,8 +78,8 @@ static void take_event(const struct inotify_event *event, moment now)
     if (event->mask & IN_IGNORED)
         watch.removed++;
     uint32_t slot = watch_slot(event->wd, span_of(event->len ? event->name : STEP_SELF));
-    if (event->mask & IN_OPEN)
-        open_files_note_open(slot);
+    if (event->mask & IN_OPEN && !open_files_note_open(slot))
+        watch_assume_all_changed();
     if (event->mask & IN_CLOSE)
         open_files_note_close(slot);
     if (!(event->mask & OPEN_EVENTS))
@@ -213,7 +213,6 @@ void watch_close(void)
         uv_close((uv_handle_t *)watch.poll, handle_free);
         uv_close((uv_handle_t *)&watch.pause, NULL);
     }
-    open_files_free();
     close_descriptors();
 }
 

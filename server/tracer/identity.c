@@ -6,13 +6,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "protocol/request.h"
 #include "server/tracer/report.h"
 #include "server/worker/hooks/hook.h"
 
 HOOK(pid_t, getpid, (void))
 {
-    const char *stand_in = variable_in(environ, TRACED_PID_VARIABLE);
-    if (stand_in && (program_is("nvcc") || program_is("cudafe++") || program_is("cicc")))
-        return (pid_t)strtol(stand_in, NULL, 10);
+    if (program_is("nvcc") || program_is("cudafe++") || program_is("cicc"))
+        return (pid_t)strtol(STAND_IN_PID, NULL, 10);
     return (pid_t)real_syscall(SYS_getpid);
 }

@@ -14,7 +14,8 @@
 /* Returns whether there is anything to start. */
 static bool report_starting(const char *path, bool replaces_process)
 {
-    if (!S_ISREG(report_path(EVENT_EXAMINED, path)))
+    mode_t mode = report_path(EVENT_EXAMINED, path);
+    if (!S_ISREG(mode) || !(mode & (S_IXUSR | S_IXGRP | S_IXOTH)))
         return false;
     report((struct event){.kind = EVENT_STARTING, .replaces_process = replaces_process}, path);
     return true;

@@ -3,6 +3,7 @@
 #include "rewrite/lexer.h"
 #include "server/base/alloc.h"
 #include "server/base/table.h"
+#include "server/manifest/pasted_names.h"
 
 /* Whose path a name can give. */
 enum reach {
@@ -96,6 +97,14 @@ static char *find_use(const struct table *names, const struct compiled_text *tex
                  : NULL;
 }
 
+static bool may_paste_file_macro(const struct compiled_texts *texts)
+{
+    struct name_pieces pieces = {0};
+    for (size_t i = 0; i < texts->count; i++)
+        name_pieces_add(&pieces, texts->items[i].text);
+    return name_pieces_make(&pieces, MACRO_FILE);
+}
+
 char *file_macros_find_use(const struct compiler *compiler, const struct compiled_texts *texts)
 {
     struct table names = {0};
@@ -115,5 +124,7 @@ char *file_macros_find_use(const struct compiler *compiler, const struct compile
     char *use = NULL;
     for (size_t i = 0; i < texts->count && !use; i++)
         use = find_use(&reaching, &texts->items[i]);
+    if (!use && may_paste_file_macro(texts))
+        use = xformat("it may paste __FILE__ together");
     return use;
 }

@@ -1,8 +1,9 @@
 /* Whether a compile may have expanded __FILE__ in a file that moves.
  *
  * No compiler tells, so this reads all the texts with every branch taken. A macro whose body names
- * __FILE__, or such a macro, counts as one itself. It errs towards "may", but does not follow names
- * that are pasted together. It runs in a job, and frees nothing. */
+ * __FILE__, or such a macro, counts as one itself. It errs towards "may", but does not follow a
+ * macro's name that is pasted together, other than __FILE__ itself. It runs in a job, and frees
+ * nothing. */
 #ifndef SERVER_WORKER_FILE_MACROS_H
 #define SERVER_WORKER_FILE_MACROS_H
 

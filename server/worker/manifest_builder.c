@@ -36,6 +36,10 @@ static void add_details(const struct request *request, struct manifest *manifest
         struct dependency_details *details = &dependency->details;
         details->executable =
             dependency->state.executable && (dependency->is_code || !dependency->state.hashed);
+        /* Clang refuses a precompiled header once a file in it has another mtime. */
+        struct span extension = path_extension(span_of(dependency->path));
+        if (dependency->state.hashed && (span_is(extension, ".pch") || span_is(extension, ".gch")))
+            manifest->timed = true;
         /* The key has the source's real path. */
         if (span_is(request->name, dependency->path))
             details->real_path = REAL_PATH_UNKNOWN;

@@ -1,14 +1,20 @@
 #include "server/worker/scratch_name.h"
 
+#include "common/files.h"
 #include "server/base/alloc.h"
 #include "server/worker/compilers/code_search.h"
 #include "server/worker/file_macros.h"
 
-static bool include_left_directory(const struct manifest *traced)
+/* The real directory has neighbours, and may hold the program itself. The stand-in has neither. */
+static bool include_needs_real_directory(const struct request *request,
+                                         const struct manifest *traced)
 {
     for (size_t i = 0; i < traced->count; i++) {
-        struct span path = span_of(traced->dependencies[i].path);
-        if (span_contains(path, SCRATCH_DIRECTORY) && span_contains(path, "/../"))
+        const struct dependency *dependency = &traced->dependencies[i];
+        struct span path = span_of(dependency->path);
+        bool is_program = span_equal(path_base(path), path_base(request->name));
+        if (span_contains(path, SCRATCH_DIRECTORY) &&
+            (span_contains(path, "/../") || (is_program && dependency->opened)))
             return true;
     }
     return false;
@@ -42,8 +48,8 @@ void scratch_name_judge(const struct request *request, const struct trace *trace
 {
     struct manifest traced = trace_manifest(trace);
     const char *reason;
-    if (include_left_directory(&traced))
-        reason = "an include leaves its scratch directory";
+    if (include_needs_real_directory(request, &traced))
+        reason = "an include needs its real directory";
     else if (code_holds_name(result))
         reason = "its code holds the name of its directory";
     else

@@ -34,6 +34,8 @@ PID_IN_FILE_NAME = re.compile(rb"tmpxft_([0-9a-f]{8})")
 PID_IN_MODULE_ID = re.compile(rb"(\d+)_(?:GLOBAL__N_|INTERNAL)_[0-9a-f]{8}_\w+?_cu_[0-9a-f]{8}_\d+")
 # In a scratch directory, private names have a hash of the stand-in's path.
 PATH_HASH = re.compile(rb"_[0-9a-f]{8}(?=_\d+_\w+_cu_)")
+# A module id with a process id has a hash of the source's mtime, as it was for the stored compile.
+TIME_HASH = re.compile(rb"(?<=_cu_)[0-9a-f]{8}(?=_\d)")
 
 
 @dataclass
@@ -115,7 +117,7 @@ class Comparison:
         for effects in (served, direct):
             effects.log = PID_IN_FILE_NAME.sub(b"", re.sub(rb"/cc\w{6}\.s", b"", effects.log))
             for path, data in effects.files.items():
-                data = PID_IN_FILE_NAME.sub(b"tmpxft_", data)
+                data = TIME_HASH.sub(b"", PID_IN_FILE_NAME.sub(b"tmpxft_", data))
                 effects.files[path] = PATH_HASH.sub(b"", data) if project.in_scratch else data
         assert served == direct
         return served.status == 0

@@ -15,6 +15,7 @@ pytestmark = pytest.mark.slow
 
 UUID = "40917263-55e1-4c0a-9b1d-7f3a90c2d6e8"
 HIDDEN = "namespace { __global__ void j() {} }\nstatic void *volatile kept = (void *)j;\n"
+TYPE_NAME = "#include <typeinfo>\nnamespace { struct A {}; }\nauto *a = &typeid(A);\n"
 TEMPLATE = "template <class T> __global__ void k(T *p) {}\ntemplate __global__ void k(int *);\n"
 
 
@@ -42,6 +43,23 @@ def test_two_objects_from_one_source_link(nvcc, mode, source):
     run(nvcc.place / "program")
 
 
+def test_each_object_keeps_its_own_private_constants(nvcc):
+    source = """#include <stdio.h>
+        #include <h.h>
+        namespace { struct Config { static constexpr int shape[2] = {V, 2}; }; }
+        __attribute__((constructor)) static void report() {
+            volatile int index = 0;
+            printf("%d\\n", Config::shape[index]);
+        }"""
+    write(nvcc.place / "k.cu", source)
+    for value in ("1", "2"):
+        write(nvcc.place / "h.h", f"#define V {value}\n")
+        through_warmjit(nvcc, "-c", "-I.", "k.cu", "-o", f"{value}.o")
+    main = write(nvcc.place / "main.c", "int main(void) { return 0; }")
+    run(NVCC, "--no-device-link", "1.o", "2.o", main, "-o", "program", cwd=nvcc.place)
+    assert run(nvcc.place / "program") == "1\n2\n"
+
+
 def test_ranks_that_ask_at_once_get_objects_of_their_own(nvcc):
     write(nvcc.place / "k.cu", "")
     ranks = [nvcc.warmjit.spawn(NVCC, "-dc", "k.cu", "-o", n, cwd=nvcc.place) for n in "ab"]
@@ -56,7 +74,7 @@ def test_ranks_that_ask_at_once_get_objects_of_their_own(nvcc):
         ("-dc", kernel(1).source),
         ("-dc -frandom-seed=1", ""),
         ("-cubin -rdc=true", TEMPLATE),
-        # Only a constant that linkers merge has the id in its name, as in FlashInfer's objects.
+        # Only an empty constant has the id in its name, as in FlashInfer's objects.
         ("-c -rdc=false", f"#include <cuda/std/tuple>\n{TEMPLATE}"),
     ],
 )
@@ -80,9 +98,10 @@ def test_an_object_from_ptx_is_left_to_nvcc(nvcc):
         ("-ptx", kernel("sizeof(WHERE)").source),
         ("-ptx", kernel("sizeof(PASTE(__FI, LE__))").source),
         ("-ptx", kernel("depth()").source),
+        ("-ptx", kernel("STAMP[20] + STAMP[22]").source),
         ("-fatbin", "__global__ void k(int *p) { assert(*p); }"),
         ("-c", "const char *where = WHERE;"),
-        ("-c", f"{kernel(1).source}#include <typeinfo>\nnamespace {{ struct A {{}}; }} auto *a = &typeid(A);"),
+        ("-c", kernel(1).source + TYPE_NAME),
     ],
 )
 def test_a_program_that_could_see_the_stand_in_gets_the_real_name(nvcc, mode, text):
@@ -92,10 +111,10 @@ def test_a_program_that_could_see_the_stand_in_gets_the_real_name(nvcc, mode, te
         #ifdef DEEP
         constexpr int depth(const char *p = __builtin_FILE()) { return *p ? 1 + depth(p + 1) : 0; }
         #endif"""
-    write(nvcc.place / "h.h", header)
+    write(nvcc.place / "h.h", header + "\n#define STAMP __TIMESTAMP__" * ("STAMP" in text))
     source = write(nvcc.place / UUID / "k.cu", f"#include <h.h>\n{text}\n")
     deep = ["-DDEEP", "--expt-relaxed-constexpr"] * ("depth" in text)
-    assert nvcc.check(mode, f"-I{nvcc.place}", *deep, source) == "miss, miss"
+    assert nvcc.check(mode, "-isystem", nvcc.place, *deep, source) == "miss, miss"
 
 
 @pytest.mark.parametrize("option", ["-I{}-include", "-Xcompiler=-I{}-include", "-I{}/../other"])
@@ -106,6 +125,12 @@ def test_an_option_that_names_a_neighbour_finds_it(nvcc, option):
     line = ("-ptx", option.format(source.parent), "-isystem", nvcc.place / "default", source)
     assert b"7003" not in nvcc.directly(*line).files["k.ptx"]
     assert "miss" in nvcc.check(*line)
+
+
+def test_a_neighbour_with_the_outputs_name_is_no_output(nvcc):
+    source = write(nvcc.place / UUID / "k.cu", kernel("V", '#include "kernel/h.h"').source)
+    write(source.parent / "kernel/h.h", "#define V 7001\n")
+    assert nvcc.check("-ptx", source, "-o", "kernel") == "miss"
 
 
 def test_a_link_to_a_source_has_its_own_neighbours(nvcc):
@@ -165,10 +190,25 @@ def test_a_compiler_on_the_path_that_becomes_executable_is_used(nvcc):
     (nvcc.place / "bin").mkdir()
     script = write(nvcc.place / "bin/gcc", '#!/bin/sh\nexec clang-14 "$@"\n')
     path = f"{script.parent}:{os.environ['PATH']}"
-    before = nvcc.served("-c", "k.c", PATH=path)[0]
+    before, outcome = nvcc.served("-c", "k.c", PATH=path)
+    assert outcome == "miss"
     script.chmod(0o755)
     after = nvcc.served("-c", "k.c", PATH=path)[0]
     assert before != after == nvcc.directly("-c", "k.c", PATH=path)
+
+
+def test_a_variable_that_a_shell_expands_is_left_to_nvcc(nvcc):
+    write(nvcc.place / "k.c", "int n = 1\n#ifdef V\n+ V\n#endif\n;")
+    assert "bypass" in nvcc.check("-c", "k.c", OTHER="42", INCLUDES='"-DV=1$OTHER"')
+
+
+@pytest.mark.parametrize("option", ["-gtoggle", "-Xassembler,--gen-debug"])
+def test_any_debug_option_of_a_step_brings_in_the_directory(nvcc, option):
+    source = write(nvcc.place / "k.c", "int f(void) { return 1; }")
+    (nvcc.place / "other").mkdir()
+    line = ("-c", "-Xcompiler", option, source)
+    for place in (nvcc.place, nvcc.place / "other"):
+        assert nvcc.served(*line, cwd=place)[1] == "miss"
 
 
 def test_a_date_that_is_pasted_together_is_not_stored(nvcc):
@@ -250,6 +290,11 @@ def test_an_earlier_object_stays_or_goes_as_with_nvcc(nvcc, source, stays):
     assert status != 0 and ("k.o" in files) == stays
 
 
+def test_another_file_never_takes_the_outputs_name(nvcc):
+    line = ("-c", "k.c", "-Xcompiler", "-fcallgraph-info,-fsyntax-only", "-o", "x.o")
+    assert "x.o" not in both_ways(nvcc, "echo 'int n;' >k.c", *line)[1]
+
+
 def test_a_file_that_a_step_appends_to_is_written_once(nvcc):
     _, files = both_ways(nvcc, "echo 'int n;' >k.c", "-c", "k.c", DEPENDENCIES_OUTPUT="made")
     assert files["made"].count(b"k.c") == 1
@@ -285,3 +330,23 @@ def test_verification_tells_a_stale_output_from_a_sound_one(nvcc, line):
     said, fresh = compile_once("1")
     assert "differs from a fresh compile's" in said and fresh != first[1]
     assert compile_once("0") == ("", fresh)
+
+
+def test_verification_keeps_an_object_from_a_moved_tree(nvcc):
+    """Its module id has a hash of the path at which it was compiled."""
+    for name, verify in (("first", "0"), ("second", "1"), ("third", "0")):
+        source = write(nvcc.place / name / "k.cu", kernel(1).source)
+        env = {"WARMJIT_BASE_DIRS": str(source.parent), "WARMJIT_VERIFY": verify}
+        assert through_warmjit(nvcc, "-dc", source, env=env).stderr == ""
+    assert nvcc.warmjit.stats()["compiles"] == 1
+
+
+def test_verification_keeps_an_entry_whose_source_was_touched(nvcc):
+    """A module id with a process id also has a hash of the source's mtime."""
+    source = write(nvcc.place / "k.cu", HIDDEN)
+    for moment, verify in ((1000, "0"), (2000, "1"), (2000, "0")):
+        os.utime(source, (moment, moment))
+        assert (
+            through_warmjit(nvcc, "-ptx", "-w", source, env={"WARMJIT_VERIFY": verify}).stderr == ""
+        )
+    assert nvcc.warmjit.stats()["compiles"] == 1

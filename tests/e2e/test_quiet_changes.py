@@ -8,7 +8,6 @@ import time
 import pytest
 from containers import unshared
 from harness import SETTLING_SECONDS, kernel, needs_mounts, run, write
-from nvrtc import Request
 
 PTX = "-arch=compute_80"
 PASTE = "#define PASTE(a, b) a##b\n#define WRAP(name) __##name##__\n"
@@ -38,6 +37,18 @@ def test_a_write_through_a_mapping_that_stays_open(warmjit, tmp_path, watch, map
         assert warmjit.compile(request).cache == "hit"
         mapping[13:14] = b"3"
         assert value_in(warmjit.compile(request)) == 7003
+
+
+def test_a_readers_close_does_not_hide_a_writer(warmjit, tmp_path):
+    header = write(tmp_path / "h.h", "#define V 7001\n")
+    request = using_header(tmp_path, "-I.")
+    assert [warmjit.compile(request).cache for _ in range(2)] == ["miss", "hit"]
+    with open(header) as reader:
+        assert warmjit.compile(request).cache == "hit"
+        with open(header, "r+b") as file, mmap.mmap(file.fileno(), 0) as mapping:
+            reader.close()
+            mapping[13:14] = b"2"
+            assert value_in(warmjit.compile(request)) == 7002
 
 
 def test_readers_cost_a_hit_no_checks(warmjit, tmp_path):
@@ -81,7 +92,13 @@ def test_a_mount_hides_the_working_directory(warmjit, tmp_path):
 @pytest.mark.parametrize("vendor", ["NVIDIA", "AMD"])
 @pytest.mark.parametrize(
     "macro",
-    ["PASTE(__DA, TE__)", "WRAP(TIME)", "PASTE(_, _DATE__)", "__TI\\\nME__", "FROM_HEADER"],
+    [
+        "PASTE(__DA, TE__ /* the rest */)",
+        "WRAP(TIME)",
+        "PASTE(_, _DATE__)",
+        "__TI\\\nME__",
+        "FROM_HEADER",
+    ],
 )
 def test_a_date_that_is_put_together_is_not_stored(request, warmjit, tmp_path, vendor, macro):
     library, target = warmjit.library, PTX
@@ -94,9 +111,13 @@ def test_a_date_that_is_put_together_is_not_stored(request, warmjit, tmp_path, v
     assert "the date or time" in warmjit.reason()
 
 
-def test_names_that_only_resemble_the_date_do_no_harm(warmjit):
-    source = f"{PASTE}enum {{ A, D, E, I, M, T, TI, _, TIME = 3 }};\n{kernel('TIME + 1').source}"
-    assert [warmjit.compile(Request(source, (PTX,))).cache for _ in range(2)] == ["miss", "hit"]
+def test_names_that_only_resemble_the_date_do_no_harm(warmjit, toolkit):
+    """libcu++ pastes two underscores to other words."""
+    prefix = "#include <cuda/std/type_traits>\nenum { A, D, E, I, M, T, TI, _, TIME, DATE };"
+    options = (PTX, f"-I{toolkit}/include", f"-I{toolkit}/include/cccl")
+    request = kernel("max(TIME, DATE)", prefix, options=options)
+    answers = [warmjit.compile(request) for _ in range(2)]
+    assert [(answer.status, answer.cache) for answer in answers] == [(0, "miss"), (0, "hit")]
 
 
 @pytest.mark.parametrize("restarts", [False, True])

@@ -55,7 +55,7 @@ def test_a_view_keeps_the_callers_name(warmjit, tmp_path):
     "source",
     [
         kernel("sizeof(WHERE)").source,
-        kernel("(long)PASTE(__FI, LE__)").source,
+        kernel("sizeof(PASTE(__FI, LE__))").source,
         kernel("depth()", '#include "depth.h"').source,
         "__global__ void k(int *p) { assert(*p); }",
     ],
@@ -73,6 +73,17 @@ def test_a_program_that_could_see_the_stand_in_gets_the_real_name(
         request = Request(source, ("-arch=compute_80", f"-I{tmp_path}"), name=name)
         expected = installed.compile(request).outputs["ptx"].decode().rstrip("\0")
         assert compile_as(warmjit, name, f"-I{tmp_path}", source=source)[2] == expected
+
+
+@pytest.mark.parametrize(
+    "test", ['#include "k.cu"', '#if __has_include("k.cu")\n#define V 7001\n#endif']
+)
+def test_a_program_finds_its_own_file(warmjit, tmp_path, test):
+    source = (
+        f"#ifdef AGAIN\n#define V 7001\n#else\n#define AGAIN\n{test}\n{kernel('V').source}#endif"
+    )
+    path = write(tmp_path / "alone/k.cu", source)
+    assert "7001" in compile_as(warmjit, path, source=source)[2]
 
 
 def test_a_hip_lambda_is_named_after_the_real_file(warmjit, hiprtc, tmp_path):

@@ -40,7 +40,10 @@ static bool is_exported(struct span object, const Elf64_Sym *symbol)
     if (ELF64_ST_BIND(symbol->st_info) == STB_GLOBAL ||
         !read_section(object, symbol->st_shndx, &section))
         return true;
-    return section.sh_flags & (SHF_WRITE | SHF_EXECINSTR);
+    char value = 1;
+    if (symbol->st_size == sizeof value && !(section.sh_flags & (SHF_WRITE | SHF_EXECINSTR)))
+        read_at(object, section.sh_offset + symbol->st_value, &value, sizeof value);
+    return value != 0;
 }
 
 static bool table_exports_name_with(struct span object, const Elf64_Shdr *table, const char *part)

@@ -131,6 +131,8 @@ static bool conclude(const struct request *request, struct result *result, struc
         return error_errno(error, ERROR_HANDBACK, "cannot read what nvcc has written");
     if (result->status && (result->files.count || untouched < COUNT_OF(output_extensions)))
         result_withhold(result, "a step of nvcc has failed after it began on the output");
+    else if (result->files.count && untouched == COUNT_OF(output_extensions))
+        result_withhold(result, "nvcc has written other files in place of its output");
     else
         nvcc_names_judge(request, result);
     return true;
@@ -150,7 +152,6 @@ static bool compile(const struct compile_plan *plan, struct result *result, stru
                                    .work_directory = plan->work_directory,
                                    .memory = plan->memory,
                                    .reports_memory = plan->serves_cache,
-                                   .stand_in_pid = nvcc_stand_in_pid(request),
                                    .is_pointless = nvcc_names_will_clash};
     return traced_run(&run, result, error) && conclude(request, result, error);
 }

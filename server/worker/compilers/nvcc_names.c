@@ -3,24 +3,13 @@
 #include <glob.h>
 
 #include "common/files.h"
-#include "common/hash.h"
 #include "protocol/content.h"
 #include "server/base/alloc.h"
 #include "server/worker/compilers/backend.h"
 #include "server/worker/compilers/code_search.h"
-#include "server/worker/trace/temporary.h"
+#include "server/worker/trace/trace.h"
 
 #define NEW_ID "nvcc gives this source a new module id each time, which a linker can see"
-
-pid_t nvcc_stand_in_pid(const struct request *request)
-{
-    enum { LOWEST = 5000000, RANGE = 5000000 }; /* Linux's highest is 4194304 */
-    uint64_t hash = hash_bytes(HASH_SEED, request->source);
-    for (size_t i = 0; i < request->options.count; i++)
-        if (span_starts(request->options.items[i], span_of("-D")))
-            hash = hash_bytes(hash, request->options.items[i]);
-    return (pid_t)(LOWEST + hash % RANGE);
-}
 
 /* Returns the contents of each intermediate file whose name has this ending. */
 static struct spans read_intermediates(const char *ending)
@@ -46,9 +35,9 @@ static const char *read_module_id(void)
     return xstring(span_cut(&ids.items[0], '\n'));
 }
 
-static bool holds_pid(const struct request *request, const char *id)
+static bool holds_pid(const char *id)
 {
-    return id && strstr(id, xformat("_%d", nvcc_stand_in_pid(request)));
+    return id && strstr(id, "_" STAND_IN_PID);
 }
 
 static bool is_relocatable(const struct request *request)
@@ -63,7 +52,7 @@ static bool is_relocatable(const struct request *request)
 /* A relocatable object always exports its id. Only an object has host code. */
 bool nvcc_names_will_clash(const struct request *request)
 {
-    return is_relocatable(request) && holds_pid(request, read_module_id()) &&
+    return is_relocatable(request) && holds_pid(read_module_id()) &&
            read_intermediates(".cudafe1.cpp").count;
 }
 
@@ -73,7 +62,7 @@ static const char *find_clash(const struct request *request, const char *id, str
     if (content == CONTENT_OBJECT && span_contains(output, ".gnu.lto_") &&
         !(request->traits & TRAIT_SEEDED))
         return "GCC gives the sections for -flto new names each time";
-    if (!holds_pid(request, id))
+    if (!holds_pid(id))
         return NULL;
     if (content == CONTENT_OBJECT)
         return object_exports_name_with(output, id) ? NEW_ID : NULL;
@@ -85,17 +74,20 @@ static const char *find_clash(const struct request *request, const char *id, str
 
 /* ---- Scratch directories. ---- */
 
+/* These define source_location, and use it only for their own locations. */
+static bool is_standard_header(struct span marker)
+{
+    return span_contains(marker, "/cuda/std/") || span_contains(marker, "/cuda/__") ||
+           span_contains(marker, "/include/c++/");
+}
+
 /* After a line marker, the preprocessor's output is that of one file up to the next marker. */
 static bool region_shows_scratch(struct span marker, struct span text)
 {
     if (span_contains(text, SCRATCH_ROOT))
         return true;
-    /* The compiler, and not the preprocessor, answers these. libcu++ merely defines them. */
-    struct span flags = marker;
-    while (span_contains(flags, "\""))
-        span_cut(&flags, '"');
-    bool is_system_header = span_contains(flags, "3") && !span_contains(marker, SCRATCH_ROOT);
-    return !is_system_header &&
+    /* The compiler answers these, and not the preprocessor. */
+    return !is_standard_header(marker) &&
            (span_contains(text, "__builtin_FILE") || span_contains(text, "source_location"));
 }
 
@@ -123,14 +115,20 @@ static bool output_shows_scratch(const struct request *request, const char *id, 
 {
     if (ptx_holds_string(output, span_of(SCRATCH_ROOT)))
         return true;
-    if (content_of(output) == CONTENT_OBJECT && id && object_exports_name_with(output, id))
-        return true;
+    /* Clang puts the path in the name of a lambda's type, which may then be hashed. */
+    if (content_of(output) == CONTENT_OBJECT)
+        return span_contains(output, SCRATCH_ROOT) || span_contains(output, "clang version") ||
+               (id && object_exports_name_with(output, id));
     return !(request->traits & TRAIT_LINES) && span_contains(output, SCRATCH_ROOT);
 }
 
 static bool shows_scratch(const struct request *request, const char *id,
                           const struct result *result)
 {
+    /* The stand-in has a fixed mtime, and relocatable code has a hash of its path for the linker.
+     */
+    if (trace_so_far()->mentions & MENTIONS_TIME || is_relocatable(request))
+        return true;
     struct spans texts = read_intermediates(".ii");
     for (size_t i = 0; i < texts.count; i++)
         if (preprocessed_text_shows_scratch(texts.items[i]))

@@ -9,12 +9,8 @@
 #ifndef SERVER_WORKER_COMPILERS_NVCC_NAMES_H
 #define SERVER_WORKER_COMPILERS_NVCC_NAMES_H
 
-#include <sys/types.h>
-
 #include "protocol/request.h"
 
-/* The process id that nvcc is shown. It depends on the source and its macros alone. */
-pid_t nvcc_stand_in_pid(const struct request *request);
 /* Whether a compile that is still running has shown that its result will be withheld. */
 bool nvcc_names_will_clash(const struct request *request);
 /* Withholds `result` if a linker needs names in it to be new, or if the running program could see

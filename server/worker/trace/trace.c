@@ -31,8 +31,9 @@ static _Thread_local bool used_heap; /* before it came inside */
 unsigned text_mentions(struct span text)
 {
     unsigned mentions = 0;
-    /* That pragma compares the mtimes of two files. */
-    if (clock_macro_is_named(text) || span_contains(text, "GCC dependency"))
+    /* The pragma compares the mtimes of two files. */
+    if (span_contains(text, "__DATE__") || span_contains(text, "__TIME__") ||
+        span_contains(text, "__TIMESTAMP__") || span_contains(text, "GCC dependency"))
         mentions |= MENTIONS_TIME;
     if (span_contains(text, "__BASE_FILE__"))
         mentions |= MENTIONS_BASE_FILE;
@@ -52,9 +53,9 @@ unsigned request_mentions(const struct request *request)
     unsigned mentions = text_mentions(request->source) | list_mentions(request->header_texts) |
                         list_mentions(request->options) | list_mentions(request->name_expressions) |
                         list_mentions(request->toolchain.environment);
-    struct clock_pieces pieces = trace.pieces;
-    clock_pieces_add_request(&pieces, request);
-    if (request->toolchain.compiler->always_reads_clock && clock_pieces_make_name(&pieces))
+    struct name_pieces pieces = trace.pieces;
+    name_pieces_add_request(&pieces, request);
+    if (request->toolchain.compiler->always_reads_clock && name_pieces_make_date(&pieces))
         mentions |= MENTIONS_TIME;
     return mentions;
 }
@@ -150,7 +151,7 @@ static void record_contents(const char *path, int fd)
     if (mentions & MENTIONS_TIME)
         blame(&trace.unstable, xformat("%s mentions the date or time", path));
     trace.mentions |= mentions;
-    clock_pieces_add(&trace.pieces, xspan(&text));
+    name_pieces_add(&trace.pieces, xspan(&text));
     buffer_free(&text);
     record(path, &state);
 }

@@ -7,8 +7,8 @@
 
 #include "common/error.h"
 #include "protocol/request.h"
-#include "server/manifest/clock_macros.h"
 #include "server/manifest/manifest.h"
+#include "server/manifest/pasted_names.h"
 #include "server/worker/trace/temporary.h"
 
 enum mention { MENTIONS_TIME = 1 << 0, MENTIONS_BASE_FILE = 1 << 1 };
@@ -16,7 +16,7 @@ enum mention { MENTIONS_TIME = 1 << 0, MENTIONS_BASE_FILE = 1 << 1 };
 struct trace {
     struct buffer dependencies; /* an array of struct dependency; see trace_manifest() */
     unsigned mentions;          /* in any file that was read */
-    struct clock_pieces pieces; /* likewise */
+    struct name_pieces pieces;  /* likewise */
     char *unstable;             /* why this compile must not be stored, or NULL */
     char *blind;                /* a file call failed where the caller's might not have, or NULL */
 };

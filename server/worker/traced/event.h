@@ -24,8 +24,6 @@ enum { EVENTS_FD = TEMPORARY_ALIAS_FD - 1 };
 
 /* The real path of the job's directory, which TEMPORARY_ALIAS leads to. */
 #define TRACED_DIRECTORY_VARIABLE "WARMJIT_TRACED_DIRECTORY"
-/* The process id that nvcc and its front ends are to put in names; see server/tracer/identity.c. */
-#define TRACED_PID_VARIABLE "WARMJIT_TRACED_PID"
 
 /* With what its text is. */
 enum event_kind {

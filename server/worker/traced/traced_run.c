@@ -73,10 +73,9 @@ static bool has_source(const struct request *request, struct error *error)
            error_set(error, ERROR_HANDBACK, "%s has changed since it was asked for", name);
 }
 
-static char **make_environment(const struct traced_run *run, const char *directory,
+static char **make_environment(const struct request *request, const char *directory,
                                const struct event_reader *reader)
 {
-    const struct request *request = run->request;
     struct buffer list = {0};
     for (size_t i = 0; i < request->toolchain.environment.count; i++)
         strings_push(&list, xstring(request->toolchain.environment.items[i]));
@@ -87,7 +86,6 @@ static char **make_environment(const struct traced_run *run, const char *directo
     if (reader->scratch)
         strings_push(&list, xformat(TRACED_SCRATCH_VARIABLE "=%s", reader->scratch));
     strings_push(&list, xformat(TRACED_DIRECTORY_VARIABLE "=%s", directory));
-    strings_push(&list, xformat(TRACED_PID_VARIABLE "=%d", run->stand_in_pid));
     strings_push(&list, "TMPDIR=" TEMPORARY_ALIAS);
     strings_push(&list, "LD_PRELOAD=" TRACER);
     /* ccache may stand in for the host compiler, and its cache would be in the manifest. */
@@ -167,8 +165,8 @@ bool traced_run(const struct traced_run *run, struct result *result, struct erro
         return false;
 
     int errors = open(ERRORS, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-    pid_t program = process_group_start(run->arguments, make_environment(run, directory, &reader),
-                                        errors, error);
+    pid_t program = process_group_start(
+        run->arguments, make_environment(run->request, directory, &reader), errors, error);
     int status = 0;
     if (program < 0)
         return false;

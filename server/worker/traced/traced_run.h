@@ -6,8 +6,6 @@
 #ifndef SERVER_WORKER_TRACED_TRACED_RUN_H
 #define SERVER_WORKER_TRACED_TRACED_RUN_H
 
-#include <sys/types.h>
-
 #include "protocol/request.h"
 
 struct traced_run {
@@ -17,7 +15,6 @@ struct traced_run {
     const char *work_directory; /* it outlasts the job */
     uint64_t memory;            /* the limit for all its processes together, or 0 */
     bool reports_memory;        /* to the daemon */
-    pid_t stand_in_pid;         /* see TRACED_PID_VARIABLE */
     /* Asked now and then. The run stops if the answer so far shows that it will be of no use. */
     bool (*is_pointless)(const struct request *request);
 };
