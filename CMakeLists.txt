@@ -167,7 +167,7 @@ if(NOT SKBUILD)
   install(FILES ${PROJECT_BINARY_DIR}/modulefile RENAME ${PROJECT_VERSION}
           DESTINATION ${CMAKE_INSTALL_DATADIR}/modulefiles/warmjit)
   install(DIRECTORY deploy/slurm TYPE DOC USE_SOURCE_PERMISSIONS)
-  install(FILES README.md CONTRIBUTING.md LICENSE TYPE DOC)
+  install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE TYPE DOC)
   install(DIRECTORY docs TYPE DOC)
   # A ThreadSanitizer build is never installed, and on some kernels runs only under setarch.
   if(WARMJIT_MANUAL AND NOT CMAKE_CROSSCOMPILING AND NOT WARMJIT_SANITIZE MATCHES thread)

@@ -11,6 +11,8 @@ SOAK_KILLS ?= 200
 SOAK_COMPILES ?= 5000
 SOAK_EDITS ?= 20000
 SOAK_APPLICATIONS ?= 100
+SOAK_NVCC_CASES ?= 1000
+SOAK_TRITON_CASES ?= 2000
 GROUPS =
 # How many states the analyser explores in each function. Clang's own 225000 takes ten minutes.
 TIDY_DEPTH ?= 8000
@@ -129,9 +131,11 @@ conda-package:
 
 soak: test-programs
 	SOAK_KILLS=$(SOAK_KILLS) SOAK_COMPILES=$(SOAK_COMPILES) SOAK_EDITS=$(SOAK_EDITS) \
-		SOAK_APPLICATIONS=$(SOAK_APPLICATIONS) \
+		SOAK_APPLICATIONS=$(SOAK_APPLICATIONS) SOAK_NVCC_CASES=$(SOAK_NVCC_CASES) \
+		SOAK_TRITON_CASES=$(SOAK_TRITON_CASES) \
 		$(VENV)/pytest --build=$(BUILD) --capture=no $(PYTEST_FLAGS) \
-		tests/e2e/test_kills.py tests/e2e/test_differential.py tests/e2e/test_snapshot_property.py
+		tests/e2e/test_kills.py tests/e2e/test_differential.py tests/e2e/test_snapshot_property.py \
+		tests/e2e/test_nvcc_differential.py tests/e2e/test_triton_differential.py
 
 fuzz fuzz-short: override BUILD := $(BUILD)-fuzz
 fuzz fuzz-short:

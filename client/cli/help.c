@@ -11,7 +11,8 @@ void help_print_overview(FILE *stream)
           stream);
     for (size_t i = 0; commands[i]; i++)
         fprintf(stream, "  %-11s %s\n", commands[i]->name, commands[i]->summary);
-    fputs("\n'warmjit help COMMAND' describes one. 'warmjit --version' prints the release.\n"
+    fputs("\n'warmjit /PATH/PROGRAM ...' serves an nvcc, and runs any other program as it is.\n"
+          "'warmjit help COMMAND' describes one. 'warmjit --version' prints the release.\n"
           "Exit status: 0 done, 1 the source does not compile or link, 2 bad usage or input,\n"
           "3 the service failed.\n",
           stream);

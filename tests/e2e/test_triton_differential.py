@@ -3,7 +3,7 @@
 Each case differs in one respect from the case before it, or returns to an earlier case. Triton's
 own directory is kept from case to case, so it holds stale kernels, and it is damaged now and then.
 
-TRITON_CASES is the number of cases for each release of Triton, and SEED picks others.
+SOAK_TRITON_CASES is the number of cases for each release of Triton, and SEED picks others.
 """
 
 import contextlib
@@ -29,7 +29,7 @@ from triton_driver import (
 pytestmark = pytest.mark.slow
 
 SEED = int(os.environ.get("SEED", "1"))
-CASES = int(os.environ.get("TRITON_CASES", "30"))
+CASES = int(os.environ.get("SOAK_TRITON_CASES", "30"))
 
 KERNEL = """import cfg, helpers, triton, triton.language as tl
 from cfg import IMPORTED
