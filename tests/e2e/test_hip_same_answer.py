@@ -110,6 +110,13 @@ def test_the_lines_that_a_snapshot_adds_do_not_show(compare, source, words):
         assert words in compare(source, name=name).log
 
 
+def test_a_note_on_a_late_macro_crashes_no_job(compare):
+    """Each comment gives another column to the #define that follows the padding."""
+    for size in range(0, 4000, 400):
+        source = kernel("TILE", f"// {'x' * size}\n{BULKY}#define TILE 2").source
+        assert b"macro redefined" in compare(source, "-DTILE=1", f"-D_SIZE={size}").log
+
+
 def test_columns_are_right_where_no_cut_comes_before_them(compare):
     source = """__global__ void k(int *p) {
     if (*p)

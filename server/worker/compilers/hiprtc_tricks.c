@@ -14,7 +14,9 @@
 #include "server/worker/memory/heap.h"
 #include "server/worker/memory/heap_search.h"
 
-enum { LOOKAHEAD = 64 }; /* bytes */
+/* To Clang, the directives after the padding are the end of the line before it. It quotes no line
+ * for a column beyond 4096, and for a smaller one would index that line out of bounds. */
+enum { LEAST_PADDING = 4096 };
 
 static struct span source;
 static struct heap_pairs ends;
@@ -25,7 +27,7 @@ static struct span padding; /* the latest */
 static char *pad(char *end)
 {
     char *spaces = stpcpy(end, "#line 1\n");
-    size_t count = LOOKAHEAD + -(uintptr_t)(spaces + LOOKAHEAD) % (size_t)getpagesize();
+    size_t count = LEAST_PADDING + -(uintptr_t)(spaces + LEAST_PADDING) % (size_t)getpagesize();
     memset(spaces, ' ', count);
     padding = (struct span){end, (size_t)(spaces + count - end)};
     return spaces + count;

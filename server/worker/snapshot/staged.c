@@ -227,7 +227,7 @@ static size_t room_needed(void)
     size_t stops = get_count(get_field(staged.orders, "cuts")) + 2;
     return request->source.size - staged.cut.offset + total_size(request->options, FOR_OPTION) +
            2 * total_size(request->name_expressions, FOR_EXPRESSION) +
-           stops * (2 * (size_t)getpagesize()) + FOR_DIRECTIVES;
+           stops * (3 * (size_t)getpagesize()) + FOR_DIRECTIVES;
 }
 
 static void take_request(const struct compile_plan *plan, wire_value orders)
