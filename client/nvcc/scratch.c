@@ -32,10 +32,12 @@ static bool has_hex_word(const char *name)
     return false;
 }
 
-/* Such as "kernels" or "run_2". */
+/* Such as "kernel", "Solver" or "run002". */
 static bool is_word_and_number(const char *text)
 {
-    text += strspn(text, LOWER "_-.");
+    if (strchr(UPPER, *text))
+        text++;
+    text += strspn(text, LOWER);
     return !text[strspn(text, DIGITS)];
 }
 
@@ -48,8 +50,10 @@ static bool is_named_by_python(const char *name)
 static bool could_be_named_by_mkdtemp(const char *name)
 {
     size_t length = strlen(name);
-    return length >= MKDTEMP_ENDING && !is_word_and_number(name) &&
-           strspn(name + length - MKDTEMP_ENDING, LOWER UPPER DIGITS) == MKDTEMP_ENDING;
+    if (length < MKDTEMP_ENDING)
+        return false;
+    const char *ending = name + length - MKDTEMP_ENDING;
+    return !ending[strspn(ending, LOWER UPPER DIGITS)] && !is_word_and_number(ending);
 }
 
 /* nvcc has no other thread that could create a file meanwhile. */

@@ -140,6 +140,12 @@ def test_a_link_to_a_source_has_its_own_neighbours(nvcc):
     assert nvcc.check("-ptx", nvcc.place / "project/k.cu") == "miss"
 
 
+def test_a_private_project_is_no_scratch_directory(nvcc):
+    for name, outcome in (("My Project", "miss"), ("jit-aB3xQ9", "miss"), ("jit-Zk81Lm", "hit")):
+        (nvcc.place / name).mkdir(mode=0o700)
+        assert nvcc.check("-ptx", write(nvcc.place / name / "k.cu", kernel(1).source)) == outcome
+
+
 def test_a_private_umask_makes_no_project_a_scratch_directory(nvcc):
     earlier = os.umask(0o077)
     try:
