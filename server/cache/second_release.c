@@ -13,6 +13,8 @@ const char *second_release_fault(const struct request *request)
 {
     if (request->toolchain.compiler->id == COMPILER_NVCC)
         return "did not track all that nvcc's steps depend on";
+    if (request->toolchain.compiler->id == COMPILER_HIPRTC && !request->links)
+        return "could give hiprtc's code other names of files and types";
     if (request->scratch)
         return "let a program see the stand-in for its temporary directory";
     if (may_paste_date(request))

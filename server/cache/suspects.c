@@ -16,10 +16,9 @@
 /* What a request or its headers can show. */
 enum sign {
     SIGN_SYSTEM_PATH = 1 << 0, /* a path that starts with /dev, /proc or /sys */
-    SIGN_CLIMB = 1 << 1,       /* enough ".." to leave hiprtc's temporary directory */
-    SIGN_ALIAS = 1 << 2,       /* a header with #pragma once, under two paths with one base name */
-    SIGN_UNREAD = 1 << 3,      /* a header changed before it could be read */
-    SIGN_PACKING = 1 << 4,     /* #pragma pack, in any of its spellings */
+    SIGN_ALIAS = 1 << 1,       /* a header with #pragma once, under two paths with one base name */
+    SIGN_UNREAD = 1 << 2,      /* a header changed before it could be read */
+    SIGN_PACKING = 1 << 3,     /* #pragma pack, in any of its spellings */
 };
 
 /* What the headers of one manifest show. These are few and small, and are kept for good. */
@@ -76,7 +75,7 @@ static bool mentions_packing(struct span text)
 
 static unsigned signs_in(struct span text)
 {
-    unsigned signs = span_contains(text, "../../../") ? SIGN_CLIMB : 0;
+    unsigned signs = 0;
     if (names_path_below(text, "/dev") || names_path_below(text, "/proc") ||
         names_path_below(text, "/sys"))
         signs |= SIGN_SYSTEM_PATH;
@@ -191,8 +190,6 @@ static const char *fault_for(const struct requester *requester, unsigned signs)
         return "did not see all of this compiler's file calls";
     if (signs & (SIGN_SYSTEM_PATH | SIGN_UNREAD))
         return "did not track paths that start with /dev, /proc or /sys";
-    if (signs & SIGN_CLIMB && hiprtc)
-        return "did not track includes that leave hiprtc's temporary directory";
     if (signs & SIGN_ALIAS && requester->exposures & EXPOSED_TO_PCH_ALIASES)
         return "could read a header twice in spite of #pragma once";
     if (signs & SIGN_PACKING && requester->exposures & EXPOSED_TO_LOST_PACKING)

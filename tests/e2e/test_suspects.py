@@ -1,12 +1,10 @@
 """Entries that an earlier release may have got wrong are compiled again. Its others still hit."""
 
-from pathlib import Path
 
 import pytest
 from earlier_releases import age, age_remote
 from harness import ROOT, kernel, nvrtc_wrapper, until, write
 from nvcc import Nvcc
-from nvrtc import Request
 
 PTX = "-arch=compute_80"
 GFX = "--offload-arch=gfx90a"
@@ -120,13 +118,6 @@ def test_a_hip_link(warmjit, hiprtc, tmp_path, words, fault):
     )
 
 
-@pytest.mark.parametrize(("climbs", "fault"), [(9, "did not track includes that leave"), (0, None)])
-def test_a_hip_include(warmjit, hiprtc, tmp_path, climbs, fault):
-    header = write(tmp_path / "h.h", "")
-    request = Request(f'#include "{"../" * climbs}{header}"\n', (GFX,), cwd=Path("/"))
-    assert_compiled_once_more(warmjit, fault, lambda: warmjit.compile(request, hiprtc).cache)
-
-
 def test_a_compiler_whose_file_calls_were_not_all_hooked(warmjit, installed, tmp_path):
     library = nvrtc_wrapper("prying_nvrtc.c", tmp_path / "libnvrtc.so", installed)
     fault = "did not see all of this compiler's file calls"
@@ -152,11 +143,13 @@ def test_an_entry_of_nvrtc(warmjit, tmp_path, release, name, prefix, fault):
     )
 
 
-def test_a_date_that_may_have_been_pasted(warmjit, hiprtc):
-    """hiprtc's own entry is stored only because the macro is never expanded."""
-    request = kernel(1, "#define P(a, b) a##b\n#define UNUSED P(__DA, TE__)", options=(GFX,))
-    fault = "did not notice a __DATE__"
-    assert_compiled_once_more(warmjit, fault, lambda: warmjit.compile(request, hiprtc).cache, "0.2")
+@pytest.mark.parametrize("release", ["0.1", "0.2"])
+def test_an_entry_of_hiprtc(warmjit, hiprtc, release):
+    request = kernel(1, options=(GFX,))
+    fault = "could give hiprtc's code other names"
+    assert_compiled_once_more(
+        warmjit, fault, lambda: warmjit.compile(request, hiprtc).cache, release
+    )
 
 
 def test_an_entry_of_nvcc(warmjit, sanitizer_runtime, tmp_path):
