@@ -118,12 +118,12 @@ static void serve(struct service *service, char **arguments)
     struct request request = {.toolchain.compiler = &nvcc_compiler,
                               .name = service->command.source.data ? service->command.source
                                                                    : span_of("nvcc")};
-    if (answer)
+    if (result && !answer) {
+        if (!account_for_no_answer(&service->logged, result))
+            _exit(EXIT_REFUSED);
+    } else if (service->command.compiles) {
         account_for_bypass(&service->logged, &request, service->error.text);
-    else if (result && !account_for_no_answer(&service->logged, result))
-        _exit(EXIT_REFUSED);
-    else if (!result && service->command.compiles)
-        account_for_bypass(&service->logged, &request, service->error.text);
+    }
     request_log_end(&service->logged, NULL);
     wj_result_free(result);
 }

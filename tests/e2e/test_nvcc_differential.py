@@ -14,11 +14,10 @@ import re
 import shutil
 import subprocess
 from collections import Counter
-from dataclasses import dataclass
 
 import pytest
 from harness import ROOT, run, shared_library, write
-from nvcc import NVCC
+from nvcc import NVCC, Effects
 from nvcc_projects import Project
 from wire import PATIENCE
 
@@ -36,14 +35,6 @@ PID_IN_MODULE_ID = re.compile(rb"(\d+)_(?:GLOBAL__N_|INTERNAL)_[0-9a-f]{8}_\w+?_
 PATH_HASH = re.compile(rb"_[0-9a-f]{8}(?=_\d+_\w+_cu_)")
 # A module id with a process id has a hash of the source's mtime, as it was for the stored compile.
 TIME_HASH = re.compile(rb"(?<=_cu_)[0-9a-f]{8}(?=_\d)")
-
-
-@dataclass
-class Effects:
-    status: int
-    printed: bytes
-    log: bytes
-    files: dict
 
 
 def state_of(root):
