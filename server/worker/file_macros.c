@@ -21,14 +21,18 @@ struct name {
 static const struct {
     const char *name;
     unsigned reach;
+    unsigned clang_reach; /* where the names of types, and so of functions, can hold a path */
 } origins[] = {
-    {"__FILE__", THIS_FILE},
-    {"assert", THIS_FILE},
-    {"__hip_assert", THIS_FILE},
-    {"__PRETTY_FUNCTION__", THIS_FILE},
-    {"__BASE_FILE__", ANY_FILE},
-    {"__builtin_FILE", ANY_FILE},
-    {"__builtin_source_location", ANY_FILE},
+    {"__FILE__", THIS_FILE, THIS_FILE},
+    {"assert", THIS_FILE, THIS_FILE},
+    {"__hip_assert", THIS_FILE, THIS_FILE},
+    {"__PRETTY_FUNCTION__", THIS_FILE, ANY_FILE},
+    {"__func__", 0, THIS_FILE},
+    {"__FUNCTION__", 0, THIS_FILE},
+    {"__builtin_FUNCTION", 0, ANY_FILE},
+    {"__BASE_FILE__", ANY_FILE, ANY_FILE},
+    {"__builtin_FILE", ANY_FILE, ANY_FILE},
+    {"__builtin_source_location", ANY_FILE, ANY_FILE},
 };
 
 static struct name *name_for(struct table *names, struct span text)
@@ -111,10 +115,11 @@ char *file_macros_find_use(const struct compiler *compiler, const struct compile
     struct table reaching = {0}; /* the few that matter, which are quicker to look among */
     for (size_t i = 0; i < texts->count; i++)
         read_macros(&names, texts->items[i].text);
-    for (size_t i = 0; i < COUNT_OF(origins); i++)
-        spread(name_for(&names, span_of(origins[i].name)), origins[i].reach);
-    if (compiler->names_types_by_file)
-        spread(name_for(&names, span_of("__PRETTY_FUNCTION__")), ANY_FILE);
+    for (size_t i = 0; i < COUNT_OF(origins); i++) {
+        unsigned reach = compiler->names_types_by_file ? origins[i].clang_reach : origins[i].reach;
+        if (reach)
+            spread(name_for(&names, span_of(origins[i].name)), reach);
+    }
     TABLE_FOREACH (struct name, name, &names) {
         if (!name->reach)
             continue;

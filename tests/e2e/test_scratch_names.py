@@ -86,11 +86,17 @@ def test_a_program_finds_its_own_file(warmjit, tmp_path, test):
     assert "7001" in compile_as(warmjit, path, source=source)[2]
 
 
-def test_a_hip_lambda_is_named_after_the_real_file(warmjit, hiprtc, tmp_path):
+CONVERSION = """enum { E };
+struct A { __device__ operator decltype(E)() { n = sizeof(__func__); return E; } int n; };
+__global__ void k(A *a) { decltype(E) e = *a; }"""
+
+
+@pytest.mark.parametrize("text", [kernel("size([] {})", "#include <h.h>").source, CONVERSION])
+def test_a_hip_type_is_named_after_the_real_file(warmjit, hiprtc, tmp_path, text):
     warmjit.set(HIPRTC=hiprtc)
     size = "template <class T> __device__ int size(T) { return sizeof(__PRETTY_FUNCTION__); }"
     write(tmp_path / "h.h", size)
-    source = kernel("size([] {})", "#include <h.h>").source.encode()
+    source = text.encode()
     line = ("-", "--name", tmp_path / "a/k.cu", "--arch=gfx90a", "-o", "out", "--", f"-I{tmp_path}")
     outputs = []
     for exact in "01":

@@ -1,6 +1,5 @@
 """Entries that an earlier release may have got wrong are compiled again. Its others still hit."""
 
-
 import pytest
 from earlier_releases import age, age_remote
 from harness import ROOT, kernel, nvrtc_wrapper, until, write
