@@ -202,7 +202,8 @@ static bool have_warm_parent(struct pending_request *pending)
         return act_on(pending, PROGRESS_FAILED, &absent);
     if (!is_callers(pending) && !backoff_allows(&pending->keyed.key, clock_now(), &error))
         return act_on(pending, PROGRESS_FAILED, &error);
-    if (pending->after_stop)
+    /* What a caller has made ends its claim, for which a daemon that is stopping waits. */
+    if (pending->after_stop && !pending->keyed.request.made.size)
         return park(pending); /* on nothing: its client sends it to the next daemon */
     if (is_callers(pending))
         return true;

@@ -15,6 +15,7 @@ import pytest
 from harness import PROGRAMS, Gate, until, write
 from shim import plainly, shimmed
 from triton_driver import NEWEST, variables_for
+from wire import PATIENCE
 
 pytestmark = pytest.mark.slow
 
@@ -122,6 +123,23 @@ def test_those_who_wait_are_freed_when_the_compile(warmjit, start, gate, digest,
     gate.next().release()
     assert second.communicate()[0] == digest
     assert end == "is killed" or first.poll() is None
+    assert warmjit.stats()["entries"] == 1
+
+
+@pytest.mark.parametrize("end", ["ends", "is killed"])
+def test_a_daemon_that_is_stopping_takes_the_kernel_it_waits_for(warmjit, start, gate, digest, end):
+    first, held = start(), gate.next()
+    second = start()
+    await_waiters(warmjit, 2)
+    os.kill(warmjit.status()["pid"], signal.SIGTERM)
+    until(lambda: warmjit.status()["stopping"])
+    if end == "is killed":
+        first.kill()
+        held = gate.next()
+    held.release()
+    assert second.communicate(timeout=PATIENCE) == (digest, "")
+    warmjit.stop()
+    assert counts(warmjit)["compiles"] == 1 and warmjit.stats()["errors"] == 0
     assert warmjit.stats()["entries"] == 1
 
 
