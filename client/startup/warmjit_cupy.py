@@ -23,12 +23,12 @@ def _has_shim() -> bool:
     return hasattr(ctypes.CDLL(None), "warmjitTritonAsk")
 
 
-def _adjust(compiler: Any) -> None:
+def _adjust(compiler: Any, function_name: str, backend: str) -> None:
     """Leaves alone a release of CuPy whose functions are not the ones known here."""
     import functools
     import inspect
 
-    compile_with_cache = getattr(compiler, "_compile_with_cache_cuda", None)
+    compile_with_cache = getattr(compiler, function_name, None)
     if compile_with_cache is None or not hasattr(compiler, "_get_bool_env_variable"):
         return
     signature = inspect.signature(compile_with_cache)
@@ -39,11 +39,11 @@ def _adjust(compiler: Any) -> None:
     def compile_without_disk_cache(*arguments: Any, **keywords: Any) -> Any:
         call = signature.bind(*arguments, **keywords)
         in_memory = compiler._get_bool_env_variable("CUPY_CACHE_IN_MEMORY", False)
-        if in_memory and call.arguments.get("backend") == "nvcc":
+        if in_memory and call.arguments.get("backend") == backend:
             call.arguments["cache_in_memory"] = True
         return compile_with_cache(*call.args, **call.kwargs)
 
-    compiler._compile_with_cache_cuda = compile_without_disk_cache
+    setattr(compiler, function_name, compile_without_disk_cache)
 
 
 class _Loader:
@@ -59,7 +59,8 @@ class _Loader:
     def exec_module(self, module: ModuleType) -> None:
         self._spec.loader = module.__loader__ = self._loader
         self._loader.exec_module(module)
-        _adjust(module)
+        _adjust(module, "_compile_with_cache_cuda", "nvcc")
+        _adjust(module, "_compile_with_cache_hip", "hipcc")  # what "nvcc" stands for on ROCm
 
 
 class _Finder:
@@ -77,4 +78,6 @@ class _Finder:
 
 
 def adjust_when_imported() -> None:
-    sys.meta_path.insert(0, _Finder())
+    # Two such finders would ask each other without end.
+    if not any(isinstance(finder, _Finder) for finder in sys.meta_path):
+        sys.meta_path.insert(0, _Finder())

@@ -149,12 +149,15 @@ def test_cupy_is_adjusted_only_where_the_shim_is(warmjit, script, adjusted):
     write(
         warmjit.directory / "cupy/cuda/compiler.py",
         "def _get_bool_env_variable(name, default): return True\n"
-        "def _compile_with_cache_cuda(backend, cache_in_memory): return cache_in_memory\n",
+        "def _compile_with_cache_cuda(backend, cache_in_memory): return cache_in_memory\n"
+        "_compile_with_cache_hip = _compile_with_cache_cuda\n",
     )
     write(warmjit.directory / "cupy/__init__.py", "")
-    show = "import cupy.cuda.compiler as c; print(c._compile_with_cache_cuda('nvcc', False))"
+    show = "import importlib, sitecustomize; importlib.reload(sitecustomize)\n"
+    show += "import cupy.cuda.compiler as c; print(c._compile_with_cache_cuda('nvcc', False))\n"
+    show += "print(c._compile_with_cache_hip('hipcc', False))"
     done = warmjit.run("run", "sh", "-c", f'{script} "$0" -c "$1"', sys.executable, show)
-    assert done.stdout == f"{adjusted}\n"
+    assert done.stdout == f"{adjusted}\n" * 2
 
 
 @pytest.mark.parametrize("own", ["print('mine'); VALUE = 7", "import absent_module", None])
