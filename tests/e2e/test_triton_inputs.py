@@ -227,6 +227,85 @@ def test_a_replaced_stage_is_left_to_tritons_own_cache(scene):
     assert scene.check(COMPILE)["cubin"] != replaced["cubin"]
 
 
+EDITED_STAGE = """import inspect, textwrap
+text = textwrap.dedent(inspect.getsource(backend.make_ptx))
+text = text.replace("return ret", "return ret + ' '")
+edited = {{}}
+exec(compile(text, {}, "exec"), backend.add_stages.__globals__, edited)
+backend.make_ptx = edited["make_ptx"]"""
+PATCHES = (
+    "import functools\nreal = inspect.getattr_static(backend, 'make_ptx')\n"
+    "backend.make_ptx = functools.partialmethod(\n"
+    "    lambda self, *given: real.__get__(self)(*given) + ' ')",
+    EDITED_STAGE.format("'<string>'"),
+    EDITED_STAGE.format("inspect.getfile(backend.add_stages)"),
+    "llvm = triton._C.libtriton.llvm; llvm.OPTIMIZE_O3 = llvm.OPTIMIZE_O0",
+    "passes = triton._C.libtriton.passes; passes.ttgpuir.add_coalesce = passes.common.add_cse",
+    "import subprocess; real = subprocess.run\n"
+    "subprocess.run = lambda *given, **named: real(*given, **named)",
+    "manager = triton._C.libtriton.ir.pass_manager; real = manager.run\n"
+    "manager.run = lambda *given: real(*given)",
+)
+
+
+def test_a_program_that_patches_triton_shares_nothing_with_one_that_does_not(scene):
+    for number, patch in enumerate(PATCHES):
+        setup = f"import inspect\n{patch}"
+        own = scene.directory / f"patched{number}"
+        answer, counted = scene.served.compile_counted(scene.file, own, setup=setup)
+        assert "cubin" in answer and counted in (COMPILE, BYPASS), patch
+    scene.check(COMPILE)
+
+
+@pytest.mark.parametrize(
+    "scope",
+    [
+        "mock.patch.dict(os.environ, DISABLE_PTXAS_OPT='1'): pass",
+        "triton.knobs.nvidia.scope(): triton.knobs.nvidia.disable_ptxas_opt = True",
+    ],
+    ids=["variable", "knob"],
+)
+@newest_only
+def test_a_setting_that_another_thread_changes_and_restores_is_noticed(scene, scope):
+    setup = (
+        "import threading\nfrom unittest import mock\ntriton.knobs.propagate_env = False\n"
+        f"def change():\n    with {scope}\n"
+    )
+    setup += when_ptxas_starts(
+        "other = threading.Thread(target=change); other.start(); other.join()"
+    )
+    scene.check(BYPASS, setup=setup)
+    scene.check(COMPILE)
+
+
+@newest_only
+def test_a_stage_that_is_replaced_during_the_compile_is_noticed(scene):
+    scene.check(BYPASS, setup=when_ptxas_starts("backend.make_ptx = lambda *_: ''"))
+
+
+PASSES_A_FUNCTION = """import triton, triton.language as tl
+@triton.jit(noinline={})
+def apply(x, F: tl.constexpr):
+    return x + 1
+@triton.jit
+def kernel(p, BLOCK: tl.constexpr):
+    tl.store(p, apply(tl.load(p), tl.exp))
+"""
+
+
+@newest_only
+@pytest.mark.parametrize(("noinline", "counted"), [(False, HIT), (True, COMPILE)])
+def test_the_address_of_a_function_counts_only_if_it_reaches_the_code(scene, noinline, counted):
+    write(scene.file, PASSES_A_FUNCTION.format(noinline))
+    expected = scene.plainly()
+    first, _ = scene.served.compile_counted(scene.file, scene.own)
+    move = "import functools; real = triton.language.exp\n"
+    move += "triton.language.exp = functools.wraps(real)(lambda *given: real(*given))"
+    second, counters = scene.served.compile_counted(scene.file, scene.own, setup=move)
+    assert counters == counted and second["source"] != first["source"]
+    assert noinline or second["cubin"] == expected["cubin"]
+
+
 @newest_only
 @pytest.mark.parametrize(
     ("fields", "reason"),
@@ -244,6 +323,7 @@ def test_a_replaced_stage_is_left_to_tritons_own_cache(scene):
             "a profiler adds passes",
         ),
         ({"options": {"ptx_options": "--options-file /dev/null"}}, "ptx_options"),
+        ({"options": {"schedule_hint": "a,attention"}, "target": GFX942}, "schedule_hint"),
         ({"options": {"ir_override": "absent.none"}}, "ir_override"),
         ({"variables": {"DISABLE_LLVM_OPT": "disable-lsr"}}, "DISABLE_LLVM_OPT has changed LLVM"),
     ],
@@ -267,6 +347,24 @@ def test_code_that_is_newer_than_the_process_is_not_trusted(scene):
     scene.check(BYPASS, target=GFX942, variables={"TRITON_AMD_CODEGEN_PATH": copy})
     assert "has changed since the program started" in scene.warmjit.reason()
     os.unlink(copy)
+
+
+@newest_only
+def test_a_new_hard_link_is_no_change_of_code(scene):
+    library = scene.release / "triton/backends/amd/lib/libtriton_amd_codegen.so"
+    (scene.directory / "lib").mkdir()
+    copy = shutil.copy(library, scene.directory / "lib")
+    fields = {"target": GFX942, "variables": {"TRITON_AMD_CODEGEN_PATH": copy}}
+    with TritonProcess(scene.warmjit, scene.release, served=True) as scene.served:
+        scene.check(COMPILE, **fields)
+        os.link(copy, scene.directory / "link")
+        scene.check(HIT, **fields)
+        os.replace(shutil.copy2(copy, scene.directory / "old"), scene.directory / "link")
+        os.unlink(copy)
+        os.link(scene.directory / "link", copy)
+        scene.check(BYPASS, **fields)
+    os.unlink(copy)
+    os.unlink(scene.directory / "link")
 
 
 @newest_only

@@ -20,8 +20,8 @@ from typing import Any
 
 from triton._C.libtriton import get_cache_invalidating_env_vars
 
-from . import files, shim
-from .pipeline import NVIDIA_BACKEND, TRITON_DIRECTORY, Compile
+from . import files, patches, setting_writes, shim
+from .pipeline import NVIDIA_BACKEND, TRITON_DIRECTORY, Compile, why_unknown
 
 # Release 0.2 sent Triton's own key, which never starts like this. So its entries are never found.
 _KEY_FORMAT = "lowering 1 "
@@ -57,12 +57,17 @@ _OFF = ("", "0", "false", "off", "none")
 _ON = ("1", "true", "on")
 # Code that the stages run, beside the back end's file. Not every release has all of these.
 _SHARED_CODE = ("compiler/compiler.py", "knobs.py", "_instrumentation.py", "_utils.py")
+_ADDRESS_IN_A_NAME = re.compile(r"(?<= at )0x[0-9a-f]{8,}(?=>)")
 # Before this release, ptxas puts the size and mtime of each source file in a cubin.
 _PTXAS_WITHOUT_SOURCE_TIMES = (13, 4)
 
 
 class UnshareableError(Exception):
     """The kernel must be compiled here, and must not be shared. The message says why."""
+
+
+class UnknownStagesError(Exception):
+    """The stages are not Triton's own, so Triton's own cache is used. The message says why."""
 
 
 # ---- Settings. ----
@@ -89,7 +94,7 @@ def _knob_values() -> dict[str, Any]:
     return values
 
 
-def read_settings(call: Compile) -> dict[str, Any]:
+def _read_settings(call: Compile) -> dict[str, Any]:
     names = [*_NATIVE_VARIABLES, *_variables_named_in(f"{TRITON_DIRECTORY}/compiler/compiler.py")]
     if os.path.isfile(call.backend_file):
         names += _variables_named_in(call.backend_file)
@@ -108,12 +113,12 @@ def _note_lasting_changes(call: Compile, settings: dict[str, Any]) -> None:
         return
     if str(settings.get("DISABLE_LLVM_OPT")).lower() not in _OFF + _ON:
         _lasting_changes.append("DISABLE_LLVM_OPT")
-    if getattr(call.options, "schedule_hint", None) == "attention":
+    if "attention" in str(getattr(call.options, "schedule_hint", None)).lower():  # it can be a list
         _lasting_changes.append("schedule_hint")
     _lasting_changes.extend(name for name in settings if "PLUGIN_PATH" in name and settings[name])
 
 
-def check_shareable(call: Compile, settings: dict[str, Any]) -> None:
+def _check_shareable(call: Compile, settings: dict[str, Any]) -> None:
     """Raises UnshareableError if the settings or the options call for a real compile."""
     _note_lasting_changes(call, settings)
     for name, value in settings.items():
@@ -161,11 +166,45 @@ def _loaded_code(call: Compile) -> list[str]:
     return paths
 
 
+def _has_only_been_linked(path: str, status: os.stat_result) -> bool:
+    """Whether a hard link explains a new ctime, as when uv or conda makes another environment.
+
+    Writing to the file would have changed its mtime, and replacing it would have changed its
+    directory.
+    """
+    directories = os.path.dirname(path), os.path.dirname(os.path.realpath(path))
+    times = [status.st_mtime_ns, *(os.stat(directory).st_ctime_ns for directory in directories)]
+    return status.st_nlink > 1 and max(times) <= shim.start_time()
+
+
 def _check_unchanged_since_start(paths: Iterable[str]) -> None:
     """The digest of a file that was replaced says nothing of the code that was loaded from it."""
     for path in paths:
-        if os.stat(path).st_ctime_ns > shim.start_time():
+        status = os.stat(path)
+        if status.st_ctime_ns > shim.start_time() and not _has_only_been_linked(path, status):
             raise UnshareableError(f"{path} has changed since the program started")
+
+
+# ---- The stages and the IR. ----
+
+
+def _describe_stages(call: Compile) -> list[dict[str, Any]]:
+    if reason := why_unknown(call):
+        raise UnknownStagesError(reason)
+    try:
+        return patches.describe(call)
+    except patches.ForeignError as error:
+        raise UnknownStagesError(f"the program has replaced Triton's {error}") from None
+
+
+def addresses_in(ir: str) -> list[str]:
+    """The addresses of Python objects that are in the names of functions that will be inlined.
+
+    Triton names a called function after the repr() of its constant arguments, such as tl.exp.
+    """
+    if "noinline = true" in ir:
+        return []
+    return list(dict.fromkeys(_ADDRESS_IN_A_NAME.findall(ir)))
 
 
 @dataclass(frozen=True)
@@ -173,12 +212,18 @@ class Inputs:
     """All that the stages of one compile read, but for its IR and its metadata."""
 
     settings: dict[str, Any]
+    writes_by_other_threads: int
+    attributes: list[dict[str, Any]]
     states: list[files.FileState]
     ptxas_release: str | None
 
     @staticmethod
-    def read(call: Compile, settings: dict[str, Any]) -> Inputs:
-        """Raises UnshareableError if they cannot be accounted for."""
+    def read(call: Compile) -> Inputs:
+        """Raises UnshareableError or UnknownStagesError if they cannot be accounted for."""
+        writes = setting_writes.by_other_threads()
+        settings = _read_settings(call)
+        _check_shareable(call, settings)
+        attributes = _describe_stages(call)
         try:
             paths = _loaded_code(call)
             # Triton's key has the digest of its library.
@@ -191,14 +236,14 @@ class Inputs:
                 paths.append(_checked_program(ptxas))
             elif hasattr(call.backend, "path_to_rocm_lld"):
                 paths.append(_checked_program(str(call.backend.path_to_rocm_lld())))
-            return Inputs(settings, files.states_of(paths), ptxas_release)
+            return Inputs(settings, writes, attributes, files.states_of(paths), ptxas_release)
         except OSError as error:
             raise UnshareableError(f"cannot read {error.filename}: {error.strerror}") from None
 
     def still_hold(self, call: Compile) -> bool:
         try:
-            return Inputs.read(call, read_settings(call)) == self
-        except UnshareableError:
+            return Inputs.read(call) == self
+        except (UnshareableError, UnknownStagesError):
             return False
 
     @property
@@ -212,11 +257,14 @@ class Inputs:
 
         The key is a digest, so that no path and no value of a variable is stored with it.
         """
+        for number, address in enumerate(addresses_in(ir)):
+            ir = ir.replace(f" at {address}>", f" at address {number}>")
         libraries = [name for name, _ in metadata["extern_libs"]]
         described = {
             "stages": list(stages),
             "metadata": {**metadata, "extern_libs": libraries},
             "settings": self.settings,
+            "attributes": self.attributes,
             "files": [state.digest for state in self.states],
             "ptxas": self.ptxas_release,
             "ir": ir,

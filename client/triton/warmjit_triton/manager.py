@@ -51,12 +51,10 @@ class SharedManager(FileCacheManager):  # type: ignore[misc]
             shim.count_bypass(call.name, f"cannot write to Triton's directory {self.cache_dir}")
             return False
         try:
-            settings = inputs.read_settings(call)
-            inputs.check_shareable(call, settings)
-            if reason := pipeline.why_unknown(call):
-                shim.count_bypass(call.name, reason)
-                return False
-            SharedCompile(call, inputs.Inputs.read(call, settings), private).take_over_stages()
+            SharedCompile(call, inputs.Inputs.read(call), private).take_over_stages()
+        except inputs.UnknownStagesError as error:
+            shim.count_bypass(call.name, str(error))
+            return False
         except inputs.UnshareableError as error:
             shim.count_bypass(call.name, str(error))
         self._private = private

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import functools
 import os
 import sys
-from collections.abc import Iterator
 from dataclasses import dataclass
-from types import FrameType, FunctionType, ModuleType
+from types import FrameType
 from typing import Any
 
 import triton
@@ -21,8 +19,6 @@ _MANAGER_METHODS = {
     "put_group": ("self", "filename", "group"),
     "put": ("self", "data", "filename", "binary"),
 }
-# The modules that define the types of Triton's callables, other than its Python functions.
-_CALLABLE_TYPE_MODULES = ("builtins", "nanobind", "typing")
 
 TRITON_DIRECTORY = os.path.dirname(triton.__file__)
 NVIDIA_BACKEND = f"{TRITON_DIRECTORY}/backends/nvidia/compiler.py"
@@ -71,43 +67,6 @@ class Compile:
         return str(self.backend_globals.get("__file__"))
 
 
-def _is_foreign_code(value: Any) -> bool:
-    if isinstance(value, (staticmethod, classmethod)):
-        return _is_foreign_code(value.__func__)
-    if not callable(value) or isinstance(value, type):
-        return False
-    if isinstance(value, functools.partial):
-        return _is_foreign_code(value.func)
-    if isinstance(value, FunctionType):
-        if value.__globals__.get("__name__") == "dataclasses":
-            return False
-        return not str(value.__globals__.get("__file__")).startswith(f"{TRITON_DIRECTORY}/")
-    if type(value).__name__ == "_lru_cache_wrapper":
-        return _is_foreign_code(value.__wrapped__)
-    if type(value).__name__ == "method":
-        return _is_foreign_code(value.__func__)
-    return type(value).__module__ not in _CALLABLE_TYPE_MODULES
-
-
-def _namespaces_below(module: ModuleType) -> Iterator[Any]:
-    yield vars(module)
-    for value in vars(module).values():
-        if isinstance(value, ModuleType) and value.__name__.startswith(f"{module.__name__}."):
-            yield from _namespaces_below(value)
-
-
-def _replaced_function(call: Compile) -> str | None:
-    """The name of a function of the back end, or of one of its passes, that is not Triton's."""
-    namespaces = [vars(call.backend), call.backend_globals]
-    namespaces += [vars(base) for base in type(call.backend).__mro__]
-    namespaces += _namespaces_below(sys.modules["triton._C.libtriton"])
-    for namespace in namespaces:
-        for name, value in list(namespace.items()):
-            if _is_foreign_code(value):
-                return str(name)
-    return None
-
-
 def why_unknown(call: Compile) -> str | None:
     """Says how the stages of this compile differ from Triton's own, if they do."""
     if call.backend_file not in (NVIDIA_BACKEND, AMD_BACKEND):
@@ -118,6 +77,4 @@ def why_unknown(call: Compile) -> str | None:
     callbacks = getattr(sys.modules.get("triton._instrumentation"), "_callbacks", None)
     if callbacks or getattr(call.backend, "instrumentation", None):
         return "a profiler adds passes to Triton's stages"
-    if name := _replaced_function(call):
-        return f"the program has replaced Triton's {name}"
     return None

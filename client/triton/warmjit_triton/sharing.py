@@ -12,12 +12,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import shim
-from .inputs import Inputs
+from .inputs import Inputs, addresses_in
 from .lowering import Lowering, Stages
 from .pipeline import Compile
 from .shim import Progress
 
 _INPUTS_CHANGED = "Triton's tools or settings changed during the compile"
+_HAS_AN_ADDRESS = "its code has the address of a Python object in it"
 
 
 def _cpu_time() -> int:
@@ -58,7 +59,8 @@ class SharedCompile:
             stages[name] = functools.partial(run_stage, name)
 
     def _lower(self, stages: Stages) -> Lowering:
-        key = self.inputs.key(stages.functions, str(stages.module), stages.metadata)
+        ir = str(stages.module)
+        key = self.inputs.key(stages.functions, ir, stages.metadata)
         with contextlib.closing(shim.Request(self.call.name, key)) as request:
             progress = request.wait()
             if progress is Progress.FOUND:
@@ -69,22 +71,30 @@ class SharedCompile:
                 request.verify(fresh.comparable_with(stored).to_files())
                 return fresh
             if progress is Progress.TO_COMPILE:
-                return self._compile_for(request, stages)
+                return self._compile_for(request, ir, stages)
         if progress is Progress.REFUSED:
             raise RuntimeError("warmjit's daemon has failed, and WARMJIT_STRICT is on")
-        return self._lower_without_daemon(key, stages)
+        return self._lower_without_daemon(key, ir, stages)
 
-    def _compile_for(self, request: shim.Request, stages: Stages) -> Lowering:
+    def _why_not_to_store(self, ir: str, lowering: Lowering) -> str | None:
+        if not self.inputs.still_hold(self.call):
+            return _INPUTS_CHANGED
+        for address in addresses_in(ir):  # the key leaves these out
+            if any(address.encode() in data for data in lowering.to_files().values()):
+                return _HAS_AN_ADDRESS
+        return None
+
+    def _compile_for(self, request: shim.Request, ir: str, stages: Stages) -> Lowering:
         began = _cpu_time()
         lowering = stages.run()
         spent = max(_cpu_time() - began, 1)
-        if self.inputs.still_hold(self.call):
-            request.supply(lowering.to_files(), spent)
+        if reason := self._why_not_to_store(ir, lowering):
+            shim.count_bypass(self.call.name, reason)
         else:
-            shim.count_bypass(self.call.name, _INPUTS_CHANGED)
+            request.supply(lowering.to_files(), spent)
         return lowering
 
-    def _lower_without_daemon(self, key: str, stages: Stages) -> Lowering:
+    def _lower_without_daemon(self, key: str, ir: str, stages: Stages) -> Lowering:
         """Keeps the lowering in Triton's directory, so that the next run is as quick as Triton's.
 
         The file is a ZIP archive, whose checksums show any damage. It is never shared.
@@ -93,7 +103,7 @@ class SharedCompile:
         if files := _read_archive(self.directory.get_file(filename)):
             return stages.adopt(Lowering.from_files(files))
         lowering = stages.run()
-        if self.inputs.still_hold(self.call):
+        if not self._why_not_to_store(ir, lowering):
             with contextlib.suppress(OSError):
                 self.directory.put(_make_archive(lowering.to_files()), filename)
         return lowering
