@@ -1,7 +1,7 @@
 """Names, places and options that could show how warmjit calls hiprtc, or resumes a compile."""
 
 import pytest
-from applications import BULK, NAMES
+from applications import BULK, NAMES, SELF_INCLUSIONS, including_itself
 from harness import Warmjit, kernel, write
 from hip_applications import CALLER, PLACES, SMALL_RUNTIME
 from nvrtc import Request
@@ -108,6 +108,31 @@ def test_a_late_macro_draws_no_diagnostic_of_its_own(compare, tmp_path, pragma, 
 def test_the_lines_that_a_snapshot_adds_do_not_show(compare, source, words):
     for name in ("k.cu", "other.cu"):
         assert words in compare(source, name=name).log
+
+
+@pytest.mark.parametrize("inclusion", SELF_INCLUSIONS.values(), ids=SELF_INCLUSIONS)
+def test_a_source_that_includes_itself_is_compiled_plainly(hip, compare, tmp_path, inclusion):
+    write(tmp_path / "base.h", "#include __BASE_FILE__\n")
+    before = hip.stats()["snapshot_uses"]
+    for tile in range(2):
+        assert compare(including_itself(inclusion), f"-DTILE_Z={tile}", "-w").status == 0
+    assert hip.stats()["snapshot_uses"] == before
+
+
+def test_a_macro_that_names_another_header_costs_no_snapshot(hip, compare):
+    prefix = '#define HEADER "bulk.h"\n#include HEADER'
+    before = hip.stats()["snapshot_uses"]
+    for number in range(3):
+        assert compare(kernel(f"sizeof __FILE__ + {number}", prefix).source).status == 0
+    assert hip.stats()["snapshot_uses"] >= before + 2
+
+
+@pytest.mark.parametrize("ending", ["", "\r", "\n", "\r\n"], ids=repr)
+def test_an_error_at_the_end_of_the_source_has_its_place(compare, tmp_path, ending):
+    write(tmp_path / "open.h", "namespace x {\n")
+    source = f'{BULKY}#include "open.h"\n{ending}'
+    for name in ("k.cu", "other.cu"):
+        assert b"expected '}'" in compare(source, name=name).log
 
 
 def test_a_note_on_a_late_macro_crashes_no_job(compare):

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from applications import BULK, NAMES
+from applications import BULK, NAMES, SELF_INCLUSIONS, including_itself
 from containers import start_with_mount
 from harness import (
     SETTLING_SECONDS,
@@ -104,6 +104,17 @@ def test_a_declaration_before_one_has_the_programs_name(
         expected = installed.compile(request)
         assert expected.status == 0 and warmjit.compile(request) == expected
     assert warmjit.stats()["snapshot_uses"] >= 1
+
+
+@pytest.mark.parametrize("inclusion", SELF_INCLUSIONS.values(), ids=SELF_INCLUSIONS)
+def test_a_source_that_includes_itself_gets_a_macro_once(warmjit, installed, tmp_path, inclusion):
+    write(tmp_path / "base.h", "#include __BASE_FILE__\n")
+    warmjit.await_self_test()
+    for tile in range(2):
+        options = ("-arch=compute_80", f"-I{tmp_path}", f"-DTILE_Z={tile}", "-w")
+        request = Request(including_itself(inclusion), options, "k.cu", cwd=tmp_path)
+        expected = installed.compile(request)
+        assert expected.status == 0 and warmjit.compile(request) == expected
 
 
 def on_header(directory, text="#define V 1\n", tag=""):

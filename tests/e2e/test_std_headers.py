@@ -233,7 +233,8 @@ OF_POSIX = {
     "memory.h": "memset(p, 0, 4); memcpy(p + 1, p, 4);",
     "malloc.h": "free(malloc(*p));",
     "alloca.h": "IS(void *, alloca(8))",
-    "sys/types.h": """IS(long, ssize_t()) IS(long, off_t()) IS(int, pid_t()) IS(unsigned, uint())
+    "sys/types.h": """IS(char *, caddr_t()) IS(long, loff_t()) IS(long, register_t())
+        IS(long, ssize_t()) IS(long, off_t()) IS(int, pid_t()) IS(unsigned, uint())
         IS(unsigned long, ulong()) IS(unsigned short, ushort()) IS(unsigned char, u_char())
         HOLDS(sizeof(u_int64_t) == 8 && sizeof(int32_t) == 4 && sizeof(time_t) == 8)""",
     "endian.h": "HOLDS(BYTE_ORDER == LITTLE_ENDIAN && __BYTE_ORDER != __BIG_ENDIAN)",

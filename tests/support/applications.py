@@ -66,6 +66,12 @@ DECLARATIONS = (
     '\\#include "names.h"\nconstexpr unsigned folded# = fold(__FILE__);\n'
     "__device__ unsigned get_folded#() { return folded#; }\n",
 )
+# Ways for k.cu to include itself. base.h is to include __BASE_FILE__.
+SELF_INCLUSIONS = {
+    "by name": '#define SELF "k.cu"\n#include SELF',
+    "by __FILE__": "#define SELF __FILE__\n#include SELF",
+    "by a header": "#include <base.h>",
+}
 STATEMENTS = (
     "*p += __LINE__;",
     "*s = __FILE__;",
@@ -163,3 +169,10 @@ class Application:
             tuple(self.random.choices(expressions, k=choose(self.expression_counts))),
             self.directory,
         )
+
+
+def including_itself(inclusion: str) -> str:
+    """A source whose kernel has the wrong value if a -DTILE_Z takes effect a second time."""
+    first_pass = f"#define AGAIN\n#undef TILE_Z\n#define TILE_Z 9\n{inclusion}"
+    second_pass = "__global__ void k(int *p) { *p = TILE_Z; }"
+    return f"#ifndef AGAIN\n{first_pass}\n#else\n{second_pass}\n#endif\n"

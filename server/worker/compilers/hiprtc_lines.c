@@ -65,15 +65,6 @@ static const char *next_line(const char *line)
     return end + 1;
 }
 
-/* To quote line 1, Clang reads from offset 0 without asking the table. It quotes no line that is
- * too long to fit there. */
-static void copy_first_line(char *source, const char *line)
-{
-    size_t size = strcspn(line, "\r\n");
-    if (size < LINE_LIMIT)
-        *(char *)mempcpy(source, line, size) = '\n';
-}
-
 /* The #line before the first line is on line 0. Having looked that up, Clang may read the entry
  * before the first, at the unsigned index UINT32_MAX, and makes no use of a zero there. So the
  * table is followed by that many zeros, which take addresses but no memory. Returns NULL on
@@ -87,7 +78,7 @@ static const uint32_t *copy_with_zeros(struct span table)
     return memcpy(copy, table.data, table.size);
 }
 
-bool lines_install_table(char *source)
+bool lines_install_table(const char *source)
 {
     const struct span *added = (const void *)hidden.data;
     const struct span *added_end = added + xspan(&hidden).size / sizeof *added;
@@ -105,6 +96,5 @@ bool lines_install_table(char *source)
     if (content->line_table || numbers[0] >= LINE_LIMIT)
         return false;
     content->line_table = copy_with_zeros(xspan(&table));
-    copy_first_line(source, source + numbers[1]);
     return content->line_table;
 }

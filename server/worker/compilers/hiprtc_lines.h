@@ -19,6 +19,6 @@ bool lines_find_table(const void *source_buffer);
 void lines_hide(struct span added);
 /* Gives Clang the table for the complete `source`, which ends with a NUL. Fails if Clang already
  * has a table, or if there are LINE_LIMIT lines or more. */
-bool lines_install_table(char *source);
+bool lines_install_table(const char *source);
 
 #endif

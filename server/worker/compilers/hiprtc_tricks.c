@@ -60,6 +60,17 @@ static char *find_source(size_t size)
     return pad((char *)source.data + LINE_LIMIT);
 }
 
+/* Once the lexer has left the start of the source, Clang reads there for two reasons: the program
+ * includes itself, or a diagnostic quotes line 1. The tripwire gives both away. It is the longest
+ * line that Clang quotes, so that no column lies beyond its end. */
+static void lay_tripwire(void)
+{
+    struct span directive = span_of("#include \"" REREAD_MARK "\"");
+    char *line = (char *)source.data;
+    memcpy(line, directive.data, directive.size);
+    line[LEAST_PADDING] = '\n';
+}
+
 /* Clang also reads to the end of the source as soon as it first needs the number of a line. Only if
  * the lexer has taken the padding's directive is it the lexer that has come to the edge. */
 static bool has_parsed(void)
@@ -175,6 +186,7 @@ static struct buffer unit_ids; /* where the copies of its placeholder are */
 
 static bool arrive(void)
 {
+    lay_tripwire();
     unit_ids.size = 0;
     for (struct heap_match match = {0}; heap_find_text(&match, hiprtc_unit_id(NULL));)
         strings_push(&unit_ids, match.at);
@@ -220,7 +232,7 @@ static bool finish(char *end, const struct request *request, struct request *sta
         return false;
     *end = '\0';
     heap_pairs_set(&ends, (uintptr_t)end);
-    return lines_install_table((char *)source.data);
+    return lines_install_table(source.data);
 }
 
 const struct tricks hiprtc_tricks = {

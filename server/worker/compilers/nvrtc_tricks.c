@@ -89,6 +89,14 @@ static char *pad(char *end)
     return end + size;
 }
 
+/* The padding may be read twice, but a late #define may not. The offset makes the macro unique. */
+static char *add_tripwire(char *end)
+{
+    ptrdiff_t offset = end - source.data;
+    return end + sprintf(end, "#ifdef %s%td\n#error %s\n#endif\n#define %s%td\n", REREAD_MARK,
+                         offset, REREAD_MARK, REREAD_MARK, offset);
+}
+
 /* Where it reads a line again to quote it, an older release takes all but the last for spaces. */
 static struct span without_padding(struct span log)
 {
@@ -255,6 +263,7 @@ const struct tricks nvrtc_tricks = {
     .last_header = "__nv_name_map",
     .find_source = find_source,
     .pad = pad,
+    .add_tripwire = add_tripwire,
     .without_padding = without_padding,
     .has_met = has_met,
     .can_rename = can_rename,

@@ -12,6 +12,10 @@
 /* Every name that is made up for a compiler starts so. No answer may have it. */
 #define PLACEHOLDER "warmjit0placeholder0"
 
+/* A source that includes itself would have the compiler read the added lines again. So the second
+ * reading meets a directive with this word. The job gives up if a file call or the log has it. */
+#define REREAD_MARK "warmjit0tripwire0"
+
 /* The first edge lies less than this far into the source. */
 enum { FIRST_PADDING_LIMIT = 192 << 10 };
 
@@ -44,6 +48,8 @@ struct tricks {
     char *(*pad)(char *end);
     /* Only where the padding adds lines: the program's own text goes on here, after a #line. */
     void (*begin_text)(const char *text);
+    /* Optional: follows added lines with a tripwire at `end`, and returns the new end. */
+    char *(*add_tripwire)(char *end);
     struct span (*without_padding)(struct span log); /* optional */
     /* Optional: a log with any of these texts may not be a plain compile's. */
     const char *const *doubtful_in_log;

@@ -5,13 +5,14 @@
 #include "common/files.h"
 #include "server/worker/trace/trace.h"
 
-/* It would read the stand-in. */
+/* The compiler would read the stand-in. This sees the plain cases, and spares them a staged compile
+ * that gives up at the tripwire. */
 static bool may_include_itself(const struct request *request)
 {
     struct span name = request->name.size ? path_base(request->name) : span_of("default_program");
     for (struct span rest = request->source; rest.size;) {
         struct span line = span_cut(&rest, '\n');
-        if (span_contains(line, "include") &&
+        if ((span_contains(line, "include") || span_contains(line, "embed")) &&
             (span_contains(line, "_FILE_") || memmem(line.data, line.size, name.data, name.size)))
             return true;
     }

@@ -114,6 +114,8 @@ static void write_next_piece(void)
     if (name_is_waiting() && is_name_due_before(&next))
         end = name_give(end);
     end = macros_write(end, next.line);
+    if (end != staged.edge && staged.tricks->add_tripwire)
+        end = staged.tricks->add_tripwire(end);
     if (end != staged.edge || staged.tricks->begin_text)
         end += sprintf(end, "#line %d\n", staged.cut.line + 1);
     if (staged.tricks->begin_text)
@@ -198,6 +200,8 @@ static void on_file_call(const char *path)
 {
     bool used_heap = heap_use(false);
     struct span base = path_base(span_of(path));
+    if (span_is(base, REREAD_MARK))
+        report_unfit("the source includes itself");
     name_observe(path);
     if (!staged.edge && span_is(base, staged.tricks->first_header)) {
         char *edge = staged.tricks->find_source(staged.stand_in.source.size);
@@ -281,9 +285,17 @@ static bool has_placeholder(const struct result *result)
     return found;
 }
 
+/* Clang puts the end of a file before its last line ending, which may be two characters long. */
+static bool may_end_in_added_line(void)
+{
+    return staged.tricks->begin_text && staged.request.source.size - staged.cut.offset < 2;
+}
+
 /* Clang numbers the lines of a buffer that it makes of the -D and -U options, in their order. */
 static void check_log(struct span log)
 {
+    if (log.size && may_end_in_added_line())
+        report_unfit("the log may point at the end of the source");
     macros_check_log(log);
     if (span_contains(log, "<command line>") &&
         !spans_equal(staged.stand_in.options, staged.request.options))
@@ -296,6 +308,8 @@ static void check_log(struct span log)
 /* A fatal error ends a compile before its last piece, as it would have a plain one. */
 static void review(struct result *result)
 {
+    if (span_contains(result->log, REREAD_MARK))
+        report_unfit("the compiler read the source again");
     if (!staged.has_stopped)
         report_unfit("the compiler never came to the source");
     if (macros_waiting()->count || (!staged.is_complete && result->verdict != VERDICT_SOURCE))

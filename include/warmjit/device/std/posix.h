@@ -32,7 +32,8 @@ typedef unsigned u_int, uint, u_int32_t, uid_t, gid_t, mode_t, id_t, useconds_t;
 typedef unsigned long u_long, ulong, dev_t, ino_t, nlink_t;
 typedef uint64_t u_int64_t;
 typedef int pid_t, key_t, clockid_t;
-typedef long ssize_t, off_t, off64_t, blksize_t, blkcnt_t, suseconds_t;
+typedef long ssize_t, off_t, off64_t, blksize_t, blkcnt_t, suseconds_t, loff_t, register_t;
+typedef char *caddr_t;
 typedef __WJ_WORD time_t;
 
 /* ==== byteswap.h ==== */
