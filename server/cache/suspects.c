@@ -218,7 +218,7 @@ enum suspicion suspects_judge(struct checked_manifest *checked, const struct req
     unsigned revision = checked_manifest_contents(checked)->revision;
     if (revision >= MANIFEST_REVISION)
         return ENTRY_SOUND;
-    const char *lasting_fault = second_release_fault(requester->request);
+    const char *lasting_fault = second_release_fault(requester->request, revision > 0);
     if (lasting_fault)
         return suspect(revision, lasting_fault, why);
     if (revision > 0)

@@ -151,6 +151,16 @@ def test_an_entry_of_hiprtc(warmjit, hiprtc, release):
     )
 
 
+@pytest.mark.parametrize(
+    ("release", "options", "fault"),
+    [("0.2", ["-DN=1"], "could apply a -D twice"), ("0.2", [], None), ("0.1", ["-DN=1"], None)],
+)
+def test_a_source_that_may_include_itself(warmjit, tmp_path, release, options, fault):
+    write(tmp_path / "h.h", "")
+    request = kernel(1, '#define H "h.h"\n#include H', options=(PTX, *options), cwd=tmp_path)
+    assert_compiled_once_more(warmjit, fault, lambda: warmjit.compile(request).cache, release)
+
+
 def test_an_entry_of_nvcc(warmjit, sanitizer_runtime, tmp_path):
     nvcc = Nvcc(warmjit, tmp_path / "work")
     write(nvcc.place / "k.c", "int n;\n")

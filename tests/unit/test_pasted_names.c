@@ -36,9 +36,9 @@ static void an_earlier_releases_entry_with_such_pieces_is_suspect(void **state)
 {
     (void)state;
     struct request request = {.toolchain.compiler = &nvrtc_compiler, .source = span_of("f(TIME)")};
-    assert_null(second_release_fault(&request));
+    assert_null(second_release_fault(&request, true));
     request.source = span_of("CAT(__TI, ME__)");
-    assert_non_null(second_release_fault(&request));
+    assert_non_null(second_release_fault(&request, true));
 }
 
 int main(void)
