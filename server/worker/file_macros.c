@@ -4,6 +4,7 @@
 #include "server/base/alloc.h"
 #include "server/base/table.h"
 #include "server/manifest/pasted_names.h"
+#include "server/worker/compilers/standard_header.h"
 
 /* Whose path a name can give. */
 enum reach {
@@ -32,6 +33,7 @@ static const struct {
     {"__builtin_FUNCTION", 0, ANY_FILE},
     {"__BASE_FILE__", ANY_FILE, ANY_FILE},
     {"__builtin_FILE", ANY_FILE, ANY_FILE},
+    {"source_location", ANY_FILE, ANY_FILE},
     {"__builtin_source_location", ANY_FILE, ANY_FILE},
 };
 
@@ -128,7 +130,8 @@ char *file_macros_find_use(const struct compiler *compiler, const struct compile
     }
     char *use = NULL;
     for (size_t i = 0; i < texts->count && !use; i++)
-        use = find_use(&reaching, &texts->items[i]);
+        if (texts->items[i].moves || !is_standard_header(texts->items[i].title))
+            use = find_use(&reaching, &texts->items[i]);
     if (!use && may_paste_file_macro(texts))
         use = xformat("it may paste __FILE__ together");
     return use;

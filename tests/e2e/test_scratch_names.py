@@ -6,6 +6,7 @@ import pytest
 from harness import kernel, write
 from nvrtc import Request
 
+LOCATION = "#include <cuda/std/source_location>"
 WARNING = kernel(1, "#warning look").source
 
 
@@ -58,21 +59,23 @@ def test_a_view_keeps_the_callers_name(warmjit, tmp_path):
         kernel("sizeof(PASTE(__FI, LE__))").source,
         kernel("depth()", '#include "depth.h"').source,
         "__global__ void k(int *p) { assert(*p); }",
+        kernel("cuda::std::source_location::current().file_name()[30]", LOCATION).source,
     ],
 )
 def test_a_program_that_could_see_the_stand_in_gets_the_real_name(
-    warmjit, installed, tmp_path, source
+    warmjit, installed, toolkit, tmp_path, source
 ):
     write(tmp_path / "h.h", "#define WHERE __FILE__\n#define PASTE(a, b) a##b\n")
     recursion = "return *p ? 1 + depth(p + 1) : 0;"
     depth = f"__device__ constexpr int depth(const char *p = __builtin_FILE()) {{ {recursion} }}"
     write(tmp_path / "depth.h", depth)
     source = f'#include "h.h"\n{source}'
+    paths = (f"-I{tmp_path}", f"-I{toolkit}/include", f"-I{toolkit}/include/cccl")
     for directory in ("a", "a longer name"):
         name = str(tmp_path / directory / "k.cu")
-        request = Request(source, ("-arch=compute_80", f"-I{tmp_path}"), name=name)
+        request = Request(source, ("-arch=compute_80", *paths), name=name)
         expected = installed.compile(request).outputs["ptx"].decode().rstrip("\0")
-        assert compile_as(warmjit, name, f"-I{tmp_path}", source=source)[2] == expected
+        assert compile_as(warmjit, name, *paths, source=source)[2] == expected
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@
 #include "server/base/alloc.h"
 #include "server/worker/compilers/backend.h"
 #include "server/worker/compilers/code_search.h"
+#include "server/worker/compilers/standard_header.h"
 #include "server/worker/trace/trace.h"
 
 #define NEW_ID "nvcc gives this source a new module id each time, which a linker can see"
@@ -73,13 +74,6 @@ static const char *find_clash(const struct request *request, const char *id, str
 }
 
 /* ---- Scratch directories. ---- */
-
-/* These define source_location, and use it only for their own locations. */
-static bool is_standard_header(struct span marker)
-{
-    return span_contains(marker, "/cuda/std/") || span_contains(marker, "/cuda/__") ||
-           span_contains(marker, "/include/c++/");
-}
 
 /* After a line marker, the preprocessor's output is that of one file up to the next marker. */
 static bool region_shows_scratch(struct span marker, struct span text)

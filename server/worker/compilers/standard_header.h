@@ -1,0 +1,14 @@
+/* The headers of libcu++ and libstdc++ define source_location, and so name __builtin_FILE in every
+ * compile that includes them. A program sees its own path only if its own text asks for that. */
+#ifndef SERVER_WORKER_COMPILERS_STANDARD_HEADER_H
+#define SERVER_WORKER_COMPILERS_STANDARD_HEADER_H
+
+#include "common/span.h"
+
+static inline bool is_standard_header(struct span path)
+{
+    return span_contains(path, "/cuda/std/") || span_contains(path, "/cuda/__") ||
+           span_contains(path, "/include/c++/");
+}
+
+#endif
