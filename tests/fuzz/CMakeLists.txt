@@ -7,6 +7,7 @@ set(subjects
     server/base/alloc.c server/base/compress.c server/base/digest.c server/base/log.c
     server/base/table.c server/manifest/manifest.c server/manifest/mounts.c
     server/manifest/base_dirs.c server/manifest/request_paths.c
+    server/manifest/loader_cache.c server/manifest/real_path.c
     server/manifest/path_state.c server/cache/entry.c server/cache/entry_summary.c
     server/cache/concealed.c server/cache/condemned.c server/cache/key.c
     server/cache/request_shape.c server/share/outgoing.c server/share/file/permissions.c

@@ -3,6 +3,12 @@
 #include <string.h>
 #include <unistd.h>
 
+/* The test defines these. */
+#ifndef REAL_PTXAS
+#define REAL_PTXAS "ptxas"
+#define EXTRA_OPTION "-O0"
+#endif
+
 int main(int count, char **arguments)
 {
     char **extended = calloc((size_t)count + 2, sizeof *extended);
