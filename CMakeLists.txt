@@ -56,8 +56,15 @@ function(sources_in variable)
   set(${variable} ${found} PARENT_SCOPE)
 endfunction()
 
+# As sources_in(), with the folders below the named folders.
+function(sources_below variable)
+  list(TRANSFORM ARGN APPEND /*.c)
+  file(GLOB_RECURSE found CONFIGURE_DEPENDS ${ARGN})
+  set(${variable} ${found} PARENT_SCOPE)
+endfunction()
+
 # What clients and servers share.
-sources_in(sources common protocol protocol/compilers)
+sources_below(sources common protocol)
 add_library(wire_objects OBJECT ${sources})
 set_source_files_properties(common/programs.c PROPERTIES COMPILE_DEFINITIONS
   "WARMJIT_LIB_TO_BIN=\"${lib_to_bin}\";WARMJIT_BIN_TO_LIB=\"${bin_to_lib}\";WARMJIT_INSTALL_BINDIR=\"${CMAKE_INSTALL_FULL_BINDIR}\"")
@@ -65,7 +72,7 @@ add_library(wire STATIC $<TARGET_OBJECTS:wire_objects>)
 target_link_libraries(wire PUBLIC ${msgpack_library} ${CMAKE_DL_LIBS} Threads::Threads)
 
 # Source to source, for the CLI and the worker.
-sources_in(sources rewrite rewrite/hipify rewrite/wrap)
+sources_below(sources rewrite)
 add_library(rewrite STATIC ${sources})
 target_link_libraries(rewrite PUBLIC wire)
 
@@ -75,69 +82,35 @@ add_custom_command(OUTPUT builtin.c DEPENDS ${embedded} cmake/Embed.cmake
                    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${PROJECT_BINARY_DIR}/builtin.c -P cmake/Embed.cmake)
 
 # The server. The worker takes from the archive only what it refers to: no libuv and no SQLite.
-sources_in(sources server/base server/manifest server/cache server/share server/share/file
-           server/prefix server/warm server/jobs server/daemon)
-list(FILTER sources EXCLUDE REGEX /main\\.c$)
+sources_below(sources server)
+list(FILTER sources EXCLUDE REGEX "/server/(worker/|daemon/main\\.c$)")
 add_library(server STATIC ${sources} builtin.c)
 target_link_libraries(server PUBLIC rewrite PkgConfig::uv PkgConfig::sqlite PkgConfig::crypto
                       PkgConfig::zstd PkgConfig::hiredis Threads::Threads)
 add_executable(warmjitd server/daemon/main.c)
 target_link_libraries(warmjitd PRIVATE server)
 
-sources_in(sources server/worker server/worker/trace server/worker/hooks server/worker/compilers
-           server/worker/memory server/worker/traced server/worker/snapshot server/worker/tools)
-add_executable(warmjit-worker ${sources})
-target_link_libraries(warmjit-worker PRIVATE server)
-set_target_properties(warmjit-worker PROPERTIES ENABLE_EXPORTS ON)
-target_link_options(warmjit-worker PRIVATE LINKER:--exclude-libs,ALL)
-
-# Before 2.33, glibc's headers define stat() inline, and gcc then refuses an alias of the hook.
-set_source_files_properties(server/worker/hooks/files.c PROPERTIES COMPILE_DEFINITIONS __NO_INLINE__)
-# The real dlopen() searches along its caller's path, so the hook must reach it by a jump.
-set_source_files_properties(server/worker/hooks/loader.c PROPERTIES COMPILE_OPTIONS
-                            "-O2;-foptimize-sibling-calls;-fno-sanitize=all;-fno-stack-protector")
-
-# A sanitizer's runtime calls malloc() before it can check anything. What is not the compiler's must
-# still reach that runtime, under the names that it has for its own.
-set_source_files_properties(server/worker/memory/heap.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
-if(WARMJIT_SANITIZE MATCHES address)
-  set_source_files_properties(server/worker/memory/heap.c PROPERTIES COMPILE_DEFINITIONS UNDER_ASAN)
-endif()
-
-# The tracer has the worker's hooks, for a compiler that is a program. No sanitizer runs in those.
-sources_in(sources server/tracer)
-add_library(tracer MODULE ${sources} server/worker/hooks/files.c server/worker/hooks/untraceable.c
-            server/worker/hooks/clock.c server/worker/trace/imports.c server/worker/trace/loader_search.c
-            server/manifest/loader_cache.c server/base/alloc.c server/base/log.c
-            common/buffer.c common/files.c common/loaded.c)
-# It uses none of these libraries, but the worker's headers include theirs.
-target_include_directories(tracer PRIVATE $<TARGET_PROPERTY:server,INTERFACE_INCLUDE_DIRECTORIES>)
-target_compile_options(tracer PRIVATE -fno-sanitize=all -ftls-model=initial-exec)
-target_link_options(tracer PRIVATE -fno-sanitize=all LINKER:--no-undefined LINKER:-z,now)
-target_link_libraries(tracer PRIVATE ${CMAKE_DL_LIBS})
-set_target_properties(tracer PROPERTIES PREFIX ""
-                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/warmjit)
-add_dependencies(warmjit-worker tracer)
+include(cmake/Worker.cmake)
 
 # The clients.
-sources_in(sources client/lib)
+sources_below(sources client/lib)
 add_library(client_objects OBJECT ${sources})
 # The library has a size limit, and a hit's time goes to the kernel and the wire, not to these.
 target_compile_options(client_objects PRIVATE $<$<NOT:$<CONFIG:Debug>>:-Os>)
 include(cmake/Library.cmake)
 
-sources_in(sources client/nvcc)
-add_library(nvcc_client STATIC ${sources})
-target_link_libraries(nvcc_client PUBLIC wire)
+sources_below(sources client/program)
+add_library(program_client STATIC ${sources})
+target_link_libraries(program_client PUBLIC wire)
 
-sources_in(sources client/cli client/cli/report client/cli/warm)
+sources_below(sources client/cli)
 add_executable(warmjit-cli ${sources} $<TARGET_OBJECTS:client_objects>)
-target_link_libraries(warmjit-cli PRIVATE nvcc_client rewrite PkgConfig::jansson)
+target_link_libraries(warmjit-cli PRIVATE program_client rewrite PkgConfig::jansson)
 set_target_properties(warmjit-cli PROPERTIES OUTPUT_NAME warmjit)
 
-sources_in(sources client/shim client/shim/compilers)
+sources_below(sources client/shim)
 add_library(warmjit-shim MODULE ${sources} $<TARGET_OBJECTS:client_objects>)
-target_link_libraries(warmjit-shim PRIVATE nvcc_client Threads::Threads)
+target_link_libraries(warmjit-shim PRIVATE program_client Threads::Threads)
 target_link_options(warmjit-shim PRIVATE
                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/client/shim/exports.map)
 # Its last call must be a jump, whatever the build type; and a sanitizer's runtime calls it first of all.

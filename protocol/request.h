@@ -13,7 +13,7 @@ enum { REQUEST_LIST_LIMIT = 1 << 16, SOURCE_LIMIT = 256 << 20, BASE_DIR_LIMIT = 
 #define SCRATCH_ROOT "/warmjit-scratch"
 #define SCRATCH_DIRECTORY SCRATCH_ROOT "/"
 
-/* The process id that nvcc and its front ends put in names; see server/tracer/identity.c. */
+/* The process id that nvcc and its front ends put in names; see server/worker/trace/preload/identity.c. */
 #define STAND_IN_PID "7654321"
 
 /* The target in the depfile that a program writes. The caller puts its own in its place. */

@@ -11,7 +11,7 @@
 #include "client/lib/admin_call.h"
 #include "client/lib/find_library.h"
 #include "client/lib/result.h"
-#include "client/nvcc/request.h"
+#include "client/program/request.h"
 #include "common/clock.h"
 #include "common/programs.h"
 #include "common/units.h"

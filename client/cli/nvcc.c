@@ -8,7 +8,7 @@
 
 #include "client/cli/arguments.h"
 #include "client/cli/preload.h"
-#include "client/nvcc/request.h"
+#include "client/program/request.h"
 #include "common/files.h"
 #include "protocol/compiler.h"
 

@@ -6,8 +6,8 @@
 
 #include "client/lib/builder.h"
 #include "client/lib/result.h"
-#include "client/nvcc/delivery.h"
-#include "client/nvcc/request.h"
+#include "client/program/delivery.h"
+#include "client/program/request.h"
 #include "client/shim/account.h"
 #include "common/files.h"
 

@@ -4,7 +4,7 @@ enum { TRAIT_LINE_INFO = TRAIT_TIMES | TRAIT_LINES };
 enum { TRAIT_DEBUG = TRAIT_LINE_INFO | TRAIT_DIRECTORY };
 enum { TRAIT_LTO = TRAIT_DIRECTORY | TRAIT_RELOCATABLE };
 
-/* Its own, ptxas's and the host compiler's. client/nvcc has the options that it may be given. */
+/* Its own, ptxas's and the host compiler's. client/program has the options that it may be given. */
 static const struct option_rule rules[] = {
     {"lineinfo", TRAIT_LINE_INFO},
     {"generate-line-info", TRAIT_LINE_INFO},

@@ -15,7 +15,7 @@
 #include "server/jobs/scheduler.h"
 #include "server/jobs/self_test.h"
 #include "server/jobs/spot_check.h"
-#include "server/warm/trust.h"
+#include "server/snapshot/trust.h"
 
 /* A call that needs the database. */
 struct admin_call {

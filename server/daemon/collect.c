@@ -12,7 +12,7 @@
 #include "server/daemon/config.h"
 #include "server/jobs/backoff.h"
 #include "server/jobs/scheduler.h"
-#include "server/warm/trust.h"
+#include "server/snapshot/trust.h"
 
 struct collection {
     struct task task;

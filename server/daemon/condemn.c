@@ -8,8 +8,8 @@
 #include "server/daemon/activity.h"
 #include "server/daemon/collect.h"
 #include "server/share/remote.h"
-#include "server/warm/snapshots.h"
-#include "server/warm/trust.h"
+#include "server/snapshot/snapshots.h"
+#include "server/snapshot/trust.h"
 
 /* A "condemn" frame. Its reply waits for the database, the notices and the remote cache. */
 struct condemnation {

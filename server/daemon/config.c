@@ -7,7 +7,7 @@
 #include "common/settings.h"
 #include "protocol/worker.h"
 #include "server/daemon/resources.h"
-#include "server/warm/snapshots.h"
+#include "server/snapshot/snapshots.h"
 
 #define GIBIBYTE (UINT64_C(1) << 30)
 

@@ -33,7 +33,7 @@
 #include "server/share/node_lease.h"
 #include "server/share/open_bundles.h"
 #include "server/share/remote.h"
-#include "server/warm/trust.h"
+#include "server/snapshot/trust.h"
 
 enum {
     TICK_MILLISECONDS = 500,

@@ -4,7 +4,7 @@
 
 #include "server/base/log.h"
 #include "server/cache/counters.h"
-#include "server/warm/trust.h"
+#include "server/snapshot/trust.h"
 
 enum { STAGED_TRY_LIMIT = 4 };
 

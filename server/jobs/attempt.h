@@ -4,7 +4,7 @@
 #define SERVER_JOBS_ATTEMPT_H
 
 #include "server/jobs/toolchain.h"
-#include "server/warm/stages.h"
+#include "server/snapshot/stages.h"
 
 /* A member of its owner. */
 struct attempt {

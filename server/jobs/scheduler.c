@@ -8,7 +8,7 @@
 #include "server/jobs/memory_gate.h"
 #include "server/jobs/self_test.h"
 #include "server/jobs/spot_check.h"
-#include "server/warm/trust.h"
+#include "server/snapshot/trust.h"
 
 /* Whom a job's slot is for. Each kind gives way to those before it: they take no notice of it. */
 enum priority { FOR_LIVE_REQUEST, FOR_BACKGROUND_REQUEST, PRIORITY_COUNT };

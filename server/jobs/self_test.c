@@ -6,7 +6,7 @@
 #include "server/base/log.h"
 #include "server/cache/cached_result.h"
 #include "server/jobs/attempt.h"
-#include "server/warm/trust.h"
+#include "server/snapshot/trust.h"
 
 /* It draws a warning from NVRTC, names a macro in a way that no search of the text would find, and
  * has a symbol whose name is made from the program's. */

@@ -5,7 +5,7 @@
 #define SERVER_JOBS_SELF_TEST_H
 
 #include "server/jobs/toolchain.h"
-#include "server/warm/stages.h"
+#include "server/snapshot/stages.h"
 
 /* Takes note of a compile that could have used snapshots. Starts the test for its compiler, if that
  * needs one and `may_start`. */

@@ -11,7 +11,7 @@
 #include "server/cache/database.h"
 #include "server/cache/key.h"
 #include "server/manifest/loader_cache.h"
-#include "server/warm/snapshots.h"
+#include "server/snapshot/snapshots.h"
 
 /* Each holds about 100 MB. Beyond this many, the one that has been idle longest is retired. */
 enum { PARENT_LIMIT = 8 };

@@ -1,5 +1,5 @@
 /* What the tracer has told a job. */
-#include "server/worker/traced/event.h"
+#include "server/worker/trace/program/event.h"
 #include "tests/fuzz/fuzz.h"
 
 static void fuzz(struct span input)

@@ -1,6 +1,6 @@
 /* nvcc's arguments, one to a line; and after an empty line, NVCC_APPEND_FLAGS. What is to be sent
  * to a worker must name no file to write, and must be read in the same way a second time. */
-#include "client/nvcc/command_line.h"
+#include "client/program/command_line.h"
 #include "tests/fuzz/fuzz.h"
 
 static bool read_words(struct buffer *words, struct nvcc_command *command)

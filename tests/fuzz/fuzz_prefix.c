@@ -1,6 +1,6 @@
 /* A source, searched for cuts; and its lines as options and as names, for what can come late. */
-#include "server/prefix/cuts.h"
-#include "server/prefix/late.h"
+#include "server/snapshot/prefix/cuts.h"
+#include "server/snapshot/prefix/late.h"
 #include "tests/fuzz/fuzz.h"
 
 /* A source that starts in the same way must be cut in the same places. */

@@ -8,7 +8,7 @@
 #include "common/files.h"
 #include "server/manifest/manifest.h"
 #include "server/share/bundle_write.h"
-#include "server/worker/traced/event.h"
+#include "server/worker/trace/program/event.h"
 
 #define TEXT(literal)                \
     {                                \

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
-#include "server/prefix/cuts.h"
-#include "server/prefix/late.h"
+#include "server/snapshot/prefix/cuts.h"
+#include "server/snapshot/prefix/late.h"
 #include "tests/testing.h"
 
 /* Each $ stands where a cut must be, and there must be no others. */

@@ -8,7 +8,7 @@
 #include "client/cli/nvcc.h"
 #include "client/cli/warm/replay.h"
 #include "client/lib/record.h"
-#include "client/nvcc/request.h"
+#include "client/program/request.h"
 #include "common/files.h"
 
 static wj_job *add_job(wj_batch *batch, struct request_origin original, struct error *error)

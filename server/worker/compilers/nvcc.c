@@ -9,7 +9,7 @@
 #include "server/worker/compilers/libraries.h"
 #include "server/worker/compilers/nvcc_names.h"
 #include "server/worker/trace/trace.h"
-#include "server/worker/traced/traced_run.h"
+#include "server/worker/trace/program/traced_run.h"
 
 #define OUTPUTS TEMPORARY_ALIAS "/outputs"
 #define DEPFILE TEMPORARY_ALIAS "/depfile"

@@ -8,7 +8,7 @@
 
 #include "server/base/alloc.h"
 #include "server/worker/compilers/tricks.h"
-#include "server/worker/hooks/files.h"
+#include "server/worker/trace/hooks/files.h"
 #include "server/worker/memory/heap.h"
 #include "server/worker/memory/heap_search.h"
 

@@ -7,7 +7,7 @@
 #define SERVER_WORKER_COMPILERS_TRICKS_H
 
 #include "server/base/alloc.h"
-#include "server/prefix/late.h"
+#include "server/snapshot/prefix/late.h"
 
 /* Every name that is made up for a compiler starts so. No answer may have it. */
 #define PLACEHOLDER "warmjit0placeholder0"

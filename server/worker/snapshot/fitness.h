@@ -2,7 +2,7 @@
 #ifndef SERVER_WORKER_SNAPSHOT_FITNESS_H
 #define SERVER_WORKER_SNAPSHOT_FITNESS_H
 
-#include "server/prefix/late.h"
+#include "server/snapshot/prefix/late.h"
 
 bool is_fit_for_stages(const struct request *request);
 /* Whether they agree on the first `size` bytes of source, and on all else that cannot come late. */

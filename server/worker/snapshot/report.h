@@ -3,7 +3,7 @@
 #define SERVER_WORKER_SNAPSHOT_REPORT_H
 
 #include "protocol/worker.h"
-#include "server/prefix/late.h"
+#include "server/snapshot/prefix/late.h"
 
 struct cut_report {
     int line;

@@ -8,7 +8,7 @@
 #include "common/files.h"
 #include "server/base/alloc.h"
 #include "server/base/builtin.h"
-#include "server/worker/hooks/file_overlay.h"
+#include "server/worker/trace/hooks/file_overlay.h"
 #include "server/worker/tools/device_headers.h"
 #include "server/worker/tools/hipify_options.h"
 

@@ -15,7 +15,7 @@
 #include "common/syscalls.h"
 #include "server/base/alloc.h"
 #include "server/base/table.h"
-#include "server/worker/hooks/hook.h"
+#include "server/worker/trace/hooks/hook.h"
 #include "server/worker/trace/trace.h"
 
 enum { EXIT_UNTRACEABLE = 125, EXIT_UNSTARTED = 126, SYSCALL_STOP = SIGTRAP | 0x80 };

@@ -1,0 +1,143 @@
+#include "server/snapshot/prefix/late.h"
+
+#include <ctype.h>
+
+#include "common/files.h"
+#include "server/base/alloc.h"
+
+/* A source that starts with a byte-order mark is read another way, and a NUL ends one. */
+bool request_can_resume(const struct request *request)
+{
+    enum { LARGEST_SOURCE = 4 << 20 };
+    struct span source = request->source;
+    return !request->links && !request->view &&
+           !(request->traits & (TRAIT_BYPASS | TRAIT_NO_SNAPSHOT)) && source.size &&
+           source.size <= LARGEST_SOURCE && isascii(source.data[0]) &&
+           !memchr(source.data, '\0', source.size) &&
+           request->name_expressions.count <= EXPRESSION_LIMIT;
+}
+
+size_t source_class(size_t size)
+{
+    size_t limit = 128 << 10;
+    while (limit < size)
+        limit *= 8;
+    return limit;
+}
+
+static bool is_made_of(struct span text, const char *beside_alphanumerics)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if (!isalnum((unsigned char)text.data[i]) &&
+            (!text.data[i] || !strchr(beside_alphanumerics, text.data[i])))
+            return false;
+    return true;
+}
+
+/* A name with a leading underscore is the compiler's, and its driver may act on it. */
+static bool is_plain(const struct define *define)
+{
+    return define->name.size && isalpha((unsigned char)define->name.data[0]) &&
+           is_made_of(define->name, "_") && is_made_of(define->value, "_.+-*()<>: ");
+}
+
+static bool parse(struct define *define, struct spans options, size_t index)
+{
+    struct span text = options.items[index];
+    *define = (struct define){.index = index, .width = 1};
+    if (span_is(text, "-D") && index + 1 < options.count)
+        text = options.items[index + define->width++];
+    else if (span_starts(text, span_of("-D")))
+        text = span_from(text, strlen("-D"));
+    else if (span_starts(text, span_of("--define-macro=")))
+        text = span_from(text, strlen("--define-macro="));
+    else
+        return false;
+    bool has_value = span_contains(text, "=");
+    define->name = span_cut(&text, '=');
+    define->value = has_value ? text : span_of("1");
+    return is_plain(define);
+}
+
+/* Whether the option could be the argument of the one before it, or keep that from another. */
+static bool is_entangled(const struct define *define, struct spans options)
+{
+    size_t next = define->index + define->width;
+    struct span before = define->index ? options.items[define->index - 1] : span_of("");
+    return (span_starts(before, span_of("-X")) && !span_contains(before, "=")) ||
+           span_is(before, "-mllvm") || span_is(before, "-I") ||
+           (next < options.count && !span_starts(options.items[next], span_of("-")));
+}
+
+/* As another -D or a -U of it would, in whatever spelling. */
+static bool is_named_in(struct span word, struct span name)
+{
+    const char *end = word.data + word.size;
+    for (const char *at = word.data;
+         word.size && (at = memmem(at, (size_t)(end - at), name.data, name.size)); at++) {
+        struct span before = {word.data, (size_t)(at - word.data)};
+        struct span after = {at + name.size, at + name.size < end};
+        bool starts = !before.size || !is_made_of(span_from(before, before.size - 1), "_/") ||
+                      (before.size > 1 && at[-2] == '-' && strchr("DU", at[-1]));
+        if (starts && (!after.size || !is_made_of(after, "_/")))
+            return true;
+    }
+    return false;
+}
+
+static bool is_named_elsewhere(const struct define *define, const struct request *request)
+{
+    for (size_t i = 0; i < request->options.count; i++)
+        if (i != define->index + define->width - 1 &&
+            is_named_in(request->options.items[i], define->name))
+            return true;
+    for (size_t i = 0; i < request->toolchain.environment.count; i++)
+        if (is_named_in(request->toolchain.environment.items[i], define->name))
+            return true;
+    return false;
+}
+
+void defines_find(struct defines *defines, const struct request *request)
+{
+    enum { OPTION_LIMIT = 512 }; /* the work is quadratic */
+    struct spans options = request->options;
+    defines->count = 0;
+    if (request->traits & TRAIT_COUNTS_LINES || options.count > OPTION_LIMIT)
+        return;
+    for (size_t i = 0; i < options.count && defines->count < DEFINE_LIMIT; i++) {
+        struct define *define = &defines->items[defines->count];
+        defines->count += parse(define, options, i) && !is_entangled(define, options) &&
+                          !is_named_elsewhere(define, request);
+    }
+}
+
+const struct define *defines_named(const struct defines *defines, struct span name)
+{
+    for (size_t i = 0; i < defines->count; i++)
+        if (span_equal(defines->items[i].name, name))
+            return &defines->items[i];
+    return NULL;
+}
+
+struct spans options_without(const struct request *request, const struct defines *defines)
+{
+    struct spans rest = {xcalloc(request->options.count, sizeof(struct span)), 0};
+    const struct define *next = defines->items;
+    for (size_t i = 0; i < request->options.count; i++)
+        if (next < defines->items + defines->count && next->index == i)
+            i += next++->width - 1;
+        else
+            rest.items[rest.count++] = request->options.items[i];
+    return rest;
+}
+
+struct name_parts name_split(struct span name)
+{
+    struct span base = name.size ? path_base(name) : name;
+    const char *dot = base.size ? memrchr(base.data, '.', base.size) : NULL;
+    struct span stem = {base.data, dot ? (size_t)(dot - base.data) : base.size};
+    if (!stem.size || stem.size > STEM_LIMIT || base.size - stem.size > EXTENSION_LIMIT ||
+        strchr("-.", stem.data[0]) || !is_made_of(name, "_.+-/"))
+        return (struct name_parts){.directory = name};
+    return (struct name_parts){path_directory(name), stem, span_from(base, stem.size)};
+}

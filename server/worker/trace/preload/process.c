@@ -1,0 +1,85 @@
+/* What a process is made of, and what it is given: its code and its variables. */
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "common/files.h"
+#include "server/manifest/loader_cache.h"
+#include "server/worker/trace/preload/report.h"
+#include "server/worker/trace/hooks/hook.h"
+#include "server/worker/trace/imports.h"
+#include "server/worker/trace/loader_search.h"
+#include "server/worker/trace/trace.h"
+
+static bool report_candidate(const char *path)
+{
+    if (!loader_cache_library(path).data)
+        return report_path(EVENT_EXAMINED, path) != 0;
+    report((struct event){.kind = EVENT_LOOKED_UP}, path);
+    return false;
+}
+
+static bool report_library(const struct loaded *library, void *unused)
+{
+    (void)unused;
+    struct span path = span_of(library->path);
+    if (!span_contains(path, "/") || path_is_under(path, span_of(TEMPORARY_ALIAS)))
+        return false;
+    report_path(EVENT_LOADED, library->path);
+    if (!loader_search(_r_debug.r_map, path_base(path).data, report_candidate))
+        trace_untraceable("the loader", NULL);
+    return false;
+}
+
+__attribute__((constructor)) static void report_start(void)
+{
+    int cause = errno;
+    const char *program = (const char *)getauxval(AT_EXECFN); // NOLINT(performance-no-int-to-ptr)
+    report((struct event){.kind = EVENT_STARTED}, program);
+    report_path(EVENT_LOADED, program);
+    report_path(EVENT_LOADED, "/etc/ld.so.preload");
+    loaded_visit(report_library, NULL);
+    /* A copy of this process is traced like the original. */
+    char *unhooked = imports_find_unhooked(" fork vfork ");
+    if (unhooked)
+        report((struct event){.kind = EVENT_UNTRACEABLE}, unhooked);
+    free(unhooked);
+    errno = cause;
+}
+
+HOOK(char *, getenv, (const char *name))
+{
+    if (strcmp(name, "PWD") == 0)
+        return variable_in(environ, TRACED_PWD_VARIABLE);
+    char *value = variable_in(environ, name);
+    /* The job has told ccache only to pass its arguments on. */
+    if (!value && !program_is("ccache"))
+        report((struct event){.kind = EVENT_VARIABLE}, name);
+    return value;
+}
+
+ALIAS(secure_getenv, getenv);
+ALIAS(__secure_getenv, getenv);
+
+UNTRACEABLE(dlopen)
+UNTRACEABLE(dlmopen)
+/* The libraries of Clang and of MPI's wrappers import these, and do not call them for a compile. */
+UNTRACEABLE(chroot)
+UNTRACEABLE(clone)
+UNTRACEABLE(daemon)
+UNTRACEABLE(forkpty)
+UNTRACEABLE(fts_open)
+UNTRACEABLE(ftw)
+UNTRACEABLE(getxattr)
+UNTRACEABLE(inotify_add_watch)
+UNTRACEABLE(lgetxattr)
+UNTRACEABLE(listxattr)
+UNTRACEABLE(llistxattr)
+UNTRACEABLE(mount)
+UNTRACEABLE(name_to_handle_at)
+UNTRACEABLE(nftw)
+UNTRACEABLE(renameat2)
+UNTRACEABLE(scandirat)
+UNTRACEABLE(setns)
+UNTRACEABLE(unshare)
+UNTRACEABLE(wordexp)

@@ -1,0 +1,31 @@
+/* The tracer's side of temporary.h. It shows the programs a directory of the job's as SCRATCH_ROOT,
+ * so that what they make of its name is the same every time. */
+#include <unistd.h>
+
+#include "common/files.h"
+#include "protocol/request.h"
+#include "server/worker/trace/preload/report.h"
+
+const char *temporary_redirect(const char *path)
+{
+    static _Thread_local char moved[PATH_MAX];
+    if (!path || !path_is_under(span_of(path), span_of(SCRATCH_ROOT)))
+        return path;
+    const char *real = variable_in(environ, TRACED_SCRATCH_VARIABLE);
+    const char *rest = path + strlen(SCRATCH_ROOT);
+    if (!real || strlen(real) + strlen(rest) >= sizeof moved)
+        return path;
+    strcpy(stpcpy(moved, real), rest);
+    return moved;
+}
+
+/* The real one ends with SCRATCH_ROOT, so the start of the path is all that has to go. */
+char *temporary_disguise(char *path)
+{
+    const char *real = variable_in(environ, TRACED_SCRATCH_VARIABLE);
+    if (path && real && path_is_under(span_of(path), span_of(real))) {
+        const char *rest = path + strlen(real) - strlen(SCRATCH_ROOT);
+        memmove(path, rest, strlen(rest) + 1);
+    }
+    return path;
+}

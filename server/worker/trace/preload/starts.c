@@ -1,0 +1,100 @@
+/* The ways to start a program, hooked. Each says which, so that the job notices one in which the
+ * tracer never runs, such as one that is linked statically. */
+#include <paths.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "common/files.h"
+#include "server/worker/trace/preload/report.h"
+#include "server/worker/trace/hooks/hook.h"
+#include "server/worker/trace/trace.h"
+
+/* Returns whether there is anything to start. */
+static bool report_starting(const char *path, bool replaces_process)
+{
+    mode_t mode = report_path(EVENT_EXAMINED, path);
+    if (!S_ISREG(mode) || !(mode & (S_IXUSR | S_IXGRP | S_IXOTH)))
+        return false;
+    report((struct event){.kind = EVENT_STARTING, .replaces_process = replaces_process}, path);
+    return true;
+}
+
+/* libc then makes the same search by itself. */
+static void report_search(const char *name, bool replaces_process)
+{
+    if (strchr(name, '/')) {
+        report_starting(name, replaces_process);
+        return;
+    }
+    char path[PATH_MAX];
+    const char *list = variable_in(environ, "PATH");
+    struct span rest = span_of(list ? list : "/bin:/usr/bin");
+    for (bool more = true; more;) {
+        more = span_contains(rest, ":");
+        struct span directory = span_cut(&rest, ':');
+        if (path_format(path, "%.*s%s%s", SPAN_ARG(directory), directory.size ? "/" : "", name) &&
+            report_starting(path, replaces_process))
+            return;
+    }
+}
+
+HOOK(int, execve, (const char *path, char *const *arguments, char *const *environment))
+{
+    report_starting(path, true);
+    return (int)real_syscall(SYS_execve, path, arguments, environment);
+}
+
+HOOK(int, execv, (const char *path, char *const *arguments))
+{
+    return hook_execve(path, arguments, environ);
+}
+
+HOOK(int, execvpe, (const char *name, char *const *arguments, char *const *environment))
+{
+    report_search(name, true);
+    return NEXT(execvpe)(name, arguments, environment);
+}
+
+HOOK(int, execvp, (const char *name, char *const *arguments))
+{
+    return hook_execvpe(name, arguments, environ);
+}
+
+#define SPAWN_PARAMETERS                                                     \
+    pid_t *pid, const char *name, const posix_spawn_file_actions_t *actions, \
+        const posix_spawnattr_t *attributes, char *const *arguments, char *const *environment
+
+HOOK(int, posix_spawn, (SPAWN_PARAMETERS))
+{
+    report_starting(name, false);
+    return NEXT(posix_spawn)(pid, name, actions, attributes, arguments, environment);
+}
+
+HOOK(int, posix_spawnp, (SPAWN_PARAMETERS))
+{
+    report_search(name, false);
+    return NEXT(posix_spawnp)(pid, name, actions, attributes, arguments, environment);
+}
+
+HOOK(int, system, (const char *command))
+{
+    report_starting(_PATH_BSHELL, false);
+    return NEXT(system)(command);
+}
+
+HOOK(FILE *, popen, (const char *command, const char *mode))
+{
+    report_starting(_PATH_BSHELL, false);
+    return NEXT(popen)(command, mode);
+}
+
+UNTRACEABLE(execl)
+UNTRACEABLE(execle)
+UNTRACEABLE(execlp)
+UNTRACEABLE(execveat)
+UNTRACEABLE(fexecve)
+/* These would take a process out of the group that the job kills. */
+UNTRACEABLE(setpgid)
+UNTRACEABLE(setsid)
