@@ -184,7 +184,7 @@ static void print_stats(wire_value stats)
     }
     printf("%-12s%10" PRIu64 "  in %s, %" PRIu64 " failed, %" PRIu64 " from a snapshot\n",
            "compiles", number(stats, "compiles"), duration(stats, "compile_ns").text,
-           number(stats, "failed_compiles"), number(stats, "pch_uses"));
+           number(stats, "failed_compiles"), number(stats, "snapshot_uses"));
     if (number(stats, "bundle_entries") || number(stats, "remote_entries"))
         printf("%-12s%10" PRIu64 "  from bundles, %" PRIu64 " from the remote cache\n", "fetched",
                number(stats, "bundle_entries"), number(stats, "remote_entries"));

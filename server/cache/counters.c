@@ -12,12 +12,21 @@ static const char *const names[] = {
 #undef X
 };
 
-/* These are stored under the names of release 0.1, and reported under both. */
-static const char *const later_names[COUNTER_COUNT] = {
-    [COUNTER_SNAPSHOT_BUILDS] = "snapshot_builds",
-    [COUNTER_SNAPSHOT_USES] = "snapshot_uses",
-    [COUNTER_SNAPSHOT_REDONE] = "snapshot_redone",
-};
+/* The name of the counter's row in the database. Three rows are older than snapshots, and keep the
+ * names that the database format gave them. */
+static struct span stored_name(size_t counter)
+{
+    switch (counter) {
+    case COUNTER_SNAPSHOT_BUILDS:
+        return span_of("pch_builds");
+    case COUNTER_SNAPSHOT_USES:
+        return span_of("pch_uses");
+    case COUNTER_SNAPSHOT_REDONE:
+        return span_of("pch_redone");
+    default:
+        return span_of(names[counter]);
+    }
+}
 
 struct increments {
     struct task task;
@@ -34,15 +43,20 @@ static void read_stored(void)
 {
     for (sqlite3_stmt *rows = DB_QUERY("SELECT name, value FROM counters", db_none);
          db_next(rows);) {
-        unsigned counter = span_index(db_get_bytes(rows, 0), names, COUNTER_COUNT);
-        if (counter < COUNTER_COUNT)
-            stored[counter] = db_get_int(rows, 1);
+        for (size_t i = 0; i < COUNTER_COUNT; i++)
+            if (span_equal(db_get_bytes(rows, 0), stored_name(i)))
+                stored[i] = db_get_int(rows, 1);
     }
 }
 
 void counters_open(void)
 {
     read_stored();
+}
+
+void counter_increment(enum counter counter)
+{
+    counter_add(counter, 1);
 }
 
 void counter_add(enum counter counter, uint64_t amount)
@@ -65,7 +79,7 @@ static void write_unsaved(void)
     db_begin();
     read_stored();
     for (size_t i = 0; i < COUNTER_COUNT; i++)
-        DB_RUN("REPLACE INTO counters VALUES (?, ?)", db_bytes(span_of(names[i])),
+        DB_RUN("REPLACE INTO counters VALUES (?, ?)", db_bytes(stored_name(i)),
                db_int(total_of(i)));
     if (!db_commit())
         return;
@@ -95,8 +109,6 @@ void counters_put(struct writer *writer, bool zero)
     for (size_t i = 0; i < COUNTER_COUNT; i++) {
         int64_t total = total_of(i) < 0 ? 0 : total_of(i); /* two daemons may zero at once */
         put_int(put_key(writer, names[i]), total);
-        if (later_names[i])
-            put_int(put_key(writer, later_names[i]), total);
         if (zero)
             unsaved[i] = (int64_t)(0 - (uint64_t)stored[i]);
     }

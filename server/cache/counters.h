@@ -17,9 +17,9 @@
     X(COUNTER_COMPILES, "compiles")               \
     X(COUNTER_FAILED_COMPILES, "failed_compiles") \
     X(COUNTER_LOST_JOBS, "lost_jobs")             \
-    X(COUNTER_SNAPSHOT_BUILDS, "pch_builds")      \
-    X(COUNTER_SNAPSHOT_USES, "pch_uses")          \
-    X(COUNTER_SNAPSHOT_REDONE, "pch_redone")      \
+    X(COUNTER_SNAPSHOT_BUILDS, "snapshot_builds") \
+    X(COUNTER_SNAPSHOT_USES, "snapshot_uses")     \
+    X(COUNTER_SNAPSHOT_REDONE, "snapshot_redone") \
     X(COUNTER_SNAPSHOT_CHECKS, "snapshot_checks") \
     X(COUNTER_SNAPSHOT_FAULTS, "snapshot_faults") \
     X(COUNTER_EVICTIONS, "evictions")             \
@@ -44,6 +44,7 @@ enum counter {
 void counters_open(void);
 /* These two are for the loop's thread. The second sends the database what has been added. */
 void counter_add(enum counter counter, uint64_t amount);
+void counter_increment(enum counter counter);
 void counters_save(void);
 /* Writes a pair for each, in a database task; and then perhaps sets them to zero. */
 void counters_put(struct writer *writer, bool zero);

@@ -75,12 +75,10 @@ void admin_status(struct connection *connection, struct packet *packet)
     put_uint(put_key(writer, "testing"), self_tests_running() + spot_checks_pending());
     put_uint(put_key(writer, "index_bytes"), index_footprint());
     put_uint(put_key(writer, "snapshot_bytes"), snapshots_size());
-    put_uint(put_key(writer, "pch_bytes"), snapshots_size());
     put_uint(put_key(writer, "watches"), watch_count());
     put_uint(put_key(writer, "jobs"), config.jobs);
     put_uint(put_key(writer, "max_size"), config.max_size);
     put_uint(put_key(writer, "snapshot_size"), config.snapshot_size);
-    put_uint(put_key(writer, "pch_size"), config.snapshot_size);
     put_uint(put_key(writer, "job_memory"), config.job_memory);
     put_int(put_key(writer, "job_timeout_ns"), config.job_timeout);
     put_int(put_key(writer, "idle_timeout_ns"), config.idle_timeout);
@@ -173,7 +171,7 @@ void admin_bypass(struct connection *connection, struct packet *packet)
 {
     struct admin_call *admin = begin(connection, packet);
     admin->packet = retain(packet);
-    counter_add(COUNTER_REQUESTS, 1);
-    counter_add(COUNTER_BYPASSES, 1);
+    counter_increment(COUNTER_REQUESTS);
+    counter_increment(COUNTER_BYPASSES);
     task_on_database(&admin->task, record_bypass, finish);
 }

@@ -358,8 +358,8 @@ void client_request_serve(struct connection *connection, struct packet *packet)
     incoming->packet = retain(packet);
     incoming->client = (uint64_t)connection_pid(connection);
     if (!request_get(&incoming->request, &packet->frame, &error)) {
-        counter_add(COUNTER_REQUESTS, 1);
-        counter_add(COUNTER_ERRORS, 1);
+        counter_increment(COUNTER_REQUESTS);
+        counter_increment(COUNTER_ERRORS);
         fail(incoming, &error);
         return;
     }

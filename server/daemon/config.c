@@ -53,7 +53,6 @@ bool config_read(struct error *error)
     config.places.view = scope_view();
     config.immutable = setting_text(SETTING_IMMUTABLE);
     return setting_size(SETTING_MAX_SIZE, &config.max_size, error) &&
-           setting_size(SETTING_PCH_SIZE, &config.snapshot_size, error) &&
            setting_size(SETTING_SNAPSHOT_SIZE, &config.snapshot_size, error) &&
            setting_count(SETTING_SNAPSHOT_CHECK, &config.snapshot_check, error) &&
            setting_count(SETTING_JOBS, &config.jobs, error) &&

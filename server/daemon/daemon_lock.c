@@ -124,12 +124,10 @@ static void clear_up_if_dead(const char *scratch)
     int fd = places_of_scratch(&dead, scratch) ? lock_directory(scratch, LOCK_NB) : -1;
     if (fd < 0)
         return;
-    if (!places_is_served(dead.socket)) { /* release 0.1 takes no such lock */
-        unlink(dead.socket);
-        unlink(dead.starter);
-        unlink(dead.signature);
-        directory_remove(scratch);
-    }
+    unlink(dead.socket);
+    unlink(dead.starter);
+    unlink(dead.signature);
+    directory_remove(scratch);
     close(fd);
 }
 

@@ -13,8 +13,9 @@ void listener_beat(void);
 bool listener_check(void);
 void listener_close(void);
 
-/* A client that knows only the host's socket, as those of release 0.1 do, gets a link there to the
- * daemon that it has started in a job or a container. libwarmjit does not follow it. */
+/* The protocol page gives other people's clients only the name of the host's socket. A daemon in
+ * a job or a container links that name to its own socket, unless the host has a daemon.
+ * libwarmjit does not follow the link. */
 void listener_link_host_name(void);
 
 #endif

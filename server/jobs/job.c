@@ -137,7 +137,7 @@ static void on_compiled(struct attempt *attempt, struct packet *done, const stru
     }
     job->error = error ? error : &garbled;
     log_line("%.*s: %s", SPAN_ARG(request_title(&job->keyed.request)), job->error->text);
-    counter_add(COUNTER_LOST_JOBS, 1);
+    counter_increment(COUNTER_LOST_JOBS);
     end(job);
 }
 

@@ -88,7 +88,7 @@ static void condemn(const struct check *check)
     const struct keyed_request *keyed = &check->keyed;
     log_line("%.*s: a resumed compile differs from a plain one; %s gets no more snapshots",
              SPAN_ARG(request_title(&keyed->request)), keyed->compiler_title);
-    counter_add(COUNTER_SNAPSHOT_FAULTS, 1);
+    counter_increment(COUNTER_SNAPSHOT_FAULTS);
     struct notice broken = {NOTICE_SNAPSHOTS_BROKEN, .compiler.identity = keyed->toolchain};
     memcpy(broken.compiler.title, keyed->compiler_title, sizeof broken.compiler.title);
     notices_post(broken);

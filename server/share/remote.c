@@ -137,7 +137,7 @@ unsigned remote_fetch_steps(const struct sharing *sharing)
 
 static void record_trouble(struct remote *remote, const struct error *trouble)
 {
-    counter_add(COUNTER_REMOTE_ERRORS, 1);
+    counter_increment(COUNTER_REMOTE_ERRORS);
     if (strcmp(trouble->text, remote->last_logged.text) != 0)
         log_line("%s", trouble->text);
     remote->last_logged = *trouble;

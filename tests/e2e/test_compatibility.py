@@ -43,7 +43,7 @@ def place():
 
 @pytest.fixture(scope="module")
 def daemon(build, place):
-    instance = Warmjit(build, place, **libraries(place), PCH_SIZE=0)
+    instance = Warmjit(build, place, **libraries(place), SNAPSHOT_SIZE=0)
     yield instance
     instance.close()
 
@@ -95,12 +95,23 @@ def listed(stored, kind):
     return re.findall(f"^{kind} (.*)", (stored / "names.txt").read_text(), re.MULTILINE)
 
 
+# CHANGELOG.md gives the upgrade step for each of these names.
+REMOVED = {
+    "variable WARMJIT_PCH_SIZE",
+    *(f"counter pch_{name}" for name in ("builds", "uses", "redone")),
+    *(f"metric warmjit_pch_{name}_total counter" for name in ("builds", "uses", "redone")),
+}
+
+
 @each_release
-def test_no_released_name_has_gone(daemon, build, stored):
+def test_only_names_with_an_upgrade_step_have_gone(daemon, build, stored):
     released = (stored / "names.txt").read_text().splitlines()
     # Parameters may be renamed, so the compiler is the judge of prototypes.
     missing = set(released) - set(names.current(daemon, build))
-    assert len(released) > 300 and {n for n in missing if not n.startswith("prototype")} == set()
+    assert len(released) > 300
+    assert {n for n in missing if not n.startswith("prototype")} == REMOVED & set(released)
+    changelog = (ROOT / "CHANGELOG.md").read_text()
+    assert all(f"`{name.split()[1]}`" in changelog for name in REMOVED)
 
 
 @each_release
@@ -192,7 +203,7 @@ def test_the_client_reads_a_released_daemon(daemon, direct, stored, name):
 @each_release
 def test_a_stored_cache_opens_whole(build, direct, stored):
     with scene() as place:
-        warmjit = Warmjit(build, place, **libraries(place), PCH_SIZE=0)
+        warmjit = Warmjit(build, place, **libraries(place), SNAPSHOT_SIZE=0)
         warmjit.cache.mkdir(mode=0o700)
         shutil.copyfile(stored / "cache.db", warmjit.cache / "cache.db")
         try:

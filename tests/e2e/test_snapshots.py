@@ -144,7 +144,6 @@ def test_the_second_kernel_gains_whoever_asks(warmjit, tmp_path):
         warmjit.run("compile", f"{'k' * (i + 1)}.cu", "--arch", "sm_80")
     stats = warmjit.stats()
     assert (stats["compiles"], stats["snapshot_uses"], uses_after(warmjit, 1)) == (5, 4, 4)
-    assert (stats["pch_builds"], stats["pch_uses"]) == (stats["snapshot_builds"], 4)
 
 
 @pytest.mark.first_use
@@ -342,14 +341,13 @@ def test_none_outlives_a_stop(warmjit, tmp_path):
     assert not any(map(is_running, pids))
 
 
-@pytest.mark.parametrize("setting", ["SNAPSHOT_SIZE", "PCH_SIZE"])
-def test_memory_is_bounded_and_given_back(warmjit, tmp_path, setting):
-    warmjit.set(**{setting: "120M"})
+def test_memory_is_bounded_and_given_back(warmjit, tmp_path):
+    warmjit.set(SNAPSHOT_SIZE="120M")
     pids = set()
     for tag in range(8):
         warmjit.warm_snapshot(on_header(tmp_path, tag=tag))
         status = warmjit.status()
-        assert 0 < status["snapshot_bytes"] == status["pch_bytes"] <= 120 << 20
+        assert 0 < status["snapshot_bytes"] <= 120 << 20
         pids |= {one["pid"] for one in status["snapshots"]} - {0}
     kept = {one["pid"] for one in status["snapshots"]}
     assert len(kept) < len(pids)
