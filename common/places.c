@@ -116,10 +116,11 @@ void places_sign(const struct places *places)
 {
     unlink(places->signature);
     if (places->is_hosts && symlink(places->own_stem, places->signature) != 0)
-        return; /* then the daemon refuses those with another view, who compile by themselves */
+        return; /* then the daemon refuses those with another file namespace, who compile by
+                   themselves */
 }
 
-static bool is_taken_by_another_view(const struct places *places)
+static bool is_taken_by_another_namespace(const struct places *places)
 {
     char signed_by[RUNTIME_STEM_MAX] = "";
     if (readlink(places->signature, signed_by, sizeof signed_by - 1) < 0 ||
@@ -145,7 +146,7 @@ void places_choose_socket(struct places *places)
     if (places->in_container || scope_job() || access(places->socket, F_OK) == 0)
         return;
     places_choose_host_socket(places);
-    if (is_taken_by_another_view(places)) {
+    if (is_taken_by_another_namespace(places)) {
         places->is_hosts = false;
         name_files(places, span_of(places->own_stem));
     }
@@ -171,12 +172,12 @@ bool places_find(struct places *places, struct error *error)
     char runtime[RUNTIME_DIRECTORY_MAX];
     if (!claim_runtime(runtime, error) || !find_cache(places, runtime, error))
         return false;
-    places->view = scope_view();
-    places->in_container = scope_is_container(&places->view);
+    places->files = scope_file_namespace();
+    places->in_container = scope_is_container(&places->files);
     uint64_t id = hash_bytes(HASH_SEED, span_of(places->cache));
     snprintf(places->host_stem, RUNTIME_STEM_MAX, "%s/%016" PRIx64, runtime, id);
     snprintf(places->own_stem, RUNTIME_STEM_MAX, "%s/%016" PRIx64 "-%016" PRIx64, runtime, id,
-             scope_id(&places->view));
+             scope_id(&places->files));
     places_choose_socket(places);
     return true;
 }

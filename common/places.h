@@ -14,7 +14,7 @@ enum { RUNTIME_PATH_MAX = sizeof(((struct sockaddr_un *)0)->sun_path), RUNTIME_S
 struct places {
     char cache[PATH_MAX]; /* with every link resolved */
     bool cache_is_local;  /* false on NFS, Lustre and the like */
-    struct view view;
+    struct file_namespace files;
     bool in_container;
 
     /* How the names of a daemon's files start: for the host's, and for this scope's own. */
@@ -25,7 +25,7 @@ struct places {
     char socket[RUNTIME_PATH_MAX];    /* the daemon for this process listens here */
     char starter[RUNTIME_PATH_MAX];   /* locked by the one client that is starting it */
     char scratch[RUNTIME_PATH_MAX];   /* its workers' temporary files; it has this locked */
-    char signature[RUNTIME_PATH_MAX]; /* a link whose text stands for its view */
+    char signature[RUNTIME_PATH_MAX]; /* a link whose text stands for its file namespace */
 };
 
 /* Creates the directories that are missing, and refuses those that another user could change. */
@@ -34,10 +34,11 @@ bool places_find(struct places *places, struct error *error);
 bool places_runtime(char path[PATH_MAX], struct error *error);
 
 /* A process that takes itself for the host's uses the host's socket, unless a daemon with another
- * view has that. places_find() has made this choice; it is worth making again after a wait. */
+ * file namespace has that. places_find() has made this choice; it is worth making again after a
+ * wait. */
 void places_choose_socket(struct places *places);
 void places_choose_host_socket(struct places *places);
-/* Tells others the view of the daemon that has the lock. */
+/* Tells others the file namespace of the daemon that has the lock. */
 void places_sign(const struct places *places);
 /* Sets the names of a daemon's files from that of its scratch directory. Fails for any other path.
  */

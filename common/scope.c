@@ -10,13 +10,13 @@
 /* The kernel numbers its first namespaces from just below 0xf0000000, and later ones far above. */
 #define LAST_INITIAL_NAMESPACE UINT64_C(0xf0000001)
 
-struct view scope_view(void)
+struct file_namespace scope_file_namespace(void)
 {
     struct stat mounts = {0};
     struct stat root = {0};
     stat("/proc/self/ns/mnt", &mounts);
     stat("/", &root);
-    return (struct view){mounts.st_ino, root.st_dev, root.st_ino};
+    return (struct file_namespace){mounts.st_ino, root.st_dev, root.st_ino};
 }
 
 static const char *first_variable(const char *const *names)
@@ -56,14 +56,14 @@ static long first_mount_id(const char *table)
 }
 
 /* Only root may ask which namespace process 1 is in, but anyone may read its table of mounts. */
-bool scope_is_container(const struct view *view)
+bool scope_is_container(const struct file_namespace *files)
 {
-    return view->mounts > LAST_INITIAL_NAMESPACE &&
+    return files->mounts > LAST_INITIAL_NAMESPACE &&
            first_mount_id("/proc/1/mountinfo") != first_mount_id("/proc/self/mountinfo");
 }
 
-uint64_t scope_id(const struct view *view)
+uint64_t scope_id(const struct file_namespace *files)
 {
-    uint64_t hash = hash_bytes(HASH_SEED, (struct span){(const char *)view, sizeof *view});
+    uint64_t hash = hash_bytes(HASH_SEED, (struct span){(const char *)files, sizeof *files});
     return hash_bytes(hash, span_of(scope_job()));
 }

@@ -6,18 +6,13 @@
 
 #include "common/settings.h"
 #include "protocol/result.h"
+#include "protocol/runner.h"
 
 enum compiler_id {
 #define X(NAME, name) COMPILER_##NAME,
     ALL_COMPILERS(X)
 #undef X
         COMPILER_COUNT
-};
-
-enum compiler_kind {
-    KIND_LIBRARY, /* a worker loads it. Only these can be asked for through the public API */
-    KIND_PROGRAM, /* a worker runs it */
-    KIND_CALLER,  /* the caller runs it, when the daemon says that no one else is */
 };
 
 enum trait {
@@ -48,7 +43,7 @@ struct option_rule {
 /* Each list is a STRINGS() or NO_STRINGS. No pointer may be NULL, unless that is said, or it has to
  * do with a library and the compiler is none. */
 struct compiler {
-    enum compiler_kind kind;
+    const struct runner *runner;
     enum compiler_id id;        /* COMPILER_NAME */
     const char *name;           /* on the wire, and for --compiler */
     const char *title;          /* in messages */

@@ -4,9 +4,17 @@
 enum { FIELD_TYPES(X) };
 #undef X
 
-#define ROW(scope, member, name, type, key, recording, label)                       \
-    {{#name, sizeof #name - 1},        type,          scope, key, recording, label, \
-     offsetof(struct request, member), SIZE_OF_##type},
+/* A field has its member's name on the wire and in recordings, with one exception. */
+#define WIRE_NAME(name) __builtin_choose_expr(ROW_##name == ROW_uploaded_files, "made", #name)
+#define ROW(scope, member, name, type, key, recording, label) \
+    {{WIRE_NAME(name), sizeof WIRE_NAME(name) - 1},           \
+     type,                                                    \
+     scope,                                                   \
+     key,                                                     \
+     recording,                                               \
+     label,                                                   \
+     offsetof(struct request, member),                        \
+     SIZE_OF_##type},
 #define TOOLCHAIN(name, type, key, recording, label) \
     ROW(SCOPE_TOOLCHAIN, toolchain.name, name, FIELD_##type, KEY_##key, RECORD_##recording, label)
 #define COMMON(name, type, key, recording, label) \

@@ -13,7 +13,8 @@ enum { REQUEST_LIST_LIMIT = 1 << 16, SOURCE_LIMIT = 256 << 20, BASE_DIR_LIMIT = 
 #define SCRATCH_ROOT "/warmjit-scratch"
 #define SCRATCH_DIRECTORY SCRATCH_ROOT "/"
 
-/* The process id that nvcc and its front ends put in names; see server/worker/trace/preload/identity.c. */
+/* The process id that nvcc and its front ends put in names; see
+ * server/worker/trace/preload/identity.c. */
 #define STAND_IN_PID "7654321"
 
 /* The target in the depfile that a program writes. The caller puts its own in its place. */
@@ -72,8 +73,8 @@ enum { REQUEST_LIST_LIMIT = 1 << 16, SOURCE_LIMIT = 256 << 20, BASE_DIR_LIMIT = 
     COMPILE  (command,          TEXT,     IF_SET,     COMPARES,  "command")                        \
     /* For a program: `name` as realpath() has it. */                                              \
     COMPILE  (real_name,        TEXT,     IF_SET,     COMPARES,  "path")                           \
-    /* For a compiler that the caller has run: what it made, as a map of `result` and `cpu`. */    \
-    COMPILE  (made,             BYTES,    NEVER,      KEEPS,     NULL)
+    /* What a compiler in the caller's process has produced: a map of `result` and `cpu`. */       \
+    COMPILE  (uploaded_files,   BYTES,    NEVER,      KEEPS,     NULL)
 
 #define MEMBER(name, type, key, recording, label) field_##type name;
 #define ABSENT(name, type, key, recording, label)

@@ -97,7 +97,7 @@ static bool read_input(const struct reader *reader, struct link_input *input)
     input->unit = allocate(reader, sizeof *input->unit);
     if (!input->unit || !read_compile(&unit, SCOPE_TOOLCHAIN | SCOPE_COMMON, input->unit))
         return false;
-    if (input->unit->toolchain.compiler->kind != KIND_LIBRARY)
+    if (!input->unit->toolchain.compiler->runner->is_in_public_api)
         return reject(reader, "compiler", "is not for the units of a link");
     if (input->unit->scratch || input->unit->view)
         return reject(reader, input->unit->view ? "view" : "scratch",
@@ -202,7 +202,7 @@ static bool read_fields(const struct reader *reader, unsigned scopes, struct req
                                       request->toolchain.environment);
     /* A program's line information may have the working directory, which its manifest then names,
      * but only by its real path. */
-    if (request->toolchain.compiler->kind == KIND_PROGRAM && request->traits & TRAIT_LINES &&
+    if (request->toolchain.compiler->runner == &program_runner && request->traits & TRAIT_LINES &&
         request->pwd.size && !span_equal(request->pwd, request->cwd))
         request->traits |= TRAIT_DIRECTORY;
     return check_base_dirs(reader, request->base_dirs);
@@ -237,7 +237,7 @@ static bool read_compile(const struct reader *reader, unsigned scopes, struct re
         return reject(reader, "header_texts", "is not as long as \"header_names\"");
     if ((request->tools || request->view) && !compiler->takes_tools)
         return reject(reader, "compiler", "has no source tools or views");
-    if (compiler->kind == KIND_PROGRAM && !(request->command.size && request->name.size))
+    if (compiler->runner == &program_runner && !(request->command.size && request->name.size))
         return reject(reader, request->name.size ? "command" : "name", "is missing");
     request->scratch &= request->name.data != NULL;
     return !request->scratch || move_to_scratch(reader, request);

@@ -8,7 +8,6 @@
  *
  *     load      release, the fields of a toolchain_spec, warm, scratch, memory, files
  *     loaded    title, files, exposures, test_option (nil if it can have no snapshots)
- *     warm      the same but for files, while those are being hashed; it takes jobs from then on
  *     job       request (a client's whole frame), checks (another job, at leisure), stages
  *     begun     (the child is alive)
  *     memory    size (that a program's processes hold, whenever that has changed much)
@@ -27,7 +26,7 @@
  * It sends a frame at each stop. If that offers a snapshot, the daemon answers with one byte, which
  * carries a control socket if it wants one. The snapshot says "paused" there, and then takes jobs
  * as a worker does. A job of a snapshot can get the socket of a job of the worker in the
- * same way, by "errand". Any may end with "declined".
+ * same way, by "side_job". Any may end with "declined".
  *
  *     cut       line, offered, size, named, local, waiting (the macros not yet defined)
  *     paused    pid

@@ -167,7 +167,7 @@ static bool check_test_kernel(const struct compiler *compiler, const wj_request 
     }
     bool ok = wj_result_status(result) == WJ_OK;
     /* It may only lack a host compiler, and a program that runs it is told so by nvcc itself. */
-    if (!ok && compiler->kind == KIND_PROGRAM)
+    if (!ok && !compiler->runner->is_in_public_api)
         ok = print_check(
             GRADE_NOTE, compiler->title, "it does not build a test kernel through the daemon: %s%s",
             result_answer(result) ? "" : wj_result_message(result), wj_result_log(result));
@@ -259,7 +259,7 @@ static int run_doctor(struct arguments *arguments)
     ok = ok && check_daemon();
     const struct compiler *found = NULL;
     for (size_t i = 0; i < COMPILER_COUNT; i++)
-        if (compilers[i]->kind == KIND_LIBRARY)
+        if (compilers[i]->runner->searches_for_library)
             ok &= check_compiler(compilers[i], &found);
     ok &= check_nvcc();
     ok &= check_snapshots();

@@ -172,7 +172,8 @@ static void print_status(const struct admin_call *status)
            "jobs", number(status, "compiling"), number(status, "jobs"), number(status, "queued"),
            number(status, "clients"));
     printf("%-12scache %s, snapshots %s (%s in use)\n", "limits",
-           units_size(number(status, "max_size")).text, units_size(number(status, "snapshot_size")).text,
+           units_size(number(status, "max_size")).text,
+           units_size(number(status, "snapshot_size")).text,
            units_size(number(status, "snapshot_bytes")).text);
     printf("%-12sjob %s, idle %s\n", "time-outs", time_limit(status, "job_timeout_ns").text,
            time_limit(status, "idle_timeout_ns").text);

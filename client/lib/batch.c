@@ -264,7 +264,7 @@ static bool exchange(wj_batch *batch, const wj_job *awaited, int64_t deadline, s
     if (channel->fd < 0 && !connection_open(&batch->connection, deadline, batch->patience, error))
         return false;
     send_unsent(batch);
-    if (!connection_check_view(&batch->connection, error))
+    if (!connection_check_namespace(&batch->connection, error))
         return false;
     if (is_over(batch, awaited))
         return true;

@@ -125,7 +125,7 @@ wj_status wj_request_set_compiler(wj_request *request, const char *name)
     if (status != WJ_OK)
         return status;
     const struct compiler *compiler = compiler_named(span_of(name));
-    if (compiler && compiler->kind != KIND_LIBRARY)
+    if (compiler && !compiler->runner->is_in_public_api)
         return fail(request, WJ_ERROR_USAGE, name, "is no library; 'warmjit run' serves it");
     request->fields.toolchain.compiler = compiler;
     if (compiler)
@@ -134,7 +134,7 @@ wj_status wj_request_set_compiler(wj_request *request, const char *name)
     error_set(&what, ERROR_INVALID, "unknown compiler %s; expected one", name);
     struct error known = {.text = "of"};
     for (size_t i = 0; i < COMPILER_COUNT; i++)
-        if (compilers[i]->kind == KIND_LIBRARY)
+        if (compilers[i]->runner->is_in_public_api)
             error_set(&known, ERROR_INVALID, "%s %s", known.text, compilers[i]->name);
     return fail(request, WJ_ERROR_USAGE, what.text, known.text);
 }

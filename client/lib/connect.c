@@ -28,16 +28,17 @@ bool connect_patience(int64_t *patience, struct error *error)
                      "WARMJIT_PATIENCE must be 1s or more, or a busy daemon would count as hung");
 }
 
-static bool say_hello(const struct channel *channel, const struct view *view, struct error *error)
+static bool say_hello(const struct channel *channel, const struct file_namespace *files,
+                      struct error *error)
 {
     struct writer writer = {0};
     frame_begin(&writer, "hello", 0);
     put_uint(put_key(&writer, "protocol"), PROTOCOL_VERSION);
-    if (view) {
+    if (files) {
         put_array(put_key(&writer, "view"), 3);
-        put_uint(&writer, view->mounts);
-        put_uint(&writer, view->root_device);
-        put_uint(&writer, view->root_inode);
+        put_uint(&writer, files->mounts);
+        put_uint(&writer, files->root_device);
+        put_uint(&writer, files->root_inode);
     }
     return channel_send(channel, &writer, clock_now(), error);
 }
@@ -62,7 +63,7 @@ static bool connect_to(int fd, const char *path, struct error *error)
            error_set(error, ERROR_REFUSED, "%s is served by another user (uid %u)", path, peer.uid);
 }
 
-bool connect_at(struct channel *channel, const char *path, const struct view *view,
+bool connect_at(struct channel *channel, const char *path, const struct file_namespace *files,
                 struct error *error)
 {
     struct stat status;
@@ -70,22 +71,23 @@ bool connect_at(struct channel *channel, const char *path, const struct view *vi
     if (lstat(path, &status) == 0 && S_ISLNK(status.st_mode))
         return error_set(error, ERROR_NO_DAEMON, "%s leads to another job's daemon", path);
     channel->fd = descriptor_raise(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-    if (connect_to(channel->fd, path, error) && say_hello(channel, view, error))
+    if (connect_to(channel->fd, path, error) && say_hello(channel, files, error))
         return true;
     channel_close(channel);
     return false;
 }
 
-/* The host's socket may have gone to a daemon with another view, or come free, since the choice. */
+/* The host's socket may have gone to a daemon with another file namespace, or come free, since the
+ * choice. */
 bool connect_existing(struct channel *channel, struct places *places, struct error *error)
 {
     bool was_hosts = places->is_hosts;
-    bool connected = connect_at(channel, places->socket, &places->view, error);
+    bool connected = connect_at(channel, places->socket, &places->files, error);
     places_choose_socket(places);
     if (places->is_hosts == was_hosts)
         return connected;
     channel_close(channel);
-    return connect_at(channel, places->socket, &places->view, error);
+    return connect_at(channel, places->socket, &places->files, error);
 }
 
 /* warmjitd closes its standard error once it is listening, or has said there why not. */
@@ -144,12 +146,13 @@ static bool start_daemon(int64_t patience, struct error *error)
     return started;
 }
 
-bool connect_for_bundles(struct channel *channel, const struct view *view, struct error *error)
+bool connect_for_bundles(struct channel *channel, const struct file_namespace *files,
+                         struct error *error)
 {
     pid_t pid = spawn_daemon(DAEMON_BUNDLES_ONLY, STDERR_FILENO + 1, channel, error);
     if (pid >= 0)
         spawn_reap(pid); /* it has left a child, which ends with the connection */
-    if (pid >= 0 && say_hello(channel, view, error))
+    if (pid >= 0 && say_hello(channel, files, error))
         return true;
     channel_close(channel);
     return false;

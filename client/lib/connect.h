@@ -17,8 +17,9 @@ static inline bool daemon_is_gone(const struct error *error)
 /* Connects and sends "hello", without waiting for the answer. Fails with ERROR_NO_DAEMON if none
  * is running. */
 bool connect_existing(struct channel *channel, struct places *places, struct error *error);
-/* Likewise, to whichever daemon has this socket. With no `view`, it can be asked for no compile. */
-bool connect_at(struct channel *channel, const char *path, const struct view *view,
+/* Likewise, to whichever daemon has this socket. With no `files`, it can be asked for no compile.
+ */
+bool connect_at(struct channel *channel, const char *path, const struct file_namespace *files,
                 struct error *error);
 
 /* Like connect_existing(), but starts a daemon if need be. Of many clients that come at once, one
@@ -32,6 +33,7 @@ bool connect_or_start(struct channel *channel, struct places *places, int64_t de
 bool connect_is_queued(const char *socket, int64_t patience, int64_t *heard);
 
 /* Starts a daemon for this connection alone, which needs no file and serves only bundles. */
-bool connect_for_bundles(struct channel *channel, const struct view *view, struct error *error);
+bool connect_for_bundles(struct channel *channel, const struct file_namespace *files,
+                         struct error *error);
 
 #endif

@@ -21,12 +21,13 @@ uint64_t connection_cache_choice(void)
                                span_of(getenv("HOME")));
 }
 
-static void note_owner(struct connection *connection, const struct view *view, bool for_bundles)
+static void note_owner(struct connection *connection, const struct file_namespace *files,
+                       bool for_bundles)
 {
     connection->pid = getpid();
     connection->socket = socket_of(connection->channel.fd);
-    connection->view = *view;
-    connection->view_checked = true;
+    connection->files = *files;
+    connection->namespace_checked = true;
     connection->directory = connection_cache_choice();
     connection->for_bundles = for_bundles;
 }
@@ -38,16 +39,16 @@ bool connection_open(struct connection *connection, int64_t deadline, int64_t pa
     if (!places_find(&places, error) ||
         !connect_or_start(&connection->channel, &places, deadline, patience, error))
         return false;
-    note_owner(connection, &places.view, false);
+    note_owner(connection, &places.files, false);
     return true;
 }
 
 bool connection_open_for_bundles(struct connection *connection)
 {
-    struct view view = scope_view();
-    if (!connect_for_bundles(&connection->channel, &view, &(struct error){0}))
+    struct file_namespace files = scope_file_namespace();
+    if (!connect_for_bundles(&connection->channel, &files, &(struct error){0}))
         return false;
-    note_owner(connection, &view, true);
+    note_owner(connection, &files, true);
     return true;
 }
 
@@ -55,7 +56,7 @@ bool connection_check(struct connection *connection)
 {
     if (connection->channel.fd < 0)
         return false;
-    connection->view_checked = false;
+    connection->namespace_checked = false;
     if (connection->pid == getpid() && connection->socket == socket_of(connection->channel.fd) &&
         connection->directory == connection_cache_choice())
         return true;
@@ -63,11 +64,12 @@ bool connection_check(struct connection *connection)
     return false;
 }
 
-bool connection_check_view(struct connection *connection, struct error *error)
+bool connection_check_namespace(struct connection *connection, struct error *error)
 {
-    struct view view = connection->view_checked ? connection->view : scope_view();
-    connection->view_checked = true;
-    return memcmp(&view, &connection->view, sizeof view) == 0 ||
+    struct file_namespace files =
+        connection->namespace_checked ? connection->files : scope_file_namespace();
+    connection->namespace_checked = true;
+    return memcmp(&files, &connection->files, sizeof files) == 0 ||
            error_set(error, ERROR_DISCONNECTED, "this process has come to see other files");
 }
 

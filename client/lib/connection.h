@@ -12,10 +12,10 @@ struct connection {
     /* As they were when it was opened. */
     pid_t pid;
     ino_t socket;
-    struct view view;
-    uint64_t directory; /* a hash of the variables that choose the cache */
-    bool for_bundles;   /* see connect_for_bundles() */
-    bool view_checked;  /* since connection_check() */
+    struct file_namespace files;
+    uint64_t directory;     /* a hash of the variables that choose the cache */
+    bool for_bundles;       /* see connect_for_bundles() */
+    bool namespace_checked; /* since connection_check() */
 };
 
 #define CONNECTION_CLOSED ((struct connection){.channel = {.fd = -1}})
@@ -28,7 +28,7 @@ bool connection_open_for_bundles(struct connection *connection);
 bool connection_check(struct connection *connection);
 /* The slow half of that check, which must pass before a reply is read, and so can be made while the
  * daemon is at work. Fails with ERROR_DISCONNECTED. */
-bool connection_check_view(struct connection *connection, struct error *error);
+bool connection_check_namespace(struct connection *connection, struct error *error);
 void connection_close(struct connection *connection);
 
 #endif

@@ -113,7 +113,7 @@ static bool gather_variables(struct preparation *preparation, struct toolchain_s
 static bool find_toolchain(struct preparation *preparation, struct toolchain_spec *spec)
 {
     struct found_library *found = &preparation->found[spec->compiler->id];
-    if (spec->compiler->kind != KIND_LIBRARY)
+    if (!spec->compiler->runner->searches_for_library)
         return gather_variables(preparation, spec);
     if (!find_library(spec->compiler, spec->library.data, found, preparation->error)) {
         result_advise(spec->compiler, preparation->error);
@@ -356,11 +356,11 @@ static bool take_request(struct preparation *preparation, struct request_origin 
     }
     if (!complete(preparation, origin.own, NULL, request))
         return false;
-    enum compiler_kind kind = request->toolchain.compiler->kind;
-    if (kind != KIND_CALLER)
+    const struct runner *runner = request->toolchain.compiler->runner;
+    if (runner->takes_base_dirs)
         request->base_dirs = preparation->base_dirs;
     request->scratch =
-        kind == KIND_LIBRARY && !preparation->exact_names && scratch_applies(request);
+        runner->takes_scratch_names && !preparation->exact_names && scratch_applies(request);
     return true;
 }
 
@@ -395,11 +395,10 @@ wj_status prepare_request(struct request_origin origin, uint64_t id, bool backgr
     struct sharing sharing = {.background = background};
     if (read_settings(&preparation, prepared, &sharing) &&
         take_request(&preparation, origin, &request)) {
-        /* No one but the caller could compile such a request again. */
-        bool is_callers = request.toolchain.compiler->kind == KIND_CALLER;
+        bool can_repeat = request.toolchain.compiler->runner->can_repeat_compile;
         sharing.verifies = prepared->verify;
-        prepared->verify = prepared->verify && !is_callers;
-        if (!background && has_cwd && (!is_callers || request.made.size))
+        prepared->verify = prepared->verify && can_repeat;
+        if (!background && has_cwd && (can_repeat || request.uploaded_files.size))
             prepared->recorded = record_request(&request);
         if (sharing.describe)
             request_log_begin(verbatim ? origin.own->logged : &prepared->logged, &request);

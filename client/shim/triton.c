@@ -159,7 +159,7 @@ static wj_result *send_files(struct kernel *kernel, struct named_files files, in
     put_bytes(put_key(&made, "result"), buffer_span(&encoded));
     put_int(put_key(&made, "cpu"), cpu);
     struct logged_request unused = {0};
-    kernel->request->fields.made = buffer_span(&made.bytes);
+    kernel->request->fields.uploaded_files = buffer_span(&made.bytes);
     kernel->request->logged = &unused;
     wj_result *reply = NULL;
     if (!result.bytes.failed && !encoded.failed && !made.bytes.failed)

@@ -71,6 +71,7 @@ static const struct option_rule rules[] = {
 // clang-format on
 
 const struct compiler hiprtc_compiler = {
+    .runner = &library_runner,
     .id = COMPILER_HIPRTC,
     .name = "hiprtc",
     .title = "hiprtc",

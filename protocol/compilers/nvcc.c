@@ -33,7 +33,7 @@ static const struct option_rule rules[] = {
 };
 
 const struct compiler nvcc_compiler = {
-    .kind = KIND_PROGRAM,
+    .runner = &program_runner,
     .id = COMPILER_NVCC,
     .name = "nvcc",
     .title = "nvcc",

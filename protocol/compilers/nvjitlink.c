@@ -7,6 +7,7 @@ static const struct option_rule rules[] = {
 };
 
 const struct compiler nvjitlink_compiler = {
+    .runner = &library_runner,
     .id = COMPILER_NVJITLINK,
     .name = "nvjitlink",
     .title = "nvJitLink",

@@ -26,6 +26,7 @@ static const struct option_rule rules[] = {
 };
 
 const struct compiler nvrtc_compiler = {
+    .runner = &library_runner,
     .id = COMPILER_NVRTC,
     .name = "nvrtc",
     .title = "NVRTC",

@@ -2,7 +2,7 @@
 
 /* A request's source is the key that client/triton/ makes from all that Triton's stages read. */
 const struct compiler triton_compiler = {
-    .kind = KIND_CALLER,
+    .runner = &caller_runner,
     .id = COMPILER_TRITON,
     .name = "triton",
     .title = "Triton",

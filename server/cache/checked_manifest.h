@@ -12,6 +12,13 @@
 
 struct checked_manifest;
 
+/* What a worker has reported about the compiler of a request. */
+struct toolchain_facts {
+    const char *title;            /* such as "NVRTC 13.0" */
+    const struct manifest *files; /* the compiler's libraries; NULL if the caller compiles */
+    unsigned exposures;           /* see enum exposure */
+};
+
 /* Who is asking: dependencies are resolved in `cwd` and `base_dirs`, and checked no earlier than
  * `arrived`. */
 struct requester {
@@ -20,7 +27,7 @@ struct requester {
     moment arrived;
     /* For index.h and suspects.h: */
     const struct request *request;
-    unsigned exposures; /* its compiler's; see enum exposure */
+    const struct toolchain_facts *toolchain;
 };
 
 enum validity { MANIFEST_HOLDS, MANIFEST_STALE, MANIFEST_UNCHECKED };

@@ -14,7 +14,7 @@
 struct insertion {
     struct task task;
     struct keyed_request keyed;
-    struct packet *done;
+    struct packet *output_packet;
     struct cached_result *cached;
     struct kernel_names kernels;
     struct entry entry;
@@ -68,7 +68,7 @@ static void finish_insertion(struct task *task)
     waitlist_wake(&insertion->waiters);
     release(insertion->cached);
     release(insertion->keyed.packet);
-    release(insertion->done);
+    release(insertion->output_packet);
     buffer_free(&insertion->manifest);
     free(insertion);
 }
@@ -97,30 +97,29 @@ static void review_condemnation(struct insertion *insertion)
     const struct request *request = &insertion->keyed.request;
     if (!is_condemned(&entry->id, entry->result))
         return;
-    if (request->made.size && request->sharing.background)
+    if (request->uploaded_files.size && request->sharing.background)
         insertion->unstored = span_of("this result has failed verification");
     else
         notices_post(
             (struct notice){NOTICE_ACQUITTED, .result = sealed_id_of(&entry->id, entry->result)});
 }
 
-void cache_insert(const struct keyed_request *keyed, struct packet *done,
+void cache_insert(const struct keyed_request *keyed, const struct compile_output *output,
                   struct cached_result *cached, struct span why, struct waiter *stored)
 {
-    wire_value body = done->frame.body;
     struct insertion *insertion = NEW(struct insertion);
     insertion->keyed = *keyed;
     retain(keyed->packet);
-    insertion->done = retain(done);
+    insertion->output_packet = retain(output->packet);
     insertion->cached = retain(cached);
     insertion->why = xstring(why);
-    insertion->unstored = get_bytes(get_field(body, "unstored"));
-    struct span manifest = get_bytes(get_field(body, "manifest"));
+    insertion->unstored = output->why_unstored;
+    struct span manifest = output->manifest;
     manifest_conceal(manifest, keyed->request.toolchain.environment, &insertion->manifest);
     insertion->entry = (struct entry){
         .id = {keyed->key, digest_of(xspan(&insertion->manifest))},
         .manifest = xspan(&insertion->manifest),
-        .result = get_bytes(get_field(body, "result")),
+        .result = output->result,
         .source = keyed->content,
         .compile_time = cached->compile_time,
     };
@@ -134,7 +133,7 @@ void cache_insert(const struct keyed_request *keyed, struct packet *done,
             !compiler_missed_header(keyed->request.toolchain.compiler, &cached->result);
         cached->unsaved = db_why_not_saving(); /* in case the reply cannot wait for the write */
         index_add(&insertion->entry, checked, cached);
-        prepare_for_hits(checked, get_bytes(get_field(body, "stamped")), &keyed->request);
+        prepare_for_hits(checked, output->stamped_manifest, &keyed->request);
         if (cached->memory_only)
             insertion->unstored =
                 span_of("it does not compile, which is remembered in memory only");

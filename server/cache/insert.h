@@ -2,13 +2,13 @@
 #ifndef SERVER_CACHE_INSERT_H
 #define SERVER_CACHE_INSERT_H
 
-#include "server/base/stream.h"
+#include "server/cache/compile_output.h"
 #include "server/cache/index.h"
 #include "server/cache/key.h"
 
-/* `done` is the worker's frame, and `why` the reason for the miss if the cache gave one. Retains or
+/* `why` is the reason for the miss if the cache gave one. Retains or
  * copies what it needs, and wakes `stored` once the database has been written. */
-void cache_insert(const struct keyed_request *keyed, struct packet *done,
+void cache_insert(const struct keyed_request *keyed, const struct compile_output *output,
                   struct cached_result *cached, struct span why, struct waiter *stored);
 
 /* Likewise for an array of opened encoded entries from another node, which it takes. Returns how

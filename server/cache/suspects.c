@@ -186,15 +186,15 @@ static const char *fault_for(const struct requester *requester, unsigned signs)
 {
     const struct request *request = requester->request;
     bool hiprtc = request->toolchain.compiler->id == COMPILER_HIPRTC;
-    if (requester->exposures & EXPOSED_TO_MISSING_HOOKS)
+    if (requester->toolchain->exposures & EXPOSED_TO_MISSING_HOOKS)
         return "did not see all of this compiler's file calls";
     if (signs & (SIGN_SYSTEM_PATH | SIGN_UNREAD))
         return "did not track paths that start with /dev, /proc or /sys";
-    if (signs & SIGN_ALIAS && requester->exposures & EXPOSED_TO_PCH_ALIASES)
+    if (signs & SIGN_ALIAS && requester->toolchain->exposures & EXPOSED_TO_PCH_ALIASES)
         return "could read a header twice in spite of #pragma once";
-    if (signs & SIGN_PACKING && requester->exposures & EXPOSED_TO_LOST_PACKING)
+    if (signs & SIGN_PACKING && requester->toolchain->exposures & EXPOSED_TO_LOST_PACKING)
         return "could lose a #pragma pack";
-    if (requester->exposures & EXPOSED_TO_LOST_LTOIR &&
+    if (requester->toolchain->exposures & EXPOSED_TO_LOST_LTOIR &&
         (any_contains(request->options, "-dlto") ||
          any_contains(request->options, "-dlink-time-opt")))
         return "did not collect this NVRTC's LTO IR";

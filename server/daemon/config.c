@@ -50,7 +50,7 @@ static bool read_not_too_short(enum setting setting, int64_t *value, struct erro
 bool config_read(struct error *error)
 {
     set_defaults();
-    config.places.view = scope_view();
+    config.places.files = scope_file_namespace();
     config.immutable = setting_text(SETTING_IMMUTABLE);
     return setting_size(SETTING_MAX_SIZE, &config.max_size, error) &&
            setting_size(SETTING_SNAPSHOT_SIZE, &config.snapshot_size, error) &&
@@ -62,7 +62,7 @@ bool config_read(struct error *error)
            setting_duration(SETTING_JOB_GRACE, &config.job_grace, error) &&
            read_not_too_short(SETTING_REMOTE_TIMEOUT, &config.remote.timeout, error) &&
            read_not_too_short(SETTING_REMOTE_LEASE, &config.remote.lease_time, error) &&
-           setting_duration(SETTING_REMOTE_WAIT, &config.remote.patience, error) &&
+           setting_duration(SETTING_REMOTE_WAIT, &config.remote.lease_wait_limit, error) &&
            setting_flag(SETTING_WATCH, &config.watch, error) &&
            (config.bundles_only || places_find(&config.places, error)) &&
            programs_find(WORKER_PROGRAM, config.worker, error);

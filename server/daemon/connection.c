@@ -205,10 +205,10 @@ static bool check_hello(const struct frame *frame, struct error *error)
         return error_set(error, ERROR_REFUSED,
                          "the daemon is warmjit %s, which speaks only protocol %d", WARMJIT_VERSION,
                          PROTOCOL_VERSION);
-    wire_value view = get_field(frame->body, "view");
-    if (view && (get_uint(get_item(view, 0)) != config.places.view.mounts ||
-                 get_uint(get_item(view, 1)) != config.places.view.root_device ||
-                 get_uint(get_item(view, 2)) != config.places.view.root_inode))
+    wire_value files = get_field(frame->body, "view");
+    if (files && (get_uint(get_item(files, 0)) != config.places.files.mounts ||
+                  get_uint(get_item(files, 1)) != config.places.files.root_device ||
+                  get_uint(get_item(files, 2)) != config.places.files.root_inode))
         return error_set(error, ERROR_REFUSED,
                          "the daemon sees other files than this process does");
     return true;

@@ -21,7 +21,7 @@ static bool is_resident(long pid)
     char path[PATH_MAX];
     struct stat mounts;
     path_format(path, "/proc/%ld/ns/mnt", pid);
-    if (pid <= 0 || stat(path, &mounts) != 0 || mounts.st_ino != config.places.view.mounts)
+    if (pid <= 0 || stat(path, &mounts) != 0 || mounts.st_ino != config.places.files.mounts)
         return false;
     struct buffer name = {0};
     path_format(path, "/proc/%ld/comm", pid);

@@ -52,8 +52,8 @@ static void interrupt(int number)
     (void)number;
 }
 
-/* The holder may exit, put back a socket that was removed, or turn out to have another view.
- * Returns 0, or an errno. */
+/* The holder may exit, put back a socket that was removed, or turn out to have another file
+ * namespace. Returns 0, or an errno. */
 static int wait_for_lock(void)
 {
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = interrupt}, NULL);

@@ -45,7 +45,8 @@ static char *stop(struct pending_request *pending)
 static void count_as(const struct pending_request *pending, enum counter counter)
 {
     const struct request *request = &pending->keyed.request;
-    bool is_second = request->made.size && !request->sharing.background && !pending->waiter.leads;
+    bool is_second =
+        request->uploaded_files.size && !request->sharing.background && !pending->waiter.leads;
     counter_add(COUNTER_REQUESTS, !is_second);
     counter_add(counter, !is_second);
 }
@@ -79,8 +80,8 @@ static bool spares_caller(const struct pending_request *pending, const struct ca
 {
     const struct request *request = &pending->keyed.request;
     const struct result *result = &cached->result;
-    return !request->sharing.background && !request->sharing.verifies && !request->made.size &&
-           !result->withheld && result->verdict != VERDICT_USAGE &&
+    return !request->sharing.background && !request->sharing.verifies &&
+           !request->uploaded_files.size && !result->withheld && result->verdict != VERDICT_USAGE &&
            !(request->links && result->verdict != VERDICT_OK);
 }
 
@@ -133,8 +134,6 @@ static bool identify_toolchain(struct pending_request *pending)
         return true;
     enum progress progress =
         toolchain_identify(pending->waiter.toolchain, pending->arrived, &pending->parked, &error);
-    if (progress == PROGRESS_PARKED && !pending->after_stop && !is_bypass(pending))
-        scheduler_give_head_start(&pending->waiter);
     return act_on(pending, progress, &error);
 }
 
@@ -169,9 +168,9 @@ static bool miss_in_cache(struct pending_request *pending)
         return true;
     const struct keyed_request *keyed = &pending->keyed;
     struct job_waiter *waiter = &pending->waiter;
+    const struct toolchain_facts facts = toolchain_facts(waiter->toolchain);
     const struct requester requester = {keyed->request.cwd, keyed->request.base_dirs,
-                                        pending->arrived, &keyed->request,
-                                        toolchain_exposures(waiter->toolchain)};
+                                        pending->arrived, &keyed->request, &facts};
     struct cached_result *cached;
     waiter->miss_reason.size = 0;
     enum lookup lookup =
@@ -203,7 +202,7 @@ static bool have_warm_parent(struct pending_request *pending)
     if (!is_callers(pending) && !backoff_allows(&pending->keyed.key, clock_now(), &error))
         return act_on(pending, PROGRESS_FAILED, &error);
     /* What a caller has made ends its claim, for which a daemon that is stopping waits. */
-    if (pending->after_stop && !pending->keyed.request.made.size)
+    if (pending->after_stop && !pending->keyed.request.uploaded_files.size)
         return park(pending); /* on nothing: its client sends it to the next daemon */
     if (is_callers(pending))
         return true;

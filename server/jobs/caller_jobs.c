@@ -32,7 +32,7 @@ static const struct job_waiter *supplier_of(const struct job *job)
 {
     const struct job_waiter *waiter;
     TAILQ_FOREACH (waiter, &job->waiters, link)
-        if (waiter->keyed->request.made.size)
+        if (waiter->keyed->request.uploaded_files.size)
             break;
     return waiter;
 }
@@ -44,7 +44,7 @@ static bool advance(struct job *job)
                                       "the process that was compiling it has failed"};
     const struct job_waiter *supplier = supplier_of(job);
     if (supplier) {
-        job_supply(job, supplier->keyed->request.made);
+        job_supply(job, supplier->keyed->request.uploaded_files);
     } else if (job->abandoned) {
         job_kill(job, &gone);
     } else if (TAILQ_EMPTY(&job->waiters)) {

@@ -42,7 +42,6 @@ static void destroy(uv_handle_t *timer)
     release(job->toolchain);
     release(job->outline);
     release(job->cached);
-    release(job->early_answer);
     release(job->attempt.lineage);
     free(job->miss_reason);
     free(job->remote_trouble);
@@ -57,17 +56,9 @@ static void move(struct job *job, enum job_state state)
     job->moved(job, from);
 }
 
-static void stop_head_start(struct job *job)
-{
-    static const struct error needless = {ERROR_HANDBACK, "its head start was needless"};
-    if (job->is_attempting)
-        attempt_kill(&job->attempt, &needless);
-}
-
 static void end(struct job *job)
 {
     const struct cached_result *cached = job->cached;
-    stop_head_start(job);
     if (job->lease)
         job->remote_trouble = lease_take_trouble(job->lease);
     lease_end(job->lease, &job->keyed.request.sharing,
@@ -100,7 +91,15 @@ static void store(struct job *job, struct packet *done)
     counters_save(); /* with the entry, since the daemon may be killed as soon as it has replied */
     job->stored.wake = on_stored;
     uv_timer_start(&job->timer, on_store_slow, STORE_PATIENCE, 0);
-    cache_insert(&job->keyed, done, job->cached, span_of(job->miss_reason), &job->stored);
+    wire_value body = done->frame.body;
+    const struct compile_output output = {done,
+                                          get_bytes(get_field(body, "result")),
+                                          get_bytes(get_field(body, "manifest")),
+                                          get_bytes(get_field(body, "stamped")),
+                                          get_bytes(get_field(body, "unstored")),
+                                          0,
+                                          0};
+    cache_insert(&job->keyed, &output, job->cached, span_of(job->miss_reason), &job->stored);
     if (job->attempt.was_staged)
         spot_check_consider(&job->attempt, &job->keyed, done, job->cached);
     move(job, JOB_STORING);
@@ -113,10 +112,6 @@ static void on_compiled(struct attempt *attempt, struct packet *done, const stru
     static const struct error garbled = {ERROR_WORKER_LOST, "the worker sent a malformed result"};
     struct job *job = CONTAINER_OF(attempt, struct job, attempt);
     job->is_attempting = false;
-    if (job->state != JOB_RUNNING) {
-        job->early_answer = retain(done); /* after an error, it starts again */
-        return;
-    }
     wire_value body = done ? done->frame.body : NULL;
     job->run_time = clock_now() - job->forked;
     /* The job began before its key was known or condemned. Its waiters ask for a plain compile. */
@@ -145,7 +140,6 @@ static void start_attempt(struct job *job, struct parent *parent)
 {
     job->is_attempting = true;
     job->forked = clock_now();
-    job->parent = parent_serial(parent);
     attempt_start(&job->attempt, parent);
 }
 
@@ -157,15 +151,12 @@ static void run(struct job *job)
         return;
     }
     struct parent *parent = toolchain_parent(job->toolchain, &job->keyed.toolchain);
-    if (!parent || (job->parent && job->parent != parent_serial(parent))) {
+    if (!parent) {
         end(job);
         return;
     }
-    if (!job->is_attempting && !job->early_answer)
-        start_attempt(job, parent);
+    start_attempt(job, parent);
     move(job, JOB_RUNNING);
-    if (job->early_answer)
-        on_compiled(&job->attempt, job->early_answer, NULL);
 }
 
 void job_kill(struct job *job, const struct error *error)
@@ -222,7 +213,6 @@ static void on_lease(void *owner, enum lease_event event)
         job->holder_too_slow = event == LEASE_GIVE_UP;
         end(job);
     } else if (job->state == JOB_CLAIMING) {
-        stop_head_start(job);
         move(job, JOB_WATCHING);
     }
 }
@@ -232,24 +222,6 @@ static void on_lease(void *owner, enum lease_event event)
 void job_presume(struct job *job)
 {
     job->attempt.presumes = true;
-}
-
-void job_start_early(struct job *job, struct parent *parent)
-{
-    assert(job->state == JOB_NEW);
-    start_attempt(job, parent);
-}
-
-void job_discard(struct job *job)
-{
-    assert(job->state == JOB_NEW);
-    end(job);
-}
-
-void job_set_key(struct job *job, const struct keyed_request *keyed)
-{
-    assert(job->state == JOB_NEW && keyed->packet == job->keyed.packet);
-    job->keyed = *keyed;
 }
 
 void job_start_compile(struct job *job, struct span miss_reason, bool takes_lease)

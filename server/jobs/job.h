@@ -4,8 +4,7 @@
  *     NEW -> CLAIMING -> RUNNING -> STORING -> ENDED
  *                     -> WATCHING -----------> ENDED
  *
- * A new one may have a head start: its compile runs, though its key is not yet known. One that
- * takes no lease skips CLAIMING, and from any state it may go straight to ENDED.
+ * A job that takes no lease skips CLAIMING, and from any state it may go straight to ENDED.
  *
  * Where the compiler is the caller's, a job that is RUNNING has no worker. It waits to be supplied.
  */
@@ -49,10 +48,8 @@ struct job {
     char *miss_reason;
     struct lease *lease;
     struct attempt attempt;
-    uint64_t parent; /* the serial number of the one that it has used, or 0 */
     bool is_attempting;
-    struct packet *early_answer; /* of its head start */
-    int64_t forked;              /* by clock_now() */
+    int64_t forked; /* by clock_now() */
     struct waiter stored;
 
     /* job_queue.c's. */
@@ -70,7 +67,7 @@ LIST_HEAD(running_jobs, job);
 
 static inline bool is_callers_compile(const struct request *request)
 {
-    return request->toolchain.compiler->kind == KIND_CALLER;
+    return request->toolchain.compiler->runner == &caller_runner;
 }
 
 /* It retains all three. `moved` is called after each change of state. */
@@ -79,12 +76,6 @@ struct job *job_new(const struct keyed_request *keyed, struct toolchain *toolcha
 
 /* Lets it compile before its compiler has been tested; see struct attempt. */
 void job_presume(struct job *job);
-/* Starts the compile of a new one on a parent that is not yet ready. */
-void job_start_early(struct job *job, struct parent *parent);
-/* Gives one that has started early its key. */
-void job_set_key(struct job *job, const struct keyed_request *keyed);
-/* Ends a new one. */
-void job_discard(struct job *job);
 /* It may end before this returns. `miss_reason` is for `explain`, and may be empty. */
 void job_start_compile(struct job *job, struct span miss_reason, bool takes_lease);
 /* Ends one that is running, with this error. */

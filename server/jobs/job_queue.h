@@ -42,7 +42,6 @@ struct job_waiter {
     struct outline *outline;
     bool is_outlined;
     struct patience patience;
-    struct job *head_start;
 };
 
 /* A zeroed one is empty. */

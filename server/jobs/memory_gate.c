@@ -11,7 +11,7 @@ static size_t latest;
 
 #define FOREACH_PROGRAM(job, running)                                                      \
     for (struct job *job = LIST_FIRST(running); job; (job) = LIST_NEXT(job, running_link)) \
-        if ((job)->keyed.request.toolchain.compiler->kind == KIND_PROGRAM)
+        if ((job)->keyed.request.toolchain.compiler->runner == &program_runner)
 
 void memory_gate_open(bool (*can_spare)(uint64_t size))
 {

@@ -19,7 +19,6 @@ static struct {
     unsigned slots;
     unsigned taken[PRIORITY_COUNT];
     uv_idle_t dispatcher; /* dispatches once the loop has taken in all that is ready */
-    bool has_head_start;  /* one at a time, since it holds no slot */
     bool draining;
     enum { GATE_UNASKED, GATE_OPEN, GATE_SHUT } gate; /* for the next job */
 } scheduler;
@@ -111,12 +110,12 @@ static bool has_memory(void)
 
 static bool is_ready(struct job_waiter *waiter)
 {
-    if (waiter->keyed->request.toolchain.compiler->kind == KIND_PROGRAM)
+    if (waiter->keyed->request.toolchain.compiler->runner == &program_runner)
         return has_memory();
     const struct digest *compiler = &waiter->keyed->toolchain;
     const struct parent *parent = toolchain_parent(waiter->toolchain, compiler);
     struct stages stages;
-    if (!parent || waiter->head_start ||
+    if (!parent ||
         !stages_plan(&stages, outline_of(waiter), parent_serial(parent), trust_of(compiler)))
         return true;
     if (!stages.from && !waiter->patience.awaited && family_is_about_to_start(stages.outline))
@@ -151,18 +150,9 @@ static struct job *new_job_for(struct job_waiter *waiter)
     return job;
 }
 
-static struct job *take_head_start(struct job_waiter *waiter)
-{
-    struct job *job = waiter->head_start;
-    waiter->head_start = NULL;
-    scheduler.has_head_start = false;
-    job_set_key(job, waiter->keyed);
-    return job;
-}
-
 static void start_job_for(struct job_waiter *waiter)
 {
-    struct job *job = waiter->head_start ? take_head_start(waiter) : new_job_for(waiter);
+    struct job *job = new_job_for(waiter);
     job_queue_start(&scheduler.queue, job, waiter);
     job_start_compile(job, xspan(&waiter->miss_reason), job_waiter_takes_lease(waiter));
 }
@@ -187,18 +177,6 @@ static void dispatch(uv_idle_t *dispatcher)
         spot_checks_run();
 }
 
-void scheduler_give_head_start(struct job_waiter *waiter)
-{
-    struct parent *parent = toolchain_early_parent(waiter->toolchain);
-    /* A program would be out of the memory gate's sight. */
-    bool is_library = waiter->keyed->request.toolchain.compiler->kind == KIND_LIBRARY;
-    if (!parent || !is_library || scheduler.has_head_start || !has_idle_core())
-        return;
-    scheduler.has_head_start = true;
-    waiter->head_start = new_job_for(waiter);
-    job_start_early(waiter->head_start, parent);
-}
-
 void scheduler_submit(struct job_waiter *waiter)
 {
     if (is_callers_compile(&waiter->keyed->request)) {
@@ -216,8 +194,6 @@ void scheduler_cancel(struct job_waiter *waiter)
         caller_jobs_cancel(waiter);
     else
         job_queue_remove(&scheduler.queue, waiter);
-    if (waiter->head_start)
-        job_discard(take_head_start(waiter));
     release(waiter->outline);
     waiter->outline = NULL;
 }

@@ -10,9 +10,6 @@ void scheduler_open(unsigned slots, int64_t time_limit);
 /* From now on, nothing is started that no request waits for. */
 void scheduler_drain(void);
 
-/* Starts a request's compile, if its compiler is loaded and only waits to be hashed. That of the
- * first is nearly always a miss. */
-void scheduler_give_head_start(struct job_waiter *waiter);
 /* The waiter's toolchain must have a parent, if it needs one. Its `job_ended` is called once, never
  * before this returns, unless it is cancelled. */
 void scheduler_submit(struct job_waiter *waiter);

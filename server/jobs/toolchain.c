@@ -42,7 +42,6 @@ struct toolchain {
 
     struct parent *parent;
     moment started;
-    struct packet *warm; /* its frame, while it takes jobs and is not yet ready */
     bool ready;
     unsigned doubts;
     int64_t needed;
@@ -196,8 +195,6 @@ static void retire(struct toolchain *toolchain)
         return;
     snapshots_forget(parent_serial(toolchain->parent));
     parent_retire(toolchain->parent);
-    release(toolchain->warm);
-    toolchain->warm = NULL;
     toolchain->parent = NULL;
     toolchain->ready = false;
     toolchain->doubts = 0;
@@ -222,12 +219,6 @@ static bool take_loaded(struct toolchain *toolchain, struct packet *loaded)
 static void on_parent(void *owner, struct packet *loaded, const struct error *error)
 {
     struct toolchain *toolchain = owner;
-    release(toolchain->warm);
-    toolchain->warm = loaded && span_is(loaded->frame.type, "warm") ? retain(loaded) : NULL;
-    if (toolchain->warm) {
-        waitlist_wake(&toolchain->waiters);
-        return;
-    }
     toolchain->retrying =
         error && error->kind == ERROR_WORKER_LOST && !toolchain->ready && !toolchain->retrying;
     if (!loaded || !take_loaded(toolchain, loaded)) {
@@ -323,11 +314,6 @@ struct parent *toolchain_parent(const struct toolchain *toolchain, const struct 
     return serves ? toolchain->parent : NULL;
 }
 
-struct parent *toolchain_early_parent(const struct toolchain *toolchain)
-{
-    return toolchain->warm ? toolchain->parent : NULL;
-}
-
 void toolchain_doubt_snapshots(struct toolchain *toolchain, unsigned count)
 {
     if (!toolchain->ready)
@@ -340,13 +326,15 @@ struct span toolchain_test_option(const struct toolchain *toolchain)
 {
     if (toolchain->doubts >= DOUBT_LIMIT)
         return (struct span){0};
-    return get_bytes(toolchain->warm ? get_field(toolchain->warm->frame.body, "test_option")
-                                     : reported(toolchain, "test_option"));
+    return get_bytes(reported(toolchain, "test_option"));
 }
 
-unsigned toolchain_exposures(const struct toolchain *toolchain)
+struct toolchain_facts toolchain_facts(const struct toolchain *toolchain)
 {
-    return toolchain->exposures;
+    struct toolchain_facts facts = {toolchain_title(toolchain), NULL, toolchain->exposures};
+    if (toolchain->checked)
+        facts.files = checked_manifest_contents(toolchain->checked);
+    return facts;
 }
 
 void toolchains_retire_idle(int64_t then)

@@ -8,6 +8,7 @@
 
 #include "server/base/digest.h"
 #include "server/base/waitlist.h"
+#include "server/cache/checked_manifest.h"
 #include "server/jobs/warm_parent.h"
 
 struct toolchain;
@@ -30,16 +31,13 @@ const struct digest *toolchain_identity(const struct toolchain *toolchain);
 const char *toolchain_title(const struct toolchain *toolchain);
 /* NULL unless one is ready, and the toolchain still has this identity. */
 struct parent *toolchain_parent(const struct toolchain *toolchain, const struct digest *identity);
-/* One that takes jobs while it is still hashing its libraries; or NULL. */
-struct parent *toolchain_early_parent(const struct toolchain *toolchain);
 /* What the self-test of snapshots is to compile with; no span if it can have none. */
 struct span toolchain_test_option(const struct toolchain *toolchain);
 /* Counts tests that have come to no lasting conclusion. With this many, its present parent has no
  * snapshots. */
 enum { DOUBT_LIMIT = 3 };
 void toolchain_doubt_snapshots(struct toolchain *toolchain, unsigned count);
-/* See enum exposure. */
-unsigned toolchain_exposures(const struct toolchain *toolchain);
+struct toolchain_facts toolchain_facts(const struct toolchain *toolchain);
 
 /* Retires the parents that no request has needed since `then`, a time of clock_now(). NEVER
  * retires all, and empties the table. */

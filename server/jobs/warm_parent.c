@@ -98,8 +98,7 @@ static void on_control_packet(void *owner, struct packet *packet)
     struct parent *parent = owner;
     struct error error;
     bool failed = frame_is_error(&packet->frame, &error);
-    if (!span_is(packet->frame.type, "warm"))
-        uv_timer_stop(&parent->timer);
+    uv_timer_stop(&parent->timer);
     report(parent, failed ? NULL : packet, failed ? &error : NULL);
 }
 
@@ -335,7 +334,7 @@ static void on_child_packet(void *owner, struct packet *packet)
         answer_cut(child, packet->frame.body);
     } else if (span_is(packet->frame.type, "memory")) {
         child->callbacks->resized(child->owner, get_uint(get_field(packet->frame.body, "size")));
-    } else if (span_is(packet->frame.type, "errand")) {
+    } else if (span_is(packet->frame.type, "side_job")) {
         answer_with(child,
                     parent_is_serving(child->parent) ? open_job(child->parent->control) : -1);
     } else if (!span_is(packet->frame.type, "begun")) {

@@ -22,7 +22,7 @@ struct worker_child;
 
 void parents_open(const struct parent_settings *chosen);
 
-/* Calls back with any "warm" frame and then the "loaded" one; and with an error if the worker
+/* Calls back with the "loaded" frame; and with an error if the worker
  * fails, before that or after. `files` is as in struct worker_setup. Returns NULL if no process
  * could be started. */
 struct parent *parent_start(const struct toolchain_spec *spec, struct span files,

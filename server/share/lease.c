@@ -91,7 +91,7 @@ static enum lease_event keep_waiting(struct lease *lease)
         lease->waiting_since = now;
         counter_add(lease->level == LEVEL_NODE ? COUNTER_NODE_WAITS : COUNTER_REMOTE_WAITS, 1);
     }
-    if (now - lease->waiting_since >= remote_settings()->patience)
+    if (now - lease->waiting_since >= remote_settings()->lease_wait_limit)
         return LEASE_GIVE_UP;
     int64_t pause = SHORTEST_PAUSE + (now - lease->waiting_since) / MILLISECOND / 10;
     uv_timer_start(&lease->watch, look, (uint64_t)(pause < LONGEST_PAUSE ? pause : LONGEST_PAUSE),

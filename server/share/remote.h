@@ -7,9 +7,9 @@
 #include "server/share/exchange.h"
 
 struct remote_settings {
-    int64_t timeout;    /* of one command */
-    int64_t lease_time; /* how long a dead node holds up the others */
-    int64_t patience;   /* and how long a live one may */
+    int64_t timeout;          /* of one command */
+    int64_t lease_time;       /* how long a dead node holds up the others */
+    int64_t lease_wait_limit; /* and how long a live one may */
 };
 
 struct remote_reply {

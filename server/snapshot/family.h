@@ -1,5 +1,6 @@
 /* A family is the requests that differ only in their source and in what can come late (see
- * server/snapshot/prefix/late.h), and so may share snapshots. This is what the daemon has learnt of each. */
+ * server/snapshot/prefix/late.h), and so may share snapshots. This is what the daemon has learnt of
+ * each. */
 #ifndef SERVER_SNAPSHOT_FAMILY_H
 #define SERVER_SNAPSHOT_FAMILY_H
 

@@ -15,9 +15,9 @@
 #include "server/worker/memory/heap.h"
 #include "server/worker/memory/prefault.h"
 #include "server/worker/paused.h"
-#include "server/worker/snapshot/errand.h"
 #include "server/worker/snapshot/inherited_trace.h"
 #include "server/worker/snapshot/report.h"
+#include "server/worker/snapshot/side_job.h"
 #include "server/worker/snapshot/staged.h"
 #include "server/worker/tools/tools.h"
 #include "server/worker/trace/comgr_directory.h"
@@ -138,7 +138,7 @@ static struct compile_plan plan_after_tools(void)
 static void apply_tools_while_paused(void)
 {
     struct error error;
-    job.host.backend = &errand_backend;
+    job.host.backend = &side_job_backend;
     trace_set_staged(false);
     trace_pause(false);
     if (!tools_begin(&job.run, &job.host, &job.plan, &error))
@@ -234,8 +234,8 @@ void job_serve(struct worker *worker)
     bool answered = job.request.links ? link_inputs(&result, &error) : compile(&result, &error);
     /* A client's own worker has no one further to hand it back to, so whatever the compiler said is
      * the answer. */
-    bool has_answer =
-        error.kind == ERROR_HANDBACK && job.request.toolchain.compiler->kind == KIND_LIBRARY;
+    bool has_answer = error.kind == ERROR_HANDBACK &&
+                      !job.request.toolchain.compiler->runner->caller_has_last_resort;
     if (!answered && (worker->serves_cache || !has_answer))
         fail(&error);
     answer(&result);

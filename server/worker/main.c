@@ -46,25 +46,55 @@ static bool warm_up(struct worker *worker, struct error *error)
     return warmed;
 }
 
-/* Returns the end of a pipe, down which a child sends the libraries' manifest; or -1. */
-static int hash_libraries(struct worker *worker, struct span earlier)
+/* A child process that hashes the compiler's libraries while the worker warms the compiler up. */
+struct library_hasher {
+    pid_t pid;
+    int pipe; /* carries the libraries' manifest; -1 if the child could not be started */
+};
+
+static void start_hasher(struct library_hasher *hasher, struct span earlier_files)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
-        return -1;
-    worker->hasher = fork();
-    if (worker->hasher == 0) {
+        return;
+    hasher->pid = fork();
+    if (hasher->pid == 0) {
         struct buffer files = {0};
         close(WORKER_CONTROL_FD);
         close(ends[0]);
-        libraries_describe(earlier, &files);
+        libraries_describe(earlier_files, &files);
         _exit(file_write_fd(ends[1], xspan(&files)) ? EXIT_SUCCESS : EXIT_FAILURE);
     }
     close(ends[1]);
-    return ends[0];
+    hasher->pipe = ends[0];
 }
 
-static bool load(struct worker *worker, struct frame *frame, int *hashes, struct error *error)
+/* The daemon cannot see the hasher, so the worker continues a hasher that a signal has stopped. */
+static bool read_hashes(const struct library_hasher *hasher, struct buffer *files)
+{
+    enum { CHECK_MILLISECONDS = 200, CHUNK = 16384 };
+    if (hasher->pipe < 0 || hasher->pid < 0)
+        return false;
+    for (;;) {
+        if (poll(&(struct pollfd){hasher->pipe, POLLIN, 0}, 1, CHECK_MILLISECONDS) <= 0) {
+            kill(hasher->pid, SIGCONT);
+            continue;
+        }
+        char chunk[CHUNK];
+        ssize_t size = read(hasher->pipe, chunk, sizeof chunk);
+        if (size <= 0)
+            break;
+        buffer_append(files, chunk, (size_t)size);
+    }
+    /* A hasher that was killed may have written only part of the manifest. */
+    struct manifest *manifest = manifest_decode(xspan(files));
+    bool is_whole = manifest != NULL;
+    free(manifest);
+    return is_whole;
+}
+
+static bool load(struct worker *worker, struct frame *frame, struct library_hasher *hasher,
+                 struct error *error)
 {
     wire_value message = frame->body;
     struct toolchain_spec spec;
@@ -89,7 +119,7 @@ static bool load(struct worker *worker, struct frame *frame, int *hashes, struct
     if (!loaded || !worker->serves_cache)
         return loaded;
     libraries_note_searches(spec.companions);
-    *hashes = hash_libraries(worker, get_bytes(get_field(message, "files")));
+    start_hasher(hasher, get_bytes(get_field(message, "files")));
     if (gets_jobs && worker->backend->warm_up && !warm_up(worker, error))
         return false;
     worker->untraceable = imports_find_unhooked("");
@@ -112,42 +142,21 @@ static bool send_error(const struct error *error)
     return false;
 }
 
-static void begin_report(struct writer *writer, const char *type, const struct worker *worker)
-{
-    frame_begin(writer, type, 0);
-    put_bytes(put_key(writer, "title"), span_of(worker->info.title));
-    if (worker->backend->tricks && !worker->untraceable && heap_is_whole())
-        put_bytes(put_key(writer, "test_option"), span_of(worker->info.test_option));
-    put_uint(put_key(writer, "exposures"), worker->info.exposures);
-}
-
-static bool send_loaded(const struct worker *worker, int hashes)
+static bool send_loaded(const struct worker *worker, const struct library_hasher *hasher)
 {
     struct writer writer = {0};
     struct buffer files = {0};
     struct error error = {ERROR_WORKER_LOST, "the compiler's libraries could not be hashed"};
-    if (worker->serves_cache &&
-        (!file_read_fd(hashes, &files) || !files.size || !libraries_unchanged(&error)))
+    if (worker->serves_cache && (!read_hashes(hasher, &files) || !libraries_unchanged(&error)))
         return send_error(&error);
-    begin_report(&writer, "loaded", worker);
+    frame_begin(&writer, "loaded", 0);
+    put_bytes(put_key(&writer, "title"), span_of(worker->info.title));
+    if (worker->backend->tricks && !worker->untraceable && heap_is_whole())
+        put_bytes(put_key(&writer, "test_option"), span_of(worker->info.test_option));
+    put_uint(put_key(&writer, "exposures"), worker->info.exposures);
     put_bytes(put_key(&writer, "files"), xspan(&files));
     buffer_free(&files);
     return send_frame(&writer);
-}
-
-/* Libraries that are new take long to hash, so jobs are forked meanwhile. */
-static bool report(struct worker *worker, int hashes)
-{
-    if (hashes < 0 || !*worker->work_directory || poll(&(struct pollfd){hashes, POLLIN, 0}, 1, 0))
-        return send_loaded(worker, hashes);
-    struct writer writer = {0};
-    begin_report(&writer, "warm", worker);
-    worker->reporter = send_frame(&writer) ? fork() : -1;
-    if (worker->reporter == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        _exit(send_loaded(worker, hashes) ? EXIT_SUCCESS : EXIT_FAILURE);
-    }
-    return worker->reporter > 0;
 }
 
 static bool start(struct worker *worker)
@@ -155,13 +164,16 @@ static bool start(struct worker *worker)
     struct channel control = {.fd = WORKER_CONTROL_FD};
     struct frame frame;
     struct error error;
-    int hashes = -1;
+    struct library_hasher hasher = {.pipe = -1};
     if (!channel_receive(&control, &frame, NEVER, &error))
         return false;
-    bool started =
-        load(worker, &frame, &hashes, &error) ? report(worker, hashes) : send_error(&error);
-    if (hashes >= 0)
-        close(hashes);
+    bool started;
+    if (load(worker, &frame, &hasher, &error))
+        started = send_loaded(worker, &hasher);
+    else
+        started = send_error(&error);
+    if (hasher.pipe >= 0)
+        close(hasher.pipe);
     document_free(&frame.document);
     buffer_free(&control.in);
     return started;

@@ -94,7 +94,6 @@ static void become_job(struct worker *worker, int fd, pid_t parent, bool is_spar
     sigprocmask(SIG_SETMASK, &none, NULL);
 
     heap_renew();
-    worker->hasher = worker->reporter = 0;
     worker->temporary = directory_of(worker, getpid(), is_spare);
     awaits_job = is_spare;
     take_as_control(fd);
@@ -201,37 +200,14 @@ static void forget_child(const struct worker *worker, size_t index, const char *
     watched[FIRST_CHILD + index] = watched[FIRST_CHILD + child_count];
 }
 
-/* The daemon is waiting for these two, and cannot see them. */
-static void continue_loaders(const struct worker *worker)
-{
-    const pid_t loaders[] = {worker->hasher, worker->reporter};
-    for (size_t i = 0; i < COUNT_OF(loaders); i++)
-        if (loaders[i] > 0 && process_is_stopped(loaders[i]))
-            kill(loaders[i], SIGCONT);
-}
-
-static void forget_loader(struct worker *worker, pid_t pid, int status)
-{
-    if (pid == worker->hasher)
-        worker->hasher = 0;
-    if (pid != worker->reporter)
-        return;
-    worker->reporter = 0;
-    if (WIFSIGNALED(status) && watched[CONTROL].fd >= 0)
-        send_error(WORKER_CONTROL_FD,
-                   &(struct error){ERROR_WORKER_LOST, "the worker was killed as it loaded"});
-}
-
 /* A warm parent also inherits each snapshot when the job that left it ends, and then its spare. */
 static void reap(struct worker *worker)
 {
     struct signalfd_siginfo ignored;
     while (read(watched[SIGNALS].fd, &ignored, sizeof ignored) > 0)
         continue;
-    continue_loaders(worker);
     int status;
     for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
-        forget_loader(worker, pid, status);
         char *temporary = directory_of(worker, pid, false);
         char *prepared = directory_of(worker, pid, true);
         for (size_t i = child_count; i-- > 0;)

@@ -15,10 +15,6 @@ struct worker {
     char *work_directory;
     const char *temporary; /* a job's own directory, or NULL if none could be made */
     uint64_t memory;
-    /* While a warm parent's libraries are being hashed: the child that does it, and the one that
-     * will tell the daemon. Otherwise 0. */
-    pid_t hasher;
-    pid_t reporter;
 };
 
 #endif

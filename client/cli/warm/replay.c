@@ -31,7 +31,7 @@ void replay_relocate(struct request *request, msgpack_zone *arena)
     if (!exists(request->cwd) && !(request->traits & TRAIT_DIRECTORY) &&
         !span_is(request->cwd, SCRATCH_ROOT))
         request->cwd = span_of("/");
-    if (spec->compiler->kind != KIND_LIBRARY)
+    if (!spec->compiler->runner->searches_for_library)
         return; /* a program's place is in the key */
     bool all_exist = exists(spec->library);
     for (size_t i = 0; i < spec->companions.count; i++)
@@ -77,7 +77,7 @@ static const char *retarget_inputs(struct request *request, const char *arch, ms
 
 const char *replay_retarget(struct request *request, const char *arch, msgpack_zone *arena)
 {
-    if (request->toolchain.compiler->kind != KIND_LIBRARY)
+    if (!request->toolchain.compiler->runner->can_retarget)
         return "nvcc and Triton are replayed only for the targets that were recorded";
     if (compiler_for_target(arch)->linker != request->toolchain.compiler->linker)
         return "it was recorded for another vendor's GPUs";

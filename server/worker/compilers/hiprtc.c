@@ -20,10 +20,10 @@
 #include "server/worker/compilers/host_search.h"
 #include "server/worker/compilers/libraries.h"
 #include "server/worker/compilers/tricks.h"
-#include "server/worker/trace/hooks/file_overlay.h"
-#include "server/worker/trace/hooks/random.h"
 #include "server/worker/memory/heap.h"
 #include "server/worker/trace/comgr_directory.h"
+#include "server/worker/trace/hooks/file_overlay.h"
+#include "server/worker/trace/hooks/random.h"
 #include "server/worker/trace/trace.h"
 
 enum {

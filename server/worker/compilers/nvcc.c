@@ -8,8 +8,8 @@
 #include "server/worker/compilers/backend.h"
 #include "server/worker/compilers/libraries.h"
 #include "server/worker/compilers/nvcc_names.h"
-#include "server/worker/trace/trace.h"
 #include "server/worker/trace/program/traced_run.h"
+#include "server/worker/trace/trace.h"
 
 #define OUTPUTS TEMPORARY_ALIAS "/outputs"
 #define DEPFILE TEMPORARY_ALIAS "/depfile"

@@ -8,9 +8,9 @@
 
 #include "server/base/alloc.h"
 #include "server/worker/compilers/tricks.h"
-#include "server/worker/trace/hooks/files.h"
 #include "server/worker/memory/heap.h"
 #include "server/worker/memory/heap_search.h"
+#include "server/worker/trace/hooks/files.h"
 
 #define NAME_PRAGMA "#pragma nv_mangled_name "
 #define END_OF_FILE 0xff /* the reader takes a byte for a signed char */

@@ -33,10 +33,10 @@ int report_cut(const struct cut_report *report)
     return send_frame(&writer) && report->is_offered ? descriptor_receive(WORKER_CONTROL_FD) : -1;
 }
 
-int report_errand(void)
+int report_side_job(void)
 {
     struct writer writer = {0};
-    frame_begin(&writer, "errand", 0);
+    frame_begin(&writer, "side_job", 0);
     return send_frame(&writer) ? descriptor_receive(WORKER_CONTROL_FD) : -1;
 }
 

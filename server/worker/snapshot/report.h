@@ -17,7 +17,7 @@ struct cut_report {
 /* Returns the control socket for a snapshot, or -1 if the daemon wants none. */
 int report_cut(const struct cut_report *report);
 /* Returns the socket of a new job of the warm parent, or -1. */
-int report_errand(void);
+int report_side_job(void);
 /* Ends the job without an answer. `macros` are those at fault, for OBSTACLE_MACRO. */
 _Noreturn void report_obstacle(enum obstacle obstacle, int line, const struct defines *macros,
                                const char *why);

@@ -10,8 +10,6 @@
 #include "server/base/alloc.h"
 #include "server/snapshot/prefix/cuts.h"
 #include "server/worker/compilers/tricks.h"
-#include "server/worker/trace/hooks/file_overlay.h"
-#include "server/worker/trace/hooks/files.h"
 #include "server/worker/memory/heap.h"
 #include "server/worker/memory/pages.h"
 #include "server/worker/snapshot/fitness.h"
@@ -20,6 +18,8 @@
 #include "server/worker/snapshot/late_macros.h"
 #include "server/worker/snapshot/late_name.h"
 #include "server/worker/snapshot/report.h"
+#include "server/worker/trace/hooks/file_overlay.h"
+#include "server/worker/trace/hooks/files.h"
 
 /* A snapshot must save this much over the last one, and this share of all that went before. */
 #define LEAST_SAVING (3 * MILLISECOND)

@@ -2,9 +2,10 @@
  *
  * The compiler begins with a stand-in request: a source of spaces, a placeholder for a name, and
  * only some of the -D options. Its copy of that source is then overwritten just ahead of it. Each
- * piece ends at a cut (see server/snapshot/prefix/cuts.h) and is padded to the edge of a page, which is
- * guarded. When the compiler touches that page, it has parsed all before it and nothing after, and
- * a fork of the process is a snapshot. The name and each -D are given at the last cut that is safe.
+ * piece ends at a cut (see server/snapshot/prefix/cuts.h) and is padded to the edge of a page,
+ * which is guarded. When the compiler touches that page, it has parsed all before it and nothing
+ * after, and a fork of the process is a snapshot. The name and each -D are given at the last cut
+ * that is safe.
  *
  * Whenever the answer might differ from a plain compile's, the job ends by report_obstacle(). */
 #ifndef SERVER_WORKER_SNAPSHOT_STAGED_H

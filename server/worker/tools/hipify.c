@@ -8,9 +8,9 @@
 #include "common/files.h"
 #include "server/base/alloc.h"
 #include "server/base/builtin.h"
-#include "server/worker/trace/hooks/file_overlay.h"
 #include "server/worker/tools/device_headers.h"
 #include "server/worker/tools/hipify_options.h"
+#include "server/worker/trace/hooks/file_overlay.h"
 
 #define FOLDER "warmjit/device/hipify/"
 #define OPTIONS_HEADER FOLDER "options.h"

@@ -2,8 +2,8 @@
  * nothing to the trace, and are hooked only so that they act where the other hooks look. */
 #include <sys/stat.h>
 
-#include "server/worker/trace/hooks/hook.h"
 #include "server/worker/trace/comgr_directory.h"
+#include "server/worker/trace/hooks/hook.h"
 
 HOOK(int, mkdir, (const char *path, mode_t mode))
 {

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "protocol/request.h"
-#include "server/worker/trace/preload/report.h"
 #include "server/worker/trace/hooks/hook.h"
+#include "server/worker/trace/preload/report.h"
 
 HOOK(pid_t, getpid, (void))
 {

@@ -5,10 +5,10 @@
 
 #include "common/files.h"
 #include "server/manifest/loader_cache.h"
-#include "server/worker/trace/preload/report.h"
 #include "server/worker/trace/hooks/hook.h"
 #include "server/worker/trace/imports.h"
 #include "server/worker/trace/loader_search.h"
+#include "server/worker/trace/preload/report.h"
 #include "server/worker/trace/trace.h"
 
 static bool report_candidate(const char *path)

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "common/files.h"
-#include "server/worker/trace/preload/report.h"
 #include "server/worker/trace/hooks/hook.h"
+#include "server/worker/trace/preload/report.h"
 #include "server/worker/trace/trace.h"
 
 /* Returns whether there is anything to start. */

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "common/files.h"
-#include "server/worker/trace/preload/report.h"
 #include "server/worker/trace/hooks/hook.h"
+#include "server/worker/trace/preload/report.h"
 #include "server/worker/trace/trace.h"
 
 static bool is_under_variable(struct span path, const char *variable)

@@ -7,8 +7,8 @@
 #include "common/files.h"
 #include "common/process.h"
 #include "server/base/alloc.h"
-#include "server/worker/trace/trace.h"
 #include "server/worker/trace/program/known_code.h"
+#include "server/worker/trace/trace.h"
 
 struct start {
     char *program;

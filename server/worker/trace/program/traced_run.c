@@ -13,11 +13,11 @@
 #include "protocol/channel.h"
 #include "protocol/worker.h"
 #include "server/base/alloc.h"
-#include "server/worker/trace/trace.h"
 #include "server/worker/trace/program/event_reader.h"
 #include "server/worker/trace/program/known_code.h"
 #include "server/worker/trace/program/locale_files.h"
 #include "server/worker/trace/program/process_group.h"
+#include "server/worker/trace/trace.h"
 
 #define EVENTS TEMPORARY_ALIAS "/events"
 #define ERRORS TEMPORARY_ALIAS "/errors"

@@ -1,5 +1,6 @@
-/* Runs a compiler that is a program, under the tracer (server/worker/trace/preload), so that the job's trace has
- * all that any of its processes read, missed or started. It runs in a job, and frees nothing.
+/* Runs a compiler that is a program, under the tracer (server/worker/trace/preload), so that the
+ * job's trace has all that any of its processes read, missed or started. It runs in a job, and
+ * frees nothing.
  *
  * The program gets the request's variables and no others. A source whose real name is in
  * SCRATCH_DIRECTORY is put there; any other is read where it is. */

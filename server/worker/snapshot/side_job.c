@@ -1,4 +1,4 @@
-#include "server/worker/snapshot/errand.h"
+#include "server/worker/snapshot/side_job.h"
 
 #include <unistd.h>
 
@@ -42,7 +42,7 @@ static bool compile(const struct compile_plan *plan, struct result *result, stru
     /* Only this process can show the compiler its translated headers. */
     if (plan->request->tools & 1U << TOOL_HIPIFY)
         report_obstacle(OBSTACLE_CUT, 0, NULL, "a source tool needs the compiler");
-    struct channel channel = {.fd = report_errand()};
+    struct channel channel = {.fd = report_side_job()};
     struct writer writer = {0};
     struct frame begun;
     struct frame done;
@@ -55,4 +55,4 @@ static bool compile(const struct compile_plan *plan, struct result *result, stru
     return true;
 }
 
-const struct backend errand_backend = {.compile = compile};
+const struct backend side_job_backend = {.compile = compile};

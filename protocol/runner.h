@@ -1,0 +1,38 @@
+/* A runner is a way of running a compiler. There are three:
+ *
+ *     library   a worker loads the compiler, and forks for each job (NVRTC, nvJitLink, hiprtc)
+ *     program   a worker starts the compiler under the tracer (nvcc)
+ *     caller    the client's own process compiles, when the daemon tells it to (Triton)
+ *
+ * This file holds what clients and workers need to know about each runner. The daemon's half is in
+ * server/runners/. Code outside those two places asks a runner what it can do, and never which
+ * runner it is. */
+#ifndef PROTOCOL_RUNNER_H
+#define PROTOCOL_RUNNER_H
+
+#include <stdbool.h>
+
+enum runner_id { RUNNER_LIBRARY, RUNNER_PROGRAM, RUNNER_CALLER, RUNNER_COUNT };
+
+struct runner {
+    enum runner_id id;
+    /* The C API and `warmjit compile` can name the compiler, also for a unit of a link. */
+    bool is_in_public_api;
+    /* The client searches for the compiler's library, and a replay may use another copy. */
+    bool searches_for_library;
+    /* `warmjit warm --arch` can replay a recorded request for another target. */
+    bool can_retarget;
+    /* A request may leave a temporary directory out of its program name. */
+    bool takes_scratch_names;
+    /* WARMJIT_BASE_DIRS applies to the request's paths. */
+    bool takes_base_dirs;
+    /* warmjit can run the compile again without the caller, to verify or to replay a request. */
+    bool can_repeat_compile;
+    /* A caller can run the real compiler when its own worker gives up. Otherwise that worker has
+     * to pass on whatever the compiler said. */
+    bool caller_has_last_resort;
+};
+
+extern const struct runner library_runner, program_runner, caller_runner;
+
+#endif
