@@ -3,9 +3,18 @@
 #ifndef SERVER_BASE_ALLOC_H
 #define SERVER_BASE_ALLOC_H
 
+#include "common/array.h"
 #include "common/buffer.h"
 
 #define NEW(type) ((type *)xcalloc(1, sizeof(type)))
+
+/* As ARRAY_PUSH(), but ends the process if memory runs out. */
+#define XARRAY_PUSH(array, ...)         \
+    do {                                \
+        ARRAY_PUSH(array, __VA_ARGS__); \
+        if ((array)->failed)            \
+            out_of_memory();            \
+    } while (0)
 
 _Noreturn void out_of_memory(void);
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));

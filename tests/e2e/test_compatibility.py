@@ -96,6 +96,7 @@ def listed(stored, kind):
 
 
 # CHANGELOG.md gives the upgrade step for each of these names.
+REMOVED_FIELDS = ("pch_bytes", "pch_size", "pch_builds", "pch_uses", "pch_redone")
 REMOVED = {
     "variable WARMJIT_PCH_SIZE",
     *(f"counter pch_{name}" for name in ("builds", "uses", "redone")),
@@ -112,6 +113,7 @@ def test_only_names_with_an_upgrade_step_have_gone(daemon, build, stored):
     assert {n for n in missing if not n.startswith("prototype")} == REMOVED & set(released)
     changelog = (ROOT / "CHANGELOG.md").read_text()
     assert all(f"`{name.split()[1]}`" in changelog for name in REMOVED)
+    assert all(f"`{field}`" in changelog for field in REMOVED_FIELDS)
 
 
 @each_release
@@ -161,6 +163,8 @@ def test_the_daemon_answers_a_released_client(empty, place, stored):
             client.socket.sendall(re.sub(PLACE, bytes(place), request))
             now = [unpacked(read_frame(stream)) for _ in then]
         assert [each[:2] for each in now] == [each[:2] for each in then], now
+        for field in REMOVED_FIELDS:
+            then[1][2].pop(field, None)
         assert has_shape(now, then), (name, now)
         assert now[0][2]["protocol"] == then[0][2]["protocol"]
         if then[1][0] == "result":
