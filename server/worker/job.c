@@ -14,11 +14,12 @@
 #include "server/worker/compilers/printed.h"
 #include "server/worker/memory/heap.h"
 #include "server/worker/memory/prefault.h"
-#include "server/worker/paused.h"
 #include "server/worker/snapshot/inherited_trace.h"
 #include "server/worker/snapshot/report.h"
 #include "server/worker/snapshot/side_job.h"
+#include "server/worker/snapshot/snapshot_process.h"
 #include "server/worker/snapshot/staged.h"
+#include "server/worker/supervisor.h"
 #include "server/worker/tools/tools.h"
 #include "server/worker/trace/comgr_directory.h"
 #include "server/worker/trace/trace.h"
@@ -27,7 +28,7 @@ enum { NICEST = 19 };
 
 /* A job that is forked from a snapshot replaces this, and then returns through the calls of the job
  * that left the snapshot. So those keep nothing of a job in their own variables. */
-static struct job {
+static struct served_job {
     struct worker *worker;
     struct channel channel;
     wire_value stages;
@@ -101,7 +102,7 @@ static void receive(struct worker *worker)
     struct writer writer = {0};
     struct frame frame;
     struct error error;
-    job = (struct job){.worker = worker, .channel.fd = WORKER_CONTROL_FD};
+    job = (struct served_job){.worker = worker, .channel.fd = WORKER_CONTROL_FD};
     frame_begin(&writer, "begun", 0);
     if (!channel_send(&job.channel, &writer, NEVER, &error) ||
         !channel_receive(&job.channel, &frame, NEVER, &error) ||
@@ -165,10 +166,19 @@ static void resume(void)
     staged_adopt(&plan, job.stages);
 }
 
+/* Forks a snapshot of the stopped compile. Returns in the original job, and again in every job
+ * that the snapshot forks, after making the compile that job's. Never returns in the snapshot. */
 static void leave_snapshot(int control)
 {
-    if (paused_fork(job.worker, control))
-        resume();
+    struct worker *worker = job.worker;
+    if (!snapshot_process_fork(worker->work_directory, worker->temporary, control))
+        return;
+    if (!supervise(worker))
+        snapshot_process_exit();
+    snapshot_process_copy_files(worker->temporary);
+    supervisor_await_job(worker);
+    snapshot_process_require_copy();
+    resume();
 }
 
 /* ---- The work. ---- */
@@ -217,7 +227,7 @@ static _Noreturn void answer(struct result *result)
     put_int(put_key(&writer, "time"), time);
     put_int(put_key(&writer, "cpu"), cpu + staged_inherited_time());
     if (worker->serves_cache && prefault_record()) {
-        paused_wake();
+        snapshot_process_wake_last();
         put_uint(put_key(&writer, "spare_size"), prefault_size());
     }
     send_and_exit(&writer);

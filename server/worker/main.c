@@ -19,6 +19,7 @@
 #include "server/worker/job.h"
 #include "server/worker/memory/heap.h"
 #include "server/worker/memory/prefault.h"
+#include "server/worker/snapshot/ops.h"
 #include "server/worker/supervisor.h"
 #include "server/worker/trace/imports.h"
 #include "server/worker/trace/trace.h"
@@ -40,9 +41,9 @@ static bool warm_up(struct worker *worker, struct error *error)
         if (span_is(path, worker->info.probed_name))
             relative = true;
         else if (span_is(path_base(path), worker->info.probed_name))
-            worker->absolutizes = true;
+            worker->makes_paths_absolute = true;
     }
-    worker->absolutizes |= !relative;
+    worker->makes_paths_absolute |= !relative;
     return warmed;
 }
 
@@ -103,6 +104,7 @@ static bool load(struct worker *worker, struct frame *frame, struct library_hash
                          program_invocation_name, WARMJIT_VERSION);
     if (!toolchain_spec_get(&spec, frame, error))
         return false;
+    worker->compiler = spec.compiler;
     worker->backend = backend_for(spec.compiler);
     worker->serves_cache = get_bool(get_field(message, "warm"));
     worker->memory = get_uint(get_field(message, "memory"));
@@ -151,7 +153,7 @@ static bool send_loaded(const struct worker *worker, const struct library_hasher
         return send_error(&error);
     frame_begin(&writer, "loaded", 0);
     put_bytes(put_key(&writer, "title"), span_of(worker->info.title));
-    if (worker->backend->tricks && !worker->untraceable && heap_is_whole())
+    if (snapshot_ops_for(worker->compiler) && !worker->untraceable && heap_is_whole())
         put_bytes(put_key(&writer, "test_option"), span_of(worker->info.test_option));
     put_uint(put_key(&writer, "exposures"), worker->info.exposures);
     put_bytes(put_key(&writer, "files"), xspan(&files));

@@ -8,7 +8,7 @@
 static struct span relative_form(const struct worker *worker, const struct request *request,
                                  struct span path)
 {
-    if (!worker->absolutizes || !path_is_under(path, request->cwd))
+    if (!worker->makes_paths_absolute || !path_is_under(path, request->cwd))
         return (struct span){0};
     struct span rest = span_from(path, request->cwd.size);
     while (span_starts(rest, span_of("/")))

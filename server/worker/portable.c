@@ -298,7 +298,7 @@ void portable_conclude(const struct worker *worker, const struct request *reques
     if (inquiry.named)
         request_respell(&searched, arena, add_root, &inquiry);
     /* What a compiler finds beside itself stays with it, wherever the caller stands. */
-    if (worker->absolutizes && moves(&inquiry, request->cwd) &&
+    if (worker->makes_paths_absolute && moves(&inquiry, request->cwd) &&
         !path_is_under(request->toolchain.library, request->cwd))
         add_root(&inquiry, request->cwd, SITE_DIRECTORY, &(struct buffer){0});
 

@@ -19,7 +19,7 @@
 #include "server/worker/compilers/comgr.h"
 #include "server/worker/compilers/host_search.h"
 #include "server/worker/compilers/libraries.h"
-#include "server/worker/compilers/tricks.h"
+#include "server/worker/compilers/placeholder.h"
 #include "server/worker/memory/heap.h"
 #include "server/worker/trace/comgr_directory.h"
 #include "server/worker/trace/hooks/file_overlay.h"
@@ -311,6 +311,5 @@ const struct backend hiprtc_backend = {
     .warm_up = warm_up,
     .compile = compile,
     .link = link_bitcode,
-    .tricks = &hiprtc_tricks,
     .prune = host_search_prune,
 };

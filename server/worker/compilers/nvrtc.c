@@ -7,7 +7,6 @@
 #include "server/base/alloc.h"
 #include "server/worker/compilers/backend.h"
 #include "server/worker/compilers/libraries.h"
-#include "server/worker/compilers/tricks.h"
 #include "server/worker/memory/heap.h"
 
 enum {
@@ -263,6 +262,5 @@ const struct backend nvrtc_backend = {
     .load = load,
     .warm_up = warm_up,
     .compile = compile,
-    .tricks = &nvrtc_tricks,
     .is_in_memory = is_in_memory,
 };

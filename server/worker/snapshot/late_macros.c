@@ -9,7 +9,7 @@
          (define) < (defines).items + (defines).count; (define)++)
 
 static struct {
-    const struct tricks *tricks;
+    const struct snapshot_ops *ops;
     wire_value deadlines;
     struct defines waiting;
     struct defines bound;
@@ -34,17 +34,17 @@ static void check_unmet(const struct defines *defines, int line)
 {
     struct defines met = {0};
     FOREACH_DEFINE (define, *defines)
-        if (macros.tricks->has_met(define->name))
+        if (macros.ops->has_seen_identifier(define->name))
             add(&met, define);
     if (met.count)
         report_obstacle(OBSTACLE_MACRO, line, &met, "the text so far names a macro");
 }
 
-struct spans macros_begin(const struct tricks *tricks, const struct request *request,
+struct spans macros_begin(const struct snapshot_ops *ops, const struct request *request,
                           wire_value deadlines)
 {
     struct defines defines;
-    macros.tricks = tricks;
+    macros.ops = ops;
     macros.deadlines = deadlines;
     defines_find(&defines, request);
     FOREACH_DEFINE (define, defines)

@@ -5,10 +5,10 @@
 #ifndef SERVER_WORKER_SNAPSHOT_LATE_MACROS_H
 #define SERVER_WORKER_SNAPSHOT_LATE_MACROS_H
 
-#include "server/worker/compilers/tricks.h"
+#include "server/worker/snapshot/ops.h"
 
 /* Returns the options that the compile is to begin with. */
-struct spans macros_begin(const struct tricks *tricks, const struct request *request,
+struct spans macros_begin(const struct snapshot_ops *ops, const struct request *request,
                           wire_value deadlines);
 /* Takes those of a request that resumes the compile after this line. */
 void macros_adopt(const struct request *request, wire_value deadlines, int line);

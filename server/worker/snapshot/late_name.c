@@ -3,14 +3,15 @@
 #include <unistd.h>
 
 #include "common/files.h"
-#include "server/worker/compilers/tricks.h"
 #include "server/worker/snapshot/inherited_trace.h"
+#include "server/worker/snapshot/ops.h"
 #include "server/worker/snapshot/report.h"
 
 #define STEM_START PLACEHOLDER "name"
 
 static struct {
     const struct backend *backend;
+    const struct snapshot_ops *ops;
     const struct request *request;
     struct span given; /* if it is not waiting */
     struct naming naming;
@@ -44,6 +45,7 @@ static char *base_with(struct span stem)
 struct span name_begin(const struct backend *backend, const struct request *request, bool may_wait)
 {
     name.backend = backend;
+    name.ops = snapshot_ops_for(request->toolchain.compiler);
     name.request = request;
     name.naming.parts = name_split(request->name);
     name.naming.placeholder =
@@ -88,7 +90,7 @@ void name_observe(const char *path)
 
 void name_check_unused(int line)
 {
-    if (name.is_waiting && !name.backend->tricks->can_rename(&name.naming))
+    if (name.is_waiting && !name.ops->can_rename(&name.naming))
         report_obstacle(OBSTACLE_NAME, line, NULL, "the text so far uses the name");
 }
 
@@ -106,7 +108,7 @@ static void stop_waiting(void)
 char *name_give(char *end)
 {
     stop_waiting();
-    return name.backend->tricks->rename(&name.naming, end);
+    return name.ops->rename(&name.naming, end);
 }
 
 void name_conclude(struct result *result)

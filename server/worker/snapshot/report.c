@@ -8,7 +8,9 @@
 
 static void put_names_of(struct writer *writer, const struct defines *defines)
 {
-    size_t count = defines ? defines->count : 0;
+    size_t count = 0;
+    if (defines)
+        count = defines->count;
     put_array(writer, count);
     for (size_t i = 0; i < count; i++)
         put_bytes(writer, defines->items[i].name);
@@ -30,14 +32,26 @@ int report_cut(const struct cut_report *report)
     put_bool(put_key(&writer, "named"), report->is_named);
     put_bool(put_key(&writer, "local"), report->is_local);
     put_names_of(put_key(&writer, "waiting"), report->waiting);
-    return send_frame(&writer) && report->is_offered ? descriptor_receive(WORKER_CONTROL_FD) : -1;
+    if (!send_frame(&writer) || !report->is_offered)
+        return -1;
+    return descriptor_receive(WORKER_CONTROL_FD);
+}
+
+bool report_paused(void)
+{
+    struct writer writer = {0};
+    frame_begin(&writer, "paused", 0);
+    put_int(put_key(&writer, "pid"), getpid());
+    return send_frame(&writer);
 }
 
 int report_side_job(void)
 {
     struct writer writer = {0};
     frame_begin(&writer, "side_job", 0);
-    return send_frame(&writer) ? descriptor_receive(WORKER_CONTROL_FD) : -1;
+    if (!send_frame(&writer))
+        return -1;
+    return descriptor_receive(WORKER_CONTROL_FD);
 }
 
 void report_obstacle(enum obstacle obstacle, int line, const struct defines *macros,

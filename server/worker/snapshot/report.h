@@ -1,26 +1,37 @@
-/* What a staged compile tells the daemon on its way; see protocol/worker.h. */
+/* The frames that a staged compile sends to the daemon before, or in place of, its result.
+ * protocol/worker.h lists the frames. All are sent on WORKER_CONTROL_FD. */
 #ifndef SERVER_WORKER_SNAPSHOT_REPORT_H
 #define SERVER_WORKER_SNAPSHOT_REPORT_H
 
 #include "protocol/worker.h"
 #include "server/snapshot/prefix/late.h"
 
+/* Describes a cut at which the compiler has stopped. */
 struct cut_report {
-    int line;
-    bool is_offered; /* a snapshot here would save enough */
-    uint64_t size;   /* of that */
-    bool is_named;
-    bool is_local; /* it has used a file by way of the working directory */
-    const struct defines *waiting;
+    int line;        /* the last line before the cut */
+    bool is_offered; /* a snapshot here is possible, and would save enough time */
+    uint64_t size;   /* the bytes of memory that the snapshot would hold */
+    bool is_named;   /* the compiler has been given the program's real name */
+    bool is_local;   /* the compiler has found a file by way of the working directory */
+    const struct defines *waiting; /* the macros that have not been defined yet */
 };
 
-/* Returns the control socket for a snapshot, or -1 if the daemon wants none. */
+/* Reports a stop. If the report offers a snapshot, waits for the daemon's decision. Returns the
+ * control socket for a new snapshot, which the caller owns; or -1 if no snapshot is wanted. */
 int report_cut(const struct cut_report *report);
-/* Returns the socket of a new job of the warm parent, or -1. */
+/* Tells the daemon that this process is a snapshot that is ready for jobs. Returns false if the
+ * daemon cannot be reached. */
+bool report_paused(void);
+/* Asks the daemon for a new job of the warm parent. Returns that job's socket, which the caller
+ * closes; or -1. */
 int report_side_job(void);
-/* Ends the job without an answer. `macros` are those at fault, for OBSTACLE_MACRO. */
+/* Declines the job: sends the daemon the reason in place of a result, and ends the process. The
+ * daemon then tries again in a way that avoids the obstacle. `line` is the cut at which the
+ * obstacle was met, or 0. `macros` are the macros at fault for OBSTACLE_MACRO, and otherwise
+ * NULL. */
 _Noreturn void report_obstacle(enum obstacle obstacle, int line, const struct defines *macros,
                                const char *why);
-_Noreturn void report_unfit(const char *why); /* OBSTACLE_OTHER */
+/* Declines the job with OBSTACLE_OTHER, which says that the request needs a plain compile. */
+_Noreturn void report_unfit(const char *why);
 
 #endif

@@ -9,7 +9,6 @@
 #include "common/files.h"
 #include "server/base/alloc.h"
 #include "server/snapshot/prefix/cuts.h"
-#include "server/worker/compilers/tricks.h"
 #include "server/worker/memory/heap.h"
 #include "server/worker/memory/pages.h"
 #include "server/worker/snapshot/fitness.h"
@@ -17,6 +16,7 @@
 #include "server/worker/snapshot/inherited_trace.h"
 #include "server/worker/snapshot/late_macros.h"
 #include "server/worker/snapshot/late_name.h"
+#include "server/worker/snapshot/ops.h"
 #include "server/worker/snapshot/report.h"
 #include "server/worker/trace/hooks/file_overlay.h"
 #include "server/worker/trace/hooks/files.h"
@@ -27,7 +27,7 @@ enum { LEAST_SHARE = 50 };
 
 static struct {
     const struct backend *backend;
-    const struct tricks *tricks;
+    const struct snapshot_ops *ops;
     void (*leave)(int control);
     struct request stand_in;  /* its working directory is the one that the compiler knows */
     struct compile_plan plan; /* of the stand-in, which the back end reads again at the end */
@@ -114,20 +114,20 @@ static void write_next_piece(void)
     if (name_is_waiting() && is_name_due_before(&next))
         end = name_give(end);
     end = macros_write(end, next.line);
-    if (end != staged.edge && staged.tricks->add_tripwire)
-        end = staged.tricks->add_tripwire(end);
-    if (end != staged.edge || staged.tricks->begin_text)
+    if (end != staged.edge && staged.ops->add_tripwire)
+        end = staged.ops->add_tripwire(end);
+    if (end != staged.edge || staged.ops->begin_text)
         end += sprintf(end, "#line %d\n", staged.cut.line + 1);
-    if (staged.tricks->begin_text)
-        staged.tricks->begin_text(end);
+    if (staged.ops->begin_text)
+        staged.ops->begin_text(end);
     end = mempcpy(end, staged.request.source.data + staged.cut.offset,
                   next.offset - staged.cut.offset);
     if (stops) {
         staged.cut = next;
-        guard_edge(staged.tricks->pad(end));
+        guard_edge(staged.ops->pad(end));
         return;
     }
-    if (!staged.tricks->finish(end, &staged.request, &staged.stand_in))
+    if (!staged.ops->finish(end, &staged.request, &staged.stand_in))
         report_unfit("its name expressions or the rest of its source cannot come late");
     staged.is_complete = true;
 }
@@ -140,10 +140,10 @@ static bool is_alone(void)
 
 static void check_stop(const char *address)
 {
-    const struct tricks *tricks = staged.tricks;
+    const struct snapshot_ops *ops = staged.ops;
     if (!heap_is_whole())
         report_unfit("the compiler's heap is full");
-    if (address != staged.edge || (tricks->arrive && !tricks->arrive()))
+    if (address != staged.edge || (ops->on_stop && !ops->on_stop()))
         report_obstacle(OBSTACLE_CUT, staged.cut.line, NULL, "the compiler reads ahead");
     name_check_unused(staged.cut.line);
     macros_check_unmet(staged.cut.line);
@@ -203,12 +203,12 @@ static void on_file_call(const char *path)
     if (span_is(base, REREAD_MARK))
         report_unfit("the source includes itself");
     name_observe(path);
-    if (!staged.edge && span_is(base, staged.tricks->first_header)) {
-        char *edge = staged.tricks->find_source(staged.stand_in.source.size);
+    if (!staged.edge && span_is(base, staged.ops->first_header)) {
+        char *edge = staged.ops->find_source(staged.stand_in.source.size);
         if (edge)
             guard_edge(edge);
     }
-    if (base.size && span_is(base, staged.tricks->last_header))
+    if (base.size && span_is(base, staged.ops->last_header))
         files_observe(NULL);
     heap_use(used_heap);
 }
@@ -247,7 +247,7 @@ static void make_stand_in(void)
     struct request *stand_in = &staged.stand_in;
     *stand_in = staged.request;
     stand_in->options =
-        macros_begin(staged.tricks, &staged.request, get_field(staged.orders, "macros"));
+        macros_begin(staged.ops, &staged.request, get_field(staged.orders, "macros"));
     stand_in->name =
         name_begin(staged.backend, &staged.request, get_int(get_field(staged.orders, "name")) >= 0);
 
@@ -257,7 +257,7 @@ static void make_stand_in(void)
 
     stand_in->name_expressions.count = 0;
     if (get_bool(get_field(staged.orders, "expressions")))
-        staged.tricks->reserve_expressions(stand_in);
+        staged.ops->reserve_expressions(stand_in);
 }
 
 void staged_adopt(const struct compile_plan *plan, wire_value orders)
@@ -288,7 +288,7 @@ static bool has_placeholder(const struct result *result)
 /* Clang puts the end of a file before its last line ending, which may be two characters long. */
 static bool may_end_in_added_line(void)
 {
-    return staged.tricks->begin_text && staged.request.source.size - staged.cut.offset < 2;
+    return staged.ops->begin_text && staged.request.source.size - staged.cut.offset < 2;
 }
 
 /* Clang numbers the lines of a buffer that it makes of the -D and -U options, in their order. */
@@ -300,7 +300,7 @@ static void check_log(struct span log)
     if (span_contains(log, "<command line>") &&
         !spans_equal(staged.stand_in.options, staged.request.options))
         report_unfit("the log numbers the options");
-    for (const char *const *text = staged.tricks->doubtful_in_log; text && *text; text++)
+    for (const char *const *text = staged.ops->doubtful_in_log; text && *text; text++)
         if (span_contains(log, *text))
             report_unfit(xformat("the log has \"%s\" in it", *text));
 }
@@ -319,10 +319,10 @@ static void review(struct result *result)
         report_unfit("a header mentions the date or time");
     name_conclude(result);
     check_directory();
-    if (staged.tricks->lower_names && !staged.tricks->lower_names(&staged.request, result))
+    if (staged.ops->lower_names && !staged.ops->lower_names(&staged.request, result))
         report_unfit("its name expressions cannot be looked up");
-    if (staged.tricks->without_padding)
-        result->log = staged.tricks->without_padding(result->log);
+    if (staged.ops->strip_padding)
+        result->log = staged.ops->strip_padding(result->log);
     if (has_placeholder(result))
         report_obstacle(OBSTACLE_NAME, 0, NULL, "the answer has a placeholder in it");
     check_log(result->log);
@@ -332,11 +332,11 @@ bool staged_compile(const struct backend *backend, const struct compile_plan *pl
                     wire_value orders, void (*leave)(int control), struct result *result,
                     struct error *error)
 {
-    if (!backend->tricks || !plan->temporary || !heap_is_whole() ||
-        !is_fit_for_stages(plan->request))
+    const struct snapshot_ops *ops = snapshot_ops_for(plan->request->toolchain.compiler);
+    if (!ops || !plan->temporary || !heap_is_whole() || !is_fit_for_stages(plan->request))
         return backend->compile(plan, result, error);
     staged.backend = backend;
-    staged.tricks = backend->tricks;
+    staged.ops = ops;
     staged.leave = leave;
     take_request(plan, orders);
     trace_pause(true);

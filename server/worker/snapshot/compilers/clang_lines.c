@@ -1,11 +1,11 @@
-#include "server/worker/compilers/hiprtc_lines.h"
+#include "server/worker/snapshot/compilers/clang_lines.h"
 
 #include <limits.h>
 #include <sys/mman.h>
 
 #include "server/base/alloc.h"
 #include "server/worker/memory/heap.h"
-#include "server/worker/memory/heap_search.h"
+#include "server/worker/snapshot/heap_search.h"
 
 /* How Clang's record of a file's contents begins. */
 struct content_cache {

@@ -9,10 +9,10 @@
 #include "server/base/alloc.h"
 #include "server/worker/compilers/comgr.h"
 #include "server/worker/compilers/hiprtc.h"
-#include "server/worker/compilers/hiprtc_lines.h"
-#include "server/worker/compilers/tricks.h"
 #include "server/worker/memory/heap.h"
-#include "server/worker/memory/heap_search.h"
+#include "server/worker/snapshot/compilers/clang_lines.h"
+#include "server/worker/snapshot/heap_search.h"
+#include "server/worker/snapshot/ops.h"
 
 /* To Clang, the directives after the padding are the end of the line before it. It quotes no line
  * for a column beyond 4096, and for a smaller one would index that line out of bounds. */
@@ -83,7 +83,7 @@ static bool has_parsed(void)
 }
 
 /* An entry of the table of identifiers is a length, a pointer and the text. */
-static bool has_met(struct span identifier)
+static bool has_seen_identifier(struct span identifier)
 {
     HEAP_FOREACH (block)
         WORDS_FOREACH (word, block, 3) {
@@ -184,7 +184,7 @@ static bool lower_names(const struct request *request, struct result *result)
 
 static struct buffer unit_ids; /* where the copies of its placeholder are */
 
-static bool arrive(void)
+static bool on_stop(void)
 {
     lay_tripwire();
     unit_ids.size = 0;
@@ -235,15 +235,15 @@ static bool finish(char *end, const struct request *request, struct request *sta
     return lines_install_table(source.data);
 }
 
-const struct tricks hiprtc_tricks = {
+const struct snapshot_ops hiprtc_snapshot_ops = {
     .first_header = "hiprtc_runtime.h",
     .find_source = find_source,
     .pad = pad,
     .begin_text = begin_text,
     /* Every added line has the number 0. Unused macros are listed by a hash of their offsets. */
     .doubtful_in_log = STRINGS(":0:", "-Wunused-macros"),
-    .arrive = arrive,
-    .has_met = has_met,
+    .on_stop = on_stop,
+    .has_seen_identifier = has_seen_identifier,
     .can_rename = can_rename,
     .rename = give_name,
     .reserve_expressions = reserve_expressions,

@@ -1,6 +1,6 @@
 /* Finding things in the blocks of the compiler's heap that are in use. */
-#ifndef SERVER_WORKER_MEMORY_HEAP_SEARCH_H
-#define SERVER_WORKER_MEMORY_HEAP_SEARCH_H
+#ifndef SERVER_WORKER_SNAPSHOT_HEAP_SEARCH_H
+#define SERVER_WORKER_SNAPSHOT_HEAP_SEARCH_H
 
 #include "common/span.h"
 

@@ -4,8 +4,8 @@
  * numbers, as when it asks whether an `if` and its empty body are on one line, or quotes several
  * lines. It takes those from a table of the offsets at which lines start, which it builds when it
  * first needs one. This builds that table for it, without the added lines. */
-#ifndef SERVER_WORKER_COMPILERS_HIPRTC_LINES_H
-#define SERVER_WORKER_COMPILERS_HIPRTC_LINES_H
+#ifndef SERVER_WORKER_SNAPSHOT_COMPILERS_CLANG_LINES_H
+#define SERVER_WORKER_SNAPSHOT_COMPILERS_CLANG_LINES_H
 
 #include "common/span.h"
 

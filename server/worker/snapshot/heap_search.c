@@ -1,4 +1,4 @@
-#include "server/worker/memory/heap_search.h"
+#include "server/worker/snapshot/heap_search.h"
 
 #include "server/worker/memory/heap.h"
 

@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "server/base/alloc.h"
-#include "server/worker/compilers/tricks.h"
 #include "server/worker/memory/heap.h"
-#include "server/worker/memory/heap_search.h"
+#include "server/worker/snapshot/heap_search.h"
+#include "server/worker/snapshot/ops.h"
 #include "server/worker/trace/hooks/files.h"
 
 #define NAME_PRAGMA "#pragma nv_mangled_name "
@@ -98,7 +98,7 @@ static char *add_tripwire(char *end)
 }
 
 /* Where it reads a line again to quote it, an older release takes all but the last for spaces. */
-static struct span without_padding(struct span log)
+static struct span strip_padding(struct span log)
 {
     struct buffer kept = {0};
     size_t count = xspan(&paddings).size / sizeof(struct padding);
@@ -117,7 +117,7 @@ static struct span without_padding(struct span log)
 }
 
 /* Each identifier that has been scanned has a record, with a pointer to its text and its length. */
-static bool has_met(struct span identifier)
+static bool has_seen_identifier(struct span identifier)
 {
     struct span heap = heap_extent();
     HEAP_FOREACH (block)
@@ -258,14 +258,14 @@ static bool finish(char *end, const struct request *request, struct request *sta
                           : !request->name_expressions.count;
 }
 
-const struct tricks nvrtc_tricks = {
+const struct snapshot_ops nvrtc_snapshot_ops = {
     .first_header = "__nv_nvrtc_builtin_header.h",
     .last_header = "__nv_name_map",
     .find_source = find_source,
     .pad = pad,
     .add_tripwire = add_tripwire,
-    .without_padding = without_padding,
-    .has_met = has_met,
+    .strip_padding = strip_padding,
+    .has_seen_identifier = has_seen_identifier,
     .can_rename = can_rename,
     .rename = give_name,
     .reserve_expressions = reserve_expressions,
