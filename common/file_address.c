@@ -1,11 +1,9 @@
 #include "common/file_address.h"
 
-#include <unistd.h>
-
-#include "common/files.h"
-
+/* The part of PATH_MAX that is kept for the names of entries below the directory. */
 enum { ROOM_FOR_NAMES = 256 };
 
+/* Returns the path of a file:// `url`, still percent-encoded, and without trailing slashes. */
 static struct span path_in(struct span url)
 {
     struct span path = span_from(url, strlen("file://"));
@@ -16,28 +14,22 @@ static struct span path_in(struct span url)
     return path;
 }
 
-/* A shell writes file://$PWD as it is, and a library writes %20 for a space. So a name that seems
- * to have such an escape is taken as it stands only if it is there. */
 void file_address_path(struct span url, char path[PATH_MAX])
 {
-    struct span text = path_in(url);
-    const char *last = memrchr(text.data, '%', text.size);
-    struct span rest = span_from(text, last ? (size_t)(last - text.data) : 0);
-    struct span ending = span_cut(&rest, '/');
-    path_copy(path, (struct span){text.data, (size_t)(ending.data - text.data) + ending.size});
-    if (!last || access(path, F_OK) == 0 || !url_decode(path, PATH_MAX, text))
-        path_copy(path, text);
+    if (!url_decode(path, PATH_MAX, path_in(url)))
+        path[0] = '\0'; /* names no file; find_fault() refuses such a URL */
 }
 
 bool shared_directory_check(const char *path, const struct stat *status, struct error *error)
 {
     if (!S_ISDIR(status->st_mode))
         return error_set(error, ERROR_SERVICE, "%s is not a directory", path);
-    return !(status->st_mode & S_IWOTH) ||
-           error_set(error, ERROR_SERVICE,
-                     "anyone may write to %s, and so choose the code that your GPU runs; run "
-                     "chmod o-w on it, or name a directory below it",
-                     path);
+    if (status->st_mode & S_IWOTH)
+        return error_set(error, ERROR_SERVICE,
+                         "anyone may write to %s, and so choose the code that your GPU runs; run "
+                         "chmod o-w on it, or name a directory below it",
+                         path);
+    return true;
 }
 
 static const char *find_fault(struct span url)
@@ -45,7 +37,12 @@ static const char *find_fault(struct span url)
     struct span path = path_in(url);
     if (!span_starts(path, span_of("/")))
         return "has no absolute path after file://";
-    return path.size < PATH_MAX - ROOM_FOR_NAMES ? NULL : "has a path that is too long";
+    if (path.size >= PATH_MAX - ROOM_FOR_NAMES)
+        return "has a path that is too long";
+    char decoded[PATH_MAX];
+    if (!url_decode(decoded, sizeof decoded, path))
+        return "has a NUL (%00) in its path; write %25 for a percent sign";
+    return NULL;
 }
 
 const struct address_form file_address = {

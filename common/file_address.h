@@ -1,11 +1,13 @@
-/* A directory that nodes share, as WARMJIT_REMOTE names it, and the names in it:
+/* The file:// form of WARMJIT_REMOTE, which names a directory that nodes share, and the layout of
+ * that directory:
  *
- *     DIR/1/KK/KEY/MANIFEST     an entry; both are digests in hex, and KK starts KEY
- *     DIR/1/KK/KEY/new.*        one that is being written
+ *     DIR/1/KK/KEY/MANIFEST     an entry; KEY and MANIFEST are digests in hex, and KK starts KEY
+ *     DIR/1/KK/KEY/new.*        an entry that is still being written
  *     DIR/1/KK/KEY/lease.*      see server/share/file/lease.h
  *     DIR/1/KK/KEY/alive.*
  *
- * These calls look at the file system, and so may block. */
+ * In the address, a % followed by two hex digits stands for that byte, as in any URL. Every other
+ * character stands for itself, so that a shell's file://$PWD works. */
 #ifndef COMMON_FILE_ADDRESS_H
 #define COMMON_FILE_ADDRESS_H
 
@@ -19,9 +21,10 @@
 #define SHARED_LEASE "lease."
 #define SHARED_ALIVE "alive."
 
-/* `url` has been checked. */
+/* Sets `path` to the directory that `url` names. `url` must have passed remote_address_check(). */
 void file_address_path(struct span url, char path[PATH_MAX]);
-/* Refuses what is no directory, and one that anyone may write. */
+/* Fails if `status`, the stat() of `path`, shows no directory, or a directory that anyone may
+ * write. */
 bool shared_directory_check(const char *path, const struct stat *status, struct error *error);
 
 #endif

@@ -28,7 +28,7 @@ enum setting_type {
     X(VERIFY, TYPE_FLAG)             \
     X(EXACT_NAMES, TYPE_FLAG)        \
     X(STD_HEADERS, TYPE_FLAG)        \
-    X(TALLY, TYPE_TEXT)              \
+    X(SUMMARY_DIR, TYPE_TEXT)        \
     X(RECORD, TYPE_PATH)             \
     X(REPORT, TYPE_PATH)             \
     X(BASE_DIRS, TYPE_PATHS)         \

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "common/text.h"
+
 enum { NO_MORE = -1, RAW_DELIMITER_LIMIT = 16, NUMBER_LIMIT = 64 };
 
 /* Characters, as they are once lines have been spliced. */
@@ -237,10 +239,10 @@ static unsigned count_lines_to(struct lexer *lexer, const char *place)
 
 struct lexer lexer_start(struct span source)
 {
-    struct span mark = span_of("\xEF\xBB\xBF");
-    if (span_starts(source, mark))
-        source = span_from(source, mark.size);
-    const char *at = source.data ? source.data : "";
+    source = text_skip_utf8_mark(source);
+    if (!source.data)
+        source.data = "";
+    const char *at = source.data;
     return (struct lexer){at, at + source.size, at, .line = 1, .line_is_new = true};
 }
 

@@ -1,5 +1,7 @@
 #include "rewrite/linemarks.h"
 
+#include "common/text.h"
+
 /* A longer run of blank lines is printed as a #line. */
 enum { GAP_LIMIT = 2 };
 
@@ -50,29 +52,20 @@ void place_quote(struct buffer *out, struct span path)
     }
 }
 
-/* Of the UTF-8 character that `text` starts with, going by its form; or 0. */
-static size_t character_size(struct span text)
-{
-    unsigned char first = (unsigned char)*text.data;
-    size_t announced = 1U + (first >= 0xc2) + (first >= 0xe0) + (first >= 0xf0);
-    size_t size = 1;
-    while (size < announced && size < text.size && (text.data[size] & 0xc0) == 0x80)
-        size++;
-    return size == announced && (first < 0x80 || size > 1) && first <= 0xf4 ? size : 0;
-}
-
-/* cpp leaves two things in a name that a compiler does not take there: trigraphs, and bytes that
- * are not UTF-8. */
+/* cpp leaves two things in a file name that a compiler does not accept in a #line: trigraphs, and
+ * bytes that are not UTF-8. Both are printed as octal escapes. */
 void place_print(struct buffer *out, struct place place)
 {
     buffer_printf(out, "#line %u \"", place.line);
-    size_t size;
-    for (struct span rest = place.file; rest.size; rest = span_from(rest, size ? size : 1)) {
-        size = span_starts(rest, span_of("??")) ? 0 : character_size(rest);
-        if (size)
+    for (struct span rest = place.file; rest.size;) {
+        size_t size = text_character_size(rest);
+        if (size && !span_starts(rest, span_of("??"))) {
             buffer_append(out, rest.data, size);
-        else
+        } else {
             buffer_printf(out, "\\%03o", (unsigned char)*rest.data);
+            size = 1;
+        }
+        rest = span_from(rest, size);
     }
     buffer_printf(out, "\"\n");
 }

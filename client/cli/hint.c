@@ -9,6 +9,7 @@
 #include "client/cli/print.h"
 #include "client/lib/builder.h"
 #include "common/files.h"
+#include "common/text.h"
 #include "rewrite/regions.h"
 
 /* Each trial is a run of the preprocessor. */
@@ -19,9 +20,10 @@ enum { TRIAL_LIMIT = 16, SHOWN_LIMIT = 10 };
 /* What is wrong with a file that starts so, or NULL. */
 static const char *encoding_fault(struct span start)
 {
-    if (span_starts(start, span_of("\xef\xbb\xbf")))
+    enum byte_order_mark mark = text_find_mark(start);
+    if (mark == MARK_UTF8)
         return "starts with a byte order mark, which NVRTC rejects; save it as UTF-8 without one";
-    if (span_starts(start, span_of("\xff\xfe")) || span_starts(start, span_of("\xfe\xff")))
+    if (mark == MARK_UTF16)
         return "is in UTF-16; save it as UTF-8";
     return NULL;
 }

@@ -1,35 +1,17 @@
 #include "client/cli/print.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "common/clock.h"
 #include "common/files.h"
+#include "common/text.h"
 #include "common/units.h"
 
-/* The length that the first byte of a UTF-8 character announces. */
-static size_t announced_size(unsigned char first)
-{
-    if (first < 0x80)
-        return 1;
-    if (first < 0xe0)
-        return 2;
-    if (first < 0xf0)
-        return 3;
-    return 4;
-}
+#define REPLACEMENT_CHARACTER "\xef\xbf\xbd" /* U+FFFD */
 
-/* The length of the UTF-8 character at the front of `text`, or 0 if there is none. */
-static size_t character_size(struct span text)
-{
-    size_t size = announced_size((unsigned char)text.data[0]);
-    if (size == 1)
-        return 1;
-    json_t *valid = size <= text.size ? json_stringn(text.data, size) : NULL;
-    json_decref(valid);
-    return valid ? size : 0;
-}
-
+/* Whether a valid UTF-8 character is a control code: below U+0020, or from U+007F to U+009F. */
 static bool is_control(struct span character)
 {
     unsigned char first = (unsigned char)character.data[0];
@@ -40,7 +22,7 @@ static bool is_control(struct span character)
 void text_make_safe(struct buffer *out, struct span text)
 {
     for (size_t size; text.data && text.size; text = span_from(text, size)) {
-        size = character_size(text);
+        size = text_character_size(text);
         if (size && !is_control(text)) {
             buffer_append(out, text.data, size);
         } else {
@@ -58,6 +40,7 @@ void print_text(struct span text, int width)
     buffer_free(&safe);
 }
 
+/* Whether `text` starts with a tab or a line end, which a terminal may safely obey. */
 static bool is_layout(struct span text)
 {
     return span_starts(text, span_of("\n")) || span_starts(text, span_of("\t")) ||
@@ -73,10 +56,12 @@ bool print_lines(int fd, struct span text)
         struct span run = {text.data, 0};
         while (run.size < text.size && !is_layout(span_from(text, run.size)))
             run.size++;
-        size_t layout = run.size < text.size;
         text_make_safe(&safe, run);
-        buffer_append(&safe, text.data + run.size, layout);
-        text = span_from(text, run.size + layout);
+        text = span_from(text, run.size);
+        if (text.size) {
+            buffer_append(&safe, text.data, 1);
+            text = span_from(text, 1);
+        }
     }
     bool written = !safe.failed && file_write_fd(fd, buffer_span(&safe));
     buffer_free(&safe);
@@ -92,22 +77,24 @@ void print_age(int64_t then, int width)
     printf("%-*s", width, text);
 }
 
+void print_count(uint64_t count, const char *singular, const char *plural)
+{
+    printf("%" PRIu64 " %s", count, count == 1 ? singular : plural);
+}
+
 json_t *json_of_text(struct span text)
 {
-    json_t *json = json_stringn(text.data ? text.data : "", text.size);
-    if (json)
-        return json;
     struct buffer valid = {0};
     for (size_t size; text.data && text.size; text = span_from(text, size)) {
-        size = character_size(text);
+        size = text_character_size(text);
         if (size) {
             buffer_append(&valid, text.data, size);
         } else {
             size = 1;
-            buffer_printf(&valid, "\xef\xbf\xbd");
+            buffer_printf(&valid, REPLACEMENT_CHARACTER);
         }
     }
-    json = json_stringn(buffer_span(&valid).data, valid.size);
+    json_t *json = json_stringn_nocheck(buffer_span(&valid).data, valid.size);
     buffer_free(&valid);
     return json;
 }
@@ -115,7 +102,9 @@ json_t *json_of_text(struct span text)
 json_t *json_of_wire(wire_value value)
 {
     json_t *json;
-    switch (value ? value->type : MSGPACK_OBJECT_NIL) {
+    if (!value)
+        return json_null();
+    switch (value->type) {
     case MSGPACK_OBJECT_BOOLEAN:
         return json_boolean(get_bool(value));
     case MSGPACK_OBJECT_POSITIVE_INTEGER:
@@ -145,9 +134,11 @@ json_t *json_of_wire(wire_value value)
 
 void print_json(json_t *json)
 {
-    /* JSON lets U+009B stand, and to a terminal that opens an escape sequence. */
-    size_t escapes = isatty(STDOUT_FILENO) ? JSON_ENSURE_ASCII : 0;
-    json_dumpf(json, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6) | escapes);
+    size_t flags = JSON_INDENT(2) | JSON_REAL_PRECISION(6);
+    /* JSON does not escape U+009B, which starts an escape sequence on a terminal. */
+    if (isatty(STDOUT_FILENO))
+        flags |= JSON_ENSURE_ASCII;
+    json_dumpf(json, stdout, flags);
     putchar('\n');
     json_decref(json);
 }

@@ -45,9 +45,9 @@ static int exit_like_child(int status)
 
 static int run_with_summary(char **command)
 {
-    struct tally tally;
+    struct run_summary summary;
     struct error error;
-    if (!summary_begin(&tally, &error))
+    if (!summary_begin(&summary, &error))
         return complain_of(&error);
 
     static const int job_control[] = {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT};
@@ -65,13 +65,14 @@ static int run_with_summary(char **command)
         sigprocmask(SIG_SETMASK, &inherited, NULL);
         _exit(exec_command(command));
     }
-    int cause = errno;
-    int status = child > 0 ? wait_for_child(child, &signals) : 0;
     if (child < 0) {
-        unlink(tally.path);
+        int cause = errno;
+        summary_remove(&summary);
         return complain(EXIT_SERVICE, "cannot fork: %s", strerror(cause));
     }
-    summary_end(&tally);
+    int status = wait_for_child(child, &signals);
+    summary_print(&summary);
+    summary_remove(&summary);
     return exit_like_child(status);
 }
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "client/lib/result.h"
+#include "client/lib/summary_directory.h"
 #include "common/clock.h"
 #include "common/files.h"
 #include "common/hash.h"
@@ -25,72 +26,176 @@ void request_log_begin(struct logged_request *logged, const struct request *requ
     logged->began = clock_now();
 }
 
-static struct span or_else(struct span text, const char *otherwise)
+/* ---- Building a frame. ---- */
+
+/* Returns `text`, or `otherwise` if `text` is empty. If both are empty, the span is nil. */
+static struct span first_nonempty(struct span text, const char *otherwise)
 {
-    return text.size ? text : span_of(*otherwise ? otherwise : NULL);
+    if (text.size)
+        return text;
+    if (*otherwise)
+        return span_of(otherwise);
+    return (struct span){0};
 }
 
+struct host_name {
+    char text[HOST_NAME_MAX + 1];
+};
+
+static struct host_name host_name(void)
+{
+    struct host_name host = {""};
+    gethostname(host.text, sizeof host.text - 1);
+    return host;
+}
+
+/* Begins a "request" frame in `writer`. `result` may be NULL. */
 static void put_request(struct writer *writer, const struct logged_request *logged,
-                        const wj_result *result, const char *host)
+                        const wj_result *result)
 {
     static const struct result no_answer;
-    const struct result *answer =
-        result && result_answer(result) ? result_answer(result) : &no_answer;
-    enum outcome outcome = result ? (enum outcome)wj_result_cache(result) : OUTCOME_BYPASS;
-    int64_t waited = clock_now() - logged->began;
-    struct span reason = or_else(answer->miss_reason, logged->reason);
-    if (result && outcome == OUTCOME_BYPASS)
-        reason = or_else(or_else(reason, wj_result_warning(result)), wj_result_message(result));
+    const struct result *answer = &no_answer;
+    enum outcome outcome = OUTCOME_BYPASS;
+    int64_t spared_time = 0;
+    if (result) {
+        outcome = (enum outcome)wj_result_cache(result);
+        spared_time = result_spared_time(result);
+        if (result_answer(result))
+            answer = result_answer(result);
+    }
+    struct span reason = first_nonempty(answer->miss_reason, logged->reason);
+    if (result && outcome == OUTCOME_BYPASS) {
+        reason = first_nonempty(reason, wj_result_warning(result));
+        reason = first_nonempty(reason, wj_result_message(result));
+    }
+    int64_t waited = 0;
+    if (logged->began)
+        waited = clock_now() - logged->began;
+    struct host_name host = host_name();
     frame_begin(writer, "request", 0);
-    put_bytes(put_key(writer, "node"), span_of(host));
+    put_bytes(put_key(writer, "node"), span_of(host.text));
     put_int(put_key(writer, "pid"), getpid());
     put_bytes(put_key(writer, "rank"), span_of(scope_rank()));
     put_word(put_key(writer, "id"), logged->id.text);
-    put_bytes(put_key(writer, "name"), or_else(span_of(logged->name), ""));
-    put_bytes(put_key(writer, "kernels"), or_else(answer->kernels, logged->kernels.text));
+    put_bytes(put_key(writer, "name"), first_nonempty(span_of(logged->name), ""));
+    put_bytes(put_key(writer, "kernels"), first_nonempty(answer->kernels, logged->kernels.text));
     put_word(put_key(writer, "cache"), outcome_name(outcome));
     put_bytes(put_key(writer, "entry"), answer->entry);
     put_bytes(put_key(writer, "reason"), reason);
     put_int(put_key(writer, "began_ns"), clock_wall() - waited);
     put_int(put_key(writer, "waited_ns"), waited);
-    put_int(put_key(writer, "compile_ns"), result ? result_spared_time(result) : 0);
+    put_int(put_key(writer, "compile_ns"), spared_time);
 }
 
-static bool append(const char *directory, const char *host, struct span frame)
+/* ---- Writing a frame. ---- */
+
+/* Sets `path` to the name of this process's log in `directory`. */
+static bool name_log(char path[PATH_MAX], const char *directory)
 {
-    /* Containers may agree in host name and process id, but not in what the kernel drew for them.
-     */
-    const char *drawn = (const char *)getauxval(AT_RANDOM); // NOLINT(performance-no-int-to-ptr)
-    unsigned nonce =
-        (unsigned)hash_bytes(HASH_SEED, (struct span){drawn, drawn ? 16 : 0}) & 0xffffff;
-    char path[PATH_MAX];
-    if (!path_format(path, "%s/%s.%d.%06x" REQUEST_LOG_SUFFIX, directory,
-                     path_base(span_of(host)).data, getpid(), nonce))
+    /* Two containers may have the same host name and process id. The 16 random bytes that the
+     * kernel gives to each new program tell their logs apart. */
+    struct span random = {(const char *)getauxval(AT_RANDOM), 0}; // NOLINT(*-no-int-to-ptr)
+    if (random.data)
+        random.size = 16;
+    unsigned nonce = (unsigned)hash_bytes(HASH_SEED, random) & 0xffffff;
+    struct host_name host = host_name();
+    return path_format(path, "%s/%s.%d.%06x" REQUEST_LOG_SUFFIX, directory,
+                       path_base(span_of(host.text)).data, getpid(), nonce);
+}
+
+/* Ends the frame in `writer`, and appends the frame to this process's log in `directory`. Sets
+ * `path` to the log's name. A failure leaves the cause in errno. */
+static bool append_frame(struct writer *writer, const char *directory, char path[PATH_MAX])
+{
+    if (!frame_end(writer, &(struct error){0})) {
+        errno = ENOMEM;
         return false;
-    int flags = O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC;
-    int fd = open(path, flags, 0666);
-    if (fd < 0 && errno == ENOENT && directory_create(directory))
-        fd = open(path, flags, 0666);
-    return fd >= 0 && file_close_after(fd, file_write_fd(fd, frame));
+    }
+    if (!name_log(path, directory))
+        return false;
+    int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return false;
+    return file_close_after(fd, file_write_fd(fd, buffer_span(&writer->bytes)));
+}
+
+/* Like append_frame(), but creates a missing `directory`, and warns of the first failure. */
+static bool append_to_report(struct writer *writer, const char *directory, char path[PATH_MAX])
+{
+    static atomic_bool warned;
+    if (append_frame(writer, directory, path))
+        return true;
+    if (errno == ENOENT && directory_create(directory) && append_frame(writer, directory, path))
+        return true;
+    int cause = errno;
+    if (!atomic_exchange(&warned, true))
+        dprintf(STDERR_FILENO, "warmjit: the report will be incomplete: cannot write to %s: %s\n",
+                directory, strerror(cause));
+    errno = cause;
+    return false;
+}
+
+/* Appends the frame in `writer` to this process's log, and makes sure that the summary, if there is
+ * a summary, will find the log. The summary's directory is never created here: if the directory is
+ * missing, nobody would read or remove a new copy. */
+static void append_for_summary(struct writer *writer)
+{
+    const char *report = setting_text(SETTING_REPORT);
+    const char *summary = setting_text(SETTING_SUMMARY_DIR);
+    char path[PATH_MAX];
+    bool ok = true;
+    if (report) {
+        ok = append_to_report(writer, report, path);
+        if (ok && summary)
+            ok = summary_directory_link(summary, path);
+    } else if (summary) {
+        ok = append_frame(writer, summary, path);
+    }
+    if (!ok && summary)
+        summary_directory_raise_alarm(summary);
 }
 
 void request_log_end(const struct logged_request *logged, const wj_result *result)
 {
-    static atomic_bool warned;
-    const char *directory = logged->began ? setting_text(SETTING_REPORT) : NULL;
-    if (!directory)
+    if (!logged->began)
         return;
-    char host[HOST_NAME_MAX + 1] = "";
-    struct writer writer = {0};
-    struct error error;
+    const char *report = setting_text(SETTING_REPORT);
+    if (!report)
+        return;
     int saved = errno;
-    gethostname(host, sizeof host - 1);
-    put_request(&writer, logged, result, host);
-    bool noted = frame_end(&writer, &error) &&
-                 (append(directory, host, buffer_span(&writer.bytes)) ||
-                  error_errno(&error, ERROR_SERVICE, "cannot write to %s", directory));
-    if (!noted && !atomic_exchange(&warned, true))
-        dprintf(STDERR_FILENO, "warmjit: the report will be incomplete: %s\n", error.text);
+    char path[PATH_MAX];
+    struct writer writer = {0};
+    put_request(&writer, logged, result);
+    append_to_report(&writer, report, path);
+    writer_free(&writer);
+    errno = saved;
+}
+
+void request_log_served(const struct logged_request *logged, const wj_result *result)
+{
+    if (!logged->began && !setting_text(SETTING_SUMMARY_DIR))
+        return;
+    int saved = errno;
+    struct writer writer = {0};
+    put_request(&writer, logged, result);
+    put_bool(put_key(&writer, "served"), true);
+    put_bytes(put_key(&writer, "warning"), first_nonempty(span_of(wj_result_warning(result)), ""));
+    append_for_summary(&writer);
+    writer_free(&writer);
+    errno = saved;
+}
+
+void request_log_bypass(struct logged_request *logged, const char *reason)
+{
+    snprintf(logged->reason, sizeof logged->reason, "%s", reason);
+    if (!setting_text(SETTING_SUMMARY_DIR))
+        return;
+    int saved = errno;
+    struct writer writer = {0};
+    frame_begin(&writer, "bypass", 0);
+    put_bytes(put_key(&writer, "reason"), span_of(reason));
+    put_int(put_key(&writer, "began_ns"), clock_wall());
+    append_for_summary(&writer);
     writer_free(&writer);
     errno = saved;
 }

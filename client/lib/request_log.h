@@ -1,13 +1,28 @@
-/* What each process notes for `warmjit report`, in the directory WARMJIT_REPORT. It has a file of
- * its own there, since appends from two nodes can overwrite each other.
+/* The request log, in which a process records the outcome of each compile. `warmjit report` and
+ * `warmjit run --summary` both read these logs.
  *
- *     name = HOST.PID.RANDOM, and then REQUEST_LOG_SUFFIX
- *     file = a frame for each request, of type "request", with these fields:
+ * The log goes to the directory WARMJIT_REPORT, or else to the summary's own directory (see
+ * summary_directory.h). Each process has a separate file, since appends from two nodes to one file
+ * can overwrite each other. The file is named HOST.PID.RANDOM.wjl, and holds a series of frames.
  *
- *     node, pid, rank (or nil), id (the same wherever this kernel is asked for), name (or nil),
- *     kernels, cache, entry (or nil), reason (or nil), began_ns (since 1970), waited_ns,
- *     compile_ns (that it was spared)
- */
+ * A "request" frame is written when a request has ended:
+ *
+ *     node, pid, rank   the process; rank may be nil
+ *     id                identifies the kernel, and is the same on every node
+ *     name, kernels     the program's name and the names of the kernels in the program, or nil
+ *     cache, reason     the outcome, and the reason for a miss or a bypass, or nil
+ *     entry             identifies the cache entry, or nil
+ *     began_ns          when the request began, since 1970
+ *     waited_ns         how long the process waited
+ *     compile_ns        the compile time that the process was spared
+ *     served            true if the shim gave warmjit's result to the program
+ *     warning           the warning that came with such a result, or nil
+ *
+ * Only the report needs id, name and waited_ns, so without WARMJIT_REPORT they are left empty.
+ *
+ * Under --summary, the shim also writes a "bypass" frame, with a reason and began_ns, before the
+ * real compiler takes over a call. The summary thus counts a bypass even if the process dies in the
+ * compiler. The report ignores these frames. */
 #ifndef CLIENT_LIB_REQUEST_LOG_H
 #define CLIENT_LIB_REQUEST_LOG_H
 
@@ -18,18 +33,28 @@
 
 #define REQUEST_LOG_SUFFIX ".wjl"
 
-/* A zeroed one is not to be logged. */
+/* What the log needs to remember while a request runs. Starts as zeros. */
 struct logged_request {
-    int64_t began; /* by clock_now() */
+    int64_t began; /* by clock_now(); stays 0 if no report is wanted */
     struct identity id;
     char name[256];
     struct kernel_names kernels; /* as far as the source shows */
-    char reason[256];            /* why it is bypassed, for one that gets no result */
+    char reason[256];            /* why the request was bypassed, if there is no result to say so */
 };
 
-/* Does nothing without the variable. */
+/* Fills in `logged` as `request` begins. Does nothing without WARMJIT_REPORT. */
 void request_log_begin(struct logged_request *logged, const struct request *request);
-/* `result` may be NULL. A failure is printed once, and holds up no compile. */
+
+/* The next three functions write to the log. Each preserves errno. A failure to write is reported
+ * once in each process, and never fails the compile. */
+
+/* Logs the end of a request, for the report. `result` is NULL if the real compiler did the work. */
 void request_log_end(const struct logged_request *logged, const wj_result *result);
+/* Replaces request_log_end() when the shim gives `result` to the program. The summary counts the
+ * request too. */
+void request_log_served(const struct logged_request *logged, const wj_result *result);
+/* Logs that the shim is about to hand a call to the real compiler, and keeps `reason` in `logged`.
+ * Call request_log_end() when the compiler has returned. */
+void request_log_bypass(struct logged_request *logged, const char *reason);
 
 #endif

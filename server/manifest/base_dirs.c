@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "common/files.h"
+#include "common/text.h"
 
 _Static_assert(BASE_DIR_LIMIT <= sizeof(base_dir_set) * CHAR_BIT, "each has a bit");
 
@@ -35,26 +36,17 @@ void base_dir_append_portable(struct spans bases, size_t base, struct span path,
                   SPAN_ARG(span_from(path, bases.items[base].size)));
 }
 
-/* NVRTC refuses an #include that is not UTF-8, though it takes such a path in an option. */
-static bool is_utf8(struct span text)
-{
-    unsigned owed = 0;
-    for (size_t i = 0; i < text.size; i++) {
-        unsigned char byte = (unsigned char)text.data[i];
-        if ((owed > 0) != ((byte & 0xc0) == 0x80) || byte == 0xc0 || byte == 0xc1 || byte > 0xf4)
-            return false;
-        owed = owed ? owed - 1 : (unsigned)((byte >= 0xc0) + (byte >= 0xe0) + (byte >= 0xf0));
-    }
-    return !owed;
-}
-
+/* The callback for request_respell(). Appends the portable form of `path` to `out`, or `path`
+ * unchanged if there is no portable form. */
 static void spell_portably(void *context, struct span path, enum path_site site, struct buffer *out)
 {
     struct conversion *conversion = context;
     struct spans bases = conversion->bases;
     size_t base = base_dir_of(bases, path);
     conversion->ambiguous |= span_starts(path, span_of(BASE_DIR_ROOT));
-    if (base == bases.count || (site == SITE_DIRECTIVE && !is_utf8(bases.items[base]))) {
+    /* NVRTC refuses an #include whose path is not UTF-8, but accepts such a path in an option. The
+     * request with that #include must not share a key with a request that compiles. */
+    if (base == bases.count || (site == SITE_DIRECTIVE && !text_is_utf8(bases.items[base]))) {
         buffer_append(out, path.data, path.size);
         return;
     }

@@ -99,6 +99,7 @@ def listed(stored, kind):
 REMOVED_FIELDS = ("pch_bytes", "pch_size", "pch_builds", "pch_uses", "pch_redone")
 REMOVED = {
     "variable WARMJIT_PCH_SIZE",
+    "variable WARMJIT_TALLY",
     *(f"counter pch_{name}" for name in ("builds", "uses", "redone")),
     *(f"metric warmjit_pch_{name}_total counter" for name in ("builds", "uses", "redone")),
 }

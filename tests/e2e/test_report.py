@@ -2,8 +2,11 @@
 
 import json
 import os
+import re
+import signal
 import socket
 import sys
+from pathlib import Path
 
 import pytest
 from containers import private_tmp, within
@@ -154,15 +157,85 @@ def test_a_summary_says_what_it_covers(warmjit):
 @pytest.mark.parametrize(
     "launcher",
     [
-        ("sh", "-c", 'rm "$WARMJIT_TALLY"; exec "$@"', "-"),
+        ("sh", "-c", 'rm -r "$WARMJIT_SUMMARY_DIR"; exec "$@"', "-"),
+        ("sh", "-c", '"$@"; rm -r "$WARMJIT_SUMMARY_DIR"', "-"),
         pytest.param(private_tmp(), marks=needs_mounts),
     ],
-    ids=["removed", "out of reach"],
+    ids=["removed before", "removed after", "out of reach"],
 )
-def test_a_summary_whose_file_was_lost_says_so(warmjit, launcher):
+def test_a_summary_whose_directory_was_lost_says_so(warmjit, launcher):
     warmjit.set(IDLE_TIMEOUT="2s")
     said = warmjit.run("run", "--summary", *launcher, *compile_one(warmjit.library)).stderr
     assert "the summary is incomplete" in said and "nothing was intercepted" not in said
+
+
+def summary_counts(said):
+    """Returns the hits, joins, compiles and bypasses of a complete summary."""
+    assert "incomplete" not in said
+    found = re.search(r"(\d+) hits, (\d+) joins, (\d+) compiles, (\d+) bypasses", said)
+    return tuple(map(int, found.groups()))
+
+
+def test_each_rank_that_shares_a_report_sums_up_only_its_own_processes(warmjit, tmp_path):
+    program = compile_one(warmjit.library)
+    warmjit.run("run", "--report", "report", *program)
+    repeat = ("sh", "-c", 'for _ in $(seq "$0"); do "$@"; done')
+    ranks = [
+        warmjit.spawn("run", "--summary", "--report", "report", *repeat, n, *program, text=True)
+        for n in "1234"
+    ]
+    for hits, rank in enumerate(ranks, 1):
+        assert summary_counts(rank.communicate()[1]) == (hits, 0, 0, 0)
+    assert counts_of(warmjit.json("report", "report")) == (11, 10, 0, 1, 0)
+    assert [path.suffix for path in (tmp_path / "report").iterdir()] == [".wjl"] * 11
+
+
+def test_a_summary_follows_a_child_that_chooses_its_own_report(warmjit):
+    script = '"$@"; WARMJIT_REPORT=inner "$@"; WARMJIT_REPORT= "$@"'
+    command = ("sh", "-c", script, "-", *compile_one(warmjit.library))
+    said = warmjit.run("run", "--summary", *command, env={"WARMJIT_REPORT": "outer"}).stderr
+    assert summary_counts(said) == (2, 0, 1, 0)
+    assert [warmjit.json("report", name)["requests"] for name in ("outer", "inner")] == [1, 1]
+
+
+@pytest.mark.parametrize("report", [(), ("--report", "report")])
+def test_a_summary_counts_a_bypass_once_and_only_intercepted_calls(warmjit, tmp_path, report):
+    write(tmp_path / "k.cu", kernel(1).source)
+    script = f'"$0" {" ".join(COMPILE)}; "$@"; "$@"'
+    command = ("sh", "-c", script, warmjit.program, *compile_one(warmjit.library, "--nonsense"))
+    said = warmjit.run("run", "--summary", *report, *command).stderr
+    assert summary_counts(said) == (0, 0, 0, 2)
+    assert "  2 bypassed: the compiler refuses an option\n" in said
+    if report:
+        assert counts_of(warmjit.json("report", "report")) == (3, 0, 0, 1, 2)
+
+
+def test_a_summary_counts_the_bypass_in_which_a_process_was_killed(warmjit, gate, gated_library):
+    warmjit.set(DISABLE=1)
+    program = compile_one(gated_library, gate.option)
+    with warmjit.spawn("run", "--summary", *program, text=True) as run:
+        os.kill(gate.next().pid, signal.SIGKILL)
+        assert summary_counts(run.communicate()[1]) == (0, 0, 0, 1)
+        assert run.returncode == -signal.SIGKILL
+
+
+def test_a_summary_leaves_nothing_behind_even_after_a_kill(warmjit):
+    def directory_of(script, *arguments, status=0):
+        command = ("sh", "-c", f'echo "$WARMJIT_SUMMARY_DIR"; {script}', "-", *arguments)
+        return Path(warmjit.run("run", "--summary", *command, status=status).stdout.split()[0])
+
+    abandoned = directory_of("kill -KILL $PPID", status=-signal.SIGKILL)
+    waiting = ("sh", "-c", 'echo "$WARMJIT_SUMMARY_DIR"; exec sleep 600')
+    with warmjit.spawn("run", "--summary", *waiting, text=True) as other:
+        in_use = Path(other.stdout.readline().strip())
+        for old in (in_use, abandoned):
+            os.utime(old, (1, 1))
+        finished = directory_of('"$@"', *compile_one(warmjit.library))
+        was_kept = in_use.exists()
+        other.terminate()
+    assert was_kept
+    for gone in (abandoned, finished, in_use):
+        assert not list(gone.parent.glob(f"{gone.name}*"))
 
 
 SOURCES = {

@@ -371,9 +371,7 @@ def test_it_is_made_private_and_only_by_a_writer(warmjit, local):
     assert stat.S_IMODE(local.root.stat().st_mode) == 0o700
 
 
-@pytest.mark.parametrize(
-    "name", ["a b", "12:30", "50%", "a%20b", "x?y#z", "é\udcff", "a\nb", "$'\"\\"]
-)
+@pytest.mark.parametrize("name", ["a b", "12:30", "50%", "x?y#z", "é\udcff", "a\nb", "$'\"\\"])
 def test_its_path_may_have_any_character(warmjit, node, tmp_path, name):
     (tmp_path / name).mkdir()
     directory = tmp_path / name / "dir"
@@ -382,9 +380,20 @@ def test_its_path_may_have_any_character(warmjit, node, tmp_path, name):
     assert node().compile(kernel(1), remote=f"{directory.as_uri()}/").cache == "hit"
 
 
+@pytest.mark.parametrize(("spelling", "meant"), [("a%20b", "a b"), ("a%2520b", "a%20b")])
+def test_an_escape_is_decoded_whichever_directories_exist(warmjit, tmp_path, spelling, meant):
+    for name in ("a b", "a%20b", "a%2520b"):
+        (tmp_path / name).mkdir()
+    publish(warmjit, f"file://{tmp_path}/{spelling}/dir", kernel(1))
+    assert [path.parent.name for path in tmp_path.glob("a*b/dir")] == [meant]
+    env = {"WARMJIT_REMOTE": f"file://{tmp_path}/{spelling}/dir"}
+    assert warmjit.json("clear", "--remote", env=env)["removed_entries"] == 1
+
+
 @pytest.mark.parametrize(
     ("url", "cause"),
     [
+        ("file:///a%00b", "write %25 for a percent sign"),
         ("file://dir", "no absolute path"),
         ("file://", "no absolute path"),
         ("file://~/dir", "no absolute path"),

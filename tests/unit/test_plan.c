@@ -25,9 +25,7 @@ static void words_are_split_as_a_shell_would(void **state)
     expect("  a\tb  # c\n\n#\nd#e", "1:[a][b]\n4:[d#e]\n");
     expect("'a b'\"c d\" e\\ f '' \"\\\"\\n\" '\\'", "1:[a bc d][e f][][\"\\n][\\]\n");
     expect("a \\\r\n b\\\nc\r\nd\re", "1:[a][bc]\n4:[d]\n5:[e]\n");
-    expect("\xef\xbb\xbf"
-           "a \xe9",
-           "1:[a][\xe9]\n");
+    expect("a \xe9", "1:[a][\xe9]\n");
 }
 
 static void variables_are_expanded_and_stay_text(void **state)

@@ -1,34 +1,36 @@
-/* warmjit report. */
+/* `warmjit report`: prints the totals of a job's request logs, as a table or as JSON. */
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "client/cli/arguments.h"
 #include "client/cli/print.h"
+#include "client/cli/report/compare_nodes.h"
 #include "client/cli/report/timeline.h"
 #include "common/units.h"
 
-/* The table names only so many of each; the JSON has them all. */
+/* How many nodes and reasons the table lists for each kernel. The JSON has no such limits. */
 enum { NODES_SHOWN = 4, REASONS_SHOWN = 3 };
 
-/* As enum outcome has them. */
+/* The JSON field for each enum outcome. */
 static const char *const count_names[OUTCOME_COUNT] = {"hits", "compiles", "joined", "bypasses"};
 
 static int by_wait(const void *left, const void *right)
 {
     const struct kernel *a = left;
     const struct kernel *b = right;
-    if (a->figures.waited != b->figures.waited)
-        return a->figures.waited < b->figures.waited ? 1 : -1;
+    if (a->figures.waited < b->figures.waited)
+        return 1;
+    if (a->figures.waited > b->figures.waited)
+        return -1;
     return strcmp(json_string_value(a->name), json_string_value(b->name));
 }
 
-static int64_t longest_in_one_process(const struct job *job)
+static int64_t longest_in_one_process(const struct job_report *report)
 {
     int64_t longest = 0;
-    for (size_t i = 0; i < job->processes.count; i++) {
-        int64_t waited = JOB_ITEMS(struct process, job->processes)[i].waited;
-        longest = waited > longest ? waited : longest;
-    }
+    ARRAY_FOREACH (const struct process, process, &report->processes)
+        if (process->waited > longest)
+            longest = process->waited;
     return longest;
 }
 
@@ -39,10 +41,12 @@ static void set_number(json_t *object, const char *name, uint64_t number)
     json_object_set_new(object, name, json_integer((json_int_t)number));
 }
 
-/* `name` may be NULL. */
+/* Returns a new JSON object with the `figures`, and with `name` unless that is NULL. */
 static json_t *json_of_figures(json_t *name, const struct figures *figures)
 {
-    json_t *object = name ? json_pack("{s:O}", "name", name) : json_object();
+    json_t *object = json_object();
+    if (name)
+        json_object_set(object, "name", name);
     set_number(object, "requests", figures->requests);
     for (size_t i = 0; i < OUTCOME_COUNT; i++)
         set_number(object, count_names[i], figures->counts[i]);
@@ -52,13 +56,13 @@ static json_t *json_of_figures(json_t *name, const struct figures *figures)
     return object;
 }
 
-static void print_as_json(const struct job *job)
+static void print_as_json(const struct job_report *report)
 {
-    json_t *whole = json_of_figures(NULL, &job->figures);
+    json_t *whole = json_of_figures(NULL, &report->figures);
     json_t *kernels = json_array();
     json_t *nodes = json_array();
-    for (size_t i = 0; i < job->kernels.count; i++) {
-        const struct kernel *kernel = &JOB_ITEMS(struct kernel, job->kernels)[i];
+    for (size_t i = 0; i < report->kernels.count; i++) {
+        const struct kernel *kernel = &report->kernels.items[i];
         json_t *object = json_of_figures(kernel->name, &kernel->figures);
         json_object_set(object, "entry_names", kernel->entry_names);
         json_object_set(object, "reasons", kernel->reasons);
@@ -66,14 +70,14 @@ static void print_as_json(const struct job *job)
         json_object_set(object, "differed_on", kernel->differed_on);
         json_array_append_new(kernels, object);
     }
-    for (size_t i = 0; i < job->nodes.count; i++) {
-        const struct node *node = &JOB_ITEMS(struct node, job->nodes)[i];
+    for (size_t i = 0; i < report->nodes.count; i++) {
+        const struct node *node = &report->nodes.items[i];
         json_t *object = json_of_figures(node->name, &node->figures);
         set_number(object, "differing_kernels", node->differing_kernels);
         json_array_append_new(nodes, object);
     }
-    set_number(whole, "processes", job->processes.count);
-    set_number(whole, "damaged_files", job->damaged_files);
+    set_number(whole, "processes", report->processes.count);
+    set_number(whole, "damaged_files", report->damaged_files);
     json_object_set_new(whole, "kernels", kernels);
     json_object_set_new(whole, "nodes", nodes);
     print_json(whole);
@@ -98,7 +102,8 @@ static void print_nodes(const char *words, const json_t *names)
         return;
     printf("%13s%s ", "", words);
     for (size_t i = 0; i < count && i < NODES_SHOWN; i++) {
-        fputs(i ? ", " : "", stdout);
+        if (i > 0)
+            fputs(", ", stdout);
         print_text(span_of(json_string_value(json_array_get(names, i))), 0);
     }
     if (count > NODES_SHOWN)
@@ -122,25 +127,28 @@ static void print_reasons(json_t *reasons)
     }
 }
 
-static void print_table(const struct job *job)
+static void print_table(const struct job_report *report)
 {
-    const struct figures *all = &job->figures;
-    printf("%" PRIu64 " %s for %zu %s, from %zu %s on %zu %s.\n", all->requests,
-           all->requests == 1 ? "request" : "requests", job->kernels.count,
-           job->kernels.count == 1 ? "kernel" : "kernels", job->processes.count,
-           job->processes.count == 1 ? "process" : "processes", job->nodes.count,
-           job->nodes.count == 1 ? "node" : "nodes");
+    const struct figures *all = &report->figures;
+    print_count(all->requests, "request", "requests");
+    fputs(" for ", stdout);
+    print_count(report->kernels.count, "kernel", "kernels");
+    fputs(", from ", stdout);
+    print_count(report->processes.count, "process", "processes");
+    fputs(" on ", stdout);
+    print_count(report->nodes.count, "node", "nodes");
+    puts(".");
     printf("The job started %s. No process waited more than %s in all, and %s of compiling was "
            "saved.\n\n",
            all->counts[OUTCOME_HIT] == all->requests ? "warm" : "with kernels to compile",
-           units_duration(longest_in_one_process(job)).text, units_duration(all->saved).text);
+           units_duration(longest_in_one_process(report)).text, units_duration(all->saved).text);
     printf("%9s%9s%9s%9s%10s%10s  %s\n", "HITS", "JOINED", "COMPILES", "BYPASSES", "WAITED",
            "LONGEST", "KERNEL");
-    for (size_t i = 0; i < job->kernels.count; i++) {
-        const struct kernel *kernel = &JOB_ITEMS(struct kernel, job->kernels)[i];
+    for (size_t i = 0; i < report->kernels.count; i++) {
+        const struct kernel *kernel = &report->kernels.items[i];
         print_row(&kernel->figures, json_string_value(kernel->name));
         print_reasons(kernel->reasons);
-        if (job->nodes.count > 1)
+        if (report->nodes.count > 1)
             print_nodes("compiled on", kernel->compiled_on);
         print_nodes("the compiler or the headers differed on", kernel->differed_on);
     }
@@ -149,25 +157,25 @@ static void print_table(const struct job *job)
 
 /* ---- The command. ---- */
 
-static void print_job(struct job *job, const char *directory, bool json)
+static void print_report(struct job_report *report, const char *directory, bool json)
 {
-    /* From here on, the events no longer find their kernels. */
-    if (job->kernels.count)
-        qsort(job->kernels.items.data, job->kernels.count, sizeof(struct kernel), by_wait);
+    /* Sorting moves the kernels, so the events' kernel indexes are not valid afterwards. */
+    if (report->kernels.count)
+        qsort(report->kernels.items, report->kernels.count, sizeof(struct kernel), by_wait);
     if (json)
-        print_as_json(job);
-    else if (job->figures.requests)
-        print_table(job);
-    if (!job->figures.requests)
+        print_as_json(report);
+    else if (report->figures.requests)
+        print_table(report);
+    if (!report->figures.requests)
         complain(EXIT_DONE,
                  "no process has noted a request in %s: the job compiled nothing, could not write "
                  "there, or did not run under 'warmjit run --report'",
                  directory);
-    if (job->damaged_files)
+    if (report->damaged_files)
         complain(EXIT_DONE,
                  "%zu of the files in %s were cut short or damaged, so some requests "
                  "are missing",
-                 job->damaged_files, directory);
+                 report->damaged_files, directory);
 }
 
 static int run_report(struct arguments *arguments)
@@ -177,22 +185,30 @@ static int run_report(struct arguments *arguments)
     size_t operands = 0;
     bool json = false;
     for (int option; (option = arguments_next(arguments)) != ARGUMENT_END;) {
-        json |= option == 'j';
-        trace = option == 't' ? optarg : trace;
-        directory = option == ARGUMENT_OPERAND ? optarg : directory;
-        operands += option == ARGUMENT_OPERAND;
+        if (option == 'j') {
+            json = true;
+        } else if (option == 't') {
+            trace = optarg;
+        } else {
+            directory = optarg;
+            operands++;
+        }
     }
     for (; optind < arguments->count; operands++)
         directory = arguments->items[optind++];
     if (operands != 1)
         return complain(EXIT_USAGE, "report takes one DIR; see 'warmjit report --help'");
-    struct job job;
+    struct job_report report;
     struct error error;
-    bool ok = job_read(&job, directory, &error) && (!trace || timeline_write(&job, trace, &error));
+    bool ok = job_report_read(&report, directory, &error) && compare_nodes(&report, &error);
+    if (ok && trace)
+        ok = timeline_write(&report, trace, &error);
     if (ok)
-        print_job(&job, directory, json);
-    job_free(&job);
-    return ok ? EXIT_DONE : complain_of(&error);
+        print_report(&report, directory, json);
+    job_report_free(&report);
+    if (!ok)
+        return complain_of(&error);
+    return EXIT_DONE;
 }
 
 static const struct command_option report_options[] = {

@@ -10,15 +10,16 @@ enum { TRACK_LIMIT = 64 };
 
 struct timeline {
     FILE *file;
-    const struct job *job;
+    const struct job_report *report;
     int64_t start;
     const char *separator;
-    uint64_t tracks; /* so far, in all */
-    /* Those of the current process. */
-    size_t open_tracks;
+    uint64_t tracks;    /* how many all the processes have used so far */
+    size_t open_tracks; /* how many of the tracks belong to the current process */
+    /* When the last request on each of the current process's tracks ended. */
     int64_t busy_until[TRACK_LIMIT];
 };
 
+/* Writes the start of a trace event, up to the value of the event's name. */
 static void begin_event(struct timeline *timeline, char phase, uint32_t node, uint64_t track)
 {
     fprintf(timeline->file, "%s{\"ph\":\"%c\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu64 ",\"name\":",
@@ -31,6 +32,7 @@ static void put_string(const struct timeline *timeline, const json_t *string)
     json_dumpf(string, timeline->file, JSON_ENCODE_ANY);
 }
 
+/* Writes the metadata event that names a node or a track. `kind` is "process" or "thread". */
 static void put_label(struct timeline *timeline, const char *kind, uint32_t node, uint64_t track,
                       const json_t *label)
 {
@@ -40,6 +42,7 @@ static void put_label(struct timeline *timeline, const char *kind, uint32_t node
     fputs("}}", timeline->file);
 }
 
+/* Returns the number of a track that is free when `event` begins, adding a track if necessary. */
 static uint64_t find_track(struct timeline *timeline, const struct event *event)
 {
     size_t track = 0;
@@ -49,7 +52,7 @@ static uint64_t find_track(struct timeline *timeline, const struct event *event)
     if (track == timeline->open_tracks) {
         timeline->open_tracks++;
         put_label(timeline, "thread", event->node, ++timeline->tracks,
-                  JOB_ITEMS(struct process, timeline->job->processes)[event->process].label);
+                  timeline->report->processes.items[event->process].label);
     }
     timeline->busy_until[track] = event->began + event->waited;
     return timeline->tracks - timeline->open_tracks + track + 1;
@@ -61,25 +64,25 @@ static void put_request(struct timeline *timeline, const struct event *event)
     int64_t began = (event->began - timeline->start) / MICROSECOND;
     int64_t ended = (event->began + event->waited - timeline->start) / MICROSECOND;
     begin_event(timeline, 'X', event->node, find_track(timeline, event));
-    put_string(timeline, JOB_ITEMS(struct kernel, timeline->job->kernels)[event->kernel].name);
+    put_string(timeline, timeline->report->kernels.items[event->kernel].name);
     fprintf(timeline->file,
             ",\"cat\":\"%s\",\"ts\":%" PRId64 ",\"dur\":%" PRId64 ",\"args\":{\"cache\":\"%s\"}}",
             outcome, began, ended - began, outcome);
 }
 
-bool timeline_write(const struct job *job, const char *path, struct error *error)
+bool timeline_write(const struct job_report *report, const char *path, struct error *error)
 {
-    struct timeline timeline = {fopen(path, "we"), job, INT64_MAX, .separator = "\n"};
+    struct timeline timeline = {fopen(path, "we"), report, INT64_MAX, .separator = "\n"};
     if (!timeline.file)
         return error_errno(error, ERROR_INVALID, "cannot write %s", path);
-    size_t count;
-    const struct event *events = job_events(job, &count);
+    size_t count = report->events.count;
+    const struct event *events = report->events.items;
     for (size_t i = 0; i < count; i++)
         timeline.start = deadline_earlier(timeline.start, events[i].began);
 
     fputs("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[", timeline.file);
-    for (uint32_t i = 0; i < job->nodes.count; i++)
-        put_label(&timeline, "process", i, 0, JOB_ITEMS(struct node, job->nodes)[i].name);
+    for (uint32_t i = 0; i < report->nodes.count; i++)
+        put_label(&timeline, "process", i, 0, report->nodes.items[i].name);
     for (size_t i = 0; i < count; i++) {
         if (i && events[i].process != events[i - 1].process)
             timeline.open_tracks = 0;
@@ -87,6 +90,7 @@ bool timeline_write(const struct job *job, const char *path, struct error *error
     }
     fputs("\n]}\n", timeline.file);
     bool failed = ferror(timeline.file);
-    return (fclose(timeline.file) == 0 && !failed) ||
-           error_errno(error, ERROR_INVALID, "cannot write %s", path);
+    if (fclose(timeline.file) != 0 || failed)
+        return error_errno(error, ERROR_INVALID, "cannot write %s", path);
+    return true;
 }

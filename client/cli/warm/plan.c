@@ -142,7 +142,6 @@ static void visit_words(struct span words, void *context)
 void plan_read(struct span text, plan_visitor *visit, void *context)
 {
     struct scanner scanner = {.rest = text, .line = 1};
-    skip(&scanner, "\xef\xbb\xbf");
     while (scanner.rest.size) {
         struct line line = {scanner.line, visit, context};
         scanner.cells.size = 0;

@@ -3,16 +3,18 @@
 #include <ctype.h>
 
 #include "common/files.h"
+#include "common/text.h"
 #include "server/base/alloc.h"
 
-/* A source that starts with a byte-order mark is read another way, and a NUL ends one. */
+/* A snapshot cannot serve a source with a byte-order mark, which makes the compiler read the file
+ * another way, nor a source with a NUL, at which the compiler stops reading. */
 bool request_can_resume(const struct request *request)
 {
     enum { LARGEST_SOURCE = 4 << 20 };
     struct span source = request->source;
     return !request->links && !request->view &&
            !(request->traits & (TRAIT_BYPASS | TRAIT_NO_SNAPSHOT)) && source.size &&
-           source.size <= LARGEST_SOURCE && isascii(source.data[0]) &&
+           source.size <= LARGEST_SOURCE && !text_may_have_mark(source) &&
            !memchr(source.data, '\0', source.size) &&
            request->name_expressions.count <= EXPRESSION_LIMIT;
 }

@@ -1,0 +1,179 @@
+#include "client/cli/report/job_report.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "client/cli/command.h"
+#include "client/cli/print.h"
+#include "client/cli/report/log_reader.h"
+#include "common/hash.h"
+#include "protocol/kernel_names.h"
+
+/* A report that is being read. Each JSON object maps a key to an index in one of the arrays. */
+struct report_builder {
+    struct job_report *report;
+    json_t *kernel_indexes;
+    json_t *node_indexes;
+    json_t *process_indexes;
+};
+
+/* Returns the index that `indexes` has for `key`. A new key gets the next unused index. */
+static uint32_t index_of(json_t *indexes, struct span key)
+{
+    char name[17];
+    snprintf(name, sizeof name, "%" PRIx64, hash_bytes(HASH_SEED, key));
+    const json_t *known = json_object_get(indexes, name);
+    if (known)
+        return (uint32_t)json_integer_value(known);
+    size_t index = json_object_size(indexes);
+    if (json_object_set_new(indexes, name, json_integer((json_int_t)index)) != 0)
+        exit(complain(EXIT_SERVICE, "out of memory"));
+    return (uint32_t)index;
+}
+
+/* Adds `time` to `sum`, stopping at the largest value instead of overflowing. */
+static void add_time(int64_t *sum, int64_t time)
+{
+    if (*sum < INT64_MAX - time)
+        *sum += time;
+    else
+        *sum = INT64_MAX;
+}
+
+static void count_event(struct figures *figures, const struct event *event, int64_t compile_time)
+{
+    figures->requests++;
+    figures->counts[event->outcome]++;
+    add_time(&figures->waited, event->waited);
+    if (event->waited > figures->longest_wait)
+        figures->longest_wait = event->waited;
+    if (event->outcome == OUTCOME_HIT || event->outcome == OUTCOME_JOINED)
+        add_time(&figures->saved, compile_time);
+}
+
+/* Takes the kernel's names from `request`, unless the kernel has names that are as good. Names that
+ * the daemon found in compiled code are better than names that a client found in the source. */
+static void name_kernel(struct kernel *kernel, wire_value request)
+{
+    bool named_by_code = log_text(request, "entry").size;
+    if (kernel->name && (kernel->named_by_code || !named_by_code))
+        return;
+    struct span entry_names = log_text(request, "kernels");
+    struct span name = log_text(request, "name");
+    if (!name.size)
+        name = entry_names;
+    if (!name.size)
+        name = span_of(UNNAMED);
+    json_decref(kernel->name);
+    json_decref(kernel->entry_names);
+    kernel->name = json_of_text(name);
+    kernel->entry_names = json_of_text(entry_names);
+    kernel->named_by_code = named_by_code;
+}
+
+static void count_reason(struct kernel *kernel, struct span text)
+{
+    if (!text.size)
+        return;
+    json_t *reason = json_of_text(text);
+    const char *key = json_string_value(reason);
+    json_int_t before = json_integer_value(json_object_get(kernel->reasons, key));
+    json_object_set_new(kernel->reasons, key, json_integer(before + 1));
+    json_decref(reason);
+}
+
+/* Returns a new JSON string such as "rank 3, pid 1234". */
+static json_t *label_process(wire_value request)
+{
+    struct buffer label = {0};
+    struct span rank = log_text(request, "rank");
+    if (rank.size)
+        buffer_printf(&label, "rank %.*s, ", SPAN_ARG(rank));
+    buffer_printf(&label, "pid %" PRIu64, get_uint(get_field(request, "pid")));
+    json_t *json = json_of_text(buffer_span(&label));
+    buffer_free(&label);
+    return json;
+}
+
+/* Returns the value for an event's `entry`. An id of all zeros means that there was no entry. */
+static uint64_t hash_entry(struct span id)
+{
+    static const char no_entry[2 * 32];
+    if (!id.size || span_equal(id, (struct span){no_entry, sizeof no_entry}))
+        return 0;
+    return hash_bytes(HASH_SEED, id) | 1;
+}
+
+/* Appends `event` to the report, and also the event's kernel, node and process if they are new. */
+static void append_event(struct job_report *report, const struct event *event, wire_value request)
+{
+    ARRAY_PUSH(&report->events, *event);
+    if (event->kernel == report->kernels.count)
+        ARRAY_PUSH(&report->kernels, (struct kernel){.reasons = json_object(),
+                                                     .compiled_on = json_array(),
+                                                     .differed_on = json_array()});
+    if (event->node == report->nodes.count)
+        ARRAY_PUSH(&report->nodes, (struct node){.name = json_of_text(log_text(request, "node"))});
+    if (event->process == report->processes.count)
+        ARRAY_PUSH(&report->processes, (struct process){.label = label_process(request)});
+    if (report->events.failed || report->kernels.failed || report->nodes.failed ||
+        report->processes.failed)
+        exit(complain(EXIT_SERVICE, "out of memory"));
+}
+
+static void add_frame(const char *file, const struct frame *frame, void *context)
+{
+    if (!span_is(frame->type, "request"))
+        return;
+    struct report_builder *builder = context;
+    struct job_report *report = builder->report;
+    wire_value request = frame->body;
+    struct event event = {
+        .kernel = index_of(builder->kernel_indexes, log_text(request, "id")),
+        .node = index_of(builder->node_indexes, log_text(request, "node")),
+        .process = index_of(builder->process_indexes, span_of(file)),
+        .outcome = outcome_parse(log_text(request, "cache")),
+        .entry = hash_entry(log_text(request, "entry")),
+        .began = log_began(request),
+        .waited = log_duration(request, "waited_ns"),
+    };
+    append_event(report, &event, request);
+
+    struct kernel *kernel = &report->kernels.items[event.kernel];
+    name_kernel(kernel, request);
+    count_reason(kernel, log_text(request, "reason"));
+    add_time(&report->processes.items[event.process].waited, event.waited);
+    int64_t compile_time = log_duration(request, "compile_ns");
+    count_event(&report->figures, &event, compile_time);
+    count_event(&kernel->figures, &event, compile_time);
+    count_event(&report->nodes.items[event.node].figures, &event, compile_time);
+}
+
+bool job_report_read(struct job_report *report, const char *directory, struct error *error)
+{
+    *report = (struct job_report){0};
+    struct report_builder builder = {report, json_object(), json_object(), json_object()};
+    bool ok = logs_read(directory, add_frame, &builder, &report->damaged_files, error);
+    json_decref(builder.kernel_indexes);
+    json_decref(builder.node_indexes);
+    json_decref(builder.process_indexes);
+    return ok;
+}
+
+void job_report_free(struct job_report *report)
+{
+    ARRAY_FOREACH (struct kernel, kernel, &report->kernels) {
+        json_t *const parts[] = {kernel->name, kernel->entry_names, kernel->reasons,
+                                 kernel->compiled_on, kernel->differed_on};
+        for (size_t i = 0; i < COUNT_OF(parts); i++)
+            json_decref(parts[i]);
+    }
+    ARRAY_FOREACH (struct node, node, &report->nodes)
+        json_decref(node->name);
+    ARRAY_FOREACH (struct process, process, &report->processes)
+        json_decref(process->label);
+    ARRAY_FREE(&report->events);
+    ARRAY_FREE(&report->kernels);
+    ARRAY_FREE(&report->nodes);
+    ARRAY_FREE(&report->processes);
+}

@@ -1,0 +1,67 @@
+/* The data behind `warmjit report`: the request logs of all the processes of a batch job, added up
+ * by kernel, by node and by process. If memory runs out, the command exits. */
+#ifndef CLIENT_CLI_REPORT_JOB_REPORT_H
+#define CLIENT_CLI_REPORT_JOB_REPORT_H
+
+#include <jansson.h>
+
+#include "common/array.h"
+#include "protocol/result.h"
+
+/* The totals for a set of requests. Times are in nanoseconds. */
+struct figures {
+    uint64_t counts[OUTCOME_COUNT];
+    uint64_t requests;
+    int64_t waited;
+    int64_t longest_wait;
+    int64_t saved; /* what the hits and joins would have taken to compile */
+};
+
+/* One request. `kernel`, `node` and `process` are indexes into the arrays of the job_report. */
+struct event {
+    uint32_t kernel;
+    uint32_t node;
+    uint32_t process;
+    enum outcome outcome;
+    /* A hash of the cache entry's id, or 0 if there was no entry. Two requests for one kernel have
+     * different entries when their compilers or their headers differ. */
+    uint64_t entry;
+    int64_t began;
+    int64_t waited;
+};
+
+struct kernel {
+    json_t *name;
+    json_t *entry_names; /* the program's __global__ functions */
+    bool named_by_code;  /* the names come from compiled code, and not just from the source */
+    struct figures figures;
+    json_t *reasons;     /* maps each reason for a compile or a bypass to a count */
+    json_t *compiled_on; /* the names of the nodes that compiled this kernel */
+    json_t *differed_on; /* the names of the nodes whose compiler or headers differed from most */
+};
+
+struct node {
+    json_t *name;
+    struct figures figures;
+    uint64_t differing_kernels;
+};
+
+struct process {
+    json_t *label;
+    int64_t waited;
+};
+
+struct job_report {
+    struct figures figures;
+    ARRAY(struct event) events; /* grouped by process, and then in the order of their ends */
+    ARRAY(struct kernel) kernels;
+    ARRAY(struct node) nodes;
+    ARRAY(struct process) processes;
+    size_t damaged_files; /* logs that could be read only in part */
+};
+
+/* Reads the logs in `directory` into `report`. Free the report whether or not this succeeds. */
+bool job_report_read(struct job_report *report, const char *directory, struct error *error);
+void job_report_free(struct job_report *report);
+
+#endif

@@ -1,0 +1,43 @@
+#include "client/lib/summary_directory.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "common/files.h"
+
+bool summary_directory_link(const char *directory, const char *log)
+{
+    char target[PATH_MAX];
+    char link[PATH_MAX];
+    if (!path_absolute(target, log) ||
+        !path_format(link, "%s/%s", directory, path_base(span_of(log)).data))
+        return false;
+    return symlink(target, link) == 0 || errno == EEXIST;
+}
+
+socklen_t summary_directory_alarm_address(const char *directory, struct sockaddr_un *address)
+{
+    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+    snprintf(address->sun_path + 1, sizeof address->sun_path - 1, "%s", directory);
+    return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + strlen(address->sun_path + 1));
+}
+
+void summary_directory_raise_alarm(const char *directory)
+{
+    static atomic_bool raised;
+    int cause = errno;
+    if (atomic_exchange(&raised, true))
+        return;
+    struct sockaddr_un address;
+    socklen_t size = summary_directory_alarm_address(directory, &address);
+    int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    /* EAGAIN means that the socket is full of other processes' alarms, which serve as well. */
+    if (sendto(fd, "", 1, 0, (struct sockaddr *)&address, size) < 0 && errno != EAGAIN)
+        dprintf(STDERR_FILENO,
+                "warmjit: --summary will leave out this process, which cannot write %s: %s\n",
+                directory, strerror(cause));
+    if (fd >= 0)
+        close(fd);
+}
