@@ -1,4 +1,5 @@
-/* What a job on many nodes needs: a shared directory, a tree that has moved, and a report. */
+/* The group `cluster`: what a job on many nodes uses. That is a shared directory (on a local disk
+ * here), a source tree that has moved, and the report for the whole job. */
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -15,7 +16,8 @@ static char *absolute(const char *path)
     return text("%s/%s", getenv("PWD"), path);
 }
 
-/* From a new daemon's start to its end, so that its upload counts too. */
+/* Returns how many file calls a new daemon makes in the shared directory to serve `ranks` ranks.
+ * The count runs until the daemon exits, and so includes the upload. */
 static int64_t count_calls(const wj_request *request, int ranks)
 {
     struct stat counted;
@@ -34,7 +36,7 @@ static void shared_directory(void)
     setenv("WARMJIT_REMOTE", text("file://%s", absolute("shared")), 1);
     setenv("COUNTED", absolute("shared"), 1);
     setenv("COUNT", absolute("count"), 1);
-    struct buffer misses[2] = {0}, hits[2] = {0};
+    struct samples misses[2] = {0}, hits[2] = {0};
     for (int round = 0; round < 2 * SLOW_ROUNDS; round++) {
         struct kernel kernel = make_saxpy();
         wj_request *request = request_for(&kernel);
@@ -55,13 +57,15 @@ static void shared_directory(void)
     unsetenv("WARMJIT_REMOTE");
 }
 
-/* As libCEED asks: the user's code comes by its absolute path. */
+/* Times a kernel that includes the user's header by an absolute path, as libCEED's kernels do. */
 static int64_t time_in_tree(const char *tree, bool is_base, const char *source, wj_cache outcome)
 {
     struct kernel kernel = make_cub();
     kernel.source = text("#include <cub/block/block_reduce.cuh>\n#include \"%s/user.h\"\n%s",
                          absolute(tree), source);
-    setenv("WARMJIT_BASE_DIRS", is_base ? absolute(tree) : "", 1);
+    setenv("WARMJIT_BASE_DIRS", "", 1);
+    if (is_base)
+        setenv("WARMJIT_BASE_DIRS", absolute(tree), 1);
     wj_request *request = request_for(&kernel);
     int64_t time = time_request(request, outcome, NULL);
     wj_request_free(request);
@@ -76,7 +80,7 @@ static void moved_tree(void)
         directory_create(trees[i]);
         harness_write(text("%s/user.h", trees[i]), "__device__ float user();\n");
     }
-    struct buffer plain_misses = {0}, misses = {0}, plain_hits = {0}, hits = {0};
+    struct samples plain_misses = {0}, misses = {0}, plain_hits = {0}, hits = {0};
     for (int round = 0; round < QUICK_ROUNDS; round++) {
         const char *source = make_cub().source;
         sample_add(&plain_misses, time_in_tree("plain", false, source, WJ_CACHE_MISS));
@@ -134,7 +138,7 @@ static void report(void)
 {
     const char *large_job = write_logs(10000);
     const char *small_job = write_logs(1000);
-    struct buffer large = {0}, small = {0};
+    struct samples large = {0}, small = {0};
     for (int round = 0; round < SLOW_ROUNDS; round++) {
         sample_add(&large, WARMJIT("report", large_job, "--trace", "large.json"));
         sample_add(&small, WARMJIT("report", small_job, "--trace", "small.json"));

@@ -1,16 +1,26 @@
-/* The real CuPy, driven with no GPU by the program that the tests use. */
+/* The group `cupy`: whole runs of a CuPy program. The program is the tests' own, which makes the
+ * real CuPy compile its kernels without a GPU. */
 #include <stdlib.h>
 
 #include "bench/groups.h"
 #include "bench/kernels.h"
+#include "bench/page.h"
 #include "common/files.h"
 
-#define PYTHON (getenv("PYTHON") ? getenv("PYTHON") : "python3")
-#define PLAIN WORDS(PYTHON, harness_source("tests/e2e/programs/cupy_kernels.py"), "user")
-#define SERVED                                         \
-    WORDS(harness_built("bin/warmjit"), "run", PYTHON, \
+static const char *python(void)
+{
+    const char *named = getenv("PYTHON");
+    if (named)
+        return named;
+    return "python3";
+}
+
+#define PLAIN WORDS(python(), harness_source("tests/e2e/programs/cupy_kernels.py"), "user")
+#define SERVED                                           \
+    WORDS(harness_built("bin/warmjit"), "run", python(), \
           harness_source("tests/e2e/programs/cupy_kernels.py"), "user")
-/* As under `warmjit run`. CuPy then gives its programs no name, which shows in CUB's code. */
+/* Turns CuPy's disk cache off for the baseline, as `warmjit run` does. CuPy then gives its programs
+ * no name. The name affects CUB's code, so the cubins could not be compared otherwise. */
 #define NO_OWN_CACHE "CUPY_CACHE_IN_MEMORY=1"
 
 static bool cupy_runs(void)
@@ -18,7 +28,7 @@ static bool cupy_runs(void)
     setenv("CUDA_PATH", text("%s", getenv("CUDA_HOME")), 1);
     directory_create("user");
     harness_write("user/tuning.h", "#define TUNING 1\n");
-    return try_running(WORDS(PYTHON, "-c", "import cupy_backends"), NULL, NULL) >= 0;
+    return try_running(WORDS(python(), "-c", "import cupy_backends"), NULL, NULL) >= 0;
 }
 
 const char *record_cupy(void)
@@ -33,7 +43,8 @@ const char *record_cupy(void)
 
 static void first_run(struct buffer *expected)
 {
-    struct buffer cubins = {0}, ours = {0}, theirs = {0};
+    struct samples ours = {0}, theirs = {0};
+    struct buffer cubins = {0};
     for (int round = 0; round < SLOW_ROUNDS; round++) {
         cubins.size = expected->size = 0;
         claim_idle_memory();
@@ -44,15 +55,18 @@ static void first_run(struct buffer *expected)
         WARMJIT("stop");
         require_same_code(expected, &cubins);
     }
-    row_faster("The CuPy set from an empty cache, daemon start included", sample_median(&ours),
-               "CuPy alone, with its cache empty", sample_median(&theirs), 1.3);
+    page_set(PAGE_CUPY_FIRST_RUN,
+             row_faster("The CuPy set from an empty cache, daemon start included",
+                        sample_median(&ours), "CuPy alone, with its cache empty",
+                        sample_median(&theirs), 1.3));
     buffer_free(&cubins);
 }
 
 static void later_run(const struct buffer *expected)
 {
     const char *own_cache = "KEEP_CUPY_CACHE_IN=cupy-cache";
-    struct buffer cubins = {0}, ours = {0}, theirs = {0};
+    struct samples ours = {0}, theirs = {0};
+    struct buffer cubins = {0};
     time_running(PLAIN, own_cache, NULL);
     time_running(SERVED, NULL, NULL);
     for (int round = 0; round < QUICK_ROUNDS; round++) {
@@ -61,8 +75,10 @@ static void later_run(const struct buffer *expected)
         sample_add(&theirs, time_running(PLAIN, own_cache, NULL));
         require_same_code(expected, &cubins);
     }
-    row_within("The CuPy set in a new process, with CuPy's cache empty", sample_median(&ours),
-               "CuPy alone, with its cache warm", sample_median(&theirs), 1.1);
+    page_set(PAGE_CUPY_LATER_RUN,
+             row_within("The CuPy set in a new process, with CuPy's cache empty",
+                        sample_median(&ours), "CuPy alone, with its cache warm",
+                        sample_median(&theirs), 1.1));
     buffer_free(&cubins);
 }
 

@@ -15,7 +15,8 @@ struct direct {
     int (*destroy)(void **);
 };
 
-/* Leaves the path in `path`. Returns NULL if there is no such file. */
+/* Loads the first match of `pattern` in the lib directories of `home`, and leaves its path in
+ * `path`. Returns NULL if there is no such file. */
 static void *open_library(const char *home, const char *pattern, char path[PATH_MAX])
 {
     glob_t matches;
@@ -33,13 +34,15 @@ static void *open_library(const char *home, const char *pattern, char path[PATH_
 static void bind(void *handle, const char *prefix, const char *name, void *slot)
 {
     char symbol[PATH_MAX];
-    void *address = path_format(symbol, "%s%s", prefix, name) ? dlsym(handle, symbol) : NULL;
+    if (!path_format(symbol, "%s%s", prefix, name))
+        die("the name %s is too long", name);
+    void *address = dlsym(handle, symbol);
     if (!address)
         die("%s", dlerror());
     memcpy(slot, &address, sizeof address);
 }
 
-/* Binds the calls that have the same names in both. */
+/* Binds the calls that have the same names in NVRTC and hiprtc, apart from the prefix. */
 static struct direct *bind_all(struct direct *compiler, void *handle, const char *prefix)
 {
     compiler->handle = handle;
@@ -63,13 +66,14 @@ struct direct *direct_load_nvrtc(const char *home)
 {
     static struct direct nvrtc;
     char path[PATH_MAX];
-    void *handle = open_library(home, "libnvrtc-builtins.so.*", path)
-                       ? open_library(home, "libnvrtc.so.*", path)
-                       : NULL;
+    void *handle = NULL;
+    if (open_library(home, "libnvrtc-builtins.so.*", path))
+        handle = open_library(home, "libnvrtc.so.*", path);
     if (!handle)
         die("%s holds no NVRTC", home ? home : "CUDA_HOME");
     setenv("WARMJIT_NVRTC", path, 1);
-    /* With a GPU, NVRTC would otherwise answer from the driver's cache. One row wants just that. */
+    /* With a GPU, NVRTC would otherwise answer from the driver's cache. The row that measures that
+     * cache sets the variable to 0. */
     setenv("CUDA_CACHE_DISABLE", "1", 0);
     bind(handle, "nvrtc", "GetCUBINSize", &nvrtc.code_size);
     bind(handle, "nvrtc", "GetCUBIN", &nvrtc.code);

@@ -8,19 +8,24 @@ void filled_bundle_write(const char *real, const char *path, size_t count, bool 
     struct error error;
     struct bundle_totals totals;
     struct bundle *bundle = bundle_open(real, &error);
-    struct bundler *bundler = bundle ? bundler_open(path, 0600, &error) : NULL;
-    bool ok = bundler;
-    for (size_t i = 0, last = SIZE_MAX; ok && i < count; i++) {
+    if (!bundle)
+        die("%s", error.text);
+    struct bundler *bundler = bundler_open(path, 0600, &error);
+    if (!bundler)
+        die("%s", error.text);
+    for (size_t i = 0, last = SIZE_MAX; i < count; i++) {
         struct encoded_entry encoded;
         size_t number = i * bundle_count(bundle) / count;
-        ok = bundle_read(bundle, number, &encoded, &error);
+        if (!bundle_read(bundle, number, &encoded, &error))
+            die("%s", error.text);
         if (number == last || !with_real)
             encoded.id.key = digest_of((struct span){(const char *)&i, sizeof i});
         last = number;
-        ok = ok && bundler_add(bundler, &encoded, &error);
+        if (!bundler_add(bundler, &encoded, &error))
+            die("%s", error.text);
         encoded_entry_free(&encoded);
     }
-    if (!ok || !bundler_commit(bundler, &totals, &error))
+    if (!bundler_commit(bundler, &totals, &error))
         die("%s", error.text);
     bundler_free(bundler);
     bundle_close(bundle);

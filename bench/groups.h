@@ -1,7 +1,9 @@
-/* The groups of rows. Each can be run alone: `bench hits scale`. */
+/* The groups of rows. Each function measures its rows and adds them to the table. A group can be
+ * run by itself, as in `bench hits scale`. */
 #ifndef BENCH_GROUPS_H
 #define BENCH_GROUPS_H
 
+/* How often a slow measurement, and a quick measurement, is repeated. */
 enum { SLOW_ROUNDS = 7, QUICK_ROUNDS = 21 };
 
 void bench_hits(void);
@@ -18,13 +20,21 @@ void bench_network(void);
 void bench_cluster(void);
 void bench_warm(void);
 
-/* Returns the directory of a recording of CuPy; or NULL, if that does not run here. */
+/* The parts of three groups that the performance page shows. The page also has all of
+ * bench_cupy(). */
+void bench_first_run_for_page(void);
+void bench_misses_for_page(void);
+void bench_nvcc_for_page(void);
+
+/* Runs the CuPy program and records its requests. Returns the recording's directory, or NULL if
+ * CuPy does not run on this machine. */
 const char *record_cupy(void);
 
-/* `bench --repeat SOURCE COUNT` calls NVRTC on a CUB kernel so often, in a process of its own, and
- * prints the median time. */
+/* The body of `bench --repeat SOURCE COUNT`, which compiles a CUB kernel COUNT times through
+ * NVRTC's own calls and prints the median time. Returns the exit status. */
 int repeat_directly(const char *source, int count);
-/* `bench --ranks COUNT NAME SOURCE OPTION...` prints what time_ranks() gives for that kernel. */
+/* The body of `bench --ranks COUNT NAME SOURCE OPTION...`, which prints what time_ranks() measures
+ * for that kernel. Returns the exit status. */
 int run_ranks(char **arguments);
 
 #endif

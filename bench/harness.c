@@ -16,8 +16,8 @@
 
 static char place[] = "/tmp/warmjit-bench-XXXXXX";
 static char source_tree[PATH_MAX];
-static struct buffer texts;
-static pid_t owner;
+static struct buffer texts; /* keeps every result of text() reachable */
+static pid_t owner;         /* forks of the benchmark must not clean up */
 
 void die(const char *format, ...)
 {
@@ -33,19 +33,21 @@ void die(const char *format, ...)
 char *text(const char *format, ...)
 {
     va_list arguments;
-    char *made;
+    char *string;
     va_start(arguments, format);
-    int size = vasprintf(&made, format, arguments);
+    int size = vasprintf(&string, format, arguments);
     va_end(arguments);
     if (size < 0)
         die("out of memory");
-    strings_push(&texts, made);
-    return made;
+    strings_push(&texts, string);
+    return string;
 }
 
 static void clean_up(void)
 {
-    DIR *listing = getpid() == owner ? opendir(place) : NULL;
+    if (getpid() != owner)
+        return;
+    DIR *listing = opendir(place);
     if (!listing)
         return;
     for (const struct dirent *entry; (entry = readdir(listing));) {
@@ -118,18 +120,22 @@ int64_t try_running(const char *const *command, const char *variable, struct buf
     pid_t pid;
     int status = -1;
     struct buffer unwanted = {0};
+    if (!output)
+        output = &unwanted;
     int64_t start = clock_now();
     bool spawned = posix_spawnp(&pid, command[0], &actions, NULL, (char *const *)command,
                                 strings_in(&environment, &(size_t){0})) == 0;
     close(ends[1]);
-    if (spawned && file_read_fd(ends[0], output ? output : &unwanted))
+    if (spawned && file_read_fd(ends[0], output))
         waitpid(pid, &status, 0);
     int64_t time = clock_now() - start;
     close(ends[0]);
     posix_spawn_file_actions_destroy(&actions);
     buffer_free(&environment);
     buffer_free(&unwanted);
-    return status == 0 ? time : -1;
+    if (status != 0)
+        return -1;
+    return time;
 }
 
 int64_t time_running(const char *const *command, const char *variable, struct buffer *output)
@@ -176,31 +182,38 @@ void await_success(pid_t child)
         die("a child process failed");
 }
 
-void sample_add(struct buffer *samples, int64_t nanoseconds)
+void sample_add(struct samples *samples, int64_t nanoseconds)
 {
-    buffer_append(samples, &nanoseconds, sizeof nanoseconds);
+    ARRAY_PUSH(samples, nanoseconds);
+    if (samples->failed)
+        die("out of memory");
 }
 
 static int by_value(const void *a, const void *b)
 {
-    return (*(const int64_t *)a > *(const int64_t *)b) -
-           (*(const int64_t *)a < *(const int64_t *)b);
+    int64_t left = *(const int64_t *)a;
+    int64_t right = *(const int64_t *)b;
+    if (left < right)
+        return -1;
+    if (left > right)
+        return 1;
+    return 0;
 }
 
-int64_t sample_quantile(struct buffer *samples, double fraction)
+int64_t sample_quantile(struct samples *samples, double fraction)
 {
-    int64_t *values = (int64_t *)(void *)samples->data;
-    size_t count = samples->size / sizeof *values;
+    int64_t *values = samples->items;
+    size_t count = samples->count;
     if (!count)
         die("there are no samples");
     qsort(values, count, sizeof *values, by_value);
     return values[(size_t)((double)count * fraction)];
 }
 
-int64_t sample_median(struct buffer *samples)
+int64_t sample_median(struct samples *samples)
 {
     int64_t median = sample_quantile(samples, 0.5);
-    buffer_free(samples);
+    ARRAY_FREE(samples);
     return median;
 }
 
@@ -210,7 +223,9 @@ uint64_t harness_daemon_memory(const char *field)
     file_read(text("/proc/%llu/status", (unsigned long long)harness_number(WORDS("status"), "pid")),
               &status);
     const char *line = strstr(buffer_span(&status).data, field);
-    uint64_t bytes = line ? strtoull(line + strlen(field), NULL, 10) * 1024 : 0;
+    uint64_t bytes = 0;
+    if (line)
+        bytes = strtoull(line + strlen(field), NULL, 10) * 1024;
     buffer_free(&status);
     return bytes;
 }

@@ -37,7 +37,7 @@ struct kernel make_saxpy(void)
         {"-arch=sm_90"}};
 }
 
-/* hiprtc draws a unit id at random unless it is given one, and the bytes could not be compared. */
+/* Without -cuid, hiprtc draws a unit id at random, and two outputs could not be compared. */
 struct kernel make_hip_saxpy(void)
 {
     return (struct kernel){
@@ -95,16 +95,21 @@ int64_t time_request(const wj_request *request, wj_cache outcome, struct buffer 
     return time;
 }
 
-/* A fork and an exit of this process, with its compilers loaded, are no part of a rank's wait. */
+/* The life of a rank. The rank writes a byte to `done` when ready, starts when `go` is closed,
+ * writes another byte when the kernel has come, and exits when `leave` is closed. The slow fork and
+ * exit of a process with compilers loaded thus stay outside the measured time. */
 static _Noreturn void be_rank(const wj_request *request, const int go[2], const int leave[2],
                               int done)
 {
-    char sound;
+
     close(go[1]);
     close(leave[1]);
-    sound = (char)(write(done, "", 1) == 1 && read(go[0], &sound, 1) == 0 &&
-                   wj_result_status(wj_compile(request, WJ_FOREVER)) == WJ_OK);
-    _exit(write(done, &sound, 1) != 1 || read(leave[0], &(char){0}, 1) != 0 || !sound);
+    if (write(done, "", 1) != 1 || read(go[0], &(char){0}, 1) != 0)
+        _exit(EXIT_FAILURE);
+    wj_status status = wj_result_status(wj_compile(request, WJ_FOREVER));
+    if (write(done, "", 1) != 1 || read(leave[0], &(char){0}, 1) != 0 || status != WJ_OK)
+        _exit(EXIT_FAILURE);
+    _exit(EXIT_SUCCESS);
 }
 
 static void await_bytes(int fd, int count)

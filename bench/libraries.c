@@ -1,5 +1,6 @@
-/* New kernels on the headers of real libraries, under --std-headers. No compiler takes those by
- * itself, so the baseline is a daemon without snapshots. */
+/* The group `libraries`: new kernels on the headers of real libraries, under --std-headers. No
+ * run-time compiler accepts those headers by itself, so the baseline is a daemon without snapshots.
+ */
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -7,14 +8,15 @@
 #include "bench/kernels.h"
 #include "common/files.h"
 
-enum { FIRST_KERNELS = 2 }; /* in which the self-test is passed, and the snapshot made */
+enum { FIRST_KERNELS = 2 }; /* untimed, while the daemon runs its self-test and takes a snapshot */
 
 static wj_request *new_kernel(const char *library)
 {
     struct buffer example = {0};
     if (!file_read(harness_source(text("examples/libraries/%s.cu", library)), &example))
         die("there is no example for %s", library);
-    /* Its first kernel would be in the snapshot too, unless the new text came before it. */
+    /* The new line goes right after the includes. At the end of the source, the snapshot would
+     * cover the example's first kernel too. */
     struct buffer source = {0};
     buffer_append_replacing(&source, buffer_span(&example), ">\n\n",
                             span_of(text(">\n\n__device__ int serial = %u;\n", next_serial())));
@@ -38,7 +40,8 @@ static void on_headers_of(const char *library, const char *title)
         row_skipped(work, "it has not been fetched");
         return;
     }
-    struct buffer resumed = {0}, plain = {0}, code = {0}, expected = {0};
+    struct samples resumed = {0}, plain = {0};
+    struct buffer code = {0}, expected = {0};
     for (int round = -FIRST_KERNELS; round < SLOW_ROUNDS; round++) {
         wj_request *request = new_kernel(library);
         harness_use_cache("libraries");

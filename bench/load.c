@@ -1,4 +1,4 @@
-/* Hits under load, and the daemon's memory. */
+/* The group `load`: hits while the daemon is busy or has many clients, and the daemon's memory. */
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
@@ -23,7 +23,8 @@ enum {
     LOAD_GOAL = 256000000,
 };
 
-/* It compiles until it is killed, with a macro that keeps it from any snapshot. */
+/* Forks a process that compiles until killed, and returns its pid. Each kernel has a new macro
+ * whose name starts with an underscore, so that no snapshot applies. */
 static pid_t start_compiling(bool in_daemon)
 {
     pid_t child = fork();
@@ -47,12 +48,14 @@ static void await_compiling(uint64_t count)
         usleep(20000);
 }
 
-/* With a pause before each, as between a program's kernels. */
-static void sample_hits_beside(const wj_request *request, bool in_daemon, struct buffer *samples)
+/* Times hits while every core compiles, in the daemon or outside. There is a pause before each hit,
+ * as between a program's kernels. */
+static void sample_hits_beside(const wj_request *request, bool in_daemon, struct samples *samples)
 {
     pid_t load[JOB_LIMIT];
     uint64_t jobs = harness_number(WORDS("status"), "jobs");
-    jobs = jobs < JOB_LIMIT ? jobs : JOB_LIMIT;
+    if (jobs > JOB_LIMIT)
+        jobs = JOB_LIMIT;
     for (size_t i = 0; i < jobs; i++)
         load[i] = start_compiling(in_daemon);
     await_compiling(in_daemon ? jobs : 0);
@@ -69,19 +72,20 @@ static void sample_hits_beside(const wj_request *request, bool in_daemon, struct
 
 static void while_busy(const wj_request *request)
 {
-    struct buffer inside = {0};
-    struct buffer outside = {0};
+    struct samples inside = {0};
+    struct samples outside = {0};
     for (int round = 0; round < SLOW_ROUNDS; round++) {
         sample_hits_beside(request, true, &inside);
         sample_hits_beside(request, false, &outside);
     }
     row_within("Hits while every worker is busy, p99", sample_quantile(&inside, 0.99),
                "The same compiles outside the daemon", sample_quantile(&outside, 0.99), 2);
-    buffer_free(&inside);
-    buffer_free(&outside);
+    ARRAY_FREE(&inside);
+    ARRAY_FREE(&outside);
 }
 
-/* Each client asks again as soon as it is answered. Returns the time for each hit. */
+/* Runs `count` clients, each of which asks again as soon as its answer comes. Returns the mean time
+ * for a hit. */
 static int64_t time_clients(const struct traffic *traffic, int count)
 {
     int sockets[MANY];
@@ -116,19 +120,20 @@ static void many_clients(const wj_request *request)
     getrlimit(RLIMIT_NOFILE, &files);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     struct traffic traffic = raw_traffic(request);
-    struct buffer few = {0};
-    struct buffer many = {0};
+    struct samples few = {0};
+    struct samples many = {0};
     for (int round = 0; round < QUICK_ROUNDS; round++) {
         sample_add(&few, time_clients(&traffic, FEW));
         sample_add(&many, time_clients(&traffic, MANY));
     }
-    /* 0.8 times the throughput. */
+    /* The goal is to keep 0.8 times the throughput. */
     row_within("Time for each hit, with 1,024 clients asking", sample_median(&many), "With 8",
                sample_median(&few), 1.25);
     buffer_free(&traffic.request);
 }
 
-/* More results than the daemon keeps in memory, and then a gigabyte of requests at once. */
+/* Gives the daemon more results than fit in its memory cache, and then 1 GiB of requests at once.
+ */
 static void fill_memory(void)
 {
     for (int i = 0; i < LARGE_RESULTS; i++) {
@@ -154,7 +159,7 @@ static void memory(void)
     }
     row_amount("The daemon's memory at its peak, under all that load", peak, "The limit", LOAD_GOAL,
                NULL, 1);
-    sleep(12); /* it gives memory back after ten quiet seconds */
+    sleep(12); /* the daemon gives memory back after ten quiet seconds */
     row_amount("The daemon's memory when idle again", harness_daemon_memory("VmRSS:"), "The limit",
                IDLE_GOAL, NULL, 1);
 }

@@ -1,16 +1,25 @@
-/* `make bench`: each row beside its baseline, interleaved in one run. docs/reference/performance.md
- * has the method. Run it from the root of the source tree. */
+/* The benchmark that `make bench` runs, from the root of the source tree.
+ *
+ *     bench             measures every group
+ *     bench GROUP...    measures the named groups
+ *     bench page        measures the rows of docs/reference/performance.md, and rewrites its table
+ *
+ * warmjit and its baseline take turns within one run, so that both meet the same noise. Each group
+ * has its own daemon and an empty cache. Figures are medians, unless a row says p99. */
 #include <stdlib.h>
 
 #include "bench/direct.h"
 #include "bench/groups.h"
+#include "bench/page.h"
 #include "bench/rewrite.h"
 #include "bench/series.h"
 
-static const struct {
+struct group {
     const char *name;
     void (*run)(void);
-} groups[] = {
+};
+
+static const struct group groups[] = {
     {"hits", bench_hits},       {"peers", bench_peers},         {"first", bench_first_run},
     {"misses", bench_misses},   {"libraries", bench_libraries}, {"nvcc", bench_nvcc},
     {"cupy", bench_cupy},       {"load", bench_load},           {"scale", bench_scale},
@@ -18,13 +27,31 @@ static const struct {
     {"rewrite", bench_rewrite}, {"upkeep", bench_upkeep},
 };
 
-static void run_group(const char *name)
+static const struct group page_groups[] = {
+    {"first", bench_first_run_for_page},
+    {"misses", bench_misses_for_page},
+    {"nvcc", bench_nvcc_for_page},
+    {"cupy", bench_cupy},
+};
+
+static void run_group(const struct group *group)
 {
+    harness_use_cache(group->name);
+    group->run();
+    WARMJIT("stop");
+}
+
+static void run_named(const char *name)
+{
+    if (strcmp(name, "page") == 0) {
+        for (size_t i = 0; i < COUNT_OF(page_groups); i++)
+            run_group(&page_groups[i]);
+        page_write();
+        return;
+    }
     for (size_t i = 0; i < COUNT_OF(groups); i++) {
         if (strcmp(name, groups[i].name) == 0) {
-            harness_use_cache(name);
-            groups[i].run();
-            WARMJIT("stop");
+            run_group(&groups[i]);
             return;
         }
     }
@@ -33,6 +60,7 @@ static void run_group(const char *name)
 
 int main(int argc, char **argv)
 {
+    /* The benchmark starts itself with these options, where a measurement needs a new process. */
     if (argc == 4 && strcmp(argv[1], "--repeat") == 0)
         return repeat_directly(argv[2], (int)strtol(argv[3], NULL, 10));
     if (argc >= 6 && strcmp(argv[1], "--series") == 0)
@@ -42,9 +70,11 @@ int main(int argc, char **argv)
     harness_open();
     direct_open_nvrtc();
     for (int i = 1; i < argc; i++)
-        run_group(argv[i]);
-    for (size_t i = 0; argc == 1 && i < COUNT_OF(groups); i++)
-        run_group(groups[i].name);
+        run_named(argv[i]);
+    if (argc == 1) {
+        for (size_t i = 0; i < COUNT_OF(groups); i++)
+            run_group(&groups[i]);
+    }
     table_write_chart(harness_built("bench/chart.svg"));
     return EXIT_SUCCESS;
 }

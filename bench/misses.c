@@ -1,9 +1,10 @@
-/* Misses that no snapshot can help. */
+/* The group `misses`: compiles and links that no snapshot can speed up. */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "bench/direct.h"
 #include "bench/groups.h"
+#include "bench/page.h"
 
 #define WARM_PROCESS "Direct, in a warm process"
 
@@ -17,7 +18,8 @@ int run_ranks(char **arguments)
     return EXIT_SUCCESS;
 }
 
-/* Forks of this process would each have the page tables of a compiler's heap. */
+/* Times `count` ranks that are forked from a new, small process. Forks of the benchmark itself
+ * would each carry the page tables of a compiler's heap. */
 static int64_t time_small_ranks(const struct kernel *kernel, int count)
 {
     const char *command[5 + OPTION_LIMIT] = {harness_built("bench/bench"), "--ranks",
@@ -27,20 +29,22 @@ static int64_t time_small_ranks(const struct kernel *kernel, int count)
     return time_reported(command, NULL);
 }
 
-/* Each round has a macro of the compiler's own kind, so that no snapshot can serve it. */
+/* Each round defines another macro whose name starts with an underscore, which keeps the round from
+ * using a snapshot. Odd rounds start with a running daemon, and even rounds without. */
 static void cold_kernels(const struct direct *nvrtc)
 {
-    struct buffer direct = {0}, running = {0}, absent = {0}, restarted = {0};
+    struct samples direct = {0}, running = {0}, absent = {0}, restarted = {0};
     struct buffer expected = {0}, served = {0};
     for (int round = 0; round < 2 * SLOW_ROUNDS; round++) {
         struct kernel kernel = make_cub();
         kernel.options[3] = text("-D_ROUND=%d", round);
         wj_request *request = request_for(&kernel);
         sample_add(&direct, time_direct(nvrtc, &kernel, &expected));
-        if (round % 2 == 0)
+        if (round % 2 == 0) {
             WARMJIT("stop");
-        sample_add(round % 2 ? &running : &absent, time_small_ranks(&kernel, RANKS));
-        if (round % 2) {
+            sample_add(&absent, time_small_ranks(&kernel, RANKS));
+        } else {
+            sample_add(&running, time_small_ranks(&kernel, RANKS));
             WARMJIT("stop");
             sample_add(&restarted, time_request(request, WJ_CACHE_HIT, &served));
             require_same_code(&expected, &served);
@@ -48,10 +52,11 @@ static void cold_kernels(const struct direct *nvrtc)
         wj_request_free(request);
     }
     int64_t compile = sample_median(&direct);
-    row_faster("First hit after a restart, CUB, start-up included", sample_median(&restarted),
-               "Compiling it", compile, 30);
-    row_within("64 ranks, one cold CUB kernel", sample_median(&running), "One direct compile",
-               compile, 1.3);
+    page_set(PAGE_HIT_AFTER_RESTART,
+             row_faster("First hit after a restart, CUB, start-up included",
+                        sample_median(&restarted), "Compiling it", compile, 30));
+    page_set(PAGE_RANKS, row_within("64 ranks, one cold CUB kernel", sample_median(&running),
+                                    "One direct compile", compile, 1.3));
     row_within("The same, with no daemon running yet", sample_median(&absent), "One direct compile",
                compile, 1.3);
     buffer_free(&expected);
@@ -60,7 +65,8 @@ static void cold_kernels(const struct direct *nvrtc)
 
 static void most_ranks(const struct direct *nvrtc)
 {
-    struct buffer direct = {0}, together = {0}, code = {0};
+    struct samples direct = {0}, together = {0};
+    struct buffer code = {0};
     for (int round = 0; round < SLOW_ROUNDS; round++) {
         struct kernel kernel = make_cub();
         kernel.options[3] = text("-D_CROWD=%d", round);
@@ -74,7 +80,8 @@ static void most_ranks(const struct direct *nvrtc)
 
 static void lto_links(void)
 {
-    struct buffer direct = {0}, misses = {0}, hits = {0}, expected = {0}, served = {0};
+    struct samples direct = {0}, misses = {0}, hits = {0};
+    struct buffer expected = {0}, served = {0};
     time_running(WORDS(text("%s/bin/nvcc", getenv("CUDA_HOME")), "-dc", "-gencode",
                        "arch=compute_90,code=lto_90", harness_source("examples/physics.cu"), "-o",
                        "physics.o"),
@@ -114,4 +121,9 @@ void bench_misses(void)
     lto_links();
     cold_kernels(nvrtc);
     most_ranks(nvrtc);
+}
+
+void bench_misses_for_page(void)
+{
+    cold_kernels(direct_open_nvrtc());
 }

@@ -1,10 +1,12 @@
-/* The path that headers on NFS or Lustre take, where each hit must check them all. */
+/* The group `network`: hits when the headers are on NFS or Lustre, where each hit must check every
+ * header. The file server is imitated by turning inotify off and preloading slow_files.c. */
 #include <stdlib.h>
 
 #include "bench/groups.h"
 #include "bench/kernels.h"
 
-static void sample(const wj_request *request, int ranks, struct buffer *times, struct buffer *looks)
+static void sample(const wj_request *request, int ranks, struct samples *times,
+                   struct samples *looks)
 {
     uint64_t before = harness_number(WORDS("stats"), "path_checks");
     sample_add(times, time_ranks(request, ranks));
@@ -19,7 +21,7 @@ void bench_network(void)
     unsetenv("WARMJIT_WATCH");
     struct kernel kernel = make_cub();
     wj_request *request = cached_request(&kernel);
-    struct buffer one = {0}, all = {0}, one_looks = {0}, all_looks = {0};
+    struct samples one = {0}, all = {0}, one_looks = {0}, all_looks = {0};
     for (int round = 0; round < QUICK_ROUNDS; round++) {
         sample(request, 1, &one, &one_looks);
         sample(request, RANKS, &all, &all_looks);

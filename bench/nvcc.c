@@ -1,9 +1,11 @@
-/* nvcc as a whole process, beside nvcc itself and the launchers that cache it for builds. */
+/* The group `nvcc`: whole `warmjit nvcc` processes, compared with plain nvcc, ccache and sccache.
+ */
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "bench/groups.h"
 #include "bench/kernels.h"
+#include "bench/page.h"
 #include "common/files.h"
 
 enum { NVCC_RANKS = 8 };
@@ -16,10 +18,11 @@ static const char *nvcc(void)
 #define OBJECT_COMMAND(launcher) \
     WORDS(launcher, nvcc(), "-arch=sm_90", "-MD", "-MF", "sum.d", "-c", "sum.cu", "-o", "sum.o")
 
+/* Another compile cache, to compare warmjit with. */
 struct launcher {
     const char *name;
-    const char *statistics; /* the option that prints them */
-    const char *counted;    /* what they have before the number of hits */
+    const char *statistics; /* the option that prints the statistics */
+    const char *hits_label; /* the text before the number of hits there */
     int rounds;
 };
 
@@ -27,24 +30,27 @@ static long count_hits(const struct launcher *peer)
 {
     struct buffer statistics = {0};
     time_running(WORDS(peer->name, peer->statistics), NULL, &statistics);
-    const char *found = strstr(buffer_span(&statistics).data, peer->counted);
-    long count = found ? strtol(found + strlen(peer->counted), NULL, 10) : 0;
+    const char *found = strstr(buffer_span(&statistics).data, peer->hits_label);
+    long count = 0;
+    if (found)
+        count = strtol(found + strlen(peer->hits_label), NULL, 10);
     buffer_free(&statistics);
     return count;
 }
 
-static void hits_beside(const struct launcher *peer)
+/* Returns the row, which is all zeros if the launcher is not installed. */
+static struct comparison hits_beside(const struct launcher *peer)
 {
     const char *work = "`nvcc -c` hit, whole process, CUB";
     const char *const *ours = OBJECT_COMMAND(harness_built("bin/warmjit"));
     const char *const *theirs = OBJECT_COMMAND(peer->name);
     if (try_running(theirs, NULL, NULL) < 0) {
         row_skipped(work, text("there is no %s", peer->name));
-        return;
+        return (struct comparison){0};
     }
     time_running(ours, NULL, NULL);
     uint64_t earlier_hits = harness_number(WORDS("stats"), "hits");
-    struct buffer hits = {0}, peers = {0};
+    struct samples hits = {0}, peers = {0};
     for (int round = 0; round < peer->rounds; round++) {
         sample_add(&hits, time_running(ours, NULL, NULL));
         sample_add(&peers, time_running(theirs, NULL, NULL));
@@ -52,8 +58,8 @@ static void hits_beside(const struct launcher *peer)
     if (count_hits(peer) < peer->rounds ||
         harness_number(WORDS("stats"), "hits") != earlier_hits + (uint64_t)peer->rounds)
         die("%s or warmjit did not hit", peer->name);
-    row_faster(work, sample_median(&hits), text("A hit in %s", peer->name), sample_median(&peers),
-               2);
+    return row_faster(work, sample_median(&hits), text("A hit in %s", peer->name),
+                      sample_median(&peers), 2);
 }
 
 static void stop_sccache(void)
@@ -63,16 +69,26 @@ static void stop_sccache(void)
     unlink("sccache.sock");
 }
 
-static void hits(void)
+/* Writes the source that hits_beside() compiles, and keeps the files of both launchers in the
+ * working directory. */
+static void prepare_hits(void)
 {
     setenv("CCACHE_DIR", text("%s/ccache-nvcc", getenv("PWD")), 1);
-    /* Without this it takes its slow path for a file that has just been written. */
+    /* Without this ccache takes its slow path for a file that has just been written. */
     setenv("CCACHE_SLOPPINESS", "include_file_mtime,include_file_ctime", 1);
     setenv("SCCACHE_DIR", text("%s/sccache", getenv("PWD")), 1);
     setenv("SCCACHE_SERVER_UDS", text("%s/sccache.sock", getenv("PWD")), 1);
     harness_write("sum.cu", make_cub().source);
-    hits_beside(
-        &(struct launcher){"ccache", "--print-stats", "direct_cache_hit\t", 3 * QUICK_ROUNDS});
+}
+
+static void hits_beside_ccache(void)
+{
+    struct launcher ccache = {"ccache", "--print-stats", "direct_cache_hit\t", 3 * QUICK_ROUNDS};
+    page_set(PAGE_NVCC_HIT, hits_beside(&ccache));
+}
+
+static void hits_beside_sccache(void)
+{
     atexit(stop_sccache);
     hits_beside(&(struct launcher){"sccache", "--show-stats", "Cache hits (CUDA) ", SLOW_ROUNDS});
     stop_sccache();
@@ -82,7 +98,9 @@ static int64_t time_cubin(const char *output, bool is_served)
 {
     const char *const *command =
         WORDS(harness_built("bin/warmjit"), nvcc(), "-cubin", "-arch=sm_90", "k.cu", "-o", output);
-    return time_running(is_served ? command : command + 1, NULL, NULL);
+    if (!is_served)
+        command++;
+    return time_running(command, NULL, NULL);
 }
 
 static void require_same_cubin(const char *served)
@@ -95,7 +113,7 @@ static void require_same_cubin(const char *served)
     buffer_free(&got);
 }
 
-/* From when the first is started until the last has its cubin. */
+/* Returns the time from when the first rank is started until the last rank has its cubin. */
 static int64_t time_served_ranks(int count)
 {
     pid_t ranks[NVCC_RANKS];
@@ -103,8 +121,10 @@ static int64_t time_served_ranks(int count)
     int64_t start = clock_now();
     for (int i = 0; i < count; i++) {
         ranks[i] = fork();
-        if (ranks[i] == 0)
-            _exit(time_cubin(text("%d.cubin", i), true) < 0);
+        if (ranks[i] == 0) {
+            time_cubin(text("%d.cubin", i), true);
+            _exit(EXIT_SUCCESS);
+        }
     }
     for (int i = 0; i < count; i++)
         await_success(ranks[i]);
@@ -116,21 +136,38 @@ static int64_t time_served_ranks(int count)
     return time;
 }
 
-static void cold_kernels(const char *work, kernel_maker *make, int ranks, int rounds, double goal)
+static struct comparison cold_kernels(const char *work, kernel_maker *make, int ranks, int rounds,
+                                      double goal)
 {
-    struct buffer direct = {0}, served = {0};
+    struct samples direct = {0}, served = {0};
     for (int round = 0; round < rounds; round++) {
         harness_write("k.cu", make().source);
         sample_add(&direct, time_cubin("direct.cubin", false));
         sample_add(&served, time_served_ranks(ranks));
     }
-    row_within(work, sample_median(&served), "nvcc by itself, once", sample_median(&direct), goal);
+    return row_within(work, sample_median(&served), "nvcc by itself, once", sample_median(&direct),
+                      goal);
+}
+
+static void cold_saxpy(void)
+{
+    page_set(PAGE_NVCC_MISS,
+             cold_kernels("`nvcc -cubin` miss, saxpy", make_saxpy, 1, QUICK_ROUNDS, 1.1));
+}
+
+void bench_nvcc_for_page(void)
+{
+    prepare_hits();
+    hits_beside_ccache();
+    cold_saxpy();
 }
 
 void bench_nvcc(void)
 {
-    hits();
-    cold_kernels("`nvcc -cubin` miss, saxpy", make_saxpy, 1, QUICK_ROUNDS, 1.1);
+    prepare_hits();
+    hits_beside_ccache();
+    hits_beside_sccache();
+    cold_saxpy();
     cold_kernels("`nvcc -cubin` miss, CUB", make_cub, 1, SLOW_ROUNDS, 1.1);
     cold_kernels("8 ranks of `nvcc -cubin`, one cold CUB kernel", make_cub, NVCC_RANKS, SLOW_ROUNDS,
                  1.2);

@@ -1,4 +1,5 @@
-/* Hits as whole programs see them, against compiling, ccache and the driver's own cache. */
+/* The group `peers`: hits in whole programs, compared with a compile, with ccache and with the CUDA
+ * driver's own cache. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,7 +11,7 @@ int repeat_directly(const char *source, int count)
 {
     const struct direct *nvrtc = direct_open_nvrtc();
     struct kernel kernel = make_cub();
-    struct buffer times = {0};
+    struct samples times = {0};
     struct buffer code = {0};
     kernel.source = source;
     while (count--)
@@ -30,13 +31,16 @@ static void through_shim(const struct kernel *kernel)
 {
     const char *preload = text("LD_PRELOAD=%s", harness_built("lib/libwarmjit-shim.so"));
     bool has_driver = dlopen("libcuda.so.1", RTLD_LAZY);
-    struct buffer hits = {0}, compiles = {0}, drivers = {0}, code = {0};
+    struct samples hits = {0}, compiles = {0}, drivers = {0};
+    struct buffer code = {0};
     setenv("CUDA_CACHE_PATH", "driver-cache", 1);
     for (int round = 0; round < SLOW_ROUNDS; round++) {
         sample_add(&hits, time_repeats(kernel, "1001", preload));
-        /* A kernel that is new, so that no cache of the compiler's own can have it. */
+        /* The baseline compiles a new kernel, which cannot be in any cache of the compiler's. */
         struct kernel fresh = make_cub();
         sample_add(&compiles, time_direct(direct_open_nvrtc(), &fresh, &code));
+        /* The first round repeats the compile, so that its median is a hit in the driver's cache.
+         */
         if (has_driver)
             sample_add(&drivers, time_repeats(kernel, round ? "1" : "3", "CUDA_CACHE_DISABLE=0"));
     }
@@ -59,7 +63,7 @@ static void through_command(const struct kernel *kernel)
     const char *const *theirs = WORDS("ccache", text("%s/bin/nvcc", getenv("CUDA_HOME")),
                                       "-arch=sm_90", "-c", "sum.cu", "-o", "sum.o");
     setenv("CCACHE_DIR", text("%s/ccache", getenv("PWD")), 1);
-    /* Without this it takes its slow path for a file that has just been written. */
+    /* Without this ccache takes its slow path for a file that has just been written. */
     setenv("CCACHE_SLOPPINESS", "include_file_mtime,include_file_ctime", 1);
     harness_write("sum.cu", kernel->source);
     if (try_running(theirs, NULL, NULL) < 0) {
@@ -67,7 +71,8 @@ static void through_command(const struct kernel *kernel)
         return;
     }
     time_running(ours, NULL, NULL);
-    struct buffer hits = {0}, peers = {0}, statistics = {0};
+    struct samples hits = {0}, peers = {0};
+    struct buffer statistics = {0};
     for (int round = 0; round < 5 * QUICK_ROUNDS; round++) {
         sample_add(&hits, time_running(ours, NULL, NULL));
         sample_add(&peers, time_running(theirs, NULL, NULL));

@@ -11,7 +11,7 @@
 #include "common/places.h"
 #include "common/process.h"
 
-static char room[1 << 20];
+static char room[1 << 20]; /* receives every message, whose contents are then dropped */
 
 struct recorded *raw_find(const char *directory, const char *word)
 {
@@ -94,7 +94,7 @@ struct traffic raw_traffic(const wj_request *request)
     return traffic;
 }
 
-int floor_open(const struct traffic *traffic)
+int echo_open(const struct traffic *traffic)
 {
     int pair[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0)
@@ -115,7 +115,7 @@ int floor_open(const struct traffic *traffic)
     return pair[0];
 }
 
-int64_t time_floor(int fd, const struct traffic *traffic)
+int64_t time_echo(int fd, const struct traffic *traffic)
 {
     int64_t start = clock_now();
     send_all(fd, buffer_span(&traffic->request));

@@ -14,7 +14,8 @@ static bool run_hipify(struct span source, struct buffer *out, struct diagnostic
     return hipify(source, (struct hipify_options){0}, out, diagnostics);
 }
 
-/* With no macros in it, the source is its own transcript: the preprocessor's time is left out. */
+/* The source has no macros, and so can stand for the preprocessor's output. The preprocessor's own
+ * time is thus left out. */
 static bool run_wrap(struct span source, struct buffer *out, struct diagnostics *diagnostics)
 {
     struct buffer text = {0};
@@ -32,7 +33,8 @@ static bool run_wrap(struct span source, struct buffer *out, struct diagnostics 
 static const struct workload {
     const char *name;
     bool (*rewrite)(struct span source, struct buffer *out, struct diagnostics *diagnostics);
-    /* The source is as many openings as fit, and then as many closings. An @ is their number. */
+    /* The source is as many copies of `opening` as fit, and then as many copies of `closing`. Each
+     * @ in an opening is replaced by the number of that copy. */
     const char *opening, *closing;
 } workloads[] = {
     {"hipify", run_hipify,
@@ -59,7 +61,8 @@ static const struct workload {
 
 static int64_t time_rewrite(const struct workload *workload, size_t size)
 {
-    struct buffer source = {0}, samples = {0};
+    struct samples samples = {0};
+    struct buffer source = {0};
     size_t count = 0;
     for (char number[24]; source.size + count * strlen(workload->closing) < size; count++) {
         snprintf(number, sizeof number, "%zu", count);
@@ -80,7 +83,7 @@ static int64_t time_rewrite(const struct workload *workload, size_t size)
     }
     int64_t median = sample_quantile(&samples, 0.5);
     buffer_free(&source);
-    buffer_free(&samples);
+    ARRAY_FREE(&samples);
     return median;
 }
 

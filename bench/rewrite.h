@@ -1,4 +1,5 @@
-/* Whether the rewriters' time is linear in the size of the source. */
+/* The group `rewrite`: checks that the time of hipify and wrap is linear in the size of the source.
+ */
 #ifndef BENCH_REWRITE_H
 #define BENCH_REWRITE_H
 

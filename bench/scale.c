@@ -1,4 +1,5 @@
-/* A large cache against a small one, and a long search for headers against a short one. */
+/* The group `scale`: how a hit slows down as the cache grows, and as the search for headers grows.
+ */
 #include <sys/stat.h>
 
 #include "bench/filled.h"
@@ -9,7 +10,7 @@ enum { REAL = 20, HITS = 500 };
 struct cache {
     const char *name;
     size_t entries;
-    struct buffer starts, from_disk, from_memory;
+    struct samples starts, from_disk, from_memory;
 };
 
 static void fill(const struct cache *cache)
@@ -24,14 +25,15 @@ static void sample(struct cache *cache, wj_request *const requests[REAL])
 {
     harness_use_cache(cache->name);
     WARMJIT("stop");
-    for (size_t i = 0; i < REAL; i++)
-        sample_add(i ? &cache->from_disk : &cache->starts,
-                   time_request(requests[i], WJ_CACHE_HIT, NULL));
+    sample_add(&cache->starts, time_request(requests[0], WJ_CACHE_HIT, NULL));
+    for (size_t i = 1; i < REAL; i++)
+        sample_add(&cache->from_disk, time_request(requests[i], WJ_CACHE_HIT, NULL));
     for (size_t i = 0; i < HITS; i++)
         sample_add(&cache->from_memory, time_request(requests[i % REAL], WJ_CACHE_HIT, NULL));
 }
 
-/* Each header is looked for in every directory, and found in the last. */
+/* Returns a cached request in which each header is looked for in every directory, and found in the
+ * last. */
 static wj_request *request_with_paths(int directories, int headers)
 {
     struct buffer source = {0};
@@ -57,7 +59,7 @@ static void many_paths(void)
 {
     wj_request *few = request_with_paths(32, 40);
     wj_request *many = request_with_paths(500, 400);
-    struct buffer with_few = {0}, with_many = {0};
+    struct samples with_few = {0}, with_many = {0};
     for (int i = 0; i < 20 * HITS; i++) {
         sample_add(&with_few, time_request(few, WJ_CACHE_HIT, NULL));
         sample_add(&with_many, time_request(many, WJ_CACHE_HIT, NULL));

@@ -9,7 +9,7 @@
 #include "bench/raw.h"
 #include "server/base/digest.h"
 
-/* ---- The process. ---- */
+/* ---- Inside the process that compiles a series. ---- */
 
 static struct kernel make_cub_with_warning(void)
 {
@@ -32,14 +32,14 @@ static struct kernel make_cub_for_sweep(void)
     return kernel;
 }
 
-static struct kernel make_saxpy_for_any(void)
+static struct kernel make_saxpy_for_sm_80(void)
 {
     struct kernel kernel = make_saxpy();
     kernel.options[0] = "-arch=sm_80";
     return kernel;
 }
 
-/* CuPy's own source and options, with another expression. */
+/* Makes a new kernel from the source and options that CuPy sent, by changing the expression. */
 static struct kernel make_elementwise(const char *recording)
 {
     static const char expression[] = "(x - y) * (x - y)";
@@ -67,7 +67,7 @@ static struct kernel make(const char *kind)
         {"cub", make_cub},
         {"warning", make_cub_with_warning},
         {"sweep", make_cub_for_sweep},
-        {"saxpy", make_saxpy_for_any},
+        {"saxpy", make_saxpy_for_sm_80},
         {"hip", make_hip_saxpy},
         {"stencil", make_stencil},
     };
@@ -85,8 +85,11 @@ static const char *const for_old_release[] = {
 int run_series(char **arguments)
 {
     const char *kind = arguments[0];
-    const struct direct *compiler =
-        strcmp(kind, "hip") == 0 ? direct_load_hiprtc() : direct_load_nvrtc(arguments[3]);
+    const struct direct *compiler;
+    if (strcmp(kind, "hip") == 0)
+        compiler = direct_load_hiprtc();
+    else
+        compiler = direct_load_nvrtc(arguments[3]);
     struct buffer code = {0};
     for (long count = strtol(arguments[1], NULL, 10); count > 0; count--) {
         struct kernel kernel = make(kind);
@@ -105,44 +108,56 @@ int run_series(char **arguments)
     return EXIT_SUCCESS;
 }
 
-/* ---- Running it. ---- */
+/* ---- Starting that process, and reading its times. ---- */
 
-struct samples {
-    struct buffer first, second, later, from_second;
+struct rounds {
+    struct samples first, second, later, from_second;
     struct buffer digests; /* of the last round */
 };
 
-static void run_round(struct series series, bool is_served, struct samples *samples)
+static void run_round(struct series series, bool is_served, struct rounds *samples)
 {
     struct buffer said = {0};
     if (series.count > 1)
         claim_idle_memory();
+    if (!series.home)
+        series.home = getenv("CUDA_HOME");
+    const char *preload = NULL;
+    if (is_served)
+        preload = text("LD_PRELOAD=%s", harness_built("lib/libwarmjit-shim.so"));
     time_running(WORDS(harness_built("bench/bench"), "--series", series.kind,
-                       text("%d", series.count), text("%d", series.pause),
-                       series.home ? series.home : getenv("CUDA_HOME"), series.option),
-                 is_served ? text("LD_PRELOAD=%s", harness_built("lib/libwarmjit-shim.so")) : NULL,
-                 &said);
+                       text("%d", series.count), text("%d", series.pause), series.home,
+                       series.option),
+                 preload, &said);
     int64_t total = 0;
     struct span rest = buffer_span(&said);
     samples->digests.size = 0;
     for (int i = 0; i < series.count; i++) {
         struct span digest = span_cut(&rest, '\n');
         int64_t time = strtoll(span_cut(&digest, ' ').data, NULL, 10);
-        sample_add(i == 0 ? &samples->first : i == 1 ? &samples->second : &samples->later, time);
+        if (i == 0)
+            sample_add(&samples->first, time);
+        else if (i == 1)
+            sample_add(&samples->second, time);
+        else
+            sample_add(&samples->later, time);
         buffer_append(&samples->digests, digest.data, digest.size);
-        total += i ? time : 0;
+        if (i > 0)
+            total += time;
     }
     if (series.count > 1)
         sample_add(&samples->from_second, total / (series.count - 1));
     buffer_free(&said);
 }
 
-static int64_t median_if_any(struct buffer *samples)
+static int64_t median_if_any(struct samples *samples)
 {
-    return samples->size ? sample_median(samples) : 0;
+    if (!samples->count)
+        return 0;
+    return sample_median(samples);
 }
 
-static struct series_times conclude(struct samples *samples)
+static struct series_times take_medians(struct rounds *samples)
 {
     buffer_free(&samples->digests);
     return (struct series_times){median_if_any(&samples->first), median_if_any(&samples->second),
@@ -152,7 +167,7 @@ static struct series_times conclude(struct samples *samples)
 
 struct series_pair time_series(struct series series, int rounds)
 {
-    struct samples served = {0}, direct = {0};
+    struct rounds served = {0}, direct = {0};
     while (rounds--) {
         harness_use_new_cache();
         run_round(series, true, &served);
@@ -160,20 +175,20 @@ struct series_pair time_series(struct series series, int rounds)
         run_round(series, false, &direct);
         require_same_code(&direct.digests, &served.digests);
     }
-    return (struct series_pair){conclude(&served), conclude(&direct)};
+    return (struct series_pair){take_medians(&served), take_medians(&direct)};
 }
 
 struct series_times time_series_directly(struct series series, int rounds)
 {
-    struct samples direct = {0};
+    struct rounds direct = {0};
     while (rounds--)
         run_round(series, false, &direct);
-    return conclude(&direct);
+    return take_medians(&direct);
 }
 
 int64_t time_first_of_series(struct series series)
 {
-    struct samples served = {0};
+    struct rounds served = {0};
     run_round(series, true, &served);
-    return conclude(&served).first;
+    return take_medians(&served).first;
 }

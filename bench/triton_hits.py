@@ -2,7 +2,7 @@
 
     PYTHONPATH=.deps/triton .deps/venv/bin/python bench/triton_hits.py build/bin/warmjit
 
-Each figure is the median of five processes, in milliseconds. The daemon's time is not in it.
+Each figure is the median of five processes, in milliseconds. The daemon's time is not counted.
 """
 
 import json

@@ -1,4 +1,5 @@
-/* Hits while the daemon does long work for someone else, and how that work grows with the cache. */
+/* The group `upkeep`: hits while the daemon does long work such as `import` or `gc`, and how the
+ * time of that work grows with the cache. A p99 here rests on at most 300 hits. */
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -12,7 +13,8 @@ enum { PROBES = 300, UPLOADS = 2000, SMALL = 10000, LARGE = 100000 };
 
 #define LEAST_PAUSE (2 * MILLISECOND)
 
-/* Each is on disk alone when a daemon has just started; the first is then asked for again. */
+/* The requests whose hits are timed. A new daemon has their entries only on disk, so each probe
+ * gives one hit from disk. The first probe is asked for repeatedly, to give hits from memory. */
 static wj_request *probes[PROBES + 1];
 
 struct figures {
@@ -80,18 +82,21 @@ static void do_nothing(size_t seconds)
     sleep((unsigned)seconds);
 }
 
-/* The probes are spread over the first `span` of the work, or over none of it if that is 0. */
+/* Runs work(amount) in a child, against a new daemon. Meanwhile times the probes, spread evenly
+ * over the first `span` nanoseconds. A `span` of 0 times no probe. */
 static struct figures measure(void (*work)(size_t), size_t amount, int64_t span)
 {
     int64_t *time =
         mmap(NULL, sizeof *time, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     WARMJIT("stop");
     WARMJIT("import", "probes.wjb");
-    for (size_t i = 0; i <= PROBES; i++) /* which makes them the last to be removed */
+    for (size_t i = 0; i <= PROBES; i++) /* so that gc removes the probes last */
         time_request(probes[i], WJ_CACHE_HIT, NULL);
     WARMJIT("stop");
     time_request(probes[0], WJ_CACHE_HIT, NULL);
-    pid_t child = time == MAP_FAILED ? -1 : fork();
+    if (time == MAP_FAILED)
+        die("out of memory");
+    pid_t child = fork();
     if (child < 0)
         die("cannot fork");
     if (!child) {
@@ -100,8 +105,10 @@ static struct figures measure(void (*work)(size_t), size_t amount, int64_t span)
         *time = clock_now() - start;
         _exit(EXIT_SUCCESS);
     }
-    struct buffer from_memory = {0}, from_disk = {0};
-    int64_t pause = span / PROBES > LEAST_PAUSE ? span / PROBES : LEAST_PAUSE;
+    struct samples from_memory = {0}, from_disk = {0};
+    int64_t pause = span / PROBES;
+    if (pause < LEAST_PAUSE)
+        pause = LEAST_PAUSE;
     int64_t end = clock_now() + span;
     for (size_t i = 1; i <= PROBES && clock_now() < end && !*(volatile int64_t *)time; i++) {
         usleep((unsigned)(pause / 2000));
@@ -115,8 +122,8 @@ static struct figures measure(void (*work)(size_t), size_t amount, int64_t span)
         figures.from_memory = sample_quantile(&from_memory, 0.99);
         figures.from_disk = sample_quantile(&from_disk, 0.99);
     }
-    buffer_free(&from_memory);
-    buffer_free(&from_disk);
+    ARRAY_FREE(&from_memory);
+    ARRAY_FREE(&from_disk);
     munmap(time, sizeof *time);
     return figures;
 }
@@ -147,7 +154,8 @@ struct store_work {
     struct figures small, large;
 };
 
-/* `import` fills each cache, and the others start from a copy of what it left. */
+/* Switches to the cache of this size. `import` fills the cache, and every other command starts from
+ * a copy of the filled database. */
 static void use_filled_cache(size_t entries, bool filling)
 {
     harness_use_cache(text("upkeep-%zu", entries));

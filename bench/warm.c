@@ -1,10 +1,11 @@
-/* `warmjit warm` on every core, and the bundle that comes of it. */
+/* The group `warm`: `warmjit warm` on every core, and the size of a bundle of the same kernels. */
 #include "bench/direct.h"
 #include "bench/groups.h"
 
 enum { KERNELS = 40, ROUNDS = 5 };
 
-/* Writes a plan for new kernels, and returns how long they take one by one. */
+/* Writes a plan for new kernels, and returns how long NVRTC takes to compile those kernels in turn.
+ */
 static int64_t prepare_plan(void)
 {
     struct buffer plan = {0};
@@ -25,8 +26,8 @@ static int64_t prepare_plan(void)
 
 void bench_warm(void)
 {
-    struct buffer serial = {0};
-    struct buffer parallel = {0};
+    struct samples serial = {0};
+    struct samples parallel = {0};
     for (int round = 0; round < ROUNDS; round++) {
         sample_add(&serial, prepare_plan());
         WARMJIT("clear");

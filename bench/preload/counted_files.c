@@ -1,5 +1,5 @@
-/* Preloaded into the daemon, to count its calls that name a path below $COUNTED: each adds a byte
- * to the file $COUNT. On NFS or Lustre, each of those may be a round trip to the server. */
+/* Preloaded into the daemon, to count its calls that name a path below $COUNTED: each call adds a
+ * byte to the file $COUNT. On NFS or Lustre, each such call may be a round trip to the server. */
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdarg.h>
@@ -30,7 +30,9 @@ HOOK(int, open, const char *path, int flags, ...)
 {
     va_list rest;
     va_start(rest, flags);
-    int mode = flags & O_CREAT ? va_arg(rest, int) : 0;
+    int mode = 0;
+    if (flags & O_CREAT)
+        mode = va_arg(rest, int);
     va_end(rest);
     return openat(AT_FDCWD, count(path), flags, mode);
 }
@@ -38,7 +40,9 @@ HOOK(int, open, const char *path, int flags, ...)
 HOOK(DIR *, opendir, const char *path)
 {
     int fd = openat(AT_FDCWD, count(path), O_RDONLY | O_DIRECTORY | O_NONBLOCK | O_CLOEXEC);
-    return fd < 0 ? NULL : fdopendir(fd);
+    if (fd < 0)
+        return NULL;
+    return fdopendir(fd);
 }
 
 HOOK(int, stat, const char *path, struct stat *status)

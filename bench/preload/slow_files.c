@@ -1,6 +1,6 @@
 /* Preloaded into the daemon, to give each look at a header the latency of a file server. The
  * daemon's look is an openat2(), since NFS would answer a stat() from its cache. glibc has no
- * function for that call, so the daemon makes it through syscall(). */
+ * function for that call, so the daemon goes through syscall(). */
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
