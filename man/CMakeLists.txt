@@ -1,7 +1,7 @@
 # The shell completions and the man pages. Both are made from the built programs, so that neither
-# can fall behind them.
+# can become outdated.
 set(source ${CMAKE_CURRENT_SOURCE_DIR})
-set(made ${CMAKE_CURRENT_BINARY_DIR})
+set(generated ${CMAKE_CURRENT_BINARY_DIR})
 set(data ${CMAKE_INSTALL_DATADIR})
 set(outputs "")
 
@@ -10,9 +10,9 @@ foreach(shell bash zsh fish)
                      COMMAND warmjit-cli completion ${shell} > warmjit.${shell})
   list(APPEND outputs warmjit.${shell})
 endforeach()
-install(FILES ${made}/warmjit.bash RENAME warmjit DESTINATION ${data}/bash-completion/completions)
-install(FILES ${made}/warmjit.zsh RENAME _warmjit DESTINATION ${data}/zsh/site-functions)
-install(FILES ${made}/warmjit.fish DESTINATION ${data}/fish/vendor_completions.d)
+install(FILES ${generated}/warmjit.bash RENAME warmjit DESTINATION ${data}/bash-completion/completions)
+install(FILES ${generated}/warmjit.zsh RENAME _warmjit DESTINATION ${data}/zsh/site-functions)
+install(FILES ${generated}/warmjit.fish DESTINATION ${data}/fish/vendor_completions.d)
 
 # A user with no root should not be kept from building for want of a documentation tool.
 find_program(GO_MD2MAN go-md2man)
@@ -30,7 +30,7 @@ if(GO_MD2MAN)
       VERBATIM)
     list(APPEND outputs ${page})
     string(REGEX MATCH "[0-9]$" section ${page})
-    install(FILES ${made}/${page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man${section})
+    install(FILES ${generated}/${page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man${section})
   endforeach()
 else()
   message(WARNING "go-md2man is not installed, so there will be no man pages. Install it, or pass "

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Prints the Markdown of one man page, for go-md2man: the template, with each @PART@ filled in from
-# the programs' --help, the header or the reference, so that no page can fall behind them.
+# the programs' --help, the header or the reference, so that no page can become outdated.
 #
 #     assemble.sh TEMPLATE WARMJIT WARMJITD VERSION
 set -euo pipefail
@@ -8,7 +8,8 @@ set -euo pipefail
 template=$1 warmjit=$2 warmjitd=$3 version=$4
 root=$(dirname "${BASH_SOURCE[0]}")/..
 
-# An example, which is indented by four, is a code block already. An option becomes a definition.
+# Turns --help text into Markdown. Each option becomes a definition. An example is indented by four
+# spaces, and so is a code block already.
 help_as_markdown() {
     sed -E -e '/^    [^ ]/b' \
         -e 's/[][*_<>\\]/\\&/g' \
@@ -17,9 +18,9 @@ help_as_markdown() {
         -e 's/^ +//'
 }
 
-# The tables are too wide for a terminal, so each row becomes a definition; a middle column is a
-# default. The title and the tables' headings are dropped, unless a heading names a type. A link to
-# another page names that page.
+# Prints a page of docs/reference. Its tables are too wide for a terminal, so each row becomes a
+# definition, and a middle column is taken as a default value. The title is dropped, and so is each
+# table's heading unless the heading names a type. A link to another page becomes that page's name.
 reference_as_markdown() {
     sed -E -e '1d' \
         -e 's/^#/##/' \

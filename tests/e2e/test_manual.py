@@ -6,6 +6,7 @@ import re
 import select
 import shutil
 import subprocess
+from xml.etree import ElementTree
 
 import names
 import pytest
@@ -17,7 +18,7 @@ PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
 
 @pytest.fixture(scope="module")
 def command(build, tmp_path_factory, installed):
-    """For what starts no daemon."""
+    """The installed `warmjit`, for tests that start no daemon."""
     instance = Warmjit(build, tmp_path_factory.mktemp("manual"), installed.path)
     yield instance
     instance.close()
@@ -68,7 +69,7 @@ def test_libwarmjit_3_has_every_prototype(prefix):
 
 
 def rows(page):
-    """The first cell of each row of its tables."""
+    """The first cell of each row of the page's tables."""
     return "\n".join(re.findall(r"^\| (.*?) \|", (ROOT / page).read_text(), re.MULTILINE))
 
 
@@ -109,9 +110,23 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
                 path,
                 anchor,
             )
-    listed = re.findall(r"\]\((docs/[\w/-]+\.md)\)", rows("README.md"))
+    index = (ROOT / "README.md").read_text().partition("\n## Documentation\n")[2]
+    listed = re.findall(r"\]\((docs/[\w/-]+\.md)\)", index)
     pages = [str(page.relative_to(ROOT)) for page in ROOT.glob("docs/**/*.md")]
     assert sorted(listed) == sorted(pages)
+
+
+def test_the_performance_chart_shows_every_row_of_the_table():
+    page = (ROOT / "docs/reference/performance.md").read_text()
+    table = re.search(r"-->(.*?)<!--", page, re.DOTALL)[1].replace("`", "")
+    cells = [line.strip("| ").split(" | ") for line in table.strip().splitlines()[2:]]
+    chart = ElementTree.parse(ROOT / "docs/reference/performance.svg")
+    labels = [label.text for label in chart.iterfind(".//{*}text")]
+    expected = []
+    for case, ours, baseline, theirs, ratio in cells:
+        assert re.fullmatch(r"[1-9][\d.,]*x (faster|slower)", ratio)
+        expected += [case, f"{ours}. {baseline}: {theirs}", ratio]
+    assert cells and labels[-len(expected) :] == expected
 
 
 def test_troubleshooting_quotes_real_messages():
@@ -123,7 +138,8 @@ def test_troubleshooting_quotes_real_messages():
     assert len(quoted) > 15 and [piece for piece in pieces if piece not in code] == []
 
 
-# Each defines warmjit to print its arguments, and loads the installed completion.
+# Each shell's setup defines a `warmjit` that prints its arguments,
+# and loads the installed completion.
 SHELLS = {
     "bash": (
         ["bash", "--norc", "--noprofile", "-i"],
