@@ -1,6 +1,7 @@
 """`warmjit expand`, and the hint that goes with an undefined name."""
 
 import ctypes
+import os
 import platform
 import re
 import shutil
@@ -10,7 +11,7 @@ import subprocess
 import pytest
 from changes import CHANGES
 from conftest import RELEASES
-from harness import ROOT, Warmjit, kernel, write
+from harness import ROOT, Warmjit, cc, kernel, write
 from nvrtc import Request
 
 EXAMPLE = ROOT / "examples/expand"
@@ -269,14 +270,56 @@ def forbid_ptrace():
     assert libc.prctl(set_seccomp, 2, struct.pack("HP", len(steps), ctypes.addressof(program))) == 0
 
 
-def test_without_ptrace_nothing_is_stored(warmjit, tmp_path):
-    warmjit.env["ASAN_OPTIONS"] += ":detect_leaks=0"  # which takes ptrace too
+def test_results_are_stored_where_ptrace_is_forbidden(warmjit, tmp_path):
+    warmjit.env["ASAN_OPTIONS"] += ":detect_leaks=0"  # the leak check needs ptrace
     warmjit.run("start", preexec_fn=forbid_ptrace)
     for value in "12":
         write(tmp_path / "v.h", value)
-        run = warmjit.run("expand", "-", stdin=b'#include "v.h"', preexec_fn=forbid_ptrace)
-        assert code(run.stdout) == value and "that takes ptrace" in run.stderr
+        assert expand_twice(warmjit, "-", stdin=b'#include "v.h"') == value
+
+
+@pytest.mark.parametrize("static_program", ["cpp", "child of cpp"])
+def test_nothing_is_stored_where_the_tracer_cannot_see(warmjit, tmp_path, static_program):
+    """The tracer cannot be preloaded into a static program. This program only runs g++."""
+    static = cc("host_compiler.c", tmp_path / "static", "-static")
+    first = write(tmp_path / "bin/cpp", f'#!/bin/sh\n{static} "$@"\n')
+    first.chmod(0o755)
+    if static_program == "cpp":
+        shutil.copy(static, first)
+    write(tmp_path / "bin/g++", f'#!/bin/sh\nexec {shutil.which("cpp")} "$@"\n').chmod(0o755)
+    warmjit.env["PATH"] = f"{first.parent}:{os.environ['PATH']}"
+    for value in "12":
+        write(tmp_path / "v.h", value)
+        run = warmjit.run("expand", "-", stdin=b'#include "v.h"')
+        assert code(run.stdout) == value
+        assert re.search("handed back: .* cannot be traced", warmjit.reason())
     assert warmjit.stats()["entries"] == 0
+
+
+def test_a_link_that_comes_to_lead_to_another_gcc_is_seen(warmjit, tmp_path):
+    """Both drivers have the same bytes, and each finds the cc1plus of its own installation."""
+    cc1plus = subprocess.check_output(["cpp", "-print-prog-name=cc1plus"], text=True).strip()
+    driver = os.path.realpath(shutil.which("cpp"))
+    below_prefix = os.path.relpath(cc1plus, os.path.dirname(os.path.dirname(driver)))
+    for value in "12":
+        script = f'#!/bin/sh\nexec {cc1plus} -DV={value} "$@"\n'
+        write(tmp_path / value / below_prefix, script).chmod(0o755)
+        (tmp_path / value / "bin").mkdir()
+        shutil.copy(driver, tmp_path / value / "bin/cpp")
+    link = tmp_path / "bin/cpp"
+    link.parent.mkdir()
+    warmjit.env["PATH"] = str(link.parent)
+    for value in "12":
+        link.unlink(missing_ok=True)
+        link.symlink_to(tmp_path / value / "bin/cpp")
+        assert expand_twice(warmjit, "-", stdin=b"V") == value
+
+
+def test_a_preprocessor_that_cannot_start_is_an_error(warmjit, tmp_path):
+    write(tmp_path / "bin/cpp", f"#!{tmp_path}/no-such-shell\n").chmod(0o755)
+    warmjit.env["PATH"] = str(tmp_path / "bin")
+    run = warmjit.run("expand", "-", stdin=b"V", status=3)
+    assert f"cannot run {tmp_path}/bin/cpp" in run.stderr and run.stdout == ""
 
 
 def test_it_works_without_a_daemon_and_on_nothing(tools, arch):

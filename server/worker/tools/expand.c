@@ -1,6 +1,7 @@
 /* The views of a preprocessed source. */
 #include "rewrite/regions.h"
 #include "server/base/alloc.h"
+#include "server/worker/tools/header_owners.h"
 #include "server/worker/tools/preprocess.h"
 
 static bool list_skipped(struct tool_run *run, const struct transcript *transcript,
@@ -10,7 +11,7 @@ static bool list_skipped(struct tool_run *run, const struct transcript *transcri
     struct buffer text = {0};
     struct request replay = run->request;
     struct transcript replayed;
-    regions_replay(&regions, &text, run->request.source, transcript, preprocess_header_text);
+    regions_replay(&regions, &text, run->request.source, transcript, header_owners_text);
     replay.source = xspan(&text);
     if (!preprocess(run, &replay, &replayed, error))
         return false;

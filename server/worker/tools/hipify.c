@@ -8,8 +8,9 @@
 #include "common/files.h"
 #include "server/base/alloc.h"
 #include "server/base/builtin.h"
-#include "server/worker/tools/device_headers.h"
 #include "server/worker/tools/hipify_options.h"
+#include "server/worker/tools/request_edit.h"
+#include "server/worker/tools/tool_run.h"
 #include "server/worker/trace/hooks/file_overlay.h"
 
 #define FOLDER "warmjit/device/hipify/"

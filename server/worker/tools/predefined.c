@@ -1,8 +1,8 @@
-/* NVRTC's predefined macros. Their values depend on the release, the target and the options, so
- * only their names are listed here, and NVRTC is asked for the rest. A test compares the list with
- * every name that the libraries hold. */
+#include "server/worker/tools/predefined.h"
+
 #include "server/base/alloc.h"
-#include "server/worker/tools/preprocess.h"
+#include "server/worker/tools/cpp_option.h"
+#include "server/worker/tools/request_edit.h"
 
 /* Each is passed on with its value. */
 static const char valued[] =
@@ -112,7 +112,7 @@ static struct spans probe_options(struct spans options)
 }
 
 bool predefined_ask(const struct tool_run *run, const struct request *request,
-                    struct buffer *arguments, struct result *result, struct error *error)
+                    struct string_list *arguments, struct result *result, struct error *error)
 {
     static struct result answer; /* every run in one job has the same target and options */
     if (!answer.log.data) {
@@ -133,8 +133,7 @@ bool predefined_ask(const struct tool_run *run, const struct request *request,
                          run->host->compiler_title, xstring(answer.log));
     for (const char *at = xstring(answer.log); (at = strstr(at, ANSWER));) {
         at += strlen(ANSWER) - strlen("-D");
-        const char *option = xstring((struct span){at, strcspn(at, "\"\n")});
-        buffer_append(arguments, &option, sizeof option);
+        XARRAY_PUSH(arguments, xstring((struct span){at, strcspn(at, "\"\n")}));
     }
     return true;
 }

@@ -17,7 +17,7 @@
 
 #include "common/files.h"
 #include "server/base/alloc.h"
-#include "server/worker/tools/device_headers.h"
+#include "server/worker/tools/request_edit.h"
 #include "server/worker/trace/trace.h"
 
 #define DIRECTORY_NAME "std-headers"
@@ -52,11 +52,11 @@ static bool lay_out(const struct tool_run *run, struct std_headers headers, stru
                    path_format(alias, "%s/" DIRECTORY_NAME, temporary);
     for (size_t i = 0; i < headers.names.count && written; i++)
         written = install(directory, headers.names.items[i], headers.texts.items[i], draft);
-    int fd = written && (symlink(directory, alias) == 0 || errno == EEXIST)
-                 ? open(temporary, O_PATH | O_DIRECTORY | O_CLOEXEC)
-                 : -1;
-    return (fd >= 0 && dup2(fd, TEMPORARY_ALIAS_FD) >= 0) ||
-           error_errno(error, ERROR_HANDBACK, "cannot write the standard headers to %s", directory);
+    if (!written || (symlink(directory, alias) != 0 && errno != EEXIST) ||
+        !temporary_set_alias(temporary))
+        return error_errno(error, ERROR_HANDBACK, "cannot write the standard headers to %s",
+                           directory);
+    return true;
 }
 
 /* NVRTC 11 takes a source for C++03, in which the headers cannot be written. Later ones take C++17.

@@ -6,7 +6,7 @@
 #include "common/files.h"
 #include "rewrite/hipify/table.h"
 #include "server/base/alloc.h"
-#include "server/worker/tools/device_headers.h"
+#include "server/worker/tools/request_edit.h"
 #include "server/worker/tools/std_headers.h"
 
 /* The first few lines lead from the caller's #include to the fault. */

@@ -12,7 +12,7 @@
 
 #include "server/base/alloc.h"
 #include "server/base/builtin.h"
-#include "server/worker/tools/device_headers.h"
+#include "server/worker/tools/request_edit.h"
 #include "server/worker/tools/std_headers.h"
 
 #define MARK "\n/* ==== "

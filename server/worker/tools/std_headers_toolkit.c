@@ -5,7 +5,7 @@
 
 #include "common/files.h"
 #include "server/base/alloc.h"
-#include "server/worker/tools/device_headers.h"
+#include "server/worker/tools/request_edit.h"
 #include "server/worker/tools/std_headers.h"
 
 #ifdef __aarch64__

@@ -26,8 +26,13 @@ bool tools_begin(struct tool_run *run, const struct tool_host *host,
                  const struct compile_plan *plan, struct error *error)
 {
     *run = (struct tool_run){host, plan, *plan->request, {0}, VERDICT_OK};
-    if (plan->request->toolchain.compiler->takes_tools && !apply_all(run, error))
+    if (plan->request->toolchain.compiler->takes_tools && !apply_all(run, error)) {
+        /* A client's own worker takes ERROR_HANDBACK to mean that the compiler has answered all the
+         * same. A tool that fails leaves no answer. */
+        if (!host->traced && error->kind == ERROR_HANDBACK)
+            error->kind = ERROR_SERVICE;
         return false;
+    }
     struct request *request = &run->request;
     request->traits |=
         compiler_traits(request->toolchain.compiler, request->options, (struct spans){0}) &

@@ -4,8 +4,8 @@
 #include "rewrite/wrap/launch.h"
 #include "server/base/alloc.h"
 #include "server/base/builtin.h"
-#include "server/worker/tools/device_headers.h"
 #include "server/worker/tools/preprocess.h"
+#include "server/worker/tools/request_edit.h"
 
 static struct span support_text(void)
 {

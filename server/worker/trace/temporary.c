@@ -10,14 +10,23 @@
 
 static size_t levels_above; /* between the alias and the job's directory */
 
+bool temporary_set_alias(const char *directory)
+{
+    int fd = open(directory, O_PATH | O_DIRECTORY);
+    if (fd < 0)
+        return false;
+    if (fd == TEMPORARY_ALIAS_FD)
+        return true;
+    return file_close_after(fd, dup2(fd, TEMPORARY_ALIAS_FD) >= 0);
+}
+
 bool temporary_enter(const char *job_directory, size_t depth, struct error *error)
 {
     struct buffer path = {0};
     buffer_printf(&path, "%s", job_directory);
     for (size_t i = 0; i < depth; i++)
         buffer_printf(&path, "/d");
-    int fd = directory_create(xspan(&path).data) ? open(path.data, O_PATH | O_DIRECTORY) : -1;
-    if (fd < 0 || dup2(fd, TEMPORARY_ALIAS_FD) < 0)
+    if (!directory_create(xspan(&path).data) || !temporary_set_alias(path.data))
         return error_errno(error, ERROR_SERVICE, "cannot create %s", path.data);
     buffer_free(&path);
     levels_above = depth;

@@ -12,6 +12,8 @@ enum { TEMPORARY_ALIAS_FD = 63 };
 /* The same directory, spelled so that the trace records what is looked up in it. */
 #define TEMPORARY_ALIAS_TRACED "/." TEMPORARY_ALIAS
 
+/* Makes TEMPORARY_ALIAS lead to `directory`, in this process and its children. Fails with errno. */
+bool temporary_set_alias(const char *directory);
 /* Makes the alias and TMPDIR lead to a new directory that lies `depth` levels below the job's own,
  * so that a name with that many ".." stays inside that. */
 bool temporary_enter(const char *job_directory, size_t depth, struct error *error);

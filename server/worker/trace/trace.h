@@ -1,74 +1,53 @@
-/* The record of what a compiler saw of the file system, fed by the hooks.
+/* The trace: a record of what a compiler found at every path that it tried during a job. The job's
+ * manifest is built from the trace, so a result is never stale as long as the trace is complete.
+ * Where the trace cannot be complete, it says why, and the result is not stored.
  *
- * Every path is recorded as the compiler spelled it, once. A second look that finds something else
- * means that a file changed under the compile. */
+ * A map of this folder:
+ *
+ *   The trace    trace.c begins and ends a trace. calls.c turns each file call of a compiler into
+ *                an entry of the record, which record.c keeps. destination.c finds where a path
+ *                leads, and mentions.c finds macros such as __DATE__ in a text.
+ *   hooks/       The worker's own definitions of open(), stat() and so on. A compiler that is a
+ *                library calls the hooks in place of libc, and the hooks report to calls.h.
+ *                imports.c checks that a compiler has no way round the hooks. temporary.c and
+ *                comgr_directory.c give the job's directory the same name in every job.
+ *   program/     The job's side of a child program, such as nvcc or cpp: starts the program, reads
+ *                its events from a file, and reports each event to calls.h.
+ *   preload/     The child's side: tracer.so, which LD_PRELOAD puts into each of the program's
+ *                processes. The tracer has the same hooks, but writes what they see as events.
+ *
+ * The rest of the worker needs only this header. */
 #ifndef SERVER_WORKER_TRACE_TRACE_H
 #define SERVER_WORKER_TRACE_TRACE_H
 
 #include "common/error.h"
 #include "protocol/request.h"
-#include "server/manifest/manifest.h"
-#include "server/manifest/pasted_names.h"
+#include "server/worker/trace/calls.h"
+#include "server/worker/trace/mentions.h"
+#include "server/worker/trace/record.h"
 #include "server/worker/trace/temporary.h"
 
-enum mention { MENTIONS_TIME = 1 << 0, MENTIONS_BASE_FILE = 1 << 1 };
-
-struct trace {
-    struct buffer dependencies; /* an array of struct dependency; see trace_manifest() */
-    unsigned mentions;          /* in any file that was read */
-    struct name_pieces pieces;  /* likewise */
-    char *unstable;             /* why this compile must not be stored, or NULL */
-    char *blind;                /* a file call failed where the caller's might not have, or NULL */
-};
-
-/* Starts a new record, of everything outside the directory `scratch`. */
+/* Discards the previous trace and starts recording. Paths in the directory `scratch`, which holds
+ * the worker's temporary files, are left out. */
 void trace_begin(const char *scratch);
-/* Adds what the compile will use without a file call, such as a built-in header. */
+/* Adds files that the compile will use without a file call, such as a built-in header. */
 void trace_inherit(const struct manifest *manifest);
-/* Stops recording, and checks that each file read is still as it was. The record lasts until the
- * next trace_begin(). */
+/* Stops recording, and checks that each file that was read is unchanged. Returns the trace, which
+ * lasts until the next trace_begin(). */
 struct trace *trace_end(void);
 
-struct manifest trace_manifest(const struct trace *record);
-unsigned text_mentions(struct span text);
-/* Of the request's own text, alone or pasted to what the trace has found in headers so far. */
+/* Returns the `enum mention` bits of the request's own text. A name also counts if the request
+ * could paste the name together from pieces in the headers that have been read so far. */
 unsigned request_mentions(const struct request *request);
 
-/* ---- For snapshots, whose jobs go on with the record that they inherit. ---- */
+/* ---- For snapshots. A job that resumes a snapshot continues the trace that it inherits. ---- */
 
-/* Returns whether it was. */
-bool trace_pause(bool paused);
-/* Says whether the looks from now on are a staged compile's. A snapshot keeps no others. */
-void trace_set_staged(bool staged);
 const struct trace *trace_so_far(void);
+/* Adds a path whose state the caller has found, even while the trace is paused. Copies the path. */
 void trace_add(const struct dependency *dependency);
-/* Drops each dependency for which `goes`, which is also given `name`. */
-void trace_forget(bool (*goes)(const struct dependency *dependency, const char *name),
-                  const char *name);
-/* Whether a manifest could vouch for all so far. The second looks at each file again first. */
+/* Returns whether a manifest could vouch for everything that has been recorded so far. */
 bool trace_is_stable(void);
+/* As trace_is_stable(), but first checks that each file that was read is unchanged. */
 bool trace_settle(void);
-
-/* ---- For the hooks. They keep errno, do nothing outside a trace, and suit any thread. ---- */
-
-/* Whether this call is the trace's own, and not the compiler's. */
-bool trace_is_calling(void);
-/* `fd` is negative, and errno says why, if the open failed. */
-void trace_opened(const char *path, int fd, bool writing);
-/* `status` is NULL, and errno says why, if the call failed. */
-void trace_examined(const char *path, const struct stat *status);
-/* For calls whose own answer is not enough, such as lstat(): this takes a look of its own. */
-void trace_touched(const char *path);
-/* realpath() has resolved `path`, which has been recorded, to `real`. */
-void trace_resolved(const char *path, const char *real);
-/* Asked before a path is written, renamed or removed. If it returns false, it has set errno, and
- * the call must fail. */
-bool trace_permits_write(const char *path);
-/* The code at `caller` has asked for the local time. */
-void trace_clock_read(const void *caller);
-/* For dlopen() of a path. */
-void trace_library(const char *path);
-/* The code at `caller` has called a function whose use of files cannot be seen. */
-void trace_untraceable(const char *function, const void *caller);
 
 #endif

@@ -10,97 +10,87 @@
 #include "server/worker/trace/program/known_code.h"
 #include "server/worker/trace/trace.h"
 
-struct start {
-    char *program;
-    pid_t pid;     /* or 0 */
-    bool has_gone; /* as was seen before the latest events were read */
-};
-
-struct seen_text {
+struct seen_event {
     struct table_entry entry;
 };
 
-static void note_obstacle(struct event_reader *reader, char *words)
+static void note_obstacle(struct event_reader *reader, char *reason)
 {
     if (!reader->obstacle)
-        reader->obstacle = words;
+        reader->obstacle = reason;
 }
 
-/* Each is copied, and has its kind in front. */
-static bool is_news(struct event_reader *reader, enum event_kind kind, const char *text)
+/* Returns true the first time that it is given this kind and text. */
+static bool is_first_sight(struct event_reader *reader, enum event_kind kind, const char *text)
 {
     char *key = xformat("%c%s", 'a' + kind, text);
     if (table_find(&reader->seen, span_of(key)))
         return false;
-    table_add(&reader->seen, NEW(struct seen_text), span_of(key));
+    table_add(&reader->seen, NEW(struct seen_event), span_of(key));
     return true;
 }
 
 /* ---- Programs. ---- */
 
-static struct start *starts_in(const struct event_reader *reader, size_t *count)
-{
-    *count = xspan(&reader->starts).size / sizeof(struct start);
-    return (struct start *)(void *)reader->starts.data;
-}
-
 void event_reader_expect(struct event_reader *reader, const char *program, pid_t pid)
 {
-    struct start start = {xstring(span_of(program)), pid, false};
-    buffer_append(&reader->starts, &start, sizeof start);
+    XARRAY_PUSH(&reader->pending_starts,
+                (struct pending_start){.program = xstring(span_of(program)), .pid = pid});
 }
 
-static void take_started(struct event_reader *reader, const char *program, pid_t pid)
+static struct pending_start *find_pending_start(const struct event_reader *reader,
+                                                const char *program, pid_t pid)
 {
-    size_t count;
-    struct start *starts = starts_in(reader, &count);
-    size_t i = 0;
-    while (i < count &&
-           (strcmp(starts[i].program, program) != 0 || (starts[i].pid && starts[i].pid != pid)))
-        i++;
-    if (i == count) {
+    ARRAY_FOREACH (struct pending_start, start, &reader->pending_starts)
+        if (strcmp(start->program, program) == 0 && (!start->pid || start->pid == pid))
+            return start;
+    return NULL;
+}
+
+static void handle_started(struct event_reader *reader, const char *program, pid_t pid)
+{
+    struct pending_start *start = find_pending_start(reader, program, pid);
+    if (!start) {
         note_obstacle(reader, xformat("%s was started in a way that cannot be traced", program));
         return;
     }
-    starts[i] = starts[count - 1];
-    reader->starts.size -= sizeof *starts;
-    if (is_news(reader, EVENT_STARTED, xformat("%d", pid)))
-        buffer_append(&reader->pids, &pid, sizeof pid);
+    *start = reader->pending_starts.items[--reader->pending_starts.count];
+    if (is_first_sight(reader, EVENT_STARTED, xformat("%d", pid)))
+        XARRAY_PUSH(&reader->pids, pid);
 }
 
-/* An interpreter has all the variables at hand, and does not say which it uses. */
 static bool is_script(const char *path)
 {
     char start[2] = "";
+    bool was_paused = trace_pause(true);
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     bool found = fd >= 0 && read(fd, start, sizeof start) > 0 && memcmp(start, "#!", 2) == 0;
     if (fd >= 0)
         close(fd);
+    trace_pause(was_paused);
     return found;
 }
 
-static void take_loaded(struct event_reader *reader, const char *path)
+static void handle_loaded(struct event_reader *reader, const char *path)
 {
-    bool was_paused = trace_pause(true);
-    if (is_script(path))
+    /* An interpreter copies the whole environment, so getenv() does not show what a script uses. */
+    if (!reader->has_fixed_environment && is_script(path))
         note_obstacle(reader, xformat("%s is a script, whose variables cannot be traced", path));
-    trace_pause(was_paused);
     known_code_trace(path);
 }
 
 uint64_t event_reader_memory(struct event_reader *reader)
 {
-    pid_t *pids = (pid_t *)(void *)reader->pids.data;
     size_t living = 0;
     uint64_t total = 0;
     bool was_paused = trace_pause(true);
-    for (size_t i = 0; i < xspan(&reader->pids).size / sizeof *pids; i++) {
-        uint64_t size = process_memory(pids[i]);
+    ARRAY_FOREACH (const pid_t, pid, &reader->pids) {
+        uint64_t size = process_memory(*pid);
         total += size;
-        if (size || kill(pids[i], 0) == 0)
-            pids[living++] = pids[i];
+        if (size || kill(*pid, 0) == 0)
+            reader->pids.items[living++] = *pid;
     }
-    reader->pids.size = living * sizeof *pids;
+    reader->pids.count = living;
     trace_pause(was_paused);
     return total;
 }
@@ -114,7 +104,7 @@ static bool is_in_scratch(const struct event_reader *reader, struct span path)
     return reader->scratch && path_is_under(path, span_of(reader->scratch));
 }
 
-static bool climbs(struct span path)
+static bool has_parent_component(struct span path)
 {
     while (path.size)
         if (span_is(span_cut(&path, '/'), ".."))
@@ -122,68 +112,83 @@ static bool climbs(struct span path)
     return false;
 }
 
-static void take_read(const struct event *event, const char *path, struct span contents)
+/* `contents` is what the program read, if the file was too young for its status to vouch for it.
+ * The job then opens the file through its own hooks, which hash the file and notice a difference.
+ */
+static void handle_read(const struct event *event, const char *path, struct span contents)
 {
-    struct path_state state = path_state_of_stat(&event->status);
-    state.hashed = true;
-    state.digest = digest_of(contents);
-    if (contents.size)
-        trace_add(&(struct dependency){.path = path, .state = state});
-    int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC); /* which is hooked */
+    if (contents.size) {
+        struct path_state state = path_state_of_stat(&event->status);
+        state.hashed = true;
+        state.digest = digest_of(contents);
+        trace_read_by_child(path, &state);
+    }
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     if (fd >= 0)
         close(fd);
 }
 
-static void take_path(struct event_reader *reader, const struct event *event, const char *path,
-                      struct span contents)
+static void handle_path(struct event_reader *reader, const struct event *event, const char *path,
+                        struct span contents)
 {
     if (is_in_scratch(reader, span_of(path))) {
-        reader->left_scratch |= climbs(span_of(path));
+        if (has_parent_component(span_of(path)))
+            reader->left_scratch = true;
         return;
     }
+    if (reader->link.size && span_starts(span_of(path), reader->link))
+        path = xformat("%.*s%s", SPAN_ARG(reader->link_target), path + reader->link.size);
+
     if (event->kind == EVENT_RESOLVED) {
-        trace_resolved(path, xstring(contents));
+        const char *real = xstring(contents);
+        trace_resolved(path, real);
+        if (reader->records_real_paths)
+            trace_touched(real);
         return;
     }
-    errno = event->cause;
-    trace_examined(path, event->cause ? NULL : &event->status);
-    if (event->cause)
+    if (event->cause) {
+        errno = event->cause;
+        trace_examined(path, NULL);
         return;
-    if (event->kind == EVENT_READ && (is_news(reader, event->kind, path) || contents.size))
-        take_read(event, path, contents);
-    else if (event->kind == EVENT_LOADED && is_news(reader, event->kind, path))
-        take_loaded(reader, path);
+    }
+    trace_examined(path, &event->status);
+    if (event->kind == EVENT_READ && (is_first_sight(reader, event->kind, path) || contents.size))
+        handle_read(event, path, contents);
+    else if (event->kind == EVENT_LOADED && is_first_sight(reader, event->kind, path))
+        handle_loaded(reader, path);
 }
 
 /* ---- All events. ---- */
 
-static void take_event(struct event_reader *reader, const struct event *event, const char *text,
-                       struct span contents)
+static void handle_event(struct event_reader *reader, const struct event *event, const char *text,
+                         struct span contents)
 {
     switch (event->kind) {
     case EVENT_READ:
     case EVENT_EXAMINED:
     case EVENT_RESOLVED:
     case EVENT_LOADED:
-        take_path(reader, event, text, contents);
+        handle_path(reader, event, text, contents);
         break;
     case EVENT_LOOKED_UP:
-        if (is_news(reader, event->kind, text))
+        if (is_first_sight(reader, event->kind, text))
             known_code_trace(text);
         break;
     case EVENT_CLOCK:
         trace_clock_read(NULL);
         break;
     case EVENT_STARTING:
-        event_reader_expect(reader, text, event->replaces_process ? event->pid : 0);
+        if (event->replaces_process)
+            event_reader_expect(reader, text, event->pid);
+        else
+            event_reader_expect(reader, text, 0);
         break;
     case EVENT_STARTED:
-        take_started(reader, text, event->pid);
+        handle_started(reader, text, event->pid);
         break;
     case EVENT_VARIABLE:
-        if (is_news(reader, event->kind, text))
-            buffer_append(&reader->variables, (struct span[]){span_of(xstring(span_of(text)))},
-                          sizeof(struct span));
+        if (is_first_sight(reader, event->kind, text))
+            XARRAY_PUSH(&reader->unset_variables, span_of(xstring(span_of(text))));
         break;
     case EVENT_UNTRACEABLE:
         note_obstacle(reader, xstring(span_of(text)));
@@ -191,30 +196,29 @@ static void take_event(struct event_reader *reader, const struct event *event, c
     }
 }
 
-static void take_whole_events(struct event_reader *reader)
+static void handle_whole_events(struct event_reader *reader)
 {
     struct span rest = xspan(&reader->unread);
     struct event_body body;
     for (struct event event; event_take(&rest, &event, &body);)
-        take_event(reader, &event, body.text, body.contents);
+        handle_event(reader, &event, body.text, body.contents);
     buffer_consume(&reader->unread, reader->unread.size - rest.size);
 }
 
 void event_reader_catch_up(struct event_reader *reader, bool has_ended)
 {
-    size_t count;
-    struct start *starts = starts_in(reader, &count);
-    for (size_t i = 0; i < count; i++)
-        starts[i].has_gone = starts[i].pid && kill(starts[i].pid, 0) != 0;
+    /* A process that has gone before the events are read has written all of its events. If none of
+     * them says that it started, the tracer never ran in that process. */
+    ARRAY_FOREACH (struct pending_start, start, &reader->pending_starts)
+        start->has_gone = start->pid && kill(start->pid, 0) != 0;
     if (!file_read_fd(reader->fd, &reader->unread))
         note_obstacle(reader, xformat("the tracer's events cannot be read: %s", strerror(errno)));
-    take_whole_events(reader);
+    handle_whole_events(reader);
 
-    starts = starts_in(reader, &count);
-    for (size_t i = 0; i < count; i++)
-        if (starts[i].has_gone || has_ended)
+    ARRAY_FOREACH (const struct pending_start, start, &reader->pending_starts)
+        if (start->has_gone || has_ended)
             note_obstacle(reader, xformat("%s cannot be traced; it may be linked statically",
-                                          starts[i].program));
+                                          start->program));
     if (has_ended && reader->unread.size)
         note_obstacle(reader, xformat("the tracer's events are damaged or cut short"));
 }

@@ -6,40 +6,42 @@
 
 #define FILE_NAME "known-code"
 
-static struct buffer known; /* an array of struct dependency */
-static bool has_news;
-
-static struct manifest as_manifest(void)
-{
-    return (struct manifest){.dependencies = (struct dependency *)(void *)known.data,
-                             .count = xspan(&known).size / sizeof(struct dependency)};
-}
+static ARRAY(struct dependency) known;
+static bool needs_saving;
 
 void known_code_load(const char *work_directory)
 {
+    if (known.count)
+        return;
     struct buffer bytes = {0};
     file_read(xformat("%s/" FILE_NAME, work_directory), &bytes);
     const struct manifest *earlier = manifest_decode(xspan(&bytes));
-    if (earlier)
-        buffer_append(&known, earlier->dependencies, earlier->count * sizeof(struct dependency));
+    for (size_t i = 0; earlier && i < earlier->count; i++)
+        XARRAY_PUSH(&known, earlier->dependencies[i]);
 }
 
-static struct path_state find_state(const char *path)
+static struct path_state *find_known_state(const char *path)
 {
-    struct manifest all = as_manifest();
-    struct dependency *match = NULL;
-    for (size_t i = 0; i < all.count && !match; i++)
-        if (strcmp(all.dependencies[i].path, path) == 0)
-            match = &all.dependencies[i];
-    struct path_state state = path_state_of_path(path, true, match ? &match->state : NULL);
+    ARRAY_FOREACH (struct dependency, file, &known)
+        if (strcmp(file->path, path) == 0)
+            return &file->state;
+    return NULL;
+}
+
+/* Returns the present state of `path`, and remembers that state if a later write would show in the
+ * file's stamp. */
+static struct path_state refresh_state(const char *path)
+{
+    struct path_state *earlier = find_known_state(path);
+    struct path_state state = path_state_of_path(path, true, earlier);
     if (!state.settled)
         return state;
-    has_news |= !match || !stamp_equal(&match->state.stamp, &state.stamp);
-    if (match)
-        match->state = state;
+    if (!earlier || !stamp_equal(&earlier->stamp, &state.stamp))
+        needs_saving = true;
+    if (earlier)
+        *earlier = state;
     else
-        buffer_append(&known, &(struct dependency){.path = xstring(span_of(path)), .state = state},
-                      sizeof(struct dependency));
+        XARRAY_PUSH(&known, (struct dependency){.path = xstring(span_of(path)), .state = state});
     return state;
 }
 
@@ -48,16 +50,19 @@ void known_code_trace(const char *path)
     bool was_paused = trace_pause(true);
     if (!was_paused)
         trace_add(&(struct dependency){
-            .path = path, .state = find_state(path), .opened = true, .is_code = true});
+            .path = path, .state = refresh_state(path), .opened = true, .is_code = true});
     trace_pause(was_paused);
 }
 
 void known_code_save(const char *work_directory)
 {
-    struct manifest all = as_manifest();
-    struct buffer bytes = {0};
-    if (!has_news)
+    if (!needs_saving)
         return;
-    manifest_encode(&all, true, &bytes);
+    needs_saving = false;
+    struct buffer bytes = {0};
+    manifest_encode(&(struct manifest){.dependencies = known.items, .count = known.count}, true,
+                    &bytes);
+    bool was_paused = trace_pause(true);
     file_replace(xformat("%s/" FILE_NAME, work_directory), xspan(&bytes));
+    trace_pause(was_paused);
 }

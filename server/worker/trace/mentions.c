@@ -1,0 +1,33 @@
+#include "server/worker/trace/mentions.h"
+
+unsigned text_mentions(struct span text)
+{
+    unsigned mentions = 0;
+    /* #pragma GCC dependency compares the mtimes of two files. */
+    if (span_contains(text, "__DATE__") || span_contains(text, "__TIME__") ||
+        span_contains(text, "__TIMESTAMP__") || span_contains(text, "GCC dependency"))
+        mentions |= MENTIONS_TIME;
+    if (span_contains(text, "__BASE_FILE__"))
+        mentions |= MENTIONS_BASE_FILE;
+    return mentions;
+}
+
+static unsigned list_mentions(struct spans list)
+{
+    unsigned mentions = 0;
+    for (size_t i = 0; i < list.count; i++)
+        mentions |= text_mentions(list.items[i]);
+    return mentions;
+}
+
+unsigned mentions_in_request(const struct request *request, struct name_pieces header_pieces)
+{
+    unsigned mentions = text_mentions(request->source) | list_mentions(request->header_texts) |
+                        list_mentions(request->options) | list_mentions(request->name_expressions) |
+                        list_mentions(request->toolchain.environment);
+    struct name_pieces pieces = header_pieces;
+    name_pieces_add_request(&pieces, request);
+    if (request->toolchain.compiler->always_reads_clock && name_pieces_make_date(&pieces))
+        mentions |= MENTIONS_TIME;
+    return mentions;
+}
