@@ -98,7 +98,7 @@ unsigned compiler_option_traits(const struct compiler *compiler, struct spans op
 /* A program also takes lists of options for its steps, as in -Xptxas=-v,-g. */
 static bool parts_words(const struct compiler *compiler, char c)
 {
-    return is_blank(c) || (compiler->runner == &program_runner && strchr("=,\"'", c));
+    return is_blank(c) || (compiler->runner->takes_command_line && strchr("=,\"'", c));
 }
 
 static unsigned traits_of_words(const struct compiler *compiler, struct span words)
@@ -127,7 +127,7 @@ unsigned compiler_traits(const struct compiler *compiler, struct spans options,
                          struct spans environment)
 {
     unsigned traits = 0;
-    if (compiler->runner == &program_runner) {
+    if (compiler->runner->takes_command_line) {
         for (size_t i = 0; i < options.count; i++)
             traits |= traits_of_words(compiler, options.items[i]);
         for (size_t i = 0; i < environment.count; i++)

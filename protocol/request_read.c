@@ -200,10 +200,9 @@ static bool read_fields(const struct reader *reader, unsigned scopes, struct req
             return false;
     request->traits = compiler_traits(request->toolchain.compiler, request->options,
                                       request->toolchain.environment);
-    /* A program's line information may have the working directory, which its manifest then names,
-     * but only by its real path. */
-    if (request->toolchain.compiler->runner == &program_runner && request->traits & TRAIT_LINES &&
-        request->pwd.size && !span_equal(request->pwd, request->cwd))
+    if (request->toolchain.compiler->runner->records_only_real_directory &&
+        request->traits & TRAIT_LINES && request->pwd.size &&
+        !span_equal(request->pwd, request->cwd))
         request->traits |= TRAIT_DIRECTORY;
     return check_base_dirs(reader, request->base_dirs);
 }
@@ -237,8 +236,10 @@ static bool read_compile(const struct reader *reader, unsigned scopes, struct re
         return reject(reader, "header_texts", "is not as long as \"header_names\"");
     if ((request->tools || request->view) && !compiler->takes_tools)
         return reject(reader, "compiler", "has no source tools or views");
-    if (compiler->runner == &program_runner && !(request->command.size && request->name.size))
-        return reject(reader, request->name.size ? "command" : "name", "is missing");
+    if (compiler->runner->takes_command_line && !request->name.size)
+        return reject(reader, "name", "is missing");
+    if (compiler->runner->takes_command_line && !request->command.size)
+        return reject(reader, "command", "is missing");
     request->scratch &= request->name.data != NULL;
     return !request->scratch || move_to_scratch(reader, request);
 }

@@ -15,6 +15,8 @@ const struct runner program_runner = {
     .takes_base_dirs = true,
     .can_repeat_compile = true,
     .caller_has_last_resort = true,
+    .takes_command_line = true,
+    .records_only_real_directory = true,
 };
 
 const struct runner caller_runner = {

@@ -2,11 +2,11 @@
  *
  *     library   a worker loads the compiler, and forks for each job (NVRTC, nvJitLink, hiprtc)
  *     program   a worker starts the compiler under the tracer (nvcc)
- *     caller    the client's own process compiles, when the daemon tells it to (Triton)
+ *     caller    the client's own process compiles, at the daemon's word (Triton)
  *
  * This file holds what clients and workers need to know about each runner. The daemon's half is in
- * server/runners/. Code outside those two places asks a runner what it can do, and never which
- * runner it is. */
+ * server/runners/. Code outside those two places tests a runner's members, and never compares
+ * runners. */
 #ifndef PROTOCOL_RUNNER_H
 #define PROTOCOL_RUNNER_H
 
@@ -28,9 +28,16 @@ struct runner {
     bool takes_base_dirs;
     /* warmjit can run the compile again without the caller, to verify or to replay a request. */
     bool can_repeat_compile;
-    /* A caller can run the real compiler when its own worker gives up. Otherwise that worker has
-     * to pass on whatever the compiler said. */
+    /* If a private worker, which a client starts when no daemon serves it, hands the request back,
+     * the client can still run the real compiler. Otherwise the worker must pass on whatever the
+     * compiler said. */
     bool caller_has_last_resort;
+    /* A request is a command line. The request must name the command and the source, and an option
+     * may hold a list of options for one of the compiler's steps, as in -Xptxas=-v,-g. */
+    bool takes_command_line;
+    /* If line information holds the working directory, only the manifest records that, and only by
+     * the directory's real path. So a PWD that is spelled differently must go into the key. */
+    bool records_only_real_directory;
 };
 
 extern const struct runner library_runner, program_runner, caller_runner;

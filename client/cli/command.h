@@ -3,7 +3,7 @@
 #ifndef CLIENT_CLI_COMMAND_H
 #define CLIENT_CLI_COMMAND_H
 
-#include "common/error.h"
+#include "client/cli/complain.h"
 
 /* What a shell should offer for an operand, or for an option's value. */
 enum completion {
@@ -58,8 +58,6 @@ static inline size_t command_option_count(const struct command *command)
     return count;
 }
 
-enum exit_status { EXIT_DONE = 0, EXIT_SOURCE = 1, EXIT_USAGE = 2, EXIT_SERVICE = 3 };
-
 extern const struct command command_compile, command_link, command_run, command_nvcc, command_env,
     command_report, command_start, command_stop, command_status, command_stats, command_ls,
     command_explain, command_gc, command_clear, command_verify, command_doctor, command_warm,
@@ -67,10 +65,5 @@ extern const struct command command_compile, command_link, command_run, command_
     command_completion;
 /* All of them, in the order of `warmjit --help`, and then NULL. */
 extern const struct command *const commands[];
-
-/* Print one line to standard error, and return the exit status that goes with it. */
-int complain(enum exit_status status, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
-int complain_of(const struct error *error);
 
 #endif

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "client/cli/arguments.h"
-#include "client/cli/nvcc.h"
 #include "client/cli/print.h"
+#include "client/cli/program.h"
 #include "client/lib/admin_call.h"
 #include "client/lib/find_library.h"
 #include "client/lib/result.h"
@@ -182,30 +182,36 @@ static bool check_test_kernel(const struct compiler *compiler, const wj_request 
     return ok;
 }
 
-static bool check_nvcc(void)
+/* Few people need every compiler, so a missing compiler is a failure only if a setting names it. */
+static bool report_missing(const struct compiler *compiler, const struct error *error)
 {
-    const struct compiler *compiler = &nvcc_compiler;
+    if (setting_text(compiler->library_setting))
+        return print_check(GRADE_FAIL, compiler->title, "%s", error->text);
+    return print_check(GRADE_NOTE, compiler->title, "%s", error->text);
+}
+
+static bool check_program_compiler(const struct program *program)
+{
+    const struct compiler *compiler = program->compiler;
     char path[PATH_MAX];
     struct error error;
-    if (!nvcc_locate("nvcc", path, &error))
-        return print_check(setting_text(SETTING_NVCC) ? GRADE_FAIL : GRADE_NOTE, compiler->title,
-                           "%s", error.text);
+    if (!program_locate(program, compiler->name, path, &error))
+        return report_missing(compiler, &error);
     print_check(GRADE_OK, compiler->title, "found as %s", path);
-    wj_request *request = nvcc_request_sample(path);
+    wj_request *request = program_request_sample(program, path);
     bool ok = check_test_kernel(compiler, request);
     wj_request_free(request);
     return ok;
 }
 
-/* Few people need all of them, so one that is neither there nor asked for is no failure. */
-static bool check_compiler(const struct compiler *compiler, const struct compiler **found)
+/* Sets `found` to `compiler` if the library is there and is not just a linker. */
+static bool check_library_compiler(const struct compiler *compiler, const struct compiler **found)
 {
     struct found_library located = {0};
     struct error error;
     if (!find_library(compiler, NULL, &located, &error)) {
         result_advise(compiler, &error);
-        return print_check(setting_text(compiler->library_setting) ? GRADE_FAIL : GRADE_NOTE,
-                           compiler->title, "%s", error.text);
+        return report_missing(compiler, &error);
     }
     print_check(GRADE_OK, compiler->title, "found as %s", located.path);
     if (compiler->compiles)
@@ -260,8 +266,9 @@ static int run_doctor(struct arguments *arguments)
     const struct compiler *found = NULL;
     for (size_t i = 0; i < COMPILER_COUNT; i++)
         if (compilers[i]->runner->searches_for_library)
-            ok &= check_compiler(compilers[i], &found);
-    ok &= check_nvcc();
+            ok &= check_library_compiler(compilers[i], &found);
+    for (const struct program *const *program = program_descriptors; *program; program++)
+        ok &= check_program_compiler(*program);
     ok &= check_snapshots();
     if (!found)
         ok = print_check(GRADE_FAIL, "compilers", "there is neither NVRTC nor hiprtc");

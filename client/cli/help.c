@@ -4,13 +4,13 @@
 
 enum { LINE_WIDTH = 80, INDENT = 2, GAP = 3 };
 
-void help_print_overview(FILE *stream)
+void help_print_overview(FILE *stream, const struct command *const *list)
 {
     fputs("Usage: warmjit COMMAND [OPTION]...\n\n"
           "Compiles GPU kernels through a daemon that compiles each once and remembers it.\n\n",
           stream);
-    for (size_t i = 0; commands[i]; i++)
-        fprintf(stream, "  %-11s %s\n", commands[i]->name, commands[i]->summary);
+    for (size_t i = 0; list[i]; i++)
+        fprintf(stream, "  %-11s %s\n", list[i]->name, list[i]->summary);
     fputs("\n'warmjit /PATH/PROGRAM ...' serves an nvcc, and runs any other program as it is.\n"
           "'warmjit help COMMAND' describes one. 'warmjit --version' prints the release.\n"
           "Exit status: 0 done, 1 the source does not compile or link, 2 bad usage or input,\n"

@@ -1,84 +1,70 @@
-/* warmjit: finds the command, and does for each what all have in common. */
-#include <limits.h>
-#include <stdarg.h>
+/* The warmjit command's entry point: finds the subcommand, or the compiler, that the arguments
+ * name, and runs it. */
 #include <stdio.h>
-#include <stdlib.h>
 
-#include "client/cli/arguments.h"
 #include "client/cli/help.h"
-#include "client/cli/nvcc.h"
 #include "client/cli/preload.h"
-#include "client/cli/print.h"
+#include "client/cli/program.h"
 
-const struct command *const commands[] = {
-    &command_compile, &command_link,    &command_run,        &command_nvcc,
-    &command_env,     &command_report,  &command_warm,       &command_export,
-    &command_import,  &command_expand,  &command_wrap,       &command_hipify,
-    &command_start,   &command_stop,    &command_status,     &command_stats,
-    &command_ls,      &command_explain, &command_gc,         &command_clear,
-    &command_verify,  &command_doctor,  &command_completion, NULL,
-};
-
-int complain(enum exit_status status, const char *format, ...)
+static const struct command *find_command(const char *name)
 {
-    char text[2 * PATH_MAX];
-    va_list values;
-    va_start(values, format);
-    vsnprintf(text, sizeof text, format, values);
-    va_end(values);
-    struct buffer line = {0};
-    text_make_safe(&line, span_of(text));
-    fflush(stdout);
-    fprintf(stderr, "warmjit: %s\n", buffer_span(&line).data);
-    buffer_free(&line);
-    return (int)status;
+    for (size_t i = 0; commands[i]; i++)
+        if (strcmp(name, commands[i]->name) == 0)
+            return commands[i];
+    return NULL;
 }
 
-int complain_of(const struct error *error)
-{
-    return complain(error->kind == ERROR_INVALID ? EXIT_USAGE : EXIT_SERVICE, "%s", error->text);
-}
-
-static int run(int argc, char **argv)
+static int dispatch(int argc, char **argv)
 {
     if (argc < 2) {
-        help_print_overview(stderr);
+        help_print_overview(stderr, commands);
         return EXIT_USAGE;
     }
     struct span name = span_of(argv[1]);
-    if (span_is(name, "help") && argc > 2 && strcmp(argv[2], command_nvcc.name) == 0) {
-        help_print_command(&command_nvcc); /* its --help is nvcc's */
+    if (span_is(name, "help") && argc > 2) {
+        const struct command *topic = find_command(argv[2]);
+        if (!topic)
+            return dispatch(3, (char *[]){argv[0], argv[2], "--help", NULL});
+        help_print_command(topic);
         return EXIT_DONE;
     }
-    if (span_is(name, "help") && argc > 2)
-        return run(3, (char *[]){argv[0], argv[2], "--help", NULL});
     if (span_is(name, "help") || span_is(name, "--help") || span_is(name, "-h")) {
-        help_print_overview(stdout);
+        help_print_overview(stdout, commands);
         return EXIT_DONE;
     }
     if (span_is(name, "--version")) {
         puts("warmjit " WARMJIT_VERSION);
         return EXIT_DONE;
     }
-    for (size_t i = 0; commands[i]; i++)
-        if (span_is(name, commands[i]->name))
-            return commands[i]->run(&(struct arguments){commands[i], argc - 1, argv + 1, NULL});
-    if (nvcc_is_named(argv[1]))
-        return command_nvcc.run(&(struct arguments){&command_nvcc, argc - 1, argv + 1, NULL});
+    const struct command *command = find_command(argv[1]);
+    if (command)
+        return command->run(&(struct arguments){command, argc - 1, argv + 1, NULL});
+    const struct program *program = program_for_command(argv[1]);
+    if (program)
+        return program_run(program, argv + 1);
     /* A launcher variable such as CCACHE_PREFIX sends every compiler of a build here. */
     if (strchr(argv[1], '/'))
         return exec_command(argv + 1);
     return complain(EXIT_USAGE, "unknown command %s; see 'warmjit --help'", argv[1]);
 }
 
+/* A link to warmjit that has a compiler's name serves a variable that takes one path and no
+ * arguments. Returns the compiler that this process was started as, or NULL. */
+static const struct program *started_as(int argc, char **argv)
+{
+    if (argc < 1)
+        return NULL;
+    return program_for_command(argv[0]);
+}
+
 int main(int argc, char **argv)
 {
-    /* Through a link of that name, for a variable that takes one path and no arguments. */
-    if (argc > 0 && nvcc_is_named(argv[0])) {
-        argv[0] = "nvcc";
-        return command_nvcc.run(&(struct arguments){&command_nvcc, argc, argv, NULL});
+    const struct program *program = started_as(argc, argv);
+    if (program) {
+        argv[0] = (char *)program->compiler->name;
+        return program_run(program, argv);
     }
-    int status = run(argc, argv);
+    int status = dispatch(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout))
         return complain(EXIT_USAGE, "cannot write to standard output: %s", strerror(errno));
     return status;

@@ -1,14 +1,14 @@
-/* The nvcc that a command means when it names none. */
+/* The functions for programs, fixed to nvcc's descriptor, for the nvcc lines of a warm plan. */
 #ifndef CLIENT_CLI_NVCC_H
 #define CLIENT_CLI_NVCC_H
 
-#include <limits.h>
+#include "client/cli/program.h"
 
-#include "common/error.h"
-
-/* Whether a word that is no command of warmjit's names an nvcc, such as /opt/cuda/bin/nvcc. */
-bool nvcc_is_named(const char *word);
-/* Finds the one that `word` names. "nvcc" is WARMJIT_NVCC, or on PATH, or in a toolkit. */
-bool nvcc_locate(const char *word, char path[PATH_MAX], struct error *error);
+#define nvcc_command program_command
+#define nvcc_request program_request
+#define nvcc_locate(...) program_locate(&nvcc_program, __VA_ARGS__)
+#define nvcc_command_read(command, ...) program_command_read(command, &nvcc_program, __VA_ARGS__)
+#define nvcc_command_free program_command_free
+#define nvcc_request_make program_request_build
 
 #endif

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "client/cli/command.h"
 #include "common/files.h"
 #include "common/hash.h"
 #include "common/places.h"

@@ -2,11 +2,9 @@
 #ifndef CLIENT_CLI_PRELOAD_H
 #define CLIENT_CLI_PRELOAD_H
 
+#include "client/cli/complain.h"
 #include "common/buffer.h"
 #include "common/error.h"
-
-/* As a shell has them. */
-enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL = 128 };
 
 enum { VARIABLE_LIMIT = 5 };
 

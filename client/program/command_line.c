@@ -1,199 +1,194 @@
 #include "client/program/command_line.h"
 
-#include <ctype.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
-#include "client/program/options.h"
+#include "client/program/text.h"
 #include "common/files.h"
-#include "protocol/request.h"
 
 enum { OPTIONS_FILE_DEPTH = 4 };
 
-struct reader {
-    struct nvcc_command *command;
+struct parser {
+    const struct program *program;
+    struct program_command *command;
     struct error *error;
-    unsigned modes;
+    unsigned mode_count;
     bool wants_depfile;
     bool forwards_unknown;
     bool names_language;
-    bool in_variable; /* nvcc reads such words by itself, so they are only to be checked */
-    unsigned depth;
+    /* The words come from an environment variable. The program reads the variable for itself, so
+     * the words are checked but not added to the request. */
+    bool in_variable;
+    unsigned options_file_depth;
 };
 
-#define REFUSE(reader, ...) error_set((reader)->error, ERROR_HANDBACK, __VA_ARGS__)
+#define REFUSE(parser, ...) error_set((parser)->error, ERROR_HANDBACK, __VA_ARGS__)
 
-static bool join(struct reader *reader, const struct span parts[JOINED_PARTS], struct span *out)
+static bool join(struct parser *parser, const struct span parts[JOINED_PARTS], struct span *out)
 {
-    return arena_join(reader->command->arena, parts, out) || REFUSE(reader, "out of memory");
-}
-
-static bool add(struct reader *reader, struct spans *list, struct span word)
-{
-    return arena_add(reader->command->arena, list, word) || REFUSE(reader, "out of memory");
-}
-
-static bool has_any(struct span text, const char *characters)
-{
-    for (size_t i = 0; i < text.size; i++)
-        if (strchr(characters, text.data[i]))
-            return true;
-    return false;
-}
-
-/* ---- Words from a file or a variable. ---- */
-
-bool nvcc_read_text(const char *name, struct buffer *text, struct error *error)
-{
-    struct stat status;
-    if (stat(name, &status) != 0)
-        return error_errno(error, ERROR_HANDBACK, "cannot read %s", name);
-    /* To read a pipe would leave nothing for nvcc. */
-    if (!S_ISREG(status.st_mode))
-        return error_set(error, ERROR_HANDBACK, "%s is not a regular file", name);
-    if (status.st_size > SOURCE_LIMIT)
-        return error_set(error, ERROR_HANDBACK, "%s " SOURCE_TOO_LONG, name);
-    if (!file_read(name, text))
-        return error_errno(error, ERROR_HANDBACK, "cannot read %s", name);
-    return strlen(buffer_span(text).data) == text->size ||
-           error_set(error, ERROR_HANDBACK, "%s is not text", name);
-}
-
-/* CMake quotes a path that has a space. What other quotes mean to nvcc is not written down. */
-static bool split(struct reader *reader, struct span text, const char *origin, struct spans *words)
-{
-    struct buffer word = {0};
-    bool ok = !has_any(text, "'\\");
-    bool in_quotes = false;
-    bool has_quotes = false;
-    for (size_t i = 0; i <= text.size && ok; i++) {
-        bool ends = i == text.size || (!in_quotes && isspace((unsigned char)text.data[i]));
-        struct span copy;
-        if (!ends && text.data[i] == '"') {
-            in_quotes = !in_quotes;
-            has_quotes = true;
-        } else if (!ends) {
-            buffer_append(&word, &text.data[i], 1);
-        } else if (word.size || has_quotes) {
-            ok = !in_quotes && !word.failed && join(reader, JOINED(buffer_span(&word)), &copy) &&
-                 add(reader, words, copy);
-            size_t last = words->count - 1;
-            ok = ok && (!has_quotes || nvcc_option_at(*words, last).role == NVCC_PATH ||
-                        (last && nvcc_option_at(*words, last - 1).role == NVCC_PATH &&
-                         nvcc_option_at(*words, last - 1).width == 2));
-            word.size = 0;
-            has_quotes = false;
-        }
-    }
-    buffer_free(&word);
-    return ok || REFUSE(reader, "%s has quotes or backslashes", origin);
-}
-
-static bool take_words(struct reader *reader, struct spans words);
-
-static bool take_options_file(struct reader *reader, struct span path)
-{
-    struct buffer text = {0};
-    struct spans words = {0};
-    if (has_any(path, ",") || reader->depth == OPTIONS_FILE_DEPTH)
-        return REFUSE(reader, "it has a list of options files, or they go too deep");
-    bool ok = nvcc_read_text(path.data, &text, reader->error) &&
-              split(reader, buffer_span(&text), path.data, &words);
-    buffer_free(&text);
-    reader->depth++;
-    ok = ok && take_words(reader, words);
-    reader->depth--;
-    return ok;
-}
-
-static bool check_variable(struct reader *reader, const char *name)
-{
-    struct spans words = {0};
-    reader->in_variable = true;
-    return split(reader, span_of(getenv(name)), name, &words) && take_words(reader, words);
-}
-
-/* ---- Options. ---- */
-
-static bool take_once(struct reader *reader, struct span *slot, struct span value, const char *what)
-{
-    if (slot->data)
-        return REFUSE(reader, "it has more than one %s", what);
-    if (!value.size || has_any(value, "\"\\,"))
-        return REFUSE(reader, "its %s has a name that nvcc may change", what);
-    *slot = value;
+    if (!arena_join(parser->command->arena, parts, out))
+        return REFUSE(parser, "out of memory");
     return true;
 }
 
-static bool is_passed_on(const struct reader *reader, struct nvcc_option option, struct span word)
+static bool add_word(struct parser *parser, struct spans *list, struct span word)
 {
+    if (!arena_add(parser->command->arena, list, word))
+        return REFUSE(parser, "out of memory");
+    return true;
+}
+
+/* ---- Options from a file or a variable. ---- */
+
+static bool take_words(struct parser *parser, struct spans words);
+
+/* `origin` is the name of the file or the variable that holds `text`. */
+static bool take_text(struct parser *parser, struct span text, const char *origin)
+{
+    struct spans words = {0};
+    if (!text_split_options(parser->program, text, parser->command->arena, &words))
+        return REFUSE(parser, "%s has quotes or backslashes", origin);
+    return take_words(parser, words);
+}
+
+static bool take_options_file(struct parser *parser, struct span path)
+{
+    if (text_has_any(path, ",") || parser->options_file_depth == OPTIONS_FILE_DEPTH)
+        return REFUSE(parser, "it has a list of options files, or they go too deep");
+    struct buffer text = {0};
+    parser->options_file_depth++;
+    bool ok = text_read_file(path.data, &text, parser->error);
+    if (ok)
+        ok = take_text(parser, buffer_span(&text), path.data);
+    parser->options_file_depth--;
+    buffer_free(&text);
+    return ok;
+}
+
+static bool check_variables(struct parser *parser)
+{
+    parser->in_variable = true;
+    for (const char *const *name = parser->program->options_variables; name && *name; name++)
+        if (!take_text(parser, span_of(getenv(*name)), *name))
+            return false;
+    return true;
+}
+
+/* ---- One option. ---- */
+
+/* Stores a name that a command may give only once. `what` describes the name in messages. */
+static bool take_name(struct parser *parser, struct span *slot, struct span name, const char *what)
+{
+    if (slot->data)
+        return REFUSE(parser, "it has more than one %s", what);
+    if (!name.size || text_has_any(name, "\"\\,"))
+        return REFUSE(parser, "its %s has a name that %s may change", what,
+                      parser->program->compiler->title);
+    *slot = name;
+    return true;
+}
+
+static bool is_safe_for_step(const struct program *program, struct span options)
+{
+    for (const char *const *text = program->unsafe_step_texts; text && *text; text++)
+        if (span_contains(options, *text))
+            return false;
+    return true;
+}
+
+/* Whether the worker can give the option, which starts with `word`, to the program unchanged. */
+static bool is_passed_on(const struct parser *parser, struct program_option option,
+                         struct span word)
+{
+    const struct program *program = parser->program;
     switch (option.role) {
-    case NVCC_UNKNOWN:
-        return reader->forwards_unknown && nvcc_is_host_option(word);
-    case NVCC_FORWARDED:
-        return !nvcc_forwards_trouble(option.value);
-    case NVCC_TARGET:
+    case ROLE_UNKNOWN:
+        return parser->forwards_unknown && program->is_step_option &&
+               program->is_step_option(word) && is_safe_for_step(program, word);
+    case ROLE_FORWARDED:
+        return is_safe_for_step(program, option.value);
+    case ROLE_TARGET:
         return !span_contains(option.value, "native");
-    case NVCC_PLAIN:
-    case NVCC_LANGUAGE:
-    case NVCC_PATH:
-    case NVCC_FORWARDS_UNKNOWN:
+    case ROLE_PLAIN:
+    case ROLE_LANGUAGE:
+    case ROLE_PATH:
+    case ROLE_FORWARDS_UNKNOWN:
         return true;
-    case NVCC_MODE:
-    case NVCC_OBJECT_MODE:
-    case NVCC_DEPENDENCIES:
-        return !reader->in_variable;
+    case ROLE_MODE:
+    case ROLE_OBJECT_MODE:
+    case ROLE_WANTS_DEPFILE:
+        return !parser->in_variable;
     default:
         return false;
     }
 }
 
-static bool take_option(struct reader *reader, struct nvcc_option option, const struct span *words)
+static bool pass_on(struct parser *parser, struct program_option option, const struct span *words)
 {
-    struct nvcc_command *command = reader->command;
-    struct span value = words[option.width - 1];
-    /* nvcc starts its steps through a shell. */
-    if (has_any(value, "$`\n"))
-        return REFUSE(reader, "a shell would expand %s", value.data);
-    if (is_passed_on(reader, option, words[0])) {
-        reader->modes += option.role == NVCC_MODE || option.role == NVCC_OBJECT_MODE;
-        reader->wants_depfile |= option.role == NVCC_DEPENDENCIES;
-        reader->forwards_unknown |= option.role == NVCC_FORWARDS_UNKNOWN;
-        reader->names_language |= option.role == NVCC_LANGUAGE;
-        command->makes_object |= option.role == NVCC_OBJECT_MODE;
-        return reader->in_variable ||
-               (add(reader, &command->options, words[0]) &&
-                (option.width == 1 || add(reader, &command->options, value)));
-    }
-    switch (reader->in_variable ? NVCC_UNKNOWN : option.role) {
-    case NVCC_OPERAND:
-        return take_once(reader, &command->source, option.value, "input");
-    case NVCC_OUTPUT:
-        return take_once(reader, &command->output, option.value, "output");
-    case NVCC_DEPFILE:
-        return take_once(reader, &command->depfile, option.value, "depfile");
-    case NVCC_DEPFILE_TARGET:
-        return take_once(reader, &command->depfile_target, option.value, "target");
-    case NVCC_OPTIONS_FILE:
-        return take_options_file(reader, option.value);
+    if (option.role == ROLE_MODE || option.role == ROLE_OBJECT_MODE)
+        parser->mode_count++;
+    if (option.role == ROLE_OBJECT_MODE)
+        parser->command->makes_object = true;
+    if (option.role == ROLE_WANTS_DEPFILE)
+        parser->wants_depfile = true;
+    if (option.role == ROLE_FORWARDS_UNKNOWN)
+        parser->forwards_unknown = true;
+    if (option.role == ROLE_LANGUAGE)
+        parser->names_language = true;
+    if (parser->in_variable)
+        return true;
+    for (size_t i = 0; i < option.width; i++)
+        if (!add_word(parser, &parser->command->options, words[i]))
+            return false;
+    return true;
+}
+
+static bool refuse_option(struct parser *parser, const struct span *words, size_t width)
+{
+    if (width == 2)
+        return REFUSE(parser, "warmjit cannot account for %s %s", words[0].data, words[1].data);
+    return REFUSE(parser, "warmjit cannot account for %s", words[0].data);
+}
+
+/* `words` points to the option's first word. */
+static bool take_option(struct parser *parser, struct program_option option,
+                        const struct span *words)
+{
+    struct program_command *command = parser->command;
+    struct span last_word = words[option.width - 1];
+    if (parser->program->uses_shell && text_has_any(last_word, "$`\n"))
+        return REFUSE(parser, "a shell would expand %s", last_word.data);
+    if (is_passed_on(parser, option, words[0]))
+        return pass_on(parser, option, words);
+    if (parser->in_variable)
+        return refuse_option(parser, words, option.width);
+    switch (option.role) {
+    case ROLE_INPUT:
+        return take_name(parser, &command->source, option.value, "input");
+    case ROLE_OUTPUT:
+        return take_name(parser, &command->output, option.value, "output");
+    case ROLE_DEPFILE:
+        return take_name(parser, &command->depfile, option.value, "depfile");
+    case ROLE_DEPFILE_TARGET:
+        return take_name(parser, &command->depfile_target, option.value, "target");
+    case ROLE_OPTIONS_FILE:
+        return take_options_file(parser, option.value);
     default:
-        return REFUSE(reader, "warmjit cannot account for %s%s%s", words[0].data,
-                      option.width == 2 ? " " : "", option.width == 2 ? value.data : "");
+        return refuse_option(parser, words, option.width);
     }
 }
 
-static bool take_words(struct reader *reader, struct spans words)
+static bool take_words(struct parser *parser, struct spans words)
 {
     for (size_t i = 0; i < words.count;) {
-        struct nvcc_option option = nvcc_option_at(words, i);
-        if (!take_option(reader, option, &words.items[i]))
+        struct program_option option = program_option_at(parser->program, words, i);
+        if (!take_option(parser, option, &words.items[i]))
             return false;
         i += option.width;
     }
     return true;
 }
 
-/* ---- The whole. ---- */
+/* ---- The whole command. ---- */
 
 static struct span without_extension(struct span path)
 {
@@ -201,75 +196,85 @@ static struct span without_extension(struct span path)
     return path;
 }
 
-/* For any other input, such as PTX, nvcc makes an object's module id from the output's path. */
-static bool has_source_language(const struct reader *reader)
+static bool can_make_object_from_source(const struct parser *parser)
 {
-    static const char *const extensions[] = {".cu", ".c", ".cc", ".cpp", ".cxx"};
-    struct span extension = path_extension(reader->command->source);
-    return reader->names_language ||
-           span_index(extension, extensions, COUNT_OF(extensions)) < COUNT_OF(extensions);
+    struct span extension = path_extension(parser->command->source);
+    for (const char *const *known = parser->program->object_source_extensions; known && *known;
+         known++)
+        if (span_is(extension, *known))
+            return true;
+    return parser->names_language;
 }
 
-static bool name_depfile(struct reader *reader)
+/* Fills in the depfile's name and target where the command leaves them out. Both default to the
+ * output's name, which in turn defaults to the source's name with ".o". */
+static bool name_depfile(struct parser *parser)
 {
-    struct nvcc_command *command = reader->command;
+    struct program_command *command = parser->command;
+    if (!parser->wants_depfile) {
+        if (command->depfile.data || command->depfile_target.data)
+            return REFUSE(parser, "it names a depfile or its target, and asks for none");
+        return true;
+    }
     struct span output = command->output;
-    if (!reader->wants_depfile)
-        return (!command->depfile.data && !command->depfile_target.data) ||
-               REFUSE(reader, "it names a depfile or its target, and asks for none");
-    if (!output.data &&
-        !join(reader, JOINED(without_extension(path_base(command->source)), span_of(".o")),
-              &output))
+    struct span source_stem = without_extension(path_base(command->source));
+    if (!output.data && !join(parser, JOINED(source_stem, span_of(".o")), &output))
         return false;
     if (!command->depfile_target.data)
         command->depfile_target = output;
-    if (!command->depfile.data && without_extension(output).size == output.size &&
-        has_any(output, "."))
-        return REFUSE(reader, "the name of its depfile is not clear");
-    return command->depfile.data ||
-           join(reader, JOINED(without_extension(output), span_of(".d")), &command->depfile);
+    if (command->depfile.data)
+        return true;
+    if (!path_extension(output).size && text_has_any(output, "."))
+        return REFUSE(parser, "the name of its depfile is not clear");
+    return join(parser, JOINED(without_extension(output), span_of(".d")), &command->depfile);
 }
 
-static bool is_compile(struct spans words)
+/* Tells a compile from a link or a query, even if the command has options that are not served. */
+static bool is_compile(const struct program *program, struct spans words)
 {
-    bool found = false;
+    bool compiles = false;
     for (size_t i = 0; i < words.count;) {
-        struct nvcc_option option = nvcc_option_at(words, i);
-        if (option.role == NVCC_QUERY)
+        struct program_option option = program_option_at(program, words, i);
+        if (option.role == ROLE_QUERY)
             return false;
-        struct span extension = path_extension(words.items[i]);
-        found |= option.role == NVCC_MODE || option.role == NVCC_OBJECT_MODE ||
-                 (option.role == NVCC_OPERAND && span_is(extension, ".cu"));
+        if (option.role == ROLE_MODE || option.role == ROLE_OBJECT_MODE)
+            compiles = true;
+        if (option.role == ROLE_INPUT &&
+            (!program->modes || span_is(path_extension(option.value), program->source_extension)))
+            compiles = true;
         i += option.width;
     }
-    return found;
+    return compiles;
 }
 
-bool nvcc_command_read(struct nvcc_command *command, char *const *words, struct error *error)
+bool program_command_read(struct program_command *command, const struct program *program,
+                          char *const *words, struct error *error)
 {
-    *command = (struct nvcc_command){.arena = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE)};
-    struct reader reader = {.command = command, .error = error};
+    *command = (struct program_command){.program = program,
+                                        .arena = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE)};
+    struct parser parser = {.program = program, .command = command, .error = error};
     struct spans all = {0};
     if (!command->arena)
-        return REFUSE(&reader, "out of memory");
+        return REFUSE(&parser, "out of memory");
     for (; *words; words++)
-        if (!add(&reader, &all, span_of(*words)))
+        if (!add_word(&parser, &all, span_of(*words)))
             return false;
-    command->compiles = is_compile(all);
-    if (!take_words(&reader, all) || !check_variable(&reader, "NVCC_PREPEND_FLAGS") ||
-        !check_variable(&reader, "NVCC_APPEND_FLAGS"))
+    command->compiles = is_compile(program, all);
+    if (!take_words(&parser, all) || !check_variables(&parser))
         return false;
-    if (reader.modes != 1 || !command->source.data)
-        return REFUSE(&reader, "it is not one source to -cubin, -ptx, -fatbin, -c or -dc");
+    if (program->modes && (parser.mode_count != 1 || !command->source.data))
+        return REFUSE(&parser, "it is not one source to %s", program->modes);
+    if (!command->source.data)
+        return REFUSE(&parser, "it has no source");
     if (span_is(command->output, "-"))
-        return REFUSE(&reader, "its output is standard output");
-    command->compiles = true;
-    if (command->makes_object && !has_source_language(&reader))
-        return REFUSE(&reader, "it makes an object from something other than CUDA, C or C++");
-    return name_depfile(&reader);
+        return REFUSE(&parser, "its output is standard output");
+    command->compiles = true; /* the mode may have been in an options file */
+    if (command->makes_object && !can_make_object_from_source(&parser))
+        return REFUSE(&parser, "it makes an object from something other than CUDA, C or C++");
+    return name_depfile(&parser);
 }
 
-void nvcc_command_free(struct nvcc_command *command)
+void program_command_free(struct program_command *command)
 {
     if (command->arena)
         msgpack_zone_free(command->arena);

@@ -1,30 +1,32 @@
-/* Reading one of nvcc's command lines. warmjit serves the compile of one source to a cubin, PTX, a
- * fatbin or an object, with options that it knows. */
+/* Parses a program's command line by the program's descriptor, and decides whether warmjit can
+ * serve the command: it must compile one source, with options that the descriptor lists. */
 #ifndef CLIENT_PROGRAM_COMMAND_LINE_H
 #define CLIENT_PROGRAM_COMMAND_LINE_H
 
-#include "common/buffer.h"
 #include "common/error.h"
 #include "protocol/arena.h"
+#include "protocol/program.h"
 
-/* Each span ends with a NUL. */
-struct nvcc_command {
+/* Each span is followed by a NUL. */
+struct program_command {
+    const struct program *program;
     msgpack_zone *arena;
-    struct spans options; /* all but the next four, with the contents of any options file */
+    /* The options for the request: all but the next four members, with options files expanded. */
+    struct spans options;
     struct span source;
-    struct span output;         /* no span if nvcc is to choose */
-    struct span depfile;        /* no span if there is none */
-    struct span depfile_target; /* with a depfile */
+    struct span output;         /* has no data if the program is to choose the name */
+    struct span depfile;        /* has no data if there is no depfile */
+    struct span depfile_target; /* set whenever `depfile` is */
     bool makes_object;
-    bool compiles; /* it is no mere link or question. This is set even if it cannot be served */
+    /* The command is a compile, and not just a link or a query. Set even if parsing fails. */
+    bool compiles;
 };
 
-/* `words` follow the program's name, and must last. The error says why it cannot be served. Free it
- * either way. */
-bool nvcc_command_read(struct nvcc_command *command, char *const *words, struct error *error);
-void nvcc_command_free(struct nvcc_command *command);
-
-/* Reads a file that the real nvcc may yet have to read too. */
-bool nvcc_read_text(const char *name, struct buffer *text, struct error *error);
+/* Parses `words`, which are the arguments after the program's name and end with NULL. `command`
+ * borrows the words. On failure, `error` says why the command cannot be served. Call
+ * program_command_free() in either case. */
+bool program_command_read(struct program_command *command, const struct program *program,
+                          char *const *words, struct error *error);
+void program_command_free(struct program_command *command);
 
 #endif

@@ -1,13 +1,15 @@
-/* Doing with a result what nvcc would have done: writing its files, and then its two streams. */
+/* Does with a result what the real program would have done: writes the output files, and then
+ * prints to standard output and standard error. */
 #ifndef CLIENT_PROGRAM_DELIVERY_H
 #define CLIENT_PROGRAM_DELIVERY_H
 
 #include "client/program/command_line.h"
 #include "protocol/result.h"
 
-/* `scratch` is as in struct nvcc_request. If it fails, nothing has been printed, and the real nvcc
- * can say what is wrong. */
-bool nvcc_deliver(const struct nvcc_command *command, const char *scratch,
-                  const struct result *result, struct error *error);
+/* Delivers `result` to the paths that `command` names. `scratch` is the member of that name in
+ * struct program_request. After a failure nothing has been printed, so the real program can still
+ * run and report what is wrong. */
+bool program_deliver(const struct program_command *command, const char *scratch,
+                     const struct result *result, struct error *error);
 
 #endif

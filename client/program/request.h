@@ -1,4 +1,4 @@
-/* From one of nvcc's command lines, as this process would run it, to a request. */
+/* Turns a program's parsed command line into a request to the daemon. */
 #ifndef CLIENT_PROGRAM_REQUEST_H
 #define CLIENT_PROGRAM_REQUEST_H
 
@@ -7,24 +7,25 @@
 
 #include "client/program/command_line.h"
 
-/* Finds the file that a shell would run for `name`. On PATH, it passes over those for which
- * `is_passed`, if that is given. Leaves the cause of a failure in errno. */
-bool nvcc_find(const char *name, bool (*is_passed)(const char *path), char path[PATH_MAX]);
-
-struct nvcc_request {
-    wj_request *request; /* the caller's to free */
-    /* What the caller calls the directory that SCRATCH_DIRECTORY stands for, with its slash; or
-     * empty. */
+struct program_request {
+    wj_request *request; /* the caller frees the request, even after a failure */
+    /* The caller's name, with a final slash, for the directory that the request calls
+     * SCRATCH_DIRECTORY. Empty if the source is not in a scratch directory. */
     char scratch[PATH_MAX];
 };
 
-/* `program` is as nvcc_find() has it. The request borrows from `command`. With `exact_names`, no
- * directory is a scratch one. The error says why it cannot be served. */
-bool nvcc_request_make(struct nvcc_request *made, const char *program,
-                       const struct nvcc_command *command, bool exact_names, struct error *error);
-/* A small kernel that needs no file, for `warmjit doctor`. NULL if memory runs out. */
-wj_request *nvcc_request_sample(const char *program);
-/* Has it carry one more variable, "NAME=value", which must last. */
-bool nvcc_request_add_variable(struct nvcc_request *made, const char *entry);
+/* Builds the request for `command`, from which the request borrows text. `executable` is the path
+ * that executable_find() gave. With `exact_names`, no directory counts as a scratch directory. On
+ * failure, `error` says why the command cannot be served. */
+bool program_request_build(struct program_request *built, const char *executable,
+                           const struct program_command *command, bool exact_names,
+                           struct error *error);
+/* Adds an environment variable to the request, which borrows `entry`, a "NAME=value". Fails if
+ * memory runs out. */
+bool program_request_add_variable(struct program_request *built, const char *entry);
+
+/* Returns a request for a small kernel that needs no file, for `warmjit doctor`; or NULL if memory
+ * runs out. The caller frees the request. */
+wj_request *program_request_sample(const struct program *program, const char *executable);
 
 #endif

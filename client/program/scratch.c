@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "client/lib/scratch_name.h"
-#include "client/program/options.h"
 #include "common/files.h"
 
 enum { FRESH_SECONDS = 600, HEX_WORD = 8, MKDTEMP_ENDING = 6, PYTHON_ENDING = 8 };
@@ -16,9 +15,10 @@ enum { FRESH_SECONDS = 600, HEX_WORD = 8, MKDTEMP_ENDING = 6, PYTHON_ENDING = 8 
 #define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define DIGITS "0123456789"
 
-/* ---- The directory. ---- */
+/* ---- Recognising a scratch directory. ---- */
 
-/* As in a UUID or a hash. Words and dates lack either a digit or a letter. */
+/* Whether `name` has a long run of hex digits, as a UUID or a hash does. The run must have both a
+ * digit and a letter, which rules out ordinary words and dates. */
 static bool has_hex_word(const char *name)
 {
     while (*name) {
@@ -32,7 +32,7 @@ static bool has_hex_word(const char *name)
     return false;
 }
 
-/* Such as "kernel", "Solver" or "run002". */
+/* Whether `text` looks like a name that a person chose, such as "kernel", "Solver" or "run002". */
 static bool is_word_and_number(const char *text)
 {
     if (strchr(UPPER, *text))
@@ -56,7 +56,8 @@ static bool could_be_named_by_mkdtemp(const char *name)
     return !ending[strspn(ending, LOWER UPPER DIGITS)] && !is_word_and_number(ending);
 }
 
-/* nvcc has no other thread that could create a file meanwhile. */
+/* Reading the umask changes it for a moment. That is safe before the compiler's main(), when no
+ * other thread could create a file. */
 static bool umask_makes_all_private(void)
 {
     mode_t mask = umask(0);
@@ -84,7 +85,7 @@ static bool is_same_file(struct span output, const char *path)
     return output.data && paths_are_one_file(output.data, path);
 }
 
-static bool holds_only_own_files(const char *directory, const struct nvcc_command *command,
+static bool holds_only_own_files(const char *directory, const struct program_command *command,
                                  struct span source)
 {
     DIR *listing = opendir(directory);
@@ -103,7 +104,7 @@ static bool holds_only_own_files(const char *directory, const struct nvcc_comman
     return alone;
 }
 
-static bool is_scratch_directory(const char *directory, const struct nvcc_command *command,
+static bool is_scratch_directory(const char *directory, const struct program_command *command,
                                  struct span source)
 {
     struct stat status;
@@ -112,33 +113,37 @@ static bool is_scratch_directory(const char *directory, const struct nvcc_comman
            holds_only_own_files(directory, command, source);
 }
 
-/* ---- The command. ---- */
+/* ---- Rewriting the request. ---- */
 
-/* The worker would find most of these out, but only by a compile that is then thrown away. */
-static bool needs_real_name(const struct request *request, const struct nvcc_command *command)
+/* Whether the output may depend on the source's real path. The worker would detect most of these
+ * cases too, but only after a compile that is then thrown away. */
+static bool needs_real_name(const struct request *request, const struct program_command *command)
 {
-    /* A scratch source is given a fixed time. */
+    /* __TIMESTAMP__ counts because the worker gives a scratch source a fixed mtime. */
     static const char *const words[] = {"__FILE__", "__TIMESTAMP__", SCRATCH_ROOT};
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (span_contains(request->source, words[i]))
             return true;
     struct span base = path_base(request->real_name);
-    unsigned traits = compiler_traits(&nvcc_compiler, request->options, (struct spans){0});
+    unsigned traits =
+        compiler_traits(command->program->compiler, request->options, (struct spans){0});
     if (traits & TRAIT_RELOCATABLE || (command->makes_object && traits & TRAIT_LINES))
         return true;
-    /* A depfile would spell a space in another way than the log. */
+    /* A depfile escapes a space and the log does not, so no single replacement would suit both. */
     if (command->depfile.data && span_contains(request->name, " "))
         return true;
-    return !span_is(path_extension(base), ".cu") || !span_equal(base, path_base(request->name));
+    return !span_is(path_extension(base), command->program->source_extension) ||
+           !span_equal(base, path_base(request->name));
 }
 
-/* The caller may spell the directory in two ways: as in the source's name, and as it really is. */
+/* The two ways in which a command may spell the scratch directory. */
 struct spellings {
-    struct span given;
-    struct span real;
+    struct span given; /* as in the source's name */
+    struct span real;  /* with links resolved */
 };
 
-/* Replaces `word`, which ends with `value`, if the value is a path in the directory. */
+/* If `value`, with which `word` ends, is a path in the scratch directory, rewrites `word` to use
+ * the stand-in. Fails only if memory runs out. */
 static bool respell_path(msgpack_zone *arena, struct spellings directory, struct span value,
                          struct span *word)
 {
@@ -152,18 +157,19 @@ static bool respell_path(msgpack_zone *arena, struct spellings directory, struct
                       word);
 }
 
-/* Fails if an option names the directory in any other way than as a path to search. The stand-in
- * would then be another directory than the one that the option means. */
-static bool respell_options(msgpack_zone *arena, struct spellings directory, struct spans options,
+/* Copies `options` to `respelled`, with the stand-in in each include path. Fails if an option names
+ * the scratch directory in any other way, since that option would still mean the real directory. */
+static bool respell_options(const struct program *program, msgpack_zone *arena,
+                            struct spellings directory, struct spans options,
                             struct spans *respelled)
 {
     for (size_t i = 0; i < options.count; i++)
         if (!arena_add(arena, respelled, options.items[i]))
             return false;
     for (size_t i = 0; i < options.count;) {
-        struct nvcc_option option = nvcc_option_at(options, i);
+        struct program_option option = program_option_at(program, options, i);
         struct span *word = &respelled->items[i + option.width - 1];
-        if (option.role == NVCC_PATH && !respell_path(arena, directory, option.value, word))
+        if (option.role == ROLE_PATH && !respell_path(arena, directory, option.value, word))
             return false;
         if (span_contains(*word, path_base(directory.real).data))
             return false;
@@ -172,8 +178,8 @@ static bool respell_options(msgpack_zone *arena, struct spellings directory, str
     return true;
 }
 
-void nvcc_scratch_apply(struct request *request, msgpack_zone *arena,
-                        const struct nvcc_command *command, char restored[PATH_MAX])
+void scratch_hide_directory(struct request *request, msgpack_zone *arena,
+                            const struct program_command *command, char callers_name[PATH_MAX])
 {
     char real[PATH_MAX];
     char cwd[PATH_MAX];
@@ -181,14 +187,14 @@ void nvcc_scratch_apply(struct request *request, msgpack_zone *arena,
     if (needs_real_name(request, command) || !path_copy(real, path_parent(request->real_name)) ||
         !is_scratch_directory(real, command, base) || !getcwd(cwd, sizeof cwd))
         return;
-    bool works_there = strcmp(cwd, real) == 0;
+    bool cwd_is_scratch = strcmp(cwd, real) == 0;
     struct span given = path_directory(request->name);
-    /* A relative name stays as it is, and must then find the source from there. */
-    bool keeps_name = works_there && (!given.size || span_is(given, "./"));
-    if ((works_there && request->command.data[0] != '/') || (!given.size && !works_there))
+    /* A bare file name is kept, and the worker then runs the compiler in the stand-in directory. */
+    bool keeps_name = cwd_is_scratch && (!given.size || span_is(given, "./"));
+    if ((cwd_is_scratch && request->command.data[0] != '/') || (!given.size && !cwd_is_scratch))
         return;
 
-    /* The source may be a link, and then its neighbours are those of the link. */
+    /* If the source is a link into the directory, includes are searched beside the link instead. */
     char given_path[PATH_MAX];
     if (given.size && !(path_copy(given_path, given) && paths_are_one_file(given_path, real)))
         return;
@@ -198,17 +204,17 @@ void nvcc_scratch_apply(struct request *request, msgpack_zone *arena,
         directory.given = path_parent(request->name);
     struct spans options = {0};
     struct span real_name;
-    if (!respell_options(arena, directory, request->options, &options) ||
+    if (!respell_options(command->program, arena, directory, request->options, &options) ||
         !arena_join(arena, JOINED(span_of(SCRATCH_DIRECTORY), base), &real_name))
         return;
     request->options = options;
     request->real_name = real_name;
-    if (works_there)
+    if (cwd_is_scratch)
         request->cwd = span_of(SCRATCH_ROOT);
     if (keeps_name) {
-        path_format(restored, "%s/", real);
+        path_format(callers_name, "%s/", real);
     } else {
-        path_copy(restored, given);
+        path_copy(callers_name, given);
         request->name = real_name;
     }
 }

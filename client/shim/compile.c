@@ -1,6 +1,9 @@
-/* The compile calls, which NVRTC and hiprtc have alike. */
+#include "client/shim/compile.h"
+
 #include <stdlib.h>
 
+#include "client/shim/getters.h"
+#include "client/shim/service.h"
 #include "client/shim/vendor.h"
 
 /* (program *, source, name, count, texts, names) */

@@ -1,19 +1,27 @@
-/* Calls of the functions that the shim exports. */
-#include "client/shim/vendor.h"
+#include "client/shim/exports.h"
 
-intptr_t export_enter(const char *name, const void *caller, struct intercepted_call call)
+#include "client/shim/intercepts.h"
+#include "client/shim/resolve.h"
+#include "client/shim/tracked_handles.h"
+
+intptr_t export_enter(const struct vendor *vendor, const char *name, const void *caller,
+                      struct intercepted_call call)
 {
     call.name = name;
-    call.intercept = intercept_named(name, &call.vendor);
-    /* A process may hold two releases, and a handle must go back to the one that made it. */
+    call.vendor = vendor;
+    call.intercept = intercept_find(vendor, name);
+    /* A process may hold two releases of a library, and a handle must go back to its creator. */
     const struct tracked_handle *tracked = tracked_find(call.arguments[0]);
-    call.real =
-        real_function(name, tracked ? __extension__(const void *) tracked->creator : caller);
-    return call.real ? call.intercept->handle(&call) : call.vendor->internal_error;
+    if (tracked)
+        caller = __extension__(const void *) tracked->creator;
+    call.real = resolve_real_function(name, caller);
+    if (!call.real)
+        return vendor->internal_error;
+    return call.intercept->handle(&call);
 }
 
-/* AddressSanitizer ends a program if any library is loaded before its runtime, in case that library
- * has a malloc(). The shim has none. */
+/* AddressSanitizer ends a program if any library is loaded before the sanitizer's runtime, in case
+ * that library defines malloc(). The shim does not, so this option turns the check off. */
 __attribute__((visibility("default"))) const char *__asan_default_options(void);
 const char *__asan_default_options(void)
 {

@@ -1,7 +1,9 @@
-/* The calls that compilers and linkers have in common. The handle is their first argument. */
+#include "client/shim/getters.h"
+
 #include <stdio.h>
 
 #include "client/lib/result.h"
+#include "client/shim/service.h"
 #include "client/shim/vendor.h"
 
 intptr_t handle_unknown(struct intercepted_call *call)

@@ -1,23 +1,14 @@
+#include "client/shim/intercepts.h"
+
 #include <ctype.h>
 
-#include "client/shim/vendor.h"
+/* A function with one of these words in its name takes no handle, or gives the same answer whether
+ * or not the handle has been compiled. */
+static const char *const harmless_words[] = {"Version", "ErrorString", "SupportedArchs", "PCH",
+                                             "BundledHeaders"};
 
-const struct vendor *const vendors[COMPILER_COUNT] = {
-#define X(NAME, name) &name##_vendor,
-    COMPILERS(X)
-#undef X
-};
-
-/* For the functions of later releases. */
-static const struct intercept unknown = {"", handle_unknown, 0};
-
-/* These take no handle, or say the same of one that has not been compiled. */
-static const char *const harmless[] = {"Version", "ErrorString", "SupportedArchs", "PCH",
-                                       "BundledHeaders"};
-
-/* The function's name without its version, if it is one of this vendor's public ones; or no span.
- */
-static struct span plain_name(const struct vendor *vendor, const char *name)
+/* Returns `name` without its version, or no span if `name` is no public function of the vendor. */
+static struct span unversioned_name(const struct vendor *vendor, const char *name)
 {
     struct span plain = span_of(name);
     if (vendor->has_versioned_names && span_starts(plain, span_of("__"))) {
@@ -27,42 +18,30 @@ static struct span plain_name(const struct vendor *vendor, const char *name)
             return (struct span){0};
     }
     struct span prefix = span_of(vendor->prefix);
-    bool is_vendors = plain.size > prefix.size && span_starts(plain, prefix) &&
-                      isupper((unsigned char)plain.data[prefix.size]);
-    return is_vendors ? plain : (struct span){0};
+    if (plain.size > prefix.size && span_starts(plain, prefix) &&
+        isupper((unsigned char)plain.data[prefix.size]))
+        return plain;
+    return (struct span){0};
 }
 
-static const struct intercept *find_intercept(const struct vendor *vendor, struct span plain)
+const struct intercept *intercept_find(const struct vendor *vendor, const char *name)
 {
+    struct span plain = unversioned_name(vendor, name);
+    if (!plain.data)
+        return NULL;
     for (const struct intercept *known = vendor->intercepts; known->name; known++)
         if (span_is(plain, known->name))
             return known;
-    for (size_t i = 0; i < COUNT_OF(harmless); i++)
-        if (span_contains(plain, harmless[i]))
-            return NULL;
-    return &unknown;
-}
-
-const struct intercept *intercept_named(const char *name, const struct vendor **vendor)
-{
-    for (size_t i = 0; i < COUNT_OF(vendors); i++) {
-        struct span plain = vendors[i] ? plain_name(vendors[i], name) : (struct span){0};
-        if (plain.data) {
-            *vendor = vendors[i];
-            return find_intercept(vendors[i], plain);
-        }
-    }
     return NULL;
 }
 
-bool is_intercepted(const char *name)
+bool intercept_is_unknown(const struct vendor *vendor, const char *name)
 {
-    const struct vendor *vendor;
-    return intercept_named(name, &vendor);
-}
-
-bool intercept_is_unknown(const char *name, const struct vendor *vendor)
-{
-    const struct vendor *owner;
-    return intercept_named(name, &owner) == &unknown && owner == vendor;
+    struct span plain = unversioned_name(vendor, name);
+    if (!plain.data || intercept_find(vendor, name))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(harmless_words); i++)
+        if (span_contains(plain, harmless_words[i]))
+            return false;
+    return true;
 }

@@ -1,8 +1,8 @@
-/* The inputs of links. They go to the real library as well as into the request, since it checks
- * each as it is added. Only the last step, which does the optimising, is left to the daemon. */
+#include "client/shim/link.h"
+
 #include <errno.h>
 
-#include "client/shim/shim.h"
+#include "client/shim/service.h"
 #include "common/files.h"
 
 struct tracked_handle *link_add(struct intercepted_call *call, intptr_t *status)

@@ -1,33 +1,57 @@
-/* Finding the real function behind one of the shim's. */
+#include "client/shim/resolve.h"
+
 #include <dlfcn.h>
 
-#include "client/shim/shim.h"
+#include "client/shim/real_dlsym.h"
 #include "common/loaded.h"
 
-/* Not dladdr(), which goes on to search the library's symbols. */
+/* Returns the path of the library that holds `address`, or NULL. dladdr() would be slower, because
+ * it also searches the library's symbols. */
 static const char *file_of(const void *address)
 {
     struct loaded library;
-    return loaded_at(address, &library) ? library.path : NULL;
+    if (!loaded_at(address, &library))
+        return NULL;
+    return library.path;
 }
 
-bool is_in_shim(const void *address)
+static bool is_in_shim(const void *address)
 {
     static const char anchor;
     return address && file_of(address) == file_of(&anchor);
 }
 
-/* The caller's own dependencies come first, since a library loaded with RTLD_LOCAL, as Python's
- * modules are, is in no global scope. But if the caller is another preload, it has been passed
- * through already. */
-any_function *real_function(const char *name, const void *caller)
+/* Looks `name` up in the library that holds `caller`, and in that library's dependencies. */
+static void *find_near_caller(const char *name, const void *caller)
 {
     const char *file = file_of(caller);
-    void *library = file && *file ? dlopen(file, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    void *found = library ? real_dlsym(library, name) : NULL;
-    if (library)
-        dlclose(library);
+    if (!file || !*file)
+        return NULL;
+    void *library = dlopen(file, RTLD_LAZY | RTLD_NOLOAD);
+    if (!library)
+        return NULL;
+    void *found = real_dlsym(library, name);
+    dlclose(library);
+    return found;
+}
+
+/* The caller's own dependencies come first, because a library that is loaded with RTLD_LOCAL, as
+ * Python's modules are, is in no global scope. But if that search finds the process's first
+ * definition, the caller may be another preloaded wrapper, which the call has already been through.
+ */
+any_function *resolve_real_function(const char *name, const void *caller)
+{
+    void *found = find_near_caller(name, caller);
     if (!found || is_in_shim(found) || found == real_dlsym(RTLD_DEFAULT, name))
         found = real_dlsym(RTLD_NEXT, name);
+    return __extension__(any_function *) found;
+}
+
+any_function *resolve_lookup(void *handle, const char *name, const void *caller)
+{
+    void *found = next_dlsym(handle, name);
+    /* A program that probes for a compiler must not find the shim's exports instead. */
+    if (is_in_shim(found) || (!found && handle == RTLD_DEFAULT))
+        return resolve_real_function(name, caller);
     return __extension__(any_function *) found;
 }

@@ -1,4 +1,5 @@
-/* Asking the daemon on a handle's behalf. */
+#include "client/shim/service.h"
+
 #include <stdio.h>
 #include <unistd.h>
 

@@ -5,7 +5,9 @@
 #include <stdlib.h>
 
 #include "client/lib/builder.h"
+#include "client/shim/intercepts.h"
 #include "client/shim/mapped.h"
+#include "client/shim/tracked_handles.h"
 #include "client/shim/vendor.h"
 #include "common/files.h"
 #include "common/handoff.h"
@@ -90,7 +92,7 @@ static bool survey_library(const struct loaded *library, void *context)
         return false;
     const char *name;
     for (size_t place = 0; (name = loaded_next_import(library, &place));)
-        if (intercept_is_unknown(name, survey->vendor))
+        if (intercept_is_unknown(survey->vendor, name))
             snprintf(survey->unknown_import, NAME_LIMIT, "%s", name);
     return false;
 }

@@ -1,7 +1,7 @@
+#include "client/shim/tracked_handles.h"
+
 #include <pthread.h>
 #include <stdlib.h>
-
-#include "client/shim/shim.h"
 
 enum { BUCKETS = 509 };
 

@@ -1,7 +1,14 @@
+/* The functions of hiprtc that the shim intercepts, for compiles and for links. */
 #include <dlfcn.h>
+#include <limits.h>
 #include <stdio.h>
 
-#include "client/shim/vendor.h"
+#include "client/shim/exports.h"
+#include "client/shim/link.h"
+#include "client/shim/real_dlsym.h"
+#include "client/shim/service.h"
+
+#define THIS_VENDOR hiprtc_vendor
 
 enum { HIPRTC_ERROR_INTERNAL_ERROR = 11, HIPRTC_JIT_INPUT_LLVM_BITCODE = 100 };
 

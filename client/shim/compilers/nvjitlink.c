@@ -1,4 +1,9 @@
-#include "client/shim/vendor.h"
+/* The functions of nvJitLink that the shim intercepts. */
+#include "client/shim/exports.h"
+#include "client/shim/link.h"
+#include "client/shim/service.h"
+
+#define THIS_VENDOR nvjitlink_vendor
 
 enum { NVJITLINK_ERROR_INTERNAL = 6 };
 

@@ -1,4 +1,7 @@
-#include "client/shim/vendor.h"
+/* The functions of NVRTC that the shim intercepts. */
+#include "client/shim/exports.h"
+
+#define THIS_VENDOR nvrtc_vendor
 
 enum { NVRTC_ERROR_INTERNAL_ERROR = 11 };
 

@@ -138,7 +138,7 @@ static bool shows_scratch(const struct request *request, const char *id,
     return !texts.count;
 }
 
-void nvcc_names_judge(const struct request *request, struct result *result)
+void nvcc_names_check_result(const struct request *request, struct result *result)
 {
     const char *id = read_module_id();
     const char *reason = NULL;

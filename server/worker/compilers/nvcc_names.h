@@ -15,6 +15,6 @@
 bool nvcc_names_will_clash(const struct request *request);
 /* Withholds `result` if a linker needs names in it to be new, or if the running program could see
  * the stand-in for a scratch directory. */
-void nvcc_names_judge(const struct request *request, struct result *result);
+void nvcc_names_check_result(const struct request *request, struct result *result);
 
 #endif

@@ -1,0 +1,188 @@
+/* Serves a compiler that is a program, such as nvcc. The shim is preloaded into the compiler as
+ * into any other process, however the compiler was found and started, and runs before main(). If
+ * the executable has a descriptor (protocol/program.h), the shim either does the compiler's work
+ * and exits, or returns and lets the compiler run. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "client/lib/builder.h"
+#include "client/lib/result.h"
+#include "client/program/delivery.h"
+#include "client/program/executable.h"
+#include "client/program/request.h"
+#include "client/shim/account.h"
+#include "common/files.h"
+
+enum { EXIT_REFUSED = 3 }; /* under WARMJIT_STRICT; the same status as the warmjit command's */
+
+/* This process's command, on its way to the daemon. */
+struct invocation {
+    char executable[PATH_MAX];
+    struct program_command command;
+    struct program_request built;
+    struct logged_request logged;
+    struct error error; /* why the command is not served */
+};
+
+/* Returns the descriptor of the running executable, or NULL. */
+static const struct program *running_program(void)
+{
+    char path[PATH_MAX];
+    ssize_t length = readlink("/proc/self/exe", path, sizeof path);
+    if (length <= 0)
+        return NULL;
+    return program_with_file_name(path_base((struct span){path, (size_t)length}));
+}
+
+/* A compiler finds its toolkit from argv[0], so the worker must start the compiler by that path. */
+static bool find_executable(struct invocation *invocation, const char *argv0)
+{
+    if (!executable_find(argv0, NULL, invocation->executable) ||
+        !paths_are_one_file(invocation->executable, "/proc/self/exe"))
+        return error_set(&invocation->error, ERROR_HANDBACK, "it was started under the name %s",
+                         argv0);
+    return true;
+}
+
+/* `names` are the variables that the compile read and found unset. Adds to the request each that is
+ * set in this process, and returns whether there was any. */
+static bool add_missed_variables(struct invocation *invocation, struct spans names)
+{
+    bool added = false;
+    for (char **entry = environ; *entry; entry++) {
+        struct span value = span_of(*entry);
+        struct span name = span_cut(&value, '=');
+        for (size_t i = 0; i < names.count; i++)
+            if (span_equal(name, names.items[i]) &&
+                program_request_add_variable(&invocation->built, *entry))
+                added = true;
+    }
+    return added;
+}
+
+/* A compiler may put a variable's value on a shell's command line. Fails if the shell would expand
+ * such a value, because the tracer cannot see which other variables a shell reads. */
+static bool check_expansion(struct invocation *invocation, struct spans names)
+{
+    if (!invocation->command.program->uses_shell)
+        return true;
+    for (size_t i = 0; i < names.count; i++) {
+        char name[PATH_MAX];
+        if (!path_copy(name, names.items[i]))
+            continue;
+        const char *value = getenv(name);
+        if (value && strpbrk(value, "$`"))
+            return error_set(&invocation->error, ERROR_HANDBACK,
+                             "a shell would expand the value of %s", name);
+    }
+    return true;
+}
+
+/* Sends the command to the daemon. Asks again if the compile read a variable that the request
+ * lacked, or if a scratch directory turns out to need its real name. Returns the result, which the
+ * caller frees; or NULL, with `invocation->error` set, if the command cannot be served. */
+static wj_result *ask_daemon(struct invocation *invocation, bool exact_names)
+{
+    enum { ROUND_LIMIT = 4 };
+    if (!program_request_build(&invocation->built, invocation->executable, &invocation->command,
+                               exact_names, &invocation->error))
+        return NULL;
+    wj_request *request = invocation->built.request;
+    request->verbatim = true;
+    request->logged = &invocation->logged;
+    for (int round = 0; round < ROUND_LIMIT; round++) {
+        wj_result *result = wj_compile(request, WJ_FOREVER);
+        const struct result *answer = result_answer(result);
+        if (!answer)
+            return result;
+        if (!check_expansion(invocation, answer->variables)) {
+            wj_result_free(result);
+            return NULL;
+        }
+        if (add_missed_variables(invocation, answer->variables)) {
+            wj_result_free(result);
+            continue;
+        }
+        if (!answer->withheld || !*invocation->built.scratch)
+            return result;
+        wj_result_free(result);
+        wj_request_free(request);
+        return ask_daemon(invocation, true);
+    }
+    error_set(&invocation->error, ERROR_HANDBACK, "it keeps reading more variables");
+    return NULL;
+}
+
+/* Returns as ask_daemon() does. */
+static wj_result *parse_and_ask(struct invocation *invocation, const struct program *program,
+                                char **argv)
+{
+    bool exact_names = false;
+    if (!program_command_read(&invocation->command, program, argv + 1, &invocation->error) ||
+        !find_executable(invocation, argv[0]) ||
+        !setting_flag(SETTING_EXACT_NAMES, &exact_names, &invocation->error))
+        return NULL;
+    return ask_daemon(invocation, exact_names);
+}
+
+/* Writes the answer's files and messages, and exits. Returns, with `invocation->error` set, if the
+ * answer cannot be used. */
+static void deliver_and_exit(struct invocation *invocation, const wj_result *result)
+{
+    const struct result *answer = result_answer(result);
+    if (answer->withheld) {
+        error_set(&invocation->error, ERROR_HANDBACK, "%.*s", SPAN_ARG(answer->message));
+        return;
+    }
+    if (!program_deliver(&invocation->command, invocation->built.scratch, answer,
+                         &invocation->error))
+        return;
+    account_for_answer(&invocation->logged, result);
+    _exit(answer->status);
+}
+
+/* A link or a query is not counted. */
+static void count_bypass(struct invocation *invocation)
+{
+    const struct program_command *command = &invocation->command;
+    if (!command->compiles)
+        return;
+    struct request request = {.toolchain.compiler = command->program->compiler,
+                              .name = command->source};
+    if (!request.name.data)
+        request.name = span_of(command->program->compiler->name);
+    account_for_bypass(&invocation->logged, &request, invocation->error.text);
+}
+
+/* Returns only if the real compiler is to run. */
+static void serve(struct invocation *invocation, const struct program *program, char **argv)
+{
+    wj_result *result = parse_and_ask(invocation, program, argv);
+    if (!result) {
+        count_bypass(invocation);
+    } else if (result_answer(result)) {
+        deliver_and_exit(invocation, result);
+        count_bypass(invocation);
+    } else if (!account_for_no_answer(&invocation->logged, result)) {
+        _exit(EXIT_REFUSED);
+    }
+    request_log_end(&invocation->logged, NULL);
+    wj_result_free(result);
+}
+
+/* glibc gives a constructor the arguments of main(). */
+__attribute__((constructor)) static void serve_if_compiler(int argc, char **argv)
+{
+    int saved_errno = errno;
+    const struct program *program = running_program();
+    struct invocation *invocation = NULL;
+    if (program && argc > 0)
+        invocation = calloc(1, sizeof *invocation);
+    if (invocation) {
+        serve(invocation, program, argv);
+        wj_request_free(invocation->built.request);
+        program_command_free(&invocation->command);
+        free(invocation);
+    }
+    errno = saved_errno;
+}

@@ -1,0 +1,95 @@
+/* nvcc's descriptor. warmjit serves the compile of one source to a cubin, PTX, a fatbin or an
+ * object. nvcc.c has the part of the description that every compiler has. */
+#include "protocol/program.h"
+
+/* clang-format off */
+static const struct option_group options[] = {
+    FLAG_OPTIONS(ROLE_MODE, "cubin ptx fatbin"),
+    FLAG_OPTIONS(ROLE_OBJECT_MODE, "c compile dc device-c dw device-w"),
+    FLAG_OPTIONS(ROLE_QUERY,
+        "E preprocess M generate-dependencies MM generate-nonsystem-dependencies dryrun"),
+    FLAG_OPTIONS(ROLE_WANTS_DEPFILE,
+        "MD generate-dependencies-with-compile MMD generate-nonsystem-dependencies-with-compile"),
+    VALUE_OPTIONS(ROLE_OUTPUT, "o output-file"),
+    VALUE_OPTIONS(ROLE_DEPFILE, "MF dependency-output"),
+    VALUE_OPTIONS(ROLE_DEPFILE_TARGET, "MT dependency-target-name"),
+    VALUE_OPTIONS(ROLE_OPTIONS_FILE, "optf options-file"),
+    FLAG_OPTIONS(ROLE_FORWARDS_UNKNOWN, "forward-unknown-to-host-compiler forward-unknown-opts"),
+    VALUE_OPTIONS(ROLE_FORWARDED,
+        "Xcompiler compiler-options Xptxas ptxas-options Xcudafe Xcicc Xfatbin"),
+    VALUE_OPTIONS(ROLE_TARGET, "arch gpu-architecture code gpu-code gencode generate-code"),
+    VALUE_OPTIONS(ROLE_LANGUAGE, "x"),
+    VALUE_OPTIONS(ROLE_PATH, "I include-path isystem system-include include pre-include"),
+    VALUE_OPTIONS(ROLE_PLAIN,
+        "D define-macro U undefine-macro O optimize std m machine ccbin compiler-bindir"
+        " ldir libdevice-directory target-dir target-directory rdc relocatable-device-code"
+        " e entries maxrregcount ftz prec-div prec-sqrt fmad default-stream Werror dopt"
+        " Ofc Ofast-compile opt-info optimization-info ftemplate-backtrace-limit ftemplate-depth"
+        " t threads split-compile split-compile-extended diag-error diag-suppress diag-warn"
+        " brief-diag brief-diagnostics jtd jump-table-density device-stack-protector compress-mode"
+        " frandom-seed sanitize static-global-template-stub device-entity-has-hidden-visibility"),
+    /* The linker's options have no effect on a compile. */
+    VALUE_OPTIONS(ROLE_PLAIN,
+        "l library L library-path cudart cudadevrt Xlinker linker-options Xnvlink nvlink-options"),
+    FLAG_OPTIONS(ROLE_PLAIN,
+        "MP generate-dependency-targets g debug G device-debug lineinfo generate-line-info"
+        " dlto dlink-time-opt lto gen-opt-lto m64 shared noeh no-exceptions use_fast_math"
+        " expt-relaxed-constexpr extended-lambda expt-extended-lambda allow-unsupported-compiler"
+        " nohdinitlist no-host-device-initializer-list nohdmoveforward no-host-device-move-forward"
+        " extra-device-vectorization w disable-warnings keep-device-functions restrict"
+        " src-in-ptx source-in-ptx res-usage resource-usage ewp extensible-whole-program"
+        " no-compress Wreorder Wdefault-stream-launch Wmissing-launch-bounds"
+        " Wext-lambda-captures-this Wno-deprecated-declarations Wno-deprecated-gpu-targets"
+        " err-no display-error-number no-err-no no-display-error-number reloc-ptx relocatable-ptx"
+        " forward-unknown-to-host-linker"),
+    /* Listed so that they are not read as -l with a library's name. */
+    FLAG_OPTIONS(ROLE_UNKNOWN, "lib link ltoir"),
+    {0},
+};
+
+static const struct joined_option joined_options[] = {
+    {"D", NULL}, {"I", NULL}, {"U", NULL}, {"L", NULL}, {"O", NULL}, {"l", NULL},
+    {"t", "0123456789"}, {"isystem", "/"}, {0},
+};
+
+static const char *const unsafe_step_texts[] = {
+    /* The output depends on the machine, the command line or the times of files. */
+    "native", "record-command-line", "record-gcc-switches", "include-pch", "-fmodule",
+    /* A step writes more files. The worker would notice that too, but only after the compile. */
+    "save-temps", "coverage", "-fprofile", "split-dwarf", "-fdump", "-fstack-usage", "-ftime-",
+    "-MD", "-MMD", "-MF",
+    /* A step, or the shell that starts it, takes orders from elsewhere. */
+    "-fplugin", "@", "options-file", "-optf", ";", "|", "&", "<", ">", "~",
+    NULL,
+};
+/* clang-format on */
+
+static bool is_host_compiler_option(struct span word)
+{
+    if (span_starts(word, span_of("-fdevice-"))) /* nvcc keeps such an option for itself */
+        return false;
+    return span_starts(word, span_of("-f")) || span_starts(word, span_of("-W")) ||
+           span_starts(word, span_of("-m")) || span_starts(word, span_of("-g")) ||
+           span_is(word, "-pthread") || span_is(word, "-pedantic");
+}
+
+const struct program nvcc_program = {
+    .compiler = &nvcc_compiler,
+    .file_names = STRINGS("nvcc"),
+    .options = options,
+    .joined_options = joined_options,
+    .source_extension = ".cu",
+    .modes = "-cubin, -ptx, -fatbin, -c or -dc",
+    /* For any other input, such as PTX, nvcc makes an object's module id from the output's path. */
+    .object_source_extensions = STRINGS(".cu", ".c", ".cc", ".cpp", ".cxx"),
+    .options_variables = STRINGS("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"),
+    .uses_shell = true,
+    .unsafe_step_texts = unsafe_step_texts,
+    .is_step_option = is_host_compiler_option,
+    .output_names = STRINGS("*.o", "*.cubin", "*.ptx", "*.fatbin"),
+    .output_directory_option = "--output-directory=",
+    .depfile_option = "--dependency-output=",
+    .depfile_target_option = "--dependency-target-name=",
+    .hides_scratch_directories = true,
+    .sample_options = STRINGS("-cubin"),
+};

@@ -1,0 +1,86 @@
+#include "protocol/program.h"
+
+#include "common/files.h"
+
+#define X(NAME, name) &name##_program,
+const struct program *const program_descriptors[] = {PROGRAM_COMPILERS(X) NULL};
+#undef X
+
+static const struct program *find_program(struct span file_name,
+                                          bool (*matches)(struct span, struct span))
+{
+    for (const struct program *const *program = program_descriptors; *program; program++)
+        for (const char *const *name = (*program)->file_names; *name; name++)
+            if (matches(file_name, span_of(*name)))
+                return *program;
+    return NULL;
+}
+
+const struct program *program_with_file_name(struct span file_name)
+{
+    return find_program(file_name, span_equal);
+}
+
+const struct program *program_for_command(const char *word)
+{
+    return find_program(path_base(span_of(word)), span_starts);
+}
+
+/* ---- The option grammar. ---- */
+
+/* Returns the group that lists `name`, or NULL. */
+static const struct option_group *find_group(const struct program *program, struct span name)
+{
+    for (const struct option_group *group = program->options; group->names; group++)
+        for (struct span rest = span_of(group->names); name.size && rest.size;)
+            if (span_equal(span_cut(&rest, ' '), name))
+                return group;
+    return NULL;
+}
+
+static const struct program_option unknown_option = {ROLE_UNKNOWN, .width = 1};
+
+/* Parses a word such as -O3. `text` is the word without its dash. */
+static struct program_option parse_joined(const struct program *program, struct span text)
+{
+    for (const struct joined_option *joined = program->joined_options; joined && joined->name;
+         joined++) {
+        struct span name = span_of(joined->name);
+        if (text.size <= name.size || !span_starts(text, name))
+            continue;
+        struct span value = span_from(text, name.size);
+        const struct option_group *group = find_group(program, name);
+        if (group && (!joined->value_starts || strchr(joined->value_starts, value.data[0])))
+            return (struct program_option){group->role, value, 1};
+    }
+    return unknown_option;
+}
+
+struct program_option program_option_at(const struct program *program, struct spans words,
+                                        size_t index)
+{
+    struct span word = words.items[index];
+    if (!span_starts(word, span_of("-")))
+        return (struct program_option){ROLE_INPUT, word, 1};
+    bool is_long = span_starts(word, span_of("--"));
+    struct span text = span_from(word, 1);
+    if (is_long)
+        text = span_from(text, 1);
+    struct span value = text;
+    struct span name = span_cut(&value, '=');
+    bool has_value = name.size < text.size;
+
+    /* A listed name is never a joined option: -Ofc without its value is not -O with a value. */
+    const struct option_group *group = find_group(program, name);
+    if (!group && !is_long)
+        return parse_joined(program, text);
+    if (!group)
+        return unknown_option;
+    if (!group->takes_value && !has_value)
+        return (struct program_option){group->role, .width = 1};
+    if (group->takes_value && has_value)
+        return (struct program_option){group->role, value, 1};
+    if (group->takes_value && index + 1 < words.count)
+        return (struct program_option){group->role, words.items[index + 1], 2};
+    return unknown_option;
+}
