@@ -5,14 +5,16 @@
 #include "server/worker/portable.h"
 #include "server/worker/scratch_name.h"
 
+/* Writes `result` as a byte string that holds an encoded map, which the daemon can store as it
+ * is. */
 static void put_result(struct writer *writer, const struct result *result)
 {
-    struct writer lending = {0};
-    struct buffer whole = {0};
-    map_begin(&lending);
-    result_put(&lending, result, OUTPUTS_ALL);
-    writer_flatten(&lending, &whole);
-    put_loan(writer, xspan(&whole));
+    struct writer inner = {0};
+    struct buffer bytes = {0};
+    map_begin(&inner);
+    result_put(&inner, result, OUTPUTS_ALL);
+    writer_flatten(&inner, &bytes);
+    put_loan(writer, xspan(&bytes));
 }
 
 static void put_manifest(struct writer *writer, const struct manifest *manifest, bool stamped)
@@ -22,6 +24,7 @@ static void put_manifest(struct writer *writer, const struct manifest *manifest,
     put_loan(writer, xspan(&bytes));
 }
 
+/* Returns why the result must not be cached, or NULL if the result may be. */
 static const char *why_unstored(const struct worker *worker, const struct request *request,
                                 const struct trace *trace)
 {
@@ -45,7 +48,8 @@ bool answer_put(struct writer *writer, const struct worker *worker, const struct
         return true;
     }
     const struct trace *trace = trace_end();
-    /* The compiler passes over a header that it cannot open, as the caller's might not have to. */
+    /* A compiler skips a header that it cannot open, but the caller's own compiler might have been
+     * able to open that header. */
     if (trace->blind)
         return error_set(error, ERROR_HANDBACK, "%s", trace->blind);
     if (request->scratch)

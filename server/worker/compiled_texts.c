@@ -6,8 +6,8 @@
 #include "server/base/alloc.h"
 #include "server/base/builtin.h"
 
-static void add(struct compiled_texts *texts, enum text_origin origin, const char *title,
-                struct span text)
+static void add_text(struct compiled_texts *texts, enum text_origin origin, const char *title,
+                     struct span text)
 {
     texts->items[texts->count++] = (struct compiled_text){origin, span_of(title), text, false};
 }
@@ -16,9 +16,10 @@ static void add_list(struct compiled_texts *texts, enum text_origin origin, cons
                      struct spans list)
 {
     for (size_t i = 0; i < list.count; i++)
-        add(texts, origin, title, list.items[i]);
+        add_text(texts, origin, title, list.items[i]);
 }
 
+/* Returns `option` as a #define line, without any -D or --define-macro= at the front. */
 static struct span as_definition(struct span option)
 {
     static const char *const prefixes[] = {"-D", "--define-macro", "="};
@@ -37,9 +38,9 @@ static void add_file(struct compiled_texts *texts, const struct dependency *depe
         close(fd);
     if (dependency_mismatch(dependency, &now, false))
         texts->changed = dependency->path;
-    /* Such as a library of bitcode. */
+    /* A file of LLVM bitcode, such as a device library, is not source text. */
     if (!span_starts(xspan(&text), span_of("BC\xc0\xde")))
-        add(texts, TEXT_FILE, dependency->path, xspan(&text));
+        add_text(texts, TEXT_FILE, dependency->path, xspan(&text));
 }
 
 static bool is_header(const struct dependency *dependency)
@@ -52,15 +53,15 @@ struct compiled_texts compiled_texts_gather(const struct request *request,
                                             const struct manifest *manifest)
 {
     struct spans variables = request->toolchain.environment;
-    size_t most = 1 + request->name_expressions.count + request->header_texts.count +
-                  variables.count + request->options.count + manifest->count;
-    struct compiled_texts texts = {.items = xcalloc(most, sizeof(struct compiled_text))};
-    add(&texts, TEXT_SOURCE, "the source", request->source);
+    size_t capacity = 1 + request->name_expressions.count + request->header_texts.count +
+                      variables.count + request->options.count + manifest->count;
+    struct compiled_texts texts = {.items = xcalloc(capacity, sizeof(struct compiled_text))};
+    add_text(&texts, TEXT_SOURCE, "the source", request->source);
     add_list(&texts, TEXT_SOURCE, "a name expression", request->name_expressions);
     add_list(&texts, TEXT_IN_MEMORY, "an in-memory header", request->header_texts);
     add_list(&texts, TEXT_IN_MEMORY, "a variable", variables);
     for (size_t i = 0; i < request->options.count; i++)
-        add(&texts, TEXT_OPTION, "an option", as_definition(request->options.items[i]));
+        add_text(&texts, TEXT_OPTION, "an option", as_definition(request->options.items[i]));
     for (size_t i = 0; i < manifest->count; i++)
         if (is_header(&manifest->dependencies[i]))
             add_file(&texts, &manifest->dependencies[i]);

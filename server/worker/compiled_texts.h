@@ -1,5 +1,6 @@
-/* All the source text that went into a compile, for judging what a result may depend on. It runs in
- * a job, and frees nothing. */
+/* Collects all the source text that went into a compile: the program, its headers, its options
+ * and the compiler's environment variables. Other modules search the texts to judge whether a
+ * result can depend on a path. This runs in a job, and frees nothing. */
 #ifndef SERVER_WORKER_COMPILED_TEXTS_H
 #define SERVER_WORKER_COMPILED_TEXTS_H
 
@@ -7,26 +8,29 @@
 #include "server/manifest/manifest.h"
 
 enum text_origin {
-    TEXT_SOURCE,    /* the program, or a name expression, which is compiled as a part of it */
-    TEXT_IN_MEMORY, /* an in-memory header or a variable */
-    TEXT_OPTION,    /* as a #define, since any option may be the value of a -D before it */
-    TEXT_FILE,
+    TEXT_SOURCE, /* the program, or a name expression, which is compiled as part of the program */
+    TEXT_IN_MEMORY, /* an in-memory header or an environment variable */
+    TEXT_OPTION,    /* written as a #define, since any option may be the argument of a -D */
+    TEXT_FILE,      /* a header on disk */
 };
 
 struct compiled_text {
     enum text_origin origin;
-    struct span title; /* the path of a file, or words such as "an option" */
+    struct span title; /* for messages: the path of a file, or words such as "an option" */
     struct span text;
-    bool moves; /* for the caller to set: __FILE__ in this text would be another elsewhere */
+    /* For the caller to set: __FILE__ in this text would have another value for another request
+     * that shares the result. */
+    bool moves;
 };
 
 struct compiled_texts {
     struct compiled_text *items;
     size_t count;
-    const char *changed; /* a file that is no longer as the compiler read it, or NULL */
+    const char *changed; /* the path of a file that has changed since the compile, or NULL */
 };
 
-/* Reads each header in `manifest` again. */
+/* Returns the texts of `request`, and of each header in `manifest`. Reads the headers from disk
+ * again. */
 struct compiled_texts compiled_texts_gather(const struct request *request,
                                             const struct manifest *manifest);
 

@@ -6,24 +6,26 @@
 #include "server/manifest/pasted_names.h"
 #include "server/worker/compilers/standard_header.h"
 
-/* Whose path a name can give. */
+/* The files whose paths an identifier can expand to. */
 enum reach {
-    THIS_FILE = 1 << 0,
-    ANY_FILE = 1 << 1, /* as a default argument gives its caller's */
+    THIS_FILE = 1 << 0, /* the file in which the identifier is used */
+    ANY_FILE = 1 << 1,  /* other files too, as a default argument gives the caller's file */
 };
 
+/* An identifier that a #define mentions. */
 struct name {
     struct table_entry entry;
     unsigned reach;
-    struct buffer users; /* the macros whose bodies have it, as pointers */
+    ARRAY(struct name *) users; /* the macros whose bodies contain the identifier */
 };
 
-/* The compilers' own headers, which no one can read here, define the two kinds of assert. */
+/* The identifiers that give a path by themselves. The two asserts are listed because they are
+ * defined in the compilers' built-in headers, which cannot be read here. */
 static const struct {
     const char *name;
     unsigned reach;
-    unsigned clang_reach; /* where the names of types, and so of functions, can hold a path */
-} origins[] = {
+    unsigned clang_reach; /* for Clang, whose names of types and functions can hold a path */
+} path_givers[] = {
     {"__FILE__", THIS_FILE, THIS_FILE},
     {"assert", THIS_FILE, THIS_FILE},
     {"__hip_assert", THIS_FILE, THIS_FILE},
@@ -37,7 +39,7 @@ static const struct {
     {"__builtin_source_location", ANY_FILE, ANY_FILE},
 };
 
-static struct name *name_for(struct table *names, struct span text)
+static struct name *find_or_add_name(struct table *names, struct span text)
 {
     struct name *name = table_find(names, text);
     if (!name) {
@@ -47,6 +49,8 @@ static struct name *name_for(struct table *names, struct span text)
     return name;
 }
 
+/* For each #define in `text`, adds the macro to the users of every identifier in the macro's
+ * body. */
 static void read_macros(struct table *names, struct span text)
 {
     struct lexer lexer = lexer_start(text);
@@ -58,49 +62,52 @@ static void read_macros(struct table *names, struct span text)
         if (!token_is(&token, "define"))
             continue;
         token = lexer_next(&lexer);
-        struct name *macro = name_for(names, token_spelling(&token, &scratch));
+        struct name *macro = find_or_add_name(names, token_spelling(&token, &scratch));
         while (token.in_directive && token.kind != TOKEN_DIRECTIVE_END) {
             token = lexer_next(&lexer);
-            if (token.kind == TOKEN_NAME)
-                buffer_append(&name_for(names, token_spelling(&token, &scratch))->users, &macro,
-                              sizeof(struct name *));
+            if (token.kind != TOKEN_NAME)
+                continue;
+            struct name *used = find_or_add_name(names, token_spelling(&token, &scratch));
+            XARRAY_PUSH(&used->users, macro);
         }
     }
     buffer_free(&scratch);
 }
 
-static void spread(struct name *origin, unsigned reach)
+/* Gives `reach` to `origin`, and to every macro that uses `origin` directly or indirectly. */
+static void spread_reach(struct name *origin, unsigned reach)
 {
-    struct buffer pending = {0};
-    buffer_append(&pending, &origin, sizeof(struct name *));
-    while (xspan(&pending).size) {
-        pending.size -= sizeof(struct name *);
-        struct name *name = *(struct name **)(void *)(pending.data + pending.size);
+    ARRAY(struct name *) pending = {0};
+    XARRAY_PUSH(&pending, origin);
+    while (pending.count) {
+        struct name *name = pending.items[--pending.count];
         if (name->reach & reach)
             continue;
         name->reach |= reach;
-        buffer_append(&pending, name->users.data, xspan(&name->users).size);
+        for (size_t i = 0; i < name->users.count; i++)
+            XARRAY_PUSH(&pending, name->users.items[i]);
     }
-    buffer_free(&pending);
+    ARRAY_FREE(&pending);
 }
 
-/* No directive puts what it expands into the code. */
+/* Returns a description of the first identifier in `text` that can give a path that moves, or
+ * NULL. Directives are skipped, because what a directive expands does not reach the code. */
 static char *find_use(const struct table *names, const struct compiled_text *text)
 {
+    unsigned harmful = text->moves ? THIS_FILE | ANY_FILE : ANY_FILE;
     struct lexer lexer = lexer_start(text->text);
     struct buffer scratch = {0};
-    const struct name *found = NULL;
-    for (struct token token; !found && (token = lexer_next(&lexer)).kind != TOKEN_END;) {
-        const struct name *name = token.kind == TOKEN_NAME && !token.in_directive
-                                      ? table_find(names, token_spelling(&token, &scratch))
-                                      : NULL;
-        if (name && name->reach & (text->moves ? THIS_FILE | ANY_FILE : ANY_FILE))
-            found = name;
+    char *use = NULL;
+    for (struct token token; !use && (token = lexer_next(&lexer)).kind != TOKEN_END;) {
+        if (token.kind != TOKEN_NAME || token.in_directive)
+            continue;
+        const struct name *name = table_find(names, token_spelling(&token, &scratch));
+        if (name && name->reach & harmful)
+            use = xformat("%.*s uses %.*s, which can give a path", SPAN_ARG(text->title),
+                          SPAN_ARG(name->entry.key));
     }
     buffer_free(&scratch);
-    return found ? xformat("%.*s uses %.*s, which can give a path", SPAN_ARG(text->title),
-                           SPAN_ARG(found->entry.key))
-                 : NULL;
+    return use;
 }
 
 static bool may_paste_file_macro(const struct compiled_texts *texts)
@@ -114,24 +121,26 @@ static bool may_paste_file_macro(const struct compiled_texts *texts)
 char *file_macros_find_use(const struct compiler *compiler, const struct compiled_texts *texts)
 {
     struct table names = {0};
-    struct table reaching = {0}; /* the few that matter, which are quicker to look among */
+    struct table giving_paths = {0}; /* the few names with any reach, for quicker lookups */
     for (size_t i = 0; i < texts->count; i++)
         read_macros(&names, texts->items[i].text);
-    for (size_t i = 0; i < COUNT_OF(origins); i++) {
-        unsigned reach = compiler->names_types_by_file ? origins[i].clang_reach : origins[i].reach;
+    for (size_t i = 0; i < COUNT_OF(path_givers); i++) {
+        unsigned reach = path_givers[i].reach;
+        if (compiler->names_types_by_file)
+            reach = path_givers[i].clang_reach;
         if (reach)
-            spread(name_for(&names, span_of(origins[i].name)), reach);
+            spread_reach(find_or_add_name(&names, span_of(path_givers[i].name)), reach);
     }
     TABLE_FOREACH (struct name, name, &names) {
         if (!name->reach)
             continue;
         table_remove(&names, name);
-        table_add(&reaching, name, name->entry.key);
+        table_add(&giving_paths, name, name->entry.key);
     }
     char *use = NULL;
     for (size_t i = 0; i < texts->count && !use; i++)
         if (texts->items[i].moves || !is_standard_header(texts->items[i].title))
-            use = find_use(&reaching, &texts->items[i]);
+            use = find_use(&giving_paths, &texts->items[i]);
     if (!use && may_paste_file_macro(texts))
         use = xformat("it may paste __FILE__ together");
     return use;

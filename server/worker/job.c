@@ -12,10 +12,12 @@
 #include "server/worker/answer.h"
 #include "server/worker/compilers/libraries.h"
 #include "server/worker/compilers/printed.h"
+#include "server/worker/job_process.h"
 #include "server/worker/memory/heap.h"
 #include "server/worker/memory/prefault.h"
 #include "server/worker/snapshot/inherited_trace.h"
 #include "server/worker/snapshot/report.h"
+#include "server/worker/snapshot/savings.h"
 #include "server/worker/snapshot/side_job.h"
 #include "server/worker/snapshot/snapshot_process.h"
 #include "server/worker/snapshot/staged.h"
@@ -24,29 +26,31 @@
 #include "server/worker/trace/comgr_directory.h"
 #include "server/worker/trace/trace.h"
 
-enum { NICEST = 19 };
+enum { LOWEST_PRIORITY = 19 };
 
-/* A job that is forked from a snapshot replaces this, and then returns through the calls of the job
- * that left the snapshot. So those keep nothing of a job in their own variables. */
+/* The job that this process is serving. A child of a snapshot overwrites this struct with its
+ * own job, and then returns through the stack frames of the job that left the snapshot. So the
+ * functions on that stack must keep nothing about a job in local variables across the compile. */
 static struct served_job {
     struct worker *worker;
     struct channel channel;
-    wire_value stages;
-    struct request request;
-    struct compile_plan plan;
+    struct stage_orders orders;
+    struct request request;   /* as the caller sent it */
+    struct compile_plan plan; /* for `request` */
     struct tool_host host;
-    struct tool_run run;
-    size_t tools_log_size; /* when the compile began */
+    struct tool_run run;   /* holds the request as the source tools have changed it */
+    size_t tools_log_size; /* the size of `run.log` when the compile began */
     int64_t began;
     int64_t began_cpu;
-} job;
+} served;
 
+/* Sends the frame in `writer`, or else the reason why that frame cannot be sent. */
 static _Noreturn void send_and_exit(struct writer *writer)
 {
     struct error error;
-    if (!channel_send(&job.channel, writer, NEVER, &error)) {
+    if (!channel_send(&served.channel, writer, NEVER, &error)) {
         frame_error(writer, 0, &error);
-        channel_send(&job.channel, writer, NEVER, &error);
+        channel_send(&served.channel, writer, NEVER, &error);
     }
     _exit(EXIT_SUCCESS);
 }
@@ -60,6 +64,7 @@ static _Noreturn void fail(const struct error *error)
 
 /* ---- Beginning. ---- */
 
+/* Sets an environment variable, or unsets the variable if `value` has no data. */
 static void set_variable(const char *name, struct span value)
 {
     if (value.data)
@@ -68,17 +73,23 @@ static void set_variable(const char *name, struct span value)
         unsetenv(name);
 }
 
-static bool take_callers_place(struct worker *worker, const struct request *request,
-                               struct error *error)
+/* Gives this process the caller's working directory and time zone, and creates the job's
+ * temporary directory. */
+static bool enter_callers_environment(struct worker *worker, const struct request *request,
+                                      struct error *error)
 {
-    /* A client's own worker has inherited a directory, which serves even if it has no
-     * usable path. */
-    bool is_scratch = span_is(request->cwd, SCRATCH_ROOT); /* which the back end will make */
+    /* The back end creates SCRATCH_ROOT later. A client's own worker need not succeed here: it has
+     * inherited the caller's directory, which works even if no path leads there. */
+    bool is_scratch = span_is(request->cwd, SCRATCH_ROOT);
     if (!is_scratch && chdir(xstring(request->cwd)) != 0 && worker->serves_cache)
         return error_errno(error, ERROR_HANDBACK, "the daemon cannot enter %.*s",
                            SPAN_ARG(request->cwd));
-    /* Compilers check PWD against ".", which would put both in every manifest for nothing. */
-    set_variable("PWD", request->traits & TRAIT_DIRECTORY ? request->pwd : (struct span){0});
+    /* Compilers compare PWD with ".", which would put both paths in every manifest. So PWD is set
+     * only if the directory shows in the output. */
+    if (request->traits & TRAIT_DIRECTORY)
+        set_variable("PWD", request->pwd);
+    else
+        unsetenv("PWD");
     set_variable("TZ", request->time_zone);
     tzset();
     if (!directory_create(worker->temporary))
@@ -94,89 +105,101 @@ static bool read_request(wire_value body, struct error *error)
     struct frame *frame = NEW(struct frame);
     if (bytes.size < FRAME_HEADER)
         return error_set(error, ERROR_SERVICE, "the job holds no request");
-    return frame_parse(frame, bytes, error) && request_get(&job.request, frame, error);
+    return frame_parse(frame, bytes, error) && request_get(&served.request, frame, error);
 }
 
-static void receive(struct worker *worker)
+/* Announces the job with "begun", reads the "job" frame, and sets `served` up afresh. Ends the
+ * process on failure. */
+static void receive_job(struct worker *worker)
 {
     struct writer writer = {0};
     struct frame frame;
     struct error error;
-    job = (struct served_job){.worker = worker, .channel.fd = WORKER_CONTROL_FD};
+    served = (struct served_job){.worker = worker, .channel.fd = WORKER_CONTROL_FD};
     frame_begin(&writer, "begun", 0);
-    if (!channel_send(&job.channel, &writer, NEVER, &error) ||
-        !channel_receive(&job.channel, &frame, NEVER, &error) ||
-        !read_request(frame.body, &error) || !take_callers_place(worker, &job.request, &error) ||
+    if (!channel_send(&served.channel, &writer, NEVER, &error) ||
+        !channel_receive(&served.channel, &frame, NEVER, &error) ||
+        !read_request(frame.body, &error) ||
+        !enter_callers_environment(worker, &served.request, &error) ||
         (worker->serves_cache && !libraries_unchanged(&error)))
         fail(&error);
+    /* A job that checks another job's result is not urgent. Its heap is shifted, to expose a result
+     * that depends on addresses. */
     if (get_bool(get_field(frame.body, "checks"))) {
-        setpriority(PRIO_PROCESS, 0, NICEST);
+        setpriority(PRIO_PROCESS, 0, LOWEST_PRIORITY);
         heap_shift((size_t)clock_now());
     }
-    job.stages = worker->untraceable ? NULL : get_field(frame.body, "stages");
-    job.plan = (struct compile_plan){.request = &job.request,
-                                     .temporary = worker->temporary,
-                                     .work_directory = worker->work_directory,
-                                     .memory = worker->memory,
-                                     .serves_cache = worker->serves_cache};
-    job.host = (struct tool_host){worker->backend, worker->info.title, worker->work_directory,
-                                  worker->memory, worker->serves_cache};
-    job.began = clock_now();
-    job.began_cpu = clock_cpu();
+    if (!worker->untraceable)
+        served.orders = orders_read(get_field(frame.body, "stages"));
+    served.plan = (struct compile_plan){.request = &served.request,
+                                        .temporary = worker->temporary,
+                                        .work_directory = worker->work_directory,
+                                        .memory = worker->memory,
+                                        .serves_cache = worker->serves_cache};
+    served.host = (struct tool_host){worker->backend, worker->info.title, worker->work_directory,
+                                     worker->memory, worker->serves_cache};
+    served.began = clock_now();
+    served.began_cpu = clock_cpu();
 }
 
-/* What the back end is to compile. */
+/* Returns the plan for the request as the source tools have left it, and notes how much the
+ * tools have logged so far. */
 static struct compile_plan plan_after_tools(void)
 {
-    job.tools_log_size = job.run.log.size;
-    struct compile_plan plan = job.plan;
-    plan.request = &job.run.request;
+    served.tools_log_size = served.run.log.size;
+    struct compile_plan plan = served.plan;
+    plan.request = &served.run.request;
     return plan;
 }
 
-/* ---- Resuming. ---- */
+/* ---- Resuming a snapshot. ---- */
 
+/* Applies the source tools to the new request while the compiler is stopped. The tools' file
+ * accesses are traced, but are marked as not the compiler's. */
 static void apply_tools_while_paused(void)
 {
     struct error error;
-    job.host.backend = &side_job_backend;
+    served.host.backend = &side_job_backend;
     trace_set_staged(false);
     trace_pause(false);
-    if (!tools_begin(&job.run, &job.host, &job.plan, &error))
+    if (!tools_begin(&served.run, &served.host, &served.plan, &error))
         fail(&error);
-    if (!tools_need_compile(&job.run))
+    if (!tools_need_compile(&served.run))
         report_unfit("a source tool has found a fault");
     trace_pause(true);
     trace_set_staged(true);
-    job.host.backend = job.worker->backend;
+    served.host.backend = served.worker->backend;
 }
 
+/* In a child of a snapshot: reads the child's own job, checks that the files in the snapshot are
+ * unchanged, and makes the stopped compile continue for the new request. */
 static void resume(void)
 {
-    /* The tools have said this of the headers that went into the snapshot. */
-    struct span said = span_from(xspan(&job.run.log), job.tools_log_size);
-    receive(job.worker);
-    const char *changed = trace_check(job.worker->work_directory, job.request.traits & TRAIT_TIMES,
-                                      get_bool(get_field(job.stages, "rehash")));
+    /* What the tools have logged during the compile is about headers in the snapshot, and so
+     * applies to the new job too. */
+    struct span inherited_log = span_from(xspan(&served.run.log), served.tools_log_size);
+    receive_job(served.worker);
+    const char *changed = trace_check(served.worker->work_directory,
+                                      served.request.traits & TRAIT_TIMES, served.orders.rehashes);
     if (changed)
         report_obstacle(OBSTACLE_STALE, 0, NULL, xformat("%s has changed", changed));
     apply_tools_while_paused();
     struct compile_plan plan = plan_after_tools();
-    buffer_append(&job.run.log, said.data, said.size);
-    staged_adopt(&plan, job.stages);
+    buffer_append(&served.run.log, inherited_log.data, inherited_log.size);
+    staged_adopt(&plan, served.orders);
 }
 
 /* Forks a snapshot of the stopped compile. Returns in the original job, and again in every job
  * that the snapshot forks, after making the compile that job's. Never returns in the snapshot. */
 static void leave_snapshot(int control)
 {
-    struct worker *worker = job.worker;
+    struct worker *worker = served.worker;
     if (!snapshot_process_fork(worker->work_directory, worker->temporary, control))
         return;
     if (!supervise(worker))
         snapshot_process_exit();
     snapshot_process_copy_files(worker->temporary);
-    supervisor_await_job(worker);
+    job_process_await_job(worker);
     snapshot_process_require_copy();
     resume();
 }
@@ -185,26 +208,25 @@ static void leave_snapshot(int control)
 
 static bool compile(struct result *result, struct error *error)
 {
-    const struct backend *backend = job.worker->backend;
-    if (!tools_begin(&job.run, &job.host, &job.plan, error))
+    const struct backend *backend = served.worker->backend;
+    if (!tools_begin(&served.run, &served.host, &served.plan, error))
         return false;
     struct compile_plan plan = plan_after_tools();
-    if (tools_need_compile(&job.run) &&
-        !(job.stages ? staged_compile(backend, &plan, job.stages, leave_snapshot, result, error)
-                     : backend->compile(&plan, result, error)))
+    if (tools_need_compile(&served.run) &&
+        !staged_compile(backend, &plan, served.orders, leave_snapshot, result, error))
         return false;
-    return tools_end(&job.run, result, error);
+    return tools_end(&served.run, result, error);
 }
 
 static bool link_inputs(struct result *result, struct error *error)
 {
     heap_use(true);
-    bool answered = job.worker->backend->link(&job.plan, result, error);
+    bool answered = served.worker->backend->link(&served.plan, result, error);
     heap_use(false);
     return answered;
 }
 
-static int64_t childrens_cpu(void)
+static int64_t cpu_time_of_children(void)
 {
     struct rusage usage;
     getrusage(RUSAGE_CHILDREN, &usage);
@@ -212,20 +234,21 @@ static int64_t childrens_cpu(void)
            (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * MICROSECOND;
 }
 
-static _Noreturn void answer(struct result *result)
+static _Noreturn void send_answer(struct result *result)
 {
-    const struct worker *worker = job.worker;
+    const struct worker *worker = served.worker;
     struct writer writer = {0};
     struct error error;
-    int64_t time = clock_now() - job.began;
-    int64_t cpu = clock_cpu() - job.began_cpu + childrens_cpu();
+    int64_t time = clock_now() - served.began;
+    int64_t cpu = clock_cpu() - served.began_cpu + cpu_time_of_children();
     fflush(NULL);
     result->printed = printed_read(worker->temporary, &(struct buffer){0});
-    if (!answer_put(&writer, worker, &job.request, result, &error) ||
+    if (!answer_put(&writer, worker, &served.request, result, &error) ||
         (worker->serves_cache && !libraries_unchanged(&error)))
         fail(&error);
     put_int(put_key(&writer, "time"), time);
-    put_int(put_key(&writer, "cpu"), cpu + staged_inherited_time());
+    put_int(put_key(&writer, "cpu"), cpu + savings_inherited_time());
+    /* The first job to finish records its pages, from which spare children are prepared. */
     if (worker->serves_cache && prefault_record()) {
         snapshot_process_wake_last();
         put_uint(put_key(&writer, "spare_size"), prefault_size());
@@ -237,16 +260,20 @@ void job_serve(struct worker *worker)
 {
     struct result result = {0};
     struct error error = {0};
-    receive(worker);
-    if (worker->serves_cache || job.request.scratch)
+    receive_job(worker);
+    if (worker->serves_cache || served.request.scratch)
         trace_begin(worker->work_directory);
     printed_capture(worker->temporary);
-    bool answered = job.request.links ? link_inputs(&result, &error) : compile(&result, &error);
-    /* A client's own worker has no one further to hand it back to, so whatever the compiler said is
-     * the answer. */
+    bool answered;
+    if (served.request.links)
+        answered = link_inputs(&result, &error);
+    else
+        answered = compile(&result, &error);
+    /* ERROR_HANDBACK asks the caller to compile by itself. A client's own worker may be that last
+     * resort, and then whatever the compiler has said is the answer. */
     bool has_answer = error.kind == ERROR_HANDBACK &&
-                      !job.request.toolchain.compiler->runner->caller_has_last_resort;
+                      !served.request.toolchain.compiler->runner->caller_has_last_resort;
     if (!answered && (worker->serves_cache || !has_answer))
         fail(&error);
-    answer(&result);
+    send_answer(&result);
 }

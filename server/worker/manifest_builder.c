@@ -4,7 +4,8 @@
 #include "server/base/alloc.h"
 #include "server/manifest/real_path.h"
 
-/* The path as it may have been before the compiler made it absolute; or no span. */
+/* Returns the relative path that the compiler may have made `path` from, by prefixing the
+ * working directory. Returns a span without data if there is no such path. */
 static struct span relative_form(const struct worker *worker, const struct request *request,
                                  struct span path)
 {
@@ -13,13 +14,15 @@ static struct span relative_form(const struct worker *worker, const struct reque
     struct span rest = span_from(path, request->cwd.size);
     while (span_starts(rest, span_of("/")))
         rest = span_from(rest, 1);
-    return rest.size ? rest : span_of(".");
+    if (!rest.size)
+        return span_of(".");
+    return rest;
 }
 
-/* NVRTC has the program and its built-in headers in memory, yet looks for files of their
- * names, to learn a time for line information and an identity for #pragma once. Where neither is in
- * play, leaving these out lets all kernels on the same headers share one manifest, from any
- * directory. */
+/* Returns whether `dependency` cannot affect the result. NVRTC has the program and its built-in
+ * headers in memory, yet looks for files with their names. It wants a modification time for line
+ * information, and an identity for #pragma once. If neither is used, leaving such paths out lets
+ * all kernels on the same headers share a manifest, from any directory. */
 static bool is_irrelevant(const struct worker *worker, const struct request *request,
                           const struct dependency *dependency, struct span relative)
 {
@@ -28,6 +31,8 @@ static bool is_irrelevant(const struct worker *worker, const struct request *req
            worker->backend->is_in_memory(request, span_of(dependency->path), relative);
 }
 
+/* Completes the details (struct dependency_details) that the manifest of a compiler such as nvcc
+ * needs. */
 static void add_details(const struct request *request, struct manifest *manifest)
 {
     manifest->has_details = true;
@@ -36,14 +41,15 @@ static void add_details(const struct request *request, struct manifest *manifest
         struct dependency_details *details = &dependency->details;
         details->executable =
             dependency->state.executable && (dependency->is_code || !dependency->state.hashed);
-        /* Clang refuses a precompiled header once a file in it has another mtime. */
+        /* Clang refuses a precompiled header once any file inside has a different mtime. */
         struct span extension = path_extension(span_of(dependency->path));
         if (dependency->state.hashed && (span_is(extension, ".pch") || span_is(extension, ".gch")))
             manifest->timed = true;
-        /* The key has the source's real path. */
+        /* The source's real path is in the key already. */
         if (span_is(request->name, dependency->path))
             details->real_path = REAL_PATH_UNKNOWN;
-        /* GCC takes the real path if it is the shorter, which depends on the directory. */
+        /* GCC uses a file's real path if that is shorter than the path as spelled. For a relative
+         * path, the outcome depends on the working directory. */
         if (dependency->path[0] != '/' && details->real_path > REAL_PATH_SAME)
             manifest->directory = xstring(request->cwd);
     }
@@ -62,8 +68,9 @@ struct manifest manifest_build(const struct worker *worker, const struct request
         if (is_irrelevant(worker, request, dependency, relative))
             continue;
         manifest.dependencies[manifest.count++] = *dependency;
-        /* There is no telling whether the request spelled this path in full. An absence can be
-         * claimed both ways. A file cannot, since its path may be in the output. */
+        /* The trace does not show whether the request spelled this path in full or relative. An
+         * absent file is recorded under both spellings. A file that exists cannot be, because its
+         * path may be in the output, so the manifest is tied to the working directory. */
         if (relative.data && dependency->state.kind == PATH_ABSENT)
             manifest.dependencies[manifest.count++] =
                 (struct dependency){.path = xstring(relative), .state = dependency->state};

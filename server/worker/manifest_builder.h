@@ -1,12 +1,14 @@
-/* Turns a trace into a manifest: decides which of its dependencies bear on the result, and for
- * which working directories they speak. */
+/* Turns a trace, which lists every path that the compiler tried, into the manifest that is
+ * stored with the result. Decides which of the paths can affect the result, and whether the
+ * manifest holds in any working directory or only in the request's. */
 #ifndef SERVER_WORKER_MANIFEST_BUILDER_H
 #define SERVER_WORKER_MANIFEST_BUILDER_H
 
 #include "server/worker/trace/trace.h"
 #include "server/worker/worker.h"
 
-/* The manifest borrows from the trace, and is never freed. */
+/* Returns the manifest for the compile of `request`. The manifest borrows from `trace`, and is
+ * never freed. */
 struct manifest manifest_build(const struct worker *worker, const struct request *request,
                                const struct trace *trace);
 

@@ -1,16 +1,21 @@
-/* Whether a result would be the same if the request's base directories were elsewhere; see
- * server/manifest/base_dirs.h. It would, if:
+/* Decides whether a result is portable: whether the result would be the same if the request's
+ * base directories were somewhere else (server/manifest/base_dirs.h). A portable result still
+ * hits after a source tree has moved. A result is portable if:
  *
- *   - each path that was tried below one came from a path in the request, and so moves with it;
- *   - no other text that the compiler read names one;
- *   - no file that moves can have put its own name in the code; and
- *   - the log has them only as the names of files. */
+ *   - each path that the compiler tried below a base directory came from a path in the request,
+ *     and so moves with the base directory (portable_manifest.h);
+ *   - no other text that the compiler read names a base directory, and no file that moves can
+ *     have put its own name into the code (portable_checks.h); and
+ *   - the log mentions the base directories only in the names of files (portable_text.h).
+ *
+ * This runs in a job, and frees nothing. */
 #ifndef SERVER_WORKER_PORTABLE_H
 #define SERVER_WORKER_PORTABLE_H
 
 #include "server/worker/worker.h"
 
-/* Makes the manifest and the log portable if so, and else pins the manifest. It runs in a job. */
+/* If `result` is portable, rewrites the paths in `manifest`, the log and the depfile to their
+ * portable form. Otherwise pins `manifest` to the base directories as they are now. */
 void portable_conclude(const struct worker *worker, const struct request *request,
                        struct result *result, struct manifest *manifest);
 

@@ -5,7 +5,9 @@
 #include "server/worker/compilers/code_search.h"
 #include "server/worker/file_macros.h"
 
-/* The real directory has neighbours, and may hold the program itself. The stand-in has neither. */
+/* Returns whether an #include has left the scratch directory, or has asked for the
+ * program's own file. The real directory has neighbours and may hold the program, but the
+ * substitute has neither. */
 static bool include_needs_real_directory(const struct request *request,
                                          const struct manifest *traced)
 {
@@ -20,7 +22,8 @@ static bool include_needs_real_directory(const struct request *request,
     return false;
 }
 
-/* The intermediate forms name their source file, which no program sees. */
+/* Returns whether the scratch directory's name is in code that a program can run. The
+ * intermediate forms also name their source file, but no program sees that name. */
 static bool code_holds_name(const struct result *result)
 {
     return ptx_holds_string(result->outputs[OUTPUT_PTX], span_of(SCRATCH_ROOT)) ||
@@ -28,14 +31,16 @@ static bool code_holds_name(const struct result *result)
            span_contains(result->outputs[OUTPUT_HSACO], SCRATCH_ROOT);
 }
 
-/* The code may hold only the name's length or a hash of the name, so the texts must tell. */
+/* Returns why the source texts may make the result depend on the name, or NULL. Searching the
+ * code is not enough, because the code may hold only the name's length or hash. */
 static const char *find_use_in_texts(const struct request *request, const struct manifest *traced)
 {
     struct compiled_texts texts = compiled_texts_gather(request, traced);
     if (texts.changed)
         return xformat("%s changed after the compile", texts.changed);
     for (size_t i = 0; i < texts.count; i++) {
-        /* The client could not tell the text from the stand-in in a log that quotes it. */
+        /* In a log that quotes this text, the client would mistake the text for the substitute
+         * directory, and replace it. */
         if (span_contains(texts.items[i].text, SCRATCH_ROOT))
             return xformat("%.*s names " SCRATCH_ROOT, SPAN_ARG(texts.items[i].title));
         texts.items[i].moves = texts.items[i].origin == TEXT_SOURCE;

@@ -16,8 +16,7 @@ struct worker {
     bool serves_cache;
     /* The compiler prefixes relative paths with the working directory before using them. */
     bool makes_paths_absolute;
-    /* Why this compiler's file accesses cannot be traced, so that no result may be stored; or NULL.
-     */
+    /* Why the compiler's file accesses cannot be traced, or NULL. If set, nothing is stored. */
     char *untraceable;
     char *work_directory;  /* holds the directories of all jobs and snapshots */
     const char *temporary; /* in a job: the job's own directory, or NULL if none could be created */

@@ -1,7 +1,8 @@
 #include "server/snapshot/prefix/cuts.h"
 
-/* Compilers differ on a carriage return that has no line feed; and the lexer knows neither the
- * trigraphs nor the digraph that can make a directive or a splice. */
+/* Returns `source` up to the first text that a compiler might read differently from the lexer.
+ * Compilers disagree about a carriage return without a line feed. The lexer does not know the
+ * trigraphs and the digraph that can start a directive or splice two lines. */
 static struct span certain_part(struct span source)
 {
     for (size_t i = 0; i + 1 < source.size; i++) {
@@ -21,33 +22,45 @@ struct cut_search cuts_begin(struct span source)
     return (struct cut_search){.source = source, .lexer = lexer_start(source)};
 }
 
-/* Reads to the directive's end, which it leaves in `token`. */
+/* Reads the rest of a directive, notes its effect in `search` and `next`, and leaves the
+ * directive's last token in `token`. Returns false if the search must end. */
 static bool follow_directive(struct cut_search *search, struct token *token, struct cut *next)
 {
     *token = lexer_next(&search->lexer);
     if (token->kind == TOKEN_NUMBER || token_is(token, "line"))
         return false;
-    search->conditionals += TOKEN_IS_ANY(token, "if", "ifdef", "ifndef") - token_is(token, "endif");
-    next->after_include |= token_is(token, "include");
-    next->after_code |= !TOKEN_IS_ANY(token, "include", "define", "undef", "if", "ifdef", "ifndef",
-                                      "elif", "else", "endif");
+    if (TOKEN_IS_ANY(token, "if", "ifdef", "ifndef"))
+        search->conditionals++;
+    else if (token_is(token, "endif"))
+        search->conditionals--;
+    else if (token_is(token, "include"))
+        next->after_include = true;
+    else if (!TOKEN_IS_ANY(token, "define", "undef", "elif", "else"))
+        next->after_code = true;
     while (token->kind != TOKEN_DIRECTIVE_END && token->kind != TOKEN_UNENDED)
         *token = lexer_next(&search->lexer);
     return token->kind == TOKEN_DIRECTIVE_END;
 }
 
-static bool follow(struct cut_search *search, struct token *token, struct cut *next)
+/* Notes the effect of `token` in `search` and `next`. Returns false if the search must end. */
+static bool follow_token(struct cut_search *search, struct token *token, struct cut *next)
 {
     if (token->kind == TOKEN_DIRECTIVE)
         return follow_directive(search, token, next);
-    if (token->kind == TOKEN_PUNCTUATOR)
-        search->brackets += TOKEN_IS_ANY(token, "(", "[", "{") - TOKEN_IS_ANY(token, ")", "]", "}");
+    if (token->kind == TOKEN_PUNCTUATOR) {
+        if (TOKEN_IS_ANY(token, "(", "[", "{"))
+            search->brackets++;
+        else if (TOKEN_IS_ANY(token, ")", "]", "}"))
+            search->brackets--;
+    }
     next->after_code = true;
-    next->after_kernel |= token_is(token, "__global__");
+    if (token_is(token, "__global__"))
+        next->after_kernel = true;
     return token->kind != TOKEN_END && token->kind != TOKEN_UNENDED;
 }
 
-/* The start of the next line, if only blanks or a // comment come before it; or NULL. */
+/* Returns the start of the next line, if only blanks or a // comment remain on the lexer's line.
+ * Otherwise returns NULL. */
 static const char *next_line(const struct lexer *lexer)
 {
     const char *end = memchr(lexer->at, '\n', (size_t)(lexer->end - lexer->at));
@@ -56,8 +69,9 @@ static const char *next_line(const struct lexer *lexer)
     struct span rest = {lexer->at, (size_t)(end - lexer->at)};
     while (rest.size && rest.data[0] && strchr(" \t\r", rest.data[0]))
         rest = span_from(rest, 1);
-    bool ends = !rest.size || (span_starts(rest, span_of("//")) && !span_contains(rest, "\\"));
-    return ends ? end + 1 : NULL;
+    if (!rest.size || (span_starts(rest, span_of("//")) && !span_contains(rest, "\\")))
+        return end + 1;
+    return NULL;
 }
 
 static bool is_last_on_line(const struct lexer *lexer, const struct token *token)
@@ -73,12 +87,13 @@ bool cuts_next(struct cut_search *search)
                        .after_code = search->cut.after_code};
     for (;;) {
         struct token token = lexer_next(&search->lexer);
-        if (!follow(search, &token, &next) || search->brackets < 0 || search->conditionals < 0) {
+        if (!follow_token(search, &token, &next) || search->brackets < 0 ||
+            search->conditionals < 0) {
             search->lexer = lexer_start(span_of(""));
             return false;
         }
-        bool concludes = token.kind == TOKEN_DIRECTIVE_END || TOKEN_IS_ANY(&token, ";", "}");
-        if (!concludes || search->brackets || search->conditionals || token.spliced ||
+        bool ends_construct = token.kind == TOKEN_DIRECTIVE_END || TOKEN_IS_ANY(&token, ";", "}");
+        if (!ends_construct || search->brackets || search->conditionals || token.spliced ||
             !is_last_on_line(&search->lexer, &token))
             continue;
         const char *start = next_line(&search->lexer);

@@ -1,24 +1,29 @@
-/* What a compile can be told late: the parts of a request, other than its source, that may differ
- * between those that share a snapshot. The daemon chooses a snapshot by these, and the worker holds
- * it to them. */
+/* The parts of a request that can be given to the compiler late, after a snapshot was taken: the
+ * simple -D options, the stem of the program's name, and the name expressions. Requests that
+ * share a snapshot may differ in these parts, and in the source after the snapshot's cut.
+ *
+ * The daemon uses these functions to choose a snapshot, and the worker to check the choice. */
 #ifndef SERVER_SNAPSHOT_PREFIX_LATE_H
 #define SERVER_SNAPSHOT_PREFIX_LATE_H
 
 #include "protocol/request.h"
 
+/* The most -D options, characters of a name's stem and extension, and name expressions that can
+ * be given late. */
 enum { DEFINE_LIMIT = 64, STEM_LIMIT = 128, EXTENSION_LIMIT = 16, EXPRESSION_LIMIT = 256 };
 
-/* Whether a snapshot could serve it at all. */
+/* Returns false if `request` is of a kind that no snapshot can serve. */
 bool request_can_resume(const struct request *request);
-/* A size that is at least `size`. A snapshot has room for the sources of its own class. */
+/* Rounds a source's `size` up to its size class. A snapshot has room for any source of the class
+ * that the snapshot was made for. */
 size_t source_class(size_t size);
 
-/* A -D that means what a #define at the top of the source would. */
+/* A -D option that has the same effect as a #define at the top of the source. */
 struct define {
     struct span name;
     struct span value;
-    size_t index; /* of its option */
-    size_t width; /* 2 if that is followed by its argument */
+    size_t index; /* the option's position in the request's options */
+    size_t width; /* how many options it spans: 2 for "-D" "NAME", and otherwise 1 */
 };
 
 struct defines {
@@ -26,20 +31,25 @@ struct defines {
     size_t count;
 };
 
-/* Leaves out every -D about which there is any doubt. */
+/* Fills `defines` with the -D options of `request` that can be given late, in order, and leaves
+ * out every doubtful option. The spans borrow from `request`. */
 void defines_find(struct defines *defines, const struct request *request);
+/* Returns the item of `defines` for the macro `name`, or NULL. */
 const struct define *defines_named(const struct defines *defines, struct span name);
-/* The request's options, without these. The caller frees the items. */
+/* Returns the options of `request` without `defines`, which must be in the options' order. The
+ * caller frees the items. */
 struct spans options_without(const struct request *request, const struct defines *defines);
 
-/* A program's name in three parts, of which the stem can come late. That is empty unless it is of
- * plain characters, and then the directory is all of the name. */
+/* A program's name in three parts, such as "src/", "kernel" and ".cu". Only the stem can be
+ * given late. */
 struct name_parts {
     struct span directory;
     struct span stem;
     struct span extension;
 };
 
+/* Splits `name`. If the name has unusual characters or a part that is too long, the stem is
+ * empty and `directory` is the whole name. */
 struct name_parts name_split(struct span name);
 
 #endif

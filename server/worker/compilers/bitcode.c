@@ -1,8 +1,10 @@
 /* A function's target is in its attributes "target-cpu" and "target-features". LLVM writes
- * attribute groups unabbreviated, so each key and value is a run of characters and a zero, every
- * one a number in 6-bit chunks: five bits of value, the least first, and a sixth that says whether
- * more follow. They lie at any bit, but a key is over a hundred bits long, so a search for it finds
- * nothing else. */
+ * attribute groups unabbreviated, so each key and each value is a run of characters followed by
+ * a zero. Every character is a number in 6-bit chunks, least significant first: five bits of
+ * value, and a sixth bit that says whether another chunk follows.
+ *
+ * An attribute may start at any bit. But a key is over a hundred bits long, so a search for the
+ * key at every bit finds nothing else. */
 #include "server/worker/compilers/bitcode.h"
 
 #include <stdlib.h>
@@ -13,15 +15,18 @@ enum { CHUNK_BITS = 6, MORE = 1 << 5, VALUE_LIMIT = 4096 };
 
 struct bits {
     struct span bytes;
-    size_t at;
+    size_t at; /* in bits */
 };
 
 static unsigned take_chunk(struct bits *bits)
 {
     size_t byte = bits->at / 8;
     const unsigned char *data = (const unsigned char *)bits->bytes.data;
-    unsigned window = (byte < bits->bytes.size ? data[byte] : 0U) |
-                      (byte + 1 < bits->bytes.size ? (unsigned)data[byte + 1] << 8 : 0U);
+    unsigned window = 0; /* the two bytes that the chunk lies in; zeros past the end */
+    if (byte < bits->bytes.size)
+        window = data[byte];
+    if (byte + 1 < bits->bytes.size)
+        window |= (unsigned)data[byte + 1] << 8;
     unsigned chunk = window >> bits->at % 8 & ((1U << CHUNK_BITS) - 1);
     bits->at += CHUNK_BITS;
     return chunk;
@@ -30,10 +35,13 @@ static unsigned take_chunk(struct bits *bits)
 static unsigned take_character(struct bits *bits)
 {
     unsigned low = take_chunk(bits);
-    return low & MORE ? (low & ~(unsigned)MORE) | take_chunk(bits) << 5 : low;
+    if (!(low & MORE))
+        return low;
+    return (low & ~(unsigned)MORE) | take_chunk(bits) << 5;
 }
 
-/* Finds the next attribute with this key, and copies its value. */
+/* Advances `bits` past the next attribute named `key`, and copies the attribute's value into
+ * `value`. Returns false if there is no such attribute. */
 static bool next_value(struct bits *bits, const char *key, char value[VALUE_LIMIT])
 {
     for (; bits->at < bits->bytes.size * 8; bits->at++) {
@@ -53,12 +61,17 @@ static bool next_value(struct bits *bits, const char *key, char value[VALUE_LIMI
     return false;
 }
 
-/* Code for "xnack+" needs it, and code that says nothing runs either way. */
+/* Checks `features`, a list such as "+xnack,-sramecc", against `target`. Code that was compiled
+ * with xnack or sramecc on or off needs the same setting; code that says nothing runs either
+ * way. Returns the target that the code needs, which the caller frees, or NULL if there is no
+ * conflict. */
 static char *conflicting_feature(struct span processor, struct span features, struct span target)
 {
     while (features.size) {
         struct span feature = span_cut(&features, ',');
-        struct span name = span_from(feature, feature.size > 0);
+        if (!feature.size)
+            continue;
+        struct span name = span_from(feature, 1); /* after the + or - */
         if (!span_is(name, "xnack") && !span_is(name, "sramecc"))
             continue;
         char *needed = xformat("%.*s:%.*s%c", SPAN_ARG(processor), SPAN_ARG(name), feature.data[0]);

@@ -9,11 +9,13 @@
 #include "server/base/alloc.h"
 #include "server/worker/compilers/bitcode.h"
 #include "server/worker/compilers/libraries.h"
+#include "server/worker/compilers/library_loader.h"
 
 #define ISA_PREFIX "amdgcn-amd-amdhsa--"
 
 enum { DATA_LOG = 5, DATA_BITCODE = 6, DATA_EXECUTABLE = 8 };
-enum { HIPRTC_ERROR_INVALID_INPUT = 3, HIPRTC_ERROR_LINKING = 100 };
+/* The steps of a link: join the bitcode, generate a relocatable object, and make that
+ * executable. */
 enum { STEP_LINK, STEP_GENERATE, STEP_FINISH, STEP_COUNT };
 
 typedef struct {
@@ -63,19 +65,24 @@ static const struct symbol symbols[] = {
     {0},
 };
 
-/* hiprtc has the name, with the version that it wants, among its strings. The caller frees it. */
+/* Returns the name by which hiprtc opens comgr, which the caller frees. The name, with the
+ * version that hiprtc wants, is among the strings in hiprtc's file `library`. */
 static char *wanted_name(const char *library)
 {
     static const char stem[] = "libamd_comgr.so.";
     struct buffer file = {0};
     file_read(library, &file);
     const char *found = memmem(xspan(&file).data, file.size, stem, strlen(stem));
-    char *name = xstring(span_of(found ? found : "libamd_comgr.so"));
+    if (!found)
+        found = "libamd_comgr.so";
+    char *name = xstring(span_of(found));
     buffer_free(&file);
     return name;
 }
 
-/* ROCm 7.9 to 7.12 link hiprtc to a library that has none of comgr's functions, and opens it. */
+/* Returns the handle of the library that will open comgr. That is usually hiprtc. But ROCm 7.9
+ * to 7.12 link hiprtc to a stub library, which has none of comgr's functions and opens the real
+ * comgr. */
 static void *opener_for(void *hiprtc)
 {
     struct loaded loader;
@@ -84,6 +91,7 @@ static void *opener_for(void *hiprtc)
     return dlopen(loader.path, RTLD_NOW | RTLD_NOLOAD);
 }
 
+/* Returns the comgr that hiprtc is linked to, or else opens comgr the way that hiprtc would. */
 static void *open_comgr(void *hiprtc, const char *library)
 {
     struct loaded linked;
@@ -117,14 +125,17 @@ const char *comgr_version(void)
     return comgr.version_text;
 }
 
-/* NULL past the last. */
+/* Returns the name of comgr's target number `index`, such as "gfx90a", or NULL past the last
+ * target. */
 static const char *target_at(size_t index)
 {
     size_t count = 0;
     const char *isa;
     if (comgr.isa_count(&count) != 0 || index >= count || comgr.isa_name(index, &isa) != 0)
         return NULL;
-    return span_starts(span_of(isa), span_of(ISA_PREFIX)) ? isa + strlen(ISA_PREFIX) : isa;
+    if (span_starts(span_of(isa), span_of(ISA_PREFIX)))
+        return isa + strlen(ISA_PREFIX);
+    return isa;
 }
 
 static bool is_listed(struct span processor)
@@ -137,7 +148,9 @@ static bool is_listed(struct span processor)
 
 const char *comgr_any_target(void)
 {
-    return is_listed(span_of("gfx90a")) || !target_at(0) ? "gfx90a" : target_at(0);
+    if (is_listed(span_of("gfx90a")) || !target_at(0))
+        return "gfx90a";
+    return target_at(0);
 }
 
 static bool create_action(struct span target, handle *action)
@@ -188,6 +201,8 @@ bool comgr_lower_names(struct span code, struct spans expressions, struct spans 
     return true;
 }
 
+/* Appends to `out` the bytes of the first item of type `kind` in the data set `set`, if there is
+ * such an item. */
 static void append_item(handle set, int kind, struct buffer *out)
 {
     handle data;
@@ -199,7 +214,8 @@ static void append_item(handle set, int kind, struct buffer *out)
         buffer_commit(out, size);
 }
 
-/* comgr uses names as paths in its temporary directory. */
+/* Adds `input` to `set` under a generated name, because comgr uses each name as a path in its
+ * temporary directory. */
 static bool add_input(handle set, const struct link_input *input, size_t index)
 {
     handle data;
@@ -210,7 +226,8 @@ static bool add_input(handle set, const struct link_input *input, size_t index)
            comgr.set_data_name(data, name) == 0 && comgr.set_add(set, data) == 0;
 }
 
-/* comgr would take bitcode for another target without a word, and make code that misbehaves. */
+/* Returns why `input` cannot be linked for `target`, or NULL. comgr would silently accept
+ * bitcode for another target, and produce code that misbehaves. */
 static char *check_input(const struct link_input *input, struct span target)
 {
     enum content content = content_of(input->data);
@@ -218,16 +235,19 @@ static char *check_input(const struct link_input *input, struct span target)
         return xformat("%.*s is %s; a link for %.*s takes LLVM bitcode, as -fgpu-rdc makes",
                        SPAN_ARG(input->name), content_name(content), SPAN_ARG(target));
     char *other = bitcode_other_target(input->data, target);
-    return other ? xformat("%.*s is bitcode for %s, not %.*s", SPAN_ARG(input->name), other,
-                           SPAN_ARG(target))
-                 : NULL;
+    if (!other)
+        return NULL;
+    return xformat("%.*s is bitcode for %s, not %.*s", SPAN_ARG(input->name), other,
+                   SPAN_ARG(target));
 }
 
 bool comgr_link(const struct request *request, struct span target,
                 const struct link_options *options, struct result *result, struct error *error)
 {
-    /* comgr 3 dropped some actions and numbered the rest anew. */
-    static const int kinds[2][STEP_COUNT] = {{0x4, 0x6, 0x9}, {0x3, 0x4, 0x7}};
+    /* comgr 3 dropped some actions and renumbered the rest. */
+    static const int kinds_before_3[STEP_COUNT] = {0x4, 0x6, 0x9};
+    static const int kinds_from_3[STEP_COUNT] = {0x3, 0x4, 0x7};
+    const int *action_kinds = comgr.major >= 3 ? kinds_from_3 : kinds_before_3;
     handle action;
     handle set;
     bool ready = create_action(target, &action) && comgr.set_logging(action, true) == 0 &&
@@ -253,9 +273,10 @@ bool comgr_link(const struct request *request, struct span target,
         handle in = set;
         ready = comgr.create_set(&set) == 0 &&
                 comgr.set_options(action, step_options[step].items, step_options[step].count) == 0;
-        linked = ready && comgr.act(kinds[comgr.major >= 3][step], action, in, set) == 0;
-        if (ready)
-            append_item(set, DATA_LOG, &log);
+        if (!ready)
+            break;
+        linked = comgr.act(action_kinds[step], action, in, set) == 0;
+        append_item(set, DATA_LOG, &log);
     }
     if (!ready)
         return error_set(error, ERROR_SERVICE, "comgr cannot set up a link");

@@ -1,5 +1,5 @@
-/* None of these layouts is documented. They were read off the output of NVRTC 12.0 to 13.5 and of
- * nvcc 13.0, and a wrong reading costs only a less helpful message. */
+/* None of the layouts here is documented. The layouts were worked out from the output of NVRTC
+ * 12.0 to 13.5 and of nvcc 13.0. A wrong reading costs only a less helpful message. */
 #include "server/worker/compilers/cuda_release.h"
 
 #include <ctype.h>
@@ -8,9 +8,10 @@
 #include "protocol/content.h"
 
 enum {
-    /* LTO IR: a magic number, and then major and minor versions of the container and of the IR. */
+    /* Byte offsets. LTO IR starts with a magic number, the container's major and minor versions,
+     * and the IR's major and minor versions. */
     LTOIR_IR_MINOR = 7,
-    /* A fatbin's header, and the header of each of its entries. */
+    /* Byte offsets in a fatbin's header, and in the header of each entry of a fatbin. */
     FATBIN_HEADER_SIZE = 6,
     FATBIN_SIZE = 8,
     ENTRY_KIND = 0,
@@ -20,15 +21,17 @@ enum {
     ENTRY_MAJOR = 26,
     KIND_PTX = 1,
     KIND_LTOIR = 8,
-    /* From this cubin ABI on, the release is in a note and the target one byte further up. */
+    /* From this cubin ABI version on, the release is in an ELF note, and the architecture is in the
+     * second byte of e_flags instead of the first. */
     CUBIN_NOTES_ABI = 8,
 };
 
+/* The versions of each format that each release writes. */
 static const struct {
     struct release release;
-    unsigned container;
-    unsigned ir;
-    unsigned ptx; /* ten times its version */
+    unsigned container; /* the minor version of LTO IR's container */
+    unsigned ir;        /* the minor version of the IR */
+    unsigned ptx;       /* ten times the PTX version */
 } history[] = {
     {{12, 0}, 57, 51, 80},  {{12, 1}, 57, 53, 81},  {{12, 2}, 59, 58, 82},  {{12, 3}, 60, 63, 83},
     {{12, 4}, 61, 71, 84},  {{12, 5}, 61, 83, 85},  {{12, 6}, 62, 84, 85},  {{12, 8}, 64, 89, 87},
@@ -36,7 +39,7 @@ static const struct {
     {{13, 3}, 67, 115, 93}, {{13, 4}, 67, 120, 94}, {{13, 5}, 67, 131, 95},
 };
 
-/* Little-endian; 0 past the end. */
+/* Returns the little-endian number of `width` bytes at `offset`, or 0 if that lies past the end. */
 static uint64_t number_at(struct span bytes, size_t offset, size_t width)
 {
     uint64_t number = 0;
@@ -45,8 +48,8 @@ static uint64_t number_at(struct span bytes, size_t offset, size_t width)
     return number;
 }
 
-/* The first release that writes all of these versions or later ones. Past the table, the
- * next one. */
+/* Returns the first release that writes at least the given versions. For versions beyond the
+ * table, guesses the release that follows the table. */
 static struct release earliest_with(uint64_t container, uint64_t ir, uint64_t ptx)
 {
     for (size_t i = 0; i < COUNT_OF(history); i++)
@@ -64,10 +67,12 @@ static unsigned take_number(struct span *text)
     return number;
 }
 
-/* Moves `bytes` to the next `text`. */
+/* Advances `bytes` to the next occurrence of `text`. Returns false if there is none. */
 static bool seek(struct span *bytes, const char *text)
 {
-    const char *found = bytes->size ? memmem(bytes->data, bytes->size, text, strlen(text)) : NULL;
+    if (!bytes->size)
+        return false;
+    const char *found = memmem(bytes->data, bytes->size, text, strlen(text));
     if (found)
         *bytes = span_from(*bytes, (size_t)(found - bytes->data));
     return found;
@@ -86,12 +91,16 @@ static struct release from_banner(struct span bytes)
     return release;
 }
 
+/* Returns what follows the first `size` bytes, which is empty if `bytes` is shorter than that. */
 static struct span skip(struct span bytes, uint64_t size)
 {
-    return span_from(bytes, size < bytes.size ? size : bytes.size);
+    if (size > bytes.size)
+        size = bytes.size;
+    return span_from(bytes, size);
 }
 
-/* Their entries are compressed, but for these headers. */
+/* Finds every fatbin in `bytes`, and returns the newest release among the entries. An entry may
+ * be compressed, so only the entry's header is read. */
 static struct release from_fatbins(struct span bytes)
 {
     uint64_t container = 0;
@@ -103,13 +112,17 @@ static struct release from_fatbins(struct span bytes)
             uint64_t kind = number_at(entries, ENTRY_KIND, 2);
             uint64_t minor = number_at(entries, ENTRY_MINOR, 2);
             uint64_t version = number_at(entries, ENTRY_MAJOR, 2) * 10 + minor;
-            container = kind == KIND_LTOIR && minor > container ? minor : container;
-            ptx = kind == KIND_PTX && version > ptx ? version : ptx;
+            if (kind == KIND_LTOIR && minor > container)
+                container = minor;
+            if (kind == KIND_PTX && version > ptx)
+                ptx = version;
             entries = skip(skip(entries, number_at(entries, ENTRY_HEADER_SIZE, 4)),
                            number_at(entries, ENTRY_SIZE, 8));
         }
     }
-    return container || ptx ? earliest_with(container, 0, ptx) : (struct release){0};
+    if (!container && !ptx)
+        return (struct release){0};
+    return earliest_with(container, 0, ptx);
 }
 
 struct release cuda_release_of(struct span bytes)
@@ -122,13 +135,17 @@ struct release cuda_release_of(struct span bytes)
         return (struct release){version / 10, version % 10};
     }
     struct release release = from_banner(bytes);
-    return release.major ? release : from_fatbins(bytes);
+    if (release.major)
+        return release;
+    return from_fatbins(bytes);
 }
 
 unsigned cubin_architecture(struct span bytes)
 {
-    bool noted = number_at(bytes, EI_ABIVERSION, 1) >= CUBIN_NOTES_ABI;
-    return content_of(bytes) == CONTENT_CUBIN
-               ? (unsigned)number_at(bytes, offsetof(Elf64_Ehdr, e_flags) + noted, 1)
-               : 0;
+    if (content_of(bytes) != CONTENT_CUBIN)
+        return 0;
+    size_t offset = offsetof(Elf64_Ehdr, e_flags);
+    if (number_at(bytes, EI_ABIVERSION, 1) >= CUBIN_NOTES_ABI)
+        offset++;
+    return (unsigned)number_at(bytes, offset, 1);
 }

@@ -1,11 +1,3 @@
-/* hiprtc. Its few entry points are declared here, so that warmjit builds with no ROCm at hand.
- *
- * Left alone, it never gives the same bytes twice: it draws a unit id at random, and writes the
- * source into a directory with a random name that then shows in bitcode, debug information and
- * __FILE__. Here the id comes from the request, and random numbers are a fixed sequence.
- *
- * An unvetted option may show Clang's command line, so warmjit then adds nothing to that. Clang
- * makes its own id from the directory's name, which is therefore drawn from the request. */
 #include "server/worker/compilers/hiprtc.h"
 
 #include <stdio.h>
@@ -14,26 +6,19 @@
 
 #include "common/files.h"
 #include "server/base/alloc.h"
-#include "server/base/digest.h"
-#include "server/manifest/base_dirs.h"
 #include "server/worker/compilers/comgr.h"
+#include "server/worker/compilers/hiprtc_link.h"
+#include "server/worker/compilers/hiprtc_setup.h"
+#include "server/worker/compilers/hiprtc_unit_id.h"
 #include "server/worker/compilers/host_search.h"
-#include "server/worker/compilers/libraries.h"
-#include "server/worker/compilers/placeholder.h"
+#include "server/worker/compilers/library_loader.h"
 #include "server/worker/memory/heap.h"
-#include "server/worker/trace/comgr_directory.h"
 #include "server/worker/trace/hooks/file_overlay.h"
-#include "server/worker/trace/hooks/random.h"
-#include "server/worker/trace/trace.h"
 
 enum {
-    HIPRTC_SUCCESS = 0,
-    HIPRTC_ERROR_INVALID_INPUT = 3,
-    HIPRTC_ERROR_INVALID_OPTION = 5,
-    HIPRTC_ERROR_COMPILATION = 6,
+    OWN_OPTIONS = 2,    /* the most options that warmjit adds */
+    DOT_DOT_LIMIT = 64, /* the most ".." components in a program's or a header's name */
 };
-
-enum { OWN_OPTIONS = 2, CLIMB_LIMIT = 64 };
 
 static struct {
     const char *(*error_string)(int);
@@ -64,13 +49,17 @@ static const struct symbol symbols[] = {
     {0},
 };
 
-/* hiprtcVersion() says 9.0 whatever the release, but the file's real name has it. */
-static void name_release(const char *library, struct compiler_info *info)
+/* Sets the compiler's title, such as "hiprtc 6.2". hiprtcVersion() says 9.0 in every release, so
+ * the version is taken from the library's real file name. */
+static void set_title(const char *library, struct compiler_info *info)
 {
     char real[PATH_MAX];
-    const char *numbers =
-        realpath(library, real) ? strstr(path_base(span_of(real)).data, ".so.") : NULL;
-    struct span rest = span_of(numbers ? numbers + strlen(".so.") : "");
+    const char *suffix = NULL;
+    if (realpath(library, real))
+        suffix = strstr(path_base(span_of(real)).data, ".so.");
+    struct span rest = span_of("");
+    if (suffix)
+        rest = span_of(suffix + strlen(".so."));
     struct span major = span_cut(&rest, '.');
     struct span minor = span_cut(&rest, '.');
     if (minor.size)
@@ -82,15 +71,16 @@ static void name_release(const char *library, struct compiler_info *info)
 
 static bool load(const char *library, struct compiler_info *info, struct error *error)
 {
-    /* Clang looks along PATH for a linker that comgr never runs, and every look would be a
-     * dependency. */
+    /* Clang searches PATH for a linker that comgr never runs, and every path that Clang tries would
+     * become a dependency. */
     setenv("PATH", "/dev/null", 1);
-    /* comgr 3 would keep a cache of its own in the home directory, and answer from it untraced. */
+    /* comgr 3 would keep its own cache in the home directory. A hit there reads no headers, so the
+     * trace would miss them. */
     setenv("AMD_COMGR_CACHE", "0", 1);
     void *handle = library_open("hiprtc", library, symbols, error);
     if (!handle || !comgr_load(handle, library, error))
         return false;
-    name_release(library, info);
+    set_title(library, info);
     info->probed_name = "./hiprtc_runtime.h";
     return true;
 }
@@ -102,7 +92,8 @@ static bool warm_up(const char *scratch, struct compiler_info *info, struct erro
     void *program;
     snprintf(target, sizeof info->test_option, "--offload-arch=%s", comgr_any_target());
     setenv("TMPDIR", scratch, 1);
-    /* Clang takes this for its built-in header, which would be nine tenths of the work. */
+    /* Clang finds this empty file instead of its built-in header, which would be nine tenths of the
+     * work. */
     file_replace(info->probed_name, span_of("\n"));
     if (hiprtc.create(&program, "__attribute__((global)) void k(float *x) { *x *= 2; }",
                       "warm-up.hip", 0, NULL, NULL) == HIPRTC_SUCCESS) {
@@ -113,90 +104,41 @@ static bool warm_up(const char *scratch, struct compiler_info *info, struct erro
     return true;
 }
 
-static size_t count_climbs(struct span name)
+static size_t count_dot_dots(struct span name)
 {
-    size_t climbs = 0;
+    size_t count = 0;
     while (name.size)
-        climbs += span_is(span_cut(&name, '/'), "..");
-    return climbs;
+        if (span_is(span_cut(&name, '/'), ".."))
+            count++;
+    return count;
 }
 
-/* comgr joins program and header names to its directory as they come, "../../x.h" too. */
-static size_t highest_climb(const struct request *request)
+/* Returns the greatest number of ".." components in the program's name or in any header's name.
+ * comgr writes each file at its name below comgr's directory, even for "../../x.h". So that
+ * directory must be at least this deep inside the job's directory. */
+static size_t depth_needed(const struct request *request)
 {
-    size_t highest = count_climbs(request->name);
+    size_t depth = count_dot_dots(request->name);
     for (size_t i = 0; i < request->header_names.count; i++) {
-        size_t climbs = count_climbs(request->header_names.items[i]);
-        highest = climbs > highest ? climbs : highest;
+        size_t count = count_dot_dots(request->header_names.items[i]);
+        if (count > depth)
+            depth = count;
     }
-    return highest;
+    return depth;
 }
 
-static bool enter_temporary(const char *temporary, size_t depth, struct span seed,
-                            struct error *error)
-{
-    if (!temporary)
-        return error_set(error, ERROR_SERVICE,
-                         "hiprtc needs a temporary directory, and none can be made");
-    if (!temporary_enter(temporary, depth, error))
-        return false;
-    random_fix(seed);
-    comgr_directories_begin(TEMPORARY_ALIAS);
-    return true;
-}
-
-static bool is_target_option(struct span option)
-{
-    return span_starts(option, span_of("--offload-arch=")) ||
-           span_starts(option, span_of("--gpu-architecture="));
-}
-
-/* hiprtc goes by the first target, crashes on one that comgr lacks, and asks a GPU if there is
- * none. Returns NULL, and else why the request cannot be served. */
-static char *check_target(const struct request *request, struct span *target)
-{
-    for (size_t i = 0; i < request->options.count; i++) {
-        *target = request->options.items[i];
-        if (is_target_option(*target)) {
-            span_cut(target, '=');
-            return comgr_check_target(*target);
-        }
-    }
-    return xformat("hiprtc needs a target, such as gfx90a");
-}
-
-/* Two units with one id do not link, so it must differ wherever the requests do. */
-struct span hiprtc_unit_id(const struct request *real)
-{
-    if (!real)
-        return span_of(PLACEHOLDER "unit00000000");
-    struct request portable = *real;
-    const struct request *request = &portable;
-    msgpack_zone *arena = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
-    if (!arena)
-        out_of_memory();
-    request_make_portable(&portable, arena);
-    struct hasher hasher;
-    hasher_begin(&hasher);
-    hasher_field(&hasher, 'n', request->name);
-    hasher_field(&hasher, 's', request->source);
-    hasher_list(&hasher, 'h', request->header_names);
-    hasher_list(&hasher, 't', request->header_texts);
-    hasher_list(&hasher, 'o', request->options);
-    hasher_list(&hasher, 'x', request->name_expressions);
-    struct digest digest = hasher_end(&hasher);
-    return span_of(xformat("%.32s", digest_hex(&digest).text));
-}
-
-/* warmjit's options go before the request's, which override them. Those of the variable come
- * earlier still, and could not. */
+/* Returns the options to give hiprtc, and sets `count`. warmjit's own options go before the
+ * request's, so that the request's override them. The options in HIPRTC_COMPILE_OPTIONS_APPEND
+ * come earlier still and could not override, so a -cuid there is checked for. */
 static const char **options_for(const struct compile_plan *plan, int *count)
 {
     const struct request *request = plan->request;
     const char **options = strings_of(request->options, OWN_OPTIONS) + OWN_OPTIONS;
     const char **end = options + request->options.count;
     if (!(request->traits & TRAIT_UNVETTED)) {
-        struct span unit_id = hiprtc_unit_id(plan->is_stand_in ? NULL : request);
+        struct span unit_id = span_of(PLACEHOLDER_UNIT_ID);
+        if (!plan->is_stand_in)
+            unit_id = hiprtc_unit_id(request);
         *--options = "-cxx-isystem" TRIPWIRE;
         if (!span_contains(span_of(getenv("HIPRTC_COMPILE_OPTIONS_APPEND")), "-cuid="))
             *--options = xformat("-cuid=%s", unit_id.data);
@@ -205,37 +147,42 @@ static const char **options_for(const struct compile_plan *plan, int *count)
     return options;
 }
 
-static bool judge(struct result *result, struct error *error)
+/* Sets the verdict and the message of a failed compile. Returns false with `error` if the
+ * failure may be the fault of this process, and not of the request. */
+static bool classify_failure(struct result *result, struct error *error)
 {
     int status = result->status;
     bool usage = status == HIPRTC_ERROR_INVALID_INPUT || status == HIPRTC_ERROR_INVALID_OPTION ||
                  span_starts(result->log, span_of("error: unknown argument"));
     result->verdict = usage ? VERDICT_USAGE : VERDICT_SOURCE;
-    if (!result->log.size)
-        result->message = span_of(status == HIPRTC_ERROR_INVALID_INPUT
-                                      ? "hiprtc takes no empty source, header or name expression"
-                                      : hiprtc.error_string(status));
-    /* With a full temporary directory, it fails and says nothing. */
-    return usage ||
-           (status == HIPRTC_ERROR_COMPILATION && result->log.size &&
-            !span_contains(result->log, "No space left")) ||
-           error_set(error, ERROR_HANDBACK, "hiprtc failed with %s", hiprtc.error_string(status));
+    if (!result->log.size && status == HIPRTC_ERROR_INVALID_INPUT)
+        result->message = span_of("hiprtc takes no empty source, header or name expression");
+    else if (!result->log.size)
+        result->message = span_of(hiprtc.error_string(status));
+    if (usage)
+        return true;
+    /* When the temporary directory is full, hiprtc may fail with an empty log. */
+    if (status == HIPRTC_ERROR_COMPILATION && result->log.size &&
+        !span_contains(result->log, "No space left"))
+        return true;
+    return error_set(error, ERROR_HANDBACK, "hiprtc failed with %s", hiprtc.error_string(status));
 }
 
 static bool compile(const struct compile_plan *plan, struct result *result, struct error *error)
 {
     const struct request *request = plan->request;
     struct span target = {0};
-    char *fault = check_target(request, &target);
-    size_t climb = highest_climb(request);
-    if (!fault && climb > CLIMB_LIMIT)
-        fault = xformat("a program or header name has more than %d \"..\" in it", CLIMB_LIMIT);
+    char *fault = hiprtc_check_target(request, &target);
+    size_t depth = depth_needed(request);
+    if (!fault && depth > DOT_DOT_LIMIT)
+        fault = xformat("a program or header name has more than %d \"..\" in it", DOT_DOT_LIMIT);
     if (fault)
         return result_refuse(result, VERDICT_USAGE, HIPRTC_ERROR_INVALID_OPTION, fault);
     struct span seed = span_of("");
     if (request->traits & TRAIT_UNVETTED)
         seed = hiprtc_unit_id(request);
-    if (!enter_temporary(plan->temporary, climb, seed, error) || !host_search_begin(request, error))
+    if (!hiprtc_enter_temporary(plan->temporary, depth, seed, error) ||
+        !host_search_begin(request, error))
         return false;
 
     int count;
@@ -243,11 +190,12 @@ static bool compile(const struct compile_plan *plan, struct result *result, stru
     void *program = NULL;
     const char *source = xstring(request->source);
     bool used_heap = heap_use(true);
-    /* With no name, it would make one up. */
-    int status = hiprtc.create(
-        &program, source, request->name.size ? xstring(request->name) : "CompileSource",
-        (int)request->header_names.count, strings_of(request->header_texts, 0),
-        strings_of(request->header_names, 0));
+    const char *name = "CompileSource"; /* given no name, hiprtc would invent a name */
+    if (request->name.size)
+        name = xstring(request->name);
+    int status =
+        hiprtc.create(&program, source, name, (int)request->header_names.count,
+                      strings_of(request->header_texts, 0), strings_of(request->header_names, 0));
     if (status != HIPRTC_SUCCESS)
         program = NULL;
     for (size_t i = 0; i < request->name_expressions.count && status == HIPRTC_SUCCESS; i++)
@@ -262,7 +210,7 @@ static bool compile(const struct compile_plan *plan, struct result *result, stru
     result->outputs[OUTPUT_BITCODE] = getter_fetch(&hiprtc.bitcode, program);
     host_search_end(plan, result);
     if (status != HIPRTC_SUCCESS)
-        return judge(result, error);
+        return classify_failure(result, error);
 
     result->lowered = lowered_names(hiprtc.lowered_name, program, request->name_expressions);
     return true;
@@ -275,41 +223,10 @@ void hiprtc_begin_program(const char *source, const char *expression)
         hiprtc.add_name_expression(program, expression);
 }
 
-static bool link_bitcode(const struct compile_plan *plan, struct result *result,
-                         struct error *error)
-{
-    const struct request *request = plan->request;
-    struct span target = {0};
-    char *fault = check_target(request, &target);
-    if (fault)
-        return result_refuse(result, VERDICT_USAGE, HIPRTC_ERROR_INVALID_OPTION, fault);
-
-    /* hiprtc gives the words of this variable to the bitcode link alone. */
-    struct span appended = span_of(getenv("HIPRTC_LINK_OPTIONS_APPEND"));
-    struct link_options options = {{xcalloc(appended.size, sizeof(struct span)), 0},
-                                   {xcalloc(request->options.count, sizeof(struct span)), 0}};
-    while (appended.size) {
-        struct span word = span_cut(&appended, ' ');
-        if (word.size)
-            options.linking.items[options.linking.count++] = word;
-    }
-    for (size_t i = 0; i < request->options.count; i++)
-        if (!is_target_option(request->options.items[i]))
-            options.generating.items[options.generating.count++] = request->options.items[i];
-    bool answered = enter_temporary(plan->temporary, 0, span_of(""), error) &&
-                    host_search_begin(request, error) &&
-                    comgr_link(request, target, &options, result, error);
-    if (answered)
-        host_search_end(plan, result);
-    free(options.linking.items);
-    free(options.generating.items);
-    return answered;
-}
-
 const struct backend hiprtc_backend = {
     .load = load,
     .warm_up = warm_up,
     .compile = compile,
-    .link = link_bitcode,
+    .link = hiprtc_link,
     .prune = host_search_prune,
 };

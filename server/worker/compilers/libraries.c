@@ -35,11 +35,13 @@ static bool is_noted(const char *path)
     return false;
 }
 
+/* A callback for loader_search(), which notes a `path` that the loader tries. Returns whether a
+ * file or a directory is at the path. */
 static bool note_candidate(const char *path)
 {
     struct path_state state = path_state_of_path(path, false, NULL);
-    /* A file that is there is either the library, which has been noted, or one that is passed over.
-     */
+    /* An existing file needs no note: it is either the library, which is noted already, or a file
+     * that the loader skips. An entry of the loader's cache is noted, though. */
     bool counts = state.kind == PATH_ABSENT || (state.hashed && loader_cache_library(path).data);
     if (counts && path[0] == '/' && !is_noted(path))
         add_dependency(path, state);
@@ -54,7 +56,8 @@ static bool is_among(const char *path, struct spans paths)
     return false;
 }
 
-/* Any library before it may be the one that has asked for the library at `index`. */
+/* Notes the search for the library at `index`. Any earlier library in the list may have asked
+ * for that library, so the search is repeated from each. */
 static void note_search(size_t index)
 {
     const char *name = path_base(span_of(libraries.dependencies[index].path)).data;
@@ -91,10 +94,11 @@ void libraries_describe(struct span earlier, struct buffer *out)
     struct manifest *known = manifest_decode(earlier);
     struct dependency *dependencies = libraries.dependencies;
     for (size_t i = 0; i < libraries.count; i++) {
-        struct path_state now =
-            path_state_of_path(dependencies[i].path, true,
-                               known && i < known->count ? &known->dependencies[i].state : NULL);
-        /* If it has changed, the old stamp stays, and libraries_unchanged() says so. */
+        const struct path_state *hashed = NULL;
+        if (known && i < known->count)
+            hashed = &known->dependencies[i].state;
+        struct path_state now = path_state_of_path(dependencies[i].path, true, hashed);
+        /* A file that has changed keeps its old stamp, so that libraries_unchanged() fails. */
         if (stamp_equal(&now.stamp, &dependencies[i].state.stamp))
             dependencies[i].state = now;
     }
@@ -113,12 +117,6 @@ bool libraries_escaped_first_hooks(void)
     return false;
 }
 
-bool library_of(void *handle, struct loaded *library)
-{
-    struct link_map *map;
-    return handle && dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 && loaded_at(map->l_ld, library);
-}
-
 void libraries_note_loaded(const struct loaded *library)
 {
     char path[PATH_MAX];
@@ -133,25 +131,26 @@ static bool has_any_word(const struct loaded *library, const char *const *words)
     return *words;
 }
 
-static void enqueue_once(struct buffer *queue, const struct loaded *library)
+struct library_queue ARRAY_OF(struct loaded);
+
+static void enqueue_once(struct library_queue *queue, const struct loaded *library)
 {
-    const struct loaded *queued = (const void *)queue->data;
-    for (size_t i = 0; i < queue->size / sizeof *library; i++)
-        if (queued[i].dynamic == library->dynamic)
+    ARRAY_FOREACH (struct loaded, queued, queue)
+        if (queued->dynamic == library->dynamic)
             return;
-    buffer_append(queue, library, sizeof *library);
+    XARRAY_PUSH(queue, *library);
 }
 
-/* The order is part of the compiler's identity. It is the loader's own, breadth first, and so does
- * not depend on which of them were loaded beforehand. */
+/* The order of the list is part of the compiler's identity. The order here is the dynamic
+ * loader's own, breadth first, and so does not depend on which libraries were loaded beforehand. */
 void libraries_note_needed(const struct loaded *roots, size_t count, const char *const *words)
 {
-    struct buffer queue = {0};
+    struct library_queue queue = {0};
     size_t next = 0;
     for (size_t i = 0; i < count; i++) {
         enqueue_once(&queue, &roots[i]);
-        for (; next < xspan(&queue).size / sizeof *roots; next++) {
-            struct loaded library = ((const struct loaded *)(const void *)queue.data)[next];
+        for (; next < queue.count; next++) {
+            struct loaded library = queue.items[next];
             struct loaded needed;
             const char *name;
             if (has_any_word(&library, words))
@@ -161,62 +160,5 @@ void libraries_note_needed(const struct loaded *roots, size_t count, const char 
                     enqueue_once(&queue, &needed);
         }
     }
-    buffer_free(&queue);
-}
-
-bool libraries_load_companions(struct spans paths, struct error *error)
-{
-    char path[PATH_MAX];
-    for (size_t i = 0; i < paths.count; i++)
-        if (!path_copy(path, paths.items[i]) || !dlopen(path, RTLD_LAZY | RTLD_LOCAL))
-            return error_set(error, ERROR_TOOLCHAIN, "cannot load what the program has loaded: %s",
-                             dlerror());
-    return true;
-}
-
-static void *opened; /* by try_to_open() */
-
-static bool try_to_open(const char *path)
-{
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return false;
-    if (!opened && S_ISREG(status.st_mode))
-        opened = dlopen(path, RTLD_NOW);
-    return opened || S_ISDIR(status.st_mode);
-}
-
-void *library_open_as(void *opener, const char *name)
-{
-    struct loaded library;
-    if (loaded_named(name, &library))
-        return dlopen(library.path, RTLD_NOW | RTLD_NOLOAD);
-    opened = NULL;
-    loader_search(opener, name, try_to_open);
-    if (opened)
-        return opened;
-    return dlopen(name, RTLD_NOW);
-}
-
-bool library_bind(void *handle, const char *title, const char *path, const struct symbol *symbols,
-                  struct error *error)
-{
-    for (const struct symbol *symbol = symbols; symbol->name; symbol++) {
-        void *address = dlsym(handle, symbol->name);
-        if (!address && !symbol->optional)
-            return error_set(error, ERROR_TOOLCHAIN, "cannot load %s: %s has no %s", title, path,
-                             symbol->name);
-        memcpy(symbol->slot, &address, sizeof address);
-    }
-    return true;
-}
-
-void *library_open(const char *title, const char *path, const struct symbol *symbols,
-                   struct error *error)
-{
-    libraries_note(path);
-    void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    if (!handle)
-        error_set(error, ERROR_TOOLCHAIN, "cannot load %s: %s", title, dlerror());
-    return handle && library_bind(handle, title, path, symbols, error) ? handle : NULL;
+    ARRAY_FREE(&queue);
 }

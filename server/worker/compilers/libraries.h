@@ -1,4 +1,8 @@
-/* The files of the compiler that this worker has loaded, which are the toolchain's identity. */
+/* The list of files that make up the compiler that this worker has loaded.
+ *
+ * A back end "notes" each file as it loads the compiler. The digests of the noted files are the
+ * compiler's identity, which is part of every key. The list also holds the paths where a new
+ * file would be loaded in place of a noted library, so that the daemon notices such a file. */
 #ifndef SERVER_WORKER_COMPILERS_LIBRARIES_H
 #define SERVER_WORKER_COMPILERS_LIBRARIES_H
 
@@ -6,42 +10,23 @@
 #include "common/error.h"
 #include "common/loaded.h"
 
-/* Records what is at `path` now, be it nothing. */
+/* Adds `path` to the list, with whatever is at the path now, which may be nothing. */
 void libraries_note(const char *path);
+/* Adds the absolute path of a library that is already loaded. */
 void libraries_note_loaded(const struct loaded *library);
-/* Notes those among `roots`, and among all that they need, whose base name holds one of `words`,
- * which end with NULL. */
+/* Goes through the `count` `roots` and all that the roots depend on, and adds each library whose
+ * base name contains any of `words`. `words` ends with NULL. */
 void libraries_note_needed(const struct loaded *roots, size_t count, const char *const *words);
-/* Notes each place where the loader has looked in vain for a noted library, since a new file there
- * would be loaded instead. The first library and the `companions` were opened by their paths. */
+/* Adds each path at which the dynamic loader has looked in vain for a noted library. Skips the
+ * first library and the `companions`, which were opened by path and not searched for. */
 void libraries_note_searches(struct spans companions);
-/* Whether every noted path still names the very file that it did. */
+/* Returns false with `error` if any noted path no longer names the same, unchanged file. */
 bool libraries_unchanged(struct error *error);
-/* Hashes them and appends a stamped manifest. `earlier` is one from another worker, or empty. */
+/* Hashes the noted files, and appends the list to `out` as a stamped manifest. `earlier` is such
+ * a manifest from another worker, or empty; a file that is unchanged since then is not hashed
+ * again. */
 void libraries_describe(struct span earlier, struct buffer *out);
 /* Whether any of them imports a file function that release 0.1 did not hook. */
 bool libraries_escaped_first_hooks(void);
-
-/* Loads the files that the caller has loaded with its compiler. The loader then gives these to
- * whoever asks for their names, whatever a search would have found. */
-bool libraries_load_companions(struct spans paths, struct error *error);
-/* Opens what a dlopen() of `name` would if the library `opener` made it; or returns NULL. */
-void *library_open_as(void *opener, const char *name);
-/* Fails for a NULL handle. */
-bool library_of(void *handle, struct loaded *library);
-
-/* One entry of a table of functions to look up. */
-struct symbol {
-    const char *name;
-    void *slot; /* the address of a function pointer */
-    bool optional;
-};
-
-/* Fills in `symbols`, which end with a zeroed one. `path` is for the message. */
-bool library_bind(void *handle, const char *title, const char *path, const struct symbol *symbols,
-                  struct error *error);
-/* Notes, opens and binds a library. */
-void *library_open(const char *title, const char *path, const struct symbol *symbols,
-                   struct error *error);
 
 #endif

@@ -1,5 +1,5 @@
-/* nvJitLink. Its few entry points are declared here, so that warmjit builds with no toolkit at
- * hand. */
+/* The back end for nvJitLink, NVIDIA's run-time linker. nvJitLink's few entry points are
+ * declared here, so that warmjit builds without a CUDA toolkit. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -7,7 +7,7 @@
 #include "server/base/alloc.h"
 #include "server/worker/compilers/backend.h"
 #include "server/worker/compilers/cuda_release.h"
-#include "server/worker/compilers/libraries.h"
+#include "server/worker/compilers/library_loader.h"
 
 enum {
     NVJITLINK_SUCCESS = 0,
@@ -34,7 +34,7 @@ static struct {
     struct getter cubin;
     struct getter ptx;
     struct release release;
-    bool has_own_cache;
+    uint32_t own_options; /* 1 if "-no-cache" is to go before the request's options, or else 0 */
 } linker;
 
 static const struct symbol symbols[] = {
@@ -53,7 +53,8 @@ static const struct symbol symbols[] = {
     {0},
 };
 
-/* 12.0 to 12.2 have no nvJitLinkVersion, and export only names such as __nvJitLinkCreate_12_1. */
+/* Looks up the functions of nvJitLink 12.0 to 12.2. Those releases have no nvJitLinkVersion, and
+ * export only names such as __nvJitLinkCreate_12_1, which also reveal the release. */
 static bool bind_early_release(void *handle, const char *library, struct error *error)
 {
     for (unsigned minor = 3; minor-- > 0;) {
@@ -77,19 +78,25 @@ static bool load(const char *library, struct compiler_info *info, struct error *
     void *handle =
         library_open("nvJitLink", library,
                      (struct symbol[]){{"nvJitLinkVersion", &linker.version, true}, {0}}, error);
-    if (!handle || !(linker.version ? library_bind(handle, "nvJitLink", library, symbols, error)
-                                    : bind_early_release(handle, library, error)))
+    if (!handle)
         return false;
-    if (linker.version)
+    if (linker.version) {
+        if (!library_bind(handle, "nvJitLink", library, symbols, error))
+            return false;
         linker.version(&linker.release.major, &linker.release.minor);
+    } else if (!bind_early_release(handle, library, error)) {
+        return false;
+    }
     snprintf(info->title, sizeof info->title, "nvJitLink %u.%u", linker.release.major,
              linker.release.minor);
-    /* Its own cache lives in the driver, which each link would try to load. */
+    /* nvJitLink's own cache lives in the GPU driver, which every link would try to load. Turn that
+     * cache off, if this release has the option. */
     void *probe = NULL;
-    linker.has_own_cache =
-        linker.create(&probe, 2, (const char *[]){"-arch=sm_80", "-no-cache"}) == NVJITLINK_SUCCESS;
-    if (linker.has_own_cache)
+    if (linker.create(&probe, 2, (const char *[]){"-arch=sm_80", "-no-cache"}) ==
+        NVJITLINK_SUCCESS) {
+        linker.own_options = 1;
         linker.destroy(&probe);
+    }
     return true;
 }
 
@@ -116,33 +123,40 @@ static int input_type(enum content content)
 static int add_input(void *handle, const struct link_input *input)
 {
     int type = input_type(content_of(input->data));
-    /* The copy is aligned, as ELF needs, and ends with a NUL, as PTX does. */
-    size_t size = input->data.size + (type == INPUT_PTX && input->data.data[input->data.size - 1]);
-    return linker.add(handle, type, xstring(input->data), size,
-                      input->name.data ? xstring(input->name) : NULL);
+    size_t size = input->data.size;
+    if (type == INPUT_PTX && input->data.data[size - 1] != '\0')
+        size++;
+    const char *name = NULL;
+    if (input->name.data)
+        name = xstring(input->name);
+    /* The copy is aligned, as ELF needs, and ends with a NUL, as PTX needs. */
+    return linker.add(handle, type, xstring(input->data), size, name);
 }
 
-/* Its log says "bad input" or "may need newer version", and names neither version nor target. */
+/* Returns a message if `input` is from a newer CUDA release than the linker, or is for another
+ * target; and otherwise NULL. nvJitLink's log says only "bad input" or "may need newer version". */
 static char *explain_input(const struct link_input *input, struct span target)
 {
-    struct release made = cuda_release_of(input->data);
+    struct release compiled_by = cuda_release_of(input->data);
     unsigned architecture = cubin_architecture(input->data);
     struct span digits = target;
     span_cut(&digits, '_');
-    if (release_is_newer(made, linker.release))
+    if (release_is_newer(compiled_by, linker.release))
         return xformat("%.*s was compiled by CUDA %u.%u, but the linker is nvJitLink %u.%u; set "
                        "WARMJIT_NVJITLINK to one that is at least as new",
-                       SPAN_ARG(input->name), made.major, made.minor, linker.release.major,
-                       linker.release.minor);
+                       SPAN_ARG(input->name), compiled_by.major, compiled_by.minor,
+                       linker.release.major, linker.release.minor);
     if (architecture && architecture != strtoul(xstring(digits), NULL, 10))
         return xformat("%.*s was compiled for sm_%u, not %.*s", SPAN_ARG(input->name), architecture,
                        SPAN_ARG(target));
     return NULL;
 }
 
-/* `culprit` is the input that was refused, if one was. */
-static bool judge(const struct request *request, const struct link_input *culprit,
-                  struct result *result, struct error *error)
+/* Sets the verdict and the message of a failed link. `culprit` is the input that nvJitLink has
+ * refused, or NULL. Returns false with `error` if the failure may be the fault of this process,
+ * and not of the request. */
+static bool classify_failure(const struct request *request, const struct link_input *culprit,
+                             struct result *result, struct error *error)
 {
     int status = result->status;
     struct span target = option_value(request->options, (const char *[]){"-arch", NULL});
@@ -161,15 +175,16 @@ static bool judge(const struct request *request, const struct link_input *culpri
         message = xformat("%.*s holds LTO IR; link with LTO", SPAN_ARG(culprit->name));
     else if (culprit)
         message = explain_input(culprit, target);
-    /* Some inputs are looked at only when the link is completed. */
+    /* nvJitLink examines some inputs only when it completes the link, and then names no culprit. */
     for (size_t i = 0; i < request->inputs.count && !message && !usage; i++)
         if (release_is_newer(cuda_release_of(request->inputs.items[i].data), linker.release))
             message = explain_input(&request->inputs.items[i], target);
     result->verdict = usage ? VERDICT_USAGE : VERDICT_SOURCE;
     result->message = span_of(message);
-    return (status != NVJITLINK_ERROR_THREADPOOL && !span_contains(result->log, "out of memory") &&
-            !span_contains(result->log, "allocation failure")) ||
-           error_set(error, ERROR_HANDBACK, "nvJitLink ran out of memory or threads");
+    if (status == NVJITLINK_ERROR_THREADPOOL || span_contains(result->log, "out of memory") ||
+        span_contains(result->log, "allocation failure"))
+        return error_set(error, ERROR_HANDBACK, "nvJitLink ran out of memory or threads");
+    return true;
 }
 
 static bool link_inputs(const struct compile_plan *plan, struct result *result, struct error *error)
@@ -183,17 +198,18 @@ static bool link_inputs(const struct compile_plan *plan, struct result *result, 
                 xformat("%.*s is %s; nvJitLink takes cubins, PTX, LTO IR, fatbins, "
                         "host objects and static archives",
                         SPAN_ARG(input->name), content_name(content_of(input->data))));
-    const char **options = strings_of(request->options, linker.has_own_cache);
-    if (linker.has_own_cache)
+    const char **options = strings_of(request->options, linker.own_options);
+    if (linker.own_options)
         options[0] = "-no-cache";
 
     void *handle = NULL;
     const struct link_input *culprit = NULL;
     int status =
-        linker.create(&handle, (uint32_t)request->options.count + linker.has_own_cache, options);
+        linker.create(&handle, (uint32_t)request->options.count + linker.own_options, options);
     for (const struct link_input *input = request->inputs.items; input < end && !status; input++) {
         status = add_input(handle, input);
-        culprit = status ? input : NULL;
+        if (status != NVJITLINK_SUCCESS)
+            culprit = input;
     }
     if (status == NVJITLINK_SUCCESS)
         status = linker.complete(handle);
@@ -201,8 +217,9 @@ static bool link_inputs(const struct compile_plan *plan, struct result *result, 
                               .log = getter_fetch_text(&linker.error_log, handle),
                               .info_log = getter_fetch_text(&linker.info_log, handle)};
     if (status != NVJITLINK_SUCCESS)
-        return judge(request, culprit, result, error);
-    /* Asking for the one that was not made would add to the log, which has been taken by now. */
+        return classify_failure(request, culprit, result, error);
+    /* A link produces only a cubin or only PTX. Asking for the other adds an error to the log, so
+     * the log was fetched first. */
     result->outputs[OUTPUT_CUBIN] = getter_fetch(&linker.cubin, handle);
     result->outputs[OUTPUT_PTX] = getter_fetch(&linker.ptx, handle);
     return true;
@@ -214,7 +231,7 @@ static bool warm_up(const char *scratch, struct compiler_info *info, struct erro
     static const char ptx[] =
         ".version 7.0\n.target sm_80\n.address_size 64\n.entry k() { ret; }\n";
     void *handle = NULL;
-    if (linker.create(&handle, 1U + linker.has_own_cache,
+    if (linker.create(&handle, 1U + linker.own_options,
                       (const char *[]){"-arch=sm_80", "-no-cache"}) == NVJITLINK_SUCCESS) {
         if (linker.add(handle, INPUT_PTX, ptx, sizeof ptx, "warm-up") == NVJITLINK_SUCCESS)
             linker.complete(handle);

@@ -1,4 +1,5 @@
-/* NVRTC. Its few entry points are declared here, so that warmjit builds with no toolkit at hand. */
+/* The back end for NVRTC, NVIDIA's run-time compiler. NVRTC's few entry points are declared
+ * here, so that warmjit builds without a CUDA toolkit. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,6 +8,7 @@
 #include "server/base/alloc.h"
 #include "server/worker/compilers/backend.h"
 #include "server/worker/compilers/libraries.h"
+#include "server/worker/compilers/library_loader.h"
 #include "server/worker/memory/heap.h"
 
 enum {
@@ -19,7 +21,10 @@ enum {
     NVRTC_ERROR_NAME_EXPRESSION_NOT_VALID = 10,
 };
 
-enum { OWN_OPTIONS = 2, ARCH_LIMIT = 128 };
+enum {
+    OWN_OPTIONS = 2, /* the most options that warmjit adds */
+    ARCH_LIMIT = 128,
+};
 
 #define BUILTIN_HEADER "__nv_nvrtc_builtin_header.h"
 
@@ -65,14 +70,16 @@ static const struct symbol symbols[] = {
     {0},
 };
 
-/* 1209 for 12.9. */
+/* Returns the release as a single number, such as 1209 for 12.9. */
 static int release_number(void)
 {
     return nvrtc.major * 100 + nvrtc.minor;
 }
 
-/* NVRTC opens its built-ins by name. That fails if NVRTC itself was opened by path and has no
- * RPATH, and then the ones beside it are meant. Once they are loaded, that name finds them. */
+/* Loads libnvrtc-builtins ahead of NVRTC, and adds that library to the compiler's identity.
+ * NVRTC opens the library by name. That search fails if NVRTC was opened by path and has no
+ * RPATH, and the library beside NVRTC is then the right choice. Once the library is loaded,
+ * NVRTC's own dlopen() finds it by name. */
 static void load_builtins(void *handle, const char *library)
 {
     char name[64];
@@ -86,7 +93,8 @@ static void load_builtins(void *handle, const char *library)
     for (size_t i = 0; i < COUNT_OF(neighbours) && neighbours[i] && !builtins; i++)
         if (path_format(path, "%.*s%s", SPAN_ARG(path_directory(span_of(neighbours[i]))), name))
             builtins = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    /* Some builds have them inside. If this one has not, its first compile says so. */
+    /* Some builds of NVRTC contain the built-ins. If they are really missing, the first compile
+     * reports that. */
     struct loaded found;
     if (library_of(builtins, &found))
         libraries_note_loaded(&found);
@@ -94,7 +102,7 @@ static void load_builtins(void *handle, const char *library)
 
 static bool load(const char *library, struct compiler_info *info, struct error *error)
 {
-    /* Before 12.0, these are the only way to the LTO IR. */
+    /* Before 12.0, the functions that fetch LTO IR have these names. */
     static const struct symbol older_names[] = {
         {"nvrtcGetNVVMSize", &nvrtc.outputs[OUTPUT_LTOIR].size, true},
         {"nvrtcGetNVVM", &nvrtc.outputs[OUTPUT_LTOIR].get, true},
@@ -118,12 +126,15 @@ static bool load(const char *library, struct compiler_info *info, struct error *
     return true;
 }
 
-/* NVRTC's own cache lives in the driver, and each compile would try to load that. */
+/* Returns whether NVRTC has a cache of its own, which warmjit turns off. That cache lives in the
+ * GPU driver, which every compile would try to load. */
 static bool has_own_cache(void)
 {
     return release_number() >= 1209;
 }
 
+/* Fills `archs` with the architectures that NVRTC supports. Returns the count, or 0 if NVRTC
+ * cannot say. */
 static size_t find_archs(int archs[ARCH_LIMIT])
 {
     int count = 0;
@@ -162,21 +173,23 @@ static bool warm_up(const char *scratch, struct compiler_info *info, struct erro
     strcpy(info->test_option, "-lineinfo");
     if (status == NVRTC_ERROR_BUILTIN_OPERATION_FAILURE)
         return fail_for_builtins(getter_fetch_text(&nvrtc.log, handle), error);
-    /* Any other failure may be the doing of the caller's variables, which requests will then hear
-     * of. */
+    /* Any other failure may come from the caller's environment variables. Each request will then
+     * report the failure itself. */
     nvrtc.destroy(&handle);
     return true;
 }
 
-/* Ours go first, since the caller's last may be waiting for a value. None changes the output. */
+/* Returns the options to give NVRTC, and sets `count`. warmjit's own option does not change the
+ * output. That option goes first, because the request's last option may be missing its argument. */
 static const char **options_for(const struct compile_plan *plan, int *count)
 {
     const struct request *request = plan->request;
     const char **options = xcalloc(request->options.count + OWN_OPTIONS, sizeof *options);
     bool no_cache = has_own_cache();
     for (size_t i = 0; i < request->options.count; i++)
-        no_cache &= !span_is(request->options.items[i], "--no-cache") &&
-                    !span_is(request->options.items[i], "-no-cache");
+        if (span_is(request->options.items[i], "--no-cache") ||
+            span_is(request->options.items[i], "-no-cache"))
+            no_cache = false;
     *count = 0;
     if (no_cache)
         options[(*count)++] = "--no-cache";
@@ -185,7 +198,8 @@ static const char **options_for(const struct compile_plan *plan, int *count)
     return options;
 }
 
-/* NVRTC's own line names neither the target nor the alternatives. */
+/* Returns a message that names the unknown target and the known targets. NVRTC's own message
+ * names neither. */
 static struct span describe_unknown_target(const struct request *request)
 {
     struct buffer text = {0};
@@ -199,8 +213,10 @@ static struct span describe_unknown_target(const struct request *request)
     return xspan(&text);
 }
 
-/* Returns false for a failure that another process might not have had. */
-static bool judge(const struct request *request, struct result *result, struct error *error)
+/* Sets the verdict and the message of a failed compile. Returns false with `error` if the
+ * failure may be the fault of this process, and not of the request. */
+static bool classify_failure(const struct request *request, struct result *result,
+                             struct error *error)
 {
     int status = result->status;
     bool usage = status == NVRTC_ERROR_INVALID_OPTION || status == NVRTC_ERROR_INVALID_INPUT ||
@@ -216,8 +232,9 @@ static bool judge(const struct request *request, struct result *result, struct e
     if (status == NVRTC_ERROR_OUT_OF_MEMORY || span_contains(result->log, "out of memory") ||
         span_contains(result->log, "Memory allocation failure"))
         return error_set(error, ERROR_HANDBACK, "NVRTC ran out of memory");
-    return usage || status == NVRTC_ERROR_COMPILATION ||
-           error_set(error, ERROR_HANDBACK, "NVRTC failed with %s", nvrtc.error_string(status));
+    if (usage || status == NVRTC_ERROR_COMPILATION)
+        return true;
+    return error_set(error, ERROR_HANDBACK, "NVRTC failed with %s", nvrtc.error_string(status));
 }
 
 static bool compile(const struct compile_plan *plan, struct result *result, struct error *error)
@@ -228,10 +245,12 @@ static bool compile(const struct compile_plan *plan, struct result *result, stru
     const char *source = xstring(request->source);
     program handle = NULL;
     bool used_heap = heap_use(true);
+    const char *name = NULL;
+    if (request->name.data)
+        name = xstring(request->name);
     int status =
-        nvrtc.create(&handle, source, request->name.data ? xstring(request->name) : NULL,
-                     (int)request->header_names.count, strings_of(request->header_texts, 0),
-                     strings_of(request->header_names, 0));
+        nvrtc.create(&handle, source, name, (int)request->header_names.count,
+                     strings_of(request->header_texts, 0), strings_of(request->header_names, 0));
     for (size_t i = 0; i < request->name_expressions.count && status == NVRTC_SUCCESS; i++)
         status = nvrtc.add_name_expression(handle, xstring(request->name_expressions.items[i]));
     if (status == NVRTC_SUCCESS)
@@ -239,19 +258,23 @@ static bool compile(const struct compile_plan *plan, struct result *result, stru
     heap_use(used_heap);
 
     *result = (struct result){.status = status, .log = getter_fetch_text(&nvrtc.log, handle)};
-    /* After a failure too: when ptxas finds fault, the PTX is there to be looked at. */
+    /* Outputs are fetched after a failure too: if ptxas rejects the code, the caller can still look
+     * at the PTX. */
     for (size_t kind = 0; kind < OUTPUT_COUNT; kind++)
         result->outputs[kind] = getter_fetch(&nvrtc.outputs[kind], handle);
     if (status != NVRTC_SUCCESS)
-        return judge(request, result, error);
+        return classify_failure(request, result, error);
     result->lowered = lowered_names(nvrtc.lowered_name, handle, request->name_expressions);
     return true;
 }
 
-/* The program's identity counts only if it has a #pragma once. */
+/* NVRTC has its built-in header, its map of name expressions and the program in memory. The
+ * identity of a file with the program's name matters only if the program has a #pragma once. */
 static bool is_in_memory(const struct request *request, struct span path, struct span relative)
 {
-    struct span name = request->name.size ? request->name : span_of("default_program");
+    struct span name = request->name;
+    if (!name.size)
+        name = span_of("default_program");
     if (span_is(path_base(path), BUILTIN_HEADER) || span_is(path_base(path), "__nv_name_map"))
         return true;
     return (span_equal(path, name) || span_equal(relative, name)) &&

@@ -1,13 +1,16 @@
-/* What a compiler prints, past its log: nvJitLink reports a symbol that is defined twice in no
- * other way. It is kept in the job's `temporary` directory, which may be NULL. */
+/* Captures what a compiler prints to standard output and standard error, apart from its log. For
+ * example, nvJitLink reports a symbol that is defined twice in no other way.
+ *
+ * The text is kept in a file in the job's `temporary` directory, where the supervisor can still
+ * read it if the job crashes. If `temporary` is NULL, nothing is captured. */
 #ifndef SERVER_WORKER_COMPILERS_PRINTED_H
 #define SERVER_WORKER_COMPILERS_PRINTED_H
 
 #include "common/buffer.h"
 
-/* Sends this process's standard output and error there, in place of what was printed before. */
+/* Redirects this process's standard output and standard error to the file, and empties the file. */
 void printed_capture(const char *temporary);
-/* Reads it into `text`. */
+/* Reads the captured text into `text`, which the caller frees. Returns the contents of `text`. */
 struct span printed_read(const char *temporary, struct buffer *text);
 
 #endif

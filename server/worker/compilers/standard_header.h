@@ -1,5 +1,7 @@
-/* The headers of libcu++ and libstdc++ define source_location, and so name __builtin_FILE in every
- * compile that includes them. A program sees its own path only if its own text asks for that. */
+/* Recognises the headers of libcu++ and libstdc++, which searches for uses of a file's path
+ * skip. Those headers define source_location, and so name __builtin_FILE in every compile that
+ * includes them. But a program gets its own path that way only if its own text names
+ * source_location. */
 #ifndef SERVER_WORKER_COMPILERS_STANDARD_HEADER_H
 #define SERVER_WORKER_COMPILERS_STANDARD_HEADER_H
 

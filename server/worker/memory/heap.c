@@ -1,5 +1,7 @@
-/* Blocks lie end to end, each after a word that holds its size and whether it is free. A free one
- * goes on the list of its size class, and is never split or merged. */
+/* Blocks lie end to end. Each block follows a header word that holds the block's size, including
+ * the header, and a FREE bit. Sizes are rounded up to size classes. A freed block goes on the
+ * free list of its class, and is never split or merged. When a list is empty, a new block is
+ * carved from the top of the heap. */
 #include "server/worker/memory/heap.h"
 
 #include <dlfcn.h>
@@ -28,47 +30,52 @@ void libc_free(void *block) __asm__(LIBC_NAME(free));
 enum {
     WORD = sizeof(size_t),
     ALIGNMENT = 16,
-    FREE = 1,
-    /* Classes are ALIGNMENT apart up to this size. From there, each doubling has 8. */
+    FREE = 1, /* a bit in the header */
+    /* Up to 1 << SMALL_BITS bytes, the size classes are ALIGNMENT apart. Above that, each doubling
+     * of the size has 1 << STEP_BITS classes. */
     SMALL_BITS = 10,
     STEP_BITS = 3,
     CLASS_COUNT = (1 << SMALL_BITS) / ALIGNMENT + (64 << STEP_BITS),
-    GROWTH = 32 << 20, /* a multiple of every page size that is used */
-    RETURNED_FROM = 8 << 20,
+    /* The heap is made writable in steps of this size, a multiple of every page size in use. */
+    GROWTH = 32 << 20,
+    UNMAP_THRESHOLD = 8 << 20, /* the pages of a freed block this large go back to the kernel */
 };
 
 static struct {
     char *start;
     size_t size;
-    char *own;      /* blocks below this are from before the last fork */
-    char *top;      /* where the next block's word goes */
-    char *writable; /* the end of what is; the rest counts against no limit on commitment */
+    char *own; /* the blocks below this address date from before the last fork */
+    char *top; /* where the next block's header goes */
+    /* The end of the writable part. The rest is PROT_NONE, and so does not count against the
+     * system's limit on committed memory. */
+    char *writable;
     size_t page;
-    size_t huge_page; /* or `page` */
-    bool has_failed;
-    void *lists[CLASS_COUNT];
+    size_t huge_page;         /* equal to `page` if there are no huge pages */
+    bool has_failed;          /* some of the compiler's allocations have gone elsewhere */
+    void *lists[CLASS_COUNT]; /* the free lists; a free block starts with a pointer to the next */
 } heap;
 
-static _Thread_local bool is_used;
-static _Thread_local bool is_owner;
+static _Thread_local bool is_used;  /* see heap_use() */
+static _Thread_local bool is_owner; /* this thread called heap_open() */
 
 static char *round_up(char *address, size_t unit)
 {
     return address + (-(uintptr_t)address & (unit - 1));
 }
 
-static size_t *word_of(const void *block)
+static size_t *header_of(const void *block)
 {
     return (size_t *)block - 1;
 }
 
-static bool holds(const void *block)
+static bool is_in_heap(const void *block)
 {
     return (uintptr_t)block - (uintptr_t)heap.start < heap.size;
 }
 
-/* `size` counts the word, and is rounded up to that of the class. */
-static size_t class_of(size_t *size)
+/* Rounds `*size`, which includes the header, up to its size class. Returns the index of the
+ * class. */
+static size_t round_to_class(size_t *size)
 {
     if (*size <= 1 << SMALL_BITS) {
         *size = (*size + ALIGNMENT - 1) & -(size_t)ALIGNMENT;
@@ -80,6 +87,7 @@ static size_t class_of(size_t *size)
     return (1 << SMALL_BITS) / ALIGNMENT + ((bits - SMALL_BITS - 1) << STEP_BITS) + steps;
 }
 
+/* Makes the heap writable up to at least `end`. Returns false if the heap cannot grow that far. */
 static bool make_writable(char *end)
 {
     if (end <= heap.writable)
@@ -92,7 +100,8 @@ static bool make_writable(char *end)
     return true;
 }
 
-/* Fills the gap with a free block that is on no list. */
+/* Moves the top of the heap up to `top`. The gap becomes a free block that is on no list, so
+ * that heap_next() can step over the gap. */
 static void skip_to(char *top)
 {
     if (top > heap.top)
@@ -100,7 +109,8 @@ static void skip_to(char *top)
     heap.top = top;
 }
 
-/* What it returns is all zeros. */
+/* Returns a new, zeroed block from the top of the heap, or NULL if the heap is full. `size`
+ * includes the header. */
 static void *carve(size_t size, size_t alignment)
 {
     if (size >= HEAP_LARGE_BLOCK && alignment < heap.page)
@@ -112,37 +122,43 @@ static void *carve(size_t size, size_t alignment)
     }
     skip_to(block - WORD);
     heap.top += size;
-    *word_of(block) = size;
+    *header_of(block) = size;
     return block;
 }
 
-/* Returns NULL for libc to try. */
-static void *take(size_t size, size_t alignment, bool zeroed)
+/* Returns a block of at least `size` bytes from this heap, or NULL if libc is to serve the
+ * allocation. */
+static void *allocate(size_t size, size_t alignment, bool zeroed)
 {
     if (!is_used || size >= heap.size || alignment >= heap.size)
         return NULL;
-    size_t whole = size + WORD;
-    void **list = &heap.lists[class_of(&whole)];
+    size_t total_size = size + WORD;
+    void **list = &heap.lists[round_to_class(&total_size)];
     void *block = *list;
     if (!block || (uintptr_t)block & (alignment - 1))
-        return carve(whole, alignment);
+        return carve(total_size, alignment);
     *list = *(void **)block;
-    *word_of(block) = whole;
-    return zeroed ? memset(block, 0, size) : block;
+    *header_of(block) = total_size;
+    if (zeroed)
+        memset(block, 0, size);
+    return block;
 }
 
-static void give_back(void *block)
+/* Puts `block` on its free list. A block from before the last fork is left alone, because a
+ * write would copy its page. So is a block that another thread frees, because the lists have no
+ * lock. */
+static void release_block(void *block)
 {
     if (!is_owner || (char *)block < heap.own)
         return;
-    size_t whole = *word_of(block);
-    void **list = &heap.lists[class_of(&whole)];
-    *word_of(block) = whole | FREE;
+    size_t total_size = *header_of(block);
+    void **list = &heap.lists[round_to_class(&total_size)];
+    *header_of(block) = total_size | FREE;
     *(void **)block = *list;
     *list = block;
-    if (whole >= RETURNED_FROM) {
+    if (total_size >= UNMAP_THRESHOLD) {
         char *start = round_up((char *)block + WORD, heap.huge_page);
-        char *end = round_up((char *)block + whole - WORD, heap.huge_page) - heap.huge_page;
+        char *end = round_up((char *)block + total_size - WORD, heap.huge_page) - heap.huge_page;
         if (start < end)
             madvise(start, (size_t)(end - start), MADV_DONTNEED);
     }
@@ -150,59 +166,74 @@ static void give_back(void *block)
 
 /* ---- libc's functions. ---- */
 
+/* Defines the exported symbol `name`, which is called heap_<name> in this file. */
 #define REPLACE(type, name, parameters)                                                \
     __attribute__((visibility("default"))) type heap_##name parameters __asm__(#name); \
     type heap_##name parameters
 
 REPLACE(void *, malloc, (size_t size))
 {
-    void *block = take(size, ALIGNMENT, false);
-    return block ? block : libc_malloc(size);
+    void *block = allocate(size, ALIGNMENT, false);
+    if (block)
+        return block;
+    return libc_malloc(size);
 }
 
 REPLACE(void *, calloc, (size_t count, size_t size))
 {
     size_t total;
-    void *block = __builtin_mul_overflow(count, size, &total) ? NULL : take(total, ALIGNMENT, true);
-    return block ? block : libc_calloc(count, size);
+    void *block = NULL;
+    if (!__builtin_mul_overflow(count, size, &total))
+        block = allocate(total, ALIGNMENT, true);
+    if (block)
+        return block;
+    return libc_calloc(count, size);
 }
 
 REPLACE(void, free, (void *block))
 {
-    if (holds(block))
-        give_back(block);
+    if (is_in_heap(block))
+        release_block(block);
     else
         libc_free(block);
 }
 
 REPLACE(size_t, malloc_usable_size, (void *block))
 {
-    if (holds(block))
-        return *word_of(block) - WORD;
+    if (is_in_heap(block))
+        return *header_of(block) - WORD;
     return (__extension__(size_t(*)(void *)) dlsym(RTLD_NEXT, "malloc_usable_size"))(block);
 }
 
 REPLACE(void *, realloc, (void *block, size_t size))
 {
-    if (!holds(block))
-        return block ? libc_realloc(block, size) : heap_malloc(size);
-    size_t room = *word_of(block) - WORD;
-    if (size && size <= room)
+    if (!block)
+        return heap_malloc(size);
+    if (!is_in_heap(block))
+        return libc_realloc(block, size);
+    if (!size) {
+        release_block(block);
+        return NULL;
+    }
+    size_t room = *header_of(block) - WORD;
+    if (size <= room)
         return block;
-    void *moved = size ? heap_malloc(size) : NULL;
-    if (moved)
+    void *moved = heap_malloc(size);
+    if (moved) {
         memcpy(moved, block, room);
-    if (moved || !size)
-        give_back(block);
+        release_block(block);
+    }
     return moved;
 }
 
 REPLACE(void *, memalign, (size_t alignment, size_t size))
 {
-    void *block = alignment & (alignment - 1)
-                      ? NULL
-                      : take(size, alignment < ALIGNMENT ? ALIGNMENT : alignment, false);
-    return block ? block : libc_memalign(alignment, size);
+    void *block = NULL;
+    if (!(alignment & (alignment - 1))) /* a power of two */
+        block = allocate(size, alignment < ALIGNMENT ? ALIGNMENT : alignment, false);
+    if (block)
+        return block;
+    return libc_memalign(alignment, size);
 }
 
 REPLACE(void *, aligned_alloc, (size_t alignment, size_t size))
@@ -215,14 +246,16 @@ REPLACE(int, posix_memalign, (void **result, size_t alignment, size_t size))
     if (alignment < sizeof(void *) || alignment & (alignment - 1))
         return EINVAL;
     void *block = heap_memalign(alignment, size);
-    if (block)
-        *result = block;
-    return block ? 0 : ENOMEM;
+    if (!block)
+        return ENOMEM;
+    *result = block;
+    return 0;
 }
 
 /* ---- For the worker. ---- */
 
-/* As an allocator in /etc/ld.so.preload has. */
+/* Returns whether C++'s operator new belongs to a library that does not call malloc(), such as
+ * an allocator in /etc/ld.so.preload. */
 static bool new_goes_elsewhere(void)
 {
     struct loaded owner;
@@ -234,7 +267,9 @@ void heap_open(void)
 {
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
     getrlimit(RLIMIT_AS, &limit);
-    size_t size = limit.rlim_cur / 2 < RESERVATION ? limit.rlim_cur / 2 : RESERVATION;
+    size_t size = RESERVATION;
+    if (limit.rlim_cur / 2 < size)
+        size = limit.rlim_cur / 2;
     char *start = mmap(NULL, size + GROWTH, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     heap.has_failed = start == MAP_FAILED;
     if (heap.has_failed)
@@ -257,8 +292,10 @@ bool heap_use(bool wanted)
 
 void heap_renew(void)
 {
-    char *own = heap.start ? round_up(heap.top, heap.huge_page) : NULL;
-    if (!own || !make_writable(own + ALIGNMENT))
+    if (!heap.start)
+        return;
+    char *own = round_up(heap.top, heap.huge_page);
+    if (!make_writable(own + ALIGNMENT))
         return;
     skip_to(own + ALIGNMENT - WORD);
     heap.own = own;
@@ -288,7 +325,9 @@ struct span heap_own_extent(void)
 
 size_t heap_prefault(size_t offset)
 {
-    size_t size = heap.huge_page > heap.page ? heap.huge_page : HEAP_LARGE_BLOCK;
+    size_t size = HEAP_LARGE_BLOCK;
+    if (heap.huge_page > heap.page)
+        size = heap.huge_page;
     if (!heap.start || !make_writable(heap.own + offset + size))
         return 0;
     madvise(heap.own + offset, size, POPULATE_WRITE);
@@ -299,11 +338,13 @@ bool heap_next(struct span *block)
 {
     if (!heap.start)
         return false;
-    const char *word = block->data ? block->data + block->size : heap.start + ALIGNMENT - WORD;
-    for (size_t whole; word < heap.top; word += whole - FREE) {
-        whole = *(const size_t *)(const void *)word;
-        if (!(whole & FREE)) {
-            *block = (struct span){word + WORD, whole - WORD};
+    const char *word = heap.start + ALIGNMENT - WORD;
+    if (block->data)
+        word = block->data + block->size;
+    for (size_t total_size; word < heap.top; word += total_size - FREE) {
+        total_size = *(const size_t *)(const void *)word;
+        if (!(total_size & FREE)) {
+            *block = (struct span){word + WORD, total_size - WORD};
             return true;
         }
     }

@@ -14,7 +14,7 @@
 #define PAGE_PRESENT (UINT64_C(1) << 63)
 #define PAGE_OF_FILE (UINT64_C(1) << 61)
 #define PAGE_EXCLUSIVE (UINT64_C(1) << 56)
-/* Larger mappings are reservations, such as a sanitizer's. */
+/* A mapping this large is a reservation, such as a sanitizer's, and takes too long to walk. */
 #define MAPPING_LIMIT (UINT64_C(8) << 30)
 
 enum { RUN_LIMIT = 512 }; /* pages */
@@ -22,7 +22,8 @@ enum page_kind { PAGE_OTHER, PAGE_READ, PAGE_WRITTEN };
 
 size_t pages_use_huge(void *start, size_t size)
 {
-    /* On Arm with 64 KiB pages one is 512 MiB, which takes longer to clear than a small compile. */
+    /* On Arm with 64 KiB pages, a huge page is 512 MiB. Clearing that much takes longer than a
+     * small compile. */
     enum { LARGEST_USEFUL = 32 << 20 };
     struct buffer modes = {0};
     struct buffer text = {0};
@@ -33,17 +34,21 @@ size_t pages_use_huge(void *start, size_t size)
         huge = strtoul(buffer_span(&text).data, NULL, 10);
     buffer_free(&modes);
     buffer_free(&text);
-    bool granted = huge && huge <= LARGEST_USEFUL && madvise(start, size, MADV_HUGEPAGE) == 0;
-    return granted ? huge : (size_t)getpagesize();
+    if (huge && huge <= LARGEST_USEFUL && madvise(start, size, MADV_HUGEPAGE) == 0)
+        return huge;
+    return (size_t)getpagesize();
 }
 
+/* Classifies `page`, an entry of the pagemap, in a mapping that may be `writable`. */
 static enum page_kind kind_of(uint64_t page, bool writable)
 {
     if (!(page & PAGE_PRESENT))
         return PAGE_OTHER;
     if (page & PAGE_OF_FILE)
         return PAGE_READ;
-    return writable && page & PAGE_EXCLUSIVE ? PAGE_WRITTEN : PAGE_OTHER;
+    if (writable && page & PAGE_EXCLUSIVE)
+        return PAGE_WRITTEN;
+    return PAGE_OTHER;
 }
 
 struct walk {
@@ -57,7 +62,9 @@ static void walk_mapping(const struct walk *walk, uintptr_t start, uintptr_t end
     size_t page_size = (size_t)getpagesize();
     uint64_t pages[RUN_LIMIT];
     for (size_t count; start < end; start += count * page_size) {
-        count = (end - start) / page_size < RUN_LIMIT ? (end - start) / page_size : RUN_LIMIT;
+        count = (end - start) / page_size;
+        if (count > RUN_LIMIT)
+            count = RUN_LIMIT;
         ssize_t size = (ssize_t)(count * sizeof *pages);
         off_t place = (off_t)(start / page_size * sizeof *pages);
         if (pread(walk->pagemap, pages, (size_t)size, place) != size)
@@ -83,7 +90,7 @@ void pages_visit(void (*visit)(const struct page_run *run, void *context), void 
         return;
     file_read("/proc/self/maps", &maps);
     for (struct span rest = xspan(&maps); rest.size;) {
-        char *at; /* start-end rwxp ... */
+        char *at; /* a line is "start-end rwxp ..." */
         uintptr_t start = strtoul(span_cut(&rest, '\n').data, &at, 16);
         uintptr_t end = strtoul(at + 1, &at, 16);
         if (at[1] == 'r' && at[4] == 'p' && end - start < MAPPING_LIMIT)
@@ -95,7 +102,8 @@ void pages_visit(void (*visit)(const struct page_run *run, void *context), void 
 
 static void add_written(const struct page_run *run, void *total)
 {
-    *(uint64_t *)total += run->written ? run->size : 0;
+    if (run->written)
+        *(uint64_t *)total += run->size;
 }
 
 uint64_t pages_own_size(void)

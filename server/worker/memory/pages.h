@@ -1,4 +1,5 @@
-/* This process's pages, as the kernel has them. */
+/* Asks the kernel about this process's pages, through /proc/self/maps and /proc/self/pagemap,
+ * and requests transparent huge pages. */
 #ifndef SERVER_WORKER_MEMORY_PAGES_H
 #define SERVER_WORKER_MEMORY_PAGES_H
 
@@ -6,20 +7,21 @@
 
 enum { POPULATE_READ = 22, POPULATE_WRITE = 23 }; /* MADV_POPULATE_*, which older headers lack */
 
-/* Asks for huge pages, unless there are none that a job would gain by. Returns the size of those
- * that the range will have. */
+/* Requests huge pages for a range of addresses, if the system has huge pages of a size that
+ * speeds a job up. Returns the size of the pages that the range will have. */
 size_t pages_use_huge(void *start, size_t size);
 
-/* Neighbours that a fork would not give to a child, which must fault each in again. */
+/* Adjacent resident pages that a forked child would have to fault in again. */
 struct page_run {
     char *start;
     size_t size;
-    bool written; /* and so this process's alone; or else they are a file's */
+    bool written; /* true: written by this process and not shared; false: mapped from a file */
 };
 
-/* Calls `visit` for each, in pieces of a few megabytes at most. */
+/* Calls `visit` for each run in this process's private mappings. A long run is reported in
+ * pieces of at most 512 pages. */
 void pages_visit(void (*visit)(const struct page_run *run, void *context), void *context);
-/* The bytes that this process has written since it last shared them. */
+/* Returns the bytes in the pages that this process has written and does not share. */
 uint64_t pages_own_size(void);
 
 #endif

@@ -1,5 +1,6 @@
 #include "server/worker/memory/prefault.h"
 
+#include <assert.h>
 #include <poll.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
@@ -9,14 +10,14 @@
 
 enum {
     RUN_LIMIT = 1 << 16,
-    GROWTH_LIMIT = 64 << 20, /* a job that needs more is too long for this to matter */
-    BETWEEN_LOOKS = 1 << 20, /* bytes, so that a job never waits long for the child to notice it */
+    GROWTH_LIMIT = 64 << 20, /* of heap; beyond this, a job is too long for prefaulting to matter */
+    POLL_INTERVAL = 1 << 20, /* bytes between polls, so that a spare notices its job quickly */
 };
 
 static struct record {
     atomic_flag is_claimed;
-    _Atomic uint64_t size; /* written last */
-    size_t growth;         /* of the heap */
+    _Atomic uint64_t size; /* see prefault_size(); written last, to publish the record */
+    size_t growth;         /* the bytes of new heap to fault in */
     size_t count;
     struct page_run runs[RUN_LIMIT];
 } * record;
@@ -30,24 +31,32 @@ void prefault_begin(void)
         record = NULL;
 }
 
+/* Adds `run` to the record, and the run's private bytes to `*size`. The job's new heap is left
+ * out, because `growth` covers that. */
 static void add_run(const struct page_run *run, void *size)
 {
     struct span grown = heap_own_extent();
     struct page_run kept = *run;
-    if (kept.start < grown.data + grown.size && kept.start + kept.size > grown.data)
-        kept.size = kept.start < grown.data ? (size_t)(grown.data - kept.start) : 0;
-    if (!kept.size || record->count == RUN_LIMIT)
+    if (kept.start < grown.data + grown.size && kept.start + kept.size > grown.data) {
+        if (kept.start >= grown.data)
+            return;
+        kept.size = (size_t)(grown.data - kept.start);
+    }
+    if (record->count == RUN_LIMIT)
         return;
     record->runs[record->count++] = kept;
-    *(uint64_t *)size += kept.written ? kept.size : 0;
+    if (kept.written)
+        *(uint64_t *)size += kept.size;
 }
 
 bool prefault_record(void)
 {
     if (!record || atomic_flag_test_and_set(&record->is_claimed))
         return false;
-    size_t growth = heap_own_extent().size;
-    uint64_t size = record->growth = growth < GROWTH_LIMIT ? growth : GROWTH_LIMIT;
+    record->growth = heap_own_extent().size;
+    if (record->growth > GROWTH_LIMIT)
+        record->growth = GROWTH_LIMIT;
+    uint64_t size = record->growth;
     pages_visit(add_run, &size);
     record->size = size;
     return true;
@@ -55,7 +64,9 @@ bool prefault_record(void)
 
 uint64_t prefault_size(void)
 {
-    return record ? record->size : 0;
+    if (!record)
+        return 0;
+    return record->size;
 }
 
 static bool is_idle(int fd)
@@ -63,14 +74,16 @@ static bool is_idle(int fd)
     return !poll(&(struct pollfd){fd, POLLIN, 0}, 1, 0);
 }
 
-/* The job that made the record had mappings that this child lacks, and advice on those fails. */
+/* madvise() is allowed to fail: the job that filled the record in had mappings that this child
+ * lacks. */
 void prefault_until(int fd)
 {
-    size_t since_look = BETWEEN_LOOKS;
+    assert(record);
+    size_t since_poll = POLL_INTERVAL;
     for (const struct page_run *run = record->runs; run < record->runs + record->count; run++) {
-        if (since_look >= BETWEEN_LOOKS && !is_idle(fd))
+        if (since_poll >= POLL_INTERVAL && !is_idle(fd))
             return;
-        since_look = since_look % BETWEEN_LOOKS + run->size;
+        since_poll = since_poll % POLL_INTERVAL + run->size;
         madvise(run->start, run->size, run->written ? POPULATE_WRITE : POPULATE_READ);
     }
     for (size_t done = 0, step = 1; done < record->growth && step && is_idle(fd); done += step)

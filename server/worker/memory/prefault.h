@@ -1,18 +1,25 @@
-/* A forked child starts with no page of its own and none of the compiler's code mapped, and a short
- * compile spends a third of its time faulting them in. So one job records the pages that it has
- * needed, and from then on a spare child faults those in while it waits. */
+/* Takes a job's page faults before the job arrives.
+ *
+ * A forked child starts with no page of its own, and with none of the compiler's code mapped. A
+ * short compile spends a third of its time on the resulting page faults. So the first job to
+ * finish writes down which pages it has needed, in a record that is shared with the supervisor
+ * and all its children. From then on, a spare child (server/worker/job_process.h) faults those
+ * pages in while waiting for a job. */
 #ifndef SERVER_WORKER_MEMORY_PREFAULT_H
 #define SERVER_WORKER_MEMORY_PREFAULT_H
 
 #include "common/base.h"
 
-/* Starts an empty record, which is shared with all that is forked from now on. */
+/* Starts a new, empty record, which is shared with every process that is forked from now on. */
 void prefault_begin(void);
-/* At the end of a job: fills in the record, unless another has. Says whether this one did. */
+/* At the end of a job: fills in the record, unless another job has claimed it. Returns whether
+ * this job filled the record in. */
 bool prefault_record(void);
-/* How much memory of its own a spare child takes; 0 until the record is filled in. */
+/* Returns the bytes of private memory that a spare child takes, or 0 until the record is filled
+ * in. */
 uint64_t prefault_size(void);
-/* In a spare child: works through the record until `fd` is readable. It needs Linux 5.14. */
+/* In a spare child: faults the recorded pages in, and returns early once `fd` is readable. Has
+ * no effect before Linux 5.14. */
 void prefault_until(int fd);
 
 #endif

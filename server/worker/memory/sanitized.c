@@ -1,6 +1,7 @@
-/* AddressSanitizer has a strdup() and a C++ `new` of its own, which would take a part of the
- * compiler's heap elsewhere. In a build with it, these lead back to malloc(), as the real ones do.
- */
+/* For builds with AddressSanitizer only. The sanitizer has its own strdup() and C++ operator
+ * new, which would take part of the compiler's allocations away from the private heap (heap.h).
+ * The replacements here call malloc(), as the ordinary versions do. The operators are defined
+ * under their mangled names. */
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +11,7 @@
 #define OPERATOR(type, name, parameters)                         \
     __attribute__((visibility("default"))) type name parameters; \
     type name parameters
-/* Any further argument is of no use here. */
+/* Defines `name` as an alias of `other`, which ignores any extra arguments that `name` has. */
 #define ALSO(name, other) \
     __attribute__((visibility("default"), alias(#other))) __typeof__(other) name;
 
@@ -32,7 +33,9 @@ OPERATOR(void, _ZdlPv, (void *block))
 __attribute__((visibility("default"))) char *strdup(const char *text)
 {
     char *copy = malloc(strlen(text) + 1);
-    return copy ? strcpy(copy, text) : NULL;
+    if (!copy)
+        return NULL;
+    return strcpy(copy, text);
 }
 
 ALSO(_Znam, _Znwm)

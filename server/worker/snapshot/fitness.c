@@ -5,11 +5,14 @@
 #include "common/files.h"
 #include "server/worker/trace/trace.h"
 
-/* The compiler would read the stand-in. This sees the plain cases, and spares them a staged compile
- * that gives up at the tripwire. */
+/* A source that includes itself would read the stand-in's padded text. The tripwire (see
+ * REREAD_MARK) catches every such source, but only after a wasted compile. This catches the
+ * obvious cases first. */
 static bool may_include_itself(const struct request *request)
 {
-    struct span name = request->name.size ? path_base(request->name) : span_of("default_program");
+    struct span name = span_of("default_program");
+    if (request->name.size)
+        name = path_base(request->name);
     for (struct span rest = request->source; rest.size;) {
         struct span line = span_cut(&rest, '\n');
         if ((span_contains(line, "include") || span_contains(line, "embed")) &&
@@ -37,12 +40,16 @@ bool is_fit_for_stages(const struct request *request)
 
 bool spans_equal(struct spans a, struct spans b)
 {
-    bool equal = a.count == b.count;
-    for (size_t i = 0; i < a.count && equal; i++)
-        equal = span_equal(a.items[i], b.items[i]);
-    return equal;
+    if (a.count != b.count)
+        return false;
+    for (size_t i = 0; i < a.count; i++)
+        if (!span_equal(a.items[i], b.items[i]))
+            return false;
+    return true;
 }
 
+/* Returns the options of `request` without the -D options that can be deferred. The caller frees
+ * the items. */
 static struct spans fixed_options(const struct request *request)
 {
     struct defines defines;

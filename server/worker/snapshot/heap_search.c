@@ -7,14 +7,16 @@ bool heap_find_text(struct heap_match *match, struct span text)
     struct span rest = {0};
     if (match->at)
         rest = span_from(match->block, (size_t)(match->at - match->block.data) + 1);
-    do {
-        match->at = rest.data && rest.size >= text.size
-                        ? memmem(rest.data, rest.size, text.data, text.size)
-                        : NULL;
+    for (;;) {
+        match->at = NULL;
+        if (rest.data && rest.size >= text.size)
+            match->at = memmem(rest.data, rest.size, text.data, text.size);
         if (match->at)
             return true;
-    } while (heap_next(&match->block) && (rest = match->block).data);
-    return false;
+        if (!heap_next(&match->block))
+            return false;
+        rest = match->block;
+    }
 }
 
 struct heap_pairs heap_find_pairs(const void *first, uintptr_t second, size_t size_limit)

@@ -4,14 +4,17 @@
 #include "server/base/alloc.h"
 #include "server/worker/trace/destination.h"
 
-/* The record may move as it grows. */
+/* Returns the trace's dependency at `index`, or NULL past the end. The pointer lasts only until
+ * the next trace_add(), which may move the array. */
 static struct dependency *dependency_at(size_t index)
 {
     struct manifest manifest = trace_manifest(trace_so_far());
-    return index < manifest.count ? &manifest.dependencies[index] : NULL;
+    if (index >= manifest.count)
+        return NULL;
+    return &manifest.dependencies[index];
 }
 
-static bool is_a_tools(const struct dependency *dependency, const char *name)
+static bool is_from_source_tool(const struct dependency *dependency, const char *name)
 {
     (void)name;
     return !dependency->is_staged;
@@ -22,29 +25,36 @@ static bool has_base_name(const struct dependency *dependency, const char *name)
     return span_is(path_base(span_of(dependency->path)), name);
 }
 
-/* Stricter than the check of a result: each file must also be the same inode, since that is how the
- * compiler remembers #pragma once. And it may have kept the size of one that it has yet to read. */
+/* Returns whether the stopped compiler's knowledge of a path agrees with the path's state `now`.
+ * This is stricter than the check of a cached result. A file must still be the same inode,
+ * because the compiler remembers #pragma once by inode. A file that the compiler has examined
+ * but not read must be wholly unchanged, because the compiler may have kept the file's size. */
 static bool still_holds(const struct dependency *dependency, const struct path_state *now,
                         bool timed)
 {
     const struct path_state *then = &dependency->state;
     if (path_is_under(span_of(dependency->path), span_of(TEMPORARY_ALIAS_TRACED)))
-        return true; /* each job has a copy of these */
+        return true; /* each job has its own copy of the temporary files */
     if (now->kind == PATH_ABSENT && destination_of(dependency->path) == DESTINATION_PERSONAL)
-        return false; /* it may be there for the caller */
-    return !dependency_mismatch(dependency, now, timed) &&
-           (then->kind == PATH_FILE && !then->hashed ? stamp_equal(&now->stamp, &then->stamp)
-                                                     : stamp_same_file(&now->stamp, &then->stamp));
+        return false; /* the path may exist for the caller, though not for the worker */
+    if (dependency_mismatch(dependency, now, timed))
+        return false;
+    if (then->kind == PATH_FILE && !then->hashed)
+        return stamp_equal(&now->stamp, &then->stamp);
+    return stamp_same_file(&now->stamp, &then->stamp);
 }
 
 const char *trace_check(const char *scratch, bool timed, bool rehash)
 {
     struct dependency *dependency;
-    trace_forget(is_a_tools, NULL);
+    trace_forget(is_from_source_tool, NULL);
     destinations_begin(scratch);
     for (size_t i = 0; (dependency = dependency_at(i)); i++) {
-        struct path_state now = path_state_of_path(dependency->path, dependency->state.hashed,
-                                                   rehash ? NULL : &dependency->state);
+        const struct path_state *known = &dependency->state;
+        if (rehash)
+            known = NULL;
+        struct path_state now =
+            path_state_of_path(dependency->path, dependency->state.hashed, known);
         if (!still_holds(dependency, &now, timed))
             return dependency->path;
         dependency->state = now;
@@ -93,7 +103,8 @@ bool trace_rename(const char *from, const char *to, bool *has_file)
         real.state = path_state_of_path(real.path, false, NULL);
         if (real.state.kind == PATH_OTHER || destination_of(real.path) != DESTINATION_ORDINARY)
             return false;
-        *has_file |= real.state.kind != PATH_ABSENT;
+        if (real.state.kind != PATH_ABSENT)
+            *has_file = true;
         trace_add(&real);
     }
     trace_forget(has_base_name, from);

@@ -1,20 +1,31 @@
-/* A snapshot's manifest is its trace, with which each of its jobs goes on. These keep that true of
- * a job that began elsewhere, later, and under another name. The trace must be paused. */
+/* Keeps a snapshot's trace true for the jobs that inherit it.
+ *
+ * The trace (server/worker/trace/trace.h) lists the paths that the compiler has tried so far. A
+ * job that resumes a snapshot continues the snapshot's trace. But that job runs later, perhaps
+ * in another directory and under another program name. These functions check that a fresh
+ * compile would have found the same files, and rewrite the trace to list the paths that a fresh
+ * compile would have tried.
+ *
+ * The trace must be paused during each call. */
 #ifndef SERVER_WORKER_SNAPSHOT_INHERITED_TRACE_H
 #define SERVER_WORKER_SNAPSHOT_INHERITED_TRACE_H
 
 #include "server/worker/trace/trace.h"
 
-/* Drops what the earlier job's source tools saw. Returns a path that is no longer as the compiler
- * saw it, or NULL. `rehash` distrusts timestamps. */
+/* Drops the paths that only the earlier job's source tools have tried, and checks the rest
+ * against the disk. Returns the first path that is no longer as the compiler saw it, or NULL.
+ * `scratch` is the worker's untraced directory. `timed` says that modification times show in the
+ * output. `rehash` has files hashed again even if their timestamps are unchanged. */
 const char *trace_check(const char *scratch, bool timed, bool rehash);
-/* Whether the compiler has found anything at a path that is relative, or below `directory`. */
+/* Returns whether the compiler has found anything at a relative path, or below `directory`. */
 bool trace_has_found_in(struct span directory);
-/* For a compiler that takes `from` for its working directory, when that is now `to`. Fails unless
- * each path below the one is absent, and also below the other, which it adds to the record. */
+/* For a compiler that believes its working directory is `from`, when the job's is `to`: adds to
+ * the trace the counterpart below `to` of each path below `from`. Returns false if anything
+ * exists at either path of such a pair. */
 bool trace_move(struct span from, struct span to);
-/* Takes each look at a path with the base name `from` for one at `to`. Fails if the compiler has
- * already looked for such a file. */
+/* Replaces the base name `from` with `to` in every path of the trace, and records what is at the
+ * new paths. Sets `*has_file` if anything exists at a new path. Returns false if the compiler
+ * has already looked for a file named `to`, or if a new path is not an ordinary path. */
 bool trace_rename(const char *from, const char *to, bool *has_file);
 
 #endif

@@ -10,24 +10,33 @@
 
 #include "common/files.h"
 
-/* What is closed is never written to again, and keeps the inode that the compiler knows it by. */
+/* Creates the counterpart below `to` of the `entry` that a walk of `from` has reached. */
+static bool link_entry(const FTSENT *entry, const char *from, const char *to)
+{
+    char path[PATH_MAX];
+    if (!path_format(path, "%s%s", to, entry->fts_path + strlen(from)))
+        return false;
+    if (entry->fts_info == FTS_D)
+        return mkdir(path, 0700) == 0 || errno == EEXIST;
+    if (entry->fts_info == FTS_DP) /* the walk is leaving a directory */
+        return true;
+    return link(entry->fts_path, path) == 0;
+}
+
+/* Recreates the directories of `from` at `to`, with a hard link to each file. */
 static bool link_tree(const char *from, const char *to)
 {
     FTS *walk = fts_open((char *[]){(char *)from, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
-    bool linked = walk;
-    for (const FTSENT *entry; linked && (entry = fts_read(walk));) {
-        char path[PATH_MAX];
-        linked = path_format(path, "%s%s", to, entry->fts_path + strlen(from));
-        if (entry->fts_info == FTS_D)
-            linked = linked && (mkdir(path, 0700) == 0 || errno == EEXIST);
-        else if (entry->fts_info != FTS_DP)
-            linked = linked && link(entry->fts_path, path) == 0;
-    }
-    if (walk)
-        fts_close(walk);
+    if (!walk)
+        return false;
+    bool linked = true;
+    for (const FTSENT *entry; linked && (entry = fts_read(walk));)
+        linked = link_entry(entry, from, to);
+    fts_close(walk);
     return linked;
 }
 
+/* Replaces the hard link at `path` with a real copy, unless the file has no other link. */
 static bool unshare_file(const char *path)
 {
     struct stat status;
@@ -41,19 +50,27 @@ static bool unshare_file(const char *path)
     return own;
 }
 
+/* Makes `fd` refer to the file at `path`, with the flags and the position that `fd` has now. */
 static bool reopen(int fd, const char *path)
 {
     int flags = fcntl(fd, F_GETFL);
     off_t position = lseek(fd, 0, SEEK_CUR);
-    int again = (flags & O_ACCMODE) == O_RDONLY || unshare_file(path) ? open(path, flags) : -1;
-    if (again < 0)
+    if ((flags & O_ACCMODE) != O_RDONLY && !unshare_file(path))
         return false;
-    bool moved = (position <= 0 || lseek(again, position, SEEK_SET) == position) &&
-                 dup3(again, fd, fcntl(fd, F_GETFD) & FD_CLOEXEC ? O_CLOEXEC : 0) == fd;
-    close(again);
+    int copy = open(path, flags);
+    if (copy < 0)
+        return false;
+    int dup_flags = 0;
+    if (fcntl(fd, F_GETFD) & FD_CLOEXEC)
+        dup_flags = O_CLOEXEC;
+    bool moved = (position <= 0 || lseek(copy, position, SEEK_SET) == position) &&
+                 dup3(copy, fd, dup_flags) == fd;
+    close(copy);
     return moved;
 }
 
+/* Handles the entry `name` of /proc/self/fd. A descriptor for a file below `from` is pointed at
+ * the copy below `to`. Any other descriptor is acceptable only if no file position is at stake. */
 static bool move_descriptor(DIR *descriptors, const char *name, const char *from, const char *to)
 {
     int fd = (int)strtol(name, NULL, 10);
@@ -61,7 +78,7 @@ static bool move_descriptor(DIR *descriptors, const char *name, const char *from
     char path[PATH_MAX];
     struct stat status;
     if (readlinkat(dirfd(descriptors), name, target, sizeof target - 1) < 0)
-        return name[0] == '.';
+        return name[0] == '.'; /* "." and ".." are not links */
     if (path_is_under(span_of(target), span_of(from)))
         return path_format(path, "%s%s", to, target + strlen(from)) && reopen(fd, path);
     return path_is_under(span_of(target), span_of("/proc")) ||
@@ -71,8 +88,9 @@ static bool move_descriptor(DIR *descriptors, const char *name, const char *from
 bool job_files_copy(const char *from, const char *to)
 {
     char real[PATH_MAX];
-    DIR *descriptors =
-        realpath(from, real) && link_tree(from, to) ? opendir("/proc/self/fd") : NULL;
+    if (!realpath(from, real) || !link_tree(from, to))
+        return false;
+    DIR *descriptors = opendir("/proc/self/fd");
     if (!descriptors)
         return false;
     bool moved = true;

@@ -11,33 +11,36 @@
 static struct {
     const struct snapshot_ops *ops;
     wire_value deadlines;
-    struct defines waiting;
-    struct defines bound;
-    struct defines written; /* those of `bound` that were not options */
+    struct defines waiting; /* not given to the compiler yet */
+    struct defines given;   /* as an option or as a #define */
+    struct defines written; /* the part of `given` that was written as a #define */
 } macros;
 
-/* The last line at whose end the daemon will have it wait. */
+/* Returns the last line after which the compiler may stop without the macro, or -1 if the daemon
+ * does not want the macro deferred. */
 static int64_t deadline_of(const struct define *define)
 {
     wire_value line = get_named(macros.deadlines, define->name);
-    return line ? get_int(line) : -1;
+    if (!line)
+        return -1;
+    return get_int(line);
 }
 
-static void add(struct defines *defines, const struct define *define)
+static void add_define(struct defines *defines, const struct define *define)
 {
     if (defines->count == DEFINE_LIMIT)
         report_unfit("it has too many macros");
     defines->items[defines->count++] = *define;
 }
 
-static void check_unmet(const struct defines *defines, int line)
+static void check_unseen(const struct defines *defines, int line)
 {
-    struct defines met = {0};
+    struct defines seen = {0};
     FOREACH_DEFINE (define, *defines)
         if (macros.ops->has_seen_identifier(define->name))
-            add(&met, define);
-    if (met.count)
-        report_obstacle(OBSTACLE_MACRO, line, &met, "the text so far names a macro");
+            add_define(&seen, define);
+    if (seen.count)
+        report_obstacle(OBSTACLE_MACRO, line, &seen, "the text so far names a macro");
 }
 
 struct spans macros_begin(const struct snapshot_ops *ops, const struct request *request,
@@ -47,12 +50,17 @@ struct spans macros_begin(const struct snapshot_ops *ops, const struct request *
     macros.ops = ops;
     macros.deadlines = deadlines;
     defines_find(&defines, request);
-    FOREACH_DEFINE (define, defines)
-        add(deadline_of(define) >= 0 ? &macros.waiting : &macros.bound, define);
+    FOREACH_DEFINE (define, defines) {
+        if (deadline_of(define) >= 0)
+            add_define(&macros.waiting, define);
+        else
+            add_define(&macros.given, define);
+    }
     return options_without(request, &macros.waiting);
 }
 
-/* Those that were waiting when the snapshot was taken are known to be unmet. */
+/* The macros that were waiting when the snapshot was taken were checked then. Only the other
+ * macros need a search of the heap. */
 void macros_adopt(const struct request *request, wire_value deadlines, int line)
 {
     struct defines defines;
@@ -62,17 +70,19 @@ void macros_adopt(const struct request *request, wire_value deadlines, int line)
     macros.waiting.count = 0;
     defines_find(&defines, request);
     FOREACH_DEFINE (define, defines) {
-        const struct define *bound = defines_named(&macros.bound, define->name);
-        if (bound && !span_equal(bound->value, define->value))
-            report_unfit("the snapshot has another value for a macro");
-        if (!bound)
-            add(&macros.waiting, define);
-        if (!bound && !defines_named(&checked, define->name))
-            add(&unchecked, define);
+        const struct define *given = defines_named(&macros.given, define->name);
+        if (given) {
+            if (!span_equal(given->value, define->value))
+                report_unfit("the snapshot has another value for a macro");
+            continue;
+        }
+        add_define(&macros.waiting, define);
+        if (!defines_named(&checked, define->name))
+            add_define(&unchecked, define);
     }
-    if (macros.waiting.count + macros.bound.count != defines.count)
+    if (macros.waiting.count + macros.given.count != defines.count)
         report_unfit("the snapshot has another macro");
-    check_unmet(&unchecked, line);
+    check_unseen(&unchecked, line);
 }
 
 const struct defines *macros_waiting(void)
@@ -80,9 +90,9 @@ const struct defines *macros_waiting(void)
     return &macros.waiting;
 }
 
-void macros_check_unmet(int line)
+void macros_check_unseen(int line)
 {
-    check_unmet(&macros.waiting, line);
+    check_unseen(&macros.waiting, line);
 }
 
 char *macros_write(char *end, int next_stop)
@@ -91,17 +101,16 @@ char *macros_write(char *end, int next_stop)
     macros.waiting.count = 0;
     FOREACH_DEFINE (define, waiting) {
         if (deadline_of(define) >= next_stop) {
-            add(&macros.waiting, define);
+            add_define(&macros.waiting, define);
             continue;
         }
         end += sprintf(end, "#define %.*s %.*s\n", SPAN_ARG(define->name), SPAN_ARG(define->value));
-        add(&macros.bound, define);
-        add(&macros.written, define);
+        add_define(&macros.given, define);
+        add_define(&macros.written, define);
     }
     return end;
 }
 
-/* It would say where the macro was defined. */
 void macros_check_log(struct span log)
 {
     struct defines named = {0};
@@ -109,7 +118,7 @@ void macros_check_log(struct span log)
         return;
     FOREACH_DEFINE (define, macros.written)
         if (span_contains(log, xstring(define->name)))
-            add(&named, define);
+            add_define(&named, define);
     if (named.count)
         report_obstacle(OBSTACLE_MACRO, 0, &named, "the log names a macro");
 }

@@ -1,23 +1,34 @@
-/* The -D options of a staged compile. One that waits is given by a #define at a later cut, which is
- * the same as long as the compiler has not met its name.
+/* Defers the -D options of a staged compile, so that requests with different values can share a
+ * snapshot.
  *
- * `deadlines` is the "macros" of the job's stages. Each of these may end the job. */
+ * A deferred ("waiting") macro is left out of the compiler's options, and is written into the
+ * source as a #define at a later cut. The effect is the same, as long as the compiler has not
+ * seen the macro's name before that cut. Each stop checks that this is so.
+ *
+ * `deadlines` is the map `macro_deadlines` of orders.h. Any of these functions may decline the
+ * job. */
 #ifndef SERVER_WORKER_SNAPSHOT_LATE_MACROS_H
 #define SERVER_WORKER_SNAPSHOT_LATE_MACROS_H
 
 #include "server/worker/snapshot/ops.h"
 
-/* Returns the options that the compile is to begin with. */
+/* Decides which macros of `request` wait. Returns the options that the compiler is to begin
+ * with. */
 struct spans macros_begin(const struct snapshot_ops *ops, const struct request *request,
                           wire_value deadlines);
-/* Takes those of a request that resumes the compile after this line. */
+/* Switches to the macros of `request`, which resumes the compile after `line`. The request must
+ * agree with every macro that the compiler has been given so far. */
 void macros_adopt(const struct request *request, wire_value deadlines, int line);
 
+/* Returns the macros that the compiler has not been given yet. */
 const struct defines *macros_waiting(void);
-/* At a stop after this line. */
-void macros_check_unmet(int line);
-/* Writes those that cannot wait until the next stop, and returns the new end. */
+/* At the stop after `line`: declines the job if the compiler has seen a waiting macro's name. */
+void macros_check_unseen(int line);
+/* Writes at `end` a #define for each macro that cannot wait until the stop after the line
+ * `next_stop`. Returns the new end. */
 char *macros_write(char *end, int next_stop);
+/* Declines the job if `log` may speak of a macro that was written as a #define. Such a log would
+ * place the definition in the source, where a plain compile's log has the command line. */
 void macros_check_log(struct span log);
 
 #endif

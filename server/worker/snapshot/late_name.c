@@ -1,5 +1,6 @@
 #include "server/worker/snapshot/late_name.h"
 
+#include <assert.h>
 #include <unistd.h>
 
 #include "common/files.h"
@@ -13,17 +14,18 @@ static struct {
     const struct backend *backend;
     const struct snapshot_ops *ops;
     const struct request *request;
-    struct span given; /* if it is not waiting */
+    struct span given; /* the name that the compiler has, once the name is no longer waiting */
     struct naming naming;
     bool is_waiting;
 } name;
 
-static _Noreturn void give_up_for_file(void)
+static _Noreturn void decline_for_file(void)
 {
     report_obstacle(OBSTACLE_NAME, 0, NULL, "a file has the program's name");
 }
 
-/* NVRTC looks for a file of that name, and may have a use for its time or its inode. */
+/* Returns whether a file with the program's name could change the result. NVRTC looks for such a
+ * file, and may use the file's modification time or inode. */
 static bool file_matters(void)
 {
     return name.backend->is_in_memory &&
@@ -37,7 +39,7 @@ static bool can_wait(void)
            !(file_matters() && access(xstring(name.request->name), F_OK) == 0);
 }
 
-static char *base_with(struct span stem)
+static char *base_name_with(struct span stem)
 {
     return xformat("%.*s%.*s", SPAN_ARG(stem), SPAN_ARG(name.naming.parts.extension));
 }
@@ -51,10 +53,12 @@ struct span name_begin(const struct backend *backend, const struct request *requ
     name.naming.placeholder =
         span_of(xformat(STEM_START "%0*d", (int)(STEM_LIMIT - strlen(STEM_START)), 0));
     name.is_waiting = may_wait && can_wait();
-    if (!name.is_waiting)
-        return name.given = request->name;
+    if (!name.is_waiting) {
+        name.given = request->name;
+        return name.given;
+    }
     return span_of(xformat("%.*s%s", SPAN_ARG(name.naming.parts.directory),
-                           base_with(name.naming.placeholder)));
+                           base_name_with(name.naming.placeholder)));
 }
 
 void name_adopt(const struct request *request)
@@ -64,7 +68,7 @@ void name_adopt(const struct request *request)
     if (!name.is_waiting && !span_equal(name.given, request->name))
         report_unfit("the snapshot has another name");
     if (name.is_waiting && !can_wait())
-        give_up_for_file();
+        decline_for_file();
 }
 
 bool name_is_waiting(void)
@@ -72,13 +76,15 @@ bool name_is_waiting(void)
     return name.is_waiting;
 }
 
+/* Returns whether the base name `base` is `stem` followed by the program's extension. */
 static bool has_stem(struct span base, struct span stem)
 {
     return stem.size && span_starts(base, stem) &&
            span_equal(span_from(base, stem.size), name.naming.parts.extension);
 }
 
-/* A header may include the program by its name, under which the compiler does not know it. */
+/* A header may include the program by its real name. The compiler knows the program only by the
+ * placeholder, and so would look on the disk instead. */
 void name_observe(const char *path)
 {
     struct span base = path_base(span_of(path));
@@ -94,13 +100,16 @@ void name_check_unused(int line)
         report_obstacle(OBSTACLE_NAME, line, NULL, "the text so far uses the name");
 }
 
+/* Corrects the trace, as if the compiler had looked for the real name wherever it has looked for
+ * the placeholder. */
 static void stop_waiting(void)
 {
+    assert(name.is_waiting);
     bool has_file;
-    if (!trace_rename(base_with(name.naming.placeholder), base_with(name.naming.parts.stem),
-                      &has_file) ||
+    if (!trace_rename(base_name_with(name.naming.placeholder),
+                      base_name_with(name.naming.parts.stem), &has_file) ||
         (has_file && file_matters()))
-        give_up_for_file();
+        decline_for_file();
     name.is_waiting = false;
     name.given = name.request->name;
 }

@@ -64,8 +64,7 @@ struct snapshot_ops {
     /* Only for a compiler whose padding adds lines: notes that the program's own text continues at
      * `text`, just after a #line directive. */
     void (*begin_text)(const char *text);
-    /* Optional: writes a tripwire after lines that were added to the source. Returns the new end.
-     */
+    /* Optional: writes a tripwire after added lines, and returns the new end. */
     char *(*add_tripwire)(char *end);
     /* Optional: called at each stop. Returns false unless the compiler reached the edge by parsing,
      * rather than by scanning ahead. */
@@ -82,7 +81,7 @@ struct snapshot_ops {
     /* Called at each stop while the name is deferred. Returns whether rename() can still undo every
      * use that the compiler has made of the placeholder. */
     bool (*can_rename)(const struct naming *naming);
-    /* Gives the compiler the real name, perhaps by writing lines at `end`. Returns the new end. */
+    /* Gives the compiler the real name, perhaps by writing lines. Returns the new end. */
     char *(*rename)(const struct naming *naming, char *end);
     /* Called before the compile: makes room for the name expressions that finish() will give. */
     void (*reserve_expressions)(struct request *stand_in);
@@ -92,8 +91,7 @@ struct snapshot_ops {
 
     /* ---- The log. ---- */
 
-    /* Optional: returns `log` with the padding removed from the source lines that the log quotes.
-     */
+    /* Optional: returns `log` without the padding in the source lines that the log quotes. */
     struct span (*strip_padding)(struct span log);
     /* Optional: a list of texts that ends with NULL. A log that contains any of the texts may
      * differ from a plain compile's log, so the job declines. */

@@ -8,7 +8,9 @@
 #include "server/worker/snapshot/report.h"
 #include "server/worker/trace/trace.h"
 
-/* What the tools have done to it is done, and all its paths are this job's. */
+/* Writes a "job" frame for `request`. The source tools have already been applied to the request,
+ * so the side job must not apply them again. The side job must also report real paths, and not
+ * portable paths, because its manifest joins this job's trace. */
 static bool put_job(struct writer *writer, struct request request, struct error *error)
 {
     struct writer inner = {0};
@@ -25,6 +27,8 @@ static bool put_job(struct writer *writer, struct request request, struct error 
     return true;
 }
 
+/* Reads the side job's "done" frame into `result`, and adds the side job's dependencies to the
+ * trace. Returns false if the answer is malformed, or cannot be merged into a cacheable result. */
 static bool take_answer(wire_value done, struct result *result, struct error *error)
 {
     struct document *document = NEW(struct document);
@@ -39,7 +43,7 @@ static bool take_answer(wire_value done, struct result *result, struct error *er
 
 static bool compile(const struct compile_plan *plan, struct result *result, struct error *error)
 {
-    /* Only this process can show the compiler its translated headers. */
+    /* hipify's translated headers exist only in this process, where a side job cannot see them. */
     if (plan->request->tools & 1U << TOOL_HIPIFY)
         report_obstacle(OBSTACLE_CUT, 0, NULL, "a source tool needs the compiler");
     struct channel channel = {.fd = report_side_job()};

@@ -1,5 +1,6 @@
 #include "server/worker/snapshot/compilers/clang_lines.h"
 
+#include <assert.h>
 #include <limits.h>
 #include <sys/mman.h>
 
@@ -7,7 +8,7 @@
 #include "server/worker/memory/heap.h"
 #include "server/worker/snapshot/heap_search.h"
 
-/* How Clang's record of a file's contents begins. */
+/* The first fields of clang::SrcMgr::ContentCache, Clang's record of a file's contents. */
 struct content_cache {
     const void *source_buffer;
     const void *file_entries[2];
@@ -17,7 +18,7 @@ struct content_cache {
 };
 
 static struct content_cache *content;
-static struct buffer hidden; /* an array of spans */
+static ARRAY(struct span) hidden; /* the runs of added lines, in order */
 
 static bool is_in_heap(const void *pointer)
 {
@@ -25,6 +26,7 @@ static bool is_in_heap(const void *pointer)
     return (uintptr_t)pointer - (uintptr_t)heap.data < heap.size;
 }
 
+/* Returns whether `candidate` looks like the record of a file whose lines are not numbered yet. */
 static bool is_unread_file(const struct content_cache *candidate)
 {
     return is_in_heap(candidate->file_entries[0]) && is_in_heap(candidate->name) &&
@@ -46,12 +48,7 @@ bool lines_find_table(const void *source_buffer)
 
 void lines_hide(struct span added)
 {
-    buffer_append(&hidden, &added, sizeof added);
-}
-
-static void append_number(struct buffer *table, size_t number)
-{
-    buffer_append(table, &(uint32_t){(uint32_t)number}, sizeof(uint32_t));
+    XARRAY_PUSH(&hidden, added);
 }
 
 /* Returns the start of the next line, or NULL. A lone carriage return ends a line too. */
@@ -65,10 +62,12 @@ static const char *next_line(const char *line)
     return end + 1;
 }
 
-/* The #line before the first line is on line 0. Having looked that up, Clang may read the entry
- * before the first, at the unsigned index UINT32_MAX, and makes no use of a zero there. So the
- * table is followed by that many zeros, which take addresses but no memory. Returns NULL on
- * failure. */
+/* Returns a copy of `table` that is followed by UINT32_MAX zeros, or NULL on failure. The zeros
+ * take addresses but no memory.
+ *
+ * The #line before the program's first line is on line 0. After looking that line up, Clang may
+ * read the entry before the first, at the unsigned index UINT32_MAX. Clang makes no use of a
+ * zero there. */
 static const uint32_t *copy_with_zeros(struct span table)
 {
     size_t size = ((size_t)UINT32_MAX + 2) * sizeof(uint32_t);
@@ -80,21 +79,21 @@ static const uint32_t *copy_with_zeros(struct span table)
 
 bool lines_install_table(const char *source)
 {
-    const struct span *added = (const void *)hidden.data;
-    const struct span *added_end = added + xspan(&hidden).size / sizeof *added;
-    struct buffer table = {0};
-    append_number(&table, 0);
+    assert(content);
+    ARRAY(uint32_t) table = {0};
+    XARRAY_PUSH(&table, 0); /* will be the number of lines */
+    size_t next_hidden = 0;
     const char *line = source;
     do {
-        for (; added < added_end && added->data == line; added++)
-            line += added->size;
-        append_number(&table, (size_t)(line - source));
+        while (next_hidden < hidden.count && hidden.items[next_hidden].data == line)
+            line += hidden.items[next_hidden++].size;
+        XARRAY_PUSH(&table, (uint32_t)(line - source));
         line = next_line(line);
     } while (line);
-    uint32_t *numbers = (void *)xspan(&table).data;
-    numbers[0] = (uint32_t)(table.size / sizeof *numbers - 1);
-    if (content->line_table || numbers[0] >= LINE_LIMIT)
+    table.items[0] = (uint32_t)(table.count - 1);
+    if (content->line_table || table.items[0] >= LINE_LIMIT)
         return false;
-    content->line_table = copy_with_zeros(xspan(&table));
-    return content->line_table;
+    content->line_table =
+        copy_with_zeros((struct span){(char *)table.items, table.count * sizeof *table.items});
+    return content->line_table != NULL;
 }

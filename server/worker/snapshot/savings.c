@@ -1,0 +1,51 @@
+#include "server/worker/snapshot/savings.h"
+
+#include "common/clock.h"
+
+/* A snapshot must save at least LEAST_SAVING over the previous snapshot, and at least
+ * 1/LEAST_SHARE of the whole time so far. */
+#define LEAST_SAVING (3 * MILLISECOND)
+enum { LEAST_SHARE = 50 };
+
+static struct {
+    int64_t started;     /* this process's CPU clock when the compiler last continued */
+    int64_t stopped;     /* this process's CPU clock when the latest stop began */
+    int64_t spent;       /* by the compiler, up to the latest stop */
+    int64_t at_snapshot; /* `spent` at the latest snapshot */
+    int64_t inherited;   /* `spent` at the snapshot that this process was forked from */
+} timing;
+
+void savings_start_clock(void)
+{
+    timing.started = clock_cpu();
+}
+
+void savings_stop_clock(void)
+{
+    timing.stopped = clock_cpu();
+    timing.spent += timing.stopped - timing.started;
+}
+
+bool savings_justify_snapshot(bool is_last_cut)
+{
+    int64_t saving = timing.spent - timing.at_snapshot;
+    /* A snapshot at the last cut also spares its jobs the stop, which is slow in a large heap. */
+    if (is_last_cut)
+        return saving + clock_cpu() - timing.stopped >= LEAST_SAVING;
+    return saving >= LEAST_SAVING && saving >= timing.spent / LEAST_SHARE;
+}
+
+void savings_note_snapshot(void)
+{
+    timing.at_snapshot = timing.spent;
+}
+
+void savings_note_resumed(void)
+{
+    timing.inherited = timing.spent;
+}
+
+int64_t savings_inherited_time(void)
+{
+    return timing.inherited;
+}
