@@ -1,8 +1,9 @@
-/* A manifest in memory, and the question "does it still hold?".
+/* A manifest in memory, and the check of whether the manifest still holds: whether each path is as
+ * the compiler saw it.
  *
- * Results that read the same headers share one of these. It remembers where it was last found to
- * hold, so that while no watched path changes, the answer costs a comparison and no walk of its
- * dependencies. */
+ * Entries that read the same headers share one checked manifest. The checked manifest remembers for
+ * which directories, and when, it last held. So while no watched path changes, the check costs one
+ * comparison, and no walk through the dependencies. For the loop's thread. */
 #ifndef SERVER_CACHE_CHECKED_MANIFEST_H
 #define SERVER_CACHE_CHECKED_MANIFEST_H
 
@@ -16,45 +17,47 @@ struct checked_manifest;
 struct toolchain_facts {
     const char *title;            /* such as "NVRTC 13.0" */
     const struct manifest *files; /* the compiler's libraries; NULL if the caller compiles */
-    unsigned exposures;           /* see enum exposure */
+    unsigned exposures;           /* unused */
 };
 
-/* Who is asking: dependencies are resolved in `cwd` and `base_dirs`, and checked no earlier than
- * `arrived`. */
+/* The request on whose behalf a manifest is checked. Dependencies are resolved in `cwd` and
+ * `base_dirs`, and only a check that began after `arrived` counts. */
 struct requester {
     struct span cwd;
     struct spans base_dirs;
     moment arrived;
-    /* For index.h and suspects.h: */
+    /* Only index_find() needs these two. */
     const struct request *request;
     const struct toolchain_facts *toolchain;
 };
 
 enum validity { MANIFEST_HOLDS, MANIFEST_STALE, MANIFEST_UNCHECKED };
 
-/* Both return a reference for the caller to release(). `id` is the digest of the manifest's
- * encoding. checked_manifest_adopt() takes `manifest`; checked_manifest_decode() returns NULL if
- * the bytes are none. */
+/* Returns the checked manifest with the digest `id`, for the caller to release(). Takes ownership
+ * of `manifest`, whose encoding has that digest. */
 struct checked_manifest *checked_manifest_adopt(const struct digest *id, struct manifest *manifest);
+/* Likewise for an encoded manifest. Returns NULL if the bytes are malformed. */
 struct checked_manifest *checked_manifest_decode(struct span encoded);
 
 const struct digest *checked_manifest_id(const struct checked_manifest *checked);
 const struct manifest *checked_manifest_contents(const struct checked_manifest *checked);
 
-/* The fast path alone: true if it is known to hold. */
+/* The fast check alone: returns true if the manifest is already known to hold for `requester`. */
 bool checked_manifest_is_current(const struct checked_manifest *checked,
                                  const struct requester *requester);
-/* When the answer is MANIFEST_UNCHECKED, what is missing has been added to `query`. When it is
- * MANIFEST_STALE, `why`, if given, gets the reason in words. */
+/* The full check. MANIFEST_UNCHECKED means that the states of some paths are not known, and that
+ * those paths have been added to `query`. For MANIFEST_STALE, the reason is appended to `why`,
+ * unless that is NULL. */
 enum validity checked_manifest_validate(struct checked_manifest *checked,
                                         const struct requester *requester, struct path_query *query,
                                         struct buffer *why);
 
-/* Passes the digests in a stamped manifest, made in `cwd`, to the path table. */
+/* Gives the path table the digests in a stamped manifest, so that the daemon need not hash the
+ * files again. `cwd` is the directory of the compile. */
 void manifest_seed_paths(const struct manifest *stamped, struct span cwd);
-/* Bytes held by all checked manifests. */
+/* Returns the bytes of memory that all checked manifests hold. */
 size_t checked_manifests_footprint(void);
-/* How many paths they name, counting again those that several do. */
+/* Returns how many paths all checked manifests name. A path counts once for each manifest. */
 size_t checked_manifests_path_count(void);
 
 #endif

@@ -14,13 +14,14 @@
 #include "common/files.h"
 #include "common/hash.h"
 
-/* Returns -1, with errno, unless it has the lock at once. */
-static int lock_file(const char *directory, const char *name, int how)
+/* Returns a descriptor that holds the opening lock; or -1, with errno, if the lock cannot be had at
+ * once. */
+static int try_lock(const char *directory)
 {
     char path[PATH_MAX];
-    path_format(path, "%s/%s", directory, name);
+    path_format(path, "%s/cache.db.lock", directory);
     int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (fd < 0 || flock(fd, how | LOCK_NB) == 0)
+    if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) == 0)
         return fd;
     int cause = errno;
     close(fd);
@@ -28,17 +29,18 @@ static int lock_file(const char *directory, const char *name, int how)
     return -1;
 }
 
-int db_lock_opening(const char *directory, int patience)
+int db_lock_opening(const char *directory, int timeout_ms)
 {
-    int64_t deadline = clock_now() + patience * MILLISECOND;
+    int64_t deadline = clock_now() + timeout_ms * MILLISECOND;
     int fd;
-    while ((fd = lock_file(directory, "cache.db.lock", LOCK_EX)) < 0 && errno == EWOULDBLOCK &&
-           clock_now() < deadline)
+    while ((fd = try_lock(directory)) < 0 && errno == EWOULDBLOCK && clock_now() < deadline)
         poll(NULL, 0, 1);
     return fd;
 }
 
-/* A name among the abstract sockets is on no file system, so jobs with a /tmp each still meet. */
+/* Claims the directory for this daemon, against the other daemons of this node, until the process
+ * ends. The claim is the name of an abstract socket. Such a name is on no file system, so daemons
+ * that each have a private /tmp still see the claim. */
 static bool lock_node(const char *directory)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
@@ -52,15 +54,24 @@ static bool lock_node(const char *directory)
     return false;
 }
 
-/* Release 0.1 has this file to itself, and takes none of SQLite's locks. */
+/* A lock that is found to be held shows that locks work, as well as a lock that is granted. */
+static bool has_locks(const char *directory)
+{
+    int fd = try_lock(directory);
+    if (fd < 0)
+        return errno == EWOULDBLOCK;
+    close(fd);
+    return true;
+}
+
 enum db_access db_lock_network(const char *directory)
 {
     static enum db_access granted = DB_TAKEN;
     if (granted != DB_TAKEN)
         return granted;
-    if (lock_file(directory, "lock", LOCK_SH) >= 0)
+    if (has_locks(directory))
         granted = DB_SHARED;
-    else if (errno != EWOULDBLOCK && lock_node(directory))
+    else if (lock_node(directory))
         granted = DB_UNLOCKED;
     return granted;
 }

@@ -1,21 +1,22 @@
-/* What the daemons that share one cache directory need beside SQLite's own locks. For the
+/* The locks that the daemons of one cache directory need in addition to SQLite's own. For the
  * database's thread. */
 #ifndef SERVER_CACHE_DATABASE_LOCK_H
 #define SERVER_CACHE_DATABASE_LOCK_H
 
-/* Only one at a time may create or replace the file. Returns a descriptor to close afterwards; or
- * -1 if there is no lock to be had within `patience` milliseconds, and the caller goes on without.
- */
-int db_lock_opening(const char *directory, int patience);
+/* Takes the lock that lets one daemon at a time create or replace the database file. Returns a
+ * descriptor, which the caller closes to unlock. Returns -1 if the lock cannot be had within
+ * `timeout_ms`, and the caller then goes on without the lock. */
+int db_lock_opening(const char *directory, int timeout_ms);
 
 enum db_access {
-    DB_SHARED,   /* the file system has locks */
-    DB_UNLOCKED, /* it has none, as Lustre may not, and no other daemon of this node has the file */
-    DB_TAKEN,
+    DB_SHARED,   /* the file system has locks, so SQLite can share the file */
+    DB_UNLOCKED, /* there are no locks, as on some Lustre mounts; this daemon is the node's only
+                    user */
+    DB_TAKEN,    /* there are no locks, and another daemon of this node is using the file */
 };
 
-/* For a directory on a network file system. Any answer but the last stands until the process ends.
- */
+/* Decides how this daemon may use a database on a network file system. An answer other than
+ * DB_TAKEN stands until the process ends. */
 enum db_access db_lock_network(const char *directory);
 
 #endif

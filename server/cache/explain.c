@@ -1,14 +1,22 @@
 #include "server/cache/explain.h"
 
+#include <stdlib.h>
+
 #include "common/clock.h"
 #include "server/base/alloc.h"
+#include "server/base/task.h"
 #include "server/cache/database.h"
 #include "server/cache/entry_summary.h"
 
 enum { MISSES_KEPT = 1000, CANDIDATES = 32 };
 
+/* Sets `nearest` to the ways in which `entry` differs from the most similar stored entry. The
+ * candidates are the newest entries with the same source or the same name. */
 static void describe_nearest(const struct entry *entry, struct buffer *nearest)
 {
+    struct span name = entry->name;
+    if (span_is(name, UNNAMED))
+        name = span_of("");
     size_t least = SIZE_MAX;
     struct digest blinded = entry_summary_blind(&entry->source);
     sqlite3_stmt *rows = DB_QUERY(
@@ -17,8 +25,7 @@ static void describe_nearest(const struct entry *entry, struct buffer *nearest)
         " SELECT * FROM (SELECT id FROM entries WHERE source = ?4 ORDER BY id DESC LIMIT ?3) UNION"
         " SELECT * FROM (SELECT id FROM entries WHERE name = ?2 ORDER BY id DESC LIMIT ?3))"
         " ORDER BY used DESC",
-        db_bytes(digest_span(&entry->source)),
-        db_bytes(span_is(entry->name, UNNAMED) ? span_of("") : entry->name), db_int(CANDIDATES),
+        db_bytes(digest_span(&entry->source)), db_bytes(name), db_int(CANDIDATES),
         db_bytes(digest_span(&blinded)));
     while (db_next(rows)) {
         struct buffer words = {0};
@@ -71,4 +78,27 @@ void explain_list(struct writer *writer, uint64_t limit)
 void explain_clear(void)
 {
     DB_RUN("DELETE FROM misses", db_none);
+}
+
+struct uncached_note {
+    struct task task;
+    char *name;
+    char *reason;
+};
+
+static void write_note(struct task *task)
+{
+    struct uncached_note *note = (struct uncached_note *)task;
+    free(explain_record(&(struct entry){.name = span_of(note->name)}, span_of(note->reason),
+                        (struct span){0}));
+    free(note->name);
+    free(note->reason);
+}
+
+void cache_note_uncached(struct span name, const char *what, struct span reason)
+{
+    struct uncached_note *note = NEW(struct uncached_note);
+    note->name = xstring(name);
+    note->reason = xformat("%s: %.*s", what, SPAN_ARG(reason));
+    task_on_database(&note->task, write_note, task_free);
 }

@@ -1,39 +1,23 @@
-/* The cache as the loop sees it: recently used entries in memory, and the store behind them.
+/* Looking up a request in the cache, on the loop's thread.
  *
- * A key has one variant for each manifest that it has been compiled under. Finding a result means
- * finding the variant whose manifest holds. */
+ * The index is the recently used part of the cache, in memory (index_memory.h), with the store
+ * behind it (index_load.h). A key has one variant for each manifest that the request has been
+ * compiled under, as when a header has had several contents. A lookup hits if the manifest of a
+ * variant holds, which means that every path in the manifest is as the compiler saw it. */
 #ifndef SERVER_CACHE_INDEX_H
 #define SERVER_CACHE_INDEX_H
 
-#include "server/cache/cached_result.h"
-#include "server/cache/checked_manifest.h"
-#include "server/cache/store.h"
+#include "server/cache/index_memory.h"
 
 enum lookup { LOOKUP_HIT, LOOKUP_MISS, LOOKUP_PARKED };
 
-/* LOOKUP_HIT lends `*cached`, and counts a use of it. LOOKUP_MISS appends to `why` what makes the
- * latest variant stale, if there is one. LOOKUP_PARKED has parked `waiter`. */
+/* Looks for a result under `key` that is valid for `requester`. Returns
+ *
+ *     LOOKUP_HIT     and lends the result in `*cached`, counting a use of the entry;
+ *     LOOKUP_MISS    and appends to `why` the reason that the key's entries do not serve, if the
+ * key has any; LOOKUP_PARKED  if files or the store must be read first. Call again when `waiter` is
+ * woken. */
 enum lookup index_find(const struct digest *key, const struct requester *requester,
                        struct waiter *waiter, struct cached_result **cached, struct buffer *why);
-
-/* Adds `entry` to memory, and retains `checked` and `cached`, which are its manifest and its
- * result. `checked` may be NULL for a concealed manifest. Storing the entry is the caller's
- * business. */
-void index_add(const struct entry *entry, struct checked_manifest *checked,
-               struct cached_result *cached);
-/* Appends the digest of each manifest that is in memory for `key`. */
-void index_manifests(const struct digest *key, struct buffer *ids);
-/* Says that the store has gained entries under `key` which are not in memory. */
-void index_reread(const struct digest *key);
-/* Drops the variants that the store has removed, given as an array of `struct entry_id`. */
-void index_forget(const struct buffer *removed);
-/* Drops every variant, also of the keys that requests are waiting for. */
-void index_forget_all(void);
-
-/* Tells the store which entries have been used. Do this before anything that evicts. */
-void index_save_uses(void);
-/* Drops the least recently used keys until the rest fit in `limit` bytes. */
-void index_trim(size_t limit);
-size_t index_footprint(void);
 
 #endif

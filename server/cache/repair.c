@@ -9,21 +9,24 @@
 #include "server/cache/store.h"
 
 enum {
-    /* A page of the table that cannot be read hides a run of rows, and the scan feels its
-     * way past. */
+    /* An unreadable page hides a run of rows. The scan tries this many row ids to get past the
+       page. */
     UNREADABLE_RUN = 4096,
-    /* A file that yields nothing may have been put there by mistake, and is kept if it is small. */
+    /* A file that yields no entry may have been put there by mistake, and is kept up to this size.
+     */
     KEPT_SIZE = 1 << 20,
 };
 
 static struct repairs repairs;
 
-/* The damaged file. Each part of an entry has a statement of its own, so that each fails alone. */
+/* The damaged file. Each part of an entry has its own statement, so that damage to one table does
+ * not hide the others. */
 struct wreck {
     sqlite3 *handle;
     sqlite3_stmt *entries;
     sqlite3_stmt *results;
-    sqlite3_stmt *manifests[2]; /* by the index, and without it */
+    sqlite3_stmt *origins;      /* NULL if the file has no table of origins */
+    sqlite3_stmt *manifests[2]; /* with the table's index, and without */
 };
 
 static sqlite3_stmt *prepare(const struct wreck *wreck, const char *sql)
@@ -57,6 +60,21 @@ static bool read_manifest(const struct wreck *wreck, const struct digest *id,
     return false;
 }
 
+static enum entry_origin read_origin(const struct wreck *wreck)
+{
+    sqlite3_stmt *row = wreck->origins;
+    if (!row)
+        return ORIGIN_UNKNOWN;
+    sqlite3_reset(row);
+    sqlite3_bind_int64(row, 1, db_get_int(wreck->entries, 0));
+    sqlite3_bind_int64(row, 2, db_get_int(wreck->entries, 9));
+    if (sqlite3_step(row) != SQLITE_ROW)
+        return ORIGIN_UNKNOWN;
+    return origin_named(db_get_bytes(row, 0));
+}
+
+/* Copies the entry at which `wreck->entries` stands into the new file. Fails if the entry is
+ * damaged. */
 static bool save_entry(const struct wreck *wreck)
 {
     sqlite3_stmt *row = wreck->entries;
@@ -72,7 +90,7 @@ static bool save_entry(const struct wreck *wreck)
     entry.result = buffer_span(&result);
     entry.manifest = buffer_span(&manifest);
     if (sound && !store_has(&entry.id)) {
-        store_put(&entry, &removed);
+        store_put(&entry, read_origin(wreck), &removed);
         store_note_uses(&(struct entry_use){entry.id, db_get_int(row, 7), db_get_uint(row, 8)}, 1);
     }
     buffer_free(&result);
@@ -81,7 +99,7 @@ static bool save_entry(const struct wreck *wreck)
     return sound;
 }
 
-/* Returns how many it saved. */
+/* Returns how many entries were saved. */
 static uint64_t save_entries(const struct wreck *wreck)
 {
     uint64_t saved = 0;
@@ -92,11 +110,17 @@ static uint64_t save_entries(const struct wreck *wreck)
         int code = sqlite3_step(wreck->entries);
         if (code == SQLITE_DONE)
             break;
-        bool found = code == SQLITE_ROW && db_get_int(wreck->entries, 0) > after;
-        failures = found ? 0 : failures + 1;
-        after = found ? db_get_int(wreck->entries, 0) : after + 1;
-        if (found)
-            *(save_entry(wreck) ? &saved : &repairs.damaged) += 1;
+        if (code != SQLITE_ROW || db_get_int(wreck->entries, 0) <= after) {
+            failures++;
+            after++;
+            continue;
+        }
+        failures = 0;
+        after = db_get_int(wreck->entries, 0);
+        if (save_entry(wreck))
+            saved++;
+        else
+            repairs.damaged++;
     }
     return saved;
 }
@@ -105,17 +129,21 @@ static uint64_t salvage(const char *path)
 {
     struct wreck wreck = {0};
     sqlite3_open_v2(path, &wreck.handle, SQLITE_OPEN_READWRITE, NULL);
-    /* This also makes SQLite put up with a file that is shorter than its header says. */
+    /* As a side effect, this makes SQLite accept a file that is shorter than the header says. */
     sqlite3_exec(wreck.handle, "PRAGMA writable_schema = ON", NULL, NULL, NULL);
     wreck.entries = prepare(&wreck, "SELECT id, key, manifest, name, source, recipe, compile_time,"
-                                    " used, hits FROM entries WHERE id > ? ORDER BY id LIMIT 1");
+                                    " used, hits, created FROM entries"
+                                    " WHERE id > ? ORDER BY id LIMIT 1");
+    wreck.origins = prepare(&wreck, ORIGIN_QUERY);
     wreck.results = prepare(&wreck, "SELECT seal, data FROM results WHERE entry = ?");
     wreck.manifests[0] = prepare(&wreck, "SELECT data FROM manifests WHERE id = ?");
-    /* The + keeps the index out of it. SQLite 3.26 would use a unique one despite NOT INDEXED. */
+    /* The + stops SQLite from using the index. Version 3.26 uses a unique index despite NOT
+     * INDEXED. */
     wreck.manifests[1] = prepare(&wreck, "SELECT data FROM manifests WHERE +id = ?");
-    uint64_t saved = wreck.entries && wreck.results && wreck.manifests[0] && wreck.manifests[1]
-                         ? save_entries(&wreck)
-                         : 0;
+    uint64_t saved = 0;
+    if (wreck.entries && wreck.results && wreck.manifests[0] && wreck.manifests[1])
+        saved = save_entries(&wreck);
+    sqlite3_finalize(wreck.origins);
     sqlite3_finalize(wreck.entries);
     sqlite3_finalize(wreck.results);
     sqlite3_finalize(wreck.manifests[0]);

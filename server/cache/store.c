@@ -11,13 +11,13 @@
 #include "server/cache/database.h"
 #include "server/cache/entry_summary.h"
 
-/* What an entry's row and its five index records take, beyond its blobs. */
+/* The bytes that an entry's rows and its five index records take, beyond the blobs. */
 enum { ROW_OVERHEAD = 384 };
-/* An empty database takes a good part of this, so a lower limit is only on the entries'
- * own bytes. */
+/* An empty database takes a good part of this size. So a lower size limit is applied only to the
+ * entries' own bytes, and not to the files. */
 enum { SMALLEST_DISK_LIMIT = 1 << 20 };
-/* Entries. It also keeps short the list of free pages, which SQLite searches for each page that it
- * gives back. */
+/* The most entries that one transaction evicts. A small number also shortens the list of free
+ * pages, which SQLite searches for each page that is given back. */
 enum { EVICTION_SLICE = 8 };
 
 #define BY_ID "key = ? AND manifest = ?"
@@ -32,7 +32,7 @@ uint64_t store_take_damage(void)
     return count;
 }
 
-/* They count as damaged even if a full disk then prevents their removal. */
+/* The entries count as damaged even if a full disk then prevents their removal. */
 static void note_damaged(int64_t entries)
 {
     for (int64_t i = 0; i < entries; i++, damaged_count++)
@@ -63,7 +63,7 @@ bool store_unpack_result(const struct entry_id *id, struct span seal, struct spa
     return span_equal(digest_span(&actual), seal);
 }
 
-/* Sets the manifest of `variant`, which has its id. Fails if the manifest is damaged. */
+/* Sets the manifest of `variant`, whose id is set already. Fails if the manifest is damaged. */
 static bool unpack_variant(struct stored_variant *variant, struct span packed)
 {
     struct buffer bytes = {0};
@@ -78,7 +78,7 @@ static bool unpack_variant(struct stored_variant *variant, struct span packed)
     return variant->manifest;
 }
 
-void store_variants(const struct digest *key, struct span known, struct buffer *variants)
+void store_variants(const struct digest *key, struct span known, struct stored_variants *variants)
 {
     struct digest damaged;
     bool any_damaged = false;
@@ -93,7 +93,7 @@ void store_variants(const struct digest *key, struct span known, struct buffer *
             continue;
         variant.compile_time = db_get_int(rows, 2);
         if (unpack_variant(&variant, db_get_bytes(rows, 1))) {
-            buffer_append(variants, &variant, sizeof variant);
+            XARRAY_PUSH(variants, variant);
         } else {
             damaged = variant.id;
             any_damaged = true;
@@ -148,12 +148,11 @@ bool store_encoded_entry(const struct entry_id *id, struct encoded_entry *encode
 {
     struct buffer result = {0};
     *encoded = (struct encoded_entry){.id = *id};
-    sqlite3_stmt *rows =
-        store_result(id, &result)
-            ? DB_QUERY("SELECT name, source, recipe, compile_time, data FROM entries"
-                       " JOIN manifests ON manifests.id = manifest WHERE " BY_ID,
-                       ID_VALUES(id))
-            : NULL;
+    sqlite3_stmt *rows = NULL;
+    if (store_result(id, &result))
+        rows = DB_QUERY("SELECT name, source, recipe, compile_time, data FROM entries"
+                        " JOIN manifests ON manifests.id = manifest WHERE " BY_ID,
+                        ID_VALUES(id));
     bool found = db_next(rows);
     if (found) {
         struct entry entry = {.result = buffer_span(&result),
@@ -219,7 +218,8 @@ struct store_totals store_totals(void)
     return totals;
 }
 
-/* `rows` selects id, key and manifest. Removes the first entry that it finds, if there is one. */
+/* Removes the first entry that `rows` selects, and returns whether there was any. The columns must
+ * be id, key and manifest. */
 static bool remove_first(sqlite3_stmt *rows, struct buffer *removed)
 {
     if (!db_next(rows))
@@ -231,14 +231,17 @@ static bool remove_first(sqlite3_stmt *rows, struct buffer *removed)
     return db_changed(DB_QUERY("DELETE FROM entries WHERE id = ?", db_int(row)));
 }
 
-/* A commit goes through the write-ahead log, so for a moment it is on disk twice. */
+/* Returns the size that must fit in the limit if `coming` more bytes are to be stored. A commit
+ * goes through the write-ahead log, so for a moment the new bytes are on disk twice. */
 static uint64_t room_needed(uint64_t size_limit, uint64_t coming)
 {
-    return size_limit < SMALLEST_DISK_LIMIT ? store_totals().bytes + coming
-                                            : db_footprint() + 2 * coming;
+    if (size_limit < SMALLEST_DISK_LIMIT)
+        return store_totals().bytes + coming;
+    return db_footprint() + 2 * coming;
 }
 
-/* Goes on past a slice only to make room for what is `coming`. Returns whether it has finished. */
+/* Removes entries as store_evict() describes, and returns whether it has finished. Removes more
+ * than EVICTION_SLICE entries only to make room for the `coming` bytes. */
 static bool evict(uint64_t size_limit, uint64_t coming, int64_t used_after, struct buffer *removed)
 {
     uint64_t taken = room_needed(size_limit, 0);
@@ -246,15 +249,19 @@ static bool evict(uint64_t size_limit, uint64_t coming, int64_t used_after, stru
         uint64_t needed = room_needed(size_limit, coming);
         if (count >= EVICTION_SLICE && needed <= taken)
             return false;
+        int64_t latest_use = INT64_MAX;
+        if (needed <= size_limit)
+            latest_use = used_after;
         if (!remove_first(DB_QUERY("SELECT id, key, manifest FROM entries WHERE used <= ?"
                                    " ORDER BY used LIMIT 1",
-                                   db_int(needed <= size_limit ? used_after : INT64_MAX)),
+                                   db_int(latest_use)),
                           removed))
             return true;
     }
 }
 
-/* `earlier` is the size that `removed` had when the transaction began. */
+/* Commits the transaction. If that fails, cuts `removed` back to `earlier`, the size that the
+ * buffer had when the transaction began. */
 static bool commit_removals(struct buffer *removed, size_t earlier)
 {
     bool committed = db_commit();
@@ -276,8 +283,9 @@ enum eviction store_evict(uint64_t size_limit, int64_t used_after, struct buffer
     return finished ? EVICTION_DONE : EVICTION_UNFINISHED;
 }
 
-/* Returns false if it is too large. */
-static bool insert(const struct entry *entry, struct buffer *removed)
+/* Inserts the entry's rows, evicting other entries to make room. Returns false if the entry is too
+ * large. */
+static bool insert_rows(const struct entry *entry, enum entry_origin origin, struct buffer *removed)
 {
     struct db_value manifest_id = db_bytes(digest_span(&entry->id.manifest));
     struct buffer result = {0};
@@ -288,8 +296,11 @@ static bool insert(const struct entry *entry, struct buffer *removed)
                     entry->summary.size + ROW_OVERHEAD;
     uint64_t whole = size + compress(entry->manifest, EFFORT_QUICK, &manifest).size;
 
-    /* One that cannot fit would push out every other entry, and then itself. */
-    bool fits = whole <= (size_limit < SMALLEST_DISK_LIMIT ? size_limit : size_limit / 4);
+    /* An entry that cannot fit would push out every other entry, and then be evicted too. */
+    uint64_t largest = size_limit / 4;
+    if (size_limit < SMALLEST_DISK_LIMIT)
+        largest = size_limit;
+    bool fits = whole <= largest;
     if (fits) {
         evict(size_limit, whole, 0, removed);
         DB_RUN("INSERT OR IGNORE INTO manifests VALUES (?, ?)", manifest_id,
@@ -302,33 +313,38 @@ static bool insert(const struct entry *entry, struct buffer *removed)
                db_int(now));
         DB_RUN("INSERT INTO results VALUES (last_insert_rowid(), ?, ?)",
                db_bytes(digest_span(&seal)), db_bytes(xspan(&result)));
+        origin_save_for_last_row(origin, now);
     }
     buffer_free(&result);
     buffer_free(&manifest);
     return fits;
 }
 
-const char *store_put(const struct entry *entry, struct buffer *removed)
+const char *store_put(const struct entry *entry, enum entry_origin origin, struct buffer *removed)
 {
     if (is_condemned(&entry->id, entry->result))
         return NULL;
     size_t earlier = removed->size;
     db_begin();
-    bool fits = insert(entry, removed);
+    bool fits = insert_rows(entry, origin, removed);
     remove_first(DB_QUERY("SELECT id, key, manifest FROM entries WHERE key = ?"
                           " ORDER BY used DESC LIMIT 1 OFFSET ?",
                           db_bytes(digest_span(&entry->id.key)), db_int(STORE_VARIANT_LIMIT)),
                  removed);
     commit_removals(removed, earlier);
-    return fits || db_trouble() ? db_trouble() : "one is too large for WARMJIT_MAX_SIZE";
+    if (fits || db_trouble())
+        return db_trouble();
+    return "one is too large for WARMJIT_MAX_SIZE";
 }
 
 void store_list(struct writer *writer, uint64_t limit)
 {
     struct writer items = {0};
     size_t count = 0;
+    bool has_origins = origins_are_recorded();
     sqlite3_stmt *rows = DB_QUERY("SELECT lower(hex(key)), name, recipe, size, compile_time,"
-                                  " created, used, hits FROM entries ORDER BY used DESC LIMIT ?",
+                                  " created, used, hits, id FROM entries"
+                                  " ORDER BY used DESC LIMIT ?",
                                   db_uint(limit));
     for (; db_next(rows); count++) {
         map_begin(&items);
@@ -340,6 +356,10 @@ void store_list(struct writer *writer, uint64_t limit)
         put_int(put_key(&items, "created"), db_get_int(rows, 5) / SECOND);
         put_int(put_key(&items, "used"), db_get_int(rows, 6) / SECOND);
         put_int(put_key(&items, "hits"), db_get_int(rows, 7));
+        enum entry_origin origin = ORIGIN_UNKNOWN;
+        if (has_origins)
+            origin = origin_of_row(db_get_int(rows, 8), db_get_int(rows, 5));
+        put_word(put_key(&items, "origin"), origin_name(origin));
     }
     put_items(writer, count, &items);
 }

@@ -1,29 +1,37 @@
-/* Entries on disk: each a result, filed under a request key and the manifest that it depends on.
- * These calls block, and belong in database tasks. index.h is their face on the loop. */
+/* The store: the cache's entries on disk. Each entry is a result, filed under a request's key and
+ * the manifest that the result depends on. These calls block, and belong in database tasks. The
+ * loop reads the store through index.h, and adds entries through admission.h. */
 #ifndef SERVER_CACHE_STORE_H
 #define SERVER_CACHE_STORE_H
 
+#include "common/array.h"
 #include "protocol/wire.h"
 #include "server/cache/entry.h"
+#include "server/cache/origin.h"
 #include "server/manifest/manifest.h"
 
-/* More manifests than this for one key, and the least recently used go. */
+/* A key keeps at most this many entries. Beyond that, the least recently used is removed. */
 enum { STORE_VARIANT_LIMIT = 256 };
 
+/* An entry without its result. */
 struct stored_variant {
-    struct digest id;
-    /* One of these two is set, and is the caller's to free. See concealed.h. */
+    struct digest id; /* of the manifest */
+    /* Exactly one of the next two members is set, and the caller must free it. See concealed.h. */
     struct manifest *manifest;
     struct buffer concealed;
     int64_t compile_time;
 };
 
+struct stored_variants ARRAY_OF(struct stored_variant);
+
+/* The hits on an entry since the store was last told, and the time of the latest. */
 struct entry_use {
     struct entry_id id;
     int64_t time;
     uint64_t hits;
 };
 
+/* The position of store_walk_on(). Zero the struct to begin. */
 struct store_walk {
     int64_t row;
     int64_t last_row;
@@ -37,40 +45,46 @@ struct store_totals {
     uint64_t bytes;
 };
 
-/* Appends a `struct stored_variant` for each entry under `key`, the most recently used first;
- * but not for those whose manifests are among the digests in `known`. */
-void store_variants(const struct digest *key, struct span known, struct buffer *variants);
-/* Whether that would append any. */
+/* Adds the entries under `key` to `variants`, the most recently used first. Skips each entry whose
+ * manifest is among the digests packed in `known`. */
+void store_variants(const struct digest *key, struct span known, struct stored_variants *variants);
+/* Whether store_variants() would add any entry. */
 bool store_has_others(const struct digest *key, struct span known);
-/* Fails if the entry has gone, is damaged or is condemned. The writer then removes it. */
+/* Appends the entry's encoded result to `result`. Fails if the entry is missing, damaged or
+ * condemned. On the writer's connection, a damaged or condemned entry is also removed. */
 bool store_result(const struct entry_id *id, struct buffer *result);
-/* Likewise, for all of an entry. There is nothing to free if it fails. */
+/* Like store_result(), but reads the whole entry. After a failure there is nothing to free. */
 bool store_encoded_entry(const struct entry_id *id, struct encoded_entry *encoded);
 bool store_has(const struct entry_id *id);
-/* Gives the next of the entries that were there when a zeroed `walk` began, the oldest first.
- * Returns false after the last. */
+/* Sets `id` to the next of the entries that existed when the walk began, the oldest first. Returns
+ * false after the last entry. */
 bool store_walk_on(struct store_walk *walk, struct entry_id *id);
 void store_note_uses(const struct entry_use *uses, size_t count);
 
-/* Both append a `struct entry_id` to `removed` for each entry that they remove. The first returns
- * why the entry will not outlast the daemon, in words that do; or NULL. A condemned result is
- * passed over. */
-const char *store_put(const struct entry *entry, struct buffer *removed);
-/* Removes a few entries, the least recently used first. It is done when the rest fit in
- * `size_limit` and were all used after `used_after`. It fails, and removes none, if the database
- * cannot be written. */
+/* Writes `entry` and its origin, in place of any entry with the same id. Only admission.c, and
+ * repair.c for entries that were admitted before, may call this. Appends a `struct entry_id` to
+ * `removed` for each entry that is evicted to make room. Returns a static string that says why the
+ * entry will not outlast the daemon, or NULL. A result that has been condemned since its admission
+ * is skipped. */
+const char *store_put(const struct entry *entry, enum entry_origin origin, struct buffer *removed);
+/* Removes a few entries, the least recently used first, and appends the id of each to `removed`.
+ * Returns EVICTION_DONE once the remaining entries fit in `size_limit` and were all used after
+ * `used_after`. Returns EVICTION_FAILED, having removed nothing, if the database cannot be written.
+ */
 enum eviction store_evict(uint64_t size_limit, int64_t used_after, struct buffer *removed);
 
-/* Both append what a row holds, and fail if it is damaged. */
+/* These decompress a column's value, `packed`, into the last argument. They fail if the value is
+ * damaged. */
 bool store_unpack_manifest(const struct digest *id, struct span packed, struct buffer *manifest);
 bool store_unpack_result(const struct entry_id *id, struct span seal, struct span packed,
                          struct buffer *result);
 void store_remove_damaged(const struct entry_id *id);
-/* How many damaged entries have been removed since the last call. */
+/* Returns how many damaged entries have been removed since the last call. */
 uint64_t store_take_damage(void);
 
 struct store_totals store_totals(void);
-/* Writes an array of maps, for the most recently used `limit` entries. */
+/* Writes the array that `warmjit ls` shows: a map for each of the `limit` most recently used
+ * entries. */
 void store_list(struct writer *writer, uint64_t limit);
 
 #endif

@@ -4,18 +4,18 @@
 
 #include "server/base/log.h"
 #include "server/base/task.h"
+#include "server/cache/admission.h"
 #include "server/cache/counters.h"
-#include "server/cache/insert.h"
 #include "server/share/bundle_read.h"
 
 enum { OPEN_LIMIT = 32 };
 
 struct bundle_fetch {
     struct task task;
-    struct buffer paths; /* each with its NUL */
+    struct buffer paths; /* each path ends with a NUL */
     struct digest key;
-    struct buffer known;
-    struct buffer entries;
+    struct buffer known;   /* digests of the manifests that need not be read */
+    struct buffer entries; /* see encoded_entries_in() */
     bool troubled;
     struct error trouble;
     bundles_callback *done;
@@ -23,7 +23,7 @@ struct bundle_fetch {
 };
 
 static struct work_queue *queue;
-/* These are the work queue's. */
+/* Only the work queue's thread uses the next three. */
 static struct bundle *open_bundles[OPEN_LIMIT];
 static size_t next_victim;
 static struct error last_logged;
@@ -38,9 +38,11 @@ static struct bundle *find_or_open(const char *path, struct error *error)
     struct bundle *bundle = bundle_open(path, error);
     if (i == OPEN_LIMIT && !bundle)
         return NULL;
-    i = i < OPEN_LIMIT ? i : next_victim++ % OPEN_LIMIT;
+    if (i == OPEN_LIMIT)
+        i = next_victim++ % OPEN_LIMIT;
     bundle_close(open_bundles[i]);
-    return open_bundles[i] = bundle;
+    open_bundles[i] = bundle;
+    return bundle;
 }
 
 static void read_bundles(struct task *task)
@@ -49,8 +51,9 @@ static void read_bundles(struct task *task)
     for (struct span rest = xspan(&fetch->paths); rest.size;) {
         struct bundle *bundle = find_or_open(span_cut(&rest, '\0').data, &fetch->trouble);
         size_t before = fetch->entries.size / sizeof(struct encoded_entry);
-        fetch->troubled |= !bundle || !bundle_find(bundle, &fetch->key, xspan(&fetch->known),
-                                                   &fetch->entries, &fetch->trouble);
+        if (!bundle || !bundle_find(bundle, &fetch->key, xspan(&fetch->known), &fetch->entries,
+                                    &fetch->trouble))
+            fetch->troubled = true;
         size_t count;
         const struct encoded_entry *entries = encoded_entries_in(&fetch->entries, &count);
         for (size_t i = before; i < count; i++)
@@ -62,11 +65,14 @@ static void read_bundles(struct task *task)
     }
 }
 
-static void finish(struct task *task)
+static void on_bundles_read(struct task *task)
 {
     struct bundle_fetch *fetch = (struct bundle_fetch *)task;
-    counter_add(COUNTER_BUNDLE_ENTRIES, cache_insert_shared(&fetch->entries));
-    fetch->done(fetch->owner, fetch->troubled ? &fetch->trouble : NULL);
+    counter_add(COUNTER_BUNDLE_ENTRIES, cache_admit_fetched(ORIGIN_BUNDLE, &fetch->entries));
+    if (fetch->troubled)
+        fetch->done(fetch->owner, &fetch->trouble);
+    else
+        fetch->done(fetch->owner, NULL);
     buffer_free(&fetch->paths);
     buffer_free(&fetch->known);
     free(fetch);
@@ -82,8 +88,9 @@ void open_bundles_fetch(struct spans paths, const struct digest *key, bundles_ca
     fetch->done = done;
     fetch->owner = owner;
     index_manifests(key, &fetch->known);
-    queue = queue ? queue : work_queue_open();
-    task_on_queue(queue, &fetch->task, read_bundles, finish);
+    if (!queue)
+        queue = work_queue_open();
+    task_on_queue(queue, &fetch->task, read_bundles, on_bundles_read);
 }
 
 static void close_bundles(struct task *unused)

@@ -7,6 +7,7 @@
 #include "server/share/open_bundles.h"
 #include "server/share/remote.h"
 
+/* The search for one key in one place. */
 struct fetch {
     struct refcount refcount; /* held by each lookup, and by the fetch until it has ended */
     struct table_entry entry;
@@ -14,7 +15,7 @@ struct fetch {
     struct waitlist waiters;
     char *trouble;
     bool ended;
-    bool lingers; /* it can be joined for as long as any lookup holds it */
+    bool lingers; /* lookups may join even after the end, while any lookup holds the fetch */
 };
 
 static struct table joinable;
@@ -31,7 +32,8 @@ static void destroy(struct refcount *refcount)
 static void on_fetched(void *owner, const struct error *trouble)
 {
     struct fetch *fetch = owner;
-    fetch->trouble = trouble ? xstring(span_of(trouble->text)) : NULL;
+    if (trouble)
+        fetch->trouble = xstring(span_of(trouble->text));
     fetch->ended = true;
     if (!fetch->lingers)
         table_remove(&joinable, &fetch->entry);
@@ -44,7 +46,8 @@ static void on_remote_reply(void *owner, const struct remote_reply *reply)
     on_fetched(owner, reply->trouble);
 }
 
-/* Sets `fresh` if the caller is to start it. */
+/* Returns a reference to the fetch of `key` from `place`. Sets `*fresh` if the fetch is new, and
+ * the caller must start it. */
 static struct fetch *join(const struct digest *key, struct spans place, bool *fresh)
 {
     struct hasher hasher;
@@ -66,8 +69,10 @@ static struct fetch *join(const struct digest *key, struct spans place, bool *fr
 
 static struct fetch *fetch_from_bundles(const struct sharing *sharing, const struct digest *key)
 {
-    bool fresh = false;
-    struct fetch *fetch = sharing->bundles.count ? join(key, sharing->bundles, &fresh) : NULL;
+    if (!sharing->bundles.count)
+        return NULL;
+    bool fresh;
+    struct fetch *fetch = join(key, sharing->bundles, &fresh);
     if (fresh)
         open_bundles_fetch(sharing->bundles, key, on_fetched, fetch);
     return fetch;
@@ -85,7 +90,8 @@ static struct fetch *fetch_from_remote(struct shared_lookup *lookup, const struc
         return NULL;
     bool fresh;
     struct fetch *fetch = join(key, (struct spans){&url, 1}, &fresh);
-    /* A rank that comes while another still waits need not look: the lease's claim looks again. */
+    /* A rank that comes while another rank's request is still pending need not look again, because
+     * claiming the lease does. */
     fetch->lingers = true;
     if (fresh)
         remote_ask(remote, remote_fetch_steps(sharing), key, 0, on_remote_reply, fetch);
@@ -96,14 +102,20 @@ bool shared_lookup_next(struct shared_lookup *lookup, const struct sharing *shar
                         const struct digest *key, struct waiter *waiter)
 {
     struct fetch *fetch = NULL;
-    for (; !fetch && lookup->next < PLACE_COUNT; lookup->next++)
-        fetch = lookup->fetches[lookup->next] = lookup->next == PLACE_BUNDLES
-                                                    ? fetch_from_bundles(sharing, key)
-                                                    : fetch_from_remote(lookup, sharing, key);
+    const char *awaited = NULL;
+    for (; !fetch && lookup->next < PLACE_COUNT; lookup->next++) {
+        if (lookup->next == PLACE_BUNDLES) {
+            fetch = fetch_from_bundles(sharing, key);
+            awaited = "a bundle";
+        } else {
+            fetch = fetch_from_remote(lookup, sharing, key);
+            awaited = "the remote cache";
+        }
+        lookup->fetches[lookup->next] = fetch;
+    }
     if (!fetch || fetch->ended)
         return false;
-    waitlist_park(&fetch->waiters, waiter,
-                  fetch == lookup->fetches[PLACE_BUNDLES] ? "a bundle" : "the remote cache");
+    waitlist_park(&fetch->waiters, waiter, awaited);
     return true;
 }
 
@@ -124,7 +136,9 @@ static const char *trouble_of(const struct shared_lookup *lookup)
 char *shared_lookup_end(struct shared_lookup *lookup)
 {
     const char *text = trouble_of(lookup);
-    char *trouble = text ? xstring(span_of(text)) : NULL;
+    char *trouble = NULL;
+    if (text)
+        trouble = xstring(span_of(text));
     for (size_t i = 0; i < COUNT_OF(lookup->fetches); i++)
         release(lookup->fetches[i]);
     free(lookup->trouble);

@@ -70,7 +70,7 @@ def test_a_bundle_is_read_in_place(warmjit, bundle, installed, tmp_path):
     )
     with open("/proc/locks") as locks:
         assert f":{bundle.stat().st_ino} " not in locks.read()
-    assert warmjit.compile(KERNELS[2]).cache == "miss"  # it is the request's, not the daemon's
+    assert warmjit.compile(KERNELS[2]).cache == "miss"  # a request must name the bundle
 
 
 def test_a_bundle_that_is_replaced_is_read_again(warmjit, node, tmp_path):
@@ -125,7 +125,7 @@ def test_hip_kernels_reach_another_image_unless_its_gcc_matters(warmjit, node, h
         said = run("unshare", "-m", "sh", "-ec", script, warmjit.program, cwd=tmp_path, env=env)
         return re.findall(r'"cache": "(\w+)"', said)
 
-    # One image has a newer GCC beside the same ones, and the other has none, and less in /opt.
+    # The first image has a newer GCC beside this machine's. The second has no GCC and no /opt.
     newer = Path(run("cc", "-dumpmachine").strip(), "99")
     same = [
         path.relative_to("/usr/lib/gcc") for path in Path("/usr/lib/gcc").glob("*/*/crtbegin.o")

@@ -1,4 +1,4 @@
-"""A disk that is full, read-only or lying."""
+"""The cache on a disk that is full or read-only, or that returns damaged data."""
 
 import contextlib
 import os
@@ -88,7 +88,7 @@ def test_verify_reports_and_repairs(warmjit):
         warmjit.compile(kernel(value))
     assert warmjit.run("verify").stdout == "3 entries are sound.\n"
     sound = warmjit.stats()["bytes"]
-    with database(warmjit) as connection:  # under the daemon, which has them all in memory
+    with database(warmjit) as connection:  # while the daemon has every entry in memory
         connection.execute("UPDATE results SET data = zeroblob(9) WHERE entry = 1")
         connection.execute("DELETE FROM results WHERE entry = 2")
         connection.execute("UPDATE totals SET bytes = 1 << 50")
@@ -99,7 +99,7 @@ def test_verify_reports_and_repairs(warmjit):
 
 @pytest.fixture
 def filled(warmjit):
-    """Ten answers, and the database that holds them."""
+    """Returns the answers to ten requests, and the path of the database that caches the answers."""
     answers = {bulky(seed): warmjit.compile(bulky(seed)) for seed in range(10)}
     warmjit.stop()
     return answers, warmjit.cache / "cache.db"
@@ -129,7 +129,7 @@ def test_a_repair_that_is_cut_short_is_finished_by_the_next_daemon(warmjit, fill
     warmjit.run("gc", "--max-size", "100K")
     assert 0 < warmjit.stats()["entries"] < 10
     warmjit.stop()
-    # As a daemon leaves things that is killed when it has moved some of the entries.
+    # The state that a daemon leaves if killed after salvaging only some of the entries.
     path.with_suffix(".db.salvage").write_bytes(before)
     assert count_hits(warmjit, answers) == 10
     assert not left_from_repairs(warmjit)
@@ -164,7 +164,7 @@ def test_flipped_bits_are_never_served(warmjit):
         warmjit.run("verify")
         count_hits(warmjit, answers)
         warmjit.stop()
-        assert count_hits(warmjit, answers) == 3  # with no one having cleaned up
+        assert count_hits(warmjit, answers) == 3  # without any repair by hand
         warmjit.stop()
     assert 0 < hits < 75
 
@@ -284,7 +284,7 @@ def test_a_read_only_cache(warmjit):
 
 
 def test_a_quota_on_file_size(warmjit):
-    """A hard limit, which the daemon cannot lift; its writes fail as they do past a quota."""
+    """Under a hard limit, which the daemon cannot lift, writes fail as if past a quota."""
     warmjit.start_under("fsize=150000")
     for seed in range(8):
         assert [warmjit.compile(bulky(seed)).cache for _ in range(2)] == ["miss", "hit"]

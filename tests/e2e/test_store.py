@@ -1,4 +1,4 @@
-"""What is kept on disk, for how long, and what `explain` makes of it."""
+"""Which entries the store keeps and for how long, and how `explain` describes a miss."""
 
 import contextlib
 import sqlite3
@@ -123,7 +123,7 @@ def test_a_large_limit_holds_for_a_daemon_that_is_started_without_one(warmjit):
 
 
 def multiply_entries(warmjit, doublings):
-    """Files copies of all that it has under other keys, as used long ago."""
+    """Doubles the entries repeatedly. The copies have random keys, and were last used long ago."""
     warmjit.stop()
     columns = "manifest, name, source, recipe, size, compile_time, created, 1, hits"
     with contextlib.closing(sqlite3.connect(warmjit.cache / "cache.db")) as database, database:
@@ -156,7 +156,7 @@ def test_a_hit_from_disk_does_not_wait_for_a_write(warmjit):
     warmjit.compile(kernel(1))
     warmjit.stop()
     warmjit.compile(kernel(2))
-    warmjit.stats()  # after which it has nothing left to write
+    warmjit.stats()  # after which the daemon has nothing left to write
     with contextlib.closing(sqlite3.connect(warmjit.cache / "cache.db")) as other_daemon:
         other_daemon.execute("BEGIN IMMEDIATE")
         with warmjit.connect() as connection:

@@ -1,4 +1,4 @@
-/* An entry from a bundle or a remote cache, once it has been decompressed.
+/* Fuzzes the parsing of an entry from a bundle or a remote cache, after decompression.
  *
  *     input = the size of the manifest (1 byte), the manifest, the contents */
 #include "server/cache/concealed.h"

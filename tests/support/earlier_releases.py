@@ -12,6 +12,7 @@ LARGEST = 4 << 20
 
 
 def through(function, data, *more):
+    """Returns the output of one of zstd's single-call functions for `data`."""
     out = ctypes.create_string_buffer(LARGEST)
     size = function(out, ctypes.c_size_t(LARGEST), data, ctypes.c_size_t(len(data)), *more)
     assert size > 0
@@ -19,13 +20,13 @@ def through(function, data, *more):
 
 
 def aged(manifest, release="0.1"):
-    """An encoded manifest with that release's revision, and the digest that names it."""
+    """Returns the encoded manifest with the revision of `release`, and the new digest."""
     manifest = msgpack.packb(msgpack.unpackb(manifest)[:3] + {"0.1": [], "0.2": [1]}[release])
     return manifest, hashlib.sha256(manifest).digest()
 
 
 def rewrite_manifests(warmjit, rewrite):
-    """Replaces each stored manifest with what `rewrite` makes of its encoding."""
+    """Replaces each stored manifest with `rewrite(encoded_manifest)`, and reseals the entry."""
     warmjit.stop()
     query = """SELECT entries.id, key, manifests.data, results.data FROM entries
         JOIN manifests ON manifests.id = manifest JOIN results ON entry = entries.id"""
@@ -44,7 +45,7 @@ def age(warmjit, release="0.1"):
     rewrite_manifests(warmjit, lambda manifest: aged(manifest, release)[0])
 
 
-# Only hex digits pass between redis-cli and these scripts.
+# The Lua scripts take and return hex, because redis-cli cannot pass arbitrary bytes.
 TAKE_ENTRY = """local value = redis.call('hvals', KEYS[1])[1]
 redis.call('del', KEYS[1])
 return (value:gsub('.', function(byte) return ('%02x'):format(byte:byte()) end))"""
@@ -55,6 +56,7 @@ return redis.call('hset', KEYS[1], bytes(ARGV[1]), bytes(ARGV[2]))"""
 
 
 def age_remote(redis):
+    """Makes the entries in a Redis server look as if release 0.1 had stored them."""
     for key in redis("keys", f"warmjit:1:{'?' * 64}"):
         value = bytes.fromhex(*redis("eval", TAKE_ENTRY, "1", key))
         manifest, contents, _ = msgpack.unpackb(through(ZSTD.ZSTD_decompress, value))

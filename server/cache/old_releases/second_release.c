@@ -1,4 +1,4 @@
-#include "server/cache/second_release.h"
+#include "server/cache/old_releases/second_release.h"
 
 #include "rewrite/lexer.h"
 #include "server/manifest/pasted_names.h"
@@ -23,7 +23,8 @@ static bool has_computed_include(struct span source)
     return false;
 }
 
-/* A snapshot put each late -D into the source, where a second reading met it again. */
+/* Release 0.2 wrote each -D that a snapshot lacked into the source as a #define. A source that
+ * included itself, which takes an #include of a macro, then met that #define twice. */
 static bool may_reread_late_macro(const struct request *request)
 {
     for (size_t i = 0; i < request->options.count; i++)

@@ -1,4 +1,7 @@
-"""Entries that an earlier release may have got wrong are compiled again. Its others still hit."""
+"""An entry that a known fault of an earlier release may have spoiled is compiled again.
+
+All other entries of that release still hit.
+"""
 
 import pytest
 from earlier_releases import age, age_remote
@@ -12,7 +15,7 @@ SYSTEM_PATHS = "did not track paths that start with /dev"
 
 
 def assert_compiled_once_more(warmjit, fault, ask, release="0.1"):
-    """With no `fault`, that it is not."""
+    """Asserts that an entry of `release` is compiled again once; or with no `fault`, never."""
     assert ask() == "miss"
     age(warmjit, release)
     assert ask() == ("miss" if fault else "hit")
@@ -27,7 +30,7 @@ def twice(name, second=None):
     return f'#include <{name}>\n__device__ int between;\n#include "linked/{second or name}"'
 
 
-# The release, what the source has before its kernel, the options, and the fault that it met.
+# NVRTC's release, the source's text before the kernel, the options, and the known fault.
 CASES = {
     "a path through /dev": ("installed", "#include <h.h>", ["-I/dev/..{}/dev"], SYSTEM_PATHS),
     "one in the source": ("installed", '#include "/proc/..{}/dev/h.h"', [], SYSTEM_PATHS),
@@ -63,7 +66,7 @@ def make_request(place, name):
     write(place / "dev/h.h", "")
     write(place / "via_sys.h", f'#include "/sys/..{place}/dev/h.h"\n')
     write(place / "dev/once.h", "#pragma once\n")
-    # Any compile reads this one twice, as a compile with a PCH could read the other.
+    # Any compile reads idle.h twice, as a compile with a PCH could read once.h twice.
     idle = write(place / "dev/idle.h", "#if 0\n#pragma once\n#endif\n")
     (place / "dev/other.h").symlink_to(idle)
     (place / "linked").symlink_to("dev")
@@ -115,6 +118,20 @@ def test_a_hip_link(warmjit, hiprtc, tmp_path, words, fault):
     assert_compiled_once_more(
         warmjit, fault, lambda: warmjit.json("link", "k.bc", "--arch=gfx90a", env=env)["cache"]
     )
+
+
+def test_a_retired_entry_is_not_fetched_again(warmjit, node, tmp_path):
+    request = make_request(tmp_path, "one in a header")
+    warmjit.compile(request)
+    age(warmjit)
+    warmjit.run("export", "old.wjb")
+    other, bundles = node(), [str(tmp_path / "old.wjb")]
+    assert other.compile(request, bundles=bundles).cache == "miss"
+    assert SYSTEM_PATHS in other.reason()
+    write(tmp_path / "dev/h.h", "// changed\n")
+    assert other.compile(request, bundles=bundles).cache == "miss"
+    assert other.reason().endswith("h.h changed")
+    assert other.stats()["bundle_entries"] == 1
 
 
 def test_a_compiler_whose_file_calls_were_not_all_hooked(warmjit, installed, tmp_path):

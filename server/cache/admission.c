@@ -1,0 +1,178 @@
+#include "server/cache/admission.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+#include "common/clock.h"
+#include "server/cache/concealed.h"
+#include "server/cache/condemned.h"
+#include "server/cache/counters.h"
+#include "server/cache/database.h"
+#include "server/cache/old_releases/known_faults.h"
+
+static bool is_import(const struct admission *admission)
+{
+    return admission->origin == ORIGIN_IMPORTED;
+}
+
+static void drop_condemned(struct admission *admission)
+{
+    size_t kept = 0;
+    ARRAY_FOREACH (struct candidate, candidate, &admission->candidates)
+        if (!is_condemned(&candidate->entry->id, candidate->entry->result))
+            admission->candidates.items[kept++] = *candidate;
+    admission->candidates.count = kept;
+}
+
+/* ---- Into the index. ---- */
+
+static void add_to_index(const struct entry *entry, struct checked_manifest *checked,
+                         struct cached_result *cached)
+{
+    cached->unsaved = db_why_not_saving(); /* in case a reply does not wait for the write */
+    index_add(entry, checked, cached);
+}
+
+static void decode_into_index(const struct entry *entry)
+{
+    struct cached_result *cached = cached_result_copy(entry->result, entry->compile_time);
+    bool is_concealed = manifest_is_concealed(entry->manifest);
+    struct checked_manifest *checked = NULL;
+    if (!is_concealed)
+        checked = checked_manifest_decode(entry->manifest);
+    if (cached && (checked || is_concealed))
+        add_to_index(entry, checked, cached);
+    release(cached);
+    release(checked);
+}
+
+static void index_candidates(const struct admission *admission)
+{
+    ARRAY_FOREACH (const struct candidate, candidate, &admission->candidates) {
+        if (candidate->cached)
+            add_to_index(candidate->entry, candidate->checked, candidate->cached);
+        else
+            decode_into_index(candidate->entry);
+    }
+}
+
+/* ---- Into the store. ---- */
+
+static void store_entry(struct admission *admission, const struct entry *entry)
+{
+    admission->unsaved = store_put(entry, admission->origin, &admission->removed);
+}
+
+static void import_entry(struct admission *admission, const struct entry *entry)
+{
+    if (store_has(&entry->id)) {
+        admission->import.present++;
+        return;
+    }
+    store_entry(admission, entry);
+    if (store_has(&entry->id))
+        admission->import.added++;
+    else
+        admission->import.not_kept++;
+    admission->import.trouble = db_trouble();
+}
+
+static bool has_more_to_write(const struct admission *admission)
+{
+    return admission->next < admission->candidates.count && !admission->import.trouble;
+}
+
+static void write_candidates(struct task *task)
+{
+    struct admission *admission = (struct admission *)task;
+    int64_t slice_end = clock_now() + SLICE_NANOSECONDS;
+    while (has_more_to_write(admission)) {
+        const struct candidate *candidate = &admission->candidates.items[admission->next++];
+        if (is_import(admission)) {
+            import_entry(admission, candidate->entry);
+            if (clock_now() > slice_end)
+                break;
+        } else if (!candidate->memory_only) {
+            store_entry(admission, candidate->entry);
+        }
+    }
+}
+
+static void on_written(struct task *task)
+{
+    struct admission *admission = (struct admission *)task;
+    if (has_more_to_write(admission)) {
+        task_on_database(task, write_candidates, on_written);
+        return;
+    }
+    if (is_import(admission))
+        ARRAY_FOREACH (const struct candidate, candidate, &admission->candidates)
+            index_reread(&candidate->entry->id.key);
+    admission->evicted = admission->removed.size / sizeof(struct entry_id);
+    counter_add(COUNTER_EVICTIONS, admission->evicted);
+    index_forget(&admission->removed);
+    buffer_free(&admission->removed);
+    ARRAY_FREE(&admission->candidates);
+    encoded_entries_free(&admission->encoded);
+    admission->done(admission);
+}
+
+/* ---- The entrance. ---- */
+
+void admission_add_encoded(struct admission *admission, struct buffer *entries)
+{
+    assert(!admission->encoded.size);
+    admission->encoded = *entries;
+    *entries = (struct buffer){0};
+    size_t count;
+    const struct encoded_entry *encoded = encoded_entries_in(&admission->encoded, &count);
+    for (size_t i = 0; i < count; i++)
+        XARRAY_PUSH(&admission->candidates, (struct candidate){.entry = &encoded[i].entry});
+}
+
+size_t cache_admit(struct admission *admission)
+{
+    assert(admission->origin != ORIGIN_UNKNOWN && admission->done);
+    drop_condemned(admission);
+    if (!is_import(admission))
+        index_candidates(admission);
+    size_t admitted = admission->candidates.count;
+    index_save_uses(); /* since the write may evict */
+    task_on_database(&admission->task, write_candidates, on_written);
+    return admitted;
+}
+
+static void free_admission(struct admission *admission)
+{
+    free(admission);
+}
+
+size_t cache_admit_fetched(enum entry_origin origin, struct buffer *entries)
+{
+    assert(origin == ORIGIN_BUNDLE || origin == ORIGIN_REMOTE);
+    if (!xspan(entries).size) {
+        buffer_free(entries);
+        return 0;
+    }
+    struct admission *admission = NEW(struct admission);
+    admission->origin = origin;
+    admission->done = free_admission;
+    admission_add_encoded(admission, entries);
+    return cache_admit(admission);
+}
+
+void admission_judge(struct variant *variant, const struct requester *requester,
+                     struct waiter *waiter)
+{
+    assert(variant->standing == VARIANT_UNJUDGED && variant->checked);
+    struct known_fault fault;
+    if (!known_fault_find(variant->checked, requester, waiter, &fault))
+        return;
+    if (fault.description) {
+        variant->standing = VARIANT_RETIRED;
+        variant->why_retired =
+            xformat("its entry is from warmjit %s, which %s", fault.release, fault.description);
+    } else {
+        variant->standing = VARIANT_ORDINARY;
+    }
+}
