@@ -11,26 +11,28 @@
 #include "server/cache/index.h"
 #include "server/share/node_lease.h"
 
-/* Between checks, in milliseconds: a tenth of the wait so far, within these. */
+/* The pause between polls, in milliseconds. The pause starts at the shortest, and grows by a tenth
+ * of the time waited so far. */
 enum { SHORTEST_PAUSE = 10, LONGEST_PAUSE = 500 };
 
 enum level { LEVEL_NODE, LEVEL_REMOTE, LEVEL_COUNT };
 
 struct lease {
     uv_timer_t renewal;
-    uv_timer_t watch; /* the next look while watching; the deadline while claiming on the node */
+    /* Fires for the next poll; or, while claiming on the node, at the claim's deadline. */
+    uv_timer_t poll_timer;
     const struct sharing *sharing;
     struct remote *remote;
     struct digest key;
     struct buffer known; /* digests of the manifests that the key had when the lease was sought */
     uint64_t id;
-    enum level level; /* which is being claimed or watched */
-    bool asking;      /* a reply is to come, so it may not be freed */
-    bool answered;    /* its owner has been told to do without that reply */
+    enum level level; /* the level that is being claimed or polled */
+    bool asking;      /* a reply is outstanding, so the lease must not be freed */
+    bool timed_out;   /* the owner has been told to compile without waiting for that reply */
     bool held[LEVEL_COUNT];
-    int64_t waiting_since;
+    int64_t waiting_since;    /* when another daemon was first found to hold the lease, or 0 */
     char *trouble;            /* the first warning of the remote cache, or NULL */
-    lease_callback *callback; /* NULL once ended */
+    lease_callback *callback; /* NULL after lease_end() */
     void *owner;
 };
 
@@ -38,14 +40,17 @@ static void on_reply(void *owner, const struct remote_reply *reply);
 
 static void send_steps(struct lease *lease, enum level level, unsigned steps, remote_callback *done)
 {
-    /* With no id, a look waits behind those who would take, keep or release a lease. */
-    uint64_t id = lease->waiting_since && done ? 0 : lease->id;
+    /* A poll goes without an id, so that it queues behind claims, renewals and releases. */
+    uint64_t id = lease->id;
+    if (lease->waiting_since && done)
+        id = 0;
     if (level == LEVEL_NODE)
         node_lease_ask(steps, &lease->key, id, done, lease);
     else
         remote_ask(lease->remote, steps, &lease->key, id, done, lease);
 }
 
+/* Takes `steps` at the current level, and fetches the key's new entries too. on_reply() follows. */
 static void ask(struct lease *lease, unsigned steps)
 {
     assert(!lease->asking && !lease->held[lease->level]);
@@ -53,7 +58,7 @@ static void ask(struct lease *lease, unsigned steps)
     send_steps(lease, lease->level, steps | remote_fetch_steps(lease->sharing), on_reply);
 }
 
-static void tell_where_held(struct lease *lease, unsigned steps)
+static void send_to_held_levels(struct lease *lease, unsigned steps)
 {
     for (enum level level = 0; level < LEVEL_COUNT; level++)
         if (lease->held[level])
@@ -62,64 +67,75 @@ static void tell_where_held(struct lease *lease, unsigned steps)
 
 static void renew(uv_timer_t *timer)
 {
-    tell_where_held((struct lease *)timer, EXCHANGE_RENEW);
+    send_to_held_levels((struct lease *)timer, EXCHANGE_RENEW);
 }
 
-static void on_watch_closed(uv_handle_t *watch)
+static void on_poll_timer_closed(uv_handle_t *poll_timer)
 {
-    uv_close((uv_handle_t *)&CONTAINER_OF(watch, struct lease, watch)->renewal, handle_free);
+    uv_close((uv_handle_t *)&CONTAINER_OF(poll_timer, struct lease, poll_timer)->renewal,
+             handle_free);
 }
 
 static void destroy(struct lease *lease)
 {
-    tell_where_held(lease, EXCHANGE_RELEASE);
+    send_to_held_levels(lease, EXCHANGE_RELEASE);
     buffer_free(&lease->known);
     free(lease->trouble);
     uv_timer_stop(&lease->renewal);
-    uv_close((uv_handle_t *)&lease->watch, on_watch_closed);
+    uv_close((uv_handle_t *)&lease->poll_timer, on_poll_timer_closed);
 }
 
-static void look(uv_timer_t *timer)
+static void on_poll_due(uv_timer_t *timer)
 {
-    ask(CONTAINER_OF(timer, struct lease, watch), EXCHANGE_PEEK);
+    ask(CONTAINER_OF(timer, struct lease, poll_timer), EXCHANGE_PEEK);
 }
 
+/* Schedules the next poll and returns LEASE_WAIT, unless the wait has reached its limit. */
 static enum lease_event keep_waiting(struct lease *lease)
 {
     int64_t now = clock_now();
     if (!lease->waiting_since) {
         lease->waiting_since = now;
-        counter_add(lease->level == LEVEL_NODE ? COUNTER_NODE_WAITS : COUNTER_REMOTE_WAITS, 1);
+        if (lease->level == LEVEL_NODE)
+            counter_increment(COUNTER_NODE_WAITS);
+        else
+            counter_increment(COUNTER_REMOTE_WAITS);
     }
     if (now - lease->waiting_since >= remote_settings()->lease_wait_limit)
         return LEASE_GIVE_UP;
     int64_t pause = SHORTEST_PAUSE + (now - lease->waiting_since) / MILLISECOND / 10;
-    uv_timer_start(&lease->watch, look, (uint64_t)(pause < LONGEST_PAUSE ? pause : LONGEST_PAUSE),
-                   0);
+    if (pause > LONGEST_PAUSE)
+        pause = LONGEST_PAUSE;
+    uv_timer_start(&lease->poll_timer, on_poll_due, (uint64_t)pause, 0);
     return LEASE_WAIT;
 }
 
-/* Another request's lookup may fetch the entry meanwhile, and then no reply has it for news. */
-static bool key_has_gained(const struct lease *lease)
+/* Whether the key has gained an entry in memory since the lease was sought. Another request's
+ * lookup may have fetched the holder's entry, and then no reply to this lease reports that entry as
+ * new. */
+static bool key_has_new_entries(const struct lease *lease)
 {
     struct buffer present = {0};
     bool gained = false;
     index_manifests(&lease->key, &present);
     const struct digest *manifests = (const void *)present.data;
-    for (size_t i = 0; i < xspan(&present).size / sizeof *manifests; i++)
-        gained |= !digest_is_listed(&manifests[i], xspan(&lease->known));
+    for (size_t i = 0; i < xspan(&present).size / sizeof *manifests && !gained; i++)
+        gained = !digest_is_listed(&manifests[i], xspan(&lease->known));
     buffer_free(&present);
     return gained;
 }
 
 static enum lease_event event_for(struct lease *lease, const struct remote_reply *reply)
 {
-    if (reply->news || key_has_gained(lease))
+    if (reply->news || key_has_new_entries(lease))
         return LEASE_LOOK_AGAIN;
     if (reply->leased_elsewhere)
         return keep_waiting(lease);
-    /* After a wait there may be no core free, so even a failure goes back to the queue. */
-    return lease->waiting_since ? LEASE_LOOK_AGAIN : LEASE_COMPILE;
+    /* After a wait there may be no core free, so the job goes back to the queue even if the poll
+     * failed. */
+    if (lease->waiting_since)
+        return LEASE_LOOK_AGAIN;
+    return LEASE_COMPILE;
 }
 
 static void on_reply(void *owner, const struct remote_reply *reply)
@@ -131,30 +147,35 @@ static void on_reply(void *owner, const struct remote_reply *reply)
     lease->held[lease->level] = reply->leased;
     if (reply->trouble && !lease->trouble)
         lease->trouble = xstring(span_of(reply->trouble->text));
-    uv_timer_stop(&lease->watch);
+    uv_timer_stop(&lease->poll_timer);
     if (!lease->callback) {
         destroy(lease);
         return;
     }
     if (reply->leased && !uv_is_active((uv_handle_t *)&lease->renewal))
         uv_timer_start(&lease->renewal, renew, interval, interval);
-    if (lease->answered)
+    if (lease->timed_out)
         return;
     enum lease_event event = event_for(lease, reply);
-    /* A daemon that fell silent here has the remote lease too, and has been waited for once. */
+    /* After a takeover the remote level is skipped. The silent daemon holds the remote lease too,
+     * and has already been waited for once. */
     if (event == LEASE_COMPILE && lease->level == LEVEL_NODE && lease->remote &&
         !reply->took_over) {
         lease->level = LEVEL_REMOTE;
-        ask(lease, lease->sharing->remote_read_only ? EXCHANGE_PEEK : EXCHANGE_LEASE);
+        if (lease->sharing->remote_read_only)
+            ask(lease, EXCHANGE_PEEK);
+        else
+            ask(lease, EXCHANGE_LEASE);
     } else {
         lease->callback(lease->owner, event);
     }
 }
 
+/* The claim on the node runs on the database's thread, which has not got to the claim in time. */
 static void on_database_slow(uv_timer_t *timer)
 {
-    struct lease *lease = CONTAINER_OF(timer, struct lease, watch);
-    lease->answered = true;
+    struct lease *lease = CONTAINER_OF(timer, struct lease, poll_timer);
+    lease->timed_out = true;
     if (lease->callback)
         lease->callback(lease->owner, LEASE_COMPILE);
 }
@@ -164,7 +185,7 @@ struct lease *lease_seek(const struct sharing *sharing, const struct digest *key
 {
     struct lease *lease = NEW(struct lease);
     uv_timer_init(uv_default_loop(), &lease->renewal);
-    uv_timer_init(uv_default_loop(), &lease->watch);
+    uv_timer_init(uv_default_loop(), &lease->poll_timer);
     lease->sharing = sharing;
     lease->remote = remote_for(sharing);
     lease->key = *key;
@@ -173,7 +194,7 @@ struct lease *lease_seek(const struct sharing *sharing, const struct digest *key
     lease->callback = callback;
     lease->owner = owner;
     ask(lease, EXCHANGE_LEASE);
-    uv_timer_start(&lease->watch, on_database_slow,
+    uv_timer_start(&lease->poll_timer, on_database_slow,
                    (uint64_t)(remote_settings()->lease_time / MILLISECOND), 0);
     return lease;
 }
@@ -185,16 +206,28 @@ char *lease_take_trouble(struct lease *lease)
     return trouble;
 }
 
-void lease_end(struct lease *lease, const struct sharing *sharing, const struct entry_id *made)
+/* Stores `compiled` in the remote cache. If `lease` is held there, the same exchange releases the
+ * lease, so that no waiter finds the lease free before the entry has arrived. */
+static void publish(struct lease *lease, struct remote *remote, const struct entry_id *compiled)
 {
-    struct remote *remote = made && !sharing->remote_read_only ? remote_for(sharing) : NULL;
-    bool held = lease && lease->held[LEVEL_REMOTE];
-    if (remote)
-        remote_send(remote, EXCHANGE_PUBLISH | (held ? EXCHANGE_RELEASE : 0), made,
-                    held ? lease->id : 0);
+    if (lease && lease->held[LEVEL_REMOTE]) {
+        remote_send(remote, EXCHANGE_PUBLISH | EXCHANGE_RELEASE, compiled, lease->id);
+        lease->held[LEVEL_REMOTE] = false;
+    } else {
+        remote_send(remote, EXCHANGE_PUBLISH, compiled, 0);
+    }
+}
+
+void lease_end(struct lease *lease, const struct sharing *sharing, const struct entry_id *compiled)
+{
+    if (compiled && !sharing->remote_read_only) {
+        struct remote *remote = remote_for(sharing);
+        if (remote)
+            publish(lease, remote, compiled);
+    }
     if (!lease)
         return;
-    lease->held[LEVEL_REMOTE] &= !remote;
+    assert(lease->callback); /* a lease is ended only once */
     lease->callback = NULL;
     if (!lease->asking)
         destroy(lease);

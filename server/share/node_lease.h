@@ -1,19 +1,21 @@
-/* Leases among the daemons of one node that share a cache directory. It answers as a remote cache
- * does, but the entries are in the database that they all have.
+/* Leases among the daemons of one node that share a cache directory. The calls mirror those of a
+ * remote cache, but no entry is transferred, because the daemons all use the same database.
  *
- * A lease is an empty file there, lease-KEY, which its holder has locked and whose mtime is when it
- * lapses. So one whose holder is killed is free at once, and all those of a holder that is
- * suspended lapse together. Where no such file can be made, everyone has the lease. */
+ * A lease is an empty file, lease-KEY, in the cache directory. The holder keeps the file locked,
+ * and sets its mtime to the time when the lease expires. So the lease of a killed holder is free at
+ * once, and all the leases of a suspended holder expire together. If the file cannot be created, no
+ * daemon waits. */
 #ifndef SERVER_SHARE_NODE_LEASE_H
 #define SERVER_SHARE_NODE_LEASE_H
 
 #include "server/share/remote.h"
 
-/* Also removes the leases of dead daemons. `directory` must last. */
+/* Keeps leases in `directory` from now on, and removes the lease files of dead daemons there. The
+ * string must outlive all use of this module. */
 void node_leases_open(const char *directory);
 
-/* As remote_ask(), for the steps that store nothing. They are taken on the database's thread, so a
- * lease is released only after what its holder has made is there. */
+/* Like remote_ask(), for the steps that store nothing. The steps run on the database's thread, so a
+ * lease is released only after the holder's entry has been written. */
 void node_lease_ask(unsigned steps, const struct digest *key, uint64_t lease_id,
                     remote_callback *done, void *owner);
 

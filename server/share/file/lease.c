@@ -17,6 +17,7 @@ struct heartbeat {
     uint64_t stamp;
 };
 
+/* A lease that this daemon holds, in the key's `directory`. */
 struct held {
     struct table_entry entry;
     struct lease_terms terms;
@@ -24,10 +25,11 @@ struct held {
     char directory[];
 };
 
+/* Another daemon, whose heartbeat this daemon has seen. */
 struct holder {
     struct table_entry entry;
     uint64_t daemon;
-    int64_t lead; /* its clock is at least this far ahead of this node's */
+    int64_t lead; /* that daemon's clock is at least this many milliseconds ahead of this node's */
 };
 
 struct name {
@@ -55,7 +57,8 @@ static struct name heartbeat_name(const struct heartbeat *beat)
     return name;
 }
 
-/* Reads `count` numbers, in hex and with dots between, that are all of `name` after `prefix`. */
+/* Parses `name` as `prefix` followed by exactly `count` hex numbers with dots between. Returns
+ * false if the name has another form, or if a number needs more than 60 bits. */
 static bool read_numbers(const char *name, const char *prefix, uint64_t *numbers, size_t count)
 {
     if (!span_starts(span_of(name), span_of(prefix)))
@@ -64,7 +67,10 @@ static bool read_numbers(const char *name, const char *prefix, uint64_t *numbers
     for (size_t i = 0; i < count; i++) {
         char *end;
         numbers[i] = strtoull(at, &end, 16);
-        if (end == at || *end != (i + 1 < count ? '.' : '\0') || numbers[i] >> 60)
+        char separator = '.';
+        if (i + 1 == count)
+            separator = '\0';
+        if (end == at || *end != separator || numbers[i] >> 60)
             return false;
         at = end + 1;
     }
@@ -80,7 +86,9 @@ static bool read_heartbeat(const char *name, struct heartbeat *beat)
     return true;
 }
 
-static bool has_lapsed(struct file_store *files, const struct heartbeat *beat)
+/* Updates what is known of the holder's clock from `beat`, and returns whether that clock must by
+ * now be a whole life past the heartbeat's stamp. */
+static bool has_expired(struct file_store *files, const struct heartbeat *beat)
 {
     int64_t lead = (int64_t)beat->stamp - milliseconds_now();
     struct holder *holder =
@@ -92,12 +100,14 @@ static bool has_lapsed(struct file_store *files, const struct heartbeat *beat)
         table_add(&files->holders, holder,
                   (struct span){(const char *)&holder->daemon, sizeof(uint64_t)});
     }
-    holder->lead = lead > holder->lead ? lead : holder->lead;
+    if (lead > holder->lead)
+        holder->lead = lead;
     return holder->lead - lead >= (int64_t)beat->life;
 }
 
-/* Returns whether someone has the lease, and sets the generation that would come next. */
-static bool examine(struct file_store *files, struct span names, uint64_t *next)
+/* Returns whether the lease is held, given the `names` in the key's directory. Sets `*next` to the
+ * generation that a new holder would create. */
+static bool has_live_holder(struct file_store *files, struct span names, uint64_t *next)
 {
     uint64_t generation;
     struct heartbeat beat;
@@ -108,8 +118,9 @@ static bool examine(struct file_store *files, struct span names, uint64_t *next)
             generation >= *next)
             *next = generation + 1;
     for (struct span rest = names; rest.size;)
-        if (read_heartbeat(span_cut(&rest, '\0').data, &beat) && beat.generation + 1 == *next)
-            held |= !has_lapsed(files, &beat);
+        if (read_heartbeat(span_cut(&rest, '\0').data, &beat) && beat.generation + 1 == *next &&
+            !has_expired(files, &beat))
+            held = true;
     return held;
 }
 
@@ -121,7 +132,7 @@ bool file_lease_is_held(struct shared_store *store, const struct digest *key, bo
     struct buffer names = {0};
     bool ok = file_store_enter(files, key, false, directory, error) &&
               file_store_list(directory, &names, error);
-    *leased = ok && examine(files, xspan(&names), &(uint64_t){0});
+    *leased = ok && has_live_holder(files, xspan(&names), &(uint64_t){0});
     buffer_free(&names);
     return ok;
 }
@@ -132,7 +143,7 @@ static bool create_empty(const struct file_store *files, const char *directory, 
     return fd >= 0 && close(fd) == 0;
 }
 
-static void remove_earlier(const char *directory, struct span names, uint64_t current)
+static void remove_earlier_generations(const char *directory, struct span names, uint64_t current)
 {
     while (names.size) {
         const char *name = span_cut(&names, '\0').data;
@@ -144,7 +155,8 @@ static void remove_earlier(const char *directory, struct span names, uint64_t cu
     }
 }
 
-/* The heartbeat comes first, since a lease without one is free. */
+/* Tries to create the lease of `generation`, and sets `*taken`. Losing the race to another node is
+ * no failure. The heartbeat is created first, because a lease without a heartbeat is free. */
 static bool claim(struct file_store *files, const struct lease_terms *terms, const char *directory,
                   uint64_t generation, bool *taken, struct error *error)
 {
@@ -153,7 +165,9 @@ static bool claim(struct file_store *files, const struct lease_terms *terms, con
     *taken = create_empty(files, directory, heartbeat_name(&beat)) &&
              create_empty(files, directory, lease_name(generation));
     if (!*taken) {
-        bool lost = errno == EEXIST || error_errno(error, ERROR_SERVICE, "cannot write there");
+        bool lost = errno == EEXIST;
+        if (!lost)
+            error_errno(error, ERROR_SERVICE, "cannot write there");
         file_store_remove(directory, heartbeat_name(&beat).text);
         return lost;
     }
@@ -176,10 +190,10 @@ bool file_lease_take(struct shared_store *store, const struct lease_terms *terms
     bool ok = file_store_enter(files, &terms->key, true, directory, error) &&
               file_store_make_directory(files, directory, error) &&
               file_store_list(directory, &names, error);
-    if (ok && !examine(files, xspan(&names), &next))
+    if (ok && !has_live_holder(files, xspan(&names), &next))
         ok = claim(files, terms, directory, next, taken, error);
     if (*taken)
-        remove_earlier(directory, xspan(&names), next);
+        remove_earlier_generations(directory, xspan(&names), next);
     buffer_free(&names);
     return ok;
 }
@@ -196,9 +210,11 @@ bool file_lease_renew(struct shared_store *store, const struct lease_terms *term
     later.stamp = (uint64_t)milliseconds_now();
     path_format(from, "%s/%s", held->directory, heartbeat_name(&held->heartbeat).text);
     path_format(to, "%s/%s", held->directory, heartbeat_name(&later).text);
-    if (rename(from, to) != 0) /* it is gone if another has taken over */
-        return errno == ENOENT || errno == ESTALE ||
-               error_errno(error, ERROR_SERVICE, "cannot write there");
+    if (rename(from, to) != 0) {
+        if (errno == ENOENT || errno == ESTALE)
+            return true; /* another node has taken over, and removed the heartbeat */
+        return error_errno(error, ERROR_SERVICE, "cannot write there");
+    }
     held->heartbeat = later;
     return true;
 }
@@ -213,7 +229,7 @@ bool file_lease_release(struct shared_store *store, const struct lease_terms *te
         return true;
     if (file_store_remove(held->directory, heartbeat_name(&held->heartbeat).text))
         file_store_remove(held->directory, lease_name(held->heartbeat.generation).text);
-    rmdir(held->directory); /* which is empty if no entry came of it */
+    rmdir(held->directory); /* succeeds only if the compile left no entry */
     table_remove(&files->held, held);
     free(held);
     return true;

@@ -1,12 +1,15 @@
-/* Leases in a shared directory, with no locks and no agreement between clocks.
+/* Leases in a shared directory. They need no locks, and the nodes' clocks need not agree. A lease
+ * is two empty files in the key's directory:
  *
- *     lease.N                      made exclusively; the highest N is the one that counts
- *     alive.N.DAEMON.LIFE.STAMP    its holder keeps renaming this, with its own clock as the stamp
+ *     lease.N                      created exclusively; only the highest generation N counts
+ *     alive.N.DAEMON.LIFE.STAMP    the heartbeat, which the holder renames at each renewal
  *
- * A waiter that has seen one stamp knows from its own clock how late the holder's must be at least.
- * Once that is LIFE past the stamp, the lease has lapsed, and whoever first makes lease.N+1 has it.
- * So all the leases of a dead node cost one wait between them. struct store_kind describes the
- * calls. */
+ * STAMP is the holder's own clock. A waiter that has seen any stamp of a holder can work out, from
+ * the waiter's clock, the earliest that the holder's clock can now be. Once that time is LIFE past
+ * a lease's stamp, the lease has expired, and the first node to create lease.N+1 takes over. So all
+ * the leases of a dead node together cost a single wait.
+ *
+ * struct store_kind, in shared_store.h, describes the first four calls. */
 #ifndef SERVER_SHARE_FILE_LEASE_H
 #define SERVER_SHARE_FILE_LEASE_H
 
@@ -20,6 +23,7 @@ bool file_lease_renew(struct shared_store *store, const struct lease_terms *term
                       struct error *error);
 bool file_lease_release(struct shared_store *store, const struct lease_terms *terms,
                         struct error *error);
+/* Frees what `files` remembers about leases. Leases that are still held are left to expire. */
 void file_leases_close(struct file_store *files);
 
 #endif
