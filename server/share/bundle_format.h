@@ -1,12 +1,14 @@
-/* The bundle format, version 1. Numbers are little-endian, and digests SHA-256.
+/* The format of a bundle, which is a file of exported entries; version 1. Numbers are
+ * little-endian, and digests are SHA-256.
  *
  *     file   = header, blocks, index
  *     index  = a bundle_block for each block, then a bundle_record for each entry, sorted by id
  *     block  = one zstd frame: the manifests, or the contents, of several encoded entries
  *
- * Similar kernels compress far better together, and yet a lookup reads only two small blocks. The
- * header's digest covers the index and the index's digests cover the blocks, so a reader can check
- * just what it reads. Every later version will start with the same magic and version fields. */
+ * Entries share blocks because similar kernels compress far better together, yet a lookup still
+ * reads only two small blocks. The header's digest covers the index, and the index's digests cover
+ * the blocks, so a reader can verify just the parts that are read. Every later version will start
+ * with the same magic and version fields. */
 #ifndef SERVER_SHARE_BUNDLE_FORMAT_H
 #define SERVER_SHARE_BUNDLE_FORMAT_H
 
@@ -28,10 +30,10 @@ struct bundle_header {
 struct bundle_block {
     uint64_t offset;
     uint64_t size;
-    struct digest digest; /* of it as it is in the file */
+    struct digest digest; /* of the compressed block */
 };
 
-/* A part of a block, once that is decompressed. */
+/* A range of bytes within a decompressed block. */
 struct bundle_item {
     uint32_t block;
     uint32_t start;
@@ -48,6 +50,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && sizeof(struct bundle
                    sizeof(struct bundle_block) == 48 && sizeof(struct bundle_record) == 88,
                "these structs are the file's bytes");
 
+/* Returns the value for `header->digest`, given the two parts of the index. */
 static inline struct digest bundle_digest(const struct bundle_header *header, struct span blocks,
                                           struct span records)
 {

@@ -1,5 +1,6 @@
 #include "server/share/bundle_read.h"
 
+#include <assert.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -9,8 +10,8 @@
 #include "server/manifest/path_state.h"
 #include "server/share/bundle_format.h"
 
-/* The last block that was read, since neighbours tend to be wanted together. */
-struct held_block {
+/* The block that was read last, decompressed. Neighbouring entries tend to be wanted together. */
+struct cached_block {
     struct buffer bytes;
     uint32_t number;
 };
@@ -23,8 +24,8 @@ struct bundle {
     struct buffer index;
     const struct bundle_block *blocks;
     struct bundle_record *records;
-    struct held_block manifests;
-    struct held_block contents;
+    struct cached_block manifests;
+    struct cached_block contents;
 };
 
 static bool damaged(const struct bundle *bundle, const char *fault, struct error *error)
@@ -32,17 +33,21 @@ static bool damaged(const struct bundle *bundle, const char *fault, struct error
     return error_set(error, ERROR_INVALID, "the bundle %s is damaged: %s", bundle->path, fault);
 }
 
-/* Nothing is allocated for bytes that the file is too short to hold. */
+/* Appends `size` bytes from `offset` of the file to `out`. The range is checked against the file's
+ * size first, so a damaged header cannot cause a huge allocation. */
 static bool read_range(const struct bundle *bundle, uint64_t offset, uint64_t size,
                        struct buffer *out, struct error *error)
 {
     if (offset > bundle->stamp.size || size > bundle->stamp.size - offset)
         return damaged(bundle, "it has been cut short", error);
     for (char *room = buffer_reserve(out, size); size;) {
-        ssize_t got = room ? TEMP_FAILURE_RETRY(pread(bundle->fd, room, size, (off_t)offset)) : -1;
-        if (got <= 0)
-            return got ? error_errno(error, ERROR_INVALID, "cannot read %s", bundle->path)
-                       : damaged(bundle, "it has been cut short", error);
+        ssize_t got = -1;
+        if (room)
+            got = TEMP_FAILURE_RETRY(pread(bundle->fd, room, size, (off_t)offset));
+        if (got < 0)
+            return error_errno(error, ERROR_INVALID, "cannot read %s", bundle->path);
+        if (got == 0)
+            return damaged(bundle, "it has been cut short", error);
         buffer_commit(out, (size_t)got);
         room += got;
         offset += (size_t)got;
@@ -58,7 +63,9 @@ static bool read_header(struct bundle *bundle, struct error *error)
     if (bundle->fd < 0 || fstat(bundle->fd, &status) != 0)
         return error_errno(error, ERROR_INVALID, "cannot read the bundle %s", bundle->path);
     bundle->stamp = path_state_of_stat(&status).stamp;
-    ssize_t got = S_ISREG(status.st_mode) ? pread(bundle->fd, header, sizeof *header, 0) : 0;
+    ssize_t got = 0;
+    if (S_ISREG(status.st_mode))
+        got = pread(bundle->fd, header, sizeof *header, 0);
     if (got < 0)
         return error_errno(error, ERROR_INVALID, "cannot read the bundle %s", bundle->path);
     if (memcmp(header->magic, BUNDLE_MAGIC, sizeof header->magic) != 0)
@@ -67,7 +74,9 @@ static bool read_header(struct bundle *bundle, struct error *error)
         return error_set(error, ERROR_INVALID,
                          "the bundle %s has the newer format %u, and warmjit %s reads up to %d",
                          bundle->path, header->version, WARMJIT_VERSION, BUNDLE_VERSION);
-    return got == sizeof *header || damaged(bundle, "it has been cut short", error);
+    if (got != sizeof *header)
+        return damaged(bundle, "it has been cut short", error);
+    return true;
 }
 
 static bool read_index(struct bundle *bundle, struct error *error)
@@ -86,8 +95,9 @@ static bool read_index(struct bundle *bundle, struct error *error)
         return damaged(bundle, "its index does not match its checksum", error);
     bundle->blocks = (const void *)index.data;
     bundle->records = (void *)(index.data + blocks_size);
-    return header->index_offset + size == bundle->stamp.size ||
-           damaged(bundle, "bytes follow its end", error);
+    if (header->index_offset + size != bundle->stamp.size)
+        return damaged(bundle, "bytes follow its end", error);
+    return true;
 }
 
 struct bundle *bundle_open(const char *path, struct error *error)
@@ -130,48 +140,51 @@ size_t bundle_count(const struct bundle *bundle)
     return bundle->header.record_count;
 }
 
-static bool hold_block(const struct bundle *bundle, struct held_block *held, uint32_t number,
+/* Makes `cached` hold block `number`, verified and decompressed. */
+static bool load_block(const struct bundle *bundle, struct cached_block *cached, uint32_t number,
                        struct error *error)
 {
-    if (held->bytes.size && held->number == number)
+    if (cached->bytes.size && cached->number == number)
         return true;
     if (number >= bundle->header.block_count)
         return damaged(bundle, "its index makes no sense", error);
     const struct bundle_block *block = &bundle->blocks[number];
     struct buffer packed = {0};
-    buffer_free(&held->bytes);
-    held->number = number;
+    buffer_free(&cached->bytes);
+    cached->number = number;
     bool sound = read_range(bundle, block->offset, block->size, &packed, error);
     if (sound) {
         struct digest digest = digest_of(xspan(&packed));
-        sound =
-            (digest_equal(&digest, &block->digest) && decompress(xspan(&packed), &held->bytes)) ||
-            damaged(bundle, "a block does not match its checksum", error);
+        if (!digest_equal(&digest, &block->digest) || !decompress(xspan(&packed), &cached->bytes))
+            sound = damaged(bundle, "a block does not match its checksum", error);
     }
     buffer_free(&packed);
     return sound;
 }
 
-static bool read_item(const struct bundle *bundle, struct held_block *held, struct bundle_item item,
-                      struct buffer *out, struct error *error)
+static bool read_item(const struct bundle *bundle, struct cached_block *cached,
+                      struct bundle_item item, struct buffer *out, struct error *error)
 {
-    if (!hold_block(bundle, held, item.block, error))
+    if (!load_block(bundle, cached, item.block, error))
         return false;
-    if ((uint64_t)item.start + item.size > held->bytes.size)
+    if ((uint64_t)item.start + item.size > cached->bytes.size)
         return damaged(bundle, "its index makes no sense", error);
-    buffer_append(out, xspan(&held->bytes).data + item.start, item.size);
+    buffer_append(out, xspan(&cached->bytes).data + item.start, item.size);
     return true;
 }
 
 bool bundle_read(struct bundle *bundle, size_t number, struct encoded_entry *encoded,
                  struct error *error)
 {
+    assert(number < bundle_count(bundle));
     const struct bundle_record *record = &bundle->records[number];
     *encoded = (struct encoded_entry){.id = record->id};
     if (read_item(bundle, &bundle->manifests, record->manifest, &encoded->manifest, error) &&
-        read_item(bundle, &bundle->contents, record->contents, &encoded->contents, error) &&
-        (encoded_entry_open(encoded) || damaged(bundle, "an entry makes no sense", error)))
-        return true;
+        read_item(bundle, &bundle->contents, record->contents, &encoded->contents, error)) {
+        if (encoded_entry_open(encoded))
+            return true;
+        damaged(bundle, "an entry makes no sense", error);
+    }
     encoded_entry_free(encoded);
     return false;
 }
@@ -179,6 +192,7 @@ bool bundle_read(struct bundle *bundle, size_t number, struct encoded_entry *enc
 bool bundle_find(struct bundle *bundle, const struct digest *key, struct span known,
                  struct buffer *entries, struct error *error)
 {
+    /* A binary search for the first record of `key`. */
     size_t first = 0;
     for (size_t end = bundle_count(bundle); first < end;) {
         size_t middle = first + (end - first) / 2;
@@ -199,15 +213,22 @@ bool bundle_find(struct bundle *bundle, const struct digest *key, struct span kn
     return true;
 }
 
-static int by_place(const void *a, const void *b)
+/* A number that orders records by where their contents lie in the file. */
+static uint64_t place_of(const struct bundle_record *record)
 {
-    const struct bundle_item *x = &((const struct bundle_record *)a)->contents;
-    const struct bundle_item *y = &((const struct bundle_record *)b)->contents;
-    return x->block != y->block ? (x->block > y->block) - (x->block < y->block)
-                                : (x->start > y->start) - (x->start < y->start);
+    return (uint64_t)record->contents.block << 32 | record->contents.start;
+}
+
+static int compare_places(const void *a, const void *b)
+{
+    uint64_t first = place_of(a);
+    uint64_t second = place_of(b);
+    if (first < second)
+        return -1;
+    return first > second;
 }
 
 void bundle_order_by_place(struct bundle *bundle)
 {
-    qsort(bundle->records, bundle_count(bundle), sizeof *bundle->records, by_place);
+    qsort(bundle->records, bundle_count(bundle), sizeof *bundle->records, compare_places);
 }

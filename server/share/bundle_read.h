@@ -1,4 +1,5 @@
-/* Reading a bundle, with no lock and no write. These calls block. */
+/* Reads entries from a bundle (see bundle_format.h). Opening loads the index, and blocks are read
+ * and verified on demand. Nothing is locked or written. The calls block. */
 #ifndef SERVER_SHARE_BUNDLE_READ_H
 #define SERVER_SHARE_BUNDLE_READ_H
 
@@ -7,24 +8,27 @@
 
 struct bundle;
 
-/* Checks the header and the index, or returns NULL with the reason. */
+/* Opens the bundle at `path`, and verifies its header and index. Returns NULL with the reason, or a
+ * bundle for the caller to close. */
 struct bundle *bundle_open(const char *path, struct error *error);
-/* Whether its path still names the file that was opened, as it was then. */
+/* Whether the bundle's path still names the file that was opened, and that file is unchanged. */
 bool bundle_is_current(const struct bundle *bundle);
 const char *bundle_path(const struct bundle *bundle);
 /* Accepts NULL. */
 void bundle_close(struct bundle *bundle);
 
+/* Returns the number of entries. */
 size_t bundle_count(const struct bundle *bundle);
-/* Appends an opened encoded entry for each entry under `key` whose manifest is not among `known`.
- */
+/* Appends to `entries` an opened struct encoded_entry for each entry under `key` whose manifest is
+ * not among the digests in `known`. The caller frees the entries, even after a failure. */
 bool bundle_find(struct bundle *bundle, const struct digest *key, struct span known,
                  struct buffer *entries, struct error *error);
 
-/* Puts the entries in the order that is quickest to read them all in. bundle_find() may
- * not follow. */
+/* Renumbers the entries in file order, which is the quickest for reading them all. After this call,
+ * bundle_find() must not be used. */
 void bundle_order_by_place(struct bundle *bundle);
-/* Gives an opened encoded entry, or nothing to free. */
+/* Reads entry `number` into `encoded`, opened, for the caller to free. A failure leaves nothing to
+ * free. */
 bool bundle_read(struct bundle *bundle, size_t number, struct encoded_entry *encoded,
                  struct error *error);
 

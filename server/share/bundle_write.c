@@ -1,5 +1,6 @@
 #include "server/share/bundle_write.h"
 
+#include <assert.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,15 +14,16 @@
 #include "server/share/bundle_format.h"
 #include "server/share/file/permissions.h"
 
-/* Before compression. One takes a third of a millisecond to read. */
+/* The size of a block before compression. Such a block takes a third of a millisecond to read. */
 enum { BLOCK_SIZE = 256 * 1024 };
 
-/* A block that is being filled. It has its number from its first item on. */
+/* A block that is being filled. The block gets its number along with its first item. */
 struct open_block {
     struct buffer bytes;
     uint32_t number;
 };
 
+/* A manifest that has been written. Entries with the same manifest share a single copy. */
 struct known_manifest {
     struct table_entry entry;
     struct digest id;
@@ -36,21 +38,25 @@ struct bundler {
     struct open_block manifests;
     struct open_block contents;
     struct table known;
-    struct buffer blocks;
-    struct buffer records;
+    ARRAY(struct bundle_block) blocks;
+    ARRAY(struct bundle_record) records;
 };
 
+/* Whether `path` is absent, an empty file or a bundle. */
 static bool may_replace(const char *path)
 {
     struct stat status;
     char magic[sizeof BUNDLE_MAGIC] = "";
     if (stat(path, &status) != 0 || (S_ISREG(status.st_mode) && !status.st_size))
         return true;
-    int fd = S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    bool is_bundle = fd >= 0 && read(fd, magic, sizeof magic) > 0 &&
-                     memcmp(magic, BUNDLE_MAGIC, sizeof magic) == 0;
-    if (fd >= 0)
-        close(fd);
+    if (!S_ISREG(status.st_mode))
+        return false;
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    bool is_bundle =
+        read(fd, magic, sizeof magic) > 0 && memcmp(magic, BUNDLE_MAGIC, sizeof magic) == 0;
+    close(fd);
     return is_bundle;
 }
 
@@ -62,11 +68,13 @@ static bool cannot_write(const struct bundler *bundler, struct error *error)
 static bool append(struct bundler *bundler, struct span bytes, struct error *error)
 {
     bundler->totals.bytes += bytes.size;
-    return file_write_fd(bundler->fd, bytes) || cannot_write(bundler, error);
+    if (!file_write_fd(bundler->fd, bytes))
+        return cannot_write(bundler, error);
+    return true;
 }
 
-/* Gives the file the permissions that writing to `path` in place would leave. Returns a descriptor,
- * or -1 with errno. */
+/* Creates `temporary` with the permissions that writing to `path` in place would leave. Returns a
+ * descriptor, or -1 with errno. */
 static int create_temporary(const char *temporary, const char *path, mode_t mode)
 {
     enum { CREATING = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC };
@@ -96,39 +104,43 @@ struct bundler *bundler_open(const char *path, mode_t mode, struct error *error)
         return NULL;
     }
     struct bundler *bundler = NEW(struct bundler);
-    bundler->fd = path_format(bundler->path, "%s", path) && path_temporary(bundler->temporary, path)
-                      ? create_temporary(bundler->temporary, path, mode)
-                      : -1;
-    if (bundler->fd >= 0 ? append(bundler, (struct span){blank.magic, sizeof blank}, error)
-                         : cannot_write(bundler, error))
+    bundler->fd = -1;
+    if (path_format(bundler->path, "%s", path) && path_temporary(bundler->temporary, path))
+        bundler->fd = create_temporary(bundler->temporary, path, mode);
+    /* The header is left blank until the commit. */
+    if (bundler->fd < 0)
+        cannot_write(bundler, error);
+    else if (append(bundler, (struct span){blank.magic, sizeof blank}, error))
         return bundler;
     bundler_free(bundler);
     return NULL;
 }
 
-static bool flush(struct bundler *bundler, struct open_block *open, struct error *error)
+static bool flush_block(struct bundler *bundler, struct open_block *open, struct error *error)
 {
     if (!open->bytes.size)
         return true;
     struct buffer packed = {0};
     struct span bytes = compress(xspan(&open->bytes), EFFORT_THOROUGH, &packed);
-    struct bundle_block block = {bundler->totals.bytes, bytes.size, digest_of(bytes)};
-    memcpy((char *)xspan(&bundler->blocks).data + open->number * sizeof block, &block,
-           sizeof block);
+    assert(open->number < bundler->blocks.count);
+    bundler->blocks.items[open->number] =
+        (struct bundle_block){bundler->totals.bytes, bytes.size, digest_of(bytes)};
     bool written = append(bundler, bytes, error);
     buffer_free(&packed);
     open->bytes.size = 0;
     return written;
 }
 
+/* Adds `bytes` to the block `open`, or to a new block if that block is full. Sets `item` to where
+ * the bytes went. */
 static bool add_item(struct bundler *bundler, struct open_block *open, struct span bytes,
                      struct bundle_item *item, struct error *error)
 {
-    if (open->bytes.size + bytes.size > BLOCK_SIZE && !flush(bundler, open, error))
+    if (open->bytes.size + bytes.size > BLOCK_SIZE && !flush_block(bundler, open, error))
         return false;
     if (!open->bytes.size) {
-        open->number = (uint32_t)(bundler->blocks.size / sizeof(struct bundle_block));
-        buffer_append(&bundler->blocks, &(struct bundle_block){0}, sizeof(struct bundle_block));
+        open->number = (uint32_t)bundler->blocks.count;
+        XARRAY_PUSH(&bundler->blocks, (struct bundle_block){0});
     }
     *item = (struct bundle_item){open->number, (uint32_t)open->bytes.size, (uint32_t)bytes.size};
     buffer_append(&open->bytes, bytes.data, bytes.size);
@@ -149,36 +161,41 @@ bool bundler_add(struct bundler *bundler, const struct encoded_entry *encoded, s
     struct bundle_record record = {.id = encoded->id, .manifest = known->item};
     if (!add_item(bundler, &bundler->contents, xspan(&encoded->contents), &record.contents, error))
         return false;
-    buffer_append(&bundler->records, &record, sizeof record);
+    XARRAY_PUSH(&bundler->records, record);
     bundler->totals.entries++;
     return true;
 }
 
-static int by_id(const void *a, const void *b)
+static int compare_ids(const void *a, const void *b)
 {
     return memcmp(a, b, sizeof(struct entry_id));
 }
 
 bool bundler_commit(struct bundler *bundler, struct bundle_totals *totals, struct error *error)
 {
-    if (!flush(bundler, &bundler->manifests, error) || !flush(bundler, &bundler->contents, error))
+    if (!flush_block(bundler, &bundler->manifests, error) ||
+        !flush_block(bundler, &bundler->contents, error))
         return false;
-    struct span blocks = xspan(&bundler->blocks);
-    struct bundle_header header = {BUNDLE_MAGIC,
-                                   BUNDLE_VERSION,
-                                   (uint32_t)(blocks.size / sizeof(struct bundle_block)),
-                                   bundler->totals.entries,
-                                   bundler->totals.bytes,
-                                   {{0}}};
-    struct span records = xspan(&bundler->records);
-    qsort((void *)records.data, header.record_count, sizeof(struct bundle_record), by_id);
+    if (bundler->records.count)
+        qsort(bundler->records.items, bundler->records.count, sizeof(struct bundle_record),
+              compare_ids);
+    struct span blocks = {(const char *)bundler->blocks.items,
+                          bundler->blocks.count * sizeof(struct bundle_block)};
+    struct span records = {(const char *)bundler->records.items,
+                           bundler->records.count * sizeof(struct bundle_record)};
+    struct bundle_header header = {.magic = BUNDLE_MAGIC,
+                                   .version = BUNDLE_VERSION,
+                                   .block_count = (uint32_t)bundler->blocks.count,
+                                   .record_count = bundler->records.count,
+                                   .index_offset = bundler->totals.bytes};
     header.digest = bundle_digest(&header, blocks, records);
     if (!append(bundler, blocks, error) || !append(bundler, records, error))
         return false;
     *totals = bundler->totals;
-    return (pwrite(bundler->fd, &header, sizeof header, 0) == sizeof header &&
-            fsync(bundler->fd) == 0 && rename(bundler->temporary, bundler->path) == 0) ||
-           cannot_write(bundler, error);
+    if (pwrite(bundler->fd, &header, sizeof header, 0) != sizeof header ||
+        fsync(bundler->fd) != 0 || rename(bundler->temporary, bundler->path) != 0)
+        return cannot_write(bundler, error);
+    return true;
 }
 
 void bundler_free(struct bundler *bundler)
@@ -195,7 +212,7 @@ void bundler_free(struct bundler *bundler)
     }
     buffer_free(&bundler->manifests.bytes);
     buffer_free(&bundler->contents.bytes);
-    buffer_free(&bundler->blocks);
-    buffer_free(&bundler->records);
+    ARRAY_FREE(&bundler->blocks);
+    ARRAY_FREE(&bundler->records);
     free(bundler);
 }

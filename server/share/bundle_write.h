@@ -1,4 +1,5 @@
-/* Writing a bundle. These calls block. */
+/* Writes a bundle (see bundle_format.h). Entries go to a temporary file, which a commit renames
+ * into place, so no reader sees half a bundle. The calls block. */
 #ifndef SERVER_SHARE_BUNDLE_WRITE_H
 #define SERVER_SHARE_BUNDLE_WRITE_H
 
@@ -15,12 +16,14 @@ struct bundle_totals {
 
 struct bundler;
 
-/* Returns NULL, also if `path` is some other file than a bundle. Nothing is at `path` until
- * bundler_commit(). `mode` is for a new file in a directory that has no default ACL. */
+/* Starts a bundle that will be at `path` after bundler_commit(). Returns NULL on failure, which
+ * includes `path` holding something other than a bundle. `mode` applies only to a new file in a
+ * directory that has no default ACL. */
 struct bundler *bundler_open(const char *path, mode_t mode, struct error *error);
 bool bundler_add(struct bundler *bundler, const struct encoded_entry *encoded, struct error *error);
+/* Writes the index, syncs the file, renames it into place, and fills in `totals`. */
 bool bundler_commit(struct bundler *bundler, struct bundle_totals *totals, struct error *error);
-/* Removes what was not committed. Accepts NULL. */
+/* Frees `bundler`, and removes its temporary file if there was no commit. Accepts NULL. */
 void bundler_free(struct bundler *bundler);
 
 #endif

@@ -8,7 +8,8 @@
 #include "server/cache/condemned.h"
 #include "server/cache/entry_summary.h"
 
-/* GCC adds directories of its own between those of a search path, so one part is enough. */
+/* Whether `line` contains any of the colon-separated parts of `value`. A single part is enough,
+ * because GCC prints a search path with directories of its own in between. */
 static bool has_part_of(struct span line, struct span value)
 {
     while (value.size) {
@@ -48,6 +49,7 @@ static bool shows_variable(struct span log, struct span variable)
     return false;
 }
 
+/* Fails if any log of `result` shows the value of a variable in `environment`. */
 static bool check_logs(const struct result *result, struct spans environment, struct error *why)
 {
     for (size_t i = 0; i < environment.count; i++) {
@@ -61,6 +63,7 @@ static bool check_logs(const struct result *result, struct spans environment, st
     return true;
 }
 
+/* Fails if the `encoded` result is malformed, shows a variable's value, or is a source view. */
 static bool check_contents(struct span encoded, const struct document *summary,
                            struct spans environment, struct error *why)
 {
@@ -75,6 +78,8 @@ static bool check_contents(struct span encoded, const struct document *summary,
     return may_leave;
 }
 
+/* Returns a copy of `original` from which the values in `environment` cannot be read. The caller
+ * frees the copy. */
 static struct encoded_entry without_values(const struct entry *original,
                                            const struct document *summary, struct spans environment)
 {

@@ -1,30 +1,20 @@
-/* Redis or Valkey as a shared store.
+/* A shared store in Redis or Valkey.
  *
- *     warmjit:1:KEY         a hash, from the digest of each manifest to its entry
- *     warmjit:1:KEY:lease   the holder of the lease on KEY; it expires
+ *     warmjit:1:KEY         a hash, from the digest of each manifest to the packed entry
+ *     warmjit:1:KEY:lease   the holder of the lease on KEY, with an expiry
  *
  * KEY is in hex. No script or transaction is used, so any proxy or ACL that allows plain commands
- * will do. */
-#include <hiredis/hiredis.h>
-#include <stdarg.h>
+ * will do. struct store_kind, in shared_store.h, describes the calls. */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "common/clock.h"
-#include "common/redis_address.h"
-#include "server/base/alloc.h"
-#include "server/share/shared_store.h"
+#include "server/share/redis_connection.h"
 
 #define PREFIX "warmjit:1:"
-/* From its last store. It also lets the volatile-* eviction policies take these keys first. */
+/* A key's entries expire 30 days after the last store. Having an expiry also lets the volatile-*
+ * eviction policies evict warmjit's keys first. */
 #define ENTRY_LIFE_SECONDS "2592000"
-
-struct redis {
-    struct shared_store store;
-    struct redis_address address;
-    int64_t timeout;
-    redisContext *context; /* NULL until it is needed, and after a failure */
-};
 
 struct key_name {
     char text[sizeof PREFIX + 2 * sizeof(struct digest)];
@@ -37,98 +27,11 @@ static struct key_name name_of(const struct digest *key)
     return name;
 }
 
-/* ---- The connection. Formats are hiredis's, and a reply is the caller's to free. ---- */
-
-static void disconnect(struct redis *redis)
-{
-    if (redis->context)
-        redisFree(redis->context);
-    redis->context = NULL;
-}
-
-static bool lose_connection(struct redis *redis, struct error *error)
-{
-    const redisContext *context = redis->context;
-    const char *cause = context ? context->errstr : "out of memory";
-    if (context && context->err == REDIS_ERR_IO && (errno == EAGAIN || errno == ETIMEDOUT))
-        cause = "it did not answer in time";
-    error_set(error, ERROR_UNREACHABLE, "%s", cause);
-    disconnect(redis);
-    return false;
-}
-
-static redisReply *send_command(struct redis *redis, struct error *error, const char *format,
-                                va_list arguments)
-{
-    va_list copy;
-    va_copy(copy, arguments);
-    redisReply *reply = redisvCommand(redis->context, format, copy);
-    va_end(copy);
-    if (!reply) {
-        lose_connection(redis, error);
-    } else if (reply->type == REDIS_REPLY_ERROR) {
-        /* A server that does not know AUTH quotes its arguments back. */
-        bool secret = strncmp(format, "AUTH", strlen("AUTH")) == 0;
-        error_set(error, ERROR_SERVICE, "%s",
-                  secret ? "it refuses the user or password" : reply->str);
-        freeReplyObject(reply);
-        reply = NULL;
-    }
-    return reply;
-}
-
-static bool set_up(struct redis *redis, struct error *error, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    redisReply *reply = send_command(redis, error, format, arguments);
-    va_end(arguments);
-    if (reply) {
-        freeReplyObject(reply);
-        return true;
-    }
-    error->kind = ERROR_UNREACHABLE; /* it would say the same to the next connection */
-    disconnect(redis);
-    return false;
-}
-
-static bool connect_to_server(struct redis *redis, struct error *error)
-{
-    const struct redis_address *address = &redis->address;
-    struct timeval limit = {redis->timeout / SECOND, redis->timeout % SECOND / MICROSECOND};
-    redis->context = redisConnectWithTimeout(address->host, (int)address->port, limit);
-    if (!redis->context || redis->context->err ||
-        redisSetTimeout(redis->context, limit) != REDIS_OK)
-        return lose_connection(redis, error);
-    bool ok = true;
-    if (address->user[0])
-        ok = set_up(redis, error, "AUTH %s %s", address->user, address->password);
-    else if (address->password[0])
-        ok = set_up(redis, error, "AUTH %s", address->password);
-    return ok && (!address->database || set_up(redis, error, "SELECT %u", address->database));
-}
-
-/* Returns NULL on failure. */
-static redisReply *command(struct shared_store *store, struct error *error, const char *format, ...)
-{
-    struct redis *redis = (struct redis *)store;
-    va_list arguments;
-    va_start(arguments, format);
-    int64_t began = clock_now();
-    bool tried = redis->context;
-    redisReply *reply = tried ? send_command(redis, error, format, arguments) : NULL;
-    /* A server drops connections that are idle, and all of them when it restarts. */
-    bool has_time = !tried || clock_now() - began < redis->timeout / 2;
-    if (!redis->context && has_time && connect_to_server(redis, error))
-        reply = send_command(redis, error, format, arguments);
-    va_end(arguments);
-    return reply;
-}
-
 /* ---- Replies. ---- */
 
-/* Frees `reply`, and fails if there is none. `yes` is a status such as OK, or a number above 0. */
-static bool take_flag(redisReply *reply, bool *yes)
+/* Frees `reply`, and returns false if `reply` is NULL because the command failed. Sets `*yes` if
+ * the reply is a status such as OK, or a number above 0. */
+static bool consume_flag(redisReply *reply, bool *yes)
 {
     *yes = reply && (reply->type == REDIS_REPLY_STATUS ||
                      (reply->type == REDIS_REPLY_INTEGER && reply->integer > 0));
@@ -138,9 +41,10 @@ static bool take_flag(redisReply *reply, bool *yes)
     return true;
 }
 
-static bool take_any(redisReply *reply)
+/* Like consume_flag(), where only success matters. */
+static bool consume_reply(redisReply *reply)
 {
-    return take_flag(reply, &(bool){0});
+    return consume_flag(reply, &(bool){0});
 }
 
 static struct span text_of(const redisReply *reply)
@@ -155,52 +59,54 @@ static struct span text_of(const redisReply *reply)
 static bool list_entries(struct shared_store *store, const struct digest *key,
                          struct buffer *manifests, struct error *error)
 {
-    redisReply *fields = command(store, error, "HKEYS %s", name_of(key).text);
-    size_t count = fields && fields->type == REDIS_REPLY_ARRAY ? fields->elements : 0;
-    for (size_t i = 0; i < count; i++) {
+    redisReply *fields = redis_command(store, error, "HKEYS %s", name_of(key).text);
+    if (!fields)
+        return false;
+    for (size_t i = 0; fields->type == REDIS_REPLY_ARRAY && i < fields->elements; i++) {
         struct digest manifest;
         if (digest_read(&manifest, text_of(fields->element[i])))
             buffer_append(manifests, &manifest, sizeof manifest);
     }
-    return take_any(fields);
+    return consume_reply(fields);
 }
 
 static bool has_entry(struct shared_store *store, const struct entry_id *id, bool *present,
                       struct error *error)
 {
-    return take_flag(command(store, error, "HEXISTS %s %b", name_of(&id->key).text,
-                             id->manifest.bytes, sizeof id->manifest.bytes),
-                     present);
+    return consume_flag(redis_command(store, error, "HEXISTS %s %b", name_of(&id->key).text,
+                                      id->manifest.bytes, sizeof id->manifest.bytes),
+                        present);
 }
 
 static bool get_entry(struct shared_store *store, const struct entry_id *id, bool *present,
                       struct buffer *bytes, struct error *error)
 {
-    redisReply *reply = command(store, error, "HGET %s %b", name_of(&id->key).text,
-                                id->manifest.bytes, sizeof id->manifest.bytes);
+    redisReply *reply = redis_command(store, error, "HGET %s %b", name_of(&id->key).text,
+                                      id->manifest.bytes, sizeof id->manifest.bytes);
     struct span value = text_of(reply);
     *present = value.data;
     buffer_append(bytes, value.data, value.size);
-    return take_any(reply);
+    return consume_reply(reply);
 }
 
 static bool put_entry(struct shared_store *store, const struct entry_id *id, struct span bytes,
                       struct error *error)
 {
     struct key_name name = name_of(&id->key);
-    return take_any(command(store, error, "HSET %s %b %b", name.text, id->manifest.bytes,
-                            sizeof id->manifest.bytes, bytes.data, bytes.size)) &&
-           take_any(command(store, error, "EXPIRE %s " ENTRY_LIFE_SECONDS, name.text));
+    if (!consume_reply(redis_command(store, error, "HSET %s %b %b", name.text, id->manifest.bytes,
+                                     sizeof id->manifest.bytes, bytes.data, bytes.size)))
+        return false;
+    return consume_reply(redis_command(store, error, "EXPIRE %s " ENTRY_LIFE_SECONDS, name.text));
 }
 
 static bool remove_entry(struct shared_store *store, const struct entry_id *id, struct error *error)
 {
-    return take_any(command(store, error, "HDEL %s %b", name_of(&id->key).text, id->manifest.bytes,
-                            sizeof id->manifest.bytes));
+    return consume_reply(redis_command(store, error, "HDEL %s %b", name_of(&id->key).text,
+                                       id->manifest.bytes, sizeof id->manifest.bytes));
 }
 
-/* Whether this is the name of a key's entries, and not that of a lease or of something foreign. */
-static bool names_entries(const redisReply *name)
+/* Whether `name` names the hash of a key's entries, and not a lease or another program's data. */
+static bool is_entries_name(const redisReply *name)
 {
     struct digest key;
     return span_starts(text_of(name), span_of(PREFIX)) &&
@@ -210,27 +116,32 @@ static bool names_entries(const redisReply *name)
 static bool clear_key(struct shared_store *store, const char *name, struct removed_entries *removed,
                       struct error *error)
 {
-    redisReply *fields = command(store, error, "HKEYS %s", name);
+    redisReply *fields = redis_command(store, error, "HKEYS %s", name);
     if (!fields)
         return false;
     bool ok = true;
     for (size_t i = 0; ok && fields->type == REDIS_REPLY_ARRAY && i < fields->elements; i++) {
         struct span field = text_of(fields->element[i]);
-        redisReply *size = command(store, error, "HSTRLEN %s %b", name, field.data, field.size);
+        redisReply *size =
+            redis_command(store, error, "HSTRLEN %s %b", name, field.data, field.size);
         if (size && size->type == REDIS_REPLY_INTEGER)
             removed->bytes += (uint64_t)size->integer;
         removed->count++;
-        ok = take_any(size);
+        ok = consume_reply(size);
     }
     freeReplyObject(fields);
-    return ok && take_any(command(store, error, "DEL %s", name));
+    if (!ok)
+        return false;
+    return consume_reply(redis_command(store, error, "DEL %s", name));
 }
 
-/* Takes one step of a scan, and moves `cursor` on. The scan has ended when that is 0 again. */
+/* Takes a step of a SCAN, removes the entries that the step finds, and advances `cursor`. The scan
+ * has ended when the cursor is 0 again. */
 static bool clear_some(struct shared_store *store, unsigned long long *cursor,
                        struct removed_entries *removed, struct error *error)
 {
-    redisReply *reply = command(store, error, "SCAN %llu MATCH " PREFIX "* COUNT 1000", *cursor);
+    redisReply *reply =
+        redis_command(store, error, "SCAN %llu MATCH " PREFIX "* COUNT 1000", *cursor);
     if (!reply)
         return false;
     bool ok = reply->type == REDIS_REPLY_ARRAY && reply->elements == 2 &&
@@ -239,7 +150,7 @@ static bool clear_some(struct shared_store *store, unsigned long long *cursor,
         const redisReply *names = reply->element[1];
         *cursor = strtoull(reply->element[0]->str, NULL, 10);
         for (size_t i = 0; ok && i < names->elements; i++)
-            if (names_entries(names->element[i]))
+            if (is_entries_name(names->element[i]))
                 ok = clear_key(store, names->element[i]->str, removed, error);
     } else {
         error_set(error, ERROR_SERVICE, "its answer to SCAN is malformed");
@@ -264,66 +175,60 @@ static bool clear_entries(struct shared_store *store, struct removed_entries *re
 static bool is_leased(struct shared_store *store, const struct digest *key, bool *leased,
                       struct error *error)
 {
-    return take_flag(command(store, error, "EXISTS %s:lease", name_of(key).text), leased);
+    return consume_flag(redis_command(store, error, "EXISTS %s:lease", name_of(key).text), leased);
 }
 
+/* Sets `*held` if the lease's holder on the server is the holder in `terms`. */
 static bool check_holder(struct shared_store *store, const struct lease_terms *terms, bool *held,
                          struct error *error)
 {
-    redisReply *reply = command(store, error, "GET %s:lease", name_of(&terms->key).text);
+    redisReply *reply = redis_command(store, error, "GET %s:lease", name_of(&terms->key).text);
     *held = span_is(text_of(reply), terms->holder);
-    return take_any(reply);
+    return consume_reply(reply);
 }
 
-/* A command that was sent twice is refused the lease that it took the first time. */
+/* After a reconnect the SET may have been sent twice, and the second SET is refused the lease that
+ * the first took. So a refusal is followed by a check of who holds the lease. */
 static bool take_lease(struct shared_store *store, const struct lease_terms *terms, bool *taken,
                        struct error *error)
 {
-    return take_flag(command(store, error, "SET %s:lease %s NX PX %lld", name_of(&terms->key).text,
-                             terms->holder, (long long)(terms->life / MILLISECOND)),
-                     taken) &&
-           (*taken || check_holder(store, terms, taken, error));
+    redisReply *reply =
+        redis_command(store, error, "SET %s:lease %s NX PX %lld", name_of(&terms->key).text,
+                      terms->holder, (long long)(terms->life / MILLISECOND));
+    if (!consume_flag(reply, taken))
+        return false;
+    if (*taken)
+        return true;
+    return check_holder(store, terms, taken, error);
 }
 
 static bool renew_lease(struct shared_store *store, const struct lease_terms *terms,
                         struct error *error)
 {
     bool held;
-    return check_holder(store, terms, &held, error) &&
-           (!held ||
-            take_any(command(store, error, "PEXPIRE %s:lease %lld", name_of(&terms->key).text,
-                             (long long)(terms->life / MILLISECOND))));
+    if (!check_holder(store, terms, &held, error))
+        return false;
+    if (!held)
+        return true;
+    return consume_reply(redis_command(store, error, "PEXPIRE %s:lease %lld",
+                                       name_of(&terms->key).text,
+                                       (long long)(terms->life / MILLISECOND)));
 }
 
 static bool release_lease(struct shared_store *store, const struct lease_terms *terms,
                           struct error *error)
 {
     bool held;
-    return check_holder(store, terms, &held, error) &&
-           (!held || take_any(command(store, error, "DEL %s:lease", name_of(&terms->key).text)));
-}
-
-/* ---- The store. ---- */
-
-static struct shared_store *open_store(struct span url, int64_t timeout)
-{
-    struct redis *redis = NEW(struct redis);
-    redis_address_parse(&redis->address, url);
-    redis->store.name = xformat("%s:%u", redis->address.host, redis->address.port);
-    redis->timeout = timeout;
-    return &redis->store;
-}
-
-static void close_store(struct shared_store *store)
-{
-    disconnect((struct redis *)store);
-    free(store->name);
-    free(store);
+    if (!check_holder(store, terms, &held, error))
+        return false;
+    if (!held)
+        return true;
+    return consume_reply(redis_command(store, error, "DEL %s:lease", name_of(&terms->key).text));
 }
 
 const struct store_kind redis_store = {
-    .open = open_store,
-    .close = close_store,
+    .open = redis_open,
+    .close = redis_close,
     .list = list_entries,
     .has = has_entry,
     .get = get_entry,

@@ -1,27 +1,29 @@
-/* A shared store: a place where nodes leave entries for each other, and take leases on keys.
+/* A shared store: a place where nodes leave entries for each other, and take leases on keys. Users
+ * know the store as the remote cache.
  *
- * Each kind has a row in common/remote_address.h, and a `struct store_kind` in a file of this
- * folder. It keeps opaque bytes under an entry's id; exchange.c packs and checks them.
+ * Each kind of store has a row in common/remote_address.h, and a `struct store_kind` in a file of
+ * this folder. A store keeps opaque bytes under an entry's id; packed_entry.h makes and checks the
+ * bytes.
  *
- * Every call blocks, on the store's own thread, and should fail rather than take much more than the
- * time-out. The error is ERROR_UNREACHABLE if the store is down or slow, which makes the daemon
- * leave it alone for a while, and ERROR_SERVICE if it refuses. No call need be atomic with any
- * other: a race costs a second compile at worst. */
+ * Every call blocks, on the store's own thread, and should fail rather than take much longer than
+ * the timeout. The error is ERROR_UNREACHABLE if the store is down or slow, which makes the daemon
+ * leave the store alone for a while, and ERROR_SERVICE if the store refuses. No call need be atomic
+ * with any other: a race costs a second compile at worst. */
 #ifndef SERVER_SHARE_SHARED_STORE_H
 #define SERVER_SHARE_SHARED_STORE_H
 
 #include "common/remote_address.h"
 #include "server/cache/entry.h"
 
-/* It starts the struct that its kind makes. */
+/* The first member of each kind's own struct. */
 struct shared_store {
-    char *name; /* for messages, so with no password */
+    char *name; /* for messages, so without the password */
 };
 
 struct lease_terms {
     struct digest key;
-    char holder[96]; /* unlike any other lease's, on any node */
-    int64_t life;    /* it lapses if it has not been renewed for this many nanoseconds */
+    char holder[96]; /* unique among all leases, on all nodes */
+    int64_t life;    /* the lease expires unless renewed within this many nanoseconds */
 };
 
 struct removed_entries {
@@ -30,32 +32,34 @@ struct removed_entries {
 };
 
 struct store_kind {
-    /* These two run on the loop, and must not block. `url` has been checked. */
+    /* `open` and `close` run on the event loop, and must not block. `url` has been validated. */
     struct shared_store *(*open)(struct span url, int64_t timeout);
     void (*close)(struct shared_store *store);
 
-    /* Appends the digest of the manifest of each entry under `key`, in any order. */
+    /* Appends to `manifests` the manifest digest of each entry under `key`, in any order. */
     bool (*list)(struct shared_store *store, const struct digest *key, struct buffer *manifests,
                  struct error *error);
     bool (*has)(struct shared_store *store, const struct entry_id *id, bool *present,
                 struct error *error);
+    /* Sets `*present`, and reads the entry into `bytes` if present. */
     bool (*get)(struct shared_store *store, const struct entry_id *id, bool *present,
                 struct buffer *bytes, struct error *error);
-    /* Replaces what is there. */
+    /* Stores `bytes` under `id`, replacing any entry with that id. */
     bool (*put)(struct shared_store *store, const struct entry_id *id, struct span bytes,
                 struct error *error);
-    /* Succeeds if it is not there. */
+    /* Removes the entry. Also succeeds if there is no such entry. */
     bool (*remove)(struct shared_store *store, const struct entry_id *id, struct error *error);
-    /* Removes every entry, and adds to `removed`. It takes as long as it needs. NULL for a
-     * directory, which `warmjit clear --remote` empties by itself. */
+    /* Removes every entry, and adds to the totals in `removed`. The timeout does not limit the
+     * whole call. NULL for a directory, which `warmjit clear --remote` empties without the
+     * daemon. */
     bool (*clear)(struct shared_store *store, struct removed_entries *removed, struct error *error);
 
-    /* Takes the lease, if no one has it. */
+    /* Takes the lease if the lease is free, and sets `*taken` accordingly. */
     bool (*lease)(struct shared_store *store, const struct lease_terms *terms, bool *taken,
                   struct error *error);
     bool (*is_leased)(struct shared_store *store, const struct digest *key, bool *leased,
                       struct error *error);
-    /* These two do nothing to a lease that has passed to another holder. */
+    /* `renew` and `release` do nothing to a lease that has passed to another holder. */
     bool (*renew)(struct shared_store *store, const struct lease_terms *terms, struct error *error);
     bool (*release)(struct shared_store *store, const struct lease_terms *terms,
                     struct error *error);

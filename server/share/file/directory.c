@@ -9,13 +9,15 @@
 
 enum { ATTEMPTS = 4, PAUSE_MILLISECONDS = 5 };
 
-/* Another node may have just removed a directory, or made one and have yet to set its mode. */
-static bool is_worth_repeating(unsigned attempt)
+/* Whether to repeat a call that has just failed with errno. Another node may have just removed a
+ * directory, or may have created a directory and not yet set its mode. */
+static bool should_retry(unsigned attempt)
 {
     int cause = errno;
     if (attempt == ATTEMPTS || (cause != ENOENT && cause != ESTALE && cause != EACCES))
         return false;
-    poll(NULL, 0, cause == EACCES ? PAUSE_MILLISECONDS : 0);
+    if (cause == EACCES)
+        poll(NULL, 0, PAUSE_MILLISECONDS);
     return true;
 }
 
@@ -32,7 +34,7 @@ bool file_store_is_too_open(const struct file_store *files, const char *path,
     return files->acl_bars_group && permissions_let_group_write(path, status);
 }
 
-/* Checks each directory below the root, down to the key's `directory`. */
+/* Fails if any directory below the root, down to the key's `directory`, is too open. */
 static bool check_directories(const struct file_store *files, const char *directory,
                               struct error *error)
 {
@@ -59,10 +61,15 @@ bool file_store_enter(struct file_store *files, const struct digest *key, bool c
     bool found = stat(files->root, &status) == 0;
     if (!found && create && errno == ENOENT)
         found = directory_create(files->root) && stat(files->root, &status) == 0;
-    int cause = found ? 0 : errno;
+    int cause = 0;
+    if (!found)
+        cause = errno;
     file_store_name(files, key, directory);
-    bool usable = found ? shared_directory_check(files->root, &status, error)
-                        : error_set(error, ERROR_SERVICE, "%s", strerror(cause));
+    bool usable = false;
+    if (found)
+        usable = shared_directory_check(files->root, &status, error);
+    else
+        error_set(error, ERROR_SERVICE, "%s", strerror(cause));
     files->acl_bars_group =
         usable && status.st_mode & S_IWGRP && !permissions_let_group_write(files->root, &status);
     if (files->acl_bars_group)
@@ -73,7 +80,8 @@ bool file_store_enter(struct file_store *files, const struct digest *key, bool c
     return usable;
 }
 
-static bool make_one(const struct file_store *files, const char *path)
+/* Creates `path` with the root's permissions. Succeeds if `path` exists, and fails with errno. */
+static bool make_directory(const struct file_store *files, const char *path)
 {
     if (permissions_make_directory(&files->permissions, path) != 0)
         return errno == EEXIST;
@@ -87,20 +95,21 @@ static bool make_one(const struct file_store *files, const char *path)
 
 static bool make_with_parents(const struct file_store *files, const char *path)
 {
-    if (make_one(files, path))
+    if (make_directory(files, path))
         return true;
     char parent[PATH_MAX];
     struct span above = path_directory(span_of(path));
     above.size--;
-    return errno == ENOENT && above.size > strlen(files->root) && path_copy(parent, above) &&
-           make_with_parents(files, parent) && make_one(files, path);
+    if (errno != ENOENT || above.size <= strlen(files->root) || !path_copy(parent, above))
+        return false;
+    return make_with_parents(files, parent) && make_directory(files, path);
 }
 
 bool file_store_make_directory(const struct file_store *files, const char *directory,
                                struct error *error)
 {
     for (unsigned attempt = 1; !make_with_parents(files, directory); attempt++) {
-        if (is_worth_repeating(attempt))
+        if (should_retry(attempt))
             continue;
         if (errno == EACCES || errno == EROFS)
             return error_set(error, ERROR_SERVICE,
@@ -129,7 +138,7 @@ bool file_store_list(const char *directory, struct buffer *names, struct error *
 {
     for (unsigned attempt = 1; !read_names(directory, names); attempt++) {
         names->size = 0;
-        if (!is_worth_repeating(attempt))
+        if (!should_retry(attempt))
             return error_errno(error, ERROR_SERVICE, "cannot read there");
     }
     return true;
@@ -142,7 +151,7 @@ int file_store_create(const struct file_store *files, const char *directory, con
     int fd;
     for (unsigned attempt = 1; (fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)) < 0;
          attempt++)
-        if (!is_worth_repeating(attempt) || !make_with_parents(files, directory))
+        if (!should_retry(attempt) || !make_with_parents(files, directory))
             return -1;
     permissions_apply(&files->permissions, fd, false);
     return fd;

@@ -1,8 +1,9 @@
-/* The directories of a shared store on a file system. store.c keeps entries in them, and lease.c
- * leases. common/file_address.h has the layout.
+/* The directories of a shared store on a file system. store.c keeps entries in the directories, and
+ * lease.c keeps leases there. common/file_address.h gives the layout.
  *
- * A network file system remembers attributes, and that a name was absent. So all that is to be
- * learnt is in the names within a key's directory, which listing it always gets afresh. */
+ * A network file system caches attributes, and also caches that a name was absent. But listing a
+ * directory always gives fresh names. So all that a node needs to learn is encoded in the names
+ * within a key's directory. */
 #ifndef SERVER_SHARE_FILE_DIRECTORY_H
 #define SERVER_SHARE_FILE_DIRECTORY_H
 
@@ -13,37 +14,44 @@
 
 struct file_store {
     struct shared_store store;
-    char root[PATH_MAX];            /* empty until it is first needed */
-    struct permissions permissions; /* the root's, as of the last entry to write */
-    bool acl_bars_group; /* the root's ACL lets some write, but not its group; as of the last entry
-                          */
-    uint64_t self;       /* 60 random bits, to tell this daemon's names from any other's */
-    uint64_t serial;
+    char root[PATH_MAX]; /* empty until the first file_store_enter() */
+    /* The root's, as of the last file_store_enter() with `create`. */
+    struct permissions permissions;
+    /* The root's ACL lets some users write, but not the root's group; as of the last
+     * file_store_enter(). */
+    bool acl_bars_group;
+    /* 60 random bits, which tell this daemon's file names from other daemons'. */
+    uint64_t self;
+    uint64_t serial;      /* counts this daemon's temporary files */
     struct table held;    /* this daemon's leases */
     struct table holders; /* what is known of other daemons' clocks */
 };
 
-/* In all of these, `directory` is a key's. */
+/* In every function below, `directory` is the directory of a key. */
 
-/* Checks the root, and sets `directory`. Pass `create` before making anything: it makes a missing
- * root, and reads the root's permissions. Without it, a missing root fails with errno ENOENT. */
+/* Checks that the store's root is usable, and sets `directory` to the directory of `key`. Pass
+ * `create` before creating anything: the call then creates a missing root, and reads the root's
+ * permissions. Without `create`, a missing root fails with errno ENOENT. */
 bool file_store_enter(struct file_store *files, const struct digest *key, bool create,
                       char directory[PATH_MAX], struct error *error);
-/* Whether the group of `path` may write to it, though the root's ACL does not allow that. Release
- * 0.2 made such files and directories, by taking the ACL's mask for the group's rights. */
+/* Whether the group of `path` has write access that the root's ACL does not allow. Release 0.2
+ * created such files and directories, because it took the ACL's mask for the group's rights. */
 bool file_store_is_too_open(const struct file_store *files, const char *path,
                             const struct stat *status);
-/* Only sets `directory`, once the root has been checked. */
+/* Sets `directory` to the directory of `key`, with no check. file_store_enter() must have run. */
 void file_store_name(const struct file_store *files, const struct digest *key,
                      char directory[PATH_MAX]);
-/* Makes it, and those above it. That also ends any memory of their absence. */
+/* Creates `directory` and its parents. That also makes a network file system forget that the
+ * directories were absent. */
 bool file_store_make_directory(const struct file_store *files, const char *directory,
                                struct error *error);
-/* Appends each name with a NUL. A missing directory has none. */
+/* Appends each name in `directory` to `names`, followed by a NUL. A missing directory counts as
+ * empty. */
 bool file_store_list(const char *directory, struct buffer *names, struct error *error);
-/* Creates a file that must not exist. Returns a descriptor for writing, or -1 with errno. */
+/* Creates the file `name`, which must not exist. Returns a descriptor for writing, which the caller
+ * closes; or -1 with errno. */
 int file_store_create(const struct file_store *files, const char *directory, const char *name);
-/* Returns false, with errno, also if it was not there. */
+/* Removes the file `name`. Returns false with errno on failure, also if there was no such file. */
 bool file_store_remove(const char *directory, const char *name);
 
 #endif

@@ -1,5 +1,6 @@
-/* A directory on NFS, Lustre or the like as a shared store. Each entry is one file, which is
- * written under another name and then never changed. */
+/* A shared store in a directory on NFS, Lustre or the like. Each entry is a single file, which is
+ * written under a temporary name, renamed into place, and then never changed. struct store_kind, in
+ * shared_store.h, describes the calls. */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -38,8 +39,9 @@ static bool has_entry(struct shared_store *store, const struct entry_id *id, boo
     return ok;
 }
 
-/* An entry gives no bytes, and so counts as damaged, if it is no file, is too large, or could have
- * been written by someone whom the root does not allow. */
+/* Appends the entry file `fd` to `bytes`. Appends nothing, so that the entry counts as damaged, if
+ * the file is not a regular file, is too large, or could have been written by someone whom the root
+ * does not allow. */
 static bool read_entry(const struct file_store *files, const char *path, int fd,
                        struct buffer *bytes, struct error *error)
 {
@@ -48,9 +50,11 @@ static bool read_entry(const struct file_store *files, const char *path, int fd,
         return error_errno(error, ERROR_SERVICE, "cannot read an entry");
     if (status.st_mode & S_IWOTH || file_store_is_too_open(files, path, &status))
         return true;
-    return !S_ISREG(status.st_mode) || status.st_size > FRAME_LIMIT ||
-           file_read_fd_within(fd, FRAME_LIMIT, bytes) ||
-           error_errno(error, ERROR_SERVICE, "cannot read an entry");
+    if (!S_ISREG(status.st_mode) || status.st_size > FRAME_LIMIT)
+        return true;
+    if (!file_read_fd_within(fd, FRAME_LIMIT, bytes))
+        return error_errno(error, ERROR_SERVICE, "cannot read an entry");
+    return true;
 }
 
 static bool get_entry(struct shared_store *store, const struct entry_id *id, bool *present,
@@ -60,7 +64,8 @@ static bool get_entry(struct shared_store *store, const struct entry_id *id, boo
     char path[PATH_MAX];
     file_store_name((struct file_store *)store, &id->key, directory);
     path_format(path, "%s/%s", directory, digest_hex(&id->manifest).text);
-    /* A file that another node has replaced or removed goes stale, even once it is open. */
+    /* A file that another node has replaced or removed gives ESTALE, even after the open. So try
+     * twice. */
     for (bool again = true;; again = false) {
         int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
         bytes->size = 0;
@@ -68,9 +73,13 @@ static bool get_entry(struct shared_store *store, const struct entry_id *id, boo
             *present = true; /* a symbolic link, which counts as damaged too */
             return true;
         }
-        errno = fd >= 0 ? 0 : errno;
-        *present = fd >= 0 ? read_entry((struct file_store *)store, path, fd, bytes, error)
-                           : error_errno(error, ERROR_SERVICE, "cannot read an entry");
+        if (fd >= 0) {
+            errno = 0;
+            *present = read_entry((struct file_store *)store, path, fd, bytes, error);
+        } else {
+            *present = false;
+            error_errno(error, ERROR_SERVICE, "cannot read an entry");
+        }
         int cause = errno;
         if (fd >= 0)
             close(fd);
@@ -104,13 +113,14 @@ static bool remove_entry(struct shared_store *store, const struct entry_id *id, 
 {
     char directory[PATH_MAX];
     file_store_name((struct file_store *)store, &id->key, directory);
-    return file_store_remove(directory, digest_hex(&id->manifest).text) || errno == ENOENT ||
-           error_errno(error, ERROR_SERVICE, "cannot remove an entry");
+    if (!file_store_remove(directory, digest_hex(&id->manifest).text) && errno != ENOENT)
+        return error_errno(error, ERROR_SERVICE, "cannot remove an entry");
+    return true;
 }
 
 static struct shared_store *open_store(struct span url, int64_t timeout)
 {
-    (void)timeout; /* no file call takes one */
+    (void)timeout; /* file system calls take no timeout */
     struct file_store *files = NEW(struct file_store);
     files->store.name = xstring(url);
     if (getrandom(&files->self, sizeof files->self, 0) != sizeof files->self)
