@@ -14,7 +14,9 @@ _Noreturn void out_of_memory(void)
 
 void *xcalloc(size_t count, size_t size)
 {
-    void *memory = calloc(count ? count : 1, size);
+    if (count == 0)
+        count = 1; /* calloc() may return NULL for no bytes */
+    void *memory = calloc(count, size);
     if (!memory)
         out_of_memory();
     return memory;

@@ -15,7 +15,9 @@ void hasher_add(struct hasher *hasher, struct span bytes)
 void hasher_field(struct hasher *hasher, char tag, struct span bytes)
 {
     char head[1 + sizeof(uint64_t)] = {tag};
-    uint64_t length = htole64(bytes.data ? bytes.size : UINT64_MAX);
+    uint64_t length = UINT64_MAX;
+    if (bytes.data)
+        length = htole64(bytes.size);
     memcpy(head + 1, &length, sizeof length);
     hasher_add(hasher, (struct span){head, sizeof head});
     hasher_add(hasher, bytes);

@@ -12,17 +12,19 @@
 
 static char file[PATH_MAX];
 static uint64_t file_limit;
-static atomic_uint_least64_t file_size; /* as far as this process has written it */
+static atomic_uint_least64_t file_size; /* the size when opened, plus this process's writes */
 
 static void open_file(void)
 {
     int fd = open(file, O_WRONLY | O_CREAT | O_APPEND, 0600);
-    off_t end = fd >= 0 ? lseek(fd, 0, SEEK_END) : 0;
-    file_size = end > 0 ? (uint64_t)end : 0;
-    if (fd >= 0) {
-        dup2(fd, STDERR_FILENO);
-        close(fd);
-    }
+    file_size = 0;
+    if (fd < 0)
+        return;
+    off_t end = lseek(fd, 0, SEEK_END);
+    if (end > 0)
+        file_size = (uint64_t)end;
+    dup2(fd, STDERR_FILENO);
+    close(fd);
 }
 
 void log_to_file(const char *path, uint64_t size_limit)
@@ -49,7 +51,7 @@ void log_line(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    /* Names and paths are the user's, and may be anything. */
+    /* Names and paths come from the user, and may hold control characters. */
     for (char *at = text; *at; at++)
         if ((unsigned char)*at < ' ' || *at == 0x7f)
             *at = '?';
@@ -59,5 +61,6 @@ void log_line(const char *format, ...)
     strftime(date, sizeof date, "%FT%TZ", gmtime_r(&now, &(struct tm){0}));
     int size = dprintf(STDERR_FILENO, "%s %s[%d]: %s\n", date, program_invocation_short_name,
                        getpid(), text);
-    file_size += size > 0 ? (uint64_t)size : 0;
+    if (size > 0)
+        file_size += (uint64_t)size;
 }

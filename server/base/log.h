@@ -1,15 +1,17 @@
-/* The log is standard error, which a detached daemon points at daemon.log in its cache. */
+/* The server's log. Lines go to standard error, which a detached daemon redirects to daemon.log in
+ * the cache directory. */
 #ifndef SERVER_BASE_LOG_H
 #define SERVER_BASE_LOG_H
 
 #include <stdint.h>
 
-/* Points standard error at `path`, if that can be written. */
+/* Redirects standard error to `path`, if that file can be written. `size_limit` is for
+ * log_trim(). */
 void log_to_file(const char *path, uint64_t size_limit);
-/* If that file has passed its limit, renames it to PATH.old and begins another. */
+/* If the log file has grown past its limit, renames the file to PATH.old and starts a new file. */
 void log_trim(void);
 
-/* One dated line, in one write. Safe on any thread. */
+/* Logs a line with the date and process id, in a single write. Safe on any thread. */
 void log_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 #endif

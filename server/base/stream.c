@@ -1,5 +1,6 @@
 #include "server/base/stream.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <sys/queue.h>
 #include <sys/socket.h>
@@ -7,7 +8,8 @@
 
 #include "server/base/log.h"
 
-/* So that one client's burst of requests does not keep the loop from the others. */
+/* The most frames that a stream delivers in a turn of the loop, so that a burst of requests from a
+ * single client does not starve the other clients. */
 enum { FRAMES_IN_A_TURN = 16 };
 
 struct stream {
@@ -15,8 +17,9 @@ struct stream {
     const struct stream_callbacks *callbacks; /* NULL once closed */
     void *owner;
     struct buffer partial; /* the start of a frame whose rest has yet to come */
-    struct buffer
-        backlog; /* what has been read and awaits its turn; it is in `backlogged` if any */
+    /* Input that has been read and awaits a later turn. While there is any, the stream is in
+     * `backlogged`. */
+    struct buffer backlog;
     TAILQ_ENTRY(stream) link;
     bool paused;
 };
@@ -35,14 +38,6 @@ static uv_stream_t *handle_of(struct stream *stream)
     return (uv_stream_t *)&stream->pipe;
 }
 
-static void destroy_packet(struct refcount *refcount)
-{
-    struct packet *packet = (struct packet *)refcount;
-    document_free(&packet->frame.document);
-    buffer_free(&packet->bytes);
-    free(packet);
-}
-
 static void fail(struct stream *stream, const struct error *error)
 {
     uv_read_stop(handle_of(stream));
@@ -57,17 +52,6 @@ static void fail_with_status(struct stream *stream, int status)
     fail(stream, &error);
 }
 
-struct packet *packet_parse(struct buffer bytes, struct error *error)
-{
-    struct packet *packet = NEW(struct packet);
-    packet->refcount = (struct refcount){1, destroy_packet};
-    packet->bytes = bytes;
-    if (frame_parse(&packet->frame, xspan(&bytes), error))
-        return packet;
-    destroy_packet(&packet->refcount);
-    return NULL;
-}
-
 static bool deliver(struct stream *stream, struct buffer bytes, struct error *error)
 {
     struct packet *packet = packet_parse(bytes, error);
@@ -80,8 +64,10 @@ static bool deliver(struct stream *stream, struct buffer bytes, struct error *er
 
 static void on_next_turn(uv_idle_t *idle);
 
-static void put_off(struct stream *stream, struct span input)
+/* Keeps `input` for a later turn of the loop, and stops reading until then. */
+static void defer_input(struct stream *stream, struct span input)
 {
+    assert(input.size && !stream->backlog.size);
     buffer_append(&stream->backlog, input.data, input.size);
     TAILQ_INSERT_TAIL(&backlogged, stream, link);
     uv_read_stop(handle_of(stream));
@@ -90,7 +76,9 @@ static void put_off(struct stream *stream, struct span input)
     uv_idle_start(&next_turn, on_next_turn);
 }
 
-static bool consume(struct stream *stream, struct span input, struct error *error)
+/* Delivers the whole frames in `input`, starting with the frame that earlier input began, and keeps
+ * the rest. Fails if the framing is broken. */
+static bool deliver_frames(struct stream *stream, struct span input, struct error *error)
 {
     size_t size;
     if (stream->partial.size) {
@@ -109,7 +97,7 @@ static bool consume(struct stream *stream, struct span input, struct error *erro
     }
     for (unsigned count = 0; input.size && stream->callbacks; input = span_from(input, size)) {
         if (count++ == FRAMES_IN_A_TURN) {
-            put_off(stream, input);
+            defer_input(stream, input);
             break;
         }
         if (!frame_measure(input, &size, error))
@@ -126,10 +114,10 @@ static bool consume(struct stream *stream, struct span input, struct error *erro
     return true;
 }
 
-static void take(struct stream *stream, struct span input)
+static void handle_input(struct stream *stream, struct span input)
 {
     struct error error;
-    if (!consume(stream, input, &error))
+    if (!deliver_frames(stream, input, &error))
         fail(stream, &error);
     else if (stream->callbacks && stream->callbacks->progress)
         stream->callbacks->progress(stream->owner);
@@ -137,8 +125,9 @@ static void take(struct stream *stream, struct span input)
 
 static void on_alloc(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
 {
-    /* One for all streams, so that an idle client costs no buffer. It is larger than a socket's,
-     * since libuv goes on with one stream, up to 32 times, for as long as that fills it. */
+    /* All streams share this buffer, so an idle client costs no memory. The buffer is larger than a
+     * socket's, because libuv keeps reading the same stream, up to 32 times, for as long as each
+     * read fills the buffer. */
     static char scratch[512 * 1024];
     (void)handle, (void)suggested;
     *buffer = uv_buf_init(scratch, sizeof scratch);
@@ -150,7 +139,7 @@ static void on_read(uv_stream_t *handle, ssize_t size, const uv_buf_t *buffer)
     if (size < 0)
         fail_with_status(stream, (int)size);
     else
-        take(stream, (struct span){buffer->base, (size_t)size});
+        handle_input(stream, (struct span){buffer->base, (size_t)size});
 }
 
 static void update_reading(struct stream *stream)
@@ -172,7 +161,7 @@ static void on_next_turn(uv_idle_t *idle)
     stream->backlog = (struct buffer){0};
     TAILQ_REMOVE(&backlogged, stream, link);
     update_reading(stream);
-    take(stream, xspan(&input));
+    handle_input(stream, xspan(&input));
     buffer_free(&input);
 }
 
@@ -185,6 +174,8 @@ static struct stream *create(const struct stream_callbacks *callbacks, void *own
     return stream;
 }
 
+/* Starts reading and returns `stream`, if `status` says that its socket was set up. Otherwise
+ * closes the stream and returns NULL. */
 static struct stream *start(struct stream *stream, int status)
 {
     if (status == 0 && uv_read_start(handle_of(stream), on_alloc, on_read) == 0)
@@ -240,8 +231,8 @@ static void on_written(uv_write_t *request, int status)
         stream->callbacks->progress(stream->owner);
 }
 
-/* Drops `size` written bytes from the front of `pieces`, and returns the first that has
- * any left. */
+/* Drops `size` written bytes from the front of `pieces`. Returns the index of the first piece that
+ * has bytes left, or `count`. */
 static size_t skip_written(uv_buf_t *pieces, size_t count, size_t size)
 {
     size_t first = 0;
@@ -270,7 +261,9 @@ void stream_send(struct stream *stream, struct writer *writer, void *lender)
         pieces[i] = (uv_buf_t){.base = vectors[i].iov_base, .len = vectors[i].iov_len};
 
     int written = uv_try_write(handle_of(stream), pieces, (unsigned)count);
-    size_t first = skip_written(pieces, count, written > 0 ? (size_t)written : 0);
+    if (written < 0)
+        written = 0; /* uv_write() will wait, or report the error */
+    size_t first = skip_written(pieces, count, (size_t)written);
     if (first < count) {
         struct pending_write *pending = NEW(struct pending_write);
         pending->request.data = stream;

@@ -9,9 +9,13 @@ static int compare(const void *left, const void *right)
 {
     struct span a = ((const struct table_entry *)left)->key;
     struct span b = ((const struct table_entry *)right)->key;
-    if (a.size != b.size)
-        return a.size < b.size ? -1 : 1;
-    return a.size ? memcmp(a.data, b.data, a.size) : 0;
+    if (a.size < b.size)
+        return -1;
+    if (a.size > b.size)
+        return 1;
+    if (!a.size)
+        return 0;
+    return memcmp(a.data, b.data, a.size);
 }
 
 void table_add(struct table *table, void *item, struct span key)
@@ -49,7 +53,9 @@ void table_remove(struct table *table, void *item)
 void *table_find(const struct table *table, struct span key)
 {
     void **node = tfind(&(struct table_entry){.key = key}, &table->tree, compare);
-    return node ? *node : NULL;
+    if (!node)
+        return NULL;
+    return *node;
 }
 
 size_t table_count(const struct table *table)
@@ -65,5 +71,7 @@ void *table_first(const struct table *table)
 void *table_next(const void *item)
 {
     const struct table_entry *entry = item;
-    return entry ? entry->next : NULL;
+    if (!entry)
+        return NULL;
+    return entry->next;
 }

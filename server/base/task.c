@@ -10,9 +10,9 @@ STAILQ_HEAD(task_list, task);
 struct work_queue {
     uv_async_t finished_signal;
     uv_thread_t thread;
-    size_t outstanding; /* the loop's alone */
+    size_t outstanding; /* tasks submitted and not yet done; only the loop uses this */
 
-    uv_mutex_t lock; /* guards the rest */
+    uv_mutex_t lock; /* guards the fields below */
     uv_cond_t queued_signal;
     struct task_list queued;
     struct task_list finished;

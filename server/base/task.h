@@ -1,8 +1,9 @@
-/* Work that would block the loop.
+/* Tasks: work that would block the event loop, and so runs on another thread.
  *
- * A work queue is one thread, which runs its tasks in the order given. The database has one, so a
- * read always sees the writes asked for before it; and so does whatever else may stall, so that it
- * stalls alone. All other tasks run on libuv's pool. */
+ * A work queue is a single thread, which runs its tasks in the order given. The database has a work
+ * queue, so a read always sees the writes that were submitted earlier. Anything that may hang, such
+ * as a remote cache, also gets its own queue, so that nothing else hangs too. All other tasks run
+ * on libuv's thread pool. */
 #ifndef SERVER_BASE_TASK_H
 #define SERVER_BASE_TASK_H
 
@@ -10,44 +11,49 @@
 #include <sys/queue.h>
 #include <uv.h>
 
-/* Long work on the database is cut into tasks of about this length, so that other requests can get
- * in between. */
+/* Long work on the database is cut into tasks of about this length, so that other requests get a
+ * turn in between. */
 enum { SLICE_NANOSECONDS = 200 * 1000 };
 
-/* A member of a struct that holds the task's arguments and results. */
+/* Embed this in a struct that holds the task's arguments and results. */
 struct task {
-    void (*work)(struct task *task); /* off the loop */
-    void (*done)(struct task *task); /* back on it, never before the submitting call returns */
+    void (*work)(struct task *task); /* runs on the other thread */
+    /* Runs on the loop, never before the submitting call returns. */
+    void (*done)(struct task *task);
     uv_work_t request;
     STAILQ_ENTRY(task) link;
 };
 
 typedef void task_step(struct task *task);
 
+/* Starts the database's work queue. */
 void tasks_open(void);
-/* The loop stays alive until every task is done. Call this after it has ended. */
+/* Stops the database's work queue. Call this only after the loop has ended; the loop stays alive
+ * until every task is done. */
 void tasks_close(void);
 
 struct work_queue *work_queue_open(void);
-/* Likewise only after the loop has ended. Accepts NULL. */
+/* Stops the thread of `queue`, and frees the queue. Call this only after the loop has ended.
+ * Accepts NULL. */
 void work_queue_close(struct work_queue *queue);
-/* Lets the loop end though this queue's task has not. It may then not be closed. */
+/* Lets the loop end although a task on `queue` is still running. The queue must not be closed while
+ * that task runs. */
 void work_queue_abandon(struct work_queue *queue);
 
 void task_on_queue(struct work_queue *queue, struct task *task, task_step *work, task_step *done);
 void task_on_database(struct task *task, task_step *work, task_step *done);
-/* Calls `done` once the database tasks that have been asked for so far are done. */
+/* Calls `done` once all the database tasks that have been submitted so far are done. */
 void task_after_database(struct task *task, task_step *done);
 bool database_is_busy(void);
 void task_on_pool(struct task *task, task_step *work, task_step *done);
-/* The `done` of a task that is the first member of one allocation, and leaves nothing else to do.
- */
+/* A `done` step that only frees `task`, which must be the first member of its allocation. */
 void task_free(struct task *task);
 
-/* For uv_close(), where the handle is the first member of one allocation. */
+/* A callback for uv_close() that frees `handle`, which must be the first member of its
+ * allocation. */
 void handle_free(uv_handle_t *handle);
 
-/* Removes a tree on the pool, and frees `path`. */
+/* Removes the directory `path` and its contents on the thread pool, and then frees `path`. */
 void task_remove_directory(char *path);
 
 #endif

@@ -6,7 +6,7 @@ void waitlist_park(struct waitlist *list, struct waiter *waiter, const char *awa
 {
     if (!waiter)
         return;
-    assert(!waiter->list); /* it waits for one thing at a time */
+    assert(!waiter->list); /* a waiter is on at most a single list */
     waiter->list = list;
     waiter->awaited = awaited;
     TAILQ_INSERT_TAIL(list, waiter, link);

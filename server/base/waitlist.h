@@ -1,7 +1,8 @@
-/* Waiting, and the order of events, on the loop's thread.
+/* Waitlists, on which requests wait for something quick such as a disk read, and a logical clock.
  *
- * A request that cannot go on parks on whatever it lacks. When woken it starts over from the top,
- * so waking too often is harmless and nothing needs to say why. */
+ * A request that cannot go on parks on the waitlist of whatever is missing. When woken, the request
+ * starts over from its first step. So waking too often is harmless, and a wake-up needs no reason.
+ * Waitlists are for the event loop's thread only. */
 #ifndef SERVER_BASE_WAITLIST_H
 #define SERVER_BASE_WAITLIST_H
 
@@ -18,16 +19,19 @@ struct waiter {
 
 TAILQ_HEAD(waitlist, waiter);
 
-/* Accepts a NULL waiter. `awaited` is what to blame if the wait is too long, in words that last; or
- * NULL if that has a time limit of its own. */
+/* Adds `waiter` to the end of `list`. Accepts a NULL waiter. `awaited` names what to blame if the
+ * wait takes too long, and must outlive the wait. Pass NULL if the awaited work has its own
+ * timeout. */
 void waitlist_park(struct waitlist *list, struct waiter *waiter, const char *awaited);
+/* Takes `waiter` off its list, if parked, without waking the waiter. */
 void waiter_cancel(struct waiter *waiter);
-/* Wakes those parked now, in order. They may park again, cancel others or free the list. */
+/* Wakes the waiters that are on `list` now, in order. A woken waiter may park again, cancel other
+ * waiters, or free the list. */
 void waitlist_wake(struct waitlist *list);
 
-/* A logical clock: each call returns more than the last. "Never stale" comes down to comparing
- * these, since a look at a file serves a request only if it began after the request arrived. It is
- * safe on any thread. */
+/* A moment is a tick of a logical clock: each moment_next() returns more than the last. The promise
+ * of never serving a stale result rests on comparing moments, because a check of a file counts for
+ * a request only if the check began after the request arrived. Safe on any thread. */
 typedef uint64_t moment;
 #define ALWAYS UINT64_MAX
 moment moment_next(void);
