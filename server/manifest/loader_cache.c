@@ -16,7 +16,7 @@ struct header {
 
 struct row {
     uint32_t flags;
-    uint32_t name; /* these two are offsets from the start of the header */
+    uint32_t name; /* `name` and `path` are offsets from the start of the header */
     uint32_t path;
     uint32_t unused[3];
 };

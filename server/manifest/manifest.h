@@ -1,48 +1,55 @@
-/* What a compiler found at each path that it tried. A result holds as long as its manifest does.
+/* A manifest lists the paths that a compiler tried, each with what the compiler found there. Each
+ * such path is a dependency. A cached result is valid for as long as every dependency is unchanged.
+ * manifest.c compares a manifest with the present state, and manifest_format.c handles the
+ * encoding, in MessagePack:
  *
  *     manifest   = [timed, directory or nil, [dependency...], revision]
  *                  + [portable, pin or nil]                  with base directories, or details
- *                  + [[details...]]                          in a program's; one for each
- * dependency pin        = [set, digest, reason] details    = [twin, real_path, executable]
+ *                  + [[details...]]                          for a compiler that is a program
  *     dependency = [path, kind, digest or nil, same_as]
- *                  + [size, mtime]                           in a timed manifest, or a stamped one
- *                  + [device, inode, ctime, settled, mount]  in a stamped one
+ *                  + [size, mtime]                           in a timed or stamped manifest
+ *                  + [device, inode, ctime, settled, mount]  in a stamped manifest
+ *     pin        = [set, digest, reason]
+ *     details    = [twin, real_path, executable]             for each dependency
  *
- * Results are stored with unstamped manifests, which say nothing of this machine. Stamped ones
- * spare a later check the hashing. */
+ * Results are stored with unstamped manifests, which say nothing about this machine. A stamped
+ * manifest adds each file's stat() data, which lets a later check skip the hashing. */
 #ifndef SERVER_MANIFEST_MANIFEST_H
 #define SERVER_MANIFEST_MANIFEST_H
 
 #include "common/error.h"
 #include "server/manifest/path_state.h"
 
-/* It rises when a fault is fixed that may have spoiled stored entries; cache/suspects.h finds them.
- * Release 0.1 wrote none, which counts as 0, and ignores it. */
+/* The revision goes up with each fix of a fault that may have spoiled stored entries, so that the
+ * cache can tell which entries are from before the fix. Release 0.1 wrote no revision, which counts
+ * as 0, and ignores the field. */
 enum { MANIFEST_REVISION = 2 };
 
-/* What a compiler that is a program can learn about a path, and a library does not ask. */
+/* Facts about a path that matter to a compiler that is a program, but not to a library. */
 struct dependency_details {
-    /* The first dependency with the same contents and the same mtime, in seconds. Under
-     * #pragma once, GCC takes two such files for one. */
+    /* The index of the first dependency with the same contents and the same mtime, in seconds.
+     * Under #pragma once, GCC treats two such files as the same file. */
     uint32_t twin;
     uint64_t real_path; /* see real_path.h; REAL_PATH_UNKNOWN if no step asked for the real path */
-    bool executable;    /* a search of PATH depends on this. It is false for a header */
+    bool executable;    /* a search of PATH depends on this; false for a header */
 };
 
 struct dependency {
-    const char *path; /* a relative one is relative to the requester's working directory */
+    const char *path; /* absolute, or relative to the requester's working directory */
     struct path_state state;
-    uint32_t same_as; /* the first that names the same file, as #pragma once would see it */
+    uint32_t same_as; /* the index of the first dependency with the same inode, for #pragma once */
     struct dependency_details details; /* if the manifest has details */
-    bool opened;    /* in a worker's trace only: the compiler tried to read it, not just stat it */
-    bool read;      /* likewise: it has read the file itself, and not a source tool */
-    bool is_code;   /* likewise: it is a program or a library that was run */
-    bool is_staged; /* likewise: a staged compile has looked at it */
+    /* These four are set only in a worker's trace, and are not encoded. */
+    bool opened;    /* the compiler tried to open the path, and did not just call stat() */
+    bool read;      /* the compiler, as opposed to a source tool, has read the file */
+    bool is_code;   /* the file is a program or a library that was run */
+    bool is_staged; /* a staged compile has looked at the path */
 };
 
-/* Ties a manifest to base directories as they were; see base_dirs.h. */
+/* Restricts a manifest to requests whose base directories are where they were for the compile; see
+ * base_dirs.h. */
 struct pin {
-    uint64_t set; /* a bit for each; 0 for no pin */
+    uint64_t set; /* a bit for each pinned base directory; 0 for no pin */
     struct digest digest;
     const char *reason;
 };
@@ -50,28 +57,31 @@ struct pin {
 struct manifest {
     struct dependency *dependencies;
     size_t count;
-    bool timed;            /* the sizes and mtimes of files are in the output */
-    const char *directory; /* if set, the only working directory for which it holds */
-    bool portable;         /* its paths below base directories are in their portable form */
+    bool timed;            /* the compiler's output records the sizes and mtimes of files */
+    const char *directory; /* if set, the only working directory in which the manifest is valid */
+    bool portable;         /* paths below base directories are in their portable form */
     bool has_details;
     struct pin pin;
-    /* Only manifest_decode() sets these. */
+    /* Only manifest_decode() sets the last two fields. */
     unsigned revision;
     size_t footprint; /* bytes of memory */
 };
 
-/* Sets each `same_as`, and each `details.twin`, from the stamps. */
+/* Sets `same_as` and `details.twin` of each dependency, from the dependencies' stamps. */
 void manifest_link(struct manifest *manifest);
+/* Appends the encoding of `manifest` to `out`. */
 void manifest_encode(const struct manifest *manifest, bool stamped, struct buffer *out);
-/* Returns one allocation for the caller to free, or NULL if the bytes are no manifest. */
+/* Decodes `bytes` into a single allocation, which the caller frees. Returns NULL if the bytes are
+ * not a manifest. */
 struct manifest *manifest_decode(struct span bytes);
 
-/* How its path has changed, in words that follow the name; or NULL if it has not. */
+/* Compares `dependency` with the state of its path `now`. Returns NULL if nothing has changed, or
+ * else a phrase to put after the path, such as "was removed". `timed` is the manifest's. */
 const char *dependency_mismatch(const struct dependency *dependency, const struct path_state *now,
                                 bool timed);
-/* Given the present state of every dependency, looks for a change that dependency_mismatch() cannot
- * see: in which paths count as one file, or in the details. Returns how `*changed` has changed, in
- * words that follow its name; or NULL if nothing has. */
+/* Looks for a change that dependency_mismatch() cannot see: in which paths count as the same file,
+ * or in the details. `now` has the present state of every dependency. Returns NULL if nothing has
+ * changed. Otherwise sets `*changed`, and returns a phrase to put after that dependency's path. */
 const char *manifest_find_change(const struct manifest *manifest,
                                  const struct path_state *const *now,
                                  const struct dependency **changed);

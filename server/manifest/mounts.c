@@ -15,7 +15,7 @@
 #include "common/files.h"
 #include "common/hash.h"
 
-/* Older kernel headers name none of these. */
+/* Older kernel headers lack names for the values below. */
 enum { UNIQUE_MOUNT_ID = 0x4000, MOUNT_ID_OFFSET = 0x90 };
 enum { LUSTRE_MAGIC = 0x0bd00bd0, GPFS_MAGIC = 0x47504653, ZFS_MAGIC = 0x2fc12fc1 };
 
@@ -29,7 +29,8 @@ static void read_boot_id(void)
     buffer_free(&id);
 }
 
-/* Returns 0 before Linux 6.8, whose ids are the first that are not used again. */
+/* Returns a hash of the boot id and the mount id of `fd`. Returns 0 before Linux 6.8, where mount
+ * ids are reused. */
 static uint64_t unique_id_of(int fd)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -43,14 +44,14 @@ static uint64_t unique_id_of(int fd)
     return hash_bytes(this_boot, id) | 1;
 }
 
-/* A random number, drawn again whenever the table of mounts may have changed. The caller's open
- * file keeps its own mount's device number from being used again meanwhile. */
-static uint64_t era_of_mount_table(void)
+/* Returns a random number, which is drawn again whenever the mount table may have changed. In the
+ * meantime, the caller's open file keeps its mount's device number from being reused. */
+static uint64_t mount_table_version(void)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static struct pollfd table = {.fd = -1, .events = POLLPRI};
     static pid_t owner; /* a forked child would take the parent's events */
-    static uint64_t era;
+    static uint64_t version;
 
     pthread_mutex_lock(&lock);
     bool watching = table.fd >= 0 && owner == getpid();
@@ -58,9 +59,10 @@ static uint64_t era_of_mount_table(void)
         table.fd = open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC);
         owner = getpid();
     }
-    if ((!watching || poll(&table, 1, 0) != 0) && getrandom(&era, sizeof era, 0) != sizeof era)
+    if ((!watching || poll(&table, 1, 0) != 0) &&
+        getrandom(&version, sizeof version, 0) != sizeof version)
         abort();
-    uint64_t now = era | 1;
+    uint64_t now = version | 1;
     pthread_mutex_unlock(&lock);
     return now;
 }
@@ -68,7 +70,9 @@ static uint64_t era_of_mount_table(void)
 uint64_t mount_of(int fd)
 {
     uint64_t id = unique_id_of(fd);
-    return id ? id : era_of_mount_table();
+    if (id)
+        return id;
+    return mount_table_version();
 }
 
 static bool keeps_a_ctime_of_its_own(uint32_t type)
@@ -82,16 +86,18 @@ static bool keeps_a_ctime_of_its_own(uint32_t type)
     return false;
 }
 
-/* Image builders write whole seconds; or else one time, which is shown as the ctime too. Lustre has
- * only whole seconds, but is never an image. */
+/* Image builders write times in whole seconds, or else a single time that shows as both mtime and
+ * ctime. Lustre also has only whole seconds, but is never an image. */
 uint64_t mount_vouching_for(int fd, int64_t mtime, int64_t ctime)
 {
-    bool fine = ctime % SECOND != 0;
+    bool has_fraction = ctime % SECOND != 0;
     struct statfs filesystem;
-    if (fine && ctime != mtime)
+    if (has_fraction && ctime != mtime)
         return ANY_MOUNT;
-    uint32_t type = fstatfs(fd, &filesystem) == 0 ? (uint32_t)filesystem.f_type : 0;
-    if (type == LUSTRE_MAGIC || (fine && keeps_a_ctime_of_its_own(type)))
+    uint32_t type = 0;
+    if (fstatfs(fd, &filesystem) == 0)
+        type = (uint32_t)filesystem.f_type;
+    if (type == LUSTRE_MAGIC || (has_fraction && keeps_a_ctime_of_its_own(type)))
         return ANY_MOUNT;
     return mount_of(fd);
 }

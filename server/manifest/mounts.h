@@ -1,9 +1,10 @@
-/* How far a file's stamp can be believed.
+/* Decides how far a file's stamp (device, inode, size and times) proves that the file is unchanged.
  *
- * A kernel sets the ctime from its clock at each change, so an equal stamp means equal bytes. But
- * the times in an image are whatever its maker wrote. Two reproducible builds of one container
- * agree in device, inode, size and times, and yet hold different headers. Such a stamp vouches for
- * a file only while the very same mount lasts. Safe on any thread. */
+ * Normally the kernel sets the ctime from its clock at each change, so an equal stamp means equal
+ * bytes. But the times in a file system image are whatever the image's builder wrote. Two
+ * reproducible builds of a container can agree in every part of a stamp, and yet hold different
+ * headers. Such a stamp can be trusted only for as long as the very same mount lasts. Safe on any
+ * thread. */
 #ifndef SERVER_MANIFEST_MOUNTS_H
 #define SERVER_MANIFEST_MOUNTS_H
 
@@ -11,10 +12,12 @@
 
 enum { ANY_MOUNT = 0 };
 
-/* Returns ANY_MOUNT if a clock has set these times of the open file, and else mount_of(). */
+/* Returns the mount on which the stamp of the open file `fd` can be trusted. That is ANY_MOUNT if a
+ * real clock has set `mtime` and `ctime`, and otherwise mount_of(fd). */
 uint64_t mount_vouching_for(int fd, int64_t mtime, int64_t ctime);
-/* A number that no other mount has, on any machine or after any restart. Before Linux 6.8 it is
- * also another in each process, and after each mount or unmount. Never ANY_MOUNT. */
+/* Returns a number for the mount of `fd` that no other mount has, on any machine or after any
+ * restart. Before Linux 6.8, the number also differs between processes, and changes with each mount
+ * or unmount. Never returns ANY_MOUNT. */
 uint64_t mount_of(int fd);
 
 #endif

@@ -7,7 +7,8 @@ static const char *const names[MACRO_COUNT] = {[MACRO_DATE] = "__DATE__",
                                                [MACRO_TIMESTAMP] = "__TIMESTAMP__",
                                                [MACRO_FILE] = "__FILE__"};
 
-/* Returns whether `word` is a piece of any name. */
+/* Records every place where `word` fits into a macro's name. Returns whether there is any such
+ * place. */
 static bool add_piece(struct name_pieces *pieces, struct span word)
 {
     bool added = false;
@@ -35,7 +36,7 @@ static bool continues_identifier(char c)
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
 }
 
-/* A quick look at the bytes, which spares most headers the lexer. */
+/* Whether any word of `text` fits into a macro's name. This scan spares most headers the lexer. */
 static bool may_hold_piece(struct span text)
 {
     struct name_pieces ignored = {0};
@@ -54,7 +55,7 @@ static bool may_hold_piece(struct span text)
     return false;
 }
 
-/* Where a token stands. */
+/* The surroundings of a token. */
 struct position {
     struct token before;
     struct token after;
@@ -62,7 +63,8 @@ struct position {
     bool in_reserved_macro; /* libcu++ pastes "__" to other words, in macros such as _CCCL_CAT */
 };
 
-/* An operand of ## stands beside the operator, or ends a macro's argument, a body or a -D. */
+/* Whether `token` could become an operand of ##. An operand stands beside the operator, or at the
+ * end of a macro's argument, a macro's body or a -D option. */
 static bool could_be_pasted(const struct token *token, const struct position *at)
 {
     if (at->in_reserved_macro)
@@ -114,15 +116,18 @@ void name_pieces_add_request(struct name_pieces *pieces, const struct request *r
             name_pieces_add(pieces, lists[i].items[j]);
 }
 
-static bool make_rest(const uint16_t *lengths, size_t size, size_t longest, bool may_use_single)
+/* Whether the pieces in `lengths` can spell the last `size` characters of a name, with no piece
+ * longer than `longest`. `may_use_single` allows a single character that was not seen. */
+static bool can_complete_name(const uint16_t *lengths, size_t size, size_t longest,
+                              bool may_use_single)
 {
     if (size == 0)
         return true;
-    if (may_use_single && make_rest(lengths + 1, size - 1, longest, false))
+    if (may_use_single && can_complete_name(lengths + 1, size - 1, longest, false))
         return true;
     for (size_t length = 2; length <= size && length <= longest; length++)
         if (*lengths & 1U << length &&
-            make_rest(lengths + length, size - length, longest, may_use_single))
+            can_complete_name(lengths + length, size - length, longest, may_use_single))
             return true;
     return false;
 }
@@ -130,9 +135,11 @@ static bool make_rest(const uint16_t *lengths, size_t size, size_t longest, bool
 bool name_pieces_make(const struct name_pieces *pieces, enum builtin_macro macro)
 {
     size_t size = strlen(names[macro]);
+    size_t longest = size;
     /* A whole __FILE__ is no sign of pasting, and the caller knows which of its uses matter. */
-    size_t longest = macro == MACRO_FILE ? size - 1 : size;
-    return make_rest(pieces->lengths[macro], size, longest, true);
+    if (macro == MACRO_FILE)
+        longest--;
+    return can_complete_name(pieces->lengths[macro], size, longest, true);
 }
 
 bool name_pieces_make_date(const struct name_pieces *pieces)

@@ -1,8 +1,9 @@
-/* Whether a compile may have put the name of a built-in macro together with ## or a line splice,
- * judged from its texts. The pieces may lie in different files.
+/* Judges from a compile's texts whether the name of a built-in macro, such as __DATE__, may have
+ * been assembled with ## or a line splice. The pieces of the name may lie in different files.
  *
- * GCC and Clang read the clock only when they expand __DATE__ and the like, and a hook sees that.
- * NVRTC reads the clock in every compile, and no library tells when it expands __FILE__. */
+ * The judgement is needed where the expansion cannot be observed. GCC and Clang read the clock only
+ * to expand __DATE__ and the like, and a hook sees that read. But NVRTC reads the clock in every
+ * compile, and no library reveals an expansion of __FILE__. */
 #ifndef SERVER_MANIFEST_PASTED_NAMES_H
 #define SERVER_MANIFEST_PASTED_NAMES_H
 
@@ -17,14 +18,14 @@ struct name_pieces {
     uint16_t lengths[MACRO_COUNT][LONGEST_MACRO];
 };
 
-/* Adds each piece that stands in `text` where ## could paste it. */
+/* Adds to `pieces` each piece that stands in `text` where ## could paste the piece. */
 void name_pieces_add(struct name_pieces *pieces, struct span text);
-/* The same for all the text of `request`. */
+/* Calls name_pieces_add() on every text in `request`. */
 void name_pieces_add_request(struct name_pieces *pieces, const struct request *request);
 /* Whether the pieces can be pasted into the name of `macro`. Single letters are everywhere in real
  * headers, so a name may be made with at most one piece of a single character. */
 bool name_pieces_make(const struct name_pieces *pieces, enum builtin_macro macro);
-/* The same for any of the macros that give the date or time. */
+/* Whether name_pieces_make() is true for any of the macros that give the date or time. */
 bool name_pieces_make_date(const struct name_pieces *pieces);
 
 #endif

@@ -31,7 +31,8 @@ bool stamp_equal(const struct stamp *a, const struct stamp *b)
 
 bool means_absent(const char *path, int cause)
 {
-    /* A name that is too long cannot exist. A whole path that is may have a shorter spelling. */
+    /* A file name that is too long cannot exist. But if the whole path is too long, the file may
+     * exist under a shorter spelling. */
     return cause == ENOENT || cause == ENOTDIR ||
            (cause == ENAMETOOLONG && strlen(path) < PATH_MAX);
 }
@@ -40,7 +41,9 @@ static enum path_kind kind_of(mode_t mode)
 {
     if (S_ISREG(mode))
         return PATH_FILE;
-    return S_ISDIR(mode) ? PATH_DIRECTORY : PATH_OTHER;
+    if (S_ISDIR(mode))
+        return PATH_DIRECTORY;
+    return PATH_OTHER;
 }
 
 struct path_state path_state_of_stat(const struct stat *status)
@@ -56,7 +59,9 @@ struct path_state path_state_of_stat(const struct stat *status)
 static struct path_state state_without_digest(int fd)
 {
     struct stat status;
-    return fstat(fd, &status) == 0 ? path_state_of_stat(&status) : unusable;
+    if (fstat(fd, &status) != 0)
+        return unusable;
+    return path_state_of_stat(&status);
 }
 
 static bool hash_file(int fd, struct hasher *hasher, struct buffer *copy)
@@ -87,12 +92,15 @@ static bool hash_names(int fd, struct hasher *hasher)
     return true;
 }
 
-/* A write through a mapping raises no inotify event, and may leave the mtime as it is. The kernel
- * refuses a lease on a file that is open for writing, but tells that only to the file's owner, and
- * network file systems refuse leases for other reasons too. */
+/* Whether some process is known to have the file `fd` open for writing. That matters because a
+ * write through a mapping raises no inotify event, and may leave the mtime unchanged.
+ *
+ * The test is that the kernel refuses an F_SETLEASE read lease on such a file. The test works only
+ * for the file's owner, and only on local file systems, since network file systems also refuse for
+ * other reasons. */
 static bool is_open_for_writing(int fd)
 {
-    /* If a writer comes before the lease is given up, the signal is one that is ignored. */
+    /* A writer that comes while the kernel's lease is held raises a signal. SIGURG is ignored. */
     if (fcntl(fd, F_SETSIG, SIGURG) != 0)
         return false;
     if (fcntl(fd, F_SETLEASE, F_RDLCK) == 0) {
@@ -113,12 +121,16 @@ struct path_state path_state_of_fd(int fd, struct buffer *copy)
     state.has_writer = state.kind == PATH_FILE && is_open_for_writing(fd);
     struct hasher hasher;
     hasher_begin(&hasher);
-    if (!(state.kind == PATH_FILE ? hash_file(fd, &hasher, copy) : hash_names(fd, &hasher)))
+    if (state.kind == PATH_FILE)
+        state.hashed = hash_file(fd, &hasher, copy);
+    else
+        state.hashed = hash_names(fd, &hasher);
+    if (!state.hashed)
         return unusable;
     state.digest = hasher_end(&hasher);
-    state.hashed = true;
 
-    /* ctime cannot be set back, as mtime can. But some file systems keep only the latter. */
+    /* Both times are checked. Unlike the mtime, the ctime cannot be set back, but some file systems
+     * keep only the mtime. */
     struct path_state after = state_without_digest(fd);
     struct stamp *stamp = &state.stamp;
     state.settled = state.kind == PATH_FILE && !state.has_writer &&
@@ -129,7 +141,7 @@ struct path_state path_state_of_fd(int fd, struct buffer *copy)
     return state;
 }
 
-static struct path_state sight_builtin(const char *name)
+static struct path_state state_of_builtin(const char *name)
 {
     for (const struct builtin *header = builtins; header->path; header++)
         if (strcmp(header->path, name) == 0)
@@ -152,23 +164,24 @@ static struct path_state state_of_loader_cache(struct span library)
     return state;
 }
 
-/* Some paths in manifests stand for things that are no files. Returns whether `path` does. */
+/* Some paths in a manifest stand for a built-in header or for rows of the loader's cache. If `path`
+ * is such a virtual path, sets `state` and returns true. */
 static bool find_virtual_state(const char *path, struct path_state *state)
 {
     struct span library = loader_cache_library(path);
     if (library.data)
         *state = state_of_loader_cache(library);
     else if (span_starts(span_of(path), span_of(BUILTIN_ROOT)))
-        *state = sight_builtin(path + strlen(BUILTIN_ROOT));
+        *state = state_of_builtin(path + strlen(BUILTIN_ROOT));
     else
         return false;
     return true;
 }
 
-/* Not stat(), which NFS answers from its attribute cache. */
+/* A check opens the path, because NFS would answer a stat() from its attribute cache. */
 enum { CHECK_FLAGS = O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC };
 
-/* After an open of `path` has failed, with the cause in errno. */
+/* Returns the state of `path` after an open() has failed, with the cause still in errno. */
 static struct path_state state_of_unopened(const char *path, bool hash)
 {
     struct stat status;
@@ -207,8 +220,8 @@ struct path_state path_state_of_path(const char *path, bool hash, const struct p
     return state;
 }
 
-/* Fails with ELOOP at a link such as /proc/self/cwd. Before Linux 5.6, and under some seccomp
- * filters, there is no openat2() and the link is followed. */
+/* Opens `path`, but fails with ELOOP at a link such as /proc/self/cwd. Before Linux 5.6, and under
+ * some seccomp filters, there is no openat2() and the link is followed. */
 static int open_without_process_links(const char *path)
 {
     enum { NO_MAGIC_LINKS = 2 };

@@ -1,5 +1,6 @@
-/* What is at one path, at one time. Workers take these while a compiler runs, and the daemon takes
- * them again to learn whether the result still holds. Safe on any thread. */
+/* A path state records what is at a path at some time: nothing, a directory, or a file with a
+ * digest. Workers record path states while a compiler runs. The daemon later reads the states
+ * again, to learn whether the result is still valid. Safe on any thread. */
 #ifndef SERVER_MANIFEST_PATH_STATE_H
 #define SERVER_MANIFEST_PATH_STATE_H
 
@@ -9,7 +10,8 @@
 #include "common/clock.h"
 #include "server/base/digest.h"
 
-/* The coarsest timestamps in use are two seconds apart. */
+/* How old a file must be before any further write is sure to change its times. The coarsest
+ * timestamps in use are two seconds apart. */
 #define SETTLING_TIME (2 * SECOND + 100 * MILLISECOND)
 
 /* Stored in manifests: never renumber. */
@@ -20,6 +22,7 @@ enum path_kind {
     PATH_OTHER = 3, /* a pipe or a device, or a path that could not be looked at */
 };
 
+/* The parts of a stat() result that change when a file is written or replaced. */
 struct stamp {
     uint64_t device;
     uint64_t inode;
@@ -32,10 +35,10 @@ struct path_state {
     enum path_kind kind;
     bool hashed;        /* `digest` is that of a file's bytes, or of the names in a directory */
     bool settled;       /* old enough when hashed that any later write must change the stamp */
-    bool executable;    /* it is a file, and someone may run it */
-    bool has_writer;    /* it was open for writing when it was hashed, perhaps as a mapping */
+    bool executable;    /* a regular file with any execute bit set */
+    bool has_writer;    /* the file was open for writing when hashed, perhaps as a mapping */
     uint64_t real_path; /* see real_path.h. Only path_state_for_caller() sets this */
-    uint64_t mount;     /* if settled: the only one on which the stamp says so; see mounts.h */
+    uint64_t mount;     /* if settled: the mount on which the stamp is trusted; see mounts.h */
     struct stamp stamp;
     struct digest digest;
 };
@@ -43,17 +46,21 @@ struct path_state {
 bool stamp_equal(const struct stamp *a, const struct stamp *b);
 bool stamp_same_file(const struct stamp *a, const struct stamp *b);
 
-/* Whether a call on `path` that failed with this errno shows that nothing is there. */
+/* Whether a call on `path` that failed with the errno `cause` proves that nothing is there. */
 bool means_absent(const char *path, int cause);
 
+/* Returns a state without a digest. */
 struct path_state path_state_of_stat(const struct stat *status);
-/* Hashes what `fd` names, without moving its offset. Appends a file's bytes to `copy`, if given. */
+/* Returns the hashed state of the file or directory `fd`, without moving the descriptor's offset.
+ * Appends a file's bytes to `copy`, unless `copy` is NULL. */
 struct path_state path_state_of_fd(int fd, struct buffer *copy);
-/* Looks as strongly as a compiler's open() would. `known`, if given, is an earlier path state whose
- * digest is taken over where the stamp proves that the file has not changed. */
+/* Returns the state of `path`, hashed if `hash` is set. The path is opened, so the state is as
+ * fresh as what a compiler would see. `known` is NULL or an earlier state of the path, whose digest
+ * is reused if the stamp proves that the file has not changed. */
 struct path_state path_state_of_path(const char *path, bool hash, const struct path_state *known);
-/* Like path_state_of_path(), for the daemon's check of an absolute path on behalf of a caller. A
- * path through /proc/self would mean another file to that caller, so its kind is PATH_OTHER. */
+/* Like path_state_of_path(), for the daemon's check of an absolute path on behalf of a caller. Also
+ * sets `real_path`. A path through /proc/self would name a different file in the caller's process,
+ * so such a path gets the kind PATH_OTHER. */
 struct path_state path_state_for_caller(const char *path, bool hash,
                                         const struct path_state *known);
 

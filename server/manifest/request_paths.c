@@ -8,34 +8,38 @@ struct respelling {
     msgpack_zone *arena;
     path_speller *respell;
     void *context;
-    struct buffer made;
+    struct buffer rewritten; /* the new form of the text in hand */
     bool changed;
 };
 
-/* Returns `original`, or what has been made of it if that differs. */
-static struct span conclude(struct respelling *respelling, struct span original)
+/* Returns a copy of the rewritten text in the arena, or `original` if the two are equal. Empties
+ * the buffer for the next text. */
+static struct span finish_text(struct respelling *respelling, struct span original)
 {
-    struct span made = xspan(&respelling->made);
-    bool differs = !span_equal(made, original);
-    if (differs && !arena_join(respelling->arena, JOINED(made), &original))
-        out_of_memory();
-    respelling->changed |= differs;
-    respelling->made.size = 0;
-    return original;
+    struct span rewritten = xspan(&respelling->rewritten);
+    struct span text = original;
+    if (!span_equal(rewritten, original)) {
+        if (!arena_join(respelling->arena, JOINED(rewritten), &text))
+            out_of_memory();
+        respelling->changed = true;
+    }
+    respelling->rewritten.size = 0;
+    return text;
 }
 
-/* The path is what follows the first `start` bytes. */
+/* Respells the path that follows the first `start` bytes of `text`, if that path is absolute. */
 static struct span respell_ending(struct respelling *respelling, struct span text, size_t start,
                                   enum path_site site)
 {
     if (!span_starts(span_from(text, start), span_of("/")))
         return text;
-    buffer_append(&respelling->made, text.data, start);
-    respelling->respell(respelling->context, span_from(text, start), site, &respelling->made);
-    return conclude(respelling, text);
+    buffer_append(&respelling->rewritten, text.data, start);
+    respelling->respell(respelling->context, span_from(text, start), site, &respelling->rewritten);
+    return finish_text(respelling, text);
 }
 
-/* Spares nearly every text the lexer. */
+/* Whether `text` may include a header by an absolute path. This scan spares nearly every text the
+ * lexer. */
 static bool may_include_absolutely(struct span text)
 {
     for (const char *found; text.size && (found = memmem(text.data, text.size, "include", 7));) {
@@ -59,15 +63,16 @@ static struct span respell_directives(struct respelling *respelling, struct span
             token.text.data[1] != '/')
             continue;
         struct span path = {token.text.data + 1, token.text.size - 2};
-        buffer_append(&respelling->made, copied, (size_t)(path.data - copied));
-        respelling->respell(respelling->context, path, SITE_DIRECTIVE, &respelling->made);
+        buffer_append(&respelling->rewritten, copied, (size_t)(path.data - copied));
+        respelling->respell(respelling->context, path, SITE_DIRECTIVE, &respelling->rewritten);
         copied = path.data + path.size;
     }
-    buffer_append(&respelling->made, copied, (size_t)(text.data + text.size - copied));
-    return conclude(respelling, text);
+    buffer_append(&respelling->rewritten, copied, (size_t)(text.data + text.size - copied));
+    return finish_text(respelling, text);
 }
 
-/* The path may follow the option's name at once, after "=", or as the next option. */
+/* Respells the path in option `index`, if there is a path. The path may follow the option's name
+ * directly, after "=", or as the next option. */
 static struct span respell_option(struct respelling *respelling, struct spans options, size_t index)
 {
     const struct compiler *compiler = respelling->request->toolchain.compiler;
@@ -81,7 +86,8 @@ static struct span respell_option(struct respelling *respelling, struct spans op
             if (!span_starts(option, span_of(*name)))
                 continue;
             size_t start = strlen(*name);
-            start += span_starts(span_from(option, start), span_of("=/"));
+            if (span_starts(span_from(option, start), span_of("=/")))
+                start++;
             if (span_starts(span_from(option, start), span_of("/")))
                 return respell_ending(respelling, option, start, site);
         }
@@ -99,23 +105,24 @@ static struct span respell_text(struct respelling *respelling, struct spans text
     return respell_directives(respelling, texts.items[index]);
 }
 
+/* Applies `respell` to each item of `list`. The list is copied to the arena at the first change. */
 static struct spans respell_list(struct respelling *respelling, struct spans list,
                                  struct span (*respell)(struct respelling *, struct spans, size_t))
 {
-    struct spans made = list;
+    struct spans rewritten = list;
     for (size_t i = 0; i < list.count; i++) {
         struct span item = respell(respelling, list, i);
         if (item.data == list.items[i].data)
             continue;
-        if (made.items == list.items) {
-            made.items = msgpack_zone_malloc(respelling->arena, list.count * sizeof item);
-            if (!made.items)
+        if (rewritten.items == list.items) {
+            rewritten.items = msgpack_zone_malloc(respelling->arena, list.count * sizeof item);
+            if (!rewritten.items)
                 out_of_memory();
-            memcpy(made.items, list.items, list.count * sizeof item);
+            memcpy(rewritten.items, list.items, list.count * sizeof item);
         }
-        made.items[i] = item;
+        rewritten.items[i] = item;
     }
-    return made;
+    return rewritten;
 }
 
 bool request_respell(struct request *request, msgpack_zone *arena, path_speller *respell,
@@ -128,6 +135,6 @@ bool request_respell(struct request *request, msgpack_zone *arena, path_speller 
     request->source = respell_directives(&respelling, request->source);
     request->header_names = respell_list(&respelling, request->header_names, respell_name);
     request->header_texts = respell_list(&respelling, request->header_texts, respell_text);
-    buffer_free(&respelling.made);
+    buffer_free(&respelling.rewritten);
     return respelling.changed;
 }
