@@ -199,14 +199,26 @@ static int set_up(void **state)
     return 0;
 }
 
-/* Every test ends its lease. No call and no event may follow, and no timer may stay open. */
+static void close_leftover(uv_handle_t *handle, void *leftovers)
+{
+    ++*(unsigned *)leftovers;
+    if (!uv_is_closing(handle))
+        uv_close(handle, NULL);
+}
+
+/* Every test ends its lease. No call and no event may follow, and no timer may stay open. A timer
+ * that a failed test has left is closed first, so that the next test is not disturbed. */
 static int tear_down(void **state)
 {
     (void)state;
-    advance(WAIT_LIMIT);
+    unsigned leftovers = 0;
     advance(0);
-    expect_silence();
+    advance(0);
+    uv_walk(uv_default_loop(), close_leftover, &leftovers);
+    advance(0);
     assert_int_equal(uv_loop_close(uv_default_loop()), 0);
+    assert_int_equal(leftovers, 0);
+    expect_silence();
     return 0;
 }
 

@@ -20,7 +20,7 @@
 
 enum { LEASE_ID = 7, OTHER_LEASE_ID = 8 };
 
-static const struct digest key = {{1}};
+static const struct digest leased_key = {{1}};
 static char directory[PATH_MAX];
 static char lease_path[PATH_MAX];
 static pid_t neighbour;
@@ -47,20 +47,20 @@ const struct remote_settings *remote_settings(void)
     return &settings;
 }
 
-void index_manifests(const struct digest *wanted, struct buffer *ids)
+void index_manifests(const struct digest *key, struct buffer *ids)
 {
-    (void)wanted, (void)ids;
+    (void)key, (void)ids;
 }
 
-bool store_has_others(const struct digest *wanted, struct span known)
+bool store_has_others(const struct digest *key, struct span known)
 {
     (void)known;
-    return database_has_entry && digest_equal(wanted, &key);
+    return database_has_entry && digest_equal(key, &leased_key);
 }
 
-void index_reread(const struct digest *wanted)
+void index_reread(const struct digest *key)
 {
-    assert_true(digest_equal(wanted, &key));
+    assert_true(digest_equal(key, &leased_key));
     rereads++;
 }
 
@@ -74,7 +74,7 @@ static void copy_reply(void *copy, const struct remote_reply *reply)
 static struct remote_reply ask_as(uint64_t lease_id, unsigned steps)
 {
     struct remote_reply reply;
-    node_lease_ask(steps, &key, lease_id, copy_reply, &reply);
+    node_lease_ask(steps, &leased_key, lease_id, copy_reply, &reply);
     return reply;
 }
 
@@ -130,7 +130,7 @@ static int set_up(void **state)
     int ends[2];
     strcpy(directory, "/tmp/warmjit-node-lease-XXXXXX");
     assert_non_null(mkdtemp(directory));
-    path_format(lease_path, "%s/lease-%s", directory, digest_hex(&key).text);
+    path_format(lease_path, "%s/lease-%s", directory, digest_hex(&leased_key).text);
     node_leases_open(directory);
     database_has_entry = false;
     rereads = 0;
