@@ -17,5 +17,6 @@ void diagnose(struct diagnostics *diagnostics, enum severity severity, unsigned 
     if (line)
         buffer_printf(diagnostics->log, ":%u", line);
     buffer_printf(diagnostics->log, ": %s: %s\n", names[severity], text);
-    diagnostics->errors += severity == SEVERITY_ERROR;
+    if (severity == SEVERITY_ERROR)
+        diagnostics->errors++;
 }

@@ -1,4 +1,5 @@
-/* What a rewriter has to say about a source, in the form that compilers use and editors read. */
+/* A rewriter's notes, warnings and errors about a source, in the format that compilers print and
+ * editors parse. */
 #ifndef REWRITE_DIAGNOSTIC_H
 #define REWRITE_DIAGNOSTIC_H
 
@@ -9,10 +10,11 @@ enum severity { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_ERROR };
 struct diagnostics {
     struct buffer *log; /* borrowed */
     struct span file;
-    unsigned errors;
+    unsigned errors; /* how many errors have been reported */
 };
 
-/* Appends "file:line: severity: text" and a newline. Line 0 stands for the whole file. */
+/* Appends "file:line: severity: text" and a newline to the log. Line 0 stands for the whole
+ * file. */
 void diagnose(struct diagnostics *diagnostics, enum severity severity, unsigned line,
               const char *format, ...) __attribute__((format(printf, 4, 5)));
 

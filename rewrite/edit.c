@@ -1,6 +1,6 @@
 #include "rewrite/edit.h"
 
-/* Takes the source up to `place` off the front. */
+/* Removes the source up to `place` from `editor->rest`, and returns the removed text. */
 static struct span advance(struct editor *editor, const char *place)
 {
     struct span taken = {editor->rest.data, 0};
@@ -27,10 +27,15 @@ void edit_replace(struct editor *editor, const struct token *first, const struct
 {
     edit_insert_before(editor, first, text);
     struct span dropped = advance(editor, last->text.data + last->text.size);
-    for (size_t i = 0; i < dropped.size; i++)
-        if (dropped.data[i] == '\n')
-            buffer_printf(editor->out, "%s%s\n", first->in_directive ? "\\" : "",
-                          i && dropped.data[i - 1] == '\r' ? "\r" : "");
+    for (size_t i = 0; i < dropped.size; i++) {
+        if (dropped.data[i] != '\n')
+            continue;
+        if (first->in_directive)
+            buffer_append(editor->out, "\\", 1);
+        if (i > 0 && dropped.data[i - 1] == '\r')
+            buffer_append(editor->out, "\r", 1);
+        buffer_append(editor->out, "\n", 1);
+    }
 }
 
 void edit_finish(struct editor *editor)

@@ -1,24 +1,27 @@
-/* Copies a source with changes, front to back, so that every line keeps its number.
+/* An editor copies a source from front to back, making changes on the way, so that every line keeps
+ * its number.
  *
- * Each call names a place at or after the one before. New text must hold no newline. */
+ * Each call must name a place at or after the place of the previous call. New text must not contain
+ * a newline. */
 #ifndef REWRITE_EDIT_H
 #define REWRITE_EDIT_H
 
 #include "rewrite/lexer.h"
 
 struct editor {
-    struct buffer *out; /* borrowed; append to it after edit_copy() to insert text */
-    struct span rest;   /* of the source */
+    struct buffer *out; /* borrowed; to insert text, append here after edit_copy() */
+    struct span rest;   /* the part of the source that has not been copied yet */
 };
 
 /* Copies the source up to `place`. */
 void edit_copy(struct editor *editor, const char *place);
 void edit_insert_before(struct editor *editor, const struct token *token, const char *text);
-/* Puts `text` in place of the tokens from `first` to `last` and the comments between them. Their
- * newlines follow it, spliced if they are in a directive. */
+/* Replaces the tokens from `first` to `last`, and the comments between them, with `text`. The
+ * newlines of the replaced text are written after `text`, each behind a backslash if the tokens are
+ * in a directive. */
 void edit_replace(struct editor *editor, const struct token *first, const struct token *last,
                   const char *text);
-/* Copies what is left. */
+/* Copies the rest of the source. */
 void edit_finish(struct editor *editor);
 
 #endif

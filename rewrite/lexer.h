@@ -1,11 +1,11 @@
-/* The preprocessing tokens of C, C++ and CUDA, for every rewriter.
+/* Splits C, C++ and CUDA into preprocessing tokens, for every rewriter.
  *
- * Nothing is expanded or left out: each branch of each conditional is read, and so is each macro's
- * body. Blanks and comments are what lies between tokens. Any bytes will do, and the time is linear
- * in their number. Trigraphs and digraphs are not recognised.
+ * Nothing is expanded or left out: the lexer reads each branch of each conditional, and each
+ * macro's body. Blanks and comments are not tokens, but lie between tokens. Any bytes are accepted,
+ * and the time is linear in the source's size. Trigraphs and digraphs are not recognised.
  *
- * lexer_next() gives one token at a time and allocates nothing. tokens_read() gives them all, with
- * their brackets matched. */
+ * lexer_next() returns a token at a time, and allocates nothing. tokens_read() returns all the
+ * tokens, with their brackets paired. */
 #ifndef REWRITE_LEXER_H
 #define REWRITE_LEXER_H
 
@@ -15,53 +15,54 @@ enum token_kind {
     TOKEN_END,
     TOKEN_NAME,
     TOKEN_NUMBER,
-    TOKEN_STRING, /* with its prefix; raw ones too */
+    TOKEN_STRING, /* includes any prefix; raw strings too */
     TOKEN_CHARACTER,
     TOKEN_HEADER,        /* <x.h> or "x.h", after #include or in __has_include() */
-    TOKEN_PUNCTUATOR,    /* the longest, `<<<` and `>>>` among them; or any stray byte */
-    TOKEN_DIRECTIVE,     /* the `#` that opens one */
-    TOKEN_DIRECTIVE_END, /* empty, just before its newline; there always is one */
+    TOKEN_PUNCTUATOR,    /* the longest match, including `<<<` and `>>>`; or a stray byte */
+    TOKEN_DIRECTIVE,     /* the `#` that opens a directive */
+    TOKEN_DIRECTIVE_END, /* empty, just before the newline; every directive has this token */
     TOKEN_OPEN_QUOTE,    /* a quote and the rest of its line, as in `#error don't` */
-    TOKEN_UNENDED,       /* a comment or raw string, and the rest of the source */
+    TOKEN_UNENDED,       /* an unended comment or raw string, up to the end of the source */
 };
 
 struct token {
-    struct span text; /* as it stands in the source, line splices and all */
-    unsigned line;    /* the physical line that it starts on, from 1 */
-    int reach;        /* how many tokens away its partner is: see token_partner() */
+    struct span text; /* as written in the source, including line splices */
+    unsigned line;    /* the physical line on which the token starts, counted from 1 */
+    int reach;        /* the offset in tokens to the partner, or 0; see token_partner() */
     enum token_kind kind;
     bool in_directive; /* from TOKEN_DIRECTIVE to TOKEN_DIRECTIVE_END, both included */
-    bool spaced;       /* a blank, a comment or a newline comes before it */
-    bool spliced;      /* it holds a backslash-newline */
+    bool spaced;       /* a blank, a comment or a newline precedes the token */
+    bool spliced;      /* the text contains a backslash-newline */
 };
 
-/* Copy one to look ahead. */
+/* A position in a source. Copy the struct to look ahead. */
 struct lexer {
     const char *at, *end;
-    const char *counted; /* `line` is right for this place */
+    const char *counted; /* newlines up to here have been counted in `line` */
     unsigned line;
     bool line_is_new, in_directive;
     enum { EXPECT_ANY, EXPECT_KEYWORD, EXPECT_PARENTHESIS, EXPECT_HEADER } expect;
 };
 
 struct lexer lexer_start(struct span source);
-/* At the end, and ever after, returns TOKEN_END. */
+/* Returns the next token. At the end of the source, every call returns TOKEN_END. */
 struct token lexer_next(struct lexer *lexer);
 
-/* Both see through line splices. */
+/* Whether `token` is spelled `text`, ignoring line splices. */
 bool token_is(const struct token *token, const char *text);
-/* Returns the token's own text where it can, and otherwise a copy that lasts until `scratch` is
- * next used. */
+/* Returns the text of `token` without line splices. For a spliced token the result is a copy, which
+ * is valid until `scratch` is next used. */
 struct span token_spelling(const struct token *token, struct buffer *scratch);
 
-/* The list ends with NULL. */
+/* Whether `token` is any of `texts`, a list that ends with NULL. */
 bool token_is_any(const struct token *token, const char *const *texts);
 #define TOKEN_IS_ANY(token, ...) token_is_any(token, (const char *const[]){__VA_ARGS__, NULL})
 
-/* The value of the digits that a number starts with, as strtoull() would read them in `base`. */
+/* Returns the value of the leading digits of a number token, as strtoull() reads digits in
+ * `base`. */
 unsigned long long token_number(const struct token *token, int base);
 
-/* Appends the tokens from `first` to `last` on one line, without comments. */
+/* Appends the tokens from `first` to `last`, inclusive, on a single line and without comments. */
 void tokens_print(struct buffer *out, const struct token *first, const struct token *last);
 
 struct tokens {
@@ -69,21 +70,41 @@ struct tokens {
     size_t count;
 };
 
-/* Fails, with a diagnostic, on an unended comment, on a bracket or a conditional that has no
- * partner, and when memory runs out. The tokens point into `source`. Free them whether or not it
- * fails; those that can be paired are paired even then.
+/* Reads all of `source` into `tokens`, which point into `source`, and pairs the brackets. Fails
+ * with a diagnostic on an unended comment, on a bracket or conditional that has no partner, and
+ * when memory runs out. Even after a failure, the brackets that can be paired are paired, and the
+ * caller must call tokens_free().
  *
- * Each branch of a conditional starts from the brackets that were open at its #if. A bracket is not
- * blamed where `#if 0` hides it, or where a macro or a second conditional could supply its partner.
- * Those in a directive are matched among themselves, and need not balance. */
+ * Each branch of a conditional starts from the brackets that were open at the #if. An unpaired
+ * bracket is no error under `#if 0`, or where a macro or a second conditional could supply the
+ * partner. The brackets in a directive are paired only with each other, and need not balance. */
 bool tokens_read(struct tokens *tokens, struct span source, struct diagnostics *diagnostics);
 void tokens_free(struct tokens *tokens);
 
-/* For one of ([{}]), the other of the pair; where branches offer several, the first. For a
- * TOKEN_DIRECTIVE, its TOKEN_DIRECTIVE_END, and the reverse. NULL if there is none. */
+/* Returns the partner of `token`, or NULL if there is none. A bracket's partner is the matching
+ * bracket; where several branches offer a match, the first. A TOKEN_DIRECTIVE and its
+ * TOKEN_DIRECTIVE_END are partners too. */
 static inline const struct token *token_partner(const struct token *token)
 {
-    return token->reach ? token + token->reach : NULL;
+    if (!token->reach)
+        return NULL;
+    return token + token->reach;
+}
+
+/* Returns the last token of the brackets or directive that `token` opens; or else `token`. */
+static inline const struct token *token_group_end(const struct token *token)
+{
+    if (token->reach > 0)
+        return token + token->reach;
+    return token;
+}
+
+/* If `token` is a `(` with a partner, returns the `)`. Otherwise returns NULL. */
+static inline const struct token *token_closing_parenthesis(const struct token *token)
+{
+    if (!token_is(token, "("))
+        return NULL;
+    return token_partner(token);
 }
 
 #endif

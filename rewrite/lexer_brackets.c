@@ -1,41 +1,46 @@
-/* Reads all of a source's tokens and pairs their brackets.
+/* Reads all of a source's tokens and pairs their brackets; see tokens_read() in lexer.h.
  *
- * Each shape of bracket has a stack of its own, whose entries point at the one below and are never
- * overwritten. So a conditional saves a stack by remembering its top. */
+ * Each shape of bracket (round, square and curly) has its own stack. A stack is a linked list
+ * through the `below` array, whose links are never overwritten. So a conditional can save a whole
+ * stack by remembering just the top. */
 #include <limits.h>
 #include <stdlib.h>
 
+#include "common/array.h"
 #include "rewrite/lexer.h"
 
 enum { SHAPES = 3 };
 static const char openers[] = "([{", closers[] = ")]}";
 
 struct stack {
-    int top;   /* a token's index; 0, which is TOKEN_END, when empty */
-    int depth; /* goes below zero */
+    int top;   /* the index of the innermost opener; 0 if the stack is empty */
+    int depth; /* openers minus closers, so may be negative */
 };
 
+/* An #if that is still open. A branch is dead if its condition is a plain 0, and otherwise live. */
 struct conditional {
-    int start;
-    struct stack before[SHAPES];
-    struct stack after[SHAPES]; /* the first live branch, which the rest of the source follows */
-    unsigned uneven_before[SHAPES];
-    bool uneven[SHAPES];
+    int start;                      /* the index of the `#` of the #if */
+    struct stack before[SHAPES];    /* at the #if */
+    struct stack after[SHAPES];     /* after the first live branch; parsing resumes from here */
+    unsigned uneven_before[SHAPES]; /* the matcher's `uneven` at the #if */
+    bool uneven[SHAPES];            /* the live branches leave different numbers of brackets open */
     bool has_live_branch, has_else, branch_is_dead;
 };
 
 struct matcher {
     struct token *items;
-    int *below; /* for each opener, the one below it on its stack */
-    int *twin;  /* for one that a later branch leaves open, its equal in the first branch */
+    int *below; /* for each opener, the index of the next opener down on the stack */
+    /* For an opener that a later branch leaves open, the matching opener of the first branch. */
+    int *twin;
     struct stack stacks[SHAPES];
-    struct buffer conditionals;
-    unsigned dead;           /* how many `#if 0` are open */
-    unsigned uneven[SHAPES]; /* conditionals whose branches differ in how many they leave open */
-    bool in_macros[SHAPES];  /* some macro's are unbalanced */
-    int fault[SHAPES];       /* the first without a partner */
+    ARRAY(struct conditional) conditionals;
+    unsigned dead;              /* how many `#if 0` are open */
+    unsigned uneven[SHAPES];    /* how many uneven conditionals have been seen */
+    bool in_macros[SHAPES];     /* some macro's body has unbalanced brackets */
+    int first_unpaired[SHAPES]; /* the index of the first bracket without a partner, or 0 */
 };
 
+/* Returns the shape of `token` if `token` is a bracket in `set`, or else -1. */
 static int shape_in(const char *set, const struct token *token)
 {
     for (int shape = 0; shape < SHAPES && token->kind == TOKEN_PUNCTUATOR; shape++)
@@ -44,13 +49,14 @@ static int shape_in(const char *set, const struct token *token)
     return -1;
 }
 
-static void blame(struct matcher *matcher, int shape, int index)
+static void note_unpaired(struct matcher *matcher, int shape, int index)
 {
-    if (!matcher->dead && !matcher->fault[shape])
-        matcher->fault[shape] = index;
+    if (!matcher->dead && !matcher->first_unpaired[shape])
+        matcher->first_unpaired[shape] = index;
 }
 
-static void step(struct matcher *matcher, struct stack *stacks, int index)
+/* If token `index` is a bracket, pushes the bracket on `stacks` or pairs it with the top opener. */
+static void match_bracket(struct matcher *matcher, struct stack *stacks, int index)
 {
     struct token *token = &matcher->items[index];
     int shape = shape_in(openers, token);
@@ -67,19 +73,21 @@ static void step(struct matcher *matcher, struct stack *stacks, int index)
         if (token->in_directive)
             return;
         if (!opener)
-            blame(matcher, shape, index);
+            note_unpaired(matcher, shape, index);
+        /* A bracket of another shape that was opened inside this pair has not been closed. */
         for (int other = 0; other < SHAPES && opener && !matcher->in_macros[shape]; other++)
             if (stacks[other].top > opener)
-                blame(matcher, other, stacks[other].top);
+                note_unpaired(matcher, other, stacks[other].top);
     }
 }
 
-/* Conditionals. */
+/* ---- Conditionals. ---- */
 
 static struct conditional *innermost(const struct matcher *matcher)
 {
-    const struct buffer *all = &matcher->conditionals;
-    return all->size ? (struct conditional *)(void *)(all->data + all->size) - 1 : NULL;
+    if (!matcher->conditionals.count)
+        return NULL;
+    return &matcher->conditionals.items[matcher->conditionals.count - 1];
 }
 
 static void begin_branch(struct matcher *matcher, const struct token *keyword)
@@ -88,9 +96,11 @@ static void begin_branch(struct matcher *matcher, const struct token *keyword)
     conditional->has_else |= token_is(keyword, "else");
     conditional->branch_is_dead =
         token_is(keyword + 1, "0") && keyword[2].kind == TOKEN_DIRECTIVE_END;
-    matcher->dead += conditional->branch_is_dead;
+    if (conditional->branch_is_dead)
+        matcher->dead++;
 }
 
+/* Records what the branch has left open, and restores the stacks to their state at the #if. */
 static void end_branch(struct matcher *matcher, struct conditional *conditional)
 {
     if (conditional->branch_is_dead) {
@@ -118,7 +128,7 @@ static void begin_conditional(struct matcher *matcher, int index)
     memcpy(conditional.before, matcher->stacks, sizeof(matcher->stacks));
     memcpy(conditional.after, matcher->stacks, sizeof(matcher->stacks));
     memcpy(conditional.uneven_before, matcher->uneven, sizeof(matcher->uneven));
-    buffer_append(&matcher->conditionals, &conditional, sizeof(conditional));
+    ARRAY_PUSH(&matcher->conditionals, conditional);
 }
 
 static void end_conditional(struct matcher *matcher, struct conditional *conditional)
@@ -126,15 +136,16 @@ static void end_conditional(struct matcher *matcher, struct conditional *conditi
     if (!conditional->has_else)
         end_branch(matcher, conditional);
     memcpy(matcher->stacks, conditional->after, sizeof(matcher->stacks));
-    /* One that is uneven through another inside it, as an include guard is, does not
-     * count again. */
+    /* A conditional that is uneven only because of a conditional inside, as an include guard may
+     * be, is not counted a second time. */
     for (int shape = 0; shape < SHAPES; shape++)
         if (conditional->uneven[shape] && !matcher->dead &&
             matcher->uneven[shape] == conditional->uneven_before[shape])
             matcher->uneven[shape]++;
-    matcher->conditionals.size -= sizeof(*conditional);
+    matcher->conditionals.count--;
 }
 
+/* Acts on the directive at `index`, if that is part of a conditional. Fails with a diagnostic. */
 static bool follow_conditional(struct matcher *matcher, int index, struct diagnostics *diagnostics)
 {
     const struct token *keyword = &matcher->items[index + 1];
@@ -162,13 +173,13 @@ static bool follow_conditional(struct matcher *matcher, int index, struct diagno
     return true;
 }
 
-/* Returns the index of its end. */
+/* Pairs the brackets within the directive at `start`. Returns the index of the directive's end. */
 static int match_directive(struct matcher *matcher, int start)
 {
     struct stack stacks[SHAPES] = {0};
     int end = start;
     while (matcher->items[++end].kind != TOKEN_DIRECTIVE_END)
-        step(matcher, stacks, end);
+        match_bracket(matcher, stacks, end);
     matcher->items[start].reach = end - start;
     matcher->items[end].reach = start - end;
     for (int shape = 0; shape < SHAPES; shape++)
@@ -177,7 +188,9 @@ static int match_directive(struct matcher *matcher, int start)
     return end;
 }
 
-static bool report(struct matcher *matcher, struct diagnostics *diagnostics)
+/* Reports an open conditional, or the first bracket that certainly has no partner. Returns true if
+ * there is nothing to report. */
+static bool report_unpaired(struct matcher *matcher, struct diagnostics *diagnostics)
 {
     if (innermost(matcher)) {
         diagnose(diagnostics, SEVERITY_ERROR, matcher->items[innermost(matcher)->start].line,
@@ -186,66 +199,79 @@ static bool report(struct matcher *matcher, struct diagnostics *diagnostics)
     }
     int first = INT_MAX;
     for (int shape = 0; shape < SHAPES; shape++) {
-        blame(matcher, shape, matcher->stacks[shape].top);
+        note_unpaired(matcher, shape, matcher->stacks[shape].top);
+        /* A macro could supply the partner, and two uneven conditionals could cancel out. */
         bool is_certain = !matcher->in_macros[shape] && matcher->uneven[shape] < 2;
-        if (matcher->fault[shape] && matcher->fault[shape] < first && is_certain)
-            first = matcher->fault[shape];
+        if (matcher->first_unpaired[shape] && matcher->first_unpaired[shape] < first && is_certain)
+            first = matcher->first_unpaired[shape];
     }
     if (first == INT_MAX)
         return true;
     const struct token *token = &matcher->items[first];
+    const char *problem = "closes nothing";
+    if (shape_in(openers, token) >= 0)
+        problem = "is not closed";
     diagnose(diagnostics, SEVERITY_ERROR, token->line, "unbalanced brackets: this '%c' %s",
-             *token->text.data, shape_in(openers, token) >= 0 ? "is not closed" : "closes nothing");
+             *token->text.data, problem);
     return false;
 }
 
-static bool match(struct matcher *matcher, int count, struct diagnostics *diagnostics)
+static bool match_all(struct matcher *matcher, int count, struct diagnostics *diagnostics)
 {
     struct token *items = matcher->items;
-    const struct token *last = &items[count - (items[count].kind == TOKEN_DIRECTIVE_END)];
+    const struct token *last = &items[count];
+    if (last->kind == TOKEN_DIRECTIVE_END)
+        last--;
     bool sound = last->kind != TOKEN_UNENDED;
-    if (!sound)
-        diagnose(diagnostics, SEVERITY_ERROR, last->line, "this %s does not end",
-                 *last->text.data == '/' ? "comment" : "raw string");
+    if (!sound && *last->text.data == '/')
+        diagnose(diagnostics, SEVERITY_ERROR, last->line, "this comment does not end");
+    else if (!sound)
+        diagnose(diagnostics, SEVERITY_ERROR, last->line, "this raw string does not end");
     for (int i = 1; i <= count; i++) {
         if (items[i].kind != TOKEN_DIRECTIVE) {
-            step(matcher, matcher->stacks, i);
+            match_bracket(matcher, matcher->stacks, i);
         } else {
-            sound = sound && follow_conditional(matcher, i, diagnostics);
+            if (sound)
+                sound = follow_conditional(matcher, i, diagnostics);
             i = match_directive(matcher, i);
         }
     }
+    /* An opener that a later branch left open gets the same closer as its twin. */
     for (int i = 1; i <= count; i++) {
         int twin = matcher->twin[i];
         if (twin && !items[i].reach && twin + items[twin].reach > i)
             items[i].reach = twin + items[twin].reach - i;
     }
-    return sound && report(matcher, diagnostics);
+    if (!sound)
+        return false;
+    return report_unpaired(matcher, diagnostics);
 }
 
 bool tokens_read(struct tokens *tokens, struct span source, struct diagnostics *diagnostics)
 {
     struct lexer lexer = lexer_start(source);
     struct token token = {.text = {lexer.at, 0}, .line = 1};
-    struct buffer all = {0};
-    buffer_append(&all, &token, sizeof(token));
+    ARRAY(struct token) all = {0};
+    ARRAY_PUSH(&all, token);
     do {
         token = lexer_next(&lexer);
-        buffer_append(&all, &token, sizeof(token));
+        ARRAY_PUSH(&all, token);
     } while (token.kind != TOKEN_END && !all.failed);
 
-    size_t total = all.size / sizeof(token);
-    int *links = all.failed || total > INT_MAX ? NULL : calloc(total, 2 * sizeof(*links));
+    size_t total = all.count;
+    int *links = NULL; /* holds both `below` and `twin` */
+    if (!all.failed && total <= INT_MAX)
+        links = calloc(total, 2 * sizeof(*links));
     if (!links) {
-        buffer_free(&all);
+        ARRAY_FREE(&all);
         *tokens = (struct tokens){0};
         diagnose(diagnostics, SEVERITY_ERROR, 0, "out of memory");
         return false;
     }
-    struct matcher matcher = {.items = (void *)all.data, .below = links, .twin = links + total};
+    struct matcher matcher = {.items = all.items, .below = links, .twin = links + total};
     *tokens = (struct tokens){matcher.items + 1, total - 2};
-    bool ok = match(&matcher, (int)tokens->count, diagnostics);
-    buffer_free(&matcher.conditionals);
+    bool ok = match_all(&matcher, (int)tokens->count, diagnostics);
+    ARRAY_FREE(&matcher.conditionals);
     free(links);
     return ok;
 }

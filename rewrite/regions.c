@@ -1,41 +1,37 @@
 #include "rewrite/regions.h"
 
 #define NONE SIZE_MAX
-/* How many #line directives in a row may lie in skipped regions, and the next still be followed. */
+/* How many #line directives to search for the cause of a jump. The earlier directives may lie in
+ * skipped regions. */
 enum { LINE_LOOKAHEAD = 8 };
 
 enum role { ROLE_IF, ROLE_ELIF, ROLE_ELSE, ROLE_ENDIF, ROLE_LINE, ROLE_OTHER };
 
-/* These refer to each other by their indexes. */
-struct directive {
+/* A conditional or #line directive. Directives refer to each other by index in
+ * `regions->directives`, with NONE for no directive. */
+struct region_directive {
     enum role role;
     struct span text;
     unsigned line, last_line;
     unsigned target;    /* the number that a #line gives */
-    size_t parent;      /* the branch that holds its conditional */
-    size_t first, next; /* its conditional's #if, and the directive that ends its branch */
+    size_t parent;      /* the branch that encloses this conditional */
+    size_t first, next; /* this conditional's #if, and the directive that ends this branch */
     size_t next_line;   /* the first #line from here on */
-    struct place shown; /* where a compiler would say that it is */
+    struct place shown; /* the place that a compiler would report, after any #line */
     bool taken;
 };
 
-struct file {
+struct region_file {
     struct span name;
-    size_t first, end; /* its directives */
+    size_t first, end; /* the range of the file's directives */
 };
 
-/* One inclusion of a file. That of a toolkit's has no directives. */
+/* An inclusion of a file. For a toolkit's header, the range of directives is empty. */
 struct visit {
-    size_t cursor, end;
-    unsigned shift;     /* from a line of the transcript to one of the file, after a #line */
+    size_t cursor, end; /* the directives that have yet to be replayed */
+    unsigned shift;     /* after a #line: add this to a transcript's line to get the file's line */
     struct place place; /* of the latest step */
 };
-
-static struct directive *directives_of(const struct regions *regions, size_t *count)
-{
-    *count = regions->directives.size / sizeof(struct directive);
-    return (void *)regions->directives.data;
-}
 
 static enum role role_of(const struct token *keyword)
 {
@@ -48,13 +44,15 @@ static enum role role_of(const struct token *keyword)
     for (size_t i = 0; i < COUNT_OF(roles); i++)
         if (token_is(keyword, roles[i].keyword))
             return roles[i].role;
-    return keyword->kind == TOKEN_NUMBER ? ROLE_LINE : ROLE_OTHER;
+    if (keyword->kind == TOKEN_NUMBER)
+        return ROLE_LINE; /* as in `# 12 "file"` */
+    return ROLE_OTHER;
 }
 
-static struct directive read_directive(struct lexer *lexer, const struct token *hash)
+static struct region_directive read_directive(struct lexer *lexer, const struct token *hash)
 {
     struct token token = lexer_next(lexer);
-    struct directive directive = {.role = role_of(&token), .line = hash->line, .next = NONE};
+    struct region_directive directive = {.role = role_of(&token), .line = hash->line, .next = NONE};
     for (; token.kind != TOKEN_DIRECTIVE_END; token = lexer_next(lexer))
         if (token.kind == TOKEN_NUMBER && !directive.target)
             directive.target = (unsigned)token_number(&token, 10);
@@ -63,65 +61,85 @@ static struct directive read_directive(struct lexer *lexer, const struct token *
     return directive;
 }
 
-static struct file read_file(struct regions *regions, struct span name, struct span text)
+/* Adds `directive` to `regions`. `*open` is the directive that begins the innermost open branch,
+ * and is updated. An #elif, #else or #endif that has no #if is dropped. */
+static void add_directive(struct regions *regions, struct region_directive directive, size_t *open)
 {
-    struct file file = {.name = name};
-    struct directive *all = directives_of(regions, &file.first);
+    size_t index = regions->directives.count;
+    bool ends_branch = directive.role != ROLE_IF && directive.role != ROLE_LINE;
+    if (ends_branch && *open == NONE)
+        return;
+    directive.parent = *open;
+    directive.first = index;
+    if (ends_branch) {
+        directive.parent = regions->directives.items[*open].parent;
+        directive.first = regions->directives.items[*open].first;
+    }
+    ARRAY_PUSH(&regions->directives, directive);
+    if (regions->directives.failed)
+        return;
+    if (ends_branch)
+        regions->directives.items[*open].next = index;
+    if (directive.role == ROLE_ENDIF)
+        *open = directive.parent;
+    else if (directive.role != ROLE_LINE)
+        *open = index;
+}
+
+/* Adds the file with this `text`, and its directives, to `regions`. */
+static struct region_file read_file(struct regions *regions, struct span name, struct span text)
+{
+    struct region_file file = {.name = name, .first = regions->directives.count};
     struct lexer lexer = lexer_start(text);
     size_t open = NONE;
-    file.end = file.first;
     for (struct token token; (token = lexer_next(&lexer)).kind != TOKEN_END;) {
         if (token.kind != TOKEN_DIRECTIVE)
             continue;
-        struct directive found = read_directive(&lexer, &token);
-        bool continues = found.role != ROLE_IF && found.role != ROLE_LINE;
-        if (found.role == ROLE_OTHER || (continues && open == NONE))
-            continue;
-        found.parent = continues ? all[open].parent : open;
-        found.first = continues ? all[open].first : file.end;
-        buffer_append(&regions->directives, &found, sizeof found);
-        if (regions->directives.failed)
-            break;
-        all = directives_of(regions, &file.end);
-        if (continues)
-            all[open].next = file.end - 1;
-        if (found.role != ROLE_LINE)
-            open = found.role == ROLE_ENDIF ? found.parent : file.end - 1;
+        struct region_directive directive = read_directive(&lexer, &token);
+        if (directive.role != ROLE_OTHER)
+            add_directive(regions, directive, &open);
     }
-    for (size_t i = file.end, next = NONE; i-- > file.first;)
-        all[i].next_line = next = all[i].role == ROLE_LINE ? i : next;
-    buffer_append(&regions->files, &file, sizeof file);
+    file.end = regions->directives.count;
+    for (size_t i = file.end, next_line = NONE; i-- > file.first;) {
+        if (regions->directives.items[i].role == ROLE_LINE)
+            next_line = i;
+        regions->directives.items[i].next_line = next_line;
+    }
+    ARRAY_PUSH(&regions->files, file);
     return file;
 }
 
-static struct file find_header(struct regions *regions, struct place place,
-                               const struct transcript *transcript, header_reader *read)
+/* Returns the header at `place`, which is read on its first inclusion. */
+static struct region_file find_header(struct regions *regions, struct place place,
+                                      const struct transcript *transcript, header_reader *read)
 {
-    const struct file *files = (void *)regions->files.data;
-    for (size_t i = regions->files.size / sizeof *files; i-- > 0;)
-        if (span_equal(files[i].name, place.file))
-            return files[i];
+    for (size_t i = regions->files.count; i-- > 0;)
+        if (span_equal(regions->files.items[i].name, place.file))
+            return regions->files.items[i];
     struct buffer scratch = {0};
     struct span text = read(transcript->context, place_path(place, &scratch));
     buffer_free(&scratch);
     return read_file(regions, place.file, text);
 }
 
-/* Replays the directives that come before `line` of the file. If `printed`, that line is in the
- * transcript, and so its branch needs no asking: the replay would seek a __has_include("x") in
- * another directory. */
+/* Appends to `replay` the directives of `visit` that come before `line`. `printed` says that the
+ * line is in the transcript. The branch around the line is then known to be taken, and its
+ * condition is replaced by 1, because the replay would look for a __has_include("x") in a different
+ * directory. */
 static void replay_up_to(struct regions *regions, struct buffer *replay, struct visit *visit,
                          unsigned line, bool printed)
 {
-    struct directive *all = directives_of(regions, &(size_t){0});
+    struct region_directive *all = regions->directives.items;
     for (; visit->cursor < visit->end && all[visit->cursor].line < line; visit->cursor++) {
-        struct directive *directive = &all[visit->cursor];
+        struct region_directive *directive = &all[visit->cursor];
         directive->shown = (struct place){visit->place.file, directive->line - visit->shift};
         if (directive->role == ROLE_LINE)
             continue;
-        if (printed && directive->role <= ROLE_ELIF && directive->next != NONE &&
-            all[directive->next].line > line)
-            buffer_printf(replay, "#%s 1\n", directive->role == ROLE_IF ? "if" : "elif");
+        bool is_taken = printed && directive->next != NONE && all[directive->next].line > line;
+        if (is_taken && directive->role == ROLE_IF)
+            buffer_printf(replay, "#if 1\n");
+        else if (is_taken && directive->role == ROLE_ELIF)
+            buffer_printf(replay, "#elif 1\n");
         else
             buffer_printf(replay, "%.*s\n", SPAN_ARG(directive->text));
         if (directive->role != ROLE_ENDIF)
@@ -129,11 +147,12 @@ static void replay_up_to(struct regions *regions, struct buffer *replay, struct 
     }
 }
 
-/* A mark within a file may be the doing of a #line there. */
+/* Handles a line mark that stays within a file. If a #line in the file has caused the mark, replays
+ * up to that #line, and adjusts `visit->shift`. */
 static void follow_jump(struct regions *regions, struct buffer *replay, struct visit *visit,
                         struct place to)
 {
-    const struct directive *all = directives_of(regions, &(size_t){0});
+    const struct region_directive *all = regions->directives.items;
     bool stays = to.line == visit->place.line && span_equal(to.file, visit->place.file);
     size_t i = visit->cursor;
     for (int tries = 0; tries < LINE_LOOKAHEAD && !stays; tries++, i++) {
@@ -147,7 +166,8 @@ static void follow_jump(struct regions *regions, struct buffer *replay, struct v
     }
 }
 
-/* The replay starts with what the options define, and the first run did not. */
+/* Appends an #undef for every macro that the transcript `text` defines. The second run starts with
+ * the options' macros already defined, but the replay must start where the transcript does. */
 static void undefine_all(struct buffer *replay, struct span text)
 {
     struct linemarks reader = linemarks_start(&(struct transcript){.text = text});
@@ -162,19 +182,19 @@ void regions_replay(struct regions *regions, struct buffer *replay, struct span 
 {
     undefine_all(replay, transcript->text);
     struct linemarks reader = linemarks_start(transcript);
-    struct buffer outer = {0}; /* the visits that have been interrupted */
+    ARRAY(struct visit) outer = {0}; /* the visits that an #include has interrupted */
     struct visit visit = {.end = read_file(regions, (struct span){0}, source).end};
     bool was_own = false;
     for (struct step step; (step = linemarks_next(&reader)).kind != STEP_END && !outer.failed;) {
         if (step.kind == STEP_ENTER) {
-            buffer_append(&outer, &visit, sizeof visit);
-            struct file file =
-                step.own ? find_header(regions, step.place, transcript, read) : (struct file){0};
+            ARRAY_PUSH(&outer, visit);
+            struct region_file file = {0};
+            if (step.own)
+                file = find_header(regions, step.place, transcript, read);
             visit = (struct visit){.cursor = file.first, .end = file.end};
-        } else if (step.kind == STEP_LEAVE && outer.size) {
+        } else if (step.kind == STEP_LEAVE && outer.count) {
             replay_up_to(regions, replay, &visit, UINT32_MAX, false);
-            outer.size -= sizeof visit;
-            memcpy(&visit, outer.data + outer.size, sizeof visit);
+            visit = outer.items[--outer.count];
         } else if (step.kind == STEP_JUMP && step.own && was_own) {
             follow_jump(regions, replay, &visit, step.place);
         } else if (step.kind != STEP_JUMP && step.own) {
@@ -188,11 +208,11 @@ void regions_replay(struct regions *regions, struct buffer *replay, struct span 
     replay_up_to(regions, replay, &visit, UINT32_MAX, false);
     replay->failed |= !linemarks_finish(&reader) || outer.failed || regions->files.failed ||
                       regions->directives.failed;
-    buffer_free(&outer);
+    ARRAY_FREE(&outer);
 }
 
-/* On one line, without comments. */
-static void print_directive(struct buffer *out, const struct directive *directive)
+/* Appends `directive` on a single line, without comments. */
+static void print_directive(struct buffer *out, const struct region_directive *directive)
 {
     struct lexer lexer = lexer_start(directive->text);
     struct token token;
@@ -205,26 +225,30 @@ static void print_directive(struct buffer *out, const struct directive *directiv
 
 void regions_list(struct regions *regions, struct buffer *out, struct span replayed)
 {
-    size_t count;
-    struct directive *all = directives_of(regions, &count);
+    size_t count = regions->directives.count;
+    struct region_directive *all = regions->directives.items;
     struct linemarks reader = linemarks_start(&(struct transcript){.text = replayed});
     for (struct step step; (step = linemarks_next(&reader)).kind != STEP_END;) {
-        size_t index = step.kind == STEP_TOKEN && step.token.kind == TOKEN_NUMBER && !step.depth
-                           ? token_number(&step.token, 10)
-                           : NONE;
+        if (step.kind != STEP_TOKEN || step.token.kind != TOKEN_NUMBER || step.depth)
+            continue;
+        size_t index = token_number(&step.token, 10);
         if (index < count)
             all[index].taken = true;
     }
     for (size_t i = 0; i < count; i++) {
-        const struct directive *branch = &all[i];
+        const struct region_directive *branch = &all[i];
         if (branch->taken || branch->next == NONE ||
             (branch->parent != NONE && !all[branch->parent].taken))
             continue;
         struct span path = place_path(branch->shown, &reader.path);
-        buffer_printf(out, "%.*s:%u-%u: %s", SPAN_ARG(path), branch->shown.line,
-                      branch->shown.line + all[branch->next].line - branch->line,
-                      branch->role == ROLE_ELSE ? "#else of " : "");
-        print_directive(out, branch->role == ROLE_ELSE ? &all[branch->first] : branch);
+        buffer_printf(out, "%.*s:%u-%u: ", SPAN_ARG(path), branch->shown.line,
+                      branch->shown.line + all[branch->next].line - branch->line);
+        if (branch->role == ROLE_ELSE) {
+            buffer_printf(out, "#else of ");
+            print_directive(out, &all[branch->first]);
+        } else {
+            print_directive(out, branch);
+        }
         buffer_append(out, "\n", 1);
     }
     out->failed |= !linemarks_finish(&reader);
@@ -232,6 +256,6 @@ void regions_list(struct regions *regions, struct buffer *out, struct span repla
 
 void regions_free(struct regions *regions)
 {
-    buffer_free(&regions->files);
-    buffer_free(&regions->directives);
+    ARRAY_FREE(&regions->files);
+    ARRAY_FREE(&regions->directives);
 }

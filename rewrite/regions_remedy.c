@@ -1,5 +1,6 @@
-/* Guesses the -D options that satisfy a condition. It reads the common shapes only, such as
- * `defined(A) && B >= 2`, and takes the first of several alternatives. */
+/* Guesses the -D options that satisfy a preprocessor condition. Only common shapes are understood,
+ * such as `defined(A) && B >= 2`. Of several alternatives, the first that options can satisfy is
+ * chosen. */
 #include <ctype.h>
 
 #include "rewrite/regions.h"
@@ -10,7 +11,8 @@ static bool is_reserved(struct span name)
            (name.data[1] == '_' || isupper((unsigned char)name.data[1]));
 }
 
-/* Appends the value that a comparison after the name asks for, if one follows. */
+/* If a comparison comes next in `lexer`, consumes the comparison and appends "=VALUE" with a value
+ * that satisfies it. */
 static void append_value(struct buffer *out, struct lexer *lexer)
 {
     struct lexer ahead = *lexer;
@@ -27,33 +29,42 @@ static void append_value(struct buffer *out, struct lexer *lexer)
 
 void regions_remedy(struct buffer *out, struct span condition)
 {
-    struct span otherwise = span_of("#else of ");
-    bool inverted = span_starts(condition, otherwise);
-    struct lexer lexer = lexer_start(span_from(condition, inverted ? otherwise.size : 0));
-    lexer_next(&lexer);
+    /* For an #else, the condition has to be made false. */
+    struct span else_prefix = span_of("#else of ");
+    bool inverted = span_starts(condition, else_prefix);
+    const char *between_alternatives = "||";
+    if (inverted) {
+        condition = span_from(condition, else_prefix.size);
+        between_alternatives = "&&";
+    }
+    struct lexer lexer = lexer_start(condition);
+    lexer_next(&lexer); /* the `#` */
     struct token token = lexer_next(&lexer);
     bool negated = token_is(&token, "ifndef") || token_is(&token, "elifndef");
-    bool hopeless = false;
+    bool needs_reserved_macro = false;
     struct buffer options = {0};
     while ((token = lexer_next(&lexer)).in_directive) {
-        if (token_is(&token, inverted ? "&&" : "||")) {
-            if (options.size && !hopeless)
+        if (token_is(&token, between_alternatives)) {
+            if (options.size && !needs_reserved_macro)
                 break;
             buffer_consume(&options, options.size);
-            hopeless = false;
+            needs_reserved_macro = false;
         }
-        negated ^= token_is(&token, "!");
+        if (token_is(&token, "!"))
+            negated = !negated;
         if (token.kind != TOKEN_NAME || token_is(&token, "defined"))
             continue;
         if (negated == inverted && is_reserved(token.text)) {
-            hopeless = true;
+            needs_reserved_macro = true;
         } else if (negated == inverted) {
-            buffer_printf(&options, "%s-D%.*s", options.size ? " " : "", SPAN_ARG(token.text));
+            if (options.size)
+                buffer_append(&options, " ", 1);
+            buffer_printf(&options, "-D%.*s", SPAN_ARG(token.text));
             append_value(&options, &lexer);
         }
         negated = false;
     }
-    if (!hopeless)
+    if (!needs_reserved_macro)
         buffer_append(out, options.data, options.size);
     buffer_free(&options);
 }

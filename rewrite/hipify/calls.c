@@ -1,10 +1,12 @@
-/* Calls of functions whose counterparts in HIP take other arguments. Each is adapted, or draws a
- * warning. tests/e2e/test_hipify_names.py finds them, by compiling a call of every function. */
+/* Handles calls of functions whose HIP counterparts take different arguments. Each such call is
+ * adapted, or draws a warning. tests/e2e/test_hipify_names.py finds these functions by compiling a
+ * call of every function in the table. */
 #include "rewrite/hipify/pass.h"
 
 enum { ARGUMENT_LIMIT = 16 };
 
-/* HIP lacks CUDA's overload for this argument, or its const. */
+/* Arguments that need a cast, because HIP lacks CUDA's overload or CUDA's const. `place` counts
+ * from 0, and `opening` is the cast up to its open parenthesis. */
 static const struct {
     const char *function;
     size_t place;
@@ -26,7 +28,8 @@ static const struct {
     {"nvrtcCreateProgram", 5, "(const char **)("},
 };
 
-/* With this many arguments, the call is of another function; or of none, if that is NULL. */
+/* A call with `count` arguments needs the HIP function `instead`. NULL means that HIP has no such
+ * function. */
 static const struct {
     const char *function;
     size_t count;
@@ -38,7 +41,7 @@ static const struct {
     {"cudaGraphExecUpdate", 3, NULL},
     {"cuGraphExecUpdate", 3, NULL},
     {"cuCtxCreate", 4, NULL},
-    /* CUDA 13 has added the data of a graph's edges. */
+    /* CUDA 13 added an argument for the data of a graph's edges. */
     {"cudaGraphAddDependencies", 5, NULL},
     {"cuGraphAddDependencies", 5, NULL},
     {"cudaGraphRemoveDependencies", 5, NULL},
@@ -54,33 +57,40 @@ static const struct {
     {"cudaGraphAddNode", 6, NULL},
 };
 
-/* For these the number of arguments does not tell. */
-static const char *const unlike[] = {"cudaMemAdvise",
-                                     "cudaMemPrefetchAsync",
-                                     "cudaStreamGetCaptureInfo",
-                                     "cuMemAdvise",
-                                     "cuMemPrefetchAsync",
-                                     "cuStreamGetCaptureInfo",
-                                     NULL};
+/* Functions whose arguments differ in ways that the number of arguments does not reveal. */
+static const char *const always_warned[] = {"cudaMemAdvise",
+                                            "cudaMemPrefetchAsync",
+                                            "cudaStreamGetCaptureInfo",
+                                            "cuMemAdvise",
+                                            "cuMemPrefetchAsync",
+                                            "cuStreamGetCaptureInfo",
+                                            NULL};
 
-/* The `>` that ends the template arguments at `open`, as in k<T, 2>; or else `open` itself. */
+/* Returns the `>` that ends the template arguments at `open`, as in k<T, 2>. Returns `open` if that
+ * `<` is a comparison. */
 static const struct token *skip_template_arguments(const struct token *open,
                                                    const struct token *close)
 {
     int depth = 0;
     for (const struct token *token = open; token < close && token - open < SEARCH_LIMIT; token++) {
-        if (token_among(token, "< > >>"))
-            depth += *token->text.data == '<' ? 1 : -(int)token->text.size;
-        if (depth <= 0)
-            return token_among(token + 1, ", ) ( ::") ? token : open;
-        token += token->reach > 0 ? token->reach : 0;
+        if (token_is(token, "<"))
+            depth++;
+        else if (token_among(token, "> >>"))
+            depth -= (int)token->text.size;
+        if (depth <= 0) {
+            if (token_among(token + 1, ", ) ( ::"))
+                return token;
+            return open;
+        }
+        token = token_group_end(token);
     }
     return open;
 }
 
-/* Fills in the `(` and the `,` or `)` after each argument, and returns how many arguments there
- * are. */
-static size_t split(const struct token *open, const struct token *bounds[ARGUMENT_LIMIT + 1])
+/* Fills `bounds` with the call's `(`, followed by the `,` or `)` after each argument. Returns the
+ * number of arguments. */
+static size_t split_arguments(const struct token *open,
+                              const struct token *bounds[ARGUMENT_LIMIT + 1])
 {
     const struct token *close = token_partner(open);
     size_t count = 0;
@@ -91,13 +101,14 @@ static size_t split(const struct token *open, const struct token *bounds[ARGUMEN
             bounds[++count] = token;
         else if (token_is(token, "<") && token[-1].kind == TOKEN_NAME)
             token = skip_template_arguments(token, close);
-        else if (token->reach > 0)
-            token += token->reach;
+        else
+            token = token_group_end(token);
     }
     bounds[++count] = close;
     return count;
 }
 
+/* Whether the argument that starts at `first` is already cast, is a null pointer, or is empty. */
 static bool needs_no_cast(const struct token *first)
 {
     return (token_is(first, "(") && token_among(first + 1, "const void")) ||
@@ -109,7 +120,7 @@ static void warn(struct pass *pass, const struct token *name)
     pass_warn(pass, TOPIC_NAME, name, "may take other arguments in HIP; check this use");
 }
 
-static bool is_listed(const struct token *name)
+static bool has_cast_or_overload(const struct token *name)
 {
     for (size_t i = 0; i < COUNT_OF(casts); i++)
         if (token_is(name, casts[i].function))
@@ -122,12 +133,12 @@ static bool is_listed(const struct token *name)
 
 void calls_visit(struct pass *pass, const struct token *name)
 {
-    if (token_is_any(name, unlike))
+    if (token_is_any(name, always_warned))
         warn(pass, name);
-    if (!token_is(name + 1, "(") || name[1].reach <= 0 || !is_listed(name))
+    if (!token_is(name + 1, "(") || name[1].reach <= 0 || !has_cast_or_overload(name))
         return;
     const struct token *bounds[ARGUMENT_LIMIT + 1];
-    size_t count = split(name + 1, bounds);
+    size_t count = split_arguments(name + 1, bounds);
     for (size_t i = 0; i < COUNT_OF(casts); i++) {
         size_t place = casts[i].place;
         if (!token_is(name, casts[i].function))

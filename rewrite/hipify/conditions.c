@@ -1,8 +1,10 @@
-/* The macros by which a source asks which compiler is reading it, and for which side. */
+/* Translates the macros by which a source asks which compiler is reading it, and whether for the
+ * host or the device. */
 #include "rewrite/hipify/pass.h"
 
 /* ---- __CUDA_ARCH__, which says both "this is device code" and "for this GPU". ---- */
 
+/* Whether this use of __CUDA_ARCH__ tests only that the macro is defined or nonzero. */
 static bool asks_only_whether_defined(const struct pass *pass, const struct token *name)
 {
     const struct token *before = name - 1, *after = name + 1;
@@ -19,8 +21,9 @@ static bool asks_only_whether_defined(const struct pass *pass, const struct toke
            (after->kind == TOKEN_DIRECTIVE_END || token_among(after, ") && ||"));
 }
 
-/* A condition that tests the value is left whole. Translating half of `defined(__CUDA_ARCH__) &&
- * __CUDA_ARCH__ < 600` would make every AMD GPU look like the oldest of NVIDIA's. */
+/* A condition that tests the macro's value is left entirely alone. Translating half of
+ * `defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 600` would make every AMD GPU look like NVIDIA's
+ * oldest. */
 void conditions_visit_architecture(struct pass *pass, const struct token *first,
                                    const struct token *last)
 {
@@ -39,6 +42,7 @@ void conditions_visit_architecture(struct pass *pass, const struct token *first,
 
 /* ---- Conditionals that have a branch for each vendor. ---- */
 
+/* Whether `hash` opens an #if or #elif that tests a macro of HIP's. */
 static bool asks_for_hip(const struct token *hash)
 {
     if (hash->kind != TOKEN_DIRECTIVE ||
@@ -51,6 +55,7 @@ static bool asks_for_hip(const struct token *hash)
     return false;
 }
 
+/* Marks CUDA's macros in the directive at `hash` as not to be translated, unless negated. */
 static void keep_tests_for_cuda(struct pass *pass, const struct token *hash)
 {
     for (const struct token *token = hash; token->kind != TOKEN_DIRECTIVE_END; token++) {
@@ -64,25 +69,31 @@ static void keep_tests_for_cuda(struct pass *pass, const struct token *hash)
 }
 
 /* Translating `#ifdef __CUDACC__` above an `#elif defined(__HIPCC__)` would give an AMD GPU the
- * branch that was written for NVIDIA's. The walk is backwards, so that it meets HIP's first. */
+ * branch that was written for NVIDIA. This walk goes backwards, so as to meet HIP's branch
+ * first. */
 void conditions_keep_hip_branches(struct pass *pass)
 {
-    struct buffer open = {0}; /* a byte for each conditional: whether a later branch is HIP's */
+    ARRAY(bool) open = {0}; /* for each open conditional: whether a later branch is HIP's */
     for (size_t i = pass->tokens.count; i--;) {
         const struct token *hash = &pass->tokens.items[i], *keyword = hash + 1;
         if (hash->kind != TOKEN_DIRECTIVE)
             continue;
         if (token_is(keyword, "endif")) {
-            buffer_append(&open, "", 1);
-        } else if (open.size &&
+            ARRAY_PUSH(&open, false);
+        } else if (open.count &&
                    token_among(keyword, "if ifdef ifndef elif elifdef elifndef else")) {
-            if (open.data[open.size - 1])
+            /* An #else is HIP's branch if a test for HIP follows directly. */
+            const struct token *test = hash;
+            if (token_is(keyword, "else"))
+                test = token_partner(hash) + 1;
+            if (open.items[open.count - 1])
                 keep_tests_for_cuda(pass, hash);
-            else if (asks_for_hip(token_is(keyword, "else") ? token_partner(hash) + 1 : hash))
-                open.data[open.size - 1] = 1;
-            open.size -= token_among(keyword, "if ifdef ifndef");
+            else if (asks_for_hip(test))
+                open.items[open.count - 1] = true;
+            if (token_among(keyword, "if ifdef ifndef"))
+                open.count--;
         }
     }
     pass->changes.failed |= open.failed;
-    buffer_free(&open);
+    ARRAY_FREE(&open);
 }

@@ -1,7 +1,7 @@
-/* Finds code that takes a warp to have 32 lanes, where gfx9 has 64.
+/* Warns about code that assumes a warp of 32 lanes, where gfx9 has 64, and widens full lane masks.
  *
- * No one can know that from tokens alone. These are the usual signs; docs/reference/hipify.md lists
- * them. */
+ * Tokens alone cannot prove the assumption, so this file looks for the usual signs.
+ * docs/reference/hipify.md lists the signs. */
 #include <strings.h>
 
 #include "rewrite/hipify/pass.h"
@@ -13,6 +13,7 @@ static const char shuffles[] = "__shfl_sync __shfl_up_sync __shfl_down_sync __sh
 static const char votes[] = "__all_sync __any_sync __uni_sync __all __any __reduce_add_sync "
                             "__reduce_min_sync __reduce_max_sync __reduce_and_sync "
                             "__reduce_or_sync __reduce_xor_sync";
+/* Functions that return a bit for each lane. */
 static const char lane_sets[] =
     "__ballot_sync __ballot __activemask __match_any_sync __match_all_sync";
 static const char full_masks[] =
@@ -25,8 +26,8 @@ static bool is_warp_call(const struct token *token)
             token_among(token, lane_sets) || token_is(token, "__syncwarp"));
 }
 
-/* `word` is in lower case, and the name in any. */
-static bool has_word(const struct token *name, const char *word)
+/* Whether `name` contains `word`, in any case. `word` must be in lower case. */
+static bool contains_word(const struct token *name, const char *word)
 {
     size_t size = strlen(word);
     for (size_t i = 0; i + size <= name->text.size; i++)
@@ -35,11 +36,13 @@ static bool has_word(const struct token *name, const char *word)
     return false;
 }
 
-/* As WARP_SIZE and laneId do, but not WARPS_PER_BLOCK or plane. */
-static bool speaks_of_lanes(const struct token *name)
+/* Whether `name` is about warps or lanes, like WARP_SIZE and laneId, but unlike WARPS_PER_BLOCK or
+ * plane. */
+static bool is_lane_name(const struct token *name)
 {
-    return (has_word(name, "warp") && (!has_word(name, "warps") || has_word(name, "warpsize"))) ||
-           (has_word(name, "lane") && !has_word(name, "plane"));
+    return (contains_word(name, "warp") &&
+            (!contains_word(name, "warps") || contains_word(name, "warpsize"))) ||
+           (contains_word(name, "lane") && !contains_word(name, "plane"));
 }
 
 static bool is_number(const struct token *token, const char *spellings)
@@ -61,11 +64,14 @@ static struct mentions mentions_in(const struct token *token, const struct token
     return mentions;
 }
 
+/* Returns the mentions of the macro or function that contains `token`. */
 static struct mentions mentions_around(const struct lanes *lanes, const struct token *token)
 {
     if (token->in_directive)
         return lanes->macro;
-    return token < lanes->function_end ? lanes->function : (struct mentions){0};
+    if (token < lanes->function_end)
+        return lanes->function;
+    return (struct mentions){0};
 }
 
 struct lanes lanes_start(const struct pass *pass)
@@ -78,10 +84,11 @@ struct lanes lanes_start(const struct pass *pass)
                           .loop_end = pass->tokens.items};
 }
 
-/* for (int d = 16; d > 0; d /= 2) and for (int d = 1; d < 32; d *= 2). */
+/* Records the end of the loop at `keyword`, if the loop looks like a reduction over 32 lanes: `for
+ * (int d = 16; d > 0; d /= 2)` or `for (int d = 1; d < 32; d *= 2)`. */
 static void visit_loop(struct lanes *lanes, const struct token *keyword)
 {
-    const struct token *close = token_is(keyword + 1, "(") ? token_partner(keyword + 1) : NULL;
+    const struct token *close = token_closing_parenthesis(keyword + 1);
     bool counts_lanes = false;
     for (const struct token *token = keyword; close && token < close && token - keyword < 32;
          token++)
@@ -95,10 +102,12 @@ static void visit_loop(struct lanes *lanes, const struct token *keyword)
     else
         while (end->kind != TOKEN_END && end - close < SEARCH_LIMIT && !token_is(end, ";"))
             end++;
-    lanes->loop_end = end > lanes->loop_end ? end : lanes->loop_end;
+    if (end > lanes->loop_end)
+        lanes->loop_end = end;
 }
 
-/* Returns how many there are, and the last one's first token. */
+/* Returns the number of arguments after the `(` at `open`, and sets `*last` to the first token of
+ * the last argument. */
 static int count_arguments(const struct token *open, const struct token **last)
 {
     int count = 1;
@@ -108,7 +117,7 @@ static int count_arguments(const struct token *open, const struct token **last)
             *last = token + 1;
             count++;
         }
-        token += token->reach > 0 ? token->reach : 0;
+        token = token_group_end(token);
     }
     return count;
 }
@@ -120,13 +129,17 @@ static void visit_warp_call(struct pass *pass, struct lanes *lanes, const struct
     bool has_literal_mask =
         takes_mask && mask->kind == TOKEN_NUMBER && token_among(mask + 1, ", )");
     bool is_full = has_literal_mask && token_among(mask, full_masks);
-    if (is_full) /* it means every lane, and HIP takes nothing narrower */
+    /* A full mask means every lane, and HIP accepts only a 64-bit mask. */
+    if (is_full)
         pass_change(pass, mask)->instead = "0xffffffffffffffffull";
     if (pass->options.has_32_lanes)
         return;
 
     int count = count_arguments(name + 1, &last);
-    bool adapts = mentions_around(lanes, name).warp_size;
+    if (takes_mask)
+        count--;
+    bool has_width = count >= 3; /* a shuffle takes a value, a lane, and optionally a width */
+    bool uses_warp_size = mentions_around(lanes, name).warp_size;
     bool is_shuffle = token_among(name, shuffles);
     if (has_literal_mask && !is_full && mask->text.size <= strlen("0x0000ffffU"))
         pass_warn(pass, TOPIC_LANES, name, "has a mask for 32 lanes, but this target has 64");
@@ -134,24 +147,28 @@ static void visit_warp_call(struct pass *pass, struct lanes *lanes, const struct
         pass_warn(pass, TOPIC_LANES, name,
                   "gives a bit for each of 64 lanes on this target, not 32; keep it in an unsigned "
                   "long long");
-    else if (is_shuffle && count < 3 + takes_mask &&
-             (!adapts || name < lanes->loop_end || is_number(last, SIXTEEN " " THIRTY_ONE)))
+    else if (is_shuffle && !has_width &&
+             (!uses_warp_size || name < lanes->loop_end || is_number(last, SIXTEEN " " THIRTY_ONE)))
         pass_warn(pass, TOPIC_LANES, name,
                   "spans 64 lanes on this target, not 32; use warpSize, or pass a width of 32");
-    else if (token_among(name, votes) && !adapts)
+    else if (token_among(name, votes) && !uses_warp_size)
         pass_warn(pass, TOPIC_LANES, name, "spans 64 lanes on this target, not 32; use warpSize");
 }
 
+/* Warns about a 32 that is given a name such as WARP_SIZE, and about `% 32`, `/ 32`, `& 31` or `>>
+ * 5` applied to a thread's index. */
 static void visit_number(struct pass *pass, const struct lanes *lanes, const struct token *number)
 {
     const struct token *sign = number - 1;
     if (sign->kind == TOKEN_END || !token_among(number, "5 5u " THIRTY_ONE " " THIRTY_TWO))
         return;
-    const struct token *name = sign - (number != pass->body);
+    const struct token *name = sign;
+    if (number != pass->body)
+        name--;
     bool is_macro =
         pass->body && (number == pass->body || (sign == pass->body && token_is(sign, "(")));
     if (is_number(number, THIRTY_TWO) && (is_macro || token_among(sign, "= == {")) &&
-        name->kind == TOKEN_NAME && speaks_of_lanes(name))
+        name->kind == TOKEN_NAME && is_lane_name(name))
         pass_warn(pass, TOPIC_LANES, name, "takes a warp to have 32 lanes" ON_64);
 
     bool splits = (token_among(sign, "% /") && is_number(number, THIRTY_TWO)) ||
@@ -164,11 +181,12 @@ static void visit_number(struct pass *pass, const struct lanes *lanes, const str
         pass_warn(pass, TOPIC_LANES, number, "splits threads into warps of 32 lanes" ON_64);
 }
 
-/* __popc(ballot), and 1u << lane. */
+/* Whether `token` starts a 32-bit operation that is typical for a set of lanes, such as
+ * __popc(ballot) or 1u << lane. */
 static bool works_on_32_bits(const struct token *token)
 {
     return (token_is(token + 1, "(") && token_among(token, "__popc __ffs __clz __brev __fns")) ||
-           (is_number(token, "1 1u 1U") && token_is(token + 1, "<<") && speaks_of_lanes(token + 2));
+           (is_number(token, "1 1u 1U") && token_is(token + 1, "<<") && is_lane_name(token + 2));
 }
 
 void lanes_visit(struct pass *pass, struct lanes *lanes, const struct token *token)
@@ -183,7 +201,7 @@ void lanes_visit(struct pass *pass, struct lanes *lanes, const struct token *tok
                   "__ffsll, 1ull and the like");
     if (token->kind == TOKEN_NAME) {
         lanes->names_lanes |=
-            (token + 1 == pass->body || token_among(token + 1, "= (")) && speaks_of_lanes(token);
+            (token + 1 == pass->body || token_among(token + 1, "= (")) && is_lane_name(token);
         lanes->is_wide |= token_among(token, "long uint64_t auto __popcll __ffsll");
         if (token_is(token, "for"))
             visit_loop(lanes, token);
@@ -193,6 +211,7 @@ void lanes_visit(struct pass *pass, struct lanes *lanes, const struct token *tok
         lanes->macro = mentions_in(token, token_partner(token));
     } else if (token->kind == TOKEN_DIRECTIVE_END || token_among(token, "; { }")) {
         lanes->names_lanes = lanes->is_wide = false;
+        /* Does this `{` open a function's body? */
         if (token >= lanes->function_end && token->reach > 0 &&
             token_among(token - 1, ") const noexcept")) {
             lanes->function_end = token_partner(token);

@@ -1,30 +1,39 @@
-/* k<<<g, b>>>(x) becomes hipLaunchKernelGGL(k, dim3(g), dim3(b), 0, 0, x).
+/* Rewrites kernel launches: k<<<g, b>>>(x) becomes hipLaunchKernelGGL(k, dim3(g), dim3(b), 0, 0,
+ * x). The values between <<< and >>> are called the launch's settings here.
  *
- * The parts already stand in that order, so only the punctuation between them changes. Whatever
- * they hold stays on its line and is translated like any other code. */
+ * The kernel, the settings and the arguments are already in the right order, so only the
+ * punctuation between them changes. Each part stays on its line, and is translated like any other
+ * code. */
 #include "rewrite/hipify/pass.h"
 
-enum { GRID, BLOCK, SHARED_BYTES, STREAM, SETTINGS };
+enum { GRID, BLOCK, SHARED_BYTES, STREAM, SETTING_COUNT };
 
 struct launch {
     const struct token *kernel;
-    const struct token *open, *open_last;   /* <<<, or << and < */
-    const struct token *close, *close_last; /* the run of `>` that ends with the launch's three */
+    const struct token *open, *open_last;   /* both the `<<<`; or a `<<` and a `<` */
+    const struct token *close, *close_last; /* the run of `>` whose last three close the settings */
     struct setting {
         const struct token *first;
-        bool has_comma; /* in template arguments, where a macro would split it */
-    } settings[SETTINGS];
+        bool has_comma; /* has a comma in template arguments, at which a macro would split */
+    } settings[SETTING_COUNT];
     int count;
 };
 
-/* How many template argument lists a token can close. */
-static int closings(const struct token *token)
+/* Returns how many template argument lists `token` can close. */
+static int count_closing_angles(const struct token *token)
 {
-    return token_is(token, ">") + 2 * token_is(token, ">>") + 3 * token_is(token, ">>>");
+    if (token_is(token, ">"))
+        return 1;
+    if (token_is(token, ">>"))
+        return 2;
+    if (token_is(token, ">>>"))
+        return 3;
+    return 0;
 }
 
-/* Another launch stops a search in either form, so that a second run finds nothing new. A bracket
- * that has no partner would take one of the new ones. */
+/* Whether a search for the parts of a launch must stop at `token`. Another launch stops the search
+ * both before and after translation, so that translating twice finds nothing new. An unpaired
+ * bracket stops the search, because that bracket would pair with an inserted parenthesis. */
 static bool stops_search(const struct token *token)
 {
     return token->kind == TOKEN_END || token->kind == TOKEN_DIRECTIVE ||
@@ -32,8 +41,9 @@ static bool stops_search(const struct token *token)
            (!token->reach && token_among(token, "( ) [ ] { }"));
 }
 
-/* ---- Backwards, to where the kernel's expression starts. ---- */
+/* ---- Searching backwards, for the start of the kernel's expression. ---- */
 
+/* Returns the `<` that matches `closer`, or NULL. */
 static const struct token *template_opener(const struct token *closer)
 {
     int depth = 0;
@@ -41,7 +51,9 @@ static const struct token *template_opener(const struct token *closer)
     for (int steps = 0; steps < SEARCH_LIMIT; steps++, token--) {
         if (stops_search(token) || token->reach > 0)
             return NULL;
-        depth += closings(token) - token_is(token, "<");
+        depth += count_closing_angles(token);
+        if (token_is(token, "<"))
+            depth--;
         if (!depth)
             return token;
         if (token->reach < 0)
@@ -50,7 +62,7 @@ static const struct token *template_opener(const struct token *closer)
     return NULL;
 }
 
-/* Whether a `(`, `[` or `::` after this token would carry on an expression. */
+/* Whether a `(`, `[` or `::` after `token` would continue an expression. */
 static bool ends_operand(const struct pass *pass, const struct token *token)
 {
     if (pass->body && token < pass->body)
@@ -59,14 +71,15 @@ static bool ends_operand(const struct pass *pass, const struct token *token)
         return !token_among(token, "else do return");
     if (token_is(token, ")") && token_partner(token))
         return !token_among(token_partner(token) - 1, "if constexpr while for switch _Pragma");
-    return token_is(token, "]") || closings(token);
+    return token_is(token, "]") || count_closing_angles(token);
 }
 
-/* `token` is its last. Returns NULL if this is no expression. */
+/* Returns the first token of the kernel's expression, whose last token is `token`. Returns NULL if
+ * no expression ends there. */
 static const struct token *kernel_start(const struct pass *pass, const struct token *token)
 {
     for (int steps = 0; steps < SEARCH_LIMIT && (!pass->body || token >= pass->body); steps++) {
-        if (closings(token)) {
+        if (count_closing_angles(token)) {
             if (!(token = template_opener(token)))
                 return NULL;
             token--;
@@ -78,12 +91,14 @@ static const struct token *kernel_start(const struct pass *pass, const struct to
                 return token;
             token--;
         } else if (token->kind == TOKEN_NAME || token->kind == TOKEN_NUMBER) {
-            const struct token *joint = token - 1 - token_is(token - 1, "template");
-            if (!token_among(joint, ":: . -> ##"))
+            const struct token *connector = token - 1;
+            if (token_is(connector, "template"))
+                connector--;
+            if (!token_among(connector, ":: . -> ##"))
                 return token;
-            if (token_is(joint, "::") && !ends_operand(pass, joint - 1))
-                return joint;
-            token = joint - 1;
+            if (token_is(connector, "::") && !ends_operand(pass, connector - 1))
+                return connector;
+            token = connector - 1;
         } else {
             return NULL;
         }
@@ -91,10 +106,11 @@ static const struct token *kernel_start(const struct pass *pass, const struct to
     return NULL;
 }
 
-/* ---- Forwards, through the settings. ---- */
+/* ---- Searching forwards, through the settings. ---- */
 
-/* Without types, `a < b, c > d` can only be told from template arguments by what is in and after
- * it. Returns the token that closes them, or NULL. */
+/* Returns the last token of the template arguments that `opener` opens, or NULL if `opener` seems
+ * to be a comparison. Sets `*has_comma` if the arguments contain a comma. Without types, `a < b, c
+ * > d` can be told from template arguments only by the tokens inside and after. */
 static const struct token *template_closer(const struct token *opener, bool *has_comma)
 {
     int depth = 0;
@@ -104,39 +120,50 @@ static const struct token *template_closer(const struct token *opener, bool *has
         if (stops_search(token) || token->reach < 0 || token_is(token, "?"))
             return NULL;
         comma |= token_is(token, ",");
-        depth += token_is(token, "<") - closings(token);
+        if (token_is(token, "<"))
+            depth++;
+        depth -= count_closing_angles(token);
         const struct token *next = token + 1;
         if (depth <= 0) {
-            bool meets_end = depth && depth - closings(next) == -3 && closings(next);
+            /* The template's `>` may share a token with the launch's `>>>`. */
+            bool meets_end =
+                depth && depth - count_closing_angles(next) == -3 && count_closing_angles(next);
             if (!meets_end && (depth || next->kind == TOKEN_NAME || next->kind == TOKEN_NUMBER))
                 return NULL;
             *has_comma |= comma;
-            return meets_end ? token - 1 : token;
+            if (meets_end)
+                return token - 1;
+            return token;
         }
-        if (token->reach > 0)
-            token = token_partner(token);
+        token = token_group_end(token);
     }
     return NULL;
 }
 
-/* Counts settings past the fourth too. Fails if the launch has no end. */
+/* Finds the settings and the closing `>>>` of `launch`. Settings past the fourth are counted but
+ * not stored. Returns false if the launch has no `>>>`. */
 static bool read_settings(struct launch *launch)
 {
     struct setting extra, *setting = &launch->settings[0];
     const struct token *token = launch->open_last + 1;
     *setting = (struct setting){.first = token};
     launch->count = 1;
-    for (int steps = 0; steps < SEARCH_LIMIT * SETTINGS; steps++, token++) {
+    for (int steps = 0; steps < SEARCH_LIMIT * SETTING_COUNT; steps++, token++) {
         const struct token *closer = NULL;
         if (stops_search(token) || token->reach < 0)
             break;
-        if (closings(token) && closings(token) + closings(token + 1) >= 3) {
+        if (count_closing_angles(token) &&
+            count_closing_angles(token) + count_closing_angles(token + 1) >= 3) {
             launch->close = token;
-            launch->close_last = token + !!closings(token + 1);
+            launch->close_last = token;
+            if (count_closing_angles(token + 1))
+                launch->close_last++;
             return true;
         }
         if (token_is(token, ",")) {
-            setting = launch->count < SETTINGS ? &launch->settings[launch->count] : &extra;
+            setting = &extra;
+            if (launch->count < SETTING_COUNT)
+                setting = &launch->settings[launch->count];
             *setting = (struct setting){.first = token + 1};
             launch->count++;
         } else if (token_is(token, "<") && token[-1].kind == TOKEN_NAME) {
@@ -144,7 +171,8 @@ static bool read_settings(struct launch *launch)
         } else if (token->reach > 0) {
             closer = token_partner(token);
         }
-        token = closer ? closer : token;
+        if (closer)
+            token = closer;
     }
     return false;
 }
@@ -158,41 +186,53 @@ static void replace_tightly(struct pass *pass, const struct token *token, const 
     change->tight = true;
 }
 
+/* Whether the tokens up to `end` have a comma outside brackets, or may expand to such a comma. */
 static bool has_bare_comma(const struct token *token, const struct token *end)
 {
-    for (; token < end; token += (token->reach > 0 ? token->reach : 1))
+    for (; token < end; token = token_group_end(token) + 1)
         if (token_among(token, ", __VA_ARGS__"))
             return true;
     return false;
 }
 
-/* What opens the brackets that a setting needs, or NULL. */
+/* Returns the text that opens the parentheses which setting `index` needs, or NULL if the setting
+ * needs none. `end` is the token after the setting. */
 static const char *wrapper_of(const struct launch *launch, int index, const struct token *end)
 {
     const struct token *first = launch->settings[index].first;
-    if (index > BLOCK)
-        return launch->settings[index].has_comma ? "(" : NULL;
-    return token_is(first, "dim3") && token_is(first + 1, "(") &&
-                   token_partner(first + 1) == end - 1
-               ? NULL
-               : "dim3(";
+    if (index == GRID || index == BLOCK) {
+        if (token_is(first, "dim3") && token_closing_parenthesis(first + 1) == end - 1)
+            return NULL;
+        return "dim3(";
+    }
+    if (launch->settings[index].has_comma)
+        return "(";
+    return NULL;
 }
 
-static void rewrite(struct pass *pass, const struct launch *launch)
+static void rewrite_launch(struct pass *pass, const struct launch *launch)
 {
+    /* The omitted settings, by the number of settings given. */
     static const char *const defaults[] = {[2] = ", 0, 0", [3] = ", 0", [4] = ""};
+    /* What replaces the closing run of `>`, by how many `>` belong to the last setting's templates.
+     * The second row is for a last setting that is wrapped, and so needs a `)`. */
     static const char *const leftovers[2][4] = {{"", ">", ">>", ">>>"}, {")", ">)", ">>)", ">>>)"}};
-    bool is_guarded = has_bare_comma(launch->kernel, launch->open);
-    pass_change(pass, launch->kernel)->before =
-        is_guarded ? "hipLaunchKernelGGL(HIP_KERNEL_NAME(" : "hipLaunchKernelGGL(";
     replace_tightly(pass, launch->open_last, "");
-    replace_tightly(pass, launch->open, is_guarded ? "), " : ", ");
+    if (has_bare_comma(launch->kernel, launch->open)) {
+        pass_change(pass, launch->kernel)->before = "hipLaunchKernelGGL(HIP_KERNEL_NAME(";
+        replace_tightly(pass, launch->open, "), ");
+    } else {
+        pass_change(pass, launch->kernel)->before = "hipLaunchKernelGGL(";
+        replace_tightly(pass, launch->open, ", ");
+    }
     pass_change(pass, launch->open_last + 1)->tight = true;
 
     bool is_wrapped = false;
     for (int i = 0; i < launch->count; i++) {
         bool is_last = i == launch->count - 1;
-        const struct token *end = is_last ? launch->close : launch->settings[i + 1].first - 1;
+        const struct token *end = launch->close;
+        if (!is_last)
+            end = launch->settings[i + 1].first - 1;
         const char *wrapper = wrapper_of(launch, i, end);
         is_wrapped = wrapper;
         if (wrapper)
@@ -201,27 +241,33 @@ static void rewrite(struct pass *pass, const struct launch *launch)
             replace_tightly(pass, end, "),");
     }
 
-    int spare = closings(launch->close) - 3;
+    int spare = count_closing_angles(launch->close) - 3;
     if (launch->close_last != launch->close)
-        spare += closings(launch->close_last);
+        spare += count_closing_angles(launch->close_last);
     replace_tightly(pass, launch->close_last, "");
     replace_tightly(pass, launch->close, leftovers[is_wrapped][spare]);
     pass_change(pass, launch->close)->ending = span_of(defaults[launch->count]);
 
     const struct token *call = launch->close_last + 1;
-    replace_tightly(pass, call, token_is(call + 1, ")") ? "" : ", ");
+    if (token_is(call + 1, ")"))
+        replace_tightly(pass, call, "");
+    else
+        replace_tightly(pass, call, ", ");
     if (call[1].kind != TOKEN_END)
         pass_change(pass, call + 1)->tight = true;
 }
 
-/* Whether it is a parenthesis that groups, and not one of a macro's call. */
-static bool groups(const struct pass *pass, const struct token *token)
+/* Whether `token` is a parenthesis that groups an expression, and not part of a macro's call. */
+static bool is_grouping_parenthesis(const struct pass *pass, const struct token *token)
 {
-    const struct token *open = token_is(token, ")") ? token_partner(token) : token;
+    const struct token *open = token;
+    if (token_is(token, ")"))
+        open = token_partner(token);
     return open && token_is(open, "(") && !ends_operand(pass, open - 1);
 }
 
-/* `end` closes its arguments, or is NULL. */
+/* Whether the launch that starts at `kernel` is part of a larger expression. `end` is the `)` of
+ * the launch's arguments, or NULL. */
 static bool is_in_expression(const struct pass *pass, const struct token *kernel,
                              const struct token *end)
 {
@@ -229,12 +275,14 @@ static bool is_in_expression(const struct pass *pass, const struct token *kernel
     return token_among(before, "return ?") ||
            (token_is(before, ":") && token_is(before - 1, ")")) ||
            (token_is(before, ")") && token_is(before - 1, "void")) ||
-           (token_is(before, "(") && groups(pass, before)) ||
-           (end && (token_is(end + 1, ":") || (token_is(end + 1, ")") && groups(pass, end + 1))));
+           (token_is(before, "(") && is_grouping_parenthesis(pass, before)) ||
+           (end && (token_is(end + 1, ":") ||
+                    (token_is(end + 1, ")") && is_grouping_parenthesis(pass, end + 1))));
 }
 
-/* Why a launch must keep its form, or NULL. */
-static const char *obstacle(const struct pass *pass, const struct launch *launch, bool is_closed)
+/* Returns the reason why `launch` cannot be rewritten, or NULL if there is none. */
+static const char *reason_to_keep_launch(const struct pass *pass, const struct launch *launch,
+                                         bool is_closed)
 {
     if (!is_closed || !launch->kernel || !token_is(launch->close_last + 1, "("))
         return "it does not stand here whole";
@@ -260,33 +308,36 @@ void launch_visit(struct pass *pass, const struct token *punctuator)
     bool is_split = token_is(punctuator, "<<") && token_is(punctuator + 1, "<");
     if ((!is_split && !token_is(punctuator, "<<<")) || token_is(punctuator - 1, "operator"))
         return;
-    struct launch launch = {.kernel = kernel_start(pass, punctuator - 1),
-                            .open = punctuator,
-                            .open_last = punctuator + is_split};
+    struct launch launch = {
+        .kernel = kernel_start(pass, punctuator - 1), .open = punctuator, .open_last = punctuator};
+    if (is_split)
+        launch.open_last++;
     bool is_closed = read_settings(&launch);
     const char *reason;
-    if (is_closed && (launch.count > SETTINGS || has_empty_setting(&launch)))
+    if (is_closed && (launch.count > SETTING_COUNT || has_empty_setting(&launch)))
         diagnose(pass->diagnostics, SEVERITY_ERROR, punctuator->line,
                  "a launch takes a grid, a block, and optionally shared bytes and a stream");
-    else if ((reason = obstacle(pass, &launch, is_closed)))
+    else if ((reason = reason_to_keep_launch(pass, &launch, is_closed)))
         diagnose(pass->diagnostics, SEVERITY_WARNING, punctuator->line,
                  "this launch keeps its <<< >>>, which hipcc accepts: %s", reason);
     else
-        rewrite(pass, &launch);
+        rewrite_launch(pass, &launch);
 }
 
-/* HIP reads the second bound as waves for each execution unit, where CUDA reads blocks for each
- * multiprocessor. It only guides the optimiser, so none is better than a wrong one. */
+/* HIP reads the second bound as waves per execution unit, where CUDA reads blocks per
+ * multiprocessor. The bound only guides the optimiser, so no bound is better than a wrong bound. */
 void launch_visit_bounds(struct pass *pass, const struct token *name)
 {
-    const struct token *end = token_is(name + 1, "(") ? token_partner(name + 1) : NULL;
+    const struct token *end = token_closing_parenthesis(name + 1);
     if (!end || end - name > SEARCH_LIMIT || (pass->body && name < pass->body))
         return;
     const struct token *token = name + 2;
     for (; token < end && !token_is(token, ","); token++) {
-        const struct token *closer =
-            token_is(token, "<") ? template_closer(token, &(bool){0}) : token_partner(token);
-        token = closer > token ? closer : token;
+        const struct token *closer = token_partner(token);
+        if (token_is(token, "<"))
+            closer = template_closer(token, &(bool){0});
+        if (closer && closer > token)
+            token = closer;
     }
     for (const struct token *rest = token; rest < end; rest++)
         if (rest->in_directive != name->in_directive)

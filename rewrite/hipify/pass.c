@@ -4,12 +4,12 @@ struct change *pass_change(struct pass *pass, const struct token *token)
 {
     unsigned *number = &pass->change_of[token - pass->tokens.items];
     if (!*number) {
-        buffer_append(&pass->changes, &(struct change){0}, sizeof(struct change));
+        ARRAY_PUSH(&pass->changes, (struct change){0});
         if (pass->changes.failed)
             return &pass->spare;
-        *number = (unsigned)(pass->changes.size / sizeof(struct change));
+        *number = (unsigned)pass->changes.count;
     }
-    return (struct change *)(void *)pass->changes.data + *number - 1;
+    return &pass->changes.items[*number - 1];
 }
 
 bool pass_is_settled(struct pass *pass, const struct token *token)

@@ -1,5 +1,6 @@
-/* A name is here only if HIP's counterpart means the same, and takes the same arguments but for
- * what calls.c knows. So cuMemcpy() is absent, though there is a hipMemcpy(). */
+/* A name is listed only if HIP's counterpart means the same and takes the same arguments, apart
+ * from the differences that calls.c handles. So cuMemcpy() is absent, although hipMemcpy()
+ * exists. */
 #include "rewrite/hipify/table.h"
 
 const struct header_name hipify_headers[] = {

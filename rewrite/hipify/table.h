@@ -1,21 +1,23 @@
-/* CUDA's names and headers, and HIP's for them. */
+/* The tables that map CUDA's names and headers to HIP's. */
 #ifndef REWRITE_HIPIFY_TABLE_H
 #define REWRITE_HIPIFY_TABLE_H
 
 #include <stdbool.h>
 
-/* Names that share a stem. Each word of `endings` completes both stems; a word "A=B" completes
- * CUDA's with A and HIP's with B; and "-" is the empty ending. */
+/* Names that share a stem. `cuda` and `hip` are the two stems, and `endings` is a list of words
+ * with spaces between. A plain word completes both stems. A word "A=B" completes CUDA's stem with A
+ * and HIP's stem with B. The word "-" is the empty ending. */
 struct family {
     const char *cuda, *hip, *endings;
 };
 
 struct header_name {
     const char *cuda, *hip;
-    bool is_common; /* in quotes, it may well be a program's own */
+    /* In quotes, the name may well mean a program's own header, so is not translated. */
+    bool is_common;
 };
 
-/* Both end with a row of NULLs. */
+/* Both tables end with a row of NULLs. */
 extern const struct family hipify_families[];
 extern const struct header_name hipify_headers[];
 

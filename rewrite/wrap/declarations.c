@@ -1,8 +1,11 @@
 #include "rewrite/wrap/declarations.h"
 
-struct bracket {
+/* Returned in place of an enum declaration_kind while no declaration is complete. */
+enum { INCOMPLETE = -1 };
+
+struct open_bracket {
     char opener;
-    size_t index; /* of its token */
+    size_t index; /* of the bracket's token in the declaration */
     struct place place;
 };
 
@@ -11,8 +14,10 @@ const struct token *token_skip(const struct token *token, int *angles)
     if (token_is(token, "<"))
         ++*angles;
     else if (TOKEN_IS_ANY(token, ">", ">>", ">>>"))
-        *angles = *angles > (int)token->text.size ? *angles - (int)token->text.size : 0;
-    return token + (token->reach > 0 ? token->reach : 0) + 1;
+        *angles -= (int)token->text.size;
+    if (*angles < 0)
+        *angles = 0;
+    return token_group_end(token) + 1;
 }
 
 bool tokens_have(const struct token *first, const struct token *end, const char *const *texts)
@@ -44,7 +49,8 @@ const struct token *declared_parameters(const struct token *first, const struct 
     return NULL;
 }
 
-/* After a class's braces a declaration goes on to its `;`. After a function's it does not. */
+/* Whether the tokens up to `end` define a class or an enum. Such a declaration continues after its
+ * braces, up to a `;`, whereas a function's declaration ends with the braces. */
 static bool defines_type(const struct token *first, const struct token *end)
 {
     int angles = 0;
@@ -55,10 +61,14 @@ static bool defines_type(const struct token *first, const struct token *end)
     return false;
 }
 
-/* `last` is a `{` in no other bracket of the declaration. */
+/* Whether the `{` at `last`, which is in no other bracket of the declaration, opens a namespace or
+ * an `extern "C"` block. */
 static bool opens_scope(const struct token *first, const struct token *last)
 {
-    return token_is(first + token_is(first, "inline"), "namespace") ||
+    const struct token *keyword = first;
+    if (token_is(keyword, "inline"))
+        keyword++;
+    return token_is(keyword, "namespace") ||
            (last - first == 2 && token_is(first, "extern") && first[1].kind == TOKEN_STRING);
 }
 
@@ -68,116 +78,133 @@ struct diagnostics *declarations_at(struct declarations *all, struct place place
     return &all->diagnostics;
 }
 
-static struct bracket *innermost(const struct declarations *all)
+static struct open_bracket *innermost(const struct declarations *all)
 {
-    return all->brackets.size
-               ? (struct bracket *)(void *)(all->brackets.data + all->brackets.size) - 1
-               : NULL;
+    if (!all->brackets.count)
+        return NULL;
+    return &all->brackets.items[all->brackets.count - 1];
 }
 
-static void blame(struct declarations *all, struct place place, char bracket, const char *fault)
+static void report_unbalanced(struct declarations *all, struct place place, char bracket,
+                              const char *fault)
 {
     diagnose(declarations_at(all, place), SEVERITY_ERROR, place.line,
              "unbalanced brackets: this '%c' %s", bracket, fault);
 }
 
 /* Whether the declaration has no bracket open. */
-static bool is_level(const struct declarations *all)
+static bool is_outside_brackets(const struct declarations *all)
 {
-    return all->brackets.size / sizeof(struct bracket) == all->scopes;
+    return all->brackets.count == all->scopes;
 }
 
-/* Each of these two returns the kind of the declaration that the bracket completes, or else -1. */
-static int open_bracket(struct declarations *all, const struct token *first, struct token *last,
-                        struct place place)
+/* take_opener(), take_closer() and take_token() handle `last`, the newest token of the declaration
+ * that starts at `first`. Each returns the kind of the declaration that `last` completes, or
+ * INCOMPLETE. */
+static int take_opener(struct declarations *all, const struct token *first, struct token *last,
+                       struct place place)
 {
-    bool scope = is_level(all) && token_is(last, "{") && opens_scope(first, last);
-    struct bracket bracket = {last->text.data[0], (size_t)(last - first), place};
-    buffer_append(&all->brackets, &bracket, sizeof bracket);
-    all->scopes += scope;
-    return scope ? DECLARATION_OPEN : -1;
+    bool scope = is_outside_brackets(all) && token_is(last, "{") && opens_scope(first, last);
+    struct open_bracket bracket = {last->text.data[0], (size_t)(last - first), place};
+    ARRAY_PUSH(&all->brackets, bracket);
+    if (!scope)
+        return INCOMPLETE;
+    all->scopes++;
+    return DECLARATION_OPEN;
 }
 
 static char opener_of(char closer)
 {
     if (closer == ')')
         return '(';
-    return closer == ']' ? '[' : '{';
+    if (closer == ']')
+        return '[';
+    return '{';
 }
 
-static int close_bracket(struct declarations *all, struct token *first, struct token *last,
-                         struct place place)
+static int take_closer(struct declarations *all, struct token *first, struct token *last,
+                       struct place place)
 {
-    const struct bracket *open = innermost(all);
+    const struct open_bracket *open = innermost(all);
     char closer = last->text.data[0];
     if (!open || open->opener != opener_of(closer)) {
         if (open && open->opener != '{')
-            blame(all, open->place, open->opener, "is not closed");
+            report_unbalanced(all, open->place, open->opener, "is not closed");
         else
-            blame(all, place, closer, "closes nothing");
+            report_unbalanced(all, place, closer, "closes nothing");
         return DECLARATION_END;
     }
-    bool scope = is_level(all);
-    all->brackets.size -= sizeof *open;
-    all->scopes -= scope;
-    if (scope)
+    bool scope = is_outside_brackets(all);
+    all->brackets.count--;
+    if (scope) {
+        all->scopes--;
         return DECLARATION_CLOSE;
+    }
     first[open->index].reach = (int)(last - &first[open->index]);
     last->reach = -first[open->index].reach;
-    return closer == '}' && is_level(all) && !defines_type(first, last) ? DECLARATION_PLAIN : -1;
+    if (closer == '}' && is_outside_brackets(all) && !defines_type(first, last))
+        return DECLARATION_PLAIN;
+    return INCOMPLETE;
 }
 
 static int take_token(struct declarations *all, struct token *first, struct token *last,
                       struct place place)
 {
     if (last->kind != TOKEN_PUNCTUATOR || last->text.size != 1)
-        return -1;
+        return INCOMPLETE;
     if (strchr("([{", last->text.data[0]))
-        return open_bracket(all, first, last, place);
+        return take_opener(all, first, last, place);
     if (strchr(")]}", last->text.data[0]))
-        return close_bracket(all, first, last, place);
-    return token_is(last, ";") && is_level(all) ? DECLARATION_PLAIN : -1;
+        return take_closer(all, first, last, place);
+    if (token_is(last, ";") && is_outside_brackets(all))
+        return DECLARATION_PLAIN;
+    return INCOMPLETE;
 }
 
-/* Returns the kind of what is complete after this step, or else -1. */
+/* Adds `step` to the declaration. Returns the kind of the declaration that is now complete, or
+ * INCOMPLETE. */
 static int take_step(struct declarations *all, struct step step)
 {
     bool is_mark = span_is(step.keyword, "pragma") &&
                    (span_is(step.subject, "gpu") || span_is(step.subject, "gpu_target"));
     if (step.kind == STEP_END && innermost(all)) {
-        blame(all, innermost(all)->place, innermost(all)->opener, "is not closed");
+        report_unbalanced(all, innermost(all)->place, innermost(all)->opener, "is not closed");
         return DECLARATION_END;
     }
+    if (step.kind == STEP_END && all->tokens.count)
+        return DECLARATION_PLAIN;
     if (step.kind == STEP_END)
-        return all->tokens.size ? DECLARATION_PLAIN : DECLARATION_END;
-    if (step.kind != STEP_TOKEN && !is_mark)
-        return step.kind == STEP_DIRECTIVE ? DECLARATION_DIRECTIVE : -1;
+        return DECLARATION_END;
     if (is_mark)
         step.token.text = step.subject;
-    buffer_append(&all->tokens, &step.token, sizeof step.token);
-    buffer_append(&all->places, &step.place, sizeof step.place);
+    else if (step.kind == STEP_DIRECTIVE)
+        return DECLARATION_DIRECTIVE;
+    else if (step.kind != STEP_TOKEN)
+        return INCOMPLETE;
+    ARRAY_PUSH(&all->tokens, step.token);
+    ARRAY_PUSH(&all->places, step.place);
     if (all->tokens.failed || all->places.failed || all->brackets.failed)
         return DECLARATION_END;
-    struct token *first = (void *)all->tokens.data;
-    return take_token(all, first, first + all->tokens.size / sizeof *first - 1, step.place);
+    struct token *first = all->tokens.items;
+    return take_token(all, first, first + all->tokens.count - 1, step.place);
 }
 
 struct declaration declarations_next(struct declarations *all)
 {
     if (all->complete)
-        all->tokens.size = all->places.size = 0;
+        all->tokens.count = all->places.count = 0;
     struct declaration found = {0};
     int kind;
     do {
         found.step = linemarks_next(&all->reader);
-    } while ((kind = take_step(all, found.step)) < 0);
+    } while ((kind = take_step(all, found.step)) == INCOMPLETE);
     found.kind = (enum declaration_kind)kind;
     all->complete = found.kind != DECLARATION_DIRECTIVE;
-    found.interrupts = !all->complete && all->tokens.size;
+    found.interrupts = !all->complete && all->tokens.count;
     if (all->complete && found.kind != DECLARATION_END) {
-        found.first = (void *)all->tokens.data;
-        found.end = found.first + all->tokens.size / sizeof *found.first;
-        found.places = (void *)all->places.data;
+        found.first = all->tokens.items;
+        found.end = found.first + all->tokens.count;
+        found.places = all->places.items;
     }
     return found;
 }
@@ -186,9 +213,9 @@ bool declarations_finish(struct declarations *all)
 {
     bool whole = linemarks_finish(&all->reader) && !all->tokens.failed && !all->places.failed &&
                  !all->brackets.failed;
-    buffer_free(&all->tokens);
-    buffer_free(&all->places);
-    buffer_free(&all->brackets);
+    ARRAY_FREE(&all->tokens);
+    ARRAY_FREE(&all->places);
+    ARRAY_FREE(&all->brackets);
     buffer_free(&all->path);
     return whole;
 }

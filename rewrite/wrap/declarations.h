@@ -1,55 +1,60 @@
-/* Cuts a transcript into the declarations at namespace scope, and checks its brackets on the way.
- * It knows no more of C++ than that takes. */
+/* Splits a transcript into its declarations at namespace scope, and checks on the way that the
+ * brackets balance. The reader understands only as much C++ as that takes. */
 #ifndef REWRITE_WRAP_DECLARATIONS_H
 #define REWRITE_WRAP_DECLARATIONS_H
 
+#include "common/array.h"
 #include "rewrite/linemarks.h"
 
 enum declaration_kind {
-    DECLARATION_END, /* of the transcript, or at unbalanced brackets */
+    DECLARATION_END, /* the transcript has ended, or its brackets do not balance */
     DECLARATION_PLAIN,
     DECLARATION_OPEN,  /* `namespace a {` or `extern "C" {` */
-    DECLARATION_CLOSE, /* and its `}` */
+    DECLARATION_CLOSE, /* the `}` that ends a DECLARATION_OPEN */
     DECLARATION_DIRECTIVE,
 };
 
-/* It lasts until the next is read. */
+/* The pointers are valid until the next declarations_next(). */
 struct declaration {
     enum declaration_kind kind;
-    /* token_partner() works on these. A `#pragma gpu` or `#pragma gpu_target` is among them as one
-     * TOKEN_DIRECTIVE, whose text is that word. */
+    /* The tokens, on which token_partner() works. A `#pragma gpu` or `#pragma gpu_target` appears
+     * as a single TOKEN_DIRECTIVE, whose text is "gpu" or "gpu_target". */
     const struct token *first, *end;
-    const struct place *places; /* one for each token */
+    const struct place *places; /* the place of each token */
     bool interrupts;            /* this directive stands within another declaration */
-    struct step step;           /* the last that went into it; for a directive, that alone */
+    struct step step;           /* the declaration's last step; a directive's only step */
 };
 
-/* Set the first two, and leave the rest zero. */
+/* The reader of declarations. Set the first two fields, and leave the rest zero. */
 struct declarations {
     struct linemarks reader;
     struct diagnostics diagnostics;
-    struct buffer tokens, places, brackets, path;
-    size_t scopes; /* how many of the open brackets are those of DECLARATION_OPEN */
-    bool complete; /* the tokens have been handed out */
+    ARRAY(struct token) tokens; /* of the declaration so far */
+    ARRAY(struct place) places; /* of each token */
+    ARRAY(struct open_bracket) brackets;
+    struct buffer path; /* scratch space for the file's name in `diagnostics` */
+    size_t scopes;      /* how many of the open brackets belong to a DECLARATION_OPEN */
+    bool complete;      /* `tokens` have been returned, so the next call starts afresh */
 };
 
 struct declaration declarations_next(struct declarations *all);
-/* Returns false if memory ran out along the way. */
+/* Frees what `all` holds. Returns false if memory ran out at any point. */
 bool declarations_finish(struct declarations *all);
 
-/* Diagnostics about the file of this place. */
+/* Returns the reader's diagnostics, set to name the file of `place`. */
 struct diagnostics *declarations_at(struct declarations *all, struct place place);
 
-/* The `(` of the parameters, if the tokens up to `end` declare a function; or NULL. */
+/* If the tokens up to `end` declare a function, returns the `(` of its parameters. Otherwise
+ * returns NULL. */
 const struct token *declared_parameters(const struct token *first, const struct token *end);
 
-/* Whether any of these is among the tokens up to `end`, outside their brackets. */
+/* Whether any of `texts` is among the tokens up to `end`, outside any brackets. */
 bool tokens_have(const struct token *first, const struct token *end, const char *const *texts);
 #define TOKENS_HAVE(first, end, ...) \
     tokens_have(first, end, (const char *const[]){__VA_ARGS__, NULL})
 
-/* For walking over tokens: returns the next one, past a whole group if this opens one, and keeps
- * count of the open angle brackets. */
+/* Returns the token after `token`, or after the closing bracket if `token` opens brackets. Keeps
+ * `*angles` at the number of open angle brackets. */
 const struct token *token_skip(const struct token *token, int *angles);
 
 #endif

@@ -1,18 +1,22 @@
-/* What wrap.h is given, and what it is to make of that. */
+/* The input of wrap_write(), and the form of output that is wanted. */
 #ifndef REWRITE_WRAP_INPUT_H
 #define REWRITE_WRAP_INPUT_H
 
 #include "rewrite/linemarks.h"
 
 enum wrap_form {
-    WRAP_FOR_JIT,  /* nothing goes above the source, whose leading directives may be in a PCH */
-    WRAP_FOR_HOST, /* with launches, and in need of no option */
-    WRAP_AS_UNIT,  /* the same, with only the source's directives, types and marked prototypes */
+    /* For a run-time compile. Nothing goes above the source, because its leading directives may be
+     * in a precompiled header. */
+    WRAP_FOR_JIT,
+    /* For nvcc or hipcc: has the host's launch functions too, and needs no extra option. */
+    WRAP_FOR_HOST,
+    /* Like WRAP_FOR_HOST, but with only the source's outline (see outline.h). */
+    WRAP_AS_UNIT,
 };
 
 struct wrap_input {
     enum wrap_form form;
-    struct span name, source; /* after launches_rewrite() */
+    struct span name, source; /* `source` has been through launches_rewrite() */
     struct span support;      /* the text of <warmjit/device/launch.h> */
     const struct transcript *transcript;
 };

@@ -15,15 +15,20 @@ static bool is_stream_clause(const struct token *clause, const struct token *end
            token_partner(clause + 1) == end - 1 && end - clause > 3;
 }
 
-/* For a statement such as `a::f(...);`, the token `f`. Otherwise NULL. */
+/* If `token` starts a statement such as `a::f(...);`, returns the token `f`. Otherwise returns
+ * NULL. */
 static const struct token *callee_of(const struct token *token)
 {
-    token += token_is(token, "::");
+    if (token_is(token, "::"))
+        token++;
     while (token->kind == TOKEN_NAME && token_is(token + 1, "::"))
         token += 2;
-    const struct token *close =
-        token->kind == TOKEN_NAME && token_is(token + 1, "(") ? token_partner(token + 1) : NULL;
-    return close && token_is(close + 1, ";") ? token : NULL;
+    if (token->kind != TOKEN_NAME)
+        return NULL;
+    const struct token *close = token_closing_parenthesis(token + 1);
+    if (!close || !token_is(close + 1, ";"))
+        return NULL;
+    return token;
 }
 
 static void rewrite_launch(struct editor *editor, const struct token *pragma,

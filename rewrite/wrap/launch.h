@@ -8,10 +8,12 @@
 
 #include "rewrite/diagnostic.h"
 
-/* Appends the source, with each line where it was. Fails, with a diagnostic, on unbalanced brackets
- * and on a `#pragma gpu` that is malformed or stands above no call. */
+/* Appends `source` with each `#pragma gpu` rewritten, and every line keeping its number. Fails with
+ * a diagnostic on unbalanced brackets, and on a `#pragma gpu` that is malformed or is not above a
+ * call. */
 bool launches_rewrite(struct buffer *out, struct span source, struct diagnostics *diagnostics);
-/* Appends the source without its `#pragma gpu_target`, of which a host's compiler would warn. */
+/* Appends `source` without its `#pragma gpu_target` lines, about which a host compiler would
+ * warn. */
 void marks_erase(struct buffer *out, struct span source);
 
 #endif

@@ -11,7 +11,7 @@ static void begin_line(struct buffer *out, struct place place)
     place_print(out, place);
 }
 
-/* Whether it gives a type or a constant, and defines no symbol. */
+/* Whether the tokens up to `end` declare a type or a constant, and define no symbol. */
 static bool may_shape_types(const struct token *first, const struct token *end)
 {
     if (TOKENS_HAVE(first, end, "typedef", "using", "namespace", "constexpr"))
@@ -55,7 +55,8 @@ bool outline_prototype(struct buffer *out, const struct declaration *declaration
         return true;
     if (TOKENS_HAVE(first, last, "static", "inline", "__forceinline__", "constexpr"))
         return false;
-    first += first->kind == TOKEN_DIRECTIVE;
+    if (first->kind == TOKEN_DIRECTIVE)
+        first++; /* the pragma that marks the function */
     begin_line(out, declaration->places[first - declaration->first]);
     tokens_print(out, first, last);
     buffer_append(out, ";", 1);

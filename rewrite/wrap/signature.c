@@ -2,17 +2,17 @@
 
 #include "rewrite/wrap/declarations.h"
 
-/* A kernel's arguments have 4 KB between them. */
+/* A kernel's arguments can take 4 KB in all. */
 enum { PARAMETER_LIMIT = 512 };
 enum { INDICES = 3 };
 
 struct parameter {
     const struct token *first, *end; /* without a default argument */
-    const struct token *name;        /* or the token that a name would go before */
-    const struct token *reference;   /* its `&`, or NULL */
+    const struct token *name;        /* if not `named`, the token before which a name would go */
+    const struct token *reference;   /* the `&` of a reference, or NULL */
     bool named;
     bool is_const;
-    bool holds_corner; /* it is a `const int *` or a `const int[3]` */
+    bool holds_corner; /* the type is `const int *` or `const int[3]` */
 };
 
 static bool is_qualifier(const struct token *token)
@@ -20,7 +20,8 @@ static bool is_qualifier(const struct token *token)
     return TOKEN_IS_ANY(token, "const", "volatile", "__restrict__", "__restrict");
 }
 
-/* Whether the last token of a declarator is its name, and not the end of its type. */
+/* Whether `token`, the last of the declarator that starts at `first`, is the parameter's name and
+ * not the end of its type. */
 static bool is_name(const struct token *first, const struct token *token)
 {
     if (token <= first || token->kind != TOKEN_NAME || is_qualifier(token) ||
@@ -33,6 +34,7 @@ static bool is_name(const struct token *first, const struct token *token)
     return first < token;
 }
 
+/* Sets the `name`, `named`, `reference` and `is_const` of `parameter`. */
 static void find_name(struct parameter *parameter)
 {
     const struct token *token = parameter->first;
@@ -42,7 +44,9 @@ static void find_name(struct parameter *parameter)
         if (token_is(token, "[") && !token_is(token + 1, "["))
             break;
         if (token_is(token, "(") && TOKEN_IS_ANY(token + 1, "*", "&")) {
-            parameter->reference = token_is(token + 1, "&") ? token + 1 : NULL;
+            parameter->reference = NULL;
+            if (token_is(token + 1, "&"))
+                parameter->reference = token + 1;
             parameter->is_const = false; /* an array cannot be copied */
             token += token->reach;
             break;
@@ -52,10 +56,13 @@ static void find_name(struct parameter *parameter)
             parameter->reference = token;
     }
     parameter->named = is_name(parameter->first, token - 1);
-    parameter->name = token - parameter->named;
+    parameter->name = token;
+    if (parameter->named)
+        parameter->name--;
 }
 
-/* Appends its type, without qualifiers and with an array as the pointer that it is. */
+/* Appends the type of `parameter`, without qualifiers and with an array decayed to a pointer. Also
+ * sets `holds_corner`. */
 static void describe_type(struct buffer *types, struct parameter *parameter)
 {
     size_t start = types->size;
@@ -75,11 +82,12 @@ static void describe_type(struct buffer *types, struct parameter *parameter)
     buffer_append(types, ",", 1);
 }
 
-/* Returns the `,` or `)` that follows a default argument. A `<` in one may be a comparison: it
- * opens template arguments only if they close before the next parameter's `=`. */
+/* Returns the `,` or `)` after the default argument that starts at `token`. A `<` in a default
+ * argument may be a comparison. The `<` counts as opening template arguments only if a `>` comes
+ * before the next parameter's `=`. */
 static const struct token *skip_default(const struct token *token, const struct token *close)
 {
-    const struct token *comma = NULL; /* the first since the outermost `<` */
+    const struct token *comma = NULL; /* the first comma since the outermost `<` */
     for (int angles = 0; token < close && !token_is(token, "=");
          token = token_skip(token, &angles)) {
         if (!angles)
@@ -89,11 +97,14 @@ static const struct token *skip_default(const struct token *token, const struct 
         if (comma && !angles)
             break;
     }
-    return comma && token < close ? comma : close;
+    if (comma && token < close)
+        return comma;
+    return close;
 }
 
-/* Returns their number, which is over the limit if there are too many. */
-static size_t split(struct parameter *parameters, const struct token *open)
+/* Fills `parameters` from the list at `open`. Returns the number of parameters, which is
+ * PARAMETER_LIMIT + 1 if there are too many. */
+static size_t split_parameters(struct parameter *parameters, const struct token *open)
 {
     const struct token *close = open + open->reach;
     size_t count = 0;
@@ -111,7 +122,8 @@ static size_t split(struct parameter *parameters, const struct token *open)
     return count;
 }
 
-/* The place of the parameter that is called `stem` and then `ending`; or `count`. */
+/* Returns the index of the parameter whose name is `stem` followed by `ending`, or `count` if there
+ * is none. */
 static size_t find_named(const struct parameter *parameters, size_t count, struct span stem,
                          const char *ending)
 {
@@ -122,12 +134,16 @@ static size_t find_named(const struct parameter *parameters, size_t count, struc
     return i;
 }
 
+/* Returns the index of the corner parameter called `name`, or `count` if there is none. */
 static size_t find_bound(const struct parameter *parameters, size_t count, const char *name)
 {
     size_t i = find_named(parameters, count, span_of(name), "");
-    return i < count && parameters[i].holds_corner ? i : count;
+    if (i < count && parameters[i].holds_corner)
+        return i;
+    return count;
 }
 
+/* Whether `parameter` is a plain int. */
 static bool is_index(const struct parameter *parameter)
 {
     size_t ints = 0;
@@ -140,9 +156,10 @@ static bool is_index(const struct parameter *parameter)
     return ints == 1;
 }
 
-/* For x_lo, x_hi, and the reverse. Otherwise NULL. */
-static const struct parameter *partner_of(const struct parameter *parameters, size_t count,
-                                          size_t index)
+/* If parameter `index` is called x_lo, returns the parameter x_hi, and the reverse. Otherwise
+ * returns NULL. */
+static const struct parameter *other_corner_of(const struct parameter *parameters, size_t count,
+                                               size_t index)
 {
     struct span name = parameters[index].name->text;
     if (!parameters[index].named || !name.data || name.size < 3)
@@ -154,17 +171,20 @@ static const struct parameter *partner_of(const struct parameter *parameters, si
         return NULL;
     if (index == lo)
         return &parameters[hi];
-    return index == hi ? &parameters[lo] : NULL;
+    if (index == hi)
+        return &parameters[lo];
+    return NULL;
 }
 
-/* Whether its author may have meant it for a corner, under another spelling of the type. */
+/* Whether `parameter` may be meant as a corner, with its type spelled in some other way. */
 static bool resembles_corner(const struct parameter *parameter)
 {
     return TOKENS_HAVE(parameter->first, parameter->end, "*", "[") &&
            !TOKENS_HAVE(parameter->first, parameter->end, "float", "double");
 }
 
-/* A reference to the host's memory would be of no use, so the kernel takes a copy. */
+/* Adds `parameter` to the kernel's parameters and to the call's arguments. A reference loses its
+ * `&`: a reference to the host's memory would be useless on the GPU, so the kernel takes a copy. */
 static void pass_through(struct signature *signature, const struct parameter *parameter,
                          size_t index)
 {
@@ -183,6 +203,7 @@ static void pass_through(struct signature *signature, const struct parameter *pa
         buffer_printf(&signature->arguments, "wj_unnamed_%zu", index);
 }
 
+/* Returns the reason why the function cannot have a kernel, or NULL. */
 static const char *find_fault(const struct signature *signature, const struct parameter *parameters,
                               size_t count)
 {
@@ -204,7 +225,7 @@ bool signature_read(struct signature *signature, const struct token *open, unsig
                     struct diagnostics *diagnostics)
 {
     struct parameter parameters[PARAMETER_LIMIT + 1];
-    size_t count = split(parameters, open);
+    size_t count = split_parameters(parameters, open);
     buffer_consume(&signature->parameters, signature->parameters.size);
     buffer_consume(&signature->arguments, signature->arguments.size);
     buffer_consume(&signature->types, signature->types.size);
@@ -221,22 +242,28 @@ bool signature_read(struct signature *signature, const struct token *open, unsig
                  SPAN_ARG(open[-1].text), fault);
         return false;
     }
+    size_t first = 0;
     if (signature->is_for_cell) {
+        first = INDICES;
         buffer_printf(&signature->parameters, "wj_corner wj_lo, wj_corner wj_hi");
         buffer_printf(&signature->arguments, "wj_cell.lo[0], wj_cell.lo[1], wj_cell.lo[2]");
         signature->lo = 0;
         signature->hi = 1;
     }
-    for (size_t i = signature->is_for_cell ? INDICES : 0; i < count; i++) {
+    for (size_t i = first; i < count; i++) {
         struct span name = parameters[i].name->text;
-        const struct parameter *partner = partner_of(parameters, count, i);
+        const struct parameter *partner = other_corner_of(parameters, count, i);
         bool is_bound = i == signature->lo || i == signature->hi;
-        buffer_append(&signature->parameters, ", ", i ? 2 : 0);
-        buffer_append(&signature->arguments, ", ", i ? 2 : 0);
+        if (i > 0) {
+            buffer_append(&signature->parameters, ", ", 2);
+            buffer_append(&signature->arguments, ", ", 2);
+        }
         if (is_bound || (partner && partner->holds_corner && parameters[i].holds_corner)) {
             buffer_printf(&signature->parameters, "wj_corner %.*s", SPAN_ARG(name));
-            buffer_printf(&signature->arguments, is_bound ? "wj_cell.%.*s" : "%.*s.wj_at",
-                          SPAN_ARG(name));
+            if (is_bound)
+                buffer_printf(&signature->arguments, "wj_cell.%.*s", SPAN_ARG(name));
+            else
+                buffer_printf(&signature->arguments, "%.*s.wj_at", SPAN_ARG(name));
         } else {
             pass_through(signature, &parameters[i], i);
             if (partner && partner > &parameters[i] && resembles_corner(&parameters[i]))

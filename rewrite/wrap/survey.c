@@ -5,7 +5,8 @@
 #include "rewrite/wrap/outline.h"
 #include "rewrite/wrap/signature.h"
 
-/* The sizes of the three texts of a scope, to go back to when it closes. */
+/* The sizes of the surveyor's `openers`, `closers` and `qualifier` before a scope was opened.
+ * Closing the scope cuts the three texts back to these sizes. */
 struct scope {
     size_t openers, closers, qualifier;
 };
@@ -15,20 +16,22 @@ struct surveyor {
     enum wrap_form form;
     struct declarations declarations;
     struct signature signature;
-    struct buffer openers, closers, qualifier, outer_scopes;
-    struct buffer launches; /* an array of struct marked, with only names and places */
+    struct buffer openers, closers, qualifier; /* of the current scope; see struct marked */
+    ARRAY(struct scope) outer_scopes;
+    ARRAY(struct marked) launches; /* with only names and places */
 };
 
 #define REFUSE(surveyor, place, ...)                                                          \
     diagnose(declarations_at(&(surveyor)->declarations, place), SEVERITY_ERROR, (place).line, \
              __VA_ARGS__)
 
-/* ---- Scopes. An unnamed namespace needs no opening, since its names are seen outside. ---- */
+/* ---- Scopes. ---- */
 
+/* An unnamed namespace adds no text, because its names are visible outside. */
 static void open_scope(struct surveyor *surveyor, const struct declaration *declaration)
 {
     struct scope outer = {surveyor->openers.size, surveyor->closers.size, surveyor->qualifier.size};
-    buffer_append(&surveyor->outer_scopes, &outer, sizeof outer);
+    ARRAY_PUSH(&surveyor->outer_scopes, outer);
     int angles = 0;
     for (const struct token *token = declaration->first; token + 1 < declaration->end;
          token = token_skip(token, &angles))
@@ -44,11 +47,9 @@ static void open_scope(struct surveyor *surveyor, const struct declaration *decl
 
 static void close_scope(struct surveyor *surveyor)
 {
-    struct scope outer;
-    if (surveyor->outer_scopes.failed || !surveyor->outer_scopes.data)
+    if (surveyor->outer_scopes.failed || !surveyor->outer_scopes.count)
         return;
-    surveyor->outer_scopes.size -= sizeof outer;
-    memcpy(&outer, surveyor->outer_scopes.data + surveyor->outer_scopes.size, sizeof outer);
+    struct scope outer = surveyor->outer_scopes.items[--surveyor->outer_scopes.count];
     surveyor->openers.size = outer.openers;
     surveyor->closers.size = outer.closers;
     surveyor->qualifier.size = outer.qualifier;
@@ -56,7 +57,8 @@ static void close_scope(struct surveyor *surveyor)
 
 /* ---- Marks. ---- */
 
-static size_t keep(struct survey *survey, const struct buffer *text)
+/* Copies `text` and a NUL to the survey's strings, and returns the copy's offset. */
+static size_t store_string(struct survey *survey, const struct buffer *text)
 {
     size_t offset = survey->strings.size;
     buffer_append(&survey->strings, text->data, text->size);
@@ -70,20 +72,21 @@ static void add_function(struct surveyor *surveyor, struct span name, struct pla
     struct survey *survey = surveyor->survey;
     struct marked function = {name,
                               place,
-                              .order = survey->functions.size,
+                              .order = survey->functions.count,
                               .lo = surveyor->signature.lo,
                               .hi = surveyor->signature.hi,
                               .is_for_cell = surveyor->signature.is_for_cell};
-    function.openers = keep(survey, &surveyor->openers);
-    function.closers = keep(survey, &surveyor->closers);
-    function.qualifier = keep(survey, &surveyor->qualifier);
-    function.parameters = keep(survey, &surveyor->signature.parameters);
-    function.arguments = keep(survey, &surveyor->signature.arguments);
-    function.types = keep(survey, &surveyor->signature.types);
-    buffer_append(&survey->functions, &function, sizeof function);
+    function.openers = store_string(survey, &surveyor->openers);
+    function.closers = store_string(survey, &surveyor->closers);
+    function.qualifier = store_string(survey, &surveyor->qualifier);
+    function.parameters = store_string(survey, &surveyor->signature.parameters);
+    function.arguments = store_string(survey, &surveyor->signature.arguments);
+    function.types = store_string(survey, &surveyor->signature.types);
+    ARRAY_PUSH(&survey->functions, function);
 }
 
-/* `mark` is the pragma or the macro's name, and lies in no bracket. */
+/* Adds the function that `mark` marks, or reports why that is impossible. `mark` is the pragma or
+ * the name DEVICE_LAUNCHABLE, outside any bracket. */
 static void take_mark(struct surveyor *surveyor, const struct declaration *declaration,
                       const struct token *mark)
 {
@@ -97,12 +100,14 @@ static void take_mark(struct surveyor *surveyor, const struct declaration *decla
         open = declared_parameters(mark + 2, token_partner(mark + 1));
 
     if (!open || open[-1].kind != TOKEN_NAME) {
-        REFUSE(surveyor, place, "%s",
-               is_macro ? "DEVICE_LAUNCHABLE takes a function, as in DEVICE_LAUNCHABLE(f(const int "
-                          "*lo, const int *hi))"
-                        : "#pragma gpu_target must stand above a function");
+        if (is_macro)
+            REFUSE(surveyor, place,
+                   "DEVICE_LAUNCHABLE takes a function, as in DEVICE_LAUNCHABLE(f(const int "
+                   "*lo, const int *hi))");
+        else
+            REFUSE(surveyor, place, "#pragma gpu_target must stand above a function");
     } else if (token_is(open - 1, "DEVICE_LAUNCHABLE")) {
-        return; /* it has both marks */
+        return; /* the function has both marks, and the macro will add it */
     } else if (TOKENS_HAVE(first, open, "template") || token_is(open - 2, "::")) {
         REFUSE(surveyor, place, "a marked function cannot be a template or have a qualified name");
     } else {
@@ -110,9 +115,11 @@ static void take_mark(struct surveyor *surveyor, const struct declaration *decla
         if (signature_read(&surveyor->signature, open, place.line,
                            declarations_at(&surveyor->declarations, place)))
             add_function(surveyor, open[-1].text, place);
+        const struct token *last = token_partner(open);
+        if (is_macro)
+            last = token_partner(mark + 1);
         if (surveyor->form == WRAP_AS_UNIT &&
-            !outline_prototype(&surveyor->survey->outline, declaration,
-                               token_partner(is_macro ? mark + 1 : open)))
+            !outline_prototype(&surveyor->survey->outline, declaration, last))
             REFUSE(
                 surveyor, place,
                 "a separate unit cannot call a static or inline function that is not in a header");
@@ -133,8 +140,7 @@ static void take_launch(struct surveyor *surveyor, const struct token *launch,
     else if (end - launch < 4 || !token_is(launch + 1, "(") || !TOKEN_IS_ANY(launch + 3, ",", ")"))
         REFUSE(surveyor, place, "DEVICE_LAUNCH takes a function's bare name, and perhaps a stream");
     else
-        buffer_append(&surveyor->launches, &(struct marked){launch[2].text, .place = place},
-                      sizeof(struct marked));
+        ARRAY_PUSH(&surveyor->launches, (struct marked){launch[2].text, .place = place});
 }
 
 static void take_marks(struct surveyor *surveyor, const struct declaration *declaration)
@@ -142,11 +148,19 @@ static void take_marks(struct surveyor *surveyor, const struct declaration *decl
     int depth = 0;
     for (const struct token *token = declaration->first; token < declaration->end; token++) {
         struct place place = declaration->places[token - declaration->first];
-        bool is_pragma = token->kind == TOKEN_DIRECTIVE;
-        depth += (token->reach > 0) - (token->reach < 0);
-        if (token_is(token, is_pragma ? "gpu" : "DEVICE_LAUNCH"))
+        const char *launch_word = "DEVICE_LAUNCH";
+        const char *mark_word = "DEVICE_LAUNCHABLE";
+        if (token->kind == TOKEN_DIRECTIVE) {
+            launch_word = "gpu";
+            mark_word = "gpu_target";
+        }
+        if (token->reach > 0)
+            depth++;
+        else if (token->reach < 0)
+            depth--;
+        if (token_is(token, launch_word))
             take_launch(surveyor, token, declaration->end, place);
-        else if (!token_is(token, is_pragma ? "gpu_target" : "DEVICE_LAUNCHABLE"))
+        else if (!token_is(token, mark_word))
             continue;
         else if (depth)
             REFUSE(surveyor, place, "only a function at namespace scope can be marked");
@@ -164,36 +178,52 @@ static void check_directive(struct surveyor *surveyor, const struct step *step)
                SPAN_ARG(step->subject));
 }
 
-/* ---- The whole. ---- */
+/* ---- Checks over the whole transcript. ---- */
 
-static int by_name(const void *a, const void *b)
+static int compare_numbers(size_t x, size_t y)
+{
+    if (x < y)
+        return -1;
+    return x > y;
+}
+
+static int compare_names(const void *a, const void *b)
 {
     struct span x = ((const struct marked *)a)->name;
     struct span y = ((const struct marked *)b)->name;
-    int order = memcmp(x.data, y.data, x.size < y.size ? x.size : y.size);
-    return order ? order : (x.size > y.size) - (x.size < y.size);
+    size_t common = x.size;
+    if (y.size < common)
+        common = y.size;
+    int order = memcmp(x.data, y.data, common);
+    if (order)
+        return order;
+    return compare_numbers(x.size, y.size);
 }
 
-static int by_name_and_order(const void *a, const void *b)
+static int compare_names_then_order(const void *a, const void *b)
 {
     size_t x = ((const struct marked *)a)->order;
     size_t y = ((const struct marked *)b)->order;
-    int order = by_name(a, b);
-    return order ? order : (x > y) - (x < y);
+    int order = compare_names(a, b);
+    if (order)
+        return order;
+    return compare_numbers(x, y);
 }
 
-/* A declaration and the definition may both be marked. */
+/* Sorts the functions, of which there must be some, and keeps only the first mark of each. A
+ * function's declaration and definition may both be marked, but two different functions cannot
+ * share a name. */
 static void merge_repeats(struct surveyor *surveyor)
 {
     struct survey *survey = surveyor->survey;
-    struct marked *all = (void *)survey->functions.data;
+    struct marked *all = survey->functions.items;
     const char *strings = survey->strings.data;
-    size_t count = survey->functions.size / sizeof *all;
+    size_t count = survey->functions.count;
     size_t kept = 1;
-    qsort(all, count, sizeof *all, by_name_and_order);
+    qsort(all, count, sizeof *all, compare_names_then_order);
     for (const struct marked *next = all + 1; next < all + count; next++) {
         const struct marked *last = &all[kept - 1];
-        if (by_name(last, next))
+        if (compare_names(last, next))
             all[kept++] = *next;
         else if (strcmp(strings + last->types, strings + next->types) != 0 ||
                  strcmp(strings + last->qualifier, strings + next->qualifier) != 0)
@@ -202,20 +232,19 @@ static void merge_repeats(struct surveyor *surveyor)
                    SPAN_ARG(next->name), SPAN_ARG(last->place.file), last->place.line,
                    SPAN_ARG(next->name));
     }
-    survey->functions.size = kept * sizeof *all;
+    survey->functions.count = kept;
 }
 
 static void check_launches(struct surveyor *surveyor)
 {
-    const struct buffer *functions = &surveyor->survey->functions;
-    const struct marked *launches = (void *)surveyor->launches.data;
-    for (size_t i = 0; i < surveyor->launches.size / sizeof *launches; i++)
-        if (!functions->size ||
-            !bsearch(&launches[i], functions->data, functions->size / sizeof *launches,
-                     sizeof *launches, by_name))
-            REFUSE(surveyor, launches[i].place,
+    const struct survey *survey = surveyor->survey;
+    ARRAY_FOREACH (const struct marked, launch, &surveyor->launches)
+        if (!survey->functions.count ||
+            !bsearch(launch, survey->functions.items, survey->functions.count, sizeof *launch,
+                     compare_names))
+            REFUSE(surveyor, launch->place,
                    "%.*s is launched, but not marked with DEVICE_LAUNCHABLE or #pragma gpu_target",
-                   SPAN_ARG(launches[i].name));
+                   SPAN_ARG(launch->name));
 }
 
 bool survey_take(struct survey *survey, const struct wrap_input *input, struct buffer *log)
@@ -237,26 +266,29 @@ bool survey_take(struct survey *survey, const struct wrap_input *input, struct b
         else if (next.kind == DECLARATION_CLOSE)
             close_scope(&surveyor);
     }
-    bool whole = !survey->functions.failed && !survey->strings.failed && !survey->outline.failed &&
-                 !surveyor.outer_scopes.failed && !surveyor.launches.failed;
-    if (whole && survey->functions.size)
+    bool had_memory = !survey->functions.failed && !survey->strings.failed &&
+                      !survey->outline.failed && !surveyor.outer_scopes.failed &&
+                      !surveyor.launches.failed;
+    if (had_memory && survey->functions.count)
         merge_repeats(&surveyor);
-    if (whole && !diagnostics->errors)
+    if (had_memory && !diagnostics->errors)
         check_launches(&surveyor);
-    whole &= declarations_finish(&surveyor.declarations);
-    log->failed |= !whole;
+    if (!declarations_finish(&surveyor.declarations))
+        had_memory = false;
+    if (!had_memory)
+        log->failed = true;
     signature_free(&surveyor.signature);
     buffer_free(&surveyor.openers);
     buffer_free(&surveyor.closers);
     buffer_free(&surveyor.qualifier);
-    buffer_free(&surveyor.outer_scopes);
-    buffer_free(&surveyor.launches);
-    return whole && !diagnostics->errors;
+    ARRAY_FREE(&surveyor.outer_scopes);
+    ARRAY_FREE(&surveyor.launches);
+    return had_memory && !diagnostics->errors;
 }
 
 void survey_free(struct survey *survey)
 {
-    buffer_free(&survey->functions);
+    ARRAY_FREE(&survey->functions);
     buffer_free(&survey->strings);
     buffer_free(&survey->outline);
 }

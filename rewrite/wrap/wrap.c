@@ -3,33 +3,30 @@
 #include "rewrite/wrap/launch.h"
 #include "rewrite/wrap/survey.h"
 
-/* It is all on one line, so that every diagnostic names that of the function. */
+/* Appends the kernel for `function`, or only its prototype. The kernel is all on a single line, so
+ * that every diagnostic names the function's line. */
 static void print_kernel(struct buffer *out, const struct marked *function, const char *strings,
                          bool with_body)
 {
     place_print(out, function->place);
     buffer_printf(out, "%sextern \"C\" __global__ void cuda_%.*s(%s)", strings + function->openers,
                   SPAN_ARG(function->name), strings + function->parameters);
+    const char *bounds = "lo, hi";
+    if (function->is_for_cell)
+        bounds = "wj_lo, wj_hi";
     if (with_body)
         buffer_printf(out, " { for (wj_cells wj_cell(%s); wj_cell.wj_next();) ::%s%.*s(%s); }",
-                      function->is_for_cell ? "wj_lo, wj_hi" : "lo, hi",
-                      strings + function->qualifier, SPAN_ARG(function->name),
+                      bounds, strings + function->qualifier, SPAN_ARG(function->name),
                       strings + function->arguments);
-    buffer_printf(out, "%s%s\n", with_body ? "" : ";", strings + function->closers);
-}
-
-static const struct marked *functions_of(const struct survey *survey, size_t *count)
-{
-    *count = survey->functions.size / sizeof(struct marked);
-    return (const void *)survey->functions.data;
+    else
+        buffer_append(out, ";", 1);
+    buffer_printf(out, "%s\n", strings + function->closers);
 }
 
 static void print_kernels(struct buffer *out, const struct survey *survey, bool with_bodies)
 {
-    size_t count;
-    const struct marked *functions = functions_of(survey, &count);
-    for (size_t i = 0; i < count; i++)
-        print_kernel(out, &functions[i], survey->strings.data, with_bodies);
+    ARRAY_FOREACH (const struct marked, function, &survey->functions)
+        print_kernel(out, function, survey->strings.data, with_bodies);
 }
 
 static void print_support(struct buffer *out, const struct wrap_input *input)
@@ -38,7 +35,8 @@ static void print_support(struct buffer *out, const struct wrap_input *input)
     buffer_append(out, input->support.data, input->support.size);
 }
 
-/* The source may end within a line, or even with a backslash. */
+/* Appends `source` and two newlines, because a source may end within a line or even with a
+ * backslash. */
 static void print_source(struct buffer *out, struct span source)
 {
     marks_erase(out, source);
@@ -49,7 +47,7 @@ static void print_for_jit(struct buffer *out, const struct wrap_input *input,
                           const struct survey *survey)
 {
     print_source(out, input->source);
-    if (survey->functions.size)
+    if (survey->functions.count)
         print_support(out, input);
     print_kernels(out, survey, true);
 }
@@ -57,11 +55,9 @@ static void print_for_jit(struct buffer *out, const struct wrap_input *input,
 static void print_for_host(struct buffer *out, const struct wrap_input *input,
                            const struct survey *survey)
 {
-    size_t count;
-    const struct marked *functions = functions_of(survey, &count);
     print_support(out, input);
-    for (size_t i = 0; i < count; i++)
-        buffer_printf(out, "WJ_DECLARE_LAUNCH(%.*s)\n", SPAN_ARG(functions[i].name));
+    ARRAY_FOREACH (const struct marked, function, &survey->functions)
+        buffer_printf(out, "WJ_DECLARE_LAUNCH(%.*s)\n", SPAN_ARG(function->name));
 
     if (input->form == WRAP_AS_UNIT) {
         print_source(out, buffer_span(&survey->outline));
@@ -80,8 +76,7 @@ static void print_for_host(struct buffer *out, const struct wrap_input *input,
         buffer_printf(out, "#endif\n");
     }
 
-    for (const struct marked *function = functions; function && function < functions + count;
-         function++) {
+    ARRAY_FOREACH (const struct marked, function, &survey->functions) {
         place_print(out, function->place);
         buffer_printf(out, "WJ_DEFINE_LAUNCH(%.*s, %scuda_%.*s, %zu, %zu)\n",
                       SPAN_ARG(function->name), survey->strings.data + function->qualifier,

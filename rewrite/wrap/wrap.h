@@ -1,19 +1,21 @@
-/* Generates a kernel for each marked device function, from a transcript of the source.
+/* Generates a kernel for each device function that is marked with DEVICE_LAUNCHABLE or `#pragma
+ * gpu_target`. The functions are found in a transcript of the source (see linemarks.h).
  *
- * Each line of the source stays where it is. Kernels follow it, under a #line that blames the
- * function for any fault in them. They are built of <warmjit/device/launch.h>, whose text goes
- * along. */
+ * Each line of the source keeps its number. The kernels follow the source, each under a #line, so
+ * that the compiler reports any error in a kernel at the marked function. The kernels use
+ * <warmjit/device/launch.h>, whose text is copied into the output. */
 #ifndef REWRITE_WRAP_WRAP_H
 #define REWRITE_WRAP_WRAP_H
 
 #include "rewrite/wrap/input.h"
 
-/* With these options, the marks come through a preprocessor. */
+/* With these options, the marks survive preprocessing. */
 #define WRAP_KEEP_MARKS "-DDEVICE_LAUNCHABLE=DEVICE_LAUNCHABLE", "-DDEVICE_LAUNCH=DEVICE_LAUNCH"
-/* The source of WRAP_FOR_JIT needs this one. */
+/* Compiling the output of WRAP_FOR_JIT needs this option. */
 #define WRAP_DEFINE_MARK "-DDEVICE_LAUNCHABLE(...)=__device__ __VA_ARGS__"
 
-/* Appends to `out`; or fails, with diagnostics in `log`, which itself fails if memory runs out. */
+/* Appends the wrapped source to `out`, or fails with diagnostics in `log`. If memory runs out, sets
+ * `log->failed`. */
 bool wrap_write(struct buffer *out, const struct wrap_input *input, struct buffer *log);
 
 #endif
