@@ -17,6 +17,7 @@ struct launch {
         bool has_comma; /* has a comma in template arguments, at which a macro would split */
     } settings[SETTING_COUNT];
     int count;
+    int spare_angles; /* how many `>` of the closing run belong to the last setting's templates */
 };
 
 /* Returns how many template argument lists `token` can close. */
@@ -152,11 +153,13 @@ static bool read_settings(struct launch *launch)
         const struct token *closer = NULL;
         if (stops_search(token) || token->reach < 0)
             break;
-        if (count_closing_angles(token) &&
-            count_closing_angles(token) + count_closing_angles(token + 1) >= 3) {
+        int here = count_closing_angles(token);
+        int next = count_closing_angles(token + 1);
+        if (here && here + next >= 3) {
+            launch->spare_angles = here + next - 3;
             launch->close = token;
             launch->close_last = token;
-            if (count_closing_angles(token + 1))
+            if (next)
                 launch->close_last++;
             return true;
         }
@@ -214,8 +217,8 @@ static void rewrite_launch(struct pass *pass, const struct launch *launch)
 {
     /* The omitted settings, by the number of settings given. */
     static const char *const defaults[] = {[2] = ", 0, 0", [3] = ", 0", [4] = ""};
-    /* What replaces the closing run of `>`, by how many `>` belong to the last setting's templates.
-     * The second row is for a last setting that is wrapped, and so needs a `)`. */
+    /* What replaces the closing run of `>`, by `spare_angles`. The second row is for a last setting
+     * that is wrapped, and so needs a `)`. */
     static const char *const leftovers[2][4] = {{"", ">", ">>", ">>>"}, {")", ">)", ">>)", ">>>)"}};
     replace_tightly(pass, launch->open_last, "");
     if (has_bare_comma(launch->kernel, launch->open)) {
@@ -241,11 +244,8 @@ static void rewrite_launch(struct pass *pass, const struct launch *launch)
             replace_tightly(pass, end, "),");
     }
 
-    int spare = count_closing_angles(launch->close) - 3;
-    if (launch->close_last != launch->close)
-        spare += count_closing_angles(launch->close_last);
     replace_tightly(pass, launch->close_last, "");
-    replace_tightly(pass, launch->close, leftovers[is_wrapped][spare]);
+    replace_tightly(pass, launch->close, leftovers[is_wrapped][launch->spare_angles]);
     pass_change(pass, launch->close)->ending = span_of(defaults[launch->count]);
 
     const struct token *call = launch->close_last + 1;
