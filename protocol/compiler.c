@@ -30,7 +30,8 @@ const struct compiler *compiler_for_target(const char *target)
     return NULL;
 }
 
-/* An option that the first compiler spells alike is that one's. */
+/* Whether `option` is the compiler's way of naming a target. If the first compiler spells the
+ * option the same way, the option counts as the first compiler's. */
 static bool names_target_of(const struct compiler *compiler, struct span option)
 {
     return compiler->compiles && compiler->targets[0] &&
@@ -60,10 +61,13 @@ static bool is_blank(char c)
 static bool matches(struct span name, struct span pattern)
 {
     struct span stem = {pattern.data, pattern.size - 1};
-    return pattern.data[stem.size] == '*' ? span_starts(name, stem) : span_equal(name, pattern);
+    if (pattern.data[stem.size] == '*')
+        return span_starts(name, stem);
+    return span_equal(name, pattern);
 }
 
-/* Sets `bare` if no value is attached to the option. */
+/* Returns the traits of the first rule that matches `option`. Sets `bare` if no value is attached.
+ */
 static unsigned traits_of(const struct compiler *compiler, struct span option, bool *bare)
 {
     size_t start = 0;
@@ -91,28 +95,33 @@ unsigned compiler_option_traits(const struct compiler *compiler, struct spans op
 {
     bool bare = false;
     unsigned traits = traits_of(compiler, options.items[index], &bare);
-    *width = (traits & TRAIT_VALUE) && bare && index + 1 < options.count ? 2 : 1;
+    *width = 1;
+    if (traits & TRAIT_VALUE && bare && index + 1 < options.count)
+        *width = 2;
     return traits;
 }
 
-/* A program also takes lists of options for its steps, as in -Xptxas=-v,-g. */
-static bool parts_words(const struct compiler *compiler, char c)
+/* A command line may hold lists of options for the compiler's steps, as in -Xptxas=-v,-g. */
+static bool separates_words(const struct compiler *compiler, char c)
 {
     return is_blank(c) || (compiler->runner->takes_command_line && strchr("=,\"'", c));
 }
 
+/* Returns the traits of all the options in the text `words`. */
 static unsigned traits_of_words(const struct compiler *compiler, struct span words)
 {
     unsigned traits = 0;
     for (size_t start = 0, end = 0; start < words.size; start = ++end) {
-        while (end < words.size && !parts_words(compiler, words.data[end]))
+        while (end < words.size && !separates_words(compiler, words.data[end]))
             end++;
         struct span word = {words.data + start, end - start};
         if (word.size)
             traits |= traits_of(compiler, word, &(bool){0});
     }
-    /* An option cannot be dropped from a variable. */
-    return traits & TRAIT_DROPPED ? traits | TRAIT_BYPASS : traits;
+    /* warmjit cannot drop an option that the compiler reads from a variable. */
+    if (traits & TRAIT_DROPPED)
+        traits |= TRAIT_BYPASS;
+    return traits;
 }
 
 static bool is_unvetted_variable(const struct compiler *compiler, struct span entry)

@@ -1,3 +1,6 @@
+/* Reads a request from a frame, and checks every field. The frame may come from a client of another
+ * release, or from a recording, so nothing in the frame is trusted. request.h has the table of
+ * fields, and declares the public functions. */
 #include "common/files.h"
 #include "common/remote_address.h"
 #include "protocol/request.h"
@@ -21,17 +24,19 @@ static void *allocate(const struct reader *reader, size_t size)
     return memory;
 }
 
-/* Compilers take C strings, so a NUL would hide the rest of the text from them. */
+/* Compilers take C strings, so a NUL would hide the rest of the text. */
 static bool check_text(const struct reader *reader, const char *field, struct span text)
 {
-    return !text.size || !memchr(text.data, '\0', text.size) ||
-           reject(reader, field, "holds a NUL byte");
+    if (text.size && memchr(text.data, '\0', text.size))
+        return reject(reader, field, "holds a NUL byte");
+    return true;
 }
 
 static bool check_count(const struct reader *reader, const char *field, wire_value given)
 {
-    return get_count(given) <= REQUEST_LIST_LIMIT ||
-           reject(reader, field, "has more than the limit of 65536 items");
+    if (get_count(given) > REQUEST_LIST_LIMIT)
+        return reject(reader, field, "has more than the limit of 65536 items");
+    return true;
 }
 
 static bool read_text(const struct reader *reader, const char *field, wire_value given,
@@ -48,8 +53,9 @@ static bool read_path(const struct reader *reader, const char *field, wire_value
 {
     if (!read_text(reader, field, given, path))
         return false;
-    return (span_starts(*path, span_of("/")) && path->size < PATH_MAX) ||
-           reject(reader, field, "is not an absolute path");
+    if (!span_starts(*path, span_of("/")) || path->size >= PATH_MAX)
+        return reject(reader, field, "is not an absolute path");
+    return true;
 }
 
 static bool read_list(const struct reader *reader, const char *field, wire_value given,
@@ -80,28 +86,34 @@ static bool read_compiler(const struct reader *reader, wire_value given,
                           const struct compiler **compiler)
 {
     *compiler = compiler_named(get_bytes(given));
-    return *compiler ||
-           error_set(reader->error, ERROR_HANDBACK, "the request names no compiler known here");
+    if (!*compiler)
+        return error_set(reader->error, ERROR_HANDBACK, "the request names no compiler known here");
+    return true;
 }
 
 static bool read_compile(const struct reader *reader, unsigned scopes, struct request *request);
 
+/* Reads an input of a link, which is either ready-made data or a unit: a compile of its own. */
 static bool read_input(const struct reader *reader, struct link_input *input)
 {
     const struct reader unit = {reader->document, get_field(reader->map, "compile"), reader->error};
     *input = (struct link_input){.data = get_bytes(get_field(reader->map, "data"))};
-    if (!unit.map)
-        return read_text(reader, "name", get_field(reader->map, "name"), &input->name) &&
-               (input->data.data ||
-                reject(reader, "inputs", "has one with no \"data\" or \"compile\""));
+    if (!unit.map) {
+        if (!read_text(reader, "name", get_field(reader->map, "name"), &input->name))
+            return false;
+        if (!input->data.data)
+            return reject(reader, "inputs", "has one with no \"data\" or \"compile\"");
+        return true;
+    }
     input->unit = allocate(reader, sizeof *input->unit);
     if (!input->unit || !read_compile(&unit, SCOPE_TOOLCHAIN | SCOPE_COMMON, input->unit))
         return false;
     if (!input->unit->toolchain.compiler->runner->is_in_public_api)
         return reject(reader, "compiler", "is not for the units of a link");
-    if (input->unit->scratch || input->unit->view)
-        return reject(reader, input->unit->view ? "view" : "scratch",
-                      "is not for the units of a link");
+    if (input->unit->view)
+        return reject(reader, "view", "is not for the units of a link");
+    if (input->unit->scratch)
+        return reject(reader, "scratch", "is not for the units of a link");
     input->unit->outputs = OUTPUTS_FIRST;
     input->name = request_title(input->unit);
     return true;
@@ -111,15 +123,19 @@ static bool read_inputs(const struct reader *reader, const char *field, wire_val
                         struct link_inputs *inputs)
 {
     size_t count = get_count(given);
-    if (!count || !check_count(reader, field, given))
-        return !count;
+    if (!count)
+        return true;
+    if (!check_count(reader, field, given))
+        return false;
     inputs->items = allocate(reader, count * sizeof *inputs->items);
-    for (; inputs->items && inputs->count < count; inputs->count++) {
+    if (!inputs->items)
+        return false;
+    for (; inputs->count < count; inputs->count++) {
         struct reader item = {reader->document, get_item(given, inputs->count), reader->error};
         if (!read_input(&item, &inputs->items[inputs->count]))
             return false;
     }
-    return inputs->items;
+    return true;
 }
 
 static bool read_field(const struct reader *reader, const struct field *field,
@@ -166,7 +182,8 @@ static bool is_field(struct span name)
     return false;
 }
 
-/* To skip a later release's field that is in its key would give another answer. */
+/* "needs" lists the fields that affect the answer. A later release's client may need a field that
+ * this release does not know, and skipping that field would give a wrong answer. */
 static bool check_needs(const struct reader *reader)
 {
     wire_value needs = get_field(reader->map, "needs");
@@ -186,8 +203,9 @@ static bool check_base_dirs(const struct reader *reader, struct spans bases)
         if (base.size && (base.data[0] != '/' || base.data[base.size - 1] == '/'))
             return reject(reader, "base_dirs", "has one that is not absolute, or ends in a slash");
     }
-    return bases.count <= BASE_DIR_LIMIT ||
-           reject(reader, "base_dirs", "has more than the limit of 64 items");
+    if (bases.count > BASE_DIR_LIMIT)
+        return reject(reader, "base_dirs", "has more than the limit of 64 items");
+    return true;
 }
 
 static bool read_fields(const struct reader *reader, unsigned scopes, struct request *request)
@@ -207,8 +225,9 @@ static bool read_fields(const struct reader *reader, unsigned scopes, struct req
     return check_base_dirs(reader, request->base_dirs);
 }
 
-/* ---- What is true of a whole request, and of no one field. ---- */
+/* ---- Checks that involve several fields. ---- */
 
+/* Replaces the directory in the request's name with SCRATCH_DIRECTORY. */
 static bool move_to_scratch(const struct reader *reader, struct request *request)
 {
     struct span base = path_base(request->name);
@@ -240,8 +259,11 @@ static bool read_compile(const struct reader *reader, unsigned scopes, struct re
         return reject(reader, "name", "is missing");
     if (compiler->runner->takes_command_line && !request->command.size)
         return reject(reader, "command", "is missing");
-    request->scratch &= request->name.data != NULL;
-    return !request->scratch || move_to_scratch(reader, request);
+    if (!request->name.data)
+        request->scratch = false;
+    if (request->scratch)
+        return move_to_scratch(reader, request);
+    return true;
 }
 
 static bool read_link(const struct reader *reader, unsigned scopes, struct request *request)
@@ -257,10 +279,13 @@ static bool read_link(const struct reader *reader, unsigned scopes, struct reque
             unit->base_dirs = request->base_dirs;
         }
     }
-    return request->inputs.count || reject(reader, "inputs", "is empty");
+    if (!request->inputs.count)
+        return reject(reader, "inputs", "is empty");
+    return true;
 }
 
-/* A later release's client may know a kind of store that this one does not. */
+/* A later release's client may know a kind of store that this release does not. Such a request is
+ * handed back, rather than refused. */
 static bool check_remote(struct span url, struct error *error)
 {
     if (!url.size || remote_address_check(url, error))
@@ -274,9 +299,14 @@ bool request_get(struct request *request, struct frame *frame, struct error *err
 {
     const struct reader reader = {&frame->document, frame->body, error};
     unsigned scopes = SCOPE_TOOLCHAIN | SCOPE_COMMON | SCOPE_SHARING;
-    bool sound = span_is(frame->type, "link") ? read_link(&reader, scopes, request)
-                                              : read_compile(&reader, scopes, request);
-    return sound && check_remote(request->sharing.remote, error);
+    bool sound;
+    if (span_is(frame->type, "link"))
+        sound = read_link(&reader, scopes, request);
+    else
+        sound = read_compile(&reader, scopes, request);
+    if (!sound)
+        return false;
+    return check_remote(request->sharing.remote, error);
 }
 
 bool toolchain_spec_get(struct toolchain_spec *spec, struct frame *frame, struct error *error)

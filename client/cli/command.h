@@ -1,5 +1,6 @@
-/* A command and its table of options. The parser, --help and the shells' completions are all made
- * from that table, so an option is described in one place. */
+/* Describes a subcommand of warmjit, with a table of the subcommand's options. The parser, --help
+ * and the shells' completions are all generated from that table, so each option is described once.
+ */
 #ifndef CLIENT_CLI_COMMAND_H
 #define CLIENT_CLI_COMMAND_H
 
@@ -16,14 +17,14 @@ enum completion {
     COMPLETE_COUNT
 };
 
-/* One row of a table, which ends with a row of zeros. */
+/* A row of a table of options. The table ends with a row of zeros. */
 struct command_option {
     const char *short_form; /* such as "-n", or NULL */
     const char *long_form;  /* such as "--limit", or NULL */
-    const char *value;      /* such as "COUNT", or NULL if it takes none */
-    int id;                 /* what arguments_next() returns; the letter, if it has a short form */
+    const char *value;      /* such as "COUNT", or NULL for a flag */
+    int id;                 /* from arguments_next(); the short form's letter, if any */
     enum completion completion;
-    const char *meaning; /* a shell shows it as far as the first semicolon */
+    const char *meaning; /* completions show only the part before a semicolon */
 };
 
 /* The row of an option that has only a long form, and takes no value. */
@@ -32,22 +33,22 @@ struct command_option {
         NULL, long_form, NULL, id, COMPLETE_NOTHING, meaning \
     }
 
-/* Reads a command's own arguments, one at a time. */
+/* A command's own arguments, starting with the command's name. arguments.h reads them. */
 struct arguments {
     const struct command *command;
     int count;
     char **items;
-    struct error *error; /* if set, what is wrong is written here, and nothing exits */
+    struct error *error; /* if set, a usage error goes here instead of ending the process */
 };
 
 struct command {
     const char *name;
     const char *summary;
-    const char *synopsis;    /* what follows the name; NULL if nothing does */
+    const char *synopsis;    /* what follows the name in the usage line, or NULL */
     const char *description; /* whole lines; an example is indented by four spaces */
     enum completion operands;
-    const struct command_option *options; /* NULL if there are none */
-    int (*run)(struct arguments *arguments);
+    const struct command_option *options;    /* NULL if there are none */
+    int (*run)(struct arguments *arguments); /* returns the exit status */
 };
 
 static inline size_t command_option_count(const struct command *command)
@@ -63,7 +64,7 @@ extern const struct command command_compile, command_link, command_run, command_
     command_explain, command_gc, command_clear, command_verify, command_doctor, command_warm,
     command_export, command_import, command_expand, command_wrap, command_hipify,
     command_completion;
-/* All of them, in the order of `warmjit --help`, and then NULL. */
+/* Every command, in the order of `warmjit --help`, and then NULL. */
 extern const struct command *const commands[];
 
 #endif

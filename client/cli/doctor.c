@@ -1,5 +1,5 @@
-/* warmjit doctor: tries each thing that a compile needs, in the order in which a compile needs
- * them. */
+/* warmjit doctor: checks each thing that a compile needs, in the order of need, and prints a line
+ * for each. Each check returns false if the check has failed. */
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/statvfs.h>
@@ -21,7 +21,7 @@
 
 enum grade { GRADE_OK, GRADE_NOTE, GRADE_FAIL };
 
-/* Returns whether the checks that depend on this one are worth making. */
+/* Prints a check's line. Returns false for GRADE_FAIL. */
 __attribute__((format(printf, 3, 4))) static bool print_check(enum grade grade, const char *topic,
                                                               const char *format, ...)
 {
@@ -58,17 +58,18 @@ static bool check_settings(void)
     bool disabled = false;
     if (!settings_check(&error) || !setting_flag(SETTING_DISABLE, &disabled, &error))
         return print_check(GRADE_FAIL, "settings", "%s", error.text);
-    return disabled
-               ? print_check(GRADE_NOTE, "settings", "WARMJIT_DISABLE is on, so nothing is cached")
-               : print_check(GRADE_OK, "settings", "all are well formed");
+    if (disabled)
+        return print_check(GRADE_NOTE, "settings", "WARMJIT_DISABLE is on, so nothing is cached");
+    return print_check(GRADE_OK, "settings", "all are well formed");
 }
 
-static bool check_program(const char *name)
+static bool check_installed(const char *name)
 {
     char path[PATH_MAX];
     struct error error;
-    return programs_find(name, path, &error) ? print_check(GRADE_OK, "program", "%s", path)
-                                             : print_check(GRADE_FAIL, "program", "%s", error.text);
+    if (!programs_find(name, path, &error))
+        return print_check(GRADE_FAIL, "program", "%s", error.text);
+    return print_check(GRADE_OK, "program", "%s", path);
 }
 
 static bool check_cache(void)
@@ -83,10 +84,14 @@ static bool check_cache(void)
         return print_check(GRADE_FAIL, "cache", "cannot write to %s: %s", places.cache,
                            strerror(errno));
     uint64_t space = (uint64_t)disk.f_bavail * disk.f_frsize;
-    return print_check(
-        places.cache_is_local && space > LOW_SPACE ? GRADE_OK : GRADE_NOTE, "cache",
-        "%s, %s free%s", places.cache, units_size(space).text,
-        places.cache_is_local ? "" : ", on a network file system; a local disk is faster");
+    enum grade grade = GRADE_OK;
+    const char *advice = "";
+    if (!places.cache_is_local)
+        advice = ", on a network file system; a local disk is faster";
+    if (!places.cache_is_local || space <= LOW_SPACE)
+        grade = GRADE_NOTE;
+    return print_check(grade, "cache", "%s, %s free%s", places.cache, units_size(space).text,
+                       advice);
 }
 
 static bool check_daemon(void)
@@ -113,11 +118,14 @@ static bool check_daemon(void)
     return ok;
 }
 
-/* Compiles, or for a linker compiles and links, a small kernel. */
-static wj_request *make_test(const struct compiler *compiler, const char *source)
+/* Returns a request to compile `source`, and for a linker also to link the result. The caller frees
+ * the request. */
+static wj_request *make_test_request(const struct compiler *compiler, const char *source)
 {
     wj_request *kernel = wj_request_new("doctor.cu", source);
-    wj_request *request = compiler->compiles ? kernel : wj_request_new_link();
+    wj_request *request = kernel;
+    if (!compiler->compiles)
+        request = wj_request_new_link();
     wj_request_set_compiler(request, compiler->name);
     wj_request_set_arch(request, compiler->sample_target);
     if (request != kernel) {
@@ -127,22 +135,25 @@ static wj_request *make_test(const struct compiler *compiler, const char *source
     return request;
 }
 
-/* Only a miss consults them, so it asks for a source that is new, and that leaves no entry. */
+/* Only a miss consults bundles and the remote cache. So this check compiles a source that is new
+ * each time, and that fails, so as to leave no entry. */
 static bool check_sharing(const struct compiler *compiler)
 {
     char source[64];
     snprintf(source, sizeof source, "#error %lld\n", (long long)clock_wall());
-    wj_request *request = make_test(compiler, source);
+    wj_request *request = make_test_request(compiler, source);
     wj_result *result = wj_compile(request, WJ_FOREVER);
-    bool ok = *wj_result_warning(result)
-                  ? print_check(GRADE_FAIL, "sharing", "%s", wj_result_warning(result))
-                  : print_check(GRADE_OK, "sharing", "no bundle or remote cache was passed over");
+    bool ok = !*wj_result_warning(result);
+    if (ok)
+        print_check(GRADE_OK, "sharing", "no bundle or remote cache was passed over");
+    else
+        print_check(GRADE_FAIL, "sharing", "%s", wj_result_warning(result));
     wj_result_free(result);
     wj_request_free(request);
     return ok;
 }
 
-/* Where the client knows no reason, the daemon's is that of its latest miss. */
+/* The reason is the result's warning, or else the daemon's explanation of its latest miss. */
 static void print_why_uncached(const struct compiler *compiler, const wj_result *result)
 {
     struct span reason = span_of(wj_result_warning(result));
@@ -158,6 +169,7 @@ static void print_why_uncached(const struct compiler *compiler, const wj_result 
     admin_call_end(&explained);
 }
 
+/* Compiles `request` twice, and expects the second compile to be a hit. */
 static bool check_test_kernel(const struct compiler *compiler, const wj_request *request)
 {
     wj_result *result = wj_compile(request, WJ_FOREVER);
@@ -166,11 +178,14 @@ static bool check_test_kernel(const struct compiler *compiler, const wj_request 
         result = wj_compile(request, WJ_FOREVER);
     }
     bool ok = wj_result_status(result) == WJ_OK;
-    /* It may only lack a host compiler, and a program that runs it is told so by nvcc itself. */
+    const char *message = "";
+    if (!result_answer(result))
+        message = wj_result_message(result);
+    /* A program such as nvcc may just lack a host compiler, and tells its own callers so. */
     if (!ok && !compiler->runner->is_in_public_api)
-        ok = print_check(
-            GRADE_NOTE, compiler->title, "it does not build a test kernel through the daemon: %s%s",
-            result_answer(result) ? "" : wj_result_message(result), wj_result_log(result));
+        ok = print_check(GRADE_NOTE, compiler->title,
+                         "it does not build a test kernel through the daemon: %s%s", message,
+                         wj_result_log(result));
     else if (!ok)
         print_check(GRADE_FAIL, compiler->title, "%s %s", wj_result_message(result),
                     wj_result_log(result));
@@ -217,12 +232,13 @@ static bool check_library_compiler(const struct compiler *compiler, const struct
     if (compiler->compiles)
         *found = compiler;
 
-    wj_request *request = make_test(compiler, compiler->sample_source);
+    wj_request *request = make_test_request(compiler, compiler->sample_source);
     bool ok = check_test_kernel(compiler, request);
     wj_request_free(request);
     return ok;
 }
 
+/* Prints how a compiler has fared in the self-test of snapshots. */
 static bool print_trust(wire_value trust)
 {
     struct span compiler = get_bytes(get_field(trust, "compiler"));
@@ -238,9 +254,9 @@ static bool print_trust(wire_value trust)
     for (size_t i = 0; i < get_count(untrusted); i++)
         print_check(GRADE_NOTE, "snapshots", "%.*s fails their self-test with other %.*s",
                     SPAN_ARG(compiler), SPAN_ARG(get_bytes(get_item(untrusted, i))));
-    return get_count(untrusted) ||
-           print_check(GRADE_OK, "snapshots", "%.*s has passed their self-test",
-                       SPAN_ARG(compiler));
+    if (!get_count(untrusted))
+        print_check(GRADE_OK, "snapshots", "%.*s has passed their self-test", SPAN_ARG(compiler));
+    return true;
 }
 
 static bool check_snapshots(void)
@@ -250,7 +266,8 @@ static bool check_snapshots(void)
     admin_call_simple(&status, "status", false, &(struct error){0});
     wire_value trusts = reply_field(&status, "snapshot_trust");
     for (size_t i = 0; i < get_count(trusts); i++)
-        ok &= print_trust(get_item(trusts, i));
+        if (!print_trust(get_item(trusts, i)))
+            ok = false;
     admin_call_end(&status);
     return ok;
 }
@@ -259,10 +276,11 @@ static int run_doctor(struct arguments *arguments)
 {
     arguments_next_option(arguments);
     bool ok = check_settings();
-    ok &= check_program("warmjitd");
-    ok &= check_program(WORKER_PROGRAM);
+    ok &= check_installed("warmjitd");
+    ok &= check_installed(WORKER_PROGRAM);
     ok &= check_cache();
-    ok = ok && check_daemon();
+    if (ok)
+        ok = check_daemon();
     const struct compiler *found = NULL;
     for (size_t i = 0; i < COMPILER_COUNT; i++)
         if (compilers[i]->runner->searches_for_library)

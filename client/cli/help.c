@@ -38,7 +38,8 @@ static struct label label_of(const struct command_option *option)
     return label;
 }
 
-/* Fills lines with the words of `text`. The cursor is at `margin`, where each line starts. */
+/* Prints `text`, wrapped at LINE_WIDTH. Each line starts at column `margin`, where the cursor must
+ * already be. */
 static void print_wrapped(struct span text, size_t margin)
 {
     size_t column = margin;

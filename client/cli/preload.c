@@ -11,7 +11,8 @@
 #include "common/python_path.h"
 #include "common/settings.h"
 
-/* LD_PRELOAD is split at spaces and colons and has no quoting, so such a path gets a link. */
+/* Finds a path to the shim for LD_PRELOAD. That variable is split at spaces and colons and has no
+ * quoting, so a path with either character is replaced by a link in the runtime directory. */
 static bool find_shim(char path[PATH_MAX], struct error *error)
 {
     char runtime[PATH_MAX];
@@ -28,7 +29,8 @@ static bool find_shim(char path[PATH_MAX], struct error *error)
     return path_format(path, "%s", link);
 }
 
-/* The shim goes last, so that a profiler that is preloaded too still sees the program's calls. */
+/* Builds the value of LD_PRELOAD. The shim goes last, so that a preloaded profiler still sees the
+ * program's calls. */
 static bool preload_list(struct buffer *list, struct error *error)
 {
     char shim[PATH_MAX];
@@ -41,11 +43,13 @@ static bool preload_list(struct buffer *list, struct error *error)
         buffer_printf(list, "%s:%s", others, shim);
     else
         buffer_printf(list, "%s", shim);
-    return !list->failed || error_set(error, ERROR_SERVICE, "out of memory");
+    if (list->failed)
+        return error_set(error, ERROR_SERVICE, "out of memory");
+    return true;
 }
 
-/* A framework asks its own cache first, and these do not notice an edited header. Each is left as
- * it is if the user has set its switch. */
+/* A framework asks its own cache before compiling, and the caches below do not notice an edited
+ * header. A switch that the user has set is left alone. */
 static void turn_off_framework_caches(struct variables *variables)
 {
     static const struct variable switches[] = {
@@ -53,13 +57,13 @@ static void turn_off_framework_caches(struct variables *variables)
         {"USE_PYTORCH_KERNEL_CACHE", "0"},
     };
     _Static_assert(COUNT_OF(switches) + 3 <= VARIABLE_LIMIT,
-                   "there is room beside the other three");
+                   "LD_PRELOAD, PYTHONPATH and Triton's variable need room too");
     for (size_t i = 0; i < COUNT_OF(switches); i++)
         if (!getenv(switches[i].name))
             variables->items[variables->count++] = switches[i];
 }
 
-/* Triton is left with a cache manager that the user has chosen. */
+/* If the user has chosen a cache manager for Triton, that choice stays. */
 static void add_python_plugins(struct variables *variables)
 {
     char plugins[PATH_MAX];
@@ -96,7 +100,9 @@ void preload_free(struct variables *variables)
 bool preload_apply(bool keep_caches, struct error *error)
 {
     struct variables variables = {0};
-    bool chosen = settings_anchor(error) && preload_choose(&variables, keep_caches, error);
+    if (!settings_anchor(error))
+        return false;
+    bool chosen = preload_choose(&variables, keep_caches, error);
     for (size_t i = 0; i < variables.count; i++)
         setenv(variables.items[i].name, variables.items[i].value, 1);
     preload_free(&variables);
@@ -108,5 +114,7 @@ int exec_command(char **command)
     execvp(command[0], command);
     int cause = errno;
     complain(EXIT_USAGE, "cannot run %s: %s", command[0], strerror(cause));
-    return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+    if (cause == ENOENT)
+        return EXIT_NOT_FOUND;
+    return EXIT_CANNOT_RUN;
 }

@@ -1,4 +1,4 @@
-/* The variables that put the shim under a program, and running one with them. */
+/* Chooses the environment variables that preload the shim into a program, and starts a program. */
 #ifndef CLIENT_CLI_PRELOAD_H
 #define CLIENT_CLI_PRELOAD_H
 
@@ -13,21 +13,22 @@ struct variable {
     const char *value;
 };
 
-/* What `run` sets and `env` prints. */
+/* The variables that `warmjit run` sets and `warmjit env` prints. */
 struct variables {
     struct variable items[VARIABLE_LIMIT];
     size_t count;
-    struct buffer preloads;
-    struct buffer python_path;
+    struct buffer preloads;    /* holds the value of LD_PRELOAD */
+    struct buffer python_path; /* holds the value of PYTHONPATH */
 };
 
-/* `variables` starts as zeros. Free it either way. */
+/* Fills `variables`, which must start zeroed. With `keep_caches`, the frameworks' own caches are
+ * left on, and the Python plug-ins are left out. Call preload_free() even after a failure. */
 bool preload_choose(struct variables *variables, bool keep_caches, struct error *error);
 void preload_free(struct variables *variables);
-/* Sets them in this process. */
+/* Sets the chosen variables in this process, and makes the paths in WARMJIT_ settings absolute. */
 bool preload_apply(bool keep_caches, struct error *error);
 
-/* Returns only if it fails, with the exit status. */
+/* Replaces this process with `command`. If that fails, prints why and returns the exit status. */
 int exec_command(char **command);
 
 #endif

@@ -68,7 +68,7 @@ bool program_locate(const struct program *program, const char *word, char path[P
 
 int program_run(const struct program *program, char **argv)
 {
-    char path[PATH_MAX];
+    static char path[PATH_MAX]; /* outlives the call, because `argv` points here */
     struct error error;
     if (!program_locate(program, argv[0], path, &error)) {
         if (error.kind == ERROR_INVALID)
@@ -81,7 +81,5 @@ int program_run(const struct program *program, char **argv)
         complain(EXIT_DONE, "compiling without the daemon: %s", error.text);
     note_started(path);
     argv[0] = path;
-    int status = exec_command(argv);
-    argv[0] = NULL; /* `path` is about to go out of scope */
-    return status;
+    return exec_command(argv);
 }

@@ -6,7 +6,14 @@
 #include "client/shim/service.h"
 #include "client/shim/vendor.h"
 
-/* (program *, source, name, count, texts, names) */
+static const char *string_at(const char *const *strings, int index)
+{
+    if (!strings)
+        return NULL;
+    return strings[index];
+}
+
+/* (program *, source, name, header count, header texts, header names) */
 intptr_t handle_create_program(struct intercepted_call *call)
 {
     intptr_t status = call_forward(call);
@@ -16,7 +23,7 @@ intptr_t handle_create_program(struct intercepted_call *call)
     const char *const *names = call->arguments[5];
     wj_request *request = wj_request_new(call->arguments[2], call->arguments[1]);
     for (int i = 0; i < as_int(call->arguments[3]); i++)
-        wj_request_add_header(request, names ? names[i] : NULL, texts ? texts[i] : NULL);
+        wj_request_add_header(request, string_at(names, i), string_at(texts, i));
     tracked_add(*(void **)call->arguments[0], call, request);
     return status;
 }
@@ -35,7 +42,8 @@ intptr_t handle_name_expression(struct intercepted_call *call)
     return status;
 }
 
-/* One allocation; or NULL, also if any is NULL. */
+/* Copies `options` into a single allocation, which the caller frees. Returns NULL if an option is
+ * NULL, or if memory runs out. */
 static char **copy_options(const char *const *options, size_t count)
 {
     size_t size = (count + 1) * sizeof(char *);
@@ -45,8 +53,10 @@ static char **copy_options(const char *const *options, size_t count)
         size += strlen(options[i]) + 1;
     }
     char **copy = malloc(size);
-    char *text = copy ? (char *)(copy + count + 1) : NULL;
-    for (size_t i = 0; i < count && copy; i++) {
+    if (!copy)
+        return NULL;
+    char *text = (char *)(copy + count + 1);
+    for (size_t i = 0; i < count; i++) {
         copy[i] = text;
         text = stpcpy(text, options[i]) + 1;
     }
@@ -60,7 +70,8 @@ intptr_t handle_compile(struct intercepted_call *call)
     int count = as_int(call->arguments[1]);
     if (!tracked || tracked->finished)
         return handle_unknown(call);
-    tracked->options = count >= 0 ? copy_options(call->arguments[2], (size_t)count) : NULL;
+    if (count >= 0)
+        tracked->options = copy_options(call->arguments[2], (size_t)count);
     if (!tracked->options || tracked->expressions.failed)
         tracked_bypass(tracked, "the program passed a NULL option or a negative count");
     else if (tracked->vendor->complete_request)
@@ -68,11 +79,14 @@ intptr_t handle_compile(struct intercepted_call *call)
     for (int i = 0; i < count && tracked->options; i++)
         wj_request_add_option(tracked->request, tracked->options[i]);
 
+    /* The program may free its options before a deferred call needs them. */
     struct intercepted_call later = *call;
     later.arguments[2] = tracked->options;
     enum service service = service_request(tracked, &later);
-    return service_answer(tracked, service, call,
-                          service == SERVED ? wj_result_compiler_status(tracked->result) : 0);
+    int status = 0;
+    if (service == SERVED)
+        status = wj_result_compiler_status(tracked->result);
+    return service_answer(tracked, service, call, status);
 }
 
 /* (program, expression, name *) */

@@ -6,7 +6,7 @@
  * before most of libc is safe to call, so the path to the tail call uses no libc function.
  *
  * Libraries that share a GPU between jobs wrap dlsym() too. If such a library is loaded after the
- * shim, the shim passes every lookup on to that library. If it is loaded before the shim, it asks
+ * shim, the shim passes every lookup on to that library. A library that is loaded earlier asks
  * dlvsym() for the real dlsym(), and gets the shim's. */
 #include <dlfcn.h>
 

@@ -28,7 +28,8 @@ intptr_t handle_destroy(struct intercepted_call *call)
     return call_forward(call);
 }
 
-/* Returns false if the real library is to answer. `bytes` are just those that it would copy. */
+/* Sets `bytes` to exactly what the real library's getter would copy, from the daemon's result.
+ * Returns false if the real library must answer instead. */
 static bool find_item(const struct intercepted_call *call, struct span *bytes)
 {
     struct tracked_handle *tracked = tracked_find(call->arguments[0]);
@@ -37,17 +38,22 @@ static bool find_item(const struct intercepted_call *call, struct span *bytes)
     const struct result *answer = result_answer(tracked->result);
     int item = call->intercept->item;
     bool is_log = item >= ITEM_LOG;
-    if (is_log)
-        *bytes = item == ITEM_LOG ? answer->log : answer->info_log;
+    if (item == ITEM_LOG)
+        *bytes = answer->log;
+    else if (item == ITEM_INFO_LOG)
+        *bytes = answer->info_log;
     else
         *bytes = answer->outputs[item];
-    /* Most say the same of what they have not made as of a program that they have not compiled. */
+    /* Most getters treat a missing output just like a program that was never compiled, so the real
+     * library can answer without compiling. A NULL argument, or a getter that logs, is different.
+     */
     if (!call->arguments[1] ||
         (!bytes->size && !is_log && tracked->vendor->logs_absent_outputs & 1U << item))
         service_run_deferred(tracked, call->name);
     if (!bytes->size || !tracked->deferred)
         return false;
-    bytes->size += is_log && tracked->vendor->log_size_counts_nul;
+    if (is_log && tracked->vendor->log_size_counts_nul)
+        bytes->size++;
     return true;
 }
 

@@ -11,19 +11,23 @@ struct tracked_handle *link_add(struct intercepted_call *call, intptr_t *status)
     if (tracked)
         service_run_deferred(tracked, call->name);
     *status = call_forward(call);
-    if (tracked && !succeeded(*status))
+    if (!tracked)
+        return NULL;
+    if (!succeeded(*status))
         tracked_bypass(tracked, "the linker refused an input");
-    return tracked && !tracked->finished && !tracked->bypass_reason ? tracked : NULL;
+    if (tracked->finished || tracked->bypass_reason)
+        return NULL;
+    return tracked;
 }
 
-/* The file may be gone by the time that the link is completed. */
 void link_add_file(struct tracked_handle *tracked, const char *path)
 {
     struct buffer bytes = {0};
     if (file_read_within(path, FRAME_LIMIT, &bytes))
         wj_request_add_input(tracked->request, path, bytes.data, bytes.size);
+    else if (errno == EFBIG)
+        tracked_bypass(tracked, "an input file is over the limit of 1 GiB");
     else
-        tracked_bypass(tracked, errno == EFBIG ? "an input file is over the limit of 1 GiB"
-                                               : "an input file cannot be read again");
+        tracked_bypass(tracked, "an input file cannot be read again");
     buffer_free(&bytes);
 }

@@ -13,7 +13,8 @@
 
 static _Atomic(struct mapping *) mappings;
 
-/* A line is "start-end permissions offset device inode path". */
+/* Returns a new mapping for `address`, or NULL. Reads /proc/self/maps into `maps` if that buffer is
+ * empty. Each line there is "start-end permissions offset device inode path". */
 static struct mapping *read_mapping(uintptr_t address, struct buffer *maps)
 {
     struct mapping *mapping = NULL;
@@ -21,9 +22,9 @@ static struct mapping *read_mapping(uintptr_t address, struct buffer *maps)
         file_read("/proc/self/maps", maps);
     for (struct span rest = buffer_span(maps); rest.size && !mapping;) {
         struct span line = span_cut(&rest, '\n');
-        char *at;
-        uintptr_t start = strtoul(line.data, &at, 16);
-        if (address < start || address >= strtoul(at + 1, NULL, 16))
+        char *dash;
+        uintptr_t start = strtoul(line.data, &dash, 16);
+        if (address < start || address >= strtoul(dash + 1, NULL, 16))
             continue;
         for (int field = 0; field < 4; field++)
             span_cut(&line, ' ');
@@ -44,9 +45,10 @@ bool mapping_is_current(const struct mapping *mapping)
     return stat(mapping->path, &status) == 0 && status.st_ino == mapping->inode;
 }
 
-/* Before Linux 6.8, the maps give the number that a file has beneath an overlay, and stat() may
- * give another, as in Apptainer's containers. Mapping the path shows whether it is the same file.
- */
+/* Before Linux 6.8, /proc/self/maps gives the inode that a file has beneath an overlay, while
+ * stat() may give a different inode, as in Apptainer's containers. This function maps the path
+ * again. If the new mapping shows the same inode, the file is unchanged, and stat()'s inode is
+ * recorded. */
 static void translate_inode(struct mapping *mapping)
 {
     int fd = open(mapping->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);

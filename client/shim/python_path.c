@@ -1,6 +1,6 @@
-/* `warmjit run` puts its plug-ins for Triton and CuPy first on PYTHONPATH. A job script may then
- * set that variable afresh, or run a Python that ignores it, and Triton would fail for want of its
- * cache manager. So each process mends the variables before it begins. */
+/* `warmjit run` puts warmjit's plug-ins for Triton and CuPy first on PYTHONPATH. A job script may
+ * then overwrite PYTHONPATH, or run a Python that ignores the variable, and Triton would fail to
+ * import its cache manager. So each process repairs the variables before main(). */
 #include <dlfcn.h>
 #include <stdlib.h>
 
@@ -8,7 +8,8 @@
 #include "common/programs.h"
 #include "common/python_path.h"
 
-/* As far as the first operand, or the value of an option. */
+/* Whether the command is a Python with -E or -I. Python's own options end at the first operand, or
+ * at -c or -m. -W and -X take a value, which may be the next word. */
 static bool ignores_python_path(char **arguments)
 {
     if (!span_starts(path_base(span_of(*arguments)), span_of("python")))
@@ -28,6 +29,7 @@ static bool ignores_python_path(char **arguments)
     return false;
 }
 
+/* The plug-ins lie beside the shim. Returns whether PYTHONPATH now starts with the plug-ins. */
 static bool put_plugins_first(void)
 {
     if (python_path_starts_with_plugins())
@@ -35,11 +37,14 @@ static bool put_plugins_first(void)
     Dl_info shim;
     char real[PATH_MAX];
     char plugins[PATH_MAX];
+    /* Any address in the shim would do for dladdr(), and a string constant is at hand. */
+    if (!dladdr(PYTHON_PLUGINS, &shim) || !realpath(shim.dli_fname, real) ||
+        !path_format(plugins, "%.*s" PYTHON_PLUGINS, SPAN_ARG(path_directory(span_of(real)))))
+        return false;
     struct buffer list = {0};
-    bool done =
-        dladdr(PYTHON_PLUGINS, &shim) && realpath(shim.dli_fname, real) &&
-        path_format(plugins, "%.*s" PYTHON_PLUGINS, SPAN_ARG(path_directory(span_of(real)))) &&
-        python_path_with_plugins(plugins, &list) && setenv("PYTHONPATH", list.data, 1) == 0;
+    bool done = python_path_with_plugins(plugins, &list);
+    if (done)
+        done = setenv("PYTHONPATH", list.data, 1) == 0;
     buffer_free(&list);
     return done;
 }
@@ -50,7 +55,9 @@ __attribute__((constructor)) static void keep_plugins_working(int count, char **
     if (count < 1 || !(serves_triton || getenv(CUPY_VARIABLE)))
         return;
     int saved = errno;
-    bool has_plugins = !ignores_python_path(arguments) && put_plugins_first();
+    bool has_plugins = false;
+    if (!ignores_python_path(arguments))
+        has_plugins = put_plugins_first();
     if (serves_triton && !has_plugins)
         unsetenv(TRITON_VARIABLE);
     errno = saved;

@@ -18,6 +18,18 @@ static enum service bypass(struct tracked_handle *tracked, const char *reason)
     return NOT_SERVED;
 }
 
+/* Returns why the program cannot be given `answer`, or NULL. A failed link or a refused option
+ * leaves the handle in a state that only the real library knows. And a linker may have printed its
+ * message already, when the input was added. */
+static const char *why_unusable(const wj_request *request, const struct result *answer)
+{
+    if (request->fields.links && (answer->verdict != VERDICT_OK || answer->printed.size))
+        return "the link has errors";
+    if (!request->fields.links && answer->verdict == VERDICT_USAGE)
+        return "the compiler refuses an option";
+    return NULL;
+}
+
 static enum service ask_daemon(struct tracked_handle *tracked)
 {
     struct error error;
@@ -29,21 +41,18 @@ static enum service ask_daemon(struct tracked_handle *tracked)
     request->logged = &tracked->logged;
     wj_result *result = wj_compile(request, WJ_FOREVER);
     const struct result *answer = result_answer(result);
-    enum service service = SERVED;
     if (!answer) {
-        service = account_for_no_answer(&tracked->logged, result) ? NOT_SERVED : SERVICE_REFUSED;
-    } else if (request->fields.links ? answer->verdict != VERDICT_OK || answer->printed.size
-                                     : answer->verdict == VERDICT_USAGE) {
-        /* These leave the handle in states that only the real library knows. And a linker may have
-         * printed its complaint already, as the input was added. */
-        account_for_unused_answer(&tracked->logged, request->fields.links
-                                                        ? "the link has errors"
-                                                        : "the compiler refuses an option");
-        service = NOT_SERVED;
-    }
-    if (service != SERVED) {
+        bool may_compile = account_for_no_answer(&tracked->logged, result);
         wj_result_free(result);
-        return service;
+        if (!may_compile)
+            return SERVICE_REFUSED;
+        return NOT_SERVED;
+    }
+    const char *reason = why_unusable(request, answer);
+    if (reason) {
+        account_for_unused_answer(&tracked->logged, reason);
+        wj_result_free(result);
+        return NOT_SERVED;
     }
     account_for_answer(&tracked->logged, result);
     file_write_fd(STDERR_FILENO, answer->printed);
@@ -67,7 +76,9 @@ intptr_t service_answer(const struct tracked_handle *tracked, enum service servi
 {
     if (service == SERVED)
         return status;
-    intptr_t answer = service == NOT_SERVED ? call_forward(call) : call->vendor->internal_error;
+    intptr_t answer = call->vendor->internal_error;
+    if (service == NOT_SERVED)
+        answer = call_forward(call);
     request_log_end(&tracked->logged, NULL);
     return answer;
 }

@@ -28,7 +28,7 @@ static intptr_t enter_thunk(size_t index, struct intercepted_call call)
     return call.intercept->handle(&call);
 }
 
-/* C cannot create functions at run time, so ALL() defines THUNK_COUNT of them in advance. */
+/* C cannot create functions at run time, so ALL() defines THUNK_COUNT thunks in advance. */
 #define FOUR(X, n) X(n##0) X(n##1) X(n##2) X(n##3)
 #define SIXTEEN(X, n) FOUR(X, n##0) FOUR(X, n##1) FOUR(X, n##2) FOUR(X, n##3)
 #define SIXTY_FOUR(X, n) SIXTEEN(X, n##0) SIXTEEN(X, n##1) SIXTEEN(X, n##2) SIXTEEN(X, n##3)

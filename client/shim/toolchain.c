@@ -15,24 +15,26 @@
 
 enum { FILE_LIMIT = 64, NAME_LIMIT = 128 };
 
-/* What the loaded libraries show of one compiler. */
+/* The result of searching the loaded libraries for a compiler's files. */
 struct survey {
     any_function *creator;
     const struct vendor *vendor;
-    /* An address in each file. Each comes after all that it needs, and the library itself last. */
+    /* An address in each file. A file follows its dependencies, and the compiler's library is last.
+     */
     const void *addresses[FILE_LIMIT];
     size_t count;
     bool incomplete;
-    /* A function that the program is linked to, and would call without the shim's knowledge. */
+    /* A function that the program imports and the shim does not export, so calls go unseen. */
     char unknown_import[NAME_LIMIT];
 };
 
-/* Like mappings, these are added to the front of a list and never freed. */
+/* A survey with the paths of the files. Toolchains are added to the front of a list and never
+ * freed, so no lock is needed. */
 struct mapped_toolchain {
     struct mapped_toolchain *next;
     struct survey survey;
     uint64_t unloads;
-    _Atomic uint64_t loads; /* the survey has come out the same after this many */
+    _Atomic uint64_t loads; /* the count of loads at which the survey was last confirmed */
     const struct mapping *files[FILE_LIMIT];
     struct span paths[FILE_LIMIT];
 };
@@ -47,29 +49,31 @@ static bool is_named_like(const char *path, const char *const *starts)
     return false;
 }
 
-/* The libraries whose needs are being added. A cycle of needs leads back to one of them. */
+/* The libraries whose dependencies are being added, innermost first. This detects a cycle. */
 struct chain {
     const void *dynamic;
     const struct chain *outer;
 };
 
-static void add_with_needs(struct survey *survey, const struct loaded *library,
-                           const struct chain *outer)
+static void add_with_dependencies(struct survey *survey, const struct loaded *library,
+                                  const struct chain *outer)
 {
-    bool known = loaded_is_libc(library);
-    for (size_t i = 0; i < survey->count; i++)
-        known |= survey->addresses[i] == library->dynamic;
-    for (const struct chain *link = outer; link; link = link->outer)
-        known |= link->dynamic == library->dynamic;
-    if (known)
+    if (loaded_is_libc(library))
         return;
+    for (size_t i = 0; i < survey->count; i++)
+        if (survey->addresses[i] == library->dynamic)
+            return;
+    for (const struct chain *link = outer; link; link = link->outer)
+        if (link->dynamic == library->dynamic)
+            return;
 
     struct loaded needed;
     const char *name;
     for (size_t place = 0; (name = loaded_next_needed(library, &place));)
         if (loaded_named(name, &needed))
-            add_with_needs(survey, &needed, &(struct chain){library->dynamic, outer});
-    survey->incomplete |= survey->count == FILE_LIMIT;
+            add_with_dependencies(survey, &needed, &(struct chain){library->dynamic, outer});
+    if (survey->count == FILE_LIMIT)
+        survey->incomplete = true;
     if (!survey->incomplete)
         survey->addresses[survey->count++] = library->dynamic;
 }
@@ -83,11 +87,13 @@ static bool is_linked_to(const struct loaded *library, const struct vendor *vend
     return false;
 }
 
+/* A visitor. Adds a companion that the compiler opens with dlopen(), and checks the imports of a
+ * library that is linked to the compiler. Returns false to go on to the next library. */
 static bool survey_library(const struct loaded *library, void *context)
 {
     struct survey *survey = context;
     if (is_named_like(library->path, survey->vendor->compiler->opened_names))
-        add_with_needs(survey, library, NULL);
+        add_with_dependencies(survey, library, NULL);
     if (!is_linked_to(library, survey->vendor))
         return false;
     const char *name;
@@ -97,7 +103,8 @@ static bool survey_library(const struct loaded *library, void *context)
     return false;
 }
 
-/* It runs as a visitor, of whichever library is first, so that none is unloaded meanwhile. */
+/* Runs as a visitor of the first loaded library, only to hold the loader's lock, so that no library
+ * is unloaded during the survey. */
 static bool take_survey(const struct loaded *first, void *context)
 {
     (void)first;
@@ -105,8 +112,9 @@ static bool take_survey(const struct loaded *first, void *context)
     struct loaded library = {0};
     loaded_visit(survey_library, survey);
     if (loaded_at(__extension__(const void *) survey->creator, &library))
-        add_with_needs(survey, &library, NULL);
-    survey->incomplete |= !survey->count || survey->addresses[survey->count - 1] != library.dynamic;
+        add_with_dependencies(survey, &library, NULL);
+    if (!survey->count || survey->addresses[survey->count - 1] != library.dynamic)
+        survey->incomplete = true;
     return true;
 }
 
@@ -127,10 +135,12 @@ static struct mapped_toolchain *add_toolchain(const struct survey *survey, struc
     toolchain->loads = now.loads;
     struct buffer maps = {0};
     size_t found = 0;
-    for (; found < survey->count &&
-           (toolchain->files[found] = mapping_at(survey->addresses[found], &maps));
-         found++)
+    for (; found < survey->count; found++) {
+        toolchain->files[found] = mapping_at(survey->addresses[found], &maps);
+        if (!toolchain->files[found])
+            break;
         toolchain->paths[found] = span_of(toolchain->files[found]->path);
+    }
     buffer_free(&maps);
     if (found < survey->count) {
         free(toolchain);
@@ -142,6 +152,8 @@ static struct mapped_toolchain *add_toolchain(const struct survey *survey, struc
     return toolchain;
 }
 
+/* Returns the toolchain of the library that created the handle, or NULL. The survey is repeated
+ * only if a library has been loaded or unloaded since. */
 static struct mapped_toolchain *find_toolchain(const struct tracked_handle *tracked)
 {
     struct loaded_counts now = loaded_counts();
@@ -162,6 +174,12 @@ static struct mapped_toolchain *find_toolchain(const struct tracked_handle *trac
     return known;
 }
 
+static bool report_replaced(const char *file, struct error *error)
+{
+    return error_set(error, ERROR_HANDBACK, "%s has been replaced since the program loaded it",
+                     file);
+}
+
 bool toolchain_describe(const struct tracked_handle *tracked, struct error *error)
 {
     struct mapped_toolchain *toolchain = find_toolchain(tracked);
@@ -171,11 +189,11 @@ bool toolchain_describe(const struct tracked_handle *tracked, struct error *erro
     const char *library = toolchain->files[companions]->path;
     if (!is_named_like(library, tracked->vendor->file_names))
         return error_set(error, ERROR_HANDBACK, "the compiler is built into %s", library);
-    for (size_t i = 0; i <= companions; i++)
+    for (size_t i = 0; i < companions; i++)
         if (!mapping_is_current(toolchain->files[i]))
-            return error_set(
-                error, ERROR_HANDBACK, "%s has been replaced since the program loaded it",
-                i < companions ? "a companion of the compiler" : "the compiler's library");
+            return report_replaced("a companion of the compiler", error);
+    if (!mapping_is_current(toolchain->files[companions]))
+        return report_replaced("the compiler's library", error);
     if (toolchain->survey.unknown_import[0])
         return error_set(error, ERROR_HANDBACK,
                          "the program is linked to %s, which is newer than this warmjit",

@@ -1,5 +1,6 @@
-/* The compiler that the program has: its library, and the companions that are loaded with it. The
- * daemon must use these very files, whatever a search of its own would find. */
+/* Names the compiler that the program has loaded: the compiler's library, and the companion
+ * libraries that are loaded with the library. The daemon must use exactly these files, whatever the
+ * daemon's own search would find. */
 #ifndef CLIENT_SHIM_TOOLCHAIN_H
 #define CLIENT_SHIM_TOOLCHAIN_H
 
@@ -7,8 +8,8 @@
 
 struct tracked_handle;
 
-/* Names that compiler in the handle's request. Fails if the daemon could not give the answers that
- * the program would get from it. */
+/* Puts the compiler that created the handle into the handle's request. Fails if the daemon could
+ * not give the same answers as that compiler, for example because a file has been replaced. */
 bool toolchain_describe(const struct tracked_handle *tracked, struct error *error);
 
 #endif

@@ -8,27 +8,28 @@ enum { BUCKETS = 509 };
 static struct tracked_handle *buckets[BUCKETS];
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
-static void take(void)
+static void lock_table(void)
 {
     pthread_mutex_lock(&mutex);
 }
 
-static void give(void)
+static void unlock_table(void)
 {
     pthread_mutex_unlock(&mutex);
 }
 
 static void prepare_for_forks(void)
 {
-    pthread_atfork(take, give, give);
+    pthread_atfork(lock_table, unlock_table, unlock_table);
 }
 
-/* Takes the lock, and returns where `handle` is listed, or would go. */
-static struct tracked_handle **enter(const void *handle)
+/* Takes the lock, which the caller releases. Returns the link that points to the record of
+ * `handle`, or the NULL link at the end of the handle's bucket. */
+static struct tracked_handle **lock_and_find(const void *handle)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, prepare_for_forks);
-    take();
+    lock_table();
     struct tracked_handle **place = &buckets[(uintptr_t)handle % BUCKETS];
     while (*place && (*place)->handle != handle)
         place = &(*place)->next;
@@ -37,18 +38,18 @@ static struct tracked_handle **enter(const void *handle)
 
 struct tracked_handle *tracked_find(const void *handle)
 {
-    struct tracked_handle *tracked = *enter(handle);
-    give();
+    struct tracked_handle *tracked = *lock_and_find(handle);
+    unlock_table();
     return tracked;
 }
 
 void tracked_remove(const void *handle)
 {
-    struct tracked_handle **place = enter(handle);
+    struct tracked_handle **place = lock_and_find(handle);
     struct tracked_handle *tracked = *place;
     if (tracked)
         *place = tracked->next;
-    give();
+    unlock_table();
     if (!tracked)
         return;
     wj_request_free(tracked->request);
@@ -62,17 +63,19 @@ void tracked_remove(const void *handle)
 struct tracked_handle *tracked_add(void *handle, const struct intercepted_call *call,
                                    wj_request *request)
 {
-    /* The last one at this address may have been destroyed by a route that the shim did not see. */
+    /* An earlier handle at this address may have been destroyed without the shim's knowledge. */
     tracked_remove(handle);
-    struct tracked_handle *tracked = request ? malloc(sizeof *tracked) : NULL;
+    if (!request)
+        return NULL;
+    struct tracked_handle *tracked = malloc(sizeof *tracked);
     if (!tracked) {
         wj_request_free(request);
         return NULL;
     }
     *tracked = (struct tracked_handle){
         .handle = handle, .vendor = call->vendor, .creator = call->real, .request = request};
-    *enter(handle) = tracked;
-    give();
+    *lock_and_find(handle) = tracked;
+    unlock_table();
     return tracked;
 }
 
@@ -80,6 +83,7 @@ void tracked_bypass(struct tracked_handle *tracked, const char *reason)
 {
     if (!tracked->bypass_reason)
         tracked->bypass_reason = strdup(reason);
+    /* Without memory for the reason, marking the handle as finished also keeps the daemon out. */
     if (!tracked->bypass_reason)
-        tracked->finished = true; /* which also keeps it from the daemon */
+        tracked->finished = true;
 }

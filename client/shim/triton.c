@@ -1,8 +1,9 @@
-/* The calls by which client/triton/warmjit_triton/shim.py reaches the daemon. They are in the shim,
- * so that Python has no library to find, and are no part of the API: both are of one installation.
+/* The functions through which client/triton/warmjit_triton/shim.py reaches the daemon. The
+ * functions are in the shim so that Python has no library to find. They are no part of the public
+ * API: the Python package and the shim always come from the same installation.
  *
- * For each kernel, Python calls Ask, then Wait until that returns anything but WAITING, then what
- * `enum progress` says, and lastly End. */
+ * For each kernel, Python calls Ask, then Wait until Wait returns anything but WAITING, then the
+ * functions that `enum progress` names, and lastly End. */
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -12,16 +13,17 @@
 #include "client/lib/result.h"
 #include "client/lib/verify.h"
 #include "client/shim/account.h"
+#include "common/array.h"
 #include "common/clock.h"
 
 #define EXPORT __attribute__((visibility("default")))
 
 enum { DIGEST_SIZE = 32 };
 
-/* shim.py has these too. */
+/* What Python is to do next. shim.py has the same values. */
 enum progress {
     WAITING,
-    FOUND,      /* take each File */
+    FOUND,      /* fetch each file with File */
     TO_VERIFY,  /* found under WARMJIT_VERIFY: compile, Add each file, and Verify */
     TO_COMPILE, /* other processes may be waiting: compile, Add each file, and Supply */
     UNSERVED,   /* the daemon has failed: compile alone */
@@ -30,11 +32,11 @@ enum progress {
 
 struct kernel {
     wj_request *request;
-    wj_batch *batch; /* a claim lasts as long as its connection */
+    wj_batch *batch; /* holds the connection, and so this process's claim to compile */
     wj_job *job;
     wj_result *result;
     struct logged_request logged;
-    struct buffer files; /* an array of struct named_file, which point into the caller's memory */
+    ARRAY(struct named_file) files; /* from Add; the names and bytes belong to Python */
 };
 
 EXPORT bool warmjitTritonIsDisabled(void);
@@ -78,8 +80,8 @@ bool warmjitTritonIsDisabled(void)
     return is_on(SETTING_DISABLE);
 }
 
-/* Fails unless the daemon has a digest for every path. A daemon that has failed to answer is not
- * asked again, since the caller can read the files itself. */
+/* Asks the daemon for the digest of each file in `paths`, and fails unless there is a digest for
+ * every path. A daemon that has failed once is not asked again, since Python can hash the files. */
 bool warmjitTritonDigests(const char *const *paths, size_t count,
                           unsigned char (*digests)[DIGEST_SIZE])
 {
@@ -141,32 +143,34 @@ struct kernel *warmjitTritonAsk(const char *name, const char *key)
     return kernel;
 }
 
+/* Whether the daemon has told this process to compile the kernel, for itself and any others. */
 static bool is_claim(const wj_result *result)
 {
     return !result_answer(result) && wj_result_cache(result) == WJ_CACHE_MISS;
 }
 
-/* Repeats the request with the files that were made for it. Returns NULL if memory runs out. */
+/* Sends the request again, with the compiled `files` attached. Returns the daemon's reply, which
+ * the caller frees, or NULL if memory runs out. */
 static wj_result *send_files(struct kernel *kernel, struct named_files files, int64_t cpu)
 {
     struct writer result = {0};
     struct buffer encoded = {0};
-    struct writer made = {0};
+    struct writer upload = {0};
     map_begin(&result);
     result_put(&result, &(struct result){.files = files}, OUTPUTS_ALL);
     writer_flatten(&result, &encoded);
-    map_begin(&made);
-    put_bytes(put_key(&made, "result"), buffer_span(&encoded));
-    put_int(put_key(&made, "cpu"), cpu);
+    map_begin(&upload);
+    put_bytes(put_key(&upload, "result"), buffer_span(&encoded));
+    put_int(put_key(&upload, "cpu"), cpu);
     struct logged_request unused = {0};
-    kernel->request->fields.uploaded_files = buffer_span(&made.bytes);
+    kernel->request->fields.uploaded_files = buffer_span(&upload.bytes);
     kernel->request->logged = &unused;
     wj_result *reply = NULL;
-    if (!result.bytes.failed && !encoded.failed && !made.bytes.failed)
+    if (!result.bytes.failed && !encoded.failed && !upload.bytes.failed)
         reply = wj_compile(kernel->request, WJ_FOREVER);
     writer_free(&result);
     buffer_free(&encoded);
-    writer_free(&made);
+    writer_free(&upload);
     return reply;
 }
 
@@ -201,7 +205,8 @@ int warmjitTritonWait(struct kernel *kernel, int milliseconds)
     return TO_COMPILE; /* handed back, as when the process with the claim took too long */
 }
 
-/* Returns the name of a file that was found, or NULL after the last. */
+/* Returns the name of the found file at `index`, and sets the file's bytes and size. Returns NULL
+ * after the last file. */
 const char *warmjitTritonFile(const struct kernel *kernel, size_t index, const char **bytes,
                               size_t *size)
 {
@@ -213,20 +218,18 @@ const char *warmjitTritonFile(const struct kernel *kernel, size_t index, const c
     return files.items[index].name.data;
 }
 
-/* Borrows `name` and `bytes` until Supply or Verify returns. */
+/* Adds a compiled file. Borrows `name` and `bytes` until Supply or Verify returns. */
 void warmjitTritonAdd(struct kernel *kernel, const char *name, const char *bytes, size_t size)
 {
-    struct named_file file = {span_of(name), {bytes, size}};
-    buffer_append(&kernel->files, &file, sizeof file);
+    ARRAY_PUSH(&kernel->files, (struct named_file){span_of(name), {bytes, size}});
 }
 
 static struct named_files added_files(const struct kernel *kernel)
 {
-    return (struct named_files){(struct named_file *)(void *)kernel->files.data,
-                                kernel->files.size / sizeof(struct named_file)};
+    return (struct named_files){kernel->files.items, kernel->files.count};
 }
 
-/* `cpu` is the time that the compile took, in nanoseconds. */
+/* Uploads the added files. `cpu` is the time that the compile took, in nanoseconds. */
 void warmjitTritonSupply(struct kernel *kernel, int64_t cpu)
 {
     if (kernel->files.failed)
@@ -242,8 +245,8 @@ void warmjitTritonSupply(struct kernel *kernel, int64_t cpu)
     wj_result_free(reply);
 }
 
-/* Compares the added files with those that were found. A difference is printed, and removes the
- * entry. */
+/* Compares the added files with the files from the cache. A difference is printed, and removes the
+ * cache's entry. */
 void warmjitTritonVerify(struct kernel *kernel)
 {
     if (kernel->files.failed)
@@ -260,6 +263,6 @@ void warmjitTritonEnd(struct kernel *kernel)
     wj_batch_free(kernel->batch);
     wj_result_free(kernel->result);
     wj_request_free(kernel->request);
-    buffer_free(&kernel->files);
+    ARRAY_FREE(&kernel->files);
     free(kernel);
 }

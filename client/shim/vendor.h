@@ -11,7 +11,7 @@ struct tracked_handle;
 struct vendor {
     const struct compiler *compiler;
     const char *prefix;                 /* of the names of the library's functions */
-    const char *const *file_names;      /* prefixes of the names of the files that have them */
+    const char *const *file_names;      /* prefixes of the library's file names */
     const struct intercept *intercepts; /* ends with a zeroed row */
     bool has_versioned_names;           /* C callers import NAME as __NAME_MAJOR_MINOR */
     int internal_error; /* the library's status for a failure that is not the caller's fault */

@@ -4,12 +4,14 @@
 
 #include "protocol/compiler.h"
 
+/* The members of struct compiler that say where a CUDA toolkit is. */
 #define CUDA_PLACES                                                                      \
     .home_variables = STRINGS("CUDA_HOME", "CUDA_PATH", "CUDA_ROOT"),                    \
     .usual_homes = STRINGS("usr/local/cuda/", "opt/cuda/", "usr/local/cuda-*/", "usr/"), \
     .driver = "nvcc"
 
-/* Seen by tracing getenv() in 12.9, 13.0 and 13.4. Some are read as the library loads. */
+/* The variables that NVVM reads, found by tracing getenv() in CUDA 12.9, 13.0 and 13.4. Some are
+ * read while the library loads. */
 #define NVVM_VARIABLES \
     "NVVM_", "NV_NVVM_", "LIBNVVM_", "LLVM_OVERRIDE_PRODUCER=", "DUMP_KNOBS_TO_FILE="
 

@@ -1,14 +1,15 @@
+/* hiprtc, AMD's library for compiling and linking HIP at run time. hiprtc is built on Clang. */
 #include "protocol/compiler.h"
 
 enum {
-    SAFE = 0, /* it shows no path, no command line and no offset in the source */
+    SAFE = 0, /* the option puts no path, command line or source offset in the output */
     DEBUGS = TRAIT_DIRECTORY | TRAIT_LINES | TRAIT_NO_SNAPSHOT,
     UNLISTED = DEBUGS | TRAIT_TIMES | TRAIT_UNVETTED,
 };
 
-/* Clang has thousands of options, so this lists those whose effects are known. The worker's trace
- * catches any other that writes a file. What follows -Xclang or -mllvm is looked up like an option.
- */
+/* Clang has thousands of options, so the table lists only options whose effects are known, and
+ * every other option is UNLISTED. The worker's trace catches an unlisted option that writes a file.
+ * The word after -Xclang or -mllvm is looked up like an option. */
 // clang-format off
 static const struct option_rule rules[] = {
     /* The preprocessor. */
@@ -42,24 +43,24 @@ static const struct option_rule rules[] = {
     {"amdgpu-kernarg-preload-count", SAFE}, {"amdgpu-spill-vgpr-to-agpr", SAFE},
     {"inline-threshold", SAFE}, {"unroll-threshold", SAFE},
 
-    /* Warnings. The others show no path either, but some go by offsets in the source. */
+    /* Warnings. No warning shows a path, but some depend on offsets in the source. */
     {"w", SAFE}, {"Wall", SAFE}, {"Wextra", SAFE}, {"Wno-*", SAFE}, {"Werror=*", TRAIT_NO_SNAPSHOT},
     {"Werror", SAFE}, {"Wa,*", UNLISTED}, {"Wl,*", UNLISTED}, {"Wp,*", UNLISTED},
     {"W*", TRAIT_NO_SNAPSHOT}, {"pedantic", TRAIT_NO_SNAPSHOT}, {"ferror-limit", SAFE},
 
-    /* Bitcode has offsets in the source, and debug information has its checksum. Remarks turn on
-     * line tables. */
+    /* Bitcode has offsets in the source, and debug information has the source's checksum.
+     * Remarks turn on line tables. */
     {"fgpu-rdc", TRAIT_NO_SNAPSHOT}, {"g", DEBUGS}, {"g0", DEBUGS}, {"g1", DEBUGS}, {"g2", DEBUGS},
     {"g3", DEBUGS}, {"ggdb*", DEBUGS}, {"gdwarf*", DEBUGS}, {"gline-tables-only", DEBUGS},
     {"Rpass*", DEBUGS}, {"fdebug-compilation-dir", SAFE},
 
-    /* These use the caller's files, the clock or this node's processor. */
+    /* Options that use the caller's files, the clock or this node's processor. */
     {"save-temps", UNLISTED | TRAIT_BYPASS}, {"include-pch", UNLISTED | TRAIT_BYPASS},
     {"ftime-*", UNLISTED | TRAIT_BYPASS}, {"time-passes", UNLISTED | TRAIT_BYPASS},
     {"march=native", UNLISTED | TRAIT_BYPASS}, {"mcpu=native", UNLISTED | TRAIT_BYPASS},
     {"mtune=native", UNLISTED | TRAIT_BYPASS},
 
-    /* NVRTC's, which the source tools translate. hiprtc itself refuses or ignores them. */
+    /* NVRTC's options, which the source tools translate, and hiprtc refuses or ignores. */
     {"arch", TRAIT_VALUE}, {"include-path", TRAIT_VALUE}, {"pre-include", TRAIT_VALUE},
     {"use_fast_math", SAFE}, {"ftz", SAFE}, {"prec-div", SAFE}, {"prec-sqrt", SAFE}, {"fmad", SAFE},
     {"rdc", SAFE}, {"relocatable-device-code", SAFE}, {"dc", SAFE}, {"dlto", SAFE},
@@ -97,7 +98,7 @@ const struct compiler hiprtc_compiler = {
     .wheel_folders = STRINGS("_rocm_sdk_core"),
     .usual_homes = STRINGS("opt/rocm/", "opt/rocm-*/", "usr/"),
     .driver = "hipcc",
-    /* Not HIP_VISIBLE_DEVICES and its kin, which differ from rank to rank. */
+    /* HIP_VISIBLE_DEVICES and similar variables are left out: each rank has different values. */
     .variables = STRINGS(
         "HIPRTC_", "AMD_COMGR_",
         "ROCM_PATH=", "HIP_PATH=", "HIP_DEVICE_LIB_PATH=", "HIP_ALWAYS_USE_", "GPU_ENABLE_W",

@@ -1,10 +1,12 @@
+/* nvcc, NVIDIA's compiler driver. nvcc_program.c has the descriptor of nvcc's command line. */
 #include "protocol/compilers/cuda.h"
 
 enum { TRAIT_LINE_INFO = TRAIT_TIMES | TRAIT_LINES };
 enum { TRAIT_DEBUG = TRAIT_LINE_INFO | TRAIT_DIRECTORY };
 enum { TRAIT_LTO = TRAIT_DIRECTORY | TRAIT_RELOCATABLE };
 
-/* Its own, ptxas's and the host compiler's. client/program has the options that it may be given. */
+/* The rules cover nvcc's own options, and options that nvcc forwards to ptxas or the host compiler.
+ */
 static const struct option_rule rules[] = {
     {"lineinfo", TRAIT_LINE_INFO},
     {"generate-line-info", TRAIT_LINE_INFO},
@@ -44,8 +46,9 @@ const struct compiler nvcc_compiler = {
     .file_options = STRINGS("-include", "--pre-include"),
     .library_setting = SETTING_NVCC,
     CUDA_PLACES,
-    /* Those that are often set, and those that libc reads for itself. A result names any other that
-     * was read, and the caller asks again if it has one of those. */
+    /* The variables that are often set, and the variables that libc reads unseen by the tracer. A
+     * result lists any other variable that was read, and a caller that has set such a variable
+     * asks again. */
     .variables = STRINGS("PATH=", "LD_LIBRARY_PATH=", "LIBRARY_PATH=", "CPATH=", "C_INCLUDE_PATH=",
                          "CPLUS_INCLUDE_PATH=", "COMPILER_PATH=", "GCC_", "NVCC_",
                          "SOURCE_DATE_EPOCH=", "LANG=", "LANGUAGE=", "LC_", "LOCPATH=", "NLSPATH=",

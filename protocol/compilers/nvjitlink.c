@@ -1,3 +1,4 @@
+/* nvJitLink, NVIDIA's library for linking device code at run time. */
 #include "protocol/compilers/cuda.h"
 
 static const struct option_rule rules[] = {

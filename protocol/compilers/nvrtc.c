@@ -1,3 +1,4 @@
+/* NVRTC, NVIDIA's library for compiling CUDA at run time. */
 #include "protocol/compilers/cuda.h"
 
 enum { TRAIT_DEBUG = TRAIT_DIRECTORY | TRAIT_TIMES | TRAIT_LINES };
@@ -12,7 +13,7 @@ static const struct option_rule rules[] = {
     {"dlink-time-opt", TRAIT_IR},
     {"gen-opt-lto", TRAIT_IR},
     {"optix-ir", TRAIT_IR},
-    {"Xcudafe", TRAIT_NO_SNAPSHOT}, /* the front end's own options, some of which lay out the log */
+    {"Xcudafe", TRAIT_NO_SNAPSHOT}, /* some front-end options change the layout of the log */
     {"pch", TRAIT_DROPPED},
     {"pch-dir", TRAIT_DROPPED | TRAIT_VALUE},
     {"pch-messages", TRAIT_DROPPED | TRAIT_VALUE},

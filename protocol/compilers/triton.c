@@ -1,6 +1,7 @@
+/* Triton, which compiles in the caller's own process. A request's source is a key, which
+ * client/triton/ computes from everything that Triton's stages read. */
 #include "protocol/compiler.h"
 
-/* A request's source is the key that client/triton/ makes from all that Triton's stages read. */
 const struct compiler triton_compiler = {
     .runner = &caller_runner,
     .id = COMPILER_TRITON,

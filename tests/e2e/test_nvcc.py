@@ -1,4 +1,4 @@
-"""nvcc: the same answer, never stale, and whatever starts it."""
+"""A served nvcc gives the real nvcc's answer and is never stale, however nvcc is started."""
 
 import os
 import shutil
@@ -217,7 +217,7 @@ def test_what_mentions_the_time_is_not_stored(nvcc):
 
 @needs_mounts
 def test_bash_may_be_the_shell(nvcc):
-    """As on RHEL. Its checks of the working directory must not tie the entry to that."""
+    """As on RHEL. The shell's checks of the working directory must not tie the entry to a place."""
     script = f'for place in . out; do (cd $place; "$0" {NVCC} -ptx "$1" -o k.ptx); done; "$0" stop'
     bash = unshared(f"mount --bind /bin/bash {os.path.realpath('/bin/sh')}")
     arguments = (nvcc.warmjit.program, nvcc.place / "k.cu")
@@ -225,7 +225,7 @@ def test_bash_may_be_the_shell(nvcc):
     assert (nvcc.warmjit.stats()["compiles"], nvcc.warmjit.stats()["hits"]) == (1, 1)
 
 
-# ---- However it is started. ----
+# ---- Ways of starting nvcc. ----
 
 
 def test_it_is_served_however_it_is_started(nvcc, tmp_path):

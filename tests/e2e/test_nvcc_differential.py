@@ -1,4 +1,4 @@
-"""Whatever builds, links and runs with nvcc does the same through warmjit.
+"""A project that builds, links and runs with nvcc does the same through warmjit.
 
 Each case changes a random project, compiles it both ways over the same earlier outputs, and
 compares the status, both streams and every file. Some objects are also linked, alone or beside a
@@ -33,12 +33,12 @@ PID_IN_FILE_NAME = re.compile(rb"tmpxft_([0-9a-f]{8})")
 PID_IN_MODULE_ID = re.compile(rb"(\d+)_(?:GLOBAL__N_|INTERNAL)_[0-9a-f]{8}_\w+?_cu_[0-9a-f]{8}_\d+")
 # In a scratch directory, private names have a hash of the stand-in's path.
 PATH_HASH = re.compile(rb"_[0-9a-f]{8}(?=_\d+_\w+_cu_)")
-# A module id with a process id has a hash of the source's mtime, as it was for the stored compile.
+# A module id with a process id also hashes the mtime that the source had in the stored compile.
 TIME_HASH = re.compile(rb"(?<=_cu_)[0-9a-f]{8}(?=_\d)")
 
 
 def state_of(root):
-    """What is at each path below `root` that is no directory."""
+    """Returns the state of each path below `root`, except directories."""
     state = {}
     for path in root.rglob("*"):
         if path.is_symlink():
@@ -61,7 +61,7 @@ def plant_earlier_output(project, kind):
 
 
 def find_pid(effects):
-    """The process id that the names in these outputs were made from, if any was."""
+    """Returns the process id that nvcc put into names in the outputs, if there is any."""
     outputs = b"".join(effects.files.values()) + effects.log
     if found := PID_IN_MODULE_ID.search(outputs):
         # A mangled name starts with its length, and other digits may follow the name.
@@ -114,11 +114,11 @@ class Comparison:
         return served.status == 0
 
     def program_says(self, way, project, copies):
-        """What a program of that many objects from the source prints, or that it does not link."""
+        """Links several objects of the source, and returns the program's output or the failure."""
         before = state_of(project.root)
         objects = []
         for number in range(copies):
-            # Both have one name, so only the run itself can make them differ.
+            # Every object is compiled to the same name, so only nvcc can make two objects differ.
             made = project.out / "made.o"
             assert (
                 self.execute([*self.ways[way], *project.arguments(made)], project).returncode == 0

@@ -1,4 +1,4 @@
-"""nvcc is a tree of processes, and the limits hold for all of it."""
+"""nvcc is a tree of processes, and the limits hold for the whole tree."""
 
 import os
 import signal
@@ -53,7 +53,7 @@ def finish(client, tmp_path, number):
 
 
 def ancestors_of(pid, daemon):
-    """From that process up to the warm parent."""
+    """Returns the process and its ancestors, up to the worker's parent process."""
     line = [Process(pid)]
     while (parent := line[-1].number("PPid")) != daemon:
         line.append(Process(parent))
@@ -72,7 +72,7 @@ def test_a_limit_ends_a_grandchild(warmjit, gate, start, tmp_path, setting, opti
     client = start(7001, option)
     until(lambda: warmjit.stats()["errors"])
     assert words in warmjit.reason()
-    for _ in range(2):  # the daemon's may have died on its way to the gate
+    for _ in range(2):  # the daemon's compile may have died before the gate
         held = gate.next()
         if b"libwarmjit-shim" in environment_of(held.pid):
             break
@@ -82,7 +82,7 @@ def test_a_limit_ends_a_grandchild(warmjit, gate, start, tmp_path, setting, opti
 
 
 def environment_of(pid):
-    """It is empty if the process has died."""
+    """The result is empty if the process has died."""
     try:
         return Path(f"/proc/{pid}/environ").read_bytes()
     except (FileNotFoundError, ProcessLookupError):
@@ -112,7 +112,7 @@ def test_a_step_that_is_killed_leaves_no_failure_behind(warmjit, gate, start, tm
 
 @pytest.fixture
 def use_memory(warmjit, gate, tmp_path):
-    """Of a cgroup of 10 GiB."""
+    """Returns a function that sets the memory in use in a cgroup of 10 GiB."""
 
     def use(amount):
         for name in ("memory.current", "memory/memory.usage_in_bytes"):

@@ -270,7 +270,7 @@ def test_a_directory_that_the_user_may_not_enter_is_passed_over(warmjit, build, 
 
 
 def both_ways(nvcc, set_up, *arguments, **variables):
-    """For each way, the status and the files after `set_up` and the compile, which runs twice."""
+    """Runs `set_up` and the compile twice, served and direct. Returns each status and the files."""
     outcomes = []
     for way in ([], [nvcc.warmjit.program]) * 2:
         shutil.rmtree(nvcc.place)
@@ -339,7 +339,7 @@ def test_verification_tells_a_stale_output_from_a_sound_one(nvcc, line):
 
 
 def test_verification_keeps_an_object_from_a_moved_tree(nvcc):
-    """Its module id has a hash of the path at which it was compiled."""
+    """The module id has a hash of the path at which the source was compiled."""
     for name, verify in (("first", "0"), ("second", "1"), ("third", "0")):
         source = write(nvcc.place / name / "k.cu", kernel(1).source)
         env = {"WARMJIT_BASE_DIRS": str(source.parent), "WARMJIT_VERIFY": verify}

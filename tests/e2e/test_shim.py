@@ -90,7 +90,7 @@ def test_appended_link_options_go_where_hiprtc_puts_them(warmjit, hiprtc, driver
 
 
 def test_a_getter_of_a_later_release_finds_its_output(warmjit, cuda_flags, tmp_path):
-    """The shim cannot export a function that it has never heard of."""
+    """The shim cannot export a function from a later release of the library."""
     later = shared_library("one_function.c", tmp_path / "later.so", "-DNAME=nvrtcGetLaterIR")
     uses = ("-Wl,--no-as-needed,-u,nvrtcGetLaterIR", later, f"-Wl,-rpath,{tmp_path}")
     program = cc("linked.c", tmp_path / "linked", *cuda_flags, "-pthread", *uses)
@@ -198,7 +198,7 @@ def test_which_of_the_frameworks_caches_are_turned_off(warmjit, flags, given, ex
 
 @pytest.mark.parametrize("in_memory", ["0", "1"])
 def test_cupy(warmjit, toolkit, in_memory):
-    """With its disk cache on, it names each program after a new temporary directory."""
+    """With the disk cache on, CuPy names each program after a new temporary directory."""
     warmjit.env["CUPY_CACHE_IN_MEMORY"] = in_memory
     command = (sys.executable, PROGRAMS / "cupy_kernels.py")
     warmjit.env["CUDA_PATH"] = str(toolkit)
@@ -208,7 +208,7 @@ def test_cupy(warmjit, toolkit, in_memory):
     ranks = [warmjit.spawn("run", "--", *command, text=True) for _ in range(4)]
     assert [rank.communicate()[0] for rank in ranks] == [expected] * 4
     stats = warmjit.stats()
-    assert stats["compiles"] == stats["entries"] + 1 and not stats["bypasses"]  # one is the error
+    assert stats["compiles"] == stats["entries"] + 1 and not stats["bypasses"]  # +1: a failure
     assert stats["requests"] == 4 * stats["compiles"]
 
     run, counts = shimmed(warmjit, *command)
@@ -326,7 +326,7 @@ def test_a_library_on_an_overlay_is_not_taken_for_replaced(warmjit, installed, t
     assert run.stdout == "0\n" and +counts == {"compiles": 1}
 
 
-# The daemon is started from each of these, and must not inherit it.
+# The daemon is started from a process in each state, and must not inherit the state.
 AWKWARD_STATES = {
     "interrupted": "signal(SIGALRM, lambda *_: None); setitimer(ITIMER_REAL, 2e-4, 2e-4); "
     "atexit.register(setitimer, ITIMER_REAL, 0)",
@@ -407,7 +407,7 @@ def test_env_does_what_run_does_from_any_prefix(warmjit, build, installed, tmp_p
 
 
 def test_verify(warmjit, installed, tmp_path):
-    """NVRTC puts its process id in the name of an anonymous namespace, so that differs."""
+    """NVRTC puts its process id in the name of an anonymous namespace, so the outputs differ."""
     warmjit.set(VERIFY=1)
     command = compile_one(installed.path, before=f"ctypes.CDLL('{installed.builtins}')")
     for outcome in ("compiles", "hits"):

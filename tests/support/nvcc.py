@@ -1,4 +1,4 @@
-"""Running nvcc through warmjit and by itself, and comparing all that each leaves behind."""
+"""Runs nvcc through warmjit and directly, and compares everything that the two runs produce."""
 
 import os
 import re
@@ -10,7 +10,7 @@ from harness import ROOT
 from wire import PATIENCE
 
 NVCC = str((ROOT / ".deps/toolkits/cuda").resolve() / "bin/nvcc")
-# A device's name for a temporary file has nvcc's process id in it.
+# Outputs and logs may name nvcc's temporary files, whose names hold nvcc's process id.
 TEMPORARY = re.compile(rb"(/[\w/]*/)?tmpxft_[0-9a-f]{8}")
 
 
@@ -27,7 +27,7 @@ def files_below(place):
 
 
 def effects_of(command, place, env, cwd=None):
-    """Takes away the files that it has made below `place`."""
+    """Runs `command` and returns the effects. Removes the files that were created below `place`."""
     before = files_below(place)
     cwd = cwd or place
     env = env | {"PWD": str(cwd)}
@@ -41,7 +41,7 @@ def effects_of(command, place, env, cwd=None):
 
 
 class Nvcc:
-    """For commands whose files are below `place`."""
+    """Runs nvcc commands whose files are below `place`."""
 
     def __init__(self, warmjit, place):
         self.warmjit, self.place = warmjit, place
@@ -51,7 +51,7 @@ class Nvcc:
         return effects_of([NVCC, *arguments], self.place, self.warmjit.env | env, cwd)
 
     def served(self, *arguments, cwd=None, **env):
-        """Also returns what the daemon made of it."""
+        """Runs nvcc through warmjit. Returns the effects, and the outcomes that were counted."""
         before = self.warmjit.stats()
         command = [self.warmjit.program, NVCC, *arguments]
         effects = effects_of(command, self.place, self.warmjit.env | env, cwd)
@@ -61,7 +61,7 @@ class Nvcc:
         return effects, ", ".join(counted)
 
     def check(self, *arguments, **options):
-        """Requires nvcc's own effects, and returns the outcome."""
+        """Asserts that a served run has the effects of a direct run. Returns the outcome."""
         effects, outcome = self.served(*arguments, **options)
         assert effects == self.directly(*arguments, **options)
         return outcome

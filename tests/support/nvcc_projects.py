@@ -1,4 +1,4 @@
-"""Random projects for nvcc: a source, its headers, a command line, and changes to them all."""
+"""Random projects for nvcc: a source, its headers, a command line, and changes to each."""
 
 import os
 import shutil
@@ -9,7 +9,7 @@ from harness import write
 
 STEMS = ("k", "my kernel", "a.b", "kernel_1-x")
 PROJECT_NAMES = ("src", "My Project", "build-20261230", "Solver_v2x")
-# Each language's modes, with the quick ones more often.
+# Each language's modes, with the quick modes repeated to be chosen more often.
 MODES = {
     ".cu": ["-ptx"] * 5 + ["-cubin"] * 4 + ["-fatbin", "-c", "-dc"],
     ".cpp": ["-c"],
@@ -37,7 +37,7 @@ VARIABLES = (
     {"LANG": "de_DE.UTF-8"},
     {"DEPENDENCIES_OUTPUT": "{out}/appended"},
 )
-# Each adds a term to the value that the source computes.
+# Each entry adds a term to the value that the source computes.
 TERMS = (
     "sizeof(__FILE__)",
     "WHERE[sizeof(WHERE) / 2]",
@@ -94,7 +94,7 @@ class Project:
             weights = [6, 2, 3, 3, 1, 0.3]
             lines += dict.fromkeys(self.random.choices(DEVICE_PARTS, weights, k=2))
         if self.makes_object:
-            # The host side has no external definition, unless a kernel gives it one.
+            # The host side has no external definition, unless a kernel adds a stub.
             where = self.random.choice(['""', '""', "WHERE", "__builtin_FILE()"])
             report = f'printf("%d %s\\n", VALUE, {where});'
             lines.append(f"__attribute__((constructor)) static void report(void) {{ {report} }}")
@@ -170,7 +170,7 @@ class Project:
         return self.cwd / (self.source.stem + extension)
 
     def change(self):
-        """Makes one change, or none, and returns its name."""
+        """Makes a random change, which may be no change, and returns the change's name."""
         changes = [name for name in dir(self) if name.startswith("change_")]
         name = self.random.choice([*changes, *["change_directory"] * self.in_scratch, None, None])
         if name:

@@ -1,4 +1,4 @@
-"""Running a program with the shim and without."""
+"""Runs a program with the shim and without the shim."""
 
 import re
 import subprocess
@@ -21,7 +21,7 @@ def plainly(warmjit, *command, env=None):
 
 
 def shimmed(warmjit, *command, **options):
-    """Returns the run, and the numbers of its summary."""
+    """Runs `command` under `warmjit run`. Returns the run, and the counts from the summary."""
     run = warmjit.run("run", "--summary", "--", *command, **options)
     counts = re.findall(r"(\d+) (hits|joins|compiles|bypasses)", run.stderr)
     return run, Counter({name: int(count) for count, name in counts})

@@ -12,7 +12,8 @@
 
 enum { HIPRTC_ERROR_INTERNAL_ERROR = 11, HIPRTC_JIT_INPUT_LLVM_BITCODE = 100 };
 
-/* The target of the current GPU. Fails if the program has none. */
+/* Asks the program's HIP runtime for the current GPU's target. Fails if the program has not loaded
+ * the runtime, or has no GPU. */
 static bool device_target(char target[NAME_MAX])
 {
     static const char *const names[] = {"libamdhip64.so", "libamdhip64.so.7", "libamdhip64.so.6"};
@@ -24,7 +25,7 @@ static bool device_target(char target[NAME_MAX])
     int (*current)(int *) = __extension__(int (*)(int *)) real_dlsym(runtime, "hipGetDevice");
     int (*describe)(void *, int) =
         __extension__(int (*)(void *, int)) real_dlsym(runtime, "hipGetDevicePropertiesR0600");
-    /* In this version of hipDeviceProp_t, which never changes, gcnArchName is here. */
+    /* The offset of gcnArchName in the R0600 version of hipDeviceProp_t, whose layout is frozen. */
     enum { PROPERTIES_SIZE = 4096, TARGET_OFFSET = 1160 };
     _Alignas(max_align_t) char properties[PROPERTIES_SIZE] = {0};
     int device;
@@ -34,7 +35,8 @@ static bool device_target(char target[NAME_MAX])
     return known && span_starts(span_of(target), span_of("gfx"));
 }
 
-/* hiprtc would ask the GPU, which the daemon never does. */
+/* Without a target option, hiprtc asks the GPU. The daemon never touches a GPU, so the shim asks
+ * here, and names the target in the request. */
 static void name_target(struct tracked_handle *tracked, size_t count)
 {
     char target[NAME_MAX];
@@ -52,15 +54,18 @@ static void name_target(struct tracked_handle *tracked, size_t count)
 static intptr_t handle_hiplink_create(struct intercepted_call *call)
 {
     intptr_t status = call_forward(call);
+    if (!succeeded(status))
+        return status;
     struct tracked_handle *tracked =
-        succeeded(status) ? tracked_add(*(void **)call->arguments[3], call, wj_request_new_link())
-                          : NULL;
+        tracked_add(*(void **)call->arguments[3], call, wj_request_new_link());
     if (tracked && as_int(call->arguments[0]))
         tracked_bypass(tracked, "the link has hiprtcJIT options, which can point into the program");
     return status;
 }
 
-static bool is_bitcode(struct tracked_handle *tracked, argument type)
+/* Only bitcode is served, so any other `type` makes the link a bypass. Returns whether the input is
+ * to go into the request. `tracked` may be NULL. */
+static bool accept_input(struct tracked_handle *tracked, argument type)
 {
     if (tracked && as_int(type) != HIPRTC_JIT_INPUT_LLVM_BITCODE)
         tracked_bypass(tracked, "an input is a bundle");
@@ -72,7 +77,7 @@ static intptr_t handle_hiplink_add_data(struct intercepted_call *call)
 {
     intptr_t status;
     struct tracked_handle *tracked = link_add(call, &status);
-    if (is_bitcode(tracked, call->arguments[1]))
+    if (accept_input(tracked, call->arguments[1]))
         wj_request_add_input(tracked->request, call->arguments[4], call->arguments[2],
                              (size_t)call->arguments[3]);
     return status;
@@ -83,7 +88,7 @@ static intptr_t handle_hiplink_add_file(struct intercepted_call *call)
 {
     intptr_t status;
     struct tracked_handle *tracked = link_add(call, &status);
-    if (is_bitcode(tracked, call->arguments[1]))
+    if (accept_input(tracked, call->arguments[1]))
         link_add_file(tracked, call->arguments[2]);
     return status;
 }
@@ -91,7 +96,7 @@ static intptr_t handle_hiplink_add_file(struct intercepted_call *call)
 /* (state, code *, size *) */
 static intptr_t handle_hiplink_complete(struct intercepted_call *call)
 {
-    static struct span discarded; /* where a link that is done after all puts its answer */
+    static struct span discarded; /* receives the answer if the deferred link is run after all */
     struct tracked_handle *tracked = tracked_find(call->arguments[0]);
     char target[NAME_MAX];
     if (!tracked || tracked->finished || !call->arguments[1] || !call->arguments[2])

@@ -64,6 +64,7 @@ static intptr_t handle_nvjitlink_complete(struct intercepted_call *call)
     X(nvJitLinkGetLinkedLTOIRSize, handle_unknown, 0)    \
     X(nvJitLinkGetLinkedLTOIR, handle_unknown, 0)
 
+/* nvJitLink.h renames each function after the toolkit's release, as in __nvJitLinkCreate_12_4. */
 /* clang-format off */
 #define EXPORT_MINOR(name, major, minor) EXPORT(__##name##_##major##_##minor, , )
 #define EXPORT_MAJOR(name, major)                                                                  \

@@ -28,9 +28,11 @@ struct span option_value(struct spans options, const char *const *names)
         struct span value = options.items[i];
         struct span name = span_cut(&value, '=');
         bool separate = name.size == options.items[i].size && i + 1 < options.count;
+        if (separate)
+            value = options.items[i + 1];
         for (const char *const *wanted = names; *wanted; wanted++)
             if (span_is(name, *wanted))
-                return separate ? options.items[i + 1] : value;
+                return value;
     }
     return (struct span){0};
 }
@@ -68,6 +70,9 @@ struct span getter_fetch(const struct getter *getter, void *handle)
 struct span getter_fetch_text(const struct getter *getter, void *handle)
 {
     struct span text = getter_fetch(getter, handle);
-    return text.size ? (struct span){text.data, text.size - !text.data[text.size - 1]}
-                     : span_of("");
+    if (!text.size)
+        return span_of("");
+    if (text.data[text.size - 1] == '\0')
+        text.size--;
+    return text;
 }

@@ -17,6 +17,7 @@ bool ptx_holds_string(struct span ptx, struct span string)
     return found;
 }
 
+/* Copies `size` bytes at `offset` to `out`. Fails if the bytes are not all inside `object`. */
 static bool read_at(struct span object, uint64_t offset, void *out, size_t size)
 {
     if (offset > object.size || size > object.size - offset)
@@ -28,10 +29,12 @@ static bool read_at(struct span object, uint64_t offset, void *out, size_t size)
 static bool read_section(struct span object, size_t index, Elf64_Shdr *section)
 {
     Elf64_Ehdr header;
-    return read_at(object, 0, &header, sizeof header) && index < header.e_shnum &&
-           read_at(object, header.e_shoff + index * sizeof *section, section, sizeof *section);
+    if (!read_at(object, 0, &header, sizeof header) || index >= header.e_shnum)
+        return false;
+    return read_at(object, header.e_shoff + index * sizeof *section, section, sizeof *section);
 }
 
+/* Whether other objects can see `symbol`, unless the symbol is a weak, constant zero byte. */
 static bool is_exported(struct span object, const Elf64_Sym *symbol)
 {
     if (ELF64_ST_BIND(symbol->st_info) == STB_LOCAL || symbol->st_shndx == SHN_UNDEF)

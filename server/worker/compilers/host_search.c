@@ -7,7 +7,8 @@
 #include "server/base/alloc.h"
 #include "server/worker/compilers/printed.h"
 
-/* A look at this notes in the trace that every dependency counts. */
+/* Touching this path leaves a mark in the trace, which tells host_search_prune() to keep
+ * everything. */
 #define KEEP_ALL TRIPWIRE "/keep all"
 
 static bool matches_any(const char *text, const char *const *patterns)
@@ -23,13 +24,14 @@ bool host_search_begin(const struct request *request, struct error *error)
         return true; /* with no TRIPWIRE in the trace, every dependency counts */
     if (!directory_create(TRIPWIRE))
         return error_errno(error, ERROR_SERVICE, "cannot create a temporary directory");
-    if (request->links) /* it has no front end to do so */
+    if (request->links) /* a link has no front end that would look at TRIPWIRE */
         trace_touched(TRIPWIRE);
     return true;
 }
 
-/* A word that names a GCC's directory as clang does, or a file of more words, would hide from
- * is_gccs_own(). */
+/* Whether an option or a variable may name a directory of GCC's in a way that
+ * is_gcc_include_alias() would miss: by the same spelling as Clang's search, or through a file of
+ * more options. */
 static bool may_name_gcc(struct spans words)
 {
     bool named = false;
@@ -42,7 +44,8 @@ static bool may_name_gcc(struct spans words)
     return named;
 }
 
-/* As -v does, or an option that puts clang's own command line into the code. */
+/* Whether the search's findings appear in the messages, as under -v, or in the output, as under an
+ * option that records Clang's command line. */
 static bool shows_search(const struct compile_plan *plan, const struct result *result)
 {
     struct buffer printed = {0};
@@ -50,7 +53,8 @@ static bool shows_search(const struct compile_plan *plan, const struct result *r
                  span_contains(result->log, TRIPWIRE) || span_contains(result->log, "InstalledDir");
     buffer_free(&printed);
     for (size_t i = 0; i < OUTPUT_COUNT; i++)
-        shown |= span_contains(result->outputs[i], TRIPWIRE);
+        if (span_contains(result->outputs[i], TRIPWIRE))
+            shown = true;
     return shown;
 }
 
@@ -67,9 +71,11 @@ static bool is_in_gcc(const struct dependency *dependency)
     return matches_any(dependency->path, STRINGS("/usr/lib*/gcc*", "/opt/rh", "/opt/rh/*"));
 }
 
-/* Only what was there. The front end may have asked for a missing directory too, and the trace
- * would not show it; but its use of one that exists leaves a dependency below that directory. */
-static bool is_of_gcc_search(const struct dependency *dependency)
+/* Whether the search for GCC explains `dependency`. Only a path that exists qualifies. The front
+ * end may also have asked for a missing directory, and the trace could not tell the two requests
+ * apart. But if the front end uses an existing directory, another dependency lies below the
+ * directory. */
+static bool is_from_gcc_search(const struct dependency *dependency)
 {
     static const char *const beside_gcc[] = {"/usr/lib32",         "/usr/libx32",
                                              "/usr/include",       "/usr/include/*-linux-gnu",
@@ -82,8 +88,9 @@ static bool is_of_gcc_search(const struct dependency *dependency)
             (!dependency->state.hashed && matches_any(dependency->path, beside_gcc)));
 }
 
-/* An -I that is also a system directory moves behind the others, so the GCC decides its place. */
-static bool is_gccs_own(const struct dependency *dependency)
+/* Whether `dependency` is another name for an include directory of GCC's. Clang moves an -I that is
+ * also a system directory behind the other -I directories, so the GCC affects the search order. */
+static bool is_gcc_include_alias(const struct dependency *dependency)
 {
     char real[PATH_MAX];
     return dependency->state.kind == PATH_DIRECTORY && !is_in_gcc(dependency) &&
@@ -93,28 +100,35 @@ static bool is_gccs_own(const struct dependency *dependency)
 
 void host_search_prune(struct manifest *manifest)
 {
+    /* Dependencies are in the order of first use, and TRIPWIRE marks where the front end began. */
     const struct dependency *end = manifest->dependencies + manifest->count;
     const struct dependency *front_end = manifest->dependencies;
     while (front_end < end && strcmp(front_end->path, TRIPWIRE) != 0)
         front_end++;
-    bool gcc_counts = front_end == end;
-    /* /opt is listed for the newest ROCm, in which a later step can want only device libraries. */
-    bool opt_counts = front_end == end;
+    bool gcc_matters = front_end == end;
+    /* Clang lists /opt to find the newest ROCm. After the front end, a step can only want device
+     * libraries from there, so the listing matters only if bitcode was read. */
+    bool opt_matters = front_end == end;
     for (const struct dependency *dependency = manifest->dependencies; dependency < end;
          dependency++) {
-        bool searched = span_starts(span_of(dependency->path), span_of(TRIPWIRE "/"));
-        gcc_counts = gcc_counts || searched || is_gccs_own(dependency);
-        opt_counts |= strcmp(dependency->path, KEEP_ALL) == 0 ||
-                      (dependency > front_end && dependency->read &&
-                       matches_any(dependency->path, STRINGS("*.bc")));
+        if (span_starts(span_of(dependency->path), span_of(TRIPWIRE "/")))
+            gcc_matters = true;
+        if (!gcc_matters)
+            gcc_matters = is_gcc_include_alias(dependency);
+        if (strcmp(dependency->path, KEEP_ALL) == 0 ||
+            (dependency > front_end && dependency->read &&
+             matches_any(dependency->path, STRINGS("*.bc"))))
+            opt_matters = true;
     }
     manifest->count = 0;
     for (const struct dependency *dependency = manifest->dependencies; dependency < end;
          dependency++) {
         bool lists_opt = dependency > front_end && dependency->state.hashed &&
                          strcmp(dependency->path, "/opt") == 0;
-        bool idle = lists_opt ? !opt_counts : !gcc_counts && is_of_gcc_search(dependency);
-        if (!idle && !path_is_under(span_of(dependency->path), span_of(TEMPORARY_ALIAS_TRACED)))
+        bool matters = opt_matters;
+        if (!lists_opt)
+            matters = gcc_matters || !is_from_gcc_search(dependency);
+        if (matters && !path_is_under(span_of(dependency->path), span_of(TEMPORARY_ALIAS_TRACED)))
             manifest->dependencies[manifest->count++] = *dependency;
     }
 }

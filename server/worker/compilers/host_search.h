@@ -1,25 +1,26 @@
-/* In every compile, clang searches the host for a GCC and for a ROCm. What it finds differs between
- * the nodes of a cluster and seldom bears on the result, so it is kept out of the manifest wherever
- * the trace proves that it did not.
+/* In every compile, Clang searches the host for a GCC and for a ROCm. What Clang finds differs
+ * between the nodes of a cluster, and seldom affects the result. So the search is kept out of the
+ * manifest whenever the trace proves that the search had no effect.
  *
- * A GCC only adds directories to the system's include path. TRIPWIRE, an empty directory, goes just
- * before those, so a compile that never looks into it has used none of them. */
+ * A GCC only adds directories to the system include path. TRIPWIRE is an empty directory that goes
+ * just before GCC's directories. A compile that never looks into TRIPWIRE has therefore used none
+ * of GCC's directories. */
 #ifndef SERVER_WORKER_COMPILERS_HOST_SEARCH_H
 #define SERVER_WORKER_COMPILERS_HOST_SEARCH_H
 
 #include "server/worker/compilers/backend.h"
 #include "server/worker/trace/trace.h"
 
-/* It is as deep as comgr's include directory, so a name with ".." finds nothing through it that it
- * would not have found. */
+/* The path is as deep as comgr's include directory, so an include with ".." finds nothing through
+ * TRIPWIRE that the include would not have found anyway. */
 #define TRIPWIRE TEMPORARY_ALIAS_TRACED "/warmjit/tripwire"
 
-/* A back end calls these around clang, once TEMPORARY_ALIAS is in place. A compile must also have
- * TRIPWIRE as its first -cxx-isystem, unless it has an unvetted option. */
+/* A back end calls this pair before and after Clang, once TEMPORARY_ALIAS is in place. A compile
+ * must also pass TRIPWIRE as the first -cxx-isystem, unless the request has an unvetted option. */
 bool host_search_begin(const struct request *request, struct error *error);
 void host_search_end(const struct compile_plan *plan, const struct result *result);
 
-/* Removes the dependencies that had no effect. */
+/* Removes from `manifest` the dependencies that come from a search that had no effect. */
 void host_search_prune(struct manifest *manifest);
 
 #endif

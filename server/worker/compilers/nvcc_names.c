@@ -27,7 +27,7 @@ static struct spans read_intermediates(const char *ending)
     return files;
 }
 
-/* Returns NULL if nvcc has made no id, as for a source that is not CUDA. */
+/* Returns the module id, or NULL if nvcc has written none, as for a source that is not CUDA. */
 static const char *read_module_id(void)
 {
     struct spans ids = read_intermediates(".module_id");
@@ -50,13 +50,15 @@ static bool is_relocatable(const struct request *request)
 
 /* ---- Linking. ---- */
 
-/* A relocatable object always exports its id. Only an object has host code. */
+/* A relocatable object always exports the module id. The host-side intermediate file shows that the
+ * output is an object. */
 bool nvcc_names_will_clash(const struct request *request)
 {
     return is_relocatable(request) && holds_pid(read_module_id()) &&
            read_intermediates(".cudafe1.cpp").count;
 }
 
+/* Returns why two copies of `output` could not be linked like two real compiles, or NULL. */
 static const char *find_clash(const struct request *request, const char *id, struct span output)
 {
     enum content content = content_of(output);
@@ -65,8 +67,11 @@ static const char *find_clash(const struct request *request, const char *id, str
         return "GCC gives the sections for -flto new names each time";
     if (!holds_pid(id))
         return NULL;
-    if (content == CONTENT_OBJECT)
-        return object_exports_name_with(output, id) ? NEW_ID : NULL;
+    if (content == CONTENT_OBJECT) {
+        if (object_exports_name_with(output, id))
+            return NEW_ID;
+        return NULL;
+    }
     bool may_be_compressed = content != CONTENT_PTX && content != CONTENT_CUBIN;
     if (is_relocatable(request) && (may_be_compressed || span_contains(output, id)))
         return NEW_ID;
@@ -75,12 +80,13 @@ static const char *find_clash(const struct request *request, const char *id, str
 
 /* ---- Scratch directories. ---- */
 
-/* After a line marker, the preprocessor's output is that of one file up to the next marker. */
+/* Whether `text` could reveal the stand-in directory. `text` is the preprocessor's output from the
+ * line `marker` up to the next marker, and so comes from a single file. */
 static bool region_shows_scratch(struct span marker, struct span text)
 {
     if (span_contains(text, SCRATCH_ROOT))
         return true;
-    /* The compiler answers these, and not the preprocessor. */
+    /* The compiler, and not the preprocessor, turns the two names below into a path. */
     return !is_standard_header(marker) &&
            (span_contains(text, "__builtin_FILE") || span_contains(text, "source_location"));
 }
@@ -104,7 +110,7 @@ static bool preprocessed_text_shows_scratch(struct span rest)
     return false;
 }
 
-/* Line information may have the stand-in, since only a debugger or a profiler reads that. */
+/* Line information may have the stand-in, since only a debugger or a profiler reads it. */
 static bool output_shows_scratch(const struct request *request, const char *id, struct span output)
 {
     if (ptx_holds_string(output, span_of(SCRATCH_ROOT)))
@@ -119,8 +125,8 @@ static bool output_shows_scratch(const struct request *request, const char *id, 
 static bool shows_scratch(const struct request *request, const char *id,
                           const struct result *result)
 {
-    /* The stand-in has a fixed mtime, and relocatable code has a hash of its path for the linker.
-     */
+    /* A scratch source has a fixed mtime, which __TIMESTAMP__ would show. Relocatable code gives
+     * the linker a hash of the source's path. */
     if (trace_so_far()->mentions & MENTIONS_TIME || is_relocatable(request))
         return true;
     struct spans texts = read_intermediates(".ii");
@@ -134,7 +140,7 @@ static bool shows_scratch(const struct request *request, const char *id,
     for (size_t i = 0; i < result->files.count; i++)
         if (output_shows_scratch(request, id, result->files.items[i].bytes))
             return true;
-    /* Without the preprocessor's output, there is no telling. */
+    /* Without the preprocessor's output nothing can be ruled out, so assume the worst. */
     return !texts.count;
 }
 

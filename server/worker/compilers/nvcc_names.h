@@ -1,20 +1,20 @@
-/* The names that nvcc makes up, and whether a result that holds them can stand for another compile.
+/* The names that nvcc makes up, and whether a result with such names can be reused.
  *
  * nvcc names what is private to a source after a module id. The id holds a hash of the source's
  * path, and then the first external definition. For a source with no such definition, the id holds
  * the process id instead, so that two objects from that source can be linked together.
  *
- * These functions read the intermediate files that nvcc has left in the job's directory. They run
- * in a job, and free nothing. */
+ * The functions below read the intermediate files that nvcc has left in the job's directory. The
+ * functions run in a job, and free nothing. */
 #ifndef SERVER_WORKER_COMPILERS_NVCC_NAMES_H
 #define SERVER_WORKER_COMPILERS_NVCC_NAMES_H
 
 #include "protocol/request.h"
 
-/* Whether a compile that is still running has shown that its result will be withheld. */
+/* Whether a compile that is still running has already shown that the result will be withheld. */
 bool nvcc_names_will_clash(const struct request *request);
-/* Withholds `result` if a linker needs names in it to be new, or if the running program could see
- * the stand-in for a scratch directory. */
+/* Withholds `result` if a linker needs new names from each compile, or if the compiled code could
+ * see the stand-in for a scratch directory. */
 void nvcc_names_check_result(const struct request *request, struct result *result);
 
 #endif
