@@ -40,6 +40,14 @@ static const struct option_group *find_group(const struct program *program, stru
 
 static const struct program_option unknown_option = {ROLE_UNKNOWN, .width = 1};
 
+static bool starts_with_any(struct span text, const char *characters)
+{
+    for (; *characters; characters++)
+        if (span_starts(text, (struct span){characters, 1}))
+            return true;
+    return false;
+}
+
 /* Parses a word such as -O3. `text` is the word without its dash. */
 static struct program_option parse_joined(const struct program *program, struct span text)
 {
@@ -50,7 +58,7 @@ static struct program_option parse_joined(const struct program *program, struct 
             continue;
         struct span value = span_from(text, name.size);
         const struct option_group *group = find_group(program, name);
-        if (group && (!joined->value_starts || strchr(joined->value_starts, value.data[0])))
+        if (group && (!joined->value_starts || starts_with_any(value, joined->value_starts)))
             return (struct program_option){group->role, value, 1};
     }
     return unknown_option;
