@@ -9,23 +9,27 @@ static bool decode(char out[ADDRESS_PART_LIMIT], struct span text)
     return url_decode(out, ADDRESS_PART_LIMIT, text);
 }
 
-/* Leaves `number` alone if there is no text. */
+/* Parses a decimal number up to HIGHEST_NUMBER. If `text` is empty, `number` keeps its default. */
 static bool read_number(struct span text, unsigned *number)
 {
+    if (text.size)
+        *number = 0;
     for (size_t i = 0; i < text.size; i++) {
-        *number = (i ? *number * 10 : 0) + (unsigned)(text.data[i] - '0');
+        *number = *number * 10 + (unsigned)(text.data[i] - '0');
         if (!isdigit((unsigned char)text.data[i]) || *number > HIGHEST_NUMBER)
             return false;
     }
     return true;
 }
 
+/* Takes the host off the front of "HOST:PORT" or "[IPV6]:PORT", and leaves the port in `rest`. */
 static struct span cut_host(struct span *rest)
 {
     if (!span_starts(*rest, span_of("[")))
         return span_cut(rest, ':');
     struct span host = span_from(span_cut(rest, ']'), 1);
-    *rest = span_from(*rest, span_starts(*rest, span_of(":")));
+    if (span_starts(*rest, span_of(":")))
+        *rest = span_from(*rest, 1);
     return host;
 }
 
@@ -37,14 +41,19 @@ const char *redis_address_parse(struct redis_address *address, struct span url)
         return "asks for TLS, which takes a tunnel such as stunnel";
     span_cut(&url, '/');
 
-    /* Other clients take a password there, and the host is shown in messages. */
+    /* Other clients accept a password in the query. If such a password held an @, the end of the
+     * password would be taken for the host, and be shown in messages. */
     bool has_query = span_contains(url, "?password=") || span_contains(url, "&password=");
-    /* The last one, so that a password may hold any character as it is. */
-    const char *at = url.size ? memrchr(url.data, '@', url.size) : NULL;
+    /* Split at the last @, so that a password may hold any character without escapes. */
+    const char *at = NULL;
+    if (url.size)
+        at = memrchr(url.data, '@', url.size);
     if (at) {
         struct span password = {url.data, (size_t)(at - url.data)};
         url = span_from(url, password.size + 1);
-        struct span user = span_contains(password, ":") ? span_cut(&password, ':') : span_of("");
+        struct span user = span_of("");
+        if (span_contains(password, ":"))
+            user = span_cut(&password, ':');
         if (!decode(address->user, user) || !decode(address->password, password))
             return "has a user or password with a NUL, or longer than 511 bytes";
     }
@@ -55,7 +64,9 @@ const char *redis_address_parse(struct redis_address *address, struct span url)
         return "names no host";
     if (!read_number(port, &address->port) || !address->port)
         return "has a port that is not a number from 1 to 65535";
-    return read_number(url, &address->database) ? NULL : "has a database that is not a number";
+    if (!read_number(url, &address->database))
+        return "has a database that is not a number";
+    return NULL;
 }
 
 static const char *find_fault(struct span url)

@@ -1,4 +1,5 @@
-/* The address of a Redis or Valkey server. */
+/* Parses the redis:// form of WARMJIT_REMOTE, which names a Redis or Valkey server. The user, the
+ * password and the host are percent-decoded. */
 #ifndef COMMON_REDIS_ADDRESS_H
 #define COMMON_REDIS_ADDRESS_H
 
@@ -8,13 +9,14 @@ enum { ADDRESS_PART_LIMIT = 512 };
 
 struct redis_address {
     char host[ADDRESS_PART_LIMIT];
-    char user[ADDRESS_PART_LIMIT]; /* these two may be empty */
+    char user[ADDRESS_PART_LIMIT]; /* the user and the password may be empty */
     char password[ADDRESS_PART_LIMIT];
     unsigned port;
     unsigned database;
 };
 
-/* Returns as an address_form's find_fault() does. */
+/* Parses `url` into `address`. Returns NULL on success, and otherwise what is wrong, in words that
+ * can follow "WARMJIT_REMOTE" in a message. */
 const char *redis_address_parse(struct redis_address *address, struct span url);
 
 #endif

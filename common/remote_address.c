@@ -21,15 +21,16 @@ size_t remote_address_kind(struct span url)
     return SHARED_STORE_COUNT;
 }
 
+/* Sets `error` to list every known scheme and syntax, and returns false. */
 static bool refuse_scheme(struct error *error)
 {
-    error_set(error, ERROR_INVALID, "WARMJIT_REMOTE does not start with");
-    for (size_t kind = 0; kind < SHARED_STORE_COUNT; kind++)
-        error_set(error, ERROR_INVALID, "%s%s %s://", error->text, kind ? " or" : "",
-                  forms[kind]->schemes[0]);
-    for (size_t kind = 0; kind < SHARED_STORE_COUNT; kind++)
-        error_set(error, ERROR_INVALID, "%s%s %s", error->text, kind ? " or" : "; expected",
-                  forms[kind]->syntax);
+    error_set(error, ERROR_INVALID, "WARMJIT_REMOTE does not start with %s://",
+              forms[0]->schemes[0]);
+    for (size_t kind = 1; kind < SHARED_STORE_COUNT; kind++)
+        error_set(error, ERROR_INVALID, "%s or %s://", error->text, forms[kind]->schemes[0]);
+    error_set(error, ERROR_INVALID, "%s; expected %s", error->text, forms[0]->syntax);
+    for (size_t kind = 1; kind < SHARED_STORE_COUNT; kind++)
+        error_set(error, ERROR_INVALID, "%s or %s", error->text, forms[kind]->syntax);
     return false;
 }
 
@@ -39,8 +40,10 @@ bool remote_address_check(struct span url, struct error *error)
     if (kind == SHARED_STORE_COUNT)
         return refuse_scheme(error);
     const char *fault = forms[kind]->find_fault(url);
-    return !fault || error_set(error, ERROR_INVALID, "WARMJIT_REMOTE %s; expected %s", fault,
-                               forms[kind]->syntax);
+    if (fault)
+        return error_set(error, ERROR_INVALID, "WARMJIT_REMOTE %s; expected %s", fault,
+                         forms[kind]->syntax);
+    return true;
 }
 
 bool url_decode(char *out, size_t room, struct span text)

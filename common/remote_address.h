@@ -1,7 +1,8 @@
-/* The kinds of shared store that WARMJIT_REMOTE can name. Each row X(name) gives:
+/* Recognises and checks the URL in WARMJIT_REMOTE. SHARED_STORES lists the kinds of shared store,
+ * and each row X(name) stands for two objects:
  *
- *     name_address   the form of its URL, in common/name_address.c, which clients check too
- *     name_store     what uses it, in server/share; see server/share/shared_store.h */
+ *     name_address   the form of the URL, in common/name_address.c; clients check the URL too
+ *     name_store     the daemon's code for the store; see server/share/shared_store.h */
 #ifndef COMMON_REMOTE_ADDRESS_H
 #define COMMON_REMOTE_ADDRESS_H
 
@@ -17,10 +18,10 @@ enum {
 };
 
 struct address_form {
-    const char *const *schemes; /* the usual one first, and NULL last */
+    const char *const *schemes; /* the usual scheme comes first, and NULL last */
     const char *syntax;         /* for messages */
-    /* Returns what is wrong with a URL that has one of the schemes, in words that follow
-     * "WARMJIT_REMOTE"; or NULL. They quote no part of it, since any may be a password. */
+    /* Checks a URL that has a scheme from `schemes`. Returns NULL, or what is wrong, in words that
+     * follow "WARMJIT_REMOTE". The words must not quote the URL, which may hold a password. */
     const char *(*find_fault)(struct span url);
 };
 
@@ -28,10 +29,13 @@ struct address_form {
 SHARED_STORES(X)
 #undef X
 
-/* The row of the kind of store that `url` is for; or SHARED_STORE_COUNT. */
+/* Returns the SHARED_STORE_* constant for the scheme of `url`, or SHARED_STORE_COUNT if the scheme
+ * is unknown. */
 size_t remote_address_kind(struct span url);
+/* Fails, with an error that gives the expected syntax, if `url` is not a valid address. */
 bool remote_address_check(struct span url, struct error *error);
-/* Copies `text`, and a NUL, with each %XX decoded. Fails if that gives a NUL or does not fit. */
+/* Copies `text` to `out` as a C string, decoding each %XX. Any other % is copied unchanged. Fails
+ * if the result would contain a NUL, or would not fit in `room` bytes. */
 bool url_decode(char *out, size_t room, struct span text);
 
 #endif

@@ -30,9 +30,12 @@ const char *setting_name(enum setting setting)
 const char *setting_text(enum setting setting)
 {
     const char *text = getenv(setting_name(setting));
-    return text && *text ? text : NULL;
+    if (text && !*text)
+        return NULL;
+    return text;
 }
 
+/* Sets `error` to say what the variable should have held, and returns false. */
 static bool malformed(enum setting setting, const char *expected, struct error *error)
 {
     return error_set(error, ERROR_INVALID, "%s is \"%s\"; expected %s", setting_name(setting),
@@ -41,6 +44,7 @@ static bool malformed(enum setting setting, const char *expected, struct error *
 
 bool setting_flag(enum setting setting, bool *value, struct error *error)
 {
+    /* Each word for false is followed by the matching word for true. */
     static const char *const words[] = {"0", "1", "no", "yes", "false", "true", "off", "on"};
     const char *text = setting_text(setting);
     if (!text)
@@ -74,19 +78,21 @@ bool setting_size(enum setting setting, uint64_t *value, struct error *error)
         return true;
     if (!units_parse_size(text, value))
         return malformed(setting, "a size such as 500M or 10G", error);
-    /* To ccache, 10 is ten gigabytes and 0 is no limit. Here either would empty the cache. */
-    return setting != SETTING_MAX_SIZE || *value >= 1024 ||
-           malformed(setting, "1K or more, with its unit, such as 10G", error);
+    /* To ccache, 10 means ten gigabytes and 0 means no limit. Here either would empty the cache. */
+    if (setting == SETTING_MAX_SIZE && *value < 1024)
+        return malformed(setting, "1K or more, with its unit, such as 10G", error);
+    return true;
 }
 
 bool setting_duration(enum setting setting, int64_t *value, struct error *error)
 {
     const char *text = setting_text(setting);
-    return !text || units_parse_duration(text, value) ||
-           malformed(setting, "a duration such as 30s or 10m", error);
+    if (text && !units_parse_duration(text, value))
+        return malformed(setting, "a duration such as 30s or 10m", error);
+    return true;
 }
 
-static bool check(enum setting setting, struct error *error)
+static bool check_setting(enum setting setting, struct error *error)
 {
     switch (settings[setting].type) {
     case TYPE_FLAG:
@@ -98,8 +104,9 @@ static bool check(enum setting setting, struct error *error)
     case TYPE_DURATION:
         return setting_duration(setting, &(int64_t){0}, error);
     case TYPE_ADDRESS:
-        return !setting_text(setting) ||
-               remote_address_check(span_of(setting_text(setting)), error);
+        if (setting_text(setting))
+            return remote_address_check(span_of(setting_text(setting)), error);
+        break;
     case TYPE_TEXT:
     case TYPE_PATH:
     case TYPE_PATHS:
@@ -111,13 +118,14 @@ static bool check(enum setting setting, struct error *error)
 bool settings_check(struct error *error)
 {
     for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
-        if (!check(setting, error))
+        if (!check_setting(setting, error))
             return false;
     return true;
 }
 
-/* An empty item keeps its place, since base directories are matched by that. */
-static bool anchor_list(struct span rest, struct buffer *anchored)
+/* Appends the list of paths `rest` to `anchored`, with each path made absolute. An empty item stays
+ * in the list, because base directories are matched by position. */
+static bool make_list_absolute(struct span rest, struct buffer *anchored)
 {
     for (bool first = true; rest.size; first = false) {
         char given[PATH_MAX];
@@ -129,14 +137,14 @@ static bool anchor_list(struct span rest, struct buffer *anchored)
     return !anchored->failed;
 }
 
-static bool anchor(enum setting setting, const char *text)
+static bool make_absolute(enum setting setting, const char *text)
 {
     char path[PATH_MAX];
+    if (settings[setting].type == TYPE_PATH)
+        return path_absolute(path, text) && setenv(setting_name(setting), path, 1) == 0;
     struct buffer list = {0};
-    bool ok = settings[setting].type == TYPE_PATH
-                  ? path_absolute(path, text) && setenv(setting_name(setting), path, 1) == 0
-                  : anchor_list(span_of(text), &list) &&
-                        setenv(setting_name(setting), buffer_span(&list).data, 1) == 0;
+    bool ok = make_list_absolute(span_of(text), &list) &&
+              setenv(setting_name(setting), buffer_span(&list).data, 1) == 0;
     buffer_free(&list);
     return ok;
 }
@@ -146,7 +154,7 @@ bool settings_anchor(struct error *error)
     for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
         enum setting_type type = settings[setting].type;
         const char *text = setting_text(setting);
-        if ((type == TYPE_PATH || type == TYPE_PATHS) && text && !anchor(setting, text))
+        if ((type == TYPE_PATH || type == TYPE_PATHS) && text && !make_absolute(setting, text))
             return error_errno(error, ERROR_INVALID, "cannot use %s", setting_name(setting));
     }
     return true;

@@ -1,8 +1,10 @@
-/* Every WARMJIT_* variable, in one table, beside which each compiler has one for its path. The docs
- * describe each, and a test holds them to that.
+/* Reads the WARMJIT_* environment variables. The table SETTINGS lists each variable with a type. In
+ * addition, each compiler in compiler_list.h has a variable for the compiler's path. A test checks
+ * that the docs describe every variable.
  *
- * An empty variable counts as unset. The typed readers leave `value` alone when the variable is
- * unset, and fail with the variable's name and an example when it is malformed. */
+ * An empty variable counts as unset. The typed readers, such as setting_flag(), leave `value` alone
+ * if the variable is unset. If the variable is malformed, the readers fail with an error that names
+ * the variable and gives an example. */
 #ifndef COMMON_SETTINGS_H
 #define COMMON_SETTINGS_H
 
@@ -57,8 +59,9 @@ enum setting {
         SETTING_COUNT
 };
 
+/* Returns the variable's full name, such as "WARMJIT_DIR". */
 const char *setting_name(enum setting setting);
-/* Borrowed from the environment, or NULL. */
+/* Returns the variable's value, borrowed from the environment, or NULL if the variable is unset. */
 const char *setting_text(enum setting setting);
 bool setting_flag(enum setting setting, bool *value, struct error *error);
 bool setting_count(enum setting setting, unsigned *value, struct error *error);
@@ -67,7 +70,8 @@ bool setting_duration(enum setting setting, int64_t *value, struct error *error)
 
 /* Fails on the first malformed variable. */
 bool settings_check(struct error *error);
-/* Makes the paths in them absolute, before this process or its children change directory. */
+/* Rewrites each variable that holds paths so that the paths are absolute. Call this before the
+ * process, or a child process, changes directory. */
 bool settings_anchor(struct error *error);
 
 #endif

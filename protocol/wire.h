@@ -1,8 +1,9 @@
-/* Frames, and the reading and writing of msgpack values.
+/* Reads and writes the messages that clients, the daemon and workers exchange. Each message is a
+ * frame:
  *
  *     frame = length (4 bytes, big-endian), then that many bytes of msgpack: [type, id, {fields}]
  *
- * Readers skip fields that they do not know, so adding one needs no new protocol version.
+ * A reader skips any field that it does not know, so adding a field needs no new protocol version.
  * docs/reference/protocol.md describes every message. */
 #ifndef PROTOCOL_WIRE_H
 #define PROTOCOL_WIRE_H
@@ -27,54 +28,61 @@ enum {
 
 struct writer {
     struct buffer bytes;
+    /* Large strings that the writer borrows instead of copying. See put_loan(). */
     struct {
-        size_t offset; /* where in `bytes` it belongs */
+        size_t offset; /* the position in `bytes` at which the string belongs */
         struct span span;
     } loans[WRITER_LOANS];
     size_t loan_count;
-    size_t map; /* where in `bytes` the count of the innermost open map is */
+    size_t map; /* the position in `bytes` of the innermost open map's count of keys */
 };
 
-/* Begins a frame, and the map that is its body. frame_end() fills in the length. */
+/* Begins a frame in an empty writer, and opens the map of the frame's fields. */
 void frame_begin(struct writer *writer, const char *type, uint64_t id);
+/* Fills in the frame's length. Fails if memory has run out, or if the frame is too large. */
 bool frame_end(struct writer *writer, struct error *error);
-/* A whole "error" frame. */
+/* Begins an "error" frame and writes the fields. The caller still calls frame_end(). */
 void frame_error(struct writer *writer, uint64_t id, const struct error *error);
 
-/* Begins a map, which counts the keys that are put in it. Returns what map_end() needs to go back
- * to the map around it. */
+/* Opens a map, to which put_key() then adds keys. Pass the returned value to map_end(), which makes
+ * the enclosing map current again. */
 size_t map_begin(struct writer *writer);
 void map_end(struct writer *writer, size_t outer);
 
+/* Begins an array. The caller then writes exactly `count` values. */
 void put_array(struct writer *writer, size_t count);
 void put_nil(struct writer *writer);
 void put_bool(struct writer *writer, bool flag);
 void put_int(struct writer *writer, int64_t number);
 void put_uint(struct writer *writer, uint64_t number);
-/* For the protocol's own words. Users' text need not be UTF-8, so it goes by put_bytes(). */
+/* Writes a msgpack string, which must be UTF-8. Use this only for the protocol's own words, and
+ * put_bytes() for users' text. */
 void put_text(struct writer *writer, struct span word);
 
-/* This, put_key() and get_field() are inline so that a literal's length is known. */
+/* put_word(), put_key() and get_field() are inline, so that the compiler knows the length of a
+ * string literal. */
 static inline void put_word(struct writer *writer, const char *word)
 {
     put_text(writer, span_of(word));
 }
 
-/* Writes nil for a span that was not given. */
+/* Writes msgpack "bin", or nil if `bytes.data` is NULL. */
 void put_bytes(struct writer *writer, struct span bytes);
 void put_list(struct writer *writer, struct spans list);
-/* An array of those of the `count` names whose bits are in `set`. */
+/* Writes an array that holds names[i] for each bit i in `set`. There are `count` names in all. */
 void put_names(struct writer *writer, const char *const *names, unsigned count, unsigned set);
-/* Like put_bytes(), but a large span is not copied: it must outlive the writer, whose contents
- * are then to be had only from writer_pieces(). */
+/* Like put_bytes(), but borrows a large span instead of copying the span. The span must outlive the
+ * writer. `writer->bytes` is then incomplete, so use writer_pieces() or writer_flatten(). */
 void put_loan(struct writer *writer, struct span bytes);
-/* An array of the `count` values in `items`, for when the count is known last. Frees `items`. */
+/* Writes an array of the `count` values that were written to `items`, and frees `items`. This suits
+ * a caller that knows the count only at the end. */
 void put_items(struct writer *writer, size_t count, struct writer *items);
 
-/* A copy of a value that has been parsed. */
+/* Writes a copy of a parsed `value`. */
 void put_value(struct writer *writer, const msgpack_object *value);
 
-/* Both write a key and return the writer: put_uint(put_key(writer, "pid"), pid). */
+/* These two functions add a key to the open map, and return the writer for the value:
+ * put_uint(put_key(writer, "pid"), pid). */
 struct writer *put_named(struct writer *writer, struct span name);
 
 static inline struct writer *put_key(struct writer *writer, const char *name)
@@ -82,8 +90,9 @@ static inline struct writer *put_key(struct writer *writer, const char *name)
     return put_named(writer, span_of(name));
 }
 
+/* Fills `pieces` with the writer's contents, ready for writev(). Returns the number of pieces. */
 size_t writer_pieces(const struct writer *writer, struct iovec pieces[WRITER_PIECES]);
-/* Appends them all. */
+/* Appends the writer's contents, including borrowed spans, to `out`. */
 void writer_flatten(const struct writer *writer, struct buffer *out);
 void writer_free(struct writer *writer);
 
@@ -103,18 +112,21 @@ struct frame {
     wire_value body;
 };
 
+/* Parses exactly one msgpack value. `bytes` may be hostile, and must outlive `document`. */
 bool document_parse(struct document *document, struct span bytes, struct error *error);
 void document_free(struct document *document);
 
-/* Sets `size` to that of the frame at the front of `bytes`, header included, or to 0 while some of
- * it has yet to arrive. Fails on a length beyond the limit. */
+/* Sets `size` to the size of the frame at the front of `bytes`, including the header, or to 0 if
+ * part of the frame has yet to arrive. Fails if the frame's length is over the limit. */
 bool frame_measure(struct span bytes, size_t *size, struct error *error);
-/* `bytes` is one whole frame. Free the result with document_free(). */
+/* Parses `bytes`, which must be a whole frame. On success, free `frame->document` afterwards. */
 bool frame_parse(struct frame *frame, struct span bytes, struct error *error);
-/* Whether this is an "error" frame, and if so what it says. */
+/* If `frame` is an "error" frame, copies the frame's kind and message to `error` and returns true.
+ */
 bool frame_is_error(const struct frame *frame, struct error *error);
 
-/* These accept NULL and values of another type, and then return NULL, zero or no span. */
+/* Given NULL or a value of the wrong type, each getter returns NULL, zero, false or a NULL span.
+ * Calls can therefore be nested without checks. A field that is nil counts as missing. */
 wire_value get_named(wire_value map, struct span name);
 wire_value get_item(wire_value array, size_t index);
 size_t get_count(wire_value array);
@@ -128,7 +140,13 @@ static inline wire_value get_field(wire_value map, const char *name)
     return get_named(map, span_of(name));
 }
 
-/* A missing list is empty. Fails on anything else that is not an array of strings. */
+static inline uint64_t get_field_uint(wire_value map, const char *name)
+{
+    return get_uint(get_field(map, name));
+}
+
+/* Sets `list` to the strings in `array`, allocating from `document`. A NULL `array` gives an empty
+ * list. Fails for any other value that is not an array of strings. */
 bool get_list(struct document *document, wire_value array, struct spans *list);
 
 #endif

@@ -1,10 +1,11 @@
+/* The writing half of wire.h. msgpack-c encodes each value straight into the writer's buffer. */
 #include "protocol/wire.h"
 
 #include <arpa/inet.h>
 
-/* Below this, a copy is cheaper than one more piece to write. */
+/* Copying a span below this size is cheaper than giving writev() another piece. */
 enum { LOAN_THRESHOLD = 1024 };
-/* Most frames fit, and malloc() keeps blocks this small at hand. */
+/* Most frames fit in this many bytes, and malloc() serves so small a block from a fast cache. */
 enum { USUAL_FRAME = 1000 };
 
 static int append(void *buffer, const char *data, size_t size)
@@ -15,7 +16,7 @@ static int append(void *buffer, const char *data, size_t size)
 
 #define PACKER(writer) (&(msgpack_packer){&(writer)->bytes, append})
 
-/* Always msgpack's "map 16", so that the count can rise in place. */
+/* Always uses msgpack's "map 16" form, so that put_named() can raise the count in place. */
 size_t map_begin(struct writer *writer)
 {
     size_t outer = writer->map;
@@ -57,7 +58,10 @@ void put_nil(struct writer *writer)
 
 void put_bool(struct writer *writer, bool flag)
 {
-    (flag ? msgpack_pack_true : msgpack_pack_false)(PACKER(writer));
+    if (flag)
+        msgpack_pack_true(PACKER(writer));
+    else
+        msgpack_pack_false(PACKER(writer));
 }
 
 void put_int(struct writer *writer, int64_t number)
@@ -116,7 +120,8 @@ void put_items(struct writer *writer, size_t count, struct writer *items)
 {
     put_array(writer, count);
     buffer_append(&writer->bytes, items->bytes.data, items->bytes.size);
-    writer->bytes.failed |= items->bytes.failed;
+    if (items->bytes.failed)
+        writer->bytes.failed = true;
     writer_free(items);
 }
 
@@ -172,7 +177,8 @@ void writer_flatten(const struct writer *writer, struct buffer *out)
     struct iovec pieces[WRITER_PIECES];
     for (size_t i = 0, count = writer_pieces(writer, pieces); i < count; i++)
         buffer_append(out, pieces[i].iov_base, pieces[i].iov_len);
-    out->failed |= writer->bytes.failed;
+    if (writer->bytes.failed)
+        out->failed = true;
 }
 
 void writer_free(struct writer *writer)

@@ -1,3 +1,5 @@
+/* The lexer of lexer.h. The source is never copied: peek() and take() step over each line splice,
+ * a backslash before a newline, as they read, and everything else is built on those two. */
 #include "rewrite/lexer.h"
 
 #include <stdlib.h>
@@ -6,7 +8,7 @@
 
 enum { NO_MORE = -1, RAW_DELIMITER_LIMIT = 16, NUMBER_LIMIT = 64 };
 
-/* Characters, as they are once lines have been spliced. */
+/* ---- Reading characters, with line splices left out. ---- */
 
 static bool is_blank(int c)
 {
@@ -24,7 +26,8 @@ static bool is_in_name(int c)
            c == '$' || c >= 0x80;
 }
 
-/* Like gcc and clang, allows blanks between the backslash and the newline. */
+/* Returns the first position from `at` on that does not start a line splice. Like GCC and Clang,
+ * allows blanks between the backslash and the newline. */
 static const char *past_splices(const char *at, const char *end)
 {
     while (at < end && *at == '\\') {
@@ -38,22 +41,28 @@ static const char *past_splices(const char *at, const char *end)
     return at;
 }
 
+/* Returns the next character without consuming the character, or NO_MORE at the end. */
 static inline int peek(const struct lexer *lexer)
 {
     const char *at = lexer->at;
     if (at < lexer->end && *at == '\\')
         at = past_splices(at, lexer->end);
-    return at < lexer->end ? (unsigned char)*at : NO_MORE;
+    if (at >= lexer->end)
+        return NO_MORE;
+    return (unsigned char)*at;
 }
 
+/* Consumes and returns the next character, or returns NO_MORE at the end. */
 static inline int take(struct lexer *lexer)
 {
     if (lexer->at < lexer->end && *lexer->at == '\\')
         lexer->at = past_splices(lexer->at, lexer->end);
-    return lexer->at < lexer->end ? (unsigned char)*lexer->at++ : NO_MORE;
+    if (lexer->at >= lexer->end)
+        return NO_MORE;
+    return (unsigned char)*lexer->at++;
 }
 
-/* Takes all of `text`, or nothing. */
+/* If the source continues with `text`, consumes `text` and returns true. */
 static bool accept(struct lexer *lexer, const char *text)
 {
     const char *start = lexer->at;
@@ -70,8 +79,9 @@ static bool line_goes_on(const struct lexer *lexer)
     return c != '\n' && c != NO_MORE;
 }
 
-/* What lies between tokens. */
+/* ---- Skipping blanks and comments. ---- */
 
+/* Consumes the rest of a block comment. Returns false if the comment never ends. */
 static bool skip_block_comment(struct lexer *lexer)
 {
     for (int c; (c = take(lexer)) != NO_MORE;)
@@ -80,14 +90,16 @@ static bool skip_block_comment(struct lexer *lexer)
     return false;
 }
 
-/* Stops at a token, at the newline that ends a directive, or at a comment that never ends. */
+/* Skips blanks and comments, and sets `token->spaced` if there are any. Stops at a token, at the
+ * newline that ends a directive, or at a comment that never ends. */
 static void skip_space(struct lexer *lexer, struct token *token)
 {
     for (;; token->spaced = true) {
         const char *start = lexer->at = past_splices(lexer->at, lexer->end);
         int c = peek(lexer);
         if (is_blank(c) || (c == '\n' && !lexer->in_directive)) {
-            lexer->line_is_new |= c == '\n';
+            if (c == '\n')
+                lexer->line_is_new = true;
             lexer->at++;
         } else if (c == '/' && accept(lexer, "//")) {
             while (line_goes_on(lexer))
@@ -99,8 +111,10 @@ static void skip_space(struct lexer *lexer, struct token *token)
     }
 }
 
-/* Tokens. Each function starts after the first character. */
+/* ---- Scanning tokens. Each scan_*() function starts after the token's first character, consumes
+ * the rest of the token, and returns the token's kind. ---- */
 
+/* Scans up to `closer`, and returns `kind`. Returns TOKEN_OPEN_QUOTE if the line ends first. */
 static enum token_kind scan_quoted(struct lexer *lexer, int closer, enum token_kind kind)
 {
     while (line_goes_on(lexer)) {
@@ -113,7 +127,16 @@ static enum token_kind scan_quoted(struct lexer *lexer, int closer, enum token_k
     return TOKEN_OPEN_QUOTE;
 }
 
-/* Between the quotes, a backslash-newline is just two characters. */
+/* Scans a string or a character constant, whose opening `quote` has been consumed. */
+static enum token_kind scan_literal(struct lexer *lexer, int quote)
+{
+    if (quote == '"')
+        return scan_quoted(lexer, quote, TOKEN_STRING);
+    return scan_quoted(lexer, quote, TOKEN_CHARACTER);
+}
+
+/* Scans a raw string, after the opening quote. Reads the bytes directly, because a raw string has
+ * no line splices. */
 static enum token_kind scan_raw_string(struct lexer *lexer)
 {
     char closer[RAW_DELIMITER_LIMIT + 2] = ")";
@@ -125,8 +148,12 @@ static enum token_kind scan_raw_string(struct lexer *lexer)
         return scan_quoted(lexer, '"', TOKEN_STRING);
     closer[size++] = '"';
     const char *found = memmem(at, (size_t)(lexer->end - at), closer, size);
-    lexer->at = found ? found + size : lexer->end;
-    return found ? TOKEN_STRING : TOKEN_UNENDED;
+    if (!found) {
+        lexer->at = lexer->end;
+        return TOKEN_UNENDED;
+    }
+    lexer->at = found + size;
+    return TOKEN_STRING;
 }
 
 bool token_is_any(const struct token *token, const char *const *texts)
@@ -136,6 +163,7 @@ bool token_is_any(const struct token *token, const char *const *texts)
     return *texts;
 }
 
+/* Scans an identifier, or a literal if the identifier turns out to be a prefix such as u8 or R. */
 static enum token_kind scan_name(struct lexer *lexer, const char *start)
 {
     static const char *const prefixes[] = {"L", "u", "U", "u8", NULL};
@@ -148,12 +176,13 @@ static enum token_kind scan_name(struct lexer *lexer, const char *start)
 
     struct token name = {.text = {start, (size_t)(lexer->at - start)}, .spliced = true};
     if (token_is_any(&name, prefixes))
-        return scan_quoted(lexer, take(lexer), c == '"' ? TOKEN_STRING : TOKEN_CHARACTER);
+        return scan_literal(lexer, take(lexer));
     if (token_is_any(&name, raw_prefixes) && accept(lexer, "\""))
         return scan_raw_string(lexer);
     return TOKEN_NAME;
 }
 
+/* Scans a preprocessing number, which includes any suffix, exponent and digit separators. */
 static enum token_kind scan_number(struct lexer *lexer)
 {
     for (int last = 0;;) {
@@ -187,17 +216,22 @@ static enum token_kind scan_punctuator(struct lexer *lexer, int first)
 static enum token_kind scan(struct lexer *lexer)
 {
     const char *start = lexer->at;
-    if (!line_goes_on(lexer))
-        return lexer->in_directive ? TOKEN_DIRECTIVE_END : TOKEN_END;
+    if (!line_goes_on(lexer)) {
+        if (lexer->in_directive)
+            return TOKEN_DIRECTIVE_END;
+        return TOKEN_END;
+    }
     int c = take(lexer);
-    if (lexer->expect == EXPECT_HEADER && (c == '<' || c == '"'))
-        return scan_quoted(lexer, c == '<' ? '>' : '"', TOKEN_HEADER);
+    if (lexer->expect == EXPECT_HEADER && c == '<')
+        return scan_quoted(lexer, '>', TOKEN_HEADER);
+    if (lexer->expect == EXPECT_HEADER && c == '"')
+        return scan_quoted(lexer, '"', TOKEN_HEADER);
     if (is_digit(c) || (c == '.' && is_digit(peek(lexer))))
         return scan_number(lexer);
     if (is_in_name(c))
         return scan_name(lexer, start);
     if (c == '"' || c == '\'')
-        return scan_quoted(lexer, c, c == '"' ? TOKEN_STRING : TOKEN_CHARACTER);
+        return scan_literal(lexer, c);
     if (c == '#' && lexer->line_is_new && peek(lexer) != '#')
         return TOKEN_DIRECTIVE;
     if (c == '/' && peek(lexer) == '*') {
@@ -207,7 +241,8 @@ static enum token_kind scan(struct lexer *lexer)
     return scan_punctuator(lexer, c);
 }
 
-/* A header's name is a token only in certain places: elsewhere, <a//b> holds a comment. */
+/* Notes what may follow `token` in a directive. A header's name is a single token only after
+ * #include or __has_include(. Anywhere else, <a//b> holds a comment. */
 static void follow_directive(struct lexer *lexer, const struct token *token)
 {
     static const char *const includes[] = {"include", "include_next", "import", NULL};
@@ -217,8 +252,10 @@ static void follow_directive(struct lexer *lexer, const struct token *token)
     else if ((lexer->expect == EXPECT_KEYWORD && token_is_any(token, includes)) ||
              (lexer->expect == EXPECT_PARENTHESIS && token_is(token, "(")))
         lexer->expect = EXPECT_HEADER;
+    else if (token_is_any(token, probes))
+        lexer->expect = EXPECT_PARENTHESIS;
     else
-        lexer->expect = token_is_any(token, probes) ? EXPECT_PARENTHESIS : EXPECT_ANY;
+        lexer->expect = EXPECT_ANY;
     lexer->in_directive = token->kind != TOKEN_DIRECTIVE_END;
 }
 
@@ -228,11 +265,13 @@ static bool is_raw_string(const struct token *token)
     return token->kind == TOKEN_STRING && span_contains(span_cut(&text, '"'), "R");
 }
 
+/* Brings the lexer's line number up to `place`. Returns how many newlines were passed. */
 static unsigned count_lines_to(struct lexer *lexer, const char *place)
 {
     unsigned lines = 0;
     for (; lexer->counted < place; lexer->counted++)
-        lines += *lexer->counted == '\n';
+        if (*lexer->counted == '\n')
+            lines++;
     lexer->line += lines;
     return lines;
 }
@@ -253,6 +292,7 @@ struct token lexer_next(struct lexer *lexer)
     const char *start = lexer->at;
     token.kind = scan(lexer);
     token.text = (struct span){start, (size_t)(lexer->at - start)};
+    /* With CRLF line ends, a directive ends before the CR. */
     if (token.kind == TOKEN_DIRECTIVE_END && start > lexer->counted && start[-1] == '\r')
         token.text.data--;
 
@@ -266,6 +306,7 @@ struct token lexer_next(struct lexer *lexer)
     return token;
 }
 
+/* Returns a lexer for reading the characters of `token` without line splices. */
 static struct lexer lexer_within(const struct token *token)
 {
     return (struct lexer){.at = token->text.data, .end = token->text.data + token->text.size};
@@ -299,7 +340,7 @@ struct span token_spelling(const struct token *token, struct buffer *scratch)
     return buffer_span(scratch);
 }
 
-/* On a copy, since no NUL need follow the source. */
+/* Parses a copy of the digits, since strtoull() needs a NUL and the source may have none. */
 unsigned long long token_number(const struct token *token, int base)
 {
     char digits[NUMBER_LIMIT + 1] = "";

@@ -1,3 +1,5 @@
+/* Reads a preprocessor's output step by step, following the line marks to know which file and line
+ * each token came from, and prints that output again as a source. See linemarks.h. */
 #include "rewrite/linemarks.h"
 
 #include "common/text.h"
@@ -35,8 +37,10 @@ struct span place_path(struct place place, struct buffer *scratch)
             at += 3;
         } else if (c == '\\' && at < end) {
             c = *at++;
-            if (c == 'n' || c == 't')
-                c = c == 'n' ? '\n' : '\t';
+            if (c == 'n')
+                c = '\n';
+            else if (c == 't')
+                c = '\t';
         }
         buffer_append(scratch, &c, 1);
     }
@@ -48,7 +52,10 @@ void place_quote(struct buffer *out, struct span path)
     for (const char *c = path.data; c < path.data + path.size; c++) {
         if (*c == '"' || *c == '\\' || *c == '\n')
             buffer_append(out, "\\", 1);
-        buffer_append(out, *c == '\n' ? "n" : c, 1);
+        if (*c == '\n')
+            buffer_append(out, "n", 1);
+        else
+            buffer_append(out, c, 1);
     }
 }
 
@@ -70,16 +77,21 @@ void place_print(struct buffer *out, struct place place)
     buffer_printf(out, "\"\n");
 }
 
+/* Whether `file` is a name that GCC or Clang uses for built-in macros or for -D options. */
 static bool is_predefined(struct span file)
 {
     return span_is(file, "<built-in>") || span_is(file, "<command-line>") ||
            span_is(file, "<command line>");
 }
 
-/* Reads what follows a mark's number. */
+/* The flags that may follow the file name in a line mark. */
+enum { FLAG_ENTER = 1, FLAG_RETURN = 2, FLAG_SYSTEM = 3 };
+
+/* Reads the rest of a line mark whose line `number` has been read, and updates the stack of open
+ * headers. */
 static enum step_kind take_mark(struct linemarks *reader, const struct token *number)
 {
-    bool flags[4] = {false};
+    bool flags[FLAG_SYSTEM + 1] = {false};
     struct token token;
     while ((token = lexer_next(&reader->lexer)).kind != TOKEN_DIRECTIVE_END) {
         if (token.kind == TOKEN_STRING)
@@ -89,20 +101,23 @@ static enum step_kind take_mark(struct linemarks *reader, const struct token *nu
     }
     reader->mark.line = (unsigned)token_number(number, 10);
     reader->mark_line = token.line + 1;
-    if (flags[1]) {
+    if (flags[FLAG_ENTER]) {
         const struct transcript *transcript = reader->transcript;
         struct span path = place_path(reader->mark, &reader->path);
         bool own = !is_predefined(path) &&
-                   (!transcript->is_own || transcript->is_own(transcript->context, path, flags[3]));
+                   (!transcript->is_own ||
+                    transcript->is_own(transcript->context, path, flags[FLAG_SYSTEM]));
         buffer_append(&reader->owners, &own, 1);
         return STEP_ENTER;
     }
-    if (!flags[2] || !reader->owners.size)
+    if (!flags[FLAG_RETURN] || !reader->owners.size)
         return STEP_JUMP;
     reader->owners.size--;
     return STEP_LEAVE;
 }
 
+/* Reads the rest of a line that starts with #, which is either a line mark or a directive. For a
+ * directive, extends the step's token to cover the whole line. */
 static enum step_kind take_directive(struct linemarks *reader, struct step *step)
 {
     struct token token = lexer_next(&reader->lexer);
@@ -122,8 +137,10 @@ struct step linemarks_next(struct linemarks *reader)
     struct step step = {.token = lexer_next(&reader->lexer)};
     if (step.token.kind == TOKEN_DIRECTIVE)
         step.kind = take_directive(reader, &step);
+    else if (step.token.kind == TOKEN_END)
+        step.kind = STEP_END;
     else
-        step.kind = step.token.kind == TOKEN_END ? STEP_END : STEP_TOKEN;
+        step.kind = STEP_TOKEN;
     step.place = reader->mark;
     if (step.token.line > reader->mark_line)
         step.place.line += step.token.line - reader->mark_line;
@@ -146,6 +163,7 @@ static void end_line(struct printer *printer)
     printer->line_is_empty = true;
 }
 
+/* Moves the output to `place`, with newlines if `place` is just ahead, and otherwise with #line. */
 static void move_to(struct printer *printer, struct place place)
 {
     if (!span_equal(place.file, printer->place.file) || place.line < printer->place.line ||
@@ -159,6 +177,8 @@ static void move_to(struct printer *printer, struct place place)
         end_line(printer);
 }
 
+/* Prints a token or a directive on its original line, with the spaces that precede the token in the
+ * transcript. `start` is the beginning of the transcript. */
 static void print_step(struct printer *printer, const struct step *step, const char *start)
 {
     struct span text = step->token.text;
@@ -173,7 +193,8 @@ static void print_step(struct printer *printer, const struct step *step, const c
     buffer_append(printer->out, indent, (size_t)(text.data - indent) + text.size);
     printer->line_is_empty = false;
     for (size_t i = 0; i < text.size; i++)
-        printer->place.line += text.data[i] == '\n'; /* in a raw string */
+        if (text.data[i] == '\n') /* in a raw string */
+            printer->place.line++;
     if (step->kind == STEP_DIRECTIVE)
         end_line(printer);
 }
@@ -182,16 +203,19 @@ void linemarks_print(struct buffer *out, const struct transcript *transcript, bo
 {
     struct printer printer = {.out = out, .line_is_empty = true};
     struct linemarks reader = linemarks_start(transcript);
-    struct step include = {0};
+    struct step include = {0}; /* the previous step, if that was an #include */
     for (struct step step; (step = linemarks_next(&reader)).kind != STEP_END;) {
         if (step.kind == STEP_ENTER && include.own && !step.own && !all)
             print_step(&printer, &include, transcript->text.data);
         if ((step.kind == STEP_TOKEN || span_is(step.keyword, "pragma")) && (step.own || all))
             print_step(&printer, &step, transcript->text.data);
-        if (step.kind != STEP_JUMP)
-            include = span_starts(step.keyword, span_of("include")) ? step : (struct step){0};
+        if (span_starts(step.keyword, span_of("include")))
+            include = step;
+        else if (step.kind != STEP_JUMP)
+            include = (struct step){0};
     }
     if (!printer.line_is_empty)
         end_line(&printer);
-    out->failed |= !linemarks_finish(&reader);
+    if (!linemarks_finish(&reader))
+        out->failed = true;
 }

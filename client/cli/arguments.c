@@ -38,6 +38,7 @@ static void fill_getopt_table(struct getopt_table *table, const struct command *
     }
 }
 
+/* Reports that the argument `what` is wrong. Exits, unless the caller has asked for errors. */
 static int refuse(const struct arguments *arguments, const char *fault, const char *what)
 {
     const char *name = arguments->command->name;
@@ -51,6 +52,7 @@ static int refuse(const struct arguments *arguments, const char *fault, const ch
 
 int arguments_next(struct arguments *arguments)
 {
+    /* An `optind` of 0 tells getopt to start afresh, at the first argument. */
     const char *given = arguments->items[optind ? optind : 1];
     if (given && !arguments->error && (strcmp(given, "--help") == 0 || strcmp(given, "-h") == 0)) {
         help_print_command(arguments->command);

@@ -1,4 +1,5 @@
-/* warmjit export and import. The daemon has the store, so it reads and writes the file. */
+/* `warmjit export` and `warmjit import`. The daemon owns the store, so the daemon reads or writes
+ * the bundle. These commands only send the bundle's path, and print the totals in the reply. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,19 +13,22 @@
 #include "common/files.h"
 #include "common/units.h"
 
+/* One run of either command. */
 struct transfer {
-    const char *type;
-    const char *file;
-    char path[PATH_MAX];
+    const char *type;    /* "export" or "import", which is also the type of the message */
+    const char *file;    /* the bundle, as the user named the file */
+    char path[PATH_MAX]; /* the same file, as the daemon can open it */
     bool json;
-    struct workload workload;
+    struct workload workload; /* from export's --for and --arch */
     void (*print)(const struct transfer *transfer, wire_value totals);
 };
 
-static bool parse(struct transfer *transfer, struct arguments *arguments, struct error *error)
+static bool parse_arguments(struct transfer *transfer, struct arguments *arguments,
+                            struct error *error)
 {
     for (int option; (option = arguments_next(arguments)) != ARGUMENT_END;) {
-        transfer->json |= option == 'j';
+        if (option == 'j')
+            transfer->json = true;
         if (option == 'a' && !workload_add_arch(&transfer->workload, optarg, error))
             return false;
         if (option == 'f')
@@ -40,23 +44,26 @@ static bool parse(struct transfer *transfer, struct arguments *arguments, struct
     if (!transfer->file || strcmp(transfer->file, "-") == 0)
         return error_set(error, ERROR_INVALID, "%s needs a FILE; see 'warmjit %s --help'",
                          transfer->type, transfer->type);
-    if (transfer->workload.archs.size && !transfer->workload.sources.size)
+    if (transfer->workload.archs.count && !transfer->workload.sources.count)
         return error_set(error, ERROR_INVALID, "--arch goes with --for");
-    /* Links such as /dev/stdin mean something else to the daemon. */
-    return realpath(transfer->file, transfer->path) ||
-           path_absolute(transfer->path, transfer->file) ||
-           error_errno(error, ERROR_INVALID, "cannot use %s", transfer->file);
+    /* Resolve links here, since a link such as /dev/stdin means something else to the daemon. */
+    if (realpath(transfer->file, transfer->path) || path_absolute(transfer->path, transfer->file))
+        return true;
+    return error_errno(error, ERROR_INVALID, "cannot use %s", transfer->file);
 }
 
-/* Warming may take hours, in a job whose cache ends with it. */
+/* Checks that the bundle can be written. Compiling the workload may take hours, in a batch job
+ * whose cache is lost when the job ends, so a bad path must be found first. */
 static bool check_destination(const struct transfer *transfer, struct error *error)
 {
     char directory[PATH_MAX];
-    return (path_copy(directory, path_directory(span_of(transfer->path))) &&
-            access(directory, W_OK) == 0) ||
-           error_errno(error, ERROR_INVALID, "cannot write %s", transfer->path);
+    if (!path_copy(directory, path_directory(span_of(transfer->path))) ||
+        access(directory, W_OK) != 0)
+        return error_errno(error, ERROR_INVALID, "cannot write %s", transfer->path);
+    return true;
 }
 
+/* Prints the daemon's reason for each kernel that was left out of the bundle. */
 static void warn_of_left_out(wire_value reply)
 {
     for (struct span lines = get_bytes(get_field(reply, "warning")); lines.size;) {
@@ -65,7 +72,8 @@ static void warn_of_left_out(wire_value reply)
     }
 }
 
-/* `entries` is not given for the whole cache. */
+/* Has the daemon make the transfer, prints the totals, and returns the exit status. `entries` holds
+ * the ids of the entries to export, or is a NULL span for the whole cache. */
 static int send_transfer(const struct transfer *transfer, struct span entries)
 {
     mode_t mask = umask(0);
@@ -75,51 +83,62 @@ static int send_transfer(const struct transfer *transfer, struct span entries)
     put_bytes(put_key(&question, "path"), span_of(transfer->path));
     put_uint(put_key(&question, "mode"), 0666 & ~mask);
     put_bytes(put_key(&question, "entries"), entries);
-    struct admin_call conversation;
+    struct admin_call call;
     struct error error;
-    bool answered = admin_call_make(&conversation, &question, true, &error);
-    if (answered)
-        warn_of_left_out(conversation.reply.body);
-    if (answered && transfer->json)
-        print_json(json_of_wire(conversation.reply.body));
-    else if (answered)
-        transfer->print(transfer, conversation.reply.body);
-    admin_call_end(&conversation);
-    return answered ? EXIT_DONE : complain_of(&error);
+    if (!admin_call_make(&call, &question, true, &error)) {
+        admin_call_end(&call);
+        return complain_of(&error);
+    }
+    warn_of_left_out(call.reply.body);
+    if (transfer->json)
+        print_json(json_of_wire(call.reply.body));
+    else
+        transfer->print(transfer, call.reply.body);
+    admin_call_end(&call);
+    return EXIT_DONE;
+}
+
+/* `export --for`: compiles the workload, and exports the workload's entries. If some kernels fail
+ * to compile, the others are still exported. */
+static int export_workload(struct transfer *transfer)
+{
+    struct error error;
+    if (!check_destination(transfer, &error))
+        return complain_of(&error);
+    struct buffer entries = {0};
+    enum totals_format format = transfer->json ? TOTALS_NONE : TOTALS_TEXT;
+    int status = warm_workload(&transfer->workload, format, &entries);
+    if (status == EXIT_DONE || status == EXIT_SOURCE) {
+        int transfer_status = send_transfer(transfer, buffer_span(&entries));
+        if (transfer_status != EXIT_DONE)
+            status = transfer_status;
+    }
+    buffer_free(&entries);
+    return status;
 }
 
 static int run_transfer(struct transfer *transfer, struct arguments *arguments)
 {
     struct error error;
-    struct buffer entries = {0};
-    int status = parse(transfer, arguments, &error) ? EXIT_DONE : complain_of(&error);
-    bool chosen = transfer->workload.sources.size;
-    enum summary summary = transfer->json ? SUMMARY_NONE : SUMMARY_TEXT;
-    if (status == EXIT_DONE && chosen && !check_destination(transfer, &error))
+    int status;
+    if (!parse_arguments(transfer, arguments, &error))
         status = complain_of(&error);
-    if (status == EXIT_DONE && chosen)
-        status = warm_workload(&transfer->workload, summary, &entries);
-    if (status <= EXIT_SOURCE) {
-        int sent = send_transfer(transfer, chosen ? buffer_span(&entries) : (struct span){0});
-        status = sent == EXIT_DONE ? status : sent;
-    }
-    buffer_free(&entries);
+    else if (transfer->workload.sources.count)
+        status = export_workload(transfer);
+    else
+        status = send_transfer(transfer, (struct span){0});
     workload_free(&transfer->workload);
     return status;
 }
 
-static uint64_t number(wire_value totals, const char *name)
-{
-    return get_uint(get_field(totals, name));
-}
-
 static void print_export(const struct transfer *transfer, wire_value totals)
 {
-    uint64_t entries = number(totals, "entries");
-    printf("Wrote %" PRIu64 " %s to ", entries, entries == 1 ? "entry" : "entries");
+    fputs("Wrote ", stdout);
+    print_count(get_field_uint(totals, "entries"), "entry", "entries");
+    fputs(" to ", stdout);
     print_text(span_of(transfer->file), 0);
-    printf(": %s, from %s.\n", units_size(number(totals, "bytes")).text,
-           units_size(number(totals, "raw_bytes")).text);
+    printf(": %s, from %s.\n", units_size(get_field_uint(totals, "bytes")).text,
+           units_size(get_field_uint(totals, "raw_bytes")).text);
 }
 
 static int run_export(struct arguments *arguments)
@@ -150,12 +169,12 @@ const struct command command_export = {
 static void print_import(const struct transfer *transfer, wire_value totals)
 {
     (void)transfer;
-    uint64_t added = number(totals, "added");
-    printf("Added %" PRIu64 " %s; %" PRIu64 " already cached.\n", added,
-           added == 1 ? "entry" : "entries", number(totals, "present"));
-    if (number(totals, "evicted"))
+    fputs("Added ", stdout);
+    print_count(get_field_uint(totals, "added"), "entry", "entries");
+    printf("; %" PRIu64 " already cached.\n", get_field_uint(totals, "present"));
+    if (get_field_uint(totals, "evicted"))
         printf("%" PRIu64 " did not fit within WARMJIT_MAX_SIZE, or had to make way.\n",
-               number(totals, "evicted"));
+               get_field_uint(totals, "evicted"));
 }
 
 static int run_import(struct arguments *arguments)

@@ -1,4 +1,4 @@
-/* warmjit compile. */
+/* `warmjit compile`: compiles one source file through the daemon. See execute.h for the steps. */
 #include "client/cli/execute.h"
 #include "client/cli/source.h"
 
@@ -14,10 +14,9 @@ wj_request *invocation_make_compile(const struct invocation *call, struct error 
         return NULL;
     }
     struct buffer text = {0};
-    wj_request *request =
-        source_read(file->value, &text, error)
-            ? invocation_compile(call, file->value, buffer_span(&text), true, error)
-            : NULL;
+    wj_request *request = NULL;
+    if (source_read(file->value, &text, error))
+        request = invocation_compile(call, file->value, buffer_span(&text), true, error);
     buffer_free(&text);
     return request;
 }

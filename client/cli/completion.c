@@ -1,5 +1,5 @@
-/* warmjit completion: prints a script for bash, zsh or fish, made from the table of commands and
- * each command's table of options. */
+/* `warmjit completion`: prints a completion script for bash, zsh or fish. Each script is generated
+ * from the table of commands and from each command's table of options. */
 #include <stdio.h>
 
 #include "client/cli/arguments.h"
@@ -8,7 +8,8 @@
 #define KINDS "cubin ptx ltoir optixir hsaco bitcode"
 #define SHELLS "bash zsh fish"
 
-/* How each shell is told what to offer. The words for bash are those that bash_tail tests. */
+/* For each enum completion, the text that tells each shell what to offer. The script in bash_tail
+ * tests the words in the `bash` column. */
 static const struct {
     const char *bash;
     const char *zsh;
@@ -41,8 +42,8 @@ static void for_each_spelling(const struct command *command, option_printer *pri
     print(command, &help, help.long_form);
 }
 
-/* Prints `text` as far as its first semicolon, for the inside of single quotes, with a backslash
- * before each of `special`. */
+/* Prints `text` up to the first semicolon, escaped for use inside single quotes. Each character
+ * that is listed in `special` gets a backslash. */
 static void print_description(const char *text, const char *special)
 {
     for (; *text && *text != ';'; text++) {
@@ -124,7 +125,10 @@ static void print_zsh_option(const struct command *command, const struct command
         putchar(spelling == option->long_form ? '=' : '+');
     putchar('[');
     print_description(option->meaning, "[]:\\");
-    printf("]%s'", option->value ? actions[option->completion].zsh : "");
+    putchar(']');
+    if (option->value)
+        fputs(actions[option->completion].zsh, stdout);
+    putchar('\'');
 }
 
 static void print_zsh_command(const struct command *command)
@@ -198,7 +202,9 @@ static int run_completion(struct arguments *arguments)
 {
     static const char *const shells[] = {"bash", "zsh", "fish"};
     static void (*const printers[COUNT_OF(shells)])(void) = {print_bash, print_zsh, print_fish};
-    const char *shell = arguments_next(arguments) == ARGUMENT_OPERAND ? optarg : "";
+    const char *shell = "";
+    if (arguments_next(arguments) == ARGUMENT_OPERAND)
+        shell = optarg;
     unsigned index = span_index(span_of(shell), shells, COUNT_OF(shells));
     if (index == COUNT_OF(shells))
         return complain(EXIT_USAGE, "completion needs a SHELL: bash, zsh or fish");

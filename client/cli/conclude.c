@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "client/cli/hint.h"
+#include "client/cli/encoding_hint.h"
 #include "client/cli/print.h"
 #include "client/lib/result.h"
 #include "client/lib/verify.h"
@@ -29,22 +29,31 @@ static void print_as_json(const struct invocation *call, const wj_result *result
                          wj_result_compile_seconds(result)));
 }
 
+/* Writes the result's code where -o says. Fails if the user asked for code and there is none. */
 static bool write_output(const struct invocation *call, const wj_result *result,
                          struct error *error)
 {
     struct span code;
     code.data = wj_result_code(result, &code.size);
-    if (!code.data && !call->view && (call->out || call->emit >= 0))
+    if (!code.data && !call->view && (call->out || call->emit >= 0)) {
+        const char *wanted = "code";
+        if (call->emit >= 0)
+            wanted = output_name((enum output_kind)call->emit);
         return error_set(error, ERROR_INVALID, "the compiler makes no %s for %s with these options",
-                         call->emit >= 0 ? output_name((enum output_kind)call->emit) : "code",
-                         call->arch);
+                         wanted, call->arch);
+    }
     if (!call->out)
         return true;
     if (code.data && code.data == wj_result_output(result, WJ_OUTPUT_PTX, NULL))
         code.size = strnlen(code.data, code.size); /* a text file does not end with a NUL */
-    return (strcmp(call->out, "-") == 0 ? print_lines(STDOUT_FILENO, code)
-                                        : file_replace(call->out, code)) ||
-           error_errno(error, ERROR_INVALID, "cannot write %s", call->out);
+    bool written;
+    if (strcmp(call->out, "-") == 0)
+        written = print_lines(STDOUT_FILENO, code);
+    else
+        written = file_replace(call->out, code);
+    if (!written)
+        return error_errno(error, ERROR_INVALID, "cannot write %s", call->out);
+    return true;
 }
 
 static enum exit_status exit_status_of(wj_status status)
@@ -68,12 +77,16 @@ static void print_warning(const wj_result *result)
         return;
     bool without_daemon = wj_result_cache(result) == WJ_CACHE_BYPASS &&
                           !span_starts(span_of(warning), span_of(VERIFY_FAILED));
-    complain(EXIT_DONE, "%s%s", without_daemon ? "compiling without the daemon: " : "", warning);
+    if (without_daemon)
+        complain(EXIT_DONE, "compiling without the daemon: %s", warning);
+    else
+        complain(EXIT_DONE, "%s", warning);
 }
 
 int conclude(const struct invocation *call, wj_result *result, struct error *error)
 {
-    result = result ? result : result_of_error(error, NULL);
+    if (!result)
+        result = result_of_error(error, NULL);
     const struct result *answer = result_answer(result);
     const char *message = wj_result_message(result);
     enum exit_status status = exit_status_of(wj_result_status(result));
@@ -82,8 +95,8 @@ int conclude(const struct invocation *call, wj_result *result, struct error *err
     struct buffer log = {0};
     buffer_printf(&log, "%s%s%s", wj_result_printed(result), wj_result_log(result),
                   wj_result_info_log(result));
-    /* A log speaks for itself. Where warmjit has words for a misuse, they say all that the log
-     * does. */
+    /* The compiler's log normally explains a failure, and needs no message after it. For a usage
+     * error that warmjit has its own message for, that message replaces the log. */
     bool has_message = !answer || answer->message.size || !*wj_result_log(result);
     if (!has_message || status != EXIT_USAGE)
         print_lines(STDERR_FILENO, buffer_span(&log));

@@ -1,11 +1,11 @@
-/* The end of `compile`, `link` and the views: the log, the output file, the JSON and the exit
- * status. */
+/* The last step of `compile`, `link`, `expand` and `wrap`: prints the log, writes the output file
+ * or the JSON, and chooses the exit status. */
 #ifndef CLIENT_CLI_CONCLUDE_H
 #define CLIENT_CLI_CONCLUDE_H
 
 #include "client/cli/invocation.h"
 
-/* Frees `result`. With none, it reports `error`. */
+/* Reports and frees `result`, or reports `error` if `result` is NULL. Returns the exit status. */
 int conclude(const struct invocation *call, wj_result *result, struct error *error);
 
 #endif

@@ -1,4 +1,5 @@
-/* warmjit expand. */
+/* `warmjit expand`: prints a source after preprocessing, or lists the regions that were skipped.
+ * The command sends a compile request that asks for a source view instead of code. */
 #include "client/cli/execute.h"
 
 static int run_expand(struct arguments *arguments)

@@ -1,4 +1,5 @@
-/* warmjit hipify. It needs no daemon and no compiler. */
+/* `warmjit hipify`: translates a source from CUDA to HIP. The translation runs in this process, and
+ * needs no daemon and no compiler. */
 #include <stdio.h>
 #include <unistd.h>
 
@@ -10,10 +11,24 @@
 
 enum { OPTION_TARGET = 256 };
 
+/* Writes `text` to the file `out`, or to standard output. Returns the exit status. */
+static int write_translation(const char *out, struct span text)
+{
+    if (!out || strcmp(out, "-") == 0) {
+        if (!print_lines(STDOUT_FILENO, text))
+            return complain(EXIT_USAGE, "cannot write to standard output: %s", strerror(errno));
+    } else if (!file_replace(out, text)) {
+        return complain(EXIT_USAGE, "cannot write %s: %s", out, strerror(errno));
+    }
+    return EXIT_DONE;
+}
+
 static int translate(const char *file, const char *out, struct hipify_options options)
 {
     struct buffer source = {0}, result = {0}, log = {0};
-    struct diagnostics diagnostics = {&log, span_of(strcmp(file, "-") != 0 ? file : "<stdin>"), 0};
+    struct diagnostics diagnostics = {&log, span_of(file), 0};
+    if (strcmp(file, "-") == 0)
+        diagnostics = (struct diagnostics){&log, span_of("<stdin>"), 0};
     struct error error;
     int status = EXIT_DONE;
     if (!source_read(file, &source, &error))
@@ -22,11 +37,8 @@ static int translate(const char *file, const char *out, struct hipify_options op
         status = EXIT_SOURCE;
     print_lines(STDERR_FILENO, buffer_span(&log));
 
-    bool prints = !out || strcmp(out, "-") == 0;
-    if (status == EXIT_DONE && !(prints ? print_lines(STDOUT_FILENO, buffer_span(&result))
-                                        : file_replace(out, buffer_span(&result))))
-        status = complain(EXIT_USAGE, "cannot write %s: %s", prints ? "to standard output" : out,
-                          strerror(errno));
+    if (status == EXIT_DONE)
+        status = write_translation(out, buffer_span(&result));
     buffer_free(&source);
     buffer_free(&result);
     buffer_free(&log);
@@ -38,13 +50,14 @@ static int run_hipify(struct arguments *arguments)
     const char *file = NULL, *out = NULL, *target = NULL;
     int files = 0;
     for (int option; (option = arguments_next(arguments)) != ARGUMENT_END;) {
-        if (option == 'o')
+        if (option == 'o') {
             out = optarg;
-        else if (option == OPTION_TARGET)
+        } else if (option == OPTION_TARGET) {
             target = optarg;
-        else
+        } else {
             file = optarg;
-        files += option == ARGUMENT_OPERAND;
+            files++;
+        }
     }
     for (; optind < arguments->count; files++)
         file = arguments->items[optind++];

@@ -25,10 +25,14 @@ static bool parse_timeout(const char *text, int *milliseconds, struct error *err
     if (!units_parse_duration(text, &timeout))
         return error_set(error, ERROR_INVALID,
                          "--timeout is \"%s\"; expected a duration such as 30s or 10m", text);
-    *milliseconds = timeout / MILLISECOND > INT_MAX ? INT_MAX : (int)(timeout / MILLISECOND);
+    if (timeout / MILLISECOND > INT_MAX)
+        *milliseconds = INT_MAX;
+    else
+        *milliseconds = (int)(timeout / MILLISECOND);
     return true;
 }
 
+/* Stores one result of arguments_next() in `call`. */
 static bool take_option(struct invocation *call, int option, struct error *error)
 {
     if (option > OPTION_VIEW) {
@@ -62,7 +66,8 @@ static bool take_option(struct invocation *call, int option, struct error *error
         return parse_timeout(optarg, &call->timeout, error);
     default:
         call->items[call->item_count++] = (struct item){option, optarg};
-        call->operand_count += option == ARGUMENT_OPERAND;
+        if (option == ARGUMENT_OPERAND)
+            call->operand_count++;
         return true;
     }
 }
@@ -75,7 +80,9 @@ static bool same_file(const char *a, const char *b)
            first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
-static bool parse(struct invocation *call, struct arguments *arguments, struct error *error)
+/* Fills in `call`, and checks that the options make sense together. */
+static bool parse_arguments(struct invocation *call, struct arguments *arguments,
+                            struct error *error)
 {
     const char *command = arguments->command->name;
     for (int option; (option = arguments_next(arguments)) != ARGUMENT_END;)
@@ -94,6 +101,7 @@ static bool parse(struct invocation *call, struct arguments *arguments, struct e
     return true;
 }
 
+/* Reads the file of a --header NAME=FILE option, and adds the text as an in-memory header. */
 static bool add_header(wj_request *request, const char *argument, struct error *error)
 {
     const char *equals = strchr(argument, '=');
@@ -110,13 +118,16 @@ static bool add_header(wj_request *request, const char *argument, struct error *
     return read;
 }
 
-/* hiprtc compiles a copy of the source, so it misses the headers that lie beside the file.
- * Searching there last changes nothing that it would have compiled. */
+/* Adds the directory of `file` to the include path. hiprtc compiles a copy of the source, and so
+ * misses the headers that lie beside the original. The directory is searched last, so a source that
+ * hiprtc could compile anyway is not affected. */
 static void search_beside(wj_request *request, const char *file)
 {
     char option[PATH_MAX];
     struct span directory = path_directory(span_of(file));
-    if (path_format(option, "-idirafter%.*s", SPAN_ARG(directory.size ? directory : span_of("."))))
+    if (!directory.size)
+        directory = span_of(".");
+    if (path_format(option, "-idirafter%.*s", SPAN_ARG(directory)))
         wj_request_add_option(request, option);
 }
 
@@ -124,7 +135,11 @@ wj_request *invocation_compile(const struct invocation *call, const char *file, 
                                bool with_expressions, struct error *error)
 {
     wj_request *request = wj_request_new(call->name ? call->name : file, text.data);
-    bool ok = request || error_set(error, ERROR_SERVICE, "out of memory");
+    if (!request) {
+        error_set(error, ERROR_SERVICE, "out of memory");
+        return NULL;
+    }
+    bool ok = true;
     for (const struct item *item = call->items; item < call->items + call->item_count && ok;
          item++) {
         if (item->option == 'I')
@@ -152,11 +167,14 @@ wj_request *invocation_compile(const struct invocation *call, const char *file, 
 wj_request *invocation_read_view(struct invocation *call, struct arguments *arguments,
                                  request_maker *make, wj_view view, struct error *error)
 {
-    *call = (struct invocation){
-        .out = view ? "-" : NULL, .emit = -1, .view = view, .timeout = WJ_FOREVER};
+    *call = (struct invocation){.emit = -1, .view = view, .timeout = WJ_FOREVER};
+    if (view)
+        call->out = "-";
     *error = (struct error){ERROR_SERVICE, "out of memory"};
     call->items = calloc((size_t)arguments->count, sizeof *call->items);
-    wj_request *request = call->items && parse(call, arguments, error) ? make(call, error) : NULL;
+    if (!call->items || !parse_arguments(call, arguments, error))
+        return NULL;
+    wj_request *request = make(call, error);
     if (!request)
         return NULL;
     if (call->compiler)

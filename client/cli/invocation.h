@@ -1,5 +1,6 @@
-/* What `compile`, `link` and the views have in common: most of their options, and the request that
- * those make. */
+/* The command line that `compile`, `link`, `expand` and `wrap` share, and that the lines of a plan
+ * use too. The arguments are first parsed into a struct invocation. The command's request_maker
+ * then builds a request from the operands, and the common options are applied to that request. */
 #ifndef CLIENT_CLI_INVOCATION_H
 #define CLIENT_CLI_INVOCATION_H
 
@@ -50,7 +51,7 @@ enum {
     SOURCE_ROWS, NAME_ROW, TIMEOUT_ROW
 /* clang-format on */
 
-/* An operand, or an option that may come many times. Their order matters. */
+/* An operand, or an option that may be repeated. Items keep the order of the command line. */
 struct item {
     int option;
     const char *value;
@@ -61,31 +62,34 @@ struct invocation {
     const char *arch;
     const char *name;
     const char *out;
-    int emit; /* an output kind, or -1 for the first */
+    int emit; /* an enum output_kind, or -1 for the compiler's default output */
     wj_view view;
-    int timeout;
+    int timeout; /* in milliseconds, or WJ_FOREVER */
     bool lto;
     bool json;
     struct item *items;
     size_t item_count;
     size_t operand_count;
-    char **rest; /* what follows "--"; it ends with NULL */
+    char **rest; /* the compiler options after "--", and then NULL */
 };
 
-/* Returns a request without its target, output or `rest`; or NULL with an error. */
+/* Builds a request from the `items` of `call`, leaving out the target, the output and `rest`.
+ * Returns NULL with an error on failure. */
 typedef wj_request *request_maker(const struct invocation *call, struct error *error);
 
 request_maker invocation_make_compile, invocation_make_link;
 
-/* Reads the arguments and makes the whole request, or returns NULL. Free `call->items`
- * either way. */
+/* Parses `arguments` into `call`, and returns the complete request, or NULL with an error. The
+ * caller frees the request, and frees `call->items` whether or not this succeeds. */
 wj_request *invocation_read(struct invocation *call, struct arguments *arguments,
                             request_maker *make, struct error *error);
-/* The same for a command that prints a source, by default in this view. It needs no target. */
+/* Like invocation_read(), for a command that prints a source view and so needs no target. `view` is
+ * the default, which an option may change. */
 wj_request *invocation_read_view(struct invocation *call, struct arguments *arguments,
                                  request_maker *make, wj_view view, struct error *error);
 
-/* A request to compile `text`, which was read from `file`, with the -I, -D and so on of `call`. */
+/* Returns a new request to compile `text`, which was read from `file`, or NULL with an error. The
+ * request has the -I, -D and similar options of `call`, and --name-expr if `with_expressions`. */
 wj_request *invocation_compile(const struct invocation *call, const char *file, struct span text,
                                bool with_expressions, struct error *error);
 

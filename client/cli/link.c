@@ -1,9 +1,11 @@
-/* warmjit link. */
+/* `warmjit link`: links device code through the daemon. An operand that is a source becomes a
+ * compile inside the link request (a "unit"), and any other operand is passed on as bytes. */
 #include "client/cli/execute.h"
 #include "client/cli/source.h"
 #include "protocol/content.h"
 
-/* Any text could be taken for source, so a stray file is taken for it only if its name agrees. */
+/* Whether `file` is named like a source. Content alone cannot tell, since any stray text file looks
+ * like a source. */
 static bool has_source_name(const char *file)
 {
     static const char *const endings[] = {".cu", ".hip", ".c", ".cc", ".cpp", ".cxx"};
@@ -14,6 +16,7 @@ static bool has_source_name(const char *file)
     return false;
 }
 
+/* Adds `file` to the `link`, as a unit or as an input. `sources` counts the units so far. */
 static bool add_operand(wj_request *link, const struct invocation *call, const char *file,
                         unsigned *sources, struct error *error)
 {
@@ -21,11 +24,12 @@ static bool add_operand(wj_request *link, const struct invocation *call, const c
     bool ok = source_read_raw(file, &bytes, error);
     enum content content = content_of(buffer_span(&bytes));
     if (ok && has_source_name(file) && (content == CONTENT_SOURCE || content == CONTENT_UNKNOWN)) {
-        wj_request *unit =
-            source_clean(file, &bytes, error)
-                ? invocation_compile(call, file, buffer_span(&bytes), !(*sources)++, error)
-                : NULL;
-        ok = unit;
+        bool is_first = *sources == 0; /* --name-expr applies to the first source only */
+        ++*sources;
+        wj_request *unit = NULL;
+        if (source_clean(file, &bytes, error))
+            unit = invocation_compile(call, file, buffer_span(&bytes), is_first, error);
+        ok = unit != NULL;
         wj_request_add_unit(link, unit);
         wj_request_free(unit);
     } else if (ok) {

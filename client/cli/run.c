@@ -1,4 +1,6 @@
-/* warmjit run and env: putting the shim under a program. */
+/* `warmjit run`: runs a program with the shim preloaded. Normally this process sets the variables
+ * and executes the program. With --summary this process has more to do afterwards, so the program
+ * runs as a child, and signals and the exit status are passed through. */
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,14 +11,14 @@
 #include <unistd.h>
 
 #include "client/cli/arguments.h"
+#include "client/cli/keep_caches.h"
 #include "client/cli/preload.h"
-#include "client/cli/print.h"
 #include "client/cli/summary.h"
 #include "common/files.h"
-#include "common/places.h"
 #include "common/settings.h"
 
-/* Passes on what other processes send. What the terminal sends has reached the child already. */
+/* Waits for `child` and returns its wait status. Meanwhile, forwards each of the `signals` that
+ * another process sends. A signal from the terminal has reached the child already. */
 static int wait_for_child(pid_t child, const sigset_t *signals)
 {
     for (int status;;) {
@@ -29,6 +31,7 @@ static int wait_for_child(pid_t child, const sigset_t *signals)
     }
 }
 
+/* Returns the exit code in the wait `status`, or dies of the signal that killed the child. */
 static int exit_like_child(int status)
 {
     if (WIFEXITED(status))
@@ -36,7 +39,7 @@ static int exit_like_child(int status)
     sigset_t fatal;
     sigemptyset(&fatal);
     sigaddset(&fatal, WTERMSIG(status));
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); /* the child's is the one worth having */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); /* keep the child's core file */
     signal(WTERMSIG(status), SIG_DFL);
     sigprocmask(SIG_UNBLOCK, &fatal, NULL);
     raise(WTERMSIG(status));
@@ -76,7 +79,9 @@ static int run_with_summary(char **command)
     return exit_like_child(status);
 }
 
-/* Now, so that a job does not run for hours only to leave no recording or report. */
+/* Sets the variable `setting` to `directory`, if that is not NULL. Then creates the directory that
+ * the variable names, and checks that files can be written there. A job should not run for hours
+ * only to leave no recording or report. */
 static bool begin_directory(enum setting setting, const char *directory, struct error *error)
 {
     struct stat status;
@@ -103,12 +108,18 @@ static int run_run(struct arguments *arguments)
     const char *report = NULL;
     int option;
     while ((option = arguments_next(arguments)) != ARGUMENT_OPERAND && option != ARGUMENT_END) {
-        keep_caches |= option == 'k';
-        summary |= option == 's';
-        recording = option == 'r' ? optarg : recording;
-        report = option == 'p' ? optarg : report;
+        if (option == 'k')
+            keep_caches = true;
+        else if (option == 's')
+            summary = true;
+        else if (option == 'r')
+            recording = optarg;
+        else if (option == 'p')
+            report = optarg;
     }
-    char **command = arguments->items + optind - (option == ARGUMENT_OPERAND);
+    char **command = arguments->items + optind;
+    if (option == ARGUMENT_OPERAND)
+        command--; /* the parser has consumed the program's name */
     if (!command[0])
         return complain(EXIT_USAGE, "run needs a command; see 'warmjit run --help'");
     struct error error;
@@ -117,13 +128,10 @@ static int run_run(struct arguments *arguments)
                  preload_apply(keep_caches, &error);
     if (!ready)
         return complain_of(&error);
-    return summary ? run_with_summary(command) : exec_command(command);
+    if (summary)
+        return run_with_summary(command);
+    return exec_command(command);
 }
-
-#define KEEP_CACHES_ROW                                                                            \
-    FLAG_ROW("--keep-caches", 'k',                                                                 \
-             "leave the own caches of CuPy, PyTorch and Triton as they are; the first two can go " \
-             "stale")
 
 static const struct command_option run_options[] = {
     {NULL, "--record", "DIR", 'r', COMPLETE_DIRECTORIES,
@@ -148,74 +156,4 @@ const struct command command_run = {
     .operands = COMPLETE_PROGRAMS,
     .options = run_options,
     .run = run_run,
-};
-
-/* The instance is the name of the socket, which differs for each cache directory. */
-static int print_unit(void)
-{
-    struct places places;
-    struct error error;
-    if (!places_find(&places, &error))
-        return complain_of(&error);
-    struct span name = path_base(span_of(places.host_stem));
-    printf("warmjit@%.*s.socket\n", SPAN_ARG(name));
-    return EXIT_DONE;
-}
-
-static void print_as_json(const struct variables *variables)
-{
-    json_t *object = json_object();
-    for (size_t i = 0; i < variables->count; i++)
-        json_object_set_new(object, variables->items[i].name,
-                            json_of_text(span_of(variables->items[i].value)));
-    print_json(object);
-}
-
-static void print_as_exports(const struct variables *variables)
-{
-    for (size_t i = 0; i < variables->count; i++) {
-        struct buffer quoted = {0};
-        buffer_append_replacing(&quoted, span_of(variables->items[i].value), "'", span_of("'\\''"));
-        printf("export %s='%s'\n", variables->items[i].name, buffer_span(&quoted).data);
-        buffer_free(&quoted);
-    }
-}
-
-static int run_env(struct arguments *arguments)
-{
-    bool json = false;
-    bool keep_caches = false;
-    for (int option; (option = arguments_next_option(arguments)) != ARGUMENT_END;) {
-        if (option == 'u')
-            return print_unit();
-        json |= option == 'j';
-        keep_caches |= option == 'k';
-    }
-    struct variables variables = {0};
-    struct error error;
-    bool found = preload_choose(&variables, keep_caches, &error);
-    if (found && json)
-        print_as_json(&variables);
-    else if (found)
-        print_as_exports(&variables);
-    preload_free(&variables);
-    return found ? EXIT_DONE : complain_of(&error);
-}
-
-static const struct command_option env_options[] = {
-    KEEP_CACHES_ROW,
-    FLAG_ROW("--json", 'j', "print them as an object, for the \"env\" of a Jupyter kernel.json"),
-    FLAG_ROW("--unit", 'u', "print instead the name of the systemd unit that serves this cache"),
-    {0},
-};
-
-const struct command command_env = {
-    .name = "env",
-    .summary = "Print the variables that do what 'run' does",
-    .synopsis = "[--keep-caches] [--json | --unit]",
-    .description =
-        "Prints the variables that put the shim under every program, for a job script:\n\n"
-        "    eval \"$(warmjit env)\"\n",
-    .options = env_options,
-    .run = run_env,
 };

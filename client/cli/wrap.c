@@ -1,4 +1,5 @@
-/* warmjit wrap. */
+/* `warmjit wrap`: prints a source with a generated kernel for each marked device function. The
+ * command sends a compile request that runs the wrap tool, and asks for the rewritten source. */
 #include "client/cli/execute.h"
 
 static wj_request *make_wrap(const struct invocation *call, struct error *error)

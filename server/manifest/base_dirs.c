@@ -7,13 +7,15 @@
 
 _Static_assert(BASE_DIR_LIMIT <= sizeof(base_dir_set) * CHAR_BIT, "each has a bit");
 
+/* The state of request_make_portable(). */
 struct conversion {
     struct spans bases;
-    base_dir_set named;
-    bool ambiguous; /* a path looks portable as it is */
+    base_dir_set named; /* the base directories under which some path of the request lies */
+    bool ambiguous;     /* a real path starts with BASE_DIR_ROOT, and so looks portable already */
 };
 
-/* A view's text and the rewriting tools' line marks have paths in them. */
+/* A source view is excluded, and so is any tool that rewrites the source, because the view's text
+ * and the tool's line marks hold real paths. */
 bool request_can_move(const struct request *request)
 {
     return !request->links && !request->view && !(request->tools & ~(1U << TOOL_STD_HEADERS)) &&
@@ -43,7 +45,8 @@ static void spell_portably(void *context, struct span path, enum path_site site,
     struct conversion *conversion = context;
     struct spans bases = conversion->bases;
     size_t base = base_dir_of(bases, path);
-    conversion->ambiguous |= span_starts(path, span_of(BASE_DIR_ROOT));
+    if (span_starts(path, span_of(BASE_DIR_ROOT)))
+        conversion->ambiguous = true;
     /* NVRTC refuses an #include whose path is not UTF-8, but accepts such a path in an option. The
      * request with that #include must not share a key with a request that compiles. */
     if (base == bases.count || (site == SITE_DIRECTIVE && !text_is_utf8(bases.items[base]))) {
@@ -67,6 +70,8 @@ base_dir_set request_make_portable(struct request *request, msgpack_zone *arena)
     return conversion.named;
 }
 
+/* Appends `text` to `out`, replacing each portable prefix by the real base directory. Each space in
+ * a base directory is written as `space`. Fails if a prefix refers to no base directory. */
 static bool restore(struct spans bases, struct span text, const char *space, struct buffer *out)
 {
     size_t root = strlen(BASE_DIR_ROOT);

@@ -57,7 +57,7 @@ def empty(daemon):
 
 @pytest.fixture(scope="module")
 def direct(place, releases):
-    """For each kernel, the code, log and lowered names that the compiler itself gives."""
+    """For each kernel, the code, log and lowered names from a direct call of the compiler."""
 
     def compile_directly(name, *options, **fields):
         request = Request(FILES[name], options, name, cwd=place, **fields)
@@ -80,6 +80,7 @@ def direct(place, releases):
 
 
 def given(warmjit, report):
+    """Returns the code, log and lowered names of a compile, and removes the output file."""
     code = (warmjit.directory / "out").read_bytes()
     (warmjit.directory / "out").unlink()
     return code, report["log"], list(report["lowered"].values())
@@ -92,6 +93,7 @@ def assert_hits(warmjit, direct, kernels=KERNELS, **options):
 
 
 def listed(stored, kind):
+    """Returns the names of a `kind`, such as "symbol", that the release in `stored` promised."""
     return re.findall(f"^{kind} (.*)", (stored / "names.txt").read_text(), re.MULTILINE)
 
 
@@ -142,7 +144,7 @@ def frames_in(path):
 
 
 def has_shape(new, old):
-    """Whether `new` has each field of `old`, with its type. It may have more."""
+    """Whether `new` has each field of `old`, with the same type. Extra fields are allowed."""
     if isinstance(old, dict):
         return isinstance(new, dict) and all(has_shape(new.get(k), v) for k, v in old.items())
     if isinstance(old, list):
@@ -174,7 +176,7 @@ def test_the_daemon_answers_a_released_client(empty, place, stored):
 
 
 def covers(new, old):
-    """Whether `new` has each field of `old`, with its value."""
+    """Whether `new` has each field of `old`, with the same value."""
     if isinstance(old, dict):
         return all(key in new and covers(new[key], value) for key, value in old.items())
     if isinstance(old, list):
@@ -193,7 +195,7 @@ def test_the_client_reads_a_released_daemon(daemon, direct, stored, name):
         greeting, agreed = unpacked(hello)[2], unpacked(welcome)[2]["protocol"]
         assert greeting.get("oldest_protocol", greeting["protocol"]) <= agreed
         assert unpacked(request)[:2] == released[:2]
-        assert has_shape(unpacked(request), released)  # so that daemon would have understood
+        assert has_shape(unpacked(request), released)  # the old daemon would understand
         return welcome + reply
 
     output = ("-o", "out") if name in KERNELS else ()
@@ -218,7 +220,7 @@ def test_a_stored_cache_opens_whole(build, direct, stored):
             assert warmjit.json("verify") == {"entries": ENTRIES, "damaged": 0, "rebuilt": False}
             assert_hits(warmjit, direct)
             assert warmjit.stats().items() >= (counters | {"hits": ENTRIES}).items()
-            # Its manifests and recipes are understood too, not merely passed over.
+            # Explaining a miss shows that the stored manifests and requests are understood too.
             write(place / "early/tuning.h", "#define TUNED 8\n")
             assert warmjit.json(*KERNELS["disk"].split())["cache"] == "miss"
             assert warmjit.reason() == "header early/tuning.h now exists"
@@ -269,7 +271,7 @@ def test_a_stored_bundle_with_nvcc_and_triton_is_imported_whole(empty, direct, s
 
 @each_release
 def test_a_stored_entry_of_triton_opens_and_is_not_served(empty, stored):
-    """Release 0.2 stored kernels under Triton's own key, so any of them may be stale."""
+    """Release 0.2 stored kernels under Triton's own key, so any such kernel may be stale."""
     if not (ROOT / ".deps/triton").exists():
         pytest.skip("Triton has not been fetched")
     empty.run("import", stored / "later/bundle.wjb")

@@ -1,4 +1,7 @@
-"""Files as people save them behave as the clean one does, and users' text stays text."""
+"""A file with a byte-order mark, CRLF or odd characters gives the same result as a clean file.
+
+Users' text is never obeyed as SQL, as JSON or as a terminal's escape sequence.
+"""
 
 import contextlib
 import json
@@ -15,7 +18,7 @@ HEADER = b"#pragma once\n#define V \\\n    7\n"
 SOURCE = b'#include "h.h"\n__global__ void k(int *p) { *p = V + \\\n N + __LINE__; }\n'
 PLAN = b"k.cu --arch compute_80 \\\n  -DN=1\n"
 COMPILE = ("compile", "k.cu", "--arch", "compute_80", "-DN=1", "-o", "-")
-# Each takes a text and what opens a comment in it.
+# Each form takes a file's text, and the characters that start a comment in that kind of file.
 FORMS = {
     "CRLF": lambda text, _: text.replace(b"\n", b"\r\n"),
     "no last newline": lambda text, _: text[:-1],
@@ -23,7 +26,7 @@ FORMS = {
     "other scripts": lambda text, comment: text + comment + " 核 ядро نواة 🙂".encode(),
 }
 ODD_NAMES = ["two words", "it's", 'a "b"', "ядро ü", "caf\udce9", "$x;`y`{1,2}*%s"]
-# It would retitle the window, clear the screen twice, and write over the start of the line.
+# A terminal would retitle the window, clear the screen twice, and write over the start of the line.
 HOSTILE = "\x1b]0;title\x07\x1b[2J\x9b2J\rover"
 
 
@@ -135,7 +138,7 @@ def on_a_terminal(warmjit, *arguments):
     shown = b""
     with warmjit.spawn(*arguments, stdout=theirs, stderr=theirs), open(ours, "rb", 0) as terminal:
         os.close(theirs)
-        with contextlib.suppress(OSError):  # which is how a terminal ends
+        with contextlib.suppress(OSError):  # a terminal ends with EIO, and not with EOF
             while chunk := terminal.read(4096):
                 shown += chunk
     return shown.decode()

@@ -1,4 +1,4 @@
-"""`run --report` and `report`, what `--summary` covers, and the names of kernels that have none."""
+"""`run --report`, `report` and `run --summary`, and how a program without a name is labelled."""
 
 import json
 import os
@@ -31,6 +31,7 @@ def counts_of(figures):
 
 
 def noted(**fields):
+    """Returns a frame of a request log, for a hit unless `fields` say otherwise."""
     body = {"node": "n", "pid": 1, "id": "1", "cache": "hit", "began_ns": 10**18, "waited_ns": 1000}
     return frame("request", 0, body | fields)
 
@@ -66,7 +67,7 @@ def test_one_report_covers_every_node_and_says_which_differed(warmjit, node, tmp
     assert "1x header v.h changed" in table and "headers differed on n2\n" in table
 
 
-def test_it_says_whether_the_job_started_warm(warmjit):
+def test_the_report_says_whether_the_job_started_warm(warmjit):
     for directory, words in (("first", "with kernels to compile"), ("second", "warm")):
         warmjit.run("run", "--report", directory, *compile_one(warmjit.library))
         assert f"The job started {words}." in warmjit.run("report", directory).stdout
@@ -130,7 +131,7 @@ def test_what_a_killed_process_left_is_counted_as_far_as_it_is_whole(warmjit, tm
     assert json.loads(done.stdout)["requests"] == 3 and "2 of the files" in done.stderr
 
 
-def test_it_names_what_is_wrong(warmjit, tmp_path):
+def test_an_error_names_what_is_wrong(warmjit, tmp_path):
     (tmp_path / "empty").mkdir()
     assert "no process has noted" in warmjit.run("report", "empty").stderr
     assert warmjit.json("report", "empty")["kernels"] == []

@@ -25,13 +25,13 @@ from harness import (
     write,
 )
 
-# Longer than any test, so that what a node has been told once, it goes on believing.
+# These timeouts are longer than any test, so a node never refreshes what its mount has cached.
 CACHING = "attr_timeout=600,entry_timeout=600,negative_timeout=600"
 COMPILE = ("compile", "k.cu", "--arch", "sm_80")
 
 
 class Server:
-    """A directory, and each node's way to it."""
+    """A shared directory. With `caching`, each call of url() makes a mount for a new node."""
 
     def __init__(self, place, caching):
         self.exported = place / "exported"
@@ -88,6 +88,7 @@ def ask(instance, request, url, **fields):
 
 
 def publish(instance, url, *requests):
+    """Compiles `requests` into the store at `url`. Stopping the daemon waits for the uploads."""
     assert [instance.compile(each, remote=url).cache for each in requests] == ["miss"] * len(
         requests
     )
@@ -123,12 +124,13 @@ def test_a_node_that_remembers_an_absence_still_finds_the_entry(warmjit, node, c
     assert early.compile(request, remote=url, remote_read_only=True).cache == "miss"
     write(tmp_path / "v.h", "#define V 2\n")
     publish(warmjit, caching.url(), request)
-    assert not Path(url.removeprefix("file://")).exists()  # or so its mount believes
+    assert not Path(url.removeprefix("file://")).exists()  # the mount has cached the absence
     assert early.compile(request, remote=url).cache == "hit"
 
 
 @contextlib.contextmanager
 def holder_and_waiter(holder, waiter, gate, server, value=1):
+    """Holds a compile on the node `holder`, while the node `waiter` waits for the same kernel."""
     with holder.send(gate.kernel(value), remote=server.url()) as first:
         held = gate.next()
         with waiter.send(gate.kernel(value), remote=server.url()) as second:
@@ -157,7 +159,7 @@ def test_a_rank_that_comes_during_the_compile_leaves_the_server_alone(warmjit, g
     warmjit.set(REMOTE_LEASE="600s")
     with warmjit.send(gate.kernel(1), remote=local.url()) as first:
         held = gate.next()
-        local.root.chmod(0o777)  # which any look at it would complain of
+        local.root.chmod(0o777)  # any look at the directory would now cause a warning
         with warmjit.send(gate.kernel(1), remote=local.url()) as late:
             until(lambda: warmjit.status()["pending"] == 2)
             gate.open()
@@ -315,7 +317,7 @@ def test_modes_follow_the_directorys_own(warmjit, local, mode):
 
 @needs_root
 @pytest.mark.parametrize(("mode", "writes"), [(0o2770, True), (0o755, False)])
-def test_another_user_shares_it_or_only_reads(warmjit, build, mode, writes):
+def test_another_user_shares_the_directory_or_only_reads(warmjit, build, mode, writes):
     with as_another_user(warmjit, build, NOBODY, NOBODY) as other:
         home = other.directory
         write(home / "k.cu", kernel("N").source)
@@ -338,7 +340,7 @@ def test_another_user_shares_it_or_only_reads(warmjit, build, mode, writes):
 
 
 @pytest.mark.parametrize("mode", [0o777, 0o1777, 0o702])
-def test_one_that_anyone_may_write_is_refused(warmjit, node, local, mode):
+def test_a_directory_that_anyone_may_write_is_refused(warmjit, node, local, mode):
     publish(warmjit, local.url(), kernel(1))
     local.root.chmod(mode)
     other = node(REMOTE=local.url())
@@ -364,7 +366,7 @@ def test_an_entry_that_cannot_be_trusted_counts_as_damaged(warmjit, node, local,
     assert reply["cache"] == "hit" and not reply["warning"]
 
 
-def test_it_is_made_private_and_only_by_a_writer(warmjit, local):
+def test_the_directory_is_made_private_and_only_by_a_writer(warmjit, local):
     reply = ask(warmjit, kernel(1), local.url(), remote_read_only=True)
     assert b"No such file" in reply["warning"] and not local.root.exists()
     assert not ask(warmjit, kernel(2), local.url())["warning"]
@@ -372,7 +374,7 @@ def test_it_is_made_private_and_only_by_a_writer(warmjit, local):
 
 
 @pytest.mark.parametrize("name", ["a b", "12:30", "50%", "x?y#z", "é\udcff", "a\nb", "$'\"\\"])
-def test_its_path_may_have_any_character(warmjit, node, tmp_path, name):
+def test_the_path_may_have_any_character(warmjit, node, tmp_path, name):
     (tmp_path / name).mkdir()
     directory = tmp_path / name / "dir"
     publish(warmjit, b"file://" + os.fsencode(directory), kernel(1))
@@ -414,7 +416,7 @@ def test_gc_removes_the_least_recently_used_and_nothing_foreign(warmjit, node, l
         (new,) = set(local.files()) - set(paths)
         os.utime(new, (1000 + seed, 1000 + seed))
         paths.append(new)
-    os.utime(paths[0], (2000, 1000))  # it has been read since
+    os.utime(paths[0], (2000, 1000))  # the oldest entry, but the most recently read
     foreign = [local.root / "notes", paths[1].with_name("notes"), local.root / "1/x/y/z"]
     fresh, abandoned = paths[0].with_name("new.1.1"), paths[0].with_name("new.1.2")
     for path in (*foreign, fresh, abandoned):

@@ -1,12 +1,13 @@
-/* A plan. Each argument list that it gives must come back the same when written out in quotes. */
+/* Fuzzes the parser of plans. Each argument list that the parser gives is written out again in
+ * quotes, and must then parse to the same list. */
 #include "client/cli/warm/plan.h"
 #include "tests/fuzz/fuzz.h"
 
-/* One line may multiply out to 100,000. */
+/* A line may multiply out to 100,000 argument lists, so only the first few are parsed again. */
 enum { LISTS_REREAD = 8 };
 
 struct reading {
-    size_t lines; /* at most */
+    size_t lines; /* an upper bound on the number of lines in the input */
     unsigned last_line;
     size_t lists;
 };
@@ -36,7 +37,10 @@ static void visit(unsigned line, struct span words, const char *fault, void *con
     struct reading *reading = context;
     REQUIRE(line >= reading->last_line && line <= reading->lines);
     reading->last_line = line;
-    REQUIRE(fault ? *fault && !words.size : words.size && !words.data[words.size - 1]);
+    if (fault)
+        REQUIRE(*fault && !words.size);
+    else
+        REQUIRE(words.size && !words.data[words.size - 1]);
     if (!fault && reading->lists++ < LISTS_REREAD)
         require_rereading(words);
 }
@@ -44,10 +48,11 @@ static void visit(unsigned line, struct span words, const char *fault, void *con
 static void fuzz(struct span input)
 {
     static bool prepared;
-    if (!prepared) /* so that a case does the same wherever it is run */
+    if (!prepared) /* a fixed environment makes each case repeatable */
         prepared = !clearenv() && !setenv("HOME", "/h", 1) && !setenv("V", "a {1,2} '$V", 1);
     struct reading reading = {.lines = 1, .last_line = 1};
     for (size_t i = 0; i < input.size; i++)
-        reading.lines += input.data[i] == '\n' || input.data[i] == '\r';
+        if (input.data[i] == '\n' || input.data[i] == '\r')
+            reading.lines++;
     plan_read(input, visit, &reading);
 }

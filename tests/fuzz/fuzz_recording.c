@@ -1,4 +1,5 @@
-/* A recorded request, read and then fitted to this node and to other targets. */
+/* Fuzzes a recorded request: parses the file, and adapts the request to this node and to other
+ * targets. */
 #include <endian.h>
 
 #include "client/cli/warm/replay.h"
@@ -21,7 +22,7 @@ static void replay(struct span file, const char *arch)
     document_free(&frame.document);
 }
 
-/* Once as it is, and then with the checksum put right. */
+/* Tries `input` unchanged, and then with a correct checksum, to reach the code behind the check. */
 static void fuzz(struct span input)
 {
     replay(input, "sm_80");

@@ -1,4 +1,4 @@
-/* The values of settings: the remote cache's address, lists of paths, sizes and durations. */
+/* Fuzzes the parsers for settings: the remote cache's address, path lists, sizes and durations. */
 #include "common/path_list.h"
 #include "common/redis_address.h"
 #include "common/units.h"
@@ -15,7 +15,8 @@ static void read_address(struct span url)
     REQUIRE(strlen(address.host) + strlen(address.user) + strlen(address.password) < url.size);
 }
 
-/* Any path survives being put in a list. A relative one is never looked for on the disk. */
+/* Checks that `path` comes back unchanged from a list. Only relative paths are tried, because the
+ * parser looks for an absolute path on the disk. */
 static void list_twice(const char *path)
 {
     struct buffer list = {0};

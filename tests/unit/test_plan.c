@@ -1,3 +1,4 @@
+/* The parser of plans. Each case gives a plan, and the argument lists or errors that result. */
 #include <stdlib.h>
 
 #include "client/cli/warm/plan.h"
@@ -5,7 +6,9 @@
 
 static void describe(unsigned line, struct span words, const char *fault, void *context)
 {
-    buffer_printf(context, "%u:%s", line, fault ? fault : "");
+    buffer_printf(context, "%u:", line);
+    if (fault)
+        buffer_printf(context, "%s", fault);
     while (words.size)
         buffer_printf(context, "[%s]", span_cut(&words, '\0').data);
     buffer_printf(context, "\n");

@@ -6,6 +6,7 @@
 
 enum { PRODUCT_LIMIT = 100000, GROUP_LIMIT = 64, BYTES_LIMIT = 256 << 20, RANGE_TEXT = 64 };
 
+/* A borrowed run of cells. */
 struct cells {
     const cell *at;
     size_t count;
@@ -14,12 +15,13 @@ struct cells {
 struct expansion {
     void (*each)(struct span words, void *context); /* NULL while only counting */
     void *context;
-    size_t lists;
-    size_t bytes;
+    size_t lists; /* produced so far */
+    size_t bytes; /* in those lists */
     struct error *error;
 };
 
-/* The braces at `open` and `close`, and what is between them. */
+/* A brace group: either a list of choices, or a range of numbers. `open` and `close` are the
+ * positions of the braces in the line. */
 struct group {
     size_t open;
     size_t close;
@@ -27,30 +29,38 @@ struct group {
     long first;
     long last;
     unsigned long step;
-    int width; /* to pad each number to, with zeros */
+    int width; /* each number is padded with zeros to this width */
 };
 
-static struct cells cells_of(const struct buffer *buffer)
+static void append_cells(struct cell_array *array, const cell *cells, size_t count)
 {
-    return (struct cells){(const void *)buffer->data, buffer->size / sizeof(cell)};
+    for (size_t i = 0; i < count; i++)
+        ARRAY_PUSH(array, cells[i]);
 }
 
-/* The next comma or closing brace of this depth, or the end of the word. */
+/* Returns the position, at or after `from`, of the next comma or closing brace that is not inside
+ * nested braces. If there is none, returns the position at which the word ends. */
 static size_t next_stop(struct cells line, size_t from)
 {
     for (size_t depth = 0; from < line.count && line.at[from] != CELL_BREAK; from++) {
         cell c = line.at[from];
         if (!depth && (c == CELL_COMMA || c == CELL_CLOSE))
             break;
-        depth += (size_t)((c == CELL_OPEN) - (c == CELL_CLOSE));
+        if (c == CELL_OPEN)
+            depth++;
+        else if (c == CELL_CLOSE)
+            depth--;
     }
     return from;
 }
 
-/* Moves `text` past a number, and past the two dots that may follow it. */
-static bool read_number(const char **text, long *number, int *width)
+/* Parses a number, and moves `text` past the number and past any ".." that follows. Fails if other
+ * text follows. A number with a leading zero raises `width` to the number's length. */
+static bool read_range_number(const char **text, long *number, int *width)
 {
-    const char *digits = *text + (**text == '-');
+    const char *digits = *text;
+    if (*digits == '-')
+        digits++;
     char *end;
     errno = 0;
     *number = strtol(*text, &end, 10);
@@ -58,10 +68,15 @@ static bool read_number(const char **text, long *number, int *width)
         return false;
     if (digits[0] == '0' && end > digits + 1 && end - *text > *width)
         *width = (int)(end - *text);
-    *text = end[0] == '.' && end[1] == '.' && end[2] ? end + 2 : end;
-    return !**text || *text != end;
+    if (end[0] == '.' && end[1] == '.' && end[2]) {
+        *text = end + 2;
+        return true;
+    }
+    *text = end;
+    return !*end;
 }
 
+/* Whether `group` holds FIRST..LAST or FIRST..LAST..STEP. If so, fills in the group's range. */
 static bool read_range(struct cells line, struct group *group)
 {
     char text[RANGE_TEXT] = "";
@@ -72,15 +87,18 @@ static bool read_range(struct cells line, struct group *group)
     }
     const char *rest = text;
     long step = 1;
-    group->is_range = read_number(&rest, &group->first, &group->width) &&
-                      read_number(&rest, &group->last, &group->width) &&
-                      (!*rest || (read_number(&rest, &step, &(int){0}) && !*rest));
-    group->step = step < 0 ? -(unsigned long)step : (unsigned long)step;
+    group->is_range = read_range_number(&rest, &group->first, &group->width) &&
+                      read_range_number(&rest, &group->last, &group->width) &&
+                      (!*rest || (read_range_number(&rest, &step, &(int){0}) && !*rest));
+    group->step = (unsigned long)step;
+    if (step < 0)
+        group->step = -group->step;
     if (!group->step)
         group->step = 1;
     return group->is_range;
 }
 
+/* Finds the first pair of braces in `line` that holds a comma or a range. */
 static bool find_group(struct cells line, struct group *group)
 {
     for (size_t open = 0; open < line.count; open++) {
@@ -97,6 +115,7 @@ static bool find_group(struct cells line, struct group *group)
     return false;
 }
 
+/* Counts a `line` that has no groups left, and passes the line's words to the callback. */
 static bool emit_line(struct expansion *expansion, struct cells line)
 {
     expansion->bytes += line.count;
@@ -114,26 +133,31 @@ static bool emit_line(struct expansion *expansion, struct cells line)
         if (c != CELL_BREAK && (i + 1 == line.count || line.at[i + 1] == CELL_BREAK))
             buffer_append(&words, "", 1);
     }
-    bool ok = !words.failed || error_set(expansion->error, ERROR_SERVICE, "out of memory");
+    bool ok = !words.failed;
     if (ok)
         expansion->each(buffer_span(&words), expansion->context);
+    else
+        error_set(expansion->error, ERROR_SERVICE, "out of memory");
     buffer_free(&words);
     return ok;
 }
 
 static bool expand(struct expansion *expansion, struct cells line);
 
+/* Expands a copy of `line` in which `choice` replaces `group`. */
 static bool substitute(struct expansion *expansion, struct cells line, const struct group *group,
                        struct cells choice)
 {
-    struct buffer chosen = {0};
-    buffer_append(&chosen, line.at, group->open * sizeof(cell));
-    buffer_append(&chosen, choice.at, choice.count * sizeof(cell));
-    buffer_append(&chosen, line.at + group->close + 1,
-                  (line.count - group->close - 1) * sizeof(cell));
-    bool ok = chosen.failed ? error_set(expansion->error, ERROR_SERVICE, "out of memory")
-                            : expand(expansion, cells_of(&chosen));
-    buffer_free(&chosen);
+    struct cell_array chosen = {0};
+    append_cells(&chosen, line.at, group->open);
+    append_cells(&chosen, choice.at, choice.count);
+    append_cells(&chosen, line.at + group->close + 1, line.count - group->close - 1);
+    bool ok = false;
+    if (chosen.failed)
+        error_set(expansion->error, ERROR_SERVICE, "out of memory");
+    else
+        ok = expand(expansion, (struct cells){chosen.items, chosen.count});
+    ARRAY_FREE(&chosen);
     return ok;
 }
 
@@ -142,8 +166,7 @@ static bool substitute_range(struct expansion *expansion, struct cells line,
 {
     bool rising = group->first < group->last;
     unsigned long last = (unsigned long)group->last; /* unsigned, so that no distance overflows */
-    for (unsigned long number = (unsigned long)group->first;;
-         number += rising ? group->step : -group->step) {
+    for (unsigned long number = (unsigned long)group->first;;) {
         char text[RANGE_TEXT];
         cell digits[RANGE_TEXT];
         size_t count = (size_t)snprintf(text, sizeof text, "%0*ld", group->width, (long)number);
@@ -151,7 +174,11 @@ static bool substitute_range(struct expansion *expansion, struct cells line,
             digits[i] = (unsigned char)text[i];
         if (!substitute(expansion, line, group, (struct cells){digits, count}))
             return false;
-        if ((rising ? last - number : number - last) < group->step)
+        if (rising && last - number >= group->step)
+            number += group->step;
+        else if (!rising && number - last >= group->step)
+            number -= group->step;
+        else
             return true;
     }
 }
@@ -171,18 +198,21 @@ static bool expand(struct expansion *expansion, struct cells line)
     return true;
 }
 
-bool braces_multiply(const struct buffer *cells, void (*each)(struct span words, void *context),
+bool braces_multiply(const struct cell_array *cells, void (*each)(struct span words, void *context),
                      void *context, struct error *error)
 {
-    struct cells line = cells_of(cells);
+    struct cells line = {cells->items, cells->count};
     size_t opened = 0;
     for (size_t i = 0; i < line.count; i++)
-        opened += line.at[i] == CELL_OPEN;
+        if (line.at[i] == CELL_OPEN)
+            opened++;
     if (cells->failed)
         return error_set(error, ERROR_SERVICE, "out of memory");
     if (opened > GROUP_LIMIT)
         return error_set(error, ERROR_INVALID, "the line has more than the limit of %d braces",
                          GROUP_LIMIT);
-    return expand(&(struct expansion){.error = error}, line) &&
-           expand(&(struct expansion){each, context, .error = error}, line);
+    /* The first pass only checks the limits. */
+    if (!expand(&(struct expansion){.error = error}, line))
+        return false;
+    return expand(&(struct expansion){each, context, .error = error}, line);
 }

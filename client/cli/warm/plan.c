@@ -8,14 +8,20 @@
 struct scanner {
     struct span rest;
     unsigned line;
-    struct buffer cells; /* of the line so far */
+    struct cell_array cells; /* the current line, so far */
     bool in_word;
-    struct error fault; /* its text is empty while there is none */
+    struct error fault; /* the line's first error; the text is empty if there is no error */
 };
 
-#define FAULT(scanner, ...) \
-    ((scanner)->fault.text[0] ? false : error_set(&(scanner)->fault, ERROR_INVALID, __VA_ARGS__))
+/* Records an error in the current line, unless the line has an error already. Scanning goes on, to
+ * find the end of the line. */
+#define FAULT(scanner, ...)                                           \
+    do {                                                              \
+        if (!(scanner)->fault.text[0])                                \
+            error_set(&(scanner)->fault, ERROR_INVALID, __VA_ARGS__); \
+    } while (0)
 
+/* Consumes `text` if the input continues with `text`. Returns whether the input did. */
 static bool skip(struct scanner *scanner, const char *text)
 {
     bool found = span_starts(scanner->rest, span_of(text));
@@ -32,10 +38,12 @@ static bool at_line_end(const struct scanner *scanner)
 static bool skip_line_end(struct scanner *scanner)
 {
     bool found = skip(scanner, "\r\n") || skip(scanner, "\n") || skip(scanner, "\r");
-    scanner->line += found;
+    if (found)
+        scanner->line++;
     return found;
 }
 
+/* Consumes and returns the next byte, which must exist. */
 static unsigned char take(struct scanner *scanner)
 {
     unsigned char c = (unsigned char)scanner->rest.data[0];
@@ -45,19 +53,23 @@ static unsigned char take(struct scanner *scanner)
     return c;
 }
 
+/* Appends a cell to the current line. */
 static void emit(struct scanner *scanner, cell value)
 {
-    if (scanner->cells.size >= PLAN_LINE_LIMIT * sizeof value)
+    if (scanner->cells.count >= PLAN_LINE_LIMIT)
         FAULT(scanner, "the line is longer than the limit of %d bytes", PLAN_LINE_LIMIT);
     else
-        buffer_append(&scanner->cells, &value, sizeof value);
+        ARRAY_PUSH(&scanner->cells, value);
     scanner->in_word = value != CELL_BREAK;
 }
 
+/* Appends the value of a variable as literal bytes, so that spaces and braces have no effect. */
 static void emit_variable(struct scanner *scanner, struct span name)
 {
     char *copy = strndup(name.data, name.size);
-    const char *value = copy ? getenv(copy) : NULL;
+    const char *value = NULL;
+    if (copy)
+        value = getenv(copy);
     if (!value)
         FAULT(scanner, "$%.*s is not set", SPAN_ARG(name));
     for (; value && *value; value++)
@@ -65,7 +77,7 @@ static void emit_variable(struct scanner *scanner, struct span name)
     free(copy);
 }
 
-/* After a dollar sign. */
+/* Scans what follows a dollar sign. */
 static void scan_variable(struct scanner *scanner)
 {
     bool braced = skip(scanner, "{");
@@ -74,7 +86,12 @@ static void scan_variable(struct scanner *scanner)
         if (!isalnum((unsigned char)name.data[name.size]) && name.data[name.size] != '_')
             break;
     scanner->rest = span_from(scanner->rest, name.size);
-    if (braced ? !name.size || !skip(scanner, "}") : span_starts(scanner->rest, span_of("(")))
+    bool malformed;
+    if (braced)
+        malformed = !name.size || !skip(scanner, "}");
+    else
+        malformed = span_starts(scanner->rest, span_of("("));
+    if (malformed)
         FAULT(scanner, "only $NAME and ${NAME} are expanded; put any other $ in single quotes");
     else if (name.size)
         emit_variable(scanner, name);
@@ -82,6 +99,8 @@ static void scan_variable(struct scanner *scanner)
         emit(scanner, '$');
 }
 
+/* Scans what follows an opening `quote`. As in a shell, double quotes allow variables, continued
+ * lines and a few backslash escapes. */
 static void scan_quoted(struct scanner *scanner, unsigned char quote)
 {
     emit(scanner, CELL_QUOTE);
@@ -90,14 +109,19 @@ static void scan_quoted(struct scanner *scanner, unsigned char quote)
         bool escape = quote == '"' && c == '\\' && scanner->rest.size;
         if (c == quote)
             return;
+        if (escape && skip_line_end(scanner))
+            continue;
         if (quote == '"' && c == '$')
             scan_variable(scanner);
-        else if (!(escape && skip_line_end(scanner)))
-            emit(scanner, escape && strchr("\"\\$`", scanner->rest.data[0]) ? take(scanner) : c);
+        else if (escape && strchr("\"\\$`", scanner->rest.data[0]))
+            emit(scanner, take(scanner));
+        else
+            emit(scanner, c);
     }
     FAULT(scanner, "a %c is not closed", quote);
 }
 
+/* Scans one character outside quotes, and the comment, quotation or variable that it may start. */
 static void scan_character(struct scanner *scanner)
 {
     unsigned char c = take(scanner);
@@ -144,7 +168,7 @@ void plan_read(struct span text, plan_visitor *visit, void *context)
     struct scanner scanner = {.rest = text, .line = 1};
     while (scanner.rest.size) {
         struct line line = {scanner.line, visit, context};
-        scanner.cells.size = 0;
+        scanner.cells.count = 0;
         scanner.in_word = false;
         scanner.fault.text[0] = '\0';
         while (!at_line_end(&scanner))
@@ -154,5 +178,5 @@ void plan_read(struct span text, plan_visitor *visit, void *context)
             !braces_multiply(&scanner.cells, visit_words, &line, &scanner.fault))
             visit(line.number, (struct span){0}, scanner.fault.text, context);
     }
-    buffer_free(&scanner.cells);
+    ARRAY_FREE(&scanner.cells);
 }

@@ -1,7 +1,7 @@
-/* Reads a plan: one argument list on each line, written as a shell would take it.
+/* Parses a plan, which has one argument list on each line, written as for a shell.
  *
- * It has # comments, '...', "...", backslashes, $NAME, ${NAME} and a leading ~. Unlike a shell's,
- * its {a,b} and {1..4} multiply out the whole line, not one word. */
+ * A plan may have # comments, '...', "...", backslashes, $NAME, ${NAME} and a leading ~. Braces
+ * differ from a shell's: {a,b} and {1..4} multiply out the whole line, and not a single word. */
 #ifndef CLIENT_CLI_WARM_PLAN_H
 #define CLIENT_CLI_WARM_PLAN_H
 
@@ -10,9 +10,12 @@
 
 enum { PLAN_LINE_LIMIT = 64 * 1024 };
 
-/* Gets an argument list, as words that each end with a NUL; or, for a bad line, a `fault`. */
+/* Receives one argument list in `words`, with a NUL after each argument. For a bad line, `words` is
+ * empty and `fault` says what is wrong. Both last only for the call. Lines are numbered from 1. */
 typedef void plan_visitor(unsigned line, struct span words, const char *fault, void *context);
 
+/* Calls `visit` for each argument list and each bad line in `text`, which source_read() has read.
+ */
 void plan_read(struct span text, plan_visitor *visit, void *context);
 
 #endif

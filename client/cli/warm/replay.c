@@ -12,14 +12,17 @@ static bool exists(struct span path)
     return path_copy(text, path) && access(text, F_OK) == 0;
 }
 
-/* Leaves `text` alone if memory has run out. */
-static bool replace(struct span *text, struct span head, const char *tail, msgpack_zone *arena)
+/* Sets `text` to a new string in `arena` that joins `head` and `tail`. If memory runs out, returns
+ * false and leaves `text` alone. */
+static bool set_joined(struct span *text, struct span head, const char *tail, msgpack_zone *arena)
 {
-    char *room = msgpack_zone_malloc(arena, head.size + strlen(tail) + 1);
-    if (room)
-        *text =
-            (struct span){room, (size_t)(stpcpy(mempcpy(room, head.data, head.size), tail) - room)};
-    return room;
+    size_t size = head.size + strlen(tail);
+    char *joined = msgpack_zone_malloc(arena, size + 1);
+    if (!joined)
+        return false;
+    stpcpy(mempcpy(joined, head.data, head.size), tail);
+    *text = (struct span){joined, size};
+    return true;
 }
 
 void replay_relocate(struct request *request, msgpack_zone *arena)
@@ -27,19 +30,20 @@ void replay_relocate(struct request *request, msgpack_zone *arena)
     static struct found_library located[COMPILER_COUNT];
     struct toolchain_spec *spec = &request->toolchain;
     struct found_library *here = &located[spec->compiler->id];
-    struct error ignored; /* the daemon will name the recorded library */
+    struct error ignored; /* if none is found, the daemon's error names the recorded library */
     if (!exists(request->cwd) && !(request->traits & TRAIT_DIRECTORY) &&
         !span_is(request->cwd, SCRATCH_ROOT))
         request->cwd = span_of("/");
     if (!spec->compiler->runner->searches_for_library)
-        return; /* a program's place is in the key */
+        return; /* the path of a program such as nvcc is part of the key */
     bool all_exist = exists(spec->library);
     for (size_t i = 0; i < spec->companions.count; i++)
-        all_exist &= exists(spec->companions.items[i]);
+        if (!exists(spec->companions.items[i]))
+            all_exist = false;
     if (!all_exist)
         spec->companions.count = 0;
     if (!exists(spec->library) && find_library(spec->compiler, NULL, here, &ignored))
-        replace(&spec->library, span_of(""), here->path, arena);
+        set_joined(&spec->library, span_of(""), here->path, arena);
     for (size_t i = 0; i < request->inputs.count; i++)
         if (request->inputs.items[i].unit)
             replay_relocate(request->inputs.items[i].unit, arena);
@@ -51,14 +55,17 @@ static bool names_target(struct span option)
     return span_index(span_cut(&option, '='), names, COUNT_OF(names)) < COUNT_OF(names);
 }
 
-/* `option` ends with the old target, from `start` on. */
+/* Replaces the target that `option` has from offset `start` on. If both targets have the form
+ * KIND_NUMBER, only the number changes. Fails if memory runs out. */
 static bool replace_target(struct span *option, size_t start, const char *arch, msgpack_zone *arena)
 {
     const char *number = strchr(arch, '_');
     const char *old_number = memchr(option->data + start, '_', option->size - start);
-    bool numbered = number && old_number;
-    struct span kept = {option->data, numbered ? (size_t)(old_number - option->data) : start};
-    return replace(option, kept, numbered ? number : arch, arena);
+    if (number && old_number) {
+        struct span kept = {option->data, (size_t)(old_number - option->data)};
+        return set_joined(option, kept, number, arena);
+    }
+    return set_joined(option, (struct span){option->data, start}, arch, arena);
 }
 
 static const char *retarget_inputs(struct request *request, const char *arch, msgpack_zone *arena)
@@ -89,11 +96,20 @@ const char *replay_retarget(struct request *request, const char *arch, msgpack_z
         const char *equals = memchr(option->data, '=', option->size);
         if (!equals && i + 1 == request->options.count)
             break;
-        struct span *holder = equals ? option : option + 1;
+        /* The target follows the equals sign, or else is the whole of the next option. */
+        struct span *holder = option + 1;
+        size_t start = 0;
+        if (equals) {
+            holder = option;
+            start = (size_t)(equals + 1 - option->data);
+        }
         struct span before = *holder;
-        if (!replace_target(holder, equals ? (size_t)(equals + 1 - option->data) : 0, arch, arena))
+        if (!replace_target(holder, start, arch, arena))
             return "memory ran out";
-        changed |= !span_equal(before, *holder);
+        if (!span_equal(before, *holder))
+            changed = true;
     }
-    return changed ? retarget_inputs(request, arch, arena) : NULL;
+    if (!changed)
+        return NULL;
+    return retarget_inputs(request, arch, arena);
 }

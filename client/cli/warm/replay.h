@@ -1,15 +1,17 @@
-/* Fitting a recorded request to the node and the target that it is to be compiled for. */
+/* Adapts a recorded request to the node that replays the request, and to another target. Both
+ * functions also adapt the compiles inside a link, and allocate any new text in `arena`. */
 #ifndef CLIENT_CLI_WARM_REPLAY_H
 #define CLIENT_CLI_WARM_REPLAY_H
 
 #include "protocol/request.h"
 
-/* Stands in for a working directory or a compiler that is not on this node. The key holds neither
- * path, so the job still hits. New text goes into `arena`. */
+/* Replaces the request's working directory and compiler library if the recorded paths do not exist
+ * on this node. Neither path is part of the cache key, so the recorded job still hits. */
 void replay_relocate(struct request *request, msgpack_zone *arena);
 
-/* Changes the target, and keeps the option's spelling and its kind (sm_ or compute_), since the
- * program will. Returns why that cannot be done, or NULL. */
+/* Changes the request's target to `arch`. Keeps the spelling of the option and the kind of target
+ * (sm_ or compute_), because the program will use the same on the other GPU. Returns NULL, or the
+ * reason why the request cannot be retargeted. */
 const char *replay_retarget(struct request *request, const char *arch, msgpack_zone *arena);
 
 #endif

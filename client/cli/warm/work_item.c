@@ -9,7 +9,24 @@
 #include "client/cli/warm/replay.h"
 #include "client/lib/record.h"
 #include "client/program/request.h"
+#include "common/array.h"
 #include "common/files.h"
+
+/* An argument vector. The strings are borrowed. */
+struct argument_list ARRAY_OF(char *);
+
+/* Appends each of the NUL-terminated `words` to `list`, and then a NULL. */
+static bool finish_list(struct argument_list *list, struct span words, struct error *error)
+{
+    while (words.size) {
+        struct span word = span_cut(&words, '\0');
+        ARRAY_PUSH(list, (char *)word.data);
+    }
+    ARRAY_PUSH(list, NULL);
+    if (list->failed)
+        return error_set(error, ERROR_SERVICE, "out of memory");
+    return true;
+}
 
 static wj_job *add_job(wj_batch *batch, struct request_origin original, struct error *error)
 {
@@ -19,7 +36,8 @@ static wj_job *add_job(wj_batch *batch, struct request_origin original, struct e
     return job;
 }
 
-/* A hash is a poor name for a kernel, and each --arch makes another of the same name. */
+/* Adds `title` and the item's target to the item's label. A recording's file is named by a hash,
+ * which tells the user nothing, and the items for several targets would all have the same label. */
 static void relabel(struct work_item *item, struct span title)
 {
     struct buffer label = {0};
@@ -48,7 +66,9 @@ static wj_job *submit_recorded(struct work_item *item, wj_batch *batch, struct e
     } else if (record_parse(buffer_span(&bytes), item->label, &frame, &request, error)) {
         item->had_failed = record_had_failed(item->label);
         msgpack_zone *arena = frame.document.zone;
-        const char *fault = item->arch ? replay_retarget(&request, item->arch, arena) : NULL;
+        const char *fault = NULL;
+        if (item->arch)
+            fault = replay_retarget(&request, item->arch, arena);
         relabel(item, path_base(request_title(&request)));
         replay_relocate(&request, arena);
         if (fault)
@@ -61,6 +81,7 @@ static wj_job *submit_recorded(struct work_item *item, wj_batch *batch, struct e
     return job;
 }
 
+/* Takes the first of `words` off the front if that word is `word`. Returns whether it was. */
 static bool skip_word(struct span *words, const char *word)
 {
     bool found = words->size && strcmp(words->data, word) == 0;
@@ -79,58 +100,53 @@ static wj_job *submit_nvcc(const struct work_item *item, struct span words, wj_b
     }
     if (!nvcc_locate(span_cut(&words, '\0').data, program, error))
         return NULL;
-    struct buffer list = {0};
-    while (words.size)
-        strings_push(&list, span_cut(&words, '\0').data);
-    strings_push(&list, NULL);
+    struct argument_list list = {0};
     struct nvcc_command command = {0};
     struct nvcc_request made = {0};
     wj_job *job = NULL;
-    if (list.failed)
-        error_set(error, ERROR_SERVICE, "out of memory");
-    else if (nvcc_command_read(&command, strings_in(&list, &(size_t){0}), error) &&
-             nvcc_request_make(&made, program, &command, true, error))
+    if (finish_list(&list, words, error) && nvcc_command_read(&command, list.items, error) &&
+        nvcc_request_make(&made, program, &command, true, error))
         job = add_job(batch, (struct request_origin){.own = made.request}, error);
     wj_request_free(made.request);
     nvcc_command_free(&command);
-    buffer_free(&list);
+    ARRAY_FREE(&list);
     return job;
 }
 
-/* In the plan's directory. */
+/* Submits an item from a plan, by parsing the item's words as `compile`, `link` or nvcc would. The
+ * plan's directory must be the working directory. */
 static wj_job *submit_line(const struct work_item *item, wj_batch *batch, struct error *error)
 {
     struct span words = buffer_span(&item->words);
     skip_word(&words, "warmjit");
     if (words.size && span_is(path_base(span_of(words.data)), "nvcc"))
         return submit_nvcc(item, words, batch, error);
-    bool links = !skip_word(&words, "compile") && skip_word(&words, "link");
-    struct arguments arguments = {links ? &command_link : &command_compile, .error = error};
-    struct buffer list = {0};
-    strings_push(&list, arguments.command->name);
-    if (item->arch) {
-        strings_push(&list, "--arch");
-        strings_push(&list, item->arch);
+    struct arguments arguments = {&command_compile, .error = error};
+    request_maker *make = invocation_make_compile;
+    if (!skip_word(&words, "compile") && skip_word(&words, "link")) {
+        arguments.command = &command_link;
+        make = invocation_make_link;
     }
-    while (words.size)
-        strings_push(&list, span_cut(&words, '\0').data);
-    strings_push(&list, NULL);
-
-    size_t count;
+    struct argument_list list = {0};
+    ARRAY_PUSH(&list, (char *)arguments.command->name);
+    if (item->arch) {
+        ARRAY_PUSH(&list, "--arch");
+        ARRAY_PUSH(&list, (char *)item->arch);
+    }
     struct invocation call = {0};
-    arguments.items = strings_in(&list, &count);
-    arguments.count = (int)count - 1;
-    optind = 0; /* getopt starts afresh */
     wj_request *request = NULL;
-    if (list.failed)
-        error_set(error, ERROR_SERVICE, "out of memory");
-    else
-        request = invocation_read(&call, &arguments,
-                                  links ? invocation_make_link : invocation_make_compile, error);
-    wj_job *job = request ? add_job(batch, (struct request_origin){.own = request}, error) : NULL;
+    if (finish_list(&list, words, error)) {
+        arguments.items = list.items;
+        arguments.count = (int)list.count - 1;
+        optind = 0; /* makes getopt start afresh */
+        request = invocation_read(&call, &arguments, make, error);
+    }
+    wj_job *job = NULL;
+    if (request)
+        job = add_job(batch, (struct request_origin){.own = request}, error);
     wj_request_free(request);
     free(call.items);
-    buffer_free(&list);
+    ARRAY_FREE(&list);
     return job;
 }
 
@@ -143,7 +159,8 @@ wj_job *work_item_submit(struct work_item *item, wj_batch *batch, struct error *
     if (!item->directory)
         return submit_recorded(item, batch, error);
     relabel(item, span_of(""));
-    /* PWD reaches the code under some options, so it keeps its spelling wherever it is right. */
+    /* Under some options, the compiler puts $PWD into the code. get_current_dir_name() keeps the
+     * spelling of $PWD whenever that variable names the right directory. */
     char *previous_name = get_current_dir_name();
     int previous = open(".", O_PATH | O_CLOEXEC);
     wj_job *job = NULL;
@@ -151,7 +168,10 @@ wj_job *work_item_submit(struct work_item *item, wj_batch *batch, struct error *
         error_errno(error, ERROR_INVALID, "cannot enter %s", item->directory);
     } else {
         char *entered = get_current_dir_name();
-        setenv("PWD", entered ? entered : item->directory, 1);
+        if (entered)
+            setenv("PWD", entered, 1);
+        else
+            setenv("PWD", item->directory, 1);
         free(entered);
         job = submit_line(item, batch, error);
         if (fchdir(previous) == 0 && previous_name)

@@ -27,7 +27,8 @@ size_t source_class(size_t size)
     return limit;
 }
 
-static bool is_made_of(struct span text, const char *beside_alphanumerics)
+/* Whether `text` consists of letters, digits and the characters in `beside_alphanumerics`. */
+static bool has_only(struct span text, const char *beside_alphanumerics)
 {
     for (size_t i = 0; i < text.size; i++)
         if (!isalnum((unsigned char)text.data[i]) &&
@@ -36,14 +37,16 @@ static bool is_made_of(struct span text, const char *beside_alphanumerics)
     return true;
 }
 
-/* A name with a leading underscore is the compiler's, and its driver may act on it. */
+/* Whether a -D is simple enough to mean the same as a #define. A name with a leading underscore is
+ * reserved for the compiler, whose driver may act on the option. */
 static bool is_plain(const struct define *define)
 {
     return define->name.size && isalpha((unsigned char)define->name.data[0]) &&
-           is_made_of(define->name, "_") && is_made_of(define->value, "_.+-*()<>: ");
+           has_only(define->name, "_") && has_only(define->value, "_.+-*()<>: ");
 }
 
-static bool parse(struct define *define, struct spans options, size_t index)
+/* Parses the option at `index` into `define`. Returns false unless the option is a simple -D. */
+static bool parse_define(struct define *define, struct spans options, size_t index)
 {
     struct span text = options.items[index];
     *define = (struct define){.index = index, .width = 1};
@@ -57,36 +60,46 @@ static bool parse(struct define *define, struct spans options, size_t index)
         return false;
     bool has_value = span_contains(text, "=");
     define->name = span_cut(&text, '=');
-    define->value = has_value ? text : span_of("1");
+    define->value = span_of("1");
+    if (has_value)
+        define->value = text;
     return is_plain(define);
 }
 
-/* Whether the option could be the argument of the one before it, or keep that from another. */
+/* Whether taking the -D out could change the meaning of the options around the -D. That is so if
+ * the -D may be the argument of the previous option, or if the next word is not an option, and so
+ * could become that argument. */
 static bool is_entangled(const struct define *define, struct spans options)
 {
     size_t next = define->index + define->width;
-    struct span before = define->index ? options.items[define->index - 1] : span_of("");
+    struct span before = span_of("");
+    if (define->index)
+        before = options.items[define->index - 1];
     return (span_starts(before, span_of("-X")) && !span_contains(before, "=")) ||
            span_is(before, "-mllvm") || span_is(before, "-I") ||
            (next < options.count && !span_starts(options.items[next], span_of("-")));
 }
 
-/* As another -D or a -U of it would, in whatever spelling. */
+/* Whether `word` mentions the macro `name`, as any spelling of -D or -U would. A match inside a
+ * longer identifier or inside a path does not count. */
 static bool is_named_in(struct span word, struct span name)
 {
     const char *end = word.data + word.size;
     for (const char *at = word.data;
          word.size && (at = memmem(at, (size_t)(end - at), name.data, name.size)); at++) {
         struct span before = {word.data, (size_t)(at - word.data)};
-        struct span after = {at + name.size, at + name.size < end};
-        bool starts = !before.size || !is_made_of(span_from(before, before.size - 1), "_/") ||
+        struct span after = {at + name.size, 0}; /* the next character, if there is any */
+        if (after.data < end)
+            after.size = 1;
+        bool starts = !before.size || !has_only(span_from(before, before.size - 1), "_/") ||
                       (before.size > 1 && at[-2] == '-' && strchr("DU", at[-1]));
-        if (starts && (!after.size || !is_made_of(after, "_/")))
+        if (starts && (!after.size || !has_only(after, "_/")))
             return true;
     }
     return false;
 }
 
+/* Whether another option, or a variable of the compiler's environment, mentions the same macro. */
 static bool is_named_elsewhere(const struct define *define, const struct request *request)
 {
     for (size_t i = 0; i < request->options.count; i++)
@@ -108,8 +121,9 @@ void defines_find(struct defines *defines, const struct request *request)
         return;
     for (size_t i = 0; i < options.count && defines->count < DEFINE_LIMIT; i++) {
         struct define *define = &defines->items[defines->count];
-        defines->count += parse(define, options, i) && !is_entangled(define, options) &&
-                          !is_named_elsewhere(define, request);
+        if (parse_define(define, options, i) && !is_entangled(define, options) &&
+            !is_named_elsewhere(define, request))
+            defines->count++;
     }
 }
 
@@ -135,11 +149,12 @@ struct spans options_without(const struct request *request, const struct defines
 
 struct name_parts name_split(struct span name)
 {
-    struct span base = name.size ? path_base(name) : name;
-    const char *dot = base.size ? memrchr(base.data, '.', base.size) : NULL;
-    struct span stem = {base.data, dot ? (size_t)(dot - base.data) : base.size};
+    if (!name.size)
+        return (struct name_parts){.directory = name};
+    struct span base = path_base(name);
+    struct span stem = {base.data, base.size - path_extension(base).size};
     if (!stem.size || stem.size > STEM_LIMIT || base.size - stem.size > EXTENSION_LIMIT ||
-        strchr("-.", stem.data[0]) || !is_made_of(name, "_.+-/"))
+        strchr("-.", stem.data[0]) || !has_only(name, "_.+-/"))
         return (struct name_parts){.directory = name};
     return (struct name_parts){path_directory(name), stem, span_from(base, stem.size)};
 }

@@ -1,4 +1,4 @@
-#include "client/cli/prometheus.h"
+#include "client/cli/cache/prometheus.h"
 
 #include <inttypes.h>
 #include <pwd.h>
@@ -8,22 +8,27 @@
 #include "client/cli/print.h"
 #include "common/clock.h"
 
+/* Appends one line of a label's value, with a backslash before each backslash and double quote. */
 static void add_escaped(struct buffer *labels, struct span line)
 {
     struct buffer safe = {0};
     text_make_safe(&safe, line);
     for (const char *c = buffer_span(&safe).data; *c; c++) {
-        buffer_append(labels, "\\", *c == '\\' || *c == '"');
+        if (*c == '\\' || *c == '"')
+            buffer_append(labels, "\\", 1);
         buffer_append(labels, c, 1);
     }
     buffer_free(&safe);
 }
 
-/* A label's value must be UTF-8, and has an escape for no control character but the line feed. */
+/* Appends name="value" to `labels`. The format requires UTF-8, and has an escape for the line feed
+ * but for no other control character. */
 static void add_label(struct buffer *labels, const char *name, const char *value)
 {
     json_t *valid = json_of_text(span_of(value));
-    buffer_printf(labels, "%s%s=\"", labels->size ? "," : "", name);
+    if (labels->size)
+        buffer_printf(labels, ",");
+    buffer_printf(labels, "%s=\"", name);
     for (struct span rest = span_of(json_string_value(valid)); rest.size;) {
         size_t size = rest.size;
         struct span line = span_cut(&rest, '\n');
@@ -35,6 +40,8 @@ static void add_label(struct buffer *labels, const char *name, const char *value
     json_decref(valid);
 }
 
+/* Prints a counter under the name that Prometheus's conventions give: a growing count ends in
+ * "_total", and a time is in seconds. */
 static void print_metric(struct span counter, uint64_t value, const char *labels)
 {
     static const char *const gauges[] = {"entries", "bytes", "max_size"};
@@ -42,13 +49,14 @@ static void print_metric(struct span counter, uint64_t value, const char *labels
     unsigned gauge = span_index(counter, gauges, COUNT_OF(gauges));
     bool is_gauge = gauge < COUNT_OF(gauges);
     bool is_time = counter.size > 3 && span_is(span_from(counter, counter.size - 3), "_ns");
-    struct span stem = {counter.data, counter.size - (is_time ? 3 : 0)};
     char name[128];
     if (is_gauge)
         snprintf(name, sizeof name, "warmjit_%s", gauge_names[gauge]);
+    else if (is_time)
+        snprintf(name, sizeof name, "warmjit_%.*s_seconds_total", (int)counter.size - 3,
+                 counter.data);
     else
-        snprintf(name, sizeof name, "warmjit_%.*s%s_total", SPAN_ARG(stem),
-                 is_time ? "_seconds" : "");
+        snprintf(name, sizeof name, "warmjit_%.*s_total", SPAN_ARG(counter));
     printf("# HELP %s \"%.*s\" of warmjit stats.\n# TYPE %s %s\n%s{%s} ", name, SPAN_ARG(counter),
            name, is_gauge ? "gauge" : "counter", name, labels);
     if (is_time)

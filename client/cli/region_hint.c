@@ -1,64 +1,15 @@
-#include "client/cli/hint.h"
+#include "client/cli/region_hint.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "client/cli/arguments.h"
 #include "client/cli/print.h"
 #include "client/lib/builder.h"
-#include "common/files.h"
-#include "common/text.h"
 #include "rewrite/regions.h"
 
-/* Each trial is a run of the preprocessor. */
+/* How many sets of options are tried, each with a run of the preprocessor, and how many regions are
+ * listed. */
 enum { TRIAL_LIMIT = 16, SHOWN_LIMIT = 10 };
-
-#define FIRST_LINE "(1): error"
-
-/* What is wrong with a file that starts so, or NULL. */
-static const char *encoding_fault(struct span start)
-{
-    enum byte_order_mark mark = text_find_mark(start);
-    if (mark == MARK_UTF8)
-        return "starts with a byte order mark, which NVRTC rejects; save it as UTF-8 without one";
-    if (mark == MARK_UTF16)
-        return "is in UTF-16; save it as UTF-8";
-    return NULL;
-}
-
-static const char *encoding_fault_in_file(struct span name)
-{
-    char path[PATH_MAX];
-    char start[4];
-    int fd = path_format(path, "%.*s", SPAN_ARG(name))
-                 ? open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
-                 : -1;
-    if (fd < 0)
-        return NULL;
-    ssize_t size = pread(fd, start, sizeof start, 0); /* which takes nothing from a pipe */
-    close(fd);
-    return size > 0 ? encoding_fault((struct span){start, (size_t)size}) : NULL;
-}
-
-/* NVRTC quotes the line below each message, after two spaces. 11.8 does not. */
-void hint_encoding(struct span log)
-{
-    while (log.size) {
-        struct span message = span_cut(&log, '\n');
-        const char *place = memmem(message.data, message.size, FIRST_LINE, strlen(FIRST_LINE));
-        if (!place)
-            continue;
-        struct span name = {message.data, (size_t)(place - message.data)};
-        const char *fault = span_starts(log, span_of("  ")) ? encoding_fault(span_from(log, 2))
-                                                            : encoding_fault_in_file(name);
-        if (fault) {
-            complain(EXIT_SOURCE, "%.*s %s", SPAN_ARG(name), fault);
-            return;
-        }
-    }
-}
 
 char *hint_undefined_name(const wj_result *result)
 {
@@ -67,14 +18,18 @@ char *hint_undefined_name(const wj_result *result)
         "error: identifier \"", "\" has no member \"", "use of undeclared identifier '",
         "unknown type name '",  "no member named '",   "no template named '",
     };
-    const char *log = wj_result_status(result) == WJ_ERROR_COMPILE ? wj_result_log(result) : "";
+    if (wj_result_status(result) != WJ_ERROR_COMPILE)
+        return NULL;
+    const char *log = wj_result_log(result);
     const char *first = NULL;
     for (size_t i = 0; i < COUNT_OF(phrases); i++) {
         const char *found = strstr(log, phrases[i]);
         if (found && (!first || found < first))
             first = found + strlen(phrases[i]);
     }
-    return first ? strndup(first, strcspn(first, "\"'\n")) : NULL;
+    if (!first)
+        return NULL;
+    return strndup(first, strcspn(first, "\"'\n"));
 }
 
 static struct span text_of(const wj_result *result)
@@ -87,14 +42,15 @@ static struct span text_of(const wj_result *result)
 static size_t count_mentions(const wj_result *expanded, const char *name)
 {
     size_t count = 0;
-    struct span text = text_of(expanded);
-    struct lexer lexer = lexer_start(text.data ? text : span_of(""));
+    struct lexer lexer = lexer_start(text_of(expanded));
     for (struct token token; (token = lexer_next(&lexer)).kind != TOKEN_END;)
-        count += token_is(&token, name);
+        if (token_is(&token, name))
+            count++;
     return count;
 }
 
-/* How often the preprocessed source has the name, given these options too. -1 if it fails. */
+/* Preprocesses `request` with the space-separated `options` added. Returns how often `name` occurs
+ * in the output, or -1 if preprocessing fails. Takes the options off the request again. */
 static long try_options(wj_request *request, struct span options, const char *name, int timeout)
 {
     size_t before = request->fields.options.count;
@@ -106,7 +62,9 @@ static long try_options(wj_request *request, struct span options, const char *na
     }
     wj_request_set_view(request, WJ_VIEW_EXPANDED_ALL);
     wj_result *result = wj_compile(request, timeout);
-    long count = wj_result_status(result) == WJ_OK ? (long)count_mentions(result, name) : -1;
+    long count = -1;
+    if (wj_result_status(result) == WJ_OK)
+        count = (long)count_mentions(result, name);
     wj_result_free(result);
     request->fields.options.count = before;
     return count;
@@ -114,21 +72,25 @@ static long try_options(wj_request *request, struct span options, const char *na
 
 struct region {
     struct span place, condition;
-    struct buffer remedy;
+    struct buffer remedy; /* the options that would keep the region, or empty if none are known */
 };
 
-/* Takes a line of the list off the front of `rest`. The caller frees the remedy. */
+/* Takes one line, "FILE:LINE-LASTLINE: #if CONDITION", off the front of `rest`, which is the output
+ * of `expand --skipped`. The caller frees the region's remedy. */
 static struct region next_region(struct span *rest)
 {
     struct span line = span_cut(rest, '\n');
     const char *colon = memmem(line.data, line.size, ": #", 3);
-    struct region region = {{line.data, colon ? (size_t)(colon - line.data) : 0}, {"", 0}, {0}};
-    if (colon)
+    struct region region = {.place = {line.data, 0}, .condition = span_of("")};
+    if (colon) {
+        region.place.size = (size_t)(colon - line.data);
         region.condition = span_from(line, region.place.size + 2);
+    }
     regions_remedy(&region.remedy, region.condition);
     return region;
 }
 
+/* Prints `line` on standard error, with control characters escaped, and empties the buffer. */
 static void print_line(struct buffer *line)
 {
     struct buffer safe = {0};
@@ -155,8 +117,11 @@ static void list_regions(struct span list, const char *name)
         fputs("  and more, which 'warmjit expand --skipped' lists\n", stderr);
 }
 
-/* The name may be made by pasting, and so be nowhere in the region's text. The test is whether the
- * preprocessed source has it more often, as a declaration; or no longer, as a macro. */
+/* Tries the remedy of each region in `list`, and prints the first remedy that brings in `name`.
+ *
+ * Searching a region's text would not do, because token pasting may produce the name. A remedy
+ * works if the preprocessed source then mentions the name more often, which means a declaration, or
+ * not at all, which means a macro. */
 static void suggest_options(wj_request *request, struct span list, const char *name, int timeout)
 {
     struct buffer tried = {0};
@@ -188,7 +153,8 @@ void hint_skipped_regions(wj_request *request, const char *name, int timeout)
 {
     bool has_directives = span_contains(request->fields.source, "#");
     for (size_t i = 0; i < request->fields.options.count; i++)
-        has_directives |= span_contains(request->fields.options.items[i], "-include");
+        if (span_contains(request->fields.options.items[i], "-include"))
+            has_directives = true;
     if (request->fields.links || !has_directives)
         return;
     wj_request_add_output(request, WJ_OUTPUT_TEXT);
