@@ -9,12 +9,14 @@
 struct fallback {
     struct frame frame;
     struct request request;
-    struct local *local; /* of the step under way */
-    struct writer step;  /* its frame, for a link with units */
-    /* These have an entry for each input. */
-    wj_result **units;
-    const struct result **results;
-    size_t next;
+    struct local *worker; /* of the step that is under way */
+
+    /* For a link with units. */
+    struct link_plan plan;
+    wj_result **step_results;
+    size_t step;
+    struct writer step_frame; /* empty between steps */
+    int64_t compile_time;
 };
 
 static bool open_fallback(struct fallback *fallback, struct span request, struct error *error)
@@ -24,70 +26,36 @@ static bool open_fallback(struct fallback *fallback, struct span request, struct
         return false;
     if (!request_has_units(&fallback->request))
         return true;
-    fallback->units = calloc(fallback->request.inputs.count, sizeof(wj_result *));
-    fallback->results = calloc(fallback->request.inputs.count, sizeof(const struct result *));
-    return (fallback->units && fallback->results) ||
-           error_set(error, ERROR_SERVICE, "out of memory");
+    if (link_plan_init(&fallback->plan, &fallback->request))
+        fallback->step_results = calloc(fallback->plan.step_count, sizeof(wj_result *));
+    if (!fallback->step_results)
+        return error_set(error, ERROR_SERVICE, "out of memory");
+    return true;
 }
 
-/* Compiles `unit`, or without one links. */
-static wj_result *advance_step(struct fallback *fallback, const struct request *unit,
-                               const char *warning, int64_t deadline)
+static wj_result *advance_link(struct fallback *fallback, const char *warning, int64_t deadline)
 {
-    struct writer *step = &fallback->step;
-    struct error error;
-    if (!step->bytes.size) {
-        if (unit)
-            request_put(step, 1, unit);
-        if (!(unit ? frame_end(step, &error)
-                   : link_units_put(step, &fallback->request, fallback->results, &error)))
-            return result_of_error(&error, warning);
-    }
-    wj_result *result =
-        local_advance(&fallback->local, buffer_span(&step->bytes), warning, deadline);
-    if (result) {
-        local_free(fallback->local);
-        fallback->local = NULL;
-        writer_free(step);
-    }
-    return result;
-}
+    struct link_plan *plan = &fallback->plan;
+    for (;;) {
+        enum link_action action = LINK_RUN_STEP;
+        if (!fallback->step_frame.bytes.size)
+            action = link_plan_next(plan, &fallback->step, &fallback->step_frame);
+        if (action == LINK_MERGED)
+            return result_of_answer(&plan->merged, OUTCOME_BYPASS, fallback->compile_time, warning);
+        if (action != LINK_RUN_STEP) /* one step at a time leaves nothing to wait for */
+            return result_of_error(&plan->error, warning);
 
-/* Takes `linked`, which is NULL if a unit does not compile. */
-static wj_result *merge(const struct fallback *fallback, wj_result *linked, const char *warning)
-{
-    size_t count = fallback->request.inputs.count;
-    int64_t time = linked ? result_compile_time(linked) : 0;
-    for (size_t i = 0; i < count; i++)
-        time += fallback->units[i] ? result_compile_time(fallback->units[i]) : 0;
-    struct merged_result merged;
-    wj_result *whole =
-        merged_result_init(&merged, count, fallback->results, linked ? result_answer(linked) : NULL)
-            ? result_of_answer(&merged.result, OUTCOME_BYPASS, time, warning)
-            : result_of_no_memory();
-    merged_result_free(&merged);
-    wj_result_free(linked);
-    return whole;
-}
-
-static wj_result *advance_units(struct fallback *fallback, const char *warning, int64_t deadline)
-{
-    const struct request *request = &fallback->request;
-    for (; fallback->next < request->inputs.count; fallback->next++) {
-        if (!request->inputs.items[fallback->next].unit)
-            continue;
-        wj_result *unit =
-            advance_step(fallback, request->inputs.items[fallback->next].unit, warning, deadline);
-        if (!unit || !result_answer(unit))
-            return unit;
-        fallback->units[fallback->next] = unit;
-        fallback->results[fallback->next] = result_answer(unit);
+        wj_result *result = local_advance(
+            &fallback->worker, buffer_span(&fallback->step_frame.bytes), warning, deadline);
+        if (!result || !result_answer(result))
+            return result;
+        local_free(fallback->worker);
+        fallback->worker = NULL;
+        writer_free(&fallback->step_frame);
+        fallback->step_results[fallback->step] = result;
+        fallback->compile_time += result_compile_time(result);
+        link_plan_take_result(plan, fallback->step, result_answer(result));
     }
-    for (size_t i = 0; i < request->inputs.count; i++)
-        if (fallback->results[i] && fallback->results[i]->verdict != VERDICT_OK)
-            return merge(fallback, NULL, warning);
-    wj_result *linked = advance_step(fallback, NULL, warning, deadline);
-    return linked && result_answer(linked) ? merge(fallback, linked, warning) : linked;
 }
 
 wj_result *fallback_advance(struct fallback **handle, struct span request, const char *warning,
@@ -101,20 +69,21 @@ wj_result *fallback_advance(struct fallback **handle, struct span request, const
         if (!open_fallback(*handle, request, &error))
             return result_of_error(&error, warning);
     }
-    return (*handle)->units ? advance_units(*handle, warning, deadline)
-                            : local_advance(&(*handle)->local, request, warning, deadline);
+    if ((*handle)->step_results)
+        return advance_link(*handle, warning, deadline);
+    return local_advance(&(*handle)->worker, request, warning, deadline);
 }
 
 void fallback_free(struct fallback *fallback)
 {
     if (!fallback)
         return;
-    local_free(fallback->local);
-    writer_free(&fallback->step);
-    for (size_t i = 0; fallback->units && i < fallback->request.inputs.count; i++)
-        wj_result_free(fallback->units[i]);
-    free(fallback->units);
-    free(fallback->results);
+    local_free(fallback->worker);
+    writer_free(&fallback->step_frame);
+    for (size_t i = 0; fallback->step_results && i < fallback->plan.step_count; i++)
+        wj_result_free(fallback->step_results[i]);
+    free(fallback->step_results);
+    link_plan_free(&fallback->plan);
     document_free(&fallback->frame.document);
     free(fallback);
 }

@@ -1,5 +1,5 @@
-/* Doing a whole request without a daemon: one step, or for a link with units one for each and then
- * the link, each in a worker of the caller's own. */
+/* Answers a whole request without a daemon, in workers of the caller's own (local_worker.h). A link
+ * with units takes one worker for each step, in turn. */
 #ifndef CLIENT_LIB_FALLBACK_H
 #define CLIENT_LIB_FALLBACK_H
 
@@ -9,10 +9,12 @@
 
 struct fallback;
 
-/* Goes on with the frame `request`, which must stay in place, starting if `*handle` is NULL.
- * Returns NULL at the deadline, and otherwise a result that carries `warning`. */
+/* Works on the frame `request` until it has a result or `deadline` passes. The first call has NULL
+ * in `*handle`, and the frame must stay in place until fallback_free(). Returns NULL at the
+ * deadline, and otherwise a result that carries `warning`, for the caller to free. */
 wj_result *fallback_advance(struct fallback **handle, struct span request, const char *warning,
                             int64_t deadline);
+/* Ends any worker that is still running. Accepts NULL. */
 void fallback_free(struct fallback *fallback);
 
 #endif

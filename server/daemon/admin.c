@@ -9,12 +9,12 @@
 #include "server/cache/explain.h"
 #include "server/cache/index.h"
 #include "server/cache/watch.h"
-#include "server/daemon/client_request.h"
 #include "server/daemon/config.h"
 #include "server/daemon/lifecycle.h"
+#include "server/daemon/request/client_request.h"
 #include "server/jobs/scheduler.h"
-#include "server/jobs/self_test.h"
-#include "server/jobs/spot_check.h"
+#include "server/snapshot/self_test.h"
+#include "server/snapshot/spot_check.h"
 #include "server/snapshot/trust.h"
 
 /* A call that needs the database. */

@@ -10,8 +10,8 @@
 #include "server/cache/notices.h"
 #include "server/daemon/activity.h"
 #include "server/daemon/config.h"
-#include "server/jobs/backoff.h"
 #include "server/jobs/scheduler.h"
+#include "server/runners/backoff.h"
 #include "server/snapshot/trust.h"
 
 struct collection {
@@ -71,10 +71,10 @@ void collect_forget_everything(void)
     index_forget_all();
     path_table_check_all_again();
     path_table_release_watches();
-    snapshots_forget(0);
-    families_close();
+    snapshots_forget_all();
+    families_forget_all();
     trust_reset();
-    backoff_forget(NULL);
+    backoff_forget_all();
     if (!db_is_on_disk())
         start(NEW(struct collection)); /* the daemon that was asked could not empty this database */
 }

@@ -26,7 +26,7 @@ static void stop_snapshots(const struct notice *notice)
 {
     char *title = xformat("%.*s", (int)sizeof notice->compiler.title, notice->compiler.title);
     trust_set(&notice->compiler.identity, title, TRUST_TESTED | TRUST_BROKEN);
-    snapshots_forget(0); /* several workers may have that compiler */
+    snapshots_forget_all(); /* several workers may have that compiler */
     free(title);
 }
 

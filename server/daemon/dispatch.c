@@ -3,10 +3,10 @@
 #include "server/daemon/admin.h"
 #include "server/daemon/bundle_transfer.h"
 #include "server/daemon/clear_remote.h"
-#include "server/daemon/client_request.h"
 #include "server/daemon/collect.h"
 #include "server/daemon/condemn.h"
 #include "server/daemon/file_digests.h"
+#include "server/daemon/request/client_request.h"
 #include "server/daemon/verify.h"
 
 static const struct {

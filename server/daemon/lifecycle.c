@@ -17,23 +17,25 @@
 #include "server/cache/repair.h"
 #include "server/cache/watch.h"
 #include "server/daemon/activity.h"
-#include "server/daemon/client_request.h"
 #include "server/daemon/collect.h"
 #include "server/daemon/condemn.h"
 #include "server/daemon/config.h"
 #include "server/daemon/container.h"
 #include "server/daemon/daemon_lock.h"
 #include "server/daemon/listener.h"
+#include "server/daemon/request/client_request.h"
+#include "server/daemon/request/pending_request.h"
 #include "server/daemon/resources.h"
 #include "server/daemon/verify.h"
-#include "server/jobs/backoff.h"
-#include "server/jobs/memory_gate.h"
 #include "server/jobs/scheduler.h"
-#include "server/jobs/spot_check.h"
+#include "server/runners/backoff.h"
+#include "server/runners/memory_gate.h"
 #include "server/share/node_lease.h"
 #include "server/share/open_bundles.h"
 #include "server/share/remote.h"
+#include "server/snapshot/spot_check.h"
 #include "server/snapshot/trust.h"
+#include "server/toolchain/worker_child.h"
 
 enum {
     TICK_MILLISECONDS = 500,
@@ -97,7 +99,8 @@ static void close_down(void)
     listener_close();
     connections_close();
     save_soft_state();
-    parents_kill(); /* no one is waiting for what is still running */
+    worker_children_kill(); /* no request is waiting for these compiles */
+    parents_kill();
     toolchains_retire_idle(NEVER);
     uv_timer_start(&life.tick, on_closing_tick, TICK_MILLISECONDS / 2, TICK_MILLISECONDS / 2);
     uv_unref((uv_handle_t *)&life.tick);
@@ -176,8 +179,8 @@ static void on_tick(uv_timer_t *timer)
     connections_beat();
     listener_beat();
     parents_continue();
-    client_requests_expire();
-    scheduler_expire(config.job_grace);
+    pending_requests_expire();
+    scheduler_tick(config.job_grace);
     save_soft_state();
     bool quiet = now - life.last_busy > QUIET_AFTER;
     if (quiet && !life.quiet) {
@@ -294,7 +297,8 @@ bool lifecycle_open(struct error *error)
         return false;
     path_table_open(config.immutable);
     parents_open(&(struct parent_settings){config.worker, config.places.scratch, config.job_memory,
-                                           config.job_timeout});
+                                           snapshots_forget});
+    worker_children_open(config.job_timeout);
     remotes_open(&config.remote);
     snapshots_open(&(struct snapshot_settings){config.snapshot_size, resources_can_spare});
     spot_checks_open(config.snapshot_check);
@@ -325,9 +329,9 @@ void lifecycle_run(void)
     index_trim(0);
     path_table_close();
     spot_checks_close();
-    families_close();
+    families_forget_all();
     trust_close();
-    backoff_forget(NULL);
+    backoff_forget_all();
     watch_close();
     open_bundles_close();
     bool stuck = !remotes_close();

@@ -5,233 +5,244 @@
 
 #include "common/clock.h"
 #include "server/base/log.h"
-#include "server/cache/condemned.h"
 #include "server/cache/counters.h"
 #include "server/cache/insert.h"
-#include "server/jobs/backoff.h"
-#include "server/jobs/spot_check.h"
+#include "server/runners/backoff.h"
 #include "server/share/lease.h"
 
-/* A reply waits this many milliseconds for its result to be stored, so that what a client has been
- * given survives the daemon's death, and yet a slow disk holds up no one. */
-enum { STORE_PATIENCE = 50 };
+/* A reply waits this long for its result to be stored. What a client has been given then survives
+ * the daemon's death, and yet a slow disk holds up no client for long. */
+enum { STORE_WAIT_MILLISECONDS = 50 };
 
-static void on_compiled(struct attempt *attempt, struct packet *done, const struct error *error);
-
-struct job *job_new(const struct keyed_request *keyed, struct toolchain *toolchain,
-                    struct outline *outline, void (*moved)(struct job *job, enum job_state from))
-{
-    struct job *job = NEW(struct job);
-    job->keyed = *keyed;
-    retain(keyed->packet);
-    job->toolchain = retain(toolchain);
-    job->outline = retain(outline);
-    job->moved = moved;
-    job->began = moment_next();
-    job->attempt = (struct attempt){keyed->packet, outline, toolchain, .ended = on_compiled};
-    uv_timer_init(uv_default_loop(), &job->timer);
-    TAILQ_INIT(&job->waiters);
-    return job;
-}
+struct job {
+    enum job_state state;
+    const struct job_callbacks *callbacks;
+    void *owner;
+    struct keyed_request keyed;
+    char *miss_reason;
+    struct lease *lease; /* NULL if the job takes none */
+    struct run *run;     /* NULL in JOB_WATCHING and JOB_ENDED */
+    int64_t run_started; /* by clock_now() */
+    struct waiter stored;
+    uv_timer_t store_timer;
+    struct job_outcome outcome;
+};
 
 static void destroy(uv_handle_t *timer)
 {
-    struct job *job = CONTAINER_OF(timer, struct job, timer);
-    assert(job->state == JOB_ENDED && TAILQ_EMPTY(&job->waiters));
+    struct job *job = CONTAINER_OF(timer, struct job, store_timer);
+    assert(job->state == JOB_ENDED && !job->run);
     release(job->keyed.packet);
-    release(job->toolchain);
-    release(job->outline);
-    release(job->cached);
-    release(job->attempt.lineage);
+    release(job->outcome.cached);
+    free(job->outcome.remote_trouble);
     free(job->miss_reason);
-    free(job->remote_trouble);
     free(job);
 }
 
-static void move(struct job *job, enum job_state state)
+static void move_to(struct job *job, enum job_state state)
 {
     enum job_state from = job->state;
     assert(state > from);
     job->state = state;
-    job->moved(job, from);
+    job->callbacks->moved(job->owner, from, state);
 }
 
-static void end(struct job *job)
+static void free_run(struct job *job)
 {
-    const struct cached_result *cached = job->cached;
-    if (job->lease)
-        job->remote_trouble = lease_take_trouble(job->lease);
-    lease_end(job->lease, &job->keyed.request.sharing,
-              cached && cached->is_entry ? &cached->id : NULL);
-    waiter_cancel(&job->stored);
-    uv_close((uv_handle_t *)&job->timer, destroy);
-    move(job, JOB_ENDED);
+    if (job->run)
+        job->run->ops->free_run(job->run);
+    job->run = NULL;
 }
 
-/* ---- STORING ---- */
+static void end(struct job *job, enum job_ending ending)
+{
+    const struct cached_result *cached = job->outcome.cached;
+    const struct entry_id *new_entry = NULL;
+    if (cached && cached->is_entry)
+        new_entry = &cached->id;
+    job->outcome.ending = ending;
+    if (job->lease)
+        job->outcome.remote_trouble = lease_take_trouble(job->lease);
+    lease_end(job->lease, &job->keyed.request.sharing, new_entry);
+    free_run(job);
+    waiter_cancel(&job->stored);
+    uv_close((uv_handle_t *)&job->store_timer, destroy);
+    move_to(job, JOB_ENDED);
+}
+
+/* ---- JOB_STORING ---- */
 
 static void on_stored(struct waiter *waiter)
 {
-    end(CONTAINER_OF(waiter, struct job, stored));
+    end(CONTAINER_OF(waiter, struct job, stored), JOB_COMPILED);
 }
 
-static void on_store_slow(uv_timer_t *timer)
+static void on_store_too_slow(uv_timer_t *timer)
 {
-    end(CONTAINER_OF(timer, struct job, timer));
+    end(CONTAINER_OF(timer, struct job, store_timer), JOB_COMPILED);
 }
 
-static void store(struct job *job, struct packet *done)
+static void count_compile(const struct compile_output *output, const struct result *result)
 {
-    backoff_forget(&job->keyed.key);
-    /* A caller may have had it in a cache of its own. */
-    counter_add(COUNTER_COMPILES,
-                !is_callers_compile(&job->keyed.request) || job->cached->compile_time > 0);
-    counter_add(COUNTER_COMPILE_NS, get_uint(get_field(done->frame.body, "time")));
-    counter_add(COUNTER_FAILED_COMPILES, job->cached->result.verdict != VERDICT_OK);
+    /* An output that took no time is a replay of files that a caller once compiled. */
+    if (output->wall_time > 0) {
+        counter_increment(COUNTER_COMPILES);
+        counter_add(COUNTER_COMPILE_NS, (uint64_t)output->wall_time);
+    }
+    if (result->verdict != VERDICT_OK)
+        counter_increment(COUNTER_FAILED_COMPILES);
     counters_save(); /* with the entry, since the daemon may be killed as soon as it has replied */
+}
+
+static void store(struct job *job, const struct compile_output *output)
+{
+    struct cached_result *cached = job->outcome.cached;
+    backoff_forget(&job->keyed.key);
+    count_compile(output, &cached->result);
     job->stored.wake = on_stored;
-    uv_timer_start(&job->timer, on_store_slow, STORE_PATIENCE, 0);
-    wire_value body = done->frame.body;
-    const struct compile_output output = {done,
-                                          get_bytes(get_field(body, "result")),
-                                          get_bytes(get_field(body, "manifest")),
-                                          get_bytes(get_field(body, "stamped")),
-                                          get_bytes(get_field(body, "unstored")),
-                                          0,
-                                          0};
-    cache_insert(&job->keyed, &output, job->cached, span_of(job->miss_reason), &job->stored);
-    if (job->attempt.was_staged)
-        spot_check_consider(&job->attempt, &job->keyed, done, job->cached);
-    move(job, JOB_STORING);
+    uv_timer_start(&job->store_timer, on_store_too_slow, STORE_WAIT_MILLISECONDS, 0);
+    cache_insert(&job->keyed, output, cached, span_of(job->miss_reason), &job->stored);
+    if (job->run->ops->stored)
+        job->run->ops->stored(job->run, cached);
+    move_to(job, JOB_STORING);
 }
 
-/* ---- RUNNING ---- */
+/* ---- JOB_RUNNING ---- */
 
-static void on_compiled(struct attempt *attempt, struct packet *done, const struct error *error)
+static void fail(struct job *job, const struct error *error)
 {
-    static const struct error garbled = {ERROR_WORKER_LOST, "the worker sent a malformed result"};
-    struct job *job = CONTAINER_OF(attempt, struct job, attempt);
-    job->is_attempting = false;
-    wire_value body = done ? done->frame.body : NULL;
-    job->run_time = clock_now() - job->forked;
-    /* The job began before its key was known or condemned. Its waiters ask for a plain compile. */
-    if (done && attempt->was_staged && condemned_has_key(&job->keyed.key)) {
-        job->deferred = true;
-        done = NULL;
-    }
-    if (done)
-        job->cached = cached_result_copy(get_bytes(get_field(body, "result")),
-                                         get_int(get_field(body, "cpu")));
-    if (done && job->cached) {
-        store(job, done);
-        return;
-    }
-    if (job->deferred) {
-        end(job);
-        return;
-    }
-    job->error = error ? error : &garbled;
-    log_line("%.*s: %s", SPAN_ARG(request_title(&job->keyed.request)), job->error->text);
+    log_line("%.*s: %s", SPAN_ARG(request_title(&job->keyed.request)), error->text);
     counter_increment(COUNTER_LOST_JOBS);
-    end(job);
+    job->outcome.error = error;
+    end(job, JOB_FAILED);
 }
 
-static void start_attempt(struct job *job, struct parent *parent)
+static void on_run_ended(void *owner, const struct compile_output *output,
+                         const struct error *error)
 {
-    job->is_attempting = true;
-    job->forked = clock_now();
-    attempt_start(&job->attempt, parent);
+    static const struct error malformed = {ERROR_WORKER_LOST, "the compile's result is malformed"};
+    struct job *job = owner;
+    assert(job->state == JOB_RUNNING);
+    job->outcome.run_time = clock_now() - job->run_started;
+    if (output)
+        job->outcome.cached = cached_result_copy(output->result, output->cpu_time);
+
+    if (output && job->outcome.cached)
+        store(job, output);
+    else if (output)
+        fail(job, &malformed);
+    else if (error)
+        fail(job, error);
+    else
+        end(job, JOB_REQUEUED);
 }
 
-static void run(struct job *job)
+static struct run_request *next_request(void *owner, struct run_request *request)
 {
-    if (is_callers_compile(&job->keyed.request)) {
-        job->forked = clock_now();
-        move(job, JOB_RUNNING);
-        return;
-    }
-    struct parent *parent = toolchain_parent(job->toolchain, &job->keyed.toolchain);
-    if (!parent) {
-        end(job);
-        return;
-    }
-    start_attempt(job, parent);
-    move(job, JOB_RUNNING);
+    const struct job *job = owner;
+    return job->callbacks->next_request(job->owner, request);
+}
+
+static void ask_caller(void *owner, struct run_request *request)
+{
+    const struct job *job = owner;
+    job->callbacks->ask_caller(job->owner, request);
+}
+
+static void start_run(struct job *job)
+{
+    job->run_started = clock_now();
+    if (job->run->ops->start(job->run))
+        move_to(job, JOB_RUNNING);
+    else
+        end(job, JOB_TOOLCHAIN_CHANGED);
+}
+
+void job_poll(struct job *job, const struct load *load)
+{
+    assert(job->state == JOB_RUNNING || job->state == JOB_STORING);
+    job->run->ops->poll(job->run, load);
+}
+
+void job_request_left(struct job *job, const struct run_request *request)
+{
+    if (job->state == JOB_RUNNING && job->run->ops->request_left)
+        job->run->ops->request_left(job->run, request);
 }
 
 void job_kill(struct job *job, const struct error *error)
 {
     assert(job->state == JOB_RUNNING);
-    if (job->is_attempting)
-        attempt_kill(&job->attempt, error);
-    else
-        on_compiled(&job->attempt, NULL, error);
+    job->run->ops->kill(job->run, error);
 }
 
-void job_defer(struct job *job)
-{
-    job->deferred = true;
-    job_kill(job, &(struct error){ERROR_HANDBACK, "it has made way"});
-}
+/* ---- JOB_CLAIMING and JOB_WATCHING ---- */
 
-/* It makes the frame that a worker would have sent. */
-void job_supply(struct job *job, struct span made)
-{
-    struct document document;
-    struct buffer manifest = {0};
-    struct writer writer = {0};
-    struct error error;
-    assert(job->state == JOB_RUNNING && !job->is_attempting);
-    document_parse(&document, made, &error); /* a damaged one has no result */
-    int64_t cpu = get_int(get_field(&document.root, "cpu"));
-    manifest_encode(&(struct manifest){0}, false, &manifest);
-    frame_begin(&writer, "done", 0);
-    put_bytes(put_key(&writer, "result"), get_bytes(get_field(&document.root, "result")));
-    put_bytes(put_key(&writer, "manifest"), xspan(&manifest));
-    put_int(put_key(&writer, "cpu"), cpu > 0 ? cpu : 0);
-    put_int(put_key(&writer, "time"), cpu > 0 ? clock_now() - job->forked : 0);
-    frame_end(&writer, &error); /* it is smaller than the frame that it came in */
-    struct packet *done = packet_parse(writer.bytes, &error);
-    on_compiled(&job->attempt, done, NULL);
-    release(done);
-    buffer_free(&manifest);
-    document_free(&document);
-}
-
-/* ---- CLAIMING and WATCHING ---- */
-
-static void on_lease(void *owner, enum lease_event event)
+static void on_lease_event(void *owner, enum lease_event event)
 {
     struct job *job = owner;
     assert(job->state == JOB_CLAIMING || job->state == JOB_WATCHING);
+    bool has_waiters = next_request(job, NULL) != NULL;
     if (event == LEASE_COMPILE) {
-        assert(job->state == JOB_CLAIMING); /* one that has watched has given up its slot */
-        run(job);
-    } else if (event != LEASE_WAIT || TAILQ_EMPTY(&job->waiters)) {
-        job->leased_elsewhere = true;
-        job->watched = job->state == JOB_WATCHING;
-        job->holder_too_slow = event == LEASE_GIVE_UP;
-        end(job);
-    } else if (job->state == JOB_CLAIMING) {
-        move(job, JOB_WATCHING);
+        assert(job->state == JOB_CLAIMING); /* a job that watches has given up its slot */
+        start_run(job);
+    } else if (event == LEASE_GIVE_UP) {
+        end(job, JOB_HOLDER_TOO_SLOW);
+    } else if (event == LEASE_WAIT && has_waiters) {
+        if (job->state == JOB_CLAIMING) {
+            free_run(job);
+            move_to(job, JOB_WATCHING);
+        }
+    } else if (job->state == JOB_WATCHING) {
+        end(job, JOB_WAITED_ELSEWHERE);
+    } else {
+        end(job, JOB_FOUND_ELSEWHERE);
     }
 }
 
-/* ---- NEW ---- */
+/* ---- JOB_NEW ---- */
 
-void job_presume(struct job *job)
+struct job *job_new(const struct runner_ops *runner, struct run_request *request,
+                    const struct load *load, const struct job_callbacks *callbacks, void *owner)
 {
-    job->attempt.presumes = true;
+    static const struct run_callbacks run_callbacks = {on_run_ended, next_request, ask_caller};
+    struct job *job = NEW(struct job);
+    job->callbacks = callbacks;
+    job->owner = owner;
+    job->keyed = *request->keyed;
+    retain(job->keyed.packet);
+    job->outcome.keyed = &job->keyed;
+    job->outcome.began = moment_next();
+    uv_timer_init(uv_default_loop(), &job->store_timer);
+    job->run = runner->new_run(request, &job->keyed, load);
+    *job->run = (struct run){runner, &run_callbacks, job};
+    return job;
 }
 
-void job_start_compile(struct job *job, struct span miss_reason, bool takes_lease)
+void job_start(struct job *job, struct span miss_reason, bool takes_lease)
 {
     assert(job->state == JOB_NEW);
     job->miss_reason = xstring(miss_reason);
     if (takes_lease)
-        job->lease = lease_seek(&job->keyed.request.sharing, &job->keyed.key, on_lease, job);
+        job->lease = lease_seek(&job->keyed.request.sharing, &job->keyed.key, on_lease_event, job);
     if (job->lease)
-        move(job, JOB_CLAIMING);
+        move_to(job, JOB_CLAIMING);
     else
-        run(job);
+        start_run(job);
+}
+
+enum job_state job_state(const struct job *job)
+{
+    return job->state;
+}
+
+const struct keyed_request *job_request(const struct job *job)
+{
+    return &job->keyed;
+}
+
+const struct job_outcome *job_outcome(const struct job *job)
+{
+    assert(job->state == JOB_ENDED);
+    return &job->outcome;
 }

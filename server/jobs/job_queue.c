@@ -3,23 +3,21 @@
 #include <assert.h>
 #include <stdlib.h>
 
-/* Waits for other daemons, after which a request compiles for itself. One holder may have died, but
- * where none can help, for an error or for other headers, they must not all take turns. */
-enum { LEASE_WAIT_LIMIT = 3 };
+#include "server/base/alloc.h"
 
-/* Everyone who wants one key. It lasts while it has a waiter or a job. */
+/* The queued waiters and the flights of one key. A group is freed when it has neither. */
 struct key_group {
     struct table_entry entry;
     struct digest key;
-    struct job_waiters queued;
-    LIST_HEAD(, job) jobs; /* one for each place at most; see request_same_place() */
+    struct queue_waiters queued;
+    LIST_HEAD(, flight) flights; /* no two in the same place; see request_same_place() */
 };
 
-/* One client's queued waiters. It is never empty. */
+/* One client's queued waiters. A line is freed when its last waiter leaves. */
 struct client_line {
     struct table_entry entry;
     uint64_t client;
-    struct job_waiters waiters;
+    struct queue_waiters waiters;
 };
 
 static struct span client_key(const uint64_t *client)
@@ -41,13 +39,13 @@ static struct key_group *find_or_add_group(struct job_queue *queue, const struct
 
 static void drop_group_if_empty(struct job_queue *queue, struct key_group *group)
 {
-    if (!TAILQ_EMPTY(&group->queued) || !LIST_EMPTY(&group->jobs))
+    if (!TAILQ_EMPTY(&group->queued) || !LIST_EMPTY(&group->flights))
         return;
     table_remove(&queue->groups, group);
     free(group);
 }
 
-static void enqueue(struct job_queue *queue, struct key_group *group, struct job_waiter *waiter)
+static void enqueue(struct job_queue *queue, struct key_group *group, struct queue_waiter *waiter)
 {
     struct client_line *line = table_find(&queue->lines, client_key(&waiter->client));
     if (!line) {
@@ -63,10 +61,10 @@ static void enqueue(struct job_queue *queue, struct key_group *group, struct job
     queue->queued++;
 }
 
-static void dequeue(struct job_queue *queue, struct job_waiter *waiter)
+static void dequeue(struct job_queue *queue, struct queue_waiter *waiter)
 {
     struct client_line *line = waiter->line;
-    assert(line && !waiter->job && queue->queued > 0);
+    assert(line && !waiter->flight && queue->queued > 0);
     TAILQ_REMOVE(&waiter->group->queued, waiter, link);
     TAILQ_REMOVE(&line->waiters, waiter, line_link);
     waiter->group = NULL;
@@ -78,96 +76,97 @@ static void dequeue(struct job_queue *queue, struct job_waiter *waiter)
     }
 }
 
-static void join(struct job *job, struct job_waiter *waiter)
+static void join(struct flight *flight, struct queue_waiter *waiter)
 {
-    waiter->job = job;
-    TAILQ_INSERT_TAIL(&job->waiters, waiter, link);
+    waiter->flight = flight;
+    TAILQ_INSERT_TAIL(&flight->waiters, waiter, link);
 }
 
-static bool same_place(const struct job *job, const struct job_waiter *waiter)
+static bool same_place(const struct flight *flight, const struct queue_waiter *waiter)
 {
-    return request_same_place(&job->keyed.request, &waiter->keyed->request);
+    return request_same_place(&flight->keyed->request, &waiter->keyed->request);
 }
 
-static struct job *best_job(const struct key_group *group, const struct job_waiter *waiter)
+static struct flight *best_flight(const struct key_group *group, const struct queue_waiter *waiter)
 {
-    for (struct job *job = LIST_FIRST(&group->jobs); job; job = LIST_NEXT(job, group_link))
-        if (same_place(job, waiter))
-            return job;
-    return waiter->needs_own_directory ? NULL : LIST_FIRST(&group->jobs);
+    for (struct flight *flight = LIST_FIRST(&group->flights); flight;
+         flight = LIST_NEXT(flight, link))
+        if (same_place(flight, waiter))
+            return flight;
+    if (waiter->needs_own_directory)
+        return NULL;
+    return LIST_FIRST(&group->flights);
 }
 
-void job_queue_add(struct job_queue *queue, struct job_waiter *waiter)
+void job_queue_add(struct job_queue *queue, struct queue_waiter *waiter)
 {
-    assert(!waiter->job && !waiter->group);
+    assert(!waiter->flight && !waiter->group);
     struct key_group *group = find_or_add_group(queue, &waiter->keyed->key);
-    struct job *job = best_job(group, waiter);
-    waiter->leads = false;
-    if (job)
-        join(job, waiter);
+    struct flight *flight = best_flight(group, waiter);
+    if (flight)
+        join(flight, waiter);
     else
         enqueue(queue, group, waiter);
 }
 
-void job_queue_remove(struct job_queue *queue, struct job_waiter *waiter)
+void job_queue_remove(struct job_queue *queue, struct queue_waiter *waiter)
 {
     struct key_group *group = waiter->group;
-    if (waiter->job) {
-        TAILQ_REMOVE(&waiter->job->waiters, waiter, link);
-        waiter->job = NULL;
+    if (waiter->flight) {
+        TAILQ_REMOVE(&waiter->flight->waiters, waiter, link);
+        waiter->flight = NULL;
     } else if (group) {
         dequeue(queue, waiter);
         drop_group_if_empty(queue, group);
     }
 }
 
-struct job_waiter *job_queue_peek(const struct job_queue *queue,
-                                  bool (*ready)(struct job_waiter *waiter))
+struct queue_waiter *job_queue_peek(const struct job_queue *queue,
+                                    bool (*is_ready)(struct queue_waiter *waiter))
 {
-    struct job_waiter *waiter;
+    struct queue_waiter *waiter;
     TABLE_FOREACH (struct client_line, line, &queue->lines)
         TAILQ_FOREACH (waiter, &line->waiters, line_link)
-            if (ready(waiter))
+            if (is_ready(waiter))
                 return waiter;
     return NULL;
 }
 
-void job_queue_start(struct job_queue *queue, struct job *job, struct job_waiter *leader)
+void job_queue_start(struct job_queue *queue, struct flight *flight,
+                     const struct keyed_request *keyed, struct queue_waiter *leader)
 {
+    flight->keyed = keyed;
+    TAILQ_INIT(&flight->waiters);
     struct key_group *group = leader->group;
     struct client_line *line = leader->line;
-    assert(group && digest_equal(&group->key, &job->keyed.key) && same_place(job, leader));
+    assert(group && digest_equal(&group->key, &flight->keyed->key) && same_place(flight, leader));
     table_remove(&queue->lines, line);
     table_add(&queue->lines, line, client_key(&line->client));
 
-    leader->leads = true;
-    job->group = group;
-    LIST_INSERT_HEAD(&group->jobs, job, group_link);
-    for (struct job_waiter *waiter = TAILQ_FIRST(&group->queued), *next; waiter; waiter = next) {
+    flight->group = group;
+    LIST_INSERT_HEAD(&group->flights, flight, link);
+    for (struct queue_waiter *waiter = TAILQ_FIRST(&group->queued), *next; waiter; waiter = next) {
         next = TAILQ_NEXT(waiter, link);
-        if (!waiter->needs_own_directory || same_place(job, waiter)) {
+        if (!waiter->needs_own_directory || same_place(flight, waiter)) {
             dequeue(queue, waiter);
-            join(job, waiter);
+            join(flight, waiter);
         }
     }
 }
 
-bool job_waiter_takes_lease(const struct job_waiter *waiter)
+void job_queue_close_flight(struct job_queue *queue, struct flight *flight)
 {
-    return waiter->lease_waits < LEASE_WAIT_LIMIT &&
-           !(waiter->keyed->request.traits & TRAIT_BYPASS);
+    assert(flight->group);
+    LIST_REMOVE(flight, link);
+    drop_group_if_empty(queue, flight->group);
+    flight->group = NULL;
 }
 
-void job_queue_end(struct job_queue *queue, struct job *job)
+struct queue_waiter *flight_next_waiter(const struct flight *flight,
+                                        const struct queue_waiter *waiter)
 {
-    assert(job->group);
-    LIST_REMOVE(job, group_link);
-    drop_group_if_empty(queue, job->group);
-    job->group = NULL;
-    for (struct job_waiter *waiter; (waiter = TAILQ_FIRST(&job->waiters));) {
-        TAILQ_REMOVE(&job->waiters, waiter, link);
-        waiter->job = NULL;
-        waiter->lease_waits += job->holder_too_slow ? LEASE_WAIT_LIMIT : job->leased_elsewhere;
-        waiter->job_ended(waiter, job);
-    }
+    if (!waiter)
+        return TAILQ_FIRST(&flight->waiters);
+    assert(waiter->flight == flight);
+    return TAILQ_NEXT(waiter, link);
 }

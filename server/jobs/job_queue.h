@@ -1,69 +1,74 @@
-/* Where a miss waits: single flight and the fair queue, with no I/O.
+/* Where a miss waits: single flight and the fair queue, as data structures with no I/O.
  *
  * A waiter wants the result for a key, and is in one of three states:
  *
- *     outside -> queued, in its client's line -> joined to a job -> outside
+ *     outside -> queued, in its client's line -> joined to a flight -> outside
  *
- * Lines take turns. When a job starts, all who are queued for its key join it, and so does anyone
- * who comes later.
+ * A flight is a compile that has been started, with the waiters that want its result. The clients'
+ * lines take turns. When a flight starts, every waiter that is queued for its key joins the flight,
+ * and so does any waiter that comes later.
  *
  * Equal keys can still mean different code, since relative includes depend on the working
- * directory. A waiter that has once waited in vain for that reason joins only a job in its own
- * directory; so N directories cost two rounds of compiles, not N. */
+ * directory. A waiter that has once waited in vain for that reason joins only a flight in its own
+ * directory. So N directories cost two rounds of compiles, not N rounds. */
 #ifndef SERVER_JOBS_JOB_QUEUE_H
 #define SERVER_JOBS_JOB_QUEUE_H
 
-#include "server/base/table.h"
-#include "server/jobs/job.h"
+#include <sys/queue.h>
 
-struct job_waiter {
-    /* Set by its owner. These must stay as they are while it is queued or joined. */
+#include "server/base/table.h"
+#include "server/cache/key.h"
+
+/* A member of its owner, which starts it zeroed. */
+struct queue_waiter {
+    /* Set by the owner, and left unchanged while the waiter is queued or joined. */
     const struct keyed_request *keyed;
-    struct toolchain *toolchain;
     uint64_t client;
     bool needs_own_directory;
-    bool needs_plain_compile;
-    struct buffer miss_reason; /* as index_find() left it */
-    void (*job_ended)(struct job_waiter *waiter, const struct job *job);
-    /* Where the compiler is the caller's: this one's is to run it. */
-    void (*claimed)(struct job_waiter *waiter);
 
-    /* job_queue.c's. */
-    bool leads;              /* its last job was started for it */
-    struct job *job;         /* if joined */
-    struct key_group *group; /* these two, if queued */
-    struct client_line *line;
-    TAILQ_ENTRY(job_waiter) link; /* in the job or the group */
-    TAILQ_ENTRY(job_waiter) line_link;
-
-    unsigned lease_waits;
-
-    /* scheduler.c's. */
-    struct outline *outline;
-    bool is_outlined;
-    struct patience patience;
+    /* The queue's. The owner may read `flight`. */
+    struct flight *flight;          /* while joined */
+    struct key_group *group;        /* while queued */
+    struct client_line *line;       /* while queued */
+    TAILQ_ENTRY(queue_waiter) link; /* in the flight or the group */
+    TAILQ_ENTRY(queue_waiter) line_link;
 };
 
-/* A zeroed one is empty. */
+TAILQ_HEAD(queue_waiters, queue_waiter);
+
+/* A member of its owner. The fields are the queue's. */
+struct flight {
+    const struct keyed_request *keyed;
+    struct key_group *group;
+    LIST_ENTRY(flight) link;
+    struct queue_waiters waiters;
+};
+
+/* A zeroed queue is empty. */
 struct job_queue {
     struct table groups; /* by key */
     struct table lines;  /* by client, in the order of their turns */
-    size_t queued;
+    size_t queued;       /* waiters that have not joined a flight */
 };
 
-void job_queue_add(struct job_queue *queue, struct job_waiter *waiter);
-/* A job goes on when its waiters leave. Does nothing to a waiter that is outside. */
-void job_queue_remove(struct job_queue *queue, struct job_waiter *waiter);
+/* Joins a waiter that is outside to a flight of its key, or else queues the waiter. */
+void job_queue_add(struct job_queue *queue, struct queue_waiter *waiter);
+/* Takes a waiter out, in any state. A flight goes on when its waiters have left. */
+void job_queue_remove(struct job_queue *queue, struct queue_waiter *waiter);
 
-/* The first queued waiter that is `ready`, in the line whose turn it is; or NULL. */
-struct job_waiter *job_queue_peek(const struct job_queue *queue,
-                                  bool (*ready)(struct job_waiter *waiter));
-/* Takes a new job for a queued waiter's request, and sends that waiter's line to the back. */
-void job_queue_start(struct job_queue *queue, struct job *job, struct job_waiter *leader);
-/* Whether a job for this one is to ask other daemons first. */
-bool job_waiter_takes_lease(const struct job_waiter *waiter);
-/* Forgets a job, and tells its waiters. Each is outside by then, and may be added again or make
- * others leave. */
-void job_queue_end(struct job_queue *queue, struct job *job);
+/* Returns the first queued waiter that `is_ready`, trying the lines in turn; or NULL. */
+struct queue_waiter *job_queue_peek(const struct job_queue *queue,
+                                    bool (*is_ready)(struct queue_waiter *waiter));
+/* Starts `flight` for the queued waiter `leader`, and sends the leader's line to the back. `keyed`
+ * is a copy of the leader's request that lasts as long as the flight. */
+void job_queue_start(struct job_queue *queue, struct flight *flight,
+                     const struct keyed_request *keyed, struct queue_waiter *leader);
+/* Closes a flight to new waiters. The flight keeps the waiters that it has, for the owner to take
+ * out with job_queue_remove(). */
+void job_queue_close_flight(struct job_queue *queue, struct flight *flight);
+
+/* Returns the flight's waiter that follows `waiter`; the first for NULL; NULL after the last. */
+struct queue_waiter *flight_next_waiter(const struct flight *flight,
+                                        const struct queue_waiter *waiter);
 
 #endif

@@ -1,240 +1,314 @@
 #include "server/jobs/scheduler.h"
 
 #include <assert.h>
+#include <stdlib.h>
 
 #include "common/clock.h"
-#include "server/base/log.h"
-#include "server/jobs/caller_jobs.h"
-#include "server/jobs/memory_gate.h"
-#include "server/jobs/self_test.h"
-#include "server/jobs/spot_check.h"
-#include "server/snapshot/trust.h"
+#include "server/jobs/slots.h"
+#include "server/runners/runners.h"
 
-/* Whom a job's slot is for. Each kind gives way to those before it: they take no notice of it. */
-enum priority { FOR_LIVE_REQUEST, FOR_BACKGROUND_REQUEST, PRIORITY_COUNT };
+/* After this many waits for other daemons, a request compiles without a lease. One holder may have
+ * died. But where no holder can help, because the source has an error or the headers differ, the
+ * daemons must not all take turns. */
+enum { LEASE_WAIT_LIMIT = 3 };
+
+/* A job, with what the scheduler knows about it. */
+struct scheduled_job {
+    struct job *job;
+    struct flight flight;
+    bool takes_slot;
+    enum priority priority;
+    LIST_ENTRY(scheduled_job) link; /* among the active jobs */
+    uint64_t polled_in;             /* the number of the last pass that polled the job */
+    int64_t abandoned;              /* when the job was first seen to have no waiters, or 0 */
+};
 
 static struct {
     struct job_queue queue;
-    struct running_jobs running; /* those that hold a slot */
-    unsigned slots;
-    unsigned taken[PRIORITY_COUNT];
-    uv_idle_t dispatcher; /* dispatches once the loop has taken in all that is ready */
-    bool draining;
-    enum { GATE_UNASKED, GATE_OPEN, GATE_SHUT } gate; /* for the next job */
+    struct slots slots;
+    LIST_HEAD(, scheduled_job) active; /* the jobs in JOB_CLAIMING and JOB_RUNNING */
+    uint64_t active_changes;           /* counts the jobs that have left that list */
+    /* Makes a scheduling pass once the loop has taken in all events that are ready. So no waiter is
+     * called back from within a call of its own. */
+    uv_idle_t pass_handle;
+    uint64_t passes;
+    bool may_have_slotless_waiter; /* spares a search of a long queue when no slot is free */
+    bool is_draining;
 } scheduler;
 
-static void dispatch(uv_idle_t *dispatcher);
-static void on_job_moved(struct job *job, enum job_state from);
+static void make_pass(uv_idle_t *handle);
 
-static void dispatch_soon(void)
+static void schedule_soon(void)
 {
-    uv_idle_start(&scheduler.dispatcher, dispatch);
+    uv_idle_start(&scheduler.pass_handle, make_pass);
 }
 
-static bool has_slot(enum priority priority)
+static struct load current_load(void)
 {
-    unsigned taken = 0;
-    for (enum priority other = 0; other <= priority; other++)
-        taken += scheduler.taken[other];
-    return taken < scheduler.slots;
+    return (struct load){
+        .free_slots = slots_free(&scheduler.slots, PRIORITY_BACKGROUND),
+        .has_queue = scheduler.queue.queued > 0,
+        .is_draining = scheduler.is_draining,
+    };
 }
 
-static enum priority priority_of(const struct job *job)
+static struct job_waiter *waiter_of(struct queue_waiter *queued)
 {
-    return job->keyed.request.sharing.background ? FOR_BACKGROUND_REQUEST : FOR_LIVE_REQUEST;
+    if (!queued)
+        return NULL;
+    return CONTAINER_OF(queued, struct job_waiter, queued);
 }
 
-static bool has_idle_core(void)
+static const struct request *request_of(const struct job_waiter *waiter)
 {
-    return !scheduler.draining && scheduler_running() + self_tests_running() < scheduler.slots;
+    return &waiter->request.keyed->request;
 }
 
-/* With a full queue no core is ever idle, but then the test soon pays for itself. */
-static void consider_self_test(const struct job *job)
+static enum priority priority_of(const struct job_waiter *waiter)
 {
-    self_test_consider(job->toolchain, &job->keyed, job->outline,
-                       has_idle_core() || (scheduler.queue.queued && !scheduler.draining));
+    if (request_of(waiter)->sharing.background)
+        return PRIORITY_BACKGROUND;
+    return PRIORITY_LIVE;
 }
+
+/* ---- What a job tells the scheduler. ---- */
 
 /* A lease is claimed only with a slot in hand, so that no node holds up others with queued work. */
-static bool holds_slot(enum job_state state)
+static bool is_active(enum job_state state)
 {
     return state == JOB_CLAIMING || state == JOB_RUNNING;
 }
 
-static void on_job_moved(struct job *job, enum job_state from)
+static void activate(struct scheduled_job *scheduled)
 {
-    unsigned *taken = &scheduler.taken[priority_of(job)];
-    if (holds_slot(job->state) && !holds_slot(from)) {
-        ++*taken;
-        LIST_INSERT_HEAD(&scheduler.running, job, running_link);
-    } else if (holds_slot(from) && !holds_slot(job->state)) {
-        assert(*taken > 0);
-        --*taken;
-        LIST_REMOVE(job, running_link);
-        memory_gate_note(job);
-        dispatch_soon();
+    if (scheduled->takes_slot)
+        slots_take(&scheduler.slots, scheduled->priority);
+    LIST_INSERT_HEAD(&scheduler.active, scheduled, link);
+}
+
+static void deactivate(struct scheduled_job *scheduled)
+{
+    if (scheduled->takes_slot)
+        slots_give_back(&scheduler.slots, scheduled->priority);
+    LIST_REMOVE(scheduled, link);
+    scheduler.active_changes++;
+    schedule_soon();
+}
+
+/* Notes what the job's ending means for the waiter's next job, in case it needs another. */
+static void learn_from_outcome(struct job_waiter *waiter, const struct job_outcome *outcome)
+{
+    if (outcome->ending == JOB_HOLDER_TOO_SLOW)
+        waiter->lease_waits = LEASE_WAIT_LIMIT;
+    else if (job_was_leased_elsewhere(outcome->ending))
+        waiter->lease_waits++;
+    else if (!request_same_place(&outcome->keyed->request, request_of(waiter)))
+        waiter->queued.needs_own_directory = true;
+    if (outcome->ending == JOB_FAILED) /* a snapshot may have been the cause */
+        waiter->request.needs_plain_compile = true;
+}
+
+static void finish_job(struct scheduled_job *scheduled)
+{
+    const struct job_outcome *outcome = job_outcome(scheduled->job);
+    job_queue_close_flight(&scheduler.queue, &scheduled->flight);
+    struct job_waiter *waiter;
+    while ((waiter = waiter_of(flight_next_waiter(&scheduled->flight, NULL)))) {
+        job_queue_remove(&scheduler.queue, &waiter->queued);
+        learn_from_outcome(waiter, outcome);
+        waiter->job_ended(waiter, outcome);
     }
+    free(scheduled);
+}
 
-    if (job->state == JOB_STORING) {
-        consider_self_test(job);
-    } else if (job->state == JOB_ENDED && job->group) {
-        job_queue_end(&scheduler.queue, job);
+static void on_job_moved(void *owner, enum job_state from, enum job_state to)
+{
+    struct scheduled_job *scheduled = owner;
+    if (is_active(to) && !is_active(from))
+        activate(scheduled);
+    else if (is_active(from) && !is_active(to))
+        deactivate(scheduled);
+
+    if (to == JOB_RUNNING) {
+        schedule_soon(); /* for the job's first poll */
+    } else if (to == JOB_STORING) {
+        struct load load = current_load();
+        job_poll(scheduled->job, &load);
+    } else if (to == JOB_ENDED) {
+        finish_job(scheduled);
     }
 }
 
-/* It is made when the request's turn first comes, since most that are queued only join a job. */
-static struct outline *outline_of(struct job_waiter *waiter)
+static struct run_request *next_request(void *owner, struct run_request *request)
 {
-    if (!waiter->is_outlined && toolchain_test_option(waiter->toolchain).data)
-        waiter->outline = outline_new(waiter->keyed);
-    waiter->is_outlined = true;
-    return waiter->needs_plain_compile ? NULL : waiter->outline;
+    const struct scheduled_job *scheduled = owner;
+    const struct queue_waiter *previous = NULL;
+    if (request)
+        previous = &CONTAINER_OF(request, struct job_waiter, request)->queued;
+    struct job_waiter *next = waiter_of(flight_next_waiter(&scheduled->flight, previous));
+    if (!next)
+        return NULL;
+    return &next->request;
 }
 
-static bool family_is_about_to_start(const struct outline *outline)
+static void ask_caller(void *owner, struct run_request *request)
 {
-    for (struct job *job = LIST_FIRST(&scheduler.running); job; job = LIST_NEXT(job, running_link))
-        if (job->state == JOB_CLAIMING && job->outline &&
-            digest_equal(&job->outline->whole.family, &outline->whole.family))
-            return true;
-    return false;
+    (void)owner;
+    struct job_waiter *waiter = CONTAINER_OF(request, struct job_waiter, request);
+    waiter->is_leader = true;
+    waiter->ask_caller(waiter);
 }
 
-static bool has_memory(void)
+/* ---- A scheduling pass. ---- */
+
+static bool is_ready(struct queue_waiter *queued)
 {
-    if (scheduler.gate == GATE_UNASKED)
-        scheduler.gate = memory_gate_admits(&scheduler.running) ? GATE_OPEN : GATE_SHUT;
-    return scheduler.gate == GATE_OPEN;
+    struct job_waiter *waiter = waiter_of(queued);
+    const struct runner_ops *runner = runner_for(request_of(waiter));
+    return !runner->is_ready || runner->is_ready(&waiter->request);
 }
 
-static bool is_ready(struct job_waiter *waiter)
+static bool is_live_and_ready(struct queue_waiter *queued)
 {
-    if (waiter->keyed->request.toolchain.compiler->runner == &program_runner)
-        return has_memory();
-    const struct digest *compiler = &waiter->keyed->toolchain;
-    const struct parent *parent = toolchain_parent(waiter->toolchain, compiler);
-    struct stages stages;
-    if (!parent ||
-        !stages_plan(&stages, outline_of(waiter), parent_serial(parent), trust_of(compiler)))
-        return true;
-    if (!stages.from && !waiter->patience.awaited && family_is_about_to_start(stages.outline))
-        return false;
-    return !attempts_are_worth_waiting_for(&stages, &waiter->patience);
+    return priority_of(waiter_of(queued)) == PRIORITY_LIVE && is_ready(queued);
 }
 
-static bool is_live_and_ready(struct job_waiter *waiter)
+static bool is_slotless(struct queue_waiter *queued)
 {
-    return !waiter->keyed->request.sharing.background && is_ready(waiter);
+    return !runner_for(request_of(waiter_of(queued)))->takes_slot;
 }
 
-static struct job_waiter *next_waiter(void)
+/* Returns the queued waiter whose job is to start now, or NULL. */
+static struct job_waiter *next_leader(void)
 {
-    struct job_waiter *waiter = NULL;
-    scheduler.gate = GATE_UNASKED;
-    if (has_slot(FOR_LIVE_REQUEST))
-        waiter = job_queue_peek(&scheduler.queue, is_live_and_ready);
-    if (!waiter && has_slot(FOR_BACKGROUND_REQUEST))
-        waiter = job_queue_peek(&scheduler.queue, is_ready);
-    return waiter;
-}
-
-/* Headers are likely to take longer than the self-test, if that has a core to itself. */
-static struct job *new_job_for(struct job_waiter *waiter)
-{
-    struct outline *outline = outline_of(waiter);
-    struct job *job = job_new(waiter->keyed, waiter->toolchain, outline, on_job_moved);
-    if (outline && outline->has_includes && !scheduler.draining &&
-        scheduler_running() + 1 < scheduler.slots && !self_tests_running())
-        job_presume(job);
-    return job;
-}
-
-static void start_job_for(struct job_waiter *waiter)
-{
-    struct job *job = new_job_for(waiter);
-    job_queue_start(&scheduler.queue, job, waiter);
-    job_start_compile(job, xspan(&waiter->miss_reason), job_waiter_takes_lease(waiter));
-}
-
-static void dispatch(uv_idle_t *dispatcher)
-{
-    uv_idle_stop(dispatcher);
-    struct job *victim = memory_gate_victim(&scheduler.running);
-    if (victim) {
-        log_line("%.*s: memory is short, so it waits for other compiles",
-                 SPAN_ARG(request_title(&victim->keyed.request)));
-        job_defer(victim);
-        uv_idle_stop(dispatcher); /* its memory is not free yet */
-        return;
+    struct queue_waiter *next = NULL;
+    if (scheduler.may_have_slotless_waiter) {
+        next = job_queue_peek(&scheduler.queue, is_slotless);
+        scheduler.may_have_slotless_waiter = next != NULL;
     }
-    for (struct job_waiter *waiter; (waiter = next_waiter());)
-        start_job_for(waiter);
-    for (struct job *job = LIST_FIRST(&scheduler.running); job; job = LIST_NEXT(job, running_link))
-        if (job->state == JOB_RUNNING)
-            consider_self_test(job);
-    if (has_idle_core())
-        spot_checks_run();
+    if (!next && slots_free(&scheduler.slots, PRIORITY_LIVE))
+        next = job_queue_peek(&scheduler.queue, is_live_and_ready);
+    if (!next && slots_free(&scheduler.slots, PRIORITY_BACKGROUND))
+        next = job_queue_peek(&scheduler.queue, is_ready);
+    return waiter_of(next);
 }
 
-void scheduler_submit(struct job_waiter *waiter)
+static void start_job_for(struct job_waiter *leader)
 {
-    if (is_callers_compile(&waiter->keyed->request)) {
-        caller_jobs_submit(waiter);
-        return;
-    }
-    assert(toolchain_parent(waiter->toolchain, &waiter->keyed->toolchain));
-    job_queue_add(&scheduler.queue, waiter);
-    dispatch_soon();
+    static const struct job_callbacks callbacks = {on_job_moved, next_request, ask_caller};
+    const struct runner_ops *runner = runner_for(request_of(leader));
+    struct load load = current_load();
+    struct scheduled_job *scheduled = NEW(struct scheduled_job);
+    scheduled->takes_slot = runner->takes_slot;
+    scheduled->priority = priority_of(leader);
+    scheduled->job = job_new(runner, &leader->request, &load, &callbacks, scheduled);
+    leader->is_leader = true;
+    job_queue_start(&scheduler.queue, &scheduled->flight, job_request(scheduled->job),
+                    &leader->queued);
+    bool takes_lease =
+        leader->lease_waits < LEASE_WAIT_LIMIT && !(request_of(leader)->traits & TRAIT_BYPASS);
+    job_start(scheduled->job, leader->miss_reason, takes_lease);
 }
 
-void scheduler_cancel(struct job_waiter *waiter)
+/* Polls each running job once. A poll can end jobs, and the walk then starts over. */
+static void poll_running_jobs(void)
 {
-    if (is_callers_compile(&waiter->keyed->request))
-        caller_jobs_cancel(waiter);
-    else
-        job_queue_remove(&scheduler.queue, waiter);
-    release(waiter->outline);
-    waiter->outline = NULL;
-}
-
-void scheduler_expire(int64_t grace)
-{
-    static const struct error unwanted = {ERROR_HANDBACK, "no one was waiting for the compile"};
-    int64_t now = clock_now();
-    caller_jobs_expire();
-    if (scheduler_running())
-        dispatch_soon();
-    bool slot_wanted = scheduler.draining || scheduler.queue.queued;
-    for (struct job *job = LIST_FIRST(&scheduler.running); job;
-         job = LIST_NEXT(job, running_link)) {
-        if (job->state != JOB_RUNNING || !TAILQ_EMPTY(&job->waiters)) {
-            job->abandoned = 0;
-        } else if (!job->abandoned) {
-            job->abandoned = now;
-        } else if (slot_wanted && now - job->abandoned > grace) {
-            job_kill(job, &unwanted);
-            return; /* one slot may be all that is wanted */
+    struct scheduled_job *scheduled = LIST_FIRST(&scheduler.active);
+    while (scheduled) {
+        struct scheduled_job *next = LIST_NEXT(scheduled, link);
+        uint64_t changes_before = scheduler.active_changes;
+        if (scheduled->polled_in != scheduler.passes && job_state(scheduled->job) == JOB_RUNNING) {
+            struct load load = current_load();
+            scheduled->polled_in = scheduler.passes;
+            job_poll(scheduled->job, &load);
         }
+        if (scheduler.active_changes != changes_before)
+            next = LIST_FIRST(&scheduler.active);
+        scheduled = next;
     }
 }
 
-void scheduler_open(unsigned slots, int64_t time_limit)
+static void make_pass(uv_idle_t *handle)
 {
-    caller_jobs_open(time_limit);
-    scheduler.slots = slots;
-    attempts_open(dispatch_soon);
-    uv_idle_init(uv_default_loop(), &scheduler.dispatcher);
+    uv_idle_stop(handle);
+    scheduler.passes++;
+    struct job_waiter *leader;
+    while ((leader = next_leader()))
+        start_job_for(leader);
+    poll_running_jobs();
+    struct load load = current_load();
+    runners_use_idle_core(&load);
+}
+
+/* ---- For the rest of the daemon. ---- */
+
+void scheduler_open(unsigned slot_count, int64_t time_limit)
+{
+    scheduler.slots.count = slot_count;
+    uv_idle_init(uv_default_loop(), &scheduler.pass_handle);
+    runners_open(schedule_soon, time_limit);
 }
 
 void scheduler_drain(void)
 {
-    scheduler.draining = true;
+    scheduler.is_draining = true;
+}
+
+void scheduler_submit(struct job_waiter *waiter)
+{
+    assert(waiter->job_ended);
+    waiter->is_leader = false;
+    waiter->queued.keyed = waiter->request.keyed;
+    waiter->queued.client = waiter->client;
+    job_queue_add(&scheduler.queue, &waiter->queued);
+    if (is_slotless(&waiter->queued))
+        scheduler.may_have_slotless_waiter = true;
+    schedule_soon();
+}
+
+void scheduler_cancel(struct job_waiter *waiter)
+{
+    struct flight *flight = waiter->queued.flight;
+    job_queue_remove(&scheduler.queue, &waiter->queued);
+    if (flight) {
+        job_request_left(CONTAINER_OF(flight, struct scheduled_job, flight)->job, &waiter->request);
+        schedule_soon();
+    }
+    run_request_release(&waiter->request);
+}
+
+/* Returns a job that holds a slot and has had no waiters for longer than `grace`, or NULL. */
+static struct job *find_abandoned_job(int64_t grace)
+{
+    int64_t now = clock_now();
+    struct job *found = NULL;
+    for (struct scheduled_job *scheduled = LIST_FIRST(&scheduler.active); scheduled;
+         scheduled = LIST_NEXT(scheduled, link)) {
+        bool is_wanted = flight_next_waiter(&scheduled->flight, NULL) != NULL;
+        if (is_wanted || !scheduled->takes_slot || job_state(scheduled->job) != JOB_RUNNING)
+            scheduled->abandoned = 0;
+        else if (!scheduled->abandoned)
+            scheduled->abandoned = now;
+        else if (!found && now - scheduled->abandoned > grace)
+            found = scheduled->job;
+    }
+    return found;
+}
+
+void scheduler_tick(int64_t grace)
+{
+    static const struct error unwanted = {ERROR_HANDBACK, "no one was waiting for the compile"};
+    if (!LIST_EMPTY(&scheduler.active))
+        schedule_soon();
+    /* One job for each tick, since one slot may be all that is wanted. */
+    struct job *abandoned = find_abandoned_job(grace);
+    if (abandoned && (scheduler.is_draining || scheduler.queue.queued))
+        job_kill(abandoned, &unwanted);
 }
 
 size_t scheduler_running(void)
 {
-    return scheduler.taken[FOR_LIVE_REQUEST] + scheduler.taken[FOR_BACKGROUND_REQUEST];
+    return slots_taken(&scheduler.slots);
 }
 
 size_t scheduler_queued(void)

@@ -1,26 +1,46 @@
-/* Turns misses into jobs: as many at once as there are slots, each key once, clients in turn.
- * Idle cores test snapshots. */
+/* Turns misses into jobs, for every runner: each key once, clients in turn, live requests before
+ * background requests, and no more compiles at a time than there are slots. */
 #ifndef SERVER_JOBS_SCHEDULER_H
 #define SERVER_JOBS_SCHEDULER_H
 
+#include "server/jobs/job.h"
 #include "server/jobs/job_queue.h"
 
-/* A caller that compiles for itself takes no slot, and has `time_limit`, unless that is 0. */
-void scheduler_open(unsigned slots, int64_t time_limit);
-/* From now on, nothing is started that no request waits for. */
+/* A request that wants a job's result. It is a member of its owner, which starts it zeroed, and may
+ * submit it several times. */
+struct job_waiter {
+    /* Set by the owner, and left unchanged from scheduler_submit() until `job_ended`. */
+    struct run_request request;
+    uint64_t client;         /* the requests of one client share a turn */
+    struct span miss_reason; /* for `warmjit explain`; may be empty */
+    /* The waiter is outside the queue by then. The function may submit or cancel any waiter. */
+    void (*job_ended)(struct job_waiter *waiter, const struct job_outcome *outcome);
+    /* Asks the waiter's client to compile in its own process. */
+    void (*ask_caller)(struct job_waiter *waiter);
+
+    /* The scheduler's. The owner may read `is_leader`. */
+    bool is_leader; /* the waiter's latest job compiled on its behalf, and was not merely joined */
+    unsigned lease_waits;
+    struct queue_waiter queued;
+};
+
+/* `time_limit` is WARMJIT_JOB_TIMEOUT in nanoseconds, or 0 for none. */
+void scheduler_open(unsigned slot_count, int64_t time_limit);
+/* From now on, starts nothing that no request waits for. */
 void scheduler_drain(void);
 
-/* The waiter's toolchain must have a parent, if it needs one. Its `job_ended` is called once, never
- * before this returns, unless it is cancelled. */
+/* Has a job compile the waiter's request, which its runner must have prepared. Calls `job_ended`
+ * once, never before this returns, unless the waiter is cancelled. */
 void scheduler_submit(struct job_waiter *waiter);
-/* Also frees what the scheduler has put in a waiter, so call it at the end of every one's life. */
+/* Takes the waiter out of the queue or its job, if it is in either, and frees what the scheduler
+ * has put in the waiter. Call this at the end of every waiter's life. */
 void scheduler_cancel(struct job_waiter *waiter);
 
-/* Ends a compile that no one has waited for in `grace` nanoseconds, if it holds up a request or the
- * exit. Also looks at the memory again. */
-void scheduler_expire(int64_t grace);
+/* Call this regularly. Polls the running jobs. Also ends a compile that no request has waited for
+ * in `grace` nanoseconds, if that compile holds up a request or the daemon's exit. */
+void scheduler_tick(int64_t grace);
 
-/* Jobs that hold a slot. */
+/* How many jobs hold a slot, and how many requests wait for a job to start. */
 size_t scheduler_running(void);
 size_t scheduler_queued(void);
 

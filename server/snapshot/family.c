@@ -1,13 +1,16 @@
 #include "server/snapshot/family.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "server/base/alloc.h"
 #include "server/base/table.h"
 
 enum { FAMILY_LIMIT = 64, LESSON_LIMIT = 2 * DEFINE_LIMIT, MACRO_LIMIT = 4 * DEFINE_LIMIT };
+/* A staged compile that answers earns its family one credit, and a wasted compile costs one. */
 enum { MOST_CREDIT = 64, FIRST_CREDIT = 16 };
 
+/* The arguments of a call of family_learn(). */
 struct lesson {
     enum obstacle obstacle;
     struct digest macro;
@@ -16,6 +19,7 @@ struct lesson {
     int line;
 };
 
+/* A macro that the family's requests have defined, with its first value. */
 struct macro {
     struct digest name;
     struct digest value;
@@ -27,34 +31,31 @@ struct family {
     struct digest key;
     struct digest last_name;
     struct buffer last_source;
-    struct buffer lessons; /* these two are arrays, the oldest first */
-    struct buffer macros;
+    ARRAY(struct lesson) lessons; /* the oldest first, in both arrays */
+    ARRAY(struct macro) macros;
     int credit;
 };
 
-static struct table families; /* the least recently met first */
+static struct table families; /* the least recently used first */
 
-#define FOREACH_IN(type, item, buffer)       \
-    for (type *item = (void *)(buffer).data; \
-         (buffer).size && (char *)item < (buffer).data + (buffer).size; item++)
-
-static void append_within(struct buffer *array, const void *item, size_t size, size_t limit)
-{
-    if (array->size == limit * size)
-        buffer_consume(array, size);
-    buffer_append(array, item, size);
-    xspan(array);
-}
+/* Appends `item` to an array, first dropping the oldest item if the array has `limit` items. */
+#define PUSH_WITHIN(array, limit, item)                                                   \
+    do {                                                                                  \
+        if ((array)->count == (limit))                                                    \
+            memmove((array)->items, (array)->items + 1, --(array)->count * sizeof(item)); \
+        XARRAY_PUSH(array, item);                                                         \
+    } while (0)
 
 static void drop(struct family *family)
 {
     table_remove(&families, family);
     buffer_free(&family->last_source);
-    buffer_free(&family->lessons);
-    buffer_free(&family->macros);
+    ARRAY_FREE(&family->lessons);
+    ARRAY_FREE(&family->macros);
     free(family);
 }
 
+/* Finds or adds a family, and makes it the most recently used. */
 static struct family *use(const struct digest *key)
 {
     struct family *family = table_find(&families, digest_span(key));
@@ -74,37 +75,43 @@ static struct family *use(const struct digest *key)
 static bool varies(struct family *family, const struct define *define)
 {
     struct macro now = {digest_of(define->name), digest_of(define->value), false};
-    FOREACH_IN (struct macro, macro, family->macros)
-        if (digest_equal(&macro->name, &now.name))
-            return macro->varies |= !digest_equal(&macro->value, &now.value);
-    append_within(&family->macros, &now, sizeof now, MACRO_LIMIT);
+    ARRAY_FOREACH (struct macro, macro, &family->macros) {
+        if (!digest_equal(&macro->name, &now.name))
+            continue;
+        if (!digest_equal(&macro->value, &now.value))
+            macro->varies = true;
+        return macro->varies;
+    }
+    PUSH_WITHIN(&family->macros, MACRO_LIMIT, now);
     return false;
 }
 
-struct likeness family_meet(const struct digest *key, struct span name, struct span source,
-                            const struct defines *defines)
+struct similarity family_compare_with_last(const struct digest *key, struct span name,
+                                           struct span source, const struct defines *defines)
 {
     struct family *family = use(key);
     struct digest name_digest = digest_of(name);
-    struct likeness likeness = {.has_other_name = !digest_equal(&name_digest, &family->last_name)};
+    struct similarity similarity = {.has_other_name =
+                                        !digest_equal(&name_digest, &family->last_name)};
     family->last_name = name_digest;
     struct buffer *last = &family->last_source;
-    source.size = source.size < PREFIX_LIMIT ? source.size : PREFIX_LIMIT;
-    while (likeness.shared < source.size && likeness.shared < last->size &&
-           source.data[likeness.shared] == last->data[likeness.shared])
-        likeness.shared++;
+    source.size = MIN(source.size, PREFIX_LIMIT);
+    while (similarity.shared < source.size && similarity.shared < last->size &&
+           source.data[similarity.shared] == last->data[similarity.shared])
+        similarity.shared++;
     last->size = 0;
     buffer_append(last, source.data, source.size);
     for (size_t i = 0; i < defines->count; i++)
-        likeness.varies[i] = varies(family, &defines->items[i]);
-    return likeness;
+        similarity.varies[i] = varies(family, &defines->items[i]);
+    return similarity;
 }
 
 void family_learn(const struct digest *key, enum obstacle obstacle, struct span macro,
                   struct span prefix, int line)
 {
     struct lesson lesson = {obstacle, digest_of(macro), digest_of(prefix), prefix.size, line};
-    append_within(&use(key)->lessons, &lesson, sizeof lesson, LESSON_LIMIT);
+    struct family *family = use(key);
+    PUSH_WITHIN(&family->lessons, LESSON_LIMIT, lesson);
 }
 
 int family_deadline(const struct digest *key, enum obstacle obstacle, struct span macro,
@@ -112,10 +119,10 @@ int family_deadline(const struct digest *key, enum obstacle obstacle, struct spa
 {
     const struct family *family = table_find(&families, digest_span(key));
     int deadline = NO_DEADLINE;
-    if (!family || !family->lessons.size)
+    if (!family || !family->lessons.count)
         return deadline;
     struct digest name = digest_of(macro);
-    FOREACH_IN (const struct lesson, lesson, family->lessons) {
+    ARRAY_FOREACH (const struct lesson, lesson, &family->lessons) {
         if (lesson->obstacle != obstacle || !digest_equal(&lesson->macro, &name) ||
             lesson->line > deadline || lesson->prefix_size > source.size)
             continue;
@@ -126,10 +133,13 @@ int family_deadline(const struct digest *key, enum obstacle obstacle, struct spa
     return deadline;
 }
 
-void family_count(const struct digest *key, bool answered)
+void family_note_compile(const struct digest *key, bool answered)
 {
     struct family *family = use(key);
-    family->credit += answered ? family->credit < MOST_CREDIT : -1;
+    if (!answered)
+        family->credit--;
+    else if (family->credit < MOST_CREDIT)
+        family->credit++;
 }
 
 bool family_is_hopeless(const struct digest *key)
@@ -138,7 +148,7 @@ bool family_is_hopeless(const struct digest *key)
     return family && family->credit <= 0;
 }
 
-void families_close(void)
+void families_forget_all(void)
 {
     TABLE_FOREACH (struct family, family, &families)
         drop(family);

@@ -1,6 +1,7 @@
-/* A family is the requests that differ only in their source and in what can come late (see
- * server/snapshot/prefix/late.h), and so may share snapshots. This is what the daemon has learnt of
- * each. */
+/* A family is a set of requests that may share snapshots. Its requests differ only in their source
+ * and in what a compiler can be given late: the program name's stem, name expressions and plain -D
+ * options (see prefix/late.h). This module holds what the daemon has learnt about its most recent
+ * families. Each function takes the family's digest as `key`. */
 #ifndef SERVER_SNAPSHOT_FAMILY_H
 #define SERVER_SNAPSHOT_FAMILY_H
 
@@ -11,35 +12,36 @@
 #include "server/snapshot/prefix/cuts.h"
 #include "server/snapshot/prefix/late.h"
 
-/* Only this much of a source is searched for cuts, since that is done on the loop. */
-enum { PREFIX_LIMIT = 256 << 10 };
-
-/* What a request has in common with the one before it in its family. */
-struct likeness {
-    size_t shared;             /* bytes at the start of the source */
-    bool varies[DEFINE_LIMIT]; /* for each of its macros: it has had another value */
-    bool has_other_name;
+enum {
+    /* Only this many bytes of a source are searched for cuts, since that is done on the loop. */
+    PREFIX_LIMIT = 256 << 10,
+    NO_DEADLINE = INT_MAX - 1,
 };
 
-/* Also makes it the one before the next. */
-struct likeness family_meet(const struct digest *key, struct span name, struct span source,
-                            const struct defines *defines);
+/* What a request has in common with the earlier requests of its family. */
+struct similarity {
+    size_t shared;             /* bytes at the start of the source that the last request had too */
+    bool varies[DEFINE_LIMIT]; /* for each of the request's macros: it has had another value */
+    bool has_other_name;       /* than the last request */
+};
 
-/* Notes that in sources that start with `prefix`, which is `line` lines long, this obstacle stands
- * at that line. `macro` is for OBSTACLE_MACRO. */
+/* Compares a request with the family's earlier requests, and remembers it for the next call. */
+struct similarity family_compare_with_last(const struct digest *key, struct span name,
+                                           struct span source, const struct defines *defines);
+
+/* Notes that any source that starts with `prefix`, which is `line` lines long, meets `obstacle` at
+ * that line. `macro` names the macro of an OBSTACLE_MACRO, and is otherwise empty. */
 void family_learn(const struct digest *key, enum obstacle obstacle, struct span macro,
                   struct span prefix, int line);
-/* The last line before any such obstacle: -1 at least, and NO_DEADLINE if there is none. */
+/* Returns the last line of `source` before any such obstacle: at least -1, or NO_DEADLINE. */
 int family_deadline(const struct digest *key, enum obstacle obstacle, struct span macro,
                     struct span source);
 
-enum { NO_DEADLINE = INT_MAX - 1 };
-
-/* Counts a staged compile that has given an answer, or that was wasted. */
-void family_count(const struct digest *key, bool answered);
-/* Whether so many more have been wasted that its requests are better compiled plainly. */
+/* Counts a staged compile, which has given an answer or else was wasted. */
+void family_note_compile(const struct digest *key, bool answered);
+/* Whether so many staged compiles were wasted that the family is better compiled plainly. */
 bool family_is_hopeless(const struct digest *key);
 
-void families_close(void);
+void families_forget_all(void);
 
 #endif

@@ -25,7 +25,7 @@ bool snapshots_are_enabled(void)
 static void destroy_lineage(struct refcount *refcount)
 {
     struct lineage *lineage = (struct lineage *)refcount;
-    buffer_free(&lineage->results);
+    ARRAY_FREE(&lineage->results);
     free(lineage);
 }
 
@@ -36,16 +36,17 @@ struct lineage *lineage_new(void)
     return lineage;
 }
 
-bool point_serves(const struct progress_point *point, const struct progress_point *request)
+bool point_serves(const struct compile_point *point, const struct compile_point *request)
 {
-    if (point->parent != request->parent || point->tricks & ~request->tricks ||
+    if (point->parent != request->parent || point->features & ~request->features ||
         !digest_equal(&point->family, &request->family) ||
         (point->name.data && !span_equal(point->name, request->name)) ||
         (point->is_local && !span_equal(point->cwd, request->cwd)))
         return false;
-    for (size_t i = 0; i < point->bound.count; i++) {
-        const struct define *define = defines_named(&request->bound, point->bound.items[i].name);
-        if (!define || !span_equal(define->value, point->bound.items[i].value))
+    for (size_t i = 0; i < point->defined.count; i++) {
+        const struct define *define =
+            defines_named(&request->defined, point->defined.items[i].name);
+        if (!define || !span_equal(define->value, point->defined.items[i].value))
             return false;
     }
     return span_starts(request->prefix, point->prefix);
@@ -53,7 +54,9 @@ bool point_serves(const struct progress_point *point, const struct progress_poin
 
 struct snapshot *snapshots_next(const struct snapshot *snapshot)
 {
-    return snapshot ? TAILQ_NEXT(snapshot, link) : TAILQ_FIRST(&oldest_first);
+    if (!snapshot)
+        return TAILQ_FIRST(&oldest_first);
+    return TAILQ_NEXT(snapshot, link);
 }
 
 /* ---- Dropping. ---- */
@@ -66,15 +69,21 @@ static void destroy(struct refcount *refcount)
     free(snapshot);
 }
 
-/* The pages that it shares stay in use, and so go on the account of one that has them. */
-static void bequeath(struct snapshot *snapshot)
+/* A dropped snapshot's pages stay in use while a child has them. So the first child, the heir, is
+ * charged for those pages, and becomes the ancestor of the other children. */
+static void pass_on_size(struct snapshot *snapshot)
 {
     struct snapshot *heir = NULL;
-    for (struct snapshot *other = NULL; (other = snapshots_next(other));)
-        if (other->from == snapshot) {
-            other->from = heir ? heir : snapshot->from;
-            heir = heir ? heir : other;
+    for (struct snapshot *other = NULL; (other = snapshots_next(other));) {
+        if (other->from != snapshot)
+            continue;
+        if (heir) {
+            other->from = heir;
+        } else {
+            other->from = snapshot->from;
+            heir = other;
         }
+    }
     if (heir)
         heir->size += snapshot->size;
     else
@@ -89,12 +98,12 @@ void snapshot_drop(struct snapshot *snapshot)
     snapshot->control = NULL;
     TAILQ_REMOVE(&oldest_first, snapshot, link);
     count--;
-    bequeath(snapshot);
+    pass_on_size(snapshot);
     snapshot->from = NULL;
     release(snapshot);
 }
 
-/* While its control socket is open, the pid is still its own. */
+/* The pid cannot have been reused while the snapshot's end of the control socket is open. */
 void snapshot_kill(struct snapshot *snapshot)
 {
     char byte;
@@ -109,23 +118,30 @@ void snapshots_forget(uint64_t parent)
 {
     for (struct snapshot *snapshot = snapshots_next(NULL), *next; snapshot; snapshot = next) {
         next = snapshots_next(snapshot);
-        if (!parent || snapshot->point.parent == parent)
+        if (snapshot->point.parent == parent)
             snapshot_drop(snapshot);
     }
+}
+
+void snapshots_forget_all(void)
+{
+    while (count)
+        snapshot_drop(snapshots_next(NULL));
 }
 
 void snapshots_trim(int64_t used_before)
 {
     while (count && snapshots_next(NULL)->used < used_before)
         snapshot_drop(snapshots_next(NULL));
-    /* What is freed shows only later, so one goes each time. */
+    /* Freed memory shows only later, so each call drops at most one snapshot for this reason. */
     if (count && !settings.has_room(0))
         snapshot_drop(snapshots_next(NULL));
 }
 
 /* ---- Adding. ---- */
 
-/* Those that it shares pages with come after it, since they would free little. */
+/* Marks the snapshot and then its ancestors as just used. An ancestor is dropped after its
+ * children, since dropping it first would free little. */
 static void touch(struct snapshot *snapshot)
 {
     for (int64_t now = clock_now(); snapshot; snapshot = snapshot->from) {
@@ -135,6 +151,7 @@ static void touch(struct snapshot *snapshot)
     }
 }
 
+/* Drops other snapshots until `size` more bytes fit, but never `from` or its ancestors. */
 static bool make_room(struct snapshot *from, uint64_t size)
 {
     uint64_t kept = size;
@@ -149,7 +166,7 @@ static bool make_room(struct snapshot *from, uint64_t size)
     return true;
 }
 
-static bool exists(const struct progress_point *point)
+static bool exists(const struct compile_point *point)
 {
     for (const struct snapshot *other = NULL; (other = snapshots_next(other));)
         if (other->point.line == point->line && span_equal(other->point.cwd, point->cwd) &&
@@ -168,9 +185,9 @@ static struct span keep(msgpack_zone *arena, struct span text)
     return (struct span){memcpy(copy, text.data, text.size), text.size};
 }
 
-static void keep_point(struct snapshot *snapshot, const struct progress_point *given)
+static void keep_point(struct snapshot *snapshot, const struct compile_point *given)
 {
-    struct progress_point *point = &snapshot->point;
+    struct compile_point *point = &snapshot->point;
     snapshot->arena = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
     if (!snapshot->arena)
         out_of_memory();
@@ -178,9 +195,9 @@ static void keep_point(struct snapshot *snapshot, const struct progress_point *g
     point->prefix = keep(snapshot->arena, point->prefix);
     point->cwd = keep(snapshot->arena, point->cwd);
     point->name = keep(snapshot->arena, point->name);
-    for (size_t i = 0; i < point->bound.count; i++) {
-        point->bound.items[i].name = keep(snapshot->arena, point->bound.items[i].name);
-        point->bound.items[i].value = keep(snapshot->arena, point->bound.items[i].value);
+    for (size_t i = 0; i < point->defined.count; i++) {
+        point->defined.items[i].name = keep(snapshot->arena, point->defined.items[i].name);
+        point->defined.items[i].value = keep(snapshot->arena, point->defined.items[i].value);
     }
 }
 
@@ -195,13 +212,15 @@ static void on_end(void *owner, const struct error *error)
     snapshot_drop(owner);
 }
 
-struct snapshot *snapshot_add(const struct progress_point *point, struct snapshot *from,
+struct snapshot *snapshot_add(const struct compile_point *point, struct snapshot *from,
                               uint64_t size, bool is_test, int *socket)
 {
     static const struct stream_callbacks callbacks = {on_paused, on_end, NULL};
     int pair[2];
-    from = from && from->control ? from : NULL;
-    size = is_test ? 0 : size;
+    if (from && !from->control)
+        from = NULL;
+    if (is_test)
+        size = 0;
     if (exists(point) || !make_room(from, size) ||
         socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0)
         return NULL;
@@ -222,7 +241,7 @@ struct snapshot *snapshot_add(const struct progress_point *point, struct snapsho
     total_size += size;
     touch(snapshot);
     if (from)
-        from->fruitless[point->after_include]++;
+        from->unused_children[point->after_include]++;
     *socket = pair[1];
     return snapshot;
 }
@@ -231,7 +250,7 @@ void snapshot_use(struct snapshot *snapshot)
 {
     snapshot->uses++;
     if (snapshot->from)
-        snapshot->from->fruitless[snapshot->point.after_include] = 0;
+        snapshot->from->unused_children[snapshot->point.after_include] = 0;
     touch(snapshot);
 }
 

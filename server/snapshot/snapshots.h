@@ -1,58 +1,65 @@
-/* The snapshots that are alive, and the memory that they may take. Each is a process, which ends
- * when its control socket is closed. The least recently used go first. */
+/* The live snapshots, and their memory budget.
+ *
+ * A snapshot is a worker process that was forked while its compiler stood at a cut in a source. The
+ * snapshot forks a child for each later request that starts with the same text. The process ends
+ * when the daemon closes its control socket. The least recently used snapshots are dropped first.
+ */
 #ifndef SERVER_SNAPSHOT_SNAPSHOTS_H
 #define SERVER_SNAPSHOT_SNAPSHOTS_H
 
 #include "server/base/digest.h"
 #include "server/base/stream.h"
 #include "server/base/waitlist.h"
+#include "server/cache/condemned.h"
 #include "server/snapshot/prefix/late.h"
 
 enum { SNAPSHOT_LIMIT = 64 };
 
-/* What a compiler has been given at a cut. */
-struct progress_point {
+/* How far a compile has got: all that the compiler has been given by the time it reaches a cut. */
+struct compile_point {
     struct digest family;
-    uint64_t parent; /* its serial number */
-    struct span prefix;
+    uint64_t parent;    /* the warm parent's serial number */
+    struct span prefix; /* the source, up to the cut */
     int line;
     bool after_include;
-    struct span name; /* no span while that is still to come */
-    struct defines bound;
-    unsigned tricks; /* that it has been trusted with */
+    struct span name;       /* the program's name; no span while that is withheld */
+    struct defines defined; /* the -D macros that are no longer withheld */
+    unsigned features;      /* that the compile has used; see enum trust */
     struct span cwd;
-    bool is_local; /* it serves no other working directory */
+    bool is_local; /* the point serves no other working directory */
 };
 
-/* What a tree of snapshots has given: the results of the compile that left the first of them, and
- * of each compile that resumed from any. If one of these is wrong, the others may be too. */
+/* The results that one tree of snapshots has given: that of the compile that left the first
+ * snapshot, and that of each compile that resumed from any. If one result is wrong, all may be. */
 struct lineage {
     struct refcount refcount;
-    struct buffer results; /* an array of struct sealed_id */
+    ARRAY(struct sealed_id) results;
 };
 
 struct snapshot {
-    struct refcount refcount; /* the table holds one reference */
-    struct progress_point point;
+    struct refcount refcount; /* the list of snapshots holds one reference */
+    struct compile_point point;
     bool is_test;
-    struct lineage *lineage; /* released with the snapshot; NULL for a test's */
-    struct stream *control;  /* NULL once it has been dropped */
-    moment checked;          /* its files were as it needs them then */
-    /* How many have been left from it since one of those was last used, by `after_include`. */
-    unsigned fruitless[2];
+    struct lineage *lineage; /* released with the snapshot; NULL for a self-test's snapshot */
+    struct stream *control;  /* NULL once the snapshot has been dropped */
+    moment checked; /* the files that the snapshot has read were unchanged at this moment */
+    /* How many snapshots have been left from this snapshot since such a child was last used. The
+     * index is the child's `after_include`. */
+    unsigned unused_children[2];
 
     /* snapshots.c's. */
     TAILQ_ENTRY(snapshot) link;
-    struct snapshot *from; /* the nearest that it shares pages with, or NULL */
-    msgpack_zone *arena;   /* holds the text of `point` */
-    uint64_t size;
-    int64_t used; /* by clock_now() */
+    struct snapshot
+        *from;           /* the nearest ancestor, which shares pages with this snapshot; or NULL */
+    msgpack_zone *arena; /* holds the text of `point` */
+    uint64_t size;       /* bytes that are not counted for an ancestor */
+    int64_t used;        /* by clock_now() */
     uint64_t uses;
     int pid;
 };
 
 struct snapshot_settings {
-    uint64_t size;
+    uint64_t size; /* WARMJIT_SNAPSHOT_SIZE */
     /* Whether the node and the cgroup can spare this many more bytes. */
     bool (*has_room)(uint64_t size);
 };
@@ -63,28 +70,32 @@ bool snapshots_are_enabled(void);
 /* Returns a reference for the caller to release(). */
 struct lineage *lineage_new(void);
 
-/* Whether a compile of a request with these parts can go on from that point. */
-bool point_serves(const struct progress_point *point, const struct progress_point *request);
+/* Whether the request whose end point is `request` can go on from `point`. */
+bool point_serves(const struct compile_point *point, const struct compile_point *request);
 
-/* Steps to each in turn, from NULL. */
+/* Returns the snapshot that follows `snapshot`; the first for NULL; NULL after the last. */
 struct snapshot *snapshots_next(const struct snapshot *snapshot);
-/* Makes room for a new one, and sets `socket` to the other end of its control socket. Returns NULL
- * if there is one like it already, or no room. */
-struct snapshot *snapshot_add(const struct progress_point *point, struct snapshot *from,
+/* Adds a snapshot of `size` bytes at `point`, dropping others to make room, and sets `socket` to
+ * the worker's end of its control socket. `from` is its nearest ancestor, or NULL. Returns the
+ * snapshot, borrowed; or NULL if an equal snapshot exists or there is no room. */
+struct snapshot *snapshot_add(const struct compile_point *point, struct snapshot *from,
                               uint64_t size, bool is_test, int *socket);
+/* Notes that a compile resumes from the snapshot. */
 void snapshot_use(struct snapshot *snapshot);
-/* Counts its spare child's memory. */
+/* Adds `size` bytes for the child that the snapshot keeps forked ahead of its next job. */
 void snapshot_grow(struct snapshot *snapshot, uint64_t size);
-/* Its running jobs go on, unless it is killed. Both accept one that has been dropped. */
+/* snapshot_drop() lets the snapshot's running jobs finish, and snapshot_kill() does not. Both
+ * accept a snapshot that has been dropped. */
 void snapshot_drop(struct snapshot *snapshot);
 void snapshot_kill(struct snapshot *snapshot);
 
-/* Drops those of one parent; with 0, all. */
+/* Drops the snapshots of the warm parent with this serial number. */
 void snapshots_forget(uint64_t parent);
-/* Drops those last used before a time of clock_now(), and more if memory is short. */
+void snapshots_forget_all(void);
+/* Drops the snapshots last used before a time of clock_now(), and one more if memory is short. */
 void snapshots_trim(int64_t used_before);
 uint64_t snapshots_size(void);
-/* Writes an array with a map for each. */
+/* Writes an array for `warmjit status`, with a map for each snapshot. */
 void snapshots_put(struct writer *writer);
 
 #endif

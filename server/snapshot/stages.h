@@ -1,53 +1,36 @@
-/* How a request is to be compiled in stages: from which snapshot, where it is to stop, and how long
- * its name and macros are to wait. This is policy alone. A wrong guess costs time, since the worker
- * checks all that the answer depends on. */
+/* The plan for one staged compile: which snapshot it resumes from, at which cuts it stops, and how
+ * long its name and macros are withheld. A wrong plan only costs time, since the worker checks all
+ * that the answer depends on. */
 #ifndef SERVER_SNAPSHOT_STAGES_H
 #define SERVER_SNAPSHOT_STAGES_H
 
-#include "server/cache/key.h"
-#include "server/snapshot/family.h"
-#include "server/snapshot/snapshots.h"
-
-enum { CUT_LIMIT = 16 };
-
-/* What is worked out once for a request. It borrows the request's text. */
-struct outline {
-    struct refcount refcount;
-    struct progress_point whole; /* as at the end of the source; `parent` is not set */
-    bool has_expressions;
-    bool has_includes; /* before its last cut */
-    bool is_test;      /* it waits for all that it can, and offers a snapshot at every cut */
-    struct cut cuts[CUT_LIMIT]; /* that others are likely to share, from the start on */
-    size_t cut_count;
-    size_t shared; /* bytes that the request before it has shared */
-    /* The last line before the source names each. */
-    int name_deadline;
-    int macro_deadlines[DEFINE_LIMIT];
-    bool macro_waits[DEFINE_LIMIT]; /* or else it is better given at once */
-};
-
-/* Both return a reference. The first gives NULL for a request that no snapshot can serve. */
-struct outline *outline_new(const struct keyed_request *keyed);
-struct outline *outline_for_test(const struct request *request, const struct digest *family);
+#include "server/snapshot/outline.h"
 
 struct stages {
     const struct outline *outline;
-    uint64_t parent;
-    unsigned trust;
-    struct snapshot *from; /* or NULL; borrowed */
-    size_t first_cut;      /* it stops at the outline's cuts from this one */
+    uint64_t parent;       /* the warm parent's serial number */
+    unsigned trust;        /* the features that may be used; see enum trust */
+    struct snapshot *from; /* borrowed; NULL to start from the warm parent */
+    /* The compile stops at the outline's cuts from `first_cut` up to but not including `end_cut`.
+     */
+    size_t first_cut;
     size_t end_cut;
+    /* The outline's deadlines, moved earlier by `trust` and by what the family has learnt. */
     int name_deadline;
     int macro_deadlines[DEFINE_LIMIT];
 };
 
-/* Fails if it is better compiled plainly. */
+/* Fills in `stages`. Returns false if `outline` is NULL, or the request is better compiled plainly.
+ */
 bool stages_plan(struct stages *stages, const struct outline *outline, uint64_t parent,
                  unsigned trust);
-bool stages_can_resume(const struct stages *stages, const struct progress_point *point);
-/* Writes the "stages" of a "job" frame. */
-void stages_put(struct writer *writer, const struct stages *stages, bool build);
-/* Where it will be at one of its cuts, if all goes as planned. */
-struct progress_point stages_point(const struct stages *stages, const struct cut *cut);
+/* The line at which the compile resumes, or -1 if it starts from the warm parent. */
+int stages_first_line(const struct stages *stages);
+/* Whether the compile could resume from a snapshot at `point`. */
+bool stages_can_resume(const struct stages *stages, const struct compile_point *point);
+/* The point that the compile will have reached at `cut`, if all goes as planned. */
+struct compile_point stages_point(const struct stages *stages, const struct cut *cut);
+/* Writes the "stages" of a "job" frame. With `builds_only`, the compile ends at its last cut. */
+void stages_put(struct writer *writer, const struct stages *stages, bool builds_only);
 
 #endif

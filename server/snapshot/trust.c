@@ -1,5 +1,5 @@
-/* Each is a row of the counters, whose name is PREFIX, the compiler's digest in hex and its title.
- */
+/* A record is stored as a row of the table `counters`. The row's name is PREFIX, the compiler's
+ * identity in hex, a space and the compiler's title. */
 #include "server/snapshot/trust.h"
 
 #include <stdlib.h>
@@ -72,10 +72,12 @@ void trust_close(void)
 unsigned trust_of(const struct digest *compiler)
 {
     const struct record *record = table_find(&records, digest_span(compiler));
-    return record ? record->trust : 0;
+    if (!record)
+        return 0;
+    return record->trust;
 }
 
-/* Another daemon may have found it broken meanwhile. */
+/* Keeps a stored TRUST_BROKEN, which another daemon may have written meanwhile. */
 static void write_update(struct task *task)
 {
     const struct update *update = (struct update *)task;
@@ -119,13 +121,13 @@ void trust_reset(void)
 
 void trust_put(struct writer *writer)
 {
-    static const char *const tricks[] = {"cuts", "names", "macros", "name expressions"};
+    static const char *const features[] = {"cuts", "names", "macros", "name expressions"};
     put_array(writer, table_count(&records));
     TABLE_FOREACH (struct record, record, &records) {
         size_t outer = map_begin(writer);
         put_bytes(put_key(writer, "compiler"), span_of(record->title));
         put_bool(put_key(writer, "differed"), record->trust & TRUST_BROKEN);
-        put_names(put_key(writer, "untrusted"), tricks, COUNT_OF(tricks), ~record->trust);
+        put_names(put_key(writer, "untrusted"), features, COUNT_OF(features), ~record->trust);
         map_end(writer, outer);
     }
 }

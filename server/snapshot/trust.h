@@ -1,33 +1,35 @@
-/* Which tricks of snapshots each build of a compiler is trusted with. It is kept in the database,
- * for this release of warmjit, so a compiler is tested once and a fault is not forgotten. */
+/* Snapshots rely on undocumented behaviour of compilers. This module records which features of
+ * snapshots each build of a compiler is trusted with. The record is kept in the database, for this
+ * release of warmjit, so a compiler is tested once and a fault is not forgotten. Each function
+ * takes the toolchain's identity as `compiler`. */
 #ifndef SERVER_SNAPSHOT_TRUST_H
 #define SERVER_SNAPSHOT_TRUST_H
 
 #include "protocol/wire.h"
 #include "server/base/digest.h"
 
-/* Stored: never renumber. */
+/* These values are stored, so never renumber them. */
 enum trust {
-    TRUST_CUTS = 1 << 0, /* the others need this one */
-    TRUST_LATE_NAME = 1 << 1,
-    TRUST_LATE_MACROS = 1 << 2,
-    TRUST_LATE_EXPRESSIONS = 1 << 3,
+    TRUST_CUTS = 1 << 0,             /* stopping at a cut and resuming; the others need this */
+    TRUST_LATE_NAME = 1 << 1,        /* giving the program's name after a cut */
+    TRUST_LATE_MACROS = 1 << 2,      /* giving -D macros after a cut */
+    TRUST_LATE_EXPRESSIONS = 1 << 3, /* giving name expressions after a cut */
     TRUST_ALL = (1 << 4) - 1,
     TRUST_TESTED = 1 << 8,
-    TRUST_BROKEN = 1 << 9, /* a resumed compile has differed from a plain one */
+    TRUST_BROKEN = 1 << 9, /* a spot check has found a resumed compile to be wrong */
 };
 
-/* Reads what is stored, before the loop runs. */
+/* Reads the stored records. Call this before the loop runs. */
 void trust_open(void);
 void trust_close(void);
 
-/* 0 for one that has yet to be tested. */
+/* Returns a set of `enum trust`, or 0 for a compiler that has yet to be tested. */
 unsigned trust_of(const struct digest *compiler);
-/* Nothing replaces TRUST_BROKEN. */
+/* Records a verdict, unless the compiler is TRUST_BROKEN already. */
 void trust_set(const struct digest *compiler, const char *title, unsigned trust);
-/* Has every compiler tested again that is not trusted with all. */
+/* Forgets each compiler that is not trusted with every feature, so that it is tested again. */
 void trust_reset(void);
-/* Writes an array, with a map for each compiler that has been tested. */
+/* Writes an array for `warmjit status`, with a map for each compiler that has been tested. */
 void trust_put(struct writer *writer);
 
 #endif

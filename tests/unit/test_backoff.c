@@ -1,5 +1,5 @@
 #include "common/clock.h"
-#include "server/jobs/backoff.h"
+#include "server/runners/backoff.h"
 #include "tests/testing.h"
 
 static const struct error crash = {ERROR_WORKER_LOST, "it died"};
@@ -32,7 +32,7 @@ static void a_slow_failure_waits_as_long_as_it_took(void **state)
     (void)state;
     backoff_note(&key, &crash, 0, 90 * SECOND);
     expect_wait(0, 90 * SECOND);
-    backoff_forget(NULL);
+    backoff_forget_all();
 }
 
 int main(void)

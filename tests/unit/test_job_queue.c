@@ -2,52 +2,51 @@
 #include "tests/testing.h"
 
 static struct job_queue queue;
-static size_t told;
 
-/* A waiter, and the job that is started for it, if one is. */
+/* A waiter, and the flight that is started if the waiter comes to lead one. */
 struct miss {
-    struct job_waiter waiter;
-    struct job job;
+    struct queue_waiter waiter;
+    struct keyed_request keyed;
+    struct flight flight;
 };
 
-static void count(struct job_waiter *waiter, const struct job *job)
+static struct queue_waiter *make(struct miss *miss, uint64_t client, const char *key,
+                                 const char *cwd)
 {
-    assert_null(waiter->job);
-    assert_memory_equal(&waiter->keyed->key, &job->keyed.key, sizeof job->keyed.key);
-    told++;
-}
-
-static struct job_waiter *make(struct miss *miss, uint64_t client, const char *key, const char *cwd)
-{
-    *miss = (struct miss){.waiter = {&miss->job.keyed, .client = client, .job_ended = count}};
-    miss->job.keyed.key.bytes[0] = (unsigned char)key[0];
-    miss->job.keyed.request.cwd = span_of(cwd);
-    TAILQ_INIT(&miss->job.waiters);
+    *miss = (struct miss){.waiter = {&miss->keyed, .client = client}};
+    miss->keyed.key.bytes[0] = (unsigned char)key[0];
+    miss->keyed.request.cwd = span_of(cwd);
     return &miss->waiter;
 }
 
-static struct job_waiter *add(struct miss *miss, uint64_t client, const char *key, const char *cwd)
+static struct queue_waiter *add(struct miss *miss, uint64_t client, const char *key,
+                                const char *cwd)
 {
     job_queue_add(&queue, make(miss, client, key, cwd));
     return &miss->waiter;
 }
 
-static struct job *start(struct job_waiter *leader)
+static struct flight *start(struct queue_waiter *leader)
 {
-    struct job *job = &((struct miss *)leader)->job;
-    job_queue_start(&queue, job, leader);
-    return job;
+    struct flight *flight = &((struct miss *)leader)->flight;
+    job_queue_start(&queue, flight, leader->keyed, leader);
+    return flight;
 }
 
-/* Returns how many were waiting for it. */
-static size_t end(struct job *job)
+/* Ends the flight, and returns how many waiters it had. */
+static size_t end(struct flight *flight)
 {
-    told = 0;
-    job_queue_end(&queue, job);
-    return told;
+    size_t count = 0;
+    job_queue_close_flight(&queue, flight);
+    for (struct queue_waiter *waiter; (waiter = flight_next_waiter(flight, NULL)); count++) {
+        assert_memory_equal(&waiter->keyed->key, &flight->keyed->key, sizeof(struct digest));
+        job_queue_remove(&queue, waiter);
+        assert_null(waiter->flight);
+    }
+    return count;
 }
 
-static bool anyone(struct job_waiter *waiter)
+static bool anyone(struct queue_waiter *waiter)
 {
     return waiter != NULL;
 }
@@ -64,7 +63,7 @@ static void equal_keys_share_a_job_before_and_after_its_start(void **state)
     struct miss misses[3];
     add(&misses[0], 1, "k", "/a");
     add(&misses[1], 2, "k", "/b");
-    struct job *job = start(job_queue_peek(&queue, anyone));
+    struct flight *job = start(job_queue_peek(&queue, anyone));
     add(&misses[2], 3, "k", "/c");
     assert_null(job_queue_peek(&queue, anyone));
     assert_int_equal(end(job), 3);
@@ -74,9 +73,9 @@ static void a_job_outlives_its_leader(void **state)
 {
     (void)state;
     struct miss leader, follower;
-    struct job *job = start(add(&leader, 1, "k", "/"));
+    struct flight *job = start(add(&leader, 1, "k", "/"));
     job_queue_remove(&queue, &leader.waiter);
-    assert_ptr_equal(add(&follower, 2, "k", "/")->job, job);
+    assert_ptr_equal(add(&follower, 2, "k", "/")->flight, job);
     assert_int_equal(end(job), 1);
 }
 
@@ -98,14 +97,14 @@ static void clients_take_turns(void **state)
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         add(&misses[i], i < 4 ? 1 : 2, keys[i], "/");
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        struct job_waiter *next = job_queue_peek(&queue, anyone);
+        struct queue_waiter *next = job_queue_peek(&queue, anyone);
         order[i] = (char)next->keyed->key.bytes[0];
         end(start(next));
     }
     assert_string_equal(order, "axbycd");
 }
 
-static bool not_a(struct job_waiter *waiter)
+static bool not_a(struct queue_waiter *waiter)
 {
     return waiter->keyed->key.bytes[0] != 'a';
 }
@@ -130,9 +129,9 @@ static void those_that_need_their_own_directory_run_in_parallel(void **state)
         make(&misses[i], i, "k", places[i])->needs_own_directory = true;
         job_queue_add(&queue, &misses[i].waiter);
     }
-    struct job *b = start(&misses[1].waiter);
-    struct job *a = start(job_queue_peek(&queue, anyone));
-    assert_ptr_equal(add(&late, 9, "k", "/b")->job, b);
+    struct flight *b = start(&misses[1].waiter);
+    struct flight *a = start(job_queue_peek(&queue, anyone));
+    assert_ptr_equal(add(&late, 9, "k", "/b")->flight, b);
     assert_int_equal(end(a), 1);
     assert_int_equal(end(b), 3);
 }

@@ -1,10 +1,11 @@
-#include "server/jobs/attempt.h"
+#include "server/snapshot/attempt.h"
 
 #include <stdlib.h>
 
 #include "server/base/log.h"
 #include "server/cache/counters.h"
 #include "server/snapshot/trust.h"
+#include "server/toolchain/worker_child.h"
 
 enum { STAGED_TRY_LIMIT = 4 };
 
@@ -16,29 +17,35 @@ void attempts_open(void (*progressed)(void))
     on_progress = progressed;
 }
 
-static void count(const struct attempt *attempt, enum counter counter)
+static void count_unless_test(const struct attempt *attempt, enum counter counter)
 {
-    counter_add(counter, !attempt->test_trust);
+    if (!attempt->test_trust)
+        counter_increment(counter);
 }
 
+/* The features that the attempt's compiler has passed the self-test with; 0 if it is untested. */
 static unsigned trust_earned(const struct attempt *attempt)
 {
     const struct digest *compiler = toolchain_identity(attempt->toolchain);
-    return toolchain_parent(attempt->toolchain, compiler) == attempt->parent ? trust_of(compiler)
-                                                                             : 0;
+    if (toolchain_parent(attempt->toolchain, compiler) != attempt->parent)
+        return 0;
+    return trust_of(compiler);
 }
 
+/* The features that the attempt may use now. */
 static unsigned trust_now(const struct attempt *attempt)
 {
     if (attempt->test_trust)
         return attempt->test_trust;
     unsigned earned = trust_earned(attempt);
-    return !earned && attempt->presumes ? TRUST_ALL : earned;
+    if (!earned && attempt->starts_untested)
+        return TRUST_ALL;
+    return earned;
 }
 
-static bool has_presumed_too_much(const struct attempt *attempt, unsigned trust)
+static bool used_untrusted_feature(const struct attempt *attempt, unsigned trust)
 {
-    return attempt->was_staged && attempt->stages.trust & TRUST_ALL & ~trust;
+    return attempt->was_staged && (attempt->stages.trust & TRUST_ALL & ~trust);
 }
 
 static void set_latest(struct attempt *attempt, struct snapshot *snapshot)
@@ -54,6 +61,7 @@ static void drop_lineage(struct attempt *attempt)
     attempt->lineage = NULL;
 }
 
+/* The first `count` lines of `source`. */
 static struct span lines_of(struct span source, int count)
 {
     struct span rest = source;
@@ -72,24 +80,25 @@ static bool is_listed(wire_value names, struct span name)
     return false;
 }
 
-static struct progress_point point_of(const struct attempt *attempt, wire_value cut)
+/* Describes where the compile has stopped, from the worker's "cut" frame. */
+static struct compile_point point_of(const struct attempt *attempt, wire_value cut)
 {
-    const struct progress_point *whole = &attempt->outline->whole;
-    struct progress_point point = {whole->family,
-                                   attempt->stages.parent,
-                                   lines_of(whole->prefix, attempt->reached),
-                                   .line = attempt->reached,
-                                   .tricks = attempt->stages.trust & TRUST_ALL,
-                                   .cwd = whole->cwd,
-                                   .is_local = get_bool(get_field(cut, "local"))};
+    const struct compile_point *whole = &attempt->outline->whole;
+    struct compile_point point = {whole->family,
+                                  attempt->stages.parent,
+                                  lines_of(whole->prefix, attempt->reached),
+                                  .line = attempt->reached,
+                                  .features = attempt->stages.trust & TRUST_ALL,
+                                  .cwd = whole->cwd,
+                                  .is_local = get_bool(get_field(cut, "local"))};
     for (size_t i = 0; i < attempt->outline->cut_count; i++)
         if (attempt->outline->cuts[i].line == point.line)
             point.after_include = attempt->outline->cuts[i].after_include;
     if (get_bool(get_field(cut, "named")))
         point.name = whole->name;
-    for (size_t i = 0; i < whole->bound.count; i++)
-        if (!is_listed(get_field(cut, "waiting"), whole->bound.items[i].name))
-            point.bound.items[point.bound.count++] = whole->bound.items[i];
+    for (size_t i = 0; i < whole->defined.count; i++)
+        if (!is_listed(get_field(cut, "waiting"), whole->defined.items[i].name))
+            point.defined.items[point.defined.count++] = whole->defined.items[i];
     return point;
 }
 
@@ -100,23 +109,23 @@ static int on_cut(void *owner, wire_value cut)
     attempt->reached = (int)get_int(get_field(cut, "line"));
     on_progress();
     if (!get_bool(get_field(cut, "offered")) || !attempt->was_staged ||
-        !parent_is_serving(attempt->parent) || has_presumed_too_much(attempt, trust_now(attempt)))
+        !parent_is_serving(attempt->parent) || used_untrusted_feature(attempt, trust_now(attempt)))
         return socket;
-    struct progress_point point = point_of(attempt, cut);
+    struct compile_point point = point_of(attempt, cut);
     struct snapshot *snapshot = snapshot_add(
         &point, attempt->latest, get_uint(get_field(cut, "size")), attempt->test_trust, &socket);
     if (snapshot) {
         snapshot->checked = attempt->began;
         snapshot->lineage = retain(attempt->lineage);
         set_latest(attempt, snapshot);
-        count(attempt, COUNTER_SNAPSHOT_BUILDS);
+        count_unless_test(attempt, COUNTER_SNAPSHOT_BUILDS);
     }
     return socket;
 }
 
 /* ---- Ending, or trying again. ---- */
 
-static void try(struct attempt *attempt);
+static void start_try(struct attempt *attempt);
 
 static void end(struct attempt *attempt, struct packet *last, const struct error *error)
 {
@@ -125,19 +134,22 @@ static void end(struct attempt *attempt, struct packet *last, const struct error
     release(attempt->stages.from);
     release(attempt->parent);
     if (attempt->builds_only)
-        drop_lineage(attempt); /* it has no result to add */
+        drop_lineage(attempt); /* there is no result to add to the lineage */
     on_progress();
     attempt->ended(attempt, last, error);
 }
 
+/* Remembers why the worker has declined, so that the next try and the request's family avoid the
+ * same obstacle. */
 static void learn(struct attempt *attempt, wire_value declined)
 {
-    const struct progress_point *whole = &attempt->outline->whole;
+    const struct compile_point *whole = &attempt->outline->whole;
     enum obstacle obstacle = (enum obstacle)get_uint(get_field(declined, "obstacle"));
     int line = (int)get_int(get_field(declined, "line"));
     struct span prefix = lines_of(whole->prefix, line);
     wire_value macros = get_field(declined, "macros");
     if (obstacle == OBSTACLE_STALE && attempt->stages.from) {
+        /* From another directory, the snapshot's relative paths may only lead to other files. */
         struct snapshot *from = attempt->stages.from;
         from->point.is_local = true;
         if (span_equal(from->point.cwd, whole->cwd))
@@ -146,8 +158,8 @@ static void learn(struct attempt *attempt, wire_value declined)
     }
     log_line("%.*s: no snapshot at line %d, since %.*s", SPAN_ARG(whole->name), line,
              SPAN_ARG(get_bytes(get_field(declined, "why"))));
-    count(attempt, COUNTER_SNAPSHOT_REDONE);
-    family_count(&whole->family, false);
+    count_unless_test(attempt, COUNTER_SNAPSHOT_REDONE);
+    family_note_compile(&whole->family, false);
     if (obstacle == OBSTACLE_NAME || obstacle == OBSTACLE_CUT)
         family_learn(&whole->family, obstacle, span_of(""), prefix, line);
     else if (obstacle != OBSTACLE_MACRO)
@@ -159,37 +171,50 @@ static void learn(struct attempt *attempt, wire_value declined)
 static void take_answer(struct attempt *attempt, wire_value done)
 {
     struct snapshot *from = attempt->stages.from;
-    family_count(&attempt->outline->whole.family, true);
+    family_note_compile(&attempt->outline->whole.family, true);
     if (from) {
-        count(attempt, COUNTER_SNAPSHOT_USES);
-        from->checked = attempt->began > from->checked ? attempt->began : from->checked;
+        count_unless_test(attempt, COUNTER_SNAPSHOT_USES);
+        if (attempt->began > from->checked)
+            from->checked = attempt->began;
     }
     if (attempt->latest)
         snapshot_grow(attempt->latest, get_uint(get_field(done, "spare_size")));
+}
+
+/* Takes note of how a try has ended. Returns whether the request still lacks an answer or a final
+ * error, so that another try is called for. */
+static bool review_try(struct attempt *attempt, const struct packet *last,
+                       const struct error *error)
+{
+    if (!last) {
+        bool lost_snapshot = error->kind == ERROR_DISCONNECTED && attempt->stages.from;
+        if (lost_snapshot)
+            snapshot_kill(attempt->stages.from);
+        return lost_snapshot;
+    }
+    wire_value body = last->frame.body;
+    if (span_is(last->frame.type, "declined")) {
+        if (!attempt->test_trust && get_uint(get_field(body, "obstacle")) != OBSTACLE_NONE)
+            learn(attempt, body);
+        return true;
+    }
+    if (!attempt->test_trust && used_untrusted_feature(attempt, trust_earned(attempt)))
+        return true;
+    if (attempt->was_staged)
+        take_answer(attempt, body);
+    return false;
 }
 
 static void on_ended(void *owner, struct packet *last, const struct error *error)
 {
     static const struct error retired = {ERROR_WORKER_LOST, "the worker has been replaced"};
     struct attempt *attempt = owner;
-    bool is_declined = last && span_is(last->frame.type, "declined");
-    bool lost_snapshot = error && error->kind == ERROR_DISCONNECTED && attempt->stages.from;
-    bool is_built =
-        is_declined && get_uint(get_field(last->frame.body, "obstacle")) == OBSTACLE_NONE;
-    bool is_void = last && !is_declined && !attempt->test_trust &&
-                   has_presumed_too_much(attempt, trust_earned(attempt));
-    attempt->presumes = false;
-    if (lost_snapshot)
-        snapshot_kill(attempt->stages.from);
-    else if (is_declined && !is_built && !attempt->test_trust)
-        learn(attempt, last->frame.body);
-    else if (last && !is_declined && !is_void && attempt->was_staged)
-        take_answer(attempt, last->frame.body);
-
-    if ((!is_declined && !lost_snapshot && !is_void) || attempt->builds_only || attempt->test_trust)
+    attempt->starts_untested = false;
+    bool needs_another_try = review_try(attempt, last, error);
+    if (!needs_another_try || attempt->builds_only || attempt->test_trust)
         end(attempt, last, error);
     else if (parent_is_serving(attempt->parent))
-        try(attempt);
+        start_try(attempt);
     else
         end(attempt, NULL, &retired);
 }
@@ -197,9 +222,8 @@ static void on_ended(void *owner, struct packet *last, const struct error *error
 static void on_resized(void *owner, uint64_t size)
 {
     struct attempt *attempt = owner;
-    attempt->memory = size;
-    if (size > attempt->peak_memory)
-        attempt->peak_memory = size;
+    if (attempt->resized)
+        attempt->resized(attempt, size);
     on_progress();
 }
 
@@ -215,35 +239,47 @@ static void choose_lineage(struct attempt *attempt)
         attempt->lineage = lineage_new();
 }
 
-static void try(struct attempt *attempt)
+/* Plans the attempt's stages. Returns false if the next try is to be a plain compile. */
+static bool plan_stages(struct attempt *attempt)
+{
+    if (attempt->must_be_plain || attempt->staged_tries == STAGED_TRY_LIMIT)
+        return false;
+    attempt->staged_tries++;
+    if (!stages_plan(&attempt->stages, attempt->outline, parent_serial(attempt->parent),
+                     trust_now(attempt)))
+        return false;
+    /* Another untested compile has left this snapshot. If the self-test fails, a second compile on
+     * the same headers would only be thrown away too. */
+    return !(attempt->stages.from && attempt->starts_untested && !trust_earned(attempt));
+}
+
+static void start_try(struct attempt *attempt)
 {
     static const struct child_callbacks callbacks = {on_cut, on_ended, on_resized};
     struct stages *stages = &attempt->stages;
     release(stages->from);
-    attempt->was_staged =
-        !attempt->must_be_plain && attempt->tries++ < STAGED_TRY_LIMIT &&
-        stages_plan(stages, attempt->outline, parent_serial(attempt->parent), trust_now(attempt));
-    /* A second guess at the same headers would only be thrown away too. */
-    if (attempt->was_staged && stages->from && attempt->presumes && !trust_earned(attempt))
-        attempt->was_staged = false;
+    attempt->was_staged = plan_stages(attempt);
     if (!attempt->was_staged)
         *stages = (struct stages){0};
     choose_lineage(attempt);
     set_latest(attempt, retain(stages->from));
-    if (stages->from)
+    const struct stream *snapshot_control = NULL;
+    if (stages->from) {
         snapshot_use(stages->from);
-    attempt->reached = attempt->resumed_at = stages->from ? stages->from->point.line : -1;
+        snapshot_control = stages->from->control;
+    }
+    attempt->reached = attempt->resumed_at = stages_first_line(stages);
     attempt->began = moment_next();
     on_progress();
 
     struct writer writer = {0};
     frame_begin(&writer, "job", 0);
     put_loan(put_key(&writer, "request"), xspan(&attempt->packet->bytes));
-    put_bool(put_key(&writer, "checks"), attempt->checks);
+    put_bool(put_key(&writer, "checks"), attempt->is_spot_check);
     if (attempt->was_staged)
         stages_put(put_key(&writer, "stages"), stages, attempt->builds_only);
-    attempt->child = parent_fork(attempt->parent, stages->from ? stages->from->control : NULL,
-                                 &writer, attempt->packet, &callbacks, attempt);
+    attempt->child = worker_child_start(attempt->parent, snapshot_control, &writer, attempt->packet,
+                                        &callbacks, attempt);
     if (attempt->time_limit)
         worker_child_limit(attempt->child, attempt->time_limit);
 }
@@ -254,10 +290,10 @@ void attempt_start(struct attempt *attempt, struct parent *parent)
     attempt->serial = ++serial;
     attempt->parent = retain(parent);
     attempt->stages = (struct stages){0};
-    attempt->tries = 0;
+    attempt->staged_tries = 0;
     attempt->must_be_plain = false;
     LIST_INSERT_HEAD(&running, attempt, link);
-    try(attempt);
+    start_try(attempt);
 }
 
 void attempt_kill(struct attempt *attempt, const struct error *error)
@@ -265,8 +301,9 @@ void attempt_kill(struct attempt *attempt, const struct error *error)
     worker_child_kill(attempt->child, error);
 }
 
-/* ---- Waiting for one. ---- */
+/* ---- Waiting for another attempt's snapshot. ---- */
 
+/* Whether `attempt` has yet to stop at a cut past `line` from which `stages` could resume. */
 static bool will_help(const struct attempt *attempt, const struct stages *stages, int line)
 {
     const struct stages *theirs = &attempt->stages;
@@ -275,22 +312,22 @@ static bool will_help(const struct attempt *attempt, const struct stages *stages
         if (cut->line <= line || cut->line <= attempt->reached ||
             !digest_equal(&theirs->outline->whole.family, &stages->outline->whole.family))
             continue;
-        struct progress_point point = stages_point(theirs, cut);
+        struct compile_point point = stages_point(theirs, cut);
         if (stages_can_resume(stages, &point))
             return true;
     }
     return false;
 }
 
-bool attempts_are_worth_waiting_for(const struct stages *stages, struct patience *patience)
+bool attempts_are_worth_waiting_for(const struct stages *stages, struct attempt_wait *wait)
 {
-    int line = stages->from ? stages->from->point.line : -1;
-    bool may_choose = !patience->awaited || line > patience->line;
+    int line = stages_first_line(stages);
+    /* A request may choose a new attempt to wait for only if its last wait has paid off. */
+    bool may_choose = !wait->attempt || line > wait->line;
     for (const struct attempt *attempt = LIST_FIRST(&running); attempt;
          attempt = LIST_NEXT(attempt, link))
-        if ((may_choose || attempt->serial == patience->awaited) &&
-            will_help(attempt, stages, line)) {
-            *patience = (struct patience){attempt->serial, line};
+        if ((may_choose || attempt->serial == wait->attempt) && will_help(attempt, stages, line)) {
+            *wait = (struct attempt_wait){attempt->serial, line};
             return true;
         }
     return false;

@@ -1,4 +1,4 @@
-#include "server/jobs/spot_check.h"
+#include "server/snapshot/spot_check.h"
 
 #include <stdlib.h>
 
@@ -9,16 +9,22 @@
 #include "server/cache/notices.h"
 #include "server/manifest/manifest.h"
 
-enum { WAITING_LIMIT = 8, WITNESSES = 4 };
+enum {
+    WAITING_LIMIT = 8,
+    /* Some sources compile differently with the process's id, or with where things lie in memory.
+     * So a result is condemned only after this many plain compiles, each with a memory layout of
+     * its own, have agreed against it. */
+    WITNESSES = 4,
+};
 
 struct check {
     STAILQ_ENTRY(check) link;
     struct toolchain *toolchain;
     struct keyed_request keyed;
     struct lineage *lineage;
-    struct packet *staged; /* both are "done" frames */
-    struct packet *plain;
-    unsigned witnesses; /* plain compiles that have given that answer */
+    struct packet *staged; /* the "done" frame that is being checked */
+    struct packet *plain;  /* that of the first plain compile to differ, or NULL */
+    unsigned witnesses;    /* plain compiles that have given the answer in `plain` */
     struct attempt attempt;
 };
 
@@ -60,6 +66,7 @@ static bool same_answer(const struct packet *a, const struct packet *b)
     return span_equal(field_of(a, "result"), field_of(b, "result"));
 }
 
+/* Whether `manifest` has the path of `other` in a different state. */
 static bool contradicts(const struct manifest *manifest, const struct dependency *other)
 {
     for (const struct dependency *dependency = manifest->dependencies;
@@ -71,6 +78,7 @@ static bool contradicts(const struct manifest *manifest, const struct dependency
     return false;
 }
 
+/* A header that was edited between two compiles explains a difference. */
 static bool saw_same_files(const struct packet *a, const struct packet *b)
 {
     struct manifest *first = manifest_decode(field_of(a, "stamped"));
@@ -92,15 +100,12 @@ static void condemn(const struct check *check)
     struct notice broken = {NOTICE_SNAPSHOTS_BROKEN, .compiler.identity = keyed->toolchain};
     memcpy(broken.compiler.title, keyed->compiler_title, sizeof broken.compiler.title);
     notices_post(broken);
-    struct buffer *suspects = &check->lineage->results;
-    const struct sealed_id *results = (const void *)suspects->data;
-    for (size_t i = 0; i < xspan(suspects).size / sizeof *results; i++)
-        notices_post((struct notice){NOTICE_CONDEMNED, .result = results[i]});
-    buffer_free(suspects); /* another check of this lineage may be waiting */
+    ARRAY_FOREACH (const struct sealed_id, result, &check->lineage->results)
+        notices_post((struct notice){NOTICE_CONDEMNED, .result = *result});
+    ARRAY_FREE(&check->lineage->results); /* another check of this lineage may be waiting */
 }
 
-/* Some units come out differently with the process's id, or with where things lie in memory. So it
- * takes several plain compiles that agree, and each of these has its own layout. */
+/* A check that needs more witnesses stays first in the queue, and is run again. */
 static void on_compiled(struct attempt *attempt, struct packet *done, const struct error *error)
 {
     (void)error;
@@ -114,7 +119,8 @@ static void on_compiled(struct attempt *attempt, struct packet *done, const stru
             return;
         condemn(check);
     }
-    counter_add(COUNTER_SNAPSHOT_CHECKS, done != NULL);
+    if (done)
+        counter_increment(COUNTER_SNAPSHOT_CHECKS);
     destroy(check);
 }
 
@@ -123,8 +129,7 @@ void spot_check_consider(const struct attempt *staged, const struct keyed_reques
 {
     if (!cached->is_entry && !cached->memory_only)
         return;
-    struct sealed_id result = sealed_id_of(&cached->id, xspan(&cached->bytes));
-    buffer_append(&staged->lineage->results, &result, sizeof result);
+    XARRAY_PUSH(&staged->lineage->results, sealed_id_of(&cached->id, xspan(&cached->bytes)));
 
     int64_t now = clock_now();
     uint64_t draw = hash_bytes(HASH_SEED, (struct span){(char *)&now, sizeof now}) >> 17;
@@ -153,7 +158,7 @@ void spot_checks_run(void)
         }
         check->attempt = (struct attempt){.packet = check->keyed.packet,
                                           .toolchain = check->toolchain,
-                                          .checks = true,
+                                          .is_spot_check = true,
                                           .ended = on_compiled};
         first_is_running = true;
         attempt_start(&check->attempt, parent);

@@ -1,4 +1,4 @@
-#include "server/jobs/toolchain.h"
+#include "server/toolchain/toolchain.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -11,28 +11,27 @@
 #include "server/cache/database.h"
 #include "server/cache/key.h"
 #include "server/manifest/loader_cache.h"
-#include "server/snapshot/snapshots.h"
 
-/* Each holds about 100 MB. Beyond this many, the one that has been idle longest is retired. */
+/* A warm parent holds about 100 MB. Beyond this many parents, the longest idle is retired. */
 enum { PARENT_LIMIT = 8 };
 
-/* Two things move on by themselves:
+/* A toolchain has two states, which change independently:
  *
- *     its row in the database:  UNREAD -> READING -> READ
- *     its parent:                  none -> loading -> ready -> none
+ *     the row in the database:  UNREAD -> READING -> READ
+ *     the warm parent:            none -> loading -> ready -> none
  *
- * A parent is started only after the row has been read, and only when a miss needs one, or the
- * row does not hold. */
+ * A parent is started only after the row has been read, and only when a miss needs a parent or the
+ * files in the row have changed. */
 struct toolchain {
     struct refcount refcount; /* the table holds one reference */
     struct table_entry entry;
     struct digest id; /* of the spec */
     struct toolchain_spec spec;
-    msgpack_zone *arena; /* holds its text */
+    msgpack_zone *arena; /* holds the spec's text */
     enum { UNREAD, READING, READ } row;
     struct waitlist waiters;
 
-    /* As a worker last reported, in this daemon or an earlier one. */
+    /* What a worker last reported, in this daemon or an earlier one. */
     struct packet *loaded;
     char *title;
     struct checked_manifest *checked;
@@ -43,12 +42,12 @@ struct toolchain {
     struct parent *parent;
     moment started;
     bool ready;
-    unsigned doubts;
-    int64_t needed;
+    unsigned inconclusive_tests;
+    int64_t needed; /* when a request last needed the parent, by clock_now() */
 
-    moment failed;
+    moment failed; /* when the last parent that failed to load was started */
     struct error failure;
-    bool retrying; /* the last worker died as it loaded, which once may be bad luck */
+    bool retrying; /* the last worker died while loading; a single death may be bad luck */
 };
 
 /* The reading or writing of a toolchain's row. */
@@ -68,7 +67,9 @@ static struct table toolchains;
 
 static wire_value reported(const struct toolchain *toolchain, const char *field)
 {
-    return toolchain->loaded ? get_field(toolchain->loaded->frame.body, field) : NULL;
+    if (!toolchain->loaded)
+        return NULL;
+    return get_field(toolchain->loaded->frame.body, field);
 }
 
 static void destroy(struct refcount *refcount)
@@ -102,6 +103,7 @@ struct toolchain *toolchain_get(const struct request *request)
     return retain(toolchain);
 }
 
+/* Takes the title and the files from a worker's "loaded" frame. Fails if the frame names none. */
 static bool take_report(struct toolchain *toolchain, struct packet *loaded)
 {
     struct checked_manifest *checked =
@@ -144,7 +146,7 @@ static void free_row_task(struct task *task)
     free(row);
 }
 
-/* A row has the worker's "loaded" frame as its `files`, and a digest of that as its `version`. */
+/* A row has the worker's "loaded" frame in the column `files`, and its digest in `version`. */
 static void read_row(struct task *task)
 {
     struct row_task *row = (struct row_task *)task;
@@ -193,11 +195,10 @@ static void retire(struct toolchain *toolchain)
 {
     if (!toolchain->parent)
         return;
-    snapshots_forget(parent_serial(toolchain->parent));
     parent_retire(toolchain->parent);
     toolchain->parent = NULL;
     toolchain->ready = false;
-    toolchain->doubts = 0;
+    toolchain->inconclusive_tests = 0;
 }
 
 static bool take_loaded(struct toolchain *toolchain, struct packet *loaded)
@@ -216,7 +217,7 @@ static bool take_loaded(struct toolchain *toolchain, struct packet *loaded)
     return true;
 }
 
-static void on_parent(void *owner, struct packet *loaded, const struct error *error)
+static void on_parent_report(void *owner, struct packet *loaded, const struct error *error)
 {
     struct toolchain *toolchain = owner;
     toolchain->retrying =
@@ -234,37 +235,39 @@ static void on_parent(void *owner, struct packet *loaded, const struct error *er
     waitlist_wake(&toolchain->waiters);
 }
 
-static void make_room(void)
+static void retire_idlest_if_full(void)
 {
     struct toolchain *idlest = NULL;
     size_t ready = 0;
     FOREACH_TOOLCHAIN (toolchain) {
-        ready += toolchain->ready;
+        if (!toolchain->ready)
+            continue;
+        ready++;
         bool in_use = toolchain->refcount.references > 1;
-        if (toolchain->ready && !in_use && (!idlest || toolchain->needed < idlest->needed))
+        if (!in_use && (!idlest || toolchain->needed < idlest->needed))
             idlest = toolchain;
     }
     if (ready >= PARENT_LIMIT && idlest)
         retire(idlest);
 }
 
-enum progress toolchain_warm(struct toolchain *toolchain, moment arrived, struct waiter *waiter,
-                             struct error *error)
+enum progress toolchain_start_parent(struct toolchain *toolchain, moment arrived,
+                                     struct waiter *waiter, struct error *error)
 {
     assert(toolchain->row == READ && (toolchain->parent || !toolchain->ready));
     toolchain->needed = clock_now();
     if (toolchain->ready)
         return PROGRESS_DONE;
-    /* Only a failure that began after the request arrived is news of its library. */
+    /* The user may have repaired the library since a failure that began before this request. */
     if (toolchain->failed > arrived) {
         *error = toolchain->failure;
         return PROGRESS_FAILED;
     }
     if (!toolchain->parent) {
-        make_room();
+        retire_idlest_if_full();
         toolchain->started = moment_next();
         toolchain->parent = parent_start(&toolchain->spec, get_bytes(reported(toolchain, "files")),
-                                         on_parent, toolchain, error);
+                                         on_parent_report, toolchain, error);
         if (!toolchain->parent)
             return PROGRESS_FAILED;
     }
@@ -295,7 +298,7 @@ enum progress toolchain_identify(struct toolchain *toolchain, moment arrived, st
     }
     if (toolchain->ready)
         retire(toolchain);
-    return toolchain_warm(toolchain, arrived, waiter, error);
+    return toolchain_start_parent(toolchain, arrived, waiter, error);
 }
 
 const struct digest *toolchain_identity(const struct toolchain *toolchain)
@@ -305,27 +308,32 @@ const struct digest *toolchain_identity(const struct toolchain *toolchain)
 
 const char *toolchain_title(const struct toolchain *toolchain)
 {
-    return toolchain->title ? toolchain->title : toolchain->spec.compiler->title;
+    if (toolchain->title)
+        return toolchain->title;
+    return toolchain->spec.compiler->title;
 }
 
 struct parent *toolchain_parent(const struct toolchain *toolchain, const struct digest *identity)
 {
-    bool serves = toolchain->ready && digest_equal(&toolchain->identity, identity);
-    return serves ? toolchain->parent : NULL;
+    if (!toolchain->ready || !digest_equal(&toolchain->identity, identity))
+        return NULL;
+    return toolchain->parent;
 }
 
-void toolchain_doubt_snapshots(struct toolchain *toolchain, unsigned count)
+void toolchain_note_inconclusive_tests(struct toolchain *toolchain, unsigned count)
 {
-    if (!toolchain->ready)
-        return;
-    toolchain->doubts += count;
-    snapshots_forget(parent_serial(toolchain->parent));
+    if (toolchain->ready)
+        toolchain->inconclusive_tests += count;
+}
+
+bool toolchain_can_snapshot(const struct toolchain *toolchain)
+{
+    return toolchain->inconclusive_tests < INCONCLUSIVE_TEST_LIMIT &&
+           toolchain_test_option(toolchain).data;
 }
 
 struct span toolchain_test_option(const struct toolchain *toolchain)
 {
-    if (toolchain->doubts >= DOUBT_LIMIT)
-        return (struct span){0};
     return get_bytes(reported(toolchain, "test_option"));
 }
 
@@ -339,7 +347,8 @@ struct toolchain_facts toolchain_facts(const struct toolchain *toolchain)
 
 void toolchains_retire_idle(int64_t then)
 {
-    enum { KEPT = 64 }; /* without a parent, one is small, and spares the next hit a query */
+    /* A toolchain without a parent is small, and keeping it spares the next hit a query. */
+    enum { KEPT = 64 };
     FOREACH_TOOLCHAIN (toolchain) {
         if (then != NEVER && (toolchain->needed >= then || toolchain->refcount.references > 1))
             continue;

@@ -1,6 +1,7 @@
-#include "server/jobs/backoff.h"
+#include "server/runners/backoff.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "common/clock.h"
 #include "common/units.h"
@@ -33,7 +34,7 @@ void backoff_note(const struct digest *key, const struct error *cause, int64_t n
 {
     struct failure *failure = table_find(&failures, digest_span(key));
     if (failure && now < failure->until)
-        return; /* another waiter of the same job */
+        return; /* each request that waited for the failed job reports the failure */
     if (!failure) {
         if (table_count(&failures) == FAILURE_LIMIT)
             drop(table_first(&failures));
@@ -41,9 +42,8 @@ void backoff_note(const struct digest *key, const struct error *cause, int64_t n
         failure->key = *key;
         table_add(&failures, failure, digest_span(&failure->key));
     }
-    int64_t wait = failure->wait ? 2 * failure->wait : FIRST_WAIT;
-    wait = wait > cost ? wait : cost;
-    failure->wait = wait < LONGEST_WAIT ? wait : LONGEST_WAIT;
+    failure->wait = MAX(2 * failure->wait, FIRST_WAIT);
+    failure->wait = MIN(MAX(failure->wait, cost), LONGEST_WAIT);
     failure->until = now + failure->wait;
     free(failure->cause);
     failure->cause = xstring(span_of(cause->text));
@@ -52,16 +52,21 @@ void backoff_note(const struct digest *key, const struct error *cause, int64_t n
 bool backoff_allows(const struct digest *key, int64_t now, struct error *error)
 {
     const struct failure *failure = table_find(&failures, digest_span(key));
-    return !failure || now >= failure->until ||
-           error_set(error, ERROR_HANDBACK, "%s; the daemon will not try it again for %s",
+    if (!failure || now >= failure->until)
+        return true;
+    return error_set(error, ERROR_HANDBACK, "%s; the daemon will not try it again for %s",
                      failure->cause, units_duration(failure->until - now).text);
 }
 
 void backoff_forget(const struct digest *key)
 {
-    struct failure *one = key ? table_find(&failures, digest_span(key)) : NULL;
-    if (one)
-        drop(one);
-    while (!key && table_count(&failures))
-        drop(table_first(&failures));
+    struct failure *failure = table_find(&failures, digest_span(key));
+    if (failure)
+        drop(failure);
+}
+
+void backoff_forget_all(void)
+{
+    TABLE_FOREACH (struct failure, failure, &failures)
+        drop(failure);
 }

@@ -1,15 +1,15 @@
-#include "server/jobs/self_test.h"
+#include "server/snapshot/self_test.h"
 
 #include <stdlib.h>
 
 #include "common/clock.h"
 #include "server/base/log.h"
 #include "server/cache/cached_result.h"
-#include "server/jobs/attempt.h"
+#include "server/snapshot/attempt.h"
 #include "server/snapshot/trust.h"
 
-/* It draws a warning from NVRTC, names a macro in a way that no search of the text would find, and
- * has a symbol whose name is made from the program's. */
+/* This header draws a warning from NVRTC, names a macro in a way that no search of the text would
+ * find, and has a symbol whose name is derived from the program's name. */
 static const char header[] = "#define JOIN(a, b) a##b\n"
                              "#define WHERE __FILE__\n"
                              "template <class T> __device__ T twice(T x) { return x + x; }\n"
@@ -36,24 +36,25 @@ static const char last_header[] = "#define BASE(kind) __BASE_##kind##__\n"
 
 enum step {
     STEP_BUILD,
-    STEP_PASTED, /* these three must be declined */
+    STEP_PASTED, /* the worker must decline this step and the next two */
     STEP_TESTED,
     STEP_FILE,
-    STEP_EXPRESSIONS, /* this one must compile */
-    STEP_RESUME,
+    STEP_EXPRESSIONS, /* this step must compile */
+    STEP_RESUME,      /* this step and the next must give equal results */
     STEP_PLAIN,
-    STEP_STAGED_IR, /* which has the name in other places */
+    STEP_STAGED_IR, /* the same for LTO IR, which holds the program's name in other places */
     STEP_PLAIN_IR,
     STEP_COUNT,
 };
 
-/* Each has its own where the trick is on trial, and otherwise that of the first. */
+/* A step uses its own name and value of LATE only if late names or late macros are on trial.
+ * Otherwise the step uses those of STEP_BUILD. */
 static const struct {
     const char *source;
     const char *name;
     const char *value;
     const char *other_macro;
-    unsigned trick;
+    unsigned feature; /* the step is skipped unless this feature is on trial */
 } steps[STEP_COUNT] = {
     [STEP_BUILD] = {START "__global__ void k() {}\n", "a.cu", "-DLATE=1", NULL, 0},
     [STEP_PASTED] = {START KERNELS, "a.cu", "-DLATE=1", "-DPASTED=int", TRUST_LATE_MACROS},
@@ -67,7 +68,7 @@ static const struct {
     [STEP_PLAIN_IR] = {START KERNELS, "b.cu", "-DLATE=1", NULL, TRUST_LATE_NAME},
 };
 
-/* All together first, since that nearly always passes. */
+/* The sets of features to try. All features come first, since that nearly always passes. */
 static const unsigned trials[] = {TRUST_ALL, TRUST_CUTS, TRUST_CUTS | TRUST_LATE_NAME,
                                   TRUST_CUTS | TRUST_LATE_MACROS,
                                   TRUST_CUTS | TRUST_LATE_EXPRESSIONS};
@@ -78,12 +79,12 @@ struct self_test {
     struct attempt attempt;
     size_t trial;
     enum step step;
-    unsigned passed;
+    unsigned passed; /* the features of the trials that have passed */
     struct digest family;
     struct outline *outline; /* of the attempt */
     struct packet *resumed;  /* the last staged answer */
 
-    /* The latest compile that went without snapshots. */
+    /* The latest request that was compiled without snapshots for want of this test. */
     struct keyed_request keyed;
     struct outline *missed;
 };
@@ -114,7 +115,17 @@ static struct parent *parent_of(const struct self_test *test)
     return toolchain_parent(test->toolchain, &test->keyed.toolchain);
 }
 
-/* ---- Afterwards. ---- */
+/* ---- After the last trial. ---- */
+
+/* A test that has come to no lasting conclusion leaves no snapshots. */
+static void note_inconclusive(const struct self_test *test, unsigned count)
+{
+    const struct parent *parent = parent_of(test);
+    if (!parent)
+        return;
+    toolchain_note_inconclusive_tests(test->toolchain, count);
+    snapshots_forget(parent_serial(parent));
+}
 
 static void on_caught_up(struct attempt *attempt, struct packet *last, const struct error *error)
 {
@@ -122,6 +133,7 @@ static void on_caught_up(struct attempt *attempt, struct packet *last, const str
     end(CONTAINER_OF(attempt, struct self_test, attempt));
 }
 
+/* Records the verdict, and builds the snapshots that the latest request would have left. */
 static void conclude(struct self_test *test)
 {
     struct parent *parent = parent_of(test);
@@ -130,19 +142,20 @@ static void conclude(struct self_test *test)
     const struct digest *compiler = &test->keyed.toolchain;
     /* A variable of the caller's, such as one that silences warnings, may be at fault. */
     if (test->passed != TRUST_ALL && test->keyed.request.toolchain.environment.count)
-        toolchain_doubt_snapshots(test->toolchain, DOUBT_LIMIT);
+        note_inconclusive(test, INCONCLUSIVE_TEST_LIMIT);
     else
         trust_set(compiler, test->keyed.compiler_title, TRUST_TESTED | test->passed);
     if (parent && test->passed != TRUST_ALL)
-        snapshots_forget(parent_serial(parent)); /* which have presumed too much */
+        snapshots_forget(parent_serial(parent)); /* untested compiles may have left them */
     if (!parent || !stages_plan(&stages, test->missed, parent_serial(parent), trust_of(compiler)) ||
         stages.first_cut >= stages.end_cut ||
-        attempts_are_worth_waiting_for(&stages, &(struct patience){0})) {
+        attempts_are_worth_waiting_for(&stages, &(struct attempt_wait){0})) {
         end(test);
         return;
     }
-    *attempt = (struct attempt){retain(test->keyed.packet), test->outline = retain(test->missed),
-                                test->toolchain, .builds_only = true, .ended = on_caught_up};
+    test->outline = retain(test->missed);
+    *attempt = (struct attempt){retain(test->keyed.packet), test->outline, test->toolchain,
+                                .builds_only = true, .ended = on_caught_up};
     attempt_start(attempt, parent);
 }
 
@@ -160,28 +173,37 @@ static const char *option_of(const struct self_test *test, enum step step)
         test->keyed.request.toolchain.compiler->output_options[OUTPUT_LTOIR];
     if (step < STEP_STAGED_IR)
         return steps[step].other_macro;
-    return for_ir ? for_ir[0] : NULL;
+    if (!for_ir)
+        return NULL;
+    return for_ir[0];
 }
 
-/* Returns STEP_COUNT after the last. */
+/* Returns the next step that applies to this trial and this compiler, or STEP_COUNT. */
 static enum step next_step(const struct self_test *test)
 {
     enum step step = test->step + 1;
-    while (step < STEP_COUNT && (steps[step].trick & ~trials[test->trial] ||
+    while (step < STEP_COUNT && (steps[step].feature & ~trials[test->trial] ||
                                  (step >= STEP_STAGED_IR && !option_of(test, step))))
         step++;
     return step;
 }
 
-static struct packet *make_packet(const struct self_test *test, unsigned tricks)
+static struct packet *make_packet(const struct self_test *test, unsigned features)
 {
-    enum step named = tricks & TRUST_LATE_NAME ? test->step : STEP_BUILD;
-    enum step valued = tricks & TRUST_LATE_MACROS ? test->step : STEP_BUILD;
+    enum step named = STEP_BUILD;
+    if (features & TRUST_LATE_NAME)
+        named = test->step;
+    enum step valued = STEP_BUILD;
+    if (features & TRUST_LATE_MACROS)
+        valued = test->step;
     struct span options[] = {toolchain_test_option(test->toolchain), span_of("-std=c++17"),
                              span_of(steps[valued].value), span_of(option_of(test, test->step))};
+    size_t option_count = COUNT_OF(options);
+    if (!option_of(test, test->step))
+        option_count--;
     struct span expressions[] = {span_of("k< 2 >"), span_of("k<1>"), span_of("plain")};
     size_t expression_count = COUNT_OF(expressions);
-    if (!(tricks & TRUST_LATE_EXPRESSIONS) || test->step == STEP_BUILD)
+    if (!(features & TRUST_LATE_EXPRESSIONS) || test->step == STEP_BUILD)
         expression_count = 0;
     else if (test->keyed.request.toolchain.compiler->shuffles_expressions &&
              test->step != STEP_EXPRESSIONS)
@@ -194,7 +216,7 @@ static struct packet *make_packet(const struct self_test *test, unsigned tricks)
         .toolchain = test->keyed.request.toolchain,
         .header_names = {(struct span[]){span_of("test.h"), span_of("last.h")}, 2},
         .header_texts = {(struct span[]){span_of(header), span_of(last_header)}, 2},
-        .options = {options, COUNT_OF(options) - !option_of(test, test->step)},
+        .options = {options, option_count},
         .cwd = span_of("/"),
         .name = span_of(steps[named].name),
         .source = span_of(source),
@@ -224,9 +246,12 @@ static void on_step_ended(struct attempt *attempt, struct packet *last, const st
 
 static void start_step(struct self_test *test)
 {
-    unsigned tricks = trials[test->trial];
+    unsigned features = trials[test->trial];
     struct parent *parent = parent_of(test);
-    struct packet *packet = test->attempt.packet = parent ? make_packet(test, tricks) : NULL;
+    struct packet *packet = NULL;
+    if (parent)
+        packet = make_packet(test, features);
+    test->attempt.packet = packet;
     struct request request;
     struct error error;
     if (!packet || !request_get(&request, &packet->frame, &error)) {
@@ -238,17 +263,19 @@ static void start_step(struct self_test *test)
         moment unique = moment_next();
         test->family = digest_of((struct span){(char *)&unique, sizeof unique});
     }
-    test->outline = is_plain(test->step) ? NULL : outline_for_test(&request, &test->family);
+    if (!is_plain(test->step))
+        test->outline = outline_for_test(&request, &test->family);
     test->attempt = (struct attempt){packet,
                                      test->outline,
                                      test->toolchain,
                                      .builds_only = test->step == STEP_BUILD,
-                                     .test_trust = tricks,
+                                     .test_trust = features,
                                      .time_limit = STEP_TIME_LIMIT,
                                      .ended = on_step_ended};
     attempt_start(&test->attempt, parent);
 }
 
+/* The test's kernels must compile, with a warning. */
 static bool is_sound(struct span bytes)
 {
     struct cached_result *cached = cached_result_copy(bytes, 0);
@@ -257,16 +284,18 @@ static bool is_sound(struct span bytes)
     return sound;
 }
 
-/* Returns NULL, or what is wrong. */
+/* Judges the worker's last frame for the present step. Returns what is wrong, or NULL. */
 static const char *judge(struct self_test *test, struct packet *last)
 {
     wire_value body = last->frame.body;
     bool is_declined = span_is(last->frame.type, "declined");
     bool is_built = is_declined && get_uint(get_field(body, "obstacle")) == OBSTACLE_NONE;
-    if (test->step == STEP_BUILD)
-        return is_built ? NULL : "it makes no snapshot";
+    if (test->step == STEP_BUILD && !is_built)
+        return "it makes no snapshot";
+    if (test->step < STEP_EXPRESSIONS && !is_declined)
+        return "it does not show what it has met";
     if (test->step < STEP_EXPRESSIONS)
-        return is_declined ? NULL : "it does not show what it has met";
+        return NULL;
     if (is_declined)
         return "a compile was not resumed";
     struct span result = get_bytes(get_field(body, "result"));
@@ -277,15 +306,18 @@ static const char *judge(struct self_test *test, struct packet *last)
         test->resumed = retain(last);
         return NULL;
     }
-    return span_equal(result, get_bytes(get_field(test->resumed->frame.body, "result")))
-               ? NULL
-               : "a resumed compile differs from a plain one";
+    if (!span_equal(result, get_bytes(get_field(test->resumed->frame.body, "result"))))
+        return "a resumed compile differs from a plain one";
+    return NULL;
 }
 
 static void end_trial(struct self_test *test, bool passed)
 {
-    test->passed |= passed ? trials[test->trial] : 0;
-    bool is_last = test->trial == 0 ? passed : !test->passed || test->trial + 1 == COUNT_OF(trials);
+    if (passed)
+        test->passed |= trials[test->trial];
+    /* There is nothing more to learn once all features have passed, or cuts alone have failed. */
+    bool is_last = test->passed == TRUST_ALL || (test->trial > 0 && !test->passed) ||
+                   test->trial + 1 == COUNT_OF(trials);
     test->trial++;
     test->step = STEP_BUILD;
     if (is_last)
@@ -294,7 +326,7 @@ static void end_trial(struct self_test *test, bool passed)
         start_step(test);
 }
 
-/* A process may be killed from outside, and a disk may be full. That says nothing to remember. */
+/* A process may be killed from outside, and a disk may be full. Neither is the compiler's fault. */
 static bool has_had_bad_luck(const struct self_test *test, const struct packet *last)
 {
     bool needs_snapshot = test->step > STEP_BUILD && test->step < STEP_PLAIN;
@@ -302,20 +334,31 @@ static bool has_had_bad_luck(const struct self_test *test, const struct packet *
            get_uint(get_field(last->frame.body, "obstacle")) == OBSTACLE_STALE;
 }
 
+static void log_fault(const struct self_test *test, const char *fault, const struct packet *last)
+{
+    struct span why = span_of("");
+    if (last)
+        why = get_bytes(get_field(last->frame.body, "why"));
+    const char *separator = why.size ? "; " : "";
+    log_line("%s fails step %d of trial %zu of the self-test of snapshots: %s%s%.*s",
+             test->keyed.compiler_title, test->step + 1, test->trial + 1, fault, separator,
+             SPAN_ARG(why));
+}
+
 static void on_step_ended(struct attempt *attempt, struct packet *last, const struct error *error)
 {
     struct self_test *test = CONTAINER_OF(attempt, struct self_test, attempt);
     bool is_unlucky = has_had_bad_luck(test, last);
-    const char *fault = error ? error->text : "it has no snapshot";
+    const char *fault = "it has no snapshot";
     if (!is_unlucky)
         fault = judge(test, last);
-    struct span why = last ? get_bytes(get_field(last->frame.body, "why")) : span_of("");
+    else if (error)
+        fault = error->text;
     forget_step(test);
     if (fault && parent_of(test))
-        log_line("%s fails step %d of trial %zu of the self-test of snapshots: %s%s%.*s",
-                 test->keyed.compiler_title, test->step + 1, test->trial + 1, fault,
-                 why.size ? "; " : "", SPAN_ARG(why));
-    if (!fault && (test->step = next_step(test)) < STEP_COUNT) {
+        log_fault(test, fault, last);
+    if (!fault && next_step(test) < STEP_COUNT) {
+        test->step = next_step(test);
         start_step(test);
         return;
     }
@@ -324,8 +367,7 @@ static void on_step_ended(struct attempt *attempt, struct packet *last, const st
         end_trial(test, !fault);
         return;
     }
-    if (parent_of(test))
-        toolchain_doubt_snapshots(test->toolchain, 1);
+    note_inconclusive(test, 1);
     end(test);
 }
 
@@ -333,13 +375,15 @@ void self_test_consider(struct toolchain *toolchain, const struct keyed_request 
                         struct outline *outline, bool may_start)
 {
     const struct parent *parent = toolchain_parent(toolchain, &keyed->toolchain);
-    if (!outline || !parent || !toolchain_test_option(toolchain).data ||
-        trust_of(&keyed->toolchain))
+    if (!outline || !parent || !toolchain_can_snapshot(toolchain) || trust_of(&keyed->toolchain))
         return;
     struct self_test *test = LIST_FIRST(&tests);
     while (test && !digest_equal(&test->keyed.toolchain, &keyed->toolchain))
         test = LIST_NEXT(test, link);
-    if (test ? test->toolchain != toolchain : !may_start)
+    /* Two toolchains may have one identity, and then the first toolchain's test serves both. */
+    if (test && test->toolchain != toolchain)
+        return;
+    if (!test && !may_start)
         return;
     bool is_new = !test;
     if (is_new) {

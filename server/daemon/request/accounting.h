@@ -1,0 +1,15 @@
+/* How each request counts in `warmjit stats`. `is_leader` says that a job compiled on the request's
+ * behalf; see struct job_waiter. */
+#ifndef SERVER_DAEMON_REQUEST_ACCOUNTING_H
+#define SERVER_DAEMON_REQUEST_ACCOUNTING_H
+
+#include "protocol/request.h"
+#include "server/cache/cached_result.h"
+
+void account_for_result(const struct request *request, bool is_leader, enum outcome outcome,
+                        const struct cached_result *cached);
+void account_for_error(const struct request *request, bool is_leader);
+/* For a frame that could not be read as a request. */
+void account_for_bad_frame(void);
+
+#endif

@@ -1,0 +1,118 @@
+#include "server/daemon/request/reply.h"
+
+#include <stdlib.h>
+
+#include "protocol/kernel_names.h"
+#include "server/manifest/base_dirs.h"
+
+/* A cached result names base directories by number. This copy has the client's own paths in its log
+ * and its depfile, and lasts until it has been written. */
+struct restored_result {
+    struct refcount refcount;
+    struct result result;
+    struct buffer log;
+    struct buffer depfile;
+    void *lender; /* of the result's other fields */
+};
+
+static void add_description(struct reply *reply, const struct pending_answer *answer)
+{
+    bool was_compiled = answer->outcome == OUTCOME_MISS || answer->outcome == OUTCOME_BYPASS;
+    reply->entry = answer->cached->id;
+    if (was_compiled && answer->cached->miss_reason && !reply->miss_reason)
+        reply->miss_reason = xstring(span_of(answer->cached->miss_reason));
+}
+
+static void add_entry(struct reply *reply, const struct cached_result *cached)
+{
+    if (cached->is_entry)
+        XARRAY_PUSH(&reply->entries, cached->id);
+    else if (!reply->warning && cached->result.verdict == VERDICT_OK)
+        reply->warning = xformat("%.*s cannot be stored; 'warmjit explain' says why",
+                                 SPAN_ARG(request_title(reply->request)));
+}
+
+void reply_add_step(struct reply *reply, const struct pending_answer *answer)
+{
+    static const int cost[OUTCOME_COUNT] = {
+        [OUTCOME_HIT] = 0, [OUTCOME_JOINED] = 1, [OUTCOME_MISS] = 2, [OUTCOME_BYPASS] = 3};
+    const struct sharing *sharing = &reply->request->sharing;
+    const struct cached_result *cached = answer->cached;
+    if (cost[answer->outcome] > cost[reply->outcome])
+        reply->outcome = answer->outcome;
+    reply->compile_time += cached->compile_time;
+    if (answer->warning && !reply->warning)
+        reply->warning = xstring(span_of(answer->warning));
+    if (sharing->describe)
+        add_description(reply, answer);
+    if (sharing->verifies && answer->outcome == OUTCOME_HIT && reply->can_condemn)
+        XARRAY_PUSH(&reply->receipt, sealed_id_of(&cached->id, xspan(&cached->bytes)));
+    if (sharing->background)
+        add_entry(reply, cached);
+}
+
+static struct span bytes_of(const void *data, size_t size)
+{
+    return (struct span){data, size};
+}
+
+static void send_frame(const struct reply *reply, struct call *call, const struct result *result,
+                       void *lender)
+{
+    const struct request *request = reply->request;
+    struct writer writer = {0};
+    frame_begin(&writer, "result", call->id);
+    put_word(put_key(&writer, "cache"), outcome_name(reply->outcome));
+    put_int(put_key(&writer, "compile_ns"), reply->compile_time);
+    put_bytes(put_key(&writer, "warning"), span_of(reply->warning));
+    put_bytes(put_key(&writer, "entries"),
+              bytes_of(reply->entries.items, reply->entries.count * sizeof(struct entry_id)));
+    if (reply->receipt.count)
+        put_bytes(put_key(&writer, "receipt"),
+                  bytes_of(reply->receipt.items, reply->receipt.count * sizeof(struct sealed_id)));
+    if (request->sharing.describe) {
+        put_bytes(put_key(&writer, "kernels"), span_of(kernel_names_find(request, result).text));
+        put_bytes(put_key(&writer, "entry"), bytes_of(&reply->entry, sizeof reply->entry));
+        put_bytes(put_key(&writer, "miss_reason"), span_of(reply->miss_reason));
+    }
+    unsigned outputs = request->outputs;
+    if (request->sharing.background)
+        outputs = OUTPUTS_NONE;
+    result_put(&writer, result, outputs);
+    call_reply(call, &writer, lender);
+}
+
+static void destroy_restored(struct refcount *refcount)
+{
+    struct restored_result *restored = (struct restored_result *)refcount;
+    buffer_free(&restored->log);
+    buffer_free(&restored->depfile);
+    release(restored->lender);
+    free(restored);
+}
+
+void reply_send(const struct reply *reply, struct call *call, const struct result *result,
+                void *lender)
+{
+    struct spans bases = reply->request->base_dirs;
+    if (!bases.count || (!span_contains(result->log, BASE_DIR_ROOT) && !result->depfile.size)) {
+        send_frame(reply, call, result, lender);
+        return;
+    }
+    struct restored_result *restored = NEW(struct restored_result);
+    *restored = (struct restored_result){{1, destroy_restored}, *result, .lender = retain(lender)};
+    if (base_dirs_restore(bases, result->log, &restored->log))
+        restored->result.log = xspan(&restored->log);
+    if (base_dirs_restore_depfile(bases, result->depfile, &restored->depfile))
+        restored->result.depfile = xspan(&restored->depfile);
+    send_frame(reply, call, &restored->result, restored);
+    release(restored);
+}
+
+void reply_free(struct reply *reply)
+{
+    free(reply->warning);
+    free(reply->miss_reason);
+    ARRAY_FREE(&reply->entries);
+    ARRAY_FREE(&reply->receipt);
+}

@@ -1,0 +1,33 @@
+/* The "result" frame that answers a client's request. Beside the compiler's result, the frame says
+ * how the daemon came by it. For a link with units, that is gathered over all the steps. */
+#ifndef SERVER_DAEMON_REQUEST_REPLY_H
+#define SERVER_DAEMON_REQUEST_REPLY_H
+
+#include "server/cache/condemned.h"
+#include "server/daemon/connection.h"
+#include "server/daemon/request/pending_request.h"
+
+/* The owner sets the first two fields, and zeroes the rest. */
+struct reply {
+    const struct request *request;
+    bool can_condemn; /* a client that verifies gets a receipt, with which to report a wrong hit */
+
+    enum outcome outcome; /* of the costliest step */
+    int64_t compile_time;
+    char *warning;                   /* the first that any step gave */
+    ARRAY(struct entry_id) entries;  /* for a background request */
+    ARRAY(struct sealed_id) receipt; /* of each hit */
+    /* For a request that asks to be described. */
+    char *miss_reason;     /* of the first step that was compiled */
+    struct entry_id entry; /* of the last step; or zeros */
+};
+
+/* Takes note of a step that has ended with a result. */
+void reply_add_step(struct reply *reply, const struct pending_answer *answer);
+/* Answers `call` with `result`. `lender` owns the result's bytes, and is retained until they have
+ * been written. */
+void reply_send(const struct reply *reply, struct call *call, const struct result *result,
+                void *lender);
+void reply_free(struct reply *reply);
+
+#endif

@@ -1,0 +1,26 @@
+#include "server/runners/runners.h"
+
+#include "server/runners/caller.h"
+#include "server/runners/library.h"
+#include "server/runners/program.h"
+
+void runners_open(void (*progressed)(void), int64_t time_limit)
+{
+    attempts_open(progressed);
+    caller_runner_open(time_limit);
+}
+
+const struct runner_ops *runner_for(const struct request *request)
+{
+    static const struct runner_ops *const runners[RUNNER_COUNT] = {
+        [RUNNER_LIBRARY] = &library_runner_ops,
+        [RUNNER_PROGRAM] = &program_runner_ops,
+        [RUNNER_CALLER] = &caller_runner_ops,
+    };
+    return runners[request->toolchain.compiler->runner->id];
+}
+
+void runners_use_idle_core(const struct load *load)
+{
+    snapshot_policy_use_idle_core(load);
+}

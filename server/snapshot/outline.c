@@ -1,0 +1,169 @@
+#include "server/snapshot/outline.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+/* A cut that follows no #include must lie this many bytes past the last cut to be worth a stop. */
+enum { LEAST_PREAMBLE = 1024 };
+
+/* A digest of all that two requests must have in common to share a snapshot. */
+static struct digest family_of(const struct keyed_request *keyed, const struct defines *defines)
+{
+    const struct request *request = &keyed->request;
+    struct digest toolchain = key_of_toolchain_spec(request);
+    struct name_parts name = name_split(request->name);
+    struct spans options = options_without(request, defines);
+    /* The worker gives the compiler warmjit's device headers only if the source names them. */
+    bool names_device_headers = span_contains(request->source, "<warmjit/device/");
+    const size_t numbers[] = {request->tools, source_class(request->source.size), !name.stem.size,
+                              names_device_headers};
+    struct hasher hasher;
+    hasher_begin(&hasher);
+    hasher_field(&hasher, 'c', digest_span(&toolchain));
+    hasher_field(&hasher, 'h', digest_span(&keyed->headers));
+    hasher_list(&hasher, 'b', request->base_dirs); /* the headers' digest may leave these out */
+    hasher_list(&hasher, 'o', options);
+    hasher_field(&hasher, 'n', name.directory);
+    hasher_field(&hasher, 'e', name.extension);
+    if (request->traits & TRAIT_DIRECTORY) {
+        hasher_field(&hasher, 'd', request->cwd);
+        hasher_field(&hasher, 'p', request->pwd);
+    }
+    hasher_field(&hasher, '#', (struct span){(const char *)numbers, sizeof numbers});
+    free(options.items);
+    return hasher_end(&hasher);
+}
+
+/* Sets each deadline to the line before the source first mentions the macro, or a macro that gives
+ * the program's name. Comments do not count, since they often list a kernel's parameters. */
+static void find_deadlines(struct outline *outline, struct span text)
+{
+    const struct defines *defines = &outline->whole.defined;
+    struct lexer lexer = lexer_start(text);
+    for (struct token token; (token = lexer_next(&lexer)).kind != TOKEN_END;) {
+        if (token.kind != TOKEN_NAME)
+            continue;
+        int *deadline = NULL;
+        const struct define *define = defines_named(defines, token.text);
+        if (define)
+            deadline = &outline->macro_deadlines[define - defines->items];
+        else if (TOKEN_IS_ANY(&token, "__FILE__", "__BASE_FILE__", "assert"))
+            deadline = &outline->name_deadline;
+        if (deadline && *deadline == NO_DEADLINE)
+            *deadline = (int)token.line - 1;
+    }
+}
+
+static struct cut last_cut_before_code(struct span text)
+{
+    struct cut last = {0};
+    for (struct cut_search search = cuts_begin(text); cuts_next(&search) && !search.cut.after_code;)
+        last = search.cut;
+    return last;
+}
+
+/* Adds `cut`, unless it lies within `least_gap` bytes of the last cut. In a full outline, the new
+ * cut replaces the last. */
+static void add_cut(struct outline *outline, const struct cut *cut, size_t least_gap)
+{
+    if (cut->offset < outline->cuts[outline->cut_count - 1].offset + least_gap)
+        return;
+    if (cut->after_include)
+        outline->has_includes = true;
+    if (outline->cut_count < CUT_LIMIT)
+        outline->cut_count++;
+    outline->cuts[outline->cut_count - 1] = *cut;
+}
+
+/* Chooses cuts up to `last_line`: after each #include, before the first kernel, and where the
+ * family's last request began to differ. */
+static void choose_cuts(struct outline *outline, struct span text, int last_line)
+{
+    struct cut_search search = cuts_begin(text);
+    for (bool goes_on = true; goes_on;) {
+        struct cut cut = search.cut;
+        goes_on = cuts_next(&search) && search.cut.line <= last_line;
+        bool ends_shared =
+            cut.offset <= outline->shared && (!goes_on || search.cut.offset > outline->shared);
+        bool ends_preamble = !cut.after_kernel && (!goes_on || search.cut.after_kernel);
+        if (cut.after_include && (!cut.after_kernel || cut.offset <= outline->shared))
+            add_cut(outline, &cut, 1);
+        else if (ends_shared || ends_preamble)
+            add_cut(outline, &cut, LEAST_PREAMBLE);
+        if (cut.after_kernel && cut.offset > outline->shared)
+            break;
+    }
+}
+
+static void destroy(struct refcount *refcount)
+{
+    free(refcount);
+}
+
+static struct outline *begin_outline(const struct request *request)
+{
+    struct outline *outline = NEW(struct outline);
+    outline->refcount = (struct refcount){1, destroy};
+    outline->whole.prefix = request->source;
+    outline->whole.name = request->name;
+    if (!request->name.data)
+        outline->whole.name = span_of("");
+    outline->whole.cwd = request->cwd;
+    outline->has_expressions = request->name_expressions.count;
+    outline->cut_count = 1;
+    outline->name_deadline = NO_DEADLINE;
+    /* Under --hipify the macros go into a header, so none can be withheld. */
+    if (!(request->tools & 1U << TOOL_HIPIFY))
+        defines_find(&outline->whole.defined, request);
+    for (size_t i = 0; i < outline->whole.defined.count; i++) {
+        outline->macro_deadlines[i] = NO_DEADLINE;
+        outline->macro_waits[i] = true;
+    }
+    return outline;
+}
+
+/* A macro that the source never mentions is most likely meant for the headers, so it is withheld
+ * only once its value has been seen to vary. No cut lies past the deadline of a macro that varies,
+ * since a snapshot with one of its values would seldom be used again. */
+struct outline *outline_new(const struct keyed_request *keyed)
+{
+    const struct request *request = &keyed->request;
+    if (!snapshots_are_enabled() || !request_can_resume(request))
+        return NULL;
+    struct outline *outline = begin_outline(request);
+    const struct defines *defines = &outline->whole.defined;
+    struct span text = {request->source.data, MIN(request->source.size, PREFIX_LIMIT)};
+    outline->whole.family = family_of(keyed, defines);
+    struct similarity similarity =
+        family_compare_with_last(&outline->whole.family, request->name, text, defines);
+    outline->shared = similarity.shared;
+    find_deadlines(outline, text);
+    if (request->toolchain.compiler->declarations_keep_name) {
+        struct cut cut = last_cut_before_code(text);
+        outline->name_deadline = MIN(outline->name_deadline, cut.line);
+        /* A snapshot past that cut has the name, and so could not have served the last request. */
+        if (similarity.has_other_name && cut.offset < outline->shared)
+            outline->shared = cut.offset;
+    }
+    int last_line = NO_DEADLINE;
+    for (size_t i = 0; i < defines->count; i++) {
+        int deadline = outline->macro_deadlines[i];
+        outline->macro_waits[i] = similarity.varies[i] || deadline != NO_DEADLINE;
+        if (similarity.varies[i] && deadline < last_line)
+            last_line = deadline;
+    }
+    choose_cuts(outline, text, last_line);
+    return outline;
+}
+
+struct outline *outline_for_test(const struct request *request, const struct digest *family)
+{
+    struct outline *outline = begin_outline(request);
+    outline->whole.family = *family;
+    outline->is_test = true;
+    for (struct cut_search search = cuts_begin(request->source);
+         cuts_next(&search) && !search.cut.after_kernel;)
+        if (search.cut.after_include)
+            add_cut(outline, &search.cut, 1);
+    return outline;
+}
