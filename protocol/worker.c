@@ -17,6 +17,8 @@ void worker_put_load(struct writer *writer, const struct toolchain_spec *spec,
     put_bytes(put_key(writer, "files"), setup->files);
 }
 
+/* Whether the helper keeps this process's variable `entry`. A worker gets the compiler's variables
+ * and the loader path from `spec` alone. */
 static bool is_inherited(const struct toolchain_spec *spec, const char *entry)
 {
     struct span text = span_of(entry);
@@ -25,6 +27,7 @@ static bool is_inherited(const struct toolchain_spec *spec, const char *entry)
                                 compiler_reads_variable(spec->compiler, entry)));
 }
 
+/* Writes `prefix`, `text` and a NUL at `to`, and returns the address that follows. */
 static char *copy(char *to, const char *prefix, struct span text)
 {
     to = mempcpy(stpcpy(to, prefix), text.data, text.size);
@@ -35,7 +38,8 @@ static char *copy(char *to, const char *prefix, struct span text)
 char **helper_environment(const struct toolchain_spec *spec)
 {
     static const struct toolchain_spec none;
-    spec = spec ? spec : &none;
+    if (!spec)
+        spec = &none;
     size_t slots = spec->environment.count + 2;
     size_t size = sizeof LOADER_PATH + spec->loader_path.size;
     for (char **entry = environ; entry && *entry; entry++)

@@ -1,38 +1,40 @@
-/* How to start and use warmjit-worker, which the daemon does, and a client that has no daemon.
+/* The conversation with warmjit-worker. The daemon starts workers, and so does a client that has no
+ * daemon. These frames pass only between programs of one build, and may change in any release.
  *
- * The worker's descriptor 3 is its control socket. It reads one "load" frame there, and answers
- * "loaded" or "error". From then on, each descriptor passed over that socket is a job: the worker
- * forks, and the child reads one "job" frame from it and answers "begun", then "done" or "error".
- * Closing a job's socket kills the job; closing the control socket ends the worker once its jobs
- * have.
+ * The worker's descriptor 3 is its control socket. The worker reads a "load" frame there, and
+ * answers "loaded" or "error". From then on, each descriptor that is passed over the control socket
+ * is a job: the worker forks, and the child reads a "job" frame from that descriptor, answers
+ * "begun", and ends with "done" or "error". Closing a job's socket kills the job. Closing the
+ * control socket ends the worker once its jobs have ended.
  *
- *     load      release, the fields of a toolchain_spec, warm, scratch, memory, files
- *     loaded    title, files, exposures, test_option (nil if it can have no snapshots)
- *     job       request (a client's whole frame), checks (another job, at leisure), stages
- *     begun     (the child is alive)
- *     memory    size (that a program's processes hold, whenever that has changed much)
- *     done      result, manifest, stamped, unstored, time, cpu (with the snapshot's), spare_size
+ *     load      release, the fields of a toolchain_spec, and those of a worker_setup
+ *     loaded    title, files, exposures, test_option (nil if the compiler can have no snapshots)
+ *     job       request (a client's whole frame), checks (true for a spot check), stages
+ *     begun     no fields
+ *     memory    size (of a program's processes; sent whenever that has changed much)
+ *     done      result, manifest, stamped, unstored, time, cpu (the snapshot's included),
+ * spare_size
  *
- * A job with `stages` is compiled in pieces; see server/worker/snapshot/staged.h. They are:
+ * A job that has `stages` is compiled in pieces; see server/worker/snapshot/. The stages are:
  *
  *     cuts         the lines after which to stop, in order
- *     name         the last line until which the program's name is to wait, or -1
- *     macros       a map that says the same of each -D
- *     expressions  to make room for the name expressions of later jobs
- *     eager        to offer a snapshot however little it saves
- *     build        to end at the last cut
- *     rehash       that the timestamps of the snapshot's files are not to be trusted
+ *     name         the last line until which the program's name is withheld, or -1
+ *     macros       a map that gives such a line for each -D macro
+ *     expressions  true to make room for the name expressions of later jobs
+ *     eager        true to offer a snapshot however little time it saves
+ *     build        true to end at the last cut
+ *     rehash       true if the timestamps of the snapshot's files are not to be trusted
  *
- * It sends a frame at each stop. If that offers a snapshot, the daemon answers with one byte, which
- * carries a control socket if it wants one. The snapshot says "paused" there, and then takes jobs
- * as a worker does. A job of a snapshot can get the socket of a job of the worker in the
- * same way, by "side_job". Any may end with "declined".
+ * A staged job sends a "cut" frame at each stop. If the frame offers a snapshot, the daemon answers
+ * with one byte, which carries a control socket if the daemon wants the snapshot. The snapshot says
+ * "paused" on that socket, and then takes jobs as a worker does. A snapshot's job that needs a
+ * second compile sends "side_job", and in the same way gets the socket of a new job of the warm
+ * parent. Any staged job may end with "declined".
  *
- *     cut       line, offered, size, named, local, waiting (the macros not yet defined)
+ *     cut       line, offered, size, named, local, waiting (the macros that are still withheld)
  *     paused    pid
  *     declined  obstacle, line, macros, why
- *
- * These frames pass only between programs of one build, and may change in any release. */
+ */
 #ifndef PROTOCOL_WORKER_H
 #define PROTOCOL_WORKER_H
 
@@ -45,10 +47,11 @@
 enum { WORKER_CONTROL_FD = 3 };
 
 struct worker_setup {
-    bool warm;           /* serve a cache: warm up, and trace what each job reads */
-    const char *scratch; /* a directory for it to create and remove; empty if it gets no job */
-    uint64_t memory;     /* kill a job that holds more; 0 for no limit */
-    struct span files;   /* the "files" of an earlier load, which spare it hashing them again */
+    bool warm; /* serve a cache: warm up, and trace what each job reads */
+    const char
+        *scratch; /* a directory for the worker to create and remove; empty if no job will come */
+    uint64_t memory;   /* the worker kills a job that holds more bytes; 0 for no limit */
+    struct span files; /* the "files" of an earlier "loaded" frame, to spare hashing them again */
 };
 
 /* Faults of release 0.1 that only some compilers met; see server/cache/suspects.h. */
@@ -59,11 +62,11 @@ enum exposure {
     EXPOSED_TO_LOST_PACKING = 1 << 3,
 };
 
-/* Why a job ends without an answer. The daemon then has another try. */
+/* Why a staged job has declined. The daemon then tries again more cautiously. */
 enum obstacle {
-    OBSTACLE_NONE,  /* it was only to build snapshots, and has */
+    OBSTACLE_NONE,  /* the job was only to build snapshots, and has done so */
     OBSTACLE_STALE, /* a file that went into the snapshot has changed */
-    OBSTACLE_MACRO, /* these macros cannot wait until that line */
+    OBSTACLE_MACRO, /* the named macros cannot be withheld until that line */
     OBSTACLE_NAME,  /* nor can the program's name */
     OBSTACLE_CUT,   /* the compile cannot be stopped there */
     OBSTACLE_OTHER, /* this request needs a plain compile */
@@ -72,9 +75,9 @@ enum obstacle {
 void worker_put_load(struct writer *writer, const struct toolchain_spec *spec,
                      const struct worker_setup *setup);
 
-/* The environment to start the daemon or a worker in: this process's, without preloads. For a
- * worker, `spec` gives the compiler's variables and the loader path. One allocation, which the
- * caller frees; or NULL. */
+/* Returns the environment in which to start the daemon or a worker: this process's, without
+ * preloads. For a worker, `spec` gives the compiler's variables and the loader path. The result is
+ * a single allocation, which the caller frees; or NULL if memory runs out. */
 char **helper_environment(const struct toolchain_spec *spec);
 
 #endif

@@ -17,14 +17,14 @@
 #include "server/snapshot/spot_check.h"
 #include "server/snapshot/trust.h"
 
-/* A call that needs the database. */
+/* A call whose reply is written, wholly or in part, on the database's thread. */
 struct admin_call {
     struct task task;
     struct call call;
-    struct writer writer;
-    uint64_t limit;
-    bool zero;
-    struct packet *packet;
+    struct writer writer;  /* the reply */
+    uint64_t limit;        /* of the rows to list */
+    bool zero;             /* set the counters to zero after reading them */
+    struct packet *packet; /* a "bypass" frame */
     bool failed;
     struct error error;
 };
@@ -43,15 +43,17 @@ static void finish(struct task *task)
     struct admin_call *admin = (struct admin_call *)task;
     if (admin->failed)
         call_fail(&admin->call, &admin->error);
-    call_reply(&admin->call, &admin->writer, NULL);
+    call_reply(&admin->call, &admin->writer, NULL); /* after a failure, only frees the writer */
     release(admin->packet);
     free(admin);
 }
 
-static uint64_t number_or(const struct packet *packet, const char *field, uint64_t otherwise)
+static uint64_t read_limit(const struct packet *packet)
 {
-    wire_value given = get_field(packet->frame.body, field);
-    return given ? get_uint(given) : otherwise;
+    wire_value limit = get_field(packet->frame.body, "limit");
+    if (!limit)
+        return INT64_MAX;
+    return get_uint(limit);
 }
 
 void admin_status(struct connection *connection, struct packet *packet)
@@ -126,7 +128,7 @@ static void put_entries(struct task *task)
 void admin_list(struct connection *connection, struct packet *packet)
 {
     struct admin_call *admin = begin(connection, packet);
-    admin->limit = number_or(packet, "limit", INT64_MAX);
+    admin->limit = read_limit(packet);
     task_on_database(&admin->task, put_entries, finish);
 }
 
@@ -139,19 +141,20 @@ static void put_misses(struct task *task)
 void admin_explain(struct connection *connection, struct packet *packet)
 {
     struct admin_call *admin = begin(connection, packet);
-    admin->limit = number_or(packet, "limit", INT64_MAX);
+    admin->limit = read_limit(packet);
     task_on_database(&admin->task, put_misses, finish);
 }
 
-static void forget(struct call *call)
+static void free_call(struct call *call)
 {
     free(call);
 }
 
-/* The reply is the end of the stream. The call stays open so that the client gets heartbeats. */
+/* "stop" has no reply; the client waits for its socket to close. The call stays open meanwhile, so
+ * that the client gets heartbeats. */
 void admin_stop(struct connection *connection, struct packet *packet)
 {
-    call_begin(NEW(struct call), connection, packet, forget);
+    call_begin(NEW(struct call), connection, packet, free_call);
     connection_keep_until_exit(connection);
     lifecycle_stop("asked to");
 }
@@ -161,9 +164,10 @@ static void record_bypass(struct task *task)
     wire_value body = ((struct admin_call *)task)->packet->frame.body;
     struct span name = get_bytes(get_field(body, "name"));
     struct span reason = get_bytes(get_field(body, "reason"));
+    if (!name.size)
+        name = span_of(UNNAMED);
     char *text = xformat("bypassed: %.*s", SPAN_ARG(reason));
-    free(explain_record(&(struct entry){.name = name.size ? name : span_of(UNNAMED)}, span_of(text),
-                        (struct span){0}));
+    free(explain_record(&(struct entry){.name = name}, span_of(text), (struct span){0}));
     free(text);
 }
 

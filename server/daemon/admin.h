@@ -1,4 +1,5 @@
-/* The frames that ask about the daemon and its cache, or stop it. */
+/* Handlers for the frames that ask about the daemon and its cache, stop the daemon, or report a
+ * compile that the shim has left to the real library ("bypass"). */
 #ifndef SERVER_DAEMON_ADMIN_H
 #define SERVER_DAEMON_ADMIN_H
 

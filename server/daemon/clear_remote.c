@@ -6,7 +6,7 @@
 #include "server/daemon/activity.h"
 #include "server/share/remote.h"
 
-/* It has a connection of its own, so that the lookups of running jobs do not queue behind it. */
+/* Clearing opens its own connection to the server, so that lookups do not queue behind it. */
 struct clearing {
     struct task task;
     struct call call;

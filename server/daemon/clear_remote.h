@@ -1,4 +1,5 @@
-/* "clear_remote": empties a remote cache that is a server, which the client cannot talk to. */
+/* The "clear_remote" frame, which empties a remote cache that is a server. The client cannot do
+ * that itself, since only the daemon has a client for such servers. */
 #ifndef SERVER_DAEMON_CLEAR_REMOTE_H
 #define SERVER_DAEMON_CLEAR_REMOTE_H
 

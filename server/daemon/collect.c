@@ -17,13 +17,13 @@
 struct collection {
     struct task task;
     struct call call;
-    bool asked; /* by a client, through `call` */
-    bool everything;
-    uint64_t limit;
-    int64_t used_after;
+    bool asked;         /* a client has asked, and awaits the reply to `call` */
+    bool everything;    /* for "clear" */
+    uint64_t limit;     /* bytes that may remain */
+    int64_t used_after; /* entries last used before this time of clock_wall() are removed */
 
     enum eviction eviction;
-    struct buffer ids; /* of those that the last slice removed */
+    struct buffer ids; /* of the entries that the last slice removed */
     struct store_totals removed;
     struct store_totals left;
     struct error error;
@@ -31,12 +31,27 @@ struct collection {
 
 static void start(struct collection *collection);
 
+static void describe_failure(struct error *error)
+{
+    const char *cause = db_trouble();
+    if (!cause)
+        cause = "see daemon.log there";
+    const char *remedy = "";
+    if (db_lacks_room())
+        remedy = "; 'warmjit clear' needs no room";
+    error_set(error, ERROR_SERVICE, "cannot remove entries from %s: %s%s", config.places.cache,
+              cause, remedy);
+}
+
+/* Gives the freed pages back to the file system, and checks that the client's limit has been met.
+ */
 static void conclude(struct collection *collection)
 {
     if (collection->everything)
         explain_clear();
     db_shrink(true);
-    /* Removing rows, and then their pages, takes room for the log. */
+    /* Removing rows takes room for SQLite's log. On a full disk, "clear" replaces the file instead.
+     */
     if (collection->everything && db_lacks_room()) {
         db_start_over();
         collection->eviction = EVICTION_DONE;
@@ -44,17 +59,17 @@ static void conclude(struct collection *collection)
         collection->eviction = EVICTION_FAILED;
     }
     if (collection->eviction == EVICTION_FAILED)
-        error_set(&collection->error, ERROR_SERVICE, "cannot remove entries from %s: %s%s",
-                  config.places.cache, db_trouble() ? db_trouble() : "see daemon.log there",
-                  db_lacks_room() ? "; 'warmjit clear' needs no room" : "");
+        describe_failure(&collection->error);
 }
 
-static uint64_t drop(uint64_t before, uint64_t after)
+static uint64_t decrease(uint64_t before, uint64_t after)
 {
-    return before > after ? before - after : 0; /* another daemon may be adding */
+    if (after > before) /* another daemon has added entries */
+        return 0;
+    return before - after;
 }
 
-static void remove_some(struct task *task)
+static void remove_slice(struct task *task)
 {
     struct collection *collection = (struct collection *)task;
     struct store_totals before = store_totals();
@@ -62,8 +77,8 @@ static void remove_some(struct task *task)
     if (collection->asked && collection->eviction != EVICTION_UNFINISHED)
         conclude(collection);
     collection->left = store_totals();
-    collection->removed.entries += drop(before.entries, collection->left.entries);
-    collection->removed.bytes += drop(before.bytes, collection->left.bytes);
+    collection->removed.entries += decrease(before.entries, collection->left.entries);
+    collection->removed.bytes += decrease(before.bytes, collection->left.bytes);
 }
 
 void collect_forget_everything(void)
@@ -75,8 +90,9 @@ void collect_forget_everything(void)
     families_forget_all();
     trust_reset();
     backoff_forget_all();
+    /* The daemon that was asked to clear could not reach a database in this daemon's memory. */
     if (!db_is_on_disk())
-        start(NEW(struct collection)); /* the daemon that was asked could not empty this database */
+        start(NEW(struct collection));
 }
 
 static void reply(struct task *task)
@@ -95,14 +111,14 @@ static void reply(struct task *task)
     free(collection);
 }
 
-/* It finishes though its client has gone: a "clear" that stopped halfway would help no one. */
-static void go_on(struct task *task)
+/* A collection finishes even if its client has gone, since half a "clear" is of no use. */
+static void after_slice(struct task *task)
 {
     struct collection *collection = (struct collection *)task;
     index_forget(&collection->ids);
     buffer_free(&collection->ids);
     if (collection->eviction == EVICTION_UNFINISHED) {
-        task_on_database(task, remove_some, go_on);
+        task_on_database(task, remove_slice, after_slice);
         return;
     }
     if (collection->everything)
@@ -114,7 +130,7 @@ static void start(struct collection *collection)
 {
     activity_begin();
     index_save_uses();
-    task_on_database(&collection->task, remove_some, go_on);
+    task_on_database(&collection->task, remove_slice, after_slice);
 }
 
 static struct collection *new_for(struct connection *connection, const struct packet *packet)
@@ -131,7 +147,9 @@ void collect_garbage(struct connection *connection, struct packet *packet)
     wire_value size = get_field(packet->frame.body, "max_size");
     wire_value age = get_field(packet->frame.body, "older_than_ns");
     int64_t now = clock_wall();
-    collection->limit = size ? get_uint(size) : config.max_size;
+    collection->limit = config.max_size;
+    if (size)
+        collection->limit = get_uint(size);
     if (age && get_uint(age) < (uint64_t)now)
         collection->used_after = now - (int64_t)get_uint(age);
     start(collection);

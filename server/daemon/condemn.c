@@ -11,13 +11,13 @@
 #include "server/snapshot/snapshots.h"
 #include "server/snapshot/trust.h"
 
-/* A "condemn" frame. Its reply waits for the database, the notices and the remote cache. */
+/* A "condemn" frame. The reply waits for the database, the notices and the remote cache. */
 struct condemnation {
     struct task task;
     struct call call;
-    struct remote *remote; /* the caller's, if the caller may write there */
+    struct remote *remote; /* the client's remote cache, if the client may write there */
     char *trouble;         /* why a result may remain somewhere, or NULL */
-    size_t awaited;
+    size_t awaited;        /* withdrawals from the remote cache that are under way */
     size_t count;
     struct sealed_id results[];
 };
@@ -36,7 +36,8 @@ void act_on_notice(const struct notice *notice)
     case NOTICE_CONDEMNED:
         cache_remove_condemned(&notice->result.id);
         remotes_withdraw(&notice->result.id.key);
-        /* A header may have changed unseen, as one under WARMJIT_IMMUTABLE can. */
+        /* The cause may be a header that changed unseen, as a header under WARMJIT_IMMUTABLE can.
+         */
         path_table_check_all_again();
         break;
     case NOTICE_SNAPSHOTS_BROKEN:
@@ -78,7 +79,7 @@ static void on_posted(struct task *task)
     struct error error;
     if (!notices_were_sent(&error))
         condemnation->trouble = xstring(span_of(error.text));
-    condemnation->awaited = 1;
+    condemnation->awaited = 1; /* for this function, so that an empty loop also replies */
     for (size_t i = 0; condemnation->remote && i < condemnation->count; i++) {
         condemnation->awaited++;
         remote_withdraw(condemnation->remote, &condemnation->results[i].id.key, on_withdrawn,
@@ -91,7 +92,9 @@ static bool check_fields(struct span receipt, struct span remote, struct error *
 {
     if (!receipt.size || receipt.size % sizeof(struct sealed_id))
         return error_set(error, ERROR_INVALID, "bad request: \"receipt\" is not that of a result");
-    return !remote.size || remote_address_check(remote, error);
+    if (!remote.size)
+        return true;
+    return remote_address_check(remote, error);
 }
 
 void condemn_results(struct connection *connection, struct packet *packet)

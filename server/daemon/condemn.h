@@ -1,5 +1,6 @@
-/* Getting rid of what has proved wrong: the "condemn" frame, by which a client reports a hit that
- * WARMJIT_VERIFY has found wrong, and what this daemon does about each notice. */
+/* Gets rid of results that have proved wrong. A client sends a "condemn" frame when WARMJIT_VERIFY
+ * has found a hit to be wrong. The daemon then posts a notice (server/cache/notices.h), and every
+ * daemon of the cache acts on that notice. */
 #ifndef SERVER_DAEMON_CONDEMN_H
 #define SERVER_DAEMON_CONDEMN_H
 

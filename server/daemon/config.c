@@ -1,5 +1,6 @@
 #include "server/daemon/config.h"
 
+#include <sys/param.h>
 #include <sys/resource.h>
 
 #include "common/clock.h"
@@ -13,38 +14,35 @@
 
 struct config config;
 
-static uint64_t least(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
 static void set_defaults(void)
 {
     struct resources resources = resources_find();
     /* A heavy template kernel takes about half a gigabyte to compile. */
-    uint64_t jobs = least(resources.cpus, resources.memory / GIBIBYTE);
-    config.jobs = jobs ? (unsigned)jobs : 1;
+    uint64_t jobs = MIN(resources.cpus, resources.memory / GIBIBYTE);
+    config.jobs = (unsigned)MAX(jobs, 1);
     config.job_memory = resources.memory / 2;
     config.job_timeout = SECOND * 60 * 60;
     config.idle_timeout = SECOND * 60 * 15;
     config.job_grace = 30 * SECOND;
     config.max_size = DEFAULT_MAX_SIZE;
-    config.snapshot_size = least(2 * GIBIBYTE, resources.memory / 8);
+    config.snapshot_size = MIN(2 * GIBIBYTE, resources.memory / 8);
     config.snapshot_check = 50;
     config.remote = (struct remote_settings){2 * SECOND, 10 * SECOND, SECOND * 60 * 10};
     config.watch = true;
     struct rlimit files = {RLIM_INFINITY, RLIM_INFINITY};
     getrlimit(RLIMIT_NOFILE, &files);
-    config.clients =
-        files.rlim_cur - least(files.rlim_cur * 3 / 4, 64 + SNAPSHOT_LIMIT + 3 * config.jobs);
+    uint64_t reserved = 64 + SNAPSHOT_LIMIT + 3 * config.jobs;
+    config.clients = files.rlim_cur - MIN(files.rlim_cur * 3 / 4, reserved);
 }
 
-/* A socket takes 0 for no limit, and a lease must outlast the time that it takes to renew. */
+/* A socket would take a timeout of 0 for no limit, and a lease must outlast its renewal. */
 static bool read_not_too_short(enum setting setting, int64_t *value, struct error *error)
 {
-    return setting_duration(setting, value, error) &&
-           (*value >= 100 * MILLISECOND ||
-            error_set(error, ERROR_INVALID, "%s must be 100ms or more", setting_name(setting)));
+    if (!setting_duration(setting, value, error))
+        return false;
+    if (*value < 100 * MILLISECOND)
+        return error_set(error, ERROR_INVALID, "%s must be 100ms or more", setting_name(setting));
+    return true;
 }
 
 bool config_read(struct error *error)

@@ -3,26 +3,30 @@
 #include <assert.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "server/base/log.h"
 #include "server/daemon/config.h"
 
+/* The daemon bounds the memory that requests take by not reading from clients. Sizes are in bytes.
+ */
 enum {
-    /* A client whose unanswered requests come to more is not read. No more than this of them counts
-     * against the others, so that one client alone holds up no one. */
+    /* A client whose unanswered requests are larger than this is not read. No more than this counts
+     * against SHARED_BUDGET, so that a single client cannot hold up the others. */
     CLIENT_BUDGET = 32 << 20,
-    /* Past this, for all clients together, each has only its allowance. */
+    /* Once all clients' unanswered requests are larger than this, each has only its ALLOWANCE. */
     SHARED_BUDGET = 80 << 20,
     /* What a client may send however short memory is. A larger frame may have to wait in line. */
     ALLOWANCE = 1 << 20,
-    /* Past this, in frames that have yet to arrive whole, large ones are read one at a time. */
+    /* Once the partly read frames are larger than this, large frames are read one at a time. */
     BYTES_ARRIVING = 32 << 20,
-    LEAST_PROGRESS = 32 << 10, /* between two beats */
-    CALL_OVERHEAD = 4096,
+    /* A client whose turn it is must send this much between two heartbeats to keep the turn. */
+    LEAST_PROGRESS = 32 << 10,
+    CALL_OVERHEAD = 4096, /* what a call costs beside its frame */
     IDLE_MILLISECONDS = 250,
-    /* Past this, a client is not read until it has caught up. */
+    /* A client with more replies than this still unread is not read until it has caught up. */
     UNSENT_LIMIT = 4 << 20,
 };
 
@@ -31,10 +35,10 @@ struct connection {
     struct stream *stream;
     int pid;
     bool greeted;
-    uint64_t active; /* when it was last read or written, by uv_now() */
-    size_t arriving;
-    size_t in_flight;
-    bool in_line; /* its large frame is waiting to be read */
+    uint64_t active;  /* when the socket was last read or written, by uv_now() */
+    size_t arriving;  /* bytes of a frame that is partly read */
+    size_t in_flight; /* bytes of the unanswered requests */
+    bool in_line;     /* a large frame is waiting for its turn to be read */
     TAILQ_ENTRY(connection) line_link;
     TAILQ_HEAD(, call) calls;
 };
@@ -44,12 +48,12 @@ static LIST_HEAD(, connection) connections;
 static size_t connection_count;
 static size_t bytes_shared; /* what counts against SHARED_BUDGET */
 
-static struct buffer awaiting_exit; /* descriptors */
+static ARRAY(int) kept_sockets; /* see connection_keep_until_exit() */
 
 static size_t bytes_arriving;
 static TAILQ_HEAD(, connection) line = TAILQ_HEAD_INITIALIZER(line);
 static struct connection *favoured; /* whose large frame is being read though memory is short */
-static size_t favoured_progress;    /* how far it had got at the last beat */
+static size_t favoured_progress;    /* how far that frame had got at the last heartbeat */
 
 static void set_in_line(struct connection *connection, bool in_line)
 {
@@ -60,6 +64,7 @@ static void set_in_line(struct connection *connection, bool in_line)
     connection->in_line = in_line;
 }
 
+/* Pauses or resumes reading from the connection, according to the budgets. */
 static void update_reading(struct connection *connection)
 {
     connection->active = uv_now(uv_default_loop());
@@ -73,12 +78,15 @@ static void update_reading(struct connection *connection)
     bool is_short = bytes_shared > SHARED_BUDGET;
     set_in_line(connection,
                 large && favoured != connection && (bytes_arriving > BYTES_ARRIVING || is_short));
-    stream_pause(connection->stream,
-                 connection->in_line || stream_unsent(connection->stream) > UNSENT_LIMIT ||
-                     connection->in_flight > (is_short ? ALLOWANCE : CLIENT_BUDGET));
+    size_t budget = CLIENT_BUDGET;
+    if (is_short)
+        budget = ALLOWANCE;
+    stream_pause(connection->stream, connection->in_line || connection->in_flight > budget ||
+                                         stream_unsent(connection->stream) > UNSENT_LIMIT);
 }
 
-/* Whole requests go away by themselves, and halves do not; so one half is always let on. */
+/* A whole request frees its memory when it is answered, but a partly read frame never does. So the
+ * first client in line may always finish its frame. */
 static void advance_line(void)
 {
     if (favoured || TAILQ_EMPTY(&line) || bytes_shared > SHARED_BUDGET)
@@ -88,7 +96,7 @@ static void advance_line(void)
     update_reading(favoured);
 }
 
-static void regulate(void *owner)
+static void regulate_reading(void *owner)
 {
     update_reading(owner);
     advance_line();
@@ -100,22 +108,22 @@ static void check_favoured(void)
     struct connection *slow = favoured;
     if (slow && slow->arriving - favoured_progress < LEAST_PROGRESS) {
         favoured = NULL;
-        regulate(slow);
+        regulate_reading(slow);
     } else if (slow) {
         favoured_progress = slow->arriving;
     }
 }
 
-static size_t share_of(const struct connection *connection)
+static size_t shared_bytes_of(const struct connection *connection)
 {
-    return connection->in_flight < CLIENT_BUDGET ? connection->in_flight : CLIENT_BUDGET;
+    return MIN(connection->in_flight, CLIENT_BUDGET);
 }
 
 static void set_in_flight(struct connection *connection, size_t size)
 {
-    bytes_shared -= share_of(connection);
+    bytes_shared -= shared_bytes_of(connection);
     connection->in_flight = size;
-    bytes_shared += share_of(connection);
+    bytes_shared += shared_bytes_of(connection);
 }
 
 void call_begin(struct call *call, struct connection *connection, const struct packet *packet,
@@ -151,7 +159,7 @@ void call_reply(struct call *call, struct writer *writer, void *lender)
     }
     end_call(connection, call);
     stream_send(connection->stream, writer, lender);
-    regulate(connection);
+    regulate_reading(connection);
 }
 
 void call_fail(struct call *call, const struct error *error)
@@ -170,7 +178,8 @@ static void close_connection(struct connection *connection)
     }
     set_in_line(connection, false);
     bytes_arriving -= connection->arriving;
-    favoured = favoured == connection ? NULL : favoured;
+    if (favoured == connection)
+        favoured = NULL;
     advance_line();
     stream_close(connection->stream);
     LIST_REMOVE(connection, link);
@@ -200,8 +209,10 @@ static bool check_hello(const struct frame *frame, struct error *error)
     if (!span_is(frame->type, "hello"))
         return error_set(error, ERROR_INVALID, "the first message must be \"hello\"");
     uint64_t newest = get_uint(get_field(frame->body, "protocol"));
-    wire_value oldest = get_field(frame->body, "oldest_protocol");
-    if (newest < PROTOCOL_VERSION || (oldest ? get_uint(oldest) : newest) > PROTOCOL_VERSION)
+    uint64_t oldest = newest;
+    if (get_field(frame->body, "oldest_protocol"))
+        oldest = get_uint(get_field(frame->body, "oldest_protocol"));
+    if (newest < PROTOCOL_VERSION || oldest > PROTOCOL_VERSION)
         return error_set(error, ERROR_REFUSED,
                          "the daemon is warmjit %s, which speaks only protocol %d", WARMJIT_VERSION,
                          PROTOCOL_VERSION);
@@ -244,9 +255,9 @@ void connections_open(call_handler *chosen)
     handler = chosen;
 }
 
-static const struct stream_callbacks callbacks = {on_packet, on_end, regulate};
+static const struct stream_callbacks callbacks = {on_packet, on_end, regulate_reading};
 
-static void admit(struct connection *connection)
+static void add_connection(struct connection *connection)
 {
     if (!connection->stream) {
         free(connection);
@@ -269,14 +280,14 @@ void connection_accept(uv_stream_t *listener)
 {
     struct connection *connection = NEW(struct connection);
     connection->stream = stream_accept(listener, &callbacks, connection);
-    admit(connection);
+    add_connection(connection);
 }
 
 void connection_adopt(int fd)
 {
     struct connection *connection = NEW(struct connection);
     connection->stream = stream_open(fd, &callbacks, connection);
-    admit(connection);
+    add_connection(connection);
 }
 
 bool connections_make_room(void)
@@ -307,7 +318,7 @@ void connections_beat(void)
         struct writer writer = {0};
         frame_begin(&writer, "alive", 0);
         stream_send(c->stream, &writer, NULL);
-        regulate(c);
+        regulate_reading(c);
     }
 }
 
@@ -315,7 +326,7 @@ void connection_keep_until_exit(const struct connection *connection)
 {
     int fd = fcntl(stream_fd(connection->stream), F_DUPFD_CLOEXEC, 0);
     if (fd >= 0)
-        buffer_append(&awaiting_exit, &fd, sizeof fd);
+        XARRAY_PUSH(&kept_sockets, fd);
 }
 
 void connections_beat_until_exit(void)
@@ -324,9 +335,8 @@ void connections_beat_until_exit(void)
     frame_begin(&writer, "alive", 0);
     frame_end(&writer, &(struct error){0});
     struct span frame = xspan(&writer.bytes);
-    const int *fds = (const void *)awaiting_exit.data;
-    for (size_t i = 0; i < xspan(&awaiting_exit).size / sizeof *fds; i++)
-        send(fds[i], frame.data, frame.size, MSG_DONTWAIT);
+    ARRAY_FOREACH (const int, fd, &kept_sockets)
+        send(*fd, frame.data, frame.size, MSG_DONTWAIT);
     writer_free(&writer);
 }
 

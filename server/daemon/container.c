@@ -11,11 +11,12 @@
 
 static struct {
     struct task task;
-    bool looking;
+    bool is_scanning;
     bool empty;
     long resident; /* the process that was last found, and is tried first; or 0 */
 } container;
 
+/* Whether the process is in the daemon's mount namespace, and is not part of warmjit. */
 static bool is_resident(long pid)
 {
     char path[PATH_MAX];
@@ -31,32 +32,35 @@ static bool is_resident(long pid)
     return other;
 }
 
-static void look(struct task *task)
+static void scan_processes(struct task *task)
 {
     (void)task;
-    DIR *processes = is_resident(container.resident) ? NULL : opendir("/proc");
+    if (is_resident(container.resident))
+        return;
+    DIR *processes = opendir("/proc");
     if (!processes)
         return;
     container.resident = 0;
     for (const struct dirent *entry; !container.resident && (entry = readdir(processes));) {
         long pid = strtol(entry->d_name, NULL, 10);
-        container.resident = is_resident(pid) ? pid : 0;
+        if (is_resident(pid))
+            container.resident = pid;
     }
     closedir(processes);
 }
 
-static void on_looked(struct task *task)
+static void on_scanned(struct task *task)
 {
     (void)task;
-    container.looking = false;
+    container.is_scanning = false;
     container.empty = !container.resident;
 }
 
 bool container_seems_empty(void)
 {
-    if (!container.looking) {
-        container.looking = true;
-        task_on_pool(&container.task, look, on_looked);
+    if (!container.is_scanning) {
+        container.is_scanning = true;
+        task_on_pool(&container.task, scan_processes, on_scanned);
     }
     return container.empty;
 }

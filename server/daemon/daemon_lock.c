@@ -22,11 +22,13 @@ static int lock_directory(const char *path, int how)
     int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (fd < 0)
         return -1;
-    int cause = flock(fd, LOCK_EX | how) == 0 ? 0 : errno;
-    if (!cause && file_is_at(fd, path))
+    int cause = ENOENT; /* the lock's last holder has removed the directory */
+    if (flock(fd, LOCK_EX | how) != 0)
+        cause = errno;
+    else if (file_is_at(fd, path))
         return fd;
     close(fd);
-    errno = cause ? cause : ENOENT; /* its last holder has removed it */
+    errno = cause;
     return -1;
 }
 
@@ -43,7 +45,7 @@ static bool try_lock(int how)
 
 static bool another_listens(void)
 {
-    /* An activated socket is the one that this daemon is to serve. */
+    /* A service manager listens on behalf of this daemon. */
     return !config.activated && places_is_served(config.places.socket);
 }
 
@@ -52,8 +54,8 @@ static void interrupt(int number)
     (void)number;
 }
 
-/* The holder may exit, put back a socket that was removed, or turn out to have another file
- * namespace. Returns 0, or an errno. */
+/* Blocks on the lock, but wakes regularly to look again: the holder may put back a socket that was
+ * removed, or turn out to have another file namespace. Returns 0, or an errno. */
 static int wait_for_lock(void)
 {
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = interrupt}, NULL);
@@ -65,8 +67,10 @@ static int wait_for_lock(void)
             places_choose_socket(&config.places);
         if (another_listens())
             cause = EADDRINUSE;
+        else if (try_lock(0))
+            cause = 0;
         else
-            cause = try_lock(0) ? 0 : errno;
+            cause = errno;
     }
     setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
     return cause;
@@ -117,11 +121,13 @@ void daemon_lock_release(void)
     daemon_lock_yield();
 }
 
-/* The directory goes last, since a new daemon can start as soon as it has. */
+/* The directory is removed last, since a new daemon can start as soon as the directory has gone. */
 static void clear_up_if_dead(const char *scratch)
 {
     struct places dead;
-    int fd = places_of_scratch(&dead, scratch) ? lock_directory(scratch, LOCK_NB) : -1;
+    if (!places_of_scratch(&dead, scratch))
+        return;
+    int fd = lock_directory(scratch, LOCK_NB);
     if (fd < 0)
         return;
     unlink(dead.socket);

@@ -1,23 +1,24 @@
-/* Being the one daemon at a socket. The lock is on that socket's directory of temporary files, so
- * whoever can take it knows that the files were left by a daemon that was killed. */
+/* The lock that makes a daemon the only one at its socket. It is an flock() on the directory of
+ * temporary files that belongs to the socket. So a daemon that gets the lock knows that any files
+ * there were left by a daemon that was killed. */
 #ifndef SERVER_DAEMON_DAEMON_LOCK_H
 #define SERVER_DAEMON_DAEMON_LOCK_H
 
 #include "common/error.h"
 
-/* Settles which socket is this daemon's, and waits a moment for one that is on its way out. Fails
- * with ERROR_REFUSED if another is listening there. */
+/* Chooses this daemon's socket and takes its lock, waiting up to 3 s for a daemon that is exiting.
+ * Fails with ERROR_REFUSED if another daemon is listening there. */
 bool daemon_lock_take(struct error *error);
-/* Takes it again if a cleaner of /tmp has removed the directory. Returns false if another daemon
- * has it by now. */
+/* Takes the lock again if a cleaner of /tmp has removed the directory. Returns false if another
+ * daemon has the lock by now. */
 bool daemon_lock_keep(void);
-/* Lets the next daemon start while this one is still finishing its work. */
+/* Unlocks, so that the next daemon can start while this daemon is still finishing its work. */
 void daemon_lock_yield(void);
-/* Removes the temporary files, unless they have become the next daemon's. */
+/* Removes the temporary files, unless the next daemon has taken them over, and unlocks. */
 void daemon_lock_release(void);
 
-/* Removes what this user's dead daemons have left in /tmp, whichever cache they served. It blocks,
- * and suits any thread. */
+/* Removes what this user's dead daemons have left in /tmp, whichever cache they served. Blocks, and
+ * is safe on any thread. */
 void dead_daemons_clear_up(void);
 
 #endif

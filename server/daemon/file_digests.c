@@ -81,7 +81,7 @@ void file_digests_serve(struct connection *connection, struct packet *packet)
         destroy(&asked->call);
         return;
     }
-    /* The client sent this after every change that it has made, so their events are queued. */
+    /* As for a compile, the client's own changes to files must be seen first. */
     watch_drain();
     asked->arrived = moment_next();
     try_to_reply(&asked->parked);

@@ -39,28 +39,29 @@
 
 enum {
     TICK_MILLISECONDS = 500,
-    /* Bytes of results and manifests in memory, and what is kept of them once all is quiet. */
+    /* Bytes of results and manifests to keep in memory, while busy and while quiet. */
     INDEX_LIMIT = 64 << 20,
     QUIET_INDEX_LIMIT = 8 << 20,
 };
 
 #define QUIET_AFTER (10 * SECOND)
 /* How long a client that is slow to read its last reply can delay the exit. */
-#define FLUSH_PATIENCE (5 * SECOND)
+#define FLUSH_TIME_LIMIT (5 * SECOND)
 #define CONTAINER_GRACE SECOND
 #define LONGEST_BETWEEN_REVIEWS (30 * SECOND)
 
-/* A look at whether the next daemon would do better by the database. */
+/* A regular check of whether a new daemon could use a database that this daemon cannot, as after
+ * the file has been replaced or a full disk has been emptied. */
 struct review {
     struct task task;
     bool superseded;
 };
 
-/* The daemon goes through these in order, and never back. */
+/* The daemon goes through these states in order, and never back. */
 enum daemon_state {
     SERVING,
-    DRAINING, /* it finishes the requests that it has, answers new hits and holds new misses */
-    CLOSING,  /* it has no clients, and the loop ends when the last task does */
+    DRAINING, /* finishing its requests, answering new hits and holding new misses */
+    CLOSING,  /* the clients have gone, and the loop ends when the last task does */
 };
 
 static struct {
@@ -71,11 +72,12 @@ static struct {
     int64_t started;
     int64_t last_busy;
     bool quiet;
-    int64_t next_review; /* NEVER, while one is under way */
+    int64_t next_review; /* NEVER while a review is under way */
     bool superseded;
-    int cache; /* its directory, held open to tell it from a new one; or -1 */
+    int cache; /* the cache directory, held open to notice if it is replaced; or -1 */
 } life = {.cache = -1};
 
+/* Saves what is gathered in memory and could be lost without harm. */
 static void save_soft_state(void)
 {
     index_save_uses();
@@ -83,8 +85,8 @@ static void save_soft_state(void)
     path_table_save();
 }
 
-/* Uploads can take minutes. The workers have gone, so nothing here needs the next daemon's place.
- */
+/* Uploads to a remote cache can delay the exit by minutes. The workers have gone by now, so the
+ * next daemon may take over the socket and the temporary files. */
 static void on_closing_tick(uv_timer_t *timer)
 {
     (void)timer;
@@ -118,8 +120,10 @@ static void review(struct task *task)
 
 static void on_reviewed(struct task *task)
 {
-    /* Trying the file again may be a write to a file server, by every node of a cluster. */
-    int64_t wait = db_trouble() || !config.places.cache_is_local ? lifecycle_uptime() / 8 : 0;
+    /* A review may be a write to a file server, by every node of a cluster, so reviews back off. */
+    int64_t wait = 0;
+    if (db_trouble() || !config.places.cache_is_local)
+        wait = lifecycle_uptime() / 8;
     life.next_review = clock_now() + deadline_earlier(wait, LONGEST_BETWEEN_REVIEWS);
     life.superseded = ((struct review *)task)->superseded;
     free(task);
@@ -131,6 +135,7 @@ static void start_review(void)
     task_on_database(&NEW(struct review)->task, review, on_reviewed);
 }
 
+/* Runs after each turn of the loop. */
 static void on_after_events(uv_check_t *check)
 {
     (void)check;
@@ -146,11 +151,11 @@ static void on_after_events(uv_check_t *check)
     if (life.superseded && !is_busy()) /* so that no miss is held behind a long compile */
         lifecycle_stop("the next daemon can use the database, and this one cannot");
     if (life.state == DRAINING && !is_busy() &&
-        (!connections_have_unsent() || clock_now() - life.last_busy > FLUSH_PATIENCE))
+        (!connections_have_unsent() || clock_now() - life.last_busy > FLUSH_TIME_LIMIT))
         close_down();
 }
 
-static bool has_been_left_alone(int64_t idle)
+static bool container_has_ended(int64_t idle)
 {
     return config.spawned && config.places.in_container && config.idle_timeout &&
            idle >= CONTAINER_GRACE && !connections_count() && container_seems_empty();
@@ -168,6 +173,30 @@ static void check_files(int64_t now)
     }
 }
 
+/* Gives memory back, and more of it when the daemon has just become quiet. */
+static void trim_memory(int64_t now)
+{
+    bool quiet = now - life.last_busy > QUIET_AFTER;
+    bool has_become_quiet = quiet && !life.quiet;
+    life.quiet = quiet;
+    if (has_become_quiet) {
+        index_trim(QUIET_INDEX_LIMIT);
+        open_bundles_tidy();
+        if (watch_is_full()) /* perhaps of paths that no request will name again */
+            path_table_release_watches();
+    }
+    path_table_trim(checked_manifests_path_count());
+    if (has_become_quiet)
+        malloc_trim(0);
+
+    int64_t idle_since = INT64_MIN;
+    if (config.idle_timeout) {
+        idle_since = now - config.idle_timeout;
+        toolchains_retire_idle(idle_since);
+    }
+    snapshots_trim(idle_since);
+}
+
 static void on_tick(uv_timer_t *timer)
 {
     (void)timer;
@@ -182,24 +211,11 @@ static void on_tick(uv_timer_t *timer)
     pending_requests_expire();
     scheduler_tick(config.job_grace);
     save_soft_state();
-    bool quiet = now - life.last_busy > QUIET_AFTER;
-    if (quiet && !life.quiet) {
-        index_trim(QUIET_INDEX_LIMIT);
-        open_bundles_tidy();
-        if (watch_is_full()) /* perhaps of paths that no one will ask for again */
-            path_table_release_watches();
-    }
-    path_table_trim(checked_manifests_path_count());
-    if (quiet && !life.quiet)
-        malloc_trim(0);
-    life.quiet = quiet;
+    trim_memory(now);
 
-    snapshots_trim(config.idle_timeout ? now - config.idle_timeout : INT64_MIN);
-    if (config.idle_timeout)
-        toolchains_retire_idle(now - config.idle_timeout);
     if (config.idle_timeout && now - life.last_busy >= config.idle_timeout)
         lifecycle_stop("idle");
-    else if (life.state == SERVING && has_been_left_alone(now - life.last_busy))
+    else if (life.state == SERVING && container_has_ended(now - life.last_busy))
         lifecycle_stop("its container has ended");
     else if (life.state == SERVING && !config.bundles_only)
         check_files(now);
@@ -263,7 +279,8 @@ static bool open_files(struct error *error)
     db_open(config.places.cache, config.places.cache_is_local, config.max_size);
     config.max_size = db_settle_size_limit(setting_text(SETTING_MAX_SIZE), DEFAULT_MAX_SIZE);
     counters_open();
-    /* In this order, a fault that another daemon finds meanwhile is in one of the two. */
+    /* In this order, a broken compiler that another daemon finds meanwhile is either in the stored
+     * trust or in a new notice. */
     notices_open(config.places.cache, act_on_notice);
     trust_open();
     task_on_database(NEW(struct task), finish_repair, task_free);
@@ -285,8 +302,8 @@ static void open_for_bundles(void)
 
 bool lifecycle_open(struct error *error)
 {
-    /* Left alone, malloc() raises this to the size of the largest block freed, and then
-     * keeps them. */
+    /* By default, malloc() raises this threshold to the size of the largest block freed, and then
+     * never gives such blocks back. */
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
     life.started = life.last_busy = clock_now();
     start_handles();
@@ -321,7 +338,7 @@ void lifecycle_run(void)
              config.jobs);
     uv_run(loop, UV_RUN_DEFAULT);
     assert(life.state == CLOSING);
-    /* What the last tasks and jobs left behind. */
+    /* The last tasks and jobs may have added to the counters. */
     save_soft_state();
     uv_run(loop, UV_RUN_DEFAULT);
 
@@ -339,7 +356,7 @@ void lifecycle_run(void)
     notices_close();
     db_close();
     daemon_lock_release();
-    if (stuck)
+    if (stuck) /* a thread is blocked on a remote cache, and cannot be joined */
         _exit(EXIT_SUCCESS);
     /* Closing the signal handles brings back the default action, and a second SIGTERM is common. */
     sigset_t all;

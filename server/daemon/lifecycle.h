@@ -5,12 +5,13 @@
 
 #include "common/error.h"
 
-/* Call with the lock held. When it succeeds, clients can connect. */
+/* Opens every part of the daemon. Call this with the daemon's lock held. After a success, clients
+ * can connect. */
 bool lifecycle_open(struct error *error);
 /* Serves until the daemon has stopped, and closes everything. */
 void lifecycle_run(void);
 
-/* Finishes the requests that have arrived, and then stops. */
+/* Has the daemon finish the requests that have arrived, and then stop. `reason` goes to the log. */
 void lifecycle_stop(const char *reason);
 bool lifecycle_is_stopping(void);
 int64_t lifecycle_uptime(void);

@@ -15,8 +15,8 @@ enum { BACKLOG = 4096 };
 
 static struct stat socket_status;
 static uv_pipe_t *listening;
-static bool knocking; /* a client is waiting to be accepted */
-static bool borrowed; /* the socket is a service manager's, and outlives the daemon */
+static bool client_is_waiting; /* to be accepted */
+static bool is_borrowed;       /* the socket is a service manager's, and outlives the daemon */
 
 static struct sockaddr_un address_of_socket(void)
 {
@@ -25,26 +25,26 @@ static struct sockaddr_un address_of_socket(void)
     return address;
 }
 
-/* libuv accepts no other until this one has been, so the rest wait in the backlog. */
+/* Until the waiting client is accepted, libuv leaves all later clients in the backlog. */
 void listener_admit(void)
 {
-    if (knocking && connections_make_room()) {
-        knocking = false;
+    if (client_is_waiting && connections_make_room()) {
+        client_is_waiting = false;
         connection_accept((uv_stream_t *)listening);
     }
 }
 
 void listener_beat(void)
 {
-    if (knocking)
+    if (client_is_waiting)
         utimensat(AT_FDCWD, config.places.socket, NULL, AT_SYMLINK_NOFOLLOW);
 }
 
 static void on_connection(uv_stream_t *listener, int status)
 {
     (void)listener;
-    knocking = status == 0;
-    if (knocking)
+    client_is_waiting = status == 0;
+    if (client_is_waiting)
         listener_admit();
     else
         log_line("cannot accept a client: %s", uv_strerror(status));
@@ -55,7 +55,7 @@ static void stop_listening(void)
     if (listening)
         uv_close((uv_handle_t *)listening, handle_free);
     listening = NULL;
-    knocking = false;
+    client_is_waiting = false;
 }
 
 /* Clients work the path out for themselves, so a socket elsewhere would never be used. */
@@ -87,8 +87,12 @@ static int create_socket(struct error *error)
 
 bool listener_open(struct error *error)
 {
-    borrowed = config.activated && !listening;
-    int fd = borrowed ? take_activated(error) : create_socket(error);
+    is_borrowed = config.activated && !listening;
+    int fd;
+    if (is_borrowed)
+        fd = take_activated(error);
+    else
+        fd = create_socket(error);
     if (fd < 0)
         return false;
     lstat(config.places.socket, &socket_status);
@@ -98,8 +102,10 @@ bool listener_open(struct error *error)
     int status = uv_pipe_open(listening, fd);
     if (status == 0)
         status = uv_listen((uv_stream_t *)listening, BACKLOG, on_connection);
-    return status == 0 || error_set(error, ERROR_SERVICE, "cannot listen on %s: %s",
-                                    config.places.socket, uv_strerror(status));
+    if (status != 0)
+        return error_set(error, ERROR_SERVICE, "cannot listen on %s: %s", config.places.socket,
+                         uv_strerror(status));
+    return true;
 }
 
 static bool still_there(const char *path, const struct stat *then)
@@ -124,7 +130,7 @@ bool listener_check(void)
 
 void listener_close(void)
 {
-    if (listening && !borrowed && still_there(config.places.socket, &socket_status)) {
+    if (listening && !is_borrowed && still_there(config.places.socket, &socket_status)) {
         unlink(config.places.socket);
         unlink(config.places.starter);
     }

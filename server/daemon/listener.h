@@ -1,15 +1,16 @@
-/* The daemon's socket. Whoever calls these has the lock of daemon_lock.h. */
+/* The daemon's listening socket. Call these functions only with the lock of daemon_lock.h held. */
 #ifndef SERVER_DAEMON_LISTENER_H
 #define SERVER_DAEMON_LISTENER_H
 
 #include "common/error.h"
 
 bool listener_open(struct error *error);
-/* Accepts a client that has had to wait for a descriptor, if there is one now. */
+/* Accepts a client that has had to wait for a descriptor, if a descriptor is free now. */
 void listener_admit(void);
-/* Such clients can be sent nothing, so their heartbeat is the socket's modification time. */
+/* Touches the socket while a client waits to be accepted. Such a client cannot be sent a heartbeat,
+ * and watches the socket's modification time instead. */
 void listener_beat(void);
-/* Puts the socket back if a cleaner of /tmp has taken it. Returns false if it cannot. */
+/* Creates the socket again if a cleaner of /tmp has removed it. Returns false if that fails. */
 bool listener_check(void);
 void listener_close(void);
 

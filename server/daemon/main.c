@@ -1,8 +1,10 @@
-/* warmjitd: leaves its starter behind, becomes the one daemon at its socket, and serves. */
+/* warmjitd's entry point. The daemon detaches from the process that started it, the starter;
+ * becomes the only daemon at its socket; and then serves, as lifecycle.h describes. */
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "common/files.h"
@@ -29,11 +31,15 @@ static const char usage[] =
     "              in the cache directory\n"
     "  --version   print the release\n";
 
-/* Returns, in a new process, a pipe to write the exit status to. The old process waits for that. */
+/* Forks. The child gets a pipe to pass to release_starter(), or -1 on failure. The parent never
+ * returns: it exits with the status that comes down the pipe, so the starter learns when the daemon
+ * is ready. */
 static int detach(struct error *error)
 {
     int ends[2];
-    pid_t child = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
+    pid_t child = -1;
+    if (pipe2(ends, O_CLOEXEC) == 0)
+        child = fork();
     if (child < 0) {
         error_errno(error, ERROR_SERVICE, "cannot fork");
         return -1;
@@ -68,11 +74,8 @@ static void redirect_to_log(void)
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         dup2(null, fd);
     close(null);
-    /* It counts against the cache's size, and so does the one before it. */
-    uint64_t share = config.max_size / 64;
-    if (share < SHORTEST_LOG)
-        share = SHORTEST_LOG;
-    log_to_file(path, share < LONGEST_LOG ? share : LONGEST_LOG);
+    /* This log and the previous log both count against the cache's size. */
+    log_to_file(path, MIN(MAX(config.max_size / 64, SHORTEST_LOG), LONGEST_LOG));
 }
 
 /* systemd's protocol, which is small enough to need no library. */
@@ -86,13 +89,17 @@ static bool is_activated(void)
     return activated;
 }
 
+/* Drops the descriptors, signal settings and limits that the daemon has inherited from its starter.
+ */
 static void shed_inheritance(void)
 {
     config.activated = is_activated();
-    bool passed = config.activated || config.bundles_only;
-    if (passed)
+    if (config.activated || config.bundles_only) {
         fcntl(PASSED_FD, F_SETFD, FD_CLOEXEC);
-    process_close_from(passed ? PASSED_FD + 1 : STDERR_FILENO + 1);
+        process_close_from(PASSED_FD + 1);
+    } else {
+        process_close_from(STDERR_FILENO + 1);
+    }
     /* A starter may have closed these, and then the lock or the socket would take their place. */
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
@@ -103,7 +110,7 @@ static void shed_inheritance(void)
     resources_reclaim();
 }
 
-static bool take_place(struct error *error)
+static bool claim_socket(struct error *error)
 {
     if (config.bundles_only)
         return true;
@@ -115,23 +122,39 @@ static bool take_place(struct error *error)
     return locked;
 }
 
+/* Sets `starter` if the daemon goes to the background. */
+static bool start_up(bool background, int *starter, struct error *error)
+{
+    if (!config_read(error))
+        return false;
+    if (background) {
+        *starter = detach(error);
+        if (*starter < 0)
+            return false;
+    }
+    if (!claim_socket(error))
+        return false;
+    /* The starter's directory could not be unmounted while the daemon stood in it. */
+    if (chdir("/") != 0)
+        return error_errno(error, ERROR_SERVICE, "cannot enter /");
+    return lifecycle_open(error);
+}
+
 static int serve(bool background)
 {
     struct error error;
     int starter = -1;
     shed_inheritance();
     connections_open(dispatch_frame);
-    bool ok = config_read(&error) && (!background || (starter = detach(&error)) >= 0) &&
-              take_place(&error);
-    if (!ok && background && error.kind == ERROR_REFUSED)
-        return release_starter(starter, EXIT_SUCCESS); /* there is a daemon, which is the point */
-    /* The starter's directory could not be unmounted while the daemon stood in it. */
-    ok = ok && (chdir("/") == 0 || error_errno(&error, ERROR_SERVICE, "cannot enter /")) &&
-         lifecycle_open(&error);
-    if (!ok) {
+    if (!start_up(background, &starter, &error)) {
+        /* The starter only wanted there to be a daemon. */
+        if (background && error.kind == ERROR_REFUSED)
+            return release_starter(starter, EXIT_SUCCESS);
         fprintf(stderr, "warmjitd: %s\n", error.text);
         daemon_lock_release();
-        return release_starter(starter, error.kind == ERROR_INVALID ? EXIT_USAGE : EXIT_SERVICE);
+        if (error.kind == ERROR_INVALID)
+            return release_starter(starter, EXIT_USAGE);
+        return release_starter(starter, EXIT_SERVICE);
     }
     if (background && !config.bundles_only)
         redirect_to_log();
@@ -142,7 +165,9 @@ static int serve(bool background)
 
 int main(int argc, char **argv)
 {
-    const char *argument = argc == 2 ? argv[1] : "";
+    const char *argument = "";
+    if (argc == 2)
+        argument = argv[1];
     config.bundles_only = strcmp(argument, DAEMON_BUNDLES_ONLY) == 0;
     config.spawned = config.bundles_only || strcmp(argument, DAEMON_SPAWNED) == 0;
     if (argc == 1 || config.spawned || strcmp(argument, "--detach") == 0)
@@ -151,7 +176,10 @@ int main(int argc, char **argv)
         puts("warmjitd " WARMJIT_VERSION);
         return EXIT_SUCCESS;
     }
-    bool asked = strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0;
-    fputs(usage, asked ? stdout : stderr);
-    return asked ? EXIT_SUCCESS : EXIT_USAGE;
+    if (strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0) {
+        fputs(usage, stdout);
+        return EXIT_SUCCESS;
+    }
+    fputs(usage, stderr);
+    return EXIT_USAGE;
 }

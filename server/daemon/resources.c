@@ -2,6 +2,7 @@
 
 #include <sched.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -31,10 +32,11 @@ void resources_reclaim(void)
         }
     }
 
-    /* Not as far as it goes, since it is also the size of each thread's stack. */
+    /* The stack's limit is not raised all the way, since it is also the size of each thread's
+     * stack. */
     struct rlimit stack;
     if (getrlimit(RLIMIT_STACK, &stack) == 0 && stack.rlim_cur < USUAL_STACK) {
-        stack.rlim_cur = stack.rlim_max < USUAL_STACK ? stack.rlim_max : USUAL_STACK;
+        stack.rlim_cur = MIN(stack.rlim_max, USUAL_STACK);
         setrlimit(RLIMIT_STACK, &stack);
     }
 }
@@ -45,12 +47,17 @@ static uint64_t read_number(const char *directory, const char *name, bool second
     char path[PATH_MAX];
     struct buffer text = {0};
     long long number = 0;
-    if (path_format(path, "%s/%s", directory, name) && file_read(path, &text))
-        number = strtoll(text.data + (second ? strcspn(text.data, " ") : 0), NULL, 10);
+    if (path_format(path, "%s/%s", directory, name) && file_read(path, &text)) {
+        const char *digits = text.data;
+        if (second)
+            digits += strcspn(digits, " ");
+        number = strtoll(digits, NULL, 10);
+    }
     buffer_free(&text);
-    return number > 0 ? (uint64_t)number : 0;
+    return (uint64_t)MAX(number, 0);
 }
 
+/* A `limit` of 0 means no limit. */
 static void lower(uint64_t *value, uint64_t limit)
 {
     if (limit && limit < *value)
@@ -74,7 +81,7 @@ static uint64_t read_statistic(const char *directory, const char *name, const ch
     return number;
 }
 
-/* The kernel takes back the page cache before it kills anyone. */
+/* The page cache counts as available, since the kernel reclaims it before killing any process. */
 static void limit_memory(struct resources *resources, const char *group, const char *limit_file,
                          const char *usage_file, const char *const cache_keys[2])
 {
@@ -85,15 +92,20 @@ static void limit_memory(struct resources *resources, const char *group, const c
     uint64_t room = limit + read_statistic(group, "memory.stat", cache_keys[0]) +
                     read_statistic(group, "memory.stat", cache_keys[1]);
     lower(&resources->memory, limit);
-    lower(&resources->available, room > usage ? room - usage : 1);
+    if (room > usage)
+        lower(&resources->available, room - usage);
+    else
+        lower(&resources->available, 1);
 }
 
 static uint64_t cores(uint64_t quota, uint64_t period)
 {
-    return period ? (quota + period - 1) / period : 0;
+    if (!period)
+        return 0;
+    return (quota + period - 1) / period;
 }
 
-/* Tries the files of both cgroup versions; those of the other are not there. */
+/* Tries the files of both cgroup versions. A file that is missing sets no limit. */
 static void limit_by_group(struct resources *resources, const char *group)
 {
     limit_memory(resources, group, "memory.max", "memory.current",

@@ -1,4 +1,4 @@
-/* What this process's cgroup may use of the node. */
+/* How many of the node's processors and how much of its memory the daemon's cgroup may use. */
 #ifndef SERVER_DAEMON_RESOURCES_H
 #define SERVER_DAEMON_RESOURCES_H
 
@@ -6,8 +6,8 @@
 
 struct resources {
     uint64_t cpus;
-    uint64_t memory;
-    uint64_t available; /* of that, now */
+    uint64_t memory;    /* in bytes */
+    uint64_t available; /* the part of `memory` that is free or reclaimable now */
 };
 
 /* Undoes the pinning and the soft limits of the rank that started the daemon. */

@@ -10,6 +10,8 @@
 #include "server/daemon/activity.h"
 #include "server/daemon/config.h"
 
+/* A verification runs these functions in order: prepare(), check_file_aside() on the pool,
+ * check_file(), check_some_entries() until all are done, conclude() and reply(). */
 struct verification {
     struct task task;
     struct call call;
@@ -32,7 +34,8 @@ static void check_file_aside(struct task *task)
     ((struct verification *)task)->file_is_sound = db_is_sound();
 }
 
-/* This holds up the database's thread for as long as it takes to read the file. */
+/* db_check() holds up the database's thread while it reads the whole file, so it runs only if the
+ * check on the pool has not shown the file to be sound. */
 static void check_file(struct task *task)
 {
     if (!((struct verification *)task)->file_is_sound)
@@ -66,7 +69,7 @@ static void reply(struct task *task)
     struct verification *verification = (struct verification *)task;
     struct writer writer = {0};
     struct error error;
-    /* What is in memory would hide that the store no longer has it. */
+    /* Entries in memory would hide that the store has lost them. */
     if (verification->repairs.damaged || verification->repairs.rebuilt)
         index_trim(0);
     if (db_trouble()) {
@@ -83,18 +86,18 @@ static void reply(struct task *task)
     free(verification);
 }
 
-static void go_on(struct task *task)
+static void after_slice(struct task *task)
 {
     struct verification *verification = (struct verification *)task;
     if (verification->call.connection && !verification->walk.ended)
-        task_on_database(task, check_some_entries, go_on);
+        task_on_database(task, check_some_entries, after_slice);
     else
         task_on_database(task, conclude, reply);
 }
 
 static void on_checked_aside(struct task *task)
 {
-    task_on_database(task, check_file, go_on);
+    task_on_database(task, check_file, after_slice);
 }
 
 static void on_prepared(struct task *task)
@@ -119,7 +122,7 @@ static void repair(struct task *task)
 static void on_repaired(struct task *task)
 {
     repairing = false;
-    index_trim(0); /* some keys have been taken for misses */
+    index_trim(0); /* keys that could not be read were remembered as having no entries */
     free(task);
 }
 

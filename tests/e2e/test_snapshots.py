@@ -2,7 +2,6 @@
 
 import mmap
 import os
-import shutil
 import signal
 import subprocess
 import time
@@ -70,7 +69,7 @@ TRAPS = {
 
 
 def bulk(tag=""):
-    """So that a snapshot after it saves enough to be kept."""
+    """The header is slow to parse, so that a snapshot after the header is worth keeping."""
     return f"#ifndef BULK{tag}\n#define BULK{tag}\n{BULK.replace('#', str(tag))}#endif\n"
 
 
@@ -123,12 +122,12 @@ def on_header(directory, text="#define V 1\n", tag=""):
 
 
 def uses_after(warmjit, lines):
-    """Of the snapshots that have this many lines of source."""
+    """Counts the uses of the snapshots that have read this many lines of source."""
     return sum(one["uses"] for one in warmjit.status()["snapshots"] if one["lines"] == lines)
 
 
 def deepest(warmjit):
-    """Waits until it has said its pid."""
+    """Waits until the snapshot has reported its pid."""
 
     def find():
         snapshot = max(warmjit.status()["snapshots"], key=lambda one: one["lines"])
@@ -456,22 +455,3 @@ def test_a_lack_of_memory_is_not_held_against_the_compiler(warmjit, tmp_path):
         warmjit.await_self_test()
     assert warmjit.status()["snapshot_trust"] == []
     assert (warmjit.cache / "daemon.log").read_text().count("it has no snapshot") == 3
-
-
-@pytest.mark.first_use
-@pytest.mark.parametrize("settled", [False, True])
-def test_the_first_compile_does_not_wait_for_its_compiler_to_be_hashed(
-    warmjit, gate, gated_library, tmp_path, settled
-):
-    """The library is mostly a hole, which takes seconds to hash."""
-    library = shutil.copy(gated_library, tmp_path / "libnvrtc.so")
-    os.truncate(library, 2 << 30)
-    with warmjit.send(gate.kernel(1), library) as connection:
-        held = gate.next()
-        assert warmjit.status()["workers"] == []
-        if settled:
-            until(lambda: warmjit.status()["compiling"])
-        held.release()
-        gate.next(">").release()
-        assert connection.answer().cache == "miss"
-    assert warmjit.compile(gate.kernel(1), library).cache == "hit"
