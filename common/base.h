@@ -1,4 +1,5 @@
-/* The two macros that every C project needs. */
+/* The basic integer types, and two macros: the number of elements in an array, and the struct that
+ * contains a given member. */
 #ifndef COMMON_BASE_H
 #define COMMON_BASE_H
 

@@ -14,7 +14,9 @@ char *buffer_reserve(struct buffer *buffer, size_t size)
     }
     size_t needed = buffer->size + size + 1;
     if (needed > buffer->capacity) {
-        size_t capacity = buffer->capacity ? buffer->capacity * 2 : FIRST_CAPACITY;
+        size_t capacity = FIRST_CAPACITY;
+        if (buffer->capacity)
+            capacity = buffer->capacity * 2;
         if (capacity < needed)
             capacity = needed;
         char *data = realloc(buffer->data, capacity);

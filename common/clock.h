@@ -1,4 +1,5 @@
-/* Time, in nanoseconds, and deadlines on the monotonic clock. */
+/* Clocks and deadlines. Every time and duration is an int64_t of nanoseconds. A deadline is a
+ * reading of the monotonic clock, clock_now(), or NEVER. */
 #ifndef COMMON_CLOCK_H
 #define COMMON_CLOCK_H
 
@@ -24,7 +25,7 @@ static inline int64_t clock_now(void)
     return clock_nanoseconds(time);
 }
 
-/* What this process has used since it was forked. */
+/* Returns the CPU time that this process has used since being forked. */
 static inline int64_t clock_cpu(void)
 {
     struct timespec time;
@@ -32,6 +33,7 @@ static inline int64_t clock_cpu(void)
     return clock_nanoseconds(time);
 }
 
+/* Returns the time since 1970, which is the clock of files' timestamps. */
 static inline int64_t clock_wall(void)
 {
     struct timespec time;
@@ -41,16 +43,22 @@ static inline int64_t clock_wall(void)
 
 static inline int64_t deadline_earlier(int64_t a, int64_t b)
 {
-    return a < b ? a : b;
+    if (a < b)
+        return a;
+    return b;
 }
 
-/* The timeout that makes poll() return at `deadline`. */
+/* Returns the timeout, in milliseconds, that makes poll() return at `deadline`. */
 static inline int deadline_timeout(int64_t deadline)
 {
     if (deadline == NEVER)
         return -1;
     int64_t left = (deadline - clock_now() + MILLISECOND - 1) / MILLISECOND;
-    return left <= 0 ? 0 : left > INT_MAX ? INT_MAX : (int)left;
+    if (left <= 0)
+        return 0;
+    if (left > INT_MAX)
+        return INT_MAX;
+    return (int)left;
 }
 
 #endif

@@ -52,7 +52,9 @@ bool file_close_after(int fd, bool ok)
 bool file_read_within(const char *path, size_t limit, struct buffer *out)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    return fd >= 0 && file_close_after(fd, file_read_fd_within(fd, limit, out));
+    if (fd < 0)
+        return false;
+    return file_close_after(fd, file_read_fd_within(fd, limit, out));
 }
 
 bool file_read(const char *path, struct buffer *out)
@@ -72,36 +74,33 @@ bool file_write_fd(int fd, struct span bytes)
     return true;
 }
 
-static bool write_with(const char *path, int flags, struct span bytes)
+static bool write_file(const char *path, int flags, struct span bytes)
 {
     int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666);
-    /* Otherwise ext4 writes the file out when it is renamed over another, which takes a
-     * millisecond. */
-    if (fd >= 0 && bytes.size)
+    if (fd < 0)
+        return false;
+    /* Without allocated blocks, ext4 flushes a file that is renamed over another file, which takes
+     * a millisecond. */
+    if (bytes.size)
         fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)bytes.size);
-    return fd >= 0 && file_close_after(fd, file_write_fd(fd, bytes));
+    return file_close_after(fd, file_write_fd(fd, bytes));
 }
 
-bool path_temporary(char out[PATH_MAX], const char *path)
-{
-    /* Ranks on several nodes may write one path at once, and may share a process id. */
-    static atomic_uint serial;
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, sizeof host - 1);
-    return path_format(out, "%.*s.warmjit.%s.%d.%u", SPAN_ARG(path_directory(span_of(path))), host,
-                       getpid(), serial++);
-}
-
-/* Many ranks, or one build after another, tend to write what is there already. */
+/* If the file already holds exactly `bytes`, updates the file's times and returns true. This is
+ * common, since many ranks, or successive builds, tend to write the same output. */
 static bool touch_if_same(const char *path, struct span bytes)
 {
-    char chunk[COMPARE_CHUNK];
     int fd = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
-    ssize_t got = -1;
-    while (fd >= 0 && (got = read(fd, chunk, sizeof chunk)) > 0 &&
+    if (fd < 0)
+        return false;
+    char chunk[COMPARE_CHUNK];
+    ssize_t got;
+    while ((got = read(fd, chunk, sizeof chunk)) > 0 &&
            span_starts(bytes, (struct span){chunk, (size_t)got}))
         bytes = span_from(bytes, (size_t)got);
-    return fd >= 0 && file_close_after(fd, got == 0 && !bytes.size && futimens(fd, NULL) == 0);
+    if (got != 0 || bytes.size)
+        return file_close_after(fd, false);
+    return file_close_after(fd, futimens(fd, NULL) == 0);
 }
 
 bool file_replace(const char *path, struct span bytes)
@@ -109,14 +108,14 @@ bool file_replace(const char *path, struct span bytes)
     struct stat status;
     bool exists = lstat(path, &status) == 0;
     if (exists && !S_ISREG(status.st_mode))
-        return write_with(path, O_TRUNC, bytes);
+        return write_file(path, O_TRUNC, bytes);
     if (exists && (size_t)status.st_size == bytes.size && touch_if_same(path, bytes))
         return true;
 
     char temporary[PATH_MAX];
     if (!path_temporary(temporary, path))
         return false;
-    if (write_with(temporary, O_TRUNC | O_NOFOLLOW, bytes) && rename(temporary, path) == 0)
+    if (write_file(temporary, O_TRUNC | O_NOFOLLOW, bytes) && rename(temporary, path) == 0)
         return true;
     int cause = errno;
     unlink(temporary);
@@ -140,7 +139,7 @@ bool directory_create(const char *path)
     return true;
 }
 
-static int remove_one(const char *path, const struct stat *status, int type, struct FTW *place)
+static int remove_visited(const char *path, const struct stat *status, int type, struct FTW *place)
 {
     (void)status, (void)type, (void)place;
     remove(path);
@@ -149,17 +148,20 @@ static int remove_one(const char *path, const struct stat *status, int type, str
 
 void directory_remove(const char *path)
 {
-    nftw(path, remove_one, WALK_DESCRIPTORS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    nftw(path, remove_visited, WALK_DESCRIPTORS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
-static int remove_below(const char *path, const struct stat *status, int type, struct FTW *place)
+static int remove_unless_root(const char *path, const struct stat *status, int type,
+                              struct FTW *place)
 {
-    return place->level ? remove_one(path, status, type, place) : 0;
+    if (place->level == 0)
+        return 0;
+    return remove_visited(path, status, type, place);
 }
 
 void directory_empty(const char *path)
 {
-    nftw(path, remove_below, WALK_DESCRIPTORS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    nftw(path, remove_unless_root, WALK_DESCRIPTORS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
 bool file_is_at(int fd, const char *path)
@@ -170,6 +172,30 @@ bool file_is_at(int fd, const char *path)
         return errno != ENOENT;
     return named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
 }
+
+bool paths_are_one_file(const char *a, const char *b)
+{
+    struct stat first;
+    struct stat second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+bool filesystem_is_local(long type)
+{
+    /* The last three are EROFS, ZFS and bcachefs, which older kernel headers do not name. */
+    static const uint32_t local[] = {
+        EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC,       BTRFS_SUPER_MAGIC, TMPFS_MAGIC, RAMFS_MAGIC,
+        F2FS_SUPER_MAGIC, OVERLAYFS_SUPER_MAGIC, SQUASHFS_MAGIC,    0xe0f5e1e2,  0x2fc12fc1,
+        0xca451a4e,
+    };
+    for (size_t i = 0; i < COUNT_OF(local); i++)
+        if ((uint32_t)type == local[i])
+            return true;
+    return false;
+}
+
+/* ---- The functions of paths.h. ---- */
 
 bool path_format(char out[PATH_MAX], const char *format, ...)
 {
@@ -193,15 +219,22 @@ bool path_absolute(char out[PATH_MAX], const char *path)
     char cwd[PATH_MAX];
     if (path[0] == '/')
         return path_format(out, "%s", path);
-    return getcwd(cwd, sizeof cwd) && path_format(out, "%s/%s", cwd[1] ? cwd : "", path);
+    if (!getcwd(cwd, sizeof cwd))
+        return false;
+    if (strcmp(cwd, "/") == 0)
+        cwd[0] = '\0';
+    return path_format(out, "%s/%s", cwd, path);
 }
 
-bool paths_are_one_file(const char *a, const char *b)
+bool path_temporary(char out[PATH_MAX], const char *path)
 {
-    struct stat first;
-    struct stat second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
+    /* The name includes the host, because ranks on several nodes may write the same path at once,
+     * and may have the same process id. */
+    static atomic_uint serial;
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    return path_format(out, "%.*s.warmjit.%s.%d.%u", SPAN_ARG(path_directory(span_of(path))), host,
+                       getpid(), serial++);
 }
 
 struct span path_directory(struct span path)
@@ -209,11 +242,6 @@ struct span path_directory(struct span path)
     while (path.size && path.data[path.size - 1] != '/')
         path.size--;
     return path;
-}
-
-struct span path_base(struct span path)
-{
-    return span_from(path, path_directory(path).size);
 }
 
 struct span path_parent(struct span path)
@@ -224,11 +252,20 @@ struct span path_parent(struct span path)
     return directory;
 }
 
+struct span path_base(struct span path)
+{
+    return span_from(path, path_directory(path).size);
+}
+
 struct span path_extension(struct span path)
 {
     struct span base = path_base(path);
-    const char *dot = base.size ? memrchr(base.data, '.', base.size) : NULL;
-    return span_from(base, dot ? (size_t)(dot - base.data) : base.size);
+    if (!base.size)
+        return base;
+    const char *dot = memrchr(base.data, '.', base.size);
+    if (!dot)
+        return span_from(base, base.size);
+    return span_from(base, (size_t)(dot - base.data));
 }
 
 bool path_is_under(struct span path, struct span directory)
@@ -237,18 +274,4 @@ bool path_is_under(struct span path, struct span directory)
         directory.size--;
     return span_starts(path, directory) &&
            (path.size == directory.size || path.data[directory.size] == '/');
-}
-
-bool filesystem_is_local(long type)
-{
-    /* The last three are EROFS, ZFS and bcachefs, which older kernel headers do not name. */
-    static const uint32_t local[] = {
-        EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC,       BTRFS_SUPER_MAGIC, TMPFS_MAGIC, RAMFS_MAGIC,
-        F2FS_SUPER_MAGIC, OVERLAYFS_SUPER_MAGIC, SQUASHFS_MAGIC,    0xe0f5e1e2,  0x2fc12fc1,
-        0xca451a4e,
-    };
-    for (size_t i = 0; i < COUNT_OF(local); i++)
-        if ((uint32_t)type == local[i])
-            return true;
-    return false;
 }

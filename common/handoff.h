@@ -1,6 +1,8 @@
-/* In a caller that is built with ThreadSanitizer, the sanitizer sees our malloc() and memcpy() but
- * not our atomics. These tell it of memory that passes between threads through the atomic `place`,
- * which it would otherwise report as a race. Without the sanitizer they do nothing. */
+/* Annotations for a program that is built with ThreadSanitizer and uses an uninstrumented
+ * libwarmjit. The sanitizer sees the library's malloc() and memcpy() but not the library's atomics,
+ * and so reports a race when memory passes between threads through an atomic variable. Call these
+ * functions around each access to such a variable, whose address is `place`. Without the sanitizer,
+ * the calls do nothing. */
 #ifndef COMMON_HANDOFF_H
 #define COMMON_HANDOFF_H
 

@@ -1,4 +1,5 @@
-/* FNV-1a, for names and table slots. Nothing whose collision could give a wrong answer uses it. */
+/* The 64-bit FNV-1a hash, for file names and hash tables. Never use this hash where a collision
+ * could give a wrong answer. */
 #ifndef COMMON_HASH_H
 #define COMMON_HASH_H
 

@@ -1,18 +1,18 @@
 #include "common/loaded.h"
 
-#include "common/files.h"
+#include "common/paths.h"
 
 struct visitor {
     bool (*visit)(const struct loaded *library, void *context);
     void *context;
 };
 
-static const void *at(uintptr_t address)
+static const void *pointer_to(uintptr_t address)
 {
     return (const void *)address; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-static int visit_one(struct dl_phdr_info *info, size_t size, void *context)
+static int visit_library(struct dl_phdr_info *info, size_t size, void *context)
 {
     (void)size;
     const struct visitor *visitor = context;
@@ -20,27 +20,32 @@ static int visit_one(struct dl_phdr_info *info, size_t size, void *context)
                              NULL};
     for (size_t i = 0; i < library.segment_count; i++)
         if (library.segments[i].p_type == PT_DYNAMIC)
-            library.dynamic = at(library.base + library.segments[i].p_vaddr);
+            library.dynamic = pointer_to(library.base + library.segments[i].p_vaddr);
     return library.dynamic && visitor->visit(&library, visitor->context);
 }
 
 bool loaded_visit(bool (*visit)(const struct loaded *library, void *context), void *context)
 {
-    return dl_iterate_phdr(visit_one, &(struct visitor){visit, context});
+    return dl_iterate_phdr(visit_library, &(struct visitor){visit, context});
 }
 
-/* The loader has made some of these entries addresses, and has left others offsets. */
-static const void *table_of(const struct loaded *library, ElfW(Sxword) tag)
+/* Returns the table that the dynamic entry `tag` points to, or NULL. The loader has turned some
+ * entries into addresses, and has left others as offsets from the library's base. */
+static const void *dynamic_table(const struct loaded *library, ElfW(Sxword) tag)
 {
-    for (const ElfW(Dyn) *entry = library->dynamic; entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == tag)
-            return at(entry->d_un.d_ptr + (entry->d_un.d_ptr < library->base ? library->base : 0));
+    for (const ElfW(Dyn) *entry = library->dynamic; entry->d_tag != DT_NULL; entry++) {
+        if (entry->d_tag != tag)
+            continue;
+        if (entry->d_un.d_ptr < library->base)
+            return pointer_to(library->base + entry->d_un.d_ptr);
+        return pointer_to(entry->d_un.d_ptr);
+    }
     return NULL;
 }
 
 static const char *string_at(const struct loaded *library, size_t offset)
 {
-    return (const char *)table_of(library, DT_STRTAB) + offset;
+    return (const char *)dynamic_table(library, DT_STRTAB) + offset;
 }
 
 static const char *next_string(const struct loaded *library, ElfW(Sxword) tag, size_t *place)
@@ -56,7 +61,9 @@ static const char *next_string(const struct loaded *library, ElfW(Sxword) tag, s
 static struct span name_of(const struct loaded *library)
 {
     const char *soname = next_string(library, DT_SONAME, &(size_t){0});
-    return soname ? span_of(soname) : path_base(span_of(library->path));
+    if (soname)
+        return span_of(soname);
+    return path_base(span_of(library->path));
 }
 
 struct search {
@@ -128,44 +135,53 @@ const char *loaded_next_needed(const struct loaded *library, size_t *place)
     return next_string(library, DT_NEEDED, place);
 }
 
-/* The second word of either kind of hash table is where the imports end at the latest: the old kind
- * counts all symbols there, and the GNU kind those before the first that can be looked up. */
+/* Returns an index in the symbol table below which all the imports lie. The second word of either
+ * kind of hash table gives such an index: in DT_HASH that word counts all symbols, and in
+ * DT_GNU_HASH the symbols before the first exported symbol. */
 static size_t import_limit(const struct loaded *library)
 {
-    const uint32_t *hash = table_of(library, DT_GNU_HASH);
+    const uint32_t *hash = dynamic_table(library, DT_GNU_HASH);
     if (hash && hash[1] > 1)
         return hash[1];
-    hash = table_of(library, DT_HASH);
+    hash = dynamic_table(library, DT_HASH);
     if (hash)
         return hash[1];
-    /* With nothing to look up, the GNU kind says nothing; but the strings follow the symbols. */
-    const char *symbols = table_of(library, DT_SYMTAB);
-    const char *strings = table_of(library, DT_STRTAB);
-    return strings > symbols ? (size_t)(strings - symbols) / sizeof(ElfW(Sym)) : 0;
+    /* In a library that exports nothing, DT_GNU_HASH gives no count. But the string table follows
+     * the symbol table, so the distance between the two does. */
+    const char *symbols = dynamic_table(library, DT_SYMTAB);
+    const char *strings = dynamic_table(library, DT_STRTAB);
+    if (strings <= symbols)
+        return 0;
+    return (size_t)(strings - symbols) / sizeof(ElfW(Sym));
 }
 
 const char *loaded_next_import(const struct loaded *library, size_t *place)
 {
-    const ElfW(Sym) *symbols = table_of(library, DT_SYMTAB);
+    const ElfW(Sym) *symbols = dynamic_table(library, DT_SYMTAB);
     for (size_t limit = import_limit(library); ++*place < limit;)
         if (symbols[*place].st_shndx == SHN_UNDEF)
             return string_at(library, symbols[*place].st_name);
     return NULL;
 }
 
-/* Each of these records says how far off the next one is, or 0. */
-static const void *following(const void *record, size_t distance)
+/* Follows a link in a list of version records. A link is a distance in bytes, and 0 ends the
+ * list. */
+static const void *next_record(const void *record, size_t distance)
 {
-    return distance ? (const char *)record + distance : NULL;
+    if (!distance)
+        return NULL;
+    return (const char *)record + distance;
 }
 
 struct import_version loaded_import_version(const struct loaded *library, size_t place)
 {
-    const ElfW(Half) *numbers = table_of(library, DT_VERSYM);
-    for (const ElfW(Verneed) *file = numbers ? table_of(library, DT_VERNEED) : NULL; file;
-         file = following(file, file->vn_next))
-        for (const ElfW(Vernaux) *version = following(file, file->vn_aux); version;
-             version = following(version, version->vna_next))
+    const ElfW(Half) *numbers = dynamic_table(library, DT_VERSYM);
+    if (!numbers)
+        return (struct import_version){"", ""};
+    for (const ElfW(Verneed) *file = dynamic_table(library, DT_VERNEED); file;
+         file = next_record(file, file->vn_next))
+        for (const ElfW(Vernaux) *version = next_record(file, file->vn_aux); version;
+             version = next_record(version, version->vna_next))
             if (version->vna_other == numbers[place])
                 return (struct import_version){string_at(library, version->vna_name),
                                                string_at(library, file->vn_file)};

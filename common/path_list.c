@@ -11,14 +11,17 @@ static size_t count_final_backslashes(const char *text, size_t size)
     return count;
 }
 
-/* Appends to the `*size` bytes in `path`, as far as the next colon that is not escaped. */
+/* Moves the text of `rest` up to the next unescaped colon to the end of `path`, whose length is
+ * `*size`, and removes the escapes. */
 static bool take_piece(struct span *rest, char path[PATH_MAX], size_t *size)
 {
     for (bool escaped = true; escaped;) {
         size_t before = rest->size;
         struct span text = span_cut(rest, ':');
-        size_t backslashes = text.size < before ? count_final_backslashes(text.data, text.size) : 0;
-        escaped = backslashes % 2;
+        size_t backslashes = 0;
+        if (text.size < before) /* a colon follows the text */
+            backslashes = count_final_backslashes(text.data, text.size);
+        escaped = backslashes % 2 == 1;
         text.size -= (backslashes + 1) / 2;
         if (*size + text.size + 2 > PATH_MAX) {
             errno = ENAMETOOLONG;
@@ -39,6 +42,8 @@ bool path_list_next(struct span *rest, char path[PATH_MAX])
     size_t size = 0;
     if (!take_piece(rest, path, &size))
         return false;
+    /* Try joining the following relative pieces to an absolute path, and keep the longest joined
+     * path that exists. */
     size_t kept = size;
     for (struct span ahead = *rest; path[0] == '/' && ahead.size && !strchr("/:", ahead.data[0]);) {
         path[size++] = ':';

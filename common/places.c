@@ -24,8 +24,9 @@ static bool is_local(const char *path)
     return statfs(path, &status) == 0 && filesystem_is_local(status.f_type);
 }
 
-/* Whoever can write to these directories decides what code the user's GPU runs. */
-static bool make_private(const char *path, mode_t forbidden, struct error *error)
+/* Creates the directory if missing. Fails unless this user owns the directory and none of the
+ * `forbidden` mode bits is set: whoever can write there decides what code the user's GPU runs. */
+static bool ensure_private_directory(const char *path, mode_t forbidden, struct error *error)
 {
     struct stat status;
     if (!directory_create(path) || lstat(path, &status) != 0)
@@ -41,8 +42,9 @@ static bool make_private(const char *path, mode_t forbidden, struct error *error
     return true;
 }
 
-/* The XDG cache directory, if it is on a local file system. */
-static bool home_cache(char path[PATH_MAX])
+/* Creates warmjit's directory in the XDG cache directory, and sets `path`. Returns false unless
+ * that directory is on a local file system. */
+static bool find_home_cache(char path[PATH_MAX])
 {
     const char *xdg = getenv("XDG_CACHE_HOME");
     const char *home = getenv("HOME");
@@ -53,8 +55,11 @@ static bool home_cache(char path[PATH_MAX])
         path_format(parent, "%s/.cache", home);
     else
         return false;
-    return directory_create(parent) && is_local(parent) &&
-           path_format(path, "%s/warmjit", parent) && directory_create(path) && is_local(path);
+    if (!directory_create(parent) || !is_local(parent))
+        return false;
+    if (!path_format(path, "%s/warmjit", parent) || !directory_create(path))
+        return false;
+    return is_local(path);
 }
 
 static bool find_cache(struct places *places, const char *runtime, struct error *error)
@@ -62,40 +67,42 @@ static bool find_cache(struct places *places, const char *runtime, struct error 
     const char *chosen = setting_text(SETTING_DIR);
     char path[PATH_MAX];
     if (!chosen) {
-        if (!home_cache(path))
+        if (!find_home_cache(path))
             path_format(path, "%s/cache", runtime);
         chosen = path;
     }
     if (!directory_create(chosen) || !realpath(chosen, places->cache))
         return error_errno(error, ERROR_SERVICE, "cannot create the cache directory %s", chosen);
-    if (!make_private(places->cache, S_IWGRP | S_IWOTH, error))
+    if (!ensure_private_directory(places->cache, S_IWGRP | S_IWOTH, error))
         return false;
     places->cache_is_local = is_local(places->cache);
     if (places->cache_is_local)
         return true;
 
-    /* SQLite cannot be shared between nodes, so each takes a directory of its own. */
+    /* Nodes cannot share an SQLite database, so on a network file system each node gets a
+     * subdirectory. */
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host - 1);
     if (!path_format(path, "%s/%s", places->cache, host))
         return error_errno(error, ERROR_SERVICE, "cannot use the cache directory %s", chosen);
     memcpy(places->cache, path, sizeof path);
-    return make_private(places->cache, S_IWGRP | S_IWOTH, error);
+    return ensure_private_directory(places->cache, S_IWGRP | S_IWOTH, error);
 }
 
-static bool claim_runtime(char runtime[RUNTIME_DIRECTORY_MAX], struct error *error)
+static bool ensure_runtime_directory(char runtime[RUNTIME_DIRECTORY_MAX], struct error *error)
 {
-    /* Neither TMPDIR nor XDG_RUNTIME_DIR: they differ between the steps of one batch job. */
+    /* TMPDIR and XDG_RUNTIME_DIR are no use here, since both differ between the steps of a batch
+     * job. */
     snprintf(runtime, RUNTIME_DIRECTORY_MAX, "/tmp/warmjit-%u", geteuid());
-    return make_private(runtime, S_IRWXG | S_IRWXO, error);
+    return ensure_private_directory(runtime, S_IRWXG | S_IRWXO, error);
 }
 
 bool places_runtime(char path[PATH_MAX], struct error *error)
 {
-    return claim_runtime(path, error);
+    return ensure_runtime_directory(path, error);
 }
 
-static void name_files(struct places *places, struct span stem)
+static void set_daemon_paths(struct places *places, struct span stem)
 {
     snprintf(places->socket, RUNTIME_PATH_MAX, "%.*s.sock", SPAN_ARG(stem));
     snprintf(places->starter, RUNTIME_PATH_MAX, "%.*s.start", SPAN_ARG(stem));
@@ -108,18 +115,23 @@ bool places_of_scratch(struct places *places, const char *scratch)
     const char *ending = strrchr(scratch, '.');
     if (!ending || strcmp(ending, SCRATCH_ENDING) != 0 || ending - scratch >= RUNTIME_STEM_MAX)
         return false;
-    name_files(places, (struct span){scratch, (size_t)(ending - scratch)});
+    set_daemon_paths(places, (struct span){scratch, (size_t)(ending - scratch)});
     return true;
 }
 
 void places_sign(const struct places *places)
 {
     unlink(places->signature);
-    if (places->is_hosts && symlink(places->own_stem, places->signature) != 0)
-        return; /* then the daemon refuses those with another file namespace, who compile by
-                   themselves */
+    if (!places->is_hosts)
+        return;
+    /* A failure is safe. Clients in other file namespaces then connect, are refused, and compile
+     * locally. */
+    if (symlink(places->own_stem, places->signature) != 0)
+        return;
 }
 
+/* Returns whether a live daemon in another file namespace holds the host's socket. A daemon is
+ * alive while the scratch directory is locked. */
 static bool is_taken_by_another_namespace(const struct places *places)
 {
     char signed_by[RUNTIME_STEM_MAX] = "";
@@ -127,28 +139,29 @@ static bool is_taken_by_another_namespace(const struct places *places)
         strcmp(signed_by, places->own_stem) == 0)
         return false;
     int fd = open(places->scratch, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    bool alive = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) != 0;
-    if (fd >= 0)
-        close(fd);
+    if (fd < 0)
+        return false;
+    bool alive = flock(fd, LOCK_SH | LOCK_NB) != 0;
+    close(fd);
     return alive;
 }
 
 void places_choose_host_socket(struct places *places)
 {
     places->is_hosts = true;
-    name_files(places, span_of(places->host_stem));
+    set_daemon_paths(places, span_of(places->host_stem));
 }
 
 void places_choose_socket(struct places *places)
 {
     places->is_hosts = false;
-    name_files(places, span_of(places->own_stem));
+    set_daemon_paths(places, span_of(places->own_stem));
     if (places->in_container || scope_job() || access(places->socket, F_OK) == 0)
         return;
     places_choose_host_socket(places);
     if (is_taken_by_another_namespace(places)) {
         places->is_hosts = false;
-        name_files(places, span_of(places->own_stem));
+        set_daemon_paths(places, span_of(places->own_stem));
     }
 }
 
@@ -160,17 +173,17 @@ bool places_is_served(const char *socket_path)
         return false;
     snprintf(address.sun_path, sizeof address.sun_path, "%s", socket_path);
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    bool served = fd >= 0 && (connect(fd, (struct sockaddr *)&address, sizeof address) == 0 ||
-                              errno == EAGAIN);
-    if (fd >= 0)
-        close(fd);
+    if (fd < 0)
+        return false;
+    bool served = connect(fd, (struct sockaddr *)&address, sizeof address) == 0 || errno == EAGAIN;
+    close(fd);
     return served;
 }
 
 bool places_find(struct places *places, struct error *error)
 {
     char runtime[RUNTIME_DIRECTORY_MAX];
-    if (!claim_runtime(runtime, error) || !find_cache(places, runtime, error))
+    if (!ensure_runtime_directory(runtime, error) || !find_cache(places, runtime, error))
         return false;
     places->files = scope_file_namespace();
     places->in_container = scope_is_container(&places->files);

@@ -1,5 +1,10 @@
-/* Where the cache and its daemon's files are. Clients and the daemon must agree,
- * so both ask here. docs/reference/protocol.md states the rule for other clients. */
+/* Finds the cache directory, and the socket and other runtime files of the daemon that serves this
+ * process. Clients and the daemon must agree on the paths, so both use this module.
+ * docs/reference/protocol.md states the rule for other clients.
+ *
+ * A cache directory can have several daemons. The host's daemon serves processes that are in no
+ * batch job and no container. Each other scope (see scope.h) has a separate daemon. The runtime
+ * files of a daemon share a stem, and differ in the extension. */
 #ifndef COMMON_PLACES_H
 #define COMMON_PLACES_H
 
@@ -17,33 +22,39 @@ struct places {
     struct file_namespace files;
     bool in_container;
 
-    /* How the names of a daemon's files start: for the host's, and for this scope's own. */
+    /* The stem of the host's daemon, and the stem of a daemon for this process's scope alone. */
     char host_stem[RUNTIME_STEM_MAX];
     char own_stem[RUNTIME_STEM_MAX];
-    bool is_hosts; /* which of the two the rest are */
+    bool is_hosts; /* whether the paths below use `host_stem` or `own_stem` */
 
     char socket[RUNTIME_PATH_MAX];    /* the daemon for this process listens here */
-    char starter[RUNTIME_PATH_MAX];   /* locked by the one client that is starting it */
-    char scratch[RUNTIME_PATH_MAX];   /* its workers' temporary files; it has this locked */
-    char signature[RUNTIME_PATH_MAX]; /* a link whose text stands for its file namespace */
+    char starter[RUNTIME_PATH_MAX];   /* locked by the client that is starting the daemon */
+    char scratch[RUNTIME_PATH_MAX];   /* the workers' temporary files; the daemon locks this */
+    char signature[RUNTIME_PATH_MAX]; /* a link to the daemon's `own_stem`; see places_sign() */
 };
 
-/* Creates the directories that are missing, and refuses those that another user could change. */
+/* Fills in `places`. Creates the cache and runtime directories if missing, and fails if another
+ * user could change either. */
 bool places_find(struct places *places, struct error *error);
-/* The part of that which concerns the user's private directory of sockets. */
+/* Finds, creates and checks only the runtime directory, which is private to the user and holds the
+ * sockets. */
 bool places_runtime(char path[PATH_MAX], struct error *error);
 
-/* A process that takes itself for the host's uses the host's socket, unless a daemon with another
- * file namespace has that. places_find() has made this choice; it is worth making again after a
- * wait. */
+/* Chooses between the host's daemon and this scope's daemon, and sets the paths. A process in no
+ * batch job and no container gets the host's socket, unless the process's scope already has a
+ * socket or a daemon in another file namespace holds the host's. places_find() makes this choice
+ * too; choose again after a wait, since daemons come and go. */
 void places_choose_socket(struct places *places);
+/* Sets the paths to the host's daemon, whatever this process's scope. */
 void places_choose_host_socket(struct places *places);
-/* Tells others the file namespace of the daemon that has the lock. */
+/* Records the scope of the host's daemon in the `signature` link, so that clients in other file
+ * namespaces know to avoid the host's socket. The daemon calls this while holding the lock. */
 void places_sign(const struct places *places);
-/* Sets the names of a daemon's files from that of its scratch directory. Fails for any other path.
- */
+/* Sets the paths of a daemon's files, given the path of that daemon's scratch directory. Fails if
+ * `scratch` is not the name of a scratch directory. */
 bool places_of_scratch(struct places *places, const char *scratch);
-/* Whether anyone listens at this socket itself, and not by way of a link. */
+/* Returns whether a process is listening at `socket_path`. A symbolic link to a socket does not
+ * count. */
 bool places_is_served(const char *socket_path);
 
 #endif

@@ -1,5 +1,5 @@
-/* What a helper process does first, so that it carries nothing over from the rank that began it;
- * and how it looks after its own children. */
+/* Process utilities for the daemon and the workers: dropping the state inherited from the program
+ * that started the process, and inspecting child processes. */
 #ifndef COMMON_PROCESS_H
 #define COMMON_PROCESS_H
 
@@ -9,14 +9,14 @@
 
 /* Closes every descriptor from `first` up. */
 void process_close_from(int first);
-/* Unblocks every signal and gives each its default action. */
+/* Unblocks every signal, and restores the default action of each. */
 void process_reset_signals(void);
 
-/* Whether a signal has stopped this child. One that a debugger holds does not count. */
+/* Returns whether a signal has stopped `child`. A child that a debugger holds does not count. */
 bool process_is_stopped(pid_t child);
 
-/* Resident bytes, since compilers reserve far more address space than they use; 0 if it has gone.
- */
+/* Returns the resident memory of a process in bytes, or 0 if the process has gone. The virtual size
+ * would mislead, since compilers reserve far more address space than is used. */
 uint64_t process_memory(pid_t pid);
 
 #endif

@@ -1,4 +1,5 @@
-/* Where warmjit's own programs and shim are installed. */
+/* Finds warmjit's own installed programs, libraries and Python plug-ins, and names the arguments
+ * and variables that go with each. */
 #ifndef COMMON_PROGRAMS_H
 #define COMMON_PROGRAMS_H
 
@@ -6,29 +7,32 @@
 
 #include "common/error.h"
 
-/* libwarmjit starts warmjitd with one of these, each of which implies --detach. The second makes a
- * daemon for one client, whose socket is its descriptor 3. That one writes nothing, and hands back
- * whatever is in no bundle. */
+/* The arguments with which libwarmjit starts warmjitd. Both imply --detach. DAEMON_BUNDLES_ONLY
+ * makes a daemon for a single client, connected on descriptor 3. That daemon writes no files, and
+ * tells the client to compile whatever is in no bundle. */
 #define DAEMON_SPAWNED "--spawned"
 #define DAEMON_BUNDLES_ONLY "--bundles-only"
 
-/* Finds `warmjitd` or `warmjit-worker`: in WARMJIT_BINDIR, beside this code, on PATH, or under the
- * prefix that the build was configured with. */
+/* Sets `path` to the real path of the program `name`, which is `warmjitd` or `warmjit-worker`.
+ * Looks only in WARMJIT_BINDIR if that is set. Otherwise looks near the library or executable that
+ * holds this code, then on PATH, then under the prefix that the build was configured with. */
 bool programs_find(const char *name, char path[PATH_MAX], struct error *error);
 
-/* The prefix that warmjit is installed in: the directory above that of its programs. */
+/* Sets `path` to warmjit's installation prefix, which is the parent of warmjitd's directory. */
 bool programs_prefix(char path[PATH_MAX]);
 
-/* What is installed among the libraries that go with this program. */
+/* programs_library() sets `path` to the real path of `name` in the library directory that belongs
+ * to the running executable. The macros are the names to ask for. */
 #define SHIM_LIBRARY "libwarmjit-shim.so"
 #define TRACER_LIBRARY "warmjit/tracer.so"
 #define PYTHON_PLUGINS "warmjit/python"
 bool programs_library(const char *name, char path[PATH_MAX], struct error *error);
 
-/* What selects the cache manager that is among those plug-ins. */
+/* The variable, and the value, that make Triton use warmjit's cache manager. */
 #define TRITON_VARIABLE "TRITON_CACHE_MANAGER"
 #define TRITON_MANAGER "warmjit_triton:CacheManager"
-/* What turns CuPy's disk cache off. Another of the plug-ins extends that to its nvcc back end. */
+/* The variable that turns CuPy's disk cache off. The plug-in warmjit_cupy.py extends the effect to
+ * CuPy's nvcc back end. */
 #define CUPY_VARIABLE "CUPY_CACHE_IN_MEMORY"
 
 #endif

@@ -1,10 +1,12 @@
-/* PYTHONPATH, by which a Python finds warmjit's sitecustomize and its cache manager for Triton. */
+/* Reads and builds PYTHONPATH, through which Python finds warmjit's plug-ins: a sitecustomize
+ * module and the cache manager for Triton. */
 #ifndef COMMON_PYTHON_PATH_H
 #define COMMON_PYTHON_PATH_H
 
 #include "common/buffer.h"
 
-/* Whether the first entry of PYTHONPATH is the plug-in directory of some installation. */
+/* Returns whether the first entry of PYTHONPATH is the plug-in directory of any warmjit
+ * installation. */
 bool python_path_starts_with_plugins(void);
 
 /* Writes to `list` a PYTHONPATH that has `plugins` first, where no other sitecustomize can hide

@@ -7,7 +7,8 @@
 
 #include "common/hash.h"
 
-/* The kernel numbers its first namespaces from just below 0xf0000000, and later ones far above. */
+/* The kernel numbers the initial namespaces from just below 0xf0000000, and namespaces that are
+ * created later far above. */
 #define LAST_INITIAL_NAMESPACE UINT64_C(0xf0000001)
 
 struct file_namespace scope_file_namespace(void)
@@ -35,7 +36,8 @@ const char *scope_job(void)
         (const char *const[]){"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID", NULL});
 }
 
-/* The innermost launcher's first: each of these may run under those that follow it. */
+/* The innermost launcher's variable comes first: each launcher may run under any launcher later in
+ * the list. */
 const char *scope_rank(void)
 {
     return first_variable((const char *const[]){"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK",
@@ -43,7 +45,8 @@ const char *scope_rank(void)
                                                 NULL});
 }
 
-/* No two namespaces have a mount with the same id. Returns 0 if the table cannot be read. */
+/* Returns the id of the first mount in a mountinfo file, or 0 if the file cannot be read. No two
+ * namespaces have a mount with the same id. */
 static long first_mount_id(const char *table)
 {
     char line[16] = "";
@@ -52,10 +55,13 @@ static long first_mount_id(const char *table)
         return 0;
     ssize_t got = read(fd, line, sizeof line - 1);
     close(fd);
-    return got > 0 ? strtol(line, NULL, 10) : 0;
+    if (got <= 0)
+        return 0;
+    return strtol(line, NULL, 10);
 }
 
-/* Only root may ask which namespace process 1 is in, but anyone may read its table of mounts. */
+/* Compares mount ids, because only root may ask which namespace process 1 is in, whereas anyone may
+ * read the mount table of process 1. */
 bool scope_is_container(const struct file_namespace *files)
 {
     return files->mounts > LAST_INITIAL_NAMESPACE &&

@@ -1,8 +1,10 @@
-/* Which processes may share a daemon.
+/* Identifies a process's scope, which is the pair of a batch job and a file namespace. Only
+ * processes with the same scope may share a daemon.
  *
- * A daemon checks headers as it sees them itself, and a batch system suspends and kills it with the
- * job that started it. So each batch job has its own, and so has each file namespace. Those that
- * have one cache directory share its entries. */
+ * A daemon checks headers through the daemon's own mounts, so each file namespace needs a separate
+ * daemon. A batch system suspends and kills a daemon along with the job that started the daemon, so
+ * each batch job does too. Daemons that use the same cache directory still share the cached
+ * entries. */
 #ifndef COMMON_SCOPE_H
 #define COMMON_SCOPE_H
 
@@ -16,14 +18,14 @@ struct file_namespace {
 };
 
 struct file_namespace scope_file_namespace(void);
-/* The id of the batch job that this process is part of, or NULL. */
+/* Returns the id of the batch job that this process is part of, or NULL. */
 const char *scope_job(void);
-/* Its rank in a parallel program, likewise. */
+/* Returns this process's rank in a parallel program, or NULL. */
 const char *scope_rank(void);
-/* Whether this file namespace has mounts of its own. A container with its own process 1 cannot
- * tell. */
+/* Returns whether this process, whose namespace is `files`, has different mounts from process 1. So
+ * a container with a separate process 1 is not detected. */
 bool scope_is_container(const struct file_namespace *files);
-/* A hash of the file namespace and the job. */
+/* Returns a hash of `files` and this process's batch job. */
 uint64_t scope_id(const struct file_namespace *files);
 
 #endif

@@ -1,4 +1,5 @@
-/* A borrowed run of bytes. It owns nothing and need not end in a NUL. */
+/* A span is a pointer and a size: a run of bytes that belongs to something else, and need not end
+ * in a NUL. A span whose `data` is NULL is absent, which differs from empty. */
 #ifndef COMMON_SPAN_H
 #define COMMON_SPAN_H
 
@@ -7,7 +8,7 @@
 #include "common/base.h"
 
 struct span {
-    const char *data; /* NULL means "not given", which differs from empty */
+    const char *data; /* NULL if the span is absent */
     size_t size;
 };
 
@@ -16,17 +17,23 @@ struct spans {
     size_t count;
 };
 
-/* Arguments for "%.*s". */
+/* Expands to the two arguments that printf() needs for "%.*s". */
 #define SPAN_ARG(span) (int)(span).size, (span).data ? (span).data : ""
 
+/* Returns the span of a C string. NULL gives an absent span. */
 static inline struct span span_of(const char *text)
 {
-    return (struct span){text, text ? strlen(text) : 0};
+    if (!text)
+        return (struct span){0};
+    return (struct span){text, strlen(text)};
 }
 
+/* Returns `span` without the first `offset` bytes. `offset` must not exceed the size. */
 static inline struct span span_from(struct span span, size_t offset)
 {
-    return span.data ? (struct span){span.data + offset, span.size - offset} : (struct span){0};
+    if (!span.data)
+        return (struct span){0};
+    return (struct span){span.data + offset, span.size - offset};
 }
 
 static inline bool span_starts(struct span span, struct span prefix)
@@ -35,6 +42,7 @@ static inline bool span_starts(struct span span, struct span prefix)
            (!prefix.size || (span.data && memcmp(span.data, prefix.data, prefix.size) == 0));
 }
 
+/* Compares the bytes only, so an absent span equals an empty span. */
 static inline bool span_equal(struct span a, struct span b)
 {
     return a.size == b.size && span_starts(a, b);
@@ -45,7 +53,7 @@ static inline bool span_is(struct span span, const char *text)
     return span_equal(span, span_of(text));
 }
 
-/* Returns `count` for a name that is not among `names`. */
+/* Returns the index of `name` among the `count` names, or `count` if no name matches. */
 static inline unsigned span_index(struct span name, const char *const *names, unsigned count)
 {
     unsigned index = 0;
@@ -59,12 +67,20 @@ static inline bool span_contains(struct span span, const char *text)
     return span.size && memmem(span.data, span.size, text, strlen(text));
 }
 
-/* Takes the text before the first `separator` off the front of `rest`, and the separator too. */
+/* Returns the text of `rest` before the first `separator`, and advances `rest` past the separator.
+ * With no separator, returns all of `rest` and leaves `rest` empty. */
 static inline struct span span_cut(struct span *rest, char separator)
 {
-    const char *found = rest->size ? memchr(rest->data, separator, rest->size) : NULL;
-    struct span head = {rest->data, found ? (size_t)(found - rest->data) : rest->size};
-    *rest = span_from(*rest, found ? head.size + 1 : head.size);
+    struct span head = *rest;
+    const char *found = NULL;
+    if (head.size)
+        found = memchr(head.data, separator, head.size);
+    size_t consumed = head.size;
+    if (found) {
+        head.size = (size_t)(found - head.data);
+        consumed = head.size + 1;
+    }
+    *rest = span_from(*rest, consumed);
     return head;
 }
 

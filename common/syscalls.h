@@ -1,6 +1,6 @@
-/* System calls that are newer than the headers of Linux 4.18. A program that is built against those
- * also runs on newer kernels, so it must know them all the same; an older kernel answers ENOSYS.
- * Calls added since Linux 5.1 have one number on x86-64, Arm and POWER. */
+/* The numbers of system calls that the headers of Linux 4.18 lack. A program built against such old
+ * headers also runs on newer kernels, and so needs the numbers anyway; an older kernel answers
+ * ENOSYS. Calls added since Linux 5.1 have the same number on x86-64, Arm and POWER. */
 #ifndef COMMON_SYSCALLS_H
 #define COMMON_SYSCALLS_H
 

@@ -26,8 +26,9 @@ static const struct unit time_units[] = {
     {"min", 60e9}, {"h", 3600e9}, {"d", 86400e9}, {0},
 };
 
-/* Not strtod(): that follows the locale, and takes "nan", "-1" and "0x10". */
-static bool parse(const char *text, const struct unit *units, double *value)
+/* Parses a decimal number followed by a name from `units`. strtod() would not do, since strtod()
+ * follows the locale and accepts "nan", "-1" and "0x10". */
+static bool parse_quantity(const char *text, const struct unit *units, double *value)
 {
     double number = 0;
     double divisor = 1;
@@ -38,7 +39,8 @@ static bool parse(const char *text, const struct unit *units, double *value)
             fraction = true;
         } else if (*text >= '0' && *text <= '9') {
             number = number * 10 + (*text - '0');
-            divisor *= fraction ? 10 : 1;
+            if (fraction)
+                divisor *= 10;
             digits = true;
         } else {
             break;
@@ -60,7 +62,7 @@ static bool parse(const char *text, const struct unit *units, double *value)
 bool units_parse_size(const char *text, uint64_t *bytes)
 {
     double value;
-    if (!parse(text, size_units, &value))
+    if (!parse_quantity(text, size_units, &value))
         return false;
     *bytes = (uint64_t)value;
     return true;
@@ -69,7 +71,7 @@ bool units_parse_size(const char *text, uint64_t *bytes)
 bool units_parse_duration(const char *text, int64_t *nanoseconds)
 {
     double value;
-    if (!parse(text, time_units, &value))
+    if (!parse_quantity(text, time_units, &value))
         return false;
     *nanoseconds = (int64_t)value;
     return true;
@@ -83,7 +85,8 @@ struct unit_text units_size(uint64_t bytes)
     for (; value >= 1024 && unit + 1 < COUNT_OF(names); unit++)
         value /= 1024;
     struct unit_text out;
-    snprintf(out.text, sizeof out.text, "%.*f %s", unit ? 1 : 0, value, names[unit]);
+    int decimals = unit ? 1 : 0;
+    snprintf(out.text, sizeof out.text, "%.*f %s", decimals, value, names[unit]);
     return out;
 }
 
@@ -96,6 +99,7 @@ struct unit_text units_duration(int64_t nanoseconds)
         unit++;
     double value = (double)nanoseconds / units[unit].scale;
     struct unit_text out;
-    snprintf(out.text, sizeof out.text, "%.*f %s", value < 10 ? 1 : 0, value, units[unit].name);
+    int decimals = value < 10 ? 1 : 0;
+    snprintf(out.text, sizeof out.text, "%.*f %s", decimals, value, units[unit].name);
     return out;
 }

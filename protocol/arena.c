@@ -17,12 +17,16 @@ bool arena_join(msgpack_zone *arena, const struct span parts[JOINED_PARTS], stru
     return true;
 }
 
-/* The room doubles whenever the count is a power of two, so it need not be kept. */
+/* A list stores no capacity. The capacity is always a power of two, so the list is full exactly
+ * when the count is zero or a power of two. */
 bool arena_add(msgpack_zone *arena, struct spans *list, struct span item)
 {
     size_t count = list->count;
     if ((count & (count - 1)) == 0) {
-        struct span *items = msgpack_zone_malloc(arena, (count ? 2 * count : 1) * sizeof *items);
+        size_t capacity = 1;
+        if (count)
+            capacity = 2 * count;
+        struct span *items = msgpack_zone_malloc(arena, capacity * sizeof *items);
         if (!items)
             return false;
         if (count)

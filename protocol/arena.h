@@ -1,4 +1,5 @@
-/* Text and lists that last as long as an arena does. Each call fails if memory runs out. */
+/* Strings and lists allocated in an arena, which is a msgpack zone. Nothing is freed separately:
+ * everything lasts until the arena is freed. Each function returns false if memory runs out. */
 #ifndef PROTOCOL_ARENA_H
 #define PROTOCOL_ARENA_H
 
@@ -7,11 +8,13 @@
 #include "common/span.h"
 
 enum { JOINED_PARTS = 4 };
+/* Makes the `parts` argument of arena_join() from up to JOINED_PARTS spans. */
 #define JOINED(...) ((const struct span[JOINED_PARTS]){__VA_ARGS__})
 
-/* Sets `out` to a copy of the parts, one after another, which a NUL follows. */
+/* Concatenates `parts` in the arena, adds a NUL, and sets `out` to the copy. */
 bool arena_join(msgpack_zone *arena, const struct span parts[JOINED_PARTS], struct span *out);
-/* Does not copy the item's text. `list` is empty, or has been made by this function alone. */
+/* Appends `item` to `list`, without copying the item's text. `list` must be empty, or have been
+ * built only by this function. */
 bool arena_add(msgpack_zone *arena, struct spans *list, struct span item);
 
 #endif

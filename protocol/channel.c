@@ -57,24 +57,35 @@ bool channel_take(struct channel *channel, struct frame *frame, struct error *er
     *frame = (struct frame){0};
     if (!frame_measure(bytes, &bytes.size, error) ||
         (bytes.size && !frame_parse(frame, bytes, error))) {
-        error->kind = ERROR_SERVICE; /* the peer's fault, not the caller's */
+        error->kind = ERROR_SERVICE; /* a malformed frame is the peer's fault, not the caller's */
         return false;
     }
     channel->taken += bytes.size;
     return true;
 }
 
+static bool send_all(const struct channel *channel, struct span bytes, int64_t deadline,
+                     struct error *error)
+{
+    while (bytes.size) {
+        if (!channel_push(channel, &bytes, error))
+            return false;
+        if (bytes.size && !channel_wait(channel, POLLOUT, deadline, error))
+            return false;
+    }
+    return true;
+}
+
 bool channel_send(const struct channel *channel, struct writer *writer, int64_t deadline,
                   struct error *error)
 {
-    struct iovec pieces[WRITER_PIECES];
     bool ok = frame_end(writer, error);
-    size_t count = ok ? writer_pieces(writer, pieces) : 0;
-    for (size_t i = 0; i < count && ok; i++) {
-        struct span rest = {pieces[i].iov_base, pieces[i].iov_len};
-        while (ok && rest.size)
-            ok = channel_push(channel, &rest, error) &&
-                 (!rest.size || channel_wait(channel, POLLOUT, deadline, error));
+    if (ok) {
+        struct iovec pieces[WRITER_PIECES];
+        size_t count = writer_pieces(writer, pieces);
+        for (size_t i = 0; i < count && ok; i++)
+            ok = send_all(channel, (struct span){pieces[i].iov_base, pieces[i].iov_len}, deadline,
+                          error);
     }
     writer_free(writer);
     return ok;
@@ -102,48 +113,4 @@ void channel_close(struct channel *channel)
         close(channel->fd);
     buffer_free(&channel->in);
     *channel = CHANNEL_CLOSED;
-}
-
-/* One byte of data and room for one descriptor. */
-struct fd_message {
-    char byte;
-    struct iovec data;
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
-    struct msghdr message;
-};
-
-static void fd_message_init(struct fd_message *carrier)
-{
-    *carrier = (struct fd_message){
-        .data = {&carrier->byte, 1},
-        .message = {.msg_iov = &carrier->data,
-                    .msg_iovlen = 1,
-                    .msg_control = carrier->control,
-                    .msg_controllen = sizeof carrier->control},
-    };
-}
-
-bool descriptor_send(int socket, int fd)
-{
-    struct fd_message carrier;
-    fd_message_init(&carrier);
-    struct cmsghdr *header = CMSG_FIRSTHDR(&carrier.message);
-    header->cmsg_len = CMSG_LEN(sizeof fd);
-    header->cmsg_level = SOL_SOCKET;
-    header->cmsg_type = SCM_RIGHTS;
-    memcpy(CMSG_DATA(header), &fd, sizeof fd);
-    return TEMP_FAILURE_RETRY(sendmsg(socket, &carrier.message, MSG_NOSIGNAL | MSG_DONTWAIT)) == 1;
-}
-
-int descriptor_receive(int socket)
-{
-    struct fd_message carrier;
-    int fd = -1;
-    fd_message_init(&carrier);
-    if (TEMP_FAILURE_RETRY(recvmsg(socket, &carrier.message, MSG_CMSG_CLOEXEC)) != 1)
-        return -1;
-    const struct cmsghdr *header = CMSG_FIRSTHDR(&carrier.message);
-    if (header && header->cmsg_type == SCM_RIGHTS)
-        memcpy(&fd, CMSG_DATA(header), sizeof fd);
-    return fd;
 }

@@ -1,11 +1,13 @@
-/* Frames over a socket, for the processes that have no event loop: clients and workers.
+/* A channel sends and receives frames over a socket, for the processes that have no event loop:
+ * clients and workers.
  *
- * Every call takes a deadline (see clock.h) and fails with ERROR_TIMEOUT when it passes, after
- * which the call may be made again. A peer that has gone is ERROR_DISCONNECTED. Nothing raises
- * SIGPIPE. */
+ * A function that waits takes a deadline (see clock.h). When the deadline passes, the function
+ * fails with ERROR_TIMEOUT and may be called again. A peer that has gone gives ERROR_DISCONNECTED.
+ * Nothing raises SIGPIPE. */
 #ifndef PROTOCOL_CHANNEL_H
 #define PROTOCOL_CHANNEL_H
 
+#include "common/descriptor.h"
 #include "protocol/wire.h"
 
 struct channel {
@@ -16,26 +18,26 @@ struct channel {
 
 #define CHANNEL_CLOSED ((struct channel){.fd = -1})
 
-/* Waits for any of poll()'s `events`, and returns those that came, or 0 with an error. */
+/* Waits for any of poll()'s `events`. Returns the events that occurred, or 0 with `error` set. */
 int channel_wait(const struct channel *channel, int events, int64_t deadline, struct error *error);
-/* Send and receive as much as can be without waiting. channel_push() shortens `bytes`. */
+/* Sends as much of `bytes` as the socket takes without waiting, and advances `bytes` past what was
+ * sent. */
 bool channel_push(const struct channel *channel, struct span *bytes, struct error *error);
+/* Reads what has arrived into the channel's buffer, without waiting. */
 bool channel_pull(struct channel *channel, struct error *error);
-/* Takes a frame that has been pulled whole; `frame->body` is NULL if there is none. The caller
- * frees its document, and its spans last until the next pull. */
+/* Parses the next frame in the channel's buffer. If no whole frame has arrived, succeeds with
+ * `frame->body` NULL. The caller frees the frame's document. The frame's spans are valid until the
+ * next channel_pull(). */
 bool channel_take(struct channel *channel, struct frame *frame, struct error *error);
 
-/* Ends the frame in `writer`, sends all of it and frees the writer. A time-out may leave half of it
- * sent, which spoils the channel. */
+/* Ends the frame in `writer`, sends the whole frame, and frees the writer. After a timeout the
+ * frame may be half sent, and the channel is then unusable. */
 bool channel_send(const struct channel *channel, struct writer *writer, int64_t deadline,
                   struct error *error);
-/* Waits for the next frame. An "error" frame becomes this call's failure. */
+/* Waits for the next frame, which the caller frees as after channel_take(). If the peer sends an
+ * "error" frame, fails with that error. */
 bool channel_receive(struct channel *channel, struct frame *frame, int64_t deadline,
                      struct error *error);
 void channel_close(struct channel *channel);
-
-/* Pass a descriptor, as one byte with SCM_RIGHTS. The receiver gets -1 at the end of the stream. */
-bool descriptor_send(int socket, int fd);
-int descriptor_receive(int socket);
 
 #endif

@@ -12,10 +12,12 @@ static enum content content_of_elf(struct span bytes)
         return CONTENT_CUBIN;
     if (header.e_machine == EM_AMDGPU)
         return CONTENT_HSACO;
-    return header.e_type == ET_REL ? CONTENT_OBJECT : CONTENT_UNKNOWN;
+    if (header.e_type == ET_REL)
+        return CONTENT_OBJECT;
+    return CONTENT_UNKNOWN;
 }
 
-/* PTX starts with its .version directive, after any comments. */
+/* PTX starts with a .version directive, after any comments and white space. */
 static bool is_ptx(struct span text)
 {
     while (text.size) {
@@ -23,7 +25,9 @@ static bool is_ptx(struct span text)
             span_cut(&text, '\n');
         } else if (span_starts(text, span_of("/*"))) {
             const char *end = memmem(text.data + 2, text.size - 2, "*/", 2);
-            text = span_from(text, end ? (size_t)(end + 2 - text.data) : text.size);
+            if (!end)
+                return false;
+            text = span_from(text, (size_t)(end + 2 - text.data));
         } else if (strchr(" \t\r\n", text.data[0])) {
             text = span_from(text, 1);
         } else {
@@ -50,7 +54,9 @@ enum content content_of(struct span bytes)
             return magics[i].content;
     if (is_ptx(bytes))
         return CONTENT_PTX;
-    return bytes.size && !memchr(bytes.data, '\0', bytes.size) ? CONTENT_SOURCE : CONTENT_UNKNOWN;
+    if (bytes.size && !memchr(bytes.data, '\0', bytes.size))
+        return CONTENT_SOURCE;
+    return CONTENT_UNKNOWN;
 }
 
 const char *content_name(enum content content)

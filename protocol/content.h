@@ -1,4 +1,4 @@
-/* Telling what a link input is from its bytes. */
+/* Recognises the kind of a link's input, such as a cubin or PTX, from the input's bytes. */
 #ifndef PROTOCOL_CONTENT_H
 #define PROTOCOL_CONTENT_H
 
@@ -11,7 +11,7 @@ enum content {
     CONTENT_PTX,
     CONTENT_LTOIR,
     CONTENT_FATBIN,
-    CONTENT_OBJECT, /* for the host, with device code inside */
+    CONTENT_OBJECT, /* a host object file with device code inside */
     CONTENT_ARCHIVE,
     CONTENT_THIN_ARCHIVE,
     CONTENT_BITCODE,
@@ -19,7 +19,7 @@ enum content {
 };
 
 enum content content_of(struct span bytes);
-/* Such as "an AMD code object". */
+/* Returns a phrase for messages, such as "an AMD code object". */
 const char *content_name(enum content content);
 
 #endif

@@ -6,8 +6,9 @@
 
 enum { SHOWN = 3, NAME_SIZE = 44, CUDA_ENTRY = 0x10 };
 
-/* The first few in alphabetical order, so that the order of the code plays no part. */
-struct gathering {
+/* The first SHOWN names in alphabetical order, and a count of the others. Sorting makes the text
+ * independent of the order of the kernels in the code. */
+struct name_list {
     char first[SHOWN + 1][NAME_SIZE];
     size_t kept;
     size_t more;
@@ -23,16 +24,25 @@ static struct span cut_word(struct span *text)
     return word;
 }
 
-/* The last of the identifiers that a mangled name starts with: "k" of _ZN2ns1kEPi. */
+/* Removes `prefix` from the front of `text`. Returns false if `text` does not start that way. */
+static bool skip_prefix(struct span *text, const char *prefix)
+{
+    if (!span_starts(*text, span_of(prefix)))
+        return false;
+    *text = span_from(*text, strlen(prefix));
+    return true;
+}
+
+/* Returns the unqualified name in a mangled symbol, such as "k" for _ZN2ns1kEPi. Returns any other
+ * symbol unchanged. */
 static struct span demangle(struct span symbol)
 {
-    if (!span_starts(symbol, span_of("_Z")))
+    struct span rest = symbol;
+    if (!skip_prefix(&rest, "_Z"))
         return symbol;
-    struct span rest = span_from(symbol, strlen("_Z"));
-    bool nested = span_starts(rest, span_of("N"));
-    rest = span_from(rest, nested);
-    for (bool first = true; first || nested; first = false) {
-        rest = span_from(rest, span_starts(rest, span_of("L")));
+    bool nested = skip_prefix(&rest, "N");
+    do {
+        skip_prefix(&rest, "L"); /* marks internal linkage */
         size_t length = 0;
         for (; rest.size && isdigit((unsigned char)rest.data[0]) && length < rest.size;
              rest = span_from(rest, 1))
@@ -41,32 +51,37 @@ static struct span demangle(struct span symbol)
             break;
         symbol = (struct span){rest.data, length};
         rest = span_from(rest, length);
-    }
+    } while (nested);
     return symbol;
 }
 
-static void gather(struct gathering *all, struct span symbol)
+static void add_name(struct name_list *list, struct span symbol)
 {
     char name[NAME_SIZE];
     symbol = demangle(symbol);
-    snprintf(name, sizeof name, "%.*s", (int)(symbol.size < NAME_SIZE ? symbol.size : NAME_SIZE),
-             symbol.data ? symbol.data : "");
+    if (symbol.size > NAME_SIZE)
+        symbol.size = NAME_SIZE;
+    snprintf(name, sizeof name, "%.*s", SPAN_ARG(symbol));
     size_t place = 0;
-    while (place < all->kept && strcmp(all->first[place], name) < 0)
+    while (place < list->kept && strcmp(list->first[place], name) < 0)
         place++;
-    if (!name[0] || (place < all->kept && strcmp(all->first[place], name) == 0))
+    if (!name[0] || (place < list->kept && strcmp(list->first[place], name) == 0))
         return;
-    memmove(all->first[place + (place < SHOWN)], all->first[place],
-            (all->kept - place) * NAME_SIZE);
-    memcpy(all->first[place], name, NAME_SIZE);
-    all->more += all->kept == SHOWN;
-    all->kept += all->kept < SHOWN;
+    if (place < list->kept)
+        memmove(list->first[place + 1], list->first[place], (list->kept - place) * NAME_SIZE);
+    memcpy(list->first[place], name, NAME_SIZE);
+    if (list->kept == SHOWN)
+        list->more++; /* the last name has fallen into the spare row */
+    else
+        list->kept++;
 }
 
+/* Returns `size` bytes at `offset`, or an absent span if that range is out of bounds. */
 static struct span slice(struct span bytes, uint64_t offset, uint64_t size)
 {
-    bool within = offset < bytes.size && size <= bytes.size - offset;
-    return within ? (struct span){bytes.data + offset, size} : (struct span){0};
+    if (offset >= bytes.size || size > bytes.size - offset)
+        return (struct span){0};
+    return (struct span){bytes.data + offset, size};
 }
 
 static Elf64_Shdr section_of(struct span elf, const Elf64_Ehdr *header, size_t index)
@@ -78,8 +93,9 @@ static Elf64_Shdr section_of(struct span elf, const Elf64_Ehdr *header, size_t i
     return section;
 }
 
-/* NVIDIA marks a kernel's symbol. AMD gives each a descriptor, NAME.kd. */
-static void gather_symbols(struct gathering *all, struct span symbols, struct span strings)
+/* Adds the kernels in an ELF symbol table. NVIDIA sets CUDA_ENTRY on a kernel's symbol, and AMD
+ * gives each kernel a descriptor symbol, NAME.kd. */
+static void add_from_symbols(struct name_list *list, struct span symbols, struct span strings)
 {
     for (Elf64_Sym symbol; symbols.size >= sizeof symbol;
          symbols = span_from(symbols, sizeof symbol)) {
@@ -88,11 +104,11 @@ static void gather_symbols(struct gathering *all, struct span symbols, struct sp
         struct span rest = slice(strings, symbol.st_name, strings.size - symbol.st_name);
         struct span name = cut_word(&rest);
         if (marked || span_starts(rest, (struct span){".kd", sizeof ".kd"}))
-            gather(all, name);
+            add_name(list, name);
     }
 }
 
-static void gather_from_elf(struct gathering *all, struct span elf)
+static void add_from_elf(struct name_list *list, struct span elf)
 {
     Elf64_Ehdr header;
     if (elf.size < sizeof header)
@@ -103,28 +119,33 @@ static void gather_from_elf(struct gathering *all, struct span elf)
         if (symbols.sh_type != SHT_SYMTAB)
             continue;
         Elf64_Shdr strings = section_of(elf, &header, symbols.sh_link);
-        gather_symbols(all, slice(elf, symbols.sh_offset, symbols.sh_size),
-                       slice(elf, strings.sh_offset, strings.sh_size));
+        add_from_symbols(list, slice(elf, symbols.sh_offset, symbols.sh_size),
+                         slice(elf, strings.sh_offset, strings.sh_size));
         return;
     }
 }
 
+/* Advances `text` past the next occurrence of `mark`. Returns false if there is none. */
 static bool skip_past(struct span *text, const char *mark)
 {
-    const char *found = text->size ? memmem(text->data, text->size, mark, strlen(mark)) : NULL;
-    if (found)
-        *text = span_from(*text, (size_t)(found - text->data) + strlen(mark));
-    return found;
+    if (!text->size)
+        return false;
+    const char *found = memmem(text->data, text->size, mark, strlen(mark));
+    if (!found)
+        return false;
+    *text = span_from(*text, (size_t)(found - text->data) + strlen(mark));
+    return true;
 }
 
-static void gather_from_ptx(struct gathering *all, struct span ptx)
+static void add_from_ptx(struct name_list *list, struct span ptx)
 {
     while (skip_past(&ptx, ".entry "))
-        gather(all, cut_word(&ptx));
+        add_name(list, cut_word(&ptx));
 }
 
-/* The word before the first parenthesis that is not an attribute's. */
-static void gather_from_source(struct gathering *all, struct span source)
+/* After each __global__, takes the word before the first parenthesis as the kernel's name. Skips
+ * the parentheses of attributes such as __launch_bounds__. */
+static void add_from_source(struct name_list *list, struct span source)
 {
     while (skip_past(&source, "__global__")) {
         struct span name = {0};
@@ -139,35 +160,44 @@ static void gather_from_source(struct gathering *all, struct span source)
             source = span_from(source, 1);
         }
         if (span_starts(source, span_of("(")))
-            gather(all, name);
+            add_name(list, name);
     }
 }
 
 struct kernel_names kernel_names_find(const struct request *request, const struct result *result)
 {
-    struct gathering all = {0};
+    struct name_list list = {0};
     struct kernel_names names = {""};
-    if (result)
-        gather_from_elf(
-            &all,
-            result->outputs[result->outputs[OUTPUT_CUBIN].size ? OUTPUT_CUBIN : OUTPUT_HSACO]);
-    if (result && !all.kept)
-        gather_from_ptx(&all, result->outputs[OUTPUT_PTX]);
-    if (!all.kept)
-        gather_from_source(&all, request->source);
+    if (result) {
+        struct span elf = result->outputs[OUTPUT_CUBIN];
+        if (!elf.size)
+            elf = result->outputs[OUTPUT_HSACO];
+        add_from_elf(&list, elf);
+        if (!list.kept)
+            add_from_ptx(&list, result->outputs[OUTPUT_PTX]);
+    }
+    if (!list.kept)
+        add_from_source(&list, request->source);
     char *end = names.text;
-    for (size_t i = 0; i < all.kept; i++)
-        end = stpcpy(stpcpy(end, i ? ", " : ""), all.first[i]);
-    if (all.more)
-        snprintf(end, (size_t)(names.text + sizeof names.text - end), " and %zu more", all.more);
+    for (size_t i = 0; i < list.kept; i++) {
+        if (i > 0)
+            end = stpcpy(end, ", ");
+        end = stpcpy(end, list.first[i]);
+    }
+    if (list.more)
+        snprintf(end, (size_t)(names.text + sizeof names.text - end), " and %zu more", list.more);
     return names;
 }
 
 struct span request_own_name(const struct request *request)
 {
     struct span name = request->name;
-    if (request->links)
-        name = request->inputs.count ? request->inputs.items[0].name : (struct span){0};
-    bool is_default = !name.size || span_is(name, "default_program") || span_is(name, UNNAMED);
-    return is_default ? (struct span){0} : name;
+    if (request->links) {
+        if (!request->inputs.count)
+            return (struct span){0};
+        name = request->inputs.items[0].name;
+    }
+    if (!name.size || span_is(name, "default_program") || span_is(name, UNNAMED))
+        return (struct span){0};
+    return name;
 }

@@ -1,10 +1,12 @@
+/* The table of a request's fields as data, and queries on a request. See request.h. */
 #include "protocol/request.h"
 
 #define X(type, c_type) SIZE_OF_FIELD_##type = sizeof(field_##type),
 enum { FIELD_TYPES(X) };
 #undef X
 
-/* A field has its member's name on the wire and in recordings, with one exception. */
+/* On the wire and in recordings, a field has the name of the struct member. The exception is
+ * `uploaded_files`, whose stored name is "made". */
 #define WIRE_NAME(name) __builtin_choose_expr(ROW_##name == ROW_uploaded_files, "made", #name)
 #define ROW(scope, member, name, type, key, recording, label) \
     {{WIRE_NAME(name), sizeof WIRE_NAME(name) - 1},           \
@@ -12,9 +14,9 @@ enum { FIELD_TYPES(X) };
      scope,                                                   \
      key,                                                     \
      recording,                                               \
-     label,                                                   \
      offsetof(struct request, member),                        \
-     SIZE_OF_##type},
+     SIZE_OF_##type,                                          \
+     label},
 #define TOOLCHAIN(name, type, key, recording, label) \
     ROW(SCOPE_TOOLCHAIN, toolchain.name, name, FIELD_##type, KEY_##key, RECORD_##recording, label)
 #define COMMON(name, type, key, recording, label) \
@@ -111,16 +113,22 @@ bool request_next_option(const struct request *request, size_t *index)
 
 struct span request_title(const struct request *request)
 {
-    struct span name = request->links ? request->inputs.items[0].name : request->name;
-    return name.size ? name : span_of(UNNAMED);
+    struct span name = request->name;
+    if (request->links)
+        name = request->inputs.items[0].name;
+    if (!name.size)
+        return span_of(UNNAMED);
+    return name;
 }
 
 bool request_same_place(const struct request *a, const struct request *b)
 {
-    bool same = span_equal(a->cwd, b->cwd) && a->base_dirs.count == b->base_dirs.count;
-    for (size_t i = 0; i < a->base_dirs.count && same; i++)
-        same = span_equal(a->base_dirs.items[i], b->base_dirs.items[i]);
-    return same;
+    if (!span_equal(a->cwd, b->cwd) || a->base_dirs.count != b->base_dirs.count)
+        return false;
+    for (size_t i = 0; i < a->base_dirs.count; i++)
+        if (!span_equal(a->base_dirs.items[i], b->base_dirs.items[i]))
+            return false;
+    return true;
 }
 
 bool request_is_in_scratch(const struct request *request)

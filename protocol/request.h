@@ -1,5 +1,8 @@
-/* A request to compile or to link, as it travels from client to daemon to worker. It borrows all
- * its text. */
+/* A request to compile or to link, in the form that travels from the client to the daemon to a
+ * worker. A request owns no memory: every span and list points into a frame or an arena.
+ *
+ * The table REQUEST_FIELDS lists the fields once. Code that handles every field, such as writing a
+ * frame or making the cache key, loops over that table. */
 #ifndef PROTOCOL_REQUEST_H
 #define PROTOCOL_REQUEST_H
 
@@ -9,24 +12,26 @@
 enum { REQUEST_LIST_LIMIT = 1 << 16, SOURCE_LIMIT = 256 << 20, BASE_DIR_LIMIT = 64 };
 #define SOURCE_TOO_LONG "is longer than the limit of 256 MiB"
 
-/* No such directory exists, and so it holds no header. */
+/* The directory that replaces a temporary directory in a program's name; see
+ * client/lib/scratch_name.h. The directory does not exist, so no header can be found there. */
 #define SCRATCH_ROOT "/warmjit-scratch"
 #define SCRATCH_DIRECTORY SCRATCH_ROOT "/"
 
-/* The process id that nvcc and its front ends put in names; see
- * server/worker/trace/preload/identity.c. */
+/* The fixed process id that nvcc and nvcc's front ends are made to see, since the tools put the
+ * id in generated names. See server/worker/trace/preload/identity.c. */
 #define STAND_IN_PID "7654321"
 
-/* The target in the depfile that a program writes. The caller puts its own in its place. */
+/* The placeholder target in the depfile that a compiler program writes. The client substitutes the
+ * real target. */
 #define DEPFILE_TARGET "warmjit-target"
 
 #define UNNAMED "(unnamed)"
 
-/* The one list of a request's fields. The structs below, the frames, the key, recordings and
- * `explain` are all made from it. field.h describes the columns, but for the last: that is what
- * `explain` calls one such value, or NULL where it has other words.
+/* The fields of a request. The structs below, the frames, the cache key, recordings and `warmjit
+ * explain` are all generated from this table. field.h describes the columns. The last column is the
+ * noun that `explain` uses for a value of the field, or NULL where `explain` has special wording.
  *
- * The key takes the fields in this order, so a new one goes at the end. */
+ * The key hashes the fields in this order, so add a new field at the end. */
 /* clang-format off */
 #define REQUEST_FIELDS(TOOLCHAIN, COMMON, COMPILE, LINK, SHARING)                                  \
     /*        name              type      key         recording  label */                          \
@@ -46,32 +51,32 @@ enum { REQUEST_LIST_LIMIT = 1 << 16, SOURCE_LIMIT = 256 << 20, BASE_DIR_LIMIT = 
     /* The working directory, and the variable PWD. Manifests cover relative includes. */          \
     COMMON   (cwd,              PATH,     IF_IN_CODE, COMPARES,  NULL)                             \
     COMMON   (pwd,              TEXT,     IF_IN_CODE, COMPARES,  NULL)                             \
-    /* The program's name. Without it, the compiler has a default. */                              \
+    /* The program's name. If absent, the compiler uses a default. */                              \
     COMPILE  (name,             TEXT,     ALWAYS,     COMPARES,  NULL)                             \
-    /* The name's directory holds nothing, so SCRATCH_DIRECTORY takes its place. */                \
+    /* The name's directory is temporary and empty, and is replaced by SCRATCH_DIRECTORY. */       \
     COMPILE  (scratch,          FLAG,     AS_NAME,    COMPARES,  NULL)                             \
     COMPILE  (source,           TEXT,     AS_CONTENT, COMPARES,  NULL)                             \
     LINK     (inputs,           INPUTS,   AS_CONTENT, COMPARES,  NULL)                             \
     COMPILE  (name_expressions, LIST,     ALWAYS,     COMPARES,  "name expression")                \
-    /* The variable TZ. What mentions __DATE__ or __TIME__ is not stored. */                       \
+    /* The variable TZ. Results that use __DATE__ or __TIME__ are never stored. */                 \
     COMMON   (time_zone,        TEXT,     NEVER,      KEEPS,     NULL)                             \
-    /* Which to send back. An entry holds them all. */                                             \
+    /* The outputs to send back. A cache entry always holds every output. */                       \
     COMMON   (outputs,          OUTPUTS,  NEVER,      KEEPS,     NULL)                             \
     SHARING  (bundles,          PATHS,    NEVER,      OMITS,     NULL)                             \
-    /* A URL, which may hold a password: never log or store it. */                                 \
+    /* The remote cache's URL, which may hold a password: never log or store the URL. */           \
     SHARING  (remote,           TEXT,     NEVER,      OMITS,     NULL)                             \
     SHARING  (remote_read_only, FLAG,     NEVER,      OMITS,     NULL)                             \
-    /* It yields to other requests, and wants entry ids instead of code. */                        \
+    /* The request yields to other requests, and gets entry ids back instead of code. */           \
     SHARING  (background,       FLAG,     NEVER,      OMITS,     NULL)                             \
-    /* Trees that may be elsewhere in another job. Each is absolute, or else empty. */             \
+    /* Trees that may be elsewhere in another batch job. Each is absolute or empty. */             \
     COMMON   (base_dirs,        LIST,     AS_PATHS,   COMPARES,  NULL)                             \
-    /* It wants what `warmjit report` shows. */                                                    \
+    /* The client wants the details that `warmjit report` shows. */                                \
     SHARING  (describe,         FLAG,     NEVER,      OMITS,     NULL)                             \
-    /* It compiles a hit again, so it saves no time and gets a receipt. */                         \
+    /* The client will recompile a hit, so the hit saves no time and comes with a receipt. */      \
     SHARING  (verifies,         FLAG,     NEVER,      OMITS,     NULL)                             \
-    /* For a program: the path by which it was started, from which it finds its toolkit. */        \
+    /* For a compiler program: the path as invoked, which leads to the toolkit. */                 \
     COMPILE  (command,          TEXT,     IF_SET,     COMPARES,  "command")                        \
-    /* For a program: `name` as realpath() has it. */                                              \
+    /* For a compiler program: `name` as resolved by realpath(). */                                \
     COMPILE  (real_name,        TEXT,     IF_SET,     COMPARES,  "path")                           \
     /* What a compiler in the caller's process has produced: a map of `result` and `cpu`. */       \
     COMPILE  (uploaded_files,   BYTES,    NEVER,      KEEPS,     NULL)
@@ -79,12 +84,13 @@ enum { REQUEST_LIST_LIMIT = 1 << 16, SOURCE_LIMIT = 256 << 20, BASE_DIR_LIMIT = 
 #define MEMBER(name, type, key, recording, label) field_##type name;
 #define ABSENT(name, type, key, recording, label)
 
-/* Which compiler, and all that decides how it loads. One warm parent serves each. */
+/* A compiler, with everything that affects how the compiler loads. The daemon keeps a separate
+ * worker process (a warm parent) for each distinct spec. */
 struct toolchain_spec {
     REQUEST_FIELDS(MEMBER, ABSENT, ABSENT, ABSENT, ABSENT)
 };
 
-/* The settings of the caller's job that say where else to look. */
+/* The client's settings for where else to look for a result, and for how to reply. */
 struct sharing {
     REQUEST_FIELDS(ABSENT, ABSENT, ABSENT, ABSENT, MEMBER)
 };
@@ -92,18 +98,18 @@ struct sharing {
 struct request {
     struct toolchain_spec toolchain;
     REQUEST_FIELDS(ABSENT, MEMBER, MEMBER, MEMBER, ABSENT)
-    struct sharing sharing; /* a unit has its link's */
-    bool links;             /* it has the LINK fields, and not the COMPILE ones */
+    struct sharing sharing; /* a link's units use the link's values */
+    bool links;             /* true: the LINK fields apply; false: the COMPILE fields */
 
     /* Derived by request_get(). */
-    unsigned traits;          /* of its options */
-    struct span callers_name; /* with `scratch`, what `name` was */
+    unsigned traits;          /* the TRAIT_ flags of the options */
+    struct span callers_name; /* with `scratch`, the name before the replacement */
 };
 
 #undef MEMBER
 #undef ABSENT
 
-/* The place of each field in the table. */
+/* ROW_name is the index of each field in request_fields. */
 #define ROW(name, type, key, recording, label) ROW_##name,
 enum { REQUEST_FIELDS(ROW, ROW, ROW, ROW, ROW) FIELD_COUNT };
 #undef ROW
@@ -120,34 +126,42 @@ extern const struct field request_fields[FIELD_COUNT];
 
 /* ---- request.c ---- */
 
+/* Returns whether `request` has a value for `field`: a present span, a list with items, or a value
+ * other than zero. */
 bool field_is_set(const struct field *field, const struct request *request);
-/* Gives the text of a compile, which has no inputs, to `arena`. Each span then ends with a NUL.
- * Fails if memory runs out. */
+/* Copies every string and list of a compile request into `arena`, and points the request at the
+ * copies, each of which ends with a NUL. A link's inputs are not copied. Fails if memory runs
+ * out. */
 bool request_keep(struct request *request, msgpack_zone *arena);
 
-/* Steps to each option in turn that the compiler is to see, or the key to hold:
+/* Advances `*index` past any dropped options (TRAIT_DROPPED), which neither the compiler nor the
+ * key is to see. Returns false at the end of the options. Use as:
  *     for (size_t i = 0; request_next_option(request, &i); i++) use(request->options.items[i]); */
 bool request_next_option(const struct request *request, size_t *index);
-/* The program name for people to read; for a link, that of its first input. */
+/* Returns the program's name for messages, or UNNAMED. A link goes by the name of the first
+ * input. */
 struct span request_title(const struct request *request);
-/* Whether paths mean the same to both: they have one working directory, and the same base ones. */
+/* Returns whether paths mean the same in both requests, which needs the same working directory and
+ * the same base directories. */
 bool request_same_place(const struct request *a, const struct request *b);
-/* Whether a program is to find the source in SCRATCH_DIRECTORY. */
+/* Returns whether a compiler program is to find the source in SCRATCH_DIRECTORY. */
 bool request_is_in_scratch(const struct request *request);
+/* Returns whether any input of a link is a compile that has yet to run. */
 bool request_has_units(const struct request *request);
 
 /* ---- request_write.c ---- */
 
-/* Writes a "compile" or "link" frame, for the caller to end. */
+/* Begins a "compile" or "link" frame and writes the request. The caller ends the frame. */
 void request_put(struct writer *writer, uint64_t id, const struct request *request);
-/* Writes its fields into a map that the caller has begun. */
+/* Writes the fields of `spec` into a map that the caller has begun. */
 void toolchain_spec_put(struct writer *writer, const struct toolchain_spec *spec);
-/* Writes the value alone. */
+/* Writes the value of a single field, without the field's name. */
 void field_put(struct writer *writer, const struct field *field, const struct request *request);
 
-/* ---- request_read.c. Both check every field, and name the one at fault. The arrays belong to the
- * frame's document. ---- */
+/* ---- request_read.c ---- */
 
+/* Both functions read from a parsed frame and validate every field; an error names the field at
+ * fault. The lists in the result belong to the frame's document. */
 bool request_get(struct request *request, struct frame *frame, struct error *error);
 bool toolchain_spec_get(struct toolchain_spec *spec, struct frame *frame, struct error *error);
 

@@ -1,3 +1,5 @@
+/* Writes a request as a "compile" or "link" frame, by looping over the table of fields in
+ * request.h. request_read.c does the reverse. */
 #include "protocol/request.h"
 
 static void put_fields(struct writer *writer, const struct request *request, unsigned scopes);
@@ -57,7 +59,9 @@ void field_put(struct writer *writer, const struct field *field, const struct re
     }
 }
 
-/* A daemon skips the fields that it does not know. "needs" names those that it must not. */
+/* Writes the fields that belong to any of `scopes`. A daemon ignores fields that are unknown to the
+ * daemon's release. So the extra field "needs" lists the fields that affect the result, and that a
+ * daemon must not ignore. */
 static void put_fields(struct writer *writer, const struct request *request, unsigned scopes)
 {
     struct span needed[FIELD_COUNT];
@@ -80,10 +84,14 @@ void request_put(struct writer *writer, uint64_t id, const struct request *reque
     struct request sent = *request;
     if (sent.callers_name.data)
         sent.name = sent.callers_name;
-    frame_begin(writer, sent.links ? "link" : "compile", id);
-    put_fields(writer, &sent,
-               SCOPE_TOOLCHAIN | SCOPE_COMMON | SCOPE_SHARING |
-                   (sent.links ? SCOPE_LINK : SCOPE_COMPILE));
+    const char *type = "compile";
+    unsigned own_scope = SCOPE_COMPILE;
+    if (sent.links) {
+        type = "link";
+        own_scope = SCOPE_LINK;
+    }
+    frame_begin(writer, type, id);
+    put_fields(writer, &sent, SCOPE_TOOLCHAIN | SCOPE_COMMON | SCOPE_SHARING | own_scope);
 }
 
 void toolchain_spec_put(struct writer *writer, const struct toolchain_spec *spec)

@@ -8,8 +8,9 @@ static const char *const output_names[] = {
 static const char *const verdict_names[] = {"ok", "source", "usage"};
 static const char *const outcome_names[] = {"hit", "miss", "joined", "bypass"};
 
-/* Narrows a wish to the outputs that exist. What a failed compile has left is only for one who
- * stands in for the compiler, and so asks for all; others would take it for a success. */
+/* Returns the outputs in `wanted` that the result has. The partial outputs of a failed compile go
+ * only to the shim, which imitates the compiler and asks for OUTPUTS_ALL. Any other client would
+ * mistake an output for success. */
 static unsigned select_outputs(const struct result *result, unsigned wanted)
 {
     if (result->verdict != VERDICT_OK && wanted != OUTPUTS_ALL)
@@ -18,7 +19,9 @@ static unsigned select_outputs(const struct result *result, unsigned wanted)
     for (unsigned kind = 0; kind < OUTPUT_COUNT; kind++)
         if (result->outputs[kind].size)
             present |= 1U << kind;
-    return present & (wanted == OUTPUTS_FIRST ? -present : wanted);
+    if (wanted == OUTPUTS_FIRST)
+        return present & -present; /* the lowest bit that is set */
+    return present & wanted;
 }
 
 static void put_files(struct writer *writer, struct named_files files)
@@ -38,6 +41,7 @@ void result_put(struct writer *writer, const struct result *result, unsigned out
     put_loan(put_key(writer, "log"), result->log);
     put_loan(put_key(writer, "info_log"), result->info_log);
     put_bytes(put_key(writer, "printed"), result->printed);
+    /* "climbed" is the stored name of `withheld`. */
     put_bool(put_key(writer, "climbed"), result->withheld);
     put_list(put_key(writer, "lowered"), result->lowered);
     if (result->files.count && outputs != OUTPUTS_NONE)
@@ -71,7 +75,8 @@ void result_narrow(struct result *result, unsigned outputs)
             result->outputs[kind] = (struct span){0};
 }
 
-/* A client writes these, so a name must not lead out of its directory. */
+/* Returns whether `name` is a plain file name. A client writes a result's files to disk, so a name
+ * must not lead out of the output directory. */
 static bool is_file_name(struct span name)
 {
     return name.size && !memchr(name.data, '/', name.size) && !memchr(name.data, '\0', name.size) &&
@@ -115,11 +120,12 @@ bool result_get(struct result *result, struct document *document, wire_value map
     wire_value outputs = get_field(map, "outputs");
     for (unsigned kind = 0; kind < OUTPUT_COUNT; kind++)
         result->outputs[kind] = get_bytes(get_field(outputs, output_names[kind]));
-    return (verdict < COUNT_OF(verdict_names) &&
-            get_list(document, get_field(map, "lowered"), &result->lowered) &&
-            get_list(document, get_field(map, "variables"), &result->variables) &&
-            get_files(document, get_field(map, "files"), &result->files)) ||
-           error_set(error, ERROR_SERVICE, "malformed result");
+    if (verdict == COUNT_OF(verdict_names) ||
+        !get_list(document, get_field(map, "lowered"), &result->lowered) ||
+        !get_list(document, get_field(map, "variables"), &result->variables) ||
+        !get_files(document, get_field(map, "files"), &result->files))
+        return error_set(error, ERROR_SERVICE, "malformed result");
+    return true;
 }
 
 const char *output_name(enum output_kind kind)
@@ -148,5 +154,7 @@ const char *outcome_name(enum outcome outcome)
 enum outcome outcome_parse(struct span name)
 {
     unsigned outcome = span_index(name, outcome_names, OUTCOME_COUNT);
-    return outcome < OUTCOME_COUNT ? (enum outcome)outcome : OUTCOME_BYPASS;
+    if (outcome == OUTCOME_COUNT)
+        return OUTCOME_BYPASS;
+    return (enum outcome)outcome;
 }

@@ -1,10 +1,13 @@
-/* What a compiler answered. The same map is sent by workers, stored, and sent on to clients. */
+/* The result of a compile or link: the compiler's status, logs and outputs. A result is encoded as
+ * a msgpack map, which is the same when a worker sends the result, when the cache stores the
+ * result, and when the daemon replies to a client. A `struct result` owns no memory. */
 #ifndef PROTOCOL_RESULT_H
 #define PROTOCOL_RESULT_H
 
 #include "protocol/wire.h"
 
-/* X(constant, name), each vendor's loadable ones first. The public wj_output has the same order. */
+/* X(constant, wire name). For each vendor, the kinds that a GPU can load come first. The public
+ * wj_output has the same order. */
 #define OUTPUT_KINDS(X)          \
     X(OUTPUT_CUBIN, "cubin")     \
     X(OUTPUT_PTX, "ptx")         \
@@ -21,7 +24,8 @@ enum output_kind {
         OUTPUT_COUNT
 };
 
-/* A set of outputs has bit `1 << kind` for each. The empty set means the first that exists. */
+/* A set of outputs is a mask with bit `1 << kind` for each member. The empty set, OUTPUTS_FIRST,
+ * asks for the first output that the compiler produced. */
 enum { OUTPUTS_FIRST = 0, OUTPUTS_ALL = (1 << OUTPUT_COUNT) - 1, OUTPUTS_NONE = OUTPUTS_ALL + 1 };
 
 enum verdict {
@@ -30,11 +34,11 @@ enum verdict {
     VERDICT_USAGE,  /* the compiler refused an option or an argument */
 };
 
-/* How the daemon came by a result. The public wj_cache has the same order. */
+/* How the daemon obtained a result. The public wj_cache has the same order. */
 enum outcome { OUTCOME_HIT, OUTCOME_MISS, OUTCOME_JOINED, OUTCOME_BYPASS, OUTCOME_COUNT };
 
 struct named_file {
-    struct span name; /* it has no directory */
+    struct span name; /* a base name, with no directory */
     struct span bytes;
 };
 
@@ -45,45 +49,54 @@ struct named_files {
 
 struct result {
     enum verdict verdict;
-    int status;           /* the compiler's own code */
-    struct span message;  /* warmjit's one line on a failure, where the log does not say enough */
-    struct span log;      /* for a linker, its error log */
-    struct span info_log; /* a linker's */
+    int status;           /* the compiler's own status code */
+    struct span message;  /* warmjit's explanation of a failure, if the log is not enough */
+    struct span log;      /* the compiler's log, or a linker's error log */
+    struct span info_log; /* a linker's info log */
     struct span printed;  /* what went to standard output or error instead of a log */
-    struct spans lowered; /* one for each name expression */
+    struct spans lowered; /* the lowered name of each name expression */
     struct span outputs[OUTPUT_COUNT];
-    /* This is not the answer, for the reason in `message`. The caller asks again under its real
-     * name if it has used a scratch name, and otherwise runs the compiler itself. */
+    /* The result may differ from what the client's own compile would give, for the reason in
+     * `message`, and so has no code. A client that used a scratch name asks again under the real
+     * name; any other client runs the compiler directly. */
     bool withheld;
 
-    /* Of a compiler that is no library. A program's standard error is its `log`. */
+    /* Only for a compiler that is not a library. A compiler program's standard error goes in
+     * `log`. */
     struct named_files files;
     struct span depfile;
-    struct spans variables; /* those that it read and was not given; it took them to be unset */
+    struct spans variables; /* variables that the compiler read but was not given, so saw unset */
 
-    /* What a reply to a client says beside the result, if it was asked to describe that. */
+    /* Details for `warmjit report`, present only in a reply to a request that set `describe`. */
     struct span kernels;
     struct span entry;
     struct span miss_reason;
 
-    /* In a reply to a client that verifies: names the cached results, for a "condemn" frame. */
+    /* Present only in a reply to a request that set `verifies`. Identifies the cached results
+     * behind the reply, so that the client can report a wrong result in a "condemn" frame. */
     struct span receipt;
 };
 
-/* Writes its fields into a map that the caller has begun, lending the large ones. */
+/* Writes `result`, with the requested set of `outputs`, into a map that the caller has begun. Large
+ * spans are lent, not copied (see put_loan()), and must outlive the writer. */
 void result_put(struct writer *writer, const struct result *result, unsigned outputs);
-/* Leaves only the status, the variables and `reason`, which must last. */
+/* Marks `result` as withheld, and clears everything except the verdict, status and variables.
+ * `reason` becomes the message, and is not copied. */
 void result_withhold(struct result *result, const char *reason);
-/* Drops the outputs that result_put() would not have written. */
+/* Drops the outputs that result_put() would not write for this set of `outputs`. */
 void result_narrow(struct result *result, unsigned outputs);
+/* Reads a result from `map`, a value in `document`. The result points into the document and the
+ * parsed bytes. */
 bool result_get(struct result *result, struct document *document, wire_value map,
                 struct error *error);
 
 const char *output_name(enum output_kind kind);
+/* outputs_put() and outputs_get() convert between a set of outputs and a list of wire names. */
 void outputs_put(struct writer *writer, unsigned outputs);
 unsigned outputs_get(wire_value list);
 
 const char *outcome_name(enum outcome outcome);
+/* Returns the outcome with this wire name. An unknown name gives OUTCOME_BYPASS. */
 enum outcome outcome_parse(struct span name);
 
 #endif

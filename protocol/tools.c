@@ -14,7 +14,7 @@ void tools_put(struct writer *writer, unsigned tools)
     put_names(writer, tool_names, TOOL_COUNT, tools);
 }
 
-static bool unknown(const char *what, struct span name, struct error *error)
+static bool fail_on_unknown_name(const char *what, struct span name, struct error *error)
 {
     return error_set(error, ERROR_HANDBACK, "warmjit %s knows no %s \"%.*s\"", WARMJIT_VERSION,
                      what, SPAN_ARG(name));
@@ -27,7 +27,7 @@ bool tools_get(wire_value list, unsigned *tools, struct error *error)
         struct span name = get_bytes(get_item(list, i));
         unsigned tool = span_index(name, tool_names, TOOL_COUNT);
         if (tool == TOOL_COUNT)
-            return unknown("tool", name, error);
+            return fail_on_unknown_name("tool", name, error);
         *tools |= 1U << tool;
     }
     return true;
@@ -35,6 +35,10 @@ bool tools_get(wire_value list, unsigned *tools, struct error *error)
 
 bool view_get(wire_value name, enum source_view *view, struct error *error)
 {
-    *view = name ? span_index(get_bytes(name), view_names, VIEW_COUNT) : VIEW_NONE;
-    return *view < VIEW_COUNT || unknown("view", get_bytes(name), error);
+    *view = VIEW_NONE;
+    if (name)
+        *view = span_index(get_bytes(name), view_names, VIEW_COUNT);
+    if (*view == VIEW_COUNT)
+        return fail_on_unknown_name("view", get_bytes(name), error);
+    return true;
 }

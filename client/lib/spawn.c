@@ -61,12 +61,3 @@ int spawn_reap(pid_t pid)
                ? WEXITSTATUS(status)
                : -1;
 }
-
-int descriptor_raise(int fd)
-{
-    if (fd < 0 || fd > STDERR_FILENO)
-        return fd;
-    int raised = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    close(fd);
-    return raised;
-}

@@ -14,7 +14,4 @@ pid_t spawn_program(const char *name, const char *argument, char *const *environ
  * handling got there first. */
 int spawn_reap(pid_t pid);
 
-/* Moves a descriptor above the standard three, which a program may have closed and yet write to. */
-int descriptor_raise(int fd);
-
 #endif
