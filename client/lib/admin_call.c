@@ -8,31 +8,34 @@
 
 enum { ATTEMPT_LIMIT = 3 };
 
-static bool receive(struct admin_call *admin, const char *socket, int64_t patience,
-                    struct error *error)
+/* Waits for a frame, for as long as the daemon shows a sign of life at least every `patience`. */
+static bool receive_frame(struct admin_call *admin, const char *socket, int64_t patience,
+                          struct error *error)
 {
-    int64_t heard = clock_now();
-    while (!channel_receive(&admin->channel, &admin->reply, heard + patience, error))
-        if (error->kind != ERROR_TIMEOUT || !connect_is_queued(socket, patience, &heard))
+    int64_t last_heard = clock_now();
+    while (!channel_receive(&admin->channel, &admin->reply, last_heard + patience, error))
+        if (error->kind != ERROR_TIMEOUT || !connect_is_queued(socket, patience, &last_heard))
             return false;
     return true;
 }
 
-static bool exchange(struct admin_call *admin, const char *socket, struct span question,
-                     int64_t patience, struct error *error)
+/* Sends `question` on the open channel, and waits for the reply. */
+static bool ask(struct admin_call *admin, const char *socket, struct span question,
+                int64_t patience, struct error *error)
 {
     struct channel *channel = &admin->channel;
     struct ucred peer = {0};
     getsockopt(channel->fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
     admin->pid = peer.pid;
-    /* If this fails, the refusal is better read than guessed. */
+    /* A failure to send is ignored. If the daemon has refused the connection, the reason is waiting
+     * to be read. */
     while (channel_push(channel, &question, error) && question.size &&
            channel_wait(channel, POLLOUT, clock_now() + patience, error))
         continue;
-    while (receive(admin, socket, patience, error)) {
+    while (receive_frame(admin, socket, patience, error)) {
         if (admin->reply.id)
             return true;
-        /* Behind a socket that systemd made, the peer was systemd. */
+        /* If systemd created the socket, SO_PEERCRED gave systemd's pid instead. */
         if (span_is(admin->reply.type, "welcome"))
             admin->pid = (int)get_int(reply_field(admin, "pid"));
         document_free(&admin->reply.document); /* a greeting or a heartbeat */
@@ -43,16 +46,23 @@ static bool exchange(struct admin_call *admin, const char *socket, struct span q
     return false;
 }
 
-static bool attempt(struct admin_call *admin, struct span question, bool start, struct error *error)
+static bool connect_and_ask(struct admin_call *admin, struct span question, bool start,
+                            struct error *error)
 {
     int64_t patience;
     struct channel *channel = &admin->channel;
     channel_close(channel);
-    return connect_patience(&patience, error) &&
-           (start
-                ? connect_or_start(channel, &admin->places, clock_now() + patience, patience, error)
-                : connect_existing(channel, &admin->places, error)) &&
-           exchange(admin, admin->places.socket, question, patience, error);
+    if (!connect_patience(&patience, error))
+        return false;
+    bool connected;
+    if (start)
+        connected =
+            connect_or_start(channel, &admin->places, clock_now() + patience, patience, error);
+    else
+        connected = connect_existing(channel, &admin->places, error);
+    if (!connected)
+        return false;
+    return ask(admin, admin->places.socket, question, patience, error);
 }
 
 bool admin_call_make(struct admin_call *admin, struct writer *question, bool start,
@@ -63,7 +73,7 @@ bool admin_call_make(struct admin_call *admin, struct writer *question, bool sta
     if (frame_end(question, error) && places_find(&admin->places, error)) {
         unsigned attempts = 0;
         do
-            answered = attempt(admin, buffer_span(&question->bytes), start, error);
+            answered = connect_and_ask(admin, buffer_span(&question->bytes), start, error);
         while (!answered && start && daemon_is_gone(error) && ++attempts < ATTEMPT_LIMIT);
     }
     writer_free(question);
@@ -86,9 +96,10 @@ bool admin_call_at(struct admin_call *admin, const char *socket, const char *typ
     int64_t patience;
     *admin = (struct admin_call){.channel = CHANNEL_CLOSED};
     frame_begin(&question, type, 1);
-    bool answered = frame_end(&question, error) && connect_patience(&patience, error) &&
-                    connect_at(&admin->channel, socket, NULL, error) &&
-                    exchange(admin, socket, buffer_span(&question.bytes), patience, error);
+    bool answered = false;
+    if (frame_end(&question, error) && connect_patience(&patience, error) &&
+        connect_at(&admin->channel, socket, NULL, error))
+        answered = ask(admin, socket, buffer_span(&question.bytes), patience, error);
     writer_free(&question);
     if (!answered)
         admin->reply = (struct frame){0};

@@ -1,4 +1,6 @@
-/* One question to the daemon, other than a compile or a link. */
+/* An admin call is a single request to the daemon that is not a compile or a link, such as "stats"
+ * or "condemn", and the reply. Each call opens a separate connection. Always finish with
+ * admin_call_end(), whether or not the call succeeded. */
 #ifndef CLIENT_LIB_ADMIN_CALL_H
 #define CLIENT_LIB_ADMIN_CALL_H
 
@@ -11,17 +13,21 @@ struct admin_call {
     int pid; /* of the daemon, once connected */
 };
 
-/* Sends the frame in `question`, which it frees, and waits for `reply`. Without `start`, it starts
- * no daemon, and daemon_is_gone() tells that failure. End the call either way. */
+/* Sends the frame in `question`, frees `question`, and waits for `admin->reply`. If no daemon is
+ * running, starts a daemon when `start` is set, and otherwise fails with an error for which
+ * daemon_is_gone() is true. */
 bool admin_call_make(struct admin_call *admin, struct writer *question, bool start,
                      struct error *error);
-/* The same, for a message with no fields. */
+/* Like admin_call_make(), for a message of this `type` with no fields. */
 bool admin_call_simple(struct admin_call *admin, const char *type, bool start, struct error *error);
-/* Likewise, to the daemon at this socket, whatever its job and its view. */
+/* Like admin_call_simple(), but asks the daemon at `socket`, whatever that daemon's batch job and
+ * file namespace. Starts no daemon. */
 bool admin_call_at(struct admin_call *admin, const char *socket, const char *type,
                    struct error *error);
+/* Frees the reply and closes the connection. */
 void admin_call_end(struct admin_call *admin);
 
+/* Returns a field of the reply, or NULL if the field is missing or the call failed. */
 static inline wire_value reply_field(const struct admin_call *admin, const char *name)
 {
     return get_field(admin->reply.body, name);

@@ -1,42 +1,41 @@
-/* The inside of wj_request: what the caller has said. prepare.c turns it into a frame. */
+/* The contents of the public wj_request, which builder.c fills in through the wj_request_ calls. A
+ * wj_request holds only what the caller has said. prepare.c adds the rest and writes the frame. */
 #ifndef CLIENT_LIB_BUILDER_H
 #define CLIENT_LIB_BUILDER_H
 
 #include <warmjit/warmjit.h>
 
+#include "common/array.h"
 #include "protocol/request.h"
 
-/* One of a link's inputs: a unit; or else bytes; or else the file called `name`. */
+/* An input of a link: `unit` if set; otherwise `data` if present; otherwise the file called
+ * `name`. */
 struct input {
     struct span name;
     struct span data;
     wj_request *unit;
 };
 
-/* Each span in it ends with a NUL. */
+/* Every span in a wj_request is followed by a NUL. */
 struct wj_request {
-    msgpack_zone *arena; /* holds all that `fields` points to, but for the shim's companions */
-    /* Those that the caller has set. With no compiler, the target chooses one. */
+    msgpack_zone *arena; /* owns all that `fields` points to, except the shim's companions */
+    /* The fields that the caller has set. If no compiler is set, the target chooses the
+     * compiler. */
     struct request fields;
 
-    /* These become options and inputs when the request is prepared. */
+    /* Preparing the request turns the next three members into options and inputs. */
     struct span arch;
     bool lto;
-    struct buffer inputs; /* an array of struct input */
+    ARRAY(struct input) inputs; /* the request owns the units */
 
-    /* For the shim. The request is as the program made it: every output is wanted, and the caller
-     * has the compiler at hand, so there is no worker of its own to fall back on. */
+    /* Set by the shim, for a request that mirrors a program's own call to a compiler. Such a
+     * request gets every output. There is no fallback to a local worker, since the shim can call
+     * the real compiler. */
     bool verbatim;
-    struct logged_request *logged; /* with that: what it will finish and log by itself */
+    struct logged_request *logged; /* with `verbatim`: the log record, which the shim finishes */
 
     wj_status status; /* of the first call that failed */
     struct error error;
 };
-
-static inline const struct input *inputs_of(const wj_request *request, size_t *count)
-{
-    *count = request->inputs.size / sizeof(struct input);
-    return (const void *)request->inputs.data;
-}
 
 #endif

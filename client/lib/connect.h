@@ -1,38 +1,42 @@
-/* Reaching the daemon, and starting it if there is none. */
+/* Opens a channel to the daemon, starting the daemon if none is running. Every function that
+ * connects also sends the "hello" frame, and does not wait for the daemon's greeting. */
 #ifndef CLIENT_LIB_CONNECT_H
 #define CLIENT_LIB_CONNECT_H
 
 #include "common/places.h"
 #include "protocol/channel.h"
 
-/* How long a daemon may stay silent before it counts as hung: WARMJIT_PATIENCE. */
+/* Reads WARMJIT_PATIENCE, which is how long a daemon may stay silent before counting as hung. */
 bool connect_patience(int64_t *patience, struct error *error);
 
-/* Whether there was no daemon, or it has gone: either way, another may serve. */
+/* Returns whether `error` means that there was no daemon, or that the daemon has gone. In both
+ * cases a new daemon may serve the request. */
 static inline bool daemon_is_gone(const struct error *error)
 {
     return error->kind == ERROR_NO_DAEMON || error->kind == ERROR_DISCONNECTED;
 }
 
-/* Connects and sends "hello", without waiting for the answer. Fails with ERROR_NO_DAEMON if none
- * is running. */
+/* Connects to this process's daemon, and may update the choice of socket in `places`. Fails with
+ * ERROR_NO_DAEMON if that daemon is not running. */
 bool connect_existing(struct channel *channel, struct places *places, struct error *error);
-/* Likewise, to whichever daemon has this socket. With no `files`, it can be asked for no compile.
- */
+/* Connects to whichever daemon listens at `path`. `files` is this process's file namespace. If
+ * `files` is NULL, the connection can carry admin calls but no compiles. */
 bool connect_at(struct channel *channel, const char *path, const struct file_namespace *files,
                 struct error *error);
 
-/* Like connect_existing(), but starts a daemon if need be. Of many clients that come at once, one
- * starts it and the rest wait, until `deadline`. The one that starts it waits for up to `patience`.
- */
+/* Like connect_existing(), but starts the daemon if necessary. When many clients arrive at once, a
+ * single client starts the daemon, and waits for up to `patience`. The other clients wait until
+ * `deadline`. */
 bool connect_or_start(struct channel *channel, struct places *places, int64_t deadline,
                       int64_t patience, struct error *error);
 
-/* A daemon that has no descriptor for a client cannot send it heartbeats, and touches its socket
- * instead. Returns whether it has within `patience`, and if so sets `heard` to when. */
-bool connect_is_queued(const char *socket, int64_t patience, int64_t *heard);
+/* Returns whether the daemon at `socket` is alive but unable to accept connections. A daemon that
+ * has run out of descriptors cannot send heartbeats, and updates the socket's mtime instead. If the
+ * daemon has done so within `patience`, sets `*last_heard` to that time and returns true. */
+bool connect_is_queued(const char *socket, int64_t patience, int64_t *last_heard);
 
-/* Starts a daemon for this connection alone, which needs no file and serves only bundles. */
+/* Starts and connects to a private daemon that serves only bundles. That daemon needs no socket
+ * file or cache directory. */
 bool connect_for_bundles(struct channel *channel, const struct file_namespace *files,
                          struct error *error);
 

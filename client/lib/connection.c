@@ -7,28 +7,32 @@
 #include "common/hash.h"
 #include "common/settings.h"
 
-static ino_t socket_of(int fd)
+/* Returns the inode of the socket `fd`, or 0 if `fd` is not an open socket. */
+static ino_t socket_inode(int fd)
 {
     struct stat status;
-    return fstat(fd, &status) == 0 && S_ISSOCK(status.st_mode) ? status.st_ino : 0;
+    if (fstat(fd, &status) != 0 || !S_ISSOCK(status.st_mode))
+        return 0;
+    return status.st_ino;
 }
 
 uint64_t connection_cache_choice(void)
 {
     const char *chosen = setting_text(SETTING_DIR);
-    return chosen ? hash_bytes(HASH_SEED, span_of(chosen))
-                  : hash_bytes(hash_bytes(0, span_of(getenv("XDG_CACHE_HOME"))),
-                               span_of(getenv("HOME")));
+    if (chosen)
+        return hash_bytes(HASH_SEED, span_of(chosen));
+    uint64_t hash = hash_bytes(0, span_of(getenv("XDG_CACHE_HOME")));
+    return hash_bytes(hash, span_of(getenv("HOME")));
 }
 
-static void note_owner(struct connection *connection, const struct file_namespace *files,
-                       bool for_bundles)
+static void remember_process_state(struct connection *connection,
+                                   const struct file_namespace *files, bool for_bundles)
 {
     connection->pid = getpid();
-    connection->socket = socket_of(connection->channel.fd);
+    connection->socket = socket_inode(connection->channel.fd);
     connection->files = *files;
     connection->namespace_checked = true;
-    connection->directory = connection_cache_choice();
+    connection->cache_choice = connection_cache_choice();
     connection->for_bundles = for_bundles;
 }
 
@@ -39,16 +43,17 @@ bool connection_open(struct connection *connection, int64_t deadline, int64_t pa
     if (!places_find(&places, error) ||
         !connect_or_start(&connection->channel, &places, deadline, patience, error))
         return false;
-    note_owner(connection, &places.files, false);
+    remember_process_state(connection, &places.files, false);
     return true;
 }
 
 bool connection_open_for_bundles(struct connection *connection)
 {
     struct file_namespace files = scope_file_namespace();
-    if (!connect_for_bundles(&connection->channel, &files, &(struct error){0}))
+    struct error ignored;
+    if (!connect_for_bundles(&connection->channel, &files, &ignored))
         return false;
-    note_owner(connection, &files, true);
+    remember_process_state(connection, &files, true);
     return true;
 }
 
@@ -57,8 +62,8 @@ bool connection_check(struct connection *connection)
     if (connection->channel.fd < 0)
         return false;
     connection->namespace_checked = false;
-    if (connection->pid == getpid() && connection->socket == socket_of(connection->channel.fd) &&
-        connection->directory == connection_cache_choice())
+    if (connection->pid == getpid() && connection->socket == socket_inode(connection->channel.fd) &&
+        connection->cache_choice == connection_cache_choice())
         return true;
     connection_close(connection);
     return false;
@@ -66,17 +71,20 @@ bool connection_check(struct connection *connection)
 
 bool connection_check_namespace(struct connection *connection, struct error *error)
 {
-    struct file_namespace files =
-        connection->namespace_checked ? connection->files : scope_file_namespace();
+    if (connection->namespace_checked)
+        return true;
     connection->namespace_checked = true;
-    return memcmp(&files, &connection->files, sizeof files) == 0 ||
-           error_set(error, ERROR_DISCONNECTED, "this process has come to see other files");
+    struct file_namespace files = scope_file_namespace();
+    if (memcmp(&files, &connection->files, sizeof files) != 0)
+        return error_set(error, ERROR_DISCONNECTED, "this process has come to see other files");
+    return true;
 }
 
 void connection_close(struct connection *connection)
 {
-    /* If the program has closed it, the number may be one of its own files by now. */
-    if (connection->channel.fd >= 0 && connection->socket != socket_of(connection->channel.fd))
+    /* If the host program has closed the descriptor, the number may belong to another file by now,
+     * and must not be closed. */
+    if (connection->channel.fd >= 0 && connection->socket != socket_inode(connection->channel.fd))
         connection->channel.fd = -1;
     channel_close(&connection->channel);
     connection->for_bundles = false;

@@ -1,5 +1,6 @@
-/* A batch's connection to the daemon, kept between calls inside someone else's process, where much
- * can happen to it: a fork, a sweep that closes every descriptor, a chroot, a new WARMJIT_DIR. */
+/* A batch's connection to the daemon, which stays open between calls. Between calls the host
+ * program may fork, close every descriptor, chroot, or change WARMJIT_DIR. So a connection
+ * remembers the state of the process at the time of opening, and is checked before each use. */
 #ifndef CLIENT_LIB_CONNECTION_H
 #define CLIENT_LIB_CONNECTION_H
 
@@ -9,25 +10,30 @@
 
 struct connection {
     struct channel channel;
-    /* As they were when it was opened. */
+    /* The state of the process when the connection was opened. */
     pid_t pid;
-    ino_t socket;
+    ino_t socket; /* the inode behind the descriptor */
     struct file_namespace files;
-    uint64_t directory;     /* a hash of the variables that choose the cache */
+    uint64_t cache_choice;  /* see connection_cache_choice() */
     bool for_bundles;       /* see connect_for_bundles() */
-    bool namespace_checked; /* since connection_check() */
+    bool namespace_checked; /* since the last connection_check() */
 };
 
 #define CONNECTION_CLOSED ((struct connection){.channel = {.fd = -1}})
 
+/* Returns a hash of the environment variables that choose the cache directory. */
 uint64_t connection_cache_choice(void);
+/* Connects to this process's daemon, as connect_or_start() does. */
 bool connection_open(struct connection *connection, int64_t deadline, int64_t patience,
                      struct error *error);
+/* Starts and connects to a private daemon that serves only bundles. */
 bool connection_open_for_bundles(struct connection *connection);
-/* Closes a connection that is no longer this process's to use, and says whether it is open. */
+/* Returns whether the connection is open and still usable. Closes the connection if the process has
+ * forked, has closed the descriptor, or has chosen another cache. */
 bool connection_check(struct connection *connection);
-/* The slow half of that check, which must pass before a reply is read, and so can be made while the
- * daemon is at work. Fails with ERROR_DISCONNECTED. */
+/* Fails with ERROR_DISCONNECTED if the process has moved to another file namespace. This check is
+ * slow, and so is separate from connection_check(): call this after sending, while the daemon
+ * works, but before reading a reply. */
 bool connection_check_namespace(struct connection *connection, struct error *error);
 void connection_close(struct connection *connection);
 

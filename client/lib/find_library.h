@@ -1,5 +1,5 @@
-/* Finding a compiler's library, for a caller that names none. docs/reference/settings.md gives the
- * order. */
+/* Finds the shared library of a compiler such as NVRTC. docs/reference/settings.md gives the order
+ * of the search. */
 #ifndef CLIENT_LIB_FIND_LIBRARY_H
 #define CLIENT_LIB_FIND_LIBRARY_H
 
@@ -7,15 +7,16 @@
 
 #include "protocol/compiler.h"
 
-/* The last answer, good while the variables that led to it stay as they are. Zeroed, it
- * is empty. */
+/* The result of the last search, which is reused while the variables that guided the search stay
+ * the same. Zero the struct before first use. */
 struct found_library {
-    uint64_t variables;
+    uint64_t variables; /* a hash of the variables; 0 if `path` is not to be reused */
     char path[PATH_MAX];
 };
 
-/* Leaves an absolute path in `found`. `chosen`, if given, takes the place of the compiler's
- * setting: it is the library, or a directory that holds it. */
+/* Sets `found->path` to the absolute path of the compiler's library. `chosen`, if not NULL,
+ * overrides the compiler's setting (such as WARMJIT_NVRTC), and names the library or a directory
+ * that holds the library. Fails with ERROR_TOOLCHAIN. */
 bool find_library(const struct compiler *compiler, const char *chosen, struct found_library *found,
                   struct error *error);
 

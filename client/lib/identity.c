@@ -9,9 +9,9 @@ __extension__ typedef unsigned __int128 wide_hash;
 
 #define WIDE_SEED ((wide_hash)0x6c62272e07bb0142 << 64 | 0x62b821756295c58d)
 
-struct identifier {
+struct hasher {
     wide_hash hash;
-    bool anywhere;
+    bool ignores_location; /* see identity_of_kernel() */
 };
 
 static void add_bytes(wide_hash *hash, struct span bytes)
@@ -20,14 +20,18 @@ static void add_bytes(wide_hash *hash, struct span bytes)
         *hash = (*hash ^ (unsigned char)bytes.data[i]) * (((wide_hash)1 << 88) + 0x13b);
 }
 
+/* Hashes the size and then the bytes, so that adjacent texts cannot run together, and an absent
+ * text differs from an empty text. */
 static void add_text(wide_hash *hash, struct span text)
 {
-    uint64_t size = text.data ? text.size : UINT64_MAX;
+    uint64_t size = UINT64_MAX;
+    if (text.data)
+        size = text.size;
     add_bytes(hash, (struct span){(const char *)&size, sizeof size});
     add_bytes(hash, text);
 }
 
-static struct identity in_hex(wide_hash hash)
+static struct identity format_identity(wide_hash hash)
 {
     struct identity identity;
     snprintf(identity.text, sizeof identity.text, "%016" PRIx64 "%016" PRIx64,
@@ -35,12 +39,12 @@ static struct identity in_hex(wide_hash hash)
     return identity;
 }
 
-static void add_request(struct identifier *identifier, const struct request *given);
+static void add_request(struct hasher *hasher, const struct request *given);
 
-static void add_field(struct identifier *identifier, const struct field *field,
+static void add_field(struct hasher *hasher, const struct field *field,
                       const struct request *request)
 {
-    wide_hash *hash = &identifier->hash;
+    wide_hash *hash = &hasher->hash;
     add_text(hash, field->name);
     if (field->type == FIELD_OPTIONS) {
         for (size_t i = 0; request_next_option(request, &i); i++)
@@ -51,7 +55,7 @@ static void add_field(struct identifier *identifier, const struct field *field,
             add_text(hash, input->name);
             add_text(hash, input->data);
             if (input->unit)
-                add_request(identifier, input->unit);
+                add_request(hasher, input->unit);
         }
     } else {
         struct writer value = {0};
@@ -61,7 +65,7 @@ static void add_field(struct identifier *identifier, const struct field *field,
     }
 }
 
-static void add_request(struct identifier *identifier, const struct request *given)
+static void add_request(struct hasher *hasher, const struct request *given)
 {
     struct request request = *given;
     const struct toolchain_spec *spec = &request.toolchain;
@@ -70,28 +74,28 @@ static void add_request(struct identifier *identifier, const struct request *giv
         request.pwd = (struct span){0};
     if (request.scratch)
         request.name = path_base(request.name);
-    if (identifier->anywhere) {
+    if (hasher->ignores_location) {
         request.toolchain = (struct toolchain_spec){.compiler = spec->compiler};
         request.cwd = request.pwd = (struct span){0};
         request.base_dirs.count = 0;
     }
     FOREACH_FIELD (field)
         if (field->record == RECORD_COMPARES && field_is_set(field, &request))
-            add_field(identifier, field, &request);
+            add_field(hasher, field, &request);
 }
 
 struct identity identity_of_text(struct span text)
 {
     wide_hash hash = WIDE_SEED;
     add_text(&hash, text);
-    return in_hex(hash);
+    return format_identity(hash);
 }
 
-static struct identity identify(const struct request *request, bool anywhere)
+static struct identity identify(const struct request *request, bool ignores_location)
 {
-    struct identifier identifier = {WIDE_SEED, anywhere};
-    add_request(&identifier, request);
-    return in_hex(identifier.hash);
+    struct hasher hasher = {WIDE_SEED, ignores_location};
+    add_request(&hasher, request);
+    return format_identity(hasher.hash);
 }
 
 struct identity identity_of_request(const struct request *request)

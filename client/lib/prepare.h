@@ -1,36 +1,40 @@
-/* From a request to the frame that asks for it. This adds all that the process has to say: its
- * settings, working directory and variables, the compiler's place, the options that the request
- * implies, and the contents of input files as they are now. */
-#ifndef CLIENT_LIB_PREPARE_H
-#define CLIENT_LIB_PREPARE_H
+/* Turns a request into the frame that is sent to the daemon. Preparing adds everything that depends
+ * on the calling process at this moment: the settings, the working directory, environment
+ * variables, the path of the compiler's library, the options that the request implies, and the
+ * contents of input files. The frame is then complete, and no longer refers to the caller's
+ * request. */
+#ifndef PREPARE_H
+#define PREPARE_H
 
 #include <warmjit/warmjit.h>
 
 #include "client/lib/find_library.h"
+#include "client/lib/prepare_settings.h"
 #include "client/lib/request_log.h"
 
-/* What to prepare: the caller's request, or else one from a recording. */
+/* The request to prepare. Exactly one member is set. */
 struct request_origin {
-    const wj_request *own;
-    const struct request *recorded;
+    const wj_request *own;          /* built by the caller */
+    const struct request *recorded; /* read from a recording, and so already complete */
 };
 
-/* A frame, and what the settings say to do with it. */
+/* A frame, and what to do with the frame. */
 struct prepared_request {
-    struct buffer frame;   /* the caller's to free, even after a failure */
-    bool scratch;          /* its name is a scratch name */
-    bool verify;           /* a hit is to be compiled again */
-    bool strict;           /* it fails if the daemon does */
-    bool no_fallback;      /* no worker of the caller's own may compile it */
-    bool skips_daemon;     /* and if so, */
-    const char *why_skips; /* a warning, or NULL */
-    bool has_bundles;
-    int64_t patience;
-    struct identity recorded; /* its name in the recording, or empty */
+    struct buffer frame; /* the caller frees this, even after a failure */
+    struct client_settings settings;
+    bool scratch;     /* the program has a scratch name; see scratch_name.h */
+    bool no_fallback; /* the request must not be compiled by a local worker */
+    bool has_bundles; /* a bundles-only daemon could serve the request */
+    /* If set, why no path leads to the working directory. The daemon cannot enter such a directory;
+     * only a local worker, which is a child of this process, can share the directory. */
+    const char *why_no_cwd;
+    struct identity recorded; /* the request's name in the recording, or empty */
     struct logged_request logged;
 };
 
-/* `found` has one entry for each compiler. A `background` request is not recorded. */
+/* Prepares a request as the frame `id`, and adds the request to any recording, unless `background`
+ * is set (see batch_new_background()). `found` has an element for each compiler, and caches the
+ * searches for libraries between calls. Returns WJ_OK, or a failure that `error` describes. */
 wj_status prepare_request(struct request_origin origin, uint64_t id, bool background,
                           struct found_library *found, struct prepared_request *prepared,
                           struct error *error);

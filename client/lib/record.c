@@ -16,40 +16,45 @@
 #define HEADERS "headers"
 #define FAILED_SUFFIX ".failed"
 
-/* Puts each in-memory header of a request, and of its units, through one of the two functions that
- * exchange a text and its name. */
-struct exchange {
+/* A pass over the in-memory headers of a request and of the request's units. `convert` is
+ * store_header(), which replaces a header's text with an ID, or load_header(), which does the
+ * reverse. */
+struct mapping {
     struct span directory;
     msgpack_zone *arena;
-    bool (*apply)(struct exchange *exchange, struct span *header, struct error *error);
-    size_t count;
+    bool (*convert)(struct mapping *mapping, struct span *header, struct error *error);
+    size_t count; /* of the headers converted so far */
 };
 
 static void *copy_into(msgpack_zone *arena, const void *items, size_t size)
 {
     void *copy = msgpack_zone_malloc(arena, size);
-    return copy && size ? memcpy(copy, items, size) : copy;
+    if (copy && size)
+        memcpy(copy, items, size);
+    return copy;
 }
 
-/* What `request` points to is left as it is. */
-static bool exchange_headers(struct exchange *exchange, struct request *request,
-                             struct error *error)
+/* Converts every header. The lists and units of `request` are first copied into the arena, since
+ * the originals belong to the caller. */
+static bool map_headers(struct mapping *mapping, struct request *request, struct error *error)
 {
     struct spans *texts = &request->header_texts;
     struct link_inputs *inputs = &request->inputs;
-    texts->items = copy_into(exchange->arena, texts->items, texts->count * sizeof *texts->items);
-    inputs->items =
-        copy_into(exchange->arena, inputs->items, inputs->count * sizeof *inputs->items);
+    texts->items = copy_into(mapping->arena, texts->items, texts->count * sizeof *texts->items);
+    inputs->items = copy_into(mapping->arena, inputs->items, inputs->count * sizeof *inputs->items);
     if (!texts->items || !inputs->items)
         return error_set(error, ERROR_SERVICE, "out of memory");
-    for (size_t i = 0; i < texts->count; i++, exchange->count++)
-        if (!exchange->apply(exchange, &texts->items[i], error))
+    for (size_t i = 0; i < texts->count; i++, mapping->count++)
+        if (!mapping->convert(mapping, &texts->items[i], error))
             return false;
     for (size_t i = 0; i < inputs->count; i++) {
         struct request **unit = &inputs->items[i].unit;
-        if (*unit && !(*unit = copy_into(exchange->arena, *unit, sizeof **unit)))
+        if (!*unit)
+            continue;
+        *unit = copy_into(mapping->arena, *unit, sizeof **unit);
+        if (!*unit)
             return error_set(error, ERROR_SERVICE, "out of memory");
-        if (*unit && !exchange_headers(exchange, *unit, error))
+        if (!map_headers(mapping, *unit, error))
             return false;
     }
     return true;
@@ -57,17 +62,28 @@ static bool exchange_headers(struct exchange *exchange, struct request *request,
 
 /* ---- Writing. ---- */
 
-static bool store_header(struct exchange *exchange, struct span *header, struct error *error)
+/* Writes `text` to the file `name` in `directory`, unless that file exists. */
+static bool write_header_file(const char *directory, const char *name, struct span text)
+{
+    char path[PATH_MAX];
+    if (!path_format(path, "%s/%s", directory, name))
+        return false;
+    if (access(path, F_OK) == 0)
+        return true;
+    if (mkdir(directory, 0777) != 0 && errno != EEXIST)
+        return false;
+    return file_replace(path, text);
+}
+
+static bool store_header(struct mapping *mapping, struct span *header, struct error *error)
 {
     struct identity name = identity_of_text(*header);
     char directory[PATH_MAX];
-    char path[PATH_MAX];
-    bool stored = path_format(directory, "%.*s/" HEADERS, SPAN_ARG(exchange->directory)) &&
-                  path_format(path, "%s/%s", directory, name.text) &&
-                  (access(path, F_OK) == 0 || ((mkdir(directory, 0777) == 0 || errno == EEXIST) &&
-                                               file_replace(path, *header)));
-    return (stored && arena_join(exchange->arena, JOINED(span_of(name.text)), header)) ||
-           error_errno(error, ERROR_SERVICE, "cannot write to %s", directory);
+    if (!path_format(directory, "%.*s/" HEADERS, SPAN_ARG(mapping->directory)) ||
+        !write_header_file(directory, name.text, *header) ||
+        !arena_join(mapping->arena, JOINED(span_of(name.text)), header))
+        return error_errno(error, ERROR_SERVICE, "cannot write to %s", directory);
+    return true;
 }
 
 static bool write_frame(const char *path, const char *magic, const struct request *request,
@@ -82,30 +98,33 @@ static bool write_frame(const char *path, const char *magic, const struct reques
         buffer_append(&file, magic, strlen(magic));
         buffer_append(&file, &sum, sizeof sum);
         buffer_append(&file, frame.bytes.data, frame.bytes.size);
-        written = (!file.failed && file_replace(path, buffer_span(&file))) ||
-                  error_errno(error, ERROR_SERVICE, "cannot write %s", path);
+        if (file.failed || !file_replace(path, buffer_span(&file)))
+            written = error_errno(error, ERROR_SERVICE, "cannot write %s", path);
     }
     buffer_free(&file);
     writer_free(&frame);
     return written;
 }
 
-/* The headers go first, so that no request is without them. */
+/* Writes the headers before the request, so that a reader never finds a request whose headers are
+ * missing. */
 static bool write_record(const char *directory, const char *path, const struct request *request,
                          struct error *error)
 {
-    struct request bare = *request;
-    struct exchange exchange = {span_of(directory), msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE),
-                                .apply = store_header};
-    if (!exchange.arena)
+    struct request stored = *request;
+    struct mapping mapping = {span_of(directory), msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE),
+                              .convert = store_header};
+    if (!mapping.arena)
         return error_set(error, ERROR_SERVICE, "out of memory");
     FOREACH_FIELD (field)
         if (field->record == RECORD_OMITS)
-            memset((char *)&bare + field->offset, 0, field->size);
-    bool written =
-        exchange_headers(&exchange, &bare, error) &&
-        write_frame(path, exchange.count ? MAGIC_WITH_HEADERS_APART : MAGIC_WHOLE, &bare, error);
-    msgpack_zone_free(exchange.arena);
+            memset((char *)&stored + field->offset, 0, field->size);
+    bool written = map_headers(&mapping, &stored, error);
+    if (written) {
+        const char *magic = mapping.count ? MAGIC_WITH_HEADERS_APART : MAGIC_WHOLE;
+        written = write_frame(path, magic, &stored, error);
+    }
+    msgpack_zone_free(mapping.arena);
     return written;
 }
 
@@ -136,14 +155,16 @@ struct identity record_request(const struct request *request)
 
 void record_verdict(const struct identity *name, bool failed)
 {
-    const char *directory = name->text[0] ? setting_text(SETTING_RECORD) : NULL;
-    char path[PATH_MAX];
-    if (!directory || !path_format(path, "%s/%s" FAILED_SUFFIX, directory, name->text) ||
-        (access(path, F_OK) == 0) == failed)
+    if (!name->text[0])
         return;
-    if (failed)
+    const char *directory = setting_text(SETTING_RECORD);
+    char path[PATH_MAX];
+    if (!directory || !path_format(path, "%s/%s" FAILED_SUFFIX, directory, name->text))
+        return;
+    bool marked = access(path, F_OK) == 0;
+    if (failed && !marked)
         file_replace(path, span_of(""));
-    else
+    else if (!failed && marked)
         unlink(path);
 }
 
@@ -157,22 +178,23 @@ bool record_had_failed(const char *path)
            access(marker, F_OK) == 0;
 }
 
-static bool load_header(struct exchange *exchange, struct span *header, struct error *error)
+static bool load_header(struct mapping *mapping, struct span *header, struct error *error)
 {
     struct span name = *header;
     struct buffer text = {0};
     char path[PATH_MAX];
     if (name.size != sizeof(struct identity) - 1 || span_contains(name, "/"))
         return error_set(error, ERROR_INVALID, "it is damaged: a header has no proper name");
-    if (!path_format(path, "%.*s" HEADERS "/%.*s", SPAN_ARG(exchange->directory), SPAN_ARG(name)) ||
-        !file_read(path, &text) || !msgpack_zone_push_finalizer(exchange->arena, free, text.data)) {
+    if (!path_format(path, "%.*s" HEADERS "/%.*s", SPAN_ARG(mapping->directory), SPAN_ARG(name)) ||
+        !file_read(path, &text) || !msgpack_zone_push_finalizer(mapping->arena, free, text.data)) {
         error_errno(error, ERROR_INVALID, "cannot read its header %s", path);
         buffer_free(&text);
         return false;
     }
     *header = buffer_span(&text);
-    return span_is(name, identity_of_text(*header).text) ||
-           error_set(error, ERROR_INVALID, "its header %s is damaged", path);
+    if (!span_is(name, identity_of_text(*header).text))
+        return error_set(error, ERROR_INVALID, "its header %s is damaged", path);
+    return true;
 }
 
 bool record_parse(struct span bytes, const char *path, struct frame *frame, struct request *request,
@@ -192,10 +214,9 @@ bool record_parse(struct span bytes, const char *path, struct frame *frame, stru
         return error_set(error, ERROR_INVALID, "it is damaged: its checksum does not match");
     if (!frame_parse(frame, span_from(bytes, head), error))
         return false;
-    struct exchange exchange = {path_directory(span_of(path)), frame->document.zone,
-                                .apply = load_header};
-    if (request_get(request, frame, error) &&
-        (whole || exchange_headers(&exchange, request, error)))
+    struct mapping mapping = {path_directory(span_of(path)), frame->document.zone,
+                              .convert = load_header};
+    if (request_get(request, frame, error) && (whole || map_headers(&mapping, request, error)))
         return true;
     document_free(&frame->document);
     return false;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "client/lib/result_copy.h"
 #include "common/clock.h"
 
 _Static_assert((int)WJ_OUTPUT_TEXT == OUTPUT_TEXT && (int)WJ_CACHE_BYPASS == OUTCOME_BYPASS,
@@ -9,94 +10,36 @@ _Static_assert((int)WJ_OUTPUT_TEXT == OUTPUT_TEXT && (int)WJ_CACHE_BYPASS == OUT
 
 struct wj_result {
     wj_status status;
-    bool answered; /* by a compiler; otherwise `answer` holds only the message */
+    bool answered; /* a compiler answered; otherwise `answer` holds only a message */
     enum outcome outcome;
     int64_t compile_time;
     struct span warning;
-    struct result answer; /* each of its spans ends with a NUL */
+    struct result answer; /* every span is followed by a NUL */
     bool was_recompiled;
 };
 
+/* Shared by every caller that runs out of memory, and never freed. */
 static wj_result no_memory = {WJ_ERROR_MEMORY, .outcome = OUTCOME_BYPASS,
                               .answer.message = {"out of memory", 13}};
 
-/* With no `base`, it only measures. */
-struct layout {
-    char *base;
-    size_t size;
-};
-
-static void *take(struct layout *layout, size_t size)
+/* Packs the data that `result` points to, leaving room for the struct at the start of `block`.
+ * Returns the size of the whole. With a NULL `block`, only measures. */
+static size_t pack_contents(wj_result *result, void *block)
 {
-    enum { ALIGNMENT = _Alignof(max_align_t) };
-    void *room = layout->base ? layout->base + layout->size : NULL;
-    layout->size += (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-    return room;
+    struct packing packing = {block, sizeof *result};
+    pack_span(&packing, &result->warning);
+    pack_result(&packing, &result->answer);
+    return packing.size;
 }
 
-static struct span place(struct layout *layout, struct span bytes)
+/* Returns a deep copy of `model` in a single allocation. */
+static wj_result *duplicate(wj_result *model)
 {
-    char *room = bytes.size ? take(layout, bytes.size + 1) : NULL;
-    if (room)
-        *(char *)mempcpy(room, bytes.data, bytes.size) = '\0';
-    return (struct span){room, bytes.size};
-}
-
-static struct spans place_list(struct layout *layout, struct spans list)
-{
-    struct span *items = take(layout, list.count * sizeof *items);
-    for (size_t i = 0; i < list.count; i++) {
-        struct span item = place(layout, list.items[i]);
-        if (items)
-            items[i] = item.size ? item : span_of("");
-    }
-    return (struct spans){items, list.count};
-}
-
-static struct named_files place_files(struct layout *layout, struct named_files files)
-{
-    struct named_file *items = take(layout, files.count * sizeof *items);
-    for (size_t i = 0; i < files.count; i++) {
-        struct span name = place(layout, files.items[i].name);
-        struct span bytes = place(layout, files.items[i].bytes);
-        if (items)
-            items[i] = (struct named_file){name, bytes};
-    }
-    return (struct named_files){items, files.count};
-}
-
-/* Returns a copy of `model` whose spans point into the layout. */
-static wj_result lay_out(struct layout *layout, const wj_result *model)
-{
-    const struct result *from = &model->answer;
-    wj_result copy = *model;
-    take(layout, sizeof copy);
-    copy.warning = place(layout, model->warning);
-    copy.answer.message = place(layout, from->message);
-    copy.answer.log = place(layout, from->log);
-    copy.answer.info_log = place(layout, from->info_log);
-    copy.answer.printed = place(layout, from->printed);
-    copy.answer.kernels = place(layout, from->kernels);
-    copy.answer.entry = place(layout, from->entry);
-    copy.answer.miss_reason = place(layout, from->miss_reason);
-    copy.answer.receipt = place(layout, from->receipt);
-    for (size_t kind = 0; kind < OUTPUT_COUNT; kind++)
-        copy.answer.outputs[kind] = place(layout, from->outputs[kind]);
-    copy.answer.lowered = place_list(layout, from->lowered);
-    copy.answer.files = place_files(layout, from->files);
-    copy.answer.depfile = place(layout, from->depfile);
-    copy.answer.variables = place_list(layout, from->variables);
-    return copy;
-}
-
-static wj_result *duplicate(const wj_result *model)
-{
-    struct layout measure = {0};
-    lay_out(&measure, model);
-    wj_result *result = malloc(measure.size);
+    wj_result *result = malloc(pack_contents(model, NULL));
     if (!result)
         return &no_memory;
-    *result = lay_out(&(struct layout){(char *)result, 0}, model);
+    *result = *model;
+    pack_contents(result, result);
     return result;
 }
 
@@ -138,13 +81,17 @@ wj_result *result_of_no_memory(void)
 
 const struct result *result_answer(const wj_result *result)
 {
-    return result->answered ? &result->answer : NULL;
+    if (!result->answered)
+        return NULL;
+    return &result->answer;
 }
 
 int64_t result_spared_time(const wj_result *result)
 {
     bool is_shared = result->outcome == OUTCOME_HIT || result->outcome == OUTCOME_JOINED;
-    return is_shared && !result->was_recompiled ? result->compile_time : 0;
+    if (!is_shared || result->was_recompiled)
+        return 0;
+    return result->compile_time;
 }
 
 void result_note_recompiled(wj_result *result)
@@ -169,17 +116,22 @@ void wj_result_free(wj_result *result)
         free(result);
 }
 
-/* wj_wait() returns NULL at a time-out. */
+/* wj_wait() returns NULL at a timeout, so every getter treats NULL as a result that has timed
+ * out. */
 static const wj_result *or_timeout(const wj_result *result)
 {
     static const wj_result timeout = {WJ_ERROR_TIMEOUT, .outcome = OUTCOME_BYPASS,
                                       .answer.message = {"timed out", 9}};
-    return result ? result : &timeout;
+    if (!result)
+        return &timeout;
+    return result;
 }
 
 static const char *text_or(struct span text, const char *otherwise)
 {
-    return text.size ? text.data : otherwise;
+    if (!text.size)
+        return otherwise;
+    return text.data;
 }
 
 wj_status wj_result_status(const wj_result *result)
@@ -220,7 +172,9 @@ const char *wj_result_printed(const wj_result *result)
 
 int wj_result_compiler_status(const wj_result *result)
 {
-    return or_timeout(result)->answered ? result->answer.status : -1;
+    if (!or_timeout(result)->answered)
+        return -1;
+    return result->answer.status;
 }
 
 wj_cache wj_result_cache(const wj_result *result)
@@ -235,8 +189,9 @@ double wj_result_compile_seconds(const wj_result *result)
 
 const void *wj_result_output(const wj_result *result, wj_output output, size_t *size)
 {
-    struct span bytes = (unsigned)output < OUTPUT_COUNT ? or_timeout(result)->answer.outputs[output]
-                                                        : (struct span){0};
+    struct span bytes = {0};
+    if ((unsigned)output < OUTPUT_COUNT)
+        bytes = or_timeout(result)->answer.outputs[output];
     if (size)
         *size = bytes.size;
     return bytes.data;
@@ -253,5 +208,7 @@ const void *wj_result_code(const wj_result *result, size_t *size)
 const char *wj_result_lowered_name(const wj_result *result, size_t index)
 {
     struct spans names = or_timeout(result)->answer.lowered;
-    return index < names.count ? names.items[index].data : NULL;
+    if (index >= names.count)
+        return NULL;
+    return names.items[index].data;
 }

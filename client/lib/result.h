@@ -1,4 +1,6 @@
-/* The inside of wj_result: one allocation, copied from a frame or made from an error. */
+/* Creates the public wj_result, from a compiler's answer or from an error, and gives the rest of
+ * the client access to the contents. A wj_result is a single allocation that holds copies of all
+ * the data, so a result depends on no frame or request. */
 #ifndef CLIENT_LIB_RESULT_H
 #define CLIENT_LIB_RESULT_H
 
@@ -7,23 +9,28 @@
 #include "protocol/compiler.h"
 #include "protocol/result.h"
 
-/* None of these returns NULL. `warning` may be NULL. */
+/* The constructors copy every argument, and never return NULL: if memory runs out, each returns
+ * result_of_no_memory(). Free any result with wj_result_free(). `warning` may be NULL. */
 wj_result *result_of_answer(const struct result *result, enum outcome outcome, int64_t compile_time,
                             const char *warning);
 wj_result *result_of_failure(wj_status status, const char *message, const char *warning);
 wj_result *result_of_error(const struct error *error, const char *warning);
 wj_result *result_of_no_memory(void);
-/* The daemon's word that the caller is to compile. It is a miss, with no answer. */
+/* The result for a "claimed" frame, by which the daemon tells a client such as Triton to run the
+ * compile and upload the files. The result is a successful miss with no answer. */
 wj_result *result_of_claim(void);
 
-/* What the compiler said, or NULL if it said nothing. */
+/* Returns the compiler's answer, or NULL if no compiler answered. */
 const struct result *result_answer(const wj_result *result);
+/* Returns the compiler's CPU time, whenever the compile ran. */
 int64_t result_compile_time(const wj_result *result);
-/* The CPU time that its caller did not have to spend. */
+/* Returns the CPU time that the cache saved the caller: the compile time of a hit or a shared
+ * compile, and otherwise 0. */
 int64_t result_spared_time(const wj_result *result);
+/* Notes that the caller compiled a hit again, so that the hit saved no time. */
 void result_note_recompiled(wj_result *result);
 
-/* Adds to a failure to load a compiler what to do about it. */
+/* Appends the remedy to `error`, which is a failure to find or load the library of `compiler`. */
 void result_advise(const struct compiler *compiler, struct error *error);
 
 #endif

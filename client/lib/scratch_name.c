@@ -17,10 +17,14 @@ bool scratch_is_temporary(struct span directory)
     return false;
 }
 
+/* Returns whether `directory` is missing, or has no entry other than `file`. Any other entry could
+ * be a header that the source includes. */
 static bool holds_nothing_but(struct span directory, struct span file)
 {
     char path[PATH_MAX];
-    DIR *listing = path_copy(path, directory) ? opendir(path) : NULL;
+    if (!path_copy(path, directory))
+        return false;
+    DIR *listing = opendir(path);
     if (!listing)
         return errno == ENOENT;
     const struct dirent *entry;
@@ -38,7 +42,10 @@ bool scratch_applies(const struct request *request)
     struct span directory = path_directory(request->name);
     if (request->view || !span_starts(directory, span_of("/")) ||
         !scratch_is_temporary(path_parent(path_parent(request->name))) ||
-        span_contains(directory, "/../") || span_contains(request->source, "__FILE__") ||
+        span_contains(directory, "/../"))
+        return false;
+    /* The directory must not end up in the code, through __FILE__ or line information. */
+    if (span_contains(request->source, "__FILE__") ||
         (compiler_traits(request->toolchain.compiler, request->options,
                          request->toolchain.environment) &
          (TRAIT_LINES | TRAIT_BYPASS)))
@@ -49,18 +56,18 @@ bool scratch_applies(const struct request *request)
     return holds_nothing_but(directory, path_base(request->name));
 }
 
-static wj_result *respell(const wj_result *result, struct span directory)
+static wj_result *restore_directory_in_log(const wj_result *result, struct span directory)
 {
     struct result answer = *result_answer(result);
     struct buffer log = {0};
     buffer_append_replacing(&log, answer.log, SCRATCH_DIRECTORY, directory);
     answer.log = buffer_span(&log);
-    wj_result *respelled =
-        log.failed ? result_of_no_memory()
-                   : result_of_answer(&answer, (enum outcome)wj_result_cache(result),
-                                      result_compile_time(result), wj_result_warning(result));
+    wj_result *restored = result_of_no_memory();
+    if (!log.failed)
+        restored = result_of_answer(&answer, (enum outcome)wj_result_cache(result),
+                                    result_compile_time(result), wj_result_warning(result));
     buffer_free(&log);
-    return respelled;
+    return restored;
 }
 
 wj_result *scratch_conclude(wj_result *result, struct buffer *frame)
@@ -77,11 +84,12 @@ wj_result *scratch_conclude(wj_result *result, struct buffer *frame)
         !request_get(&request, &parsed, &error)) {
         concluded = result_of_error(&error, NULL);
     } else if (!answer->withheld) {
-        concluded = respell(result, path_directory(request.callers_name));
+        concluded = restore_directory_in_log(result, path_directory(request.callers_name));
     } else {
         request.scratch = false;
         request_put(&exact, parsed.id, &request);
-        concluded = frame_end(&exact, &error) ? NULL : result_of_error(&error, NULL);
+        if (!frame_end(&exact, &error))
+            concluded = result_of_error(&error, NULL);
     }
     document_free(&parsed.document);
     wj_result_free(result);

@@ -1,6 +1,7 @@
-/* Scratch names. CuPy names each program after a new temporary directory, which would make every
- * request unlike every other. Where the directory can hold nothing of interest, the program is
- * compiled under SCRATCH_DIRECTORY instead. docs/reference/cache.md has the rule. */
+/* Scratch names. CuPy names each program after a file in a new temporary directory. The name is
+ * part of the cache key, so no request would ever hit. When that directory cannot affect the
+ * result, the program is compiled as if in SCRATCH_DIRECTORY instead, and the real directory is put
+ * back into the log afterwards. docs/reference/cache.md has the exact rule. */
 #ifndef CLIENT_LIB_SCRATCH_NAME_H
 #define CLIENT_LIB_SCRATCH_NAME_H
 
@@ -8,14 +9,15 @@
 
 #include "protocol/request.h"
 
-/* Whether `directory` is, or lies below, one of the places for temporary files. */
+/* Returns whether `directory` is, or lies below, /tmp or another place for temporary files. */
 bool scratch_is_temporary(struct span directory);
-/* For a request whose name ends with a NUL. */
+/* Returns whether `request` may be compiled under a scratch name. The request's name must be
+ * followed by a NUL. */
 bool scratch_applies(const struct request *request);
 
-/* Takes the result of the scratch request in `frame`, and returns it with the caller's own name in
- * the log. Returns NULL if the request must be made again under that name, for which it has
- * rewritten `frame`. */
+/* Finishes a request that used a scratch name. Takes ownership of `result`, and returns a result
+ * whose log has the real directory. If the result was withheld, returns NULL instead, and rewrites
+ * the request in `frame` to use the real name; the caller must then send that frame. */
 wj_result *scratch_conclude(wj_result *result, struct buffer *frame);
 
 #endif

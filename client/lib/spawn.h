@@ -1,17 +1,31 @@
-/* Starting warmjit's programs from inside someone else's. */
+/* Starts warmjit's programs from inside the host program, without depending on the host's signal
+ * mask or standard streams. */
 #ifndef CLIENT_LIB_SPAWN_H
 #define CLIENT_LIB_SPAWN_H
 
 #include <sys/types.h>
 
-#include "common/error.h"
+#include "protocol/channel.h"
+#include "protocol/request.h"
 
-/* Runs `name` in a session of its own, with `fd` as its descriptor `as`, and /dev/null as whichever
- * standard streams that leaves. `argument` may be NULL. Returns -1 on failure. */
-pid_t spawn_program(const char *name, const char *argument, char *const *environment, int fd,
-                    int as, struct error *error);
-/* Waits for it to end. Returns its exit status, or -1 if it was killed or the program's own SIGCHLD
- * handling got there first. */
+/* A program to start, and how. */
+struct spawn {
+    const char *name;                       /* as for programs_find() */
+    const char *argument;                   /* may be NULL */
+    const struct toolchain_spec *toolchain; /* as for helper_environment(); may be NULL */
+    int child_fd;      /* the number that the program's end of the socket gets */
+    const char *title; /* for messages, such as "the daemon" */
+};
+
+/* Starts a program in a new session, connected to `channel` by a pair of sockets. Each standard
+ * stream other than `child_fd` is /dev/null. Returns the process id, or -1 on failure. The caller
+ * closes `channel` either way. */
+pid_t spawn_program(const struct spawn *spawn, struct channel *channel, struct error *error);
+/* Opens `channel` as an end of a new pair of sockets. Returns the other end, or -1 on failure.
+ * `title` is as in struct spawn. */
+int spawn_socket_pair(struct channel *channel, const char *title, struct error *error);
+/* Waits for the process to end, and returns the exit status. Returns -1 if the process was killed,
+ * or if the host program's handling of SIGCHLD reaped the process first. */
 int spawn_reap(pid_t pid);
 
 #endif

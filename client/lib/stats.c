@@ -1,3 +1,4 @@
+/* wj_stats(), which asks the daemon for the counters that `warmjit stats` shows. */
 #include <stdio.h>
 
 #include "client/lib/admin_call.h"
@@ -17,5 +18,7 @@ wj_result *wj_stats(void (*each)(const char *name, unsigned long long value, voi
         each(name, get_uint(&pair->val), context);
     }
     admin_call_end(&admin);
-    return answered ? result_of_failure(WJ_OK, "", NULL) : result_of_error(&error, NULL);
+    if (!answered)
+        return result_of_error(&error, NULL);
+    return result_of_failure(WJ_OK, "", NULL);
 }

@@ -5,18 +5,19 @@
 #include "common/settings.h"
 #include "protocol/request.h"
 
-/* nvcc's private names start with a hash of the source's path. If they hold a process id, a hash of
- * the source's mtime comes before that. Returns these parts, or no span. */
+/* Returns the module id in nvcc's output, or an absent span. nvcc builds the names of file-local
+ * symbols from a module id, which starts with a hash of the source's path. In a name that holds a
+ * process id, a hash of the source's mtime comes before the process id, and is returned too. */
 static struct span find_module_id(const struct result *result)
 {
     enum { HASH_DIGITS = 8 };
-    static const char *const leads[] = {"__fatbinwrap_", "_GLOBAL__N__", "_INTERNAL_"};
-    for (size_t i = 0; i < COUNT_OF(leads) && result->files.count; i++) {
+    static const char *const prefixes[] = {"__fatbinwrap_", "_GLOBAL__N__", "_INTERNAL_"};
+    for (size_t i = 0; i < COUNT_OF(prefixes) && result->files.count; i++) {
         struct span bytes = result->files.items[0].bytes;
-        const char *found = memmem(bytes.data, bytes.size, leads[i], strlen(leads[i]));
+        const char *found = memmem(bytes.data, bytes.size, prefixes[i], strlen(prefixes[i]));
         if (!found)
             continue;
-        struct span rest = span_from(bytes, (size_t)(found - bytes.data) + strlen(leads[i]));
+        struct span rest = span_from(bytes, (size_t)(found - bytes.data) + strlen(prefixes[i]));
         struct span name = span_cut(&rest, '\0');
         const char *pid = memmem(name.data, name.size, STAND_IN_PID, strlen(STAND_IN_PID));
         if (pid)
@@ -27,7 +28,9 @@ static struct span find_module_id(const struct result *result)
     return (struct span){0};
 }
 
-/* After a source has been moved or touched, those names differ, and so does compressed code. */
+/* Returns whether both results have module ids, and the ids differ. That happens after a source is
+ * moved or touched. The symbols' names then differ, and so does compressed code, although the hit
+ * is not wrong. */
 static bool have_other_module_ids(const struct result *a, const struct result *b)
 {
     struct span first = find_module_id(a);
@@ -35,8 +38,9 @@ static bool have_other_module_ids(const struct result *a, const struct result *b
     return first.data && second.data && !span_equal(first, second);
 }
 
-/* The logs are left out: ptxas times itself in them. */
-static const char *difference(const struct result *a, const struct result *b)
+/* Returns the name of the first part in which the results differ, or NULL. Logs are not compared,
+ * since ptxas prints timings there. */
+static const char *find_difference(const struct result *a, const struct result *b)
 {
     if (a->status != b->status || a->withheld != b->withheld)
         return "status";
@@ -83,7 +87,9 @@ wj_result *verify_conclude(wj_result *hit, wj_result *fresh)
 {
     const struct result *cached = result_answer(hit);
     const struct result *compiled = result_answer(fresh);
-    const char *what = compiled ? difference(cached, compiled) : NULL;
+    const char *what = NULL;
+    if (compiled)
+        what = find_difference(cached, compiled);
     wj_result *result = hit;
     struct error warning;
     result_note_recompiled(hit);

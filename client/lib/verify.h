@@ -1,11 +1,14 @@
-/* WARMJIT_VERIFY: a hit beside the same request compiled afresh.
+/* WARMJIT_VERIFY, which compares each hit with a fresh compile of the same request, and has the
+ * daemon remove a hit that proves wrong.
  *
- * Under that setting each hit, of any compiler, carries the daemon's receipt for the cached results
- * behind it. batch.c compiles a library's or a program's hit again and calls verify_conclude().
- * Where the compiler runs in the caller, as Triton does, batch.c returns the hit as it is. That
- * caller compiles by itself, and then calls verify_conclude() with its files as the fresh result,
- * or compares them in its own way and calls verify_condemn(). To have the right result stored, it
- * may then send its files as `made`, as after a miss. */
+ * With that setting, every hit carries a receipt, which identifies the cached results behind the
+ * hit. For a compiler library or program, batch.c compiles the request again and calls
+ * verify_conclude().
+ *
+ * For a compiler that runs inside the caller, as Triton does, batch.c returns the hit unchanged.
+ * The caller runs the compile, and then either passes the fresh files to verify_conclude(), or
+ * makes a comparison and calls verify_condemn(). To get the right result stored, the caller may
+ * then upload the files, as after a miss. */
 #ifndef CLIENT_LIB_VERIFY_H
 #define CLIENT_LIB_VERIFY_H
 
@@ -13,16 +16,18 @@
 
 #include "common/error.h"
 
-/* How the warning of a result that failed verification starts. */
+/* The start of the warning on a result that failed verification. */
 #define VERIFY_FAILED "verification failed"
 
-/* Takes both results. Returns `hit` if they agree. Otherwise it condemns the hit, and returns the
- * fresh result with a warning that says how they differ. */
+/* Compares the results, and takes ownership of both. Returns `hit` if the results agree. If the
+ * results differ, condemns the hit, and returns the fresh result with a warning that names the
+ * difference. If the fresh compile could not run, returns the hit with a warning. */
 wj_result *verify_conclude(wj_result *hit, wj_result *fresh);
 
-/* Tells the daemon that `hit` is wrong, and waits until no daemon of the cache would serve it
+/* Tells the daemon that `hit` is wrong. Waits until no daemon of this cache would serve that result
  * again, whether from memory, the database, a bundle or a remote cache. The entry is also removed
- * from WARMJIT_REMOTE, unless that is read-only. Fails if the entry may remain in one of these. */
+ * from WARMJIT_REMOTE, unless the remote cache is read-only. Fails if the entry may remain
+ * anywhere. */
 bool verify_condemn(const wj_result *hit, struct error *error);
 
 #endif

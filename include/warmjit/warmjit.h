@@ -1,4 +1,4 @@
-/* libwarmjit: compiles GPU kernels through the warmjit daemon, which it starts when needed.
+/* libwarmjit compiles GPU kernels through the warmjit daemon, and starts the daemon when needed.
  *
  *     wj_request *request = wj_request_new("saxpy.cu", source);
  *     wj_request_set_arch(request, "sm_90");
@@ -11,17 +11,18 @@
  *     wj_result_free(result);
  *     wj_request_free(request);
  *
- * Errors: only the result needs checking. A request remembers the first call that failed on it, and
- * a NULL request, batch or job stands for one that ran out of memory.
+ * Errors: only the result needs checking. A request remembers the first call that failed, and the
+ * result reports that failure. A function that runs out of memory returns a NULL request, batch or
+ * job, which is safe to pass on and leads to WJ_ERROR_MEMORY.
  *
- * Threads: any thread may call any function. A batch, with its jobs, is for one thread at a time,
- * and so is a request while it is being changed. The library starts no threads and handles no
- * signals. Leave a call 64 KiB of stack.
+ * Threads: any thread may call any function. Use a batch, and the batch's jobs, from a single
+ * thread at a time. The same goes for a request while the request is being changed. The library
+ * starts no threads and handles no signals. A call needs up to 64 KiB of stack.
  *
- * fork(): the child may go on using everything; it makes its own connection.
+ * fork(): the child may go on using every object, and opens a separate connection to the daemon.
  *
- * If no daemon can be had, the kernel is compiled in a helper process of the caller's own,
- * uncached. */
+ * If the daemon cannot be started or reached, the kernel is compiled without the cache, in a child
+ * process of the caller. */
 #ifndef WARMJIT_WARMJIT_H
 #define WARMJIT_WARMJIT_H
 
@@ -38,7 +39,7 @@ typedef struct wj_result wj_result;
 typedef struct wj_batch wj_batch;
 typedef struct wj_job wj_job;
 
-/* Later releases may add values to these enums, and will never renumber them. */
+/* Later releases may add values to the enums below, but will never change an existing number. */
 
 typedef enum wj_status {
     WJ_OK = 0,
@@ -57,136 +58,150 @@ typedef enum wj_output {
     WJ_OUTPUT_OPTIXIR = 3,
     WJ_OUTPUT_HSACO = 4, /* an AMD code object */
     WJ_OUTPUT_BITCODE = 5,
-    WJ_OUTPUT_TEXT = 6 /* what a view shows */
+    WJ_OUTPUT_TEXT = 6 /* the text of a wj_view */
 } wj_output;
 
-/* Source tools. Each is part of the cache key, and keeps line numbers. */
+/* Source tools, which rewrite the source before the compile. Each tool is part of the cache key,
+ * and preserves line numbers. */
 typedef enum wj_tool {
-    WJ_TOOL_STD_HEADERS = 0, /* supplies <cstdint>, <type_traits> and their kin */
+    WJ_TOOL_STD_HEADERS = 0, /* supplies <cstdint>, <type_traits> and similar headers */
     WJ_TOOL_WRAP = 1,        /* generates a kernel for each marked device function */
     WJ_TOOL_HIPIFY = 2       /* translates CUDA to HIP */
 } wj_tool;
 
-/* What to show of a source, instead of compiling it. */
+/* Views of a source. A request with a view returns text instead of compiled code. */
 typedef enum wj_view {
     WJ_VIEW_NONE = 0,
-    WJ_VIEW_REWRITTEN = 1,    /* the source as the tools leave it */
+    WJ_VIEW_REWRITTEN = 1,    /* the source after the source tools have run */
     WJ_VIEW_EXPANDED = 2,     /* the caller's own files, preprocessed */
-    WJ_VIEW_EXPANDED_ALL = 3, /* and the toolkit's too */
-    WJ_VIEW_SKIPPED = 4,      /* the conditional regions that were left out, one on each line */
-    WJ_VIEW_KERNELS = 5       /* only what WJ_TOOL_WRAP generates, as a unit of its own */
+    WJ_VIEW_EXPANDED_ALL = 3, /* the same, with the toolkit's headers too */
+    WJ_VIEW_SKIPPED = 4,      /* the conditional regions that were left out, a line for each */
+    WJ_VIEW_KERNELS = 5       /* only the kernels from WJ_TOOL_WRAP, as a separate source */
 } wj_view;
 
+/* How a result was obtained. */
 typedef enum wj_cache {
     WJ_CACHE_HIT = 0,
-    WJ_CACHE_MISS = 1,   /* it was compiled for this request */
-    WJ_CACHE_JOINED = 2, /* this request shared another's compile */
+    WJ_CACHE_MISS = 1,   /* the code was compiled for this request */
+    WJ_CACHE_JOINED = 2, /* this request waited for an identical request's compile */
     WJ_CACHE_BYPASS = 3  /* the cache played no part */
 } wj_cache;
 
-/* Time-outs are in milliseconds; any negative one is this. */
+/* Timeouts are in milliseconds. Any negative timeout means to wait forever. */
 #define WJ_FOREVER (-1)
 
-/* Such as "0.3.0". */
+/* Returns the library's version, such as "0.3.0". */
 WJ_API const char *wj_version(void);
 
-/* ---- Requests. They copy every string, and can be used any number of times. ---- */
+/* ---- Requests. A request copies every argument, and can be run any number of times. ---- */
 
-/* `name` is the program's name in logs, and says where quoted includes are sought. It may
- * be NULL. */
+/* Creates a request to compile `source`. `name`, which may be NULL, is the program's name in logs;
+ * quoted includes are looked for in the name's directory. */
 WJ_API wj_request *wj_request_new(const char *name, const char *source);
 WJ_API void wj_request_free(wj_request *request);
 
-/* "nvrtc" or "hiprtc"; a link goes to its linker, which can be named too: "nvjitlink". Without this
- * call the target chooses. With no target, a compile goes to hiprtc if it has an option
- * --offload-arch=, and otherwise to NVRTC. */
+/* Chooses the compiler, "nvrtc" or "hiprtc". A link uses that compiler's linker, and also accepts
+ * "nvjitlink". Without this call, the target decides. With no target either, a compile goes to
+ * hiprtc if there is an --offload-arch= option, and otherwise to NVRTC. */
 WJ_API wj_status wj_request_set_compiler(wj_request *request, const char *name);
-/* Such as "sm_90" or "compute_90" for NVRTC and nvJitLink, or "gfx90a:xnack-" for hiprtc. */
+/* Sets the target, such as "sm_90" or "compute_90" for NVRTC and nvJitLink, or "gfx90a:xnack-" for
+ * hiprtc. */
 WJ_API wj_status wj_request_set_arch(wj_request *request, const char *arch);
-/* The path of the compiler's or linker's library. By default that in WARMJIT_NVRTC,
- * WARMJIT_NVJITLINK or WARMJIT_HIPRTC, or else the first one found. */
+/* Sets the path of the compiler's or linker's library. The default is the path in WARMJIT_NVRTC,
+ * WARMJIT_NVJITLINK or WARMJIT_HIPRTC, or else the first library that a search finds. */
 WJ_API wj_status wj_request_set_library(wj_request *request, const char *path);
 
-/* These three add compiler options, in the order of the calls. `value` may be NULL. */
+/* The next three functions add compiler options, in the order of the calls. `value` may be NULL. */
 WJ_API wj_status wj_request_add_option(wj_request *request, const char *option);
 WJ_API wj_status wj_request_add_define(wj_request *request, const char *name, const char *value);
 WJ_API wj_status wj_request_add_include_path(wj_request *request, const char *directory);
 
-/* A header that exists only in memory. */
+/* Adds a header that exists only in memory, which the source can include as `name`. */
 WJ_API wj_status wj_request_add_header(wj_request *request, const char *name, const char *text);
-/* Instantiates a kernel or variable such as "scale<float>", and asks for its lowered name. */
+/* Instantiates a kernel or variable such as "scale<float>", and asks for the lowered (mangled)
+ * name; see wj_result_lowered_name(). */
 WJ_API wj_status wj_request_add_name_expression(wj_request *request, const char *expression);
-/* Asks for an output, with the option that it needs, if any. A request that asks for none gets the
- * first that the compiler made, in the order of wj_output. */
+/* Asks for a kind of output, and adds any compiler option that the output needs. A request that
+ * asks for no output gets the first output that the compiler produced, in the order of
+ * wj_output. */
 WJ_API wj_status wj_request_add_output(wj_request *request, wj_output output);
-/* Runs a source tool first. The order of the calls does not matter. */
+/* Runs a source tool before the compile. The order of the calls does not matter. */
 WJ_API wj_status wj_request_add_tool(wj_request *request, wj_tool tool);
-/* The result then has WJ_OUTPUT_TEXT, which wj_result_code() gives too, and no code. An empty text
- * is NULL. */
+/* Asks for a view of the source instead of code. The result has only WJ_OUTPUT_TEXT, which
+ * wj_result_code() also returns. An empty text is returned as NULL. */
 WJ_API wj_status wj_request_set_view(wj_request *request, wj_view view);
 
-/* ---- Links are requests too, with a target, inputs and the linker's options. ---- */
+/* ---- Links. A link is a request too, with a target, inputs and the linker's options. ---- */
 
 WJ_API wj_request *wj_request_new_link(void);
-/* Link-time optimisation, which LTO IR needs. A link for an AMD target always has it. */
+/* Turns link-time optimisation on or off. Inputs of LTO IR need LTO. A link for an AMD target
+ * always uses LTO. */
 WJ_API wj_status wj_request_set_lto(wj_request *request, int enabled);
-/* A cubin, PTX, LTO IR, a fatbin, a host object from `nvcc -dc` or a static archive; or for an AMD
- * target, LLVM bitcode. It is recognised by its content. `name`, for messages, may be NULL. */
+/* Adds an input from memory: a cubin, PTX, LTO IR, a fatbin, a host object from `nvcc -dc` or a
+ * static archive; or for an AMD target, LLVM bitcode. The kind is recognised from the bytes. `name`
+ * is used in messages, and may be NULL. */
 WJ_API wj_status wj_request_add_input(wj_request *request, const char *name, const void *data,
                                       size_t size);
-/* The same from a file, which is read each time that the request is run. */
+/* Adds an input from a file. The file is read each time that the request is run. */
 WJ_API wj_status wj_request_add_input_file(wj_request *request, const char *path);
-/* A compile whose output is to be an input. It is copied, and gets the link's target unless it has
- * one, and the option that makes it fit to link. Units compile in parallel and are cached each by
- * itself. The result has their logs before the linker's, and their lowered names in order. */
+/* Adds a unit, which is a compile request whose output becomes an input. The link keeps a copy of
+ * `unit`, and gives the copy the link's target, unless the unit has a target, and the option that
+ * makes the output linkable. Units compile in parallel, and are cached separately. The result has
+ * the units' logs before the linker's log, and the units' lowered names in order. */
 WJ_API wj_status wj_request_add_unit(wj_request *request, const wj_request *unit);
 
-/* ---- Compiling and linking. Relative paths mean what they do in the working directory at this
- * call. ---- */
+/* ---- Compiling and linking. Relative paths start from the working directory at the call. ---- */
 
-/* Never returns NULL. After WJ_ERROR_TIMEOUT, a compile that the daemon has begun is still finished
- * and cached. Starting the daemon, which takes milliseconds, is not cut short by a time-out. */
+/* Runs a request and returns the result, which is never NULL. After WJ_ERROR_TIMEOUT, the daemon
+ * still finishes and caches a compile that has begun. The timeout does not interrupt starting the
+ * daemon, which takes milliseconds. */
 WJ_API wj_result *wj_compile(const wj_request *request, int timeout_ms);
 
-/* A batch runs many requests at once. Freeing it frees the jobs that have not been waited for. */
+/* A batch runs many requests at once. wj_batch_free() also frees any jobs that remain. */
 WJ_API wj_batch *wj_batch_new(void);
 WJ_API void wj_batch_free(wj_batch *batch);
-/* Sends the request, which may be changed or freed afterwards, without waiting for its result. */
+/* Sends a request, and returns a job without waiting for the result. The request may be changed or
+ * freed afterwards. */
 WJ_API wj_job *wj_submit(wj_batch *batch, const wj_request *request);
-/* Returns the result and frees the job; or returns NULL at the time-out, and the job can be waited
- * for again. Jobs can be waited for in any order. */
+/* Waits for a job, frees the job, and returns the result. At the timeout, returns NULL and keeps
+ * the job, which can be waited for again. Jobs can be waited for in any order. */
 WJ_API wj_result *wj_wait(wj_job *job, int timeout_ms);
 
-/* Calls `each` for every counter of `warmjit stats`. The result has only a status and a message. */
+/* Calls `each` for every counter of `warmjit stats`. Returns a result that has only a status and a
+ * message. */
 WJ_API wj_result *wj_stats(void (*each)(const char *name, unsigned long long value, void *context),
                            void *context);
 
-/* ---- Results. What these return belongs to the result. They are never changed once made. ---- */
+/* ---- Results. A result never changes, and owns the memory that the getters return. ---- */
 
 WJ_API void wj_result_free(wj_result *result);
 WJ_API wj_status wj_result_status(const wj_result *result);
-/* One line on what failed, or "". */
+/* Returns a line that says what failed, or "". */
 WJ_API const char *wj_result_message(const wj_result *result);
-/* Why the caller had to compile by itself, why a bundle or the remote cache was passed over, or
- * what WARMJIT_VERIFY found; or "". The library prints nothing, unless WARMJIT_RECORD cannot be
- * written. */
+/* Returns a warning, or "": why the request was compiled without the daemon, why a bundle or the
+ * remote cache was skipped, or what WARMJIT_VERIFY found. The library prints no warnings, except
+ * when WARMJIT_RECORD cannot be written. */
 WJ_API const char *wj_result_warning(const wj_result *result);
-/* The compiler's log or the linker's error log, and the linker's info log; or "". */
+/* Returns the compiler's log or the linker's error log, or "". */
 WJ_API const char *wj_result_log(const wj_result *result);
+/* Returns the linker's info log, or "". */
 WJ_API const char *wj_result_info_log(const wj_result *result);
-/* What the compiler would have printed to the caller's standard error, or "". */
+/* Returns what the compiler would have printed to the caller's standard error, or "". */
 WJ_API const char *wj_result_printed(const wj_result *result);
-/* The compiler's own status, such as an nvrtcResult; -1 if it gave none. */
+/* Returns the compiler's own status, such as an nvrtcResult, or -1 if the compiler gave no
+ * status. */
 WJ_API int wj_result_compiler_status(const wj_result *result);
 WJ_API wj_cache wj_result_cache(const wj_result *result);
-/* The compiler's CPU time, whenever it ran. */
+/* Returns the compiler's CPU time. For a hit, that is the time of the original compile. */
 WJ_API double wj_result_compile_seconds(const wj_result *result);
 
-/* The compiler's bytes, aligned for any use, or NULL. PTX ends with a NUL, which `size` counts.
- * `size` may be NULL. wj_result_code() gives the first output that is there. */
+/* Returns an output, aligned for any use, or NULL if the result lacks that output. Stores the size
+ * in `size`, which may be NULL. PTX ends with a NUL, which the size includes. */
 WJ_API const void *wj_result_output(const wj_result *result, wj_output output, size_t *size);
+/* Like wj_result_output(), for the first output that the result has. */
 WJ_API const void *wj_result_code(const wj_result *result, size_t *size);
-/* For the name expression that was added in this place, counting from 0; or NULL. */
+/* Returns the lowered name of a name expression, or NULL. `index` counts the expressions from 0, in
+ * the order of adding. */
 WJ_API const char *wj_result_lowered_name(const wj_result *result, size_t index);
 
 #ifdef __cplusplus

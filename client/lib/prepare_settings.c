@@ -1,0 +1,97 @@
+#include "client/lib/prepare_settings.h"
+
+#include <stdlib.h>
+
+#include "client/lib/connect.h"
+#include "common/path_list.h"
+#include "common/paths.h"
+#include "common/remote_address.h"
+
+static bool cannot_use(struct preparation *preparation, enum setting setting)
+{
+    return error_errno(preparation->error, ERROR_INVALID, "cannot use %s", setting_name(setting));
+}
+
+/* Reads WARMJIT_BUNDLES as absolute paths, skipping empty entries. */
+static bool gather_bundles(struct preparation *preparation, struct spans *bundles)
+{
+    char given[PATH_MAX];
+    for (struct span rest = span_of(setting_text(SETTING_BUNDLES)); rest.size;) {
+        if (!path_list_next(&rest, given))
+            return cannot_use(preparation, SETTING_BUNDLES);
+        if (!given[0])
+            continue;
+        struct span parts[JOINED_PARTS] = {[2] = span_of(given)};
+        if (given[0] != '/') {
+            parts[0] = preparation->cwd;
+            parts[1] = span_of("/");
+        }
+        struct span path;
+        if (!preparation_join(preparation, parts, &path) ||
+            !preparation_add(preparation, bundles, path))
+            return false;
+    }
+    return true;
+}
+
+/* Returns a base directory as an absolute path with no final slash, or as an empty span if the path
+ * cannot be resolved. Paths are matched against base directories by spelling, so a plain absolute
+ * path keeps the user's spelling. Any other path is resolved into `real`. */
+static struct span tidy_base_dir(const char *given, char real[PATH_MAX])
+{
+    struct span path = span_of(given);
+    struct span last = path_base(path);
+    if (path.size && (given[0] != '/' || strstr(given, "/./") || strstr(given, "/../") ||
+                      span_is(last, ".") || span_is(last, ".."))) {
+        if (!realpath(given, real))
+            return span_of("");
+        path = span_of(real);
+    }
+    while (path.size && path.data[path.size - 1] == '/')
+        path.size--;
+    return path;
+}
+
+/* Reads WARMJIT_BASE_DIRS. Empty entries are kept, since a base directory is identified by
+ * position. */
+static bool gather_base_dirs(struct preparation *preparation, struct spans *base_dirs)
+{
+    char given[PATH_MAX];
+    char real[PATH_MAX];
+    for (struct span rest = span_of(setting_text(SETTING_BASE_DIRS)); rest.size;) {
+        if (!path_list_next(&rest, given))
+            return cannot_use(preparation, SETTING_BASE_DIRS);
+        if (base_dirs->count == BASE_DIR_LIMIT)
+            return error_set(preparation->error, ERROR_INVALID,
+                             "WARMJIT_BASE_DIRS has more than the limit of %d directories",
+                             BASE_DIR_LIMIT);
+        struct span path;
+        if (!preparation_join(preparation, JOINED(tidy_base_dir(given, real)), &path) ||
+            !preparation_add(preparation, base_dirs, path))
+            return false;
+    }
+    return true;
+}
+
+bool prepare_settings(struct preparation *preparation, struct client_settings *settings,
+                      struct sharing *sharing, struct spans *base_dirs)
+{
+    struct error *error = preparation->error;
+    if (!setting_flag(SETTING_STD_HEADERS, &settings->std_headers, error) ||
+        !setting_flag(SETTING_DISABLE, &settings->disabled, error) ||
+        !setting_flag(SETTING_VERIFY, &settings->verify, error) ||
+        !setting_flag(SETTING_EXACT_NAMES, &settings->exact_names, error) ||
+        !setting_flag(SETTING_STRICT, &settings->strict, error) ||
+        !connect_patience(&settings->patience, error))
+        return false;
+    sharing->remote = span_of(setting_text(SETTING_REMOTE));
+    if (sharing->remote.size &&
+        (!remote_address_check(sharing->remote, error) ||
+         !setting_flag(SETTING_REMOTE_READ_ONLY, &sharing->remote_read_only, error)))
+        return false;
+    sharing->verifies = settings->verify;
+    sharing->describe = !sharing->background && setting_text(SETTING_REPORT);
+    if (!gather_bundles(preparation, &sharing->bundles))
+        return false;
+    return gather_base_dirs(preparation, base_dirs);
+}
