@@ -1,6 +1,6 @@
-"""Python imports this module as it starts, since `warmjit run` puts it first on PYTHONPATH.
+"""Python imports this module at start-up: `warmjit run` puts this folder first on PYTHONPATH.
 
-It must do no harm in any Python, however old, and with or without the shim.
+The module must be harmless in any Python, however old, and with or without the shim.
 """
 
 import os
@@ -11,7 +11,8 @@ if sys.version_info >= (3, 9):  # noqa: UP036
 
     warmjit_cupy.adjust_when_imported()
 
-# Import the sitecustomize that this one hides, if there is one, and leave it in this one's place.
+# This module hides any other sitecustomize on the path. Import that other module too, and leave
+# that module in sys.modules.
 _this_module = sys.modules.pop("sitecustomize")
 _directory = os.path.dirname(os.path.abspath(__file__))
 _position = [os.path.abspath(entry) for entry in sys.path].index(_directory)

@@ -1,7 +1,8 @@
 """Makes CUPY_CACHE_IN_MEMORY turn CuPy's disk cache off for backend="nvcc" too.
 
-CuPy ignores the variable there, and its disk cache does not notice an edited header. Every Python
-under `warmjit run` imports this module, so it imports nothing itself until CuPy is imported.
+CuPy ignores the variable for that back end, and CuPy's disk cache does not notice an edited header.
+Every Python under `warmjit run` imports this module, so the module only installs an import hook,
+and imports nothing more until CuPy is imported.
 """
 
 from __future__ import annotations
@@ -24,7 +25,10 @@ def _has_shim() -> bool:
 
 
 def _adjust(compiler: Any, function_name: str, backend: str) -> None:
-    """Leaves alone a release of CuPy whose functions are not the ones known here."""
+    """Wraps a function of CuPy's module `compiler`, to pass cache_in_memory=True for `backend`.
+
+    Does nothing in a release of CuPy whose functions differ from what this code expects.
+    """
     import functools
     import inspect
 
@@ -47,7 +51,7 @@ def _adjust(compiler: Any, function_name: str, backend: str) -> None:
 
 
 class _Loader:
-    """Has the module's own loader run it, and then adjusts the module."""
+    """Runs CuPy's compiler module with the original loader, and then adjusts the module."""
 
     def __init__(self, spec: ModuleSpec) -> None:
         self._spec = spec
@@ -64,6 +68,8 @@ class _Loader:
 
 
 class _Finder:
+    """An import hook that gives CuPy's compiler module a _Loader, if the shim is loaded."""
+
     def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
         if name != _MODULE or not _has_shim():
             return None
@@ -78,6 +84,6 @@ class _Finder:
 
 
 def adjust_when_imported() -> None:
-    # Two such finders would ask each other without end.
+    # Install the finder only once: two copies would call each other forever.
     if not any(isinstance(finder, _Finder) for finder in sys.meta_path):
         sys.meta_path.insert(0, _Finder())

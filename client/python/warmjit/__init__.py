@@ -1,4 +1,4 @@
-"""Compile and link GPU kernels through the warmjit daemon, which compiles each once.
+"""Compile and link GPU kernels through the warmjit daemon, which compiles each kernel once.
 
 >>> kernel = warmjit.compile("__global__ void k() {}", arch="sm_90")
 >>> kernel.code[:4]

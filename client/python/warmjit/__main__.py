@@ -1,4 +1,4 @@
-"""The `warmjit` command of a wheel: hands over to the real one, which lies beside its daemon."""
+"""The `warmjit` command that a wheel installs, which executes the real program in the package."""
 
 import os
 import signal
@@ -8,7 +8,7 @@ from pathlib import Path
 
 def main() -> None:
     program = str(Path(__file__).parent / "bin/warmjit")
-    # Python ignores these, and the program under `warmjit run` would inherit that.
+    # Python ignores both signals, and a program under `warmjit run` would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
     os.execv(program, [program, *sys.argv[1:]])

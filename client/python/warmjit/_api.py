@@ -1,4 +1,4 @@
-"""compile(), link() and stats()."""
+"""compile(), link() and stats(). Each builds a wj_request and runs the request in libwarmjit."""
 
 import contextlib
 import math
@@ -16,15 +16,16 @@ __all__ = ["Kind", "Source", "SourceText", "StrPath", "compile", "link", "show",
 
 SourceText = str | bytes | os.PathLike[str]
 
-# Python sees Ctrl-C only between calls into C.
+# Python notices Ctrl-C only between calls into C, so a long wait is cut into slices of this length.
 _SLICE_SECONDS = 0.1
-# Batches keep their connections. A list's pop() and append() are atomic.
+# Idle batches are reused, to keep each batch's connection open. No lock is needed, since a list's
+# pop() and append() are atomic.
 _idle_batches: list[int] = []
 
 
 @dataclass(frozen=True)
 class Source:
-    """A source for link() to compile. The fields are compile()'s arguments."""
+    """A source for link() to compile. Each field means the same as compile()'s argument."""
 
     text: SourceText
     name: str | None = None
@@ -39,14 +40,15 @@ class Source:
 
 
 @contextlib.contextmanager
-def _owning(request: int) -> Iterator[int]:
+def _freeing_request(request: int) -> Iterator[int]:
     try:
         yield request
     finally:
         c.wj_request_free(request)
 
 
-def _spelled(value: object) -> bytes | None:
+def _macro_value(value: object) -> bytes | None:
+    """Returns the text of a value in `defines`. True and False become 1 and 0."""
     if value is None:
         return None
     if not isinstance(value, bytes):
@@ -56,14 +58,17 @@ def _spelled(value: object) -> bytes | None:
 
 @contextlib.contextmanager
 def _request_for(source: Source) -> Iterator[int]:
+    """Yields a wj_request that compiles `source`, and frees the request afterwards."""
     code = source_text(source.text, "source")
     path = source.text if isinstance(source.text, os.PathLike) else None
     name = path if source.name is None else source.name
-    with _owning(c.wj_request_new(None if name is None else string(name, "name"), code)) as request:
+    with _freeing_request(
+        c.wj_request_new(None if name is None else string(name, "name"), code)
+    ) as request:
         for directory in strings(source.include_paths, "include_paths"):
             c.wj_request_add_include_path(request, directory)
         for macro, value in source.defines.items():
-            c.wj_request_add_define(request, string(macro, "a key of defines"), _spelled(value))
+            c.wj_request_add_define(request, string(macro, "a key of defines"), _macro_value(value))
         for option in strings(source.options, "options"):
             c.wj_request_add_option(request, option)
         for header, contents in source.headers.items():
@@ -80,7 +85,8 @@ def _request_for(source: Source) -> Iterator[int]:
         yield request
 
 
-def _await(request: int, timeout: float | None) -> int:
+def _submit_and_wait(request: int, timeout: float | None) -> int:
+    """Runs `request`, and returns a wj_result for the caller to free. Raises Timeout."""
     deadline = math.inf if timeout is None else time.monotonic() + timeout
     try:
         batch = _idle_batches.pop()
@@ -103,14 +109,15 @@ def _await(request: int, timeout: float | None) -> int:
 
 
 @contextlib.contextmanager
-def _answer(
+def _result_of(
     request: int, arch: str | None, library: StrPath | None, timeout: float | None
 ) -> Iterator[int]:
+    """Runs `request` for the target `arch`, yields the wj_result, and then frees the result."""
     if arch is not None:
         c.wj_request_set_arch(request, target(arch))
     if library is not None:
         c.wj_request_set_library(request, string(library, "library"))
-    result = _await(request, timeout)
+    result = _submit_and_wait(request, timeout)
     try:
         yield result
     finally:
@@ -130,17 +137,17 @@ def _run(
         raise UsageError(f"emit is {emit!r}; expected one of {', '.join(kinds)}")
     if emit is not None:
         c.wj_request_add_output(request, kinds.index(emit))
-    with _answer(request, arch, library, timeout) as result:
+    with _result_of(request, arch, library, timeout) as result:
         return unpack(result, expressions)
 
 
 def show(
     source: Source, view: int, arch: str | None, library: StrPath | None, timeout: float | None
 ) -> str:
-    """The text of a wj_view."""
+    """Returns the text of `source` in a view, which is a value of wj_view."""
     with _request_for(source) as request:
         c.wj_request_set_view(request, view)
-        with _answer(request, arch, library, timeout) as result:
+        with _result_of(request, arch, library, timeout) as result:
             return unpack_text(result)
 
 
@@ -164,12 +171,14 @@ def compile(
 ) -> Result:
     """Compiles `source` with NVRTC for an `arch` such as "sm_90", or with hiprtc for "gfx90a".
 
-    `source` is the text, or the Path of a file, which is then also the default `name`.
-    `headers` maps the names of in-memory headers to their text. `std_headers` supplies <cstdint>
-    and its kin, `wrap` generates a kernel for each marked device function, and `hipify` translates
-    CUDA for an AMD target. `emit` defaults to the kind that a GPU can load. `timeout` is in
-    seconds. `compiler` names one, "nvrtc" or "hiprtc", whatever `arch` is. Raises an Error, which
-    holds the log.
+    `source` is the text, or the Path of a file; a Path is also the default `name`. `headers` maps
+    the name of each in-memory header to the header's text. `std_headers` supplies <cstdint> and
+    similar headers, `wrap` generates a kernel for each marked device function, and `hipify`
+    translates CUDA for an AMD target. `compiler` chooses "nvrtc" or "hiprtc" regardless of `arch`.
+    `emit` is the kind of code to return, by default the kind that a GPU can load. `timeout` is in
+    seconds.
+
+    A failure raises a subclass of Error, which holds the compiler's log.
     """
     inputs = (options, defines or {}, include_paths, headers or {}, name_expressions)
     unit = Source(source, name, *inputs, std_headers=std_headers, wrap=wrap, hipify=hipify)
@@ -180,7 +189,7 @@ def compile(
 
 
 def _code_of(item: object, number: int) -> bytes | None:
-    """None for the path of a file."""
+    """Returns the code of a link's input, or None if the input is the path of a file."""
     if isinstance(item, Result):
         return item.code
     if isinstance(item, bytes | bytearray | memoryview):
@@ -204,14 +213,15 @@ def link(
     library: StrPath | None = None,
     timeout: float | None = None,
 ) -> Result:
-    """Links sources, which are compiled first and in parallel, with code in memory or in files.
+    """Links `inputs`, which may be sources, results, code in memory, or paths of files.
 
-    `options` and `library` are the linker's. The result has the lowered names of all the sources.
+    Sources are compiled first, in parallel. `options` and `library` apply to the linker. The result
+    has the lowered names of all the sources.
     """
     if isinstance(inputs, str | bytes) or not isinstance(inputs, Iterable):
         raise TypeError("inputs must be a list")
     expressions: list[str] = []
-    with _owning(c.wj_request_new_link()) as request:
+    with _freeing_request(c.wj_request_new_link()) as request:
         c.wj_request_set_lto(request, lto)
         for option in strings(options, "options"):
             c.wj_request_add_option(request, option)
@@ -228,7 +238,7 @@ def link(
 
 
 def stats() -> dict[str, int]:
-    """The daemon's counters, as `warmjit stats --json` has them."""
+    """Returns the daemon's counters, with the same names as in `warmjit stats --json`."""
     counters: dict[str, int] = {}
 
     def add(name: bytes, value: int, _context: object) -> None:

@@ -1,4 +1,7 @@
-"""From what a caller passes to the bytes that the library takes, or an error that names it."""
+"""Converts the caller's arguments to the bytes that libwarmjit takes.
+
+Where a function has the parameter `argument`, that is the name to use in an error message.
+"""
 
 import codecs
 import os
@@ -49,7 +52,11 @@ def _read(path: os.PathLike[str], argument: str) -> bytes:
 
 
 def source_text(value: Text | os.PathLike[str], argument: str) -> bytes:
-    """A string is the text as it stands. A file, or its bytes, may be as an editor saves it."""
+    """Returns the bytes of a source or a header.
+
+    A string is used unchanged. A file, or bytes, may come from an editor: a UTF-8 byte-order mark
+    is dropped, and an encoding or line ending that the compiler would misread is an error.
+    """
     if isinstance(value, str):
         return string(value, argument)
     if isinstance(value, os.PathLike):

@@ -1,4 +1,4 @@
-"""libwarmjit, through ctypes, which releases the GIL for each call."""
+"""Loads libwarmjit as `c`, through ctypes, which releases the GIL during each call."""
 
 import ctypes
 from ctypes import POINTER, c_char_p, c_double, c_int, c_size_t, c_ulonglong, c_void_p
@@ -7,7 +7,7 @@ from typing import Any
 
 EachCounter = ctypes.CFUNCTYPE(None, c_char_p, c_ulonglong, c_void_p)
 
-# For each function, its result and then its parameters.
+# For each function, named without "wj_": the return type, and then the types of the parameters.
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "version": (c_char_p,),
     "request_new": (c_void_p, c_char_p, c_char_p),

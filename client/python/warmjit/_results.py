@@ -1,4 +1,4 @@
-"""What a request comes to: a Result, or an Error."""
+"""Result and the exceptions, and the conversion of libwarmjit's wj_result to either."""
 
 import ctypes
 import warnings
@@ -20,13 +20,13 @@ class Result:
     kind: Kind
     log: str
     lowered: dict[str, str]
-    """From each name expression to its lowered name."""
+    """Maps each name expression to the lowered (mangled) name."""
     cache: Cache
     compile_seconds: float
 
 
 class Error(Exception):
-    """A request that gave no code. `log` is the compiler's, and may be empty."""
+    """A request produced no code. `log` is the compiler's log, and may be empty."""
 
     def __init__(self, message: str, log: str = "") -> None:
         super().__init__(message, log)
@@ -58,13 +58,14 @@ class Timeout(Error, TimeoutError):
 
 
 class SourceWarning(UserWarning):
-    """What a source tool has to say of a source that it has rewritten all the same."""
+    """A source tool rewrote the source, but met something that needs the author's attention."""
 
 
 _ERRORS = {1: CompileError, 2: UsageError, 4: ToolchainError}
 
-# warmjit's hints are written for its command. The compiler's log is left as it is.
-_PYTHONS_WORDS = (
+# warmjit's hints name options of the `warmjit` command. Each pair gives the Python equivalent. The
+# compiler's log is never reworded.
+_HINTS_IN_PYTHON = (
     ("try --std-headers, or WARMJIT_STD_HEADERS=1", "try std_headers=True"),
     ("try --std-headers, or ", "try std_headers=True, or the options "),
     ("--std-headers has no", "std_headers has no"),
@@ -77,13 +78,13 @@ _PYTHONS_WORDS = (
 
 
 def _reworded(message: str) -> str:
-    for commands, pythons in _PYTHONS_WORDS:
-        message = message.replace(commands, pythons)
+    for for_command, for_python in _HINTS_IN_PYTHON:
+        message = message.replace(for_command, for_python)
     return message
 
 
 def check(result: int) -> str:
-    """Raises what a wj_result says has failed, or returns its log."""
+    """Returns the log of a wj_result. Issues the result's warning, and raises on a failure."""
     parts = (c.wj_result_printed, c.wj_result_log, c.wj_result_info_log)
     log = "".join(text(part(result)) for part in parts)
     if warning := c.wj_result_warning(result):
@@ -94,6 +95,7 @@ def check(result: int) -> str:
 
 
 def unpack(result: int, expressions: Sequence[str]) -> Result:
+    """Copies a wj_result into a Result. `expressions` are the request's name expressions."""
     log = check(result)
     size = ctypes.c_size_t()
     for index, kind in enumerate(get_args(Kind)):
@@ -111,6 +113,7 @@ def unpack(result: int, expressions: Sequence[str]) -> Result:
 
 
 def unpack_text(result: int) -> str:
+    """Returns the text in the wj_result of a view. Any log becomes a SourceWarning."""
     if log := check(result):
         warnings.warn(_reworded(log.rstrip()), SourceWarning, stacklevel=4)
     size = ctypes.c_size_t()

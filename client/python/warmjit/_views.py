@@ -1,4 +1,4 @@
-"""expand(), skipped(), wrap() and hipify(), which show a source instead of compiling it."""
+"""expand(), skipped(), wrap() and hipify(), which return a view of a source instead of code."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _REGION = re.compile(r"^(.*?):(\d+)-(\d+): (.*)$", re.MULTILINE)
 
 
 class _View(enum.IntEnum):
-    """wj_view."""
+    """The values of the C enum wj_view."""
 
     REWRITTEN = 1
     EXPANDED = 2
@@ -27,7 +27,7 @@ class _View(enum.IntEnum):
 
 
 class _Fields(TypedDict, total=False):
-    """Those of a Source that bear on its text."""
+    """The fields of Source that can affect a view."""
 
     name: str | None
     options: Sequence[str]
@@ -41,7 +41,7 @@ class _Fields(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Region:
-    """A conditional branch that was left out. The lines are those of the directives around it."""
+    """A branch that the preprocessor skipped. The lines are the directives around the branch."""
 
     file: str
     line: int
@@ -59,9 +59,10 @@ def expand(
     timeout: float | None = None,
     **fields: Unpack[_Fields],
 ) -> str:
-    """`source` and your own headers after preprocessing; with `everything`, the toolkit's too.
+    """Returns `source` and your own headers after preprocessing.
 
-    The other arguments are compile()'s, here and in skipped(), wrap() and hipify().
+    With `everything`, the toolkit's headers are included too. The other arguments mean the same as
+    in compile(), both here and in skipped(), wrap() and hipify().
     """
     view = _View.EXPANDED_ALL if everything else _View.EXPANDED
     return show(Source(source, **fields), view, arch, library, timeout)
@@ -75,7 +76,7 @@ def skipped(
     timeout: float | None = None,
     **fields: Unpack[_Fields],
 ) -> list[Region]:
-    """The conditional branches of `source` and your own headers that preprocessing leaves out."""
+    """Returns the branches of `source` and your own headers that the preprocessor skips."""
     listing = show(Source(source, **fields), _View.SKIPPED, arch, library, timeout)
     return [
         Region(file, int(line), int(last_line), condition)
@@ -92,7 +93,10 @@ def wrap(
     timeout: float | None = None,
     **fields: Unpack[_Fields],
 ) -> str:
-    """`source` with a kernel for each marked device function; or those, as a unit of their own."""
+    """Returns `source` with a kernel added for each marked device function.
+
+    With `kernels_only`, returns only the generated kernels, as a separate source.
+    """
     fields["wrap"] = True
     view = _View.KERNELS if kernels_only else _View.REWRITTEN
     return show(Source(source, **fields), view, arch, library, timeout)
@@ -106,6 +110,9 @@ def hipify(
     timeout: float | None = None,
     **fields: Unpack[_Fields],
 ) -> str:
-    """`source` translated from CUDA to HIP. What cannot be stays, with a SourceWarning."""
+    """Returns `source` translated from CUDA to HIP.
+
+    Code that cannot be translated is left unchanged, and causes a SourceWarning.
+    """
     fields["hipify"] = True
     return show(Source(source, **fields), _View.REWRITTEN, arch, library, timeout)

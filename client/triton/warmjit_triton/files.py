@@ -1,4 +1,4 @@
-"""The digests of the tools and libraries that Triton's stages read."""
+"""Computes and remembers the digests of the tools and libraries that Triton's stages read."""
 
 from __future__ import annotations
 
@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from . import shim
 
-# The coarsest timestamps in use are two seconds apart. A newer file can change under one stamp.
+# A file that changed within this time could change again and keep the same timestamps, which can be
+# as coarse as two seconds. So only the digest of an older ("settled") file is remembered.
 _SETTLING_NANOSECONDS = 2_100_000_000
 _CHUNK_SIZE = 1 << 20
 
@@ -35,7 +36,7 @@ _settled_digests: dict[Stamp, str] = {}
 def _stamp_of(path: str) -> Stamp:
     if not os.path.isabs(path):
         path = os.path.join(os.getcwd(), path)
-    # Not stat(), which NFS answers from its attribute cache.
+    # NFS answers stat() from an attribute cache, whereas opening the file asks the server.
     with open(path, "rb", buffering=0) as file:
         status = os.fstat(file.fileno())
     times = status.st_mtime_ns, status.st_ctime_ns
@@ -51,7 +52,11 @@ def _hash_file(path: str) -> str:
 
 
 def states_of(paths: Iterable[str]) -> list[FileState]:
-    """Asks the daemon for each digest once, and reads a file only if there is no daemon."""
+    """Returns the stamp and the digest of each file.
+
+    Asks the daemon for any digest that is not remembered, and reads the files only if the daemon
+    cannot answer.
+    """
     settled_before = time.time_ns() - _SETTLING_NANOSECONDS
     stamps = [_stamp_of(path) for path in paths]
     digests = {stamp: _settled_digests[stamp] for stamp in stamps if stamp in _settled_digests}

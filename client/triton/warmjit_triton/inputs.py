@@ -1,7 +1,8 @@
-"""What Triton's stages depend on, and the key that is made from it.
+"""Collects everything that Triton's stages depend on, and makes the cache key.
 
-The stages start from the front end's IR, which has every constant and every called function in it,
-however the kernel reached them. They also read options, settings and files.
+The stages start from the front end's IR, which contains every constant and every called function,
+however the kernel referred to each. The stages also read options, settings and files. A setting is
+an environment variable, or a knob: Triton's name for a variable that Python code can also set.
 """
 
 from __future__ import annotations
@@ -23,11 +24,13 @@ from triton._C.libtriton import get_cache_invalidating_env_vars
 from . import files, patches, setting_writes, shim
 from .pipeline import NVIDIA_BACKEND, TRITON_DIRECTORY, Compile, why_unknown
 
-# Release 0.2 sent Triton's own key, which never starts like this. So its entries are never found.
+# Entries from warmjit 0.2 have Triton's own key, which never starts like this, and so are not
+# found.
 _KEY_FORMAT = "lowering 1 "
 
 _KNOB_GROUPS = ("compilation", "language", "runtime", "nvidia", "amd")
-# Variables that Triton's library, LLVM, ptxas or lld reads, and that Triton's own key lacks.
+# Variables that are missing from Triton's own key, but are read by Triton's library, LLVM, ptxas or
+# lld.
 _NATIVE_VARIABLES = (
     "AMDGPU_ENABLE_STATIC_SIM",
     "AMDGPU_STATIC_SIM_INLINE",
@@ -38,7 +41,8 @@ _NATIVE_VARIABLES = (
     "LLVM_OVERRIDE_PRODUCER",
     "TRITON_REPRODUCER_PATH",
 )
-# Settings that only say where a file is. If the stages read the file, its contents are in the key.
+# Settings that only give the path of a file. If the stages read that file, the key has the
+# contents.
 _LOCATES_A_FILE = re.compile(
     r"TRITON_(PTXAS|PTXAS_BLACKWELL|CUOBJDUMP|NVDISASM|HIP_LLD|AMD_CODEGEN|LIB[A-Z]+)_PATH"
 )
@@ -47,7 +51,7 @@ _NEEDS_A_COMPILE = re.compile(
     "DUMP|TIMING|DIAGNOSTICS|REMARK|LLVM_DEBUG|REPRODUCE|_LOC$|ALWAYS_COMPILE|KERNEL_OVERRIDE"
     "|SWAP_MIR|PLUGIN_PATH|ENABLE_ASAN"
 )
-# Options of ptxas that name no file and print nothing, each with its value.
+# The options of ptxas that name no file and print nothing, including each option's value.
 _PLAIN_PTXAS_OPTIONS = re.compile(
     r"( *(-O[0-3]|(-O|--opt-level|--?maxrregcount|--?fmad|--?register-usage-level|-dlcm|-dscm"
     r"|--def-load-cache|--def-store-cache|--?allow-expensive-optimizations|-Ofc|--Ofast-compile"
@@ -55,7 +59,7 @@ _PLAIN_PTXAS_OPTIONS = re.compile(
 )
 _OFF = ("", "0", "false", "off", "none")
 _ON = ("1", "true", "on")
-# Code that the stages run, beside the back end's file. Not every release has all of these.
+# Python files that the stages run, besides the back end's file. Some releases lack some files.
 _SHARED_CODE = ("compiler/compiler.py", "knobs.py", "_instrumentation.py", "_utils.py")
 _ADDRESS_IN_A_NAME = re.compile(r"(?<= at )0x[0-9a-f]{8,}(?=>)")
 # Before this release, ptxas puts the size and mtime of each source file in a cubin.
@@ -63,7 +67,7 @@ _PTXAS_WITHOUT_SOURCE_TIMES = (13, 4)
 
 
 class UnshareableError(Exception):
-    """The kernel must be compiled here, and must not be shared. The message says why."""
+    """The kernel must be compiled in this process, and not shared. The message says why."""
 
 
 class UnknownStagesError(Exception):
@@ -75,12 +79,15 @@ class UnknownStagesError(Exception):
 
 @functools.lru_cache
 def _variables_named_in(path: str) -> list[str]:
-    """Before release 3.4, Triton has no knobs, and its code reads the environment directly."""
+    """Returns the environment variables that a Python file reads by name.
+
+    Before release 3.4, Triton has no knobs, and reads the environment directly.
+    """
     return re.findall(r"""(?:environ\.get|getenv)\(["'](\w+)["']""", Path(path).read_text("utf-8"))
 
 
 def _knob_values() -> dict[str, Any]:
-    """By the name of its variable, the value of each knob, which a program can also set itself."""
+    """Returns the value of each knob, by the name of the knob's environment variable."""
     values = {}
     for group_name in _KNOB_GROUPS:
         group = getattr(sys.modules.get("triton.knobs"), group_name, None)
@@ -89,7 +96,7 @@ def _knob_values() -> dict[str, Any]:
                 continue
             try:
                 values[knob.key] = getattr(group, name)
-            except RuntimeError as error:  # Triton minds a malformed value only where it is used
+            except RuntimeError as error:  # Triton fails only on using a malformed value
                 values[knob.key] = str(error)
     return values
 
@@ -104,7 +111,8 @@ def _read_settings(call: Compile) -> dict[str, Any]:
     return {**variables, **get_cache_invalidating_env_vars(), **_knob_values()}
 
 
-# LLVM's options and plug-ins belong to the process, and outlast the compile that asked for them.
+# Settings that have changed LLVM in this process. LLVM's options and plug-ins are global, and stay
+# in effect after the compile that asked for the change.
 _lasting_changes: list[str] = []
 
 
@@ -113,7 +121,7 @@ def _note_lasting_changes(call: Compile, settings: dict[str, Any]) -> None:
         return
     if str(settings.get("DISABLE_LLVM_OPT")).lower() not in _OFF + _ON:
         _lasting_changes.append("DISABLE_LLVM_OPT")
-    if "attention" in str(getattr(call.options, "schedule_hint", None)).lower():  # it can be a list
+    if "attention" in str(getattr(call.options, "schedule_hint", None)).lower():  # may be a list
         _lasting_changes.append("schedule_hint")
     _lasting_changes.extend(name for name in settings if "PLUGIN_PATH" in name and settings[name])
 
@@ -136,7 +144,7 @@ def _check_shareable(call: Compile, settings: dict[str, Any]) -> None:
 
 
 def _find_ptxas(call: Compile) -> tuple[str, str]:
-    """The path and the release of the ptxas that the back end will run."""
+    """Returns the path and the release of the ptxas that the back end will run."""
     get_ptxas = call.backend_globals.get("get_ptxas")
     if get_ptxas is None:
         found = call.backend_globals["_path_to_binary"]("ptxas")
@@ -150,6 +158,7 @@ def _find_ptxas(call: Compile) -> tuple[str, str]:
 
 
 def _checked_program(command: str) -> str:
+    """Returns the path of `command`. Raises UnshareableError unless the file is an ELF program."""
     path = shutil.which(command) or command
     with open(path, "rb") as program:
         if program.read(4) != b"\x7fELF":
@@ -158,7 +167,7 @@ def _checked_program(command: str) -> str:
 
 
 def _loaded_code(call: Compile) -> list[str]:
-    """The files of code that this process has loaded, other than Triton's library."""
+    """Returns the files of code that this process has loaded, other than Triton's library."""
     paths = [f"{TRITON_DIRECTORY}/{name}" for name in _SHARED_CODE]
     paths = [call.backend_file, *filter(os.path.exists, paths)]
     if "get_amd_codegen_path" in call.backend_globals:
@@ -167,10 +176,10 @@ def _loaded_code(call: Compile) -> list[str]:
 
 
 def _has_only_been_linked(path: str, status: os.stat_result) -> bool:
-    """Whether a hard link explains a new ctime, as when uv or conda makes another environment.
+    """Returns whether a new hard link, rather than a change, explains the file's new ctime.
 
-    Writing to the file would have changed its mtime, and replacing it would have changed its
-    directory.
+    uv and conda make such links when creating another environment. Writing to the file would have
+    changed the mtime, and replacing the file would have changed the directory's ctime.
     """
     directories = os.path.dirname(path), os.path.dirname(os.path.realpath(path))
     times = [status.st_mtime_ns, *(os.stat(directory).st_ctime_ns for directory in directories)]
@@ -178,7 +187,10 @@ def _has_only_been_linked(path: str, status: os.stat_result) -> bool:
 
 
 def _check_unchanged_since_start(paths: Iterable[str]) -> None:
-    """The digest of a file that was replaced says nothing of the code that was loaded from it."""
+    """Raises UnshareableError if any file has changed since this program started.
+
+    The digest of such a file would not describe the code that the program has already loaded.
+    """
     for path in paths:
         status = os.stat(path)
         if status.st_ctime_ns > shim.start_time() and not _has_only_been_linked(path, status):
@@ -198,9 +210,10 @@ def _describe_stages(call: Compile) -> list[dict[str, Any]]:
 
 
 def addresses_in(ir: str) -> list[str]:
-    """The addresses of Python objects that are in the names of functions that will be inlined.
+    """Returns the addresses of Python objects in the names of functions that will be inlined.
 
-    Triton names a called function after the repr() of its constant arguments, such as tl.exp.
+    Triton names a called function after the repr() of the constant arguments, such as tl.exp, and a
+    repr() can hold an address. Inlining removes the names, so the key can ignore the addresses.
     """
     if "noinline = true" in ir:
         return []
@@ -209,7 +222,7 @@ def addresses_in(ir: str) -> list[str]:
 
 @dataclass(frozen=True)
 class Inputs:
-    """All that the stages of one compile read, but for its IR and its metadata."""
+    """Everything that the stages of a compile read, except for the IR and the metadata."""
 
     settings: dict[str, Any]
     writes_by_other_threads: int
@@ -219,14 +232,17 @@ class Inputs:
 
     @staticmethod
     def read(call: Compile) -> Inputs:
-        """Raises UnshareableError or UnknownStagesError if they cannot be accounted for."""
+        """Collects the inputs of `call` as of now.
+
+        Raises UnshareableError or UnknownStagesError if some input cannot be accounted for.
+        """
         writes = setting_writes.by_other_threads()
         settings = _read_settings(call)
         _check_shareable(call, settings)
         attributes = _describe_stages(call)
         try:
             paths = _loaded_code(call)
-            # Triton's key has the digest of its library.
+            # The library needs no digest here, since Triton's own key includes that digest.
             library = str(sys.modules["triton._C.libtriton"].__file__)
             _check_unchanged_since_start([library, *paths])
             paths += [os.fspath(path) for _, path in call.options.extern_libs]
@@ -241,6 +257,7 @@ class Inputs:
             raise UnshareableError(f"cannot read {error.filename}: {error.strerror}") from None
 
     def still_hold(self, call: Compile) -> bool:
+        """Returns whether the inputs of `call` are the same now as when this object was read."""
         try:
             return Inputs.read(call) == self
         except (UnshareableError, UnknownStagesError):
@@ -253,9 +270,9 @@ class Inputs:
         return tuple(map(int, self.ptxas_release.split("."))) < _PTXAS_WITHOUT_SOURCE_TIMES
 
     def key(self, stages: Iterable[str], ir: str, metadata: dict[str, Any]) -> str:
-        """`metadata` has Triton's own key, the target and the options.
+        """Returns the cache key. `metadata` holds Triton's own key, the target and the options.
 
-        The key is a digest, so that no path and no value of a variable is stored with it.
+        The key is a digest, so that no path and no value of a variable ends up in the cache.
         """
         for number, address in enumerate(addresses_in(ir)):
             ir = ir.replace(f" at {address}>", f" at address {number}>")

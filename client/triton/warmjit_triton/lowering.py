@@ -1,7 +1,10 @@
-"""Running Triton's stages, and what they produce.
+"""Runs Triton's stages, and holds the outputs of all the stages, which are called a lowering.
 
-A lowering is stored as files: one with the output of each stage, under the stage's name, and
-"notes", which is a JSON object of `metadata` and `source_times`.
+A lowering is stored as files. Each stage's output is a file named after the stage. The file "notes"
+is a JSON object with `metadata` and `source_times`.
+
+Older releases of ptxas write the size and mtime of each source file into the cubin. This module
+calls that data the source times.
 """
 
 from __future__ import annotations
@@ -23,7 +26,10 @@ def _as_json(value: Any) -> str:
 
 
 def _source_times(ptx: str) -> list[list[int] | None] | None:
-    """The size and mtime of each source file that `ptx` names, or None if they are not known."""
+    """Returns the size and mtime of each source file that `ptx` names.
+
+    A missing file gives an item of None. If a name cannot be parsed, the whole result is None.
+    """
     times: list[list[int] | None] = []
     for path in _SOURCE_FILE.findall(ptx):
         if "\\" in path or '"' in path:
@@ -41,7 +47,7 @@ def _source_times(ptx: str) -> list[list[int] | None] | None:
 class Lowering:
     outputs: dict[str, str | bytes]  # by the name of the stage
     metadata: dict[str, Any]  # the items that the stages added to Triton's metadata, or changed
-    source_times: list[list[int] | None] | None  # that are in the cubin; None if not known
+    source_times: list[list[int] | None] | None  # as in the cubin; None if not known
 
     def to_files(self) -> dict[str, bytes]:
         files = {}
@@ -63,7 +69,11 @@ class Lowering:
         return Lowering(outputs, **json.loads(files[_NOTES]))
 
     def comparable_with(self, other: Lowering) -> Lowering:
-        """This lowering, with the other's cubin if the two have different source times in them."""
+        """Returns a version of this lowering that is fit to compare with `other`.
+
+        Cubins with different source times always differ, so in that case the result has the cubin
+        of `other`.
+        """
         if self.source_times is not None and self.source_times == other.source_times:
             return self
         outputs = {**self.outputs, "cubin": other.outputs["cubin"]}
@@ -72,7 +82,7 @@ class Lowering:
 
 @dataclass(frozen=True)
 class Stages:
-    """The stages that a kernel has yet to pass, and the arguments of the first."""
+    """The stages that a kernel has yet to pass through, and the arguments of the first stage."""
 
     functions: dict[str, Callable[[Any, dict[str, Any]], Any]]
     module: Any
@@ -92,7 +102,7 @@ class Stages:
             if name in _BINARY_STAGES:
                 outputs[name] = module
             else:
-                outputs[name] = str(module)  # now, since the next stage changes a module in place
+                outputs[name] = str(module)  # the next stage changes the module in place
         changed = {
             name: value
             for name, value in self.metadata.items()
@@ -101,6 +111,7 @@ class Stages:
         return Lowering(outputs, changed, source_times)
 
     def _assemble(self, ptx: str) -> tuple[bytes, list[list[int] | None] | None]:
+        """Runs ptxas. Returns the cubin and the source times, which are None if in doubt."""
         source_times = _source_times(ptx)
         cubin = self.functions["cubin"](ptx, self.metadata)
         if source_times != _source_times(ptx):
@@ -108,10 +119,11 @@ class Stages:
         return cubin, source_times
 
     def adopt(self, stored: Lowering) -> Lowering:
-        """Takes a stored lowering in place of run().
+        """Uses a stored lowering instead of calling run(), and returns the lowering for Triton.
 
-        If the cubin has other sizes or mtimes in it than the source files have here, ptxas is run
-        again. The rest still serves, as when torch.compile writes one source on many nodes.
+        If the source times in the stored cubin differ from the source files here, runs ptxas again.
+        The other outputs are still reused, as when torch.compile writes the same source on many
+        nodes.
         """
         self.metadata.update(stored.metadata)
         if not self.code_has_source_times:

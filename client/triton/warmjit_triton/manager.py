@@ -1,4 +1,4 @@
-"""What Triton calls, and the files in Triton's directory."""
+"""The cache manager that Triton calls, and the files that go in Triton's cache directory."""
 
 from __future__ import annotations
 
@@ -13,11 +13,14 @@ from triton.runtime.cache import FileCacheManager
 from . import inputs, pipeline, shim
 from .sharing import SharedCompile
 
-_GROUP_PREFIX = "__grp__"  # of the file in which Triton lists a kernel's other files
+_GROUP_PREFIX = "__grp__"  # starts the name of the file that lists a kernel's other files
 
 
 def _put_unless_there(manager: Any, data: bytes, filename: str) -> str:
-    """Replacing a file would fail the ranks that are reading it on other nodes."""
+    """Writes a file through `manager`, unless the file already holds `data`. Returns the path.
+
+    Replacing the file needlessly would break ranks on other nodes that are reading the file.
+    """
     path = os.path.join(manager.cache_dir, filename)
     try:
         if Path(path).read_bytes() == data:
@@ -31,10 +34,12 @@ class SharedManager(FileCacheManager):  # type: ignore[misc]
     """Triton calls get_group() before a compile, put() for each file, and then put_group().
 
     get_group() tells Triton that nothing is cached, since a kernel in Triton's directory may be
-    stale, overridden or damaged. Launchers and autotuning results are left to the base class.
+    stale, overridden or damaged. Triton then runs the front end, and the stages get the lowering
+    from the daemon (see sharing.py). Launchers and autotuning results are left to the base class.
     """
 
-    # The subdirectory "warmjit" of the kernel's directory; None if Triton's own cache is in use.
+    # A manager for the subdirectory "warmjit" of the kernel's directory. None if this compile uses
+    # Triton's own cache.
     _private: Any = None
 
     def get_group(self, filename: str) -> dict[str, str] | None:
@@ -45,7 +50,11 @@ class SharedManager(FileCacheManager):  # type: ignore[misc]
         return group
 
     def _take_over(self, call: pipeline.Compile) -> bool:
-        """Returns False if this compile is left to Triton's own cache."""
+        """Routes the stages of `call` through the daemon, if the kernel can be shared.
+
+        Returns False if the compile is left to Triton's own cache. A kernel that cannot be shared
+        but must be compiled afresh still gives True.
+        """
         private = self._open_private_directory()
         if private is None:
             shim.count_bypass(call.name, f"cannot write to Triton's directory {self.cache_dir}")
@@ -61,7 +70,10 @@ class SharedManager(FileCacheManager):  # type: ignore[misc]
         return True
 
     def _open_private_directory(self) -> Any:
-        """Returns None if nothing can be written, as when an image has Triton's cache in it."""
+        """Returns a manager for warmjit's subdirectory, or None if that cannot be written.
+
+        A cache directory that is part of a container image is often read-only.
+        """
         try:
             private = FileCacheManager(f"{self.key}/warmjit")
         except OSError:
@@ -71,11 +83,11 @@ class SharedManager(FileCacheManager):  # type: ignore[misc]
         return private
 
     def put(self, data: Any, filename: str, binary: bool = True) -> str:
-        """Returns the path from which Triton will load the file.
+        """Writes a file, and returns the path from which Triton will load the file.
 
-        Different kernels can have one key of Triton's, and so one directory, in which processes
-        overwrite each other's files. So the path is that of a copy, in a directory that is named
-        by its contents. The copy keeps the file's name, which torch.compile stores.
+        Different kernels can have the same Triton key, and so the same directory, where processes
+        overwrite each other's files. So the returned path is that of a copy, in a directory named
+        after the digest of `data`. The copy keeps the file's name, which torch.compile stores.
         """
         if self._private is None:
             return str(super().put(data, filename, binary))
@@ -88,11 +100,11 @@ class SharedManager(FileCacheManager):  # type: ignore[misc]
         try:
             copies = FileCacheManager(f"{self._private.key}/{digest}")
             return _put_unless_there(copies, data, filename)
-        except OSError:  # a full disk does not stop Triton from using the files that are there
+        except OSError:  # on a full disk, Triton can still use the file at the usual path
             return usual_path
 
     def put_group(self, filename: str, group: dict[str, str]) -> Any:
-        """Lists the files under their usual names, by which torch.compile also finds them."""
+        """Lists the files by the usual paths, where torch.compile also looks, not the copies."""
         if self._private is None:
             return super().put_group(filename, group)
         return super().put_group(filename, {name: self._make_path(name) for name in group})

@@ -1,7 +1,8 @@
-"""What a program may have changed of the code and values that Triton's stages use.
+"""Detects a program's changes (monkey patches) to the code and values that Triton's stages use.
 
-Each attribute of the back end and of Triton's library is described for the key. An attribute that
-cannot be described is foreign, and then no kernel is shared.
+Each attribute of the back end and of Triton's library is reduced to a description, which goes into
+the cache key. An attribute that cannot be described, such as a function from outside Triton, is
+called foreign. While any attribute is foreign, no kernel is shared.
 """
 
 from __future__ import annotations
@@ -30,7 +31,7 @@ _WRAPPED = {
     "_lru_cache_wrapper": ("__wrapped__",),
 }
 _CLASS_PACKAGES = ("triton", "builtins", "typing", "pathlib")
-# Python, Triton and nanobind set these as the program runs, and no kernel depends on them.
+# Attributes that Python, Triton and nanobind set as the program runs, and that affect no kernel.
 _BOOKKEEPING = ("_abc_impl", "_torch_available", "iterator")
 _LIBRARY = "triton._C.libtriton"
 
@@ -41,13 +42,20 @@ class ForeignError(Exception):
 
 @functools.lru_cache(maxsize=1024)
 def _digest_of_code(code: CodeType) -> str:
-    """A program can compile an edited function under the name of Triton's file."""
+    """Returns a digest of a function's bytecode, names and constants.
+
+    The file name alone proves nothing: a program can compile an edited function under the name of
+    Triton's file.
+    """
     described = code.co_code, code.co_names, _describe(code.co_consts, "")
     return hashlib.sha256(repr(described).encode()).hexdigest()
 
 
 def _describe(value: Any, backend_module: str) -> Any:
-    """Raises ForeignError for a value of a kind that Triton does not have."""
+    """Returns a description of `value` that is the same in every process.
+
+    Raises ForeignError for a kind of value that an unchanged Triton does not have.
+    """
     kind = type(value)
     if kind.__name__ in _NATIVE_FUNCTION_TYPES:
         return value.__module__, value.__name__
@@ -82,7 +90,7 @@ def _describe(value: Any, backend_module: str) -> Any:
 
 
 def _is_opaque(value: Any) -> bool:
-    """Whether this is a native constant that does not show its value, as OPTIMIZE_O3 can be."""
+    """Returns whether `value` is a native constant with no readable value, such as OPTIMIZE_O3."""
     kind = type(value)
     return str(kind.__module__).startswith(_LIBRARY) and not hasattr(kind, "__members__")
 
@@ -94,7 +102,7 @@ def _describe_namespace(namespace: Mapping[str, Any], backend_module: str) -> di
         if name in _BOOKKEEPING or (name.startswith("__") and type(value) is not FunctionType):
             continue
         if _is_opaque(value):
-            if id(value) in opaque_ids:  # one constant has been assigned to another
+            if id(value) in opaque_ids:  # a constant has been replaced by another constant
                 raise ForeignError(name)
             opaque_ids.add(id(value))
             continue
@@ -106,7 +114,10 @@ def _describe_namespace(namespace: Mapping[str, Any], backend_module: str) -> di
 
 
 def _namespaces_below(module: ModuleType) -> Iterator[Mapping[str, Any]]:
-    """Leaves out enumerations, and the builders, which only the front end uses."""
+    """Yields the namespace of `module`, and of each submodule and native class below.
+
+    Leaves out enumerations, and also the IR builders, which only the front end uses.
+    """
     yield vars(module)
     for name, value in list(vars(module).items()):
         if isinstance(value, ModuleType) and value.__name__.startswith(f"{module.__name__}."):
@@ -118,6 +129,7 @@ def _namespaces_below(module: ModuleType) -> Iterator[Mapping[str, Any]]:
 
 
 def _check_how_tools_are_run() -> None:
+    """Raises ForeignError if the program has patched subprocess, through which ptxas is run."""
     functions = {"Popen": subprocess.Popen.__init__}
     for name in ("run", "call", "check_call", "check_output"):
         functions[name] = getattr(subprocess, name)

@@ -1,4 +1,4 @@
-"""Whether Triton's stages are the ones that warmjit knows, and can therefore account for."""
+"""Checks that Triton's release and stages are known to warmjit, so that the key can be complete."""
 
 from __future__ import annotations
 
@@ -26,6 +26,7 @@ AMD_BACKEND = f"{TRITON_DIRECTORY}/backends/amd/compiler.py"
 
 
 def is_known_release() -> bool:
+    """Returns whether Triton's version, and the interface of Triton's cache, are as expected."""
     for name, parameters in _MANAGER_METHODS.items():
         code = getattr(getattr(FileCacheManager, name, None), "__code__", None)
         if code is None:
@@ -45,9 +46,10 @@ class Compile:
 
     @staticmethod
     def in_frame(frame: FrameType) -> Compile | None:
-        """Returns None unless `frame` is that of triton.compile().
+        """Returns the call that `frame` is running, or None unless that is triton.compile().
 
-        Triton gives its cache manager nothing but its own key, so the rest is read from there.
+        Triton passes a cache manager only Triton's own key, so the back end and the options have to
+        be read from the frame's local variables.
         """
         module = frame.f_globals.get("__name__")
         if module != "triton.compiler.compiler" or frame.f_code.co_name != "compile":
@@ -68,7 +70,7 @@ class Compile:
 
 
 def why_unknown(call: Compile) -> str | None:
-    """Says how the stages of this compile differ from Triton's own, if they do."""
+    """Returns how the stages of `call` differ from Triton's own, or None if there is no change."""
     if call.backend_file not in (NVIDIA_BACKEND, AMD_BACKEND):
         return f"{type(call.backend).__name__} is not Triton's own back end for NVIDIA or AMD"
     runtime_knobs = getattr(sys.modules.get("triton.knobs"), "runtime", None)

@@ -1,7 +1,7 @@
 """Counts the writes to environment variables and to Triton's knobs, which all threads share.
 
-Another thread can change a setting while the stages run, and restore it before they end. Reading
-the settings again would not show that, but every such round trip has at least one write in it.
+Another thread can change a setting while the stages run, and restore the setting before the stages
+end. Reading the settings again would not reveal that, but the count of writes does.
 """
 
 from __future__ import annotations
@@ -35,6 +35,7 @@ def start_counting() -> None:
 
 
 def by_other_threads() -> int:
+    """Returns the number of writes so far by every thread except the calling thread."""
     writes = dict(_writes_by_thread)
     writes.pop(threading.get_ident(), None)
     return sum(writes.values())

@@ -1,4 +1,4 @@
-"""Getting a kernel's lowering from the daemon, or making it for the daemon."""
+"""Gets a kernel's lowering from the daemon, or on a miss runs the stages and uploads the result."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _HAS_AN_ADDRESS = "its code has the address of a Python object in it"
 
 
 def _cpu_time() -> int:
-    """Of this thread and of the programs that the process has run, in nanoseconds."""
+    """Returns the CPU time of this thread plus the process's finished children, in nanoseconds."""
     times = os.times()
     return time.thread_time_ns() + int((times.children_user + times.children_system) * 1e9)
 
@@ -31,18 +31,21 @@ def _cpu_time() -> int:
 class SharedCompile:
     call: Compile
     inputs: Inputs
-    directory: Any  # one of Triton's file cache managers, for use when there is no daemon
+    directory: Any  # a FileCacheManager that keeps lowerings when there is no daemon
 
     def take_over_stages(self) -> None:
-        """Makes the first stage get the outputs of them all, and each stage return its own.
+        """Replaces the stages of this compile with functions that use the cache.
 
-        Triton still runs its front end, and writes the outputs to its directory. A claim lasts for
-        one call of _lower(), so no failure can leave other processes waiting.
+        The first replacement gets the whole lowering, and each replacement returns that stage's
+        part. Triton still runs the front end, and writes the outputs to Triton's directory.
+
+        On a miss the daemon gives this process a claim, which makes other processes wait for the
+        result. The claim ends with the call of _lower(), so no failure can leave a process waiting.
         """
         self.call.backend.add_stages = self._add_stages
 
     def _add_stages(self, stages: dict[str, Any], *arguments: Any) -> None:
-        del self.call.backend.add_stages  # each compile has a back end of its own
+        del self.call.backend.add_stages  # safe: each compile has a separate back end
         self.call.backend.add_stages(stages, *arguments)
         functions = dict(stages)
         names = list(stages)
@@ -77,9 +80,10 @@ class SharedCompile:
         return self._lower_without_daemon(key, ir, stages)
 
     def _why_not_to_store(self, ir: str, lowering: Lowering) -> str | None:
+        """Returns why a fresh lowering must not be cached, or None if caching is safe."""
         if not self.inputs.still_hold(self.call):
             return _INPUTS_CHANGED
-        for address in addresses_in(ir):  # the key leaves these out
+        for address in addresses_in(ir):  # the key ignores the addresses
             if any(address.encode() in data for data in lowering.to_files().values()):
                 return _HAS_AN_ADDRESS
         return None
@@ -95,9 +99,9 @@ class SharedCompile:
         return lowering
 
     def _lower_without_daemon(self, key: str, ir: str, stages: Stages) -> Lowering:
-        """Keeps the lowering in Triton's directory, so that the next run is as quick as Triton's.
+        """Caches the lowering in Triton's directory, so that the next run is as fast as usual.
 
-        The file is a ZIP archive, whose checksums show any damage. It is never shared.
+        The file is a ZIP archive, whose checksums reveal any damage. The file is never uploaded.
         """
         filename = f"{key.split()[-1]}.zip"
         if files := _read_archive(self.directory.get_file(filename)):

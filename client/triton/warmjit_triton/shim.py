@@ -28,7 +28,7 @@ _POLL_MILLISECONDS = 100
 
 
 class Progress(enum.Enum):
-    """The same as `enum progress` in client/shim/triton.c, which describes each."""
+    """Mirrors `enum progress` in client/shim/triton.c, which describes each value."""
 
     WAITING = 0
     FOUND = 1
@@ -39,6 +39,7 @@ class Progress(enum.Enum):
 
 
 def _bind() -> dict[str, ctypes._NamedFuncPointer]:
+    """Returns the shim's functions by name, or an empty dict if the shim is not loaded."""
     process = ctypes.CDLL(None)
     calls = {}
     for name, (result, parameters) in _SIGNATURES.items():
@@ -58,17 +59,17 @@ def is_loaded() -> bool:
 
 
 def is_disabled() -> bool:
-    """Whether WARMJIT_DISABLE is on."""
+    """Returns whether WARMJIT_DISABLE is on."""
     return bool(_calls["IsDisabled"]())
 
 
 def start_time() -> int:
-    """When this program started, in nanoseconds since 1970. A fork has its parent's time."""
+    """Returns when this program started, in nanoseconds since 1970. fork() keeps the time."""
     return int(_calls["StartTime"]())
 
 
 def digests_from_daemon(paths: Sequence[str]) -> list[str] | None:
-    """The SHA-256 of the file at each absolute path, or None if the daemon cannot give them all."""
+    """Returns the SHA-256 of each file, or None if any is unavailable. Paths must be absolute."""
     encoded = (_TEXT * len(paths))(*map(os.fsencode, paths))
     digests = ((ctypes.c_ubyte * _DIGEST_SIZE) * len(paths))()
     if not _calls["Digests"](encoded, len(paths), digests):
@@ -82,7 +83,10 @@ def count_bypass(name: str, reason: str) -> None:
 
 
 class Request:
-    """A request for one kernel. While it is open, other processes may be waiting for this one."""
+    """A request to the daemon for a kernel.
+
+    Close the request promptly: after a miss, other processes may be waiting for this process.
+    """
 
     def __init__(self, name: str, key: str) -> None:
         self._handle = _calls["Ask"](os.fsencode(name), key.encode())
@@ -97,7 +101,7 @@ class Request:
         return progress
 
     def files(self) -> dict[str, bytes]:
-        """The files that were found."""
+        """Returns the cached files, after wait() has returned FOUND or TO_VERIFY."""
         files: dict[str, bytes] = {}
         data, size = _POINTER(), _SIZE()
         places = ctypes.byref(data), ctypes.byref(size)
@@ -112,13 +116,13 @@ class Request:
             _calls["Supply"](self._handle, cpu_time)
 
     def verify(self, fresh_files: dict[str, bytes]) -> None:
-        """If the files that were found are not the same, warns and removes their entry."""
+        """Compares the cached files with `fresh_files`. On a difference, warns and evicts."""
         if self._handle:
             self._add(fresh_files)
             _calls["Verify"](self._handle)
 
     def _add(self, files: dict[str, bytes]) -> None:
-        # The shim borrows the names and the bytes.
+        # The shim does not copy the names or the bytes, so keep both alive.
         self._lent = [(os.fsencode(name), data) for name, data in files.items()]
         for name, data in self._lent:
             _calls["Add"](self._handle, name, data, len(data))
@@ -134,7 +138,11 @@ _open_requests: set[Request] = set()
 
 
 def _close_requests_in_child() -> None:
-    """A child's copy of a connection would keep the claim of a parent that has been killed."""
+    """Closes a forked child's copies of the open requests.
+
+    If the parent were killed, the child's copy of a connection would keep the parent's claim alive,
+    and other processes would go on waiting.
+    """
     for request in list(_open_requests):
         request.close()
 
