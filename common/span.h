@@ -20,12 +20,14 @@ struct spans {
 /* Expands to the two arguments that printf() needs for "%.*s". */
 #define SPAN_ARG(span) (int)(span).size, (span).data ? (span).data : ""
 
-/* Returns the span of a C string. NULL gives an absent span. */
-static inline struct span span_of(const char *text)
+/* Returns the span of a C string. NULL gives an absent span. Forced inline, which takes less space
+ * than the copy in each object file that -Os would make. */
+static inline __attribute__((always_inline)) struct span span_of(const char *text)
 {
-    if (!text)
-        return (struct span){0};
-    return (struct span){text, strlen(text)};
+    struct span span = {text, 0};
+    if (text)
+        span.size = strlen(text);
+    return span;
 }
 
 /* Returns `span` without the first `offset` bytes. `offset` must not exceed the size. */

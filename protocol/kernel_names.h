@@ -11,8 +11,10 @@ struct kernel_names {
 };
 
 /* Reads the kernels' names from the compiled code in `result`. If `result` is NULL or yields no
- * names, reads the request's source instead. */
-struct kernel_names kernel_names_find(const struct request *request, const struct result *result);
+ * names, reads the request's source instead. Only reports need the names, so the function is
+ * compiled for size. */
+struct kernel_names kernel_names_find(const struct request *request, const struct result *result)
+    __attribute__((cold));
 /* Returns the name that the caller gave the request, or for a link the name of the first input.
  * Returns an absent span if there is no name, or only a default name. */
 struct span request_own_name(const struct request *request);

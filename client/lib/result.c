@@ -10,37 +10,50 @@ _Static_assert((int)WJ_OUTPUT_TEXT == OUTPUT_TEXT && (int)WJ_CACHE_BYPASS == OUT
 
 struct wj_result {
     wj_status status;
-    bool answered; /* a compiler answered; otherwise `answer` holds only a message */
     enum outcome outcome;
     int64_t compile_time;
+    /* Every span here and in `answer` is followed by a NUL. */
     struct span warning;
-    struct result answer; /* every span is followed by a NUL */
+    struct span message;   /* used if there is no answer */
+    struct result *answer; /* NULL unless a compiler answered */
     bool was_recompiled;
 };
 
 /* Shared by every caller that runs out of memory, and never freed. */
 static wj_result no_memory = {WJ_ERROR_MEMORY, .outcome = OUTCOME_BYPASS,
-                              .answer.message = {"out of memory", 13}};
+                              .message = {"out of memory", 13}};
 
-/* Packs the data that `result` points to, leaving room for the struct at the start of `block`.
- * Returns the size of the whole. With a NULL `block`, only measures. */
-static size_t pack_contents(wj_result *result, void *block)
+/* The start of a result's allocation. The bytes that the spans point to follow. */
+struct stored_result {
+    wj_result result;
+    struct result answer;
+};
+
+/* Packs the data that `stored` points to into `block`, and returns the size of the whole
+ * allocation. With a NULL `block`, only measures. */
+static size_t pack_contents(struct stored_result *stored, void *block)
 {
-    struct packing packing = {block, sizeof *result};
-    pack_span(&packing, &result->warning);
-    pack_result(&packing, &result->answer);
+    struct packing packing = {block, sizeof *stored};
+    pack_span(&packing, &stored->result.warning);
+    pack_span(&packing, &stored->result.message);
+    pack_result(&packing, &stored->answer);
     return packing.size;
 }
 
-/* Returns a deep copy of `model` in a single allocation. */
-static wj_result *duplicate(wj_result *model)
+/* Returns a deep copy of `result` and of `answer`, which may be NULL, in a single allocation. */
+static wj_result *duplicate(const wj_result *result, const struct result *answer)
 {
-    wj_result *result = malloc(pack_contents(model, NULL));
-    if (!result)
+    struct stored_result model = {.result = *result};
+    if (answer)
+        model.answer = *answer;
+    struct stored_result *stored = malloc(pack_contents(&model, NULL));
+    if (!stored)
         return &no_memory;
-    *result = *model;
-    pack_contents(result, result);
-    return result;
+    *stored = model;
+    pack_contents(stored, stored);
+    if (answer)
+        stored->result.answer = &stored->answer;
+    return &stored->result;
 }
 
 wj_result *result_of_answer(const struct result *result, enum outcome outcome, int64_t compile_time,
@@ -49,14 +62,16 @@ wj_result *result_of_answer(const struct result *result, enum outcome outcome, i
     static const wj_status statuses[] = {[VERDICT_OK] = WJ_OK,
                                          [VERDICT_SOURCE] = WJ_ERROR_COMPILE,
                                          [VERDICT_USAGE] = WJ_ERROR_USAGE};
-    return duplicate(&(wj_result){statuses[result->verdict], true, outcome, compile_time,
-                                  span_of(warning), .answer = *result});
+    return duplicate(
+        &(wj_result){statuses[result->verdict], outcome, compile_time, .warning = span_of(warning)},
+        result);
 }
 
 wj_result *result_of_failure(wj_status status, const char *message, const char *warning)
 {
-    return duplicate(&(wj_result){status, false, OUTCOME_BYPASS, 0, span_of(warning),
-                                  .answer = {.message = span_of(message)}});
+    return duplicate(&(wj_result){status, OUTCOME_BYPASS, .warning = span_of(warning),
+                                  .message = span_of(message)},
+                     NULL);
 }
 
 wj_result *result_of_error(const struct error *error, const char *warning)
@@ -71,7 +86,7 @@ wj_result *result_of_error(const struct error *error, const char *warning)
 
 wj_result *result_of_claim(void)
 {
-    return duplicate(&(wj_result){WJ_OK, .outcome = OUTCOME_MISS});
+    return duplicate(&(wj_result){WJ_OK, .outcome = OUTCOME_MISS}, NULL);
 }
 
 wj_result *result_of_no_memory(void)
@@ -81,9 +96,7 @@ wj_result *result_of_no_memory(void)
 
 const struct result *result_answer(const wj_result *result)
 {
-    if (!result->answered)
-        return NULL;
-    return &result->answer;
+    return result->answer;
 }
 
 int64_t result_spared_time(const wj_result *result)
@@ -121,10 +134,19 @@ void wj_result_free(wj_result *result)
 static const wj_result *or_timeout(const wj_result *result)
 {
     static const wj_result timeout = {WJ_ERROR_TIMEOUT, .outcome = OUTCOME_BYPASS,
-                                      .answer.message = {"timed out", 9}};
+                                      .message = {"timed out", 9}};
     if (!result)
         return &timeout;
     return result;
+}
+
+/* Returns the compiler's answer, or an empty answer if there is none. */
+static const struct result *answer_or_empty(const wj_result *result)
+{
+    static struct result empty;
+    if (!result || !result->answer)
+        return &empty;
+    return result->answer;
 }
 
 static const char *text_or(struct span text, const char *otherwise)
@@ -146,8 +168,10 @@ const char *wj_result_message(const wj_result *result)
         [VERDICT_SOURCE] = "the code does not compile or link",
         [VERDICT_USAGE] = "the compiler refused an option",
     };
-    const struct result *answer = &or_timeout(result)->answer;
-    return text_or(answer->message, plain[answer->verdict]);
+    result = or_timeout(result);
+    if (!result->answer)
+        return text_or(result->message, "");
+    return text_or(result->answer->message, plain[result->answer->verdict]);
 }
 
 const char *wj_result_warning(const wj_result *result)
@@ -157,24 +181,24 @@ const char *wj_result_warning(const wj_result *result)
 
 const char *wj_result_log(const wj_result *result)
 {
-    return text_or(or_timeout(result)->answer.log, "");
+    return text_or(answer_or_empty(result)->log, "");
 }
 
 const char *wj_result_info_log(const wj_result *result)
 {
-    return text_or(or_timeout(result)->answer.info_log, "");
+    return text_or(answer_or_empty(result)->info_log, "");
 }
 
 const char *wj_result_printed(const wj_result *result)
 {
-    return text_or(or_timeout(result)->answer.printed, "");
+    return text_or(answer_or_empty(result)->printed, "");
 }
 
 int wj_result_compiler_status(const wj_result *result)
 {
-    if (!or_timeout(result)->answered)
+    if (!or_timeout(result)->answer)
         return -1;
-    return result->answer.status;
+    return result->answer->status;
 }
 
 wj_cache wj_result_cache(const wj_result *result)
@@ -191,7 +215,7 @@ const void *wj_result_output(const wj_result *result, wj_output output, size_t *
 {
     struct span bytes = {0};
     if ((unsigned)output < OUTPUT_COUNT)
-        bytes = or_timeout(result)->answer.outputs[output];
+        bytes = answer_or_empty(result)->outputs[output];
     if (size)
         *size = bytes.size;
     return bytes.data;
@@ -207,7 +231,7 @@ const void *wj_result_code(const wj_result *result, size_t *size)
 
 const char *wj_result_lowered_name(const wj_result *result, size_t index)
 {
-    struct spans names = or_timeout(result)->answer.lowered;
+    struct spans names = answer_or_empty(result)->lowered;
     if (index >= names.count)
         return NULL;
     return names.items[index].data;
