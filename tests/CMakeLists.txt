@@ -1,5 +1,6 @@
-# unit/ tests the parts that do no I/O; api/ tests libwarmjit against a real daemon and compiler.
-# e2e/ is run by pytest, gpu/ by `make test-gpu` and fuzz/ by `make fuzz`.
+# unit/ tests single modules with no daemon and no compiler; a few of the tests, such as the
+# leases', use temporary directories. api/ tests libwarmjit against a real daemon and compiler. e2e/
+# is run by pytest, gpu/ by `make test-gpu` and fuzz/ by `make fuzz`.
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
 sources_in(sources unit)
@@ -30,7 +31,8 @@ endif()
 
 add_subdirectory(fuzz)
 
-# Never built here: the tests compile these themselves. This shows them to clang-tidy.
+# The end-to-end tests compile the sources in e2e/programs themselves. This target is never built,
+# and exists only so that clang-tidy checks those sources.
 sources_in(sources e2e/programs)
 add_library(programs OBJECT EXCLUDE_FROM_ALL ${sources})
 target_compile_definitions(programs PRIVATE REAL_LIBRARY="")

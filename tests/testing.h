@@ -1,4 +1,4 @@
-/* cmocka, with the headers that it needs first. */
+/* Includes cmocka after the headers that cmocka needs, and adds helpers for the C tests. */
 #ifndef TESTS_TESTING_H
 #define TESTS_TESTING_H
 
@@ -11,7 +11,7 @@
 
 #include "common/span.h"
 
-/* A string literal that may hold NULs. */
+/* A span of a string literal that may contain NULs. */
 #define BYTES(literal) ((struct span){literal, sizeof(literal) - 1})
 
 #define assert_contains(text, part)                          \

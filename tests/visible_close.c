@@ -1,6 +1,6 @@
 /* Linked into the daemon under ThreadSanitizer. libuv closes descriptors through syscall(), which
- * the sanitizer does not see, so it would take the next user of the same number to be racing with
- * the last. */
+ * the sanitizer does not see, so the sanitizer would report a race between successive users of one
+ * descriptor number. This syscall() routes SYS_close through close(). */
 #include <dlfcn.h>
 #include <stdarg.h>
 #include <sys/syscall.h>

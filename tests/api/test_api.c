@@ -1,4 +1,4 @@
-/* libwarmjit as a program sees it, with a real daemon and the real NVRTC. Each test has its own
+/* Tests libwarmjit's public API, with a real daemon and the real NVRTC. Each test has its own
  * cache. */
 #include <fcntl.h>
 #include <pthread.h>
@@ -65,7 +65,7 @@ static pid_t daemon_pid(void)
     return peer.pid;
 }
 
-/* A kernel whose PTX shows `number`. */
+/* Returns a request for a kernel whose PTX contains the constant 7000000 + `number`. */
 static wj_request *numbered(int number)
 {
     char text[16];
@@ -76,7 +76,8 @@ static wj_request *numbered(int number)
     return request;
 }
 
-/* Frees the result. Asserts nothing, so that threads and children can use it. */
+/* Returns whether `result` is the kernel of numbered(number), and frees `result`. Asserts nothing,
+ * so that threads and child processes can call this function. */
 static bool shows(wj_result *result, int number)
 {
     char text[16];
@@ -112,7 +113,8 @@ static void assert_kernel(int number, wj_cache cache)
     assert_true(shows(result, number));
 }
 
-/* Frees both. */
+/* Asserts that `request` fails with `status` and a message that contains `message`. Frees
+ * `request`. */
 static void assert_failure(wj_request *request, wj_status status, const char *message)
 {
     wj_result *result = wj_compile(request, WJ_FOREVER);
@@ -183,7 +185,7 @@ static void a_request_goes_to_the_compiler_that_it_names(void **state)
                    "unknown compiler gcc; expected one of nvrtc");
     assert_failure(numbered_for("nvjitlink"), WJ_ERROR_USAGE, "is only a linker");
     wj_request *request = numbered_for("nvrtc");
-    wj_request_set_arch(request, "gfx90a"); /* which alone would choose hiprtc */
+    wj_request_set_arch(request, "gfx90a"); /* the target alone would choose hiprtc */
     assert_failure(request, WJ_ERROR_USAGE, "unknown target gfx90a; NVRTC");
 }
 
@@ -201,7 +203,7 @@ static void a_batch_is_awaited_in_any_order(void **state)
         assert_true(shows(result, i / 2));
     }
     assert_int_equal(misses, MANY / 2 - 1);
-    wj_batch_free(batch); /* with two jobs still in it */
+    wj_batch_free(batch); /* two jobs are still in the batch */
 }
 
 static void more_than_the_sockets_hold_can_be_in_flight(void **state)
@@ -273,14 +275,15 @@ static void without_a_daemon_polling_still_finishes(void **state)
     setenv("WARMJIT_DISABLE", "1", 1);
     wj_batch *batch = wj_batch_new();
     wj_job *job = submit_numbered(batch, 1);
-    assert_null(wj_wait(submit_numbered(batch, 2), 0)); /* and its worker is left to the batch */
+    /* Nothing waits for this second job again, so wj_batch_free() must end the job's worker. */
+    assert_null(wj_wait(submit_numbered(batch, 2), 0));
     wj_result *result;
     while (!(result = wj_wait(job, 1)))
         continue;
     assert_int_equal(wj_result_cache(result), WJ_CACHE_BYPASS);
     assert_true(shows(result, 1));
     wj_batch_free(batch);
-    assert_int_equal(waitpid(-1, NULL, WNOHANG), -1); /* no child, running or dead */
+    assert_int_equal(waitpid(-1, NULL, WNOHANG), -1); /* no child is left, running or dead */
 }
 
 static void *compile_in_thread(void *failures)
@@ -374,7 +377,7 @@ static void a_link_takes_memory_files_and_units(void **state)
         wj_result *compiled = wj_compile(function, WJ_FOREVER);
         code.data = wj_result_code(compiled, &code.size);
         assert_true(file_replace("f.ltoir", code));
-        wj_result *linked = wj_compile(link, WJ_FOREVER); /* reads the file anew */
+        wj_result *linked = wj_compile(link, WJ_FOREVER); /* reads f.ltoir again */
         assert_string_equal(wj_result_lowered_name(linked, 0), "_Z1kILi1EEvPi");
         assert_true(shows(linked, number));
         if (number == 2)
@@ -382,7 +385,7 @@ static void a_link_takes_memory_files_and_units(void **state)
         wj_result_free(compiled);
         wj_request_free(function);
     }
-    assert_failure(link, WJ_ERROR_COMPILE, "does not compile or link"); /* f, twice */
+    assert_failure(link, WJ_ERROR_COMPILE, "does not compile or link"); /* f is defined twice */
     assert_failure(wj_request_new_link(), WJ_ERROR_USAGE, "a link needs an input");
     link = wj_request_new_link();
     wj_request_add_define(link, "N", NULL);
@@ -399,7 +402,8 @@ static void a_removed_working_directory_still_gets_its_kernel(void **state)
     assert_true(shows(result, 1));
 }
 
-/* Whether the first output holds `part`. It keeps the request. */
+/* Compiles `request`, and returns whether the first output contains `part`. Does not free
+ * `request`. */
 static bool gives(const wj_request *request, const char *part)
 {
     struct span output;

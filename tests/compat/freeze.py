@@ -1,9 +1,9 @@
-"""Stores what this build makes, for tests/e2e/test_compatibility.py to show to every later one.
+"""Stores this build's data and names, which tests/e2e/test_compatibility.py shows to later builds.
 
     PYTHONPATH=tests/support:tests/e2e .deps/venv/bin/python tests/compat/freeze.py tests/compat/N
 
-It adds new names to the directory's names.txt. It makes the rest only where that is missing: a
-released file is never made again.
+New names are added to the directory's names.txt. Any other file is written only if it is missing: a
+released file is never generated again.
 """
 
 import os
@@ -49,7 +49,7 @@ def store_files(warmjit, target):
 
 
 def store_later_files(warmjit, target):
-    """What release 0.2 added: a shared directory, a job's report, nvcc and Triton."""
+    """Stores what release 0.2 added: a shared directory, a report, and nvcc and Triton entries."""
     place = warmjit.directory
     (place / "shared").mkdir(mode=0o700)
     warmjit.run("clear")
@@ -58,7 +58,8 @@ def store_later_files(warmjit, target):
     for command in (*KERNELS.values(), KERNELS["plain"]):
         warmjit.run(*command.split())
     record = {"WARMJIT_RECORD": str(target / "recording"), "PATH": "/usr/bin"}
-    alone = Path(tempfile.mkdtemp(dir=place))  # or its recording would need the file
+    # nvcc runs in a new directory, or warming its recording would need the source file.
+    alone = Path(tempfile.mkdtemp(dir=place))
     shutil.copy(place / "plain.cu", alone)
     warmjit.run(NVCC, "-ptx", "-DN=4", "plain.cu", env=record, cwd=alone)
     ask_triton(warmjit)
@@ -71,7 +72,7 @@ def store_later_files(warmjit, target):
 
 
 def store_conversations(warmjit, target):
-    """Stands between the real client and the real daemon, and keeps what each of them says."""
+    """Relays between the real client and the real daemon, and stores the bytes that each sends."""
     target.mkdir()
     warmjit.run("clear")
     for name, command in CONVERSATIONS.items():
@@ -89,7 +90,10 @@ def store_conversations(warmjit, target):
 
 
 def check_paths(target):
-    """No file may hold a path of the machine that made it. The bundles repeat the other entries."""
+    """Asserts that no stored file contains a path of this machine.
+
+    Bundles are not decompressed, because they only repeat entries that are checked elsewhere.
+    """
     texts = [path.read_bytes() for path in target.rglob("*") if path.is_file()]
     with sqlite3.connect(f"file:{target}/cache.db?immutable=1", uri=True) as database:
         for (blob,) in database.execute(

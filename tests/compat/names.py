@@ -1,4 +1,4 @@
-"""The names that a build offers its users, each as one line of names.txt."""
+"""Lists the public names of a build (symbols, flags, settings and so on) for names.txt."""
 
 import os
 import re
@@ -50,7 +50,10 @@ def symbols(build):
 
 
 def flags(warmjit):
-    """For each command, whether each flag takes a value. The script is made from getopt's table."""
+    """Returns {command: {flag: whether the flag takes a value}}.
+
+    The flags are read from the completion script, which is generated from getopt's table.
+    """
     found = {}
     script = warmjit.run("completion", "fish").stdout
     for command, kind, name, valued in re.findall(r"_is (\w+)' -([sl]) (\S+)( -r)?", script):

@@ -1,4 +1,8 @@
-"""What freeze.py asked of a release, and the place in which it asked. The tests ask the same."""
+"""The sources and commands from which freeze.py stored a release's data.
+
+The compatibility tests repeat the same commands in a "scene": a temporary directory that holds the
+sources and a pinned compiler.
+"""
 
 import contextlib
 import os
@@ -14,7 +18,8 @@ from conftest import OLD_LINKER, RELEASES
 from harness import ROOT, write
 from wire import PATIENCE, socket_path
 
-# Stored frames hold the scene's path. Every scene's has this form, so one can replace another.
+# Stored frames contain the path of the scene's directory. Every such path matches this pattern, so
+# a test can replace the stored path with its own.
 PLACE = rb"/tmp/warmjit-scene-\w{8}"
 
 FILES = {
@@ -33,11 +38,13 @@ KERNELS = {
     "disk": "compile disk.cu --arch sm_80 -Iearly -Ilate",
     "link": "link entry.cu callee.cu --arch sm_80",
 }
-ENTRIES = 6  # a link has one for each unit too
-# A recording holds no header from the disk, and its directory is gone when it is warmed.
+ENTRIES = 6  # a link also has an entry for each unit
+# The kernels that are recorded. "disk" is left out: a recording holds no header from the disk, and
+# the scene's directory is gone by the time that the recording is warmed.
 RECORDED = ("plain", "template", "link")
-LATER_ENTRIES = ENTRIES + 2  # nvcc's and Triton's
-# A real kernel's key and files would have paths in them. This key has the form that 0.2 sent.
+LATER_ENTRIES = ENTRIES + 2  # one for nvcc and one for Triton
+# A real kernel's key and files would contain paths, so this program uploads a made-up entry. The
+# key has the form that release 0.2 sent.
 TRITON_PROGRAM = """from triton.runtime.cache import get_cache_manager
 from warmjit_triton.shim import Progress, Request
 manager = get_cache_manager("ab" * 32)
@@ -48,7 +55,7 @@ if request.wait() is Progress.FOUND:
 else:
     request.supply({"k.ptx": b"as stored"}, cpu_time=1)
 """
-# In this order, on an empty cache.
+# The commands whose frames are stored. They run in this order, starting with an empty cache.
 CONVERSATIONS = KERNELS | {
     "wrong": "compile wrong.cu --arch sm_80",
     "status": "status",
@@ -64,7 +71,10 @@ CONVERSATIONS = KERNELS | {
 
 @contextlib.contextmanager
 def scene():
-    """The sources, and in lib/ the pinned compiler and linker, under a path that tells nothing."""
+    """Yields a temporary directory with the sources, and the pinned compiler and linker in lib/.
+
+    The directory's path reveals nothing about the machine.
+    """
     with tempfile.TemporaryDirectory(prefix="warmjit-scene-", dir="/tmp") as name:
         place = Path(name)
         for path, text in FILES.items():
@@ -99,7 +109,11 @@ def unpacked(frame):
 
 
 def converse(warmjit, command, respond):
-    """Runs a command against a socket of our own, where `respond` gets its first two frames."""
+    """Runs `command` against a socket that this function serves in place of the daemon.
+
+    `respond` is called with the client's first two frames, and returns the bytes to send back.
+    Returns the command's exit status, standard output and standard error.
+    """
     cache = Path(tempfile.mkdtemp(dir=warmjit.directory))
     path = Path(socket_path(cache))
     path.parent.mkdir(mode=0o700, exist_ok=True)

@@ -1,3 +1,5 @@
+"""The fixtures and options of the end-to-end tests: compilers, caches, nodes and remote caches."""
+
 import functools
 import shutil
 import signal
@@ -24,12 +26,12 @@ from nvrtc import Nvrtc
 from redis_server import Redis
 from stores import SharedDirectory, SharedServer
 
-# deploy/bootstrap.sh puts these in place.
+# deploy/bootstrap.sh puts the toolkits below .deps.
 TOOLKIT = (ROOT / ".deps/toolkits/cuda").resolve()
 
 
 def wheel_library(release, name):
-    """A path where there is none, if it has not been fetched."""
+    """Returns the path of a library in a CUDA wheel, or a nonexistent path if it is not fetched."""
     home = ROOT / f".deps/cuda-{release}"
     return min(home.glob(f"nvidia/*/lib/{name}.so.*"), default=home / "missing" / name)
 
@@ -53,7 +55,7 @@ def pytest_addoption(parser):
 
 
 def pytest_configure():
-    """A shell's background job ignores SIGINT, and would pass that on to whatever a test starts."""
+    """Restores SIGINT, which a shell's background job ignores and would pass on as ignored."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
@@ -65,7 +67,7 @@ def pytest_itemcollected(item):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
-    """A test that has nothing to show of this build says "not applicable", and may still skip."""
+    """Under --no-skips, turns a skip into a failure, unless its reason says "not applicable"."""
     report = yield
     if report.skipped and item.config.getoption("--no-skips"):
         reason = report.longrepr[2]
@@ -96,7 +98,7 @@ def releases():
 
 @pytest.fixture(scope="session", params=RELEASES)
 def nvrtc(request, releases):
-    """Each release in turn."""
+    """Each release of NVRTC in turn, called directly."""
     return releases(request.param)
 
 
@@ -116,7 +118,7 @@ def nvrtc_with_headers(request, releases, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def libraries():
-    """The options that find AMReX, Eigen and GLM."""
+    """The -I options for the headers of AMReX, Eigen and GLM."""
     include = ROOT / ".deps/libraries/include"
     if not include.exists():
         pytest.skip("AMReX, Eigen and GLM have not been fetched")
@@ -178,7 +180,11 @@ def remote(request, tmp_path):
 
 @pytest.fixture(scope="session")
 def empty_cache(build, tmp_path_factory, installed, linker, gated_library):
-    """It has only the compilers' digests and self-tests, which take longer than most tests."""
+    """A cache with no entries, which tests copy.
+
+    The cache already has the compilers' digests and self-test results, which take longer to compute
+    than most tests take to run.
+    """
     place = tmp_path_factory.mktemp("empty")
     maker = Warmjit(build, place, installed.path, NVJITLINK=linker)
     try:
@@ -196,7 +202,7 @@ def empty_cache(build, tmp_path_factory, installed, linker, gated_library):
 
 @pytest.fixture
 def warmjit(request, build, tmp_path, installed, linker):
-    """An empty cache, with the installed NVRTC. The daemon starts when it is needed."""
+    """A Warmjit with an empty cache and the installed NVRTC. The daemon starts on first use."""
     instance = Warmjit(build, tmp_path, installed.path, NVJITLINK=linker)
     if not request.node.get_closest_marker("first_use"):
         shutil.copytree(request.getfixturevalue("empty_cache"), instance.cache)
@@ -206,13 +212,16 @@ def warmjit(request, build, tmp_path, installed, linker):
 
 @pytest.fixture
 def sanitizer_runtime(warmjit):
-    """For all that a test starts, in case it has a sanitized shim under it."""
+    """In a sanitized build, preloads ASan into all of a test's processes, for the shim's sake."""
     warmjit.env |= warmjit.shim_env
 
 
 @pytest.fixture
 def node(warmjit, build, tmp_path, empty_cache):
-    """Makes another cache and daemon, with the settings and working directory of `warmjit`."""
+    """Gives a function that simulates another node: a Warmjit with its own cache and daemon.
+
+    Each node has the settings and working directory of `warmjit`.
+    """
     made = []
 
     def make(**settings):
@@ -230,7 +239,7 @@ def node(warmjit, build, tmp_path, empty_cache):
 
 @pytest.fixture(scope="module")
 def shared(build, tmp_path_factory, nvrtc):
-    """One cache for a module's tests of one release."""
+    """A Warmjit whose cache is shared by all of a module's tests of one NVRTC release."""
     instance = Warmjit(build, tmp_path_factory.mktemp("shared"), nvrtc.path)
     yield instance
     instance.close()
@@ -244,7 +253,7 @@ def gated_library(tmp_path_factory, installed):
 
 @pytest.fixture
 def fickle(warmjit, installed, tmp_path):
-    """Makes `warmjit` use an NVRTC whose staged compiles go wrong; see fickle_nvrtc.c."""
+    """Gives a function that makes `warmjit` use fickle_nvrtc.c, whose snapshots go wrong."""
 
     def use(trigger, *options):
         library = tmp_path / "libnvrtc.so"
@@ -257,10 +266,10 @@ def fickle(warmjit, installed, tmp_path):
 
 @pytest.fixture
 def gate(warmjit, gated_library):
-    """Makes `warmjit` use an NVRTC whose compiles the test can hold."""
+    """Makes `warmjit` use gated_nvrtc.c, and gives the Gate at which the test holds compiles."""
     warmjit.library = gated_library
     warmjit.set(NVRTC=gated_library, SNAPSHOT_SIZE=0, JOBS=2)
-    with tempfile.TemporaryDirectory() as short:  # a socket's path has a limit
+    with tempfile.TemporaryDirectory() as short:  # a socket's path must be short
         instance = Gate(Path(short, "gate"))
         yield instance
         instance.open()
@@ -276,7 +285,7 @@ def nvcc(toolkit):
 
 @pytest.fixture(scope="session")
 def offline(tmp_path_factory, nvcc, installed):
-    """A directory with the entry kernel and the device function in each form."""
+    """A directory of link inputs: a kernel and the function that it calls, in each format."""
     place = tmp_path_factory.mktemp("offline")
     nvcc(PHYSICS, place / "physics.o", "-dc", "-arch=sm_90")
     nvcc(PHYSICS, place / "physics-lto.o", "-dc", "-gencode", "arch=compute_90,code=lto_90")
@@ -296,7 +305,7 @@ def prefix(build, tmp_path_factory):
 
 @pytest.fixture(params=["sm_90", "gfx90a"])
 def arch(request, tools):
-    """Each vendor in turn, for a module whose cache is called `tools`."""
+    """--arch for each vendor in turn. The module must have a Warmjit fixture called `tools`."""
     if request.param == "gfx90a":
         tools.set(HIPRTC=request.getfixturevalue("hiprtc"))
     return ("--arch", request.param)

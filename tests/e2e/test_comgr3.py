@@ -1,7 +1,7 @@
-"""hiprtc with comgr 3, as from ROCm 6.4 on.
+"""Tests hiprtc with comgr 3, which ROCm has from 6.4 on.
 
-The one at hand needs a newer libc than this system's, so its workers are started by that libc's
-loader, and so are the programs that call it directly.
+The fetched comgr 3 needs a newer libc than the system's. So the workers, and the programs that call
+hiprtc directly, are started by the newer libc's loader.
 """
 
 import os

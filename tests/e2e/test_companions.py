@@ -1,4 +1,8 @@
-"""The worker uses the very files that make up the program's compiler."""
+"""Tests that the worker loads the same compiler files as the calling program.
+
+A compiler's companions are the libraries that are loaded with it, such as comgr, LLVM and NVRTC's
+built-ins.
+"""
 
 import shutil
 import sys
@@ -46,7 +50,7 @@ def patched(source, target, old, new):
 
 
 def link_the_rest(hiprtc, place):
-    """All of ROCm's libraries that are not in `place` yet, but for comgr."""
+    """Links into `place` each of ROCm's libraries that is not there yet, except comgr."""
     for path in hiprtc.parent.glob("*.so.*"):
         if not (place / path.name).exists() and "comgr" not in path.name:
             (place / path.name).symlink_to(path)
@@ -59,7 +63,11 @@ def files_of_worker(warmjit):
 
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory, hiprtc):
-    """As in PyTorch's: no versions in the file names. Its comgr writes another linker's name."""
+    """ROCm's libraries as in PyTorch's wheel, with no versions in the file names.
+
+    This comgr is patched to write another linker version into the code, so that its output stands
+    out.
+    """
     place = tmp_path_factory.mktemp("wheel")
     shutil.copy(hiprtc, place / "libhiprtc.so")
     patched(hiprtc.with_name("libamd_comgr.so"), place / "libamd_comgr.so", b"LLD 1", b"LLD 7")
@@ -130,7 +138,7 @@ def test_a_recording_is_warmed_where_its_companions_are_not(warmjit, releases, t
 
 @pytest.fixture(scope="module")
 def behind_loader(tmp_path_factory, hiprtc):
-    """A hiprtc that is linked to libamd_comgr_loader.so.1, and gets its comgr from that."""
+    """A hiprtc that is linked to libamd_comgr_loader.so.1, and loads comgr through that library."""
     place = tmp_path_factory.mktemp("loader")
     origin = "-Wl,-rpath,$ORIGIN"
     loader = shared_library("comgr_loader.c", place / "inner/libamd_comgr_loader.so.1", origin)

@@ -1,4 +1,7 @@
-"""A result that a check has found wrong goes everywhere, and `clear` reaches every daemon."""
+"""Tests that a result which a check finds wrong ("condemned") is removed from every cache.
+
+Also tests that `warmjit clear` reaches every daemon of a cache.
+"""
 
 import signal
 from dataclasses import replace
@@ -10,12 +13,15 @@ from stores import SharedDirectory
 from wire import Connection, RefusedError, compile_body, frame
 
 COMPILE = ("compile", "k.cu", "--arch", "compute_80")
-# The fickle compiler gets this wrong whenever it compiles in stages.
+# fickle_nvrtc.c gives this kernel a wrong log in every compile that involves a snapshot.
 WRONG = kernel("1; int unused", options=("-arch=sm_86",))
 
 
 def other_daemon(warmjit):
-    """A batch job's daemon of the same cache. Start the host's first, to keep the two apart."""
+    """Starts a second daemon on the same cache, as in a batch job, and returns its Warmjit.
+
+    The host's daemon is started first, so that the two daemons get different sockets.
+    """
     warmjit.run("start")
     job = within(warmjit, SLURM_JOB_ID=7)
     job.run("start")
@@ -26,7 +32,7 @@ def other_daemon(warmjit):
 
 
 def value_from(instance, **env):
-    """What the kernel stores, by its PTX."""
+    """Compiles k.cu, and returns the constant that the PTX stores."""
     ptx = instance.run(*COMPILE, "-o", "-", env=env).stdout
     (value,) = [value for value in (1111, 2222) if str(value) in ptx]
     return value
@@ -48,7 +54,7 @@ def test_a_stale_hit_goes_from_every_daemon_and_the_remote_cache(warmjit, remote
     assert [value_from(each) for each in (job, warmjit)] == [2222] * 2
     assert warmjit.json(*COMPILE)["cache"] == "hit"
 
-    write(header, "#define V 1111\n")  # so the condemned result is right again
+    write(header, "#define V 1111\n")  # the condemned result is now right again
     warmjit.stop()
     assert [warmjit.json(*COMPILE)["cache"] for _ in range(2)] == ["miss", "hit"]
     warmjit.stop()
@@ -64,7 +70,7 @@ def receipt_for(instance, request, **fields):
 
 @pytest.fixture
 def spoiled(warmjit, node, fickle, installed, tmp_path):
-    """Another node has shared a wrong result, in a directory and a bundle, and not noticed."""
+    """A shared directory in which another node has left a wrong result, as it has in old.wjb."""
     fickle("sm_86")
     shared, maker = SharedDirectory(tmp_path / "remote"), node()
     maker.await_self_test()
@@ -82,7 +88,7 @@ def test_a_condemned_result_does_not_come_back(warmjit, spoiled, installed, tmp_
     warmjit.ask("condemn", {"receipt": receipt_for(warmjit, WRONG, **sources)})
     for _ in range(2):
         assert warmjit.json("import", "old.wjb")["added"] == 0
-        warmjit.await_self_test()  # so that it could use a snapshot
+        warmjit.await_self_test()  # so that the compile could use a snapshot
         answer = warmjit.compile(WRONG, **sources)
         assert (answer.cache, answer) == ("miss", installed.compile(WRONG))
         warmjit.run("clear")
@@ -139,7 +145,7 @@ def test_a_spot_check_takes_back_all_from_that_snapshot(warmjit, fickle, remote,
     warmjit.compile(sound, remote=remote.url)
     warmjit.await_tests()
 
-    # With one slot and a queue, no check begins until all four have been compiled.
+    # With one slot and a queue, no spot check begins until all four kernels have been compiled.
     requests = [sibling(WRONG, number) for number in range(4)]
     with warmjit.connect() as connection:
         bodies = [compile_body(each, warmjit.library) | {"remote": remote.url} for each in requests]
@@ -165,7 +171,7 @@ def test_uploads_that_wait_for_the_server_are_dropped(warmjit, redis):
     receipts = [receipt_for(warmjit, request) for request in requests]
     job = other_daemon(warmjit)
     redis.process.send_signal(signal.SIGSTOP)
-    for request in requests:  # the first is now in flight, and the others are queued
+    for request in requests:  # the first upload hangs, and the others queue behind it
         assert job.compile(request, remote=redis.url, background=True).cache == "hit"
     warmjit.ask("condemn", {"receipt": receipts[0] + receipts[1]})
     redis.process.send_signal(signal.SIGCONT)
@@ -206,7 +212,7 @@ def test_a_malformed_condemnation_is_refused(warmjit, body, cause):
 def test_clear_reaches_every_daemon(warmjit):
     job = other_daemon(warmjit)
     job.warm_snapshot(kernel(1))
-    requests = [kernel(1), kernel("undefined")]  # a failure is kept in memory alone
+    requests = [kernel(1), kernel("undefined")]  # a failure is cached only in memory
     for outcome in ("miss", "hit"):
         assert [job.compile(each).cache for each in requests] == [outcome] * 2
     warmjit.run("clear")

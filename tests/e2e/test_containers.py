@@ -1,4 +1,4 @@
-"""Jobs and containers: each has a daemon of its own, and all share one cache directory."""
+"""Tests that each batch job or container has its own daemon, and that all share one cache."""
 
 import contextlib
 import json
@@ -17,7 +17,7 @@ from shim import compile_one
 from wire import Connection, socket_path
 
 COMPILE = ("compile", "k.cu", "--arch", "compute_80")
-# Each has a process 1 of its own, and so takes itself for the host.
+# A container with its own process 1 cannot tell that it is not the host.
 OWN_PIDS = ("--pid", "--fork", "--mount-proc")
 CONTAINERS = {
     "mounts": unshared(),
@@ -134,7 +134,7 @@ def test_a_daemon_sees_what_another_has_stored_under_a_key_that_it_knows(warmjit
 
 @contextlib.contextmanager
 def compiling(instance, gate, *values):
-    """Holds a compile of each value, and gives the daemon's pid."""
+    """Holds a compile of each value at the gate, and yields the daemon's pid and the clients."""
     ranks = [instance.spawn(*COMPILE, f"-DN={n}", "--", gate.option) for n in values]
     held = [gate.next() for _ in values]
     gate.open()
@@ -174,7 +174,8 @@ def test_a_job_that_is_compiling_keeps_its_lease(warmjit, gate):
         second = job(warmjit, 2).spawn(*COMPILE, "--json", "-DN=1", "--", gate.option)
         until(lambda: warmjit.stats()["node_waits"])
         with warmjit.send(gate.kernel(2)) as later:
-            assert [later.read()[0] for _ in range(5)] == ["alive"] * 5  # two leases' time
+            # Five heartbeats take as long as two leases.
+            assert [later.read()[0] for _ in range(5)] == ["alive"] * 5
         gate.open()
         ticking.release()
         clock.answer()
@@ -210,7 +211,7 @@ def test_what_a_killed_daemon_leaves_is_reclaimed(warmjit, gate, node):
     assert alive.json(*COMPILE, "-DN=1", "--", gate.option)["cache"] == "miss"
     assert alive.json("stats")["node_waits"] == 0
 
-    node().run("start")  # of another cache
+    node().run("start")  # a daemon of another cache
     until(lambda: not files_of(status["socket"]))
     warmjit.run("start")
     until(lambda: not list(warmjit.cache.glob("lease-*")))
@@ -228,7 +229,10 @@ def test_a_client_that_knows_only_the_hosts_socket_is_served_in_a_job(warmjit):
 
 @pytest.fixture
 def bundle(warmjit, tmp_path):
-    """With -DN=1, from the command and from an unmodified program."""
+    """Exports k.cu with -DN=1, compiled by the command and by an unmodified program, as a bundle.
+
+    Returns the variables with which to use the bundle.
+    """
     warmjit.run(*COMPILE, "-DN=1")
     warmjit.run("run", "--", *compile_one(warmjit.library, "-DN=1"), env=warmjit.shim_env)
     warmjit.run("export", "app.wjb")
@@ -271,7 +275,8 @@ def test_the_daemon_of_a_bundle_checks_headers_and_ends_with_its_client(warmjit,
     warmjit.run("export", "app.wjb")
     write(tmp_path / "h.h", "#define V 7002\n")
     env = {"WARMJIT_BUNDLES": "app.wjb", "WARMJIT_DIR": "/dev/null/cache", "WARMJIT_STRICT": "0"}
-    # As the reaper of all that the command starts, this waits until the last of them has gone.
+    # This script becomes a subreaper, and so waits until every descendant of the command has
+    # exited.
     reaper = """import ctypes, os, subprocess, sys
 ctypes.CDLL(None).prctl(36, 1)
 subprocess.run(sys.argv[1:])

@@ -1,4 +1,4 @@
-"""How the daemon starts and stops, and whom it serves."""
+"""Tests how the daemon starts and stops, and which clients it serves."""
 
 import os
 import resource
@@ -90,7 +90,7 @@ def test_a_long_compile_is_neither_idleness_nor_a_hang(warmjit, gate):
     client = warmjit.spawn(*COMPILE, "--", gate.option)
     held = gate.next()
     with warmjit.send(gate.kernel(2)) as clock:
-        assert [clock.read()[0] for _ in range(6)] == ["alive"] * 6  # three seconds
+        assert [clock.read()[0] for _ in range(6)] == ["alive"] * 6  # six heartbeats take 3 s
     assert not warmjit.status()["stopping"]
     gate.open()
     held.release()
@@ -103,7 +103,7 @@ def test_sigterm_finishes_what_has_begun(warmjit, gate):
     with warmjit.send(gate.kernel(1)) as running, warmjit.send(gate.kernel(2)) as queued:
         held = gate.next()
         status = until(lambda: (s := warmjit.status())["queued"] and s)
-        # As a batch system does it: to every process.
+        # A batch system sends SIGTERM to every process of the job.
         for pid in (status["pid"], status["workers"][0]["pid"], held.pid):
             os.kill(pid, signal.SIGTERM)
         until(lambda: warmjit.status()["stopping"])
@@ -202,7 +202,8 @@ def test_it_needs_no_root_and_hands_back_what_it_cannot_read(warmjit, build):
         try:
             assert b"7001" in run(*arguments).stdout
             assert b'"hits": 0' in run("stats", "--json").stdout
-            # The daemon lacks the group, and NVRTC would silently pass on to the next directory.
+            # The daemon is not in the header's group, so NVRTC would silently go on to the next
+            # directory.
             member = run(*arguments[:-1], "-Iearly", "-Ilate", groups=[secret.stat().st_gid])
             assert b"7002" in member.stdout and b"cannot read early/h.h" in member.stderr
             assert warmjit.run("stats", status=3, env=env).stderr.count("another user") == 1

@@ -1,4 +1,4 @@
-"""The systemd units, the modulefile, the Slurm example and `stats --prometheus`."""
+"""Tests the systemd units, the modulefile, the Slurm example and `stats --prometheus`."""
 
 import contextlib
 import os
@@ -51,7 +51,8 @@ def test_socket_activation(warmjit, tmp_path):
         assert warmjit.status()["pid"] == process.pid
         warmjit.stop()
         assert process.wait() == 0
-        assert Path(socket_path(warmjit.cache)).is_socket()  # it is systemd's, for the next start
+        # The socket belongs to systemd, which needs it for the next start.
+        assert Path(socket_path(warmjit.cache)).is_socket()
 
 
 def test_a_unit_for_another_cache_is_refused(warmjit, node):
@@ -70,7 +71,7 @@ def test_the_modulefile(prefix):
     assert run("bash", "-ec", script, env=env) == f"{prefix}/bin/warmjit\n"
 
 
-# Slurm seems present: each job runs at once, as if on a node of its own.
+# Scripts that stand in for Slurm's commands. Each job runs at once, as if on a node of its own.
 SLURM = {
     "sbatch": """echo "sbatch $*" >>log; while [[ $1 == -* ]]; do shift; done
         export SLURM_JOB_ID=test$$ SLURM_JOB_NUM_NODES=1

@@ -1,9 +1,9 @@
-"""After any changes to the file system, the answer is that of the compiler called directly.
+"""Tests that after random changes to headers, the answer is that of the compiler called directly.
 
 Two nodes share random trees of headers, a remote cache and bundles. The trees are changed in turn,
-so that in a long run each has time to settle, and its timestamps come to be trusted.
-
-`make soak` runs this at length. SOAK_EDITS is the number of changes in all, and SEED picks others.
+so that in a long run each tree's timestamps grow old enough for the daemon to trust. `make soak`
+runs this at length. SOAK_EDITS is the total number of changes, and SEED seeds the choice of
+changes.
 """
 
 import itertools
@@ -25,12 +25,13 @@ EDITS_FOR_EACH_TREE = 20
 TREE_LIMIT = 24
 # Ways to name a directory of the tree.
 BASES = ("", "./", "{}/", "/dev/..{}/")
-# The first includes can be in a snapshot. The last comes after that, and may reach them again.
+# The first #include can be in a snapshot. The second follows the snapshot, and may reach the same
+# headers again.
 INCLUDES = "#include <a.h>\n__device__ int between;\n#include <b.h>"
 
 
 class Subject:
-    """One tree, and the kernels that are compiled on it."""
+    """A tree of headers, and the kernels that are compiled against the tree."""
 
     def __init__(self, root, generator, nvrtc):
         self.tree = Tree(root, generator)
@@ -38,14 +39,17 @@ class Subject:
         quick = ["--minimal"] * (nvrtc.version >= (12, 4))
         options = ("-arch=compute_80", *quick, *(f"-I{base}{name}" for name in SEARCHED))
         self.requests = [kernel(value, INCLUDES, options=options, cwd=root) for value in range(2)]
-        self.expected = {}  # since its last change
+        self.expected = {}  # the direct compiler's answers since the tree last changed
 
     def change(self):
         self.tree.change()
         self.expected.clear()
 
     def has_an_unreadable_path(self):
-        """The daemon hands back a compile that meets one, as it does for any error but absence."""
+        """Returns whether reading some path in the tree fails with an error other than absence.
+
+        The daemon tells the client to compile by itself when a compile meets such a path.
+        """
         for top, *names in os.walk(self.tree.root):
             for name in itertools.chain(*names):
                 try:
@@ -82,7 +86,7 @@ class Cluster:
         self.outcomes[answer.cache] += 1
 
     def check_new_kernels(self, node, subject, count):
-        """Two in a row are enough for a snapshot to be made and used."""
+        """Checks `count` new kernels. Two in a row are enough to take a snapshot and use it."""
         for _ in range(count):
             self.check(node, subject, sibling(subject.requests[0], next(self._tags)))
 
@@ -111,7 +115,7 @@ class Cluster:
         return sum(node.stats()[name] for node in self.nodes)
 
     def check_that_entries_travel(self, subject):
-        """By each way at least once, however short the run has been."""
+        """Checks a hit from the remote cache and from a bundle, which a short run might miss."""
         first, second = self.nodes
         request = sibling(subject.requests[0], "travels")
         stores = first.stats()["remote_stores"]
@@ -126,7 +130,7 @@ class Cluster:
 
 @pytest.fixture
 def nodes(build, tmp_path, nvrtc):
-    """One is told of changes by inotify. The other has to look, as on a network file system."""
+    """Two nodes: one learns of changes from inotify, and the other checks files, as on NFS."""
     made = []
     for watch in (1, 0):
         (tmp_path / f"node{watch}").mkdir()

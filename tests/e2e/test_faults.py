@@ -1,4 +1,4 @@
-"""One client's or one worker's trouble is no one else's."""
+"""Tests that a crash, hang or malformed frame in one client or worker affects no other client."""
 
 import contextlib
 import fcntl
@@ -70,7 +70,7 @@ def test_a_warm_parent_that_is_struck_while_it_loads(warmjit, build, tmp_path, b
 
 @pytest.mark.parametrize(("blow", "victim"), [("SIGSTOP", 0), ("SIGSTOP", 1), ("SIGKILL", 1)])
 def test_those_who_hash_a_new_compiler_are_struck(warmjit, gated_library, tmp_path, blow, victim):
-    """The warm parent's first child hashes its libraries, and the second reports them."""
+    """The warm parent's first child hashes the libraries, and the second reports the digests."""
     library = Path(shutil.copy(gated_library, tmp_path))
     os.truncate(library, 256 << 20)
     daemon = Process(warmjit.status()["pid"])
@@ -107,7 +107,7 @@ def test_a_long_wait_ends_with_its_cause_but_a_compiler_may_load_for_longer(
         try:
             with pytest.raises(RefusedError, match="has waited 30 s for a bundle"):
                 hung.compile(kernel(1), bundles=[bytes(bundle)])
-            time.sleep(1)  # each daemon looks twice a second
+            time.sleep(1)  # each daemon checks its timeouts twice a second
         finally:
             faults["FAULT"].unlink()
             ready.touch()
@@ -129,7 +129,7 @@ def test_a_stopped_warm_parent_is_continued_with_its_jobs_and_sees_their_crashes
 
 def test_a_compiler_that_always_crashes_is_one_clear_line(warmjit, gate):
     client = warmjit.spawn(*COMPILE, "--", gate.option, text=True)
-    for _ in range(3):  # twice in the daemon, and once in the caller's own worker
+    for _ in range(3):  # twice in the daemon's worker, and once in the caller's
         gate.next().release(b"a")
     lines = client.communicate()[1].splitlines()
     assert client.returncode == 3 and "died: Aborted" in lines[-1]

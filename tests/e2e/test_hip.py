@@ -1,4 +1,4 @@
-"""Compiling with hiprtc and linking with comgr."""
+"""Tests compiling with hiprtc and linking with comgr."""
 
 import os
 import shutil
@@ -192,7 +192,7 @@ def test_names_cannot_write_outside_the_job(hip, tmp_path):
 
 
 def jobs_of(hip):
-    """The compiles under way that have written their source."""
+    """Returns the pids of the running compiles that have written their source file."""
     try:
         return [int(path.parents[2].name[4:]) for path in scratch(hip).glob("*/job-*/*/input/*.cu")]
     except FileNotFoundError:
@@ -200,7 +200,7 @@ def jobs_of(hip):
 
 
 def test_two_compile_at_once_and_a_crash_leaves_no_files(hip, tmp_path):
-    """Each blocks on a header that is a pipe, until the test writes to it."""
+    """Each compile blocks on a header that is a named pipe, until the test replaces the pipe."""
     pipes = [tmp_path / f"{i}.h" for i in range(2)]
     for pipe in pipes:
         os.mkfifo(pipe)

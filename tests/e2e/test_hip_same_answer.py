@@ -1,4 +1,8 @@
-"""Names, places and options that could show how warmjit calls hiprtc, or resumes a compile."""
+"""Tests that hiprtc's answer is the same through warmjit as when called directly.
+
+The cases are the names, source positions and options that could reveal how warmjit calls hiprtc, or
+that a compile was resumed from a snapshot.
+"""
 
 import pytest
 from applications import BULK, NAMES, SELF_INCLUSIONS, including_itself
@@ -21,7 +25,7 @@ def hip(build, tmp_path_factory, hiprtc):
 
 @pytest.fixture
 def compare(hip, direct_hiprtc, tmp_path):
-    """Holds a compile to a direct one, and returns its answer."""
+    """Gives a function that compiles through warmjit, and checks the answer against hiprtc's."""
     headers = {"hiprtc_runtime.h": SMALL_RUNTIME, "names.h": NAMES, "caller.h": CALLER}
     for name, text in (headers | {"bulk.h": BULK.replace("#", ""), "empty.h": ""}).items():
         write(tmp_path / name, text)
@@ -136,7 +140,7 @@ def test_an_error_at_the_end_of_the_source_has_its_place(compare, tmp_path, endi
 
 
 def test_a_note_on_a_late_macro_crashes_no_job(compare):
-    """Each comment gives another column to the #define that follows the padding."""
+    """Each size of comment puts the #define that follows the padding in another column."""
     for size in range(0, 4000, 400):
         source = kernel("TILE", f"// {'x' * size}\n{BULKY}#define TILE 2").source
         assert b"macro redefined" in compare(source, "-DTILE=1", f"-D_SIZE={size}").log
@@ -193,7 +197,7 @@ def test_an_option_that_asks_the_processor_is_never_cached(compare):
 
 
 def test_units_with_an_unknown_option_and_one_name_still_link(hip, tmp_path):
-    """warmjit passes them no -cuid, so Clang makes each one's id from the directory's name."""
+    """warmjit passes such units no -cuid, so Clang derives each id from the directory's name."""
     write(tmp_path / "hiprtc_runtime.h", SMALL_RUNTIME)
     for unit in ("a", "b"):
         source = f"__global__ void {unit}() {{}}"

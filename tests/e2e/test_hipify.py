@@ -1,4 +1,7 @@
-"""`warmjit hipify`, and --hipify with the real compilers. tests/unit holds the rewriter's cases."""
+"""Tests `warmjit hipify`, and --hipify with the real compilers.
+
+tests/unit/test_hipify.c has the rewriter's individual cases.
+"""
 
 import os
 import re
@@ -56,7 +59,7 @@ __global__ void __launch_bounds__(BOUNDS) k(const __grid_constant__ U u, float *
 
 
 class Hipifying(Warmjit):
-    """Each request asks for the tool."""
+    """A Warmjit that adds the hipify tool to every request."""
 
     def send(self, request, library=None, **fields):
         connection = self.connect()
@@ -82,7 +85,8 @@ def test_the_command_needs_no_daemon_and_settles_at_once(warmjit, tmp_path):
     first = warmjit.run("hipify", PROGRAM)
     assert "CHECK(hipGetDeviceProperties(&properties, 0));" in first.stdout
     assert not first.stderr and first.stdout.count("\n") == PROGRAM.read_text().count("\n")
-    assert re.findall(r"\w*cuda\w*", first.stdout) == ["cuda"]  # in a string
+    # The remaining "cuda" is in a string.
+    assert re.findall(r"\w*cuda\w*", first.stdout) == ["cuda"]
     warmjit.run("hipify", "-", "-o", "k.hip", stdin=first.stdout.encode())
     assert (tmp_path / "k.hip").read_text() == first.stdout
     warmjit.run("status", status=3)
@@ -161,11 +165,12 @@ def test_what_hiprtc_lacks_is_supplied(hip):
         127 + byte * 127 + 3 * 127 + low * 2 for byte, low in ((-1, -128), (255, 128))
     )
     assert elf.holds(5000.5 + signed) and elf.holds(5000.5 + unsigned)
-    assert elf.holds(1000 + 1008 + 0.5)  # both are ties, which go to the even neighbour
+    # 1002 and 1006 are both ties in bfloat16, which round to even.
+    assert elf.holds(1000 + 1008 + 0.5)
 
 
 def test_vectors_work_with_what_hip_has_for_its_own(hip):
-    """The operators are for a source that leaves its own out under HIP."""
+    """The vector operators serve a source that omits its own operators under HIP."""
     source = """__global__ void k(float4 *v, __half *h, cudaTextureObject_t t,
     cudaSurfaceObject_t s)
     {
@@ -201,7 +206,7 @@ def test_nvrtcs_common_options_leave_it_its_snapshots(hip):
 
 
 def test_an_atomic_add_changes_its_own_half_alone(tmp_path):
-    """On the host, with warmjit's own bfloat16 and another thread that changes both halves once."""
+    """Runs warmjit's bfloat16 atomicAdd on the host, with one simulated race on both halves."""
     folder = ROOT / "include/warmjit/device/std"
     pattern = r"template[^\n]*__wj_atomic_add_16.*?\n}"
     function = re.search(pattern, (folder / "hiprtc.h").read_text(), re.DOTALL)[0]
@@ -228,7 +233,7 @@ def test_an_atomic_add_changes_its_own_half_alone(tmp_path):
 
 
 def test_intrinsics_give_cudas_values(hip):
-    """hiprtc has each of these names, and by itself gives another value."""
+    """hiprtc defines each of these intrinsics too, but with a different result."""
     values = {
         "(2 - __popc(0xffu)) * 0.5f": -3,
         "(2 - __popcll(0xffull)) * 0.5f": -3,
@@ -280,7 +285,8 @@ def test_options_reach_the_code(hip, tmp_path):
 
     plain = bitcode()
     lines = bitcode("-lineinfo")
-    assert len(lines) > len(plain) and tmp_path.name.encode() not in lines  # it is not in the key
+    # The code must not name the working directory, which is not in the key.
+    assert len(lines) > len(plain) and tmp_path.name.encode() not in lines
     for option in ("--fmad=false", "--use_fast_math"):
         assert bitcode(option) != plain
     assert bitcode("--fmad=true", "--restrict", "--prec-div=false") == plain
@@ -317,11 +323,12 @@ def test_an_edit_to_a_translated_header_is_seen(hip, tmp_path):
 
     write(tmp_path / "inc/v.h", ON_DEVICE.format("V", "2000.0f"))
     assert code_of(hip.compile_resumed(request)).holds(2001.0)
-    write(tmp_path / "inc/w.h", ON_DEVICE.format("W", "2.0f"))  # this one is in the snapshot
+    write(tmp_path / "inc/w.h", ON_DEVICE.format("W", "2.0f"))  # w.h is in the snapshot
     assert code_of(hip.compile(request)).holds(2002.0)
     assert hip.compile(request).cache == "hit"
 
-    # The manifest has the original: this edit leaves the translation as it was.
+    # The manifest hashes the original header, so even an edit that leaves the translation unchanged
+    # is a miss.
     write(tmp_path / "inc/v.h", "#ifdef __HIP_DEVICE_COMPILE__\n#define V 2000.0f\n#endif\n")
     assert hip.compile(request).cache == "miss"
 

@@ -1,4 +1,7 @@
-"""`warmjit hipify` against the real headers: CUDA's for what there is, and HIP's for what fits."""
+"""Tests `warmjit hipify` against the real headers.
+
+CUDA's headers supply the names and calls to translate, and HIP's headers must accept the result.
+"""
 
 import re
 import subprocess
@@ -54,7 +57,7 @@ def preprocessed(toolkit, *options):
 
 
 def hipified(warmjit, lines):
-    """Returns the new lines, and the indices of those that drew a warning."""
+    """Returns the translated lines, and the indices of the lines that drew a warning."""
     done = warmjit.run("hipify", "-", stdin="\n".join(lines).encode())
     warned = {int(number) - 1 for number in re.findall(r":(\d+): warning", done.stderr)}
     return done.stdout.split("\n"), warned
@@ -62,7 +65,7 @@ def hipified(warmjit, lines):
 
 def test_every_public_name_is_translated_or_draws_a_warning(warmjit, toolkit):
     text = preprocessed(toolkit, "-dD")
-    # A parameter or a member is in no program's way.
+    # Only declared names count. The names of parameters and members need no translation.
     declared = re.findall(rf"(?:^#define |^ *|(?:struct|enum|union) |}} *)({PUBLIC})", text, re.M)
     declared += re.findall(rf"({PUBLIC})\)?\(", text) + re.findall(
         rf"^typedef .*?({PUBLIC});", text, re.M
@@ -77,7 +80,7 @@ def check_for_hip(source, *headers):
     if not HIP.exists():
         pytest.skip("HIP's headers have not been fetched")
     options = "-xhip --cuda-host-only -nogpuinc -nogpulib -fsyntax-only -w -D__HIP_PLATFORM_AMD__"
-    options += " -D__builtin_amdgcn_ballot_w64(x)=0"  # which is newer than this Clang
+    options += " -D__builtin_amdgcn_ballot_w64(x)=0"  # a builtin that Clang 14 lacks
     run("clang++-14", *options.split(), f"-I{HIP}", *(f"--include={h}" for h in headers), source)
 
 
@@ -87,7 +90,7 @@ def test_the_example_compiles_for_hip(warmjit, tmp_path):
 
 
 def calls_of_prototypes(toolkit):
-    """Each function, with an argument of each parameter's own type."""
+    """Yields calls of each CUDA function, with an argument of each parameter's declared type."""
     text = re.sub(r"__attribute__\(\(.*?\)\)+", "", preprocessed(toolkit, "-dD"))
     aliases = {
         new: old for old, new in re.findall(r"^#define (cu\w+) [^\d\n]*?(cu\w+_v\d)", text, re.M)
@@ -101,7 +104,8 @@ def calls_of_prototypes(toolkit):
             for each in parameters.split(",")
         ]
         typed = [f"any<{re.sub(r'(enum|struct|union) ', '', each)}>()" for each in types if each]
-        # A type that HIP lacks draws a warning of its own, which a null pointer would not.
+        # A type that HIP lacks draws its own warning, which hides the call. So also try null
+        # pointers.
         nulled = ["nullptr" if "*" in each and "void" not in each else each for each in typed]
         for arguments in (typed, nulled):
             yield f"{aliases.get(name, name)}({', '.join(arguments)})"

@@ -1,4 +1,4 @@
-"""--hipify gives CUDA's values: both compilers fold the same expressions to constants."""
+"""Tests that --hipify keeps CUDA's values: NVRTC and hiprtc fold expressions to equal constants."""
 
 import itertools
 import re
@@ -11,7 +11,7 @@ from harness import PROGRAMS, Warmjit, run, write
 PRELUDE = (PROGRAMS / "folded.cuh").read_text()
 LINES = re.findall(r"^(host )?([^#\n].*)", (PROGRAMS / "folded.txt").read_text(), re.MULTILINE)
 FIRST_TAG, PARTS = 0x1101, 4
-# The first two bytes of what puts a constant in a register: MOV, IMAD.MOV, HFMA2.MMA and UMOV.
+# The first two bytes of the instructions that load a constant: MOV, IMAD.MOV, HFMA2.MMA and UMOV.
 SASS_MOVES = (0x7802, 0x7424, 0x7435, 0x7882)
 
 
@@ -23,7 +23,10 @@ def both(build, tmp_path_factory, hiprtc, installed):
 
 
 def text_of(warmjit, target, expressions):
-    """Of a kernel that stores each value in four words: a tag, and 16 of its bits."""
+    """Returns the machine code of a kernel that stores the value of each expression.
+
+    Each value takes four words, and each word has a tag and 16 bits of the value.
+    """
     stores = "".join(
         f"store(p, {FIRST_TAG + PARTS * index}, bits({text}));\n"
         for index, text in enumerate(expressions)
@@ -47,7 +50,7 @@ def nvidias_values(warmjit, expressions):
 
 
 def amds_values(warmjit, expressions):
-    """v_mov_b32 and s_mov_b32 with a literal."""
+    """Reads the values from the literals of the v_mov_b32 and s_mov_b32 instructions."""
     words = [word for (word,) in struct.iter_unpack("<I", text_of(warmjit, "gfx90a", expressions))]
     moves = (0x7E0002FF, 0xBE8000FF)
     found = [b for a, b in itertools.pairwise(words) if {a & 0xFE01FFFF, a & 0xFF80FFFF} & {*moves}]
@@ -71,7 +74,7 @@ def test_each_expression_has_cudas_value(both, toolkit, tmp_path, source):
 
 
 def bfloat16_comparisons():
-    """Each function on every kind of operand. The truths of one call share an expression."""
+    """Yields an expression for each comparison, packing its results on all kinds of operand."""
     numbers = [("1", "2"), ("2", "1"), ("-3", "-3"), ("-2", "-1"), ("0.f", "-0.f"), ("1e-39f", "0")]
     numbers += [("NAN", "1"), ("-INFINITY", "NAN"), ("INFINITY", "INFINITY"), ("-1", "1")]
     singles = [f"B({a}), B({b})" for a, b in numbers]
@@ -98,7 +101,8 @@ def bfloat16_comparisons():
 def test_bfloat16_compares_as_cudas_does(both, toolkit, tmp_path):
     texts = list(bfloat16_comparisons())
     expected = hosts_values(tmp_path, toolkit, texts)
-    # CUDA documents that -0 is less than +0 for these, but its code for the host ignores that.
+    # CUDA documents that -0 is less than +0 in these two functions, but CUDA's host code ignores
+    # that.
     texts += ["__hmin_nan(B(0.f), B(-0.f))", "__hmax_nan(B(-0.f), B(0.f))"]
     expected += ["0000000000008000", "0000000000000000"]
     pairs = zip(texts, expected, amds_values(both, texts), strict=True)

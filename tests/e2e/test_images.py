@@ -1,4 +1,7 @@
-"""Two images at one path, whose files agree in device, inode, size and times, are told apart."""
+"""Tests that two file system images, mounted in turn at one path, are told apart.
+
+The images' files have different contents, but the same device, inode, size and times.
+"""
 
 import os
 import shutil
@@ -15,7 +18,8 @@ MOUNTS = {
     "ext4": "mount -o loop,ro $1.ext4 image",
     "overlay": "mount -o loop,ro $1.squashfs low && mount -t overlay -o lowerdir=low:none o image",
 }
-# Each script runs in a mount namespace of its own, and prints what it asks about.
+# The start of each test's script, which runs in its own mount namespace. `use` mounts an image, and
+# `ask` compiles and prints hit or miss and the kernel's constant.
 PRELUDE = """set -e
 use() { %s; stat -c '%%d %%i %%s %%.9Y %%.9Z' image/$2 >>stamps; }
 drop() { umount image; ! mountpoint -q low || umount low; }
@@ -36,7 +40,11 @@ def make_images(directory, name):
 
 
 def play(warmjit, mount, script, *launcher):
-    """A loop device is anyone's to take, so this tries until both images have had the same one."""
+    """Runs `script`, and returns the words that it printed.
+
+    Any process may take a loop device, so the script is repeated until both images get the same
+    device.
+    """
     place = warmjit.directory
     for name in ("image", "low", "none"):
         (place / name).mkdir()

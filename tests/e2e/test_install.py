@@ -1,4 +1,4 @@
-"""An installed tree, moved, as other builds use it."""
+"""Tests that other builds can use an installed tree that has been moved."""
 
 import re
 import shlex
@@ -11,7 +11,7 @@ EXAMPLE = ROOT / "examples/saxpy.c"
 
 @pytest.fixture(scope="module")
 def flags(sanitizers):
-    """A sanitized library can only be linked into a sanitized program."""
+    """The compiler flags for a user's program: a sanitized library needs a sanitized program."""
     return [f"-fsanitize={sanitizers}"] if sanitizers else []
 
 

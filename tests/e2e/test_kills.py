@@ -1,6 +1,7 @@
-"""Whatever is killed or stopped, and whenever, every other client gets the right kernel.
+"""Tests that clients get the right kernel while random processes are killed or stopped.
 
-`make soak` runs these at length, and with every workload. SEED picks other victims and moments.
+`make soak` runs these tests at length, and with every workload. SEED seeds the choice of victims
+and moments.
 """
 
 import itertools
@@ -23,8 +24,9 @@ SEED = int(os.environ.get("SEED", "1"))
 KILLS = int(os.environ.get("SOAK_KILLS", "12"))
 COMPILES = int(os.environ.get("SOAK_COMPILES", "40"))
 SOAKING = "SOAK_KILLS" in os.environ
-# For the allocator and SQLite to settle into; for the last clients and jobs, which take a moment to
-# go; and for snapshots, which come and go. A soak shows a leak of 256 bytes in each compile.
+# The growth that does not count as a leak. The allocator and SQLite take time to settle, the last
+# clients and jobs take a moment to exit, and snapshots come and go. A soak still detects a leak of
+# 256 bytes in each compile.
 SLACK = {"KiB": 1250, "descriptors": 2 * CLIENTS, "files": 12}
 
 
@@ -36,7 +38,7 @@ def settings(warmjit, tmp_path):
 
 
 def runtime_files(workload, ending):
-    """Those of each daemon of its caches, whichever container it is in."""
+    """Returns the runtime files with `ending` of all the workload's daemons, in any container."""
     sockets = {Path(socket_path(instance.cache)) for instance in workload.instances}
     return sorted(path for one in sockets for path in one.parent.glob(f"{one.stem}*{ending}"))
 
@@ -64,10 +66,10 @@ class Storm:
         self.load = load
         self.random = random.Random(SEED)
         self.blows = Counter()
-        self.processes = {}  # those of the daemon's that have been seen, and may be alive
+        self.processes = {}  # by pid: each daemon, parent and job seen that may be alive
 
     def _signal_requester(self, number):
-        """The oldest request is the one that others join."""
+        """Signals the client with the oldest request, which is the request that others join."""
         for client, process in list(self.load.requesters.items())[:1]:
             process.send_signal(number)
             if process.returncode is None:
@@ -91,14 +93,17 @@ class Storm:
         )
         self.blows[f"{number.name} {victim}"] += 1
         try:
-            # After half of the kills, the next blow falls during the recovery.
+            # After half of the kills, do not wait, so that the next signal comes during recovery.
             if number == signal.SIGSTOP or self.random.random() < 0.5:
                 self.load.await_answers(bystanders)
         finally:
             send(signal.SIGCONT)
 
     def rage(self, kills):
-        """Each round kills each victim three times and stops it once, in a random order."""
+        """Runs rounds until `kills` kills have been sent.
+
+        Each round kills each victim three times and stops it once, in a random order.
+        """
         signals = [signal.SIGKILL] * 3 + [signal.SIGSTOP]
         victims = self.load.workload.victims
         blows = list(itertools.product(victims, signals))
@@ -118,7 +123,8 @@ def test_kills_and_stops_under_load(warmjit, installed, kind):
         with load.running():
             storm.rage(KILLS * kind.share if SOAKING else KILLS)
             served = load.outcomes["served"]
-            load.until(lambda: load.outcomes["served"] > served + 2 * CLIENTS)  # it has recovered
+            # Wait for the daemon to recover.
+            load.until(lambda: load.outcomes["served"] > served + 2 * CLIENTS)
         print(f"\n{kind.__name__}, seed {SEED}: {storm.blows.total()} signals")
         print(dict(sorted(storm.blows.items())))
         print(f"requests: {dict(load.outcomes)}; header edits: {load.editions.start}")
@@ -157,6 +163,6 @@ def test_nothing_grows_with_use(warmjit, installed, sanitizers):
 
     before = footprint_after(COMPILES // 5)
     for (role, unit), count in footprint_after(COMPILES).items():
-        if not (sanitizers and unit == "KiB"):  # they hold on to what is freed
+        if not (sanitizers and unit == "KiB"):  # the sanitizers keep freed memory
             assert count <= before[role, unit] + SLACK[unit], (role, unit)
     assert warmjit.status()["pid"] == pid and set(load.outcomes) == {"served"}

@@ -1,4 +1,4 @@
-"""An entry that a known fault of an earlier release may have spoiled is compiled again.
+"""Tests that an entry is compiled again if a known fault of an earlier release may have spoiled it.
 
 All other entries of that release still hit.
 """
@@ -15,7 +15,7 @@ SYSTEM_PATHS = "did not track paths that start with /dev"
 
 
 def assert_compiled_once_more(warmjit, fault, ask, release="0.1"):
-    """Asserts that an entry of `release` is compiled again once; or with no `fault`, never."""
+    """Asserts that an entry of `release` is compiled once more, or hits if `fault` is None."""
     assert ask() == "miss"
     age(warmjit, release)
     assert ask() == ("miss" if fault else "hit")

@@ -1,4 +1,4 @@
-"""--std-headers on real libraries, unmodified. Each example has a kernel that stores 7001."""
+"""Tests --std-headers on real, unmodified libraries. Each example has a kernel that stores 7001."""
 
 import pytest
 from elf import Elf

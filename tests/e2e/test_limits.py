@@ -1,4 +1,4 @@
-"""The limits of docs/reference/limits.md, and running out of what the kernel gives."""
+"""Tests the limits in docs/reference/limits.md, and running out of descriptors and watches."""
 
 import contextlib
 import os
@@ -94,7 +94,7 @@ def test_a_burst_of_requests_takes_turns_with_other_clients(warmjit):
     pid, request = warmjit.status()["pid"], compile_body(kernel(1), warmjit.library)
     with warmjit.connect() as modest, warmjit.connect() as greedy:
         assert greedy.ask("compile", request)["cache"] == "hit"
-        os.kill(pid, signal.SIGSTOP)  # so that it finds all of these at once
+        os.kill(pid, signal.SIGSTOP)  # so that the daemon finds all the requests at once
         try:
             greedy.socket.sendall(b"".join(frame("compile", n, request) for n in range(1, 201)))
             modest.send("stats", {})
@@ -141,7 +141,8 @@ def test_long_compiles_of_large_sources_hold_up_no_other_client(warmjit, gate, s
         slow = [stack.enter_context(warmjit.send(padded(s), options=options)) for s in sizes]
         held = gate.next()
         until(lambda: warmjit.status()["pending"] == len(sizes))
-        with warmjit.send(kernel(3), options=options) as batch:  # it has one outstanding
+        # This connection already has a request outstanding.
+        with warmjit.send(kernel(3), options=options) as batch:
             batch.send("compile", request)
             assert batch.answer().cache == "hit"
         gate.open()
@@ -204,7 +205,7 @@ def test_with_few_watches_hits_are_slower_and_never_stale(warmjit, tmp_path, lim
 
 
 def watches_of(pid):
-    """As the kernel counts them."""
+    """Returns the number of inotify watches that the kernel lists for the process."""
     count = 0
     for info in Path(f"/proc/{pid}/fdinfo").iterdir():
         with contextlib.suppress(FileNotFoundError):
@@ -219,7 +220,7 @@ def test_clear_gives_back_the_watches_and_later_changes_are_seen(warmjit, tmp_pa
     pid = warmjit.status()["pid"]
     assert watches_of(pid) > 1
     warmjit.run("clear")
-    until(lambda: watches_of(pid) == 1)  # that of the cache's notices
+    until(lambda: watches_of(pid) == 1)  # only the watch on the cache's notices file is left
     assert [warmjit.compile(request).cache for _ in range(2)] == ["miss", "hit"]
     assert watches_of(pid) == warmjit.status()["watches"] > 1
     write(header, "#define V 7002\n")
@@ -239,7 +240,7 @@ def test_a_hit_with_very_many_paths_checks_only_those_that_have_changed(warmjit,
     assert [warmjit.compile(request).cache for _ in range(2)] == ["miss", "hit"]
     checks = warmjit.stats()["path_checks"]
     assert checks > 110_000
-    time.sleep(1.2)  # the daemon tidies twice a second
+    time.sleep(1.2)  # the daemon's housekeeping runs twice a second
     write(tmp_path / "last/h5.h", "")
     assert warmjit.compile(request).cache == "hit"
     assert 0 < warmjit.stats()["path_checks"] - checks < 2000

@@ -1,4 +1,4 @@
-"""Linking with nvJitLink."""
+"""Tests `warmjit link` with nvJitLink."""
 
 import contextlib
 import shutil
@@ -130,7 +130,7 @@ def test_a_unit_that_does_not_compile_stops_the_link(warmjit, disable):
 
 
 def test_a_unit_that_ptxas_rejects_gives_its_ptx(warmjit, installed, linker):
-    """It is more than the socket takes at once, so the reply outlasts the request."""
+    """The PTX is more than the socket takes at once, so the reply outlives the request."""
     unit = bulky(1, 50000)
     source = unit.source + '__global__ void late() { asm("nonsense;"); }'
     unit = replace(unit, source=source, options=("-arch=sm_90", "-rdc=true"))
@@ -138,7 +138,8 @@ def test_a_unit_that_ptxas_rejects_gives_its_ptx(warmjit, installed, linker):
     assert installed.compile(unit).status != 0 and len(expected.outputs["ptx"]) > 500_000
     body = compile_body(Request("", ("-arch=sm_90",)), linker)
     body |= {"compiler": "nvjitlink", "inputs": [{"compile": compile_body(unit, installed.path)}]}
-    body["outputs"].append("text")  # only who asks for every output gets those of a failure
+    # A failure's outputs go only to a request that asks for every output.
+    body["outputs"].append("text")
     assert warmjit.ask("link", body)["outputs"] == expected.outputs
 
 

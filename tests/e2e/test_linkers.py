@@ -1,4 +1,4 @@
-"""Each release of nvJitLink gives its own answer, and is kept from the driver."""
+"""Tests that each release of nvJitLink gives its own answer, and never reaches the GPU driver."""
 
 import subprocess
 import sys
@@ -96,7 +96,8 @@ def test_no_worker_touches_the_driver(warmjit, library, compiler, tmp_path):
     (worker,) = warmjit.status()["workers"]
     assert "libcuda" not in Path(f"/proc/{worker['pid']}/maps").read_text()
     assert not witness.exists()
-    if library in (LINKERS["12.1"], LINKERS["12.4"]):  # left alone, these do call it
+    # These releases do call the driver when they are used directly.
+    if library in (LINKERS["12.1"], LINKERS["12.4"]):
         direct = [sys.executable, "-c", DIRECT, library, "-arch=sm_80", *inputs]
         subprocess.run(direct, env=warmjit.env, capture_output=True)
         assert witness.exists()

@@ -1,4 +1,7 @@
-"""WARMJIT_BASE_DIRS. Every answer is compared with the compiler's own at the new place."""
+"""Tests WARMJIT_BASE_DIRS, with which entries still hit after a source tree has moved.
+
+Every answer is compared with the compiler's own answer at the new location.
+"""
 
 import os
 import shutil
@@ -14,7 +17,8 @@ LIBRARY = {
     "include/detail/more.h": '#pragma once\n#include "../../version.h"\n#define MORE VERSION\n',
     "version.h": "#define VERSION 7000\n",
 }
-# As libCEED's and many others do, it has macros that could name a file, and does not use them.
+# Like libCEED's and many others, this header defines a macro with __FILE__, but never uses the
+# macro.
 APPLICATION = {
     "src/qf.h": """#include <lib.h>
 #ifndef CHECK
@@ -57,7 +61,7 @@ def places(tmp_path):
 
 @pytest.fixture(params=["11.8", "installed", "13.5"])
 def nvrtc(request, releases):
-    """The oldest, and one each from before and after NVRTC made paths absolute."""
+    """The oldest NVRTC, and a release each from before and after NVRTC made paths absolute."""
     return releases(request.param)
 
 
@@ -229,7 +233,8 @@ def test_so_has_that_of_a_failure(warmjit, nvrtc, places):
     assert [place.ask(warmjit, nvrtc) for place in (old, new)] == ["miss", "hit"]
     for place in (old, new):
         (place.application / "src/qf.h").unlink()
-        assert place.ask(warmjit, nvrtc) == "miss" or nvrtc.version < (12, 0)  # it quotes the line
+        # NVRTC 11's log quotes the #include line.
+        assert place.ask(warmjit, nvrtc) == "miss" or nvrtc.version < (12, 0)
 
 
 def test_kernels_that_use_a_snapshot_move_too(warmjit, installed, places, toolkit):
@@ -287,7 +292,8 @@ def test_a_base_directory_may_have_any_character(warmjit, installed, places, nam
     for place in places(second=name):
         request = place.request()
         (place.application / "k.cu").write_bytes(os.fsencode(request.source))
-        # Only `run` makes these absolute, and so has to write the name into a list.
+        # Only `warmjit run` makes relative base directories absolute, and so has to escape the name
+        # in a list.
         relative = f"{os.path.relpath(place.library, place.application)}:."
         command = (warmjit.program, "compile", "k.cu", "--json", "--arch=sm_80", request.options[1])
         env = {"WARMJIT_BASE_DIRS": relative.replace(f"{name}/", name.replace(":", "\\:") + "/")}

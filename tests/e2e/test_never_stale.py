@@ -1,4 +1,4 @@
-"""A change to anything that the compiler read, or looked for in vain, is seen at once."""
+"""Tests that a change to any path that the compiler read, or failed to find, is seen at once."""
 
 import itertools
 import os
@@ -14,7 +14,8 @@ from conftest import RELEASES
 from harness import SETTLING_SECONDS, Warmjit, kernel, needs_mounts, sibling, until, write
 from wire import RefusedError
 
-# "unwatched" takes the path of network file systems, which is the same for every release.
+# "unwatched" checks files without inotify, as on a network file system. That code is the same for
+# every NVRTC release, so one release is enough.
 MODES = [
     *itertools.product(RELEASES, ["watched", "stopped"]),
     *itertools.product(RELEASES, ["resumed"]),
@@ -33,7 +34,7 @@ def value_in(answer):
 
 @pytest.fixture(scope="module")
 def trees(tmp_path_factory):
-    """Made all at once and left to settle, since only an old file's timestamps are trusted."""
+    """Builds every test's tree at once and then waits, since only old timestamps are trusted."""
     made = {}
     for mode, name in itertools.product(MODES, CHANGES):
         root = tmp_path_factory.mktemp("tree")
@@ -250,7 +251,7 @@ def test_a_header_that_changes_during_the_compile_is_not_stored(warmjit, gate, t
 
 
 def test_a_replaced_compiler_is_a_miss(warmjit, installed, gated_library, tmp_path):
-    """The wrapper stands for the library: both copies report the same version."""
+    """The gated wrapper stands in for NVRTC, so every copy reports the same version."""
     library, request = tmp_path / "libnvrtc.so", kernel(1)
 
     def install(suffix):

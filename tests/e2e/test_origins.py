@@ -1,4 +1,4 @@
-"""Each entry records where it came from, and never passes for compiled here by mistake."""
+"""Tests that each entry records its origin, and is never wrongly marked as compiled here."""
 
 import contextlib
 import shutil

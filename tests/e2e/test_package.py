@@ -1,5 +1,7 @@
-"""A wheel in a fresh environment outside the checkout: the one that WHEEL names, or else one that
-pip builds from a git URL."""
+"""Tests a wheel that is installed in a fresh environment outside the checkout.
+
+The variable WHEEL names the wheel. Without WHEEL, pip builds the wheel from a git URL.
+"""
 
 import os
 import re
@@ -15,7 +17,7 @@ PIP = [sys.executable, "-m", "pip", "--quiet"]
 
 
 def repository_of_tree(place):
-    """A repository whose one commit is the working tree, so that uncommitted work is tested too."""
+    """Creates a repository whose only commit is the working tree, with its uncommitted work."""
     subprocess.run(["git", "init", "--quiet", "--bare", place], check=True)
     identity = ["-c", "user.name=test", "-c", "user.email=test@localhost"]
     git = ["git", *identity, "-c", "commit.gpgsign=false", "--git-dir", place, "--work-tree", "."]
@@ -43,7 +45,7 @@ def environment(tmp_path_factory, wheel, installed, linker):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", place / "venv"], check=True)
     target = ["--python", place / "venv/bin/python"]
     subprocess.run([*PIP, *target, "install", "--no-index", wheel], check=True)
-    # Where NVIDIA's wheels would put them.
+    # Put the libraries where NVIDIA's wheels would install them.
     (packages,) = place.glob("venv/lib/python*/site-packages")
     (packages / "nvidia/cu13/lib").mkdir(parents=True)
     for library in (installed.path, installed.builtins, linker):
@@ -83,12 +85,13 @@ def test_the_command_and_the_shim(packaged, environment, installed, tmp_path):
     calls = (PROGRAMS / "calls.py", "nvrtc", installed.path, installed.builtins)
     packaged.run("run", "--", environment / "bin/python", *calls)
     assert packaged.stats()["compiles"] > 10
-    ignored = ("grep", "SigIgn", "/proc/self/status")  # none of Python's own, on the way through
+    # The signals that the Python entry point ignores must not stay ignored in the program.
+    ignored = ("grep", "SigIgn", "/proc/self/status")
     assert packaged.run("run", *ignored).stdout == subprocess.check_output(ignored, text=True)
 
 
 def binaries(package):
-    """Its own, and the libraries that auditwheel has put beside them."""
+    """Returns the package's programs and libraries, and the libraries that auditwheel has added."""
     own = [*package.glob("bin/*"), *package.glob("lib/*.so*")]
     assert len(own) >= 5
     return [*own, *package.parent.glob("warmjit.libs/*")]
@@ -107,7 +110,7 @@ def test_it_needs_no_library_but_libc(package):
     files = binaries(package)
     others = needed_by(*files) - {file.name for file in files}
     assert others and all(map(is_glibc, others)), others
-    # These two are loaded into the user's program.
+    # libwarmjit and the shim are loaded into the user's program, so they may need only glibc.
     assert all(map(is_glibc, needed_by(*package.glob("lib/*.so*"))))
 
 

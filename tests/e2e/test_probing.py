@@ -1,4 +1,4 @@
-"""Failures that are part of a program: those by which Jitify finds its headers."""
+"""Tests the caching of expected failures: the compiles by which Jitify finds missing headers."""
 
 import random
 import sys

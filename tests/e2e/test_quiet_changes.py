@@ -1,4 +1,4 @@
-"""Changes that leave no trace in a header's text or times are seen too."""
+"""Tests that changes which leave no trace in a header's text or timestamps are also seen."""
 
 import mmap
 import re
@@ -112,7 +112,7 @@ def test_a_date_that_is_put_together_is_not_stored(request, warmjit, tmp_path, v
 
 
 def test_names_that_only_resemble_the_date_do_no_harm(warmjit, toolkit):
-    """libcu++ pastes two underscores to other words."""
+    """libcu++ pastes two underscores to other words, which must not count as a date or time."""
     prefix = "#include <cuda/std/type_traits>\nenum { A, D, E, I, M, T, TI, _, TIME, DATE };"
     options = (PTX, f"-I{toolkit}/include", f"-I{toolkit}/include/cccl")
     request = kernel("max(TIME, DATE)", prefix, options=options)

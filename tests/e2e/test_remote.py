@@ -1,4 +1,4 @@
-"""The remote cache, on a real redis-server that each test starts on loopback."""
+"""Tests the remote cache, with a real redis-server that each test starts on loopback."""
 
 import contextlib
 import os
@@ -24,7 +24,7 @@ def publish(instance, request, redis, url=None):
 
 
 def test_eight_nodes_of_four_clients_compile_each_kernel_once(node, redis, installed):
-    # The time-out is for a test machine that eight daemons have overloaded.
+    # The long timeout allows for a test machine that eight daemons have overloaded.
     nodes = [
         node(JOBS=2, REMOTE_TIMEOUT="30s", REMOTE_LEASE="60s", SNAPSHOT_SIZE=0) for _ in range(8)
     ]
@@ -48,7 +48,7 @@ def test_eight_nodes_of_four_clients_compile_each_kernel_once(node, redis, insta
 
 @contextlib.contextmanager
 def holder_and_waiter(warmjit, gate, waiter, redis, value=1):
-    """`warmjit` has the lease and is held in its compile, and `waiter` has seen that."""
+    """Yields once `warmjit` has the lease and is held at the gate, and `waiter` is waiting."""
     with warmjit.send(gate.kernel(value), remote=redis.url) as first:
         held = gate.next()
         with waiter.send(gate.kernel(value), remote=redis.url) as second:
@@ -62,7 +62,8 @@ def test_a_node_waits_while_the_lease_is_renewed_and_keeps_its_cores(warmjit, ga
     with holder_and_waiter(warmjit, gate, waiter, redis) as (held, first, second):
         assert waiter.compile(kernel(2)).cache == "miss"
         renewals = lambda: "".join(redis("info", "commandstats"))  # noqa: E731
-        until(lambda: "cmdstat_pexpire:calls=5" in renewals())  # longer than one lease lasts
+        # Five renewals take longer than one lease lasts.
+        until(lambda: "cmdstat_pexpire:calls=5" in renewals())
         gate.open()
         held.release()
         answer = second.answer()
@@ -171,7 +172,7 @@ def test_a_key_with_too_many_entries_keeps_its_newest(warmjit, node, redis, tmp_
     redis("eval", script, "1", key)
     write(tmp_path / "v.h", "#define V 2\n")
     warmjit.compile(request)
-    # Warming uploads a hit with no fetch, which would remove those entries as damaged.
+    # Warming uploads a hit without a fetch. A fetch would remove the fake entries as damaged.
     warmjit.compile(request, remote=redis.url, background=True)
     warmjit.stop()
     assert redis("hlen", key) == ["256"]
@@ -193,7 +194,8 @@ def test_a_request_does_not_wait_behind_what_warming_offers(warmjit, start_redis
     redis.process.send_signal(signal.SIGSTOP)
     warmjit.run("warm", "plan", env={"WARMJIT_REMOTE": redis.url})
     with warmjit.send(kernel(7), remote=redis.url) as live:
-        warmjit.compile(kernel(8))  # it follows the same steps, so the other is queued by now
+        # This request takes the same steps, so once it returns the live request is queued.
+        warmjit.compile(kernel(8))
         redis.process.send_signal(signal.SIGCONT)
         assert live.answer().cache == "miss"
     warmjit.stop()
@@ -220,7 +222,7 @@ def test_a_password_works_and_reaches_no_log(warmjit, node, start_redis, tmp_pat
     assert node().compile(kernel(1), remote=url.replace("//", "//default")).cache == "hit"
     assert len(redis("-n", "3", "keys", "*")) >= 1
 
-    # This one answers AUTH by quoting its arguments.
+    # This server has no AUTH command, so its error quotes the password.
     quoting = start_redis("--rename-command", "AUTH", "")
     write(tmp_path / "k.cu", kernel("N").source)
     said = ""
@@ -331,7 +333,7 @@ def test_a_query_is_refused_and_not_shown(warmjit, query):
 
 @contextlib.contextmanager
 def far_away(redis, near):
-    """The URL of a relay that delays each command by 100 ms, until the event `near` is set."""
+    """Yields the URL of a relay that delays each command by 100 ms, until `near` is set."""
 
     def relay(source, sink, delay):
         with contextlib.suppress(OSError):

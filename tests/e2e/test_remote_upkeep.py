@@ -1,4 +1,4 @@
-"""Damaged entries, warnings and `clear --remote`, in both kinds of remote cache."""
+"""Tests damaged entries, warnings and `clear --remote`, in a shared directory and in Redis."""
 
 import os
 import signal

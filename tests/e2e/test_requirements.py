@@ -1,4 +1,4 @@
-"""What a build needs: who installs it, what is said when it is missing, and where it is stated."""
+"""Tests how the build's dependencies are installed, reported when missing, and documented."""
 
 import ast
 import os
@@ -31,7 +31,7 @@ NAMES = {
 
 
 class Machine:
-    """One that has a compiler and no libraries. Its sudo and package manager only keep a log."""
+    """A fake machine with a compiler and no libraries. Its sudo and package manager only log."""
 
     def __init__(self, place, manager):
         self.manager = manager
@@ -79,7 +79,7 @@ def test_building_and_installing_install_no_package(machine, tmp_path, goal):
 
 @pytest.mark.parametrize("goal", ["demo", "test"])
 def test_the_demo_and_the_tests_do_their_own_set_up(machine, tmp_path, goal):
-    """In a copy, since they go on to set up .deps. They get no further, for want of mkdir."""
+    """Runs in a copy, since both goals go on to set up .deps, and fail there without mkdir."""
     shutil.copytree(ROOT / "deploy", tmp_path / "tree/deploy")
     shutil.copy(ROOT / "Makefile", tmp_path / "tree")
     machine.run("make", "-C", tmp_path / "tree", goal)

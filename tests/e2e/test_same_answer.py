@@ -1,4 +1,4 @@
-"""Status, code, log and lowered names are the compiler's own, by every path through the daemon."""
+"""Tests that status, code, log and lowered names are NVRTC's own, however a request is served."""
 
 import shutil
 from dataclasses import replace
@@ -35,7 +35,7 @@ OPTIONS = {
     "relocatable": ["-arch=sm_80", "-rdc=true", "--use_fast_math", "-std=c++20"],
     "split values": ["-arch", "sm_80", "-D", "X=1", "--no-cache"],
 }
-# The first release that has each of these.
+# The first NVRTC release that has each option.
 SINCE = {"--time": (12, 1), "--optix-ir": (12, 1), "-std=c++20": (12, 0), "--no-cache": (12, 9)}
 
 
@@ -103,7 +103,8 @@ def test_failures_and_oddities(shared, nvrtc, tmp_path, change):
     assert (again.cache, again) == ("hit", expected)
 
 
-# How the source reaches inc/config.h a second time, and what makes that path lead there.
+# The #include by which the source reaches inc/config.h a second time, and a function that makes
+# that path lead there.
 ALIASES = {
     "a symbolic link": ('"config.h"', lambda d: (d / "src/config.h").symlink_to("../inc/config.h")),
     "a hard link": ('"config.h"', lambda d: (d / "src/config.h").hardlink_to(d / "inc/config.h")),
@@ -117,7 +118,7 @@ ALIASES = {
 
 @pytest.mark.parametrize("alias", ALIASES)
 def test_a_header_that_is_reached_twice(shared, nvrtc, tmp_path, alias):
-    """With enough kernels for whatever warm state there is to be made, and used."""
+    """Compiles four kernels, which is enough for a snapshot to be taken and used."""
     include, make = ALIASES[alias]
     write(tmp_path / "inc/config.h", "#pragma once\n#undef N\n#define N 7111\n")
     (tmp_path / "src").mkdir()

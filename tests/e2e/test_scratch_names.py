@@ -1,4 +1,7 @@
-"""Programs that are named after a new temporary directory each time."""
+"""Tests programs whose name is in a new temporary directory each time.
+
+The key leaves the directory out, unless the result could depend on the directory.
+"""
 
 from pathlib import Path
 

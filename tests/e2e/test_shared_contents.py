@@ -1,4 +1,4 @@
-"""What leaves a node, in a remote cache or a bundle, has no source and no value of a variable."""
+"""Tests that a remote cache or a bundle contains no source and no environment variable's value."""
 
 import hashlib
 import re
@@ -25,7 +25,7 @@ def opened(frames):
 
 
 def contents_of(bundle):
-    """Its blocks, decompressed; see server/share/bundle_format.h."""
+    """Returns the bundle's blocks, decompressed; see server/share/bundle_format.h."""
     data = bundle.read_bytes()
     count, _, index = struct.unpack_from("<IQQ", data, 20)
     places = [struct.unpack_from("<QQ", data, index + 48 * i) for i in range(count)]
@@ -50,7 +50,7 @@ def test_the_hints_after_a_failed_compile_publish_no_source(warmjit, remote, tmp
 
 
 def as_release_two_stored_it(warmjit, variables):
-    """Puts the values of `variables` back into each manifest."""
+    """Rewrites each stored manifest to hold the values of `variables`, as in release 0.2."""
 
     def value_of(reference):
         index, offset, size = map(int, reference.groups())
@@ -106,7 +106,7 @@ def test_no_route_out_has_a_value_and_each_still_hits(
     for contents in (first, opened(remote.entries())):
         assert b"HIPRTC_TOKEN" in contents and b"/never.h" in contents
         assert not SECRET.findall(contents)
-        # With this, a reader could try guesses against the key.
+        # With the source's digest, a reader could test guesses against the key.
         assert hashlib.sha256(request.source.encode()).digest() not in contents
 
     readers = [

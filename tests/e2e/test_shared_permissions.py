@@ -1,4 +1,4 @@
-"""What is made in a shared directory is open to no one whom the directory's ACLs do not allow."""
+"""Tests that files in a shared directory grant no more access than the directory's ACLs allow."""
 
 import os
 import struct
@@ -22,7 +22,7 @@ TAGS = {"u": (0x01, 0x02), "g": (0x04, 0x08), "m": (0x10,), "o": (0x20,)}
 
 
 def set_acl(path, kind, text):
-    """`text` is as setfacl takes it, in the kernel's order, with the rights as a digit."""
+    """Sets an ACL. `text` is as for setfacl, in the kernel's order, with rights as a digit."""
     value = struct.pack("<I", 2)
     for entry in text.split(","):
         tag, who, rights = entry.split(":")
@@ -36,7 +36,7 @@ def as_user(name):
 
 
 def rights_on(path, name):
-    """From within its directory, so that only its own permissions count."""
+    """Returns the user's rights, tested from within the directory so that no ancestor counts."""
     script = '[ -r "$0" ] && printf r; [ -w "$0" ] && printf w; true'
     place, target = (path, ".") if path.is_dir() else (path.parent, path.name)
     command = [*as_user(name), "sh", "-c", script, target]
@@ -44,7 +44,7 @@ def rights_on(path, name):
 
 
 def rights_below(root):
-    """Each user's, which must be the same on all three directories and the entry."""
+    """Returns each user's rights, which must be the same on all three directories and the entry."""
     paths = list(root.rglob("*"))
     assert len(paths) == 4
     return {name: "|".join({rights_on(path, name) for path in paths}) for name in USERS}
@@ -135,7 +135,8 @@ def test_what_the_group_may_write_against_the_acl_is_not_served(warmjit, node, t
     warmjit.compile(kernel(1), remote=url)
     warmjit.stop()
     assert node().compile(kernel(1), remote=url).cache == "hit"
-    for path in sorted(root.rglob("*"), reverse=True):  # each as release 0.2 made it
+    # Give each path the permissions that release 0.2 gave.
+    for path in sorted(root.rglob("*"), reverse=True):
         os.removexattr(path, "system.posix_acl_access")
         assert rights_on(path, "member") == "rw"
         assert node().compile(kernel(1), remote=url, remote_read_only=True).cache == "miss"

@@ -1,4 +1,4 @@
-"""Single flight, parallel compiles and the fair queue."""
+"""Tests that equal requests share one compile, others run in parallel, and the queue is fair."""
 
 import contextlib
 import json

@@ -1,7 +1,8 @@
-"""Whatever the cuts, names, macros, options and diagnostics, a resumed compile is a direct one.
+"""Tests on random programs that a compile resumed from a snapshot equals a direct compile.
 
+The programs vary in where a snapshot can be taken, and in names, macros, options and diagnostics.
 `make soak` runs this at length. SOAK_APPLICATIONS is the number of applications for each compiler,
-with six kernels each for NVRTC and ten for hiprtc, and SEED picks others.
+with six kernels each for NVRTC and ten for hiprtc. SEED seeds the choice of applications.
 """
 
 import os

@@ -1,4 +1,7 @@
-"""Snapshots lean on what no vendor documents, so a compiler is tested first, and checked after."""
+"""Tests the self-test that a compiler must pass to get snapshots, and the later spot checks.
+
+Both exist because snapshots rely on behaviour that no vendor documents.
+"""
 
 from dataclasses import replace
 
@@ -60,7 +63,7 @@ def test_a_difference_removes_the_entry_and_turns_them_off(warmjit, installed, f
     warmjit.warm_snapshot(WARNS)
     warmjit.await_tests()
     assert (warmjit.stats()["snapshot_checks"], doctors_word(warmjit)) == (1, [])
-    warmjit.await_tests()  # of the other compilers that the doctor has tried
+    warmjit.await_tests()  # the self-tests of the other compilers that `doctor` has loaded
 
     request = replace(WARNS, options=("-arch=sm_86",))
     assert warmjit.compile(request) != installed.compile(request)
@@ -79,7 +82,7 @@ def test_a_difference_removes_the_entry_and_turns_them_off(warmjit, installed, f
 
 
 def test_a_unit_that_never_comes_out_the_same_is_no_fault(warmjit, installed):
-    """With no external symbol, NVRTC makes one of the process's id."""
+    """When a unit has no external symbol, NVRTC builds a symbol's name from the process id."""
     warmjit.set(SNAPSHOT_CHECK=1)
     source = "namespace { __device__ int own; __global__ void k() { own++; } }\n"
     request = replace(
@@ -113,7 +116,7 @@ def test_a_failure_under_a_callers_variables_is_not_held_against_the_compiler(wa
 
 @pytest.mark.first_use
 def test_no_answer_comes_from_a_compiler_that_is_yet_to_fail(warmjit, installed, fickle, tmp_path):
-    """With headers, the first compile goes in stages beside the test."""
+    """A source with headers is compiled in stages at once, while the self-test still runs."""
     fickle("")
     (tmp_path / "h.h").write_text("\n")
     request = kernel("1; int unused", '#include "h.h"', cwd=tmp_path)

@@ -1,4 +1,4 @@
-"""--std-headers, with the real compilers."""
+"""Tests --std-headers, which supplies the standard C and C++ headers, with the real compilers."""
 
 import os
 import re
@@ -30,8 +30,8 @@ template <class A> struct same<A, A> { enum { value = 1 }; };
 #define IS(T, ...) HOLDS(same<T, decltype(__VA_ARGS__)>::value)
 """
 
-# For each header, statements that need it. Those that both compilers get hold warmjit's own
-# <limits> and <type_traits> to the same answers as libcu++'s.
+# For each header, statements that need the header. Both compilers get these statements, which
+# checks that warmjit's own <limits> and <type_traits> give the same answers as libcu++'s.
 BOTH = {
     "cassert": "assert(same<int, int>::value == *p);",
     "cfloat": """HOLDS(FLT_MAX == 340282346638528859811704183484516925440.0 && DBL_MANT_DIG == 53)
@@ -126,7 +126,7 @@ def using(names, statements, after="", options=PTX):
 
 
 class Supplied(Warmjit):
-    """Asks for the standard headers with each request."""
+    """A Warmjit that adds the std-headers tool to every request."""
 
     def send(self, request, library=None):
         connection = self.connect()
@@ -206,9 +206,9 @@ def test_all_together_on_hiprtc(hip):
     ("compiler", "names", "options"), [("std", "nvrtc", PTX), ("hip", "hiprtc", GFX90A)]
 )
 def test_the_callers_macros_leave_them_alone(request, compiler, names, options):
-    """As with -DN=1024. Only the standard's own names and reserved ones may be in a header."""
+    """A caller may pass -DN=1024, so the headers may use only standard and reserved names."""
     common = "A B C D F I N T U V Z In Out"
-    if names == "hiprtc":  # NVIDIA's own headers use these
+    if names == "hiprtc":  # not for NVRTC, since NVIDIA's own headers use these names
         common += " a b c i x block done from left length limit low to"
     macros = "".join(f"#define {name} 5\n" for name in common.split())
     request.getfixturevalue(compiler).ptx(Request(macros + includes(USES[names]), options))
@@ -228,7 +228,7 @@ OF_C = """assert complex ctype errno fenv float inttypes iso646 limits locale ma
 signal stdalign
 stdarg stdbool stddef stdint stdio stdlib string tgmath time uchar wchar wctype"""
 EVERY = [*STANDARD.split(), *(form for name in OF_C.split() for form in (f"c{name}", f"{name}.h"))]
-# What a kernel can use of each under nvcc too.
+# For each POSIX header, statements that a kernel can also use under nvcc.
 OF_POSIX = {
     "memory.h": "memset(p, 0, 4); memcpy(p + 1, p, 4);",
     "malloc.h": "free(malloc(*p));",
@@ -253,7 +253,7 @@ netinet/in.h pwd.h sched.h semaphore.h sys/file.h sys/ioctl.h sys/resource.h sys
 sys/socket.h sys/syscall.h sys/sysinfo.h sys/timeb.h sys/times.h sys/uio.h sys/utsname.h sys/wait.h
 syslog.h termios.h"""
 EVERY += [*OF_POSIX, *MORE_POSIX.split()]
-# They need no more than C++11.
+# Statements that need no more than C++11.
 BASIC = """HOLDS(std::is_same<std::make_unsigned<std::int32_t>::type, std::uint32_t>::value)
     HOLDS(std::numeric_limits<short>::max() == SHRT_MAX && std::min(2, 1) == 1 && FLT_DIG == 6)
     std::array<int32_t, 2> a{{*p, 2}}; std::swap(a[0], p[1]); std::fill(p, p + 2, a.back());
@@ -268,7 +268,7 @@ CONCEPTS = """HOLDS(std::integral<char> && !std::floating_point<int> && std::sam
 
 
 def test_every_release_has_every_header(std, nvrtc_with_headers):
-    """In its default dialect."""
+    """Each release compiles in its default C++ dialect."""
     std.ptx(using(includes(EVERY), BOTH.values()), nvrtc_with_headers)
 
 
@@ -305,7 +305,10 @@ def test_posix_headers_are_as_the_hosts_on_both_vendors(std, hip, nvcc, tmp_path
 
 
 def test_each_header_needs_no_other(std):
-    """Preprocessing cannot show this, so each is compiled: in C++14, without libcu++, for speed."""
+    """Compiles each header alone, in C++14 and without libcu++ for speed.
+
+    Preprocessing would not reveal a missing declaration.
+    """
     homes = re.findall(
         r"^/\* ==== (?!hip/|thrust/)([a-z][\w./]*) ",
         "".join(map(Path.read_text, OWN.glob("*.h"))),
@@ -380,7 +383,7 @@ def test_what_the_host_has_takes_the_same_room(std, tmp_path):
 
 
 def test_our_own_library_agrees_with_the_hosts(tmp_path):
-    """Both run one program on the CPU. Ours is put together as the worker does it, for hiprtc."""
+    """Runs one program on the CPU with each library. warmjit's is assembled as for hiprtc."""
     for file in ("base", "hiprtc", "own_traits", "own_utilities", "own_algorithms", "own_numbers"):
         _, *parts = re.split(r"/\* ==== (\S+) .*", (OWN / f"{file}.h").read_text())
         for name, text in zip(parts[::2], parts[1::2], strict=True):
@@ -505,7 +508,7 @@ def test_kernels_share_a_snapshot(build, tmp_path, installed, std):
         warmjit.close()
 
 
-# Where the library is, and where libcu++ and the runtime's headers then are.
+# For each layout of toolkit, the directories of NVRTC, of libcu++ and of the runtime's headers.
 LAYOUTS = {
     "installer 12": ("lib64", "include", "include"),
     "wheel 13": ("nvidia/cu13/lib", "nvidia/cu13/include/cccl", "nvidia/cu13/include"),
@@ -516,7 +519,7 @@ LAYOUTS = {
 
 
 def test_each_toolkit_is_found_beside_its_own_library(build, tmp_path, releases):
-    """The library is the same in all, and its own place has no headers."""
+    """Every layout links to the same NVRTC, whose real directory has no headers."""
     nvrtc, machine = releases("12.9"), os.uname().machine
     warmjit = Supplied(build, tmp_path, nvrtc.path, SNAPSHOT_SIZE=0)
     source = kernel(

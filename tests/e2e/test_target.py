@@ -1,4 +1,4 @@
-"""<warmjit/device/target.h>, under each compiler, and how a run-time compile comes by it."""
+"""Tests <warmjit/device/target.h> under each compiler, and how warmjit supplies that header."""
 
 import shutil
 import subprocess
@@ -13,7 +13,7 @@ from nvrtc import Request
 INCLUDE = "#include <warmjit/device/target.h>\n"
 GFX90A = ("--offload-arch=gfx90a",)
 ON_DEVICE, ON_HOST = 7001.0, 9002.0
-# Each side names something that only it has, so the wrong branch would not compile.
+# Each branch calls a function that only its own side has, so the wrong branch would not compile.
 SOURCE = f"""{INCLUDE}
 #if defined(__CUDACC__) || defined(__HIP__)
 __attribute__((device)) float only_on_device(float x) {{ return x; }}
@@ -134,7 +134,7 @@ def test_requests_that_do_not_include_it_are_untouched(served, installed, hiprtc
 
 
 def test_a_release_that_changes_it_is_seen(build, installed, tmp_path):
-    """The later release is this one, with the text that is compiled into it edited."""
+    """The later release is a copy of this build, with the embedded header's text patched."""
     later = tmp_path / "later"
     shutil.copytree(build / "bin", later / "bin")
     shutil.copy(build / "CMakeCache.txt", later)

@@ -1,6 +1,6 @@
-"""The cache manager for Triton: how it is chosen, and how processes wait for each other's compiles.
+"""Tests how warmjit's Triton cache manager is chosen, and how processes wait for one compile.
 
-test_triton_inputs.py has what makes a hit.
+test_triton_inputs.py tests which changes hit and which miss.
 """
 
 import itertools
@@ -25,7 +25,7 @@ MANAGER = "from triton.runtime import cache; print(type(cache.get_cache_manager(
 
 @pytest.fixture
 def anew(tmp_path):
-    """Gives the variables of a process whose own cache is empty, as on another node."""
+    """Gives a function that returns the variables for a process with a new, empty Triton cache."""
     numbers = itertools.count()
     quiet = variables_for(NEWEST)
     return lambda **more: quiet | {"TRITON_CACHE_DIR": f"{tmp_path}/own{next(numbers)}"} | more
@@ -38,7 +38,7 @@ def known():
 
 @pytest.fixture
 def digest(warmjit, anew, known):
-    """Of the kernel of 128, by Triton alone."""
+    """The digest of the kernel with block size 128, as Triton compiles it without warmjit."""
     if not known:
         known["digest"] = plainly(warmjit, *PROGRAM, "128", env=anew())
     return known["digest"]
@@ -155,8 +155,9 @@ def test_a_wait_can_be_interrupted(warmjit, start, gate):
 
 def test_recordings_bundles_and_reports_carry_its_kernels(warmjit, node, anew, digest, tmp_path):
     own = anew()
-    plainly(warmjit, *PROGRAM, "256", env=own)  # this one is in Triton's cache, and is not used
-    warmjit.run("run", *PROGRAM, "128", env=anew())  # and this one is a hit
+    # Kernel 256 is now in Triton's own cache, which warmjit does not use.
+    plainly(warmjit, *PROGRAM, "256", env=own)
+    warmjit.run("run", *PROGRAM, "128", env=anew())  # kernel 128 will be a hit
     job = ("run", "--record", "rec", "--report", "report", *PROGRAM, "128", "256", "512")
     expected = warmjit.run(*job, env=own).stdout
     report = warmjit.json("report", "report")

@@ -1,9 +1,8 @@
-"""After any change, a kernel from warmjit is what Triton compiles by itself with an empty cache.
+"""Tests that after random changes, warmjit's kernel is what Triton compiles with an empty cache.
 
-Each case differs in one respect from the case before it, or returns to an earlier case. Triton's
-own directory is kept from case to case, so it holds stale kernels, and it is damaged now and then.
-
-SOAK_TRITON_CASES is the number of cases for each release of Triton, and SEED picks others.
+Each case differs in one respect from the case before, or returns to an earlier case. Triton's own
+cache directory is kept from case to case, so it holds stale kernels, and is damaged now and then.
+SOAK_TRITON_CASES is the number of cases for each release of Triton, and SEED seeds their choice.
 """
 
 import contextlib
@@ -59,7 +58,7 @@ def scaled(x):
 def apart(n):
     return n + HIDDEN
 """
-# Each factor, and the respects of a case that decide its value.
+# Each expression that the kernel may multiply by, and the keys of RESPECTS that decide its value.
 FACTORS = {
     "GLOBAL": ["GLOBAL"],
     "IMPORTED": ["IMPORTED"],
@@ -72,7 +71,7 @@ FACTORS = {
     "tl.erf(x)": ["libdevice", "libdevice place"],
 }
 NUMBERS = (2, 3, 5)
-# Under these, Triton must really compile.
+# With any of these variables set, Triton must really compile, so warmjit shares nothing.
 UNSHARED_VARIABLES = [
     {"TRITON_KERNEL_DUMP": "1"},
     {"TRITON_KERNEL_OVERRIDE": "1"},
@@ -130,7 +129,7 @@ NO_CAUSE_FOR_A_MISS = ("mtime", "directory")
 
 
 def next_case(generator, earlier):
-    """`earlier` has the cases that have compiled, so a run does not linger among failures."""
+    """Returns a random case. `earlier` has only cases that compiled, so failures do not pile up."""
     if not earlier:
         return {name: generator.choice(values) for name, values in RESPECTS.items()}
     chance = generator.random()
@@ -187,7 +186,11 @@ def disturb(own, generator):
 
 
 def allowed_counters(case, expected, requested, compiled):
-    """`requested` and `compiled` hold the earlier cases and their code, and get this case's."""
+    """Returns the ways in which the daemon's counters may rise for `case`.
+
+    `requested` and `compiled` are the sets of earlier cases and of their code. This case is added
+    to both.
+    """
     if "error" in expected:
         return [{}, {"bypasses": 1}]
     if case["unshared"]:
@@ -227,7 +230,8 @@ def test_every_kernel_is_what_triton_compiles_with_an_empty_cache(warmjit, tmp_p
             disturb(own, generator)
             served = generator.choice([forking, lasting, lasting])
             if release.name == "triton-3.1" and expected.get("has calls"):
-                served = forking  # its PTX has comments that number the calls of the whole process
+                # Triton 3.1's PTX has comments that number the calls of the whole process.
+                served = forking
             answer, counted = served.compile_counted(own=own, fork=served is forking, **arguments)
             where = f"case {number} of SEED={SEED}: {case}\n{served.errors}"
             assert answer == expected, where

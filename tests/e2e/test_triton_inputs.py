@@ -1,4 +1,4 @@
-"""A kernel from warmjit is what Triton would compile now, with an empty cache."""
+"""Tests each input of a Triton compile: warmjit's kernel is what Triton would compile afresh."""
 
 import functools
 import hashlib
@@ -60,7 +60,11 @@ class Scene:
         return answer
 
     def check(self, counted, **fields):
-        """Returns the answer under warmjit, which is that of Triton with an empty cache."""
+        """Compiles under warmjit, and returns the answer.
+
+        Asserts that the answer is Triton's with an empty cache, and that the counters rose by
+        `counted`.
+        """
         answer, counters = self.served.compile_counted(self.file, self.own, **fields)
         assert (answer, counters) == (self.plainly(**fields), counted), self.served.errors
         return answer
@@ -134,7 +138,7 @@ def test_an_edited_library_misses(scene):
 
 
 def when_ptxas_starts(statement):
-    """A `setup` that runs a statement just before ptxas does."""
+    """Returns a case's `setup` code, which runs `statement` just before Triton starts ptxas."""
     return (
         "import os, sys\n"
         "def hook(event, arguments):\n"

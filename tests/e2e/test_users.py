@@ -1,4 +1,7 @@
-"""Another user is refused, in both directions. The tests play that user themselves."""
+"""Tests that the daemon refuses another user's client, and a client another user's daemon.
+
+The tests run as root, and act as the other user themselves.
+"""
 
 import contextlib
 import os
@@ -31,7 +34,8 @@ def test_the_daemon_refuses_another_user_who_can_reach_its_socket(warmjit):
     warmjit.run("start")
     path = socket_path(warmjit.cache)
     os.chmod(path, 0o777)
-    reachable = os.open(path, os.O_PATH)  # past the directory, which would have stopped them
+    # A descriptor gets past the socket's directory, which would have stopped the other user.
+    reachable = os.open(path, os.O_PATH)
     with as_nobody():
         connection = Connection(f"/proc/self/fd/{reachable}", greet=False)
     os.close(reachable)
@@ -51,7 +55,7 @@ def test_a_client_refuses_a_socket_that_another_user_serves(warmjit):
             done = warmjit.run(*COMPILE, "--json", env={"WARMJIT_STRICT": "0"})
             assert '"bypass"' in done.stdout and "served by another user" in done.stderr
             with impostor.accept()[0] as connection:
-                assert connection.recv(1) == b""  # it was told nothing
+                assert connection.recv(1) == b""  # the client sent nothing
         finally:
             Path(path).unlink()
 

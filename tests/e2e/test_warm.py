@@ -1,4 +1,4 @@
-"""Plans, recordings and `warmjit warm`."""
+"""Tests `warmjit warm`, with plans and with recordings."""
 
 import json
 import os
@@ -101,11 +101,13 @@ def test_it_fills_every_slot_and_yields_to_a_live_request(warmjit, gate, tmp_pat
         until(lambda: warmjit.status()["queued"] == 2)
         with warmjit.send(gate.kernel(99)) as live:
             first = gate.next()
-            assert "-DN=99" in first.options  # it has waited for neither the queue nor a slot
+            # The live request waited for neither the queue nor a slot.
+            assert "-DN=99" in first.options
             held.pop().release()
             gate.next(">").release()
             until(lambda: warmjit.stats()["compiles"] == 1)
-            assert warmjit.status()["queued"] == 2  # and the slot that came free is now its own
+            # The slot that came free counts as the live request's, so the queue has not moved.
+            assert warmjit.status()["queued"] == 2
             gate.open()
             first.release()
             held.pop().release()
@@ -132,7 +134,7 @@ def test_progress_shows_on_a_terminal(warmjit, gate, tmp_path):
 @shimmed
 def test_ranks_on_several_nodes_record_each_request_once(warmjit, node, offline, tmp_path):
     write(tmp_path / "k.cu", SOURCE)
-    compile_n(warmjit, 1)  # so that it is a hit
+    compile_n(warmjit, 1)  # so that a hit is recorded too
     script = f"""for n in 1 2; do "$0" compile k.cu --arch sm_90 -DN=$n; done
         "$0" compile k.cu --arch sm_80 -DN=1 --name "$(mktemp -du)/scratch.cu"
         "$0" compile k.cu --arch sm_80 -DN=1

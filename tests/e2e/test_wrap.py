@@ -1,4 +1,4 @@
-"""`warmjit wrap` and --wrap, with the real compilers. test_wrap.c has the finer points."""
+"""Tests `warmjit wrap` and --wrap with the real compilers. test_wrap.c has the rewriter's cases."""
 
 import itertools
 import os
@@ -21,7 +21,8 @@ extern "C" __device__ void DEVICE_LAUNCHABLE(visit({BOUNDS}, const int *x_lo, co
     printf("%d %d\\n", x_lo[1], x_hi[2]);
 }}
 """
-# Reads a box, a grid, a block, and which of the threads to run.
+# A program that runs the wrapped kernel on the CPU. It reads a box, a grid, a block, and the
+# numbers of the threads to run.
 ON_THE_CPU = """#define __CUDACC__
 #define __CUDACC_RTC__
 #define __global__
@@ -58,7 +59,7 @@ def tools(build, tmp_path_factory, installed, linker):
 
 
 def built(tools, place, *arguments, **options):
-    """Runs compile or link, and returns how the cache served it and the code."""
+    """Runs compile or link, and returns the cache outcome and the parsed code."""
     report = tools.json(*arguments, "-o", place / "out", **{"cwd": place} | options)
     assert report["log"] == ""
     return report["cache"], Elf.parse((place / "out").read_bytes())
@@ -112,7 +113,7 @@ def test_each_cell_is_visited_once(run_threads, lo, hi, count):
     [((-5, 1, 0), (70000, 70000, 6)), ((INT_MIN, 0, 0), (INT_MAX, 2, 3))],
 )
 def test_counts_have_64_bits(run_threads, lo, hi):
-    """A few threads of a grid of more than 2^32, in a box of more than 2^35 cells."""
+    """Runs a few threads of a grid of over 2^32 threads, in a box of over 2^35 cells."""
     nx, ny, nz = (b - a + 1 for a, b in zip(lo, hi, strict=True))
     stride = 5_000_001 * 2 * 1024
     for thread in (0, 2**31 + 1, 2**32 + 7, stride - 1):
@@ -136,7 +137,7 @@ def test_the_example_on_the_host(tools, nvcc, tmp_path, capfd):
 
 
 def test_launches_have_their_grid_and_stream(tools, nvcc, tmp_path, capfd):
-    """The runtime's first step in a launch is replaced by one that reports, and calls it off."""
+    """Replaces the runtime's first call in a launch, to print the launch and cancel it."""
     header = f"""typedef float real;
 namespace physics {{
 #pragma gpu_target
@@ -361,7 +362,7 @@ def test_with_hipify(tools, hiprtc, tmp_path):
     log = tools.run(*arguments, cwd=tmp_path).stderr
     code = Elf.parse((tmp_path / "out").read_bytes())
     assert "cuda_f.kd" in code.defined and code.holds(777.0)
-    assert log.count("f.cuh:2: warning") == 1  # though the header was read twice
+    assert log.count("f.cuh:2: warning") == 1  # once, though the header was read twice
 
 
 def test_faults_are_at_the_users_lines(tools, arch, tmp_path):

@@ -1,4 +1,5 @@
-# Only `make fuzz` builds these, with Clang. Other builds list them for clang-tidy.
+# The libFuzzer targets. Only `make fuzz` builds them, with Clang; other builds list the sources for
+# clang-tidy.
 sources_below(subjects ${PROJECT_SOURCE_DIR}/client/cli)
 list(FILTER subjects EXCLUDE REGEX /main\\.c$)
 add_library(fuzz_subjects STATIC EXCLUDE_FROM_ALL ${subjects} $<TARGET_OBJECTS:client_objects>)

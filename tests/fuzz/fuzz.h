@@ -1,4 +1,4 @@
-/* What the libFuzzer targets share. Each defines fuzz(), which must take any bytes. */
+/* Helpers for the libFuzzer targets. Each target defines fuzz(), which must accept any bytes. */
 #ifndef TESTS_FUZZ_FUZZ_H
 #define TESTS_FUZZ_FUZZ_H
 
@@ -7,7 +7,7 @@
 
 #include "common/span.h"
 
-/* Unlike assert(), it is there in every build. */
+/* Aborts unless `condition` holds. Unlike assert(), REQUIRE() is active in every build. */
 #define REQUIRE(condition) require(condition, #condition, __FILE__, __LINE__)
 
 static inline void require(bool holds, const char *condition, const char *file, int line)
@@ -32,7 +32,8 @@ static inline size_t count_newlines(struct span text)
     return count;
 }
 
-/* A copy with no slack after it, so that ASan sees a read one byte too far. The caller frees it. */
+/* Returns `head` and `tail` joined in an allocation of exactly their size, so that ASan sees a read
+ * one byte too far. The caller frees the copy. */
 static inline char *join_exactly(struct span head, struct span tail)
 {
     char *copy = malloc(head.size + tail.size);

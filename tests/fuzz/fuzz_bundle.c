@@ -1,4 +1,4 @@
-/* A bundle, read entry by entry and looked up by key. */
+/* Fuzzes the bundle reader, entry by entry and with lookups by key. */
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -14,7 +14,7 @@ static bool fits(uint64_t offset, uint64_t size, size_t whole)
     return offset <= whole && size <= whole - offset;
 }
 
-/* Puts right the digests of the blocks and of the index, which no mutation could. */
+/* Recomputes the digests of the blocks and of the index, which no mutation could get right. */
 static void seal(char *file, size_t size)
 {
     struct bundle_header header;

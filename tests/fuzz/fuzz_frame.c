@@ -1,4 +1,4 @@
-/* A frame, read as the daemon reads a request and as a client reads an answer. */
+/* Fuzzes the frame parser, as the daemon reads a request and as a client reads an answer. */
 #include "tests/fuzz/round_trip.h"
 
 static void read_request(struct frame *frame, struct span input)
@@ -46,7 +46,8 @@ static void fuzz(struct span input)
     if (input.size < FRAME_HEADER)
         return;
     if (!frame_parse(&frame, input, &error)) {
-        REQUIRE(error.kind == ERROR_INVALID); /* msgpack-c takes all that has been vetted */
+        /* msgpack-c must accept every document that passes warmjit's own checks. */
+        REQUIRE(error.kind == ERROR_INVALID);
         return;
     }
     read_request(&frame, input);

@@ -1,4 +1,4 @@
-/* The lexer, the matching of brackets, and hipify on top of them. */
+/* Fuzzes the lexer, the matching of brackets, and hipify, which is built on both. */
 #include "rewrite/hipify/hipify.h"
 #include "rewrite/lexer.h"
 #include "tests/fuzz/fuzz.h"
@@ -6,7 +6,7 @@
 static void lex(struct span source)
 {
     struct lexer lexer = lexer_start(source);
-    const char *end = source.data; /* of the token before */
+    const char *end = source.data; /* the end of the previous token */
     size_t line = 1;
     bool in_directive = false;
     for (struct token token; (token = lexer_next(&lexer)).kind != TOKEN_END;) {
@@ -39,7 +39,7 @@ static void match_brackets(struct span source)
     buffer_free(&log);
 }
 
-/* No line moves, and the output is its own translation. */
+/* Checks that hipify keeps the number of lines, and that a second translation changes nothing. */
 static void translate(struct span source, struct hipify_options options)
 {
     struct buffer log = {0}, once = {0}, twice = {0};

@@ -1,4 +1,4 @@
-/* Code or a source, searched for its kernels' names and for paths that move. */
+/* Fuzzes the search for kernel names in code, and the rewriting of paths below base directories. */
 #include "protocol/kernel_names.h"
 #include "server/manifest/base_dirs.h"
 #include "tests/fuzz/fuzz.h"
@@ -14,7 +14,8 @@ static void find_names(struct span input)
     }
 }
 
-/* The portable form, made real again, is what it was. */
+/* Checks that replacing the base directories in `input` by numbers, and restoring them, gives
+ * `input` back. */
 static void move_and_restore(struct span input)
 {
     struct span bases[] = {span_of("/a"), span_of(""), span_of("/a/b")};

@@ -1,9 +1,12 @@
-/* A source, searched for cuts; and its lines as options and as names, for what can come late. */
+/* Fuzzes the search for cuts, the places in a source where a snapshot can be taken. The input's
+ * lines also serve as options and program names, for the parts that can be applied after a
+ * snapshot. */
 #include "server/snapshot/prefix/cuts.h"
 #include "server/snapshot/prefix/late.h"
 #include "tests/fuzz/fuzz.h"
 
-/* A source that starts in the same way must be cut in the same places. */
+/* Checks that another source with the same first `shared` bytes has the same cuts in those
+ * bytes. */
 static void require_same_cuts(struct span source, size_t shared)
 {
     struct span tail = span_of("int other;\n");
@@ -30,7 +33,8 @@ static void find_cuts(struct span source)
     require_same_cuts(source, last);
 }
 
-/* Each becomes a line of source, and so must be no more than that. */
+/* Checks the -D options that are applied after a snapshot. Each option becomes a #define line, and
+ * so must have no character that could reach beyond that line. */
 static void find_defines(struct spans options)
 {
     struct request request = {.options = options};

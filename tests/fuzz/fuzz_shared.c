@@ -1,6 +1,6 @@
-/* A key's directory in a shared one, as other nodes may leave it.
+/* Fuzzes a key's directory in a shared directory, with any files that other nodes might leave.
  *
- *     input = names, one to a line; an empty line; and an entry's file, before compression */
+ *     input = file names, one to a line; an empty line; and the files' bytes, uncompressed */
 #include <unistd.h>
 
 #include "common/clock.h"
@@ -20,7 +20,7 @@ static void make_files(const char *directory, struct span input)
     struct span bytes = compress(input, EFFORT_QUICK, &packed);
     for (struct span rest = buffer_span(&names); rest.size;) {
         path_format(path, "%s/%s", directory, span_cut(&rest, '\0').data);
-        file_replace(path, bytes); /* which fails for "." */
+        file_replace(path, bytes); /* fails for ".", harmlessly */
     }
     buffer_free(&names);
     buffer_free(&packed);
@@ -54,7 +54,7 @@ static void fuzz(struct span input)
             file_store_make_directory((struct file_store *)ours, directory, &error));
     make_files(directory, input);
 
-    /* Whatever else is there, a lease has one holder. */
+    /* Whatever other files are there, a lease has only one holder. */
     if (visit(ours, EXCHANGE_LEASE | EXCHANGE_FETCH).leased)
         REQUIRE(!visit(theirs, EXCHANGE_LEASE).leased);
     visit(ours, EXCHANGE_RENEW | EXCHANGE_RELEASE);

@@ -1,5 +1,5 @@
-/* Launches, kernels and skipped regions. The input is the source, its transcript and
- * each header. */
+/* Fuzzes `warmjit wrap` and the listing of skipped regions. The input serves as the source, as the
+ * preprocessor's output (the transcript) and as each header. */
 #include "rewrite/regions.h"
 #include "rewrite/wrap/launch.h"
 #include "rewrite/wrap/wrap.h"

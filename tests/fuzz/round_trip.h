@@ -1,4 +1,5 @@
-/* The daemon writes each request again for a worker, which must read just what the daemon keyed. */
+/* Checks that a request is unchanged by being written and read again. The daemon writes each
+ * request again for a worker, which must read exactly what the daemon put in the key. */
 #ifndef TESTS_FUZZ_ROUND_TRIP_H
 #define TESTS_FUZZ_ROUND_TRIP_H
 

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Usage: tests/fuzz/run.sh BUILD SECONDS|short [TARGET]...
 #
-# Runs each libFuzzer target, or those named, for so many seconds, adding to its corpus in BUILD.
-# A short run makes a fixed number of seeded mutations, from the seeds alone.
+# Runs each libFuzzer target, or the targets named, for SECONDS, and adds to the corpus in BUILD. A
+# short run makes a fixed number of repeatable mutations, starting from the seeds alone.
 set -euo pipefail
 
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)

@@ -1,5 +1,6 @@
-/* Writes the seeds of the binary formats with warmjit's own writers, so that they stay current.
- * Each goes in the directory, below the working one, that is named for its target. */
+/* Writes the fuzzers' seeds for the binary formats with warmjit's own writers, so that the seeds
+ * stay current. Each seed goes in a subdirectory of the working directory that is named for its
+ * target. */
 #include <elf.h>
 #include <err.h>
 #include <stdlib.h>
@@ -118,7 +119,7 @@ static struct encoded_entry make_entry(const char *name, bool timed)
     return encoded;
 }
 
-/* As a shared directory has it, beside a lease that has lapsed. */
+/* Writes a seed for fuzz_shared.c: the file of `encoded`, beside a lease that has expired. */
 static void write_shared(const struct encoded_entry *encoded)
 {
     struct writer writer = {0};
@@ -155,7 +156,7 @@ static void write_entries(void)
     bundler_free(bundler);
 }
 
-/* An ELF file with one kernel's symbol. */
+/* Writes a seed for fuzz_names.c: an ELF file with one kernel's symbol. */
 static void write_code(void)
 {
     struct code {

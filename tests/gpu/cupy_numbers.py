@@ -1,4 +1,4 @@
-"""CuPy on a real GPU, checked against NumPy. run.sh runs it under the shim; 77 means no GPU."""
+"""Checks CuPy on a real GPU against NumPy. run.sh runs this under the shim; 77 means no GPU."""
 
 import sys
 

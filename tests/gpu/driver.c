@@ -1,3 +1,4 @@
+/* Loads CUDA's or HIP's driver with dlopen(), so that the tests build and start without either. */
 #include "tests/gpu/driver.h"
 
 #include <dlfcn.h>
@@ -52,8 +53,8 @@ bool gpu_open_hip(struct gpu *gpu)
     void *library = NULL;
     for (size_t i = 0; i < COUNT_OF(names) && !library; i++)
         library = dlopen(names[i], RTLD_NOW);
-    /* hipDeviceProp_t moves its fields about between releases, so look for the target's name
-     * in it. */
+    /* The layout of hipDeviceProp_t differs between releases, so search its bytes for the target's
+     * name. */
     _Alignas(max_align_t) char device[4096] = {0};
     if (!find_all(library, gpu,
                   (const char *[]){"hipModuleLoadData", "hipModuleGetFunction", "hipMalloc",

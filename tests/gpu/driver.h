@@ -1,4 +1,4 @@
-/* The few driver calls that run a kernel. CUDA's and HIP's have the same shapes. */
+/* The few driver calls that run a kernel. CUDA's and HIP's calls have the same signatures. */
 #ifndef TESTS_GPU_DRIVER_H
 #define TESTS_GPU_DRIVER_H
 
@@ -15,7 +15,8 @@ struct gpu {
                   unsigned shared, void *stream, void **arguments, void **extra);
 };
 
-/* Each makes the first device current, or returns false if there is none. */
+/* Each function fills in `gpu` and makes the first device current. Returns false if there is no
+ * device. */
 bool gpu_open_cuda(struct gpu *gpu);
 bool gpu_open_hip(struct gpu *gpu);
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs test_gpu with a cache of its own, and the object file that it links with; and then CuPy.
+# Runs the tests that need a GPU, with a fresh cache: test_gpu, wrap.sh, and CuPy under the shim.
 set -euo pipefail
 
 build=${1:?usage: CUDA_HOME=TOOLKIT run.sh BUILD_DIRECTORY}
@@ -12,7 +12,7 @@ trap '"$build/bin/warmjit" stop; rm -rf "$work"' EXIT
 "$build/tests/test_gpu" "$work/physics.o"
 "$(dirname "$0")/wrap.sh" "$build"
 
-# With CuPy's own cache empty each time: first from compiles, and then from hits.
+# Run CuPy twice, each time with its own cache empty: warmjit must first compile, and then hit.
 for outcome in compiles hits; do
     status=0
     CUPY_CACHE_DIR=$work/cupy-$outcome CUDA_PATH=$CUDA_HOME "$build/bin/warmjit" run --summary -- \

@@ -1,5 +1,5 @@
 /* `make test-gpu`: runs kernels that warmjit has compiled and linked, from a miss and from a hit,
- * and checks the numbers. Without a GPU it still builds each, and then skips.
+ * and checks the numbers. Without a GPU, each test still builds its kernel, and then skips.
  *
  *     test_gpu physics.o */
 #include <stdio.h>
@@ -14,7 +14,7 @@ enum { COUNT = 64 };
 struct vendor {
     struct gpu gpu;
     bool present;
-    const char *stand_in; /* the target when it is not */
+    const char *stand_in; /* the target to build for when no GPU is present */
 };
 
 static struct vendor cuda = {.stand_in = "sm_90"};
@@ -48,7 +48,8 @@ static void check_numbers(const struct gpu *gpu, const wj_result *result)
         assert_float_equal(values[i], 12345.0F + 2.0F * (float)i, 0);
 }
 
-/* Frees the request. */
+/* Builds `request` as a miss and as a hit, and runs both kernels if a GPU is present. Frees
+ * `request`. */
 static void build_and_run(const struct vendor *vendor, wj_request *request)
 {
     wj_request_set_arch(request, vendor->present ? vendor->gpu.target : vendor->stand_in);

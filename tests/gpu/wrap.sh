@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Launches a wrapped function by each route, and checks the numbers. Without a GPU it still builds
-# each, and then skips.
+# Launches a wrapped function by each route, and checks the numbers. Without a GPU, the script still
+# builds every route, and then skips.
 set -euo pipefail
 
 warmjit=$(realpath "${1:?usage: CUDA_HOME=TOOLKIT WARMJIT_DIR=CACHE wrap.sh BUILD_DIRECTORY}")/bin/warmjit
@@ -14,7 +14,7 @@ c++ -I"$here/../.." "$here/wrap_jit.cpp" "$work/driver.o" -ldl -o "$work/jit"
 found=$("$work/jit") || (($? == 77))
 arch=${found:-sm_90}
 
-# The function in an object, as another compiler would supply it.
+# Put the function in an object file, as another compiler would supply it.
 "$nvcc" -arch="$arch" -dc -include "$here/../../include/warmjit/device/launch.h" \
     "$here/wrap_stamp.cu" -o "$work/stamp.o"
 

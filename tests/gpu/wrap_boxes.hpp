@@ -1,4 +1,4 @@
-// The boxes that cuda_stamp is launched on, and what it must leave in the array.
+// The boxes that cuda_stamp is launched on, and a check of the values that the kernel leaves.
 #pragma once
 
 #include <cstdio>
@@ -21,7 +21,7 @@ static const Case cases[] = {
     {{0, 0, 0}, {0, 0, 0}, {-1, -1, -1}, {1, 1, 1}},
     {{-37, -5, -11}, {-3, 11, 1}, {-40, -8, -12}, {2, 13, 3}},
     {{0, 5, 0}, {9, 4, 9}, {-1, -1, -1}, {10, 10, 10}},   // empty
-    {{5, 5, 5}, {-5, -5, 5}, {-6, -6, -6}, {6, 6, 6}},    // and so is this
+    {{5, 5, 5}, {-5, -5, 5}, {-6, -6, -6}, {6, 6, 6}},    // also empty
     // 4.9e9 cells, of which the array has the last few.
     {{1, 1, 2}, {70000, 70000, 2}, {69990, 69990, 1}, {70003, 70003, 3}},
 };

@@ -1,4 +1,5 @@
-// The host's route: `warmjit wrap` makes launches of the three calls below.
+// Tests launches from host code: `warmjit wrap` turns the three calls of stamp() below into
+// launches.
 #include <cstdlib>
 
 #include "wrap_boxes.hpp"

@@ -1,5 +1,6 @@
-// The run-time route: loads CODE, and launches its cuda_stamp in a grid of an odd shape. With no
-// argument, prints the GPU's target. Exits with 77 if there is no GPU.
+// Tests a kernel that was wrapped at run time: loads the cubin that the argument names, and
+// launches cuda_stamp in an oddly shaped grid. With no argument, prints the GPU's target. Exits
+// with 77 if there is no GPU.
 #include <fstream>
 #include <iterator>
 #include <string>

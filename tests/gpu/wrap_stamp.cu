@@ -1,3 +1,4 @@
+// Defines stamp(), the function that the GPU tests of `warmjit wrap` launch.
 #include "wrap_stamp.cuh"
 
 extern "C" __device__ void stamp(const int *lo, const int *hi, ARRAY(cells), const int &weight)

@@ -1,10 +1,11 @@
-"""Random programs that start alike, as an application's kernels do."""
+"""Generates random programs that start with the same text, as an application's kernels do."""
 
 import string
 
 from nvrtc import Request
 
-# Numbers that depend on the text of a name. They skip hex digits: hiprtc draws some at random.
+# A header of functions that hash a file's or type's name, so that the name shows in the code. The
+# hash skips hex digits, since hiprtc's paths contain random ones.
 NAMES = """#pragma once
 __host__ __device__ constexpr unsigned fold(const char *s) {
     unsigned sum = 0;
@@ -31,7 +32,7 @@ HEADERS = {
     "names.h": NAMES,
     "broken.h": "#ifndef BROKEN_H\n#define BROKEN_H\nint broken = ;\n#endif\n",
 }
-# So that a snapshot after it saves enough to be kept.
+# Code that takes long enough to compile that a snapshot taken after it is worth keeping.
 BULK = "".join(
     f"template <class T> struct Bulk#_{i} {{ T a, b; __device__ T f() {{ return a * b; }} }};"
     f' static_assert(sizeof(Bulk#_{i}<int>) == 8, "");\n'
@@ -40,7 +41,7 @@ BULK = "".join(
 MACROS = ("TILE", "N", "block_size_x", "ASKED", "PASTED", "UNDONE", "UNNAMED")
 VALUES = ("=1", "=2", "=(3 + 4)", "=-5", "", "=0x10")
 
-# In each, # stands for a number that no other has.
+# In each declaration, # stands for a unique number, and \# for a literal #.
 DECLARATIONS = (
     "// a comment, with TILE in it\n",
     "/* one over\n   two lines */\n",
@@ -66,7 +67,7 @@ DECLARATIONS = (
     '\\#include "names.h"\nconstexpr unsigned folded# = fold(__FILE__);\n'
     "__device__ unsigned get_folded#() { return folded#; }\n",
 )
-# Ways for k.cu to include itself. base.h is to include __BASE_FILE__.
+# Ways for k.cu to include itself. The test must write a base.h that includes __BASE_FILE__.
 SELF_INCLUSIONS = {
     "by name": '#define SELF "k.cu"\n#include SELF',
     "by __FILE__": "#define SELF __FILE__\n#include SELF",
@@ -95,7 +96,7 @@ MISTAKES = (
 
 
 class Application:
-    """Its kernels have one set of options and headers, and share parts of one preamble."""
+    """Generates kernels that have the same options and headers, and share parts of one preamble."""
 
     kernel_count = 6
     declarations = DECLARATIONS
@@ -172,7 +173,7 @@ class Application:
 
 
 def including_itself(inclusion: str) -> str:
-    """A source whose kernel has the wrong value if a -DTILE_Z takes effect a second time."""
+    """Returns a source whose kernel has the wrong value if -DTILE_Z takes effect a second time."""
     first_pass = f"#define AGAIN\n#undef TILE_Z\n#define TILE_Z 9\n{inclusion}"
     second_pass = "__global__ void k(int *p) { *p = TILE_Z; }"
     return f"#ifndef AGAIN\n{first_pass}\n#else\n{second_pass}\n#endif\n"

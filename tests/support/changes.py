@@ -1,7 +1,7 @@
-"""Ways in which a path comes to mean other bytes.
+"""The ways in which an #include can come to reach different bytes, for tests of staleness.
 
-Each is a generator. It builds a tree under `root`, yields, and then makes one change that takes the
-macro V, as `#include <top.h>` defines it with `-I early -I late`, from 1 to 2.
+Each change is a generator that builds a tree under `root`, yields, and then changes the tree. The
+change takes the macro V, as `#include <top.h>` defines it with `-I early -I late`, from 1 to 2.
 """
 
 import mmap
@@ -207,7 +207,10 @@ def dot_dot_leads_out_of_a_link(root):
 
 
 def included_twice(root, first, second):
-    """V is `first` if b.h counts as a.h for #pragma once, and `second` if it does not."""
+    """Returns the paths of a.h and b.h, which top.h includes. Only a.h is written.
+
+    V is `first` if #pragma once takes b.h for the same file as a.h, and otherwise `second`.
+    """
     write(root / "late/top.h", '#include "a.h"\n#include "b.h"\n')
     text = (
         f"#pragma once\n#ifndef V\n#define V {first}\n#else\n#undef V\n#define V {second}\n#endif\n"

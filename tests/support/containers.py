@@ -1,4 +1,4 @@
-"""Commands that put another in a container, for Warmjit.launcher."""
+"""Helpers that run warmjit in a container, in a batch job or as another user."""
 
 import contextlib
 import copy
@@ -10,12 +10,12 @@ from pathlib import Path
 
 
 def unshared(script="", *options):
-    """A mount namespace, in which `script` runs first."""
+    """Returns a launcher that runs `script`, and then the command, in a new mount namespace."""
     return ("unshare", "-m", *options, "sh", "-ec", f'{script}\nexec "$@"', "-")
 
 
 def private_tmp(*options):
-    """As under Slurm's job_container/tmpfs, but only for the directory of sockets."""
+    """Returns a launcher with a private socket directory, as under Slurm's job_container/tmpfs."""
     runtime = f"/tmp/warmjit-{os.geteuid()}"
     return unshared(
         f"mkdir -p -m 700 {runtime}; mount -t tmpfs -o mode=700 none {runtime}", *options
@@ -23,7 +23,7 @@ def private_tmp(*options):
 
 
 def within(warmjit, launcher=(), **variables):
-    """The same cache, as seen from a container or a job."""
+    """Returns a copy of `warmjit`, on the same cache, that runs with `launcher` and `variables`."""
     other = copy.copy(warmjit)
     other.launcher = launcher
     other.env = warmjit.env | {name: str(value) for name, value in variables.items()}
@@ -31,7 +31,7 @@ def within(warmjit, launcher=(), **variables):
 
 
 def copy_programs(warmjit, build, home):
-    """Puts warmjit and NVRTC where another user can reach them."""
+    """Copies warmjit and NVRTC into `home`, where another user can reach them."""
     shutil.copytree(build / "bin", home / "bin")
     for library in warmjit.library.parent.glob("libnvrtc[.-]*so*"):
         if ".alt." not in library.name and not library.is_symlink():
@@ -40,7 +40,7 @@ def copy_programs(warmjit, build, home):
 
 @contextlib.contextmanager
 def as_another_user(warmjit, build, user, group):
-    """That user's warmjit, in a directory with a cache and copies of the programs and NVRTC."""
+    """Yields a Warmjit that runs as `user`, with its own cache, programs and NVRTC."""
     with tempfile.TemporaryDirectory() as name:
         home = Path(name)
         copy_programs(warmjit, build, home)

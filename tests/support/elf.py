@@ -1,4 +1,4 @@
-"""Just enough of ELF to tell what a cubin or a code object is."""
+"""A minimal ELF reader, for the machine, symbols and instructions of compiled GPU code."""
 
 import struct
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""One cache directory and its daemon, and the small tools that the tests share."""
+"""The core of the Python tests: the Warmjit class, which drives one cache, and small helpers."""
 
 import contextlib
 import json
@@ -40,14 +40,14 @@ def kernel(value, prefix="", **fields):
 
 
 def bulky(seed, count=2000):
-    """About 20 KB that do not compress, for each 2,000 of `count`."""
+    """Returns a kernel with about 20 KB of incompressible data for each 2,000 of `count`."""
     generator = random.Random(seed)
     numbers = ",".join(str(generator.getrandbits(31)) for _ in range(count))
     return kernel("data[p[1]]", f"__device__ int data[] = {{{numbers}}};", name=f"{seed}.cu")
 
 
 def sibling(request, tag):
-    """Another kernel with the same leading includes and options."""
+    """Returns `request` with a comment added: another key that can use the same snapshots."""
     return replace(request, source=f"{request.source}// {tag}\n")
 
 
@@ -76,7 +76,7 @@ def shared_library(source, output, *options):
 
 
 def nvrtc_wrapper(source, output, nvrtc, *options):
-    """A library that has some of NVRTC's functions from `source`, and the rest from `nvrtc`."""
+    """Builds a library with some of NVRTC's functions from `source`, and the rest from `nvrtc`."""
     real = [f'-DREAL_LIBRARY="{nvrtc.path}"', nvrtc.path, nvrtc.builtins]
     link = ["-shared", "-fPIC", f"-Wl,--no-as-needed,-rpath,{nvrtc.path.parent}"]
     return cc(source, output, *link, *real, *options)
@@ -91,7 +91,10 @@ def write_entry(place, nvrtc):
 
 
 def until(condition):
-    """Polls for what has no event to wait for. The limit only ends a test that has failed."""
+    """Polls until `condition` gives a true value, and returns that value.
+
+    This is for states with no event to wait for. The timeout only ends a test that has failed.
+    """
     deadline = time.monotonic() + PATIENCE
     while not (value := condition()):
         assert time.monotonic() < deadline
@@ -133,7 +136,8 @@ class Warmjit:
             "ASAN_OPTIONS": f"{reports}:handle_abort=0",
             "UBSAN_OPTIONS": reports,
         }
-        if sanitizers_of(build):  # for a sanitized shim, in a program that is not
+        # The shim is sanitized but the programs that load it are not, so preload ASan for them.
+        if sanitizers_of(build):
             runtime = subprocess.check_output(["cc", "-print-file-name=libasan.so"], text=True)
             self.shim_env = {
                 "LD_PRELOAD": runtime.strip(),
@@ -141,7 +145,8 @@ class Warmjit:
             }
         else:
             self.shim_env = {}
-        self.set(SNAPSHOT_CHECK=4096)  # seldom, since no test but its own expects it
+        # Make spot checks rare, since only their own tests expect them.
+        self.set(SNAPSHOT_CHECK=4096)
         self.set(DIR=self.cache, STRICT=1, **{compiler_of(library).upper(): library}, **settings)
 
     def set(self, **settings):
@@ -166,7 +171,8 @@ class Warmjit:
         try:
             return Connection(socket_path(self.cache), greet)
         except (FileNotFoundError, ConnectionRefusedError):
-            self.run("start")  # perhaps at another socket, if a container has had the host's
+            # The daemon may listen on another socket, if a container has taken the host's.
+            self.run("start")
             return Connection(self.json("status")["socket"], greet)
 
     def ask(self, kind, body=None):
@@ -180,7 +186,7 @@ class Warmjit:
         return self.ask("status")
 
     def start_under(self, limit):
-        """Starts the daemon with a hard limit, such as "nofile=64", which it cannot lift."""
+        """Starts the daemon with a hard resource limit, such as "nofile=64"."""
         subprocess.run(["prlimit", f"--{limit}", self.program, "start"], env=self.env, check=True)
 
     def stop(self):
@@ -208,7 +214,7 @@ class Warmjit:
         return self.ask("explain", {"limit": 1})["misses"][0]["reason"].decode()
 
     def await_self_test(self):
-        """Until its compiler has passed, a miss is compiled plainly."""
+        """Runs the compiler's snapshot self-test. Until it passes, no miss uses a snapshot."""
         target = "--offload-arch=gfx90a" if compiler_of(self.library) == "hiprtc" else "-arch=sm_80"
         self.compile(kernel(1, f"// {time.time_ns()}", options=(target,), name="self-test"))
         self.await_tests()
@@ -217,7 +223,10 @@ class Warmjit:
         until(lambda: not self.status()["testing"])
 
     def warm_snapshot(self, request):
-        """One kernel leaves a snapshot, and the next must use it."""
+        """Compiles two siblings of `request`, and returns the second answer.
+
+        The first compile leaves a snapshot, and the second must use that snapshot.
+        """
         self.compile(sibling(request, "first"))
         self.await_tests()
         return self.compile_resumed(sibling(request, "second"))
@@ -251,7 +260,7 @@ class Held:
 
 
 class Gate:
-    """The test's side of gated_nvrtc.c."""
+    """The test's side of gated_nvrtc.c: a socket at which compiles wait until they are released."""
 
     def __init__(self, path):
         self.option = f"-DGATE={path}"
@@ -264,7 +273,10 @@ class Gate:
         return kernel("N", prefix, options=("-arch=sm_80", self.option, f"-DN={value}"), **fields)
 
     def next(self, side="<"):
-        """Holds the next compile that reaches this side, letting by any that reach the other."""
+        """Holds and returns the next compile that is about to start ("<") or is done (">").
+
+        Compiles that reach the other side meanwhile are released.
+        """
         while True:
             connection, _ = self._listener.accept()
             with connection.makefile() as stream:
@@ -281,7 +293,7 @@ class Gate:
 
 
 def setting_names():
-    """Without their WARMJIT_. Each compiler has one."""
+    """Returns the names of all settings without WARMJIT_, including each compiler's setting."""
     settings = re.findall(r"X\((\w+), TYPE_", (ROOT / "common/settings.h").read_text())
     compilers = re.findall(r"^ +X\((\w+), ", (ROOT / "common/compiler_list.h").read_text(), re.M)
     return settings + compilers

@@ -1,11 +1,11 @@
-"""Random programs for hiprtc, with Clang's options and its ways to see a name."""
+"""Generates random programs for hiprtc, with Clang's options and ways to observe a file's name."""
 
 from dataclasses import replace
 
 from applications import DECLARATIONS, MISTAKES, STATEMENTS, Application
 
 TARGETS = ("gfx90a", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx90a:xnack-")
-# Snapshots serve these.
+# Options with which hiprtc compiles may use snapshots. "|" and newlines separate the choices.
 ORDINARY_OPTIONS = """-O0|-O1|-O2|-Os|-Ofast|-ffast-math|-ffp-contract=off|-munsafe-fp-atomics|-w
 -Wall|-Wall -Wextra|-Werror|-Wno-unused-value|-ferror-limit=1|-std=c++20|-fno-gpu-rdc|-mcumode
 -fgpu-flush-denormals-to-zero|-fno-strict-aliasing|-fno-unroll-loops|-ftemplate-depth=99
@@ -22,7 +22,8 @@ OTHER_OPTIONS = """-Wunused-macros|-Werror=unused-macros|-Weverything|-Wshadow|-
 -ffile-prefix-map=/tmp=/elsewhere|-fmacro-prefix-map=/tmp=.|-funique-internal-linkage-names
 -Wp,-DPASSED=1|-fno-such-option"""
 
-# A file of this name in the working directory replaces hiprtc's own, which takes most of a compile.
+# The text of a small hiprtc_runtime.h. Such a file in the working directory replaces hiprtc's own,
+# which takes most of a compile's time.
 SMALL_RUNTIME = "".join(
     f"#define __{name}__ __attribute__(({name}))\n"
     for name in ("global", "device", "host", "shared")
@@ -38,7 +39,8 @@ constexpr unsigned place(const std::source_location::__impl *at = __builtin_sour
     return fold(at->_M_file_name) + at->_M_line + at->_M_column;
 }
 """
-# Each declares something whose place a kernel asks for later, as PLACE.
+# Each item declares something, and defines PLACE as a value that depends on the declaration's
+# source position. A kernel uses PLACE later.
 PLACES = tuple(
     f'{declaration}\n\\#include "caller.h"\n\\#undef PLACE\n\\#define PLACE ({value})\n'
     for declaration, value in (
@@ -90,7 +92,7 @@ def random_options(generator):
     chosen = generator.sample(choices(ORDINARY_OPTIONS), generator.choice([0, 1, 2, 3]))
     chosen += generator.sample(choices(OTHER_OPTIONS), generator.choice([0, 0, 0, 1, 2]))
     generator.shuffle(chosen)
-    # hiprtc draws a unit id unless it is given one.
+    # Without -cuid, hiprtc picks a random unit id.
     first = (f"--offload-arch={generator.choice(TARGETS)}", "-cuid=given", "-std=c++17", ASSERT)
     return (*first, *(word for options in chosen for word in options))
 
@@ -116,7 +118,10 @@ class HipApplication(Application):
         return self.only_name or super().name()
 
     def request(self):
-        """hiprtc refuses a repeated name expression. Now and then, the -D options come first."""
+        """Returns a request with no repeated name expression, which hiprtc would refuse.
+
+        Now and then, the -D options come first.
+        """
         request = super().request()
         request = replace(request, expressions=tuple(dict.fromkeys(request.expressions)))
         if self.random.random() < 0.7:

@@ -1,6 +1,7 @@
-"""The reference: hiprtc called directly.
+"""Calls hiprtc directly, for the reference answers that tests compare warmjit's with.
 
-Its C++ runtime may be newer than Python's, so this file is also the program that makes the call.
+hiprtc's C++ runtime may be newer than Python's, so the call runs in a new process, with this file
+as the program.
 """
 
 import ctypes
@@ -28,7 +29,7 @@ def compile_directly(library, request, launcher=(), env=None):
 
 
 class Hiprtc:
-    """Makes direct calls in the same "random" directory as warmjit's, so that all bytes compare.
+    """Calls hiprtc in the same "random" directory as warmjit used, so that all bytes match.
 
     `chosen_random` is the library that is built from chosen_random.c.
     """
@@ -46,9 +47,10 @@ class Hiprtc:
         self._server.communicate()
 
     def compile(self, request, digits):
-        with open(self._library, "rb") as lock:  # two tests cannot have that directory at once
+        # Lock, since two tests cannot use the same directory at once.
+        with open(self._library, "rb") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            if digits:  # a test that was killed may have left it
+            if digits:  # a killed test may have left the directory behind
                 shutil.rmtree(f"/tmp/comgr-{digits}", ignore_errors=True)
             pickle.dump((request, digits), self._server.stdin)
             self._server.stdin.flush()
@@ -60,14 +62,14 @@ class Hiprtc:
         directory = re.search(rb"comgr-([0-9a-f]{6})/in(put|clude)", shown)
         direct = self.compile(request, directory[1].decode() if directory else "")
         served = replace(served, log=without_chance(served.log))
-        if len(served.lowered) > 1:  # hiprtc lays out two or more name expressions by chance
+        if len(served.lowered) > 1:  # hiprtc orders two or more name expressions at random
             served, direct = replace(served, outputs={}), replace(direct, outputs={})
         assert served.log.decode(errors="replace") == direct.log.decode(errors="replace")
         assert served == direct
 
 
 def serve(path):
-    """Each compile is the first of its process. Only the loading of the libraries is shared."""
+    """Answers pickled requests from standard input, each in a new child of the loaded hiprtc."""
     program = ctypes.c_void_p()
     ctypes.CDLL(path).hiprtcCreateProgram(ctypes.byref(program), b"//", b"load", 0, None, None)
     while sys.stdin.buffer.peek():

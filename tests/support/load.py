@@ -1,4 +1,4 @@
-"""Clients that compile without pause while their header is edited, with every answer checked."""
+"""Runs clients that compile without pause while their header is edited, and checks every answer."""
 
 import contextlib
 import itertools
@@ -15,12 +15,13 @@ CLIENTS = 4
 
 class Load:
     def __init__(self, workload, askers):
-        """Each kernel is asked for `askers` times in a row, so that some join and some hit."""
+        """Each kernel is requested `askers` times in a row, so that requests also join and hit."""
         self.warmjit, self.workload, self.askers = workload.warmjit, workload, askers
-        self.requesters = {}  # for each client, its process; the oldest first
+        self.requesters = {}  # each client's running process, oldest first
         self.rounds = [0] * CLIENTS
         self.outcomes = Counter()
-        self.editions = range(1)  # the header is one of these; two, in the middle of an edit
+        # The versions that the header may have now: two during an edit, and otherwise one.
+        self.editions = range(1)
         self._tickets = itertools.count()
         self._over = threading.Event()
         self._checking = threading.Lock()
@@ -44,7 +45,7 @@ class Load:
         return until(lambda: self._raise_failures() or condition())
 
     def await_answers(self, clients):
-        """Each of them ends the request that it has begun, and another."""
+        """Waits until each of `clients` has finished its current request, and one more."""
         goals = {client: self.rounds[client] + 2 for client in clients}
         self.until(lambda: all(self.rounds[client] >= goals[client] for client in clients))
 
@@ -85,7 +86,7 @@ class Load:
         return process.returncode, code, report
 
     def _check(self, number, code, editions):
-        """It must be what the compiler makes of an edition that the header had meanwhile."""
+        """Asserts that `code` is the compiler's own output for one of the header's `editions`."""
         edition = self.workload.edition_in(code)
         assert edition is None or edition in editions
         with self._checking:

@@ -1,15 +1,15 @@
-"""The reference: nvJitLink called directly."""
+"""Calls nvJitLink directly, for the reference answers that tests compare warmjit's with."""
 
 import ctypes
 
 from nvrtc import c_strings, fetch
 
-ANY = 10  # which the first releases lack
+ANY = 10  # NVJITLINK_INPUT_ANY, which the first releases lack
 TYPES = {".cubin": 1, ".ptx": 2, ".ltoir": 3}
 
 
 class Linker:
-    """Before 12.3, the only names are such as __nvJitLinkCreate_12_1."""
+    """nvJitLink's functions. Before 12.3, they have only names such as __nvJitLinkCreate_12_1."""
 
     def __init__(self, path):
         self._library = ctypes.CDLL(str(path))
@@ -19,14 +19,14 @@ class Linker:
 
 
 def link(library, options, inputs):
-    """`inputs` are paths, named as they are spelled. Returns the logs and the code."""
+    """Links the files `inputs`, each named by its path as given. Returns the logs and the code."""
     linker, handle = Linker(library), ctypes.c_void_p()
 
     def get(what):
         return fetch(linker, f"nvJitLinkGet{what}", handle)
 
     status = linker.nvJitLinkCreate(ctypes.byref(handle), len(options), c_strings(options))
-    # The first releases do not copy these, and read them again at the end.
+    # Keep the contents alive: the first releases do not copy them, and read them again at the end.
     contents = [path.read_bytes() + (b"\0" if path.suffix == ".ptx" else b"") for path in inputs]
     for path, data in zip(inputs, contents, strict=True):
         size = ctypes.c_size_t(len(data))

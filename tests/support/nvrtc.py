@@ -1,4 +1,4 @@
-"""The reference: NVRTC called directly."""
+"""Calls NVRTC directly, for the reference answers that tests compare warmjit's with."""
 
 import contextlib
 import ctypes
@@ -15,7 +15,7 @@ class Request:
     source: str
     options: tuple = ("-arch=sm_80",)
     name: str | None = "k.cu"
-    headers: tuple = ()  # of (name, text)
+    headers: tuple = ()  # (name, text) pairs
     expressions: tuple = ()
     cwd: Path = Path("/")
 
@@ -38,7 +38,7 @@ def c_strings(items):
 
 
 def fetch(library, getter, handle):
-    """Calls a pair such as nvrtcGetPTXSize and nvrtcGetPTX."""
+    """Returns the bytes from a pair of functions such as nvrtcGetPTXSize and nvrtcGetPTX."""
     size = ctypes.c_size_t()
     if getattr(library, f"{getter}Size")(handle, ctypes.byref(size)) or not size.value:
         return b""
@@ -79,7 +79,11 @@ class Nvrtc:
         return name.value
 
     def compile(self, request):
-        """Older releases number calls through the life of a process, so each gets a new one."""
+        """Returns NVRTC's answer.
+
+        Releases before 12.8 number calls through the life of a process, so each compile gets a new
+        process.
+        """
         if self.version >= (12, 8):
             return self._compile(request)
         reader, writer = os.pipe()

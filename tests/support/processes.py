@@ -1,4 +1,4 @@
-"""The processes of one test's daemon, held by descriptor so that no signal reaches a reused id."""
+"""Finds and signals a daemon's processes, through pidfds so that no signal reaches a reused pid."""
 
 import contextlib
 import os
@@ -21,7 +21,7 @@ class Process:
         return bool(select.select([self._descriptor], [], [], within)[0])
 
     def signal(self, number):
-        """Whether it was still there."""
+        """Sends the signal, and returns whether the process was still there."""
         with contextlib.suppress(ProcessLookupError):
             if not self.has_exited():
                 signal.pidfd_send_signal(self._descriptor.fileno(), number)
@@ -46,7 +46,7 @@ class Process:
 
 
 def daemon_at(path):
-    """Whoever listens on this socket, or None. It need not be in a state to answer."""
+    """Returns the Process that listens on the socket `path`, even if it is stopped, or None."""
 
     def listener():
         with socket.socket(socket.AF_UNIX, socket.SOCK_STREAM | socket.SOCK_NONBLOCK) as probe:

@@ -1,4 +1,4 @@
-"""A real redis-server on loopback."""
+"""Runs a real redis-server on loopback."""
 
 import os
 import socket

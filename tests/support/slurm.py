@@ -1,4 +1,4 @@
-"""A real Slurm of one node, with its own munge, on loopback."""
+"""Runs a real one-node Slurm, with its own munge, on loopback."""
 
 import contextlib
 import os

@@ -1,4 +1,4 @@
-"""Remote caches of both kinds, behind one face."""
+"""One interface for inspecting and damaging both kinds of remote cache: a directory and Redis."""
 
 from pathlib import Path
 
@@ -28,7 +28,7 @@ class SharedServer:
         self.redis, self.url = redis, redis.url
 
     def _for_each(self, action: str) -> list[str]:
-        """Runs Lua on each entry, which is `value`, and returns what that has put in `out`."""
+        """Runs the Lua `action` with each entry as `value`, and returns the Lua list `out`."""
         script = f"""local out = {{}}
             for _, key in ipairs(redis.call('keys', 'warmjit:1:' .. string.rep('?', 64))) do
                 for _, field in ipairs(redis.call('hkeys', key)) do

@@ -1,4 +1,4 @@
-"""A small tree of headers, and random changes to it.
+"""A small tree of headers, and random changes to the tree.
 
 There are few names and few texts, so that paths collide, shadow each other and come back to what
 they were.
@@ -14,13 +14,14 @@ from harness import write
 
 DIRECTORIES = ("early", "late", "late/sub", "spare", "spare/sub")
 NAMES = ("a.h", "b.h", "c.h")
-# Of one length, as all the texts are.
+# Padded to one length, so that every header has the same size.
 INCLUDES = ("<c.h>    ", '"c.h"    ', '"sub/a.h"', '"sub/b.h"', '"../c.h" ', "<sub/c.h>")
-SEARCHED = ("early", "late", "last")  # nothing changes in the last, so most compiles succeed
+# Nothing changes in "last", so most compiles succeed.
+SEARCHED = ("early", "late", "last")
 
 
 def text(number):
-    """The code shows each text that was read, and whether #pragma once let it be read twice."""
+    """Returns a header whose variables show in the code whether it was read once or twice."""
     include = INCLUDES[number % len(INCLUDES)]
     return f"""#pragma once
 #ifndef ONCE_{number}
@@ -55,7 +56,8 @@ class Tree:
     def __init__(self, root, generator):
         self.root, self.random = root, generator
         self.history = []
-        self.denied = None  # an open file or directory that no one may read, until the next change
+        # The descriptor of a file or directory that is unreadable until the next change.
+        self.denied = None
         for name in NAMES:
             write(root / "last" / name, self.text())
         for _ in range(12):
@@ -75,7 +77,7 @@ class Tree:
         return self._path(f"{self.random.choice(DIRECTORIES)}/{self.random.choice(NAMES)}")
 
     def change(self):
-        """Makes one change, passing over those that the tree's state does not allow."""
+        """Makes one random change, skipping changes that fail in the tree's present state."""
         if self.denied:
             os.fchmod(self.denied, 0o755)
             os.close(self.denied)
@@ -83,7 +85,7 @@ class Tree:
         while True:
             change = self.random.choice(CHANGES)
             self.history.append(change.__name__)
-            with contextlib.suppress(OSError, RuntimeError):  # the latter for a loop of links
+            with contextlib.suppress(OSError, RuntimeError):  # RuntimeError means a loop of links
                 return change(self)
             self.history.append("    failed")
 

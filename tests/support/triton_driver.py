@@ -1,4 +1,4 @@
-"""Long-lived Triton processes, with warmjit and without, that compile the cases they are sent."""
+"""Runs long-lived Triton processes, with or without warmjit, that compile cases on request."""
 
 import json
 import select
@@ -17,7 +17,7 @@ RELEASES = [
     pytest.param(ROOT / ".deps/triton-3.1", id="3.1", marks=pytest.mark.old_release),
 ]
 SM_80, SM_90, GFX942 = ("cuda", 80, 32), ("cuda", 90, 32), ("hip", "gfx942", 64)
-# It stands in for libdevice, whose function tl.erf() calls.
+# A stand-in for libdevice, with the one function that tl.erf() calls.
 LIBDEVICE = """define float @__nv_erff(float %x) {{
   %y = fadd float %x, {}.0
   ret float %y
@@ -41,7 +41,7 @@ def ptxas_variables(path):
 
 
 class TritonProcess:
-    """programs/triton_cases.py, under `warmjit run` if it is `served`."""
+    """A process that runs programs/triton_cases.py, under `warmjit run` if `served` is true."""
 
     def __init__(self, warmjit, release, served):
         self.warmjit = warmjit
@@ -65,7 +65,10 @@ class TritonProcess:
         self.process.communicate()
 
     def compile(self, file, own, variables=(), **fields):
-        """`own` is Triton's cache directory. Afterwards, `errors` has the standard error."""
+        """Compiles `file` with `own` as Triton's cache directory, and returns the answer.
+
+        Afterwards, `errors` holds the compile's standard error.
+        """
         case = {"constants": {"BLOCK": 32}, "options": {}, "target": SM_90, "setup": ""}
         case |= {"file": str(file), "directory": str(self.warmjit.directory), "fork": True}
         case["variables"] = dict(variables) | {"TRITON_CACHE_DIR": str(own)}
@@ -78,7 +81,7 @@ class TritonProcess:
         return json.loads(line)
 
     def compile_counted(self, *arguments, **fields):
-        """Also returns which of the daemon's counters rose, such as {"hits": 1}."""
+        """Returns compile()'s answer, and the daemon's counters that rose, such as {"hits": 1}."""
         before = self.warmjit.stats()
         answer = self.compile(*arguments, **fields)
         after = self.warmjit.stats()

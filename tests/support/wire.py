@@ -1,4 +1,4 @@
-"""A client written from docs/reference/protocol.md alone."""
+"""A client of the daemon's protocol, written from docs/reference/protocol.md alone."""
 
 import os
 import socket

@@ -1,4 +1,4 @@
-"""What the clients of a Load ask for, of which daemons, and what the right answer is."""
+"""The workloads of load.py. Each defines the requests, the daemons, and the right answers."""
 
 import contextlib
 import itertools
@@ -15,7 +15,7 @@ from nvcc import NVCC
 from shim import plainly
 from wire import PATIENCE
 
-# The header's edition shows in the code as this plus its number.
+# Each version ("edition") of the header shows in the code as this base plus the edition's number.
 EDITION_BASE = 70_000_000
 
 
@@ -24,11 +24,12 @@ def write_header(directory, edition):
 
 
 class Kernels:
-    """Small ones, for NVRTC, with one header."""
+    """The base workload: small NVRTC kernels that include one header."""
 
-    share = 0.5  # of a soak's kills
+    share = 0.5  # this workload's fraction of a soak's kills
     victims = ("requester", "job", "parent", "daemon")
-    evidence = "compiles"  # a counter that shows that the load has reached what it is meant for
+    # A counter that must rise, to show that the load has reached the code that it is meant to test.
+    evidence = "compiles"
     edit_seconds = 0.1
     job_timeout = "1s"
     preamble = '#include "h.h"'
@@ -36,7 +37,7 @@ class Kernels:
 
     def __init__(self, warmjit, nvrtc):
         self.warmjit, self.nvrtc = warmjit, nvrtc
-        self.instances = [warmjit]  # the clients are dealt out to these
+        self.instances = [warmjit]  # the clients are spread over these Warmjits
 
     @contextlib.contextmanager
     def staged(self):
@@ -50,7 +51,7 @@ class Kernels:
         return instance.spawn(*arguments, stdin=subprocess.PIPE)
 
     def finish(self, process, number):
-        """Returns the code, and what it has said."""
+        """Waits for the client `process`, and returns the code and the standard error."""
         return process.communicate(self.request(number).source.encode(), timeout=PATIENCE)
 
     def edition_in(self, code):
@@ -65,7 +66,7 @@ class Kernels:
 
 
 class Snapshots(Kernels):
-    """The edited header is in the part that a snapshot has read."""
+    """Kernels whose edited header is in the part of the source that a snapshot has read."""
 
     share = 0.15
     evidence = "snapshot_uses"
@@ -81,7 +82,7 @@ class Snapshots(Kernels):
 
 
 class Containers(Kernels):
-    """The host and a container, each with a daemon, in one cache."""
+    """Kernels from the host and from a container, which have a daemon each and share one cache."""
 
     share = 0.15
 
@@ -97,7 +98,7 @@ class Containers(Kernels):
 
 
 class SharedDirectory(Kernels):
-    """Two nodes, each with a cache."""
+    """Kernels from two nodes, which have a cache each and share a directory."""
 
     share = 0.15
     evidence = "remote_entries"
@@ -146,12 +147,12 @@ class Nvcc(Kernels):
         return (place / "k.ptx").read_bytes()
 
     def is_leak(self, path):
-        """A caller that has done without the daemon is nvcc itself when it is killed."""
+        """Excuses nvcc's own files, which a caller leaves if it is killed while running nvcc."""
         return not (str(path.parent) == self.warmjit.env["TMPDIR"] and "tmpxft" in path.name)
 
 
 class Triton(Kernels):
-    """The callers compile, and there is no header."""
+    """Triton kernels, which the clients compile themselves, and which have no header."""
 
     share = 0.01
     victims = ("requester", "daemon")

@@ -8,9 +8,10 @@ native=$(realpath "$2")
 root=$(realpath .deps/aarch64)
 jobs=${JOBS:-$(nproc)}
 
-# emulate DIRECTORY PROGRAM...: makes what the tests take for a build directory. Its programs are
-# scripts, so that one can start another although the kernel cannot run them. They name the loader
-# because qemu's -L would show the programs another root directory than the one their clients see.
+# emulate DIRECTORY PROGRAM...: creates a directory that the tests can use as a build. Its programs
+# are scripts that run qemu, so that they can start each other although the kernel cannot run
+# aarch64 code. The scripts name the loader, because qemu's -L would give the programs a different
+# root directory from their clients'.
 emulate() {
     local program
     rm -rf "$1"
@@ -27,13 +28,13 @@ END
     done
 }
 
-# test_api starts programs by their real paths.
+# test_api is left out, because it starts programs by their real paths and so without qemu.
 (cd "$build" && ctest --parallel "$jobs" --output-on-failure --no-tests=error --exclude-regex test_api)
 
-# With this machine's worker, the aarch64 daemon and command meet the compilers that the tests have.
+# Pair the aarch64 daemon and command with the native worker, which can load the tests' compilers.
 emulate "$build/mixed" warmjit warmjitd
 ln -s "$native/bin/warmjit-worker" "$build/mixed/bin"
-# The two that are left out load a library of the build into this machine's Python.
+# The two tests that are left out load an aarch64 library into the native Python.
 .deps/venv/bin/pytest --build="$build/mixed" -n "$jobs" --maxprocesses 4 --dist loadfile \
     tests/e2e/test_{faults,compatibility,limits}.py \
     -k 'not (test_no_released_name_has_gone or test_a_stored_entry_of_triton)'

@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
 # Usage: tests/systems/cluster.sh BUILD [PYTEST FLAG]...
 #
-# Runs test_cluster.py, which starts a real one-node Slurm. It takes root. All of it has a network
-# with only loopback, and process ids of its own, so that nothing is reached and nothing is left.
+# Runs test_cluster.py, which starts a real one-node Slurm and needs root. The tests run in their
+# own network namespace, with only loopback, and their own pid namespace, so that they reach nothing
+# outside and leave no process behind.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
-# Not in /tmp, which some of the jobs have a private one of.
+# Not in /tmp, because some of the jobs have a private /tmp.
 TMPDIR=$(mktemp -d /var/tmp/warmjit-XXXXXX)
 export TMPDIR
 trap 'rm -rf "$TMPDIR"' EXIT

@@ -9,26 +9,26 @@ deps=$(realpath .deps)
 jobs=${JOBS:-$(nproc)}
 cmake=$deps/old-toolchain/bin
 
-# The tests compile programs too, and those must be as old.
+# The tests compile programs too, which must use the same old toolchain.
 export PATH=$PWD/tests/systems/old:$PATH CC=cc
 export PKG_CONFIG_LIBDIR=$deps/old-libraries/lib/pkgconfig:$deps/old-msgpack/lib/pkgconfig
 unset PKG_CONFIG_PATH
 
-# EPEL has no archive of msgpack.
+# EPEL has no static library of msgpack, so link the shared library.
 "$cmake/cmake" -S . -B "$build" -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF \
     -DWARMJIT_TESTS=ON -DCMAKE_C_FLAGS_RELWITHDEBINFO=-O2 \
     -Dmsgpack_library="$deps/old-msgpack/lib/libmsgpackc.so" "${@:2}" >/dev/null
 "$cmake/cmake" --build "$build" --parallel "$jobs" >/dev/null
 (cd "$build" && CUDA_HOME=$deps/toolkits/cuda "$cmake/ctest" --parallel "$jobs" --output-on-failure --no-tests=error)
 
-# The worker loads the very libraries that a program has, and this machine's C++ runtime needs this
-# machine's glibc. So Python gets one that suits both.
+# The worker loads the same libraries as the calling program, but the host's C++ runtime needs the
+# host's glibc. So give Python a C++ runtime that works with both versions of glibc.
 mkdir -p "$build/runtime"
 ln -sf "$deps"/old-toolchain/lib/{libstdc++.so.6,libgcc_s.so.1} "$build/runtime"
 LD_LIBRARY_PATH=$(realpath "$build/runtime")
 export LD_LIBRARY_PATH
 
-# Left out are the tests whose time goes into a compiler, and the repeats with its other releases.
+# Leave out the tests that spend their time in a compiler, and the repeats for other NVRTC releases.
 for_each_release="test_never_stale.py or test_nvrtc_behaves_as_without"
 OLD_BUILD=$build .deps/venv/bin/pytest --build="$build" -n "$jobs" --maxprocesses 4 --dist loadfile \
     tests/systems/test_old_system.py \

@@ -1,4 +1,4 @@
-"""The aarch64 command, daemon and worker under qemu, with NVIDIA's aarch64 NVRTC."""
+"""Tests the aarch64 command, daemon and worker under qemu, with NVIDIA's aarch64 NVRTC."""
 
 import os
 import struct

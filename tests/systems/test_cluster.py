@@ -1,4 +1,4 @@
-"""Under a real Slurm, with containers from bubblewrap. cluster.sh runs this."""
+"""Tests warmjit under a real Slurm, with containers from bubblewrap. cluster.sh runs this file."""
 
 import contextlib
 import json
@@ -22,7 +22,7 @@ BUBBLEWRAP = ("bwrap", "--dev-bind", "/", "/")
 
 @pytest.fixture(scope="module")
 def installation(tmp_path_factory):
-    """The programs and a compiler that can be held, where a job with its own /tmp sees them."""
+    """Copies the programs and a gated NVRTC to where a job with a private /tmp can see them."""
     place = tmp_path_factory.mktemp("installed")
     build = Path(os.environ["BUILD"])
     for name in ("bin", "lib"):
@@ -53,7 +53,7 @@ def warmjit(installation, slurm, tmp_path):
 
 @pytest.fixture
 def gate(warmjit, tmp_path):
-    warmjit.set(SNAPSHOT_SIZE=0)  # a compile that is resumed is past the gate
+    warmjit.set(SNAPSHOT_SIZE=0)  # a compile resumed from a snapshot would skip the gate
     instance = Gate(tmp_path / "gate")
     yield instance
     instance.open()
@@ -135,14 +135,14 @@ def test_what_slurm_kills_is_reclaimed(warmjit, slurm):
 def test_the_scripts_for_slurm_and_a_report_on_their_job(warmjit, slurm, installation, tmp_path):
     work = tmp_path / "run 12:30 (100%)"
     scripts = shutil.copytree(ROOT / "deploy/slurm", work / "scripts")
-    for path in scripts.iterdir():  # as their comment tells a site to
+    for path in scripts.iterdir():  # edit each script as its comment tells a site to
         text = re.sub(r"#SBATCH --(gpus|cpus)-per.*\n", "", path.read_text())
         path.write_text(text.replace("--nodes=16", "--nodes=1"))
     program = compile_one(min(installation.glob("lib/libnvrtc.so.*")), "-arch=sm_80")
     program = ("/usr/bin/python3", *program[1:])
     srun(warmjit, "-n2").run("run", "--record", "rec", "--", *program, cwd=work)
 
-    # The compute node has a cache of its own, so only the bundle can serve it.
+    # The compute node has an empty cache of its own, so only the bundle can give hits.
     node = ("env", f"WARMJIT_DIR={tmp_path}/node", f"WARMJIT_REPORT={work}/report")
     arguments = ("rec", work / "app.wjb", *node, *program)
     run(scripts / "submit.sh", *arguments, cwd=work, env=warmjit.env)

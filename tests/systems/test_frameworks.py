@@ -1,4 +1,4 @@
-"""The real frameworks, with no GPU. `make test-frameworks` installs them and runs this."""
+"""Tests `warmjit run` with real frameworks and no GPU. `make test-frameworks` runs this file."""
 
 import os
 import shutil
@@ -21,7 +21,7 @@ def warmjit(tmp_path):
     instance.env |= {
         "CCACHE_DIR": f"{tmp_path}/work/ccache",  # PyTorch uses ccache wherever it finds it
         "CUDA_HOME": str(TOOLKIT),
-        "CUPY_CACHE_IN_MEMORY": "1",  # or else it names its programs at random
+        "CUPY_CACHE_IN_MEMORY": "1",  # or else CuPy names its programs at random
         "NVCC": f"{TOOLKIT}/bin/nvcc",  # CuPy would look only beside the wheel of NVRTC
         "PATH": f"{HOME}/bin:{TOOLKIT}/bin:{instance.env['PATH']}",
         "LD_LIBRARY_PATH": f"{tmp_path}:{TOOLKIT}/lib64",
@@ -32,7 +32,7 @@ def warmjit(tmp_path):
 
 
 def images_of(warmjit, program, *launcher):
-    """With the framework's own cache empty, and in the same place each time."""
+    """Returns the digests that `program` prints. Its cache starts empty, at a fixed path."""
     work = warmjit.directory / "work"
     work.mkdir()
     command = [*launcher, HOME / "bin/python", program]

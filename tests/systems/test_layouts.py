@@ -1,4 +1,4 @@
-"""Each library directory that a packager may ask for gives a tree that works."""
+"""Tests that the installed tree works with each library directory that a packager may choose."""
 
 import os
 import shlex
@@ -20,12 +20,12 @@ target_link_libraries(a warmjit::warmjit)
 
 @pytest.fixture(scope="module")
 def build(tmp_path_factory):
-    """Only one source file depends on the layout, so all of them share the rest."""
+    """One build directory for all layouts, since only one source file depends on the layout."""
     return tmp_path_factory.mktemp("layouts") / "build"
 
 
 def install(build, cwd, prefix, libdir, **env):
-    # -U, so that CMake meets the value as it does in a new build directory.
+    # -U clears the cached layout, so that CMake treats the values as in a new build directory.
     layout = ["-UCMAKE_INSTALL_*", f"-DCMAKE_INSTALL_PREFIX={prefix}"]
     layout += [f"-DCMAKE_INSTALL_LIBDIR={libdir}", "-DCMAKE_BUILD_TYPE=None"]
     run("cmake", "-S", ROOT, "-B", build, *layout, cwd=cwd)

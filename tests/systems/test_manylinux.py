@@ -1,4 +1,4 @@
-"""The wheel of `make wheel`, which WHEEL names, is what its tag says."""
+"""Tests that the wheel of `make wheel`, which WHEEL names, meets its manylinux tag."""
 
 import os
 import subprocess

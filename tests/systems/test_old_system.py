@@ -1,4 +1,4 @@
-"""The build of `make test-old-system`, which OLD_BUILD names, really runs on the old libraries."""
+"""Tests that the build of `make test-old-system`, in OLD_BUILD, runs on the old libraries."""
 
 import os
 from pathlib import Path

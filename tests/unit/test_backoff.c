@@ -1,3 +1,4 @@
+/* Tests how long the daemon refuses a key after the key's compile has crashed a worker. */
 #include "common/clock.h"
 #include "server/runners/backoff.h"
 #include "tests/testing.h"
@@ -20,7 +21,8 @@ static void each_failure_doubles_the_wait_up_to_an_hour(void **state)
     int64_t now = 0;
     for (int64_t wait = 2 * SECOND; wait < 20000 * SECOND; wait *= 2, now += wait) {
         backoff_note(&key, &crash, now, 0);
-        backoff_note(&key, &crash, now, 0); /* a second rider of that flight */
+        /* A second request that waited for the same compile must not double the wait again. */
+        backoff_note(&key, &crash, now, 0);
         expect_wait(now, wait < 3600 * SECOND ? wait : 3600 * SECOND);
     }
     backoff_forget(&key);

@@ -1,3 +1,4 @@
+/* Tests the lock that a daemon takes to open the cache's database, in a temporary directory. */
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -5,7 +6,8 @@
 #include "server/cache/database_lock.h"
 #include "tests/testing.h"
 
-/* A daemon asks for access while it holds the opening lock, as may any other daemon. */
+/* A daemon asks whether the database can be shared while it holds the opening lock, which any other
+ * daemon may also hold at that moment. */
 static void a_held_lock_shows_that_the_database_can_be_shared(void **state)
 {
     (void)state;

@@ -1,3 +1,4 @@
+/* Tests the rewriter that translates CUDA source to HIP, and its warnings. */
 #include <stdlib.h>
 
 #include "rewrite/hipify/hipify.h"
@@ -31,8 +32,9 @@ static size_t count_lines(struct span text)
     return lines;
 }
 
-/* NULL expects no change. The log must be one line that starts with `said`, or be empty. Every case
- * also shows that no line moves and that a second run changes nothing. */
+/* Asserts that `cuda` translates to `hip`, or stays unchanged if `hip` is NULL. The log must be one
+ * line that starts with `said`, or empty if `said` is empty. Also asserts that the number of lines
+ * is kept, and that a second translation changes nothing. */
 static void expect_with(struct hipify_options options, const char *cuda, const char *hip,
                         const char *said)
 {
@@ -269,7 +271,7 @@ static void a_macro_that_hip_leaves_undefined_draws_a_warning(void **state)
     expect_warning("#ifdef __CUDA_ARCH_FEAT_SM90_ALL\n#endif", NULL, "k.cu:1: warning: __CUDA_A");
     expect_warning("#if __USE_FAST_MATH__\n#endif", NULL, "k.cu:1: warning: __USE_FAST_MATH__ has");
     expect_warning("#ifdef __NVCC__\n#endif", NULL, "k.cu:1: warning: __NVCC__ has no value");
-    expect_with(hiprtc, "#ifdef __NVCC__\n#endif", NULL, ""); /* NVRTC lacks it too */
+    expect_with(hiprtc, "#ifdef __NVCC__\n#endif", NULL, ""); /* NVRTC lacks __NVCC__ too */
     expect("#ifndef __CUDA_UTILS_H__\n#endif", NULL);
 }
 
@@ -348,7 +350,7 @@ static void integer_types_come_to_agree_with_hiprtcs(void **state)
                 "typedef unsigned long long int uint64_t; typedef signed char int8_t;", "");
 }
 
-/* Each source fills its allocation, so that a sanitizer sees a read past the end. */
+/* Each source exactly fills its allocation, so that a sanitizer sees a read past the end. */
 static void any_jumble_keeps_its_lines_and_settles_at_once(void **state)
 {
     (void)state;

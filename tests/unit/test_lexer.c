@@ -1,9 +1,11 @@
+/* Tests the C++ lexer, the matching of brackets, and the editor that keeps lines in place. */
 #include <stdlib.h>
 
 #include "rewrite/edit.h"
 #include "tests/testing.h"
 
-/* Expects the tokens' spellings with `|` between them. The end of a directive is `$`. */
+/* Asserts that `source` gives the tokens in `expected`, which has `|` between tokens and `$` for
+ * the end of a directive. */
 static void assert_tokens(const char *source, const char *expected)
 {
     struct buffer seen = {0}, scratch = {0};
@@ -143,7 +145,7 @@ static void edits_keep_every_line_in_its_place(void **state)
     tokens_free(&tokens);
 }
 
-/* Each source fills its allocation, so that a sanitizer sees a read past the end. */
+/* Each source exactly fills its allocation, so that a sanitizer sees a read past the end. */
 static void any_bytes_give_ordered_tokens_within_the_source(void **state)
 {
     (void)state;

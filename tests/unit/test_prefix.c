@@ -1,10 +1,12 @@
+/* Tests where a source can be cut for a snapshot, and which -D options and parts of a program's
+ * name can come "late", after the snapshot. */
 #include <stdlib.h>
 
 #include "server/snapshot/prefix/cuts.h"
 #include "server/snapshot/prefix/late.h"
 #include "tests/testing.h"
 
-/* Each $ stands where a cut must be, and there must be no others. */
+/* Asserts that the source `marked` has a cut at each $, and nowhere else. */
 static void assert_cuts(const char *marked)
 {
     struct buffer source = {0};
@@ -69,7 +71,8 @@ static void code_is_all_but_comments_includes_macros_and_conditionals(void **sta
     }
 }
 
-/* `expected` is "name=value " for each that can come late, "|", and the other options. */
+/* Asserts how `options` are split. `expected` has "name=value " for each macro that can be defined
+ * after a snapshot, then "|", and then the other options. */
 static void assert_defines(const char *expected, const char *const *options)
 {
     struct span items[8];

@@ -1,4 +1,6 @@
-/* Transcripts, the replay of conditionals, and the options that would satisfy one. */
+/* Tests the listing of regions that the preprocessor skipped: printing the preprocessor's output (a
+ * transcript), replaying conditionals, and suggesting the options that would satisfy a
+ * conditional. */
 #include "rewrite/regions.h"
 #include "tests/testing.h"
 
@@ -84,7 +86,7 @@ static void the_replay_puts_each_conditional_among_the_macros_of_its_time(void *
     buffer_free(&list);
 }
 
-/* Anything quadratic in the regions would take hours here. */
+/* An algorithm that is quadratic in the number of regions would take hours here. */
 static void ten_megabytes_of_regions_are_listed(void **state)
 {
     (void)state;

@@ -1,4 +1,5 @@
-/* Each field of the request's table is changed in turn, so a new row is tested as it is added. */
+/* Tests that each field of a request crosses the wire, and is in the key if it should be. The tests
+ * walk the table of fields, so a new field is tested as soon as it is added. */
 #include "server/cache/entry_summary.h"
 #include "server/cache/key.h"
 #include "tests/testing.h"
@@ -6,10 +7,11 @@
 #define TEXT(literal) ((struct span){literal, sizeof(literal) - 1})
 #define LIST_OF(literal) ((struct spans){(struct span[]){{literal, sizeof(literal) - 1}}, 1})
 
-/* Written out again here, so that no field leaves the key through one slip in the table. */
+/* This list repeats what the table says, so that one slip in the table cannot drop a field from the
+ * key. */
 static const char *const outside_the_key[] = {
     "time_zone", "outputs",  "bundles", "remote",   "remote_read_only", "background",
-    "describe",  "verifies", "made",    "base_dirs" /* unless it holds a path of the request */};
+    "describe",  "verifies", "made",    "base_dirs" /* unless the request has a path below one */};
 static const char *const keyed_by_contents[] = {"library", "companions", "loader_path"};
 static const char *const keyed_if_in_code[] = {"cwd", "pwd"};
 
@@ -72,7 +74,7 @@ static struct request with_change(struct request request, const struct field *fi
     return request;
 }
 
-/* What the daemon makes of a request that a client has sent. */
+/* A request as the daemon has it after parsing a client's frame and computing the key. */
 struct received {
     struct writer sent;
     struct frame frame;
@@ -151,7 +153,7 @@ static struct digest the_spec(const struct keyed_request *keyed, const struct fi
     return key_of_toolchain_spec(&keyed->request);
 }
 
-/* Each toolchain is loaded by itself, and what it has loaded is in the key. */
+/* Each toolchain is loaded separately, and the contents of the loaded files are in the key. */
 static void what_is_keyed_by_contents_makes_another_toolchain(void **state)
 {
     (void)state;

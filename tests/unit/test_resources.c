@@ -1,3 +1,5 @@
+/* Tests the reading of CPU and memory limits from cgroups, on a fake tree in a temporary
+ * directory. */
 #include <stdlib.h>
 
 #include "common/files.h"

@@ -1,3 +1,4 @@
+/* Tests the hash table, which keeps its items in the order of insertion. */
 #include "server/base/table.h"
 #include "tests/testing.h"
 
@@ -31,7 +32,8 @@ static void keys_that_differ_only_in_length_stay_apart(void **state)
 static void removals_keep_the_order_of_insertion(void **state)
 {
     (void)state;
-    static struct item items[1000]; /* every third is removed, the first and the last among them */
+    /* Every third item is removed, including the first and the last. */
+    static struct item items[1000];
     struct table table = {0};
     for (unsigned i = 0; i < COUNT_OF(items); i++) {
         items[i].number = i * 7919 % 1009;

@@ -1,4 +1,4 @@
-/* The UTF-8 validator and the byte-order marks of common/text.h. */
+/* Tests the UTF-8 validator and the byte-order marks of common/text.h. */
 #include "common/text.h"
 #include "tests/testing.h"
 

@@ -1,3 +1,4 @@
+/* Tests the parsing and printing of sizes and durations. */
 #include "common/clock.h"
 #include "common/units.h"
 #include "tests/testing.h"

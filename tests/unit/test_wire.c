@@ -1,3 +1,5 @@
+/* Tests the wire format (msgpack documents and frames), and the classification of compiler
+ * options. */
 #include "protocol/request.h"
 #include "tests/testing.h"
 

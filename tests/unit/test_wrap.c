@@ -1,5 +1,5 @@
-/* Marked functions, their kernels, and launches. The sources here need no preprocessor, so each is
- * its own transcript. */
+/* Tests the rewriter of `warmjit wrap`: marked functions, their kernels, and launches. The sources
+ * here need no preprocessing, so each source also serves as the preprocessor's output. */
 #include "rewrite/wrap/launch.h"
 #include "rewrite/wrap/wrap.h"
 #include "tests/testing.h"
@@ -246,7 +246,7 @@ static void any_part_of_a_source_is_wrapped_or_refused(void **state)
     }
 }
 
-/* Anything quadratic in the functions or the launches would take hours here. */
+/* An algorithm that is quadratic in the functions or the launches would take hours here. */
 static void ten_megabytes_are_wrapped(void **state)
 {
     (void)state;

@@ -1,4 +1,4 @@
-"""Makes right and wrong calls to one library, and prints all that comes back.
+"""Makes valid and invalid calls to a compiler library, and prints every status and output.
 
 calls.py nvrtc|nvjitlink|hiprtc|'hiprtc link' LIBRARY [FILE_TO_LOAD_FIRST...]
 """
@@ -35,14 +35,14 @@ def strings(*items):
 
 
 def fetch(handle, what):
-    """Gets an item into a buffer that shows any write past its size."""
+    """Prints and returns an output or log, read into a buffer that reveals any overrun."""
     size = c_size_t(12345)
     if call(f"Get{what}Size", handle, byref(size)):
         return print(size.value)
     data = ctypes.create_string_buffer(b"\xbb" * size.value + GUARD)
     call(f"Get{what}", handle, data)
     raw = re.sub(rb"comgr-\w{6}", b"comgr-XXXXXX", data.raw)
-    if b"Compile time" in raw:  # ptxas times itself, in as many digits as that takes
+    if b"Compile time" in raw:  # ptxas logs its own time, so the log's size varies
         return print(re.sub(rb"time = [\d.]+", b"time", raw))
     print(size.value, raw if "Log" in what else hashlib.sha256(raw).hexdigest())
     return data.raw[: size.value]
@@ -74,7 +74,7 @@ def look(program):
 
 
 def is_careless():
-    """Before 12.4, NVRTC crashes on a NULL for a size or a lowered name."""
+    """Returns whether this is NVRTC before 12.4, which crashes on a NULL size or lowered name."""
     major, minor = ctypes.c_int(), ctypes.c_int()
     getattr(library, f"{PREFIX}Version")(byref(major), byref(minor))
     return vendor == "nvrtc" and (major.value, minor.value) < (12, 4)
@@ -106,7 +106,7 @@ def compiler_calls(target, variations):
         name = lowered(program, b"k<int>")
         misuse(program)
         look(program)
-        print(name.value)  # still there
+        print(name.value)  # the earlier pointer must still be valid
         call("DestroyProgram", byref(program))
     lowered(build(b"nonsense", *target), b"k<int>")
     call("CreateProgram", None, TEMPLATE, None, 0, None, None)
@@ -122,7 +122,8 @@ def nvrtc_calls():
     program = build(TEMPLATE, *target)
     if hasattr(library, "nvrtcGetPCHCreateStatus"):
         call("GetPCHCreateStatus", program)
-    call("CompileProgram", program, 1, strings(b"-arch=sm_90"))  # again
+    # A second compile of the same program.
+    call("CompileProgram", program, 1, strings(b"-arch=sm_90"))
     look(program)
     if hasattr(library, "nvrtcGetTileIR"):
         fetch(build(TEMPLATE, *target), "TileIR")

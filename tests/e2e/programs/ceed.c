@@ -1,6 +1,5 @@
-/* An MPI program that uses NVRTC as libCEED does: linked to it, with no program name, and with the
- * user's code included by its absolute path. Each rank prints the constant that it finds in each
- * kernel.
+/* An MPI program that uses NVRTC as libCEED does: linked to NVRTC, with no program name, and with
+ * the user's code included by absolute path. Each rank prints the constant that each kernel stores.
  *
  *     ceed /path/to/user.h */
 #include <mpi.h>

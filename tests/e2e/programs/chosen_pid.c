@@ -1,5 +1,5 @@
-/* Preloaded into a direct run of nvcc, so that the names which it makes from process ids are those
- * of another run: nvcc and its front ends are told that their id is $CHOSEN_PID. */
+/* Preloaded into a direct run of nvcc, so that names which contain a process id match those of
+ * another run. getpid() returns $CHOSEN_PID in nvcc and its front ends. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>

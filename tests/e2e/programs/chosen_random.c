@@ -1,5 +1,6 @@
-/* Preloaded into a direct call of hiprtc. LLVM names a directory by the low four bits of each of
- * six random numbers; this has it draw the hex digits of FIRST_DRAWS first. */
+/* Preloaded into a direct call of hiprtc, to choose the name of its temporary directory. LLVM
+ * builds the name from the low four bits of six random numbers. Here the first "random" numbers are
+ * the hex digits of $FIRST_DRAWS. */
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>

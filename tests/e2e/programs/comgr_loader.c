@@ -1,6 +1,6 @@
-/* Stands for libamd_comgr_loader.so.1 of ROCm 7.9 to 7.12, which hiprtc is linked to. It has none
- * of comgr's functions, and opens the comgr beside it: with AMD_COMGR_NAMESPACE, in a new
- * namespace. */
+/* Stands in for libamd_comgr_loader.so.1 of ROCm 7.9 to 7.12, which hiprtc is linked to. The loader
+ * has none of comgr's functions, and opens the comgr in its own directory. With AMD_COMGR_NAMESPACE
+ * set, comgr is loaded into a new link-map namespace. */
 #include <dlfcn.h>
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
-"""Has the real CuPy compile its kernels with no GPU, and prints a digest of each cubin.
+"""Makes the real CuPy compile its kernels with no GPU, and prints a digest of each cubin.
 
-CuPy's Cython modules take each other's C functions from capsules when they are imported. Replacing
-those of its runtime and driver modules first gives it host memory for device memory, and launches
-that do nothing. Its code generation, its own cache and its calls to NVRTC are untouched.
+CuPy's Cython modules take each other's C functions from capsules at import time. This program first
+replaces the capsules of the runtime and driver modules, so that device memory is host memory and
+launches do nothing. CuPy's code generation, its own cache and its calls to NVRTC are untouched.
 """
 
 import ctypes
@@ -74,7 +74,7 @@ def compile_tuned(directory):
 
 if sys.argv[1:2] == ["--only-tuned"]:
     compile_tuned(sys.argv[2])
-cupy._core.set_routine_accelerators([])  # these are precompiled, and need a driver
+cupy._core.set_routine_accelerators([])  # the accelerators are precompiled, and need a driver
 x = cupy.empty((64, 1024), "float32")
 x + x
 cupy.exp(cupy.empty(8, "complex128"))

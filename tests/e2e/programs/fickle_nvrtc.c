@@ -1,11 +1,15 @@
-/* The real NVRTC, but with a log that tells a compile in stages from a plain one, as a release
- * might by which snapshots no longer work. It does so if an option has TRIGGER in it. */
+/* A wrapper of the real NVRTC that imitates a release with which snapshots no longer work.
+ *
+ * A staged compile, which receives its source in pieces so that a snapshot can be taken, gets
+ * "Warning" in its log where a plain compile gets "warning". This happens only if an option
+ * contains TRIGGER. Built with BY_NAME, the wrapper alters only compiles whose program name is a
+ * placeholder. */
 #include <dlfcn.h>
 #include <stdbool.h>
 #include <string.h>
 
 #ifndef TRIGGER
-#define TRIGGER "" /* every option has that */
+#define TRIGGER "" /* matches every option */
 #endif
 
 typedef int create_function(void **program, const char *source, const char *name, int count,

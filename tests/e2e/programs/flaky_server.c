@@ -1,7 +1,8 @@
-/* A file server that misbehaves, for a daemon that is started with this preloaded. While the file
- * $FAULT exists, its text is an errno, with which every read and write of a file below $FAULT_UNDER
- * fails. With "once" after the number, the file is removed at the first failure. If its text is
- * "hang", they wait for it to be removed. */
+/* Preloaded into a daemon, to imitate a file server that fails or hangs.
+ *
+ * While the file $FAULT exists, every read and write of a file below $FAULT_UNDER fails with the
+ * errno that $FAULT contains. With "once" after the number, $FAULT is removed at the first failure.
+ * If $FAULT contains "hang", reads and writes block until $FAULT is removed. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>

@@ -1,4 +1,4 @@
-// What the expressions of folded.txt use.
+// The macros and functions that the expressions in folded.txt use.
 #include <cmath>
 #include <cstring>
 #include <cuComplex.h>
@@ -13,7 +13,7 @@
 
 typedef unsigned long long wide;
 
-// An integer counts by its value, and every NaN is the same.
+// bits() gives a value's bits. An integer gives its own value, and every NaN gives the same bits.
 template <class T> INLINE wide bits(T integer) { return integer; }
 template <class T> INLINE wide bytes(T value) { wide all; memcpy(&all, &value, 8); return all; }
 INLINE wide bits(double x) { return x != x ? 1 : bytes(x); }
@@ -30,7 +30,7 @@ INLINE void store(unsigned *p, unsigned tag, wide value)
         ((volatile unsigned *)p)[tag + part] = (tag + part) << 16 | (value >> 16 * part & 0xffff);
 }
 
-// Operators as sources define them. None does what HIP's own would.
+// Vector operators of the kind that CUDA sources define. Each differs from HIP's built-in one.
 namespace complex_numbers
 {
 template <class T> INLINE T operator*(const T &a, const T &b) { return cuCmulf(a, b); }

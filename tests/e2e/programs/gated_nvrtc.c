@@ -1,7 +1,8 @@
-/* The real NVRTC, but a test can hold each compile, and make it misbehave.
+/* A wrapper of the real NVRTC with which a test can hold each compile, and make it misbehave.
  *
  * With the option -DGATE=PATH, a compile connects to the socket at PATH before it starts and again
- * when it is done, says "< " or "> " and its options, and obeys the byte that comes back. */
+ * when it is done. The compile sends "< " or "> " and its options, and waits for one byte: 'a'
+ * makes the compile abort, 'm' makes it use up memory, and any other byte lets it go on. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -48,7 +49,7 @@ static void pass_gate(char side, int count, const char *const *options)
         eat_memory();
 }
 
-/* The shim tells a program's library by where this function is. */
+/* The shim identifies a program's NVRTC as the library that defines this function. */
 int nvrtcCreateProgram(void **program, const char *source, const char *name, int count, void *texts,
                        void *names)
 {

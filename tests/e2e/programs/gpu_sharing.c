@@ -1,7 +1,7 @@
-/* A preload that wraps dlsym(), as the layers that share a GPU do. It answers for the driver's
- * cuMemAlloc, and says which of NVRTC's functions it is asked for.
+/* A preloaded library that wraps dlsym(), as GPU-sharing layers do. The wrapper substitutes its own
+ * cuMemAlloc, and prints a line when it is asked for nvrtcCompileProgram.
  *
- * REAL_DLSYM_IN is the handle in which it looks for the real dlsym(). */
+ * REAL_DLSYM_IN is the handle in which to look for the real dlsym(). */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>

@@ -1,9 +1,9 @@
-/* g++ for nvcc's -ccbin, but that it does as these say first:
+/* A host compiler for nvcc's -ccbin, which obeys these options and then runs g++:
  *
- *     -DGATE=PATH     waits for a byte from that socket, after saying which -DN it has
- *     -DEAT=MIB       holds that much memory, before it waits
- *     -DDIE           kills itself
- *     SITE_VALUE=X    in its environment, defines SITE as X */
+ *     -DGATE=PATH     sends the value of -DN to the socket at PATH, and waits for a byte
+ *     -DEAT=MIB       allocates that much memory before waiting
+ *     -DDIE           kills the process
+ *     SITE_VALUE=X    in the environment, defines SITE as X */
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,4 +1,5 @@
-// Prints what the standard library makes of many inputs: the host's, or with -DOURS warmjit's own.
+// Prints the results of many standard library calls. The library is the host's, or with -DOURS the
+// one that warmjit supplies to kernels.
 #include <math.h>
 #include <stdio.h>
 

@@ -1,5 +1,6 @@
-/* A program, or a library with its own scope, that is linked to NVRTC and nvJitLink. It compiles
- * and links from several threads and from a forked child, and prints a checksum of each cubin. */
+/* Linked to NVRTC and nvJitLink, and built either as a program or as a library with its own symbol
+ * scope. Compiles and links from several threads and from a forked child, and prints a checksum of
+ * each cubin. */
 #include <nvJitLink.h>
 #include <nvrtc.h>
 #include <pthread.h>

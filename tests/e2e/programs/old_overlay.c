@@ -1,5 +1,5 @@
-/* A preload under which stat() and /proc/self/maps disagree on inode numbers, as they do before
- * Linux 6.8 on an overlay that is mounted with xino=on. */
+/* A preloaded library that makes stat() and /proc/self/maps disagree on inode numbers, as happens
+ * before Linux 6.8 on an overlay that is mounted with xino=on. */
 #include <fcntl.h>
 #include <sys/stat.h>
 

@@ -1,4 +1,4 @@
-"""Finds its headers as Jitify does: it compiles, adds whichever was missing, and compiles again.
+"""Finds headers as Jitify does: compiles, adds the header that was missing, and compiles again.
 
 probing.py LIBRARY DIRECTORY_OF_HEADERS
 """

@@ -1,4 +1,5 @@
-/* Another preload, which wraps one of libc's functions and one of NVRTC's by way of RTLD_NEXT. */
+/* A library that is preloaded alongside the shim, as a profiler would be. Wraps fork() and
+ * nvrtcCompileProgram() by way of RTLD_NEXT. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -13,8 +14,8 @@ int nvrtcCompileProgram(void *program, int count, const char *const *options)
     return next(program, count, options);
 }
 
-/* If the lookup were made on the shim's behalf, and the shim came first, it would find
- * this again. */
+/* Detects a dlsym() that resolves RTLD_NEXT relative to the shim instead of this library. With the
+ * shim preloaded first, such a lookup would find this fork() again. */
 pid_t fork(void)
 {
     pid_t (*next)(void);

@@ -1,7 +1,7 @@
-/* The real NVRTC, but one that first looks at a file of its own accord.
+/* A wrapper of the real NVRTC that first looks for a file through a chosen libc function.
  *
- * With the option -DWAY=NAME, it defines V as 2 if the function NAME finds "probe.h", and else
- * as 1. Built with ALSO_IMPORT, it imports that function too. */
+ * With the option -DWAY=NAME, the wrapper defines V as 2 if the function NAME finds "probe.h", and
+ * otherwise as 1. Built with ALSO_IMPORT, the library also imports the function of that name. */
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -19,7 +19,7 @@
 
 #define PROBE "probe.h"
 
-/* What _FORTIFY_SOURCE turns calls into. */
+/* The functions that _FORTIFY_SOURCE substitutes for the usual calls. */
 int __open_2(const char *path, int flags);
 int __openat64_2(int directory, const char *path, int flags);
 char *__realpath_chk(const char *path, char *resolved, size_t room);

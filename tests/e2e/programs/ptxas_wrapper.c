@@ -1,9 +1,10 @@
-/* Runs REAL_PTXAS with EXTRA_OPTION added. So it prints the same release, and makes other code. */
+/* Runs REAL_PTXAS with EXTRA_OPTION added: a ptxas that reports the same release, but generates
+ * different code. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-/* The test defines these. */
+/* The test defines both macros on the command line. */
 #ifndef REAL_PTXAS
 #define REAL_PTXAS "ptxas"
 #define EXTRA_OPTION "-O0"

@@ -1,4 +1,5 @@
-/* As libcuda.so.1 and as libamdhip64.so, just enough to make a driver and a GPU seem present. */
+/* Built as libcuda.so.1 and as libamdhip64.so, with just enough to make a driver and a GPU seem
+ * present. */
 #include <string.h>
 
 int cuDriverGetVersion(int *version);
@@ -26,7 +27,7 @@ int hipGetDevice(int *device)
     return *device = 0;
 }
 
-/* The real hiprtc reads the target from here too, so a wrong offset fails the tests. */
+/* The real hiprtc also reads the target from this offset, so a wrong offset fails the tests. */
 int hipGetDevicePropertiesR0600(char *properties, int device)
 {
     enum { TARGET_OFFSET = 1160 };

@@ -1,5 +1,5 @@
-/* For a hiprtc whose import of dlopen() has been renamed to this. It then reaches comgr only
- * through the loader, as that of ROCm 7.9 to 7.12 does. */
+/* Defines stubbd(), for a patched hiprtc whose import of dlopen() has been renamed to that. The
+ * patched hiprtc reaches comgr only through comgr's loader, as in ROCm 7.9 to 7.12. */
 #include <dlfcn.h>
 #include <string.h>
 

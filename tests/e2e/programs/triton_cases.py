@@ -1,8 +1,8 @@
 """Compiles one Triton kernel for each line of JSON on standard input, and answers with a line.
 
-A case has the `file` whose `kernel` to compile, and its `constants`, `options` and `target`; the
-`variables` and the `directory` to compile with; and `setup`, Python code to run first. With `fork`,
-a child compiles it, and so leaves nothing behind in this process.
+A case has the `file` whose `kernel` to compile; the kernel's `constants`, `options` and `target`;
+the `variables` and the `directory` to compile with; and `setup`, Python code to run first. With
+`fork`, a child process compiles the case, and so leaves no state behind in this process.
 
 The answer has a digest of the output of each stage, the `metadata`, the `file names`, what was
 `printed` and whether the PTX `has calls`; or else the type of the `error`.
@@ -27,7 +27,7 @@ from triton.compiler import ASTSource, compiler
 
 
 def forget_what_triton_remembers(target):
-    """Triton remembers the release of its ptxas, for one, and a new process would not."""
+    """Clears the values that Triton memoizes, such as ptxas's release, as in a new process."""
     backend = type(compiler.make_backend(target))
     tool = getattr(getattr(triton, "knobs", None), "NvidiaTool", None)
     remembered = [*backend.add_stages.__globals__.values(), getattr(tool, "from_path", None)]
@@ -84,14 +84,15 @@ def answer_case(case):
 
 
 sys.dont_write_bytecode = True
-# It reads half a gigabyte, which no child need do again.
+# triton_key() hashes half a gigabyte. Call it once here, so that no child has to.
 (getattr(compiler, "triton_key", None) or triton.runtime.cache.triton_key)()
 gc.freeze()
 for line in sys.stdin:
     case = json.loads(line)
     if not case["fork"]:
         answer_case(case)
-        gc.collect()  # a child could not end the threads of an MLIR context that it inherited
+        # A child could not end the threads of an inherited MLIR context, so free the contexts now.
+        gc.collect()
     elif (child := os.fork()) == 0:
         answer_case(case)
         os._exit(0)

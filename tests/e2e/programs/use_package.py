@@ -1,4 +1,8 @@
-"""Run in a fresh environment that holds the wheel and NVIDIA's, outside the checkout."""
+"""Tests the Python package's API.
+
+test_package.py runs this program outside the checkout, in a fresh environment that holds warmjit's
+wheel and NVIDIA's libraries.
+"""
 
 import pickle
 import threading
@@ -46,7 +50,7 @@ raised(warmjit.ToolchainError, warmjit.compile, "", arch="sm_90", library="/nowh
 raised(TypeError, warmjit.compile, "", arch="sm_90", options="-G")
 raised(TimeoutError, warmjit.compile, "// new", arch="sm_90", timeout=0)
 
-# Files, bytes and text.
+# Sources and link inputs may be paths, bytes or text.
 Path("src").mkdir()
 Path("src/v.h").write_text("#define V 7002\n")
 CLEAN = '#include "v.h"\n__global__ void k(int *p, const char **s) { *p = V; *s = __FILE__; }\n'
@@ -79,7 +83,7 @@ assert "input 1" in str(raised(warmjit.UsageError, warmjit.link, [CLEAN], arch="
 assert "input 2" in str(raised(TypeError, warmjit.link, [expected, 5], arch="sm_90"))
 assert "lto=True" in raised(warmjit.Error, warmjit.link, [function], arch="sm_90").message
 
-# The source tools. NVRTC's libraries are links here, which lead to the toolkit's headers.
+# The source tools. NVRTC's libraries are symbolic links here, which lead to the toolkit's headers.
 LIMITS = "#include <cstdint>\n__global__ void k(int *p) { *p = INT16_MAX; }"
 error = raised(warmjit.CompileError, warmjit.compile, LIMITS, arch="sm_90")
 assert "std_headers=True" in error.message and "--std-headers" not in str(error)
@@ -126,14 +130,15 @@ assert [(remark.category, remark.filename) for remark in remarks] == [
 assert "b.cu" in str(remarks[0].message)
 raised(warmjit.CompileError, warmjit.hipify, "f(;")
 if (rocm := Path(__file__).parents[3] / ".deps/toolkits/rocm").exists():
-    # Where AMD's wheel would put it.
+    # Put ROCm where AMD's wheel would install it.
     (Path(warmjit.__file__).parents[1] / "_rocm_sdk_core").symlink_to(rocm)
     amd = warmjit.compile(
         f"#include <cuda_fp16.h>\n{MARKED}", arch="gfx90a", hipify=True, wrap=True
     )
     assert (amd.kind, amd.log) == ("hsaco", "") and b"cuda_fill.kd" in amd.code
 
-# This thread can take many turns during one wait only if the waiting one has let go of the GIL.
+# The main thread can loop many times during a compile only if the compiling thread releases the
+# GIL.
 waiting = threading.Thread(target=warmjit.compile, args=["// newer"], kwargs={"arch": "sm_90"})
 turns = 0
 waiting.start()

@@ -1,5 +1,6 @@
-/* A libcuda.so.1 whose cuInit(), like the real one, fails in the child of a process that has called
- * it. It creates the file that DRIVER_WITNESS names, so that a test can tell that it was called. */
+/* A libcuda.so.1 whose cuInit(), like the real driver's, fails in the child of a process that has
+ * called cuInit(). Each call creates the file $DRIVER_WITNESS, so that a test can detect the
+ * call. */
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>

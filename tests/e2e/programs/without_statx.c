@@ -1,4 +1,4 @@
-/* Runs a command as on a kernel that cannot tell one mount from the next: statx() always fails. */
+/* Runs a command with statx() always failing, as on an old kernel that reports no mount ids. */
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>

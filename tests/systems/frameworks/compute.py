@@ -1,3 +1,5 @@
+"""Builds a reduction with cuda.compute."""
+
 import numpy
 from cuda import compute
 from digests import show_instructions

@@ -1,3 +1,5 @@
+"""Compiles two units with cuda.core, and links them with LTO."""
+
 from cuda.core import Linker, LinkerOptions, Program, ProgramOptions
 from digests import show
 

@@ -1,3 +1,5 @@
+"""Compiles two kernels with CuPy's nvcc backend."""
+
 from cupy.cuda import compiler
 from digests import show
 

@@ -1,6 +1,7 @@
-"""Each program here compiles with a real framework and no GPU, and prints its images' digests.
+"""Prints digests of compiled code, for the programs in this directory.
 
-The framework's own cache goes in the working directory.
+Each program compiles with a real framework and no GPU, and keeps the framework's own cache in the
+working directory.
 """
 
 import hashlib
@@ -17,13 +18,13 @@ def show(image):
 
 
 def show_objects(pattern):
-    """But for the process id that nvcc leaves in each."""
+    """Prints a digest of each matching object file, less the process id that nvcc puts there."""
     for path in sorted(Path().rglob(pattern)):
         show(re.sub(rb"tmpxft_[0-9a-f]{8}", b"", path.read_bytes()))
 
 
 def show_instructions(cubin):
-    """For one that has a random directory or a process id in its other sections."""
+    """Prints a digest of only the instructions, for a cubin that has random names elsewhere."""
     with tempfile.NamedTemporaryFile() as file:
         Path(file.name).write_bytes(cubin)
         sections = subprocess.check_output(["readelf", "-SW", file.name], text=True)

@@ -1,3 +1,5 @@
+"""Builds FlashInfer's cascade module, which runs nvcc."""
+
 import os
 
 os.environ |= {"FLASHINFER_WORKSPACE_BASE": os.getcwd(), "FLASHINFER_CUDA_ARCH_LIST": "9.0a"}

@@ -1,4 +1,4 @@
-"""All that is pretended is a device of compute capability 9.0, onto which nothing is loaded."""
+"""Compiles and links a Numba kernel, with a mock device of compute capability 9.0."""
 
 import sys
 from types import SimpleNamespace

@@ -1,3 +1,5 @@
+"""Compiles a TileLang kernel that doubles an array tile by tile."""
+
 import os
 from unittest import mock
 

@@ -1,4 +1,4 @@
-"""Inductor compiles a Triton kernel for a pretended GPU, and is stopped as it loads that."""
+"""Makes Inductor compile a Triton kernel for a mock GPU, and stops before the kernel is loaded."""
 
 import contextlib
 import os

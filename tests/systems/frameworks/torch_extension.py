@@ -1,3 +1,5 @@
+"""Builds an inline PyTorch extension, which runs nvcc."""
+
 import os
 
 from digests import show_objects

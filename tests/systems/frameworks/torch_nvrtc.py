@@ -1,3 +1,5 @@
+"""Compiles a kernel template with PyTorch's NVRTC helper."""
+
 from digests import show
 from torch.cuda._utils import _nvrtc_compile
 
