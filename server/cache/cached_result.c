@@ -35,5 +35,7 @@ struct cached_result *cached_result_copy(struct span bytes, int64_t compile_time
 size_t cached_result_footprint(const struct cached_result *cached)
 {
     enum { PARSED_SIZE = 2048 };
-    return cached ? sizeof *cached + cached->bytes.capacity + PARSED_SIZE : 0;
+    if (!cached)
+        return 0;
+    return sizeof *cached + cached->bytes.capacity + PARSED_SIZE;
 }

@@ -1,4 +1,5 @@
-/* A result and the bytes behind it, shared by the cache and every reply that is being written. */
+/* A decoded result together with the bytes that the result points into. The index and every reply
+ * that is being written share one, by reference count. */
 #ifndef SERVER_CACHE_CACHED_RESULT_H
 #define SERVER_CACHE_CACHED_RESULT_H
 
@@ -10,20 +11,21 @@ struct cached_result {
     struct refcount refcount;
     struct result result;
     int64_t compile_time;
-    bool memory_only; /* it is a failure that is not worth storing */
-    bool is_entry;    /* or else the cache has taken it, under this id */
+    bool memory_only; /* a failed compile that is not worth storing */
+    bool is_entry;    /* the cache has admitted the result for the store, under `id` */
     struct entry_id id;
-    char *miss_reason;   /* as `explain` has it, if this daemon compiled it; or NULL */
-    const char *unsaved; /* why it will not outlast the daemon, though it should; or NULL */
+    char *miss_reason;   /* `explain`'s text, if this daemon compiled the result; or NULL */
+    const char *unsaved; /* why the result could not be stored, though meant to be; or NULL */
     struct buffer bytes;
     struct document document;
 };
 
-/* Both return a reference for the caller to release(), or NULL if the bytes are no result. The
- * first takes them, and the second copies them. */
+/* Decodes `bytes`, and takes ownership of the buffer. Returns a reference for the caller to
+ * release(), or NULL if the bytes are malformed. */
 struct cached_result *cached_result_decode(struct buffer bytes, int64_t compile_time);
+/* Likewise, but copies `bytes`. */
 struct cached_result *cached_result_copy(struct span bytes, int64_t compile_time);
-/* The bytes of memory that it holds. Accepts NULL. */
+/* Returns about how many bytes of memory `cached` holds. Accepts NULL. */
 size_t cached_result_footprint(const struct cached_result *cached);
 
 #endif

@@ -10,13 +10,14 @@
 /* Enough for every rank of a node to have a working directory of its own. */
 enum { DIRECTORY_LIMIT = 1024 };
 
-/* What is known of the manifest in one place. */
+/* The last check of a manifest in one place, which is a working directory and a list of base
+ * directories. See place_of(). */
 struct last_check {
     struct table_entry entry;
-    struct path_wait wait; /* the checks that it was last found to need */
-    moment latest;         /* the last arrival of any who have asked */
-    moment at;             /* it held then */
-    moment until; /* for requests that arrived before this; ALWAYS, if every path is watched */
+    struct path_wait wait; /* the round of path checks that the manifest last needed */
+    moment latest;         /* the latest arrival among the requests that have asked */
+    moment at;             /* when the manifest last held */
+    moment until; /* good for requests that arrived earlier; ALWAYS if every path is watched */
     char place[];
 };
 
@@ -55,7 +56,9 @@ static void destroy(struct refcount *refcount)
 static struct checked_manifest *find(const struct digest *id)
 {
     struct table_entry *entry = table_find(&checked_manifests, digest_span(id));
-    return entry ? retain(CONTAINER_OF(entry, struct checked_manifest, entry)) : NULL;
+    if (!entry)
+        return NULL;
+    return retain(CONTAINER_OF(entry, struct checked_manifest, entry));
 }
 
 struct checked_manifest *checked_manifest_adopt(const struct digest *id, struct manifest *manifest)
@@ -71,7 +74,8 @@ struct checked_manifest *checked_manifest_adopt(const struct digest *id, struct 
     checked->manifest = manifest;
     checked->anywhere = !manifest->directory;
     for (size_t i = 0; i < manifest->count; i++)
-        checked->anywhere &= manifest->dependencies[i].path[0] == '/';
+        if (manifest->dependencies[i].path[0] != '/')
+            checked->anywhere = false;
     table_add(&checked_manifests, &checked->entry, digest_span(&checked->id));
     footprint += manifest->footprint;
     path_count += manifest->count;
@@ -82,8 +86,12 @@ struct checked_manifest *checked_manifest_decode(struct span encoded)
 {
     struct digest id = digest_of(encoded);
     struct checked_manifest *checked = find(&id);
-    struct manifest *manifest = checked ? NULL : manifest_decode(encoded);
-    return manifest ? checked_manifest_adopt(&id, manifest) : checked;
+    if (checked)
+        return checked;
+    struct manifest *manifest = manifest_decode(encoded);
+    if (!manifest)
+        return NULL;
+    return checked_manifest_adopt(&id, manifest);
 }
 
 const struct digest *checked_manifest_id(const struct checked_manifest *checked)
@@ -96,12 +104,15 @@ const struct manifest *checked_manifest_contents(const struct checked_manifest *
     return checked->manifest;
 }
 
-/* All of the requester's that the answer depends on. The result lasts until the next call. */
-static struct span check_key(const struct checked_manifest *checked,
-                             const struct requester *requester)
+/* Returns those of the requester's directories on which the check depends, as a key for
+ * `last_checks`. The result lasts until the next call. */
+static struct span place_of(const struct checked_manifest *checked,
+                            const struct requester *requester)
 {
     static struct buffer key;
-    struct span cwd = checked->anywhere ? span_of("") : requester->cwd;
+    struct span cwd = requester->cwd;
+    if (checked->anywhere)
+        cwd = span_of("");
     if (!checked->manifest->portable && !checked->manifest->pin.set)
         return cwd;
     key.size = 0;
@@ -116,15 +127,14 @@ static struct span check_key(const struct checked_manifest *checked,
 bool checked_manifest_is_current(const struct checked_manifest *checked,
                                  const struct requester *requester)
 {
-    const struct last_check *last =
-        table_find(&checked->last_checks, check_key(checked, requester));
+    const struct last_check *last = table_find(&checked->last_checks, place_of(checked, requester));
     return last && requester->arrived < last->until && watch_quiet_since(last->at);
 }
 
 static struct last_check *last_check_for(struct checked_manifest *checked,
                                          const struct requester *requester)
 {
-    struct span place = check_key(checked, requester);
+    struct span place = place_of(checked, requester);
     struct last_check *last = table_find(&checked->last_checks, place);
     if (!last) {
         if (table_count(&checked->last_checks) == DIRECTORY_LIMIT)
@@ -136,46 +146,54 @@ static struct last_check *last_check_for(struct checked_manifest *checked,
     return last;
 }
 
-/* Where a path of the manifest is, for this requester. A portable one stays as it is, and so is
- * absent, if the requester has no such base directory. The result lasts until the next call. */
+/* Returns the absolute path that a manifest's `path` means for this requester. A portable path for
+ * which the requester has no base directory is left unchanged, and so is found absent. The result
+ * lasts until the next call. */
 static struct span locate(const struct manifest *manifest, const char *path,
                           const struct requester *requester)
 {
     static struct buffer joined;
     struct span cwd = requester->cwd;
     joined.size = 0;
-    if (path[0] == '/')
-        return manifest->portable && base_dirs_restore(requester->base_dirs, span_of(path), &joined)
-                   ? xspan(&joined)
-                   : span_of(path);
+    if (path[0] == '/') {
+        if (manifest->portable && base_dirs_restore(requester->base_dirs, span_of(path), &joined))
+            return xspan(&joined);
+        return span_of(path);
+    }
     buffer_append(&joined, cwd.data, cwd.size);
-    buffer_append(&joined, "/", !span_is(cwd, "/"));
+    if (!span_is(cwd, "/"))
+        buffer_append(&joined, "/", 1);
     buffer_append(&joined, path, strlen(path));
     return xspan(&joined);
 }
 
+/* Appends to `why`, unless NULL, how `dependency` has changed. Returns MANIFEST_STALE. */
 static enum validity stale(struct buffer *why, const struct manifest *manifest,
                            const struct dependency *dependency, const struct requester *requester,
                            const char *mismatch)
 {
     if (!why)
         return MANIFEST_STALE;
-    struct span path = dependency->path[0] == '/' ? locate(manifest, dependency->path, requester)
-                                                  : span_of(dependency->path);
+    struct span path = span_of(dependency->path);
+    if (dependency->path[0] == '/')
+        path = locate(manifest, dependency->path, requester);
     if (span_starts(path, span_of(BASE_DIR_ROOT)))
         buffer_printf(why, "it was compiled with another WARMJIT_BASE_DIRS");
+    else if (dependency->state.kind == PATH_DIRECTORY)
+        buffer_printf(why, "directory %.*s %s", SPAN_ARG(path), mismatch);
     else
-        buffer_printf(why, "%s %.*s %s",
-                      dependency->state.kind == PATH_DIRECTORY ? "directory" : "header",
-                      SPAN_ARG(path), mismatch);
+        buffer_printf(why, "header %.*s %s", SPAN_ARG(path), mismatch);
     return MANIFEST_STALE;
 }
 
+/* Some manifests hold only for particular base directories, or for one working directory. */
 static bool is_for_this_place(const struct manifest *manifest, const struct requester *requester,
                               struct buffer *why)
 {
     const struct pin *pin = &manifest->pin;
-    struct digest bases = pin->set ? base_dirs_digest(requester->base_dirs, pin->set) : pin->digest;
+    struct digest bases = pin->digest;
+    if (pin->set)
+        bases = base_dirs_digest(requester->base_dirs, pin->set);
     if (!digest_equal(&bases, &pin->digest)) {
         if (why)
             buffer_printf(why, "it was compiled in another place, and for that alone: %s",
@@ -185,13 +203,16 @@ static bool is_for_this_place(const struct manifest *manifest, const struct requ
     if (!manifest->directory ||
         span_equal(requester->cwd, locate(manifest, manifest->directory, requester)))
         return true;
-    if (why)
-        buffer_printf(why, "it was compiled with the headers of another directory, %s%s",
-                      manifest->directory,
-                      manifest->timed || requester->base_dirs.count ? "" : MOVED_TREE_HINT);
+    if (!why)
+        return false;
+    buffer_printf(why, "it was compiled with the headers of another directory, %s",
+                  manifest->directory);
+    if (!manifest->timed && !requester->base_dirs.count)
+        buffer_printf(why, "%s", MOVED_TREE_HINT);
     return false;
 }
 
+/* Compares each dependency with the path table. `now` has room for the state of each. */
 static enum validity check_dependencies(struct checked_manifest *checked,
                                         const struct requester *requester,
                                         const struct path_state **now, struct buffer *why)
@@ -203,11 +224,13 @@ static enum validity check_dependencies(struct checked_manifest *checked,
         const struct dependency *dependency = &manifest->dependencies[i];
         now[i] = path_table_get(locate(manifest, dependency->path, requester),
                                 dependency->state.hashed, requester->arrived, &until);
-        const char *mismatch =
-            now[i] ? dependency_mismatch(dependency, now[i], manifest->timed) : NULL;
+        if (!now[i]) {
+            complete = false;
+            continue;
+        }
+        const char *mismatch = dependency_mismatch(dependency, now[i], manifest->timed);
         if (mismatch)
             return stale(why, manifest, dependency, requester, mismatch);
-        complete &= now[i] != NULL;
     }
     if (!complete)
         return MANIFEST_UNCHECKED;
@@ -221,7 +244,8 @@ static enum validity check_dependencies(struct checked_manifest *checked,
     return MANIFEST_HOLDS;
 }
 
-/* The latest arrival lacks all that the others do, so one round serves everyone waiting. */
+/* Adds the paths to `query` that must be checked for the latest request to arrive. Those include
+ * the paths that any earlier request needs, so one round serves every request that is waiting. */
 static void ask_for_all(const struct checked_manifest *checked, struct last_check *last,
                         const struct requester *requester, struct path_query *query)
 {
@@ -245,7 +269,8 @@ enum validity checked_manifest_validate(struct checked_manifest *checked,
     if (!is_for_this_place(manifest, requester, why))
         return MANIFEST_STALE;
     struct last_check *last = last_check_for(checked, requester);
-    last->latest = requester->arrived > last->latest ? requester->arrived : last->latest;
+    if (requester->arrived > last->latest)
+        last->latest = requester->arrived;
     if (path_query_rejoin(query, last->wait))
         return MANIFEST_UNCHECKED;
     const struct path_state **now = xcalloc(manifest->count, sizeof(const struct path_state *));

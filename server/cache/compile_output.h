@@ -1,13 +1,13 @@
-/* What one run of a compiler has produced, in the form in which every runner hands it on. */
+/* What one run of a compiler has produced, in the form that every runner passes to the cache. */
 #ifndef SERVER_CACHE_COMPILE_OUTPUT_H
 #define SERVER_CACHE_COMPILE_OUTPUT_H
 
 #include "server/base/stream.h"
 
 struct compile_output {
-    struct packet *packet;        /* holds the bytes of the spans below; retain it to keep them */
+    struct packet *packet;        /* owns the bytes of the spans below; retain it to keep them */
     struct span result;           /* protocol/result.h's map, encoded */
-    struct span manifest;         /* encoded, as an entry holds it */
+    struct span manifest;         /* encoded, without stamps */
     struct span stamped_manifest; /* the same paths, with the stamps that the compiler saw */
     struct span why_unstored;     /* empty if the result may be cached */
     int64_t cpu_time;             /* what a hit on this result saves */

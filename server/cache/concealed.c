@@ -1,5 +1,6 @@
 #include "server/cache/concealed.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "protocol/wire.h"
@@ -16,7 +17,7 @@ struct word {
 
 struct rewriting {
     struct spans environment;
-    struct buffer words; /* an array of struct word */
+    ARRAY(struct word) words; /* when concealing: the texts to replace */
     /* Appends what is to stand for one string of the manifest. */
     void (*rewrite)(struct rewriting *rewriting, struct span text, struct buffer *out);
     msgpack_zone *arena;
@@ -24,7 +25,7 @@ struct rewriting {
     bool failed;
 };
 
-/* ---- Walking a manifest. Every string is treated alike, whichever field it is. ---- */
+/* ---- Walking a manifest. Every string is treated alike, in whichever field. ---- */
 
 static void rewrite_string(struct rewriting *rewriting, msgpack_object_bin *string)
 {
@@ -80,15 +81,15 @@ static void add_word(struct rewriting *rewriting, size_t variable, struct span t
 {
     while (text.size && text.data[text.size - 1] == '/')
         text.size--;
-    const struct word *words = (const void *)rewriting->words.data;
-    for (size_t i = 0; i < rewriting->words.size / sizeof *words; i++)
-        if (span_equal(words[i].text, text))
+    ARRAY_FOREACH (const struct word, word, &rewriting->words)
+        if (span_equal(word->text, text))
             return;
     if (text.size)
-        buffer_append(&rewriting->words, &(struct word){text, variable}, sizeof(struct word));
+        XARRAY_PUSH(&rewriting->words, (struct word){text, variable});
 }
 
-/* A compiler may respell a path, as by dropping quotes or resolving "..", but keeps its names. */
+/* Adds each single name in `value` as a word. A compiler may respell a path, as by dropping quotes
+ * or resolving "..", but keeps the names that the path is made of. */
 static void add_names(struct rewriting *rewriting, size_t variable, struct span value)
 {
     enum { LONGEST_OPTION = sizeof "-iwithprefixbefore" };
@@ -121,6 +122,7 @@ static void find_words(struct rewriting *rewriting)
 /* An absolute word may end within a name, as GCC_EXEC_PREFIX does. */
 static bool starts_with_word(struct span text, struct span word)
 {
+    assert(text.data && word.size);
     if (text.data[0] != word.data[0] || !span_starts(text, word))
         return false;
     return word.data[0] == '/' || text.size == word.size || is_separator(text.data[word.size]);
@@ -128,12 +130,11 @@ static bool starts_with_word(struct span text, struct span word)
 
 static const struct word *longest_word_at(const struct rewriting *rewriting, struct span text)
 {
-    const struct word *words = (const void *)rewriting->words.data;
     const struct word *longest = NULL;
-    for (size_t i = 0; i < rewriting->words.size / sizeof *words; i++)
-        if (starts_with_word(text, words[i].text) &&
-            (!longest || words[i].text.size > longest->text.size))
-            longest = &words[i];
+    ARRAY_FOREACH (const struct word, word, &rewriting->words)
+        if (starts_with_word(text, word->text) &&
+            (!longest || word->text.size > longest->text.size))
+            longest = word;
     return longest;
 }
 
@@ -159,11 +160,11 @@ void manifest_conceal(struct span manifest, struct spans environment, struct buf
 {
     struct rewriting rewriting = {environment, .rewrite = conceal_string};
     find_words(&rewriting);
-    if (xspan(&rewriting.words).size && !manifest_is_concealed(manifest))
+    if (rewriting.words.count && !manifest_is_concealed(manifest))
         rewrite_manifest(&rewriting, manifest, out);
     else
         buffer_append(out, manifest.data, manifest.size);
-    buffer_free(&rewriting.words);
+    ARRAY_FREE(&rewriting.words);
 }
 
 bool manifest_is_concealed(struct span manifest)
@@ -173,7 +174,8 @@ bool manifest_is_concealed(struct span manifest)
 
 /* ---- Revealing. ---- */
 
-/* `numbers` is what follows the marker, with its NUL. Returns no span if it names no bytes. */
+/* Returns the bytes of `environment` that a reference names, or a span with no data if the
+ * reference is invalid. `numbers` is the text after the marker. */
 static struct span referent(struct spans environment, const char *numbers)
 {
     char *end;

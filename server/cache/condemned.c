@@ -14,7 +14,7 @@ struct condemned_result {
 struct condemned_key {
     struct table_entry entry;
     struct digest key;
-    struct buffer results; /* an array of struct condemned_result */
+    ARRAY(struct condemned_result) results;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -33,7 +33,7 @@ static struct condemned_key *find(const struct digest *key)
 static void drop(struct condemned_key *known)
 {
     table_remove(&keys, known);
-    buffer_free(&known->results);
+    ARRAY_FREE(&known->results);
     free(known);
 }
 
@@ -47,23 +47,22 @@ void condemned_add(const struct sealed_id *result)
         table_add(&keys, known, digest_span(&known->key));
     }
     struct condemned_result added = {*result, .under_any_id = true};
-    buffer_append(&known->results, &added, sizeof added);
+    XARRAY_PUSH(&known->results, added);
     pthread_mutex_unlock(&lock);
 }
 
 static void acquit(struct condemned_key *known, const struct sealed_id *sealed)
 {
-    struct condemned_result *results = (void *)known->results.data;
     size_t kept = 0;
-    for (size_t i = 0; i < xspan(&known->results).size / sizeof *results; i++) {
-        if (digest_equal(&results[i].sealed.seal, &sealed->seal)) {
-            if (digest_equal(&results[i].sealed.id.manifest, &sealed->id.manifest))
+    ARRAY_FOREACH (struct condemned_result, result, &known->results) {
+        if (digest_equal(&result->sealed.seal, &sealed->seal)) {
+            if (digest_equal(&result->sealed.id.manifest, &sealed->id.manifest))
                 continue;
-            results[i].under_any_id = false;
+            result->under_any_id = false;
         }
-        results[kept++] = results[i];
+        known->results.items[kept++] = *result;
     }
-    known->results.size = kept * sizeof *results;
+    known->results.count = kept;
     if (!kept)
         drop(known);
 }
@@ -95,11 +94,10 @@ bool condemned_has_key(const struct digest *key)
 
 static bool covers(const struct condemned_key *known, const struct sealed_id *sealed)
 {
-    const struct condemned_result *results = (const void *)known->results.data;
-    for (size_t i = 0; i < xspan(&known->results).size / sizeof *results; i++)
-        if (digest_equal(&results[i].sealed.seal, &sealed->seal) &&
-            (results[i].under_any_id ||
-             digest_equal(&results[i].sealed.id.manifest, &sealed->id.manifest)))
+    ARRAY_FOREACH (const struct condemned_result, result, &known->results)
+        if (digest_equal(&result->sealed.seal, &sealed->seal) &&
+            (result->under_any_id ||
+             digest_equal(&result->sealed.id.manifest, &sealed->id.manifest)))
             return true;
     return false;
 }

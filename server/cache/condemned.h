@@ -1,8 +1,10 @@
-/* The results that a check has found wrong, which the cache refuses to serve, store or pass on.
+/* The set of condemned results. A result is condemned when WARMJIT_VERIFY or a spot check finds
+ * that the compiler gives another answer. The cache refuses to serve, store or pass on such a
+ * result.
  *
- * The right result may have the same entry id as the wrong one, and the wrong one may get another
- * id when it is shared (server/share/outgoing.h). So a condemned result is known by its key and its
- * bytes. notices.h keeps this set the same in every daemon of a cache directory.
+ * The right result may have the same entry id as the wrong result, and the wrong result may get
+ * another id when shared (server/share/outgoing.h). So a condemned result is recognised by its key
+ * and its bytes. notices.h keeps the set the same in every daemon of a cache directory.
  *
  * Safe on any thread. */
 #ifndef SERVER_CACHE_CONDEMNED_H
@@ -10,7 +12,7 @@
 
 #include "server/cache/entry.h"
 
-/* Names one result exactly. */
+/* Identifies a result by its bytes as well as by the entry's id. */
 struct sealed_id {
     struct entry_id id;
     struct digest seal; /* of the key and the encoded result, but not of the manifest */
@@ -19,7 +21,8 @@ struct sealed_id {
 struct sealed_id sealed_id_of(const struct entry_id *id, struct span result);
 
 void condemned_add(const struct sealed_id *result);
-/* Accepts the result again, except under another id that has itself been condemned. */
+/* Accepts the result again. The result stays condemned under each other id for which
+ * condemned_add() was called. */
 void condemned_remove(const struct sealed_id *result);
 void condemned_close(void);
 

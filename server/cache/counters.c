@@ -33,10 +33,11 @@ struct increments {
     int64_t amounts[COUNTER_COUNT];
 };
 
-static struct increments *gathering; /* the loop's; NULL while there are none */
+static struct increments *gathering; /* for the loop's thread; NULL while all are 0 */
 
-/* The database thread's. */
-static int64_t stored[COUNTER_COUNT]; /* as last read, to start a database that is replaced with */
+/* For the database's thread. `stored` has the totals as last read, from which a database that
+ * replaces a damaged file starts. `unsaved` has the amounts that could not yet be written. */
+static int64_t stored[COUNTER_COUNT];
 static int64_t unsaved[COUNTER_COUNT];
 
 static void read_stored(void)
@@ -107,7 +108,9 @@ void counters_put(struct writer *writer, bool zero)
 {
     read_stored();
     for (size_t i = 0; i < COUNTER_COUNT; i++) {
-        int64_t total = total_of(i) < 0 ? 0 : total_of(i); /* two daemons may zero at once */
+        int64_t total = total_of(i);
+        if (total < 0)
+            total = 0; /* two daemons have reset the counter at once */
         put_int(put_key(writer, names[i]), total);
         if (zero)
             unsaved[i] = (int64_t)(0 - (uint64_t)stored[i]);

@@ -1,12 +1,12 @@
-/* The counters of `warmjit stats`. They are kept in the database, where each daemon of the cache
- * adds its own. */
+/* The counters of `warmjit stats`. The totals are kept in the database, where each daemon of the
+ * cache directory adds its own counts. */
 #ifndef SERVER_CACHE_COUNTERS_H
 #define SERVER_CACHE_COUNTERS_H
 
 #include "protocol/wire.h"
 
-/* X(constant, name). docs/reference/cli.md says what each counts. Names are stored: never change
- * one. */
+/* X(constant, name). docs/reference/cli.md says what each counts. The names are stored, and must
+ * never change. */
 #define COUNTERS(X)                               \
     X(COUNTER_REQUESTS, "requests")               \
     X(COUNTER_HITS, "hits")                       \
@@ -42,11 +42,13 @@ enum counter {
 
 /* Reads the stored values, before the loop runs. */
 void counters_open(void);
-/* These two are for the loop's thread. The second sends the database what has been added. */
+/* These three are for the loop's thread. counters_save() sends the database what has been added
+ * since the last call. */
 void counter_add(enum counter counter, uint64_t amount);
 void counter_increment(enum counter counter);
 void counters_save(void);
-/* Writes a pair for each, in a database task; and then perhaps sets them to zero. */
+/* Writes each counter's name and total into a map. If `zero`, then resets the totals. Belongs in a
+ * database task. */
 void counters_put(struct writer *writer, bool zero);
 
 #endif

@@ -10,9 +10,8 @@ int db_lock_opening(const char *directory, int timeout_ms);
 
 enum db_access {
     DB_SHARED,   /* the file system has locks, so SQLite can share the file */
-    DB_UNLOCKED, /* there are no locks, as on some Lustre mounts; this daemon is the node's only
-                    user */
-    DB_TAKEN,    /* there are no locks, and another daemon of this node is using the file */
+    DB_UNLOCKED, /* no locks, as on some Lustre mounts; no other daemon here has the file */
+    DB_TAKEN,    /* no locks, and another daemon of this node has the file */
 };
 
 /* Decides how this daemon may use a database on a network file system. An answer other than

@@ -6,6 +6,7 @@
 #include "server/base/alloc.h"
 #include "server/cache/statements.h"
 
+/* Wraps the caller's task, to hold the connection while that task runs. */
 struct reading {
     struct task task;
     struct task *asked;
@@ -55,7 +56,7 @@ bool db_reader_is_possible(void)
     return file;
 }
 
-static void read_aside(struct task *task)
+static void run_on_connection(struct task *task)
 {
     struct task *asked = ((struct reading *)task)->asked;
     pthread_mutex_lock(&lock);
@@ -78,8 +79,9 @@ void task_on_reader(struct task *task, task_step *work, task_step *done)
     reading->asked = task;
     task->work = work;
     task->done = done;
-    queue = queue ? queue : work_queue_open();
-    task_on_queue(queue, &reading->task, read_aside, finish);
+    if (!queue)
+        queue = work_queue_open();
+    task_on_queue(queue, &reading->task, run_on_connection, finish);
 }
 
 void db_reader_close(void)

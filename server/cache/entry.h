@@ -1,7 +1,8 @@
-/* A cache entry, and the form in which it travels to other nodes in a bundle or a remote cache.
+/* A cache entry: the result of a compile, filed under the request's key and the manifest of the
+ * files that the compiler looked at. In a bundle or a remote cache, an entry travels in two encoded
+ * parts:
  *
- *     manifest = manifest.h's encoding, unstamped and concealed (concealed.h); its digest is half
- *                of the entry's id
+ *     manifest = manifest.h's encoding, without stamps and concealed (concealed.h)
  *     contents = [result (result.h's map, encoded), name, source, summary, compile time]
  *
  * Safe on any thread. */
@@ -13,36 +14,40 @@
 
 struct entry_id {
     struct digest key;
-    struct digest manifest;
+    struct digest manifest; /* the digest of the encoded manifest */
 };
 
 struct entry {
     struct entry_id id;
     struct span manifest;
     struct span result;
-    struct span name; /* these three serve `ls` and `explain` */
+    /* The name, the source's digest and the summary (entry_summary.h) serve `ls` and `explain`. */
+    struct span name;
     struct digest source;
     struct span summary;
     int64_t compile_time;
 };
 
-/* A digest of `bytes` and of the id, so that damage cannot serve one kernel for another. */
+/* Returns a checksum of `bytes` that also covers the id, so that damage cannot make the cache serve
+ * one kernel for another. */
 struct digest entry_seal(const struct entry_id *id, struct span bytes);
 
 struct encoded_entry {
     struct entry_id id;
     struct buffer manifest;
     struct buffer contents;
-    struct entry entry; /* points into them, after encoded_entry_open() */
+    struct entry entry; /* points into the two buffers, after encoded_entry_open() */
 };
 
-/* Sets the contents. */
+/* Sets `encoded->contents` to the encoding of `entry`. */
 void encoded_entry_fill(struct encoded_entry *encoded, const struct entry *entry);
-/* Fails unless it holds a manifest and a result. */
+/* Parses the two buffers into `encoded->entry`. Fails unless the manifest and the result are well
+ * formed, and the manifest matches the id. */
 bool encoded_entry_open(struct encoded_entry *encoded);
 void encoded_entry_free(struct encoded_entry *encoded);
 
-/* A buffer as an array of encoded entries, which it owns. */
+/* Returns the items of a buffer that is used as an array of encoded entries, and sets `*count`. The
+ * buffer owns the entries, and encoded_entries_free() frees the buffer and the entries. */
 struct encoded_entry *encoded_entries_in(const struct buffer *entries, size_t *count);
 void encoded_entries_free(struct buffer *entries);
 

@@ -1,37 +1,51 @@
-/* A request in brief, kept with its entry so that `ls` can show it and `explain` can say how a
- * later request differs. A msgpack map; nothing that decides a hit depends on it.
+/* The summary of a request, which is kept with the entry so that `ls` can show the request and
+ * `explain` can say how a later request differs. Nothing that decides a hit depends on a summary. A
+ * summary is a msgpack map with the fields
  *
  *     compiler, toolchain (digest), name, source (digest), links, header_names, header_digests,
- *     directory (only where it is in the key), a list for each field that has a label in
- *     protocol/request.h, and those of request_shape.h
+ *     directory (only if part of the key), a list for each field that has a label in
+ *     protocol/request.h, and the fields of request_shape.h
  *
  * A link's inputs take the place of in-memory headers.
  *
- * The summary of a request with variables leaves the node in a shared form, which has the field
- * `shared`. Its `environment` has only names, and its `source` is blinded. */
+ * If the request has environment variables, the summary leaves the node in a shared form, which has
+ * the field `shared`. In that form, `environment` has only names, and `source` is blinded. */
 #ifndef SERVER_CACHE_ENTRY_SUMMARY_H
 #define SERVER_CACHE_ENTRY_SUMMARY_H
 
 #include "server/cache/key.h"
 
-/* This hashes each in-memory header. */
+/* Appends the summary of `keyed` to `out`. This hashes each in-memory header, and so may be slow.
+ */
 void entry_summary_encode(const struct keyed_request *keyed, struct buffer *out);
 
-/* These take a parsed summary. The first gives each "NAME=value", or none for the shared form, and
- * fails if the summary is malformed. The last appends the shared form. */
+/* Lists are compared in quadratic time, so only this many items of each take part. */
+enum { SUMMARY_LIST_LIMIT = 512 };
+
+/* These return a field of a parsed summary, which is empty if missing or malformed. */
+struct span entry_summary_text(const struct document *summary, const char *field);
+struct spans entry_summary_list(struct document *summary, const char *field);
+/* Whether the summary is in the shared form. */
+bool entry_summary_is_shared(const struct document *summary);
+
+/* Sets `environment` to the request's variables as "NAME=value", or to an empty list for the shared
+ * form. Fails if the summary is malformed. */
 bool entry_summary_get_variables(struct document *summary, struct spans *environment);
+/* Whether the request asked for a source view (wj_view) instead of code. */
 bool entry_summary_is_of_view(const struct document *summary);
+/* Appends the shared form of `summary` to `out`. */
 void entry_summary_share(const struct document *summary, struct buffer *out);
-/* Stands for a source's digest in a shared entry. The key is a hash of that digest, the variables
- * and things that the summary shows, so with the digest itself any reader could try guesses at a
- * variable's value against the key. */
+/* Returns the value that stands for a source's digest in a shared entry. The key is a hash of that
+ * digest, the variables and things that the summary shows. So with the real digest, any reader
+ * could test guesses at a variable's value against the key. */
 struct digest entry_summary_blind(const struct digest *source);
 
 /* Writes two fields for `ls`: the compiler and the options. */
 void entry_summary_put_listing(struct writer *writer, struct span summary);
 
-/* Appends each way in which `now` differs from `then`, with "; " between, and returns a measure of
- * the distance between them, which is 0 if they cannot be compared. */
+/* Appends to `words` each way in which the encoded summary `now` differs from `then`, with "; "
+ * between. Returns a measure of the distance between the summaries, which is 0 if they are alike or
+ * cannot be compared. See entry_summary_compare.c. */
 size_t entry_summary_compare(struct span now, struct span then, struct buffer *words);
 
 #endif

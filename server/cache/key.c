@@ -7,7 +7,8 @@
 #include "server/base/builtin.h"
 #include "server/manifest/base_dirs.h"
 
-/* As format 1 has them. A field with no tag goes under its name. */
+/* The one-letter tags with which format 1 of the key hashes each field. A field with no tag is
+ * hashed after its name. */
 static const char tags[FIELD_COUNT] = {
     [ROW_compiler] = 'c',     [ROW_environment] = 'e', [ROW_header_names] = 'h',
     [ROW_header_texts] = 't', [ROW_options] = 'o',     [ROW_cwd] = 'd',
@@ -45,7 +46,7 @@ static void add_value(struct hasher *hasher, const struct field *field,
                      (struct span){(const char *)request + field->offset, field->size});
         break;
     case FIELD_INPUTS:
-        abort(); /* they are in the digest of the content */
+        abort(); /* a link's inputs are hashed by digest_of_inputs() */
     }
 }
 
@@ -82,8 +83,10 @@ void key_hash_contents(struct keyed_request *keyed, msgpack_zone *arena)
         if (field->key == KEY_AS_HEADERS)
             add_value(&headers, field, request);
     keyed->headers = hasher_end(&headers);
-    keyed->content =
-        request->links ? digest_of_inputs(request->inputs) : digest_of(request->source);
+    if (request->links)
+        keyed->content = digest_of_inputs(request->inputs);
+    else
+        keyed->content = digest_of(request->source);
 }
 
 static void add_tools(struct hasher *hasher, const struct request *request)
@@ -93,12 +96,14 @@ static void add_tools(struct hasher *hasher, const struct request *request)
     const char choice[] = {(char)request->tools, (char)request->view};
     hasher_field(hasher, 'r', (struct span){choice, sizeof choice});
     hasher_field(hasher, 'b', span_of(builtins_id));
-    /* The toolkit's headers are found from the library's place, which its contents do not give. */
+    /* The toolkit's headers are found from the library's path, which the toolchain's digest omits.
+     */
     if (request->tools & 1U << TOOL_STD_HEADERS && request->toolchain.compiler->has_toolkit_headers)
         hasher_field(hasher, 'l', request->toolchain.library);
 }
 
-/* Fields that reach the key together are neighbours in the table, and the first speaks for all. */
+/* Some fields reach the key through a digest of the whole group. Such fields are neighbours in the
+ * table, and the digest is added once, for the first. */
 static void add_field(struct hasher *hasher, const struct field *field,
                       const struct keyed_request *keyed)
 {
@@ -142,18 +147,13 @@ static void add_field(struct hasher *hasher, const struct field *field,
     }
 }
 
-static void begin(struct hasher *hasher, const char *format, const struct keyed_request *keyed)
-{
-    hasher_begin(hasher);
-    hasher_field(hasher, 'f', span_of(format));
-    FOREACH_FIELD (field)
-        add_field(hasher, field, keyed);
-}
-
 void key_make(struct keyed_request *keyed)
 {
     struct hasher hasher;
-    begin(&hasher, keyed->request.links ? "link 1" : "compile 1", keyed);
+    hasher_begin(&hasher);
+    hasher_field(&hasher, 'f', span_of(keyed->request.links ? "link 1" : "compile 1"));
+    FOREACH_FIELD (field)
+        add_field(&hasher, field, keyed);
     keyed->key = hasher_end(&hasher);
 }
 
@@ -161,7 +161,8 @@ struct digest key_of_toolchain_spec(const struct request *request)
 {
     struct hasher hasher;
     hasher_begin(&hasher);
-    /* Another release's record may have another form, or come of a fault that has been fixed. */
+    /* What another release has stored about a toolchain may have another form, or be the product of
+     * a fault that has since been fixed. */
     hasher_field(&hasher, 'r', span_of(WARMJIT_VERSION));
     FOREACH_FIELD (field)
         if (field->scope == SCOPE_TOOLCHAIN && field_is_set(field, request))

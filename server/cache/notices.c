@@ -30,8 +30,8 @@ static struct {
     int fd;        /* for reading; or -1 */
     off_t offset;  /* of the first notice that has not been read */
     struct path_resolution *watched;
-    moment looked;
-    int last_failure; /* that of the last posting */
+    moment looked;    /* when the file was last watched and read */
+    int last_failure; /* the errno of the last posting, or 0 */
 } file = {.fd = -1};
 
 static void update_condemned(const struct notice *notice)
@@ -61,7 +61,7 @@ static void read_new(notice_handler *take)
     }
 }
 
-/* The start of the notices that are still of use, in a file of `size` bytes. */
+/* Returns the offset of the oldest notice that is still of use, in a file of `size` bytes. */
 static off_t oldest_kept(off_t size)
 {
     if (size < KEPT_BYTES)
@@ -97,8 +97,9 @@ void notices_close(void)
     condemned_close();
 }
 
-/* A cleaner of temporary files may remove the file, and the next daemon to post makes another.
- * Returns the size of the file that is then open. */
+/* A cleaner of temporary files may remove the file, and the next daemon to post then creates a new
+ * file. Switches to the new file, if there is any. Returns the size of the file that is then open.
+ */
 static off_t follow_replacement(void)
 {
     struct stat status = {0};
@@ -117,7 +118,7 @@ void notices_read(void)
 {
     if (file.fd < 0 || (file.watched->count && watch_path_quiet_since(file.watched, file.looked)))
         return;
-    /* The watch is added each time, since the daemon sometimes gives all its watches back. */
+    /* The watch is added each time, since the daemon sometimes gives all watches back. */
     file.looked = moment_next();
     int descriptor = watch_add(file.path, WATCH_FILE);
     file.watched->count = 0;
@@ -132,7 +133,8 @@ static bool append(int fd, const struct notice *notice)
     struct stat status;
     if (fstat(fd, &status) != 0)
         return false;
-    /* Readers hold offsets, so old notices give up their disk space and keep their place. */
+    /* Readers hold offsets, so the file cannot be shortened. Old notices are punched out instead.
+     */
     if (oldest_kept(status.st_size))
         fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, oldest_kept(status.st_size));
     off_t torn = status.st_size % (off_t)sizeof *notice;

@@ -1,11 +1,11 @@
-/* How a daemon tells the other daemons of its cache directory that something must no longer be
- * used. They may be in other containers and share nothing else, so a notice is a record appended to
- * the file `notices` there:
+/* Notices, by which a daemon tells the other daemons of its cache directory that something must no
+ * longer be used. The daemons may be in different containers and share nothing but that directory,
+ * so a notice is a record that is appended to the file `notices` there:
  *
  *     file = a struct notice for each, in this machine's byte order
  *
- * A reader skips a kind that it does not know. The file also carries condemned.h's set from one
- * daemon to the next. These calls are for the loop's thread. */
+ * A reader skips a kind of notice that is unknown to it. The file also carries the set of condemned
+ * results (condemned.h) from one daemon to the next. These calls are for the loop's thread. */
 #ifndef SERVER_CACHE_NOTICES_H
 #define SERVER_CACHE_NOTICES_H
 
@@ -47,10 +47,11 @@ void notices_close(void);
 /* Gives `notice` to this daemon's handler at once. The other daemons can read the notice once the
  * database tasks that have been asked for so far are done. */
 void notices_post(struct notice notice);
-/* Once those tasks are done, fails if the last notice could not be written. */
+/* Fails if the last notice could not be written. Call once the database tasks that were asked for
+ * before notices_post() returned are done. */
 bool notices_were_sent(struct error *error);
-/* Gives the handler what other daemons had posted by the last watch_drain(). While the file is
- * watched and unchanged, this makes no system call. */
+/* Gives the handler the notices that other daemons had posted by the last watch_drain(). While the
+ * file is watched and unchanged, this makes no system call. */
 void notices_read(void);
 
 #endif

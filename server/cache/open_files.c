@@ -9,14 +9,14 @@ enum { OPEN_LIMIT = 512, CHECK_PLACES = 256 };
 /* An open() that has had no close(). */
 struct open_file {
     uint32_t slot;
-    bool is_flushed; /* the file has counted as changed since */
+    bool is_flushed; /* open_files_flush() has reported this open() */
 };
 
 /* Most files are closed at once, so the list is short. */
 static struct open_file opens[OPEN_LIMIT];
 static size_t open_count;
-/* From the start of the daemon's own check of a file until its close() has been read: the file's
- * slot plus 1, at the place that the slot hashes to. */
+/* The files that the daemon is checking. From the start of a check until the event for the check's
+ * close() has been read, the element that the file's slot hashes to holds that slot plus 1. */
 static _Atomic uint32_t checks[CHECK_PLACES];
 
 static bool is_being_checked(uint32_t slot)
@@ -44,8 +44,8 @@ static bool remove_open(uint32_t slot, bool is_flushed)
     return false;
 }
 
-/* An event does not say which open() it ends. The newer one may be a writer's, so the older goes
- * first, unless the close() is that of the daemon's own check. */
+/* An event does not say which open() has ended. A newer open() may be a writer's, so an open() that
+ * has been reported is removed first, unless the close() is that of the daemon's own check. */
 void open_files_note_close(uint32_t slot)
 {
     bool is_own = is_being_checked(slot);

@@ -11,15 +11,15 @@
 #include "server/base/alloc.h"
 #include "server/manifest/path_state.h"
 
-/* Names and links together; it bounds the recursion, and ends a loop of links. */
+/* Counts names and links together. The limit bounds the recursion, and ends a loop of links. */
 enum { DEPTH_LIMIT = 128 };
 
 enum node_kind {
     NODE_UNWATCHED,
     NODE_PROC,     /* the root of /proc, which cannot be watched either */
-    NODE_PERSONAL, /* /proc/self and all below it, which differ for each process */
+    NODE_PERSONAL, /* /proc/self and below, which differ for each process */
     NODE_DIRECTORY,
-    NODE_END, /* a file or nothing: all paths below it share its resolution */
+    NODE_END, /* a file or nothing; longer paths share this node's resolution */
 };
 
 /* Where a path leads, and by which steps. */
@@ -27,7 +27,7 @@ struct node {
     struct table_entry entry;
     char *path; /* as spelled, with "" for the root */
     enum node_kind kind;
-    struct buffer slots;
+    ARRAY(uint32_t) slots;
     /* For a directory: */
     char *real; /* free of links and dots */
     int descriptor;
@@ -38,26 +38,34 @@ static const struct node *resolve(struct resolver *resolver, struct span path, u
 
 static void add_step(struct node *node, int descriptor, struct span name)
 {
-    uint32_t slot = watch_slot(descriptor, name);
-    buffer_append(&node->slots, &slot, sizeof slot);
+    XARRAY_PUSH(&node->slots, watch_slot(descriptor, name));
 }
 
 static void add_steps(struct node *node, const struct node *other)
 {
-    buffer_append(&node->slots, other->slots.data, other->slots.size);
+    size_t count =
+        other->slots.count; /* a link that leads back to itself makes the two nodes one */
+    for (size_t i = 0; i < count; i++) {
+        uint32_t slot = other->slots.items[i];
+        XARRAY_PUSH(&node->slots, slot);
+    }
 }
 
+/* Makes `node` lead to where `other` does, by the steps that `node` has so far and then the steps
+ * of `other`. */
 static void become(struct node *node, const struct node *other)
 {
     node->kind = other->kind;
-    node->real = other->real ? xstring(span_of(other->real)) : NULL;
+    if (other->real)
+        node->real = xstring(span_of(other->real));
     node->descriptor = other->descriptor;
     node->device = other->device;
     add_steps(node, other);
 }
 
-/* Only the owner of a file can learn whether it is mapped for writing. Programs and libraries are
- * held open all the time, by every caller. */
+/* Chooses whether to watch a file's open() calls too; see open_files.h. Only a file's owner can
+ * learn whether the file is mapped for writing. Programs and libraries are exempt, since every
+ * caller holds them open all the time. */
 static enum watch_kind choose_watch(const char *path, const struct stat *status)
 {
     if (S_ISDIR(status->st_mode))
@@ -68,10 +76,13 @@ static enum watch_kind choose_watch(const char *path, const struct stat *status)
     return WATCH_FILE_AND_OPENS;
 }
 
-/* Takes `real`. */
+/* Watches the file or directory at `real`, and takes ownership of that string. `known_local` spares
+ * the statfs() call. If the watch cannot be set, the node stays unwatched. */
 static void watch_node(struct node *node, char *real, const struct stat *status, bool known_local)
 {
-    const char *path = *real ? real : "/";
+    const char *path = real;
+    if (!*real)
+        path = "/";
     bool directory = S_ISDIR(status->st_mode);
     struct statfs filesystem;
     node->real = real;
@@ -91,18 +102,22 @@ static void watch_node(struct node *node, char *real, const struct stat *status,
     add_step(node, node->descriptor, span_of(STEP_SELF));
 }
 
-static void follow(struct resolver *resolver, struct node *node, const struct node *directory,
-                   const char *link, unsigned depth)
+static void follow_link(struct resolver *resolver, struct node *node, const struct node *directory,
+                        const char *link, unsigned depth)
 {
     char *text = xcalloc(PATH_MAX, 1);
     if (readlink(link, text, PATH_MAX - 1) > 0) {
-        char *target = xformat("%s/%s", text[0] == '/' ? "" : directory->real, text);
+        const char *start = directory->real;
+        if (text[0] == '/')
+            start = "";
+        char *target = xformat("%s/%s", start, text);
         become(node, resolve(resolver, span_of(target), depth));
         free(target);
     }
     free(text);
 }
 
+/* Fills in `node`, whose path is that of `directory` followed by `name`. */
 static void step(struct resolver *resolver, struct node *node, const struct node *directory,
                  struct span name, unsigned depth)
 {
@@ -124,9 +139,10 @@ static void step(struct resolver *resolver, struct node *node, const struct node
     char *real = xformat("%s/%.*s", directory->real, SPAN_ARG(name));
     struct stat status;
     if (lstat(real, &status) != 0) {
-        node->kind = means_absent(real, errno) ? NODE_END : NODE_UNWATCHED;
+        if (means_absent(real, errno))
+            node->kind = NODE_END;
     } else if (S_ISLNK(status.st_mode)) {
-        follow(resolver, node, directory, real, depth);
+        follow_link(resolver, node, directory, real, depth);
     } else {
         watch_node(node, real, &status, status.st_dev == directory->device);
         return;
@@ -161,11 +177,10 @@ struct path_resolution *resolver_resolve(struct resolver *resolver, const char *
     const struct node *node = resolve(resolver, span_of(path), 0);
     if (node->kind != NODE_DIRECTORY && node->kind != NODE_END)
         return NULL;
-    struct span slots = xspan(&node->slots);
     struct path_resolution *resolution =
-        xcalloc(sizeof *resolution + slots.size + sizeof(uint32_t), 1);
-    memcpy(resolution->slots, slots.data, slots.size);
-    resolution->count = (uint32_t)(slots.size / sizeof(uint32_t));
+        xcalloc(sizeof *resolution + (node->slots.count + 1) * sizeof(uint32_t), 1);
+    ARRAY_FOREACH (const uint32_t, slot, &node->slots)
+        resolution->slots[resolution->count++] = *slot;
     if (listing && node->kind == NODE_DIRECTORY)
         resolution->slots[resolution->count++] =
             watch_slot(node->descriptor, span_of(STEP_LISTING));
@@ -182,7 +197,7 @@ void resolver_free(struct resolver *resolver)
 {
     TABLE_FOREACH (struct node, node, &resolver->nodes) {
         table_remove(&resolver->nodes, node);
-        buffer_free(&node->slots);
+        ARRAY_FREE(&node->slots);
         free(node->real);
         free(node->path);
         free(node);

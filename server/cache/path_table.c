@@ -3,9 +3,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
-#include "common/clock.h"
 #include "common/files.h"
-#include "common/hash.h"
 #include "common/path_list.h"
 #include "server/base/alloc.h"
 #include "server/base/task.h"
@@ -13,23 +11,27 @@
 #include "server/cache/database.h"
 #include "server/cache/open_files.h"
 #include "server/cache/path_resolution.h"
+#include "server/cache/saved_digests.h"
 
-enum { SPARE_LIMIT = 100000, DATABASE_LIMIT = 100000 };
-/* A check on a file server is mostly waiting. One of the pool's threads is left for other work. */
+/* How many paths the table may have beyond the paths that manifests name. */
+enum { SPARE_LIMIT = 100000 };
+/* A check on a file server is mostly waiting, so a large round is cut into slices for several
+ * threads. The limit leaves a thread of the pool free for other work. */
 enum { SLICE_LIMIT = 3, SMALLEST_SLICE = 64 };
 
 struct known_path {
     struct table_entry entry;
     struct path_state state;
-    moment checked;                     /* before `state` was taken; 0 if it never was */
-    struct path_resolution *resolution; /* NULL if it is not watched */
-    struct round *round; /* which is taking it again, and keeps it in the table meanwhile */
+    moment checked;                     /* just before `state` was taken; 0 if never */
+    struct path_resolution *resolution; /* NULL if the path is not watched */
+    struct round *round; /* the round that is checking the path, which pins this struct */
     bool wants_digest;
     bool immutable;
     char path[];
 };
 
-/* The part of a known path that a round's threads work on. Of the rest, they read only its path. */
+/* One path of a round. The pool's threads write only here, and read only `path` and `immutable` of
+ * the known path. */
 struct check {
     struct known_path *known;
     bool hash;
@@ -52,24 +54,17 @@ struct round {
     struct task task;
     struct slice slices[SLICE_LIMIT];
     size_t unfinished;
-    struct buffer checks;
-    bool recalls;
+    ARRAY(struct check) checks;
+    bool recalls; /* some check asks the database for an earlier state */
     moment began;
     struct waitlist waiters;
 };
 
-/* New digests on their way to the database: for each, a path state and then its path and a NUL. */
-struct saving {
-    struct task task;
-    struct buffer records;
-};
-
 static struct table paths;
-static struct buffer unsaved;
 static uint64_t rounds_sent;
 static uint64_t rounds_finished;
-static bool releasing;                   /* the watches, as soon as no round is adding any */
-static struct buffer immutable_prefixes; /* each with its NUL */
+static bool releasing;                   /* the watches are to go once no round is under way */
+static struct buffer immutable_prefixes; /* each ends with a NUL */
 static moment immutable_since;           /* an earlier check of an immutable path is void */
 
 static bool is_immutable(struct span path)
@@ -111,12 +106,6 @@ static bool same_content(const struct path_state *a, const struct path_state *b)
            digest_equal(&a->digest, &b->digest);
 }
 
-static void save_later(const char *path, const struct path_state *state)
-{
-    buffer_append(&unsaved, state, sizeof *state);
-    buffer_append(&unsaved, path, strlen(path) + 1);
-}
-
 const struct path_state *path_table_get(struct span path, bool hashed, moment arrived,
                                         moment *until)
 {
@@ -131,14 +120,18 @@ const struct path_state *path_table_get(struct span path, bool hashed, moment ar
         ((known->immutable && known->checked > immutable_since) ||
          (known->resolution && watch_path_quiet_since(known->resolution, known->checked))))
         return state;
-    *until = known->checked < *until ? known->checked : *until;
-    return known->checked > arrived ? state : NULL;
+    if (known->checked < *until)
+        *until = known->checked;
+    if (known->checked > arrived)
+        return state;
+    return NULL;
 }
 
 void path_query_add(struct path_query *query, struct span path, bool hashed)
 {
     struct known_path *known = find_or_add(path);
-    known->wants_digest |= hashed;
+    if (hashed)
+        known->wants_digest = true;
     if (known->round) {
         if (known->round != query->own)
             query->other = known->round;
@@ -153,60 +146,17 @@ void path_query_add(struct path_query *query, struct span path, bool hashed)
     if (known->resolution && watch_end_touched_since(known->resolution, known->checked))
         check.state.settled = false;
     known->round = query->own;
-    known->round->recalls |= check.recall;
-    buffer_append(&known->round->checks, &check, sizeof check);
-}
-
-static struct check *checks_of(struct round *round, size_t *count)
-{
-    *count = xspan(&round->checks).size / sizeof(struct check);
-    return (struct check *)(void *)round->checks.data;
-}
-
-/* A row's last column. It has a checksum, since a wrong digest would be believed for good. Those of
- * release 0.1 have no mount, and are passed over for their size. */
-struct kept_digest {
-    struct digest digest;
-    uint64_t mount;
-    uint64_t sum;
-};
-
-static struct kept_digest keep_digest(struct span path, const struct path_state *state)
-{
-    uint64_t sum = hash_bytes(hash_bytes(HASH_SEED, path), digest_span(&state->digest));
-    sum = hash_bytes(sum, (struct span){(const char *)&state->stamp, sizeof state->stamp});
-    sum = hash_bytes(sum, (struct span){(const char *)&state->mount, sizeof state->mount});
-    return (struct kept_digest){state->digest, state->mount, sum};
+    if (check.recall)
+        known->round->recalls = true;
+    XARRAY_PUSH(&known->round->checks, check);
 }
 
 static void recall_digests(struct task *task)
 {
-    size_t count;
-    struct check *checks = checks_of((struct round *)task, &count);
     db_begin_reading();
-    for (struct check *check = checks; check < checks + count; check++) {
-        if (!check->recall)
-            continue;
-        sqlite3_stmt *rows =
-            DB_QUERY("SELECT device, inode, size, mtime, ctime, digest FROM lookups WHERE path = ?",
-                     db_bytes(span_of(check->known->path)));
-        while (db_next(rows)) {
-            struct path_state *state = &check->state;
-            state->kind = PATH_FILE;
-            state->stamp =
-                (struct stamp){db_get_uint(rows, 0), db_get_uint(rows, 1), db_get_uint(rows, 2),
-                               db_get_int(rows, 3), db_get_int(rows, 4)};
-            struct span row = db_get_bytes(rows, 5);
-            struct kept_digest kept;
-            if (row.size != sizeof kept)
-                continue;
-            memcpy(&kept, row.data, sizeof kept);
-            state->digest = kept.digest;
-            state->mount = kept.mount;
-            kept = keep_digest(span_of(check->known->path), state);
-            state->hashed = state->settled = memcmp(&kept, row.data, row.size) == 0;
-        }
-    }
+    ARRAY_FOREACH (struct check, check, &((struct round *)task)->checks)
+        if (check->recall)
+            saved_digests_read(check->known->path, &check->state);
     db_commit();
 }
 
@@ -264,49 +214,53 @@ void path_table_release_watches(void)
     release_if_asked();
 }
 
-static void finish_round(struct task *task)
+/* After the round's last slice, copies the checks' findings into the table. */
+static void on_slice_checked(struct task *task)
 {
     struct round *round = ((struct slice *)task)->round;
     assert(round->unfinished > 0);
     if (--round->unfinished)
         return;
-    size_t count;
-    struct check *checks = checks_of(round, &count);
-    for (struct check *check = checks; check < checks + count; check++) {
+    ARRAY_FOREACH (const struct check, check, &round->checks) {
         struct known_path *known = check->known;
         assert(known->round == round);
         if (check->unsaved)
-            save_later(known->path, &check->state);
+            saved_digests_add(known->path, &check->state);
         free(known->resolution);
         known->resolution = check->resolution;
         known->state = check->state;
-        /* A rank that came during the round can use the checks that began after it did. A watched
-         * path, though, has been watched only since the round first resolved its directory. */
-        known->checked = check->resolution ? round->began : check->began;
+        /* A request that arrived during the round can use the checks that began later. But a
+         * watched path counts as checked at the round's start, because the round may have resolved
+         * the path's directory, and so begun to watch, that early. */
+        if (check->resolution)
+            known->checked = round->began;
+        else
+            known->checked = check->began;
         known->round = NULL;
         if (known->resolution)
             watch_follow(known->resolution);
     }
-    counter_add(COUNTER_PATH_CHECKS, count);
+    counter_add(COUNTER_PATH_CHECKS, round->checks.count);
     rounds_finished++;
     waitlist_wake(&round->waiters);
     release_if_asked();
-    buffer_free(&round->checks);
+    ARRAY_FREE(&round->checks);
     free(round);
 }
 
 static void begin_checks(struct task *task)
 {
     struct round *round = (struct round *)task;
-    size_t left;
-    struct check *checks = checks_of(round, &left);
+    struct check *checks = round->checks.items;
+    size_t left = round->checks.count;
     round->began = moment_next();
-    round->unfinished =
-        left / SMALLEST_SLICE < SLICE_LIMIT ? left / SMALLEST_SLICE + 1 : SLICE_LIMIT;
+    round->unfinished = left / SMALLEST_SLICE + 1;
+    if (round->unfinished > SLICE_LIMIT)
+        round->unfinished = SLICE_LIMIT;
     for (size_t i = 0; i < round->unfinished; i++) {
         size_t count = left / (round->unfinished - i);
         round->slices[i] = (struct slice){.round = round, .checks = checks, .count = count};
-        task_on_pool(&round->slices[i].task, check_slice, finish_round);
+        task_on_pool(&round->slices[i].task, check_slice, on_slice_checked);
         checks += count;
         left -= count;
     }
@@ -314,7 +268,9 @@ static void begin_checks(struct task *task)
 
 static struct round *round_of(const struct path_query *query)
 {
-    return query->own ? query->own : query->other;
+    if (query->own)
+        return query->own;
+    return query->other;
 }
 
 struct path_wait path_query_wait(const struct path_query *query)
@@ -336,10 +292,12 @@ bool path_query_send(struct path_query *query, struct waiter *waiter)
     if (!round)
         return false;
     waitlist_park(&round->waiters, waiter, "a file system with its headers or its compiler");
-    rounds_sent += query->own != NULL;
-    if (query->own && round->recalls)
+    if (!query->own)
+        return true;
+    rounds_sent++;
+    if (round->recalls)
         task_on_database(&round->task, recall_digests, begin_checks);
-    else if (query->own)
+    else
         begin_checks(&round->task);
     return true;
 }
@@ -356,33 +314,7 @@ void path_table_seed(struct span path, const struct path_state *state)
     known->resolution = NULL;
     known->state = *state;
     known->checked = 0;
-    save_later(known->path, state);
-}
-
-static void save(struct task *task)
-{
-    struct span rest = xspan(&((struct saving *)task)->records);
-    db_begin();
-    while (rest.size) {
-        struct path_state state;
-        memcpy(&state, rest.data, sizeof state);
-        rest = span_from(rest, sizeof state);
-        struct span path = span_cut(&rest, '\0');
-        struct kept_digest kept = keep_digest(path, &state);
-        DB_RUN("REPLACE INTO lookups VALUES (?, ?, ?, ?, ?, ?, ?)", db_bytes(path),
-               db_uint(state.stamp.device), db_uint(state.stamp.inode), db_uint(state.stamp.size),
-               db_int(state.stamp.mtime), db_int(state.stamp.ctime),
-               db_bytes((struct span){(const char *)&kept, sizeof kept}));
-    }
-    DB_RUN("DELETE FROM lookups WHERE rowid <= (SELECT max(rowid) FROM lookups) - ?",
-           db_int(db_row_limit(DATABASE_LIMIT)));
-    db_commit();
-}
-
-static void finish_saving(struct task *task)
-{
-    buffer_free(&((struct saving *)task)->records);
-    free(task);
+    saved_digests_add(known->path, state);
 }
 
 void path_table_trim(size_t needed)
@@ -395,12 +327,7 @@ void path_table_trim(size_t needed)
 
 void path_table_save(void)
 {
-    if (!unsaved.size)
-        return;
-    struct saving *saving = NEW(struct saving);
-    saving->records = unsaved;
-    unsaved = (struct buffer){0};
-    task_on_database(&saving->task, save, finish_saving);
+    saved_digests_flush();
 }
 
 void path_table_open(const char *immutable)
@@ -413,6 +340,6 @@ void path_table_open(const char *immutable)
 void path_table_close(void)
 {
     remove_idle();
-    buffer_free(&unsaved);
+    saved_digests_close();
     buffer_free(&immutable_prefixes);
 }

@@ -11,6 +11,8 @@ struct paths {
     size_t count;
 };
 
+/* Notes `path` in the `struct paths` at `context`, and appends the path without its directory to
+ * `out`. */
 static void drop_directory(void *context, struct span path, enum path_site site, struct buffer *out)
 {
     struct paths *paths = context;
@@ -43,7 +45,8 @@ void request_shape_put(struct writer *summary, const struct keyed_request *keyed
     msgpack_zone_destroy(&arena);
 }
 
-/* Leaves the roots of the two trees. */
+/* Describes the move from the path `then` to the path `now`. The names that both paths end with are
+ * cut off, which leaves the roots of the two trees. */
 static char *describe_move(struct span now, struct span then)
 {
     if (span_starts(now, span_of(BASE_DIR_ROOT)) != span_starts(then, span_of(BASE_DIR_ROOT)))
@@ -53,8 +56,11 @@ static char *describe_move(struct span now, struct span then)
         now.size = path_directory(now).size - 1;
         then.size = path_directory(then).size - 1;
     }
+    const char *hint = MOVED_TREE_HINT;
+    if (span_starts(now, span_of(BASE_DIR_ROOT)))
+        hint = "";
     return xformat("only a directory differs, as %.*s was %.*s%s", SPAN_ARG(now), SPAN_ARG(then),
-                   span_starts(now, span_of(BASE_DIR_ROOT)) ? "" : MOVED_TREE_HINT);
+                   hint);
 }
 
 char *request_shape_compare(wire_value now, wire_value then)

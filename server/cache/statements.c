@@ -26,7 +26,10 @@ static _Thread_local struct statements *db = &writer;
 
 void statements_choose(enum db_connection connection)
 {
-    db = connection == DB_READER ? &reader : &writer;
+    if (connection == DB_READER)
+        db = &reader;
+    else
+        db = &writer;
 }
 
 bool statements_may_write(void)
@@ -74,14 +77,25 @@ static sqlite3_stmt *prepare(const char *sql)
     return statement;
 }
 
+static int bind_value(sqlite3_stmt *statement, int place, const struct db_value *value)
+{
+    if (value->is_number)
+        return sqlite3_bind_int64(statement, place, value->number);
+    return sqlite3_bind_blob64(statement, place, value->bytes.data, value->bytes.size,
+                               SQLITE_STATIC);
+}
+
 sqlite3_stmt *db_query(const char *sql, const struct db_value *values)
 {
-    sqlite3_stmt *statement = db->in_transaction && db->failed ? NULL : prepare(sql);
-    db->wrote |= statement && !sqlite3_stmt_readonly(statement);
-    for (int i = 0; statement && i < sqlite3_bind_parameter_count(statement); i++) {
-        int code = values[i].is_number ? sqlite3_bind_int64(statement, i + 1, values[i].number)
-                                       : sqlite3_bind_blob64(statement, i + 1, values[i].bytes.data,
-                                                             values[i].bytes.size, SQLITE_STATIC);
+    if (db->in_transaction && db->failed)
+        return NULL;
+    sqlite3_stmt *statement = prepare(sql);
+    if (!statement)
+        return NULL;
+    if (!sqlite3_stmt_readonly(statement))
+        db->wrote = true;
+    for (int i = 0; i < sqlite3_bind_parameter_count(statement); i++) {
+        int code = bind_value(statement, i + 1, &values[i]);
         if (code != SQLITE_OK) {
             note_failure(code);
             return NULL;
@@ -92,7 +106,9 @@ sqlite3_stmt *db_query(const char *sql, const struct db_value *values)
 
 bool db_next(sqlite3_stmt *rows)
 {
-    int code = rows ? sqlite3_step(rows) : SQLITE_DONE;
+    if (!rows)
+        return false;
+    int code = sqlite3_step(rows);
     if (code == SQLITE_ROW)
         return true;
     if (code != SQLITE_DONE)
@@ -131,7 +147,9 @@ bool db_changed(sqlite3_stmt *statement)
 struct span db_get_bytes(sqlite3_stmt *rows, int column)
 {
     const char *data = sqlite3_column_blob(rows, column);
-    return (struct span){data ? data : "", (size_t)sqlite3_column_bytes(rows, column)};
+    if (!data)
+        data = "";
+    return (struct span){data, (size_t)sqlite3_column_bytes(rows, column)};
 }
 
 int64_t db_get_int(sqlite3_stmt *rows, int column)
@@ -152,7 +170,8 @@ static void begin(const char *sql)
     db->wrote = false;
 }
 
-/* A transaction that began by reading could not wait for another daemon's write to end. */
+/* Takes the write lock at once. SQLite does not let a transaction that has begun by reading wait
+ * for another daemon's write. */
 void db_begin(void)
 {
     begin("BEGIN IMMEDIATE");

@@ -3,7 +3,7 @@
 #include "common/clock.h"
 #include "server/base/alloc.h"
 
-/* A daemon may outlive the job that it has told. */
+/* A daemon may outlive the job that got the warning, so the warning is repeated after a while. */
 #define REPEAT_AFTER (SECOND * 60 * 10)
 
 static const char *told;

@@ -1,4 +1,5 @@
-/* Telling the user that results are not reaching the disk: once, and not once for each rank. */
+/* Warns the user that results are not reaching the disk: once, and not once for each rank of a job.
+ */
 #ifndef SERVER_CACHE_UNSAVED_H
 #define SERVER_CACHE_UNSAVED_H
 

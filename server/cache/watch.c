@@ -19,13 +19,13 @@
 
 enum {
     SLOT_COUNT = 1 << 23,
-    MOMENT_COUNT = 1 << 17, /* each is for many slots */
+    MOMENT_COUNT = 1 << 17, /* many slots share each moment */
     SELF_EVENTS = IN_ATTRIB | IN_DELETE_SELF | IN_MOVE_SELF | IN_DONT_FOLLOW | IN_MASK_ADD,
     DIRECTORY_EVENTS = SELF_EVENTS | IN_CREATE | IN_DELETE | IN_MOVE | IN_ONLYDIR,
     FILE_EVENTS = SELF_EVENTS | IN_MODIFY | IN_CLOSE_WRITE,
     OPEN_EVENTS = IN_OPEN | IN_CLOSE_NOWRITE, /* see open_files.h */
-    /* A compile opens hundreds of headers. Between requests, the queue is read only to keep it from
-     * overflowing, with this many milliseconds between reads. */
+    /* A compile opens hundreds of headers. Between requests, the event queue is read only to
+       prevent an overflow, with this many milliseconds between reads. */
     READING_PAUSE = 10,
 };
 
@@ -35,20 +35,20 @@ static struct {
     uv_poll_t *poll;
     uv_timer_t pause;
     long budget;
-    atomic_int highest; /* descriptors count up from 1, so this is how many were ever added */
+    atomic_int highest; /* descriptors count up from 1, so this many watches were ever added */
     atomic_int removed;
     moment all_changed;      /* the queue overflowed, or something was mounted or unmounted */
-    moment followed_changed; /* the last event that any lookup cares about */
+    moment followed_changed; /* the last event on a slot that is followed */
 } watch = {.inotify = -1, .mounts = -1};
 
-/* Closing an inotify instance waits for the kernel to free its watches. */
+/* Closing an inotify instance waits for the kernel to free the watches, so the pool does that. */
 struct closing {
     struct task task;
     int fd;
 };
 
 static moment changed[MOMENT_COUNT];
-static uint8_t followed[SLOT_COUNT / 8]; /* a bit for each */
+static uint8_t followed[SLOT_COUNT / 8]; /* a bit for each slot */
 
 uint32_t watch_slot(int descriptor, struct span name)
 {
@@ -77,7 +77,10 @@ static void take_event(const struct inotify_event *event, moment now)
         watch_assume_all_changed();
     if (event->mask & IN_IGNORED)
         watch.removed++;
-    uint32_t slot = watch_slot(event->wd, span_of(event->len ? event->name : STEP_SELF));
+    const char *step = STEP_SELF;
+    if (event->len)
+        step = event->name;
+    uint32_t slot = watch_slot(event->wd, span_of(step));
     if (event->mask & IN_OPEN && !open_files_note_open(slot))
         watch_assume_all_changed();
     if (event->mask & IN_CLOSE)
@@ -144,9 +147,9 @@ static void on_readable(uv_poll_t *poll, int status, int events)
 static long find_budget(void)
 {
     struct buffer text = {0};
-    long limit = file_read("/proc/sys/fs/inotify/max_user_watches", &text)
-                     ? strtol(text.data, NULL, 10)
-                     : 8192;
+    long limit = 8192; /* the kernel's traditional default */
+    if (file_read("/proc/sys/fs/inotify/max_user_watches", &text))
+        limit = strtol(text.data, NULL, 10);
     buffer_free(&text);
     return limit / 2;
 }
@@ -192,7 +195,9 @@ static void close_instance(struct task *task)
 
 void watch_release_all(void)
 {
-    int fresh = watch_count() ? inotify_init1(IN_NONBLOCK | IN_CLOEXEC) : -1;
+    if (!watch_count())
+        return;
+    int fresh = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     if (fresh < 0)
         return;
     watch_drain();
@@ -224,7 +229,9 @@ bool watch_is_open(void)
 unsigned watch_count(void)
 {
     int count = watch.highest - watch.removed;
-    return count > 0 ? (unsigned)count : 0;
+    if (count < 0)
+        return 0;
+    return (unsigned)count;
 }
 
 bool watch_is_full(void)

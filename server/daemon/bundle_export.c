@@ -211,9 +211,9 @@ void transfer_export(struct connection *connection, struct packet *packet)
         exporter->mode = (mode_t)(get_uint(mode) & 0666);
     struct span packed_ids = get_bytes(get_field(packet->frame.body, "entries"));
     exporter->everything = !packed_ids.data;
-    struct entry_id id;
-    for (size_t offset = 0; offset + sizeof id <= packed_ids.size; offset += sizeof id) {
-        memcpy(&id, packed_ids.data + offset, sizeof id);
+    for (struct entry_id id; packed_ids.data && packed_ids.size >= sizeof id;) {
+        memcpy(&id, packed_ids.data, sizeof id);
+        packed_ids = span_from(packed_ids, sizeof id);
         XARRAY_PUSH(&exporter->ids, id);
     }
     task_on_pool(&exporter->task, open_bundle, continue_export);

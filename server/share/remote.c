@@ -16,11 +16,11 @@ struct keys ARRAY_OF(struct digest);
 struct remote {
     char *url;
     struct remote_queue queue;
-    bool is_writable;              /* by the settings of some request */
     ARRAY(struct entry_id) offers; /* entries that are yet to be uploaded */
-    bool is_offering;              /* the upload of an offer is under way */
     struct keys postponed;         /* keys that could not be withdrawn during an outage */
     struct keys overdue;           /* keys that remote_withdraw_overdue() has dealt with */
+    bool is_writable;              /* by the settings of some request */
+    bool is_offering;              /* the upload of an offer is under way */
 };
 
 static const struct store_kind *const kinds[] = {
