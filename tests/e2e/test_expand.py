@@ -15,7 +15,7 @@ from harness import ROOT, Warmjit, cc, kernel, write
 from nvrtc import Request
 
 EXAMPLE = ROOT / "examples/expand"
-# GCC takes two headers with the same bytes and mtime for one, whether they are links or copies.
+# To GCC, two headers with the same bytes and mtime are the same file, whether links or copies.
 ABOUT_PRAGMA_ONCE = {"a_link_becomes_a_copy", "a_copy_becomes_a_link"}
 
 
@@ -65,14 +65,14 @@ def test_the_hint_tries_each_macro_and_blames_no_wrong_one(tools):
 
 @pytest.fixture(scope="module")
 def names_in_nvrtc(releases):
-    """Of every release, since one may define a name that only another holds as plain text."""
+    """The macro names in all releases: a release may define a name without holding it as text."""
     pattern = re.compile(rb"__(?:CUDA|cpp_|NVCC|NVRTC|EDG|STDC|USE_)\w*")
     files = [path for name in RELEASES for path in (releases(name).path, releases(name).builtins)]
     return {name.decode() for path in files for name in pattern.findall(path.read_bytes())}
 
 
 def test_the_predefined_macros_are_nvrtcs_own(tools, nvrtc, installed, names_in_nvrtc):
-    """For each name that the libraries hold, and some that only the host's compiler has."""
+    """Checks each name that NVRTC's libraries hold, and some that only the host's compiler has."""
     names = set(names_in_nvrtc)
     names |= {"__cplusplus", "__LP64__", "NULL", "__GNUC__", "__x86_64__", "linux", "_GNU_SOURCE"}
     names -= {"__CUDACC_VER__", "__CUDART_API_PTDS", "__CUDART_API_PTSZ"}  # withdrawn, or internal
@@ -200,7 +200,7 @@ int i;
 
 
 def expand_twice(tools, *arguments, **options):
-    """The first must be a miss, and the second a hit."""
+    """Returns the expanded code. The first run must be a miss, and the second a hit."""
     before = tools.stats()
     first, second = (tools.run("expand", *arguments, **options).stdout for _ in range(2))
     after = tools.stats()
@@ -261,7 +261,7 @@ def test_the_preprocessor_is_in_the_manifest_and_its_lack_is_an_error(warmjit, t
 
 
 def forbid_ptrace():
-    """As a container's seccomp profile may, for this process and its children."""
+    """Makes ptrace fail in this process and its children, as a container's seccomp profile may."""
     number = {"x86_64": 101, "aarch64": 117}[platform.machine()]
     steps = [(0x20, 0, 0, 0), (0x15, 0, 1, number), (0x06, 0, 0, 0x50001), (0x06, 0, 0, 0x7FFF0000)]
     program = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))

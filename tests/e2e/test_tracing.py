@@ -1,4 +1,4 @@
-"""Whatever way a compiler takes to a file, it is either traced or the result is not stored."""
+"""However a compiler reaches a file, either the file is traced or the result is not stored."""
 
 import re
 from pathlib import Path
@@ -19,6 +19,7 @@ def value_in(answer):
 
 
 def assert_tracked(warmjit, request, change, library=None):
+    """The request must miss and then hit, both before and after change() makes V 2."""
     for value in (1, 2):
         answers = [warmjit.compile(request, library) for _ in range(2)]
         assert [(a.cache, value_in(a)) for a in answers] == [("miss", value), ("hit", value)]
@@ -69,13 +70,13 @@ def test_a_look_at_the_kernels_files_is_not_stored(warmjit, installed, tmp_path,
     assert f"{path} is the kernel's" in warmjit.reason()
 
 
-@pytest.mark.parametrize("climbs", [3, 4, 20])
+@pytest.mark.parametrize("levels_up", [3, 4, 20])
 @pytest.mark.parametrize("marks", ['""', "<>"])
 def test_an_include_that_leaves_hiprtcs_directory_is_tracked(
-    warmjit, hiprtc, tmp_path, climbs, marks
+    warmjit, hiprtc, tmp_path, levels_up, marks
 ):
     header = tmp_path / "h.h"
-    name = f"{marks[0]}{'../' * climbs}{str(header)[1:]}{marks[1]}"
+    name = f"{marks[0]}{'../' * levels_up}{str(header)[1:]}{marks[1]}"
     source = f"#include {name}\n__global__ void k(float *x) {{ *x *= 7000.0f + V; }}\n"
     request = Request(source, ("--offload-arch=gfx90a", "-cuid=climb"))
     for text, value in ((ONE, 7001.0), (TWO, 7002.0)):
@@ -88,6 +89,7 @@ def test_an_include_that_leaves_hiprtcs_directory_is_tracked(
 
 @pytest.fixture(scope="module")
 def prying(tmp_path_factory, installed):
+    """An NVRTC that looks for probe.h with the function that -DWAY names, and sets V to match."""
     return nvrtc_wrapper(
         "prying_nvrtc.c", tmp_path_factory.mktemp("prying") / "libnvrtc.so", installed
     )
@@ -98,7 +100,7 @@ def probing(directory, way):
 
 
 def place_probe(directory):
-    """A link to a library, so that every way has something to find."""
+    """Makes probe.h a link to a library, so that every file function has something to find."""
     (directory / "probe.h").symlink_to(shared_library("one_function.c", directory / "target.so"))
 
 

@@ -1,4 +1,5 @@
-/* What the tracer has told a job. */
+/* Fuzzes event_take(), with which a job parses the events file of a traced program. Each event
+ * must lie within the input, and every byte must be either taken or left. */
 #include "server/worker/trace/program/event.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -11,18 +11,28 @@
 #include "server/worker/tools/cpp_option.h"
 #include "server/worker/tools/request_edit.h"
 
-/* NVRTC looks for an in-memory header first, and then beside the file that has the #include. cpp
- * would look beside the copy, so where either has the header, the copy names it in full. */
+/* Returns whether `name` is a file in the real program's directory. */
+static bool is_beside_program(const struct cpp_files *files, struct span name)
+{
+    struct stat status;
+    char *path = xformat("%.*s%.*s", SPAN_ARG(files->program_directory), SPAN_ARG(name));
+    return stat(path, &status) == 0 && !S_ISDIR(status.st_mode);
+}
+
+/* Returns `text` with some #include lines changed. NVRTC looks first for an in-memory header,
+ * and then beside the file that has the #include. cpp would look beside the copy instead. So an
+ * absolute name of an in-memory header, and a name that is found beside the real program, are
+ * replaced by a full path for cpp. */
 static struct span redirect_includes(struct cpp_files *files, struct span text, bool is_program)
 {
     struct buffer out = {0};
     struct editor editor = {&out, text};
     struct lexer lexer = lexer_start(text);
-    struct stat status;
     for (struct token token, last = {0}; (token = lexer_next(&lexer)).kind != TOKEN_END;
          last = token) {
-        files->computes_includes |= is_program && last.in_directive && token.kind == TOKEN_NAME &&
-                                    token_is(&last, "include");
+        if (is_program && last.in_directive && token.kind == TOKEN_NAME &&
+            token_is(&last, "include"))
+            files->computes_includes = true;
         if (token.kind != TOKEN_HEADER || token.spliced)
             continue;
         struct span name = {token.text.data + 1, token.text.size - 2};
@@ -32,10 +42,7 @@ static struct span redirect_includes(struct cpp_files *files, struct span text, 
             edit_replace(&editor, &token, &token,
                          xformat("\"%s%.*s\"", files->memory, SPAN_ARG(name)));
         else if (!in_memory && !absolute && is_program && files->searches_beside &&
-                 token.text.data[0] == '"' &&
-                 stat(xformat("%.*s%.*s", SPAN_ARG(files->program_directory), SPAN_ARG(name)),
-                      &status) == 0 &&
-                 !S_ISDIR(status.st_mode))
+                 token.text.data[0] == '"' && is_beside_program(files, name))
             edit_replace(&editor, &token, &token,
                          xformat("\"%s%.*s\"", files->beside, SPAN_ARG(name)));
     }
@@ -45,21 +52,24 @@ static struct span redirect_includes(struct cpp_files *files, struct span text, 
 
 static bool write_copy(const char *path, struct span text, struct error *error)
 {
-    return (directory_create(xstring(path_directory(span_of(path)))) && file_replace(path, text)) ||
-           error_errno(error, ERROR_HANDBACK, "cannot write %s", path);
+    if (!directory_create(xstring(path_directory(span_of(path)))) || !file_replace(path, text))
+        return error_errno(error, ERROR_HANDBACK, "cannot write %s", path);
+    return true;
 }
 
-/* So deep that no header's name can climb out. */
+/* Returns the directory for the in-memory headers, nested so deeply that the ".." components of
+ * the headers' `names` cannot lead out of cpp-N/memory. */
 static const char *memory_directory(const char *root, struct spans names)
 {
     struct buffer path = {0};
     size_t depth = 0;
     buffer_printf(&path, "%s/memory/", root);
     for (size_t i = 0; i < names.count; i++) {
-        size_t climbs = 0;
+        size_t levels_up = 0;
         for (struct span rest = names.items[i]; rest.size;)
-            climbs += span_is(span_cut(&rest, '/'), "..");
-        for (; depth < climbs; depth++)
+            if (span_is(span_cut(&rest, '/'), ".."))
+                levels_up++;
+        for (; depth < levels_up; depth++)
             buffer_printf(&path, "d/");
     }
     return xspan(&path).data;
@@ -78,7 +88,8 @@ bool cpp_files_write(struct cpp_files *files, const struct request *request, con
         spans_add(&files->options, span_cut(&rest, ' '));
     files->searches_beside = true;
     for (size_t i = 0; i < files->options.count; i++)
-        files->searches_beside &= !span_contains(files->options.items[i], "-no-source-include");
+        if (span_contains(files->options.items[i], "-no-source-include"))
+            files->searches_beside = false;
     files->program_directory = path_directory(program_name(request));
     files->root = xformat("%s/cpp-%u", temporary, runs++);
     files->program = xformat("%s/program/source", files->root);
@@ -87,14 +98,17 @@ bool cpp_files_write(struct cpp_files *files, const struct request *request, con
 
     if (!write_copy(files->program, redirect_includes(files, request->source, true), error))
         return false;
-    for (size_t i = request->header_names.count; i-- > 0;) /* of two with one name, the first */
+    /* Backwards, so that the first of two headers with the same name wins. */
+    for (size_t i = request->header_names.count; i-- > 0;)
         if (!write_copy(xformat("%s%.*s", files->memory, SPAN_ARG(request->header_names.items[i])),
                         redirect_includes(files, request->header_texts.items[i], false), error))
             return false;
-    const char *from = span_starts(files->program_directory, span_of("/")) ? "" : "/proc/self/cwd/";
-    return symlink(xformat("%s%.*s", from, SPAN_ARG(files->program_directory)),
-                   xformat("%s/beside", files->root)) == 0 ||
-           error_errno(error, ERROR_HANDBACK, "cannot write to %s", files->root);
+    char *target = xstring(files->program_directory);
+    if (target[0] != '/')
+        target = xformat("/proc/self/cwd/%s", target);
+    if (symlink(target, xformat("%s/beside", files->root)) != 0)
+        return error_errno(error, ERROR_HANDBACK, "cannot write to %s", files->root);
+    return true;
 }
 
 void cpp_files_add_arguments(const struct cpp_files *files, struct string_list *arguments)
@@ -114,9 +128,12 @@ void cpp_files_add_arguments(const struct cpp_files *files, struct string_list *
 
 struct span cpp_files_read_output(const struct cpp_files *files, const char *path, bool quoted)
 {
-    struct buffer name = {0};
-    place_quote(&name, program_name(files->request));
-    struct span program = quoted ? xspan(&name) : program_name(files->request);
+    struct span program = program_name(files->request);
+    if (quoted) {
+        struct buffer name = {0};
+        place_quote(&name, program);
+        program = xspan(&name);
+    }
     const struct {
         const char *part;
         struct span replacement;

@@ -9,6 +9,7 @@ static struct span trim_front(struct span text, const char *characters)
 
 struct cpp_option cpp_option_next(struct spans options, size_t *index)
 {
+    /* The first spelling in each row is also cpp's. */
     static const char *const spellings[][2] = {
         {"-I", "--include-path"},
         {"-D", "--define-macro"},

@@ -1,8 +1,3 @@
-/* Makes <warmjit/device/...> reachable with no -I, by adding it to the in-memory headers.
- *
- * A request that has no use for it must reach the compiler untouched. So it is added at once only
- * if the request's own text names it in angle brackets, or a tool is in use. Otherwise, as when a
- * header on disk includes it, the compile fails there and is done again. */
 #include "server/worker/tools/device_headers.h"
 
 #include "common/files.h"
@@ -12,14 +7,15 @@
 
 #define DEVICE_FOLDER "warmjit/device/"
 
-/* Those in folders below it are the makings of other tools. */
+/* The headers in subfolders are the raw material of --std-headers and --hipify. */
 static bool is_public(const struct builtin *header)
 {
     return span_is(path_directory(span_of(header->path)), DEVICE_FOLDER);
 }
 
-/* Listed in the manifest, a later release's edit to one costs only the entries that had
- * it. */
+/* Adds the public device headers to the request, and returns whether any was added. Each header
+ * also enters the manifest, so that a later release's edit to a header invalidates only the
+ * entries that had the header. */
 static bool offer_all(struct tool_run *run)
 {
     bool added = false;

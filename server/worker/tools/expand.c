@@ -1,9 +1,12 @@
-/* The views of a preprocessed source. */
+/* The views that `warmjit expand` prints: the preprocessed source, or the list of conditional
+ * regions that the preprocessor skipped. */
 #include "rewrite/regions.h"
 #include "server/base/alloc.h"
 #include "server/worker/tools/header_owners.h"
 #include "server/worker/tools/preprocess.h"
 
+/* Appends the list of skipped regions to `out`. A transcript does not show which branches were
+ * taken, so the preprocessor runs again, on a replay of the conditionals; see rewrite/regions.h. */
 static bool list_skipped(struct tool_run *run, const struct transcript *transcript,
                          struct buffer *out, struct error *error)
 {

@@ -8,10 +8,13 @@
 #include "server/worker/tools/request_edit.h"
 #include "server/worker/trace/temporary.h"
 
-/* Clang puts "./" before what it finds in the working directory, and before some other names. */
-static const struct span *in_memory(const struct request *request, struct span path)
+/* Returns the text of the request's in-memory header `path`, or NULL. Clang puts "./" before a
+ * name that it finds in the working directory, and before some other names. */
+static const struct span *find_in_memory(const struct request *request, struct span path)
 {
-    struct span bare = span_starts(path, span_of("./")) ? span_from(path, 2) : path;
+    struct span bare = path;
+    if (span_starts(path, span_of("./")))
+        bare = span_from(path, 2);
     for (size_t i = 0; i < request->header_names.count; i++)
         if (span_equal(request->header_names.items[i], path) ||
             span_equal(request->header_names.items[i], bare))
@@ -33,17 +36,17 @@ static bool is_toolkit(struct span directory)
 }
 
 struct owners {
-    const struct request *callers; /* as it came */
-    struct request request;        /* as it was preprocessed */
-    struct spans toolkits;         /* include directories */
-    struct spans last_resorts;     /* those of -idirafter, which Clang calls the system's */
+    const struct request *original; /* the request as the caller sent it */
+    struct request request;         /* the request that was preprocessed */
+    struct spans toolkits;          /* the -I directories that hold a toolkit's headers */
+    struct spans last_resorts; /* the -idirafter directories, which Clang marks as the system's */
 };
 
 static const struct owners *find_owners(const struct request *original,
                                         const struct request *request)
 {
     struct owners *owners = NEW(struct owners);
-    *owners = (struct owners){.callers = original, .request = *request};
+    *owners = (struct owners){.original = original, .request = *request};
     for (size_t i = 0; i < request->options.count;) {
         struct span last_resort = span_of("-idirafter");
         if (span_starts(request->options.items[i], last_resort))
@@ -64,12 +67,14 @@ static bool is_under_any(struct span path, struct spans directories)
     return false;
 }
 
+/* Returns whether the header at `path` is the caller's. `system` says that the preprocessor has
+ * marked the header as a system header. */
 static bool is_own(const void *context, struct span path, bool system)
 {
     const struct owners *owners = context;
-    if (in_memory(owners->callers, path))
+    if (find_in_memory(owners->original, path))
         return true;
-    if (in_memory(&owners->request, path) || span_is(path_base(path), "hiprtc_runtime.h") ||
+    if (find_in_memory(&owners->request, path) || span_is(path_base(path), "hiprtc_runtime.h") ||
         span_contains(path, "warmjit/device/") || path_is_under(path, span_of(TEMPORARY_ALIAS)))
         return false;
     return !is_under_any(path, owners->toolkits) &&
@@ -79,11 +84,12 @@ static bool is_own(const void *context, struct span path, bool system)
 struct span header_owners_text(const void *context, struct span path)
 {
     const struct owners *owners = context;
-    const struct span *known = in_memory(&owners->request, path);
+    const struct span *known = find_in_memory(&owners->request, path);
+    if (known)
+        return *known;
     struct buffer text = {0};
-    if (!known)
-        file_read(xstring(path), &text);
-    return known ? *known : xspan(&text);
+    file_read(xstring(path), &text);
+    return xspan(&text);
 }
 
 struct transcript header_owners_transcript(struct span text, const struct request *original,

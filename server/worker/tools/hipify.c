@@ -1,8 +1,9 @@
-/* --hipify: turns a request that was written for NVRTC into one for hiprtc.
+/* --hipify: turns a request that was written for NVRTC into a request for hiprtc.
  *
- * The source, the caller's in-memory headers and the name expressions are translated here. A header
- * on disk is translated when the compiler opens it: see stand_in.h. What CUDA has and hiprtc lacks
- * comes from include/warmjit/device/hipify, and from the standard headers. */
+ * The source, the caller's in-memory headers and the name expressions are translated before the
+ * compile. A header on disk is translated when the compiler opens the file; see
+ * server/worker/trace/hooks/file_overlay.h. What CUDA has and hiprtc lacks comes from
+ * include/warmjit/device/hipify, and from --std-headers. */
 #include "rewrite/hipify/hipify.h"
 
 #include "common/files.h"
@@ -21,7 +22,9 @@ struct translator {
     struct hipify_options options;
 };
 
-/* The result is followed by a NUL. Only the program itself can be found ill-formed. */
+/* Returns the HIP form of `text`, followed by a NUL. Diagnostics go to the run's log under
+ * `name`. Only a fault in the main source sets the run's verdict, and not a fault in a header or
+ * a name expression. */
 static struct span translate(const struct translator *translator, struct span name,
                              struct span text)
 {
@@ -34,7 +37,8 @@ static struct span translate(const struct translator *translator, struct span na
 
 /* ---- Headers on disk. ---- */
 
-/* HIP's own headers, and the C and C++ libraries', mention CUDA in order to work beside it. */
+/* Returns whether the file at `path` is to be translated. The headers of HIP and of the C and
+ * C++ libraries are not: they mention CUDA only in order to work beside CUDA. */
 static bool is_callers_file(void *context, struct span path)
 {
     static const char *const roots[] = {"/proc", "/sys", "/etc"};
@@ -53,23 +57,29 @@ static bool is_callers_file(void *context, struct span path)
 static struct span translate_file(void *context, struct span path, struct span text)
 {
     bool is_binary = text.size && memchr(text.data, '\0', text.size);
-    return is_binary ? text : translate(context, path, text);
+    if (is_binary)
+        return text;
+    return translate(context, path, text);
 }
 
 /* ---- The request. ---- */
 
-/* The first `count` are the caller's. Those that other tools have added are HIP already. */
+/* Returns a copy of `texts` in which the first `count` texts, the caller's, are translated. The
+ * rest were added by other tools, and are HIP already. */
 static struct spans translate_list(const struct translator *translator, struct spans names,
                                    struct spans texts, size_t count)
 {
     struct spans result = {xcalloc(texts.count, sizeof(struct span)), texts.count};
-    for (size_t i = 0; i < texts.count; i++)
-        result.items[i] =
-            i < count ? translate(translator, names.items[i], texts.items[i]) : texts.items[i];
+    for (size_t i = 0; i < texts.count; i++) {
+        result.items[i] = texts.items[i];
+        if (i < count)
+            result.items[i] = translate(translator, names.items[i], texts.items[i]);
+    }
     return result;
 }
 
-/* For vectors.h: each of HIP's vector types, and its maker, gives way to CUDA's. */
+/* Returns the text of names.h, which vectors.h includes. The text declares CUDA's vector types
+ * and their make_ functions, and defines macros that put them in the place of HIP's. */
 static struct span vector_names(void)
 {
     static const char *const elements[][2] = {
@@ -107,10 +117,11 @@ static void offer_headers(struct request *request)
             header_offer(request, span_of(header->path), header->text);
 }
 
-/* Ours go first, so that the caller's override them. */
+/* Replaces the request's options by warmjit's defaults followed by `translated`, so that the
+ * caller's options override the defaults. */
 static void set_options(struct request *request, struct spans translated, bool has_own_headers)
 {
-    static const char *const ours[] = {
+    static const char *const defaults[] = {
         "-std=c++17",           /* NVRTC's default */
         "-Wno-macro-redefined", /* the source may define INT_MAX, which NVRTC lacks */
         "-DHIP_ENABLE_WARP_SYNC_BUILTINS",
@@ -118,13 +129,15 @@ static void set_options(struct request *request, struct spans translated, bool h
         ("--include=" OPTIONS_HEADER),
     };
     request->options = (struct spans){0};
-    for (size_t i = 0; i < COUNT_OF(ours); i++)
-        spans_add(&request->options, span_of(ours[i]));
+    for (size_t i = 0; i < COUNT_OF(defaults); i++)
+        spans_add(&request->options, span_of(defaults[i]));
 
-    /* NVRTC looks in memory, then beside the program, then along -I. Clang puts -iquote before all
-     * of them, and ignores an -I that is also an -idirafter. */
-    struct span directory = path_directory(request->name.size ? request->name : span_of(""));
-    char *beside = xstring(directory.size ? directory : span_of("."));
+    /* NVRTC looks for a header in memory, then beside the program, then along -I. Clang would
+     * put an -iquote directory before the in-memory headers, so -I is used if the caller has
+     * any. Clang also ignores an -I that is an -idirafter too, so such an -idirafter is dropped. */
+    const char *beside = xstring(path_directory(span_of(xstring(request->name))));
+    if (!*beside)
+        beside = ".";
     char *last_resort = xformat("-idirafter%s", beside);
     spans_add(&request->options,
               span_of(xformat("%s%s", has_own_headers ? "-I" : "-iquote", beside)));
@@ -143,40 +156,50 @@ static bool prepare_compile(struct translator *translator, struct hip_options *h
     request->header_texts =
         translate_list(translator, request->header_names, request->header_texts, own_headers);
     for (size_t i = 0; i < own_headers; i++)
-        if (!request->header_texts.items[i].size) /* which hiprtc alone refuses */
+        if (!request->header_texts.items[i]
+                 .size) /* hiprtc, unlike NVRTC, refuses an empty header */
             request->header_texts.items[i] = span_of("\n");
     request->name_expressions =
         translate_list(translator, request->name_expressions, request->name_expressions,
                        request->name_expressions.count);
 
-    buffer_printf(&hip->macros, "%s\n",
-                  hip->is_device_default ? "#pragma clang force_cuda_host_device begin" : "");
+    if (hip->is_device_default)
+        buffer_printf(&hip->macros, "#pragma clang force_cuda_host_device begin");
+    buffer_printf(&hip->macros, "\n");
     set_options(request, hip->options, own_headers);
     header_offer(request, span_of(OPTIONS_HEADER),
                  translate(translator, span_of("<command line>"), xspan(&hip->macros)));
     offer_headers(request);
     file_overlay_set(
         (struct file_overlay){run->plan->temporary, is_callers_file, translate_file, translator});
-    return request->tools & 1U << TOOL_STD_HEADERS || std_headers_apply(run, error);
+    if (request->tools & 1U << TOOL_STD_HEADERS)
+        return true; /* the standard headers have been added already */
+    return std_headers_apply(run, error);
 }
 
 bool hipify_apply(struct tool_run *run, struct error *error)
 {
     struct request *request = &run->request;
-    bool only_shows = request->view == VIEW_REWRITTEN;
-    if (request->toolchain.compiler->id != COMPILER_HIPRTC && !only_shows)
-        return true; /* so one call serves both vendors */
+    bool is_view = request->view == VIEW_REWRITTEN;
+    if (request->toolchain.compiler->id != COMPILER_HIPRTC && !is_view)
+        return true; /* so that the same call serves both vendors */
 
-    struct span name = request->name.size ? request->name : span_of("CompileSource");
-    struct diagnostics diagnostics = {only_shows ? &(struct buffer){0} : &run->log, name, 0};
+    struct span name = request->name;
+    if (!name.size)
+        name = span_of("CompileSource");
+    /* A view shows only the source, so what is said about the options is discarded. */
+    struct buffer discarded = {0};
+    struct diagnostics diagnostics = {is_view ? &discarded : &run->log, name, 0};
     struct hip_options hip = hipify_options_translate(request->options, &diagnostics);
-    if (diagnostics.errors && !only_shows) {
+    if (diagnostics.errors && !is_view) {
         run->verdict = VERDICT_USAGE;
         return true;
     }
     struct translator *translator = NEW(struct translator);
     *translator =
-        (struct translator){run, {.has_32_lanes = hip.has_32_lanes, .is_for_hiprtc = !only_shows}};
+        (struct translator){run, {.has_32_lanes = hip.has_32_lanes, .is_for_hiprtc = !is_view}};
     request->source = translate(translator, name, request->source);
-    return only_shows || prepare_compile(translator, &hip, error);
+    if (is_view)
+        return true;
+    return prepare_compile(translator, &hip, error);
 }

@@ -4,11 +4,11 @@
 #include "server/base/alloc.h"
 
 enum action {
-    BECOMES,     /* the words in `hip`, if any */
-    TAKES_VALUE, /* `hip`, with the value joined on */
-    SWITCHES,    /* is one of NVRTC's true-or-false settings */
-    IGNORED,     /* has a value, but nothing to do here */
-    TUNES_PTXAS, /* likewise, but the user may miss it */
+    BECOMES,     /* is replaced by the words in the rule's `hip`, if any */
+    TAKES_VALUE, /* is replaced by `hip`, with the option's value joined on */
+    SWITCHES,    /* sets a true-or-false setting of NVRTC's */
+    IGNORED,     /* is dropped, with its value */
+    TUNES_PTXAS, /* is dropped likewise, with a note, because the user may miss the effect */
     DEFINES,
     UNDEFINES,
     NAMES_TARGET,
@@ -27,11 +27,13 @@ enum setting {
     SETTINGS
 };
 
-/* The names have no dashes in front, since NVRTC takes one or two. */
+/* `names` lists an option's spellings, without the dashes in front: NVRTC accepts a single or a
+ * double dash. */
 static const struct rule {
     const char *names;
+    /* What becomes of an option. */
     enum action action;
-    enum setting setting; /* which the bare name turns on, unless it SWITCHES */
+    enum setting setting; /* turned on by a BECOMES option, or set by a SWITCHES option */
     const char *hip;
 } rules[] = {
     {"use_fast_math", BECOMES, FAST_MATH, "-fgpu-approx-transcendentals"},
@@ -42,7 +44,8 @@ static const struct rule {
     {"rdc relocatable-device-code", SWITCHES, RDC, NULL},
     {"dc device-c dlto dlink-time-opt", BECOMES, RDC, NULL},
     {"default-device device-as-default-execution-space", BECOMES, DEFAULT_DEVICE, NULL},
-    /* The key holds the working directory only under hiprtc's spellings, so it is kept out. */
+    /* The key holds the working directory only for hiprtc's spellings of the debug options, so
+     * the directory is kept out of the output. */
     {"G device-debug", BECOMES, NONE, "-g -fdebug-compilation-dir=."},
     {"lineinfo generate-line-info", BECOMES, NONE, "-gline-tables-only -fdebug-compilation-dir=."},
     {"disable-warnings", BECOMES, NONE, "-w"},
@@ -71,7 +74,7 @@ struct option {
 
 struct translation {
     struct hip_options result;
-    struct buffer options; /* an array of spans */
+    ARRAY(struct span) options;
     enum { UNSET, OFF, ON } settings[SETTINGS];
     struct diagnostics *diagnostics;
 };
@@ -92,7 +95,8 @@ static struct span without_leading(struct span text, const char *characters)
     return text;
 }
 
-/* A value follows "=" or a space, is the next option, or is joined to -D, -U or -I. */
+/* Reads the option at `*index`, and moves `*index` past the option and its value. A value
+ * follows "=" or a space, is the next item of `given`, or is joined to -D, -U or -I. */
 static struct option read_option(struct spans given, size_t *index)
 {
     struct option option = {.whole = without_leading(given.items[(*index)++], " ")};
@@ -111,27 +115,29 @@ static struct option read_option(struct spans given, size_t *index)
     return option;
 }
 
-static void add(struct translation *translation, struct span option)
+static void add_option(struct translation *translation, struct span option)
 {
-    buffer_append(&translation->options, &option, sizeof option);
+    XARRAY_PUSH(&translation->options, option);
 }
 
 static void add_joined(struct translation *translation, const char *name, struct span value)
 {
-    add(translation, span_of(xformat("%s%.*s", name, SPAN_ARG(value))));
+    add_option(translation, span_of(xformat("%s%.*s", name, SPAN_ARG(value))));
 }
 
 static void add_macro(struct translation *translation, bool defines, struct span value)
 {
     struct span body = value, name = span_cut(&body, '=');
-    /* These are meant for hiprtc's header. */
+    if (name.size == value.size)
+        body = span_of("1");
+    /* NDEBUG and HIP's macros are meant for hiprtc's built-in header, so they stay options. */
     if (span_is(name, "NDEBUG") || span_starts(without_leading(name, "_"), span_of("HIP")))
         add_joined(translation, defines ? "-D" : "-U", value);
     else if (!defines)
         buffer_printf(&translation->result.macros, "#undef %.*s\n", SPAN_ARG(name));
     else /* The blank line is for a body that ends in a backslash. */
         buffer_printf(&translation->result.macros, "#define %.*s %.*s\n\n", SPAN_ARG(name),
-                      SPAN_ARG(name.size == value.size ? span_of("1") : body));
+                      SPAN_ARG(body));
 }
 
 static void translate(struct translation *translation, struct option option)
@@ -142,7 +148,7 @@ static void translate(struct translation *translation, struct option option)
     case BECOMES:
         translation->settings[rule->setting] = ON;
         for (struct span words = span_of(rule->hip); words.size;)
-            add(translation, span_cut(&words, ' '));
+            add_option(translation, span_cut(&words, ' '));
         break;
     case TAKES_VALUE:
         add_joined(translation, rule->hip, option.value);
@@ -177,7 +183,8 @@ static void translate(struct translation *translation, struct option option)
     }
 }
 
-/* Not -ffast-math, which also assumes that there is no NaN or infinity, and reorders sums. */
+/* Adds Clang's options for the true-or-false settings. Fast math does not become -ffast-math,
+ * which would also assume that there is no NaN or infinity, and reorder sums. */
 static void add_settings(struct translation *translation)
 {
     bool on[SETTINGS];
@@ -185,15 +192,16 @@ static void add_settings(struct translation *translation)
     const bool defaults[SETTINGS] = {
         [FTZ] = is_fast, [PRECISE_DIV] = !is_fast, [PRECISE_SQRT] = !is_fast, [FMAD] = true};
     for (int i = 0; i < SETTINGS; i++)
-        on[i] = translation->settings[i] == UNSET ? defaults[i] : translation->settings[i] == ON;
+        on[i] =
+            translation->settings[i] == ON || (translation->settings[i] == UNSET && defaults[i]);
     if (on[FTZ])
-        add(translation, span_of("-fgpu-flush-denormals-to-zero"));
-    if (!on[PRECISE_DIV] && !on[PRECISE_SQRT]) /* one option covers both */
-        add(translation, span_of("-fno-hip-fp32-correctly-rounded-divide-sqrt"));
+        add_option(translation, span_of("-fgpu-flush-denormals-to-zero"));
+    if (!on[PRECISE_DIV] && !on[PRECISE_SQRT]) /* Clang has a single option for both */
+        add_option(translation, span_of("-fno-hip-fp32-correctly-rounded-divide-sqrt"));
     if (!on[FMAD])
-        add(translation, span_of("-ffp-contract=off"));
+        add_option(translation, span_of("-ffp-contract=off"));
     if (on[RDC])
-        add(translation, span_of("-fgpu-rdc"));
+        add_option(translation, span_of("-fgpu-rdc"));
     translation->result.is_device_default = on[DEFAULT_DEVICE];
 }
 
@@ -206,16 +214,19 @@ struct hip_options hipify_options_translate(struct spans given, struct diagnosti
         if (option.rule)
             translate(&translation, option);
         else
-            add(&translation, option.whole);
-        /* What these hand on is Clang's or LLVM's, however it is spelled. */
+            add_option(&translation, option.whole);
+        /* The word after -Xclang or -mllvm is Clang's or LLVM's, even if it looks like an option
+         * of NVRTC's. */
         if ((span_is(option.whole, "-Xclang") || span_is(option.whole, "-mllvm")) &&
             i < given.count)
-            add(&translation, given.items[i++]);
-        asks_for_64_lanes |= span_is(option.whole, "-mwavefrontsize64");
+            add_option(&translation, given.items[i++]);
+        if (span_is(option.whole, "-mwavefrontsize64"))
+            asks_for_64_lanes = true;
     }
     add_settings(&translation);
-    translation.result.has_32_lanes &= !asks_for_64_lanes;
-    translation.result.options = (struct spans){
-        (void *)translation.options.data, xspan(&translation.options).size / sizeof(struct span)};
+    if (asks_for_64_lanes)
+        translation.result.has_32_lanes = false;
+    translation.result.options =
+        (struct spans){translation.options.items, translation.options.count};
     return translation.result;
 }

@@ -1,4 +1,5 @@
-/* NVRTC's options, as hiprtc is to get them. */
+/* Translates NVRTC's options into hiprtc's, for --hipify. A table in hipify_options.c has a rule
+ * for each option. */
 #ifndef SERVER_WORKER_TOOLS_HIPIFY_OPTIONS_H
 #define SERVER_WORKER_TOOLS_HIPIFY_OPTIONS_H
 
@@ -6,14 +7,15 @@
 
 struct hip_options {
     struct spans options;
-    /* -D and -U, as directives. hiprtc would apply them to its own header, which has a T and
-     * an N. */
+    /* The -D and -U options, as #define and #undef lines. As options they would also apply to
+     * hiprtc's built-in header, which uses names such as T and N. */
     struct buffer macros;
-    bool is_device_default;
-    bool has_32_lanes;
+    bool is_device_default; /* functions without a mark can run on the device */
+    bool has_32_lanes;      /* the target's wavefront is as wide as a CUDA warp */
 };
 
-/* An option that is not NVRTC's is taken for hiprtc's, and kept. */
+/* Returns the translation of `given`, and reports bad or dropped options to `diagnostics`. An
+ * option that is not NVRTC's is assumed to be hiprtc's, and is kept. */
 struct hip_options hipify_options_translate(struct spans given, struct diagnostics *diagnostics);
 
 #endif

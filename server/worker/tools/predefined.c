@@ -4,8 +4,8 @@
 #include "server/worker/tools/cpp_option.h"
 #include "server/worker/tools/request_edit.h"
 
-/* Each is passed on with its value. */
-static const char valued[] =
+/* cpp gets each of these macros with NVRTC's value. */
+static const char valued_macros[] =
     "CUDART_VERSION CUDARTAPI NULL _BOOL _WCHAR_T __ARRAY_OPERATORS __CHAR16_T_AND_CHAR32_T "
     "__CUDACC__ __CUDACC_DEBUG__ __CUDACC_EWP__ __CUDACC_RDC__ __CUDACC_RTC__ "
     "__CUDACC_RTC_BUILTIN_CRT_HELPERS__ __CUDACC_RTC_BUILTIN_VECTOR_TYPES__ "
@@ -22,7 +22,7 @@ static const char valued[] =
     "__NV_BUILTIN_MOVE_FORWARD __PLACEMENT_DELETE __PRAGMA_REDEFINE_EXTNAME __RTTI "
     "__SIGNED_CHARS__ __STDCPP_DEFAULT_NEW_ALIGNMENT__ __THROW __USE_FAST_MATH__ "
     "__VARIADIC_TEMPLATES __cplusplus __CUDACC_DEVICE_ATOMIC_BUILTINS__ __CUDA_MATH_CRTIMP "
-    /* The guards of the toolkit's headers that are built in. */
+    /* The include guards of the toolkit's headers that are built into NVRTC. */
     "__COMMON_FUNCTIONS_H__ __CUDA_DEVICE_RUNTIME_API_H__ __CUDA_RUNTIME_API_H__ "
     "__CUDA_RUNTIME_H__ __DEVICE_ATOMIC_FUNCTIONS_H__ __DEVICE_DOUBLE_FUNCTIONS_H__ "
     "__DEVICE_FUNCTIONS_H__ __DEVICE_LAUNCH_PARAMETERS_H__ __DEVICE_TYPES_H__ __DRIVER_TYPES_H__ "
@@ -33,8 +33,8 @@ static const char valued[] =
     "__TEXTURE_TYPES_H__ __VECTOR_FUNCTIONS_H__ __VECTOR_TYPES_H__ "
     "__CUDA_SURFACE_TYPES_H__ __CUDA_TEXTURE_TYPES_H__";
 
-/* Likewise, after "__cpp_". */
-static const char features[] =
+/* The feature-test macros, without their prefix "__cpp_". cpp gets NVRTC's values. */
+static const char feature_macros[] =
     "aggregate_bases aggregate_nsdmi aggregate_paren_init alias_templates aligned_new attributes "
     "binary_literals capture_star_this char8_t concepts conditional_explicit consteval constexpr "
     "constexpr_dynamic_alloc constexpr_in_decltype constinit decltype decltype_auto "
@@ -49,25 +49,28 @@ static const char features[] =
     "threadsafe_static_init unicode_characters unicode_literals user_defined_literals using_enum "
     "variable_templates variadic_templates variadic_using";
 
-/* These are defined as themselves: #ifdef finds them, and the text keeps `__global__`. */
-static const char keywords[] =
+/* Each keyword is defined as its own name, so that #ifdef finds the macro and the output still
+ * says `__global__`. */
+static const char keyword_macros[] =
     "__align__ __block_size__ __builtin_align__ __cluster_dims__ __constant__ __device__ "
     "__device_builtin__ __forceinline__ __global__ __grid_constant__ __host__ __inline_hint__ "
     "__launch_bounds__ __local_maxnreg__ __location__ __managed__ __maxnreg__ __no_return__ "
     "__noinline__ __nv_pure__ __shared__ __tile__ __tile_global__ assert offsetof va_arg va_copy "
     "va_end va_start";
 
-/* An #if can call these, so they need bodies. */
-static const char *const functions[][2] = {
+/* An #if can call the following macros, so cpp needs their bodies. */
+static const char *const function_macros[][2] = {
     {"__CUDA_ARCH_HAS_FEATURE__", "(feature)=__CUDA_ARCH_FEAT_##feature"},
     {"__CUDA_HAS_ARCH_SPECIFIC", "(n)=(__CUDA_ARCH_SPECIFIC__ == (n) * 10)"},
     {"__CUDA_HAS_ARCH_FAMILY_SPECIFIC", "(n)=(__CUDA_ARCH_FAMILY_SPECIFIC__ == (n) * 10)"},
 };
 
+/* How each of the probe's messages begins in NVRTC's log. */
 #define ANSWER "message: \"-D"
 
-/* With no `ending`, NVRTC supplies the value. */
-static void ask(struct buffer *probe, const char *name, const char *ending)
+/* Appends code to `probe` that prints a -D option for the macro `name`, if NVRTC defines that
+ * macro. `ending` follows the name in the option. If `ending` is NULL, NVRTC's value follows. */
+static void add_question(struct buffer *probe, const char *name, const char *ending)
 {
     buffer_printf(probe, "#ifdef %s\n#pragma message(\"-D%s", name, name);
     if (ending)
@@ -81,21 +84,22 @@ static struct span write_probe(void)
     struct buffer probe = {0};
     buffer_printf(&probe, "#define WJ_TEXT(...) #__VA_ARGS__\n"
                           "#define WJ_VALUE(...) WJ_TEXT(__VA_ARGS__)\n");
-    for (struct span rest = span_of(valued); rest.size;)
-        ask(&probe, xstring(span_cut(&rest, ' ')), NULL);
-    for (struct span rest = span_of(features); rest.size;)
-        ask(&probe, xformat("__cpp_%s", xstring(span_cut(&rest, ' '))), NULL);
-    for (struct span rest = span_of(keywords); rest.size;) {
+    for (struct span rest = span_of(valued_macros); rest.size;)
+        add_question(&probe, xstring(span_cut(&rest, ' ')), NULL);
+    for (struct span rest = span_of(feature_macros); rest.size;)
+        add_question(&probe, xformat("__cpp_%s", xstring(span_cut(&rest, ' '))), NULL);
+    for (struct span rest = span_of(keyword_macros); rest.size;) {
         const char *name = xstring(span_cut(&rest, ' '));
-        ask(&probe, name, xformat("=%s", name));
+        add_question(&probe, name, xformat("=%s", name));
     }
-    for (size_t i = 0; i < COUNT_OF(functions); i++)
-        ask(&probe, functions[i][0], functions[i][1]);
-    buffer_printf(&probe, "#error that will do\n"); /* and spares the rest of a compile */
+    for (size_t i = 0; i < COUNT_OF(function_macros); i++)
+        add_question(&probe, function_macros[i][0], function_macros[i][1]);
+    buffer_printf(&probe, "#error that will do\n"); /* skips the rest of the compile */
     return xspan(&probe);
 }
 
-/* Leaves out what reads files, and what could silence the answers. */
+/* Returns `options` without the options that read files or define macros, and without the -diag-
+ * options, which could silence the probe's messages. */
 static struct spans probe_options(struct spans options)
 {
     struct spans kept = {xcalloc(options.count, sizeof(struct span)), 0};

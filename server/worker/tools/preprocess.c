@@ -6,10 +6,11 @@
 #include "server/worker/tools/preprocess_hiprtc.h"
 #include "server/worker/tools/request_edit.h"
 
+/* The most headers that preprocess_host_code() supplies after finding them missing. */
 enum { MISSING_LIMIT = 256 };
 
-/* Each missing header costs another run, so the usual ones are supplied from the start. C's are
- * not, since a "math.h" may be the user's. */
+/* Each missing header costs another run of the preprocessor, so the usual C++ headers are
+ * supplied, empty, from the start. The C headers are not, because a "math.h" may be the user's. */
 static const char host_headers[] =
     "algorithm array atomic cassert cfloat chrono climits cmath complex cstddef cstdint cstdio "
     "cstdlib cstring ctime exception fstream functional initializer_list iomanip iosfwd iostream "
@@ -20,13 +21,15 @@ static bool run_preprocessor(const struct tool_run *run, const struct request *r
                              struct result *result, struct error *error)
 {
     *result = (struct result){0};
-    return request->toolchain.compiler->id == COMPILER_HIPRTC
-               ? preprocess_with_hiprtc(run, request, result, error)
-               : preprocess_with_cpp(run, request, result, error);
+    if (request->toolchain.compiler->id == COMPILER_HIPRTC)
+        return preprocess_with_hiprtc(run, request, result, error);
+    return preprocess_with_cpp(run, request, result, error);
 }
 
-static void conclude(struct tool_run *run, const struct request *request,
-                     const struct result *result, struct transcript *transcript)
+/* Makes a transcript of the preprocessor's `result`, and moves any fault into the run's verdict
+ * and log. */
+static void make_transcript(struct tool_run *run, const struct request *request,
+                            const struct result *result, struct transcript *transcript)
 {
     *transcript =
         header_owners_transcript(result->outputs[OUTPUT_TEXT], run->plan->request, request);
@@ -45,12 +48,13 @@ bool preprocess(struct tool_run *run, const struct request *request, struct tran
     struct result result;
     if (!run_preprocessor(run, request, &result, error))
         return false;
-    conclude(run, request, &result, transcript);
+    make_transcript(run, request, &result, transcript);
     return true;
 }
 
-/* The name of the <header> that stopped the preprocessor, or NULL. Clang quotes the #include in its
- * log, and GCC's transcript ends with it. */
+/* Returns the name of the missing <header> that stopped the preprocessor, or NULL. A missing
+ * "header" does not count. Clang quotes the #include line in the log, and GCC's output ends with
+ * that line. */
 static char *missing_header(const struct result *result)
 {
     static const char fatal[] = "fatal error: ";
@@ -58,33 +62,35 @@ static char *missing_header(const struct result *result)
     if (result->verdict != VERDICT_SOURCE || !name)
         return NULL;
     name += strlen(fatal);
-    name += *name == '\'';
+    if (*name == '\'')
+        name++;
     char *header = xstring((struct span){name, strcspn(name, "':\n")});
     char *bracketed = xformat("<%s>", header);
-    return span_contains(result->log, bracketed) ||
-                   span_contains(result->outputs[OUTPUT_TEXT], bracketed)
-               ? header
-               : NULL;
+    if (span_contains(result->log, bracketed) ||
+        span_contains(result->outputs[OUTPUT_TEXT], bracketed))
+        return header;
+    return NULL;
 }
 
 bool preprocess_host_code(struct tool_run *run, const struct request *request,
                           struct transcript *transcript, struct error *error)
 {
-    struct request own = *request;
+    struct request extended = *request;
     struct result result;
-    if (own.toolchain.compiler->id == COMPILER_HIPRTC)
-        spans_add(&own.options, span_of("-nostdinc")); /* it finds half of the host's */
+    /* hiprtc would find some of the host's headers, but not all that those headers include. */
+    if (extended.toolchain.compiler->id == COMPILER_HIPRTC)
+        spans_add(&extended.options, span_of("-nostdinc"));
     for (struct span rest = span_of(host_headers); rest.size;)
-        header_offer(&own, span_cut(&rest, ' '), span_of("\n"));
+        header_offer(&extended, span_cut(&rest, ' '), span_of("\n"));
     for (int i = 0;; i++) {
-        if (!run_preprocessor(run, &own, &result, error))
+        if (!run_preprocessor(run, &extended, &result, error))
             return false;
-        const char *missing = i < MISSING_LIMIT ? missing_header(&result) : NULL;
-        if (!missing || spans_have(own.header_names, span_of(missing)))
+        const char *missing = missing_header(&result);
+        if (!missing || i == MISSING_LIMIT || spans_have(extended.header_names, span_of(missing)))
             break;
-        spans_add(&own.header_names, span_of(missing));
-        spans_add(&own.header_texts, span_of("\n"));
+        spans_add(&extended.header_names, span_of(missing));
+        spans_add(&extended.header_texts, span_of("\n"));
     }
-    conclude(run, &own, &result, transcript);
+    make_transcript(run, &extended, &result, transcript);
     return true;
 }

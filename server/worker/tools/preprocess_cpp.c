@@ -45,8 +45,8 @@ static bool run_traced(const struct tool_run *run, const struct cpp_files *files
     return traced_child_run(&child, &reader, exit_code, error);
 }
 
-/* For a client's own worker, which stores nothing. A cpp that the tracer cannot follow runs here.
- */
+/* For a client's own worker, which stores nothing. A cpp that the tracer cannot follow runs
+ * here. */
 static bool run_untraced(const struct launch *launch, int *exit_code, struct error *error)
 {
     int status;

@@ -12,11 +12,15 @@ static struct span replace(struct span text, const char *part, struct span repla
     return xspan(&out);
 }
 
-/* comgr copies the program to /tmp/comgr-XXXXXX/input, and in-memory headers to include. */
+/* comgr copies the program to /tmp/comgr-XXXXXX/input, and in-memory headers to
+ * /tmp/comgr-XXXXXX/include. Returns `text` without those prefixes. `name` is the program's
+ * name. */
 static struct span hide_copies(struct span text, struct span name)
 {
     const char *stem = COMGR_ROOT "/comgr-";
-    const char *found = text.size ? memmem(text.data, text.size, stem, strlen(stem)) : NULL;
+    if (!text.size)
+        return text;
+    const char *found = memmem(text.data, text.size, stem, strlen(stem));
     if (!found)
         return text;
     struct span rest = span_from(text, (size_t)(found - text.data) + strlen(stem));
@@ -27,8 +31,8 @@ static struct span hide_copies(struct span text, struct span name)
     return replace(text, xformat("%s/include/", directory), span_of(""));
 }
 
-/* Clang does not count the newlines that it prints within a raw string, and so prints as many again
- * before the next line of code. */
+/* Clang does not count the newlines that it prints inside a raw string, and so prints as many
+ * again before the next line of code. Returns `text` without the extra newlines. */
 static struct span drop_repeated_newlines(struct span text)
 {
     if (!span_contains(text, "R\""))
@@ -37,7 +41,7 @@ static struct span drop_repeated_newlines(struct span text)
     struct editor editor = {&out, text};
     struct lexer lexer = lexer_start(text);
     unsigned repeated = 0, line = lexer.line;
-    const char *end = text.data; /* of the token before, which is on `line` */
+    const char *end = text.data; /* the end of the previous token, which is on `line` */
     for (struct token token; (token = lexer_next(&lexer)).kind != TOKEN_END; line = lexer.line) {
         if (repeated && token.line > line) {
             edit_copy(&editor, end);
@@ -45,29 +49,32 @@ static struct span drop_repeated_newlines(struct span text)
                 editor.rest = span_from(editor.rest, 1);
             repeated = 0;
         }
-        repeated += token.kind == TOKEN_STRING ? lexer.line - token.line : 0;
+        if (token.kind == TOKEN_STRING)
+            repeated += lexer.line - token.line;
         end = lexer.at;
     }
     edit_finish(&editor);
     return xspan(&out);
 }
 
-/* Under -fgpu-rdc, hiprtc hands over whatever Clang has written, taking it for bitcode. */
+/* hiprtc has no option to preprocess. But under -fgpu-rdc it returns whatever Clang has written
+ * as if that were bitcode, so Clang is given -E. */
 bool preprocess_with_hiprtc(const struct tool_run *run, const struct request *request,
                             struct result *result, struct error *error)
 {
     static const char *const options[] = {"-fgpu-rdc", "-w",  "-Xclang", "-E",
                                           "-Xclang",   "-dD", "-Xclang", "-dI"};
-    struct request own = *request;
-    own.name_expressions.count = 0;
-    own.source = own.source.size ? own.source : span_of("\n");
+    struct request changed = *request;
+    changed.name_expressions.count = 0;
+    if (!changed.source.size)
+        changed.source = span_of("\n");
     for (size_t i = 0; i < COUNT_OF(options); i++)
-        spans_add(&own.options, span_of(options[i]));
-    struct compile_plan plan = {.request = &own, .temporary = run->plan->temporary};
+        spans_add(&changed.options, span_of(options[i]));
+    struct compile_plan plan = {.request = &changed, .temporary = run->plan->temporary};
     if (!run->host->backend->compile(&plan, result, error))
         return false;
     result->outputs[OUTPUT_TEXT] =
-        drop_repeated_newlines(hide_copies(result->outputs[OUTPUT_BITCODE], own.name));
-    result->log = hide_copies(result->log, own.name);
+        drop_repeated_newlines(hide_copies(result->outputs[OUTPUT_BITCODE], changed.name));
+    result->log = hide_copies(result->log, changed.name);
     return true;
 }

@@ -5,8 +5,7 @@
 #include "server/worker/tools/tool_run.h"
 
 /* Leaves the preprocessed text in the OUTPUT_TEXT of `result`. Fails as a back end's compile()
- * does.
- */
+ * does. */
 bool preprocess_with_hiprtc(const struct tool_run *run, const struct request *request,
                             struct result *result, struct error *error);
 

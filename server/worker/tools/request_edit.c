@@ -22,23 +22,25 @@ bool spans_have(struct spans list, struct span item)
     return false;
 }
 
-/* The directory that the option at `index` puts on the include path, or no span. */
+/* Returns the directory that the option at `index` puts on the include path, or an empty span. */
 static struct span include_directory(struct spans options, size_t index)
 {
     static const char *const spellings[] = {"-I", "--include-path", "-isystem", "-idirafter"};
     struct span option = options.items[index];
     for (size_t i = 0; i < COUNT_OF(spellings); i++) {
-        if (span_is(option, spellings[i]))
-            return index + 1 < options.count ? options.items[index + 1] : (struct span){0};
-        if (span_starts(option, span_of(spellings[i]))) {
-            struct span value = span_from(option, strlen(spellings[i]));
-            return span_from(value, value.data[0] == '=');
-        }
+        if (!span_starts(option, span_of(spellings[i])))
+            continue;
+        struct span value = span_from(option, strlen(spellings[i]));
+        if (span_starts(value, span_of("=")))
+            return span_from(value, 1);
+        if (!value.size && index + 1 < options.count)
+            return options.items[index + 1];
+        return value;
     }
     return (struct span){0};
 }
 
-static bool is_in(struct span directory, struct span name)
+static bool directory_has_file(struct span directory, struct span name)
 {
     char path[PATH_MAX];
     struct stat status;
@@ -46,18 +48,20 @@ static bool is_in(struct span directory, struct span name)
            stat(path, &status) == 0 && !S_ISDIR(status.st_mode);
 }
 
-static bool caller_has(const struct request *request, struct span name)
+static bool request_has_header(const struct request *request, struct span name)
 {
     if (spans_have(request->header_names, name))
         return true;
     for (size_t i = 0; i < request->options.count; i++)
-        if (is_in(include_directory(request->options, i), name))
+        if (directory_has_file(include_directory(request->options, i), name))
             return true;
-    /* A compile has this variable only if its compiler reads it. */
+    /* A request has CPATH only if its compiler reads that variable. */
     for (size_t i = 0; i < request->toolchain.environment.count; i++) {
         struct span value = request->toolchain.environment.items[i];
-        for (bool listed = span_is(span_cut(&value, '='), "CPATH"); listed && value.size;)
-            if (is_in(span_cut(&value, ':'), name))
+        if (!span_is(span_cut(&value, '='), "CPATH"))
+            continue;
+        while (value.size)
+            if (directory_has_file(span_cut(&value, ':'), name))
                 return true;
     }
     return false;
@@ -65,7 +69,7 @@ static bool caller_has(const struct request *request, struct span name)
 
 bool header_offer(struct request *request, struct span name, struct span text)
 {
-    if (caller_has(request, name))
+    if (request_has_header(request, name))
         return false;
     spans_add(&request->header_names, name);
     spans_add(&request->header_texts, text);

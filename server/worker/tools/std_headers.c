@@ -1,14 +1,16 @@
-/* --std-headers: supplies <cstdint>, <type_traits> and their kin, which std_headers_text.c makes
- * from the files in include/warmjit/device/std. All are offered before the one compile, so nothing
- * is searched for or tried again. The caller's own headers win.
+/* --std-headers: supplies <cstdint>, <type_traits> and the other standard headers, which
+ * std_headers_text.c builds from the files in include/warmjit/device/std. All the headers are
+ * offered before the compile, so no compile is repeated for a missing header. The caller's own
+ * headers take priority.
  *
- * hiprtc gets in-memory headers, less those that the caller has on its include path.
+ * hiprtc gets in-memory headers, except for the names that the caller has on its include path.
  *
- * NVRTC prefers an in-memory header to every file, even to the "math.h" that lies beside the header
- * that includes it. So it gets -I options, after the caller's: a directory of ours, and then the
- * toolkit's. Ours is spelled through TEMPORARY_ALIAS, which is the same in every job on every node,
- * and is not traced: the key has its contents. A child process can read it if it keeps that
- * descriptor. */
+ * NVRTC prefers an in-memory header to every file, even to a "math.h" that lies beside the
+ * including header. So NVRTC gets -I options instead, after the caller's: first a directory with
+ * warmjit's headers, and then the toolkit's directories. warmjit's directory is spelled through
+ * TEMPORARY_ALIAS, which is the same in every job on every node. That directory is not traced,
+ * because the key covers its contents. A child process that inherits the alias's descriptor can
+ * read the directory too. */
 #include "server/worker/tools/std_headers.h"
 
 #include <fcntl.h>
@@ -18,12 +20,14 @@
 #include "common/files.h"
 #include "server/base/alloc.h"
 #include "server/worker/tools/request_edit.h"
-#include "server/worker/trace/trace.h"
+#include "server/worker/trace/temporary.h"
 
 #define DIRECTORY_NAME "std-headers"
 
-/* Never replaces a file, and fixes its time, which line information records. */
-static bool install(const char *directory, struct span name, struct span text, const char *draft)
+/* Writes the header `name` into `directory`, by way of the temporary file `draft`. A header that
+ * exists is never replaced. The mtime is set to 0, because line information records the mtime. */
+static bool install_header(const char *directory, struct span name, struct span text,
+                           const char *draft)
 {
     static const struct timespec times[2] = {{.tv_nsec = UTIME_OMIT}, {0}};
     char path[PATH_MAX];
@@ -37,8 +41,11 @@ static bool install(const char *directory, struct span name, struct span text, c
            utimensat(AT_FDCWD, draft, times, 0) == 0 && (link(draft, path) == 0 || errno == EEXIST);
 }
 
-/* The files last as long as the worker, as its snapshots do, which know a header by its inode. */
-static bool lay_out(const struct tool_run *run, struct std_headers headers, struct error *error)
+/* Writes the headers to the warm parent's directory, and makes them reachable through
+ * TEMPORARY_ALIAS. The files must last as long as the worker's snapshots, which know a header by
+ * its inode. */
+static bool install_headers(const struct tool_run *run, struct std_headers headers,
+                            struct error *error)
 {
     const char *temporary = run->plan->temporary;
     if (!temporary)
@@ -51,7 +58,7 @@ static bool lay_out(const struct tool_run *run, struct std_headers headers, stru
                    path_format(draft, "%s/draft", temporary) &&
                    path_format(alias, "%s/" DIRECTORY_NAME, temporary);
     for (size_t i = 0; i < headers.names.count && written; i++)
-        written = install(directory, headers.names.items[i], headers.texts.items[i], draft);
+        written = install_header(directory, headers.names.items[i], headers.texts.items[i], draft);
     if (!written || (symlink(directory, alias) != 0 && errno != EEXIST) ||
         !temporary_set_alias(temporary))
         return error_errno(error, ERROR_HANDBACK, "cannot write the standard headers to %s",
@@ -59,8 +66,8 @@ static bool lay_out(const struct tool_run *run, struct std_headers headers, stru
     return true;
 }
 
-/* NVRTC 11 takes a source for C++03, in which the headers cannot be written. Later ones take C++17.
- */
+/* NVRTC 11 defaults to C++03, in which the headers cannot be written. Later releases default to
+ * C++17. */
 static void raise_default_dialect(struct tool_run *run)
 {
     static const char *const names[] = {"-std", "--std", NULL};
@@ -69,8 +76,9 @@ static void raise_default_dialect(struct tool_run *run)
         spans_add(&run->request.options, span_of("-std=c++17"));
 }
 
-/* Libraries whose functions have no marks need this option of NVRTC's on hiprtc too. */
-static void take_default_device(struct request *request)
+/* Replaces NVRTC's -default-device, if the request has that option, by a header with the same
+ * effect on hiprtc. Libraries whose functions have no __device__ need the option. */
+static void translate_default_device(struct request *request)
 {
     static const char *const names[] = {"-default-device", "--device-as-default-execution-space"};
     struct spans options = {0};
@@ -89,15 +97,15 @@ bool std_headers_apply(struct tool_run *run, struct error *error)
     if (request->toolchain.compiler->id != COMPILER_NVRTC) {
         for (size_t i = 0; i < headers.names.count; i++)
             header_offer(request, headers.names.items[i], headers.texts.items[i]);
-        if (!(request->tools & 1U << TOOL_HIPIFY)) /* which translates all of NVRTC's options */
-            take_default_device(request);
+        if (!(request->tools & 1U << TOOL_HIPIFY)) /* --hipify translates all of NVRTC's options */
+            translate_default_device(request);
         return true;
     }
     raise_default_dialect(run);
-    /* Ours go before the toolkit's, which may be /usr/include. */
+    /* warmjit's headers go before the toolkit's, whose directory may be /usr/include. */
     spans_add(&request->options, span_of("-I" TEMPORARY_ALIAS "/" DIRECTORY_NAME));
     struct spans toolkit = toolkit_includes(request->toolchain.library);
     for (size_t i = 0; i < toolkit.count; i++)
         spans_add(&request->options, span_of(xformat("-I%.*s", SPAN_ARG(toolkit.items[i]))));
-    return lay_out(run, headers, error);
+    return install_headers(run, headers, error);
 }

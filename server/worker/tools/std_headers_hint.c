@@ -1,6 +1,6 @@
-/* Explains a compile that failed for want of a standard header or of the toolkit's, or that uses
- * what only the host has. The words go in the result's message, so the log stays the compiler's
- * own. */
+/* Explains a compile that failed for want of a standard header or a toolkit header, or that uses
+ * something that only the host has. The explanation goes in the result's message, so the log
+ * stays exactly the compiler's. */
 #include <unistd.h>
 
 #include "common/files.h"
@@ -9,10 +9,11 @@
 #include "server/worker/tools/request_edit.h"
 #include "server/worker/tools/std_headers.h"
 
-/* The first few lines lead from the caller's #include to the fault. */
+/* How many of the headers that a log names are considered. The first few lines of a log lead
+ * from the caller's #include to the fault. */
 enum { SUSPECT_LIMIT = 4 };
 
-/* How the names of the toolkit's headers start, and the wheel that has them. */
+/* How the name of a toolkit header starts, and the Python wheel that has the header. */
 static const struct package {
     const char *start;
     const char *wheel;
@@ -40,18 +41,21 @@ static const struct package *package_of(struct span name)
     return NULL;
 }
 
-/* What lies between the first `before` and the next `end`; or no span. */
+/* Returns the part of `text` between the first `before` and the next `end`, or no span. */
 static struct span text_after(struct span text, const char *before, char end)
 {
-    const char *found = text.size ? memmem(text.data, text.size, before, strlen(before)) : NULL;
+    if (!text.size)
+        return (struct span){0};
+    const char *found = memmem(text.data, text.size, before, strlen(before));
     if (!found)
         return (struct span){0};
     text = span_from(text, (size_t)(found - text.data) + strlen(before));
     return span_cut(&text, end);
 }
 
-/* The header that a line of the log may blame, or no span. Where the machine has a C++ library or
- * CUDA among its own headers, hiprtc finds them and fails somewhere inside. */
+/* Returns the header that a line of the log may blame, or no span. If the machine has a C++
+ * library or CUDA among its system headers, hiprtc finds such a header and fails somewhere
+ * inside, so an error in a system header counts too. */
 static struct span header_in(const struct compiler *compiler, struct span line)
 {
     if (compiler->id == COMPILER_NVRTC)
@@ -60,11 +64,15 @@ static struct span header_in(const struct compiler *compiler, struct span line)
     struct span file = span_cut(&line, ':');
     bool is_hosts = span_contains(file, "/include/c++/") || span_contains(file, "/usr/include/") ||
                     span_contains(file, "/usr/local/include/");
-    return is_hosts && !missing.size ? path_base(file) : missing;
+    if (is_hosts && !missing.size)
+        return path_base(file);
+    return missing;
 }
 
-/* The -I options for NVRTC's own toolkit, if that has the header; or NULL. All are given, since one
- * package's headers include another's. Debian's toolkit is among the host's headers. */
+/* Returns the -I options for NVRTC's own toolkit if the toolkit has the header `name`, and
+ * otherwise NULL. All the toolkit's directories are listed, because each package's headers
+ * include other packages'. Debian's toolkit is in /usr/include, so there only a known toolkit
+ * header counts. */
 static char *options_that_find(struct span library, struct span name)
 {
     struct spans directories = toolkit_includes(library);
@@ -72,11 +80,17 @@ static char *options_that_find(struct span library, struct span name)
     bool found = false;
     for (size_t i = 0; i < directories.count; i++) {
         struct span directory = directories.items[i];
-        buffer_printf(&options, "%s-I %.*s", i ? " " : "", SPAN_ARG(directory));
-        if (package_of(name) || !span_is(directory, "/usr/include"))
-            found |= access(xformat("%.*s/%.*s", SPAN_ARG(directory), SPAN_ARG(name)), F_OK) == 0;
+        if (i > 0)
+            buffer_printf(&options, " ");
+        buffer_printf(&options, "-I %.*s", SPAN_ARG(directory));
+        if (!package_of(name) && span_is(directory, "/usr/include"))
+            continue;
+        if (access(xformat("%.*s/%.*s", SPAN_ARG(directory), SPAN_ARG(name)), F_OK) == 0)
+            found = true;
     }
-    return found ? xstring(xspan(&options)) : NULL;
+    if (!found)
+        return NULL;
+    return xstring(xspan(&options));
 }
 
 static char *advise_on_toolkit(const struct request *request, struct span name)
@@ -102,13 +116,17 @@ static char *advise_on_hip(const struct request *request, struct span name)
     return NULL;
 }
 
+/* Returns advice about the missing header `name`, or NULL if there is none to give. */
 static char *advise(const struct request *request, struct span name)
 {
     const struct compiler *compiler = request->toolchain.compiler;
     struct std_headers headers = std_headers_for(compiler);
     bool is_nvrtc = compiler->id == COMPILER_NVRTC;
-    if (!spans_have(headers.names, name))
-        return (is_nvrtc ? advise_on_toolkit : advise_on_hip)(request, name);
+    if (!spans_have(headers.names, name)) {
+        if (is_nvrtc)
+            return advise_on_toolkit(request, name);
+        return advise_on_hip(request, name);
+    }
     if (request->tools & 1U << TOOL_STD_HEADERS ||
         (request->tools & 1U << TOOL_HIPIFY && !is_nvrtc))
         return NULL;
@@ -116,7 +134,8 @@ static char *advise(const struct request *request, struct span name)
                    compiler->title, SPAN_ARG(name));
 }
 
-/* The header whose word, and an underscore, begin `text`; or no span. In bitcode, the next symbol
+/* Returns the header whose std_header_word(), followed by an underscore, begins `text`; or no
+ * span. The longest match wins, because `text` has no clear end: in bitcode, the next symbol
  * follows with nothing in between. */
 static struct span header_at_start(const struct compiler *compiler, struct span text)
 {
@@ -131,14 +150,15 @@ static struct span header_at_start(const struct compiler *compiler, struct span 
     return longest;
 }
 
-/* A function that only the host has leaves a symbol undefined; see device/std/base.h. That fails
- * by itself only where the code is linked at once. */
+/* Fails a compile that calls a function that only the host has. Such a call leaves a symbol
+ * undefined; see device/std/base.h. The compiler reports that only if it links the code at once. */
 static void refuse_host_facility(const struct compiler *compiler, struct result *result)
 {
     const struct span texts[] = {result->log, result->outputs[OUTPUT_PTX],
                                  result->outputs[OUTPUT_BITCODE]};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
-        /* A diagnostic may quote the headers' own text, in which a name does not follow. */
+        /* A diagnostic may quote the headers' own text, where no header's name follows the
+         * prefix. */
         struct span rest = text_after(texts[i], "__wj_host_only_", '\n');
         struct span header = header_at_start(compiler, rest);
         if (!header.size)

@@ -1,13 +1,16 @@
-/* Makes the standard headers from the files in include/warmjit/device/std, which hold many each.
+/* Builds the standard headers from the files in include/warmjit/device/std, each of which holds
+ * parts of many headers.
  *
- * A line of the form "==== cstdint stdint.h ====", in a comment, begins a part and lists the names
- * that it is included by. Parts with one first name are joined, in the order of `makings`, and get
- * a guard. The result is named warmjit/std/cstdint, which is how other parts include it, so that a
- * caller's own <cstdint> does not change them. Each listed name is one line that includes it.
- * Every header begins with the one called __base.
+ * A comment line of the form "==== cstdint stdint.h ====" begins a part, and lists the names by
+ * which programs include the part. Parts with the same first name are joined, in the order of
+ * `source_files`, and get an include guard. The joined text is named warmjit/std/cstdint. Other
+ * parts include the text by that name, so a caller's own <cstdint> does not affect them. Each
+ * listed name becomes a header of a single line that includes the joined text. Every joined text
+ * begins by including the header __base.
  *
- * They are read under the caller's macros, such as -DN=1024, so their own names are
- * reserved ones. */
+ * The headers are read under the caller's macros, such as -DN=1024, so they use only reserved
+ * identifiers internally. */
+#include <assert.h>
 #include <ctype.h>
 
 #include "server/base/alloc.h"
@@ -19,15 +22,16 @@
 
 enum role {
     ROLE_PLAIN,
-    ROLE_OWN,  /* its parts are left out where libcu.h has defined __WJ_FORWARDED_name */
-    ROLE_HOST, /* in its parts, __WJ_HOST is told which header it is in */
+    ROLE_OWN,  /* the part is skipped where libcu.h has defined __WJ_FORWARDED_name */
+    ROLE_HOST, /* each __WJ_HOST in the part is replaced by a mark with the header's name */
 };
 
-static const struct making {
+static const struct source_file {
     const char *file;
     const struct compiler *only_for;
+    /* What is done to each part of a file. */
     enum role role;
-} makings[] = {
+} source_files[] = {
     {"std/base.h", NULL, ROLE_PLAIN},
     {"std/libcu.h", &nvrtc_compiler, ROLE_PLAIN},
     {"std/nvrtc.h", &nvrtc_compiler, ROLE_PLAIN},
@@ -45,16 +49,18 @@ static const struct making {
     {"std/host_services.h", NULL, ROLE_HOST},
 };
 
+/* Returns the text of warmjit/device/`name`, which must exist. */
 static const char *builtin_text(const char *name)
 {
     const struct builtin *file = builtins;
-    while (strcmp(file->path + strlen("warmjit/device/"), name) != 0)
+    while (file->path && strcmp(file->path + strlen("warmjit/device/"), name) != 0)
         file++;
+    assert(file->path);
     return file->text.data;
 }
 
-/* Adds the header, with no text, if it is new. */
-static struct span *text_of(struct std_headers *headers, struct span name)
+/* Returns where `headers` keeps the text of the header `name`. A new name is added with no text. */
+static struct span *find_or_add_text(struct std_headers *headers, struct span name)
 {
     size_t i = 0;
     while (i < headers->names.count && !span_equal(headers->names.items[i], name))
@@ -75,7 +81,7 @@ char *std_header_word(struct span name)
     return word;
 }
 
-static struct span in_role(enum role role, struct span name, struct span part)
+static struct span apply_role(enum role role, struct span name, struct span part)
 {
     struct buffer text = {0};
     switch (role) {
@@ -94,19 +100,21 @@ static struct span in_role(enum role role, struct span name, struct span part)
     return xspan(&text);
 }
 
+/* Adds a part to `headers`. `part` starts just after MARK, with the list of names. */
 static void add_part(struct std_headers *headers, enum role role, struct span part)
 {
     struct span names = span_cut(&part, '\n');
     struct span name = span_cut(&names, ' ');
-    char *home = xformat(STD_FOLDER "%.*s", SPAN_ARG(name));
-    struct span *text = text_of(headers, span_of(home));
-    part = in_role(role, name, part);
+    char *joined_name = xformat(STD_FOLDER "%.*s", SPAN_ARG(name));
+    struct span *text = find_or_add_text(headers, span_of(joined_name));
+    part = apply_role(role, name, part);
     *text = span_of(xformat("%.*s%.*s\n", SPAN_ARG(*text), SPAN_ARG(part)));
     for (; !span_is(name, "===="); name = span_cut(&names, ' '))
-        *text_of(headers, name) = span_of(xformat("#include <%s>\n", home));
+        *find_or_add_text(headers, name) = span_of(xformat("#include <%s>\n", joined_name));
 }
 
-/* As a system header, it draws no warning from hiprtc for a later dialect's syntax. */
+/* Returns `text` inside an include guard. The header is marked as a system header, so that
+ * hiprtc does not warn about the syntax of a later dialect. */
 static struct span guarded(struct span name, struct span text)
 {
     char *word = std_header_word(span_from(name, strlen(STD_FOLDER)));
@@ -119,14 +127,17 @@ static struct span guarded(struct span name, struct span text)
 struct std_headers std_headers_for(const struct compiler *compiler)
 {
     struct std_headers headers = {0};
-    for (const struct making *making = makings; making < makings + COUNT_OF(makings); making++) {
-        if (making->only_for && making->only_for != compiler)
+    for (const struct source_file *source = source_files;
+         source < source_files + COUNT_OF(source_files); source++) {
+        if (source->only_for && source->only_for != compiler)
             continue;
-        for (const char *mark = strstr(builtin_text(making->file), MARK); mark;) {
+        for (const char *mark = strstr(builtin_text(source->file), MARK); mark;) {
             const char *part = mark + strlen(MARK);
             mark = strstr(part, MARK);
-            add_part(&headers, making->role,
-                     mark ? (struct span){part, (size_t)(mark - part)} : span_of(part));
+            if (mark)
+                add_part(&headers, source->role, (struct span){part, (size_t)(mark - part)});
+            else
+                add_part(&headers, source->role, span_of(part));
         }
     }
     for (size_t i = 0; i < headers.names.count; i++)

@@ -1,5 +1,5 @@
-/* Finds a CUDA toolkit's headers from the place of its NVRTC. Each look is traced, so a package
- * that is installed later is seen. */
+/* Finds a CUDA toolkit's headers from the path of the toolkit's NVRTC. Every path that is tried
+ * enters the trace, so a package that is installed later is noticed. */
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -16,12 +16,13 @@
 #define TRIPLE "x86_64-linux-gnu"
 #endif
 
-/* How the library's directory ends, and what to put in that ending's place. */
+/* For each way to install a toolkit: how the directory of NVRTC ends, and what to put in place
+ * of that ending to get an include directory. */
 static const struct layout {
     const char *libraries;
     const char *headers;
 } layouts[] = {
-    /* CUDA 12's wheels have a folder each. */
+    /* CUDA 12's wheels each have their own folder. */
     {"/cuda_nvrtc/lib/", "/cuda_cccl/include"},
     {"/cuda_nvrtc/lib/", "/cuda_runtime/include"},
     {"/cuda_nvrtc/lib/", "/cuda_nvcc/include"},
@@ -46,9 +47,11 @@ static const struct landmark {
 
 struct search {
     struct spans directories;
-    struct spans found; /* landmarks' files */
+    struct spans found; /* the files of the landmarks that have been found */
 };
 
+/* Adds the directory `include`, or its cccl folder, if that has a landmark that no earlier
+ * directory had. */
 static void search_in(struct search *search, const char *include)
 {
     for (const struct landmark *mark = landmarks; mark < landmarks + COUNT_OF(landmarks); mark++) {
@@ -84,7 +87,8 @@ struct spans toolkit_includes(struct span library)
     char given[PATH_MAX];
     char real[PATH_MAX];
     search_beside(&search, library);
-    /* With both paths in the manifest as one file, a link that comes to lead elsewhere is seen. */
+    /* access() puts the real path in the manifest too. The manifest then says that both paths
+     * are the same file, and so shows a link that comes to lead elsewhere. */
     if (path_format(given, "%.*s", SPAN_ARG(library)) && realpath(given, real) &&
         access(real, F_OK) == 0)
         search_beside(&search, span_of(real));

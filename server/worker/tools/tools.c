@@ -33,6 +33,7 @@ bool tools_begin(struct tool_run *run, const struct tool_host *host,
             error->kind = ERROR_SERVICE;
         return false;
     }
+    /* A tool may have added an option that rules snapshots out. */
     struct request *request = &run->request;
     request->traits |=
         compiler_traits(request->toolchain.compiler, request->options, (struct spans){0}) &
@@ -45,7 +46,8 @@ bool tools_need_compile(const struct tool_run *run)
     return run->verdict == VERDICT_OK && !run->plan->request->view;
 }
 
-static bool review(struct tool_run *run, struct result *result, struct error *error)
+/* Compiles again if the compile has failed for want of a device header, and then adds any hint. */
+static bool review_compile(struct tool_run *run, struct result *result, struct error *error)
 {
     const struct compile_plan plan = {.request = &run->request, .temporary = run->plan->temporary};
     if (device_headers_rescue(run, result) && !run->host->backend->compile(&plan, result, error))
@@ -60,14 +62,13 @@ bool tools_end(struct tool_run *run, struct result *result, struct error *error)
         return true;
     if (!tools_need_compile(run))
         *result = (struct result){.log = span_of(""), .outputs[OUTPUT_TEXT] = run->request.source};
-    else if (!review(run, result, error))
+    else if (!review_compile(run, result, error))
         return false;
 
-    if (run->verdict != VERDICT_OK)
-        *result = (struct result){run->verdict,
-                                  run->verdict == VERDICT_USAGE ? STATUS_INVALID_OPTION
-                                                                : STATUS_COMPILATION,
-                                  .log = result->log};
+    if (run->verdict == VERDICT_USAGE)
+        *result = (struct result){run->verdict, STATUS_INVALID_OPTION, .log = result->log};
+    else if (run->verdict != VERDICT_OK)
+        *result = (struct result){run->verdict, STATUS_COMPILATION, .log = result->log};
     if (run->log.size) {
         buffer_append(&run->log, result->log.data, result->log.size);
         result->log = xspan(&run->log);

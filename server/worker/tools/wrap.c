@@ -1,4 +1,5 @@
-/* --wrap, and the views that `warmjit wrap` prints. */
+/* --wrap, and the views that `warmjit wrap` prints. This file rewrites the launches in the
+ * source and runs the preprocessor; rewrite/wrap then generates the kernels from the transcript. */
 #include "rewrite/wrap/wrap.h"
 
 #include "rewrite/wrap/launch.h"
@@ -7,6 +8,7 @@
 #include "server/worker/tools/preprocess.h"
 #include "server/worker/tools/request_edit.h"
 
+/* Returns the text of <warmjit/device/launch.h>. */
 static struct span support_text(void)
 {
     const struct builtin *header = builtins;
@@ -15,7 +17,8 @@ static struct span support_text(void)
     return header->text;
 }
 
-/* A snapshot is used only under the options that it began with, so these depend on no source. */
+/* Adds the options that wrapped code needs. A snapshot serves only requests with the same
+ * options, so the options must not depend on the source. */
 static void add_options(struct request *request)
 {
     spans_add(&request->options, span_of(WRAP_DEFINE_MARK));
@@ -25,7 +28,7 @@ static void add_options(struct request *request)
         spans_add(&request->options, span_of("-Wno-unknown-pragmas"));
 }
 
-static bool generate(struct tool_run *run, enum wrap_form form, struct error *error)
+static bool wrap_source(struct tool_run *run, enum wrap_form form, struct error *error)
 {
     static const char *const keep_marks[] = {WRAP_KEEP_MARKS};
     struct request request = run->request;
@@ -40,14 +43,18 @@ static bool generate(struct tool_run *run, enum wrap_form form, struct error *er
         spans_add(&request.options, span_of(keep_marks[i]));
 
     struct transcript transcript;
-    if (!(form == WRAP_FOR_JIT ? preprocess : preprocess_host_code)(run, &request, &transcript,
-                                                                    error))
+    bool has_transcript;
+    if (form == WRAP_FOR_JIT)
+        has_transcript = preprocess(run, &request, &transcript, error);
+    else
+        has_transcript = preprocess_host_code(run, &request, &transcript, error);
+    if (!has_transcript)
         return false;
     struct wrap_input input = {form, diagnostics.file, request.source, support_text(), &transcript};
     struct buffer wrapped = {0};
     if (run->verdict == VERDICT_OK && !wrap_write(&wrapped, &input, &run->log))
         run->verdict = VERDICT_SOURCE;
-    xspan(&run->log); /* a lack of memory is no fault of the source */
+    xspan(&run->log); /* ends the job if memory ran out, which is no fault of the source */
     run->request.source = xspan(&wrapped);
     return true;
 }
@@ -59,7 +66,7 @@ bool wrap_apply(struct tool_run *run, struct error *error)
         form = WRAP_AS_UNIT;
     else if (run->request.view == VIEW_REWRITTEN)
         form = WRAP_FOR_HOST;
-    if (!generate(run, form, error))
+    if (!wrap_source(run, form, error))
         return false;
     add_options(&run->request);
     return true;

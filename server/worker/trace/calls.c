@@ -16,7 +16,7 @@
 
 static atomic_bool recording;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-/* Recording makes file calls too. They come back through the hooks, and must not be recorded. */
+/* Recording makes file calls too, which come back through the hooks and must not be recorded. */
 static _Thread_local bool holds_lock;
 /* Whether the thread was allocating from the compiler's heap before it took the lock. */
 static _Thread_local bool used_heap;
@@ -233,8 +233,8 @@ void trace_library(const char *path)
 
 /* ---- Calls that keep a result from being stored. ---- */
 
-/* A call from the worker's own code does not count: the worker traces the programs that it starts.
- */
+/* A call from the worker's own code does not count: the worker traces the programs that it
+ * starts. */
 static bool is_worker_code(const void *address)
 {
     extern const char __executable_start[], etext[];

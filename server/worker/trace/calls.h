@@ -12,8 +12,8 @@
 
 /* Returns whether the running hook was called by the trace's own code, and not by the compiler. */
 bool trace_is_calling(void);
-/* The compiler has opened `path` as `fd`. If the open failed, `fd` is negative and errno says why.
- */
+/* The compiler has opened `path` as `fd`. If the open failed, `fd` is negative and errno says
+ * why. */
 void trace_opened(const char *path, int fd, bool writing);
 /* The compiler has asked for the status of `path`. If the call failed, `status` is NULL and errno
  * says why. */

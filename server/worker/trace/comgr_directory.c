@@ -8,11 +8,12 @@
 
 #define NAME_START "/comgr-"
 
-/* comgr makes a directory for each step, and removes it before the next. */
+/* comgr makes a directory for each step and removes it before the next step, so only the latest
+ * few names are kept. */
 enum { CLAIM_LIMIT = 8, CLAIM_SIZE = 64 };
 
 static const char *root_link;                 /* NULL until comgr is in use */
-static char claimed[CLAIM_LIMIT][CLAIM_SIZE]; /* the latest names, each with its leading slash */
+static char claimed[CLAIM_LIMIT][CLAIM_SIZE]; /* a ring of names such as "/comgr-1a2b3c" */
 static size_t claim_count;
 
 void comgr_directories_begin(const char *job_link)
@@ -40,7 +41,7 @@ void comgr_directory_claim(const char *path)
         strcpy(claimed[claim_count++ % CLAIM_LIMIT], name);
 }
 
-/* `rest` is what follows the root in a path. */
+/* `rest` is the part of a path that follows COMGR_ROOT or the job's directory. */
 static bool is_claimed(const char *rest)
 {
     for (size_t i = 0; i < CLAIM_LIMIT && i < claim_count; i++)

@@ -1,8 +1,10 @@
-/* Lets comgr work in /tmp/comgr-XXXXXX, as it does in a direct call, while its files are really in
- * the job's directory.
+/* Lets comgr, the library behind hiprtc, believe that it works in /tmp/comgr-XXXXXX, as in a
+ * direct call, while its files are really in the job's directory. The hooks redirect each path
+ * on the way in, and disguise each real path on the way out.
  *
- * Clang puts that path into __FILE__, the names of unnamed types, debug information and its log,
- * and a program can compute with it. So the compiler is never told any other path. */
+ * Clang puts the directory's path into __FILE__, the names of unnamed types, debug information
+ * and the log, and a program can compute with that path. So the compiler is never told any other
+ * path. */
 #ifndef SERVER_WORKER_TRACE_COMGR_DIRECTORY_H
 #define SERVER_WORKER_TRACE_COMGR_DIRECTORY_H
 
@@ -10,19 +12,23 @@
 
 #define COMGR_ROOT "/tmp"
 
-/* Points TMPDIR at COMGR_ROOT. `job_link` is a link to the job's directory, and must last. */
+/* Turns the redirection on, and sets TMPDIR to COMGR_ROOT. `job_link` is the path of a link to
+ * the job's directory. The string is not copied. */
 void comgr_directories_begin(const char *job_link);
-/* True also in a job that resumes such a compile, which must leave TMPDIR as it is. */
+/* Returns whether the redirection is on. That is also so in a job that resumes a hiprtc compile
+ * from a snapshot, and such a job must leave TMPDIR alone. */
 bool comgr_directories_have_begun(void);
 
-/* The rest is for the hooks, and keeps errno. */
+/* ---- For the hooks. All preserve errno. ---- */
 
-/* Notes a directory that is about to be created, if it is a new one of comgr's. */
+/* Called before mkdir(). If `path` names a new directory of comgr's, later calls redirect that
+ * directory. */
 void comgr_directory_claim(const char *path);
-/* Returns `path` spelled through that link if it lies in one of comgr's directories, and
- * otherwise `path` itself. The former lasts until this thread next redirects a path. */
+/* If `path` lies in a directory of comgr's, returns the same path below `job_link`, in storage
+ * that this thread's next call reuses. Otherwise returns `path`. */
 const char *comgr_directory_redirect(const char *path);
-/* Rewrites a real path that lies in one of comgr's directories to the one that comgr knows. */
+/* If the real path `path` lies in a directory of comgr's, rewrites `path` in place to the name
+ * that comgr knows. Accepts NULL. */
 void comgr_directory_disguise(char *path);
 
 #endif

@@ -10,23 +10,24 @@
 #include "server/base/alloc.h"
 #include "server/base/table.h"
 
-enum { LINK_LIMIT = 40 }; /* the kernel's */
+enum { LINK_LIMIT = 40 }; /* the kernel's limit on links in a path */
 
-/* How far a walk along a path has come. */
+/* The place that a walk along a path has reached. */
 struct walk {
     const char *real; /* free of links and dots, with "" for the root */
     dev_t device;
-    long filesystem; /* as statfs() has it */
-    bool ended;      /* `real` is no directory, so whatever follows fails there */
-    bool personal;
+    long filesystem; /* the f_type of statfs() */
+    bool ended;      /* `real` is not a directory, so the rest of the path fails there */
+    bool personal;   /* the walk has followed a link in /proc */
 };
 
-/* Most paths share their directories, and so cost one call each. */
+/* The walk to a prefix of a path. Most paths share their directories, so a new path usually
+ * costs a single lstat(). */
 struct known_walk {
     struct table_entry entry;
     struct walk walk;
     char *path;
-    char *own_real; /* `walk.real`, unless that is another's */
+    char *own_real; /* the storage of `walk.real`, unless another entry owns that */
 };
 
 static struct table known_walks;
@@ -48,10 +49,14 @@ static struct walk follow_link(const char *link, struct walk from, unsigned link
 {
     struct walk walk = from;
     walk.ended = true;
-    walk.personal |= from.filesystem == PROC_SUPER_MAGIC;
+    if (from.filesystem == PROC_SUPER_MAGIC)
+        walk.personal = true;
     char *text = xcalloc(PATH_MAX, 1);
     if (!walk.personal && links < LINK_LIMIT && readlink(link, text, PATH_MAX - 1) > 0) {
-        char *target = xformat("%s/%s", text[0] == '/' ? "" : from.real, text);
+        const char *start = from.real;
+        if (text[0] == '/')
+            start = "";
+        char *target = xformat("%s/%s", start, text);
         walk = walk_to(span_of(target), links + 1);
         free(target);
     }
@@ -59,8 +64,8 @@ static struct walk follow_link(const char *link, struct walk from, unsigned link
     return walk;
 }
 
-static struct walk step(struct known_walk *known, struct walk from, struct span name,
-                        unsigned links)
+static struct walk walk_one_component(struct known_walk *known, struct walk from, struct span name,
+                                      unsigned links)
 {
     if (from.ended || !name.size || span_is(name, "."))
         return from;
@@ -73,11 +78,13 @@ static struct walk step(struct known_walk *known, struct walk from, struct span 
         from.ended = true;
         return from;
     }
-    return S_ISLNK(status.st_mode) ? follow_link(known->own_real, from, links)
-                                   : arrive_at(known->own_real, &status, from);
+    if (S_ISLNK(status.st_mode))
+        return follow_link(known->own_real, from, links);
+    return arrive_at(known->own_real, &status, from);
 }
 
-/* `path` is absolute, or empty for the root. */
+/* Walks to `path`, which is absolute, or empty for the root. `links` is the number of links that
+ * are being followed. */
 static struct walk walk_to(struct span path, unsigned links)
 {
     struct known_walk *known = table_find(&known_walks, path);
@@ -85,11 +92,12 @@ static struct walk walk_to(struct span path, unsigned links)
         return known->walk;
     known = NEW(struct known_walk);
     known->path = xstring(path);
-    known->walk = (struct walk){.real = "", .ended = true}; /* as a loop of links finds it */
+    known->walk = (struct walk){.real = "", .ended = true}; /* what a loop of links will find */
     table_add(&known_walks, known, (struct span){known->path, path.size});
     struct stat root;
     if (path.size)
-        known->walk = step(known, walk_to(path_parent(path), links), path_base(path), links);
+        known->walk =
+            walk_one_component(known, walk_to(path_parent(path), links), path_base(path), links);
     else if (stat("/", &root) == 0)
         known->walk = arrive_at("", &root, known->walk);
     return known->walk;
@@ -111,12 +119,13 @@ enum destination destination_of(const char *path)
 {
     char absolute[PATH_MAX];
     if (!path_absolute(absolute, path))
-        return DESTINATION_ORDINARY; /* too long for the daemon to find, so it never hits */
+        return DESTINATION_ORDINARY; /* the daemon cannot find so long a path, so no request hits */
     struct walk walk = walk_to(span_of(absolute), 0);
     if (walk.personal)
         return DESTINATION_PERSONAL;
     if (walk.filesystem == PROC_SUPER_MAGIC || walk.filesystem == SYSFS_MAGIC)
         return DESTINATION_KERNEL;
-    return path_is_under(span_of(walk.real), span_of(own_directory)) ? DESTINATION_OWN
-                                                                     : DESTINATION_ORDINARY;
+    if (path_is_under(span_of(walk.real), span_of(own_directory)))
+        return DESTINATION_OWN;
+    return DESTINATION_ORDINARY;
 }

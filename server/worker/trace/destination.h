@@ -1,18 +1,20 @@
-/* Where a path leads, however it is spelled: through "..", doubled slashes or links. That decides
- * whether the daemon could later check it on a caller's behalf. */
+/* Finds where a path leads, however the path is spelled: through "..", doubled slashes or links.
+ * The destination decides whether the daemon could later check the path on a caller's behalf.
+ * The path is walked a component at a time, and each prefix is remembered. */
 #ifndef SERVER_WORKER_TRACE_DESTINATION_H
 #define SERVER_WORKER_TRACE_DESTINATION_H
 
 enum destination {
-    DESTINATION_ORDINARY, /* the same for the daemon as for the caller, and it can be checked */
+    DESTINATION_ORDINARY, /* the same file for the daemon as for the caller */
     DESTINATION_OWN,      /* among the worker's temporary files */
-    DESTINATION_KERNEL,   /* in /proc or /sys, where files change without a sign */
+    DESTINATION_KERNEL,   /* in /proc or /sys, where files change but their times do not */
     DESTINATION_PERSONAL, /* by way of /proc/self or the like, which differs in each process */
 };
 
-/* Forgets the directories that it has seen. `own` is where the worker's temporary files are. */
+/* Forgets all remembered prefixes. `own` is the directory of the worker's temporary files. */
 void destinations_begin(const char *own);
-/* A relative path starts from the working directory. It makes file calls of its own. */
+/* Returns where `path` leads. A relative path starts from the working directory. Makes file
+ * calls, which pass through the hooks. */
 enum destination destination_of(const char *path);
 
 #endif

@@ -6,8 +6,9 @@
 #include "common/files.h"
 #include "server/base/alloc.h"
 
-/* The lists have every function of this glibc that can read or test a path, put a file under a new
- * name, change what paths mean, or start a program. A "64" in a name is left out. */
+/* The two lists below have every function of this glibc release that can read or test a path,
+ * put a file under a new name, change what paths mean, or start a program. A "64" in a name is
+ * left out. */
 #define NEWEST_GLIBC "GLIBC_2.43"
 
 /* Ways to find a file that release 0.1 had no hook for. */
@@ -23,7 +24,7 @@ static const char other_functions[] =
     " realpath rename renameat renameat2 setns stat statfs statvfs symlink symlinkat syscall"
     " system unshare vfork ";
 
-static size_t own_count;
+static size_t own_library_count;
 
 static bool count_library(const struct loaded *library, void *count)
 {
@@ -34,19 +35,25 @@ static bool count_library(const struct loaded *library, void *count)
 
 void imports_begin(void)
 {
-    loaded_visit(count_library, &own_count);
+    loaded_visit(count_library, &own_library_count);
 }
 
-/* Whether `name`, less any "64", is among the words of `list`, which has spaces at both ends. */
+/* Returns whether `name`, without any "64", is a word of `list`. The list starts and ends with a
+ * space. */
 static bool is_listed(const char *name, const char *list)
 {
     enum { LONGEST = 32 };
     char word[LONGEST + sizeof "  "] = " ";
     if (strlen(name) > LONGEST)
         return false;
+    size_t stem = strlen(name);
+    const char *ending = "";
     const char *bits = strstr(name, "64");
-    size_t stem = bits ? (size_t)(bits - name) : strlen(name);
-    strcpy(stpcpy(mempcpy(word + 1, name, stem), bits ? bits + strlen("64") : ""), " ");
+    if (bits) {
+        stem = (size_t)(bits - name);
+        ending = bits + strlen("64");
+    }
+    strcpy(stpcpy(mempcpy(word + 1, name, stem), ending), " ");
     return strstr(list, word);
 }
 
@@ -55,11 +62,12 @@ static bool is_hooked(const char *name)
 {
     struct loaded owner;
     struct loaded own;
-    return loaded_at(dlsym(RTLD_DEFAULT, name), &owner) && loaded_at(&own_count, &own) &&
+    return loaded_at(dlsym(RTLD_DEFAULT, name), &owner) && loaded_at(&own_library_count, &own) &&
            owner.dynamic == own.dynamic;
 }
 
-/* The list cannot know what such a function does. Those of libm take no paths. */
+/* The lists cannot know what a function of a later glibc does. libm is exempt, because no
+ * function of libm takes a path. */
 static bool is_newer_than_list(struct import_version version)
 {
     return span_starts(span_of(version.name), span_of("GLIBC_2.")) &&
@@ -69,7 +77,9 @@ static bool is_newer_than_list(struct import_version version)
 
 static char *find_unhooked(const struct loaded *library, const char *excused)
 {
-    struct span file = path_base(span_of(*library->path ? library->path : program_invocation_name));
+    struct span file = path_base(span_of(library->path));
+    if (!*library->path) /* the loader has no path for the main program */
+        file = path_base(span_of(program_invocation_name));
     const char *name;
     for (size_t place = 0; (name = loaded_next_import(library, &place));) {
         struct import_version version = loaded_import_version(library, place);
@@ -85,14 +95,14 @@ static char *find_unhooked(const struct loaded *library, const char *excused)
 
 struct search {
     const char *excused;
-    size_t passed;
+    size_t libraries_visited;
     char *reason;
 };
 
 static bool search_library(const struct loaded *library, void *context)
 {
     struct search *search = context;
-    if (search->passed++ >= own_count && !loaded_is_libc(library))
+    if (search->libraries_visited++ >= own_library_count && !loaded_is_libc(library))
         search->reason = find_unhooked(library, search->excused);
     return search->reason;
 }

@@ -6,7 +6,8 @@
 #include "common/files.h"
 #include "server/manifest/loader_cache.h"
 
-/* From glibc 2.33, builds for newer processors come before the directory's own. */
+/* From glibc 2.33, the loader tries builds for newer processors, in glibc-hwcaps, before the
+ * library in the directory. */
 static void search_processor_builds(const char *directory, const char *name,
                                     bool (*exists)(const char *path))
 {
@@ -19,7 +20,8 @@ static void search_processor_builds(const char *directory, const char *name,
             exists(path);
 }
 
-/* The loader lists these last, and does not say which they are. */
+/* The loader consults its cache just before the system's directories. They come last in the
+ * search list, but the list does not mark them. */
 static bool is_system_directory(const char *directory)
 {
     return span_starts(span_of(directory), span_of("/lib")) ||

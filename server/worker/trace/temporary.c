@@ -34,7 +34,7 @@ bool temporary_enter(const char *job_directory, size_t depth, struct error *erro
     return true;
 }
 
-/* Where in `path` the ".." starts that leaves the job's directory, or NULL. */
+/* Returns the position in `path` of the ".." that leaves the job's directory, or NULL. */
 static const char *find_way_out(const char *path)
 {
     struct span rest = span_of(path);
@@ -46,10 +46,13 @@ static const char *find_way_out(const char *path)
         return NULL;
     for (size_t levels = levels_above; rest.size;) {
         struct span name = span_cut(&rest, '/');
-        if (!span_is(name, ".."))
-            levels += name.size && !span_is(name, ".");
-        else if (levels-- == 0)
-            return name.data;
+        if (span_is(name, "..")) {
+            if (levels == 0)
+                return name.data;
+            levels--;
+        } else if (name.size && !span_is(name, ".")) {
+            levels++;
+        }
     }
     return NULL;
 }
@@ -57,9 +60,12 @@ static const char *find_way_out(const char *path)
 const char *temporary_redirect(const char *path)
 {
     path = comgr_directory_redirect(path);
-    const char *way_out = path ? find_way_out(path) : NULL;
+    if (!path)
+        return NULL;
+    const char *way_out = find_way_out(path);
     if (!way_out)
         return path;
+    /* If the path fails before the "..", then the call must fail too. */
     int cause = errno;
     char inside[PATH_MAX];
     bool gets_there = path_copy(inside, (struct span){path, (size_t)(way_out - path)}) &&
@@ -67,7 +73,10 @@ const char *temporary_redirect(const char *path)
     errno = cause;
     if (!gets_there)
         return path;
-    return way_out[strlen("..")] ? way_out + strlen("..") : "/";
+    const char *from_root = way_out + strlen("..");
+    if (!*from_root)
+        return "/";
+    return from_root;
 }
 
 char *temporary_disguise(char *path)

@@ -1,9 +1,10 @@
-/* GCC and Clang ask for the local time when they expand __DATE__, __TIME__ or __TIMESTAMP__,
- * however the name was spelled, and at no other point of a compile. */
+/* Hooks that notice a use of the date or time. GCC and Clang ask for the local time when they
+ * expand __DATE__, __TIME__ or __TIMESTAMP__, even if the name was pasted together, and at no
+ * other point of a compile. */
 #include <time.h>
 
+#include "server/worker/trace/calls.h"
 #include "server/worker/trace/hooks/hook.h"
-#include "server/worker/trace/trace.h"
 
 HOOK(struct tm *, localtime, (const time_t *time))
 {

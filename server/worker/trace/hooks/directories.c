@@ -1,5 +1,6 @@
-/* The functions by which LLVM creates and removes its temporary files, other than open(). They add
- * nothing to the trace, and are hooked only so that they act where the other hooks look. */
+/* Hooks for the functions, other than open(), with which LLVM creates and removes temporary
+ * files. The hooks add nothing to the trace. They only redirect comgr's directories, as the
+ * hooks in files.c do; see comgr_directory.h. */
 #include <sys/stat.h>
 
 #include "server/worker/trace/comgr_directory.h"

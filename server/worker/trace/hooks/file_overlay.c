@@ -1,5 +1,6 @@
 #include "server/worker/trace/hooks/file_overlay.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -7,18 +8,18 @@
 #include "common/files.h"
 #include "server/base/alloc.h"
 #include "server/base/table.h"
-#include "server/worker/trace/trace.h"
+#include "server/worker/trace/calls.h"
 
-/* All paths to one file lead to one copy, since #pragma once goes by the inode. */
+/* All paths to a file lead to the same copy, because #pragma once goes by the inode. */
 struct known_file {
     struct table_entry entry;
-    uint64_t identity[2];
-    unsigned copy; /* its number in the directory, or 0 if the file serves as it is */
+    uint64_t identity[2]; /* the device and the inode */
+    unsigned copy;        /* the number in the copy's name, or 0 if the text is unchanged */
 };
 
 static struct file_overlay current;
 static struct table known_files;
-static unsigned copies;
+static unsigned copy_count;
 static _Thread_local bool is_shown;
 
 void file_overlay_set(struct file_overlay overlay)
@@ -33,7 +34,7 @@ bool file_overlay_show(bool shown)
     return was_shown;
 }
 
-static char *path_of(const struct known_file *file)
+static char *path_of_copy(const struct known_file *file)
 {
     return xformat("%s/overlay-%u", current.directory, file->copy);
 }
@@ -44,14 +45,16 @@ static bool make_copy(struct known_file *file, const char *path, int fd)
     if (!file_read_fd(fd, &text) || lseek(fd, 0, SEEK_SET) != 0)
         return false;
     struct span shown = current.rewrite(current.context, span_of(path), xspan(&text));
-    if (!span_equal(shown, xspan(&text)))
-        file->copy = ++copies;
-    bool made = !file->copy || file_replace(path_of(file), shown);
+    bool succeeded = true;
+    if (!span_equal(shown, xspan(&text))) {
+        file->copy = ++copy_count;
+        succeeded = file_replace(path_of_copy(file), shown);
+    }
     buffer_free(&text);
-    return made;
+    return succeeded;
 }
 
-static int open_stand_in(const char *path, int fd, const struct stat *status)
+static int open_shown_text(const char *path, int fd, const struct stat *status)
 {
     uint64_t identity[2] = {status->st_dev, status->st_ino};
     struct span key = {(const char *)identity, sizeof identity};
@@ -63,7 +66,9 @@ static int open_stand_in(const char *path, int fd, const struct stat *status)
         key.data = memcpy(file->identity, identity, sizeof identity);
         table_add(&known_files, file, key);
     }
-    return file->copy ? open(path_of(file), O_RDONLY | O_CLOEXEC) : fd;
+    if (!file->copy)
+        return fd;
+    return open(path_of_copy(file), O_RDONLY | O_CLOEXEC);
 }
 
 int file_overlay_apply(const char *path, int fd)
@@ -73,11 +78,11 @@ int file_overlay_apply(const char *path, int fd)
         !current.wants(current.context, span_of(path)))
         return fd;
     is_shown = false; /* the copies are opened through the hooks too */
-    int shown = open_stand_in(path, fd, &status);
+    int shown = open_shown_text(path, fd, &status);
     is_shown = true;
     if (shown != fd)
         close(fd);
-    if (shown < 0) { /* what the compiler now says is no dependency about the source */
+    if (shown < 0) { /* the compiler's error is then not about the source: hand the job back */
         errno = EIO;
         trace_opened(path, -1, false);
     }

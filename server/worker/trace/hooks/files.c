@@ -1,6 +1,7 @@
-/* libc's file functions, hooked. Each does the real work and tells trace.c. Most go straight to the
- * kernel: __xstat and its kin, which older binaries import, can no longer be looked up in a new
- * glibc. */
+/* Hooks for libc's file functions, built into both the worker and the tracer. Each hook
+ * redirects the path if need be, does the real work, and reports to calls.h. Most hooks make the
+ * system call directly, because __xstat and its kin, which older binaries import, can no longer
+ * be looked up in a new glibc. */
 #include "server/worker/trace/hooks/files.h"
 
 #include <dirent.h>
@@ -13,9 +14,10 @@
 #include <unistd.h>
 
 #include "common/files.h"
+#include "server/worker/trace/calls.h"
 #include "server/worker/trace/hooks/file_overlay.h"
 #include "server/worker/trace/hooks/hook.h"
-#include "server/worker/trace/trace.h"
+#include "server/worker/trace/temporary.h"
 
 _Static_assert(sizeof(off_t) == 8 && sizeof(long) == 8, "stat and stat64 must be one struct");
 
@@ -40,8 +42,9 @@ static void observe(const char *path)
         current_observer(path);
 }
 
-/* Spells a path that is relative to a descriptor as one that is not. Keeps errno. */
-static const char *spell(int directory, const char *path, char room[PATH_MAX])
+/* Returns `path` in a form that does not depend on the descriptor `directory`. The result may be
+ * stored in `room`. Preserves errno. */
+static const char *full_path(int directory, const char *path, char room[PATH_MAX])
 {
     if (directory == AT_FDCWD || !path || !path[0] || path[0] == '/')
         return path;
@@ -62,18 +65,23 @@ static int open_traced(int directory, const char *path, int flags, va_list *rest
     observe(path);
     path = temporary_redirect(path);
     char room[PATH_MAX];
-    if (writes && !trace_permits_write(spell(directory, path, room)))
+    if (writes && !trace_permits_write(full_path(directory, path, room)))
         return -1;
-    int fd =
-        (int)real_syscall(SYS_openat, directory, path, flags, creates ? va_arg(*rest, int) : 0);
-    /* An open may fail for the sake of a flag alone, which says little about the path. */
+    int mode = 0;
+    if (creates)
+        mode = va_arg(*rest, int);
+    int fd = (int)real_syscall(SYS_openat, directory, path, flags, mode);
+    /* O_PATH reads nothing. And an open may fail only because of O_DIRECTORY or O_NOFOLLOW,
+     * which says little about the path. */
     if ((flags & O_PATH) || (fd < 0 && !creates && (flags & (O_DIRECTORY | O_NOFOLLOW)))) {
-        trace_touched(spell(directory, path, room));
+        trace_touched(full_path(directory, path, room));
         return fd;
     }
-    path = spell(directory, path, room);
+    path = full_path(directory, path, room);
     trace_opened(path, fd, writes);
-    return fd < 0 || writes ? fd : file_overlay_apply(path, fd);
+    if (fd < 0 || writes)
+        return fd;
+    return file_overlay_apply(path, fd);
 }
 
 HOOK(int, open, (const char *path, int flags, ...))
@@ -94,7 +102,7 @@ HOOK(int, openat, (int directory, const char *path, int flags, ...))
     return fd;
 }
 
-/* What _FORTIFY_SOURCE makes of a call with no mode. */
+/* _FORTIFY_SOURCE turns an open() or openat() without a mode into these two functions. */
 HOOK(int, __open_2, (const char *path, int flags))
 {
     return hook_open(path, flags, 0);
@@ -115,13 +123,16 @@ static bool mode_writes(const char *mode)
     return mode[0] != 'r' || strchr(mode, '+');
 }
 
-static FILE *stream_traced(const char *path, const char *mode, FILE *file)
+static FILE *report_stream(const char *path, const char *mode, FILE *file)
 {
-    trace_opened(path, file ? fileno(file) : -1, mode_writes(mode));
+    int fd = -1;
+    if (file)
+        fd = fileno(file);
+    trace_opened(path, fd, mode_writes(mode));
     return file;
 }
 
-/* Its text may yet grow, so nothing must be read ahead. */
+/* The substitute's text may still grow, so the stream must not read ahead. */
 static FILE *open_substitute(void)
 {
     FILE *file = fmemopen((void *)substitute.data, substitute.size, "r");
@@ -138,7 +149,7 @@ HOOK(FILE *, fopen, (const char *path, const char *mode))
     path = temporary_redirect(path);
     if (mode_writes(mode) && !trace_permits_write(path))
         return NULL;
-    return stream_traced(path, mode, NEXT(fopen)(path, mode));
+    return report_stream(path, mode, NEXT(fopen)(path, mode));
 }
 
 HOOK(FILE *, freopen, (const char *path, const char *mode, FILE *file))
@@ -146,24 +157,27 @@ HOOK(FILE *, freopen, (const char *path, const char *mode, FILE *file))
     path = temporary_redirect(path);
     if (mode_writes(mode) && !trace_permits_write(path))
         return NULL;
-    return stream_traced(path, mode, NEXT(freopen)(path, mode, file));
+    return report_stream(path, mode, NEXT(freopen)(path, mode, file));
 }
 
 HOOK(DIR *, opendir, (const char *path))
 {
     path = temporary_redirect(path);
     DIR *directory = NEXT(opendir)(path);
-    if (!directory && errno == ENOTDIR)
+    if (directory)
+        trace_opened(path, dirfd(directory), false);
+    else if (errno == ENOTDIR)
         trace_touched(path);
     else
-        trace_opened(path, directory ? dirfd(directory) : -1, false);
+        trace_opened(path, -1, false);
     return directory;
 }
 
-/* It could bring a file into the job's own directory, where nothing is traced. */
+/* rename() counts as a write of both paths, because it could move a file into the job's own
+ * directory, where nothing is traced. */
 HOOK(int, rename, (const char *from, const char *to))
 {
-    char own_from[PATH_MAX]; /* a redirected path lasts only until the next one is made */
+    char own_from[PATH_MAX]; /* the next redirection reuses the storage of this result */
     if (!path_copy(own_from, span_of(temporary_redirect(from))))
         return -1;
     from = own_from;
@@ -175,12 +189,13 @@ HOOK(int, rename, (const char *from, const char *to))
     return NEXT(rename)(from, to);
 }
 
-/* For a call whose own answer says too little about the path. Returns the path to make it on. */
-static const char *touch(int directory, const char *path)
+/* For a call whose answer says too little about the path: redirects `path`, has the trace look
+ * at the result, and returns the path on which to make the call. */
+static const char *redirect_and_touch(int directory, const char *path)
 {
     char room[PATH_MAX];
     path = temporary_redirect(path);
-    trace_touched(spell(directory, path, room));
+    trace_touched(full_path(directory, path, room));
     return path;
 }
 
@@ -191,9 +206,11 @@ HOOK(int, fstatat, (int directory, const char *path, struct stat *status, int fl
     int result = (int)real_syscall(SYS_newfstatat, directory, path, status, flags);
     char room[PATH_MAX];
     if (result == 0 && S_ISLNK(status->st_mode))
-        touch(directory, path);
+        redirect_and_touch(directory, path);
+    else if (result == 0)
+        trace_examined(full_path(directory, path, room), status);
     else
-        trace_examined(spell(directory, path, room), result == 0 ? status : NULL);
+        trace_examined(full_path(directory, path, room), NULL);
     return result;
 }
 
@@ -228,27 +245,28 @@ HOOK(int, __fxstatat,
 
 HOOK(int, statx, (int directory, const char *path, int flags, unsigned mask, void *status))
 {
-    return (int)real_syscall(SYS_statx, directory, touch(directory, path), flags, mask, status);
+    return (int)real_syscall(SYS_statx, directory, redirect_and_touch(directory, path), flags, mask,
+                             status);
 }
 
 HOOK(int, statfs, (const char *path, struct statfs *status))
 {
-    return (int)real_syscall(SYS_statfs, touch(AT_FDCWD, path), status);
+    return (int)real_syscall(SYS_statfs, redirect_and_touch(AT_FDCWD, path), status);
 }
 
 HOOK(int, statvfs, (const char *path, struct statvfs *status))
 {
-    return NEXT(statvfs)(touch(AT_FDCWD, path), status);
+    return NEXT(statvfs)(redirect_and_touch(AT_FDCWD, path), status);
 }
 
 HOOK(int, access, (const char *path, int mode))
 {
-    return (int)real_syscall(SYS_faccessat, AT_FDCWD, touch(AT_FDCWD, path), mode);
+    return (int)real_syscall(SYS_faccessat, AT_FDCWD, redirect_and_touch(AT_FDCWD, path), mode);
 }
 
 HOOK(int, faccessat, (int directory, const char *path, int mode, int flags))
 {
-    return NEXT(faccessat)(directory, touch(directory, path), mode, flags);
+    return NEXT(faccessat)(directory, redirect_and_touch(directory, path), mode, flags);
 }
 
 HOOK(int, eaccess, (const char *path, int mode))
@@ -256,7 +274,8 @@ HOOK(int, eaccess, (const char *path, int mode))
     return hook_faccessat(AT_FDCWD, path, mode, AT_EACCESS);
 }
 
-/* LLVM asks /proc/self/fd for the name of each file that it has opened. */
+/* LLVM reads /proc/self/fd/N for the name of each file that it has opened. The open was traced
+ * already. */
 static bool is_own_descriptor(const char *path)
 {
     return span_is(path_directory(span_of(path)), "/proc/self/fd/");
@@ -265,7 +284,7 @@ static bool is_own_descriptor(const char *path)
 HOOK(ssize_t, readlinkat, (int directory, const char *path, char *text, size_t size))
 {
     if (!is_own_descriptor(path))
-        path = touch(directory, path);
+        path = redirect_and_touch(directory, path);
     return real_syscall(SYS_readlinkat, directory, path, text, size);
 }
 
@@ -274,17 +293,19 @@ HOOK(ssize_t, readlink, (const char *path, char *text, size_t size))
     return hook_readlinkat(AT_FDCWD, path, text, size);
 }
 
-/* Before glibc 2.36, NEXT() gives the oldest version, which needs a buffer. */
+/* Before glibc 2.36, NEXT() gives the oldest version of realpath(), which needs a buffer. */
 HOOK(char *, realpath, (const char *path, char *resolved))
 {
     char own[PATH_MAX];
-    path = touch(AT_FDCWD, path);
+    path = redirect_and_touch(AT_FDCWD, path);
     char *real = NEXT(realpath)(path, resolved ? resolved : own);
     if (!real)
         return NULL;
     trace_resolved(path, real);
     temporary_disguise(real);
-    return resolved ? resolved : strdup(own);
+    if (resolved)
+        return resolved;
+    return strdup(own);
 }
 
 HOOK(char *, canonicalize_file_name, (const char *path))
@@ -292,8 +313,8 @@ HOOK(char *, canonicalize_file_name, (const char *path))
     return hook_realpath(path, NULL);
 }
 
-/* In a directory that has been removed, NVRTC takes no notice of the failure and reads
- * the buffer. */
+/* getcwd() fails in a directory that has been removed. NVRTC ignores the failure and reads the
+ * buffer, so the hook empties the buffer. */
 HOOK(char *, getcwd, (char *buffer, size_t size))
 {
     char *path = NEXT(getcwd)(buffer, size);
@@ -303,7 +324,7 @@ HOOK(char *, getcwd, (char *buffer, size_t size))
 }
 
 ALIAS(euidaccess, eaccess);
-/* These have one more argument: the size of the buffer, which the real ones only check. */
+/* The _chk functions take the buffer's size as an extra argument, which libc only checks. */
 ALIAS(__readlink_chk, readlink);
 ALIAS(__readlinkat_chk, readlinkat);
 ALIAS(__realpath_chk, realpath);

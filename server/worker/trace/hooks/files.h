@@ -1,12 +1,13 @@
-/* Ways into the hooks on files, for the thread that runs a compiler. */
+/* Lets snapshots watch and steer the file hooks of files.c. Both settings apply only to the
+ * calling thread, which must be the thread that runs the compiler. */
 #ifndef SERVER_WORKER_TRACE_HOOKS_FILES_H
 #define SERVER_WORKER_TRACE_HOOKS_FILES_H
 
 #include "common/span.h"
 
-/* Calls `observer` before each open(), fopen() or stat() of this thread, until it is given NULL. */
+/* Has the hooks call `observer` before each open(), fopen() or stat(). NULL turns that off. */
 void files_observe(void (*observer)(const char *path));
-/* From now on an fopen() of `path` reads `text`, and is not traced. */
+/* From now on, an fopen() of `path` reads `text` and is not traced. Neither is copied. */
 void files_substitute(const char *path, struct span text);
 
 #endif

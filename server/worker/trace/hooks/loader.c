@@ -1,16 +1,18 @@
-/* dlopen() and dlmopen(), hooked.
+/* The worker's hooks for dlopen() and dlmopen().
  *
- * The CUDA driver is hidden. Compilers want it only for a cache of their own, and nvJitLink 12.1 to
- * 12.4 have no option to do without: they would call cuInit() in the warm parent, after which
- * NVIDIA leaves CUDA undefined in its children.
+ * The hooks hide the CUDA driver. Compilers want the driver only for a cache of their own, and
+ * nvJitLink 12.1 to 12.4 have no option to do without. Those releases would call cuInit() in the
+ * warm parent, and NVIDIA leaves CUDA undefined in a process that is forked after cuInit().
  *
- * There is only one namespace. ROCm's libamd_comgr_loader can put comgr in a second, where it would
- * get a libc of its own, and pass every hook by. RTLD_DEEPBIND would do the same. */
+ * The hooks also keep every library in the first namespace. ROCm's libamd_comgr_loader can load
+ * comgr into a second namespace, where comgr would get its own libc and bypass every hook.
+ * RTLD_DEEPBIND would have the same effect, and is removed. */
 #include "common/files.h"
+#include "server/worker/trace/calls.h"
 #include "server/worker/trace/hooks/hook.h"
-#include "server/worker/trace/trace.h"
 
-__attribute__((noinline)) static const char *admit(const char *name)
+/* Reports the library to the trace, and returns the name to pass to the real dlopen(). */
+__attribute__((noinline)) static const char *name_to_load(const char *name)
 {
     if (span_starts(path_base(span_of(name)), span_of("libcuda.so")))
         return "/dev/null/hidden from the compiler by warmjit/libcuda.so";
@@ -19,17 +21,18 @@ __attribute__((noinline)) static const char *admit(const char *name)
     return name;
 }
 
-/* The real one searches along the RPATH of its caller, whom it knows by the return address. So both
- * hooks end in a jump, and the build compiles this file so that they do. */
+/* The real dlopen() searches the RPATH of its caller, which it identifies by the return address.
+ * So both hooks must end in a jump and not a call; cmake/Worker.cmake has the options that
+ * ensure this. */
 HOOK(void *, dlopen, (const char *name, int flags))
 {
-    name = admit(name);
+    name = name_to_load(name);
     return NEXT(dlopen)(name, flags & ~RTLD_DEEPBIND);
 }
 
 HOOK(void *, dlmopen, (Lmid_t space, const char *name, int flags))
 {
     (void)space;
-    name = admit(name);
+    name = name_to_load(name);
     return NEXT(dlopen)(name, flags & ~RTLD_DEEPBIND);
 }

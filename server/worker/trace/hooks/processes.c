@@ -1,7 +1,8 @@
-/* The hooks by which a worker differs from the tracer: a library that starts a process cannot be
- * followed there. */
+/* The worker's hooks for starting a process. The worker cannot follow a process that a
+ * compiler's library starts, so such a compile is not stored. The tracer can follow child
+ * processes, and has other hooks in preload/starts.c. */
+#include "server/worker/trace/calls.h"
 #include "server/worker/trace/hooks/hook.h"
-#include "server/worker/trace/trace.h"
 
 UNTRACEABLE(fork)
 UNTRACEABLE(popen)
@@ -9,7 +10,8 @@ UNTRACEABLE(posix_spawn)
 UNTRACEABLE(posix_spawnp)
 UNTRACEABLE(system)
 
-/* No function can return from the real one, and fork() does all that is promised of it. */
+/* A hook cannot return in the child of a real vfork(), and fork() does all that vfork()
+ * promises. */
 ALIAS(vfork, fork);
 
 syscall_function *find_real_syscall(void)

@@ -24,11 +24,15 @@ static uint32_t draw(void)
 
 HOOK(int, rand, (void))
 {
-    return draws ? (int)(draw() & RAND_MAX) : NEXT(rand)();
+    if (!draws)
+        return NEXT(rand)();
+    return (int)(draw() & RAND_MAX);
 }
 
-/* LLVM prefers this where libc has it. */
+/* LLVM prefers arc4random() to rand() where libc has both. */
 HOOK(uint32_t, arc4random, (void))
 {
-    return draws ? draw() : NEXT(arc4random)();
+    if (!draws)
+        return NEXT(arc4random)();
+    return draw();
 }

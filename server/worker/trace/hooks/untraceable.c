@@ -1,10 +1,12 @@
-/* Functions that compilers and their libraries import, and seldom or never call, by which they
- * could reach a file that the trace would not see. A compile that calls one is not stored. */
+/* Hooks for functions with which a compiler could reach a file unseen by the trace. Compilers
+ * and their libraries import these functions, but seldom or never call them. A compile that does
+ * make such a call is not stored. */
 #include <fcntl.h>
 #include <sys/syscall.h>
 
+#include "common/base.h"
+#include "server/worker/trace/calls.h"
 #include "server/worker/trace/hooks/hook.h"
-#include "server/worker/trace/trace.h"
 
 UNTRACEABLE(chdir)
 UNTRACEABLE(fchdir)
@@ -49,7 +51,7 @@ static bool takes_no_path(long number)
 
 HOOK(long, syscall, (long number, WORDS))
 {
-    /* jemalloc, which is in cicc, opens its files in this way. */
+    /* jemalloc, which is linked into cicc, opens its files with syscall(). */
     // NOLINTBEGIN(performance-no-int-to-ptr)
 #ifdef SYS_open
     if (number == SYS_open)

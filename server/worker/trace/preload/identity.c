@@ -1,7 +1,7 @@
-/* nvcc puts its process id in the names of its temporary files, and its front ends put theirs in
- * the module id. Both reach the output. With a stand-in for the id, one request always gives the
- * same bytes, so WARMJIT_VERIFY can compare them. The stand-in is above any real process id, so no
- * signal that is sent to it arrives. */
+/* A hook that gives nvcc a fixed process id. nvcc puts its process id in the names of temporary
+ * files, and the front ends put theirs in the module id. Both reach the output. With a fixed id,
+ * a request always gives the same bytes, which WARMJIT_VERIFY can then compare. The fixed id is
+ * above any real process id, so a signal that is sent to that id reaches no process. */
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>

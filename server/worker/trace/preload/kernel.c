@@ -1,5 +1,6 @@
-/* System calls with no help from libc, whose syscall() is hooked. To look the real one up would
- * allocate in an older glibc, and cicc's malloc() reads files as it starts. */
+/* The tracer's real_syscall(), which enters the kernel without libc. The tracer hooks syscall(),
+ * and cannot look up libc's version: dlsym() allocates in an older glibc, and cicc's malloc()
+ * opens files while it starts up. */
 #include <errno.h>
 
 #include "server/worker/trace/hooks/hook.h"
@@ -25,7 +26,8 @@ static long enter_kernel(long number, WORDS)
 #else
     long result =
         (__extension__(syscall_function *) dlsym(RTLD_NEXT, "syscall"))(number, a, b, c, d, e, f);
-    result = result == -1 ? -errno : result;
+    if (result == -1)
+        result = -errno;
 #endif
     enum { HIGHEST_ERRNO = 4095 };
     if (result >= 0 || result < -HIGHEST_ERRNO)

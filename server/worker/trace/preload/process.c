@@ -1,16 +1,19 @@
-/* What a process is made of, and what it is given: its code and its variables. */
+/* Reports what a traced process starts with: the program and libraries that the loader has
+ * mapped, and the environment variables that the process asks for. */
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
 #include "common/files.h"
 #include "server/manifest/loader_cache.h"
+#include "server/worker/trace/calls.h"
 #include "server/worker/trace/hooks/hook.h"
 #include "server/worker/trace/imports.h"
 #include "server/worker/trace/loader_search.h"
 #include "server/worker/trace/preload/report.h"
-#include "server/worker/trace/trace.h"
 
+/* Reports a path at which the loader would have looked for a library. Returns whether a file is
+ * there. */
 static bool report_candidate(const char *path)
 {
     if (!loader_cache_library(path).data)
@@ -19,6 +22,8 @@ static bool report_candidate(const char *path)
     return false;
 }
 
+/* Reports a loaded library, and the places where another library of that name would take
+ * priority. The vDSO and the tracer are left out. */
 static bool report_library(const struct loaded *library, void *unused)
 {
     (void)unused;
@@ -39,7 +44,7 @@ __attribute__((constructor)) static void report_start(void)
     report_path(EVENT_LOADED, program);
     report_path(EVENT_LOADED, "/etc/ld.so.preload");
     loaded_visit(report_library, NULL);
-    /* A copy of this process is traced like the original. */
+    /* fork() and vfork() need no hook, because the child keeps the tracer. */
     char *unhooked = imports_find_unhooked(" fork vfork ");
     if (unhooked)
         report((struct event){.kind = EVENT_UNTRACEABLE}, unhooked);
@@ -47,12 +52,14 @@ __attribute__((constructor)) static void report_start(void)
     errno = cause;
 }
 
+/* Only a variable that is unset needs reporting: the key has all the variables that are set. */
 HOOK(char *, getenv, (const char *name))
 {
     if (strcmp(name, "PWD") == 0)
         return variable_in(environ, TRACED_PWD_VARIABLE);
     char *value = variable_in(environ, name);
-    /* The job has told ccache only to pass its arguments on. */
+    /* CCACHE_DISABLE makes ccache only pass its arguments on, so no other variable matters to
+     * ccache. */
     if (!value && !program_is("ccache"))
         report((struct event){.kind = EVENT_VARIABLE}, name);
     return value;
@@ -63,7 +70,8 @@ ALIAS(__secure_getenv, getenv);
 
 UNTRACEABLE(dlopen)
 UNTRACEABLE(dlmopen)
-/* The libraries of Clang and of MPI's wrappers import these, and do not call them for a compile. */
+/* The libraries of Clang and of MPI's wrappers import the following functions, but do not call
+ * them during a compile. */
 UNTRACEABLE(chroot)
 UNTRACEABLE(clone)
 UNTRACEABLE(daemon)

@@ -1,21 +1,26 @@
-/* The tracer is preloaded into every process of a compiler that is a program. It has the worker's
- * hooks, and sends what they see to the job; see server/worker/trace/program/event.h.
+/* Sends events from the tracer to the job; see server/worker/trace/program/event.h. The tracer
+ * is the library that is preloaded into every process of a job's child program.
  *
- * A hook may be called before any constructor, from inside a malloc() that is starting up, or after
- * vfork(). So reporting allocates nothing and looks up no symbol. */
+ * A hook may be called before any constructor, from inside a malloc() that is starting up, or
+ * after vfork(). So reporting allocates nothing and looks up no symbol. Reporting preserves
+ * errno. If an event cannot be written, the whole process group is killed, since the trace would
+ * be incomplete. */
 #ifndef SERVER_WORKER_TRACE_PRELOAD_REPORT_H
 #define SERVER_WORKER_TRACE_PRELOAD_REPORT_H
 
 #include "server/worker/trace/program/event.h"
 
-/* Both keep errno, and kill a process that cannot be heard. */
+/* Sends `event`, with `text`. Fills in the event's pid and the size of the text. */
 void report(struct event event, const char *text);
-/* Looks at `path` first. Returns its mode, or 0 if nothing is there. */
+/* As report(), followed by `event.contents_size` bytes from `contents`. */
+void report_with_contents(struct event event, const char *text, const void *contents);
+/* Sends an event with the present status of `path`. Returns the path's mode, or 0 if nothing is
+ * there. */
 mode_t report_path(enum event_kind kind, const char *path);
 
-/* Whether the running program's file has this base name, whatever it was started as. */
+/* Returns whether the running program's file has the base name `name`, whatever argv[0] says. */
 bool program_is(const char *name);
-/* Like getenv(), but in any list, and not reported. */
+/* As getenv(), but searches `environment`, and reports nothing. */
 char *variable_in(char *const *environment, const char *name);
 
 #endif

@@ -1,5 +1,6 @@
-/* The tracer's side of temporary.h. It shows the programs a directory of the job's as SCRATCH_ROOT,
- * so that what they make of its name is the same every time. */
+/* The tracer's implementation of the two hook functions in temporary.h. A directory of the job's
+ * is shown to the traced programs as SCRATCH_ROOT, so that whatever the programs derive from the
+ * directory's name is the same in every job. */
 #include <unistd.h>
 
 #include "common/files.h"
@@ -19,7 +20,8 @@ const char *temporary_redirect(const char *path)
     return moved;
 }
 
-/* The real one ends with SCRATCH_ROOT, so the start of the path is all that has to go. */
+/* The directory's real path ends with SCRATCH_ROOT, so only the start of `path` has to be
+ * removed. */
 char *temporary_disguise(char *path)
 {
     const char *real = variable_in(environ, TRACED_SCRATCH_VARIABLE);

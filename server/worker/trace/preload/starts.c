@@ -1,5 +1,6 @@
-/* The ways to start a program, hooked. Each says which, so that the job notices one in which the
- * tracer never runs, such as one that is linked statically. */
+/* The tracer's hooks for starting a program. Each hook announces the program first. If the
+ * tracer then never reports from inside that program, as with a statically linked program, the
+ * job knows that the trace is incomplete. */
 #include <paths.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -7,11 +8,12 @@
 #include <unistd.h>
 
 #include "common/files.h"
+#include "server/worker/trace/calls.h"
 #include "server/worker/trace/hooks/hook.h"
 #include "server/worker/trace/preload/report.h"
-#include "server/worker/trace/trace.h"
 
-/* Returns whether there is anything to start. */
+/* Reports the look at `path`. If an executable file is there, also announces the program, and
+ * returns true. */
 static bool report_starting(const char *path, bool replaces_process)
 {
     mode_t mode = report_path(EVENT_EXAMINED, path);
@@ -21,7 +23,8 @@ static bool report_starting(const char *path, bool replaces_process)
     return true;
 }
 
-/* libc then makes the same search by itself. */
+/* Reports the search of PATH for the program `name`. libc then makes the same search, unseen by
+ * the hooks. */
 static void report_search(const char *name, bool replaces_process)
 {
     if (strchr(name, '/')) {
@@ -30,7 +33,9 @@ static void report_search(const char *name, bool replaces_process)
     }
     char path[PATH_MAX];
     const char *list = variable_in(environ, "PATH");
-    struct span rest = span_of(list ? list : "/bin:/usr/bin");
+    if (!list)
+        list = "/bin:/usr/bin"; /* libc's default */
+    struct span rest = span_of(list);
     for (bool more = true; more;) {
         more = span_contains(rest, ":");
         struct span directory = span_cut(&rest, ':');
@@ -95,6 +100,6 @@ UNTRACEABLE(execle)
 UNTRACEABLE(execlp)
 UNTRACEABLE(execveat)
 UNTRACEABLE(fexecve)
-/* These would take a process out of the group that the job kills. */
+/* setpgid() and setsid() would take a process out of the group that the job kills. */
 UNTRACEABLE(setpgid)
 UNTRACEABLE(setsid)

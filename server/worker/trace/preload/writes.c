@@ -1,14 +1,15 @@
-/* What a traced process may change: only the job's own directory. A compile that tries to change
- * anything else is handed back, and the caller's own nvcc then makes the change, once. */
+/* Keeps a traced process from changing anything outside the job's own directory. A compile that
+ * tries is handed back, and the caller's own run of the program then makes the change, exactly
+ * once. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "common/files.h"
+#include "server/worker/trace/calls.h"
 #include "server/worker/trace/hooks/hook.h"
 #include "server/worker/trace/preload/report.h"
-#include "server/worker/trace/trace.h"
 
 static bool is_under_variable(struct span path, const char *variable)
 {
@@ -16,7 +17,8 @@ static bool is_under_variable(struct span path, const char *variable)
     return directory && path_is_under(path, span_of(directory));
 }
 
-/* The scratch directory lies in the job's, but stands for a directory of the caller's. */
+/* The scratch directory lies inside the job's directory, but is excluded, because it stands for
+ * a directory of the caller's. */
 static bool is_in_own_directory(struct span path)
 {
     if (span_contains(path, "/../") || is_under_variable(path, TRACED_SCRATCH_VARIABLE))
@@ -28,7 +30,7 @@ static bool is_in_own_directory(struct span path)
 bool trace_permits_write(const char *path)
 {
     struct span name = span_of(path);
-    /* bash looks for a terminal whenever it starts. */
+    /* bash opens /dev/tty whenever it starts. */
     if (!path || is_in_own_directory(name) || span_is(name, "/dev/null") ||
         span_is(name, "/dev/tty"))
         return true;

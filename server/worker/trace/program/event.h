@@ -1,9 +1,10 @@
-/* What the tracer tells the job that has started a program. Every process of the program's tree
- * appends to one file, which it has inherited, each event by one write:
+/* The events in which the tracer tells a job what the job's child program does. Every process of
+ * the program inherits a descriptor of the same file, and appends each event with a single
+ * write:
  *
  *     struct event, then `text_size` bytes that end in a NUL, then `contents_size` bytes
  *
- * Both sides are of one build. */
+ * The tracer and the worker come from the same build, so the format can change freely. */
 #ifndef SERVER_WORKER_TRACE_PROGRAM_EVENT_H
 #define SERVER_WORKER_TRACE_PROGRAM_EVENT_H
 
@@ -16,38 +17,37 @@
 
 enum { EVENTS_FD = TEMPORARY_ALIAS_FD - 1 };
 
-/* The real path of the directory that the programs are to know as SCRATCH_ROOT, if there is one. */
+/* The real path of the directory that the programs see as SCRATCH_ROOT. Unset if there is none. */
 #define TRACED_SCRATCH_VARIABLE "WARMJIT_TRACED_SCRATCH"
-/* What they are to find in PWD. A shell sets that, and to check it would tie a manifest to a place.
- */
+/* The value that getenv("PWD") is to return. The real PWD is not used: a shell sets it, and a
+ * compiler's check of it would tie the manifest to a working directory. */
 #define TRACED_PWD_VARIABLE "WARMJIT_TRACED_PWD"
 
 /* The real path of the job's directory, which TEMPORARY_ALIAS leads to. */
 #define TRACED_DIRECTORY_VARIABLE "WARMJIT_TRACED_DIRECTORY"
 
-/* With what its text is. */
+/* Each comment says what the event's text is. */
 enum event_kind {
-    EVENT_READ,        /* a path that it has opened, or tried to */
-    EVENT_EXAMINED,    /* a path that it has only asked about */
-    EVENT_RESOLVED,    /* a path that it has given to realpath(); the contents are the answer */
-    EVENT_CLOCK,       /* nothing: it has asked for the local time */
-    EVENT_STARTING,    /* a program that it is about to start */
-    EVENT_STARTED,     /* the program that it is, by the same spelling */
-    EVENT_LOADED,      /* a file of its code */
+    EVENT_READ,        /* a path that the process has opened, or tried to open */
+    EVENT_EXAMINED,    /* a path whose status the process has asked for */
+    EVENT_RESOLVED,    /* a path given to realpath(); the contents are the answer */
+    EVENT_CLOCK,       /* empty; the process has asked for the local time */
+    EVENT_STARTING,    /* a program that the process is about to start */
+    EVENT_STARTED,     /* the process's own program, spelled as in EVENT_STARTING */
+    EVENT_LOADED,      /* a program or library that the process has loaded */
     EVENT_LOOKED_UP,   /* a path that stands for the loader's cache; see loader_cache.h */
-    EVENT_VARIABLE,    /* the name of one that it has found unset */
-    EVENT_UNTRACEABLE, /* why it cannot be followed, or has been stopped */
+    EVENT_VARIABLE,    /* the name of a variable that the process has found unset */
+    EVENT_UNTRACEABLE, /* why the process cannot be followed, or was refused a write */
 };
 
 struct event {
     enum event_kind kind;
     pid_t pid;
     bool replaces_process; /* of EVENT_STARTING: the program will have this pid */
-    int cause;             /* errno, if the call failed; or 0, and then: */
-    struct stat status;
+    int cause;             /* errno, if the call failed; otherwise 0 */
+    struct stat status;    /* of the path, if `cause` is 0 */
     size_t text_size;
-    size_t contents_size; /* of a file that was read, and is too young for its status to vouch for
-                             it */
+    size_t contents_size; /* in EVENT_READ, 0 unless the file was written very recently */
 };
 
 struct event_body {
@@ -55,8 +55,9 @@ struct event_body {
     struct span contents;
 };
 
-/* Takes the first event off `stream`. Fails if that is still on its way, or is none: a program can
- * write to a descriptor that it has inherited. */
+/* Takes the first event off `stream`. `body` points into the stream. Returns false if the event
+ * is incomplete, or is malformed: a program can write anything to a descriptor that it has
+ * inherited. */
 static inline bool event_take(struct span *stream, struct event *event, struct event_body *body)
 {
     if (stream->size < sizeof *event)

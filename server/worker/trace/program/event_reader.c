@@ -113,8 +113,8 @@ static bool has_parent_component(struct span path)
 }
 
 /* `contents` is what the program read, if the file was too young for its status to vouch for it.
- * The job then opens the file through its own hooks, which hash the file and notice a difference.
- */
+ * The job then opens the file through its own hooks, which hash the file and notice a
+ * difference. */
 static void handle_read(const struct event *event, const char *path, struct span contents)
 {
     if (contents.size) {

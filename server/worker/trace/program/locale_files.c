@@ -5,7 +5,7 @@
 
 #define LOCALES "/usr/lib/locale"
 
-/* Ubuntu has its translations in the second. */
+/* Ubuntu keeps its translations in locale-langpack. */
 static const char *const catalogues[] = {"/usr/share/locale", "/usr/share/locale-langpack"};
 static const char *const domains[] = {"gcc", "cpplib", "gas", "libc"};
 
@@ -13,14 +13,14 @@ static void trace_catalogues(struct span language)
 {
     for (size_t i = 0; i < COUNT_OF(catalogues); i++) {
         char *directory = xformat("%s/%.*s/LC_MESSAGES", catalogues[i], SPAN_ARG(language));
-        /* The listing shows a catalogue that has GCC's version in its name. */
+        /* The directory's listing covers any catalogue that has GCC's version in its name. */
         known_code_trace(directory);
         for (size_t j = 0; j < COUNT_OF(domains); j++)
             known_code_trace(xformat("%s/%s.mo", directory, domains[j]));
     }
 }
 
-/* A locale's name is like "pt_BR.UTF-8@euro". Its messages may be under "pt_BR" or "pt". */
+/* A locale's name is like "pt_BR.UTF-8@euro". The messages may be under "pt_BR" or "pt". */
 static void trace_locale(struct span name)
 {
     if (!name.size || span_is(name, "C") || span_is(name, "POSIX") ||

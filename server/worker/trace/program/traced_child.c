@@ -25,9 +25,9 @@ enum { MEMORY_STEP = 32 << 20 };
 
 /* ---- Before the program starts. ---- */
 
-/* Creates an empty events file, and opens it for the program and for the reader. An earlier file is
- * removed, not truncated, because a resumed job shares its files with the snapshot by hard links.
- */
+/* Creates an empty events file, and opens it for the program and for the reader. An earlier file
+ * is removed, not truncated, because a resumed job shares its files with the snapshot by hard
+ * links. */
 static bool open_events(int *write_end, int *read_end)
 {
     unlink(EVENTS);
