@@ -1,5 +1,7 @@
 #include "common/file_address.h"
 
+#include "common/url.h"
+
 /* The part of PATH_MAX that is kept for the names of entries below the directory. */
 enum { ROOM_FOR_NAMES = 256 };
 

@@ -122,7 +122,7 @@ bool places_of_scratch(struct places *places, const char *scratch)
 void places_sign(const struct places *places)
 {
     unlink(places->signature);
-    if (!places->is_hosts)
+    if (!places->uses_host_socket)
         return;
     /* A failure is safe. Clients in other file namespaces then connect, are refused, and compile
      * locally. */
@@ -148,19 +148,19 @@ static bool is_taken_by_another_namespace(const struct places *places)
 
 void places_choose_host_socket(struct places *places)
 {
-    places->is_hosts = true;
+    places->uses_host_socket = true;
     set_daemon_paths(places, span_of(places->host_stem));
 }
 
 void places_choose_socket(struct places *places)
 {
-    places->is_hosts = false;
+    places->uses_host_socket = false;
     set_daemon_paths(places, span_of(places->own_stem));
     if (places->in_container || scope_job() || access(places->socket, F_OK) == 0)
         return;
     places_choose_host_socket(places);
     if (is_taken_by_another_namespace(places)) {
-        places->is_hosts = false;
+        places->uses_host_socket = false;
         set_daemon_paths(places, span_of(places->own_stem));
     }
 }

@@ -25,7 +25,7 @@ struct places {
     /* The stem of the host's daemon, and the stem of a daemon for this process's scope alone. */
     char host_stem[RUNTIME_STEM_MAX];
     char own_stem[RUNTIME_STEM_MAX];
-    bool is_hosts; /* whether the paths below use `host_stem` or `own_stem` */
+    bool uses_host_socket; /* whether the paths below use `host_stem` or `own_stem` */
 
     char socket[RUNTIME_PATH_MAX];    /* the daemon for this process listens here */
     char starter[RUNTIME_PATH_MAX];   /* locked by the client that is starting the daemon */

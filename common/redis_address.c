@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "common/url.h"
+
 enum { DEFAULT_PORT = 6379, HIGHEST_NUMBER = 65535 };
 
 static bool decode(char out[ADDRESS_PART_LIMIT], struct span text)

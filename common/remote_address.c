@@ -1,8 +1,5 @@
 #include "common/remote_address.h"
 
-#include <ctype.h>
-#include <stdlib.h>
-
 static const struct address_form *const forms[] = {
 #define X(name) &name##_address,
     SHARED_STORES(X)
@@ -43,23 +40,5 @@ bool remote_address_check(struct span url, struct error *error)
     if (fault)
         return error_set(error, ERROR_INVALID, "WARMJIT_REMOTE %s; expected %s", fault,
                          forms[kind]->syntax);
-    return true;
-}
-
-bool url_decode(char *out, size_t room, struct span text)
-{
-    size_t size = 0;
-    for (size_t i = 0; i < text.size; i++) {
-        char c = text.data[i];
-        if (c == '%' && i + 2 < text.size && isxdigit((unsigned char)text.data[i + 1]) &&
-            isxdigit((unsigned char)text.data[i + 2])) {
-            c = (char)strtol((char[]){text.data[i + 1], text.data[i + 2], '\0'}, NULL, 16);
-            i += 2;
-        }
-        if (!c || size + 1 == room)
-            return false;
-        out[size++] = c;
-    }
-    out[size] = '\0';
     return true;
 }

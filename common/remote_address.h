@@ -34,8 +34,5 @@ SHARED_STORES(X)
 size_t remote_address_kind(struct span url);
 /* Fails, with an error that gives the expected syntax, if `url` is not a valid address. */
 bool remote_address_check(struct span url, struct error *error);
-/* Copies `text` to `out` as a C string, decoding each %XX. Any other % is copied unchanged. Fails
- * if the result would contain a NUL, or would not fit in `room` bytes. */
-bool url_decode(char *out, size_t room, struct span text);
 
 #endif

@@ -8,7 +8,7 @@
  * control socket ends the worker once its jobs have ended.
  *
  *     load      release, the fields of a toolchain_spec, and those of a worker_setup
- *     loaded    title, files, exposures, test_option (nil if the compiler can have no snapshots)
+ *     loaded    title, files, test_option (nil if the compiler can have no snapshots)
  *     job       request (a client's whole frame), checks (true for a spot check), stages
  *     begun     no fields
  *     memory    size (of a program's processes; sent whenever that has changed much)
@@ -52,14 +52,6 @@ struct worker_setup {
         *scratch; /* a directory for the worker to create and remove; empty if no job will come */
     uint64_t memory;   /* the worker kills a job that holds more bytes; 0 for no limit */
     struct span files; /* the "files" of an earlier "loaded" frame, to spare hashing them again */
-};
-
-/* Faults of release 0.1 that only some compilers met; see server/cache/suspects.h. */
-enum exposure {
-    EXPOSED_TO_MISSING_HOOKS = 1 << 0,
-    EXPOSED_TO_PCH_ALIASES = 1 << 1,
-    EXPOSED_TO_LOST_LTOIR = 1 << 2,
-    EXPOSED_TO_LOST_PACKING = 1 << 3,
 };
 
 /* Why a staged job has declined. The daemon then tries again more cautiously. */

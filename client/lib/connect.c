@@ -83,10 +83,10 @@ bool connect_at(struct channel *channel, const char *path, const struct file_nam
  * namespace may have taken the host's socket, or released that socket. */
 bool connect_existing(struct channel *channel, struct places *places, struct error *error)
 {
-    bool was_hosts = places->is_hosts;
+    bool was_hosts = places->uses_host_socket;
     bool connected = connect_at(channel, places->socket, &places->files, error);
     places_choose_socket(places);
-    if (places->is_hosts == was_hosts)
+    if (places->uses_host_socket == was_hosts)
         return connected;
     channel_close(channel);
     return connect_at(channel, places->socket, &places->files, error);

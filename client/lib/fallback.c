@@ -9,7 +9,7 @@
 struct fallback {
     struct frame frame;
     struct request request;
-    struct local *worker; /* of the step that is under way */
+    struct local_worker *worker; /* of the step that is under way */
 
     /* For a link with units. */
     struct link_plan plan;

@@ -12,7 +12,7 @@
 #include "protocol/channel.h"
 #include "protocol/worker.h"
 
-struct local {
+struct local_worker {
     pid_t owner; /* the process that started the worker */
     pid_t worker;
     struct channel control;
@@ -34,7 +34,8 @@ static void create_scratch_directory(char scratch[PATH_MAX])
 }
 
 /* Starts the worker, and tells the worker which compiler to load. */
-static bool start_worker(struct local *local, const struct request *request, struct error *error)
+static bool start_worker(struct local_worker *local, const struct request *request,
+                         struct error *error)
 {
     local->compiler = request->toolchain.compiler;
     local->outputs = request->outputs;
@@ -52,9 +53,9 @@ static bool start_worker(struct local *local, const struct request *request, str
     return channel_send(&local->control, &writer, NEVER, error);
 }
 
-static bool start_for_frame(struct local *local, struct span bytes, struct error *error)
+static bool start_for_frame(struct local_worker *local, struct span bytes, struct error *error)
 {
-    *local = (struct local){getpid(), -1, CHANNEL_CLOSED, CHANNEL_CLOSED, .scratch = ""};
+    *local = (struct local_worker){getpid(), -1, CHANNEL_CLOSED, CHANNEL_CLOSED, .scratch = ""};
     struct frame frame;
     struct request request;
     if (!frame_parse(&frame, bytes, error))
@@ -68,7 +69,7 @@ static bool start_for_frame(struct local *local, struct span bytes, struct error
 
 /* Waits until the worker has loaded the compiler. Then opens a channel for the job, and sends the
  * request there. */
-static bool send_job(struct local *local, struct span request, int64_t deadline,
+static bool send_job(struct local_worker *local, struct span request, int64_t deadline,
                      struct error *error)
 {
     struct frame loaded;
@@ -86,7 +87,8 @@ static bool send_job(struct local *local, struct span request, int64_t deadline,
     return channel_send(&local->job, &writer, NEVER, error);
 }
 
-static wj_result *read_result(const struct local *local, wire_value done, const char *warning)
+static wj_result *read_result(const struct local_worker *local, wire_value done,
+                              const char *warning)
 {
     struct document document;
     struct result result;
@@ -104,7 +106,7 @@ static wj_result *read_result(const struct local *local, wire_value done, const 
     return answer;
 }
 
-static wj_result *await_result(struct local *local, const char *warning, int64_t deadline,
+static wj_result *await_result(struct local_worker *local, const char *warning, int64_t deadline,
                                struct error *error)
 {
     wj_result *answer = NULL;
@@ -117,7 +119,7 @@ static wj_result *await_result(struct local *local, const char *warning, int64_t
     return answer;
 }
 
-wj_result *local_advance(struct local **handle, struct span request, const char *warning,
+wj_result *local_advance(struct local_worker **handle, struct span request, const char *warning,
                          int64_t deadline)
 {
     struct error error;
@@ -132,7 +134,7 @@ wj_result *local_advance(struct local **handle, struct span request, const char 
         if (!start_for_frame(*handle, request, &error))
             return result_of_error(&error, warning);
     }
-    struct local *local = *handle;
+    struct local_worker *local = *handle;
     wj_result *answer = NULL;
     if (local->job.fd >= 0 || send_job(local, request, deadline, &error))
         answer = await_result(local, warning, deadline, &error);
@@ -147,7 +149,7 @@ wj_result *local_advance(struct local **handle, struct span request, const char 
     return result_of_error(&error, warning);
 }
 
-void local_free(struct local *local)
+void local_free(struct local_worker *local)
 {
     if (!local)
         return;

@@ -9,15 +9,15 @@
 
 #include "common/span.h"
 
-struct local;
+struct local_worker;
 
 /* Starts the request whose frame is `request` if `*handle` is NULL, and otherwise continues that
  * request. Returns the result, with `warning` attached. Returns NULL at the deadline, after which
  * the call may be repeated. Free `*handle` with local_free() either way. */
-wj_result *local_advance(struct local **handle, struct span request, const char *warning,
+wj_result *local_advance(struct local_worker **handle, struct span request, const char *warning,
                          int64_t deadline);
 /* Kills the worker and frees `local`, which may be NULL. In a forked child of the process that
  * started the worker, leaves the worker running. */
-void local_free(struct local *local);
+void local_free(struct local_worker *local);
 
 #endif

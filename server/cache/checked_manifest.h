@@ -17,7 +17,6 @@ struct checked_manifest;
 struct toolchain_facts {
     const char *title;            /* such as "NVRTC 13.0" */
     const struct manifest *files; /* the compiler's libraries; NULL if the caller compiles */
-    unsigned exposures;           /* unused */
 };
 
 /* The request on whose behalf a manifest is checked. Dependencies are resolved in `cwd` and

@@ -3,6 +3,7 @@
 #define SERVER_CACHE_COMPILE_OUTPUT_H
 
 #include "server/base/stream.h"
+#include "server/cache/origin.h"
 
 struct compile_output {
     struct packet *packet;        /* owns the bytes of the spans below; retain it to keep them */
@@ -12,6 +13,7 @@ struct compile_output {
     struct span why_unstored;     /* empty if the result may be cached */
     int64_t cpu_time;             /* what a hit on this result saves */
     int64_t wall_time;
+    enum entry_origin origin;
 };
 
 #endif

@@ -95,7 +95,7 @@ static void write_note(struct task *task)
     free(note->reason);
 }
 
-void cache_note_uncached(struct span name, const char *what, struct span reason)
+void explain_note_uncached(struct span name, const char *what, struct span reason)
 {
     struct uncached_note *note = NEW(struct uncached_note);
     note->name = xstring(name);

@@ -15,6 +15,6 @@ void explain_clear(void);
 
 /* Records that the request for the program `name` got no result here, as "WHAT: REASON". Copies the
  * arguments. For the loop's thread. */
-void cache_note_uncached(struct span name, const char *what, struct span reason);
+void explain_note_uncached(struct span name, const char *what, struct span reason);
 
 #endif

@@ -122,15 +122,7 @@ static struct checked_manifest *add_candidate(struct insertion *insertion, struc
     return checked;
 }
 
-/* The request that began a caller's job may be the lookup, which has no uploaded files. */
-static enum entry_origin origin_of(const struct request *request)
-{
-    if (request->toolchain.compiler->runner == &caller_runner)
-        return ORIGIN_UPLOADED;
-    return ORIGIN_COMPILED;
-}
-
-void cache_insert(const struct keyed_request *keyed, const struct compile_output *output,
+void cache_insert_compiled(const struct keyed_request *keyed, const struct compile_output *output,
                   struct cached_result *cached, struct span why, struct waiter *stored)
 {
     struct insertion *insertion = NEW(struct insertion);
@@ -162,7 +154,7 @@ void cache_insert(const struct keyed_request *keyed, const struct compile_output
      * must be complete before the admission writes it. */
     index_save_uses();
     task_on_database(&insertion->description, describe_entry, on_described);
-    insertion->admission.origin = origin_of(&keyed->request);
+    insertion->admission.origin = output->origin;
     insertion->admission.done = on_admitted;
     cache_admit(&insertion->admission);
     release(checked);

@@ -12,7 +12,7 @@
 /* Caches `cached`, the decoded result in `output`, as the answer to `keyed`. Requests can hit the
  * entry as soon as this returns. `why` is the reason for the miss, if index_find() gave one.
  * Retains or copies what it needs, and wakes `stored` once the database has been written. */
-void cache_insert(const struct keyed_request *keyed, const struct compile_output *output,
+void cache_insert_compiled(const struct keyed_request *keyed, const struct compile_output *output,
                   struct cached_result *cached, struct span why, struct waiter *stored);
 
 #endif

@@ -144,7 +144,7 @@ static void on_after_events(uv_check_t *check)
     listener_admit();
     verify_repair_if_damaged();
     /* A job or a container may be killed as soon as its last program ends. */
-    if (!config.places.is_hosts && !connections_count())
+    if (!config.places.uses_host_socket && !connections_count())
         counters_save();
     if (config.bundles_only && !connections_count())
         lifecycle_stop("its client has gone");

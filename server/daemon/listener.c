@@ -141,7 +141,7 @@ void listener_link_host_name(void)
 {
     struct places host = config.places;
     places_choose_host_socket(&host);
-    if (config.places.is_hosts || places_is_served(host.socket))
+    if (config.places.uses_host_socket || places_is_served(host.socket))
         return;
     unlink(host.socket);
     if (symlink(config.places.socket, host.socket) != 0)

@@ -62,7 +62,7 @@ static void end(struct job *job, enum job_ending ending)
         new_entry = &cached->id;
     job->outcome.ending = ending;
     if (job->lease)
-        job->outcome.remote_trouble = lease_take_trouble(job->lease);
+        job->outcome.remote_trouble = lease_take_warning(job->lease);
     lease_end(job->lease, &job->keyed.request.sharing, new_entry);
     free_run(job);
     waiter_cancel(&job->stored);
@@ -101,7 +101,7 @@ static void store(struct job *job, const struct compile_output *output)
     count_compile(output, &cached->result);
     job->stored.wake = on_stored;
     uv_timer_start(&job->store_timer, on_store_too_slow, STORE_WAIT_MILLISECONDS, 0);
-    cache_insert(&job->keyed, output, cached, span_of(job->miss_reason), &job->stored);
+    cache_insert_compiled(&job->keyed, output, cached, span_of(job->miss_reason), &job->stored);
     if (job->run->ops->stored)
         job->run->ops->stored(job->run, cached);
     move_to(job, JOB_STORING);

@@ -67,6 +67,7 @@ static void end_with_upload(struct caller_run *caller, const struct keyed_reques
         .packet = upload->packet,
         .result = get_bytes(get_field(&document.root, "result")),
         .manifest = xspan(&empty_manifest),
+        .origin = ORIGIN_UPLOADED,
     };
     /* Files that took no CPU time were not compiled just now. */
     int64_t cpu_time = get_int(get_field(&document.root, "cpu"));

@@ -20,6 +20,7 @@ static struct compile_output output_of(struct packet *done)
         .why_unstored = get_bytes(get_field(body, "unstored")),
         .cpu_time = get_int(get_field(body, "cpu")),
         .wall_time = get_int(get_field(body, "time")),
+        .origin = ORIGIN_COMPILED,
     };
 }
 

@@ -199,7 +199,7 @@ struct lease *lease_seek(const struct sharing *sharing, const struct digest *key
     return lease;
 }
 
-char *lease_take_trouble(struct lease *lease)
+char *lease_take_warning(struct lease *lease)
 {
     char *trouble = lease->trouble;
     lease->trouble = NULL;

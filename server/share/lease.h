@@ -32,7 +32,7 @@ struct lease *lease_seek(const struct sharing *sharing, const struct digest *key
 /* Returns the first warning that the remote cache gave while `lease` was sought, or NULL. The
  * caller frees the text. A lookup alone would miss some failures: a server that is full, or closed
  * to writers, answers a fetch but refuses the lease. */
-char *lease_take_trouble(struct lease *lease);
+char *lease_take_warning(struct lease *lease);
 /* Publishes the entry `compiled` in the remote cache, then releases and frees `lease`. No callback
  * follows. `compiled` is NULL if the job produced no entry. `lease` is NULL for a compile that
  * sought no lease. */

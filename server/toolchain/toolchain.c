@@ -36,7 +36,6 @@ struct toolchain {
     char *title;
     struct checked_manifest *checked;
     struct digest identity;
-    unsigned exposures;
     moment files_seen; /* a worker that started then saw these files */
 
     struct parent *parent;
@@ -116,7 +115,6 @@ static bool take_report(struct toolchain *toolchain, struct packet *loaded)
     toolchain->loaded = retain(loaded);
     free(toolchain->title);
     toolchain->title = xstring(get_bytes(reported(toolchain, "title")));
-    toolchain->exposures = (unsigned)get_uint(reported(toolchain, "exposures"));
 
     /* Contents only, so that a copy in another place is the same compiler. */
     const struct manifest *manifest = checked_manifest_contents(checked);
@@ -339,7 +337,7 @@ struct span toolchain_test_option(const struct toolchain *toolchain)
 
 struct toolchain_facts toolchain_facts(const struct toolchain *toolchain)
 {
-    struct toolchain_facts facts = {toolchain_title(toolchain), NULL, toolchain->exposures};
+    struct toolchain_facts facts = {toolchain_title(toolchain), NULL};
     if (toolchain->checked)
         facts.files = checked_manifest_contents(toolchain->checked);
     return facts;

@@ -34,7 +34,7 @@ static const char *why_unstored(const struct worker *worker, const struct reques
         return "an option has the compiler use files of the caller's";
     if (request_mentions(request) & MENTIONS_TIME)
         return "it mentions the date or time";
-    return trace->unstable;
+    return trace->unstored_reason;
 }
 
 bool answer_put(struct writer *writer, const struct worker *worker, const struct request *request,
@@ -50,8 +50,8 @@ bool answer_put(struct writer *writer, const struct worker *worker, const struct
     const struct trace *trace = trace_end();
     /* A compiler skips a header that it cannot open, but the caller's own compiler might have been
      * able to open that header. */
-    if (trace->blind)
-        return error_set(error, ERROR_HANDBACK, "%s", trace->blind);
+    if (trace->handback_reason)
+        return error_set(error, ERROR_HANDBACK, "%s", trace->handback_reason);
     if (request->scratch)
         scratch_name_judge(request, trace, result);
     const char *unstored = why_unstored(worker, request, trace);

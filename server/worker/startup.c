@@ -8,6 +8,7 @@
 #include "protocol/channel.h"
 #include "protocol/worker.h"
 #include "server/base/alloc.h"
+#include "server/worker/compilers/backends.h"
 #include "server/worker/compilers/libraries.h"
 #include "server/worker/compilers/library_loader.h"
 #include "server/worker/library_hasher.h"
@@ -78,8 +79,6 @@ static bool load(struct worker *worker, struct frame *frame, struct library_hash
     if (gets_jobs && worker->backend->warm_up && !warm_up(worker, error))
         return false;
     worker->untraceable = imports_find_unhooked("");
-    if (libraries_escaped_first_hooks())
-        worker->info.exposures |= EXPOSED_TO_MISSING_HOOKS;
     return true;
 }
 
@@ -111,7 +110,6 @@ static bool send_loaded(const struct worker *worker, const struct library_hasher
     /* The presence of this field tells the daemon that snapshots are possible. */
     if (snapshot_ops_for(worker->compiler) && !worker->untraceable && heap_is_whole())
         put_bytes(put_key(&writer, "test_option"), span_of(worker->info.test_option));
-    put_uint(put_key(&writer, "exposures"), worker->info.exposures);
     put_bytes(put_key(&writer, "files"), xspan(&files));
     buffer_free(&files);
     return send_frame(&writer);

@@ -87,7 +87,7 @@ def test_the_programs_own_comgr_answers(warmjit, hiprtc, wheel):
     assert len(codes) == 2
 
 
-def test_so_does_its_own_llvm_and_a_copy_shares_entries(warmjit, hiprtc, tmp_path):
+def test_the_programs_own_llvm_answers_and_a_copy_shares_entries(warmjit, hiprtc, tmp_path):
     warmjit.set(HIPRTC=hiprtc)
     (original,) = hiprtc.parent.glob("libLLVM.so.*")
     llvm = shutil.copy(original, tmp_path)

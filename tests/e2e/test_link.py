@@ -175,7 +175,7 @@ def test_a_linker_older_than_the_compiler_names_both(warmjit, releases, tmp_path
     assert f"{entry} was compiled by CUDA 13.5, but the linker is nvJitLink 12.9" in log
 
 
-def test_so_does_one_older_than_an_objects_compiler(warmjit):
+def test_a_linker_older_than_an_objects_compiler_names_both(warmjit):
     warmjit.set(NVJITLINK=OLD_LINKER)
     log = warmjit.run("link", "physics-lto.o", *ARCH, "--lto", status=1).stderr
     assert "physics-lto.o was compiled by CUDA 13." in log and "nvJitLink 12.9" in log

@@ -176,7 +176,7 @@ def test_a_path_in_a_file_that_does_not_move_is_no_obstacle(warmjit, installed, 
 
 
 @pytest.mark.parametrize("option", ["-lineinfo", "-G", "-dlto"])
-def test_so_is_one_whose_options_put_paths_in_it(warmjit, installed, places, option):
+def test_a_result_whose_options_put_paths_in_it_does_not_move(warmjit, installed, places, option):
     for place in places():
         assert place.ask(warmjit, installed, place.request(options=(option,))) == "miss"
 
@@ -228,7 +228,7 @@ def test_the_log_has_the_askers_own_paths(warmjit, nvrtc, places):
     assert [place.ask(warmjit, nvrtc) for place in (old, new, old)] == ["miss", "hit", "hit"]
 
 
-def test_so_has_that_of_a_failure(warmjit, nvrtc, places):
+def test_the_log_of_a_failure_has_the_askers_own_paths(warmjit, nvrtc, places):
     old, new = places({"src/qf.h": '#include "absent.h"\n'})
     assert [place.ask(warmjit, nvrtc) for place in (old, new)] == ["miss", "hit"]
     for place in (old, new):

@@ -62,7 +62,7 @@ def test_its_files_streams_and_status_are_nvccs(nvcc, line):
         ('__global__ void k() { asm("zork;"); }\n', 255),
     ],
 )
-def test_so_are_warnings_and_failures(nvcc, source, status):
+def test_warnings_and_failures_are_nvccs_own(nvcc, source, status):
     write(nvcc.place / "k.cu", source)
     expected = nvcc.directly("-cubin", "-MD", "k.cu")
     assert expected.status == status and expected.log

@@ -47,7 +47,7 @@ def test_a_compiler_that_fails_gets_none(warmjit, installed, fickle):
     ]
 
 
-def test_one_that_fails_with_one_trick_keeps_the_others(warmjit, installed, fickle):
+def test_a_compiler_that_fails_with_one_feature_keeps_the_others(warmjit, installed, fickle):
     fickle("", "-DBY_NAME")
     assert warmjit.warm_snapshot(WARNS) == installed.compile(WARNS)
     renamed = replace(WARNS, name="other.cu")

@@ -172,7 +172,7 @@ def test_an_inline_preamble_counts(shared, nvrtc, tmp_path):
     assert uses_after(shared, preamble.count("\n")) == 2
 
 
-def test_so_does_one_that_runs_into_each_kernels_own_functions(warmjit):
+def test_a_preamble_that_runs_into_each_kernels_own_functions_counts(warmjit):
     for value in range(4):
         warmjit.compile(kernel("f()", f"{bulk()}__device__ int f() {{ return {value}; }}"))
     assert uses_after(warmjit, bulk().count("\n")) == 2

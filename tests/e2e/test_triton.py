@@ -96,7 +96,7 @@ def test_ranks_wait_for_one_compile(warmjit, start, gate, digest):
     assert counts(warmjit) == {"requests": 3, "joined": 2, "compiles": 1}
 
 
-def test_so_do_nodes(node, start, gate, digest, tmp_path):
+def test_nodes_wait_for_one_compile(node, start, gate, digest, tmp_path):
     one, two = (node(REMOTE=f"file://{tmp_path}/shared") for _ in range(2))
     first, held = start(one), gate.next()
     second = start(two)

@@ -74,7 +74,7 @@ def test_a_cache_that_another_user_owns_is_refused(warmjit):
     ("options", "cause"),
     [(f"mode=700,uid={NOBODY}", "belongs to another user"), ("mode=770", "open to other users")],
 )
-def test_so_is_such_a_directory_of_sockets(warmjit, options, cause):
+def test_an_unsafe_directory_of_sockets_is_refused(warmjit, options, cause):
     warmjit.run("env", "--unit")
     runtime = Path(socket_path(warmjit.cache)).parent
     script = f'mount -t tmpfs -o {options} none {runtime}; "$0" "$@" 2>&1; ls -A {runtime}'

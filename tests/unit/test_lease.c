@@ -238,7 +238,7 @@ static void a_holder_publishes_its_entry_and_releases_in_one_exchange(void **sta
 {
     (void)state;
     uint64_t id = hold_both_levels();
-    assert_null(lease_take_trouble(world.lease));
+    assert_null(lease_take_warning(world.lease));
     end(&entry);
     assert_int_equal(expect_call(REMOTE, EXCHANGE_PUBLISH | EXCHANGE_RELEASE).lease_id, id);
     expect_call(NODE, EXCHANGE_RELEASE);
@@ -421,10 +421,10 @@ static void an_unreachable_store_means_a_compile_and_one_warning(void **state)
     answer(NODE, CLAIM, granted);
     answer(REMOTE, CLAIM, (struct remote_reply){.trouble = &outage});
     expect_event(LEASE_COMPILE);
-    char *warning = lease_take_trouble(world.lease);
+    char *warning = lease_take_warning(world.lease);
     assert_string_equal(warning, outage.text);
     free(warning);
-    assert_null(lease_take_trouble(world.lease));
+    assert_null(lease_take_warning(world.lease));
     end(NULL);
     expect_call(NODE, EXCHANGE_RELEASE);
 }
@@ -440,7 +440,7 @@ static void an_outage_ends_a_wait_and_the_first_warning_is_kept(void **state)
     advance(SECOND);
     answer(REMOTE, POLL, (struct remote_reply){.trouble = &outage});
     expect_event(LEASE_LOOK_AGAIN);
-    char *warning = lease_take_trouble(world.lease);
+    char *warning = lease_take_warning(world.lease);
     assert_string_equal(warning, damage.text);
     free(warning);
     end(NULL);

@@ -1,6 +1,6 @@
 /* Tests the detection of __DATE__, __TIME__ and __TIMESTAMP__ when token pasting builds the
  * name. */
-#include "server/cache/second_release.h"
+#include "server/cache/old_releases/second_release.h"
 #include "server/manifest/pasted_names.h"
 #include "tests/testing.h"
 

@@ -101,7 +101,7 @@ static void plain_macros_can_come_late(void **state)
     assert_defines("N=4 N2=5 | -I/N/x", STRINGS("--define-macro=N=4", "-DN2=5", "-I/N/x"));
 }
 
-static void no_other_can(void **state)
+static void other_macros_cannot_come_late(void **state)
 {
     (void)state;
     assert_defines("| -D_A -DF(x)=x -DS=\"s\" -DC=1//",
@@ -111,7 +111,7 @@ static void no_other_can(void **state)
     assert_defines("| -arch -DA sm_80", STRINGS("-arch", "-DA", "sm_80"));
 }
 
-static void only_a_plain_stem_can(void **state)
+static void only_a_plain_stem_can_come_late(void **state)
 {
     (void)state;
     struct name_parts parts = name_split(span_of("src/a-1.cubin.cu"));
@@ -130,8 +130,8 @@ int main(void)
         cmocka_unit_test(code_is_all_but_comments_includes_macros_and_conditionals),
         cmocka_unit_test(the_search_ends_where_lines_are_in_doubt),
         cmocka_unit_test(plain_macros_can_come_late),
-        cmocka_unit_test(no_other_can),
-        cmocka_unit_test(only_a_plain_stem_can),
+        cmocka_unit_test(other_macros_cannot_come_late),
+        cmocka_unit_test(only_a_plain_stem_can_come_late),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -117,7 +117,7 @@ struct lease *lease_seek(const struct sharing *sharing, const struct digest *key
     return &world.leases[key->bytes[0]];
 }
 
-char *lease_take_trouble(struct lease *lease)
+char *lease_take_warning(struct lease *lease)
 {
     (void)lease;
     return NULL;

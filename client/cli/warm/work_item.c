@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "client/cli/invocation.h"
-#include "client/cli/nvcc.h"
+#include "client/cli/program.h"
 #include "client/cli/warm/replay.h"
 #include "client/lib/record.h"
 #include "client/program/request.h"
@@ -90,37 +90,42 @@ static bool skip_word(struct span *words, const char *word)
     return found;
 }
 
-static wj_job *submit_nvcc(const struct work_item *item, struct span words, wj_batch *batch,
-                           struct error *error)
+static wj_job *submit_program(const struct work_item *item, const struct program *program,
+                              struct span words, wj_batch *batch, struct error *error)
 {
-    char program[PATH_MAX];
+    char path[PATH_MAX];
     if (item->arch) {
-        error_set(error, ERROR_REFUSED, "nvcc has its targets in its own options");
+        error_set(error, ERROR_REFUSED, "%s has its targets in its own options",
+                  program->compiler->title);
         return NULL;
     }
-    if (!nvcc_locate(span_cut(&words, '\0').data, program, error))
+    if (!program_locate(program, span_cut(&words, '\0').data, path, error))
         return NULL;
     struct argument_list list = {0};
-    struct nvcc_command command = {0};
-    struct nvcc_request made = {0};
+    struct program_command command = {0};
+    struct program_request built = {0};
     wj_job *job = NULL;
-    if (finish_list(&list, words, error) && nvcc_command_read(&command, list.items, error) &&
-        nvcc_request_make(&made, program, &command, true, error))
-        job = add_job(batch, (struct request_origin){.own = made.request}, error);
-    wj_request_free(made.request);
-    nvcc_command_free(&command);
+    if (finish_list(&list, words, error) &&
+        program_command_read(&command, program, list.items, error) &&
+        program_request_build(&built, path, &command, true, error))
+        job = add_job(batch, (struct request_origin){.own = built.request}, error);
+    wj_request_free(built.request);
+    program_command_free(&command);
     ARRAY_FREE(&list);
     return job;
 }
 
-/* Submits an item from a plan, by parsing the item's words as `compile`, `link` or nvcc would. The
- * plan's directory must be the working directory. */
+/* Submits an item from a plan, by parsing the item's words as `compile`, `link` or a program would.
+ * The plan's directory must be the working directory. */
 static wj_job *submit_line(const struct work_item *item, wj_batch *batch, struct error *error)
 {
     struct span words = buffer_span(&item->words);
     skip_word(&words, "warmjit");
-    if (words.size && span_is(path_base(span_of(words.data)), "nvcc"))
-        return submit_nvcc(item, words, batch, error);
+    const struct program *program = NULL;
+    if (words.size)
+        program = program_with_file_name(path_base(span_of(words.data)));
+    if (program)
+        return submit_program(item, program, words, batch, error);
     struct arguments arguments = {&command_compile, .error = error};
     request_maker *make = invocation_make_compile;
     if (!skip_word(&words, "compile") && skip_word(&words, "link")) {

@@ -203,7 +203,7 @@ static void take_job_error(struct pending_request *pending, const struct job_out
     }
     if (error->kind == ERROR_WORKER_LOST || error->kind == ERROR_LIMIT)
         backoff_note(&pending->steps.keyed.key, error, clock_now(), job->run_time);
-    cache_note_uncached(request_title(request), "handed back", span_of(error->text));
+    explain_note_uncached(request_title(request), "handed back", span_of(error->text));
     fail(pending, error);
 }
 

@@ -4,16 +4,6 @@
 
 #include "server/base/alloc.h"
 
-const struct backend *backend_for(const struct compiler *compiler)
-{
-    static const struct backend *const backends[COMPILER_COUNT] = {
-#define X(NAME, name) &name##_backend,
-        COMPILERS(X)
-#undef X
-    };
-    return backends[compiler->id];
-}
-
 const char **strings_of(struct spans list, size_t spare)
 {
     const char **strings = xcalloc(spare + list.count, sizeof *strings);

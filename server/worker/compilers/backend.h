@@ -10,8 +10,7 @@
 /* What a back end has learnt by loading the compiler. */
 struct compiler_info {
     char title[64];
-    char test_option[64]; /* what the self-test of its tricks is to compile with */
-    unsigned exposures;   /* see enum exposure */
+    char test_option[64]; /* the option that the self-test of snapshots compiles with */
     /* A file that the compiler looks for in the working directory during every compile, or NULL.
      * The spelling of that path in the trace shows whether the compiler makes paths absolute. */
     const char *probed_name;
@@ -44,7 +43,6 @@ struct backend {
     bool (*compile)(const struct compile_plan *plan, struct result *result, struct error *error);
     /* link() does the same for a request with inputs. A back end may lack compile() or link(). */
     bool (*link)(const struct compile_plan *plan, struct result *result, struct error *error);
-    const struct tricks *tricks; /* NULL if it has no snapshots */
     /* Optional: whether the compiler has the file `path` in memory, and looks on disk only to learn
      * an identity and a time. If the compiler has made `path` absolute, `relative` is the part
      * after the working directory. */
@@ -59,9 +57,6 @@ struct backend {
 #define X(NAME, name) extern const struct backend name##_backend;
 COMPILERS(X)
 #undef X
-
-/* Returns NULL for a compiler that runs in the caller's process. */
-const struct backend *backend_for(const struct compiler *compiler);
 
 /* ---- Helpers for back ends. Results are allocated, and last until the job's process exits. ----
  */

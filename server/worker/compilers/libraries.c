@@ -107,16 +107,6 @@ void libraries_describe(struct span earlier, struct buffer *out)
     manifest_encode(&libraries, true, out);
 }
 
-bool libraries_escaped_first_hooks(void)
-{
-    struct loaded library;
-    for (const struct dependency *dependency = libraries.dependencies;
-         dependency < libraries.dependencies + libraries.count; dependency++)
-        if (loaded_named(dependency->path, &library) && imports_escaped_first_hooks(&library))
-            return true;
-    return false;
-}
-
 void libraries_note_loaded(const struct loaded *library)
 {
     char path[PATH_MAX];

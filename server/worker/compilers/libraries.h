@@ -26,7 +26,5 @@ bool libraries_unchanged(struct error *error);
  * a manifest from another worker, or empty; a file that is unchanged since then is not hashed
  * again. */
 void libraries_describe(struct span earlier, struct buffer *out);
-/* Whether any of them imports a file function that release 0.1 did not hook. */
-bool libraries_escaped_first_hooks(void);
 
 #endif

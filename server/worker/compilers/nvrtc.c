@@ -111,15 +111,9 @@ static bool load(const char *library, struct compiler_info *info, struct error *
     void *handle = library_open("NVRTC", library, symbols, error);
     if (!handle)
         return false;
-    if (!nvrtc.outputs[OUTPUT_LTOIR].get) {
+    if (!nvrtc.outputs[OUTPUT_LTOIR].get)
         library_bind(handle, "NVRTC", library, older_names, error);
-        info->exposures |= EXPOSED_TO_LOST_LTOIR;
-    }
-    if (dlsym(handle, "nvrtcGetPCHCreateStatus"))
-        info->exposures |= EXPOSED_TO_PCH_ALIASES;
     nvrtc.version(&nvrtc.major, &nvrtc.minor);
-    if (release_number() > 1300)
-        info->exposures |= EXPOSED_TO_LOST_PACKING;
     snprintf(info->title, sizeof info->title, "NVRTC %d.%d", nvrtc.major, nvrtc.minor);
     info->probed_name = BUILTIN_HEADER;
     load_builtins(handle, library);

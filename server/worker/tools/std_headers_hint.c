@@ -62,9 +62,10 @@ static struct span header_in(const struct compiler *compiler, struct span line)
         return text_after(line, " open source file \"", '"');
     struct span missing = text_after(line, "fatal error: '", '\'');
     struct span file = span_cut(&line, ':');
-    bool is_hosts = span_contains(file, "/include/c++/") || span_contains(file, "/usr/include/") ||
-                    span_contains(file, "/usr/local/include/");
-    if (is_hosts && !missing.size)
+    bool uses_host_socket = span_contains(file, "/include/c++/") ||
+                            span_contains(file, "/usr/include/") ||
+                            span_contains(file, "/usr/local/include/");
+    if (uses_host_socket && !missing.size)
         return path_base(file);
     return missing;
 }

@@ -6,18 +6,16 @@
 #include "common/files.h"
 #include "server/base/alloc.h"
 
-/* The two lists below have every function of this glibc release that can read or test a path,
+/* The list below has every function of this glibc release that can read or test a path,
  * put a file under a new name, change what paths mean, or start a program. A "64" in a name is
  * left out. */
 #define NEWEST_GLIBC "GLIBC_2.43"
 
-/* Ways to find a file that release 0.1 had no hook for. */
-static const char missed_at_first[] =
+static const char path_functions[] =
     " __open __open_2 __openat_2 __readlink_chk __readlinkat_chk __realpath_chk _IO_file_fopen"
     " _IO_fopen canonicalize_file_name catopen eaccess euidaccess faccessat freopen fts_open ftw"
     " getxattr glob lgetxattr listxattr llistxattr name_to_handle_at nftw open_by_handle_at"
-    " open_tree openat2 pathconf readlinkat scandir scandirat setmntent statx wordexp ";
-static const char other_functions[] =
+    " open_tree openat2 pathconf readlinkat scandir scandirat setmntent statx wordexp"
     " __fxstatat __lxstat __xstat _Fork _IO_popen access chdir chroot clone creat daemon dlmopen"
     " dlopen fanotify_mark fchdir fopen fork forkpty fstatat inotify_add_watch link linkat lstat"
     " mount open openat opendir pidfd_spawn pidfd_spawnp popen posix_spawn posix_spawnp readlink"
@@ -66,7 +64,7 @@ static bool is_hooked(const char *name)
            owner.dynamic == own.dynamic;
 }
 
-/* The lists cannot know what a function of a later glibc does. libm is exempt, because no
+/* The list cannot know what a function of a later glibc does. libm is exempt, because no
  * function of libm takes a path. */
 static bool is_newer_than_list(struct import_version version)
 {
@@ -83,8 +81,7 @@ static char *find_unhooked(const struct loaded *library, const char *excused)
     const char *name;
     for (size_t place = 0; (name = loaded_next_import(library, &place));) {
         struct import_version version = loaded_import_version(library, place);
-        bool listed = is_listed(name, missed_at_first) || is_listed(name, other_functions);
-        if (listed && !is_listed(name, excused) && !is_hooked(name))
+        if (is_listed(name, path_functions) && !is_listed(name, excused) && !is_hooked(name))
             return xformat("%.*s imports %s, which warmjit cannot trace", SPAN_ARG(file), name);
         if (is_newer_than_list(version))
             return xformat("%.*s imports %s of %s, which is newer than this warmjit",
@@ -112,13 +109,4 @@ char *imports_find_unhooked(const char *excused)
     struct search search = {.excused = excused};
     loaded_visit(search_library, &search);
     return search.reason;
-}
-
-bool imports_escaped_first_hooks(const struct loaded *library)
-{
-    const char *name;
-    for (size_t place = 0; (name = loaded_next_import(library, &place));)
-        if (is_listed(name, missed_at_first))
-            return true;
-    return false;
 }

@@ -13,7 +13,5 @@ void imports_begin(void);
  * The caller frees the string. `excused` lists functions that need no hook, with a space before
  * and after each name. */
 char *imports_find_unhooked(const char *excused);
-/* Returns whether `library` imports a file function that release 0.1 did not hook. */
-bool imports_escaped_first_hooks(const struct loaded *library);
 
 #endif

@@ -42,12 +42,12 @@ static void keep_first_reason(char **kept, char *reason)
 
 void record_unstable(char *reason)
 {
-    keep_first_reason(&current.unstable, reason);
+    keep_first_reason(&current.unstored_reason, reason);
 }
 
 void record_blind(char *reason)
 {
-    keep_first_reason(&current.blind, reason);
+    keep_first_reason(&current.handback_reason, reason);
 }
 
 void record_change(const char *path)
@@ -130,7 +130,7 @@ void record_clear(void)
         free(known);
     }
     ARRAY_FREE(&current.dependencies);
-    free(current.unstable);
-    free(current.blind);
+    free(current.unstored_reason);
+    free(current.handback_reason);
     current = (struct trace){0};
 }

@@ -15,10 +15,10 @@ struct trace {
     unsigned mentions;         /* the `enum mention` bits of all the files that were read */
     struct name_pieces pieces; /* the parts of macro names in the same files */
     /* Why the result must not be stored, or NULL. */
-    char *unstable;
+    char *unstored_reason;
     /* Why the caller must compile by itself, or NULL: a file call may have had another outcome in
      * the worker than it would have had in the caller. */
-    char *blind;
+    char *handback_reason;
 };
 
 /* Returns the trace's dependencies as a manifest, which is valid until a path is next recorded. */
@@ -44,8 +44,8 @@ struct dependency *record_find(const char *path);
 void record_compare(const struct dependency *dependency, const struct path_state *now);
 /* Makes the record unstable because `path` has changed during the compile. */
 void record_change(const char *path);
-/* Set the record's `unstable` or `blind`, unless an earlier reason is there. Both take ownership of
- * `reason`. */
+/* Set the record's `unstored_reason` or `handback_reason`, unless an earlier reason is there. Both
+ * take ownership of `reason`. */
 void record_unstable(char *reason);
 void record_blind(char *reason);
 

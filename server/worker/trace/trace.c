@@ -64,7 +64,7 @@ void trace_add(const struct dependency *dependency)
 bool trace_is_stable(void)
 {
     const struct trace *trace = record_current();
-    return !trace->unstable && !trace->blind;
+    return !trace->unstored_reason && !trace->handback_reason;
 }
 
 bool trace_settle(void)
