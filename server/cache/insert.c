@@ -6,6 +6,7 @@
 #include "server/cache/admission.h"
 #include "server/cache/concealed.h"
 #include "server/cache/entry_summary.h"
+#include "server/cache/explain.h"
 #include "server/cache/notices.h"
 
 struct insertion {
@@ -123,7 +124,7 @@ static struct checked_manifest *add_candidate(struct insertion *insertion, struc
 }
 
 void cache_insert_compiled(const struct keyed_request *keyed, const struct compile_output *output,
-                  struct cached_result *cached, struct span why, struct waiter *stored)
+                           struct cached_result *cached, struct span why, struct waiter *stored)
 {
     struct insertion *insertion = NEW(struct insertion);
     insertion->keyed = *keyed;

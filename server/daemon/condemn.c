@@ -4,7 +4,8 @@
 
 #include "server/base/log.h"
 #include "server/base/task.h"
-#include "server/cache/insert.h"
+#include "server/cache/condemned_removal.h"
+#include "server/cache/path_table.h"
 #include "server/daemon/activity.h"
 #include "server/daemon/collect.h"
 #include "server/share/remote.h"

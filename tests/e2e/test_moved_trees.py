@@ -311,7 +311,7 @@ def test_a_base_directory_may_have_any_character(warmjit, installed, places, nam
 
 
 @pytest.mark.parametrize("name", ["run-12:30:00", "a:", "b\\", "c\\:d"])
-def test_so_may_a_bundles(warmjit, tmp_path, name):
+def test_a_bundles_path_may_have_any_character(warmjit, tmp_path, name):
     write(tmp_path / name / "k.cu", kernel(1).source)
     command = ("compile", "k.cu", "--arch", "sm_80", "--json")
     warmjit.run(*command, cwd=tmp_path / name)

@@ -15,7 +15,7 @@
 #include "common/units.h"
 #include "server/base/task.h"
 #include "server/cache/condemned.h"
-#include "server/cache/insert.h"
+#include "server/cache/explain.h"
 #include "server/cache/unsaved.h"
 #include "server/daemon/request/accounting.h"
 #include "server/jobs/scheduler.h"
