@@ -317,7 +317,8 @@ bool lifecycle_open(struct error *error)
                                            snapshots_forget});
     worker_children_open(config.job_timeout);
     remotes_open(&config.remote);
-    snapshots_open(&(struct snapshot_settings){config.snapshot_size, resources_can_spare});
+    snapshots_open(&(struct snapshot_settings){config.snapshot_size, resources_can_spare,
+                                               config.places.cache});
     spot_checks_open(config.snapshot_check);
     memory_gate_open(resources_can_spare);
     scheduler_open(config.jobs, config.job_timeout);

@@ -62,6 +62,7 @@ struct snapshot_settings {
     uint64_t size; /* WARMJIT_SNAPSHOT_SIZE */
     /* Whether the node and the cgroup can spare this many more bytes. */
     bool (*has_room)(uint64_t size);
+    const char *cache_directory; /* the daemons of one cache directory on a node share `size` */
 };
 
 void snapshots_open(const struct snapshot_settings *chosen);
