@@ -1,3 +1,5 @@
+# Builds and installs warmjit: the daemon, the worker, the client library, the command and the shim.
+# docs/reference/install.md describes the options.
 cmake_minimum_required(VERSION 3.18)
 project(warmjit VERSION 0.3.0 DESCRIPTION "A compile server for GPU kernels" LANGUAGES C)
 
@@ -11,7 +13,8 @@ set(WARMJIT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo)
 endif()
-# Not set(... CACHE PATH), which takes a relative -D value to be below the working directory.
+# This avoids set(... CACHE PATH), which would resolve a relative -D value against the working
+# directory.
 if(NOT DEFINED CMAKE_INSTALL_LIBDIR)
   set(CMAKE_INSTALL_LIBDIR lib)
 endif()
@@ -25,18 +28,19 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 file(RELATIVE_PATH lib_to_bin ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_BINDIR})
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-# A packager may give any directory as an absolute path. Installed files name them relative to the
-# prefix all the same, so that the tree can be moved.
+# A packager may give any install directory as an absolute path. Installed files still refer to
+# those directories relative to the prefix, so that the installed tree can be moved.
 foreach(directory BINDIR LIBDIR INCLUDEDIR MANDIR)
   file(RELATIVE_PATH prefix_to_${directory} ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_${directory}})
 endforeach()
 
 add_compile_definitions(_GNU_SOURCE WARMJIT_VERSION="${PROJECT_VERSION}")
-# Assertions stay in every build: a daemon that stops is replaced, and one that goes on may be wrong.
+# Assertions stay on in every build. A daemon that aborts is replaced, whereas a daemon that carries
+# on may give wrong answers.
 add_compile_options(-UNDEBUG -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes
                     -Wmissing-prototypes -ffunction-sections -fdata-sections
                     $<$<BOOL:${WARMJIT_WERROR}>:-Werror>)
-# Older ones give this warning for designated initializers too, which leave fields out on purpose.
+# GCC before 12 also gives this warning for designated initializers, which omit fields on purpose.
 if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 12)
   add_compile_options(-Wno-missing-field-initializers)
 endif()
@@ -50,20 +54,21 @@ endif()
 
 include(cmake/Dependencies.cmake)
 
+# Sets `variable` to the .c files in the folders that the other arguments name.
 function(sources_in variable)
   list(TRANSFORM ARGN APPEND /*.c)
   file(GLOB found CONFIGURE_DEPENDS ${ARGN})
   set(${variable} ${found} PARENT_SCOPE)
 endfunction()
 
-# As sources_in(), with the folders below the named folders.
+# Like sources_in(), but also searches the subfolders.
 function(sources_below variable)
   list(TRANSFORM ARGN APPEND /*.c)
   file(GLOB_RECURSE found CONFIGURE_DEPENDS ${ARGN})
   set(${variable} ${found} PARENT_SCOPE)
 endfunction()
 
-# What clients and servers share.
+# The code that clients and the server share.
 sources_below(sources common protocol)
 add_library(wire_objects OBJECT ${sources})
 set_source_files_properties(common/programs.c PROPERTIES COMPILE_DEFINITIONS
@@ -71,17 +76,19 @@ set_source_files_properties(common/programs.c PROPERTIES COMPILE_DEFINITIONS
 add_library(wire STATIC $<TARGET_OBJECTS:wire_objects>)
 target_link_libraries(wire PUBLIC ${msgpack_library} ${CMAKE_DL_LIBS} Threads::Threads)
 
-# Source to source, for the CLI and the worker.
+# The source-to-source rewriters, which the command and the worker use.
 sources_below(sources rewrite)
 add_library(rewrite STATIC ${sources})
 target_link_libraries(rewrite PUBLIC wire)
 
+# Generates builtin.c, which holds the text of the device headers. See cmake/Embed.cmake.
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS include/warmjit/device/* rewrite/* server/worker/tools/*)
 add_custom_command(OUTPUT builtin.c DEPENDS ${embedded} cmake/Embed.cmake
                    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} VERBATIM
                    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${PROJECT_BINARY_DIR}/builtin.c -P cmake/Embed.cmake)
 
-# The server. The worker takes from the archive only what it refers to: no libuv and no SQLite.
+# The server's code, as a static library. The worker links only the objects that it refers to, and
+# so needs neither libuv nor SQLite.
 sources_below(sources server)
 list(FILTER sources EXCLUDE REGEX "/server/(worker/|daemon/main\\.c$)")
 add_library(server STATIC ${sources} builtin.c)
@@ -95,7 +102,8 @@ include(cmake/Worker.cmake)
 # The clients.
 sources_below(sources client/lib)
 add_library(client_objects OBJECT ${sources})
-# The library has a size limit, and a hit's time goes to the kernel and the wire, not to these.
+# Optimize the client code for size. The library has a size limit, and a cache hit spends its time
+# in system calls and on the socket, not in this code.
 target_compile_options(client_objects PRIVATE $<$<NOT:$<CONFIG:Debug>>:-Os>)
 include(cmake/Library.cmake)
 
@@ -113,7 +121,8 @@ add_library(warmjit-shim MODULE ${sources} $<TARGET_OBJECTS:client_objects>)
 target_link_libraries(warmjit-shim PRIVATE program_client Threads::Threads)
 target_link_options(warmjit-shim PRIVATE
                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/client/shim/exports.map)
-# Its last call must be a jump, whatever the build type; and a sanitizer's runtime calls it first of all.
+# Whatever the build type, the shim's dlsym() must pass a lookup on by a tail call. A sanitizer's
+# runtime also calls dlsym() before the runtime is ready, so the file must not be instrumented.
 set_source_files_properties(client/shim/dlsym.c PROPERTIES COMPILE_OPTIONS
                             "-O2;-foptimize-sibling-calls;-fno-sanitize=all;-fno-stack-protector")
 
@@ -142,7 +151,8 @@ if(NOT SKBUILD)
   install(DIRECTORY deploy/slurm TYPE DOC USE_SOURCE_PERMISSIONS)
   install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE TYPE DOC)
   install(DIRECTORY docs TYPE DOC)
-  # A ThreadSanitizer build is never installed, and on some kernels runs only under setarch.
+  # Making the manual runs the built programs. Skip that step in a ThreadSanitizer build, which is
+  # never installed, and which on some Linux kernels runs only under setarch.
   if(WARMJIT_MANUAL AND NOT CMAKE_CROSSCOMPILING AND NOT WARMJIT_SANITIZE MATCHES thread)
     add_subdirectory(man)
   endif()

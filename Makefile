@@ -1,4 +1,5 @@
-# The front door. CMake does the building, and deploy/bootstrap.sh installs what is missing.
+# The commands to build, test and install warmjit; CONTRIBUTING.md describes them. CMake does the
+# building, and deploy/bootstrap.sh installs missing dependencies.
 
 BUILD ?= build
 PREFIX ?= /usr/local
@@ -14,7 +15,8 @@ SOAK_APPLICATIONS ?= 100
 SOAK_NVCC_CASES ?= 1000
 SOAK_TRITON_CASES ?= 2000
 GROUPS =
-# How many states the analyser explores in each function. Clang's own 225000 takes ten minutes.
+# How many states clang-tidy's analyser explores in each function. With Clang's default of 225000,
+# the analysis takes ten minutes.
 TIDY_DEPTH ?= 8000
 
 VENV := .deps/venv/bin
@@ -22,19 +24,22 @@ TOOLKIT := $(CURDIR)/.deps/toolkits/cuda
 C_FILES = $(shell git ls-files -co --exclude-standard '*.c' '*.h')
 SCRIPTS = .ci/run tests/systems/old/cc $(shell git ls-files -co --exclude-standard '*.sh')
 TIDY_FLAGS := -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_DEPTH)
-# The sanitizers slow the compiler as well, and these builds are made for one short run.
+# Sanitizers also slow down compilation, and a sanitized build serves only for a short run, so use
+# little optimization and little debug information.
 QUICK_FLAGS := -DWARMJIT_TESTS=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG="-O1 -g1"
 FUZZ_FLAGS := $(QUICK_FLAGS) -DCMAKE_C_COMPILER=clang-14 \
 	-DWARMJIT_SANITIZE=fuzzer-no-link,address,undefined
 SANITIZED = BUILD=$(BUILD)-sanitized \
 	CMAKE_FLAGS='$(CMAKE_FLAGS) $(QUICK_FLAGS) -DWARMJIT_SANITIZE=address,undefined'
-# Left to itself, xdist starts last the files with the fewest tests, and the wheel's is a long one.
+# By default xdist starts the files with the fewest tests last. The wheel's test file has few tests
+# but takes long, so --no-loadscope-reorder keeps the files in order.
 PYTEST = $(VENV)/pytest --build=$(BUILD) -n $(JOBS) --maxprocesses 4 --dist loadfile \
 	--no-loadscope-reorder
 MAKEFLAGS += --no-print-directory
 
-# $(call build,PURPOSE,CMAKE FLAGS,TARGETS). The link lets the programs in $(BUILD) find bootstrap's
-# toolkits.
+# $(call build,PURPOSE,CMAKE FLAGS,TARGETS) runs deploy/bootstrap.sh for PURPOSE, and then
+# configures and builds TARGETS, or everything. The symbolic link lets the programs in $(BUILD) find
+# the toolkits that bootstrap.sh set up.
 define build
 	@deploy/bootstrap.sh $(1)
 	@cmake -S . -B $(BUILD) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF \
@@ -48,7 +53,7 @@ endef
 	test-old-system test-aarch64 aarch64-programs test-cluster test-layouts wheel test-wheel \
 	conda-package test-frameworks test-slow
 
-# Whoever only builds or installs is told what is missing, and nothing is installed for them.
+# `make` and `make install` only list the missing packages, and never install any.
 all: export BOOTSTRAP_INSTALL := 0
 all:
 	$(call build,build)
@@ -85,7 +90,8 @@ sanitized-builds:
 	@$(MAKE) test-programs $(SANITIZED)
 	@$(MAKE) threaded-parts BUILD=$(BUILD)-threads
 
-# The worker is the plain one. It has one thread, and defines malloc(), which TSan must have to itself.
+# The worker is copied from the ordinary build. The worker has a single thread, and defines its own
+# malloc(), which would conflict with ThreadSanitizer's.
 test-threads: test-programs
 	@$(MAKE) threaded-parts BUILD=$(BUILD)-threads
 	@cp $(BUILD)/bin/warmjit-worker $(BUILD)-threads/bin
@@ -122,7 +128,8 @@ test-wheel: test-programs
 	WHEEL="$$(realpath $(BUILD)-wheel/dist/*.whl)" \
 		$(VENV)/pytest --build=$(BUILD) tests/e2e/test_package.py tests/systems/test_manylinux.py
 
-# rattler-build would leave the channel's index describing the previous package of that name.
+# The output folder is removed first. Otherwise rattler-build would leave the channel's index
+# describing the previous package of the same name.
 conda-package:
 	@deploy/bootstrap.sh conda
 	@rm -rf $(BUILD)-conda

@@ -1,5 +1,6 @@
-# A toolchain file for 64-bit Arm, with Debian's cross compiler and the libraries that
-# `deploy/bootstrap.sh aarch64` unpacks. -DCMAKE_SYSROOT=DIR names another root.
+# A CMake toolchain file to cross-compile for 64-bit Arm. The build uses Debian's cross compiler and
+# the libraries that `deploy/bootstrap.sh aarch64` unpacks. To use other libraries, pass
+# -DCMAKE_SYSROOT=DIR.
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
 set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)

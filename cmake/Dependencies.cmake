@@ -1,10 +1,12 @@
-# The libraries, each with the oldest version that will do: that of RHEL 8 or its EPEL.
-# docs/reference/install.md and the recipes in deploy/ state the same versions, which a test holds.
+# Finds the libraries that warmjit needs. Each minimum version is the version in RHEL 8 or EPEL 8.
+# docs/reference/install.md and the recipes in deploy/ state the same versions, and
+# tests/e2e/test_requirements.py checks that all agree.
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 
-# Defines PkgConfig::NAME from the first of the pkg-config modules that exists.
+# Defines the target PkgConfig::NAME from the first of the listed pkg-config modules that exists.
+# Fails if no module exists, or if the module is older than `minimum`.
 macro(require_library name minimum)
   pkg_search_module(${name} QUIET IMPORTED_TARGET ${ARGN})
   if(NOT ${name}_FOUND)
@@ -25,14 +27,14 @@ require_library(jansson 2.7 jansson)
 require_library(hiredis 0.13 hiredis)
 require_library(msgpack 3.1 msgpack-c msgpack)
 
-# The static msgpack-c if there is one, so that libwarmjit brings no dependency into its users.
+# Prefer a static msgpack-c, so that libwarmjit adds no dependency to the programs that use it.
 find_library(msgpack_library NAMES libmsgpack-c.a libmsgpackc.a msgpack-c msgpackc NAMES_PER_DIR
              HINTS ${msgpack_LIBRARY_DIRS} REQUIRED)
 include_directories(SYSTEM ${msgpack_INCLUDE_DIRS})
 
 if(WARMJIT_SELF_CONTAINED)
   foreach(package uv sqlite crypto zstd jansson hiredis)
-    # Only an archive beside the library is sure to match the headers.
+    # Only a static archive in the shared library's own directory is sure to match the headers.
     list(GET ${package}_LIBRARIES 0 name)
     list(GET ${package}_LINK_LIBRARIES 0 library)
     get_filename_component(directory ${library} DIRECTORY)

@@ -1,4 +1,6 @@
-# Writes OUTPUT, which defines what server/base/builtin.h declares. Run with -P, from the source root.
+# Writes the C file OUTPUT, which defines what server/base/builtin.h declares: the text of each
+# device header, and a digest of those headers and of the source tools' code. Run this script with
+# `cmake -P` from the source root.
 file(GLOB_RECURSE headers RELATIVE ${CMAKE_SOURCE_DIR}/include include/warmjit/device/*)
 file(GLOB_RECURSE tools rewrite/* server/worker/tools/*)
 

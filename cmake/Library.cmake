@@ -1,4 +1,5 @@
-# libwarmjit, shared and static, and the files by which other builds find it.
+# Builds and installs libwarmjit, both shared and static, and the CMake and pkg-config files through
+# which other projects find the library.
 
 set(library_objects $<TARGET_OBJECTS:client_objects> $<TARGET_OBJECTS:wire_objects>)
 
@@ -9,8 +10,9 @@ target_link_options(warmjit PRIVATE
 set_target_properties(warmjit PROPERTIES VERSION 1.${PROJECT_VERSION_MINOR}.0 SOVERSION 1
                       LINK_DEPENDS ${PROJECT_SOURCE_DIR}/client/lib/exports.map)
 
-# Visibility means nothing in an archive, so its objects are linked into one and all but wj_* made
-# local. Otherwise names such as buffer_free would clash with the program's own.
+# Hidden visibility has no effect in a static archive. So the library's objects are linked into a
+# single object, in which every symbol but wj_* is made local. Otherwise names such as buffer_free
+# would clash with names in the user's program.
 set(private_libraries ${CMAKE_DL_LIBS} pthread)
 if(msgpack_library MATCHES "\\.a$")
   set(merged_msgpack ${msgpack_library})
@@ -39,7 +41,7 @@ install(EXPORT warmjit NAMESPACE warmjit:: FILE warmjitConfig.cmake DESTINATION 
 write_basic_package_version_file(warmjitConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/warmjitConfigVersion.cmake DESTINATION ${package_directory})
 
-# The .pc file finds the prefix from its own place, so that an installed tree can be moved.
+# The .pc file derives the prefix from its own location, so that an installed tree can be moved.
 file(RELATIVE_PATH pc_to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
 list(TRANSFORM private_libraries PREPEND -l OUTPUT_VARIABLE pc_private)
 list(JOIN pc_private " " pc_private)

@@ -1,27 +1,31 @@
 #!/usr/bin/env bash
-# Installs what is missing for one purpose. `make` runs it, so there is rarely a need to by hand.
+# Usage: deploy/bootstrap.sh PURPOSE
+#
+# Installs the missing dependencies for one of the purposes below. `make` runs this script, so you
+# rarely need to run it by hand.
 #
 #   build       a C compiler, CMake and the libraries, from apt or dnf
-#   run         and a CUDA toolkit: the installed one, or else NVIDIA's wheels
-#   bench       and ccache and CuPy; hiprtc and sccache if they can be had, as from conda-forge
-#   gpu         what `run` does, cmocka and CuPy
-#   test        all of those, pytest, MPI, cuda.core, Triton, other releases of each compiler, and
-#               headers to try the source tools on
-#   frameworks  what `test` does, and the Python frameworks that compile kernels, which are large
-#   fuzz        what `build` does, cmocka, and Clang with libFuzzer
+#   run         as `build`, plus a CUDA toolkit; NVIDIA's wheels if no toolkit is installed
+#   bench       as `run`, plus ccache and CuPy; also hiprtc and sccache if available (conda-forge)
+#   gpu         as `run`, plus cmocka and CuPy
+#   test        as `gpu`, plus ccache, hiprtc, pytest, MPI, cuda.core, Triton, other releases of
+#               each compiler, and headers to test the source tools on
+#   frameworks  as `test`, plus the large Python frameworks that compile kernels
+#   fuzz        as `build`, plus cmocka and Clang with libFuzzer
 #   lint        the formatters and linters
 #   cluster     Slurm, munge and bubblewrap
-#   old-system  what `test` does, and a compiler, glibc and libraries as old as RHEL 8's
+#   old-system  as `test`, plus a compiler, glibc and libraries as old as RHEL 8's
 #   aarch64     a cross compiler, CMake, qemu, Debian's arm64 libraries and the aarch64 NVRTC
-#   wheel       that old compiler and glibc, current libraries, and auditwheel
+#   wheel       the compiler and glibc of `old-system`, current libraries, and auditwheel
 #   conda       rattler-build
 #
-# Whatever does not come from apt or dnf goes into .deps/, which git ignores. With BOOTSTRAP_INSTALL=0,
-# or without root or sudo, it installs no system package and lists those that are needed.
+# Anything that does not come from apt or dnf goes into .deps/, which git ignores. With
+# BOOTSTRAP_INSTALL=0, or without root or sudo, the script lists the missing system packages instead
+# of installing them.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-deps=$(realpath -m "$root/.deps") # checkouts may share one through a link
+deps=$(realpath -m "$root/.deps") # several checkouts may share .deps through a symbolic link
 
 say() { echo "bootstrap: $*" >&2; }
 
@@ -65,7 +69,8 @@ set_up_tests() {
     fetch_headers
 }
 
-# PyTorch would bring a second toolkit, so it and those built on it get only what they import.
+# PyTorch's dependencies include a second CUDA toolkit. So PyTorch and the packages built on it are
+# installed with --no-deps, and only the packages that they import are listed here.
 set_up_frameworks() {
     [[ -d $deps/frameworks ]] || "$(find_python)" -m venv "$deps/frameworks"
     local -x PIP_PYTHON=$deps/frameworks

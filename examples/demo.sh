@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# `make demo`: 32 ranks and one CUB kernel, in a cache of their own that is removed afterwards.
+# The script behind `make demo`: 32 processes ask for the same CUB kernel, before and after an edit
+# to a header. The demo uses a temporary cache, and removes that cache afterwards.
 set -euo pipefail
 
 build=$(realpath "${1:?usage: CUDA_HOME=TOOLKIT demo.sh BUILD_DIRECTORY}")

@@ -1,4 +1,4 @@
-// Host code for `warmjit hipify`: see hipify.sh.
+// A CUDA host program that hipify.sh translates to HIP with `warmjit hipify`.
 #include <cstdio>
 #include <cuda_runtime.h>
 

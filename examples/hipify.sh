@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Translates a host program, and compiles one CUDA kernel for an NVIDIA and an AMD GPU.
+# Translates the host program hipify.cu to HIP, and compiles a CUDA kernel for both an NVIDIA and an
+# AMD GPU.
 # Usage: hipify.sh OUTPUT_DIRECTORY, with warmjit on the PATH.
 set -euo pipefail
 
@@ -9,7 +10,7 @@ here=$(dirname "${BASH_SOURCE[0]}")
 warmjit hipify "$here/hipify.cu" -o "$out/hipify.hip"
 diff "$here/hipify.cu" "$out/hipify.hip" || true
 
-# The kernel includes common.cuh, and NVRTC's options are translated too.
+# --hipify also translates common.cuh, which the kernel includes, and the NVRTC option after `--`.
 kernel=("$here/kernels/softmax.cu" --hipify --std-headers)
 warmjit compile "${kernel[@]}" --arch sm_90 -o "$out/softmax.cubin" -- --use_fast_math
 warmjit compile "${kernel[@]}" --arch gfx90a -o "$out/softmax.hsaco" -- --use_fast_math

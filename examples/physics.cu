@@ -2,7 +2,7 @@
 //
 //     nvcc -dc physics.cu -gencode 'arch=compute_75,code=[compute_75,lto_75]'
 //
-// Its object file holds host code for the program, and device code for link.c to link at run time.
+// The object file holds host code for the program, and device code that link.c links at run time.
 #include <cstdio>
 
 extern "C" __host__ __device__ float conductivity(float temperature)

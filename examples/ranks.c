@@ -1,8 +1,9 @@
-/* Plays an MPI job: several processes that all need the same CUB kernel at the same moment.
+/* Simulates an MPI job: several processes all ask for the same CUB kernel at the same moment.
  *
  *     ranks COUNT INCLUDE_DIRECTORY...
  *
- * One of the directories must hold tuning.h, which defines BLOCK_SIZE. demo.sh runs this. */
+ * One of the directories must hold tuning.h, which defines BLOCK_SIZE. demo.sh runs this
+ * program. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>

@@ -1,4 +1,6 @@
-/* The smallest use of libwarmjit: cc saxpy.c $(pkg-config --cflags --libs warmjit) */
+/* The smallest use of libwarmjit: compiles a kernel, and reports whether the cache had it.
+ *
+ *     cc saxpy.c $(pkg-config --cflags --libs warmjit) */
 #include <stdio.h>
 #include <warmjit/warmjit.h>
 

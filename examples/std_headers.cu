@@ -1,4 +1,4 @@
-// Ordinary C++ in a run-time compile:
+// A kernel that uses the C++ standard library, which --std-headers supplies at run time:
 //
 //     warmjit compile examples/std_headers.cu --std-headers --arch sm_90 -o quantize.cubin
 //     warmjit compile examples/std_headers.cu --std-headers --arch gfx90a -o quantize.hsaco

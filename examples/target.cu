@@ -1,4 +1,4 @@
-// One function for the host and the GPU, under any compiler:
+// A function with different bodies for the host and the GPU. Each of these commands compiles it:
 //
 //     warmjit compile examples/target.cu --arch sm_90 -o tally.cubin
 //     warmjit compile examples/target.cu --arch gfx90a -o tally.hsaco
@@ -6,7 +6,7 @@
 //     c++ -Iinclude -x c++ examples/target.cu
 #include <warmjit/device/target.h>
 
-// Returns the count as it was.
+// Adds 1 to bins[bin], and returns the previous count.
 WJ_HOST_DEVICE inline int count_in(int *bins, int bin)
 {
     WJ_IF_ON_DEVICE((return atomicAdd(bins + bin, 1);))

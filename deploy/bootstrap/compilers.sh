@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154 # deploy/bootstrap.sh sets $deps
-# Part of deploy/bootstrap.sh: the GPU compilers.
+# Part of deploy/bootstrap.sh: finds or downloads the GPU compilers, and headers for the tests.
 
 toolkit_wheels=(nvidia-cuda-nvrtc==13.0.88 nvidia-cuda-runtime==13.0.96 nvidia-cuda-crt==13.0.88
     nvidia-cuda-cccl==13.0.85 nvidia-nvjitlink==13.0.88 nvidia-cuda-nvcc==13.0.88
@@ -11,7 +11,8 @@ is_toolkit() {
         [[ -e $1/include/cub/cub.cuh || -e $1/include/cccl/cub/cub.cuh ]]
 }
 
-# Leaves .deps/toolkits/cuda pointing at a toolkit that has NVRTC, nvJitLink, nvcc and CUB.
+# Links .deps/toolkits/cuda to a toolkit that has NVRTC, nvJitLink, nvcc and CUB. Downloads NVIDIA's
+# wheels if no such toolkit is installed, or if BOOTSTRAP_WHEELS=1.
 find_toolkit() {
     local home nvcc
     nvcc=$(command -v nvcc || true)
@@ -26,7 +27,8 @@ find_toolkit() {
     ln -sfn ../cuda-wheels/nvidia/cu13 "$deps/toolkits/cuda"
 }
 
-# Leaves .deps/toolkits/rocm pointing at one that has hiprtc, or says how to get one.
+# Links .deps/toolkits/rocm to a ROCm installation that has hiprtc, from conda-forge if need be. If
+# that fails, tells the user how to get hiprtc.
 find_rocm() {
     local home
     for home in "${ROCM_PATH:-}" /opt/rocm "$deps/rocm"; do
@@ -44,7 +46,8 @@ find_rocm() {
     say "or install micromamba, with which this script fetches conda-forge's hip-runtime-amd."
 }
 
-# tests/e2e/conftest.py lists these too. The files in tests/compat are tied to 12.9.86.
+# Downloads the other CUDA releases that the tests use. tests/e2e/conftest.py lists the same
+# releases. The stored files in tests/compat need exactly 12.9.86.
 fetch_cuda_releases() {
     wheels cuda-11.8 nvidia-cuda-nvrtc-cu11==11.8.89
     local release
@@ -58,8 +61,8 @@ fetch_cuda_releases() {
             cuda-{nvcc,crt}-dev_linux-64=12.4.131 cuda-{cudart-dev,cudart-static,cccl}_linux-64=12.4.127
 }
 
-# Unpacks a hiprtc with comgr 3 into .deps/comgr3. Only Debian 14 has one, so the newer libc that it
-# needs comes along.
+# Unpacks a hiprtc that uses comgr 3 into .deps/comgr3. Only Debian 14 has such a package, so the
+# newer libc that the package needs is unpacked too.
 fetch_comgr3() {
     [[ -d $deps/comgr3 ]] && return
     if [[ -z $(debian_mirror) ]]; then
@@ -70,8 +73,9 @@ fetch_comgr3() {
     unpack_debian comgr3 forky "$(dpkg --print-architecture)" libhiprtc{,-builtins}6 libamd-comgr3
 }
 
-# What the source tools are tried on: the headers of each older CUDA, of HIP and of real libraries.
-# They lie apart from the compilers, since other tests need an NVRTC that has none.
+# Downloads the headers that the source tools are tested on: those of other CUDA releases, of HIP
+# and of real libraries. The headers are kept apart from the compilers, because other tests need an
+# NVRTC that has no headers beside it.
 fetch_headers() {
     wheels headers-11.8 nvidia-cuda-{cccl-cu11==11.8.89.post1,runtime-cu11==11.8.89}
     wheels headers-12.1 nvidia-cuda-{cccl-cu12==12.1.109,runtime-cu12==12.1.105}

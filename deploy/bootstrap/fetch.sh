@@ -1,11 +1,14 @@
 # shellcheck shell=bash disable=SC2154 # deploy/bootstrap.sh sets $deps
-# Part of deploy/bootstrap.sh: the ways to put packages into .deps/, from PyPI, conda-forge and Debian.
+# Part of deploy/bootstrap.sh: functions that put packages from PyPI, conda-forge and Debian into
+# .deps/.
 
-# A folder NAME has a stamp NAME.installed, which holds what it was made from.
+# The stamp file .deps/NAME.installed holds the arguments that NAME was installed with, so that an
+# installation is repeated only when the arguments change.
 is_installed() { [[ -f $deps/$1.installed && $(<"$deps/$1.installed") == "${*:2}" ]]; }
 mark_installed() { echo "${*:2}" >"$deps/$1.installed"; }
 
-# RHEL's python3 is too old for the tests, and its pip for NVIDIA's wheels.
+# Prints the name of a Python 3.10 or later that can make virtual environments. RHEL's default
+# python3 is too old for the tests, and its pip is too old for NVIDIA's wheels.
 find_python() {
     local python
     for python in python3 python3.12 python3.11; do
@@ -15,7 +18,8 @@ find_python() {
     return 1
 }
 
-# pip_once NAME ARGUMENT...: runs `pip install` unless it has been run with these arguments before.
+# pip_once NAME ARGUMENT...: runs `pip install ARGUMENT...` in .deps/venv, unless NAME is already
+# installed with the same arguments.
 pip_once() {
     is_installed "$@" && return
     if [[ ! -x $deps/venv/bin/pip ]]; then
@@ -28,6 +32,7 @@ pip_once() {
     mark_installed "$@"
 }
 
+# wheels NAME PACKAGE...: installs the packages, without dependencies, into the folder .deps/NAME.
 wheels() { pip_once "$1" --no-deps --target "$deps/$1" "${@:2}"; }
 
 # conda_once NAME ARGUMENT...: makes the environment .deps/NAME from conda-forge's packages.
@@ -45,15 +50,16 @@ conda_once() {
     mark_installed "$@"
 }
 
-# Prints nothing if this is not Debian, or if apt has no lists yet.
+# Prints the address of apt's Debian mirror. Prints nothing if this system is not Debian, or if apt
+# has no package lists yet.
 debian_mirror() {
-    # shellcheck disable=SC2016 # it is apt that expands this
+    # shellcheck disable=SC2016 # apt expands $(REPO_URI), not the shell
     apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' 2>/dev/null | sed -n 1p || true
 }
 
-# unpack_debian NAME SUITE ARCHITECTURE PACKAGE...: unpacks the packages, and all that they depend
-# on unless ALONE=1, into .deps/NAME. apt keeps its lists apart from the system's, and
-# nothing is installed.
+# unpack_debian NAME SUITE ARCHITECTURE PACKAGE...: unpacks the Debian packages into .deps/NAME,
+# with all dependencies unless ALONE=1. apt runs with private package lists, and installs nothing on
+# the system.
 unpack_debian() {
     local state=$deps/$1.apt package
     rm -rf "$state"

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# Part of deploy/bootstrap.sh: the system's own packages, from apt or dnf.
+# Part of deploy/bootstrap.sh: installs system packages with apt or dnf. `need` collects the missing
+# packages, and `install_missing` installs them together.
 
 missing=()
 
@@ -9,9 +10,9 @@ else
     manager=apt-get
 fi
 
-# need APT-NAME DNF-NAME COMMAND...: asks for the package unless the command succeeds. Trying the
-# thing itself means that a module or conda installation counts too. A DNF-NAME of - means that RHEL
-# has no such package.
+# need APT-NAME DNF-NAME COMMAND...: adds the package to `missing` unless COMMAND succeeds. Running
+# a command, instead of asking the package manager, means that a module or a conda installation
+# counts too. A DNF-NAME of - means that RHEL has no such package.
 need() {
     "${@:3}" >/dev/null 2>&1 && return
     if [[ $manager == apt-get ]]; then
@@ -43,7 +44,7 @@ need_build() {
 
 need_cmocka() { need libcmocka-dev libcmocka-devel has_library cmocka; }
 
-# Debian 13 renamed this one.
+# Debian 13 renamed libmsgpack-dev to libmsgpack-c-dev.
 rename_msgpack() {
     if [[ $manager == apt-get ]] && apt-cache show libmsgpack-c-dev >/dev/null 2>&1; then
         missing=("${missing[@]/#libmsgpack-dev/libmsgpack-c-dev}")

@@ -1,4 +1,5 @@
-# For rattler-build; `make conda-package` builds and tests it. The source is this checkout.
+# The conda recipe, for rattler-build. `make conda-package` builds the package from this checkout,
+# and tests the package.
 package:
   name: warmjit
   version: "0.3.0"
@@ -14,7 +15,8 @@ build:
     - cmake --build build --parallel "$CPU_COUNT"
     - cmake --install build
   prefix_detection:
-    # They find each other by relative paths, and the compiled-in prefix is only a last resort.
+    # The binaries find each other by relative paths, and use the compiled-in prefix only as a last
+    # resort, so conda need not rewrite that prefix.
     ignore_binary_files: true
 
 requirements:
@@ -28,7 +30,7 @@ requirements:
   host:
     - libuv >=1.40
     - libsqlite >=3.26
-    - openssl >=1.1.1,<4  # built with 4, it could share no environment with packages that need 3
+    - openssl >=1.1.1,<4  # with OpenSSL 4, warmjit would conflict with packages that need 3
     - zstd >=1.4
     - jansson >=2.7
     - libhiredis >=0.13

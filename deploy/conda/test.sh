@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# The installed package finds its environment's NVRTC, compiles a kernel once, and finds its shim.
+# Tests the installed conda package: warmjit must find the environment's NVRTC, compile a kernel
+# only once, and find the shim.
 set -euo pipefail
 unset CUDA_HOME CUDA_PATH
 export WARMJIT_DIR=$PWD/cache WARMJIT_STRICT=1

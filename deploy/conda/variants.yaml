@@ -1,4 +1,4 @@
-# What conda-forge's own pinnings would give: its compiler, and the glibc of RHEL 8.
+# Pins the compiler and glibc for recipe.yaml as conda-forge would. The glibc is that of RHEL 8.
 c_compiler: [gcc]
 c_compiler_version: ["14"]
 c_stdlib: [sysroot]

@@ -1,9 +1,11 @@
 #!/usr/bin/env bash
-# Compiles in a CPU job, and runs in a GPU job that starts once that has succeeded.
+# Submits two Slurm jobs. A CPU job (warm.sh) compiles the kernels into BUNDLE. Once that job has
+# succeeded, a GPU job (run.sh) runs COMMAND.
 #
 #     submit.sh PLAN_OR_RECORDING BUNDLE COMMAND...
 #
-# BUNDLE must be on a file system that both jobs see. Edit the #SBATCH lines for your site.
+# BUNDLE must be on a file system that both jobs see. Edit the #SBATCH lines of warm.sh and
+# run.sh for your site.
 set -euo pipefail
 
 if (($# < 3)); then

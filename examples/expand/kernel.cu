@@ -1,4 +1,4 @@
-// The host's build has -DMY_LIB_ENABLED, and the run-time compile was never told. Try:
+// An example of a missing macro: the host build has -DMY_LIB_ENABLED, but this compile does not.
 //
 //     warmjit compile kernel.cu --arch sm_90
 //     warmjit expand kernel.cu --arch sm_90 --skipped

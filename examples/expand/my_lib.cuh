@@ -1,4 +1,4 @@
-// A library that declares its functions by pasting tokens, and only if its build has enabled it.
+// A library whose functions are named by token pasting, and exist only under -DMY_LIB_ENABLED.
 #pragma once
 
 #ifdef MY_LIB_ENABLED

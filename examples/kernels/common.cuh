@@ -1,4 +1,5 @@
-// Shared by the kernels here. It is plain CUDA: --hipify translates it on the way in.
+// Helpers for the kernels in this folder. The file is plain CUDA: for an AMD GPU, --hipify
+// translates the file when a kernel includes it.
 #pragma once
 #include <cuda_runtime.h>
 
@@ -12,7 +13,7 @@
 #define DEVICE_INLINE inline
 #endif
 
-// Every lane gets the result.
+// Combines `value` across the warp with `op`, and returns the result to every lane.
 template <class T, class Op> DEVICE_INLINE T warp_reduce(T value, Op op)
 {
     for (int offset = warpSize / 2; offset > 0; offset /= 2)

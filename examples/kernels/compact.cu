@@ -1,4 +1,4 @@
-// Keeps the positive values, with one atomic for each warp.
+// Stream compaction: copies the positive values to `out`, with a single atomic add for each warp.
 extern "C" __global__ void compact(const int *in, int *out, int *count, int n)
 {
     int i = blockIdx.x * blockDim.x + threadIdx.x, lane = threadIdx.x % warpSize, start = 0;

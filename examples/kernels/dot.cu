@@ -1,3 +1,4 @@
+// Adds the dot product of x and y to *total.
 #include "common.cuh"
 
 template <class T> __device__ void dot_into(const T *x, const T *y, T *total, int n)

@@ -1,4 +1,4 @@
-// C = A B, for square matrices whose size is a multiple of the tile's.
+// Tiled matrix multiplication, C = A B, for square matrices whose size is a multiple of TILE.
 template <class T, int TILE> __device__ void multiply_tiles(const T *a, const T *b, T *c, int n)
 {
     __shared__ T as[TILE][TILE], bs[TILE][TILE];

@@ -1,3 +1,4 @@
+// y = a x + y in half precision, two elements at a time.
 #include <cuda_fp16.h>
 
 #include "common.cuh"

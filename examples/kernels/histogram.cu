@@ -1,3 +1,4 @@
+// A histogram of bytes. Each block counts in shared memory, and then adds its counts to `bins`.
 #include "common.cuh"
 
 extern "C" __global__ void histogram(const unsigned char *bytes, int n, unsigned *bins)

@@ -1,4 +1,4 @@
-// Accelerations under softened gravity. Each body's w is its mass.
+// Computes the accelerations of n bodies under softened gravity. A body's w is its mass.
 extern "C" __global__ void nbody(const float4 *bodies, float3 *accelerations, int n)
 {
     extern __shared__ float4 batch[];

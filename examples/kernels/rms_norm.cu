@@ -1,4 +1,4 @@
-// One warp for each row of bfloat16.
+// RMS normalisation of rows of bfloat16, with a warp for each row.
 #include <cuda_bf16.h>
 
 #include "common.cuh"

@@ -1,3 +1,4 @@
+// y = a x + y in single precision.
 #include "common.cuh"
 
 extern "C" __global__ void saxpy(int n, float a, const float *__restrict__ x, float *y)

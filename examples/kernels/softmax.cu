@@ -1,4 +1,4 @@
-// One warp for each row.
+// The softmax of each row of a matrix, in place, with a warp for each row.
 #include "common.cuh"
 
 extern "C" __global__ void softmax(float *rows, int columns)

@@ -1,4 +1,4 @@
-// The largest of each 16 values, through cooperative groups.
+// Finds the maximum of each group of 16 values, using cooperative groups.
 #include <cooperative_groups.h>
 
 extern "C" __global__ void tile_max(const int *in, int *out)

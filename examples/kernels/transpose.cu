@@ -1,4 +1,4 @@
-// Launch with blocks of 32 by 8 threads.
+// Transposes a matrix through shared memory. Launch with blocks of 32 by 8 threads.
 extern "C" __global__ void transpose(const float *in, float *out, int rows, int columns)
 {
     __shared__ float tile[32][33]; // the spare column avoids bank conflicts

@@ -1,4 +1,5 @@
-// Launch with a power of two of threads, and a double of shared memory for each.
+// Sums each block's values by a tree reduction. Launch with a block size that is a power of two,
+// and with a double of shared memory for each thread.
 extern "C" __global__ void tree_sum(const double *in, double *partial, int n)
 {
     extern __shared__ double sums[];

@@ -1,4 +1,4 @@
-// The step between the two passes of a four-step FFT.
+// Multiplies by the twiddle factors, between the two passes of a four-step FFT.
 #include <cuComplex.h>
 #include <math_constants.h>
 

@@ -1,3 +1,4 @@
-// All that AMReX's headers need for a kernel. Put this directory before AMReX's own.
+// A minimal AMReX configuration, enough to use AMReX's headers in a kernel. Put this directory
+// before AMReX's own on the include path.
 #define AMREX_SPACEDIM 3
 #define BL_SPACEDIM 3

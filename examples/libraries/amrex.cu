@@ -1,3 +1,6 @@
+// Kernels that use AMReX's unmodified headers. The tests look for the result of known(), 7001, in
+// the compiled code.
+//
 // warmjit compile amrex.cu --arch sm_90 --std-headers --wrap -I. -I$AMREX/include \
 //     -- -std=c++20 -default-device
 #include <AMReX_Array4.H>

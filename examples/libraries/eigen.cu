@@ -1,3 +1,6 @@
+// Kernels that use Eigen's unmodified headers. The tests look for the result of known(), 7001, in
+// the compiled code.
+//
 // warmjit compile eigen.cu --arch sm_90 --std-headers -I$EIGEN/include/eigen3 -- -default-device
 #include <Eigen/Dense>
 

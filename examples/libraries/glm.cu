@@ -1,3 +1,6 @@
+// Kernels that use GLM's unmodified headers. The tests look for the result of known(), 7001, in
+// the compiled code.
+//
 // warmjit compile glm.cu --arch sm_90 --std-headers -I$GLM/include -- -default-device
 #include <glm/glm.hpp>
 #include <glm/gtc/matrix_transform.hpp>

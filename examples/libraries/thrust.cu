@@ -1,3 +1,6 @@
+// Kernels that use Thrust's unmodified headers. The tests look for the result of known(), 7001, in
+// the compiled code.
+//
 // warmjit compile thrust.cu --arch sm_90 --std-headers -- -default-device
 #include <thrust/complex.h>
 #include <thrust/iterator/counting_iterator.h>

@@ -1,4 +1,5 @@
-// The kernel cuda_diffuse, at run time:
+// Defines diffuse(), which heat.cuh marks as launchable. From that mark, --wrap generates the
+// kernel cuda_diffuse at run time:
 //
 //     warmjit compile heat.cu --wrap --arch sm_90 -o heat.cubin
 #include "heat.cuh"

@@ -1,5 +1,6 @@
-// One step of the heat equation, in the manner of block-structured codes: a function works on a
-// box, and each array comes with the corners of its own, larger box.
+// Declares a step of the heat equation, in the style of block-structured codes. The function works
+// on a box of cells from `lo` to `hi`. Each array comes with the corners of the larger box that the
+// array covers.
 #pragma once
 
 typedef double real;
@@ -10,6 +11,6 @@ typedef double real;
          (name##_hi[0] - name##_lo[0] + 1) *                                                 \
              ((j) - name##_lo[1] + (name##_hi[1] - name##_lo[1] + 1) * ((k) - name##_lo[2]))]
 
-// C linkage, so that the definition could as well be Fortran's, with bind(C).
+// diffuse() has C linkage, so that the definition could also be written in Fortran, with bind(C).
 extern "C" __device__ void DEVICE_LAUNCHABLE(diffuse(const int *lo, const int *hi,
                                                      const ARRAY(old), ARRAY(next), real rate));

@@ -1,4 +1,4 @@
-// The same kernel, launched from host code:
+// Launches diffuse() from host code, first through the pragma and then through the launch macro:
 //
 //     warmjit wrap main.cu -o wrapped.cu && nvcc -I. wrapped.cu && ./a.out
 #include <cstdio>

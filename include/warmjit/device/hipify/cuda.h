@@ -1,8 +1,8 @@
-/* What a CUDA kernel may use without an #include, and hiprtc lacks. --hipify puts it before the
- * source.
+/* Supplies the names that a CUDA kernel may use without an #include, but that hiprtc lacks. The
+ * option --hipify includes this header ahead of the user's source.
  *
- * The functions are templates, so that a source's own stand-in for one, or a later HIP's, is
- * preferred and is no redefinition. */
+ * The functions are templates. If the source or a later HIP release defines the same function, that
+ * definition is then preferred, and causes no redefinition error. */
 #ifndef WARMJIT_DEVICE_HIPIFY_CUDA_H
 #define WARMJIT_DEVICE_HIPIFY_CUDA_H
 
@@ -22,15 +22,16 @@
 #define NAN __builtin_nanf("")
 #endif
 
-/* It only spares a copy of the parameter. */
+/* In CUDA this qualifier only avoids a copy of the parameter, so dropping it is safe. */
 #define __grid_constant__
 
-/* For a second argument that a macro has hidden from the rewriter. */
+/* HIP gives the second argument of __launch_bounds__ another meaning, so the rewriter drops that
+ * argument. This definition does the same where a macro hid the argument from the rewriter. */
 #undef __launch_bounds__
 #define __launch_bounds__(...) __WJ_LAUNCH_BOUNDS(__VA_ARGS__, 0)
 #define __WJ_LAUNCH_BOUNDS(threads, ...) __attribute__((amdgpu_flat_work_group_size(1, threads)))
 
-/* What is atomic for the device is atomic for a block. */
+/* An operation that is atomic across the device is also atomic within a block. */
 #define atomicAdd_block atomicAdd
 #define atomicSub_block atomicSub
 #define atomicExch_block atomicExch
@@ -59,8 +60,8 @@ template <class = void> [[noreturn]] __device__ inline void __trap()
     __builtin_trap();
 }
 
-/* CUDA promises anything from no time to twice the time, and at most a millisecond. Each step is
- * about 64 cycles. */
+/* CUDA promises only a sleep between zero and twice the requested time, and of at most a
+ * millisecond. Each pass of the loop sleeps for about 64 cycles. */
 template <class = void> __device__ inline void __nanosleep(unsigned nanoseconds)
 {
     for (unsigned slept = 64; slept <= nanoseconds && slept < 1000000; slept += 64)

@@ -1,6 +1,8 @@
-/* Functions that hiprtc has under CUDA's names, but with other values, as CUDA defines them.
+/* hiprtc has some functions that bear CUDA's names but return other values. For --hipify, this
+ * header defines those functions again, with CUDA's results.
  *
- * Each is an overload of hiprtc's own. Clang prefers the one with an enable_if that holds. */
+ * Each definition overloads hiprtc's function. __WJ_AS_CUDA adds an enable_if attribute that is
+ * always true, which makes Clang prefer the overload. */
 #ifndef WARMJIT_DEVICE_HIPIFY_INTRINSICS_H
 #define WARMJIT_DEVICE_HIPIFY_INTRINSICS_H
 
@@ -9,8 +11,9 @@
     __device__ inline signature __attribute__((enable_if(true, ""))) \
     { _Pragma("clang fp contract(off)") return __VA_ARGS__; }
 
-/* Each rounds once, and is never fused with its neighbour. No option loosens double's division or
- * root, and rounding those to float gives float's own. */
+/* These operations round exactly once, and are never fused with a neighbouring operation. Division
+ * and square root are done in double: no compiler option makes those less accurate, and the double
+ * result, rounded to float, is the correctly rounded float result. */
 __WJ_AS_CUDA(float __fadd_rn(float a, float b), a + b)
 __WJ_AS_CUDA(float __fsub_rn(float a, float b), a - b)
 __WJ_AS_CUDA(float __fmul_rn(float a, float b), a * b)
@@ -22,7 +25,7 @@ __WJ_AS_CUDA(double __dadd_rn(double a, double b), a + b)
 __WJ_AS_CUDA(double __dsub_rn(double a, double b), a - b)
 __WJ_AS_CUDA(double __dmul_rn(double a, double b), a * b)
 
-/* hiprtc's differ for a NaN, an infinity or a huge divisor. */
+/* hiprtc's versions give other results for a NaN, an infinity or a huge divisor. */
 __WJ_AS_CUDA(float __saturatef(float a), a > 1 ? 1 : a > 0 ? a : 0)
 __WJ_AS_CUDA(float __fdividef(float a, float b), a / (__builtin_fabsf(b) > 0x1p126f ? b * 4 : b))
 __WJ_AS_CUDA(int ilogbf(float a), a != a ? -__INT_MAX__ - 1 : __ocml_ilogb_f32(a))
@@ -49,6 +52,7 @@ __WJ_PAIR_OPERATOR(!=, neu) __WJ_PAIR_OPERATOR(>, gt) __WJ_PAIR_OPERATOR(<=, le)
 __WJ_PAIR_OPERATOR(>=, ge)
 __WJ_AS_CUDA(__half2 __hisnan2(__half2 a), __hneu2(a, a))
 
+/* Clamps `a` to the range from 0 to 1, for the _sat functions. */
 __device__ inline __half __wj_unit(__half a) { return __float2half(__saturatef(__half2float(a))); }
 __device__ inline __half2 __wj_unit(__half2 a)
 { return __halves2half2(__wj_unit(__low2half(a)), __wj_unit(__high2half(a))); }
@@ -58,8 +62,8 @@ __WJ_SATURATED(__half2, __hadd2) __WJ_SATURATED(__half2, __hsub2) __WJ_SATURATED
 __WJ_AS_CUDA(__half __hfma_sat(__half a, __half b, __half c), __wj_unit(__hfma(a, b, c)))
 __WJ_AS_CUDA(__half2 __hfma2_sat(__half2 a, __half2 b, __half2 c), __wj_unit(__hfma2(a, b, c)))
 
-/* hiprtc has these for double alone, and would take a float to that. As templates, they give way to
- * a source's own. */
+/* hiprtc has these functions only for double, and would convert a float argument to double. The
+ * float overloads are templates, so that a definition in the user's source is preferred. */
 #define __WJ_FOR_FLOAT(name) \
     template <class = void> __device__ inline float name(float a) { return name##f(a); }
 __WJ_FOR_FLOAT(cospi) __WJ_FOR_FLOAT(erfcinv) __WJ_FOR_FLOAT(erfcx) __WJ_FOR_FLOAT(erfinv)
@@ -68,7 +72,7 @@ __WJ_FOR_FLOAT(j0) __WJ_FOR_FLOAT(j1) __WJ_FOR_FLOAT(normcdf) __WJ_FOR_FLOAT(nor
 __WJ_FOR_FLOAT(rcbrt)
 __WJ_FOR_FLOAT(rsqrt) __WJ_FOR_FLOAT(sinpi) __WJ_FOR_FLOAT(y0) __WJ_FOR_FLOAT(y1)
 
-/* hiprtc's have the other signedness, or overflow. */
+/* hiprtc's versions have the wrong signedness, or overflow. */
 __WJ_AS_CUDA(int __popc(unsigned a), __builtin_popcount(a))
 __WJ_AS_CUDA(int __popcll(unsigned long long a), __builtin_popcountll(a))
 __WJ_AS_CUDA(unsigned __umul24(unsigned a, unsigned b), (a & 0xffffff) * (b & 0xffffff))
@@ -79,7 +83,8 @@ __WJ_AS_CUDA(unsigned __urhadd(unsigned a, unsigned b), (1ll + a + b) >> 1)
 __WJ_AS_CUDA(unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned by),
              by < 32 ? __funnelshift_l(low, high, by) : low)
 
-/* hiprtc takes integers of two types as doubles. The operator admits only integers. */
+/* Given integers of two different types, hiprtc's min() and max() convert both to double. The `|`
+ * in the decltype restricts these overloads to integers. */
 template <class A, class B, class T = decltype(A() | B())>
 __WJ_AS_CUDA(T min(A a, B b), T(b) < T(a) ? T(b) : T(a))
 template <class A, class B, class T = decltype(A() | B())>
@@ -87,8 +92,9 @@ __WJ_AS_CUDA(T max(A a, B b), T(a) < T(b) ? T(b) : T(a))
 template <class A, class T = decltype(A() | A())> __WJ_AS_CUDA(T min(A a, A b), b < a ? b : a)
 template <class A, class T = decltype(A() | A())> __WJ_AS_CUDA(T max(A a, A b), a < b ? b : a)
 
-/* CUDA's conversions to integers saturate, where hiprtc's are undefined. A NaN gives 0, or the top
- * bit if either type has 64. From half, hiprtc also pays no heed to the rounding in the name. */
+/* CUDA's conversions to integers saturate, whereas hiprtc's are undefined for a value out of range.
+ * In CUDA a NaN converts to 0, or to only the top bit if the source or the result type has 64 bits.
+ * hiprtc's conversions from half also ignore the rounding mode in the function's name. */
 template <class T, class F> __device__ inline T __wj_saturate(F whole)
 {
     constexpr bool is_signed = T(-1) < 0;

@@ -1,8 +1,11 @@
-/* CUDA's vector and complex types, in place of HIP's.
+/* CUDA's vector and complex types, which --hipify uses in place of HIP's.
  *
- * CUDA's are plain structs. HIP's have operators, which would win over a source's own or make them
- * ambiguous; take `{1}` for a 1 in every place; and have other alignments. names.h, which
- * server/worker/tools/hipify.c writes, has the macros that put these in their place. */
+ * CUDA's vectors are plain structs. HIP's vectors differ in three ways. HIP's have operators, which
+ * would override the operators in the user's source or make them ambiguous. The initializer `{1}`
+ * sets every element to 1. And the alignments differ.
+ *
+ * The macros that map names such as float2 to the types here are in names.h, which is not on disk:
+ * server/worker/tools/hipify.c generates that header. */
 #ifndef WARMJIT_DEVICE_HIPIFY_VECTORS_H
 #define WARMJIT_DEVICE_HIPIFY_VECTORS_H
 
@@ -13,8 +16,10 @@
 
 template <class _T, int _N> struct __wj_vector;
 
-/* A source may leave out its own operators under HIP, so there are elementwise ones as a last
- * resort. Each operand takes a conversion, by which they lose to any that the source has. */
+/* A source may define its vector operators only for CUDA, and rely on HIP's otherwise. So the
+ * vectors here have elementwise operators as a last resort. Each operand needs a conversion, to
+ * __wj_operand or __wj_place, so overload resolution prefers any operator that the source
+ * defines. */
 template <class _T, int _N> struct __wj_operand {
     _T __at[_N];
     __WJ_V_FN __wj_operand(const __wj_vector<_T, _N> &__from)
@@ -78,7 +83,7 @@ __WJ_VECTOR(1, x) __WJ_VECTOR(2, x, y) __WJ_VECTOR(3, x, y, z) __WJ_VECTOR(4, x,
     __WJ_V_FN __wj_##name##4 __wj_make_##name##4(_T x, _T y, _T z, _T w) { return {x, y, z, w}; }
 #include <warmjit/device/hipify/names.h>
 
-/* ---- What HIP has for its own vectors. ---- */
+/* ---- HIP functions that take or return HIP's vectors, overloaded for the vectors above. ---- */
 
 template <class _V> __device__ inline _V __wj_from_hip(typename _V::__hip __from)
 { return __builtin_bit_cast(_V, __from); }
@@ -115,7 +120,8 @@ __WJ_SURFACE(surf2DLayered) __WJ_SURFACE(surfCubemap) __WJ_SURFACE(surfCubemapLa
 #define make_hipFloatComplex make_float2
 #define make_hipDoubleComplex make_double2
 
-/* HIP's quotient and magnitude square their operands, and so overflow where CUDA's do not. */
+/* HIP's complex division and magnitude square the operands, and so overflow where CUDA's versions
+ * do not. These versions scale the operands first. */
 #define __WJ_COMPLEX_FUNCTIONS(_Z, _T, f) \
     __WJ_V_FN _Z hipConj##f(_Z a) { return {a.x, -a.y}; } \
     __WJ_V_FN _Z hipCadd##f(_Z a, _Z b) { return {a.x + b.x, a.y + b.y}; } \

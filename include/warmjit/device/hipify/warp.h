@@ -1,14 +1,15 @@
-/* CUDA's warp functions, over a whole wavefront of warpSize lanes.
+/* CUDA's warp functions for --hipify. Here a warp is a whole AMD wavefront of warpSize lanes.
  *
- * HIP's own refuse a 32-bit mask, and trap on one that names an idle lane, as "every lane" does in
- * a block of 32 threads. A wavefront runs in step, so these need a mask only to choose whose votes
- * count. */
+ * HIP's versions reject a 32-bit mask. They also trap if the mask names an inactive lane, as a mask
+ * of all lanes does in a block of 32 threads. A wavefront runs in lockstep, so the functions here
+ * need the mask only to choose which lanes count towards the result. */
 #ifndef WARMJIT_DEVICE_HIPIFY_WARP_H
 #define WARMJIT_DEVICE_HIPIFY_WARP_H
 
 typedef unsigned long long __wj_lanes;
 
-/* 32 ones mean every lane. Any other 32-bit mask is for the half that the caller is in. */
+/* Returns the active lanes that `mask` selects. 0xffffffff selects every lane. Any other 32-bit
+ * mask applies to the half of the wavefront that the calling lane is in. */
 __device__ inline __wj_lanes __wj_named_by(__wj_lanes mask)
 {
     return __ballot(1) & (mask == 0xffffffff ? ~0ull
@@ -60,7 +61,8 @@ __WJ_SHUFFLE(shfl_up)
 __WJ_SHUFFLE(shfl_down)
 __WJ_SHUFFLE(shfl_xor)
 
-/* Every caller reads every active lane, so that none has left the loop when another reads it. */
+/* Defines a warp reduction. Every calling lane reads every active lane, even outside the mask, so
+ * that no lane has left the loop while another lane still needs its value. */
 #define __WJ_REDUCE(name, combined)                                                          \
     template <class T> __device__ inline T __wj_reduce_##name##_sync(__wj_lanes mask, T own) \
     {                                                                                        \
@@ -80,7 +82,8 @@ __WJ_REDUCE(and, (a & b))
 __WJ_REDUCE(or, a | b)
 __WJ_REDUCE(xor, a ^ b)
 
-/* There is no one to wait for, but memory accesses must stay on their side of it. */
+/* A wavefront runs in lockstep, so there is no lane to wait for. But memory accesses must not be
+ * moved across the call. */
 template <class = void> __device__ inline void __syncwarp(__wj_lanes = ~0ull)
 {
     __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");

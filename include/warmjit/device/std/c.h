@@ -1,10 +1,13 @@
-/* The C headers of --std-headers, for both compilers. server/worker/tools/std_headers_text.c says
- * how this file is cut up. Each part comes after its namesakes, and adds what they and the
- * compiler's built-in header lack. */
+/* The C library's headers for --std-headers, under both NVRTC and hiprtc. Each part here follows
+ * the parts with the same name in libcu.h, nvrtc.h, hiprtc.h and own_*.h, and adds what those parts
+ * and the compiler's built-in header lack.
+ *
+ * Each "====" line starts a part of the header that it names.
+ * server/worker/tools/std_headers_text.c joins the parts into headers. */
 // clang-format off
 
 /* ==== cassert assert.h ==== */
-/* It has no guard, since each inclusion goes by NDEBUG anew. */
+/* Cancels this header's include guard, because each inclusion must test NDEBUG again. */
 #undef __WJ_STD_cassert
 #undef assert
 #ifdef NDEBUG
@@ -73,7 +76,8 @@
 #define M_LN2 0.69314718055994530942
 #define M_LN10 2.30258509299404568402
 #endif
-/* These are the compiler's own, so that a call after `using namespace std` has one meaning. */
+/* The names in std refer to the compiler's own global functions, so that a call after `using
+ * namespace std` is not ambiguous. */
 namespace std
 {
 #define __WJ_MATH(name) using ::name; using ::name##f;

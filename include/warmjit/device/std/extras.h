@@ -1,9 +1,12 @@
-/* Small things that kernels may use, and that not every libcu++ has.
- * server/worker/tools/std_headers_text.c says how this file is cut up. */
+/* Small parts of the standard library that kernels may use, but that some releases of libcu++ lack.
+ * --std-headers adds these parts under both NVRTC and hiprtc.
+ *
+ * Each "====" line starts a part of the header that it names.
+ * server/worker/tools/std_headers_text.c joins the parts into headers. */
 // clang-format off
 
 /* ==== version ciso646 iso646.h cstdalign stdalign.h cstdbool stdbool.h stdnoreturn.h ==== */
-/* No __cpp_lib macro is defined, so libraries take their plainest way. */
+/* No __cpp_lib_* feature macro is defined, so libraries use their most basic code. */
 
 /* ==== ccomplex complex.h ctgmath tgmath.h ==== */
 #include <warmjit/std/complex>
@@ -106,7 +109,7 @@ __WJ_NUMBER(phi, 1.61803398874989484820)
 #if __cplusplus >= 202002L
 namespace std
 {
-/* The compiler makes these for <=>. Unordered is 2. */
+/* The types that the operator <=> returns. __sign is -1, 0 or 1, or 2 for unordered. */
 #define __WJ_AGAINST_ZERO(name, op, opposite) \
     __WJ_FN friend constexpr bool operator op(name __it, decltype(nullptr)) \
     { return __it.__sign != 2 && __it.__sign op 0; } \

@@ -1,8 +1,10 @@
-/* The common part of <hip/hip_bf16.h>, which hiprtc does not have: bfloat16, alone and in pairs.
+/* The commonly used part of <hip/hip_bf16.h>, which hiprtc lacks: the bfloat16 type, and pairs of
+ * bfloat16. Arithmetic is done in float, and the result is rounded to nearest, ties to even.
  *
- * Arithmetic is done in float and rounded to the nearest even. Its names are reserved ones, since
- * it is read after the caller's -D options. server/worker/tools/std_headers_text.c says how this
- * file is cut up. */
+ * The caller's -D options apply to this file too, so local names are reserved identifiers.
+ *
+ * Each "====" line starts a part of the header that it names.
+ * server/worker/tools/std_headers_text.c joins the parts into headers. */
 
 /* ==== hip/hip_bf16.h ==== */
 #include <warmjit/std/__atomic_add_16>
@@ -85,8 +87,8 @@ __WJ_BF __wj_bf __habs(__wj_bf __a) { return __builtin_fabsf(__a); }
 __WJ_BF __wj_bf __hfma(__wj_bf __a, __wj_bf __b, __wj_bf __c) { return __builtin_fmaf(__a, __b, __c); }
 __WJ_BF __wj_bf2 __hfma2(__wj_bf2 __a, __wj_bf2 __b, __wj_bf2 __c) { return {__hfma(__a.x, __b.x, __c.x), __hfma(__a.y, __b.y, __c.y)}; }
 
-/* The rest are templates, so that a source's own stand-in for one is preferred. Comparisons go by
- * the bits, so no option for floating point changes them. */
+/* The public functions below are templates, so that a definition in the user's source is preferred.
+ * Comparisons work on the bits, so no floating-point option changes the results. */
 #define __WJ_BF_WEAK template <class = void> __WJ_BF
 __WJ_BF int __wj_magnitude(__wj_bf __a) { return __a.__bits & 0x7fff; }
 __WJ_BF int __wj_rank(__wj_bf __a) { return __a.__bits >> 15 ? -__wj_magnitude(__a) : __wj_magnitude(__a); }
@@ -113,13 +115,14 @@ __WJ_BF_COMPARISON(le, <=, false) __WJ_BF_COMPARISON(leu, <=, true)
 __WJ_BF_COMPARISON(gt, >, false) __WJ_BF_COMPARISON(gtu, >, true)
 __WJ_BF_COMPARISON(ge, >=, false) __WJ_BF_COMPARISON(geu, >=, true)
 
-/* Each holds only if it does for both halves, != too. A single number is compared as a float. */
+/* An operator on pairs is true only if the comparison is true for both halves, even for !=. Single
+ * numbers need no operators, because the compiler converts them to float. */
 #define __WJ_BF_RELATION(sign, name) \
     __WJ_BF_WEAK bool operator sign(__wj_bf2 __a, __wj_bf2 __b) { return name(__a, __b); }
 __WJ_BF_RELATION(==, __hbeq2) __WJ_BF_RELATION(!=, __hbneu2) __WJ_BF_RELATION(<, __hblt2)
 __WJ_BF_RELATION(<=, __hble2) __WJ_BF_RELATION(>, __hbgt2) __WJ_BF_RELATION(>=, __hbge2)
 
-/* For these, -0 is less than +0. */
+/* The minimum and maximum that propagate a NaN. These functions treat -0 as less than +0. */
 __WJ_BF int __wj_signed_rank(__wj_bf __a) { return __wj_rank(__a) - (__a.__bits >> 15); }
 #define __WJ_BF_KEEPING_NAN(name, sign)                                      \
     __WJ_BF_WEAK __wj_bf name##_nan(__wj_bf __a, __wj_bf __b)                \
@@ -132,7 +135,7 @@ __WJ_BF int __wj_signed_rank(__wj_bf __a) { return __wj_rank(__a) - (__a.__bits 
     { return {name##_nan(__a.x, __b.x), name##_nan(__a.y, __b.y)}; }
 __WJ_BF_KEEPING_NAN(__hmax, >) __WJ_BF_KEEPING_NAN(__hmin, <)
 
-/* As in CUDA, each half of a pair is atomic by itself. */
+/* As in CUDA, each half of a pair is added atomically, but the pair as a whole is not. */
 template <class = void> __device__ inline __wj_bf atomicAdd(__wj_bf *__place, __wj_bf __value)
 { return __wj_atomic_add_16(__place, __value); }
 template <class = void> __device__ inline __wj_bf2 atomicAdd(__wj_bf2 *__place, __wj_bf2 __value)

@@ -1,5 +1,7 @@
-/* What the headers of --std-headers need of hiprtc in particular.
- * server/worker/tools/std_headers_text.c says how this file is cut up. */
+/* The parts of --std-headers that apply only to hiprtc.
+ *
+ * Each "====" line starts a part of the header that it names.
+ * server/worker/tools/std_headers_text.c joins the parts into headers. */
 
 /* ==== __base ==== */
 #define __WJ_FN __attribute__((host, device))
@@ -7,11 +9,12 @@
 #define __WJ_WORD long
 
 /* ==== __default_device ==== */
-/* What NVRTC's -default-device does for functions. */
+/* Makes unmarked functions callable on the device, as NVRTC's option -default-device does. */
 #pragma clang force_cuda_host_device begin
 
 /* ==== __atomic_add_16 ==== */
-/* For __half and bfloat16. The GPU swaps whole words, so the number is changed within its own. */
+/* Atomically adds `__value` to the __half or bfloat16 at `__place`, and returns the old value. The
+ * GPU can compare and swap only whole words, so this swaps the word that holds the number. */
 template <class _T> __device__ inline _T __wj_atomic_add_16(_T *__place, _T __value)
 {
     unsigned __shift = 8 * (reinterpret_cast<size_t>(__place) & 2);
@@ -37,7 +40,8 @@ template <class _T> __device__ inline _T __wj_atomic_add_16(_T *__place, _T __va
 typedef __PTRDIFF_TYPE__ ptrdiff_t;
 
 /* ==== __hip hip/hip_fp16.h hip/hip_bfloat16.h hip/hip_complex.h hip/hip_vector_types.h ==== */
-/* hiprtc has what these declare built in, but for the C headers that they include. */
+/* hiprtc has the declarations of these HIP headers built in. Only the C headers that the real HIP
+ * headers include are missing. */
 #include <warmjit/std/cassert>
 #include <warmjit/std/climits>
 #include <warmjit/std/cmath>
@@ -48,7 +52,8 @@ typedef __PTRDIFF_TYPE__ ptrdiff_t;
 
 /* ==== hip/hip_runtime.h hip/hip_runtime_api.h ==== */
 #include <warmjit/std/__hip>
-/* The real one brings these too. CUDA's does not, so a source for NVRTC may have its own. */
+/* The real hip_runtime.h includes these headers too. cuda_runtime.h does not, so a CUDA source may
+ * define the same names itself, and under --hipify the headers are left out. */
 #ifndef WARMJIT_DEVICE_HIPIFY_CUDA_H
 #include <warmjit/std/algorithm>
 #include <warmjit/std/cstdio>
@@ -58,7 +63,7 @@ typedef __PTRDIFF_TYPE__ ptrdiff_t;
 #include <warmjit/std/new>
 #endif
 
-/* Headers that are shared with the host use these. */
+/* Headers that are shared between host and device code use these macros and types. */
 #ifndef HIP_VERSION
 #define HIP_VERSION (HIP_VERSION_MAJOR * 10000000 + HIP_VERSION_MINOR * 100000 + HIP_VERSION_PATCH)
 #endif

@@ -1,5 +1,9 @@
-/* What only the host has of the C library. Each function takes any arguments, and a kernel that
- * calls one gets an error. server/worker/tools/std_headers_text.c says how this file is cut up. */
+/* Stand-ins, for --std-headers, for the parts of the C library that only the host has. Each
+ * function accepts any arguments, so that host code parses. A kernel that calls such a function
+ * gets an error, from the body __WJ_HOST (see base.h).
+ *
+ * Each "====" line starts a part of the header that it names.
+ * server/worker/tools/std_headers_text.c joins the parts into headers. */
 // clang-format off
 
 /* ==== __base ==== */
@@ -99,7 +103,7 @@ __WJ_C_FUNCTION(int, feclearexcept, __WJ_HOST) __WJ_C_FUNCTION(int, fetestexcept
 __WJ_C_FUNCTION(int, fegetround, __WJ_HOST) __WJ_C_FUNCTION(int, fesetround, __WJ_HOST)
 
 /* ==== cstdarg stdarg.h ==== */
-/* NVRTC has these built in. */
+/* NVRTC has va_list and its macros built in. */
 #ifdef __clang__
 typedef __builtin_va_list va_list;
 #define va_start __builtin_va_start

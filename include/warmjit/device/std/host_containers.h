@@ -1,9 +1,12 @@
-/* The strings, containers and owners that only the host has. Code that uses them parses, since most
- * members take any arguments, and a kernel that calls one gets an error.
+/* Stand-ins, for --std-headers, for the strings, containers and smart pointers that only the host
+ * has. Most members accept any arguments, so that host code parses. A kernel that calls such a
+ * member gets an error, from the body __WJ_HOST (see base.h).
  *
- * Constructing one does nothing, so that a header may define one. Each takes the room that it does
- * in libstdc++, so that a struct with such a member keeps its layout.
- * server/worker/tools/std_headers_text.c says how this file is cut up. */
+ * The constructors do nothing, so that a header may define a variable of these types. Each type has
+ * the same size as in libstdc++, so that a struct with such a member keeps its layout.
+ *
+ * Each "====" line starts a part of the header that it names.
+ * server/worker/tools/std_headers_text.c joins the parts into headers. */
 // clang-format off
 
 /* ==== algorithm ==== */
@@ -115,7 +118,8 @@ template <class _T, class... _A> __WJ_FN shared_ptr<_T> make_shared(_A &&...) __
 /* ==== __container ==== */
 #include <warmjit/std/algorithm>
 #include <warmjit/std/memory>
-/* Each header of containers makes their common base with its own __WJ_F, and so its own error. */
+/* Defines a base class with the members that containers share. Each container header expands this
+ * macro with its own __WJ_F and __WJ_BODY, so that an error names the right header. */
 #define __WJ_CONTAINER(name) \
     template <class _T, int _Words, class _Inserted = _T *> struct name { \
         using value_type = _T; \

@@ -1,6 +1,9 @@
-/* The streams, exceptions, clocks, threads and random numbers that only the host has. Code that
- * uses them parses, since most functions take any arguments, and a kernel that calls one gets an
- * error. server/worker/tools/std_headers_text.c says how this file is cut up. */
+/* Stand-ins, for --std-headers, for the streams, exceptions, clocks, threads and random numbers
+ * that only the host has. Most functions accept any arguments, so that host code parses. A kernel
+ * that calls such a function gets an error, from the body __WJ_HOST (see base.h).
+ *
+ * Each "====" line starts a part of the header that it names.
+ * server/worker/tools/std_headers_text.c joins the parts into headers. */
 // clang-format off
 
 /* ==== iosfwd ==== */
@@ -8,7 +11,7 @@
 namespace std
 {
 template <class> struct char_traits;
-/* Before ROCm 7, hiprtc declares these two itself. */
+/* Before ROCm 7, hiprtc itself declares basic_istream and basic_ostream. */
 #if !HIP_VERSION_MAJOR || HIP_VERSION_MAJOR >= 7
 template <class _C, class = char_traits<_C>> class basic_istream;
 template <class _C, class = char_traits<_C>> class basic_ostream;
@@ -82,7 +85,8 @@ template <class _C, class _T> class basic_istream : public ios_base
     __WJ_F(basic_istream &, putback) __WJ_F(basic_istream &, unget) __WJ_F(basic_istream &, read)
     __WJ_F(basic_istream &, seekg) __WJ_F(long, tellg) __WJ_F(streamsize, gcount)
 };
-/* Device code has no virtual bases, so it only converts to the other. */
+/* Device code cannot have virtual base classes. So basic_iostream derives only from basic_ostream,
+ * and has a conversion to basic_istream. */
 template <class _C, class _T> class basic_iostream : public basic_ostream<_C, _T>
 {
   public:
@@ -259,7 +263,7 @@ template <class _T = double> __WJ_SOURCE(gamma_distribution, _T)
 /* ==== format print charconv regex filesystem codecvt execution memory_resource ==== */
 /* ==== format scoped_allocator source_location stacktrace coroutine generator ==== */
 /* ==== format stdfloat stdbit.h stdckdint.h ==== */
-/* Little more than the headers themselves. */
+/* These headers can be included, but declare only the few names below. */
 #include <warmjit/std/string>
 namespace std
 {

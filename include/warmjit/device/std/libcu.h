@@ -1,20 +1,25 @@
-/* The headers of --std-headers that forward to the toolkit's libcu++, where that has them.
- * server/worker/tools/std_headers_text.c says how this file is cut up.
+/* The headers of --std-headers that forward to libcu++, the CUDA toolkit's standard library. These
+ * parts apply only to NVRTC. A part that finds its header in libcu++ defines __WJ_FORWARDED_name,
+ * which turns off warmjit's implementation of that header in own_*.h.
  *
- * Names are brought into std one by one. `using namespace cuda::std` would be shorter, but then a
- * program's own `using namespace std` would make sqrt(), move() and tuple_size ambiguous. */
+ * Names are brought into std individually. `using namespace cuda::std` would be shorter, but then a
+ * program's own `using namespace std` would make sqrt(), move() and tuple_size ambiguous.
+ *
+ * Each "====" line starts a part of the header that it names.
+ * server/worker/tools/std_headers_text.c joins the parts into headers. */
 
 /* ==== __base ==== */
-/* How much of it can be used. From CUDA 12.9, it has <memory> and objects to an older dialect. */
+/* __WJ_LIBCU tells how much of libcu++ is usable; 0 means none. From CUDA 12.9 on, libcu++
+ * complains about any dialect before C++17. Those releases are recognised by having <memory>. */
 #if !__has_include(<cuda/std/version>) || \
     (__cplusplus < 201703L && __has_include(<cuda/std/memory>))
 #define __WJ_LIBCU 0
 #elif __cplusplus < 201703L || !__has_include(<cuda/std/concepts>)
-#define __WJ_LIBCU 1 /* its C headers */
+#define __WJ_LIBCU 1 /* only the C headers */
 #elif !__has_include(<cuda/std/numeric>)
-#define __WJ_LIBCU 2 /* and its traits and utilities, as in CUDA 12.4 */
+#define __WJ_LIBCU 2 /* also the traits and utilities, as in CUDA 12.4 */
 #else
-#define __WJ_LIBCU 3 /* all, as from CUDA 12.8 */
+#define __WJ_LIBCU 3 /* everything, from CUDA 12.8 on */
 #endif
 namespace cuda
 {
@@ -45,7 +50,7 @@ namespace __cu = ::cuda::std;
 #include <cuda/std/cmath>
 using ::cuda::std::fpclassify, ::cuda::std::isnormal;
 #elif __WJ_LIBCU
-#include <cuda/std/cmath> /* for its macros, which it would define again */
+#include <cuda/std/cmath> /* now, or including it later would redefine the math macros */
 #endif
 
 /* ==== cstddef ==== */
@@ -95,8 +100,8 @@ using __cu::adjacent_find, __cu::all_of, __cu::any_of, __cu::binary_search, __cu
     __cu::rotate, __cu::search, __cu::set_difference, __cu::set_intersection, __cu::set_union,
     __cu::sort_heap, __cu::swap_ranges, __cu::transform, __cu::unique, __cu::upper_bound;
 
-/* A using-declaration would bring a rival to NVRTC's own move(). The pack makes this one lose to
- * libcu++'s where a call finds both. */
+/* A using-declaration would also bring in a move() that competes with NVRTC's built-in move(). The
+ * empty parameter pack makes this overload lose to libcu++'s where a call finds both. */
 template <class _In, class _Out, class... _None>
 constexpr __device__ _Out move(_In __first, _In __last, _Out __to, _None...)
 {
@@ -153,8 +158,9 @@ namespace std
 using __cu::arg, __cu::complex, __cu::conj, __cu::imag, __cu::norm, __cu::polar, __cu::proj,
     __cu::real;
 
-/* These names have overloads for real numbers, which must stay NVRTC's. Each is less specialized
- * than libcu++'s, which wins where a call finds both. */
+/* These functions also have overloads for real numbers, which must remain NVRTC's, so only complex
+ * arguments are forwarded. Each forwarding template is less specialized than libcu++'s function,
+ * which therefore wins where a call finds both. */
 template <class> struct __is_complex : __cu::false_type {
 };
 template <class _T> struct __is_complex<complex<_T>> : __cu::true_type {
@@ -222,12 +228,12 @@ using __cu::denorm_absent, __cu::denorm_indeterminate, __cu::denorm_present,
 using __cu::float_round_style, __cu::round_indeterminate, __cu::round_to_nearest,
     __cu::round_toward_infinity, __cu::round_toward_neg_infinity, __cu::round_toward_zero;
 
-/* A template of its own, since programs specialize it. */
+/* numeric_limits is a new template, not a using-declaration, because programs specialize it. */
 template <class _T> struct numeric_limits : __cu::numeric_limits<_T> {
 };
 template <class _T> struct numeric_limits<const _T> : numeric_limits<_T> {
 };
-/* libcu++ leaves it out, since a device has only double. */
+/* libcu++ has no limits for long double, because a device treats long double as double. */
 template <> struct numeric_limits<long double> : numeric_limits<double> {
 };
 } // namespace std
@@ -236,7 +242,7 @@ template <> struct numeric_limits<long double> : numeric_limits<double> {
 /* ==== new ==== */
 #if __WJ_LIBCU >= 3
 #define __WJ_FORWARDED_new
-/* NVRTC has the operators built in. */
+/* NVRTC has the operators new and delete built in. */
 #include <cuda/std/__new_>
 #include <warmjit/std/cstddef>
 namespace std

@@ -1,18 +1,21 @@
-/* What the headers of --std-headers need of NVRTC in particular.
- * server/worker/tools/std_headers_text.c says how this file is cut up. */
+/* The parts of --std-headers that apply only to NVRTC.
+ *
+ * Each "====" line starts a part of the header that it names.
+ * server/worker/tools/std_headers_text.c joins the parts into headers. */
 
 /* ==== __base ==== */
 #define __WJ_FN __host__ __device__
 #define __WJ_CONSTANT static __device__ constexpr
-#define __WJ_WORD long long /* as libcu++ has intptr_t */
+#define __WJ_WORD long long /* the type that libcu++ uses for intptr_t */
 
 /* ==== cassert ==== */
 #define __WJ_ASSERT_FAIL(text) __assertfail(text, __FILE__, __LINE__, __PRETTY_FUNCTION__, 1)
 
 /* ==== cerrno ==== */
-/* Eigen, which includes this, asks the processor for the size of its caches in the constructor of a
- * static variable. NVRTC refuses that even where nothing uses it, so the sizes are fixed instead.
- */
+/* A workaround for Eigen, which includes <cerrno>. Eigen asks the processor for its cache sizes in
+ * the constructor of a static variable. NVRTC rejects that constructor even if the variable is
+ * unused, so this macro substitutes a constructor with fixed sizes. The include guard is cancelled
+ * because <cerrno> may also have been included before Eigen. */
 #undef __WJ_STD_cerrno
 #ifdef EIGEN_WORLD_VERSION
 #define CacheSizes()                                                     \
@@ -24,7 +27,8 @@
 
 /* ==== cmath ==== */
 #include <warmjit/std/type_traits>
-/* NVRTC overloads for float and double only. Any other mix of numbers is computed in double. */
+/* NVRTC's math functions have overloads only for float and double. The templates below accept any
+ * other arithmetic types, or a mix of types, and compute in double. */
 template <class _A, class _B = _A, class _C = _A>
 using __wj_if_mixed =
     typename ::std::enable_if<::std::is_arithmetic<_A>::value && ::std::is_arithmetic<_B>::value
@@ -55,7 +59,7 @@ __device__ double fma(_A __a, _B __b, _C __c) { return fma(double(__a), double(_
 // clang-format on
 
 /* ==== cstddef ==== */
-/* libcu++'s is no constant. */
+/* libcu++'s offsetof is not a constant expression. */
 #undef offsetof
 #define offsetof(type, member) static_cast<size_t>(__INTADDR__(&static_cast<type *>(0)->member))
 
@@ -67,20 +71,23 @@ inline __device__ void abort()
 
 /* ==== initializer_list ==== */
 #if __WJ_LIBCU >= 2
-#include <cuda/std/initializer_list> /* for an NVRTC that has been told to leave its own out */
+#include <cuda/std/initializer_list> /* in case an option has turned off NVRTC's built-in class */
 #endif
 
 /* ==== iosfwd ==== */
-/* What uses strings and streams is often marked for the host alone, as in <thrust/complex.h>, and
- * NVRTC refuses even to parse that. With no mark, -default-device lets it through. */
+/* Functions that use strings and streams are often marked __host__ only, as in <thrust/complex.h>,
+ * and NVRTC refuses even to parse such functions. With the mark defined away, -default-device makes
+ * NVRTC accept them. */
 #undef __host__
 #define __host__
 
 /* ==== thrust/detail/config.h ==== */
-/* Every header of Thrust begins with this one. Some releases use these without including them. */
+/* Every Thrust header includes config.h first. Some Thrust releases use the two headers below
+ * without including them. */
 #include <warmjit/std/cstdint>
 #include <warmjit/std/iosfwd>
-/* Before CUDA 12.9, NVRTC cannot find a friend of Thrust's in its inline namespace. */
+/* Before CUDA 12.9, NVRTC cannot resolve a friend declaration in Thrust's inline namespace, so that
+ * namespace is turned off. */
 #if !__has_include(<cuda/std/memory>) && !defined(THRUST_DISABLE_ABI_NAMESPACE)
 #define THRUST_DISABLE_ABI_NAMESPACE
 #define THRUST_IGNORE_ABI_NAMESPACE_ERROR

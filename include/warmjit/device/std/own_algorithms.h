@@ -1,5 +1,8 @@
-/* Iterators and the common algorithms, for where there is no libcu++ to forward to. They are in
- * C++11. server/worker/tools/std_headers_text.c says how this file is cut up. */
+/* warmjit's implementation of iterators and the common algorithms, in C++11. --std-headers uses
+ * these parts where there is no libcu++ header to forward to (see libcu.h).
+ *
+ * Each "====" line starts a part of the header that it names.
+ * server/worker/tools/std_headers_text.c joins the parts into headers. */
 // clang-format off
 
 /* ==== iterator ==== */
@@ -30,7 +33,8 @@ template <class _T> struct iterator_traits<_T *>
     : __iterator<random_access_iterator_tag, remove_cv_t<_T>, ptrdiff_t, _T *, _T &> {};
 template <class _I> using __difference = typename iterator_traits<_I>::difference_type;
 
-/* The first of each pair is for an iterator that can jump. */
+/* Helpers for distance() and advance(). A call with 0 prefers the overload that ends in `int`,
+ * which needs an iterator that can jump or go back. The `long` overload is the fallback. */
 template <class _I> __WJ_FN constexpr auto __span(_I __first, _I __last, int)
     __WJ_RETURNS(__last - __first)
 template <class _I> __WJ_STEPS ptrdiff_t __span(_I __first, _I __last, long)
@@ -60,7 +64,7 @@ template <class _I> __WJ_STEPS _I next(_I __it, __difference<_I> __by = 1)
 template <class _I> __WJ_STEPS _I prev(_I __it, __difference<_I> __by = 1)
 { return std::advance(__it, -__by), __it; }
 
-/* What reverse_iterator and move_iterator share. It goes in the direction of `_Sign`. */
+/* The base class of reverse_iterator and move_iterator. `_Sign` is the direction: -1 or 1. */
 template <class _Self, class _I, int _Sign, class _R, class _Traits = iterator_traits<_I>>
 struct __adaptor : __iterator<typename _Traits::iterator_category, typename _Traits::value_type,
                               __difference<_I>, typename _Traits::pointer, _R> {
@@ -247,7 +251,8 @@ __WJ_STEPS bool is_sorted(_I __first, _I __last, _Less __less = _Less())
 { _I __before = __first;
   __WJ_EACH if (__less(*__first, *std::exchange(__before, __first))) return false; return true; }
 
-/* The first for which `_Is_upper` ? it < item : !(item < it). */
+/* Binary search for the value `__it`. __find() returns the first element that is greater than the
+ * value if `_Is_upper` is true, and otherwise the first element that is not less than the value. */
 template <bool _Is_upper, class _I, class _T, class _Less> struct __bisection {
     __WJ_STEPS static bool __is_before(_I __at, const _T &__it, _Less __less, false_type)
     { return __less(*__at, __it); }

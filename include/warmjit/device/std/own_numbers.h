@@ -1,5 +1,9 @@
-/* Limits, bits, complex numbers and atomics, for where there is no libcu++ to forward to. They are
- * in C++11. server/worker/tools/std_headers_text.c says how this file is cut up. */
+/* warmjit's implementation of numeric limits, bit operations, complex numbers and atomics, in
+ * C++11. --std-headers uses these parts where there is no libcu++ header to forward to (see
+ * libcu.h).
+ *
+ * Each "====" line starts a part of the header that it names.
+ * server/worker/tools/std_headers_text.c joins the parts into headers. */
 // clang-format off
 
 /* ==== climits ==== */
@@ -67,7 +71,7 @@ template <class _T> __WJ_FN constexpr _T to_integer(byte __it) noexcept { return
 
 /* ==== cstdint ==== */
 #include <warmjit/std/climits>
-/* Both compilers' int64_t is long long, where the host's is long. */
+/* int64_t is long long under both NVRTC and hiprtc, although the host's int64_t is long. */
 #define __WJ_INTEGERS(bits, _T)                                               \
     typedef signed _T int##bits##_t, int_least##bits##_t, int_fast##bits##_t; \
     typedef unsigned _T uint##bits##_t, uint_least##bits##_t, uint_fast##bits##_t;
@@ -120,7 +124,7 @@ enum float_round_style {
 };
 enum float_denorm_style { denorm_indeterminate = -1, denorm_absent, denorm_present };
 
-/* All zero or false. The others hide what differs. */
+/* The default limits, all zero or false. Derived classes redefine the members that differ. */
 template <class _T> struct __no_limits {
     static constexpr bool is_specialized = false, is_signed = false, is_integer = false,
         is_exact = false, is_bounded = false, is_modulo = false, is_iec559 = false,
@@ -195,7 +199,7 @@ template <class _To, class _From> __WJ_FN _To bit_cast(const _From &__from) noex
     memcpy(&__to, &__from, sizeof __to);
     return __to;
 }
-/* By halves, since NVRTC's intrinsics give no constants. */
+/* popcount() and bit_width() use recursion, because NVRTC's intrinsics are not constexpr. */
 template <class _T> __WJ_FN constexpr int popcount(_T __x) noexcept
 { return __x ? 1 + std::popcount(__x & (__x - 1ULL)) : 0; }
 __WJ_FN constexpr int __width(unsigned long long __x, int __half)
@@ -230,7 +234,7 @@ template <class _T> __WJ_FN constexpr _T rotr(_T __x, int __by) noexcept
 #include <warmjit/std/type_traits>
 namespace std
 {
-/* The formulas are the plain ones, with no care for infinities and NaNs. */
+/* The arithmetic uses the textbook formulas, with no special handling of infinities and NaNs. */
 template <class _T> class complex
 {
     _T __re, __im;
@@ -255,7 +259,7 @@ template <class _T> class complex
 #undef __WJ_UPDATE
 };
 
-/* In each of these, the first operand is a + bi and the second c + di. */
+/* Shorthand for the formulas below, in which __z is A + Bi and __w is C + Di. */
 #define __WJ_A __z.real()
 #define __WJ_B __z.imag()
 #define __WJ_C __w.real()
@@ -328,7 +332,7 @@ template <class _T> __WJ_FN __WJ_Z pow(const __WJ_Z &__z, const type_identity_t<
 template <class _T> __WJ_FN __WJ_Z pow(const type_identity_t<_T> &__x, const __WJ_Z &__w)
 { return pow(__WJ_Z(__x), __w); }
 
-/* A real number is a complex one too. */
+/* Overloads that treat a real number as a complex number with no imaginary part. */
 template <class _T>
 using __real_part = enable_if_t<is_arithmetic<_T>::value, conditional_t<is_integral<_T>::value,
     double, _T>>;
@@ -347,7 +351,7 @@ template <class _T> __WJ_FN constexpr complex<__real_part<_T>> conj(_T __x)
 #include <warmjit/std/cstdint>
 namespace std
 {
-/* Every order is taken as the strongest. */
+/* Every memory order is treated as memory_order_seq_cst, the strongest. */
 enum memory_order {
     memory_order_relaxed, memory_order_consume, memory_order_acquire, memory_order_release,
     memory_order_acq_rel, memory_order_seq_cst
@@ -355,8 +359,8 @@ enum memory_order {
 #define __WJ_ORDER memory_order = memory_order_seq_cst
 inline __device__ void atomic_thread_fence(memory_order) { __threadfence_system(); }
 
-/* Stores `__change` of the old value, which it returns. A small value is changed within its word.
- * */
+/* Atomically replaces the value at `__place` with __change(old value), and returns the old value. A
+ * value of 1 or 2 bytes is changed by swapping the 32-bit word that holds it. */
 template <class _T, class _F> __device__ _T __update(_T *__place, _F __change)
 {
     static_assert(sizeof(_T) <= 8 &&
@@ -375,7 +379,8 @@ template <class _T, class _F> __device__ _T __update(_T *__place, _F __change)
     }
 }
 
-/* `_Self` has __place(). */
+/* The operations that atomic and atomic_ref share. The derived class `_Self` supplies __place(),
+ * which returns the address of the value. */
 template <class _Self, class _T> struct __atomic {
     using value_type = _T;
     using difference_type = conditional_t<is_pointer<_T>::value, ptrdiff_t, _T>;

@@ -1,5 +1,9 @@
-/* <type_traits> and <concepts>, for where there is no libcu++ to forward to. They are in C++11 but
- * where they say otherwise. server/worker/tools/std_headers_text.c says how this file is cut up. */
+/* warmjit's implementation of <type_traits> and <concepts>, in C++11 except where an #if asks for a
+ * later dialect. --std-headers uses these parts where there is no libcu++ header to forward to (see
+ * libcu.h).
+ *
+ * Each "====" line starts a part of the header that it names.
+ * server/worker/tools/std_headers_text.c joins the parts into headers. */
 // clang-format off
 
 /* ==== type_traits ==== */
@@ -17,11 +21,12 @@ namespace std
 #define __WJ_TYPE(name, ...) \
     template <class _T> struct name { using type = __VA_ARGS__; }; \
     template <class _T> using name##_t = typename name<_T>::type;
-/* A type of the `form` is so; or has that taken off. */
+/* Specializations of the trait `name` for types that match `form`, such as `const _T`. __WJ_IS
+ * makes the trait true, and __WJ_REMOVE makes the trait yield the bare _T. */
 #define __WJ_IS(name, form) template <class _T> struct name<form> : true_type {};
 #define __WJ_REMOVE(name, form) template <class _T> struct name<form> { using type = _T; };
 
-/* Before ROCm 7, hiprtc has a few traits of its own in std. */
+/* Before ROCm 7, hiprtc itself defines a few traits in std, which must not be defined again. */
 #define __WJ_HAS_SOME_TRAITS (HIP_VERSION_MAJOR && HIP_VERSION_MAJOR < 7)
 #if !__WJ_HAS_SOME_TRAITS
 template <class _T, _T _V> struct integral_constant {
@@ -89,7 +94,7 @@ template <class _T> __WJ_FN add_rvalue_reference_t<_T> declval() noexcept;
 
 template <class _T, class... _U> using __is_among = disjunction<is_same<remove_cv_t<_T>, _U>...>;
 #if __WJ_HAS_SOME_TRAITS
-/* Those overlook const and volatile, and some of the characters. */
+/* hiprtc's traits miss const and volatile types, char16_t and char32_t, so add those cases. */
 #define __WJ_QUALIFIED(name) \
     template <class _T> struct name<const _T> : name<_T> {}; \
     template <class _T> struct name<volatile _T> : name<_T> {}; \
@@ -184,7 +189,8 @@ template <class _T, bool = __is_enum(_T)> struct underlying_type {};
 template <class _T> struct underlying_type<_T, true> { using type = __underlying_type(_T); };
 template <class _T> using underlying_type_t = typename underlying_type<_T>::type;
 
-/* The first integer of that size, with the same const. long and long long are not mistaken. */
+/* Picks, from the five integer types given, the type with the size of _T, and keeps _T's const.
+ * long and long long have the same size, so long long is recognised by its type. */
 template <class _T, class _Char, class _Short, class _Int, class _Long, class _Longer,
           class _U = conditional_t<sizeof(_T) == 1, _Char, conditional_t<sizeof(_T) == 2, _Short,
               conditional_t<sizeof(_T) == 4, _Int,
@@ -201,7 +207,8 @@ template <size_t _N, size_t _A = 16> struct aligned_storage {
 template <size_t _N, size_t _A = 16>
 using aligned_storage_t = typename aligned_storage<_N, _A>::type;
 
-/* The first parameter is void where the types have one in common, and there is no `type` if not. */
+/* common_type. The first parameter of __common is for SFINAE: a specialization matches only if the
+ * types have a common type, and otherwise there is no member `type`. */
 template <class _T, class _U>
 using __either = decay_t<decltype(true ? std::declval<_T>() : std::declval<_U>())>;
 template <class, class...> struct __common {};

@@ -1,5 +1,8 @@
-/* Pairs, tuples, arrays and function objects, for where there is no libcu++ to forward to. They are
- * in C++11. server/worker/tools/std_headers_text.c says how this file is cut up. */
+/* warmjit's implementation of pairs, tuples, arrays and function objects, in C++11. --std-headers
+ * uses these parts where there is no libcu++ header to forward to (see libcu.h).
+ *
+ * Each "====" line starts a part of the header that it names.
+ * server/worker/tools/std_headers_text.c joins the parts into headers. */
 // clang-format off
 
 /* ==== utility ==== */
@@ -37,7 +40,8 @@ template <class _T, _T... _I> struct integer_sequence {
     using value_type = _T;
     __WJ_FN static constexpr size_t size() noexcept { return sizeof...(_I); }
 };
-/* By doubling, since compilers limit the depth. */
+/* Builds the sequence from 0 to _N - 1 by doubling a sequence of half the length, because compilers
+ * limit the depth of template recursion. */
 template <class _T, size_t _N> struct __counting {
     template <_T... _I> __WJ_FN static conditional_t<_N % 2,
         integer_sequence<_T, _I..., _T(_N / 2 + _I)..., _T(_N - 1)>,
@@ -52,7 +56,7 @@ template <class... _T> using index_sequence_for = make_index_sequence<sizeof...(
 
 template <class> struct tuple_size;
 template <size_t, class> struct tuple_element;
-/* An empty base keeps this from being an error for what is no tuple. */
+/* If _T is not a tuple, tuple_size<const _T> gets an empty base class instead of an error. */
 template <class, class = void> struct __const_size {};
 template <class _T>
 struct __const_size<_T, void_t<decltype(tuple_size<_T>::value)>> : tuple_size<_T> {};

@@ -1,6 +1,9 @@
-/* The headers of POSIX and glibc that sources for nvcc include, mostly for their host code. Types
- * and macros are those of a 64-bit Linux. A kernel that calls a function that only the host has
- * gets an error. server/worker/tools/std_headers_text.c says how this file is cut up. */
+/* Stand-ins, for --std-headers, for the POSIX and glibc headers that sources written for nvcc
+ * include, mostly for host code. Types and macros match 64-bit Linux. A kernel that calls a
+ * host-only function gets an error, from the body __WJ_HOST (see base.h).
+ *
+ * Each "====" line starts a part of the header that it names.
+ * server/worker/tools/std_headers_text.c joins the parts into headers. */
 // clang-format off
 
 /* ==== cstring memory.h ==== */
@@ -11,7 +14,7 @@ __WJ_ANY(void *, memalign) __WJ_HOST
 
 /* ==== alloca.h ==== */
 #include <warmjit/std/cstddef>
-/* NVRTC has no such built-in function. */
+/* NVRTC has no built-in alloca(). */
 #ifndef __clang__
 __WJ_ANY(void *, alloca) __WJ_HOST
 #elif !defined(alloca)
@@ -138,7 +141,7 @@ __WJ_F(int, cond_signal) __WJ_F(int, cond_broadcast)
 #undef __WJ_F
 
 /* ==== sys/stat.h sys/file.h sys/ioctl.h sys/resource.h sys/socket.h sys/syscall.h ==== */
-/* These have only the common types. */
+/* All the remaining headers can be included, but declare only the types of <sys/types.h>. */
 #include <warmjit/std/sys/types.h>
 
 /* ==== sys/stat.h sys/sysinfo.h sys/timeb.h sys/times.h sys/uio.h sys/utsname.h sys/wait.h ==== */

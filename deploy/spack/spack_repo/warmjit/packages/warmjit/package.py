@@ -1,3 +1,4 @@
+# The Spack recipe for warmjit. docs/reference/install.md shows how to use it.
 from pathlib import Path
 
 from spack.package import depends_on, license, requires, variant, version
@@ -7,7 +8,7 @@ from spack_repo.builtin.build_systems.cmake import CMakePackage
 class Warmjit(CMakePackage):
     """A compile server for GPU kernels that are compiled at run time."""
 
-    # The checkout that holds this recipe.
+    # Spack fetches the source from the git checkout that holds this recipe.
     git = Path(__file__).resolve().parents[6].as_uri()
 
     license("Apache-2.0")
@@ -22,7 +23,7 @@ class Warmjit(CMakePackage):
     depends_on("cmake@3.18:", type="build")
     depends_on("pkgconfig", type="build")
 
-    # NVRTC, nvJitLink and hiprtc are found at run time, so neither cuda nor hip is among these.
+    # NVRTC, nvJitLink and hiprtc are found at run time, so neither cuda nor hip is a dependency.
     depends_on("libuv@1.40:")
     depends_on("sqlite@3.26:")
     depends_on("openssl@1.1.1:")
