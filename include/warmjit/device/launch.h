@@ -1,13 +1,12 @@
-/* Support code for the kernels and launches that `warmjit wrap` generates. A generated kernel calls
- * a marked function for each cell of a box: a 3-D range of indices from the corner `lo` to the
- * corner `hi`, inclusive. See docs/reference/source-tools.md.
+/* What the kernels and launches that `warmjit wrap` generates are made of. See
+ * docs/reference/source-tools.md.
  *
- * `warmjit wrap` copies this file into its output, so include the file only to compile the same
- * source without wrapping. In a build for a CPU, the marks then expand to the plain declarations,
- * and a launch becomes a single call over the whole box, or a call for each cell.
+ * The generated code brings its own copy. Include this only to compile the same source unwrapped:
+ * for a CPU, the marks then vanish, and a launch is one call over the whole box, or one for each
+ * cell.
  *
- * The user's macros, such as `#define nx 64`, apply to this file too, so even local names have the
- * prefix wj_. */
+ * It is read under the caller's macros, such as `#define nx 64`, so even local names have
+ * a prefix. */
 #ifndef WARMJIT_DEVICE_LAUNCH_H
 #define WARMJIT_DEVICE_LAUNCH_H
 
@@ -19,9 +18,7 @@
 #if defined(__cplusplus) && __cplusplus >= 201103L
 #define WJ_CALL_(wj_f, ...) wj_for_cpu(wj_f)
 
-/* Launches, on a CPU, a function whose first three parameters are ints. Given two corners in place
- * of the ints, the launcher calls the function for each cell of the box. Given the function's own
- * arguments, the launcher makes a single call. */
+/* A function that begins with three ints is for one cell, unless it is given all its arguments. */
 template <class wj_R, class... wj_P> struct wj_cpu_launcher {
     wj_R (*wj_f)(int, int, int, wj_P...);
 
@@ -63,8 +60,7 @@ template <class wj_R, class... wj_P> auto wj_for_cpu(wj_R (*wj_f)(wj_P...)) -> d
 #define DEVICE_LAUNCHABLE(...) __device__ __VA_ARGS__
 #endif
 
-/* A corner of a box, which a kernel receives by value. With cuLaunchKernel(), a pointer to three
- * ints serves as the argument for such a parameter. */
+/* A corner of a box, by value. To cuLaunchKernel(), a pointer to three ints is one. */
 struct wj_corner {
     int wj_at[3];
 
@@ -75,21 +71,20 @@ struct wj_corner {
     }
 };
 
-/* Returns the number of cells, at most 2^32, that the box from `lo` to `hi` has along an axis. */
+/* How many cells an inclusive box has along one axis: up to 2^32. */
 __host__ __device__ inline unsigned long long wj_extent(wj_corner lo, wj_corner hi, int wj_axis)
 {
     long long wj_total = (long long)hi.wj_at[wj_axis] - lo.wj_at[wj_axis] + 1;
     return wj_total > 0 ? (unsigned long long)wj_total : 0;
 }
 
-/* Iterates over the cells of a box that belong to this thread, in a grid of any shape. Adjacent
- * threads get cells that are neighbours in x. */
+/* This thread's share of a box, in a grid of any shape. Adjacent threads get neighbours in x. */
 struct wj_cells {
     typedef unsigned long long wj_count;
 
     wj_corner wj_origin;
     wj_count wj_nx, wj_ny, wj_nz, wj_index, wj_stride;
-    int lo[3], hi[3]; /* the current cell, as a box that holds only that cell */
+    int lo[3], hi[3]; /* the cell, as a box of its own */
 
     __device__ wj_cells(wj_corner wj_first, wj_corner wj_last)
         : wj_origin(wj_first), wj_nx(wj_extent(wj_first, wj_last, 0)),
@@ -104,8 +99,7 @@ struct wj_cells {
         wj_stride = wj_threads * gridDim.x * gridDim.y * gridDim.z;
     }
 
-    /* Moves `lo` and `hi` to this thread's next cell. Returns false if no cell is left. The extents
-     * are never multiplied, because the product could overflow. */
+    /* The extents are never multiplied, since their product can overflow. */
     __device__ bool wj_next()
     {
         if (!wj_nx || !wj_ny)
@@ -139,15 +133,14 @@ typedef cudaStream_t wj_stream;
 #define WJ_LAUNCH_STREAM 0
 #endif
 
-/* Usage: DEVICE_LAUNCH(f)(...) or DEVICE_LAUNCH(f, stream)(...). */
+/* DEVICE_LAUNCH(f)(...) or DEVICE_LAUNCH(f, stream)(...). */
 #ifndef DEVICE_LAUNCH
 #define DEVICE_LAUNCH(...) WJ_LAUNCH_(__VA_ARGS__, WJ_LAUNCH_STREAM, )
 #endif
 #define WJ_LAUNCH_(wj_f, wj_queue, ...) wj_launcher_##wj_f().wj_on(wj_queue)
 
-/* The generated code declares each launcher above the user's source, where none of the user's types
- * is known yet, and defines the launcher below the source. `lo` and `hi` are the positions of the
- * two corners among the kernel's parameters. */
+/* A launcher is declared above the source, where no type of the user's is known yet, and defined
+ * below it. `lo` and `hi` are the places of those parameters. */
 #define WJ_DECLARE_LAUNCH(wj_f)                                            \
     struct wj_launcher_##wj_f {                                            \
         wj_stream wj_queue;                                                \
@@ -163,7 +156,6 @@ typedef cudaStream_t wj_stream;
         wj_launch<lo, hi>(wj_kernel, wj_queue, wj_args...);                               \
     }
 
-/* Stops template deduction, so that arguments are converted to the kernel's parameter types. */
 template <class wj_T> struct wj_as_declared {
     typedef wj_T wj_type;
 };
@@ -178,8 +170,7 @@ template <class wj_T> const wj_corner *wj_if_corner(const wj_T &)
     return nullptr;
 }
 
-/* Launches `wj_kernel` with a thread for each cell, up to a grid large enough to fill any GPU.
- * Launches nothing if the box is empty. */
+/* One thread for each cell, up to a grid that fills any GPU. An empty box launches nothing. */
 template <int lo, int hi, class... wj_P>
 void wj_launch(void (*wj_kernel)(wj_P...), wj_stream wj_queue,
                typename wj_as_declared<wj_P>::wj_type... wj_args)
