@@ -49,7 +49,7 @@ define build
 endef
 
 .PHONY: all demo test-programs test test-old-releases test-gpu test-sanitized sanitized-builds \
-	test-threads threaded-parts soak fuzz fuzz-short bench lint format install clean \
+	test-threads threaded-parts soak fuzz fuzz-short bench lint format install uninstall clean \
 	test-old-system test-aarch64 aarch64-programs test-cluster test-layouts wheel test-wheel \
 	conda-package test-frameworks test-slow
 
@@ -122,6 +122,7 @@ test-layouts:
 wheel:
 	@deploy/bootstrap.sh wheel
 	@deploy/wheel.sh $(BUILD)-wheel
+	@$(VENV)/python deploy/wheel_notices.py $(BUILD)-wheel/dist/*.whl .deps/wheel-libraries .deps/old-msgpack
 
 test-wheel: test-programs
 	@$(MAKE) wheel
@@ -172,6 +173,10 @@ format:
 
 install: all
 	cmake --install $(BUILD)
+
+# Give the PREFIX, DESTDIR and CMAKE_FLAGS that `make install` had.
+uninstall: all
+	@deploy/uninstall.sh $(BUILD)
 
 clean:
 	rm -rf $(BUILD) $(addprefix $(BUILD)-,sanitized threads fuzz old aarch64 wheel conda)

@@ -1,6 +1,7 @@
 """Tests that the wheel of `make wheel`, which WHEEL names, meets its manylinux tag."""
 
 import os
+import re
 import subprocess
 import sys
 import zipfile
@@ -35,3 +36,19 @@ def test_glibc_2_28_finds_every_library_and_symbol(wheel, tmp_path):
         done = subprocess.run([*loader, file], env=as_ldd, capture_output=True, text=True)
         assert done.returncode == 0 and not done.stderr, done.stderr
         assert f"{GLIBC}/libc.so.6" in done.stdout and "not found" not in done.stdout
+
+
+def test_each_library_in_the_wheel_has_its_notice(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        names = archive.namelist()
+        (index,) = [name for name in names if name.endswith("licenses/third-party/README")]
+        listed = archive.read(index).decode()
+        notices = [name for name in names if "/third-party/" in name and name[-1] != "/"]
+        texts = {name.split("/")[3]: archive.read(name) for name in notices}
+        record = archive.read(index.split("/")[0] + "/RECORD").decode()
+    copied = re.findall(r"warmjit\.libs/lib(\w+)-", " ".join(names))
+    assert copied
+    for library in (*copied, "openssl", "zstd", "msgpack"):
+        assert library.rstrip("3") in listed, library
+    assert b"Apache License" in texts["openssl"] and b"Permission is hereby" in texts["libuv"]
+    assert all(name in record for name in notices)
