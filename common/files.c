@@ -77,8 +77,8 @@ static bool write_file(const char *path, int flags, struct span bytes)
     int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666);
     if (fd < 0)
         return false;
-    /* Without allocated blocks, ext4 flushes a file that is renamed over another file, which takes
-     * a millisecond. */
+    /* fallocate() saves a millisecond: ext4 flushes a file that is renamed over another file,
+     * unless the file's blocks are allocated already. */
     if (bytes.size)
         fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)bytes.size);
     return file_close_after(fd, file_write_fd(fd, bytes));

@@ -6,7 +6,8 @@
 #include "common/paths.h"
 
 /* The four read functions append a file's contents to `out`. The two with a `limit` fail with EFBIG
- * if there are more bytes than that, and read nothing if the file's size already shows so. */
+ * if `out` would grow beyond that many bytes, and read nothing if the file's size already shows so.
+ */
 bool file_read_fd_within(int fd, size_t limit, struct buffer *out);
 bool file_read_within(const char *path, size_t limit, struct buffer *out);
 bool file_read_fd(int fd, struct buffer *out);
@@ -31,7 +32,8 @@ void directory_remove(const char *path);
 void directory_empty(const char *path);
 
 /* Returns whether `path` still names the open file `fd`. If the check fails for any reason other
- * than a missing file, returns true. */
+ * than a missing file, returns true, so that a passing fault of a network file system
+ * does not count as a removal. */
 bool file_is_at(int fd, const char *path);
 /* Returns whether both paths lead to the same file or directory. */
 bool paths_are_one_file(const char *a, const char *b);

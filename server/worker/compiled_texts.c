@@ -36,13 +36,16 @@ static void add_file(struct compiled_texts *texts, const struct dependency *depe
     struct path_state now = path_state_of_fd(fd, &text);
     if (fd >= 0)
         close(fd);
-    if (dependency_mismatch(dependency, &now, false))
+    const bool compares_times = false;
+    if (dependency_mismatch(dependency, &now, compares_times))
         texts->changed = dependency->path;
     /* A file of LLVM bitcode, such as a device library, is not source text. */
     if (!span_starts(xspan(&text), span_of("BC\xc0\xde")))
         add_text(texts, TEXT_FILE, dependency->path, xspan(&text));
 }
 
+/* A file that was not hashed was only looked for, and never read. `is_code` marks executables and
+ * shared libraries. */
 static bool is_header(const struct dependency *dependency)
 {
     return dependency->state.kind == PATH_FILE && dependency->state.hashed &&

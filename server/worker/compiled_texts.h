@@ -18,8 +18,9 @@ struct compiled_text {
     enum text_origin origin;
     struct span title; /* for messages: the path of a file, or words such as "an option" */
     struct span text;
-    /* For the caller to set: __FILE__ in this text would have another value for another request
-     * that shares the result. */
+    /* For the caller to set, if the text lies in a directory that is elsewhere for other requests
+     * that share the result: a base directory or a temporary directory. __FILE__ then differs for
+     * those. */
     bool moves;
 };
 

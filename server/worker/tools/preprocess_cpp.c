@@ -31,13 +31,16 @@ static const char *find_cpp(void)
 static bool run_traced(const struct tool_run *run, const struct cpp_files *files,
                        const struct launch *launch, int *exit_code, struct error *error)
 {
+    /* cpp knows the job's directory by a name that is the same in every job. */
     if (!temporary_set_alias(run->plan->temporary))
         return error_errno(error, ERROR_HANDBACK, "cannot use %s", run->plan->temporary);
     const struct traced_child child = {.launch = *launch,
                                        .temporary = run->plan->temporary,
                                        .work_directory = run->host->scratch,
                                        .memory = run->host->memory};
-    /* GCC's driver finds cc1plus relative to its own real path. */
+    /* `beside` is a link to the directory that the program's name points into, and the manifest
+     * must name the link's target. Real paths are recorded because GCC's driver finds cc1plus
+     * relative to its own real path. */
     struct event_reader reader = {.link = span_of(files->beside),
                                   .link_target = files->program_directory,
                                   .has_fixed_environment = true,
@@ -45,8 +48,8 @@ static bool run_traced(const struct tool_run *run, const struct cpp_files *files
     return traced_child_run(&child, &reader, exit_code, error);
 }
 
-/* For a client's own worker, which stores nothing. A cpp that the tracer cannot follow runs
- * here. */
+/* For a client's own worker, which stores nothing. If the tracer cannot follow cpp, the daemon
+ * hands the request back, and the client's worker then gets here. */
 static bool run_untraced(const struct launch *launch, int *exit_code, struct error *error)
 {
     int status;
@@ -111,6 +114,8 @@ static bool run_cpp(const struct tool_run *run, const struct cpp_files *files,
 bool preprocess_with_cpp(const struct tool_run *run, const struct request *request,
                          struct result *result, struct error *error)
 {
+    /* -dD and -dI keep each #define and #include in the output, where the source tools read them.
+     * The -U options remove the macros that GCC defines in spite of -undef. */
     static const char *const fixed[] = {"-xc++",
                                         "-std=gnu++17",
                                         "-undef",

@@ -7,8 +7,8 @@
 
 #include "server/worker/tools/tool_run.h"
 
-/* Leaves the preprocessed text in the OUTPUT_TEXT of `result`. Fails as a back end's compile()
- * does. */
+/* Leaves the preprocessed text in the OUTPUT_TEXT of `result`. An error in the source is a result,
+ * and not a failure; see compile() in compilers/backend.h. */
 bool preprocess_with_cpp(const struct tool_run *run, const struct request *request,
                          struct result *result, struct error *error);
 
