@@ -5,7 +5,7 @@
  *
  *     manifest   = [timed, directory or nil, [dependency...], revision]
  *                  + [portable, pin or nil]                  with base directories, or details
- *                  + [[details...]]                          for a compiler that is a program
+ *                  + [[details...]]                          if the job has run a program
  *     dependency = [path, kind, digest or nil, same_as]
  *                  + [size, mtime]                           in a timed or stamped manifest
  *                  + [device, inode, ctime, settled, mount]  in a stamped manifest
@@ -25,7 +25,7 @@
  * as 0, and ignores the field. */
 enum { MANIFEST_REVISION = 2 };
 
-/* Facts about a path that matter to a compiler that is a program, but not to a library. */
+/* Facts about a path that matter to a program, such as nvcc or cpp, but not to a library. */
 struct dependency_details {
     /* The index of the first dependency with the same contents and the same mtime, in seconds.
      * Under #pragma once, GCC treats two such files as the same file. */

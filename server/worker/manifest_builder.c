@@ -31,8 +31,8 @@ static bool is_irrelevant(const struct worker *worker, const struct request *req
            worker->backend->is_in_memory(request, span_of(dependency->path), relative);
 }
 
-/* Completes the details (struct dependency_details) that the manifest of a compiler such as nvcc
- * needs. */
+/* Completes the details (struct dependency_details) that a manifest needs if GCC's preprocessor
+ * may have read the headers. */
 static void add_details(const struct request *request, struct manifest *manifest)
 {
     manifest->has_details = true;
@@ -79,7 +79,7 @@ struct manifest manifest_build(const struct worker *worker, const struct request
     }
     if (worker->backend->prune)
         worker->backend->prune(&manifest);
-    if (worker->backend->needs_details)
+    if (trace->ran_program)
         add_details(request, &manifest);
     manifest_link(&manifest);
     return manifest;

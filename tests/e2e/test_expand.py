@@ -219,6 +219,15 @@ def test_a_change_is_seen(tools, tmp_path, name):
         assert text == f"{name} {value}"
 
 
+def test_equal_headers_that_cease_to_share_an_mtime_are_seen(tools, tmp_path):
+    for name in ("first.h", "second.h"):
+        os.utime(write(tmp_path / name, "#pragma once\nint once;\n"), (1e9, 1e9))
+    write(tmp_path / "k.cu", '#include "first.h"\n#include "second.h"\n')
+    assert expand_twice(tools, "k.cu", cwd=tmp_path) == "int once;"
+    os.utime(tmp_path / "second.h", (2e9, 2e9))
+    assert expand_twice(tools, "k.cu", cwd=tmp_path) == "int once; int once;"
+
+
 def test_a_header_that_appears_beside_the_source_is_seen(tools, arch, tmp_path):
     write(tmp_path / "src/k.cu", '#if __has_include("v.h")\n#include "v.h"\n#endif\nV\n')
     for value in ("V", "1", "2"):

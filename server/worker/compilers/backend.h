@@ -51,7 +51,6 @@ struct backend {
     void (*prune)(struct manifest *manifest);
     /* Optional: whether the working directory may be in the output, though not in the key. */
     bool (*names_directory)(const struct request *request, const struct result *result);
-    bool needs_details; /* manifests must include struct dependency_details */
 };
 
 #define X(NAME, name) extern const struct backend name##_backend;

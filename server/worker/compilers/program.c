@@ -238,9 +238,7 @@ static bool names_directory(const struct request *request, const struct result *
     {                                                                                           \
         return compile(&name##_program, &name##_hooks, plan, result, error);                    \
     }                                                                                           \
-    const struct backend name##_backend = {.load = load_##name,                                 \
-                                           .compile = compile_##name,                           \
-                                           .names_directory = names_directory,                  \
-                                           .needs_details = true};
+    const struct backend name##_backend = {                                                     \
+        .load = load_##name, .compile = compile_##name, .names_directory = names_directory};
 PROGRAM_COMPILERS(X)
 #undef X

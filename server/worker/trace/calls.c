@@ -65,9 +65,9 @@ static bool belongs_in_manifest(const char *path)
     if (destination == DESTINATION_OWN || is_housekeeping(span_of(path)))
         return false;
     if (destination == DESTINATION_PERSONAL)
-        record_blind(xformat("%s means another file in the daemon", path));
+        record_handback_reason(xformat("%s means another file in the daemon", path));
     else if (destination == DESTINATION_KERNEL)
-        record_unstable(xformat("%s is the kernel's, and can change without a sign", path));
+        record_unstored_reason(xformat("%s is the kernel's, and can change without a sign", path));
     return destination == DESTINATION_ORDINARY;
 }
 
@@ -109,7 +109,7 @@ static void note_failure(const char *path, int cause)
     if (means_absent(path, cause))
         record_path(path, &(struct path_state){.kind = PATH_ABSENT});
     else
-        record_blind(xformat("the daemon cannot read %s: %s", path, strerror(cause)));
+        record_handback_reason(xformat("the daemon cannot read %s: %s", path, strerror(cause)));
 }
 
 /* `status` is NULL if the call has failed with the errno `cause`. */
@@ -136,7 +136,7 @@ static void note_contents(const char *path, int fd)
     struct path_state state = path_state_of_fd(fd, &text);
     unsigned mentions = text_mentions(xspan(&text));
     if (mentions & MENTIONS_TIME)
-        record_unstable(xformat("%s mentions the date or time", path));
+        record_unstored_reason(xformat("%s mentions the date or time", path));
     struct trace *trace = record_current();
     trace->mentions |= mentions;
     name_pieces_add(&trace->pieces, xspan(&text));
@@ -152,7 +152,7 @@ void trace_opened(const char *path, int fd, bool writing)
     if (writing) {
         /* NVRTC's --use-bundled-headers takes this lock even when there is nothing to install. */
         if (!span_is(path_base(span_of(path)), ".nvrtc_install.lock"))
-            record_unstable(xformat("the compiler writes %s", path));
+            record_unstored_reason(xformat("the compiler writes %s", path));
     } else if (fd < 0) {
         note_failure(path, cause);
     } else {
@@ -247,7 +247,7 @@ void trace_untraceable(const char *function, const void *caller)
     int cause = errno;
     if (is_worker_code(caller) || !lock_if_recording())
         return;
-    record_unstable(xformat("the compiler calls %s, which cannot be traced", function));
+    record_unstored_reason(xformat("the compiler calls %s, which cannot be traced", function));
     unlock(cause);
 }
 
@@ -256,7 +256,7 @@ void trace_clock_read(const void *caller)
     int cause = errno;
     if (is_worker_code(caller) || !lock_if_recording())
         return;
-    record_unstable(xformat("it uses the date or time"));
+    record_unstored_reason(xformat("it uses the date or time"));
     record_current()->mentions |= MENTIONS_TIME;
     unlock(cause);
 }

@@ -40,19 +40,19 @@ static void keep_first_reason(char **kept, char *reason)
         *kept = reason;
 }
 
-void record_unstable(char *reason)
+void record_unstored_reason(char *reason)
 {
     keep_first_reason(&current.unstored_reason, reason);
 }
 
-void record_blind(char *reason)
+void record_handback_reason(char *reason)
 {
     keep_first_reason(&current.handback_reason, reason);
 }
 
 void record_change(const char *path)
 {
-    record_unstable(xformat("%s changed during the compile", path));
+    record_unstored_reason(xformat("%s changed during the compile", path));
 }
 
 static bool states_agree(const struct path_state *a, const struct path_state *b)
@@ -94,7 +94,7 @@ static struct dependency *add_dependency(const char *path, const struct path_sta
 struct dependency *record_path(const char *path, const struct path_state *state)
 {
     if (state->kind == PATH_OTHER)
-        record_unstable(xformat("%s is not a regular file", path));
+        record_unstored_reason(xformat("%s is not a regular file", path));
     struct dependency *dependency = record_find(path);
     if (!dependency)
         return add_dependency(path, state);

@@ -1,8 +1,8 @@
 /* The contents of the trace. A worker process has a single record.
  *
  * Each path is recorded once, as the compiler spelled it, in the order of first use. If a later
- * look at a path finds something else, a file has changed during the compile, and the record
- * becomes unstable. Nothing here takes a lock: calls.c locks for the compiler's threads. */
+ * look at a path finds something else, a file has changed during the compile, and the result
+ * is not stored. Nothing here takes a lock: calls.c locks for the compiler's threads. */
 #ifndef SERVER_WORKER_TRACE_RECORD_H
 #define SERVER_WORKER_TRACE_RECORD_H
 
@@ -14,6 +14,7 @@ struct trace {
     ARRAY(struct dependency) dependencies;
     unsigned mentions;         /* the `enum mention` bits of all the files that were read */
     struct name_pieces pieces; /* the parts of macro names in the same files */
+    bool ran_program;          /* the job has run a program, such as nvcc or cpp */
     /* Why the result must not be stored, or NULL. */
     char *unstored_reason;
     /* Why the caller must compile by itself, or NULL: a file call may have had another outcome in
@@ -40,13 +41,13 @@ void record_clear(void);
 struct dependency *record_path(const char *path, const struct path_state *state);
 /* Returns the dependency for `path`, or NULL if the path has not been recorded. */
 struct dependency *record_find(const char *path);
-/* Makes the record unstable if `now` contradicts the recorded state of `dependency`. */
+/* Keeps the result from being stored if `now` contradicts the recorded state of `dependency`. */
 void record_compare(const struct dependency *dependency, const struct path_state *now);
-/* Makes the record unstable because `path` has changed during the compile. */
+/* Keeps the result from being stored because `path` has changed during the compile. */
 void record_change(const char *path);
 /* Set the record's `unstored_reason` or `handback_reason`, unless an earlier reason is there. Both
  * take ownership of `reason`. */
-void record_unstable(char *reason);
-void record_blind(char *reason);
+void record_unstored_reason(char *reason);
+void record_handback_reason(char *reason);
 
 #endif

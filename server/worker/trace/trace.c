@@ -31,7 +31,7 @@ void trace_inherit(const struct manifest *manifest)
 static void check_nothing_changed(void)
 {
     if (loaded_counts().loads != library_loads_at_start)
-        record_unstable(xformat("the compiler loads a library during the compile"));
+        record_unstored_reason(xformat("the compiler loads a library during the compile"));
     ARRAY_FOREACH (const struct dependency, dependency, &record_current()->dependencies) {
         if (!dependency->state.hashed)
             continue;

@@ -135,6 +135,7 @@ bool traced_child_run(const struct traced_child *child, struct event_reader *rea
     if (!has_started)
         return false;
 
+    record_current()->ran_program = true;
     sigset_t child_signal;
     sigset_t earlier_mask;
     sigemptyset(&child_signal);
