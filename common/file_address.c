@@ -2,9 +2,6 @@
 
 #include "common/url.h"
 
-/* The part of PATH_MAX that is kept for the names of entries below the directory. */
-enum { ROOM_FOR_NAMES = 256 };
-
 /* Returns the path of a file:// `url`, still percent-encoded, and without trailing slashes. */
 static struct span path_in(struct span url)
 {
@@ -39,7 +36,7 @@ static const char *find_fault(struct span url)
     struct span path = path_in(url);
     if (!span_starts(path, span_of("/")))
         return "has no absolute path after file://";
-    if (path.size >= PATH_MAX - ROOM_FOR_NAMES)
+    if (path.size >= SHARED_PATH_LIMIT)
         return "has a path that is too long";
     char decoded[PATH_MAX];
     if (!url_decode(decoded, sizeof decoded, path))

@@ -16,6 +16,9 @@
 
 #include "common/remote_address.h"
 
+/* A shared directory's path is shorter than this, which leaves room for the names of entries. */
+enum { SHARED_PATH_LIMIT = PATH_MAX - 256 };
+
 #define SHARED_FORMAT "1"
 #define SHARED_NEW "new."
 #define SHARED_LEASE "lease."

@@ -19,10 +19,9 @@ size_t remote_address_kind(struct span url)
 }
 
 /* Sets `error` to list every known scheme and syntax, and returns false. */
-static bool refuse_scheme(struct error *error)
+static bool refuse_scheme(const char *variable, struct error *error)
 {
-    error_set(error, ERROR_INVALID, "WARMJIT_REMOTE does not start with %s://",
-              forms[0]->schemes[0]);
+    error_set(error, ERROR_INVALID, "%s does not start with %s://", variable, forms[0]->schemes[0]);
     for (size_t kind = 1; kind < SHARED_STORE_COUNT; kind++)
         error_set(error, ERROR_INVALID, "%s or %s://", error->text, forms[kind]->schemes[0]);
     error_set(error, ERROR_INVALID, "%s; expected %s", error->text, forms[0]->syntax);
@@ -31,14 +30,19 @@ static bool refuse_scheme(struct error *error)
     return false;
 }
 
-bool remote_address_check(struct span url, struct error *error)
+bool store_address_check(const char *variable, struct span url, struct error *error)
 {
     size_t kind = remote_address_kind(url);
     if (kind == SHARED_STORE_COUNT)
-        return refuse_scheme(error);
+        return refuse_scheme(variable, error);
     const char *fault = forms[kind]->find_fault(url);
     if (fault)
-        return error_set(error, ERROR_INVALID, "WARMJIT_REMOTE %s; expected %s", fault,
+        return error_set(error, ERROR_INVALID, "%s %s; expected %s", variable, fault,
                          forms[kind]->syntax);
     return true;
+}
+
+bool remote_address_check(struct span url, struct error *error)
+{
+    return store_address_check("WARMJIT_REMOTE", url, error);
 }

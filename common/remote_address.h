@@ -1,5 +1,5 @@
-/* Recognises and checks the URL in WARMJIT_REMOTE. SHARED_STORES lists the kinds of shared store,
- * and each row X(name) stands for two objects:
+/* Recognises and checks the URL in WARMJIT_REMOTE or WARMJIT_UPSTREAM. SHARED_STORES lists the
+ * kinds of shared store, and each row X(name) stands for two objects:
  *
  *     name_address   the form of the URL, in common/name_address.c; clients check the URL too
  *     name_store     the daemon's code for the store; see server/share/shared_store.h */
@@ -7,6 +7,9 @@
 #define COMMON_REMOTE_ADDRESS_H
 
 #include "common/error.h"
+
+/* The value of either variable that stands for no store. */
+#define NO_STORE "none"
 
 #define SHARED_STORES(X) X(file) X(redis)
 
@@ -21,7 +24,7 @@ struct address_form {
     const char *const *schemes; /* the usual scheme comes first, and NULL last */
     const char *syntax;         /* for messages */
     /* Checks a URL that has a scheme from `schemes`. Returns NULL, or what is wrong, in words that
-     * follow "WARMJIT_REMOTE". The words must not quote the URL, which may hold a password. */
+     * follow the variable's name. The words must not quote the URL, which may hold a password. */
     const char *(*find_fault)(struct span url);
 };
 
@@ -32,7 +35,10 @@ SHARED_STORES(X)
 /* Returns the SHARED_STORE_* constant for the scheme of `url`, or SHARED_STORE_COUNT if the scheme
  * is unknown. */
 size_t remote_address_kind(struct span url);
-/* Fails, with an error that gives the expected syntax, if `url` is not a valid address. */
+/* Fails, with an error that names `variable` and gives the expected syntax, if `url` is not a valid
+ * address. */
+bool store_address_check(const char *variable, struct span url, struct error *error);
+/* The same, for WARMJIT_REMOTE. */
 bool remote_address_check(struct span url, struct error *error);
 
 #endif

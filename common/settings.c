@@ -92,6 +92,22 @@ bool setting_duration(enum setting setting, int64_t *value, struct error *error)
     return true;
 }
 
+struct span setting_address(enum setting setting)
+{
+    const char *text = setting_text(setting);
+    if (!text || strcasecmp(text, NO_STORE) == 0)
+        return (struct span){0};
+    return span_of(text);
+}
+
+bool setting_check_address(enum setting setting, struct error *error)
+{
+    struct span url = setting_address(setting);
+    if (!url.size)
+        return true;
+    return store_address_check(setting_name(setting), url, error);
+}
+
 static bool check_setting(enum setting setting, struct error *error)
 {
     switch (settings[setting].type) {
@@ -104,9 +120,7 @@ static bool check_setting(enum setting setting, struct error *error)
     case TYPE_DURATION:
         return setting_duration(setting, &(int64_t){0}, error);
     case TYPE_ADDRESS:
-        if (setting_text(setting))
-            return remote_address_check(span_of(setting_text(setting)), error);
-        break;
+        return setting_check_address(setting, error);
     case TYPE_TEXT:
     case TYPE_PATH:
     case TYPE_PATHS:

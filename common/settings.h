@@ -38,6 +38,7 @@ enum setting_type {
     X(BUNDLES, TYPE_PATHS)           \
     X(REMOTE, TYPE_ADDRESS)          \
     X(REMOTE_READ_ONLY, TYPE_FLAG)   \
+    X(UPSTREAM, TYPE_ADDRESS)        \
     X(PATIENCE, TYPE_DURATION)       \
     X(MAX_SIZE, TYPE_SIZE)           \
     X(JOBS, TYPE_COUNT)              \
@@ -68,6 +69,10 @@ bool setting_flag(enum setting setting, bool *value, struct error *error);
 bool setting_count(enum setting setting, unsigned *value, struct error *error);
 bool setting_size(enum setting setting, uint64_t *value, struct error *error);
 bool setting_duration(enum setting setting, int64_t *value, struct error *error);
+/* Returns the URL in a variable of TYPE_ADDRESS, unchecked and borrowed from the environment. The
+ * span is empty if the variable is unset or is NO_STORE. */
+struct span setting_address(enum setting setting);
+bool setting_check_address(enum setting setting, struct error *error);
 
 /* Fails on the first malformed variable. */
 bool settings_check(struct error *error);

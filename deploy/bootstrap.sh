@@ -13,7 +13,7 @@
 #   frameworks  as `test`, plus the large Python frameworks that compile kernels
 #   fuzz        as `build`, plus cmocka and Clang with libFuzzer
 #   lint        the formatters and linters
-#   cluster     Slurm, munge and bubblewrap
+#   cluster     Slurm, munge, bubblewrap and bindfs
 #   old-system  as `test`, plus a compiler, glibc and libraries as old as RHEL 8's
 #   aarch64     a cross compiler, CMake, qemu, Debian's arm64 libraries and the aarch64 NVRTC
 #   wheel       the compiler and glibc of `old-system`, current libraries, and auditwheel
@@ -136,6 +136,7 @@ cluster)
     need slurm-client slurm command -v sbatch
     need munge munge munge --version
     need bubblewrap bubblewrap bwrap --version
+    need bindfs bindfs bindfs --version
     need iproute2 iproute command -v ip
     need python3 python3 /usr/bin/python3 --version
     install_missing

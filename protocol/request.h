@@ -79,7 +79,11 @@ enum { REQUEST_LIST_LIMIT = 1 << 16, SOURCE_LIMIT = 256 << 20, BASE_DIR_LIMIT = 
     /* For a compiler program: `name` as resolved by realpath(). */                                \
     COMPILE  (real_name,        TEXT,     IF_SET,     COMPARES,  "path")                           \
     /* What a compiler in the caller's process has produced: a map of `result` and `cpu`. */       \
-    COMPILE  (uploaded_files,   BYTES,    NEVER,      KEEPS,     NULL)
+    COMPILE  (uploaded_files,   BYTES,    NEVER,      KEEPS,     NULL)                             \
+    /* The directory that stands in for an absent `remote`; see common/home_store.h. */            \
+    SHARING  (home_store,       TEXT,     NEVER,      OMITS,     NULL)                             \
+    /* The URL of a store that is only read, after the remote cache. As secret as `remote`. */     \
+    SHARING  (upstream,         TEXT,     NEVER,      OMITS,     NULL)
 
 #define MEMBER(name, type, key, recording, label) field_##type name;
 #define ABSENT(name, type, key, recording, label)

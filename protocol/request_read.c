@@ -286,9 +286,9 @@ static bool read_link(const struct reader *reader, unsigned scopes, struct reque
 
 /* A later release's client may know a kind of store that this release does not. Such a request is
  * handed back, rather than refused. */
-static bool check_remote(struct span url, struct error *error)
+static bool check_store(const char *variable, struct span url, struct error *error)
 {
-    if (!url.size || remote_address_check(url, error))
+    if (!url.size || store_address_check(variable, url, error))
         return true;
     if (remote_address_kind(url) == SHARED_STORE_COUNT)
         error->kind = ERROR_HANDBACK;
@@ -306,7 +306,11 @@ bool request_get(struct request *request, struct frame *frame, struct error *err
         sound = read_compile(&reader, scopes, request);
     if (!sound)
         return false;
-    return check_remote(request->sharing.remote, error);
+    const struct sharing *sharing = &request->sharing;
+    if (sharing->home_store.size && sharing->home_store.data[0] != '/')
+        return reject(&reader, "home_store", "is not an absolute path");
+    return check_store("WARMJIT_REMOTE", sharing->remote, error) &&
+           check_store("WARMJIT_UPSTREAM", sharing->upstream, error);
 }
 
 bool toolchain_spec_get(struct toolchain_spec *spec, struct frame *frame, struct error *error)

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "client/lib/connect.h"
+#include "common/home_store.h"
 #include "common/path_list.h"
 #include "common/paths.h"
-#include "common/remote_address.h"
 
 static bool cannot_use(struct preparation *preparation, enum setting setting)
 {
@@ -73,6 +73,21 @@ static bool gather_base_dirs(struct preparation *preparation, struct spans *base
     return true;
 }
 
+/* Reads the settings that name the remote cache and the upstream cache. */
+static bool gather_stores(struct preparation *preparation, struct sharing *sharing)
+{
+    char home_store[PATH_MAX];
+    sharing->remote = setting_address(SETTING_REMOTE);
+    sharing->upstream = setting_address(SETTING_UPSTREAM);
+    if (!setting_check_address(SETTING_REMOTE, preparation->error) ||
+        !setting_check_address(SETTING_UPSTREAM, preparation->error) ||
+        !setting_flag(SETTING_REMOTE_READ_ONLY, &sharing->remote_read_only, preparation->error))
+        return false;
+    if (!home_store_path(home_store))
+        return true;
+    return preparation_join(preparation, JOINED(span_of(home_store)), &sharing->home_store);
+}
+
 bool prepare_settings(struct preparation *preparation, struct client_settings *settings,
                       struct sharing *sharing, struct spans *base_dirs)
 {
@@ -84,10 +99,7 @@ bool prepare_settings(struct preparation *preparation, struct client_settings *s
         !setting_flag(SETTING_STRICT, &settings->strict, error) ||
         !connect_patience(&settings->patience, error))
         return false;
-    sharing->remote = span_of(setting_text(SETTING_REMOTE));
-    if (sharing->remote.size &&
-        (!remote_address_check(sharing->remote, error) ||
-         !setting_flag(SETTING_REMOTE_READ_ONLY, &sharing->remote_read_only, error)))
+    if (!gather_stores(preparation, sharing))
         return false;
     sharing->verifies = settings->verify;
     sharing->describe = !sharing->background && setting_text(SETTING_REPORT);

@@ -14,5 +14,4 @@ set -euo pipefail
 # and the program may well expect that failure, so the GPU job should still run.
 status=0
 warmjit export "$2" --for "$1" || status=$?
-warmjit stop
 ((status <= 1))

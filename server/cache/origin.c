@@ -9,6 +9,7 @@
 static const char *const names[ORIGIN_COUNT] = {
     [ORIGIN_UNKNOWN] = "unknown",   [ORIGIN_COMPILED] = "compiled", [ORIGIN_UPLOADED] = "uploaded",
     [ORIGIN_IMPORTED] = "imported", [ORIGIN_BUNDLE] = "bundle",     [ORIGIN_REMOTE] = "remote",
+    [ORIGIN_UPSTREAM] = "upstream",
 };
 
 const char *origin_name(enum entry_origin origin)

@@ -18,6 +18,7 @@ enum entry_origin {
     ORIGIN_IMPORTED, /* by `warmjit import` */
     ORIGIN_BUNDLE,   /* read from a bundle in WARMJIT_BUNDLES */
     ORIGIN_REMOTE,   /* fetched from the remote cache */
+    ORIGIN_UPSTREAM, /* fetched from the store in WARMJIT_UPSTREAM */
     ORIGIN_COUNT
 };
 

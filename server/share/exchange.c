@@ -47,6 +47,8 @@ static bool fetch_entry(struct exchange *exchange, const struct digest *manifest
     enum finding finding;
     bool ok = read_entry(exchange, &encoded, &finding, error);
     if (finding == FOUND_SOUND) {
+        if (exchange->upkeep && exchange->steps & EXCHANGE_TIDY)
+            exchange->upkeep->note_use(exchange->store, &encoded.id);
         buffer_append(&exchange->fetched, &encoded, sizeof encoded);
         return true;
     }
@@ -138,17 +140,21 @@ static bool store_outgoing(struct exchange *exchange, struct error *error)
     if (present)
         return true;
     struct buffer packed = {0};
-    exchange->stored =
-        exchange->kind->put(exchange->store, &outgoing->id, entry_pack(outgoing, &packed), error);
+    struct span bytes = entry_pack(outgoing, &packed);
+    bool fits = !exchange->upkeep || bytes.size <= exchange->upkeep->largest_entry;
+    bool stored = fits && exchange->kind->put(exchange->store, &outgoing->id, bytes, error);
     buffer_free(&packed);
-    if (!exchange->stored)
+    if (!fits)
+        return true;
+    if (!stored)
         return false;
+    exchange->stored_size = bytes.size;
     return trim_variants(exchange, error);
 }
 
 /* The lease is checked before the entries are fetched. A holder stores its entry before releasing,
  * so whoever finds the lease free is then sure to find the entry. */
-bool exchange_run(struct exchange *exchange, struct error *error)
+static bool run_steps(struct exchange *exchange, struct error *error)
 {
     const struct store_kind *kind = exchange->kind;
     const struct lease_terms *terms = &exchange->terms;
@@ -173,4 +179,20 @@ bool exchange_run(struct exchange *exchange, struct error *error)
     if (ok && steps & EXCHANGE_WITHDRAW)
         ok = withdraw(exchange, error);
     return ok;
+}
+
+bool exchange_run(struct exchange *exchange, struct error *error)
+{
+    const struct store_upkeep *upkeep = exchange->upkeep;
+    if (!upkeep)
+        return run_steps(exchange, error);
+    if (!upkeep->prepare(exchange->store, &exchange->store_is_local, error))
+        return false;
+    if (exchange->store_is_local)
+        return true;
+    if (!run_steps(exchange, error))
+        return false;
+    if (!exchange->stored_size)
+        return true;
+    return upkeep->make_room(exchange->store, &exchange->terms.key, exchange->stored_size, error);
 }

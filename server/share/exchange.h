@@ -15,11 +15,13 @@ enum exchange_step {
     EXCHANGE_PUBLISH = 1 << 5, /* store `outgoing`, replacing any entry with its id */
     EXCHANGE_RELEASE = 1 << 6,
     EXCHANGE_WITHDRAW = 1 << 7, /* remove the key's condemned and damaged entries */
-    EXCHANGE_TIDY = 1 << 8,     /* with EXCHANGE_FETCH: remove each such entry that is read */
+    EXCHANGE_TIDY = 1 << 8, /* with EXCHANGE_FETCH: the store may be written, so remove each such
+                               entry that is read */
 };
 
 struct exchange {
     const struct store_kind *kind;
+    const struct store_upkeep *upkeep; /* NULL, except for the home store */
     struct shared_store *store;
     unsigned steps;
     struct lease_terms terms;      /* these also give the key of every step */
@@ -27,9 +29,10 @@ struct exchange {
     struct encoded_entry outgoing; /* the entry to offer or publish */
 
     /* The outcome. */
-    bool leased;           /* this holder has taken the lease */
-    bool leased_elsewhere; /* another holder has the lease */
-    bool stored;
+    bool leased;              /* this holder has taken the lease */
+    bool leased_elsewhere;    /* another holder has the lease */
+    size_t stored_size;       /* of the entry that has been stored, or 0 */
+    bool store_is_local;      /* no step has run; see struct store_upkeep */
     unsigned damaged;         /* entries that were read and failed their checksums */
     unsigned damaged_removed; /* how many of the damaged entries have been removed */
     struct buffer fetched;    /* an array of struct encoded_entry, each opened */

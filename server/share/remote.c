@@ -6,21 +6,26 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "server/base/alloc.h"
 #include "server/cache/store.h"
+#include "server/share/upload_waits.h"
 
-enum { REMOTE_LIMIT = 16 };
+enum { REMOTE_LIMIT = 16 /* for each role */ };
 
 struct keys ARRAY_OF(struct digest);
 
 struct remote {
     char *url;
     struct remote_queue queue;
-    ARRAY(struct entry_id) offers; /* entries that are yet to be uploaded */
-    struct keys postponed;         /* keys that could not be withdrawn during an outage */
-    struct keys overdue;           /* keys that remote_withdraw_overdue() has dealt with */
-    bool is_writable;              /* by the settings of some request */
-    bool is_offering;              /* the upload of an offer is under way */
+    struct upload_waits upload_waits;
+    ARRAY(struct entry_id) offers; /* from `next_offer` on, entries that are yet to be uploaded */
+    size_t next_offer;
+    struct keys postponed; /* keys that could not be withdrawn during an outage */
+    struct keys overdue;   /* keys that remote_withdraw_overdue() has dealt with */
+    bool is_local_home;    /* the store is not used, because no other node could see it */
+    bool is_writable;      /* by the settings of some request */
+    bool is_offering;      /* the upload of an offer is under way */
 };
 
 static const struct store_kind *const kinds[] = {
@@ -30,7 +35,7 @@ static const struct store_kind *const kinds[] = {
 };
 
 static struct remote_settings settings;
-static struct remote remotes[REMOTE_LIMIT];
+static struct remote remotes[REMOTE_LIMIT * ROLE_COUNT];
 static size_t remote_count;
 
 void remotes_open(const struct remote_settings *chosen)
@@ -75,27 +80,48 @@ const struct store_kind *remote_kind(struct span url)
 
 static remote_call_observer on_call_ended;
 
-static struct remote *find_or_open(struct span url)
+/* `url` is a path for ROLE_HOME. Returns NULL if `url` is empty. */
+static struct remote *find_or_open(enum store_role role, struct span url)
 {
-    for (size_t i = 0; i < remote_count; i++)
-        if (span_is(url, remotes[i].url))
-            return &remotes[i];
-    if (remote_count == REMOTE_LIMIT)
+    if (!url.size)
         return NULL;
+    size_t count_in_role = 0;
+    for (struct remote *remote = remotes; remote < remotes + remote_count; remote++) {
+        if (remote->queue.role != role)
+            continue;
+        if (span_is(url, remote->url))
+            return remote;
+        count_in_role++;
+    }
+    if (count_in_role == REMOTE_LIMIT)
+        return NULL;
+    const struct store_kind *kind = &file_store;
+    if (role != ROLE_HOME)
+        kind = remote_kind(url);
     struct remote *remote = &remotes[remote_count++];
     remote->url = xstring(url);
-    remote_queue_open(&remote->queue, remote_kind(url), url, settings.timeout, on_call_ended);
+    upload_waits_init(&remote->upload_waits, settings.timeout);
+    remote_queue_open(&remote->queue, role, kind, url, settings.timeout, on_call_ended);
     return remote;
 }
 
 struct remote *remote_for(const struct sharing *sharing)
 {
-    if (!sharing->remote.size)
+    struct remote *remote;
+    if (sharing->remote.size)
+        remote = find_or_open(ROLE_REMOTE, sharing->remote);
+    else
+        remote = find_or_open(ROLE_HOME, sharing->home_store);
+    if (!remote || remote->is_local_home)
         return NULL;
-    struct remote *remote = find_or_open(sharing->remote);
-    if (remote && !sharing->remote_read_only)
+    if (!sharing->remote_read_only)
         remote->is_writable = true;
     return remote;
+}
+
+struct remote *remote_upstream_for(const struct sharing *sharing)
+{
+    return find_or_open(ROLE_UPSTREAM, sharing->upstream);
 }
 
 unsigned remote_fetch_steps(const struct sharing *sharing)
@@ -109,6 +135,7 @@ static struct remote_call *new_call(struct remote *remote, unsigned steps, const
                                     uint64_t lease_id)
 {
     static char host[HOST_NAME_MAX + 1];
+    assert(remote->queue.role != ROLE_UPSTREAM || steps == EXCHANGE_FETCH);
     if (!host[0])
         gethostname(host, sizeof host - 1);
     struct remote_call *call = remote_call_new(&remote->queue);
@@ -149,7 +176,10 @@ void remote_send(struct remote *remote, unsigned steps, const struct entry_id *i
 {
     struct remote_call *call = new_call(remote, steps, &id->key, lease_id);
     call->is_offer = steps & EXCHANGE_OFFER;
+    call->upload_began = clock_now();
     call->exchange.outgoing.id = *id;
+    if (!call->is_offer)
+        upload_waits_begin(&remote->upload_waits, &id->key);
     task_on_database(&call->task, read_entry, on_entry_read);
 }
 
@@ -157,18 +187,30 @@ void remote_send(struct remote *remote, unsigned steps, const struct entry_id *i
  * waiting. */
 static void offer_next(struct remote *remote)
 {
-    remote->is_offering = remote->offers.count > 0;
-    if (remote->is_offering)
-        remote_send(remote, EXCHANGE_OFFER, &remote->offers.items[--remote->offers.count], 0);
-    else
+    remote->is_offering = remote->next_offer < remote->offers.count;
+    if (remote->is_offering) {
+        remote_send(remote, EXCHANGE_OFFER, &remote->offers.items[remote->next_offer++], 0);
+    } else {
         ARRAY_FREE(&remote->offers);
+        remote->next_offer = 0;
+    }
 }
 
 void remote_offer(struct remote *remote, const struct entry_id *id)
 {
     XARRAY_PUSH(&remote->offers, *id);
+    upload_waits_begin(&remote->upload_waits, &id->key);
     if (!remote->is_offering)
         offer_next(remote);
+}
+
+bool remote_await_upload(const struct sharing *sharing, const struct digest *key,
+                         struct waiter *waiter)
+{
+    struct remote *remote = remote_for(sharing);
+    if (!remote || sharing->remote_read_only)
+        return false;
+    return upload_waits_park(&remote->upload_waits, key, waiter);
 }
 
 void remote_withdraw(struct remote *remote, const struct digest *key, remote_callback *done,
@@ -180,7 +222,7 @@ void remote_withdraw(struct remote *remote, const struct digest *key, remote_cal
 void remotes_withdraw(const struct digest *key)
 {
     for (size_t i = 0; i < remote_count; i++)
-        if (remotes[i].is_writable)
+        if (remotes[i].is_writable && !remotes[i].is_local_home)
             remote_withdraw(&remotes[i], key, NULL, NULL);
 }
 
@@ -210,6 +252,14 @@ static void on_call_ended(const struct remote_call *call, enum remote_call_end e
         XARRAY_PUSH(&remote->postponed, call->exchange.terms.key);
     if (end == REMOTE_CALL_ANSWERED)
         resume_withdrawals(remote);
+    if (call->exchange.store_is_local)
+        remote->is_local_home = true;
     if (call->is_offer)
         offer_next(remote);
+    if (call->upload_began) {
+        /* A quick offer may only have found the entry present, which says nothing about writes. */
+        bool was_in_time =
+            call->exchange.stored_size && clock_now() - call->upload_began < settings.timeout;
+        upload_waits_end(&remote->upload_waits, &call->exchange.terms.key, was_in_time);
+    }
 }

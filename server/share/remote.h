@@ -2,11 +2,13 @@
  *
  * A remote cache is a shared store (a Redis server or a directory) with a queue of exchanges
  * (remote_queue.h). This module turns lookups, leases, uploads and withdrawals into such exchanges.
- * It also holds the uploads that can wait, and the withdrawals that an outage has postponed. */
+ * It also holds the uploads that can wait, and the withdrawals that an outage has postponed. The
+ * home store (common/home_store.h) and the upstream cache are remote caches to this module too. */
 #ifndef SERVER_SHARE_REMOTE_H
 #define SERVER_SHARE_REMOTE_H
 
 #include "protocol/request.h"
+#include "server/base/waitlist.h"
 #include "server/share/remote_queue.h"
 
 struct remote_settings {
@@ -27,10 +29,12 @@ bool remotes_are_uploading(void);
 
 /* Returns the kind of store at `url`, which must have been checked. */
 const struct store_kind *remote_kind(struct span url);
-/* Returns the remote cache that `sharing` names, which lasts as long as the daemon. Returns NULL if
- * `sharing` names no remote cache, or if the daemon has used too many. The URL must have been
- * checked. */
+/* Returns the remote cache that `sharing` names, or else its home store. The result lasts as long
+ * as the daemon. Returns NULL if `sharing` names neither, if the home is known to be local, or if
+ * the daemon has used too many stores. The URL must have been checked. */
 struct remote *remote_for(const struct sharing *sharing);
+/* Likewise for the upstream cache, with which EXCHANGE_FETCH is the only step allowed. */
+struct remote *remote_upstream_for(const struct sharing *sharing);
 /* Returns the steps by which a request with these settings fetches entries. */
 unsigned remote_fetch_steps(const struct sharing *sharing);
 
@@ -45,6 +49,10 @@ void remote_send(struct remote *remote, unsigned steps, const struct entry_id *i
                  uint64_t lease_id);
 /* Uploads the entry `id` when there is time, unless the remote cache has the entry already. */
 void remote_offer(struct remote *remote, const struct entry_id *id);
+/* Parks `waiter` until the entry of `key` is in the remote cache of `sharing`, for a bounded time;
+ * see upload_waits.h. Returns false if there is nothing to wait for. */
+bool remote_await_upload(const struct sharing *sharing, const struct digest *key,
+                         struct waiter *waiter);
 
 /* Removes the condemned results of `key`, and calls back as remote_ask() does. If
  * the store is out of reach, the removal is tried again once the store answers. */

@@ -4,16 +4,21 @@
 #include <stdlib.h>
 
 #include "common/clock.h"
+#include "server/base/alloc.h"
 #include "server/base/log.h"
 #include "server/cache/admission.h"
 #include "server/cache/counters.h"
 
 /* A suspension lasts for this many times the timeout of one command. */
 enum { SUSPENSION_TIMEOUTS = 5 };
+/* Each suspension of a home store that stays slow is twice as long, up to this many doublings. */
+enum { MAX_DOUBLINGS = 6 };
 
-void remote_queue_open(struct remote_queue *queue, const struct store_kind *kind, struct span url,
-                       int64_t timeout, remote_call_observer *observer)
+void remote_queue_open(struct remote_queue *queue, enum store_role role,
+                       const struct store_kind *kind, struct span url, int64_t timeout,
+                       remote_call_observer *observer)
 {
+    queue->role = role;
     queue->kind = kind;
     queue->timeout = timeout;
     queue->observer = observer;
@@ -44,8 +49,10 @@ static void count_and_log(struct remote_queue *queue, const struct error *troubl
 static struct error note_failure(struct remote_queue *queue, const char *cause)
 {
     struct error trouble;
-    error_set(&trouble, ERROR_SERVICE, "doing without the remote cache at %s: %s",
-              queue->store->name, cause);
+    const char *effect = "doing without the remote cache at";
+    if (queue->role == ROLE_UPSTREAM)
+        effect = "doing without the upstream cache at";
+    error_set(&trouble, ERROR_SERVICE, "%s %s: %s", effect, queue->store->name, cause);
     count_and_log(queue, &trouble);
     return trouble;
 }
@@ -57,8 +64,10 @@ static struct error note_damage(struct remote_queue *queue, const struct exchang
     const char *action = "passed over";
     if (exchange->damaged_removed)
         action = "removed";
-    error_set(&trouble, ERROR_SERVICE, "%s a damaged entry in the remote cache at %s", action,
-              queue->store->name);
+    const char *finding = "a damaged entry in the remote cache at";
+    if (queue->role == ROLE_UPSTREAM)
+        finding = "a damaged entry in the upstream cache at";
+    error_set(&trouble, ERROR_SERVICE, "%s %s %s", action, finding, queue->store->name);
     count_and_log(queue, &trouble);
     return trouble;
 }
@@ -69,8 +78,13 @@ static void reply_once(struct remote_call *call, const struct remote_reply *repl
 {
     remote_callback *done = call->done;
     call->done = NULL;
-    if (done)
-        done(call->owner, reply);
+    if (!done)
+        return;
+    struct remote_reply given = *reply;
+    /* But a user must hear that a wrong result may remain. */
+    if (call->queue->role == ROLE_HOME && !(call->exchange.steps & EXCHANGE_WITHDRAW))
+        given.trouble = NULL;
+    done(call->owner, &given);
 }
 
 static void free_call(uv_handle_t *timer)
@@ -106,7 +120,14 @@ static void skip_call(struct remote_call *call)
 
 static void suspend(struct remote_queue *queue)
 {
-    queue->suspended_until = clock_now() + SUSPENSION_TIMEOUTS * queue->timeout;
+    int64_t now = clock_now();
+    int64_t length = SUSPENSION_TIMEOUTS * queue->timeout;
+    if (queue->role == ROLE_HOME) {
+        if (now >= queue->suspended_until && queue->suspensions <= MAX_DOUBLINGS)
+            queue->suspensions++;
+        length *= INT64_C(1) << (queue->suspensions - 1);
+    }
+    queue->suspended_until = now + length;
     for (struct remote_call *call; (call = TAILQ_FIRST(&queue->waiting));) {
         TAILQ_REMOVE(&queue->waiting, call, link);
         skip_call(call);
@@ -183,15 +204,49 @@ static void start_next(struct remote_queue *queue)
     task_on_queue(queue->thread, &call->task, run_exchange, on_exchange_done);
 }
 
+static void free_admission(struct admission *admission)
+{
+    free(admission);
+}
+
+/* Admits the entries that `exchange` has fetched, and returns how many were not condemned. */
+static size_t admit(const struct remote_queue *queue, struct exchange *exchange)
+{
+    if (queue->role != ROLE_UPSTREAM || !xspan(&exchange->fetched).size)
+        return cache_admit_fetched(ORIGIN_REMOTE, &exchange->fetched);
+    struct admission *admission = NEW(struct admission);
+    *admission = (struct admission){.origin = ORIGIN_UPSTREAM, .done = free_admission};
+    admission_add_encoded(admission, &exchange->fetched);
+    return cache_admit(admission);
+}
+
+/* A home store that answers just within each deadline would add seconds to every compile. So each
+ * exchange that has fetched nothing is allowed an eighth of the timeout, and the store is suspended
+ * once the exchanges have overrun that allowance by a whole deadline. */
+static void suspend_if_slow(struct remote_queue *queue)
+{
+    int64_t taken = (int64_t)(uv_now(uv_default_loop()) - queue->current_since) * MILLISECOND;
+    queue->overrun += taken - queue->timeout / 8;
+    if (queue->overrun <= 0) {
+        queue->overrun = 0;
+        if (clock_now() >= queue->suspended_until)
+            queue->suspensions = 0;
+    } else if (queue->overrun >= 2 * queue->timeout) {
+        queue->overrun = queue->timeout;
+        queue->outage = note_failure(queue, "it is too slow");
+        suspend(queue);
+    }
+}
+
 static void on_exchange_done(struct task *task)
 {
     struct remote_call *call = (struct remote_call *)task;
     struct remote_queue *queue = call->queue;
     struct exchange *exchange = &call->exchange;
     assert(queue->current == call);
-    size_t admitted = cache_admit_fetched(ORIGIN_REMOTE, &exchange->fetched);
+    size_t admitted = admit(queue, exchange);
     counter_add(COUNTER_REMOTE_ENTRIES, admitted);
-    if (exchange->stored)
+    if (exchange->stored_size)
         counter_increment(COUNTER_REMOTE_STORES);
 
     struct error trouble = {0};
@@ -205,6 +260,8 @@ static void on_exchange_done(struct task *task)
         queue->outage = trouble;
         suspend(queue);
     }
+    if (queue->role == ROLE_HOME && !admitted)
+        suspend_if_slow(queue);
     queue->current = NULL;
     queue->is_stuck = false;
     uv_timer_stop(&queue->watchdog);
@@ -227,6 +284,8 @@ struct remote_call *remote_call_new(struct remote_queue *queue)
     call->queue = queue;
     call->exchange.kind = queue->kind;
     call->exchange.store = queue->store;
+    if (queue->role == ROLE_HOME)
+        call->exchange.upkeep = &home_store_upkeep;
     return call;
 }
 

@@ -10,6 +10,16 @@
 #include "server/base/task.h"
 #include "server/share/exchange.h"
 
+/* Why the daemon uses a store. */
+enum store_role {
+    ROLE_REMOTE, /* WARMJIT_REMOTE names the store */
+    /* The home store. The user has not asked for it, so a failure gives no warning, and the store
+     * is also suspended for being slow. */
+    ROLE_HOME,
+    ROLE_UPSTREAM, /* WARMJIT_UPSTREAM names the store, which is only read */
+    ROLE_COUNT
+};
+
 struct remote_reply {
     const struct error *trouble; /* a warning for whoever asked, or NULL */
     bool news;                   /* entries have been fetched, and are in the cache */
@@ -31,8 +41,9 @@ struct remote_call {
     struct task task; /* the caller may use this before remote_call_submit() */
     struct remote_queue *queue;
     struct exchange exchange;
-    uint64_t lease_id; /* 0 unless the call is about a lease, which puts it ahead of others */
-    bool is_offer;     /* for the observer: the call came from remote_offer() */
+    uint64_t lease_id;    /* 0 unless the call is about a lease, which puts it ahead of others */
+    bool is_offer;        /* for the observer: the call came from remote_offer() */
+    int64_t upload_began; /* for the observer: by clock_now(), or 0 if the call is no upload */
     /* Optional. Called once: when the exchange ends, or at the deadline if that comes first. */
     remote_callback *done;
     void *owner;
@@ -48,6 +59,7 @@ struct remote_call {
 typedef void remote_call_observer(const struct remote_call *call, enum remote_call_end end);
 
 struct remote_queue {
+    enum store_role role;
     const struct store_kind *kind;
     struct shared_store *store; /* only the thread may call the store's functions */
     int64_t timeout;            /* of one command */
@@ -59,13 +71,18 @@ struct remote_queue {
     uv_timer_t watchdog;
     bool is_stuck; /* `current` has overrun even the watchdog, as on a file server that has hung */
     int64_t suspended_until;
+    /* For ROLE_HOME: how much longer the recent exchanges took than they should, and how often the
+     * store has been suspended since that was last nothing. */
+    int64_t overrun;
+    unsigned suspensions;
     struct error outage; /* why the store was last suspended */
     struct error last_logged;
 };
 
 /* Opens the store at `url`, with a zeroed `queue`. */
-void remote_queue_open(struct remote_queue *queue, const struct store_kind *kind, struct span url,
-                       int64_t timeout, remote_call_observer *observer);
+void remote_queue_open(struct remote_queue *queue, enum store_role role,
+                       const struct store_kind *kind, struct span url, int64_t timeout,
+                       remote_call_observer *observer);
 /* Call after the loop has ended, and only if there is no current call. */
 void remote_queue_close(struct remote_queue *queue);
 

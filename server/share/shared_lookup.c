@@ -78,23 +78,24 @@ static struct fetch *fetch_from_bundles(const struct sharing *sharing, const str
     return fetch;
 }
 
-static struct fetch *fetch_from_remote(struct shared_lookup *lookup, const struct sharing *sharing,
-                                       const struct digest *key)
+/* `remote` is NULL if the request has no store in this place. `url` is what the user has set. */
+static struct fetch *fetch_from_store(struct shared_lookup *lookup, struct remote *remote,
+                                      struct span url, unsigned steps, const struct digest *key)
 {
-    struct span url = sharing->remote;
-    struct remote *remote = remote_for(sharing);
     if (!remote && url.size)
         shared_lookup_note_trouble(lookup, "doing without the remote cache: this daemon has used "
                                            "too many; 'warmjit stop' makes way for another");
     if (!remote)
         return NULL;
     bool fresh;
-    struct fetch *fetch = join(key, (struct spans){&url, 1}, &fresh);
+    uintptr_t address = (uintptr_t)remote;
+    struct span place = {(const char *)&address, sizeof address};
+    struct fetch *fetch = join(key, (struct spans){&place, 1}, &fresh);
     /* A rank that comes while another rank's request is still pending need not look again, because
      * claiming the lease does. */
     fetch->lingers = true;
     if (fresh)
-        remote_ask(remote, remote_fetch_steps(sharing), key, 0, on_remote_reply, fetch);
+        remote_ask(remote, steps, key, 0, on_remote_reply, fetch);
     return fetch;
 }
 
@@ -103,13 +104,18 @@ bool shared_lookup_next(struct shared_lookup *lookup, const struct sharing *shar
 {
     struct fetch *fetch = NULL;
     const char *awaited = NULL;
-    for (; !fetch && lookup->next < PLACE_COUNT; lookup->next++) {
+    for (; (!fetch || fetch->ended) && lookup->next < PLACE_COUNT; lookup->next++) {
         if (lookup->next == PLACE_BUNDLES) {
             fetch = fetch_from_bundles(sharing, key);
             awaited = "a bundle";
-        } else {
-            fetch = fetch_from_remote(lookup, sharing, key);
+        } else if (lookup->next == PLACE_REMOTE) {
+            fetch = fetch_from_store(lookup, remote_for(sharing), sharing->remote,
+                                     remote_fetch_steps(sharing), key);
             awaited = "the remote cache";
+        } else {
+            fetch = fetch_from_store(lookup, remote_upstream_for(sharing), sharing->upstream,
+                                     EXCHANGE_FETCH, key);
+            awaited = "the upstream cache";
         }
         lookup->fetches[lookup->next] = fetch;
     }

@@ -1,7 +1,7 @@
 /* The step between a miss in the local cache and a compile: looking for the key in the request's
- * bundles, and then in the request's remote cache. Entries that are found are admitted into the
- * cache, and the request then looks there again. Requests that look for the same key in the same
- * place at the same time share one fetch. */
+ * bundles, then in the request's remote cache, and then in its upstream cache. Entries that are
+ * found are admitted into the cache, and the request then looks there again. Requests that look for
+ * the same key in the same place at the same time share one fetch. */
 #ifndef SERVER_SHARE_SHARED_LOOKUP_H
 #define SERVER_SHARE_SHARED_LOOKUP_H
 
@@ -11,7 +11,7 @@
 
 /* One request's progress through the places. Zero the struct to begin. */
 struct shared_lookup {
-    enum { PLACE_BUNDLES, PLACE_REMOTE, PLACE_COUNT } next;
+    enum { PLACE_BUNDLES, PLACE_REMOTE, PLACE_UPSTREAM, PLACE_COUNT } next;
     struct fetch *fetches[PLACE_COUNT];
     char *trouble; /* from shared_lookup_note_trouble(); each fetch has its own warning */
 };

@@ -65,6 +65,23 @@ struct store_kind {
                     struct error *error);
 };
 
+/* What the daemon does besides for a store that no user looks after, which is the home store. These
+ * calls block too, and run on the store's thread. */
+struct store_upkeep {
+    size_t largest_entry; /* a larger entry is not uploaded */
+    /* Runs before every exchange, and fails if the store must not be used now. Sets `*is_local` if
+     * no other node could ever see the store. */
+    bool (*prepare)(struct shared_store *store, bool *is_local, struct error *error);
+    /* Marks a fetched entry as recently used. */
+    void (*note_use)(struct shared_store *store, const struct entry_id *id);
+    /* Keeps the store within its limits, after `size` bytes have been stored under `key`. */
+    bool (*make_room)(struct shared_store *store, const struct digest *key, size_t size,
+                      struct error *error);
+};
+
+/* For a `file_store` that has been opened with a path in place of a URL. */
+extern const struct store_upkeep home_store_upkeep;
+
 #define X(name) extern const struct store_kind name##_store;
 SHARED_STORES(X)
 #undef X

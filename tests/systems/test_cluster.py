@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from containers import within
 from harness import ROOT, Gate, Warmjit, await_exit, kernel, nvrtc_wrapper, run, until, write
+from network_home import NetworkHome
 from nvrtc import Nvrtc
 from shim import compile_one
 from slurm import Slurm
@@ -43,7 +44,7 @@ def slurm(request, tmp_path_factory):
 
 @pytest.fixture
 def warmjit(installation, slurm, tmp_path):
-    instance = Warmjit(installation, tmp_path, installation / "libnvrtc.so", JOBS=2)
+    instance = Warmjit(installation, tmp_path, installation / "libnvrtc.so", JOBS=2, REMOTE="none")
     instance.env |= slurm.variables | {"PATH": f"{installation}/bin:{instance.env['PATH']}"}
     write(tmp_path / "k.cu", kernel("N").source)
     yield instance
@@ -107,7 +108,7 @@ def test_a_suspended_job_costs_another_one_lease_time(warmjit, slurm, gate, tmp_
     slurm("scontrol", "suspend", first)
     until(lambda: re.search(r"\) [TD] ", Path(f"/proc/{held[0].pid}/stat").read_text()))
 
-    second = srun(warmjit, "sh", "-c", f"for n in 1 2; do {command}; done; warmjit stop")
+    second = srun(warmjit, "sh", "-c", f"for n in 1 2; do {command}; done")
     assert srun(warmjit).json(*COMPILE, "-DN=0")["cache"] == "hit"
     assert outcomes_in(second.run().stdout) == {"miss": 2}
     stats = warmjit.stats()
@@ -160,3 +161,18 @@ def test_a_shared_directory_serves_a_later_job_on_a_clean_node(warmjit, tmp_path
         found = outcomes_in(ranks.run(*COMPILE, "-DN=1", "--json").stdout)
         assert (found["miss"], found.total()) == (expected, 8)
         within(ranks).run("stop", "--all")
+
+
+@pytest.mark.parametrize("ending", ["exit 0", "kill -KILL $$"])
+def test_with_no_setting_a_network_home_serves_a_clean_node(warmjit, slurm, tmp_path, ending):
+    """Each step is a new node with an empty /tmp, and whose processes all die with the program."""
+    node = (*BUBBLEWRAP, "--unshare-pid", "--as-pid-1", "--proc", "/proc", "--tmpfs", "/tmp")
+    program = f"for n in 1 2 3; do warmjit {' '.join(COMPILE)} --json -DN=$n; done; {ending}"
+    step = ("srun", "-n4", *node, "sh", "-c", 'sh -c "$0"; true', program)
+    with contextlib.closing(NetworkHome(tmp_path)) as home:
+        env = {k: v for k, v in warmjit.env.items() if k not in ("WARMJIT_DIR", "WARMJIT_JOBS")}
+        env |= home.variables | {"WARMJIT_REMOTE_TIMEOUT": "30s"}  # for a busy test machine
+        first = outcomes_in(run(*step, cwd=tmp_path, env=env))
+        assert (first["miss"], first.total(), home.store.count()) == (3, 12, 3)
+        assert outcomes_in(run(*step, cwd=tmp_path, env=env)) == {"hit": 12}
+        slurm.await_idle()

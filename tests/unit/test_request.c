@@ -9,9 +9,10 @@
 
 /* This list repeats what the table says, so that one slip in the table cannot drop a field from the
  * key. */
-static const char *const outside_the_key[] = {
-    "time_zone", "outputs",  "bundles", "remote",   "remote_read_only", "background",
-    "describe",  "verifies", "made",    "base_dirs" /* unless the request has a path below one */};
+static const char *const
+    outside_the_key[] = {"time_zone",  "outputs",  "bundles",  "remote",     "remote_read_only",
+                         "background", "describe", "verifies", "home_store", "upstream",
+                         "made",       "base_dirs" /* unless the request has a path below one */};
 static const char *const keyed_by_contents[] = {"library", "companions", "loader_path"};
 static const char *const keyed_if_in_code[] = {"cwd", "pwd"};
 
@@ -49,8 +50,9 @@ static struct request with_change(struct request request, const struct field *fi
     case FIELD_BYTES:
     case FIELD_TEXT:
     case FIELD_PATH:
-        FIELD_VALUE(TEXT, &request, field) =
-            span_is(field->name, "remote") ? TEXT("redis://other") : item[0];
+        FIELD_VALUE(TEXT, &request, field) = item[0];
+        if (span_is(field->name, "remote") || span_is(field->name, "upstream"))
+            FIELD_VALUE(TEXT, &request, field) = TEXT("redis://other");
         break;
     case FIELD_LIST:
     case FIELD_PATHS:

@@ -30,21 +30,25 @@ static int shrink_remote(const struct cache_query *query, const struct query_opt
 {
     struct writer totals = {0};
     struct error error;
-    bool done = shared_directory_shrink(options->max_size, options->older_than, &totals, &error);
+    struct home_report home;
+    shared_examine_home(&home);
+    bool done =
+        shared_directory_shrink(&home, options->max_size, options->older_than, &totals, &error);
     return report_removal(query, options, done, &totals, &error);
 }
 
-static int clear_remote(const struct cache_query *query, const struct query_options *options)
+static int clear_remote(const struct cache_query *query, const struct query_options *options,
+                        const struct home_report *home)
 {
-    struct span url = span_of(setting_text(SETTING_REMOTE));
+    struct span url = setting_address(SETTING_REMOTE);
     struct writer writer = {0};
     struct error error;
-    if (!url.size)
+    if (!url.size && home->state == HOME_NOT_USED)
         return complain(EXIT_USAGE, "--remote needs WARMJIT_REMOTE to name a remote cache");
     if (!remote_is_writable(&error))
         return complain_of(&error);
-    if (remote_address_kind(url) == SHARED_STORE_file) {
-        bool done = shared_directory_clear(&writer, &error);
+    if (!url.size || remote_address_kind(url) == SHARED_STORE_file) {
+        bool done = shared_directory_clear(home, &writer, &error);
         return report_removal(query, options, done, &writer, &error);
     }
     frame_begin(&writer, "clear_remote", 1);
@@ -73,7 +77,7 @@ static const struct command_option gc_options[] = {
      "shrink to this, such as 500M, instead of WARMJIT_MAX_SIZE"},
     {NULL, "--older-than", "AGE", 'o', COMPLETE_NOTHING,
      "also remove what has not been used for this long, such as 30d"},
-    FLAG_ROW("--remote", 'r', "shrink the shared directory of WARMJIT_REMOTE instead"),
+    FLAG_ROW("--remote", 'r', "shrink the shared directory instead"),
     FLAG_ROW("--json", 'j', "print one JSON object"),
     {0},
 };
@@ -85,20 +89,54 @@ const struct command command_gc = {
     .description =
         "Removes the least recently used entries until the cache is within its limit, and gives\n"
         "the free space back to the file system. The daemon keeps to its own limit unasked.\n"
-        "Nothing but this command limits a shared directory, and jobs may run meanwhile.\n",
+        "So does the default store in a network home. Nothing but this command limits a directory\n"
+        "that WARMJIT_REMOTE names. Jobs may run meanwhile.\n",
     .options = gc_options,
     .run = run_gc,
 };
 
+/* Empties this node's cache, and also the home store: the user has never asked for that store, and
+ * would not expect the entries to come straight back from there. The home store goes first, so that
+ * a running job cannot fetch from it into the emptied cache. */
+static int clear_cache(const struct cache_query *query, const struct query_options *options,
+                       const struct home_report *home)
+{
+    struct writer totals = {0};
+    struct writer question = {0};
+    struct error error;
+    bool has_home = home->state == HOME_PRESENT && remote_is_writable(&error);
+    bool home_is_clear = has_home && shared_directory_clear(home, &totals, &error);
+    writer_free(&totals);
+    frame_begin(&question, "clear", 1);
+    int status = cache_query_ask(query, options, &question);
+    if (status != EXIT_DONE || !has_home)
+        return status;
+    if (!home_is_clear)
+        return complain_of(&error);
+    if (!options->json)
+        printf("Also emptied %s, which your nodes share.\n", home->path);
+    return EXIT_DONE;
+}
+
 static int run_clear(struct arguments *arguments)
 {
-    return cache_query_run(
-        arguments,
-        &(struct cache_query){.type = "clear", .print = print_removal, .run_remote = clear_remote});
+    static const struct cache_query query = {.print = print_removal};
+    struct query_options options = {0};
+    for (int option; (option = arguments_next_option(arguments)) != ARGUMENT_END;) {
+        if (option == 'r')
+            options.remote = true;
+        else if (option == 'j')
+            options.json = true;
+    }
+    struct home_report home;
+    shared_examine_home(&home);
+    if (options.remote)
+        return clear_remote(&query, &options, &home);
+    return clear_cache(&query, &options, &home);
 }
 
 static const struct command_option clear_options[] = {
-    FLAG_ROW("--remote", 'r', "empty the remote cache of WARMJIT_REMOTE instead"),
+    FLAG_ROW("--remote", 'r', "empty only the remote cache"),
     FLAG_ROW("--json", 'j', "print one JSON object"),
     {0},
 };
@@ -108,9 +146,12 @@ const struct command command_clear = {
     .summary = "Empty the cache",
     .synopsis = "[--remote] [--json]",
     .description =
-        "Removes every entry and snapshot, from every daemon of the cache. The counters stay;\n"
-        "see 'stats --zero'. With --remote it empties a shared directory or a Redis server\n"
-        "instead, and leaves what is not warmjit's. Each node keeps what it has fetched.\n",
+        "Removes every entry and snapshot, from every daemon of the cache, and empties the "
+        "default\n"
+        "store in a network home. The counters stay; see 'stats --zero'. With --remote it empties\n"
+        "only the remote cache, which may also be a directory or a Redis server in "
+        "WARMJIT_REMOTE,\n"
+        "and leaves what is not warmjit's. Each node keeps what it has fetched.\n",
     .options = clear_options,
     .run = run_clear,
 };

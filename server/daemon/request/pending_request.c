@@ -1,7 +1,7 @@
 /* A pending request goes through these states. A small request skips HASHING, and cancelling leads
  * from any state to DONE.
  *
- *     NEW -> HASHING -> CHECKING -> DONE
+ *     NEW -> HASHING -> CHECKING -> (UPLOADING ->) DONE
  *                        |  ^
  *                        v  |
  *                  PARKED or WAITING_FOR_JOB
@@ -37,6 +37,7 @@ enum pending_state {
     PENDING_CHECKING, /* taking the steps; no request is left in this state between callbacks */
     PENDING_PARKED,   /* on something that should be quick: a disk, a server, a worker's start */
     PENDING_WAITING_FOR_JOB,
+    PENDING_UPLOADING, /* the answer is ready, and waits until the remote cache has the entry */
     PENDING_DONE,
 };
 
@@ -51,6 +52,9 @@ struct pending_request {
     int64_t parked_at; /* by clock_now() */
     struct job_waiter waiter;
     bool has_joined; /* the request has waited for another request's compile */
+    /* The answer, from PENDING_UPLOADING on. The request has a reference to the result. */
+    struct cached_result *result;
+    enum outcome outcome;
     unsigned lost_jobs;
     unsigned toolchain_changes;
 };
@@ -99,13 +103,10 @@ static void offer_to_remote(const struct sharing *sharing, const struct cached_r
         remote_offer(remote, &cached->id);
 }
 
-static void succeed(struct pending_request *pending, struct cached_result *cached,
+static void deliver(struct pending_request *pending, struct cached_result *cached,
                     enum outcome outcome)
 {
     const struct request *request = request_of(pending);
-    /* A job stores its result only in its leader's remote cache. */
-    if (outcome == OUTCOME_HIT || outcome == OUTCOME_JOINED)
-        offer_to_remote(&request->sharing, cached);
     account_for_result(request, pending->waiter.is_leader, outcome, cached);
     char *warning = stop(pending);
     if (!warning && cached->result.verdict == VERDICT_OK && outcome != OUTCOME_BYPASS)
@@ -113,6 +114,25 @@ static void succeed(struct pending_request *pending, struct cached_result *cache
     pending->callbacks->done(pending->owner,
                              &(struct pending_answer){cached, NULL, outcome, warning});
     free(warning);
+}
+
+static void succeed(struct pending_request *pending, struct cached_result *cached,
+                    enum outcome outcome)
+{
+    const struct request *request = request_of(pending);
+    /* A job stores its result only in its leader's remote cache. */
+    if (outcome == OUTCOME_HIT || outcome == OUTCOME_JOINED)
+        offer_to_remote(&request->sharing, cached);
+    bool is_plain_hit =
+        outcome == OUTCOME_HIT && !request->sharing.background && !request->uploaded_files.size;
+    if (!is_plain_hit && cached->is_entry &&
+        remote_await_upload(&request->sharing, &cached->id.key, &pending->steps.parked)) {
+        pending->state = PENDING_UPLOADING;
+        pending->result = retain(cached);
+        pending->outcome = outcome;
+    } else {
+        deliver(pending, cached, outcome);
+    }
 }
 
 /* ---- Taking the steps. ---- */
@@ -153,8 +173,14 @@ static void take_steps(struct pending_request *pending)
 static void on_woken(struct waiter *parked)
 {
     struct pending_request *pending = CONTAINER_OF(parked, struct pending_request, steps.parked);
-    assert(pending->state == PENDING_PARKED);
-    take_steps(pending);
+    assert(pending->state == PENDING_PARKED || pending->state == PENDING_UPLOADING);
+    if (pending->state == PENDING_PARKED) {
+        take_steps(pending);
+        return;
+    }
+    retain(pending); /* the owner may free the request, and with it the result, during the call */
+    deliver(pending, pending->result, pending->outcome);
+    release(pending);
 }
 
 static void hash_contents(struct task *task)
@@ -254,6 +280,7 @@ static void destroy(struct refcount *refcount)
 {
     struct pending_request *pending = (struct pending_request *)refcount;
     assert(pending->state == PENDING_DONE);
+    release(pending->result);
     release(pending->steps.keyed.packet);
     free(pending);
 }

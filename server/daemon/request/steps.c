@@ -16,8 +16,10 @@ void steps_init(struct request_steps *steps, struct packet *packet, const struct
     steps->arrival = *arrival;
     steps->toolchain = toolchain_get(request);
     /* A daemon for each rank would overload the remote cache, and a view is never stored there. */
-    if (arrival->bundles_only || request->view)
-        steps->keyed.request.sharing.remote = (struct span){0};
+    if (arrival->bundles_only || request->view) {
+        struct sharing *sharing = &steps->keyed.request.sharing;
+        sharing->remote = sharing->home_store = sharing->upstream = (struct span){0};
+    }
 }
 
 char *steps_end(struct request_steps *steps)

@@ -3,7 +3,7 @@
  *     1. Identify the toolchain, whose identity is part of the key.
  *     2. Make the key.
  *     3. Look in the cache.
- *     4. Look in the request's bundles, and then in its remote cache.
+ *     4. Look in the request's bundles, its remote cache and its upstream cache.
  *     5. Have the runner get ready to compile.
  *
  * A step that must wait parks the request. When woken, the request starts again from step 1, so no

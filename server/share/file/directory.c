@@ -70,6 +70,9 @@ bool file_store_enter(struct file_store *files, const struct digest *key, bool c
         usable = shared_directory_check(files->root, &status, error);
     else
         error_set(error, ERROR_SERVICE, "%s", strerror(cause));
+    if (usable && files->is_private &&
+        (status.st_uid != geteuid() || status.st_mode & (S_IRWXG | S_IRWXO)))
+        usable = error_set(error, ERROR_SERVICE, "it is not private to this user");
     files->acl_bars_group =
         usable && status.st_mode & S_IWGRP && !permissions_let_group_write(files->root, &status);
     if (files->acl_bars_group)

@@ -15,6 +15,7 @@
 struct file_store {
     struct shared_store store;
     char root[PATH_MAX]; /* empty until the first file_store_enter() */
+    bool is_private;     /* the root must be this user's alone */
     /* The root's, as of the last file_store_enter() with `create`. */
     struct permissions permissions;
     /* The root's ACL lets some users write, but not the root's group; as of the last

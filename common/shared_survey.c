@@ -1,11 +1,13 @@
-#include "client/cli/cache/shared_survey.h"
+#include "common/shared_survey.h"
 
 #include <fts.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/clock.h"
 #include "common/file_address.h"
+#include "common/paths.h"
 
 /* How deep each kind of name lies below the survey's `top`. */
 enum { LEVEL_SHARD = 1, LEVEL_KEY, LEVEL_FILE };
@@ -35,7 +37,7 @@ static bool is_numbered(const char *name, const char *prefix, unsigned count)
 
 /* Whether the file `name` is a temporary file or a lease that should be removed. A temporary file
  * holds the same data as an entry, so clearing the directory removes such a file at any age. */
-static bool is_litter(const struct survey *survey, const char *name, int64_t used)
+static bool is_litter(const struct shared_survey *survey, const char *name, int64_t used)
 {
     bool is_abandoned = used < clock_wall() - ABANDONED_AFTER;
     if (is_numbered(name, SHARED_NEW, 2))
@@ -53,8 +55,16 @@ static bool is_named_as_directory(const FTSENT *entry)
            strncmp(entry->fts_name, entry->fts_parent->fts_name, 2) == 0;
 }
 
-/* Returns when a file was last used. warmjit writes nothing when it reads an entry, so the answer
- * is only as good as the file system's access times. */
+static bool is_outside_range(const struct shared_survey *survey, const FTSENT *directory)
+{
+    if (directory->fts_level != LEVEL_SHARD)
+        return false;
+    unsigned long shard = strtoul(directory->fts_name, NULL, 16);
+    return shard < survey->first_shard || shard >= survey->first_shard + survey->shard_count;
+}
+
+/* Returns when a file was last used. Except in the home store, warmjit writes nothing when it reads
+ * an entry, so the answer is only as good as the file system's access times. */
 static int64_t last_use(const struct stat *status)
 {
     int64_t read = clock_nanoseconds(status->st_atim);
@@ -66,7 +76,7 @@ static int64_t last_use(const struct stat *status)
 
 /* Lists a file in a key's directory if the file is an entry, or removes the file if it is litter.
  */
-static void visit_file(struct survey *survey, const FTSENT *entry)
+static void visit_file(struct shared_survey *survey, const FTSENT *entry)
 {
     struct stored_file file = {last_use(entry->fts_statp), (uint64_t)entry->fts_statp->st_size, ""};
     if (is_hex(entry->fts_name, DIGEST_LENGTH)) {
@@ -81,7 +91,7 @@ static void visit_file(struct survey *survey, const FTSENT *entry)
 
 /* Handles one step of the walk. A directory's `fts_number` counts the names left in the directory,
  * so that an empty directory can be removed on the way out. */
-static bool visit(struct survey *survey, FTS *walk, FTSENT *entry, struct error *error)
+static bool visit(struct shared_survey *survey, FTS *walk, FTSENT *entry, struct error *error)
 {
     int kind = entry->fts_info;
     if (kind == FTS_DNR || kind == FTS_ERR || kind == FTS_NS) {
@@ -97,7 +107,8 @@ static bool visit(struct survey *survey, FTS *walk, FTSENT *entry, struct error 
                          entry->fts_path);
     if (kind == FTS_D && entry->fts_level == LEVEL_KEY && is_named_as_directory(entry))
         survey->has_key[strtoul(entry->fts_parent->fts_name, NULL, 16)] = true;
-    if (kind == FTS_D && entry->fts_level && !is_named_as_directory(entry)) {
+    if (kind == FTS_D && entry->fts_level &&
+        (!is_named_as_directory(entry) || is_outside_range(survey, entry))) {
         entry->fts_number = 1;
         fts_set(walk, entry, FTS_SKIP);
     }
@@ -109,7 +120,7 @@ static bool visit(struct survey *survey, FTS *walk, FTSENT *entry, struct error 
     return true;
 }
 
-bool survey_take(struct survey *survey, struct error *error)
+bool shared_survey_take(struct shared_survey *survey, struct error *error)
 {
     FTS *walk =
         fts_open((char *[]){survey->top, NULL}, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
@@ -122,4 +133,46 @@ bool survey_take(struct survey *survey, struct error *error)
     if (ok && survey->files.failed)
         return error_set(error, ERROR_SERVICE, "out of memory");
     return ok;
+}
+
+static int by_use(const void *a, const void *b)
+{
+    int64_t first = ((const struct stored_file *)a)->used;
+    int64_t second = ((const struct stored_file *)b)->used;
+    return (first > second) - (first < second);
+}
+
+static bool is_too_large(const struct shared_survey *survey, const struct survey_limits *limits)
+{
+    return survey->bytes > limits->bytes ||
+           survey->files.count - survey->removed_files > limits->entries;
+}
+
+bool shared_survey_remove_oldest(struct shared_survey *survey, const struct survey_limits *limits,
+                                 struct error *error)
+{
+    size_t count = survey->files.count;
+    struct stored_file *files = survey->files.items;
+    bool refused = false;
+    if (count)
+        qsort(files, count, sizeof *files, by_use);
+    for (size_t i = 0; i < count; i++) {
+        bool is_too_old = files[i].used <= limits->used_after;
+        if (!is_too_old && !is_too_large(survey, limits))
+            break;
+        char path[PATH_MAX];
+        path_format(path, "%s/%s", survey->top, files[i].name);
+        if (unlink(path) != 0 && errno != ENOENT && errno != ESTALE) {
+            error_errno(error, ERROR_SERVICE, "cannot remove %s", path);
+            if (is_too_old)
+                refused = true;
+            continue;
+        }
+        *strrchr(path, '/') = '\0';
+        rmdir(path); /* succeeds only if that was the key's last file */
+        survey->bytes -= files[i].size;
+        survey->removed_bytes += files[i].size;
+        survey->removed_files++;
+    }
+    return !refused && !is_too_large(survey, limits);
 }
