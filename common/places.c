@@ -10,13 +10,17 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/files.h"
 #include "common/hash.h"
 #include "common/settings.h"
+#include "common/user.h"
 
-enum { RUNTIME_DIRECTORY_MAX = 32 };
+enum { RUNTIME_DIRECTORY_MAX = 32, NUMBERED_DIRECTORY_LIMIT = 1000 };
 
 #define SCRATCH_ENDING ".tmp"
+/* A later modification time of a socket is a real date, and not the mark of a hung daemon. */
+#define LONGEST_HUNG_MARK (SECOND * 60 * 60 * 24)
 
 static bool is_local(const char *path)
 {
@@ -24,16 +28,31 @@ static bool is_local(const char *path)
     return statfs(path, &status) == 0 && filesystem_is_local(status.f_type);
 }
 
+/* Creates the directory if nothing is at `path`, and reads the status of whatever is there. */
+static bool create_and_stat(const char *path, struct stat *status)
+{
+    if (user_stat(path, AT_SYMLINK_NOFOLLOW, status))
+        return true;
+    return directory_create(path) && user_stat(path, AT_SYMLINK_NOFOLLOW, status);
+}
+
+/* Creates the directory if missing, and returns whether the directory is another user's. */
+static bool belongs_to_another_user(const char *path)
+{
+    struct stat status;
+    return create_and_stat(path, &status) && S_ISDIR(status.st_mode) && !user_owns(path, &status);
+}
+
 /* Creates the directory if missing. Fails unless this user owns the directory and none of the
  * `forbidden` mode bits is set: whoever can write there decides what code the user's GPU runs. */
 static bool ensure_private_directory(const char *path, mode_t forbidden, struct error *error)
 {
     struct stat status;
-    if (!directory_create(path) || lstat(path, &status) != 0)
+    if (!create_and_stat(path, &status))
         return error_errno(error, ERROR_SERVICE, "cannot create %s", path);
     if (!S_ISDIR(status.st_mode))
         return error_set(error, ERROR_SERVICE, "%s is not a directory", path);
-    if (status.st_uid != geteuid())
+    if (!user_owns(path, &status))
         return error_set(error, ERROR_SERVICE, "%s belongs to another user (uid %u)", path,
                          status.st_uid);
     if (status.st_mode & forbidden)
@@ -43,7 +62,8 @@ static bool ensure_private_directory(const char *path, mode_t forbidden, struct 
 }
 
 /* Creates warmjit's directory in the XDG cache directory, and sets `path`. Returns false unless
- * that directory is on a local file system. */
+ * that directory is on a local file system and is this user's. Users who all appear as root may
+ * all have the same HOME. */
 static bool find_home_cache(char path[PATH_MAX])
 {
     const char *xdg = getenv("XDG_CACHE_HOME");
@@ -57,7 +77,7 @@ static bool find_home_cache(char path[PATH_MAX])
         return false;
     if (!directory_create(parent) || !is_local(parent))
         return false;
-    if (!path_format(path, "%s/warmjit", parent) || !directory_create(path))
+    if (!path_format(path, "%s/warmjit", parent) || belongs_to_another_user(path))
         return false;
     return is_local(path);
 }
@@ -89,11 +109,33 @@ static bool find_cache(struct places *places, const char *runtime, struct error 
     return ensure_private_directory(places->cache, S_IWGRP | S_IWOTH, error);
 }
 
+/* Names the runtime directory after this user's uid, as the users who share /tmp know that uid.
+ * TMPDIR and XDG_RUNTIME_DIR are no use here, since both differ between the steps of a batch job.
+ */
+static void name_runtime_directory(char runtime[RUNTIME_DIRECTORY_MAX])
+{
+    struct stat tmp;
+    uid_t uid = user_id();
+    uid_t outer = 0;
+    /* If this namespace's root owns /tmp, then /tmp was not brought in from an outer namespace. */
+    bool remapped = user_stat("/tmp", 0, &tmp) && tmp.st_uid != 0 && user_is_remapped(&outer);
+    if (remapped && outer)
+        uid = outer;
+    snprintf(runtime, RUNTIME_DIRECTORY_MAX, "/tmp/warmjit-%u", uid);
+    if (!remapped || (uid && !belongs_to_another_user(runtime)))
+        return;
+    /* In nested namespaces even the outer uid may be common to many users. Each such user takes the
+     * first numbered directory that no other user has, and leaves the real root's name alone. */
+    for (unsigned number = 1; number < NUMBERED_DIRECTORY_LIMIT; number++) {
+        snprintf(runtime, RUNTIME_DIRECTORY_MAX, "/tmp/warmjit-%u.%u", uid, number);
+        if (!belongs_to_another_user(runtime))
+            return;
+    }
+}
+
 static bool ensure_runtime_directory(char runtime[RUNTIME_DIRECTORY_MAX], struct error *error)
 {
-    /* TMPDIR and XDG_RUNTIME_DIR are no use here, since both differ between the steps of a batch
-     * job. */
-    snprintf(runtime, RUNTIME_DIRECTORY_MAX, "/tmp/warmjit-%u", geteuid());
+    name_runtime_directory(runtime);
     return ensure_private_directory(runtime, S_IRWXG | S_IRWXO, error);
 }
 
@@ -178,6 +220,20 @@ bool places_is_served(const char *socket_path)
     bool served = connect(fd, (struct sockaddr *)&address, sizeof address) == 0 || errno == EAGAIN;
     close(fd);
     return served;
+}
+
+void places_mark_hung(const char *socket_path, int64_t waited)
+{
+    struct timespec times[2] = {{.tv_nsec = UTIME_OMIT}, {waited / SECOND, waited % SECOND}};
+    utimensat(AT_FDCWD, socket_path, times, AT_SYMLINK_NOFOLLOW);
+}
+
+int64_t places_hung_for(const char *socket_path)
+{
+    struct stat status;
+    if (lstat(socket_path, &status) != 0 || clock_nanoseconds(status.st_mtim) > LONGEST_HUNG_MARK)
+        return 0;
+    return clock_nanoseconds(status.st_mtim);
 }
 
 bool places_find(struct places *places, struct error *error)

@@ -57,4 +57,14 @@ bool places_of_scratch(struct places *places, const char *scratch);
  * count. */
 bool places_is_served(const char *socket_path);
 
+/* A client that has given up on a silent daemon marks the daemon's socket, so that later processes
+ * need not wait as long. The mark is a modification time in 1970: the epoch plus the time that the
+ * client waited. So the mark goes with the socket, and a daemon that recovers only has to touch the
+ * socket.
+ *
+ * places_mark_hung() sets the mark. places_hung_for() returns the time that the client waited, or 0
+ * if the socket has no mark. */
+void places_mark_hung(const char *socket_path, int64_t waited);
+int64_t places_hung_for(const char *socket_path);
+
 #endif

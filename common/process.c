@@ -39,6 +39,18 @@ bool process_is_stopped(pid_t child)
     return waitid(P_PID, (id_t)child, &stop, WSTOPPED | WNOHANG | WNOWAIT) == 0 && stop.si_pid;
 }
 
+bool process_is_named(pid_t pid, const char *name)
+{
+    char path[PATH_MAX];
+    struct buffer text = {0};
+    if (path_format(path, "/proc/%d/comm", pid))
+        file_read(path, &text);
+    struct span lines = buffer_span(&text);
+    bool matches = lines.size && span_is(span_cut(&lines, '\n'), name);
+    buffer_free(&text);
+    return matches;
+}
+
 uint64_t process_memory(pid_t pid)
 {
     char path[PATH_MAX];

@@ -15,6 +15,9 @@ void process_reset_signals(void);
 /* Returns whether a signal has stopped `child`. A child that a debugger holds does not count. */
 bool process_is_stopped(pid_t child);
 
+/* Returns whether the process exists and has the command name `name`. */
+bool process_is_named(pid_t pid, const char *name);
+
 /* Returns the resident memory of a process in bytes, or 0 if the process has gone. The virtual size
  * would mislead, since compilers reserve far more address space than is used. */
 uint64_t process_memory(pid_t pid);

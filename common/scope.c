@@ -30,10 +30,20 @@ static const char *first_variable(const char *const *names)
     return NULL;
 }
 
+/* Under Flux an allocation is an instance of Flux, in which each `flux run` is a job with a new
+ * FLUX_JOB_ID. So that variable names the allocation only in the system's own instance. */
 const char *scope_job(void)
 {
-    return first_variable(
-        (const char *const[]){"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID", NULL});
+    const char *job = first_variable(
+        (const char *const[]){"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_ENCLOSING_ID", NULL});
+    if (job)
+        return job;
+    /* An instance that Flux did not launch, as with `srun flux start`, has no id and hides Slurm's
+     * variables. The socket of the instance's broker on this node identifies such an instance. */
+    const char *broker = getenv("FLUX_URI");
+    if (span_starts(span_of(broker), span_of("local://")) && !strstr(broker, "/run/flux/"))
+        return broker;
+    return first_variable((const char *const[]){"FLUX_JOB_ID", NULL});
 }
 
 /* The innermost launcher's variable comes first: each launcher may run under any launcher later in

@@ -18,7 +18,7 @@ struct file_namespace {
 };
 
 struct file_namespace scope_file_namespace(void);
-/* Returns the id of the batch job that this process is part of, or NULL. */
+/* Returns the id of the batch job, or Flux allocation, that this process is part of, or NULL. */
 const char *scope_job(void);
 /* Returns this process's rank in a parallel program, or NULL. */
 const char *scope_rank(void);

@@ -57,6 +57,9 @@ static void print_status(const struct admin_call *status)
     print_other_daemons(&status->places);
     if (reply_field(status, "trouble"))
         print_path("not saving", get_bytes(reply_field(status, "trouble")));
+    if (reply_field(status, "low_priority"))
+        printf("%-12slow (%.*s), so compiles may be slow\n", "priority",
+               SPAN_ARG(get_bytes(reply_field(status, "low_priority"))));
     printf("%-12s%" PRIu64 " compiling of %" PRIu64 " at most, %" PRIu64 " queued, %" PRIu64
            " clients\n",
            "jobs", get_field_uint(status->reply.body, "compiling"),

@@ -14,7 +14,7 @@ static bool receive_frame(struct admin_call *admin, const char *socket, int64_t 
 {
     int64_t last_heard = clock_now();
     while (!channel_receive(&admin->channel, &admin->reply, last_heard + patience, error))
-        if (error->kind != ERROR_TIMEOUT || !connect_is_queued(socket, patience, &last_heard))
+        if (error->kind != ERROR_TIMEOUT || !connect_keep_waiting(socket, patience, &last_heard))
             return false;
     return true;
 }

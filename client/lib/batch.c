@@ -44,6 +44,7 @@ void wj_batch_free(wj_batch *batch)
         next = TAILQ_NEXT(job, link);
         batch_job_free(job);
     }
+    free(batch->general_warning);
     free(batch);
 }
 

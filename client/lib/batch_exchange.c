@@ -1,10 +1,10 @@
 #include "client/lib/batch_exchange.h"
 
 #include <poll.h>
+#include <stdlib.h>
 
 #include "client/lib/result.h"
 #include "common/clock.h"
-#include "common/units.h"
 
 /* Lost connections in a row that start an outage. Batch systems kill daemons routinely, but not
  * this often. */
@@ -71,8 +71,7 @@ static void handle_failure(wj_batch *batch, struct error *error)
         }
         error_set(error, ERROR_SERVICE, "the daemon keeps going away: %s", error->text);
     } else if (error->kind == ERROR_TIMEOUT) {
-        error_set(error, ERROR_SERVICE, "the daemon has not answered for %s",
-                  units_duration(batch->patience).text);
+        connect_report_hung(batch->patience, error);
     }
     batch->outage.until = clock_now() + OUTAGE_DURATION;
     batch->outage.cache_choice = connection_cache_choice();
@@ -103,7 +102,8 @@ static void handle_reply(wj_job *job, struct frame *frame)
         buffer_append(job->batch->entries, ids.data, ids.size);
     }
     struct span warning = get_bytes(get_field(frame->body, "warning"));
-    const char *warning_text = NULL;
+    char *general_warning = job->batch->general_warning;
+    const char *warning_text = general_warning;
     if (warning.size) {
         error_set(&error, ERROR_SERVICE, "%.*s", SPAN_ARG(warning)); /* to make a C string */
         warning_text = error.text;
@@ -111,13 +111,21 @@ static void handle_reply(wj_job *job, struct frame *frame)
     enum outcome outcome = outcome_parse(get_bytes(get_field(frame->body, "cache")));
     int64_t compile_time = get_int(get_field(frame->body, "compile_ns"));
     batch_job_settle(job, result_of_answer(&result, outcome, compile_time, warning_text));
+    if (warning_text == general_warning) {
+        free(general_warning);
+        job->batch->general_warning = NULL;
+    }
 }
 
 /* Fails if the frame is the daemon's refusal of the whole connection. */
 static bool handle_frame(wj_batch *batch, struct frame *frame, struct error *error)
 {
-    if (frame->id == 0) /* a greeting, a heartbeat or a refusal */
+    if (frame->id == 0) { /* a greeting, a heartbeat, a warning or a refusal */
+        struct span warning = get_bytes(get_field(frame->body, "warning"));
+        if (warning.size && !batch->general_warning)
+            batch->general_warning = strndup(warning.data, warning.size);
         return !frame_is_error(frame, error);
+    }
     wj_job *job;
     TAILQ_FOREACH (job, &batch->sent, link)
         if (job->id == frame->id)
@@ -204,14 +212,14 @@ static bool exchange_once(wj_batch *batch, enum exchange_goal goal, const wj_job
 }
 
 /* Returns whether a silent daemon is alive, but has yet to accept this connection. If so, updates
- * `last_heard`. */
+ * `last_heard`. If not, marks the daemon as hung. */
 static bool is_waiting_for_accept(wj_batch *batch)
 {
     struct places places;
     struct error ignored;
     if (batch->connection.for_bundles || !places_find(&places, &ignored))
         return false;
-    return connect_is_queued(places.socket, batch->patience, &batch->last_heard);
+    return connect_keep_waiting(places.socket, batch->patience, &batch->last_heard);
 }
 
 /* Catches up with whatever happened to the connection while the caller was outside the library. */

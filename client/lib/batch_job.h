@@ -55,6 +55,7 @@ struct wj_batch {
     int64_t paused_at;         /* when the caller last stopped waiting */
     unsigned lost_connections; /* since the last reply */
     struct outage outage;
+    char *general_warning; /* from the daemon, about no job; goes out with the next result */
 };
 
 /* Moves `job` to the end of `list`. */

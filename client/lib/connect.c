@@ -11,8 +11,13 @@
 #include "common/clock.h"
 #include "common/descriptor.h"
 #include "common/settings.h"
+#include "common/units.h"
+#include "common/user.h"
 
 enum { LONGEST_PAUSE_MILLISECONDS = 16, START_LIMIT = 3 };
+
+/* How long a daemon that is marked as hung has to greet a new client. */
+#define RECOVERY_TIMEOUT (50 * MILLISECOND)
 
 bool connect_patience(int64_t *patience, struct error *error)
 {
@@ -59,7 +64,7 @@ static bool connect_to(int fd, const char *path, struct error *error)
     }
     struct ucred peer = {.uid = (uid_t)-1};
     getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
-    if (peer.uid != geteuid())
+    if (peer.uid != user_id())
         return error_set(error, ERROR_REFUSED, "%s is served by another user (uid %u)", path,
                          peer.uid);
     return true;
@@ -132,6 +137,30 @@ static bool connect_as_starter(struct channel *channel, struct places *places, i
     return ok;
 }
 
+/* Fails, and closes `channel`, if another process has already waited `patience` for this daemon in
+ * vain and the daemon is still silent. `channel` is not open if the daemon's backlog is full. */
+static bool check_not_hung(struct channel *channel, const char *socket, int64_t patience,
+                           struct error *error)
+{
+    if (places_hung_for(socket) < patience)
+        return true;
+    /* A strict caller has no other way to get a kernel, and so waits in full. */
+    bool strict = false;
+    setting_flag(SETTING_STRICT, &strict, error);
+    if (strict)
+        return true;
+    if (channel->fd >= 0 && channel_wait(channel, POLLIN, clock_now() + RECOVERY_TIMEOUT, error))
+        return true;
+    channel_close(channel);
+    return connect_report_hung(patience, error);
+}
+
+bool connect_report_hung(int64_t patience, struct error *error)
+{
+    return error_set(error, ERROR_SERVICE, "the daemon has not answered for %s",
+                     units_duration(patience).text);
+}
+
 bool connect_or_start(struct channel *channel, struct places *places, int64_t deadline,
                       int64_t patience, struct error *error)
 {
@@ -139,7 +168,10 @@ bool connect_or_start(struct channel *channel, struct places *places, int64_t de
     int64_t ignore_lock_after = clock_now() + patience / 4;
     for (unsigned starts = 0;;) {
         if (connect_existing(channel, places, error))
-            return true;
+            return check_not_hung(channel, places->socket, patience, error);
+        if (error->kind == ERROR_TIMEOUT &&
+            !check_not_hung(channel, places->socket, patience, error))
+            return false;
         if (daemon_is_gone(error) &&
             connect_as_starter(channel, places, patience, clock_now() > ignore_lock_after, error))
             return true;
@@ -155,14 +187,17 @@ bool connect_or_start(struct channel *channel, struct places *places, int64_t de
     }
 }
 
-bool connect_is_queued(const char *socket, int64_t patience, int64_t *last_heard)
+bool connect_keep_waiting(const char *socket, int64_t patience, int64_t *last_heard)
 {
     struct stat status;
     if (stat(socket, &status) != 0)
         return false;
     int64_t age = clock_wall() - clock_nanoseconds(status.st_mtim);
-    if (age < 0 || age >= patience)
+    if (age < 0 || age >= patience) {
+        if (places_hung_for(socket) < patience)
+            places_mark_hung(socket, patience);
         return false;
+    }
     *last_heard = clock_now() - age;
     return true;
 }

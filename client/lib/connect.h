@@ -26,14 +26,17 @@ bool connect_at(struct channel *channel, const char *path, const struct file_nam
 
 /* Like connect_existing(), but starts the daemon if necessary. When many clients arrive at once, a
  * single client starts the daemon, and waits for up to `patience`. The other clients wait until
- * `deadline`. */
+ * `deadline`. Fails almost at once if the daemon is marked as hung and is still silent. */
 bool connect_or_start(struct channel *channel, struct places *places, int64_t deadline,
                       int64_t patience, struct error *error);
 
-/* Returns whether the daemon at `socket` is alive but unable to accept connections. A daemon that
- * has run out of descriptors cannot send heartbeats, and updates the socket's mtime instead. If the
- * daemon has done so within `patience`, sets `*last_heard` to that time and returns true. */
-bool connect_is_queued(const char *socket, int64_t patience, int64_t *last_heard);
+/* Decides what to do once the daemon at `socket` has been silent for `patience`. A daemon that has
+ * run out of descriptors cannot send heartbeats, and updates the socket's mtime instead. If the
+ * daemon has done so within `patience`, sets `*last_heard` to that time and returns true. Otherwise
+ * marks the daemon as hung, for the sake of later processes, and returns false. */
+bool connect_keep_waiting(const char *socket, int64_t patience, int64_t *last_heard);
+/* Fills in `error` for a daemon that has been silent for `patience`, and returns false. */
+bool connect_report_hung(int64_t patience, struct error *error);
 
 /* Starts and connects to a private daemon that serves only bundles. That daemon needs no socket
  * file or cache directory. */

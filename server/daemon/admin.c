@@ -11,6 +11,7 @@
 #include "server/cache/watch.h"
 #include "server/daemon/config.h"
 #include "server/daemon/lifecycle.h"
+#include "server/daemon/priority.h"
 #include "server/daemon/request/client_request.h"
 #include "server/jobs/scheduler.h"
 #include "server/snapshot/self_test.h"
@@ -70,6 +71,7 @@ void admin_status(struct connection *connection, struct packet *packet)
     put_int(put_key(writer, "uptime_ns"), lifecycle_uptime());
     put_bool(put_key(writer, "stopping"), lifecycle_is_stopping());
     put_bytes(put_key(writer, "trouble"), span_of(db_why_not_saving()));
+    put_bytes(put_key(writer, "low_priority"), span_of(priority_handicap()));
     put_uint(put_key(writer, "clients"), connections_count() - 1);
     put_uint(put_key(writer, "pending"), client_requests_active());
     put_uint(put_key(writer, "compiling"), scheduler_running());

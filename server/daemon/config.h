@@ -3,6 +3,8 @@
 #ifndef SERVER_DAEMON_CONFIG_H
 #define SERVER_DAEMON_CONFIG_H
 
+#include <sys/types.h>
+
 #include "common/places.h"
 #include "server/share/remote.h"
 
@@ -26,6 +28,8 @@ struct config {
     struct remote_settings remote;
     bool activated; /* a service manager has passed the listening socket */
     bool spawned;   /* libwarmjit has started the daemon, and not a user */
+    bool detached;  /* the daemon runs in the background, as an orphan */
+    pid_t starter;  /* the process that started the daemon */
     /* The daemon keeps no files and compiles nothing. It serves bundles to the client at PASSED_FD.
      */
     bool bundles_only;

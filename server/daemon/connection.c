@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "common/user.h"
 #include "server/base/log.h"
 #include "server/daemon/config.h"
 
@@ -272,7 +273,7 @@ static void add_connection(struct connection *connection)
     getsockopt(stream_fd(connection->stream), SOL_SOCKET, SO_PEERCRED, &peer,
                &(socklen_t){sizeof peer});
     connection->pid = peer.pid;
-    if (peer.uid != geteuid())
+    if (peer.uid != user_id())
         on_end(connection, &(struct error){ERROR_REFUSED, "the daemon belongs to another user"});
 }
 
@@ -307,6 +308,14 @@ bool connections_make_room(void)
 int connection_pid(const struct connection *connection)
 {
     return connection->pid;
+}
+
+void connection_warn(struct connection *connection, const char *text)
+{
+    struct writer writer = {0};
+    frame_begin(&writer, "alive", 0);
+    put_bytes(put_key(&writer, "warning"), span_of(text));
+    stream_send(connection->stream, &writer, NULL);
 }
 
 void connections_beat(void)
@@ -351,6 +360,14 @@ void connections_close(void)
 size_t connections_count(void)
 {
     return connection_count;
+}
+
+bool connections_include(int pid)
+{
+    for (struct connection *c = LIST_FIRST(&connections); c; c = LIST_NEXT(c, link))
+        if (c->pid == pid)
+            return true;
+    return false;
 }
 
 bool connections_have_unsent(void)

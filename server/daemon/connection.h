@@ -39,6 +39,8 @@ void connection_accept(uv_stream_t *listener);
 /* Serves a socket that is connected already. */
 void connection_adopt(int fd);
 int connection_pid(const struct connection *connection);
+/* Sends the client a warning for the user that concerns no particular request. */
+void connection_warn(struct connection *connection, const char *text);
 /* Leaves the connection's socket for the kernel to close, so that the client sees the end of the
  * stream only when the daemon has exited. */
 void connection_keep_until_exit(const struct connection *connection);
@@ -49,6 +51,8 @@ void connections_close(void);
 /* After connections_close(), sends a heartbeat on each socket that is kept until the exit. */
 void connections_beat_until_exit(void);
 size_t connections_count(void);
+/* Returns whether the process `pid` is connected. */
+bool connections_include(int pid);
 bool connections_have_unsent(void);
 
 #endif

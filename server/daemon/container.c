@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "common/files.h"
+#include "common/process.h"
 #include "protocol/worker.h"
 #include "server/base/task.h"
 #include "server/daemon/config.h"
@@ -24,12 +25,8 @@ static bool is_resident(long pid)
     path_format(path, "/proc/%ld/ns/mnt", pid);
     if (pid <= 0 || stat(path, &mounts) != 0 || mounts.st_ino != config.places.files.mounts)
         return false;
-    struct buffer name = {0};
-    path_format(path, "/proc/%ld/comm", pid);
-    bool other = file_read(path, &name) && !span_is(buffer_span(&name), "warmjitd\n") &&
-                 !span_is(buffer_span(&name), WORKER_PROGRAM "\n");
-    buffer_free(&name);
-    return other;
+    return !process_is_named((pid_t)pid, "warmjitd") &&
+           !process_is_named((pid_t)pid, WORKER_PROGRAM);
 }
 
 static void scan_processes(struct task *task)

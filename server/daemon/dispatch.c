@@ -6,28 +6,32 @@
 #include "server/daemon/collect.h"
 #include "server/daemon/condemn.h"
 #include "server/daemon/file_digests.h"
+#include "server/daemon/lifecycle.h"
+#include "server/daemon/priority.h"
 #include "server/daemon/request/client_request.h"
 #include "server/daemon/verify.h"
+
+static void serve_request(struct connection *connection, struct packet *packet)
+{
+    pid_t caller = connection_pid(connection);
+    if (priority_is_below(caller)) {
+        if (priority_can_make_way_for(caller))
+            lifecycle_stop_when_free("a caller of higher priority will start the next daemon");
+        if (!lifecycle_is_stopping())
+            priority_warn(connection);
+    }
+    client_request_serve(connection, packet);
+}
 
 static const struct {
     const char *type;
     call_handler *handle;
 } handlers[] = {
-    {"compile", client_request_serve},
-    {"link", client_request_serve},
-    {"status", admin_status},
-    {"stats", admin_stats},
-    {"list", admin_list},
-    {"explain", admin_explain},
-    {"gc", collect_garbage},
-    {"clear", collect_everything},
-    {"clear_remote", clear_remote},
-    {"condemn", condemn_results},
-    {"stop", admin_stop},
-    {"bypass", admin_bypass},
-    {"digests", file_digests_serve},
-    {"verify", verify_cache},
-    {"export", transfer_export},
+    {"compile", serve_request},      {"link", serve_request},       {"status", admin_status},
+    {"stats", admin_stats},          {"list", admin_list},          {"explain", admin_explain},
+    {"gc", collect_garbage},         {"clear", collect_everything}, {"clear_remote", clear_remote},
+    {"condemn", condemn_results},    {"stop", admin_stop},          {"bypass", admin_bypass},
+    {"digests", file_digests_serve}, {"verify", verify_cache},      {"export", transfer_export},
     {"import", transfer_import},
 };
 

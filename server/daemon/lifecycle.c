@@ -17,12 +17,14 @@
 #include "server/cache/repair.h"
 #include "server/cache/watch.h"
 #include "server/daemon/activity.h"
+#include "server/daemon/adopter.h"
 #include "server/daemon/collect.h"
 #include "server/daemon/condemn.h"
 #include "server/daemon/config.h"
 #include "server/daemon/container.h"
 #include "server/daemon/daemon_lock.h"
 #include "server/daemon/listener.h"
+#include "server/daemon/priority.h"
 #include "server/daemon/request/client_request.h"
 #include "server/daemon/request/pending_request.h"
 #include "server/daemon/resources.h"
@@ -74,6 +76,7 @@ static struct {
     bool quiet;
     int64_t next_review; /* NEVER while a review is under way */
     bool superseded;
+    const char *reason_to_stop; /* see lifecycle_stop_when_free(); or NULL */
     int cache; /* the cache directory, held open to notice if it is replaced; or -1 */
 } life = {.cache = -1};
 
@@ -150,6 +153,8 @@ static void on_after_events(uv_check_t *check)
         lifecycle_stop("its client has gone");
     if (life.superseded && !is_busy()) /* so that no miss is held behind a long compile */
         lifecycle_stop("the next daemon can use the database, and this one cannot");
+    if (life.reason_to_stop && !is_busy())
+        lifecycle_stop(life.reason_to_stop);
     if (life.state == DRAINING && !is_busy() &&
         (!connections_have_unsent() || clock_now() - life.last_busy > FLUSH_TIME_LIMIT))
         close_down();
@@ -161,11 +166,20 @@ static bool container_has_ended(int64_t idle)
            idle >= CONTAINER_GRACE && !connections_count() && container_seems_empty();
 }
 
+static bool holds_up_adopter(int64_t now)
+{
+    return config.detached && !config.bundles_only && config.idle_timeout &&
+           adopter_is_waiting(now);
+}
+
 static void check_files(int64_t now)
 {
+    struct error error;
     if (life.cache >= 0 && !file_is_at(life.cache, config.places.cache)) {
         daemon_lock_yield();
         lifecycle_stop("its directory has gone");
+    } else if (!resources_check_descriptors(&error)) { /* prlimit can lower the limit */
+        lifecycle_stop(error.text);
     } else if (!daemon_lock_keep() || !listener_check()) {
         lifecycle_stop("it has lost its socket");
     } else if (now >= life.next_review) {
@@ -207,6 +221,7 @@ static void on_tick(uv_timer_t *timer)
     log_trim();
     connections_beat();
     listener_beat();
+    priority_refresh();
     parents_continue();
     pending_requests_expire();
     scheduler_tick(config.job_grace);
@@ -217,6 +232,8 @@ static void on_tick(uv_timer_t *timer)
         lifecycle_stop("idle");
     else if (life.state == SERVING && container_has_ended(now - life.last_busy))
         lifecycle_stop("its container has ended");
+    else if (life.state == SERVING && holds_up_adopter(now) && !client_requests_active())
+        lifecycle_stop("its parent process is waiting for it to exit");
     else if (life.state == SERVING && !config.bundles_only)
         check_files(now);
 }
@@ -239,6 +256,13 @@ void lifecycle_stop(const char *reason)
     client_requests_drain();
     scheduler_drain();
     uv_timer_start(&life.tick, on_tick, 1, TICK_MILLISECONDS); /* turns the loop once more */
+}
+
+void lifecycle_stop_when_free(const char *reason)
+{
+    life.reason_to_stop = reason;
+    if (!is_busy())
+        lifecycle_stop(reason);
 }
 
 static void finish_repair(struct task *task)
@@ -337,6 +361,7 @@ void lifecycle_run(void)
     uv_loop_t *loop = uv_default_loop();
     log_line("warmjit %s is serving %s with %u jobs", WARMJIT_VERSION, config.places.cache,
              config.jobs);
+    priority_refresh();
     uv_run(loop, UV_RUN_DEFAULT);
     assert(life.state == CLOSING);
     /* The last tasks and jobs may have added to the counters. */

@@ -13,6 +13,9 @@ void lifecycle_run(void);
 
 /* Has the daemon finish the requests that have arrived, and then stop. `reason` goes to the log. */
 void lifecycle_stop(const char *reason);
+/* Like lifecycle_stop(), but serves as usual until the daemon has no work, so that no miss is held
+ * behind a long compile. `reason` must be a constant. */
+void lifecycle_stop_when_free(const char *reason);
 bool lifecycle_is_stopping(void);
 int64_t lifecycle_uptime(void);
 

@@ -36,7 +36,7 @@ void listener_admit(void)
 
 void listener_beat(void)
 {
-    if (client_is_waiting)
+    if (client_is_waiting || places_hung_for(config.places.socket))
         utimensat(AT_FDCWD, config.places.socket, NULL, AT_SYMLINK_NOFOLLOW);
 }
 

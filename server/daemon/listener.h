@@ -8,7 +8,8 @@ bool listener_open(struct error *error);
 /* Accepts a client that has had to wait for a descriptor, if a descriptor is free now. */
 void listener_admit(void);
 /* Touches the socket while a client waits to be accepted. Such a client cannot be sent a heartbeat,
- * and watches the socket's modification time instead. */
+ * and watches the socket's modification time instead. Also removes any mark of
+ * places_mark_hung(), since the daemon is evidently running. */
 void listener_beat(void);
 /* Creates the socket again if a cleaner of /tmp has removed it. Returns false if that fails. */
 bool listener_check(void);

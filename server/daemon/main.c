@@ -16,6 +16,7 @@
 #include "server/daemon/dispatch.h"
 #include "server/daemon/lifecycle.h"
 #include "server/daemon/listener.h"
+#include "server/daemon/priority.h"
 #include "server/daemon/resources.h"
 
 enum { EXIT_USAGE = 2, EXIT_SERVICE = 3, SHORTEST_LOG = 16 << 10, LONGEST_LOG = 1 << 20 };
@@ -89,8 +90,7 @@ static bool is_activated(void)
     return activated;
 }
 
-/* Drops the descriptors, signal settings and limits that the daemon has inherited from its starter.
- */
+/* Drops the descriptors, signal settings, limits and priority inherited from the starter. */
 static void shed_inheritance(void)
 {
     config.activated = is_activated();
@@ -108,6 +108,8 @@ static void shed_inheritance(void)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     resources_reclaim();
+    if (config.detached) /* in the foreground, a low priority is someone's choice for the daemon */
+        priority_reclaim();
 }
 
 static bool claim_socket(struct error *error)
@@ -123,11 +125,14 @@ static bool claim_socket(struct error *error)
 }
 
 /* Sets `starter` if the daemon goes to the background. */
-static bool start_up(bool background, int *starter, struct error *error)
+static bool start_up(int *starter, struct error *error)
 {
+    /* A daemon for bundles has a single client and no files, and so needs few descriptors. */
+    if (!config.bundles_only && !resources_check_descriptors(error))
+        return false;
     if (!config_read(error))
         return false;
-    if (background) {
+    if (config.detached) {
         *starter = detach(error);
         if (*starter < 0)
             return false;
@@ -140,15 +145,15 @@ static bool start_up(bool background, int *starter, struct error *error)
     return lifecycle_open(error);
 }
 
-static int serve(bool background)
+static int serve(void)
 {
     struct error error;
     int starter = -1;
     shed_inheritance();
     connections_open(dispatch_frame);
-    if (!start_up(background, &starter, &error)) {
+    if (!start_up(&starter, &error)) {
         /* The starter only wanted there to be a daemon. */
-        if (background && error.kind == ERROR_REFUSED)
+        if (config.detached && error.kind == ERROR_REFUSED)
             return release_starter(starter, EXIT_SUCCESS);
         fprintf(stderr, "warmjitd: %s\n", error.text);
         daemon_lock_release();
@@ -156,7 +161,7 @@ static int serve(bool background)
             return release_starter(starter, EXIT_USAGE);
         return release_starter(starter, EXIT_SERVICE);
     }
-    if (background && !config.bundles_only)
+    if (config.detached && !config.bundles_only)
         redirect_to_log();
     release_starter(starter, EXIT_SUCCESS);
     lifecycle_run();
@@ -170,8 +175,10 @@ int main(int argc, char **argv)
         argument = argv[1];
     config.bundles_only = strcmp(argument, DAEMON_BUNDLES_ONLY) == 0;
     config.spawned = config.bundles_only || strcmp(argument, DAEMON_SPAWNED) == 0;
-    if (argc == 1 || config.spawned || strcmp(argument, "--detach") == 0)
-        return serve(argc == 2);
+    config.detached = config.spawned || strcmp(argument, "--detach") == 0;
+    config.starter = getppid();
+    if (argc == 1 || config.detached)
+        return serve();
     if (strcmp(argument, "--version") == 0) {
         puts("warmjitd " WARMJIT_VERSION);
         return EXIT_SUCCESS;

@@ -9,7 +9,11 @@
 
 #include "common/files.h"
 
-enum { USUAL_STACK = 8 << 20 };
+enum {
+    USUAL_STACK = 8 << 20,
+    /* Enough for the daemon's own files, a few compilers and compiles, and 16 clients at a time. */
+    FEWEST_DESCRIPTORS = 64,
+};
 
 /* cpu_set_t stops at 1,024 processors. */
 typedef cpu_set_t wide_cpu_set[8];
@@ -39,6 +43,17 @@ void resources_reclaim(void)
         stack.rlim_cur = MIN(stack.rlim_max, USUAL_STACK);
         setrlimit(RLIMIT_STACK, &stack);
     }
+}
+
+bool resources_check_descriptors(struct error *error)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) != 0 || files.rlim_cur >= FEWEST_DESCRIPTORS)
+        return true;
+    return error_set(error, ERROR_SERVICE,
+                     "the limit on open files is %lu, and the daemon needs %d file descriptors; "
+                     "raise 'ulimit -n'",
+                     files.rlim_cur, FEWEST_DESCRIPTORS);
 }
 
 /* The first or the second number in a file; 0 for "max", "-1" or no file. */

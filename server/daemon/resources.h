@@ -2,7 +2,7 @@
 #ifndef SERVER_DAEMON_RESOURCES_H
 #define SERVER_DAEMON_RESOURCES_H
 
-#include "common/span.h"
+#include "common/error.h"
 
 struct resources {
     uint64_t cpus;
@@ -12,6 +12,8 @@ struct resources {
 
 /* Undoes the pinning and the soft limits of the rank that started the daemon. */
 void resources_reclaim(void);
+/* Fails if the limit on open files is too low for the daemon to serve. */
+bool resources_check_descriptors(struct error *error);
 struct resources resources_find(void);
 /* Lowers `resources` to the limits of the groups in `membership`, which is the text of
  * /proc/self/cgroup, and of their ancestors. `root` is where cgroups are mounted. */

@@ -129,7 +129,7 @@ class Warmjit:
         self.directory = directory
         self.cache = directory / "cache"
         self.library = library
-        outside = ("WARMJIT", "NVRTC", "SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID")
+        outside = ("WARMJIT", "NVRTC", "SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_")
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(outside)}
         reports = f"log_path={directory}/sanitizer:print_stacktrace=1"
         self.env = inherited | {
