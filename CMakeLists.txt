@@ -116,18 +116,10 @@ add_executable(warmjit-cli ${sources} $<TARGET_OBJECTS:client_objects>)
 target_link_libraries(warmjit-cli PRIVATE program_client rewrite PkgConfig::jansson)
 set_target_properties(warmjit-cli PROPERTIES OUTPUT_NAME warmjit)
 
-sources_below(sources client/shim)
-add_library(warmjit-shim MODULE ${sources} $<TARGET_OBJECTS:client_objects>)
-target_link_libraries(warmjit-shim PRIVATE program_client Threads::Threads)
-target_link_options(warmjit-shim PRIVATE
-                    LINKER:--version-script=${PROJECT_SOURCE_DIR}/client/shim/exports.map)
-# Whatever the build type, the shim's dlsym() must pass a lookup on by a tail call. A sanitizer's
-# runtime also calls dlsym() before the runtime is ready, so the file must not be instrumented.
-set_source_files_properties(client/shim/dlsym.c PROPERTIES COMPILE_OPTIONS
-                            "-O2;-foptimize-sibling-calls;-fno-sanitize=all;-fno-stack-protector")
+include(cmake/Shim.cmake)
 
 install(TARGETS warmjit-cli warmjitd warmjit-worker)
-install(TARGETS warmjit-shim LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+install(TARGETS warmjit-shim warmjit-core LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 install(TARGETS tracer LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/warmjit)
 # The plug-ins that `warmjit run` puts on PYTHONPATH.
 foreach(folder client/startup client/triton)

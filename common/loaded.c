@@ -164,6 +164,38 @@ const char *loaded_next_import(const struct loaded *library, size_t *place)
     return NULL;
 }
 
+static size_t dynamic_number(const struct loaded *library, ElfW(Sxword) tag)
+{
+    for (const ElfW(Dyn) *entry = library->dynamic; entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag)
+            return entry->d_un.d_val;
+    return 0;
+}
+
+void loaded_visit_slots(const struct loaded *library, const char *name,
+                        void (*visit)(const struct loaded *library, void **slot))
+{
+    const struct {
+        const ElfW(Rela) * items;
+        size_t first; /* the relocations before this index name no symbol */
+        size_t size;
+    } tables[] = {
+        {dynamic_table(library, DT_JMPREL), 0, dynamic_number(library, DT_PLTRELSZ)},
+        {dynamic_table(library, DT_RELA), dynamic_number(library, DT_RELACOUNT),
+         dynamic_number(library, DT_RELASZ)},
+    };
+    const ElfW(Sym) *symbols = dynamic_table(library, DT_SYMTAB);
+    const char *strings = dynamic_table(library, DT_STRTAB);
+    for (size_t table = 0; table < COUNT_OF(tables); table++) {
+        for (size_t i = tables[table].first; i < tables[table].size / sizeof(ElfW(Rela)); i++) {
+            const ElfW(Rela) *relocation = &tables[table].items[i];
+            const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(relocation->r_info)];
+            if (symbol->st_shndx == SHN_UNDEF && strcmp(strings + symbol->st_name, name) == 0)
+                visit(library, (void **)pointer_to(library->base + relocation->r_offset));
+        }
+    }
+}
+
 /* Follows a link in a list of version records. A link is a distance in bytes, and 0 ends the
  * list. */
 static const void *next_record(const void *record, size_t distance)

@@ -46,6 +46,11 @@ bool loaded_is_libc(const struct loaded *library);
 const char *loaded_next_needed(const struct loaded *library, size_t *place);
 const char *loaded_next_import(const struct loaded *library, size_t *place);
 
+/* Calls `visit` for each word of `library` in which the loader puts the address of the import
+ * `name`. The word may be in read-only memory. */
+void loaded_visit_slots(const struct loaded *library, const char *name,
+                        void (*visit)(const struct loaded *library, void **slot));
+
 /* The symbol version that an import asks for, such as GLIBC_2.34, and the library that is to supply
  * that version. */
 struct import_version {

@@ -28,11 +28,11 @@ bool programs_prefix(char path[PATH_MAX]);
 #define PYTHON_PLUGINS "warmjit/python"
 bool programs_library(const char *name, char path[PATH_MAX], struct error *error);
 
-/* The variable, and the value, that make Triton use warmjit's cache manager. */
-#define TRITON_VARIABLE "TRITON_CACHE_MANAGER"
-#define TRITON_MANAGER "warmjit_triton:CacheManager"
-/* The variable that turns CuPy's disk cache off. The plug-in warmjit_cupy.py extends the effect to
- * CuPy's nvcc back end. */
-#define CUPY_VARIABLE "CUPY_CACHE_IN_MEMORY"
+/* The half of the shim that SHIM_LIBRARY loads from its own directory. */
+#define SHIM_CORE_LIBRARY "libwarmjit-core.so"
+
+/* The Python plug-ins act only where this variable is 1. `warmjit run` and `warmjit env` set the
+ * variable, and so does the modulefile. */
+#define PLUGINS_VARIABLE "_WARMJIT_PLUGINS"
 
 #endif

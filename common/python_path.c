@@ -4,7 +4,7 @@
 
 #include "common/programs.h"
 
-static bool is_plugin_directory(struct span entry)
+bool python_path_is_plugin_directory(struct span entry)
 {
     struct span ending = span_of("/" PYTHON_PLUGINS);
     return entry.size >= ending.size &&
@@ -14,7 +14,7 @@ static bool is_plugin_directory(struct span entry)
 bool python_path_starts_with_plugins(void)
 {
     struct span entries = span_of(getenv("PYTHONPATH"));
-    return entries.size && is_plugin_directory(span_cut(&entries, ':'));
+    return entries.size && python_path_is_plugin_directory(span_cut(&entries, ':'));
 }
 
 bool python_path_with_plugins(const char *plugins, struct buffer *list)
@@ -24,7 +24,7 @@ bool python_path_with_plugins(const char *plugins, struct buffer *list)
     /* An empty entry is the working directory, but an empty variable has no entry. */
     for (bool more = rest && *rest; more;) {
         struct span entry = {rest, strcspn(rest, ":")};
-        if (!is_plugin_directory(entry))
+        if (!python_path_is_plugin_directory(entry))
             buffer_printf(list, ":%.*s", SPAN_ARG(entry));
         more = rest[entry.size] == ':';
         rest += entry.size + 1;

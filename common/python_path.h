@@ -5,8 +5,9 @@
 
 #include "common/buffer.h"
 
-/* Returns whether the first entry of PYTHONPATH is the plug-in directory of any warmjit
- * installation. */
+/* Returns whether `entry` is the plug-in directory of any warmjit installation. */
+bool python_path_is_plugin_directory(struct span entry);
+/* Returns whether the first entry of PYTHONPATH is such a directory. */
 bool python_path_starts_with_plugins(void);
 
 /* Writes to `list` a PYTHONPATH that has `plugins` first, where no other sitecustomize can hide

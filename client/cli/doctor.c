@@ -1,5 +1,6 @@
 /* warmjit doctor: checks each thing that a compile needs, in the order of need, and prints a line
  * for each. Each check returns false if the check has failed. */
+#include <dlfcn.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/statvfs.h>
@@ -14,6 +15,7 @@
 #include "client/program/request.h"
 #include "common/clock.h"
 #include "common/programs.h"
+#include "common/skip.h"
 #include "common/units.h"
 #include "protocol/worker.h"
 
@@ -56,10 +58,14 @@ static bool check_settings(void)
     }
     struct error error;
     bool disabled = false;
-    if (!settings_check(&error) || !setting_flag(SETTING_DISABLE, &disabled, &error))
+    if (!settings_check(&error) || !skip_check(&error) ||
+        !setting_flag(SETTING_DISABLE, &disabled, &error))
         return print_check(GRADE_FAIL, "settings", "%s", error.text);
     if (disabled)
         return print_check(GRADE_NOTE, "settings", "WARMJIT_DISABLE is on, so nothing is cached");
+    if (setting_text(SETTING_SKIP))
+        print_check(GRADE_NOTE, "settings", "WARMJIT_SKIP makes 'warmjit run' leave alone %s",
+                    setting_text(SETTING_SKIP));
     return print_check(GRADE_OK, "settings", "all are well formed");
 }
 
@@ -70,6 +76,18 @@ static bool check_installed(const char *name)
     if (!programs_find(name, path, &error))
         return print_check(GRADE_FAIL, "program", "%s", error.text);
     return print_check(GRADE_OK, "program", "%s", path);
+}
+
+/* The preloaded stub says nothing if the core cannot be loaded, so this check does. */
+static bool check_shim(void)
+{
+    char path[PATH_MAX];
+    struct error error;
+    if (!programs_library(SHIM_CORE_LIBRARY, path, &error))
+        return print_check(GRADE_FAIL, "shim", "%s", error.text);
+    if (!dlopen(path, RTLD_NOW))
+        return print_check(GRADE_FAIL, "shim", "%s", dlerror());
+    return print_check(GRADE_OK, "shim", "%s", path);
 }
 
 static bool check_cache(void)
@@ -281,6 +299,7 @@ static int run_doctor(struct arguments *arguments)
     ok &= check_cache();
     if (ok)
         ok = check_daemon();
+    ok &= check_shim();
     const struct compiler *found = NULL;
     for (size_t i = 0; i < COMPILER_COUNT; i++)
         if (compilers[i]->runner->searches_for_library)

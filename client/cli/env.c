@@ -33,6 +33,10 @@ static void print_as_json(const struct variables *variables)
 static void print_as_exports(const struct variables *variables)
 {
     for (size_t i = 0; i < variables->count; i++) {
+        if (!variables->items[i].value) {
+            printf("unset %s\n", variables->items[i].name);
+            continue;
+        }
         struct buffer quoted = {0};
         buffer_append_replacing(&quoted, span_of(variables->items[i].value), "'", span_of("'\\''"));
         printf("export %s='%s'\n", variables->items[i].name, buffer_span(&quoted).data);
@@ -44,6 +48,7 @@ static int run_env(struct arguments *arguments)
 {
     bool json = false;
     bool keep_caches = false;
+    bool unset = false;
     for (int option; (option = arguments_next_option(arguments)) != ARGUMENT_END;) {
         if (option == 'u')
             return print_unit();
@@ -51,11 +56,20 @@ static int run_env(struct arguments *arguments)
             json = true;
         else if (option == 'k')
             keep_caches = true;
+        else if (option == 'n')
+            unset = true;
     }
+    if (unset && (json || keep_caches))
+        return complain(EXIT_USAGE, "--unset goes with no other option");
     struct variables variables = {0};
     struct error error;
     int status = EXIT_DONE;
-    if (!preload_choose(&variables, keep_caches, &error))
+    bool chosen;
+    if (unset)
+        chosen = preload_choose_removal(&variables, &error);
+    else
+        chosen = preload_choose(&variables, keep_caches, &error);
+    if (!chosen)
         status = complain_of(&error);
     else if (json)
         print_as_json(&variables);
@@ -68,6 +82,7 @@ static int run_env(struct arguments *arguments)
 static const struct command_option env_options[] = {
     KEEP_CACHES_ROW,
     FLAG_ROW("--json", 'j', "print them as an object, for the \"env\" of a Jupyter kernel.json"),
+    FLAG_ROW("--unset", 'n', "print instead the commands that take warmjit out again"),
     FLAG_ROW("--unit", 'u', "print instead the name of the systemd unit that serves this cache"),
     {0},
 };
@@ -75,7 +90,7 @@ static const struct command_option env_options[] = {
 const struct command command_env = {
     .name = "env",
     .summary = "Print the variables that do what 'run' does",
-    .synopsis = "[--keep-caches] [--json | --unit]",
+    .synopsis = "[--keep-caches] [--json | --unset | --unit]",
     .description =
         "Prints the variables that put the shim under every program, for a job script:\n\n"
         "    eval \"$(warmjit env)\"\n",

@@ -10,6 +10,7 @@
 #include "common/programs.h"
 #include "common/python_path.h"
 #include "common/settings.h"
+#include "common/skip.h"
 
 /* Finds a path to the shim for LD_PRELOAD. That variable is split at spaces and colons and has no
  * quoting, so a path with either character is replaced by a link in the runtime directory. */
@@ -23,7 +24,8 @@ static bool find_shim(char path[PATH_MAX], struct error *error)
         return true;
     if (!places_runtime(runtime, error))
         return false;
-    path_format(link, "%s/%016" PRIx64 ".so", runtime, hash_bytes(HASH_SEED, span_of(path)));
+    path_format(link, "%s/%016" PRIx64 "-" SHIM_LIBRARY, runtime,
+                hash_bytes(HASH_SEED, span_of(path)));
     if (symlink(path, link) != 0 && errno != EEXIST)
         return error_errno(error, ERROR_SERVICE, "cannot create %s", link);
     return path_format(path, "%s", link);
@@ -37,7 +39,7 @@ static bool preload_list(struct buffer *list, struct error *error)
     if (!find_shim(shim, error))
         return false;
     const char *others = getenv("LD_PRELOAD");
-    if (others && strstr(others, path_base(span_of(shim)).data))
+    if (others && strstr(others, SHIM_LIBRARY))
         buffer_printf(list, "%s", others);
     else if (others && *others)
         buffer_printf(list, "%s:%s", others, shim);
@@ -48,22 +50,11 @@ static bool preload_list(struct buffer *list, struct error *error)
     return true;
 }
 
-/* A framework asks its own cache before compiling, and the caches below do not notice an edited
- * header. A switch that the user has set is left alone. */
-static void turn_off_framework_caches(struct variables *variables)
+static void add_variable(struct variables *variables, const char *name, const char *value)
 {
-    static const struct variable switches[] = {
-        {CUPY_VARIABLE, "1"},
-        {"USE_PYTORCH_KERNEL_CACHE", "0"},
-    };
-    _Static_assert(COUNT_OF(switches) + 3 <= VARIABLE_LIMIT,
-                   "LD_PRELOAD, PYTHONPATH and Triton's variable need room too");
-    for (size_t i = 0; i < COUNT_OF(switches); i++)
-        if (!getenv(switches[i].name))
-            variables->items[variables->count++] = switches[i];
+    variables->items[variables->count++] = (struct variable){name, value};
 }
 
-/* If the user has chosen a cache manager for Triton, that choice stays. */
 static void add_python_plugins(struct variables *variables)
 {
     char plugins[PATH_MAX];
@@ -71,23 +62,62 @@ static void add_python_plugins(struct variables *variables)
     if (!programs_library(PYTHON_PLUGINS, plugins, &(struct error){0}) ||
         !python_path_with_plugins(plugins, list))
         return;
-    variables->items[variables->count++] = (struct variable){"PYTHONPATH", list->data};
-    if (!getenv(TRITON_VARIABLE))
-        variables->items[variables->count++] = (struct variable){TRITON_VARIABLE, TRITON_MANAGER};
+    add_variable(variables, "PYTHONPATH", list->data);
+    add_variable(variables, PLUGINS_VARIABLE, "1");
 }
 
 bool preload_choose(struct variables *variables, bool keep_caches, struct error *error)
 {
-    if (!preload_list(&variables->preloads, error))
+    if (!skip_check(error) || !preload_list(&variables->preloads, error))
         return false;
-    variables->items[variables->count++] =
-        (struct variable){"LD_PRELOAD", variables->preloads.data};
-    bool disabled = false;
-    setting_flag(SETTING_DISABLE, &disabled, &(struct error){0});
-    if (!keep_caches && !disabled) {
-        turn_off_framework_caches(variables);
+    add_variable(variables, "LD_PRELOAD", variables->preloads.data);
+    if (!keep_caches)
         add_python_plugins(variables);
+    else if (getenv(PLUGINS_VARIABLE)) /* set by an enclosing `warmjit run` */
+        add_variable(variables, PLUGINS_VARIABLE, "0");
+    return true;
+}
+
+static bool is_shim(struct span entry)
+{
+    return span_contains(path_base(entry), SHIM_LIBRARY);
+}
+
+/* Adds the variable `name`, a list whose entries end at any of the `separators`, without the
+ * entries that `is_warmjits` picks. `kept` holds the value. Adds nothing if no entry is picked. */
+static void add_without(struct variables *variables, const char *name, const char *separators,
+                        bool (*is_warmjits)(struct span entry), struct buffer *kept)
+{
+    bool has_removed = false;
+    bool has_kept = false;
+    const char *rest = getenv(name);
+    for (bool more = rest; more;) {
+        struct span entry = {rest, strcspn(rest, separators)};
+        if (is_warmjits(entry)) {
+            has_removed = true;
+        } else {
+            if (has_kept)
+                buffer_append(kept, rest - 1, 1); /* the separator before the entry */
+            buffer_append(kept, entry.data, entry.size);
+            has_kept = true;
+        }
+        more = rest[entry.size];
+        rest += entry.size + 1;
     }
+    if (has_removed && has_kept)
+        add_variable(variables, name, buffer_span(kept).data);
+    else if (has_removed)
+        add_variable(variables, name, NULL);
+}
+
+bool preload_choose_removal(struct variables *variables, struct error *error)
+{
+    add_without(variables, "LD_PRELOAD", ": ", is_shim, &variables->preloads);
+    add_without(variables, "PYTHONPATH", ":", python_path_is_plugin_directory,
+                &variables->python_path);
+    add_variable(variables, PLUGINS_VARIABLE, NULL);
+    if (variables->preloads.failed || variables->python_path.failed)
+        return error_set(error, ERROR_SERVICE, "out of memory");
     return true;
 }
 

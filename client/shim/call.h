@@ -8,16 +8,21 @@
  * real library makes the expensive call after all. So a call that the shim does not know, or a
  * misuse, behaves just as it would without the shim.
  *
- * Calls between the files go one way, down this list:
+ * The shim is two libraries. The stub, in stub/, is what is preloaded. The stub loads the core,
+ * which is the rest of this folder, when the program first uses a compiler (see core.h). Calls
+ * between the files go one way, down this list:
  *
- *     dlsym.c, thunks.c, vendors.c   calls through a pointer that came from dlsym()
- *     compilers/, exports.c          each library's functions, and calls to them by name
+ *     stub/                          catches calls by name, and lookups with dlsym()
+ *     core.c                         the stub's way into the core
+ *     thunks.c, vendors.c            calls through a pointer that came from dlsym()
+ *     compilers/                     each library's functions
  *     compile.c, link.c, getters.c   the handlers that the libraries share
  *     service.c                      asks the daemon
  *     toolchain.c, mapped.c          name the compiler's files
- *     intercepts.c, tracked_handles.c, resolve.c, real_dlsym.c
+ *     intercepts.c, tracked_handles.c, real_dlsym.c
  *
- * program.c, triton.c and python_path.c serve compilers that are not libraries. */
+ * program.c and triton.c serve compilers that are not libraries. frameworks.c and pytorch.c take
+ * part in turning off the frameworks' own caches. */
 #ifndef CLIENT_SHIM_CALL_H
 #define CLIENT_SHIM_CALL_H
 

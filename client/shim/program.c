@@ -1,7 +1,5 @@
-/* Serves a compiler that is a program, such as nvcc. The shim is preloaded into the compiler as
- * into any other process, however the compiler was found and started, and runs before main(). If
- * the executable has a descriptor (protocol/program.h), the shim either does the compiler's work
- * and exits, or returns and lets the compiler run. */
+#include "client/shim/program.h"
+
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -12,6 +10,7 @@
 #include "client/program/request.h"
 #include "client/shim/account.h"
 #include "common/files.h"
+#include "common/skip.h"
 
 enum { EXIT_REFUSED = 3 }; /* under WARMJIT_STRICT; the same status as the warmjit command's */
 
@@ -23,16 +22,6 @@ struct invocation {
     struct logged_request logged;
     struct error error; /* why the command is not served */
 };
-
-/* Returns the descriptor of the running executable, or NULL. */
-static const struct program *running_program(void)
-{
-    char path[PATH_MAX];
-    ssize_t length = readlink("/proc/self/exe", path, sizeof path);
-    if (length <= 0)
-        return NULL;
-    return program_with_file_name(path_base((struct span){path, (size_t)length}));
-}
 
 /* A compiler finds its toolkit from argv[0], so the worker must start the compiler by that path. */
 static bool find_executable(struct invocation *invocation, const char *argv0)
@@ -170,19 +159,16 @@ static void serve(struct invocation *invocation, const struct program *program, 
     wj_result_free(result);
 }
 
-/* glibc gives a constructor the arguments of main(). */
-__attribute__((constructor)) static void serve_if_compiler(int argc, char **argv)
+void program_serve(const char *file_name, char **argv)
 {
-    int saved_errno = errno;
-    const struct program *program = running_program();
-    struct invocation *invocation = NULL;
-    if (program && argc > 0)
-        invocation = calloc(1, sizeof *invocation);
-    if (invocation) {
-        serve(invocation, program, argv);
-        wj_request_free(invocation->built.request);
-        program_command_free(&invocation->command);
-        free(invocation);
-    }
-    errno = saved_errno;
+    const struct program *program = program_with_file_name(span_of(file_name));
+    if (!program || skip_includes(program->compiler->name))
+        return;
+    struct invocation *invocation = calloc(1, sizeof *invocation);
+    if (!invocation)
+        return;
+    serve(invocation, program, argv);
+    wj_request_free(invocation->built.request);
+    program_command_free(&invocation->command);
+    free(invocation);
 }

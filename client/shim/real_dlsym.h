@@ -1,12 +1,21 @@
 /* Reaches the dlsym() and dlvsym() that the shim's own definitions hide.
  *
  * A sanitizer's runtime calls dlsym() before the runtime is ready, and before most of libc is safe
- * to call. So these functions are never instrumented, and call nothing in libc but the loader. */
+ * to call. So the stub is never instrumented, and these functions call nothing in libc but the
+ * loader. */
 #ifndef CLIENT_SHIM_REAL_DLSYM_H
 #define CLIENT_SHIM_REAL_DLSYM_H
 
+#include <dlfcn.h>
 #include <link.h>
 #include <stdbool.h>
+
+/* Before glibc 2.34 these functions are in libdl. A stub that was built with a later glibc does not
+ * load libdl, so the functions are all NULL in a program that does not link libdl either. */
+#pragma weak dladdr1
+#pragma weak dlclose
+#pragma weak dlerror
+#pragma weak dlopen
 
 typedef void *dlsym_function(void *handle, const char *name);
 typedef void *dlvsym_function(void *handle, const char *name, const char *version);

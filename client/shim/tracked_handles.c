@@ -3,6 +3,9 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "client/shim/vendor.h"
+#include "common/skip.h"
+
 enum { BUCKETS = 509 };
 
 static struct tracked_handle *buckets[BUCKETS];
@@ -67,7 +70,10 @@ struct tracked_handle *tracked_add(void *handle, const struct intercepted_call *
     tracked_remove(handle);
     if (!request)
         return NULL;
-    struct tracked_handle *tracked = malloc(sizeof *tracked);
+    /* Every call on a handle that is not tracked goes straight to the real library. */
+    struct tracked_handle *tracked = NULL;
+    if (!skip_includes(call->vendor->compiler->name))
+        tracked = malloc(sizeof *tracked);
     if (!tracked) {
         wj_request_free(request);
         return NULL;

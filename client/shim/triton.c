@@ -13,10 +13,9 @@
 #include "client/lib/result.h"
 #include "client/lib/verify.h"
 #include "client/shim/account.h"
+#include "client/shim/core.h"
+#include "client/shim/frameworks.h"
 #include "common/array.h"
-#include "common/clock.h"
-
-#define EXPORT __attribute__((visibility("default")))
 
 enum { DIGEST_SIZE = 32 };
 
@@ -39,8 +38,6 @@ struct kernel {
     ARRAY(struct named_file) files; /* from Add; the names and bytes belong to Python */
 };
 
-EXPORT bool warmjitTritonIsDisabled(void);
-EXPORT int64_t warmjitTritonStartTime(void);
 EXPORT bool warmjitTritonDigests(const char *const *paths, size_t count,
                                  unsigned char (*digests)[DIGEST_SIZE]);
 EXPORT void warmjitTritonBypass(const char *name, const char *reason);
@@ -55,30 +52,6 @@ EXPORT void warmjitTritonVerify(struct kernel *kernel);
 EXPORT void warmjitTritonEnd(struct kernel *kernel);
 
 /* ---- Before a request. ---- */
-
-static int64_t start_time;
-
-__attribute__((constructor)) static void note_start_time(void)
-{
-    start_time = clock_wall();
-}
-
-int64_t warmjitTritonStartTime(void)
-{
-    return start_time;
-}
-
-/* A malformed setting counts as off here, and is reported by the request. */
-static bool is_on(enum setting setting)
-{
-    bool on = false;
-    return setting_flag(setting, &on, &(struct error){0}) && on;
-}
-
-bool warmjitTritonIsDisabled(void)
-{
-    return is_on(SETTING_DISABLE);
-}
 
 /* Asks the daemon for the digest of each file in `paths`, and fails unless there is a digest for
  * every path. A daemon that has failed once is not asked again, since Python can hash the files. */
@@ -189,7 +162,8 @@ int warmjitTritonWait(struct kernel *kernel, int milliseconds)
     if (!kernel->result)
         return WAITING;
     if (result_answer(kernel->result)) {
-        if (wj_result_cache(kernel->result) == WJ_CACHE_HIT && is_on(SETTING_VERIFY))
+        if (wj_result_cache(kernel->result) == WJ_CACHE_HIT &&
+            frameworks_flag_is_on(SETTING_VERIFY))
             return TO_VERIFY;
         account_for_found(kernel);
         return FOUND;

@@ -1,5 +1,5 @@
 /* A vendor describes one compiler's library to the shim. Each vendor is defined by a file in
- * compilers/, with the macros of exports.h. */
+ * compilers/, from a list of functions (function_list.h). */
 #ifndef CLIENT_SHIM_VENDOR_H
 #define CLIENT_SHIM_VENDOR_H
 

@@ -6,10 +6,10 @@ The module must be harmless in any Python, however old, and with or without the 
 import os
 import sys
 
-if sys.version_info >= (3, 9):  # noqa: UP036
-    import warmjit_cupy
+if sys.version_info >= (3, 9) and os.environ.get("_WARMJIT_PLUGINS") == "1":
+    import warmjit_imports
 
-    warmjit_cupy.adjust_when_imported()
+    warmjit_imports.watch()
 
 # This module hides any other sitecustomize on the path. Import that other module too, and leave
 # that module in sys.modules.

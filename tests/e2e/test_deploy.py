@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -69,6 +70,24 @@ def test_the_modulefile(prefix):
     )
     env = {"PATH": "/usr/bin:/bin", "MODULEPATH": f"{prefix}/share/modulefiles"}
     assert run("bash", "-ec", script, env=env) == f"{prefix}/bin/warmjit\n"
+
+
+@pytest.mark.parametrize("by", ["site", "user"])
+def test_unloading_the_module_turns_warmjit_off(prefix, tmp_path, by):
+    place = shutil.copytree(prefix, tmp_path / "prefix", symlinks=True)
+    (modulefile,) = place.glob("share/modulefiles/warmjit/*")
+    turn_on = 'eval "$(warmjit env)"'
+    if by == "site":
+        modulefile.write_text(modulefile.read_text() + "turn_on_warmjit\n")
+        turn_on = "true"
+    show = "echo $LD_PRELOAD $PYTHONPATH $_WARMJIT_PLUGINS $PATH"
+    script = f"""{show}; eval "$(modulecmd bash load warmjit)"; {turn_on}; {show}
+        eval "$(warmjit env)"; {show}; eval "$(modulecmd bash unload warmjit)"; {show}"""
+    env = {"PATH": "/usr/bin:/bin", "MODULEPATH": f"{place}/share/modulefiles"}
+    env |= {"LD_PRELOAD": "libm.so.6", "PYTHONPATH": "/mine"}
+    env["ASAN_OPTIONS"] = "verify_asan_link_order=0"  # for a sanitized build
+    before, loaded, as_env_has_it, after = run("bash", "-ec", script, env=env).splitlines()
+    assert loaded == as_env_has_it and "libwarmjit-shim.so" in loaded and after == before
 
 
 # Scripts that stand in for Slurm's commands. Each job runs at once, as if on a node of its own.

@@ -134,30 +134,10 @@ def test_cupys_own_cache_does_not_answer_first(warmjit, toolkit, tmp_path, backe
     assert len(codes()) == 2 and not list(tmp_path.glob("cupy/*"))
     assert len(codes("--keep-caches")) == 1
 
-
-@pytest.mark.parametrize(
-    ("script", "adjusted"),
-    [
-        ("", True),
-        ("PYTHONPATH=.", True),
-        ("PYTHONPATH=.:$PYTHONPATH", True),
-        ("LD_PRELOAD=", False),
-    ],
-)
-def test_cupy_is_adjusted_only_where_the_shim_is(warmjit, script, adjusted):
-    write(warmjit.directory / "sitecustomize.py", "")
-    write(
-        warmjit.directory / "cupy/cuda/compiler.py",
-        "def _get_bool_env_variable(name, default): return True\n"
-        "def _compile_with_cache_cuda(backend, cache_in_memory): return cache_in_memory\n"
-        "_compile_with_cache_hip = _compile_with_cache_cuda\n",
-    )
-    write(warmjit.directory / "cupy/__init__.py", "")
-    show = "import importlib, sitecustomize; importlib.reload(sitecustomize)\n"
-    show += "import cupy.cuda.compiler as c; print(c._compile_with_cache_cuda('nvcc', False))\n"
-    show += "print(c._compile_with_cache_hip('hipcc', False))"
-    done = warmjit.run("run", "sh", "-c", f'{script} "$0" -c "$1"', sys.executable, show)
-    assert done.stdout == f"{adjusted}\n" * 2
+    warmjit.env["CUPY_CACHE_SAVE_CUDA_SOURCE"] = "1"
+    assert len(codes()) == 2
+    (saved,) = tmp_path.glob("cupy/*.cu")
+    assert "*p = TUNING" in saved.read_text()
 
 
 @pytest.mark.parametrize("own", ["print('mine'); VALUE = 7", "import absent_module", None])
@@ -172,28 +152,6 @@ def test_the_users_own_sitecustomize_runs_as_without_warmjit(warmjit, own):
     expected = subprocess.run(command, capture_output=True, **options)
     done = warmjit.run("run", *command, env=env)
     assert (done.stdout, done.stderr) == (expected.stdout, expected.stderr)
-
-
-@pytest.mark.parametrize(
-    ("flags", "given", "expected"),
-    [
-        ([], {}, "1/0"),
-        (["--keep-caches"], {}, "unset/unset"),
-        ([], {"CUPY_CACHE_IN_MEMORY": "0"}, "0/0"),
-        ([], {"USE_PYTORCH_KERNEL_CACHE": ""}, "1/"),
-        ([], {"CUPY_CACHE_DIR": "/elsewhere"}, "1/0"),
-        ([], {"WARMJIT_DISABLE": "1"}, "unset/unset"),
-    ],
-)
-def test_which_of_the_frameworks_caches_are_turned_off(warmjit, flags, given, expected):
-    show = 'echo "${CUPY_CACHE_IN_MEMORY-unset}/${USE_PYTORCH_KERNEL_CACHE-unset}"'
-    assert warmjit.run("run", *flags, "sh", "-c", show, env=given).stdout == f"{expected}\n"
-    script = f'eval "$("$0" env "$@")"; {show}'
-    assert (
-        plainly(warmjit, "sh", "-c", script, warmjit.program, *flags, env=given) == f"{expected}\n"
-    )
-    as_json = given | warmjit.json("env", *flags, env=given)
-    assert plainly(warmjit, "sh", "-c", show, env=as_json) == f"{expected}\n"
 
 
 @pytest.mark.parametrize("in_memory", ["0", "1"])

@@ -196,6 +196,10 @@ def test_a_compile_leaves_no_thread_and_prints_nothing(warmjit, anew, digest):
         ((), "cd $TRITON; $PYTHON -W ignore -Ec", "FileCacheManager"),
         ((), "TRITON_CACHE_MANAGER=mine:Mine PYTHONPATH=$TRITON:. $PYTHON -c", "Mine"),
         (("--keep-caches",), "$PYTHON -c", "FileCacheManager"),
+        ((), "LD_PRELOAD= PYTHONPATH=$TRITON $PYTHON -c", "FileCacheManager"),
+        ((), "WARMJIT_SKIP=nvcc,triton $PYTHON -c", "FileCacheManager"),
+        ((), "WARMJIT_STRICT=0 WARMJIT_BINDIR=/nowhere $PYTHON -c", "FileCacheManager"),
+        ((), "WARMJIT_STRICT=0 $PYTHON -c", "SharedManager"),
     ],
 )
 def test_the_manager_is_chosen_only_where_it_works(warmjit, anew, options, script, manager):
@@ -206,9 +210,12 @@ def test_the_manager_is_chosen_only_where_it_works(warmjit, anew, options, scrip
     assert done.stdout.strip() == manager
 
 
-def test_the_users_own_manager_is_left(warmjit):
-    assert "TRITON_CACHE_MANAGER" in warmjit.json("env")
-    assert "TRITON_CACHE_MANAGER" not in warmjit.json("env", env={"TRITON_CACHE_MANAGER": "a:B"})
+def test_the_variables_that_an_earlier_release_printed_still_work(warmjit, anew):
+    """They may have been pasted into a kernel.json."""
+    printed = warmjit.json("env", env=anew())
+    earlier = {name: printed[name] for name in ("LD_PRELOAD", "PYTHONPATH")}
+    earlier["TRITON_CACHE_MANAGER"] = "warmjit_triton:CacheManager"
+    assert plainly(warmjit, sys.executable, "-c", MANAGER, env=anew(**earlier)) == "SharedManager\n"
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,10 @@ deps=$(realpath .deps)
 jobs=${JOBS:-$(nproc)}
 cmake=$deps/old-toolchain/bin
 
+# The shim as this machine's own toolchain builds it, which must load on the old glibc all the same.
+cmake -S . -B "$build/host" -DCMAKE_BUILD_TYPE=None >/dev/null
+cmake --build "$build/host" --parallel "$jobs" --target warmjit-shim >/dev/null
+
 # The tests compile programs too, which must use the same old toolchain.
 export PATH=$PWD/tests/systems/old:$PATH CC=cc
 export PKG_CONFIG_LIBDIR=$deps/old-libraries/lib/pkgconfig:$deps/old-msgpack/lib/pkgconfig

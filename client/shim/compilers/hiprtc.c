@@ -1,16 +1,17 @@
-/* The functions of hiprtc that the shim intercepts, for compiles and for links. */
+/* Describes hiprtc to the shim, and handles its calls for links. */
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
 
-#include "client/shim/exports.h"
+#include "client/shim/compile.h"
+#include "client/shim/compilers/hiprtc_functions.h"
+#include "client/shim/getters.h"
 #include "client/shim/link.h"
 #include "client/shim/real_dlsym.h"
 #include "client/shim/service.h"
+#include "client/shim/vendor.h"
 
-#define THIS_VENDOR hiprtc_vendor
-
-enum { HIPRTC_ERROR_INTERNAL_ERROR = 11, HIPRTC_JIT_INPUT_LLVM_BITCODE = 100 };
+enum { HIPRTC_JIT_INPUT_LLVM_BITCODE = 100 };
 
 /* Asks the program's HIP runtime for the current GPU's target. Fails if the program has not loaded
  * the runtime, or has no GPU. */
@@ -122,24 +123,12 @@ static intptr_t handle_hiplink_destroy(struct intercepted_call *call)
     return call_forward(call);
 }
 
-#define FUNCTIONS(X)                                  \
-    PROGRAM_FUNCTIONS(X, hiprtc)                      \
-    GETTERS(X, hiprtcGetCode, WJ_OUTPUT_HSACO)        \
-    GETTERS(X, hiprtcGetBitcode, WJ_OUTPUT_BITCODE)   \
-    X(hiprtcLinkCreate, handle_hiplink_create, 0)     \
-    X(hiprtcLinkAddData, handle_hiplink_add_data, 0)  \
-    X(hiprtcLinkAddFile, handle_hiplink_add_file, 0)  \
-    X(hiprtcLinkComplete, handle_hiplink_complete, 0) \
-    X(hiprtcLinkDestroy, handle_hiplink_destroy, 0)
-
-FUNCTIONS(EXPORT)
-
 const struct vendor hiprtc_vendor = {
     .compiler = &hiprtc_compiler,
-    .prefix = "hiprtc",
-    .intercepts = (const struct intercept[]){FUNCTIONS(INTERCEPT){0}},
+    .prefix = HIPRTC_PREFIX,
+    .intercepts = (const struct intercept[]){HIPRTC_FUNCTIONS(INTERCEPT){0}},
     /* Before ROCm 7, the runtime has hiprtc's functions too. */
     .file_names = STRINGS("libhiprtc", "libamdhip64"),
-    .internal_error = HIPRTC_ERROR_INTERNAL_ERROR,
+    .internal_error = HIPRTC_INTERNAL_ERROR,
     .complete_request = name_target,
 };

@@ -1,6 +1,6 @@
 """A cache manager for Triton, with which all ranks and nodes compile each kernel only once.
 
-`warmjit run` names CacheManager in TRITON_CACHE_MANAGER, and puts this package on PYTHONPATH. The
+`warmjit run` puts this package on PYTHONPATH, and warmjit_frameworks.py selects CacheManager. The
 package reaches the daemon through the shim, so nothing has to be installed in this Python.
 
 Triton compiles in two parts. The front end turns a Python function into IR, and always runs. Then a

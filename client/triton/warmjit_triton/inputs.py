@@ -19,9 +19,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import warmjit_shim
 from triton._C.libtriton import get_cache_invalidating_env_vars
 
-from . import files, patches, setting_writes, shim
+from . import files, patches, setting_writes
 from .pipeline import NVIDIA_BACKEND, TRITON_DIRECTORY, Compile, why_unknown
 
 # Entries from warmjit 0.2 have Triton's own key, which never starts like this, and so are not
@@ -183,7 +184,7 @@ def _has_only_been_linked(path: str, status: os.stat_result) -> bool:
     """
     directories = os.path.dirname(path), os.path.dirname(os.path.realpath(path))
     times = [status.st_mtime_ns, *(os.stat(directory).st_ctime_ns for directory in directories)]
-    return status.st_nlink > 1 and max(times) <= shim.start_time()
+    return status.st_nlink > 1 and max(times) <= warmjit_shim.start_time()
 
 
 def _check_unchanged_since_start(paths: Iterable[str]) -> None:
@@ -191,9 +192,10 @@ def _check_unchanged_since_start(paths: Iterable[str]) -> None:
 
     The digest of such a file would not describe the code that the program has already loaded.
     """
+    started = warmjit_shim.start_time()
     for path in paths:
         status = os.stat(path)
-        if status.st_ctime_ns > shim.start_time() and not _has_only_been_linked(path, status):
+        if status.st_ctime_ns > started and not _has_only_been_linked(path, status):
             raise UnshareableError(f"{path} has changed since the program started")
 
 

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import warmjit_shim
 from triton.runtime.cache import FileCacheManager
 
 from . import inputs, pipeline, shim
@@ -44,7 +45,7 @@ class SharedManager(FileCacheManager):  # type: ignore[misc]
 
     def get_group(self, filename: str) -> dict[str, str] | None:
         call = pipeline.Compile.in_frame(sys._getframe(1))
-        if call is not None and not shim.is_disabled() and self._take_over(call):
+        if call is not None and warmjit_shim.serves("triton") and self._take_over(call):
             return None
         group: dict[str, str] | None = super().get_group(filename)
         return group

@@ -8,10 +8,10 @@ import hashlib
 import os
 from collections.abc import Sequence
 
+import warmjit_shim
+
 _POINTER, _TEXT, _SIZE = ctypes.c_void_p, ctypes.c_char_p, ctypes.c_size_t
 _SIGNATURES: dict[str, tuple[type | None, list[type]]] = {
-    "IsDisabled": (ctypes.c_bool, []),
-    "StartTime": (ctypes.c_int64, []),
     "Digests": (ctypes.c_bool, [_POINTER, _SIZE, _POINTER]),
     "Bypass": (None, [_TEXT, _TEXT]),
     "Ask": (_POINTER, [_TEXT, _TEXT]),
@@ -40,10 +40,9 @@ class Progress(enum.Enum):
 
 def _bind() -> dict[str, ctypes._NamedFuncPointer]:
     """Returns the shim's functions by name, or an empty dict if the shim is not loaded."""
-    process = ctypes.CDLL(None)
     calls = {}
     for name, (result, parameters) in _SIGNATURES.items():
-        call = getattr(process, f"warmjitTriton{name}", None)
+        call = getattr(warmjit_shim.core, f"warmjitTriton{name}", None)
         if call is None:
             return {}
         call.restype, call.argtypes = result, parameters
@@ -56,16 +55,6 @@ _calls = _bind()
 
 def is_loaded() -> bool:
     return bool(_calls)
-
-
-def is_disabled() -> bool:
-    """Returns whether WARMJIT_DISABLE is on."""
-    return bool(_calls["IsDisabled"]())
-
-
-def start_time() -> int:
-    """Returns when this program started, in nanoseconds since 1970. fork() keeps the time."""
-    return int(_calls["StartTime"]())
 
 
 def digests_from_daemon(paths: Sequence[str]) -> list[str] | None:

@@ -8,49 +8,44 @@
  * Libraries that share a GPU between jobs wrap dlsym() too. If such a library is loaded after the
  * shim, the shim passes every lookup on to that library. A library that is loaded earlier asks
  * dlvsym() for the real dlsym(), and gets the shim's. */
-#include <dlfcn.h>
+#include <stddef.h>
 
 #include "client/shim/real_dlsym.h"
-#include "client/shim/resolve.h"
-#include "client/shim/thunks.h"
-#include "client/shim/vendors.h"
+#include "client/shim/stub/exports.h"
+#include "client/shim/stub/load_core.h"
+#include "client/shim/stub/resolve.h"
 
-/* A quick test of the first two letters, which needs no libc. */
-static bool may_be_intercepted(const char *name)
-{
-    if (name[0] == '_' && name[1] == '_')
-        name += 2;
-    for (size_t i = 0; i < COMPILER_COUNT; i++)
-        if (vendors[i] && name[0] == vendors[i]->prefix[0] && name[1] == vendors[i]->prefix[1])
-            return true;
-    return false;
-}
-
-/* Not inlined, because a local variable whose address is taken would prevent the tail call. */
+/* Without the core, the stub must still keep a lookup from finding the stub's own exports. Not
+ * inlined, because a local variable whose address is taken would prevent the tail call. */
 __attribute__((noinline)) static bool is_intercepted(const char *name)
 {
-    const struct vendor *vendor;
-    return vendors_find_intercept(name, &vendor);
+    if (!dlopen || !exports_have_prefix_of(name))
+        return false;
+    const struct shim_core *core = load_core();
+    return !core || core->is_intercepted(name);
 }
 
 static void *look_up_thunk(void *handle, const char *name, const void *caller)
 {
-    any_function *real = resolve_lookup(handle, name, caller);
-    if (!real)
+    any_function *function = resolve_lookup(handle, name, caller);
+    if (!function)
         return NULL;
     dlerror(); /* clears the errors of lookups that failed on the way */
-    return __extension__(void *) thunk_for(real, name);
+    const struct shim_core *core = load_core();
+    if (core)
+        function = core->thunk_for(function, name);
+    return __extension__(void *) function;
 }
 
 static void *shim_dlsym(void *restrict handle, const char *restrict name)
 {
-    if (handle != RTLD_NEXT && may_be_intercepted(name) && is_intercepted(name))
+    if (handle != RTLD_NEXT && is_intercepted(name))
         return look_up_thunk(handle, name, __builtin_return_address(0));
     return next_dlsym_function()(handle, name);
 }
 
-__attribute__((visibility("default"), alias("shim_dlsym"))) void *dlsym(void *restrict handle,
-                                                                        const char *restrict name);
+EXPORT __attribute__((alias("shim_dlsym"))) void *dlsym(void *restrict handle,
+                                                        const char *restrict name);
 
 static bool is_loaded_before_shim(const void *caller)
 {
@@ -61,8 +56,7 @@ static bool is_loaded_before_shim(const void *caller)
     return library;
 }
 
-__attribute__((visibility("default"))) void *
-dlvsym(void *restrict handle, const char *restrict name, const char *restrict version)
+EXPORT void *dlvsym(void *restrict handle, const char *restrict name, const char *restrict version)
 {
     if (symbol_names_equal(name, "dlsym") && is_loaded_before_shim(__builtin_return_address(0)))
         return __extension__(void *) shim_dlsym;

@@ -1,6 +1,4 @@
-#include "client/shim/resolve.h"
-
-#include <dlfcn.h>
+#include "client/shim/stub/resolve.h"
 
 #include "client/shim/real_dlsym.h"
 #include "common/loaded.h"
@@ -25,7 +23,7 @@ static bool is_in_shim(const void *address)
 static void *find_near_caller(const char *name, const void *caller)
 {
     const char *file = file_of(caller);
-    if (!file || !*file)
+    if (!file || !*file || !dlopen)
         return NULL;
     void *library = dlopen(file, RTLD_LAZY | RTLD_NOLOAD);
     if (!library)

@@ -1,6 +1,6 @@
 /* Finds the real library's function behind a function that the shim intercepts. */
-#ifndef CLIENT_SHIM_RESOLVE_H
-#define CLIENT_SHIM_RESOLVE_H
+#ifndef CLIENT_SHIM_STUB_RESOLVE_H
+#define CLIENT_SHIM_STUB_RESOLVE_H
 
 #include "client/shim/call.h"
 

@@ -1,0 +1,65 @@
+/* What the stub does before main(), in every process. This must stay cheap. */
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "client/shim/stub/load_core.h"
+#include "client/shim/stub/own_path.h"
+#include "common/clock.h"
+#include "common/compiler_list.h"
+#include "common/programs.h"
+#include "common/python_path.h"
+
+static int64_t start_time;
+
+/* For Python: returns when this program started, in nanoseconds since 1970. */
+EXPORT int64_t warmjitStartTime(void);
+int64_t warmjitStartTime(void)
+{
+    return start_time;
+}
+
+/* `warmjit run` puts the Python plug-ins first on PYTHONPATH, and a job script may then overwrite
+ * the variable. Puts the plug-ins back, so that Triton is still served. */
+static void restore_python_path(void)
+{
+    char plugins[PATH_MAX];
+    if (!span_is(span_of(getenv(PLUGINS_VARIABLE)), "1") || python_path_starts_with_plugins() ||
+        !own_path_beside(PYTHON_PLUGINS, plugins))
+        return;
+    struct buffer list = {0};
+    if (python_path_with_plugins(plugins, &list))
+        setenv("PYTHONPATH", list.data, 1);
+    buffer_free(&list);
+}
+
+/* If the executable has the name of a compiler, lets the core serve the command. */
+static void serve_if_compiler(char **argv)
+{
+#define X(NAME, name) #name,
+    static const char *const names[] = {PROGRAM_COMPILERS(X)};
+#undef X
+    char path[PATH_MAX];
+    ssize_t length = readlink("/proc/self/exe", path, sizeof path - 1);
+    if (length <= 0)
+        return;
+    path[length] = '\0';
+    const char *slash = strrchr(path, '/');
+    if (!slash || span_index(span_of(slash + 1), names, COUNT_OF(names)) == COUNT_OF(names))
+        return;
+    const struct shim_core *core = load_core();
+    if (core)
+        core->serve_program(slash + 1, argv);
+}
+
+/* glibc gives a constructor the arguments of main(). */
+__attribute__((constructor)) static void start(int argc, char **argv)
+{
+    int saved_errno = errno;
+    start_time = clock_wall();
+    own_path_anchor();
+    restore_python_path();
+    if (argc > 0)
+        serve_if_compiler(argv);
+    errno = saved_errno;
+}
