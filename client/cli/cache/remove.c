@@ -108,6 +108,11 @@ static int clear_cache(const struct cache_query *query, const struct query_optio
     bool home_is_clear = has_home && shared_directory_clear(home, &totals, &error);
     writer_free(&totals);
     frame_begin(&question, "clear", 1);
+    /* The message has had these fields since the first release, though no daemon uses them. */
+    put_bool(put_key(&question, "zero"), false);
+    put_nil(put_key(&question, "limit"));
+    put_nil(put_key(&question, "max_size"));
+    put_nil(put_key(&question, "older_than_ns"));
     int status = cache_query_ask(query, options, &question);
     if (status != EXIT_DONE || !has_home)
         return status;
