@@ -2,7 +2,10 @@
  *
  * A snapshot is a worker process that was forked while its compiler stood at a cut in a source. The
  * snapshot forks a child for each later request that starts with the same text. The process ends
- * when the daemon closes its control socket. The least recently used snapshots are dropped first.
+ * when the daemon closes its control socket.
+ *
+ * To keep within the budget, which a node's daemons share (node_budget.h), the least recently used
+ * snapshots are dropped first. Snapshots that are not being used go earlier (retention.h).
  */
 #ifndef SERVER_SNAPSHOT_SNAPSHOTS_H
 #define SERVER_SNAPSHOT_SNAPSHOTS_H
@@ -11,9 +14,9 @@
 #include "server/base/stream.h"
 #include "server/base/waitlist.h"
 #include "server/cache/condemned.h"
+#include "server/snapshot/ledger.h"
 #include "server/snapshot/prefix/late.h"
-
-enum { SNAPSHOT_LIMIT = 64 };
+#include "server/snapshot/retention.h"
 
 /* How far a compile has got: all that the compiler has been given by the time it reaches a cut. */
 struct compile_point {
@@ -49,13 +52,17 @@ struct snapshot {
 
     /* snapshots.c's. */
     TAILQ_ENTRY(snapshot) link;
-    struct snapshot
-        *from;           /* the nearest ancestor, which shares pages with this snapshot; or NULL */
+    /* The nearest ancestor, which shares pages with this snapshot; or NULL. */
+    struct snapshot *from;
     msgpack_zone *arena; /* holds the text of `point` */
     uint64_t size;       /* bytes that are not counted for an ancestor */
-    int64_t used;        /* by clock_now() */
+    uint64_t spare_size; /* the part of `size` that is the spare's (protocol/spare.h), or 0 */
     uint64_t uses;
+    uint64_t inherited_uses; /* of descendants that were let go early */
     int pid;
+    struct use_time used;       /* this snapshot or a descendant */
+    struct use_time spare_used; /* this very snapshot */
+    bool was_missed;            /* an earlier snapshot at this point was let go early */
 };
 
 struct snapshot_settings {
@@ -83,7 +90,8 @@ struct snapshot *snapshot_add(const struct compile_point *point, struct snapshot
                               uint64_t size, bool is_test, int *socket);
 /* Notes that a compile resumes from the snapshot. */
 void snapshot_use(struct snapshot *snapshot);
-/* Adds `size` bytes for the child that the snapshot keeps forked ahead of its next job. */
+/* Notes that a compile that left or used the snapshot has ended. Unless `size` is 0, the
+ * snapshot is about to fork a spare of that many bytes. */
 void snapshot_grow(struct snapshot *snapshot, uint64_t size);
 /* snapshot_drop() lets the snapshot's running jobs finish, and snapshot_kill() does not. Both
  * accept a snapshot that has been dropped. */
@@ -93,7 +101,8 @@ void snapshot_kill(struct snapshot *snapshot);
 /* Drops the snapshots of the warm parent with this serial number. */
 void snapshots_forget(uint64_t parent);
 void snapshots_forget_all(void);
-/* Drops the snapshots last used before a time of clock_now(), and one more if memory is short. */
+/* Drops the snapshots last used before a time of clock_now(), one more if memory is short, and
+ * those that are not being used or must give way to another daemon's. Call this regularly. */
 void snapshots_trim(int64_t used_before);
 uint64_t snapshots_size(void);
 /* Writes an array for `warmjit status`, with a map for each snapshot. */

@@ -82,6 +82,8 @@ static void on_control_packet(void *owner, struct packet *packet)
 {
     struct parent *parent = owner;
     struct error error;
+    if (span_is(packet->frame.type, "spare")) /* only a snapshot's spare is accounted for */
+        return;
     uv_timer_stop(&parent->timer);
     if (frame_is_error(&packet->frame, &error))
         report(parent, NULL, &error);

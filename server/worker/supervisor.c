@@ -13,6 +13,7 @@
 #include "common/clock.h"
 #include "common/files.h"
 #include "protocol/channel.h"
+#include "protocol/spare.h"
 #include "protocol/worker.h"
 #include "server/worker/job_process.h"
 #include "server/worker/job_watch.h"
@@ -71,6 +72,14 @@ static bool is_time_for_spare(void)
            (size_t)CPU_COUNT(&allowed) > child_count;
 }
 
+static void announce_spare(void)
+{
+    struct writer writer = {0};
+    frame_begin(&writer, "spare", 0);
+    put_uint(put_key(&writer, "size"), prefault_size());
+    channel_send(&(struct channel){.fd = WORKER_CONTROL_FD}, &writer, NEVER, &(struct error){0});
+}
+
 /* Forks a spare. Returns true in the spare, and false in the supervisor. */
 static bool fork_spare(struct worker *worker)
 {
@@ -88,6 +97,8 @@ static bool fork_spare(struct worker *worker)
     }
     close(pair[1]);
     spare.fd = pair[0];
+    if (spare.pid > 0)
+        announce_spare();
     return false;
 }
 
@@ -103,6 +114,21 @@ static pid_t hand_to_spare(int fd)
     if (!taken)
         return -1;
     return spare.pid;
+}
+
+/* Reads the next byte of the control socket if that is DISMISS_SPARE, and then ends the spare.
+ * Returns whether the byte was there. */
+static bool take_dismissal(void)
+{
+    char byte;
+    if (recv(WORKER_CONTROL_FD, &byte, 1, MSG_PEEK) != 1 || byte != DISMISS_SPARE)
+        return false;
+    recv(WORKER_CONTROL_FD, &byte, 1, 0);
+    wants_spare = false;
+    if (spare.fd >= 0)
+        close(spare.fd); /* the spare exits at the end of its socket */
+    spare.fd = -1;
+    return true;
 }
 
 /* Gives the job whose socket is `fd` to the spare, or else to a new child. Returns true in the
@@ -218,7 +244,7 @@ bool supervise(struct worker *worker)
         enforce_limits(worker, is_check_due);
         if (watched[SIGNALS].revents)
             reap(worker);
-        if (!watched[CONTROL].revents)
+        if (!watched[CONTROL].revents || take_dismissal())
             continue;
         int fd = descriptor_receive(WORKER_CONTROL_FD);
         if (fd < 0) {
