@@ -7,7 +7,7 @@
 #include "bench/page.h"
 #include "common/files.h"
 
-static const char *python(void)
+const char *python(void)
 {
     const char *named = getenv("PYTHON");
     if (named)
@@ -23,7 +23,7 @@ static const char *python(void)
  * no name. The name affects CUB's code, so the cubins could not be compared otherwise. */
 #define NO_OWN_CACHE "CUPY_CACHE_IN_MEMORY=1"
 
-static bool cupy_runs(void)
+bool cupy_runs(void)
 {
     setenv("CUDA_PATH", text("%s", getenv("CUDA_HOME")), 1);
     directory_create("user");

@@ -3,6 +3,8 @@
 #ifndef BENCH_GROUPS_H
 #define BENCH_GROUPS_H
 
+#include <stdbool.h>
+
 /* How often a slow measurement, and a quick measurement, is repeated. */
 enum { SLOW_ROUNDS = 7, QUICK_ROUNDS = 21 };
 
@@ -19,6 +21,7 @@ void bench_upkeep(void);
 void bench_network(void);
 void bench_cluster(void);
 void bench_warm(void);
+void bench_memory(void);
 
 /* The parts of three groups that the performance page shows. The page also has all of
  * bench_cupy(). */
@@ -26,6 +29,10 @@ void bench_first_run_for_page(void);
 void bench_misses_for_page(void);
 void bench_nvcc_for_page(void);
 
+/* Returns the Python that has CuPy. */
+const char *python(void);
+/* Prepares the environment and the directory for CuPy. Returns whether CuPy runs here. */
+bool cupy_runs(void);
 /* Runs the CuPy program and records its requests. Returns the recording's directory, or NULL if
  * CuPy does not run on this machine. */
 const char *record_cupy(void);

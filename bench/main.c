@@ -24,7 +24,7 @@ static const struct group groups[] = {
     {"misses", bench_misses},   {"libraries", bench_libraries}, {"nvcc", bench_nvcc},
     {"cupy", bench_cupy},       {"load", bench_load},           {"scale", bench_scale},
     {"network", bench_network}, {"cluster", bench_cluster},     {"warm", bench_warm},
-    {"rewrite", bench_rewrite}, {"upkeep", bench_upkeep},
+    {"rewrite", bench_rewrite}, {"upkeep", bench_upkeep},       {"memory", bench_memory},
 };
 
 static const struct group page_groups[] = {
