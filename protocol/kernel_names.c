@@ -4,6 +4,8 @@
 #include <elf.h>
 #include <stdio.h>
 
+#include "common/hash.h"
+
 enum { SHOWN = 3, NAME_SIZE = 44, CUDA_ENTRY = 0x10 };
 
 /* The first SHOWN names in alphabetical order, and a count of the others. Sorting makes the text
@@ -12,6 +14,7 @@ struct name_list {
     char first[SHOWN + 1][NAME_SIZE];
     size_t kept;
     size_t more;
+    struct kernel_names names;
 };
 
 static struct span cut_word(struct span *text)
@@ -76,6 +79,14 @@ static void add_name(struct name_list *list, struct span symbol)
         list->kept++;
 }
 
+static void add_symbol(struct name_list *list, struct span symbol)
+{
+    struct kernel_names *names = &list->names;
+    if (names->symbol_count < COUNT_OF(names->symbols))
+        names->symbols[names->symbol_count++] = (uint32_t)hash_bytes(HASH_SEED, symbol);
+    add_name(list, symbol);
+}
+
 /* Returns `size` bytes at `offset`, or an absent span if that range is out of bounds. */
 static struct span slice(struct span bytes, uint64_t offset, uint64_t size)
 {
@@ -102,16 +113,18 @@ static void add_from_symbols(struct name_list *list, struct span symbols, struct
         memcpy(&symbol, symbols.data, sizeof symbol);
         bool marked = ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_other & CUDA_ENTRY;
         struct span rest = slice(strings, symbol.st_name, strings.size - symbol.st_name);
+        if (!rest.data)
+            continue;
         struct span name = cut_word(&rest);
         if (marked || span_starts(rest, (struct span){".kd", sizeof ".kd"}))
-            add_name(list, name);
+            add_symbol(list, name);
     }
 }
 
 static void add_from_elf(struct name_list *list, struct span elf)
 {
     Elf64_Ehdr header;
-    if (elf.size < sizeof header)
+    if (elf.size < sizeof header || !span_starts(elf, span_of(ELFMAG)))
         return;
     memcpy(&header, elf.data, sizeof header);
     for (size_t i = 0; i < header.e_shnum; i++) {
@@ -140,7 +153,7 @@ static bool skip_past(struct span *text, const char *mark)
 static void add_from_ptx(struct name_list *list, struct span ptx)
 {
     while (skip_past(&ptx, ".entry "))
-        add_name(list, cut_word(&ptx));
+        add_symbol(list, cut_word(&ptx));
 }
 
 /* After each __global__, takes the word before the first parenthesis as the kernel's name. Skips
@@ -164,20 +177,28 @@ static void add_from_source(struct name_list *list, struct span source)
     }
 }
 
+static void add_from_code(struct name_list *list, const struct result *result)
+{
+    struct span elf = result->outputs[OUTPUT_CUBIN];
+    struct span ptx = result->outputs[OUTPUT_PTX];
+    if (!elf.size)
+        elf = result->outputs[OUTPUT_HSACO];
+    /* A compiler program's output may be of either kind. */
+    if (result->files.count)
+        elf = ptx = result->files.items[0].bytes;
+    add_from_elf(list, elf);
+    if (!list->kept)
+        add_from_ptx(list, ptx);
+}
+
 struct kernel_names kernel_names_find(const struct request *request, const struct result *result)
 {
     struct name_list list = {0};
-    struct kernel_names names = {""};
-    if (result) {
-        struct span elf = result->outputs[OUTPUT_CUBIN];
-        if (!elf.size)
-            elf = result->outputs[OUTPUT_HSACO];
-        add_from_elf(&list, elf);
-        if (!list.kept)
-            add_from_ptx(&list, result->outputs[OUTPUT_PTX]);
-    }
+    if (result)
+        add_from_code(&list, result);
     if (!list.kept)
         add_from_source(&list, request->source);
+    struct kernel_names names = list.names;
     char *end = names.text;
     for (size_t i = 0; i < list.kept; i++) {
         if (i > 0)
@@ -189,8 +210,15 @@ struct kernel_names kernel_names_find(const struct request *request, const struc
     return names;
 }
 
+bool request_has_temporary_source(const struct request *request)
+{
+    return request->scratch || request_is_in_scratch(request);
+}
+
 struct span request_own_name(const struct request *request)
 {
+    if (request_has_temporary_source(request))
+        return (struct span){0};
     struct span name = request->name;
     if (request->links) {
         if (!request->inputs.count)

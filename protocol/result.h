@@ -67,6 +67,11 @@ struct result {
     struct span depfile;
     struct spans variables; /* variables that the compiler read but was not given, so saw unset */
 
+    /* Present only in a reply. Times are in nanoseconds. */
+    int64_t spared_time;   /* what a snapshot spared the compile, whenever the compile ran */
+    int64_t saved_time;    /* the waiting that the cache has saved this client */
+    bool is_framework_hit; /* the framework's own cache would have answered too */
+
     /* Details for `warmjit report`, present only in a reply to a request that set `describe`. */
     struct span kernels;
     struct span entry;

@@ -12,8 +12,8 @@
  *     job       request (a client's whole frame), checks (true for a spot check), stages
  *     begun     no fields
  *     memory    size (of a program's processes; sent whenever that has changed much)
- *     done      result, manifest, stamped, unstored, time, cpu (the snapshot's included),
- * spare_size
+ *     done      result, manifest, stamped, unstored, time, cpu (at most `time`), spared (the CPU
+ *               time that resuming from a snapshot has saved), spare_size
  *
  * A job that has `stages` is compiled in pieces; see server/worker/snapshot/. The stages are:
  *

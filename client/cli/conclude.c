@@ -6,6 +6,7 @@
 #include "client/cli/print.h"
 #include "client/lib/result.h"
 #include "client/lib/verify.h"
+#include "common/clock.h"
 #include "common/files.h"
 
 static void print_as_json(const struct invocation *call, const wj_result *result, struct span log,
@@ -22,11 +23,19 @@ static void print_as_json(const struct invocation *call, const wj_result *result
                                 json_of_text(span_of(name)));
         json_decref(expression);
     }
-    print_json(json_pack("{s:b, s:s, s:o, s:o, s:o, s:f}", "ok", !*message, "cache",
+    double spared_seconds = 0;
+    double saved_seconds = 0;
+    const struct result *answer = result_answer(result);
+    if (answer) {
+        spared_seconds = (double)answer->spared_time / (double)SECOND;
+        saved_seconds = (double)answer->saved_time / (double)SECOND;
+    }
+    print_json(json_pack("{s:b, s:s, s:o, s:o, s:o, s:f, s:f, s:f}", "ok", !*message, "cache",
                          outcome_name((enum outcome)wj_result_cache(result)), "log",
                          json_of_text(log), "lowered", lowered, "message",
                          json_of_text(span_of(message)), "compile_seconds",
-                         wj_result_compile_seconds(result)));
+                         wj_result_compile_seconds(result), "spared_seconds", spared_seconds,
+                         "saved_seconds", saved_seconds));
 }
 
 /* Writes the result's code where -o says. Fails if the user asked for code and there is none. */

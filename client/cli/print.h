@@ -7,6 +7,9 @@
 
 #include "protocol/wire.h"
 
+/* Follows a count, wherever the time saved is shown. */
+#define FRAMEWORK_HITS_WORDS "of the hits, which the framework's own cache would have answered"
+
 /* Appends `text` to `out`, writing control characters and bytes that are not UTF-8 as \xNN. */
 void text_make_safe(struct buffer *out, struct span text);
 /* Prints `text` with the escapes of text_make_safe(), padded with spaces to `width` bytes. */

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "client/cli/arguments.h"
+#include "client/cli/report/figures.h"
 #include "client/cli/report/log_reader.h"
 #include "client/lib/summary_directory.h"
 #include "client/lib/verify.h"
@@ -18,7 +19,6 @@
 #include "common/files.h"
 #include "common/places.h"
 #include "common/settings.h"
-#include "protocol/result.h"
 
 #define DIRECTORY_PREFIX "summary-"
 /* A run locks its directory just after creating it, so a younger directory may yet be locked. */
@@ -36,10 +36,8 @@ struct reason {
 };
 
 struct totals {
-    uint64_t requests;
-    uint64_t counts[OUTCOME_COUNT];
+    struct figures figures;
     uint64_t failed_verifications;
-    double saved_seconds;
     ARRAY(struct reason) reasons;
 };
 
@@ -81,9 +79,7 @@ static void count_frame(const char *file, const struct frame *frame, void *conte
     } else if (!span_is(frame->type, "bypass")) {
         return;
     }
-    totals->requests++;
-    totals->counts[outcome]++;
-    totals->saved_seconds += (double)log_duration(body, "compile_ns") / (double)SECOND;
+    figures_add(&totals->figures, outcome, body);
     if (outcome == OUTCOME_BYPASS)
         count_reason(totals, reason, log_began(body) + log_duration(body, "waited_ns"));
 }
@@ -95,14 +91,20 @@ static int by_first_given(const void *left, const void *right)
     return (a->first_given > b->first_given) - (a->first_given < b->first_given);
 }
 
+static void print_note(const char *line)
+{
+    complain(EXIT_DONE, "  %s", line);
+}
+
 static void print_totals(struct totals *totals, const char *coverage)
 {
-    const uint64_t *counts = totals->counts;
+    const uint64_t *counts = totals->figures.counts;
     complain(EXIT_DONE,
              "%" PRIu64 " hits, %" PRIu64 " joins, %" PRIu64 " compiles, %" PRIu64
              " bypasses; %.2f compile seconds saved (%s)",
              counts[OUTCOME_HIT], counts[OUTCOME_JOINED], counts[OUTCOME_MISS],
-             counts[OUTCOME_BYPASS], totals->saved_seconds, coverage);
+             counts[OUTCOME_BYPASS], (double)totals->figures.saved / (double)SECOND, coverage);
+    figures_print_notes(&totals->figures, print_note);
     struct reason *reasons = totals->reasons.items;
     if (totals->reasons.count)
         qsort(reasons, totals->reasons.count, sizeof *reasons, by_first_given);
@@ -127,7 +129,7 @@ void summary_print(const struct run_summary *summary)
     size_t damaged_files;
     bool read_all = logs_read(summary->directory, count_frame, &totals, &damaged_files, &error);
     bool alarm_raised = recv(summary->alarm, &(char){0}, 1, 0) >= 0;
-    if (totals.requests)
+    if (totals.figures.requests)
         print_totals(&totals, coverage);
     if (!read_all || damaged_files || alarm_raised ||
         !file_is_at(summary->lock, summary->directory))
@@ -135,7 +137,7 @@ void summary_print(const struct run_summary *summary)
                  "the summary is incomplete (%s): %s was removed, or some process could not write "
                  "it; --report works from any node or container",
                  coverage, summary->directory);
-    else if (!totals.requests)
+    else if (!totals.figures.requests)
         complain(EXIT_DONE,
                  "nothing was intercepted (%s): the program compiled nothing here, found all in a "
                  "cache of its own, or has its compiler built in",

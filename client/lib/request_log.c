@@ -20,7 +20,7 @@ void request_log_begin(struct logged_request *logged, const struct request *requ
     struct span name = request_own_name(request);
     *logged = (struct logged_request){.id = identity_of_kernel(request),
                                       .kernels = kernel_names_find(request, NULL)};
-    if (request->scratch || name.size >= sizeof logged->name)
+    if (name.size >= sizeof logged->name)
         name = path_base(name);
     snprintf(logged->name, sizeof logged->name, "%.*s", SPAN_ARG(name));
     logged->began = clock_now();
@@ -56,10 +56,8 @@ static void put_request(struct writer *writer, const struct logged_request *logg
     static const struct result no_answer;
     const struct result *answer = &no_answer;
     enum outcome outcome = OUTCOME_BYPASS;
-    int64_t spared_time = 0;
     if (result) {
         outcome = (enum outcome)wj_result_cache(result);
-        spared_time = result_spared_time(result);
         if (result_answer(result))
             answer = result_answer(result);
     }
@@ -84,7 +82,13 @@ static void put_request(struct writer *writer, const struct logged_request *logg
     put_bytes(put_key(writer, "reason"), reason);
     put_int(put_key(writer, "began_ns"), clock_wall() - waited);
     put_int(put_key(writer, "waited_ns"), waited);
-    put_int(put_key(writer, "compile_ns"), spared_time);
+    put_int(put_key(writer, "compile_ns"), answer->saved_time);
+    put_bool(put_key(writer, "framework_hit"), answer->is_framework_hit);
+    put_bool(put_key(writer, "failed"), answer->verdict != VERDICT_OK);
+    if (outcome == OUTCOME_MISS) {
+        put_int(put_key(writer, "took_ns"), result_time_taken(result));
+        put_int(put_key(writer, "spared_ns"), answer->spared_time);
+    }
 }
 
 /* ---- Writing a frame. ---- */

@@ -14,7 +14,11 @@
  *     entry             identifies the cache entry, or nil
  *     began_ns          when the request began, since 1970
  *     waited_ns         how long the process waited
- *     compile_ns        the compile time that the process was spared
+ *     compile_ns        the waiting that the cache saved the process
+ *     framework_hit     true for a hit that the framework's own cache would have answered too
+ *     failed            true if the result is a compiler's error
+ *     took_ns           for a miss, the CPU time of the compile, or 0 if that is not known
+ *     spared_ns         for a miss, the further time that a snapshot spared the compile
  *     served            true if the shim gave warmjit's result to the program
  *     warning           the warning that came with such a result, or nil
  *

@@ -16,7 +16,6 @@ struct wj_result {
     struct span warning;
     struct span message;   /* used if there is no answer */
     struct result *answer; /* NULL unless a compiler answered */
-    bool was_recompiled;
 };
 
 /* Shared by every caller that runs out of memory, and never freed. */
@@ -99,17 +98,17 @@ const struct result *result_answer(const wj_result *result)
     return result->answer;
 }
 
-int64_t result_spared_time(const wj_result *result)
+int64_t result_time_taken(const wj_result *result)
 {
-    bool is_shared = result->outcome == OUTCOME_HIT || result->outcome == OUTCOME_JOINED;
-    if (!is_shared || result->was_recompiled)
-        return 0;
-    return result->compile_time;
+    if (!result->answer)
+        return result->compile_time;
+    return result->compile_time - result->answer->spared_time;
 }
 
 void result_note_recompiled(wj_result *result)
 {
-    result->was_recompiled = true;
+    if (result->answer)
+        result->answer->saved_time = 0;
 }
 
 int64_t result_compile_time(const wj_result *result)
@@ -208,7 +207,7 @@ wj_cache wj_result_cache(const wj_result *result)
 
 double wj_result_compile_seconds(const wj_result *result)
 {
-    return (double)or_timeout(result)->compile_time / (double)SECOND;
+    return (double)result_time_taken(or_timeout(result)) / (double)SECOND;
 }
 
 const void *wj_result_output(const wj_result *result, wj_output output, size_t *size)

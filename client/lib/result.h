@@ -22,11 +22,11 @@ wj_result *result_of_claim(void);
 
 /* Returns the compiler's answer, or NULL if no compiler answered. */
 const struct result *result_answer(const wj_result *result);
-/* Returns the compiler's CPU time, whenever the compile ran. */
+/* Returns the CPU time of a plain compile of the request. */
 int64_t result_compile_time(const wj_result *result);
-/* Returns the CPU time that the cache saved the caller: the compile time of a hit or a shared
- * compile, and otherwise 0. */
-int64_t result_spared_time(const wj_result *result);
+/* Returns the CPU time that the compile took, whenever the compile ran. For a compile that resumed
+ * from a snapshot, that is less than result_compile_time(). */
+int64_t result_time_taken(const wj_result *result);
 /* Notes that the caller compiled a hit again, so that the hit saved no time. */
 void result_note_recompiled(wj_result *result);
 

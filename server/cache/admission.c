@@ -8,6 +8,7 @@
 #include "server/cache/condemned.h"
 #include "server/cache/counters.h"
 #include "server/cache/database.h"
+#include "server/cache/entry_summary.h"
 #include "server/cache/old_releases/known_faults.h"
 
 static bool is_import(const struct admission *admission)
@@ -36,6 +37,8 @@ static void add_to_index(const struct entry *entry, struct checked_manifest *che
 static void decode_into_index(const struct entry *entry)
 {
     struct cached_result *cached = cached_result_copy(entry->result, entry->compile_time);
+    if (cached)
+        cached->spared_time = entry_summary_spared_time(entry->summary, entry->compile_time);
     bool is_concealed = manifest_is_concealed(entry->manifest);
     struct checked_manifest *checked = NULL;
     if (!is_concealed)

@@ -10,7 +10,9 @@
 struct cached_result {
     struct refcount refcount;
     struct result result;
-    int64_t compile_time;
+    int64_t compile_time; /* of a plain compile */
+    int64_t
+        spared_time;  /* the part of `compile_time` that a snapshot spared the original compile */
     bool memory_only; /* a failed compile that is not worth storing */
     bool is_entry;    /* the cache has admitted the result for the store, under `id` */
     struct entry_id id;

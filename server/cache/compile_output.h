@@ -11,7 +11,8 @@ struct compile_output {
     struct span manifest;         /* encoded, without stamps */
     struct span stamped_manifest; /* the same paths, with the stamps that the compiler saw */
     struct span why_unstored;     /* empty if the result may be cached */
-    int64_t cpu_time;             /* what a hit on this result saves */
+    int64_t cpu_time;             /* of a plain compile, which is what a hit can save */
+    int64_t spared_time;          /* the part of `cpu_time` that a snapshot has spared this run */
     int64_t wall_time;
     enum entry_origin origin;
 };

@@ -31,7 +31,10 @@
     X(COUNTER_NODE_WAITS, "node_waits")           \
     X(COUNTER_PATH_CHECKS, "path_checks")         \
     X(COUNTER_COMPILE_NS, "compile_ns")           \
-    X(COUNTER_SAVED_NS, "saved_ns")
+    X(COUNTER_SAVED_NS, "saved_ns")               \
+    X(COUNTER_FRAMEWORK_HITS, "framework_hits")   \
+    X(COUNTER_SNAPSHOT_GAINS, "snapshot_gains")   \
+    X(COUNTER_SNAPSHOT_SPARED_NS, "snapshot_spared_ns")
 
 enum counter {
 #define X(constant, name) constant,

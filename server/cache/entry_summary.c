@@ -89,7 +89,17 @@ static struct span directory_in_code(const struct request *request)
     return request->cwd;
 }
 
-void entry_summary_encode(const struct keyed_request *keyed, struct buffer *out)
+static void put_facts(struct writer *writer, const struct compile_facts *facts)
+{
+    put_bool(put_key(writer, "failed"), facts->failed);
+    put_int(put_key(writer, "spared_ns"), facts->spared_time);
+    put_array(put_key(writer, "symbols"), facts->kernels.symbol_count);
+    for (size_t i = 0; i < facts->kernels.symbol_count; i++)
+        put_uint(writer, facts->kernels.symbols[i]);
+}
+
+void entry_summary_encode(const struct keyed_request *keyed, const struct compile_facts *facts,
+                          struct buffer *out)
 {
     const struct request *request = key_subject(keyed);
     struct writer writer = {.bytes = *out};
@@ -105,6 +115,8 @@ void entry_summary_encode(const struct keyed_request *keyed, struct buffer *out)
             put_labelled(put_named(&writer, field->name), field, request);
     put_bytes(put_key(&writer, "directory"), directory_in_code(request));
     request_shape_put(&writer, keyed);
+    put_bool(put_key(&writer, "opaque"), !request->toolchain.compiler->runner->can_repeat_compile);
+    put_facts(&writer, facts);
     *out = writer.bytes;
 }
 
@@ -185,12 +197,39 @@ void entry_summary_share(const struct document *summary, struct buffer *out)
     *out = writer.bytes;
 }
 
-void entry_summary_put_listing(struct writer *writer, struct span summary)
+/* An entry from a bundle or a remote cache may hold any numbers. */
+static int64_t spared_time_in(const struct document *summary, int64_t compile_time)
+{
+    int64_t spared_time = get_int(get_field(&summary->root, "spared_ns"));
+    if (spared_time < 0 || spared_time > compile_time)
+        return 0;
+    return spared_time;
+}
+
+int64_t entry_summary_spared_time(struct span summary, int64_t compile_time)
+{
+    struct document document;
+    struct error error;
+    document_parse(&document, summary, &error); /* a damaged summary has no fields */
+    int64_t spared_time = spared_time_in(&document, compile_time);
+    document_free(&document);
+    return spared_time;
+}
+
+bool entry_summary_put_listing(struct writer *writer, struct span summary, int64_t compile_time)
 {
     struct document document;
     struct error error;
     document_parse(&document, summary, &error); /* a damaged summary has no fields */
     put_bytes(put_key(writer, "compiler"), entry_summary_text(&document, "compiler"));
     put_list(put_key(writer, "options"), entry_summary_list(&document, "options"));
+    int64_t spared_time = spared_time_in(&document, compile_time);
+    put_int(put_key(writer, "compile_ns"), compile_time - spared_time);
+    put_int(put_key(writer, "spared_ns"), spared_time);
+    wire_value failed = get_field(&document.root, "failed");
+    bool has_verdict = failed != NULL;
+    if (has_verdict)
+        put_bool(put_key(writer, "failed"), get_bool(failed));
     document_free(&document);
+    return has_verdict;
 }

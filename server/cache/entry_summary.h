@@ -6,6 +6,13 @@
  *     directory (only if part of the key), a list for each field that has a label in
  *     protocol/request.h, and the fields of request_shape.h
  *
+ * A summary from release 0.1 or 0.2 lacks the remaining fields:
+ *
+ *     failed      the compile reported an error
+ *     spared_ns   the time that a snapshot spared the compile
+ *     symbols     hashes of the compiled kernels' symbols; see protocol/kernel_names.h
+ *     opaque      the source is a key that the caller's compiler has made of all its inputs
+ *
  * A link's inputs take the place of in-memory headers.
  *
  * If the request has environment variables, the summary leaves the node in a shared form, which has
@@ -13,11 +20,20 @@
 #ifndef SERVER_CACHE_ENTRY_SUMMARY_H
 #define SERVER_CACHE_ENTRY_SUMMARY_H
 
+#include "protocol/kernel_names.h"
 #include "server/cache/key.h"
+
+/* What a summary says of the compile that answered the request. */
+struct compile_facts {
+    bool failed;
+    int64_t spared_time;
+    struct kernel_names kernels;
+};
 
 /* Appends the summary of `keyed` to `out`. This hashes each in-memory header, and so may be slow.
  */
-void entry_summary_encode(const struct keyed_request *keyed, struct buffer *out);
+void entry_summary_encode(const struct keyed_request *keyed, const struct compile_facts *facts,
+                          struct buffer *out);
 
 /* Lists are compared in quadratic time, so only this many items of each take part. */
 enum { SUMMARY_LIST_LIMIT = 512 };
@@ -40,8 +56,12 @@ void entry_summary_share(const struct document *summary, struct buffer *out);
  * could test guesses at a variable's value against the key. */
 struct digest entry_summary_blind(const struct digest *source);
 
-/* Writes two fields for `ls`: the compiler and the options. */
-void entry_summary_put_listing(struct writer *writer, struct span summary);
+/* Returns the part of the entry's `compile_time` that a snapshot spared, given the entry's encoded
+ * `summary`. */
+int64_t entry_summary_spared_time(struct span summary, int64_t compile_time);
+/* Writes the fields compiler, options, compile_ns, spared_ns and failed, for `ls`. Returns false,
+ * and leaves out `failed`, if the summary does not say whether the compile failed. */
+bool entry_summary_put_listing(struct writer *writer, struct span summary, int64_t compile_time);
 
 /* Appends to `words` each way in which the encoded summary `now` differs from `then`, with "; "
  * between. Returns a measure of the distance between the summaries, which is 0 if they are alike or

@@ -13,6 +13,8 @@ enum { PHRASE_LIMIT = 6 };
 /* What a difference adds to the distance. An entry with another source or name is most likely
  * another kernel, which makes a poor explanation. */
 enum { SMALL_STEP = 1, LARGE_STEP = 4 };
+/* The distance of an entry that shares only a name with the request. */
+enum { NAMESAKE_DISTANCE = 1 << 20 };
 
 struct comparison {
     struct document now;
@@ -147,14 +149,54 @@ static char *describe_compilers(const struct comparison *comparison)
     return xformat("another compiler: %.*s was %.*s", SPAN_ARG(now), SPAN_ARG(then));
 }
 
+/* Whether the code of both summaries is known to have kernels, and has none in common. */
+static bool have_other_kernels(const struct comparison *comparison)
+{
+    wire_value now = get_field(&comparison->now.root, "symbols");
+    wire_value then = get_field(&comparison->then.root, "symbols");
+    for (size_t i = 0; i < get_count(now); i++)
+        for (size_t j = 0; j < get_count(then); j++)
+            if (get_uint(get_item(now, i)) == get_uint(get_item(then, j)))
+                return false;
+    return get_count(now) && get_count(then);
+}
+
+/* Whether the new request's source is a file that outlasts the compile, so that the name stands for
+ * that file. Other names are labels, which a framework may give to all its kernels. */
+static bool names_a_lasting_file(struct comparison *comparison)
+{
+    struct spans paths = entry_summary_list(&comparison->now, "real_name");
+    return paths.count && !span_starts(paths.items[0], span_of(SCRATCH_DIRECTORY));
+}
+
+/* For two summaries with different sources. Returns why the new source cannot be called an edit of
+ * the old source, or NULL if it can. */
+static const char *why_only_namesakes(struct comparison *comparison)
+{
+    if (get_bool(get_field(&comparison->now.root, "opaque")) ||
+        get_bool(get_field(&comparison->then.root, "opaque")))
+        return "new: what is cached under this name has other code, constants, options or settings";
+    if (have_other_kernels(comparison) && !names_a_lasting_file(comparison))
+        return "new: what is cached under this name has other kernels or template arguments";
+    return NULL;
+}
+
 static void compare(struct comparison *comparison)
 {
     const struct document *then = &comparison->then;
     bool links = get_bool(get_field(&comparison->now.root, "links"));
+    char *move = request_shape_compare(&comparison->now.root, &then->root);
+    bool has_other_source = !links && !move && !same_text(comparison, "source");
+    const char *why_unrelated = NULL;
+    if (has_other_source)
+        why_unrelated = why_only_namesakes(comparison);
+    if (why_unrelated) {
+        add_difference(comparison, NAMESAKE_DISTANCE, xformat("%s", why_unrelated));
+        return;
+    }
     if (!same_text(comparison, "toolchain"))
         add_difference(comparison, SMALL_STEP, describe_compilers(comparison));
-    char *move = request_shape_compare(&comparison->now.root, &then->root);
-    if (!links && !move && !same_text(comparison, "source"))
+    if (has_other_source)
         add_difference(comparison, LARGE_STEP, xformat("the source changed"));
     if (!links && !move && !same_text(comparison, "name"))
         add_difference(comparison, LARGE_STEP,

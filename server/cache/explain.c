@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/clock.h"
+#include "common/files.h"
 #include "server/base/alloc.h"
 #include "server/base/task.h"
 #include "server/cache/database.h"
@@ -98,6 +99,8 @@ static void write_note(struct task *task)
 void explain_note_uncached(struct span name, const char *what, struct span reason)
 {
     struct uncached_note *note = NEW(struct uncached_note);
+    if (span_starts(name, span_of(SCRATCH_DIRECTORY)))
+        name = path_base(name);
     note->name = xstring(name);
     note->reason = xformat("%s: %.*s", what, SPAN_ARG(reason));
     task_on_database(&note->task, write_note, task_free);

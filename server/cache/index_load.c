@@ -53,6 +53,7 @@ static void take_variants(struct task *task)
         struct variant *variant =
             variant_find_or_add(slot, &stored->id, checked, xspan(&stored->concealed));
         variant->compile_time = stored->compile_time;
+        variant->spared_time = stored->spared_time;
         release(checked);
         buffer_free(&stored->concealed);
     }
@@ -80,6 +81,8 @@ static void take_result(struct task *task)
         !is_condemned(&read->id, xspan(&read->result))) {
         struct cached_result *cached = cached_result_decode(read->result, variant->compile_time);
         read->result = (struct buffer){0};
+        if (cached)
+            cached->spared_time = variant->spared_time;
         variant_set_result(variant, cached);
         release(cached);
     }

@@ -155,6 +155,7 @@ void index_add(const struct entry *entry, struct checked_manifest *checked,
     struct variant *variant =
         variant_find_or_add(slot, &entry->id.manifest, checked, entry->manifest);
     variant->compile_time = cached->compile_time;
+    variant->spared_time = cached->spared_time;
     variant_set_result(variant, cached);
     move_to_front(variant);
 

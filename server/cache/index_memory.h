@@ -51,6 +51,7 @@ struct variant {
     enum variant_standing standing;
     char *why_retired;
     int64_t compile_time;
+    int64_t spared_time;
     uint64_t unsaved_hits; /* hits that the store has not been told of */
     int64_t last_used;
     TAILQ_ENTRY(variant) unsaved_link; /* in use while `unsaved_hits` is not 0 */

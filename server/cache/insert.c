@@ -19,20 +19,21 @@ struct insertion {
     /* The storage behind the entry's manifest, summary and name. */
     struct buffer concealed_manifest;
     struct buffer summary;
-    struct kernel_names kernels;
+    struct compile_facts facts;
     struct span why_unstored; /* empty if the entry is meant to reach the store */
     char *miss_reason;
     struct waitlist waiters;
 };
 
-/* A program without a name goes by the names of its kernels. */
-static struct span entry_name(struct insertion *insertion)
+/* A program without a name of its own goes by the names of its kernels. */
+static struct span entry_name(const struct insertion *insertion)
 {
     const struct request *request = &insertion->keyed.request;
-    if (!request_own_name(request).size)
-        insertion->kernels = kernel_names_find(request, &insertion->cached->result);
-    if (*insertion->kernels.text)
-        return span_of(insertion->kernels.text);
+    const char *kernels = insertion->facts.kernels.text;
+    if (!request_own_name(request).size && *kernels)
+        return span_of(kernels);
+    if (request_has_temporary_source(request))
+        return span_of(UNNAMED);
     return request_title(request);
 }
 
@@ -41,7 +42,13 @@ static struct span entry_name(struct insertion *insertion)
 static void describe_entry(struct task *task)
 {
     struct insertion *insertion = (struct insertion *)task;
-    entry_summary_encode(&insertion->keyed, &insertion->summary);
+    const struct cached_result *cached = insertion->cached;
+    insertion->facts = (struct compile_facts){
+        .failed = cached->result.verdict != VERDICT_OK,
+        .spared_time = cached->spared_time,
+        .kernels = kernel_names_find(&insertion->keyed.request, &cached->result),
+    };
+    entry_summary_encode(&insertion->keyed, &insertion->facts, &insertion->summary);
     insertion->entry.summary = xspan(&insertion->summary);
     insertion->entry.name = entry_name(insertion);
     char *recorded =
@@ -53,6 +60,7 @@ static void describe_entry(struct task *task)
 static void on_described(struct task *task)
 {
     struct insertion *insertion = (struct insertion *)task;
+    free(insertion->cached->miss_reason);
     insertion->cached->miss_reason = insertion->miss_reason;
 }
 
@@ -131,7 +139,10 @@ void cache_insert_compiled(const struct keyed_request *keyed, const struct compi
     retain(keyed->packet);
     insertion->output_packet = retain(output->packet);
     insertion->cached = retain(cached);
+    cached->spared_time = output->spared_time;
     insertion->miss_reason = xstring(why);
+    if (why.size)
+        cached->miss_reason = xstring(why); /* in case a reply does not wait for describe_entry() */
     insertion->why_unstored = output->why_unstored;
     TAILQ_INIT(&insertion->waiters);
     waitlist_park(&insertion->waiters, stored, NULL);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "common/clock.h"
+#include "protocol/result.h"
 #include "server/base/alloc.h"
 #include "server/base/compress.h"
 #include "server/base/log.h"
@@ -82,7 +83,7 @@ void store_variants(const struct digest *key, struct span known, struct stored_v
 {
     struct digest damaged;
     bool any_damaged = false;
-    sqlite3_stmt *rows = DB_QUERY("SELECT manifest, data, compile_time FROM entries"
+    sqlite3_stmt *rows = DB_QUERY("SELECT manifest, data, compile_time, recipe FROM entries"
                                   " JOIN manifests ON manifests.id = manifest"
                                   " WHERE key = ? ORDER BY used DESC",
                                   db_bytes(digest_span(key)));
@@ -92,6 +93,8 @@ void store_variants(const struct digest *key, struct span known, struct stored_v
             digest_is_listed(&variant.id, known))
             continue;
         variant.compile_time = db_get_int(rows, 2);
+        variant.spared_time =
+            entry_summary_spared_time(db_get_bytes(rows, 3), variant.compile_time);
         if (unpack_variant(&variant, db_get_bytes(rows, 1))) {
             XARRAY_PUSH(variants, variant);
         } else {
@@ -337,6 +340,27 @@ const char *store_put(const struct entry *entry, enum entry_origin origin, struc
     return "one is too large for WARMJIT_MAX_SIZE";
 }
 
+/* Reads whether the entry in `row` holds a failed compile. A failure has a log but no code, so a
+ * large result is not worth unpacking. */
+static bool holds_failure(int64_t row)
+{
+    enum { LARGEST_FAILURE = 16 << 10 };
+    struct buffer bytes = {0};
+    sqlite3_stmt *rows = DB_QUERY("SELECT data FROM results WHERE entry = ? AND length(data) <= ?",
+                                  db_int(row), db_int(LARGEST_FAILURE));
+    while (db_next(rows))
+        decompress(db_get_bytes(rows, 0), &bytes);
+    struct document document;
+    struct result result;
+    struct error error;
+    bool failed = document_parse(&document, buffer_span(&bytes), &error) &&
+                  result_get(&result, &document, &document.root, &error) &&
+                  result.verdict != VERDICT_OK;
+    document_free(&document);
+    buffer_free(&bytes);
+    return failed;
+}
+
 void store_list(struct writer *writer, uint64_t limit)
 {
     struct writer items = {0};
@@ -350,9 +374,9 @@ void store_list(struct writer *writer, uint64_t limit)
         map_begin(&items);
         put_bytes(put_key(&items, "key"), db_get_bytes(rows, 0));
         put_bytes(put_key(&items, "name"), db_get_bytes(rows, 1));
-        entry_summary_put_listing(&items, db_get_bytes(rows, 2));
+        if (!entry_summary_put_listing(&items, db_get_bytes(rows, 2), db_get_int(rows, 4)))
+            put_bool(put_key(&items, "failed"), holds_failure(db_get_int(rows, 8)));
         put_int(put_key(&items, "bytes"), db_get_int(rows, 3));
-        put_int(put_key(&items, "compile_ns"), db_get_int(rows, 4));
         put_int(put_key(&items, "created"), db_get_int(rows, 5) / SECOND);
         put_int(put_key(&items, "used"), db_get_int(rows, 6) / SECOND);
         put_int(put_key(&items, "hits"), db_get_int(rows, 7));

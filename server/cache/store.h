@@ -20,6 +20,7 @@ struct stored_variant {
     struct manifest *manifest;
     struct buffer concealed;
     int64_t compile_time;
+    int64_t spared_time;
 };
 
 struct stored_variants ARRAY_OF(struct stored_variant);

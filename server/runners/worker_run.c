@@ -12,13 +12,15 @@ static const struct error requeued = {ERROR_HANDBACK, "the compile has made way 
 static struct compile_output output_of(struct packet *done)
 {
     wire_value body = done->frame.body;
+    int64_t spared_time = get_int(get_field(body, "spared"));
     return (struct compile_output){
         .packet = done,
         .result = get_bytes(get_field(body, "result")),
         .manifest = get_bytes(get_field(body, "manifest")),
         .stamped_manifest = get_bytes(get_field(body, "stamped")),
         .why_unstored = get_bytes(get_field(body, "unstored")),
-        .cpu_time = get_int(get_field(body, "cpu")),
+        .cpu_time = get_int(get_field(body, "cpu")) + spared_time,
+        .spared_time = spared_time,
         .wall_time = get_int(get_field(body, "time")),
         .origin = ORIGIN_COMPILED,
     };

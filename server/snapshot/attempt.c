@@ -168,12 +168,22 @@ static void learn(struct attempt *attempt, wire_value declined)
         family_learn(&whole->family, obstacle, get_bytes(get_item(macros, i)), prefix, line);
 }
 
+static void count_gain(int64_t spared_time)
+{
+    if (spared_time <= 0)
+        return;
+    counter_increment(COUNTER_SNAPSHOT_GAINS);
+    counter_add(COUNTER_SNAPSHOT_SPARED_NS, (uint64_t)spared_time);
+}
+
 static void take_answer(struct attempt *attempt, wire_value done)
 {
     struct snapshot *from = attempt->stages.from;
     family_note_compile(&attempt->outline->whole.family, true);
     if (from) {
         count_unless_test(attempt, COUNTER_SNAPSHOT_USES);
+        if (!attempt->test_trust)
+            count_gain(get_int(get_field(done, "spared")));
         if (attempt->began > from->checked)
             from->checked = attempt->began;
     }

@@ -240,14 +240,20 @@ static _Noreturn void send_answer(struct result *result)
     struct writer writer = {0};
     struct error error;
     int64_t time = clock_now() - served.began;
-    int64_t cpu = clock_cpu() - served.began_cpu + cpu_time_of_children();
+    int64_t own_cpu = clock_cpu() - served.began_cpu;
+    int64_t spared = savings_spared_time(own_cpu);
+    /* A compiler that uses several cores keeps its caller waiting for less than its CPU time. */
+    int64_t cpu = own_cpu + cpu_time_of_children();
+    if (cpu > time)
+        cpu = time;
     fflush(NULL);
     result->printed = printed_read(worker->temporary, &(struct buffer){0});
     if (!answer_put(&writer, worker, &served.request, result, &error) ||
         (worker->serves_cache && !libraries_unchanged(&error)))
         fail(&error);
     put_int(put_key(&writer, "time"), time);
-    put_int(put_key(&writer, "cpu"), cpu + savings_inherited_time());
+    put_int(put_key(&writer, "cpu"), cpu);
+    put_int(put_key(&writer, "spared"), spared);
     /* The first job to finish records its pages, from which spare children are prepared. */
     if (worker->serves_cache && prefault_record()) {
         snapshot_process_wake_last();

@@ -85,6 +85,7 @@ def test_a_kernel_is_compiled_once_and_is_tritons_own(warmjit, anew, digest):
     assert second.stdout == first.stdout and +counted == {"hits": 2}
     assert counts(warmjit) == {"requests": 4, "hits": 2, "compiles": 2}
     assert warmjit.stats()["saved_ns"] > 0
+    assert warmjit.reason().startswith("new: what is cached under this name has other code")
 
 
 def test_ranks_wait_for_one_compile(warmjit, start, gate, digest):

@@ -1,6 +1,7 @@
 /* Fuzzes a request log, as `warmjit report` reads the log and turns it into a timeline. */
 #include "client/cli/command.h"
 #include "client/cli/report/compare_nodes.h"
+#include "client/cli/report/reason_groups.h"
 #include "client/cli/report/timeline.h"
 #include "client/lib/request_log.h"
 #include "common/files.h"
@@ -23,6 +24,8 @@ static void fuzz(struct span input)
     size_t count = report.events.count;
     REQUIRE(count == report.figures.requests && report.kernels.count <= count);
     REQUIRE(report.figures.waited >= report.figures.longest_wait && report.figures.saved >= 0);
+    REQUIRE(report.figures.spared >= 0 && report.figures.failed <= count);
+    json_decref(reason_groups_of(&report));
 
     REQUIRE(timeline_write(&report, "report/trace.json", &error));
     json_t *trace = json_load_file("report/trace.json", JSON_ALLOW_NUL, NULL);

@@ -180,8 +180,8 @@ static void explain_has_words_for_each_change_of_the_key(void **state)
         receive(&before, plain_request(field, "-lineinfo"));
         receive(&after, with_change(plain_request(field, "-lineinfo"), field));
         after.keyed.toolchain.bytes[0] = field->type == FIELD_COMPILER;
-        entry_summary_encode(&before.keyed, &then);
-        entry_summary_encode(&after.keyed, &now);
+        entry_summary_encode(&before.keyed, &(struct compile_facts){0}, &then);
+        entry_summary_encode(&after.keyed, &(struct compile_facts){0}, &now);
         entry_summary_compare(buffer_span(&now), buffer_span(&then), &words);
         if (digest_equal(&before.keyed.key, &after.keyed.key) != !words.size)
             fail_msg("of a change to \"%s\", it says: %s", field->name.data,

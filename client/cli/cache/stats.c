@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "client/cli/cache/query.h"
+#include "client/cli/print.h"
 #include "common/units.h"
 
 static void print_stats(wire_value stats)
@@ -20,12 +21,16 @@ static void print_stats(wire_value stats)
     printf("%-12s%10" PRIu64 "  in %s, %" PRIu64 " failed, %" PRIu64 " from a snapshot\n",
            "compiles", get_field_uint(stats, "compiles"),
            units_duration(get_int(get_field(stats, "compile_ns"))).text,
-           get_field_uint(stats, "failed_compiles"), get_field_uint(stats, "snapshot_uses"));
+           get_field_uint(stats, "failed_compiles"), get_field_uint(stats, "snapshot_gains"));
     if (get_field_uint(stats, "bundle_entries") || get_field_uint(stats, "remote_entries"))
         printf("%-12s%10" PRIu64 "  from bundles, %" PRIu64 " from the remote cache\n", "fetched",
                get_field_uint(stats, "bundle_entries"), get_field_uint(stats, "remote_entries"));
-    printf("%-12s%10s  of compiling\n", "saved",
-           units_duration(get_int(get_field(stats, "saved_ns"))).text);
+    printf("%-12s%10s  of compiling, and snapshots spared %s more\n", "saved",
+           units_duration(get_int(get_field(stats, "saved_ns"))).text,
+           units_duration(get_int(get_field(stats, "snapshot_spared_ns"))).text);
+    if (get_field_uint(stats, "framework_hits"))
+        printf("%24sno time is counted for %" PRIu64 " " FRAMEWORK_HITS_WORDS "\n", "",
+               get_field_uint(stats, "framework_hits"));
     printf("%-12s%10" PRIu64 "  in %s of %s, %" PRIu64 " evicted\n", "entries",
            get_field_uint(stats, "entries"), units_size(get_field_uint(stats, "bytes")).text,
            units_size(get_field_uint(stats, "max_size")).text, get_field_uint(stats, "evictions"));

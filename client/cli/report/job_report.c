@@ -31,26 +31,6 @@ static uint32_t index_of(json_t *indexes, struct span key)
     return (uint32_t)index;
 }
 
-/* Adds `time` to `sum`, stopping at the largest value instead of overflowing. */
-static void add_time(int64_t *sum, int64_t time)
-{
-    if (*sum < INT64_MAX - time)
-        *sum += time;
-    else
-        *sum = INT64_MAX;
-}
-
-static void count_event(struct figures *figures, const struct event *event, int64_t compile_time)
-{
-    figures->requests++;
-    figures->counts[event->outcome]++;
-    add_time(&figures->waited, event->waited);
-    if (event->waited > figures->longest_wait)
-        figures->longest_wait = event->waited;
-    if (event->outcome == OUTCOME_HIT || event->outcome == OUTCOME_JOINED)
-        add_time(&figures->saved, compile_time);
-}
-
 /* Takes the kernel's names from `request`, unless the kernel has names that are as good. Names that
  * the daemon found in compiled code are better than names that a client found in the source. */
 static void name_kernel(struct kernel *kernel, wire_value request)
@@ -136,6 +116,9 @@ static void add_frame(const char *file, const struct frame *frame, void *context
         .entry = hash_entry(log_text(request, "entry")),
         .began = log_began(request),
         .waited = log_duration(request, "waited_ns"),
+        .saved = log_duration(request, "compile_ns"),
+        .spared = log_duration(request, "spared_ns"),
+        .failed = get_bool(get_field(request, "failed")),
     };
     append_event(report, &event, request);
 
@@ -143,10 +126,9 @@ static void add_frame(const char *file, const struct frame *frame, void *context
     name_kernel(kernel, request);
     count_reason(kernel, log_text(request, "reason"));
     add_time(&report->processes.items[event.process].waited, event.waited);
-    int64_t compile_time = log_duration(request, "compile_ns");
-    count_event(&report->figures, &event, compile_time);
-    count_event(&kernel->figures, &event, compile_time);
-    count_event(&report->nodes.items[event.node].figures, &event, compile_time);
+    figures_add(&report->figures, event.outcome, request);
+    figures_add(&kernel->figures, event.outcome, request);
+    figures_add(&report->nodes.items[event.node].figures, event.outcome, request);
 }
 
 bool job_report_read(struct job_report *report, const char *directory, struct error *error)

@@ -5,17 +5,8 @@
 
 #include <jansson.h>
 
+#include "client/cli/report/figures.h"
 #include "common/array.h"
-#include "protocol/result.h"
-
-/* The totals for a set of requests. Times are in nanoseconds. */
-struct figures {
-    uint64_t counts[OUTCOME_COUNT];
-    uint64_t requests;
-    int64_t waited;
-    int64_t longest_wait;
-    int64_t saved; /* what the hits and joins would have taken to compile */
-};
 
 /* One request. `kernel`, `node` and `process` are indexes into the arrays of the job_report. */
 struct event {
@@ -28,6 +19,9 @@ struct event {
     uint64_t entry;
     int64_t began;
     int64_t waited;
+    int64_t saved;  /* by a hit or a join */
+    int64_t spared; /* by a snapshot */
+    bool failed;
 };
 
 struct kernel {

@@ -5,11 +5,13 @@
 #include "client/cli/arguments.h"
 #include "client/cli/print.h"
 #include "client/cli/report/compare_nodes.h"
+#include "client/cli/report/reason_groups.h"
 #include "client/cli/report/timeline.h"
 #include "common/units.h"
 
-/* How many nodes and reasons the table lists for each kernel. The JSON has no such limits. */
-enum { NODES_SHOWN = 4, REASONS_SHOWN = 3 };
+/* How many names the table lists on a line, how many reasons for each kernel, and how many groups
+ * of kernels. The JSON has no such limits. */
+enum { NAMES_SHOWN = 4, REASONS_SHOWN = 3, GROUPS_SHOWN = 10 };
 
 /* The JSON field for each enum outcome. */
 static const char *const count_names[OUTCOME_COUNT] = {"hits", "compiles", "joined", "bypasses"};
@@ -53,6 +55,11 @@ static json_t *json_of_figures(json_t *name, const struct figures *figures)
     set_number(object, "waited_ns", (uint64_t)figures->waited);
     set_number(object, "longest_wait_ns", (uint64_t)figures->longest_wait);
     set_number(object, "saved_ns", (uint64_t)figures->saved);
+    set_number(object, "failed", figures->failed);
+    set_number(object, "framework_hits", figures->framework_hits);
+    set_number(object, "resumed", figures->resumed);
+    set_number(object, "resumed_took_ns", (uint64_t)figures->resumed_took);
+    set_number(object, "spared_ns", (uint64_t)figures->spared);
     return object;
 }
 
@@ -80,6 +87,7 @@ static void print_as_json(const struct job_report *report)
     set_number(whole, "damaged_files", report->damaged_files);
     json_object_set_new(whole, "kernels", kernels);
     json_object_set_new(whole, "nodes", nodes);
+    json_object_set_new(whole, "reasons", reason_groups_of(report));
     print_json(whole);
 }
 
@@ -92,31 +100,38 @@ static void print_row(const struct figures *figures, const char *name)
            counts[OUTCOME_JOINED], counts[OUTCOME_MISS], counts[OUTCOME_BYPASS],
            units_duration(figures->waited).text, units_duration(figures->longest_wait).text);
     print_text(span_of(name), 0);
+    if (figures->failed)
+        printf(" (%" PRIu64 " failed)", figures->failed);
     putchar('\n');
 }
 
-static void print_nodes(const char *words, const json_t *names)
+static void print_names(const char *words, const json_t *names)
 {
     size_t count = json_array_size(names);
     if (!count)
         return;
     printf("%13s%s ", "", words);
-    for (size_t i = 0; i < count && i < NODES_SHOWN; i++) {
+    for (size_t i = 0; i < count && i < NAMES_SHOWN; i++) {
         if (i > 0)
             fputs(", ", stdout);
         print_text(span_of(json_string_value(json_array_get(names, i))), 0);
     }
-    if (count > NODES_SHOWN)
-        printf(" and %zu more", count - NODES_SHOWN);
+    if (count > NAMES_SHOWN)
+        printf(" and %zu more", count - NAMES_SHOWN);
     putchar('\n');
 }
 
-static void print_reasons(json_t *reasons)
+/* If the table `has_groups`, then leaves out a kernel's only reason where that reason is just that
+ * the kernel is new. */
+static void print_reasons(json_t *reasons, bool has_groups)
 {
     size_t shown = 0;
     const char *reason;
     json_t *times;
     json_object_foreach (reasons, reason, times) {
+        if (has_groups && json_object_size(reasons) == 1 &&
+            span_starts(span_of(reason), span_of("new: ")))
+            return;
         if (shown++ == REASONS_SHOWN) {
             printf("%13sand for %zu more reasons\n", "", json_object_size(reasons) - REASONS_SHOWN);
             return;
@@ -125,6 +140,32 @@ static void print_reasons(json_t *reasons)
         print_text(span_of(reason), 0);
         putchar('\n');
     }
+}
+
+static void print_reason_groups(const struct job_report *report)
+{
+    json_t *groups = reason_groups_of(report);
+    size_t count = json_array_size(groups);
+    if (count)
+        printf("%9s  %s\n", "KERNELS", "REASON");
+    for (size_t i = 0; i < count && i < GROUPS_SHOWN; i++) {
+        const json_t *group = json_array_get(groups, i);
+        const json_t *names = json_object_get(group, "kernels");
+        printf("%9zu  ", json_array_size(names));
+        print_text(span_of(json_string_value(json_object_get(group, "reason"))), 0);
+        putchar('\n');
+        print_names("for", names);
+    }
+    if (count > GROUPS_SHOWN)
+        printf("%11sand %zu more reasons, which --json lists\n", "", count - GROUPS_SHOWN);
+    if (count)
+        putchar('\n');
+    json_decref(groups);
+}
+
+static void print_note(const char *line)
+{
+    printf("  %s\n", line);
 }
 
 static void print_table(const struct job_report *report)
@@ -139,18 +180,22 @@ static void print_table(const struct job_report *report)
     print_count(report->nodes.count, "node", "nodes");
     puts(".");
     printf("The job started %s. No process waited more than %s in all, and %s of compiling was "
-           "saved.\n\n",
+           "saved.\n",
            all->counts[OUTCOME_HIT] == all->requests ? "warm" : "with kernels to compile",
            units_duration(longest_in_one_process(report)).text, units_duration(all->saved).text);
+    figures_print_notes(all, print_note);
+    putchar('\n');
+    if (report->kernels.count > 1)
+        print_reason_groups(report);
     printf("%9s%9s%9s%9s%10s%10s  %s\n", "HITS", "JOINED", "COMPILES", "BYPASSES", "WAITED",
            "LONGEST", "KERNEL");
     for (size_t i = 0; i < report->kernels.count; i++) {
         const struct kernel *kernel = &report->kernels.items[i];
         print_row(&kernel->figures, json_string_value(kernel->name));
-        print_reasons(kernel->reasons);
+        print_reasons(kernel->reasons, report->kernels.count > 1);
         if (report->nodes.count > 1)
-            print_nodes("compiled on", kernel->compiled_on);
-        print_nodes("the compiler or the headers differed on", kernel->differed_on);
+            print_names("compiled on", kernel->compiled_on);
+        print_names("the compiler or the headers differed on", kernel->differed_on);
     }
     print_row(all, "(all)");
 }

@@ -66,8 +66,15 @@ static void put_request(struct timeline *timeline, const struct event *event)
     begin_event(timeline, 'X', event->node, find_track(timeline, event));
     put_string(timeline, timeline->report->kernels.items[event->kernel].name);
     fprintf(timeline->file,
-            ",\"cat\":\"%s\",\"ts\":%" PRId64 ",\"dur\":%" PRId64 ",\"args\":{\"cache\":\"%s\"}}",
+            ",\"cat\":\"%s\",\"ts\":%" PRId64 ",\"dur\":%" PRId64 ",\"args\":{\"cache\":\"%s\"",
             outcome, began, ended - began, outcome);
+    if (event->failed)
+        fputs(",\"failed\":true", timeline->file);
+    if (event->saved)
+        fprintf(timeline->file, ",\"saved_ns\":%" PRId64, event->saved);
+    if (event->spared)
+        fprintf(timeline->file, ",\"spared_ns\":%" PRId64, event->spared);
+    fputs("}}", timeline->file);
 }
 
 bool timeline_write(const struct job_report *report, const char *path, struct error *error)

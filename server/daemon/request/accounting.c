@@ -1,6 +1,7 @@
 #include "server/daemon/request/accounting.h"
 
 #include "server/cache/counters.h"
+#include "server/daemon/request/saved_time.h"
 
 /* Triton sends two requests for a miss: a lookup, and then the compiled files. Only the lookup is
  * counted. An upload does count if no lookup came before it, as when a recording is replayed. */
@@ -15,19 +16,6 @@ static void count_request(enum counter counter)
     counter_increment(counter);
 }
 
-/* Whether a cached result has spared a program a compile that it would have waited for. */
-static bool spares_caller(const struct request *request, const struct result *result)
-{
-    if (request->sharing.background)
-        return false;
-    /* In each of these cases the caller has run the compiler, or is about to. */
-    if (request->sharing.verifies || request->uploaded_files.size || result->withheld)
-        return false;
-    if (request->links)
-        return result->verdict == VERDICT_OK;
-    return result->verdict != VERDICT_USAGE;
-}
-
 void account_for_result(const struct request *request, bool is_leader, enum outcome outcome,
                         const struct cached_result *cached)
 {
@@ -39,9 +27,14 @@ void account_for_result(const struct request *request, bool is_leader, enum outc
     };
     if (!follows_lookup(request, is_leader))
         count_request(counters[outcome]);
-    bool was_cached = outcome == OUTCOME_HIT || outcome == OUTCOME_JOINED;
-    if (was_cached && spares_caller(request, &cached->result))
-        counter_add(COUNTER_SAVED_NS, (uint64_t)cached->compile_time);
+    if (is_framework_hit(request, outcome, &cached->result))
+        counter_increment(COUNTER_FRAMEWORK_HITS);
+}
+
+void account_for_saved_time(int64_t saved_time)
+{
+    if (saved_time > 0)
+        counter_add(COUNTER_SAVED_NS, (uint64_t)saved_time);
 }
 
 void account_for_error(const struct request *request, bool is_leader)

@@ -8,6 +8,8 @@
 
 void account_for_result(const struct request *request, bool is_leader, enum outcome outcome,
                         const struct cached_result *cached);
+/* Counts the time that a whole reply has saved; see saved_time.h. */
+void account_for_saved_time(int64_t saved_time);
 void account_for_error(const struct request *request, bool is_leader);
 /* For a frame that could not be read as a request. */
 void account_for_bad_frame(void);

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "protocol/kernel_names.h"
+#include "server/daemon/request/accounting.h"
+#include "server/daemon/request/saved_time.h"
 #include "server/manifest/base_dirs.h"
 
 /* A cached result names base directories by number. This copy has the client's own paths in its log
@@ -19,8 +21,12 @@ static void add_description(struct reply *reply, const struct pending_answer *an
 {
     bool was_compiled = answer->outcome == OUTCOME_MISS || answer->outcome == OUTCOME_BYPASS;
     reply->entry = answer->cached->id;
-    if (was_compiled && answer->cached->miss_reason && !reply->miss_reason)
-        reply->miss_reason = xstring(span_of(answer->cached->miss_reason));
+    const char *reason = answer->cached->miss_reason;
+    /* A reply does not wait long for the database, where the reason is worked out. */
+    if (!reason && answer->outcome == OUTCOME_MISS)
+        reason = "the reason was not ready in time; 'warmjit explain' on the node has it";
+    if (was_compiled && reason && !reply->miss_reason)
+        reply->miss_reason = xstring(span_of(reason));
 }
 
 static void add_entry(struct reply *reply, const struct cached_result *cached)
@@ -41,6 +47,9 @@ void reply_add_step(struct reply *reply, const struct pending_answer *answer)
     if (cost[answer->outcome] > cost[reply->outcome])
         reply->outcome = answer->outcome;
     reply->compile_time += cached->compile_time;
+    reply->spared_time += cached->spared_time;
+    reply->avoided_time += avoided_compile_time(reply->request, answer->outcome, cached);
+    reply->is_framework_hit = is_framework_hit(reply->request, answer->outcome, &cached->result);
     if (answer->warning && !reply->warning)
         reply->warning = xstring(span_of(answer->warning));
     if (sharing->describe)
@@ -61,9 +70,14 @@ static void send_frame(const struct reply *reply, struct call *call, const struc
 {
     const struct request *request = reply->request;
     struct writer writer = {0};
+    account_for_saved_time(reply->avoided_time);
     frame_begin(&writer, "result", call->id);
     put_word(put_key(&writer, "cache"), outcome_name(reply->outcome));
     put_int(put_key(&writer, "compile_ns"), reply->compile_time);
+    put_int(put_key(&writer, "spared_ns"), reply->spared_time);
+    put_int(put_key(&writer, "saved_ns"), reply->avoided_time);
+    if (reply->is_framework_hit)
+        put_bool(put_key(&writer, "framework_hit"), true);
     put_bytes(put_key(&writer, "warning"), span_of(reply->warning));
     put_bytes(put_key(&writer, "entries"),
               bytes_of(reply->entries.items, reply->entries.count * sizeof(struct entry_id)));

@@ -13,7 +13,10 @@ struct reply {
     bool can_condemn; /* a client that verifies gets a receipt, with which to report a wrong hit */
 
     enum outcome outcome; /* of the costliest step */
-    int64_t compile_time;
+    int64_t compile_time; /* of plain compiles of all the steps */
+    int64_t spared_time;  /* the part of `compile_time` that snapshots spared */
+    int64_t avoided_time; /* the part of `compile_time` that the cache took off the client */
+    bool is_framework_hit;
     char *warning;                   /* the first that any step gave */
     ARRAY(struct entry_id) entries;  /* for a background request */
     ARRAY(struct sealed_id) receipt; /* of each hit */

@@ -6,13 +6,16 @@
  * 1/LEAST_SHARE of the whole time so far. */
 #define LEAST_SAVING (3 * MILLISECOND)
 enum { LEAST_SHARE = 50 };
+/* A resumed compile runs a little slower than a plain compile, since it copies each page that it
+ * writes. So a gain below 1/LEAST_GAIN_SHARE of the compiler's time may be no gain at all. */
+enum { LEAST_GAIN_SHARE = 10 };
 
 static struct {
     int64_t started;     /* this process's CPU clock when the compiler last continued */
     int64_t stopped;     /* this process's CPU clock when the latest stop began */
     int64_t spent;       /* by the compiler, up to the latest stop */
     int64_t at_snapshot; /* `spent` at the latest snapshot */
-    int64_t inherited;   /* `spent` at the snapshot that this process was forked from */
+    bool is_resumed;     /* this process was forked from a snapshot */
 } timing;
 
 void savings_start_clock(void)
@@ -42,10 +45,16 @@ void savings_note_snapshot(void)
 
 void savings_note_resumed(void)
 {
-    timing.inherited = timing.spent;
+    timing.is_resumed = true;
 }
 
-int64_t savings_inherited_time(void)
+int64_t savings_spared_time(int64_t job_time)
 {
-    return timing.inherited;
+    if (!timing.is_resumed)
+        return 0;
+    int64_t plain_time = timing.spent + clock_cpu() - timing.started;
+    int64_t spared = plain_time - job_time;
+    if (spared < plain_time / LEAST_GAIN_SHARE)
+        return 0;
+    return spared;
 }

@@ -15,8 +15,10 @@ bool savings_justify_snapshot(bool is_last_cut);
 void savings_note_snapshot(void);
 /* Notes that this process is a child of a snapshot, and so inherits the time spent so far. */
 void savings_note_resumed(void);
-/* Returns the CPU time that the compile had taken before this process was forked from a
- * snapshot, or 0 in any other process. */
-int64_t savings_inherited_time(void);
+/* Call this when the compile has ended. `job_time` is the CPU time that this process has used for
+ * the job, including the work of resuming. Returns how much longer a plain compile would have
+ * taken; or 0 if this process did not resume from a snapshot, or gained too little to be sure of.
+ */
+int64_t savings_spared_time(int64_t job_time);
 
 #endif
