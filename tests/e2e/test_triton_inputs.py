@@ -386,17 +386,32 @@ def test_a_file_of_ir_is_shared(scene):
     scene.check(HIT)
 
 
-def test_with_no_daemon_a_kernel_is_still_right_and_is_compiled_once(scene):
+def test_with_no_daemon_from_the_start_tritons_own_cache_answers(scene):
     variables = {"WARMJIT_DIR": "/dev/null/cache", "WARMJIT_STRICT": "0"}
-    no_ptxas = when_ptxas_starts("raise ValueError('ptxas has run')")
     first = scene.check({}, variables=variables)
     assert "compiling without the daemon" in scene.served.errors
-    assert scene.served.compile(scene.file, scene.own, variables, setup=no_ptxas) == first
+    again = scene.served.compile(scene.file, scene.own, variables)
+    assert again == first | {"printed": ""} and not list(scene.own.rglob("warmjit"))
+
+
+LOSE_THE_DAEMON = """import os, sys
+if "warmjit_shim" in sys.modules:
+    assert sys.modules["warmjit_shim"].serves("triton")
+os.environ["WARMJIT_DIR"] = "/dev/null/cache"
+"""
+
+
+def test_with_the_daemon_lost_a_kernel_is_still_right_and_is_compiled_once(scene):
+    lost = {"variables": {"WARMJIT_STRICT": "0"}, "setup": LOSE_THE_DAEMON}
+    no_ptxas = {"setup": LOSE_THE_DAEMON + when_ptxas_starts("raise ValueError('ptxas has run')")}
+    first = scene.check({}, **lost)
+    assert "compiling without the daemon" in scene.served.errors
+    assert scene.served.compile(scene.file, scene.own, **lost | no_ptxas) == first
     (archive,) = scene.own.rglob("*.zip")
     archive.write_bytes(archive.read_bytes().replace(b"\x7fELF", b"\x7fELG"))
-    scene.check({}, variables=variables)
+    scene.check({}, **lost)
     scene.write_kernel(scale=7)
-    assert scene.check({}, variables=variables)["cubin"] != first["cubin"]
+    assert scene.check({}, **lost)["cubin"] != first["cubin"]
 
 
 def test_verify_finds_and_removes_a_wrong_entry(scene):
