@@ -4,7 +4,9 @@ The job goes through phases, each with its own mix of types and headers, and com
 hundred kernels. It needs no GPU: the tests' CuPy program runs first, and replaces the driver.
 """
 
+import os
 import runpy
+import sys
 import warnings
 from pathlib import Path
 
@@ -92,3 +94,8 @@ def report():
 
 for phase in (correct_exposure, retrieve_phase, summarise, denoise, register, fit_models, report):
     phase()
+
+# An ordinary exit would free the stand-ins for the driver before CuPy's last calls to them.
+stand_ins["own_cache"].cleanup()
+sys.stdout.flush()
+os._exit(0)
