@@ -83,7 +83,9 @@ enum { REQUEST_LIST_LIMIT = 1 << 16, SOURCE_LIMIT = 256 << 20, BASE_DIR_LIMIT = 
     /* The directory that stands in for an absent `remote`; see common/home_store.h. */            \
     SHARING  (home_store,       TEXT,     NEVER,      OMITS,     NULL)                             \
     /* The URL of a store that is only read, after the remote cache. As secret as `remote`. */     \
-    SHARING  (upstream,         TEXT,     NEVER,      OMITS,     NULL)
+    SHARING  (upstream,         TEXT,     NEVER,      OMITS,     NULL)                             \
+    /* The framework's own cache has the result too, so that warmjit saves no time. */             \
+    COMPILE  (framework_has_it, FLAG,     NEVER,      OMITS,     NULL)
 
 #define MEMBER(name, type, key, recording, label) field_##type name;
 #define ABSENT(name, type, key, recording, label)

@@ -41,7 +41,7 @@ struct kernel {
 EXPORT bool warmjitTritonDigests(const char *const *paths, size_t count,
                                  unsigned char (*digests)[DIGEST_SIZE]);
 EXPORT void warmjitTritonBypass(const char *name, const char *reason);
-EXPORT struct kernel *warmjitTritonAsk(const char *name, const char *key);
+EXPORT struct kernel *warmjitTritonAsk(const char *name, const char *key, bool triton_has_it);
 EXPORT int warmjitTritonWait(struct kernel *kernel, int milliseconds);
 EXPORT const char *warmjitTritonFile(const struct kernel *kernel, size_t index, const char **bytes,
                                      size_t *size);
@@ -96,7 +96,8 @@ void warmjitTritonBypass(const char *name, const char *reason)
 
 /* ---- A request. ---- */
 
-struct kernel *warmjitTritonAsk(const char *name, const char *key)
+/* `triton_has_it` says that Triton's own cache would have answered. */
+struct kernel *warmjitTritonAsk(const char *name, const char *key, bool triton_has_it)
 {
     struct kernel *kernel = calloc(1, sizeof *kernel);
     if (!kernel)
@@ -108,6 +109,7 @@ struct kernel *warmjitTritonAsk(const char *name, const char *key)
     }
     request->fields.toolchain = triton_toolchain();
     request->fields.cwd = span_of("/");
+    request->fields.framework_has_it = triton_has_it;
     request->verbatim = true;
     request->logged = &kernel->logged;
     kernel->request = request;

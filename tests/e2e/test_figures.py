@@ -4,6 +4,7 @@ import json
 import shlex
 import sqlite3
 import sys
+import time
 import uuid
 from dataclasses import replace
 
@@ -35,17 +36,23 @@ def script_of(*commands):
     return " && ".join(shlex.join(map(str, command)) for command in commands)
 
 
-def test_a_join_does_not_save_the_time_that_it_waited(warmjit, gate):
+def test_a_join_saves_only_the_part_that_it_did_not_wait_for(warmjit, gate):
+    """The second request arrives when the compiler has all but finished."""
     request = gate.kernel(1)
-    with warmjit.send(request) as leader, warmjit.send(request) as follower:
-        held = gate.next()
-        until(lambda: warmjit.status()["pending"] == 2)
-        gate.open()
-        held.release()
-        replies = [leader.reply(), follower.reply()]
-    assert sorted(reply["cache"] for reply in replies) == ["joined", "miss"]
-    assert [reply["saved_ns"] for reply in replies] == [0, 0]
-    assert warmjit.stats()["saved_ns"] == 0
+    with warmjit.send(request) as leader:
+        held = gate.next(">")
+        sent = time.monotonic_ns()
+        with warmjit.send(request) as follower:
+            until(lambda: warmjit.status()["pending"] == 2)
+            warmjit.stats()  # queues behind the request's look at the database
+            gate.open()
+            held.release()
+            joined = follower.reply()
+        longest_wait = time.monotonic_ns() - sent
+        assert leader.reply()["saved_ns"] == 0
+    cost, saved = joined["compile_ns"], joined["saved_ns"]
+    assert joined["cache"] == "joined" and cost - longest_wait <= saved < cost
+    assert warmjit.stats()["saved_ns"] == saved
 
 
 @pytest.mark.parametrize(

@@ -88,6 +88,15 @@ def test_a_kernel_is_compiled_once_and_is_tritons_own(warmjit, anew, digest):
     assert warmjit.reason().startswith("new: what is cached under this name has other code")
 
 
+def test_a_hit_saves_nothing_if_tritons_directory_has_the_kernel(warmjit, anew):
+    env = anew()
+    shimmed(warmjit, *PROGRAM, "128", env=env)
+    second, counted = shimmed(warmjit, *PROGRAM, "128", env=env)
+    assert +counted == {"hits": 1} and "0.00 compile seconds saved" in second.stderr
+    stats = warmjit.stats()
+    assert (stats["saved_ns"], stats["framework_hits"]) == (0, 1)
+
+
 def test_ranks_wait_for_one_compile(warmjit, start, gate, digest):
     ranks = [start() for _ in range(3)]
     held = gate.next()

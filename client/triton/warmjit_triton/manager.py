@@ -45,12 +45,12 @@ class SharedManager(FileCacheManager):  # type: ignore[misc]
 
     def get_group(self, filename: str) -> dict[str, str] | None:
         call = pipeline.Compile.in_frame(sys._getframe(1))
-        if call is not None and warmjit_shim.serves("triton") and self._take_over(call):
+        if call is not None and warmjit_shim.serves("triton") and self._take_over(call, filename):
             return None
         group: dict[str, str] | None = super().get_group(filename)
         return group
 
-    def _take_over(self, call: pipeline.Compile) -> bool:
+    def _take_over(self, call: pipeline.Compile, group: str) -> bool:
         """Routes the stages of `call` through the daemon, if the kernel can be shared.
 
         Returns False if the compile is left to Triton's own cache. A kernel that cannot be shared
@@ -60,8 +60,9 @@ class SharedManager(FileCacheManager):  # type: ignore[misc]
         if private is None:
             shim.count_bypass(call.name, f"cannot write to Triton's directory {self.cache_dir}")
             return False
+        triton_has_it = os.path.exists(self._make_path(_GROUP_PREFIX + group))
         try:
-            SharedCompile(call, inputs.Inputs.read(call), private).take_over_stages()
+            SharedCompile(call, inputs.Inputs.read(call), private, triton_has_it).take_over_stages()
         except inputs.UnknownStagesError as error:
             shim.count_bypass(call.name, str(error))
             return False

@@ -32,6 +32,7 @@ class SharedCompile:
     call: Compile
     inputs: Inputs
     directory: Any  # a FileCacheManager that keeps lowerings when there is no daemon
+    triton_has_it: bool  # without warmjit, Triton's own cache would have answered
 
     def take_over_stages(self) -> None:
         """Replaces the stages of this compile with functions that use the cache.
@@ -64,7 +65,7 @@ class SharedCompile:
     def _lower(self, stages: Stages) -> Lowering:
         ir = str(stages.module)
         key = self.inputs.key(stages.functions, ir, stages.metadata)
-        with contextlib.closing(shim.Request(self.call.name, key)) as request:
+        with contextlib.closing(shim.Request(self.call.name, key, self.triton_has_it)) as request:
             progress = request.wait()
             if progress is Progress.FOUND:
                 return stages.adopt(Lowering.from_files(request.files()))

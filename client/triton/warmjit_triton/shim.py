@@ -14,7 +14,7 @@ _POINTER, _TEXT, _SIZE = ctypes.c_void_p, ctypes.c_char_p, ctypes.c_size_t
 _SIGNATURES: dict[str, tuple[type | None, list[type]]] = {
     "Digests": (ctypes.c_bool, [_POINTER, _SIZE, _POINTER]),
     "Bypass": (None, [_TEXT, _TEXT]),
-    "Ask": (_POINTER, [_TEXT, _TEXT]),
+    "Ask": (_POINTER, [_TEXT, _TEXT, ctypes.c_bool]),
     "Wait": (ctypes.c_int, [_POINTER, ctypes.c_int]),
     "File": (_TEXT, [_POINTER, _SIZE, _POINTER, _POINTER]),
     "Add": (None, [_POINTER, _TEXT, _TEXT, _SIZE]),
@@ -77,8 +77,8 @@ class Request:
     Close the request promptly: after a miss, other processes may be waiting for this process.
     """
 
-    def __init__(self, name: str, key: str) -> None:
-        self._handle = _calls["Ask"](os.fsencode(name), key.encode())
+    def __init__(self, name: str, key: str, triton_has_it: bool) -> None:
+        self._handle = _calls["Ask"](os.fsencode(name), key.encode(), triton_has_it)
         _open_requests.add(self)
 
     def wait(self) -> Progress:

@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#include "common/clock.h"
 #include "server/cache/notices.h"
 #include "server/cache/watch.h"
 #include "server/daemon/activity.h"
@@ -72,6 +73,7 @@ static void start(struct client_request *incoming, const struct arrival *arrival
 {
     static const struct pending_callbacks callbacks = {on_request_done, ask_caller};
     incoming->reply.request = &incoming->request;
+    incoming->reply.arrived = clock_now();
     incoming->reply.can_condemn = !arrival->bundles_only;
     if (request_has_units(&incoming->request)) {
         incoming->link = pending_link_new(&incoming->reply, arrival, on_link_done, incoming);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "common/clock.h"
 #include "protocol/kernel_names.h"
 #include "server/daemon/request/accounting.h"
 #include "server/daemon/request/saved_time.h"
@@ -65,17 +66,32 @@ static struct span bytes_of(const void *data, size_t size)
     return (struct span){data, size};
 }
 
+/* A client that has waited for a compile, its own or another's, has saved at most the difference
+ * between compiling everything itself and that wait. */
+static int64_t saved_time_of(const struct reply *reply)
+{
+    if (reply->outcome == OUTCOME_HIT)
+        return reply->avoided_time;
+    int64_t gain = reply->compile_time - (clock_now() - reply->arrived);
+    if (gain < 0)
+        return 0;
+    if (gain > reply->avoided_time)
+        return reply->avoided_time;
+    return gain;
+}
+
 static void send_frame(const struct reply *reply, struct call *call, const struct result *result,
                        void *lender)
 {
     const struct request *request = reply->request;
     struct writer writer = {0};
-    account_for_saved_time(reply->avoided_time);
+    int64_t saved_time = saved_time_of(reply);
+    account_for_saved_time(saved_time);
     frame_begin(&writer, "result", call->id);
     put_word(put_key(&writer, "cache"), outcome_name(reply->outcome));
     put_int(put_key(&writer, "compile_ns"), reply->compile_time);
     put_int(put_key(&writer, "spared_ns"), reply->spared_time);
-    put_int(put_key(&writer, "saved_ns"), reply->avoided_time);
+    put_int(put_key(&writer, "saved_ns"), saved_time);
     if (reply->is_framework_hit)
         put_bool(put_key(&writer, "framework_hit"), true);
     put_bytes(put_key(&writer, "warning"), span_of(reply->warning));

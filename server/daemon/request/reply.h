@@ -7,9 +7,10 @@
 #include "server/daemon/connection.h"
 #include "server/daemon/request/pending_request.h"
 
-/* The owner sets the first two fields, and zeroes the rest. */
+/* The owner sets the first three fields, and zeroes the rest. */
 struct reply {
     const struct request *request;
+    int64_t arrived;  /* by clock_now() */
     bool can_condemn; /* a client that verifies gets a receipt, with which to report a wrong hit */
 
     enum outcome outcome; /* of the costliest step */

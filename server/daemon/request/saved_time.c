@@ -34,15 +34,17 @@ static bool replaces_pytorchs_cache(const struct request *request)
     return !request->name.size && span_contains(preamble, "#define CUDA_OR_ROCM_NUM_THREADS");
 }
 
-/* warmjit turns these frameworks' caches off, so nobody can look there. But such a cache would have
- * kept each successful compile, just as warmjit has. */
+/* Triton's cache manager looks in Triton's own directory. But warmjit turns CuPy's and PyTorch's
+ * caches off, so nobody can look there. Such a cache would have kept each successful compile, just
+ * as warmjit has. */
 bool is_framework_hit(const struct request *request, enum outcome outcome,
                       const struct result *result)
 {
     if (outcome != OUTCOME_HIT || result->verdict != VERDICT_OK || request->sharing.background ||
-        request->links || !is_from_shim(request))
+        request->uploaded_files.size || request->links || !is_from_shim(request))
         return false;
-    return replaces_cupys_cache(request) || replaces_pytorchs_cache(request);
+    return request->framework_has_it || replaces_cupys_cache(request) ||
+           replaces_pytorchs_cache(request);
 }
 
 /* nvJitLink compiles PTX as each input is added, and the shim lets that happen in the program. Only
@@ -66,8 +68,8 @@ static bool caller_runs_compiler(const struct request *request, const struct res
 int64_t avoided_compile_time(const struct request *request, enum outcome outcome,
                              const struct cached_result *cached)
 {
-    /* A request that joins a compile has waited for that compile. */
-    if (outcome != OUTCOME_HIT || request->sharing.background ||
+    bool was_shared = outcome == OUTCOME_HIT || outcome == OUTCOME_JOINED;
+    if (!was_shared || request->sharing.background || request->framework_has_it ||
         caller_runs_compiler(request, &cached->result) ||
         is_framework_hit(request, outcome, &cached->result))
         return 0;
