@@ -54,7 +54,7 @@ static void shared_directory(void)
                "calls", 1.3);
     row_amount("Its calls for a miss, for 64 ranks", (uint64_t)sample_median(&misses[1]),
                "For one rank", (uint64_t)sample_median(&misses[0]), "calls", 1.3);
-    unsetenv("WARMJIT_REMOTE");
+    setenv("WARMJIT_REMOTE", "none", 1);
 }
 
 /* Times a kernel that includes the user's header by an absolute path, as libCEED's kernels do. */

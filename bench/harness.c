@@ -66,6 +66,7 @@ void harness_open(void)
         die("cannot create %s", place);
     setenv("PWD", place, 1);
     setenv("WARMJIT_STRICT", "1", 1);
+    setenv("WARMJIT_REMOTE", "none", 1);
     harness_use_cache("main");
     owner = getpid();
     atexit(clean_up);

@@ -56,3 +56,11 @@ bool user_is_remapped(uid_t *outer)
     buffer_free(&map);
     return remapped;
 }
+
+uid_t user_outer_id(void)
+{
+    uid_t outer;
+    if (user_is_remapped(&outer))
+        return outer;
+    return user_id();
+}

@@ -17,5 +17,8 @@ bool user_owns(const char *path, const struct stat *status);
 /* Returns whether this process is in a user namespace that renumbers or hides any users. If so,
  * sets `*outer` to this user's uid in the parent namespace, or to 0 if this user has no mapping. */
 bool user_is_remapped(uid_t *outer);
+/* Returns the uid that tells this user from others who appear as the same user: the uid in the
+ * parent namespace if users are renumbered, and otherwise user_id(). */
+uid_t user_outer_id(void);
 
 #endif

@@ -5,7 +5,7 @@ set -euo pipefail
 
 build=$(realpath "${1:?usage: CUDA_HOME=TOOLKIT demo.sh BUILD_DIRECTORY}")
 work=$(mktemp -d)
-export WARMJIT_DIR=$work/cache
+export WARMJIT_DIR=$work/cache WARMJIT_REMOTE=none
 trap '"$build/bin/warmjit" stop; rm -rf "$work"' EXIT
 cd "$work"
 mkdir include

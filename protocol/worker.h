@@ -13,7 +13,7 @@
  *     begun     no fields
  *     memory    size (of a program's processes; sent whenever that has changed much)
  *     done      result, manifest, stamped, unstored, time, cpu (at most `time`), spared (the CPU
- *               time that resuming from a snapshot has saved), spare_size
+ *               time that resuming from a snapshot has saved), spare_size (see spare.h)
  *
  * A job that has `stages` is compiled in pieces; see server/worker/snapshot/. The stages are:
  *

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "client/cli/arguments.h"
+#include "client/cli/cache/shared_state.h"
 #include "client/cli/print.h"
 #include "client/cli/program.h"
 #include "client/lib/admin_call.h"
@@ -290,6 +291,14 @@ static bool check_snapshots(void)
     return ok;
 }
 
+/* A home store that cannot be used is no failure, since the user has not asked for that store. */
+static void show_shared_stores(void)
+{
+    struct shared_description stores;
+    shared_describe(&stores);
+    print_check(stores.has_trouble ? GRADE_NOTE : GRADE_OK, "remote", "%s", stores.text);
+}
+
 static int run_doctor(struct arguments *arguments)
 {
     arguments_next_option(arguments);
@@ -309,7 +318,9 @@ static int run_doctor(struct arguments *arguments)
     ok &= check_snapshots();
     if (!found)
         ok = print_check(GRADE_FAIL, "compilers", "there is neither NVRTC nor hiprtc");
-    if (ok && (setting_text(SETTING_BUNDLES) || setting_text(SETTING_REMOTE)))
+    show_shared_stores();
+    if (ok && (setting_text(SETTING_BUNDLES) || setting_address(SETTING_REMOTE).size ||
+               setting_address(SETTING_UPSTREAM).size))
         ok = check_sharing(found);
     return ok ? EXIT_DONE : EXIT_SERVICE;
 }

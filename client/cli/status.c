@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "client/cli/arguments.h"
+#include "client/cli/cache/shared_state.h"
 #include "client/cli/daemons.h"
 #include "client/cli/print.h"
 #include "client/lib/admin_call.h"
@@ -44,6 +45,13 @@ static void print_other_daemons(const struct places *places)
         printf("%-12s%zu more for this cache, in other jobs or containers\n", "daemons", count);
 }
 
+static void print_shared_stores(void)
+{
+    struct shared_description stores;
+    shared_describe(&stores);
+    print_path("remote", span_of(stores.text));
+}
+
 static void print_status(const struct admin_call *status)
 {
     printf("%-12s%s, pid %d, release %.*s, up %s\n", "daemon",
@@ -52,6 +60,7 @@ static void print_status(const struct admin_call *status)
            units_duration(get_int(reply_field(status, "uptime_ns"))).text);
     print_path("socket", get_bytes(reply_field(status, "socket")));
     print_path("cache", get_bytes(reply_field(status, "directory")));
+    print_shared_stores();
     if (reply_field(status, "job"))
         print_path("batch job", get_bytes(reply_field(status, "job")));
     print_other_daemons(&status->places);
@@ -98,6 +107,7 @@ static void print_not_running(const struct places *places, bool json)
     printf("%-12snot running\n", "daemon");
     print_path("socket", span_of(places->socket));
     print_path("cache", span_of(places->cache));
+    print_shared_stores();
     print_other_daemons(places);
 }
 

@@ -107,10 +107,11 @@ static bool name_log(char path[PATH_MAX], const char *directory)
                        path_base(span_of(host.text)).data, getpid(), nonce);
 }
 
-/* Ends the frame in `writer`, and appends the frame to this process's log in `directory`. Sets
- * `path` to the log's name. A failure leaves the cause in errno. */
-static bool append_frame(struct writer *writer, const char *directory, char path[PATH_MAX])
+/* Ends the frame in `writer`, and appends the frame to this process's log in `directory`. A failure
+ * leaves the cause in errno. */
+static bool append_frame(struct writer *writer, const char *directory)
 {
+    char path[PATH_MAX];
     if (!frame_end(writer, &(struct error){0})) {
         errno = ENOMEM;
         return false;
@@ -124,38 +125,28 @@ static bool append_frame(struct writer *writer, const char *directory, char path
 }
 
 /* Like append_frame(), but creates a missing `directory`, and warns of the first failure. */
-static bool append_to_report(struct writer *writer, const char *directory, char path[PATH_MAX])
+static void append_to_report(struct writer *writer, const char *directory)
 {
     static atomic_bool warned;
-    if (append_frame(writer, directory, path))
-        return true;
-    if (errno == ENOENT && directory_create(directory) && append_frame(writer, directory, path))
-        return true;
-    int cause = errno;
+    if (append_frame(writer, directory))
+        return;
+    if (errno == ENOENT && directory_create(directory) && append_frame(writer, directory))
+        return;
     if (!atomic_exchange(&warned, true))
         dprintf(STDERR_FILENO, "warmjit: the report will be incomplete: cannot write to %s: %s\n",
-                directory, strerror(cause));
-    errno = cause;
-    return false;
+                directory, strerror(errno));
 }
 
-/* Appends the frame in `writer` to this process's log, and makes sure that the summary, if there is
- * a summary, will find the log. The summary's directory is never created here: if the directory is
- * missing, nobody would read or remove a new copy. */
+/* Appends the frame in `writer` to this process's log in the report and in the summary, whichever
+ * are asked for. The summary has a copy of its own, since a job may move its report before it ends.
+ * The summary's directory is never created here: nobody would read or remove a new directory. */
 static void append_for_summary(struct writer *writer)
 {
     const char *report = setting_text(SETTING_REPORT);
     const char *summary = setting_text(SETTING_SUMMARY_DIR);
-    char path[PATH_MAX];
-    bool ok = true;
-    if (report) {
-        ok = append_to_report(writer, report, path);
-        if (ok && summary)
-            ok = summary_directory_link(summary, path);
-    } else if (summary) {
-        ok = append_frame(writer, summary, path);
-    }
-    if (!ok && summary)
+    if (report)
+        append_to_report(writer, report);
+    if (summary && !append_frame(writer, summary))
         summary_directory_raise_alarm(summary);
 }
 
@@ -167,10 +158,9 @@ void request_log_end(const struct logged_request *logged, const wj_result *resul
     if (!report)
         return;
     int saved = errno;
-    char path[PATH_MAX];
     struct writer writer = {0};
     put_request(&writer, logged, result);
-    append_to_report(&writer, report, path);
+    append_to_report(&writer, report);
     writer_free(&writer);
     errno = saved;
 }

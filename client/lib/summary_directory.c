@@ -2,20 +2,10 @@
 
 #include <errno.h>
 #include <stdatomic.h>
+#include <stddef.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
-
-#include "common/files.h"
-
-bool summary_directory_link(const char *directory, const char *log)
-{
-    char target[PATH_MAX];
-    char link[PATH_MAX];
-    if (!path_absolute(target, log) ||
-        !path_format(link, "%s/%s", directory, path_base(span_of(log)).data))
-        return false;
-    return symlink(target, link) == 0 || errno == EEXIST;
-}
 
 socklen_t summary_directory_alarm_address(const char *directory, struct sockaddr_un *address)
 {

@@ -1,23 +1,17 @@
 /* How `warmjit run --summary` finds the request logs of the processes that it has started.
  *
- * The command creates an empty directory and passes the path down in WARMJIT_SUMMARY_DIR. Without
- * WARMJIT_REPORT, each process writes its request log there. With WARMJIT_REPORT, the log goes to
- * the report's directory, which other runs and nodes share, and the process leaves a symbolic link
- * to the log in the summary's directory. Either way, that directory lists the logs of one run.
+ * The command creates an empty directory and passes the path down in WARMJIT_SUMMARY_DIR. Each
+ * process writes its request log there, so the directory holds the logs of one run.
  *
- * A process may be unable to do either, as in a container with another /tmp. Such a process sends a
- * datagram to the alarm socket, an abstract socket named after the directory, and the command then
- * says that the summary is incomplete. */
+ * A process may be unable to write there, as in a container with another /tmp. Such a process sends
+ * a datagram to the alarm socket, an abstract socket named after the directory, and the command
+ * then says that the summary is incomplete. */
 #ifndef CLIENT_LIB_SUMMARY_DIRECTORY_H
 #define CLIENT_LIB_SUMMARY_DIRECTORY_H
 
 #include <stdbool.h>
 #include <sys/socket.h>
 #include <sys/un.h>
-
-/* Puts a link to the file `log` into `directory`, unless the link is there already. A failure
- * leaves the cause in errno. */
-bool summary_directory_link(const char *directory, const char *log);
 
 /* Tells the command that a request is missing from the summary. If the command cannot be reached,
  * prints a warning with the text of errno instead. Only a process's first call does anything. */

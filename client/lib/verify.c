@@ -2,6 +2,7 @@
 
 #include "client/lib/admin_call.h"
 #include "client/lib/result.h"
+#include "common/home_store.h"
 #include "common/settings.h"
 #include "protocol/request.h"
 
@@ -65,15 +66,17 @@ bool verify_condemn(const wj_result *hit, struct error *error)
     struct span receipt = result_answer(hit)->receipt;
     if (!receipt.size)
         return error_set(error, ERROR_SERVICE, "this daemon cannot remove it; run 'warmjit clear'");
-    const char *remote = setting_text(SETTING_REMOTE);
+    char home_store[PATH_MAX];
     bool read_only = false;
-    if (remote && !setting_flag(SETTING_REMOTE_READ_ONLY, &read_only, error))
+    if (!setting_flag(SETTING_REMOTE_READ_ONLY, &read_only, error))
         return false;
     struct writer question = {0};
     frame_begin(&question, "condemn", 1);
     put_bytes(put_key(&question, "receipt"), receipt);
     if (!read_only)
-        put_bytes(put_key(&question, "remote"), span_of(remote));
+        put_bytes(put_key(&question, "remote"), setting_address(SETTING_REMOTE));
+    if (!read_only && home_store_path(home_store))
+        put_bytes(put_key(&question, "home_store"), span_of(home_store));
     struct admin_call call;
     bool removed = admin_call_make(&call, &question, true, error);
     struct span warning = get_bytes(reply_field(&call, "warning"));

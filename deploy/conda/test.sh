@@ -3,7 +3,7 @@
 # only once, and find the shim.
 set -euo pipefail
 unset CUDA_HOME CUDA_PATH
-export WARMJIT_DIR=$PWD/cache WARMJIT_STRICT=1
+export WARMJIT_DIR=$PWD/cache WARMJIT_STRICT=1 WARMJIT_REMOTE=none
 trap 'warmjit stop' EXIT
 
 echo '__global__ void k(int *p) { *p = 1; }' >k.cu

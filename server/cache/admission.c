@@ -152,7 +152,7 @@ static void free_admission(struct admission *admission)
 
 size_t cache_admit_fetched(enum entry_origin origin, struct buffer *entries)
 {
-    assert(origin == ORIGIN_BUNDLE || origin == ORIGIN_REMOTE);
+    assert(origin == ORIGIN_BUNDLE || origin == ORIGIN_REMOTE || origin == ORIGIN_UPSTREAM);
     if (!xspan(entries).size) {
         buffer_free(entries);
         return 0;

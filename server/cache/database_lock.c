@@ -13,6 +13,7 @@
 #include "common/clock.h"
 #include "common/files.h"
 #include "common/hash.h"
+#include "common/user.h"
 
 /* Returns a descriptor that holds the opening lock; or -1, with errno, if the lock cannot be had at
  * once. */
@@ -44,8 +45,8 @@ int db_lock_opening(const char *directory, int timeout_ms)
 static bool lock_node(const char *directory)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
-    snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "warmjit-%u-%016" PRIx64, geteuid(),
-             hash_bytes(HASH_SEED, span_of(directory)));
+    snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "warmjit-%u-%016" PRIx64,
+             user_outer_id(), hash_bytes(HASH_SEED, span_of(directory)));
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (fd >= 0 && bind(fd, (struct sockaddr *)&address, sizeof address) == 0)
         return true;

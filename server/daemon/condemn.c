@@ -104,8 +104,6 @@ void condemn_results(struct connection *connection, struct packet *packet)
     struct span receipt = get_bytes(get_field(body, "receipt"));
     struct sharing sharing = {.remote = get_bytes(get_field(body, "remote")),
                               .home_store = get_bytes(get_field(body, "home_store"))};
-    if (span_is(sharing.remote, NO_STORE))
-        sharing.remote = (struct span){0};
     struct condemnation *condemnation = xcalloc(1, sizeof *condemnation + receipt.size);
     struct error error;
     call_begin(&condemnation->call, connection, packet, NULL);

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "common/clock.h"
-#include "server/base/alloc.h"
 #include "server/base/log.h"
 #include "server/cache/admission.h"
 #include "server/cache/counters.h"
@@ -204,22 +203,6 @@ static void start_next(struct remote_queue *queue)
     task_on_queue(queue->thread, &call->task, run_exchange, on_exchange_done);
 }
 
-static void free_admission(struct admission *admission)
-{
-    free(admission);
-}
-
-/* Admits the entries that `exchange` has fetched, and returns how many were not condemned. */
-static size_t admit(const struct remote_queue *queue, struct exchange *exchange)
-{
-    if (queue->role != ROLE_UPSTREAM || !xspan(&exchange->fetched).size)
-        return cache_admit_fetched(ORIGIN_REMOTE, &exchange->fetched);
-    struct admission *admission = NEW(struct admission);
-    *admission = (struct admission){.origin = ORIGIN_UPSTREAM, .done = free_admission};
-    admission_add_encoded(admission, &exchange->fetched);
-    return cache_admit(admission);
-}
-
 /* A home store that answers just within each deadline would add seconds to every compile. So each
  * exchange that has fetched nothing is allowed an eighth of the timeout, and the store is suspended
  * once the exchanges have overrun that allowance by a whole deadline. */
@@ -244,7 +227,10 @@ static void on_exchange_done(struct task *task)
     struct remote_queue *queue = call->queue;
     struct exchange *exchange = &call->exchange;
     assert(queue->current == call);
-    size_t admitted = admit(queue, exchange);
+    enum entry_origin origin = ORIGIN_REMOTE;
+    if (queue->role == ROLE_UPSTREAM)
+        origin = ORIGIN_UPSTREAM;
+    size_t admitted = cache_admit_fetched(origin, &exchange->fetched);
     counter_add(COUNTER_REMOTE_ENTRIES, admitted);
     if (exchange->stored_size)
         counter_increment(COUNTER_REMOTE_STORES);

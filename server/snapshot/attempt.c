@@ -188,7 +188,7 @@ static void take_answer(struct attempt *attempt, wire_value done)
             from->checked = attempt->began;
     }
     if (attempt->latest)
-        snapshot_grow(attempt->latest, get_uint(get_field(done, "spare_size")));
+        snapshot_note_compile_end(attempt->latest, get_uint(get_field(done, "spare_size")));
 }
 
 /* Takes note of how a try has ended. Returns whether the request still lacks an answer or a final

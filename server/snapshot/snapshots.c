@@ -416,7 +416,7 @@ void snapshot_use(struct snapshot *snapshot)
     snapshot->spare_used = snapshot->used;
 }
 
-void snapshot_grow(struct snapshot *snapshot, uint64_t size)
+void snapshot_note_compile_end(struct snapshot *snapshot, uint64_t size)
 {
     if (!snapshot->control || snapshot->is_test)
         return;

@@ -92,7 +92,7 @@ struct snapshot *snapshot_add(const struct compile_point *point, struct snapshot
 void snapshot_use(struct snapshot *snapshot);
 /* Notes that a compile that left or used the snapshot has ended. Unless `size` is 0, the
  * snapshot is about to fork a spare of that many bytes. */
-void snapshot_grow(struct snapshot *snapshot, uint64_t size);
+void snapshot_note_compile_end(struct snapshot *snapshot, uint64_t size);
 /* snapshot_drop() lets the snapshot's running jobs finish, and snapshot_kill() does not. Both
  * accept a snapshot that has been dropped. */
 void snapshot_drop(struct snapshot *snapshot);

@@ -35,7 +35,8 @@ static int set_up(void **state)
     (void)state;
     path_format(directory, "/tmp/warmjit-test-XXXXXX");
     return !mkdtemp(directory) || setenv("WARMJIT_DIR", directory, 1) ||
-           setenv("WARMJIT_STRICT", "1", 1) || chdir(directory);
+           setenv("WARMJIT_REMOTE", "none", 1) || setenv("WARMJIT_STRICT", "1", 1) ||
+           chdir(directory);
 }
 
 static int tear_down(void **state)

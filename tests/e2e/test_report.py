@@ -306,3 +306,10 @@ for _ in range(2):
     warmjit.run("run", "--report", "report", sys.executable, "-c", script, warmjit.library, "")
     report = warmjit.json("report", "report")
     assert (report["requests"], report["compiles"], report["processes"]) == (120, 1, 2)
+
+
+def test_the_summary_does_not_depend_on_the_report(warmjit, toolkit, tmp_path):
+    write(tmp_path / "k.cu", "__global__ void k() {}\n")
+    script = f"{toolkit}/bin/nvcc -cubin k.cu && mv report archived"
+    said = warmjit.run("run", "--summary", "--report", "report", "--", "sh", "-c", script).stderr
+    assert "0 hits, 0 joins, 1 compile" in said and "incomplete" not in said

@@ -181,3 +181,15 @@ def test_clear_gives_a_fresh_start(at_home, home):
     outcome(instance, 2)
     assert instance.json("clear", "--remote")["removed_entries"] == 1
     assert (home.store.count(), outcome(instance, 2)) == (0, "hit")
+
+
+def test_status_and_doctor_say_what_is_shared(at_home, home):
+    instance = at_home()
+    outcome(instance)
+    assert f"{home.path}/.cache/warmjit/shared, by default" in instance.run("status").stdout
+    said = instance.run("status", env={"WARMJIT_UPSTREAM": "redis://me:secret@site"}).stdout
+    assert "; upstream redis://site\n" in said
+    home.store.root.chmod(0o770)
+    assert "none: other users may write" in instance.run("doctor").stdout
+    home.hang()
+    assert "did not answer in time" in instance.run("status").stdout

@@ -36,7 +36,7 @@ def test_a_condemned_result_is_neither_served_nor_withdrawn(warmjit, node, remot
     user = node()
     with user.send(kernel(1), upstream=remote.url, verifies=True) as connection:
         receipt = connection.reply()["receipt"]
-    user.ask("condemn", {"receipt": receipt, "remote": "none"})
+    user.ask("condemn", {"receipt": receipt})
     assert user.compile(kernel(1), upstream=remote.url).cache == "miss"
     user.stop()
     assert remote.count() == 1

@@ -4,7 +4,7 @@ set -euo pipefail
 
 build=${1:?usage: CUDA_HOME=TOOLKIT run.sh BUILD_DIRECTORY}
 work=$(mktemp -d)
-export WARMJIT_DIR=$work/cache WARMJIT_STRICT=1
+export WARMJIT_DIR=$work/cache WARMJIT_STRICT=1 WARMJIT_REMOTE=none
 trap '"$build/bin/warmjit" stop; rm -rf "$work"' EXIT
 
 "$CUDA_HOME/bin/nvcc" -dc "$(dirname "$0")/../../examples/physics.cu" -o "$work/physics.o" \

@@ -147,6 +147,7 @@ class Warmjit:
             self.shim_env = {}
         # Make spot checks rare, since only their own tests expect them.
         self.set(SNAPSHOT_CHECK=4096)
+        self.set(REMOTE="none")  # or tests would fill, and clear, the store in a real home
         self.set(DIR=self.cache, STRICT=1, **{compiler_of(library).upper(): library}, **settings)
 
     def set(self, **settings):

@@ -123,9 +123,9 @@ char *lease_take_warning(struct lease *lease)
     return NULL;
 }
 
-void lease_end(struct lease *lease, const struct sharing *sharing, const struct entry_id *entry)
+void lease_end(struct lease *lease, const struct sharing *sharing, const struct entry_id *compiled)
 {
-    (void)sharing, (void)entry;
+    (void)sharing, (void)compiled;
     if (lease)
         lease->is_sought = false;
 }
@@ -146,7 +146,10 @@ static void on_job_ended(struct job_waiter *waiter, const struct job_outcome *ou
 
 static struct miss *prepare(struct miss *miss, char key, uint64_t client)
 {
-    *miss = (struct miss){.waiter = {{&miss->keyed}, client, span_of(""), on_job_ended}};
+    *miss = (struct miss){.waiter = {.request.keyed = &miss->keyed,
+                                     .client = client,
+                                     .miss_reason = span_of(""),
+                                     .job_ended = on_job_ended}};
     miss->keyed.key.bytes[0] = (unsigned char)key;
     miss->keyed.request.cwd = span_of("/");
     return miss;

@@ -7,6 +7,7 @@
 
 #include "client/cli/print.h"
 #include "common/clock.h"
+#include "common/user.h"
 
 /* Appends one line of a label's value, with a backslash before each backslash and double quote. */
 static void add_escaped(struct buffer *labels, struct span line)
@@ -68,8 +69,10 @@ static void print_metric(struct span counter, uint64_t value, const char *labels
 void prometheus_print(wire_value stats, const char *cache)
 {
     char uid[16];
-    snprintf(uid, sizeof uid, "%u", geteuid());
-    const struct passwd *user = getpwuid(geteuid());
+    /* Users who all appear as root must not share a label. */
+    uid_t id = user_outer_id();
+    snprintf(uid, sizeof uid, "%u", id);
+    const struct passwd *user = getpwuid(id);
     struct buffer labels = {0};
     add_label(&labels, "user", user ? user->pw_name : uid);
     add_label(&labels, "cache", cache);
