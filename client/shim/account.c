@@ -32,7 +32,8 @@ static void report_bypass_to_daemon(const struct request *request, const char *r
     else
         put_bytes(put_key(&note, "name"), span_of(kernel_names_find(request, NULL).text));
     put_bytes(put_key(&note, "reason"), span_of(reason));
-    daemon_is_unreachable = !admin_call_make(&admin, &note, true, &error);
+    const bool may_start_daemon = true;
+    daemon_is_unreachable = !admin_call_make(&admin, &note, may_start_daemon, &error);
     admin_call_end(&admin);
 }
 

@@ -12,7 +12,8 @@
  * the daemon the `reason`, so that `warmjit stats` and `warmjit explain` show the bypass. */
 void account_for_bypass(struct logged_request *logged, const struct request *request,
                         const char *reason);
-/* Records that the daemon answered, but that the real compiler must run all the same. */
+/* Records that the daemon answered, but that the real compiler must run all the same, as when
+ * the compiler has refused an option. */
 void account_for_unused_answer(struct logged_request *logged, const char *reason);
 /* Records that `result` holds no answer from a compiler. Returns true if the caller may run the
  * real compiler, and false if WARMJIT_STRICT requires the compile to fail. */

@@ -1,3 +1,9 @@
+/* When the daemon serves a compile, the real library's compile is *deferred*: the shim skips that
+ * call and answers the program from the daemon's result. If the program later asks for something
+ * that the result does not hold, the shim first makes the deferred call, so that the real library
+ * can answer. handle_unknown() does that and then forwards the call; call_forward() only forwards.
+ * A handle is `finished` once the program has compiled it, whether the compile was served or not.
+ */
 #include "client/shim/compile.h"
 
 #include <stdlib.h>
@@ -33,6 +39,7 @@ intptr_t handle_name_expression(struct intercepted_call *call)
 {
     struct tracked_handle *tracked = tracked_find(call->arguments[0]);
     const char *expression = call->arguments[1];
+    /* After a compile, the real library must refuse the expression as it would without the shim. */
     if (tracked)
         service_run_deferred(tracked, call->name);
     intptr_t status = call_forward(call);
@@ -42,8 +49,8 @@ intptr_t handle_name_expression(struct intercepted_call *call)
     return status;
 }
 
-/* Copies `options` into a single allocation, which the caller frees. Returns NULL if an option is
- * NULL, or if memory runs out. */
+/* Copies `options` into a single allocation, which the caller frees. The array has a spare slot, so
+ * that the allocation is never empty. Returns NULL if an option is NULL, or if memory runs out. */
 static char **copy_options(const char *const *options, size_t count)
 {
     size_t size = (count + 1) * sizeof(char *);

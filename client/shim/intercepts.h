@@ -7,8 +7,9 @@
 
 /* Returns the vendor's row for `name`, or NULL. */
 const struct intercept *intercept_find(const struct vendor *vendor, const char *name);
-/* Whether `name` is a function of the vendor's library that is not listed, and yet may bear on a
- * handle. Such a function comes from a release of the library that is newer than the shim. */
+/* Whether `name` is a function of the vendor's library that is not listed, and yet may read or
+ * change a program or linker object. Such a function comes from a release of the library that is
+ * newer than the shim, so the shim leaves that object's compile to the real library. */
 bool intercept_is_unknown(const struct vendor *vendor, const char *name);
 
 #endif

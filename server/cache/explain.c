@@ -19,6 +19,8 @@ static void describe_nearest(const struct entry *entry, struct buffer *nearest)
     if (span_is(name, UNNAMED))
         name = span_of("");
     size_t least = SIZE_MAX;
+    /* A shared entry has the source's digest only in this hashed form. The column `recipe` holds
+     * the entry's summary. */
     struct digest blinded = entry_summary_blind(&entry->source);
     sqlite3_stmt *rows = DB_QUERY(
         "SELECT recipe FROM entries WHERE id IN ("

@@ -13,8 +13,8 @@ char *explain_record(const struct entry *entry, struct span reason, struct span 
 void explain_list(struct writer *writer, uint64_t limit);
 void explain_clear(void);
 
-/* Records that the request for the program `name` got no result here, as "WHAT: REASON". Copies the
- * arguments. For the loop's thread. */
+/* Records that the request for the program `name` got no result from the daemon, as "WHAT: REASON",
+ * where `what` is a phrase such as "handed back". Copies the arguments. For the loop's thread. */
 void explain_note_uncached(struct span name, const char *what, struct span reason);
 
 #endif

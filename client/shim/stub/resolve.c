@@ -36,6 +36,7 @@ static void *find_near_caller(const char *name, const void *caller)
 /* The caller's own dependencies come first, because a library that is loaded with RTLD_LOCAL, as
  * Python's modules are, is in no global scope. But if that search finds the process's first
  * definition, the caller may be another preloaded wrapper, which the call has already been through.
+ * Calling that definition would recurse for ever, so the next definition after the shim is taken.
  */
 any_function *resolve_real_function(const char *name, const void *caller)
 {

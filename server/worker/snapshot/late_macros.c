@@ -59,8 +59,8 @@ struct spans macros_begin(const struct snapshot_ops *ops, const struct request *
     return options_without(request, &macros.waiting);
 }
 
-/* The macros that were waiting when the snapshot was taken were checked then. Only the other
- * macros need a search of the heap. */
+/* The macros that were waiting when the snapshot was taken were checked then. Only the other macros
+ * need has_seen_identifier(), which may search the compiler's whole heap. */
 void macros_adopt(const struct request *request, wire_value deadlines, int line)
 {
     struct defines defines;
@@ -120,5 +120,6 @@ void macros_check_log(struct span log)
         if (span_contains(log, xstring(define->name)))
             add_define(&named, define);
     if (named.count)
+        /* at line 0, so that these macros are never deferred again */
         report_obstacle(OBSTACLE_MACRO, 0, &named, "the log names a macro");
 }

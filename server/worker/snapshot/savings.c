@@ -2,8 +2,8 @@
 
 #include "common/clock.h"
 
-/* A snapshot must save at least LEAST_SAVING over the previous snapshot, and at least
- * 1/LEAST_SHARE of the whole time so far. */
+/* A snapshot must save at least LEAST_SAVING over the previous snapshot, and, unless at the last
+ * cut, at least 1/LEAST_SHARE of the whole time so far. */
 #define LEAST_SAVING (3 * MILLISECOND)
 enum { LEAST_SHARE = 50 };
 /* A resumed compile runs a little slower than a plain compile, since it copies each page that it
@@ -32,7 +32,8 @@ void savings_stop_clock(void)
 bool savings_justify_snapshot(bool is_last_cut)
 {
     int64_t saving = timing.spent - timing.at_snapshot;
-    /* A snapshot at the last cut also spares its jobs the stop, which is slow in a large heap. */
+    /* A job that resumes at the last cut makes no stop at all. That saves the checks of a stop too,
+     * which search the compiler's heap and so can be slow. */
     if (is_last_cut)
         return saving + clock_cpu() - timing.stopped >= LEAST_SAVING;
     return saving >= LEAST_SAVING && saving >= timing.spent / LEAST_SHARE;
