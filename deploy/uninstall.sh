@@ -30,6 +30,9 @@ while IFS= read -r -d '' path; do
         if [[ -d $directory && ! -L $directory ]]; then
             rmdir --ignore-fail-on-non-empty -- "$directory"
         fi
+        if [[ -d $directory ]]; then
+            find "$directory" -maxdepth 1 ! -type d -printf 'left %p, which this release does not install\n' >&2
+        fi
     done
 done < <(find "$stage" -depth -mindepth 1 -type d -printf '%P\0')
 

@@ -55,12 +55,31 @@ static void add_variable(struct variables *variables, const char *name, const ch
     variables->items[variables->count++] = (struct variable){name, value};
 }
 
+/* Finds a path to the plug-ins for PYTHONPATH. That variable has no quoting either, so a path with
+ * a colon is replaced by a path through a link, with the same ending. */
+static bool find_python_plugins(char path[PATH_MAX])
+{
+    char runtime[PATH_MAX];
+    char link[PATH_MAX];
+    struct error ignored;
+    if (!programs_library(PYTHON_PLUGINS, path, &ignored))
+        return false;
+    if (!strchr(path, ':'))
+        return true;
+    if (!python_path_is_plugin_directory(span_of(path)) || !places_runtime(runtime, &ignored))
+        return false;
+    path[strlen(path) - strlen(PYTHON_PLUGINS)] = '\0';
+    path_format(link, "%s/%016" PRIx64 "-lib", runtime, hash_bytes(HASH_SEED, span_of(path)));
+    if (symlink(path, link) != 0 && errno != EEXIST)
+        return false;
+    return path_format(path, "%s/" PYTHON_PLUGINS, link);
+}
+
 static void add_python_plugins(struct variables *variables)
 {
     char plugins[PATH_MAX];
     struct buffer *list = &variables->python_path;
-    if (!programs_library(PYTHON_PLUGINS, plugins, &(struct error){0}) ||
-        !python_path_with_plugins(plugins, list))
+    if (!find_python_plugins(plugins) || !python_path_with_plugins(plugins, list))
         return;
     add_variable(variables, "PYTHONPATH", list->data);
     add_variable(variables, PLUGINS_VARIABLE, "1");

@@ -7,6 +7,7 @@ release of a framework that differs from what this code expects is left as it is
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import inspect
 import os
@@ -28,13 +29,15 @@ def _compile_and_save_source(
     try:
         os.makedirs(directory, exist_ok=True)
         scratch = tempfile.TemporaryDirectory(dir=directory)
-    except OSError:  # a read-only cache
+    except OSError:  # a read-only cache, in which no source can be saved
+        call.arguments["cache_in_memory"] = True
         return compile_with_cache(*call.args, **call.kwargs)
     with scratch as empty:
         call.arguments["cache_dir"] = empty
         module = compile_with_cache(*call.args, **call.kwargs)
         for name in os.listdir(empty):
-            os.replace(os.path.join(empty, name), os.path.join(directory, name))
+            with contextlib.suppress(OSError):  # such as another user's file in a shared cache
+                os.replace(os.path.join(empty, name), os.path.join(directory, name))
         return module
 
 
@@ -87,10 +90,8 @@ def adjust_triton(cache: Any) -> None:
         manager = get_default(*arguments, **keywords)
         if type(manager) is not cache.FileCacheManager or "TRITON_CACHE_MANAGER" in os.environ:
             return manager
-        try:
-            from warmjit_triton import CacheManager
-        except ImportError:  # the program has replaced sys.path
-            return manager
+        from warmjit_triton import CacheManager
+
         if CacheManager is not type(manager) and warmjit_shim.serves("triton"):
             manager.__class__ = CacheManager  # a subclass with the same constructor
         return manager

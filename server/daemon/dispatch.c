@@ -15,8 +15,10 @@ static void serve_request(struct connection *connection, struct packet *packet)
 {
     pid_t caller = connection_pid(connection);
     if (priority_is_below(caller)) {
-        if (priority_can_make_way_for(caller))
+        if (priority_can_make_way_for(caller)) {
+            priority_note_making_way();
             lifecycle_stop_when_free("a caller of higher priority will start the next daemon");
+        }
         if (!lifecycle_is_stopping())
             priority_warn(connection);
     }

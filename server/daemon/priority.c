@@ -1,13 +1,16 @@
 #include "server/daemon/priority.h"
 
+#include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/paths.h"
 #include "server/base/alloc.h"
 #include "server/base/log.h"
 #include "server/daemon/config.h"
@@ -16,6 +19,11 @@
 enum { IO_WHO_PROCESS = 1, IO_CLASS_SHIFT = 13, IO_CLASS_IDLE = 3, IO_DEFAULT = 0 };
 
 #define BETWEEN_WARNINGS (SECOND * 60 * 10)
+/* A busy job of low priority may start the next daemon before the faster caller does. Every
+ * replacement loses the warm compilers and the snapshots, so replacements are this far apart. The
+ * mtime of REPLACEMENT_FILE, in the cache directory, is the time of the last replacement. */
+#define BETWEEN_REPLACEMENTS (SECOND * 60 * 10)
+#define REPLACEMENT_FILE "made-way"
 
 struct priority {
     int nice; /* 0 for any priority above normal too */
@@ -23,6 +31,7 @@ struct priority {
     bool idle_io;
 };
 
+static bool is_making_way;
 static struct priority own;
 static char handicap[64]; /* `own` in words; empty at normal priority */
 
@@ -90,11 +99,32 @@ bool priority_is_below(pid_t pid)
     return handicap[0] && pid && read_priority(pid, &caller) && outranks_daemon(&caller);
 }
 
+static bool was_replaced_lately(void)
+{
+    char path[PATH_MAX];
+    struct stat status;
+    path_format(path, "%s/" REPLACEMENT_FILE, config.places.cache);
+    return stat(path, &status) == 0 &&
+           clock_wall() - clock_nanoseconds(status.st_mtim) < BETWEEN_REPLACEMENTS;
+}
+
 /* A user's own daemon is the user's to replace. And the process that started this daemon would only
  * start the next daemon in the same way, as from a thread of low priority. */
 bool priority_can_make_way_for(pid_t pid)
 {
-    return config.spawned && pid != config.starter;
+    return config.spawned && pid != config.starter && (is_making_way || !was_replaced_lately());
+}
+
+void priority_note_making_way(void)
+{
+    char path[PATH_MAX];
+    if (is_making_way)
+        return;
+    is_making_way = true;
+    path_format(path, "%s/" REPLACEMENT_FILE, config.places.cache);
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (fd >= 0)
+        close(fd);
 }
 
 void priority_warn(struct connection *connection)

@@ -23,6 +23,8 @@ const char *priority_handicap(void);
 bool priority_is_below(pid_t pid);
 /* Returns whether the daemon may exit so that the process `pid` starts a faster daemon. */
 bool priority_can_make_way_for(pid_t pid);
+/* Records that the daemon is making way, so that its successor does not do the same at once. */
+void priority_note_making_way(void);
 /* Warns a caller of higher priority that the daemon is slow, at most every ten minutes. */
 void priority_warn(struct connection *connection);
 

@@ -141,7 +141,7 @@ static bool store_outgoing(struct exchange *exchange, struct error *error)
         return true;
     struct buffer packed = {0};
     struct span bytes = entry_pack(outgoing, &packed);
-    bool fits = !exchange->upkeep || bytes.size <= exchange->upkeep->largest_entry;
+    bool fits = !exchange->upkeep || exchange->upkeep->has_room(exchange->store, bytes.size);
     bool stored = fits && exchange->kind->put(exchange->store, &outgoing->id, bytes, error);
     buffer_free(&packed);
     if (!fits)
@@ -190,8 +190,10 @@ bool exchange_run(struct exchange *exchange, struct error *error)
         return false;
     if (exchange->store_is_local)
         return true;
-    if (!run_steps(exchange, error))
+    if (!run_steps(exchange, error)) {
+        upkeep->after_refusal(exchange->store);
         return false;
+    }
     if (!exchange->stored_size)
         return true;
     return upkeep->make_room(exchange->store, &exchange->terms.key, exchange->stored_size, error);

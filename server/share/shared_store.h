@@ -68,10 +68,14 @@ struct store_kind {
 /* What the daemon does besides for a store that no user looks after, which is the home store. These
  * calls block too, and run on the store's thread. */
 struct store_upkeep {
-    size_t largest_entry; /* a larger entry is not uploaded */
+
     /* Runs before every exchange, and fails if the store must not be used now. Sets `*is_local` if
      * no other node could ever see the store. */
     bool (*prepare)(struct shared_store *store, bool *is_local, struct error *error);
+    /* Whether an entry of `size` bytes may be uploaded now. */
+    bool (*has_room)(struct shared_store *store, size_t size);
+    /* Runs after an exchange that the store has refused. */
+    void (*after_refusal)(struct shared_store *store);
     /* Marks a fetched entry as recently used. */
     void (*note_use)(struct shared_store *store, const struct entry_id *id);
     /* Keeps the store within its limits, after `size` bytes have been stored under `key`. */

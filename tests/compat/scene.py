@@ -49,7 +49,7 @@ TRITON_PROGRAM = """from triton.runtime.cache import get_cache_manager
 from warmjit_triton.shim import Progress, Request
 manager = get_cache_manager("ab" * 32)
 print("Triton gets", manager.get_group("k.json"))
-request = Request("k", manager.key)
+request = Request("k", manager.key, triton_has_it=False)
 if request.wait() is Progress.FOUND:
     print("The entry has", request.files())
 else:

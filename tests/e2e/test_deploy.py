@@ -90,6 +90,18 @@ def test_unloading_the_module_turns_warmjit_off(prefix, tmp_path, by):
     assert loaded == as_env_has_it and "libwarmjit-shim.so" in loaded and after == before
 
 
+@pytest.mark.parametrize("others", ["", "libm.so.6 "])
+@pytest.mark.parametrize("name", ["prefix", "a prefix"])
+def test_unloading_the_module_removes_the_shim_however_it_is_listed(prefix, tmp_path, name, others):
+    place = shutil.copytree(prefix, tmp_path / name, symlinks=True)
+    script = f'''eval "$(modulecmd bash load warmjit)"; eval "$(warmjit env)"
+        LD_PRELOAD="{others}$LD_PRELOAD"; eval "$(modulecmd bash unload warmjit)"
+        echo "${{LD_PRELOAD-unset}}"'''
+    env = {"PATH": "/usr/bin:/bin", "MODULEPATH": f"{place}/share/modulefiles"}
+    env["ASAN_OPTIONS"] = "verify_asan_link_order=0"  # for a sanitized build
+    assert run("bash", "-ec", script, env=env).strip() == (others.strip() or "unset")
+
+
 # Scripts that stand in for Slurm's commands. Each job runs at once, as if on a node of its own.
 SLURM = {
     "sbatch": """echo "sbatch $*" >>log; while [[ $1 == -* ]]; do shift; done

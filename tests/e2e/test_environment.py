@@ -66,6 +66,32 @@ def test_caches_are_off_only_where_the_daemon_serves(warmjit, prefix_words, off)
     assert warmjit.run("run", *command, env={"WARMJIT": warmjit.program}).stdout == f"{off}\n"
 
 
+@pytest.mark.parametrize("case", ["trimmed path", "imported first", "colon in prefix"])
+def test_cupys_cache_is_off_however_the_program_comes_to_import_cupy(warmjit, prefix, case):
+    write_frameworks(warmjit)
+    place = warmjit.directory
+    script = "import cupy.cuda.compiler as cupy; print(cupy._compile_with_cache_cuda('nvrtc'))"
+    program = warmjit.program
+    if case == "trimmed path":
+        script = f"import sys; sys.path = [p for p in sys.path if 'jit/python' not in p]; {script}"
+    elif case == "imported first":  # as by a .pth file, which runs before sitecustomize
+        script = f"import cupy.cuda.compiler, warmjit_imports; warmjit_imports.watch(); {script}"
+        script = f"import sys; del sys.meta_path[0]; {script}"
+    else:
+        program = shutil.copytree(prefix, place / "a:b", symlinks=True) / "bin/warmjit"
+    said = run(program, "run", sys.executable, "-c", script, env=warmjit.env, cwd=place)
+    assert said == "True\n"
+
+
+def test_nothing_is_imported_under_the_global_import_lock(warmjit):
+    """Such an import could deadlock with another thread's."""
+    write_frameworks(warmjit)
+    script = """import _imp, sys
+sys.addaudithook(lambda event, args: event == "import" and _imp.lock_held() and print(args[0]))
+import cupy.cuda.compiler as cupy; print(cupy._compile_with_cache_cuda("nvrtc"))"""
+    assert warmjit.run("run", sys.executable, "-c", script).stdout == "True\n"
+
+
 def test_pytorch_is_reached_though_its_imports_are_read_only(warmjit):
     write_frameworks(warmjit, "-fno-plt", "-Wl,-z,relro,-z,now")
     assert warmjit.run("run", sys.executable, "-c", CACHES_OFF).stdout == f"{ALL}\n"

@@ -97,7 +97,9 @@ def test_sources_are_compiled_and_linked_in_one_call(warmjit, lto, daemon):
         assert report["cache"] == "bypass"
         return
     assert (report["cache"], warmjit.stats()["compiles"]) == ("miss", 4)
-    assert warmjit.json("link", *arguments) == report | {"cache": "hit"}
+    again = warmjit.json("link", *arguments)
+    assert report.pop("saved_seconds") == 0 < again.pop("saved_seconds")
+    assert again == report | {"cache": "hit"}
 
     write(Path("inc/h.h"), "#define FACTOR 888.0f\n")
     assert warmjit.json("link", *arguments)["cache"] == "miss"

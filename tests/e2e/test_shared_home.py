@@ -6,7 +6,7 @@ import signal
 import stat
 
 import pytest
-from harness import NOBODY, await_exit, kernel, until, write
+from harness import NOBODY, await_exit, kernel, needs_mounts, run, until, write
 from network_home import NetworkHome
 
 COMPILE = ("compile", "k.cu", "--arch", "compute_80")
@@ -193,3 +193,65 @@ def test_status_and_doctor_say_what_is_shared(at_home, home):
     assert "none: other users may write" in instance.run("doctor").stdout
     home.hang()
     assert "did not answer in time" in instance.run("status").stdout
+
+
+@needs_mounts
+def test_uploads_leave_room_in_a_small_home(node, tmp_path):
+    (tmp_path / "exported").mkdir()
+    run("mount", "-t", "tmpfs", "-o", "size=100M", "tmpfs", tmp_path / "exported")
+    try:
+        with contextlib.closing(NetworkHome(tmp_path)) as home:
+            instance = node(SNAPSHOT_SIZE=0, REMOTE_TIMEOUT="30s")
+            instance.env |= home.variables
+            assert [outcome(instance, value) for value in (1, 2)] == ["miss"] * 2
+            instance.stop()
+            assert home.store.count() == 0
+    finally:
+        run("umount", "--lazy", tmp_path / "exported")
+
+
+@needs_mounts
+def test_a_store_that_meets_a_quota_gives_half_of_its_room_back(node, tmp_path):
+    """A file system with few inodes stands in for the quota."""
+    (tmp_path / "exported").mkdir()
+    run("mount", "-t", "tmpfs", "-o", "size=1G,nr_inodes=200", "tmpfs", tmp_path / "exported")
+    try:
+        with contextlib.closing(NetworkHome(tmp_path)) as home:
+            instance = node(SNAPSHOT_SIZE=0, REMOTE_TIMEOUT="30s")
+            instance.env |= home.variables
+            outcome(instance)
+            planted = plant(home.store, "ab", 39, 1000)
+            for number in range(os.statvfs(home.exported).f_ffree):
+                (home.exported / f"mine.{number}").touch()
+            assert outcome(instance, 2) == "miss"
+            instance.stop()
+            assert not planted[0].exists() and planted[-1].exists()
+            assert home.store.count() <= 20
+    finally:
+        run("umount", "--lazy", tmp_path / "exported")
+
+
+def test_clear_says_that_it_could_not_empty_the_store(at_home, home):
+    instance = at_home()
+    outcome(instance)
+    home.store.root.chmod(0o770)
+    assert "shared is not: other users may write" in instance.run("clear", status=3).stderr
+
+
+def test_the_lease_of_a_job_that_was_killed_long_ago_costs_no_wait(at_home, home):
+    outcome(at_home())
+    (entry,) = home.store.root.glob("1/*/*/*")
+    entry.unlink()
+    for name in ("lease.0", f"alive.0.1.{600_000:x}.1"):
+        os.utime(write(entry.with_name(name), ""), (1e9, 1e9))
+    later = at_home(REMOTE_WAIT="1s")
+    assert (outcome(later), later.stats()["remote_waits"]) == ("miss", 0)
+
+
+def test_a_fetched_hit_saves_its_compile_less_its_wait(at_home):
+    outcome(at_home())
+    other = at_home()
+    assert outcome(other) == "hit"
+    fetched = other.stats()["saved_ns"]
+    assert outcome(other) == "hit"
+    assert fetched < other.stats()["saved_ns"] - fetched

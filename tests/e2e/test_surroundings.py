@@ -189,6 +189,18 @@ def test_a_slow_daemon_says_so_and_makes_way_for_a_faster_caller(warmjit, handic
 
 
 @needs_priority
+def test_slow_daemons_do_not_make_way_again_and_again(warmjit):
+    slow = within(warmjit, (*UNPRIVILEGED, *SLOW["nice 19"]))
+    slow.run("start")
+    warmjit.run(*COMPILE)
+    warmjit.stop()
+    slow.run("start")
+    pid = warmjit.status()["pid"]
+    assert "runs at low priority (nice 19)" in warmjit.run(*COMPILE).stderr
+    assert (warmjit.status()["pid"], warmjit.status()["stopping"]) == (pid, False)
+
+
+@needs_priority
 def test_a_slow_daemon_that_a_user_started_stays_and_warns_a_faster_caller(warmjit):
     daemon = (warmjit.program.with_name("warmjitd"), "--detach")
     subprocess.run([*UNPRIVILEGED, *SLOW["nice 19"], *daemon], env=warmjit.env, check=True)

@@ -22,7 +22,8 @@ def test_every_installed_file_goes_and_others_files_stay(build, tmp_path):
     assert compileall.compile_dir(plugins, quiet=1)
     others = {write(daemon.with_name("other"), "x"), write(modules / "0.1.0", "an older module")}
 
-    assert uninstall(build, root).returncode == 0
+    done = uninstall(build, root)
+    assert done.returncode == 0 and f"left {modules}/0.1.0," in done.stderr.replace("//", "/")
     left = set(root.rglob("*"))
     assert {path for path in left if not path.is_dir()} == others
     assert {path for path in left if "warmjit" in path.name} == {modules}

@@ -37,7 +37,7 @@ ln -s "$native/bin/warmjit-worker" "$build/mixed/bin"
 # The two tests that are left out load an aarch64 library into the native Python.
 .deps/venv/bin/pytest --build="$build/mixed" -n "$jobs" --maxprocesses 4 --dist loadfile \
     tests/e2e/test_{faults,compatibility,limits}.py \
-    -k 'not (test_no_released_name_has_gone or test_a_stored_entry_of_triton)'
+    -k 'not (test_only_names_with_an_upgrade_step_have_gone or test_a_stored_entry_of_triton)'
 
 emulate "$build/emulated" warmjit warmjitd warmjit-worker
 EMULATED_BUILD=$build/emulated .deps/venv/bin/pytest tests/systems/test_aarch64.py

@@ -114,6 +114,10 @@ static int clear_cache(const struct cache_query *query, const struct query_optio
     put_nil(put_key(&question, "max_size"));
     put_nil(put_key(&question, "older_than_ns"));
     int status = cache_query_ask(query, options, &question);
+    /* The store may hold entries, which would come back once the store is usable again. */
+    if (status == EXIT_DONE && home->state == HOME_UNUSABLE && home->may_exist)
+        return complain(EXIT_SERVICE, "the cache is cleared, but %s is not: %s", home->path,
+                        home->trouble.text);
     if (status != EXIT_DONE || !has_home)
         return status;
     if (!home_is_clear)

@@ -17,6 +17,7 @@ static void *examine(void *argument)
 {
     struct home_report *report = argument;
     mode_t mode;
+    report->may_exist = access(report->path, F_OK) == 0;
     if (home_store_is_local(report->path))
         report->state = HOME_NOT_USED;
     else if (!home_store_check(report->path, &mode, &report->trouble))
@@ -35,6 +36,7 @@ void shared_examine_home(struct home_report *report)
     *report = (struct home_report){.state = HOME_NOT_USED};
     if (!home_store_path(report->path))
         return;
+    report->may_exist = true;
     findings = *report;
     report->state = HOME_UNUSABLE;
     pthread_t thread;

@@ -19,6 +19,7 @@ struct home_report {
     enum home_state state;
     char path[PATH_MAX];
     struct error trouble; /* for HOME_UNUSABLE */
+    bool may_exist;       /* likewise; false if the store is known not to exist */
 };
 
 /* Looks at the home store. A home that gives no answer within two seconds is HOME_UNUSABLE. */

@@ -108,11 +108,12 @@ static void deliver(struct pending_request *pending, struct cached_result *cache
 {
     const struct request *request = request_of(pending);
     account_for_result(request, pending->waiter.is_leader, outcome, cached);
+    bool was_fetched = pending->steps.lookup.next != PLACE_BUNDLES;
     char *warning = stop(pending);
     if (!warning && cached->result.verdict == VERDICT_OK && outcome != OUTCOME_BYPASS)
         warning = unsaved_take_warning(cached);
     pending->callbacks->done(pending->owner,
-                             &(struct pending_answer){cached, NULL, outcome, warning});
+                             &(struct pending_answer){cached, NULL, outcome, warning, was_fetched});
     free(warning);
 }
 

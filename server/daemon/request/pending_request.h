@@ -11,6 +11,7 @@ struct pending_answer {
     const struct error *error;
     enum outcome outcome;
     const char *warning; /* such as why a bundle or the remote cache was passed over; or NULL */
+    bool was_fetched;    /* the request has waited for a bundle or a remote cache */
 };
 
 /* Each function takes the `owner` given to pending_new(). */

@@ -49,8 +49,14 @@ void reply_add_step(struct reply *reply, const struct pending_answer *answer)
         reply->outcome = answer->outcome;
     reply->compile_time += cached->compile_time;
     reply->spared_time += cached->spared_time;
+    if (answer->outcome == OUTCOME_MISS) {
+        reply->own_compile_time += cached->compile_time;
+        reply->own_spared_time += cached->spared_time;
+    }
     reply->avoided_time += avoided_compile_time(reply->request, answer->outcome, cached);
     reply->is_framework_hit = is_framework_hit(reply->request, answer->outcome, &cached->result);
+    if (answer->was_fetched)
+        reply->was_fetched = true;
     if (answer->warning && !reply->warning)
         reply->warning = xstring(span_of(answer->warning));
     if (sharing->describe)
@@ -66,13 +72,14 @@ static struct span bytes_of(const void *data, size_t size)
     return (struct span){data, size};
 }
 
-/* A client that has waited for a compile, its own or another's, has saved at most the difference
- * between compiling everything itself and that wait. */
+/* A client that has waited, for a compile or for a remote cache, has saved at most the difference
+ * between compiling everything itself and that wait. A hit in the node's own cache is no wait. */
 static int64_t saved_time_of(const struct reply *reply)
 {
-    if (reply->outcome == OUTCOME_HIT)
+    int64_t waited = clock_now() - reply->arrived;
+    if (reply->outcome == OUTCOME_HIT && !reply->was_fetched)
         return reply->avoided_time;
-    int64_t gain = reply->compile_time - (clock_now() - reply->arrived);
+    int64_t gain = reply->compile_time - waited;
     if (gain < 0)
         return 0;
     if (gain > reply->avoided_time)
@@ -89,8 +96,14 @@ static void send_frame(const struct reply *reply, struct call *call, const struc
     account_for_saved_time(saved_time);
     frame_begin(&writer, "result", call->id);
     put_word(put_key(&writer, "cache"), outcome_name(reply->outcome));
-    put_int(put_key(&writer, "compile_ns"), reply->compile_time);
-    put_int(put_key(&writer, "spared_ns"), reply->spared_time);
+    /* A link that has missed reports its own work, and not that of units that were cached. */
+    if (reply->outcome == OUTCOME_MISS) {
+        put_int(put_key(&writer, "compile_ns"), reply->own_compile_time);
+        put_int(put_key(&writer, "spared_ns"), reply->own_spared_time);
+    } else {
+        put_int(put_key(&writer, "compile_ns"), reply->compile_time);
+        put_int(put_key(&writer, "spared_ns"), reply->spared_time);
+    }
     put_int(put_key(&writer, "saved_ns"), saved_time);
     if (reply->is_framework_hit)
         put_bool(put_key(&writer, "framework_hit"), true);

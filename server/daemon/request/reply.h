@@ -17,6 +17,10 @@ struct reply {
     int64_t compile_time; /* of plain compiles of all the steps */
     int64_t spared_time;  /* the part of `compile_time` that snapshots spared */
     int64_t avoided_time; /* the part of `compile_time` that the cache took off the client */
+    /* The first two again, for only the steps that were compiled for this request. */
+    int64_t own_compile_time;
+    int64_t own_spared_time;
+    bool was_fetched; /* a step has waited for a bundle or a remote cache */
     bool is_framework_hit;
     char *warning;                   /* the first that any step gave */
     ARRAY(struct entry_id) entries;  /* for a background request */

@@ -108,8 +108,14 @@ static bool make_with_parents(const struct file_store *files, const char *path)
     return make_with_parents(files, parent) && make_directory(files, path);
 }
 
-bool file_store_make_directory(const struct file_store *files, const char *directory,
-                               struct error *error)
+bool file_store_fail_to_write(struct file_store *files, struct error *error)
+{
+    if (errno == ENOSPC || errno == EDQUOT)
+        files->ran_out_of_room = true;
+    return error_errno(error, ERROR_SERVICE, "cannot write there");
+}
+
+bool file_store_make_directory(struct file_store *files, const char *directory, struct error *error)
 {
     for (unsigned attempt = 1; !make_with_parents(files, directory); attempt++) {
         if (should_retry(attempt))
@@ -118,7 +124,7 @@ bool file_store_make_directory(const struct file_store *files, const char *direc
             return error_set(error, ERROR_SERVICE,
                              "%s; to only read from it, set WARMJIT_REMOTE_READ_ONLY=1",
                              strerror(errno));
-        return error_errno(error, ERROR_SERVICE, "cannot write there");
+        return file_store_fail_to_write(files, error);
     }
     return true;
 }

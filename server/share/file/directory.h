@@ -14,8 +14,10 @@
 
 struct file_store {
     struct shared_store store;
-    char root[PATH_MAX]; /* empty until the first file_store_enter() */
-    bool is_private;     /* the root must be this user's alone */
+    char root[PATH_MAX];  /* empty until the first file_store_enter() */
+    bool is_private;      /* the root must be this user's alone */
+    bool ran_out_of_room; /* a write has met a full disk or quota; see file_store_fail_to_write() */
+    bool takes_no_entries; /* the home store has given room back, and is not to fill it again */
     /* The root's, as of the last file_store_enter() with `create`. */
     struct permissions permissions;
     /* The root's ACL lets some users write, but not the root's group; as of the last
@@ -44,8 +46,10 @@ void file_store_name(const struct file_store *files, const struct digest *key,
                      char directory[PATH_MAX]);
 /* Creates `directory` and its parents. That also makes a network file system forget that the
  * directories were absent. */
-bool file_store_make_directory(const struct file_store *files, const char *directory,
+bool file_store_make_directory(struct file_store *files, const char *directory,
                                struct error *error);
+/* Sets `error` from errno, for a write that has failed, and notes a lack of room. Returns false. */
+bool file_store_fail_to_write(struct file_store *files, struct error *error);
 /* Appends each name in `directory` to `names`, followed by a NUL. A missing directory counts as
  * empty. */
 bool file_store_list(const char *directory, struct buffer *names, struct error *error);

@@ -11,6 +11,7 @@
  * much again, and empties the tally. No lock is needed: two nodes that trim at once remove the same
  * entries, and a node that is killed meanwhile leaves the tally to the next upload. */
 #include <fcntl.h>
+#include <sys/statvfs.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -28,6 +29,8 @@ enum {
     TALLY_LIMIT = GROUP_ENTRIES / 8,
     /* A larger entry would push most other entries out of its group. */
     LARGEST_ENTRY = GROUP_BYTES / 2,
+    /* Uploads leave this much of the file system free for the user's own files. */
+    RESERVED_BYTES = 256 << 20,
     SECONDS_BETWEEN_TOUCHES = 24 * 60 * 60,
 };
 
@@ -48,6 +51,36 @@ static bool prepare(struct shared_store *store, bool *is_local, struct error *er
     if (mode & (S_IRWXG | S_IRWXO) && chmod(files->root, S_IRWXU) != 0)
         return error_errno(error, ERROR_SERVICE, "cannot make it private");
     return true;
+}
+
+static bool has_room(struct shared_store *store, size_t size)
+{
+    const struct file_store *files = (struct file_store *)store;
+    struct statvfs space;
+    if (size > LARGEST_ENTRY || files->takes_no_entries)
+        return false;
+    /* Before the first upload there may be no directory to ask about. */
+    if (statvfs(files->root, &space) != 0 || !space.f_blocks)
+        return true;
+    return (uint64_t)space.f_bavail * space.f_frsize >= RESERVED_BYTES + size;
+}
+
+/* statvfs() does not show a quota, so a write may fail all the same. The user must not be left with
+ * a full quota: the older half of the store goes, and this daemon uploads no more. */
+static void after_refusal(struct shared_store *store)
+{
+    struct file_store *files = (struct file_store *)store;
+    if (!files->ran_out_of_room || files->takes_no_entries)
+        return;
+    files->takes_no_entries = true;
+    struct shared_survey survey = {.shard_count = SHARD_COUNT};
+    struct error ignored; /* the write's own error is the one to report */
+    path_format(survey.top, "%s/" SHARED_FORMAT, files->root);
+    if (shared_survey_take(&survey, &ignored)) {
+        const struct survey_limits half = {survey.bytes / 2, survey.files.count / 2, INT64_MIN};
+        shared_survey_remove_oldest(&survey, &half, &ignored);
+    }
+    ARRAY_FREE(&survey.files);
 }
 
 /* Many file servers keep no access times, so a use is recorded as the time of modification. */
@@ -108,8 +141,9 @@ static bool make_room(struct shared_store *store, const struct digest *key, size
 }
 
 const struct store_upkeep home_store_upkeep = {
-    .largest_entry = LARGEST_ENTRY,
     .prepare = prepare,
+    .has_room = has_room,
+    .after_refusal = after_refusal,
     .note_use = note_use,
     .make_room = make_room,
 };

@@ -1,5 +1,6 @@
 #include "server/share/file/lease.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -105,9 +106,27 @@ static bool has_expired(struct file_store *files, const struct heartbeat *beat)
     return holder->lead - lead >= (int64_t)beat->life;
 }
 
+/* A job that was cancelled during a compile leaves a lease behind, and the user's next job should
+ * not wait a whole life for it. The nodes that share a home store have clocks that agree within
+ * minutes, so there the heartbeat's mtime shows a lease to be long dead. A mistake costs a second
+ * compile. */
+static bool is_long_dead(const struct file_store *files, const char *directory,
+                         const struct heartbeat *beat)
+{
+    enum { CLOCK_SKEW_MILLISECONDS = 120 * 1000 };
+    char path[PATH_MAX];
+    struct stat status;
+    path_format(path, "%s/%s", directory, heartbeat_name(beat).text);
+    if (!files->is_private || lstat(path, &status) != 0)
+        return false;
+    int64_t age = (clock_wall() - clock_nanoseconds(status.st_mtim)) / MILLISECOND;
+    return age > (int64_t)beat->life + CLOCK_SKEW_MILLISECONDS;
+}
+
 /* Returns whether the lease is held, given the `names` in the key's directory. Sets `*next` to the
  * generation that a new holder would create. */
-static bool has_live_holder(struct file_store *files, struct span names, uint64_t *next)
+static bool has_live_holder(struct file_store *files, const char *directory, struct span names,
+                            uint64_t *next)
 {
     uint64_t generation;
     struct heartbeat beat;
@@ -119,7 +138,7 @@ static bool has_live_holder(struct file_store *files, struct span names, uint64_
             *next = generation + 1;
     for (struct span rest = names; rest.size;)
         if (read_heartbeat(span_cut(&rest, '\0').data, &beat) && beat.generation + 1 == *next &&
-            !has_expired(files, &beat))
+            !has_expired(files, &beat) && !is_long_dead(files, directory, &beat))
             held = true;
     return held;
 }
@@ -132,7 +151,7 @@ bool file_lease_is_held(struct shared_store *store, const struct digest *key, bo
     struct buffer names = {0};
     bool ok = file_store_enter(files, key, false, directory, error) &&
               file_store_list(directory, &names, error);
-    *leased = ok && has_live_holder(files, xspan(&names), &(uint64_t){0});
+    *leased = ok && has_live_holder(files, directory, xspan(&names), &(uint64_t){0});
     buffer_free(&names);
     return ok;
 }
@@ -167,7 +186,7 @@ static bool claim(struct file_store *files, const struct lease_terms *terms, con
     if (!*taken) {
         bool lost = errno == EEXIST;
         if (!lost)
-            error_errno(error, ERROR_SERVICE, "cannot write there");
+            file_store_fail_to_write(files, error);
         file_store_remove(directory, heartbeat_name(&beat).text);
         return lost;
     }
@@ -190,7 +209,7 @@ bool file_lease_take(struct shared_store *store, const struct lease_terms *terms
     bool ok = file_store_enter(files, &terms->key, true, directory, error) &&
               file_store_make_directory(files, directory, error) &&
               file_store_list(directory, &names, error);
-    if (ok && !has_live_holder(files, xspan(&names), &next))
+    if (ok && !has_live_holder(files, directory, xspan(&names), &next))
         ok = claim(files, terms, directory, next, taken, error);
     if (*taken)
         remove_earlier_generations(directory, xspan(&names), next);
@@ -216,6 +235,8 @@ bool file_lease_renew(struct shared_store *store, const struct lease_terms *term
         return error_errno(error, ERROR_SERVICE, "cannot write there");
     }
     held->heartbeat = later;
+    if (((struct file_store *)store)->is_private)
+        utimensat(AT_FDCWD, to, NULL, AT_SYMLINK_NOFOLLOW); /* for is_long_dead() */
     return true;
 }
 

@@ -104,7 +104,7 @@ static bool put_entry(struct shared_store *store, const struct entry_id *id, str
     int fd = file_store_create(files, directory, name);
     if (fd >= 0 && file_close_after(fd, file_write_fd(fd, bytes)) && rename(from, to) == 0)
         return true;
-    error_errno(error, ERROR_SERVICE, "cannot write there");
+    file_store_fail_to_write(files, error);
     unlink(from);
     return false;
 }
