@@ -105,11 +105,12 @@ add_library(client_objects OBJECT ${sources})
 # Optimize the client code for size. The library has a size limit, and a cache hit spends its time
 # in system calls and on the socket, not in this code.
 target_compile_options(client_objects PRIVATE $<$<NOT:$<CONFIG:Debug>>:-Os>)
-# The same holds for the parts of common/ that find places and read settings.
-foreach(name file_address files home_store path_list places programs redis_address remote_address
-             scope settings units url user)
-  set_source_files_properties(common/${name}.c PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-Os>)
-endforeach()
+# The same holds for the shared code that finds places, reads settings and does without a daemon.
+set_source_files_properties(
+  common/file_address.c common/files.c common/home_store.c common/path_list.c common/places.c
+  common/programs.c common/redis_address.c common/remote_address.c common/scope.c common/settings.c
+  common/units.c common/url.c common/user.c protocol/link_units.c protocol/worker.c
+  PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-Os>)
 include(cmake/Library.cmake)
 
 sources_below(sources client/program)

@@ -28,7 +28,9 @@ static void make_files(const char *directory, struct span input)
 
 static struct exchange visit(struct shared_store *store, unsigned steps)
 {
-    struct exchange exchange = {&file_store, store, steps,
+    struct exchange exchange = {.kind = &file_store,
+                                .store = store,
+                                .steps = steps,
                                 .terms = {digest_of(span_of("a")), "holder", 3600 * SECOND}};
     exchange_run(&exchange, &(struct error){0});
     size_t count;
