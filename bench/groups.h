@@ -14,6 +14,8 @@ void bench_first_run(void);
 void bench_misses(void);
 void bench_libraries(void);
 void bench_nvcc(void);
+void bench_nvcc_new(void);
+void bench_nvcc_frameworks(void);
 void bench_cupy(void);
 void bench_load(void);
 void bench_scale(void);
@@ -43,5 +45,8 @@ int repeat_directly(const char *source, int count);
 /* The body of `bench --ranks COUNT NAME SOURCE OPTION...`, which prints what time_ranks() measures
  * for that kernel. Returns the exit status. */
 int run_ranks(char **arguments);
+/* The body of `bench --time-in DIRECTORY COMMAND...`, which runs the command in that directory and
+ * prints the time. Returns the exit status. */
+int time_command_in(const char *directory, char **command);
 
 #endif

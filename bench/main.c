@@ -20,11 +20,15 @@ struct group {
 };
 
 static const struct group groups[] = {
-    {"hits", bench_hits},       {"peers", bench_peers},         {"first", bench_first_run},
-    {"misses", bench_misses},   {"libraries", bench_libraries}, {"nvcc", bench_nvcc},
-    {"cupy", bench_cupy},       {"load", bench_load},           {"scale", bench_scale},
-    {"network", bench_network}, {"cluster", bench_cluster},     {"warm", bench_warm},
-    {"rewrite", bench_rewrite}, {"upkeep", bench_upkeep},       {"memory", bench_memory},
+    {"hits", bench_hits},           {"peers", bench_peers},
+    {"first", bench_first_run},     {"misses", bench_misses},
+    {"libraries", bench_libraries}, {"nvcc", bench_nvcc},
+    {"nvcc-new", bench_nvcc_new},   {"nvcc-frameworks", bench_nvcc_frameworks},
+    {"cupy", bench_cupy},           {"load", bench_load},
+    {"scale", bench_scale},         {"network", bench_network},
+    {"cluster", bench_cluster},     {"warm", bench_warm},
+    {"rewrite", bench_rewrite},     {"upkeep", bench_upkeep},
+    {"memory", bench_memory},
 };
 
 static const struct group page_groups[] = {
@@ -67,6 +71,8 @@ int main(int argc, char **argv)
         return run_series(argv + 2);
     if (argc >= 5 && strcmp(argv[1], "--ranks") == 0)
         return run_ranks(argv + 2);
+    if (argc >= 4 && strcmp(argv[1], "--time-in") == 0)
+        return time_command_in(argv[2], argv + 3);
     harness_open();
     direct_open_nvrtc();
     for (int i = 1; i < argc; i++)

@@ -4,6 +4,7 @@
 
 #include "bench/direct.h"
 #include "bench/groups.h"
+#include "bench/nvcc_workload.h"
 #include "bench/page.h"
 
 #define WARM_PROCESS "Direct, in a warm process"
@@ -82,9 +83,8 @@ static void lto_links(void)
 {
     struct samples direct = {0}, misses = {0}, hits = {0};
     struct buffer expected = {0}, served = {0};
-    time_running(WORDS(text("%s/bin/nvcc", getenv("CUDA_HOME")), "-dc", "-gencode",
-                       "arch=compute_90,code=lto_90", harness_source("examples/physics.cu"), "-o",
-                       "physics.o"),
+    time_running(WORDS(nvcc_path(), "-dc", "-gencode", "arch=compute_90,code=lto_90",
+                       harness_source("examples/physics.cu"), "-o", "physics.o"),
                  NULL, NULL);
     for (int round = 0; round < QUICK_ROUNDS; round++) {
         struct kernel kernel = {

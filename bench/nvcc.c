@@ -5,18 +5,15 @@
 
 #include "bench/groups.h"
 #include "bench/kernels.h"
+#include "bench/nvcc_workload.h"
 #include "bench/page.h"
 #include "common/files.h"
 
 enum { NVCC_RANKS = 8 };
 
-static const char *nvcc(void)
-{
-    return text("%s/bin/nvcc", getenv("CUDA_HOME"));
-}
-
-#define OBJECT_COMMAND(launcher) \
-    WORDS(launcher, nvcc(), "-arch=sm_90", "-MD", "-MF", "sum.d", "-c", "sum.cu", "-o", "sum.o")
+#define OBJECT_COMMAND(launcher)                                                             \
+    WORDS(launcher, nvcc_path(), "-arch=sm_90", "-MD", "-MF", "sum.d", "-c", "sum.cu", "-o", \
+          "sum.o")
 
 /* Another compile cache, to compare warmjit with. */
 struct launcher {
@@ -96,8 +93,8 @@ static void hits_beside_sccache(void)
 
 static int64_t time_cubin(const char *output, bool is_served)
 {
-    const char *const *command =
-        WORDS(harness_built("bin/warmjit"), nvcc(), "-cubin", "-arch=sm_90", "k.cu", "-o", output);
+    const char *const *command = WORDS(harness_built("bin/warmjit"), nvcc_path(), "-cubin",
+                                       "-arch=sm_90", "k.cu", "-o", output);
     if (!is_served)
         command++;
     return time_running(command, NULL, NULL);
@@ -167,8 +164,6 @@ void bench_nvcc(void)
     prepare_hits();
     hits_beside_ccache();
     hits_beside_sccache();
-    cold_saxpy();
-    cold_kernels("`nvcc -cubin` miss, CUB", make_cub, 1, SLOW_ROUNDS, 1.1);
     cold_kernels("8 ranks of `nvcc -cubin`, one cold CUB kernel", make_cub, NVCC_RANKS, SLOW_ROUNDS,
                  1.2);
 }
