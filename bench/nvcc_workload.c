@@ -1,7 +1,9 @@
 #include "bench/nvcc_workload.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -47,7 +49,20 @@ int time_command_in(const char *directory, char **command)
     if (chdir(directory) != 0)
         die("cannot enter %s", directory);
     setenv("PWD", directory, 1);
-    printf("%lld\n", (long long)time_running((const char *const *)command, NULL, NULL));
+    /* TileLang's headers draw pages of warnings, so messages are shown only after a failure. */
+    int own_errors = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+    int messages = memfd_create("messages", MFD_CLOEXEC);
+    if (own_errors < 0 || messages < 0 || dup2(messages, STDERR_FILENO) < 0)
+        die("cannot collect the messages of %s", command[0]);
+    int64_t time = try_running((const char *const *)command, NULL, NULL);
+    dup2(own_errors, STDERR_FILENO);
+    if (time < 0) {
+        struct buffer said = {0};
+        lseek(messages, 0, SEEK_SET);
+        file_read_fd(messages, &said);
+        die("%s failed:\n%.*s", command[0], SPAN_ARG(buffer_span(&said)));
+    }
+    printf("%lld\n", (long long)time);
     return EXIT_SUCCESS;
 }
 
