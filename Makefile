@@ -14,6 +14,7 @@ SOAK_EDITS ?= 20000
 SOAK_APPLICATIONS ?= 100
 SOAK_NVCC_CASES ?= 1000
 SOAK_TRITON_CASES ?= 2000
+SOAK_MOVES ?= 100
 GROUPS =
 # How many states clang-tidy's analyser explores in each function. With Clang's default of 225000,
 # the analysis takes ten minutes.
@@ -140,10 +141,11 @@ conda-package:
 soak: test-programs
 	SOAK_KILLS=$(SOAK_KILLS) SOAK_COMPILES=$(SOAK_COMPILES) SOAK_EDITS=$(SOAK_EDITS) \
 		SOAK_APPLICATIONS=$(SOAK_APPLICATIONS) SOAK_NVCC_CASES=$(SOAK_NVCC_CASES) \
-		SOAK_TRITON_CASES=$(SOAK_TRITON_CASES) \
+		SOAK_TRITON_CASES=$(SOAK_TRITON_CASES) SOAK_MOVES=$(SOAK_MOVES) \
 		$(VENV)/pytest --build=$(BUILD) --capture=no $(PYTEST_FLAGS) \
 		tests/e2e/test_kills.py tests/e2e/test_differential.py tests/e2e/test_snapshot_property.py \
-		tests/e2e/test_nvcc_differential.py tests/e2e/test_triton_differential.py
+		tests/e2e/test_nvcc_differential.py tests/e2e/test_triton_differential.py \
+		tests/e2e/test_moved_assertions.py
 
 fuzz fuzz-short: override BUILD := $(BUILD)-fuzz
 fuzz fuzz-short:

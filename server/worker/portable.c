@@ -26,7 +26,7 @@ void portable_conclude(const struct worker *worker, const struct request *reques
     portable_check_private_names(&portability, result);
     struct span log = portable_log(&portability, result->log);
     struct span depfile = portable_depfile(&portability, result->depfile);
-    portable_check_texts(&portability, &portable_request, manifest);
+    portable_check_texts(&portability, &portable_request, manifest, result);
     if (!portability.obstacle) {
         *manifest = moved;
         result->log = log;

@@ -5,7 +5,8 @@
  *   - each path that the compiler tried below a base directory came from a path in the request,
  *     and so moves with the base directory (portable_manifest.h);
  *   - no other text that the compiler read names a base directory, and no file that moves can
- *     have put its own name into the code (portable_checks.h); and
+ *     have put its own name into the code (portable_checks.h), as an assertion does if a kernel
+ *     reaches the assertion (reported_paths.h); and
  *   - the log mentions the base directories only in the names of files (portable_text.h).
  *
  * This runs in a job, and frees nothing. */

@@ -3,7 +3,7 @@
 #include "protocol/content.h"
 #include "server/base/alloc.h"
 #include "server/worker/compilers/code_search.h"
-#include "server/worker/file_macros.h"
+#include "server/worker/reported_paths.h"
 
 static bool outputs_hold_path(const struct portability *portability, const struct result *result)
 {
@@ -72,7 +72,7 @@ static bool text_moves(const struct portability *portability, const struct compi
 }
 
 void portable_check_texts(struct portability *portability, const struct request *portable_request,
-                          const struct manifest *real)
+                          const struct manifest *real, const struct result *result)
 {
     if (portability->obstacle)
         return;
@@ -86,6 +86,10 @@ void portable_check_texts(struct portability *portability, const struct request 
             portability_rule_out(portability,
                                  xformat("%.*s names a base directory", SPAN_ARG(text->title)));
     }
+    if (portability->obstacle)
+        return;
+    struct path_uses uses = file_macros_survey(portable_request->toolchain.compiler, &texts);
+    portability->obstacle = uses.computing;
     if (!portability->obstacle)
-        portability->obstacle = file_macros_find_use(portable_request->toolchain.compiler, &texts);
+        portability->obstacle = reported_paths_find(portability->request, result, &uses);
 }

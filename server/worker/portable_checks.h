@@ -13,11 +13,11 @@ void portable_check_outputs(struct portability *portability, const struct result
 /* Searches the files of `result` for the names that nvcc derives from a hash of the source's
  * path. */
 void portable_check_private_names(struct portability *portability, const struct result *result);
-/* Searches the source texts for the base directories' paths, and for uses of __FILE__.
- * `portable_request` is the request with portable paths, and `real` is the manifest with real
- * paths. This check reads every header again, so it is skipped if portability is ruled out
- * already. */
+/* Searches the source texts for the base directories' paths, and for uses of __FILE__ that
+ * may have affected `result`. `portable_request` is the request with portable paths, and `real` is
+ * the manifest with real paths. This check reads every header again, so it is skipped if
+ * portability is ruled out already. */
 void portable_check_texts(struct portability *portability, const struct request *portable_request,
-                          const struct manifest *real);
+                          const struct manifest *real, const struct result *result);
 
 #endif

@@ -11,5 +11,7 @@ bool ptx_holds_string(struct span ptx, struct span string);
  * since all such constants are equal; libcu++'s empty objects are of that kind. An object that
  * cannot be read is taken to define such a symbol. */
 bool object_exports_name_with(struct span object, const char *part);
+/* Whether every function of an AMD code object is a kernel. False if the symbols cannot be read. */
+bool hsaco_has_only_kernels(struct span hsaco);
 
 #endif
