@@ -25,6 +25,12 @@ struct span path_parent(struct span path);
 struct span path_base(struct span path);
 /* Returns the base name from the last dot on: ".cu" for "a/b/c.cu", and "" if there is no dot. */
 struct span path_extension(struct span path);
+/* Returns the path before the extension: "a/b/c" for "a/b/c.cu". */
+static inline struct span path_without_extension(struct span path)
+{
+    path.size -= path_extension(path).size;
+    return path;
+}
 /* Returns whether `path` is `directory` or lies below `directory`. */
 bool path_is_under(struct span path, struct span directory);
 

@@ -26,6 +26,7 @@ enum option_role {
     ROLE_TARGET,    /* names a GPU. The value "native" depends on the machine, and is not served */
     ROLE_LANGUAGE,  /* names the source's language, whatever the source's extension */
     ROLE_PATH,      /* names a directory to search, or a file to include */
+    ROLE_STEP,      /* names a program for the compiler to start, such as the host compiler */
     ROLE_FORWARDED, /* holds options for a step, which is a program that the compiler starts */
     ROLE_FORWARDS_UNKNOWN, /* makes the compiler pass unknown options on to a step */
     ROLE_MODE,             /* chooses the kind of output */
@@ -87,6 +88,11 @@ struct program {
     const char *const *options_variables;
 
     /* ---- The program's steps. All are optional. ---- */
+    /* Guesses at what the steps search for; see client/program/search_path.h. A wrong guess costs
+     * time, but changes no answer. `step` is the value of ROLE_STEP or `step_variable`, if any. */
+    const char *const *(*usual_programs)(struct span step);
+    const char *const *usual_libraries;
+    const char *step_variable;
     /* The program starts its steps through a shell, so text that a shell expands is not served. */
     bool uses_shell;
     /* An option for a step is not served if the option contains any of these texts. */
@@ -105,9 +111,10 @@ struct program {
     const char *depfile_option;
     const char *depfile_target_option;
 
-    /* Optional: a source in a randomly named directory is compiled under a fixed name; see
-     * client/program/scratch.h. The program's worker hooks must then check each result. */
-    bool hides_scratch_directories;
+    /* Optional: the program's worker hooks can tell which paths a result depends on. A result is
+     * then shared between spellings of those paths (server/manifest/spellings.h), and a source in a
+     * scratch directory is compiled under a fixed name (client/program/scratch.h). */
+    bool tracks_paths;
     /* What `warmjit doctor` passes with the compiler's sample source. */
     const char *const *sample_options;
 };

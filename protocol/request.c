@@ -123,6 +123,9 @@ struct span request_title(const struct request *request)
 
 bool request_same_place(const struct request *a, const struct request *b)
 {
+    if (!span_equal(a->command, b->command) || !span_equal(a->real_name, b->real_name) ||
+        (a->movable_source && !span_equal(a->name, b->name)))
+        return false;
     if (!span_equal(a->cwd, b->cwd) || a->base_dirs.count != b->base_dirs.count)
         return false;
     for (size_t i = 0; i < a->base_dirs.count; i++)

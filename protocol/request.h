@@ -16,6 +16,14 @@ enum { REQUEST_LIST_LIMIT = 1 << 16, SOURCE_LIMIT = 256 << 20, BASE_DIR_LIMIT = 
  * client/lib/scratch_name.h. The directory does not exist, so no header can be found there. */
 #define SCRATCH_ROOT "/warmjit-scratch"
 #define SCRATCH_DIRECTORY SCRATCH_ROOT "/"
+/* For a compiler program, the stand-in for the source's file name without the extension. */
+#define SCRATCH_STEM "warmjit-scratch"
+
+/* Holds the stand-ins for the directories that a client has left out of a search path; see
+ * client/program/search_path.h. This directory does not exist either. */
+#define SEARCH_DIRECTORY "/warmjit-search/"
+/* Ends the reason for a hand-back if a step has not run, as when the loader lacked a library. */
+#define STEP_NEVER_REPORTED "cannot be traced; it may be linked statically"
 
 /* The fixed process id that nvcc and nvcc's front ends are made to see, since the tools put the
  * id in generated names. See server/worker/trace/preload/identity.c. */
@@ -85,7 +93,11 @@ enum { REQUEST_LIST_LIMIT = 1 << 16, SOURCE_LIMIT = 256 << 20, BASE_DIR_LIMIT = 
     /* The URL of a store that is only read, after the remote cache. As secret as `remote`. */     \
     SHARING  (upstream,         TEXT,     NEVER,      OMITS,     NULL)                             \
     /* The framework's own cache has the result too, so that warmjit saves no time. */             \
-    COMPILE  (framework_has_it, FLAG,     NEVER,      OMITS,     NULL)
+    COMPILE  (framework_has_it, FLAG,     NEVER,      OMITS,     NULL)                             \
+    /* `command` with its directory resolved, which replaces `command` in the key. */              \
+    COMPILE  (real_command,     TEXT,     IF_SET,     COMPARES,  "toolkit")                        \
+    /* The key leaves out `name` and `real_name`; see server/manifest/spellings.h. */              \
+    COMPILE  (movable_source,   FLAG,     IF_SET,     COMPARES,  "movable source")
 
 #define MEMBER(name, type, key, recording, label) field_##type name;
 #define ABSENT(name, type, key, recording, label)
@@ -147,8 +159,8 @@ bool request_next_option(const struct request *request, size_t *index);
 /* Returns the program's name for messages, or UNNAMED. A link goes by the name of the first
  * input. */
 struct span request_title(const struct request *request);
-/* Returns whether paths mean the same in both requests, which needs the same working directory and
- * the same base directories. */
+/* Returns whether paths mean the same in both requests, which needs the same working directory,
+ * the same base directories, and the same spelling of the paths that the key leaves out. */
 bool request_same_place(const struct request *a, const struct request *b);
 /* Returns whether a compiler program is to find the source in SCRATCH_DIRECTORY. */
 bool request_is_in_scratch(const struct request *request);

@@ -50,6 +50,8 @@ void result_put(struct writer *writer, const struct result *result, unsigned out
         put_loan(put_key(writer, "depfile"), result->depfile);
     if (result->variables.count)
         put_list(put_key(writer, "variables"), result->variables);
+    if (result->probes.count)
+        put_list(put_key(writer, "probes"), result->probes);
     outputs = select_outputs(result, outputs);
     size_t outer = map_begin(put_key(writer, "outputs"));
     for (unsigned kind = 0; kind < OUTPUT_COUNT; kind++)
@@ -126,6 +128,7 @@ bool result_get(struct result *result, struct document *document, wire_value map
     if (verdict == COUNT_OF(verdict_names) ||
         !get_list(document, get_field(map, "lowered"), &result->lowered) ||
         !get_list(document, get_field(map, "variables"), &result->variables) ||
+        !get_list(document, get_field(map, "probes"), &result->probes) ||
         !get_files(document, get_field(map, "files"), &result->files))
         return error_set(error, ERROR_SERVICE, "malformed result");
     return true;

@@ -66,6 +66,9 @@ struct result {
     struct named_files files;
     struct span depfile;
     struct spans variables; /* variables that the compiler read but was not given, so saw unset */
+    /* The paths below SEARCH_DIRECTORY and SCRATCH_DIRECTORY at which the compiler found nothing,
+     * sorted. The result holds only for a caller that has nothing there either. */
+    struct spans probes;
 
     /* Present only in a reply. Times are in nanoseconds. */
     int64_t spared_time;   /* what a snapshot spared the compile, whenever the compile ran */

@@ -44,8 +44,18 @@ static bool add_variable(struct preparation *preparation, struct spans *list, st
     return preparation_add(preparation, list, variable);
 }
 
-/* Adds to the variables already in `spec` every variable of this process that the compiler reads,
- * and sorts the list. */
+/* Whether `variables` gives a value to the variable that `entry`, a "NAME=value", sets. */
+static bool is_given(struct spans variables, const char *entry)
+{
+    struct span name = {entry, strcspn(entry, "=") + 1};
+    for (size_t i = 0; i < variables.count; i++)
+        if (span_starts(variables.items[i], name))
+            return true;
+    return false;
+}
+
+/* Adds to the variables already in `spec` every other variable of this process that the compiler
+ * reads, and sorts the list. */
 static bool gather_variables(struct preparation *preparation, struct toolchain_spec *spec)
 {
     struct spans *list = &spec->environment;
@@ -55,7 +65,7 @@ static bool gather_variables(struct preparation *preparation, struct toolchain_s
         if (!add_variable(preparation, list, given.items[i]))
             return false;
     for (char **entry = environ; entry && *entry; entry++)
-        if (compiler_reads_variable(spec->compiler, *entry) &&
+        if (compiler_reads_variable(spec->compiler, *entry) && !is_given(given, *entry) &&
             !add_variable(preparation, list, span_of(*entry)))
             return false;
     if (list->count)

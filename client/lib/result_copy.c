@@ -70,5 +70,6 @@ void pack_result(struct packing *packing, struct result *result)
         pack_span(packing, &result->outputs[kind]);
     pack_list(packing, &result->lowered);
     pack_list(packing, &result->variables);
+    pack_list(packing, &result->probes);
     pack_files(packing, &result->files);
 }

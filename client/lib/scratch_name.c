@@ -6,7 +6,8 @@
 #include "client/lib/result.h"
 #include "common/files.h"
 
-bool scratch_is_temporary(struct span directory)
+/* Returns whether `directory` is, or lies below, /tmp or another place for temporary files. */
+static bool is_temporary(struct span directory)
 {
     const char *const roots[] = {"/tmp",           "/var/tmp",     "/dev/shm",
                                  getenv("TMPDIR"), getenv("TEMP"), getenv("TMP")};
@@ -41,8 +42,7 @@ bool scratch_applies(const struct request *request)
 {
     struct span directory = path_directory(request->name);
     if (request->view || !span_starts(directory, span_of("/")) ||
-        !scratch_is_temporary(path_parent(path_parent(request->name))) ||
-        span_contains(directory, "/../"))
+        !is_temporary(path_parent(path_parent(request->name))) || span_contains(directory, "/../"))
         return false;
     /* The directory must not end up in the code, through __FILE__ or line information. */
     if (span_contains(request->source, "__FILE__") ||

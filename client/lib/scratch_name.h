@@ -9,8 +9,6 @@
 
 #include "protocol/request.h"
 
-/* Returns whether `directory` is, or lies below, /tmp or another place for temporary files. */
-bool scratch_is_temporary(struct span directory);
 /* Returns whether `request` may be compiled under a scratch name. The request's name must be
  * followed by a NUL. */
 bool scratch_applies(const struct request *request);

@@ -91,8 +91,13 @@ wj_result *verify_conclude(wj_result *hit, wj_result *fresh)
     const struct result *cached = result_answer(hit);
     const struct result *compiled = result_answer(fresh);
     const char *what = NULL;
-    if (compiled)
+    struct result replacement;
+    if (compiled) {
         what = find_difference(cached, compiled);
+        replacement = *compiled;
+        replacement.probes = cached->probes; /* a client's own worker keeps no trace */
+        compiled = &replacement;
+    }
     wj_result *result = hit;
     struct error warning;
     result_note_recompiled(hit);

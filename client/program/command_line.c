@@ -111,6 +111,7 @@ static bool is_passed_on(const struct parser *parser, struct program_option opti
     case ROLE_PLAIN:
     case ROLE_LANGUAGE:
     case ROLE_PATH:
+    case ROLE_STEP:
     case ROLE_FORWARDS_UNKNOWN:
         return true;
     case ROLE_MODE:
@@ -134,6 +135,8 @@ static bool pass_on(struct parser *parser, struct program_option option, const s
         parser->forwards_unknown = true;
     if (option.role == ROLE_LANGUAGE)
         parser->names_language = true;
+    if (option.role == ROLE_STEP)
+        parser->command->step = option.value;
     if (parser->in_variable)
         return true;
     for (size_t i = 0; i < option.width; i++)
@@ -190,12 +193,6 @@ static bool take_words(struct parser *parser, struct spans words)
 
 /* ---- The whole command. ---- */
 
-static struct span without_extension(struct span path)
-{
-    path.size -= path_extension(path).size;
-    return path;
-}
-
 static bool can_make_object_from_source(const struct parser *parser)
 {
     struct span extension = path_extension(parser->command->source);
@@ -217,7 +214,7 @@ static bool name_depfile(struct parser *parser)
         return true;
     }
     struct span output = command->output;
-    struct span source_stem = without_extension(path_base(command->source));
+    struct span source_stem = path_without_extension(path_base(command->source));
     if (!output.data && !join(parser, JOINED(source_stem, span_of(".o")), &output))
         return false;
     if (!command->depfile_target.data)
@@ -226,7 +223,7 @@ static bool name_depfile(struct parser *parser)
         return true;
     if (!path_extension(output).size && text_has_any(output, "."))
         return REFUSE(parser, "the name of its depfile is not clear");
-    return join(parser, JOINED(without_extension(output), span_of(".d")), &command->depfile);
+    return join(parser, JOINED(path_without_extension(output), span_of(".d")), &command->depfile);
 }
 
 /* Tells a compile from a link or a query, even if the command has options that are not served. */

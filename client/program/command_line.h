@@ -17,6 +17,7 @@ struct program_command {
     struct span output;         /* has no data if the program is to choose the name */
     struct span depfile;        /* has no data if there is no depfile */
     struct span depfile_target; /* set whenever `depfile` is */
+    struct span step;           /* the value of ROLE_STEP; has no data if there is none */
     bool makes_object;
     /* The command is a compile, and not just a link or a query. Set even if parsing fails. */
     bool compiles;

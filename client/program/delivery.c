@@ -33,33 +33,42 @@ static void remove_old_object(const char *path)
         unlink(path);
 }
 
-static const char *output_path(const struct program_command *command, const struct named_file *file)
+/* Sets `path` to where the caller wants `file`. */
+static bool output_path(char path[PATH_MAX], const struct program_command *command,
+                        const struct stand_ins *stand_ins, const struct named_file *file)
 {
     if (command->output.data)
-        return command->output.data;
-    return file->name.data;
+        return path_copy(path, command->output);
+    struct buffer name = {0};
+    stand_ins_restore(stand_ins, file->name, &name);
+    bool ok = !name.failed && path_copy(path, buffer_span(&name));
+    buffer_free(&name);
+    return ok;
 }
 
-static bool overwrites_source(const struct program_command *command, const struct result *result)
+static bool overwrites_source(const struct program_command *command,
+                              const struct stand_ins *stand_ins, const struct result *result)
 {
     const char *source = command->source.data;
     if (command->depfile.data && paths_are_one_file(command->depfile.data, source))
         return true;
     if (command->output.data)
         return paths_are_one_file(command->output.data, source);
+    char path[PATH_MAX];
     for (size_t i = 0; i < result->files.count; i++)
-        if (paths_are_one_file(result->files.items[i].name.data, source))
+        if (!output_path(path, command, stand_ins, &result->files.items[i]) ||
+            paths_are_one_file(path, source))
             return true;
     return false;
 }
 
-static bool check_paths(const struct program_command *command, const struct result *result,
-                        struct error *error)
+static bool check_paths(const struct program_command *command, const struct stand_ins *stand_ins,
+                        const struct result *result, struct error *error)
 {
     if (command->output.data && result->files.count > 1)
         return error_set(error, ERROR_HANDBACK, "it has several outputs, and one name for them");
     /* Some steps refuse to write over their input, and others read back what they have written. */
-    if (overwrites_source(command, result))
+    if (overwrites_source(command, stand_ins, result))
         return error_set(error, ERROR_HANDBACK, "an output is its source");
     return true;
 }
@@ -71,32 +80,25 @@ struct restored_texts {
     struct buffer log;
 };
 
-static void append_restored(struct buffer *out, struct span text, const char *scratch)
-{
-    if (*scratch)
-        buffer_append_replacing(out, text, SCRATCH_DIRECTORY, span_of(scratch));
-    else
-        buffer_append(out, text.data, text.size);
-}
-
-static bool restore_texts(const struct program_command *command, const char *scratch,
+static bool restore_texts(const struct program_command *command, const struct stand_ins *stand_ins,
                           const struct result *result, struct restored_texts *texts)
 {
     if (result->depfile.size) {
         if (!command->depfile.data || !span_starts(result->depfile, span_of(DEPFILE_TARGET)))
             return false;
         buffer_append(&texts->depfile, command->depfile_target.data, command->depfile_target.size);
-        append_restored(&texts->depfile, span_from(result->depfile, strlen(DEPFILE_TARGET)),
-                        scratch);
+        stand_ins_restore(stand_ins, span_from(result->depfile, strlen(DEPFILE_TARGET)),
+                          &texts->depfile);
     }
-    append_restored(&texts->printed, result->printed, scratch);
-    append_restored(&texts->log, result->log, scratch);
-    if (*scratch && span_contains(buffer_span(&texts->log), SCRATCH_ROOT))
+    stand_ins_restore(stand_ins, result->printed, &texts->printed);
+    stand_ins_restore(stand_ins, result->log, &texts->log);
+    if (stand_ins->are_used && span_contains(buffer_span(&texts->log), SCRATCH_STEM))
         return false;
     return !texts->depfile.failed && !texts->printed.failed && !texts->log.failed;
 }
 
-static bool write_everything(const struct program_command *command, const struct result *result,
+static bool write_everything(const struct program_command *command,
+                             const struct stand_ins *stand_ins, const struct result *result,
                              const struct restored_texts *texts, struct error *error)
 {
     if (texts->depfile.size &&
@@ -104,7 +106,9 @@ static bool write_everything(const struct program_command *command, const struct
         return false;
     for (size_t i = 0; i < result->files.count; i++) {
         const struct named_file *file = &result->files.items[i];
-        const char *path = output_path(command, file);
+        char path[PATH_MAX];
+        if (!output_path(path, command, stand_ins, file))
+            return error_errno(error, ERROR_HANDBACK, "cannot name its output");
         if (command->makes_object)
             remove_old_object(path);
         if (!write_file(path, file->bytes, error))
@@ -115,15 +119,15 @@ static bool write_everything(const struct program_command *command, const struct
     return true;
 }
 
-bool program_deliver(const struct program_command *command, const char *scratch,
+bool program_deliver(const struct program_command *command, const struct stand_ins *stand_ins,
                      const struct result *result, struct error *error)
 {
-    if (!check_paths(command, result, error))
+    if (!check_paths(command, stand_ins, result, error))
         return false;
     struct restored_texts texts = {0};
-    bool ok = restore_texts(command, scratch, result, &texts);
+    bool ok = restore_texts(command, stand_ins, result, &texts);
     if (ok)
-        ok = write_everything(command, result, &texts, error);
+        ok = write_everything(command, stand_ins, result, &texts, error);
     else
         error_set(error, ERROR_HANDBACK, "its depfile or its messages cannot be restored");
     buffer_free(&texts.depfile);

@@ -6,6 +6,8 @@
 #include "client/program/scratch.h"
 #include "client/program/text.h"
 #include "common/files.h"
+#include "common/path_list.h"
+#include "common/settings.h"
 
 static bool copy_into_request(wj_request *request, const char *text, struct span *out)
 {
@@ -34,12 +36,65 @@ static bool describe_command(wj_request *request, const char *executable,
     return true;
 }
 
+/* A compiler finds its toolkit from the directory of the path by which it was started, so the file
+ * name is not resolved. Without a `real_command`, the key has the caller's spelling. */
+static void resolve_command(wj_request *request)
+{
+    struct span command = request->fields.command;
+    char given[PATH_MAX];
+    char real[PATH_MAX];
+    if (span_starts(command, span_of("/")) && path_copy(given, path_directory(command)) &&
+        realpath(given, real))
+        arena_join(request->arena, JOINED(span_of(real), span_of("/"), path_base(command)),
+                   &request->fields.real_command);
+}
+
+static bool is_in_base_directory(struct span real_name)
+{
+    char base[PATH_MAX];
+    char real[PATH_MAX];
+    for (struct span rest = span_of(setting_text(SETTING_BASE_DIRS)); rest.size;)
+        if (!path_list_next(&rest, base) ||
+            (realpath(base, real) && path_is_under(real_name, span_of(real))))
+            return true;
+    return false;
+}
+
+/* Debug information always has the path, and a moved tree has rules of its own. */
+static bool can_move_source(const struct request *request, const struct program_command *command)
+{
+    const struct program *program = command->program;
+    unsigned traits = compiler_traits(program->compiler, request->options, (struct spans){0});
+    return !(traits & (TRAIT_LINES | TRAIT_DIRECTORY)) &&
+           span_is(path_extension(request->name), program->source_extension) &&
+           stand_ins_can_restore(command, request->name) &&
+           !is_in_base_directory(request->real_name);
+}
+
+/* Applies the first choice, from `naming` on, that suits the request. Returns that choice. */
+static enum source_naming name_source(struct program_request *built,
+                                      const struct program_command *command,
+                                      enum source_naming naming)
+{
+    struct request *request = &built->request->fields;
+    struct stand_ins *stand_ins = &built->stand_ins;
+    stand_ins->stem = path_without_extension(path_base(command->source));
+    if (naming == NAMING_SCRATCH &&
+        scratch_hide_source(request, built->request->arena, command, stand_ins->directory))
+        return NAMING_SCRATCH;
+    if (naming == NAMING_FIXED || !can_move_source(request, command) ||
+        !path_copy(stand_ins->directory, path_directory(request->name)))
+        return NAMING_FIXED;
+    request->movable_source = true;
+    return NAMING_MOVABLE;
+}
+
 bool program_request_build(struct program_request *built, const char *executable,
-                           const struct program_command *command, bool exact_names,
-                           struct error *error)
+                           const struct program_command *command, const struct search_paths *paths,
+                           enum source_naming naming, struct error *error)
 {
     built->request = NULL;
-    built->scratch[0] = '\0';
+    built->naming = NAMING_FIXED;
     struct buffer source = {0};
     bool has_source = text_read_file(command->source.data, &source, error);
     if (has_source)
@@ -51,9 +106,14 @@ bool program_request_build(struct program_request *built, const char *executable
         return error_set(error, ERROR_HANDBACK, "out of memory");
     if (!describe_command(built->request, executable, command, error))
         return false;
-    if (command->program->hides_scratch_directories && !exact_names)
-        scratch_hide_directory(&built->request->fields, built->request->arena, command,
-                               built->scratch);
+    if (!search_paths_add(paths, built->request->arena,
+                          &built->request->fields.toolchain.environment))
+        return error_set(error, ERROR_HANDBACK, "out of memory");
+    if (command->program->tracks_paths) {
+        resolve_command(built->request);
+        built->naming = name_source(built, command, naming);
+    }
+    built->stand_ins.are_used = built->naming != NAMING_FIXED;
     return true;
 }
 

@@ -6,55 +6,11 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "client/lib/scratch_name.h"
 #include "common/files.h"
 
-enum { FRESH_SECONDS = 600, HEX_WORD = 8, MKDTEMP_ENDING = 6, PYTHON_ENDING = 8 };
-
-#define LOWER "abcdefghijklmnopqrstuvwxyz"
-#define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-#define DIGITS "0123456789"
+enum { FRESH_SECONDS = 600 };
 
 /* ---- Recognising a scratch directory. ---- */
-
-/* Whether `name` has a long run of hex digits, as a UUID or a hash does. The run must have both a
- * digit and a letter, which rules out ordinary words and dates. */
-static bool has_hex_word(const char *name)
-{
-    while (*name) {
-        size_t length = strcspn(name, "-_.");
-        if (length >= HEX_WORD && strspn(name, DIGITS "abcdef") == length &&
-            strspn(name, DIGITS) < length && strcspn(name, DIGITS) < length)
-            return true;
-        name += length;
-        name += strspn(name, "-_.");
-    }
-    return false;
-}
-
-/* Whether `text` looks like a name that a person chose, such as "kernel", "Solver" or "run002". */
-static bool is_word_and_number(const char *text)
-{
-    if (strchr(UPPER, *text))
-        text++;
-    text += strspn(text, LOWER);
-    return !text[strspn(text, DIGITS)];
-}
-
-static bool is_named_by_python(const char *name)
-{
-    return strncmp(name, "tmp", strlen("tmp")) == 0 &&
-           strlen(name) == strlen("tmp") + PYTHON_ENDING && !name[strspn(name, LOWER DIGITS "_")];
-}
-
-static bool could_be_named_by_mkdtemp(const char *name)
-{
-    size_t length = strlen(name);
-    if (length < MKDTEMP_ENDING)
-        return false;
-    const char *ending = name + length - MKDTEMP_ENDING;
-    return !ending[strspn(ending, LOWER UPPER DIGITS)] && !is_word_and_number(ending);
-}
 
 /* Reading the umask changes it for a moment. That is safe before the compiler's main(), when no
  * other thread could create a file. */
@@ -65,19 +21,37 @@ static bool umask_makes_all_private(void)
     return (mask & (S_IRWXG | S_IRWXO)) == (S_IRWXG | S_IRWXO);
 }
 
-/* mkdtemp() and Python's tempfile make private directories. Under `umask 077` so does mkdir, and
- * the mode then says nothing. */
-static bool looks_random(const char *directory, mode_t mode)
+/* Whether `directory` is a place for temporary files: the system's, or a program's own "tmp". */
+static bool is_for_temporary_files(struct span directory)
 {
-    const char *name = path_base(span_of(directory)).data;
-    if (has_hex_word(name))
+    if (span_is(path_base(directory), "tmp"))
         return true;
-    if ((mode & ACCESSPERMS) != S_IRWXU)
-        return false;
-    bool is_temporary = scratch_is_temporary(path_directory(span_of(directory)));
-    if (umask_makes_all_private())
-        return is_temporary && is_named_by_python(name);
-    return is_named_by_python(name) || (is_temporary && could_be_named_by_mkdtemp(name));
+    char path[PATH_MAX];
+    const char *const places[] = {"/dev/shm", getenv("TMPDIR"), getenv("TEMP"), getenv("TMP")};
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        if (places[i] && path_copy(path, directory) && paths_are_one_file(path, places[i]))
+            return true;
+    return false;
+}
+
+/* Whether the command names both its source and its output by absolute paths in one directory, as a
+ * program does and a person seldom does. */
+static bool is_written_by_program(const struct program_command *command)
+{
+    return span_starts(command->source, span_of("/")) &&
+           span_equal(path_directory(command->source), path_directory(command->output));
+}
+
+/* mkdtemp() and Python's tempfile make private directories. Under `umask 077` so does mkdir, and
+ * the mode then counts only in a place for temporary files. */
+static bool was_made_as_temporary(const char *directory, mode_t mode,
+                                  const struct program_command *command)
+{
+    bool is_private = (mode & ACCESSPERMS) == S_IRWXU;
+    if (is_private && !umask_makes_all_private())
+        return true;
+    return (is_private || is_written_by_program(command)) &&
+           is_for_temporary_files(path_parent(span_of(directory)));
 }
 
 static bool is_same_file(struct span output, const char *path)
@@ -109,7 +83,7 @@ static bool is_scratch_directory(const char *directory, const struct program_com
 {
     struct stat status;
     return stat(directory, &status) == 0 && status.st_mtime > time(NULL) - FRESH_SECONDS &&
-           looks_random(directory, status.st_mode) &&
+           was_made_as_temporary(directory, status.st_mode, command) &&
            holds_only_own_files(directory, command, source);
 }
 
@@ -120,7 +94,7 @@ static bool is_scratch_directory(const char *directory, const struct program_com
 static bool needs_real_name(const struct request *request, const struct program_command *command)
 {
     /* __TIMESTAMP__ counts because the worker gives a scratch source a fixed mtime. */
-    static const char *const words[] = {"__FILE__", "__TIMESTAMP__", SCRATCH_ROOT};
+    static const char *const words[] = {"__FILE__", "__TIMESTAMP__", SCRATCH_STEM};
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (span_contains(request->source, words[i]))
             return true;
@@ -178,43 +152,63 @@ static bool respell_options(const struct program *program, msgpack_zone *arena,
     return true;
 }
 
-void scratch_hide_directory(struct request *request, msgpack_zone *arena,
-                            const struct program_command *command, char callers_name[PATH_MAX])
+/* Returns the file name under which the compiler is to see the source, without the extension. The
+ * caller's name stays where the stand-in would reach the program: an object has the name as a
+ * symbol, and an assertion has the name as it was given. */
+static struct span choose_stem(const struct request *request, const struct program_command *command,
+                               bool is_bare_name)
+{
+    struct span base = path_base(request->real_name);
+    if (command->makes_object || !stand_ins_can_restore(command, base) ||
+        (is_bare_name && span_contains(request->source, "assert")))
+        return path_without_extension(base);
+    return span_of(SCRATCH_STEM);
+}
+
+bool scratch_hide_source(struct request *request, msgpack_zone *arena,
+                         const struct program_command *command, char callers_name[PATH_MAX])
 {
     char real[PATH_MAX];
     char cwd[PATH_MAX];
     struct span base = path_base(request->real_name);
     if (needs_real_name(request, command) || !path_copy(real, path_parent(request->real_name)) ||
         !is_scratch_directory(real, command, base) || !getcwd(cwd, sizeof cwd))
-        return;
+        return false;
     bool cwd_is_scratch = strcmp(cwd, real) == 0;
     struct span given = path_directory(request->name);
-    /* A bare file name is kept, and the worker then runs the compiler in the stand-in directory. */
-    bool keeps_name = cwd_is_scratch && (!given.size || span_is(given, "./"));
+    /* A bare file name stays bare, and the worker then runs the compiler in the stand-in directory.
+     */
+    bool is_bare_name = cwd_is_scratch && (!given.size || span_is(given, "./"));
     if ((cwd_is_scratch && request->command.data[0] != '/') || (!given.size && !cwd_is_scratch))
-        return;
+        return false;
 
     /* If the source is a link into the directory, includes are searched beside the link instead. */
     char given_path[PATH_MAX];
     if (given.size && !(path_copy(given_path, given) && paths_are_one_file(given_path, real)))
-        return;
+        return false;
 
     struct spellings directory = {span_of(real), span_of(real)};
     if (span_starts(given, span_of("/")))
         directory.given = path_parent(request->name);
     struct spans options = {0};
+    struct span stem = choose_stem(request, command, is_bare_name);
+    struct span extension = path_extension(base);
     struct span real_name;
+    struct span bare_name;
     if (!respell_options(command->program, arena, directory, request->options, &options) ||
-        !arena_join(arena, JOINED(span_of(SCRATCH_DIRECTORY), base), &real_name))
-        return;
+        !arena_join(arena, JOINED(span_of(SCRATCH_DIRECTORY), stem, extension), &real_name) ||
+        !arena_join(arena, JOINED(given, stem, extension), &bare_name))
+        return false;
     request->options = options;
     request->real_name = real_name;
     if (cwd_is_scratch)
         request->cwd = span_of(SCRATCH_ROOT);
-    if (keeps_name) {
+    if (is_bare_name) {
         path_format(callers_name, "%s/", real);
+        request->name = bare_name;
     } else {
         path_copy(callers_name, given);
         request->name = real_name;
     }
+    return true;
 }

@@ -18,6 +18,10 @@ enum { EXIT_REFUSED = 3 }; /* under WARMJIT_STRICT; the same status as the warmj
 struct invocation {
     char executable[PATH_MAX];
     struct program_command command;
+    /* What the next request is to have. */
+    struct search_paths search_paths;
+    struct spans added_variables; /* entries of `environ` */
+    enum source_naming naming;
     struct program_request built;
     struct logged_request logged;
     struct error error; /* why the command is not served */
@@ -33,18 +37,20 @@ static bool find_executable(struct invocation *invocation, const char *argv0)
     return true;
 }
 
-/* `names` are the variables that the compile read and found unset. Adds to the request each that is
- * set in this process, and returns whether there was any. */
+/* `names` are the variables that the compile read and found unset. Notes each that is set in this
+ * process, for the next request, and returns whether there was any. */
 static bool add_missed_variables(struct invocation *invocation, struct spans names)
 {
     bool added = false;
     for (char **entry = environ; *entry; entry++) {
         struct span value = span_of(*entry);
         struct span name = span_cut(&value, '=');
-        for (size_t i = 0; i < names.count; i++)
-            if (span_equal(name, names.items[i]) &&
-                program_request_add_variable(&invocation->built, *entry))
-                added = true;
+        for (size_t i = 0; i < names.count; i++) {
+            if (!span_equal(name, names.items[i]))
+                continue;
+            arena_add(invocation->command.arena, &invocation->added_variables, span_of(*entry));
+            added = true;
+        }
     }
     return added;
 }
@@ -67,38 +73,63 @@ static bool check_expansion(struct invocation *invocation, struct spans names)
     return true;
 }
 
-/* Sends the command to the daemon. Asks again if the compile read a variable that the request
- * lacked, or if a scratch directory turns out to need its real name. Returns the result, which the
- * caller frees; or NULL, with `invocation->error` set, if the command cannot be served. */
-static wj_result *ask_daemon(struct invocation *invocation, bool exact_names)
+/* Returns whether `result` shows that the request left out something that matters. If so, notes
+ * what the next request must have. */
+static bool needs_fuller_request(struct invocation *invocation, const wj_result *result)
 {
-    enum { ROUND_LIMIT = 4 };
-    if (!program_request_build(&invocation->built, invocation->executable, &invocation->command,
-                               exact_names, &invocation->error))
-        return NULL;
-    wj_request *request = invocation->built.request;
-    request->verbatim = true;
-    request->logged = &invocation->logged;
+    const struct result *answer = result_answer(result);
+    if (!answer)
+        return strstr(wj_result_warning(result), STEP_NEVER_REPORTED) &&
+               search_paths_keep_all_libraries(&invocation->search_paths);
+    bool missed_variable = add_missed_variables(invocation, answer->variables);
+    if (search_paths_keep_found(&invocation->search_paths, answer->probes) || missed_variable)
+        return true;
+    const struct program_request *built = &invocation->built;
+    if (built->naming == NAMING_SCRATCH && answer->withheld) {
+        invocation->naming = NAMING_MOVABLE;
+        return true;
+    }
+    if (!stand_ins_hide_a_file(&built->stand_ins, answer->probes))
+        return false;
+    invocation->naming = NAMING_FIXED;
+    return true;
+}
+
+static bool build_request(struct invocation *invocation)
+{
+    struct program_request *built = &invocation->built;
+    wj_request_free(built->request);
+    if (!program_request_build(built, invocation->executable, &invocation->command,
+                               &invocation->search_paths, invocation->naming, &invocation->error))
+        return false;
+    for (size_t i = 0; i < invocation->added_variables.count; i++)
+        if (!program_request_add_variable(built, invocation->added_variables.items[i].data))
+            return error_set(&invocation->error, ERROR_HANDBACK, "out of memory");
+    built->request->verbatim = true;
+    built->request->logged = &invocation->logged;
+    return true;
+}
+
+/* Sends the command to the daemon, and asks again for as long as a result shows that the request
+ * left out too much. Returns the result, which the caller frees; or NULL, with `invocation->error`
+ * set, if the command cannot be served. */
+static wj_result *ask_daemon(struct invocation *invocation)
+{
+    enum { ROUND_LIMIT = 8 };
     for (int round = 0; round < ROUND_LIMIT; round++) {
-        wj_result *result = wj_compile(request, WJ_FOREVER);
+        if (!build_request(invocation))
+            return NULL;
+        wj_result *result = wj_compile(invocation->built.request, WJ_FOREVER);
         const struct result *answer = result_answer(result);
-        if (!answer)
-            return result;
-        if (!check_expansion(invocation, answer->variables)) {
+        if (answer && !check_expansion(invocation, answer->variables)) {
             wj_result_free(result);
             return NULL;
         }
-        if (add_missed_variables(invocation, answer->variables)) {
-            wj_result_free(result);
-            continue;
-        }
-        if (!answer->withheld || !*invocation->built.scratch)
+        if (!needs_fuller_request(invocation, result))
             return result;
         wj_result_free(result);
-        wj_request_free(request);
-        return ask_daemon(invocation, true);
     }
-    error_set(&invocation->error, ERROR_HANDBACK, "it keeps reading more variables");
+    error_set(&invocation->error, ERROR_HANDBACK, "it keeps reading more variables or directories");
     return NULL;
 }
 
@@ -111,7 +142,9 @@ static wj_result *parse_and_ask(struct invocation *invocation, const struct prog
         !find_executable(invocation, argv[0]) ||
         !setting_flag(SETTING_EXACT_NAMES, &exact_names, &invocation->error))
         return NULL;
-    return ask_daemon(invocation, exact_names);
+    invocation->naming = exact_names ? NAMING_MOVABLE : NAMING_SCRATCH;
+    search_paths_read(&invocation->search_paths, &invocation->command);
+    return ask_daemon(invocation);
 }
 
 /* Writes the answer's files and messages, and exits. Returns, with `invocation->error` set, if the
@@ -123,7 +156,7 @@ static void deliver_and_exit(struct invocation *invocation, const wj_result *res
         error_set(&invocation->error, ERROR_HANDBACK, "%.*s", SPAN_ARG(answer->message));
         return;
     }
-    if (!program_deliver(&invocation->command, invocation->built.scratch, answer,
+    if (!program_deliver(&invocation->command, &invocation->built.stand_ins, answer,
                          &invocation->error))
         return;
     account_for_answer(&invocation->logged, result);

@@ -19,9 +19,10 @@ static const struct option_group options[] = {
         "Xcompiler compiler-options Xptxas ptxas-options Xcudafe Xcicc Xfatbin"),
     VALUE_OPTIONS(ROLE_TARGET, "arch gpu-architecture code gpu-code gencode generate-code"),
     VALUE_OPTIONS(ROLE_LANGUAGE, "x"),
+    VALUE_OPTIONS(ROLE_STEP, "ccbin compiler-bindir"),
     VALUE_OPTIONS(ROLE_PATH, "I include-path isystem system-include include pre-include"),
     VALUE_OPTIONS(ROLE_PLAIN,
-        "D define-macro U undefine-macro O optimize std m machine ccbin compiler-bindir"
+        "D define-macro U undefine-macro O optimize std m machine"
         " ldir libdevice-directory target-dir target-directory rdc relocatable-device-code"
         " e entries maxrregcount ftz prec-div prec-sqrt fmad default-stream Werror dopt"
         " Ofc Ofast-compile opt-info optimization-info ftemplate-backtrace-limit ftemplate-depth"
@@ -62,7 +63,28 @@ static const char *const unsafe_step_texts[] = {
     "-fplugin", "@", "options-file", "-optf", ";", "|", "&", "<", ">", "~",
     NULL,
 };
+
+static const char *const usual_libraries[] = {
+    "libc.so.6", "libm.so.6", "libgcc_s.so.1", "libstdc++.so.6", "libz.so.1", "libzstd.so.1",
+    "libgmp.so.10", "libmpc.so.3", "libmpfr.so.6", "libtinfo.so.6",
+    /* These have another version in each release, so the unversioned link has to serve. */
+    "libisl.so", "libmpfr.so", "libbfd.so", "libLLVM.so", "libclang-cpp.so",
+    NULL,
+};
 /* clang-format on */
+
+static const char *const *usual_programs(struct span host_compiler)
+{
+    static const char *const for_default[] = {"gcc", "as", "rm", NULL};
+    static const char *const for_gcc[] = {"as", "rm", NULL};
+    /* Clang looks for a CUDA toolkit whenever it starts. */
+    static const char *const for_clang[] = {"ptxas", "rm", NULL};
+    if (!host_compiler.size)
+        return for_default;
+    if (span_contains(host_compiler, "clang"))
+        return for_clang;
+    return for_gcc;
+}
 
 static bool is_host_compiler_option(struct span word)
 {
@@ -83,6 +105,9 @@ const struct program nvcc_program = {
     /* For any other input, such as PTX, nvcc makes an object's module id from the output's path. */
     .object_source_extensions = STRINGS(".cu", ".c", ".cc", ".cpp", ".cxx"),
     .options_variables = STRINGS("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"),
+    .usual_programs = usual_programs,
+    .usual_libraries = usual_libraries,
+    .step_variable = "NVCC_CCBIN",
     .uses_shell = true,
     .unsafe_step_texts = unsafe_step_texts,
     .is_step_option = is_host_compiler_option,
@@ -90,6 +115,6 @@ const struct program nvcc_program = {
     .output_directory_option = "--output-directory=",
     .depfile_option = "--dependency-output=",
     .depfile_target_option = "--dependency-target-name=",
-    .hides_scratch_directories = true,
+    .tracks_paths = true,
     .sample_options = STRINGS("-cubin"),
 };

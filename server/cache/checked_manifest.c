@@ -124,9 +124,29 @@ static struct span place_of(const struct checked_manifest *checked,
     return xspan(&key);
 }
 
+/* Whether the request has every spelling that the manifest is pinned to. If not, appends the reason
+ * to `why`, unless NULL. */
+static bool has_pinned_spellings(const struct manifest *manifest, const struct requester *requester,
+                                 struct buffer *why)
+{
+    for (enum spelling spelling = 0; spelling < SPELLING_COUNT; spelling++) {
+        const char *pinned = manifest->spellings[spelling];
+        if (!pinned ||
+            (requester->request && span_is(spelling_of(requester->request, spelling), pinned)))
+            continue;
+        if (why)
+            buffer_printf(why, "its result depends on %s, which was '%s'", spelling_title(spelling),
+                          pinned);
+        return false;
+    }
+    return true;
+}
+
 bool checked_manifest_is_current(const struct checked_manifest *checked,
                                  const struct requester *requester)
 {
+    if (!has_pinned_spellings(checked->manifest, requester, NULL))
+        return false;
     const struct last_check *last = table_find(&checked->last_checks, place_of(checked, requester));
     return last && requester->arrived < last->until && watch_quiet_since(last->at);
 }
@@ -266,7 +286,8 @@ enum validity checked_manifest_validate(struct checked_manifest *checked,
     const struct manifest *manifest = checked->manifest;
     if (checked_manifest_is_current(checked, requester))
         return MANIFEST_HOLDS;
-    if (!is_for_this_place(manifest, requester, why))
+    if (!has_pinned_spellings(manifest, requester, why) ||
+        !is_for_this_place(manifest, requester, why))
         return MANIFEST_STALE;
     struct last_check *last = last_check_for(checked, requester);
     if (requester->arrived > last->latest)

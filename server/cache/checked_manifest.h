@@ -25,9 +25,8 @@ struct requester {
     struct span cwd;
     struct spans base_dirs;
     moment arrived;
-    /* Only index_find() needs these two. */
-    const struct request *request;
-    const struct toolchain_facts *toolchain;
+    const struct request *request;           /* NULL when checking a toolchain's files */
+    const struct toolchain_facts *toolchain; /* only index_find() needs this */
 };
 
 enum validity { MANIFEST_HOLDS, MANIFEST_STALE, MANIFEST_UNCHECKED };

@@ -81,7 +81,8 @@ static void on_admitted(struct admission *admission)
 static void prepare_for_hits(struct checked_manifest *checked, struct span stamped,
                              const struct request *request)
 {
-    struct requester requester = {request->cwd, request->base_dirs, .arrived = moment_next()};
+    struct requester requester = {request->cwd, request->base_dirs, .arrived = moment_next(),
+                                  .request = request};
     if (checked_manifest_is_current(checked, &requester))
         return;
     struct manifest *seeds = manifest_decode(stamped);

@@ -6,6 +6,7 @@
 #include "server/base/alloc.h"
 #include "server/base/builtin.h"
 #include "server/manifest/base_dirs.h"
+#include "server/manifest/spellings.h"
 
 /* The one-letter tags with which format 1 of the key hashes each field. A field with no tag is
  * hashed after its name. */
@@ -147,13 +148,25 @@ static void add_field(struct hasher *hasher, const struct field *field,
     }
 }
 
+/* Whether manifests answer for the field, in place of the key; see spellings.h. */
+static bool is_left_to_manifests(const struct field *field, const struct request *request)
+{
+    unsigned spellings = spellings_outside_key(request);
+    if (field == &request_fields[ROW_command])
+        return spellings & PIN_COMMAND;
+    if (field == &request_fields[ROW_name] || field == &request_fields[ROW_real_name])
+        return spellings & PIN_SOURCE;
+    return false;
+}
+
 void key_make(struct keyed_request *keyed)
 {
     struct hasher hasher;
     hasher_begin(&hasher);
     hasher_field(&hasher, 'f', span_of(keyed->request.links ? "link 1" : "compile 1"));
     FOREACH_FIELD (field)
-        add_field(&hasher, field, keyed);
+        if (!is_left_to_manifests(field, &keyed->request))
+            add_field(&hasher, field, keyed);
     keyed->key = hasher_end(&hasher);
 }
 

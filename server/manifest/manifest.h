@@ -6,6 +6,7 @@
  *     manifest   = [timed, directory or nil, [dependency...], revision]
  *                  + [portable, pin or nil]                  with base directories, or details
  *                  + [[details...]]                          if the job has run a program
+ *                  + [[spelling or nil...]]                  if pinned to any spelling
  *     dependency = [path, kind, digest or nil, same_as]
  *                  + [size, mtime]                           in a timed or stamped manifest
  *                  + [device, inode, ctime, settled, mount]  in a stamped manifest
@@ -19,6 +20,7 @@
 
 #include "common/error.h"
 #include "server/manifest/path_state.h"
+#include "server/manifest/spellings.h"
 
 /* The revision goes up with each fix of a fault that may have spoiled stored entries, so that the
  * cache can tell which entries are from before the fix. Release 0.1 wrote no revision, which counts
@@ -62,6 +64,8 @@ struct manifest {
     bool portable;         /* paths below base directories are in their portable form */
     bool has_details;
     struct pin pin;
+    /* Each that is not NULL is the only such spelling for which the manifest is valid. */
+    const char *spellings[SPELLING_COUNT];
     /* Only manifest_decode() sets the last two fields. */
     unsigned revision;
     size_t footprint; /* bytes of memory */

@@ -13,6 +13,7 @@ enum manifest_item {
     MANIFEST_PORTABLE,
     MANIFEST_PIN,
     MANIFEST_DETAILS,
+    MANIFEST_SPELLINGS,
     MANIFEST_ITEM_COUNT,
 };
 
@@ -85,12 +86,29 @@ static void put_details(struct writer *writer, const struct manifest *manifest)
     }
 }
 
+static bool has_spellings(const struct manifest *manifest)
+{
+    for (size_t i = 0; i < SPELLING_COUNT; i++)
+        if (manifest->spellings[i])
+            return true;
+    return false;
+}
+
+static void put_spellings(struct writer *writer, const struct manifest *manifest)
+{
+    put_array(writer, SPELLING_COUNT);
+    for (size_t i = 0; i < SPELLING_COUNT; i++)
+        put_bytes(writer, span_of(manifest->spellings[i]));
+}
+
 void manifest_encode(const struct manifest *manifest, bool stamped, struct buffer *out)
 {
     struct writer writer = {.bytes = *out};
     enum manifest_item items = MANIFEST_PORTABLE;
-    if (manifest->has_details)
+    if (has_spellings(manifest))
         items = MANIFEST_ITEM_COUNT;
+    else if (manifest->has_details)
+        items = MANIFEST_SPELLINGS;
     else if (manifest->portable || manifest->pin.set)
         items = MANIFEST_DETAILS;
     put_array(&writer, items);
@@ -106,6 +124,8 @@ void manifest_encode(const struct manifest *manifest, bool stamped, struct buffe
     }
     if (items > MANIFEST_DETAILS)
         put_details(&writer, manifest);
+    if (items > MANIFEST_SPELLINGS)
+        put_spellings(&writer, manifest);
     *out = writer.bytes;
 }
 
@@ -165,6 +185,9 @@ static struct manifest *get_manifest(wire_value root)
                   reason.size + 1;
     for (size_t i = 0; i < count; i++)
         size += get_bytes(get_item(get_item(dependencies, i), ITEM_PATH)).size + 1;
+    wire_value spellings = get_item(root, MANIFEST_SPELLINGS);
+    for (size_t i = 0; i < SPELLING_COUNT; i++)
+        size += get_bytes(get_item(spellings, i)).size + 1;
 
     struct manifest *manifest = xcalloc(size, 1);
     manifest->dependencies = (struct dependency *)(manifest + 1);
@@ -177,6 +200,8 @@ static struct manifest *get_manifest(wire_value root)
     manifest->pin.set = get_uint(get_item(pin, 0));
     digest_read(&manifest->pin.digest, get_bytes(get_item(pin, 1)));
     manifest->pin.reason = copy_to_arena(&arena, reason);
+    for (size_t i = 0; i < SPELLING_COUNT; i++)
+        manifest->spellings[i] = copy_to_arena(&arena, get_bytes(get_item(spellings, i)));
     manifest->footprint = size;
     wire_value details = get_item(root, MANIFEST_DETAILS);
     manifest->has_details = details != NULL;

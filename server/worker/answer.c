@@ -58,6 +58,8 @@ bool answer_put(struct writer *writer, const struct worker *worker, const struct
     struct manifest manifest = manifest_build(worker, request, trace);
     if (worker->backend->names_directory && worker->backend->names_directory(request, result))
         manifest.directory = xstring(request->cwd);
+    if (worker->backend->generalize)
+        worker->backend->generalize(request, result, &manifest);
     frame_begin(writer, "done", 0);
     put_manifest(put_key(writer, "stamped"), &manifest, true);
     if (!unstored)

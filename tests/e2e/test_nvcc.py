@@ -322,6 +322,7 @@ UUID = "40917263-55e1-4c0a-9b1d-7f3a90c2d6e8"
 
 
 def fresh(nvcc, name=None, source=None):
+    """Writes a source to a new directory, which is private unless it is given a name."""
     made = nvcc.place / name if name else Path(tempfile.mkdtemp(dir=nvcc.place))
     return write(made / "k.cu", source or kernel(1, "__global__ void j() { int idle; }").source)
 
@@ -330,6 +331,7 @@ def fresh(nvcc, name=None, source=None):
 def test_a_source_alone_in_a_random_directory_hits(nvcc, way):
     for outcome, name in (("miss", None), ("hit", UUID), ("hit", None)):
         source = fresh(nvcc, name)
+        source.parent.chmod(0o700)
         cwd = source.parent if "inside" in way else nvcc.place
         given = source if "absolute" in way else source.relative_to(cwd)
         line = ("-cubin", "-MD", given, "-o", source.with_suffix(".cubin"), "-I", source.parent)
@@ -348,7 +350,7 @@ def test_other_directories_keep_their_names(nvcc):
     crowded, stale = fresh(nvcc), fresh(nvcc)
     write(crowded.with_name("h.h"), "")
     os.utime(stale.parent, (1, 1))
-    for source in (crowded, stale, fresh(nvcc, "kernels"), fresh(nvcc, "build-20261230")):
+    for source in (crowded, stale, fresh(nvcc, "kernels"), fresh(nvcc, UUID)):
         assert nvcc.check("-ptx", "-lineinfo", source) == "miss"
 
 

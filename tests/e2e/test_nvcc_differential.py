@@ -14,11 +14,12 @@ import re
 import shutil
 import subprocess
 from collections import Counter
+from pathlib import Path
 
 import pytest
-from harness import ROOT, run, shared_library, write
+from harness import ROOT, cc, run, shared_library, write
 from nvcc import NVCC, Effects
-from nvcc_projects import Project
+from nvcc_projects import TOOLKIT_LINKS, Project
 from wire import PATIENCE
 
 pytestmark = pytest.mark.slow
@@ -33,6 +34,7 @@ PID_IN_FILE_NAME = re.compile(rb"tmpxft_([0-9a-f]{8})")
 PID_IN_MODULE_ID = re.compile(rb"(\d+)_(?:GLOBAL__N_|INTERNAL)_[0-9a-f]{8}_\w+?_cu_[0-9a-f]{8}_\d+")
 # In a scratch directory, private names have a hash of the stand-in's path.
 PATH_HASH = re.compile(rb"_[0-9a-f]{8}(?=_\d+_\w+_cu_)")
+STAND_IN = "warmjit-scratch"
 # A module id with a process id also hashes the mtime that the source had in the stored compile.
 TIME_HASH = re.compile(rb"(?<=_cu_)[0-9a-f]{8}(?=_\d)")
 
@@ -77,11 +79,22 @@ def find_pid(effects):
 class Comparison:
     def __init__(self, warmjit, nvcc, place):
         self.warmjit, self.nvcc, self.place = warmjit, nvcc, place
-        self.ways = {"served": [warmjit.program, nvcc], "direct": [nvcc]}
+        self.tools = place / "tools"
+        for name in ("empty", "compiler", "library"):
+            (self.tools / name).mkdir(parents=True)
+        cc("host_compiler.c", self.tools / "compiler/gcc")
+        shutil.copy(run("cc", "-print-file-name=libgcc_s.so.1").strip(), self.tools / "library")
+        for name in TOOLKIT_LINKS:
+            (self.tools / name).symlink_to(Path(nvcc).parent.parent)
         self.chosen_pid = shared_library("chosen_pid.c", place / "chosen_pid.so")
         self.main = place / "main.o"
         run("cc", "-c", write(place / "main.c", "int main(void) { return 0; }"), "-o", self.main)
         (place / "temporary").mkdir()
+
+    def start(self, way, project):
+        """Returns the first words of the command, for the way "served" or "direct"."""
+        nvcc = self.tools / project.toolkit_link / "bin/nvcc" if project.toolkit_link else self.nvcc
+        return [self.warmjit.program, nvcc] if way == "served" else [nvcc]
 
     def execute(self, command, project, **variables):
         env = self.warmjit.env | project.environment() | variables
@@ -93,7 +106,7 @@ class Comparison:
     def effects_of(self, way, project, earlier, **variables):
         before = state_of(project.root)
         plant_earlier_output(project, earlier)
-        done = self.execute([*self.ways[way], *project.arguments()], project, **variables)
+        done = self.execute([*self.start(way, project), *project.arguments()], project, **variables)
         after = state_of(project.root)
         assert before.items() <= after.items()
         files = {path: after[path] for path in after.keys() - before.keys()}
@@ -101,10 +114,31 @@ class Comparison:
             path.unlink()
         return Effects(done.returncode, done.stdout, done.stderr, files)
 
+    def effects_under_stand_in(self, project, earlier, **variables):
+        """Compiles directly, with the file name that a scratch source has in private symbols."""
+        source = project.source
+        project.file_name = f"{STAND_IN}.cu"
+        project.source = source.rename(source.with_name(project.file_name))
+        effects = self.effects_of("direct", project, earlier, **variables)
+        project.file_name, project.source = source.name, project.source.rename(source)
+
+        def restore(data):
+            return data.replace(STAND_IN.encode(), source.stem.encode())
+
+        effects.log = restore(effects.log)
+        effects.files = {
+            Path(str(path).replace(STAND_IN, source.stem)): restore(data)
+            for path, data in effects.files.items()
+        }
+        return effects
+
     def compare_compiles(self, project, earlier):
         served = self.effects_of("served", project, earlier)
         same_pid = {"LD_PRELOAD": str(self.chosen_pid), "CHOSEN_PID": str(find_pid(served))}
-        direct = self.effects_of("direct", project, earlier, **same_pid)
+        if project.in_scratch and b"warmjit_scratch_cu" in b"".join(served.files.values()):
+            direct = self.effects_under_stand_in(project, earlier, **same_pid)
+        else:
+            direct = self.effects_of("direct", project, earlier, **same_pid)
         for effects in (served, direct):
             effects.log = PID_IN_FILE_NAME.sub(b"", re.sub(rb"/cc\w{6}\.s", b"", effects.log))
             for path, data in effects.files.items():
@@ -121,7 +155,10 @@ class Comparison:
             # Every object is compiled to the same name, so only nvcc can make two objects differ.
             made = project.out / "made.o"
             assert (
-                self.execute([*self.ways[way], *project.arguments(made)], project).returncode == 0
+                self.execute(
+                    [*self.start(way, project), *project.arguments(made)], project
+                ).returncode
+                == 0
             )
             objects.append(made.rename(project.out / f"{number}.o"))
         target = [word for word in project.options if word.startswith("-arch")]
@@ -144,7 +181,7 @@ def test_random_projects(warmjit, sanitizer_runtime, tmp_path, release):
     seen = Counter()
     for number in range(CASES // CASES_FOR_EACH_PROJECT):
         generator = random.Random(f"{SEED} {release} {number}")
-        project = Project(tmp_path / "project", generator)
+        project = Project(tmp_path / "project", comparison.tools, generator)
         history = []
         for step in range(CASES_FOR_EACH_PROJECT):
             history.append(project.change() if step else None)
@@ -159,6 +196,7 @@ def test_random_projects(warmjit, sanitizer_runtime, tmp_path, release):
                     seen["unlinkable" if "link" in said else "run"] += 1
             except AssertionError as error:
                 case = (number, earlier, history, project.arguments(), project.environment())
+                case += (project.toolkit_link,)
                 raise AssertionError(f"{case}\n{project.text}") from error
         shutil.rmtree(project.root)
     stats = warmjit.stats()

@@ -92,6 +92,11 @@ def test_an_object_from_ptx_is_left_to_nvcc(nvcc):
 # ---- Scratch directories. ----
 
 
+def scratch(nvcc):
+    (nvcc.place / UUID).mkdir(mode=0o700)
+    return nvcc.place / UUID
+
+
 @pytest.mark.parametrize(
     ("mode", "text"),
     [
@@ -112,14 +117,14 @@ def test_a_program_that_could_see_the_stand_in_gets_the_real_name(nvcc, mode, te
         constexpr int depth(const char *p = __builtin_FILE()) { return *p ? 1 + depth(p + 1) : 0; }
         #endif"""
     write(nvcc.place / "h.h", header + "\n#define STAMP __TIMESTAMP__" * ("STAMP" in text))
-    source = write(nvcc.place / UUID / "k.cu", f"#include <h.h>\n{text}\n")
+    source = write(scratch(nvcc) / "k.cu", f"#include <h.h>\n{text}\n")
     deep = ["-DDEEP", "--expt-relaxed-constexpr"] * ("depth" in text)
     assert nvcc.check(mode, "-isystem", nvcc.place, *deep, source) == "miss, miss"
 
 
 @pytest.mark.parametrize("option", ["-I{}-include", "-Xcompiler=-I{}-include", "-I{}/../other"])
 def test_an_option_that_names_a_neighbour_finds_it(nvcc, option):
-    source = write(nvcc.place / UUID / "k.cu", kernel("V", "#include <h.h>").source)
+    source = write(scratch(nvcc) / "k.cu", kernel("V", "#include <h.h>").source)
     for place, value in ((f"{UUID}-include", 7001), ("other", 7002), ("default", 7003)):
         write(nvcc.place / place / "h.h", f"#define V {value}\n")
     line = ("-ptx", option.format(source.parent), "-isystem", nvcc.place / "default", source)
@@ -128,33 +133,27 @@ def test_an_option_that_names_a_neighbour_finds_it(nvcc, option):
 
 
 def test_a_neighbour_with_the_outputs_name_is_no_output(nvcc):
-    source = write(nvcc.place / UUID / "k.cu", kernel("V", '#include "kernel/h.h"').source)
+    source = write(scratch(nvcc) / "k.cu", kernel("V", '#include "kernel/h.h"').source)
     write(source.parent / "kernel/h.h", "#define V 7001\n")
     assert nvcc.check("-ptx", source, "-o", "kernel") == "miss"
 
 
 def test_a_link_to_a_source_has_its_own_neighbours(nvcc):
-    source = write(nvcc.place / UUID / "k.cu", kernel("V", '#include "h.h"').source)
+    source = write(scratch(nvcc) / "k.cu", kernel("V", '#include "h.h"').source)
     write(nvcc.place / "project/h.h", "#define V 7001\n")
     (nvcc.place / "project/k.cu").symlink_to(source)
     assert nvcc.check("-ptx", nvcc.place / "project/k.cu") == "miss"
 
 
-def test_a_private_project_is_no_scratch_directory(nvcc):
-    for name, outcome in (("My Project", "miss"), ("jit-aB3xQ9", "miss"), ("jit-Zk81Lm", "hit")):
-        (nvcc.place / name).mkdir(mode=0o700)
-        assert nvcc.check("-ptx", write(nvcc.place / name / "k.cu", kernel(1).source)) == outcome
-
-
 def test_a_private_umask_makes_no_project_a_scratch_directory(nvcc):
     earlier = os.umask(0o077)
     try:
-        for name in ("Solver", "tmpl_kernels"):
+        for name in ("Solver", "tmpq8z_3x1a", UUID):
             source = write(nvcc.place / name / "k.cu", kernel(1).source)
             assert nvcc.check("-ptx", "-lineinfo", source) == "miss"
         for outcome in ("miss", "hit"):
             source = write(Path(tempfile.mkdtemp(dir=nvcc.place)) / "k.cu", kernel(1).source)
-            assert nvcc.check("-ptx", source) == outcome
+            assert nvcc.served("-ptx", "-lineinfo", source, TMPDIR=str(nvcc.place))[1] == outcome
     finally:
         os.umask(earlier)
 

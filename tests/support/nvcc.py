@@ -47,13 +47,13 @@ class Nvcc:
         self.warmjit, self.place = warmjit, place
         place.mkdir(parents=True, exist_ok=True)
 
-    def directly(self, *arguments, cwd=None, **env):
-        return effects_of([NVCC, *arguments], self.place, self.warmjit.env | env, cwd)
+    def directly(self, *arguments, cwd=None, nvcc=NVCC, **env):
+        return effects_of([nvcc, *arguments], self.place, self.warmjit.env | env, cwd)
 
-    def served(self, *arguments, cwd=None, **env):
+    def served(self, *arguments, cwd=None, nvcc=NVCC, **env):
         """Runs nvcc through warmjit. Returns the effects, and the outcomes that were counted."""
         before = self.warmjit.stats()
-        command = [self.warmjit.program, NVCC, *arguments]
+        command = [self.warmjit.program, nvcc, *arguments]
         effects = effects_of(command, self.place, self.warmjit.env | env, cwd)
         after = self.warmjit.stats()
         words = {"hits": "hit", "misses": "miss", "bypasses": "bypass", "errors": "handed back"}

@@ -2,13 +2,12 @@
 
 import os
 import shutil
-import uuid
 from pathlib import Path
 
 from harness import write
 
 STEMS = ("k", "my kernel", "a.b", "kernel_1-x")
-PROJECT_NAMES = ("src", "My Project", "build-20261230", "Solver_v2x")
+PROJECT_NAMES = ("src", "My Project", "build-20261230", "Solver_v2x", "gemm_1798857587123")
 # Each language's modes, with the quick modes repeated to be chosen more often.
 MODES = {
     ".cu": ["-ptx"] * 5 + ["-cubin"] * 4 + ["-fatbin", "-c", "-dc"],
@@ -37,9 +36,21 @@ VARIABLES = (
     {"LANG": "de_DE.UTF-8"},
     {"DEPENDENCIES_OUTPUT": "{out}/appended"},
 )
+# Search paths, in which {tools} has the directories that Comparison makes.
+SEARCHES = (
+    {},
+    {"PATH": "{tools}/empty:{path}"},
+    {"PATH": "{path}:{tools}/compiler"},
+    {"PATH": "{tools}/absent::{tools}/compiler:{path}"},
+    {"LD_LIBRARY_PATH": "{tools}/empty:{tools}/absent"},
+    {"LD_LIBRARY_PATH": "{tools}/empty:{tools}/library", "PATH": "{tools}/library:{path}"},
+)
+# The names of links to the toolkit. GCC prefers a system header's real path if that is shorter.
+TOOLKIT_LINKS = ("t", "a-link-with-a-name-that-is-longer-than-the-real-path")
 # Each entry adds a term to the value that the source computes.
 TERMS = (
     "sizeof(__FILE__)",
+    "sizeof(__FILE_NAME__)",
     "WHERE[sizeof(WHERE) / 2]",
     "SYSTEM_WHERE_SIZE",
     "__COUNTER__",
@@ -63,8 +74,8 @@ ONCE = "#pragma once\n+100\n"
 class Project:
     """Everything lies below `root`. Outputs go to `out`, or to the working directory."""
 
-    def __init__(self, root, generator):
-        self.root, self.random = root, generator
+    def __init__(self, root, tools, generator):
+        self.root, self.tools, self.random = root, tools, generator
         self.out = root / "out"
         self.out.mkdir(parents=True)
         self.extension = generator.choice([".cu"] * 5 + [".cpp"] * 4 + [".c"])
@@ -78,6 +89,8 @@ class Project:
         self.spelling = generator.choice(["absolute", "from the root", "inside", "./inside"])
         self.output_name = generator.choice([None, "result", "x.y.z", "a b.o"])
         self._choose_options()
+        self.change_search_paths()
+        self.change_toolkit_spelling()
 
     def _make_text(self):
         chance, sample = self.random.random, self.random.sample
@@ -85,10 +98,12 @@ class Project:
         lines = [
             "#include <assert.h>\n#include <stdio.h>\n#include <h.h>\n#include <system.h>",
             "#ifndef EXTRA\n#define EXTRA 0\n#endif",
+            "#ifndef SITE\n#define SITE 5\n#endif",
+            '#if __has_include("beside.h")\n#include "beside.h"\n#endif' * (chance() < 0.5),
             '#if __has_include("../optional.h")\n#include "../optional.h"\n#endif'
             * (chance() < 0.2),
             "enum { TWINS = 0\n#include <one/once.h>\n#include <two/once.h>\n};",
-            f"#define VALUE ((int)({' + '.join(['H + S + TWINS + EXTRA', *terms])}))",
+            f"#define VALUE ((int)({' + '.join(['H + S + TWINS + EXTRA + SITE', *terms])}))",
         ]
         if self.extension == ".cu":
             weights = [6, 2, 3, 3, 1, 0.3]
@@ -115,12 +130,11 @@ class Project:
         write(path, f"#define H {self.random.randrange(3)}\n#define WHERE __FILE__\n")
 
     def _place_source(self):
-        if self.in_scratch:
-            name = str(uuid.UUID(int=self.random.getrandbits(128)))
-        else:
-            name = self.random.choice(PROJECT_NAMES)
+        name = self.random.choice(PROJECT_NAMES)
+        if self.in_scratch or self.random.random() < 0.3:
+            name += f"{self.random.getrandbits(64):x}"
         self.directory = self.root / name
-        self.directory.mkdir(mode=self.random.choice([0o700, 0o755]), exist_ok=True)
+        self.directory.mkdir(mode=0o700 if self.in_scratch else 0o755, exist_ok=True)
         self.source = write(self.directory / self.file_name, self.text)
 
     def _choose_options(self):
@@ -144,10 +158,11 @@ class Project:
         return self.directory if "inside" in self.spelling else self.root
 
     def _fill(self, word):
-        return word.format(root=self.root, out=self.out, source=self.directory)
+        places = {"root": self.root, "out": self.out, "source": self.directory, "tools": self.tools}
+        return word.format(**places, path=os.environ["PATH"])
 
     def environment(self):
-        return {name: self._fill(value) for name, value in self.variables.items()}
+        return {name: self._fill(value) for name, value in (self.variables | self.searches).items()}
 
     def arguments(self, output=None):
         top = Path(os.path.relpath(self.root, self.cwd)) if self.relative_includes else self.root
@@ -172,7 +187,7 @@ class Project:
     def change(self):
         """Makes a random change, which may be no change, and returns the change's name."""
         changes = [name for name in dir(self) if name.startswith("change_")]
-        name = self.random.choice([*changes, *["change_directory"] * self.in_scratch, None, None])
+        name = self.random.choice([*changes, "change_directory", "change_file_name", None, None])
         if name:
             getattr(self, name)()
         return name
@@ -208,6 +223,20 @@ class Project:
 
     def change_directory(self):
         self._place_source()
+
+    def change_file_name(self):
+        stem = self.random.choice([*STEMS, f"tmp{self.random.getrandbits(32):x}"])
+        self.file_name = stem + self.extension
+        self.source = self.source.rename(self.directory / self.file_name)
+
+    def change_neighbour(self):
+        write(self.directory / "beside.h", f"#undef H\n#define H {self.random.randrange(20, 22)}\n")
+
+    def change_search_paths(self):
+        self.searches = self.random.choice(SEARCHES)
+
+    def change_toolkit_spelling(self):
+        self.toolkit_link = self.random.choice([None, *TOOLKIT_LINKS])
 
     def change_output_name(self):
         self.output_name = self.random.choice([None, "other", "absent/result"])

@@ -106,9 +106,12 @@ static wj_job *submit_program(const struct work_item *item, const struct program
     struct program_request built = {0};
     wj_job *job = NULL;
     if (finish_list(&list, words, error) &&
-        program_command_read(&command, program, list.items, error) &&
-        program_request_build(&built, path, &command, true, error))
-        job = add_job(batch, (struct request_origin){.own = built.request}, error);
+        program_command_read(&command, program, list.items, error)) {
+        struct search_paths paths;
+        search_paths_read(&paths, &command);
+        if (program_request_build(&built, path, &command, &paths, NAMING_MOVABLE, error))
+            job = add_job(batch, (struct request_origin){.own = built.request}, error);
+    }
     wj_request_free(built.request);
     program_command_free(&command);
     ARRAY_FREE(&list);

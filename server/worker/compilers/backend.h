@@ -51,6 +51,10 @@ struct backend {
     void (*prune)(struct manifest *manifest);
     /* Optional: whether the working directory may be in the output, though not in the key. */
     bool (*names_directory)(const struct request *request, const struct result *result);
+    /* Optional: makes the manifest hold for the other requests with this key that would get the
+     * same result, and for no others; see server/manifest/spellings.h. */
+    void (*generalize)(const struct request *request, struct result *result,
+                       struct manifest *manifest);
 };
 
 #define X(NAME, name) extern const struct backend name##_backend;

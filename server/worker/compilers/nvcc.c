@@ -5,4 +5,6 @@
 const struct program_hooks nvcc_hooks = {
     .will_be_withheld = nvcc_names_will_clash,
     .check_result = nvcc_names_check_result,
+    .paths.code_may_use = nvcc_names_code_may_use,
+    .paths.find_hidden_spellings = nvcc_names_find_hidden_spellings,
 };

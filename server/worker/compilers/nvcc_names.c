@@ -5,6 +5,7 @@
 #include "common/files.h"
 #include "protocol/content.h"
 #include "server/base/alloc.h"
+#include "server/manifest/spellings.h"
 #include "server/worker/compilers/backend.h"
 #include "server/worker/compilers/code_search.h"
 #include "server/worker/compilers/standard_header.h"
@@ -78,20 +79,22 @@ static const char *find_clash(const struct request *request, const char *id, str
     return NULL;
 }
 
-/* ---- Scratch directories. ---- */
+/* ---- The preprocessor's output. ---- */
 
-/* Whether `text` could reveal the stand-in directory. `text` is the preprocessor's output from the
- * line `marker` up to the next marker, and so comes from a single file. */
-static bool region_shows_scratch(struct span marker, struct span text)
+/* Returns the intermediate files of a compile that has ended. Each file is read once. */
+static struct spans preprocessed_texts(void)
 {
-    if (span_contains(text, SCRATCH_ROOT))
-        return true;
-    /* The compiler, and not the preprocessor, turns the two names below into a path. */
-    return !is_standard_header(marker) &&
-           (span_contains(text, "__builtin_FILE") || span_contains(text, "source_location"));
+    static struct spans texts;
+    if (!texts.count)
+        texts = read_intermediates(".ii");
+    return texts;
 }
 
-static bool preprocessed_text_shows_scratch(struct span rest)
+/* Tests the preprocessor's output `text`, which runs from the line `marker` up to the next marker,
+ * and so comes from a single file. */
+typedef bool region_test(struct span marker, struct span text, const char *wanted);
+
+static bool text_has_region(struct span rest, region_test *test, const char *wanted)
 {
     while (rest.size) {
         struct span marker = span_cut(&rest, '\n');
@@ -101,7 +104,7 @@ static bool preprocessed_text_shows_scratch(struct span rest)
             next = memmem(rest.data, rest.size, "\n# ", strlen("\n# "));
         if (next)
             text.size = (size_t)(next - rest.data);
-        if (region_shows_scratch(marker, text))
+        if (test(marker, text, wanted))
             return true;
         rest = span_from(rest, text.size);
         if (span_starts(rest, span_of("\n")))
@@ -110,14 +113,119 @@ static bool preprocessed_text_shows_scratch(struct span rest)
     return false;
 }
 
+/* Without the preprocessor's output nothing can be ruled out, so the answer is then true. */
+static bool has_region(region_test *test, const char *wanted)
+{
+    struct spans texts = preprocessed_texts();
+    for (size_t i = 0; i < texts.count; i++)
+        if (text_has_region(texts.items[i], test, wanted))
+            return true;
+    return !texts.count;
+}
+
+static bool holds_text(struct span marker, struct span text, const char *wanted)
+{
+    (void)marker;
+    return span_contains(text, wanted);
+}
+
+/* The compiler, and not the preprocessor, turns these two names into a path. */
+static bool asks_for_path(struct span marker, struct span text, const char *unused)
+{
+    (void)unused;
+    return !is_standard_header(marker) &&
+           (span_contains(text, "__builtin_FILE") || span_contains(text, "source_location"));
+}
+
+static bool marker_holds(struct span marker, struct span text, const char *wanted)
+{
+    (void)text;
+    return span_contains(marker, wanted);
+}
+
+/* ---- Paths in the code. ---- */
+
+/* An object names the temporary file "tmpxft_..._k.cudafe1.cpp", which is no mention of "k.cu". */
+static bool output_holds(struct span output, const char *text)
+{
+    for (const char *found;
+         output.size && (found = memmem(output.data, output.size, text, strlen(text)));) {
+        output = span_from(output, (size_t)(found - output.data) + strlen(text));
+        if (!span_starts(output, span_of("dafe1.")))
+            return true;
+    }
+    return false;
+}
+
+/* A fatbin or an object may be compressed, so the PTX that went into it is searched too. */
+static bool code_holds(const struct result *result, const char *text)
+{
+    struct spans modules = read_intermediates(".ptx");
+    for (size_t i = 0; i < modules.count; i++)
+        if (span_contains(modules.items[i], text) ||
+            ptx_holds_string(modules.items[i], span_of(text)))
+            return true;
+    for (size_t i = 0; i < result->files.count; i++) {
+        struct span bytes = result->files.items[i].bytes;
+        if (output_holds(bytes, text) || ptx_holds_string(bytes, span_of(text)))
+            return true;
+    }
+    return false;
+}
+
+bool nvcc_names_code_may_use(const struct result *result, const char *text)
+{
+    return code_holds(result, text) || has_region(holds_text, text);
+}
+
+static bool result_holds(const struct result *result, const char *text)
+{
+    return span_contains(result->log, text) || span_contains(result->printed, text) ||
+           code_holds(result, text);
+}
+
+/* Whether a name in `result` comes from the module id, and so from the source's real path. */
+static bool shows_module_id(const struct result *result)
+{
+    enum { HASH_SIZE = sizeof "_01234567" - 1 };
+    const char *id = read_module_id();
+    return (id && result_holds(result, xformat("%.*s", HASH_SIZE, id))) ||
+           result_holds(result, "_INTERNAL_") || result_holds(result, "_GLOBAL__N_");
+}
+
+/* Clang puts the path in the name of a lambda's type, which may then be hashed. */
+static bool is_clang_object(struct span output)
+{
+    return content_of(output) == CONTENT_OBJECT && span_contains(output, "clang version");
+}
+
+unsigned nvcc_names_find_hidden_spellings(const struct request *request,
+                                          const struct result *result)
+{
+    if (has_region(asks_for_path, NULL) ||
+        (result->files.count && is_clang_object(result->files.items[0].bytes)))
+        return PIN_ALL;
+    if (!request->movable_source)
+        return 0;
+    /* The flag 1 on a marker means that the file is being included. */
+    if (shows_module_id(result) ||
+        has_region(marker_holds, xformat("\"%.*s\" 1", SPAN_ARG(request->name))))
+        return PIN_SOURCE;
+    /* The names of temporary files hold the source's file name. */
+    if (result_holds(result, "tmpxft_"))
+        return PIN_SOURCE_FILE;
+    return 0;
+}
+
+/* ---- Scratch directories. ---- */
+
 /* Line information may have the stand-in, since only a debugger or a profiler reads it. */
 static bool output_shows_scratch(const struct request *request, const char *id, struct span output)
 {
     if (ptx_holds_string(output, span_of(SCRATCH_ROOT)))
         return true;
-    /* Clang puts the path in the name of a lambda's type, which may then be hashed. */
     if (content_of(output) == CONTENT_OBJECT)
-        return span_contains(output, SCRATCH_ROOT) || span_contains(output, "clang version") ||
+        return span_contains(output, SCRATCH_ROOT) || is_clang_object(output) ||
                (id && object_exports_name_with(output, id));
     return !(request->traits & TRAIT_LINES) && span_contains(output, SCRATCH_ROOT);
 }
@@ -129,10 +237,8 @@ static bool shows_scratch(const struct request *request, const char *id,
      * the linker a hash of the source's path. */
     if (trace_so_far()->mentions & MENTIONS_TIME || is_relocatable(request))
         return true;
-    struct spans texts = read_intermediates(".ii");
-    for (size_t i = 0; i < texts.count; i++)
-        if (preprocessed_text_shows_scratch(texts.items[i]))
-            return true;
+    if (has_region(holds_text, SCRATCH_STEM) || has_region(asks_for_path, NULL))
+        return true;
     struct spans modules = read_intermediates(".ptx");
     for (size_t i = 0; i < modules.count; i++)
         if (ptx_holds_string(modules.items[i], span_of(SCRATCH_ROOT)))
@@ -140,8 +246,7 @@ static bool shows_scratch(const struct request *request, const char *id,
     for (size_t i = 0; i < result->files.count; i++)
         if (output_shows_scratch(request, id, result->files.items[i].bytes))
             return true;
-    /* Without the preprocessor's output nothing can be ruled out, so assume the worst. */
-    return !texts.count;
+    return false;
 }
 
 void nvcc_names_check_result(const struct request *request, struct result *result)

@@ -16,5 +16,9 @@ bool nvcc_names_will_clash(const struct request *request);
 /* Withholds `result` if a linker needs new names from each compile, or if the compiled code could
  * see the stand-in for a scratch directory. */
 void nvcc_names_check_result(const struct request *request, struct result *result);
+/* The hooks of the same names in program_paths.h. */
+bool nvcc_names_code_may_use(const struct result *result, const char *text);
+unsigned nvcc_names_find_hidden_spellings(const struct request *request,
+                                          const struct result *result);
 
 #endif

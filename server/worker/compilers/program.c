@@ -10,6 +10,7 @@
 #include "server/base/alloc.h"
 #include "server/worker/compilers/backend.h"
 #include "server/worker/compilers/libraries.h"
+#include "server/worker/compilers/program_paths.h"
 #include "server/worker/trace/program/traced_run.h"
 #include "server/worker/trace/trace.h"
 
@@ -24,8 +25,7 @@ static char *output_path(const struct request *request, const char *pattern)
 {
     if (pattern[0] != '*')
         return xformat(OUTPUTS "/%s", pattern);
-    struct span stem = path_base(request->name);
-    stem.size -= path_extension(stem).size;
+    struct span stem = path_without_extension(path_base(request->name));
     return xformat(OUTPUTS "/%.*s%s", SPAN_ARG(stem), pattern + 1);
 }
 
@@ -164,6 +164,7 @@ static bool finish_result(const struct program *program, const struct program_ho
                         xformat("%s has written other files in place of its output", title));
     else if (hooks)
         hooks->check_result(request, result);
+    program_paths_hide_source(request, result);
     return true;
 }
 
@@ -179,7 +180,7 @@ static bool never_stops_early(const struct request *request)
 static bool compile(const struct program *program, const struct program_hooks *hooks,
                     const struct compile_plan *plan, struct result *result, struct error *error)
 {
-    assert(hooks || !program->hides_scratch_directories);
+    assert(hooks || !program->tracks_paths);
     assert(!program->output_directory_option != !program->output_file_option);
     const struct request *request = plan->request;
     if (!plan->temporary)
@@ -224,6 +225,13 @@ static bool names_directory(const struct request *request, const struct result *
     return false;
 }
 
+static const struct path_hooks *path_hooks_of(const struct program_hooks *hooks)
+{
+    if (!hooks)
+        return NULL;
+    return &hooks->paths;
+}
+
 /* Defines each program's back end. The address of `name_hooks` is NULL if no file defines them. */
 #define X(NAME, name)                                                                           \
     extern const struct program_hooks name##_hooks __attribute__((weak, visibility("hidden"))); \
@@ -238,7 +246,14 @@ static bool names_directory(const struct request *request, const struct result *
     {                                                                                           \
         return compile(&name##_program, &name##_hooks, plan, result, error);                    \
     }                                                                                           \
-    const struct backend name##_backend = {                                                     \
-        .load = load_##name, .compile = compile_##name, .names_directory = names_directory};
+    static void generalize_##name(const struct request *request, struct result *result,         \
+                                  struct manifest *manifest)                                    \
+    {                                                                                           \
+        program_paths_generalize(path_hooks_of(&name##_hooks), request, result, manifest);      \
+    }                                                                                           \
+    const struct backend name##_backend = {.load = load_##name,                                 \
+                                           .compile = compile_##name,                           \
+                                           .names_directory = names_directory,                  \
+                                           .generalize = generalize_##name};
 PROGRAM_COMPILERS(X)
 #undef X

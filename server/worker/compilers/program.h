@@ -8,16 +8,17 @@
 #ifndef SERVER_WORKER_COMPILERS_PROGRAM_H
 #define SERVER_WORKER_COMPILERS_PROGRAM_H
 
-#include "protocol/request.h"
+#include "server/worker/compilers/program_paths.h"
 
 /* Checks that need code, and so do not fit in a descriptor. A program that needs such checks
- * defines `name_hooks`, with both members. The hooks run in a job, and free nothing. */
+ * defines `name_hooks`, with every member. The hooks run in a job, and free nothing. */
 struct program_hooks {
     /* Called now and then while the program runs. Returning true stops the program, and
      * check_result() must then withhold the result. */
     bool (*will_be_withheld)(const struct request *request);
     /* Calls result_withhold() if `result` cannot stand in for another run of the same command. */
     void (*check_result)(const struct request *request, struct result *result);
+    struct path_hooks paths;
 };
 
 #endif

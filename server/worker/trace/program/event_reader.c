@@ -128,12 +128,25 @@ static void handle_read(const struct event *event, const char *path, struct span
         close(fd);
 }
 
+/* The caller's directory may have a file that the job's lacks, so the result lists each absence. */
+static void trace_absence_in_scratch(const struct event_reader *reader, const char *path)
+{
+    const char *shown;
+    if (path[0] == '/')
+        shown = xformat(SCRATCH_ROOT "%s", path + strlen(reader->scratch));
+    else
+        shown = xformat(SCRATCH_DIRECTORY "%s", path);
+    trace_add(&(struct dependency){.path = shown, .state.kind = PATH_ABSENT});
+}
+
 static void handle_path(struct event_reader *reader, const struct event *event, const char *path,
                         struct span contents)
 {
     if (is_in_scratch(reader, span_of(path))) {
         if (has_parent_component(span_of(path)))
             reader->left_scratch = true;
+        else if (event->cause)
+            trace_absence_in_scratch(reader, path);
         return;
     }
     if (reader->link.size && span_starts(span_of(path), reader->link))
@@ -217,8 +230,7 @@ void event_reader_catch_up(struct event_reader *reader, bool has_ended)
 
     ARRAY_FOREACH (const struct pending_start, start, &reader->pending_starts)
         if (start->has_gone || has_ended)
-            note_obstacle(reader, xformat("%s cannot be traced; it may be linked statically",
-                                          start->program));
+            note_obstacle(reader, xformat("%s " STEP_NEVER_REPORTED, start->program));
     if (has_ended && reader->unread.size)
         note_obstacle(reader, xformat("the tracer's events are damaged or cut short"));
 }
