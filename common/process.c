@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -37,6 +38,15 @@ bool process_is_stopped(pid_t child)
 {
     siginfo_t stop = {0};
     return waitid(P_PID, (id_t)child, &stop, WSTOPPED | WNOHANG | WNOWAIT) == 0 && stop.si_pid;
+}
+
+/* The directory has two links of its own, and another for each thread. */
+bool process_has_single_thread(const char *entry)
+{
+    char path[PATH_MAX];
+    struct stat threads;
+    return path_format(path, "/proc/%s/task", entry) && stat(path, &threads) == 0 &&
+           threads.st_nlink == 3;
 }
 
 bool process_is_named(pid_t pid, const char *name)

@@ -15,6 +15,10 @@ void process_reset_signals(void);
 /* Returns whether a signal has stopped `child`. A child that a debugger holds does not count. */
 bool process_is_stopped(pid_t child);
 
+/* Returns whether the process has no thread but its first; fork() copies only a single thread.
+ * `entry` is the process's name in /proc, such as "self". */
+bool process_has_single_thread(const char *entry);
+
 /* Returns whether the process exists and has the command name `name`. */
 bool process_is_named(pid_t pid, const char *name);
 

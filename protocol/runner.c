@@ -17,6 +17,7 @@ const struct runner program_runner = {
     .caller_has_last_resort = true,
     .takes_command_line = true,
     .records_only_real_directory = true,
+    .has_steps = true,
 };
 
 const struct runner caller_runner = {

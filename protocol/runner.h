@@ -38,6 +38,10 @@ struct runner {
     /* If line information holds the working directory, only the manifest records that, and only by
      * the directory's real path. So a PWD that is spelled differently must go into the key. */
     bool records_only_real_directory;
+    /* A snapshot holds a paused process for each step that the compiler starts. A compile resumes
+     * from a snapshot or leaves a single snapshot, but not both; and the self-test is of each
+     * step's executable. */
+    bool has_steps;
 };
 
 extern const struct runner library_runner, program_runner, caller_runner;

@@ -9,7 +9,8 @@
  *
  *     load      release, the fields of a toolchain_spec, and those of a worker_setup
  *     loaded    title, files, test_option (nil if the compiler can have no snapshots)
- *     job       request (a client's whole frame), checks (true for a spot check), stages
+ *     job       request (a client's whole frame), checks (true for a spot check), tests (true
+ *               for a self-test), stages
  *     begun     no fields
  *     memory    size (of a program's processes; sent whenever that has changed much)
  *     done      result, manifest, stamped, unstored, time, cpu (at most `time`), spared (the CPU
@@ -24,15 +25,20 @@
  *     eager        true to offer a snapshot however little time it saves
  *     build        true to end at the last cut
  *     rehash       true if the timestamps of the snapshot's files are not to be trusted
+ *     trusted      the digests of the steps' executables that may be paused, one after another
+ *     room         the bytes of memory that a snapshot of steps may take
+ *     beside       true to let a step run beside the next
  *
  * A staged job sends a "cut" frame at each stop. If the frame offers a snapshot, the daemon answers
  * with one byte, which carries a control socket if the daemon wants the snapshot. The snapshot says
  * "paused" on that socket, and then takes jobs as a worker does. A snapshot's job that needs a
  * second compile sends "side_job", and in the same way gets the socket of a new job of the warm
- * parent. Any staged job may end with "declined".
+ * parent. Any staged job may end with "declined". A compiler with steps has a single "cut" frame,
+ * after the compile, and sends a "step" frame when a step starts and again if it was resumed.
  *
  *     cut       line, offered, size, named, local, waiting (the macros that are still withheld)
  *     paused    pid
+ *     step      program, code (the digest of the executable), resumed
  *     declined  obstacle, line, macros, why
  */
 #ifndef PROTOCOL_WORKER_H
@@ -56,12 +62,13 @@ struct worker_setup {
 
 /* Why a staged job has declined. The daemon then tries again more cautiously. */
 enum obstacle {
-    OBSTACLE_NONE,  /* the job was only to build snapshots, and has done so */
-    OBSTACLE_STALE, /* a file that went into the snapshot has changed */
-    OBSTACLE_MACRO, /* the named macros cannot be withheld until that line */
-    OBSTACLE_NAME,  /* nor can the program's name */
-    OBSTACLE_CUT,   /* the compile cannot be stopped there */
-    OBSTACLE_OTHER, /* this request needs a plain compile */
+    OBSTACLE_NONE,   /* the job was only to build snapshots, and has done so */
+    OBSTACLE_STALE,  /* a file that went into the snapshot has changed */
+    OBSTACLE_MACRO,  /* the named macros cannot be withheld until that line */
+    OBSTACLE_NAME,   /* nor can the program's name */
+    OBSTACLE_CUT,    /* the compile cannot be stopped there */
+    OBSTACLE_BESIDE, /* this request's steps must run in turn */
+    OBSTACLE_OTHER,  /* this request needs a plain compile */
 };
 
 void worker_put_load(struct writer *writer, const struct toolchain_spec *spec,

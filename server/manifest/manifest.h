@@ -41,11 +41,12 @@ struct dependency {
     struct path_state state;
     uint32_t same_as; /* the index of the first dependency with the same inode, for #pragma once */
     struct dependency_details details; /* if the manifest has details */
-    /* These four are set only in a worker's trace, and are not encoded. */
-    bool opened;    /* the compiler tried to open the path, and did not just call stat() */
-    bool read;      /* the compiler, as opposed to a source tool, has read the file */
-    bool is_code;   /* the file is a program or a library that was run */
-    bool is_staged; /* a staged compile has looked at the path */
+    /* These five are set only in a worker's trace, and are not encoded. */
+    bool opened;       /* the compiler tried to open the path, and did not just call stat() */
+    bool read;         /* the compiler, as opposed to a source tool, has read the file */
+    bool is_code;      /* the file is a program or a library that was run */
+    bool is_staged;    /* a staged compile has looked at the path */
+    bool is_inherited; /* only an earlier job has, whose snapshot this job resumes */
 };
 
 /* Restricts a manifest to requests whose base directories are where they were for the compile; see

@@ -2,6 +2,7 @@
 
 #include "server/runners/caller.h"
 #include "server/runners/library.h"
+#include "server/runners/memory_gate.h"
 #include "server/runners/program.h"
 
 void runners_open(void (*progressed)(void), int64_t time_limit)
@@ -22,5 +23,6 @@ const struct runner_ops *runner_for(const struct request *request)
 
 void runners_use_idle_core(const struct load *load)
 {
-    snapshot_policy_use_idle_core(load);
+    if (memory_gate_admits()) /* a spot check of nvcc is as large as any other compile */
+        snapshot_policy_use_idle_core(load);
 }

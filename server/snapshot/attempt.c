@@ -1,9 +1,11 @@
 #include "server/snapshot/attempt.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "server/base/log.h"
 #include "server/cache/counters.h"
+#include "server/snapshot/guesses.h"
 #include "server/snapshot/trust.h"
 #include "server/toolchain/worker_child.h"
 
@@ -23,12 +25,22 @@ static void count_unless_test(const struct attempt *attempt, enum counter counte
         counter_increment(counter);
 }
 
-/* The features that the attempt's compiler has passed the self-test with; 0 if it is untested. */
+static bool has_steps(const struct attempt *attempt)
+{
+    return attempt->outline && attempt->outline->has_steps;
+}
+
+/* The features that the attempt's compiler has passed the self-test with; 0 if it is untested. Only
+ * the worker knows which steps a compile has, and so the worker passes over those that are
+ * untested.
+ */
 static unsigned trust_earned(const struct attempt *attempt)
 {
     const struct digest *compiler = toolchain_identity(attempt->toolchain);
     if (toolchain_parent(attempt->toolchain, compiler) != attempt->parent)
         return 0;
+    if (has_steps(attempt) && !(trust_of(compiler) & TRUST_BROKEN))
+        return TRUST_ALL;
     return trust_of(compiler);
 }
 
@@ -70,6 +82,60 @@ static struct span lines_of(struct span source, int count)
     return (struct span){source.data, source.size - rest.size};
 }
 
+/* ---- Steps. ---- */
+
+static void on_step(void *owner, wire_value frame)
+{
+    struct attempt *attempt = owner;
+    struct digest code;
+    if (!digest_read(&code, get_bytes(get_field(frame, "code"))))
+        return;
+    struct seen_step *step = attempt->steps;
+    while (step < attempt->steps + attempt->step_count && !digest_equal(&step->code, &code))
+        step++;
+    if (step == attempt->steps + SEEN_STEP_LIMIT)
+        return;
+    if (step == attempt->steps + attempt->step_count) {
+        attempt->step_count++;
+        *step = (struct seen_step){.code = code, .was_untested = !trust_of(&code)};
+        snprintf(step->program, sizeof step->program, "%.*s",
+                 SPAN_ARG(get_bytes(get_field(frame, "program"))));
+    }
+    if (get_bool(get_field(frame, "resumed")))
+        step->resumptions++;
+    else
+        step->starts++;
+    if (step->was_untested)
+        on_progress();
+}
+
+const struct digest *attempt_untested_step(const struct attempt *attempt)
+{
+    for (size_t i = 0; i < attempt->step_count; i++)
+        if (!trust_of(&attempt->steps[i].code))
+            return &attempt->steps[i].code;
+    return NULL;
+}
+
+/* A snapshot without such a step would stand in the way of a whole snapshot later. */
+static bool has_passed_over_step(const struct attempt *attempt)
+{
+    for (size_t i = 0; i < attempt->step_count; i++)
+        if (attempt->steps[i].was_untested && !attempt->test_trust)
+            return true;
+    return false;
+}
+
+size_t attempts_running_beside(void)
+{
+    size_t count = 0;
+    for (const struct attempt *attempt = LIST_FIRST(&running); attempt;
+         attempt = LIST_NEXT(attempt, link))
+        if (attempt->stages.may_run_beside && !attempt->test_trust)
+            count++;
+    return count;
+}
+
 /* ---- Cuts. ---- */
 
 static bool is_listed(wire_value names, struct span name)
@@ -108,6 +174,11 @@ static int on_cut(void *owner, wire_value cut)
     int socket = -1;
     attempt->reached = (int)get_int(get_field(cut, "line"));
     on_progress();
+    if (has_passed_over_step(attempt))
+        return socket;
+    if (has_steps(attempt) && !get_bool(get_field(cut, "offered")))
+        family_learn(&attempt->outline->whole.family, OBSTACLE_CUT, span_of(""),
+                     lines_of(attempt->outline->whole.prefix, attempt->reached), attempt->reached);
     if (!get_bool(get_field(cut, "offered")) || !attempt->was_staged ||
         !parent_is_serving(attempt->parent) || used_untrusted_feature(attempt, trust_now(attempt)))
         return socket;
@@ -152,14 +223,26 @@ static void learn(struct attempt *attempt, wire_value declined)
         /* From another directory, the snapshot's relative paths may only lead to other files. */
         struct snapshot *from = attempt->stages.from;
         from->point.is_local = true;
-        if (span_equal(from->point.cwd, whole->cwd))
-            snapshot_drop(from);
+        if (!span_equal(from->point.cwd, whole->cwd))
+            return;
+        log_line("%.*s: a snapshot is dropped, since %.*s", SPAN_ARG(whole->name),
+                 SPAN_ARG(get_bytes(get_field(declined, "why"))));
+        snapshot_drop(from);
+        return;
+    }
+    if (obstacle == OBSTACLE_BESIDE) {
+        log_line("%.*s: its steps run again in turn, since %.*s", SPAN_ARG(whole->name),
+                 SPAN_ARG(get_bytes(get_field(declined, "why"))));
+        attempt->may_run_beside = false;
         return;
     }
     log_line("%.*s: no snapshot at line %d, since %.*s", SPAN_ARG(whole->name), line,
              SPAN_ARG(get_bytes(get_field(declined, "why"))));
     count_unless_test(attempt, COUNTER_SNAPSHOT_REDONE);
     family_note_compile(&whole->family, false);
+    /* The snapshot's steps have had the macro, although its point says otherwise. */
+    if (obstacle == OBSTACLE_MACRO && has_steps(attempt) && attempt->stages.from)
+        snapshot_drop(attempt->stages.from);
     if (obstacle == OBSTACLE_NAME || obstacle == OBSTACLE_CUT)
         family_learn(&whole->family, obstacle, span_of(""), prefix, line);
     else if (obstacle != OBSTACLE_MACRO)
@@ -249,6 +332,22 @@ static void choose_lineage(struct attempt *attempt)
         attempt->lineage = lineage_new();
 }
 
+/* A snapshot of steps comes only at the end of its compile, so no request waits for it. But neither
+ * does a second compile leave the same snapshot. */
+static void adjust_steps_plan(struct attempt *attempt)
+{
+    struct stages *stages = &attempt->stages;
+    struct stages planned = *stages;
+    stages->first_cut = stages->end_cut = 0; /* so that this attempt is not found as a helper */
+    if (planned.end_cut && !attempts_are_worth_waiting_for(&planned, &(struct attempt_wait){0}))
+        *stages = planned;
+    if (stages->end_cut && stages->is_guess)
+        guesses_note_guess();
+    if (stages->from && !stages->from->uses && !attempt->test_trust)
+        guesses_note_success();
+    stages->may_run_beside = attempt->may_run_beside;
+}
+
 /* Plans the attempt's stages. Returns false if the next try is to be a plain compile. */
 static bool plan_stages(struct attempt *attempt)
 {
@@ -258,6 +357,10 @@ static bool plan_stages(struct attempt *attempt)
     if (!stages_plan(&attempt->stages, attempt->outline, parent_serial(attempt->parent),
                      trust_now(attempt)))
         return false;
+    if (has_steps(attempt)) {
+        adjust_steps_plan(attempt);
+        return true;
+    }
     /* Another untested compile has left this snapshot. If the self-test fails, a second compile on
      * the same headers would only be thrown away too. */
     return !(attempt->stages.from && attempt->starts_untested && !trust_earned(attempt));
@@ -265,7 +368,7 @@ static bool plan_stages(struct attempt *attempt)
 
 static void start_try(struct attempt *attempt)
 {
-    static const struct child_callbacks callbacks = {on_cut, on_ended, on_resized};
+    static const struct child_callbacks callbacks = {on_cut, on_ended, on_resized, on_step};
     struct stages *stages = &attempt->stages;
     release(stages->from);
     attempt->was_staged = plan_stages(attempt);
@@ -280,12 +383,14 @@ static void start_try(struct attempt *attempt)
     }
     attempt->reached = attempt->resumed_at = stages_first_line(stages);
     attempt->began = moment_next();
+    attempt->step_count = 0;
     on_progress();
 
     struct writer writer = {0};
     frame_begin(&writer, "job", 0);
     put_loan(put_key(&writer, "request"), xspan(&attempt->packet->bytes));
     put_bool(put_key(&writer, "checks"), attempt->is_spot_check);
+    put_bool(put_key(&writer, "tests"), attempt->test_trust);
     if (attempt->was_staged)
         stages_put(put_key(&writer, "stages"), stages, attempt->builds_only);
     attempt->child = worker_child_start(attempt->parent, snapshot_control, &writer, attempt->packet,

@@ -7,6 +7,17 @@
 #include "server/snapshot/stages.h"
 #include "server/toolchain/toolchain.h"
 
+enum { SEEN_STEP_LIMIT = 8 };
+
+/* An executable that a compiler has started as a step, once or more often. */
+struct seen_step {
+    struct digest code;
+    char program[32];
+    bool was_untested; /* when the compile first started it */
+    unsigned starts;
+    unsigned resumptions;
+};
+
 /* A member of its owner. */
 struct attempt {
     /* Set by the owner, which keeps the first three alive. */
@@ -19,7 +30,8 @@ struct attempt {
     bool builds_only; /* stop at the last cut, with a "declined" frame */
     /* For a spot check: run at low priority, and with a memory layout of the compile's own. */
     bool is_spot_check;
-    int64_t time_limit; /* or 0 for WARMJIT_JOB_TIMEOUT */
+    bool may_run_beside; /* a core is free for a second step of the compile */
+    int64_t time_limit;  /* or 0 for WARMJIT_JOB_TIMEOUT */
     /* For a self-test, which is never tried again: the features to use; see enum trust. */
     unsigned test_trust;
     /* Called once, never before attempt_start() returns, with the last frame or else an error. */
@@ -32,6 +44,8 @@ struct attempt {
     int resumed_at; /* the line of the snapshot that the compile resumed from, or -1 */
     /* Set for the staged compile of a request, and otherwise NULL. The owner releases it. */
     struct lineage *lineage;
+    struct seen_step steps[SEEN_STEP_LIMIT];
+    size_t step_count;
 
     /* attempt.c's. */
     LIST_ENTRY(attempt) link;
@@ -54,6 +68,11 @@ void attempts_open(void (*progressed)(void));
 void attempt_start(struct attempt *attempt, struct parent *parent);
 /* Stops an attempt that has not ended, and calls `ended` with `error` before returning. */
 void attempt_kill(struct attempt *attempt, const struct error *error);
+
+/* Returns the digest of a step of the attempt that has yet to take the self-test, or NULL. */
+const struct digest *attempt_untested_step(const struct attempt *attempt);
+/* How many running attempts may each be using a second core. */
+size_t attempts_running_beside(void);
 
 /* Which attempt a queued request has waited for. Zeroed while the request has not waited. */
 struct attempt_wait {

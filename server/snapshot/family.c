@@ -95,6 +95,7 @@ struct similarity family_compare_with_last(const struct digest *key, struct span
                                         !digest_equal(&name_digest, &family->last_name)};
     family->last_name = name_digest;
     struct buffer *last = &family->last_source;
+    similarity.is_first = !last->size;
     source.size = MIN(source.size, PREFIX_LIMIT);
     while (similarity.shared < source.size && similarity.shared < last->size &&
            source.data[similarity.shared] == last->data[similarity.shared])

@@ -22,6 +22,7 @@ enum {
 struct similarity {
     size_t shared;             /* bytes at the start of the source that the last request had too */
     bool varies[DEFINE_LIMIT]; /* for each of the request's macros: it has had another value */
+    bool is_first;             /* the family has had no request before */
     bool has_other_name;       /* than the last request */
 };
 

@@ -6,6 +6,19 @@
 /* A cut that follows no #include must lie this many bytes past the last cut to be worth a stop. */
 enum { LEAST_PREAMBLE = 1024 };
 
+/* A paused step has its whole command line, so nothing can be given late. But the value of a macro
+ * reaches only the preprocessor, and so may differ for the other steps. */
+static void add_steps_command(struct hasher *hasher, const struct request *request,
+                              const struct defines *defines)
+{
+    const struct span fixed[] = {request->command, request->name, request->real_name, request->cwd,
+                                 request->time_zone};
+    for (size_t i = 0; i < COUNT_OF(fixed); i++)
+        hasher_field(hasher, 's', fixed[i]);
+    for (size_t i = 0; i < defines->count; i++)
+        hasher_field(hasher, 'm', defines->items[i].name);
+}
+
 /* A digest of all that two requests must have in common to share a snapshot. */
 static struct digest family_of(const struct keyed_request *keyed, const struct defines *defines)
 {
@@ -29,6 +42,8 @@ static struct digest family_of(const struct keyed_request *keyed, const struct d
         hasher_field(&hasher, 'd', request->cwd);
         hasher_field(&hasher, 'p', request->pwd);
     }
+    if (request->toolchain.compiler->runner->has_steps)
+        add_steps_command(&hasher, request, defines);
     hasher_field(&hasher, '#', (struct span){(const char *)numbers, sizeof numbers});
     free(options.items);
     return hasher_end(&hasher);
@@ -110,6 +125,7 @@ static struct outline *begin_outline(const struct request *request)
         outline->whole.name = span_of("");
     outline->whole.cwd = request->cwd;
     outline->has_expressions = request->name_expressions.count;
+    outline->has_steps = request->toolchain.compiler->runner->has_steps;
     outline->cut_count = 1;
     outline->name_deadline = NO_DEADLINE;
     /* Under --hipify the macros go into a header, so none can be withheld. */
@@ -137,6 +153,7 @@ struct outline *outline_new(const struct keyed_request *keyed)
     struct similarity similarity =
         family_compare_with_last(&outline->whole.family, request->name, text, defines);
     outline->shared = similarity.shared;
+    outline->is_first = similarity.is_first;
     find_deadlines(outline, text);
     if (request->toolchain.compiler->declarations_keep_name) {
         struct cut cut = last_cut_before_code(text);
@@ -148,7 +165,8 @@ struct outline *outline_new(const struct keyed_request *keyed)
     int last_line = NO_DEADLINE;
     for (size_t i = 0; i < defines->count; i++) {
         int deadline = outline->macro_deadlines[i];
-        outline->macro_waits[i] = similarity.varies[i] || deadline != NO_DEADLINE;
+        outline->macro_waits[i] =
+            outline->has_steps || similarity.varies[i] || deadline != NO_DEADLINE;
         if (similarity.varies[i] && deadline < last_line)
             last_line = deadline;
     }

@@ -18,6 +18,8 @@ struct outline {
     struct refcount refcount;
     struct compile_point whole; /* the point at the end of the source; `parent` is not set */
     bool has_expressions;
+    bool has_steps;    /* see `struct runner` */
+    bool is_first;     /* the family has had no request before */
     bool has_includes; /* before the last cut */
     bool is_test;      /* withhold all that can be withheld, and offer a snapshot at every cut */
     /* The cuts that other requests are likely to share. The first is the start of the source. */

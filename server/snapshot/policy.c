@@ -49,6 +49,9 @@ bool snapshot_request_should_wait(struct snapshot_request *state, const struct k
         return false;
     const struct outline *outline = snapshot_request_outline(state, keyed, toolchain);
     struct stages stages;
+    /* A snapshot of steps comes only at the end of its compile, which is too long to wait. */
+    if (!outline || outline->has_steps)
+        return false;
     if (!stages_plan(&stages, outline, parent_serial(parent), trust_of(&keyed->toolchain)))
         return false;
     bool has_waited = state->wait.attempt != 0;
@@ -73,6 +76,12 @@ static bool can_start_untested(const struct outline *outline, const struct load 
            !self_tests_running();
 }
 
+/* The second core is not reserved, so that no later request has to wait for it. */
+static bool has_second_core(const struct load *load)
+{
+    return load->free_slots > 1 + attempts_running_beside();
+}
+
 void snapshot_compile_init(struct snapshot_compile *compile, const struct keyed_request *keyed,
                            struct toolchain *toolchain, struct outline *outline,
                            const struct load *load)
@@ -85,6 +94,7 @@ void snapshot_compile_init(struct snapshot_compile *compile, const struct keyed_
     if (!outline)
         return;
     compile->attempt.starts_untested = can_start_untested(outline, load);
+    compile->attempt.may_run_beside = outline->has_steps && has_second_core(load);
     compile->is_upcoming = true;
     LIST_INSERT_HEAD(&upcoming_compiles, compile, link);
 }
@@ -112,7 +122,12 @@ void snapshot_compile_consider_self_test(const struct snapshot_compile *compile,
 {
     /* With a queue no core is ever idle, but then the test soon pays for itself. */
     bool may_start = has_idle_core(load) || (load->has_queue && !load->is_draining);
-    self_test_consider(compile->attempt.toolchain, compile->keyed, compile->outline, may_start);
+    const struct digest *subject = &compile->keyed->toolchain;
+    if (compile->outline && compile->outline->has_steps)
+        subject = attempt_untested_step(&compile->attempt);
+    if (subject)
+        self_test_consider(compile->attempt.toolchain, subject, compile->keyed, compile->outline,
+                           may_start);
 }
 
 void snapshot_compile_note_entry(const struct snapshot_compile *compile, struct packet *done,

@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -428,6 +429,15 @@ void snapshot_note_compile_end(struct snapshot *snapshot, uint64_t size)
 uint64_t snapshots_size(void)
 {
     return total_size;
+}
+
+uint64_t snapshots_room(void)
+{
+    enum { LEAST_USEFUL = 16 << 20 };
+    for (uint64_t room = MIN(settings.size, UINT64_MAX / 2); room >= LEAST_USEFUL; room /= 2)
+        if (settings.has_room(2 * room))
+            return room;
+    return 0;
 }
 
 void snapshots_put(struct writer *writer)

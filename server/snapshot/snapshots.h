@@ -2,7 +2,8 @@
  *
  * A snapshot is a worker process that was forked while its compiler stood at a cut in a source. The
  * snapshot forks a child for each later request that starts with the same text. The process ends
- * when the daemon closes its control socket.
+ * when the daemon closes its control socket. For nvcc, the worker process stands for the paused
+ * steps of a compile, which end with that process.
  *
  * To keep within the budget, which a node's daemons share (node_budget.h), the least recently used
  * snapshots are dropped first. Snapshots that are not being used go earlier (retention.h).
@@ -105,6 +106,9 @@ void snapshots_forget_all(void);
  * those that are not being used or must give way to another daemon's. Call this regularly. */
 void snapshots_trim(int64_t used_before);
 uint64_t snapshots_size(void);
+/* The bytes that a new snapshot of steps may take: the budget, or less if memory is short. The
+ * compile that leaves the snapshot needs as much again. */
+uint64_t snapshots_room(void);
 /* Writes an array for `warmjit status`, with a map for each snapshot. */
 void snapshots_put(struct writer *writer);
 

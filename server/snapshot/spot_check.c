@@ -61,9 +61,31 @@ static struct span field_of(const struct packet *done, const char *name)
     return get_bytes(get_field(done->frame.body, name));
 }
 
+/* Encodes the result in `done` without its probes. A resumed compile may have more of those than a
+ * plain compile, since it inherits all of the snapshot's. */
+static void encode_answer(const struct packet *done, struct buffer *out)
+{
+    struct cached_result *cached = cached_result_copy(field_of(done, "result"), 0);
+    if (!cached)
+        return;
+    struct writer writer = {0};
+    cached->result.probes.count = 0;
+    map_begin(&writer);
+    result_put(&writer, &cached->result, OUTPUTS_ALL);
+    writer_flatten(&writer, out);
+    writer_free(&writer);
+    release(cached);
+}
+
 static bool same_answer(const struct packet *a, const struct packet *b)
 {
-    return span_equal(field_of(a, "result"), field_of(b, "result"));
+    struct buffer answers[2] = {0};
+    encode_answer(a, &answers[0]);
+    encode_answer(b, &answers[1]);
+    bool is_same = span_equal(xspan(&answers[0]), xspan(&answers[1]));
+    buffer_free(&answers[0]);
+    buffer_free(&answers[1]);
+    return is_same;
 }
 
 /* Whether `manifest` has the path of `other` in a different state. */
@@ -74,11 +96,12 @@ static bool contradicts(const struct manifest *manifest, const struct dependency
         if (strcmp(dependency->path, other->path) == 0)
             return dependency->state.kind != other->state.kind ||
                    (dependency->state.hashed == other->state.hashed &&
-                    dependency_mismatch(dependency, &other->state, manifest->timed));
+                    dependency_mismatch(dependency, &other->state, true));
     return false;
 }
 
-/* A header that was edited between two compiles explains a difference. */
+/* A file that was edited between two compiles explains a difference. So does a file that was only
+ * touched, since nvcc may hash the source's mtime into a name. */
 static bool saw_same_files(const struct packet *a, const struct packet *b)
 {
     struct manifest *first = manifest_decode(field_of(a, "stamped"));

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "server/cache/watch.h"
+#include "server/snapshot/guesses.h"
 #include "server/snapshot/trust.h"
 
 /* After this many snapshots have been left from one snapshot and never used, compiles that resume
@@ -18,7 +19,7 @@ static void set_deadlines(struct stages *stages)
 {
     const struct outline *outline = stages->outline;
     stages->name_deadline = -1;
-    if (stages->trust & TRUST_LATE_NAME) {
+    if (stages->trust & TRUST_LATE_NAME && !outline->has_steps) {
         int learnt = learnt_deadline(outline, OBSTACLE_NAME, span_of(""));
         stages->name_deadline = MIN(outline->name_deadline, learnt);
     }
@@ -73,6 +74,26 @@ static struct snapshot *find_deepest(const struct stages *stages, int last_line)
     return best;
 }
 
+/* A compile with steps leaves a snapshot after its last include, unless a snapshot is there
+ * already. While such guesses come to nothing, as in a build of many different files, only the
+ * includes count that the family's last request had too. */
+static void choose_single_cut(struct stages *stages, int last_line)
+{
+    const struct outline *outline = stages->outline;
+    for (size_t i = 0; i < outline->cut_count; i++) {
+        const struct cut *cut = &outline->cuts[i];
+        bool is_guess = !outline->is_test && (outline->is_first || cut->offset > outline->shared);
+        if ((cut->after_include || i == 0) && cut->line > stages_first_line(stages) &&
+            cut->line <= last_line && (!is_guess || guesses_are_allowed())) {
+            stages->first_cut = i;
+            stages->end_cut = i + 1;
+            stages->is_guess = is_guess;
+        }
+    }
+    if (stages->end_cut)
+        stages->from = NULL;
+}
+
 bool stages_plan(struct stages *stages, const struct outline *outline, uint64_t parent,
                  unsigned trust)
 {
@@ -83,6 +104,10 @@ bool stages_plan(struct stages *stages, const struct outline *outline, uint64_t 
     *stages = (struct stages){outline, parent, .trust = trust};
     set_deadlines(stages);
     const struct snapshot *from = stages->from = find_deepest(stages, last_line);
+    if (outline->has_steps) {
+        choose_single_cut(stages, last_line);
+        return true;
+    }
     for (size_t i = 0; i < outline->cut_count; i++) {
         const struct cut *cut = &outline->cuts[i];
         /* Where guesses have come to nothing, stop only within text that is known to be shared. */
@@ -128,6 +153,12 @@ void stages_put(struct writer *writer, const struct stages *stages, bool builds_
     put_bool(put_key(writer, "build"), builds_only);
     /* A write through a mapping can leave timestamps as they were, but raises an event. */
     put_bool(put_key(writer, "rehash"), stages->from && !watch_quiet_since(stages->from->checked));
+    if (outline->has_steps) {
+        trust_put_passed(put_key(writer, "trusted"));
+        put_bool(put_key(writer, "beside"), stages->may_run_beside);
+    }
+    if (outline->has_steps && stages->end_cut)
+        put_uint(put_key(writer, "room"), outline->is_test ? UINT64_MAX : snapshots_room());
     map_end(writer, outer);
 }
 

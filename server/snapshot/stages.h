@@ -18,6 +18,9 @@ struct stages {
     /* The outline's deadlines, moved earlier by `trust` and by what the family has learnt. */
     int name_deadline;
     int macro_deadlines[DEFINE_LIMIT];
+    /* For a compiler with steps. */
+    bool is_guess;       /* no earlier request is known to share the text before the cut */
+    bool may_run_beside; /* set by the caller, after stages_plan() */
 };
 
 /* Fills in `stages`. Returns false if `outline` is NULL, or the request is better compiled plainly.

@@ -119,6 +119,16 @@ void trust_reset(void)
     task_on_database(NEW(struct task), delete_rows, task_free);
 }
 
+void trust_put_passed(struct writer *writer)
+{
+    struct buffer identities = {0};
+    TABLE_FOREACH (struct record, record, &records)
+        if (record->trust == PASSED)
+            buffer_append(&identities, &record->compiler, sizeof record->compiler);
+    put_bytes(writer, xspan(&identities));
+    buffer_free(&identities);
+}
+
 void trust_put(struct writer *writer)
 {
     static const char *const features[] = {"cuts", "names", "macros", "name expressions"};

@@ -1,7 +1,11 @@
 /* Snapshots rely on undocumented behaviour of compilers. This module records which features of
  * snapshots each build of a compiler is trusted with. The record is kept in the database, for this
  * release of warmjit, so a compiler is tested once and a fault is not forgotten. Each function
- * takes the toolchain's identity as `compiler`. */
+ * takes the toolchain's identity as `compiler`.
+ *
+ * The steps of nvcc include the host compiler, which is not part of that identity. So each step has
+ * a record of its own, under the digest of its executable, and the toolchain has a record only once
+ * it is TRUST_BROKEN. */
 #ifndef SERVER_SNAPSHOT_TRUST_H
 #define SERVER_SNAPSHOT_TRUST_H
 
@@ -29,6 +33,8 @@ unsigned trust_of(const struct digest *compiler);
 void trust_set(const struct digest *compiler, const char *title, unsigned trust);
 /* Forgets each compiler that is not trusted with every feature, so that it is tested again. */
 void trust_reset(void);
+/* Writes a byte string of the identities that have passed the self-test, one after another. */
+void trust_put_passed(struct writer *writer);
 /* Writes an array for `warmjit status`, with a map for each compiler that has been tested. */
 void trust_put(struct writer *writer);
 

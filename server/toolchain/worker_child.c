@@ -120,6 +120,8 @@ static void on_child_packet(void *owner, struct packet *packet)
         answer_cut(child, packet->frame.body);
     } else if (span_is(packet->frame.type, "memory")) {
         child->callbacks->resized(child->owner, get_uint(get_field(packet->frame.body, "size")));
+    } else if (span_is(packet->frame.type, "step")) {
+        child->callbacks->step(child->owner, packet->frame.body);
     } else if (span_is(packet->frame.type, "side_job")) {
         int socket = -1;
         if (parent_is_serving(child->parent))

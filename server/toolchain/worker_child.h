@@ -16,6 +16,8 @@ struct child_callbacks {
     parent_callback *ended;
     /* Takes the bytes of memory that a program's processes now hold. */
     void (*resized)(void *owner, uint64_t size);
+    /* Takes a "step" frame. */
+    void (*step)(void *owner, wire_value step);
 };
 
 /* `time_limit` is WARMJIT_JOB_TIMEOUT in nanoseconds, or 0 for none. */

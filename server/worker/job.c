@@ -16,6 +16,8 @@
 #include "server/worker/memory/heap.h"
 #include "server/worker/memory/prefault.h"
 #include "server/worker/snapshot/inherited_trace.h"
+#include "server/worker/snapshot/program/step_snapshot.h"
+#include "server/worker/snapshot/program/steps.h"
 #include "server/worker/snapshot/report.h"
 #include "server/worker/snapshot/savings.h"
 #include "server/worker/snapshot/side_job.h"
@@ -24,6 +26,7 @@
 #include "server/worker/supervisor.h"
 #include "server/worker/tools/tools.h"
 #include "server/worker/trace/comgr_directory.h"
+#include "server/worker/trace/destination.h"
 #include "server/worker/trace/trace.h"
 
 enum { LOWEST_PRIORITY = 19 };
@@ -135,7 +138,8 @@ static void receive_job(struct worker *worker)
                                         .temporary = worker->temporary,
                                         .work_directory = worker->work_directory,
                                         .memory = worker->memory,
-                                        .serves_cache = worker->serves_cache};
+                                        .serves_cache = worker->serves_cache,
+                                        .is_self_test = get_bool(get_field(frame.body, "tests"))};
     served.host = (struct tool_host){worker->backend, worker->info.title, worker->work_directory,
                                      worker->memory, worker->serves_cache};
     served.began = clock_now();
@@ -179,10 +183,9 @@ static void resume(void)
      * applies to the new job too. */
     struct span inherited_log = span_from(xspan(&served.run.log), served.tools_log_size);
     receive_job(served.worker);
-    const char *changed = trace_check(served.worker->work_directory,
-                                      served.request.traits & TRAIT_TIMES, served.orders.rehashes);
-    if (changed)
-        report_obstacle(OBSTACLE_STALE, 0, NULL, xformat("%s has changed", changed));
+    trace_keep_staged(served.worker->work_directory);
+    trace_require_same_files(served.request.traits & TRAIT_TIMES ? CHECK_TIMES : CHECK_CONTENTS,
+                             served.orders.rehashes);
     apply_tools_while_paused();
     struct compile_plan plan = plan_after_tools();
     buffer_append(&served.run.log, inherited_log.data, inherited_log.size);
@@ -204,11 +207,51 @@ static void leave_snapshot(int control)
     resume();
 }
 
+/* Forks a snapshot of the steps that the finished compile has left paused. Returns false in the
+ * original job. Returns true in every job that the snapshot forks, which then starts afresh but for
+ * the paused steps and their trace. Never returns in the snapshot. */
+static bool leave_snapshot_of_steps(int control)
+{
+    struct worker *worker = served.worker;
+    trace_pause(true);
+    if (!snapshot_process_fork(worker->work_directory, NULL, control)) {
+        trace_pause(false);
+        return false;
+    }
+    trace_keep_staged(worker->work_directory);
+    if (!supervise(worker))
+        snapshot_process_exit();
+    if (job_process_is_spare())
+        step_snapshot_fork_spares();
+    job_process_await_job(worker);
+    receive_job(worker);
+    destinations_begin(worker->work_directory);
+    trace_pause(false);
+    printed_capture(worker->temporary);
+    return true;
+}
+
 /* ---- The work. ---- */
+
+static bool compile_with_steps(struct result *result, struct error *error)
+{
+    int control;
+    do {
+        *result = (struct result){0};
+        if (!steps_compile(served.worker->backend, &served.plan, &served.orders, &control, result,
+                           error))
+            return false;
+    } while (control >= 0 && leave_snapshot_of_steps(control));
+    if (served.orders.only_builds && !result->status)
+        report_obstacle(OBSTACLE_NONE, 0, NULL, NULL);
+    return true;
+}
 
 static bool compile(struct result *result, struct error *error)
 {
     const struct backend *backend = served.worker->backend;
+    if (served.orders.is_staged && step_ops_for(served.worker->compiler))
+        return compile_with_steps(result, error);
     if (!tools_begin(&served.run, &served.host, &served.plan, error))
         return false;
     struct compile_plan plan = plan_after_tools();
@@ -243,9 +286,11 @@ static _Noreturn void send_answer(struct result *result)
     int64_t own_cpu = clock_cpu() - served.began_cpu;
     int64_t spared = savings_spared_time(own_cpu);
     /* A compiler that uses several cores keeps its caller waiting for less than its CPU time. */
-    int64_t cpu = own_cpu + cpu_time_of_children();
+    int64_t cpu = own_cpu + cpu_time_of_children() + steps_cpu_time();
     if (cpu > time)
         cpu = time;
+    if (steps_spared_time())
+        spared = savings_gain(cpu + steps_spared_time(), cpu);
     fflush(NULL);
     result->printed = printed_read(worker->temporary, &(struct buffer){0});
     if (!answer_put(&writer, worker, &served.request, result, &error) ||

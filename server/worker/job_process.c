@@ -63,6 +63,11 @@ void job_process_begin(struct worker *worker, int fd, pid_t parent, bool is_spar
     move_to_control_fd(fd);
 }
 
+bool job_process_is_spare(void)
+{
+    return awaits_job;
+}
+
 void job_process_await_job(struct worker *worker)
 {
     if (!awaits_job)

@@ -17,6 +17,8 @@ char *job_process_spare_directory(const struct worker *worker, pid_t pid);
  * and moves `fd` to WORKER_CONTROL_FD. `fd` is the job's socket or, in a spare, the socket that
  * will deliver the job's socket. */
 void job_process_begin(struct worker *worker, int fd, pid_t parent, bool is_spare);
+/* Whether this process was forked ahead of its job. */
+bool job_process_is_spare(void);
 /* In a spare, waits for a job, and exits if the supervisor ends first. Returns at once in any
  * other child. Afterwards, WORKER_CONTROL_FD is the job's socket. */
 void job_process_await_job(struct worker *worker);

@@ -14,6 +14,7 @@
 #include "server/worker/library_hasher.h"
 #include "server/worker/memory/heap.h"
 #include "server/worker/snapshot/ops.h"
+#include "server/worker/snapshot/program/step_ops.h"
 #include "server/worker/trace/imports.h"
 #include "server/worker/trace/trace.h"
 
@@ -108,7 +109,9 @@ static bool send_loaded(const struct worker *worker, const struct library_hasher
     frame_begin(&writer, "loaded", 0);
     put_bytes(put_key(&writer, "title"), span_of(worker->info.title));
     /* The presence of this field tells the daemon that snapshots are possible. */
-    if (snapshot_ops_for(worker->compiler) && !worker->untraceable && heap_is_whole())
+    bool has_snapshots =
+        step_ops_for(worker->compiler) || (snapshot_ops_for(worker->compiler) && heap_is_whole());
+    if (has_snapshots && !worker->untraceable)
         put_bytes(put_key(&writer, "test_option"), span_of(worker->info.test_option));
     put_bytes(put_key(&writer, "files"), xspan(&files));
     buffer_free(&files);

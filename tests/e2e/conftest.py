@@ -22,6 +22,7 @@ from harness import (
     write_entry,
 )
 from hiprtc import Hiprtc
+from nvcc import NVCC
 from nvrtc import Nvrtc
 from redis_server import Redis
 from stores import SharedDirectory, SharedServer
@@ -192,6 +193,8 @@ def empty_cache(build, tmp_path_factory, installed, linker, gated_library):
             assert maker.compile(kernel(1), library).status == 0
             maker.await_tests()
         maker.run("link", write(place / "k.cu", kernel(1).source), "--arch", "sm_80", "-o", "out")
+        maker.run(NVCC, "-ptx", place / "k.cu", "-o", "out")
+        maker.await_tests()
         maker.run("clear")
         maker.run("stats", "--zero")
     finally:

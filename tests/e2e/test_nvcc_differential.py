@@ -2,7 +2,8 @@
 
 Each case changes a random project, compiles it both ways over the same earlier outputs, and
 compares the status, both streams and every file. Some objects are also linked, alone or beside a
-second compile of the same source, and run.
+second compile of the same source, and run. In a series, each case is a new kernel after the same
+includes, so that most cases are resumed from a snapshot.
 
 `make soak` runs this at length. SOAK_NVCC_CASES is the number of cases for each release of nvcc,
 and SEED picks others.
@@ -20,13 +21,13 @@ import pytest
 from harness import ROOT, cc, run, shared_library, write
 from nvcc import NVCC, Effects
 from nvcc_projects import TOOLKIT_LINKS, Project
+from nvcc_series import Series
 from wire import PATIENCE
 
 pytestmark = pytest.mark.slow
 
 SEED = int(os.environ.get("SEED", "1"))
 CASES = int(os.environ.get("SOAK_NVCC_CASES", "20"))
-CASES_FOR_EACH_PROJECT = 5
 RELEASES = {"installed": NVCC, "12.4": ROOT / ".deps/nvcc-12.4/bin/nvcc"}
 # Debug information names the temporary directory, so a direct run gets the daemon's name for it.
 TEMPORARY_FD = 63
@@ -173,17 +174,17 @@ class Comparison:
         return said
 
 
-@pytest.mark.parametrize("release", RELEASES)
-def test_random_projects(warmjit, sanitizer_runtime, tmp_path, release):
+def compare_random_cases(warmjit, place, release, kind, cases, cases_for_each):
+    """Compares projects of the class `kind`. Returns the daemon's counters."""
     if not os.path.exists(RELEASES[release]):
         pytest.skip(f"nvcc {release} has not been fetched")
-    comparison = Comparison(warmjit, RELEASES[release], tmp_path)
+    comparison = Comparison(warmjit, RELEASES[release], place)
     seen = Counter()
-    for number in range(CASES // CASES_FOR_EACH_PROJECT):
+    for number in range(cases // cases_for_each):
         generator = random.Random(f"{SEED} {release} {number}")
-        project = Project(tmp_path / "project", comparison.tools, generator)
+        project = kind(place / "project", comparison.tools, generator)
         history = []
-        for step in range(CASES_FOR_EACH_PROJECT):
+        for step in range(cases_for_each):
             history.append(project.change() if step else None)
             earlier = generator.choice(["nothing"] * 3 + ["a file", "a link", "a second name"])
             try:
@@ -200,6 +201,21 @@ def test_random_projects(warmjit, sanitizer_runtime, tmp_path, release):
                 raise AssertionError(f"{case}\n{project.text}") from error
         shutil.rmtree(project.root)
     stats = warmjit.stats()
-    counts = {name: stats[name] for name in ("hits", "misses", "bypasses", "errors")}
+    names = ("hits", "misses", "bypasses", "errors", "snapshot_gains", "snapshot_checks")
+    counts = {name: stats[name] for name in names}
     print(f"\nnvcc {release}: no difference in {dict(seen)}; the daemon counted {counts}")
-    assert seen["compiled"] > seen["failed"] and stats["hits"] > CASES / 10
+    assert seen["compiled"] > seen["failed"] and not stats["snapshot_faults"]
+    return stats
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_random_projects(warmjit, sanitizer_runtime, tmp_path, release):
+    stats = compare_random_cases(warmjit, tmp_path, release, Project, CASES, 5)
+    assert stats["hits"] > CASES / 10
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_random_kernels_from_snapshots(warmjit, sanitizer_runtime, tmp_path, release):
+    warmjit.set(JOBS=2)
+    stats = compare_random_cases(warmjit, tmp_path, release, Series, CASES, 20)
+    assert stats["snapshot_gains"] > CASES / 3

@@ -74,11 +74,13 @@ ONCE = "#pragma once\n+100\n"
 class Project:
     """Everything lies below `root`. Outputs go to `out`, or to the working directory."""
 
+    EXTENSIONS = (".cu",) * 5 + (".cpp",) * 4 + (".c",)
+
     def __init__(self, root, tools, generator):
         self.root, self.tools, self.random = root, tools, generator
         self.out = root / "out"
         self.out.mkdir(parents=True)
-        self.extension = generator.choice([".cu"] * 5 + [".cpp"] * 4 + [".c"])
+        self.extension = generator.choice(self.EXTENSIONS)
         self.mode = generator.choice(MODES[self.extension])
         self.makes_object = self.mode in ("-c", "-dc")
         self.in_scratch = generator.random() < 0.3
@@ -92,10 +94,9 @@ class Project:
         self.change_search_paths()
         self.change_toolkit_spelling()
 
-    def _make_text(self):
-        chance, sample = self.random.random, self.random.sample
-        terms = sample(TERMS, self.random.choice([0, 0, 1, 2]))
-        lines = [
+    def _make_includes(self):
+        chance = self.random.random
+        return [
             "#include <assert.h>\n#include <stdio.h>\n#include <h.h>\n#include <system.h>",
             "#ifndef EXTRA\n#define EXTRA 0\n#endif",
             "#ifndef SITE\n#define SITE 5\n#endif",
@@ -103,17 +104,26 @@ class Project:
             '#if __has_include("../optional.h")\n#include "../optional.h"\n#endif'
             * (chance() < 0.2),
             "enum { TWINS = 0\n#include <one/once.h>\n#include <two/once.h>\n};",
-            f"#define VALUE ((int)({' + '.join(['H + S + TWINS + EXTRA + SITE', *terms])}))",
         ]
+
+    def _make_value(self, *terms):
+        return f"#define VALUE ((int)({' + '.join(['H + S + TWINS + EXTRA + SITE', *terms])}))"
+
+    def _make_report(self):
+        """The host side has no external definition, unless a kernel adds a stub."""
+        where = self.random.choice(['""', '""', "WHERE", "__builtin_FILE()"])
+        report = f'printf("%d %s\\n", VALUE, {where});'
+        return f"__attribute__((constructor)) static void report(void) {{ {report} }}"
+
+    def _make_text(self):
+        terms = self.random.sample(TERMS, self.random.choice([0, 0, 1, 2]))
+        lines = [*self._make_includes(), self._make_value(*terms)]
         if self.extension == ".cu":
             weights = [6, 2, 3, 3, 1, 0.3]
             lines += dict.fromkeys(self.random.choices(DEVICE_PARTS, weights, k=2))
         if self.makes_object:
-            # The host side has no external definition, unless a kernel adds a stub.
-            where = self.random.choice(['""', '""', "WHERE", "__builtin_FILE()"])
-            report = f'printf("%d %s\\n", VALUE, {where});'
-            lines.append(f"__attribute__((constructor)) static void report(void) {{ {report} }}")
-        if chance() < 0.1:
+            lines.append(self._make_report())
+        if self.random.random() < 0.1:
             lines.append(self.random.choice(FAULTS))
         return "\n".join(lines) + "\n"
 

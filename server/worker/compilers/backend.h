@@ -16,6 +16,8 @@ struct compiler_info {
     const char *probed_name;
 };
 
+struct step_driver;
+
 /* What a back end needs for one job. */
 struct compile_plan {
     const struct request *request;
@@ -24,9 +26,11 @@ struct compile_plan {
      * `temporary` then change during the compile. */
     bool is_stand_in;
     /* The rest is for a program, whose processes the worker's supervisor does not see. */
-    const char *work_directory; /* the worker's directory, which outlasts the job */
-    uint64_t memory;            /* the limit in bytes, or 0 */
-    bool serves_cache;          /* the worker belongs to a daemon, and not to a client */
+    const char *work_directory;       /* the worker's directory, which outlasts the job */
+    uint64_t memory;                  /* the limit in bytes, or 0 */
+    bool serves_cache;                /* the worker belongs to a daemon, and not to a client */
+    const struct step_driver *driver; /* gives orders to the program's steps, unless NULL */
+    bool is_self_test;                /* the result is only compared, so nothing need be withheld */
 };
 
 struct backend {

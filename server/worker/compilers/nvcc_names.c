@@ -1,37 +1,21 @@
 #include "server/worker/compilers/nvcc_names.h"
 
-#include <glob.h>
-
 #include "common/files.h"
 #include "protocol/content.h"
 #include "server/base/alloc.h"
 #include "server/manifest/spellings.h"
 #include "server/worker/compilers/backend.h"
 #include "server/worker/compilers/code_search.h"
+#include "server/worker/compilers/intermediates.h"
 #include "server/worker/compilers/standard_header.h"
 #include "server/worker/trace/trace.h"
 
 #define NEW_ID "nvcc gives this source a new module id each time, which a linker can see"
 
-/* Returns the contents of each intermediate file whose name has this ending. */
-static struct spans read_intermediates(const char *ending)
-{
-    glob_t found = {0};
-    glob(xformat(TEMPORARY_ALIAS "/tmpxft_*%s", ending), 0, NULL, &found);
-    struct spans files = {xcalloc(found.gl_pathc, sizeof(struct span)), found.gl_pathc};
-    for (size_t i = 0; i < files.count; i++) {
-        struct buffer bytes = {0};
-        file_read(found.gl_pathv[i], &bytes);
-        files.items[i] = xspan(&bytes);
-    }
-    globfree(&found);
-    return files;
-}
-
 /* Returns the module id, or NULL if nvcc has written none, as for a source that is not CUDA. */
 static const char *read_module_id(void)
 {
-    struct spans ids = read_intermediates(".module_id");
+    struct spans ids = intermediates_read(".module_id");
     if (!ids.count || !ids.items[0].size)
         return NULL;
     return xstring(span_cut(&ids.items[0], '\n'));
@@ -56,7 +40,7 @@ static bool is_relocatable(const struct request *request)
 bool nvcc_names_will_clash(const struct request *request)
 {
     return is_relocatable(request) && holds_pid(read_module_id()) &&
-           read_intermediates(".cudafe1.cpp").count;
+           intermediates_read(".cudafe1.cpp").count;
 }
 
 /* Returns why two copies of `output` could not be linked like two real compiles, or NULL. */
@@ -86,7 +70,7 @@ static struct spans preprocessed_texts(void)
 {
     static struct spans texts;
     if (!texts.count)
-        texts = read_intermediates(".ii");
+        texts = intermediates_read(".ii");
     return texts;
 }
 
@@ -160,7 +144,7 @@ static bool output_holds(struct span output, const char *text)
 /* A fatbin or an object may be compressed, so the PTX that went into it is searched too. */
 static bool code_holds(const struct result *result, const char *text)
 {
-    struct spans modules = read_intermediates(".ptx");
+    struct spans modules = intermediates_read(".ptx");
     for (size_t i = 0; i < modules.count; i++)
         if (span_contains(modules.items[i], text) ||
             ptx_holds_string(modules.items[i], span_of(text)))
@@ -239,7 +223,7 @@ static bool shows_scratch(const struct request *request, const char *id,
         return true;
     if (has_region(holds_text, SCRATCH_STEM) || has_region(asks_for_path, NULL))
         return true;
-    struct spans modules = read_intermediates(".ptx");
+    struct spans modules = intermediates_read(".ptx");
     for (size_t i = 0; i < modules.count; i++)
         if (ptx_holds_string(modules.items[i], span_of(SCRATCH_ROOT)))
             return true;

@@ -194,7 +194,10 @@ static bool compile(const struct program *program, const struct program_hooks *h
                              .work_directory = plan->work_directory,
                              .memory = plan->memory,
                              .reports_memory = plan->serves_cache,
-                             .is_pointless = never_stops_early};
+                             .is_pointless = never_stops_early,
+                             .driver = plan->driver};
+    if (plan->is_self_test)
+        hooks = NULL;
     if (hooks)
         run.is_pointless = hooks->will_be_withheld;
     if (!traced_run(&run, result, error))

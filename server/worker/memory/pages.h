@@ -11,6 +11,11 @@ enum { POPULATE_READ = 22, POPULATE_WRITE = 23 }; /* MADV_POPULATE_*, which olde
  * speeds a job up. Returns the size of the pages that the range will have. */
 size_t pages_use_huge(void *start, size_t size);
 
+/* Copies this process's densely used memory to huge pages of its own, which takes less time than a
+ * page fault for each write to memory that a fork has shared, and makes later reads faster. Stops
+ * when the kernel has no huge page, and does nothing before Linux 6.1. Returns the bytes copied. */
+uint64_t pages_copy_to_huge(void);
+
 /* Adjacent resident pages that a forked child would have to fault in again. */
 struct page_run {
     char *start;

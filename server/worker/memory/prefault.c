@@ -22,6 +22,13 @@ static struct record {
     struct page_run runs[RUN_LIMIT];
 } * record;
 
+static uint64_t other_memory;
+
+void prefault_count_other_memory(uint64_t size)
+{
+    other_memory = size;
+}
+
 void prefault_begin(void)
 {
     if (record)
@@ -56,7 +63,7 @@ bool prefault_record(void)
     record->growth = heap_own_extent().size;
     if (record->growth > GROWTH_LIMIT)
         record->growth = GROWTH_LIMIT;
-    uint64_t size = record->growth;
+    uint64_t size = record->growth + other_memory;
     pages_visit(add_run, &size);
     record->size = size;
     return true;

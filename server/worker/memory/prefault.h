@@ -15,6 +15,9 @@ void prefault_begin(void);
 /* At the end of a job: fills in the record, unless another job has claimed it. Returns whether
  * this job filled the record in. */
 bool prefault_record(void);
+/* Adds to the size that this job's prefault_record() will give, for memory that a spare makes other
+ * processes take. */
+void prefault_count_other_memory(uint64_t size);
 /* Returns the bytes of private memory that a spare child takes, or 0 until the record is filled
  * in. */
 uint64_t prefault_size(void);

@@ -2,6 +2,8 @@
 
 #include "common/files.h"
 #include "server/base/alloc.h"
+#include "server/manifest/real_path.h"
+#include "server/worker/snapshot/report.h"
 #include "server/worker/trace/destination.h"
 
 /* Returns the trace's dependency at `index`, or NULL past the end. The pointer lasts only until
@@ -14,7 +16,7 @@ static struct dependency *dependency_at(size_t index)
     return &manifest.dependencies[index];
 }
 
-static bool is_from_source_tool(const struct dependency *dependency, const char *name)
+static bool is_outside_snapshot(const struct dependency *dependency, const char *name)
 {
     (void)name;
     return !dependency->is_staged;
@@ -44,22 +46,53 @@ static bool still_holds(const struct dependency *dependency, const struct path_s
     return stamp_same_file(&now->stamp, &then->stamp);
 }
 
-const char *trace_check(const char *scratch, bool timed, bool rehash)
+/* GCC puts the real paths of headers in its output, and a search of PATH needs execute bits. */
+static bool has_same_details(const struct dependency *dependency, const struct path_state *now)
 {
-    struct dependency *dependency;
-    trace_forget(is_from_source_tool, NULL);
+    if (now->executable != dependency->state.executable)
+        return false;
+    if (dependency->details.real_path == REAL_PATH_UNKNOWN)
+        return true;
+    char absolute[PATH_MAX];
+    return path_absolute(absolute, dependency->path) &&
+           real_path_digest(span_of(absolute), span_of(destination_real_path(absolute))) ==
+               dependency->details.real_path;
+}
+
+void trace_keep_staged(const char *scratch)
+{
+    trace_forget(is_outside_snapshot, NULL);
     destinations_begin(scratch);
+    struct dependency *dependency;
+    for (size_t i = 0; (dependency = dependency_at(i)); i++)
+        dependency->is_inherited = true;
+}
+
+static const char *find_change(enum trace_strictness strictness, bool rehash)
+{
+    bool timed = strictness != CHECK_CONTENTS;
+    struct dependency *dependency;
     for (size_t i = 0; (dependency = dependency_at(i)); i++) {
+        if (!dependency->is_staged)
+            continue;
         const struct path_state *known = &dependency->state;
         if (rehash)
             known = NULL;
         struct path_state now =
             path_state_of_path(dependency->path, dependency->state.hashed, known);
-        if (!still_holds(dependency, &now, timed))
+        if (!still_holds(dependency, &now, timed) ||
+            (strictness == CHECK_DETAILS && !has_same_details(dependency, &now)))
             return dependency->path;
         dependency->state = now;
     }
-    return NULL;
+    return trace_so_far()->changed_path;
+}
+
+void trace_require_same_files(enum trace_strictness strictness, bool rehash)
+{
+    const char *changed = find_change(strictness, rehash);
+    if (changed)
+        report_obstacle(OBSTACLE_STALE, 0, NULL, xformat("%s has changed", changed));
 }
 
 bool trace_has_found_in(struct span directory)

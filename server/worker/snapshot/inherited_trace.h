@@ -12,11 +12,20 @@
 
 #include "server/worker/trace/trace.h"
 
-/* Drops the paths that only the earlier job's source tools have tried, and checks the rest
- * against the disk. Returns the first path that is no longer as the compiler saw it, or NULL.
- * `scratch` is the worker's untraced directory. `timed` says that modification times show in the
- * output. `rehash` has files hashed again even if their timestamps are unchanged. */
-const char *trace_check(const char *scratch, bool timed, bool rehash);
+/* What a stopped compiler knows about a file. Each value includes those before it. */
+enum trace_strictness {
+    CHECK_CONTENTS,
+    CHECK_TIMES,   /* modification times, which line information shows */
+    CHECK_DETAILS, /* what `struct dependency_details` has */
+};
+
+/* Drops the paths that the earlier job has tried outside the stopped compiler, and forgets where
+ * paths lead. `scratch` is the worker's untraced directory. */
+void trace_keep_staged(const char *scratch);
+/* Checks the stopped compiler's paths against the disk, and declines the job if a path is no longer
+ * as the compiler saw it. `rehash` has files hashed again even if their timestamps are unchanged.
+ */
+void trace_require_same_files(enum trace_strictness strictness, bool rehash);
 /* Returns whether the compiler has found anything at a relative path, or below `directory`. */
 bool trace_has_found_in(struct span directory);
 /* For a compiler that believes its working directory is `from`, when the job's is `to`: adds to

@@ -11,6 +11,9 @@ struct stage_orders orders_read(wire_value stages)
         .is_eager = get_bool(get_field(stages, "eager")),
         .only_builds = get_bool(get_field(stages, "build")),
         .rehashes = get_bool(get_field(stages, "rehash")),
+        .trusted_steps = get_bytes(get_field(stages, "trusted")),
+        .room = get_uint(get_field(stages, "room")),
+        .may_run_beside = get_bool(get_field(stages, "beside")),
     };
 }
 
@@ -25,4 +28,10 @@ bool orders_stop_after(const struct stage_orders *orders, int line)
 int64_t orders_last_cut(const struct stage_orders *orders)
 {
     return get_int(get_item(orders->cuts, get_count(orders->cuts) - 1));
+}
+
+/* Only the self-test is eager, and that tries every step. */
+bool orders_trust(const struct stage_orders *orders, const struct digest *code)
+{
+    return orders->is_eager || digest_is_listed(code, orders->trusted_steps);
 }

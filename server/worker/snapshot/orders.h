@@ -7,6 +7,7 @@
 #define SERVER_WORKER_SNAPSHOT_ORDERS_H
 
 #include "protocol/wire.h"
+#include "server/base/digest.h"
 
 struct stage_orders {
     bool is_staged;             /* false if the daemon wants a plain compile */
@@ -17,6 +18,10 @@ struct stage_orders {
     bool is_eager;              /* offer a snapshot however little time it would save */
     bool only_builds;           /* end at the last cut, because only the snapshots are wanted */
     bool rehashes;              /* do not trust the timestamps of the snapshot's files */
+    /* The rest is for a compiler with steps. */
+    struct span trusted_steps; /* the digests of the executables that have passed the self-test */
+    uint64_t room;             /* the bytes of memory that a new snapshot may take */
+    bool may_run_beside;       /* a core is free for a second step */
 };
 
 /* Reads `stages`, which may be NULL. The orders borrow from the frame that holds `stages`. */
@@ -25,5 +30,7 @@ struct stage_orders orders_read(wire_value stages);
 bool orders_stop_after(const struct stage_orders *orders, int line);
 /* Returns the line after which the compiler is to stop for the last time. */
 int64_t orders_last_cut(const struct stage_orders *orders);
+/* Returns whether the step whose executable has the digest `code` may be given orders. */
+bool orders_trust(const struct stage_orders *orders, const struct digest *code);
 
 #endif

@@ -4,6 +4,7 @@
 #define SERVER_WORKER_SNAPSHOT_REPORT_H
 
 #include "protocol/worker.h"
+#include "server/base/digest.h"
 #include "server/snapshot/prefix/late.h"
 
 /* Describes a cut at which the compiler has stopped. */
@@ -19,6 +20,9 @@ struct cut_report {
 /* Reports a stop. If the report offers a snapshot, waits for the daemon's decision. Returns the
  * control socket for a new snapshot, which the caller owns; or -1 if no snapshot is wanted. */
 int report_cut(const struct cut_report *report);
+/* Reports a step that has started, and reports the step again if it has been resumed. `code` is the
+ * digest of the step's executable. */
+void report_step(struct span program, const struct digest *code, bool was_resumed);
 /* Tells the daemon that this process is a snapshot that is ready for jobs. Returns false if the
  * daemon cannot be reached. */
 bool report_paused(void);

@@ -49,13 +49,18 @@ void savings_note_resumed(void)
     timing.is_resumed = true;
 }
 
+int64_t savings_gain(int64_t plain_time, int64_t job_time)
+{
+    int64_t spared = plain_time - job_time;
+    if (spared < plain_time / LEAST_GAIN_SHARE)
+        return 0;
+    return spared;
+}
+
 int64_t savings_spared_time(int64_t job_time)
 {
     if (!timing.is_resumed)
         return 0;
     int64_t plain_time = timing.spent + clock_cpu() - timing.started;
-    int64_t spared = plain_time - job_time;
-    if (spared < plain_time / LEAST_GAIN_SHARE)
-        return 0;
-    return spared;
+    return savings_gain(plain_time, job_time);
 }

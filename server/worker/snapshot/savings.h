@@ -15,6 +15,8 @@ bool savings_justify_snapshot(bool is_last_cut);
 void savings_note_snapshot(void);
 /* Notes that this process is a child of a snapshot, and so inherits the time spent so far. */
 void savings_note_resumed(void);
+/* Returns the difference between the two times, or 0 if that is too small to be sure of. */
+int64_t savings_gain(int64_t plain_time, int64_t job_time);
 /* Call this when the compile has ended. `job_time` is the CPU time that this process has used for
  * the job, including the work of resuming. Returns how much longer a plain compile would have
  * taken; or 0 if this process did not resume from a snapshot, or gained too little to be sure of.

@@ -28,10 +28,9 @@ static void become_snapshot(int control)
 bool snapshot_process_fork(const char *work_directory, const char *temporary, int control)
 {
     static unsigned count;
-    assert(temporary);
     /* The snapshot gets the original files, because the compiler has remembered their inodes. */
     snapshot_directory = xformat("%s/snapshot-%d-%u", work_directory, getpid(), ++count);
-    if (rename(temporary, snapshot_directory) != 0) {
+    if (temporary && rename(temporary, snapshot_directory) != 0) {
         close(control);
         return false;
     }
@@ -43,8 +42,10 @@ bool snapshot_process_fork(const char *work_directory, const char *temporary, in
     }
     close(control);
     heap_renew();
-    snapshot_process_copy_files(temporary);
-    snapshot_process_require_copy();
+    if (temporary) {
+        snapshot_process_copy_files(temporary);
+        snapshot_process_require_copy();
+    }
     return false;
 }
 

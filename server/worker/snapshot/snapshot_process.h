@@ -12,7 +12,8 @@
 #include "common/base.h"
 
 /* Forks a snapshot of this job, whose directory is `temporary`. The snapshot's directory is
- * placed in `work_directory`. Takes ownership of the socket `control`.
+ * placed in `work_directory`. `temporary` is NULL for a snapshot of steps, which needs none of the
+ * job's files. Takes ownership of the socket `control`.
  *
  * Returns false in the original job, whether or not a snapshot could be forked. Returns true in
  * the snapshot, where `control` has become WORKER_CONTROL_FD and the daemon has been told that

@@ -3,16 +3,16 @@
 #include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/files.h"
+#include "common/process.h"
 #include "server/base/alloc.h"
 #include "server/snapshot/prefix/cuts.h"
+#include "server/worker/memory/guard.h"
 #include "server/worker/memory/heap.h"
 #include "server/worker/memory/pages.h"
 #include "server/worker/snapshot/fitness.h"
-#include "server/worker/snapshot/guard.h"
 #include "server/worker/snapshot/inherited_trace.h"
 #include "server/worker/snapshot/late_macros.h"
 #include "server/worker/snapshot/late_name.h"
@@ -142,14 +142,6 @@ static void write_next_piece(void)
 
 /* ---- A stop. ---- */
 
-/* fork() copies only the calling thread, so a process with other threads cannot become a
- * snapshot. The directory has two links of its own, and another for each thread. */
-static bool is_single_threaded(void)
-{
-    struct stat threads;
-    return stat("/proc/self/task", &threads) == 0 && threads.st_nlink == 3;
-}
-
 /* Declines the job unless the compiler, which has faulted at `address`, is in the state that a
  * plain compile would be in at this cut. */
 static void check_stop(const char *address)
@@ -181,7 +173,7 @@ static void offer_snapshot(void)
                                 .waiting = macros_waiting()};
     bool is_last_cut = orders_last_cut(&staged.orders) == staged.cut.line;
     report.is_offered = (savings_justify_snapshot(is_last_cut) || staged.orders.is_eager) &&
-                        trace_is_stable() && is_single_threaded();
+                        trace_is_stable() && process_has_single_thread("self");
     if (report.is_offered) {
         report.size = private_memory();
         report.is_local = trace_has_found_in(staged.request.cwd);

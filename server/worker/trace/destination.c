@@ -129,3 +129,11 @@ enum destination destination_of(const char *path)
         return DESTINATION_OWN;
     return DESTINATION_ORDINARY;
 }
+
+const char *destination_real_path(const char *absolute)
+{
+    const char *real = walk_to(span_of(absolute), 0).real;
+    if (!*real)
+        return "/";
+    return real;
+}

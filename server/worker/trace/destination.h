@@ -16,5 +16,8 @@ void destinations_begin(const char *own);
 /* Returns where `path` leads. A relative path starts from the working directory. Makes file
  * calls, which pass through the hooks. */
 enum destination destination_of(const char *path);
+/* Returns what realpath() would for `absolute`, which must exist, at less cost. The result lasts
+ * until the next destinations_begin(). */
+const char *destination_real_path(const char *absolute);
 
 #endif

@@ -52,6 +52,7 @@ void record_handback_reason(char *reason)
 
 void record_change(const char *path)
 {
+    current.changed_path = record_find(path)->path;
     record_unstored_reason(xformat("%s changed during the compile", path));
 }
 
@@ -99,6 +100,7 @@ struct dependency *record_path(const char *path, const struct path_state *state)
     if (!dependency)
         return add_dependency(path, state);
     record_compare(dependency, state);
+    dependency->is_inherited = false;
     if (is_staged)
         dependency->is_staged = true;
     if (state->hashed && !dependency->state.hashed)

@@ -15,6 +15,7 @@ struct trace {
     unsigned mentions;         /* the `enum mention` bits of all the files that were read */
     struct name_pieces pieces; /* the parts of macro names in the same files */
     bool ran_program;          /* the job has run a program, such as nvcc or cpp */
+    const char *changed_path;  /* a path that two looks have found to differ, or NULL */
     /* Why the result must not be stored, or NULL. */
     char *unstored_reason;
     /* Why the caller must compile by itself, or NULL: a file call may have had another outcome in
@@ -43,7 +44,8 @@ struct dependency *record_path(const char *path, const struct path_state *state)
 struct dependency *record_find(const char *path);
 /* Keeps the result from being stored if `now` contradicts the recorded state of `dependency`. */
 void record_compare(const struct dependency *dependency, const struct path_state *now);
-/* Keeps the result from being stored because `path` has changed during the compile. */
+/* Keeps the result from being stored because `path`, which is recorded, has changed during the
+ * compile. */
 void record_change(const char *path);
 /* Set the record's `unstored_reason` or `handback_reason`, unless an earlier reason is there. Both
  * take ownership of `reason`. */

@@ -27,13 +27,14 @@ void trace_inherit(const struct manifest *manifest)
 }
 
 /* A file is hashed when the compiler opens it. If the file is still the same now, then the compiler
- * has read the bytes that were hashed. */
+ * has read the bytes that were hashed. An inherited file was checked when the snapshot was left,
+ * and again when this job resumed the snapshot. */
 static void check_nothing_changed(void)
 {
     if (loaded_counts().loads != library_loads_at_start)
         record_unstored_reason(xformat("the compiler loads a library during the compile"));
     ARRAY_FOREACH (const struct dependency, dependency, &record_current()->dependencies) {
-        if (!dependency->state.hashed)
+        if (!dependency->state.hashed || dependency->is_inherited)
             continue;
         struct path_state now = path_state_of_path(dependency->path, true, &dependency->state);
         record_compare(dependency, &now);

@@ -15,6 +15,7 @@
  *                its events from a file, and reports each event to calls.h.
  *   preload/     The child's side: tracer.so, which LD_PRELOAD puts into each of the program's
  *                processes. The tracer has the same hooks, but writes what they see as events.
+ *                It also pauses and resumes nvcc's steps for snapshots (program/step_link.h).
  *
  * The rest of the worker needs only this header. */
 #ifndef SERVER_WORKER_TRACE_TRACE_H

@@ -23,12 +23,28 @@ _Static_assert(sizeof(off_t) == 8 && sizeof(long) == 8, "stat and stat64 must be
 
 static _Thread_local void (*current_observer)(const char *path);
 static _Thread_local const char *substituted_path;
+static _Thread_local FILE *(*open_substitute)(void);
 static _Thread_local struct span substitute;
+
+void files_substitute_stream(const char *path, FILE *(*open_stream)(void))
+{
+    substituted_path = path;
+    open_substitute = open_stream;
+}
+
+/* The substitute's text may still grow, so the stream must not read ahead. */
+static FILE *open_substitute_text(void)
+{
+    FILE *file = fmemopen((void *)substitute.data, substitute.size, "r");
+    if (file)
+        setvbuf(file, NULL, _IONBF, 0);
+    return file;
+}
 
 void files_substitute(const char *path, struct span text)
 {
-    substituted_path = path;
     substitute = text;
+    files_substitute_stream(path, open_substitute_text);
 }
 
 void files_observe(void (*observer)(const char *path))
@@ -129,15 +145,6 @@ static FILE *report_stream(const char *path, const char *mode, FILE *file)
     if (file)
         fd = fileno(file);
     trace_opened(path, fd, mode_writes(mode));
-    return file;
-}
-
-/* The substitute's text may still grow, so the stream must not read ahead. */
-static FILE *open_substitute(void)
-{
-    FILE *file = fmemopen((void *)substitute.data, substitute.size, "r");
-    if (file)
-        setvbuf(file, NULL, _IONBF, 0);
     return file;
 }
 

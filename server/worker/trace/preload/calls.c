@@ -14,10 +14,15 @@
 #include "server/worker/trace/hooks/hook.h"
 #include "server/worker/trace/preload/report.h"
 
+static bool is_temporary(const char *path)
+{
+    return path_is_under(span_of(path), span_of(TEMPORARY_ALIAS));
+}
+
 /* Most of what a program reads is its own temporary files, which never enter the manifest. */
 static bool is_worth_reporting(const char *path)
 {
-    return path && *path && !path_is_under(span_of(path), span_of(TEMPORARY_ALIAS));
+    return path && *path && (!is_temporary(path) || report_is_from_step());
 }
 
 /* The job reads each file a moment after the program did. A file that was written very recently
@@ -41,7 +46,7 @@ void trace_opened(const char *path, int fd, bool writing)
     void *contents = NULL;
     if (fd < 0 || real_syscall(SYS_newfstatat, fd, "", &event.status, AT_EMPTY_PATH) != 0) {
         event.cause = errno;
-    } else if (is_young(&event.status)) {
+    } else if (is_young(&event.status) && !is_temporary(path)) {
         event.contents_size = (size_t)event.status.st_size;
         contents = mmap(NULL, event.contents_size, PROT_READ, MAP_PRIVATE, fd, 0);
     }
@@ -91,7 +96,7 @@ void trace_untraceable(const char *function, const void *caller)
 
 bool trace_is_calling(void)
 {
-    return false;
+    return report_is_muted();
 }
 
 /* No overlay applies to a child program. */

@@ -11,6 +11,7 @@
 #include "server/worker/trace/imports.h"
 #include "server/worker/trace/loader_search.h"
 #include "server/worker/trace/preload/report.h"
+#include "server/worker/trace/preload/step_proxy.h"
 
 /* Reports a path at which the loader would have looked for a library. Returns whether a file is
  * there. */
@@ -41,6 +42,7 @@ __attribute__((constructor)) static void report_start(void)
     int cause = errno;
     const char *program = (const char *)getauxval(AT_EXECFN); // NOLINT(performance-no-int-to-ptr)
     report((struct event){.kind = EVENT_STARTED}, program);
+    step_begin(program);
     report_path(EVENT_LOADED, program);
     report_path(EVENT_LOADED, "/etc/ld.so.preload");
     loaded_visit(report_library, NULL);

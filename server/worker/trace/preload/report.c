@@ -9,9 +9,38 @@
 #include "common/files.h"
 #include "server/worker/trace/hooks/hook.h"
 
+static unsigned step_number;
+static bool step_is_before_cut;
+static bool is_muted;
+
+void report_as_step(unsigned number, bool is_before_cut)
+{
+    step_number = number;
+    step_is_before_cut = is_before_cut;
+}
+
+bool report_is_from_step(void)
+{
+    return step_number != 0;
+}
+
+void report_mute(bool muted)
+{
+    is_muted = muted;
+}
+
+bool report_is_muted(void)
+{
+    return is_muted;
+}
+
 void report_with_contents(struct event event, const char *text, const void *contents)
 {
+    if (is_muted)
+        return;
     int cause = errno;
+    event.step = step_number;
+    event.is_before_cut = step_is_before_cut;
     event.pid = (pid_t)real_syscall(SYS_getpid);
     event.text_size = strlen(text) + 1;
     struct iovec parts[] = {{&event, sizeof event},

@@ -18,6 +18,13 @@ void report_with_contents(struct event event, const char *text, const void *cont
  * there. */
 mode_t report_path(enum event_kind kind, const char *path);
 
+/* Marks the events from now on as those of a step; see `struct event`. */
+void report_as_step(unsigned number, bool is_before_cut);
+bool report_is_from_step(void);
+/* Stops or resumes reporting, around the tracer's own file calls. */
+void report_mute(bool muted);
+bool report_is_muted(void);
+
 /* Returns whether the running program's file has the base name `name`, whatever argv[0] says. */
 bool program_is(const char *name);
 /* As getenv(), but searches `environment`, and reports nothing. */

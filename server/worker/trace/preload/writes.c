@@ -9,6 +9,7 @@
 #include "common/files.h"
 #include "server/worker/trace/calls.h"
 #include "server/worker/trace/hooks/hook.h"
+#include "server/worker/trace/preload/file_locks.h"
 #include "server/worker/trace/preload/report.h"
 
 static bool is_under_variable(struct span path, const char *variable)
@@ -30,9 +31,16 @@ static bool is_in_own_directory(struct span path)
 bool trace_permits_write(const char *path)
 {
     struct span name = span_of(path);
+    if (report_is_muted())
+        return true;
+    if (path && is_in_own_directory(name)) {
+        file_locks_await(path);
+        if (report_is_from_step())
+            report((struct event){.kind = EVENT_WRITTEN}, path);
+        return true;
+    }
     /* bash opens /dev/tty whenever it starts. */
-    if (!path || is_in_own_directory(name) || span_is(name, "/dev/null") ||
-        span_is(name, "/dev/tty"))
+    if (!path || span_is(name, "/dev/null") || span_is(name, "/dev/tty"))
         return true;
     char reason[PATH_MAX];
     snprintf(reason, sizeof reason, "the compiler writes %s", path);

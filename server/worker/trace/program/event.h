@@ -31,6 +31,7 @@ enum event_kind {
     EVENT_READ,        /* a path that the process has opened, or tried to open */
     EVENT_EXAMINED,    /* a path whose status the process has asked for */
     EVENT_RESOLVED,    /* a path given to realpath(); the contents are the answer */
+    EVENT_WRITTEN,     /* a path in the job's directory that a step is about to change */
     EVENT_CLOCK,       /* empty; the process has asked for the local time */
     EVENT_STARTING,    /* a program that the process is about to start */
     EVENT_STARTED,     /* the process's own program, spelled as in EVENT_STARTING */
@@ -43,6 +44,10 @@ enum event_kind {
 struct event {
     enum event_kind kind;
     pid_t pid;
+    /* The number of the step that the job is running in this process, or 0; see step_link.h. Only
+     * such a step reports its use of the job's own directory. */
+    unsigned step;
+    bool is_before_cut;    /* the step has yet to pause */
     bool replaces_process; /* of EVENT_STARTING: the program will have this pid */
     int cause;             /* errno, if the call failed; otherwise 0 */
     struct stat status;    /* of the path, if `cause` is 0 */

@@ -20,10 +20,11 @@ static void note_obstacle(struct event_reader *reader, char *reason)
         reader->obstacle = reason;
 }
 
-/* Returns true the first time that it is given this kind and text. */
+/* Returns true the first time that it is given this kind and text. An event that a snapshot depends
+ * on counts as new even if other events have had the text. */
 static bool is_first_sight(struct event_reader *reader, enum event_kind kind, const char *text)
 {
-    char *key = xformat("%c%s", 'a' + kind, text);
+    char *key = xformat("%c%d%s", 'a' + kind, reader->is_staged, text);
     if (table_find(&reader->seen, span_of(key)))
         return false;
     table_add(&reader->seen, NEW(struct seen_event), span_of(key));
@@ -36,6 +37,12 @@ void event_reader_expect(struct event_reader *reader, const char *program, pid_t
 {
     XARRAY_PUSH(&reader->pending_starts,
                 (struct pending_start){.program = xstring(span_of(program)), .pid = pid});
+}
+
+void event_reader_adopt(struct event_reader *reader, pid_t pid)
+{
+    if (is_first_sight(reader, EVENT_STARTED, xformat("%d", pid)))
+        XARRAY_PUSH(&reader->pids, pid);
 }
 
 static struct pending_start *find_pending_start(const struct event_reader *reader,
@@ -55,8 +62,7 @@ static void handle_started(struct event_reader *reader, const char *program, pid
         return;
     }
     *start = reader->pending_starts.items[--reader->pending_starts.count];
-    if (is_first_sight(reader, EVENT_STARTED, xformat("%d", pid)))
-        XARRAY_PUSH(&reader->pids, pid);
+    event_reader_adopt(reader, pid);
 }
 
 static bool is_script(const char *path)
@@ -173,6 +179,23 @@ static void handle_path(struct event_reader *reader, const struct event *event, 
 
 /* ---- All events. ---- */
 
+/* The names are kept in order, so that a result does not depend on the order in which steps run. */
+void event_reader_note_variable(struct event_reader *reader, const char *name)
+{
+    size_t place = 0;
+    while (place < reader->unset_variables.count &&
+           strcmp(reader->unset_variables.items[place].data, name) < 0)
+        place++;
+    if (place < reader->unset_variables.count &&
+        span_is(reader->unset_variables.items[place], name))
+        return;
+    XARRAY_PUSH(&reader->unset_variables, (struct span){0});
+    struct span *names = reader->unset_variables.items;
+    memmove(names + place + 1, names + place,
+            (reader->unset_variables.count - 1 - place) * sizeof *names);
+    names[place] = span_of(xstring(span_of(name)));
+}
+
 static void handle_event(struct event_reader *reader, const struct event *event, const char *text,
                          struct span contents)
 {
@@ -200,8 +223,9 @@ static void handle_event(struct event_reader *reader, const struct event *event,
         handle_started(reader, text, event->pid);
         break;
     case EVENT_VARIABLE:
-        if (is_first_sight(reader, event->kind, text))
-            XARRAY_PUSH(&reader->unset_variables, span_of(xstring(span_of(text))));
+        event_reader_note_variable(reader, text);
+        break;
+    case EVENT_WRITTEN: /* concerns only observe_step() */
         break;
     case EVENT_UNTRACEABLE:
         note_obstacle(reader, xstring(span_of(text)));
@@ -213,8 +237,18 @@ static void handle_whole_events(struct event_reader *reader)
 {
     struct span rest = xspan(&reader->unread);
     struct event_body body;
-    for (struct event event; event_take(&rest, &event, &body);)
-        handle_event(reader, &event, body.text, body.contents);
+    for (struct event event; event_take(&rest, &event, &body);) {
+        if (!event.step || !reader->observe_step) {
+            handle_event(reader, &event, body.text, body.contents);
+            continue;
+        }
+        reader->is_staged = reader->observe_step(&event, body.text);
+        trace_set_staged(reader->is_staged);
+        if (!path_is_under(span_of(body.text), span_of(TEMPORARY_ALIAS)))
+            handle_event(reader, &event, body.text, body.contents);
+        reader->is_staged = false;
+        trace_set_staged(false);
+    }
     buffer_consume(&reader->unread, reader->unread.size - rest.size);
 }
 

@@ -31,6 +31,9 @@ struct event_reader {
     /* Also record the path that each realpath() returns. A manifest without details has no other
      * way to show that a link has come to lead to another copy of the same file. */
     bool records_real_paths;
+    /* Optional. Sees each event of a step first, and returns whether a snapshot of the step would
+     * depend on the event. */
+    bool (*observe_step)(const struct event *event, const char *text);
 
     /* What the events have shown. */
     ARRAY(struct span) unset_variables; /* the names that the program asked for and found unset */
@@ -42,6 +45,7 @@ struct event_reader {
     struct buffer unread; /* the start of an event that is still being written */
     ARRAY(struct pending_start) pending_starts;
     ARRAY(pid_t) pids; /* of the traced processes that may still be alive */
+    bool is_staged;    /* a snapshot would depend on the event that is being handled */
     struct table seen; /* the events that need handling only once */
 };
 
@@ -50,6 +54,10 @@ void event_reader_expect(struct event_reader *reader, const char *program, pid_t
 /* Handles the events that have been written since the last call. `has_ended` says that the first
  * program has ended, so no event or program may still be on its way. */
 void event_reader_catch_up(struct event_reader *reader, bool has_ended);
+/* Counts a process that no traced process has started as part of the program. */
+void event_reader_adopt(struct event_reader *reader, pid_t pid);
+/* Notes that the program has asked for the variable `name`, and found it unset. */
+void event_reader_note_variable(struct event_reader *reader, const char *name);
 /* Returns the resident bytes of all the traced processes together. */
 uint64_t event_reader_memory(struct event_reader *reader);
 

@@ -54,6 +54,11 @@ void known_code_trace(const char *path)
     trace_pause(was_paused);
 }
 
+struct digest known_code_digest(const char *path)
+{
+    return refresh_state(path).digest;
+}
+
 void known_code_save(const char *work_directory)
 {
     if (!needs_saving)

@@ -11,7 +11,7 @@
 
 #include "common/process.h"
 #include "protocol/worker.h"
-#include "server/worker/trace/program/event.h"
+#include "server/worker/trace/program/step_link.h"
 
 /* The kernel signals a parent's death only to direct children. So the leader, a direct child of the
  * job, waits for that signal and kills the rest of the group. */
@@ -32,13 +32,15 @@ static _Noreturn void lead_group(pid_t job)
 }
 
 static void describe_descriptors(posix_spawn_file_actions_t *actions, const struct launch *launch,
-                                 int events)
+                                 struct tracer_descriptors descriptors)
 {
     enum { CREATE = O_WRONLY | O_CREAT | O_TRUNC | O_APPEND };
     posix_spawn_file_actions_init(actions);
     posix_spawn_file_actions_addclose(actions, WORKER_CONTROL_FD);
-    if (events >= 0)
-        posix_spawn_file_actions_adddup2(actions, events, EVENTS_FD);
+    if (descriptors.events >= 0)
+        posix_spawn_file_actions_adddup2(actions, descriptors.events, EVENTS_FD);
+    if (descriptors.steps >= 0)
+        posix_spawn_file_actions_adddup2(actions, descriptors.steps, STEPS_FD);
     posix_spawn_file_actions_addopen(actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     if (launch->output)
         posix_spawn_file_actions_addopen(actions, STDOUT_FILENO, launch->output, CREATE, 0600);
@@ -46,7 +48,8 @@ static void describe_descriptors(posix_spawn_file_actions_t *actions, const stru
 }
 
 /* Returns 0, or an errno. */
-static int spawn_in_group(struct process_group *group, const struct launch *launch, int events)
+static int spawn_in_group(struct process_group *group, const struct launch *launch,
+                          struct tracer_descriptors descriptors)
 {
     sigset_t all;
     sigset_t none;
@@ -60,7 +63,7 @@ static int spawn_in_group(struct process_group *group, const struct launch *laun
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF |
                                               POSIX_SPAWN_SETSIGMASK);
     posix_spawn_file_actions_t actions;
-    describe_descriptors(&actions, launch, events);
+    describe_descriptors(&actions, launch, descriptors);
     int cause = posix_spawn(&group->program, launch->arguments[0], &actions, &attributes,
                             (char *const *)launch->arguments, (char *const *)launch->environment);
     posix_spawn_file_actions_destroy(&actions);
@@ -76,8 +79,8 @@ static bool wait_for(pid_t child, int *status)
     return true;
 }
 
-bool process_group_start(struct process_group *group, const struct launch *launch, int events,
-                         struct error *error)
+bool process_group_start(struct process_group *group, const struct launch *launch,
+                         struct tracer_descriptors descriptors, struct error *error)
 {
     pid_t job = getpid();
     group->leader = fork();
@@ -88,7 +91,7 @@ bool process_group_start(struct process_group *group, const struct launch *launc
     /* Both processes make this call, so the group exists whichever runs first. If neither call
      * works, the leader exits and the spawn fails. */
     setpgid(group->leader, group->leader);
-    int cause = spawn_in_group(group, launch, events);
+    int cause = spawn_in_group(group, launch, descriptors);
     if (!cause)
         return true;
     process_group_end(group);
@@ -106,7 +109,7 @@ void process_group_end(const struct process_group *group)
 bool process_group_run(const struct launch *launch, int *status, struct error *error)
 {
     struct process_group group;
-    if (!process_group_start(&group, launch, -1, error))
+    if (!process_group_start(&group, launch, (struct tracer_descriptors){-1, -1}, error))
         return false;
     bool has_ended = wait_for(group.program, status);
     if (!has_ended)

@@ -24,11 +24,16 @@ struct process_group {
     pid_t program;
 };
 
-/* Starts the program in a new group. If `events` is not -1, the program gets that descriptor as
- * EVENTS_FD. The caller must wait for `group->program`, and then call process_group_end(). Fails
- * with ERROR_HANDBACK, and then leaves no process behind. */
-bool process_group_start(struct process_group *group, const struct launch *launch, int events,
-                         struct error *error);
+/* What a traced program gets as EVENTS_FD and STEPS_FD. -1 stands for nothing. */
+struct tracer_descriptors {
+    int events;
+    int steps;
+};
+
+/* Starts the program in a new group. The caller must wait for `group->program`, and then call
+ * process_group_end(). Fails with ERROR_HANDBACK, and then leaves no process behind. */
+bool process_group_start(struct process_group *group, const struct launch *launch,
+                         struct tracer_descriptors descriptors, struct error *error);
 /* Kills every process that is still in the group. */
 void process_group_end(const struct process_group *group);
 

@@ -1,8 +1,10 @@
 #include "server/worker/trace/program/traced_child.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,6 +15,7 @@
 #include "protocol/worker.h"
 #include "server/base/alloc.h"
 #include "server/worker/trace/program/known_code.h"
+#include "server/worker/trace/program/step_link.h"
 #include "server/worker/trace/trace.h"
 
 #define EVENTS TEMPORARY_ALIAS "/events"
@@ -40,12 +43,14 @@ static bool open_events(int *write_end, int *read_end)
     return *read_end >= 0;
 }
 
-static const char *const *add_tracer_variables(const char *const *environment,
+static const char *const *add_tracer_variables(const struct traced_child *child,
                                                const char *real_directory, const char *scratch)
 {
     struct string_list list = {0};
-    for (; *environment; environment++)
-        XARRAY_PUSH(&list, *environment);
+    for (const char *const *entry = child->launch.environment; *entry; entry++)
+        XARRAY_PUSH(&list, *entry);
+    if (child->driver)
+        XARRAY_PUSH(&list, xformat(TRACED_STEPS_VARIABLE "=%s", child->driver->programs));
     if (scratch)
         XARRAY_PUSH(&list, xformat(TRACED_SCRATCH_VARIABLE "=%s", scratch));
     XARRAY_PUSH(&list, xformat(TRACED_DIRECTORY_VARIABLE "=%s", real_directory));
@@ -59,57 +64,86 @@ static const char *const *add_tracer_variables(const char *const *environment,
     return list.items;
 }
 
-/* Starts the program under the tracer, and opens `reader->fd`. The trace must be paused. */
+/* Starts the program under the tracer, and opens `reader->fd`. With a driver, also sets
+ * `*steps_socket`. The trace must be paused. */
 static bool start(const struct traced_child *child, struct event_reader *reader,
-                  struct process_group *group, struct error *error)
+                  struct process_group *group, int *steps_socket, struct error *error)
 {
     char tracer[PATH_MAX];
     if (!programs_library(TRACER_LIBRARY, tracer, error))
         return error_set(error, ERROR_HANDBACK, "%s", error->text);
     known_code_load(child->work_directory);
 
-    char real_directory[PATH_MAX];
+    char *real_directory = realpath(child->temporary, NULL);
     int events;
-    if (!realpath(child->temporary, real_directory) ||
-        (symlink(tracer, TRACER) != 0 && errno != EEXIST) || !open_events(&events, &reader->fd))
+    int pair[2] = {-1, -1};
+    if (!real_directory || (symlink(tracer, TRACER) != 0 && errno != EEXIST) ||
+        (child->driver && !step_link_open(pair)) || !open_events(&events, &reader->fd))
         return error_errno(error, ERROR_HANDBACK, "cannot use %s", child->temporary);
     struct launch launch = child->launch;
-    launch.environment = add_tracer_variables(launch.environment, real_directory, reader->scratch);
-    bool has_started = process_group_start(group, &launch, events, error);
+    launch.environment = add_tracer_variables(child, real_directory, reader->scratch);
+    bool has_started =
+        process_group_start(group, &launch, (struct tracer_descriptors){events, pair[1]}, error);
     close(events);
-    if (!has_started)
+    if (!has_started) {
         close(reader->fd);
-    return has_started;
+        return false;
+    }
+    if (child->driver) {
+        close(pair[1]);
+        *steps_socket = pair[0];
+        child->driver->begin(&(struct driven_program){pair[0], group->leader, reader,
+                                                      real_directory, EVENTS, launch.errors});
+    }
+    return true;
 }
 
 /* ---- While the program runs. ---- */
 
-static void report_memory(uint64_t size)
+/* `reported` is the size that the daemon was last told. */
+static void report_memory(uint64_t size, uint64_t *reported)
 {
-    static uint64_t reported;
-    if (size <= reported + MEMORY_STEP && size + MEMORY_STEP >= reported)
+    if (size <= *reported + MEMORY_STEP && size + MEMORY_STEP >= *reported)
         return;
     struct writer writer = {0};
     struct error ignored;
-    reported = size;
+    *reported = size;
     frame_begin(&writer, "memory", 0);
     put_uint(put_key(&writer, "size"), size);
     channel_send(&(struct channel){.fd = WORKER_CONTROL_FD}, &writer, NEVER, &ignored);
 }
 
-/* Reads events until the program ends, or until its result is known to be of no use. The signal in
- * `child_signal` must be blocked. */
-static bool watch(const struct traced_child *child, struct event_reader *reader, pid_t program,
-                  const sigset_t *child_signal, int *status, struct error *error)
+/* Waits for WATCH_INTERVAL, or until a child of the job has ended. */
+static void wait_briefly(const struct traced_child *child, int child_signals)
 {
-    for (;;) {
-        bool has_ended = waitpid(program, status, WNOHANG) == program;
-        if (has_ended && !WIFEXITED(*status))
+    int64_t deadline = clock_now() + WATCH_INTERVAL;
+    if (child->driver)
+        child->driver->serve(child_signals, deadline);
+    else
+        poll(&(struct pollfd){child_signals, POLLIN, 0}, 1, deadline_timeout(deadline));
+    struct signalfd_siginfo ignored;
+    while (read(child_signals, &ignored, sizeof ignored) > 0)
+        continue;
+}
+
+/* Reads events until the program ends, or until its result is known to be of no use.
+ * `child_signals` is a descriptor for SIGCHLD. */
+static bool watch(const struct traced_child *child, struct event_reader *reader, pid_t program,
+                  int child_signals, int *status, struct error *error)
+{
+    uint64_t reported_memory = 0;
+    for (bool has_exited = false;; wait_briefly(child, child_signals)) {
+        if (!has_exited)
+            has_exited = waitpid(program, status, WNOHANG) == program;
+        if (has_exited && !WIFEXITED(*status))
             return error_set(error, ERROR_WORKER_LOST, "%s died: %s", child->launch.arguments[0],
                              strsignal(WTERMSIG(*status)));
+        bool has_ended = has_exited && !(child->driver && child->driver->is_busy());
         event_reader_catch_up(reader, has_ended);
         if (reader->obstacle)
             return error_set(error, ERROR_HANDBACK, "%s", reader->obstacle);
+        if (has_ended && child->driver)
+            child->driver->end();
         if (has_ended || reader->left_scratch)
             return true;
         if (child->should_stop && child->should_stop(child->context))
@@ -117,11 +151,10 @@ static bool watch(const struct traced_child *child, struct event_reader *reader,
 
         uint64_t memory = event_reader_memory(reader);
         if (child->reports_memory)
-            report_memory(memory);
+            report_memory(memory, &reported_memory);
         if (child->memory && memory > child->memory)
             return error_set(error, ERROR_LIMIT, JOB_MEMORY_EXCEEDED,
                              units_size(child->memory).text);
-        sigtimedwait(child_signal, NULL, &(struct timespec){.tv_nsec = WATCH_INTERVAL});
     }
 }
 
@@ -129,8 +162,9 @@ bool traced_child_run(const struct traced_child *child, struct event_reader *rea
                       struct error *error)
 {
     struct process_group group;
+    int steps_socket = -1;
     bool was_paused = trace_pause(true);
-    bool has_started = start(child, reader, &group, error);
+    bool has_started = start(child, reader, &group, &steps_socket, error);
     trace_pause(was_paused);
     if (!has_started)
         return false;
@@ -141,12 +175,16 @@ bool traced_child_run(const struct traced_child *child, struct event_reader *rea
     sigemptyset(&child_signal);
     sigaddset(&child_signal, SIGCHLD);
     sigprocmask(SIG_BLOCK, &child_signal, &earlier_mask);
+    int child_signals = signalfd(-1, &child_signal, SFD_NONBLOCK | SFD_CLOEXEC);
     event_reader_expect(reader, child->launch.arguments[0], group.program);
     int status = 0;
-    bool followed = watch(child, reader, group.program, &child_signal, &status, error);
+    bool followed = watch(child, reader, group.program, child_signals, &status, error);
     process_group_end(&group);
     sigprocmask(SIG_SETMASK, &earlier_mask, NULL);
+    close(child_signals);
     close(reader->fd);
+    if (child->driver)
+        close(steps_socket);
 
     *exit_code = WEXITSTATUS(status);
     known_code_save(child->work_directory);

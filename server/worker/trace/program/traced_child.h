@@ -7,8 +7,8 @@
 #ifndef SERVER_WORKER_TRACE_PROGRAM_TRACED_CHILD_H
 #define SERVER_WORKER_TRACE_PROGRAM_TRACED_CHILD_H
 
-#include "server/worker/trace/program/event_reader.h"
 #include "server/worker/trace/program/process_group.h"
+#include "server/worker/trace/program/step_driver.h"
 
 struct traced_child {
     struct launch launch;       /* the tracer's own variables are added to the environment */
@@ -19,6 +19,7 @@ struct traced_child {
     /* Optional. Called now and then with `context`; returns true to kill the program early. */
     bool (*should_stop)(const void *context);
     const void *context;
+    const struct step_driver *driver; /* NULL in a plain compile */
 };
 
 /* Runs the program. The caller fills in the settings of `reader`, and finds in `reader` afterwards

@@ -108,7 +108,8 @@ bool traced_run(const struct traced_run *run, struct result *result, struct erro
                                        .memory = run->memory,
                                        .reports_memory = run->reports_memory,
                                        .should_stop = has_become_pointless,
-                                       .context = run};
+                                       .context = run,
+                                       .driver = run->driver};
     int exit_code;
     if (!traced_child_run(&child, &reader, &exit_code, error))
         return false;

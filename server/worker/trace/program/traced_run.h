@@ -9,6 +9,8 @@
 
 #include "protocol/request.h"
 
+struct step_driver;
+
 struct traced_run {
     const struct request *request;
     char *const *arguments;     /* ends with NULL; the first is the program's path */
@@ -19,6 +21,7 @@ struct traced_run {
     /* Optional. Called now and then; returns true if the result is already known to be of no use.
      */
     bool (*is_pointless)(const struct request *request);
+    const struct step_driver *driver; /* see step_driver.h; NULL in a plain compile */
 };
 
 /* Runs the program, and sets the verdict, the status, the log and the variables of `result`. If the

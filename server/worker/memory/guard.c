@@ -1,4 +1,4 @@
-#include "server/worker/snapshot/guard.h"
+#include "server/worker/memory/guard.h"
 
 #include <assert.h>
 #include <errno.h>

@@ -7,8 +7,8 @@
  * The callback is not limited to async-signal-safe functions. The fault is synchronous, and
  * comes from the compiler reading its source, so the callback may do whatever that code could
  * have done. */
-#ifndef SERVER_WORKER_SNAPSHOT_GUARD_H
-#define SERVER_WORKER_SNAPSHOT_GUARD_H
+#ifndef SERVER_WORKER_MEMORY_GUARD_H
+#define SERVER_WORKER_MEMORY_GUARD_H
 
 #include "common/base.h"
 

@@ -1,0 +1,41 @@
+/* What a job learns about the process of a step from /proc. Every path in the job's directory is
+ * returned as a path below TEMPORARY_ALIAS, and so means the same in a later job. `directory` is
+ * the real path of the job's directory. The trace must be paused. Nothing is ever freed. */
+#ifndef SERVER_WORKER_SNAPSHOT_PROGRAM_STEP_PROCESS_H
+#define SERVER_WORKER_SNAPSHOT_PROGRAM_STEP_PROCESS_H
+
+#include <sys/stat.h>
+
+#include "common/array.h"
+#include "server/base/digest.h"
+
+/* How a process was started. */
+struct step_command {
+    struct span program;    /* the file name of the executable */
+    struct spans arguments; /* each is followed by a NUL */
+    const char *cwd;
+    /* Of the arguments, the environment and the working directory. */
+    struct digest digest;
+};
+
+/* Returns false if the process cannot be looked at. */
+bool step_process_command(pid_t pid, const char *directory, struct step_command *command);
+
+struct open_file {
+    int fd;
+    int flags;
+    off_t offset;
+    const char *path;
+};
+
+struct open_files ARRAY_OF(struct open_file);
+
+/* Lists the open files of a process, apart from the descriptors that the job has given the process.
+ * Returns false if the process has anything that a fork, followed by opening each file again, would
+ * not reproduce: another thread, shared memory, a pipe or a file that has been removed. */
+bool step_process_files(pid_t pid, const char *directory, struct open_files *files);
+
+/* Gets the status of the file that the process has open as `fd`. */
+bool step_process_stat(pid_t pid, int fd, struct stat *status);
+
+#endif

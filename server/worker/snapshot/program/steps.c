@@ -1,0 +1,406 @@
+#include "server/worker/snapshot/program/steps.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/mman.h>
+
+#include "common/clock.h"
+#include "common/descriptor.h"
+#include "common/files.h"
+#include "server/base/alloc.h"
+#include "server/worker/snapshot/inherited_trace.h"
+#include "server/worker/snapshot/program/side_by_side.h"
+#include "server/worker/snapshot/program/step_snapshot.h"
+#include "server/worker/snapshot/report.h"
+#include "server/worker/trace/program/known_code.h"
+#include "server/worker/trace/trace.h"
+
+enum { STEP_LIMIT = 128 }; /* later steps run in the ordinary way */
+
+/* A child starts within milliseconds, unless the process that was to fork it has been stopped. */
+#define START_TIME_LIMIT (10 * SECOND)
+
+/* A step, and what has been done about it. */
+struct driven_step {
+    struct step step;
+    struct paused_step *resumed; /* whose child does the work, or NULL */
+    struct paused_step *left;    /* the paused copy that the child has left, or NULL */
+    int64_t start_deadline;
+    bool has_paused;
+};
+
+static struct compile {
+    const struct step_ops *ops;
+    const struct request *request;
+    const struct stage_orders *orders;
+    bool leaves_snapshot;
+    bool must_check_files; /* the snapshot's files have yet to be compared with the disk */
+    struct driven_program program;
+    struct stat source;
+    struct driven_step steps[STEP_LIMIT];
+    unsigned step_count;
+    int64_t cpu_time;
+    int64_t spared_time;
+} compile;
+
+#define FOREACH_STEP(driven)                         \
+    for (struct driven_step *driven = compile.steps; \
+         (driven) < compile.steps + compile.step_count; (driven)++)
+
+static _Noreturn void decline(const struct step *step, enum obstacle obstacle, const char *why)
+{
+    report_obstacle(obstacle, 0, NULL, xformat("%.*s %s", SPAN_ARG(step->command.program), why));
+}
+
+/* ---- What the steps do. ---- */
+
+static bool concerns_source(const struct event *event)
+{
+    return (event->kind == EVENT_READ || event->kind == EVENT_EXAMINED) && !event->cause &&
+           event->status.st_dev == compile.source.st_dev &&
+           event->status.st_ino == compile.source.st_ino;
+}
+
+static bool observe_step(const struct event *event, const char *text)
+{
+    if (event->step > compile.step_count)
+        return false;
+    struct step *step = &compile.steps[event->step - 1].step;
+    struct span path = span_of(text);
+    if (path_is_under(path, span_of(TEMPORARY_ALIAS))) {
+        step_note_file(step, event, text);
+        return false;
+    }
+    if (concerns_source(event)) {
+        step->source_uses++;
+        return false;
+    }
+    const char *scratch = compile.program.reader->scratch;
+    if (path_is_under(path, span_of(compile.program.directory)) &&
+        !(scratch && path_is_under(path, span_of(scratch))))
+        step->knows_job = true;
+    if (event->kind == EVENT_VARIABLE && event->is_before_cut)
+        XARRAY_PUSH(&step->unset_variables, xstring(path));
+    return event->is_before_cut;
+}
+
+/* A step writes its events before its next message, so this reads all that came before a message.
+ */
+static void read_events(void)
+{
+    trace_pause(false);
+    event_reader_catch_up(compile.program.reader, false);
+    trace_pause(true);
+}
+
+/* ---- A step starts. ---- */
+
+/* The check takes tens of milliseconds, so the job puts it off until a long step is at work. */
+static void check_files_once(void)
+{
+    if (compile.must_check_files)
+        trace_require_same_files(CHECK_DETAILS, compile.orders->rehashes);
+    compile.must_check_files = false;
+}
+
+static bool find_input(struct step *step)
+{
+    step->input = compile.request->source;
+    if (step->description.method == PAUSE_IN_GCC_BUFFER)
+        return true;
+    struct stat status;
+    int fd = open(step->description.input, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    void *text = MAP_FAILED;
+    if (fstat(fd, &status) == 0) {
+        step->input.size = (size_t)status.st_size;
+        text = mmap(NULL, step->input.size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, 0);
+    }
+    close(fd);
+    step->input.data = text;
+    return text != MAP_FAILED;
+}
+
+/* A proxy passes on the child's two streams in turn, which would change their order in one file. */
+static bool has_separate_streams(const struct step *step)
+{
+    struct stat output;
+    struct stat errors;
+    return step_process_stat(step->proxy_pid, STDOUT_FILENO, &output) &&
+           step_process_stat(step->proxy_pid, STDERR_FILENO, &errors) &&
+           (output.st_dev != errors.st_dev || output.st_ino != errors.st_ino);
+}
+
+/* Fills in what the proxy's process shows. Returns false for a step that gets no orders. */
+static bool recognise(struct step *step, const char *executable)
+{
+    if (!step_process_command(step->proxy_pid, compile.program.directory, &step->command) ||
+        !compile.ops->describe(step->command.program, step->command.arguments, compile.request,
+                               &step->description) ||
+        !has_separate_streams(step) || !find_input(step))
+        return false;
+    step->code = known_code_digest(executable);
+    struct hasher hasher;
+    hasher_begin(&hasher);
+    hasher_add(&hasher, digest_span(&step->code));
+    hasher_add(&hasher, digest_span(&step->command.digest));
+    step->key = hasher_end(&hasher);
+    step->own_files = xformat(TEMPORARY_ALIAS "/step-%s", digest_hex(&step->key).text);
+    return true;
+}
+
+static void give_orders(struct driven_step *driven)
+{
+    struct step *step = &driven->step;
+    if (compile.leaves_snapshot)
+        step_snapshot_plan_pause(step);
+    else
+        driven->resumed = step_snapshot_find(step, compile.request);
+    if (compile.orders->may_run_beside)
+        side_by_side_begin(step);
+    driven->start_deadline = clock_now() + START_TIME_LIMIT;
+
+    if (driven->resumed) {
+        if (!paused_step_resume(driven->resumed, step))
+            decline(step, OBSTACLE_STALE, "cannot be resumed");
+    } else if (!step->will_pause && !step->runs_beside) {
+        step_run_plainly(step);
+    } else if (!step_fork(step)) {
+        decline(step, OBSTACLE_OTHER, "cannot be started");
+    }
+    if (step->runs_beside)
+        step_end_proxy(step, 0, false);
+    if (step->description.method == PAUSE_IN_STREAM)
+        check_files_once();
+}
+
+static void take_call(int proxy)
+{
+    struct step_message started;
+    struct step step = {&compile.program, compile.step_count + 1, .proxy = proxy, .child = -1};
+    bool is_known = compile.step_count < STEP_LIMIT && step_link_receive(proxy, &started);
+    if (is_known) {
+        step.proxy_pid = started.pid;
+        is_known = recognise(&step, started.path);
+    }
+    if (is_known)
+        report_step(step.command.program, &step.code, false);
+    if (!is_known || !orders_trust(compile.orders, &step.code)) {
+        step_run_plainly(&step);
+        return;
+    }
+    compile.steps[compile.step_count].step = step;
+    give_orders(&compile.steps[compile.step_count++]);
+}
+
+/* ---- A step pauses. ---- */
+
+/* A step that runs beside the others takes longest, so its paused copy is worth most. Both front
+ * ends read much the same text, and so come to a similar size. */
+static uint64_t room_to_leave(uint64_t own_bytes)
+{
+    FOREACH_STEP(driven)
+    if (driven->step.runs_beside && driven->step.will_pause && !driven->has_paused)
+        return own_bytes + own_bytes / 4;
+    return 0;
+}
+
+static void pause_step(struct driven_step *driven, const struct step_message *paused)
+{
+    driven->has_paused = true;
+    uint64_t bytes = paused->usage.bytes;
+    driven->left = step_snapshot_add(&driven->step, bytes, room_to_leave(bytes));
+    if (driven->left)
+        driven->left->cpu = paused->usage.cpu;
+}
+
+/* ---- A step ends. ---- */
+
+/* A resumed GCC has the size and the mtime of an earlier source. GCC uses those for __TIMESTAMP__,
+ * and under #pragma once if the source, or a copy of it, is included. */
+static bool may_have_used_old_status(const struct step *step)
+{
+    if (step->description.method != PAUSE_IN_GCC_BUFFER)
+        return false;
+    if (step->source_uses || trace_so_far()->mentions & MENTIONS_TIME)
+        return true;
+    struct digest source = digest_of(compile.request->source);
+    ARRAY_FOREACH (const struct dependency, file, &trace_so_far()->dependencies)
+        if (file->state.hashed && digest_equal(&file->state.digest, &source) &&
+            !span_is(compile.request->name, file->path))
+            return true;
+    return false;
+}
+
+/* A resumed step may have read a file of the step that has just ended, before the cut and so in an
+ * earlier compile. */
+static void end_step_beside(const struct step *step, int status)
+{
+    const char *doubt = side_by_side_end(status);
+    if (doubt)
+        decline(step, OBSTACLE_BESIDE, doubt);
+    FOREACH_STEP(driven)
+    if (driven->resumed && &driven->step != step &&
+        !paused_step_has_same_files(driven->resumed, side_by_side_is_unfinished))
+        decline(&driven->step, OBSTACLE_BESIDE, "has read another file than it would have");
+}
+
+static void end_step(struct driven_step *driven, const struct step_message *ended)
+{
+    struct step *step = &driven->step;
+    close(step->child);
+    step->child = -1;
+    compile.cpu_time += ended->usage.cpu;
+    if (driven->left)
+        driven->left->spare_bytes = ended->usage.bytes;
+    if (driven->resumed && may_have_used_old_status(step)) {
+        driven->resumed = NULL;
+        step_run_plainly(step);
+        return;
+    }
+    if (driven->resumed) {
+        compile.spared_time += driven->resumed->cpu;
+        report_step(step->command.program, &step->code, true);
+    }
+    if (step->runs_beside)
+        end_step_beside(step, ended->usage.status);
+    else
+        step_end_proxy(step, ended->usage.status, true);
+}
+
+/* ---- The driver. ---- */
+
+static _Noreturn void lose_child(const struct driven_step *driven)
+{
+    if (driven->resumed && !driven->step.child_pid)
+        decline(&driven->step, OBSTACLE_STALE, "is no longer paused");
+    decline(&driven->step, OBSTACLE_OTHER, "has died");
+}
+
+static void take_message(struct driven_step *driven)
+{
+    struct step *step = &driven->step;
+    struct step_message message;
+    if (!step_link_receive(step->child, &message))
+        lose_child(driven);
+    if (message.kind == STEP_STARTED) {
+        step->child_pid = message.pid;
+        event_reader_adopt(compile.program.reader, message.pid);
+        return;
+    }
+    read_events();
+    if (message.kind == STEP_PAUSED)
+        pause_step(driven, &message);
+    else
+        end_step(driven, &message);
+}
+
+/* Waits for a single round of messages. Returns false if `fd` is readable, or nothing has come. */
+static bool serve_once(int fd, int64_t deadline)
+{
+    enum { WAKE, CALLS, FIRST_CHILD };
+    struct pollfd watched[FIRST_CHILD + STEP_LIMIT] = {{fd, POLLIN, 0},
+                                                       {compile.program.socket, POLLIN, 0}};
+    unsigned count = compile.step_count;
+    for (unsigned i = 0; i < count; i++)
+        watched[FIRST_CHILD + i] = (struct pollfd){compile.steps[i].step.child, POLLIN, 0};
+    int64_t polled = clock_now();
+    bool has_news = poll(watched, FIRST_CHILD + count, deadline_timeout(deadline)) > 0;
+    for (unsigned i = 0; i < count; i++) {
+        struct driven_step *driven = &compile.steps[i];
+        if (watched[FIRST_CHILD + i].revents)
+            take_message(driven);
+        else if (driven->step.child >= 0 && !driven->step.child_pid &&
+                 polled > driven->start_deadline)
+            lose_child(driven);
+    }
+    if (watched[CALLS].revents) {
+        int proxy = descriptor_receive(compile.program.socket);
+        if (proxy >= 0)
+            take_call(proxy);
+        else
+            compile.program.socket = -1; /* every process that could call has ended */
+    }
+    return has_news && !watched[WAKE].revents;
+}
+
+static void serve(int fd, int64_t deadline)
+{
+    trace_pause(true);
+    while (serve_once(fd, deadline))
+        continue;
+    trace_pause(false);
+}
+
+static void begin(const struct driven_program *program)
+{
+    compile.program = *program;
+    program->reader->observe_step = observe_step;
+    const char *source = xstring(compile.request->name);
+    if (request_is_in_scratch(compile.request))
+        source = xformat("%s/%.*s", program->reader->scratch,
+                         SPAN_ARG(path_base(compile.request->real_name)));
+    if (stat(source, &compile.source) != 0)
+        report_unfit("the source has gone");
+}
+
+static bool is_busy(void)
+{
+    FOREACH_STEP(driven)
+    if (driven->step.child >= 0)
+        return true;
+    return false;
+}
+
+static void end(void)
+{
+    if (!side_by_side_merge_messages())
+        report_obstacle(OBSTACLE_BESIDE, 0, NULL, "the messages cannot be put in order");
+}
+
+bool steps_compile(const struct backend *backend, const struct compile_plan *plan,
+                   const struct stage_orders *orders, int *control, struct result *result,
+                   struct error *error)
+{
+    const struct request *request = plan->request;
+    *control = -1;
+    compile =
+        (struct compile){step_ops_for(request->toolchain.compiler), request, .orders = orders};
+    compile.must_check_files = step_snapshot_is_inherited();
+    if (!request_can_resume(request) || request_mentions(request) & MENTIONS_TIME) {
+        if (compile.must_check_files)
+            report_unfit("it does not fit the snapshot");
+        return backend->compile(plan, result, error);
+    }
+    compile.leaves_snapshot = step_snapshot_begin(request, orders);
+    side_by_side_reset();
+
+    const struct step_driver driver = {compile.ops->programs, begin, serve, is_busy, end};
+    struct compile_plan driven_plan = *plan;
+    driven_plan.driver = &driver;
+    if (!backend->compile(&driven_plan, result, error)) {
+        /* Two steps together may need more memory than either does. */
+        if (error->kind == ERROR_LIMIT && side_by_side_was_used())
+            report_obstacle(OBSTACLE_BESIDE, 0, NULL, error->text);
+        return false;
+    }
+    /* After a failure, the later steps have not run. */
+    bool is_whole = !result->status && !result->withheld && trace_is_stable();
+    trace_pause(true);
+    check_files_once();
+    if (compile.leaves_snapshot && is_whole)
+        *control = step_snapshot_offer();
+    trace_pause(false);
+    return true;
+}
+
+int64_t steps_cpu_time(void)
+{
+    return compile.cpu_time;
+}
+
+int64_t steps_spared_time(void)
+{
+    return compile.spared_time;
+}
