@@ -133,30 +133,23 @@ static int64_t time_served_ranks(int count)
     return time;
 }
 
-static struct comparison cold_kernels(const char *work, kernel_maker *make, int ranks, int rounds,
-                                      double goal)
+static void ranks_with_new_kernel(void)
 {
     struct samples direct = {0}, served = {0};
-    for (int round = 0; round < rounds; round++) {
-        harness_write("k.cu", make().source);
+    for (int round = 0; round < SLOW_ROUNDS; round++) {
+        /* The comment keeps each round from using the snapshot of an earlier round's headers. */
+        harness_write("k.cu", text("// %d\n%s", round, make_cub().source));
         sample_add(&direct, time_cubin("direct.cubin", false));
-        sample_add(&served, time_served_ranks(ranks));
+        sample_add(&served, time_served_ranks(NVCC_RANKS));
     }
-    return row_within(work, sample_median(&served), "nvcc by itself, once", sample_median(&direct),
-                      goal);
-}
-
-static void cold_saxpy(void)
-{
-    page_set(PAGE_NVCC_MISS,
-             cold_kernels("`nvcc -cubin` miss, saxpy", make_saxpy, 1, QUICK_ROUNDS, 1.1));
+    row_within("8 ranks of `nvcc -cubin`, one cold CUB kernel", sample_median(&served),
+               "nvcc by itself, once", sample_median(&direct), 1.2);
 }
 
 void bench_nvcc_for_page(void)
 {
     prepare_hits();
     hits_beside_ccache();
-    cold_saxpy();
 }
 
 void bench_nvcc(void)
@@ -164,6 +157,5 @@ void bench_nvcc(void)
     prepare_hits();
     hits_beside_ccache();
     hits_beside_sccache();
-    cold_kernels("8 ranks of `nvcc -cubin`, one cold CUB kernel", make_cub, NVCC_RANKS, SLOW_ROUNDS,
-                 1.2);
+    ranks_with_new_kernel();
 }

@@ -151,9 +151,27 @@ static void prepare_server(struct server *server, const struct workload *workloa
     harness_use_cache(server->cache);
     time_running(WORDS(harness_built("bin/warmjit"), "start"), setting, NULL);
     struct job job = write_job(workload, 0);
+    struct job trivial = {job.directory, text("%s/../trivial.cu", job.directory), job.output,
+                          "-cubin"};
+    harness_write(trivial.source, make_saxpy().source);
+    time_served_job(&trivial, &output);
     time_served_job(&job, &output);
     server->earlier_uses = harness_number(WORDS("stats"), "snapshot_uses");
     server->worst = LIKENESS_BYTES;
+    buffer_free(&output);
+}
+
+/* A daemon stops leaving snapshots that are never used. So each first compile is followed by
+ * another kernel, untimed, which also shows that the first compile has left a snapshot. */
+static void use_new_snapshot(const struct workload *workload, const struct job *first)
+{
+    struct buffer output = {0};
+    struct job job = write_job(workload, 0);
+    job.options = first->options;
+    uint64_t uses = harness_number(WORDS("stats"), "snapshot_uses");
+    time_served_job(&job, &output);
+    if (harness_number(WORDS("stats"), "snapshot_uses") == uses)
+        die("%s: the first compile has left no snapshot", workload->work);
     buffer_free(&output);
 }
 
@@ -169,6 +187,10 @@ static void serve_and_compare(struct server *server, const struct workload *work
         die("%s: warmjit's output differs from nvcc's", workload->work);
     if (likeness < server->worst)
         server->worst = likeness;
+    if (workload->is_first_compile) {
+        use_new_snapshot(workload, job);
+        server->earlier_uses++;
+    }
     buffer_free(&output);
 }
 

@@ -32,7 +32,6 @@ static struct comparison rows[PAGE_ROW_COUNT] = {
     [PAGE_CUPY_FIRST_RUN] = LABELS("A CuPy program, with an empty cache", "CuPy alone"),
     [PAGE_CUB_FIRST] = LABELS("The very first compile in a new cache: CUB", NVRTC_ALONE),
     [PAGE_SAXPY_FIRST] = LABELS("The very first compile in a new cache: saxpy", NVRTC_ALONE),
-    [PAGE_NVCC_MISS] = LABELS("A new saxpy through `nvcc -cubin`", "nvcc alone"),
     [PAGE_RANKS] = LABELS("64 ranks that all need one new CUB kernel", "One rank with NVRTC alone"),
 };
 

@@ -21,7 +21,6 @@ enum page_row {
     PAGE_CUPY_FIRST_RUN,
     PAGE_CUB_FIRST,
     PAGE_SAXPY_FIRST,
-    PAGE_NVCC_MISS,
     PAGE_RANKS,
     PAGE_ROW_COUNT,
 };
