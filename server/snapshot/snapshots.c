@@ -401,6 +401,8 @@ struct snapshot *snapshot_add(const struct compile_point *point, struct snapshot
     else if (!is_test)
         compiles++;
     touch(snapshot);
+    snapshot->spare_used =
+        snapshot->used; /* the first spare may come before the compile's answer */
     *socket = pair[1];
     node_budget_refresh();
     return snapshot;
