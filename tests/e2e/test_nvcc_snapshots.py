@@ -196,6 +196,17 @@ def test_steps_run_side_by_side_where_a_slot_is_free(kernels, jobs):
     assert ("run again in turn, since cudafe++ has failed" in kernels.log()) == (jobs == 2)
 
 
+@pytest.mark.slow
+def test_cicc_runs_again_if_it_has_guessed_the_module_id_wrongly(kernels):
+    """The id follows from the first external definition, and is part of a private symbol's name."""
+    source = "#include <header.h>\nnamespace {{ __device__ int own; }}\n"
+    source += "__global__ void {}(int *p) {{ *p = own++ + {}; }}\n"
+    assert kernels.compile(source.format("first", 1), "-c", "--no-compress") == {"builds"}
+    for name, value in (("first", 2), ("second", 3)):
+        assert kernels.compile(source.format(name, value), "-c", "--no-compress") == {"gains"}
+    assert "in turn" not in kernels.log()
+
+
 @pytest.mark.parametrize(
     "number", [signal.SIGKILL, pytest.param(signal.SIGSTOP, marks=pytest.mark.slow)]
 )

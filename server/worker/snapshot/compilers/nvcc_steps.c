@@ -39,16 +39,18 @@ static const char *find_preprocessed_text(struct spans arguments)
     return NULL;
 }
 
-/* Of cudafe++'s outputs, cicc needs only the module id, and only after instantiating templates. */
-static void list_host_outputs(struct spans arguments, struct string_list *outputs)
+/* Of cudafe++'s outputs, cicc needs only the module id. The id stays the same as long as the
+ * source's first external definition does. */
+static void list_host_outputs(struct spans arguments, struct step_description *description)
 {
     size_t code = find_word(arguments, span_of("--gen_c_file_name"));
     size_t id = find_word(arguments, span_of("--module_id_file_name"));
     if (!code || !id || code + 1 == arguments.count || id + 1 == arguments.count ||
         !find_word(arguments, span_of("--gen_module_id_file")))
         return;
-    XARRAY_PUSH(outputs, arguments.items[code + 1].data);
-    XARRAY_PUSH(outputs, arguments.items[id + 1].data);
+    description->guessable_output = arguments.items[id + 1].data;
+    XARRAY_PUSH(&description->outputs, arguments.items[code + 1].data);
+    XARRAY_PUSH(&description->outputs, description->guessable_output);
 }
 
 static bool describe(struct span program, struct spans arguments, const struct request *request,
@@ -62,7 +64,7 @@ static bool describe(struct span program, struct spans arguments, const struct r
     description->method = PAUSE_IN_STREAM;
     description->input = find_preprocessed_text(arguments);
     if (span_is(program, "cudafe++"))
-        list_host_outputs(arguments, &description->outputs);
+        list_host_outputs(arguments, description);
     return description->input;
 }
 

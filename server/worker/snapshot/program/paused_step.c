@@ -128,6 +128,12 @@ static bool restore_file(const struct kept_file *file)
     return fd >= 0 && file_close_after(fd, file_write_fd(fd, file->contents));
 }
 
+void paused_step_remove_files(const struct paused_step *paused)
+{
+    ARRAY_FOREACH (const struct kept_file, file, &paused->written_files)
+        unlink(file->path);
+}
+
 bool paused_step_resume(struct paused_step *paused, struct step *step)
 {
     paused_step_fork_spare(paused);

@@ -45,5 +45,7 @@ void paused_step_fork_spare(struct paused_step *paused);
 /* Has a child of the paused step do the work of `step`, and sets `step->child`. Returns false if
  * the paused step has gone, or its files cannot be put in place. */
 bool paused_step_resume(struct paused_step *paused, struct step *step);
+/* Removes the files that paused_step_resume() has put in place, so that it can be called again. */
+void paused_step_remove_files(const struct paused_step *paused);
 
 #endif

@@ -14,6 +14,7 @@ struct lock {
 static struct beside {
     const struct step *step; /* NULL until a step runs beside others */
     ARRAY(struct lock) locks;
+    struct span guess;
     size_t messages_place; /* the size of the driver's messages when the step started */
 } beside;
 
@@ -70,6 +71,36 @@ void side_by_side_begin(struct step *step)
     step->runs_beside = true;
 }
 
+static const char *guess_path(void)
+{
+    return xformat("%s" STEP_GUESS_ENDING, beside.step->description.guessable_output);
+}
+
+void side_by_side_offer_guess(struct span contents)
+{
+    if (contents.size && beside.step->description.guessable_output &&
+        file_replace(guess_path(), contents))
+        beside.guess = contents;
+}
+
+enum guess_state side_by_side_judge_guess(const struct step *step)
+{
+    if (!beside.guess.data)
+        return GUESS_HARMLESS;
+    const char *path = guess_path();
+    ARRAY_FOREACH (const struct used_file, file, &step->used_files) {
+        if (strcmp(file->path, path) != 0)
+            continue;
+        if (beside.locks.count)
+            return GUESS_UNDECIDED;
+        struct buffer real = {0};
+        if (file->is_written || !file_read(beside.step->description.guessable_output, &real) ||
+            !span_equal(xspan(&real), beside.guess))
+            return GUESS_WRONG;
+    }
+    return GUESS_HARMLESS;
+}
+
 bool side_by_side_is_unfinished(const char *path)
 {
     ARRAY_FOREACH (const struct lock, lock, &beside.locks)
@@ -108,6 +139,11 @@ bool side_by_side_merge_messages(void)
         return false;
     buffer_append(&merged, later.data, later.size);
     return file_replace(path, xspan(&merged));
+}
+
+bool side_by_side_is_running(void)
+{
+    return beside.locks.count;
 }
 
 bool side_by_side_was_used(void)

@@ -77,8 +77,11 @@ bool step_start_child(const struct step *step, const struct open_files *files)
     for (size_t i = 0; files && i < files->count; i++)
         if (!order_open(step, files->items[i]))
             return false;
-    struct step_message go = {ORDER_GO,
-                              .go = {step->number, PAUSE_NEVER, step->cut, step->runs_beside}};
+    struct step_message go = {ORDER_GO, .go = {step->number, PAUSE_NEVER, step->cut, LOCKS_WAIT}};
+    if (step->runs_beside)
+        go.go.locks = LOCKS_IGNORE;
+    else if (step->may_guess)
+        go.go.locks = LOCKS_GUESS;
     if (step->will_pause)
         go.go.method = step->description.method;
     return send_order(step->child, go, input);
@@ -125,4 +128,13 @@ void step_end_proxy(struct step *step, int status, bool prints)
     if (prints)
         printed = step->own_files;
     dismiss_proxy(step, (struct step_message){ORDER_EXIT, .status = status}, printed);
+}
+
+void step_undo(struct step *step)
+{
+    ARRAY_FOREACH (const struct used_file, file, &step->used_files)
+        if (file->is_written)
+            unlink(file->path);
+    ARRAY_FREE(&step->used_files);
+    step->child_pid = 0;
 }

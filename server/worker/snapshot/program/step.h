@@ -30,6 +30,7 @@ struct step {
     int proxy;       /* the links, or -1 */
     int child;
     bool runs_beside; /* see side_by_side.h */
+    bool may_guess;   /* at an output of the step that runs beside this step */
 
     /* What the child has done so far. */
     struct string_list earlier_files; /* the job's files when the step started */
@@ -55,5 +56,8 @@ void step_run_plainly(struct step *step);
 /* Has the proxy exit with `status`, and closes the proxy's link. With `prints`, the proxy first
  * prints what the child has printed. */
 void step_end_proxy(struct step *step, int status, bool prints);
+/* Removes the files that the child, which has ended, has written; so that another child can start.
+ */
+void step_undo(struct step *step);
 
 #endif

@@ -16,6 +16,8 @@ struct step_description {
     /* Empty, unless the steps that follow can do much of their work before this step has ended.
      * Then these are all the files in the job's directory that this step may write. */
     struct string_list outputs;
+    /* Optional: the output that later steps wait for, and that is often as in the last compile. */
+    const char *guessable_output;
 };
 
 struct step_ops {

@@ -1,5 +1,6 @@
 #include "server/worker/snapshot/program/step_snapshot.h"
 
+#include "common/files.h"
 #include "server/base/alloc.h"
 #include "server/snapshot/prefix/cuts.h"
 #include "server/worker/memory/pages.h"
@@ -16,6 +17,7 @@ static struct {
     ARRAY(struct paused_step *) steps;
     uint64_t bytes;
     bool has_room_for_spares;
+    struct buffer guess;
 } snapshot;
 
 /* GCC asks whether the source goes on for two more bytes before it reads them, and treats a final
@@ -71,6 +73,12 @@ struct paused_step *step_snapshot_add(const struct step *step, uint64_t bytes, u
     return paused;
 }
 
+void step_snapshot_keep_guess(const char *path)
+{
+    if (!snapshot.guess.size)
+        file_read(path, &snapshot.guess);
+}
+
 int step_snapshot_offer(void)
 {
     struct cut_report report = {.line = snapshot.cut.line,
@@ -93,6 +101,11 @@ int step_snapshot_offer(void)
 bool step_snapshot_is_inherited(void)
 {
     return snapshot.steps.count;
+}
+
+struct span step_snapshot_guess(void)
+{
+    return xspan(&snapshot.guess);
 }
 
 void step_snapshot_fork_spares(void)

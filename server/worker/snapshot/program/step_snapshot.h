@@ -19,6 +19,8 @@ void step_snapshot_plan_pause(struct step *step);
 /* Answers a child that has paused. Adds the step, which takes `bytes` of memory, if that leaves
  * room for `reserved` more. Returns the paused step, or NULL. */
 struct paused_step *step_snapshot_add(const struct step *step, uint64_t bytes, uint64_t reserved);
+/* Keeps the file at `path` as the guess for later compiles; see side_by_side.h. */
+void step_snapshot_keep_guess(const char *path);
 /* Offers the snapshot to the daemon. Returns a control socket if the daemon wants it, or else -1.
  */
 int step_snapshot_offer(void);
@@ -27,6 +29,8 @@ int step_snapshot_offer(void);
 
 /* Whether this job is a snapshot's. Ask before step_snapshot_begin(). */
 bool step_snapshot_is_inherited(void);
+/* Returns what step_snapshot_keep_guess() has kept, which is empty in any other job. */
+struct span step_snapshot_guess(void);
 /* Has each paused step fork a spare child, if there is room for those. */
 void step_snapshot_fork_spares(void);
 /* Returns the paused step that can do the work of `step`, or NULL. Declines the job if the daemon

@@ -27,6 +27,8 @@ struct driven_step {
     struct paused_step *left;    /* the paused copy that the child has left, or NULL */
     int64_t start_deadline;
     bool has_paused;
+    bool is_undecided; /* the child has ended, after using a guess that cannot be judged yet */
+    int status;        /* the child's, once it has ended */
 };
 
 static struct compile {
@@ -150,6 +152,14 @@ static bool recognise(struct step *step, const char *executable)
     return true;
 }
 
+static void resume(struct driven_step *driven, bool may_guess)
+{
+    driven->step.may_guess = may_guess;
+    driven->start_deadline = clock_now() + START_TIME_LIMIT;
+    if (!paused_step_resume(driven->resumed, &driven->step))
+        decline(&driven->step, OBSTACLE_STALE, "cannot be resumed");
+}
+
 static void give_orders(struct driven_step *driven)
 {
     struct step *step = &driven->step;
@@ -159,16 +169,16 @@ static void give_orders(struct driven_step *driven)
         driven->resumed = step_snapshot_find(step, compile.request);
     if (compile.orders->may_run_beside)
         side_by_side_begin(step);
+    if (step->runs_beside)
+        side_by_side_offer_guess(step_snapshot_guess());
     driven->start_deadline = clock_now() + START_TIME_LIMIT;
 
-    if (driven->resumed) {
-        if (!paused_step_resume(driven->resumed, step))
-            decline(step, OBSTACLE_STALE, "cannot be resumed");
-    } else if (!step->will_pause && !step->runs_beside) {
+    if (driven->resumed)
+        resume(driven, side_by_side_is_running());
+    else if (!step->will_pause && !step->runs_beside)
         step_run_plainly(step);
-    } else if (!step_fork(step)) {
+    else if (!step_fork(step))
         decline(step, OBSTACLE_OTHER, "cannot be started");
-    }
     if (step->runs_beside)
         step_end_proxy(step, 0, false);
     if (step->description.method == PAUSE_IN_STREAM)
@@ -233,6 +243,22 @@ static bool may_have_used_old_status(const struct step *step)
     return false;
 }
 
+/* Lets the driver go on past a step whose child has ended, unless the child has relied on a guess
+ * that is wrong or may yet prove so. */
+static void settle(struct driven_step *driven)
+{
+    enum guess_state guess = side_by_side_judge_guess(&driven->step);
+    driven->is_undecided = guess == GUESS_UNDECIDED;
+    if (guess == GUESS_HARMLESS) {
+        step_end_proxy(&driven->step, driven->status, true);
+    } else if (guess == GUESS_WRONG) {
+        step_undo(&driven->step);
+        paused_step_remove_files(driven->resumed);
+        compile.spared_time -= driven->resumed->cpu;
+        resume(driven, false);
+    }
+}
+
 /* A resumed step may have read a file of the step that has just ended, before the cut and so in an
  * earlier compile. */
 static void end_step_beside(const struct step *step, int status)
@@ -244,6 +270,9 @@ static void end_step_beside(const struct step *step, int status)
     if (driven->resumed && &driven->step != step &&
         !paused_step_has_same_files(driven->resumed, side_by_side_is_unfinished))
         decline(&driven->step, OBSTACLE_BESIDE, "has read another file than it would have");
+    FOREACH_STEP(driven)
+    if (driven->is_undecided)
+        settle(driven);
 }
 
 static void end_step(struct driven_step *driven, const struct step_message *ended)
@@ -263,10 +292,11 @@ static void end_step(struct driven_step *driven, const struct step_message *ende
         compile.spared_time += driven->resumed->cpu;
         report_step(step->command.program, &step->code, true);
     }
+    driven->status = ended->usage.status;
     if (step->runs_beside)
-        end_step_beside(step, ended->usage.status);
+        end_step_beside(step, driven->status);
     else
-        step_end_proxy(step, ended->usage.status, true);
+        settle(driven);
 }
 
 /* ---- The driver. ---- */
@@ -357,6 +387,9 @@ static void end(void)
 {
     if (!side_by_side_merge_messages())
         report_obstacle(OBSTACLE_BESIDE, 0, NULL, "the messages cannot be put in order");
+    FOREACH_STEP(driven)
+    if (compile.leaves_snapshot && driven->step.description.guessable_output)
+        step_snapshot_keep_guess(driven->step.description.guessable_output);
 }
 
 bool steps_compile(const struct backend *backend, const struct compile_plan *plan,

@@ -4,11 +4,11 @@
 #ifndef SERVER_WORKER_TRACE_PRELOAD_FILE_LOCKS_H
 #define SERVER_WORKER_TRACE_PRELOAD_FILE_LOCKS_H
 
-#include <stdbool.h>
+#include "server/worker/trace/program/step_link.h"
 
-/* Waits until the job holds no lock for `path`. Accepts NULL, and preserves errno. */
-void file_locks_await(const char *path);
-/* Says whether the locks are held for this very process, which then never waits. */
-void file_locks_ignore(bool ignored);
+/* Waits until the job holds no lock for `path`, and returns `path`; or returns the path of the
+ * job's guess at that file, which lasts until the next call. Accepts NULL, and preserves errno. */
+const char *file_locks_await(const char *path);
+void file_locks_set_manner(enum lock_manner manner);
 
 #endif

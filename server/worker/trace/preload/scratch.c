@@ -11,7 +11,7 @@
 const char *temporary_redirect(const char *path)
 {
     static _Thread_local char moved[PATH_MAX];
-    file_locks_await(path); /* every hook comes here before it uses a path */
+    path = file_locks_await(path); /* every hook comes here before it uses a path */
     if (!path || !path_is_under(span_of(path), span_of(SCRATCH_ROOT)))
         return path;
     const char *real = variable_in(environ, TRACED_SCRATCH_VARIABLE);

@@ -105,7 +105,7 @@ static void follow_orders_until_go(void)
             open_file(&go);
     }
     cpu_at_go = clock_cpu();
-    file_locks_ignore(go.go.ignores_locks);
+    file_locks_set_manner(go.go.locks);
     struct step_message started = {STEP_STARTED, .pid = (pid_t)real_syscall(SYS_getpid)};
     require(step_link_send(LINK_FD, &started));
 }

@@ -34,7 +34,7 @@ bool trace_permits_write(const char *path)
     if (report_is_muted())
         return true;
     if (path && is_in_own_directory(name)) {
-        file_locks_await(path);
+        path = file_locks_await(path); /* a write where there is a guess spoils the guess */
         if (report_is_from_step())
             report((struct event){.kind = EVENT_WRITTEN}, path);
         return true;

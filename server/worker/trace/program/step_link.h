@@ -37,6 +37,15 @@ enum { STEPS_FD = EVENTS_FD - 1 };
 /* A process waits before it uses a file of the job's directory, for as long as the job holds a lock
  * on a file of the same name with this ending. */
 #define STEP_LOCK_ENDING ".lock"
+/* A step that may guess does not wait, but uses the file with this ending, if there is such a file.
+ */
+#define STEP_GUESS_ENDING ".guess"
+
+enum lock_manner {
+    LOCKS_WAIT,
+    LOCKS_GUESS,
+    LOCKS_IGNORE, /* the locks are held for this very step */
+};
 
 /* How a step is stopped when it first needs the input past the cut. */
 enum pause_method {
@@ -82,7 +91,7 @@ struct step_message {
             unsigned number; /* for the step's events; counted from 1 */
             enum pause_method method;
             size_t cut;
-            bool ignores_locks; /* the locks are held for this very step */
+            enum lock_manner locks;
         } go;
     };
     char path[PATH_MAX];
