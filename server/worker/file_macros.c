@@ -40,11 +40,18 @@ struct name {
     ARRAY(struct user) users;
 };
 
+/* An identifier in a #line of `text`. Its expansion may become the value of __FILE__. */
+struct line_name {
+    const struct compiled_text *text;
+    const struct name *name;
+};
+
 struct survey {
     struct table names;
     struct table giving_paths;    /* the few names with any reach, for quicker lookups */
     bool editor_defines_reporter; /* a group under #ifdef EDITOR_MACRO does so */
     char *own_reporter; /* describes the first text that may define a reporter itself, or NULL */
+    ARRAY(struct line_name) line_names;
     struct buffer scratch;
     struct path_uses uses;
 };
@@ -198,6 +205,18 @@ static void read_macro(struct survey *survey, const struct compiled_text *text, 
     }
 }
 
+/* Reads the rest of a #line, or of a line marker, whose first token `lexer` has just passed. */
+static void read_line_directive(struct survey *survey, const struct compiled_text *text,
+                                struct lexer lexer)
+{
+    struct token_walk walk = token_walk_start(lexer);
+    while (next_name(survey, text, &walk)) {
+        struct span spelling = token_spelling(&walk.token, &survey->scratch);
+        XARRAY_PUSH(&survey->line_names,
+                    (struct line_name){text, find_or_add_name(&survey->names, spelling)});
+    }
+}
+
 /* Returns how many conditionals are open since an #ifdef EDITOR_MACRO, that line included, after
  * the directive whose `keyword` the `lexer` has just passed. `depth` is the number before. */
 static unsigned editor_depth_after(unsigned depth, const struct token *keyword, struct lexer lexer)
@@ -226,6 +245,8 @@ static void read_macros(struct survey *survey, const struct compiled_text *text)
         token = lexer_next(&lexer);
         if (token_is(&token, "define"))
             read_macro(survey, text, lexer, editor_depth > 0);
+        else if (token_is(&token, "line") || token.kind == TOKEN_NUMBER)
+            read_line_directive(survey, text, lexer);
         else
             editor_depth = editor_depth_after(editor_depth, &token, lexer);
     }
@@ -293,8 +314,18 @@ static char *describe_use(const struct compiled_text *text, const struct name *n
                    SPAN_ARG(name->entry.key));
 }
 
+/* After a #line that gives one file another's path, a use of __FILE__ cannot be judged by the file
+ * that it is in. Returns a description of such a #line, or NULL. */
+static char *find_borrowed_path(const struct survey *survey)
+{
+    ARRAY_FOREACH (const struct line_name, each, &survey->line_names)
+        if (each->name->reach & ANY_FILE)
+            return describe_use(each->text, each->name);
+    return NULL;
+}
+
 /* Adds the identifiers in `text` that can give a path that moves to the survey's uses. Directives
- * are skipped, because what a directive expands does not reach the code. */
+ * are skipped, because only what a #line expands can reach the code. */
 static void find_uses(struct survey *survey, const struct compiled_text *text)
 {
     unsigned harmful = ANY_FILE;
@@ -337,6 +368,7 @@ struct path_uses file_macros_survey(const struct compiler *compiler,
     struct survey survey = {0};
     struct path_uses *uses = &survey.uses;
     find_path_givers(&survey, compiler, texts);
+    uses->computing = find_borrowed_path(&survey);
     for (size_t i = 0; i < texts->count && !uses->computing; i++)
         if (texts->items[i].moves || !is_standard_header(texts->items[i].title))
             find_uses(&survey, &texts->items[i]);

@@ -189,6 +189,23 @@ def test_a_use_that_only_looks_like_a_report_stays_in_its_tree(mover, name):
     assert mover.move("nvrtc -arch=sm_80", header, "f(*p)") == "miss"
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("folder", "statement"), [("tree", "assert(v);"), ("fixed", "v += sizeof __FILE__;")]
+)
+def test_a_header_that_takes_the_sources_name_stays_in_its_tree(
+    warmjit, tmp_path, folder, statement
+):
+    nvcc = Nvcc(warmjit, tmp_path / "work")
+    header = "#include <assert.h>\n#define SOURCE __BASE_FILE__\n#line 1 SOURCE\n"
+    for name in ("a", "longer"):
+        folders = {"tree": nvcc.place / name, "fixed": nvcc.place / "fixed"}
+        write(folders[folder] / "checks.h", header + function("f", statement))
+        source = write(folders["tree"] / "k.cu", source_calling("f(*p)"))
+        line = ("-ptx", "-I", folders[folder], source)
+        assert nvcc.check(*line, WARMJIT_BASE_DIRS=str(source.parent)) == "miss"
+
+
 def test_a_printf_without_the_path_is_no_obstacle(mover):
     header = function("unreached", "assert(v);") + function("f", 'printf("%d", v);')
     assert mover.move("nvrtc -arch=sm_80", header, "f(*p)") == "hit"
