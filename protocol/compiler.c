@@ -104,7 +104,15 @@ unsigned compiler_option_traits(const struct compiler *compiler, struct spans op
 /* A command line may hold lists of options for the compiler's steps, as in -Xptxas=-v,-g. */
 static bool separates_words(const struct compiler *compiler, char c)
 {
-    return is_blank(c) || (compiler->runner->takes_command_line && strchr("=,\"'", c));
+    return is_blank(c) || (compiler->runner->takes_command_line && strchr("=,\"'[]", c));
+}
+
+static unsigned traits_of_value(const struct compiler *compiler, struct span word)
+{
+    for (const struct option_rule *rule = compiler->value_rules; rule && rule->name; rule++)
+        if (matches(word, span_of(rule->name)))
+            return rule->traits;
+    return 0;
 }
 
 /* Returns the traits of all the options in the text `words`. */
@@ -116,7 +124,7 @@ static unsigned traits_of_words(const struct compiler *compiler, struct span wor
             end++;
         struct span word = {words.data + start, end - start};
         if (word.size)
-            traits |= traits_of(compiler, word, &(bool){0});
+            traits |= traits_of(compiler, word, &(bool){0}) | traits_of_value(compiler, word);
     }
     /* warmjit cannot drop an option that the compiler reads from a variable. */
     if (traits & TRAIT_DROPPED)

@@ -85,7 +85,9 @@ struct compiler {
     const char *const *variables;    /* prefixes of the variables that the compiler reads */
     const char *options_variable;    /* "NAME=" of the variable that adds options, or NULL */
     const struct option_rule *rules; /* ends with {0}; the first rule that matches counts */
-    unsigned unlisted_traits;        /* the traits of an argument that matches no rule */
+    /* Rules for any word of a command line, such as a value in an option's list. May be NULL. */
+    const struct option_rule *value_rules;
+    unsigned unlisted_traits; /* the traits of an argument that matches no rule */
     /* Prefixes of the variables that count as an argument that matches no rule; or NULL. */
     const char *const *unvetted_variables;
 };

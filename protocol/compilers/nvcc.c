@@ -34,6 +34,9 @@ static const struct option_rule rules[] = {
     {0},
 };
 
+/* A target such as lto_90 asks for LTO IR, as -dlto does. */
+static const struct option_rule value_rules[] = {{"lto_*", TRAIT_LTO}, {0}};
+
 const struct compiler nvcc_compiler = {
     .runner = &program_runner,
     .id = COMPILER_NVCC,
@@ -54,4 +57,5 @@ const struct compiler nvcc_compiler = {
                          "SOURCE_DATE_EPOCH=", "LANG=", "LANGUAGE=", "LC_", "LOCPATH=", "NLSPATH=",
                          "GCONV_PATH=", "OUTPUT_CHARSET=", "CCACHE_COMPILER=", "CCACHE_PATH="),
     .rules = rules,
+    .value_rules = value_rules,
 };

@@ -173,6 +173,14 @@ def test_a_source_hits_under_any_path_that_its_result_does_not_depend_on(
     assert outcomes == ["miss", elsewhere, renamed]
 
 
+@pytest.mark.parametrize("target", ["-arch lto_80", "-gencode=arch=compute_80,code=[lto_80]"])
+def test_a_target_that_asks_for_lto_has_the_callers_paths(nvcc, target):
+    """LTO IR holds the source's path and the working directory, where no search can find them."""
+    first, second = (write(nvcc.place / name / "k.cu", PLAIN) for name in ("a", "b"))
+    for source, cwd in ((first, first.parent), (second, first.parent), (first, second.parent)):
+        assert nvcc.check("-fatbin", *target.split(), source, cwd=cwd) == "miss"
+
+
 def test_a_hit_does_not_need_the_first_source(nvcc):
     first = write(nvcc.place / "a/first.cu", PLAIN + WARNS)
     assert nvcc.check("-ptx", "-MD", first) == "miss"
