@@ -203,6 +203,17 @@ def test_headers_beside_the_source_count_whether_present_or_absent(nvcc):
     assert nvcc.check(*line, write(nvcc.place / "c/k.cu", text)) == "miss"
 
 
+@pytest.mark.parametrize("first", ["a//k.cu", "a/k.cu -I{}/a"])
+def test_a_header_beside_the_source_counts_however_clang_spells_it(nvcc, first):
+    """Clang drops a doubled slash, and calls a directory by the first name that it has seen."""
+    for name, value in (("a", 7001), ("b", 7002)):
+        write(nvcc.place / name / "k.cu", kernel("V", '#include "h.h"').source)
+        write(nvcc.place / name / "h.h", f"#define V {value}\n")
+    source, *options = first.format(nvcc.place).split()
+    for each in (source, "b/k.cu"):
+        assert nvcc.check("-ptx", "-ccbin", "clang++-14", *options, each) == "miss"
+
+
 def test_a_source_that_a_header_includes_keeps_its_name(nvcc):
     text = (
         '#ifdef AGAIN\nenum { V = 7001 };\n#else\n#include "h.h"\n'

@@ -183,6 +183,13 @@ static bool is_clang_object(struct span output)
     return content_of(output) == CONTENT_OBJECT && span_contains(output, "clang version");
 }
 
+/* Only GCC is known to look beside the source under the source's own spelling of the directory.
+ * Clang uses the first name that it has seen for that directory, such as an include path. */
+static bool preprocessor_is_gcc(void)
+{
+    return has_region(marker_holds, "\"<command-line>\"");
+}
+
 unsigned nvcc_names_find_hidden_spellings(const struct request *request,
                                           const struct result *result)
 {
@@ -192,7 +199,7 @@ unsigned nvcc_names_find_hidden_spellings(const struct request *request,
     if (!request->movable_source)
         return 0;
     /* The flag 1 on a marker means that the file is being included. */
-    if (shows_module_id(result) ||
+    if (!preprocessor_is_gcc() || shows_module_id(result) ||
         has_region(marker_holds, xformat("\"%.*s\" 1", SPAN_ARG(request->name))))
         return PIN_SOURCE;
     /* The names of temporary files hold the source's file name. */
