@@ -108,6 +108,16 @@ def test_each_kernel_may_have_a_new_directory(kernels):
     assert kernels.warmjit.stats()["snapshot_gains"] == 2
 
 
+def test_a_resumed_kernel_is_judged_by_its_own_text(kernels):
+    """Only the second kernel sees its path, and so must be compiled again under its real name."""
+    write(kernels.place / "include/header.h", HEADER + "#define SIZE sizeof(__BASE_FILE__)\n")
+    for value, outcome in ((1, "miss"), ("SIZE", "miss, miss")):
+        with tempfile.TemporaryDirectory() as directory:
+            source = write(Path(directory, "k.cu"), source_with(value))
+            assert kernels.check("-ptx", "-Iinclude", source) == outcome
+    assert kernels.warmjit.stats()["snapshot_gains"] == 1
+
+
 def edit_header(place):
     write(place / "include/header.h", HEADER.replace("7001", "7002"))
 

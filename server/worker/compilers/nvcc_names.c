@@ -65,13 +65,19 @@ static const char *find_clash(const struct request *request, const char *id, str
 
 /* ---- The preprocessor's output. ---- */
 
+static struct spans preprocessed; /* empty until the files have been read */
+
+void nvcc_names_begin(void)
+{
+    preprocessed = (struct spans){0};
+}
+
 /* Returns the intermediate files of a compile that has ended. Each file is read once. */
 static struct spans preprocessed_texts(void)
 {
-    static struct spans texts;
-    if (!texts.count)
-        texts = intermediates_read(".ii");
-    return texts;
+    if (!preprocessed.count)
+        preprocessed = intermediates_read(".ii");
+    return preprocessed;
 }
 
 /* Tests the preprocessor's output `text`, which runs from the line `marker` up to the next marker,

@@ -11,6 +11,8 @@
 
 #include "protocol/request.h"
 
+/* Forgets the intermediate files of an earlier compile. */
+void nvcc_names_begin(void);
 /* Whether a compile that is still running has already shown that the result will be withheld. */
 bool nvcc_names_will_clash(const struct request *request);
 /* Withholds `result` if a linker needs new names from each compile, or if the compiled code could

@@ -198,8 +198,10 @@ static bool compile(const struct program *program, const struct program_hooks *h
                              .driver = plan->driver};
     if (plan->is_self_test)
         hooks = NULL;
-    if (hooks)
+    if (hooks) {
+        hooks->begin();
         run.is_pointless = hooks->will_be_withheld;
+    }
     if (!traced_run(&run, result, error))
         return false;
     return finish_result(program, hooks, request, result, error);

@@ -13,6 +13,9 @@
 /* Checks that need code, and so do not fit in a descriptor. A program that needs such checks
  * defines `name_hooks`, with every member. The hooks run in a job, and free nothing. */
 struct program_hooks {
+    /* Called before the program starts. A job that is resumed from a snapshot has inherited
+     * whatever the hooks kept from an earlier compile. */
+    void (*begin)(void);
     /* Called now and then while the program runs. Returning true stops the program, and
      * check_result() must then withhold the result. */
     bool (*will_be_withheld)(const struct request *request);
