@@ -70,8 +70,10 @@ class Series(Project):
             self.options = [word for word in self.options if not word.startswith("-arch")]
             self.mode = self.mode if self.makes_object else "-fatbin"
             self.options.append("--no-compress")
-        # nvcc 12.4 would refuse the whole series for the seed.
-        self.options = [word for word in self.options if "seed" not in word] + ["-DSWEPT=0"]
+        # nvcc 12.4 refuses the seed, and an option that names each new directory leaves nothing
+        # to share.
+        useless = ["-frandom-seed=3", *["-I{source}-include"] * self.in_scratch]
+        self.options = [word for word in self.options if word not in useless] + ["-DSWEPT=0"]
         self.variables = {}
 
     def _make_start(self):
