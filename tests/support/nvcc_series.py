@@ -66,7 +66,7 @@ class Series(Project):
         super().__init__(root, tools, generator)
         if generator.random() < 0.5:
             self.options += generator.choice(MORE_OPTIONS)
-        if "-gencode" in self.options[-1]:
+        if any(word.startswith("-gencode") for word in self.options):
             self.options = [word for word in self.options if not word.startswith("-arch")]
             self.mode = self.mode if self.makes_object else "-fatbin"
             self.options.append("--no-compress")
