@@ -260,6 +260,14 @@ def test_paused_steps_keep_within_the_budget(kernels, budget):
     assert ("cicc" in map(name_of, paused_steps(warmjit))) == (budget > 30)
 
 
+@pytest.mark.slow
+def test_a_snapshot_that_would_just_exceed_the_budget_keeps_fewer_steps(kernels):
+    targets = [f"-gencode=arch=compute_{number},code=sm_{number}" for number in (80, 86, 90)]
+    kernels.warmjit.set(SNAPSHOT_SIZE="200M")
+    assert kernels.compile(source_with(1), "-c", "--no-compress", *targets) == {"builds"}
+    assert 100 << 20 < kernels.warmjit.status()["snapshot_bytes"] <= 200 << 20
+
+
 def test_without_a_budget_no_step_is_paused(kernels):
     kernels.warmjit.set(SNAPSHOT_SIZE=0)
     assert kernels.compile(source_with(1)) == set()

@@ -25,6 +25,7 @@ struct paused_step {
     struct open_files open_files;
     struct string_list unset_variables;
     int64_t cpu;          /* the time that the step took to reach the cut */
+    uint64_t bytes;       /* of memory */
     uint64_t spare_bytes; /* what a spare child takes */
     int control;          /* the socket on which the paused process takes links */
     int spare;            /* the link of a child that has been forked ahead of time, or -1 */

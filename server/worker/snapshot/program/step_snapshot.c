@@ -68,6 +68,7 @@ struct paused_step *step_snapshot_add(const struct step *step, uint64_t bytes, u
         step_link_send(step->child, &(struct step_message){.kind = ORDER_CONTINUE});
         return NULL;
     }
+    paused->bytes = bytes;
     snapshot.bytes += bytes;
     XARRAY_PUSH(&snapshot.steps, paused);
     return paused;
@@ -79,11 +80,23 @@ void step_snapshot_keep_guess(const char *path)
         file_read(path, &snapshot.guess);
 }
 
+/* The job's own memory becomes the snapshot's too, and has grown since the last step was added. */
+static void shrink_to_fit(uint64_t own_bytes)
+{
+    while (snapshot.steps.count && own_bytes + snapshot.bytes > snapshot.room) {
+        const struct paused_step *last = snapshot.steps.items[--snapshot.steps.count];
+        snapshot.bytes -= last->bytes;
+        close(last->control);
+    }
+}
+
 int step_snapshot_offer(void)
 {
+    uint64_t own_bytes = pages_own_size();
+    shrink_to_fit(own_bytes);
     struct cut_report report = {.line = snapshot.cut.line,
                                 .is_offered = snapshot.steps.count,
-                                .size = snapshot.bytes + pages_own_size(),
+                                .size = snapshot.bytes + own_bytes,
                                 .is_named = true,
                                 .is_local = true,
                                 .waiting = &snapshot.waiting};
