@@ -80,13 +80,18 @@ void step_snapshot_keep_guess(const char *path)
         file_read(path, &snapshot.guess);
 }
 
-/* The job's own memory becomes the snapshot's too, and has grown since the last step was added. */
+/* The job's own memory becomes the snapshot's too, and has grown since the last step was added.
+ * So the steps that spare least time may have to go. */
 static void shrink_to_fit(uint64_t own_bytes)
 {
     while (snapshot.steps.count && own_bytes + snapshot.bytes > snapshot.room) {
-        const struct paused_step *last = snapshot.steps.items[--snapshot.steps.count];
-        snapshot.bytes -= last->bytes;
-        close(last->control);
+        struct paused_step **quickest = snapshot.steps.items;
+        ARRAY_FOREACH (struct paused_step *, paused, &snapshot.steps)
+            if ((*paused)->cpu < (*quickest)->cpu)
+                quickest = paused;
+        snapshot.bytes -= (*quickest)->bytes;
+        close((*quickest)->control);
+        *quickest = snapshot.steps.items[--snapshot.steps.count];
     }
 }
 
