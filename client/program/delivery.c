@@ -62,11 +62,32 @@ static bool overwrites_source(const struct program_command *command,
     return false;
 }
 
+/* From release 13, ptxas puts its command line in a cubin's debug information. That has the
+ * output's file name, and the worker has used the default name. */
+static bool holds_another_name(const struct program_command *command,
+                               const struct stand_ins *stand_ins, const struct named_file *file)
+{
+    struct buffer name = {0};
+    char as_given[PATH_MAX];
+    char as_restored[PATH_MAX];
+    stand_ins_restore(stand_ins, file->name, &name);
+    bool is_wrong =
+        !span_equal(path_base(command->output), buffer_span(&name)) &&
+        (!path_format(as_given, " -o %.*s ", SPAN_ARG(file->name)) ||
+         !path_format(as_restored, " -o %.*s ", SPAN_ARG(buffer_span(&name))) ||
+         span_contains(file->bytes, as_given) || span_contains(file->bytes, as_restored));
+    buffer_free(&name);
+    return is_wrong;
+}
+
 static bool check_paths(const struct program_command *command, const struct stand_ins *stand_ins,
                         const struct result *result, struct error *error)
 {
     if (command->output.data && result->files.count > 1)
         return error_set(error, ERROR_HANDBACK, "it has several outputs, and one name for them");
+    if (command->output.data && result->files.count &&
+        holds_another_name(command, stand_ins, &result->files.items[0]))
+        return error_set(error, ERROR_HANDBACK, "its debug information has the output's name");
     /* Some steps refuse to write over their input, and others read back what they have written. */
     if (overwrites_source(command, stand_ins, result))
         return error_set(error, ERROR_HANDBACK, "an output is its source");

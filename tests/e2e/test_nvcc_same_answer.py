@@ -355,3 +355,13 @@ def test_verification_keeps_an_entry_whose_source_was_touched(nvcc):
             through_warmjit(nvcc, "-ptx", "-w", source, env={"WARMJIT_VERIFY": verify}).stderr == ""
         )
     assert nvcc.warmjit.stats()["compiles"] == 1
+
+
+@pytest.mark.parametrize("option", ["-G", "-Xptxas=-g"])
+def test_a_cubin_that_names_itself_gets_the_callers_name(nvcc, option):
+    write(nvcc.place / "k.cu", "__global__ void k(int *p) { *p = 1; }\n")
+    (nvcc.place / "out").mkdir()
+    command = ("-cubin", option, "k.cu")
+    assert b" -o other.bin " in nvcc.directly(*command, "-o", "other.bin").files["other.bin"]
+    names = ("out/k.cubin", "other.bin", "k.cubin")
+    assert [nvcc.check(*command, "-o", name) for name in names] == ["miss", "hit, bypass", "hit"]
