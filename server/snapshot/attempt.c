@@ -176,7 +176,9 @@ static int on_cut(void *owner, wire_value cut)
     on_progress();
     if (has_passed_over_step(attempt))
         return socket;
-    if (has_steps(attempt) && !get_bool(get_field(cut, "offered")))
+    /* Unless memory was short, the next compile would have no step to keep either. */
+    if (has_steps(attempt) && !get_bool(get_field(cut, "offered")) &&
+        attempt->stages.room >= snapshots_budget())
         family_learn(&attempt->outline->whole.family, OBSTACLE_CUT, span_of(""),
                      lines_of(attempt->outline->whole.prefix, attempt->reached), attempt->reached);
     if (!get_bool(get_field(cut, "offered")) || !attempt->was_staged ||
@@ -341,6 +343,10 @@ static void adjust_steps_plan(struct attempt *attempt)
     stages->first_cut = stages->end_cut = 0; /* so that this attempt is not found as a helper */
     if (planned.end_cut && !attempts_are_worth_waiting_for(&planned, &(struct attempt_wait){0}))
         *stages = planned;
+    if (attempt->test_trust)
+        stages->room = UINT64_MAX;
+    else if (stages->end_cut)
+        stages->room = snapshots_room();
     if (stages->end_cut && stages->is_guess)
         guesses_note_guess();
     if (stages->from && !stages->from->uses && !attempt->test_trust)

@@ -433,13 +433,18 @@ uint64_t snapshots_size(void)
     return total_size;
 }
 
+uint64_t snapshots_budget(void)
+{
+    return settings.size;
+}
+
 uint64_t snapshots_room(void)
 {
-    enum { LEAST_USEFUL = 16 << 20 };
-    for (uint64_t room = MIN(settings.size, UINT64_MAX / 2); room >= LEAST_USEFUL; room /= 2)
-        if (settings.has_room(2 * room))
-            return room;
-    return 0;
+    enum { LEAST_USEFUL = 4 << 20 };
+    uint64_t room = MIN(settings.size, UINT64_MAX / 2);
+    while (room >= LEAST_USEFUL && !settings.has_room(2 * room))
+        room /= 2;
+    return room;
 }
 
 void snapshots_put(struct writer *writer)

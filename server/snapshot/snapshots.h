@@ -106,6 +106,7 @@ void snapshots_forget_all(void);
  * those that are not being used or must give way to another daemon's. Call this regularly. */
 void snapshots_trim(int64_t used_before);
 uint64_t snapshots_size(void);
+uint64_t snapshots_budget(void);
 /* The bytes that a new snapshot of steps may take: the budget, or less if memory is short. The
  * compile that leaves the snapshot needs as much again. */
 uint64_t snapshots_room(void);

@@ -156,9 +156,8 @@ void stages_put(struct writer *writer, const struct stages *stages, bool builds_
     if (outline->has_steps) {
         trust_put_passed(put_key(writer, "trusted"));
         put_bool(put_key(writer, "beside"), stages->may_run_beside);
+        put_uint(put_key(writer, "room"), stages->room);
     }
-    if (outline->has_steps && stages->end_cut)
-        put_uint(put_key(writer, "room"), outline->is_test ? UINT64_MAX : snapshots_room());
     map_end(writer, outer);
 }
 

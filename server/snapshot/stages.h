@@ -19,8 +19,10 @@ struct stages {
     int name_deadline;
     int macro_deadlines[DEFINE_LIMIT];
     /* For a compiler with steps. */
-    bool is_guess;       /* no earlier request is known to share the text before the cut */
-    bool may_run_beside; /* set by the caller, after stages_plan() */
+    bool is_guess; /* no earlier request is known to share the text before the cut */
+    /* The caller sets these two, after stages_plan(). */
+    bool may_run_beside;
+    uint64_t room; /* see snapshots_room() */
 };
 
 /* Fills in `stages`. Returns false if `outline` is NULL, or the request is better compiled plainly.

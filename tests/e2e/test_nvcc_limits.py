@@ -158,3 +158,11 @@ def test_the_youngest_makes_way_when_memory_runs_short(warmjit, gate, start, use
     gate.next().release()
     finish(second, tmp_path, 7002)
     assert (warmjit.stats()["compiles"], warmjit.stats()["errors"]) == (2, 0)
+
+
+@needs_mounts
+def test_no_snapshot_is_left_while_memory_is_short(warmjit, use_memory, tmp_path):
+    for value, (used, builds) in enumerate([(8.99 * GIB, 0), (0, 1)]):
+        use_memory(used)
+        warmjit.run(NVCC, "-ptx", write(tmp_path / "k.cu", kernel(value).source))
+        assert warmjit.stats()["snapshot_builds"] == builds
