@@ -190,6 +190,7 @@ def compare_random_cases(warmjit, place, release, kind, cases, cases_for_each):
             try:
                 compiles = comparison.compare_compiles(project, earlier)
                 seen["compiled" if compiles else "failed"] += 1
+                warmjit.await_tests()  # no case is resumed while the self-test runs
                 if compiles and project.makes_object and generator.random() < 0.2:
                     copies = generator.choice([1, 2])
                     said = comparison.program_says("served", project, copies)
