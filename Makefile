@@ -13,6 +13,7 @@ SOAK_COMPILES ?= 5000
 SOAK_EDITS ?= 20000
 SOAK_APPLICATIONS ?= 100
 SOAK_NVCC_CASES ?= 1000
+SOAK_PROGRAM_CASES ?= 500
 SOAK_TRITON_CASES ?= 2000
 SOAK_MOVES ?= 100
 GROUPS =
@@ -142,10 +143,13 @@ soak: test-programs
 	SOAK_KILLS=$(SOAK_KILLS) SOAK_COMPILES=$(SOAK_COMPILES) SOAK_EDITS=$(SOAK_EDITS) \
 		SOAK_APPLICATIONS=$(SOAK_APPLICATIONS) SOAK_NVCC_CASES=$(SOAK_NVCC_CASES) \
 		SOAK_TRITON_CASES=$(SOAK_TRITON_CASES) SOAK_MOVES=$(SOAK_MOVES) \
+		SOAK_PROGRAM_CASES=$(SOAK_PROGRAM_CASES) \
 		$(VENV)/pytest --build=$(BUILD) --capture=no $(PYTEST_FLAGS) \
 		tests/e2e/test_kills.py tests/e2e/test_differential.py tests/e2e/test_snapshot_property.py \
 		tests/e2e/test_nvcc_differential.py tests/e2e/test_triton_differential.py \
-		tests/e2e/test_moved_assertions.py
+		tests/e2e/test_moved_assertions.py \
+		tests/e2e/test_assemblers.py::test_random_commands_of_ptxas \
+		tests/e2e/test_assemblers.py::test_random_commands_of_tileiras
 
 fuzz fuzz-short: override BUILD := $(BUILD)-fuzz
 fuzz fuzz-short:

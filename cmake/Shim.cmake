@@ -25,7 +25,7 @@ set_target_properties(libc_placeholder PROPERTIES C_VISIBILITY_PRESET default
 
 sources_in(sources client/shim/stub)
 add_library(warmjit-shim MODULE ${sources} client/shim/real_dlsym.c
-            common/buffer.c common/loaded.c common/paths.c common/python_path.c)
+            common/buffer.c common/loaded.c common/paths.c common/program_names.c common/python_path.c)
 add_dependencies(warmjit-shim libc_placeholder warmjit-core)
 # libdl is empty from glibc 2.34 on. Before that the stub needs libdl, though only by weak symbols.
 target_link_libraries(warmjit-shim PRIVATE -Wl,--no-as-needed $<TARGET_FILE:libc_placeholder>

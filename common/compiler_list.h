@@ -24,7 +24,9 @@
  *     name_hooks      optional: extra checks in the worker, in server/worker/compilers/name.c */
 /* clang-format off */
 #define PROGRAM_COMPILERS(X) \
-    X(NVCC, nvcc)
+    X(NVCC, nvcc)            \
+    X(PTXAS, ptxas)          \
+    X(TILEIRAS, tileiras)
 /* clang-format on */
 
 /* Every compiler that a worker runs. */

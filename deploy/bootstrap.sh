@@ -65,6 +65,8 @@ set_up_tests() {
     wheels triton-3.1 triton==3.1.0
     wheels triton-3.4 triton==3.4.0
     fetch_cuda_releases
+    wheels tileiras cuda-tile==1.9.0 typing_extensions==4.16.0 nvidia-cuda-nvcc==13.5.79.post1 \
+        {nvidia-cuda-tileiras,nvidia-nvvm}==13.5.79
     fetch_comgr3
     fetch_headers
 }

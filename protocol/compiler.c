@@ -143,7 +143,7 @@ static bool is_unvetted_variable(const struct compiler *compiler, struct span en
 unsigned compiler_traits(const struct compiler *compiler, struct spans options,
                          struct spans environment)
 {
-    unsigned traits = 0;
+    unsigned traits = compiler->constant_traits;
     if (compiler->runner->takes_command_line) {
         for (size_t i = 0; i < options.count; i++)
             traits |= traits_of_words(compiler, options.items[i]);

@@ -40,6 +40,10 @@ struct option_rule {
 };
 
 #define SAMPLE_KERNEL "__global__ void k(float *x) { *x *= 2; }\n"
+/* The variables that the loader and libc read in a program, unseen by the tracer. */
+#define LIBC_VARIABLES                               \
+    "LD_LIBRARY_PATH=", "LANG=", "LANGUAGE=", "LC_", \
+        "LOCPATH=", "NLSPATH=", "GCONV_PATH=", "OUTPUT_CHARSET="
 #define STRINGS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define NO_STRINGS ((const char *const[]){NULL})
 
@@ -56,6 +60,7 @@ struct compiler {
     const char *sample_source;
     bool compiles;                 /* false for a linker that cannot also compile */
     const struct compiler *linker; /* for this compiler's output, or NULL; a linker names itself */
+    bool has_binary_source;        /* the source may hold NUL bytes */
     bool takes_tools;              /* server/worker/tools supports this compiler */
     bool has_toolkit_headers;      /* the standard headers for the compiler lie near the library */
     bool always_reads_clock;       /* so only the source texts show whether __DATE__ is used */
@@ -87,6 +92,7 @@ struct compiler {
     const struct option_rule *rules; /* ends with {0}; the first rule that matches counts */
     /* Rules for any word of a command line, such as a value in an option's list. May be NULL. */
     const struct option_rule *value_rules;
+    unsigned constant_traits; /* the traits of every request, whatever the options are */
     unsigned unlisted_traits; /* the traits of an argument that matches no rule */
     /* Prefixes of the variables that count as an argument that matches no rule; or NULL. */
     const char *const *unvetted_variables;

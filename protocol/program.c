@@ -1,29 +1,36 @@
 #include "protocol/program.h"
 
 #include "common/files.h"
+#include "common/program_names.h"
 
 #define X(NAME, name) &name##_program,
 const struct program *const program_descriptors[] = {PROGRAM_COMPILERS(X) NULL};
 #undef X
 
-static const struct program *find_program(struct span file_name,
-                                          bool (*matches)(struct span, struct span))
-{
-    for (const struct program *const *program = program_descriptors; *program; program++)
-        for (const char *const *name = (*program)->file_names; *name; name++)
-            if (matches(file_name, span_of(*name)))
-                return *program;
-    return NULL;
-}
-
 const struct program *program_with_file_name(struct span file_name)
 {
-    return find_program(file_name, span_equal);
+    const char *name = program_name_of_file(file_name);
+    for (const struct program *const *program = program_descriptors; name && *program; program++)
+        if (strcmp((*program)->compiler->name, name) == 0)
+            return *program;
+    return NULL;
 }
 
 const struct program *program_for_command(const char *word)
 {
-    return find_program(path_base(span_of(word)), span_starts);
+    struct span file_name = path_base(span_of(word));
+    for (const struct program *const *program = program_descriptors; *program; program++)
+        if (span_starts(file_name, span_of((*program)->compiler->name)))
+            return *program;
+    return program_with_file_name(file_name);
+}
+
+bool program_output_name(char name[PATH_MAX], const char *pattern, struct span source)
+{
+    if (pattern[0] != '*')
+        return path_format(name, "%s", pattern);
+    struct span stem = path_without_extension(path_base(source));
+    return path_format(name, "%.*s%s", SPAN_ARG(stem), pattern + 1);
 }
 
 /* ---- The option grammar. ---- */

@@ -15,6 +15,8 @@
 #ifndef PROTOCOL_PROGRAM_H
 #define PROTOCOL_PROGRAM_H
 
+#include <limits.h>
+
 #include "protocol/compiler.h"
 
 /* What a word of a command line means to a cache. */
@@ -32,6 +34,7 @@ enum option_role {
     ROLE_MODE,             /* chooses the kind of output */
     ROLE_OBJECT_MODE,      /* chooses a host object as the output */
     ROLE_OUTPUT,           /* names the output */
+    ROLE_SIDE_OUTPUT,      /* names a second file to write, such as a report */
     ROLE_WANTS_DEPFILE,    /* asks for a depfile as well as the output */
     ROLE_DEPFILE,          /* names the depfile */
     ROLE_DEPFILE_TARGET,   /* names the target of the depfile's rule */
@@ -73,11 +76,14 @@ struct joined_option {
 /* Each list of strings is a STRINGS(). A member that is marked optional may be left out. */
 struct program {
     const struct compiler *compiler;
-    const char *const *file_names; /* the names that the executable goes by */
+    /* Optional: says whether a command is part of another served compiler's work, though that
+     * compiler is no program. Such a command is neither served nor counted. */
+    bool (*is_step_of_another)(struct span source, struct span output);
 
     /* ---- The command line. ---- */
     const struct option_group *options;         /* ends with a zeroed row */
     const struct joined_option *joined_options; /* optional; ends with a zeroed row */
+    bool expands_at_files;                      /* any word @FILE stands for the words in FILE */
     const char *source_extension;               /* of the program's own language, such as ".cu" */
     /* Optional: the options of ROLE_MODE and ROLE_OBJECT_MODE, as a message lists them. If this is
      * set, a command needs exactly one such option. Otherwise every command is a compile. */
@@ -100,22 +106,36 @@ struct program {
     /* Says whether ROLE_FORWARDS_UNKNOWN sends `word` to a step, and warmjit may let it. */
     bool (*is_step_option)(struct span word);
 
-    /* ---- The outputs. The worker appends a path or a name to each of these options. ---- */
+    /* ---- The outputs. A path or a name is appended to each of these options. ---- */
     /* The files that a compile may write if no option names the output. A leading "*" stands for
      * the source's name without its directory and extension. */
     const char *const *output_names;
-    /* Exactly one of these two is set. The second is given the first of `output_names`. */
+    /* Exactly one of these two is set. With the first, the worker sends the outputs to a directory
+     * of its own. With the second there is a single output name, and the client names the outputs
+     * by stand-ins; see client/program/outputs.h. */
     const char *output_directory_option;
     const char *output_file_option;
+    const char *side_output_option; /* needed only with ROLE_SIDE_OUTPUT */
     /* Needed only with ROLE_WANTS_DEPFILE. */
     const char *depfile_option;
     const char *depfile_target_option;
+    /* Optional: says whether the result may depend on the name `output`, which the request must
+     * then have. `traits` are those of the options. */
+    bool (*may_use_output_name)(struct spans options, unsigned traits, struct span source,
+                                struct span output);
 
-    /* Optional: the program's worker hooks can tell which paths a result depends on. A result is
-     * then shared between spellings of those paths (server/manifest/spellings.h), and a source in a
-     * scratch directory is compiled under a fixed name (client/program/scratch.h). */
+    /* ---- Paths. All are optional. ---- */
+    /* The program's worker hooks can tell which paths a result depends on. A result is then shared
+     * between spellings of those paths (server/manifest/spellings.h), and a source in a scratch
+     * directory is compiled under a fixed name (client/program/scratch.h). */
     bool tracks_paths;
-    /* What `warmjit doctor` passes with the compiler's sample source. */
+    /* The program looks for no file beside the source, and ignores the source's extension. So any
+     * source can be compiled under a fixed name. */
+    bool has_self_contained_source;
+    /* The output has the size and mtime of each file that the source names, under any options. */
+    bool records_file_times;
+
+    /* Optional: what `warmjit doctor` passes with the compiler's sample source. */
     const char *const *sample_options;
 };
 
@@ -126,11 +146,15 @@ PROGRAM_COMPILERS(X)
 /* Every descriptor, and then NULL. */
 extern const struct program *const program_descriptors[];
 
-/* Returns the program whose executable has exactly this file name, or NULL. */
+/* Returns the program whose executable has this file name (common/program_names.h), or NULL. */
 const struct program *program_with_file_name(struct span file_name);
 /* Returns the program that a command's first word seems to start, or NULL. The word may be a path,
  * and may have a suffix, as in /usr/bin/nvcc-12. */
 const struct program *program_for_command(const char *word);
+
+/* Sets `name` to the file name that `pattern`, one of a descriptor's `output_names`, gives for
+ * `source`. Fails if the name is too long. */
+bool program_output_name(char name[PATH_MAX], const char *pattern, struct span source);
 
 /* One option of a command line, or one input. */
 struct program_option {

@@ -139,6 +139,12 @@ bool request_is_in_scratch(const struct request *request)
     return span_starts(request->real_name, span_of(SCRATCH_DIRECTORY));
 }
 
+bool request_has_real_outputs(const struct request *request)
+{
+    return request->output_paths.count &&
+           !span_starts(request->output_paths.items[SLOT_OUTPUT], span_of(OUTPUT_STAND_IN));
+}
+
 bool request_has_units(const struct request *request)
 {
     for (size_t i = 0; i < request->inputs.count; i++)

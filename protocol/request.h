@@ -33,6 +33,19 @@ enum { REQUEST_LIST_LIMIT = 1 << 16, SOURCE_LIMIT = 256 << 20, BASE_DIR_LIMIT = 
  * real target. */
 #define DEPFILE_TARGET "warmjit-target"
 
+/* The files that a compiler program writes. A request's `output_paths` is either empty, or has an
+ * item for each slot: the path as the program will spell it, or nothing if there is no such file.
+ * The worker takes whatever the program writes at those paths into the result. */
+enum output_slot { SLOT_OUTPUT, SLOT_DEPFILE, SLOT_SIDE_OUTPUT, SLOT_COUNT };
+/* The name of the side output among a result's files. */
+#define SIDE_OUTPUT_NAME "side-output"
+/* A client names the outputs by stand-ins, so that the key leaves out the caller's names. The path
+ * of each stand-in starts with OUTPUT_STAND_IN. The directory does not exist. */
+#define OUTPUT_STEM "warmjit-output"
+#define OUTPUT_STAND_IN "/" OUTPUT_STEM "s/" OUTPUT_STEM
+/* The reason for withholding a result that only a request with the caller's own names can give. */
+#define NEEDS_REAL_NAMES "the result depends on the name of the source or of an output"
+
 #define UNNAMED "(unnamed)"
 
 /* The fields of a request. The structs below, the frames, the cache key, recordings and `warmjit
@@ -63,7 +76,7 @@ enum { REQUEST_LIST_LIMIT = 1 << 16, SOURCE_LIMIT = 256 << 20, BASE_DIR_LIMIT = 
     COMPILE  (name,             TEXT,     ALWAYS,     COMPARES,  NULL)                             \
     /* The name's directory is temporary and empty, and is replaced by SCRATCH_DIRECTORY. */       \
     COMPILE  (scratch,          FLAG,     AS_NAME,    COMPARES,  NULL)                             \
-    COMPILE  (source,           TEXT,     AS_CONTENT, COMPARES,  NULL)                             \
+    COMPILE  (source,           BYTES,    AS_CONTENT, COMPARES,  NULL)                             \
     LINK     (inputs,           INPUTS,   AS_CONTENT, COMPARES,  NULL)                             \
     COMPILE  (name_expressions, LIST,     ALWAYS,     COMPARES,  "name expression")                \
     /* The variable TZ. Results that use __DATE__ or __TIME__ are never stored. */                 \
@@ -97,7 +110,9 @@ enum { REQUEST_LIST_LIMIT = 1 << 16, SOURCE_LIMIT = 256 << 20, BASE_DIR_LIMIT = 
     /* `command` with its directory resolved, which replaces `command` in the key. */              \
     COMPILE  (real_command,     TEXT,     IF_SET,     COMPARES,  "toolkit")                        \
     /* The key leaves out `name` and `real_name`; see server/manifest/spellings.h. */              \
-    COMPILE  (movable_source,   FLAG,     IF_SET,     COMPARES,  "movable source")
+    COMPILE  (movable_source,   FLAG,     IF_SET,     COMPARES,  "movable source")                 \
+    /* For a compiler program whose options name its outputs: a path for each `output_slot`. */    \
+    COMPILE  (output_paths,     LIST,     IF_SET,     COMPARES,  "output")
 
 #define MEMBER(name, type, key, recording, label) field_##type name;
 #define ABSENT(name, type, key, recording, label)
@@ -164,6 +179,8 @@ struct span request_title(const struct request *request);
 bool request_same_place(const struct request *a, const struct request *b);
 /* Returns whether a compiler program is to find the source in SCRATCH_DIRECTORY. */
 bool request_is_in_scratch(const struct request *request);
+/* Returns whether a compiler program is to see the caller's own names for the outputs. */
+bool request_has_real_outputs(const struct request *request);
 /* Returns whether any input of a link is a compile that has yet to run. */
 bool request_has_units(const struct request *request);
 

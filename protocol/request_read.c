@@ -249,6 +249,10 @@ static bool read_compile(const struct reader *reader, unsigned scopes, struct re
         return reject(reader, "compiler", "is only a linker");
     if (!request->source.data)
         return reject(reader, "source", "is missing");
+    if (!compiler->has_binary_source && !check_text(reader, "source", request->source))
+        return false;
+    if (request->output_paths.count && request->output_paths.count != SLOT_COUNT)
+        return reject(reader, "output_paths", "does not have an item for each kind of output");
     if (request->source.size > SOURCE_LIMIT)
         return reject(reader, "source", SOURCE_TOO_LONG);
     if (request->header_names.count != request->header_texts.count)

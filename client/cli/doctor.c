@@ -314,7 +314,8 @@ static int run_doctor(struct arguments *arguments)
         if (compilers[i]->runner->searches_for_library)
             ok &= check_library_compiler(compilers[i], &found);
     for (const struct program *const *program = program_descriptors; *program; program++)
-        ok &= check_program_compiler(*program);
+        if ((*program)->sample_options)
+            ok &= check_program_compiler(*program);
     ok &= check_snapshots();
     if (!found)
         ok = print_check(GRADE_FAIL, "compilers", "there is neither NVRTC nor hiprtc");

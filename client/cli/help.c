@@ -11,7 +11,7 @@ void help_print_overview(FILE *stream, const struct command *const *list)
           stream);
     for (size_t i = 0; list[i]; i++)
         fprintf(stream, "  %-11s %s\n", list[i]->name, list[i]->summary);
-    fputs("\n'warmjit /PATH/PROGRAM ...' serves an nvcc, and runs any other program as it is.\n"
+    fputs("\n'warmjit /PATH/PROGRAM ...' serves a compiler, and runs any other program as it is.\n"
           "'warmjit help COMMAND' describes one. 'warmjit --version' prints the release.\n"
           "Exit status: 0 done, 1 the source does not compile or link, 2 bad usage or input,\n"
           "3 the service failed.\n",

@@ -40,7 +40,7 @@ static bool have_other_module_ids(const struct result *a, const struct result *b
 }
 
 /* Returns the name of the first part in which the results differ, or NULL. Logs are not compared,
- * since ptxas prints timings there. */
+ * since ptxas prints timings there. Nor is a side output, which tileiras writes in any order. */
 static const char *find_difference(const struct result *a, const struct result *b)
 {
     if (a->status != b->status || a->withheld != b->withheld)
@@ -54,7 +54,8 @@ static const char *find_difference(const struct result *a, const struct result *
             return "lowered name";
     for (size_t i = 0; i < a->files.count || i < b->files.count; i++)
         if (a->files.count != b->files.count ||
-            !span_equal(a->files.items[i].bytes, b->files.items[i].bytes))
+            (!span_is(a->files.items[i].name, SIDE_OUTPUT_NAME) &&
+             !span_equal(a->files.items[i].bytes, b->files.items[i].bytes)))
             return "file";
     if (!span_equal(a->depfile, b->depfile))
         return "depfile";

@@ -37,6 +37,15 @@ static bool add_word(struct parser *parser, struct spans *list, struct span word
     return true;
 }
 
+static bool add_words(struct parser *parser, struct spans *list, const struct span *words,
+                      size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!add_word(parser, list, words[i]))
+            return false;
+    return true;
+}
+
 /* ---- Options from a file or a variable. ---- */
 
 static bool take_words(struct parser *parser, struct spans words);
@@ -137,12 +146,23 @@ static bool pass_on(struct parser *parser, struct program_option option, const s
         parser->names_language = true;
     if (option.role == ROLE_STEP)
         parser->command->step = option.value;
+    struct spans option_words = {(struct span *)words, option.width};
+    parser->command->traits |=
+        compiler_traits(parser->program->compiler, option_words, (struct spans){0});
     if (parser->in_variable)
         return true;
-    for (size_t i = 0; i < option.width; i++)
-        if (!add_word(parser, &parser->command->options, words[i]))
-            return false;
-    return true;
+    return add_words(parser, &parser->command->options, words, option.width) &&
+           add_words(parser, &parser->command->all_options, words, option.width);
+}
+
+/* Takes an option that names something that the program writes, as take_name() does. */
+static bool take_output(struct parser *parser, struct program_option option,
+                        const struct span *words, struct span *slot, const char *what)
+{
+    if (span_is(option.value, "-"))
+        return REFUSE(parser, "its %s is standard output", what);
+    return take_name(parser, slot, option.value, what) &&
+           add_words(parser, &parser->command->all_options, words, option.width);
 }
 
 static bool refuse_option(struct parser *parser, const struct span *words, size_t width)
@@ -160,6 +180,8 @@ static bool take_option(struct parser *parser, struct program_option option,
     struct span last_word = words[option.width - 1];
     if (parser->program->uses_shell && text_has_any(last_word, "$`\n"))
         return REFUSE(parser, "a shell would expand %s", last_word.data);
+    if (parser->program->expands_at_files && span_starts(last_word, span_of("@")))
+        return refuse_option(parser, words, option.width);
     if (is_passed_on(parser, option, words[0]))
         return pass_on(parser, option, words);
     if (parser->in_variable)
@@ -168,11 +190,13 @@ static bool take_option(struct parser *parser, struct program_option option,
     case ROLE_INPUT:
         return take_name(parser, &command->source, option.value, "input");
     case ROLE_OUTPUT:
-        return take_name(parser, &command->output, option.value, "output");
+        return take_output(parser, option, words, &command->output, "output");
+    case ROLE_SIDE_OUTPUT:
+        return take_output(parser, option, words, &command->side_output, "side output");
     case ROLE_DEPFILE:
-        return take_name(parser, &command->depfile, option.value, "depfile");
+        return take_output(parser, option, words, &command->depfile, "depfile");
     case ROLE_DEPFILE_TARGET:
-        return take_name(parser, &command->depfile_target, option.value, "target");
+        return take_output(parser, option, words, &command->depfile_target, "target");
     case ROLE_OPTIONS_FILE:
         return take_options_file(parser, option.value);
     default:
@@ -201,6 +225,19 @@ static bool can_make_object_from_source(const struct parser *parser)
         if (span_is(extension, *known))
             return true;
     return parser->names_language;
+}
+
+/* Fills in the output's name where the command leaves it out, if there is only one possible name.
+ */
+static bool name_output(struct parser *parser)
+{
+    struct program_command *command = parser->command;
+    char name[PATH_MAX];
+    if (command->output.data || !parser->program->output_file_option)
+        return true;
+    if (!program_output_name(name, parser->program->output_names[0], command->source))
+        return REFUSE(parser, "its source's name is too long");
+    return join(parser, JOINED(span_of(name)), &command->output);
 }
 
 /* Fills in the depfile's name and target where the command leaves them out. Both default to the
@@ -263,12 +300,10 @@ bool program_command_read(struct program_command *command, const struct program 
         return REFUSE(&parser, "it is not one source to %s", program->modes);
     if (!command->source.data)
         return REFUSE(&parser, "it has no source");
-    if (span_is(command->output, "-"))
-        return REFUSE(&parser, "its output is standard output");
     command->compiles = true; /* the mode may have been in an options file */
     if (command->makes_object && !can_make_object_from_source(&parser))
         return REFUSE(&parser, "it makes an object from something other than CUDA, C or C++");
-    return name_depfile(&parser);
+    return name_output(&parser) && name_depfile(&parser);
 }
 
 void program_command_free(struct program_command *command)

@@ -11,13 +11,17 @@
 struct program_command {
     const struct program *program;
     msgpack_zone *arena;
-    /* The options for the request: all but the next four members, with options files expanded. */
+    /* The options, with options files expanded. The second list lacks the options that name the
+     * outputs and the depfile's target. */
+    struct spans all_options;
     struct spans options;
     struct span source;
     struct span output;         /* has no data if the program is to choose the name */
+    struct span side_output;    /* has no data if there is none */
     struct span depfile;        /* has no data if there is no depfile */
     struct span depfile_target; /* set whenever `depfile` is */
     struct span step;           /* the value of ROLE_STEP; has no data if there is none */
+    unsigned traits;            /* of the options, with those that come from variables */
     bool makes_object;
     /* The command is a compile, and not just a link or a query. Set even if parsing fails. */
     bool compiles;

@@ -37,6 +37,8 @@ static void remove_old_object(const char *path)
 static bool output_path(char path[PATH_MAX], const struct program_command *command,
                         const struct stand_ins *stand_ins, const struct named_file *file)
 {
+    if (command->side_output.data && span_is(file->name, SIDE_OUTPUT_NAME))
+        return path_copy(path, command->side_output);
     if (command->output.data)
         return path_copy(path, command->output);
     struct buffer name = {0};
@@ -52,8 +54,8 @@ static bool overwrites_source(const struct program_command *command,
     const char *source = command->source.data;
     if (command->depfile.data && paths_are_one_file(command->depfile.data, source))
         return true;
-    if (command->output.data)
-        return paths_are_one_file(command->output.data, source);
+    if (command->output.data && paths_are_one_file(command->output.data, source))
+        return true;
     char path[PATH_MAX];
     for (size_t i = 0; i < result->files.count; i++)
         if (!output_path(path, command, stand_ins, &result->files.items[i]) ||
@@ -62,32 +64,18 @@ static bool overwrites_source(const struct program_command *command,
     return false;
 }
 
-/* From release 13, ptxas puts its command line in a cubin's debug information. That has the
- * output's file name, and the worker has used the default name. */
-static bool holds_another_name(const struct program_command *command,
-                               const struct stand_ins *stand_ins, const struct named_file *file)
-{
-    struct buffer name = {0};
-    char as_given[PATH_MAX];
-    char as_restored[PATH_MAX];
-    stand_ins_restore(stand_ins, file->name, &name);
-    bool is_wrong =
-        !span_equal(path_base(command->output), buffer_span(&name)) &&
-        (!path_format(as_given, " -o %.*s ", SPAN_ARG(file->name)) ||
-         !path_format(as_restored, " -o %.*s ", SPAN_ARG(buffer_span(&name))) ||
-         span_contains(file->bytes, as_given) || span_contains(file->bytes, as_restored));
-    buffer_free(&name);
-    return is_wrong;
-}
-
 static bool check_paths(const struct program_command *command, const struct stand_ins *stand_ins,
                         const struct result *result, struct error *error)
 {
-    if (command->output.data && result->files.count > 1)
+    size_t name_count = 1;
+    if (command->side_output.data)
+        name_count++;
+    if (command->output.data && result->files.count > name_count)
         return error_set(error, ERROR_HANDBACK, "it has several outputs, and one name for them");
-    if (command->output.data && result->files.count &&
-        holds_another_name(command, stand_ins, &result->files.items[0]))
-        return error_set(error, ERROR_HANDBACK, "its debug information has the output's name");
+    if (command->depfile.data && span_equal(command->output, command->depfile))
+        return error_set(error, ERROR_HANDBACK, "its depfile is its output");
+    if (command->side_output.data && span_equal(command->output, command->side_output))
+        return error_set(error, ERROR_HANDBACK, "it has one name for two outputs");
     /* Some steps refuse to write over their input, and others read back what they have written. */
     if (overwrites_source(command, stand_ins, result))
         return error_set(error, ERROR_HANDBACK, "an output is its source");
@@ -101,19 +89,34 @@ struct restored_texts {
     struct buffer log;
 };
 
+static bool restore_depfile(const struct program_command *command,
+                            const struct stand_ins *stand_ins, struct span depfile,
+                            struct buffer *out)
+{
+    if (!command->depfile.data)
+        return false;
+    if (stand_ins->has_real_outputs) {
+        buffer_append(out, depfile.data, depfile.size);
+        return true;
+    }
+    if (!span_starts(depfile, span_of(DEPFILE_TARGET)))
+        return false;
+    buffer_append(out, command->depfile_target.data, command->depfile_target.size);
+    stand_ins_restore(stand_ins, span_from(depfile, strlen(DEPFILE_TARGET)), out);
+    return true;
+}
+
 static bool restore_texts(const struct program_command *command, const struct stand_ins *stand_ins,
                           const struct result *result, struct restored_texts *texts)
 {
-    if (result->depfile.size) {
-        if (!command->depfile.data || !span_starts(result->depfile, span_of(DEPFILE_TARGET)))
-            return false;
-        buffer_append(&texts->depfile, command->depfile_target.data, command->depfile_target.size);
-        stand_ins_restore(stand_ins, span_from(result->depfile, strlen(DEPFILE_TARGET)),
-                          &texts->depfile);
-    }
+    if (result->depfile.size &&
+        !restore_depfile(command, stand_ins, result->depfile, &texts->depfile))
+        return false;
     stand_ins_restore(stand_ins, result->printed, &texts->printed);
     stand_ins_restore(stand_ins, result->log, &texts->log);
     if (stand_ins->are_used && span_contains(buffer_span(&texts->log), SCRATCH_STEM))
+        return false;
+    if (span_contains(result->printed, OUTPUT_STEM))
         return false;
     return !texts->depfile.failed && !texts->printed.failed && !texts->log.failed;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "client/lib/builder.h"
+#include "client/program/outputs.h"
 #include "client/program/scratch.h"
 #include "client/program/text.h"
 #include "common/files.h"
@@ -16,7 +17,8 @@ static bool copy_into_request(wj_request *request, const char *text, struct span
 
 /* Gives `request`, which has the source already, the command's paths and options. */
 static bool describe_command(wj_request *request, const char *executable,
-                             const struct program_command *command, struct error *error)
+                             const struct program_command *command, enum source_naming naming,
+                             struct error *error)
 {
     struct request *fields = &request->fields;
     char real_executable[PATH_MAX];
@@ -27,9 +29,9 @@ static bool describe_command(wj_request *request, const char *executable,
     if (command->program->uses_shell && strpbrk(real_name, "$`\"\\\n"))
         return error_set(error, ERROR_HANDBACK, "a shell would expand %s", real_name);
     fields->toolchain.compiler = command->program->compiler;
-    for (size_t i = 0; i < command->options.count; i++)
-        wj_request_add_option(request, command->options.items[i].data);
-    if (request->status != WJ_OK || wj_request_set_library(request, real_executable) != WJ_OK ||
+    if (request->status != WJ_OK ||
+        !outputs_describe(fields, request->arena, command, naming == NAMING_EXACT) ||
+        wj_request_set_library(request, real_executable) != WJ_OK ||
         !copy_into_request(request, executable, &fields->command) ||
         !copy_into_request(request, real_name, &fields->real_name))
         return error_set(error, ERROR_HANDBACK, "out of memory");
@@ -71,49 +73,84 @@ static bool can_move_source(const struct request *request, const struct program_
            !is_in_base_directory(request->real_name);
 }
 
+/* Gives a self-contained source a fixed name, unless the caller's name could not be put back. */
+static bool hide_self_contained_source(struct request *request,
+                                       const struct program_command *command)
+{
+    if (!stand_ins_can_restore(command, command->source) ||
+        span_contains(request->source, SCRATCH_STEM))
+        return false;
+    request->name = request->real_name = span_of(SELF_CONTAINED_SOURCE);
+    return true;
+}
+
 /* Applies the first choice, from `naming` on, that suits the request. Returns that choice. */
 static enum source_naming name_source(struct program_request *built,
                                       const struct program_command *command,
                                       enum source_naming naming)
 {
+    const struct program *program = command->program;
     struct request *request = &built->request->fields;
     struct stand_ins *stand_ins = &built->stand_ins;
+    if (naming >= NAMING_FIXED)
+        return naming;
+    if (program->has_self_contained_source && naming == NAMING_SCRATCH &&
+        hide_self_contained_source(request, command)) {
+        stand_ins->whole_name = command->source;
+        return NAMING_SCRATCH;
+    }
+    if (!program->tracks_paths)
+        return NAMING_FIXED;
     stand_ins->stem = path_without_extension(path_base(command->source));
     if (naming == NAMING_SCRATCH &&
         scratch_hide_source(request, built->request->arena, command, stand_ins->directory))
         return NAMING_SCRATCH;
-    if (naming == NAMING_FIXED || !can_move_source(request, command) ||
+    if (!can_move_source(request, command) ||
         !path_copy(stand_ins->directory, path_directory(request->name)))
         return NAMING_FIXED;
     request->movable_source = true;
     return NAMING_MOVABLE;
 }
 
+/* Sets `*request` to a new request that has the command's source, or to NULL. */
+static bool read_source(wj_request **request, const struct program_command *command,
+                        struct error *error)
+{
+    struct buffer source = {0};
+    bool ok;
+    if (command->program->compiler->has_binary_source)
+        ok = text_read_bytes(command->source.data, &source, error);
+    else
+        ok = text_read_file(command->source.data, &source, error);
+    *request = NULL;
+    if (ok) {
+        *request = wj_request_new(command->source.data, "");
+        if (!*request || !arena_join((*request)->arena, JOINED(buffer_span(&source)),
+                                     &(*request)->fields.source))
+            ok = error_set(error, ERROR_HANDBACK, "out of memory");
+    }
+    buffer_free(&source);
+    return ok;
+}
+
 bool program_request_build(struct program_request *built, const char *executable,
                            const struct program_command *command, const struct search_paths *paths,
                            enum source_naming naming, struct error *error)
 {
-    built->request = NULL;
-    built->naming = NAMING_FIXED;
-    struct buffer source = {0};
-    bool has_source = text_read_file(command->source.data, &source, error);
-    if (has_source)
-        built->request = wj_request_new(command->source.data, buffer_span(&source).data);
-    buffer_free(&source);
-    if (!has_source)
-        return false;
-    if (!built->request)
-        return error_set(error, ERROR_HANDBACK, "out of memory");
-    if (!describe_command(built->request, executable, command, error))
+    if (outputs_need_real_names(command))
+        naming = NAMING_EXACT;
+    *built = (struct program_request){.naming = NAMING_FIXED};
+    if (!read_source(&built->request, command, error) ||
+        !describe_command(built->request, executable, command, naming, error))
         return false;
     if (!search_paths_add(paths, built->request->arena,
                           &built->request->fields.toolchain.environment))
         return error_set(error, ERROR_HANDBACK, "out of memory");
-    if (command->program->tracks_paths) {
+    if (command->program->tracks_paths)
         resolve_command(built->request);
-        built->naming = name_source(built, command, naming);
-    }
-    built->stand_ins.are_used = built->naming != NAMING_FIXED;
+    built->naming = name_source(built, command, naming);
+    built->stand_ins.are_used = built->naming < NAMING_FIXED;
+    built->stand_ins.has_real_outputs = built->naming == NAMING_EXACT;
     return true;
 }
 

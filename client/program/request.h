@@ -7,12 +7,13 @@
 #include "client/program/search_path.h"
 #include "client/program/stand_ins.h"
 
-/* How freely a request may treat the source's path. A request that cannot use a choice, or whose
- * result cannot be used, goes on to the next choice. */
+/* How freely a request may treat the source's path and the outputs' paths. A request that cannot
+ * use a choice, or whose result cannot be used, goes on to the next choice. */
 enum source_naming {
     NAMING_SCRATCH, /* the compiler sees a fixed path; see scratch.h */
     NAMING_MOVABLE, /* the compiler sees the real path, which the key leaves out */
     NAMING_FIXED,   /* the key has the real path */
+    NAMING_EXACT,   /* the key has the real paths of the outputs too; see outputs.h */
 };
 
 struct program_request {
@@ -32,7 +33,7 @@ bool program_request_build(struct program_request *built, const char *executable
 bool program_request_add_variable(struct program_request *built, const char *entry);
 
 /* Returns a request for a small kernel that needs no file, for `warmjit doctor`; or NULL if memory
- * runs out. The caller frees the request. */
+ * runs out. The program must have `sample_options`. The caller frees the request. */
 wj_request *program_request_sample(const struct program *program, const char *executable);
 
 #endif

@@ -27,6 +27,10 @@ void stand_ins_restore(const struct stand_ins *stand_ins, struct span text, stru
         buffer_append(out, text.data, text.size);
         return;
     }
+    if (stand_ins->whole_name.data) {
+        buffer_append_replacing(out, text, SELF_CONTAINED_SOURCE, stand_ins->whole_name);
+        return;
+    }
     char stem[PATH_MAX];
     struct buffer with_stem = {0};
     path_format(stem, "%.*s.", SPAN_ARG(stand_ins->stem));

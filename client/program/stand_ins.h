@@ -10,10 +10,16 @@
 #include "client/program/command_line.h"
 #include "common/buffer.h"
 
+#define SELF_CONTAINED_SOURCE SCRATCH_DIRECTORY SCRATCH_STEM ".input"
+
 struct stand_ins {
     bool are_used;            /* if false, the result has the caller's names already */
     char directory[PATH_MAX]; /* the caller's, with a final slash; or empty */
     struct span stem;         /* the caller's */
+    /* If present, the result calls the source SELF_CONTAINED_SOURCE, and this is the caller's name
+     * for the source. `directory` and `stem` are then unused. */
+    struct span whole_name;
+    bool has_real_outputs; /* the program has seen the caller's names for the outputs */
 };
 
 /* Whether the compiler writes `name`, all or part of the source's name, as it is in messages and in

@@ -6,7 +6,7 @@
 #include "common/files.h"
 #include "protocol/request.h"
 
-bool text_read_file(const char *name, struct buffer *text, struct error *error)
+bool text_read_bytes(const char *name, struct buffer *text, struct error *error)
 {
     struct stat status;
     if (stat(name, &status) != 0)
@@ -18,6 +18,13 @@ bool text_read_file(const char *name, struct buffer *text, struct error *error)
         return error_set(error, ERROR_HANDBACK, "%s " SOURCE_TOO_LONG, name);
     if (!file_read(name, text))
         return error_errno(error, ERROR_HANDBACK, "cannot read %s", name);
+    return true;
+}
+
+bool text_read_file(const char *name, struct buffer *text, struct error *error)
+{
+    if (!text_read_bytes(name, text, error))
+        return false;
     if (strlen(buffer_span(text).data) != text->size)
         return error_set(error, ERROR_HANDBACK, "%s is not text", name);
     return true;

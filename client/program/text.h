@@ -10,6 +10,8 @@
 /* Appends the file `name` to `text`, which the caller frees. Fails with ERROR_HANDBACK unless the
  * file is a regular file of text, which the real program could still read afterwards. */
 bool text_read_file(const char *name, struct buffer *text, struct error *error);
+/* Does the same for a file that need not be text. */
+bool text_read_bytes(const char *name, struct buffer *text, struct error *error);
 
 /* Splits `text` at white space, and adds the words, copied into `arena`, to `words`. Double quotes
  * are accepted only around the value of a ROLE_PATH option, which is where CMake writes them. Fails

@@ -85,6 +85,12 @@ static bool needs_fuller_request(struct invocation *invocation, const wj_result 
     if (search_paths_keep_found(&invocation->search_paths, answer->probes) || missed_variable)
         return true;
     const struct program_request *built = &invocation->built;
+    if (answer->withheld && span_is(answer->message, NEEDS_REAL_NAMES)) {
+        invocation->naming = NAMING_EXACT;
+        return built->naming != NAMING_EXACT;
+    }
+    if (!invocation->command.program->tracks_paths)
+        return false;
     if (built->naming == NAMING_SCRATCH && answer->withheld) {
         invocation->naming = NAMING_MOVABLE;
         return true;
@@ -138,8 +144,15 @@ static wj_result *parse_and_ask(struct invocation *invocation, const struct prog
                                 char **argv)
 {
     bool exact_names = false;
-    if (!program_command_read(&invocation->command, program, argv + 1, &invocation->error) ||
-        !find_executable(invocation, argv[0]) ||
+    struct program_command *command = &invocation->command;
+    if (!program_command_read(command, program, argv + 1, &invocation->error))
+        return NULL;
+    if (program->is_step_of_another &&
+        program->is_step_of_another(command->source, command->output)) {
+        command->compiles = false;
+        return NULL;
+    }
+    if (!find_executable(invocation, argv[0]) ||
         !setting_flag(SETTING_EXACT_NAMES, &exact_names, &invocation->error))
         return NULL;
     invocation->naming = exact_names ? NAMING_MOVABLE : NAMING_SCRATCH;

@@ -10,6 +10,9 @@
     .usual_homes = STRINGS("usr/local/cuda/", "opt/cuda/", "usr/local/cuda-*/", "usr/"), \
     .driver = "nvcc"
 
+/* The libraries that ptxas and tileiras search for. */
+#define CUDA_TOOL_LIBRARIES STRINGS("libc.so.6", "libm.so.6", "libgcc_s.so.1")
+
 /* The variables that NVVM reads, found by tracing getenv() in CUDA 12.9, 13.0 and 13.4. Some are
  * read while the library loads. */
 #define NVVM_VARIABLES \

@@ -52,10 +52,9 @@ const struct compiler nvcc_compiler = {
     /* The variables that are often set, and the variables that libc reads unseen by the tracer. A
      * result lists any other variable that was read, and a caller that has set such a variable
      * asks again. */
-    .variables = STRINGS("PATH=", "LD_LIBRARY_PATH=", "LIBRARY_PATH=", "CPATH=", "C_INCLUDE_PATH=",
+    .variables = STRINGS(LIBC_VARIABLES, "PATH=", "LIBRARY_PATH=", "CPATH=", "C_INCLUDE_PATH=",
                          "CPLUS_INCLUDE_PATH=", "COMPILER_PATH=", "GCC_", "NVCC_",
-                         "SOURCE_DATE_EPOCH=", "LANG=", "LANGUAGE=", "LC_", "LOCPATH=", "NLSPATH=",
-                         "GCONV_PATH=", "OUTPUT_CHARSET=", "CCACHE_COMPILER=", "CCACHE_PATH="),
+                         "SOURCE_DATE_EPOCH=", "CCACHE_COMPILER=", "CCACHE_PATH="),
     .rules = rules,
     .value_rules = value_rules,
 };

@@ -1,5 +1,6 @@
 /* nvcc's descriptor. warmjit serves the compile of one source to a cubin, PTX, a fatbin or an
  * object. nvcc.c has the part of the description that every compiler has. */
+#include "common/paths.h"
 #include "protocol/program.h"
 
 /* clang-format off */
@@ -95,9 +96,23 @@ static bool is_host_compiler_option(struct span word)
            span_is(word, "-pthread") || span_is(word, "-pedantic");
 }
 
+/* From release 13, ptxas puts its command line in a cubin's debug information. ptxas writes the
+ * caller's output itself only under -cubin. */
+static bool may_use_output_name(struct spans words, unsigned traits, struct span source,
+                                struct span output)
+{
+    char usual[PATH_MAX];
+    if (!(traits & TRAIT_DIRECTORY) ||
+        (program_output_name(usual, "*.cubin", source) && span_is(path_base(output), usual)))
+        return false;
+    for (size_t i = 0; i < words.count; i++)
+        if (span_is(words.items[i], "-cubin") || span_is(words.items[i], "--cubin"))
+            return true;
+    return false;
+}
+
 const struct program nvcc_program = {
     .compiler = &nvcc_compiler,
-    .file_names = STRINGS("nvcc"),
     .options = options,
     .joined_options = joined_options,
     .source_extension = ".cu",
@@ -115,6 +130,7 @@ const struct program nvcc_program = {
     .output_directory_option = "--output-directory=",
     .depfile_option = "--dependency-output=",
     .depfile_target_option = "--dependency-target-name=",
+    .may_use_output_name = may_use_output_name,
     .tracks_paths = true,
     .sample_options = STRINGS("-cubin"),
 };

@@ -22,6 +22,8 @@ void portable_conclude(const struct worker *worker, const struct request *reques
         portable_manifest(&portability, manifest, worker->makes_paths_absolute, arena);
     if (!portability.used)
         return;
+    if (request_has_real_outputs(request))
+        portability_rule_out(&portability, "its result depends on the names of its outputs");
     portable_check_outputs(&portability, result);
     portable_check_private_names(&portability, result);
     struct span log = portable_log(&portability, result->log);

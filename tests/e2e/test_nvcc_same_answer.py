@@ -363,5 +363,6 @@ def test_a_cubin_that_names_itself_gets_the_callers_name(nvcc, option):
     (nvcc.place / "out").mkdir()
     command = ("-cubin", option, "k.cu")
     assert b" -o other.bin " in nvcc.directly(*command, "-o", "other.bin").files["other.bin"]
-    names = ("out/k.cubin", "other.bin", "k.cubin")
-    assert [nvcc.check(*command, "-o", name) for name in names] == ["miss", "hit, bypass", "hit"]
+    names = ("out/k.cubin", "other.bin", "k.cubin", "other.bin")
+    assert [nvcc.check(*command, "-o", name) for name in names] == ["miss", "miss", "hit", "hit"]
+    assert nvcc.check(*command, "-MD", "-o", "out/other.bin") == "miss"

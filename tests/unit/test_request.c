@@ -42,6 +42,7 @@ static struct request plain_request(const struct field *field, const char *optio
 static struct request with_change(struct request request, const struct field *field)
 {
     static struct span item[] = {{"/other", 6}};
+    static struct span slots[SLOT_COUNT] = {{"k.o", 3}, {"", 0}, {"", 0}};
     static struct link_input input = {{"a.ptx", 5}, {"two", 3}, NULL};
     switch (field->type) {
     case FIELD_FLAG:
@@ -58,6 +59,8 @@ static struct request with_change(struct request request, const struct field *fi
     case FIELD_PATHS:
     case FIELD_OPTIONS:
         FIELD_VALUE(LIST, &request, field) = (struct spans){item, 1};
+        if (field == &request_fields[ROW_output_paths])
+            request.output_paths = (struct spans){slots, SLOT_COUNT};
         break;
     case FIELD_COMPILER:
         FIELD_VALUE(COMPILER, &request, field) = &hiprtc_compiler;

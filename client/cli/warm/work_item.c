@@ -109,7 +109,10 @@ static wj_job *submit_program(const struct work_item *item, const struct program
         program_command_read(&command, program, list.items, error)) {
         struct search_paths paths;
         search_paths_read(&paths, &command);
-        if (program_request_build(&built, path, &command, &paths, NAMING_MOVABLE, error))
+        enum source_naming naming = NAMING_MOVABLE;
+        if (program->has_self_contained_source)
+            naming = NAMING_SCRATCH;
+        if (program_request_build(&built, path, &command, &paths, naming, error))
             job = add_job(batch, (struct request_origin){.own = built.request}, error);
     }
     wj_request_free(built.request);

@@ -6,7 +6,7 @@
 #include "client/shim/stub/load_core.h"
 #include "client/shim/stub/own_path.h"
 #include "common/clock.h"
-#include "common/compiler_list.h"
+#include "common/program_names.h"
 #include "common/programs.h"
 #include "common/python_path.h"
 
@@ -36,20 +36,18 @@ static void restore_python_path(void)
 /* If the executable has the name of a compiler, lets the core serve the command. */
 static void serve_if_compiler(char **argv)
 {
-#define X(NAME, name) #name,
-    static const char *const names[] = {PROGRAM_COMPILERS(X)};
-#undef X
     char path[PATH_MAX];
     ssize_t length = readlink("/proc/self/exe", path, sizeof path - 1);
     if (length <= 0)
         return;
     path[length] = '\0';
     const char *slash = strrchr(path, '/');
-    if (!slash || span_index(span_of(slash + 1), names, COUNT_OF(names)) == COUNT_OF(names))
+    if (!slash || !program_name_of_file(span_of(slash + 1)) || getenv(INSIDE_COMPILER_VARIABLE))
         return;
     const struct shim_core *core = load_core();
     if (core)
         core->serve_program(slash + 1, argv);
+    setenv(INSIDE_COMPILER_VARIABLE, "1", 1);
 }
 
 /* glibc gives a constructor the arguments of main(). */

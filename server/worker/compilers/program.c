@@ -1,7 +1,6 @@
 #include "server/worker/compilers/program.h"
 
 #include <assert.h>
-#include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -10,110 +9,25 @@
 #include "server/base/alloc.h"
 #include "server/worker/compilers/backend.h"
 #include "server/worker/compilers/libraries.h"
+#include "server/worker/compilers/program_outputs.h"
 #include "server/worker/compilers/program_paths.h"
 #include "server/worker/trace/program/traced_run.h"
 #include "server/worker/trace/trace.h"
 
-#define OUTPUTS TEMPORARY_ALIAS "/outputs"
-#define DEPFILE TEMPORARY_ALIAS "/depfile"
-#define PLACEHOLDER "the output of an earlier compile"
-
-/* ---- Starting the program. ---- */
-
-/* Returns the path in OUTPUTS for `pattern`, which is one of a descriptor's `output_names`. */
-static char *output_path(const struct request *request, const char *pattern)
-{
-    if (pattern[0] != '*')
-        return xformat(OUTPUTS "/%s", pattern);
-    struct span stem = path_without_extension(path_base(request->name));
-    return xformat(OUTPUTS "/%.*s%s", SPAN_ARG(stem), pattern + 1);
-}
-
-static bool wants_depfile(const struct program *program, struct spans options)
-{
-    for (size_t i = 0; i < options.count;) {
-        struct program_option option = program_option_at(program, options, i);
-        if (option.role == ROLE_WANTS_DEPFILE)
-            return true;
-        i += option.width;
-    }
-    return false;
-}
+/* ---- Running the program. ---- */
 
 static char **make_arguments(const struct program *program, const struct request *request)
 {
     ARRAY(char *) arguments = {0};
     XARRAY_PUSH(&arguments, xstring(request->command));
-    if (program->output_directory_option)
-        XARRAY_PUSH(&arguments, xformat("%s" OUTPUTS, program->output_directory_option));
-    else
-        XARRAY_PUSH(&arguments, xformat("%s%s", program->output_file_option,
-                                        output_path(request, program->output_names[0])));
-    if (wants_depfile(program, request->options)) {
-        assert(program->depfile_option && program->depfile_target_option);
-        XARRAY_PUSH(&arguments, xformat("%s" DEPFILE, program->depfile_option));
-        XARRAY_PUSH(&arguments, xformat("%s" DEPFILE_TARGET, program->depfile_target_option));
-    }
+    struct spans own_options = program_outputs_options(program, request);
+    for (size_t i = 0; i < own_options.count; i++)
+        XARRAY_PUSH(&arguments, xstring(own_options.items[i]));
     for (size_t i = 0; i < request->options.count; i++)
         XARRAY_PUSH(&arguments, xstring(request->options.items[i]));
     XARRAY_PUSH(&arguments, xstring(request->name));
     XARRAY_PUSH(&arguments, NULL);
     return arguments.items;
-}
-
-/* A step that fails may leave, remove or half write an output that was there before. To learn
- * which, the job puts a placeholder at every path that the program could write. */
-static bool plant_placeholders(const struct program *program, const struct request *request)
-{
-    for (const char *const *name = program->output_names; *name; name++)
-        if (!file_replace(output_path(request, *name), span_of(PLACEHOLDER)))
-            return false;
-    return true;
-}
-
-/* ---- Collecting the result. ---- */
-
-static size_t count_placeholders(const struct program *program)
-{
-    size_t count = 0;
-    while (program->output_names[count])
-        count++;
-    return count;
-}
-
-static int is_real_entry(const struct dirent *entry)
-{
-    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
-}
-
-/* Reads the outputs and the depfile into `result`. Counts in `untouched` the placeholders that are
- * still as they were planted. */
-static bool collect_files(struct result *result, size_t *untouched)
-{
-    struct dirent **entries;
-    int count = scandir(OUTPUTS, &entries, is_real_entry, alphasort);
-    if (count < 0)
-        return false;
-    struct named_files *files = &result->files;
-    files->items = xcalloc((size_t)count, sizeof(struct named_file));
-    for (int i = 0; i < count; i++) {
-        struct buffer bytes = {0};
-        if (!file_read(xformat(OUTPUTS "/%s", entries[i]->d_name), &bytes))
-            return false;
-        if (span_is(xspan(&bytes), PLACEHOLDER))
-            ++*untouched;
-        else
-            files->items[files->count++] =
-                (struct named_file){span_of(entries[i]->d_name), xspan(&bytes)};
-    }
-    struct buffer depfile = {0};
-    if (!file_read(DEPFILE, &depfile) && errno != ENOENT)
-        return false;
-    /* A program may put the output directory in front of the depfile's target, as nvcc does. */
-    result->depfile = xspan(&depfile);
-    if (span_starts(result->depfile, span_of(OUTPUTS "/")))
-        result->depfile = span_from(result->depfile, strlen(OUTPUTS "/"));
-    return true;
 }
 
 /* Returns the sign, if there is any, that a step was killed or ran short of a resource; or NULL.
@@ -152,17 +66,9 @@ static bool finish_result(const struct program *program, const struct program_ho
         return error_set(error, ERROR_WORKER_LOST, "a step of %s has failed (%s)", title, failure);
     if (result->withheld)
         return true;
-    size_t untouched = 0;
-    if (!collect_files(result, &untouched))
+    if (!program_outputs_collect(program, request, result))
         return error_errno(error, ERROR_HANDBACK, "cannot read what %s has written", title);
-    bool touched_output = untouched < count_placeholders(program);
-    if (result->status && (result->files.count || touched_output))
-        result_withhold(result,
-                        xformat("a step of %s has failed after it began on the output", title));
-    else if (result->files.count && !touched_output)
-        result_withhold(result,
-                        xformat("%s has written other files in place of its output", title));
-    else if (hooks)
+    if (hooks && !result->withheld)
         hooks->check_result(request, result);
     program_paths_hide_source(request, result);
     return true;
@@ -185,8 +91,7 @@ static bool compile(const struct program *program, const struct program_hooks *h
     const struct request *request = plan->request;
     if (!plan->temporary)
         return error_set(error, ERROR_HANDBACK, "the worker has no temporary directory");
-    if (!temporary_enter(plan->temporary, 0, error) || mkdir(OUTPUTS, 0700) != 0 ||
-        !plant_placeholders(program, request))
+    if (!temporary_enter(plan->temporary, 0, error) || !program_outputs_prepare(program, request))
         return error_errno(error, ERROR_HANDBACK, "cannot use %s", plan->temporary);
     struct traced_run run = {.request = request,
                              .arguments = make_arguments(program, request),
@@ -215,50 +120,75 @@ static bool load(const struct program *program, const char *executable, struct c
 }
 
 /* Line information puts the working directory before each relative file name, even a name that
- * comes from #line. Only PTX and cubins can be searched for it, since others may be compressed. */
-static bool names_directory(const struct request *request, const struct result *result)
+ * comes from #line. Of nvcc's outputs, only PTX and cubins can be searched for the directory, since
+ * others may be compressed. A directive in another program's source may ask for line information
+ * whatever the options are. */
+static bool names_directory(const struct program *program, const struct request *request,
+                            const struct result *result)
 {
-    if (!(request->traits & TRAIT_LINES))
+    bool has_lines = request->traits & TRAIT_LINES;
+    if (program->tracks_paths && !has_lines)
         return false;
     for (size_t i = 0; i < result->files.count; i++) {
         const struct named_file *file = &result->files.items[i];
         struct span extension = path_extension(file->name);
         bool may_be_compressed = !span_is(extension, ".ptx") && !span_is(extension, ".cubin");
-        if (may_be_compressed || span_contains(file->bytes, xstring(request->cwd)))
+        if ((has_lines && may_be_compressed) || span_contains(file->bytes, xstring(request->cwd)))
             return true;
     }
     return false;
 }
 
-static const struct path_hooks *path_hooks_of(const struct program_hooks *hooks)
+/* Whether the program has looked at a file that is neither its source nor code that it has run. */
+static bool has_seen_other_file(const struct request *request, const struct manifest *manifest)
 {
-    if (!hooks)
-        return NULL;
-    return &hooks->paths;
+    for (size_t i = 0; i < manifest->count; i++) {
+        const struct dependency *dependency = &manifest->dependencies[i];
+        if (dependency->state.kind == PATH_FILE && !dependency->is_code &&
+            !span_is(request->name, dependency->path))
+            return true;
+    }
+    return false;
+}
+
+static void generalize(const struct program *program, const struct program_hooks *hooks,
+                       const struct request *request, struct result *result,
+                       struct manifest *manifest)
+{
+    const struct path_hooks *path_hooks = NULL;
+    if (hooks)
+        path_hooks = &hooks->paths;
+    if (program->records_file_times && has_seen_other_file(request, manifest))
+        manifest->timed = true;
+    program_paths_generalize(path_hooks, request, result, manifest);
 }
 
 /* Defines each program's back end. The address of `name_hooks` is NULL if no file defines them. */
-#define X(NAME, name)                                                                           \
-    extern const struct program_hooks name##_hooks __attribute__((weak, visibility("hidden"))); \
-    static bool load_##name(const char *executable, struct compiler_info *info,                 \
-                            struct error *error)                                                \
-    {                                                                                           \
-        (void)error;                                                                            \
-        return load(&name##_program, executable, info);                                         \
-    }                                                                                           \
-    static bool compile_##name(const struct compile_plan *plan, struct result *result,          \
-                               struct error *error)                                             \
-    {                                                                                           \
-        return compile(&name##_program, &name##_hooks, plan, result, error);                    \
-    }                                                                                           \
-    static void generalize_##name(const struct request *request, struct result *result,         \
-                                  struct manifest *manifest)                                    \
-    {                                                                                           \
-        program_paths_generalize(path_hooks_of(&name##_hooks), request, result, manifest);      \
-    }                                                                                           \
-    const struct backend name##_backend = {.load = load_##name,                                 \
-                                           .compile = compile_##name,                           \
-                                           .names_directory = names_directory,                  \
+#define X(NAME, name)                                                                              \
+    extern const struct program_hooks name##_hooks __attribute__((weak, visibility("hidden")));    \
+    static bool load_##name(const char *executable, struct compiler_info *info,                    \
+                            struct error *error)                                                   \
+    {                                                                                              \
+        (void)error;                                                                               \
+        return load(&name##_program, executable, info);                                            \
+    }                                                                                              \
+    static bool compile_##name(const struct compile_plan *plan, struct result *result,             \
+                               struct error *error)                                                \
+    {                                                                                              \
+        return compile(&name##_program, &name##_hooks, plan, result, error);                       \
+    }                                                                                              \
+    static void generalize_##name(const struct request *request, struct result *result,            \
+                                  struct manifest *manifest)                                       \
+    {                                                                                              \
+        generalize(&name##_program, &name##_hooks, request, result, manifest);                     \
+    }                                                                                              \
+    static bool names_directory_##name(const struct request *request, const struct result *result) \
+    {                                                                                              \
+        return names_directory(&name##_program, request, result);                                  \
+    }                                                                                              \
+    const struct backend name##_backend = {.load = load_##name,                                    \
+                                           .compile = compile_##name,                              \
+                                           .names_directory = names_directory_##name,              \
                                            .generalize = generalize_##name};
 PROGRAM_COMPILERS(X)
 #undef X

@@ -1,10 +1,8 @@
 /* The back end of every compiler that is a program. program.c defines a `name_backend` for each row
  * of PROGRAM_COMPILERS, and works from the program's descriptor (protocol/program.h).
  *
- * A request has the caller's options, but not the names of the output, the depfile or the depfile's
- * target. The back end runs the program under the tracer, with options that send the outputs into
- * the job's directory, and returns those files. The client writes each file where the caller wants
- * it. */
+ * The back end runs the program under the tracer, and returns the files that the program has
+ * written (program_outputs.h). The client writes each file where the caller wants it. */
 #ifndef SERVER_WORKER_COMPILERS_PROGRAM_H
 #define SERVER_WORKER_COMPILERS_PROGRAM_H
 

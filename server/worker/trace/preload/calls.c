@@ -38,6 +38,9 @@ static bool is_young(const struct stat *status)
 
 void trace_opened(const char *path, int fd, bool writing)
 {
+    /* The caller's file of that name has other contents. */
+    if (!writing && path && path_is_under(span_of(path), span_of(REDIRECTED_DIRECTORY)))
+        report((struct event){.kind = EVENT_UNTRACEABLE}, "the compiler reads one of its outputs");
     /* trace_permits_write() has judged a write already. */
     if (writing || !is_worth_reporting(path))
         return;

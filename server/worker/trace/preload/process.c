@@ -37,6 +37,15 @@ static bool report_library(const struct loaded *library, void *unused)
     return false;
 }
 
+static void report_unhooked_imports(void)
+{
+    /* fork() and vfork() need no hook, because the child keeps the tracer. */
+    char *unhooked = imports_find_unhooked(" fork vfork ");
+    if (unhooked)
+        report((struct event){.kind = EVENT_UNTRACEABLE}, unhooked);
+    free(unhooked);
+}
+
 __attribute__((constructor)) static void report_start(void)
 {
     int cause = errno;
@@ -46,11 +55,7 @@ __attribute__((constructor)) static void report_start(void)
     report_path(EVENT_LOADED, program);
     report_path(EVENT_LOADED, "/etc/ld.so.preload");
     loaded_visit(report_library, NULL);
-    /* fork() and vfork() need no hook, because the child keeps the tracer. */
-    char *unhooked = imports_find_unhooked(" fork vfork ");
-    if (unhooked)
-        report((struct event){.kind = EVENT_UNTRACEABLE}, unhooked);
-    free(unhooked);
+    report_unhooked_imports();
     errno = cause;
 }
 
@@ -70,8 +75,29 @@ HOOK(char *, getenv, (const char *name))
 ALIAS(secure_getenv, getenv);
 ALIAS(__secure_getenv, getenv);
 
-UNTRACEABLE(dlopen)
+/* Only a library that is named by an absolute path, and needs no library that is not loaded yet,
+ * is found without a search. RTLD_DEEPBIND would hide the library's calls from the hooks. */
+HOOK(void *, dlopen, (const char *path, int flags))
+{
+    if (!path || path[0] != '/' || strchr(path, '$') || flags & RTLD_DEEPBIND) {
+        trace_untraceable("dlopen", NULL);
+        return NEXT(dlopen)(path, flags);
+    }
+    bool exists = report_path(EVENT_EXAMINED, path) != 0;
+    uint64_t loads_before = loaded_counts().loads;
+    void *handle = NEXT(dlopen)(path, flags);
+    if ((exists && !handle) || loaded_counts().loads > loads_before + 1)
+        trace_untraceable("dlopen", NULL);
+    if (handle) {
+        report_path(EVENT_LOADED, path);
+        report_unhooked_imports();
+    }
+    return handle;
+}
+
 UNTRACEABLE(dlmopen)
+/* A program that talks to a server, such as sccache, has the server read the files. */
+UNTRACEABLE(connect)
 /* The libraries of Clang and of MPI's wrappers import the following functions, but do not call
  * them during a compile. */
 UNTRACEABLE(chroot)

@@ -6,12 +6,14 @@
 #include "common/files.h"
 #include "protocol/request.h"
 #include "server/worker/trace/preload/file_locks.h"
+#include "server/worker/trace/preload/outputs.h"
 #include "server/worker/trace/preload/report.h"
 
 const char *temporary_redirect(const char *path)
 {
     static _Thread_local char moved[PATH_MAX];
-    path = file_locks_await(path); /* every hook comes here before it uses a path */
+    path =
+        file_locks_await(outputs_redirect(path)); /* every hook comes here before it uses a path */
     if (!path || !path_is_under(span_of(path), span_of(SCRATCH_ROOT)))
         return path;
     const char *real = variable_in(environ, TRACED_SCRATCH_VARIABLE);

@@ -10,6 +10,7 @@
 #include "server/worker/trace/calls.h"
 #include "server/worker/trace/hooks/hook.h"
 #include "server/worker/trace/preload/file_locks.h"
+#include "server/worker/trace/preload/outputs.h"
 #include "server/worker/trace/preload/report.h"
 
 static bool is_under_variable(struct span path, const char *variable)
@@ -51,6 +52,8 @@ bool trace_permits_write(const char *path)
 
 HOOK(int, unlinkat, (int directory, const char *path, int flags))
 {
+    if (directory == AT_FDCWD)
+        path = outputs_redirect(path);
     if (!trace_permits_write(path))
         return -1;
     return (int)real_syscall(SYS_unlinkat, directory, path, flags);
@@ -68,6 +71,7 @@ HOOK(int, unlink, (const char *path))
 
 HOOK(int, remove, (const char *path))
 {
+    path = outputs_redirect(path);
     if (!trace_permits_write(path))
         return -1;
     return NEXT(remove)(path);

@@ -26,6 +26,11 @@ enum { EVENTS_FD = TEMPORARY_ALIAS_FD - 1 };
 /* The real path of the job's directory, which TEMPORARY_ALIAS leads to. */
 #define TRACED_DIRECTORY_VARIABLE "WARMJIT_TRACED_DIRECTORY"
 
+/* With the number of an `output_slot` appended, the path that the program has for that output. The
+ * tracer takes the file into REDIRECTED_DIRECTORY, where the number is the file's name. */
+#define TRACED_OUTPUT_VARIABLE "WARMJIT_TRACED_OUTPUT_"
+#define REDIRECTED_DIRECTORY TEMPORARY_ALIAS "/redirected"
+
 /* Each comment says what the event's text is. */
 enum event_kind {
     EVENT_READ,        /* a path that the process has opened, or tried to open */

@@ -66,6 +66,10 @@ static const char *const *request_environment(const struct request *request)
         XARRAY_PUSH(&list, xformat("TZ=%.*s", SPAN_ARG(request->time_zone)));
     if (request->pwd.data && request->traits & TRAIT_DIRECTORY)
         XARRAY_PUSH(&list, xformat(TRACED_PWD_VARIABLE "=%.*s", SPAN_ARG(request->pwd)));
+    for (size_t slot = 0; slot < request->output_paths.count; slot++)
+        if (request->output_paths.items[slot].size)
+            XARRAY_PUSH(&list, xformat(TRACED_OUTPUT_VARIABLE "%zu=%.*s", slot,
+                                       SPAN_ARG(request->output_paths.items[slot])));
     XARRAY_PUSH(&list, NULL);
     return list.items;
 }
