@@ -10,6 +10,8 @@ enum effort { EFFORT_QUICK = 3, EFFORT_THOROUGH = 12 };
 
 /* Appends the compressed `bytes` to `out`, and returns all of `out`. */
 struct span compress(struct span bytes, enum effort effort, struct buffer *out);
+/* Frees the megabytes that EFFORT_THOROUGH keeps for the next call. */
+void compress_release_memory(void);
 /* Appends the decompressed `bytes` to `out`. Fails if the data is damaged or would exceed
  * FRAME_LIMIT, or if memory runs out. */
 bool decompress(struct span bytes, struct buffer *out);

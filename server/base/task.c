@@ -2,8 +2,13 @@
 
 #include <stdlib.h>
 
+#include "common/clock.h"
 #include "common/files.h"
 #include "server/base/alloc.h"
+
+#define SHORTEST_SLICE (MILLISECOND / 5)
+/* A slice may hold the database's lock, for which other daemons wait unseen. */
+#define LONGEST_SLICE (50 * MILLISECOND)
 
 STAILQ_HEAD(task_list, task);
 
@@ -131,6 +136,17 @@ void task_after_database(struct task *task, task_step *done)
 bool database_is_busy(void)
 {
     return database->outstanding > 0;
+}
+
+bool database_slice_is_over(int64_t began)
+{
+    int64_t age = clock_now() - began;
+    if (age < SHORTEST_SLICE)
+        return false;
+    uv_mutex_lock(&database->lock);
+    bool task_is_waiting = !STAILQ_EMPTY(&database->queued);
+    uv_mutex_unlock(&database->lock);
+    return task_is_waiting || age > LONGEST_SLICE;
 }
 
 static void pool_work(uv_work_t *request)

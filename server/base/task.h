@@ -11,10 +11,6 @@
 #include <sys/queue.h>
 #include <uv.h>
 
-/* Long work on the database is cut into tasks of about this length, so that other requests get a
- * turn in between. */
-enum { SLICE_NANOSECONDS = 200 * 1000 };
-
 /* Embed this in a struct that holds the task's arguments and results. */
 struct task {
     void (*work)(struct task *task); /* runs on the other thread */
@@ -45,6 +41,10 @@ void task_on_database(struct task *task, task_step *work, task_step *done);
 /* Calls `done` once all the database tasks that have been submitted so far are done. */
 void task_after_database(struct task *task, task_step *done);
 bool database_is_busy(void);
+/* Long work on the database is cut into slices, each of which is a task. Returns whether the slice
+ * that began at the clock_now() of `began` should end: soon if another task is waiting, and later
+ * otherwise. */
+bool database_slice_is_over(int64_t began);
 void task_on_pool(struct task *task, task_step *work, task_step *done);
 /* A `done` step that only frees `task`, which must be the first member of its allocation. */
 void task_free(struct task *task);

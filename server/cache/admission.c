@@ -3,13 +3,13 @@
 #include <assert.h>
 #include <stdlib.h>
 
-#include "common/clock.h"
 #include "server/cache/concealed.h"
 #include "server/cache/condemned.h"
 #include "server/cache/counters.h"
 #include "server/cache/database.h"
 #include "server/cache/entry_summary.h"
 #include "server/cache/old_releases/known_faults.h"
+#include "server/cache/store_write.h"
 
 static bool is_import(const struct admission *admission)
 {
@@ -61,43 +61,50 @@ static void index_candidates(const struct admission *admission)
 
 /* ---- Into the store. ---- */
 
-static void store_entry(struct admission *admission, const struct entry *entry)
-{
-    admission->unsaved = store_put(entry, admission->origin, &admission->removed);
-}
-
-static void import_entry(struct admission *admission, const struct entry *entry)
-{
-    if (store_has(&entry->id)) {
-        admission->import.present++;
-        return;
-    }
-    store_entry(admission, entry);
-    if (store_has(&entry->id))
-        admission->import.added++;
-    else
-        admission->import.not_kept++;
-    admission->import.trouble = db_trouble();
-}
-
 static bool has_more_to_write(const struct admission *admission)
 {
     return admission->next < admission->candidates.count && !admission->import.trouble;
 }
 
+/* Imports as many candidates as one batch holds. */
+static void import_batch(struct admission *admission)
+{
+    struct store_batch batch = store_batch_begin(&admission->removed);
+    uint64_t offered = 0;
+    uint64_t added = 0;
+    while (has_more_to_write(admission)) {
+        const struct entry *entry = admission->candidates.items[admission->next++].entry;
+        if (store_has(&entry->id)) {
+            admission->import.present++;
+        } else {
+            offered++;
+            store_batch_put(&batch, entry, admission->origin);
+            if (store_has(&entry->id))
+                added++;
+        }
+        if (store_batch_is_full(&batch))
+            break;
+    }
+    if (!store_batch_commit(&batch))
+        added = 0;
+    admission->import.added += added;
+    admission->import.not_kept += offered - added;
+    if (offered)
+        admission->import.trouble = db_trouble();
+}
+
 static void write_candidates(struct task *task)
 {
     struct admission *admission = (struct admission *)task;
-    int64_t slice_end = clock_now() + SLICE_NANOSECONDS;
+    if (is_import(admission)) {
+        import_batch(admission);
+        return;
+    }
     while (has_more_to_write(admission)) {
         const struct candidate *candidate = &admission->candidates.items[admission->next++];
-        if (is_import(admission)) {
-            import_entry(admission, candidate->entry);
-            if (clock_now() > slice_end)
-                break;
-        } else if (!candidate->memory_only) {
-            store_entry(admission, candidate->entry);
-        }
+        if (!candidate->memory_only)
+            admission->unsaved =
+                store_put(candidate->entry, admission->origin, &admission->removed);
     }
 }
 

@@ -60,7 +60,7 @@ void admission_add_encoded(struct admission *admission, struct buffer *entries);
  *
  * Requests can hit the entries as soon as this returns, and any later database task finds them in
  * the store. An import differs, because no request is waiting and a bundle may be huge: its entries
- * go to the store alone, a few at a time, and do not replace entries that are there. */
+ * go to the store alone, a batch at a time, and do not replace entries that are there. */
 size_t cache_admit(struct admission *admission);
 
 /* Admits entries that a request has found in a bundle or the remote cache, for a caller that need

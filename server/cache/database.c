@@ -13,7 +13,6 @@
 #include "server/cache/database_reader.h"
 #include "server/cache/schema.h"
 
-enum { PAGE_BYTES = 4096 };
 /* How long to wait for another daemon's lock. After a wait in vain, the other daemon may be
  * suspended, so the short timeout applies until a write has succeeded. */
 enum { BUSY_MILLISECONDS = 2000, BUSY_AGAIN_MILLISECONDS = 5 };
@@ -25,8 +24,11 @@ enum { BUSY_MILLISECONDS = 2000, BUSY_AGAIN_MILLISECONDS = 5 };
 #define KEPT ".damaged"
 
 /* With a write-ahead log, NORMAL may lose the last commits in a power cut, but never the file. The
- * log needs shared memory, which network file systems do not support. */
-#define COMMON_SETTINGS "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF;"
+ * log needs shared memory, which network file systems do not support. A statement that fires a
+ * trigger copies each page that it changes to a temporary store, which by default becomes a file.
+ */
+#define COMMON_SETTINGS \
+    "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF; PRAGMA temp_store = MEMORY;"
 #define LOCAL_SETTINGS                                                                    \
     COMMON_SETTINGS "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = %" PRIu64 ";" \
                     "PRAGMA wal_autocheckpoint = %" PRIu64 ";"
@@ -91,7 +93,7 @@ static int apply_settings(sqlite3 *handle)
 {
     if (!db.local)
         return sqlite3_exec(handle, NETWORK_SETTINGS, NULL, NULL, NULL);
-    char *settings = xformat(LOCAL_SETTINGS, db_log_size(), db_log_size() / PAGE_BYTES + 1);
+    char *settings = xformat(LOCAL_SETTINGS, db_log_size(), db_log_size() / DB_PAGE_BYTES + 1);
     int code = sqlite3_exec(handle, settings, NULL, NULL, NULL);
     free(settings);
     return code;

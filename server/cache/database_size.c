@@ -67,6 +67,15 @@ uint64_t db_footprint(void)
            FIXED_OVERHEAD;
 }
 
+uint64_t db_transaction_room(void)
+{
+    uint64_t room = db_log_size();
+    uint64_t footprint = db_footprint();
+    if (db_size_limit() > footprint)
+        room += (db_size_limit() - footprint) / 2; /* the other half is for the file itself */
+    return room;
+}
+
 void db_shrink(bool thorough)
 {
     DB_RUN("PRAGMA incremental_vacuum", db_none);

@@ -5,6 +5,8 @@
 
 #include "common/base.h"
 
+enum { DB_PAGE_BYTES = 4096 };
+
 /* Returns the size limit that holds from now on. `chosen` says whether the limit given to db_open()
  * came from the user. A daemon that happens to be started without the user's WARMJIT_MAX_SIZE must
  * not evict down to the default, so a chosen limit above `by_default` is stored for later daemons.
@@ -17,6 +19,8 @@ uint64_t db_size_limit(void);
 int64_t db_row_limit(int64_t most);
 /* Returns the most bytes that the database's files take on disk, except during a large commit. */
 uint64_t db_footprint(void);
+/* Returns how many bytes a transaction may put in the log, with the files kept within the limit. */
+uint64_t db_transaction_room(void);
 /* Gives free pages back to the file system. If `thorough`, also empties the write-ahead log. */
 void db_shrink(bool thorough);
 

@@ -4,6 +4,7 @@
 
 #include "protocol/result.h"
 #include "server/base/alloc.h"
+#include "server/base/compress.h"
 #include "server/manifest/manifest.h"
 
 enum { ITEM_RESULT, ITEM_NAME, ITEM_SOURCE, ITEM_SUMMARY, ITEM_TIME, ITEM_COUNT };
@@ -50,7 +51,7 @@ static bool is_manifest(const struct encoded_entry *encoded)
     return sound;
 }
 
-bool encoded_entry_open(struct encoded_entry *encoded)
+bool encoded_entry_open_contents(struct encoded_entry *encoded)
 {
     struct document document;
     struct error error;
@@ -68,13 +69,28 @@ bool encoded_entry_open(struct encoded_entry *encoded)
     };
     bool sound = digest_read(&entry->source, get_bytes(get_item(items, ITEM_SOURCE)));
     document_free(&document);
-    return sound && is_result(entry->result) && is_manifest(encoded);
+    return sound && is_result(entry->result);
+}
+
+bool encoded_entry_open(struct encoded_entry *encoded)
+{
+    return encoded_entry_open_contents(encoded) && is_manifest(encoded);
+}
+
+void encoded_entry_compress(struct encoded_entry *encoded)
+{
+    struct buffer roomy = {0}; /* compress() reserves for the worst case */
+    struct span packed = compress(encoded->entry.result, EFFORT_QUICK, &roomy);
+    buffer_append(&encoded->packed_result, packed.data, packed.size);
+    encoded->entry.packed_result = xspan(&encoded->packed_result);
+    buffer_free(&roomy);
 }
 
 void encoded_entry_free(struct encoded_entry *encoded)
 {
     buffer_free(&encoded->manifest);
     buffer_free(&encoded->contents);
+    buffer_free(&encoded->packed_result);
 }
 
 struct encoded_entry *encoded_entries_in(const struct buffer *entries, size_t *count)

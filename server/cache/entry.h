@@ -21,6 +21,7 @@ struct entry {
     struct entry_id id;
     struct span manifest;
     struct span result;
+    struct span packed_result; /* empty, or see encoded_entry_compress() */
     /* The name, the source's digest and the summary (entry_summary.h) serve `ls` and `explain`. */
     struct span name;
     struct digest source;
@@ -36,14 +37,19 @@ struct encoded_entry {
     struct entry_id id;
     struct buffer manifest;
     struct buffer contents;
-    struct entry entry; /* points into the two buffers, after encoded_entry_open() */
+    struct buffer packed_result;
+    struct entry entry; /* points into the buffers, after encoded_entry_open() */
 };
 
 /* Sets `encoded->contents` to the encoding of `entry`. */
 void encoded_entry_fill(struct encoded_entry *encoded, const struct entry *entry);
-/* Parses the two buffers into `encoded->entry`. Fails unless the manifest and the result are well
- * formed, and the manifest matches the id. */
+/* Parses the manifest and the contents into `encoded->entry`. Fails unless the manifest and the
+ * result are well formed, and the manifest matches the id. */
 bool encoded_entry_open(struct encoded_entry *encoded);
+/* The same, for a caller that has opened an entry with the same manifest and manifest id before. */
+bool encoded_entry_open_contents(struct encoded_entry *encoded);
+/* Compresses the result of an opened entry, so that the database's thread does not have to. */
+void encoded_entry_compress(struct encoded_entry *encoded);
 void encoded_entry_free(struct encoded_entry *encoded);
 
 /* Returns the items of a buffer that is used as an array of encoded entries, and sets `*count`. The

@@ -7,6 +7,7 @@
 #include "server/base/log.h"
 #include "server/cache/database.h"
 #include "server/cache/store.h"
+#include "server/cache/store_write.h"
 
 enum {
     /* An unreadable page hides a run of rows. The scan tries this many row ids to get past the

@@ -162,6 +162,17 @@ uint64_t db_get_uint(sqlite3_stmt *rows, int column)
     return (uint64_t)db_get_int(rows, column);
 }
 
+void db_enable_triggers(bool enabled)
+{
+    sqlite3_db_config(db->handle, SQLITE_DBCONFIG_ENABLE_TRIGGER, (int)enabled, (int *)NULL);
+}
+
+/* A failure is not noted, since the file is then as it was. */
+void db_rebuild(void)
+{
+    sqlite3_exec(db->handle, "VACUUM", NULL, NULL, NULL);
+}
+
 static void begin(const char *sql)
 {
     db->failed = false;

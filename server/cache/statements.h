@@ -65,6 +65,12 @@ struct span db_get_bytes(sqlite3_stmt *rows, int column);
 int64_t db_get_int(sqlite3_stmt *rows, int column);
 uint64_t db_get_uint(sqlite3_stmt *rows, int column);
 
+/* Chooses whether triggers fire for this connection's statements. */
+void db_enable_triggers(bool enabled);
+/* Tries to rewrite the database without its free pages, by way of a copy in memory. For a database
+ * that is nearly all free pages, that is far quicker than db_shrink(). */
+void db_rebuild(void);
+
 /* Transactions. If a statement fails, the later statements are skipped, and db_commit() undoes the
  * earlier statements and returns false. */
 void db_begin(void);

@@ -11,18 +11,7 @@
 #include "server/cache/condemned.h"
 #include "server/cache/database.h"
 #include "server/cache/entry_summary.h"
-
-/* The bytes that an entry's rows and its five index records take, beyond the blobs. */
-enum { ROW_OVERHEAD = 384 };
-/* An empty database takes a good part of this size. So a lower size limit is applied only to the
- * entries' own bytes, and not to the files. */
-enum { SMALLEST_DISK_LIMIT = 1 << 20 };
-/* The most entries that one transaction evicts. A small number also shortens the list of free
- * pages, which SQLite searches for each page that is given back. */
-enum { EVICTION_SLICE = 8 };
-
-#define BY_ID "key = ? AND manifest = ?"
-#define ID_VALUES(id) db_bytes(digest_span(&(id)->key)), db_bytes(digest_span(&(id)->manifest))
+#include "server/cache/store_rows.h"
 
 static uint64_t damaged_count;
 
@@ -178,14 +167,6 @@ bool store_has(const struct entry_id *id)
     return DB_NUMBER("SELECT 1 FROM entries WHERE " BY_ID, ID_VALUES(id));
 }
 
-static struct entry_id id_in(sqlite3_stmt *rows, int column)
-{
-    struct entry_id id = {0};
-    digest_read(&id.key, db_get_bytes(rows, column));
-    digest_read(&id.manifest, db_get_bytes(rows, column + 1));
-    return id;
-}
-
 bool store_walk_on(struct store_walk *walk, struct entry_id *id)
 {
     if (!walk->last_row)
@@ -198,7 +179,7 @@ bool store_walk_on(struct store_walk *walk, struct entry_id *id)
         /* A damaged table may lead backwards. */
         walk->ended = db_get_int(rows, 0) <= walk->row;
         walk->row = db_get_int(rows, 0);
-        *id = id_in(rows, 1);
+        *id = entry_id_in(rows, 1);
     }
     return !walk->ended;
 }
@@ -219,125 +200,6 @@ struct store_totals store_totals(void)
     while (db_next(rows))
         totals = (struct store_totals){db_get_uint(rows, 0), db_get_uint(rows, 1)};
     return totals;
-}
-
-/* Removes the first entry that `rows` selects, and returns whether there was any. The columns must
- * be id, key and manifest. */
-static bool remove_first(sqlite3_stmt *rows, struct buffer *removed)
-{
-    if (!db_next(rows))
-        return false;
-    int64_t row = db_get_int(rows, 0);
-    struct entry_id id = id_in(rows, 1);
-    db_abandon(rows);
-    buffer_append(removed, &id, sizeof id);
-    return db_changed(DB_QUERY("DELETE FROM entries WHERE id = ?", db_int(row)));
-}
-
-/* Returns the size that must fit in the limit if `coming` more bytes are to be stored. A commit
- * goes through the write-ahead log, so for a moment the new bytes are on disk twice. */
-static uint64_t room_needed(uint64_t size_limit, uint64_t coming)
-{
-    if (size_limit < SMALLEST_DISK_LIMIT)
-        return store_totals().bytes + coming;
-    return db_footprint() + 2 * coming;
-}
-
-/* Removes entries as store_evict() describes, and returns whether it has finished. Removes more
- * than EVICTION_SLICE entries only to make room for the `coming` bytes. */
-static bool evict(uint64_t size_limit, uint64_t coming, int64_t used_after, struct buffer *removed)
-{
-    uint64_t taken = room_needed(size_limit, 0);
-    for (unsigned count = 0;; count++) {
-        uint64_t needed = room_needed(size_limit, coming);
-        if (count >= EVICTION_SLICE && needed <= taken)
-            return false;
-        int64_t latest_use = INT64_MAX;
-        if (needed <= size_limit)
-            latest_use = used_after;
-        if (!remove_first(DB_QUERY("SELECT id, key, manifest FROM entries WHERE used <= ?"
-                                   " ORDER BY used LIMIT 1",
-                                   db_int(latest_use)),
-                          removed))
-            return true;
-    }
-}
-
-/* Commits the transaction. If that fails, cuts `removed` back to `earlier`, the size that the
- * buffer had when the transaction began. */
-static bool commit_removals(struct buffer *removed, size_t earlier)
-{
-    bool committed = db_commit();
-    db_note_entry_write();
-    if (!committed)
-        removed->size = earlier;
-    if (removed->size > earlier)
-        db_shrink(false);
-    return committed;
-}
-
-enum eviction store_evict(uint64_t size_limit, int64_t used_after, struct buffer *removed)
-{
-    size_t earlier = removed->size;
-    db_begin();
-    bool finished = evict(size_limit, 0, used_after, removed);
-    if (!commit_removals(removed, earlier))
-        return EVICTION_FAILED;
-    return finished ? EVICTION_DONE : EVICTION_UNFINISHED;
-}
-
-/* Inserts the entry's rows, evicting other entries to make room. Returns false if the entry is too
- * large. */
-static bool insert_rows(const struct entry *entry, enum entry_origin origin, struct buffer *removed)
-{
-    struct db_value manifest_id = db_bytes(digest_span(&entry->id.manifest));
-    struct buffer result = {0};
-    struct buffer manifest = {0};
-    uint64_t size_limit = db_size_limit();
-    DB_RUN("DELETE FROM entries WHERE " BY_ID, ID_VALUES(&entry->id));
-    uint64_t size = compress(entry->result, EFFORT_QUICK, &result).size + entry->name.size * 2 +
-                    entry->summary.size + ROW_OVERHEAD;
-    uint64_t whole = size + compress(entry->manifest, EFFORT_QUICK, &manifest).size;
-
-    /* An entry that cannot fit would push out every other entry, and then be evicted too. */
-    uint64_t largest = size_limit / 4;
-    if (size_limit < SMALLEST_DISK_LIMIT)
-        largest = size_limit;
-    bool fits = whole <= largest;
-    if (fits) {
-        evict(size_limit, whole, 0, removed);
-        DB_RUN("INSERT OR IGNORE INTO manifests VALUES (?, ?)", manifest_id,
-               db_bytes(xspan(&manifest)));
-        struct digest seal = entry_seal(&entry->id, entry->result);
-        int64_t now = clock_wall();
-        DB_RUN("INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)",
-               ID_VALUES(&entry->id), db_bytes(entry->name), db_bytes(digest_span(&entry->source)),
-               db_bytes(entry->summary), db_uint(size), db_int(entry->compile_time), db_int(now),
-               db_int(now));
-        DB_RUN("INSERT INTO results VALUES (last_insert_rowid(), ?, ?)",
-               db_bytes(digest_span(&seal)), db_bytes(xspan(&result)));
-        origin_save_for_last_row(origin, now);
-    }
-    buffer_free(&result);
-    buffer_free(&manifest);
-    return fits;
-}
-
-const char *store_put(const struct entry *entry, enum entry_origin origin, struct buffer *removed)
-{
-    if (is_condemned(&entry->id, entry->result))
-        return NULL;
-    size_t earlier = removed->size;
-    db_begin();
-    bool fits = insert_rows(entry, origin, removed);
-    remove_first(DB_QUERY("SELECT id, key, manifest FROM entries WHERE key = ?"
-                          " ORDER BY used DESC LIMIT 1 OFFSET ?",
-                          db_bytes(digest_span(&entry->id.key)), db_int(STORE_VARIANT_LIMIT)),
-                 removed);
-    commit_removals(removed, earlier);
-    if (fits || db_trouble())
-        return db_trouble();
-    return "one is too large for WARMJIT_MAX_SIZE";
 }
 
 /* Reads whether the entry in `row` holds a failed compile. A failure has a log but no code, so a

@@ -1,6 +1,7 @@
 /* The store: the cache's entries on disk. Each entry is a result, filed under a request's key and
  * the manifest that the result depends on. These calls block, and belong in database tasks. The
- * loop reads the store through index.h, and adds entries through admission.h. */
+ * loop reads the store through index.h, and adds entries through admission.h, which writes
+ * them with store_write.h. */
 #ifndef SERVER_CACHE_STORE_H
 #define SERVER_CACHE_STORE_H
 
@@ -39,8 +40,6 @@ struct store_walk {
     bool ended;
 };
 
-enum eviction { EVICTION_DONE, EVICTION_UNFINISHED, EVICTION_FAILED };
-
 struct store_totals {
     uint64_t entries;
     uint64_t bytes;
@@ -61,18 +60,6 @@ bool store_has(const struct entry_id *id);
  * false after the last entry. */
 bool store_walk_on(struct store_walk *walk, struct entry_id *id);
 void store_note_uses(const struct entry_use *uses, size_t count);
-
-/* Writes `entry` and its origin, in place of any entry with the same id. Only admission.c, and
- * repair.c for entries that were admitted before, may call this. Appends a `struct entry_id` to
- * `removed` for each entry that is evicted to make room. Returns a static string that says why the
- * entry will not outlast the daemon, or NULL. A result that has been condemned since its admission
- * is skipped. */
-const char *store_put(const struct entry *entry, enum entry_origin origin, struct buffer *removed);
-/* Removes a few entries, the least recently used first, and appends the id of each to `removed`.
- * Returns EVICTION_DONE once the remaining entries fit in `size_limit` and were all used after
- * `used_after`. Returns EVICTION_FAILED, having removed nothing, if the database cannot be written.
- */
-enum eviction store_evict(uint64_t size_limit, int64_t used_after, struct buffer *removed);
 
 /* These decompress a column's value, `packed`, into the last argument. They fail if the value is
  * damaged. */

@@ -15,12 +15,14 @@
 #include "server/share/bundle_write.h"
 #include "server/share/outgoing.h"
 
+enum { BATCH_BYTES = 1 << 20 };
+
 struct exporter {
     struct task task;
     struct bundle_call base;
     mode_t mode;
 
-    /* Which entries to exporter: the whole store, or the list that the client sent. */
+    /* Which entries to export: the whole store, or the list that the client sent. */
     bool everything;
     struct store_walk walk;
     ARRAY(struct entry_id) ids;
@@ -91,14 +93,16 @@ static void fail_for_missing_entry(struct bundle_call *call)
 static void read_batch(struct task *task)
 {
     struct exporter *exporter = (struct exporter *)task;
-    int64_t slice_end = clock_now() + SLICE_NANOSECONDS;
+    int64_t began = clock_now();
+    size_t bytes = 0;
     for (struct entry_id id; !exporter->base.failed && take_next_id(exporter, &id);) {
         struct encoded_entry encoded;
         if (store_encoded_entry(&id, &encoded))
             XARRAY_PUSH(&exporter->batch, encoded);
         else if (!exporter->everything)
             fail_for_missing_entry(&exporter->base);
-        if (clock_now() > slice_end)
+        bytes += encoded.manifest.size + encoded.contents.size;
+        if (bytes > BATCH_BYTES || database_slice_is_over(began))
             break;
     }
 }

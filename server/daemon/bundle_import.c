@@ -1,6 +1,6 @@
 /* The "import" call, which copies a bundle's entries into the cache. The whole bundle is checked
- * first, so that a damaged bundle adds nothing. Then a pool task unpacks a batch of entries and the
- * cache admits the batch, in turns. */
+ * first, so that a damaged bundle adds nothing. Then the cache admits a batch of entries at a time,
+ * while a pool task unpacks the next batch. */
 #include <stdlib.h>
 
 #include "server/cache/admission.h"
@@ -8,14 +8,18 @@
 #include "server/daemon/bundle_transfer.h"
 #include "server/share/bundle_read.h"
 
-enum { BATCH_BYTES = 4 << 20, BATCH_ENTRIES = 256 };
+enum { BATCH_BYTES = 4 << 20, BATCH_ENTRIES = 1024 };
 
 struct importer {
     struct task task;
     struct bundle_call base;
     struct bundle *bundle;
     size_t next_entry;
+    bool is_unpacking;   /* the pool task is using `bundle`, `next_entry` and the next three */
     struct buffer batch; /* see encoded_entries_in() */
+    bool is_unreadable;
+    struct error read_error;
+    bool is_admitting;
     struct admission admission;
     uint64_t added;
     uint64_t present;
@@ -51,12 +55,11 @@ static void unpack_batch(struct task *task)
     for (size_t i = 0; i < BATCH_ENTRIES && bytes < BATCH_BYTES && has_more_entries(importer);
          i++) {
         struct encoded_entry encoded;
-        if (!bundle_read(importer->bundle, importer->next_entry++, &encoded,
-                         &importer->base.error)) {
-            importer->base.failed = true;
-            encoded_entries_free(&importer->batch);
+        importer->is_unreadable =
+            !bundle_read(importer->bundle, importer->next_entry++, &encoded, &importer->read_error);
+        if (importer->is_unreadable)
             return;
-        }
+        encoded_entry_compress(&encoded);
         buffer_append(&importer->batch, &encoded, sizeof encoded);
         bytes += encoded.manifest.size + encoded.contents.size;
     }
@@ -67,6 +70,7 @@ static task_step continue_import;
 static void on_batch_admitted(struct admission *admission)
 {
     struct importer *importer = CONTAINER_OF(admission, struct importer, admission);
+    importer->is_admitting = false;
     importer->added += admission->import.added;
     importer->present += admission->import.present;
     importer->evicted += admission->evicted + admission->import.not_kept;
@@ -81,6 +85,17 @@ static void on_batch_admitted(struct admission *admission)
 static void on_batch_unpacked(struct task *task)
 {
     struct importer *importer = (struct importer *)task;
+    importer->is_unpacking = false;
+    if (importer->is_unreadable) {
+        importer->base.error = importer->read_error;
+        importer->base.failed = true;
+    }
+    continue_import(task);
+}
+
+static void admit_batch(struct importer *importer)
+{
+    importer->is_admitting = true;
     importer->admission = (struct admission){.origin = ORIGIN_IMPORTED, .done = on_batch_admitted};
     admission_add_encoded(&importer->admission, &importer->batch);
     cache_admit(&importer->admission);
@@ -93,6 +108,7 @@ static void finish_import(struct importer *importer)
     put_uint(put_key(&reply, "added"), importer->added);
     put_uint(put_key(&reply, "present"), importer->present);
     put_uint(put_key(&reply, "evicted"), importer->evicted);
+    encoded_entries_free(&importer->batch);
     bundle_close(importer->bundle);
     bundle_call_end(&importer->base, &reply);
     free(importer);
@@ -101,9 +117,16 @@ static void finish_import(struct importer *importer)
 static void continue_import(struct task *task)
 {
     struct importer *importer = (struct importer *)task;
-    if (bundle_call_is_wanted(&importer->base) && has_more_entries(importer))
-        task_on_pool(task, unpack_batch, on_batch_unpacked);
-    else
+    if (importer->is_unpacking || importer->is_admitting)
+        return;
+    if (bundle_call_is_wanted(&importer->base)) {
+        if (importer->batch.size)
+            admit_batch(importer);
+        importer->is_unpacking = has_more_entries(importer);
+        if (importer->is_unpacking)
+            task_on_pool(task, unpack_batch, on_batch_unpacked);
+    }
+    if (!importer->is_unpacking && !importer->is_admitting)
         finish_import(importer);
 }
 

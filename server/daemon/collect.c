@@ -8,6 +8,7 @@
 #include "server/cache/explain.h"
 #include "server/cache/index.h"
 #include "server/cache/notices.h"
+#include "server/cache/store_write.h"
 #include "server/daemon/activity.h"
 #include "server/daemon/config.h"
 #include "server/jobs/scheduler.h"
@@ -73,7 +74,11 @@ static void remove_slice(struct task *task)
 {
     struct collection *collection = (struct collection *)task;
     struct store_totals before = store_totals();
-    collection->eviction = store_evict(collection->limit, collection->used_after, &collection->ids);
+    if (collection->everything)
+        collection->eviction = store_clear(&collection->ids);
+    else
+        collection->eviction =
+            store_evict(collection->limit, collection->used_after, &collection->ids);
     if (collection->asked && collection->eviction != EVICTION_UNFINISHED)
         conclude(collection);
     collection->left = store_totals();

@@ -46,10 +46,10 @@ static void check_file(struct task *task)
 static void check_some_entries(struct task *task)
 {
     struct verification *verification = (struct verification *)task;
-    int64_t end = clock_now() + SLICE_NANOSECONDS;
+    int64_t began = clock_now();
     for (struct entry_id id; store_walk_on(&verification->walk, &id);) {
         repair_entry(&id);
-        if (clock_now() > end)
+        if (database_slice_is_over(began))
             break;
     }
 }

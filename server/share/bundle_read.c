@@ -16,6 +16,8 @@ struct cached_block {
     uint32_t number;
 };
 
+enum { CHECKED_SLOTS = 256 };
+
 struct bundle {
     char *path;
     int fd;
@@ -26,6 +28,9 @@ struct bundle {
     struct bundle_record *records;
     struct cached_block manifests;
     struct cached_block contents;
+    /* Many entries share a manifest, which may take far longer to check than the rest of an entry.
+     * Each slot has a record whose manifest has been found sound, or is zero. */
+    struct bundle_record checked[CHECKED_SLOTS];
 };
 
 static bool damaged(const struct bundle *bundle, const char *fault, struct error *error)
@@ -173,6 +178,19 @@ static bool read_item(const struct bundle *bundle, struct cached_block *cached,
     return true;
 }
 
+static bool open_entry(struct bundle *bundle, const struct bundle_record *record,
+                       struct encoded_entry *encoded)
+{
+    struct bundle_record *checked = &bundle->checked[record->id.manifest.bytes[0] % CHECKED_SLOTS];
+    if (checked->manifest.size && digest_equal(&checked->id.manifest, &record->id.manifest) &&
+        memcmp(&checked->manifest, &record->manifest, sizeof record->manifest) == 0)
+        return encoded_entry_open_contents(encoded);
+    if (!encoded_entry_open(encoded))
+        return false;
+    *checked = *record;
+    return true;
+}
+
 bool bundle_read(struct bundle *bundle, size_t number, struct encoded_entry *encoded,
                  struct error *error)
 {
@@ -181,7 +199,7 @@ bool bundle_read(struct bundle *bundle, size_t number, struct encoded_entry *enc
     *encoded = (struct encoded_entry){.id = record->id};
     if (read_item(bundle, &bundle->manifests, record->manifest, &encoded->manifest, error) &&
         read_item(bundle, &bundle->contents, record->contents, &encoded->contents, error)) {
-        if (encoded_entry_open(encoded))
+        if (open_entry(bundle, record, encoded))
             return true;
         damaged(bundle, "an entry makes no sense", error);
     }

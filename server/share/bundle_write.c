@@ -215,4 +215,5 @@ void bundler_free(struct bundler *bundler)
     ARRAY_FREE(&bundler->blocks);
     ARRAY_FREE(&bundler->records);
     free(bundler);
+    compress_release_memory();
 }

@@ -7,7 +7,17 @@ import sqlite3
 import threading
 
 import pytest
-from harness import await_exit, bulky, kernel, needs_mounts, run, sibling, until, write
+from harness import (
+    await_exit,
+    bulky,
+    kernel,
+    needs_mounts,
+    run,
+    sibling,
+    size_on_disk,
+    until,
+    write,
+)
 
 pytestmark = pytest.mark.first_use
 
@@ -84,6 +94,7 @@ def test_a_removed_database_is_made_again(warmjit):
 
 
 def test_verify_reports_and_repairs(warmjit):
+    warmjit.set(SNAPSHOT_SIZE=0)  # an entry's size includes the time that a snapshot spared
     for value in range(3):
         warmjit.compile(kernel(value))
     assert warmjit.run("verify").stdout == "3 entries are sound.\n"
@@ -185,14 +196,6 @@ def test_a_damaged_digest_loses_no_entry(warmjit, toolkit, damage):
     with database(warmjit) as connection:
         assert connection.execute(damage).rowcount
     assert warmjit.compile(request).cache == "hit"
-
-
-def size_on_disk(directory):
-    total = 0
-    for path in directory.iterdir():
-        with contextlib.suppress(FileNotFoundError):
-            total += path.stat().st_size
-    return total
 
 
 def test_ten_times_the_limit_keeps_the_files_within_it(warmjit, tmp_path):

@@ -1,11 +1,15 @@
 """Which entries the store keeps and for how long, and how `explain` describes a miss."""
 
 import contextlib
+import hashlib
+import random
 import sqlite3
+import time
 from dataclasses import replace
 
 import pytest
-from harness import bulky, kernel, until, write
+from earlier_releases import ZSTD, through
+from harness import Warmjit, bulky, kernel, size_on_disk, until, write
 from wire import compile_body, frame
 
 
@@ -122,10 +126,11 @@ def test_a_large_limit_holds_for_a_daemon_that_is_started_without_one(warmjit):
         warmjit.stop()
 
 
-def multiply_entries(warmjit, doublings):
-    """Doubles the entries repeatedly. The copies have random keys, and were last used long ago."""
+def multiply_entries(warmjit, doublings, size="size"):
+    """Doubles the entries repeatedly. The copies have random keys, were last used long ago, and
+    claim to have `size` bytes."""
     warmjit.stop()
-    columns = "manifest, name, source, recipe, size, compile_time, created, 1, hits"
+    columns = f"manifest, name, source, recipe, {size}, compile_time, created, 1, hits"
     with contextlib.closing(sqlite3.connect(warmjit.cache / "cache.db")) as database, database:
         for _ in range(doublings):
             database.execute(
@@ -143,7 +148,7 @@ def multiply_entries(warmjit, doublings):
 )
 def test_a_hit_from_disk_overtakes_long_work_on_the_store(warmjit, work, body, field, count):
     warmjit.compile(kernel(1))
-    multiply_entries(warmjit, 11)
+    multiply_entries(warmjit, 11, size=4 << 20)  # far more than `clear` removes in one step
     warmjit.compile(kernel("undefined"))  # so that the compiler's files have been checked
     with warmjit.connect() as connection:
         request = compile_body(kernel(1), warmjit.library)
@@ -181,3 +186,86 @@ def test_a_much_lower_limit_is_reached_with_no_request(warmjit):
     warmjit.set(MAX_SIZE="10K")
     until(lambda: warmjit.stats()["bytes"] <= 10240)
     assert warmjit.compile(kernel(1)).cache == "hit"
+
+
+def rows_in(warmjit, *tables):
+    with contextlib.closing(sqlite3.connect(warmjit.cache / "cache.db")) as database:
+        return [database.execute(f"SELECT count(*) FROM {name}").fetchone()[0] for name in tables]
+
+
+def test_clear_leaves_no_row_and_later_entries_are_accounted_for(warmjit):
+    tables = ("entries", "results", "manifests", "origins")
+    warmjit.compile(bulky(1))
+    multiply_entries(warmjit, 11)
+    size = (warmjit.cache / "cache.db").stat().st_size
+    assert warmjit.json("clear").items() >= {"removed_entries": 2048, "bytes": 0}.items()
+    assert rows_in(warmjit, *tables) == [0, 0, 0, 0]
+    assert (warmjit.cache / "cache.db").stat().st_size < size / 8
+    assert warmjit.compile(bulky(1)).cache == "miss"
+    assert warmjit.json("verify") == {"entries": 1, "damaged": 0, "rebuilt": False}
+    assert warmjit.json("gc", "--older-than", "0s").items() >= {"entries": 0, "bytes": 0}.items()
+    assert rows_in(warmjit, *tables) == [0, 0, 0, 0]
+
+
+def test_an_entry_keeps_the_manifest_of_the_entry_that_it_evicts(warmjit):
+    warmjit.compile(bulky(1))
+    limit = warmjit.stats()["bytes"] * 3 // 2
+    warmjit.stop()
+    warmjit.set(MAX_SIZE=limit)
+    warmjit.compile(bulky(2))
+    warmjit.stop()
+    assert rows_in(warmjit, "entries", "manifests") == [1, 1]
+    assert warmjit.compile(bulky(2)).cache == "hit"
+
+
+@pytest.fixture(scope="module")
+def long_bundle(build, tmp_path_factory, installed):
+    """A bundle of 3,000 entries, which is several batches."""
+    maker = Warmjit(build, tmp_path_factory.mktemp("long"), installed.path)
+    maker.compile(kernel(1))
+    maker.stop()
+    with contextlib.closing(sqlite3.connect(maker.cache / "cache.db")) as database, database:
+        query = "SELECT manifest, data FROM entries JOIN results ON entry = id"
+        manifest, packed = database.execute(query).fetchone()
+        result = through(ZSTD.ZSTD_decompress, packed)
+        columns = "manifest, name, source, recipe, size, compile_time, created, used, hits"
+        for row in range(2, 3001):
+            key = random.Random(row).randbytes(32)
+            seal = hashlib.sha256(key + manifest + result).digest()
+            database.execute(
+                f"INSERT INTO entries SELECT ?, ?, {columns} FROM entries WHERE id = 1", (row, key)
+            )
+            database.execute("INSERT INTO results VALUES (?, ?, ?)", (row, seal, packed))
+    totals = maker.json("export", "long.wjb")
+    maker.close()
+    assert totals["entries"] == 3000
+    return maker.directory / "long.wjb"
+
+
+def test_a_long_import_adds_every_entry_once(warmjit, long_bundle):
+    assert warmjit.json("import", long_bundle) == {"added": 3000, "present": 0, "evicted": 0}
+    assert warmjit.json("import", long_bundle) == {"added": 0, "present": 3000, "evicted": 0}
+    assert warmjit.json("verify") == {"entries": 3000, "damaged": 0, "rebuilt": False}
+    assert warmjit.compile(kernel(1)).cache == "hit"
+
+
+def test_a_long_import_keeps_the_files_within_the_limit(warmjit, long_bundle):
+    limit, sizes = 4 << 20, []
+    warmjit.set(MAX_SIZE=limit)
+    warmjit.run("start")
+    with warmjit.spawn("import", long_bundle) as importing:
+        while importing.poll() is None:
+            sizes.append(size_on_disk(warmjit.cache))
+            time.sleep(0.001)
+    stats = warmjit.stats()
+    assert stats["entries"] + stats["evictions"] == 3000
+    assert limit / 2 < max(sizes) <= limit
+
+
+def test_an_import_that_runs_out_of_disk_leaves_a_sound_cache(warmjit, long_bundle):
+    warmjit.start_under("fsize=2000000")
+    assert "cannot write to the cache" in warmjit.run("import", long_bundle, status=3).stderr
+    warmjit.stop()
+    kept = warmjit.json("verify")
+    assert kept["damaged"] == 0 and not kept["rebuilt"] and kept["entries"] < 3000
+    assert warmjit.json("import", long_bundle)["added"] == 3000 - kept["entries"]
