@@ -1,6 +1,7 @@
 #include "server/cache/concealed.h"
 
-#include <assert.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "protocol/wire.h"
@@ -15,11 +16,23 @@ struct word {
     size_t variable;
 };
 
+/* The words are kept in a trie, in which a node stands for the letters on the way to the node.
+ * Nodes are named by their index in `rewriting.nodes`. Node 0 is unused, and 0 means "no node". */
+struct trie_node {
+    char letter;
+    uint32_t first_child;
+    uint32_t next_sibling;
+    struct word word; /* with an empty text if no word ends here */
+};
+
 struct rewriting {
     struct spans environment;
-    ARRAY(struct word) words; /* when concealing: the texts to replace */
+    /* When concealing: the texts to replace, and the node for each first letter. */
+    ARRAY(struct trie_node) nodes;
+    uint32_t first_nodes[UCHAR_MAX + 1];
     /* Appends what is to stand for one string of the manifest. */
     void (*rewrite)(struct rewriting *rewriting, struct span text, struct buffer *out);
+    struct buffer rewritten; /* the string that is being made */
     msgpack_zone *arena;
     bool changed;
     bool failed;
@@ -30,15 +43,16 @@ struct rewriting {
 static void rewrite_string(struct rewriting *rewriting, msgpack_object_bin *string)
 {
     struct span old = {string->ptr, string->size};
-    struct buffer text = {0};
-    rewriting->rewrite(rewriting, old, &text);
-    if (span_equal(xspan(&text), old)) {
-        buffer_free(&text);
+    rewriting->rewritten.size = 0;
+    rewriting->rewrite(rewriting, old, &rewriting->rewritten);
+    struct span text = xspan(&rewriting->rewritten);
+    if (span_equal(text, old))
         return;
-    }
-    if (!msgpack_zone_push_finalizer(rewriting->arena, free, text.data))
+    char *copy = msgpack_zone_malloc_no_align(rewriting->arena, text.size + 1);
+    if (!copy)
         out_of_memory();
-    *string = (msgpack_object_bin){.ptr = text.data, .size = (uint32_t)text.size};
+    memcpy(copy, text.data, text.size);
+    *string = (msgpack_object_bin){.ptr = copy, .size = (uint32_t)text.size};
     rewriting->changed = true;
 }
 
@@ -67,6 +81,7 @@ static void rewrite_manifest(struct rewriting *rewriting, struct span manifest, 
         buffer_append(out, manifest.data, manifest.size);
     }
     document_free(&document);
+    buffer_free(&rewriting->rewritten);
 }
 
 /* ---- Concealing. ---- */
@@ -74,18 +89,57 @@ static void rewrite_manifest(struct rewriting *rewriting, struct span manifest, 
 /* Whether `c` ends a name, in a path, a list of paths or a list of options. */
 static bool is_separator(char c)
 {
-    return strchr("/:; \t\n,=\"'\\${}", c);
+    static const bool separators[UCHAR_MAX + 1] = {
+        ['\0'] = true, ['/'] = true,  [':'] = true, [';'] = true, [' '] = true,
+        ['\t'] = true, ['\n'] = true, [','] = true, ['='] = true, ['"'] = true,
+        ['\''] = true, ['\\'] = true, ['$'] = true, ['{'] = true, ['}'] = true};
+    return separators[(unsigned char)c];
 }
 
+/* Returns the node that `letter` leads to from `parent`, or from the start if `parent` is 0. */
+static uint32_t find_child(const struct rewriting *rewriting, uint32_t parent, char letter)
+{
+    if (!parent)
+        return rewriting->first_nodes[(unsigned char)letter];
+    const struct trie_node *nodes = rewriting->nodes.items;
+    uint32_t child = nodes[parent].first_child;
+    while (child && nodes[child].letter != letter)
+        child = nodes[child].next_sibling;
+    return child;
+}
+
+static uint32_t add_child(struct rewriting *rewriting, uint32_t parent, char letter)
+{
+    uint32_t child = (uint32_t)rewriting->nodes.count;
+    XARRAY_PUSH(&rewriting->nodes, (struct trie_node){.letter = letter});
+    struct trie_node *nodes = rewriting->nodes.items;
+    if (parent) {
+        nodes[child].next_sibling = nodes[parent].first_child;
+        nodes[parent].first_child = child;
+    } else {
+        rewriting->first_nodes[(unsigned char)letter] = child;
+    }
+    return child;
+}
+
+/* A text that occurs twice keeps the place where it occurred first. */
 static void add_word(struct rewriting *rewriting, size_t variable, struct span text)
 {
     while (text.size && text.data[text.size - 1] == '/')
         text.size--;
-    ARRAY_FOREACH (const struct word, word, &rewriting->words)
-        if (span_equal(word->text, text))
-            return;
-    if (text.size)
-        XARRAY_PUSH(&rewriting->words, (struct word){text, variable});
+    if (!text.size)
+        return;
+    if (!rewriting->nodes.items)
+        XARRAY_PUSH(&rewriting->nodes, (struct trie_node){0});
+    uint32_t node = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        uint32_t child = find_child(rewriting, node, text.data[i]);
+        if (!child)
+            child = add_child(rewriting, node, text.data[i]);
+        node = child;
+    }
+    if (!rewriting->nodes.items[node].word.text.size)
+        rewriting->nodes.items[node].word = (struct word){text, variable};
 }
 
 /* Adds each single name in `value` as a word. A compiler may respell a path, as by dropping quotes
@@ -119,52 +173,63 @@ static void find_words(struct rewriting *rewriting)
     }
 }
 
-/* An absolute word may end within a name, as GCC_EXEC_PREFIX does. */
-static bool starts_with_word(struct span text, struct span word)
-{
-    assert(text.data && word.size);
-    if (text.data[0] != word.data[0] || !span_starts(text, word))
-        return false;
-    return word.data[0] == '/' || text.size == word.size || is_separator(text.data[word.size]);
-}
-
+/* Returns the longest word that `text` starts with, or NULL. Only an absolute word may end within a
+ * name, as GCC_EXEC_PREFIX does. */
 static const struct word *longest_word_at(const struct rewriting *rewriting, struct span text)
 {
     const struct word *longest = NULL;
-    ARRAY_FOREACH (const struct word, word, &rewriting->words)
-        if (starts_with_word(text, word->text) &&
-            (!longest || word->text.size > longest->text.size))
+    uint32_t node = 0;
+    for (size_t size = 1; size <= text.size; size++) {
+        node = find_child(rewriting, node, text.data[size - 1]);
+        if (!node)
+            break;
+        const struct word *word = &rewriting->nodes.items[node].word;
+        if (word->text.size &&
+            (text.data[0] == '/' || size == text.size || is_separator(text.data[size])))
             longest = word;
+    }
     return longest;
+}
+
+static void append_reference(const struct rewriting *rewriting, const struct word *word,
+                             struct buffer *out)
+{
+    char numbers[3 * sizeof "18446744073709551615"];
+    const char *variable = rewriting->environment.items[word->variable].data;
+    int size = snprintf(numbers, sizeof numbers, "%zu %td %zu", word->variable,
+                        word->text.data - variable, word->text.size);
+    buffer_append(out, marker, MARKER_SIZE);
+    buffer_append(out, numbers, (size_t)size + 1);
 }
 
 static void conceal_string(struct rewriting *rewriting, struct span text, struct buffer *out)
 {
+    size_t copied = 0; /* `out` stands for this much of the text */
     for (size_t at = 0; at < text.size;) {
         const struct word *word = NULL;
         if (at == 0 || text.data[at] == '/' || is_separator(text.data[at - 1]))
             word = longest_word_at(rewriting, span_from(text, at));
         if (!word) {
-            buffer_append(out, &text.data[at++], 1);
+            at++;
             continue;
         }
-        const char *variable = rewriting->environment.items[word->variable].data;
-        buffer_append(out, marker, MARKER_SIZE);
-        buffer_printf(out, "%zu %td %zu%c", word->variable, word->text.data - variable,
-                      word->text.size, '\0');
+        buffer_append(out, text.data + copied, at - copied);
+        append_reference(rewriting, word, out);
         at += word->text.size;
+        copied = at;
     }
+    buffer_append(out, text.data + copied, text.size - copied);
 }
 
 void manifest_conceal(struct span manifest, struct spans environment, struct buffer *out)
 {
     struct rewriting rewriting = {environment, .rewrite = conceal_string};
     find_words(&rewriting);
-    if (rewriting.words.count && !manifest_is_concealed(manifest))
+    if (rewriting.nodes.count && !manifest_is_concealed(manifest))
         rewrite_manifest(&rewriting, manifest, out);
     else
         buffer_append(out, manifest.data, manifest.size);
-    ARRAY_FREE(&rewriting.words);
+    ARRAY_FREE(&rewriting.nodes);
 }
 
 bool manifest_is_concealed(struct span manifest)

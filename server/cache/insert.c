@@ -160,8 +160,6 @@ void cache_insert_compiled(const struct keyed_request *keyed, const struct compi
     };
     review_condemnation(insertion);
     struct checked_manifest *checked = add_candidate(insertion, output->manifest);
-    if (checked)
-        prepare_for_hits(checked, output->stamped_manifest, &keyed->request);
 
     /* Database tasks run in order. The explanation prefers recently used entries, and the entry
      * must be complete before the admission writes it. */
@@ -170,5 +168,8 @@ void cache_insert_compiled(const struct keyed_request *keyed, const struct compi
     insertion->admission.origin = output->origin;
     insertion->admission.done = on_admitted;
     cache_admit(&insertion->admission);
+    /* This takes milliseconds for a large manifest, so it runs while the entry is being written. */
+    if (checked)
+        prepare_for_hits(checked, output->stamped_manifest, &keyed->request);
     release(checked);
 }
