@@ -11,4 +11,6 @@ enum {
     SYSCALL_FACCESSAT2 = 439
 };
 
+enum { POPULATE_READ = 22, POPULATE_WRITE = 23 }; /* MADV_POPULATE_*, which older headers lack */
+
 #endif

@@ -6,7 +6,7 @@
 
 #include "common/clock.h"
 
-enum { PULL_SIZE = 256 * 1024, KEPT_CAPACITY = 4 * PULL_SIZE };
+enum { KEPT_CAPACITY = 4 * CHANNEL_PULL_SIZE };
 
 int channel_wait(const struct channel *channel, int events, int64_t deadline, struct error *error)
 {
@@ -38,10 +38,10 @@ bool channel_pull(struct channel *channel, struct error *error)
     channel->taken = 0;
     if (!channel->in.size && channel->in.capacity > KEPT_CAPACITY)
         buffer_free(&channel->in);
-    char *room = buffer_reserve(&channel->in, PULL_SIZE);
+    char *room = buffer_reserve(&channel->in, CHANNEL_PULL_SIZE);
     if (!room)
         return error_set(error, ERROR_SERVICE, "out of memory");
-    ssize_t got = recv(channel->fd, room, PULL_SIZE, MSG_DONTWAIT);
+    ssize_t got = recv(channel->fd, room, CHANNEL_PULL_SIZE, MSG_DONTWAIT);
     if (got == 0)
         return error_set(error, ERROR_DISCONNECTED, "the connection was closed");
     if (got > 0)

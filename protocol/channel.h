@@ -10,6 +10,9 @@
 #include "common/descriptor.h"
 #include "protocol/wire.h"
 
+/* The most bytes that channel_pull() reads at once. */
+enum { CHANNEL_PULL_SIZE = 256 * 1024 };
+
 struct channel {
     int fd; /* -1 when closed */
     struct buffer in;

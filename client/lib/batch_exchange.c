@@ -2,7 +2,10 @@
 
 #include <poll.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
 
+#include "client/lib/first_touch.h"
 #include "client/lib/result.h"
 #include "common/clock.h"
 
@@ -134,6 +137,7 @@ static bool handle_frame(wj_batch *batch, struct frame *frame, struct error *err
         return true;
     if (span_is(frame->type, "result") || span_is(frame->type, "error")) {
         handle_reply(job, frame);
+        first_touch_end();
         batch->lost_connections = 0;
     } else if (span_is(frame->type, "claimed")) {
         batch_job_settle(job, result_of_claim());
@@ -141,10 +145,19 @@ static bool handle_frame(wj_batch *batch, struct frame *frame, struct error *err
     return true;
 }
 
+static void touch_room_for_first_result(struct channel *channel)
+{
+    int waiting = 0;
+    if (!first_touch_has_ended() && ioctl(channel->fd, FIONREAD, &waiting) == 0)
+        first_touch(buffer_reserve(&channel->in, CHANNEL_PULL_SIZE),
+                    (size_t)MIN(waiting, CHANNEL_PULL_SIZE));
+}
+
 static bool receive_frames(wj_batch *batch, struct error *error)
 {
     struct channel *channel = &batch->connection.channel;
     struct frame frame;
+    touch_room_for_first_result(channel);
     if (!channel_pull(channel, error))
         return false;
     batch->last_heard = clock_now();

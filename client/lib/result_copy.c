@@ -1,5 +1,7 @@
 #include "client/lib/result_copy.h"
 
+#include "client/lib/first_touch.h"
+
 /* Reserves `size` bytes of the block. Returns the room, or NULL in the measuring pass. */
 static void *reserve(struct packing *packing, size_t size)
 {
@@ -18,6 +20,7 @@ void pack_span(struct packing *packing, struct span *bytes)
         room = reserve(packing, bytes->size + 1);
     if (!packing->block)
         return;
+    first_touch(room, bytes->size);
     if (room)
         *(char *)mempcpy(room, bytes->data, bytes->size) = '\0';
     bytes->data = room;

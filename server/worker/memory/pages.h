@@ -5,7 +5,7 @@
 
 #include "common/span.h"
 
-enum { POPULATE_READ = 22, POPULATE_WRITE = 23 }; /* MADV_POPULATE_*, which older headers lack */
+#include "common/syscalls.h"
 
 /* Requests huge pages for a range of addresses, if the system has huge pages of a size that
  * speeds a job up. Returns the size of the pages that the range will have. */
