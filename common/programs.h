@@ -7,10 +7,15 @@
 
 #include "common/error.h"
 
-/* The arguments with which libwarmjit starts warmjitd. Both imply --detach. DAEMON_BUNDLES_ONLY
+/* The arguments with which libwarmjit starts warmjitd. All imply --detach. DAEMON_BUNDLES_ONLY
  * makes a daemon for a single client, connected on descriptor 3. That daemon writes no files, and
- * tells the client to compile whatever is in no bundle. */
+ * tells the client to compile whatever is in no bundle.
+ *
+ * DAEMON_EARLY is for a client that has yet to compile, and does not wait for the daemon. That
+ * client too is connected on descriptor 3, and passes the starter lock as standard input. The
+ * daemon exits with its last client, unless some client has sent more than a "prepare" frame. */
 #define DAEMON_SPAWNED "--spawned"
+#define DAEMON_EARLY "--early"
 #define DAEMON_BUNDLES_ONLY "--bundles-only"
 
 /* Sets `path` to the real path of the program `name`, which is `warmjitd` or `warmjit-worker`.

@@ -12,6 +12,7 @@
 #include "client/cli/arguments.h"
 #include "client/cli/report/figures.h"
 #include "client/cli/report/log_reader.h"
+#include "client/lib/sightings.h"
 #include "client/lib/summary_directory.h"
 #include "client/lib/verify.h"
 #include "common/array.h"
@@ -19,6 +20,7 @@
 #include "common/files.h"
 #include "common/places.h"
 #include "common/settings.h"
+#include "common/skip.h"
 
 #define DIRECTORY_PREFIX "summary-"
 /* A run locks its directory just after creating it, so a younger directory may yet be locked. */
@@ -114,6 +116,34 @@ static void print_totals(struct totals *totals, const char *coverage)
         complain(EXIT_DONE, "  %" PRIu64 " failed verification", totals->failed_verifications);
 }
 
+static void print_sighting(const struct sighting *sighting, bool compiled_nothing)
+{
+    if (!sighting->compiler)
+        complain(EXIT_DONE, "  loaded %s, which is not served", sighting->title);
+    else if (skip_includes(sighting->compiler))
+        complain(EXIT_DONE, "  loaded %s, which WARMJIT_SKIP leaves alone", sighting->title);
+    else if (compiled_nothing)
+        complain(EXIT_DONE,
+                 "  loaded %s but compiled nothing with it, as when a program's own cache has "
+                 "every kernel",
+                 sighting->title);
+}
+
+/* Names the compilers that the command's processes have loaded, apart from those that the totals
+ * account for. `compiled_nothing` means that the logs are whole, and empty. */
+static void print_sightings(const char *directory, bool compiled_nothing)
+{
+    bool saw_any = false;
+    for (size_t row = 0; row < COUNT_OF(sightings); row++) {
+        if (!summary_directory_has_mark(directory, sightings[row].file_prefix))
+            continue;
+        saw_any = true;
+        print_sighting(&sightings[row], compiled_nothing);
+    }
+    if (compiled_nothing && !saw_any)
+        print_note("no process that has the shim loaded a compiler that warmjit knows");
+}
+
 void summary_print(const struct run_summary *summary)
 {
     char host[HOST_NAME_MAX + 1] = "";
@@ -131,17 +161,16 @@ void summary_print(const struct run_summary *summary)
     bool alarm_raised = recv(summary->alarm, &(char){0}, 1, 0) >= 0;
     if (totals.figures.requests)
         print_totals(&totals, coverage);
-    if (!read_all || damaged_files || alarm_raised ||
-        !file_is_at(summary->lock, summary->directory))
+    bool is_whole = read_all && !damaged_files && !alarm_raised &&
+                    file_is_at(summary->lock, summary->directory);
+    if (!is_whole)
         complain(EXIT_DONE,
                  "the summary is incomplete (%s): %s was removed, or some process could not write "
                  "it; --report works from any node or container",
                  coverage, summary->directory);
     else if (!totals.figures.requests)
-        complain(EXIT_DONE,
-                 "nothing was intercepted (%s): the program compiled nothing here, found all in a "
-                 "cache of its own, or has its compiler built in",
-                 coverage);
+        complain(EXIT_DONE, "nothing was intercepted (%s)", coverage);
+    print_sightings(summary->directory, is_whole && !totals.figures.requests);
     ARRAY_FOREACH (struct reason, reason, &totals.reasons)
         free(reason->text);
     ARRAY_FREE(&totals.reasons);

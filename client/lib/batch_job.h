@@ -1,4 +1,5 @@
-/* The state of a batch and of the batch's jobs. Only batch.c and batch_exchange.c use this header.
+/* The state of a batch and of the batch's jobs. Only batch.c, batch_exchange.c and early_start.c
+ * use this header.
  *
  * A wj_job is a single request in a batch, and is always on exactly one of the batch's three lists:
  *

@@ -18,7 +18,7 @@ struct input {
 
 /* Every span in a wj_request is followed by a NUL. */
 struct wj_request {
-    msgpack_zone *arena; /* owns all that `fields` points to, except the shim's companions */
+    msgpack_zone *arena; /* owns all that `fields` points to, except the shim's toolchain */
     /* The fields that the caller has set. If no compiler is set, the target chooses the
      * compiler. */
     struct request fields;

@@ -116,6 +116,11 @@ static bool start_unless_running(struct channel *channel, struct places *places,
     return connect_existing(channel, places, error);
 }
 
+static int open_starter_lock(const struct places *places)
+{
+    return descriptor_raise(open(places->starter, O_RDONLY | O_CREAT | O_CLOEXEC, 0600));
+}
+
 /* Takes the starter lock, then starts the daemon and connects. Fails with ERROR_TIMEOUT if another
  * client holds the lock, unless `ignore_lock` is set.
  *
@@ -124,7 +129,7 @@ static bool start_unless_running(struct channel *channel, struct places *places,
 static bool connect_as_starter(struct channel *channel, struct places *places, int64_t patience,
                                bool ignore_lock, struct error *error)
 {
-    int lock = open(places->starter, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+    int lock = open_starter_lock(places);
     bool ok;
     if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK && !ignore_lock)
         ok = error_set(error, ERROR_TIMEOUT, "another process is starting the daemon");
@@ -185,6 +190,30 @@ bool connect_or_start(struct channel *channel, struct places *places, int64_t de
         if (pause < LONGEST_PAUSE_MILLISECONDS)
             pause *= 2;
     }
+}
+
+bool connect_early(struct channel *channel, struct places *places, struct error *error)
+{
+    if (places_hung_for(places->socket))
+        return error_set(error, ERROR_SERVICE, "the daemon is marked as hung");
+    if (connect_existing(channel, places, error))
+        return true;
+    if (!daemon_is_gone(error))
+        return false;
+    int lock = open_starter_lock(places);
+    if (lock < 0)
+        return false;
+    bool connected = false;
+    if (flock(lock, LOCK_EX | LOCK_NB) == 0) {
+        connected =
+            start_daemon_early(lock, channel, error) && say_hello(channel, &places->files, error);
+        if (!connected) {
+            flock(lock, LOCK_UN);
+            channel_close(channel);
+        }
+    }
+    close(lock);
+    return connected;
 }
 
 bool connect_keep_waiting(const char *socket, int64_t patience, int64_t *last_heard)

@@ -30,6 +30,11 @@ bool connect_at(struct channel *channel, const char *path, const struct file_nam
 bool connect_or_start(struct channel *channel, struct places *places, int64_t deadline,
                       int64_t patience, struct error *error);
 
+/* Like connect_or_start(), but never waits: a daemon that this call starts reads from `channel`
+ * once the daemon is ready. Fails if the daemon is marked as hung, or another client is starting
+ * it. */
+bool connect_early(struct channel *channel, struct places *places, struct error *error);
+
 /* Decides what to do once the daemon at `socket` has been silent for `patience`. A daemon that has
  * run out of descriptors cannot send heartbeats, and updates the socket's mtime instead. If the
  * daemon has done so within `patience`, sets `*last_heard` to that time and returns true. Otherwise

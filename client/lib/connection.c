@@ -29,6 +29,7 @@ static void remember_process_state(struct connection *connection,
                                    const struct file_namespace *files, bool for_bundles)
 {
     connection->pid = getpid();
+    connection->user = geteuid();
     connection->socket = socket_inode(connection->channel.fd);
     connection->files = *files;
     connection->namespace_checked = true;
@@ -42,6 +43,16 @@ bool connection_open(struct connection *connection, int64_t deadline, int64_t pa
     struct places places;
     if (!places_find(&places, error) ||
         !connect_or_start(&connection->channel, &places, deadline, patience, error))
+        return false;
+    remember_process_state(connection, &places.files, false);
+    return true;
+}
+
+bool connection_open_early(struct connection *connection)
+{
+    struct places places;
+    struct error ignored;
+    if (!places_find(&places, &ignored) || !connect_early(&connection->channel, &places, &ignored))
         return false;
     remember_process_state(connection, &places.files, false);
     return true;
@@ -62,7 +73,8 @@ bool connection_check(struct connection *connection)
     if (connection->channel.fd < 0)
         return false;
     connection->namespace_checked = false;
-    if (connection->pid == getpid() && connection->socket == socket_inode(connection->channel.fd) &&
+    if (connection->pid == getpid() && connection->user == geteuid() &&
+        connection->socket == socket_inode(connection->channel.fd) &&
         connection->cache_choice == connection_cache_choice())
         return true;
     connection_close(connection);

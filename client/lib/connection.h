@@ -1,6 +1,7 @@
 /* A batch's connection to the daemon, which stays open between calls. Between calls the host
- * program may fork, close every descriptor, chroot, or change WARMJIT_DIR. So a connection
- * remembers the state of the process at the time of opening, and is checked before each use. */
+ * program may fork, change its user, close every descriptor, chroot, or change WARMJIT_DIR. So a
+ * connection remembers the state of the process at the time of opening, and is checked before each
+ * use. */
 #ifndef CLIENT_LIB_CONNECTION_H
 #define CLIENT_LIB_CONNECTION_H
 
@@ -12,6 +13,7 @@ struct connection {
     struct channel channel;
     /* The state of the process when the connection was opened. */
     pid_t pid;
+    uid_t user;
     ino_t socket; /* the inode behind the descriptor */
     struct file_namespace files;
     uint64_t cache_choice;  /* see connection_cache_choice() */
@@ -26,10 +28,12 @@ uint64_t connection_cache_choice(void);
 /* Connects to this process's daemon, as connect_or_start() does. */
 bool connection_open(struct connection *connection, int64_t deadline, int64_t patience,
                      struct error *error);
+/* Connects without waiting, as connect_early() does. */
+bool connection_open_early(struct connection *connection);
 /* Starts and connects to a private daemon that serves only bundles. */
 bool connection_open_for_bundles(struct connection *connection);
 /* Returns whether the connection is open and still usable. Closes the connection if the process has
- * forked, has closed the descriptor, or has chosen another cache. */
+ * forked, has become another user, has closed the descriptor, or has chosen another cache. */
 bool connection_check(struct connection *connection);
 /* Fails with ERROR_DISCONNECTED if the process has moved to another file namespace. This check is
  * slow, and so is separate from connection_check(): call this after sending, while the daemon

@@ -38,28 +38,35 @@ static bool await_daemon(pid_t pid, struct channel *messages, int64_t patience, 
     return error_set(error, kind, "cannot start the daemon: %.*s", SPAN_ARG(line));
 }
 
-static pid_t spawn_daemon(const char *argument, int child_fd, struct channel *channel,
-                          struct error *error)
+static struct spawn describe_daemon(const char *argument, int child_fd)
 {
-    struct spawn daemon = {
+    return (struct spawn){
         .name = "warmjitd", .argument = argument, .child_fd = child_fd, .title = "the daemon"};
-    return spawn_program(&daemon, channel, error);
 }
 
 bool start_daemon(int64_t patience, struct error *error)
 {
     struct channel messages;
     bool started = false;
-    pid_t pid = spawn_daemon(DAEMON_SPAWNED, STDERR_FILENO, &messages, error);
+    struct spawn daemon = describe_daemon(DAEMON_SPAWNED, STDERR_FILENO);
+    pid_t pid = spawn_program(&daemon, &messages, error);
     if (pid >= 0)
         started = await_daemon(pid, &messages, patience, error);
     channel_close(&messages);
     return started;
 }
 
+bool start_daemon_early(int lock, struct channel *channel, struct error *error)
+{
+    struct spawn daemon = describe_daemon(DAEMON_EARLY, STDERR_FILENO + 1);
+    daemon.input = lock;
+    return spawn_orphan(&daemon, channel, error);
+}
+
 bool start_bundles_daemon(struct channel *channel, struct error *error)
 {
-    pid_t pid = spawn_daemon(DAEMON_BUNDLES_ONLY, STDERR_FILENO + 1, channel, error);
+    struct spawn daemon = describe_daemon(DAEMON_BUNDLES_ONLY, STDERR_FILENO + 1);
+    pid_t pid = spawn_program(&daemon, channel, error);
     if (pid < 0)
         return false;
     spawn_reap(pid); /* this process exits at once, and leaves the daemon behind as a child */

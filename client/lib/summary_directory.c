@@ -1,11 +1,35 @@
 #include "client/lib/summary_directory.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdatomic.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "common/paths.h"
+
+static bool name_mark(char path[PATH_MAX], const char *directory, const char *name)
+{
+    return path_format(path, "%s/%s.seen", directory, name);
+}
+
+void summary_directory_mark(const char *directory, const char *name)
+{
+    char path[PATH_MAX];
+    if (!name_mark(path, directory, name))
+        return;
+    int fd = open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+    if (fd >= 0)
+        close(fd);
+}
+
+bool summary_directory_has_mark(const char *directory, const char *name)
+{
+    char path[PATH_MAX];
+    return name_mark(path, directory, name) && access(path, F_OK) == 0;
+}
 
 socklen_t summary_directory_alarm_address(const char *directory, struct sockaddr_un *address)
 {

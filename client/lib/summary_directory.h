@@ -17,6 +17,11 @@
  * prints a warning with the text of errno instead. Only a process's first call does anything. */
 void summary_directory_raise_alarm(const char *directory);
 
+/* Leaves an empty file, a mark, in `directory` to say that a process has loaded a library (see
+ * sightings.h). A failure is ignored, since the summary's counts are right without the mark. */
+void summary_directory_mark(const char *directory, const char *name);
+bool summary_directory_has_mark(const char *directory, const char *name);
+
 /* Sets `address` to that of the alarm socket for `directory`, and returns the address's size. */
 socklen_t summary_directory_alarm_address(const char *directory, struct sockaddr_un *address);
 

@@ -9,7 +9,7 @@
  * misuse, behaves just as it would without the shim.
  *
  * The shim is two libraries. The stub, in stub/, is what is preloaded. The stub loads the core,
- * which is the rest of this folder, when the program first uses a compiler (see core.h). Calls
+ * which is the rest of this folder, when the program loads a compiler (see core.h). Calls
  * between the files go one way, down this list:
  *
  *     stub/                          catches calls by name, and lookups with dlsym()
@@ -22,12 +22,15 @@
  *     intercepts.c, tracked_handles.c, real_dlsym.c
  *
  * program.c and triton.c serve compilers that are not libraries. frameworks.c and pytorch.c take
- * part in turning off the frameworks' own caches. */
+ * part in turning off the frameworks' own caches. sighted.c acts when a compiler is loaded. */
 #ifndef CLIENT_SHIM_CALL_H
 #define CLIENT_SHIM_CALL_H
 
 #include <stdbool.h>
 #include <stdint.h>
+
+/* Marks a symbol that is visible outside its library. */
+#define EXPORT __attribute__((visibility("default")))
 
 /* No function of the compilers' libraries takes more arguments than this, and each argument is an
  * integer or a pointer. So, on the ABIs that have GPUs, one type can stand for every function. */

@@ -75,7 +75,9 @@ intptr_t handle_compile(struct intercepted_call *call)
 {
     struct tracked_handle *tracked = tracked_find(call->arguments[0]);
     int count = as_int(call->arguments[1]);
-    if (!tracked || tracked->finished)
+    if (!tracked)
+        return service_bypass_untracked(call);
+    if (tracked->finished)
         return handle_unknown(call);
     if (count >= 0)
         tracked->options = copy_options(call->arguments[2], (size_t)count);

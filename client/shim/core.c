@@ -1,6 +1,7 @@
 #include "client/shim/core.h"
 
 #include "client/shim/program.h"
+#include "client/shim/sighted.h"
 #include "client/shim/thunks.h"
 #include "client/shim/tracked_handles.h"
 #include "client/shim/vendors.h"
@@ -31,5 +32,6 @@ const struct shim_core warmjitCore = {
     .thunk_for = thunk_for,
     .creator_of = creator_of,
     .handle = handle_call,
+    .sighted = sighted_library,
     .serve_program = program_serve,
 };

@@ -3,14 +3,14 @@
  * The stub is preloaded into every program, even in a container with an older glibc than the
  * build's. So the stub is small, and uses only functions that glibc 2.28 has (cmake/Shim.cmake).
  * The core does the work, is built like the rest of warmjit, and is loaded only by a program that
- * uses a compiler. If the core cannot be loaded, the stub passes every call to the real library. */
+ * loads a compiler. If the core cannot be loaded, the stub passes every call to the real library.
+ */
 #ifndef CLIENT_SHIM_CORE_H
 #define CLIENT_SHIM_CORE_H
 
-#include "client/shim/call.h"
+#include <stddef.h>
 
-/* Marks a symbol that is visible outside its library. */
-#define EXPORT __attribute__((visibility("default")))
+#include "client/shim/call.h"
 
 struct shim_core {
     /* Comes first in every release. warmjit may be upgraded after a program has loaded the stub,
@@ -23,6 +23,8 @@ struct shim_core {
     const void *(*creator_of)(const void *handle);
     /* Handles a call to an exported function. `call` needs a name, `real` and the arguments. */
     handler *handle;
+    /* See sighted.h. */
+    void (*sighted)(size_t row, const void *address);
     /* See program.h. */
     void (*serve_program)(const char *file_name, char **argv);
 };

@@ -6,7 +6,7 @@
 #ifndef CLIENT_SHIM_FRAMEWORKS_H
 #define CLIENT_SHIM_FRAMEWORKS_H
 
-#include "client/shim/core.h"
+#include "client/shim/call.h"
 #include "common/settings.h"
 
 /* Returns whether this process's compiles with the compiler called `name` go to a daemon. The first

@@ -9,6 +9,7 @@
 #include "client/shim/toolchain.h"
 #include "client/shim/vendor.h"
 #include "common/files.h"
+#include "common/skip.h"
 
 static enum service bypass(struct tracked_handle *tracked, const char *reason)
 {
@@ -36,8 +37,10 @@ static enum service ask_daemon(struct tracked_handle *tracked)
     wj_request *request = tracked->request;
     if (tracked->bypass_reason)
         return bypass(tracked, tracked->bypass_reason);
-    if (!toolchain_describe(tracked, &error))
+    const void *creator = __extension__(const void *) tracked->creator;
+    if (!toolchain_describe(tracked->vendor, creator, &request->fields.toolchain, &error))
         return bypass(tracked, error.text);
+    request->verbatim = true;
     request->logged = &tracked->logged;
     wj_result *result = wj_compile(request, WJ_FOREVER);
     const struct result *answer = result_answer(result);
@@ -81,6 +84,24 @@ intptr_t service_answer(const struct tracked_handle *tracked, enum service servi
         answer = call_forward(call);
     request_log_end(&tracked->logged, NULL);
     return answer;
+}
+
+/* NVRTC's private __nvrtcCPEx() creates such handles. The shim does not intercept that function,
+ * whose arguments are undocumented, and more than ARGUMENT_LIMIT. */
+intptr_t service_bypass_untracked(const struct intercepted_call *call)
+{
+    const struct compiler *compiler = call->vendor->compiler;
+    if (!call->arguments[0] || skip_includes(compiler->name))
+        return call_forward(call);
+    int saved = errno;
+    struct logged_request logged = {0};
+    account_for_bypass(&logged, &(struct request){.toolchain.compiler = compiler},
+                       "the source was given to a function that the shim does not see, such as "
+                       "NVRTC's private __nvrtcCPEx");
+    errno = saved;
+    intptr_t status = call_forward(call);
+    request_log_end(&logged, NULL);
+    return status;
 }
 
 void service_run_deferred(struct tracked_handle *tracked, const char *name)

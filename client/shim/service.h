@@ -17,6 +17,9 @@ enum service service_request(struct tracked_handle *tracked, const struct interc
  * call was served, and otherwise the real library's status or an internal error. */
 intptr_t service_answer(const struct tracked_handle *tracked, enum service service,
                         const struct intercepted_call *call, int status);
+/* Has the real library make `call`, a compile of a handle that the shim does not track, and counts
+ * a bypass. Returns the library's status. */
+intptr_t service_bypass_untracked(const struct intercepted_call *call);
 /* Has the real library run the handle's deferred call, if there is any. `name` is the function that
  * made this necessary, and goes into the reason for the bypass. */
 void service_run_deferred(struct tracked_handle *tracked, const char *name);

@@ -4,10 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "client/lib/builder.h"
 #include "client/shim/intercepts.h"
 #include "client/shim/mapped.h"
-#include "client/shim/tracked_handles.h"
 #include "client/shim/vendor.h"
 #include "common/files.h"
 #include "common/handoff.h"
@@ -17,7 +15,7 @@ enum { FILE_LIMIT = 64, NAME_LIMIT = 128 };
 
 /* The result of searching the loaded libraries for a compiler's files. */
 struct survey {
-    any_function *creator;
+    const void *address; /* in the compiler's library */
     const struct vendor *vendor;
     /* An address in each file. A file follows its dependencies, and the compiler's library is last.
      */
@@ -111,7 +109,7 @@ static bool take_survey(const struct loaded *first, void *context)
     struct survey *survey = context;
     struct loaded library = {0};
     loaded_visit(survey_library, survey);
-    if (loaded_at(__extension__(const void *) survey->creator, &library))
+    if (loaded_at(survey->address, &library))
         add_with_dependencies(survey, &library, NULL);
     if (!survey->count || survey->addresses[survey->count - 1] != library.dynamic)
         survey->incomplete = true;
@@ -152,21 +150,21 @@ static struct mapped_toolchain *add_toolchain(const struct survey *survey, struc
     return toolchain;
 }
 
-/* Returns the toolchain of the library that created the handle, or NULL. The survey is repeated
+/* Returns the toolchain of the library that holds `address`, or NULL. The survey is repeated
  * only if a library has been loaded or unloaded since. */
-static struct mapped_toolchain *find_toolchain(const struct tracked_handle *tracked)
+static struct mapped_toolchain *find_toolchain(const struct vendor *vendor, const void *address)
 {
     struct loaded_counts now = loaded_counts();
     struct mapped_toolchain *known = toolchains;
     handoff_after_load(&toolchains);
-    while (known && known->survey.creator != tracked->creator)
+    while (known && known->survey.address != address)
         known = known->next;
     if (known && known->unloads != now.unloads)
         known = NULL;
     if (known && known->loads == now.loads)
         return known;
 
-    struct survey survey = {.creator = tracked->creator, .vendor = tracked->vendor};
+    struct survey survey = {.address = address, .vendor = vendor};
     loaded_visit(take_survey, &survey);
     if (!known || !surveys_agree(&known->survey, &survey))
         return add_toolchain(&survey, now);
@@ -180,14 +178,15 @@ static bool report_replaced(const char *file, struct error *error)
                      file);
 }
 
-bool toolchain_describe(const struct tracked_handle *tracked, struct error *error)
+bool toolchain_describe(const struct vendor *vendor, const void *address,
+                        struct toolchain_spec *spec, struct error *error)
 {
-    struct mapped_toolchain *toolchain = find_toolchain(tracked);
+    struct mapped_toolchain *toolchain = find_toolchain(vendor, address);
     if (!toolchain || toolchain->survey.incomplete)
         return error_set(error, ERROR_HANDBACK, "the compiler's files cannot all be named");
     size_t companions = toolchain->survey.count - 1;
     const char *library = toolchain->files[companions]->path;
-    if (!is_named_like(library, tracked->vendor->file_names))
+    if (!is_named_like(library, vendor->file_names))
         return error_set(error, ERROR_HANDBACK, "the compiler is built into %s", library);
     for (size_t i = 0; i < companions; i++)
         if (!mapping_is_current(toolchain->files[i]))
@@ -199,9 +198,8 @@ bool toolchain_describe(const struct tracked_handle *tracked, struct error *erro
                          "the program is linked to %s, which is newer than this warmjit",
                          toolchain->survey.unknown_import);
 
-    wj_request_set_library(tracked->request, library);
-    tracked->request->verbatim = true;
-    tracked->request->fields.toolchain.compiler = tracked->vendor->compiler;
-    tracked->request->fields.toolchain.companions = (struct spans){toolchain->paths, companions};
+    spec->compiler = vendor->compiler;
+    spec->library = toolchain->paths[companions];
+    spec->companions = (struct spans){toolchain->paths, companions};
     return true;
 }

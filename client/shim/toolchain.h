@@ -4,12 +4,14 @@
 #ifndef CLIENT_SHIM_TOOLCHAIN_H
 #define CLIENT_SHIM_TOOLCHAIN_H
 
-#include "common/error.h"
+#include "protocol/request.h"
 
-struct tracked_handle;
+struct vendor;
 
-/* Puts the compiler that created the handle into the handle's request. Fails if the daemon could
- * not give the same answers as that compiler, for example because a file has been replaced. */
-bool toolchain_describe(const struct tracked_handle *tracked, struct error *error);
+/* Sets the compiler, the library and the companions of `spec` to those of the vendor's library that
+ * holds `address`. The paths are never freed. Fails if the daemon could not give the same answers
+ * as that library, for example because a file has been replaced. */
+bool toolchain_describe(const struct vendor *vendor, const void *address,
+                        struct toolchain_spec *spec, struct error *error);
 
 #endif

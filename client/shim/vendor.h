@@ -15,6 +15,8 @@ struct vendor {
     const struct intercept *intercepts; /* ends with a zeroed row */
     bool has_versioned_names;           /* C callers import NAME as __NAME_MAJOR_MINOR */
     int internal_error; /* the library's status for a failure that is not the caller's fault */
+    /* Creating a program may load a companion, so the compiler's files are not known earlier. */
+    bool loads_companion_late;
     bool log_size_counts_nul;
     /* A bit for each wj_output whose getter writes to the log if the output was not produced. */
     unsigned logs_absent_outputs;

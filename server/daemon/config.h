@@ -28,6 +28,7 @@ struct config {
     struct remote_settings remote;
     bool activated; /* a service manager has passed the listening socket */
     bool spawned;   /* libwarmjit has started the daemon, and not a user */
+    bool early;     /* and has done so before any compile; see DAEMON_EARLY */
     bool detached;  /* the daemon runs in the background, as an orphan */
     pid_t starter;  /* the process that started the daemon */
     /* The daemon keeps no files and compiles nothing. It serves bundles to the client at PASSED_FD.

@@ -5,6 +5,7 @@
 #include "server/daemon/clear_remote.h"
 #include "server/daemon/collect.h"
 #include "server/daemon/condemn.h"
+#include "server/daemon/early_toolchain.h"
 #include "server/daemon/file_digests.h"
 #include "server/daemon/lifecycle.h"
 #include "server/daemon/priority.h"
@@ -39,6 +40,11 @@ static const struct {
 
 void dispatch_frame(struct connection *connection, struct packet *packet)
 {
+    if (span_is(packet->frame.type, "prepare")) {
+        early_toolchain_serve(connection, packet);
+        return;
+    }
+    lifecycle_note_wanted();
     for (size_t i = 0; i < COUNT_OF(handlers); i++) {
         if (span_is(packet->frame.type, handlers[i].type)) {
             handlers[i].handle(connection, packet);

@@ -76,6 +76,7 @@ static struct {
     bool quiet;
     int64_t next_review; /* NEVER while a review is under way */
     bool superseded;
+    bool is_wanted;             /* see lifecycle_note_wanted() */
     const char *reason_to_stop; /* see lifecycle_stop_when_free(); or NULL */
     int cache; /* the cache directory, held open to notice if it is replaced; or -1 */
 } life = {.cache = -1};
@@ -151,6 +152,8 @@ static void on_after_events(uv_check_t *check)
         counters_save();
     if (config.bundles_only && !connections_count())
         lifecycle_stop("its client has gone");
+    if (config.early && !life.is_wanted && !connections_count())
+        lifecycle_stop("its clients have gone without compiling");
     if (life.superseded && !is_busy()) /* so that no miss is held behind a long compile */
         lifecycle_stop("the next daemon can use the database, and this one cannot");
     if (life.reason_to_stop && !is_busy())
@@ -265,6 +268,11 @@ void lifecycle_stop_when_free(const char *reason)
         lifecycle_stop(reason);
 }
 
+void lifecycle_note_wanted(void)
+{
+    life.is_wanted = true;
+}
+
 static void finish_repair(struct task *task)
 {
     (void)task;
@@ -346,6 +354,8 @@ bool lifecycle_open(struct error *error)
     spot_checks_open(config.snapshot_check);
     memory_gate_open(resources_can_spare);
     scheduler_open(config.jobs, config.job_timeout);
+    if (config.early)
+        connection_adopt(PASSED_FD);
     return true;
 }
 

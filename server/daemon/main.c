@@ -4,7 +4,9 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/param.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "common/files.h"
@@ -94,7 +96,7 @@ static bool is_activated(void)
 static void shed_inheritance(void)
 {
     config.activated = is_activated();
-    if (config.activated || config.bundles_only) {
+    if (config.activated || config.bundles_only || config.early) {
         fcntl(PASSED_FD, F_SETFD, FD_CLOEXEC);
         process_close_from(PASSED_FD + 1);
     } else {
@@ -132,7 +134,7 @@ static bool start_up(int *starter, struct error *error)
         return false;
     if (!config_read(error))
         return false;
-    if (config.detached) {
+    if (config.detached && !config.early) { /* an early daemon is an orphan from the start */
         *starter = detach(error);
         if (*starter < 0)
             return false;
@@ -161,11 +163,21 @@ static int serve(void)
             return release_starter(starter, EXIT_USAGE);
         return release_starter(starter, EXIT_SERVICE);
     }
+    if (config.early) /* closing is not enough if a fork of the starter shares the lock */
+        flock(STDIN_FILENO, LOCK_UN);
     if (config.detached && !config.bundles_only)
         redirect_to_log();
     release_starter(starter, EXIT_SUCCESS);
     lifecycle_run();
     return EXIT_SUCCESS;
+}
+
+static pid_t find_starter(void)
+{
+    struct ucred peer = {.pid = getppid()};
+    if (config.early)
+        getsockopt(PASSED_FD, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+    return peer.pid;
 }
 
 int main(int argc, char **argv)
@@ -174,9 +186,10 @@ int main(int argc, char **argv)
     if (argc == 2)
         argument = argv[1];
     config.bundles_only = strcmp(argument, DAEMON_BUNDLES_ONLY) == 0;
-    config.spawned = config.bundles_only || strcmp(argument, DAEMON_SPAWNED) == 0;
+    config.early = strcmp(argument, DAEMON_EARLY) == 0;
+    config.spawned = config.bundles_only || config.early || strcmp(argument, DAEMON_SPAWNED) == 0;
     config.detached = config.spawned || strcmp(argument, "--detach") == 0;
-    config.starter = getppid();
+    config.starter = find_starter();
     if (argc == 1 || config.detached)
         return serve();
     if (strcmp(argument, "--version") == 0) {

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "common/files.h"
@@ -20,6 +21,7 @@ void library_hasher_start(struct library_hasher *hasher, struct span earlier_fil
     hasher->pid = fork();
     if (hasher->pid == 0) {
         struct buffer files = {0};
+        prctl(PR_SET_PDEATHSIG, SIGKILL); /* a daemon that is exiting waits for this process */
         close(WORKER_CONTROL_FD);
         close(ends[0]);
         libraries_describe(earlier_files, &files);

@@ -261,7 +261,43 @@ print(any(hasattr(scope, name) for scope in scopes for name in {names}))
 """
     run, _ = shimmed(warmjit, sys.executable, "-c", script)
     assert run.stdout == "False\n" and "nothing was intercepted" in run.stderr
+    assert "no process that has the shim loaded a compiler" in run.stderr
     warmjit.run("status", status=3)
+
+
+@pytest.mark.parametrize(
+    ("name", "skip", "note"),
+    [
+        ("libnvvm.so.4", "", "libNVVM, which is not served"),
+        ("warp.so", "", "Warp's library with its compiler built in, which is not served"),
+        ("libtriton.so", "", "Triton but compiled nothing with it"),
+        ("libtriton.so", "triton", "Triton, which WARMJIT_SKIP leaves alone"),
+    ],
+)
+def test_the_summary_names_the_compiler_that_it_saw(warmjit, tmp_path, name, skip, note):
+    cc(write(tmp_path / "empty.c", "void compile(void) {}"), tmp_path / name, "-shared")
+    script = f"import ctypes, os; ctypes.CDLL('./{name}').compile(); os._exit(0)"
+    run, _ = shimmed(warmjit, sys.executable, "-c", script, env={"WARMJIT_SKIP": skip})
+    headline, only_note = run.stderr.splitlines()
+    assert "nothing was intercepted" in headline and f"loaded {note}" in only_note
+    warmjit.run("status", status=3)
+
+
+def test_an_unserved_compiler_is_named_beside_the_totals(warmjit, toolkit):
+    before = f"ctypes.CDLL('{toolkit}/lib64/libnvvm.so').nvvmVersion"
+    run, counts = shimmed(warmjit, *compile_one(warmjit.library, before=before))
+    assert counts["compiles"] == 1
+    assert re.findall("loaded .*", run.stderr) == ["loaded libNVVM, which is not served"]
+
+
+def test_a_program_from_nvrtcs_private_function_counts_as_a_bypass(warmjit):
+    before = """library.nvrtcCreateProgram = lambda *usual: library["__nvrtcCPEx"](
+        *usual, 0, None, None)"""
+    command = compile_one(warmjit.library, before=before)
+    run, counts = shimmed(warmjit, *command)
+    assert run.stdout == "0\n" and +counts == Counter(bypasses=1) and "__nvrtcCPEx" in run.stderr
+    assert warmjit.stats()["bypasses"] == 1 and "__nvrtcCPEx" in warmjit.reason()
+    assert not shimmed(warmjit, *command, env={"WARMJIT_SKIP": "nvrtc"})[1]
 
 
 def test_a_library_replaced_under_the_program_is_bypassed(

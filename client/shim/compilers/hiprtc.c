@@ -130,5 +130,6 @@ const struct vendor hiprtc_vendor = {
     /* Before ROCm 7, the runtime has hiprtc's functions too. */
     .file_names = STRINGS("libhiprtc", "libamdhip64"),
     .internal_error = HIPRTC_INTERNAL_ERROR,
+    .loads_companion_late = true, /* comgr */
     .complete_request = name_target,
 };

@@ -13,6 +13,7 @@
 #include "client/shim/real_dlsym.h"
 #include "client/shim/stub/exports.h"
 #include "client/shim/stub/load_core.h"
+#include "client/shim/stub/lookout.h"
 #include "client/shim/stub/resolve.h"
 
 /* Without the core, the stub must still keep a lookup from finding the stub's own exports. Not
@@ -39,6 +40,8 @@ static void *look_up_thunk(void *handle, const char *name, const void *caller)
 
 static void *shim_dlsym(void *restrict handle, const char *restrict name)
 {
+    if (handle != RTLD_NEXT && handle != RTLD_DEFAULT)
+        lookout_check(handle);
     if (handle != RTLD_NEXT && is_intercepted(name))
         return look_up_thunk(handle, name, __builtin_return_address(0));
     return next_dlsym_function()(handle, name);
