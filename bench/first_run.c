@@ -16,7 +16,7 @@ enum { ROUNDS = 3, HEAVY = 8, LIGHT = 41, PAUSE = 100 };
 
 static void on_cub(void)
 {
-    struct series cub = {"cub", .count = HEAVY};
+    struct series cub = {"cub", .count = HEAVY, .rival_option = "--pch", .hits = QUICK_ROUNDS};
     struct series_pair times = time_series(cub, ROUNDS + 2);
     page_set(PAGE_CUB_FIRST, row_faster("The very first compile in a new cache, CUB",
                                         times.served.first, DIRECT, times.direct.first, 0.9));
@@ -24,18 +24,11 @@ static void on_cub(void)
                                          DIRECT, times.direct.second, 5));
     page_set(PAGE_CUB_LATER,
              row_faster("Later ones", times.served.later, DIRECT, times.direct.later, 6.5));
-    cub.option = "--pch";
     page_set(PAGE_CUB_LATER_BESIDE_PCH,
              row_faster("The same", times.served.later, "Direct, with NVRTC's own `--pch`",
-                        time_series_directly(cub, ROUNDS).later, 1.25));
-
-    struct samples hits = {0};
-    for (int round = 0; round <= 5 * QUICK_ROUNDS; round++)
-        sample_add(&hits, time_first_of_series((struct series){"cub", .count = 1}));
-    page_set(PAGE_CUB_HIT,
-             row_faster("The first hit in a new process, through the shim, CUB",
-                        sample_median(&hits), "Compiling it", times.direct.first, 3400));
-    WARMJIT("stop");
+                        times.rival.later, 1.25));
+    page_set(PAGE_CUB_HIT, row_faster("The first hit in a new process, through the shim, CUB",
+                                      times.hit, "Compiling it", times.direct.first, 3400));
 }
 
 static void on_variants_of_cub(void)

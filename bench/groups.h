@@ -11,6 +11,7 @@ enum { SLOW_ROUNDS = 7, QUICK_ROUNDS = 21 };
 void bench_hits(void);
 void bench_peers(void);
 void bench_first_run(void);
+void bench_first_python(void);
 void bench_misses(void);
 void bench_libraries(void);
 void bench_nvcc(void);

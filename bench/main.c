@@ -28,7 +28,7 @@ static const struct group groups[] = {
     {"scale", bench_scale},         {"network", bench_network},
     {"cluster", bench_cluster},     {"warm", bench_warm},
     {"rewrite", bench_rewrite},     {"upkeep", bench_upkeep},
-    {"memory", bench_memory},
+    {"memory", bench_memory},       {"first-python", bench_first_python},
 };
 
 static const struct group page_groups[] = {

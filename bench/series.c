@@ -115,20 +115,45 @@ struct rounds {
     struct buffer digests; /* of the last round */
 };
 
-static void run_round(struct series series, bool is_served, struct rounds *samples)
+enum side { SERVED, HIT, DIRECT, RIVAL };
+
+static void run_own_process(struct series series, enum side side, struct buffer *said)
+{
+    const char *preload = NULL;
+    const char *option = NULL;
+    if (side == SERVED || side == HIT)
+        preload = text("LD_PRELOAD=%s", harness_built("lib/libwarmjit-shim.so"));
+    if (side == RIVAL)
+        option = series.rival_option;
+    time_running(WORDS(harness_built("bench/bench"), "--series", series.kind,
+                       text("%d", series.count), text("%d", series.pause), series.home, option),
+                 preload, said);
+}
+
+static void run_python(struct series series, enum side side, struct buffer *said)
+{
+    enum { LAUNCHER_WORDS = 2 };
+    const char *const *command =
+        WORDS(harness_built("bin/warmjit"), "run", series.python,
+              harness_source("bench/first_compile.py"), series.framework, series.source);
+    if (side == DIRECT)
+        command += LAUNCHER_WORDS;
+    time_running(command, text("LD_LIBRARY_PATH=%s/lib64", series.home), said);
+}
+
+static void run_round(struct series series, enum side side, struct rounds *samples)
 {
     struct buffer said = {0};
-    if (series.count > 1)
+    if (side == HIT)
+        series.count = 1;
+    else
         claim_idle_memory();
     if (!series.home)
         series.home = getenv("CUDA_HOME");
-    const char *preload = NULL;
-    if (is_served)
-        preload = text("LD_PRELOAD=%s", harness_built("lib/libwarmjit-shim.so"));
-    time_running(WORDS(harness_built("bench/bench"), "--series", series.kind,
-                       text("%d", series.count), text("%d", series.pause), series.home,
-                       series.option),
-                 preload, &said);
+    if (series.python)
+        run_python(series, side, &said);
+    else
+        run_own_process(series, side, &said);
     int64_t total = 0;
     struct span rest = buffer_span(&said);
     samples->digests.size = 0;
@@ -165,30 +190,33 @@ static struct series_times take_medians(struct rounds *samples)
                                  median_if_any(&samples->from_second)};
 }
 
+static void run_hits(struct series series, struct rounds *samples)
+{
+    if (!series.hits)
+        return;
+    /* The daemon's work after a first compile, such as its self-test, is no part of a hit. */
+    while (harness_number(WORDS("status"), "testing"))
+        usleep(10000);
+    uint64_t before = harness_number(WORDS("stats"), "compiles");
+    for (int i = 0; i < series.hits; i++)
+        run_round(series, HIT, samples);
+    if (harness_number(WORDS("stats"), "compiles") != before)
+        die("a kernel that should have been a hit was compiled");
+}
+
 struct series_pair time_series(struct series series, int rounds)
 {
-    struct rounds served = {0}, direct = {0};
+    struct rounds served = {0}, hits = {0}, direct = {0}, rival = {0};
     while (rounds--) {
         harness_use_new_cache();
-        run_round(series, true, &served);
+        run_round(series, SERVED, &served);
+        run_hits(series, &hits);
         WARMJIT("stop");
-        run_round(series, false, &direct);
+        run_round(series, DIRECT, &direct);
         require_same_code(&direct.digests, &served.digests);
+        if (series.rival_option)
+            run_round(series, RIVAL, &rival);
     }
-    return (struct series_pair){take_medians(&served), take_medians(&direct)};
-}
-
-struct series_times time_series_directly(struct series series, int rounds)
-{
-    struct rounds direct = {0};
-    while (rounds--)
-        run_round(series, false, &direct);
-    return take_medians(&direct);
-}
-
-int64_t time_first_of_series(struct series series)
-{
-    struct rounds served = {0};
-    run_round(series, true, &served);
-    return take_medians(&served).first;
+    return (struct series_pair){take_medians(&served), take_medians(&direct), take_medians(&rival),
+                                take_medians(&hits).first};
 }

@@ -8,9 +8,14 @@
 struct series {
     const char *kind; /* a maker's name in series.c, or the directory of a recording of CuPy */
     int count;
-    int pause;          /* milliseconds before each kernel */
-    const char *option; /* an extra compiler option, or NULL */
-    const char *home;   /* the toolkit whose NVRTC to use, or NULL for CUDA_HOME */
+    int pause;                /* milliseconds before each kernel */
+    const char *rival_option; /* a compiler option for a second baseline, or NULL */
+    int hits;                 /* how many new processes repeat the first kernel in each round */
+    const char *home;         /* the toolkit whose NVRTC to use, or NULL for CUDA_HOME */
+    /* If set, the process is first_compile.py instead, with these arguments. `count` must be 1. */
+    const char *python;
+    const char *framework;
+    const char *source;
 };
 
 /* Medians over all rounds. */
@@ -24,14 +29,13 @@ struct series_times {
 struct series_pair {
     struct series_times served; /* each round has an empty cache, and no daemon */
     struct series_times direct;
+    struct series_times rival; /* the compiler alone, with `rival_option`; or zeros */
+    int64_t hit; /* the first kernel again, in a new process while the daemon runs; or 0 */
 };
 
-/* Runs the series with and without the shim in turn, and requires that both give the same code. */
+/* Runs the series with the shim, the hits, the series without the shim and the rival, in turn in
+ * each round. Requires that the shim does not change the code. */
 struct series_pair time_series(struct series series, int rounds);
-/* Runs the series without the shim only. */
-struct series_times time_series_directly(struct series series, int rounds);
-/* Returns the time of the series' first kernel, through the shim and the current cache. */
-int64_t time_first_of_series(struct series series);
 
 /* The body of `bench --series KIND COUNT PAUSE HOME [OPTION]`, which is the new process. */
 int run_series(char **arguments);
