@@ -8,6 +8,8 @@
 #include "common/loaded.h"
 #include "common/paths.h"
 
+/* Two threads may both look, and both tell the core, which does no harm. An atomic exchange would
+ * prevent that, but on Arm needs a function of libgcc, which the stub does not link. */
 static atomic_bool has_begun;
 static atomic_bool has_told_core[COUNT_OF(sightings)];
 
@@ -28,8 +30,9 @@ static void look(void)
     const void *addresses[COUNT_OF(sightings)] = {0};
     loaded_visit(match_library, addresses);
     for (size_t row = 0; row < COUNT_OF(sightings); row++) {
-        if (!addresses[row] || atomic_exchange(&has_told_core[row], true))
+        if (!addresses[row] || has_told_core[row])
             continue;
+        has_told_core[row] = true;
         const struct shim_core *core = load_core();
         if (core)
             core->sighted(row, addresses[row]);
@@ -41,11 +44,14 @@ void lookout_check(const void *handle)
 {
     static _Atomic(const void *) last_handle;
     static _Atomic uint64_t last_loads;
-    if (!has_begun || atomic_exchange(&last_handle, handle) == handle)
+    if (!has_begun || last_handle == handle)
         return;
+    last_handle = handle;
     uint64_t loads = loaded_counts().loads;
-    if (atomic_exchange(&last_loads, loads) != loads)
-        look();
+    if (last_loads == loads)
+        return;
+    last_loads = loads;
+    look();
 }
 
 __attribute__((constructor)) static void begin(void)
