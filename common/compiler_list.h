@@ -26,7 +26,10 @@
 #define PROGRAM_COMPILERS(X) \
     X(NVCC, nvcc)            \
     X(PTXAS, ptxas)          \
-    X(TILEIRAS, tileiras)
+    X(TILEIRAS, tileiras)    \
+    X(GCC, gcc)              \
+    X(CLANG, clang)          \
+    X(HIPCC, hipcc)
 /* clang-format on */
 
 /* Every compiler that a worker runs. */

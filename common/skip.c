@@ -3,8 +3,6 @@
 #include "common/settings.h"
 #include "common/span.h"
 
-/* Includes compilers that warmjit does not serve yet, so that a site's list can outlast an upgrade.
- */
 #define KNOWN_NAMES "nvrtc,nvjitlink,hiprtc,nvcc,triton,ptxas,tileiras,hipcc,host"
 
 static bool list_has(const char *list, struct span name)

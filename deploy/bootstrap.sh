@@ -47,6 +47,7 @@ set_up_tests() {
     need systemd systemd systemd-analyze --version
     need environment-modules environment-modules modulecmd bash --version
     need clang-14 - clang-14 --version
+    need hipcc - command -v hipcc
     need groff-base groff-base groff --version
     need squashfs-tools squashfs-tools mksquashfs -version
     need e2fsprogs e2fsprogs /sbin/debugfs -V

@@ -64,6 +64,7 @@ struct compiler {
     bool takes_tools;              /* server/worker/tools supports this compiler */
     bool has_toolkit_headers;      /* the standard headers for the compiler lie near the library */
     bool always_reads_clock;       /* so only the source texts show whether __DATE__ is used */
+    bool hashes_source_path;       /* private symbols are named after a hash of the source's path */
     bool names_types_by_file;      /* the name of a lambda's type holds the source file's path */
     bool shuffles_expressions;     /* two or more name expressions are laid out in random order */
     bool declarations_keep_name;   /* a declaration remembers the program name at its own line */
@@ -81,7 +82,7 @@ struct compiler {
     enum setting library_setting;      /* WARMJIT_NAME, which gives the path outright */
     const char *const *library_names;  /* glob patterns, best first */
     const char *const *opened_names;   /* prefixes of the libraries that the compiler dlopen()s */
-    const char *const *home_variables; /* variables that may name the toolkit; at least one */
+    const char *const *home_variables; /* variables that may name the toolkit; NULL if none */
     const char *const *wheel_folders;  /* glob patterns below site-packages */
     const char *const *usual_homes;    /* glob patterns below the root, each ending in a slash */
     const char *driver;                /* a program in the same toolkit */

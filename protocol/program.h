@@ -18,6 +18,7 @@
 #include <limits.h>
 
 #include "protocol/compiler.h"
+#include "protocol/depfile.h"
 
 /* What a word of a command line means to a cache. */
 enum option_role {
@@ -41,31 +42,32 @@ enum option_role {
     ROLE_OPTIONS_FILE,     /* names a file that holds more options */
 };
 
-/* Options that have the same role. A value follows "=", or is the next word. */
+/* How a program's options are spelled, and how a table lists them. */
+enum option_grammar {
+    /* A value follows "=", or is the next word. A table has the names without dashes. A name
+     * matches after one dash or two; the program itself reports the wrong number of dashes. */
+    GRAMMAR_NVIDIA,
+    /* A table has each whole option without its first dash, and the first match counts. A final "*"
+     * matches any ending, which is the value. Where an option takes a value and has no such ending,
+     * the value is the next word. "fNAME" also matches -fno-NAME. */
+    GRAMMAR_GCC,
+};
+
+/* Options that have the same role. A table of groups ends with a row that has no names. */
 struct option_group {
     enum option_role role;
     bool takes_value;
-    /* Separated by spaces, and without dashes. A name matches after one dash or two; the program
-     * itself reports the wrong number of dashes. */
-    const char *names;
+    const char *names; /* separated by spaces */
+    /* Only in the last row, and optional: another table, with which this table continues. */
+    const struct option_group *rest;
 };
 
 /* Rows of a table of groups. The names are an array and not a string literal, because the linker
  * keeps or drops all the string literals of a file together. */
-#define FLAG_OPTIONS(role, names)                \
-    {                                            \
-        role, false, (const char[sizeof(names)]) \
-        {                                        \
-            names                                \
-        }                                        \
-    }
-#define VALUE_OPTIONS(role, names)              \
-    {                                           \
-        role, true, (const char[sizeof(names)]) \
-        {                                       \
-            names                               \
-        }                                       \
-    }
+/* clang-format off */
+#define FLAG_OPTIONS(role, names) {role, false, (const char[sizeof(names)]){names}, NULL}
+#define VALUE_OPTIONS(role, names) {role, true, (const char[sizeof(names)]){names}, NULL}
+/* clang-format on */
 
 /* An option whose value may follow its name directly, as in -O3. */
 struct joined_option {
@@ -74,24 +76,44 @@ struct joined_option {
 };
 
 /* Each list of strings is a STRINGS(). A member that is marked optional may be left out. */
-struct program {
+struct program { // NOLINT(clang-analyzer-optin.performance.Padding): the members go by topic
     const struct compiler *compiler;
+    const char *skip_name; /* optional: the name in WARMJIT_SKIP, if not the compiler's own name */
+    /* Optional: how the names of wrappers start, for which `warmjit /PATH/PROGRAM` loads the shim.
+     */
+    const char *const *wrapper_names;
+    /* Optional: returns another descriptor for the command `words`, which ends with NULL; or NULL.
+     */
+    const struct program *(*other_descriptor)(char *const *words);
+    /* A configure script takes any message for a failed test, so warmjit prints no warnings. */
+    bool is_quiet;
     /* Optional: says whether a command is part of another served compiler's work, though that
      * compiler is no program. Such a command is neither served nor counted. */
     bool (*is_step_of_another)(struct span source, struct span output);
 
     /* ---- The command line. ---- */
-    const struct option_group *options;         /* ends with a zeroed row */
+    enum option_grammar grammar;
+    const struct option_group *options;
     const struct joined_option *joined_options; /* optional; ends with a zeroed row */
     bool expands_at_files;                      /* any word @FILE stands for the words in FILE */
-    const char *source_extension;               /* of the program's own language, such as ".cu" */
+    /* Optional: of the program's own language, such as ".cu". A link of such a source counts as a
+     * compile that was not served. */
+    const char *source_extension;
     /* Optional: the options of ROLE_MODE and ROLE_OBJECT_MODE, as a message lists them. If this is
-     * set, a command needs exactly one such option. Otherwise every command is a compile. */
+     * set, a command needs such an option. Otherwise every command is a compile. */
     const char *modes;
+    bool combines_modes; /* a command may have more than one such option */
+    /* Optional: the values of ROLE_LANGUAGE that are served. If this is set, such an option applies
+     * only to a source that comes later. */
+    const char *const *languages;
     /* Optional: the extensions of the sources that are served under ROLE_OBJECT_MODE. */
     const char *const *object_source_extensions;
     /* Optional: the environment variables from which the program reads more options. */
     const char *const *options_variables;
+    /* Optional: no command is served while any of these variables is set. */
+    const char *const *unserved_variables;
+    /* Optional: the extension of files in which the program finds more options by itself. */
+    const char *configuration_extension;
 
     /* ---- The program's steps. All are optional. ---- */
     /* Guesses at what the steps search for; see client/program/search_path.h. A wrong guess costs
@@ -101,8 +123,8 @@ struct program {
     const char *step_variable;
     /* The program starts its steps through a shell, so text that a shell expands is not served. */
     bool uses_shell;
-    /* An option for a step is not served if the option contains any of these texts. */
-    const char *const *unsafe_step_texts;
+    /* Says whether options for a step, such as the value of ROLE_FORWARDED, are served. */
+    bool (*is_safe_for_step)(struct span options);
     /* Says whether ROLE_FORWARDS_UNKNOWN sends `word` to a step, and warmjit may let it. */
     bool (*is_step_option)(struct span word);
 
@@ -119,6 +141,13 @@ struct program {
     /* Needed only with ROLE_WANTS_DEPFILE. */
     const char *depfile_option;
     const char *depfile_target_option;
+    enum depfile_layout depfile_layout;
+    /* The program writes an object under another name and then renames the file, and removes an
+     * earlier output if the compile fails. */
+    bool replaces_output;
+    /* Optional: a result that contains any of these texts differs from run to run, and is not
+     * served. */
+    const char *const *unrepeatable_texts;
     /* Optional: says whether the result may depend on the name `output`, which the request must
      * then have. `traits` are those of the options. */
     bool (*may_use_output_name)(struct spans options, unsigned traits, struct span source,
@@ -151,6 +180,10 @@ const struct program *program_with_file_name(struct span file_name);
 /* Returns the program that a command's first word seems to start, or NULL. The word may be a path,
  * and may have a suffix, as in /usr/bin/nvcc-12. */
 const struct program *program_for_command(const char *word);
+
+/* Returns the descriptor for the command `words` of `program`'s executable. `words` are the
+ * arguments after the program's name, and end with NULL. */
+const struct program *program_for_words(const struct program *program, char *const *words);
 
 /* Sets `name` to the file name that `pattern`, one of a descriptor's `output_names`, gives for
  * `source`. Fails if the name is too long. */

@@ -39,6 +39,8 @@ enum { REQUEST_LIST_LIMIT = 1 << 16, SOURCE_LIMIT = 256 << 20, BASE_DIR_LIMIT = 
 enum output_slot { SLOT_OUTPUT, SLOT_DEPFILE, SLOT_SIDE_OUTPUT, SLOT_COUNT };
 /* The name of the side output among a result's files. */
 #define SIDE_OUTPUT_NAME "side-output"
+/* An empty file of this name in a result says that the program has removed an earlier output. */
+#define REMOVED_OUTPUT_NAME "removed-output"
 /* A client names the outputs by stand-ins, so that the key leaves out the caller's names. The path
  * of each stand-in starts with OUTPUT_STAND_IN. The directory does not exist. */
 #define OUTPUT_STEM "warmjit-output"

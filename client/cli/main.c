@@ -5,6 +5,7 @@
 #include "client/cli/help.h"
 #include "client/cli/preload.h"
 #include "client/cli/program.h"
+#include "common/paths.h"
 
 static const struct command *find_command(const char *name)
 {
@@ -57,11 +58,21 @@ static const struct program *started_as(int argc, char **argv)
     return program_for_command(argv[0]);
 }
 
+/* Returns the command that the link `link` stands for. That is the link's own name, such as g++,
+ * except that a name such as nvcc-link stands for nvcc. */
+static const char *name_to_run(const struct program *program, const char *link)
+{
+    struct span name = path_base(span_of(link));
+    if (span_starts(name, span_of(program->compiler->name)) && !program_with_file_name(name))
+        return program->compiler->name;
+    return name.data;
+}
+
 int main(int argc, char **argv)
 {
     const struct program *program = started_as(argc, argv);
     if (program) {
-        argv[0] = (char *)program->compiler->name;
+        argv[0] = (char *)name_to_run(program, argv[0]);
         return program_run(program, argv);
     }
     int status = dispatch(argc, argv);

@@ -57,7 +57,7 @@ bool program_locate(const struct program *program, const char *word, char path[P
         return error_set(error, ERROR_INVALID, "%s only leads back to warmjit", word);
     if (executable_find(word, was_started, path))
         return true;
-    if (strcmp(word, compiler->name) != 0)
+    if (strcmp(word, compiler->name) != 0 || !compiler->home_variables)
         return error_errno(error, ERROR_TOOLCHAIN, "cannot run %s", word);
     if (!find_in_toolkit(compiler, path))
         return error_set(error, ERROR_TOOLCHAIN,

@@ -12,6 +12,8 @@ struct parser {
     struct program_command *command;
     struct error *error;
     unsigned mode_count;
+    bool has_object_mode;
+    bool has_other_mode;
     bool wants_depfile;
     bool forwards_unknown;
     bool names_language;
@@ -75,6 +77,9 @@ static bool take_options_file(struct parser *parser, struct span path)
 
 static bool check_variables(struct parser *parser)
 {
+    for (const char *const *name = parser->program->unserved_variables; name && *name; name++)
+        if (getenv(*name))
+            return REFUSE(parser, "%s is set", *name);
     parser->in_variable = true;
     for (const char *const *name = parser->program->options_variables; name && *name; name++)
         if (!take_text(parser, span_of(getenv(*name)), *name))
@@ -96,12 +101,12 @@ static bool take_name(struct parser *parser, struct span *slot, struct span name
     return true;
 }
 
-static bool is_safe_for_step(const struct program *program, struct span options)
+static bool is_listed(struct span word, const char *const *list)
 {
-    for (const char *const *text = program->unsafe_step_texts; text && *text; text++)
-        if (span_contains(options, *text))
-            return false;
-    return true;
+    for (; list && *list; list++)
+        if (span_is(word, *list))
+            return true;
+    return false;
 }
 
 /* Whether the worker can give the option, which starts with `word`, to the program unchanged. */
@@ -112,13 +117,15 @@ static bool is_passed_on(const struct parser *parser, struct program_option opti
     switch (option.role) {
     case ROLE_UNKNOWN:
         return parser->forwards_unknown && program->is_step_option &&
-               program->is_step_option(word) && is_safe_for_step(program, word);
+               program->is_step_option(word) && program->is_safe_for_step(word);
     case ROLE_FORWARDED:
-        return is_safe_for_step(program, option.value);
+        return program->is_safe_for_step(option.value);
     case ROLE_TARGET:
         return !span_contains(option.value, "native");
-    case ROLE_PLAIN:
     case ROLE_LANGUAGE:
+        return !program->languages ||
+               (is_listed(option.value, program->languages) && !parser->command->source.data);
+    case ROLE_PLAIN:
     case ROLE_PATH:
     case ROLE_STEP:
     case ROLE_FORWARDS_UNKNOWN:
@@ -137,7 +144,9 @@ static bool pass_on(struct parser *parser, struct program_option option, const s
     if (option.role == ROLE_MODE || option.role == ROLE_OBJECT_MODE)
         parser->mode_count++;
     if (option.role == ROLE_OBJECT_MODE)
-        parser->command->makes_object = true;
+        parser->has_object_mode = true;
+    if (option.role == ROLE_MODE)
+        parser->has_other_mode = true;
     if (option.role == ROLE_WANTS_DEPFILE)
         parser->wants_depfile = true;
     if (option.role == ROLE_FORWARDS_UNKNOWN)
@@ -180,7 +189,8 @@ static bool take_option(struct parser *parser, struct program_option option,
     struct span last_word = words[option.width - 1];
     if (parser->program->uses_shell && text_has_any(last_word, "$`\n"))
         return REFUSE(parser, "a shell would expand %s", last_word.data);
-    if (parser->program->expands_at_files && span_starts(last_word, span_of("@")))
+    if (parser->program->expands_at_files && option.width == 2 &&
+        span_starts(last_word, span_of("@")))
         return refuse_option(parser, words, option.width);
     if (is_passed_on(parser, option, words[0]))
         return pass_on(parser, option, words);
@@ -219,12 +229,8 @@ static bool take_words(struct parser *parser, struct spans words)
 
 static bool can_make_object_from_source(const struct parser *parser)
 {
-    struct span extension = path_extension(parser->command->source);
-    for (const char *const *known = parser->program->object_source_extensions; known && *known;
-         known++)
-        if (span_is(extension, *known))
-            return true;
-    return parser->names_language;
+    return parser->names_language || is_listed(path_extension(parser->command->source),
+                                               parser->program->object_source_extensions);
 }
 
 /* Fills in the output's name where the command leaves it out, if there is only one possible name.
@@ -235,6 +241,8 @@ static bool name_output(struct parser *parser)
     char name[PATH_MAX];
     if (command->output.data || !parser->program->output_file_option)
         return true;
+    if (parser->has_other_mode)
+        return REFUSE(parser, "the name of its output is not clear");
     if (!program_output_name(name, parser->program->output_names[0], command->source))
         return REFUSE(parser, "its source's name is too long");
     return join(parser, JOINED(span_of(name)), &command->output);
@@ -273,8 +281,10 @@ static bool is_compile(const struct program *program, struct spans words)
             return false;
         if (option.role == ROLE_MODE || option.role == ROLE_OBJECT_MODE)
             compiles = true;
-        if (option.role == ROLE_INPUT &&
-            (!program->modes || span_is(path_extension(option.value), program->source_extension)))
+        if (option.role == ROLE_INPUT && !program->modes)
+            compiles = true;
+        if (option.role == ROLE_INPUT && program->source_extension &&
+            span_is(path_extension(option.value), program->source_extension))
             compiles = true;
         i += option.width;
     }
@@ -296,11 +306,13 @@ bool program_command_read(struct program_command *command, const struct program 
     command->compiles = is_compile(program, all);
     if (!take_words(&parser, all) || !check_variables(&parser))
         return false;
-    if (program->modes && (parser.mode_count != 1 || !command->source.data))
+    bool has_mode = parser.mode_count == 1 || (parser.mode_count && program->combines_modes);
+    if (program->modes && (!has_mode || !command->source.data))
         return REFUSE(&parser, "it is not one source to %s", program->modes);
     if (!command->source.data)
         return REFUSE(&parser, "it has no source");
     command->compiles = true; /* the mode may have been in an options file */
+    command->makes_object = parser.has_object_mode && !parser.has_other_mode;
     if (command->makes_object && !can_make_object_from_source(&parser))
         return REFUSE(&parser, "it makes an object from something other than CUDA, C or C++");
     return name_output(&parser) && name_depfile(&parser);

@@ -25,12 +25,34 @@ static bool write_file(const char *path, struct span bytes, struct error *error)
     return true;
 }
 
-/* The assembler removes an old object first, so other hard links to the object keep its bytes. */
-static void remove_old_object(const char *path)
+/* Other hard links to an old object keep its bytes. The assembler removes the old object first,
+ * unless that is empty, and Clang always puts a new file in its place. */
+static void remove_old_object(const struct program *program, const char *path)
 {
     struct stat status;
-    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size)
+    bool is_removed = program->replaces_output; /* even a link that leads nowhere */
+    if (stat(path, &status) == 0)
+        is_removed = S_ISREG(status.st_mode) && (status.st_size || program->replaces_output);
+    if (is_removed)
         unlink(path);
+}
+
+/* Whether a file at `path` would make no difference to what a program does. Programs refuse, or
+ * treat in ways of their own, a file that they cannot write or cannot seek in. */
+static bool is_ordinary_output(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || strcmp(path, "/dev/null") == 0)
+        return true;
+    return S_ISREG(status.st_mode) && access(path, W_OK) == 0;
+}
+
+/* Clang opens its output before it compiles, and so would have reported a missing directory. */
+static bool has_writable_directory(struct span path)
+{
+    char directory[PATH_MAX];
+    return path_format(directory, "%.*s.", SPAN_ARG(path_directory(path))) &&
+           access(directory, W_OK) == 0;
 }
 
 /* Sets `path` to where the caller wants `file`. */
@@ -76,6 +98,12 @@ static bool check_paths(const struct program_command *command, const struct stan
         return error_set(error, ERROR_HANDBACK, "its depfile is its output");
     if (command->side_output.data && span_equal(command->output, command->side_output))
         return error_set(error, ERROR_HANDBACK, "it has one name for two outputs");
+    const struct program *program = command->program;
+    bool writes_one_file = program->output_file_option && command->output.data;
+    if (writes_one_file && !is_ordinary_output(command->output.data))
+        return error_set(error, ERROR_HANDBACK, "its output is not a file that it can replace");
+    if (writes_one_file && result->status && !has_writable_directory(command->output))
+        return error_set(error, ERROR_HANDBACK, "it cannot write to its output's directory");
     /* Some steps refuse to write over their input, and others read back what they have written. */
     if (overwrites_source(command, stand_ins, result))
         return error_set(error, ERROR_HANDBACK, "an output is its source");
@@ -101,9 +129,17 @@ static bool restore_depfile(const struct program_command *command,
     }
     if (!span_starts(depfile, span_of(DEPFILE_TARGET)))
         return false;
-    buffer_append(out, command->depfile_target.data, command->depfile_target.size);
-    stand_ins_restore(stand_ins, span_from(depfile, strlen(DEPFILE_TARGET)), out);
-    return true;
+    struct buffer restored = {0};
+    buffer_append(&restored, command->depfile_target.data, command->depfile_target.size);
+    stand_ins_restore(stand_ins, span_from(depfile, strlen(DEPFILE_TARGET)), &restored);
+    bool ok = !restored.failed;
+    enum depfile_layout layout = command->program->depfile_layout;
+    if (layout == DEPFILE_PATH_PER_LINE)
+        buffer_append(out, restored.data, restored.size);
+    else
+        depfile_lay_out(buffer_span(&restored), layout, out);
+    buffer_free(&restored);
+    return ok;
 }
 
 static bool restore_texts(const struct program_command *command, const struct stand_ins *stand_ins,
@@ -133,9 +169,10 @@ static bool write_everything(const struct program_command *command,
         char path[PATH_MAX];
         if (!output_path(path, command, stand_ins, file))
             return error_errno(error, ERROR_HANDBACK, "cannot name its output");
-        if (command->makes_object)
-            remove_old_object(path);
-        if (!write_file(path, file->bytes, error))
+        bool is_removed = span_is(file->name, REMOVED_OUTPUT_NAME);
+        if (command->makes_object || is_removed)
+            remove_old_object(command->program, path);
+        if (!is_removed && !write_file(path, file->bytes, error))
             return false;
     }
     file_write_fd(STDOUT_FILENO, buffer_span(&texts->printed));

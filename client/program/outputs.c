@@ -1,8 +1,25 @@
 #include "client/program/outputs.h"
 
+#include "client/program/stand_ins.h"
+#include "client/program/text.h"
+#include "common/paths.h"
+
+/* GCC and Clang each have rules for escaping a target, for shortening a target, and for naming the
+ * depfile after an output that has no extension. A moved path gets only its spaces escaped. */
+static bool has_plain_depfile(const struct program_command *command)
+{
+    struct span output = path_base(command->output);
+    return stand_ins_can_restore(command, command->depfile_target) &&
+           !span_starts(command->depfile_target, span_of("./")) && path_extension(output).size &&
+           !span_starts(output, span_of(".")) &&
+           !text_has_any(span_of(setting_text(SETTING_BASE_DIRS)), "#$\\\t");
+}
+
 bool outputs_need_real_names(const struct program_command *command)
 {
     const struct program *program = command->program;
+    if (command->depfile.data && program->output_file_option && !has_plain_depfile(command))
+        return true;
     return command->output.data && program->may_use_output_name &&
            program->may_use_output_name(command->options, command->traits, command->source,
                                         command->output);

@@ -5,6 +5,7 @@
 
 #include "client/lib/builder.h"
 #include "client/lib/result.h"
+#include "client/lib/verify.h"
 #include "client/program/delivery.h"
 #include "client/program/executable.h"
 #include "client/program/request.h"
@@ -160,6 +161,14 @@ static wj_result *parse_and_ask(struct invocation *invocation, const struct prog
     return ask_daemon(invocation);
 }
 
+/* Whether `result` has a warning that is not to be printed. A failed verification always is. */
+static bool is_kept_quiet(const struct invocation *invocation, const wj_result *result)
+{
+    struct span warning = span_of(wj_result_warning(result));
+    return invocation->command.program->is_quiet && warning.size &&
+           !span_starts(warning, span_of(VERIFY_FAILED));
+}
+
 /* Writes the answer's files and messages, and exits. Returns, with `invocation->error` set, if the
  * answer cannot be used. */
 static void deliver_and_exit(struct invocation *invocation, const wj_result *result)
@@ -172,7 +181,10 @@ static void deliver_and_exit(struct invocation *invocation, const wj_result *res
     if (!program_deliver(&invocation->command, &invocation->built.stand_ins, answer,
                          &invocation->error))
         return;
-    account_for_answer(&invocation->logged, result);
+    if (is_kept_quiet(invocation, result))
+        request_log_served(&invocation->logged, result);
+    else
+        account_for_answer(&invocation->logged, result);
     _exit(answer->status);
 }
 
@@ -198,6 +210,8 @@ static void serve(struct invocation *invocation, const struct program *program, 
     } else if (result_answer(result)) {
         deliver_and_exit(invocation, result);
         count_bypass(invocation);
+    } else if (is_kept_quiet(invocation, result)) {
+        request_log_bypass(&invocation->logged, wj_result_warning(result));
     } else if (!account_for_no_answer(&invocation->logged, result)) {
         _exit(EXIT_REFUSED);
     }
@@ -208,7 +222,10 @@ static void serve(struct invocation *invocation, const struct program *program, 
 void program_serve(const char *file_name, char **argv)
 {
     const struct program *program = program_with_file_name(span_of(file_name));
-    if (!program || skip_includes(program->compiler->name))
+    if (!program)
+        return;
+    program = program_for_words(program, argv + 1);
+    if (skip_includes(program->skip_name ? program->skip_name : program->compiler->name))
         return;
     struct invocation *invocation = calloc(1, sizeof *invocation);
     if (!invocation)

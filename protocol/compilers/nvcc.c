@@ -45,6 +45,7 @@ const struct compiler nvcc_compiler = {
     .targets = NO_STRINGS,
     .sample_source = SAMPLE_KERNEL,
     .compiles = true,
+    .hashes_source_path = true,
     .directory_options = STRINGS("-I", "--include-path", "-isystem", "--system-include"),
     .file_options = STRINGS("-include", "--pre-include"),
     .library_setting = SETTING_NVCC,

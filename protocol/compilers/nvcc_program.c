@@ -1,7 +1,7 @@
 /* nvcc's descriptor. warmjit serves the compile of one source to a cubin, PTX, a fatbin or an
  * object. nvcc.c has the part of the description that every compiler has. */
 #include "common/paths.h"
-#include "protocol/program.h"
+#include "protocol/compilers/gcc_style.h"
 
 /* clang-format off */
 static const struct option_group options[] = {
@@ -64,14 +64,6 @@ static const char *const unsafe_step_texts[] = {
     "-fplugin", "@", "options-file", "-optf", ";", "|", "&", "<", ">", "~",
     NULL,
 };
-
-static const char *const usual_libraries[] = {
-    "libc.so.6", "libm.so.6", "libgcc_s.so.1", "libstdc++.so.6", "libz.so.1", "libzstd.so.1",
-    "libgmp.so.10", "libmpc.so.3", "libmpfr.so.6", "libtinfo.so.6",
-    /* These have another version in each release, so the unversioned link has to serve. */
-    "libisl.so", "libmpfr.so", "libbfd.so", "libLLVM.so", "libclang-cpp.so",
-    NULL,
-};
 /* clang-format on */
 
 static const char *const *usual_programs(struct span host_compiler)
@@ -85,6 +77,14 @@ static const char *const *usual_programs(struct span host_compiler)
     if (span_contains(host_compiler, "clang"))
         return for_clang;
     return for_gcc;
+}
+
+static bool is_safe_for_step(struct span text)
+{
+    for (const char *const *unsafe = unsafe_step_texts; *unsafe; unsafe++)
+        if (span_contains(text, *unsafe))
+            return false;
+    return true;
 }
 
 static bool is_host_compiler_option(struct span word)
@@ -121,10 +121,10 @@ const struct program nvcc_program = {
     .object_source_extensions = STRINGS(".cu", ".c", ".cc", ".cpp", ".cxx"),
     .options_variables = STRINGS("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"),
     .usual_programs = usual_programs,
-    .usual_libraries = usual_libraries,
+    .usual_libraries = gcc_style_libraries,
     .step_variable = "NVCC_CCBIN",
     .uses_shell = true,
-    .unsafe_step_texts = unsafe_step_texts,
+    .is_safe_for_step = is_safe_for_step,
     .is_step_option = is_host_compiler_option,
     .output_names = STRINGS("*.o", "*.cubin", "*.ptx", "*.fatbin"),
     .output_directory_option = "--output-directory=",

@@ -35,7 +35,8 @@ void portable_check_outputs(struct portability *portability, const struct result
 void portable_check_private_names(struct portability *portability, const struct result *result)
 {
     const struct request *request = portability->request;
-    if (!result->files.count || !portability_moves(portability, request->real_name))
+    if (!request->toolchain.compiler->hashes_source_path ||
+        !portability_moves(portability, request->real_name))
         return;
     for (size_t i = 0; i < result->files.count; i++) {
         struct span bytes = result->files.items[i].bytes;

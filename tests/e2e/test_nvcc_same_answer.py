@@ -308,7 +308,7 @@ def test_a_file_that_a_step_appends_to_is_written_once(nvcc):
 # ---- Launchers, and WARMJIT_VERIFY. ----
 
 
-def test_any_other_compiler_runs_untouched(nvcc):
+def test_a_host_compiler_works_and_any_other_program_runs_untouched(nvcc):
     write(nvcc.place / "k.c", "int n;\n")
     env = {"CCACHE_DIR": str(nvcc.place / "ccache"), "CCACHE_PREFIX": str(nvcc.warmjit.program)}
     run("ccache", "cc", "-c", "k.c", cwd=nvcc.place, env=nvcc.warmjit.env | env)

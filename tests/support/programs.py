@@ -15,6 +15,14 @@ OLD_PTXAS = ROOT / ".deps/nvcc-12.4/bin/ptxas"
 TILE_PACKAGES = (ROOT / ".deps/tileiras").resolve()
 TILEIRAS = TILE_PACKAGES / "nvidia/cu13/bin/tileiras"
 
+# Compiles in a moment, under -nogpuinc. Clang names the static kernel after the command line.
+HIP_KERNEL = """struct dim3 { unsigned x, y, z; };
+int hipConfigureCall(dim3, dim3, unsigned long, void *);
+extern "C" int hipLaunchKernel(const void *, dim3, dim3, void **, unsigned long, void *);
+static __attribute__((global)) void k(int *p) { *p = V; }
+void *kernel = (void *)k;
+"""
+
 SEED = int(os.environ.get("SEED", "1"))
 EARLIER_OUTPUTS = ("nothing", "nothing", "a file", "an empty file", "a link", "a hard link")
 OUTCOMES = {"hits": "hit", "misses": "miss", "bypasses": "bypass", "errors": "handed back"}
@@ -43,10 +51,10 @@ def state_of(root):
 
 
 def repeatable(text):
-    """Takes out what differs between direct runs: ptxas's timings, and the order of remarks."""
+    """Takes out what differs between direct runs: timings, temporary names, remarks' order."""
     if text.startswith(b"--- !") or b" remark[" in text:
         return b"\n".join(sorted(text.splitlines()))
-    return re.sub(rb"Compile time = \S+", b"", text)
+    return re.sub(rb"Compile time = \S+|(?m:^)/\S+/cc\w{6}\.s:", b"", text)
 
 
 def plant(output, kind):

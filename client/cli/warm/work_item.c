@@ -106,7 +106,7 @@ static wj_job *submit_program(const struct work_item *item, const struct program
     struct program_request built = {0};
     wj_job *job = NULL;
     if (finish_list(&list, words, error) &&
-        program_command_read(&command, program, list.items, error)) {
+        program_command_read(&command, program_for_words(program, list.items), list.items, error)) {
         struct search_paths paths;
         search_paths_read(&paths, &command);
         enum source_naming naming = NAMING_MOVABLE;

@@ -44,6 +44,7 @@ static const char *find_system_failure(const struct result *result)
                                         "quota exceeded",
                                         "internal compiler",
                                         "Too many open",
+                                        "PLEASE submit a bug report",
                                         "temporarily unavailable"};
     /* A shell reports a signal as 128 plus the signal's number. 255 is exit(-1), as from ptxas. */
     enum { SIGNAL_BASE = 128, EXIT_MINUS_ONE = 255 };
@@ -57,6 +58,36 @@ static const char *find_system_failure(const struct result *result)
     return NULL;
 }
 
+/* Whether the options in `text` may depend on the machine, or name a file of more options that
+ * does not have the `extension`, and so is not checked. */
+static bool has_unchecked_options(struct span text, const char *extension)
+{
+    if (span_contains(text, "native"))
+        return true;
+    for (span_cut(&text, '@'); text.size; span_cut(&text, '@')) {
+        struct span name = {text.data, strcspn(text.data, " \t\r\n")};
+        if (!span_is(path_extension(name), extension))
+            return true;
+    }
+    return false;
+}
+
+/* Withholds `result` if the program has read a configuration file that warmjit cannot account for.
+ */
+static void check_configuration(const struct program *program, struct result *result)
+{
+    const char *extension = program->configuration_extension;
+    const struct trace *trace = trace_so_far();
+    for (size_t i = 0; extension && i < trace->dependencies.count; i++) {
+        struct dependency file = trace->dependencies.items[i];
+        struct buffer text = {0};
+        if (file.read && span_is(path_extension(span_of(file.path)), extension) &&
+            (!file_read(file.path, &text) || has_unchecked_options(xspan(&text), extension)))
+            result_withhold(result,
+                            xformat("warmjit cannot account for the options in %s", file.path));
+    }
+}
+
 static bool finish_result(const struct program *program, const struct program_hooks *hooks,
                           const struct request *request, struct result *result, struct error *error)
 {
@@ -68,6 +99,7 @@ static bool finish_result(const struct program *program, const struct program_ho
         return true;
     if (!program_outputs_collect(program, request, result))
         return error_errno(error, ERROR_HANDBACK, "cannot read what %s has written", title);
+    check_configuration(program, result);
     if (hooks && !result->withheld)
         hooks->check_result(request, result);
     program_paths_hide_source(request, result);
@@ -133,7 +165,9 @@ static bool names_directory(const struct program *program, const struct request 
         const struct named_file *file = &result->files.items[i];
         struct span extension = path_extension(file->name);
         bool may_be_compressed = !span_is(extension, ".ptx") && !span_is(extension, ".cubin");
-        if ((has_lines && may_be_compressed) || span_contains(file->bytes, xstring(request->cwd)))
+        bool has_debug_section = has_lines || span_contains(file->bytes, "debug_info");
+        if ((has_debug_section && may_be_compressed) ||
+            span_contains(file->bytes, xstring(request->cwd)))
             return true;
     }
     return false;

@@ -78,6 +78,7 @@ struct spans program_outputs_options(const struct program *program, const struct
 /* What the program has done to the placeholders. */
 struct effects {
     bool touched_output; /* some placeholder of an output is gone, or has been written over */
+    bool removed_output; /* the placeholder of the main output is gone, and nothing has its name */
     bool lacks_output;   /* some redirected path has not been given any contents */
 };
 
@@ -139,7 +140,9 @@ static bool collect_redirected(const struct request *request, struct result *res
         bool exists = file_read(redirected_path(slot), &bytes);
         if (!exists && errno != ENOENT)
             return false;
-        if (!exists || (slot == SLOT_DEPFILE && !bytes.size)) {
+        if (!exists && slot == SLOT_OUTPUT) {
+            effects->removed_output = effects->lacks_output = true;
+        } else if (!exists || (slot == SLOT_DEPFILE && !bytes.size)) {
             effects->touched_output = effects->lacks_output = true;
         } else if (span_is(xspan(&bytes), PLACEHOLDER)) {
             effects->lacks_output = true;
@@ -174,6 +177,31 @@ static bool shows_stand_in(const struct program *program, const struct request *
            span_contains(result->depfile, OUTPUT_STEM);
 }
 
+/* Puts the depfile in the layout of a result. Fails if the client would not get the program's own
+ * layout back. */
+static bool lay_out_depfile(const struct program *program, const struct request *request,
+                            struct result *result)
+{
+    if (!result->depfile.size || program->depfile_layout == DEPFILE_PATH_PER_LINE ||
+        request_has_real_outputs(request))
+        return true;
+    struct buffer stored = {0};
+    struct buffer restored = {0};
+    depfile_lay_out(result->depfile, DEPFILE_PATH_PER_LINE, &stored);
+    depfile_lay_out(xspan(&stored), program->depfile_layout, &restored);
+    bool is_same = span_equal(xspan(&restored), result->depfile);
+    result->depfile = xspan(&stored);
+    return is_same;
+}
+
+static bool is_repeatable(const struct program *program, const struct result *result)
+{
+    for (const char *const *text = program->unrepeatable_texts; text && *text; text++)
+        if (files_hold(result, *text))
+            return false;
+    return true;
+}
+
 bool program_outputs_collect(const struct program *program, const struct request *request,
                              struct result *result)
 {
@@ -186,6 +214,8 @@ bool program_outputs_collect(const struct program *program, const struct request
         was_read = collect_directory(program, result, &effects);
     if (!was_read)
         return false;
+    if (effects.removed_output && !program->replaces_output)
+        effects.touched_output = true;
     if (result->status && (result->files.count || effects.touched_output))
         result_withhold(result,
                         xformat("a step of %s has failed after it began on the output", title));
@@ -194,7 +224,12 @@ bool program_outputs_collect(const struct program *program, const struct request
                         xformat("%s has written other files in place of its output", title));
     else if (!result->status && effects.lacks_output)
         result_withhold(result, xformat("%s has not written all of its outputs", title));
-    else if (shows_stand_in(program, request, result))
+    else if (!is_repeatable(program, result))
+        result_withhold(result, xformat("%s gives another output each time", title));
+    else if (shows_stand_in(program, request, result) || !lay_out_depfile(program, request, result))
         result_withhold(result, NEEDS_REAL_NAMES);
+    else if (effects.removed_output)
+        result->files.items[result->files.count++] =
+            (struct named_file){span_of(REMOVED_OUTPUT_NAME), span_of("")};
     return true;
 }

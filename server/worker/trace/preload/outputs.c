@@ -6,14 +6,18 @@
 #include "protocol/request.h"
 #include "server/worker/trace/preload/report.h"
 
-/* Clang writes NAME.o as NAME-RANDOM.o.tmp, and then renames the file. */
+/* Clang writes NAME.o as NAME-RANDOM.o.tmp, and LLVM's other tools as NAME.o.temp-stream-RANDOM.
+ * The file is then renamed. */
 static bool is_temporary_name(struct span path, struct span output)
 {
     struct span stem = path_without_extension(output);
-    if (!span_starts(path, stem) || !span_is(path_extension(path), ".tmp"))
+    if (!span_starts(path, stem) || span_contains(span_from(path, stem.size), "/"))
         return false;
-    struct span rest = span_from(path, stem.size);
-    return span_starts(rest, span_of("-")) && !span_contains(rest, "/");
+    if (span_starts(path, output) &&
+        span_starts(span_from(path, output.size), span_of(".temp-stream-")))
+        return true;
+    return span_starts(span_from(path, stem.size), span_of("-")) &&
+           span_is(path_extension(path), ".tmp");
 }
 
 const char *outputs_redirect(const char *path)

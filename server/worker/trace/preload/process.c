@@ -46,7 +46,25 @@ static void report_unhooked_imports(void)
     free(unhooked);
 }
 
-__attribute__((constructor)) static void report_start(void)
+static bool names_native_target(struct span options)
+{
+    return span_contains(options, "-march=native") || span_contains(options, "-mcpu=native") ||
+           span_contains(options, "-mtune=native");
+}
+
+/* A driver asks the processor itself what "native" means. A wrapper may have added the option. So
+ * may GCC's own configuration, but GCC's driver tells its steps all of its options. */
+static void report_native_target(int argc, char **argv)
+{
+    bool is_native = names_native_target(span_of(variable_in(environ, "COLLECT_GCC_OPTIONS")));
+    for (int i = 1; i < argc && !is_native; i++)
+        is_native = names_native_target(span_of(argv[i]));
+    if (is_native)
+        report((struct event){.kind = EVENT_UNTRACEABLE}, "it is for this machine's processor");
+}
+
+/* glibc gives a constructor the arguments of main(). */
+__attribute__((constructor)) static void report_start(int argc, char **argv)
 {
     int cause = errno;
     const char *program = (const char *)getauxval(AT_EXECFN); // NOLINT(performance-no-int-to-ptr)
@@ -56,6 +74,7 @@ __attribute__((constructor)) static void report_start(void)
     report_path(EVENT_LOADED, "/etc/ld.so.preload");
     loaded_visit(report_library, NULL);
     report_unhooked_imports();
+    report_native_target(argc, argv);
     errno = cause;
 }
 

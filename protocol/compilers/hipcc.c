@@ -1,0 +1,16 @@
+/* Clang's driver for HIP, as hipcc starts it. hipcc_program.c has the descriptor. */
+#include "protocol/compilers/gcc_style.h"
+
+const struct compiler hipcc_compiler = {
+    GCC_STYLE_COMPILER,
+    .id = COMPILER_HIPCC,
+    .name = "hipcc",
+    .title = "Clang for HIP",
+    .names_types_by_file = true,
+    .library_setting = SETTING_HIPCC,
+    .home_variables = STRINGS("ROCM_PATH", "HIP_PATH"),
+    .usual_homes = STRINGS("opt/rocm/"),
+    .variables = STRINGS(CLANG_VARIABLES),
+    /* Symbols are named after a hash of the source's real path, so a result cannot move. */
+    .constant_traits = TRAIT_NO_SNAPSHOT | TRAIT_DIRECTORY,
+};

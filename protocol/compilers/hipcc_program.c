@@ -1,0 +1,52 @@
+/* The descriptor of Clang for HIP. warmjit serves the compile of one source to an object or, as
+ * under hipcc's --genco, to a bundle of code objects.
+ *
+ * hipcc itself always runs. It is a Perl script up to ROCm 5 and a program later, and each release
+ * turns its arguments and variables into a command line for Clang in its own way. */
+#include "protocol/compilers/gcc_style.h"
+
+/* clang-format off */
+static const struct option_group options[] = {
+    FLAG_OPTIONS(ROLE_MODE, "-cuda-device-only -offload-device-only"),
+    FLAG_OPTIONS(ROLE_TARGET, "-offload-arch=* -no-offload-arch=* -cuda-gpu-arch=*"),
+    FLAG_OPTIONS(ROLE_PATH,
+        "-rocm-path=* -hip-path=* -hip-device-lib-path=* -rocm-device-lib-path=* -hip-device-lib=*"),
+    FLAG_OPTIONS(ROLE_PLAIN,
+        "-hip-version=* -hip-link nogpuinc nogpulib"
+        " -gpu-max-threads-per-block=* -offload-compress -no-offload-compress cuid=*"
+        " fuse-cuid=hash fuse-cuid=none fgpu-rdc fgpu-flush-denormals-to-zero"
+        " fcuda-flush-denormals-to-zero foffload-uniform-block fgpu-default-stream=*"
+        " fgpu-allow-device-init fgpu-defer-diag fgpu-approx-transcendentals fhip-new-launch-api"
+        " fhip-fp32-correctly-rounded-divide-sqrt fhip-kernel-arg-name"),
+    {.rest = clang_options},
+};
+/* clang-format on */
+
+/* Clang looks for its tools beside itself, and then on PATH. */
+static const char *const *usual_programs(struct span step)
+{
+    static const char *const names[] = {"ptxas", "lld", "clang-offload-bundler", NULL};
+    (void)step;
+    return names;
+}
+
+/* Clang names symbols after a hash of the whole command line. */
+static bool hashes_command_line(struct spans words, unsigned traits, struct span source,
+                                struct span output)
+{
+    (void)words, (void)traits, (void)source, (void)output;
+    return true;
+}
+
+const struct program hipcc_program = {
+    GCC_STYLE_PROGRAM,
+    CLANG_PROGRAM,
+    .compiler = &hipcc_compiler,
+    .wrapper_names = STRINGS("amdclang"),
+    .options = options,
+    .modes = "-c or --genco",
+    .languages = STRINGS("hip"),
+    .object_source_extensions = STRINGS(".hip"),
+    .usual_programs = usual_programs,
+    .may_use_output_name = hashes_command_line,
+};
