@@ -2,9 +2,11 @@
 
 #include "common/clock.h"
 
-/* A snapshot must save at least LEAST_SAVING over the previous snapshot, and, unless at the last
- * cut, at least 1/LEAST_SHARE of the whole time so far. */
+/* A snapshot must save at least LEAST_SAVING over the previous snapshot, and at least 1/LEAST_SHARE
+ * of the whole time so far. The snapshot at the last cut is the one that later kernels use, and
+ * need save only LEAST_LAST_SAVING. */
 #define LEAST_SAVING (3 * MILLISECOND)
+#define LEAST_LAST_SAVING (300 * MICROSECOND)
 enum { LEAST_SHARE = 50 };
 /* A resumed compile runs a little slower than a plain compile, since it copies each page that it
  * writes. So a gain below 1/LEAST_GAIN_SHARE of the compiler's time may be no gain at all. */
@@ -35,7 +37,7 @@ bool savings_justify_snapshot(bool is_last_cut)
     /* A job that resumes at the last cut makes no stop at all. That saves the checks of a stop too,
      * which search the compiler's heap and so can be slow. */
     if (is_last_cut)
-        return saving + clock_cpu() - timing.stopped >= LEAST_SAVING;
+        return saving + clock_cpu() - timing.stopped >= LEAST_LAST_SAVING;
     return saving >= LEAST_SAVING && saving >= timing.spent / LEAST_SHARE;
 }
 
