@@ -5,6 +5,16 @@
 
 #include "server/base/alloc.h"
 #include "server/base/builtin.h"
+#include "server/base/table.h"
+
+/* A header that this process has read, or the job that left its snapshot. */
+struct read_header {
+    struct table_entry entry; /* the key is the path */
+    struct path_state state;
+    struct span text;
+};
+
+static struct table read_headers;
 
 static void add_text(struct compiled_texts *texts, enum text_origin origin, const char *title,
                      struct span text)
@@ -29,19 +39,38 @@ static struct span as_definition(struct span option)
     return span_of(xformat("#define %.*s", SPAN_ARG(option)));
 }
 
-static void add_file(struct compiled_texts *texts, const struct dependency *dependency)
+static bool is_as_compiled(const struct read_header *header, const struct dependency *dependency)
 {
+    const bool compares_times = false;
+    return !dependency_mismatch(dependency, &header->state, compares_times);
+}
+
+static const struct read_header *find_or_read(const struct dependency *dependency)
+{
+    struct read_header *header = table_find(&read_headers, span_of(dependency->path));
+    if (header && is_as_compiled(header, dependency))
+        return header;
+    if (!header) {
+        header = NEW(struct read_header);
+        table_add(&read_headers, header, span_of(xstring(span_of(dependency->path))));
+    }
     struct buffer text = {0};
     int fd = open(dependency->path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    struct path_state now = path_state_of_fd(fd, &text);
+    header->state = path_state_of_fd(fd, &text);
+    header->text = xspan(&text);
     if (fd >= 0)
         close(fd);
-    const bool compares_times = false;
-    if (dependency_mismatch(dependency, &now, compares_times))
+    return header;
+}
+
+static void add_file(struct compiled_texts *texts, const struct dependency *dependency)
+{
+    const struct read_header *header = find_or_read(dependency);
+    if (!is_as_compiled(header, dependency))
         texts->changed = dependency->path;
     /* A file of LLVM bitcode, such as a device library, is not source text. */
-    if (!span_starts(xspan(&text), span_of("BC\xc0\xde")))
-        add_text(texts, TEXT_FILE, dependency->path, xspan(&text));
+    if (!span_starts(header->text, span_of("BC\xc0\xde")))
+        add_text(texts, TEXT_FILE, header->entry.key.data, header->text);
 }
 
 /* A file that was not hashed was only looked for, and never read. `is_code` marks executables and

@@ -30,8 +30,8 @@ struct compiled_texts {
     const char *changed; /* the path of a file that has changed since the compile, or NULL */
 };
 
-/* Returns the texts of `request`, and of each header in `manifest`. Reads the headers from disk
- * again. */
+/* Returns the texts of `request`, and of each header in `manifest`. Reads each header from disk
+ * again, unless an earlier call has read the same contents, whose `text` is then returned again. */
 struct compiled_texts compiled_texts_gather(const struct request *request,
                                             const struct manifest *manifest);
 

@@ -46,7 +46,23 @@ struct line_name {
     const struct name *name;
 };
 
+/* A header that file_macros_prepare() has read. */
+struct prepared_header {
+    struct table_entry entry; /* the key is the path */
+    struct compiled_text text;
+    bool has_use; /* the header mentions an identifier that can give a path that moves */
+};
+
+/* An identifier in the prepared headers, outside directives. */
+struct mention {
+    struct table_entry entry;
+    ARRAY(struct prepared_header *) headers;
+};
+
 struct survey {
+    struct table prepared_headers;
+    struct table mentions;
+    struct name_pieces pieces;
     struct table names;
     struct table giving_paths;    /* the few names with any reach, for quicker lookups */
     bool editor_defines_reporter; /* a group under #ifdef EDITOR_MACRO does so */
@@ -282,12 +298,10 @@ static void spread_reach(struct name *origin, unsigned reach)
     ARRAY_FREE(&pending);
 }
 
-/* Fills `giving_paths` from the macros of all the texts. */
+/* Fills `giving_paths`, once the macros of all the texts have been read. */
 static void find_path_givers(struct survey *survey, const struct compiler *compiler,
                              const struct compiled_texts *texts)
 {
-    for (size_t i = 0; i < texts->count; i++)
-        read_macros(survey, &texts->items[i]);
     if (survey->editor_defines_reporter && !survey->own_reporter &&
         may_define_editor_macro(survey, texts))
         survey->own_reporter = xformat(EDITOR_MACRO " may turn on another printf");
@@ -324,13 +338,24 @@ static char *find_borrowed_path(const struct survey *survey)
     return NULL;
 }
 
+static bool is_searched_for_uses(const struct compiled_text *text)
+{
+    return text->moves || !is_standard_header(text->title);
+}
+
+/* Returns the reaches with which an identifier in `text` gives a path that moves. */
+static unsigned harmful_in(const struct compiled_text *text)
+{
+    if (text->moves)
+        return ANY_FILE | THIS_FILE;
+    return ANY_FILE;
+}
+
 /* Adds the identifiers in `text` that can give a path that moves to the survey's uses. Directives
  * are skipped, because only what a #line expands can reach the code. */
 static void find_uses(struct survey *survey, const struct compiled_text *text)
 {
-    unsigned harmful = ANY_FILE;
-    if (text->moves)
-        harmful |= THIS_FILE;
+    unsigned harmful = harmful_in(text);
     struct token_walk walk = token_walk_start(lexer_start(text->text));
     char *report = NULL;
     while (next_name(survey, text, &walk)) {
@@ -354,28 +379,118 @@ static void find_uses(struct survey *survey, const struct compiled_text *text)
         XARRAY_PUSH(&survey->uses.reports, (struct path_report){text, report});
 }
 
-static bool may_paste_file_macro(const struct compiled_texts *texts)
+/* ---- Reading headers in advance. ---- */
+
+static struct survey prepared;
+
+/* Adds to the survey all that depends on `text` alone. */
+static void read_text(struct survey *survey, const struct compiled_text *text)
 {
-    struct name_pieces pieces = {0};
+    read_macros(survey, text);
+    name_pieces_add(&survey->pieces, text->text);
+}
+
+/* Takes the same walk as find_uses(), and so notes the same reporters. */
+static void index_mentions(struct survey *survey, struct prepared_header *header)
+{
+    struct token_walk walk = token_walk_start(lexer_start(header->text.text));
+    while (next_name(survey, &header->text, &walk)) {
+        struct span spelling = token_spelling(&walk.token, &survey->scratch);
+        struct mention *mention = table_find(&survey->mentions, spelling);
+        if (!mention) {
+            mention = NEW(struct mention);
+            table_add(&survey->mentions, mention, span_of(xstring(spelling)));
+        }
+        size_t count = mention->headers.count;
+        if (!count || mention->headers.items[count - 1] != header)
+            XARRAY_PUSH(&mention->headers, header);
+    }
+}
+
+void file_macros_prepare(const struct compiled_texts *texts)
+{
+    for (size_t i = 0; i < texts->count; i++) {
+        const struct compiled_text *text = &texts->items[i];
+        if (text->origin != TEXT_FILE || table_find(&prepared.prepared_headers, text->title))
+            continue;
+        struct prepared_header *header = NEW(struct prepared_header);
+        header->text = *text;
+        table_add(&prepared.prepared_headers, header, text->title);
+        read_text(&prepared, &header->text);
+        if (is_searched_for_uses(text))
+            index_mentions(&prepared, header);
+    }
+}
+
+/* Returns the survey's prepared header that is the very same as `text`, or NULL. */
+static struct prepared_header *find_prepared(const struct survey *survey,
+                                             const struct compiled_text *text)
+{
+    struct prepared_header *header = table_find(&survey->prepared_headers, text->title);
+    if (header && text->origin == TEXT_FILE && header->text.text.data == text->text.data &&
+        header->text.moves == text->moves)
+        return header;
+    return NULL;
+}
+
+/* Takes over the prepared survey if each of its headers is among `texts`. Otherwise returns an
+ * empty survey. */
+static struct survey begin_survey(const struct compiled_texts *texts)
+{
+    struct survey survey = {0};
+    size_t found = 0;
     for (size_t i = 0; i < texts->count; i++)
-        name_pieces_add(&pieces, texts->items[i].text);
-    return name_pieces_make(&pieces, MACRO_FILE);
+        if (find_prepared(&prepared, &texts->items[i]))
+            found++;
+    if (found == table_count(&prepared.prepared_headers)) {
+        survey = prepared;
+        prepared = (struct survey){0};
+    }
+    return survey;
+}
+
+/* Sets `has_use` for each prepared header in which find_uses() could find something. A site can
+ * turn a path into a report and back, but never changes which files an identifier reaches. */
+static void mark_headers_with_uses(struct survey *survey)
+{
+    TABLE_FOREACH (struct name, name, &survey->giving_paths) {
+        const struct mention *mention = table_find(&survey->mentions, name->entry.key);
+        for (size_t i = 0; mention && i < mention->headers.count; i++) {
+            struct prepared_header *header = mention->headers.items[i];
+            if (reach_at(SITE_EXPOSED, name->reach) & harmful_in(&header->text))
+                header->has_use = true;
+        }
+    }
+}
+
+/* ---- The survey. ---- */
+
+static bool may_have_uses(const struct survey *survey, const struct compiled_text *text)
+{
+    const struct prepared_header *header = find_prepared(survey, text);
+    if (header)
+        return header->has_use;
+    return is_searched_for_uses(text);
 }
 
 struct path_uses file_macros_survey(const struct compiler *compiler,
                                     const struct compiled_texts *texts)
 {
-    struct survey survey = {0};
+    struct survey survey = begin_survey(texts);
     struct path_uses *uses = &survey.uses;
+    for (size_t i = 0; i < texts->count; i++)
+        if (!find_prepared(&survey, &texts->items[i]))
+            read_text(&survey, &texts->items[i]);
     find_path_givers(&survey, compiler, texts);
+    mark_headers_with_uses(&survey);
     uses->computing = find_borrowed_path(&survey);
     for (size_t i = 0; i < texts->count && !uses->computing; i++)
-        if (texts->items[i].moves || !is_standard_header(texts->items[i].title))
+        if (may_have_uses(&survey, &texts->items[i]))
             find_uses(&survey, &texts->items[i]);
     if (!uses->computing && uses->reports.count && survey.own_reporter)
         uses->computing =
             xformat("%s, and %s", uses->reports.items[0].description, survey.own_reporter);
-    if (!uses->computing && may_paste_file_macro(texts))
+    if (!uses->computing && name_pieces_make(&survey.pieces, MACRO_FILE))
         uses->computing = xformat("it may paste __FILE__ together");
     return *uses;
 }

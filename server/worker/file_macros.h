@@ -26,6 +26,11 @@ struct path_uses {
     ARRAY(struct path_report) reports; /* complete only if `computing` is NULL */
 };
 
+/* Does in advance the part of a survey that depends only on the headers on disk among `texts`. The
+ * next survey that has all such headers, with the same `moves`, goes on from there and comes to the
+ * same verdict. May be called again with more headers. */
+void file_macros_prepare(const struct compiled_texts *texts);
+
 struct path_uses file_macros_survey(const struct compiler *compiler,
                                     const struct compiled_texts *texts);
 /* Returns a description of a use of either kind, or NULL if there is no use. */

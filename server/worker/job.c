@@ -15,6 +15,7 @@
 #include "server/worker/job_process.h"
 #include "server/worker/memory/heap.h"
 #include "server/worker/memory/prefault.h"
+#include "server/worker/portable.h"
 #include "server/worker/snapshot/inherited_trace.h"
 #include "server/worker/snapshot/program/step_snapshot.h"
 #include "server/worker/snapshot/program/steps.h"
@@ -197,6 +198,7 @@ static void resume(void)
 static void leave_snapshot(int control)
 {
     struct worker *worker = served.worker;
+    portable_prepare(&served.request);
     if (!snapshot_process_fork(worker->work_directory, worker->temporary, control))
         return;
     if (!supervise(worker))

@@ -1,14 +1,33 @@
 #include "server/worker/portable.h"
 
 #include "server/base/alloc.h"
+#include "server/worker/file_macros.h"
 #include "server/worker/portable_checks.h"
 #include "server/worker/portable_manifest.h"
 #include "server/worker/portable_text.h"
+#include "server/worker/trace/trace.h"
+
+static bool may_be_portable(const struct request *request)
+{
+    return request->base_dirs.count && request_can_move(request);
+}
+
+void portable_prepare(const struct request *request)
+{
+    if (!may_be_portable(request) && !request->scratch)
+        return;
+    struct portability portability = {.request = request, .bases = request->base_dirs};
+    struct manifest traced = trace_manifest(trace_so_far());
+    struct compiled_texts texts = compiled_texts_gather(request, &traced);
+    for (size_t i = 0; i < texts.count && may_be_portable(request); i++)
+        texts.items[i].moves = portability_moves(&portability, texts.items[i].title);
+    file_macros_prepare(&texts);
+}
 
 void portable_conclude(const struct worker *worker, const struct request *request,
                        struct result *result, struct manifest *manifest)
 {
-    if (!request->base_dirs.count || !request_can_move(request))
+    if (!may_be_portable(request))
         return;
     struct portability portability = {.request = request, .bases = request->base_dirs};
     struct request portable_request = *request;

@@ -15,6 +15,10 @@
 
 #include "server/worker/worker.h"
 
+/* Before a snapshot of the compile of `request` is left: reads the headers so far for
+ * portable_conclude() and scratch_name_judge(), so that the snapshot's jobs need not. Does nothing
+ * if the request needs neither function. */
+void portable_prepare(const struct request *request);
 /* If `result` is portable, rewrites the paths in `manifest`, the log and the depfile to their
  * portable form. Otherwise pins `manifest` to the base directories as they are now. */
 void portable_conclude(const struct worker *worker, const struct request *request,

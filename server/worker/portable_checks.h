@@ -15,7 +15,7 @@ void portable_check_outputs(struct portability *portability, const struct result
 void portable_check_private_names(struct portability *portability, const struct result *result);
 /* Searches the source texts for the base directories' paths, and for uses of __FILE__ that
  * may have affected `result`. `portable_request` is the request with portable paths, and `real` is
- * the manifest with real paths. This check reads every header again, so it is skipped if
+ * the manifest with real paths. This check may read every header again, so it is skipped if
  * portability is ruled out already. */
 void portable_check_texts(struct portability *portability, const struct request *portable_request,
                           const struct manifest *real, const struct result *result);
