@@ -14,13 +14,14 @@
  *     begun     no fields
  *     memory    size (of a program's processes; sent whenever that has changed much)
  *     done      result, manifest, stamped, unstored, time, cpu (at most `time`), spared (the CPU
- *               time that resuming from a snapshot has saved), spare_size (see spare.h)
+ *               time that resuming from a snapshot has saved), spare_size (see spare.h), unfit
+ *               (what in the request has ruled out its stages)
  *
  * A job that has `stages` is compiled in pieces; see server/worker/snapshot/. The stages are:
  *
  *     cuts         the lines after which to stop, in order
  *     name         the last line until which the program's name is withheld, or -1
- *     macros       a map that gives such a line for each -D macro
+ *     macros       a map that gives such a line for each macro
  *     expressions  true to make room for the name expressions of later jobs
  *     eager        true to offer a snapshot however little time it saves
  *     build        true to end at the last cut

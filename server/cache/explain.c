@@ -1,5 +1,6 @@
 #include "server/cache/explain.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "common/clock.h"
@@ -10,6 +11,14 @@
 #include "server/cache/entry_summary.h"
 
 enum { MISSES_KEPT = 1000, CANDIDATES = 32 };
+
+/* In the table `misses`, a hindrance follows the reason and a NUL. */
+struct hindrance {
+    struct digest key;
+    char text[512];
+};
+
+static struct hindrance next_hindrance; /* for the database's thread */
 
 /* Sets `nearest` to the ways in which `entry` differs from the most similar stored entry. The
  * candidates are the newest entries with the same source or the same name. */
@@ -54,6 +63,11 @@ char *explain_record(const struct entry *entry, struct span reason, struct span 
         describe_nearest(entry, &text);
     if (unstored.size)
         buffer_printf(&text, " (not stored: %.*s)", SPAN_ARG(unstored));
+    if (*next_hindrance.text && digest_equal(&next_hindrance.key, &entry->id.key)) {
+        buffer_append(&text, "", 1);
+        buffer_printf(&text, "%s", next_hindrance.text);
+    }
+    next_hindrance.text[0] = '\0';
     db_begin();
     DB_RUN("INSERT INTO misses VALUES (NULL, ?, ?, ?)", db_int(clock_wall()), db_bytes(entry->name),
            db_bytes(xspan(&text)));
@@ -73,7 +87,10 @@ void explain_list(struct writer *writer, uint64_t limit)
         map_begin(&items);
         put_int(put_key(&items, "time"), db_get_int(rows, 0) / SECOND);
         put_bytes(put_key(&items, "name"), db_get_bytes(rows, 1));
-        put_bytes(put_key(&items, "reason"), db_get_bytes(rows, 2));
+        struct span rest = db_get_bytes(rows, 2);
+        put_bytes(put_key(&items, "reason"), span_cut(&rest, '\0'));
+        if (rest.size)
+            put_bytes(put_key(&items, "snapshot"), rest);
     }
     put_items(writer, count, &items);
 }
@@ -106,4 +123,22 @@ void explain_note_uncached(struct span name, const char *what, struct span reaso
     note->name = xstring(name);
     note->reason = xformat("%s: %.*s", what, SPAN_ARG(reason));
     task_on_database(&note->task, write_note, task_free);
+}
+
+struct hindrance_note {
+    struct task task;
+    struct hindrance hindrance;
+};
+
+static void keep_hindrance(struct task *task)
+{
+    next_hindrance = ((struct hindrance_note *)task)->hindrance;
+}
+
+void explain_note_hindrance(const struct digest *key, const char *hindrance)
+{
+    struct hindrance_note *note = NEW(struct hindrance_note);
+    note->hindrance.key = *key;
+    snprintf(note->hindrance.text, sizeof note->hindrance.text, "%s", hindrance);
+    task_on_database(&note->task, keep_hindrance, task_free);
 }

@@ -1,5 +1,5 @@
-/* The list behind `warmjit explain`: why recent requests missed. Except for the last function,
- * these calls block and belong in database tasks. */
+/* The list behind `warmjit explain`: why recent requests missed. Except for the last two
+ * functions, these calls block and belong in database tasks. */
 #ifndef SERVER_CACHE_EXPLAIN_H
 #define SERVER_CACHE_EXPLAIN_H
 
@@ -16,5 +16,8 @@ void explain_clear(void);
 /* Records that the request for the program `name` got no result from the daemon, as "WHAT: REASON",
  * where `what` is a phrase such as "handed back". Copies the arguments. For the loop's thread. */
 void explain_note_uncached(struct span name, const char *what, struct span reason);
+/* Adds `hindrance`, which says why no snapshot could help, to the next miss that is recorded, if
+ * that miss is of `key`. Copies the arguments. For the loop's thread. */
+void explain_note_hindrance(const struct digest *key, const char *hindrance);
 
 #endif

@@ -39,6 +39,7 @@ static void on_attempt_ended(struct attempt *attempt, struct packet *done,
         run->callbacks->ended(run->owner, NULL, NULL);
     } else if (done) {
         worker->done = retain(done);
+        snapshot_compile_explain(&worker->compile, done);
         struct compile_output output = output_of(done);
         run->callbacks->ended(run->owner, &output, NULL);
     } else {

@@ -73,15 +73,6 @@ static void drop_lineage(struct attempt *attempt)
     attempt->lineage = NULL;
 }
 
-/* The first `count` lines of `source`. */
-static struct span lines_of(struct span source, int count)
-{
-    struct span rest = source;
-    while (count-- > 0)
-        span_cut(&rest, '\n');
-    return (struct span){source.data, source.size - rest.size};
-}
-
 /* ---- Steps. ---- */
 
 static void on_step(void *owner, wire_value frame)
@@ -152,7 +143,7 @@ static struct compile_point point_of(const struct attempt *attempt, wire_value c
     const struct compile_point *whole = &attempt->outline->whole;
     struct compile_point point = {whole->family,
                                   attempt->stages.parent,
-                                  lines_of(whole->prefix, attempt->reached),
+                                  outline_lines(attempt->outline, attempt->reached),
                                   .line = attempt->reached,
                                   .features = attempt->stages.trust & TRUST_ALL,
                                   .cwd = whole->cwd,
@@ -163,7 +154,8 @@ static struct compile_point point_of(const struct attempt *attempt, wire_value c
     if (get_bool(get_field(cut, "named")))
         point.name = whole->name;
     for (size_t i = 0; i < whole->defined.count; i++)
-        if (!is_listed(get_field(cut, "waiting"), whole->defined.items[i].name))
+        if (whole->defined.items[i].line <= point.line &&
+            !is_listed(get_field(cut, "waiting"), whole->defined.items[i].name))
             point.defined.items[point.defined.count++] = whole->defined.items[i];
     return point;
 }
@@ -180,7 +172,7 @@ static int on_cut(void *owner, wire_value cut)
     if (has_steps(attempt) && !get_bool(get_field(cut, "offered")) &&
         attempt->stages.room >= snapshots_budget())
         family_learn(&attempt->outline->whole.family, OBSTACLE_CUT, span_of(""),
-                     lines_of(attempt->outline->whole.prefix, attempt->reached), attempt->reached);
+                     outline_lines(attempt->outline, attempt->reached), attempt->reached);
     if (!get_bool(get_field(cut, "offered")) || !attempt->was_staged ||
         !parent_is_serving(attempt->parent) || used_untrusted_feature(attempt, trust_now(attempt)))
         return socket;
@@ -212,6 +204,19 @@ static void end(struct attempt *attempt, struct packet *last, const struct error
     attempt->ended(attempt, last, error);
 }
 
+static void note_why_declined(struct attempt *attempt, wire_value declined, int line)
+{
+    struct buffer text = {0};
+    wire_value macros = get_field(declined, "macros");
+    buffer_printf(&text, "%.*s", SPAN_ARG(get_bytes(get_field(declined, "why"))));
+    for (size_t i = 0; i < get_count(macros); i++)
+        buffer_printf(&text, "%s %.*s", i ? "," : ":", SPAN_ARG(get_bytes(get_item(macros, i))));
+    if (line)
+        buffer_printf(&text, " (by line %d)", line);
+    snprintf(attempt->declined, sizeof attempt->declined, "%s", xspan(&text).data);
+    buffer_free(&text);
+}
+
 /* Remembers why the worker has declined, so that the next try and the request's family avoid the
  * same obstacle. */
 static void learn(struct attempt *attempt, wire_value declined)
@@ -219,7 +224,7 @@ static void learn(struct attempt *attempt, wire_value declined)
     const struct compile_point *whole = &attempt->outline->whole;
     enum obstacle obstacle = (enum obstacle)get_uint(get_field(declined, "obstacle"));
     int line = (int)get_int(get_field(declined, "line"));
-    struct span prefix = lines_of(whole->prefix, line);
+    struct span prefix = outline_lines(attempt->outline, line);
     wire_value macros = get_field(declined, "macros");
     if (obstacle == OBSTACLE_STALE && attempt->stages.from) {
         /* From another directory, the snapshot's relative paths may only lead to other files. */
@@ -240,6 +245,7 @@ static void learn(struct attempt *attempt, wire_value declined)
     }
     log_line("%.*s: no snapshot at line %d, since %.*s", SPAN_ARG(whole->name), line,
              SPAN_ARG(get_bytes(get_field(declined, "why"))));
+    note_why_declined(attempt, declined, line);
     count_unless_test(attempt, COUNTER_SNAPSHOT_REDONE);
     family_note_compile(&whole->family, false);
     /* The snapshot's steps have had the macro, although its point says otherwise. */
@@ -413,6 +419,7 @@ void attempt_start(struct attempt *attempt, struct parent *parent)
     attempt->stages = (struct stages){0};
     attempt->staged_tries = 0;
     attempt->must_be_plain = false;
+    attempt->declined[0] = '\0';
     LIST_INSERT_HEAD(&running, attempt, link);
     start_try(attempt);
 }

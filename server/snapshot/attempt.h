@@ -46,6 +46,7 @@ struct attempt {
     struct lineage *lineage;
     struct seen_step steps[SEEN_STEP_LIMIT];
     size_t step_count;
+    char declined[256]; /* why the worker has last declined a try, or empty */
 
     /* attempt.c's. */
     LIST_ENTRY(attempt) link;

@@ -31,6 +31,7 @@ struct family {
     struct digest key;
     struct digest last_name;
     struct buffer last_source;
+    struct buffer options;        /* each ends with a NUL */
     ARRAY(struct lesson) lessons; /* the oldest first, in both arrays */
     ARRAY(struct macro) macros;
     int credit;
@@ -50,6 +51,7 @@ static void drop(struct family *family)
 {
     table_remove(&families, family);
     buffer_free(&family->last_source);
+    buffer_free(&family->options);
     ARRAY_FREE(&family->lessons);
     ARRAY_FREE(&family->macros);
     free(family);
@@ -86,25 +88,81 @@ static bool varies(struct family *family, const struct define *define)
     return false;
 }
 
-struct similarity family_compare_with_last(const struct digest *key, struct span name,
-                                           struct span source, const struct defines *defines)
+size_t shared_start(struct span a, struct span b)
+{
+    size_t size = 0;
+    while (size < a.size && size < b.size && a.data[size] == b.data[size])
+        size++;
+    return size;
+}
+
+struct similarity family_compare_with_last(const struct digest *key,
+                                           const struct family_member *member)
 {
     struct family *family = use(key);
-    struct digest name_digest = digest_of(name);
+    struct span source = member->source;
+    struct span include = member->last_include;
+    struct digest name_digest = digest_of(member->name);
     struct similarity similarity = {.has_other_name =
                                         !digest_equal(&name_digest, &family->last_name)};
     family->last_name = name_digest;
     struct buffer *last = &family->last_source;
     similarity.is_first = !last->size;
+    similarity.had_include =
+        last->size && include.size && memmem(last->data, last->size, include.data, include.size);
+    for (size_t i = 0; similarity.is_first && i < member->options.count; i++) {
+        buffer_append(&family->options, member->options.items[i].data,
+                      member->options.items[i].size);
+        buffer_append(&family->options, "", 1);
+    }
     source.size = MIN(source.size, PREFIX_LIMIT);
-    while (similarity.shared < source.size && similarity.shared < last->size &&
-           source.data[similarity.shared] == last->data[similarity.shared])
-        similarity.shared++;
+    similarity.shared = shared_start(source, buffer_span(last));
     last->size = 0;
     buffer_append(last, source.data, source.size);
-    for (size_t i = 0; i < defines->count; i++)
-        similarity.varies[i] = varies(family, &defines->items[i]);
+    for (size_t i = 0; i < member->defines->count; i++)
+        similarity.varies[i] = varies(family, &member->defines->items[i]);
     return similarity;
+}
+
+static bool has_option(const struct family *family, struct span option)
+{
+    for (struct span rest = buffer_span(&family->options); rest.size;)
+        if (span_equal(span_cut(&rest, '\0'), option))
+            return true;
+    return false;
+}
+
+/* Returns the first option of `family` that `other` lacks, or an empty span. */
+static struct span option_only_of(const struct family *family, const struct family *other)
+{
+    enum { COMPARED_LIMIT = 32 << 10 }; /* bytes; the work is quadratic */
+    struct span rest = buffer_span(&family->options);
+    while (rest.size && family->options.size + other->options.size <= COMPARED_LIMIT) {
+        struct span option = span_cut(&rest, '\0');
+        if (!has_option(other, option))
+            return option;
+    }
+    return (struct span){0};
+}
+
+char *family_describe_difference(const struct digest *key, struct span prefix)
+{
+    const struct family *family = table_find(&families, digest_span(key));
+    const struct family *latest = NULL;
+    TABLE_FOREACH (struct family, other, &families)
+        if (other != family && span_starts(buffer_span(&other->last_source), prefix))
+            latest = other;
+    if (!family || !latest)
+        return NULL;
+    struct span option = option_only_of(family, latest);
+    if (!option.size)
+        option = option_only_of(latest, family);
+    if (option.size)
+        return xformat("an earlier request with these includes differs in the option %.*s",
+                       SPAN_ARG(option));
+    return xformat("an earlier request with these includes differs in its compiler, its source's "
+                   "path or size, its in-memory headers, its working directory or the order of its "
+                   "options");
 }
 
 void family_learn(const struct digest *key, enum obstacle obstacle, struct span macro,

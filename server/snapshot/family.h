@@ -1,6 +1,6 @@
 /* A family is a set of requests that may share snapshots. Its requests differ only in their source
- * and in what a compiler can be given late: the program name's stem, name expressions and plain -D
- * options (see prefix/late.h). This module holds what the daemon has learnt about its most recent
+ * and in what a compiler can be given late: the program name's stem, name expressions and simple
+ * macros (see prefix/late.h). This module holds what the daemon has learnt about its most recent
  * families. Each function takes the family's digest as `key`. */
 #ifndef SERVER_SNAPSHOT_FAMILY_H
 #define SERVER_SNAPSHOT_FAMILY_H
@@ -24,11 +24,26 @@ struct similarity {
     bool varies[DEFINE_LIMIT]; /* for each of the request's macros: it has had another value */
     bool is_first;             /* the family has had no request before */
     bool has_other_name;       /* than the last request */
+    bool had_include;          /* the last request also had this request's last #include */
 };
 
+/* A request as its family remembers it. */
+struct family_member {
+    struct span name;
+    struct span source;
+    struct span last_include; /* the header's name in the source's last #include, or empty */
+    struct spans options;     /* without `defines` */
+    const struct defines *defines;
+};
+
+/* Returns how many bytes at the start of `a` and `b` are the same. */
+size_t shared_start(struct span a, struct span b);
 /* Compares a request with the family's earlier requests, and remembers it for the next call. */
-struct similarity family_compare_with_last(const struct digest *key, struct span name,
-                                           struct span source, const struct defines *defines);
+struct similarity family_compare_with_last(const struct digest *key,
+                                           const struct family_member *member);
+/* If the last request of another family also began with `prefix`, says what keeps the two families
+ * apart. Returns text for the caller to free, or else NULL. */
+char *family_describe_difference(const struct digest *key, struct span prefix);
 
 /* Notes that any source that starts with `prefix`, which is `line` lines long, meets `obstacle` at
  * that line. `macro` names the macro of an OBSTACLE_MACRO, and is otherwise empty. */

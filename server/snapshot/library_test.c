@@ -17,15 +17,18 @@ static const char header[] = "#define JOIN(a, b) a##b\n"
 static const char last_header[] = "#define BASE(kind) __BASE_##kind##__\n"
                                   "__device__ const char *where = BASE(FILE);\n";
 
-/* Each source begins with this line, unless the name must come before all code. */
+/* Each source begins as an autotuner's does. The format takes the value of LEADING. */
+#define PREAMBLE "#define LEADING %zu\n#line 7\n"
+/* This line comes next, unless the name must come before all code. */
 #define FIRST_LINE "static __device__ int own(int x) { return x + 1; }\n"
 #define START "#include \"test.h\"\n"
-#define KERNELS                                                                       \
-    "template <int n> __global__ void k(const char **s, int *x) {\n"                  \
-    "    int idle; *x == 2; *s = WHERE; if (*x);\n"                                   \
-    "    *x = [&] { return own(twice(n * LATE)) + first(__LINE__) + hidden++; }();\n" \
-    "}\n"                                                                             \
-    "__global__ void plain(const char **s, int *x) { *s = WHERE; *x = LATE + hidden++; }"
+#define KERNELS                                                                                    \
+    "template <int n> __global__ void k(const char **s, int *x) {\n"                               \
+    "    int idle; *x == 2; *s = WHERE; if (*x);\n"                                                \
+    "    *x = [&] { return own(twice(n * LATE)) + first(__LINE__) + hidden++; }();\n"              \
+    "}\n"                                                                                          \
+    "__global__ void plain(const char **s, int *x) { *s = WHERE; *x = LATE + LEADING + hidden++; " \
+    "}"
 
 enum step {
     STEP_BUILD,
@@ -48,8 +51,8 @@ static const struct test_compile compiles[STEP_COUNT] = {
     [STEP_PLAIN_IR] = {MUST_EQUAL, false},
 };
 
-/* A step uses its own name and value of LATE only if late names or late macros are on trial.
- * Otherwise the step uses those of STEP_BUILD. */
+/* A step uses its own name and values of LATE and LEADING only if late names or late macros are on
+ * trial. Otherwise the step uses those of STEP_BUILD. */
 static const struct {
     const char *source;
     const char *name;
@@ -113,7 +116,8 @@ static bool put_request(struct writer *writer, size_t index, const struct test_s
     const char *first_line = FIRST_LINE;
     if (compiler->declarations_keep_name)
         first_line = "";
-    char *source = xformat("%s%s", first_line, steps[step].source);
+    char *source =
+        xformat(PREAMBLE "%s%s", strlen(steps[valued].value), first_line, steps[step].source);
     struct request request = {
         .toolchain = setting->sample->toolchain,
         .header_names = {(struct span[]){span_of("test.h"), span_of("last.h")}, 2},

@@ -19,13 +19,14 @@ static void add_steps_command(struct hasher *hasher, const struct request *reque
         hasher_field(hasher, 'm', defines->items[i].name);
 }
 
-/* A digest of all that two requests must have in common to share a snapshot. */
-static struct digest family_of(const struct keyed_request *keyed, const struct defines *defines)
+/* A digest of all that two requests must have in common to share a snapshot. `options` are the
+ * request's, without `defines`. */
+static struct digest family_of(const struct keyed_request *keyed, const struct defines *defines,
+                               struct spans options)
 {
     const struct request *request = &keyed->request;
     struct digest toolchain = key_of_toolchain_spec(request);
     struct name_parts name = name_split(request->name);
-    struct spans options = options_without(request, defines);
     /* The worker gives the compiler warmjit's device headers only if the source names them. */
     bool names_device_headers = span_contains(request->source, "<warmjit/device/");
     const size_t numbers[] = {request->tools, source_class(request->source.size), !name.stem.size,
@@ -45,28 +46,34 @@ static struct digest family_of(const struct keyed_request *keyed, const struct d
     if (request->toolchain.compiler->runner->has_steps)
         add_steps_command(&hasher, request, defines);
     hasher_field(&hasher, '#', (struct span){(const char *)numbers, sizeof numbers});
-    free(options.items);
     return hasher_end(&hasher);
 }
 
 /* Sets each deadline to the line before the source first mentions the macro, or a macro that gives
- * the program's name. Comments do not count, since they often list a kernel's parameters. */
-static void find_deadlines(struct outline *outline, struct span text)
+ * the program's name. Comments do not count, since they often list a kernel's parameters. Also
+ * finds the last #include, and returns the header's name there. */
+static struct span scan_source(struct outline *outline, struct span text)
 {
+    struct span last_include = {0};
     const struct defines *defines = &outline->whole.defined;
     struct lexer lexer = lexer_start(text);
     for (struct token token; (token = lexer_next(&lexer)).kind != TOKEN_END;) {
+        if (token.kind == TOKEN_HEADER) {
+            last_include = token.text;
+            outline->last_include_line = (int)token.line;
+        }
         if (token.kind != TOKEN_NAME)
             continue;
         int *deadline = NULL;
         const struct define *define = defines_named(defines, token.text);
-        if (define)
+        if (define && define->line != (int)token.line)
             deadline = &outline->macro_deadlines[define - defines->items];
         else if (TOKEN_IS_ANY(&token, "__FILE__", "__BASE_FILE__", "assert"))
             deadline = &outline->name_deadline;
         if (deadline && *deadline == NO_DEADLINE)
             *deadline = (int)token.line - 1;
     }
+    return last_include;
 }
 
 static struct cut last_cut_before_code(struct span text)
@@ -97,7 +104,8 @@ static void choose_cuts(struct outline *outline, struct span text, int last_line
     struct cut_search search = cuts_begin(text);
     for (bool goes_on = true; goes_on;) {
         struct cut cut = search.cut;
-        goes_on = cuts_next(&search) && search.cut.line <= last_line;
+        goes_on = cuts_next(&search) && search.cut.line <= last_line &&
+                  !(outline->has_steps && search.cut.after_line_directive);
         bool ends_shared =
             cut.offset <= outline->shared && (!goes_on || search.cut.offset > outline->shared);
         bool ends_preamble = !cut.after_kernel && (!goes_on || search.cut.after_kernel);
@@ -112,14 +120,19 @@ static void choose_cuts(struct outline *outline, struct span text, int last_line
 
 static void destroy(struct refcount *refcount)
 {
+    buffer_free(&((struct outline *)refcount)->text);
     free(refcount);
+}
+
+static struct span searched_part(struct span source)
+{
+    return (struct span){source.data, MIN(source.size, PREFIX_LIMIT)};
 }
 
 static struct outline *begin_outline(const struct request *request)
 {
     struct outline *outline = NEW(struct outline);
     outline->refcount = (struct refcount){1, destroy};
-    outline->whole.prefix = request->source;
     outline->whole.name = request->name;
     if (!request->name.data)
         outline->whole.name = span_of("");
@@ -129,8 +142,13 @@ static struct outline *begin_outline(const struct request *request)
     outline->cut_count = 1;
     outline->name_deadline = NO_DEADLINE;
     /* Under --hipify the macros go into a header, so none can be withheld. */
-    if (!(request->tools & 1U << TOOL_HIPIFY))
+    if (!(request->tools & 1U << TOOL_HIPIFY)) {
         defines_find(&outline->whole.defined, request);
+        if (!outline->has_steps)
+            defines_add_leading(&outline->whole.defined, request);
+    }
+    outline->whole.prefix =
+        source_without(searched_part(request->source), &outline->whole.defined, &outline->text);
     for (size_t i = 0; i < outline->whole.defined.count; i++) {
         outline->macro_deadlines[i] = NO_DEADLINE;
         outline->macro_waits[i] = true;
@@ -138,9 +156,59 @@ static struct outline *begin_outline(const struct request *request)
     return outline;
 }
 
-/* A macro that the source never mentions is most likely meant for the headers, so it is withheld
- * only once its value has been seen to vary. No cut lies past the deadline of a macro that varies,
- * since a snapshot with one of its values would seldom be used again. */
+/* Decides which macros are withheld. A wrong guess wastes a compile.
+ *
+ * A macro that the source never mentions is most likely meant for the headers, so it is withheld
+ * only once its value has been seen to vary. So is any leading #define, until there is a sign of a
+ * sweep: the last request had the same text after the #defines, and one of them has varied. But
+ * #defines with a #line after them are an autotuner's, and are all withheld at once. */
+static void choose_waiting_macros(struct outline *outline)
+{
+    const struct similarity *similarity = &outline->similarity;
+    const struct defines *defines = &outline->whole.defined;
+    struct cut_search first = cuts_begin(outline->whole.prefix);
+    cuts_next(&first);
+    bool is_sweep = false;
+    for (size_t i = 0; i < defines->count; i++)
+        if (defines->items[i].line && similarity->varies[i] && first.cut.offset <= outline->shared)
+            is_sweep = true;
+    for (size_t i = 0; i < defines->count; i++) {
+        bool waits = outline->has_steps || similarity->varies[i] ||
+                     outline->macro_deadlines[i] != NO_DEADLINE;
+        if (defines->items[i].line)
+            waits = first.cut.after_line_directive || (is_sweep && waits);
+        outline->macro_waits[i] = waits;
+    }
+}
+
+/* A snapshot that has one value of a varying macro would seldom be used again. So no cut lies past
+ * the deadline of such a -D. Past the deadline of such a leading #define the text does not count as
+ * shared, but may still be cut, since unrelated sources often define the same name. Returns the
+ * last line that may have a cut. */
+static int limit_to_varying_macros(struct outline *outline)
+{
+    int last_line = NO_DEADLINE;
+    for (size_t i = 0; i < outline->whole.defined.count; i++) {
+        int deadline = outline->macro_deadlines[i];
+        if (!outline->similarity.varies[i] || deadline == NO_DEADLINE)
+            continue;
+        if (outline->whole.defined.items[i].line)
+            outline->shared = MIN(outline->shared, outline_lines(outline, deadline).size);
+        else
+            last_line = MIN(last_line, deadline);
+    }
+    return last_line;
+}
+
+struct span outline_lines(const struct outline *outline, int count)
+{
+    struct span source = outline->whole.prefix;
+    struct span rest = source;
+    while (count-- > 0)
+        span_cut(&rest, '\n');
+    return (struct span){source.data, source.size - rest.size};
+}
+
 struct outline *outline_new(const struct keyed_request *keyed)
 {
     const struct request *request = &keyed->request;
@@ -148,29 +216,23 @@ struct outline *outline_new(const struct keyed_request *keyed)
         return NULL;
     struct outline *outline = begin_outline(request);
     const struct defines *defines = &outline->whole.defined;
-    struct span text = {request->source.data, MIN(request->source.size, PREFIX_LIMIT)};
-    outline->whole.family = family_of(keyed, defines);
-    struct similarity similarity =
-        family_compare_with_last(&outline->whole.family, request->name, text, defines);
-    outline->shared = similarity.shared;
-    outline->is_first = similarity.is_first;
-    find_deadlines(outline, text);
+    struct span text = outline->whole.prefix;
+    struct span last_include = scan_source(outline, searched_part(request->source));
+    struct family_member member = {request->name, text, last_include,
+                                   options_without(request, defines), defines};
+    outline->whole.family = family_of(keyed, defines, member.options);
+    outline->similarity = family_compare_with_last(&outline->whole.family, &member);
+    outline->shared = outline->similarity.shared;
+    free(member.options.items);
     if (request->toolchain.compiler->declarations_keep_name) {
         struct cut cut = last_cut_before_code(text);
         outline->name_deadline = MIN(outline->name_deadline, cut.line);
         /* A snapshot past that cut has the name, and so could not have served the last request. */
-        if (similarity.has_other_name && cut.offset < outline->shared)
+        if (outline->similarity.has_other_name && cut.offset < outline->shared)
             outline->shared = cut.offset;
     }
-    int last_line = NO_DEADLINE;
-    for (size_t i = 0; i < defines->count; i++) {
-        int deadline = outline->macro_deadlines[i];
-        outline->macro_waits[i] =
-            outline->has_steps || similarity.varies[i] || deadline != NO_DEADLINE;
-        if (similarity.varies[i] && deadline < last_line)
-            last_line = deadline;
-    }
-    choose_cuts(outline, text, last_line);
+    choose_waiting_macros(outline);
+    choose_cuts(outline, text, limit_to_varying_macros(outline));
     return outline;
 }
 
@@ -179,7 +241,7 @@ struct outline *outline_for_test(const struct request *request, const struct dig
     struct outline *outline = begin_outline(request);
     outline->whole.family = *family;
     outline->is_test = true;
-    for (struct cut_search search = cuts_begin(request->source);
+    for (struct cut_search search = cuts_begin(outline->whole.prefix);
          cuts_next(&search) && !search.cut.after_kernel;)
         if (search.cut.after_include)
             add_cut(outline, &search.cut, 1);

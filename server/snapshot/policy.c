@@ -1,5 +1,9 @@
 #include "server/snapshot/policy.h"
 
+#include <stdlib.h>
+
+#include "server/cache/explain.h"
+#include "server/snapshot/hindrance.h"
 #include "server/snapshot/self_test.h"
 #include "server/snapshot/spot_check.h"
 #include "server/snapshot/trust.h"
@@ -128,6 +132,17 @@ void snapshot_compile_consider_self_test(const struct snapshot_compile *compile,
     if (subject)
         self_test_consider(compile->attempt.toolchain, subject, compile->keyed, compile->outline,
                            may_start);
+}
+
+void snapshot_compile_explain(const struct snapshot_compile *compile, const struct packet *done)
+{
+    if (!toolchain_can_snapshot(compile->attempt.toolchain))
+        return;
+    char *hindrance =
+        hindrance_describe(&compile->keyed->request, &compile->attempt, done->frame.body);
+    if (hindrance)
+        explain_note_hindrance(&compile->keyed->key, hindrance);
+    free(hindrance);
 }
 
 void snapshot_compile_note_entry(const struct snapshot_compile *compile, struct packet *done,

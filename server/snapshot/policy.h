@@ -5,6 +5,7 @@
  *
  *     self_test, spot_check   show that a compiler's resumed compiles equal its plain compiles
  *     test_script             what the self-test compiles, for a library or for nvcc's steps
+ *     hindrance               says what has kept a compile from resuming
  *     attempt                 gets one answer from a worker, in stages if that helps
  *     stages, outline         plan where a compile resumes and where it stops
  *     snapshots               the live snapshots and their memory budget
@@ -62,6 +63,9 @@ bool snapshot_compile_start(struct snapshot_compile *compile);
 /* Starts the self-test of the compile's compiler, if that is untested and `load` allows. */
 void snapshot_compile_consider_self_test(const struct snapshot_compile *compile,
                                          const struct load *load);
+/* Tells `warmjit explain` what, if anything, has kept the compile from resuming. Call this just
+ * before the worker's answer `done` is given to the cache. */
+void snapshot_compile_explain(const struct snapshot_compile *compile, const struct packet *done);
 /* Takes note of the entry that the worker's answer `done` has become, for spot checks. */
 void snapshot_compile_note_entry(const struct snapshot_compile *compile, struct packet *done,
                                  const struct cached_result *cached);

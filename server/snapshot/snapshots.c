@@ -53,7 +53,7 @@ bool point_serves(const struct compile_point *point, const struct compile_point 
     for (size_t i = 0; i < point->defined.count; i++) {
         const struct define *define =
             defines_named(&request->defined, point->defined.items[i].name);
-        if (!define || !span_equal(define->value, point->defined.items[i].value))
+        if (!define || !defines_agree(define, &point->defined.items[i]))
             return false;
     }
     return span_starts(request->prefix, point->prefix);
@@ -413,8 +413,8 @@ void snapshot_use(struct snapshot *snapshot)
     if (!snapshot->is_test)
         compiles++;
     snapshot->uses++;
-    if (snapshot->from)
-        snapshot->from->unused_children[snapshot->point.after_include] = 0;
+    for (const struct snapshot *used = snapshot; used->from; used = used->from)
+        used->from->unused_children[used->point.after_include] = 0;
     touch(snapshot);
     snapshot->spare_used = snapshot->used;
 }

@@ -23,11 +23,11 @@
 struct compile_point {
     struct digest family;
     uint64_t parent;    /* the warm parent's serial number */
-    struct span prefix; /* the source, up to the cut */
+    struct span prefix; /* the source up to the cut, as source_without() gives it */
     int line;
     bool after_include;
     struct span name;       /* the program's name; no span while that is withheld */
-    struct defines defined; /* the -D macros that are no longer withheld */
+    struct defines defined; /* the macros before the cut that are no longer withheld */
     unsigned features;      /* that the compile has used; see enum trust */
     struct span cwd;
     bool is_local; /* the point serves no other working directory */
@@ -47,8 +47,8 @@ struct snapshot {
     struct lineage *lineage; /* released with the snapshot; NULL for a self-test's snapshot */
     struct stream *control;  /* NULL once the snapshot has been dropped */
     moment checked; /* the files that the snapshot has read were unchanged at this moment */
-    /* How many snapshots have been left from this snapshot since such a child was last used. The
-     * index is the child's `after_include`. */
+    /* How many snapshots have been left from this snapshot since such a child, or one of its
+     * descendants, was last used. The index is the child's `after_include`. */
     unsigned unused_children[2];
 
     /* snapshots.c's. */

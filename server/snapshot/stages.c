@@ -38,7 +38,7 @@ static bool can_wait_for(const struct stages *stages, const struct compile_point
 {
     const struct defines *defines = &stages->outline->whole.defined;
     for (size_t i = 0; i < defines->count; i++)
-        if (stages->macro_deadlines[i] < point->line &&
+        if (defines->items[i].line <= point->line && stages->macro_deadlines[i] < point->line &&
             !defines_named(&point->defined, defines->items[i].name))
             return false;
     return point->name.data || stages->name_deadline >= point->line;
@@ -82,7 +82,8 @@ static void choose_single_cut(struct stages *stages, int last_line)
     const struct outline *outline = stages->outline;
     for (size_t i = 0; i < outline->cut_count; i++) {
         const struct cut *cut = &outline->cuts[i];
-        bool is_guess = !outline->is_test && (outline->is_first || cut->offset > outline->shared);
+        bool is_guess =
+            !outline->is_test && (outline->similarity.is_first || cut->offset > outline->shared);
         if ((cut->after_include || i == 0) && cut->line > stages_first_line(stages) &&
             cut->line <= last_line && (!is_guess || guesses_are_allowed())) {
             stages->first_cut = i;
@@ -174,7 +175,7 @@ struct compile_point stages_point(const struct stages *stages, const struct cut 
     if (stages->name_deadline < cut->line)
         point.name = whole->name;
     for (size_t i = 0; i < whole->defined.count; i++)
-        if (macro_order(stages, i) < cut->line)
+        if (whole->defined.items[i].line <= cut->line && macro_order(stages, i) < cut->line)
             point.defined.items[point.defined.count++] = whole->defined.items[i];
     return point;
 }

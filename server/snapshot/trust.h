@@ -16,7 +16,7 @@
 enum trust {
     TRUST_CUTS = 1 << 0,             /* stopping at a cut and resuming; the others need this */
     TRUST_LATE_NAME = 1 << 1,        /* giving the program's name after a cut */
-    TRUST_LATE_MACROS = 1 << 2,      /* giving -D macros after a cut */
+    TRUST_LATE_MACROS = 1 << 2,      /* giving macros after a cut */
     TRUST_LATE_EXPRESSIONS = 1 << 3, /* giving name expressions after a cut */
     TRUST_ALL = (1 << 4) - 1,
     TRUST_TESTED = 1 << 8,

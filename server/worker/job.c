@@ -16,6 +16,7 @@
 #include "server/worker/memory/heap.h"
 #include "server/worker/memory/prefault.h"
 #include "server/worker/portable.h"
+#include "server/worker/snapshot/fitness.h"
 #include "server/worker/snapshot/inherited_trace.h"
 #include "server/worker/snapshot/program/step_snapshot.h"
 #include "server/worker/snapshot/program/steps.h"
@@ -301,6 +302,8 @@ static _Noreturn void send_answer(struct result *result)
     put_int(put_key(&writer, "time"), time);
     put_int(put_key(&writer, "cpu"), cpu);
     put_int(put_key(&writer, "spared"), spared);
+    if (served.orders.is_staged && !spared && !step_ops_for(worker->compiler))
+        put_bytes(put_key(&writer, "unfit"), span_of(why_unfit_for_stages(&served.request)));
     /* The first job to finish records its pages, from which spare children are prepared. */
     if (worker->serves_cache && prefault_record()) {
         snapshot_process_wake_last();

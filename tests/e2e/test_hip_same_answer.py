@@ -53,6 +53,16 @@ def test_a_declaration_before_a_snapshot_has_the_programs_name(hip, compare, pla
     assert hip.stats()["snapshot_uses"] >= before + 2
 
 
+def test_an_autotuners_leading_defines_come_late(hip, compare):
+    blank = "\n" * 20
+    before = uses(hip, least_lines=23)
+    for tile in range(3):
+        prefix = f"#define TILE {tile}\n#line 1\n{blank}{BULKY}"
+        served = compare(kernel("TILE + __LINE__; *p == 2", prefix).source, name=f"{tile}.cu")
+        assert served.status == 0 and served.log
+    assert uses(hip, least_lines=23) == before + 2
+
+
 def test_other_names_share_the_includes_that_come_before_any_code(hip, compare):
     prefix = f'#define OWN_TYPE [] {{}}\n#include "caller.h"\n\n\n\n\n\n\n\n\n{BULKY}enum {{ E }};'
     before = uses(hip, least_lines=11)

@@ -223,6 +223,101 @@ def test_a_macro_that_only_a_later_header_names_is_seen_to_vary(warmjit, install
     assert uses_after(warmjit, 1) >= 3
 
 
+def swept(directory, value, after="#line 1\n", **fields):
+    """Returns a kernel as an autotuner writes it, with a warning whose line number matters."""
+    opening = f"#define GRID {100 - value}\n#define TILE {value}\n#define TUNED 1\n{after}"
+    return kernel(
+        "TILE + __LINE__; int unused", f'{opening}#include "h.h"', cwd=directory, **fields
+    )
+
+
+@pytest.mark.parametrize("more", [(), ("-lineinfo",)])
+def test_an_autotuners_leading_defines_come_late(shared, nvrtc, tmp_path, more):
+    options = ("-arch=sm_86", "-std=c++17", *more)
+    write(tmp_path / "h.h", bulk())
+    shared.await_self_test()
+    before = uses_after(shared, 5)
+    for value in range(3):
+        request = swept(tmp_path, value, name=f"{value}.cu", options=options)
+        expected = nvrtc.compile(request)
+        assert expected.status == 0 and shared.compile(request) == expected
+    assert uses_after(shared, 5) == before + 2
+
+
+def test_other_leading_defines_come_late_once_they_vary(warmjit, installed, tmp_path):
+    write(tmp_path / "h.h", bulk())
+    for value in range(4):
+        request = swept(tmp_path, value, after="")
+        assert warmjit.compile(request) == installed.compile(request)
+    assert uses_after(warmjit, 4) == 2
+
+
+@pytest.mark.parametrize("use", ["TILE", "JOIN(TI, LE)", "1\n#define TILE 9"], ids=repr)
+def test_a_leading_define_that_a_header_names_keeps_its_line(warmjit, installed, tmp_path, use):
+    header = f"#define JOIN(a, b) a##b\n{bulk()}__device__ int x =\n{use}\n;\n"
+    write(tmp_path / "h.h", header)
+    requests = [sibling(swept(tmp_path, value), i) for i, value in enumerate([1, 2, 1, 1])]
+    moved = requests[0].source.replace("GRID 99\n#define TILE 1", "TILE 1\n#define GRID 99")
+    for request in [*requests, replace(requests[0], source=moved)]:
+        assert warmjit.compile(request) == installed.compile(request)
+    assert (warmjit.stats()["snapshot_redone"], uses_after(warmjit, 5)) == (1, 2)
+
+
+def test_a_used_descendant_shows_that_guessing_pays(warmjit, tmp_path):
+    """CuPy's typedefs come before two includes, and only the second's snapshot is ever used."""
+    write(tmp_path / "first.h", bulk("first"))
+    write(tmp_path / "second.h", bulk("second"))
+    for size in range(1, 7):
+        prefix = f'typedef char X[{size}];\n#include "first.h"\n#include "second.h"'
+        for value in range(2):
+            warmjit.compile(kernel(value, prefix, cwd=tmp_path))
+    assert uses_after(warmjit, 3) == 6
+
+
+INCLUDE = '#include "h.h"'
+# For each hindrance: the text before a kernel, the options, and what `explain` says of the second
+# such kernel. The kernel's number replaces each @.
+HINDRANCES = {
+    "none": (INCLUDE, (), None),
+    "typedef": (
+        f"//\ntypedef char X[@];\n{INCLUDE}",
+        (),
+        "line 2 differs from an earlier request's",
+    ),
+    "macro in a header": (INCLUDE, ("-DBULK=@",), "names a macro: BULK (by line 1)"),
+    "macro in the source": (f"int a[M];\n{INCLUDE}", ("-DM=@",), "M varies, and line 1 names it"),
+    "option": (INCLUDE, ("-G", "-DM=@"), "differs in the option -DM=2"),
+    "front end's option": (INCLUDE, ("-Xcudafe=--display_error_number",), "the option -Xcudafe"),
+    "#line": (f'#line 1 "a.cu"\n{INCLUDE}', (), "cannot be cut between line 0 and the #include"),
+    "kernel": (f"__global__ void a@() {{}}\n{INCLUDE}", (), "at line 2 follows a kernel"),
+    "time": (f"{INCLUDE}\n// __TIME__", (), "mentions the date or time"),
+}
+
+
+@pytest.mark.parametrize("hindrance", HINDRANCES)
+def test_explain_says_what_stood_in_the_way(warmjit, tmp_path, hindrance):
+    prefix, options, expected = HINDRANCES[hindrance]
+    write(tmp_path / "h.h", bulk())
+    for number in "12":
+        numbered = ("-arch=sm_80", *(option.replace("@", number) for option in options))
+        text = prefix.replace("@", number)
+        warmjit.compile(kernel(number, text, options=numbered, cwd=tmp_path))
+    miss = warmjit.json("explain")[0]
+    lines = warmjit.run("explain", "-n1").stdout.splitlines()
+    assert lines[0].endswith(miss["reason"])
+    if expected:
+        assert expected in miss["snapshot"] and lines[1].endswith(miss["snapshot"])
+    else:
+        assert "snapshot" not in miss and len(lines) == 1
+
+
+def test_explain_compares_with_a_snapshot_that_is_not_the_last_requests(warmjit, tmp_path):
+    write(tmp_path / "h.h", bulk())
+    for prefix in (f"typedef float X;\n{INCLUDE}", "", f"typedef double X;\n{INCLUDE}"):
+        warmjit.compile(kernel(1, prefix, cwd=tmp_path))
+    assert warmjit.json("explain")[0]["snapshot"].startswith("line 1 differs")
+
+
 def test_one_that_saves_little_is_not_kept(warmjit, tmp_path):
     write(tmp_path / "small.h", "#define W 2\n")
     request = on_header(tmp_path)
@@ -455,3 +550,33 @@ def test_a_lack_of_memory_is_not_held_against_the_compiler(warmjit, tmp_path):
         warmjit.await_self_test()
     assert warmjit.status()["snapshot_trust"] == []
     assert (warmjit.cache / "daemon.log").read_text().count("it has no snapshot") == 3
+
+
+# A header that a snapshot has read, the kernel's value, and whether the result survives a move.
+PATHS_IN_SNAPSHOTS = {
+    "no use": ("#define WHERE __FILE__\n", "1", True),
+    "its macro, used by a later header": ("#define WHERE __FILE__\n", "later()", False),
+    "its own use": ("__device__ int f() { return sizeof(__FILE__); }\n", "f()", False),
+    "its own use of an option's macro": ("__device__ int f() { return SIZE; }\n", "f()", False),
+}
+
+
+@pytest.mark.parametrize("case", PATHS_IN_SNAPSHOTS)
+def test_a_resumed_result_moves_only_if_no_header_uses_its_path(warmjit, installed, tmp_path, case):
+    header, value, moves = PATHS_IN_SNAPSHOTS[case]
+    later = '#include "later.h"' * ("later" in value)
+
+    def ask(root, text):
+        write(root / "h.h", bulk() + header)
+        write(root / "later.h", "__device__ int later() { return sizeof(WHERE); }\n")
+        options = ("-arch=sm_80", f"-I{root}", "-DSIZE=sizeof(__FILE__)")
+        request = Request(f'#include "h.h"\n{text}', options)
+        answer = warmjit.compile(request, base_dirs=[os.fsencode(root)])
+        assert answer == installed.compile(request)
+        return answer.cache
+
+    text = kernel(value, later).source
+    ask(tmp_path / "one", "__global__ void first() {}\n")
+    ask(tmp_path / "one", text)
+    assert uses_after(warmjit, 1) == 1
+    assert (ask(tmp_path / "a longer name", text) == "hit") == moves

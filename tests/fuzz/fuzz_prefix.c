@@ -53,6 +53,23 @@ static void find_defines(struct spans options)
     free(rest.items);
 }
 
+/* Checks that taking the leading #defines out leaves an empty line for each, and moves no line. */
+static void find_leading_defines(struct span source)
+{
+    struct defines defines = {0};
+    struct buffer storage = {0};
+    defines_add_leading(&defines, &(struct request){.source = source});
+    struct span text = source_without(source, &defines, &storage);
+    REQUIRE(count_newlines(text) == count_newlines(source));
+    for (const struct define *define = defines.items; define < defines.items + defines.count;
+         define++) {
+        REQUIRE(define->offset < text.size && text.data[define->offset] == '\n');
+        REQUIRE((size_t)define->line ==
+                count_newlines((struct span){text.data, define->offset}) + 1);
+    }
+    buffer_free(&storage);
+}
+
 static void split_name(struct span name)
 {
     struct name_parts parts = name_split(name);
@@ -66,6 +83,7 @@ static void fuzz(struct span input)
     struct span lines[32];
     size_t count = 0;
     find_cuts(input);
+    find_leading_defines(input);
     for (struct span rest = input; rest.size && count < COUNT_OF(lines); count++) {
         lines[count] = span_cut(&rest, '\n');
         split_name(lines[count]);

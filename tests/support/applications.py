@@ -28,6 +28,7 @@ HEADERS = {
     "asks.h": "#ifdef ASKED\n#define ANSWER ASKED\n#else\n#define ANSWER 0\n#endif\n",
     "pastes.h": "#define PASTE(a, b) a##b\n#if PASTE(PAS, TED) > 1\n#define MANY 1\n#endif\n",
     "undoes.h": "#undef UNDONE\n",
+    "pushes.h": '#pragma push_macro("TILE")\n#pragma pop_macro("TILE")\n',
     "packs.h": "#pragma pack(push, 2)\n",
     "names.h": NAMES,
     "broken.h": "#ifndef BROKEN_H\n#define BROKEN_H\nint broken = ;\n#endif\n",
@@ -40,6 +41,12 @@ BULK = "".join(
 )
 MACROS = ("TILE", "N", "block_size_x", "ASKED", "PASTED", "UNDONE", "UNNAMED")
 VALUES = ("=1", "=2", "=(3 + 4)", "=-5", "", "=0x10")
+
+# Macros for the #defines that open a source. Some are -D options too, and headers name some.
+LEADING_MACROS = ("LEADING", "grid_size_x", "LEADING", *MACROS)
+LEADING_VALUES = (" 1", " 2", " 64", "  (3 + 4) ", " -5", " 1 // said", " N + 1", " __LINE__")
+# What follows those #defines.
+AFTER_LEADING = ("", "", "#line 1\n", "#line 1\n", "#line 900\n", "#define CALLED(x) x + LEADING\n")
 
 # In each declaration, # stands for a unique number, and \# for a literal #.
 DECLARATIONS = (
@@ -62,6 +69,8 @@ DECLARATIONS = (
     "\\#ifndef N\n\\#define N 7\n\\#endif\n",
     '\\#pragma message "said #"\n',
     '\\#line 700 "generated.cu"\n',
+    "\\#line 3\n",
+    "\\#ifdef LEADING\n__device__ short leads#() { return 70000 * LEADING; }\n\\#endif\n",
     '\\#include "names.h"\nenum { E# };\n'
     "__device__ unsigned enum#() { return name_of(E#) + name_of(IN_HEADER); }\n",
     '\\#include "names.h"\nconstexpr unsigned folded# = fold(__FILE__);\n'
@@ -82,7 +91,10 @@ STATEMENTS = (
     "assert(*p != 9);",
     "static __shared__ int tile#[4]; tile#[*p & 3] = n; *p = tile#[1];",
     "struct L# { char c; int i; }; *p += sizeof(L#);",
-    *(f"\n\\#ifdef {name}\n*p += {name};\n\\#endif\n" for name in (*MACROS[:-1], "ANSWER", "MANY")),
+    *(
+        f"\n\\#ifdef {name}\n*p += {name};\n\\#endif\n"
+        for name in (*LEADING_MACROS[:-1], "ANSWER", "MANY")
+    ),
 )
 MISTAKES = (
     "int wrong = undeclared;\n",
@@ -90,6 +102,7 @@ MISTAKES = (
     "/* never closed\n",
     "#if 1\n",
     "#define TILE 99\n",
+    "#define LEADING 99\n",
     "#error said so\n",
     '#include "broken.h"\n',
 )
@@ -110,6 +123,9 @@ class Application:
         self.headers = dict(HEADERS)
         self.preamble = [self.piece() for _ in range(generator.randint(0, 9))]
         self.macros = generator.sample(MACROS, generator.randint(0, 3))
+        count = generator.choice([0, 1, 2, 4])
+        self.leading = {name: self.value() for name in generator.sample(LEADING_MACROS, count)}
+        self.after_leading = generator.choice(AFTER_LEADING)
         self.folder = generator.choice(["", "", "src/", f"{directory}/", "./", "a//b/./", "a/../"])
         self.extension = generator.choice([".cu", ".cu", ".cubin.cu", ""])
         self.in_memory = generator.random() < 0.5
@@ -134,6 +150,21 @@ class Application:
             return f'#include "{self.random.choice(list(HEADERS)[:-1])}"\n'
         return self.numbered(self.random.choice(self.declarations))
 
+    def value(self):
+        return self.random.choice(LEADING_VALUES)
+
+    def opening(self):
+        """Returns the #defines that open a source, as an autotuner writes them."""
+        for name in self.leading:
+            if self.random.random() < 0.4:
+                self.leading[name] = self.value()
+        lines = [f"#define {name}{value}\n" for name, value in self.leading.items()]
+        if self.random.random() < 0.2:
+            self.random.shuffle(lines)
+        if lines and self.random.random() < 0.1:
+            lines[0] = "\n"
+        return "".join(lines) + self.after_leading
+
     def name(self):
         length = self.random.choice([1, 2, 5, 8, 8, 20, 40, 40, 128, 140])
         letters = (
@@ -151,7 +182,7 @@ class Application:
         shared = len(self.preamble) if chance() < 0.7 else choose(range(len(self.preamble) + 1))
         own = [self.numbered(choose(self.declarations)) for _ in range(choose([0, 0, 1, 2]))]
         body = " ".join(self.numbered(choose(self.statements)) for _ in range(choose(range(1, 6))))
-        source = "".join(self.preamble[:shared] + own) + (
+        source = "".join([self.opening(), *self.preamble[:shared], *own]) + (
             f"template <int n> __global__ void k(int *p, const char **s) {{ {body} }}\n"
             f"__global__ void first(int *p, const char **s) {{ const int n = 0; {body} }}"
         )

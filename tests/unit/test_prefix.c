@@ -1,5 +1,6 @@
 /* Tests where a source can be cut for a snapshot, and which -D options and parts of a program's
  * name can come "late", after the snapshot. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "server/snapshot/prefix/cuts.h"
@@ -47,12 +48,32 @@ static void none_is_in_a_comment_a_string_or_a_splice(void **state)
 static void the_search_ends_where_lines_are_in_doubt(void **state)
 {
     (void)state;
-    assert_cuts("int a;\n$#line 7\nint b;\n");
+    static const char *const doubtful[] = {
+        "#line 7 \"a.cu\"", "#line N",        "#line 07",          "#line 0",
+        "#line 7u",         "#line 7 /*\n*/", "#line 99999999999", "#if A\n#line 7\n#endif",
+        "#line \\\n7",
+    };
+    for (size_t i = 0; i < COUNT_OF(doubtful); i++) {
+        char marked[64];
+        snprintf(marked, sizeof marked, "int a;\n$%s\nint b;\n", doubtful[i]);
+        assert_cuts(marked);
+    }
     assert_cuts("int a;\n$# 7 \"a.cu\"\nint b;\n");
     assert_cuts("int a;\n$int b;\rint c;\n");
     assert_cuts("int a;\n$%:if 0\nint b;\n");
     assert_cuts("int a;\n$}\n{\n");
     assert_cuts("#endif\n#if 1\nint a;\n");
+}
+
+static void a_plain_line_directive_renumbers_the_cuts_after_it(void **state)
+{
+    (void)state;
+    struct cut_search search = cuts_begin(span_of("int a;\n\n#line 1\nint b;\n#line 40\n"));
+    assert_true(cuts_next(&search) && !search.cut.after_line_directive && !search.cut.renumbering);
+    for (const int *next = (const int[]){1, 2, 40, 0}; *next; next++) {
+        assert_true(cuts_next(&search) && search.cut.after_line_directive);
+        assert_int_equal(search.cut.line + 1 + search.cut.renumbering, *next);
+    }
 }
 
 static void code_is_all_but_comments_includes_macros_and_conditionals(void **state)
@@ -111,6 +132,40 @@ static void other_macros_cannot_come_late(void **state)
     assert_defines("| -arch -DA sm_80", STRINGS("-arch", "-DA", "sm_80"));
 }
 
+/* Asserts what is left of `source` without its leading #defines, under the option -DOPTION. */
+static void assert_left(const char *source, const char *expected)
+{
+    struct request request = {.source = span_of(source),
+                              .options = {(struct span[]){span_of("-DOPTION")}, 1}};
+    struct defines defines;
+    struct buffer storage = {0};
+    defines_find(&defines, &request);
+    defines_add_leading(&defines, &request);
+    assert_string_equal(source_without(request.source, &defines, &storage).data, expected);
+    buffer_free(&storage);
+}
+
+static void simple_leading_defines_can_come_late(void **state)
+{
+    (void)state;
+    assert_left("#define A 1\n#define B\n#line 1\n#define C 3\n", "\n\n#line 1\n#define C 3\n");
+    assert_left("// a\n#define F(x) x\n#define A  (2 + 3) \nx", "// a\n#define F(x) x\n\nx");
+    assert_left("#define A 1\n#define A 2\n", "\n#define A 2\n");
+}
+
+static void other_defines_stay_in_the_source(void **state)
+{
+    (void)state;
+    for (const char *const *source = STRINGS(
+             "#define OPTION 2\n", "#define _A 1\n", "#define A \"s\"\n", "#define A 1 // b\n",
+             "#define A 1\r\n", "#define A 1", " #define A 1\n", "#define A+1\n",
+             "/*\n#define A 1\n*/\n", "// a \\ \n#define A 1\n", "// a ?\?/\n#define A 1\n",
+             "#define B /*\n#define A 1\n*/\n", "#if B\n#define A 1\n#endif\n",
+             "int a;\n#define A 1\n", "#include <a>\n#define A 1\n");
+         *source; source++)
+        assert_left(*source, *source);
+}
+
 static void only_a_plain_stem_can_come_late(void **state)
 {
     (void)state;
@@ -127,10 +182,13 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cuts_follow_directives_and_declarations),
         cmocka_unit_test(none_is_in_a_comment_a_string_or_a_splice),
+        cmocka_unit_test(a_plain_line_directive_renumbers_the_cuts_after_it),
         cmocka_unit_test(code_is_all_but_comments_includes_macros_and_conditionals),
         cmocka_unit_test(the_search_ends_where_lines_are_in_doubt),
         cmocka_unit_test(plain_macros_can_come_late),
         cmocka_unit_test(other_macros_cannot_come_late),
+        cmocka_unit_test(simple_leading_defines_can_come_late),
+        cmocka_unit_test(other_defines_stay_in_the_source),
         cmocka_unit_test(only_a_plain_stem_can_come_late),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,16 +4,24 @@
 #include "client/cli/cache/query.h"
 #include "client/cli/print.h"
 
+enum { AGE_WIDTH = 14 };
+
 static void print_misses(wire_value misses)
 {
     if (!get_count(misses))
         puts("No request has missed.");
     for (size_t i = 0; i < get_count(misses); i++) {
         wire_value miss = get_item(misses, i);
-        print_age(get_int(get_field(miss, "time")), 14);
+        print_age(get_int(get_field(miss, "time")), AGE_WIDTH);
         print_text(get_bytes(get_field(miss, "name")), 0);
         fputs(": ", stdout);
         print_text(get_bytes(get_field(miss, "reason")), 0);
+        putchar('\n');
+        struct span hindrance = get_bytes(get_field(miss, "snapshot"));
+        if (!hindrance.size)
+            continue;
+        printf("%*sno snapshot after its includes: ", AGE_WIDTH + 2, "");
+        print_text(hindrance, 0);
         putchar('\n');
     }
 }
@@ -37,7 +45,8 @@ const struct command command_explain = {
     .synopsis = "[--json] [-n COUNT]",
     .description =
         "Says for each recent compile, the newest first, why the cache did not have it: which\n"
-        "header changed, or how the request differs from the nearest one that is cached.\n",
+        "header changed, or how the request differs from the nearest one that is cached.\n"
+        "Also says what in the source or the options kept a snapshot from helping.\n",
     .options = explain_options,
     .run = run_explain,
 };

@@ -1,5 +1,7 @@
 #include "server/snapshot/prefix/cuts.h"
 
+#include <ctype.h>
+
 /* Returns `source` up to the first text that a compiler might read differently from the lexer.
  * Compilers disagree about a carriage return without a line feed. The lexer does not know the
  * trigraphs and the digraph that can start a directive or splice two lines. */
@@ -22,13 +24,42 @@ struct cut_search cuts_begin(struct span source)
     return (struct cut_search){.source = source, .lexer = lexer_start(source)};
 }
 
+/* Returns the value of a short decimal number with no leading zero, and otherwise 0. */
+static int plain_line_number(const struct token *token)
+{
+    enum { DIGIT_LIMIT = 7, DECIMAL = 10 };
+    if (token->kind != TOKEN_NUMBER || token->text.size > DIGIT_LIMIT || token->text.data[0] == '0')
+        return 0;
+    for (size_t i = 0; i < token->text.size; i++)
+        if (!isdigit((unsigned char)token->text.data[i]))
+            return 0;
+    return (int)token_number(token, DECIMAL);
+}
+
+/* Like follow_directive(), for a #line that starts on `line`. Compilers disagree about the next
+ * line's number if the directive itself takes several lines. */
+static bool follow_line_directive(struct cut_search *search, unsigned line, struct token *token,
+                                  struct cut *next)
+{
+    *token = lexer_next(&search->lexer);
+    int number = plain_line_number(token);
+    *token = lexer_next(&search->lexer);
+    next->after_line_directive = true;
+    next->renumbering = number - ((int)line + 1);
+    return number && token->kind == TOKEN_DIRECTIVE_END && token->line == line &&
+           !search->conditionals && !search->brackets;
+}
+
 /* Reads the rest of a directive, notes its effect in `search` and `next`, and leaves the
  * directive's last token in `token`. Returns false if the search must end. */
 static bool follow_directive(struct cut_search *search, struct token *token, struct cut *next)
 {
+    unsigned line = token->line;
     *token = lexer_next(&search->lexer);
-    if (token->kind == TOKEN_NUMBER || token_is(token, "line"))
+    if (token->kind == TOKEN_NUMBER)
         return false;
+    if (token_is(token, "line"))
+        return follow_line_directive(search, line, token, next);
     if (TOKEN_IS_ANY(token, "if", "ifdef", "ifndef"))
         search->conditionals++;
     else if (token_is(token, "endif"))
@@ -83,8 +114,8 @@ static bool is_last_on_line(const struct lexer *lexer, const struct token *token
 
 bool cuts_next(struct cut_search *search)
 {
-    struct cut next = {.after_kernel = search->cut.after_kernel,
-                       .after_code = search->cut.after_code};
+    struct cut next = search->cut;
+    next.after_include = false;
     for (;;) {
         struct token token = lexer_next(&search->lexer);
         if (!follow_token(search, &token, &next) || search->brackets < 0 ||

@@ -4,7 +4,8 @@
  * Such a place is called a cut. A cut is the end of a line that ends a directive or a
  * declaration, outside all brackets and conditionals. Whether a place is a cut depends only on
  * the text before that place, so sources that start alike have the same cuts. The search ends at
- * anything that would put line numbers in doubt, such as a #line directive. */
+ * anything that would put line numbers in doubt, such as a #line directive that is conditional or
+ * has more than a number. */
 #ifndef SERVER_SNAPSHOT_PREFIX_CUTS_H
 #define SERVER_SNAPSHOT_PREFIX_CUTS_H
 
@@ -17,6 +18,8 @@ struct cut {
     bool after_kernel;  /* there is a __global__ somewhere before the cut */
     /* Before the cut there is something other than comments, #includes, macros and conditionals. */
     bool after_code;
+    bool after_line_directive; /* there is a #line somewhere before the cut */
+    int renumbering;           /* what such a #line adds to the number of each line after the cut */
 };
 
 struct cut_search {

@@ -1,22 +1,33 @@
 #include "server/snapshot/prefix/late.h"
 
 #include <ctype.h>
+#include <sys/param.h>
 
 #include "common/files.h"
 #include "common/text.h"
 #include "server/base/alloc.h"
+#include "server/snapshot/prefix/cuts.h"
 
 /* A snapshot cannot serve a source with a byte-order mark, which makes the compiler read the file
  * another way, nor a source with a NUL, at which the compiler stops reading. */
-bool request_can_resume(const struct request *request)
+const char *request_find_unfitness(const struct request *request)
 {
     enum { LARGEST_SOURCE = 4 << 20 };
     struct span source = request->source;
+    if (source.size > LARGEST_SOURCE)
+        return "the source is over 4 MiB";
+    if (source.size && (text_may_have_mark(source) || memchr(source.data, '\0', source.size)))
+        return "the source has a byte order mark or a NUL";
+    if (request->name_expressions.count > EXPRESSION_LIMIT)
+        return "there are too many name expressions";
+    return NULL;
+}
+
+bool request_can_resume(const struct request *request)
+{
     return !request->links && !request->view &&
-           !(request->traits & (TRAIT_BYPASS | TRAIT_NO_SNAPSHOT)) && source.size &&
-           source.size <= LARGEST_SOURCE && !text_may_have_mark(source) &&
-           !memchr(source.data, '\0', source.size) &&
-           request->name_expressions.count <= EXPRESSION_LIMIT;
+           !(request->traits & (TRAIT_BYPASS | TRAIT_NO_SNAPSHOT)) && request->source.size &&
+           !request_find_unfitness(request);
 }
 
 size_t source_class(size_t size)
@@ -103,7 +114,7 @@ static bool is_named_in(struct span word, struct span name)
 static bool is_named_elsewhere(const struct define *define, const struct request *request)
 {
     for (size_t i = 0; i < request->options.count; i++)
-        if (i != define->index + define->width - 1 &&
+        if ((define->line || i != define->index + define->width - 1) &&
             is_named_in(request->options.items[i], define->name))
             return true;
     for (size_t i = 0; i < request->toolchain.environment.count; i++)
@@ -112,12 +123,17 @@ static bool is_named_elsewhere(const struct define *define, const struct request
     return false;
 }
 
-void defines_find(struct defines *defines, const struct request *request)
+static bool can_define_late(const struct request *request)
 {
     enum { OPTION_LIMIT = 512 }; /* the work is quadratic */
+    return !(request->traits & TRAIT_COUNTS_LINES) && request->options.count <= OPTION_LIMIT;
+}
+
+void defines_find(struct defines *defines, const struct request *request)
+{
     struct spans options = request->options;
     defines->count = 0;
-    if (request->traits & TRAIT_COUNTS_LINES || options.count > OPTION_LIMIT)
+    if (!can_define_late(request))
         return;
     for (size_t i = 0; i < options.count && defines->count < DEFINE_LIMIT; i++) {
         struct define *define = &defines->items[defines->count];
@@ -125,6 +141,66 @@ void defines_find(struct defines *defines, const struct request *request)
             !is_named_elsewhere(define, request))
             defines->count++;
     }
+}
+
+/* Returns the start of `source`, in which leading #defines are looked for. That part ends before
+ * any backslash, since compilers disagree about which backslashes splice lines. */
+static struct span head_of(struct span source)
+{
+    enum { HEAD_LIMIT = 16 << 10 };
+    source.size = MIN(source.size, HEAD_LIMIT);
+    return span_cut(&source, '\\');
+}
+
+/* Parses the directive that the token `hash` opens in `head` into `define`. Returns false unless
+ * the directive is a simple #define that has a line to itself. */
+static bool parse_leading(struct define *define, struct span head, const struct token *hash)
+{
+    size_t offset = (size_t)(hash->text.data - head.data);
+    struct span rest = span_from(head, offset);
+    if ((offset && head.data[offset - 1] != '\n') || !span_contains(rest, "\n") ||
+        !span_starts(rest, span_of(DEFINE_KEYWORD)))
+        return false;
+    struct span text = span_from(span_cut(&rest, '\n'), strlen(DEFINE_KEYWORD));
+    rest = text;
+    struct span name = span_cut(&rest, ' ');
+    *define = (struct define){name, span_from(text, name.size), .line = (int)hash->line,
+                              .offset = offset};
+    return is_plain(define);
+}
+
+static size_t line_size_of(const struct define *leading)
+{
+    return strlen(DEFINE_KEYWORD) + leading->name.size + leading->value.size;
+}
+
+void defines_add_leading(struct defines *defines, const struct request *request)
+{
+    if (!can_define_late(request))
+        return;
+    struct span head = head_of(request->source);
+    struct lexer lexer = cuts_begin(head).lexer;
+    size_t emptied = 0;
+    while (defines->count < DEFINE_LIMIT) {
+        struct token hash = lexer_next(&lexer);
+        struct token token = lexer_next(&lexer);
+        if (hash.kind != TOKEN_DIRECTIVE || !token_is(&token, "define"))
+            return;
+        while (token.in_directive && token.kind != TOKEN_DIRECTIVE_END)
+            token = lexer_next(&lexer);
+        struct define define;
+        if (!parse_leading(&define, head, &hash) || defines_named(defines, define.name) ||
+            is_named_elsewhere(&define, request))
+            continue;
+        define.offset -= emptied;
+        emptied += line_size_of(&define);
+        defines->items[defines->count++] = define;
+    }
+}
+
+bool defines_agree(const struct define *a, const struct define *b)
+{
+    return a->line == b->line && span_equal(a->value, b->value);
 }
 
 const struct define *defines_named(const struct defines *defines, struct span name)
@@ -140,11 +216,29 @@ struct spans options_without(const struct request *request, const struct defines
     struct spans rest = {xcalloc(request->options.count, sizeof(struct span)), 0};
     const struct define *next = defines->items;
     for (size_t i = 0; i < request->options.count; i++)
-        if (next < defines->items + defines->count && next->index == i)
+        if (next < defines->items + defines->count && !next->line && next->index == i)
             i += next++->width - 1;
         else
             rest.items[rest.count++] = request->options.items[i];
     return rest;
+}
+
+struct span source_without(struct span source, const struct defines *defines,
+                           struct buffer *storage)
+{
+    struct span rest = source;
+    for (size_t i = 0; i < defines->count; i++) {
+        const struct define *define = &defines->items[i];
+        if (!define->line)
+            continue;
+        size_t kept = define->offset - xspan(storage).size;
+        buffer_append(storage, rest.data, kept);
+        rest = span_from(rest, kept + line_size_of(define));
+    }
+    if (rest.size == source.size)
+        return source;
+    buffer_append(storage, rest.data, rest.size);
+    return xspan(storage);
 }
 
 struct name_parts name_split(struct span name)

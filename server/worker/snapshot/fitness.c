@@ -31,11 +31,17 @@ static bool are_one_line_each(struct spans list)
     return true;
 }
 
-bool is_fit_for_stages(const struct request *request)
+const char *why_unfit_for_stages(const struct request *request)
 {
-    return request_can_resume(request) && !(request_mentions(request) & MENTIONS_TIME) &&
-           !span_contains(request->source, "nv_mangled_name") && !may_include_itself(request) &&
-           are_one_line_each(request->name_expressions);
+    if (request_mentions(request) & MENTIONS_TIME)
+        return "the request mentions the date or time";
+    if (span_contains(request->source, "nv_mangled_name"))
+        return "the source mentions nv_mangled_name";
+    if (may_include_itself(request))
+        return "the source may include itself";
+    if (!are_one_line_each(request->name_expressions))
+        return "a name expression is empty or has several lines";
+    return NULL;
 }
 
 bool spans_equal(struct spans a, struct spans b)
@@ -57,12 +63,11 @@ static struct spans fixed_options(const struct request *request)
     return options_without(request, &defines);
 }
 
-bool starts_alike(const struct request *a, const struct request *b, size_t size)
+bool starts_alike(const struct request *a, const struct request *b)
 {
     struct name_parts names[] = {name_split(a->name), name_split(b->name)};
     struct spans options[] = {fixed_options(a), fixed_options(b)};
-    bool alike = span_starts(b->source, (struct span){a->source.data, size}) &&
-                 !a->name.data == !b->name.data && !names[0].stem.size == !names[1].stem.size &&
+    bool alike = !a->name.data == !b->name.data && !names[0].stem.size == !names[1].stem.size &&
                  span_equal(names[0].directory, names[1].directory) &&
                  span_equal(names[0].extension, names[1].extension) &&
                  spans_equal(options[0], options[1]) &&

@@ -6,11 +6,12 @@
 
 #include "server/snapshot/prefix/late.h"
 
-/* Returns false if anything in `request` itself rules out a staged compile. */
-bool is_fit_for_stages(const struct request *request);
-/* Returns whether requests `a` and `b` agree on the first `size` bytes of source, and on every
- * other field that cannot be given to the compiler late. */
-bool starts_alike(const struct request *a, const struct request *b, size_t size);
+/* Says what in the texts of `request` rules out a staged compile, or returns NULL. These checks
+ * come on top of request_can_resume(), and are too slow for the daemon's loop. */
+const char *why_unfit_for_stages(const struct request *request);
+/* Returns whether requests `a` and `b` agree on every field that cannot be given to the compiler
+ * late, apart from the source. */
+bool starts_alike(const struct request *a, const struct request *b);
 /* Returns whether two lists have equal items in the same order. */
 bool spans_equal(struct spans a, struct spans b);
 

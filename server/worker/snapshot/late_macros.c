@@ -11,9 +11,10 @@
 static struct {
     const struct snapshot_ops *ops;
     wire_value deadlines;
-    struct defines waiting; /* not given to the compiler yet */
+    struct defines ahead;   /* leading #defines whose lines have not been reached */
+    struct defines waiting; /* withheld from the compiler */
     struct defines given;   /* as an option or as a #define */
-    struct defines written; /* the part of `given` that was written as a #define */
+    struct defines written; /* the part of `given` that was written as a #define at a cut */
 } macros;
 
 /* Returns the last line after which the compiler may stop without the macro, or -1 if the daemon
@@ -44,14 +45,14 @@ static void check_unseen(const struct defines *defines, int line)
 }
 
 struct spans macros_begin(const struct snapshot_ops *ops, const struct request *request,
-                          wire_value deadlines)
+                          const struct defines *defines, wire_value deadlines)
 {
-    struct defines defines;
     macros.ops = ops;
     macros.deadlines = deadlines;
-    defines_find(&defines, request);
-    FOREACH_DEFINE (define, defines) {
-        if (deadline_of(define) >= 0)
+    FOREACH_DEFINE (define, *defines) {
+        if (define->line)
+            add_define(&macros.ahead, define);
+        else if (deadline_of(define) >= 0)
             add_define(&macros.waiting, define);
         else
             add_define(&macros.given, define);
@@ -61,18 +62,20 @@ struct spans macros_begin(const struct snapshot_ops *ops, const struct request *
 
 /* The macros that were waiting when the snapshot was taken were checked then. Only the other macros
  * need has_seen_identifier(), which may search the compiler's whole heap. */
-void macros_adopt(const struct request *request, wire_value deadlines, int line)
+void macros_adopt(const struct defines *defines, wire_value deadlines, int line)
 {
-    struct defines defines;
     struct defines unchecked = {0};
     const struct defines checked = macros.waiting;
     macros.deadlines = deadlines;
-    macros.waiting.count = 0;
-    defines_find(&defines, request);
-    FOREACH_DEFINE (define, defines) {
+    macros.ahead.count = macros.waiting.count = 0;
+    FOREACH_DEFINE (define, *defines) {
+        if (define->line > line) {
+            add_define(&macros.ahead, define);
+            continue;
+        }
         const struct define *given = defines_named(&macros.given, define->name);
         if (given) {
-            if (!span_equal(given->value, define->value))
+            if (!defines_agree(given, define))
                 report_unfit("the snapshot has another value for a macro");
             continue;
         }
@@ -80,7 +83,7 @@ void macros_adopt(const struct request *request, wire_value deadlines, int line)
         if (!defines_named(&checked, define->name))
             add_define(&unchecked, define);
     }
-    if (macros.waiting.count + macros.given.count != defines.count)
+    if (macros.ahead.count + macros.waiting.count + macros.given.count != defines->count)
         report_unfit("the snapshot has another macro");
     check_unseen(&unchecked, line);
 }
@@ -104,17 +107,39 @@ char *macros_write(char *end, int next_stop)
             add_define(&macros.waiting, define);
             continue;
         }
-        end += sprintf(end, "#define %.*s %.*s\n", SPAN_ARG(define->name), SPAN_ARG(define->value));
+        end += sprintf(end, DEFINE_KEYWORD "%.*s %.*s\n", SPAN_ARG(define->name),
+                       SPAN_ARG(define->value));
         add_define(&macros.given, define);
         add_define(&macros.written, define);
     }
     return end;
 }
 
+char *macros_copy_text(char *end, struct span text, const struct cut *from, const struct cut *to)
+{
+    const struct defines ahead = macros.ahead;
+    size_t copied = from->offset;
+    macros.ahead.count = 0;
+    FOREACH_DEFINE (define, ahead) {
+        if (define->line > to->line) {
+            add_define(&macros.ahead, define);
+        } else if (deadline_of(define) >= to->line) {
+            add_define(&macros.waiting, define);
+        } else {
+            end = mempcpy(end, text.data + copied, define->offset - copied);
+            copied = define->offset;
+            end += sprintf(end, DEFINE_KEYWORD "%.*s%.*s", SPAN_ARG(define->name),
+                           SPAN_ARG(define->value));
+            add_define(&macros.given, define);
+        }
+    }
+    return mempcpy(end, text.data + copied, to->offset - copied);
+}
+
 void macros_check_log(struct span log)
 {
     struct defines named = {0};
-    if (!span_contains(log, "macro"))
+    if (!span_contains(log, "macro") && !span_contains(log, DEFINE_KEYWORD))
         return;
     FOREACH_DEFINE (define, macros.written)
         if (span_contains(log, xstring(define->name)))

@@ -37,6 +37,8 @@ static struct {
     /* The job that this process is now doing. staged_adopt() replaces these fields. */
     struct request request;
     struct stage_orders orders;
+    struct defines defines; /* the macros that can be given late */
+    struct span text;       /* the source without those macros; cuts are places in this text */
     struct cut_search search;
     bool is_resumed;
 
@@ -110,7 +112,7 @@ static char *write_directives(const struct cut *next)
     if (end != staged.edge && staged.ops->add_tripwire)
         end = staged.ops->add_tripwire(end);
     if (end != staged.edge || staged.ops->begin_text)
-        end += sprintf(end, "#line %d\n", staged.cut.line + 1);
+        end += sprintf(end, "#line %d\n", staged.cut.line + 1 + staged.cut.renumbering);
     if (staged.ops->begin_text)
         staged.ops->begin_text(end);
     return end;
@@ -120,16 +122,14 @@ static char *write_directives(const struct cut *next)
  * stop, writes all the rest of the source. */
 static void write_next_piece(void)
 {
-    struct cut next = {INT_MAX, .offset = staged.request.source.size};
+    struct cut next = {INT_MAX, .offset = staged.text.size};
     bool stops = find_next_stop();
     if (stops)
         next = staged.search.cut;
     else if (staged.orders.only_builds)
         report_obstacle(OBSTACLE_NONE, staged.cut.line, NULL, NULL);
     assert(next.offset >= staged.cut.offset);
-    char *end = write_directives(&next);
-    end = mempcpy(end, staged.request.source.data + staged.cut.offset,
-                  next.offset - staged.cut.offset);
+    char *end = macros_copy_text(write_directives(&next), staged.text, &staged.cut, &next);
     if (stops) {
         staged.cut = next;
         guard_edge(staged.ops->pad(end));
@@ -251,7 +251,10 @@ static void take_request(const struct compile_plan *plan, struct stage_orders or
     staged.request = *plan->request;
     staged.plan = (struct compile_plan){&staged.stand_in, plan->temporary, .is_stand_in = true};
     staged.orders = orders;
-    staged.search = cuts_begin(staged.request.source);
+    defines_find(&staged.defines, &staged.request);
+    defines_add_leading(&staged.defines, &staged.request);
+    staged.text = source_without(staged.request.source, &staged.defines, &(struct buffer){0});
+    staged.search = cuts_begin(staged.text);
 }
 
 /* Builds the request that the compiler begins with. Its source has room for any later request of
@@ -260,7 +263,8 @@ static void make_stand_in(void)
 {
     struct request *stand_in = &staged.stand_in;
     *stand_in = staged.request;
-    stand_in->options = macros_begin(staged.ops, &staged.request, staged.orders.macro_deadlines);
+    stand_in->options =
+        macros_begin(staged.ops, &staged.request, &staged.defines, staged.orders.macro_deadlines);
     stand_in->name = name_begin(staged.backend, &staged.request, staged.orders.name_deadline >= 0);
 
     size_t size = 2 * source_class(stand_in->source.size) + room_needed() + FIRST_PADDING_LIMIT;
@@ -276,17 +280,21 @@ static void make_stand_in(void)
 void staged_adopt(const struct compile_plan *plan, struct stage_orders orders)
 {
     assert(staged.has_stopped && !staged.is_complete);
-    const struct request *request = plan->request;
-    if (!is_fit_for_stages(request) || !starts_alike(&staged.request, request, staged.cut.offset))
-        report_unfit("it does not fit the snapshot");
+    struct span text_so_far = {staged.text.data, staged.cut.offset};
+    const char *unfitness = why_unfit_for_stages(plan->request);
+    if (unfitness)
+        report_unfit(unfitness);
+    bool fits = request_can_resume(plan->request) && starts_alike(&staged.request, plan->request);
     take_request(plan, orders);
+    if (!fits || !span_starts(staged.text, text_so_far))
+        report_unfit("it does not fit the snapshot");
     check_directory();
     staged.is_resumed = true;
     savings_note_resumed();
     if (room_needed() > staged.room)
         report_unfit("it is too long for the snapshot");
     name_adopt(&staged.request);
-    macros_adopt(request, orders.macro_deadlines, staged.cut.line);
+    macros_adopt(&staged.defines, orders.macro_deadlines, staged.cut.line);
 }
 
 /* Turns the stand-in's result into the real request's result, or declines the job. */
@@ -308,7 +316,7 @@ static void conclude(struct result *result)
     if (staged.ops->lower_names && !staged.ops->lower_names(&staged.request, result))
         report_unfit("its name expressions cannot be looked up");
     review_result(staged.ops, &staged.request, &staged.stand_in,
-                  staged.request.source.size - staged.cut.offset, result);
+                  staged.text.size - staged.cut.offset, result);
 }
 
 bool staged_compile(const struct backend *backend, const struct compile_plan *plan,
@@ -317,7 +325,7 @@ bool staged_compile(const struct backend *backend, const struct compile_plan *pl
 {
     const struct snapshot_ops *ops = snapshot_ops_for(plan->request->toolchain.compiler);
     if (!orders.is_staged || !ops || !plan->temporary || !heap_is_whole() ||
-        !is_fit_for_stages(plan->request))
+        !request_can_resume(plan->request) || why_unfit_for_stages(plan->request))
         return backend->compile(plan, result, error);
     staged.backend = backend;
     staged.ops = ops;

@@ -35,7 +35,7 @@ bool step_snapshot_begin(const struct request *request, const struct stage_order
         return false;
     struct cut_search search = cuts_begin(request->source);
     while (search.cut.line < orders_last_cut(orders))
-        if (!cuts_next(&search))
+        if (!cuts_next(&search) || search.cut.after_line_directive)
             return false;
     snapshot.cut = search.cut;
     snapshot.room = orders->room;
