@@ -34,6 +34,8 @@ enum option_role {
     ROLE_FORWARDS_UNKNOWN, /* makes the compiler pass unknown options on to a step */
     ROLE_MODE,             /* chooses the kind of output */
     ROLE_OBJECT_MODE,      /* chooses a host object as the output */
+    ROLE_LIBRARY_MODE,     /* links the source into a shared library, unless there is another mode */
+    ROLE_LINKER,           /* is for the linker, and so has no effect in any other mode */
     ROLE_OUTPUT,           /* names the output */
     ROLE_SIDE_OUTPUT,      /* names a second file to write, such as a report */
     ROLE_WANTS_DEPFILE,    /* asks for a depfile as well as the output */
@@ -106,7 +108,7 @@ struct program { // NOLINT(clang-analyzer-optin.performance.Padding): the member
     /* Optional: the values of ROLE_LANGUAGE that are served. If this is set, such an option applies
      * only to a source that comes later. */
     const char *const *languages;
-    /* Optional: the extensions of the sources that are served under ROLE_OBJECT_MODE. */
+    /* Optional: the extensions of the sources that are served for an object or a library. */
     const char *const *object_source_extensions;
     /* Optional: the environment variables from which the program reads more options. */
     const char *const *options_variables;
@@ -132,9 +134,9 @@ struct program { // NOLINT(clang-analyzer-optin.performance.Padding): the member
     /* The files that a compile may write if no option names the output. A leading "*" stands for
      * the source's name without its directory and extension. */
     const char *const *output_names;
-    /* Exactly one of these two is set. With the first, the worker sends the outputs to a directory
-     * of its own. With the second there is a single output name, and the client names the outputs
-     * by stand-ins; see client/program/outputs.h. */
+    /* If the first of these is set, the worker sends the outputs of a compile to a directory of its
+     * own. Otherwise there is a single output name, and the client names the outputs by stand-ins
+     * (client/program/outputs.h), as it does for any link. */
     const char *output_directory_option;
     const char *output_file_option;
     const char *side_output_option; /* needed only with ROLE_SIDE_OUTPUT */

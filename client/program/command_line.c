@@ -14,6 +14,8 @@ struct parser {
     unsigned mode_count;
     bool has_object_mode;
     bool has_other_mode;
+    bool has_library_mode;
+    struct span unsafe_for_linker; /* the value of an option that a link cannot have, if any */
     bool wants_depfile;
     bool forwards_unknown;
     bool names_language;
@@ -126,6 +128,8 @@ static bool is_passed_on(const struct parser *parser, struct program_option opti
         return !program->languages ||
                (is_listed(option.value, program->languages) && !parser->command->source.data);
     case ROLE_PLAIN:
+    case ROLE_LIBRARY_MODE:
+    case ROLE_LINKER:
     case ROLE_PATH:
     case ROLE_STEP:
     case ROLE_FORWARDS_UNKNOWN:
@@ -147,6 +151,10 @@ static bool pass_on(struct parser *parser, struct program_option option, const s
         parser->has_object_mode = true;
     if (option.role == ROLE_MODE)
         parser->has_other_mode = true;
+    if (option.role == ROLE_LIBRARY_MODE)
+        parser->has_library_mode = true;
+    if (option.role == ROLE_LINKER && !parser->program->is_safe_for_step(option.value))
+        parser->unsafe_for_linker = option.value;
     if (option.role == ROLE_WANTS_DEPFILE)
         parser->wants_depfile = true;
     if (option.role == ROLE_FORWARDS_UNKNOWN)
@@ -239,8 +247,11 @@ static bool name_output(struct parser *parser)
 {
     struct program_command *command = parser->command;
     char name[PATH_MAX];
-    if (command->output.data || !parser->program->output_file_option)
+    command->has_one_output = command->makes_library || !parser->program->output_directory_option;
+    if (command->output.data || !command->has_one_output)
         return true;
+    if (command->makes_library)
+        return join(parser, JOINED(span_of("a.out")), &command->output);
     if (parser->has_other_mode)
         return REFUSE(parser, "the name of its output is not clear");
     if (!program_output_name(name, parser->program->output_names[0], command->source))
@@ -269,6 +280,32 @@ static bool name_depfile(struct parser *parser)
     if (!path_extension(output).size && text_has_any(output, "."))
         return REFUSE(parser, "the name of its depfile is not clear");
     return join(parser, JOINED(path_without_extension(output), span_of(".d")), &command->depfile);
+}
+
+/* Checks that the command turns one source into one kind of output, and notes the kind. */
+static bool check_mode(struct parser *parser)
+{
+    const struct program *program = parser->program;
+    struct program_command *command = parser->command;
+    command->makes_library =
+        parser->has_library_mode && !parser->mode_count && can_make_object_from_source(parser);
+    bool has_mode = parser->mode_count == 1 || (parser->mode_count && program->combines_modes) ||
+                    command->makes_library;
+    if (program->modes && (!has_mode || !command->source.data))
+        return REFUSE(parser, "it is not one source to %s", program->modes);
+    if (!command->source.data)
+        return REFUSE(parser, "it has no source");
+    command->compiles = true; /* the mode may have been in an options file */
+    command->makes_object =
+        command->makes_library || (parser->has_object_mode && !parser->has_other_mode);
+    if (command->makes_object && !can_make_object_from_source(parser))
+        return REFUSE(parser, "it makes an object from something other than CUDA, C or C++");
+    if (command->makes_library && parser->unsafe_for_linker.data)
+        return REFUSE(parser, "warmjit cannot account for the linker's option %s",
+                      parser->unsafe_for_linker.data);
+    if (command->makes_library && parser->wants_depfile)
+        return REFUSE(parser, "it links, and asks for a depfile");
+    return true;
 }
 
 /* Tells a compile from a link or a query, even if the command has options that are not served. */
@@ -306,15 +343,8 @@ bool program_command_read(struct program_command *command, const struct program 
     command->compiles = is_compile(program, all);
     if (!take_words(&parser, all) || !check_variables(&parser))
         return false;
-    bool has_mode = parser.mode_count == 1 || (parser.mode_count && program->combines_modes);
-    if (program->modes && (!has_mode || !command->source.data))
-        return REFUSE(&parser, "it is not one source to %s", program->modes);
-    if (!command->source.data)
-        return REFUSE(&parser, "it has no source");
-    command->compiles = true; /* the mode may have been in an options file */
-    command->makes_object = parser.has_object_mode && !parser.has_other_mode;
-    if (command->makes_object && !can_make_object_from_source(&parser))
-        return REFUSE(&parser, "it makes an object from something other than CUDA, C or C++");
+    if (!check_mode(&parser))
+        return false;
     return name_output(&parser) && name_depfile(&parser);
 }
 

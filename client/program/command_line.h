@@ -22,7 +22,9 @@ struct program_command {
     struct span depfile_target; /* set whenever `depfile` is */
     struct span step;           /* the value of ROLE_STEP; has no data if there is none */
     unsigned traits;            /* of the options, with those that come from variables */
-    bool makes_object;
+    bool makes_object;          /* a host object, which may be linked into a library at once */
+    bool makes_library;
+    bool has_one_output; /* `output` is then always set, and goes by a stand-in; see outputs.h */
     /* The command is a compile, and not just a link or a query. Set even if parsing fails. */
     bool compiles;
 };

@@ -37,6 +37,19 @@ static void remove_old_object(const struct program *program, const char *path)
         unlink(path);
 }
 
+/* Does what a linker does to its output. Reading the umask changes it for a moment, which is safe
+ * before the compiler's main(). */
+static bool make_executable(const char *path)
+{
+    struct stat status;
+    mode_t mask = umask(0);
+    umask(mask);
+    if (stat(path, &status) != 0)
+        return false;
+    mode_t added = (S_IXUSR | S_IXGRP | S_IXOTH) & ~mask;
+    return !S_ISREG(status.st_mode) || chmod(path, (status.st_mode | added) & ACCESSPERMS) == 0;
+}
+
 /* Whether a file at `path` would make no difference to what a program does. Programs refuse, or
  * treat in ways of their own, a file that they cannot write or cannot seek in. */
 static bool is_ordinary_output(const char *path)
@@ -98,8 +111,7 @@ static bool check_paths(const struct program_command *command, const struct stan
         return error_set(error, ERROR_HANDBACK, "its depfile is its output");
     if (command->side_output.data && span_equal(command->output, command->side_output))
         return error_set(error, ERROR_HANDBACK, "it has one name for two outputs");
-    const struct program *program = command->program;
-    bool writes_one_file = program->output_file_option && command->output.data;
+    bool writes_one_file = command->has_one_output && command->output.data;
     if (writes_one_file && !is_ordinary_output(command->output.data))
         return error_set(error, ERROR_HANDBACK, "its output is not a file that it can replace");
     if (writes_one_file && result->status && !has_writable_directory(command->output))
@@ -174,6 +186,8 @@ static bool write_everything(const struct program_command *command,
             remove_old_object(command->program, path);
         if (!is_removed && !write_file(path, file->bytes, error))
             return false;
+        if (command->makes_library && !make_executable(path))
+            return error_errno(error, ERROR_HANDBACK, "cannot make %s executable", path);
     }
     file_write_fd(STDOUT_FILENO, buffer_span(&texts->printed));
     file_write_fd(STDERR_FILENO, buffer_span(&texts->log));

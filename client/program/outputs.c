@@ -18,7 +18,10 @@ static bool has_plain_depfile(const struct program_command *command)
 bool outputs_need_real_names(const struct program_command *command)
 {
     const struct program *program = command->program;
-    if (command->depfile.data && program->output_file_option && !has_plain_depfile(command))
+    if (command->depfile.data && command->has_one_output && !has_plain_depfile(command))
+        return true;
+    /* Debug information names the temporary files of a link, which are named after the output. */
+    if (command->makes_library && command->traits & TRAIT_DIRECTORY)
         return true;
     return command->output.data && program->may_use_output_name &&
            program->may_use_output_name(command->options, command->traits, command->source,
@@ -84,5 +87,5 @@ bool outputs_describe(struct request *request, msgpack_zone *arena,
                add_path(request, arena, command->side_output);
     if (!add_options(request, arena, command->options))
         return false;
-    return !command->program->output_file_option || add_stand_ins(request, arena, command);
+    return !command->has_one_output || add_stand_ins(request, arena, command);
 }

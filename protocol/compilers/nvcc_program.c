@@ -1,5 +1,5 @@
-/* nvcc's descriptor. warmjit serves the compile of one source to a cubin, PTX, a fatbin or an
- * object. nvcc.c has the part of the description that every compiler has. */
+/* nvcc's descriptor. warmjit serves the compile of one source to a cubin, PTX, a fatbin, an
+ * object or a shared library. nvcc.c has the part of the description that every compiler has. */
 #include "common/paths.h"
 #include "protocol/compilers/gcc_style.h"
 
@@ -7,6 +7,7 @@
 static const struct option_group options[] = {
     FLAG_OPTIONS(ROLE_MODE, "cubin ptx fatbin"),
     FLAG_OPTIONS(ROLE_OBJECT_MODE, "c compile dc device-c dw device-w"),
+    FLAG_OPTIONS(ROLE_LIBRARY_MODE, "shared"),
     FLAG_OPTIONS(ROLE_QUERY,
         "E preprocess M generate-dependencies MM generate-nonsystem-dependencies dryrun"),
     FLAG_OPTIONS(ROLE_WANTS_DEPFILE,
@@ -30,12 +31,11 @@ static const struct option_group options[] = {
         " t threads split-compile split-compile-extended diag-error diag-suppress diag-warn"
         " brief-diag brief-diagnostics jtd jump-table-density device-stack-protector compress-mode"
         " frandom-seed sanitize static-global-template-stub device-entity-has-hidden-visibility"),
-    /* The linker's options have no effect on a compile. */
-    VALUE_OPTIONS(ROLE_PLAIN,
+    VALUE_OPTIONS(ROLE_LINKER,
         "l library L library-path cudart cudadevrt Xlinker linker-options Xnvlink nvlink-options"),
     FLAG_OPTIONS(ROLE_PLAIN,
         "MP generate-dependency-targets g debug G device-debug lineinfo generate-line-info"
-        " dlto dlink-time-opt lto gen-opt-lto m64 shared noeh no-exceptions use_fast_math"
+        " dlto dlink-time-opt lto gen-opt-lto m64 noeh no-exceptions use_fast_math"
         " expt-relaxed-constexpr extended-lambda expt-extended-lambda allow-unsupported-compiler"
         " nohdinitlist no-host-device-initializer-list nohdmoveforward no-host-device-move-forward"
         " extra-device-vectorization w disable-warnings keep-device-functions restrict"
@@ -116,7 +116,7 @@ const struct program nvcc_program = {
     .options = options,
     .joined_options = joined_options,
     .source_extension = ".cu",
-    .modes = "-cubin, -ptx, -fatbin, -c or -dc",
+    .modes = "-cubin, -ptx, -fatbin, -c, -dc or -shared",
     /* For any other input, such as PTX, nvcc makes an object's module id from the output's path. */
     .object_source_extensions = STRINGS(".cu", ".c", ".cc", ".cpp", ".cxx"),
     .options_variables = STRINGS("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"),
@@ -128,6 +128,7 @@ const struct program nvcc_program = {
     .is_step_option = is_host_compiler_option,
     .output_names = STRINGS("*.o", "*.cubin", "*.ptx", "*.fatbin"),
     .output_directory_option = "--output-directory=",
+    .output_file_option = "--output-file=",
     .depfile_option = "--dependency-output=",
     .depfile_target_option = "--dependency-target-name=",
     .may_use_output_name = may_use_output_name,

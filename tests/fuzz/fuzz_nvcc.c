@@ -22,7 +22,8 @@ static void require_rereading(const struct program_command *command)
         ARRAY_PUSH(&words, (char *)command->options.items[i].data);
     ARRAY_PUSH(&words, "k.cu");
     REQUIRE(read_words(&words, &again));
-    REQUIRE(again.options.count == command->options.count && !again.output.data);
+    REQUIRE(again.options.count == command->options.count);
+    REQUIRE(!again.output.data || (again.makes_library && span_is(again.output, "a.out")));
     REQUIRE(!again.depfile.data == !command->depfile.data);
     REQUIRE(!again.depfile.data || span_is(again.depfile, "k.d"));
     program_command_free(&again);

@@ -71,8 +71,9 @@ def plant(output, kind):
 class Programs:
     """Runs commands whose files are below `place`. What a command creates there is removed."""
 
-    def __init__(self, warmjit, place):
+    def __init__(self, warmjit, place, direct_env=None):
         self.warmjit, self.place = warmjit, place
+        self.direct_env = direct_env or {}  # more variables for a direct run
         (place / "out").mkdir(parents=True, exist_ok=True)
 
     def effects(self, command, cwd=None, earlier=(), env=None):
@@ -102,7 +103,8 @@ class Programs:
 
     def check(self, *command, launcher=("run", "--"), status=0, **options):
         """Asserts that a served run has the effects of a direct run. Returns the outcomes."""
-        expected = self.effects(command, **options)
+        direct_env = options.get("env", {}) | self.direct_env
+        expected = self.effects(command, **options | {"env": direct_env})
         effects, outcome = self.served(*command, launcher=launcher, **options)
         assert effects == expected, (command, options, outcome)
         assert status is None or effects.status == status, effects.log

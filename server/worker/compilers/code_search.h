@@ -6,7 +6,7 @@
 
 /* Whether the data of a PTX module contains `string`. PTX writes a string as a list of numbers. */
 bool ptx_holds_string(struct span ptx, struct span string);
-/* Whether a host object defines a symbol whose name contains `part`, and which a second copy of the
+/* Whether a host object or library defines a symbol whose name contains `part`, and which a second copy of the
  * object would clash with or share. A weak constant that is a single zero byte does not count,
  * since all such constants are equal; libcu++'s empty objects are of that kind. An object that
  * cannot be read is taken to define such a symbol. */

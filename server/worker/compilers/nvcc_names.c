@@ -1,5 +1,7 @@
 #include "server/worker/compilers/nvcc_names.h"
 
+#include <elf.h>
+
 #include "common/files.h"
 #include "protocol/content.h"
 #include "server/base/alloc.h"
@@ -33,6 +35,14 @@ static bool is_relocatable(const struct request *request)
     return request->traits & TRAIT_RELOCATABLE && !span_is(choice, "false");
 }
 
+/* nvcc's only ELF output that is of no known content is a shared library. */
+static bool is_host_code(struct span output)
+{
+    enum content content = content_of(output);
+    return content == CONTENT_OBJECT ||
+           (content == CONTENT_UNKNOWN && span_starts(output, span_of(ELFMAG)));
+}
+
 /* ---- Linking. ---- */
 
 /* A relocatable object always exports the module id. The host-side intermediate file shows that the
@@ -52,7 +62,7 @@ static const char *find_clash(const struct request *request, const char *id, str
         return "GCC gives the sections for -flto new names each time";
     if (!holds_pid(id))
         return NULL;
-    if (content == CONTENT_OBJECT) {
+    if (is_host_code(output)) {
         if (object_exports_name_with(output, id))
             return NEW_ID;
         return NULL;
@@ -186,7 +196,7 @@ static bool shows_module_id(const struct result *result)
 /* Clang puts the path in the name of a lambda's type, which may then be hashed. */
 static bool is_clang_object(struct span output)
 {
-    return content_of(output) == CONTENT_OBJECT && span_contains(output, "clang version");
+    return is_host_code(output) && span_contains(output, "clang version");
 }
 
 /* Only GCC is known to look beside the source under the source's own spelling of the directory.
@@ -221,7 +231,7 @@ static bool output_shows_scratch(const struct request *request, const char *id, 
 {
     if (ptx_holds_string(output, span_of(SCRATCH_ROOT)))
         return true;
-    if (content_of(output) == CONTENT_OBJECT)
+    if (is_host_code(output))
         return span_contains(output, SCRATCH_ROOT) || is_clang_object(output) ||
                (id && object_exports_name_with(output, id));
     return !(request->traits & TRAIT_LINES) && span_contains(output, SCRATCH_ROOT);

@@ -119,7 +119,6 @@ static bool compile(const struct program *program, const struct program_hooks *h
                     const struct compile_plan *plan, struct result *result, struct error *error)
 {
     assert(hooks || !program->tracks_paths);
-    assert(!program->output_directory_option != !program->output_file_option);
     const struct request *request = plan->request;
     if (!plan->temporary)
         return error_set(error, ERROR_HANDBACK, "the worker has no temporary directory");

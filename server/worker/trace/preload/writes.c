@@ -69,6 +69,15 @@ HOOK(int, unlink, (const char *path))
     return hook_unlinkat(AT_FDCWD, path, 0);
 }
 
+/* A linker makes its output executable. */
+HOOK(int, chmod, (const char *path, mode_t mode))
+{
+    path = outputs_redirect(path);
+    if (!trace_permits_write(path))
+        return -1;
+    return (int)real_syscall(SYS_fchmodat, AT_FDCWD, path, mode);
+}
+
 HOOK(int, remove, (const char *path))
 {
     path = outputs_redirect(path);
