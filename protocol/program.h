@@ -34,14 +34,14 @@ enum option_role {
     ROLE_FORWARDS_UNKNOWN, /* makes the compiler pass unknown options on to a step */
     ROLE_MODE,             /* chooses the kind of output */
     ROLE_OBJECT_MODE,      /* chooses a host object as the output */
-    ROLE_LIBRARY_MODE,     /* links the source into a shared library, unless there is another mode */
-    ROLE_LINKER,           /* is for the linker, and so has no effect in any other mode */
-    ROLE_OUTPUT,           /* names the output */
-    ROLE_SIDE_OUTPUT,      /* names a second file to write, such as a report */
-    ROLE_WANTS_DEPFILE,    /* asks for a depfile as well as the output */
-    ROLE_DEPFILE,          /* names the depfile */
-    ROLE_DEPFILE_TARGET,   /* names the target of the depfile's rule */
-    ROLE_OPTIONS_FILE,     /* names a file that holds more options */
+    ROLE_LIBRARY_MODE,   /* links the source into a shared library, unless there is another mode */
+    ROLE_LINKER,         /* is for the linker, and so has no effect in any other mode */
+    ROLE_OUTPUT,         /* names the output */
+    ROLE_SIDE_OUTPUT,    /* names a second file to write, such as a report */
+    ROLE_WANTS_DEPFILE,  /* asks for a depfile as well as the output */
+    ROLE_DEPFILE,        /* names the depfile */
+    ROLE_DEPFILE_TARGET, /* names the target of the depfile's rule */
+    ROLE_OPTIONS_FILE,   /* names a file that holds more options */
 };
 
 /* How a program's options are spelled, and how a table lists them. */

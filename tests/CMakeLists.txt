@@ -11,6 +11,7 @@ foreach(source ${sources})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+target_sources(test_forwarding_script PRIVATE ../server/worker/trace/program/forwarding_script.c)
 target_sources(test_plan PRIVATE ../client/cli/warm/plan.c ../client/cli/warm/braces.c)
 
 sources_in(sources api)

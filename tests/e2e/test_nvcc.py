@@ -198,8 +198,21 @@ def test_the_variables_that_any_step_reads_are_in_the_key(nvcc, host_compiler):
     assert nvcc.check(*line, CPATH="out") == "miss"
 
 
+def test_a_host_compiler_behind_a_script_depends_on_the_script_and_its_variables(nvcc, tmp_path):
+    write(nvcc.place / "k.cu", kernel("W").source)
+    script = write(tmp_path / "script/g++", '#!/bin/bash\nexec g++ -DW=${ANY:-1} "$@"\n')
+    script.chmod(0o755)
+    nvcc.warmjit.env.pop("BASH_ENV", None)
+    line = (*PTX, "-ccbin", script)
+    assert [nvcc.check(*line), nvcc.check(*line, UNRELATED="1")] == ["miss", "hit"]
+    assert nvcc.check(*line, ANY="2") == "hit, miss"
+    assert nvcc.check(*line, BASH_ENV=str(write(tmp_path / "rc", "ANY=3\n"))) == "hit, handed back"
+    script.write_text('#!/bin/sh\nexec g++ -DW=4 "$@"\n')
+    assert nvcc.check(*line) == "miss"
+
+
 def test_what_cannot_be_traced_is_handed_back(nvcc, tmp_path):
-    script = write(tmp_path / "script/g++", '#!/bin/sh\nexec g++ -DW=$ANY "$@"\n')
+    script = write(tmp_path / "script/g++", '#!/bin/sh\nexec g++ -DW=$(id -u) "$@"\n')
     script.chmod(0o755)
     assert nvcc.check(*PTX, "-ccbin", script) == "handed back"
     assert "g++ is a script" in nvcc.warmjit.reason()

@@ -58,7 +58,8 @@ static bool is_exported(struct span object, const Elf64_Sym *symbol)
         return true;
     char value = 1;
     if (symbol->st_size == sizeof value && !(section.sh_flags & (SHF_WRITE | SHF_EXECINSTR)))
-        read_at(object, section.sh_offset + symbol->st_value - section.sh_addr, &value, sizeof value);
+        read_at(object, section.sh_offset + symbol->st_value - section.sh_addr, &value,
+                sizeof value);
     return value != 0;
 }
 

@@ -152,20 +152,19 @@ static bool load(const struct program *program, const char *executable, struct c
 
 /* Line information puts the working directory before each relative file name, even a name that
  * comes from #line. Of nvcc's outputs, only PTX and cubins can be searched for the directory, since
- * others may be compressed. A directive in another program's source may ask for line information
+ * others may be compressed. A wrapper, or a directive in the source, may ask for debug information
  * whatever the options are. */
 static bool names_directory(const struct program *program, const struct request *request,
                             const struct result *result)
 {
     bool has_lines = request->traits & TRAIT_LINES;
-    if (program->tracks_paths && !has_lines)
-        return false;
     for (size_t i = 0; i < result->files.count; i++) {
         const struct named_file *file = &result->files.items[i];
         struct span extension = path_extension(file->name);
         bool may_be_compressed = !span_is(extension, ".ptx") && !span_is(extension, ".cubin");
-        bool has_debug_section = has_lines || span_contains(file->bytes, "debug_info");
-        if ((has_debug_section && may_be_compressed) ||
+        if (may_be_compressed && (has_lines || span_contains(file->bytes, "debug_info")))
+            return true;
+        if ((has_lines || !program->tracks_paths) &&
             span_contains(file->bytes, xstring(request->cwd)))
             return true;
     }

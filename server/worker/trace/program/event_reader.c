@@ -7,6 +7,7 @@
 #include "common/files.h"
 #include "common/process.h"
 #include "server/base/alloc.h"
+#include "server/worker/trace/program/forwarding_script.h"
 #include "server/worker/trace/program/known_code.h"
 #include "server/worker/trace/trace.h"
 
@@ -77,11 +78,38 @@ static bool is_script(const char *path)
     return found;
 }
 
+static bool is_given(const struct event_reader *reader, struct span name)
+{
+    const char *start = xformat("%.*s=", SPAN_ARG(name));
+    for (size_t i = 0; i < reader->environment.count; i++)
+        if (span_starts(reader->environment.items[i], span_of(start)))
+            return true;
+    return false;
+}
+
+/* Notes what the script at `path` depends on. Fails if its text does not show that. */
+static bool trace_script(struct event_reader *reader, const char *path)
+{
+    struct buffer text = {0};
+    struct forwarding_script script;
+    if (!file_read(path, &text) || !forwarding_script_read(xspan(&text), &script))
+        return false;
+    if (script.is_for_bash) {
+        if (is_given(reader, span_of("BASH_ENV")))
+            return false;
+        XARRAY_PUSH(&script.variables, span_of("BASH_ENV"));
+    }
+    known_code_trace(xstring(script.interpreter));
+    ARRAY_FOREACH (const struct span, name, &script.variables)
+        if (!is_given(reader, *name))
+            event_reader_note_variable(reader, xstring(*name));
+    return true;
+}
+
 static void handle_loaded(struct event_reader *reader, const char *path)
 {
-    /* An interpreter copies the whole environment, so getenv() does not show what a script uses. */
-    if (!reader->has_fixed_environment && is_script(path))
-        note_obstacle(reader, xformat("%s is a script, whose variables cannot be traced", path));
+    if (!reader->has_fixed_environment && is_script(path) && !trace_script(reader, path))
+        note_obstacle(reader, xformat("%s is a script that does more than start a compiler", path));
     known_code_trace(path);
 }
 

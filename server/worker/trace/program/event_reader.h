@@ -20,13 +20,14 @@ struct pending_start {
 /* Start with a zeroed reader, and fill in the settings that apply. */
 struct event_reader {
     /* Settings. */
-    const char *scratch;   /* the real path of the directory shown as SCRATCH_ROOT, or NULL */
-    bool works_in_scratch; /* that directory is the program's working directory */
+    struct spans environment; /* "NAME=value" for each variable of the caller's that is passed on */
+    const char *scratch;      /* the real path of the directory shown as SCRATCH_ROOT, or NULL */
+    bool works_in_scratch;    /* that directory is the program's working directory */
     /* A path that starts with `link` is recorded with `link_target` in place of that prefix. */
     struct span link;
     struct span link_target;
     /* No variable of the caller's reaches the program, so the job need not learn which variables
-     * the program uses. Only then can a script be traced. */
+     * the program uses. Only then can any script be traced; see forwarding_script.h. */
     bool has_fixed_environment;
     /* Also record the path that each realpath() returns. A manifest without details has no other
      * way to show that a link has come to lead to another copy of the same file. */

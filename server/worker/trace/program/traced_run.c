@@ -101,7 +101,7 @@ static struct spans variables_with_effect(const struct event_reader *reader)
 
 bool traced_run(const struct traced_run *run, struct result *result, struct error *error)
 {
-    struct event_reader reader = {0};
+    struct event_reader reader = {.environment = run->request->toolchain.environment};
     if (!prepare_source(run, &reader, error))
         return false;
     const struct traced_child child = {.launch = {.arguments = (const char *const *)run->arguments,
