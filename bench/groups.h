@@ -17,6 +17,7 @@ void bench_libraries(void);
 void bench_nvcc(void);
 void bench_nvcc_new(void);
 void bench_nvcc_frameworks(void);
+void bench_programs(void);
 void bench_cupy(void);
 void bench_load(void);
 void bench_scale(void);

@@ -20,15 +20,25 @@ struct group {
 };
 
 static const struct group groups[] = {
-    {"hits", bench_hits},           {"peers", bench_peers},
-    {"first", bench_first_run},     {"misses", bench_misses},
-    {"libraries", bench_libraries}, {"nvcc", bench_nvcc},
-    {"nvcc-new", bench_nvcc_new},   {"nvcc-frameworks", bench_nvcc_frameworks},
-    {"cupy", bench_cupy},           {"load", bench_load},
-    {"scale", bench_scale},         {"network", bench_network},
-    {"cluster", bench_cluster},     {"warm", bench_warm},
-    {"rewrite", bench_rewrite},     {"upkeep", bench_upkeep},
-    {"memory", bench_memory},       {"first-python", bench_first_python},
+    {"hits", bench_hits},
+    {"peers", bench_peers},
+    {"first", bench_first_run},
+    {"misses", bench_misses},
+    {"libraries", bench_libraries},
+    {"nvcc", bench_nvcc},
+    {"nvcc-new", bench_nvcc_new},
+    {"nvcc-frameworks", bench_nvcc_frameworks},
+    {"cupy", bench_cupy},
+    {"load", bench_load},
+    {"scale", bench_scale},
+    {"network", bench_network},
+    {"cluster", bench_cluster},
+    {"warm", bench_warm},
+    {"rewrite", bench_rewrite},
+    {"upkeep", bench_upkeep},
+    {"memory", bench_memory},
+    {"programs", bench_programs},
+    {"first-python", bench_first_python},
 };
 
 static const struct group page_groups[] = {
