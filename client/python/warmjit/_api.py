@@ -6,11 +6,11 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import cast, get_args
+from typing import cast
 
 from warmjit._arguments import StrPath, is_ptx_text, source_text, string, strings, target
 from warmjit._library import EachCounter, c, text
-from warmjit._results import Kind, Result, Timeout, UsageError, check, unpack, unpack_text
+from warmjit._results import KINDS, Kind, Result, Timeout, UsageError, check, unpack, unpack_text
 
 __all__ = ["Kind", "Source", "SourceText", "StrPath", "compile", "link", "show", "stats"]
 
@@ -132,11 +132,10 @@ def _run(
     timeout: float | None,
     expressions: Sequence[str],
 ) -> Result:
-    kinds = get_args(Kind)
-    if emit is not None and emit not in kinds:
-        raise UsageError(f"emit is {emit!r}; expected one of {', '.join(kinds)}")
+    if emit is not None and emit not in KINDS:
+        raise UsageError(f"emit is {emit!r}; expected one of {', '.join(KINDS)}")
     if emit is not None:
-        c.wj_request_add_output(request, kinds.index(emit))
+        c.wj_request_add_output(request, KINDS.index(emit))
     with _result_of(request, arch, library, timeout) as result:
         return unpack(result, expressions)
 

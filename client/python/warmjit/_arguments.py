@@ -17,12 +17,16 @@ _SOURCE_LIMIT = 256 << 20
 _PTX = re.compile(r"^[ \t]*\.version[ \t]+\d", re.MULTILINE)
 
 
-def string(value: Text | StrPath, argument: str) -> bytes:
-    if not isinstance(value, str | bytes | os.PathLike):
+def _spelling(value: object, argument: str) -> Text:
+    if not isinstance(value, bytes | os.PathLike):
         raise TypeError(f"{argument} must be a string, not {value!r}")
-    spelled = os.fspath(value)
+    return os.fspath(value)
+
+
+def string(value: Text | StrPath, argument: str) -> bytes:
+    spelled = value if isinstance(value, str) else _spelling(value, argument)
     raw = spelled if isinstance(spelled, bytes) else spelled.encode(errors="surrogateescape")
-    if b"\0" in raw:
+    if 0 in raw:
         raise UsageError(f"{argument} holds a NUL, at which the compiler would stop")
     return raw
 
@@ -30,7 +34,8 @@ def string(value: Text | StrPath, argument: str) -> bytes:
 def strings(values: Iterable[Text | StrPath], argument: str) -> list[bytes]:
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
         raise TypeError(f"{argument} must be a list of strings, not {values!r}")
-    return [string(value, f"an item of {argument}") for value in values]
+    item = f"an item of {argument}"
+    return [string(value, item) for value in values]
 
 
 def target(arch: str) -> bytes:
@@ -42,8 +47,12 @@ def target(arch: str) -> bytes:
 def _read(path: os.PathLike[str], argument: str) -> bytes:
     try:
         with open(path, "rb") as file:
-            too_long = os.fstat(file.fileno()).st_size > _SOURCE_LIMIT
-            raw = b"" if too_long else file.read(_SOURCE_LIMIT + 1)
+            size = os.fstat(file.fileno()).st_size
+            too_long = size > _SOURCE_LIMIT
+            # read() allocates as much as it is asked for.
+            raw = b"" if too_long else file.read(size + 1)
+            if len(raw) > size:  # a pipe, or a file that has grown
+                raw += file.read(_SOURCE_LIMIT - size)
     except OSError as error:
         raise UsageError(f"cannot read {argument}, {os.fspath(path)}: {error.strerror}") from error
     if too_long or len(raw) > _SOURCE_LIMIT:

@@ -1,8 +1,8 @@
 """Loads libwarmjit as `c`, through ctypes, which releases the GIL during each call."""
 
 import ctypes
+import os
 from ctypes import POINTER, c_char_p, c_double, c_int, c_size_t, c_ulonglong, c_void_p
-from pathlib import Path
 from typing import Any
 
 EachCounter = ctypes.CFUNCTYPE(None, c_char_p, c_ulonglong, c_void_p)
@@ -47,7 +47,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "result_lowered_name": (c_char_p, c_void_p, c_size_t),
 }
 
-c = ctypes.CDLL(str(Path(__file__).parent / "lib/libwarmjit.so.1"))
+c = ctypes.CDLL(os.path.join(os.path.dirname(__file__), "lib/libwarmjit.so.1"))
 for _name, (_result, *_parameters) in _SIGNATURES.items():
     _function = getattr(c, f"wj_{_name}")
     _function.restype, _function.argtypes = _result, _parameters

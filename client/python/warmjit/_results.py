@@ -11,6 +11,8 @@ from warmjit._library import c, text
 # In the order of wj_output and wj_cache.
 Kind = Literal["cubin", "ptx", "ltoir", "optixir", "hsaco", "bitcode"]
 Cache = Literal["hit", "miss", "joined", "bypass"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+_CACHE_OUTCOMES: tuple[Cache, ...] = get_args(Cache)
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,7 @@ def unpack(result: int, expressions: Sequence[str]) -> Result:
     """Copies a wj_result into a Result. `expressions` are the request's name expressions."""
     log = check(result)
     size = ctypes.c_size_t()
-    for index, kind in enumerate(get_args(Kind)):
+    for index, kind in enumerate(KINDS):
         if code := c.wj_result_output(result, index, ctypes.byref(size)):
             names = (text(c.wj_result_lowered_name(result, i)) for i in range(len(expressions)))
             return Result(
@@ -106,7 +108,7 @@ def unpack(result: int, expressions: Sequence[str]) -> Result:
                 kind,
                 log,
                 dict(zip(expressions, names, strict=True)),
-                get_args(Cache)[c.wj_result_cache(result)],
+                _CACHE_OUTCOMES[c.wj_result_cache(result)],
                 c.wj_result_compile_seconds(result),
             )
     raise UsageError("the compiler makes no such output for this target and these options", log)
