@@ -1,7 +1,11 @@
 /* The group `upkeep`: hits while the daemon does long work such as `import` or `gc`, and how the
- * time of that work grows with the cache. A p99 here rests on at most 300 hits. */
+ * time of that work grows with the cache.
+ *
+ * Each round does the small job, then the large job with hits beside it, and then the same hits at
+ * the same pace in a quiet daemon. Rounds go on until each p99 rests on FEWEST_HITS hits. */
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -10,6 +14,7 @@
 #include "protocol/request.h"
 
 enum { PROBES = 300, UPLOADS = 2000, SMALL = 10000, LARGE = 100000 };
+enum { FEWEST_HITS = 1000, FEWEST_ROUNDS = 3, MOST_ROUNDS = 30 };
 
 #define LEAST_PAUSE (2 * MILLISECOND)
 
@@ -17,10 +22,17 @@ enum { PROBES = 300, UPLOADS = 2000, SMALL = 10000, LARGE = 100000 };
  * gives one hit from disk. The first probe is asked for repeatedly, to give hits from memory. */
 static wj_request *probes[PROBES + 1];
 
+/* What the rounds have measured, for one kind of job. */
 struct figures {
-    int64_t time;
-    int64_t from_memory, from_disk; /* p99 */
+    struct samples times;
+    struct samples from_memory, from_disk;
     uint64_t peak;
+};
+
+struct work {
+    const char *name;
+    void (*run)(size_t amount);
+    struct figures small, large, quiet;
 };
 
 static void do_import(size_t entries)
@@ -62,7 +74,7 @@ static void warm(size_t count)
 static void do_uploads(size_t count)
 {
     uint64_t goal = harness_number(WORDS("stats"), "remote_stores") + count;
-    char *directory = text("%s/remote%zu", getcwd(NULL, 0), count);
+    char *directory = text("%s/remote%u", getcwd(NULL, 0), next_serial());
     time_running(WORDS("mkdir", "-m", "700", directory), NULL, NULL);
     setenv("WARMJIT_REMOTE", text("file://%s", directory), 1);
     warm(count);
@@ -77,14 +89,15 @@ static void do_largest_request(size_t size)
     time_request(request_for(&kernel), WJ_CACHE_MISS, NULL);
 }
 
-static void do_nothing(size_t seconds)
+static void do_nothing(size_t nanoseconds)
 {
-    sleep((unsigned)seconds);
+    usleep((unsigned)(nanoseconds / 1000));
 }
 
 /* Runs work(amount) in a child, against a new daemon. Meanwhile times the probes, spread evenly
- * over the first `span` nanoseconds. A `span` of 0 times no probe. */
-static struct figures measure(void (*work)(size_t), size_t amount, int64_t span)
+ * over the first `span` nanoseconds. A `span` of 0 times no probe. Adds to `figures`, and returns
+ * the work's time. */
+static int64_t measure(struct figures *figures, void (*work)(size_t), size_t amount, int64_t span)
 {
     int64_t *time =
         mmap(NULL, sizeof *time, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -96,6 +109,7 @@ static struct figures measure(void (*work)(size_t), size_t amount, int64_t span)
     time_request(probes[0], WJ_CACHE_HIT, NULL);
     if (time == MAP_FAILED)
         die("out of memory");
+    next_serial(); /* so that each child makes other kernels and directories */
     pid_t child = fork();
     if (child < 0)
         die("cannot fork");
@@ -105,34 +119,59 @@ static struct figures measure(void (*work)(size_t), size_t amount, int64_t span)
         *time = clock_now() - start;
         _exit(EXIT_SUCCESS);
     }
-    struct samples from_memory = {0}, from_disk = {0};
     int64_t pause = span / PROBES;
     if (pause < LEAST_PAUSE)
         pause = LEAST_PAUSE;
     int64_t end = clock_now() + span;
     for (size_t i = 1; i <= PROBES && clock_now() < end && !*(volatile int64_t *)time; i++) {
         usleep((unsigned)(pause / 2000));
-        sample_add(&from_memory, time_request(probes[0], WJ_CACHE_HIT, NULL));
+        sample_add(&figures->from_memory, time_request(probes[0], WJ_CACHE_HIT, NULL));
         usleep((unsigned)(pause / 2000));
-        sample_add(&from_disk, time_request(probes[i], WJ_CACHE_HIT, NULL));
+        sample_add(&figures->from_disk, time_request(probes[i], WJ_CACHE_HIT, NULL));
     }
     await_success(child);
-    struct figures figures = {.time = *time, .peak = harness_daemon_memory("VmHWM:")};
-    if (span) {
-        figures.from_memory = sample_quantile(&from_memory, 0.99);
-        figures.from_disk = sample_quantile(&from_disk, 0.99);
-    }
-    ARRAY_FREE(&from_memory);
-    ARRAY_FREE(&from_disk);
+    int64_t taken = *time;
     munmap(time, sizeof *time);
-    return figures;
+    sample_add(&figures->times, taken);
+    uint64_t peak = harness_daemon_memory("VmHWM:");
+    figures->peak = MAX(figures->peak, peak);
+    return taken;
 }
 
-static void put_hits(const char *work, struct figures busy, struct figures quiet)
+/* Measures the large job with hits beside it, and then the same hits in a quiet daemon. */
+static void measure_with_hits(struct work *work, size_t amount, int64_t span)
 {
-    row_within(text("Hit from memory during %s, p99", work), busy.from_memory, "A quiet daemon",
-               quiet.from_memory, 5);
-    row_within("The same from disk", busy.from_disk, "A quiet daemon", quiet.from_disk, 5);
+    measure(&work->large, work->run, amount, span);
+    sync();
+    measure(&work->quiet, do_nothing, (size_t)span, span);
+}
+
+static bool needs_another_round(const struct work *work)
+{
+    size_t rounds = work->large.times.count;
+    bool lacks_hits = work->quiet.times.count && (work->large.from_disk.count < FEWEST_HITS ||
+                                                  work->quiet.from_disk.count < FEWEST_HITS);
+    if (lacks_hits && rounds == MOST_ROUNDS)
+        die("too few hits have been timed during %s", work->name);
+    return lacks_hits || rounds < FEWEST_ROUNDS;
+}
+
+static int64_t take_p99(struct samples *samples)
+{
+    int64_t p99 = sample_quantile(samples, 0.99);
+    ARRAY_FREE(samples);
+    return p99;
+}
+
+static void put_hits(struct work *work)
+{
+    row_within(text("Hit from memory during %s, p99", work->name),
+               take_p99(&work->large.from_memory), "A quiet daemon",
+               take_p99(&work->quiet.from_memory), 5);
+    row_within("The same from disk", take_p99(&work->large.from_disk), "A quiet daemon",
+               take_p99(&work->quiet.from_disk), 5);
+    ARRAY_FREE(&work->large.times);
+    ARRAY_FREE(&work->quiet.times);
 }
 
 static void prepare(void)
@@ -148,73 +187,79 @@ static void prepare(void)
     harness_write("upload.cu", "__global__ void k(int *p) { *p = N; }\n");
 }
 
-struct store_work {
-    const char *name;
-    void (*run)(size_t entries);
-    struct figures small, large;
-};
-
-/* Switches to the cache of this size. `import` fills the cache, and every other command starts from
- * a copy of the filled database. */
+/* Switches to the cache of this size. `import` starts from an empty cache, and every other command
+ * starts from a copy of the database that the last import has filled. */
 static void use_filled_cache(size_t entries, bool filling)
 {
     harness_use_cache(text("upkeep-%zu", entries));
-    if (filling)
-        return;
     const char *database = text("%s/cache.db", getenv("WARMJIT_DIR"));
     const char *copy = text("%zu.db", entries);
     WARMJIT("stop");
-    if (access(copy, F_OK) == 0)
+    if (filling)
+        unlink(database);
+    else if (access(copy, F_OK) == 0)
         time_running(WORDS("cp", copy, database), NULL, NULL);
     else
         time_running(WORDS("cp", database, copy), NULL, NULL);
     sync();
 }
 
-static void measure_both_sizes(struct store_work *work)
+/* `clear` empties a cache of this size in a single step, and so leaves nothing to hit. */
+static void store_work(struct work work)
 {
-    use_filled_cache(SMALL, work->run == do_import);
-    work->small = measure(work->run, SMALL, 200 * MILLISECOND);
-    WARMJIT("stop");
-    use_filled_cache(LARGE, work->run == do_import);
-    /* The probes must be over before `clear` has come to their entries. */
-    work->large = measure(work->run, LARGE, 5 * work->small.time);
-    WARMJIT("stop");
+    bool has_hits = work.run != do_clear;
+    while (needs_another_round(&work)) {
+        use_filled_cache(SMALL, work.run == do_import);
+        int64_t small_time = measure(&work.small, work.run, SMALL, 0);
+        WARMJIT("stop");
+        use_filled_cache(LARGE, work.run == do_import);
+        if (has_hits)
+            measure_with_hits(&work, LARGE, 5 * small_time);
+        else
+            measure(&work.large, work.run, LARGE, 0);
+        WARMJIT("stop");
+    }
+    row_within(text("%s, 100,000 entries", work.name), sample_median(&work.large.times),
+               "10 times 10,000", 10 * sample_median(&work.small.times), 1.2);
+    if (work.small.peak)
+        row_amount(text("The daemon's peak memory in %s", work.name), work.large.peak,
+                   "With 10,000", work.small.peak, NULL, 1.2);
+    if (has_hits)
+        put_hits(&work);
 }
 
-static void put_store_work(const struct store_work *work, struct figures quiet)
+static void uploads(void)
 {
-    const char *name = text("`%s`", work->name);
-    row_within(text("%s, 100,000 entries", name), work->large.time, "10 times 10,000",
-               10 * work->small.time, 1.2);
-    if (work->small.peak)
-        row_amount(text("The daemon's peak memory in %s", name), work->large.peak, "With 10,000",
-                   work->small.peak, NULL, 1.2);
-    put_hits(name, work->large, quiet);
+    struct work work = {.name = "uploads", do_uploads};
+    warm(UPLOADS);
+    while (needs_another_round(&work)) {
+        int64_t small_time = measure(&work.small, do_uploads, UPLOADS / 10, 0);
+        measure_with_hits(&work, UPLOADS, 10 * small_time);
+    }
+    row_within("2,000 uploads to a shared directory", sample_median(&work.large.times),
+               "10 times 200", 10 * sample_median(&work.small.times), 1.2);
+    put_hits(&work);
+}
+
+static void largest_request(void)
+{
+    struct work work = {.name = "a request of 256 MiB", do_largest_request};
+    while (needs_another_round(&work))
+        measure_with_hits(&work, SOURCE_LIMIT, 3 * SECOND);
+    put_hits(&work);
 }
 
 void bench_upkeep(void)
 {
-    struct store_work works[] = {{.name = "import", do_import},
-                                 {.name = "verify", do_verify},
-                                 {.name = "export", do_export},
-                                 {.name = "gc", do_gc},
-                                 {.name = "clear", do_clear}};
     prepare();
-    for (size_t i = 0; i < COUNT_OF(works); i++)
-        measure_both_sizes(&works[i]);
+    store_work((struct work){.name = "`import`", do_import});
+    store_work((struct work){.name = "`verify`", do_verify});
+    store_work((struct work){.name = "`export`", do_export});
+    store_work((struct work){.name = "`gc`", do_gc});
+    store_work((struct work){.name = "`clear`", do_clear});
     use_filled_cache(LARGE, false);
-    struct figures quiet = measure(do_nothing, 4, 4 * SECOND);
-    for (size_t i = 0; i < COUNT_OF(works); i++)
-        put_store_work(&works[i], quiet);
-
-    warm(UPLOADS);
-    struct figures few = measure(do_uploads, UPLOADS / 10, 0);
-    struct figures many = measure(do_uploads, UPLOADS, 10 * few.time);
-    row_within("2,000 uploads to a shared directory", many.time, "10 times 200", 10 * few.time,
-               1.2);
-    put_hits("uploads", many, quiet);
-    put_hits("a request of 256 MiB", measure(do_largest_request, SOURCE_LIMIT, 3 * SECOND), quiet);
+    uploads();
+    largest_request();
     for (size_t i = 0; i <= PROBES; i++)
         wj_request_free(probes[i]);
 }
