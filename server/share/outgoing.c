@@ -83,9 +83,10 @@ static bool check_contents(struct span encoded, const struct document *summary,
 static struct encoded_entry without_values(const struct entry *original,
                                            const struct document *summary, struct spans environment)
 {
-    struct encoded_entry shared = {.id.key = original->id.key};
+    struct encoded_entry shared = {.id = original->id};
     manifest_conceal(original->manifest, environment, &shared.manifest);
-    shared.id.manifest = digest_of(xspan(&shared.manifest));
+    if (!span_equal(xspan(&shared.manifest), original->manifest))
+        shared.id.manifest = digest_of(xspan(&shared.manifest));
 
     struct buffer shared_summary = {0};
     entry_summary_share(summary, &shared_summary);
@@ -116,9 +117,13 @@ bool outgoing_prepare(struct encoded_entry *encoded, struct error *why)
         may_leave = error_set(why, ERROR_INVALID, damaged);
     if (may_leave && environment.count) {
         struct encoded_entry shared = without_values(entry, &summary, environment);
+        bool has_same_manifest = digest_equal(&shared.id.manifest, &encoded->id.manifest);
         encoded_entry_free(encoded);
         *encoded = shared;
-        if (!encoded_entry_open(encoded))
+        bool (*open_entry)(struct encoded_entry *) = encoded_entry_open;
+        if (has_same_manifest)
+            open_entry = encoded_entry_open_contents;
+        if (!open_entry(encoded))
             may_leave = error_set(why, ERROR_INVALID, damaged);
     }
     document_free(&summary);
