@@ -6,11 +6,12 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "server/base/log.h"
+#include "server/base/task.h"
 
-/* The most frames that a stream delivers in a turn of the loop, so that a burst of requests from a
- * single client does not starve the other clients. */
-enum { FRAMES_IN_A_TURN = 16 };
+/* So a client's greeting and first request are delivered together. */
+enum { FEWEST_FRAMES_IN_A_TURN = 2 };
 
 struct stream {
     uv_pipe_t pipe;
@@ -18,8 +19,9 @@ struct stream {
     void *owner;
     struct buffer partial; /* the start of a frame whose rest has yet to come */
     /* Input that has been read and awaits a later turn. While there is any, the stream is in
-     * `backlogged`. */
-    struct buffer backlog;
+     * `backlogged`. The bytes are in `backlog_storage`. */
+    struct span backlog;
+    struct buffer backlog_storage;
     TAILQ_ENTRY(stream) link;
     bool paused;
 };
@@ -68,7 +70,11 @@ static void on_next_turn(uv_idle_t *idle);
 static void defer_input(struct stream *stream, struct span input)
 {
     assert(input.size && !stream->backlog.size);
-    buffer_append(&stream->backlog, input.data, input.size);
+    if (!stream->backlog_storage.size) { /* or else `input` is the end of that storage */
+        buffer_append(&stream->backlog_storage, input.data, input.size);
+        input = xspan(&stream->backlog_storage);
+    }
+    stream->backlog = input;
     TAILQ_INSERT_TAIL(&backlogged, stream, link);
     uv_read_stop(handle_of(stream));
     if (!next_turn.loop)
@@ -95,8 +101,9 @@ static bool deliver_frames(struct stream *stream, struct span input, struct erro
         if (!deliver(stream, whole, error))
             return false;
     }
+    int64_t turn_end = clock_now() + TURN_NANOSECONDS;
     for (unsigned count = 0; input.size && stream->callbacks; input = span_from(input, size)) {
-        if (count++ == FRAMES_IN_A_TURN) {
+        if (count++ >= FEWEST_FRAMES_IN_A_TURN && clock_now() > turn_end) {
             defer_input(stream, input);
             break;
         }
@@ -144,7 +151,7 @@ static void on_read(uv_stream_t *handle, ssize_t size, const uv_buf_t *buffer)
 
 static void update_reading(struct stream *stream)
 {
-    if (stream->paused || xspan(&stream->backlog).size)
+    if (stream->paused || stream->backlog.size)
         uv_read_stop(handle_of(stream));
     else
         uv_read_start(handle_of(stream), on_alloc, on_read);
@@ -157,12 +164,13 @@ static void on_next_turn(uv_idle_t *idle)
         uv_idle_stop(idle);
         return;
     }
-    struct buffer input = stream->backlog;
-    stream->backlog = (struct buffer){0};
+    struct span input = stream->backlog;
+    stream->backlog = (struct span){0};
     TAILQ_REMOVE(&backlogged, stream, link);
     update_reading(stream);
-    handle_input(stream, xspan(&input));
-    buffer_free(&input);
+    handle_input(stream, input);
+    if (!stream->backlog.size)
+        buffer_free(&stream->backlog_storage);
 }
 
 static struct stream *create(const struct stream_callbacks *callbacks, void *owner)
@@ -204,6 +212,7 @@ static void on_closed(uv_handle_t *handle)
 {
     struct stream *stream = (struct stream *)handle;
     buffer_free(&stream->partial);
+    buffer_free(&stream->backlog_storage);
     free(stream);
 }
 
@@ -212,9 +221,9 @@ void stream_close(struct stream *stream)
     if (!stream)
         return;
     stream->callbacks = NULL;
-    if (xspan(&stream->backlog).size)
+    if (stream->backlog.size)
         TAILQ_REMOVE(&backlogged, stream, link);
-    buffer_free(&stream->backlog);
+    stream->backlog = (struct span){0};
     uv_close((uv_handle_t *)&stream->pipe, on_closed);
 }
 

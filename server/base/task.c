@@ -5,6 +5,7 @@
 #include "common/clock.h"
 #include "common/files.h"
 #include "server/base/alloc.h"
+#include "server/base/urgency.h"
 
 #define SHORTEST_SLICE (MILLISECOND / 5)
 /* A slice may hold the database's lock, for which other daemons wait unseen. */
@@ -46,18 +47,28 @@ static void run_queue(void *argument)
     uv_mutex_unlock(&queue->lock);
 }
 
+static struct task *take_finished(struct work_queue *queue)
+{
+    uv_mutex_lock(&queue->lock);
+    struct task *task = STAILQ_FIRST(&queue->finished);
+    if (task)
+        STAILQ_REMOVE_HEAD(&queue->finished, link);
+    uv_mutex_unlock(&queue->lock);
+    return task;
+}
+
 static void on_finished(uv_async_t *signal)
 {
     struct work_queue *queue = (struct work_queue *)signal;
-    uv_mutex_lock(&queue->lock);
-    struct task *task = STAILQ_FIRST(&queue->finished);
-    STAILQ_INIT(&queue->finished);
-    uv_mutex_unlock(&queue->lock);
-    for (struct task *next; task; task = next) {
-        next = STAILQ_NEXT(task, link);
+    int64_t turn_end = clock_now() + TURN_NANOSECONDS;
+    for (struct task *task; (task = take_finished(queue));) {
         task->done(task);
-        if (--queue->outstanding == 0)
+        if (--queue->outstanding == 0) {
             uv_unref((uv_handle_t *)signal);
+        } else if (clock_now() > turn_end) {
+            uv_async_send(signal);
+            return;
+        }
     }
 }
 
@@ -111,6 +122,7 @@ void task_on_queue(struct work_queue *queue, struct task *task, task_step *work,
 void tasks_open(void)
 {
     database = work_queue_open();
+    urgency_claim();
 }
 
 void tasks_close(void)

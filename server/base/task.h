@@ -11,6 +11,10 @@
 #include <sys/queue.h>
 #include <uv.h>
 
+/* A burst of finished tasks, or of frames from one stream, gets about this long in each turn of the
+ * loop. The rest waits for the next turn, so that a hit can get in between. */
+enum { TURN_NANOSECONDS = 50 * 1000 };
+
 /* Embed this in a struct that holds the task's arguments and results. */
 struct task {
     void (*work)(struct task *task); /* runs on the other thread */
@@ -22,7 +26,8 @@ struct task {
 
 typedef void task_step(struct task *task);
 
-/* Starts the database's work queue. */
+/* Starts the database's work queue, and lets the calling thread, the loop's, run ahead of the
+ * threads that do tasks (urgency.h). */
 void tasks_open(void);
 /* Stops the database's work queue. Call this only after the loop has ended; the loop stays alive
  * until every task is done. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "server/base/alloc.h"
+#include "server/base/urgency.h"
 #include "server/cache/statements.h"
 
 /* Wraps the caller's task, to hold the connection while that task runs. */
@@ -33,6 +34,7 @@ static void close_handle(void)
 
 static bool open_handle(void)
 {
+    urgency_claim(); /* a hit waits for each of this thread's tasks */
     if (sqlite3_open_v2(file, &handle, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, NULL) ==
         SQLITE_OK)
         statements_open(handle, ignore_failure);

@@ -21,7 +21,7 @@ struct store_read {
     moment began;
     struct stored_variants variants;
 
-    /* For a result. */
+    /* For a result, or for a key's only variant. */
     struct buffer result;
 };
 
@@ -40,6 +40,26 @@ static void read_variants(struct task *task)
     read->began = moment_next();
     store_variants(&read->id.key, xspan(&read->known), &read->variants);
     read->found = read->variants.count > 0;
+    /* Most keys have a single entry, whose result would be asked for next. */
+    if (read->variants.count == 1 && !read->known.size) {
+        read->id.manifest = read->variants.items[0].id;
+        if (!store_result(&read->id, &read->result))
+            buffer_free(&read->result);
+    }
+}
+
+/* Gives `variant` the result that has been read, unless the variant has a result by now. */
+static void adopt_result(struct store_read *read, struct variant *variant)
+{
+    /* The result may have been condemned since it was read. */
+    if (variant->cached || is_condemned(&read->id, xspan(&read->result)))
+        return;
+    struct cached_result *cached = cached_result_decode(read->result, variant->compile_time);
+    read->result = (struct buffer){0};
+    if (cached)
+        cached->spared_time = variant->spared_time;
+    variant_set_result(variant, cached);
+    release(cached);
 }
 
 static void take_variants(struct task *task)
@@ -54,6 +74,8 @@ static void take_variants(struct task *task)
             variant_find_or_add(slot, &stored->id, checked, xspan(&stored->concealed));
         variant->compile_time = stored->compile_time;
         variant->spared_time = stored->spared_time;
+        if (read->result.size)
+            adopt_result(read, variant);
         release(checked);
         buffer_free(&stored->concealed);
     }
@@ -76,16 +98,8 @@ static void take_result(struct task *task)
     struct store_read *read = (struct store_read *)task;
     struct key_slot *slot = slot_use(&read->id.key);
     struct variant *variant = variant_find(slot, &read->id.manifest);
-    /* The result may have been condemned since it was read. */
-    if (variant && !variant->cached && read->found &&
-        !is_condemned(&read->id, xspan(&read->result))) {
-        struct cached_result *cached = cached_result_decode(read->result, variant->compile_time);
-        read->result = (struct buffer){0};
-        if (cached)
-            cached->spared_time = variant->spared_time;
-        variant_set_result(variant, cached);
-        release(cached);
-    }
+    if (variant && read->found)
+        adopt_result(read, variant);
     if (variant && !variant->cached)
         variant_drop(variant);
     finish_read(read, slot);

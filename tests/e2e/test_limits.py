@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import signal
 import sqlite3
 import struct
@@ -102,6 +103,23 @@ def test_a_burst_of_requests_takes_turns_with_other_clients(warmjit):
             os.kill(pid, signal.SIGCONT)
         assert modest.reply()["requests"] < 100
         assert [greedy.reply()["cache"] for _ in range(200)] == ["hit"] * 200
+
+
+def time_slice_of(pid):
+    """Returns the process's time slice in nanoseconds, or None if the kernel does not say."""
+    path = Path(f"/proc/{pid}/sched")
+    found = path.exists() and re.search(r"^se\.slice\s*:\s*(\d+)", path.read_text(), re.MULTILINE)
+    return int(found[1]) if found else None
+
+
+def test_compilers_do_not_inherit_the_short_time_slice_of_the_daemon(warmjit):
+    warmjit.compile(kernel(1))
+    status = warmjit.status()
+    worker = status["workers"][0]["pid"]
+    assert os.sched_getscheduler(worker) == os.sched_getscheduler(0)
+    assert time_slice_of(worker) == time_slice_of(os.getpid())
+    if os.sched_getscheduler(status["pid"]) & os.SCHED_RESET_ON_FORK:  # from Linux 6.12 on
+        assert time_slice_of(status["pid"]) in (100_000, None)
 
 
 def mapped_bytes(pid):
