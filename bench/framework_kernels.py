@@ -78,21 +78,30 @@ def tilelang_kernel(number):
     return intercept(build)
 
 
-def deepgemm_kernel(number):
-    """FlashInfer's copy of DeepGEMM generates its sources in C++ and only beside a Hopper GPU. So
-    this function spells out the includes, the instantiation and the options of such a compile."""
+def deepgemm_directory():
+    """Returns the include directory of FlashInfer's copy of DeepGEMM."""
     package = Path(importlib.util.find_spec("flashinfer").origin).parent
+    return package / "data/csrc/nv_internal/tensorrt_llm"
+
+
+def deepgemm_instantiation(number):
     shape = f"{1024 * (number + 1)}, 7168, 128, 128, 128, 1"
-    headers = ["string", "cuda.h", "cuda_bf16.h", "cuda_fp8.h"]
-    headers += ["deep_gemm/nvrtc_cutlass.cuh", "deep_gemm/fp8_gemm_impl.cuh"]
-    source = "".join(f"#include <{header}>\n" for header in headers)
-    source += f"""
+    return f"""
 using namespace deep_gemm;
 using Tiles = SchedulerSelector<GemmType::Normal, {shape}, 1>::type;
 __global__ void instantiate() {{
   void *kernel = (void *)&fp8_gemm_kernel<{shape}, 5, 128, 128, 1, Tiles, NormalSchedulerInput>;
 }}
 """
+
+
+def deepgemm_kernel(number):
+    """FlashInfer's copy of DeepGEMM generates its sources in C++ and only beside a Hopper GPU. So
+    this function spells out the includes, the instantiation and the options of such a compile."""
+    headers = ["string", "cuda.h", "cuda_bf16.h", "cuda_fp8.h"]
+    headers += ["deep_gemm/nvrtc_cutlass.cuh", "deep_gemm/fp8_gemm_impl.cuh"]
+    source = "".join(f"#include <{header}>\n" for header in headers)
+    source += deepgemm_instantiation(number)
     options = [
         "-std=c++17",
         "--gpu-architecture=sm_90a",
@@ -107,7 +116,7 @@ __global__ void instantiate() {{
         "--expt-extended-lambda",
         "--compiler-options=-fPIC,-O3,-Wno-deprecated-declarations,-Wno-abi",
     ]
-    return source, [*options, f"-I{package}/data/csrc/nv_internal/tensorrt_llm"]
+    return source, [*options, f"-I{deepgemm_directory()}"]
 
 
 def torch_kernel(number):

@@ -8,6 +8,7 @@
 /* How often a slow measurement, and a quick measurement, is repeated. */
 enum { SLOW_ROUNDS = 7, QUICK_ROUNDS = 21 };
 
+void bench_generators(void);
 void bench_hits(void);
 void bench_peers(void);
 void bench_first_run(void);

@@ -38,6 +38,7 @@ static const struct group groups[] = {
     {"upkeep", bench_upkeep},
     {"memory", bench_memory},
     {"programs", bench_programs},
+    {"generators", bench_generators},
     {"first-python", bench_first_python},
 };
 
