@@ -106,8 +106,9 @@ static char *describe_difference(const struct request *request, const struct sta
         for (size_t i = 0; i < shared; i++)
             if (text.data[i] == '\n')
                 differing++;
-        return xformat("line %d differs from an earlier request's, " BEFORE_INCLUDE, differing,
-                       line);
+        return xformat(
+            "line %d differs from an earlier request's, and the last #include is at line %d",
+            differing, line);
     }
     if (similarity->had_include && similarity->has_other_name && !outline->has_steps &&
         stages->name_deadline < line)
