@@ -52,7 +52,8 @@ def test_the_first_compile_finds_its_worker_ready(warmjit):
 
 @pytest.mark.first_use
 def test_hiprtc_starts_no_worker_before_it_has_loaded_comgr(warmjit, hiprtc):
-    with loaded(warmjit, hiprtc) as evaluate:
+    # AddressSanitizer's dlopen() does not search the directories that hiprtc names.
+    with loaded(warmjit, hiprtc, env={"LD_LIBRARY_PATH": str(hiprtc.parent)}) as evaluate:
         daemon = await_daemon(warmjit)
         assert evaluate("compile_kernel('hiprtc', b'--offload-arch=gfx90a')") == "0"
     assert len(workers(warmjit)) == 1 and warmjit.status()["pid"] == daemon.pid
