@@ -85,6 +85,16 @@ set_up_frameworks() {
         nvidia-cufile nvidia-cusparselt-cu13 nvidia-nccl-cu13 nvidia-nvshmem-cu13
 }
 
+# cuda-tile brings a second nvcc, which some of the frameworks above would prefer to the toolkit's.
+# So these get an environment of their own. PyCUDA has no wheel, and builds fastest unoptimised.
+set_up_more_frameworks() {
+    [[ -d $deps/frameworks-more ]] || "$(find_python)" -m venv "$deps/frameworks-more"
+    local -x PIP_PYTHON=$deps/frameworks-more CFLAGS=-O0 CXXFLAGS=-O0
+    PATH=$(realpath "$deps/toolkits/cuda")/bin:$PATH pip_once frameworks-more cuda-bindings==13.5.1 \
+        'cuda-tile[tileiras]==1.9.0' jax==0.10.2 jax-cuda13-plugin==0.10.2 kernel-tuner==1.5.0 \
+        pycuda==2025.1.3
+}
+
 case ${1:-} in
 build)
     need_build
@@ -118,6 +128,7 @@ test)
 frameworks)
     set_up_tests
     set_up_frameworks
+    set_up_more_frameworks
     ;;
 fuzz)
     need_build

@@ -9,6 +9,9 @@ import pytest
 from harness import PROGRAMS, ROOT, Warmjit
 
 HOME = ROOT / ".deps/frameworks"
+# These programs' frameworks are in a second environment; see deploy/bootstrap.sh.
+SECOND_HOME = ROOT / ".deps/frameworks-more"
+IN_SECOND_HOME = {"cutile_add", "jax_softmax", "pycuda_scale", "tuner_sweep"}
 TOOLKIT = (ROOT / ".deps/toolkits/cuda").resolve()
 CASES = [path for path in Path(__file__).parent.glob("frameworks/*.py") if path.stem != "digests"]
 CASES += [PROGRAMS / "cupy_kernels.py"]
@@ -35,7 +38,8 @@ def images_of(warmjit, program, *launcher):
     """Returns the digests that `program` prints. Its cache starts empty, at a fixed path."""
     work = warmjit.directory / "work"
     work.mkdir()
-    command = [*launcher, HOME / "bin/python", program]
+    home = SECOND_HOME if program.stem in IN_SECOND_HOME else HOME
+    command = [*launcher, home / "bin/python", program]
     printed = subprocess.check_output(command, cwd=work, env=warmjit.env | {"PWD": str(work)})
     shutil.rmtree(work)
     return printed.splitlines()

@@ -1,0 +1,13 @@
+"""Compiles two kernels with PyCUDA, which runs nvcc."""
+
+import os
+
+# To make the key of its own cache, PyCUDA would run `nvcc --preprocess`, which is a bypass.
+os.environ["PYCUDA_DISABLE_CACHE"] = "1"
+from digests import show
+from pycuda import compiler
+
+for kind in ("float", "pycuda::complex<float>"):
+    source = f"""#include <pycuda-complex.hpp>
+extern "C" __global__ void square({kind} *p) {{ p[threadIdx.x] *= p[threadIdx.x]; }}"""
+    show(compiler.compile(source, no_extern_c=True, arch="sm_90"))
