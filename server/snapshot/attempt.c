@@ -217,6 +217,18 @@ static void note_why_declined(struct attempt *attempt, wire_value declined, int 
     buffer_free(&text);
 }
 
+/* A snapshot does not tell whether it was given `macro` late. If so, every compile from there whose
+ * log names the macro would be declined. */
+static void drop_snapshots_with(const struct digest *family, struct span macro)
+{
+    for (struct snapshot *snapshot = snapshots_next(NULL), *next; snapshot; snapshot = next) {
+        next = snapshots_next(snapshot);
+        if (digest_equal(&snapshot->point.family, family) &&
+            defines_named(&snapshot->point.defined, macro))
+            snapshot_drop(snapshot);
+    }
+}
+
 /* Remembers why the worker has declined, so that the next try and the request's family avoid the
  * same obstacle. */
 static void learn(struct attempt *attempt, wire_value declined)
@@ -255,8 +267,12 @@ static void learn(struct attempt *attempt, wire_value declined)
         family_learn(&whole->family, obstacle, span_of(""), prefix, line);
     else if (obstacle != OBSTACLE_MACRO)
         attempt->must_be_plain = true;
-    for (size_t i = 0; i < get_count(macros); i++)
-        family_learn(&whole->family, obstacle, get_bytes(get_item(macros, i)), prefix, line);
+    for (size_t i = 0; i < get_count(macros); i++) {
+        struct span macro = get_bytes(get_item(macros, i));
+        family_learn(&whole->family, obstacle, macro, prefix, line);
+        if (!line && !has_steps(attempt))
+            drop_snapshots_with(&whole->family, macro);
+    }
 }
 
 static void count_gain(int64_t spared_time)

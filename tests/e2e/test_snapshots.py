@@ -263,6 +263,17 @@ def test_a_leading_define_that_a_header_names_keeps_its_line(warmjit, installed,
     assert (warmjit.stats()["snapshot_redone"], uses_after(warmjit, 5)) == (1, 2)
 
 
+def test_a_macro_that_the_log_names_costs_one_compile(warmjit, installed, tmp_path):
+    """The first compile leaves a snapshot in which the macro has been defined late."""
+    write(tmp_path / "h.h", bulk())
+    write(tmp_path / "other.h", bulk("other"))
+    prefix = '#define TILE 1\n#line 1\n#include "h.h"\nconst int tile = TILE;\n#include "other.h"'
+    for value in range(3):
+        request = kernel(value, f"{prefix}\n#define TILE 2", cwd=tmp_path)
+        assert warmjit.compile(request) == installed.compile(request)
+    assert (warmjit.stats()["snapshot_redone"], uses_after(warmjit, 5)) == (1, 2)
+
+
 def test_a_used_descendant_shows_that_guessing_pays(warmjit, tmp_path):
     """CuPy's typedefs come before two includes, and only the second's snapshot is ever used."""
     write(tmp_path / "first.h", bulk("first"))
