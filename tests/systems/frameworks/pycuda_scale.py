@@ -2,8 +2,7 @@
 
 import os
 
-# To make the key of its own cache, PyCUDA would run `nvcc --preprocess`, which is a bypass.
-os.environ["PYCUDA_DISABLE_CACHE"] = "1"
+os.environ["PYCUDA_CACHE_DIR"] = os.getcwd()
 from digests import show
 from pycuda import compiler
 
