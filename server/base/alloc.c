@@ -1,5 +1,6 @@
 #include "server/base/alloc.h"
 
+#include <msgpack.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,6 +21,14 @@ void *xcalloc(size_t count, size_t size)
     if (!memory)
         out_of_memory();
     return memory;
+}
+
+struct msgpack_zone *xarena_new(void)
+{
+    msgpack_zone *arena = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
+    if (!arena)
+        out_of_memory();
+    return arena;
 }
 
 char *xstring(struct span text)

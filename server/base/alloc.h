@@ -23,6 +23,8 @@ _Noreturn void out_of_memory(void);
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 char *xstring(struct span text) __attribute__((returns_nonnull));
 char *xformat(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+/* Returns a new arena, for the caller to free with msgpack_zone_free(). */
+struct msgpack_zone *xarena_new(void) __attribute__((returns_nonnull));
 /* Returns the contents of `buffer`. Ends the process if the buffer has run out of memory. */
 struct span xspan(const struct buffer *buffer);
 

@@ -9,6 +9,7 @@
 #include "common/clock.h"
 #include "server/base/alloc.h"
 #include "server/cache/store.h"
+#include "server/share/prefetch.h"
 #include "server/share/upload_waits.h"
 
 enum { REMOTE_LIMIT = 16 /* for each role */ };
@@ -18,6 +19,7 @@ struct keys ARRAY_OF(struct digest);
 struct remote {
     char *url;
     struct remote_queue queue;
+    struct prefetcher prefetcher;
     struct upload_waits upload_waits;
     ARRAY(struct entry_id) offers; /* from `next_offer` on, entries that are yet to be uploaded */
     size_t next_offer;
@@ -51,16 +53,23 @@ const struct remote_settings *remote_settings(void)
 bool remotes_close(void)
 {
     for (size_t i = 0; i < remote_count; i++)
-        if (remotes[i].queue.current)
+        if (remotes[i].queue.current || prefetcher_is_busy(&remotes[i].prefetcher))
             return false;
     for (struct remote *remote = remotes; remote < remotes + remote_count; remote++) {
         remote_queue_close(&remote->queue);
+        prefetcher_close(&remote->prefetcher);
         ARRAY_FREE(&remote->offers);
         ARRAY_FREE(&remote->postponed);
         ARRAY_FREE(&remote->overdue);
         free(remote->url);
     }
     return true;
+}
+
+void remotes_rest(void)
+{
+    for (size_t i = 0; i < remote_count; i++)
+        prefetcher_rest(&remotes[i].prefetcher, span_of(remotes[i].url));
 }
 
 bool remotes_are_uploading(void)
@@ -131,14 +140,14 @@ unsigned remote_fetch_steps(const struct sharing *sharing)
     return EXCHANGE_FETCH | EXCHANGE_TIDY;
 }
 
-static struct remote_call *new_call(struct remote *remote, unsigned steps, const struct digest *key,
-                                    uint64_t lease_id)
+static struct remote_call *new_call(struct remote_queue *queue, unsigned steps,
+                                    const struct digest *key, uint64_t lease_id)
 {
     static char host[HOST_NAME_MAX + 1];
-    assert(remote->queue.role != ROLE_UPSTREAM || steps == EXCHANGE_FETCH);
+    assert(queue->role != ROLE_UPSTREAM || steps == EXCHANGE_FETCH);
     if (!host[0])
         gethostname(host, sizeof host - 1);
-    struct remote_call *call = remote_call_new(&remote->queue);
+    struct remote_call *call = remote_call_new(queue);
     call->lease_id = lease_id;
     call->exchange.steps = steps;
     call->exchange.terms.life = settings.lease_time;
@@ -151,10 +160,24 @@ static struct remote_call *new_call(struct remote *remote, unsigned steps, const
 void remote_ask(struct remote *remote, unsigned steps, const struct digest *key, uint64_t lease_id,
                 remote_callback *done, void *owner)
 {
-    struct remote_call *call = new_call(remote, steps, key, lease_id);
+    struct remote_call *call = new_call(&remote->queue, steps, key, lease_id);
     call->done = done;
     call->owner = owner;
     remote_call_submit(call);
+}
+
+bool remote_prefetch(struct remote *remote, unsigned steps, const struct digest *key,
+                     remote_callback *done, void *owner)
+{
+    if (remote_queue_is_suspended(&remote->queue))
+        return false;
+    struct remote_queue *queue =
+        prefetcher_choose(&remote->prefetcher, &remote->queue, span_of(remote->url));
+    struct remote_call *call = new_call(queue, steps, key, 0);
+    call->done = done;
+    call->owner = owner;
+    remote_call_submit(call);
+    return true;
 }
 
 /* If the store no longer has the entry, all that is left to do is to release the lease. */
@@ -174,7 +197,7 @@ static void on_entry_read(struct task *task)
 void remote_send(struct remote *remote, unsigned steps, const struct entry_id *id,
                  uint64_t lease_id)
 {
-    struct remote_call *call = new_call(remote, steps, &id->key, lease_id);
+    struct remote_call *call = new_call(&remote->queue, steps, &id->key, lease_id);
     call->is_offer = steps & EXCHANGE_OFFER;
     call->upload_began = clock_now();
     call->exchange.outgoing.id = *id;

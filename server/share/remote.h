@@ -24,6 +24,8 @@ const struct remote_settings *remote_settings(void);
 /* Call after the loop has ended. Fails if a thread is still stuck, in which case only _exit() can
  * end the process. */
 bool remotes_close(void);
+/* Hangs up the connections that were opened for prefetches. */
+void remotes_rest(void);
 /* Whether any remote cache has offers left to upload; see remote_offer(). */
 bool remotes_are_uploading(void);
 
@@ -43,6 +45,10 @@ unsigned remote_fetch_steps(const struct sharing *sharing);
  * gets an empty reply if the queue is too long. */
 void remote_ask(struct remote *remote, unsigned steps, const struct digest *key, uint64_t lease_id,
                 remote_callback *done, void *owner);
+/* Like remote_ask(), for the lookup of a prediction; see prefetch.h. Returns false, and never calls
+ * `done`, if the store is suspended. */
+bool remote_prefetch(struct remote *remote, unsigned steps, const struct digest *key,
+                     remote_callback *done, void *owner);
 /* Like remote_ask(), for steps that upload the entry `id`. The local store must have that entry, or
  * be about to. */
 void remote_send(struct remote *remote, unsigned steps, const struct entry_id *id,

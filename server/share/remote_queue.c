@@ -289,10 +289,15 @@ static void enqueue(struct remote_queue *queue, struct remote_call *call)
         TAILQ_INSERT_TAIL(&queue->waiting, call, link);
 }
 
+bool remote_queue_is_suspended(const struct remote_queue *queue)
+{
+    return queue->is_stuck || clock_now() < queue->suspended_until;
+}
+
 void remote_call_submit(struct remote_call *call)
 {
     struct remote_queue *queue = call->queue;
-    if (queue->is_stuck || clock_now() < queue->suspended_until) {
+    if (remote_queue_is_suspended(queue)) {
         skip_call(call);
         return;
     }

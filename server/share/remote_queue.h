@@ -2,8 +2,8 @@
  *
  * Each exchange that somebody waits for has a deadline. A store that misses a deadline, or cannot
  * be reached, is suspended: for a while, every exchange fails at once. So a bad store costs one
- * bounded wait. Fetched entries are admitted into the cache. Only remote.c uses this module, and
- * only on the loop's thread. */
+ * bounded wait. Fetched entries are admitted into the cache. Only remote.c and prefetch.c use this
+ * module, and only on the loop's thread. */
 #ifndef SERVER_SHARE_REMOTE_QUEUE_H
 #define SERVER_SHARE_REMOTE_QUEUE_H
 
@@ -85,6 +85,8 @@ void remote_queue_open(struct remote_queue *queue, enum store_role role,
                        remote_call_observer *observer);
 /* Call after the loop has ended, and only if there is no current call. */
 void remote_queue_close(struct remote_queue *queue);
+/* Whether a call would fail at once. */
+bool remote_queue_is_suspended(const struct remote_queue *queue);
 
 /* Returns a call for the caller to fill in and submit. */
 struct remote_call *remote_call_new(struct remote_queue *queue);

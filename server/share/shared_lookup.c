@@ -88,14 +88,17 @@ static struct fetch *fetch_from_store(struct shared_lookup *lookup, struct remot
     if (!remote)
         return NULL;
     bool fresh;
-    uintptr_t address = (uintptr_t)remote;
-    struct span place = {(const char *)&address, sizeof address};
+    /* A real request never joins a prefetch, which may be queued behind others or refused. */
+    const uintptr_t way[] = {(uintptr_t)remote, lookup->is_prefetch};
+    struct span place = {(const char *)way, sizeof way};
     struct fetch *fetch = join(key, (struct spans){&place, 1}, &fresh);
     /* A rank that comes while another rank's request is still pending need not look again, because
      * claiming the lease does. */
-    fetch->lingers = true;
-    if (fresh)
+    fetch->lingers = !lookup->is_prefetch;
+    if (fresh && !lookup->is_prefetch)
         remote_ask(remote, steps, key, 0, on_remote_reply, fetch);
+    else if (fresh && !remote_prefetch(remote, steps, key, on_remote_reply, fetch))
+        on_fetched(fetch, NULL);
     return fetch;
 }
 
@@ -148,6 +151,6 @@ char *shared_lookup_end(struct shared_lookup *lookup)
     for (size_t i = 0; i < COUNT_OF(lookup->fetches); i++)
         release(lookup->fetches[i]);
     free(lookup->trouble);
-    *lookup = (struct shared_lookup){0};
+    *lookup = (struct shared_lookup){.is_prefetch = lookup->is_prefetch};
     return trouble;
 }

@@ -11,6 +11,7 @@
 
 /* One request's progress through the places. Zero the struct to begin. */
 struct shared_lookup {
+    bool is_prefetch; /* the owner may set this, for a prediction; see prefetch.h */
     enum { PLACE_BUNDLES, PLACE_REMOTE, PLACE_UPSTREAM, PLACE_COUNT } next;
     struct fetch *fetches[PLACE_COUNT];
     char *trouble; /* from shared_lookup_note_trouble(); each fetch has its own warning */
@@ -22,8 +23,8 @@ bool shared_lookup_next(struct shared_lookup *lookup, const struct sharing *shar
                         const struct digest *key, struct waiter *waiter);
 /* Copies a warning about the request's remote cache, for shared_lookup_end(). */
 void shared_lookup_note_trouble(struct shared_lookup *lookup, const char *trouble);
-/* Frees what the lookup holds, and zeroes it. Returns the first warning about this request's own
- * fetches or lease, for the caller to free; or NULL. */
+/* Frees what the lookup holds, so that the lookup can begin again. Returns the first warning about
+ * this request's own fetches or lease, for the caller to free; or NULL. */
 char *shared_lookup_end(struct shared_lookup *lookup);
 
 #endif
