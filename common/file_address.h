@@ -5,6 +5,7 @@
  *     DIR/1/KK/KEY/new.*        an entry that is still being written
  *     DIR/1/KK/KEY/lease.*      see server/share/file/lease.h
  *     DIR/1/KK/KEY/alive.*
+ *     DIR/warmjit-history/      only if DIR is private; see server/history/directory.h
  *
  * In the address, a % followed by two hex digits stands for that byte, as in any URL. Every other
  * character stands for itself, so that a shell's file://$PWD works. */

@@ -19,6 +19,10 @@ rm -rf seeds short
 cp -r "$here/seeds" .
 cp -r "$here/../compat/1/later/report" seeds
 (cd seeds && ../write_seeds)
+mkdir seeds/history
+for frame in seeds/frame/*; do
+    cat "$frame" "$frame" >"seeds/history/${frame##*/}"
+done
 
 for target in "${targets[@]}"; do
     options=(-max_len=2048 -timeout=60 -print_final_stats=1 "-artifact_prefix=$PWD/$target-")
