@@ -16,6 +16,7 @@ SOAK_NVCC_CASES ?= 1000
 SOAK_PROGRAM_CASES ?= 500
 SOAK_TRITON_CASES ?= 2000
 SOAK_MOVES ?= 100
+SOAK_AHEAD_RUNS ?= 300
 GROUPS =
 # How many states clang-tidy's analyser explores in each function. With Clang's default of 225000,
 # the analysis takes ten minutes.
@@ -139,15 +140,16 @@ conda-package:
 	.deps/rattler-build/bin/rattler-build build --recipe deploy/conda --channel conda-forge \
 		--output-dir $(BUILD)-conda
 
+soak: export WARMJIT_TEST_AHEAD := 1
 soak: test-programs
 	SOAK_KILLS=$(SOAK_KILLS) SOAK_COMPILES=$(SOAK_COMPILES) SOAK_EDITS=$(SOAK_EDITS) \
 		SOAK_APPLICATIONS=$(SOAK_APPLICATIONS) SOAK_NVCC_CASES=$(SOAK_NVCC_CASES) \
 		SOAK_TRITON_CASES=$(SOAK_TRITON_CASES) SOAK_MOVES=$(SOAK_MOVES) \
-		SOAK_PROGRAM_CASES=$(SOAK_PROGRAM_CASES) \
+		SOAK_PROGRAM_CASES=$(SOAK_PROGRAM_CASES) SOAK_AHEAD_RUNS=$(SOAK_AHEAD_RUNS) \
 		$(VENV)/pytest --build=$(BUILD) --capture=no $(PYTEST_FLAGS) \
 		tests/e2e/test_kills.py tests/e2e/test_differential.py tests/e2e/test_snapshot_property.py \
 		tests/e2e/test_nvcc_differential.py tests/e2e/test_triton_differential.py \
-		tests/e2e/test_moved_assertions.py \
+		tests/e2e/test_moved_assertions.py tests/e2e/test_ahead_differential.py \
 		tests/e2e/test_assemblers.py::test_random_commands_of_ptxas \
 		tests/e2e/test_assemblers.py::test_random_commands_of_tileiras \
 		tests/e2e/test_drivers_differential.py tests/e2e/test_nvcc_shared.py::test_random_libraries

@@ -11,10 +11,8 @@
 /* warmjit may create .cache/warmjit/shared, but never a home directory. */
 enum { MAX_LEVELS_TO_CREATE = 3 };
 
-bool home_store_path(char path[PATH_MAX])
+bool home_store_place(char path[PATH_MAX])
 {
-    if (setting_text(SETTING_REMOTE))
-        return false;
     const char *base = getenv("XDG_CACHE_HOME");
     const char *below = "/warmjit/shared";
     if (!base || base[0] != '/') {
@@ -25,6 +23,11 @@ bool home_store_path(char path[PATH_MAX])
         return false;
     strcpy(stpcpy(path, base), below);
     return true;
+}
+
+bool home_store_path(char path[PATH_MAX])
+{
+    return !setting_text(SETTING_REMOTE) && home_store_place(path);
 }
 
 /* Cuts the last name off the absolute `path`. Returns false if `path` is the root. */

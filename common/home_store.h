@@ -16,8 +16,10 @@
 /* An entry takes a file and a directory, so a full store takes about 17,000 inodes. */
 enum { HOME_STORE_MAX_BYTES = 1 << 30, HOME_STORE_MAX_ENTRIES = 8192 };
 
-/* Sets `path` to where the home store would be, with no system call. Returns false if
- * WARMJIT_REMOTE is set, or if the environment names no usable cache directory. */
+/* Sets `path` to where the home store would be, with no system call. Returns false if the
+ * environment names no usable cache directory. */
+bool home_store_place(char path[PATH_MAX]);
+/* Likewise, but also returns false if WARMJIT_REMOTE is set, so that no entries go there. */
 bool home_store_path(char path[PATH_MAX]);
 
 /* The calls below block for as long as the file server does. */

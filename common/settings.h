@@ -29,6 +29,7 @@ enum setting_type {
     X(DISABLE, TYPE_FLAG)            \
     X(VERIFY, TYPE_FLAG)             \
     X(EXACT_NAMES, TYPE_FLAG)        \
+    X(AHEAD, TYPE_FLAG)              \
     X(SKIP, TYPE_TEXT)               \
     X(STD_HEADERS, TYPE_FLAG)        \
     X(SUMMARY_DIR, TYPE_TEXT)        \

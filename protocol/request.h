@@ -114,7 +114,9 @@ enum output_slot { SLOT_OUTPUT, SLOT_DEPFILE, SLOT_SIDE_OUTPUT, SLOT_COUNT };
     /* The key leaves out `name` and `real_name`; see server/manifest/spellings.h. */              \
     COMPILE  (movable_source,   FLAG,     IF_SET,     COMPARES,  "movable source")                 \
     /* For a compiler program whose options name its outputs: a path for each `output_slot`. */    \
-    COMPILE  (output_paths,     LIST,     IF_SET,     COMPARES,  "output")
+    COMPILE  (output_paths,     LIST,     IF_SET,     COMPARES,  "output")                         \
+    /* WARMJIT_AHEAD is off: the daemon neither remembers the request nor predicts from it. */     \
+    SHARING  (no_ahead,         FLAG,     NEVER,      OMITS,     NULL)
 
 #define MEMBER(name, type, key, recording, label) field_##type name;
 #define ABSENT(name, type, key, recording, label)

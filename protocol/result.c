@@ -117,6 +117,7 @@ bool result_get(struct result *result, struct document *document, wire_value map
         .spared_time = get_int(get_field(map, "spared_ns")),
         .saved_time = get_int(get_field(map, "saved_ns")),
         .is_framework_hit = get_bool(get_field(map, "framework_hit")),
+        .ahead = get_bytes(get_field(map, "ahead")),
         .kernels = get_bytes(get_field(map, "kernels")),
         .entry = get_bytes(get_field(map, "entry")),
         .miss_reason = get_bytes(get_field(map, "miss_reason")),

@@ -74,6 +74,7 @@ struct result {
     int64_t spared_time;   /* what a snapshot spared the compile, whenever the compile ran */
     int64_t saved_time;    /* the waiting that the cache has saved this client */
     bool is_framework_hit; /* the framework's own cache would have answered too */
+    struct span ahead;     /* what was compiled ahead; see client/lib/request_log.h */
 
     /* Details for `warmjit report`, present only in a reply to a request that set `describe`. */
     struct span kernels;

@@ -19,6 +19,7 @@ tests=(
     test_remote.py::test_{read_only,killing_the_server_fails_no_client}
     test_remote.py::test_an_entry_is_used_only_where_its_headers_are_the_same
     'test_shared_directory.py::test_a_compile_error_reaches_every_node_and_leaves_nothing[local]'
+    test_histories.py::test_a_new_node_fetches_a_known_programs_entries_ahead
     test_containers.py::test_a_job_that_is_suspended_with_the_database_locked_holds_up_no_one
 )
 

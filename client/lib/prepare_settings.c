@@ -83,7 +83,9 @@ static bool gather_stores(struct preparation *preparation, struct sharing *shari
         !setting_check_address(SETTING_UPSTREAM, preparation->error) ||
         !setting_flag(SETTING_REMOTE_READ_ONLY, &sharing->remote_read_only, preparation->error))
         return false;
-    if (!home_store_path(home_store))
+    /* Beside a named remote cache, the home store still carries the histories to other nodes. */
+    bool shares = sharing->remote.size || !setting_text(SETTING_REMOTE);
+    if (!shares || !home_store_place(home_store))
         return true;
     return preparation_join(preparation, JOINED(span_of(home_store)), &sharing->home_store);
 }
@@ -92,7 +94,9 @@ bool prepare_settings(struct preparation *preparation, struct client_settings *s
                       struct sharing *sharing, struct spans *base_dirs)
 {
     struct error *error = preparation->error;
-    if (!setting_flag(SETTING_STD_HEADERS, &settings->std_headers, error) ||
+    bool ahead = true;
+    if (!setting_flag(SETTING_AHEAD, &ahead, error) ||
+        !setting_flag(SETTING_STD_HEADERS, &settings->std_headers, error) ||
         !setting_flag(SETTING_DISABLE, &settings->disabled, error) ||
         !setting_flag(SETTING_VERIFY, &settings->verify, error) ||
         !setting_flag(SETTING_EXACT_NAMES, &settings->exact_names, error) ||
@@ -101,6 +105,7 @@ bool prepare_settings(struct preparation *preparation, struct client_settings *s
         return false;
     if (!gather_stores(preparation, sharing))
         return false;
+    sharing->no_ahead = !ahead;
     sharing->verifies = settings->verify;
     sharing->describe = !sharing->background && setting_text(SETTING_REPORT);
     if (!gather_bundles(preparation, &sharing->bundles))

@@ -85,6 +85,8 @@ static void put_request(struct writer *writer, const struct logged_request *logg
     put_int(put_key(writer, "compile_ns"), answer->saved_time);
     put_bool(put_key(writer, "framework_hit"), answer->is_framework_hit);
     put_bool(put_key(writer, "failed"), answer->verdict != VERDICT_OK);
+    if (answer->ahead.size)
+        put_bytes(put_key(writer, "ahead"), answer->ahead);
     if (outcome == OUTCOME_MISS) {
         put_int(put_key(writer, "took_ns"), result_time_taken(result));
         put_int(put_key(writer, "spared_ns"), answer->spared_time);

@@ -19,6 +19,10 @@
  *     failed            true if the result is a compiler's error
  *     took_ns           for a miss, the CPU time of the compile, or 0 if that is not known
  *     spared_ns         for a miss, the further time that a snapshot spared the compile
+ *     ahead             if present, the bytes of a msgpack map: `used` counts the results of this
+ *                       request that were compiled ahead and not used before; `compiles` lists the
+ *                       predictions that the daemon has finished since it last told any process of
+ *                       the job, each with a name, entry, began_ns and took_ns
  *     served            true if the shim gave warmjit's result to the program
  *     warning           the warning that came with such a result, or nil
  *

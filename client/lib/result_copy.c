@@ -68,6 +68,7 @@ void pack_result(struct packing *packing, struct result *result)
     pack_span(packing, &result->kernels);
     pack_span(packing, &result->entry);
     pack_span(packing, &result->miss_reason);
+    pack_span(packing, &result->ahead);
     pack_span(packing, &result->receipt);
     for (size_t kind = 0; kind < OUTPUT_COUNT; kind++)
         pack_span(packing, &result->outputs[kind]);

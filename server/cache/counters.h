@@ -33,6 +33,8 @@
     X(COUNTER_COMPILE_NS, "compile_ns")           \
     X(COUNTER_SAVED_NS, "saved_ns")               \
     X(COUNTER_FRAMEWORK_HITS, "framework_hits")   \
+    X(COUNTER_AHEAD_COMPILES, "ahead_compiles")   \
+    X(COUNTER_AHEAD_USED, "ahead_used")           \
     X(COUNTER_SNAPSHOT_GAINS, "snapshot_gains")   \
     X(COUNTER_SNAPSHOT_SPARED_NS, "snapshot_spared_ns")
 

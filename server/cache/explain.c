@@ -19,6 +19,7 @@ struct hindrance {
 };
 
 static struct hindrance next_hindrance; /* for the database's thread */
+static int64_t last_row;                /* likewise */
 
 /* Sets `nearest` to the ways in which `entry` differs from the most similar stored entry. The
  * candidates are the newest entries with the same source or the same name. */
@@ -71,10 +72,35 @@ char *explain_record(const struct entry *entry, struct span reason, struct span 
     db_begin();
     DB_RUN("INSERT INTO misses VALUES (NULL, ?, ?, ?)", db_int(clock_wall()), db_bytes(entry->name),
            db_bytes(xspan(&text)));
+    last_row = DB_NUMBER("SELECT last_insert_rowid()", db_none);
     DB_RUN("DELETE FROM misses WHERE id <= last_insert_rowid() - ?",
            db_int(db_row_limit(MISSES_KEPT)));
-    db_commit();
+    if (!db_commit())
+        last_row = 0;
     return text.data;
+}
+
+int64_t explain_last_row(void)
+{
+    return last_row;
+}
+
+void explain_amend(int64_t row, const char *old_ending, const char *new_ending)
+{
+    struct buffer text = {0};
+    sqlite3_stmt *rows = DB_QUERY("SELECT reason FROM misses WHERE id = ?", db_int(row));
+    while (db_next(rows)) {
+        struct span stored = db_get_bytes(rows, 0);
+        size_t end = strnlen(stored.data, stored.size);
+        if (end < strlen(old_ending))
+            continue;
+        buffer_append(&text, stored.data, end - strlen(old_ending));
+        buffer_printf(&text, "%s", new_ending);
+        buffer_append(&text, stored.data + end, stored.size - end);
+    }
+    if (text.size)
+        DB_RUN("UPDATE misses SET reason = ? WHERE id = ?", db_bytes(xspan(&text)), db_int(row));
+    buffer_free(&text);
 }
 
 void explain_list(struct writer *writer, uint64_t limit)

@@ -9,6 +9,10 @@
  * stored entry and says how `entry` differs. `unstored`, if not empty, is why the next request will
  * miss too. Returns the recorded text, for the caller to free. */
 char *explain_record(const struct entry *entry, struct span reason, struct span unstored);
+/* Returns the number of the row that explain_record() wrote last. */
+int64_t explain_last_row(void);
+/* Replaces `old_ending` with `new_ending` in the text of a recorded miss. */
+void explain_amend(int64_t row, const char *old_ending, const char *new_ending);
 /* Writes an array of maps, for the last `limit` misses, the newest first. */
 void explain_list(struct writer *writer, uint64_t limit);
 void explain_clear(void);

@@ -167,6 +167,17 @@ void index_add(const struct entry *entry, struct checked_manifest *checked,
         variant_drop(TAILQ_LAST(&slot->variants, variant_list));
 }
 
+const struct result *index_peek(const struct entry_id *id)
+{
+    const struct key_slot *slot = find_slot(&id->key);
+    if (!slot)
+        return NULL;
+    const struct variant *variant = variant_find(slot, &id->manifest);
+    if (!variant || !variant->cached)
+        return NULL;
+    return &variant->cached->result;
+}
+
 void index_manifests(const struct digest *key, struct buffer *ids)
 {
     const struct key_slot *slot = find_slot(key);

@@ -11,6 +11,9 @@
 
 /* Appends to `ids` the digest of each manifest that is in memory for `key`. */
 void index_manifests(const struct digest *key, struct buffer *ids);
+/* Lends the result of the entry `id` if that is in memory, and otherwise returns NULL. The entry
+ * may be stale, so the result is only good for a guess. */
+const struct result *index_peek(const struct entry_id *id);
 /* Says that the store has gained entries under `key`, so that a lookup must read the store again
  * before it can miss. */
 void index_reread(const struct digest *key);

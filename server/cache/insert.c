@@ -53,6 +53,7 @@ static void describe_entry(struct task *task)
     insertion->entry.name = entry_name(insertion);
     char *recorded =
         explain_record(&insertion->entry, span_of(insertion->miss_reason), insertion->why_unstored);
+    insertion->cached->miss_row = explain_last_row();
     free(insertion->miss_reason);
     insertion->miss_reason = recorded;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/clock.h"
+#include "common/histories.h"
 #include "server/base/task.h"
 #include "server/cache/database.h"
 #include "server/cache/explain.h"
@@ -10,6 +11,7 @@
 #include "server/cache/notices.h"
 #include "server/cache/store_write.h"
 #include "server/daemon/activity.h"
+#include "server/daemon/ahead/observer.h"
 #include "server/daemon/config.h"
 #include "server/jobs/scheduler.h"
 #include "server/runners/backoff.h"
@@ -48,8 +50,10 @@ static void describe_failure(struct error *error)
  */
 static void conclude(struct collection *collection)
 {
-    if (collection->everything)
+    if (collection->everything) {
         explain_clear();
+        histories_remove(config.places.cache);
+    }
     db_shrink(true);
     /* Removing rows takes room for SQLite's log. On a full disk, "clear" replaces the file instead.
      */
@@ -95,6 +99,7 @@ void collect_forget_everything(void)
     families_forget_all();
     trust_reset();
     backoff_forget_all();
+    observer_forget_everything();
     /* The daemon that was asked to clear could not reach a database in this daemon's memory. */
     if (!db_is_on_disk())
         start(NEW(struct collection));
@@ -164,6 +169,7 @@ void collect_everything(struct connection *connection, struct packet *packet)
 {
     struct collection *collection = new_for(connection, packet);
     collection->everything = true;
+    observer_forget_everything(); /* now, or a prediction could refill the cache */
     start(collection);
 }
 

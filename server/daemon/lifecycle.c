@@ -18,6 +18,7 @@
 #include "server/cache/watch.h"
 #include "server/daemon/activity.h"
 #include "server/daemon/adopter.h"
+#include "server/daemon/ahead/observer.h"
 #include "server/daemon/collect.h"
 #include "server/daemon/condemn.h"
 #include "server/daemon/config.h"
@@ -29,6 +30,7 @@
 #include "server/daemon/request/pending_request.h"
 #include "server/daemon/resources.h"
 #include "server/daemon/verify.h"
+#include "server/jobs/compiled_ahead.h"
 #include "server/jobs/scheduler.h"
 #include "server/runners/backoff.h"
 #include "server/runners/memory_gate.h"
@@ -150,6 +152,8 @@ static void on_after_events(uv_check_t *check)
     /* A job or a container may be killed as soon as its last program ends. */
     if (!config.places.uses_host_socket && !connections_count())
         counters_save();
+    if (!connections_count())
+        observer_note_no_clients();
     if (config.bundles_only && !connections_count())
         lifecycle_stop("its client has gone");
     if (config.early && !life.is_wanted && !connections_count())
@@ -199,6 +203,7 @@ static void trim_memory(int64_t now)
     if (has_become_quiet) {
         index_trim(QUIET_INDEX_LIMIT);
         open_bundles_tidy();
+        remotes_rest();
         if (watch_is_full()) /* perhaps of paths that no request will name again */
             path_table_release_watches();
     }
@@ -258,6 +263,7 @@ void lifecycle_stop(const char *reason)
     life.last_busy = clock_now();
     client_requests_drain();
     scheduler_drain();
+    observer_stop(config.remote.timeout);
     uv_timer_start(&life.tick, on_tick, 1, TICK_MILLISECONDS); /* turns the loop once more */
 }
 
@@ -353,7 +359,9 @@ bool lifecycle_open(struct error *error)
                                                config.places.cache});
     spot_checks_open(config.snapshot_check);
     memory_gate_open(resources_can_spare);
-    scheduler_open(config.jobs, config.job_timeout);
+    scheduler_open(config.jobs, config.job_timeout, resources_can_spare);
+    if (!config.bundles_only)
+        observer_open(config.places.cache, config.jobs);
     if (config.early)
         connection_adopt(PASSED_FD);
     return true;
@@ -376,6 +384,7 @@ void lifecycle_run(void)
     assert(life.state == CLOSING);
     /* The last tasks and jobs may have added to the counters. */
     save_soft_state();
+    compiled_ahead_forget_all();
     uv_run(loop, UV_RUN_DEFAULT);
 
     parents_close();
@@ -387,12 +396,12 @@ void lifecycle_run(void)
     backoff_forget_all();
     watch_close();
     open_bundles_close();
-    bool stuck = !remotes_close();
+    bool stuck = !remotes_close() || !observer_close();
     tasks_close();
     notices_close();
     db_close();
     daemon_lock_release();
-    if (stuck) /* a thread is blocked on a remote cache, and cannot be joined */
+    if (stuck) /* a thread is blocked on a remote cache or a history, and cannot be joined */
         _exit(EXIT_SUCCESS);
     /* Closing the signal handles brings back the default action, and a second SIGTERM is common. */
     sigset_t all;

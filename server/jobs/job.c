@@ -7,6 +7,7 @@
 #include "server/base/log.h"
 #include "server/cache/counters.h"
 #include "server/cache/insert.h"
+#include "server/jobs/compiled_ahead.h"
 #include "server/runners/backoff.h"
 #include "server/share/lease.h"
 
@@ -19,6 +20,7 @@ struct job {
     const struct job_callbacks *callbacks;
     void *owner;
     struct keyed_request keyed;
+    uint64_t forecast; /* unless 0, the job was started for a prediction of this forecast */
     char *miss_reason;
     struct lease *lease; /* NULL if the job takes none */
     struct run *run;     /* NULL in JOB_WATCHING and JOB_ENDED */
@@ -27,6 +29,9 @@ struct job {
     uv_timer_t store_timer;
     struct job_outcome outcome;
 };
+
+/* A run that is killed with this very error has not failed. */
+static const struct error interrupted = {ERROR_HANDBACK, "the compile has been interrupted"};
 
 static void destroy(uv_handle_t *timer)
 {
@@ -98,10 +103,14 @@ static void store(struct job *job, const struct compile_output *output)
 {
     struct cached_result *cached = job->outcome.cached;
     backoff_forget(&job->keyed.key);
+    if (job->forecast)
+        counter_increment(COUNTER_AHEAD_COMPILES);
     count_compile(output, &cached->result);
     job->stored.wake = on_stored;
     uv_timer_start(&job->store_timer, on_store_too_slow, STORE_WAIT_MILLISECONDS, 0);
     cache_insert_compiled(&job->keyed, output, cached, span_of(job->miss_reason), &job->stored);
+    if (job->forecast)
+        compiled_ahead_add(job->forecast, &job->keyed, cached, output->wall_time);
     if (job->run->ops->stored)
         job->run->ops->stored(job->run, cached);
     move_to(job, JOB_STORING);
@@ -131,7 +140,7 @@ static void on_run_ended(void *owner, const struct compile_output *output,
         store(job, output);
     else if (output)
         fail(job, &malformed);
-    else if (error)
+    else if (error && error != &interrupted)
         fail(job, error);
     else
         end(job, JOB_REQUEUED);
@@ -176,19 +185,32 @@ void job_kill(struct job *job, const struct error *error)
     job->run->ops->kill(job->run, error);
 }
 
+void job_interrupt(struct job *job)
+{
+    job_kill(job, &interrupted);
+}
+
 /* ---- JOB_CLAIMING and JOB_WATCHING ---- */
+
+/* A prediction passes over a key that another daemon is compiling. */
+static bool has_request_that_waits(struct job *job)
+{
+    struct run_request *request = next_request(job, NULL);
+    while (request && request->forecast)
+        request = next_request(job, request);
+    return request != NULL;
+}
 
 static void on_lease_event(void *owner, enum lease_event event)
 {
     struct job *job = owner;
     assert(job->state == JOB_CLAIMING || job->state == JOB_WATCHING);
-    bool has_waiters = next_request(job, NULL) != NULL;
     if (event == LEASE_COMPILE) {
         assert(job->state == JOB_CLAIMING); /* a job that watches has given up its slot */
         start_run(job);
     } else if (event == LEASE_GIVE_UP) {
         end(job, JOB_HOLDER_TOO_SLOW);
-    } else if (event == LEASE_WAIT && has_waiters) {
+    } else if (event == LEASE_WAIT && has_request_that_waits(job)) {
         if (job->state == JOB_CLAIMING) {
             free_run(job);
             move_to(job, JOB_WATCHING);
@@ -210,8 +232,10 @@ struct job *job_new(const struct runner_ops *runner, struct run_request *request
     job->callbacks = callbacks;
     job->owner = owner;
     job->keyed = *request->keyed;
+    job->forecast = request->forecast;
     retain(job->keyed.packet);
     job->outcome.keyed = &job->keyed;
+    job->outcome.was_prediction = request->forecast != 0;
     job->outcome.began = moment_next();
     uv_timer_init(uv_default_loop(), &job->store_timer);
     job->run = runner->new_run(request, &job->keyed, load);

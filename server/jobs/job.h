@@ -23,7 +23,7 @@ enum job_state {
 enum job_ending {
     JOB_COMPILED,
     JOB_FAILED,
-    JOB_REQUEUED,          /* the runner has stopped the compile, which is to be tried again */
+    JOB_REQUEUED,          /* the compile has been stopped, and may be tried again */
     JOB_TOOLCHAIN_CHANGED, /* the compiler is no longer the one in the key */
     /* Another daemon had the lease, and: */
     JOB_FOUND_ELSEWHERE,  /* there was no need to wait for that daemon */
@@ -36,6 +36,7 @@ struct job_outcome {
     enum job_ending ending;
     const struct keyed_request *keyed;
     moment began;
+    bool was_prediction;          /* the job was started before any program had asked */
     struct cached_result *cached; /* for JOB_COMPILED */
     const struct error *error;    /* for JOB_FAILED; valid only until `moved` returns */
     int64_t run_time;             /* nanoseconds that the runner took */
@@ -71,6 +72,8 @@ void job_poll(struct job *job, const struct load *load);
 void job_request_left(struct job *job, const struct run_request *request);
 /* Ends a job that is in JOB_RUNNING, as JOB_FAILED with `error`. */
 void job_kill(struct job *job, const struct error *error);
+/* Ends a job that is in JOB_RUNNING, as JOB_REQUEUED. */
+void job_interrupt(struct job *job);
 
 static inline bool job_was_leased_elsewhere(enum job_ending ending)
 {

@@ -12,6 +12,10 @@
  * daemons must not all take turns. */
 enum { LEASE_WAIT_LIMIT = 3 };
 
+/* A prediction starts only if this much memory can be spared for it, and half as much again for
+ * each prediction that is running and may yet grow. */
+#define PREDICTION_MEMORY (UINT64_C(512) << 20)
+
 /* A job, with what the scheduler knows about it. */
 struct scheduled_job {
     struct job *job;
@@ -26,8 +30,10 @@ struct scheduled_job {
 static struct {
     struct job_queue queue;
     struct slots slots;
-    LIST_HEAD(, scheduled_job) active; /* the jobs in JOB_CLAIMING and JOB_RUNNING */
-    uint64_t active_changes;           /* counts the jobs that have left that list */
+    bool (*can_spare)(uint64_t size);
+    LIST_HEAD(, scheduled_job)
+    active;                  /* the jobs in JOB_CLAIMING and JOB_RUNNING, youngest first */
+    uint64_t active_changes; /* counts the jobs that have left that list */
     /* Makes a scheduling pass once the loop has taken in all events that are ready. So no waiter is
      * called back from within a call of its own. */
     uv_idle_t pass_handle;
@@ -46,7 +52,7 @@ static void schedule_soon(void)
 static struct load current_load(void)
 {
     return (struct load){
-        .free_slots = slots_free(&scheduler.slots, PRIORITY_BACKGROUND),
+        .free_slots = slots_free(&scheduler.slots, PRIORITY_AHEAD),
         .has_queue = scheduler.queue.queued > 0,
         .is_draining = scheduler.is_draining,
     };
@@ -66,6 +72,8 @@ static const struct request *request_of(const struct job_waiter *waiter)
 
 static enum priority priority_of(const struct job_waiter *waiter)
 {
+    if (waiter->request.forecast)
+        return PRIORITY_AHEAD;
     if (request_of(waiter)->sharing.background)
         return PRIORITY_BACKGROUND;
     return PRIORITY_LIVE;
@@ -173,6 +181,18 @@ static bool is_live_and_ready(struct queue_waiter *queued)
     return priority_of(waiter_of(queued)) == PRIORITY_LIVE && is_ready(queued);
 }
 
+static bool is_asked_for_and_ready(struct queue_waiter *queued)
+{
+    return priority_of(waiter_of(queued)) != PRIORITY_AHEAD && is_ready(queued);
+}
+
+static bool has_room_for_prediction(void)
+{
+    return scheduler.queue.queued && slots_free(&scheduler.slots, PRIORITY_AHEAD) &&
+           scheduler.can_spare(PREDICTION_MEMORY +
+                               PREDICTION_MEMORY / 2 * scheduler.slots.taken[PRIORITY_AHEAD]);
+}
+
 static bool is_slotless(struct queue_waiter *queued)
 {
     return !runner_for(request_of(waiter_of(queued)))->takes_slot;
@@ -189,8 +209,22 @@ static struct job_waiter *next_leader(void)
     if (!next && slots_free(&scheduler.slots, PRIORITY_LIVE))
         next = job_queue_peek(&scheduler.queue, is_live_and_ready);
     if (!next && slots_free(&scheduler.slots, PRIORITY_BACKGROUND))
+        next = job_queue_peek(&scheduler.queue, is_asked_for_and_ready);
+    if (!next && has_room_for_prediction())
         next = job_queue_peek(&scheduler.queue, is_ready);
     return waiter_of(next);
+}
+
+/* A prediction's job takes the priority of the first real request that joins it. */
+static void promote_if_asked_for(struct scheduled_job *scheduled)
+{
+    struct queue_waiter *queued = NULL;
+    while (scheduled->priority == PRIORITY_AHEAD &&
+           (queued = flight_next_waiter(&scheduled->flight, queued))) {
+        scheduled->priority = priority_of(waiter_of(queued));
+        if (scheduled->priority != PRIORITY_AHEAD && is_active(job_state(scheduled->job)))
+            slots_promote(&scheduler.slots, PRIORITY_AHEAD, scheduled->priority);
+    }
 }
 
 static void start_job_for(struct job_waiter *leader)
@@ -205,6 +239,7 @@ static void start_job_for(struct job_waiter *leader)
     leader->is_leader = true;
     job_queue_start(&scheduler.queue, &scheduled->flight, job_request(scheduled->job),
                     &leader->queued);
+    promote_if_asked_for(scheduled);
     bool takes_lease =
         leader->lease_waits < LEASE_WAIT_LIMIT && !(request_of(leader)->traits & TRAIT_BYPASS);
     job_start(scheduled->job, leader->miss_reason, takes_lease);
@@ -228,6 +263,39 @@ static void poll_running_jobs(void)
     }
 }
 
+/* Returns a running prediction that is no longer wanted; or else the youngest running prediction,
+ * if that is in the way of a real request or of the program's memory; or else NULL. */
+static struct job *prediction_to_interrupt(bool is_short_of_memory)
+{
+    struct job *youngest = NULL;
+    unsigned running = 0;
+    for (struct scheduled_job *scheduled = LIST_FIRST(&scheduler.active); scheduled;
+         scheduled = LIST_NEXT(scheduled, link)) {
+        if (!scheduled->takes_slot || job_state(scheduled->job) != JOB_RUNNING)
+            continue;
+        running++;
+        if (scheduled->priority != PRIORITY_AHEAD)
+            continue;
+        if (!flight_next_waiter(&scheduled->flight, NULL))
+            return scheduled->job;
+        if (!youngest)
+            youngest = scheduled->job;
+    }
+    if (is_short_of_memory || running > scheduler.slots.count)
+        return youngest;
+    return NULL;
+}
+
+static void interrupt_predictions(void)
+{
+    if (!scheduler.slots.taken[PRIORITY_AHEAD])
+        return;
+    bool is_short_of_memory = !scheduler.can_spare(0);
+    struct job *job;
+    while ((job = prediction_to_interrupt(is_short_of_memory)))
+        job_interrupt(job);
+}
+
 static void make_pass(uv_idle_t *handle)
 {
     uv_idle_stop(handle);
@@ -235,6 +303,7 @@ static void make_pass(uv_idle_t *handle)
     struct job_waiter *leader;
     while ((leader = next_leader()))
         start_job_for(leader);
+    interrupt_predictions();
     poll_running_jobs();
     struct load load = current_load();
     runners_use_idle_core(&load);
@@ -242,8 +311,9 @@ static void make_pass(uv_idle_t *handle)
 
 /* ---- For the rest of the daemon. ---- */
 
-void scheduler_open(unsigned slot_count, int64_t time_limit)
+void scheduler_open(unsigned slot_count, int64_t time_limit, bool (*can_spare)(uint64_t size))
 {
+    scheduler.can_spare = can_spare;
     scheduler.slots.count = slot_count;
     uv_idle_init(uv_default_loop(), &scheduler.pass_handle);
     runners_open(schedule_soon, time_limit);
@@ -261,6 +331,8 @@ void scheduler_submit(struct job_waiter *waiter)
     waiter->queued.keyed = waiter->request.keyed;
     waiter->queued.client = waiter->client;
     job_queue_add(&scheduler.queue, &waiter->queued);
+    if (waiter->queued.flight)
+        promote_if_asked_for(CONTAINER_OF(waiter->queued.flight, struct scheduled_job, flight));
     if (is_slotless(&waiter->queued))
         scheduler.may_have_slotless_waiter = true;
     schedule_soon();
@@ -298,7 +370,7 @@ static struct job *find_abandoned_job(int64_t grace)
 void scheduler_tick(int64_t grace)
 {
     static const struct error unwanted = {ERROR_HANDBACK, "no one was waiting for the compile"};
-    if (!LIST_EMPTY(&scheduler.active))
+    if (!LIST_EMPTY(&scheduler.active) || scheduler.queue.queued)
         schedule_soon();
     /* One job for each tick, since one slot may be all that is wanted. */
     struct job *abandoned = find_abandoned_job(grace);

@@ -1,5 +1,9 @@
 /* Turns misses into jobs, for every runner: each key once, clients in turn, live requests before
- * background requests, and no more compiles at a time than there are slots. */
+ * background requests, and no more compiles at a time than there are slots.
+ *
+ * Predictions come last, and get only the slots and the memory that nothing else wants. They run at
+ * normal priority, since a process cannot regain priority and a program may come to wait for the
+ * result. Instead, a prediction that gets in the way is interrupted. */
 #ifndef SERVER_JOBS_SCHEDULER_H
 #define SERVER_JOBS_SCHEDULER_H
 
@@ -24,8 +28,9 @@ struct job_waiter {
     struct queue_waiter queued;
 };
 
-/* `time_limit` is WARMJIT_JOB_TIMEOUT in nanoseconds, or 0 for none. */
-void scheduler_open(unsigned slot_count, int64_t time_limit);
+/* `time_limit` is WARMJIT_JOB_TIMEOUT in nanoseconds, or 0 for none. `can_spare` says whether the
+ * node and the cgroup have room for `size` more bytes. */
+void scheduler_open(unsigned slot_count, int64_t time_limit, bool (*can_spare)(uint64_t size));
 /* From now on, starts nothing that no request waits for. */
 void scheduler_drain(void);
 

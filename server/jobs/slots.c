@@ -4,7 +4,10 @@
 
 unsigned slots_taken(const struct slots *slots)
 {
-    return slots->taken[PRIORITY_LIVE] + slots->taken[PRIORITY_BACKGROUND];
+    unsigned taken = 0;
+    for (enum priority priority = PRIORITY_LIVE; priority < PRIORITY_COUNT; priority++)
+        taken += slots->taken[priority];
+    return taken;
 }
 
 unsigned slots_free(const struct slots *slots, enum priority priority)
@@ -27,4 +30,11 @@ void slots_give_back(struct slots *slots, enum priority priority)
 {
     assert(slots->taken[priority] > 0);
     slots->taken[priority]--;
+}
+
+void slots_promote(struct slots *slots, enum priority from, enum priority to)
+{
+    assert(to < from);
+    slots_give_back(slots, from);
+    slots->taken[to]++;
 }

@@ -25,6 +25,7 @@ struct run_request {
     const struct keyed_request *keyed;
     struct toolchain *toolchain;
     bool needs_plain_compile; /* a snapshot may have spoiled or lost an earlier compile */
+    uint64_t forecast;        /* for a prediction, the id of its forecast; otherwise 0 */
     /* The runner's own. Starts zeroed, and is freed by run_request_release(). */
     struct snapshot_request snapshots;
 };

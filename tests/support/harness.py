@@ -16,7 +16,7 @@ from pathlib import Path
 
 import pytest
 from nvrtc import Request
-from wire import PATIENCE, Connection, compile_body, compiler_of, socket_path
+from wire import AHEAD, PATIENCE, Connection, compile_body, compiler_of, socket_path
 
 ROOT = Path(__file__).parents[2]
 PROGRAMS = ROOT / "tests/e2e/programs"
@@ -154,7 +154,7 @@ class Warmjit:
         else:
             self.shim_env = {}
         # Make spot checks rare, since only their own tests expect them.
-        self.set(SNAPSHOT_CHECK=4096)
+        self.set(SNAPSHOT_CHECK=4096, AHEAD=int(AHEAD))
         self.set(REMOTE="none")  # or tests would fill, and clear, the store in a real home
         self.set(DIR=self.cache, STRICT=1, **{compiler_of(library).upper(): library}, **settings)
 
@@ -212,6 +212,7 @@ class Warmjit:
 
     def send(self, request, library=None, **fields):
         connection = self.connect()
+        fields = {"no_ahead": self.env["WARMJIT_AHEAD"] == "0"} | fields
         connection.send("compile", compile_body(request, library or self.library) | fields)
         return connection
 

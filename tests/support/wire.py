@@ -28,6 +28,10 @@ def frame(kind, number, body):
     return struct.pack(">I", len(payload)) + payload
 
 
+# Most tests count compiles exactly, so predictions are off unless a test or this variable asks.
+AHEAD = os.environ.get("WARMJIT_TEST_AHEAD") == "1"
+
+
 def compiler_of(library):
     return "hiprtc" if "libhiprtc" in str(library) else "nvrtc"
 
@@ -45,14 +49,15 @@ def compile_body(request, library):
         "options": [os.fsencode(option) for option in request.options],
         "name_expressions": list(request.expressions),
         "outputs": [*OUTPUTS, "hsaco", "bitcode"],
+        "no_ahead": not AHEAD,
     }
 
 
 class Connection:
-    def __init__(self, path, greet=True):
+    def __init__(self, path, greet=True, connect=socket.socket.connect):
         self.socket = socket.socket(socket.AF_UNIX)
         self.socket.settimeout(PATIENCE)
-        self.socket.connect(path)
+        connect(self.socket, path)
         self._stream = self.socket.makefile("rb")
         self._last = 0
         if greet:

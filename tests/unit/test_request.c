@@ -9,10 +9,12 @@
 
 /* This list repeats what the table says, so that one slip in the table cannot drop a field from the
  * key. */
-static const char *const outside_the_key[] = {
-    "time_zone",        "outputs",  "bundles",  "remote",     "remote_read_only",
-    "background",       "describe", "verifies", "home_store", "upstream",
-    "framework_has_it", "made",     "base_dirs" /* unless the request has a path below one */};
+static const char *const
+    outside_the_key[] = {"time_zone", "outputs",          "bundles",
+                         "remote",    "remote_read_only", "background",
+                         "describe",  "verifies",         "home_store",
+                         "upstream",  "no_ahead",         "framework_has_it",
+                         "made",      "base_dirs" /* unless the request has a path below one */};
 static const char *const keyed_by_contents[] = {"library", "companions", "loader_path"};
 static const char *const keyed_if_in_code[] = {"cwd", "pwd"};
 

@@ -35,6 +35,7 @@ static struct {
     unsigned char unready_key;
     unsigned char changed_key; /* whose toolchain has changed */
     bool takes_leases;
+    bool is_short_of_memory;
     struct lease leases[KEY_COUNT];
 } world;
 
@@ -130,6 +131,12 @@ void lease_end(struct lease *lease, const struct sharing *sharing, const struct 
         lease->is_sought = false;
 }
 
+static bool can_spare(uint64_t size)
+{
+    (void)size;
+    return !world.is_short_of_memory;
+}
+
 /* ---- Driving the scheduler. ---- */
 
 static void turn_loop(void)
@@ -166,6 +173,14 @@ static void submit_all(struct miss *misses, const char *keys)
 {
     for (size_t i = 0; keys[i]; i++)
         submit(prepare(&misses[i], keys[i], 1));
+}
+
+static void predict_all(struct miss *misses, const char *keys)
+{
+    for (size_t i = 0; keys[i]; i++) {
+        prepare(&misses[i], keys[i], 9)->waiter.request.forecast = 1;
+        submit(&misses[i]);
+    }
 }
 
 static void end_run(char key)
@@ -352,6 +367,100 @@ static void a_request_does_not_wait_twice_for_a_holder_that_is_too_slow(void **s
     end_run('a');
 }
 
+static void a_real_request_interrupts_the_youngest_prediction(void **state)
+{
+    (void)state;
+    struct miss predictions[2];
+    struct miss live;
+    predict_all(predictions, "xy");
+    submit_all(&live, "a");
+    assert_string_equal(world.started, "xya");
+    assert_null(world.running['y']);
+    assert_int_equal(predictions[1].ending, JOB_REQUEUED);
+    end_runs("xa");
+}
+
+static void predictions_wait_for_every_other_request(void **state)
+{
+    (void)state;
+    struct miss live[2];
+    struct miss prediction;
+    struct miss background;
+    submit_all(live, "ab");
+    predict_all(&prediction, "x");
+    prepare(&background, 'w', 2)->keyed.request.sharing.background = true;
+    submit(&background);
+    end_runs("ab");
+    assert_string_equal(world.started, "abwx");
+    end_runs("wx");
+}
+
+static void a_prediction_that_has_been_asked_for_is_not_interrupted(void **state)
+{
+    (void)state;
+    struct miss predictions[2];
+    struct miss live[3];
+    predict_all(predictions, "xy");
+    submit_all(live, "yab");
+    assert_string_equal(world.started, "xya"); /* y counts as a live job, so b has no slot */
+    assert_null(world.running['x']);
+    scheduler_cancel(&predictions[1].waiter);
+    turn_loop();
+    end_runs("yab");
+}
+
+static void a_withdrawn_prediction_stops_at_once(void **state)
+{
+    (void)state;
+    struct miss prediction;
+    predict_all(&prediction, "x");
+    scheduler_cancel(&prediction.waiter);
+    turn_loop();
+    assert_string_equal(world.started, "x");
+    assert_null(world.running['x']);
+}
+
+static void predictions_use_only_spare_memory(void **state)
+{
+    (void)state;
+    struct miss predictions[2];
+    struct miss live;
+    predict_all(predictions, "x");
+    world.is_short_of_memory = true;
+    predict_all(predictions + 1, "y");
+    assert_int_equal(predictions[0].ending, JOB_REQUEUED);
+    submit_all(&live, "a");
+    assert_string_equal(world.started, "xa");
+    world.is_short_of_memory = false;
+    scheduler_tick(INT64_MAX);
+    turn_loop();
+    end_runs("ay");
+}
+
+static void a_prediction_passes_over_a_leased_key(void **state)
+{
+    (void)state;
+    struct miss prediction;
+    world.takes_leases = true;
+    predict_all(&prediction, "x");
+    tell_lease('x', LEASE_WAIT);
+    assert_int_equal(prediction.ending, JOB_FOUND_ELSEWHERE);
+    assert_false(world.leases['x'].is_sought);
+}
+
+static void a_request_that_only_waits_for_another_node_interrupts_nothing(void **state)
+{
+    (void)state;
+    struct miss predictions[2];
+    struct miss live;
+    predict_all(predictions, "xy");
+    world.takes_leases = true;
+    submit_all(&live, "a");
+    tell_lease('a', LEASE_WAIT);
+    tell_lease('a', LEASE_LOOK_AGAIN);
+    end_runs("xy");
+}
+
 #define TEST(name) cmocka_unit_test_teardown(name, nothing_is_left)
 
 int main(void)
@@ -368,7 +477,14 @@ int main(void)
         TEST(a_job_that_watches_another_daemon_gives_up_its_slot),
         TEST(a_request_waits_for_other_daemons_three_times_at_most),
         TEST(a_request_does_not_wait_twice_for_a_holder_that_is_too_slow),
+        TEST(a_real_request_interrupts_the_youngest_prediction),
+        TEST(predictions_wait_for_every_other_request),
+        TEST(a_prediction_that_has_been_asked_for_is_not_interrupted),
+        TEST(a_withdrawn_prediction_stops_at_once),
+        TEST(predictions_use_only_spare_memory),
+        TEST(a_prediction_passes_over_a_leased_key),
+        TEST(a_request_that_only_waits_for_another_node_interrupts_nothing),
     };
-    scheduler_open(SLOTS, 0);
+    scheduler_open(SLOTS, 0, can_spare);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

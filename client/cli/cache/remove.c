@@ -139,9 +139,16 @@ static int run_clear(struct arguments *arguments)
     }
     struct home_report home;
     shared_examine_home(&home);
+    int status;
     if (options.remote)
-        return clear_remote(&query, &options, &home);
-    return clear_cache(&query, &options, &home);
+        status = clear_remote(&query, &options, &home);
+    else
+        status = clear_cache(&query, &options, &home);
+    /* Last, since the daemon may have saved a history just before it was cleared. */
+    struct error error;
+    if (status == EXIT_DONE && !shared_histories_remove(&error))
+        return complain_of(&error);
+    return status;
 }
 
 static const struct command_option clear_options[] = {
@@ -155,12 +162,11 @@ const struct command command_clear = {
     .summary = "Empty the cache",
     .synopsis = "[--remote] [--json]",
     .description =
-        "Removes every entry and snapshot, from every daemon of the cache, and empties the "
-        "default\n"
-        "store in a network home. The counters stay; see 'stats --zero'. With --remote it empties\n"
-        "only the remote cache, which may also be a directory or a Redis server in "
-        "WARMJIT_REMOTE,\n"
-        "and leaves what is not warmjit's. Each node keeps what it has fetched.\n",
+        "Removes every entry, snapshot and history, from every daemon of the cache, and empties\n"
+        "the default store in a network home. The counters stay; see 'stats --zero'. With\n"
+        "--remote it empties only the remote cache, which may also be a directory or a Redis\n"
+        "server in WARMJIT_REMOTE, and leaves what is not warmjit's. Each node keeps what it has\n"
+        "fetched.\n",
     .options = clear_options,
     .run = run_clear,
 };

@@ -5,6 +5,7 @@
 #include "common/clock.h"
 #include "common/file_address.h"
 #include "common/files.h"
+#include "common/histories.h"
 #include "common/home_store.h"
 #include "common/settings.h"
 #include "common/shared_survey.h"
@@ -109,4 +110,29 @@ bool shared_directory_clear(const struct home_report *home, struct writer *total
                             struct error *error)
 {
     return remove_entries(home, &(struct survey_limits){.used_after = EVERYTHING}, totals, error);
+}
+
+/* Only the owner of a shared directory has histories there. */
+static bool remove_own_histories(const char *root, struct error *error)
+{
+    struct stat status;
+    if (stat(root, &status) != 0 || status.st_uid != geteuid() || histories_remove(root))
+        return true;
+    return error_errno(error, ERROR_SERVICE, "cannot remove %s/" HISTORY_DIRECTORY, root);
+}
+
+bool shared_histories_remove(struct error *error)
+{
+    struct span url = setting_address(SETTING_REMOTE);
+    char root[PATH_MAX];
+    struct home_report home;
+    if (!remote_is_writable(&(struct error){0}) || (!url.size && setting_text(SETTING_REMOTE)))
+        return true;
+    if (url.size && remote_address_kind(url) == SHARED_STORE_file) {
+        file_address_path(url, root);
+        if (!remove_own_histories(root, error))
+            return false;
+    }
+    shared_examine_home_for_histories(&home);
+    return home.state != HOME_PRESENT || remove_own_histories(home.path, error);
 }

@@ -22,4 +22,8 @@ bool shared_directory_shrink(const struct home_report *home, int64_t max_size, i
 bool shared_directory_clear(const struct home_report *home, struct writer *totals,
                             struct error *error);
 
+/* Removes the histories from the directory that WARMJIT_REMOTE names and from the home store,
+ * whichever exist and may be written. */
+bool shared_histories_remove(struct error *error);
+
 #endif

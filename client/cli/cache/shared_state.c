@@ -29,13 +29,18 @@ static void *examine(void *argument)
     return NULL;
 }
 
-void shared_examine_home(struct home_report *report)
+static void examine_in_time(struct home_report *report, bool (*find_path)(char path[PATH_MAX]))
 {
     /* Static, because a thread that the file server holds up outlives this call. */
     static struct home_report findings;
+    static bool is_held_up;
     *report = (struct home_report){.state = HOME_NOT_USED};
-    if (!home_store_path(report->path))
+    if (!find_path(report->path))
         return;
+    if (is_held_up) {
+        report->state = HOME_UNUSABLE;
+        return;
+    }
     report->may_exist = true;
     findings = *report;
     report->state = HOME_UNUSABLE;
@@ -43,12 +48,25 @@ void shared_examine_home(struct home_report *report)
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += HOME_TIMEOUT_SECONDS;
-    if (pthread_create(&thread, NULL, examine, &findings) != 0)
+    if (pthread_create(&thread, NULL, examine, &findings) != 0) {
         error_set(&report->trouble, ERROR_SERVICE, "cannot start a thread");
-    else if (pthread_timedjoin_np(thread, NULL, &deadline) != 0)
+        return;
+    }
+    is_held_up = pthread_timedjoin_np(thread, NULL, &deadline) != 0;
+    if (is_held_up)
         error_set(&report->trouble, ERROR_SERVICE, "%s did not answer in time", report->path);
     else
         *report = findings;
+}
+
+void shared_examine_home(struct home_report *report)
+{
+    examine_in_time(report, home_store_path);
+}
+
+void shared_examine_home_for_histories(struct home_report *report)
+{
+    examine_in_time(report, home_store_place);
 }
 
 static void append(struct shared_description *description, const char *before, struct span text)

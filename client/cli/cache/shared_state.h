@@ -24,6 +24,8 @@ struct home_report {
 
 /* Looks at the home store. A home that gives no answer within two seconds is HOME_UNUSABLE. */
 void shared_examine_home(struct home_report *report);
+/* Likewise, even if WARMJIT_REMOTE names another store for the entries. */
+void shared_examine_home_for_histories(struct home_report *report);
 
 struct shared_description {
     char text[PATH_MAX + 2048];

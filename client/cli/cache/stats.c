@@ -22,6 +22,9 @@ static void print_stats(wire_value stats)
            "compiles", get_field_uint(stats, "compiles"),
            units_duration(get_int(get_field(stats, "compile_ns"))).text,
            get_field_uint(stats, "failed_compiles"), get_field_uint(stats, "snapshot_gains"));
+    if (get_field_uint(stats, "ahead_compiles"))
+        printf("  %-10s%10" PRIu64 "  of which %" PRIu64 " were then asked for\n", "ahead",
+               get_field_uint(stats, "ahead_compiles"), get_field_uint(stats, "ahead_used"));
     if (get_field_uint(stats, "bundle_entries") || get_field_uint(stats, "remote_entries"))
         printf("%-12s%10" PRIu64 "  from bundles, %" PRIu64 " from the remote cache\n", "fetched",
                get_field_uint(stats, "bundle_entries"), get_field_uint(stats, "remote_entries"));

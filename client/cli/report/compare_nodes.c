@@ -58,7 +58,8 @@ static void compare_for_kernel(struct job_report *report, const struct event *ev
             history->had_usual_entry = true;
         else if (event->entry)
             history->had_other_entry = true;
-        if (event->outcome == OUTCOME_MISS || event->outcome == OUTCOME_BYPASS)
+        if (event->outcome == OUTCOME_MISS || event->outcome == OUTCOME_BYPASS ||
+            event->was_compiled_ahead)
             history->compiled = true;
     }
     for (const struct event *event = events; event < events + count; event++) {

@@ -34,6 +34,11 @@ void figures_add(struct figures *figures, enum outcome outcome, wire_value reque
         add_time(&figures->resumed_took, log_duration(request, "took_ns"));
         add_time(&figures->spared, spared);
     }
+    struct document ahead;
+    log_ahead(request, &ahead);
+    figures->ahead_compiles += get_count(get_field(&ahead.root, "compiles"));
+    figures->ahead_used += (uint32_t)get_field_uint(&ahead.root, "used");
+    document_free(&ahead);
 }
 
 void figures_print_notes(const struct figures *figures, void (*print)(const char *line))
@@ -52,6 +57,11 @@ void figures_print_notes(const struct figures *figures, void (*print)(const char
         snprintf(line, sizeof line, "%" PRIu64 " from a snapshot: took %s, and spared %s more",
                  figures->resumed, units_duration(figures->resumed_took).text,
                  units_duration(figures->spared).text);
+        print(line);
+    }
+    if (figures->ahead_compiles || figures->ahead_used) {
+        snprintf(line, sizeof line, "%" PRIu64 " compiled ahead, and %" PRIu64 " used",
+                 figures->ahead_compiles, figures->ahead_used);
         print(line);
     }
 }

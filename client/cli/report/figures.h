@@ -18,6 +18,10 @@ struct figures {
     uint64_t resumed;
     int64_t resumed_took;
     int64_t spared;
+    /* The predictions that the daemons reported as compiled, and the requests that first used one.
+     */
+    uint64_t ahead_compiles;
+    uint64_t ahead_used;
 };
 
 /* Adds the request in the body of a log's frame to `figures`. */
@@ -25,7 +29,7 @@ void figures_add(struct figures *figures, enum outcome outcome, wire_value reque
 /* Adds `time` to `sum`, stopping at the largest value instead of overflowing. */
 void add_time(int64_t *sum, int64_t time);
 /* Calls `print` with a line about each of these that is not zero: the failed requests, the
- * framework's hits and the resumed compiles. */
+ * framework's hits, the resumed compiles and the compiles ahead. */
 void figures_print_notes(const struct figures *figures, void (*print)(const char *line));
 
 #endif

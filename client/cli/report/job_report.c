@@ -97,8 +97,55 @@ static void append_event(struct job_report *report, const struct event *event, w
     if (event->process == report->processes.count)
         ARRAY_PUSH(&report->processes, (struct process){.label = label_process(request)});
     if (report->events.failed || report->kernels.failed || report->nodes.failed ||
-        report->processes.failed)
+        report->processes.failed || report->compiles_ahead.failed)
         exit(complain(EXIT_SERVICE, "out of memory"));
+}
+
+/* Adds the compiles ahead that `request` tells of, and notes in `event` whether it used one. */
+static void add_compiles_ahead(struct job_report *report, struct event *event, wire_value request)
+{
+    struct document ahead;
+    log_ahead(request, &ahead);
+    event->was_compiled_ahead = get_field_uint(&ahead.root, "used") > 0;
+    wire_value compiles = get_field(&ahead.root, "compiles");
+    for (size_t i = 0; i < get_count(compiles); i++) {
+        wire_value compile = get_item(compiles, i);
+        struct span name = log_text(compile, "name");
+        if (!name.size)
+            name = span_of(UNNAMED);
+        ARRAY_PUSH(&report->compiles_ahead,
+                   (struct compile_ahead){
+                       json_of_text(name), event->node, hash_entry(log_text(compile, "entry")),
+                       log_began(compile), .took = log_duration(compile, "took_ns")});
+    }
+    document_free(&ahead);
+}
+
+static int by_node_and_start(const void *left, const void *right)
+{
+    const struct compile_ahead *a = left;
+    const struct compile_ahead *b = right;
+    if (a->node != b->node)
+        return (a->node > b->node) - (a->node < b->node);
+    return (a->began > b->began) - (a->began < b->began);
+}
+
+/* Sorts the compiles ahead, and marks those whose entries a request has had. */
+static void conclude_compiles_ahead(struct job_report *report)
+{
+    if (!report->compiles_ahead.count)
+        return;
+    json_t *entries = json_object();
+    ARRAY_FOREACH (const struct event, event, &report->events)
+        if (event->entry)
+            index_of(entries, (struct span){(const char *)&event->entry, sizeof event->entry});
+    size_t used_count = json_object_size(entries);
+    ARRAY_FOREACH (struct compile_ahead, compile, &report->compiles_ahead)
+        compile->was_used = index_of(entries, (struct span){(const char *)&compile->entry,
+                                                            sizeof compile->entry}) < used_count;
+    json_decref(entries);
+    qsort(report->compiles_ahead.items, report->compiles_ahead.count, sizeof(struct compile_ahead),
+          by_node_and_start);
 }
 
 static void add_frame(const char *file, const struct frame *frame, void *context)
@@ -120,6 +167,7 @@ static void add_frame(const char *file, const struct frame *frame, void *context
         .spared = log_duration(request, "spared_ns"),
         .failed = get_bool(get_field(request, "failed")),
     };
+    add_compiles_ahead(report, &event, request);
     append_event(report, &event, request);
 
     struct kernel *kernel = &report->kernels.items[event.kernel];
@@ -139,6 +187,7 @@ bool job_report_read(struct job_report *report, const char *directory, struct er
     json_decref(builder.kernel_indexes);
     json_decref(builder.node_indexes);
     json_decref(builder.process_indexes);
+    conclude_compiles_ahead(report);
     return ok;
 }
 
@@ -154,6 +203,9 @@ void job_report_free(struct job_report *report)
         json_decref(node->name);
     ARRAY_FOREACH (struct process, process, &report->processes)
         json_decref(process->label);
+    ARRAY_FOREACH (struct compile_ahead, compile, &report->compiles_ahead)
+        json_decref(compile->name);
+    ARRAY_FREE(&report->compiles_ahead);
     ARRAY_FREE(&report->events);
     ARRAY_FREE(&report->kernels);
     ARRAY_FREE(&report->nodes);

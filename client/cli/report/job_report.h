@@ -22,6 +22,17 @@ struct event {
     int64_t saved;  /* by a hit or a join */
     int64_t spared; /* by a snapshot */
     bool failed;
+    bool was_compiled_ahead; /* and the request was the first to use the result */
+};
+
+/* A prediction that a node's daemon has compiled. */
+struct compile_ahead {
+    json_t *name;
+    uint32_t node;
+    uint64_t entry; /* as in struct event */
+    int64_t began;
+    int64_t took;
+    bool was_used; /* by a request of the job, on any node */
 };
 
 struct kernel {
@@ -51,7 +62,8 @@ struct job_report {
     ARRAY(struct kernel) kernels;
     ARRAY(struct node) nodes;
     ARRAY(struct process) processes;
-    size_t damaged_files; /* logs that could be read only in part */
+    ARRAY(struct compile_ahead) compiles_ahead; /* by node, and then in the order of their starts */
+    size_t damaged_files;                       /* logs that could be read only in part */
 };
 
 /* Reads the logs in `directory` into `report`. Free the report whether or not this succeeds. */

@@ -22,6 +22,13 @@ int64_t log_began(wire_value body)
     return (int64_t)(get_uint(get_field(body, "began_ns")) & INT64_MAX / 2);
 }
 
+void log_ahead(wire_value body, struct document *ahead)
+{
+    struct span bytes = log_text(body, "ahead");
+    if (!bytes.size || !document_parse(ahead, bytes, &(struct error){0}))
+        *ahead = (struct document){0};
+}
+
 /* Visits the frames in `bytes`. Returns false if anything other than whole frames is left over. */
 static bool visit_frames(const char *file, struct span bytes, log_visitor *visit, void *context)
 {

@@ -22,6 +22,10 @@ static inline struct span log_text(wire_value body, const char *field)
     return get_bytes(get_field(body, field));
 }
 
+/* Parses the field "ahead" of a request's frame. The root of `ahead` is nil if the field is missing
+ * or damaged. The caller frees the document. */
+void log_ahead(wire_value body, struct document *ahead);
+
 /* These return a duration, and the time at which a request began, in nanoseconds. Both are capped,
  * so that their sum cannot overflow whatever a damaged file says. */
 int64_t log_duration(wire_value body, const char *field);

@@ -60,7 +60,18 @@ static json_t *json_of_figures(json_t *name, const struct figures *figures)
     set_number(object, "resumed", figures->resumed);
     set_number(object, "resumed_took_ns", (uint64_t)figures->resumed_took);
     set_number(object, "spared_ns", (uint64_t)figures->spared);
+    set_number(object, "ahead_used", figures->ahead_used);
     return object;
+}
+
+/* Returns a new JSON array with the name of each compile ahead that the job has not used. */
+static json_t *unused_compiles_ahead(const struct job_report *report)
+{
+    json_t *names = json_array();
+    ARRAY_FOREACH (const struct compile_ahead, compile, &report->compiles_ahead)
+        if (!compile->was_used)
+            json_array_append(names, compile->name);
+    return names;
 }
 
 static void print_as_json(const struct job_report *report)
@@ -84,6 +95,8 @@ static void print_as_json(const struct job_report *report)
         json_array_append_new(nodes, object);
     }
     set_number(whole, "processes", report->processes.count);
+    set_number(whole, "ahead_compiles", report->figures.ahead_compiles);
+    json_object_set_new(whole, "ahead_unused", unused_compiles_ahead(report));
     set_number(whole, "damaged_files", report->damaged_files);
     json_object_set_new(whole, "kernels", kernels);
     json_object_set_new(whole, "nodes", nodes);
@@ -102,6 +115,8 @@ static void print_row(const struct figures *figures, const char *name)
     print_text(span_of(name), 0);
     if (figures->failed)
         printf(" (%" PRIu64 " failed)", figures->failed);
+    if (figures->ahead_used)
+        printf(" (%" PRIu64 " compiled ahead)", figures->ahead_used);
     putchar('\n');
 }
 
@@ -179,11 +194,17 @@ static void print_table(const struct job_report *report)
     fputs(" on ", stdout);
     print_count(report->nodes.count, "node", "nodes");
     puts(".");
-    printf("The job started %s. No process waited more than %s in all, and %s of compiling was "
-           "saved.\n",
-           all->counts[OUTCOME_HIT] == all->requests ? "warm" : "with kernels to compile",
-           units_duration(longest_in_one_process(report)).text, units_duration(all->saved).text);
+    bool was_warm = all->counts[OUTCOME_HIT] == all->requests && !all->ahead_used;
+    printf("The job started %s. No process waited more than %s in all",
+           was_warm ? "warm" : "with kernels to compile",
+           units_duration(longest_in_one_process(report)).text);
+    if (all->saved)
+        printf(", and %s of compiling was saved", units_duration(all->saved).text);
+    puts(".");
     figures_print_notes(all, print_note);
+    json_t *unused = unused_compiles_ahead(report);
+    print_names("not used:", unused);
+    json_decref(unused);
     putchar('\n');
     if (report->kernels.count > 1)
         print_reason_groups(report);

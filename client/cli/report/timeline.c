@@ -42,32 +42,72 @@ static void put_label(struct timeline *timeline, const char *kind, uint32_t node
     fputs("}}", timeline->file);
 }
 
-/* Returns the number of a track that is free when `event` begins, adding a track if necessary. */
-static uint64_t find_track(struct timeline *timeline, const struct event *event)
+/* Takes a track that is free from `began`, until `ended`, and returns the track's number. A new
+ * track gets `label`. */
+static uint64_t find_track(struct timeline *timeline, uint32_t node, const json_t *label,
+                           int64_t began, int64_t ended)
 {
     size_t track = 0;
     while (track < timeline->open_tracks && track + 1 < TRACK_LIMIT &&
-           timeline->busy_until[track] > event->began)
+           timeline->busy_until[track] > began)
         track++;
     if (track == timeline->open_tracks) {
         timeline->open_tracks++;
-        put_label(timeline, "thread", event->node, ++timeline->tracks,
-                  timeline->report->processes.items[event->process].label);
+        put_label(timeline, "thread", node, ++timeline->tracks, label);
     }
-    timeline->busy_until[track] = event->began + event->waited;
+    timeline->busy_until[track] = ended;
     return timeline->tracks - timeline->open_tracks + track + 1;
+}
+
+/* What a bar of the timeline shows. */
+struct bar {
+    uint32_t node;
+    const json_t *track_label;
+    const json_t *name;
+    const char *category;
+    int64_t began;
+    int64_t length;
+};
+
+/* Writes a complete event, up to the opening of the event's arguments. */
+static void begin_bar(struct timeline *timeline, const struct bar *bar)
+{
+    int64_t began = (bar->began - timeline->start) / MICROSECOND;
+    int64_t ended = (bar->began + bar->length - timeline->start) / MICROSECOND;
+    uint64_t track =
+        find_track(timeline, bar->node, bar->track_label, bar->began, bar->began + bar->length);
+    begin_event(timeline, 'X', bar->node, track);
+    put_string(timeline, bar->name);
+    fprintf(timeline->file, ",\"cat\":\"%s\",\"ts\":%" PRId64 ",\"dur\":%" PRId64 ",\"args\":{",
+            bar->category, began, ended - began);
+}
+
+/* Each node's daemon has tracks of its own. */
+static void put_compiles_ahead(struct timeline *timeline)
+{
+    json_t *label = json_string("compiled ahead");
+    uint32_t node = UINT32_MAX;
+    ARRAY_FOREACH (const struct compile_ahead, compile, &timeline->report->compiles_ahead) {
+        if (compile->node != node)
+            timeline->open_tracks = 0;
+        node = compile->node;
+        begin_bar(timeline, &(struct bar){node, label, compile->name, "ahead", compile->began,
+                                          compile->took});
+        fprintf(timeline->file, "\"used\":%s}}", compile->was_used ? "true" : "false");
+    }
+    json_decref(label);
 }
 
 static void put_request(struct timeline *timeline, const struct event *event)
 {
     const char *outcome = outcome_name(event->outcome);
-    int64_t began = (event->began - timeline->start) / MICROSECOND;
-    int64_t ended = (event->began + event->waited - timeline->start) / MICROSECOND;
-    begin_event(timeline, 'X', event->node, find_track(timeline, event));
-    put_string(timeline, timeline->report->kernels.items[event->kernel].name);
-    fprintf(timeline->file,
-            ",\"cat\":\"%s\",\"ts\":%" PRId64 ",\"dur\":%" PRId64 ",\"args\":{\"cache\":\"%s\"",
-            outcome, began, ended - began, outcome);
+    const struct job_report *report = timeline->report;
+    begin_bar(timeline, &(struct bar){event->node, report->processes.items[event->process].label,
+                                      report->kernels.items[event->kernel].name, outcome,
+                                      event->began, event->waited});
+    fprintf(timeline->file, "\"cache\":\"%s\"", outcome);
+    if (event->was_compiled_ahead)
+        fputs(",\"compiled_ahead\":true", timeline->file);
     if (event->failed)
         fputs(",\"failed\":true", timeline->file);
     if (event->saved)
@@ -86,6 +126,8 @@ bool timeline_write(const struct job_report *report, const char *path, struct er
     const struct event *events = report->events.items;
     for (size_t i = 0; i < count; i++)
         timeline.start = deadline_earlier(timeline.start, events[i].began);
+    ARRAY_FOREACH (const struct compile_ahead, compile, &report->compiles_ahead)
+        timeline.start = deadline_earlier(timeline.start, compile->began);
 
     fputs("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[", timeline.file);
     for (uint32_t i = 0; i < report->nodes.count; i++)
@@ -95,6 +137,7 @@ bool timeline_write(const struct job_report *report, const char *path, struct er
             timeline.open_tracks = 0;
         put_request(&timeline, &events[i]);
     }
+    put_compiles_ahead(&timeline);
     fputs("\n]}\n", timeline.file);
     bool failed = ferror(timeline.file);
     if (fclose(timeline.file) != 0 || failed)

@@ -1,8 +1,10 @@
 #include "client/cli/warm/warm.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "client/cli/arguments.h"
+#include "common/scope.h"
 #include "common/settings.h"
 
 /* Enough requests to keep the largest node busy, and few enough to hold in memory. */
@@ -71,6 +73,19 @@ static bool prepare(struct workload *workload, struct error *error)
     return true;
 }
 
+/* Under srun, every node warms the same `count` items, and passes over those that another node has
+ * leased. Returns the item at which this rank starts, so that few leases are tried in vain. Steps
+ * of the golden ratio spread any number of ranks evenly. */
+static size_t first_item(size_t count)
+{
+    const uint32_t golden_fraction = 0x9e3779b9;
+    const char *rank = scope_rank();
+    if (!rank)
+        return 0;
+    uint32_t fraction = (uint32_t)strtoul(rank, NULL, 10) * golden_fraction;
+    return (size_t)((uint64_t)fraction * count >> 32);
+}
+
 int warm_workload(struct workload *workload, enum totals_format format, struct buffer *entries)
 {
     struct error error;
@@ -79,9 +94,11 @@ int warm_workload(struct workload *workload, enum totals_format format, struct b
     struct in_flight in_flight = {.batch = batch_new_background(entries)};
     struct progress progress;
     progress_begin(&progress, workload->items.count);
+    size_t first = first_item(progress.total);
     for (size_t next = 0; progress_finished(&progress) < progress.total;) {
         if (next < progress.total && in_flight.count < IN_FLIGHT_LIMIT) {
-            submit(&in_flight, &progress, &workload->items.items[next++]);
+            submit(&in_flight, &progress,
+                   &workload->items.items[(first + next++) % progress.total]);
         } else {
             collect_result(&in_flight, &progress);
             progress_show(&progress);

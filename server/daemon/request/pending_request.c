@@ -17,7 +17,9 @@
 #include "server/cache/condemned.h"
 #include "server/cache/explain.h"
 #include "server/cache/unsaved.h"
+#include "server/daemon/ahead/observer.h"
 #include "server/daemon/request/accounting.h"
+#include "server/jobs/compiled_ahead.h"
 #include "server/jobs/scheduler.h"
 #include "server/runners/backoff.h"
 #include "server/share/remote.h"
@@ -55,6 +57,8 @@ struct pending_request {
     /* The answer, from PENDING_UPLOADING on. The request has a reference to the result. */
     struct cached_result *result;
     enum outcome outcome;
+    struct observation observation;
+    bool was_compiled_ahead; /* and this request is the first to ask for the result */
     unsigned lost_jobs;
     unsigned toolchain_changes;
 };
@@ -71,14 +75,16 @@ static const struct request *request_of(const struct pending_request *pending)
 /* ---- Ending. The owner may have freed the request by the time that succeed() or fail() returns.
  */
 
-/* Returns the request's warning, for the caller to free; or NULL. */
-static char *stop(struct pending_request *pending)
+/* `cached` is the answer, or NULL. Returns the request's warning, for the caller to free; or NULL.
+ */
+static char *stop(struct pending_request *pending, const struct cached_result *cached)
 {
     assert(pending->state != PENDING_DONE);
     pending->state = PENDING_DONE;
     scheduler_cancel(&pending->waiter);
     TAILQ_REMOVE(&unfinished, pending, link);
     unfinished_count--;
+    observation_end(&pending->observation, &pending->steps.keyed, cached);
     return steps_end(&pending->steps);
 }
 
@@ -89,14 +95,13 @@ static void fail(struct pending_request *pending, const struct error *error)
     if (final.kind == ERROR_WORKER_LOST || final.kind == ERROR_LIMIT)
         final.kind = ERROR_HANDBACK;
     account_for_error(request_of(pending), pending->waiter.is_leader);
-    free(stop(pending));
+    free(stop(pending, NULL));
     pending->callbacks->done(pending->owner, &(struct pending_answer){.error = &final});
 }
 
-/* Warming fills the remote cache also with the entries that this node had already. */
 static void offer_to_remote(const struct sharing *sharing, const struct cached_result *cached)
 {
-    if (!sharing->background || sharing->remote_read_only || !cached->is_entry)
+    if (sharing->remote_read_only || !cached->is_entry)
         return;
     struct remote *remote = remote_for(sharing);
     if (remote)
@@ -108,12 +113,18 @@ static void deliver(struct pending_request *pending, struct cached_result *cache
 {
     const struct request *request = request_of(pending);
     account_for_result(request, pending->waiter.is_leader, outcome, cached);
-    bool was_fetched = pending->steps.lookup.next != PLACE_BUNDLES;
-    char *warning = stop(pending);
+    struct pending_answer answer = {
+        .cached = cached,
+        .outcome = outcome,
+        .was_fetched = pending->steps.lookup.next != PLACE_BUNDLES,
+        .was_compiled_ahead = pending->was_compiled_ahead,
+        .forecast = observation_forecast(&pending->observation),
+    };
+    char *warning = stop(pending, cached);
     if (!warning && cached->result.verdict == VERDICT_OK && outcome != OUTCOME_BYPASS)
         warning = unsaved_take_warning(cached);
-    pending->callbacks->done(pending->owner,
-                             &(struct pending_answer){cached, NULL, outcome, warning, was_fetched});
+    answer.warning = warning;
+    pending->callbacks->done(pending->owner, &answer);
     free(warning);
 }
 
@@ -121,11 +132,16 @@ static void succeed(struct pending_request *pending, struct cached_result *cache
                     enum outcome outcome)
 {
     const struct request *request = request_of(pending);
-    /* A job stores its result only in its leader's remote cache. */
-    if (outcome == OUTCOME_HIT || outcome == OUTCOME_JOINED)
-        offer_to_remote(&request->sharing, cached);
-    bool is_plain_hit =
-        outcome == OUTCOME_HIT && !request->sharing.background && !request->uploaded_files.size;
+    if (outcome == OUTCOME_HIT || outcome == OUTCOME_JOINED) {
+        enum ahead_use use = compiled_ahead_use(&pending->steps.keyed.key, cached);
+        pending->was_compiled_ahead = use != AHEAD_NOT_USED;
+        /* A job stores its result only in its leader's remote cache, and warming fills the remote
+         * cache also with the entries that this node had already. */
+        if (request->sharing.background || use == AHEAD_USED_UNSHARED)
+            offer_to_remote(&request->sharing, cached);
+    }
+    bool is_plain_hit = outcome == OUTCOME_HIT && !request->sharing.background &&
+                        !request->uploaded_files.size && !pending->was_compiled_ahead;
     if (!is_plain_hit && cached->is_entry &&
         remote_await_upload(&request->sharing, &cached->id.key, &pending->steps.parked)) {
         pending->state = PENDING_UPLOADING;
@@ -154,7 +170,11 @@ static void take_steps(struct pending_request *pending)
     struct cached_result *cached;
     struct error error;
     pending->state = PENDING_CHECKING;
-    switch (steps_take(&pending->steps, &cached, &error)) {
+    enum steps_result result = steps_take(&pending->steps, &cached, &error);
+    if (result == STEPS_HIT || pending->steps.has_missed)
+        observation_begin(&pending->observation, pending->steps.arrival.client,
+                          &pending->steps.keyed, pending->steps.has_missed);
+    switch (result) {
     case STEPS_HIT:
         succeed(pending, cached, pending->has_joined ? OUTCOME_JOINED : OUTCOME_HIT);
         break;
@@ -223,7 +243,8 @@ static void take_job_error(struct pending_request *pending, const struct job_out
     const struct request *request = request_of(pending);
     const struct error *error = job->error;
     bool same_place = request_same_place(&job->keyed->request, request);
-    if (!same_place ||
+    /* A prediction may have come too early, such as before the program wrote the source's file. */
+    if (!same_place || (job->was_prediction && error->kind == ERROR_HANDBACK) ||
         (error->kind == ERROR_WORKER_LOST && ++pending->lost_jobs < LOST_JOB_LIMIT)) {
         take_steps(pending);
         return;
@@ -326,7 +347,7 @@ void pending_start(struct pending_request *pending)
 void pending_free(struct pending_request *pending)
 {
     if (pending && pending->state != PENDING_DONE)
-        free(stop(pending));
+        free(stop(pending, NULL));
     release(pending);
 }
 

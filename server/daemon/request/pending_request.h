@@ -10,8 +10,10 @@ struct pending_answer {
     struct cached_result *cached; /* or else */
     const struct error *error;
     enum outcome outcome;
-    const char *warning; /* such as why a bundle or the remote cache was passed over; or NULL */
-    bool was_fetched;    /* the request has waited for a bundle or a remote cache */
+    const char *warning;     /* such as why a bundle or the remote cache was passed over; or NULL */
+    bool was_fetched;        /* the request has waited for a bundle or a remote cache */
+    bool was_compiled_ahead; /* and no request has had the result before */
+    uint64_t forecast;       /* the id of the forecast that the client's program follows, or 0 */
 };
 
 /* Each function takes the `owner` given to pending_new(). */

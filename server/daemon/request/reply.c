@@ -6,6 +6,7 @@
 #include "protocol/kernel_names.h"
 #include "server/daemon/request/accounting.h"
 #include "server/daemon/request/saved_time.h"
+#include "server/jobs/compiled_ahead.h"
 #include "server/manifest/base_dirs.h"
 
 /* A cached result names base directories by number. This copy has the client's own paths in its log
@@ -20,7 +21,8 @@ struct restored_result {
 
 static void add_description(struct reply *reply, const struct pending_answer *answer)
 {
-    bool was_compiled = answer->outcome == OUTCOME_MISS || answer->outcome == OUTCOME_BYPASS;
+    bool was_compiled = answer->outcome == OUTCOME_MISS || answer->outcome == OUTCOME_BYPASS ||
+                        answer->was_compiled_ahead;
     reply->entry = answer->cached->id;
     const char *reason = answer->cached->miss_reason;
     /* A reply does not wait long for the database, where the reason is worked out. */
@@ -57,6 +59,9 @@ void reply_add_step(struct reply *reply, const struct pending_answer *answer)
     reply->is_framework_hit = is_framework_hit(reply->request, answer->outcome, &cached->result);
     if (answer->was_fetched)
         reply->was_fetched = true;
+    if (answer->was_compiled_ahead)
+        reply->ahead_used++;
+    reply->forecast = answer->forecast;
     if (answer->warning && !reply->warning)
         reply->warning = xstring(span_of(answer->warning));
     if (sharing->describe)
@@ -87,6 +92,19 @@ static int64_t saved_time_of(const struct reply *reply)
     return gain;
 }
 
+/* The client copies this field into its request log as it is; see client/lib/request_log.h. */
+static void put_ahead(struct writer *writer, const struct reply *reply)
+{
+    if (!reply->ahead_used && !(reply->forecast && compiled_ahead_has_news(reply->forecast)))
+        return;
+    struct writer ahead = {0};
+    map_begin(&ahead);
+    put_uint(put_key(&ahead, "used"), reply->ahead_used);
+    compiled_ahead_put_news(put_key(&ahead, "compiles"), reply->forecast);
+    put_bytes(put_key(writer, "ahead"), xspan(&ahead.bytes));
+    writer_free(&ahead);
+}
+
 static void send_frame(const struct reply *reply, struct call *call, const struct result *result,
                        void *lender)
 {
@@ -107,6 +125,7 @@ static void send_frame(const struct reply *reply, struct call *call, const struc
     put_int(put_key(&writer, "saved_ns"), saved_time);
     if (reply->is_framework_hit)
         put_bool(put_key(&writer, "framework_hit"), true);
+    put_ahead(&writer, reply);
     put_bytes(put_key(&writer, "warning"), span_of(reply->warning));
     put_bytes(put_key(&writer, "entries"),
               bytes_of(reply->entries.items, reply->entries.count * sizeof(struct entry_id)));

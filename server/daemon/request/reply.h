@@ -22,7 +22,9 @@ struct reply {
     int64_t own_spared_time;
     bool was_fetched; /* a step has waited for a bundle or a remote cache */
     bool is_framework_hit;
-    char *warning;                   /* the first that any step gave */
+    uint64_t ahead_used; /* steps that were compiled ahead, and that no request had before */
+    uint64_t forecast;   /* see struct pending_answer */
+    char *warning;       /* the first that any step gave */
     ARRAY(struct entry_id) entries;  /* for a background request */
     ARRAY(struct sealed_id) receipt; /* of each hit */
     /* For a request that asks to be described. */

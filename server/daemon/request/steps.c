@@ -112,6 +112,7 @@ enum steps_result steps_take(struct request_steps *steps, struct cached_result *
             return STEPS_HIT;
         if (lookup == LOOKUP_PARKED)
             return STEPS_PARKED;
+        steps->has_missed = true;
         if (shared_lookup_next(&steps->lookup, &keyed->request.sharing, &keyed->key,
                                &steps->parked))
             return STEPS_PARKED;

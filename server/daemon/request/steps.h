@@ -31,6 +31,7 @@ struct request_steps {
     struct toolchain *toolchain;
     struct waiter parked;
     struct shared_lookup lookup;
+    bool has_missed;           /* the node's cache has been searched in vain */
     struct buffer miss_reason; /* why the key's latest entry does not serve; may be empty */
 };
 

@@ -1,0 +1,105 @@
+#include "server/daemon/ahead/program_process.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/files.h"
+
+enum { ANCESTOR_LIMIT = 16 };
+
+struct process_status {
+    char name[16];
+    char state;
+    pid_t parent;
+};
+
+static bool read_process_file(pid_t pid, const char *file, struct buffer *text)
+{
+    char path[PATH_MAX];
+    return path_format(path, "/proc/%d/%s", pid, file) && file_read(path, text);
+}
+
+static bool read_status(pid_t pid, struct process_status *status)
+{
+    struct buffer text = {0};
+    *status = (struct process_status){0};
+    if (read_process_file(pid, "stat", &text) && text.size) {
+        const char *open = strchr(text.data, '(');
+        const char *close = strrchr(text.data, ')');
+        if (open && close > open && strlen(close) > 3) {
+            snprintf(status->name, sizeof status->name, "%.*s", (int)(close - open - 1), open + 1);
+            status->state = close[2];
+            status->parent = (pid_t)strtol(close + 3, NULL, 10);
+        }
+    }
+    buffer_free(&text);
+    return status->state != 0;
+}
+
+static bool is_one_of(const char *name, const char *const *names, unsigned count)
+{
+    return span_index(span_of(name), names, count) < count;
+}
+
+static bool is_shell(const char *name)
+{
+    static const char *const shells[] = {"sh", "dash", "bash", "zsh", "ksh", "csh", "tcsh", "fish"};
+    return is_one_of(name, shells, COUNT_OF(shells));
+}
+
+/* Whether the process is `sh -c COMMAND`, as from system() or popen(). */
+static bool runs_single_command(pid_t pid)
+{
+    struct buffer text = {0};
+    read_process_file(pid, "cmdline", &text);
+    struct span words = buffer_span(&text);
+    span_cut(&words, '\0');
+    bool is_single = span_is(span_cut(&words, '\0'), "-c");
+    buffer_free(&text);
+    return is_single;
+}
+
+/* Whether the process lives for a single compile. */
+static bool is_compiler_front(const char *name)
+{
+    static const char *const fronts[] = {"warmjit", "ccache", "sccache", "nvcc", "hipcc"};
+    return is_one_of(name, fronts, COUNT_OF(fronts));
+}
+
+static bool is_launcher(pid_t pid, const char *name)
+{
+    static const char *const builders[] = {"ninja", "make", "gmake"};
+    return is_one_of(name, builders, COUNT_OF(builders)) ||
+           (is_shell(name) && runs_single_command(pid));
+}
+
+pid_t program_process_of(pid_t client)
+{
+    pid_t pid = client;
+    pid_t launcher = 0;
+    struct process_status status;
+    for (unsigned depth = 0; depth < ANCESTOR_LIMIT && read_status(pid, &status); depth++) {
+        bool launches = is_launcher(pid, status.name);
+        /* A JIT runs ninja many times, but `make` that was typed at a prompt is the program. */
+        if (!launches && launcher && is_shell(status.name))
+            return launcher;
+        if ((!launches && !is_compiler_front(status.name)) || !status.parent)
+            break;
+        if (launches)
+            launcher = pid;
+        pid = status.parent;
+    }
+    return pid;
+}
+
+bool program_process_has_ended(pid_t pid, bool is_thorough)
+{
+    struct process_status status;
+    if (pid <= 0) /* the client is in a PID namespace that the daemon cannot see into */
+        return false;
+    if (kill(pid, 0) != 0 && errno == ESRCH)
+        return true;
+    return is_thorough && read_status(pid, &status) && status.state == 'Z';
+}
