@@ -27,6 +27,7 @@ void bench_network(void);
 void bench_cluster(void);
 void bench_warm(void);
 void bench_memory(void);
+void bench_ahead(void);
 
 /* The parts of three groups that the performance page shows. The page also has all of
  * bench_cupy(). */

@@ -8,6 +8,7 @@
  * has its own daemon and an empty cache. Figures are medians, unless a row says p99. */
 #include <stdlib.h>
 
+#include "bench/ahead_program.h"
 #include "bench/direct.h"
 #include "bench/groups.h"
 #include "bench/page.h"
@@ -37,6 +38,7 @@ static const struct group groups[] = {
     {"rewrite", bench_rewrite},
     {"upkeep", bench_upkeep},
     {"memory", bench_memory},
+    {"ahead", bench_ahead},
     {"programs", bench_programs},
     {"generators", bench_generators},
     {"first-python", bench_first_python},
@@ -84,6 +86,8 @@ int main(int argc, char **argv)
         return run_ranks(argv + 2);
     if (argc >= 4 && strcmp(argv[1], "--time-in") == 0)
         return time_command_in(argv[2], argv + 3);
+    if (argc == 5 && strcmp(argv[1], "--program") == 0)
+        return ahead_program_run(argv + 2);
     harness_open();
     direct_open_nvrtc();
     for (int i = 1; i < argc; i++)

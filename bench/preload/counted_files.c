@@ -1,7 +1,9 @@
 /* Preloaded into the daemon, to count its calls that name a path below $COUNTED: each call adds a
- * byte to the file $COUNT. On NFS or Lustre, each such call may be a round trip to the server. */
+ * byte to the file $COUNT. On NFS or Lustre, each such call may be a round trip to the server.
+ * With $DELAY in place of $COUNT, each call takes that many milliseconds instead. */
 #include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,7 +19,12 @@ static const char *count(const char *path)
 {
     const char *below = getenv("COUNTED");
     const char *file = getenv("COUNT");
-    if (!below || !file || strncmp(path, below, strlen(below)) != 0)
+    const char *delay = getenv("DELAY");
+    if (!below || strncmp(path, below, strlen(below)) != 0)
+        return path;
+    if (delay)
+        usleep(1000 * (useconds_t)strtoul(delay, NULL, 10));
+    if (!file)
         return path;
     int fd = openat(AT_FDCWD, file, O_WRONLY | O_APPEND | O_CLOEXEC);
     if (write(fd, "", 1) != 1)
@@ -26,15 +33,48 @@ static const char *count(const char *path)
     return path;
 }
 
-HOOK(int, open, const char *path, int flags, ...)
+/* Counts a call about a name in the open `directory`. */
+static int count_in(int directory)
 {
-    va_list rest;
-    va_start(rest, flags);
-    int mode = 0;
-    if (flags & O_CREAT)
-        mode = va_arg(rest, int);
-    va_end(rest);
-    return openat(AT_FDCWD, count(path), flags, mode);
+    char link[32];
+    char path[PATH_MAX] = "";
+    snprintf(link, sizeof link, "/proc/self/fd/%d", directory);
+    if (readlink(link, path, sizeof path - 1) > 0)
+        count(path);
+    return directory;
+}
+
+/* The daemon's code has the names with 64 where a library asks for large files. */
+#define OPEN_HOOK(name, directory, counted_path, ...)        \
+    HOOK(int, name, __VA_ARGS__, int flags, ...)             \
+    {                                                        \
+        va_list rest;                                        \
+        va_start(rest, flags);                               \
+        int mode = 0;                                        \
+        if (flags & O_CREAT)                                 \
+            mode = va_arg(rest, int);                        \
+        va_end(rest);                                        \
+        return openat(directory, counted_path, flags, mode); \
+    }
+OPEN_HOOK(open, AT_FDCWD, count(path), const char *path)
+OPEN_HOOK(open64, AT_FDCWD, count(path), const char *path)
+OPEN_HOOK(openat64, count_in(directory), path, int directory, const char *path)
+
+HOOK(int, stat64, const char *path, struct stat *status)
+{
+    return fstatat(AT_FDCWD, count(path), status, 0);
+}
+
+HOOK(int, fstatat64, int directory, const char *path, struct stat *status, int flags)
+{
+    return fstatat(count_in(directory), path, status, flags);
+}
+
+HOOK(int, scandirat64, int directory, const char *path, struct dirent ***names,
+     int (*filter)(const struct dirent *),
+     int (*compare)(const struct dirent **, const struct dirent **))
+{
+    return scandirat(count_in(directory), path, names, filter, compare);
 }
 
 HOOK(DIR *, opendir, const char *path)

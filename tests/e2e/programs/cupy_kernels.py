@@ -45,6 +45,7 @@ def load(image):
 
 
 AN_A100 = {1: 1024, 8: 49152, 10: 32, 16: 108, 75: 8, 76: 0}
+AN_A100[76] = int(os.environ.get("MINOR_CAPABILITY", "0"))  # 6 makes the target sm_86
 DOING_NOTHING = """_ensure_context setDevice free freeHost memcpy memcpyAsync memset memsetAsync
 eventRecord eventDestroy eventSynchronize streamSynchronize deviceSynchronize"""
 stand_in(runtime, "getDevice streamIsCapturing", c_int, lambda: 0)
