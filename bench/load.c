@@ -20,7 +20,7 @@ enum {
     LARGE_SOURCE = 16 << 20,
     LARGE_RESULTS = 40,
     IDLE_GOAL = 30000000,
-    LOAD_GOAL = 256000000,
+    LOAD_GOAL = 150 << 20,
 };
 
 /* Forks a process that compiles until killed, and returns its pid. Each kernel has a new macro

@@ -119,6 +119,8 @@ void document_free(struct document *document);
 /* Sets `size` to the size of the frame at the front of `bytes`, including the header, or to 0 if
  * part of the frame has yet to arrive. Fails if the frame's length is over the limit. */
 bool frame_measure(struct span bytes, size_t *size, struct error *error);
+/* Returns the length in the header that `bytes` start with, or 0 if the header is incomplete. */
+size_t frame_announced_length(struct span bytes);
 /* Parses `bytes`, which must be a whole frame. On success, free `frame->document` afterwards. */
 bool frame_parse(struct frame *frame, struct span bytes, struct error *error);
 /* If `frame` is an "error" frame, copies the frame's kind and message to `error` and returns true.

@@ -98,14 +98,21 @@ void document_free(struct document *document)
     *document = (struct document){0};
 }
 
+size_t frame_announced_length(struct span bytes)
+{
+    size_t length = 0;
+    if (bytes.size >= FRAME_HEADER)
+        for (size_t i = 0; i < FRAME_HEADER; i++)
+            length = length << 8 | (unsigned char)bytes.data[i];
+    return length;
+}
+
 bool frame_measure(struct span bytes, size_t *size, struct error *error)
 {
     *size = 0;
     if (bytes.size < FRAME_HEADER)
         return true;
-    size_t length = 0;
-    for (size_t i = 0; i < FRAME_HEADER; i++)
-        length = length << 8 | (unsigned char)bytes.data[i];
+    size_t length = frame_announced_length(bytes);
     if (length > FRAME_LIMIT)
         return error_set(error, ERROR_INVALID, "a frame of %zu bytes is over the limit of 1 GiB",
                          length);

@@ -302,6 +302,11 @@ size_t stream_partial(const struct stream *stream)
     return stream->partial.size;
 }
 
+size_t stream_announced(const struct stream *stream)
+{
+    return frame_announced_length(xspan(&stream->partial));
+}
+
 size_t stream_unsent(const struct stream *stream)
 {
     return uv_stream_get_write_queue_size((const uv_stream_t *)&stream->pipe);

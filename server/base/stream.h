@@ -39,6 +39,8 @@ void stream_send(struct stream *stream, struct writer *writer, void *lender);
 void stream_pause(struct stream *stream, bool paused);
 /* Returns how many bytes of an incomplete frame have arrived. */
 size_t stream_partial(const struct stream *stream);
+/* Returns the length that the incomplete frame will have, or 0 if that is not yet known. */
+size_t stream_announced(const struct stream *stream);
 /* Returns how many bytes are queued for writing. */
 size_t stream_unsent(const struct stream *stream);
 int stream_fd(const struct stream *stream);

@@ -71,10 +71,12 @@ static void update_reading(struct connection *connection)
     connection->active = uv_now(uv_default_loop());
     assert(bytes_arriving >= connection->arriving);
     bytes_arriving -= connection->arriving;
+    bool has_ended_frame = stream_partial(connection->stream) < connection->arriving;
     connection->arriving = stream_partial(connection->stream);
     bytes_arriving += connection->arriving;
-    bool large = connection->arriving > ALLOWANCE;
-    if (favoured == connection && !large)
+    /* Judged by the header, so that a crowd of clients in line holds only a single read each. */
+    bool large = stream_announced(connection->stream) > ALLOWANCE;
+    if (favoured == connection && has_ended_frame)
         favoured = NULL;
     bool is_short = bytes_shared > SHARED_BUDGET;
     set_in_line(connection,
@@ -355,6 +357,11 @@ void connections_close(void)
         next = LIST_NEXT(c, link);
         close_connection(c);
     }
+}
+
+size_t connections_request_bytes(void)
+{
+    return bytes_shared;
 }
 
 size_t connections_count(void)

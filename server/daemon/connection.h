@@ -51,6 +51,8 @@ void connections_close(void);
 /* After connections_close(), sends a heartbeat on each socket that is kept until the exit. */
 void connections_beat_until_exit(void);
 size_t connections_count(void);
+/* Returns the size of the unanswered requests, counting at most 32 MiB for each client. */
+size_t connections_request_bytes(void);
 /* Returns whether the process `pid` is connected. */
 bool connections_include(int pid);
 bool connections_have_unsent(void);

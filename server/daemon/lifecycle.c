@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "common/clock.h"
@@ -46,6 +47,8 @@ enum {
     /* Bytes of results and manifests to keep in memory, while busy and while quiet. */
     INDEX_LIMIT = 64 << 20,
     QUIET_INDEX_LIMIT = 8 << 20,
+    /* Unanswered requests take their memory out of INDEX_LIMIT, up to this many bytes. */
+    LENT_TO_REQUESTS = 48 << 20,
 };
 
 #define QUIET_AFTER (10 * SECOND)
@@ -146,7 +149,7 @@ static void on_after_events(uv_check_t *check)
 {
     (void)check;
     notices_read();
-    index_trim(INDEX_LIMIT);
+    index_trim(INDEX_LIMIT - MIN(connections_request_bytes(), LENT_TO_REQUESTS));
     listener_admit();
     verify_repair_if_damaged();
     /* A job or a container may be killed as soon as its last program ends. */

@@ -168,6 +168,21 @@ def test_long_compiles_of_large_sources_hold_up_no_other_client(warmjit, gate, s
         assert [client.answer().status for client in slow] == [0] * len(sizes)
 
 
+def test_results_leave_memory_to_make_room_for_large_requests(warmjit, gate):
+    tables = [kernel(1, f"__device__ int table[1 << 20] = {{{n}}};\n") for n in range(1, 6)]
+    assert [warmjit.compile(table).cache for table in tables] == ["miss"] * 5
+    assert warmjit.status()["index_bytes"] > 20 << 20
+    options = ["-arch=sm_80", gate.option]
+    with contextlib.ExitStack() as stack:
+        slow = [stack.enter_context(warmjit.send(padded(25 << 20), options=options)) for _ in "ab"]
+        held = gate.next()
+        until(lambda: warmjit.status()["index_bytes"] <= 16 << 20)
+        assert warmjit.compile(tables[0]).cache == "hit"
+        gate.open()
+        held.release()
+        assert [client.answer().status for client in slow] == [0, 0]
+
+
 def test_with_few_descriptors_clients_take_turns(warmjit, tmp_path):
     warmjit.set(JOBS=2)
     warmjit.start_under("nofile=64")
