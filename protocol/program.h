@@ -147,6 +147,9 @@ struct program { // NOLINT(clang-analyzer-optin.performance.Padding): the member
     /* The program writes an object under another name and then renames the file, and removes an
      * earlier output if the compile fails. */
     bool replaces_output;
+    /* Which step writes the output depends on the options and the release, and each step treats a
+     * link in its own way. So a command whose output is a link is not served. */
+    bool output_writer_varies;
     /* Optional: a result that contains any of these texts differs from run to run, and is not
      * served. */
     const char *const *unrepeatable_texts;

@@ -252,7 +252,8 @@ static bool name_output(struct parser *parser)
         return true;
     if (command->makes_library)
         return join(parser, JOINED(span_of("a.out")), &command->output);
-    if (parser->has_other_mode)
+    /* GCC and Clang disagree on whether the name .k is all extension. */
+    if (parser->has_other_mode || span_starts(path_base(command->source), span_of(".")))
         return REFUSE(parser, "the name of its output is not clear");
     if (!program_output_name(name, parser->program->output_names[0], command->source))
         return REFUSE(parser, "its source's name is too long");

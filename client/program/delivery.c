@@ -60,6 +60,12 @@ static bool is_ordinary_output(const char *path)
     return S_ISREG(status.st_mode) && access(path, W_OK) == 0;
 }
 
+static bool has_other_names(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && (S_ISLNK(status.st_mode) || status.st_nlink > 1);
+}
+
 /* Clang opens its output before it compiles, and so would have reported a missing directory. */
 static bool has_writable_directory(struct span path)
 {
@@ -114,6 +120,9 @@ static bool check_paths(const struct program_command *command, const struct stan
     bool writes_one_file = command->has_one_output && command->output.data;
     if (writes_one_file && !is_ordinary_output(command->output.data))
         return error_set(error, ERROR_HANDBACK, "its output is not a file that it can replace");
+    if (writes_one_file && command->program->output_writer_varies &&
+        has_other_names(command->output.data))
+        return error_set(error, ERROR_HANDBACK, "its output is a link");
     if (writes_one_file && result->status && !has_writable_directory(command->output))
         return error_set(error, ERROR_HANDBACK, "it cannot write to its output's directory");
     /* Some steps refuse to write over their input, and others read back what they have written. */

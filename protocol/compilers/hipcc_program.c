@@ -48,5 +48,6 @@ const struct program hipcc_program = {
     .languages = STRINGS("hip"),
     .object_source_extensions = STRINGS(".hip"),
     .usual_programs = usual_programs,
+    .output_writer_varies = true,
     .may_use_output_name = hashes_command_line,
 };

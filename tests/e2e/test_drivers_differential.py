@@ -113,4 +113,4 @@ def test_random_compiles(warmjit, sanitizer_runtime, tmp_path, driver):
         seen[outcome] += 1
         seen["failed"] += programs.last.status != 0
     print(f"\n{driver}: no difference in {count} compiles: {dict(seen)}")
-    assert seen["hit"] and seen["failed"] < count * 0.6
+    assert any("hit" in outcome for outcome in seen) and seen["failed"] < count * 0.6

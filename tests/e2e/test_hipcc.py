@@ -48,6 +48,7 @@ def test_symbols_that_are_named_after_the_command_line_get_the_callers_names(pro
         assert programs.check(*command, name) == outcome
         objects.append(programs.last.files[name])
     assert objects[0] == objects[2] != objects[1]
+    assert programs.check(*command, "a.o", earlier=[("a.o", "a link")]) == "hit, bypass"
 
 
 def test_a_result_travels(programs, node):

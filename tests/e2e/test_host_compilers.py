@@ -121,6 +121,8 @@ def test_an_option_that_is_not_known_to_be_safe_runs_the_real_compiler(programs)
         assert programs.check(*command, status=None) == "bypass", options
     for options in ("-flto", "--coverage", "-x c-header"):  # these differ from run to run
         assert programs.served("gcc", "-c", *options.split(), "a.c")[1] == "bypass", options
+    shutil.copy(programs.place / "a.c", programs.place / ".hidden")
+    assert programs.check("gcc", "-c", "-x", "c", ".hidden") == "bypass"
     assert programs.check("gcc", "-c", "a.c", "-x", "c++") == "bypass"
     assert programs.check("gcc", "-c", "a.c", env={"DEPENDENCIES_OUTPUT": "x.d"}) == "bypass"
     override = {"CCC_OVERRIDE_OPTIONS": "+-march=native"}
