@@ -9,6 +9,7 @@
 #include "bench/groups.h"
 #include "bench/kernels.h"
 #include "bench/nvcc_workload.h"
+#include "common/file_address.h"
 #include "common/files.h"
 
 enum { NODES = 8, SHAPES = 16 };
@@ -193,13 +194,14 @@ static void many_slots(void)
                               .rounds = 1, .goal = 20});
 }
 
-/* Runs `command` at once on `count` new nodes, which know the program only from `history`. */
-static void run_on_nodes(const char *const *command, int count, const char *history,
+/* Runs `command` at once on `count` new nodes, which find no entries in their `store`, but the
+ * program's history. */
+static void run_on_nodes(const char *const *command, int count, const char *store,
                          struct tally *tally)
 {
     const char *caches[NODES];
     pid_t children[NODES];
-    time_running(WORDS("cp", "-a", history, use_new_store()), NULL, NULL);
+    directory_remove(text("%s/" SHARED_FORMAT, store));
     int64_t start = clock_now();
     for (int i = 0; i < count; i++) {
         harness_use_new_cache();
@@ -217,11 +219,11 @@ static void run_on_nodes(const char *const *command, int count, const char *hist
     }
 }
 
-static void compare_node_counts(const char *work, const char *const *command, const char *history)
+static void compare_node_counts(const char *work, const char *const *command, const char *store)
 {
     struct tally one = {0}, all = {0};
-    run_on_nodes(command, 1, history, &one);
-    run_on_nodes(command, NODES, history, &all);
+    run_on_nodes(command, 1, store, &one);
+    run_on_nodes(command, NODES, store, &all);
     if (all.compiles != one.compiles)
         die("%s: %llu compiles", work, (unsigned long long)all.compiles);
     row_faster(work, sample_median(&all.times), "One node", sample_median(&one.times), 6.5);
@@ -236,11 +238,9 @@ static void many_nodes(void)
     setenv("WARMJIT_RECORD", "recording", 1);
     run_earlier(program, "PROGRAM_TARGET=-arch=sm_80");
     unsetenv("WARMJIT_RECORD");
-    const char *history = text("%s/warmjit-history", store);
-    compare_node_counts("Simulated: 64 kernels of 0.4 s on 8 nodes of one slot", program, history);
+    compare_node_counts("Simulated: 64 kernels of 0.4 s on 8 nodes of one slot", program, store);
     compare_node_counts("Simulated: `warmjit warm` of those kernels on 8 nodes",
-                        WORDS(harness_built("bin/warmjit"), "warm", "--json", "recording"),
-                        history);
+                        WORDS(harness_built("bin/warmjit"), "warm", "--json", "recording"), store);
 }
 
 static void far_store(void)
