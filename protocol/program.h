@@ -81,6 +81,8 @@ struct joined_option {
 struct program { // NOLINT(clang-analyzer-optin.performance.Padding): the members go by topic
     const struct compiler *compiler;
     const char *skip_name; /* optional: the name in WARMJIT_SKIP, if not the compiler's own name */
+    const char
+        *command_name; /* optional: the command that users type, if not the compiler's name */
     /* Optional: how the names of wrappers start, for which `warmjit /PATH/PROGRAM` loads the shim.
      */
     const char *const *wrapper_names;

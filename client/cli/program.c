@@ -35,33 +35,33 @@ static bool is_usable(const char *path)
 }
 
 /* Looks in the toolkit that each home variable names, and then in the toolkit's default place. */
-static bool find_in_toolkit(const struct compiler *compiler, char path[PATH_MAX])
+static bool find_in_toolkit(const struct compiler *compiler, const char *name, char path[PATH_MAX])
 {
     for (const char *const *variable = compiler->home_variables; *variable; variable++) {
         const char *home = getenv(*variable);
-        if (home && path_format(path, "%s/bin/%s", home, compiler->name) && is_usable(path))
+        if (home && path_format(path, "%s/bin/%s", home, name) && is_usable(path))
             return true;
     }
-    return path_format(path, "/%sbin/%s", compiler->usual_homes[0], compiler->name) &&
-           is_usable(path);
+    return path_format(path, "/%sbin/%s", compiler->usual_homes[0], name) && is_usable(path);
 }
 
 bool program_locate(const struct program *program, const char *word, char path[PATH_MAX],
                     struct error *error)
 {
     const struct compiler *compiler = program->compiler;
+    const char *name = program->command_name ? program->command_name : compiler->name;
     const char *chosen = setting_text(compiler->library_setting);
-    if (strcmp(word, compiler->name) == 0 && chosen && !was_started(chosen))
+    if (strcmp(word, name) == 0 && chosen && !was_started(chosen))
         word = chosen;
     if (strchr(word, '/') && was_started(word))
         return error_set(error, ERROR_INVALID, "%s only leads back to warmjit", word);
     if (executable_find(word, was_started, path))
         return true;
-    if (strcmp(word, compiler->name) != 0 || !compiler->home_variables)
+    if (strcmp(word, name) != 0 || !compiler->home_variables)
         return error_errno(error, ERROR_TOOLCHAIN, "cannot run %s", word);
-    if (!find_in_toolkit(compiler, path))
+    if (!find_in_toolkit(compiler, name, path))
         return error_set(error, ERROR_TOOLCHAIN,
-                         "there is no %s on PATH or in %s; set %s to its path", compiler->name,
+                         "there is no %s on PATH or in %s; set %s to its path", name,
                          compiler->home_variables[0], setting_name(compiler->library_setting));
     return true;
 }

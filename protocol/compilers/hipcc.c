@@ -4,7 +4,9 @@
 const struct compiler hipcc_compiler = {
     GCC_STYLE_COMPILER,
     .id = COMPILER_HIPCC,
-    .name = "hipcc",
+    /* Not "hipcc". CuPy gives up its own cache for a back end that has a served compiler's name,
+     * and its compiles with hipcc, each in a new temporary directory, would never hit. */
+    .name = "clang-hip",
     .title = "Clang for HIP",
     .names_types_by_file = true,
     .library_setting = SETTING_HIPCC,

@@ -35,6 +35,9 @@ def test_an_object_on_the_real_headers_is_hipccs_own(programs):
 def test_a_changed_header_is_seen_and_a_skipped_hipcc_is_left_alone(programs):
     command = (*QUICK, "--genco", "k.cpp", "-o", "k.hsaco")
     assert [programs.check(*command), programs.check(*command)] == ["miss", "hit"]
+    chosen = {"WARMJIT_HIPCC": shutil.which("hipcc")}
+    assert programs.served(*command, launcher=(), env=chosen)[1] == "hit"
+    assert programs.served(*command, launcher=(), env={"WARMJIT_HIPCC": "/absent"})[0].status == 127
     write(programs.place / "h.h", "#define V 7002\n")
     assert programs.check(*command, env={"WARMJIT_SKIP": "host"}) == "miss"
     assert programs.check(*command, env={"WARMJIT_SKIP": "hipcc"}) == ""
