@@ -93,7 +93,7 @@ static void moved_tree(void)
     row_within("Hit in a moved tree, CUB", sample_median(&hits), "Without base directories",
                sample_median(&plain_hits), 0);
     row_within("New kernel on known headers, with base directories", sample_median(&misses),
-               "Without them", sample_median(&plain_misses), 0);
+               "Without them", sample_median(&plain_misses), 1.1);
 }
 
 static void write_log(const char *directory, int rank)

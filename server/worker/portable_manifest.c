@@ -2,25 +2,39 @@
 
 #include "common/files.h"
 #include "server/base/alloc.h"
+#include "server/base/table.h"
+
+#define SEVERAL_BASES SIZE_MAX
 
 struct root {
-    struct span path;
-    size_t base; /* the index of the root's base directory, as from base_dir_of() */
+    struct table_entry entry;
+    size_t
+        base; /* the index of the root's base directory, as from base_dir_of(); or SEVERAL_BASES */
 };
 
 struct rewriter {
     struct portability *portability;
-    ARRAY(struct root) roots;
+    struct table roots; /* by path, without a final slash */
 };
 
 /* A callback for request_respell(), which notes a root for `path` and leaves `path` unchanged. */
 static void add_root(void *context, struct span path, enum path_site site, struct buffer *out)
 {
     struct rewriter *rewriter = context;
-    struct root root = {path, base_dir_of(rewriter->portability->bases, path)};
+    size_t base = base_dir_of(rewriter->portability->bases, path);
+    struct span directory = path;
     if (site != SITE_DIRECTORY)
-        root.path = path_directory(path);
-    XARRAY_PUSH(&rewriter->roots, root);
+        directory = path_directory(path);
+    while (directory.size && directory.data[directory.size - 1] == '/')
+        directory.size--;
+    struct root *root = table_find(&rewriter->roots, directory);
+    if (!root) {
+        root = NEW(struct root);
+        root->base = base;
+        table_add(&rewriter->roots, root, directory);
+    } else if (root->base != base) {
+        root->base = SEVERAL_BASES;
+    }
     buffer_append(out, path.data, path.size);
 }
 
@@ -42,8 +56,11 @@ static void find_roots(struct rewriter *rewriter, bool makes_paths_absolute, msg
 static bool moves_with_its_root(const struct rewriter *rewriter, struct span path, size_t base)
 {
     bool has_root = false;
-    ARRAY_FOREACH (struct root, root, &rewriter->roots) {
-        if (!path_is_under(path, root->path))
+    for (size_t end = 0; end <= path.size; end++) {
+        if (end < path.size && path.data[end] != '/')
+            continue;
+        const struct root *root = table_find(&rewriter->roots, (struct span){path.data, end});
+        if (!root)
             continue;
         if (root->base != base)
             return false;
@@ -112,6 +129,9 @@ struct manifest portable_manifest(struct portability *portability, const struct 
         portable.directory = portable_path(&rewriter, real->directory, true);
     if (!portability->named)
         add_guards(portability, &portable);
-    ARRAY_FREE(&rewriter.roots);
+    TABLE_FOREACH (struct root, root, &rewriter.roots) {
+        table_remove(&rewriter.roots, root);
+        free(root);
+    }
     return portable;
 }
