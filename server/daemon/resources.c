@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/files.h"
 
 enum {
@@ -14,6 +15,8 @@ enum {
     /* Enough for the daemon's own files, a few compilers and compiles, and 16 clients at a time. */
     FEWEST_DESCRIPTORS = 64,
 };
+
+#define READING_LIFETIME (20 * MILLISECOND)
 
 /* cpu_set_t stops at 1,024 processors. */
 typedef cpu_set_t wide_cpu_set[8];
@@ -170,8 +173,16 @@ struct resources resources_find(void)
     return resources;
 }
 
+/* A reading takes dozens of files, and the scheduler asks in each pass. So a recent reading is good
+ * enough to say yes, though not to say no. */
 bool resources_can_spare(uint64_t size)
 {
-    struct resources resources = resources_find();
-    return resources.available > size + resources.memory / 10;
+    static struct resources last;
+    static int64_t good_until;
+    int64_t now = clock_now();
+    if (now >= good_until || last.available <= size + last.memory / 10) {
+        last = resources_find();
+        good_until = now + READING_LIFETIME;
+    }
+    return last.available > size + last.memory / 10;
 }
