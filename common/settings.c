@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "common/files.h"
+#include "common/hash.h"
 #include "common/path_list.h"
 #include "common/remote_address.h"
 #include "common/units.h"
@@ -127,6 +128,19 @@ static bool check_setting(enum setting setting, struct error *error)
         break;
     }
     return true;
+}
+
+uint64_t settings_hash_for_daemon(void)
+{
+    static const enum setting read_at_start[] = {
+#define X(name, type) SETTING_##name,
+        DAEMON_SETTINGS(X)
+#undef X
+    };
+    uint64_t hash = HASH_SEED;
+    for (size_t i = 0; i < COUNT_OF(read_at_start); i++)
+        hash = hash_byte(hash_bytes(hash, span_of(setting_text(read_at_start[i]))), '\0');
+    return hash;
 }
 
 bool settings_check(struct error *error)

@@ -22,25 +22,29 @@ enum setting_type {
     TYPE_DURATION
 };
 
-#define SETTINGS(X)                  \
-    X(DIR, TYPE_PATH)                \
-    X(BINDIR, TYPE_PATH)             \
-    X(STRICT, TYPE_FLAG)             \
-    X(DISABLE, TYPE_FLAG)            \
-    X(VERIFY, TYPE_FLAG)             \
-    X(EXACT_NAMES, TYPE_FLAG)        \
-    X(AHEAD, TYPE_FLAG)              \
-    X(SKIP, TYPE_TEXT)               \
-    X(STD_HEADERS, TYPE_FLAG)        \
-    X(SUMMARY_DIR, TYPE_TEXT)        \
-    X(RECORD, TYPE_PATH)             \
-    X(REPORT, TYPE_PATH)             \
-    X(BASE_DIRS, TYPE_PATHS)         \
-    X(BUNDLES, TYPE_PATHS)           \
-    X(REMOTE, TYPE_ADDRESS)          \
-    X(REMOTE_READ_ONLY, TYPE_FLAG)   \
-    X(UPSTREAM, TYPE_ADDRESS)        \
-    X(PATIENCE, TYPE_DURATION)       \
+#define SETTINGS(X)                \
+    X(DIR, TYPE_PATH)              \
+    X(BINDIR, TYPE_PATH)           \
+    X(STRICT, TYPE_FLAG)           \
+    X(DISABLE, TYPE_FLAG)          \
+    X(VERIFY, TYPE_FLAG)           \
+    X(EXACT_NAMES, TYPE_FLAG)      \
+    X(AHEAD, TYPE_FLAG)            \
+    X(SKIP, TYPE_TEXT)             \
+    X(STD_HEADERS, TYPE_FLAG)      \
+    X(SUMMARY_DIR, TYPE_TEXT)      \
+    X(RECORD, TYPE_PATH)           \
+    X(REPORT, TYPE_PATH)           \
+    X(BASE_DIRS, TYPE_PATHS)       \
+    X(BUNDLES, TYPE_PATHS)         \
+    X(REMOTE, TYPE_ADDRESS)        \
+    X(REMOTE_READ_ONLY, TYPE_FLAG) \
+    X(UPSTREAM, TYPE_ADDRESS)      \
+    X(PATIENCE, TYPE_DURATION)     \
+    DAEMON_SETTINGS(X)
+
+/* The settings that a daemon reads once, as it starts. */
+#define DAEMON_SETTINGS(X)           \
     X(MAX_SIZE, TYPE_SIZE)           \
     X(JOBS, TYPE_COUNT)              \
     X(JOB_TIMEOUT, TYPE_DURATION)    \
@@ -75,6 +79,8 @@ bool setting_duration(enum setting setting, int64_t *value, struct error *error)
 struct span setting_address(enum setting setting);
 bool setting_check_address(enum setting setting, struct error *error);
 
+/* Returns a hash of the values of DAEMON_SETTINGS. */
+uint64_t settings_hash_for_daemon(void);
 /* Fails on the first malformed variable. */
 bool settings_check(struct error *error);
 /* Rewrites each variable that holds paths so that the paths are absolute. Call this before the

@@ -98,7 +98,7 @@ bool admin_call_at(struct admin_call *admin, const char *socket, const char *typ
     frame_begin(&question, type, 1);
     bool answered = false;
     if (frame_end(&question, error) && connect_patience(&patience, error) &&
-        connect_at(&admin->channel, socket, NULL, error))
+        connect_at(&admin->channel, socket, error))
         answered = ask(admin, socket, buffer_span(&question.bytes), patience, error);
     writer_free(&question);
     if (!answered)

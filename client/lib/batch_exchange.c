@@ -241,6 +241,7 @@ static void resume(wj_batch *batch)
     if (batch->connection.for_bundles && clock_now() >= batch->outage.until &&
         TAILQ_EMPTY(&batch->sent))
         connection_close(&batch->connection); /* the real daemon may be back */
+    connection_claim(&batch->connection);
     if (connection_check(&batch->connection))
         return;
     /* With no connection, the daemon could not have answered meanwhile. So the time that the caller

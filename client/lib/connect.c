@@ -31,8 +31,11 @@ bool connect_patience(int64_t *patience, struct error *error)
     return true;
 }
 
+/* Whether a client would start a daemon for its request, if none were running. */
+enum visit { AS_VISITOR, AS_STARTER };
+
 static bool say_hello(const struct channel *channel, const struct file_namespace *files,
-                      struct error *error)
+                      enum visit visit, struct error *error)
 {
     struct writer writer = {0};
     frame_begin(&writer, "hello", 0);
@@ -43,6 +46,8 @@ static bool say_hello(const struct channel *channel, const struct file_namespace
         put_uint(&writer, files->root_device);
         put_uint(&writer, files->root_inode);
     }
+    if (visit == AS_STARTER)
+        put_uint(put_key(&writer, "settings"), settings_hash_for_daemon());
     return channel_send(channel, &writer, clock_now(), error);
 }
 
@@ -70,37 +75,48 @@ static bool connect_to(int fd, const char *path, struct error *error)
     return true;
 }
 
-bool connect_at(struct channel *channel, const char *path, const struct file_namespace *files,
-                struct error *error)
+static bool open_channel(struct channel *channel, const char *path,
+                         const struct file_namespace *files, enum visit visit, struct error *error)
 {
     struct stat status;
     *channel = CHANNEL_CLOSED;
     if (lstat(path, &status) == 0 && S_ISLNK(status.st_mode))
         return error_set(error, ERROR_NO_DAEMON, "%s leads to another job's daemon", path);
     channel->fd = descriptor_raise(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-    if (connect_to(channel->fd, path, error) && say_hello(channel, files, error))
+    if (connect_to(channel->fd, path, error) && say_hello(channel, files, visit, error))
         return true;
     channel_close(channel);
     return false;
 }
 
+bool connect_at(struct channel *channel, const char *path, struct error *error)
+{
+    return open_channel(channel, path, NULL, AS_VISITOR, error);
+}
+
 /* Chooses the socket again after connecting. Since the earlier choice, a daemon in another file
  * namespace may have taken the host's socket, or released that socket. */
-bool connect_existing(struct channel *channel, struct places *places, struct error *error)
+static bool join_daemon(struct channel *channel, struct places *places, enum visit visit,
+                        struct error *error)
 {
     bool was_hosts = places->uses_host_socket;
-    bool connected = connect_at(channel, places->socket, &places->files, error);
+    bool connected = open_channel(channel, places->socket, &places->files, visit, error);
     places_choose_socket(places);
     if (places->uses_host_socket == was_hosts)
         return connected;
     channel_close(channel);
-    return connect_at(channel, places->socket, &places->files, error);
+    return open_channel(channel, places->socket, &places->files, visit, error);
+}
+
+bool connect_existing(struct channel *channel, struct places *places, struct error *error)
+{
+    return join_daemon(channel, places, AS_VISITOR, error);
 }
 
 bool connect_for_bundles(struct channel *channel, const struct file_namespace *files,
                          struct error *error)
 {
-    if (start_bundles_daemon(channel, error) && say_hello(channel, files, error))
+    if (start_bundles_daemon(channel, error) && say_hello(channel, files, AS_VISITOR, error))
         return true;
     channel_close(channel);
     return false;
@@ -109,11 +125,11 @@ bool connect_for_bundles(struct channel *channel, const struct file_namespace *f
 static bool start_unless_running(struct channel *channel, struct places *places, int64_t patience,
                                  struct error *error)
 {
-    if (connect_existing(channel, places, error))
+    if (join_daemon(channel, places, AS_STARTER, error))
         return true;
     if (!daemon_is_gone(error) || !start_daemon(patience, error))
         return false;
-    return connect_existing(channel, places, error);
+    return join_daemon(channel, places, AS_STARTER, error);
 }
 
 static int open_starter_lock(const struct places *places)
@@ -172,7 +188,7 @@ bool connect_or_start(struct channel *channel, struct places *places, int64_t de
     int pause = 1;
     int64_t ignore_lock_after = clock_now() + patience / 4;
     for (unsigned starts = 0;;) {
-        if (connect_existing(channel, places, error))
+        if (join_daemon(channel, places, AS_STARTER, error))
             return check_not_hung(channel, places->socket, patience, error);
         if (error->kind == ERROR_TIMEOUT &&
             !check_not_hung(channel, places->socket, patience, error))
@@ -205,8 +221,8 @@ bool connect_early(struct channel *channel, struct places *places, struct error 
         return false;
     bool connected = false;
     if (flock(lock, LOCK_EX | LOCK_NB) == 0) {
-        connected =
-            start_daemon_early(lock, channel, error) && say_hello(channel, &places->files, error);
+        connected = start_daemon_early(lock, channel, error) &&
+                    say_hello(channel, &places->files, AS_VISITOR, error);
         if (!connected) {
             flock(lock, LOCK_UN);
             channel_close(channel);

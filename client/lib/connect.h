@@ -19,10 +19,9 @@ static inline bool daemon_is_gone(const struct error *error)
 /* Connects to this process's daemon, and may update the choice of socket in `places`. Fails with
  * ERROR_NO_DAEMON if that daemon is not running. */
 bool connect_existing(struct channel *channel, struct places *places, struct error *error);
-/* Connects to whichever daemon listens at `path`. `files` is this process's file namespace. If
- * `files` is NULL, the connection can carry admin calls but no compiles. */
-bool connect_at(struct channel *channel, const char *path, const struct file_namespace *files,
-                struct error *error);
+/* Connects to whichever daemon listens at `path`. The connection can carry admin calls but no
+ * compiles. */
+bool connect_at(struct channel *channel, const char *path, struct error *error);
 
 /* Like connect_existing(), but starts the daemon if necessary. When many clients arrive at once, a
  * single client starts the daemon, and waits for up to `patience`. The other clients wait until

@@ -55,7 +55,16 @@ bool connection_open_early(struct connection *connection)
     if (!places_find(&places, &ignored) || !connect_early(&connection->channel, &places, &ignored))
         return false;
     remember_process_state(connection, &places.files, false);
+    connection->is_early = true;
+    connection->early_settings = settings_hash_for_daemon();
     return true;
+}
+
+void connection_claim(struct connection *connection)
+{
+    if (connection->is_early && connection->early_settings != settings_hash_for_daemon())
+        connection_close(connection);
+    connection->is_early = false;
 }
 
 bool connection_open_for_bundles(struct connection *connection)

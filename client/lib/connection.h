@@ -16,9 +16,11 @@ struct connection {
     uid_t user;
     ino_t socket; /* the inode behind the descriptor */
     struct file_namespace files;
-    uint64_t cache_choice;  /* see connection_cache_choice() */
-    bool for_bundles;       /* see connect_for_bundles() */
-    bool namespace_checked; /* since the last connection_check() */
+    uint64_t cache_choice;   /* see connection_cache_choice() */
+    bool is_early;           /* opened by connection_open_early(), and not yet claimed */
+    uint64_t early_settings; /* settings_hash_for_daemon(), if `is_early` */
+    bool for_bundles;        /* see connect_for_bundles() */
+    bool namespace_checked;  /* since the last connection_check() */
 };
 
 #define CONNECTION_CLOSED ((struct connection){.channel = {.fd = -1}})
@@ -30,6 +32,9 @@ bool connection_open(struct connection *connection, int64_t deadline, int64_t pa
                      struct error *error);
 /* Connects without waiting, as connect_early() does. */
 bool connection_open_early(struct connection *connection);
+/* Call before the connection carries a request. Closes an early connection if the program has
+ * changed the daemon's settings since, so that a daemon with the new settings can take over. */
+void connection_claim(struct connection *connection);
 /* Starts and connects to a private daemon that serves only bundles. */
 bool connection_open_for_bundles(struct connection *connection);
 /* Returns whether the connection is open and still usable. Closes the connection if the process has

@@ -10,6 +10,7 @@
 #include "common/user.h"
 #include "server/base/log.h"
 #include "server/daemon/config.h"
+#include "server/daemon/early_daemon.h"
 
 /* The daemon bounds the memory that requests take by not reading from clients. Sizes are in bytes.
  */
@@ -225,6 +226,9 @@ static bool check_hello(const struct frame *frame, struct error *error)
                   get_uint(get_item(files, 2)) != config.places.files.root_inode))
         return error_set(error, ERROR_REFUSED,
                          "the daemon sees other files than this process does");
+    wire_value settings = get_field(frame->body, "settings");
+    if (settings && early_daemon_gives_way(get_uint(settings)))
+        return error_set(error, ERROR_DISCONNECTED, "the daemon has other settings");
     return true;
 }
 

@@ -5,6 +5,7 @@
 #include "server/daemon/clear_remote.h"
 #include "server/daemon/collect.h"
 #include "server/daemon/condemn.h"
+#include "server/daemon/early_daemon.h"
 #include "server/daemon/early_toolchain.h"
 #include "server/daemon/file_digests.h"
 #include "server/daemon/lifecycle.h"
@@ -44,7 +45,8 @@ void dispatch_frame(struct connection *connection, struct packet *packet)
         early_toolchain_serve(connection, packet);
         return;
     }
-    lifecycle_note_wanted();
+    if (early_daemon_confirm())
+        collect_to_limit();
     for (size_t i = 0; i < COUNT_OF(handlers); i++) {
         if (span_is(packet->frame.type, handlers[i].type)) {
             handlers[i].handle(connection, packet);

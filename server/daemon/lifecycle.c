@@ -25,6 +25,7 @@
 #include "server/daemon/config.h"
 #include "server/daemon/container.h"
 #include "server/daemon/daemon_lock.h"
+#include "server/daemon/early_daemon.h"
 #include "server/daemon/listener.h"
 #include "server/daemon/priority.h"
 #include "server/daemon/request/client_request.h"
@@ -81,7 +82,6 @@ static struct {
     bool quiet;
     int64_t next_review; /* NEVER while a review is under way */
     bool superseded;
-    bool is_wanted;             /* see lifecycle_note_wanted() */
     const char *reason_to_stop; /* see lifecycle_stop_when_free(); or NULL */
     int cache; /* the cache directory, held open to notice if it is replaced; or -1 */
 } life = {.cache = -1};
@@ -159,8 +159,9 @@ static void on_after_events(uv_check_t *check)
         observer_note_no_clients();
     if (config.bundles_only && !connections_count())
         lifecycle_stop("its client has gone");
-    if (config.early && !life.is_wanted && !connections_count())
-        lifecycle_stop("its clients have gone without compiling");
+    const char *wrong_guess = early_daemon_reason_to_stop(connections_count() > 0);
+    if (wrong_guess)
+        lifecycle_stop(wrong_guess);
     if (life.superseded && !is_busy()) /* so that no miss is held behind a long compile */
         lifecycle_stop("the next daemon can use the database, and this one cannot");
     if (life.reason_to_stop && !is_busy())
@@ -277,11 +278,6 @@ void lifecycle_stop_when_free(const char *reason)
         lifecycle_stop(reason);
 }
 
-void lifecycle_note_wanted(void)
-{
-    life.is_wanted = true;
-}
-
 static void finish_repair(struct task *task)
 {
     (void)task;
@@ -325,7 +321,8 @@ static bool open_files(struct error *error)
     notices_open(config.places.cache, act_on_notice);
     trust_open();
     task_on_database(NEW(struct task), finish_repair, task_free);
-    collect_to_limit();
+    if (!config.early) /* see early_daemon.h */
+        collect_to_limit();
     task_on_pool(NEW(struct task), clear_up, task_free);
     node_leases_open(config.places.cache);
     if (config.watch)

@@ -16,9 +16,6 @@ void lifecycle_stop(const char *reason);
 /* Like lifecycle_stop(), but serves as usual until the daemon has no work, so that no miss is held
  * behind a long compile. `reason` must be a constant. */
 void lifecycle_stop_when_free(const char *reason);
-/* Notes that a client has asked for something. Until then, a daemon that was started early exits
- * with its last client. */
-void lifecycle_note_wanted(void);
 bool lifecycle_is_stopping(void);
 int64_t lifecycle_uptime(void);
 

@@ -127,6 +127,43 @@ def test_a_program_is_served_after_giving_up_the_early_connection(warmjit, node,
     assert served_by.stats()["compiles"] == 1
 
 
+# How a program that has changed its settings goes on to use the daemon.
+FIRST_USES = {
+    "itself": "compile_kernel()",
+    "a forked child": "os.wait()[1] if os.fork() else os._exit(compile_kernel())",
+    "a command": "os.system(f'{command} start >/dev/null')",
+}
+
+
+@pytest.mark.first_use
+@pytest.mark.parametrize("use", FIRST_USES)
+def test_settings_that_change_before_the_first_use_hold(warmjit, build, use):
+    before = f"command = {str(build / 'bin/warmjit')!r}"
+    with loaded(warmjit, before=before, env={"WARMJIT_STRICT": "1"}) as evaluate:
+        await_daemon(warmjit)
+        evaluate("os.environ.update(WARMJIT_JOBS='7')")
+        assert evaluate(FIRST_USES[use]) == "0"
+        assert warmjit.status()["jobs"] == 7
+
+
+def test_a_look_from_other_settings_leaves_the_early_daemon_alone(warmjit):
+    with loaded(warmjit, env={"WARMJIT_JOBS": "7"}):
+        daemon = await_daemon(warmjit)
+        assert warmjit.status()["pid"] == daemon.pid
+
+
+@pytest.mark.parametrize("is_used", [False, True])
+def test_an_early_daemon_evicts_only_once_it_is_used(warmjit, is_used):
+    warmjit.compile(kernel(1))
+    warmjit.stop()
+    with loaded(warmjit, env={"WARMJIT_MAX_SIZE": "1K"}):
+        daemon = await_daemon(warmjit)
+        if is_used:
+            warmjit.run("stop")
+    assert daemon.has_exited(PATIENCE)
+    assert (warmjit.compile(kernel(1)).cache == "hit") != is_used
+
+
 def test_the_first_compile_outlives_the_early_daemon(warmjit):
     with loaded(warmjit) as evaluate:
         daemon = await_daemon(warmjit)
