@@ -133,6 +133,9 @@ static enum eviction evict_batch(uint64_t size_limit, int64_t used_after, size_t
             break;
         }
     }
+    /* This is checked under the lock, because another daemon may add entries straight after. */
+    if (eviction == EVICTION_DONE && store_totals().bytes > size_limit)
+        eviction = EVICTION_FAILED;
     if (!store_batch_commit(&batch))
         return EVICTION_FAILED;
     return eviction;

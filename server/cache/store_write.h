@@ -43,7 +43,8 @@ const char *store_put(const struct entry *entry, enum entry_origin origin, struc
 
 /* Removes a batch of entries, the least recently used first. Returns EVICTION_DONE once the
  * remaining entries fit in `size_limit` and were all used after `used_after`. Returns
- * EVICTION_FAILED, having removed nothing, if the database cannot be written. */
+ * EVICTION_FAILED if the database cannot be written, or if damage keeps the store over the limit.
+ */
 enum eviction store_evict(uint64_t size_limit, int64_t used_after, struct buffer *removed);
 /* Like store_evict() with a limit of 0, but far quicker. The last step removes all the remaining
  * entries without listing them in `removed`. */

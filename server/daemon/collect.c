@@ -46,8 +46,7 @@ static void describe_failure(struct error *error)
               cause, remedy);
 }
 
-/* Gives the freed pages back to the file system, and checks that the client's limit has been met.
- */
+/* Gives the freed pages back to the file system, and describes any failure. */
 static void conclude(struct collection *collection)
 {
     if (collection->everything) {
@@ -60,7 +59,7 @@ static void conclude(struct collection *collection)
     if (collection->everything && db_lacks_room()) {
         db_start_over();
         collection->eviction = EVICTION_DONE;
-    } else if (!db_is_on_disk() || store_totals().bytes > collection->limit) {
+    } else if (!db_is_on_disk()) {
         collection->eviction = EVICTION_FAILED;
     }
     if (collection->eviction == EVICTION_FAILED)

@@ -7,28 +7,14 @@ import signal
 from dataclasses import replace
 
 import pytest
-from containers import within
+from containers import other_daemon
 from harness import kernel, sibling, until, write
 from stores import SharedDirectory
-from wire import Connection, RefusedError, compile_body, frame
+from wire import RefusedError, compile_body, frame
 
 COMPILE = ("compile", "k.cu", "--arch", "compute_80")
 # fickle_nvrtc.c gives this kernel a wrong log in every compile that involves a snapshot.
 WRONG = kernel("1; int unused", options=("-arch=sm_86",))
-
-
-def other_daemon(warmjit):
-    """Starts a second daemon on the same cache, as in a batch job, and returns its Warmjit.
-
-    The host's daemon is started first, so that the two daemons get different sockets.
-    """
-    warmjit.run("start")
-    job = within(warmjit, SLURM_JOB_ID=7)
-    job.run("start")
-    socket = job.json("status")["socket"]
-    job.connect = lambda: Connection(socket)
-    assert job.status()["pid"] != warmjit.status()["pid"]
-    return job
 
 
 def value_from(instance, **env):

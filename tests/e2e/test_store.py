@@ -8,6 +8,7 @@ import time
 from dataclasses import replace
 
 import pytest
+from containers import other_daemon
 from earlier_releases import ZSTD, through
 from harness import Warmjit, bulky, kernel, size_on_disk, until, write
 from wire import compile_body, frame
@@ -269,3 +270,13 @@ def test_an_import_that_runs_out_of_disk_leaves_a_sound_cache(warmjit, long_bund
     kept = warmjit.json("verify")
     assert kept["damaged"] == 0 and not kept["rebuilt"] and kept["entries"] < 3000
     assert warmjit.json("import", long_bundle)["added"] == 3000 - kept["entries"]
+
+
+def test_clear_succeeds_while_another_daemon_adds_entries(warmjit, long_bundle):
+    job = other_daemon(warmjit)
+    for _ in range(6):
+        with job.spawn("import", long_bundle) as importer:
+            while importer.poll() is None:
+                warmjit.run("clear")
+        assert importer.returncode == 0
+    assert warmjit.json("verify")["damaged"] == 0

@@ -8,6 +8,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from wire import Connection
+
 
 def unshared(script="", *options):
     """Returns a launcher that runs `script`, and then the command, in a new mount namespace."""
@@ -59,3 +61,17 @@ def start_with_mount(warmjit, source, target):
     daemon = (warmjit.program.with_name("warmjitd"), "--detach")
     command = ["unshare", "-m", "sh", "-c", script, source, *daemon]
     subprocess.run(command, env=warmjit.env, check=True)
+
+
+def other_daemon(warmjit):
+    """Starts a second daemon on the same cache, as in a batch job, and returns its Warmjit.
+
+    The host's daemon is started first, so that the two daemons get different sockets.
+    """
+    warmjit.run("start")
+    job = within(warmjit, SLURM_JOB_ID=7)
+    job.run("start")
+    socket = job.json("status")["socket"]
+    job.connect = lambda: Connection(socket)
+    assert job.status()["pid"] != warmjit.status()["pid"]
+    return job
