@@ -169,11 +169,17 @@ static void ask_caller(void *owner, struct run_request *request)
 
 /* ---- A scheduling pass. ---- */
 
+static bool lacks_memory(struct queue_waiter *queued)
+{
+    const struct runner_ops *runner = runner_for(request_of(waiter_of(queued)));
+    return runner->lacks_memory && runner->lacks_memory();
+}
+
 static bool is_ready(struct queue_waiter *queued)
 {
     struct job_waiter *waiter = waiter_of(queued);
     const struct runner_ops *runner = runner_for(request_of(waiter));
-    return !runner->is_ready || runner->is_ready(&waiter->request);
+    return !lacks_memory(queued) && (!runner->is_ready || runner->is_ready(&waiter->request));
 }
 
 static bool is_live_and_ready(struct queue_waiter *queued)
@@ -186,9 +192,23 @@ static bool is_asked_for_and_ready(struct queue_waiter *queued)
     return priority_of(waiter_of(queued)) != PRIORITY_AHEAD && is_ready(queued);
 }
 
+static bool is_asked_for_and_lacks_only_memory(struct queue_waiter *queued)
+{
+    enum priority priority = priority_of(waiter_of(queued));
+    return priority != PRIORITY_AHEAD && slots_free(&scheduler.slots, priority) &&
+           lacks_memory(queued);
+}
+
+static bool request_waits_for_memory(void)
+{
+    return slots_free(&scheduler.slots, PRIORITY_LIVE) &&
+           job_queue_peek(&scheduler.queue, is_asked_for_and_lacks_only_memory);
+}
+
 static bool has_room_for_prediction(void)
 {
     return scheduler.queue.queued && slots_free(&scheduler.slots, PRIORITY_AHEAD) &&
+           !request_waits_for_memory() &&
            scheduler.can_spare(PREDICTION_MEMORY +
                                PREDICTION_MEMORY / 2 * scheduler.slots.taken[PRIORITY_AHEAD]);
 }
@@ -281,7 +301,7 @@ static struct job *prediction_to_interrupt(bool is_short_of_memory)
         if (!youngest)
             youngest = scheduled->job;
     }
-    if (is_short_of_memory || running > scheduler.slots.count)
+    if (is_short_of_memory || running > scheduler.slots.count || request_waits_for_memory())
         return youngest;
     return NULL;
 }

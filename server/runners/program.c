@@ -9,9 +9,9 @@ struct program_run {
     struct gated_compile gated;
 };
 
-static bool is_ready(struct run_request *request)
+static bool lacks_memory(void)
 {
-    return memory_gate_admits() && worker_run_is_ready(request);
+    return !memory_gate_admits();
 }
 
 static void on_resized(struct attempt *attempt, uint64_t size)
@@ -64,7 +64,8 @@ const struct runner_ops program_runner_ops = {
     .takes_slot = true,
     .identify = toolchain_identify,
     .prepare = worker_run_prepare,
-    .is_ready = is_ready,
+    .is_ready = worker_run_is_ready,
+    .lacks_memory = lacks_memory,
     .new_run = new_run,
     .start = start,
     .poll = poll_run,

@@ -6,7 +6,7 @@
  * A request that has missed in the cache, and the run that compiles it, go through these calls:
  *
  *     identify, prepare     before the request is queued
- *     is_ready              while the request is queued
+ *     is_ready              while the request is queued; likewise lacks_memory
  *     new_run               when the request's turn has come; the job then seeks its lease
  *     start                 unless another daemon has the lease
  *     poll, request_left    any number of times, until the run calls `ended`
@@ -64,6 +64,8 @@ struct runner_ops {
                              struct waiter *waiter, struct error *error);
     /* Optional. Returns false while a queued request is better left waiting. */
     bool (*is_ready)(struct run_request *request);
+    /* Optional. Returns true while the runs that are under way leave no memory for another. */
+    bool (*lacks_memory)(void);
 
     /* Returns a run for `request`, whose key and text are also in `keyed`. The run keeps `keyed`,
      * which must outlive it, but not `request`. */

@@ -36,6 +36,7 @@ static struct {
     unsigned char changed_key; /* whose toolchain has changed */
     bool takes_leases;
     bool is_short_of_memory;
+    unsigned room; /* unless 0, the runner has memory for only this many runs */
     struct lease leases[KEY_COUNT];
 } world;
 
@@ -46,6 +47,11 @@ static const struct error crash = {ERROR_WORKER_LOST, "the stand-in has crashed"
 static bool is_ready(struct run_request *request)
 {
     return request->keyed->key.bytes[0] != world.unready_key;
+}
+
+static bool lacks_memory(void)
+{
+    return world.room && world.runs_alive >= world.room;
 }
 
 static struct run *new_run(struct run_request *request, const struct keyed_request *keyed,
@@ -87,7 +93,7 @@ static void free_run(struct run *run)
 
 #define FAKE_FUNCTIONS                                                                            \
     .is_ready = is_ready, .new_run = new_run, .start = start, .poll = poll_run, .kill = kill_run, \
-    .free_run = free_run
+    .free_run = free_run, .lacks_memory = lacks_memory
 
 const struct runner_ops *runner_for(const struct request *request)
 {
@@ -437,6 +443,19 @@ static void predictions_use_only_spare_memory(void **state)
     end_runs("ay");
 }
 
+static void a_real_request_takes_the_memory_of_a_prediction(void **state)
+{
+    (void)state;
+    struct miss prediction;
+    struct miss live;
+    world.room = 1;
+    predict_all(&prediction, "x");
+    submit_all(&live, "a");
+    assert_string_equal(world.started, "xa");
+    assert_int_equal(prediction.ending, JOB_REQUEUED);
+    end_run('a');
+}
+
 static void a_prediction_passes_over_a_leased_key(void **state)
 {
     (void)state;
@@ -482,6 +501,7 @@ int main(void)
         TEST(a_prediction_that_has_been_asked_for_is_not_interrupted),
         TEST(a_withdrawn_prediction_stops_at_once),
         TEST(predictions_use_only_spare_memory),
+        TEST(a_real_request_takes_the_memory_of_a_prediction),
         TEST(a_prediction_passes_over_a_leased_key),
         TEST(a_request_that_only_waits_for_another_node_interrupts_nothing),
     };
