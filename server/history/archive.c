@@ -302,14 +302,22 @@ static void save_in(struct place *place, struct shared_draft *held)
     submit(place, &saving->task, save_history, on_saved);
 }
 
+static bool may_be_shared(const struct history_draft *draft)
+{
+    ARRAY_FOREACH (const struct past_request, past, &draft->requests)
+        if (!may_have_shared_directory(&past->request.sharing) ||
+            past->request.sharing.remote_read_only)
+            return false;
+    return true;
+}
+
 void archive_save(struct history_draft *draft)
 {
     struct shared_draft *held = NEW(struct shared_draft);
     *held = (struct shared_draft){{1, destroy_draft}, *draft};
-    const struct sharing *sharing = sharing_of(draft);
     if (archive.local.backlog < BACKLOG_LIMIT)
         save_in(&archive.local, held);
-    if (may_have_shared_directory(sharing) && !sharing->remote_read_only)
+    if (may_be_shared(draft))
         save_in(&archive.shared, held);
     archive.changed = moment_next(); /* the next listing comes after the save */
     release(held);

@@ -41,7 +41,7 @@ struct history_draft {
 };
 
 /* Saves `draft`, and takes ownership of its contents. The settings of the last request choose the
- * shared directory. */
+ * shared directory, which is written only if the settings of every request allow that. */
 void archive_save(struct history_draft *draft);
 
 #endif

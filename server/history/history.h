@@ -2,7 +2,7 @@
  * This module turns a history into the bytes of a file, and back. Safe on any thread.
  *
  *     "warmjit history 1\n"
- *     a digest of the requests' keys, which shows whether a later run has asked for the same
+ *     a digest of the requests' keys and stores, which shows whether a later run has the same
  *     a digest of the body
  *     the number of requests, in 4 bytes, little-endian
  *     the fingerprint of each request, in 8 bytes

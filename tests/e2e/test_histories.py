@@ -134,6 +134,16 @@ def test_no_history_goes_to_a_store_that_is_only_read(warmjit, tmp_path):
     assert not list(store.root.iterdir())
 
 
+def test_another_programs_store_gets_no_private_history(warmjit, tmp_path):
+    """A program without a store ends with a kernel that a running program has asked for too."""
+    store = make_store(tmp_path / "store")
+    with Program(warmjit, remote=store.url) as sharing:
+        sharing.compile(kernels(2)[1])
+        run_program(warmjit, kernels(2))
+    warmjit.stop()
+    assert histories(warmjit.cache) and not histories(store.root)
+
+
 def test_the_home_carries_histories_beside_a_server(warmjit, node, redis, tmp_path):
     home = NetworkHome(tmp_path)
     try:

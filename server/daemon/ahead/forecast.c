@@ -37,7 +37,9 @@ struct item {
     bool has_entry; /* the rest of `id` is known too */
     bool is_asked;
     bool is_answered;
-    bool is_in_window;    /* the item counts in the window's `unasked` */
+    bool is_in_window; /* the item counts in the window's `unasked` */
+    bool was_compiled; /* by the prediction, whose entry has `compiled_manifest` */
+    struct digest compiled_manifest;
     int64_t leased_since; /* when another daemon was found compiling the key; or 0 */
     int64_t retry_at;     /* for ITEM_LEASED */
 };
@@ -102,7 +104,7 @@ static void retract(struct item *item)
     assert(!item->is_asked);
     leave_window(item, item->state != ITEM_COMPILING || prediction_has_started(item->prediction));
     move_to(item, ITEM_UNTRIED);
-    item->has_key = item->has_entry = false;
+    item->has_key = item->has_entry = item->was_compiled = false;
     item->leased_since = 0;
 }
 
@@ -135,6 +137,10 @@ static void on_prediction_news(void *owner, enum prediction_news news,
 {
     struct item *item = owner;
     take_key(item);
+    if (news == PREDICTION_COMPILED) {
+        item->was_compiled = true;
+        item->compiled_manifest = cached->id.manifest;
+    }
     if (news == PREDICTION_FOUND || news == PREDICTION_LEASED)
         leave_window(item, false);
     else if (news != PREDICTION_COMPILED)
@@ -344,13 +350,25 @@ void forecast_note_request(struct forecast *forecast, const struct keyed_request
     advance_soon();
 }
 
+/* A prediction can have the right key and yet be of no use, as when the program rewrites a header
+ * before each request. */
+static void count_as_waste(struct window *window)
+{
+    assert(window->right > 0);
+    window->right--;
+    window->unasked++;
+}
+
 void forecast_note_answer(struct forecast *forecast, const struct digest *key,
-                          const struct entry_id *entry)
+                          const struct entry_id *entry, bool has_compiled)
 {
     struct item *item = item_with_key(forecast, key);
     if (!item || !item->is_asked || item->is_answered)
         return;
     item->is_answered = true;
+    if (item->was_compiled &&
+        (has_compiled || !entry || !digest_equal(&entry->manifest, &item->compiled_manifest)))
+        count_as_waste(&forecast->window);
     item->has_entry = entry != NULL;
     if (entry)
         item->id = *entry;

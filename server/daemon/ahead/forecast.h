@@ -30,9 +30,10 @@ struct forecast *forecast_expecting(const struct digest *key);
 /* Tells the forecast of a program's request, whose fingerprint is `print`. */
 void forecast_note_request(struct forecast *forecast, const struct keyed_request *live,
                            fingerprint print);
-/* Tells the forecast that the request for `key` has ended. `entry` is NULL without an entry. */
+/* Tells the forecast that the request for `key` has ended. `entry` is NULL without an entry.
+ * `has_compiled` says that the request has needed a compile of its own. */
 void forecast_note_answer(struct forecast *forecast, const struct digest *key,
-                          const struct entry_id *entry);
+                          const struct entry_id *entry, bool has_compiled);
 
 /* Whether the program has left the history, so that another history may suit it better. */
 bool forecast_is_lost(const struct forecast *forecast);

@@ -221,7 +221,7 @@ static void seek_forecast(struct program_observer *program)
             follow(program, forecast_new(history), missed, program->missed_seen);
         if (history && !program->pending)
             forecast_note_answer(program->forecast, &missed->key,
-                                 seen_request_entry(program->missed_seen));
+                                 seen_request_entry(program->missed_seen), false);
         release(history);
     }
     drop_missed_request(program);
@@ -267,7 +267,7 @@ static bool has_started_over(struct program_observer *program, const struct keye
     const struct series *series = &program->series;
     if (series->requests.count < 2 || program->pending)
         return false;
-    const struct seen_request *seen = series_find(series, &keyed->key);
+    const struct seen_request *seen = series_find(series, keyed);
     if (seen)
         return seen_request_entry(seen) != NULL;
     return !keyed->request.links && !forecast_expecting(&keyed->key) &&
@@ -295,7 +295,7 @@ void observation_begin(struct observation *observation, uint64_t client,
     }
     observation->program = program;
     program->pending++;
-    observation->seen = series_find(&program->series, &keyed->key);
+    observation->seen = series_find(&program->series, keyed);
     if (observation->seen)
         return;
     observation->seen = series_add(&program->series, keyed);
@@ -318,7 +318,7 @@ uint64_t observation_forecast(const struct observation *observation)
 }
 
 void observation_end(struct observation *observation, const struct keyed_request *keyed,
-                     const struct cached_result *cached)
+                     const struct cached_result *cached, bool has_compiled)
 {
     struct program_observer *program = observation->program;
     if (!program)
@@ -332,7 +332,7 @@ void observation_end(struct observation *observation, const struct keyed_request
         program->is_unsaved = true;
         observer.may_have_unsaved_client |= program->is_own_client;
         if (program->forecast)
-            forecast_note_answer(program->forecast, &keyed->key, entry);
+            forecast_note_answer(program->forecast, &keyed->key, entry, has_compiled);
         review_soon();
     }
     program->last_active = clock_now();

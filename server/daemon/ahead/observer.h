@@ -42,8 +42,9 @@ void observation_begin(struct observation *observation, uint64_t client,
                        const struct keyed_request *keyed, bool has_missed);
 /* Returns the id of the forecast that the request's program follows, or 0. */
 uint64_t observation_forecast(const struct observation *observation);
-/* Call this when the request ends, whether or not it was observed. `cached` may be NULL. */
+/* Call this when the request ends, whether or not it was observed. `cached` may be NULL.
+ * `has_compiled` says that the request has needed a compile of its own. */
 void observation_end(struct observation *observation, const struct keyed_request *keyed,
-                     const struct cached_result *cached);
+                     const struct cached_result *cached, bool has_compiled);
 
 #endif

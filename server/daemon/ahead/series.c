@@ -31,6 +31,7 @@ struct seen_maker {
 
 struct seen_request {
     struct table_entry entry;
+    struct digest id; /* from id_of() */
     size_t series_count;
     struct keyed_request keyed;
     struct seen_maker *makers; /* for a link */
@@ -40,7 +41,7 @@ struct seen_request {
     uint64_t toolchain; /* likewise; see struct past_request */
 };
 
-static struct table seen_requests; /* by key */
+static struct table seen_requests; /* by id */
 static size_t memory_used;
 
 static struct recent_save {
@@ -52,6 +53,21 @@ static size_t save_count;
 static size_t cost_of(const struct keyed_request *keyed)
 {
     return sizeof(struct seen_request) + keyed->packet->bytes.size + PACKET_OVERHEAD;
+}
+
+/* Programs share a request only if they have the same stores, since the stores of a history's
+ * requests decide where the history and its predictions may go. */
+static struct digest id_of(const struct keyed_request *keyed)
+{
+    const struct sharing *sharing = &keyed->request.sharing;
+    const char is_read_only = (char)sharing->remote_read_only;
+    struct hasher hasher;
+    hasher_begin(&hasher);
+    hasher_add(&hasher, digest_span(&keyed->key));
+    hasher_add(&hasher, (struct span){&is_read_only, sizeof is_read_only});
+    hasher_field(&hasher, 'r', sharing->remote);
+    hasher_field(&hasher, 'h', sharing->home_store);
+    return hasher_end(&hasher);
 }
 
 fingerprint seen_request_fingerprint(struct seen_request *seen)
@@ -105,6 +121,7 @@ static struct seen_request *new_seen_request(const struct series *series,
                                              const struct keyed_request *keyed)
 {
     struct seen_request *seen = NEW(struct seen_request);
+    seen->id = id_of(keyed);
     seen->keyed = *keyed;
     retain(keyed->packet);
     struct link_inputs inputs = keyed->request.inputs;
@@ -112,14 +129,20 @@ static struct seen_request *new_seen_request(const struct series *series,
         seen->makers = xcalloc(inputs.count, sizeof *seen->makers);
     for (size_t i = 0; i < inputs.count; i++)
         seen->makers[i] = find_maker(series, inputs.items[i].data);
-    table_add(&seen_requests, seen, digest_span(&seen->keyed.key));
+    table_add(&seen_requests, seen, digest_span(&seen->id));
     memory_used += cost_of(keyed);
     return seen;
 }
 
-struct seen_request *series_find(const struct series *series, const struct digest *key)
+static struct seen_request *find_in_any_series(const struct keyed_request *keyed)
 {
-    struct seen_request *seen = table_find(&seen_requests, digest_span(key));
+    struct digest id = id_of(keyed);
+    return table_find(&seen_requests, digest_span(&id));
+}
+
+struct seen_request *series_find(const struct series *series, const struct keyed_request *keyed)
+{
+    struct seen_request *seen = find_in_any_series(keyed);
     for (size_t i = series->requests.count; seen && i > 0; i--)
         if (series->requests.items[i - 1] == seen)
             return seen;
@@ -131,7 +154,7 @@ struct seen_request *series_add(struct series *series, const struct keyed_reques
     if (series->requests.count == HISTORY_REQUEST_LIMIT || memory_used > MEMORY_LIMIT ||
         keyed->packet->bytes.size > LARGEST_REQUEST)
         return NULL;
-    struct seen_request *seen = table_find(&seen_requests, digest_span(&keyed->key));
+    struct seen_request *seen = find_in_any_series(keyed);
     if (!seen)
         seen = new_seen_request(series, keyed);
     seen->series_count++;
@@ -225,7 +248,7 @@ void series_save(const struct series *series, bool is_partial)
     for (size_t i = 0; i < series->requests.count; i++) {
         const struct seen_request *seen = series->requests.items[i];
         if (seen->has_entry) {
-            hasher_add(&hasher, digest_span(&seen->keyed.key));
+            hasher_add(&hasher, digest_span(&seen->id));
             count++;
         }
     }

@@ -16,8 +16,8 @@ struct series {
     ARRAY(struct seen_request *) requests;
 };
 
-/* Returns the series' request with `key`, or NULL. */
-struct seen_request *series_find(const struct series *series, const struct digest *key);
+/* Returns the series' request with the key and the stores of `keyed`, or NULL. */
+struct seen_request *series_find(const struct series *series, const struct keyed_request *keyed);
 /* Adds a request that the series lacks, and retains its packet. Returns NULL if the request is too
  * large, or if this series or all the series together are full. */
 struct seen_request *series_add(struct series *series, const struct keyed_request *keyed);

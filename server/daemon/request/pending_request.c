@@ -84,7 +84,8 @@ static char *stop(struct pending_request *pending, const struct cached_result *c
     scheduler_cancel(&pending->waiter);
     TAILQ_REMOVE(&unfinished, pending, link);
     unfinished_count--;
-    observation_end(&pending->observation, &pending->steps.keyed, cached);
+    observation_end(&pending->observation, &pending->steps.keyed, cached,
+                    pending->waiter.is_leader);
     return steps_end(&pending->steps);
 }
 
