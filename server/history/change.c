@@ -5,7 +5,7 @@
 #include "common/paths.h"
 #include "server/manifest/request_paths.h"
 
-/* A path that was at or below `from` is now at or below `to`. */
+/* A path that was at or below `from` is now at or below `to`. Neither ends with a slash. */
 struct move {
     struct span from;
     struct span to;
@@ -32,9 +32,18 @@ struct path_list ARRAY_OF(struct span);
 
 /* ---- Learning how paths have moved. ---- */
 
+static struct span without_final_slashes(struct span path)
+{
+    while (path.size && path.data[path.size - 1] == '/')
+        path.size--;
+    return path;
+}
+
 /* A tree moves as a whole, so the names that both paths end with are left out of the move. */
 static void learn_move(struct example *example, struct span from, struct span to)
 {
+    from = without_final_slashes(from);
+    to = without_final_slashes(to);
     if (!from.size || !to.size)
         return;
     while (!span_equal(from, to) && span_equal(path_base(from), path_base(to)) &&

@@ -110,7 +110,10 @@ static bool read_request(wire_value body, struct error *error)
     struct frame *frame = NEW(struct frame);
     if (bytes.size < FRAME_HEADER)
         return error_set(error, ERROR_SERVICE, "the job holds no request");
-    return frame_parse(frame, bytes, error) && request_get(&served.request, frame, error);
+    if (!frame_parse(frame, bytes, error))
+        return false;
+    trace_forbid_writes(get_bool(get_field(frame->body, "predicted")));
+    return request_get(&served.request, frame, error);
 }
 
 /* Announces the job with "begun", reads the "job" frame, and sets `served` up afresh. Ends the

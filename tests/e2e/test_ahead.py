@@ -118,6 +118,15 @@ def test_in_a_tree_that_has_moved(warmjit, installed, tmp_path):
     check_all_were_predicted(warmjit, requests(tmp_path / "new/place"), installed)
 
 
+def test_a_directory_with_and_without_a_final_slash(warmjit, installed, tmp_path):
+    def requests(tree, arch):
+        spellings = enumerate((f"-I{tmp_path}/", f"-I{tmp_path}"))
+        return [kernel(i, options=(spelling, f"-I{tree}/", arch)) for i, spelling in spellings]
+
+    run_program(warmjit, requests(tmp_path / "old", "-arch=sm_80"))
+    check_all_were_predicted(warmjit, requests(tmp_path / "new", "-arch=sm_90"), installed)
+
+
 def test_a_wrong_guess_is_corrected(warmjit, tmp_path):
     """The first request does not show how the later requests spell their target."""
 
@@ -246,6 +255,19 @@ def test_a_request_that_writes_a_file_is_never_predicted(warmjit, tmp_path):
     assert warmjit.stats()["ahead_compiles"] == 1 and not (tmp_path / "times.csv").exists()
 
 
+def test_a_prediction_does_not_write_the_file_of_a_new_option(warmjit, installed, tmp_path):
+    listing = tmp_path / "listing"
+    options = ("-arch=sm_80", f"-Xcudafe=--list={listing}")
+    run_program(warmjit, [kernel(1000 + i, options=options[:1]) for i in range(2)])
+    with Program(warmjit) as program:
+        program.compile(kernel(1000, options=options))
+        until(lambda: any(map(warmjit.stats().get, ("lost_jobs", "ahead_compiles"))))
+        assert warmjit.stats()["ahead_compiles"] == 0 and "1000" in listing.read_text()
+        answer = program.compile(kernel(1001, options=options))
+        assert "1001" in listing.read_text()
+        assert answer == installed.compile(kernel(1001, options=options))
+
+
 def test_a_header_that_changes_after_a_prediction_is_seen(warmjit, installed, tmp_path):
     requests = series(tmp_path / "tree", 2)
     run_program(warmjit, requests)
@@ -256,6 +278,19 @@ def test_a_header_that_changes_after_a_prediction_is_seen(warmjit, installed, tm
         write(tmp_path / "tree/include/common.h", "#define COMMON 200\n")
         assert program.compile(requests[1]) == installed.compile(requests[1])
     assert warmjit.stats()["ahead_used"] == 0
+
+
+def test_right_keys_with_useless_results_count_as_waste(warmjit, tmp_path):
+    """The program writes a header anew before each request."""
+    header = tmp_path / "generated.h"
+    for run in range(2):
+        with Program(warmjit) as program:
+            for number in range(15):
+                write(header, f"#define V {run}{number}.0\n")
+                program.compile(kernel(f"V + {number}", f'#include "{header}"'))
+                await_compiles_ahead(warmjit, 0)
+    stats = warmjit.stats()
+    assert stats["ahead_used"] == 0 and 0 < stats["ahead_compiles"] <= 6 * 2
 
 
 # ---- What a prediction may cost. Every compile of the second run is held at the gate.

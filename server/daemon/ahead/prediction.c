@@ -87,6 +87,7 @@ static struct packet *packet_of(const struct request *request, struct request *c
     struct writer writer = {0};
     struct error ignored;
     request_put(&writer, 1, request);
+    put_bool(put_key(&writer, "predicted"), true); /* so that the compiler writes no user's file */
     if (!frame_end(&writer, &ignored)) {
         writer_free(&writer);
         return NULL;

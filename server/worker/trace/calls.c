@@ -15,6 +15,7 @@
 #include "server/worker/trace/temporary.h"
 
 static atomic_bool recording;
+static bool forbids_writes;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* Recording makes file calls too, which come back through the hooks and must not be recorded. */
 static _Thread_local bool holds_lock;
@@ -24,6 +25,11 @@ static _Thread_local bool used_heap;
 bool trace_pause(bool paused)
 {
     return !atomic_exchange(&recording, !paused);
+}
+
+void trace_forbid_writes(bool forbids)
+{
+    forbids_writes = forbids;
 }
 
 bool trace_is_calling(void)
@@ -144,14 +150,19 @@ static void note_contents(const char *path, int fd)
     record_path(path, &state);
 }
 
+/* NVRTC's --use-bundled-headers takes this lock even when there is nothing to install. */
+static bool is_install_lock(const char *path)
+{
+    return span_is(path_base(span_of(path)), ".nvrtc_install.lock");
+}
+
 void trace_opened(const char *path, int fd, bool writing)
 {
     int cause = errno;
     if (!lock_for_path(path))
         return;
     if (writing) {
-        /* NVRTC's --use-bundled-headers takes this lock even when there is nothing to install. */
-        if (!span_is(path_base(span_of(path)), ".nvrtc_install.lock"))
+        if (!is_install_lock(path))
             record_unstored_reason(xformat("the compiler writes %s", path));
     } else if (fd < 0) {
         note_failure(path, cause);
@@ -215,12 +226,15 @@ void trace_resolved(const char *path, const char *real)
     unlock(cause);
 }
 
-/* A library may write wherever the caller could. trace_opened() then keeps the result from being
- * stored. */
+/* Unless writes are forbidden, a library may write wherever the caller could. trace_opened() then
+ * keeps the result from being stored. */
 bool trace_permits_write(const char *path)
 {
-    (void)path;
-    return true;
+    if (!forbids_writes || !path || is_install_lock(path) || !lock_for_path(path))
+        return true;
+    record_handback_reason(xformat("a prediction may not write %s", path));
+    unlock(EROFS);
+    return false;
 }
 
 /* The loader does not look for a library that is already loaded. If the call does load a library,

@@ -39,6 +39,9 @@ struct path_state;
 void trace_library(const char *path);
 /* A child program has read `path`, and found it in `state`. */
 void trace_read_by_child(const char *path, const struct path_state *state);
+/* Says whether a library's writes outside the job's directory are to fail, and hand the job back.
+ */
+void trace_forbid_writes(bool forbids);
 /* Stops or resumes recording. Returns whether recording was paused before the call. */
 bool trace_pause(bool paused);
 
