@@ -318,14 +318,21 @@ def hold(gate, count):
     return {int(option[4:]): h for h in held for option in h.options if option.startswith("-DN=")}
 
 
+def hold_with_prediction(gate):
+    """Holds the first kernel and a prediction, and also returns the prediction's number. The next
+    two kernels are looked up side by side, so either may get the free slot."""
+    held = hold(gate, 2)
+    assert set(held) in ({0, 1}, {0, 2})
+    return held, max(held)
+
+
 def test_predictions_fill_the_free_slots_and_stop_with_the_program(warmjit, gate, gated):
     with Program(warmjit) as program:
         program.send(gated[0])
-        held = hold(gate, 2)
-        assert set(held) == {0, 1}
+        held, predicted = hold_with_prediction(gate)
         until(lambda: warmjit.status()["queued"] == 1)
         assert warmjit.status()["compiling"] == 2
-    await_exit(held[1].pid)
+    await_exit(held[predicted].pid)
     until(lambda: warmjit.status()["queued"] == 0)
     stats = warmjit.stats()
     assert stats["ahead_compiles"] == stats["lost_jobs"] == 0
@@ -334,13 +341,13 @@ def test_predictions_fill_the_free_slots_and_stop_with_the_program(warmjit, gate
 def test_a_request_joins_its_prediction(warmjit, gate, gated):
     with Program(warmjit) as program:
         program.send(gated[0])
-        held = hold(gate, 2)
+        held, predicted = hold_with_prediction(gate)
         gate.open()
         held[0].release()
         program.answer()
-        program.send(gated[1])
+        program.send(gated[predicted])
         until(lambda: warmjit.status()["pending"] == 1)
-        held[1].release()
+        held[predicted].release()
         assert program.answer().cache == "joined"
     assert warmjit.stats()["ahead_used"] == 1
 
@@ -348,9 +355,9 @@ def test_a_request_joins_its_prediction(warmjit, gate, gated):
 def test_another_programs_request_takes_the_slot_of_a_prediction(warmjit, gate, gated):
     with Program(warmjit) as program:
         program.send(gated[0])
-        held = hold(gate, 2)
+        held, predicted = hold_with_prediction(gate)
         assert warmjit.compile(kernel(77), no_ahead=True).cache == "miss"
-        await_exit(held[1].pid)
+        await_exit(held[predicted].pid)
         assert warmjit.stats()["lost_jobs"] == 0
 
 
@@ -368,24 +375,24 @@ def test_a_program_that_goes_its_own_way_wastes_little(warmjit, gate, gated):
 def test_going_another_way_stops_the_predictions_that_are_running(warmjit, gate, gated):
     with Program(warmjit) as program:
         program.send(gated[0])
-        held = hold(gate, 2)
+        held, predicted = hold_with_prediction(gate)
         gate.open()
         held[0].release()
         program.answer()
         program.compile(kernel(100))
-        await_exit(held[1].pid)
+        await_exit(held[predicted].pid)
 
 
 def test_a_prediction_that_crashes_costs_the_program_nothing(warmjit, gate, gated):
     with Program(warmjit) as program:
         program.send(gated[0])
-        held = hold(gate, 2)
+        held, predicted = hold_with_prediction(gate)
         gate.open()
-        held[1].release(b"a")
+        held[predicted].release(b"a")
         until(lambda: warmjit.stats()["lost_jobs"] == 1)
         held[0].release()
         assert program.answer().status == 0
-        assert program.compile(gated[1]).cache == "miss"
+        assert program.compile(gated[predicted]).cache == "miss"
 
 
 def test_ranks_share_their_predictions(warmjit, gate, gated):
