@@ -1,6 +1,7 @@
 #include "client/program/delivery.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -178,6 +179,21 @@ static bool restore_texts(const struct program_command *command, const struct st
     return !texts->depfile.failed && !texts->printed.failed && !texts->log.failed;
 }
 
+/* Under `ulimit -f`, a write that is too long would kill this process without a message. The real
+ * program may report the failure. */
+static bool check_size_limit(const struct result *result, const struct restored_texts *texts,
+                             struct error *error)
+{
+    size_t largest = texts->depfile.size;
+    for (size_t i = 0; i < result->files.count; i++)
+        if (result->files.items[i].bytes.size > largest)
+            largest = result->files.items[i].bytes.size;
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && largest > limit.rlim_cur)
+        return error_set(error, ERROR_HANDBACK, "an output is larger than `ulimit -f` allows");
+    return true;
+}
+
 static bool write_everything(const struct program_command *command,
                              const struct stand_ins *stand_ins, const struct result *result,
                              const struct restored_texts *texts, struct error *error)
@@ -211,7 +227,8 @@ bool program_deliver(const struct program_command *command, const struct stand_i
     struct restored_texts texts = {0};
     bool ok = restore_texts(command, stand_ins, result, &texts);
     if (ok)
-        ok = write_everything(command, stand_ins, result, &texts, error);
+        ok = check_size_limit(result, &texts, error) &&
+             write_everything(command, stand_ins, result, &texts, error);
     else
         error_set(error, ERROR_HANDBACK, "its depfile or its messages cannot be restored");
     buffer_free(&texts.depfile);

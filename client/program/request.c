@@ -1,6 +1,8 @@
 #include "client/program/request.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "client/lib/builder.h"
 #include "client/program/outputs.h"
@@ -140,6 +142,9 @@ bool program_request_build(struct program_request *built, const char *executable
     if (outputs_need_real_names(command))
         naming = NAMING_EXACT;
     *built = (struct program_request){.naming = NAMING_FIXED};
+    /* The next file to be opened would take the closed descriptor, and so get the messages. */
+    if (fcntl(STDOUT_FILENO, F_GETFD) < 0 || fcntl(STDERR_FILENO, F_GETFD) < 0)
+        return error_set(error, ERROR_HANDBACK, "its standard output or standard error is closed");
     if (!read_source(&built->request, command, error) ||
         !describe_command(built->request, executable, command, naming, error))
         return false;

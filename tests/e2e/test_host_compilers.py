@@ -146,6 +146,29 @@ def test_a_native_target_that_is_not_on_the_command_line_is_not_cached(programs,
     assert ".cfg" in programs.warmjit.reason()
 
 
+def test_a_profile_that_a_specs_file_asks_for_is_used(programs):
+    loop = "for (int i = 0; i < 999; i++) if (i % 99 == c) s += i * 3; else s--;"
+    write(programs.place / "a.c", f"volatile int s;\nint main(int c) {{ {loop} }}\n")
+    script = "gcc -O2 -fprofile-arcs -c a.c && gcc -fprofile-arcs a.o && ./a.out && rm a.o"
+    run("sh", "-c", script, cwd=programs.place)
+    write(programs.place / "out/specs", "*cc1:\n+ -fbranch-probabilities -Wno-missing-profile\n")
+    assert programs.check("gcc", "-Bout/", "-O2", "-c", "a.c") == "handed back"
+    assert "a profile" in programs.warmjit.reason()
+
+
+def test_an_output_over_the_file_size_limit_gets_the_compilers_own_error(programs):
+    write(programs.place / "a.c", "char large[1 << 20] = {1};\n")
+    assert programs.check("gcc", "-c", "a.c") == "miss"
+    limited = ("sh", "-c", "ulimit -c 0; ulimit -f 100; gcc -c a.c")
+    assert programs.check(*limited, status=None) == "hit, bypass"
+    assert b"File size limit exceeded" in programs.last.log
+
+
+def test_a_command_with_closed_standard_error_runs_the_real_compiler(programs):
+    write(programs.place / "a.c", "void f(void) { int unused; }\n")
+    assert programs.check("sh", "-c", "gcc -Wall -c a.c 2>&-", status=None) == "bypass"
+
+
 def test_a_program_that_only_has_a_drivers_name_is_not_taken_for_a_compile(programs, tmp_path):
     shutil.copy(shutil.which("true"), tmp_path / "gcc")
     assert programs.check(tmp_path / "gcc", "-c", "a.c") == "miss, bypass"

@@ -82,3 +82,14 @@ def test_random_libraries(programs):
         seen[programs.check(*command, "-o", output, earlier=earlier, status=None)] += 1
     print(f"\nnvcc -shared: no difference in {count} commands: {dict(seen)}")
     assert seen["miss"]
+
+
+def test_compressed_debug_information_from_a_wrapper_has_the_sources_own_path(programs, tmp_path):
+    script = write(tmp_path / "script/g++", '#!/bin/sh\nexec g++ -g -gz "$@"\n')
+    script.chmod(0o755)
+    scratch = Path(tempfile.mkdtemp(dir=tmp_path))
+    for place in (tmp_path / "first", tmp_path / "second", scratch):
+        source = write(place / "k.cu", SOURCE % 1)
+        command = (NVCC, "-ccbin", script, "-c", source, "-o", place / "k.o")
+        programs.served(*command)
+        assert str(place) in run("readelf", "--debug-dump=rawline", place / "k.o")

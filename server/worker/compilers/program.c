@@ -102,6 +102,8 @@ static bool finish_result(const struct program *program, const struct program_ho
     check_configuration(program, result);
     if (hooks && !result->withheld)
         hooks->check_result(request, result);
+    if (program->tracks_paths && !result->withheld)
+        program_paths_check_scratch(request, result);
     program_paths_hide_source(request, result);
     return true;
 }

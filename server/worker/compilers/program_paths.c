@@ -1,8 +1,10 @@
 #include "server/worker/compilers/program_paths.h"
 
+#include <elf.h>
 #include <stdlib.h>
 
 #include "common/files.h"
+#include "protocol/content.h"
 #include "server/base/alloc.h"
 #include "server/manifest/real_path.h"
 
@@ -10,6 +12,25 @@ static bool span_ends(struct span text, const char *ending)
 {
     return text.size >= strlen(ending) &&
            span_is(span_from(text, text.size - strlen(ending)), ending);
+}
+
+/* A host compiler's wrapper may ask for debug information whatever the request's options are. The
+ * information may be compressed, so a search of the output would miss the paths in it. */
+static bool has_host_debug_information(const struct result *result)
+{
+    for (size_t i = 0; i < result->files.count; i++) {
+        struct span bytes = result->files.items[i].bytes;
+        if (span_starts(bytes, span_of(ELFMAG)) && content_of(bytes) != CONTENT_CUBIN &&
+            (span_contains(bytes, ".debug_info") || span_contains(bytes, ".zdebug_info")))
+            return true;
+    }
+    return false;
+}
+
+void program_paths_check_scratch(const struct request *request, struct result *result)
+{
+    if (request_is_in_scratch(request) && has_host_debug_information(result))
+        result_withhold(result, "its debug information has the name of its directory");
 }
 
 /* ---- Putting in the stand-ins. ---- */
@@ -214,7 +235,7 @@ static unsigned find_pins(const struct path_hooks *hooks, const struct request *
 {
     /* An option such as -ffile-prefix-map hides from a search the paths that it maps. */
     if (!hooks || result->withheld || request->traits & (TRAIT_LINES | TRAIT_DIRECTORY) ||
-        settings_hold(request, "prefix-map"))
+        settings_hold(request, "prefix-map") || has_host_debug_information(result))
         return PIN_ALL;
     unsigned pins = hooks->find_hidden_spellings(request, result);
     unsigned open = spellings_outside_key(request) & ~pins;

@@ -17,6 +17,10 @@ struct path_hooks {
     unsigned (*find_hidden_spellings)(const struct request *request, const struct result *result);
 };
 
+/* Withholds `result` if its source is in a scratch directory and its host code has debug
+ * information, which would name the stand-in for that directory. */
+void program_paths_check_scratch(const struct request *request, struct result *result);
+
 /* For a movable source, puts the stand-ins for the source's name into the messages, the depfile and
  * the names of the outputs. The client puts its own name there. */
 void program_paths_hide_source(const struct request *request, struct result *result);

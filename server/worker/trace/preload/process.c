@@ -46,19 +46,38 @@ static void report_unhooked_imports(void)
     free(unhooked);
 }
 
+/* A driver asks the processor itself what "native" means. */
 static bool names_native_target(struct span options)
 {
     return span_contains(options, "-march=native") || span_contains(options, "-mcpu=native") ||
            span_contains(options, "-mtune=native");
 }
 
-/* A driver asks the processor itself what "native" means. A wrapper may have added the option. So
- * may GCC's own configuration, but GCC's driver tells its steps all of its options. */
-static void report_native_target(int argc, char **argv)
+/* A profile's file is named after the output, which has another name in a job. */
+static bool uses_profile(struct span option)
+{
+    static const char *const starts[] = {
+        "-fprofile-arcs", "-fprofile-generate",     "-fprofile-use",
+        "-fauto-profile", "-fbranch-probabilities", "--coverage",
+        "-coverage",      "-fcondition-coverage",   "-fpath-coverage"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (span_starts(option, span_of(starts[i])))
+            return true;
+    return false;
+}
+
+/* Reports the options that are never served, and that the client may not have seen. A wrapper may
+ * have added them. So may GCC's own configuration, but GCC's driver tells its steps all of its
+ * options. */
+static void report_unserved_options(int argc, char **argv)
 {
     bool is_native = names_native_target(span_of(variable_in(environ, "COLLECT_GCC_OPTIONS")));
-    for (int i = 1; i < argc && !is_native; i++)
-        is_native = names_native_target(span_of(argv[i]));
+    for (int i = 1; i < argc; i++) {
+        if (names_native_target(span_of(argv[i])))
+            is_native = true;
+        if (uses_profile(span_of(argv[i])))
+            report((struct event){.kind = EVENT_UNTRACEABLE}, "it makes or uses a profile");
+    }
     if (is_native)
         report((struct event){.kind = EVENT_UNTRACEABLE}, "it is for this machine's processor");
 }
@@ -74,7 +93,7 @@ __attribute__((constructor)) static void report_start(int argc, char **argv)
     report_path(EVENT_LOADED, "/etc/ld.so.preload");
     loaded_visit(report_library, NULL);
     report_unhooked_imports();
-    report_native_target(argc, argv);
+    report_unserved_options(argc, argv);
     errno = cause;
 }
 
