@@ -91,6 +91,7 @@ struct program { // NOLINT(clang-analyzer-optin.performance.Padding): the member
     const struct program *(*other_descriptor)(char *const *words);
     /* A configure script takes any message for a failed test, so warmjit prints no warnings. */
     bool is_quiet;
+    bool styles_messages; /* on a terminal, the program colours and wraps its messages */
     /* Optional: says whether a command is part of another served compiler's work, though that
      * compiler is no program. Such a command is neither served nor counted. */
     bool (*is_step_of_another)(struct span source, struct span output);

@@ -118,6 +118,8 @@ static bool check_paths(const struct program_command *command, const struct stan
         return error_set(error, ERROR_HANDBACK, "its depfile is its output");
     if (command->side_output.data && span_equal(command->output, command->side_output))
         return error_set(error, ERROR_HANDBACK, "it has one name for two outputs");
+    if (command->depfile.data && !is_ordinary_output(command->depfile.data))
+        return error_set(error, ERROR_HANDBACK, "its depfile is not a file that it can replace");
     bool writes_one_file = command->has_one_output && command->output.data;
     if (writes_one_file && !is_ordinary_output(command->output.data))
         return error_set(error, ERROR_HANDBACK, "its output is not a file that it can replace");
@@ -222,6 +224,8 @@ static bool write_everything(const struct program_command *command,
 bool program_deliver(const struct program_command *command, const struct stand_ins *stand_ins,
                      const struct result *result, struct error *error)
 {
+    if (command->program->styles_messages && result->log.size && isatty(STDERR_FILENO))
+        return error_set(error, ERROR_HANDBACK, "it has messages for a terminal");
     if (!check_paths(command, stand_ins, result, error))
         return false;
     struct restored_texts texts = {0};

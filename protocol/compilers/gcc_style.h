@@ -20,7 +20,7 @@
 
 /* The members of struct program that every such program has. */
 #define GCC_STYLE_PROGRAM                                                                       \
-    .is_quiet = true, .grammar = GRAMMAR_GCC, .expands_at_files = true, .combines_modes = true, \
+    .is_quiet = true, .styles_messages = true, .grammar = GRAMMAR_GCC, .expands_at_files = true, .combines_modes = true, \
     .usual_libraries = gcc_style_libraries, .output_names = STRINGS("*.o"),                     \
     .output_file_option = "-o", .depfile_option = "-MF", .depfile_target_option = "-MT"
 

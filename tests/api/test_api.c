@@ -182,8 +182,8 @@ static wj_request *numbered_for(const char *compiler)
 static void a_request_goes_to_the_compiler_that_it_names(void **state)
 {
     (void)state;
-    assert_failure(numbered_for("gcc"), WJ_ERROR_USAGE,
-                   "unknown compiler gcc; expected one of nvrtc");
+    assert_failure(numbered_for("icc"), WJ_ERROR_USAGE,
+                   "unknown compiler icc; expected one of nvrtc");
     assert_failure(numbered_for("nvjitlink"), WJ_ERROR_USAGE, "is only a linker");
     wj_request *request = numbered_for("nvrtc");
     wj_request_set_arch(request, "gfx90a"); /* the target alone would choose hiprtc */

@@ -1,6 +1,7 @@
 """GCC and Clang give their own answers through warmjit, and leave an ordinary build as it was."""
 
 import os
+import pty
 import shutil
 import subprocess
 
@@ -230,3 +231,32 @@ def test_cmake_configures_and_builds_as_it_does_alone(programs):
     ]
     assert said[0] == said[1] and b"-DFOUND=__1" in said[0]
     assert programs.warmjit.stats()["compiles"] > 1
+
+
+def test_a_compile_that_reads_its_own_output_is_left_to_the_compiler(programs):
+    write(programs.place / "a.c", 'asm(".incbin \\"a.o\\"");\n')
+    options = {"earlier": [("a.o", "a file")], "status": None}
+    assert programs.check("gcc", "-c", "a.c", "-o", "a.o", **options) == "bypass"
+    assert programs.check("gcc", "-c", "a.c", "-o", "ba.o", **options) == "miss"
+
+
+def test_a_depfile_that_is_a_stream_is_left_to_the_compiler(programs):
+    write(programs.place / "a.c", "#warning first\n" + SOURCE)
+    programs.check("sh", "-c", "clang-14 -c a.c -MD -MF /dev/stdout 2>&1")
+
+
+@BOTH
+def test_messages_on_a_terminal_are_the_compilers_own(programs, compiler):
+    def messages(*launcher):
+        reader, terminal = pty.openpty()
+        command = (*launcher, compiler, "-c", "a.c")
+        env = programs.warmjit.env | {"TERM": "xterm"}
+        subprocess.run(command, cwd=programs.place, env=env, stderr=terminal, check=True)
+        text = os.read(reader, 4096)
+        os.close(reader)
+        os.close(terminal)
+        return text
+
+    write(programs.place / "a.c", "#warning coloured\n")
+    expected = messages()
+    assert b"\x1b[" in expected and messages(programs.warmjit.program, "run", "--") == expected
