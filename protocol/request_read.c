@@ -39,13 +39,19 @@ static bool check_count(const struct reader *reader, const char *field, wire_val
     return true;
 }
 
+static bool read_bytes(const struct reader *reader, const char *field, wire_value given,
+                       struct span *bytes)
+{
+    *bytes = get_bytes(given);
+    if (given && !bytes->data)
+        return reject(reader, field, "is not a string");
+    return true;
+}
+
 static bool read_text(const struct reader *reader, const char *field, wire_value given,
                       struct span *text)
 {
-    *text = get_bytes(given);
-    if (given && !text->data)
-        return reject(reader, field, "is not a string");
-    return check_text(reader, field, *text);
+    return read_bytes(reader, field, given, text) && check_text(reader, field, *text);
 }
 
 static bool read_path(const struct reader *reader, const char *field, wire_value given,
@@ -148,8 +154,7 @@ static bool read_field(const struct reader *reader, const struct field *field,
         FIELD_VALUE(FLAG, request, field) = get_bool(given);
         break;
     case FIELD_BYTES:
-        FIELD_VALUE(BYTES, request, field) = get_bytes(given);
-        break;
+        return read_bytes(reader, name, given, &FIELD_VALUE(BYTES, request, field));
     case FIELD_TEXT:
         return read_text(reader, name, given, &FIELD_VALUE(TEXT, request, field));
     case FIELD_PATH:

@@ -6,17 +6,11 @@
 #include "common/clock.h"
 #include "server/jobs/slots.h"
 #include "server/runners/runners.h"
-#include "server/share/lease.h"
-#include "server/share/remote.h"
 
 /* After this many waits for other daemons, a request compiles without a lease. One holder may have
  * died. But where no holder can help, because the source has an error or the headers differ, the
  * daemons must not all take turns. */
 enum { LEASE_WAIT_LIMIT = 3 };
-
-/* A remote cache takes one call at a time, so further claims by predictions would only stand in
- * front of a real request's calls. The second claim keeps the remote cache from being idle. */
-enum { PREDICTION_CLAIM_LIMIT = 2 };
 
 /* A prediction starts only if this much memory can be spared for it, and half as much again for
  * each prediction that is running and may yet grow. */
@@ -53,12 +47,6 @@ static void make_pass(uv_idle_t *handle);
 static void schedule_soon(void)
 {
     uv_idle_start(&scheduler.pass_handle, make_pass);
-}
-
-static void schedule_if_queued(void)
-{
-    if (scheduler.queue.queued)
-        schedule_soon();
 }
 
 static struct load current_load(void)
@@ -204,12 +192,6 @@ static bool is_asked_for_and_ready(struct queue_waiter *queued)
     return priority_of(waiter_of(queued)) != PRIORITY_AHEAD && is_ready(queued);
 }
 
-/* A claim overtakes lookups, so a stream of predictions would starve a real request's lookup. */
-static bool is_ready_and_holds_up_nobody(struct queue_waiter *queued)
-{
-    return !lease_would_hold_up_others(&request_of(waiter_of(queued))->sharing) && is_ready(queued);
-}
-
 static bool is_asked_for_and_lacks_only_memory(struct queue_waiter *queued)
 {
     enum priority priority = priority_of(waiter_of(queued));
@@ -223,20 +205,10 @@ static bool request_waits_for_memory(void)
            job_queue_peek(&scheduler.queue, is_asked_for_and_lacks_only_memory);
 }
 
-static unsigned count_claiming_predictions(void)
-{
-    unsigned count = 0;
-    for (const struct scheduled_job *scheduled = LIST_FIRST(&scheduler.active); scheduled;
-         scheduled = LIST_NEXT(scheduled, link))
-        if (scheduled->priority == PRIORITY_AHEAD && job_state(scheduled->job) == JOB_CLAIMING)
-            count++;
-    return count;
-}
-
 static bool has_room_for_prediction(void)
 {
     return scheduler.queue.queued && slots_free(&scheduler.slots, PRIORITY_AHEAD) &&
-           count_claiming_predictions() < PREDICTION_CLAIM_LIMIT && !request_waits_for_memory() &&
+           !request_waits_for_memory() &&
            scheduler.can_spare(PREDICTION_MEMORY +
                                PREDICTION_MEMORY / 2 * scheduler.slots.taken[PRIORITY_AHEAD]);
 }
@@ -259,7 +231,7 @@ static struct job_waiter *next_leader(void)
     if (!next && slots_free(&scheduler.slots, PRIORITY_BACKGROUND))
         next = job_queue_peek(&scheduler.queue, is_asked_for_and_ready);
     if (!next && has_room_for_prediction())
-        next = job_queue_peek(&scheduler.queue, is_ready_and_holds_up_nobody);
+        next = job_queue_peek(&scheduler.queue, is_ready);
     return waiter_of(next);
 }
 
@@ -365,7 +337,6 @@ void scheduler_open(unsigned slot_count, int64_t time_limit, bool (*can_spare)(u
     scheduler.slots.count = slot_count;
     uv_idle_init(uv_default_loop(), &scheduler.pass_handle);
     runners_open(schedule_soon, time_limit);
-    remotes_observe(schedule_if_queued);
 }
 
 void scheduler_drain(void)

@@ -199,12 +199,6 @@ struct lease *lease_seek(const struct sharing *sharing, const struct digest *key
     return lease;
 }
 
-bool lease_would_hold_up_others(const struct sharing *sharing)
-{
-    const struct remote *remote = remote_for(sharing);
-    return remote && remote_has_awaited_call(remote);
-}
-
 char *lease_take_warning(struct lease *lease)
 {
     char *trouble = lease->trouble;

@@ -29,9 +29,6 @@ struct lease;
  * returning. `sharing` must stay valid until the caller passes the result to lease_end(). */
 struct lease *lease_seek(const struct sharing *sharing, const struct digest *key,
                          lease_callback *callback, void *owner);
-/* Whether a claim with `sharing` would queue for the remote cache beside a call that somebody
- * waits for. remotes_observe() tells when the answer may have changed. */
-bool lease_would_hold_up_others(const struct sharing *sharing);
 /* Returns the first warning that the remote cache gave while `lease` was sought, or NULL. The
  * caller frees the text. A lookup alone would miss some failures: a server that is full, or closed
  * to writers, answers a fetch but refuses the lease. */

@@ -39,16 +39,10 @@ static const struct store_kind *const kinds[] = {
 static struct remote_settings settings;
 static struct remote remotes[REMOTE_LIMIT * ROLE_COUNT];
 static size_t remote_count;
-static void (*call_ended)(void);
 
 void remotes_open(const struct remote_settings *chosen)
 {
     settings = *chosen;
-}
-
-void remotes_observe(void (*callback)(void))
-{
-    call_ended = callback;
 }
 
 const struct remote_settings *remote_settings(void)
@@ -172,15 +166,6 @@ void remote_ask(struct remote *remote, unsigned steps, const struct digest *key,
     remote_call_submit(call);
 }
 
-bool remote_has_awaited_call(const struct remote *remote)
-{
-    const struct remote_call *call;
-    TAILQ_FOREACH (call, &remote->queue.waiting, link)
-        if (call->done)
-            return true;
-    return false;
-}
-
 bool remote_prefetch(struct remote *remote, unsigned steps, const struct digest *key,
                      remote_callback *done, void *owner)
 {
@@ -300,6 +285,4 @@ static void on_call_ended(const struct remote_call *call, enum remote_call_end e
             call->exchange.stored_size && clock_now() - call->upload_began < settings.timeout;
         upload_waits_end(&remote->upload_waits, &call->exchange.terms.key, was_in_time);
     }
-    if (call_ended)
-        call_ended();
 }

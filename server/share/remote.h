@@ -24,8 +24,6 @@ const struct remote_settings *remote_settings(void);
 /* Call after the loop has ended. Fails if a thread is still stuck, in which case only _exit() can
  * end the process. */
 bool remotes_close(void);
-/* Has `callback` called whenever a call to a remote cache has ended, apart from prefetches. */
-void remotes_observe(void (*callback)(void));
 /* Hangs up the connections that were opened for prefetches. */
 void remotes_rest(void);
 /* Whether any remote cache has offers left to upload; see remote_offer(). */
@@ -72,8 +70,5 @@ void remotes_withdraw(const struct digest *key);
  * had no right to remove it from this request's remote cache. If this request may write there, the
  * key is withdrawn now, once for each key. */
 void remote_withdraw_overdue(const struct sharing *sharing, const struct digest *key);
-
-/* Whether a call that somebody waits for is queued, and has yet to start. */
-bool remote_has_awaited_call(const struct remote *remote);
 
 #endif

@@ -85,12 +85,6 @@ struct remote *remote_for(const struct sharing *sharing)
     return (struct remote *)&world; /* opaque to lease.c */
 }
 
-bool remote_has_awaited_call(const struct remote *remote)
-{
-    (void)remote;
-    return false;
-}
-
 unsigned remote_fetch_steps(const struct sharing *sharing)
 {
     (void)sharing;

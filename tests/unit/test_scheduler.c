@@ -35,7 +35,6 @@ static struct {
     unsigned char unready_key;
     unsigned char changed_key; /* whose toolchain has changed */
     bool takes_leases;
-    bool is_remote_busy;
     bool is_short_of_memory;
     unsigned room; /* unless 0, the runner has memory for only this many runs */
     struct lease leases[KEY_COUNT];
@@ -123,12 +122,6 @@ struct lease *lease_seek(const struct sharing *sharing, const struct digest *key
         return NULL;
     world.leases[key->bytes[0]] = (struct lease){callback, owner, true};
     return &world.leases[key->bytes[0]];
-}
-
-bool lease_would_hold_up_others(const struct sharing *sharing)
-{
-    (void)sharing;
-    return world.is_remote_busy;
 }
 
 char *lease_take_warning(struct lease *lease)
@@ -463,19 +456,6 @@ static void a_real_request_takes_the_memory_of_a_prediction(void **state)
     end_run('a');
 }
 
-static void a_prediction_claims_no_lease_while_others_wait_for_the_remote_cache(void **state)
-{
-    (void)state;
-    struct miss prediction;
-    struct miss live;
-    world.is_remote_busy = true;
-    predict_all(&prediction, "x");
-    submit_all(&live, "a");
-    assert_string_equal(world.started, "a");
-    world.is_remote_busy = false;
-    end_runs("ax");
-}
-
 static void a_prediction_passes_over_a_leased_key(void **state)
 {
     (void)state;
@@ -522,7 +502,6 @@ int main(void)
         TEST(a_withdrawn_prediction_stops_at_once),
         TEST(predictions_use_only_spare_memory),
         TEST(a_real_request_takes_the_memory_of_a_prediction),
-        TEST(a_prediction_claims_no_lease_while_others_wait_for_the_remote_cache),
         TEST(a_prediction_passes_over_a_leased_key),
         TEST(a_request_that_only_waits_for_another_node_interrupts_nothing),
     };
