@@ -130,6 +130,7 @@ struct toolchain_spec {
 /* The client's settings for where else to look for a result, and for how to reply. */
 struct sharing {
     REQUEST_FIELDS(ABSENT, ABSENT, ABSENT, ABSENT, MEMBER)
+    bool is_prediction; /* never on the wire: the daemon has made the request itself */
 };
 
 struct request {

@@ -59,7 +59,8 @@ static bool links_library(const struct program_command *command, struct span fil
 bool outputs_may_be_read(const struct program_command *command, struct span source)
 {
     struct span name = path_base(command->output);
-    return command->makes_object && (quotes_file_name(source, name) || links_library(command, name));
+    return command->makes_object &&
+           (quotes_file_name(source, name) || links_library(command, name));
 }
 
 static bool add_option(struct request *request, msgpack_zone *arena, struct span name,

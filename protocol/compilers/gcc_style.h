@@ -19,10 +19,11 @@
     .file_options = STRINGS("-include", "-imacros"), .rules = gcc_style_rules
 
 /* The members of struct program that every such program has. */
-#define GCC_STYLE_PROGRAM                                                                       \
-    .is_quiet = true, .styles_messages = true, .grammar = GRAMMAR_GCC, .expands_at_files = true, .combines_modes = true, \
-    .usual_libraries = gcc_style_libraries, .output_names = STRINGS("*.o"),                     \
-    .output_file_option = "-o", .depfile_option = "-MF", .depfile_target_option = "-MT"
+#define GCC_STYLE_PROGRAM                                                                        \
+    .is_quiet = true, .styles_messages = true, .grammar = GRAMMAR_GCC, .expands_at_files = true, \
+    .combines_modes = true, .usual_libraries = gcc_style_libraries,                              \
+    .output_names = STRINGS("*.o"), .output_file_option = "-o", .depfile_option = "-MF",         \
+    .depfile_target_option = "-MT"
 
 /* The members of struct program for a compile of C or C++. */
 #define HOST_PROGRAM                                                      \

@@ -23,11 +23,12 @@ struct remote {
     struct upload_waits upload_waits;
     ARRAY(struct entry_id) offers; /* from `next_offer` on, entries that are yet to be uploaded */
     size_t next_offer;
-    struct keys postponed; /* keys that could not be withdrawn during an outage */
-    struct keys overdue;   /* keys that remote_withdraw_overdue() has dealt with */
-    bool is_local_home;    /* the store is not used, because no other node could see it */
-    bool is_writable;      /* by the settings of some request */
-    bool is_offering;      /* the upload of an offer is under way */
+    struct keys postponed;   /* keys that could not be withdrawn during an outage */
+    struct keys overdue;     /* keys that remote_withdraw_overdue() has dealt with */
+    bool is_local_home;      /* the store is not used, because no other node could see it */
+    bool is_for_predictions; /* a second way to a store that has another struct for requests */
+    bool is_writable;        /* by the settings of some request */
+    bool is_offering;        /* the upload of an offer is under way */
 };
 
 static const struct store_kind *const kinds[] = {
@@ -37,7 +38,7 @@ static const struct store_kind *const kinds[] = {
 };
 
 static struct remote_settings settings;
-static struct remote remotes[REMOTE_LIMIT * ROLE_COUNT];
+static struct remote remotes[2 * REMOTE_LIMIT * ROLE_COUNT];
 static size_t remote_count;
 
 void remotes_open(const struct remote_settings *chosen)
@@ -89,29 +90,47 @@ const struct store_kind *remote_kind(struct span url)
 
 static remote_call_observer on_call_ended;
 
-/* `url` is a path for ROLE_HOME. Returns NULL if `url` is empty. */
-static struct remote *find_or_open(enum store_role role, struct span url)
+static struct remote *find(enum store_role role, struct span url, bool is_for_predictions)
 {
-    if (!url.size)
-        return NULL;
-    size_t count_in_role = 0;
-    for (struct remote *remote = remotes; remote < remotes + remote_count; remote++) {
-        if (remote->queue.role != role)
-            continue;
-        if (span_is(url, remote->url))
+    for (struct remote *remote = remotes; remote < remotes + remote_count; remote++)
+        if (remote->queue.role == role && remote->is_for_predictions == is_for_predictions &&
+            span_is(url, remote->url))
             return remote;
-        count_in_role++;
-    }
-    if (count_in_role == REMOTE_LIMIT)
-        return NULL;
+    return NULL;
+}
+
+static struct remote *open_remote(enum store_role role, struct span url, bool is_for_predictions)
+{
     const struct store_kind *kind = &file_store;
     if (role != ROLE_HOME)
         kind = remote_kind(url);
+    assert(remote_count < COUNT_OF(remotes));
     struct remote *remote = &remotes[remote_count++];
     remote->url = xstring(url);
+    remote->is_for_predictions = is_for_predictions;
     upload_waits_init(&remote->upload_waits, settings.timeout);
     remote_queue_open(&remote->queue, role, kind, url, settings.timeout, on_call_ended);
     return remote;
+}
+
+/* `url` is a path for ROLE_HOME. Returns NULL if `url` is empty. */
+static struct remote *find_or_open(enum store_role role, struct span url)
+{
+    struct remote *found = find(role, url, false);
+    if (found || !url.size)
+        return found;
+    size_t count_in_role = 0;
+    for (const struct remote *remote = remotes; remote < remotes + remote_count; remote++)
+        if (remote->queue.role == role && !remote->is_for_predictions)
+            count_in_role++;
+    if (count_in_role == REMOTE_LIMIT)
+        return NULL;
+    return open_remote(role, url, false);
+}
+
+static struct remote *find_way_for_predictions(const struct remote *remote)
+{
+    return find(remote->queue.role, span_of(remote->url), true);
 }
 
 struct remote *remote_for(const struct sharing *sharing)
@@ -125,7 +144,13 @@ struct remote *remote_for(const struct sharing *sharing)
         return NULL;
     if (!sharing->remote_read_only)
         remote->is_writable = true;
-    return remote;
+    /* A suspended queue fails at once, which spares a request that joins the prediction a wait. */
+    if (!sharing->is_prediction || remote_queue_is_suspended(&remote->queue))
+        return remote;
+    struct remote *second = find_way_for_predictions(remote);
+    if (second)
+        return second;
+    return open_remote(remote->queue.role, span_of(remote->url), true);
 }
 
 struct remote *remote_upstream_for(const struct sharing *sharing)
@@ -233,7 +258,9 @@ bool remote_await_upload(const struct sharing *sharing, const struct digest *key
     struct remote *remote = remote_for(sharing);
     if (!remote || sharing->remote_read_only)
         return false;
-    return upload_waits_park(&remote->upload_waits, key, waiter);
+    struct remote *second = find_way_for_predictions(remote);
+    return upload_waits_park(&remote->upload_waits, key, waiter) ||
+           (second && upload_waits_park(&second->upload_waits, key, waiter));
 }
 
 void remote_withdraw(struct remote *remote, const struct digest *key, remote_callback *done,

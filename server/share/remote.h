@@ -33,7 +33,8 @@ bool remotes_are_uploading(void);
 const struct store_kind *remote_kind(struct span url);
 /* Returns the remote cache that `sharing` names, or else its home store. The result lasts as long
  * as the daemon. Returns NULL if `sharing` names neither, if the home is known to be local, or if
- * the daemon has used too many stores. The URL must have been checked. */
+ * the daemon has used too many stores. The URL must have been checked. A prediction gets the same
+ * store by way of another queue, so that no request waits behind its leases and uploads. */
 struct remote *remote_for(const struct sharing *sharing);
 /* Likewise for the upstream cache, with which EXCHANGE_FETCH is the only step allowed. */
 struct remote *remote_upstream_for(const struct sharing *sharing);

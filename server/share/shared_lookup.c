@@ -80,7 +80,8 @@ static struct fetch *fetch_from_bundles(const struct sharing *sharing, const str
 
 /* `remote` is NULL if the request has no store in this place. `url` is what the user has set. */
 static struct fetch *fetch_from_store(struct shared_lookup *lookup, struct remote *remote,
-                                      struct span url, unsigned steps, const struct digest *key)
+                                      struct span url, unsigned steps, const struct digest *key,
+                                      bool is_prefetch)
 {
     if (!remote && url.size)
         shared_lookup_note_trouble(lookup, "doing without the remote cache: this daemon has used "
@@ -89,13 +90,13 @@ static struct fetch *fetch_from_store(struct shared_lookup *lookup, struct remot
         return NULL;
     bool fresh;
     /* A real request never joins a prefetch, which may be queued behind others or refused. */
-    const uintptr_t way[] = {(uintptr_t)remote, lookup->is_prefetch};
+    const uintptr_t way[] = {(uintptr_t)remote, is_prefetch};
     struct span place = {(const char *)way, sizeof way};
     struct fetch *fetch = join(key, (struct spans){&place, 1}, &fresh);
     /* A rank that comes while another rank's request is still pending need not look again, because
      * claiming the lease does. */
-    fetch->lingers = !lookup->is_prefetch;
-    if (fresh && !lookup->is_prefetch)
+    fetch->lingers = !is_prefetch;
+    if (fresh && !is_prefetch)
         remote_ask(remote, steps, key, 0, on_remote_reply, fetch);
     else if (fresh && !remote_prefetch(remote, steps, key, on_remote_reply, fetch))
         on_fetched(fetch, NULL);
@@ -113,11 +114,11 @@ bool shared_lookup_next(struct shared_lookup *lookup, const struct sharing *shar
             awaited = "a bundle";
         } else if (lookup->next == PLACE_REMOTE) {
             fetch = fetch_from_store(lookup, remote_for(sharing), sharing->remote,
-                                     remote_fetch_steps(sharing), key);
+                                     remote_fetch_steps(sharing), key, sharing->is_prediction);
             awaited = "the remote cache";
         } else {
             fetch = fetch_from_store(lookup, remote_upstream_for(sharing), sharing->upstream,
-                                     EXCHANGE_FETCH, key);
+                                     EXCHANGE_FETCH, key, sharing->is_prediction);
             awaited = "the upstream cache";
         }
         lookup->fetches[lookup->next] = fetch;
@@ -151,6 +152,6 @@ char *shared_lookup_end(struct shared_lookup *lookup)
     for (size_t i = 0; i < COUNT_OF(lookup->fetches); i++)
         release(lookup->fetches[i]);
     free(lookup->trouble);
-    *lookup = (struct shared_lookup){.is_prefetch = lookup->is_prefetch};
+    *lookup = (struct shared_lookup){0};
     return trouble;
 }

@@ -11,7 +11,6 @@
 
 /* One request's progress through the places. Zero the struct to begin. */
 struct shared_lookup {
-    bool is_prefetch; /* the owner may set this, for a prediction; see prefetch.h */
     enum { PLACE_BUNDLES, PLACE_REMOTE, PLACE_UPSTREAM, PLACE_COUNT } next;
     struct fetch *fetches[PLACE_COUNT];
     char *trouble; /* from shared_lookup_note_trouble(); each fetch has its own warning */

@@ -340,8 +340,9 @@ void forecast_note_request(struct forecast *forecast, const struct keyed_request
         note_stranger(forecast, &live->key);
         return;
     }
-    /* A compile goes on, since the request may be some steps from joining it. */
-    if (item->state != ITEM_COMPILING)
+    /* A compile that has started goes on, since the request may be some steps from joining it. A
+     * queued compile would not notice if the request fetched the entry meanwhile. */
+    if (item->state != ITEM_COMPILING || !prediction_has_started(item->prediction))
         move_to(item, ITEM_SETTLED);
     item->is_asked = item->has_key = true;
     item->id.key = live->key;

@@ -104,8 +104,9 @@ static void adopt_request(struct prediction *prediction, struct packet *packet,
                           const struct request *request)
 {
     struct request_steps *steps = &prediction->steps;
-    *steps = (struct request_steps){.parked.wake = on_woken, .lookup.is_prefetch = true};
+    *steps = (struct request_steps){.parked.wake = on_woken};
     steps_init(steps, packet, request, &(struct arrival){0});
+    steps->keyed.request.sharing.is_prediction = true;
     key_hash_contents(&steps->keyed, packet->frame.document.zone);
     prediction->waiter.request.keyed = &steps->keyed;
     prediction->waiter.request.toolchain = steps->toolchain;
