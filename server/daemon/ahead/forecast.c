@@ -248,12 +248,11 @@ static struct item *choose_missing_item(struct forecast *forecast)
     return chosen;
 }
 
-/* Queues a compile, if the window allows. Returns whether anything was done. */
+/* Queues a compile, if the window allows. Returns whether anything was done. More compiles are queued
+ * than there are slots, so that some can pass those that wait for a snapshot. */
 static bool compile_next(struct forecast *forecast)
 {
-    /* The one compile too many takes a slot that the others leave idle to wait for a snapshot. */
-    if (forecast->in_state[ITEM_COMPILING] > forecast->window.slots ||
-        !window_has_room(&forecast->window))
+    if (!window_has_room(&forecast->window))
         return false;
     struct item *item = choose_missing_item(forecast);
     if (!item)

@@ -17,7 +17,7 @@ bool window_is_shut(const struct window *window)
 
 bool window_has_room(const struct window *window)
 {
-    size_t earned = window->slots + window->right;
+    size_t earned = window->slots + 2 * window->right;
     size_t most = WINDOW_PER_SLOT * window->slots + window->right / FORGIVEN_EVERY;
     return window->unasked < MIN(earned, most);
 }

@@ -7,7 +7,7 @@
 
 #include "common/base.h"
 
-enum { WINDOW_PER_SLOT = 6, FORGIVEN_EVERY = 16 };
+enum { WINDOW_PER_SLOT = 8, FORGIVEN_EVERY = 16 };
 
 struct window {
     size_t slots;
