@@ -88,7 +88,10 @@ static void on_step(void *owner, wire_value frame)
         return;
     if (step == attempt->steps + attempt->step_count) {
         attempt->step_count++;
-        *step = (struct seen_step){.code = code, .was_untested = !trust_of(&code)};
+        /* The worker goes by the verdicts that it was sent, and the test may have ended since. */
+        bool has_just_passed =
+            get_bool(get_field(frame, "untrusted")) && trust_of(&code) & TRUST_CUTS;
+        *step = (struct seen_step){code, .was_untested = !trust_of(&code) || has_just_passed};
         snprintf(step->program, sizeof step->program, "%.*s",
                  SPAN_ARG(get_bytes(get_field(frame, "program"))));
     }

@@ -13,7 +13,7 @@ enum { SEEN_STEP_LIMIT = 8 };
 struct seen_step {
     struct digest code;
     char program[32];
-    bool was_untested; /* when the compile first started it */
+    bool was_untested; /* when the compile began */
     unsigned starts;
     unsigned resumptions;
 };

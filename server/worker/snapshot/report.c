@@ -37,13 +37,14 @@ int report_cut(const struct cut_report *report)
     return descriptor_receive(WORKER_CONTROL_FD);
 }
 
-void report_step(struct span program, const struct digest *code, bool was_resumed)
+void report_step(struct span program, const struct digest *code, enum step_news news)
 {
     struct writer writer = {0};
     frame_begin(&writer, "step", 0);
     put_bytes(put_key(&writer, "program"), program);
     put_bytes(put_key(&writer, "code"), digest_span(code));
-    put_bool(put_key(&writer, "resumed"), was_resumed);
+    put_bool(put_key(&writer, "resumed"), news == STEP_NEWS_RESUMED);
+    put_bool(put_key(&writer, "untrusted"), news == STEP_NEWS_UNTRUSTED);
     send_frame(&writer);
 }
 

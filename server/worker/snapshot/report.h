@@ -20,9 +20,15 @@ struct cut_report {
 /* Reports a stop. If the report offers a snapshot, waits for the daemon's decision. Returns the
  * control socket for a new snapshot, which the caller owns; or -1 if no snapshot is wanted. */
 int report_cut(const struct cut_report *report);
+enum step_news {
+    STEP_NEWS_STARTED,
+    STEP_NEWS_UNTRUSTED, /* started, and had not passed the self-test when the job began */
+    STEP_NEWS_RESUMED,
+};
+
 /* Reports a step that has started, and reports the step again if it has been resumed. `code` is the
  * digest of the step's executable. */
-void report_step(struct span program, const struct digest *code, bool was_resumed);
+void report_step(struct span program, const struct digest *code, enum step_news news);
 /* Tells the daemon that this process is a snapshot that is ready for jobs. Returns false if the
  * daemon cannot be reached. */
 bool report_paused(void);

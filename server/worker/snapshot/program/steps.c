@@ -194,9 +194,11 @@ static void take_call(int proxy)
         step.proxy_pid = started.pid;
         is_known = recognise(&step, started.path);
     }
+    bool is_trusted = is_known && orders_trust(compile.orders, &step.code);
     if (is_known)
-        report_step(step.command.program, &step.code, false);
-    if (!is_known || !orders_trust(compile.orders, &step.code)) {
+        report_step(step.command.program, &step.code,
+                    is_trusted ? STEP_NEWS_STARTED : STEP_NEWS_UNTRUSTED);
+    if (!is_trusted) {
         step_run_plainly(&step);
         return;
     }
@@ -290,7 +292,7 @@ static void end_step(struct driven_step *driven, const struct step_message *ende
     }
     if (driven->resumed) {
         compile.spared_time += driven->resumed->cpu;
-        report_step(step->command.program, &step->code, true);
+        report_step(step->command.program, &step->code, STEP_NEWS_RESUMED);
     }
     driven->status = ended->usage.status;
     if (step->runs_beside)
