@@ -207,7 +207,8 @@ static bool request_waits_for_memory(void)
 
 static bool has_room_for_prediction(void)
 {
-    return scheduler.queue.queued && slots_free(&scheduler.slots, PRIORITY_AHEAD) &&
+    return scheduler.queue.queued &&
+           slots_free(&scheduler.slots, PRIORITY_AHEAD) > runners_cores_in_tests() &&
            !request_waits_for_memory() &&
            scheduler.can_spare(PREDICTION_MEMORY +
                                PREDICTION_MEMORY / 2 * scheduler.slots.taken[PRIORITY_AHEAD]);
@@ -288,7 +289,7 @@ static void poll_running_jobs(void)
 static struct job *prediction_to_interrupt(bool is_short_of_memory)
 {
     struct job *youngest = NULL;
-    unsigned running = 0;
+    unsigned running = runners_cores_in_tests();
     for (struct scheduled_job *scheduled = LIST_FIRST(&scheduler.active); scheduled;
          scheduled = LIST_NEXT(scheduled, link)) {
         if (!scheduled->takes_slot || job_state(scheduled->job) != JOB_RUNNING)

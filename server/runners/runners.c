@@ -4,6 +4,7 @@
 #include "server/runners/library.h"
 #include "server/runners/memory_gate.h"
 #include "server/runners/program.h"
+#include "server/snapshot/self_test.h"
 
 void runners_open(void (*progressed)(void), int64_t time_limit)
 {
@@ -19,6 +20,11 @@ const struct runner_ops *runner_for(const struct request *request)
         [RUNNER_CALLER] = &caller_runner_ops,
     };
     return runners[request->toolchain.compiler->runner->id];
+}
+
+unsigned runners_cores_in_tests(void)
+{
+    return (unsigned)self_tests_running();
 }
 
 void runners_use_idle_core(const struct load *load)

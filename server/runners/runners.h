@@ -11,6 +11,8 @@ void runners_open(void (*progressed)(void), int64_t time_limit);
 /* Returns the runner of the request's compiler. */
 const struct runner_ops *runner_for(const struct request *request);
 
+/* Returns how many cores the runners are using for tests of their own, which hold no slot. */
+unsigned runners_cores_in_tests(void);
 /* Lets the runners start work that no request waits for, if `load` leaves a core idle. */
 void runners_use_idle_core(const struct load *load);
 

@@ -35,6 +35,7 @@ static struct {
     unsigned char unready_key;
     unsigned char changed_key; /* whose toolchain has changed */
     bool takes_leases;
+    unsigned tests_running;
     bool is_short_of_memory;
     unsigned room; /* unless 0, the runner has memory for only this many runs */
     struct lease leases[KEY_COUNT];
@@ -107,6 +108,11 @@ const struct runner_ops *runner_for(const struct request *request)
 void runners_open(void (*progressed)(void), int64_t time_limit)
 {
     (void)progressed, (void)time_limit;
+}
+
+unsigned runners_cores_in_tests(void)
+{
+    return world.tests_running;
 }
 
 void runners_use_idle_core(const struct load *load)
@@ -456,6 +462,21 @@ static void a_real_request_takes_the_memory_of_a_prediction(void **state)
     end_run('a');
 }
 
+static void predictions_leave_a_core_to_the_self_test(void **state)
+{
+    (void)state;
+    struct miss live;
+    struct miss predictions[2];
+    submit_all(&live, "a");
+    predict_all(predictions, "x");
+    world.tests_running = 1;
+    predict_all(predictions + 1, "y");
+    assert_int_equal(predictions[0].ending, JOB_REQUEUED);
+    assert_string_equal(world.started, "ax");
+    world.tests_running = 0;
+    end_runs("ay");
+}
+
 static void a_prediction_passes_over_a_leased_key(void **state)
 {
     (void)state;
@@ -502,6 +523,7 @@ int main(void)
         TEST(a_withdrawn_prediction_stops_at_once),
         TEST(predictions_use_only_spare_memory),
         TEST(a_real_request_takes_the_memory_of_a_prediction),
+        TEST(predictions_leave_a_core_to_the_self_test),
         TEST(a_prediction_passes_over_a_leased_key),
         TEST(a_request_that_only_waits_for_another_node_interrupts_nothing),
     };

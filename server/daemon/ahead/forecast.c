@@ -248,8 +248,8 @@ static struct item *choose_missing_item(struct forecast *forecast)
     return chosen;
 }
 
-/* Queues a compile, if the window allows. Returns whether anything was done. More compiles are queued
- * than there are slots, so that some can pass those that wait for a snapshot. */
+/* Queues a compile, if the window allows. Returns whether anything was done. More compiles are
+ * queued than there are slots, so that some can pass those that wait for a snapshot. */
 static bool compile_next(struct forecast *forecast)
 {
     if (!window_has_room(&forecast->window))
