@@ -175,6 +175,19 @@ static void forget_child(const struct worker *worker, size_t index, const char *
     watched[FIRST_CHILD + index] = watched[FIRST_CHILD + child_count];
 }
 
+/* Returns a child that has ended, and sets `status` as waitpid() would; or returns 0. The child is
+ * left to be collected. */
+static pid_t find_ended_child(int *status)
+{
+    siginfo_t ended = {0};
+    if (waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) != 0)
+        return 0;
+    *status = W_EXITCODE(0, ended.si_status);
+    if (ended.si_code == CLD_EXITED)
+        *status = W_EXITCODE(ended.si_status, 0);
+    return ended.si_pid;
+}
+
 /* Collects every child that has ended, and removes its directory. Not every child is a job: a
  * warm parent also inherits each snapshot whose job has ended, and later that snapshot's spare. */
 static void reap(struct worker *worker)
@@ -183,7 +196,7 @@ static void reap(struct worker *worker)
     while (read(watched[SIGNALS].fd, &ignored, sizeof ignored) > 0)
         continue;
     int status;
-    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+    for (pid_t pid; (pid = find_ended_child(&status)) > 0;) {
         char *temporary = job_process_directory(worker, pid);
         char *spare_directory = job_process_spare_directory(worker, pid);
         for (size_t i = child_count; i-- > 0;)
@@ -191,6 +204,8 @@ static void reap(struct worker *worker)
                 forget_child(worker, i, temporary, status);
         directory_remove(temporary);
         directory_remove(spare_directory);
+        /* Last, so that the warm parent inherits the child if this snapshot is killed meanwhile. */
+        waitpid(pid, NULL, 0);
         free(temporary);
         free(spare_directory);
     }
