@@ -1,6 +1,7 @@
 """Tests compiling with hiprtc and linking with comgr."""
 
 import os
+import re
 import shutil
 import signal
 from dataclasses import replace
@@ -167,7 +168,9 @@ def test_an_unknown_target_is_one_line_and_no_crash(hip, target, words):
 
 
 def test_hiprtc_without_comgr_is_one_line(hip, hiprtc, tmp_path):
-    shutil.copy(hiprtc, tmp_path)
+    """The copy asks for a release of comgr that does not exist, as the system may have comgr."""
+    code = re.sub(rb"(libamd_comgr\.so\.)\d", rb"\g<1>9", hiprtc.read_bytes())
+    (tmp_path / hiprtc.name).write_bytes(code)
     for needed in ("libnuma.so.1", "libstdc++.so.6", "libgcc_s.so.1"):
         (tmp_path / needed).symlink_to(hiprtc.with_name(needed))
     env = {"WARMJIT_HIPRTC": str(tmp_path), "LD_LIBRARY_PATH": ""}
