@@ -93,6 +93,9 @@ static void learn_listed_moves(struct example *example, bool in_options)
 
 static struct spans slice(struct spans list, size_t start, size_t end)
 {
+    assert(start <= end && end <= list.count);
+    if (start == end)
+        return (struct spans){0};
     return (struct spans){list.items + start, end - start};
 }
 
