@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import signal
 from dataclasses import replace
 from pathlib import Path
