@@ -587,11 +587,12 @@ def test_a_missing_toolkit_header_names_the_options_that_find_it(std, name):
 
 
 def test_it_does_on_hiprtc_too(hip, hiprtc):
-    for name in ("cstdint", "hip/hip_runtime.h"):
+    # The system may have HIP's headers in /usr/include, which the second case must not find.
+    for name, options in (("cstdint", ()), ("hip/hip_runtime.h", ("-nostdlibinc",))):
         source = write(hip.directory / "k.cu", includes([name])).read_text()
-        said = hip.json("compile", "k.cu", "--arch", "gfx90a", status=1)
+        said = hip.json("compile", "k.cu", "--arch", "gfx90a", "--", *options, status=1)
         assert f"hiprtc has no <{name}> of its own; try --std-headers" in said["message"]
-    log = compile_directly(hiprtc, Request(source, GFX90A)).log
+    log = compile_directly(hiprtc, Request(source, (*GFX90A, *options))).log
     assert without_chance(said["log"].encode()) == log
     write(hip.directory / "k.cu", includes(["cuda_fp16.h"]))
     said = hip.json("compile", "k.cu", "--arch", "gfx90a", status=1)
