@@ -67,6 +67,7 @@ struct compiler {
     bool hashes_source_path;       /* private symbols are named after a hash of the source's path */
     bool names_types_by_file;      /* the name of a lambda's type holds the source file's path */
     bool shuffles_expressions;     /* two or more name expressions are laid out in random order */
+    bool hashes_options;           /* private symbols are named after a hash of all the options */
     bool declarations_keep_name;   /* a declaration remembers the program name at its own line */
 
     /* Options, each given as a list of its spellings, or NULL. */

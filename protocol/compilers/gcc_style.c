@@ -4,9 +4,12 @@ const struct option_rule gcc_style_rules[] = {
     {"g0", 0},
     {"gno-*", 0},
     {"gcc-*", 0},
-    {"g*", TRAIT_LINES | TRAIT_DIRECTORY},
+    {"g*", TRAIT_LINES | TRAIT_DIRECTORY | TRAIT_NO_SNAPSHOT},
     /* Bitcode holds the source's path in a form that cannot be searched. */
     {"flto*", TRAIT_DIRECTORY},
+    /* See server/worker/snapshot/compilers/hipcc_steps.c. */
+    {"Wunused-macros", TRAIT_NO_SNAPSHOT},
+    {"Weverything", TRAIT_NO_SNAPSHOT},
     {0},
 };
 

@@ -9,10 +9,11 @@ const struct compiler hipcc_compiler = {
     .name = "clang-hip",
     .title = "Clang for HIP",
     .names_types_by_file = true,
+    .hashes_options = true,
     .library_setting = SETTING_HIPCC,
     .home_variables = STRINGS("ROCM_PATH", "HIP_PATH"),
     .usual_homes = STRINGS("opt/rocm/"),
     .variables = STRINGS(CLANG_VARIABLES),
     /* Symbols are named after a hash of the source's real path, so a result cannot move. */
-    .constant_traits = TRAIT_NO_SNAPSHOT | TRAIT_DIRECTORY,
+    .constant_traits = TRAIT_DIRECTORY,
 };
