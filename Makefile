@@ -152,6 +152,7 @@ soak: test-programs
 		tests/e2e/test_moved_assertions.py tests/e2e/test_ahead_differential.py \
 		tests/e2e/test_assemblers.py::test_random_commands_of_ptxas \
 		tests/e2e/test_assemblers.py::test_random_commands_of_tileiras \
+		tests/e2e/test_hipcc_snapshot_differential.py \
 		tests/e2e/test_drivers_differential.py tests/e2e/test_nvcc_shared.py::test_random_libraries
 
 fuzz fuzz-short: override BUILD := $(BUILD)-fuzz

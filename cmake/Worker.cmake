@@ -7,7 +7,8 @@ set_target_properties(warmjit-worker PROPERTIES ENABLE_EXPORTS ON)
 target_link_options(warmjit-worker PRIVATE LINKER:--exclude-libs,ALL)
 
 # Before 2.33, glibc's headers define stat() inline, and gcc then refuses an alias of the hook.
-set_source_files_properties(server/worker/trace/hooks/files.c PROPERTIES COMPILE_DEFINITIONS __NO_INLINE__)
+set_source_files_properties(server/worker/trace/hooks/files.c server/worker/trace/preload/pause_in_clang.c
+                            PROPERTIES COMPILE_DEFINITIONS __NO_INLINE__)
 # The real dlopen() searches its caller's RPATH, so the hook must end in a jump and not a call.
 set_source_files_properties(server/worker/trace/hooks/loader.c PROPERTIES COMPILE_OPTIONS
                             "-O2;-foptimize-sibling-calls;-fno-sanitize=all;-fno-stack-protector")
@@ -24,7 +25,8 @@ endif()
 # the tracer have no sanitizer runtime.
 sources_in(sources server/worker/trace/preload)
 add_library(tracer MODULE ${sources} server/worker/trace/hooks/files.c server/worker/trace/hooks/untraceable.c
-            server/worker/trace/hooks/clock.c server/worker/trace/imports.c server/worker/trace/loader_search.c
+            server/worker/trace/hooks/clock.c server/worker/trace/hooks/random.c
+            server/worker/trace/imports.c server/worker/trace/loader_search.c
             server/manifest/loader_cache.c server/base/alloc.c server/base/log.c
             server/worker/memory/guard.c server/worker/memory/pages.c server/worker/memory/prefault.c
             common/buffer.c common/descriptor.c common/files.c common/loaded.c common/paths.c common/process.c)

@@ -141,8 +141,9 @@ static struct outline *begin_outline(const struct request *request)
     outline->has_steps = request->toolchain.compiler->runner->has_steps;
     outline->cut_count = 1;
     outline->name_deadline = NO_DEADLINE;
-    /* Under --hipify the macros go into a header, so none can be withheld. */
-    if (!(request->tools & 1U << TOOL_HIPIFY)) {
+    /* Under --hipify the macros go into a header, so none can be withheld. Nor can a macro
+     * whose value is in a hash of the options. */
+    if (!(request->tools & 1U << TOOL_HIPIFY) && !request->toolchain.compiler->hashes_options) {
         defines_find(&outline->whole.defined, request);
         if (!outline->has_steps)
             defines_add_leading(&outline->whole.defined, request);

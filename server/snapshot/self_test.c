@@ -318,6 +318,15 @@ static void on_compile_ended(struct attempt *attempt, struct packet *last,
     end(test);
 }
 
+static const struct test_script *script_for(const struct compiler *compiler)
+{
+    if (compiler->id == COMPILER_NVCC)
+        return &nvcc_test_script;
+    if (compiler->id == COMPILER_HIPCC)
+        return &hipcc_test_script;
+    return &library_test_script;
+}
+
 void self_test_consider(struct toolchain *toolchain, const struct digest *subject,
                         const struct keyed_request *keyed, struct outline *outline, bool may_start)
 {
@@ -340,7 +349,7 @@ void self_test_consider(struct toolchain *toolchain, const struct digest *subjec
         test = NEW(struct self_test);
         test->toolchain = retain(toolchain);
         test->subject = *subject;
-        test->script = outline->has_steps ? &steps_test_script : &library_test_script;
+        test->script = script_for(keyed->request.toolchain.compiler);
         LIST_INSERT_HEAD(&tests, test, link);
     }
     retain(keyed->packet);

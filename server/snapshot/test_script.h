@@ -36,6 +36,6 @@ struct test_script {
     bool (*put_request)(struct writer *writer, size_t index, const struct test_setting *setting);
 };
 
-extern const struct test_script library_test_script, steps_test_script;
+extern const struct test_script library_test_script, nvcc_test_script, hipcc_test_script;
 
 #endif

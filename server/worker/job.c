@@ -305,6 +305,8 @@ static _Noreturn void send_answer(struct result *result)
     put_int(put_key(&writer, "time"), time);
     put_int(put_key(&writer, "cpu"), cpu);
     put_int(put_key(&writer, "spared"), spared);
+    if (steps_hindrance())
+        put_bytes(put_key(&writer, "unfit"), span_of(steps_hindrance()));
     if (served.orders.is_staged && !spared && !step_ops_for(worker->compiler))
         put_bytes(put_key(&writer, "unfit"), span_of(why_unfit_for_stages(&served.request)));
     /* The first job to finish records its pages, from which spare children are prepared. */

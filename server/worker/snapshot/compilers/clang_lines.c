@@ -5,17 +5,9 @@
 #include <sys/mman.h>
 
 #include "server/base/alloc.h"
+#include "server/worker/memory/clang_content.h"
 #include "server/worker/memory/heap.h"
 #include "server/worker/snapshot/heap_search.h"
-
-/* The first fields of clang::SrcMgr::ContentCache, Clang's record of a file's contents. */
-struct content_cache {
-    const void *source_buffer;
-    const void *file_entries[2];
-    const char *name;
-    size_t name_size;
-    const uint32_t *line_table; /* the number of lines, and then the offset of each */
-};
 
 static struct content_cache *content;
 static ARRAY(struct span) hidden; /* the runs of added lines, in order */

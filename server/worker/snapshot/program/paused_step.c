@@ -60,11 +60,11 @@ static bool keep_files(struct paused_step *paused, const struct step *step)
            step_process_files(step->child_pid, step->program->directory, &paused->open_files);
 }
 
-/* GCC reads the source once. If GCC has quoted the source in a message, or has included it, then
- * GCC holds a copy that goes on past the cut. No other step needs the source. */
+/* A step that reads the source opens it once. If the step has opened the source again, to include
+ * it or to quote it in a message, then the step holds a copy that goes on past the cut. */
 static bool has_seen_whole_source(const struct step *step)
 {
-    if (step->description.method == PAUSE_IN_GCC_BUFFER)
+    if (step_reads_source(step))
         return step->source_uses != 1;
     return step->source_uses != 0;
 }

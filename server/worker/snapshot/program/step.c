@@ -7,6 +7,11 @@
 #include "common/files.h"
 #include "server/base/alloc.h"
 
+bool step_reads_source(const struct step *step)
+{
+    return step->description.method != PAUSE_IN_STREAM;
+}
+
 void step_note_file(struct step *step, const struct event *event, const char *path)
 {
     struct used_file *file = NULL;
@@ -43,11 +48,11 @@ static bool order_open(const struct step *step, struct open_file file)
     return send_order(step->child, order, file.path);
 }
 
-/* Returns the path of the text that the child is to read, or NULL. GCC reads the source where the
- * caller has it, which may change at any time, so the tracer works from a copy. */
+/* Returns the path of the text that the child is to read, or NULL. A step finds the source where
+ * the caller has it, which may change at any time, so the tracer works from a copy. */
 static const char *provide_input(const struct step *step)
 {
-    if (step->description.method != PAUSE_IN_GCC_BUFFER)
+    if (!step_reads_source(step))
         return step->description.input;
     const char *copy = step_own_file(step, ".source");
     if (!file_replace(copy, step->input))
@@ -119,7 +124,8 @@ static void dismiss_proxy(struct step *step, struct step_message order, const ch
 
 void step_run_plainly(struct step *step)
 {
-    dismiss_proxy(step, (struct step_message){.kind = ORDER_RUN}, "");
+    struct step_message run = {ORDER_RUN, .fixes_names = step->description.has_random_names};
+    dismiss_proxy(step, run, "");
 }
 
 void step_end_proxy(struct step *step, int status, bool prints)

@@ -40,6 +40,8 @@ struct step {
     bool knows_job;                     /* the step has seen the real path of the job's directory */
 };
 
+/* Whether the step reads the request's source, and not a file that an earlier step has written. */
+bool step_reads_source(const struct step *step);
 /* Notes an event that concerns `path` in the job's directory. */
 void step_note_file(struct step *step, const struct event *event, const char *path);
 /* Returns the path of the file that `ending` makes of `step->own_files`. */

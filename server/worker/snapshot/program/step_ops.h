@@ -4,11 +4,12 @@
 #define SERVER_WORKER_SNAPSHOT_PROGRAM_STEP_OPS_H
 
 #include "protocol/request.h"
+#include "server/worker/snapshot/program/step_process.h"
 #include "server/worker/trace/program/process_group.h"
 #include "server/worker/trace/program/step_link.h"
 
 struct step_description {
-    /* A step with PAUSE_IN_GCC_BUFFER reads the request's source. */
+    /* With any method but PAUSE_IN_STREAM, the step reads the request's source. */
     enum pause_method method;
     /* With PAUSE_IN_STREAM: the preprocessor's output that the step reads, in the job's directory.
      */
@@ -18,17 +19,23 @@ struct step_description {
     struct string_list outputs;
     /* Optional: the output that later steps wait for, and that is often as in the last compile. */
     const char *guessable_output;
+
+    /* Both are only for a process that is to run in the ordinary way. */
+    const char *hindrance; /* optional: why, for `warmjit explain` */
+    bool has_random_names; /* the process is a driver that names its steps' files at random */
 };
 
 struct step_ops {
-    const char *programs; /* the file names of the steps, separated by spaces */
+    const char *programs; /* the value of TRACED_STEPS_VARIABLE */
     /* Fills in a zeroed `description` from the command line of a step. Returns false if the step is
-     * to run in the ordinary way. Each argument is followed by a NUL. */
-    bool (*describe)(struct span program, struct spans arguments, const struct request *request,
+     * to run in the ordinary way. */
+    bool (*describe)(const struct step_command *command, const struct request *request,
                      struct step_description *description);
+    /* A STRINGS(). Messages that contain any of these texts may differ from a plain compile's. */
+    const char *const *doubtful_in_log;
 };
 
-extern const struct step_ops nvcc_step_ops;
+extern const struct step_ops nvcc_step_ops, hipcc_step_ops;
 
 /* Returns the facts about `compiler`, or NULL if that compiler has no steps with snapshots. */
 const struct step_ops *step_ops_for(const struct compiler *compiler);

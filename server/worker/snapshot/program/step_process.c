@@ -71,6 +71,23 @@ bool step_process_command(pid_t pid, const char *directory, struct step_command 
     return true;
 }
 
+size_t step_command_find(const struct step_command *command, struct span word)
+{
+    for (size_t i = 1; i < command->arguments.count; i++)
+        if (span_equal(command->arguments.items[i], word))
+            return i;
+    return 0;
+}
+
+bool step_command_has_option(const struct step_command *command, const char *const *options)
+{
+    for (size_t i = 1; i < command->arguments.count; i++)
+        for (const char *const *option = options; *option; option++)
+            if (span_starts(command->arguments.items[i], span_of(*option)))
+                return true;
+    return false;
+}
+
 bool step_process_stat(pid_t pid, int fd, struct stat *status)
 {
     return stat(xformat("/proc/%d/fd/%d", pid, fd), status) == 0;

@@ -20,6 +20,10 @@ struct step_command {
 
 /* Returns false if the process cannot be looked at. */
 bool step_process_command(pid_t pid, const char *directory, struct step_command *command);
+/* Returns the index of `word` among the arguments, or 0. */
+size_t step_command_find(const struct step_command *command, struct span word);
+/* Whether an argument starts with any of `options`, a list that ends with NULL. */
+bool step_command_has_option(const struct step_command *command, const char *const *options);
 
 struct open_file {
     int fd;

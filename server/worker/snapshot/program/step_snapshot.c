@@ -20,10 +20,15 @@ static struct {
     struct buffer guess;
 } snapshot;
 
-/* GCC asks whether the source goes on for two more bytes before it reads them, and treats a final
- * carriage return specially. */
-static bool can_pause_gcc(struct span source, size_t cut)
+/* Whether a step that reads the source can be paused, or resumed, at `cut`. Clang reads the start
+ * of the source before anything else, to look for a byte order mark. GCC asks whether the source
+ * goes on for two more bytes before it reads them, and treats a final carriage return specially. */
+static bool can_pause_in_source(const struct step *step, size_t cut)
 {
+    enum { LONGEST_MARK = 4 };
+    struct span source = step->input;
+    if (step->description.method == PAUSE_IN_CLANG_BUFFER)
+        return cut >= LONGEST_MARK && source.size > cut;
     return source.size >= cut + 2 && source.data[source.size - 1] != '\r';
 }
 
@@ -50,9 +55,9 @@ bool step_snapshot_begin(const struct request *request, const struct stage_order
 
 void step_snapshot_plan_pause(struct step *step)
 {
-    if (step->description.method == PAUSE_IN_GCC_BUFFER) {
+    if (step_reads_source(step)) {
         step->cut = snapshot.cut.offset;
-        step->will_pause = can_pause_gcc(step->input, step->cut);
+        step->will_pause = can_pause_in_source(step, step->cut);
     } else {
         step->cut = line_markers_find_cut(step->input, snapshot.cut.line);
         step->will_pause = step->cut != 0;
@@ -160,8 +165,7 @@ struct paused_step *step_snapshot_find(const struct step *step, const struct req
         blame_macros(request);
         return NULL;
     }
-    if (step->description.method == PAUSE_IN_GCC_BUFFER &&
-        !can_pause_gcc(step->input, found->prefix.size))
+    if (step_reads_source(step) && !can_pause_in_source(step, found->prefix.size))
         return NULL;
     if (!paused_step_has_same_files(found, side_by_side_is_unfinished))
         return NULL;

@@ -43,6 +43,7 @@ static struct compile {
     unsigned step_count;
     int64_t cpu_time;
     int64_t spared_time;
+    const char *hindrance;
 } compile;
 
 #define FOREACH_STEP(driven)                         \
@@ -108,7 +109,7 @@ static void check_files_once(void)
 static bool find_input(struct step *step)
 {
     step->input = compile.request->source;
-    if (step->description.method == PAUSE_IN_GCC_BUFFER)
+    if (step_reads_source(step))
         return true;
     struct stat status;
     int fd = open(step->description.input, O_RDONLY | O_CLOEXEC);
@@ -138,8 +139,7 @@ static bool has_separate_streams(const struct step *step)
 static bool recognise(struct step *step, const char *executable)
 {
     if (!step_process_command(step->proxy_pid, compile.program.directory, &step->command) ||
-        !compile.ops->describe(step->command.program, step->command.arguments, compile.request,
-                               &step->description) ||
+        !compile.ops->describe(&step->command, compile.request, &step->description) ||
         !has_separate_streams(step) || !find_input(step))
         return false;
     step->code = known_code_digest(executable);
@@ -181,7 +181,7 @@ static void give_orders(struct driven_step *driven)
         decline(step, OBSTACLE_OTHER, "cannot be started");
     if (step->runs_beside)
         step_end_proxy(step, 0, false);
-    if (step->description.method == PAUSE_IN_STREAM)
+    if (step->description.method != PAUSE_IN_GCC_BUFFER)
         check_files_once();
 }
 
@@ -194,6 +194,8 @@ static void take_call(int proxy)
         step.proxy_pid = started.pid;
         is_known = recognise(&step, started.path);
     }
+    if (step.description.hindrance)
+        compile.hindrance = step.description.hindrance;
     bool is_trusted = is_known && orders_trust(compile.orders, &step.code);
     if (is_known)
         report_step(step.command.program, &step.code,
@@ -245,6 +247,30 @@ static bool may_have_used_old_status(const struct step *step)
     return false;
 }
 
+/* Clang has been told another size and another inode for the source, even if Clang has only paused.
+ * A resumed Clang also has the mtime of an earlier source. */
+static void check_clang(const struct driven_step *driven)
+{
+    const struct step *step = &driven->step;
+    unsigned expected_uses = 1;
+    if (driven->resumed)
+        expected_uses = 0;
+    if (step->source_uses > expected_uses)
+        decline(step, OBSTACLE_OTHER, "has opened the source again");
+    if (driven->resumed && trace_so_far()->mentions & MENTIONS_TIME)
+        decline(step, OBSTACLE_OTHER, "may have used the date or time");
+}
+
+static void check_messages(const struct step *step)
+{
+    struct buffer messages = {0};
+    if (!file_read(step_own_file(step, STEP_ERRORS_ENDING), &messages))
+        decline(step, OBSTACLE_OTHER, "has lost its messages");
+    for (const char *const *text = compile.ops->doubtful_in_log; *text; text++)
+        if (span_contains(xspan(&messages), *text))
+            decline(step, OBSTACLE_OTHER, xformat("has said \"%s\"", *text));
+}
+
 /* Lets the driver go on past a step whose child has ended, unless the child has relied on a guess
  * that is wrong or may yet prove so. */
 static void settle(struct driven_step *driven)
@@ -285,6 +311,9 @@ static void end_step(struct driven_step *driven, const struct step_message *ende
     compile.cpu_time += ended->usage.cpu;
     if (driven->left)
         driven->left->spare_bytes = ended->usage.bytes;
+    check_messages(step);
+    if (step->description.method == PAUSE_IN_CLANG_BUFFER)
+        check_clang(driven);
     if (driven->resumed && may_have_used_old_status(step)) {
         driven->resumed = NULL;
         step_run_plainly(step);
@@ -433,6 +462,11 @@ bool steps_compile(const struct backend *backend, const struct compile_plan *pla
 int64_t steps_cpu_time(void)
 {
     return compile.cpu_time;
+}
+
+const char *steps_hindrance(void)
+{
+    return compile.hindrance;
 }
 
 int64_t steps_spared_time(void)

@@ -1,4 +1,4 @@
-/* Snapshots of a compiler that is a program, such as nvcc.
+/* Snapshots of a compiler that is a program, such as nvcc or Clang for HIP.
  *
  * Such a compiler is a driver. It starts a program for each step of the compile, and the steps
  * spend most of their time on headers. So the driver always runs from the start, and each step has
@@ -15,8 +15,8 @@
  * paused step does the work. Any other step runs in the ordinary way.
  *
  * Nothing in a step's memory is rewritten for the new request. The tracer gives nvcc the same
- * process id and the same temporary directory in every job, so equal requests have equal command
- * lines.
+ * process id, Clang's driver the same random numbers, and both the same temporary directory in
+ * every job. So equal requests have equal command lines.
  *
  * Where a core is free, a step may also run beside those that follow it (side_by_side.h). */
 #ifndef SERVER_WORKER_SNAPSHOT_PROGRAM_STEPS_H
@@ -38,5 +38,7 @@ bool steps_compile(const struct backend *backend, const struct compile_plan *pla
 int64_t steps_cpu_time(void);
 /* The CPU time that resumed steps have spared the latest compile. */
 int64_t steps_spared_time(void);
+/* Says why a step of the latest compile could have no snapshot, or returns NULL. */
+const char *steps_hindrance(void);
 
 #endif

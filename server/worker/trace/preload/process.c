@@ -88,7 +88,7 @@ __attribute__((constructor)) static void report_start(int argc, char **argv)
     int cause = errno;
     const char *program = (const char *)getauxval(AT_EXECFN); // NOLINT(performance-no-int-to-ptr)
     report((struct event){.kind = EVENT_STARTED}, program);
-    step_begin(program);
+    step_begin(program, argv[argc - 1]);
     report_path(EVENT_LOADED, program);
     report_path(EVENT_LOADED, "/etc/ld.so.preload");
     loaded_visit(report_library, NULL);

@@ -13,6 +13,12 @@ static unsigned step_number;
 static bool step_is_before_cut;
 static bool is_muted;
 
+void report_abandon(void)
+{
+    for (;;)
+        real_syscall(SYS_kill, real_syscall(SYS_getpid), SIGKILL);
+}
+
 void report_as_step(unsigned number, bool is_before_cut)
 {
     step_number = number;
@@ -76,7 +82,13 @@ bool program_is(const char *name)
     int cause = errno;
     long length = real_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path, sizeof path);
     errno = cause;
-    return length > 0 && span_is(path_base((struct span){path, (size_t)length}), name);
+    if (length <= 0)
+        return false;
+    struct span own = path_base((struct span){path, (size_t)length});
+    struct span wanted = span_of(name);
+    if (wanted.size && name[wanted.size - 1] == '*')
+        return span_starts(own, (struct span){name, wanted.size - 1});
+    return span_equal(own, wanted);
 }
 
 char *variable_in(char *const *environment, const char *name)

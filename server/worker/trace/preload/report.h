@@ -18,6 +18,10 @@ void report_with_contents(struct event event, const char *text, const void *cont
  * there. */
 mode_t report_path(enum event_kind kind, const char *path);
 
+/* Ends a step's process by a signal, since its job has gone or its orders cannot be followed. An
+ * exit status could be taken for the compiler's own. */
+_Noreturn void report_abandon(void);
+
 /* Marks the events from now on as those of a step; see `struct event`. */
 void report_as_step(unsigned number, bool is_before_cut);
 bool report_is_from_step(void);
@@ -25,7 +29,8 @@ bool report_is_from_step(void);
 void report_mute(bool muted);
 bool report_is_muted(void);
 
-/* Returns whether the running program's file has the base name `name`, whatever argv[0] says. */
+/* Returns whether the running program's file has the base name `name`, whatever argv[0] says. A
+ * final "*" in `name` matches any ending. */
 bool program_is(const char *name);
 /* As getenv(), but searches `environment`, and reports nothing. */
 char *variable_in(char *const *environment, const char *name);

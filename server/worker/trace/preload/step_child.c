@@ -17,6 +17,7 @@
 #include "server/worker/memory/prefault.h"
 #include "server/worker/trace/hooks/hook.h"
 #include "server/worker/trace/preload/file_locks.h"
+#include "server/worker/trace/preload/pause_in_clang.h"
 #include "server/worker/trace/preload/pause_in_gcc.h"
 #include "server/worker/trace/preload/pause_in_stream.h"
 #include "server/worker/trace/preload/report.h"
@@ -31,16 +32,10 @@ static int64_t cpu_at_go;
 static bool has_left_copy;
 static uint64_t unshared_bytes;
 
-void step_abandon(void)
-{
-    for (;;)
-        real_syscall(SYS_kill, real_syscall(SYS_getpid), SIGKILL);
-}
-
 static void require(bool has_worked)
 {
     if (!has_worked)
-        step_abandon();
+        report_abandon();
 }
 
 static void move_descriptor(int from, int to, int flags)
@@ -194,7 +189,7 @@ static void report_exit(int status, void *unused)
     _exit(status);
 }
 
-void step_child_begin(int link)
+void step_child_begin(int link, const char *last_argument)
 {
     move_descriptor(link, LINK_FD, O_CLOEXEC);
     follow_orders_until_go();
@@ -203,5 +198,7 @@ void step_child_begin(int link)
         pause_in_stream(go.path, go.go.cut, pause_at_cut);
     else if (go.go.method == PAUSE_IN_GCC_BUFFER)
         require(pause_in_gcc(go.path, go.go.cut, pause_at_cut));
+    else if (go.go.method == PAUSE_IN_CLANG_BUFFER)
+        require(pause_in_clang(last_argument, go.path, go.go.cut, pause_at_cut));
     report_as_step(go.go.number, go.go.method != PAUSE_NEVER);
 }

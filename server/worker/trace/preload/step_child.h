@@ -10,9 +10,6 @@
 
 /* In a child of a proxy, before main(): follows the job's orders on `link`, and arranges to pause
  * at the cut and to report the exit. */
-void step_child_begin(int link);
-/* Ends this process by a signal, since its job has gone or its orders cannot be followed. An exit
- * status could be taken for the compiler's own. */
-_Noreturn void step_abandon(void);
+void step_child_begin(int link, const char *last_argument);
 
 #endif

@@ -6,6 +6,7 @@
 #include "common/descriptor.h"
 #include "common/files.h"
 #include "server/worker/trace/hooks/hook.h"
+#include "server/worker/trace/hooks/random.h"
 #include "server/worker/trace/preload/report.h"
 #include "server/worker/trace/preload/step_child.h"
 #include "server/worker/trace/program/step_link.h"
@@ -41,7 +42,7 @@ static void pass_on(const char *start, const char *ending, int fd)
     struct buffer text = {0};
     if (!path_format(path, "%s%s", start, ending) || !file_read(path, &text) ||
         !file_write_fd(fd, buffer_span(&text)))
-        step_abandon();
+        report_abandon();
     buffer_free(&text);
 }
 
@@ -56,21 +57,21 @@ static _Noreturn void exit_for_step(const struct step_message *order)
 }
 
 /* Returns true in the child, which has then had its orders. */
-static bool fork_child(int link)
+static bool fork_child(int link, const char *last_argument)
 {
     int childs_link = descriptor_receive(link);
     if (childs_link < 0)
-        step_abandon();
+        report_abandon();
     if (fork() != 0) {
         close(childs_link); /* if the fork has failed, the job sees the link end */
         return false;
     }
     close(link);
-    step_child_begin(childs_link);
+    step_child_begin(childs_link, last_argument);
     return true;
 }
 
-void step_begin(const char *executable)
+void step_begin(const char *executable, const char *last_argument)
 {
     if (!is_step())
         return;
@@ -79,12 +80,14 @@ void step_begin(const char *executable)
         return;
     for (struct step_message order;;) {
         if (!step_link_receive(link, &order))
-            step_abandon();
+            report_abandon();
         if (order.kind == ORDER_EXIT)
             exit_for_step(&order);
+        if (order.kind == ORDER_RUN && order.fixes_names)
+            random_fix(span_of(""));
         if (order.kind == ORDER_RUN)
             break;
-        if (fork_child(link))
+        if (fork_child(link, last_argument))
             return;
     }
     close(link);

@@ -5,6 +5,6 @@
 /* If this process is a step, asks the job what to do. Returns in the process that is to do the
  * step's work from the start: this process or its child. If a child or a paused step does the work,
  * this process exits with that process's status. */
-void step_begin(const char *executable);
+void step_begin(const char *executable, const char *last_argument);
 
 #endif

@@ -28,7 +28,8 @@
 
 enum { STEPS_FD = EVENTS_FD - 1 };
 
-/* The file names of the programs that are steps, separated by spaces. Unset in a plain compile. */
+/* The file names of the programs that are steps, as program_is() takes them, separated by spaces.
+ * Unset in a plain compile. */
 #define TRACED_STEPS_VARIABLE "WARMJIT_TRACED_STEPS"
 
 /* A step's standard output and standard error go to files whose names have these endings. */
@@ -50,8 +51,9 @@ enum lock_manner {
 /* How a step is stopped when it first needs the input past the cut. */
 enum pause_method {
     PAUSE_NEVER,
-    PAUSE_IN_STREAM,     /* the step reads the input with stdio; see preload/pause_in_stream.h */
-    PAUSE_IN_GCC_BUFFER, /* the step is GCC's preprocessor; see preload/pause_in_gcc.h */
+    PAUSE_IN_STREAM,       /* the step reads the input with stdio; see preload/pause_in_stream.h */
+    PAUSE_IN_GCC_BUFFER,   /* the step is GCC's preprocessor; see preload/pause_in_gcc.h */
+    PAUSE_IN_CLANG_BUFFER, /* the step is Clang's front end; see preload/pause_in_clang.h */
 };
 
 enum step_message_kind {
@@ -74,9 +76,10 @@ enum step_message_kind {
 struct step_message {
     enum step_message_kind kind;
     union {
-        pid_t pid;   /* of STEP_STARTED */
-        int status;  /* of ORDER_EXIT */
-        pid_t group; /* of ORDER_ENTER: the job's process group */
+        pid_t pid;        /* of STEP_STARTED */
+        int status;       /* of ORDER_EXIT */
+        bool fixes_names; /* of ORDER_RUN: temporary files get the same names in every job */
+        pid_t group;      /* of ORDER_ENTER: the job's process group */
         struct {
             int status;
             int64_t cpu;    /* the time that this process has used since it started */

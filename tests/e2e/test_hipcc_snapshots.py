@@ -1,0 +1,88 @@
+"""A new kernel on known headers resumes Clang's steps from a snapshot, and gets hipcc's answer."""
+
+import shutil
+
+import pytest
+from harness import write
+from hip_kernels import HIPCC, WITHOUT_ROCM, HipKernels, clang_of_hipcc
+
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not shutil.which("hipcc"), reason="there is no hipcc"),
+]
+
+CLANG = clang_of_hipcc()
+QUICK = (*CLANG, *WITHOUT_ROCM, "--cuda-device-only", "-Wall")
+START = "#include <runtime.h>\n#include <header.h>\n"
+HEADER = "#define V 7001\nstatic __device__ int warns(int x) { int unused; return x; }\n"
+
+
+def source_with(value, start=START):
+    return f"{start}static __global__ void k(int *p) {{ *p = warns(V) + {value}; }}\n"
+
+
+@pytest.fixture
+def kernels(warmjit, sanitizer_runtime, tmp_path):
+    instance = HipKernels(warmjit, tmp_path / "work")
+    write(instance.place / "include/header.h", HEADER)
+    instance.pass_self_test(*CLANG)
+    return instance
+
+
+def hindrance(kernels):
+    return kernels.warmjit.json("explain", "--limit", "1")[0].get("snapshot")
+
+
+def test_a_new_kernel_is_resumed_but_never_on_old_headers(kernels):
+    command = (*CLANG, *WITHOUT_ROCM, "-c", "-Wall", "-MD", "-MF", "out/k.d")
+    assert kernels.compile(source_with(1), *command) == {"builds"}
+    assert kernels.compile(source_with("__LINE__; int idle"), *command) == {"gains"}
+    assert kernels.last.log.count(b"In file included from k.hip:2:") == 2
+    assert kernels.compile(source_with("missing")[:-3], *command) == {"gains"}
+    assert kernels.last.status == 1
+    write(kernels.place / "early/header.h", HEADER.replace("7001", "7002"))
+    assert kernels.compile(source_with(2), *command) == {"builds"}
+
+
+def test_a_header_may_get_the_inode_that_the_source_had(kernels):
+    assert kernels.compile(source_with(1), *QUICK) == {"builds"}
+    write(kernels.place / "k.hip", "#define LATER 5\n").rename(kernels.place / "later.h")
+    source = source_with("LATER", START + 'int a;\n__global__ void b() {}\n#include "later.h"\n')
+    assert kernels.compile(source, *QUICK) == {"gains"}
+    assert kernels.last.status == 0
+
+
+def test_a_compile_that_could_differ_starts_again_and_explain_says_why(kernels):
+    assert kernels.compile(source_with(1), *QUICK) == {"builds"}
+    unused = "".join(f"#define M{number}\n" for number in range(40))
+    warning = '#pragma clang diagnostic warning "-Wunused-macros"\n'
+    assert kernels.compile(source_with(2) + warning + unused, *QUICK) == {"redone"}
+    assert "macro is not used" in hindrance(kernels)
+    itself = '#ifndef AGAIN\n#define AGAIN\n#define k again\n#include "./k.hip"\n#endif\n'
+    assert kernels.compile(source_with(3) + itself, *QUICK) == {"redone"}
+    assert "has opened the source again" in hindrance(kernels)
+
+
+def test_options_that_rule_snapshots_out_are_explained(kernels):
+    assert not kernels.compile(source_with(1), *QUICK, "-g")
+    assert hindrance(kernels) == "the option -g rules snapshots out"
+
+    # The bitcode holds the number of the source location of the assembly.
+    command = (*CLANG, *WITHOUT_ROCM, "-c", "-fgpu-rdc")
+    assembly = '\n__global__ void a() { asm volatile("s_nop 0"); }\n'
+    assert kernels.compile(source_with(1) + assembly, *command) == {"builds"}
+    assert kernels.compile(source_with(2) + assembly, *command) == {"gains"}
+    assert "writes bitcode" in hindrance(kernels)
+
+
+def test_each_value_of_a_macro_gets_a_snapshot_of_its_own(kernels):
+    for value in (1, 2):
+        assert kernels.compile(source_with("N"), *QUICK, f"-DN={value}") == {"builds"}
+    assert hindrance(kernels).endswith("differs in the option -DN=2")
+    assert kernels.compile(source_with("N + 1"), *QUICK, "-DN=1") == {"gains"}
+
+
+def test_a_kernel_on_the_real_headers_is_resumed_through_hipcc(kernels):
+    source = "#include <hip/hip_runtime.h>\n__global__ void k(float *p) { *p = sinf(p[%d]); }\n"
+    assert kernels.compile(source % 1, *HIPCC, "--genco") == {"builds"}
+    assert kernels.compile(source % 2, *HIPCC, "--genco") == {"gains"}
