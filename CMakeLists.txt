@@ -8,6 +8,7 @@ option(WARMJIT_TESTS "Build the tests, which need cmocka" OFF)
 option(WARMJIT_MANUAL "Make the man pages and shell completions, by running the built programs" ON)
 option(WARMJIT_WERROR "Treat warnings as errors" OFF)
 option(WARMJIT_SELF_CONTAINED "Link the libraries in, where they have archives" OFF)
+set(WARMJIT_CURL_HEADERS "" CACHE PATH "The directory above curl/curl.h, if pkg-config is not to find it")
 set(WARMJIT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -94,6 +95,10 @@ list(FILTER sources EXCLUDE REGEX "/server/(worker/|daemon/main\\.c$)")
 add_library(server STATIC ${sources} builtin.c)
 target_link_libraries(server PUBLIC rewrite PkgConfig::uv PkgConfig::sqlite PkgConfig::crypto
                       PkgConfig::zstd PkgConfig::hiredis Threads::Threads)
+if(WARMJIT_CURL_HEADERS OR curl_FOUND)
+  set_source_files_properties(server/share/s3/http.c server/share/s3/libcurl.c PROPERTIES
+    COMPILE_DEFINITIONS WARMJIT_HAS_LIBCURL INCLUDE_DIRECTORIES "${WARMJIT_CURL_HEADERS};${curl_INCLUDE_DIRS}")
+endif()
 add_executable(warmjitd server/daemon/main.c)
 target_link_libraries(warmjitd PRIVATE server)
 
@@ -108,8 +113,8 @@ target_compile_options(client_objects PRIVATE $<$<NOT:$<CONFIG:Debug>>:-Os>)
 # The same holds for the shared code that finds places, reads settings and does without a daemon.
 set_source_files_properties(
   common/file_address.c common/files.c common/home_store.c common/path_list.c common/places.c
-  common/programs.c common/redis_address.c common/remote_address.c common/scope.c common/settings.c
-  common/units.c common/url.c common/user.c protocol/link_units.c protocol/worker.c
+  common/programs.c common/redis_address.c common/remote_address.c common/s3_address.c common/scope.c
+  common/settings.c common/units.c common/url.c common/user.c protocol/link_units.c protocol/worker.c
   PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-Os>)
 include(cmake/Library.cmake)
 

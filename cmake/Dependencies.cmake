@@ -27,6 +27,15 @@ require_library(jansson 2.7 jansson)
 require_library(hiredis 0.13 hiredis)
 require_library(msgpack 3.1 msgpack-c msgpack)
 
+# libcurl is optional. Only its headers are needed, since the daemon loads libcurl on first use.
+if(NOT WARMJIT_CURL_HEADERS)
+  pkg_check_modules(curl QUIET libcurl>=7.61)
+  if(NOT curl_FOUND)
+    message(NOTICE "warmjit is built without s3://, as pkg-config finds no libcurl 7.61 or later. "
+                   "The package is libcurl4-openssl-dev or libcurl-devel.")
+  endif()
+endif()
+
 # Prefer a static msgpack-c, so that libwarmjit adds no dependency to the programs that use it.
 find_library(msgpack_library NAMES libmsgpack-c.a libmsgpackc.a msgpack-c msgpackc NAMES_PER_DIR
              HINTS ${msgpack_LIBRARY_DIRS} REQUIRED)

@@ -46,3 +46,17 @@ bool remote_address_check(struct span url, struct error *error)
 {
     return store_address_check("WARMJIT_REMOTE", url, error);
 }
+
+bool store_address_complete(const char *variable, struct span url, struct buffer *address,
+                            struct error *error)
+{
+    if (!url.size)
+        return true;
+    size_t kind = remote_address_kind(url);
+    buffer_append(address, url.data, url.size);
+    if (kind != SHARED_STORE_COUNT && forms[kind]->append_variables)
+        forms[kind]->append_variables(address);
+    if (address->failed)
+        return error_set(error, ERROR_SERVICE, "out of memory");
+    return store_address_check(variable, buffer_span(address), error);
+}

@@ -6,12 +6,13 @@
 #ifndef COMMON_REMOTE_ADDRESS_H
 #define COMMON_REMOTE_ADDRESS_H
 
+#include "common/buffer.h"
 #include "common/error.h"
 
 /* The value of either variable that stands for no store. */
 #define NO_STORE "none"
 
-#define SHARED_STORES(X) X(file) X(redis)
+#define SHARED_STORES(X) X(file) X(redis) X(s3)
 
 enum {
 #define X(name) SHARED_STORE_##name,
@@ -26,6 +27,9 @@ struct address_form {
     /* Checks a URL that has a scheme from `schemes`. Returns NULL, or what is wrong, in words that
      * follow the variable's name. The words must not quote the URL, which may hold a password. */
     const char *(*find_fault)(struct span url);
+    /* Optional. Appends to a URL the variables of this process that the daemon needs for reaching
+     * the store. `find_fault` checks those too. */
+    void (*append_variables)(struct buffer *address);
 };
 
 #define X(name) extern const struct address_form name##_address;
@@ -40,5 +44,11 @@ size_t remote_address_kind(struct span url);
 bool store_address_check(const char *variable, struct span url, struct error *error);
 /* The same, for WARMJIT_REMOTE. */
 bool remote_address_check(struct span url, struct error *error);
+
+/* Appends to the empty buffer `address` what a client sends to the daemon for `url`: the URL, with
+ * any variables that its kind of store needs. Fails as store_address_check() does. An empty `url`
+ * stays empty. */
+bool store_address_complete(const char *variable, struct span url, struct buffer *address,
+                            struct error *error);
 
 #endif

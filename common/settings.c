@@ -101,12 +101,17 @@ struct span setting_address(enum setting setting)
     return span_of(text);
 }
 
+bool setting_complete_address(enum setting setting, struct buffer *address, struct error *error)
+{
+    return store_address_complete(setting_name(setting), setting_address(setting), address, error);
+}
+
 bool setting_check_address(enum setting setting, struct error *error)
 {
-    struct span url = setting_address(setting);
-    if (!url.size)
-        return true;
-    return store_address_check(setting_name(setting), url, error);
+    struct buffer address = {0};
+    bool ok = setting_complete_address(setting, &address, error);
+    buffer_free(&address);
+    return ok;
 }
 
 static bool check_setting(enum setting setting, struct error *error)

@@ -8,6 +8,7 @@
 #ifndef COMMON_SETTINGS_H
 #define COMMON_SETTINGS_H
 
+#include "common/buffer.h"
 #include "common/compiler_list.h"
 #include "common/error.h"
 
@@ -77,6 +78,9 @@ bool setting_duration(enum setting setting, int64_t *value, struct error *error)
 /* Returns the URL in a variable of TYPE_ADDRESS, unchecked and borrowed from the environment. The
  * span is empty if the variable is unset or is NO_STORE. */
 struct span setting_address(enum setting setting);
+/* Appends that URL to the empty buffer `address`, in the form that the daemon needs; see
+ * store_address_complete(). The caller frees `address` either way. */
+bool setting_complete_address(enum setting setting, struct buffer *address, struct error *error);
 bool setting_check_address(enum setting setting, struct error *error);
 
 /* Returns a hash of the values of DAEMON_SETTINGS. */

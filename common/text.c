@@ -70,3 +70,48 @@ bool text_may_have_mark(struct span text)
 {
     return text.size && !isascii(text.data[0]);
 }
+
+static bool is_blank(char c)
+{
+    return c == ' ' || c == '\t' || c == '\r' || c == '\n';
+}
+
+struct span text_trim(struct span text)
+{
+    while (text.size && is_blank(text.data[0]))
+        text = span_from(text, 1);
+    while (text.size && is_blank(text.data[text.size - 1]))
+        text.size--;
+    return text;
+}
+
+struct span text_cut_line(struct span *rest)
+{
+    struct span line = {rest->data, 0};
+    while (line.size < rest->size && line.data[line.size] != '\n' && line.data[line.size] != '\r')
+        line.size++;
+    *rest = span_from(*rest, line.size);
+    if (rest->size)
+        *rest = span_from(*rest, 1);
+    return text_trim(line);
+}
+
+bool text_has_control_character(struct span text)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if ((unsigned char)text.data[i] < ' ' || text.data[i] == '\x7f')
+            return true;
+    return false;
+}
+
+bool text_is_any_case(struct span text, const char *lower_case)
+{
+    if (text.size != strlen(lower_case))
+        return false;
+    for (size_t i = 0; i < text.size; i++) {
+        bool is_capital = text.data[i] >= 'A' && text.data[i] <= 'Z';
+        if (text.data[i] != lower_case[i] && !(is_capital && text.data[i] + ' ' == lower_case[i]))
+            return false;
+    }
+    return true;
+}

@@ -1,5 +1,6 @@
-/* All that warmjit knows about text encodings: which bytes are valid UTF-8, and which byte-order
- * mark a file starts with. Nothing here allocates memory or depends on the locale. */
+/* All that warmjit knows about text encodings: which bytes are valid UTF-8, which byte-order
+ * mark a file starts with, and what counts as a blank or the end of a line. Nothing here allocates
+ * memory or depends on the locale. */
 #ifndef COMMON_TEXT_H
 #define COMMON_TEXT_H
 
@@ -21,5 +22,13 @@ struct span text_skip_utf8_mark(struct span text);
 /* Whether a compiler might find a byte-order mark at the start of `text`. Clang knows more marks
  * than text_find_mark() does, so any first byte outside ASCII counts. */
 bool text_may_have_mark(struct span text);
+
+/* Returns `text` without the blanks and line ends at either end. */
+struct span text_trim(struct span text);
+/* Returns the first line of `rest`, trimmed, and advances `rest`. LF and CR each end a line. */
+struct span text_cut_line(struct span *rest);
+bool text_has_control_character(struct span text);
+/* Compares `text` with `lower_case`, ignoring the case of ASCII letters in `text`. */
+bool text_is_any_case(struct span text, const char *lower_case);
 
 #endif

@@ -6,10 +6,10 @@
 #
 #   build       a C compiler, CMake and the libraries, from apt or dnf
 #   run         as `build`, plus a CUDA toolkit; NVIDIA's wheels if no toolkit is installed
-#   bench       as `run`, plus ccache and CuPy; also hiprtc and sccache if available (conda-forge)
+#   bench       as `run`, plus ccache, libcurl and CuPy; also hiprtc, sccache and MinIO (conda-forge)
 #   gpu         as `run`, plus cmocka and CuPy
-#   test        as `gpu`, plus ccache, hiprtc, pytest, MPI, cuda.core, Triton, other releases of
-#               each compiler, and headers to test the source tools on
+#   test        as `gpu`, plus ccache, hiprtc, libcurl, MinIO, pytest, MPI, cuda.core, Triton,
+#               other releases of each compiler, and headers to test the source tools on
 #   frameworks  as `test`, plus the large Python frameworks that compile kernels
 #   fuzz        as `build`, plus cmocka and Clang with libFuzzer
 #   lint        the formatters and linters
@@ -36,9 +36,15 @@ source "$root/deploy/bootstrap/systems.sh"
 
 client_wheels=(cupy-cuda13x==14.0.1)
 
+fetch_minio() {
+    ! command -v micromamba >/dev/null || conda_once minio --no-deps minio-server=2025.01.20.14.49.07
+}
+
 set_up_tests() {
     need_build
     need_cmocka
+    need_libcurl
+    need openssl openssl openssl version
     need python3-venv python3.12 find_python
     need g++ gcc-c++ c++ --version
     need openmpi-bin openmpi mpirun --version
@@ -70,6 +76,7 @@ set_up_tests() {
         {nvidia-cuda-tileiras,nvidia-nvvm}==13.5.79
     fetch_comgr3
     fetch_headers
+    fetch_minio
 }
 
 # PyTorch's dependencies include a second CUDA toolkit. So PyTorch and the packages built on it are
@@ -107,12 +114,15 @@ run)
     ;;
 bench)
     need_build
+    need_libcurl
+    need openssl openssl openssl version
     need ccache ccache ccache --version
     install_missing
     find_toolkit
     find_rocm
     pip_once cupy "${client_wheels[@]}"
     ! command -v micromamba >/dev/null || conda_once sccache sccache
+    fetch_minio
     fetch_libraries
     ;;
 gpu)

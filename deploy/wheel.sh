@@ -18,7 +18,9 @@ export PKG_CONFIG_LIBDIR=$deps/wheel-libraries/lib/pkgconfig:$deps/old-msgpack/l
 unset PKG_CONFIG_PATH
 
 rm -rf "$build"
-LDFLAGS=-Wl,-rpath-link,$deps/wheel-libraries/lib pip wheel --quiet --no-deps --wheel-dir "$build/plain" .
+# libcurl is not bundled. The daemon loads the system's, which knows where the certificates are.
+LDFLAGS=-Wl,-rpath-link,$deps/wheel-libraries/lib pip wheel --quiet --no-deps --wheel-dir "$build/plain" \
+    --config-settings "cmake.define.WARMJIT_CURL_HEADERS=$deps/old-libcurl/include" .
 # auditwheel copies into the wheel the shared libraries that had no static archive to link.
 AUDITWHEEL_LD_LIBRARY_PATH=$deps/wheel-libraries/lib auditwheel repair --only-plat \
     --plat manylinux_2_28_x86_64 --wheel-dir "$build/dist" "$build"/plain/*.whl

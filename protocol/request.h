@@ -86,7 +86,7 @@ enum output_slot { SLOT_OUTPUT, SLOT_DEPFILE, SLOT_SIDE_OUTPUT, SLOT_COUNT };
     /* The outputs to send back. A cache entry always holds every output. */                       \
     COMMON   (outputs,          OUTPUTS,  NEVER,      KEEPS,     NULL)                             \
     SHARING  (bundles,          PATHS,    NEVER,      OMITS,     NULL)                             \
-    /* The remote cache's URL, which may hold a password: never log or store the URL. */           \
+    /* The remote cache's address, which may hold credentials: never log or store it. */           \
     SHARING  (remote,           TEXT,     NEVER,      OMITS,     NULL)                             \
     SHARING  (remote_read_only, FLAG,     NEVER,      OMITS,     NULL)                             \
     /* The request yields to other requests, and gets entry ids back instead of code. */           \

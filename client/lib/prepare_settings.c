@@ -73,14 +73,23 @@ static bool gather_base_dirs(struct preparation *preparation, struct spans *base
     return true;
 }
 
+static bool gather_address(struct preparation *preparation, enum setting setting,
+                           struct span *address)
+{
+    struct buffer text = {0};
+    bool ok = setting_complete_address(setting, &text, preparation->error);
+    if (ok && text.size)
+        ok = preparation_join(preparation, JOINED(buffer_span(&text)), address);
+    buffer_free(&text);
+    return ok;
+}
+
 /* Reads the settings that name the remote cache and the upstream cache. */
 static bool gather_stores(struct preparation *preparation, struct sharing *sharing)
 {
     char home_store[PATH_MAX];
-    sharing->remote = setting_address(SETTING_REMOTE);
-    sharing->upstream = setting_address(SETTING_UPSTREAM);
-    if (!setting_check_address(SETTING_REMOTE, preparation->error) ||
-        !setting_check_address(SETTING_UPSTREAM, preparation->error) ||
+    if (!gather_address(preparation, SETTING_REMOTE, &sharing->remote) ||
+        !gather_address(preparation, SETTING_UPSTREAM, &sharing->upstream) ||
         !setting_flag(SETTING_REMOTE_READ_ONLY, &sharing->remote_read_only, preparation->error))
         return false;
     /* Beside a named remote cache, the home store still carries the histories to other nodes. */

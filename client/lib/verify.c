@@ -69,13 +69,18 @@ bool verify_condemn(const wj_result *hit, struct error *error)
         return error_set(error, ERROR_SERVICE, "this daemon cannot remove it; run 'warmjit clear'");
     char home_store[PATH_MAX];
     bool read_only = false;
-    if (!setting_flag(SETTING_REMOTE_READ_ONLY, &read_only, error))
+    struct buffer remote = {0};
+    if (!setting_flag(SETTING_REMOTE_READ_ONLY, &read_only, error) ||
+        !setting_complete_address(SETTING_REMOTE, &remote, error)) {
+        buffer_free(&remote);
         return false;
+    }
     struct writer question = {0};
     frame_begin(&question, "condemn", 1);
     put_bytes(put_key(&question, "receipt"), receipt);
     if (!read_only)
-        put_bytes(put_key(&question, "remote"), setting_address(SETTING_REMOTE));
+        put_bytes(put_key(&question, "remote"), buffer_span(&remote));
+    buffer_free(&remote);
     if (!read_only && home_store_path(home_store))
         put_bytes(put_key(&question, "home_store"), span_of(home_store));
     struct admin_call call;

@@ -42,6 +42,8 @@ need_build() {
     need libmsgpack-dev msgpack-devel has_msgpack
 }
 
+# Optional in a build, so only what tests or measures s3:// needs libcurl.
+need_libcurl() { need libcurl4-openssl-dev libcurl-devel has_library libcurl; }
 need_cmocka() { need libcmocka-dev libcmocka-devel has_library cmocka; }
 
 # Debian 13 renamed libmsgpack-dev to libmsgpack-c-dev.

@@ -11,6 +11,7 @@ fetch_old_toolchain() {
     conda_once old-toolchain gcc_impl_linux-64=8.5 sysroot_linux-64=2.28 cmake=3.18
     # msgpack-c gets its own folder, because the package depends on Boost, which needs a newer zstd.
     conda_once old-msgpack --no-deps msgpack-c=3.3
+    conda_once old-libcurl --no-deps libcurl=7.61
 }
 
 # Downloads the oldest version of each library that warmjit supports, or else the oldest version

@@ -35,6 +35,7 @@ requirements:
     - jansson >=2.7
     - libhiredis >=0.13
     - libmsgpack-c >=3.1
+    - libcurl >=7.61
 
 tests:
   - package_contents:

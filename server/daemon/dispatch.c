@@ -36,7 +36,7 @@ static const struct {
     {"gc", collect_garbage},         {"clear", collect_everything}, {"clear_remote", clear_remote},
     {"condemn", condemn_results},    {"stop", admin_stop},          {"bypass", admin_bypass},
     {"digests", file_digests_serve}, {"verify", verify_cache},      {"export", transfer_export},
-    {"import", transfer_import},
+    {"import", transfer_import},     {"gc_remote", shrink_remote},
 };
 
 void dispatch_frame(struct connection *connection, struct packet *packet)

@@ -8,26 +8,46 @@
 
 enum finding { FOUND_NOTHING, FOUND_SOUND, FOUND_DAMAGED, FOUND_CONDEMNED };
 
-/* Reads into `encoded` the entry with the id of `encoded`, and says in `*finding` what state the
- * entry is in. Fails only if the store fails. The caller frees `encoded` in any case. */
-static bool read_entry(const struct exchange *exchange, struct encoded_entry *encoded,
-                       enum finding *finding, struct error *error)
+static bool get_entries(const struct exchange *exchange, struct wanted_entry *entries, size_t count,
+                        struct error *error)
 {
-    struct buffer packed = {0};
-    bool present = false;
-    bool ok = exchange->kind->get(exchange->store, &encoded->id, &present, &packed, error);
-    /* An intact entry that cannot be opened may come from a later release, so counts as not
-     * found. */
-    *finding = FOUND_NOTHING;
-    if (ok && present) {
-        if (!entry_unpack(xspan(&packed), encoded))
-            *finding = FOUND_DAMAGED;
-        else if (encoded_entry_open(encoded))
-            *finding = FOUND_SOUND;
+    const struct store_kind *kind = exchange->kind;
+    if (kind->get_several)
+        return kind->get_several(exchange->store, entries, count, error);
+    for (struct wanted_entry *entry = entries; entry < entries + count; entry++) {
+        if (!kind->get(exchange->store, &entry->id, &entry->is_present, &entry->bytes, error)) {
+            entry->is_present = false;
+            return false;
+        }
     }
-    if (*finding == FOUND_SOUND && is_condemned(&encoded->id, encoded->entry.result))
-        *finding = FOUND_CONDEMNED;
-    buffer_free(&packed);
+    return true;
+}
+
+/* Unpacks `read` into `encoded`, which the caller frees in any case, and frees the bytes of `read`.
+ * An intact entry that cannot be opened may come from a later release, so counts as not found. */
+static enum finding examine(struct wanted_entry *read, struct encoded_entry *encoded)
+{
+    enum finding finding = FOUND_NOTHING;
+    *encoded = (struct encoded_entry){.id = read->id};
+    if (read->is_present) {
+        if (!entry_unpack(xspan(&read->bytes), encoded))
+            finding = FOUND_DAMAGED;
+        else if (encoded_entry_open(encoded))
+            finding = FOUND_SOUND;
+    }
+    if (finding == FOUND_SOUND && is_condemned(&encoded->id, encoded->entry.result))
+        finding = FOUND_CONDEMNED;
+    buffer_free(&read->bytes);
+    return finding;
+}
+
+/* Reads and examines a single entry. Fails only if the store fails. */
+static bool read_entry(const struct exchange *exchange, const struct entry_id *id,
+                       struct encoded_entry *encoded, enum finding *finding, struct error *error)
+{
+    struct wanted_entry wanted = {.id = *id};
+    bool ok = get_entries(exchange, &wanted, 1, error);
+    *finding = examine(&wanted, encoded);
     return ok;
 }
 
@@ -40,17 +60,15 @@ static bool remove_if_allowed(const struct exchange *exchange, const struct entr
     return exchange->kind->remove(exchange->store, id, &(struct error){0});
 }
 
-static bool fetch_entry(struct exchange *exchange, const struct digest *manifest,
-                        struct error *error)
+static void take_entry(struct exchange *exchange, struct wanted_entry *read)
 {
-    struct encoded_entry encoded = {.id = {exchange->terms.key, *manifest}};
-    enum finding finding;
-    bool ok = read_entry(exchange, &encoded, &finding, error);
+    struct encoded_entry encoded;
+    enum finding finding = examine(read, &encoded);
     if (finding == FOUND_SOUND) {
         if (exchange->upkeep && exchange->steps & EXCHANGE_TIDY)
             exchange->upkeep->note_use(exchange->store, &encoded.id);
         buffer_append(&exchange->fetched, &encoded, sizeof encoded);
-        return true;
+        return;
     }
     if (finding == FOUND_CONDEMNED) {
         remove_if_allowed(exchange, &encoded.id);
@@ -60,7 +78,6 @@ static bool fetch_entry(struct exchange *exchange, const struct digest *manifest
             exchange->damaged_removed++;
     }
     encoded_entry_free(&encoded);
-    return ok;
 }
 
 static bool fetch(struct exchange *exchange, struct error *error)
@@ -69,9 +86,18 @@ static bool fetch(struct exchange *exchange, struct error *error)
     bool ok = exchange->kind->list(exchange->store, &exchange->terms.key, &list, error);
     const struct digest *manifests = (const void *)list.data;
     size_t count = xspan(&list).size / sizeof *manifests;
-    for (size_t i = 0; i < count && i < STORE_VARIANT_LIMIT && ok; i++)
-        if (!digest_is_listed(&manifests[i], xspan(&exchange->known)))
-            ok = fetch_entry(exchange, &manifests[i], error);
+    if (count > STORE_VARIANT_LIMIT)
+        count = STORE_VARIANT_LIMIT;
+    for (size_t next = 0; next < count && ok;) {
+        struct wanted_entry batch[GET_LIMIT];
+        size_t size = 0;
+        for (; next < count && size < GET_LIMIT; next++)
+            if (!digest_is_listed(&manifests[next], xspan(&exchange->known)))
+                batch[size++] = (struct wanted_entry){.id = {exchange->terms.key, manifests[next]}};
+        ok = get_entries(exchange, batch, size, error);
+        for (size_t i = 0; i < size; i++)
+            take_entry(exchange, &batch[i]);
+    }
     buffer_free(&list);
     return ok;
 }
@@ -79,9 +105,9 @@ static bool fetch(struct exchange *exchange, struct error *error)
 static bool withdraw_entry(const struct exchange *exchange, const struct entry_id *id,
                            struct error *error)
 {
-    struct encoded_entry encoded = {.id = *id};
+    struct encoded_entry encoded;
     enum finding finding;
-    bool ok = read_entry(exchange, &encoded, &finding, error);
+    bool ok = read_entry(exchange, id, &encoded, &finding, error);
     encoded_entry_free(&encoded);
     if (finding == FOUND_CONDEMNED || finding == FOUND_DAMAGED)
         return exchange->kind->remove(exchange->store, id, error);
@@ -123,6 +149,18 @@ static bool trim_variants(struct exchange *exchange, struct error *error)
     return ok;
 }
 
+static bool find_outgoing(const struct exchange *exchange, bool *present, struct error *error)
+{
+    const struct entry_id *id = &exchange->outgoing.id;
+    if (exchange->kind->has)
+        return exchange->kind->has(exchange->store, id, present, error);
+    struct buffer list = {0};
+    bool ok = exchange->kind->list(exchange->store, &id->key, &list, error);
+    *present = digest_is_listed(&id->manifest, xspan(&list));
+    buffer_free(&list);
+    return ok;
+}
+
 /* Offers or publishes the outgoing entry. An entry that may not leave this node is skipped. */
 static bool store_outgoing(struct exchange *exchange, struct error *error)
 {
@@ -134,8 +172,7 @@ static bool store_outgoing(struct exchange *exchange, struct error *error)
         !withdraw(exchange, error))
         return false;
     bool present = false;
-    if (exchange->steps & EXCHANGE_OFFER &&
-        !exchange->kind->has(exchange->store, &outgoing->id, &present, error))
+    if (exchange->steps & EXCHANGE_OFFER && !find_outgoing(exchange, &present, error))
         return false;
     if (present)
         return true;

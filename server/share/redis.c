@@ -113,7 +113,7 @@ static bool is_entries_name(const redisReply *name)
            digest_read_hex(&key, name->str + strlen(PREFIX));
 }
 
-static bool clear_key(struct shared_store *store, const char *name, struct removed_entries *removed,
+static bool clear_key(struct shared_store *store, const char *name, struct entry_total *removed,
                       struct error *error)
 {
     redisReply *fields = redis_command(store, error, "HKEYS %s", name);
@@ -138,7 +138,7 @@ static bool clear_key(struct shared_store *store, const char *name, struct remov
 /* Takes a step of a SCAN, removes the entries that the step finds, and advances `cursor`. The scan
  * has ended when the cursor is 0 again. */
 static bool clear_some(struct shared_store *store, unsigned long long *cursor,
-                       struct removed_entries *removed, struct error *error)
+                       struct entry_total *removed, struct error *error)
 {
     redisReply *reply =
         redis_command(store, error, "SCAN %llu MATCH " PREFIX "* COUNT 1000", *cursor);
@@ -159,7 +159,7 @@ static bool clear_some(struct shared_store *store, unsigned long long *cursor,
     return ok;
 }
 
-static bool clear_entries(struct shared_store *store, struct removed_entries *removed,
+static bool clear_entries(struct shared_store *store, struct entry_total *removed,
                           struct error *error)
 {
     unsigned long long cursor = 0;

@@ -1,6 +1,6 @@
 /* The remote caches that requests have named, as the loop's thread uses them.
  *
- * A remote cache is a shared store (a Redis server or a directory) with a queue of exchanges
+ * A remote cache is a shared store (shared_store.h) with a queue of exchanges
  * (remote_queue.h). This module turns lookups, leases, uploads and withdrawals into such exchanges.
  * It also holds the uploads that can wait, and the withdrawals that an outage has postponed. The
  * home store (common/home_store.h) and the upstream cache are remote caches to this module too. */

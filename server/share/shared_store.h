@@ -26,9 +26,29 @@ struct lease_terms {
     int64_t life;    /* the lease expires unless renewed within this many nanoseconds */
 };
 
-struct removed_entries {
+enum { GET_LIMIT = 16 };
+
+/* An entry that is to be read. The caller sets `id`, zeroes the rest, and frees `bytes`. */
+struct wanted_entry {
+    struct entry_id id;
+    bool is_present;
+    struct buffer bytes;
+};
+
+struct entry_total {
     uint64_t count;
     uint64_t bytes;
+};
+
+/* What may remain in a store. */
+struct store_limits {
+    uint64_t bytes;
+    int64_t age; /* in nanoseconds, or NEVER */
+};
+
+struct store_shrinkage {
+    struct entry_total removed;
+    struct entry_total left;
 };
 
 struct store_kind {
@@ -39,11 +59,15 @@ struct store_kind {
     /* Appends to `manifests` the manifest digest of each entry under `key`, in any order. */
     bool (*list)(struct shared_store *store, const struct digest *key, struct buffer *manifests,
                  struct error *error);
+    /* NULL for a store that can tell no faster than by `list`. */
     bool (*has)(struct shared_store *store, const struct entry_id *id, bool *present,
                 struct error *error);
     /* Sets `*present`, and reads the entry into `bytes` if present. */
     bool (*get)(struct shared_store *store, const struct entry_id *id, bool *present,
                 struct buffer *bytes, struct error *error);
+    /* Reads up to GET_LIMIT entries at once. A store has either this or `get`. */
+    bool (*get_several)(struct shared_store *store, struct wanted_entry *entries, size_t count,
+                        struct error *error);
     /* Stores `bytes` under `id`, replacing any entry with that id. */
     bool (*put)(struct shared_store *store, const struct entry_id *id, struct span bytes,
                 struct error *error);
@@ -52,7 +76,11 @@ struct store_kind {
     /* Removes every entry, and adds to the totals in `removed`. The timeout does not limit the
      * whole call. NULL for a directory, which `warmjit clear --remote` empties without the
      * daemon. */
-    bool (*clear)(struct shared_store *store, struct removed_entries *removed, struct error *error);
+    bool (*clear)(struct shared_store *store, struct entry_total *removed, struct error *error);
+    /* Likewise, but removes only enough of the oldest entries to meet `limits`. NULL also for a
+     * server that keeps to a limit of its own. */
+    bool (*shrink)(struct shared_store *store, const struct store_limits *limits,
+                   struct store_shrinkage *totals, struct error *error);
 
     /* Takes the lease if the lease is free, and sets `*taken` accordingly. */
     bool (*lease)(struct shared_store *store, const struct lease_terms *terms, bool *taken,

@@ -24,6 +24,7 @@ from harness import (
 from hiprtc import Hiprtc
 from nvcc import NVCC
 from nvrtc import Nvrtc
+from object_store import MINIO, Minio, MockStore
 from redis_server import Redis
 from stores import SharedDirectory, SharedServer
 
@@ -169,6 +170,31 @@ def start_redis(tmp_path):
 @pytest.fixture
 def redis(start_redis):
     return start_redis()
+
+
+@pytest.fixture(scope="session")
+def minio(tmp_path_factory):
+    if not MINIO.exists():
+        pytest.skip("MinIO has not been fetched")
+    server = Minio(tmp_path_factory.mktemp("minio"))
+    yield server
+    server.kill()
+
+
+@pytest.fixture
+def bucket(warmjit, minio):
+    """A new bucket on a real server, which `warmjit` and its nodes use as their remote cache."""
+    made = minio.make_bucket()
+    made.connect(warmjit)
+    return made
+
+
+@pytest.fixture
+def mock_store(warmjit):
+    """Likewise for an imitation of a server, whose answers a test can change."""
+    with MockStore() as server:
+        server.connect(warmjit)
+        yield server
 
 
 @pytest.fixture(params=["directory", "redis"])

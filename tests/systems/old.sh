@@ -21,6 +21,7 @@ unset PKG_CONFIG_PATH
 # EPEL has no static library of msgpack, so link the shared library.
 "$cmake/cmake" -S . -B "$build" -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF \
     -DWARMJIT_TESTS=ON -DCMAKE_C_FLAGS_RELWITHDEBINFO=-O2 \
+    -DWARMJIT_CURL_HEADERS="$deps/old-libcurl/include" \
     -Dmsgpack_library="$deps/old-msgpack/lib/libmsgpackc.so" "${@:2}" >/dev/null
 "$cmake/cmake" --build "$build" --parallel "$jobs" >/dev/null
 (cd "$build" && CUDA_HOME=$deps/toolkits/cuda "$cmake/ctest" --parallel "$jobs" --output-on-failure --no-tests=error)

@@ -97,13 +97,14 @@ static void a_release_leaves_the_holders_entry(void **state)
 {
     (void)state;
     const struct entry_id id = {terms.key, {{3}}};
-    bool present;
+    struct buffer manifests = {0};
     assert_true(takes(holder, &terms));
     assert_true(file_store.put(holder, &id, span_of("bytes"), &error));
     assert_true(file_lease_release(holder, &terms, &error));
     assert_false(sees_lease(waiter, &terms));
-    assert_true(file_store.has(waiter, &id, &present, &error));
-    assert_true(present);
+    assert_true(file_store.list(waiter, &id.key, &manifests, &error));
+    assert_true(digest_is_listed(&id.manifest, buffer_span(&manifests)));
+    buffer_free(&manifests);
 }
 
 static void a_dead_holders_lease_expires_one_life_after_it_is_first_seen(void **state)

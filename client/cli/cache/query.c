@@ -55,6 +55,12 @@ static void put_if_given(struct writer *writer, int64_t number)
         put_int(writer, number);
 }
 
+void cache_query_put_limits(struct writer *question, const struct query_options *options)
+{
+    put_if_given(put_key(question, "max_size"), options->max_size);
+    put_if_given(put_key(question, "older_than_ns"), options->older_than);
+}
+
 void cache_query_print(const struct cache_query *query, const struct query_options *options,
                        wire_value answer)
 {
@@ -108,7 +114,6 @@ int cache_query_run(struct arguments *arguments, const struct cache_query *query
     frame_begin(&writer, query->type, 1);
     put_bool(put_key(&writer, "zero"), options.zero);
     put_if_given(put_key(&writer, "limit"), options.limit);
-    put_if_given(put_key(&writer, "max_size"), options.max_size);
-    put_if_given(put_key(&writer, "older_than_ns"), options.older_than);
+    cache_query_put_limits(&writer, &options);
     return cache_query_ask(query, &options, &writer);
 }

@@ -34,6 +34,8 @@ int cache_query_run(struct arguments *arguments, const struct cache_query *query
  * daemon if none is running. Returns the exit status. */
 int cache_query_ask(const struct cache_query *query, const struct query_options *options,
                     struct writer *question);
+/* Writes the fields for --max-size and --older-than. */
+void cache_query_put_limits(struct writer *question, const struct query_options *options);
 /* Prints `answer` as JSON or as text, as `options` ask. */
 void cache_query_print(const struct cache_query *query, const struct query_options *options,
                        wire_value answer);

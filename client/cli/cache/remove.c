@@ -1,5 +1,5 @@
 /* `warmjit gc` and `warmjit clear`, which remove entries. The daemon removes entries from the local
- * cache and from a Redis server. This process removes entries from a shared directory. */
+ * cache and from a server. This process removes entries from a shared directory. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -26,8 +26,37 @@ static int report_removal(const struct cache_query *query, const struct query_op
     return status;
 }
 
+static bool remote_is_server(void)
+{
+    struct span url = setting_address(SETTING_REMOTE);
+    return url.size && remote_address_kind(url) != SHARED_STORE_file;
+}
+
+/* Has the daemon remove entries from the server in WARMJIT_REMOTE, by a message of `type`. */
+static int remove_from_server(const char *type, const struct cache_query *query,
+                              const struct query_options *options)
+{
+    struct buffer address = {0};
+    struct error error;
+    if (!remote_is_writable(&error) ||
+        !setting_complete_address(SETTING_REMOTE, &address, &error)) {
+        buffer_free(&address);
+        return complain_of(&error);
+    }
+    struct writer question = {0};
+    frame_begin(&question, type, 1);
+    put_bytes(put_key(&question, "remote"), buffer_span(&address));
+    buffer_free(&address);
+    cache_query_put_limits(&question, options);
+    return cache_query_ask(query, options, &question);
+}
+
 static int shrink_remote(const struct cache_query *query, const struct query_options *options)
 {
+    if (setting_address(SETTING_REMOTE).size && options->max_size < 0 && options->older_than < 0)
+        return complain(EXIT_USAGE, "--remote needs --max-size or --older-than");
+    if (remote_is_server())
+        return remove_from_server("gc_remote", query, options);
     struct writer totals = {0};
     struct error error;
     struct home_report home;
@@ -45,15 +74,10 @@ static int clear_remote(const struct cache_query *query, const struct query_opti
     struct error error;
     if (!url.size && home->state == HOME_NOT_USED)
         return complain(EXIT_USAGE, "--remote needs WARMJIT_REMOTE to name a remote cache");
-    if (!remote_is_writable(&error))
-        return complain_of(&error);
-    if (!url.size || remote_address_kind(url) == SHARED_STORE_file) {
-        bool done = shared_directory_clear(home, &writer, &error);
-        return report_removal(query, options, done, &writer, &error);
-    }
-    frame_begin(&writer, "clear_remote", 1);
-    put_bytes(put_key(&writer, "remote"), url);
-    return cache_query_ask(query, options, &writer);
+    if (remote_is_server())
+        return remove_from_server("clear_remote", query, options);
+    bool done = shared_directory_clear(home, &writer, &error);
+    return report_removal(query, options, done, &writer, &error);
 }
 
 static void print_removal(wire_value totals)
@@ -77,7 +101,7 @@ static const struct command_option gc_options[] = {
      "shrink to this, such as 500M, instead of WARMJIT_MAX_SIZE"},
     {NULL, "--older-than", "AGE", 'o', COMPLETE_NOTHING,
      "also remove what has not been used for this long, such as 30d"},
-    FLAG_ROW("--remote", 'r', "shrink the shared directory instead"),
+    FLAG_ROW("--remote", 'r', "shrink the remote cache instead"),
     FLAG_ROW("--json", 'j', "print one JSON object"),
     {0},
 };
@@ -90,7 +114,7 @@ const struct command command_gc = {
         "Removes the least recently used entries until the cache is within its limit, and gives\n"
         "the free space back to the file system. The daemon keeps to its own limit unasked.\n"
         "So does the default store in a network home. Nothing but this command limits a directory\n"
-        "that WARMJIT_REMOTE names. Jobs may run meanwhile.\n",
+        "or an object store that WARMJIT_REMOTE names. Jobs may run meanwhile.\n",
     .options = gc_options,
     .run = run_gc,
 };
@@ -130,7 +154,7 @@ static int clear_cache(const struct cache_query *query, const struct query_optio
 static int run_clear(struct arguments *arguments)
 {
     static const struct cache_query query = {.print = print_removal};
-    struct query_options options = {0};
+    struct query_options options = {.max_size = -1, .older_than = -1};
     for (int option; (option = arguments_next_option(arguments)) != ARGUMENT_END;) {
         if (option == 'r')
             options.remote = true;
@@ -164,9 +188,9 @@ const struct command command_clear = {
     .description =
         "Removes every entry, snapshot and history, from every daemon of the cache, and empties\n"
         "the default store in a network home. The counters stay; see 'stats --zero'. With\n"
-        "--remote it empties only the remote cache, which may also be a directory or a Redis\n"
-        "server in WARMJIT_REMOTE, and leaves what is not warmjit's. Each node keeps what it has\n"
-        "fetched.\n",
+        "--remote it empties only the remote cache, which may also be a directory, a Redis\n"
+        "server or an object store in WARMJIT_REMOTE, and leaves what is not warmjit's. Each node\n"
+        "keeps what it has fetched.\n",
     .options = clear_options,
     .run = run_clear,
 };

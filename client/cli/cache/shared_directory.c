@@ -31,8 +31,7 @@ static bool find_named_directory(char root[PATH_MAX], struct error *error)
     struct stat status;
     if (remote_address_kind(url) != SHARED_STORE_file)
         return error_set(error, ERROR_INVALID,
-                         "--remote needs WARMJIT_REMOTE=file:///DIRECTORY; a server keeps to a "
-                         "limit of its own");
+                         "--remote needs WARMJIT_REMOTE=file:///DIRECTORY or s3://BUCKET");
     file_address_path(url, root);
     if (stat(root, &status) != 0)
         return error_errno(error, ERROR_INVALID, "cannot use %s", root);
@@ -97,8 +96,6 @@ bool shared_directory_shrink(const struct home_report *home, int64_t max_size, i
     struct survey_limits limits = {UINT64_MAX, UINT64_MAX, INT64_MIN};
     if (home->state != HOME_NOT_USED)
         limits = (struct survey_limits){HOME_STORE_MAX_BYTES, HOME_STORE_MAX_ENTRIES, INT64_MIN};
-    else if (max_size < 0 && older_than < 0)
-        return error_set(error, ERROR_INVALID, "--remote needs --max-size or --older-than");
     if (max_size >= 0)
         limits.bytes = (uint64_t)max_size;
     if (older_than >= 0)

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "common/home_store.h"
-#include "common/remote_address.h"
+#include "common/s3_address.h"
 #include "common/settings.h"
 #include "common/units.h"
 
@@ -82,8 +82,11 @@ static void append_address(struct shared_description *description, const char *b
 {
     size_t kind = remote_address_kind(url);
     const char *at = memrchr(url.data, '@', url.size);
+    struct s3_address bucket;
     if (kind == SHARED_STORE_COUNT) {
         append(description, before, span_of("an unknown kind of address"));
+    } else if (kind == SHARED_STORE_s3 && !s3_address_parse(&bucket, url)) {
+        append(description, before, bucket.url);
     } else if (kind == SHARED_STORE_file || !at) {
         append(description, before, url);
     } else {

@@ -29,16 +29,6 @@ static bool list_entries(struct shared_store *store, const struct digest *key,
     return ok;
 }
 
-static bool has_entry(struct shared_store *store, const struct entry_id *id, bool *present,
-                      struct error *error)
-{
-    struct buffer manifests = {0};
-    bool ok = list_entries(store, &id->key, &manifests, error);
-    *present = digest_is_listed(&id->manifest, xspan(&manifests));
-    buffer_free(&manifests);
-    return ok;
-}
-
 /* Appends the entry file `fd` to `bytes`. Appends nothing, so that the entry counts as damaged, if
  * the file is not a regular file, is too large, or could have been written by someone whom the root
  * does not allow. */
@@ -141,7 +131,6 @@ const struct store_kind file_store = {
     .open = open_store,
     .close = close_store,
     .list = list_entries,
-    .has = has_entry,
     .get = get_entry,
     .put = put_entry,
     .remove = remove_entry,

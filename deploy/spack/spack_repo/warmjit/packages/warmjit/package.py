@@ -31,6 +31,7 @@ class Warmjit(CMakePackage):
     depends_on("jansson@2.7:")
     depends_on("hiredis@0.13:")
     depends_on("msgpack-c@3.1:")
+    depends_on("curl@7.61:")
 
     def cmake_args(self):
         return [self.define_from_variant("WARMJIT_MANUAL", "manual")]
