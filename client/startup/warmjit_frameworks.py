@@ -8,6 +8,7 @@ release of a framework that differs from what this code expects is left as it is
 from __future__ import annotations
 
 import contextlib
+import contextvars
 import functools
 import inspect
 import os
@@ -17,14 +18,40 @@ from typing import Any
 
 import warmjit_shim
 
+_is_compile_served = contextvars.ContextVar("is_compile_served", default=False)
 
-def _compile_and_save_source(
+
+class _WriteOnlyBackend:
+    """Wraps a cache back end of CuPy's, so that a compile that warmjit serves finds nothing."""
+
+    def __init__(self, backend: Any) -> None:
+        self._backend = backend
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._backend, name)
+
+    def load(self, name: str) -> Any:
+        if _is_compile_served.get():
+            return None
+        return self._backend.load(name)
+
+
+def _compile_with_write_only_backend(
     compiler: Any, compile_with_cache: Callable[..., Any], call: inspect.BoundArguments
 ) -> Any:
-    """Compiles with an empty disk cache, and then moves the new files to CuPy's real cache.
+    if not isinstance(compiler._kernel_cache_backend, _WriteOnlyBackend):
+        compiler._kernel_cache_backend = _WriteOnlyBackend(compiler._kernel_cache_backend)
+    before = _is_compile_served.set(True)
+    try:
+        return compile_with_cache(*call.args, **call.kwargs)
+    finally:
+        _is_compile_served.reset(before)
 
-    CuPy saves a source only as it writes its disk cache, but must not find an old kernel there.
-    """
+
+def _compile_in_empty_directory(
+    compiler: Any, compile_with_cache: Callable[..., Any], call: inspect.BoundArguments
+) -> Any:
+    """Compiles with an empty disk cache, and then moves the new files to CuPy's real cache."""
     directory = call.arguments.get("cache_dir") or compiler.get_cache_dir()
     try:
         os.makedirs(directory, exist_ok=True)
@@ -58,10 +85,15 @@ def _wrap_cupy_function(compiler: Any, function_name: str) -> None:
         # CuPy's back ends have the same names as warmjit's compilers.
         if user_wants_disk or not warmjit_shim.serves(call.arguments["backend"]):
             return compile_with_cache(*arguments, **keywords)
-        if not is_on("CUPY_CACHE_SAVE_CUDA_SOURCE", False):
-            call.arguments["cache_in_memory"] = True
-        elif "cache_dir" in call.arguments and not call.arguments["cache_in_memory"]:
-            return _compile_and_save_source(compiler, compile_with_cache, call)
+        # CuPy saves a source only as it writes its disk cache, but must not find an old kernel
+        # there. CuPy 14.0 takes a directory for each compile; later releases have a back end.
+        saves_source = os.environ.get("CUPY_CACHE_SAVE_CUDA_SOURCE", "") not in ("", "0")
+        if saves_source and not call.arguments["cache_in_memory"]:
+            if hasattr(compiler, "_kernel_cache_backend"):
+                return _compile_with_write_only_backend(compiler, compile_with_cache, call)
+            if "cache_dir" in call.arguments:
+                return _compile_in_empty_directory(compiler, compile_with_cache, call)
+        call.arguments["cache_in_memory"] = True
         return compile_with_cache(*call.args, **call.kwargs)
 
     setattr(compiler, function_name, compile_without_disk_cache)

@@ -9,7 +9,7 @@ import sys
 from collections import Counter
 
 import pytest
-from harness import PROGRAMS, SUPPORT, await_exit, cc, kernel, shared_library, write
+from harness import PROGRAMS, ROOT, SUPPORT, await_exit, cc, kernel, shared_library, write
 from shim import compile_one, plainly, shimmed
 
 pytestmark = pytest.mark.usefixtures("sanitizer_runtime")
@@ -119,7 +119,11 @@ def test_another_hook_of_dlsym_works_beside_the_shim(
 
 
 @pytest.mark.parametrize("backend", ["nvrtc", pytest.param("nvcc", marks=pytest.mark.slow)])
-def test_cupys_own_cache_does_not_answer_first(warmjit, toolkit, tmp_path, backend):
+@pytest.mark.parametrize("release", ["14.0", "14.3"])
+def test_cupys_own_cache_does_not_answer_first(warmjit, toolkit, tmp_path, backend, release):
+    if release != "14.0":
+        assert (ROOT / f".deps/cupy-{release}").exists()
+        warmjit.env["PYTHONPATH"] = str(ROOT / f".deps/cupy-{release}")
     warmjit.env |= {"TUNED_BACKEND": backend, "NVCC": str(toolkit / "bin/nvcc")}
     warmjit.env |= {"CUDA_PATH": str(toolkit), "KEEP_CUPY_CACHE_IN": str(tmp_path / "cupy")}
     command = (sys.executable, PROGRAMS / "cupy_kernels.py", "--only-tuned", tmp_path)
@@ -221,7 +225,7 @@ def test_linked_code_with_threads_and_forks(warmjit, cuda_flags, tmp_path, way):
 
 def test_a_program_under_address_sanitizer_is_served(warmjit, cuda_flags, tmp_path):
     program = cc("linked.c", tmp_path / "linked", *cuda_flags, "-pthread", "-fsanitize=address")
-    env = {"ASAN_OPTIONS": "detect_leaks=0"}
+    env = {"ASAN_OPTIONS": "detect_leaks=0:protect_shadow_gap=0"}  # the CUDA driver maps the gap
     run, counts = shimmed(warmjit, program, env=env)
     assert run.stdout == plainly(warmjit, program, env=env) and counts["compiles"] == 2
 
@@ -230,8 +234,10 @@ def test_thread_sanitizer_finds_no_race_in_the_shim(warmjit, cuda_flags, tmp_pat
     if warmjit.shim_env:
         pytest.skip("not applicable: this shim is built with another sanitizer")
     program = cc("linked.c", tmp_path / "linked", *cuda_flags, "-pthread", "-fsanitize=thread")
+    of_the_driver = write(tmp_path / "suppressions", "called_from_lib:libcuda.so.1\n")
     for compiles in (2, 0):
-        run, counts = shimmed(warmjit, program)
+        env = {"TSAN_OPTIONS": f"suppressions={of_the_driver}"}
+        run, counts = shimmed(warmjit, program, env=env)
         assert "ThreadSanitizer" not in run.stderr
         assert (counts["compiles"], counts.total()) == (compiles, 10)
 
@@ -284,7 +290,8 @@ def test_the_summary_names_the_compiler_that_it_saw(warmjit, tmp_path, name, ski
 
 
 def test_an_unserved_compiler_is_named_beside_the_totals(warmjit, toolkit):
-    before = f"ctypes.CDLL('{toolkit}/lib64/libnvvm.so').nvvmVersion"
+    nvvm = min([*toolkit.glob("lib64/libnvvm.so*"), *toolkit.glob("nvvm/lib64/libnvvm.so*")])
+    before = f"ctypes.CDLL('{nvvm}').nvvmVersion"
     run, counts = shimmed(warmjit, *compile_one(warmjit.library, before=before))
     assert counts["compiles"] == 1
     assert re.findall("loaded .*", run.stderr) == ["loaded libNVVM, which is not served"]
