@@ -30,9 +30,6 @@ struct job {
     struct job_outcome outcome;
 };
 
-/* A run that is killed with this very error has not failed. */
-static const struct error interrupted = {ERROR_HANDBACK, "the compile has been interrupted"};
-
 static void destroy(uv_handle_t *timer)
 {
     struct job *job = CONTAINER_OF(timer, struct job, store_timer);
@@ -140,7 +137,7 @@ static void on_run_ended(void *owner, const struct compile_output *output,
         store(job, output);
     else if (output)
         fail(job, &malformed);
-    else if (error && error != &interrupted)
+    else if (error != &run_interrupted)
         fail(job, error);
     else
         end(job, JOB_REQUEUED);
@@ -187,7 +184,7 @@ void job_kill(struct job *job, const struct error *error)
 
 void job_interrupt(struct job *job)
 {
-    job_kill(job, &interrupted);
+    job_kill(job, &run_interrupted);
 }
 
 /* ---- JOB_CLAIMING and JOB_WATCHING ---- */
@@ -235,7 +232,6 @@ struct job *job_new(const struct runner_ops *runner, struct run_request *request
     job->forecast = request->forecast;
     retain(job->keyed.packet);
     job->outcome.keyed = &job->keyed;
-    job->outcome.was_prediction = request->forecast != 0;
     job->outcome.began = moment_next();
     uv_timer_init(uv_default_loop(), &job->store_timer);
     job->run = runner->new_run(request, &job->keyed, load);

@@ -36,7 +36,6 @@ struct job_outcome {
     enum job_ending ending;
     const struct keyed_request *keyed;
     moment began;
-    bool was_prediction;          /* the job was started before any program had asked */
     struct cached_result *cached; /* for JOB_COMPILED */
     const struct error *error;    /* for JOB_FAILED; valid only until `moved` returns */
     int64_t run_time;             /* nanoseconds that the runner took */

@@ -96,7 +96,7 @@ static void poll_run(struct run *run, const struct load *load)
     } else if (caller->claimant_left) {
         end(caller, NULL, &gone);
     } else if (!first) {
-        end(caller, NULL, NULL);
+        end(caller, NULL, &run_interrupted);
     } else if (claim_time_limit && clock_now() - caller->started > claim_time_limit) {
         end(caller, NULL, &too_slow);
     } else if (!caller->claimant) {

@@ -30,11 +30,13 @@ struct run_request {
     struct snapshot_request snapshots;
 };
 
+/* A run that ends with this very error has not failed, and its job's requests are queued again. */
+extern const struct error run_interrupted;
+
 /* How a run reaches the job that owns it. Each function takes the `owner` given to new_run(). */
 struct run_callbacks {
     /* Called once after a successful start(), and never from within start(). Takes an output or an
-     * error, neither of which outlives the call; or takes neither, to send the job's requests back
-     * to the queue. The owner may free the run in this call. */
+     * error, neither of which outlives the call. The owner may free the run in this call. */
     void (*ended)(void *owner, const struct compile_output *output, const struct error *error);
     /* Returns the waiting request that follows `request`; the first for NULL; NULL after the last.
      */

@@ -6,9 +6,6 @@
 #include "server/cache/condemned.h"
 #include "server/runners/backoff.h"
 
-/* An attempt that is killed with this very error has not failed, and is to be made again. */
-static const struct error requeued = {ERROR_HANDBACK, "the compile has made way for others"};
-
 static struct compile_output output_of(struct packet *done)
 {
     wire_value body = done->frame.body;
@@ -35,8 +32,8 @@ static void on_attempt_ended(struct attempt *attempt, struct packet *done,
      * requests will come back asking for a plain compile. */
     bool is_in_doubt =
         done && attempt->was_staged && condemned_has_key(&worker->compile.keyed->key);
-    if (is_in_doubt || error == &requeued) {
-        run->callbacks->ended(run->owner, NULL, NULL);
+    if (is_in_doubt) {
+        run->callbacks->ended(run->owner, NULL, &run_interrupted);
     } else if (done) {
         worker->done = retain(done);
         snapshot_compile_explain(&worker->compile, done);
@@ -89,7 +86,7 @@ void worker_run_kill(struct run *run, const struct error *error)
 
 void worker_run_requeue(struct worker_run *run)
 {
-    worker_run_kill(&run->run, &requeued);
+    worker_run_kill(&run->run, &run_interrupted);
 }
 
 void worker_run_stored(struct run *run, const struct cached_result *cached)

@@ -92,8 +92,8 @@ struct toolchain *toolchain_get(const struct request *request)
     toolchain->refcount = (struct refcount){1, destroy};
     toolchain->id = id;
     struct request kept = {.toolchain = request->toolchain};
-    toolchain->arena = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
-    if (!toolchain->arena || !request_keep(&kept, toolchain->arena))
+    toolchain->arena = xarena_new();
+    if (!request_keep(&kept, toolchain->arena))
         out_of_memory();
     toolchain->spec = kept.toolchain;
     toolchain->needed = clock_now();

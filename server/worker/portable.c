@@ -31,9 +31,7 @@ void portable_conclude(const struct worker *worker, const struct request *reques
         return;
     struct portability portability = {.request = request, .bases = request->base_dirs};
     struct request portable_request = *request;
-    msgpack_zone *arena = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
-    if (!arena)
-        out_of_memory();
+    msgpack_zone *arena = xarena_new();
     portability.named = request_make_portable(&portable_request, arena);
     portability.used = portability.named;
 

@@ -372,6 +372,24 @@ def test_a_program_that_goes_its_own_way_wastes_little(warmjit, gate, gated):
     assert (stats["ahead_compiles"], stats["ahead_used"]) == (2, 0)
 
 
+def test_a_program_that_goes_its_own_way_late_wastes_a_window(warmjit):
+    """The program has used enough predictions to open the window wide, and then pauses."""
+    slots, kept = 2, 12
+
+    def requests(number):
+        return [kernel(i, options=(f"-arch=compute_{number}",)) for i in range(50)]
+
+    run_program(warmjit, requests(80))
+    with Program(warmjit) as program:
+        for request in requests(90)[:kept]:
+            program.compile(request)
+        until(lambda: warmjit.stats()["compiles"] == 50 + kept + 8 * slots)
+        for value in range(8):
+            program.compile(kernel(100 + value))
+    stats = warmjit.stats()
+    assert stats["ahead_compiles"] - stats["ahead_used"] == 8 * slots
+
+
 def test_going_another_way_stops_the_predictions_that_are_running(warmjit, gate, gated):
     with Program(warmjit) as program:
         program.send(gated[0])

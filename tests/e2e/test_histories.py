@@ -1,11 +1,14 @@
 """Tests where histories are kept, who can read them, and how they reach a new node."""
 
+import contextlib
 import os
+import shutil
 import stat
+from pathlib import Path
 
 import pytest
 from driven_program import Program, run_program
-from harness import NOBODY, kernel, needs_root, run, until
+from harness import NOBODY, kernel, needs_root, run, shared_library, until, write
 from network_home import NetworkHome
 from stores import SharedDirectory
 
@@ -119,6 +122,46 @@ def test_a_new_node_fetches_a_known_programs_entries_ahead(warmjit, node, tmp_pa
         until(lambda: new.stats()["remote_entries"] == 5)
         assert [program.compile(request) for request in kernels(5)] == expected
     assert new.stats()["compiles"] == 0
+
+
+def has_file_open(pid, directory):
+    for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            if descriptor.readlink().parent == directory:
+                return True
+    return False
+
+
+@pytest.mark.parametrize("stuck_call", ["fetch", "lease"])
+def test_a_predictions_call_that_hangs_holds_up_no_request(warmjit, node, tmp_path, stuck_call):
+    """The file server hangs only for the key of the second kernel, which is predicted."""
+    store = make_store(tmp_path / "store")
+    first, predicted, stored, unknown = kernels(4)
+    warmjit.compile(predicted, remote=store.url)
+    warmjit.stop()
+    (key_directory,) = store.root.glob("1/*/*")
+    run_and_stop(warmjit, [first, predicted], remote=store.url)
+    warmjit.compile(stored, remote=store.url)
+    warmjit.stop()
+    if stuck_call == "lease":
+        shutil.rmtree(key_directory)
+
+    new = node(REMOTE_TIMEOUT="10m")
+    hang = write(tmp_path / "fault", "hang")
+    library = shared_library("flaky_server.c", tmp_path / "flaky.so")
+    preload = f"{warmjit.shim_env.get('LD_PRELOAD', '')} {library}"
+    faults = {"FAULT": hang, "FAULT_UNDER": key_directory, "LD_PRELOAD": preload}
+    run(warmjit.program.with_name("warmjitd"), "--detach", env=new.env | faults)
+    try:
+        with Program(new, remote=store.url) as program:
+            program.compile(first)
+            until(lambda: has_file_open(new.status()["pid"], key_directory))
+            assert new.compile(stored, remote=store.url, no_ahead=True).cache == "hit"
+            assert new.compile(unknown, remote=store.url, no_ahead=True).cache == "miss"
+            assert has_file_open(new.status()["pid"], key_directory)
+            assert new.stats()["remote_errors"] == 0
+    finally:
+        hang.unlink()
 
 
 @pytest.mark.parametrize("mode", [0o750, 0o770, 0o701])

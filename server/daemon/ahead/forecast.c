@@ -276,9 +276,13 @@ static void advance_all(uv_idle_t *handle)
 
 /* ---- Following the program. ---- */
 
+/* The search starts at the program's latest request, and so takes a step or two for a program that
+ * keeps to its history. */
 static struct item *item_with_key(const struct forecast *forecast, const struct digest *key)
 {
-    for (struct item *item = forecast->items; item < forecast->items + forecast->count; item++) {
+    size_t latest = forecast->next + forecast->count - 1;
+    for (size_t i = 0; i < forecast->count; i++) {
+        struct item *item = &forecast->items[(latest + i) % forecast->count];
         take_key(item);
         if (item->has_key && digest_equal(&item->id.key, key))
             return item;
@@ -420,6 +424,11 @@ bool forecast_is_lost(const struct forecast *forecast)
 {
     return window_is_shut(&forecast->window) ||
            (forecast->window.strangers && forecast->next == forecast->count);
+}
+
+bool forecast_is_shared(const struct forecast *forecast)
+{
+    return forecast->refcount.references > 1;
 }
 
 size_t forecast_waste(const struct forecast *forecast)

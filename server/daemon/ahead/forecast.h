@@ -37,6 +37,8 @@ void forecast_note_answer(struct forecast *forecast, const struct digest *key,
 
 /* Whether the program has left the history, so that another history may suit it better. */
 bool forecast_is_lost(const struct forecast *forecast);
+/* Whether more than one process follows the forecast. */
+bool forecast_is_shared(const struct forecast *forecast);
 /* Returns how many of the forecast's compiles the program has not asked for. */
 size_t forecast_waste(const struct forecast *forecast);
 /* Returns a number that no other forecast has, and that is not 0. */

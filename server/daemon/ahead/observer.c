@@ -10,6 +10,7 @@
 #include "server/daemon/ahead/prediction.h"
 #include "server/daemon/ahead/program_process.h"
 #include "server/daemon/ahead/series.h"
+#include "server/daemon/ahead/window.h"
 #include "server/history/archive.h"
 #include "server/jobs/compiled_ahead.h"
 
@@ -113,7 +114,7 @@ static bool has_ended(const struct program_observer *program, int64_t now)
 {
     if (program->pending)
         return false;
-    bool is_thorough = program->forecast && ((struct refcount *)program->forecast)->references == 1;
+    bool is_thorough = program->forecast && !forecast_is_shared(program->forecast);
     return now - program->last_active > IDLE_LIMIT ||
            program_process_has_ended(program->pid, is_thorough);
 }
@@ -237,8 +238,9 @@ static bool wants_forecast(const struct program_observer *program)
     if (!program->forecast)
         return true;
     size_t waste = program->waste + forecast_waste(program->forecast);
+    size_t forgiven = program->series.requests.count / FORGIVEN_EVERY;
     return forecast_is_lost(program->forecast) &&
-           waste < (size_t)WASTE_PER_SLOT * observer.slots + program->series.requests.count / 16;
+           waste < (size_t)WASTE_PER_SLOT * observer.slots + forgiven;
 }
 
 static void note_miss(struct program_observer *program, const struct keyed_request *keyed,
@@ -284,9 +286,8 @@ static bool is_observed(const struct request *request)
 void observation_begin(struct observation *observation, uint64_t client,
                        const struct keyed_request *keyed, bool has_missed)
 {
-    if (observation->has_begun || !is_observed(&keyed->request))
+    if (observation->program || !is_observed(&keyed->request))
         return;
-    observation->has_begun = true;
     struct program_observer *program = program_behind((pid_t)client);
     if (has_missed && has_started_over(program, keyed)) {
         pid_t pid = program->pid;

@@ -30,7 +30,6 @@ bool observer_close(void);
 
 /* What is remembered about a request while it is pending. Starts zeroed. */
 struct observation {
-    bool has_begun;
     bool is_new; /* the program has not made the same request before */
     struct program_observer *program;
     struct seen_request *seen;

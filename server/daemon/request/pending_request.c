@@ -245,7 +245,8 @@ static void take_job_error(struct pending_request *pending, const struct job_out
     const struct error *error = job->error;
     bool same_place = request_same_place(&job->keyed->request, request);
     /* A prediction may have come too early, such as before the program wrote the source's file. */
-    if (!same_place || (job->was_prediction && error->kind == ERROR_HANDBACK) ||
+    bool was_prediction = job->keyed->request.sharing.is_prediction;
+    if (!same_place || (was_prediction && error->kind == ERROR_HANDBACK) ||
         (error->kind == ERROR_WORKER_LOST && ++pending->lost_jobs < LOST_JOB_LIMIT)) {
         take_steps(pending);
         return;

@@ -7,9 +7,7 @@
 struct span hiprtc_unit_id(const struct request *request)
 {
     struct request portable = *request;
-    msgpack_zone *arena = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
-    if (!arena)
-        out_of_memory();
+    msgpack_zone *arena = xarena_new();
     request_make_portable(&portable, arena);
     struct hasher hasher;
     hasher_begin(&hasher);
