@@ -23,6 +23,7 @@ GROUPS =
 TIDY_DEPTH ?= 8000
 
 VENV := .deps/venv/bin
+GPU_PYTHON ?= $(VENV)/python
 TOOLKIT := $(CURDIR)/.deps/toolkits/cuda
 C_FILES = $(shell git ls-files -co --exclude-standard '*.c' '*.h')
 SCRIPTS = .ci/run tests/systems/old/cc $(shell git ls-files -co --exclude-standard '*.sh')
@@ -80,7 +81,7 @@ test-old-releases: test-programs
 
 test-gpu:
 	$(call build,gpu,-DWARMJIT_TESTS=ON)
-	@CUDA_HOME="$(TOOLKIT)" PYTHON=$(VENV)/python tests/gpu/run.sh $(BUILD)
+	@CUDA_HOME="$(TOOLKIT)" PYTHON=$(GPU_PYTHON) tests/gpu/run.sh $(BUILD) $(PYTEST_FLAGS)
 
 test-frameworks:
 	$(call build,frameworks,-DWARMJIT_TESTS=ON)

@@ -39,8 +39,7 @@ static void through_shim(const struct kernel *kernel)
         /* The baseline compiles a new kernel, which cannot be in any cache of the compiler's. */
         struct kernel fresh = make_cub();
         sample_add(&compiles, time_direct(direct_open_nvrtc(), &fresh, &code));
-        /* The first round repeats the compile, so that its median is a hit in the driver's cache.
-         */
+        /* The first round fills the driver's cache, which spares the back end but no parsing. */
         if (has_driver)
             sample_add(&drivers, time_repeats(kernel, round ? "1" : "3", "CUDA_CACHE_DISABLE=0"));
     }

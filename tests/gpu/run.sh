@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# Runs the tests that need a GPU, with a fresh cache: test_gpu, wrap.sh, and CuPy under the shim.
+# Runs the tests that need a GPU, with a fresh cache: test_gpu, wrap.sh, and test_programs.py
+# for each framework that $PYTHON has.
 set -euo pipefail
 
-build=${1:?usage: CUDA_HOME=TOOLKIT run.sh BUILD_DIRECTORY}
+build=${1:?usage: CUDA_HOME=TOOLKIT run.sh BUILD_DIRECTORY [PYTEST_OPTION]...}
 work=$(mktemp -d)
 export WARMJIT_DIR=$work/cache WARMJIT_STRICT=1 WARMJIT_REMOTE=none
 trap '"$build/bin/warmjit" stop; rm -rf "$work"' EXIT
@@ -11,14 +12,4 @@ trap '"$build/bin/warmjit" stop; rm -rf "$work"' EXIT
     -gencode 'arch=compute_75,code=[compute_75,lto_75]'
 "$build/tests/test_gpu" "$work/physics.o"
 "$(dirname "$0")/wrap.sh" "$build"
-
-# Run CuPy twice, each time with its own cache empty: warmjit must first compile, and then hit.
-for outcome in compiles hits; do
-    status=0
-    CUPY_CACHE_DIR=$work/cupy-$outcome CUDA_PATH=$CUDA_HOME "$build/bin/warmjit" run --summary -- \
-        "${PYTHON:-python3}" "$(dirname "$0")/cupy_numbers.py" 2>"$work/summary" || status=$?
-    ((status != 77)) || break
-    cat "$work/summary"
-    ((status == 0))
-    grep -Eq "\b[1-9][0-9]* $outcome" "$work/summary"
-done
+BUILD=$(realpath "$build") "${PYTHON:-python3}" -m pytest "$(dirname "$0")/test_programs.py" "${@:2}"
