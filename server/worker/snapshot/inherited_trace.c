@@ -76,7 +76,8 @@ static const char *find_change(enum trace_strictness strictness, bool rehash)
         if (!dependency->is_staged)
             continue;
         const struct path_state *known = &dependency->state;
-        if (rehash)
+        /* A plain compile goes by the stamps of programs and libraries too, which are large. */
+        if (rehash && !dependency->is_code)
             known = NULL;
         struct path_state now =
             path_state_of_path(dependency->path, dependency->state.hashed, known);

@@ -1,5 +1,6 @@
 /* The steps of Clang for HIP that spend their time on headers. Each is `clang -cc1`, which runs
- * once for each GPU and once for the host.
+ * once for each GPU and once for the host. The linker and the bundler spend their time on
+ * loading LLVM, and so are paused at their start.
  *
  * A step that may pause has a source location for each byte of a much larger source
  * (server/worker/trace/preload/pause_in_clang.h). The locations keep their order, but not their
@@ -20,8 +21,13 @@ static bool describe(const struct step_command *command, const struct request *r
                      struct step_description *description)
 {
     struct spans arguments = command->arguments;
+    if (span_is(command->program, "lld") ||
+        span_starts(command->program, span_of("clang-offload-bundler"))) {
+        description->method = PAUSE_AT_START;
+        return true;
+    }
     if (arguments.count < 2 || !span_is(arguments.items[1], "-cc1")) {
-        description->has_random_names = true;
+        description->is_driver = true;
         return false;
     }
     description->method = PAUSE_IN_CLANG_BUFFER;
@@ -35,7 +41,8 @@ static bool describe(const struct step_command *command, const struct request *r
 }
 
 const struct step_ops hipcc_step_ops = {
-    .programs = "clang clang++ clang-* clang++-*",
+    .programs = "clang clang++ clang-* clang++-* lld",
+    .libraries = STRINGS("libclang", "libLLVM", "liblld"),
     .describe = describe,
     .doubtful_in_log = STRINGS("macro is not used", "source locations", "too large for Clang"),
 };

@@ -54,4 +54,4 @@ static bool describe(const struct step_command *command, const struct request *r
     return description->input;
 }
 
-const struct step_ops nvcc_step_ops = {"cc1plus cudafe++ cicc", describe, NO_STRINGS};
+const struct step_ops nvcc_step_ops = {"cc1plus cudafe++ cicc", describe, NO_STRINGS, NO_STRINGS};

@@ -82,6 +82,8 @@ struct paused_step *paused_step_keep(const struct step *step)
     struct buffer prefix = {0};
     buffer_append(&prefix, step->input.data, step->cut);
     paused->key = step->key;
+    paused->code = step->code;
+    paused->is_at_start = step->description.method == PAUSE_AT_START;
     paused->prefix = xspan(&prefix);
     paused->unset_variables = step->unset_variables;
     paused->control = pair[0];

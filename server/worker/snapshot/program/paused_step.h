@@ -19,6 +19,8 @@ struct kept_files ARRAY_OF(struct kept_file);
 
 struct paused_step {
     struct digest key;
+    struct digest code;
+    bool is_at_start;
     struct span prefix; /* the input before the cut */
     struct kept_files read_files;
     struct kept_files written_files;

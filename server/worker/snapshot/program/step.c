@@ -9,7 +9,8 @@
 
 bool step_reads_source(const struct step *step)
 {
-    return step->description.method != PAUSE_IN_STREAM;
+    return step->description.method == PAUSE_IN_GCC_BUFFER ||
+           step->description.method == PAUSE_IN_CLANG_BUFFER;
 }
 
 void step_note_file(struct step *step, const struct event *event, const char *path)
@@ -52,6 +53,8 @@ static bool order_open(const struct step *step, struct open_file file)
  * the caller has it, which may change at any time, so the tracer works from a copy. */
 static const char *provide_input(const struct step *step)
 {
+    if (step->description.method == PAUSE_AT_START)
+        return "";
     if (!step_reads_source(step))
         return step->description.input;
     const char *copy = step_own_file(step, ".source");
@@ -124,7 +127,7 @@ static void dismiss_proxy(struct step *step, struct step_message order, const ch
 
 void step_run_plainly(struct step *step)
 {
-    struct step_message run = {ORDER_RUN, .fixes_names = step->description.has_random_names};
+    struct step_message run = {ORDER_RUN, .is_driver = step->description.is_driver};
     dismiss_proxy(step, run, "");
 }
 

@@ -19,12 +19,14 @@ struct step {
     unsigned number; /* counted from 1 */
     struct step_command command;
     struct step_description description;
-    struct digest code;    /* of the executable */
-    struct digest key;     /* of `code` and `command`; equal for the same step of a later compile */
+    struct digest code; /* of the executable and its own libraries */
+    /* Of the executable and `command`; equal for the same step of a later compile. */
+    struct digest key;
     const char *own_files; /* how the paths of the files that the job makes for the step start */
     struct span input;     /* the text that the step is to read */
     bool will_pause;
-    size_t cut; /* the offset in `input` at which the step is to pause */
+    size_t cut;      /* the offset in `input` at which the step is to pause */
+    bool is_planned; /* the proxy is the driver, which has not started the step */
     pid_t proxy_pid;
     pid_t child_pid; /* 0 until the child has started */
     int proxy;       /* the links, or -1 */

@@ -9,7 +9,7 @@
 #include "server/worker/trace/program/step_link.h"
 
 struct step_description {
-    /* With any method but PAUSE_IN_STREAM, the step reads the request's source. */
+    /* With a method that pauses in a buffer, the step reads the request's source. */
     enum pause_method method;
     /* With PAUSE_IN_STREAM: the preprocessor's output that the step reads, in the job's directory.
      */
@@ -22,7 +22,9 @@ struct step_description {
 
     /* Both are only for a process that is to run in the ordinary way. */
     const char *hindrance; /* optional: why, for `warmjit explain` */
-    bool has_random_names; /* the process is a driver that names its steps' files at random */
+    /* The process starts the steps. It is given the same random numbers in every job, from which it
+     * names their files, and says STEP_PLANNED before each step. */
+    bool is_driver;
 };
 
 struct step_ops {
@@ -31,6 +33,8 @@ struct step_ops {
      * to run in the ordinary way. */
     bool (*describe)(const struct step_command *command, const struct request *request,
                      struct step_description *description);
+    /* A STRINGS(): how the file names of the libraries start that hold the steps' own code. */
+    const char *const *libraries;
     /* A STRINGS(). Messages that contain any of these texts may differ from a plain compile's. */
     const char *const *doubtful_in_log;
 };

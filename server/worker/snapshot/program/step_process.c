@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 
+#include "common/descriptor.h"
 #include "common/files.h"
 #include "common/process.h"
 #include "server/base/alloc.h"
@@ -43,11 +44,10 @@ static bool proc_has_own_ids(void)
     return readlink("/proc/self", own, sizeof own - 1) > 0 && strtol(own, NULL, 10) == getpid();
 }
 
-bool step_process_command(pid_t pid, const char *directory, struct step_command *command)
+static bool describe_command(pid_t pid, const char *executable, struct span words,
+                             struct span environment, const char *directory,
+                             struct step_command *command)
 {
-    struct span words = read_entry(pid, "cmdline");
-    struct span environment = read_entry(pid, "environ");
-    const char *executable = read_link(pid, "exe", directory);
     command->cwd = read_link(pid, "cwd", directory);
     if (!proc_has_own_ids() || !words.size || !environment.size || !executable || !command->cwd)
         return false;
@@ -71,6 +71,53 @@ bool step_process_command(pid_t pid, const char *directory, struct step_command 
     return true;
 }
 
+bool step_process_command(pid_t pid, const char *directory, struct step_command *command)
+{
+    return describe_command(pid, read_link(pid, "exe", directory), read_entry(pid, "cmdline"),
+                            read_entry(pid, "environ"), directory, command);
+}
+
+/* Returns the contents of the file that arrives on `link`, or no span. */
+static struct span receive_file(int link)
+{
+    struct buffer text = {0};
+    int fd = descriptor_receive(link);
+    if (fd < 0 || !file_close_after(fd, file_read_fd(fd, &text)))
+        return (struct span){0};
+    return xspan(&text);
+}
+
+bool step_process_planned_command(pid_t pid, int link, const char *executable,
+                                  const char *directory, struct step_command *command)
+{
+    struct span words = receive_file(link);
+    struct span environment = receive_file(link);
+    return describe_command(pid, realpath(executable, NULL), words, environment, directory,
+                            command);
+}
+
+static bool starts_with_any(struct span text, const char *const *starts)
+{
+    for (; *starts; starts++)
+        if (span_starts(text, span_of(*starts)))
+            return true;
+    return false;
+}
+
+bool step_process_libraries(pid_t pid, const char *const *starts, struct string_list *paths)
+{
+    if (!*starts)
+        return true;
+    struct span mappings = read_entry(pid, "maps");
+    for (struct span rest = mappings; rest.size;) {
+        struct span line = span_cut(&rest, '\n'); /* "START-END PERMISSIONS ... PATH" */
+        const char *path = memchr(line.data, '/', line.size);
+        if (path && span_contains(line, " r-xp ") && starts_with_any(path_base(line), starts))
+            XARRAY_PUSH(paths, xstring(span_from(line, (size_t)(path - line.data))));
+    }
+    return mappings.size;
+}
+
 size_t step_command_find(const struct step_command *command, struct span word)
 {
     for (size_t i = 1; i < command->arguments.count; i++)
@@ -82,9 +129,8 @@ size_t step_command_find(const struct step_command *command, struct span word)
 bool step_command_has_option(const struct step_command *command, const char *const *options)
 {
     for (size_t i = 1; i < command->arguments.count; i++)
-        for (const char *const *option = options; *option; option++)
-            if (span_starts(command->arguments.items[i], span_of(*option)))
-                return true;
+        if (starts_with_any(command->arguments.items[i], options))
+            return true;
     return false;
 }
 

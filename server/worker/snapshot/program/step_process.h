@@ -8,6 +8,7 @@
 
 #include "common/array.h"
 #include "server/base/digest.h"
+#include "server/worker/trace/program/process_group.h"
 
 /* How a process was started. */
 struct step_command {
@@ -20,6 +21,15 @@ struct step_command {
 
 /* Returns false if the process cannot be looked at. */
 bool step_process_command(pid_t pid, const char *directory, struct step_command *command);
+/* As step_process_command(), for a program that the process is about to start. Takes the arguments
+ * and the environment from `link`; see STEP_PLANNED. */
+bool step_process_planned_command(pid_t pid, int link, const char *executable,
+                                  const char *directory, struct step_command *command);
+/* Lists the libraries of a process whose file names start with any of `starts`, which ends with
+ * NULL.
+ */
+bool step_process_libraries(pid_t pid, const char *const *starts, struct string_list *paths);
+
 /* Returns the index of `word` among the arguments, or 0. */
 size_t step_command_find(const struct step_command *command, struct span word);
 /* Whether an argument starts with any of `options`, a list that ends with NULL. */

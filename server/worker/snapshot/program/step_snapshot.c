@@ -55,7 +55,9 @@ bool step_snapshot_begin(const struct request *request, const struct stage_order
 
 void step_snapshot_plan_pause(struct step *step)
 {
-    if (step_reads_source(step)) {
+    if (step->description.method == PAUSE_AT_START) {
+        step->will_pause = true;
+    } else if (step_reads_source(step)) {
         step->cut = snapshot.cut.offset;
         step->will_pause = can_pause_in_source(step, step->cut);
     } else {
@@ -100,12 +102,21 @@ static void shrink_to_fit(uint64_t own_bytes)
     }
 }
 
+/* Steps that are paused at their start spare too little to be worth a snapshot by themselves. */
+static bool has_step_at_cut(void)
+{
+    ARRAY_FOREACH (struct paused_step *, paused, &snapshot.steps)
+        if (!(*paused)->is_at_start)
+            return true;
+    return false;
+}
+
 int step_snapshot_offer(void)
 {
     uint64_t own_bytes = pages_own_size();
     shrink_to_fit(own_bytes);
     struct cut_report report = {.line = snapshot.cut.line,
-                                .is_offered = snapshot.steps.count,
+                                .is_offered = has_step_at_cut(),
                                 .size = snapshot.bytes + own_bytes,
                                 .is_named = true,
                                 .is_local = true,

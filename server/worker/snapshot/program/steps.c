@@ -108,6 +108,10 @@ static void check_files_once(void)
 
 static bool find_input(struct step *step)
 {
+    if (step->description.method == PAUSE_AT_START) {
+        step->input = span_of("");
+        return true;
+    }
     step->input = compile.request->source;
     if (step_reads_source(step))
         return true;
@@ -135,10 +139,39 @@ static bool has_separate_streams(const struct step *step)
            (output.st_dev != errors.st_dev || output.st_ino != errors.st_ino);
 }
 
+static bool find_command(struct step *step, const char *executable)
+{
+    const char *directory = compile.program.directory;
+    if (step->is_planned)
+        return step_process_planned_command(step->proxy_pid, step->proxy, executable, directory,
+                                            &step->command);
+    return step_process_command(step->proxy_pid, directory, &step->command);
+}
+
+/* A distribution's Clang is a small executable, whose work is done by libraries. */
+static bool add_libraries_to_code(struct step *step)
+{
+    struct string_list paths = {0};
+    if (!step_process_libraries(step->proxy_pid, compile.ops->libraries, &paths))
+        return false;
+    if (!paths.count)
+        return true;
+    /* The order of the mappings is the loader's, and so is the same in every process. */
+    struct hasher hasher;
+    hasher_begin(&hasher);
+    hasher_add(&hasher, digest_span(&step->code));
+    ARRAY_FOREACH (const char *, path, &paths) {
+        struct digest library = known_code_digest(*path);
+        hasher_add(&hasher, digest_span(&library));
+    }
+    step->code = hasher_end(&hasher);
+    return true;
+}
+
 /* Fills in what the proxy's process shows. Returns false for a step that gets no orders. */
 static bool recognise(struct step *step, const char *executable)
 {
-    if (!step_process_command(step->proxy_pid, compile.program.directory, &step->command) ||
+    if (!find_command(step, executable) ||
         !compile.ops->describe(&step->command, compile.request, &step->description) ||
         !has_separate_streams(step) || !find_input(step))
         return false;
@@ -149,7 +182,16 @@ static bool recognise(struct step *step, const char *executable)
     hasher_add(&hasher, digest_span(&step->command.digest));
     step->key = hasher_end(&hasher);
     step->own_files = xformat(TEMPORARY_ALIAS "/step-%s", digest_hex(&step->key).text);
-    return true;
+    if (!step->is_planned)
+        return add_libraries_to_code(step);
+    /* Unless a paused step can do the work, the program is started, and then calls the job itself.
+     */
+    if (compile.leaves_snapshot)
+        return false;
+    const struct paused_step *paused = step_snapshot_find(step, compile.request);
+    if (paused)
+        step->code = paused->code;
+    return paused;
 }
 
 static void resume(struct driven_step *driven, bool may_guess)
@@ -189,10 +231,11 @@ static void take_call(int proxy)
 {
     struct step_message started;
     struct step step = {&compile.program, compile.step_count + 1, .proxy = proxy, .child = -1};
-    bool is_known = compile.step_count < STEP_LIMIT && step_link_receive(proxy, &started);
+    bool is_known = step_link_receive(proxy, &started);
     if (is_known) {
         step.proxy_pid = started.pid;
-        is_known = recognise(&step, started.path);
+        step.is_planned = started.kind == STEP_PLANNED;
+        is_known = recognise(&step, started.path) && compile.step_count < STEP_LIMIT;
     }
     if (step.description.hindrance)
         compile.hindrance = step.description.hindrance;

@@ -11,6 +11,7 @@
 #include "server/worker/trace/imports.h"
 #include "server/worker/trace/loader_search.h"
 #include "server/worker/trace/preload/report.h"
+#include "server/worker/trace/preload/step_child.h"
 #include "server/worker/trace/preload/step_proxy.h"
 
 /* Reports a path at which the loader would have looked for a library. Returns whether a file is
@@ -94,6 +95,7 @@ __attribute__((constructor)) static void report_start(int argc, char **argv)
     loaded_visit(report_library, NULL);
     report_unhooked_imports();
     report_unserved_options(argc, argv);
+    step_child_note_loaded();
     errno = cause;
 }
 

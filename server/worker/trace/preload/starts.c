@@ -11,6 +11,7 @@
 #include "server/worker/trace/calls.h"
 #include "server/worker/trace/hooks/hook.h"
 #include "server/worker/trace/preload/report.h"
+#include "server/worker/trace/preload/step_proxy.h"
 
 /* Reports the look at `path`. If an executable file is there, also announces the program, and
  * returns true. */
@@ -73,6 +74,9 @@ HOOK(int, execvp, (const char *name, char *const *arguments))
 
 HOOK(int, posix_spawn, (SPAWN_PARAMETERS))
 {
+    if (pid && environment && !actions && !attributes &&
+        step_resume_instead(name, arguments, environment, pid))
+        return 0;
     report_starting(name, false);
     return NEXT(posix_spawn)(pid, name, actions, attributes, arguments, environment);
 }

@@ -28,6 +28,7 @@
 enum { LINK_FD = STEPS_FD };
 
 static struct step_message go; /* the latest ORDER_GO */
+static pid_t own_pid;          /* 0 in a process that does no step's work */
 static int64_t cpu_at_go;
 static bool has_left_copy;
 static uint64_t unshared_bytes;
@@ -101,7 +102,8 @@ static void follow_orders_until_go(void)
     }
     cpu_at_go = clock_cpu();
     file_locks_set_manner(go.go.locks);
-    struct step_message started = {STEP_STARTED, .pid = (pid_t)real_syscall(SYS_getpid)};
+    own_pid = (pid_t)real_syscall(SYS_getpid);
+    struct step_message started = {STEP_STARTED, .pid = own_pid};
     require(step_link_send(LINK_FD, &started));
 }
 
@@ -174,19 +176,44 @@ static const char *pause_at_cut(void)
 
 /* ---- Beginning and ending. ---- */
 
-/* This is the last handler that exit() runs, so the step's files are complete once the streams are
- * flushed. The job need not wait for the kernel to free the step's memory. */
-static void report_exit(int status, void *unused)
+void step_child_note_loaded(void)
 {
-    (void)unused;
-    fflush(NULL);
+    if (go.go.method == PAUSE_AT_START)
+        pause_at_cut();
+}
+
+/* The job need not wait for the kernel to free the step's memory. */
+static void report_end(int status)
+{
     report_mute(true);
     struct step_message ended = {
         STEP_ENDED, .usage = {.status = status & 0xff, .cpu = clock_cpu() - cpu_at_go}};
     if (has_left_copy && prefault_record())
         ended.usage.bytes = MAX(prefault_size(), unshared_bytes);
     step_link_send(LINK_FD, &ended);
-    _exit(status);
+}
+
+/* lld ends in this way, once its files are complete. */
+HOOK(_Noreturn void, _exit, (int status))
+{
+    if (own_pid && own_pid == real_syscall(SYS_getpid))
+        report_end(status);
+    for (;;)
+        real_syscall(SYS_exit_group, (long)status);
+}
+
+HOOK(_Noreturn void, _Exit, (int status))
+{
+    hook__exit(status);
+}
+
+/* This is the last handler that exit() runs, so the step's files are complete once the streams are
+ * flushed. */
+static void report_exit(int status, void *unused)
+{
+    (void)unused;
+    fflush(NULL);
+    hook__exit(status);
 }
 
 void step_child_begin(int link, const char *last_argument)

@@ -11,5 +11,7 @@
 /* In a child of a proxy, before main(): follows the job's orders on `link`, and arranges to pause
  * at the cut and to report the exit. */
 void step_child_begin(int link, const char *last_argument);
+/* Called in every process, just before main(). A step with PAUSE_AT_START pauses here. */
+void step_child_note_loaded(void);
 
 #endif

@@ -16,6 +16,11 @@
  *     ORDER_KEEP or ORDER_CONTINUE
  *                                             STEP_ENDED
  *
+ * Loading a step's program may take longer than a resumed step's work. So a process that the job
+ * has recognised as a driver says STEP_PLANNED before it starts any program. The driver is then the
+ * proxy if the job has a paused step for the command. Otherwise the job says ORDER_RUN, and the
+ * program starts as usual.
+ *
  * The tracer and the worker come from the same build, so the format can change freely. */
 #ifndef SERVER_WORKER_TRACE_PROGRAM_STEP_LINK_H
 #define SERVER_WORKER_TRACE_PROGRAM_STEP_LINK_H
@@ -51,6 +56,7 @@ enum lock_manner {
 /* How a step is stopped when it first needs the input past the cut. */
 enum pause_method {
     PAUSE_NEVER,
+    PAUSE_AT_START,        /* the step has no cut, and pauses once its program is loaded */
     PAUSE_IN_STREAM,       /* the step reads the input with stdio; see preload/pause_in_stream.h */
     PAUSE_IN_GCC_BUFFER,   /* the step is GCC's preprocessor; see preload/pause_in_gcc.h */
     PAUSE_IN_CLANG_BUFFER, /* the step is Clang's front end; see preload/pause_in_clang.h */
@@ -59,6 +65,9 @@ enum pause_method {
 enum step_message_kind {
     /* From a step. */
     STEP_STARTED, /* a proxy gives its executable as `path` */
+    /* As STEP_STARTED. Two files follow, with the arguments and the environment, laid out as in
+       /proc. */
+    STEP_PLANNED,
     STEP_PAUSED,
     STEP_ENDED,
     /* To a proxy. */
@@ -76,10 +85,10 @@ enum step_message_kind {
 struct step_message {
     enum step_message_kind kind;
     union {
-        pid_t pid;        /* of STEP_STARTED */
-        int status;       /* of ORDER_EXIT */
-        bool fixes_names; /* of ORDER_RUN: temporary files get the same names in every job */
-        pid_t group;      /* of ORDER_ENTER: the job's process group */
+        pid_t pid;      /* of STEP_STARTED and STEP_PLANNED */
+        int status;     /* of ORDER_EXIT */
+        bool is_driver; /* of ORDER_RUN: the process starts steps */
+        pid_t group;    /* of ORDER_ENTER: the job's process group */
         struct {
             int status;
             int64_t cpu;    /* the time that this process has used since it started */
