@@ -67,7 +67,8 @@ struct result {
     struct span depfile;
     struct spans variables; /* variables that the compiler read but was not given, so saw unset */
     /* The paths below SEARCH_DIRECTORY and SCRATCH_DIRECTORY at which the compiler found nothing,
-     * sorted. The result holds only for a caller that has nothing there either. */
+     * sorted. The result holds only for a caller that has nothing there either. A last item
+     * stands for all the paths that the compiler tried; see program_reads.h. */
     struct spans probes;
 
     /* Present only in a reply. Times are in nanoseconds. */

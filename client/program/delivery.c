@@ -1,11 +1,13 @@
 #include "client/program/delivery.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/files.h"
+#include "protocol/program_reads.h"
 #include "protocol/request.h"
 
 /* The file is cut to length last, because ext4 flushes a file that is emptied and then rewritten.
@@ -90,20 +92,36 @@ static bool output_path(char path[PATH_MAX], const struct program_command *comma
     return ok;
 }
 
-static bool overwrites_source(const struct program_command *command,
-                              const struct stand_ins *stand_ins, const struct result *result)
+/* Some steps refuse to write over their input, and others read back what they have written. A
+ * write to a link goes to the link's target. */
+static bool check_not_input(const struct program_command *command, const struct result *result,
+                            const char *output, struct error *error)
 {
-    const char *source = command->source.data;
-    if (command->depfile.data && paths_are_one_file(command->depfile.data, source))
-        return true;
-    if (command->output.data && paths_are_one_file(command->output.data, source))
-        return true;
+    char real[PATH_MAX];
+    if (paths_are_one_file(output, command->source.data))
+        return error_set(error, ERROR_HANDBACK, "an output is its source");
+    if (reads_include(result->probes, output) ||
+        (has_other_names(output) && realpath(output, real) && reads_include(result->probes, real)))
+        return error_set(error, ERROR_HANDBACK, "it may read its own output, %s", output);
+    return true;
+}
+
+static bool check_no_output_is_input(const struct program_command *command,
+                                     const struct stand_ins *stand_ins, const struct result *result,
+                                     struct error *error)
+{
+    const struct span named[] = {command->output, command->depfile, command->side_output};
+    for (size_t i = 0; i < COUNT_OF(named); i++)
+        if (named[i].data && !check_not_input(command, result, named[i].data, error))
+            return false;
     char path[PATH_MAX];
-    for (size_t i = 0; i < result->files.count; i++)
-        if (!output_path(path, command, stand_ins, &result->files.items[i]) ||
-            paths_are_one_file(path, source))
-            return true;
-    return false;
+    for (size_t i = 0; i < result->files.count && !command->output.data; i++) {
+        if (!output_path(path, command, stand_ins, &result->files.items[i]))
+            return error_errno(error, ERROR_HANDBACK, "cannot name its output");
+        if (!check_not_input(command, result, path, error))
+            return false;
+    }
+    return true;
 }
 
 static bool check_paths(const struct program_command *command, const struct stand_ins *stand_ins,
@@ -128,10 +146,7 @@ static bool check_paths(const struct program_command *command, const struct stan
         return error_set(error, ERROR_HANDBACK, "its output is a link");
     if (writes_one_file && result->status && !has_writable_directory(command->output))
         return error_set(error, ERROR_HANDBACK, "it cannot write to its output's directory");
-    /* Some steps refuse to write over their input, and others read back what they have written. */
-    if (overwrites_source(command, stand_ins, result))
-        return error_set(error, ERROR_HANDBACK, "an output is its source");
-    return true;
+    return check_no_output_is_input(command, stand_ins, result, error);
 }
 
 /* A result's texts, with the caller's own names in place of the worker's stand-ins. */

@@ -28,41 +28,6 @@ bool outputs_need_real_names(const struct program_command *command)
                                         command->output);
 }
 
-/* Whether `text` has `name` as the end of a quoted path. */
-static bool quotes_file_name(struct span text, struct span name)
-{
-    for (const char *found;
-         text.size && name.size && (found = memmem(text.data, text.size, name.data, name.size));) {
-        bool starts_name = found > text.data && strchr("\"</", found[-1]);
-        text = span_from(text, (size_t)(found - text.data) + name.size);
-        if (starts_name && text.size && strchr("\"\\>", text.data[0]))
-            return true;
-    }
-    return false;
-}
-
-static bool links_library(const struct program_command *command, struct span file_name)
-{
-    if (!command->makes_library || !span_starts(file_name, span_of("lib")))
-        return false;
-    struct span library = path_without_extension(span_from(file_name, strlen("lib")));
-    for (size_t i = 0; i < command->options.count;) {
-        struct program_option option = program_option_at(command->program, command->options, i);
-        for (struct span rest = option.value; option.role == ROLE_LINKER && rest.size;)
-            if (span_equal(span_cut(&rest, ','), library))
-                return true;
-        i += option.width;
-    }
-    return false;
-}
-
-bool outputs_may_be_read(const struct program_command *command, struct span source)
-{
-    struct span name = path_base(command->output);
-    return command->makes_object &&
-           (quotes_file_name(source, name) || links_library(command, name));
-}
-
 static bool add_option(struct request *request, msgpack_zone *arena, struct span name,
                        struct span value)
 {

@@ -13,9 +13,6 @@
 
 /* Whether the command's result is likely to depend on the names of its outputs. */
 bool outputs_need_real_names(const struct program_command *command);
-/* Whether the command may read the file that it replaces, as through `.incbin` or `-l`. The worker
- * would find the old file there, and the real program a new file or none. */
-bool outputs_may_be_read(const struct program_command *command, struct span source);
 /* Sets the options and the output paths of `request`, with the new text in `arena`. Fails if memory
  * runs out. */
 bool outputs_describe(struct request *request, msgpack_zone *arena,

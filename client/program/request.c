@@ -125,8 +125,6 @@ static bool read_source(wj_request **request, const struct program_command *comm
     else
         ok = text_read_file(command->source.data, &source, error);
     *request = NULL;
-    if (ok && outputs_may_be_read(command, buffer_span(&source)))
-        ok = error_set(error, ERROR_HANDBACK, "it may read its own output");
     if (ok) {
         *request = wj_request_new(command->source.data, "");
         if (!*request || !arena_join((*request)->arena, JOINED(buffer_span(&source)),

@@ -234,10 +234,17 @@ def test_cmake_configures_and_builds_as_it_does_alone(programs):
 
 
 def test_a_compile_that_reads_its_own_output_is_left_to_the_compiler(programs):
-    write(programs.place / "a.c", 'asm(".incbin \\"a.o\\"");\n')
-    options = {"earlier": [("a.o", "a file")], "status": None}
-    assert programs.check("gcc", "-c", "a.c", "-o", "a.o", **options) == "bypass"
-    assert programs.check("gcc", "-c", "a.c", "-o", "ba.o", **options) == "miss"
+    write(programs.place / "a.c", '#include "h.h"\n')
+    (programs.place / "link").symlink_to("a.o")
+    options = {"earlier": [("a.o", "a file"), ("b.d", "a file")], "status": None}
+    for name in ("a.o", "link"):
+        write(programs.place / "h.h", f'asm(".incbin \\"{name}\\"");\n')
+        assert programs.check("gcc", "-c", "a.c", "-o", "ba.o", **options) == "miss"
+        assert programs.check("gcc", "-c", "a.c", "-o", "a.o", **options) == "hit, bypass"
+    write(programs.place / "h.h", 'asm(".incbin \\"b.d\\"");\n')
+    for earlier in ([("b.d", "a file")], []):
+        command = ("gcc", "-c", "a.c", "-MD", "-o", "b.o")
+        assert programs.check(*command, earlier=earlier) == "miss, bypass"
 
 
 def test_a_depfile_that_is_a_stream_is_left_to_the_compiler(programs):

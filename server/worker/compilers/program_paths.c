@@ -5,8 +5,10 @@
 
 #include "common/files.h"
 #include "protocol/content.h"
+#include "protocol/program_reads.h"
 #include "server/base/alloc.h"
 #include "server/manifest/real_path.h"
+#include "server/worker/trace/destination.h"
 
 static bool span_ends(struct span text, const char *ending)
 {
@@ -278,6 +280,34 @@ static int compare_texts(const void *a, const void *b)
     return strcmp(((const struct span *)a)->data, ((const struct span *)b)->data);
 }
 
+static int compare_tags(const void *a, const void *b)
+{
+    return strcmp(((const struct read_tag *)a)->text, ((const struct read_tag *)b)->text);
+}
+
+/* Returns the probe of protocol/program_reads.h. A link is tagged under both of its names. */
+static struct span tag_reads(const struct request *request, const struct manifest *manifest)
+{
+    ARRAY(struct read_tag) tags = {0};
+    for (size_t i = 0; i < manifest->count; i++) {
+        const struct dependency *dependency = &manifest->dependencies[i];
+        char absolute[PATH_MAX];
+        if (dependency->state.kind == PATH_DIRECTORY || span_is(request->name, dependency->path))
+            continue;
+        XARRAY_PUSH(&tags, read_tag_of(span_of(dependency->path)));
+        if (dependency->state.kind == PATH_FILE && path_absolute(absolute, dependency->path))
+            XARRAY_PUSH(&tags, read_tag_of(span_of(destination_real_path(absolute))));
+    }
+    if (tags.count)
+        qsort(tags.items, tags.count, sizeof *tags.items, compare_tags);
+    struct buffer probe = {0};
+    buffer_printf(&probe, READS_PROBE);
+    for (size_t i = 0; i < tags.count; i++)
+        if (i == 0 || compare_tags(&tags.items[i - 1], &tags.items[i]) != 0)
+            buffer_append(&probe, tags.items[i].text, strlen(tags.items[i].text));
+    return xspan(&probe);
+}
+
 static struct spans list_probes(const struct request *request, const struct manifest *manifest,
                                 bool directory_may_differ)
 {
@@ -298,6 +328,7 @@ static struct spans list_probes(const struct request *request, const struct mani
     }
     if (probes.count)
         qsort(probes.items, probes.count, sizeof *probes.items, compare_texts);
+    XARRAY_PUSH(&probes, tag_reads(request, manifest));
     return (struct spans){probes.items, probes.count};
 }
 
