@@ -39,7 +39,7 @@ const char *program_name_of_file(struct span file_name)
         return "clang";
     /* The file hipcc only starts Clang, which is then served under hipcc's descriptor. */
     unsigned index = span_index(file_name, rows, COUNT_OF(rows));
-    if (index == COUNT_OF(rows) || span_is(file_name, "hipcc"))
+    if (index == COUNT_OF(rows) || span_is(file_name, HIPCC_NAME))
         return NULL;
     return rows[index];
 }

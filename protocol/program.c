@@ -9,6 +9,8 @@ const struct program *const program_descriptors[] = {PROGRAM_COMPILERS(X) NULL};
 
 const struct program *program_with_file_name(struct span file_name)
 {
+    if (span_is(file_name, HIPCC_NAME))
+        return &hipcc_wrapper;
     const char *name = program_name_of_file(file_name);
     for (const struct program *const *program = program_descriptors; name && *program; program++)
         if (strcmp((*program)->compiler->name, name) == 0)

@@ -96,6 +96,12 @@ struct program { // NOLINT(clang-analyzer-optin.performance.Padding): the member
      * compiler is no program. Such a command is neither served nor counted. */
     bool (*is_step_of_another)(struct span source, struct span output);
 
+    /* ---- Only for a wrapper, whose process serves its driver's command; see program_rehearsal.h.
+     * A wrapper's words start with its own path, and it needs none of the later members. ---- */
+    const struct program *driver;
+    /* Says whether `command` is likely to come to a compile that is served. */
+    bool (*is_worth_rehearsing)(struct spans command);
+
     /* ---- The command line. ---- */
     enum option_grammar grammar;
     const struct option_group *options;
@@ -179,6 +185,7 @@ struct program { // NOLINT(clang-analyzer-optin.performance.Padding): the member
 #define X(NAME, name) extern const struct program name##_program;
 PROGRAM_COMPILERS(X)
 #undef X
+extern const struct program hipcc_wrapper;
 
 /* Every descriptor, and then NULL. */
 extern const struct program *const program_descriptors[];

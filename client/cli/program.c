@@ -1,12 +1,15 @@
 #include "client/cli/program.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "client/cli/complain.h"
 #include "client/cli/preload.h"
 #include "client/program/executable.h"
+#include "client/program/wrapper.h"
 #include "common/files.h"
+#include "common/programs.h"
 
 /* The paths, separated by colons, that warmjit has already started on the way to the real compiler.
  * Such a path may be a link to warmjit or a script that calls warmjit, so starting the path again
@@ -66,6 +69,22 @@ bool program_locate(const struct program *program, const char *word, char path[P
     return true;
 }
 
+/* Does in this process what the shim would do in hipcc's, which spares a hit the start of Perl.
+ * Returns only if hipcc is to run. */
+static void serve_hipcc(char **argv)
+{
+    char path[PATH_MAX];
+    struct error ignored;
+    void *shim = NULL;
+    if (programs_library(SHIM_LIBRARY, path, &ignored))
+        shim = dlopen(path, RTLD_LAZY);
+    void (*serve)(const char *path, char **arguments) = NULL;
+    if (shim)
+        *(void **)&serve = dlsym(shim, "warmjitServeHipcc");
+    if (serve)
+        serve(argv[0], argv + 1);
+}
+
 int program_run(const struct program *program, char **argv)
 {
     static char path[PATH_MAX]; /* outlives the call, because `argv` points here */
@@ -81,5 +100,7 @@ int program_run(const struct program *program, char **argv)
         complain(EXIT_DONE, "compiling without the daemon: %s", error.text);
     note_started(path);
     argv[0] = path;
+    if (program == &hipcc_program && wrapper_is_hipcc(path))
+        serve_hipcc(argv);
     return exec_command(argv);
 }

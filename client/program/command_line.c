@@ -4,6 +4,7 @@
 
 #include "client/program/text.h"
 #include "common/files.h"
+#include "common/program_names.h"
 
 enum { OPTIONS_FILE_DEPTH = 4 };
 
@@ -329,18 +330,21 @@ static bool is_compile(const struct program *program, struct spans words)
     return compiles;
 }
 
-bool program_command_read(struct program_command *command, const struct program *program,
-                          char *const *words, struct error *error)
+static bool list_words(struct parser *parser, char *const *words, struct spans *list)
 {
-    *command = (struct program_command){.program = program,
-                                        .arena = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE)};
+    for (; *words; words++)
+        if (!add_word(parser, list, span_of(*words)))
+            return false;
+    return true;
+}
+
+static bool read_command(struct program_command *command, char *const *words, struct error *error)
+{
+    const struct program *program = command->program;
     struct parser parser = {.program = program, .command = command, .error = error};
     struct spans all = {0};
-    if (!command->arena)
-        return REFUSE(&parser, "out of memory");
-    for (; *words; words++)
-        if (!add_word(&parser, &all, span_of(*words)))
-            return false;
+    if (!list_words(&parser, words, &all))
+        return false;
     command->compiles = is_compile(program, all);
     if (!take_words(&parser, all) || !check_variables(&parser))
         return false;
@@ -349,8 +353,38 @@ bool program_command_read(struct program_command *command, const struct program 
     return name_output(&parser) && name_depfile(&parser);
 }
 
+static bool read_drivers_command(struct program_command *command, char *const *words,
+                                 struct error *error)
+{
+    struct parser parser = {.command = command, .error = error};
+    struct spans all = {0};
+    if (!list_words(&parser, words, &all))
+        return false;
+    if (!wrapper_enter(&command->wrapper, command->program, all, command->arena))
+        return REFUSE(&parser, "the wrapper has to run");
+    command->program = command->program->driver;
+    return read_command(command, command->wrapper.driver + 1, error);
+}
+
+bool program_command_read(struct program_command *command, const struct program *program,
+                          char *const *words, struct error *error)
+{
+    *command = (struct program_command){.program = program,
+                                        .arena = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE)};
+    if (!command->arena)
+        return error_set(error, ERROR_HANDBACK, "out of memory");
+    if (program->driver)
+        return read_drivers_command(command, words, error);
+    return read_command(command, words, error);
+}
+
 void program_command_free(struct program_command *command)
 {
+    /* The compile has been counted, and the driver's own process could not serve it either. */
+    bool has_tried_driver = command->wrapper.driver && command->compiles;
+    wrapper_leave(&command->wrapper);
+    if (has_tried_driver)
+        setenv(INSIDE_COMPILER_VARIABLE, "1", 1);
     if (command->arena)
         msgpack_zone_free(command->arena);
 }

@@ -3,6 +3,7 @@
 #ifndef CLIENT_PROGRAM_COMMAND_LINE_H
 #define CLIENT_PROGRAM_COMMAND_LINE_H
 
+#include "client/program/wrapper.h"
 #include "common/error.h"
 #include "protocol/arena.h"
 #include "protocol/program.h"
@@ -11,6 +12,8 @@
 struct program_command {
     const struct program *program;
     msgpack_zone *arena;
+    /* If `wrapper.driver` is set, this process is a wrapper, and all else is about its driver. */
+    struct wrapper wrapper;
     /* The options, with options files expanded. The second list lacks the options that name the
      * outputs and the depfile's target. */
     struct spans all_options;
@@ -34,6 +37,7 @@ struct program_command {
  * program_command_free() in either case. */
 bool program_command_read(struct program_command *command, const struct program *program,
                           char *const *words, struct error *error);
+/* Also readies the environment for the real program. */
 void program_command_free(struct program_command *command);
 
 #endif

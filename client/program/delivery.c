@@ -14,8 +14,11 @@
  * A device such as /dev/null cannot be cut, and gives EINVAL. */
 static bool overwrite(int fd, struct span bytes)
 {
-    if (!file_write_fd(fd, bytes))
+    struct stat status;
+    if (fstat(fd, &status) != 0 || !file_write_fd(fd, bytes))
         return false;
+    if (bytes.size && (size_t)status.st_size <= bytes.size)
+        return true;
     return ftruncate(fd, (off_t)bytes.size) == 0 || errno == EINVAL;
 }
 
@@ -192,6 +195,8 @@ static bool restore_texts(const struct program_command *command, const struct st
     if (stand_ins->are_used && span_contains(buffer_span(&texts->log), SCRATCH_STEM))
         return false;
     if (span_contains(result->printed, OUTPUT_STEM))
+        return false;
+    if (command->wrapper.driver && !wrapper_complete_log(&command->wrapper, result, &texts->log))
         return false;
     return !texts->depfile.failed && !texts->printed.failed && !texts->log.failed;
 }

@@ -139,6 +139,8 @@ bool program_request_build(struct program_request *built, const char *executable
                            const struct program_command *command, const struct search_paths *paths,
                            enum source_naming naming, struct error *error)
 {
+    if (command->wrapper.driver)
+        executable = command->wrapper.driver[0];
     if (outputs_need_real_names(command))
         naming = NAMING_EXACT;
     *built = (struct program_request){.naming = NAMING_FIXED};

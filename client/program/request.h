@@ -23,8 +23,8 @@ struct program_request {
 };
 
 /* Builds the request for `command`, from which the request borrows text. `executable` is the path
- * that executable_find() gave, and `naming` is the first choice to consider. On failure, `error`
- * says why the command cannot be served. */
+ * that executable_find() gave, for which a wrapper's driver stands in, and `naming` is the first
+ * choice to consider. On failure, `error` says why the command cannot be served. */
 bool program_request_build(struct program_request *built, const char *executable,
                            const struct program_command *command, const struct search_paths *paths,
                            enum source_naming naming, struct error *error);

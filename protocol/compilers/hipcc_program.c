@@ -1,8 +1,11 @@
 /* The descriptor of Clang for HIP. warmjit serves the compile of one source to an object or, as
  * under hipcc's --genco, to a bundle of code objects.
  *
- * hipcc itself always runs. It is a Perl script up to ROCm 5 and a program later, and each release
- * turns its arguments and variables into a command line for Clang in its own way. */
+ * hipcc is a Perl script up to ROCm 5 and a program later, and each release turns its arguments and
+ * variables into a command line for Clang in its own way. So only hipcc itself, in a rehearsal or
+ * for real, says what that command line is. */
+#include <stdlib.h>
+
 #include "protocol/compilers/gcc_style.h"
 
 /* clang-format off */
@@ -52,4 +55,29 @@ const struct program hipcc_program = {
     .usual_programs = usual_programs,
     .output_writer_varies = true,
     .may_use_output_name = hashes_command_line,
+};
+
+/* Without a target hipcc asks the machine, and for an @FILE it may write a temporary file. */
+static bool is_compile_for_named_target(struct spans command)
+{
+    bool compiles = false;
+    bool has_target = getenv("HCC_AMDGPU_TARGET");
+    for (size_t i = 0; i < command.count; i++) {
+        struct span word = command.items[i];
+        if (span_starts(word, span_of("@")))
+            return false;
+        if (span_is(word, "-c") || span_is(word, "--genco") || span_is(word, "--cuda-device-only"))
+            compiles = true;
+        if (span_starts(word, span_of("--offload-arch=")) ||
+            span_starts(word, span_of("--amdgpu-target=")))
+            has_target = true;
+    }
+    return compiles && has_target;
+}
+
+const struct program hipcc_wrapper = {
+    .compiler = &hipcc_compiler,
+    .skip_name = "hipcc",
+    .driver = &hipcc_program,
+    .is_worth_rehearsing = is_compile_for_named_target,
 };

@@ -12,6 +12,7 @@
 
 #include "common/files.h"
 #include "common/process.h"
+#include "protocol/program_rehearsal.h"
 #include "protocol/worker.h"
 #include "server/worker/job.h"
 #include "server/worker/job_process.h"
@@ -19,12 +20,14 @@
 #include "server/worker/memory/prefault.h"
 #include "server/worker/startup.h"
 #include "server/worker/supervisor.h"
+#include "server/worker/trace/program/rehearsal.h"
 
 int main(int argc, char **argv)
 {
-    (void)argv;
+    bool rehearses = argc == 2 && strcmp(argv[1], REHEARSE_ARGUMENT) == 0;
     struct stat control;
-    if (argc > 1 || fstat(WORKER_CONTROL_FD, &control) != 0 || !S_ISSOCK(control.st_mode)) {
+    if ((argc > 1 && !rehearses) || fstat(WORKER_CONTROL_FD, &control) != 0 ||
+        !S_ISSOCK(control.st_mode)) {
         fputs("warmjit-worker is started by warmjitd and libwarmjit, not by hand\n", stderr);
         return 2;
     }
@@ -39,6 +42,8 @@ int main(int argc, char **argv)
     /* A snapshot outlives the job that forked it, and then becomes this process's child. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     heap_open();
+    if (rehearses)
+        _exit(rehearsal_serve());
     prefault_begin();
     int status = EXIT_SUCCESS;
     if (!startup_run(&worker)) {

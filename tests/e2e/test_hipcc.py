@@ -1,9 +1,13 @@
-"""hipcc gives its own answers through warmjit, which serves the Clang that hipcc starts."""
+"""hipcc gives its own answers through warmjit, which serves the Clang that hipcc would start."""
 
+import os
 import shutil
+import tempfile
+import time
+from pathlib import Path
 
 import pytest
-from harness import write
+from harness import SETTLING_SECONDS, cc, write
 from programs import HIP_KERNEL, Programs
 
 pytestmark = [
@@ -52,6 +56,76 @@ def test_symbols_that_are_named_after_the_command_line_get_the_callers_names(pro
         objects.append(programs.last.files[name])
     assert objects[0] == objects[2] != objects[1]
     assert programs.check(*command, "a.o", earlier=[("a.o", "a link")]) == "hit, bypass"
+
+
+def starts_hipcc(programs, *command, env=None, **options):
+    """Asserts a hit, and returns whether any process but the first has been started for it."""
+    marks = Path(tempfile.mkdtemp(dir=programs.place.parent))
+    env = {"LD_DEBUG": "statistics", "LD_DEBUG_OUTPUT": marks / "process"} | (env or {})
+    assert programs.served(*command, env=env, **options)[1] == "hit"
+    return len(os.listdir(marks)) > 1
+
+
+def test_a_hit_needs_no_hipcc_until_a_variable_of_hipccs_changes(programs):
+    write(programs.place / "h.h", "#ifndef V\n#define V 7001\n#endif\n")
+    command = (*QUICK, "-c", "k.cpp")
+    assert programs.check(*command) == "miss"
+    assert not starts_hipcc(programs, *command, env={"RANK": 1})
+    assert programs.served(*command, launcher=()) == (programs.last, "hit")
+    assert not starts_hipcc(programs, *command, launcher=())
+    assert starts_hipcc(programs, *command, env={"HIP_LIB_PATH": "/absent"})
+    assert programs.check(*command, env={"HIPCC_VERBOSE": 1}) == "hit"
+    for value in (1, 2):
+        env = {"HIPCC_COMPILE_FLAGS_APPEND": "-DV=$VALUE", "VALUE": value}
+        assert programs.check(*command, env=env) == "miss"
+    write(programs.place / "h.h", "#error now\n")
+    assert programs.check(*command, status=1) == "miss"
+
+
+def test_a_hipcc_that_is_a_program_is_spared_too_and_keeps_its_own_messages(programs, tmp_path):
+    hipcc = tmp_path / "hipcc"
+    cc("binary_hipcc.c", hipcc, f'-DCLANG="{shutil.which("clang++-15")}"')
+    command = (hipcc, *QUICK[1:], "-c", "k.cpp")
+    write(programs.place / "h.h", "#error now\n")
+    assert programs.check(*command, status=1) == "miss"
+    assert b"failed to execute" in programs.last.log
+    time.sleep(SETTLING_SECONDS)  # a rehearsal of a younger file is not kept
+    assert programs.check(*command, status=1) == "hit"
+    assert not starts_hipcc(programs, *command)
+    assert programs.check(*command, env={"HIPCC_COMPILE_FLAGS_APPEND": "-w"}, status=1) == "miss"
+
+
+# Each is a line of a site's own hipcc, which may change $value or $end, and a change that it sees.
+SITE_LINES = {
+    "$value = $ENV{'SITE'};": {"SITE": 2},
+    "$name = 'SITE'; $value = $ENV{$name};": {"SITE": 2},
+    "$value = `printenv SITE`; chomp $value;": {"SITE": 2},
+    "$value = 2 if -e 'switch';": {},
+    "$end = ' 2>/dev/null';": {},
+    "$end = ' && test -s k.o';": {},
+    "$end = '; echo done';": {},
+}
+
+
+def test_whatever_a_sites_own_hipcc_does_is_done_each_time(programs, tmp_path):
+    write(programs.place / "k.cpp", "#warning look\nint value = VALUE;\n")
+    clang = f"{shutil.which('clang++-15')} --cuda-host-only -x hip"
+    scripts = {}
+    for number, line in enumerate([*SITE_LINES, "$value = $$ % 1000;"]):
+        text = f"""#!/usr/bin/env perl
+            $value = 1; {line}
+            exit(system("{clang} -DVALUE=$value @ARGV $end") >> 8);\n"""
+        scripts[line] = write(tmp_path / str(number) / "hipcc", text)
+        scripts[line].chmod(0o755)
+    time.sleep(SETTLING_SECONDS)  # a rehearsal of a younger file is not kept
+    words = (*QUICK[1:], "-c", "k.cpp")
+    for line, changes in SITE_LINES.items():
+        programs.check(scripts[line], *words, env={"SITE": 1})
+        switch = write(programs.place / "switch", "")
+        programs.check(scripts[line], *words, env={"SITE": 1} | changes)
+        switch.unlink()
+    by_process_id = scripts["$value = $$ % 1000;"]
+    assert programs.served(by_process_id, *words)[0] != programs.served(by_process_id, *words)[0]
 
 
 def test_a_result_travels(programs, node):

@@ -10,6 +10,7 @@
 #include "server/worker/trace/hooks/hook.h"
 #include "server/worker/trace/imports.h"
 #include "server/worker/trace/loader_search.h"
+#include "server/worker/trace/preload/rehearsal.h"
 #include "server/worker/trace/preload/report.h"
 #include "server/worker/trace/preload/step_child.h"
 #include "server/worker/trace/preload/step_proxy.h"
@@ -91,6 +92,7 @@ __attribute__((constructor)) static void report_start(int argc, char **argv)
     report((struct event){.kind = EVENT_STARTED}, program);
     step_begin(program, argv[argc - 1]);
     report_path(EVENT_LOADED, program);
+    rehearsal_report_command(argc, argv);
     report_path(EVENT_LOADED, "/etc/ld.so.preload");
     loaded_visit(report_library, NULL);
     report_unhooked_imports();
@@ -99,7 +101,8 @@ __attribute__((constructor)) static void report_start(int argc, char **argv)
     errno = cause;
 }
 
-/* Only a variable that is unset needs reporting: the key has all the variables that are set. */
+/* Only a variable that is unset needs reporting, because the key has all the variables that are
+ * set. A rehearsal has no key. */
 HOOK(char *, getenv, (const char *name))
 {
     if (strcmp(name, "PWD") == 0)
@@ -107,7 +110,7 @@ HOOK(char *, getenv, (const char *name))
     char *value = variable_in(environ, name);
     /* CCACHE_DISABLE makes ccache only pass its arguments on, so no other variable matters to
      * ccache. */
-    if (!value && !program_is("ccache"))
+    if ((!value || rehearsal_is_on()) && !program_is("ccache"))
         report((struct event){.kind = EVENT_VARIABLE}, name);
     return value;
 }

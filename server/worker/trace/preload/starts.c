@@ -3,6 +3,7 @@
  * job knows that the trace is incomplete. */
 #include <paths.h>
 #include <spawn.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -68,6 +69,24 @@ HOOK(int, execvp, (const char *name, char *const *arguments))
     return hook_execvpe(name, arguments, environ);
 }
 
+/* Perl starts the shell with execl(). */
+HOOK(int, execl, (const char *path, const char *first, ...))
+{
+    enum { MOST_ARGUMENTS = 64 };
+    char *arguments[MOST_ARGUMENTS] = {(char *)first};
+    size_t last = 0;
+    va_list rest;
+    va_start(rest, first);
+    while (arguments[last] && last + 1 < MOST_ARGUMENTS)
+        arguments[++last] = va_arg(rest, char *);
+    va_end(rest);
+    if (!arguments[last])
+        return hook_execv(path, arguments);
+    trace_untraceable("execl", NULL);
+    errno = E2BIG;
+    return -1;
+}
+
 #define SPAWN_PARAMETERS                                                     \
     pid_t *pid, const char *name, const posix_spawn_file_actions_t *actions, \
         const posix_spawnattr_t *attributes, char *const *arguments, char *const *environment
@@ -99,7 +118,6 @@ HOOK(FILE *, popen, (const char *command, const char *mode))
     return NEXT(popen)(command, mode);
 }
 
-UNTRACEABLE(execl)
 UNTRACEABLE(execle)
 UNTRACEABLE(execlp)
 UNTRACEABLE(execveat)

@@ -31,18 +31,27 @@ enum { EVENTS_FD = TEMPORARY_ALIAS_FD - 1 };
 #define TRACED_OUTPUT_VARIABLE "WARMJIT_TRACED_OUTPUT_"
 #define REDIRECTED_DIRECTORY TEMPORARY_ALIAS "/redirected"
 
+/* The file that the first program has as its standard error. */
+#define TRACED_ERRORS TEMPORARY_ALIAS "/errors"
+
+/* Set only in a rehearsal (rehearsal.h), to the status with which the driver is to exit. */
+#define TRACED_REHEARSAL_VARIABLE "WARMJIT_TRACED_REHEARSAL"
+
 /* Each comment says what the event's text is. */
 enum event_kind {
-    EVENT_READ,        /* a path that the process has opened, or tried to open */
-    EVENT_EXAMINED,    /* a path whose status the process has asked for */
-    EVENT_RESOLVED,    /* a path given to realpath(); the contents are the answer */
-    EVENT_WRITTEN,     /* a path in the job's directory that a step is about to change */
-    EVENT_CLOCK,       /* empty; the process has asked for the local time */
-    EVENT_STARTING,    /* a program that the process is about to start */
-    EVENT_STARTED,     /* the process's own program, spelled as in EVENT_STARTING */
-    EVENT_LOADED,      /* a program or library that the process has loaded */
-    EVENT_LOOKED_UP,   /* a path that stands for the loader's cache; see loader_cache.h */
-    EVENT_VARIABLE,    /* the name of a variable that the process has found unset */
+    EVENT_READ,      /* a path that the process has opened, or tried to open */
+    EVENT_EXAMINED,  /* a path whose status the process has asked for */
+    EVENT_RESOLVED,  /* a path given to realpath(); the contents are the answer */
+    EVENT_WRITTEN,   /* a path in the job's directory that a step is about to change */
+    EVENT_CLOCK,     /* empty; the process has asked for the local time */
+    EVENT_STARTING,  /* a program that the process is about to start */
+    EVENT_STARTED,   /* the process's own program, spelled as in EVENT_STARTING */
+    EVENT_LOADED,    /* a program or library that the process has loaded */
+    EVENT_LOOKED_UP, /* a path that stands for the loader's cache; see loader_cache.h */
+    EVENT_VARIABLE,  /* a variable that the process has found unset; in a rehearsal, has read */
+    /* These two come only in a rehearsal. Their contents are strings, each ending in a NUL. */
+    EVENT_COMMAND,     /* the process's real executable; the contents are the arguments */
+    EVENT_REHEARSED,   /* empty; the process is the driver, and the contents are its variables */
     EVENT_UNTRACEABLE, /* why the process cannot be followed, or was refused a write */
 };
 

@@ -7,6 +7,7 @@
 #include "common/files.h"
 #include "common/process.h"
 #include "server/base/alloc.h"
+#include "server/manifest/loader_cache.h"
 #include "server/worker/trace/program/forwarding_script.h"
 #include "server/worker/trace/program/known_code.h"
 #include "server/worker/trace/trace.h"
@@ -108,6 +109,8 @@ static bool trace_script(struct event_reader *reader, const char *path)
 
 static void handle_loaded(struct event_reader *reader, const char *path)
 {
+    if (reader->observe_rehearsal)
+        return;
     if (!reader->has_fixed_environment && is_script(path) && !trace_script(reader, path))
         note_obstacle(reader, xformat("%s is a script that does more than start a compiler", path));
     known_code_trace(path);
@@ -227,6 +230,8 @@ void event_reader_note_variable(struct event_reader *reader, const char *name)
 static void handle_event(struct event_reader *reader, const struct event *event, const char *text,
                          struct span contents)
 {
+    if (reader->observe_rehearsal)
+        reader->observe_rehearsal(event, text, contents);
     switch (event->kind) {
     case EVENT_READ:
     case EVENT_EXAMINED:
@@ -235,7 +240,9 @@ static void handle_event(struct event_reader *reader, const struct event *event,
         handle_path(reader, event, text, contents);
         break;
     case EVENT_LOOKED_UP:
-        if (is_first_sight(reader, event->kind, text))
+        if (reader->observe_rehearsal)
+            trace_touched(LOADER_CACHE);
+        else if (is_first_sight(reader, event->kind, text))
             known_code_trace(text);
         break;
     case EVENT_CLOCK:
@@ -253,7 +260,9 @@ static void handle_event(struct event_reader *reader, const struct event *event,
     case EVENT_VARIABLE:
         event_reader_note_variable(reader, text);
         break;
-    case EVENT_WRITTEN: /* concerns only observe_step() */
+    case EVENT_WRITTEN: /* these concern only the observers */
+    case EVENT_COMMAND:
+    case EVENT_REHEARSED:
         break;
     case EVENT_UNTRACEABLE:
         note_obstacle(reader, xstring(span_of(text)));

@@ -11,8 +11,6 @@
 #include "server/worker/trace/program/traced_child.h"
 #include "server/worker/trace/trace.h"
 
-#define ERRORS TEMPORARY_ALIAS "/errors"
-
 /* Writes the source to the directory that the tracer shows as SCRATCH_ROOT. The file's mtime is set
  * to 0, because line information records the mtime. */
 static bool place_in_scratch(const struct traced_run *run, struct event_reader *reader)
@@ -106,7 +104,7 @@ bool traced_run(const struct traced_run *run, struct result *result, struct erro
         return false;
     const struct traced_child child = {.launch = {.arguments = (const char *const *)run->arguments,
                                                   .environment = request_environment(run->request),
-                                                  .errors = ERRORS},
+                                                  .errors = TRACED_ERRORS},
                                        .temporary = run->temporary,
                                        .work_directory = run->work_directory,
                                        .memory = run->memory,
@@ -119,7 +117,7 @@ bool traced_run(const struct traced_run *run, struct result *result, struct erro
         return false;
 
     struct buffer log = {0};
-    if (!file_read(ERRORS, &log))
+    if (!file_read(TRACED_ERRORS, &log))
         return error_errno(error, ERROR_HANDBACK, "cannot use %s", run->temporary);
     if (log.size) {
         locale_files_trace(run->request->toolchain.environment);

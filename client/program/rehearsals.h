@@ -1,0 +1,22 @@
+/* Gets the rehearsal (protocol/program_rehearsal.h) of a wrapper's command, from the cache
+ * directory or from a private worker. A rehearsal holds only on the node that made it, so it is no
+ * entry of the cache. Each is a file of a single frame, whose name is a number below a fixed limit;
+ * a new rehearsal replaces whatever had its number. */
+#ifndef CLIENT_PROGRAM_REHEARSALS_H
+#define CLIENT_PROGRAM_REHEARSALS_H
+
+#include "protocol/program_rehearsal.h"
+
+struct held_rehearsal {
+    struct rehearsal rehearsal;
+    struct buffer bytes; /* into which `rehearsal` points */
+    struct frame frame;
+};
+
+/* Finds what `command` does in this process's directory and environment if its driver exits with
+ * `status`. Fails if only the wrapper itself can do that. Call rehearsals_release() in either case.
+ */
+bool rehearsals_get(struct held_rehearsal *held, struct spans command, int status);
+void rehearsals_release(struct held_rehearsal *held);
+
+#endif
