@@ -13,6 +13,7 @@ endforeach()
 
 target_sources(test_forwarding_script PRIVATE ../server/worker/trace/program/forwarding_script.c)
 target_sources(test_plan PRIVATE ../client/cli/warm/plan.c ../client/cli/warm/braces.c)
+target_sources(test_populator PRIVATE ../server/worker/memory/populator.c)
 
 sources_in(sources api)
 add_executable(test_api ${sources})

@@ -17,6 +17,7 @@
 #include "protocol/worker.h"
 #include "server/worker/job_process.h"
 #include "server/worker/job_watch.h"
+#include "server/worker/memory/heap.h"
 #include "server/worker/memory/prefault.h"
 
 enum {
@@ -246,6 +247,7 @@ static void reset(void)
 bool supervise(struct worker *worker)
 {
     reset();
+    heap_prepare_fork();
     reap(worker);
     int64_t next_check = 0;
     while (watched[SIGNALS].fd >= 0 && (watched[CONTROL].fd >= 0 || child_count)) {

@@ -13,6 +13,7 @@
 
 #include "common/loaded.h"
 #include "server/worker/memory/pages.h"
+#include "server/worker/memory/populator.h"
 
 #ifdef UNDER_ASAN
 #define LIBC_NAME(name) "__interceptor_" #name
@@ -39,6 +40,10 @@ enum {
     /* The heap is made writable in steps of this size, a multiple of every page size in use. */
     GROWTH = 32 << 20,
     UNMAP_THRESHOLD = 8 << 20, /* the pages of a freed block this large go back to the kernel */
+    /* Once a job has filled LARGE_JOB bytes, a populator runs about POPULATE_STEP ahead. A smaller
+     * job would lose more by the pages that it never reaches. */
+    LARGE_JOB = 24 << 20,
+    POPULATE_STEP = 8 << 20,
 };
 
 static struct {
@@ -49,6 +54,8 @@ static struct {
     /* The end of the writable part. The rest is PROT_NONE, and so does not count against the
      * system's limit on committed memory. */
     char *writable;
+    char *populated; /* the pages from `top` up to here are present, or a populator is at them */
+    char *next_look; /* the value of `top` at which to consider a populator again */
     size_t page;
     size_t huge_page;         /* equal to `page` if there are no huge pages */
     bool has_failed;          /* some of the compiler's allocations have gone elsewhere */
@@ -109,6 +116,19 @@ static void skip_to(char *top)
     heap.top = top;
 }
 
+static void populate_ahead(void)
+{
+    heap.next_look = heap.top + POPULATE_STEP / 8;
+    if (heap.top - heap.own < LARGE_JOB || heap.populated > heap.top + POPULATE_STEP)
+        return;
+    char *start = round_up(heap.top, heap.huge_page);
+    if (start < heap.populated)
+        start = heap.populated;
+    if (make_writable(start + POPULATE_STEP) &&
+        populator_start((struct span){start, POPULATE_STEP}))
+        heap.populated = start + POPULATE_STEP;
+}
+
 /* Returns a new, zeroed block from the top of the heap, or NULL if the heap is full. `size`
  * includes the header. */
 static void *carve(size_t size, size_t alignment)
@@ -123,6 +143,8 @@ static void *carve(size_t size, size_t alignment)
     skip_to(block - WORD);
     heap.top += size;
     *header_of(block) = size;
+    if (heap.top > heap.next_look)
+        populate_ahead();
     return block;
 }
 
@@ -274,7 +296,8 @@ void heap_open(void)
     heap.has_failed = start == MAP_FAILED;
     if (heap.has_failed)
         return;
-    heap.start = heap.own = heap.writable = round_up(start, GROWTH);
+    heap.start = heap.own = heap.writable = heap.populated = heap.next_look =
+        round_up(start, GROWTH);
     heap.top = heap.start + ALIGNMENT - WORD;
     heap.size = size;
     heap.page = (size_t)getpagesize();
@@ -288,6 +311,17 @@ bool heap_use(bool wanted)
     bool was_used = is_used;
     is_used = wanted && is_owner;
     return was_used;
+}
+
+void heap_prepare_fork(void)
+{
+    if (!heap.start)
+        return;
+    populator_stop();
+    char *unused = round_up(heap.top, heap.huge_page);
+    if (unused < heap.populated)
+        madvise(unused, (size_t)(heap.populated - unused), MADV_DONTNEED);
+    heap.populated = heap.top;
 }
 
 void heap_renew(void)
@@ -331,6 +365,7 @@ size_t heap_prefault(size_t offset)
     if (!heap.start || !make_writable(heap.own + offset + size))
         return 0;
     madvise(heap.own + offset, size, POPULATE_WRITE);
+    heap.populated = heap.own + offset + size;
     return size;
 }
 

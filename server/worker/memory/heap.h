@@ -7,7 +7,7 @@
  *
  *   - Speed. The heap is a single range of addresses on huge pages. After a fork, the child
  *     allocates only from fresh pages and never reuses an inherited block. That spares most page
- *     faults and copies on write.
+ *     faults and copies on write. A large job's other faults go to a populator (populator.h).
  *   - Snapshots. The heap's blocks can be listed, which is how a snapshot finds the compiler's
  *     copy of the source, and any use of the program's name or of a macro
  *     (server/worker/snapshot/ops.h).
@@ -28,6 +28,9 @@ void heap_open(void);
 /* Makes this thread allocate from this heap if `wanted`, and otherwise from libc's. Returns the
  * previous setting. Has no effect in any thread but the thread that opened the heap. */
 bool heap_use(bool wanted);
+/* To be called before a fork. Gives back the pages that were faulted in ahead of the heap, which
+ * both processes would otherwise copy. */
+void heap_prepare_fork(void);
 /* To be called after a fork. Makes all later blocks come from fresh pages, and never from the
  * pages that are now shared. */
 void heap_renew(void);

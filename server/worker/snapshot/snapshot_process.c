@@ -35,6 +35,7 @@ bool snapshot_process_fork(const char *work_directory, const char *temporary, in
         return false;
     }
     prefault_begin();
+    heap_prepare_fork();
     last_snapshot = fork();
     if (last_snapshot == 0) {
         become_snapshot(control);
