@@ -16,6 +16,7 @@ enum { POLL_MICROSECONDS = 50000 };
 
 /* One kernel, written where its framework would put it. */
 struct job {
+    const char *compiler;
     const char *directory;
     const char *source;
     const char *output;
@@ -34,6 +35,13 @@ struct server {
 const char *nvcc_path(void)
 {
     return text("%s/bin/nvcc", getenv("CUDA_HOME"));
+}
+
+static const char *compiler_of(const struct workload *workload)
+{
+    if (workload->is_hip)
+        return "hipcc";
+    return nvcc_path();
 }
 
 bool workload_is_selected(const char *name)
@@ -90,7 +98,8 @@ static const char *create_directory(enum placement placement)
 static struct job write_job(const struct workload *workload, int number)
 {
     const char *directory = create_directory(workload->placement);
-    struct job job = {directory, text("%s/%s", directory, workload->source_name),
+    struct job job = {compiler_of(workload), directory,
+                      text("%s/%s", directory, workload->source_name),
                       text("%s/%s", directory, workload->output_name), workload->options};
     if (workload->is_first_compile)
         job.options = text("-D_ROUND=%u\n%s", next_serial(), job.options);
@@ -110,7 +119,7 @@ static int64_t time_job(const struct job *job, bool is_served, struct buffer *ou
     strings_push(&words, harness_built("bench/bench"));
     strings_push(&words, "--time-in");
     strings_push(&words, job->directory);
-    strings_push(&words, nvcc_path());
+    strings_push(&words, job->compiler);
     for (struct span rest = span_of(job->options); rest.size;) {
         struct span option = span_cut(&rest, '\n');
         strings_push(&words, text("%.*s", SPAN_ARG(option)));
@@ -122,7 +131,7 @@ static int64_t time_job(const struct job *job, bool is_served, struct buffer *ou
     int64_t time = time_reported((const char *const *)strings_in(&words, &(size_t){0}), NULL);
     output->size = 0;
     if (!file_read(job->output, output) || unlink(job->output) != 0)
-        die("nvcc has not written %s", job->output);
+        die("%s has not written %s", job->compiler, job->output);
     buffer_free(&words);
     return time;
 }
@@ -151,9 +160,14 @@ static void prepare_server(struct server *server, const struct workload *workloa
     harness_use_cache(server->cache);
     time_running(WORDS(harness_built("bin/warmjit"), "start"), setting, NULL);
     struct job job = write_job(workload, 0);
-    struct job trivial = {job.directory, text("%s/../trivial.cu", job.directory), job.output,
-                          "-cubin"};
-    harness_write(trivial.source, make_saxpy().source);
+    struct job trivial = {job.compiler, job.directory, text("%s/../trivial.cu", job.directory),
+                          job.output, "-cubin"};
+    const char *source = make_saxpy().source;
+    if (workload->is_hip) {
+        trivial.options = job.options;
+        source = text("#include <hip/hip_runtime.h>\n%s", source);
+    }
+    harness_write(trivial.source, source);
     time_served_job(&trivial, &output);
     time_served_job(&job, &output);
     server->earlier_uses = harness_number(WORDS("stats"), "snapshot_uses");
@@ -184,7 +198,7 @@ static void serve_and_compare(struct server *server, const struct workload *work
     enum likeness likeness = nvcc_outputs_compare(expected, &output);
     if (likeness == LIKENESS_NONE ||
         (likeness == LIKENESS_CODE && workload->placement == IN_BUILD_DIRECTORY))
-        die("%s: warmjit's output differs from nvcc's", workload->work);
+        die("%s: warmjit's output differs from the compiler's", workload->work);
     if (likeness < server->worst)
         server->worst = likeness;
     if (workload->is_first_compile) {
@@ -209,7 +223,8 @@ static void report_and_stop(struct server *server, const struct workload *worklo
     else if (workload->larger_budget)
         goal = 0;
     row_faster(work, sample_median(&server->times),
-               text("nvcc (%s; %llu snapshot uses in %d compiles)", likeness,
+               text("%.*s (%s; %llu snapshot uses in %d compiles)",
+                    SPAN_ARG(path_base(span_of(compiler_of(workload)))), likeness,
                     (unsigned long long)uses, workload->rounds),
                baseline, goal);
     WARMJIT("stop");

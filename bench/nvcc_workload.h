@@ -1,7 +1,7 @@
-/* Times new kernels through nvcc, as a framework under `warmjit run` would wait for them. Each
- * kernel is compiled by plain nvcc and then through warmjit, at the same path, and the outputs are
- * compared. A row's baseline says how alike the outputs were, and by how much the timed compiles
- * raised the counter `snapshot_uses`.
+/* Times new kernels through nvcc or hipcc, as a framework under `warmjit run` would wait for them.
+ * Each kernel is compiled by the plain compiler and then through warmjit, at the same path, and the
+ * outputs are compared. A row's baseline says how alike the outputs were, and by how much the timed
+ * compiles raised the counter `snapshot_uses`.
  *
  * The variable WORKLOADS, a list of names with commas, limits a run to those workloads. */
 #ifndef BENCH_NVCC_WORKLOAD_H
@@ -21,6 +21,7 @@ struct workload {
     const char *work; /* the row's title */
     /* Returns the text of a kernel. `number` runs from 0 to `rounds`, and kernel 0 is not timed. */
     const char *(*source)(const struct workload *workload, int number);
+    bool is_hip;         /* the compiler is the hipcc on PATH, and not nvcc */
     const char *options; /* one on each line, without the source and -o */
     const char *source_name;
     const char *output_name;
