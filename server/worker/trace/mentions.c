@@ -3,9 +3,10 @@
 unsigned text_mentions(struct span text)
 {
     unsigned mentions = 0;
-    /* #pragma GCC dependency compares the mtimes of two files. */
+    /* #pragma GCC dependency and #pragma clang dependency compare the mtimes of two files. */
     if (span_contains(text, "__DATE__") || span_contains(text, "__TIME__") ||
-        span_contains(text, "__TIMESTAMP__") || span_contains(text, "GCC dependency"))
+        span_contains(text, "__TIMESTAMP__") || span_contains(text, "GCC dependency") ||
+        span_contains(text, "clang dependency"))
         mentions |= MENTIONS_TIME;
     if (span_contains(text, "__BASE_FILE__"))
         mentions |= MENTIONS_BASE_FILE;

@@ -7,7 +7,7 @@
 #include "server/manifest/pasted_names.h"
 
 enum mention {
-    MENTIONS_TIME = 1 << 0,      /* __DATE__, __TIME__, __TIMESTAMP__ or #pragma GCC dependency */
+    MENTIONS_TIME = 1 << 0,      /* __DATE__, __TIME__, __TIMESTAMP__ or a dependency pragma */
     MENTIONS_BASE_FILE = 1 << 1, /* __BASE_FILE__ */
 };
 
