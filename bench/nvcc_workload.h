@@ -21,11 +21,11 @@ struct workload {
     const char *work; /* the row's title */
     /* Returns the text of a kernel. `number` runs from 0 to `rounds`, and kernel 0 is not timed. */
     const char *(*source)(const struct workload *workload, int number);
-    bool is_hip;         /* the compiler is the hipcc on PATH, and not nvcc */
     const char *options; /* one on each line, without the source and -o */
     const char *source_name;
     const char *output_name;
     enum placement placement;
+    bool is_hip; /* the compiler is the hipcc on PATH, and not nvcc */
     /* Each round defines a new macro ahead of the headers, so that no snapshot fits. */
     bool is_first_compile;
     /* A WARMJIT_SNAPSHOT_SIZE for a second row, or NULL. The goal is then the second row's. */

@@ -4,6 +4,7 @@ const struct option_rule gcc_style_rules[] = {
     {"g0", 0},
     {"gno-*", 0},
     {"gcc-*", 0},
+    {"gpu-*", 0},
     {"g*", TRAIT_LINES | TRAIT_DIRECTORY | TRAIT_NO_SNAPSHOT},
     /* Bitcode holds the source's path in a form that cannot be searched. */
     {"flto*", TRAIT_DIRECTORY},

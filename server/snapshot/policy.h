@@ -4,13 +4,13 @@
  * The rest of this folder, from the top down:
  *
  *     self_test, spot_check   show that a compiler's resumed compiles equal its plain compiles
- *     test_script             what the self-test compiles, for a library or for nvcc's steps
+ *     test_script             what the self-test compiles, for a library or for a driver's steps
  *     hindrance               says what has kept a compile from resuming
  *     attempt                 gets one answer from a worker, in stages if that helps
  *     stages, outline         plan where a compile resumes and where it stops
  *     snapshots               the live snapshots and their memory budget
  *     family, trust           what has been learnt about similar requests, and about each compiler
- *     guesses                 how many of nvcc's snapshots have been left in vain
+ *     guesses                 how many snapshots of steps have been left in vain
  *     prefix/                 where a source can be cut; the worker uses this too
  *
  * The daemon guesses and the worker decides, so a wrong guess here costs time but never changes an

@@ -93,9 +93,10 @@ FAULTS = [
     "void open@() {\n",
     "/* never closed",
     "#if 1\n",
+    "int unended",
     'const char *text@ = "never closed',
 ]
-ENDS = ["", "", "\n\n", "int last", "int last;", "// last", "int last; \\\n", "int last;\r", " \t"]
+ENDS = ["", "", "\n\n", "int last;", "// last", "int last; \\\n", "int last;\r", " \t"]
 
 
 def join(generator, pieces, first):
@@ -108,7 +109,7 @@ def join(generator, pieces, first):
 
 def random_rest(generator, start):
     pieces = generator.choices(RESTS, k=generator.randint(0, 4))
-    if generator.random() < 0.2:
+    if generator.random() < 0.15:
         pieces.insert(generator.randint(0, len(pieces)), generator.choice(FAULTS))
     value = generator.getrandbits(30)
     rest = f"__global__ void first(int *p) {{ *p = {value}; }}\n{join(generator, pieces, 200)}"

@@ -1,10 +1,13 @@
 """A new kernel on known headers resumes Clang's steps from a snapshot, and gets hipcc's answer."""
 
+import os
 import shutil
+from pathlib import Path
 
 import pytest
-from harness import write
-from hip_kernels import HIPCC, WITHOUT_ROCM, HipKernels, clang_of_hipcc
+from harness import until, write
+from hip_kernels import FILES, HIPCC, WITHOUT_ROCM, HipKernels, clang_of_hipcc
+from step_processes import paused_steps, proportional_size
 
 pytestmark = [
     pytest.mark.slow,
@@ -80,6 +83,39 @@ def test_each_value_of_a_macro_gets_a_snapshot_of_its_own(kernels):
         assert kernels.compile(source_with("N"), *QUICK, f"-DN={value}") == {"builds"}
     assert hindrance(kernels).endswith("differs in the option -DN=2")
     assert kernels.compile(source_with("N + 1"), *QUICK, "-DN=1") == {"gains"}
+
+
+def test_a_pragma_that_compares_mtimes_sees_those_of_the_moment(kernels):
+    assert kernels.compile(source_with(1), *QUICK) == {"builds"}
+    other = write(kernels.place / "other.txt", "")
+    source = write(kernels.place / "k.hip", source_with(2) + '#pragma clang dependency "other.txt"')
+    for source_time, is_older in ((1000, True), (3000, False)):
+        os.utime(other, (2000, 2000))
+        os.utime(source, (source_time, source_time))
+        kernels.check(*QUICK, *FILES)
+        assert (b"older than dependency" in kernels.last.log) == is_older
+
+
+def test_each_step_is_tested_and_its_memory_is_counted(kernels):
+    warmjit = kernels.warmjit
+    for value in (1, 2):
+        kernels.compile(source_with(value), *QUICK)
+    status = warmjit.status()
+    steps = ("clang", "clang-offload-bundler", "lld")
+    passed = {trust["compiler"] for trust in status["snapshot_trust"] if not trust["untrusted"]}
+    assert passed >= {f"Clang for HIP's {step}".encode() for step in steps}
+    counted = status["snapshot_bytes"]
+    until(lambda: 0 < sum(map(proportional_size, paused_steps(warmjit))) <= counted)
+
+
+def test_another_build_of_clangs_library_takes_the_test_too(kernels, tmp_path):
+    real = Path(CLANG[0]).resolve().parents[1] / "lib/libclang-cpp.so.15"
+    with open(shutil.copy(real, tmp_path), "ab") as copy:
+        copy.write(b"another build")
+    kernels.warmjit.env["LD_LIBRARY_PATH"] = str(tmp_path)
+    assert not kernels.compile(source_with(1), *QUICK)
+    kernels.warmjit.await_tests()
+    assert kernels.compile(source_with(2), *QUICK) == {"builds"}
 
 
 def test_a_kernel_on_the_real_headers_is_resumed_through_hipcc(kernels):

@@ -1,7 +1,6 @@
 """A new kernel on known headers resumes nvcc's steps from a snapshot, and gets nvcc's answer."""
 
 import os
-import re
 import shutil
 import signal
 import tempfile
@@ -10,7 +9,7 @@ from pathlib import Path
 import pytest
 from harness import cc, until, write
 from nvcc import NVCC, Nvcc, effects_of
-from processes import Process
+from step_processes import name_of, paused_steps, proportional_size
 
 STEPS = {"cc1plus", "cudafe++", "cicc"}
 HEADER = "#define V 7001\nstatic __device__ int warns(int x) { int unused; return x; }\n"
@@ -42,38 +41,6 @@ def kernels(warmjit, tmp_path):
     instance = Kernels(warmjit, tmp_path / "work")
     write(instance.place / "include/header.h", HEADER)
     return instance
-
-
-def descendants_of(process):
-    return [each for child in process.children() for each in (child, *descendants_of(child))]
-
-
-def name_of(process):
-    return Path(f"/proc/{process.pid}/comm").read_text().strip()
-
-
-def paused_steps(warmjit):
-    """Returns the paused steps with their spares, once no compile is ending."""
-
-    def look():
-        try:
-            processes = descendants_of(Process(warmjit.status()["pid"]))
-            return [
-                [each for each in processes if name_of(each) in STEPS and not each.has_exited()]
-            ]
-        except (FileNotFoundError, ProcessLookupError):
-            return None
-
-    return until(look)[0]
-
-
-def proportional_size(process):
-    try:
-        text = Path(f"/proc/{process.pid}/smaps_rollup").read_text()
-    except (FileNotFoundError, ProcessLookupError):
-        return 0
-    found = re.search(r"^Pss_Anon:\s*(\d+)", text, re.MULTILINE)
-    return int(found[1]) << 10 if found else 0
 
 
 @pytest.mark.parametrize(

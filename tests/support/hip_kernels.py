@@ -6,6 +6,7 @@ from harness import write
 from programs import Programs
 
 HIPCC = ("hipcc", "--offload-arch=gfx90a")
+FILES = ("-Iearly", "-Iinclude", "-x", "hip", "k.hip", "-o", "out/k.o")
 WITHOUT_ROCM = ("-nogpuinc", "-nogpulib")
 # What Clang needs of HIP's headers to compile a kernel for the host too. The assertion takes long
 # enough for a resumed compile to count as a gain.
@@ -30,8 +31,7 @@ class HipKernels(Programs):
         """Returns the snapshot counters that have gone up."""
         (self.place / "k.hip").write_bytes(source.encode())
         before = self.warmjit.stats()
-        files = ("-Iearly", "-Iinclude", "-x", "hip", "k.hip", "-o", "out/k.o")
-        assert self.check(*command, *files, status=None) == "miss"
+        assert self.check(*command, *FILES, status=None) == "miss"
         after = self.warmjit.stats()
         names = ("builds", "gains", "redone")
         return {name for name in names if after[f"snapshot_{name}"] > before[f"snapshot_{name}"]}

@@ -1,6 +1,7 @@
 #include "server/worker/snapshot/program/step_process.h"
 
 #include <dirent.h>
+#include <sys/param.h>
 
 #include "common/descriptor.h"
 #include "common/files.h"
@@ -145,6 +146,14 @@ static long long number_after(struct span text, const char *label, int base)
     if (!found)
         return -1;
     return strtoll(found + strlen(label), NULL, base);
+}
+
+uint64_t step_process_written_size(pid_t pid)
+{
+    struct span status = read_entry(pid, "status");
+    if (!status.data)
+        return 0;
+    return (uint64_t)MAX(number_after(status, "RssAnon:", 10), 0) << 10;
 }
 
 static bool describe_file(pid_t pid, const char *directory, struct open_file *file)

@@ -49,6 +49,9 @@ struct open_files ARRAY_OF(struct open_file);
  * not reproduce: another thread, shared memory, a pipe or a file that has been removed. */
 bool step_process_files(pid_t pid, const char *directory, struct open_files *files);
 
+/* Returns the bytes of memory that the process has written, or 0 if that is not known. */
+uint64_t step_process_written_size(pid_t pid);
+
 /* Gets the status of the file that the process has open as `fd`. */
 bool step_process_stat(pid_t pid, int fd, struct stat *status);
 

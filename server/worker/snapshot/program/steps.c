@@ -266,7 +266,8 @@ static uint64_t room_to_leave(uint64_t own_bytes)
 static void pause_step(struct driven_step *driven, const struct step_message *paused)
 {
     driven->has_paused = true;
-    uint64_t bytes = paused->usage.bytes;
+    /* A paused copy also keeps in use what the proxy has written while it loaded the program. */
+    uint64_t bytes = paused->usage.bytes + step_process_written_size(driven->step.proxy_pid);
     driven->left = step_snapshot_add(&driven->step, bytes, room_to_leave(bytes));
     if (driven->left)
         driven->left->cpu = paused->usage.cpu;
