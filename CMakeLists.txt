@@ -112,7 +112,8 @@ add_library(client_objects OBJECT ${sources})
 target_compile_options(client_objects PRIVATE $<$<NOT:$<CONFIG:Debug>>:-Os>)
 # The same holds for the shared code that finds places, reads settings and does without a daemon.
 set_source_files_properties(
-  common/file_address.c common/files.c common/home_store.c common/path_list.c common/places.c
+  common/file_address.c common/files.c common/home_store.c common/key_file.c
+  common/path_list.c common/places.c
   common/programs.c common/redis_address.c common/remote_address.c common/s3_address.c common/scope.c
   common/settings.c common/units.c common/url.c common/user.c protocol/link_units.c protocol/worker.c
   PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-Os>)

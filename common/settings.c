@@ -5,6 +5,7 @@
 
 #include "common/files.h"
 #include "common/hash.h"
+#include "common/key_file.h"
 #include "common/path_list.h"
 #include "common/remote_address.h"
 #include "common/units.h"
@@ -114,8 +115,33 @@ bool setting_check_address(enum setting setting, struct error *error)
     return ok;
 }
 
+bool setting_keys(enum setting setting, struct buffer *keys, struct error *error)
+{
+    const char *text = setting_text(setting);
+    if (!text)
+        return true;
+    if (setting == SETTING_SIGNING_KEY)
+        return key_file_read(setting_name(setting), text, PRIVATE_KEY, keys, error);
+    for (struct span rest = span_of(text); rest.size;) {
+        char path[PATH_MAX];
+        if (!path_list_next(&rest, path))
+            return error_errno(error, ERROR_INVALID, "cannot use %s", setting_name(setting));
+        if (path[0] && !key_file_read(setting_name(setting), path, PUBLIC_KEYS, keys, error))
+            return false;
+    }
+    if (!keys->size)
+        return malformed(setting, "a list of files", error);
+    return true;
+}
+
 static bool check_setting(enum setting setting, struct error *error)
 {
+    if (setting == SETTING_SIGNING_KEY || setting == SETTING_TRUSTED_KEYS) {
+        struct buffer keys = {0};
+        bool ok = setting_keys(setting, &keys, error);
+        buffer_free(&keys);
+        return ok;
+    }
     switch (settings[setting].type) {
     case TYPE_FLAG:
         return setting_flag(setting, &(bool){0}, error);

@@ -41,6 +41,8 @@ enum setting_type {
     X(REMOTE, TYPE_ADDRESS)        \
     X(REMOTE_READ_ONLY, TYPE_FLAG) \
     X(UPSTREAM, TYPE_ADDRESS)      \
+    X(SIGNING_KEY, TYPE_PATH)      \
+    X(TRUSTED_KEYS, TYPE_PATHS)    \
     X(PATIENCE, TYPE_DURATION)     \
     DAEMON_SETTINGS(X)
 
@@ -82,6 +84,10 @@ struct span setting_address(enum setting setting);
  * store_address_complete(). The caller frees `address` either way. */
 bool setting_complete_address(enum setting setting, struct buffer *address, struct error *error);
 bool setting_check_address(enum setting setting, struct error *error);
+/* Appends the keys in the files of SETTING_SIGNING_KEY or SETTING_TRUSTED_KEYS to the empty buffer
+ * `keys`, which the caller frees either way. A variable that is set always gives a key, or fails.
+ */
+bool setting_keys(enum setting setting, struct buffer *keys, struct error *error);
 
 /* Returns a hash of the values of DAEMON_SETTINGS. */
 uint64_t settings_hash_for_daemon(void);

@@ -48,6 +48,10 @@ enum output_slot { SLOT_OUTPUT, SLOT_DEPFILE, SLOT_SIDE_OUTPUT, SLOT_COUNT };
 /* The reason for withholding a result that only a request with the caller's own names can give. */
 #define NEEDS_REAL_NAMES "the result depends on the name of the source or of an output"
 
+/* Ends the type of a frame whose request has keys. An older daemon would skip the keys' fields, and
+ * serve what the client does not trust. But every release hands back a frame of an unknown type. */
+#define WITH_KEYS "_with_keys"
+
 #define UNNAMED "(unnamed)"
 
 /* The fields of a request. The structs below, the frames, the cache key, recordings and `warmjit
@@ -116,7 +120,10 @@ enum output_slot { SLOT_OUTPUT, SLOT_DEPFILE, SLOT_SIDE_OUTPUT, SLOT_COUNT };
     /* For a compiler program whose options name its outputs: a path for each `output_slot`. */    \
     COMPILE  (output_paths,     LIST,     IF_SET,     COMPARES,  "output")                         \
     /* WARMJIT_AHEAD is off: the daemon neither remembers the request nor predicts from it. */     \
-    SHARING  (no_ahead,         FLAG,     NEVER,      OMITS,     NULL)
+    SHARING  (no_ahead,         FLAG,     NEVER,      OMITS,     NULL)                             \
+    /* The bytes of the keys in WARMJIT_TRUSTED_KEYS and WARMJIT_SIGNING_KEY, a secret. */         \
+    SHARING  (trusted_keys,     BYTES,    NEVER,      OMITS,     NULL)                             \
+    SHARING  (signing_key,      BYTES,    NEVER,      OMITS,     NULL)
 
 #define MEMBER(name, type, key, recording, label) field_##type name;
 #define ABSENT(name, type, key, recording, label)
@@ -204,5 +211,7 @@ void field_put(struct writer *writer, const struct field *field, const struct re
  * fault. The lists in the result belong to the frame's document. */
 bool request_get(struct request *request, struct frame *frame, struct error *error);
 bool toolchain_spec_get(struct toolchain_spec *spec, struct frame *frame, struct error *error);
+/* Fails unless the keys in `sharing` have the sizes of whole keys. */
+bool sharing_check_keys(const struct sharing *sharing, struct error *error);
 
 #endif

@@ -2,6 +2,7 @@
  * release, or from a recording, so nothing in the frame is trusted. request.h has the table of
  * fields, and declares the public functions. */
 #include "common/files.h"
+#include "common/key_file.h"
 #include "common/remote_address.h"
 #include "protocol/request.h"
 
@@ -304,12 +305,20 @@ static bool check_store(const char *variable, struct span url, struct error *err
     return false;
 }
 
+bool sharing_check_keys(const struct sharing *sharing, struct error *error)
+{
+    if (sharing->trusted_keys.size % ED25519_KEY_SIZE ||
+        (sharing->signing_key.size && sharing->signing_key.size != ED25519_KEY_SIZE))
+        return error_set(error, ERROR_INVALID, "bad request: a key does not have 32 bytes");
+    return true;
+}
+
 bool request_get(struct request *request, struct frame *frame, struct error *error)
 {
     const struct reader reader = {&frame->document, frame->body, error};
     unsigned scopes = SCOPE_TOOLCHAIN | SCOPE_COMMON | SCOPE_SHARING;
     bool sound;
-    if (span_is(frame->type, "link"))
+    if (span_starts(frame->type, span_of("link")))
         sound = read_link(&reader, scopes, request);
     else
         sound = read_compile(&reader, scopes, request);
@@ -318,7 +327,8 @@ bool request_get(struct request *request, struct frame *frame, struct error *err
     const struct sharing *sharing = &request->sharing;
     if (sharing->home_store.size && sharing->home_store.data[0] != '/')
         return reject(&reader, "home_store", "is not an absolute path");
-    return check_store("WARMJIT_REMOTE", sharing->remote, error) &&
+    return sharing_check_keys(sharing, error) &&
+           check_store("WARMJIT_REMOTE", sharing->remote, error) &&
            check_store("WARMJIT_UPSTREAM", sharing->upstream, error);
 }
 

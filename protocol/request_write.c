@@ -90,6 +90,11 @@ void request_put(struct writer *writer, uint64_t id, const struct request *reque
         type = "link";
         own_scope = SCOPE_LINK;
     }
+    char keyed_type[sizeof "compile" WITH_KEYS];
+    if (sent.sharing.trusted_keys.size || sent.sharing.signing_key.size) {
+        strcpy(stpcpy(keyed_type, type), WITH_KEYS);
+        type = keyed_type;
+    }
     frame_begin(writer, type, id);
     put_fields(writer, &sent, SCOPE_TOOLCHAIN | SCOPE_COMMON | SCOPE_SHARING | own_scope);
 }

@@ -11,7 +11,9 @@
 #include "client/cli/warm/warm.h"
 #include "client/lib/admin_call.h"
 #include "common/files.h"
+#include "common/settings.h"
 #include "common/units.h"
+#include "protocol/request.h"
 
 /* One run of either command. */
 struct transfer {
@@ -20,6 +22,9 @@ struct transfer {
     char path[PATH_MAX]; /* the same file, as the daemon can open it */
     bool json;
     struct workload workload; /* from export's --for and --arch */
+    enum setting key_setting; /* the variable that applies to the command */
+    const char *key_field;    /* the field of the message for that variable's keys */
+    struct buffer keys;
     void (*print)(const struct transfer *transfer, wire_value totals);
 };
 
@@ -72,6 +77,21 @@ static void warn_of_left_out(wire_value reply)
     }
 }
 
+static void warn_of_signatures(wire_value reply)
+{
+    uint64_t unsigned_count = get_field_uint(reply, "unsigned");
+    uint64_t refused_count = get_field_uint(reply, "refused");
+    if (unsigned_count)
+        complain(EXIT_DONE,
+                 "entries left unsigned, as they were not compiled here: %" PRIu64
+                 "; set WARMJIT_TRUSTED_KEYS too, and compile them again",
+                 unsigned_count);
+    if (refused_count)
+        complain(EXIT_DONE,
+                 "entries left out, as no key in WARMJIT_TRUSTED_KEYS has signed them: %" PRIu64,
+                 refused_count);
+}
+
 /* Has the daemon make the transfer, prints the totals, and returns the exit status. `entries` holds
  * the ids of the entries to export, or is a NULL span for the whole cache. */
 static int send_transfer(const struct transfer *transfer, struct span entries)
@@ -79,7 +99,13 @@ static int send_transfer(const struct transfer *transfer, struct span entries)
     mode_t mask = umask(0);
     umask(mask);
     struct writer question = {0};
-    frame_begin(&question, transfer->type, 1);
+    char type[sizeof "export" WITH_KEYS];
+    strcpy(type, transfer->type);
+    if (transfer->keys.size)
+        strcat(type, WITH_KEYS);
+    frame_begin(&question, type, 1);
+    if (transfer->keys.size)
+        put_bytes(put_key(&question, transfer->key_field), buffer_span(&transfer->keys));
     put_bytes(put_key(&question, "path"), span_of(transfer->path));
     put_uint(put_key(&question, "mode"), 0666 & ~mask);
     put_bytes(put_key(&question, "entries"), entries);
@@ -90,6 +116,7 @@ static int send_transfer(const struct transfer *transfer, struct span entries)
         return complain_of(&error);
     }
     warn_of_left_out(call.reply.body);
+    warn_of_signatures(call.reply.body);
     if (transfer->json)
         print_json(json_of_wire(call.reply.body));
     else
@@ -121,13 +148,15 @@ static int run_transfer(struct transfer *transfer, struct arguments *arguments)
 {
     struct error error;
     int status;
-    if (!parse_arguments(transfer, arguments, &error))
+    if (!parse_arguments(transfer, arguments, &error) ||
+        !setting_keys(transfer->key_setting, &transfer->keys, &error))
         status = complain_of(&error);
     else if (transfer->workload.sources.count)
         status = export_workload(transfer);
     else
         status = send_transfer(transfer, (struct span){0});
     workload_free(&transfer->workload);
+    buffer_free(&transfer->keys);
     return status;
 }
 
@@ -143,7 +172,11 @@ static void print_export(const struct transfer *transfer, wire_value totals)
 
 static int run_export(struct arguments *arguments)
 {
-    return run_transfer(&(struct transfer){.type = "export", .print = print_export}, arguments);
+    return run_transfer(&(struct transfer){.type = "export",
+                                           .key_setting = SETTING_SIGNING_KEY,
+                                           .key_field = "signing_key",
+                                           .print = print_export},
+                        arguments);
 }
 
 static const struct command_option export_options[] = {
@@ -179,7 +212,11 @@ static void print_import(const struct transfer *transfer, wire_value totals)
 
 static int run_import(struct arguments *arguments)
 {
-    return run_transfer(&(struct transfer){.type = "import", .print = print_import}, arguments);
+    return run_transfer(&(struct transfer){.type = "import",
+                                           .key_setting = SETTING_TRUSTED_KEYS,
+                                           .key_field = "trusted_keys",
+                                           .print = print_import},
+                        arguments);
 }
 
 static const struct command_option import_options[] = {

@@ -1,5 +1,6 @@
 #include "client/lib/prepare_settings.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "client/lib/connect.h"
@@ -99,6 +100,43 @@ static bool gather_stores(struct preparation *preparation, struct sharing *shari
     return preparation_join(preparation, JOINED(span_of(home_store)), &sharing->home_store);
 }
 
+/* The keys for one value of a variable. A process reads the files once for each value, so that keys
+ * add no file call to a hit. Another thread may be using a record, so records are never freed. */
+struct read_keys {
+    const struct read_keys *earlier;
+    enum setting setting;
+    struct buffer keys;
+    char value[];
+};
+
+static bool gather_keys(struct preparation *preparation, enum setting setting, struct span *keys)
+{
+    static const struct read_keys *_Atomic latest;
+    const char *value = setting_text(setting);
+    if (!value)
+        return true;
+    for (const struct read_keys *read = latest; read; read = read->earlier) {
+        if (read->setting == setting && strcmp(read->value, value) == 0) {
+            *keys = buffer_span(&read->keys);
+            return true;
+        }
+    }
+    struct read_keys *read = calloc(1, sizeof *read + strlen(value) + 1);
+    if (!read)
+        return preparation_out_of_memory(preparation);
+    if (!setting_keys(setting, &read->keys, preparation->error)) {
+        buffer_free(&read->keys);
+        free(read);
+        return false;
+    }
+    read->setting = setting;
+    strcpy(read->value, value);
+    while (!atomic_compare_exchange_weak(&latest, &read->earlier, read))
+        continue;
+    *keys = buffer_span(&read->keys);
+    return true;
+}
+
 bool prepare_settings(struct preparation *preparation, struct client_settings *settings,
                       struct sharing *sharing, struct spans *base_dirs)
 {
@@ -112,7 +150,9 @@ bool prepare_settings(struct preparation *preparation, struct client_settings *s
         !setting_flag(SETTING_STRICT, &settings->strict, error) ||
         !connect_patience(&settings->patience, error))
         return false;
-    if (!gather_stores(preparation, sharing))
+    if (!gather_stores(preparation, sharing) ||
+        !gather_keys(preparation, SETTING_TRUSTED_KEYS, &sharing->trusted_keys) ||
+        !gather_keys(preparation, SETTING_SIGNING_KEY, &sharing->signing_key))
         return false;
     sharing->no_ahead = !ahead;
     sharing->verifies = settings->verify;

@@ -16,6 +16,7 @@ struct cached_result {
     bool memory_only; /* a failed compile that is not worth storing */
     bool is_entry;    /* the cache has admitted the result for the store, under `id` */
     struct entry_id id;
+    struct provenance provenance; /* of these very bytes, since an entry can be replaced */
     char *miss_reason;   /* `explain`'s text, if this daemon compiled the result; or NULL */
     int64_t miss_row;    /* where `explain` keeps that text; only for the database's thread */
     const char *unsaved; /* why the result could not be stored, though meant to be; or NULL */

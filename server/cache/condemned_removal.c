@@ -12,7 +12,7 @@ struct removal {
 static void write_removal(struct task *task)
 {
     struct buffer result = {0};
-    store_result(&((struct removal *)task)->id, &result);
+    store_result(&((struct removal *)task)->id, &result, &(struct provenance){0});
     buffer_free(&result);
 }
 

@@ -28,6 +28,7 @@
     X(COUNTER_REMOTE_STORES, "remote_stores")     \
     X(COUNTER_REMOTE_WAITS, "remote_waits")       \
     X(COUNTER_REMOTE_ERRORS, "remote_errors")     \
+    X(COUNTER_UNTRUSTED, "untrusted_entries")     \
     X(COUNTER_NODE_WAITS, "node_waits")           \
     X(COUNTER_PATH_CHECKS, "path_checks")         \
     X(COUNTER_COMPILE_NS, "compile_ns")           \

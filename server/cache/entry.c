@@ -7,7 +7,7 @@
 #include "server/base/compress.h"
 #include "server/manifest/manifest.h"
 
-enum { ITEM_RESULT, ITEM_NAME, ITEM_SOURCE, ITEM_SUMMARY, ITEM_TIME, ITEM_COUNT };
+enum { ITEM_RESULT, ITEM_NAME, ITEM_SOURCE, ITEM_SUMMARY, ITEM_TIME, ITEM_SIGNATURE };
 
 struct digest entry_seal(const struct entry_id *id, struct span bytes)
 {
@@ -22,12 +22,17 @@ struct digest entry_seal(const struct entry_id *id, struct span bytes)
 void encoded_entry_fill(struct encoded_entry *encoded, const struct entry *entry)
 {
     struct writer writer = {0};
-    put_array(&writer, ITEM_COUNT);
+    size_t count = ITEM_SIGNATURE;
+    if (entry->signature.size)
+        count++;
+    put_array(&writer, count);
     put_bytes(&writer, entry->result);
     put_bytes(&writer, entry->name);
     put_bytes(&writer, digest_span(&entry->source));
     put_bytes(&writer, entry->summary);
     put_int(&writer, entry->compile_time);
+    if (entry->signature.size)
+        put_bytes(&writer, entry->signature);
     encoded->contents = writer.bytes;
 }
 
@@ -66,6 +71,7 @@ bool encoded_entry_open_contents(struct encoded_entry *encoded)
         .name = get_bytes(get_item(items, ITEM_NAME)),
         .summary = get_bytes(get_item(items, ITEM_SUMMARY)),
         .compile_time = get_int(get_item(items, ITEM_TIME)),
+        .signature = get_bytes(get_item(items, ITEM_SIGNATURE)),
     };
     bool sound = digest_read(&entry->source, get_bytes(get_item(items, ITEM_SOURCE)));
     document_free(&document);

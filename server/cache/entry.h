@@ -5,12 +5,16 @@
  *     manifest = manifest.h's encoding, without stamps and concealed (concealed.h)
  *     contents = [result (result.h's map, encoded), name, source, summary, compile time]
  *
+ * The contents of a signed entry end with a sixth item, the signature (signature.h). Releases that
+ * know no signatures skip that item.
+ *
  * Safe on any thread. */
 #ifndef SERVER_CACHE_ENTRY_H
 #define SERVER_CACHE_ENTRY_H
 
 #include "common/buffer.h"
 #include "server/base/digest.h"
+#include "server/cache/origin.h"
 
 struct entry_id {
     struct digest key;
@@ -27,6 +31,7 @@ struct entry {
     struct digest source;
     struct span summary;
     int64_t compile_time;
+    struct span signature; /* as it travels, and so unchecked; empty if there is none */
 };
 
 /* Returns a checksum of `bytes` that also covers the id, so that damage cannot make the cache serve
@@ -39,6 +44,8 @@ struct encoded_entry {
     struct buffer contents;
     struct buffer packed_result;
     struct entry entry; /* points into the buffers, after encoded_entry_open() */
+    /* From the store, or else from signature_check(). This is no part of the encoding. */
+    struct provenance provenance;
 };
 
 /* Sets `encoded->contents` to the encoding of `entry`. */

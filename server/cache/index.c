@@ -14,10 +14,22 @@ struct variant_search {
     bool awaits_judgment;
 };
 
+static struct span trusted_keys_of(const struct requester *requester)
+{
+    return requester->request->sharing.trusted_keys;
+}
+
 /* Whether a variant whose manifest holds may be served. The first such request for a variant
  * completes the variant's admission. */
 static bool is_admitted(struct variant *variant, struct variant_search *search)
 {
+    const char *objection = variant_objection(variant, trusted_keys_of(search->requester));
+    if (objection) {
+        search->why->size = 0;
+        buffer_printf(search->why, "the cached entry (origin: %s) %s",
+                      origin_name(variant->cached->provenance.origin), objection);
+        return false;
+    }
     if (variant->standing == VARIANT_UNJUDGED)
         admission_judge(variant, search->requester, search->waiter);
     switch (variant->standing) {
@@ -67,6 +79,18 @@ static struct variant *find_valid(const struct key_slot *slot, struct variant_se
     return variant;
 }
 
+/* Adds to `why` any entry that was fetched during the request, and refused for its signature. */
+static void explain_refusal(const struct key_slot *slot, const struct requester *requester,
+                            struct buffer *why)
+{
+    if (slot->refused.when <= requester->arrived || !trusted_keys_of(requester).size)
+        return;
+    if (why->size)
+        buffer_printf(why, "; ");
+    buffer_printf(why, "a shared entry (origin: %s) %s", origin_name(slot->refused.origin),
+                  slot->refused.objection);
+}
+
 enum lookup index_find(const struct digest *key, const struct requester *requester,
                        struct waiter *waiter, struct cached_result **cached, struct buffer *why)
 {
@@ -85,14 +109,17 @@ enum lookup index_find(const struct digest *key, const struct requester *request
             return LOOKUP_PARKED;
         }
         assert(!waiter->list); /* or the request would be woken after its reply */
+        assert(!variant_objection(variant, trusted_keys_of(requester)));
         variant_note_hit(variant);
         *cached = variant->cached;
         return LOOKUP_HIT;
     }
     if (path_query_send(&search.query, search.waiter) || search.awaits_judgment)
         return LOOKUP_PARKED;
-    if (slot->writer_asked > requester->arrived)
+    if (slot->writer_asked > requester->arrived) {
+        explain_refusal(slot, requester, why);
         return LOOKUP_MISS;
+    }
     index_load_variants(slot, requester, waiter);
     return LOOKUP_PARKED;
 }

@@ -23,6 +23,7 @@ struct store_read {
 
     /* For a result, or for a key's only variant. */
     struct buffer result;
+    struct provenance provenance;
 };
 
 static void finish_read(struct store_read *read, struct key_slot *slot)
@@ -43,7 +44,7 @@ static void read_variants(struct task *task)
     /* Most keys have a single entry, whose result would be asked for next. */
     if (read->variants.count == 1 && !read->known.size) {
         read->id.manifest = read->variants.items[0].id;
-        if (!store_result(&read->id, &read->result))
+        if (!store_result(&read->id, &read->result, &read->provenance))
             buffer_free(&read->result);
     }
 }
@@ -56,8 +57,10 @@ static void adopt_result(struct store_read *read, struct variant *variant)
         return;
     struct cached_result *cached = cached_result_decode(read->result, variant->compile_time);
     read->result = (struct buffer){0};
-    if (cached)
+    if (cached) {
         cached->spared_time = variant->spared_time;
+        cached->provenance = read->provenance;
+    }
     variant_set_result(variant, cached);
     release(cached);
 }
@@ -90,7 +93,7 @@ static void take_variants(struct task *task)
 static void read_result(struct task *task)
 {
     struct store_read *read = (struct store_read *)task;
-    read->found = store_result(&read->id, &read->result);
+    read->found = store_result(&read->id, &read->result, &read->provenance);
 }
 
 static void take_result(struct task *task)
@@ -132,11 +135,25 @@ static void start_read(struct store_read *read)
         task_on_database(&read->task, read->read, read->take);
 }
 
+/* Another daemon may have replaced an entry that `requester` does not trust, so such an entry is
+ * read again. Until then, no request can tell that the key has no such entry. */
+static void forget_untrusted(struct key_slot *slot, const struct requester *requester)
+{
+    for (struct variant *variant = TAILQ_FIRST(&slot->variants), *next; variant; variant = next) {
+        next = TAILQ_NEXT(variant, link);
+        if (variant_objection(variant, requester->request->sharing.trusted_keys)) {
+            variant_drop(variant);
+            slot->writer_asked = 0;
+        }
+    }
+}
+
 void index_load_variants(struct key_slot *slot, const struct requester *requester,
                          struct waiter *waiter)
 {
     if (!slot->is_loading) {
         slot->is_loading = true;
+        forget_untrusted(slot, requester);
         struct store_read *read = NEW(struct store_read);
         *read = (struct store_read){.read = read_variants, .take = take_variants};
         read->id.key = slot->key;

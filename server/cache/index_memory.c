@@ -6,6 +6,7 @@
 #include "common/clock.h"
 #include "server/base/task.h"
 #include "server/cache/concealed.h"
+#include "server/cache/signature.h"
 
 static struct table slots;
 static TAILQ_HEAD(, key_slot) oldest_first = TAILQ_HEAD_INITIALIZER(oldest_first);
@@ -69,6 +70,13 @@ bool variant_reveal(struct variant *variant, const struct request *request)
         drop_concealed(variant);
     }
     return variant->checked;
+}
+
+const char *variant_objection(const struct variant *variant, struct span trusted_keys)
+{
+    if (!trusted_keys.size || !variant->cached || variant->standing == VARIANT_RETIRED)
+        return NULL;
+    return signature_objection(&variant->cached->provenance, trusted_keys);
 }
 
 static void move_to_front(struct variant *variant)
@@ -178,14 +186,20 @@ const struct result *index_peek(const struct entry_id *id)
     return &variant->cached->result;
 }
 
-void index_manifests(const struct digest *key, struct buffer *ids)
+void index_trusted_manifests(const struct digest *key, struct span trusted_keys, struct buffer *ids)
 {
     const struct key_slot *slot = find_slot(key);
     if (!slot)
         return;
     const struct variant *variant;
     TAILQ_FOREACH (variant, &slot->variants, link)
-        buffer_append(ids, &variant->manifest, sizeof variant->manifest);
+        if (!variant_objection(variant, trusted_keys))
+            buffer_append(ids, &variant->manifest, sizeof variant->manifest);
+}
+
+void index_manifests(const struct digest *key, struct buffer *ids)
+{
+    index_trusted_manifests(key, (struct span){0}, ids);
 }
 
 void index_reread(const struct digest *key)

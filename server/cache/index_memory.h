@@ -11,6 +11,10 @@
 
 /* Appends to `ids` the digest of each manifest that is in memory for `key`. */
 void index_manifests(const struct digest *key, struct buffer *ids);
+/* Likewise, but leaves out the entries that are known not to satisfy `trusted_keys`, since a bundle
+ * or a store may have a signed entry with the same id. */
+void index_trusted_manifests(const struct digest *key, struct span trusted_keys,
+                             struct buffer *ids);
 /* Lends the result of the entry `id` if that is in memory, and otherwise returns NULL. The entry
  * may be stale, so the result is only good for a guess. */
 const struct result *index_peek(const struct entry_id *id);
@@ -72,6 +76,13 @@ struct key_slot {
     bool is_loading;
     struct variant_list variants; /* the most recently used first */
     struct waitlist waiters;      /* requests that wait for a read of the store */
+    /* The latest entry for the key that admission has refused for its signature, to explain a miss.
+     */
+    struct {
+        moment when; /* or 0 */
+        enum entry_origin origin;
+        const char *objection;
+    } refused;
     TAILQ_ENTRY(key_slot) link;
 };
 
@@ -89,6 +100,9 @@ void variant_set_result(struct variant *variant, struct cached_result *cached);
 /* Reveals a concealed manifest with the variables of `request`; every request with the variant's
  * key has the same variables. Returns whether the variant now has a checked manifest. */
 bool variant_reveal(struct variant *variant, const struct request *request);
+/* Returns signature_objection() for the variant's result. Returns NULL if the result is not in
+ * memory, or if the variant is retired anyway. */
+const char *variant_objection(const struct variant *variant, struct span trusted_keys);
 void variant_note_hit(struct variant *variant);
 void variant_drop(struct variant *variant);
 

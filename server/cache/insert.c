@@ -129,7 +129,10 @@ static struct checked_manifest *add_candidate(struct insertion *insertion, struc
         insertion->why_unstored =
             span_of("it does not compile, which is remembered in memory only");
     XARRAY_PUSH(&insertion->admission.candidates,
-                (struct candidate){&insertion->entry, checked, cached, cached->memory_only});
+                (struct candidate){.entry = &insertion->entry,
+                                   .checked = checked,
+                                   .cached = cached,
+                                   .memory_only = cached->memory_only});
     return checked;
 }
 
@@ -142,6 +145,7 @@ void cache_insert_compiled(const struct keyed_request *keyed, const struct compi
     insertion->output_packet = retain(output->packet);
     insertion->cached = retain(cached);
     cached->spared_time = output->spared_time;
+    cached->provenance = (struct provenance){.origin = output->origin};
     insertion->miss_reason = xstring(why);
     if (why.size)
         cached->miss_reason = xstring(why); /* in case a reply does not wait for describe_entry() */

@@ -2,14 +2,17 @@
 
 #include <assert.h>
 
+#include "server/base/alloc.h"
 #include "server/cache/statements.h"
+
+#define FALSE_SIGNATURE "false"
 
 /* Stored: never change a name. Words are stored instead of numbers so that a flipped bit cannot
  * turn one origin into another. */
 static const char *const names[ORIGIN_COUNT] = {
     [ORIGIN_UNKNOWN] = "unknown",   [ORIGIN_COMPILED] = "compiled", [ORIGIN_UPLOADED] = "uploaded",
     [ORIGIN_IMPORTED] = "imported", [ORIGIN_BUNDLE] = "bundle",     [ORIGIN_REMOTE] = "remote",
-    [ORIGIN_UPSTREAM] = "upstream",
+    [ORIGIN_UPSTREAM] = "upstream", [ORIGIN_REPLAYED] = "replayed",
 };
 
 const char *origin_name(enum entry_origin origin)
@@ -18,12 +21,26 @@ const char *origin_name(enum entry_origin origin)
     return names[origin];
 }
 
-enum entry_origin origin_named(struct span name)
+bool origin_is_own(enum entry_origin origin)
 {
-    unsigned index = span_index(name, names, ORIGIN_COUNT);
+    return origin == ORIGIN_COMPILED || origin == ORIGIN_UPLOADED;
+}
+
+struct provenance provenance_decode(struct span stored)
+{
+    unsigned index = span_index(span_cut(&stored, ':'), names, ORIGIN_COUNT);
     if (index == ORIGIN_COUNT)
-        return ORIGIN_UNKNOWN;
-    return (enum entry_origin)index;
+        return (struct provenance){0};
+    struct provenance provenance = {.origin = (enum entry_origin)index};
+    if (stored.size == sizeof provenance.signature) {
+        provenance.signed_as = TRULY_SIGNED;
+        memcpy(&provenance.signature, stored.data, stored.size);
+    } else if (span_is(stored, FALSE_SIGNATURE)) {
+        provenance.signed_as = FALSELY_SIGNED;
+    } else if (stored.size) {
+        return (struct provenance){0};
+    }
+    return provenance;
 }
 
 bool origins_are_recorded(void)
@@ -43,19 +60,28 @@ static void create_table(void)
            db_none);
 }
 
-void origin_save_for_last_row(enum entry_origin origin, int64_t created)
+void provenance_save_for_last_row(const struct provenance *provenance, int64_t created)
 {
     if (!origins_are_recorded())
         create_table();
+    struct buffer stored = {0};
+    buffer_printf(&stored, "%s", origin_name(provenance->origin));
+    if (provenance->signed_as == TRULY_SIGNED) {
+        buffer_printf(&stored, ":");
+        buffer_append(&stored, &provenance->signature, sizeof provenance->signature);
+    } else if (provenance->signed_as == FALSELY_SIGNED) {
+        buffer_printf(&stored, ":" FALSE_SIGNATURE);
+    }
     DB_RUN("REPLACE INTO origins VALUES (last_insert_rowid(), ?, ?)", db_int(created),
-           db_bytes(span_of(origin_name(origin))));
+           db_bytes(xspan(&stored)));
+    buffer_free(&stored);
 }
 
-enum entry_origin origin_of_row(int64_t row, int64_t created)
+struct provenance provenance_of_row(int64_t row, int64_t created)
 {
-    enum entry_origin origin = ORIGIN_UNKNOWN;
+    struct provenance provenance = {0};
     sqlite3_stmt *rows = DB_QUERY(ORIGIN_QUERY, db_int(row), db_int(created));
     while (db_next(rows))
-        origin = origin_named(db_get_bytes(rows, 0));
-    return origin;
+        provenance = provenance_decode(db_get_bytes(rows, 0));
+    return provenance;
 }

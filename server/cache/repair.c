@@ -61,17 +61,17 @@ static bool read_manifest(const struct wreck *wreck, const struct digest *id,
     return false;
 }
 
-static enum entry_origin read_origin(const struct wreck *wreck)
+static struct provenance read_provenance(const struct wreck *wreck)
 {
     sqlite3_stmt *row = wreck->origins;
     if (!row)
-        return ORIGIN_UNKNOWN;
+        return (struct provenance){0};
     sqlite3_reset(row);
     sqlite3_bind_int64(row, 1, db_get_int(wreck->entries, 0));
     sqlite3_bind_int64(row, 2, db_get_int(wreck->entries, 9));
     if (sqlite3_step(row) != SQLITE_ROW)
-        return ORIGIN_UNKNOWN;
-    return origin_named(db_get_bytes(row, 0));
+        return (struct provenance){0};
+    return provenance_decode(db_get_bytes(row, 0));
 }
 
 /* Copies the entry at which `wreck->entries` stands into the new file. Fails if the entry is
@@ -91,7 +91,8 @@ static bool save_entry(const struct wreck *wreck)
     entry.result = buffer_span(&result);
     entry.manifest = buffer_span(&manifest);
     if (sound && !store_has(&entry.id)) {
-        store_put(&entry, read_origin(wreck), &removed);
+        const struct provenance provenance = read_provenance(wreck);
+        store_put(&entry, &provenance, &removed);
         store_note_uses(&(struct entry_use){entry.id, db_get_int(row, 7), db_get_uint(row, 8)}, 1);
     }
     buffer_free(&result);

@@ -118,12 +118,22 @@ void store_remove_damaged(const struct entry_id *id)
     store_remove(id);
 }
 
-bool store_result(const struct entry_id *id, struct buffer *result)
+/* The stored provenance of the current row of `entries`, as a column of a query. */
+#define PROVENANCE_COLUMN \
+    "(SELECT origin FROM origins WHERE origins.entry = id AND origins.created = entries.created)"
+#define RESULT_QUERY(provenance) \
+    "SELECT seal, data, " provenance " FROM entries JOIN results ON entry = id WHERE " BY_ID
+
+bool store_result(const struct entry_id *id, struct buffer *result, struct provenance *provenance)
 {
-    sqlite3_stmt *rows = DB_QUERY(
-        "SELECT seal, data FROM entries JOIN results ON entry = id WHERE " BY_ID, ID_VALUES(id));
+    sqlite3_stmt *rows;
+    if (origins_are_recorded())
+        rows = DB_QUERY(RESULT_QUERY(PROVENANCE_COLUMN), ID_VALUES(id));
+    else
+        rows = DB_QUERY(RESULT_QUERY("NULL"), ID_VALUES(id));
     if (!db_next(rows))
         return false;
+    *provenance = provenance_decode(db_get_bytes(rows, 2));
     bool sound = store_unpack_result(id, db_get_bytes(rows, 0), db_get_bytes(rows, 1), result);
     db_abandon(rows);
     if (!sound && statements_may_write())
@@ -141,7 +151,7 @@ bool store_encoded_entry(const struct entry_id *id, struct encoded_entry *encode
     struct buffer result = {0};
     *encoded = (struct encoded_entry){.id = *id};
     sqlite3_stmt *rows = NULL;
-    if (store_result(id, &result))
+    if (store_result(id, &result, &encoded->provenance))
         rows = DB_QUERY("SELECT name, source, recipe, compile_time, data FROM entries"
                         " JOIN manifests ON manifests.id = manifest WHERE " BY_ID,
                         ID_VALUES(id));
@@ -152,6 +162,9 @@ bool store_encoded_entry(const struct entry_id *id, struct encoded_entry *encode
                               .summary = db_get_bytes(rows, 2),
                               .compile_time = db_get_int(rows, 3)};
         digest_read(&entry.source, db_get_bytes(rows, 1));
+        if (encoded->provenance.signed_as == TRULY_SIGNED)
+            entry.signature = (struct span){(const char *)&encoded->provenance.signature,
+                                            sizeof encoded->provenance.signature};
         encoded_entry_fill(encoded, &entry);
         found = store_unpack_manifest(&id->manifest, db_get_bytes(rows, 4), &encoded->manifest);
         db_abandon(rows);
@@ -165,6 +178,18 @@ bool store_encoded_entry(const struct entry_id *id, struct encoded_entry *encode
 bool store_has(const struct entry_id *id)
 {
     return DB_NUMBER("SELECT 1 FROM entries WHERE " BY_ID, ID_VALUES(id));
+}
+
+struct provenance store_provenance(const struct entry_id *id)
+{
+    struct provenance provenance = {0};
+    if (!origins_are_recorded())
+        return provenance;
+    sqlite3_stmt *rows =
+        DB_QUERY("SELECT " PROVENANCE_COLUMN " FROM entries WHERE " BY_ID, ID_VALUES(id));
+    while (db_next(rows))
+        provenance = provenance_decode(db_get_bytes(rows, 0));
+    return provenance;
 }
 
 bool store_walk_on(struct store_walk *walk, struct entry_id *id)
@@ -223,6 +248,17 @@ static bool holds_failure(int64_t row)
     return failed;
 }
 
+static void put_provenance(struct writer *writer, const struct provenance *provenance)
+{
+    put_word(put_key(writer, "origin"), origin_name(provenance->origin));
+    if (provenance->signed_as != TRULY_SIGNED)
+        return;
+    struct digest signer; /* a public key has the size of a digest */
+    digest_read(&signer, (struct span){(const char *)provenance->signature.signer,
+                                       sizeof provenance->signature.signer});
+    put_word(put_key(writer, "signer"), digest_hex(&signer).text);
+}
+
 void store_list(struct writer *writer, uint64_t limit)
 {
     struct writer items = {0};
@@ -242,10 +278,10 @@ void store_list(struct writer *writer, uint64_t limit)
         put_int(put_key(&items, "created"), db_get_int(rows, 5) / SECOND);
         put_int(put_key(&items, "used"), db_get_int(rows, 6) / SECOND);
         put_int(put_key(&items, "hits"), db_get_int(rows, 7));
-        enum entry_origin origin = ORIGIN_UNKNOWN;
+        struct provenance provenance = {0};
         if (has_origins)
-            origin = origin_of_row(db_get_int(rows, 8), db_get_int(rows, 5));
-        put_word(put_key(&items, "origin"), origin_name(origin));
+            provenance = provenance_of_row(db_get_int(rows, 8), db_get_int(rows, 5));
+        put_provenance(&items, &provenance);
     }
     put_items(writer, count, &items);
 }

@@ -51,11 +51,14 @@ void store_variants(const struct digest *key, struct span known, struct stored_v
 /* Whether store_variants() would add any entry. */
 bool store_has_others(const struct digest *key, struct span known);
 /* Appends the entry's encoded result to `result`. Fails if the entry is missing, damaged or
- * condemned. On the writer's connection, a damaged or condemned entry is also removed. */
-bool store_result(const struct entry_id *id, struct buffer *result);
+ * condemned. On the writer's connection, a damaged or condemned entry is also removed. Sets
+ * `provenance` from the same row, even if another daemon is replacing the entry. */
+bool store_result(const struct entry_id *id, struct buffer *result, struct provenance *provenance);
 /* Like store_result(), but reads the whole entry. After a failure there is nothing to free. */
 bool store_encoded_entry(const struct entry_id *id, struct encoded_entry *encoded);
 bool store_has(const struct entry_id *id);
+/* Returns a zeroed struct if the store lacks the entry. */
+struct provenance store_provenance(const struct entry_id *id);
 /* Sets `id` to the next of the entries that existed when the walk began, the oldest first. Returns
  * false after the last entry. */
 bool store_walk_on(struct store_walk *walk, struct entry_id *id);

@@ -196,8 +196,8 @@ static uint64_t largest_entry(void)
     return size_limit / 4;
 }
 
-static void insert_rows(const struct entry *entry, enum entry_origin origin, uint64_t size,
-                        struct span packed_result)
+static void insert_rows(const struct entry *entry, const struct provenance *provenance,
+                        uint64_t size, struct span packed_result)
 {
     struct digest seal = entry_seal(&entry->id, entry->result);
     int64_t now = clock_wall();
@@ -209,10 +209,11 @@ static void insert_rows(const struct entry *entry, enum entry_origin origin, uin
            db_int(now));
     DB_RUN("INSERT INTO results VALUES (last_insert_rowid(), ?, ?)", db_bytes(digest_span(&seal)),
            db_bytes(packed_result));
-    origin_save_for_last_row(origin, now);
+    provenance_save_for_last_row(provenance, now);
 }
 
-bool store_batch_put(struct store_batch *batch, const struct entry *entry, enum entry_origin origin)
+bool store_batch_put(struct store_batch *batch, const struct entry *entry,
+                     const struct provenance *provenance)
 {
     if (is_condemned(&entry->id, entry->result))
         return true;
@@ -239,7 +240,7 @@ bool store_batch_put(struct store_batch *batch, const struct entry *entry, enum 
         if (manifest.size)
             DB_RUN("INSERT OR IGNORE INTO manifests VALUES (?, ?)",
                    db_bytes(digest_span(&entry->id.manifest)), db_bytes(xspan(&manifest)));
-        insert_rows(entry, origin, size, packed_result);
+        insert_rows(entry, provenance, size, packed_result);
         batch->count++;
         batch->bytes += size + manifest.size;
     }
@@ -252,10 +253,11 @@ bool store_batch_put(struct store_batch *batch, const struct entry *entry, enum 
     return fits;
 }
 
-const char *store_put(const struct entry *entry, enum entry_origin origin, struct buffer *removed)
+const char *store_put(const struct entry *entry, const struct provenance *provenance,
+                      struct buffer *removed)
 {
     struct store_batch batch = store_batch_begin(removed);
-    bool fits = store_batch_put(&batch, entry, origin);
+    bool fits = store_batch_put(&batch, entry, provenance);
     if (!batch.is_writing)
         return NULL;
     store_batch_commit(&batch);

@@ -32,14 +32,15 @@ struct store_batch store_batch_begin(struct buffer *removed);
  * repair.c for entries that were admitted before, may call this. Returns false if the entry is too
  * large. A result that has been condemned since its admission is skipped. */
 bool store_batch_put(struct store_batch *batch, const struct entry *entry,
-                     enum entry_origin origin);
+                     const struct provenance *provenance);
 bool store_batch_is_full(const struct store_batch *batch);
 /* Returns false if the database could not be written. Nothing has then been added or removed. */
 bool store_batch_commit(struct store_batch *batch);
 
 /* Writes a batch of one entry. Returns a static string that says why the entry will not outlast the
  * daemon, or NULL. */
-const char *store_put(const struct entry *entry, enum entry_origin origin, struct buffer *removed);
+const char *store_put(const struct entry *entry, const struct provenance *provenance,
+                      struct buffer *removed);
 
 /* Removes a batch of entries, the least recently used first. Returns EVICTION_DONE once the
  * remaining entries fit in `size_limit` and were all used after `used_after`. Returns

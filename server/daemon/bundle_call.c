@@ -14,6 +14,13 @@ void bundle_call_begin(struct bundle_call *call, struct connection *connection,
         error_set(&call->error, ERROR_INVALID, "bad request: \"path\" is not an absolute path");
         call->failed = true;
     }
+    const struct sharing sharing = {
+        .trusted_keys = get_bytes(get_field(packet->frame.body, "trusted_keys")),
+        .signing_key = get_bytes(get_field(packet->frame.body, "signing_key"))};
+    if (sharing_check_keys(&sharing, &call->error))
+        call->keys = keyring_of(&sharing);
+    else
+        call->failed = true;
     activity_begin();
     index_save_uses();
 }
@@ -30,6 +37,7 @@ void bundle_call_end(struct bundle_call *call, struct writer *reply)
     if (call->failed)
         call_fail(&call->call, &call->error);
     call_reply(&call->call, reply, NULL); /* after a failure, this only frees the reply */
+    keyring_free(&call->keys);
     free(call->path);
     activity_end();
 }

@@ -3,10 +3,12 @@
 #ifndef SERVER_DAEMON_BUNDLE_CALL_H
 #define SERVER_DAEMON_BUNDLE_CALL_H
 
+#include "server/cache/keyring.h"
 #include "server/daemon/connection.h"
 
 struct bundle_call {
     struct call call;
+    struct keyring keys;
     char *path; /* of the bundle */
     bool failed;
     struct error error; /* why, if `failed` */

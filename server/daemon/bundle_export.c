@@ -31,6 +31,7 @@ struct exporter {
     ARRAY(struct encoded_entry) batch;
     struct bundler *bundler;
     size_t written;
+    size_t unsigned_count;
     struct bundle_totals totals;
     struct buffer left_out; /* a line for each entry that was asked for and may not be shared */
 };
@@ -111,7 +112,11 @@ static void pack_entry(struct exporter *exporter, struct encoded_entry *encoded)
 {
     struct error why;
     if (outgoing_prepare(encoded, &why)) {
-        exporter->base.failed = !bundler_add(exporter->bundler, encoded, &exporter->base.error);
+        struct bundle_call *call = &exporter->base;
+        call->failed = !outgoing_sign(encoded, xspan(&call->keys.signing_key), &call->error) ||
+                       !bundler_add(exporter->bundler, encoded, &call->error);
+        if (!encoded->entry.signature.size)
+            exporter->unsigned_count++;
         exporter->written++;
     } else if (!exporter->everything) {
         buffer_printf(&exporter->left_out, "%.*s may not be shared: %s\n",
@@ -181,6 +186,8 @@ static void on_committed(struct task *task)
     put_uint(put_key(&reply, "entries"), exporter->totals.entries);
     put_uint(put_key(&reply, "bytes"), exporter->totals.bytes);
     put_uint(put_key(&reply, "raw_bytes"), exporter->totals.raw_bytes);
+    if (exporter->base.keys.signing_key.size)
+        put_uint(put_key(&reply, "unsigned"), exporter->unsigned_count);
     if (exporter->left_out.size)
         put_bytes(put_key(&reply, "warning"), xspan(&exporter->left_out));
     bundle_call_end(&exporter->base, &reply);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "server/cache/admission.h"
+#include "server/cache/signature.h"
 #include "server/daemon/bundle_call.h"
 #include "server/daemon/bundle_transfer.h"
 #include "server/share/bundle_read.h"
@@ -23,6 +24,7 @@ struct importer {
     struct admission admission;
     uint64_t added;
     uint64_t present;
+    uint64_t refused;
     uint64_t evicted; /* to make room, or not kept for lack of room */
 };
 
@@ -60,6 +62,7 @@ static void unpack_batch(struct task *task)
         if (importer->is_unreadable)
             return;
         encoded_entry_compress(&encoded);
+        signature_check(&encoded);
         buffer_append(&importer->batch, &encoded, sizeof encoded);
         bytes += encoded.manifest.size + encoded.contents.size;
     }
@@ -73,6 +76,7 @@ static void on_batch_admitted(struct admission *admission)
     importer->is_admitting = false;
     importer->added += admission->import.added;
     importer->present += admission->import.present;
+    importer->refused += admission->untrusted;
     importer->evicted += admission->evicted + admission->import.not_kept;
     if (admission->import.trouble) {
         error_set(&importer->base.error, ERROR_SERVICE, "cannot write to the cache: %s",
@@ -96,7 +100,10 @@ static void on_batch_unpacked(struct task *task)
 static void admit_batch(struct importer *importer)
 {
     importer->is_admitting = true;
-    importer->admission = (struct admission){.origin = ORIGIN_IMPORTED, .done = on_batch_admitted};
+    importer->admission =
+        (struct admission){.origin = ORIGIN_IMPORTED,
+                           .trusted_keys = xspan(&importer->base.keys.trusted_keys),
+                           .done = on_batch_admitted};
     admission_add_encoded(&importer->admission, &importer->batch);
     cache_admit(&importer->admission);
 }
@@ -108,6 +115,8 @@ static void finish_import(struct importer *importer)
     put_uint(put_key(&reply, "added"), importer->added);
     put_uint(put_key(&reply, "present"), importer->present);
     put_uint(put_key(&reply, "evicted"), importer->evicted);
+    if (importer->base.keys.trusted_keys.size)
+        put_uint(put_key(&reply, "refused"), importer->refused);
     encoded_entries_free(&importer->batch);
     bundle_close(importer->bundle);
     bundle_call_end(&importer->base, &reply);

@@ -1,5 +1,6 @@
 #include "server/daemon/dispatch.h"
 
+#include "protocol/request.h"
 #include "server/daemon/admin.h"
 #include "server/daemon/bundle_transfer.h"
 #include "server/daemon/clear_remote.h"
@@ -31,12 +32,27 @@ static const struct {
     const char *type;
     call_handler *handle;
 } handlers[] = {
-    {"compile", serve_request},      {"link", serve_request},       {"status", admin_status},
-    {"stats", admin_stats},          {"list", admin_list},          {"explain", admin_explain},
-    {"gc", collect_garbage},         {"clear", collect_everything}, {"clear_remote", clear_remote},
-    {"condemn", condemn_results},    {"stop", admin_stop},          {"bypass", admin_bypass},
-    {"digests", file_digests_serve}, {"verify", verify_cache},      {"export", transfer_export},
-    {"import", transfer_import},     {"gc_remote", shrink_remote},
+    {"compile", serve_request},
+    {"link", serve_request},
+    {"compile" WITH_KEYS, serve_request},
+    {"link" WITH_KEYS, serve_request},
+    {"status", admin_status},
+    {"stats", admin_stats},
+    {"list", admin_list},
+    {"explain", admin_explain},
+    {"gc", collect_garbage},
+    {"clear", collect_everything},
+    {"clear_remote", clear_remote},
+    {"condemn", condemn_results},
+    {"stop", admin_stop},
+    {"bypass", admin_bypass},
+    {"digests", file_digests_serve},
+    {"verify", verify_cache},
+    {"export", transfer_export},
+    {"import", transfer_import},
+    {"export" WITH_KEYS, transfer_export},
+    {"import" WITH_KEYS, transfer_import},
+    {"gc_remote", shrink_remote},
 };
 
 void dispatch_frame(struct connection *connection, struct packet *packet)

@@ -2,6 +2,7 @@
 
 #include "server/base/alloc.h"
 #include "server/cache/condemned.h"
+#include "server/cache/signature.h"
 #include "server/cache/store.h"
 #include "server/share/outgoing.h"
 #include "server/share/packed_entry.h"
@@ -67,6 +68,7 @@ static void take_entry(struct exchange *exchange, struct wanted_entry *read)
     if (finding == FOUND_SOUND) {
         if (exchange->upkeep && exchange->steps & EXCHANGE_TIDY)
             exchange->upkeep->note_use(exchange->store, &encoded.id);
+        signature_check(&encoded);
         buffer_append(&exchange->fetched, &encoded, sizeof encoded);
         return;
     }
@@ -161,21 +163,54 @@ static bool find_outgoing(const struct exchange *exchange, bool *present, struct
     return ok;
 }
 
+/* Whether an entry that the store has under the outgoing entry's id is to be left there. A job that
+ * checks signatures but cannot sign may have compiled only because it distrusts that entry, whose
+ * signature other jobs may need. */
+static bool spares_stored_entry(const struct exchange *exchange)
+{
+    return exchange->steps & EXCHANGE_OFFER ||
+           (exchange->keys.trusted_keys.size && !exchange->keys.signing_key.size);
+}
+
+/* Sets `*is_needless` if the store has the outgoing entry already. If this node has just signed the
+ * entry, the stored copy must have the same signer. */
+static bool check_need(const struct exchange *exchange, bool *is_needless, struct error *error)
+{
+    const struct encoded_entry *outgoing = &exchange->outgoing;
+    if (!find_outgoing(exchange, is_needless, error))
+        return false;
+    if (!*is_needless || !outgoing->entry.signature.size ||
+        !origin_is_own(outgoing->provenance.origin))
+        return true;
+    struct encoded_entry stored;
+    enum finding finding;
+    bool ok = read_entry(exchange, &outgoing->id, &stored, &finding, error);
+    if (finding == FOUND_SOUND)
+        signature_check(&stored);
+    struct span signer = {(const char *)outgoing->provenance.signature.signer, ED25519_KEY_SIZE};
+    *is_needless = !signature_objection(&stored.provenance, signer);
+    encoded_entry_free(&stored);
+    return ok;
+}
+
 /* Offers or publishes the outgoing entry. An entry that may not leave this node is skipped. */
 static bool store_outgoing(struct exchange *exchange, struct error *error)
 {
     struct encoded_entry *outgoing = &exchange->outgoing;
     if (!outgoing_prepare(outgoing, &(struct error){0}))
         return true;
-    /* The entry that the store has under this id may hold the condemned result. */
-    if (exchange->steps & EXCHANGE_OFFER && condemned_has_key(&outgoing->id.key) &&
-        !withdraw(exchange, error))
+    if (!outgoing_sign(outgoing, xspan(&exchange->keys.signing_key), error))
         return false;
-    bool present = false;
-    if (exchange->steps & EXCHANGE_OFFER && !find_outgoing(exchange, &present, error))
-        return false;
-    if (present)
-        return true;
+    if (spares_stored_entry(exchange)) {
+        /* The entry that the store has under this id may hold the condemned result. */
+        if (condemned_has_key(&outgoing->id.key) && !withdraw(exchange, error))
+            return false;
+        bool is_needless;
+        if (!check_need(exchange, &is_needless, error))
+            return false;
+        if (is_needless)
+            return true;
+    }
     struct buffer packed = {0};
     struct span bytes = entry_pack(outgoing, &packed);
     bool fits = !exchange->upkeep || exchange->upkeep->has_room(exchange->store, bytes.size);

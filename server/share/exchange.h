@@ -3,6 +3,7 @@
 #ifndef SERVER_SHARE_EXCHANGE_H
 #define SERVER_SHARE_EXCHANGE_H
 
+#include "server/cache/keyring.h"
 #include "server/share/shared_store.h"
 
 /* The steps of an exchange, as bits. The steps that are set run in this order. */
@@ -11,8 +12,9 @@ enum exchange_step {
     EXCHANGE_PEEK = 1 << 1,    /* only see whether the lease is free */
     EXCHANGE_FETCH = 1 << 2,   /* get the entries that are not in `known` */
     EXCHANGE_RENEW = 1 << 3,   /* extend the lease */
-    EXCHANGE_OFFER = 1 << 4,   /* store `outgoing`, unless the store has that entry */
-    EXCHANGE_PUBLISH = 1 << 5, /* store `outgoing`, replacing any entry with its id */
+    EXCHANGE_OFFER = 1 << 4,   /* store `outgoing`, unless the store has as good a copy */
+    EXCHANGE_PUBLISH = 1 << 5, /* store `outgoing`, replacing any entry with its id; but
+                                  see spares_stored_entry() */
     EXCHANGE_RELEASE = 1 << 6,
     EXCHANGE_WITHDRAW = 1 << 7, /* remove the key's condemned and damaged entries */
     EXCHANGE_TIDY = 1 << 8, /* with EXCHANGE_FETCH: the store may be written, so remove each such
@@ -25,6 +27,7 @@ struct exchange {
     struct shared_store *store;
     unsigned steps;
     struct lease_terms terms;      /* these also give the key of every step */
+    struct keyring keys;           /* of the request that has asked for the exchange */
     struct buffer known;           /* digests of the manifests that need not be fetched */
     struct encoded_entry outgoing; /* the entry to offer or publish */
 

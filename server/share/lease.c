@@ -47,7 +47,7 @@ static void send_steps(struct lease *lease, enum level level, unsigned steps, re
     if (level == LEVEL_NODE)
         node_lease_ask(steps, &lease->key, id, done, lease);
     else
-        remote_ask(lease->remote, steps, &lease->key, id, done, lease);
+        remote_ask(lease->remote, lease->sharing, steps, &lease->key, id, done, lease);
 }
 
 /* Takes `steps` at the current level, and fetches the key's new entries too. on_reply() follows. */
@@ -208,13 +208,14 @@ char *lease_take_warning(struct lease *lease)
 
 /* Stores `compiled` in the remote cache. If `lease` is held there, the same exchange releases the
  * lease, so that no waiter finds the lease free before the entry has arrived. */
-static void publish(struct lease *lease, struct remote *remote, const struct entry_id *compiled)
+static void publish(struct lease *lease, struct remote *remote, const struct sharing *sharing,
+                    const struct entry_id *compiled)
 {
     if (lease && lease->held[LEVEL_REMOTE]) {
-        remote_send(remote, EXCHANGE_PUBLISH | EXCHANGE_RELEASE, compiled, lease->id);
+        remote_send(remote, sharing, EXCHANGE_PUBLISH | EXCHANGE_RELEASE, compiled, lease->id);
         lease->held[LEVEL_REMOTE] = false;
     } else {
-        remote_send(remote, EXCHANGE_PUBLISH, compiled, 0);
+        remote_send(remote, sharing, EXCHANGE_PUBLISH, compiled, 0);
     }
 }
 
@@ -223,12 +224,14 @@ void lease_end(struct lease *lease, const struct sharing *sharing, const struct 
     if (compiled && !sharing->remote_read_only) {
         struct remote *remote = remote_for(sharing);
         if (remote)
-            publish(lease, remote, compiled);
+            publish(lease, remote, sharing, compiled);
     }
     if (!lease)
         return;
-    assert(lease->callback); /* a lease is ended only once */
+    static const struct sharing no_sharing; /* the release may come after `sharing` has gone */
+    assert(lease->callback);                /* a lease is ended only once */
     lease->callback = NULL;
+    lease->sharing = &no_sharing;
     if (!lease->asking)
         destroy(lease);
 }

@@ -167,7 +167,9 @@ static void take_steps(struct task *task)
 static void finish(struct task *task)
 {
     struct node_call *call = (struct node_call *)task;
-    if (call->reply.news)
+    /* The holder may have replaced an untrusted entry with its own, which has no new id. */
+    bool has_holder_ended = call->steps & EXCHANGE_PEEK && !call->reply.leased_elsewhere;
+    if (call->reply.news || has_holder_ended)
         index_reread(&call->key);
     if (call->done)
         call->done(call->owner, &call->reply);

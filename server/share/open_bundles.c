@@ -6,6 +6,8 @@
 #include "server/base/task.h"
 #include "server/cache/admission.h"
 #include "server/cache/counters.h"
+#include "server/cache/keyring.h"
+#include "server/cache/signature.h"
 #include "server/share/bundle_read.h"
 
 enum { OPEN_LIMIT = 32 };
@@ -14,6 +16,7 @@ struct bundle_fetch {
     struct task task;
     struct buffer paths; /* each path ends with a NUL */
     struct digest key;
+    struct keyring keys;
     struct buffer known;   /* digests of the manifests that need not be read */
     struct buffer entries; /* see encoded_entries_in() */
     bool troubled;
@@ -55,9 +58,13 @@ static void read_bundles(struct task *task)
                                     &fetch->trouble))
             fetch->troubled = true;
         size_t count;
-        const struct encoded_entry *entries = encoded_entries_in(&fetch->entries, &count);
-        for (size_t i = before; i < count; i++)
-            buffer_append(&fetch->known, &entries[i].id.manifest, sizeof(struct digest));
+        struct encoded_entry *entries = encoded_entries_in(&fetch->entries, &count);
+        for (size_t i = before; i < count; i++) {
+            /* A later bundle may have a signed copy of an entry that admission will refuse. */
+            signature_check(&entries[i]);
+            if (!signature_objection(&entries[i].provenance, xspan(&fetch->keys.trusted_keys)))
+                buffer_append(&fetch->known, &entries[i].id.manifest, sizeof(struct digest));
+        }
     }
     if (fetch->troubled && strcmp(fetch->trouble.text, last_logged.text) != 0) {
         last_logged = fetch->trouble;
@@ -68,26 +75,31 @@ static void read_bundles(struct task *task)
 static void on_bundles_read(struct task *task)
 {
     struct bundle_fetch *fetch = (struct bundle_fetch *)task;
-    counter_add(COUNTER_BUNDLE_ENTRIES, cache_admit_fetched(ORIGIN_BUNDLE, &fetch->entries));
+    counter_add(
+        COUNTER_BUNDLE_ENTRIES,
+        cache_admit_fetched(ORIGIN_BUNDLE, xspan(&fetch->keys.trusted_keys), &fetch->entries));
     if (fetch->troubled)
         fetch->done(fetch->owner, &fetch->trouble);
     else
         fetch->done(fetch->owner, NULL);
+    keyring_free(&fetch->keys);
     buffer_free(&fetch->paths);
     buffer_free(&fetch->known);
     free(fetch);
 }
 
-void open_bundles_fetch(struct spans paths, const struct digest *key, bundles_callback *done,
-                        void *owner)
+void open_bundles_fetch(const struct sharing *sharing, const struct digest *key,
+                        bundles_callback *done, void *owner)
 {
     struct bundle_fetch *fetch = NEW(struct bundle_fetch);
+    struct spans paths = sharing->bundles;
     for (size_t i = 0; i < paths.count; i++)
         buffer_printf(&fetch->paths, "%.*s%c", SPAN_ARG(paths.items[i]), '\0');
     fetch->key = *key;
     fetch->done = done;
     fetch->owner = owner;
-    index_manifests(key, &fetch->known);
+    fetch->keys = keyring_of(sharing);
+    index_trusted_manifests(key, sharing->trusted_keys, &fetch->known);
     if (!queue)
         queue = work_queue_open();
     task_on_queue(queue, &fetch->task, read_bundles, on_bundles_read);

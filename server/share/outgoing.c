@@ -1,5 +1,6 @@
 #include "server/share/outgoing.h"
 
+#include <assert.h>
 #include <ctype.h>
 
 #include "protocol/result.h"
@@ -7,6 +8,7 @@
 #include "server/cache/concealed.h"
 #include "server/cache/condemned.h"
 #include "server/cache/entry_summary.h"
+#include "server/cache/signature.h"
 
 /* Whether `line` contains any of the colon-separated parts of `value`. A single part is enough,
  * because GCC prints a search path with directories of its own in between. */
@@ -85,12 +87,14 @@ static struct encoded_entry without_values(const struct entry *original,
 {
     struct encoded_entry shared = {.id = original->id};
     manifest_conceal(original->manifest, environment, &shared.manifest);
-    if (!span_equal(xspan(&shared.manifest), original->manifest))
+    struct entry entry = *original;
+    if (!span_equal(xspan(&shared.manifest), original->manifest)) {
         shared.id.manifest = digest_of(xspan(&shared.manifest));
+        entry.signature = (struct span){0}; /* that was for the other id */
+    }
 
     struct buffer shared_summary = {0};
     entry_summary_share(summary, &shared_summary);
-    struct entry entry = *original;
     entry.summary = xspan(&shared_summary);
     entry.source = entry_summary_blind(&original->source);
     encoded_entry_fill(&shared, &entry);
@@ -118,6 +122,7 @@ bool outgoing_prepare(struct encoded_entry *encoded, struct error *why)
     if (may_leave && environment.count) {
         struct encoded_entry shared = without_values(entry, &summary, environment);
         bool has_same_manifest = digest_equal(&shared.id.manifest, &encoded->id.manifest);
+        shared.provenance = encoded->provenance;
         encoded_entry_free(encoded);
         *encoded = shared;
         bool (*open_entry)(struct encoded_entry *) = encoded_entry_open;
@@ -128,4 +133,25 @@ bool outgoing_prepare(struct encoded_entry *encoded, struct error *why)
     }
     document_free(&summary);
     return may_leave;
+}
+
+bool outgoing_sign(struct encoded_entry *encoded, struct span signing_key, struct error *error)
+{
+    struct provenance *provenance = &encoded->provenance;
+    if (!signing_key.size || !origin_is_own(provenance->origin))
+        return true;
+    if (!signature_make(&encoded->entry, signing_key, &provenance->signature, error))
+        return false;
+    provenance->signed_as = TRULY_SIGNED;
+    struct entry entry = encoded->entry;
+    entry.signature =
+        (struct span){(const char *)&provenance->signature, sizeof provenance->signature};
+    struct buffer unsigned_contents = encoded->contents;
+    encoded_entry_fill(encoded, &entry);
+    buffer_free(&unsigned_contents);
+    if (encoded->contents.failed)
+        out_of_memory();
+    bool is_open = encoded_entry_open_contents(encoded);
+    assert(is_open);
+    return true;
 }

@@ -15,5 +15,8 @@
  * entry whose log shows a variable's value, or a result that has failed verification. The caller
  * frees `encoded` either way. */
 bool outgoing_prepare(struct encoded_entry *encoded, struct error *why);
+/* Signs the prepared entry `encoded` with `signing_key`, if that is not empty and this cache's user
+ * has compiled the entry. Any other entry keeps the signature that it came with, or has none. */
+bool outgoing_sign(struct encoded_entry *encoded, struct span signing_key, struct error *error);
 
 #endif

@@ -16,12 +16,17 @@ enum { REMOTE_LIMIT = 16 /* for each role */ };
 
 struct keys ARRAY_OF(struct digest);
 
+struct offer {
+    struct entry_id id;
+    struct keyring keys;
+};
+
 struct remote {
     char *url;
     struct remote_queue queue;
     struct prefetcher prefetcher;
     struct upload_waits upload_waits;
-    ARRAY(struct entry_id) offers; /* from `next_offer` on, entries that are yet to be uploaded */
+    ARRAY(struct offer) offers; /* from `next_offer` on, entries that are yet to be uploaded */
     size_t next_offer;
     struct keys postponed;   /* keys that could not be withdrawn during an outage */
     struct keys overdue;     /* keys that remote_withdraw_overdue() has dealt with */
@@ -59,6 +64,8 @@ bool remotes_close(void)
     for (struct remote *remote = remotes; remote < remotes + remote_count; remote++) {
         remote_queue_close(&remote->queue);
         prefetcher_close(&remote->prefetcher);
+        for (size_t i = remote->next_offer; i < remote->offers.count; i++)
+            keyring_free(&remote->offers.items[i].keys);
         ARRAY_FREE(&remote->offers);
         ARRAY_FREE(&remote->postponed);
         ARRAY_FREE(&remote->overdue);
@@ -165,7 +172,8 @@ unsigned remote_fetch_steps(const struct sharing *sharing)
     return EXCHANGE_FETCH | EXCHANGE_TIDY;
 }
 
-static struct remote_call *new_call(struct remote_queue *queue, unsigned steps,
+/* The call takes ownership of `keys`. */
+static struct remote_call *new_call(struct remote_queue *queue, struct keyring keys, unsigned steps,
                                     const struct digest *key, uint64_t lease_id)
 {
     static char host[HOST_NAME_MAX + 1];
@@ -175,6 +183,7 @@ static struct remote_call *new_call(struct remote_queue *queue, unsigned steps,
     struct remote_call *call = remote_call_new(queue);
     call->lease_id = lease_id;
     call->exchange.steps = steps;
+    call->exchange.keys = keys;
     call->exchange.terms.life = settings.lease_time;
     call->exchange.terms.key = *key;
     snprintf(call->exchange.terms.holder, sizeof call->exchange.terms.holder, "%s/%d/%" PRIu64,
@@ -182,23 +191,23 @@ static struct remote_call *new_call(struct remote_queue *queue, unsigned steps,
     return call;
 }
 
-void remote_ask(struct remote *remote, unsigned steps, const struct digest *key, uint64_t lease_id,
-                remote_callback *done, void *owner)
+void remote_ask(struct remote *remote, const struct sharing *sharing, unsigned steps,
+                const struct digest *key, uint64_t lease_id, remote_callback *done, void *owner)
 {
-    struct remote_call *call = new_call(&remote->queue, steps, key, lease_id);
+    struct remote_call *call = new_call(&remote->queue, keyring_of(sharing), steps, key, lease_id);
     call->done = done;
     call->owner = owner;
     remote_call_submit(call);
 }
 
-bool remote_prefetch(struct remote *remote, unsigned steps, const struct digest *key,
-                     remote_callback *done, void *owner)
+bool remote_prefetch(struct remote *remote, const struct sharing *sharing, unsigned steps,
+                     const struct digest *key, remote_callback *done, void *owner)
 {
     if (remote_queue_is_suspended(&remote->queue))
         return false;
     struct remote_queue *queue =
         prefetcher_choose(&remote->prefetcher, &remote->queue, span_of(remote->url));
-    struct remote_call *call = new_call(queue, steps, key, 0);
+    struct remote_call *call = new_call(queue, keyring_of(sharing), steps, key, 0);
     call->done = done;
     call->owner = owner;
     remote_call_submit(call);
@@ -219,10 +228,11 @@ static void on_entry_read(struct task *task)
     remote_call_submit((struct remote_call *)task);
 }
 
-void remote_send(struct remote *remote, unsigned steps, const struct entry_id *id,
-                 uint64_t lease_id)
+/* Takes ownership of `keys`. */
+static void upload(struct remote *remote, struct keyring keys, unsigned steps,
+                   const struct entry_id *id, uint64_t lease_id)
 {
-    struct remote_call *call = new_call(&remote->queue, steps, &id->key, lease_id);
+    struct remote_call *call = new_call(&remote->queue, keys, steps, &id->key, lease_id);
     call->is_offer = steps & EXCHANGE_OFFER;
     call->upload_began = clock_now();
     call->exchange.outgoing.id = *id;
@@ -231,22 +241,29 @@ void remote_send(struct remote *remote, unsigned steps, const struct entry_id *i
     task_on_database(&call->task, read_entry, on_entry_read);
 }
 
+void remote_send(struct remote *remote, const struct sharing *sharing, unsigned steps,
+                 const struct entry_id *id, uint64_t lease_id)
+{
+    upload(remote, keyring_of(sharing), steps, id, lease_id);
+}
+
 /* Offers are uploaded one at a time, since there may be a whole cache of them while requests are
  * waiting. */
 static void offer_next(struct remote *remote)
 {
     remote->is_offering = remote->next_offer < remote->offers.count;
     if (remote->is_offering) {
-        remote_send(remote, EXCHANGE_OFFER, &remote->offers.items[remote->next_offer++], 0);
+        const struct offer *offer = &remote->offers.items[remote->next_offer++];
+        upload(remote, offer->keys, EXCHANGE_OFFER, &offer->id, 0);
     } else {
         ARRAY_FREE(&remote->offers);
         remote->next_offer = 0;
     }
 }
 
-void remote_offer(struct remote *remote, const struct entry_id *id)
+void remote_offer(struct remote *remote, const struct sharing *sharing, const struct entry_id *id)
 {
-    XARRAY_PUSH(&remote->offers, *id);
+    XARRAY_PUSH(&remote->offers, (struct offer){*id, keyring_of(sharing)});
     upload_waits_begin(&remote->upload_waits, &id->key);
     if (!remote->is_offering)
         offer_next(remote);
@@ -266,7 +283,7 @@ bool remote_await_upload(const struct sharing *sharing, const struct digest *key
 void remote_withdraw(struct remote *remote, const struct digest *key, remote_callback *done,
                      void *owner)
 {
-    remote_ask(remote, EXCHANGE_WITHDRAW, key, 0, done, owner);
+    remote_ask(remote, &(struct sharing){0}, EXCHANGE_WITHDRAW, key, 0, done, owner);
 }
 
 void remotes_withdraw(const struct digest *key)

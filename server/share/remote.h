@@ -41,21 +41,23 @@ struct remote *remote_upstream_for(const struct sharing *sharing);
 /* Returns the steps by which a request with these settings fetches entries. */
 unsigned remote_fetch_steps(const struct sharing *sharing);
 
+/* The next four calls copy the keys in `sharing`, by which entries are checked and signed. */
+
 /* Runs an exchange with `steps` (see enum exchange_step) for `key`. Calls `done`, unless NULL, once
  * and never before returning. A call whose `lease_id` is 0 waits behind the calls about leases, and
  * gets an empty reply if the queue is too long. */
-void remote_ask(struct remote *remote, unsigned steps, const struct digest *key, uint64_t lease_id,
-                remote_callback *done, void *owner);
+void remote_ask(struct remote *remote, const struct sharing *sharing, unsigned steps,
+                const struct digest *key, uint64_t lease_id, remote_callback *done, void *owner);
 /* Like remote_ask(), for the lookup of a prediction; see prefetch.h. Returns false, and never calls
  * `done`, if the store is suspended. */
-bool remote_prefetch(struct remote *remote, unsigned steps, const struct digest *key,
-                     remote_callback *done, void *owner);
+bool remote_prefetch(struct remote *remote, const struct sharing *sharing, unsigned steps,
+                     const struct digest *key, remote_callback *done, void *owner);
 /* Like remote_ask(), for steps that upload the entry `id`. The local store must have that entry, or
  * be about to. */
-void remote_send(struct remote *remote, unsigned steps, const struct entry_id *id,
-                 uint64_t lease_id);
+void remote_send(struct remote *remote, const struct sharing *sharing, unsigned steps,
+                 const struct entry_id *id, uint64_t lease_id);
 /* Uploads the entry `id` when there is time, unless the remote cache has the entry already. */
-void remote_offer(struct remote *remote, const struct entry_id *id);
+void remote_offer(struct remote *remote, const struct sharing *sharing, const struct entry_id *id);
 /* Parks `waiter` until the entry of `key` is in the remote cache of `sharing`, for a bounded time;
  * see upload_waits.h. Returns false if there is nothing to wait for. */
 bool remote_await_upload(const struct sharing *sharing, const struct digest *key,

@@ -90,6 +90,7 @@ static void free_call(uv_handle_t *timer)
 {
     struct remote_call *call = CONTAINER_OF(timer, struct remote_call, timer);
     buffer_free(&call->exchange.known);
+    keyring_free(&call->exchange.keys);
     encoded_entry_free(&call->exchange.outgoing);
     free(call);
 }
@@ -196,7 +197,8 @@ static void start_next(struct remote_queue *queue)
     TAILQ_REMOVE(&queue->waiting, call, link);
     /* Not sooner, since a call ahead in the queue may have fetched the same entries. */
     if (call->exchange.steps & EXCHANGE_FETCH)
-        index_manifests(&call->exchange.terms.key, &call->exchange.known);
+        index_trusted_manifests(&call->exchange.terms.key, xspan(&call->exchange.keys.trusted_keys),
+                                &call->exchange.known);
     queue->current = call;
     queue->current_since = uv_now(uv_default_loop());
     uv_timer_start(&queue->watchdog, on_stuck, 2 * deadline_milliseconds(queue), 0);
@@ -230,7 +232,8 @@ static void on_exchange_done(struct task *task)
     enum entry_origin origin = ORIGIN_REMOTE;
     if (queue->role == ROLE_UPSTREAM)
         origin = ORIGIN_UPSTREAM;
-    size_t admitted = cache_admit_fetched(origin, &exchange->fetched);
+    size_t admitted =
+        cache_admit_fetched(origin, xspan(&exchange->keys.trusted_keys), &exchange->fetched);
     counter_add(COUNTER_REMOTE_ENTRIES, admitted);
     if (exchange->stored_size)
         counter_increment(COUNTER_REMOTE_STORES);

@@ -11,7 +11,7 @@
 struct fetch {
     struct refcount refcount; /* held by each lookup, and by the fetch until it has ended */
     struct table_entry entry;
-    struct digest id; /* of the key and the place */
+    struct digest id; /* of the key, the place and the trusted keys */
     struct waitlist waiters;
     char *trouble;
     bool ended;
@@ -48,11 +48,13 @@ static void on_remote_reply(void *owner, const struct remote_reply *reply)
 
 /* Returns a reference to the fetch of `key` from `place`. Sets `*fresh` if the fetch is new, and
  * the caller must start it. */
-static struct fetch *join(const struct digest *key, struct spans place, bool *fresh)
+static struct fetch *join(const struct sharing *sharing, const struct digest *key,
+                          struct spans place, bool *fresh)
 {
     struct hasher hasher;
     hasher_begin(&hasher);
     hasher_add(&hasher, digest_span(key));
+    hasher_field(&hasher, 't', sharing->trusted_keys);
     hasher_list(&hasher, 'p', place);
     struct digest id = hasher_end(&hasher);
     struct table_entry *entry = table_find(&joinable, digest_span(&id));
@@ -72,17 +74,18 @@ static struct fetch *fetch_from_bundles(const struct sharing *sharing, const str
     if (!sharing->bundles.count)
         return NULL;
     bool fresh;
-    struct fetch *fetch = join(key, sharing->bundles, &fresh);
+    struct fetch *fetch = join(sharing, key, sharing->bundles, &fresh);
     if (fresh)
-        open_bundles_fetch(sharing->bundles, key, on_fetched, fetch);
+        open_bundles_fetch(sharing, key, on_fetched, fetch);
     return fetch;
 }
 
 /* `remote` is NULL if the request has no store in this place. `url` is what the user has set. */
 static struct fetch *fetch_from_store(struct shared_lookup *lookup, struct remote *remote,
                                       struct span url, unsigned steps, const struct digest *key,
-                                      bool is_prefetch)
+                                      const struct sharing *sharing)
 {
+    bool is_prefetch = sharing->is_prediction;
     if (!remote && url.size)
         shared_lookup_note_trouble(lookup, "doing without the remote cache: this daemon has used "
                                            "too many; 'warmjit stop' makes way for another");
@@ -92,13 +95,13 @@ static struct fetch *fetch_from_store(struct shared_lookup *lookup, struct remot
     /* A real request never joins a prefetch, which may be queued behind others or refused. */
     const uintptr_t way[] = {(uintptr_t)remote, is_prefetch};
     struct span place = {(const char *)way, sizeof way};
-    struct fetch *fetch = join(key, (struct spans){&place, 1}, &fresh);
+    struct fetch *fetch = join(sharing, key, (struct spans){&place, 1}, &fresh);
     /* A rank that comes while another rank's request is still pending need not look again, because
      * claiming the lease does. */
     fetch->lingers = !is_prefetch;
     if (fresh && !is_prefetch)
-        remote_ask(remote, steps, key, 0, on_remote_reply, fetch);
-    else if (fresh && !remote_prefetch(remote, steps, key, on_remote_reply, fetch))
+        remote_ask(remote, sharing, steps, key, 0, on_remote_reply, fetch);
+    else if (fresh && !remote_prefetch(remote, sharing, steps, key, on_remote_reply, fetch))
         on_fetched(fetch, NULL);
     return fetch;
 }
@@ -114,11 +117,11 @@ bool shared_lookup_next(struct shared_lookup *lookup, const struct sharing *shar
             awaited = "a bundle";
         } else if (lookup->next == PLACE_REMOTE) {
             fetch = fetch_from_store(lookup, remote_for(sharing), sharing->remote,
-                                     remote_fetch_steps(sharing), key, sharing->is_prediction);
+                                     remote_fetch_steps(sharing), key, sharing);
             awaited = "the remote cache";
         } else {
             fetch = fetch_from_store(lookup, remote_upstream_for(sharing), sharing->upstream,
-                                     EXCHANGE_FETCH, key, sharing->is_prediction);
+                                     EXCHANGE_FETCH, key, sharing);
             awaited = "the upstream cache";
         }
         lookup->fetches[lookup->next] = fetch;

@@ -3,6 +3,7 @@
  *     input = the size of the manifest (1 byte), the manifest, the contents */
 #include "server/cache/concealed.h"
 #include "server/cache/entry.h"
+#include "server/cache/signature.h"
 #include "server/manifest/manifest.h"
 #include "server/share/outgoing.h"
 #include "tests/fuzz/fuzz.h"
@@ -53,6 +54,24 @@ static void conceal_and_reveal(struct span manifest)
     buffer_free(&again);
 }
 
+/* No input has a signature by a key that it does not know, and any entry can be given one. */
+static void check_signatures(struct encoded_entry *encoded, struct span input)
+{
+    struct digest private_key = digest_of(input);
+    struct provenance stored = provenance_decode(input);
+    REQUIRE(stored.origin < ORIGIN_COUNT);
+    signature_check(encoded);
+    struct provenance found = encoded->provenance;
+    encoded->provenance = (struct provenance){.origin = ORIGIN_COMPILED};
+    REQUIRE(outgoing_sign(encoded, digest_span(&private_key), &(struct error){0}));
+    struct signature made = encoded->provenance.signature;
+    struct span signer = {(const char *)made.signer, sizeof made.signer};
+    REQUIRE(signature_objection(&found, signer));
+    encoded->provenance = (struct provenance){0};
+    signature_check(encoded);
+    REQUIRE(!signature_objection(&encoded->provenance, signer));
+}
+
 static void fuzz(struct span input)
 {
     if (!input.size || (unsigned char)input.data[0] >= input.size)
@@ -69,6 +88,7 @@ static void fuzz(struct span input)
         REQUIRE(lies_within(encoded.entry.name, buffer_span(&encoded.contents)));
         REQUIRE(lies_within(encoded.entry.summary, buffer_span(&encoded.contents)));
     }
-    outgoing_prepare(&encoded, &(struct error){0});
+    if (outgoing_prepare(&encoded, &(struct error){0}))
+        check_signatures(&encoded, input);
     encoded_entry_free(&encoded);
 }

@@ -64,18 +64,19 @@ void node_lease_ask(unsigned steps, const struct digest *key, uint64_t lease_id,
     record(key, (struct call){NODE, steps, lease_id, done, owner});
 }
 
-void remote_ask(struct remote *remote, unsigned steps, const struct digest *key, uint64_t lease_id,
-                remote_callback *done, void *owner)
+void remote_ask(struct remote *remote, const struct sharing *sharing, unsigned steps,
+                const struct digest *key, uint64_t lease_id, remote_callback *done, void *owner)
 {
     assert_non_null(remote);
+    assert_non_null(sharing);
     record(key, (struct call){REMOTE, steps, lease_id, done, owner});
 }
 
-void remote_send(struct remote *remote, unsigned steps, const struct entry_id *id,
-                 uint64_t lease_id)
+void remote_send(struct remote *remote, const struct sharing *sharing, unsigned steps,
+                 const struct entry_id *id, uint64_t lease_id)
 {
     assert_memory_equal(id, &entry, sizeof entry);
-    remote_ask(remote, steps, &id->key, lease_id, NULL, NULL);
+    remote_ask(remote, sharing, steps, &id->key, lease_id, NULL, NULL);
 }
 
 struct remote *remote_for(const struct sharing *sharing)

@@ -178,7 +178,7 @@ static void a_release_without_an_entry_frees_the_lease(void **state)
     assert_false(lease_file_exists());
     struct remote_reply reply = ask(EXCHANGE_PEEK | EXCHANGE_FETCH);
     assert_true(!reply.leased_elsewhere && !reply.news);
-    assert_int_equal(rereads, 0);
+    assert_int_equal(rereads, 1); /* the holder may have replaced an entry under the same id */
     assert_true(ask(EXCHANGE_LEASE).leased);
 }
 

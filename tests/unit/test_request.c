@@ -9,12 +9,11 @@
 
 /* This list repeats what the table says, so that one slip in the table cannot drop a field from the
  * key. */
-static const char *const
-    outside_the_key[] = {"time_zone", "outputs",          "bundles",
-                         "remote",    "remote_read_only", "background",
-                         "describe",  "verifies",         "home_store",
-                         "upstream",  "no_ahead",         "framework_has_it",
-                         "made",      "base_dirs" /* unless the request has a path below one */};
+static const char *const outside_the_key[] =
+    {"time_zone",  "outputs",      "bundles",     "remote",           "remote_read_only",
+     "background", "describe",     "verifies",    "home_store",       "upstream",
+     "no_ahead",   "trusted_keys", "signing_key", "framework_has_it", "made",
+     "base_dirs" /* unless the request has a path below one */};
 static const char *const keyed_by_contents[] = {"library", "companions", "loader_path"};
 static const char *const keyed_if_in_code[] = {"cwd", "pwd"};
 
@@ -56,6 +55,8 @@ static struct request with_change(struct request request, const struct field *fi
         FIELD_VALUE(TEXT, &request, field) = item[0];
         if (span_is(field->name, "remote") || span_is(field->name, "upstream"))
             FIELD_VALUE(TEXT, &request, field) = TEXT("redis://other");
+        if (span_is(field->name, "trusted_keys") || span_is(field->name, "signing_key"))
+            FIELD_VALUE(TEXT, &request, field) = TEXT("thirty-two bytes, as a key has..");
         break;
     case FIELD_LIST:
     case FIELD_PATHS:

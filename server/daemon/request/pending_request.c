@@ -106,7 +106,7 @@ static void offer_to_remote(const struct sharing *sharing, const struct cached_r
         return;
     struct remote *remote = remote_for(sharing);
     if (remote)
-        remote_offer(remote, &cached->id);
+        remote_offer(remote, sharing, &cached->id);
 }
 
 static void deliver(struct pending_request *pending, struct cached_result *cached,
@@ -222,6 +222,14 @@ static void on_hashed(struct task *task)
 
 /* ---- After a job. ---- */
 
+/* Whether a job has ended with files from another client's recording, which `request` does not
+ * trust. The request that has brought the files gets only their entry's id. */
+static bool distrusts_replay(const struct request *request, const struct cached_result *cached)
+{
+    return cached->provenance.origin == ORIGIN_REPLAYED && request->sharing.trusted_keys.size &&
+           !request->uploaded_files.size;
+}
+
 /* A compile that began after the request arrived, in the request's directory, is as good as the
  * request's own. Any other request looks in the cache, which checks the new manifest for it. */
 static void take_job_result(struct pending_request *pending, const struct job_outcome *job)
@@ -229,7 +237,7 @@ static void take_job_result(struct pending_request *pending, const struct job_ou
     const struct request *request = request_of(pending);
     pending->has_joined = true;
     if (!request_same_place(&job->keyed->request, request) ||
-        pending->steps.arrival.time > job->began)
+        pending->steps.arrival.time > job->began || distrusts_replay(request, job->cached))
         take_steps(pending);
     else if (request->traits & TRAIT_BYPASS)
         succeed(pending, job->cached, OUTCOME_BYPASS);
