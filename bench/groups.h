@@ -25,6 +25,7 @@ void bench_scale(void);
 void bench_upkeep(void);
 void bench_network(void);
 void bench_cluster(void);
+void bench_object_store(void);
 void bench_warm(void);
 void bench_memory(void);
 void bench_ahead(void);

@@ -34,6 +34,7 @@ static const struct group groups[] = {
     {"scale", bench_scale},
     {"network", bench_network},
     {"cluster", bench_cluster},
+    {"s3", bench_object_store},
     {"warm", bench_warm},
     {"rewrite", bench_rewrite},
     {"upkeep", bench_upkeep},
