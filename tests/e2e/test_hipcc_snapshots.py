@@ -36,6 +36,15 @@ def hindrance(kernels):
     return kernels.warmjit.json("explain", "--limit", "1")[0].get("snapshot")
 
 
+def passed_steps(warmjit):
+    titles = [
+        trust["compiler"].decode().partition("Clang for HIP's ")[2]
+        for trust in warmjit.status()["snapshot_trust"]
+        if not trust["untrusted"]
+    ]
+    return sorted(filter(None, titles))
+
+
 def test_a_new_kernel_is_resumed_but_never_on_old_headers(kernels):
     command = (*CLANG, *WITHOUT_ROCM, "-c", "-Wall", "-MD", "-MF", "out/k.d")
     assert kernels.compile(source_with(1), *command) == {"builds"}
@@ -100,11 +109,8 @@ def test_each_step_is_tested_and_its_memory_is_counted(kernels):
     warmjit = kernels.warmjit
     for value in (1, 2):
         kernels.compile(source_with(value), *QUICK)
-    status = warmjit.status()
-    steps = ("clang", "clang-offload-bundler", "lld")
-    passed = {trust["compiler"] for trust in status["snapshot_trust"] if not trust["untrusted"]}
-    assert passed >= {f"Clang for HIP's {step}".encode() for step in steps}
-    counted = status["snapshot_bytes"]
+    assert passed_steps(warmjit) == ["clang", "clang-offload-bundler", "lld"]
+    counted = warmjit.status()["snapshot_bytes"]
     until(lambda: 0 < sum(map(proportional_size, paused_steps(warmjit))) <= counted)
 
 
@@ -112,10 +118,10 @@ def test_another_build_of_clangs_library_takes_the_test_too(kernels, tmp_path):
     real = Path(CLANG[0]).resolve().parents[1] / "lib/libclang-cpp.so.15"
     with open(shutil.copy(real, tmp_path), "ab") as copy:
         copy.write(b"another build")
-    kernels.warmjit.env["LD_LIBRARY_PATH"] = str(tmp_path)
-    assert not kernels.compile(source_with(1), *QUICK)
+    write(kernels.place / "k.hip", source_with(1))
+    kernels.check(*QUICK, *FILES, env={"LD_LIBRARY_PATH": tmp_path})
     kernels.warmjit.await_tests()
-    assert kernels.compile(source_with(2), *QUICK) == {"builds"}
+    assert passed_steps(kernels.warmjit).count("clang") == 2
 
 
 def test_a_kernel_on_the_real_headers_is_resumed_through_hipcc(kernels):
