@@ -29,7 +29,8 @@ add_library(tracer MODULE ${sources} server/worker/trace/hooks/files.c server/wo
             server/worker/trace/imports.c server/worker/trace/loader_search.c
             server/manifest/loader_cache.c server/base/alloc.c server/base/log.c
             server/worker/memory/guard.c server/worker/memory/pages.c server/worker/memory/prefault.c
-            common/buffer.c common/descriptor.c common/files.c common/loaded.c common/paths.c common/process.c)
+            common/buffer.c common/descriptor.c common/files.c common/loaded.c common/paths.c common/process.c
+            common/array.c common/program_names.c)
 # The tracer links none of the server's libraries, but the worker's headers include their headers.
 target_include_directories(tracer PRIVATE $<TARGET_PROPERTY:server,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_options(tracer PRIVATE -fno-sanitize=all -ftls-model=initial-exec)

@@ -18,7 +18,7 @@ const struct program *program_with_file_name(struct span file_name)
     return NULL;
 }
 
-static bool is_wrapper_of(const struct program *program, struct span file_name)
+bool program_has_wrapper(const struct program *program, struct span file_name)
 {
     for (const char *const *name = program->wrapper_names; name && *name; name++)
         if (span_starts(file_name, span_of(*name)))
@@ -31,9 +31,16 @@ const struct program *program_for_command(const char *word)
     struct span file_name = path_base(span_of(word));
     for (const struct program *const *program = program_descriptors; *program; program++)
         if (span_starts(file_name, span_of((*program)->compiler->name)) ||
-            is_wrapper_of(*program, file_name))
+            program_has_wrapper(*program, file_name))
             return *program;
     return program_with_file_name(file_name);
+}
+
+const char *program_command_name(const struct program *program)
+{
+    if (program->command_name)
+        return program->command_name;
+    return program->compiler->name;
 }
 
 const struct program *program_for_words(const struct program *program, char *const *words)

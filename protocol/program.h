@@ -77,6 +77,9 @@ struct joined_option {
     const char *value_starts; /* the characters with which such a value starts, or NULL for any */
 };
 
+/* The members of struct program for a sample source. `text` is a string literal. */
+#define SAMPLE_SOURCE(name, text) .sample_name = (name), .sample_source = {(text), sizeof(text) - 1}
+
 /* Each list of strings is a STRINGS(). A member that is marked optional may be left out. */
 struct program { // NOLINT(clang-analyzer-optin.performance.Padding): the members go by topic
     const struct compiler *compiler;
@@ -86,6 +89,7 @@ struct program { // NOLINT(clang-analyzer-optin.performance.Padding): the member
     /* Optional: how the names of wrappers start, for which `warmjit /PATH/PROGRAM` loads the shim.
      */
     const char *const *wrapper_names;
+    const struct program *wrapper; /* optional: the descriptor of what `command_name` starts */
     /* Optional: returns another descriptor for the command `words`, which ends with NULL; or NULL.
      */
     const struct program *(*other_descriptor)(char *const *words);
@@ -136,6 +140,9 @@ struct program { // NOLINT(clang-analyzer-optin.performance.Padding): the member
     bool uses_shell;
     /* Says whether options for a step, such as the value of ROLE_FORWARDED, are served. */
     bool (*is_safe_for_step)(struct span options);
+    /* The options of ROLE_FORWARDED, with their dashes, that are for the step of ROLE_STEP. If this
+     * is set, that step may be a wrapper; see client/program/host_wrapper.h. */
+    const char *const *step_forwarders;
     /* Says whether ROLE_FORWARDS_UNKNOWN sends `word` to a step, and warmjit may let it. */
     bool (*is_step_option)(struct span word);
 
@@ -178,8 +185,10 @@ struct program { // NOLINT(clang-analyzer-optin.performance.Padding): the member
     /* The output has the size and mtime of each file that the source names, under any options. */
     bool records_file_times;
 
-    /* Optional: what `warmjit doctor` passes with the compiler's sample source. */
+    /* ---- What `warmjit doctor` compiles. No output is written. ---- */
     const char *const *sample_options;
+    const char *sample_name;
+    struct span sample_source;
 };
 
 #define X(NAME, name) extern const struct program name##_program;
@@ -192,9 +201,14 @@ extern const struct program *const program_descriptors[];
 
 /* Returns the program whose executable has this file name (common/program_names.h), or NULL. */
 const struct program *program_with_file_name(struct span file_name);
+/* Whether `file_name` starts with any of the program's `wrapper_names`. */
+bool program_has_wrapper(const struct program *program, struct span file_name);
 /* Returns the program that a command's first word seems to start, or NULL. The word may be a path,
  * and may have a suffix, as in /usr/bin/nvcc-12. */
 const struct program *program_for_command(const char *word);
+
+/* Returns the command that users type for `program`. */
+const char *program_command_name(const struct program *program);
 
 /* Returns the descriptor for the command `words` of `program`'s executable. `words` are the
  * arguments after the program's name, and end with NULL. */

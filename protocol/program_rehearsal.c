@@ -11,6 +11,7 @@
 void rehearsal_put(struct writer *writer, const struct rehearsal *rehearsal)
 {
     put_list(put_key(writer, "driver"), rehearsal->driver);
+    put_bytes(put_key(writer, "executable"), rehearsal->executable);
     put_list(put_key(writer, "changes"), rehearsal->changes);
     put_bytes(put_key(writer, "log"), rehearsal->log);
     put_list(put_key(writer, "prefixes"), rehearsal->prefixes);
@@ -24,7 +25,8 @@ bool rehearsal_get(struct rehearsal *rehearsal, struct frame *frame)
 {
     struct document *document = &frame->document;
     wire_value body = frame->body;
-    *rehearsal = (struct rehearsal){.log = get_bytes(get_field(body, "log")),
+    *rehearsal = (struct rehearsal){.executable = get_bytes(get_field(body, "executable")),
+                                    .log = get_bytes(get_field(body, "log")),
                                     .marks = get_bytes(get_field(body, "marks")),
                                     .is_lasting = get_bool(get_field(body, "is_lasting"))};
     return get_list(document, get_field(body, "driver"), &rehearsal->driver) &&

@@ -9,6 +9,7 @@
  *     command       the wrapper's path and arguments
  *     environment   each "NAME=value" of the client
  *     status        the status with which the driver is to exit
+ *     is_single_use the client wants only the present answer, so the wrapper may read anything
  *
  * The worker answers with a "rehearsal" frame, which has the members of `struct rehearsal`. */
 #ifndef PROTOCOL_PROGRAM_REHEARSAL_H
@@ -19,6 +20,17 @@
 #define REHEARSE_ARGUMENT "--rehearse"
 /* What the driver writes to standard error in a rehearsal. */
 #define DRIVER_MESSAGES "<the driver's messages>\n"
+
+/* A request's variable of this name has the tracer start the driver in place of a wrapper; see
+ * client/program/host_wrapper.h. Each line of the value starts with an `enum unwrap_line`. */
+#define UNWRAP_VARIABLE "WARMJIT_TRACED_WRAPPER"
+enum unwrap_line {
+    UNWRAP_NAME = 'N',       /* comes first: the wrapper's file name */
+    UNWRAP_EXECUTABLE = 'X', /* the driver's executable */
+    UNWRAP_WORD = 'W',       /* the next word of the driver's command */
+    UNWRAP_ARGUMENTS = 'A',  /* the wrapper's arguments are the next words */
+    UNWRAP_CHANGE = 'C',     /* one of a rehearsal's `changes` */
+};
 
 /* What is at a path. All is zero if nothing is. */
 struct path_mark {
@@ -35,6 +47,7 @@ struct rehearsal {
     /* The driver's path and arguments. Empty if the wrapper does more than a client could repeat.
      */
     struct spans driver;
+    struct span executable; /* the real path of the driver */
     /* How the driver's environment differs from the wrapper's: "NAME=value", or "NAME" to unset. */
     struct spans changes;
     struct span log; /* all of standard error, which has DRIVER_MESSAGES once */

@@ -13,7 +13,7 @@
 #include "client/lib/admin_call.h"
 #include "client/lib/find_library.h"
 #include "client/lib/result.h"
-#include "client/program/request.h"
+#include "client/program/sample.h"
 #include "common/clock.h"
 #include "common/programs.h"
 #include "common/skip.h"
@@ -173,7 +173,7 @@ static bool check_sharing(const struct compiler *compiler)
 }
 
 /* The reason is the result's warning, or else the daemon's explanation of its latest miss. */
-static void print_why_uncached(const struct compiler *compiler, const wj_result *result)
+static void print_why_uncached(const char *topic, const wj_result *result)
 {
     struct span reason = span_of(wj_result_warning(result));
     struct admin_call explained;
@@ -183,13 +183,14 @@ static void print_why_uncached(const struct compiler *compiler, const wj_result 
     if (admin_call_make(&explained, &question, false, &(struct error){0}) && !reason.size &&
         wj_result_cache(result) == WJ_CACHE_MISS)
         reason = get_bytes(get_field(get_item(reply_field(&explained, "misses"), 0), "reason"));
-    print_check(GRADE_NOTE, compiler->title, "it builds a test kernel, which is not cached. %.*s",
+    print_check(GRADE_NOTE, topic, "it builds a test kernel, which is not cached. %.*s",
                 SPAN_ARG(reason));
     admin_call_end(&explained);
 }
 
 /* Compiles `request` twice, and expects the second compile to be a hit. */
-static bool check_test_kernel(const struct compiler *compiler, const wj_request *request)
+static bool check_test_kernel(const struct compiler *compiler, const char *topic,
+                              const wj_request *request)
 {
     wj_result *result = wj_compile(request, WJ_FOREVER);
     if (wj_result_status(result) == WJ_OK) {
@@ -202,39 +203,47 @@ static bool check_test_kernel(const struct compiler *compiler, const wj_request 
         message = wj_result_message(result);
     /* A program such as nvcc may just lack a host compiler, and tells its own callers so. */
     if (!ok && !compiler->runner->is_in_public_api)
-        ok = print_check(GRADE_NOTE, compiler->title,
+        ok = print_check(GRADE_NOTE, topic,
                          "it does not build a test kernel through the daemon: %s%s", message,
                          wj_result_log(result));
     else if (!ok)
-        print_check(GRADE_FAIL, compiler->title, "%s %s", wj_result_message(result),
-                    wj_result_log(result));
+        print_check(GRADE_FAIL, topic, "%s %s", wj_result_message(result), wj_result_log(result));
     else if (wj_result_cache(result) == WJ_CACHE_HIT)
-        print_check(GRADE_OK, compiler->title, "it builds a test kernel, which is then a hit");
+        print_check(GRADE_OK, topic, "it builds a test kernel, which is then a hit");
     else
-        print_why_uncached(compiler, result);
+        print_why_uncached(topic, result);
     wj_result_free(result);
     return ok;
 }
 
 /* Few people need every compiler, so a missing compiler is a failure only if a setting names it. */
-static bool report_missing(const struct compiler *compiler, const struct error *error)
+static bool report_missing(const struct compiler *compiler, const char *topic,
+                           const struct error *error)
 {
     if (setting_text(compiler->library_setting))
-        return print_check(GRADE_FAIL, compiler->title, "%s", error->text);
-    return print_check(GRADE_NOTE, compiler->title, "%s", error->text);
+        return print_check(GRADE_FAIL, topic, "%s", error->text);
+    return print_check(GRADE_NOTE, topic, "%s", error->text);
 }
 
-static bool check_program_compiler(const struct program *program)
+/* Finds the program, and tries it if `has_daemon` and the program is not skipped. */
+static bool check_program_compiler(const struct program *program, bool has_daemon)
 {
     const struct compiler *compiler = program->compiler;
+    const char *name = program_command_name(program);
     char path[PATH_MAX];
     struct error error;
-    if (!program_locate(program, compiler->name, path, &error))
-        return report_missing(compiler, &error);
-    print_check(GRADE_OK, compiler->title, "found as %s", path);
-    wj_request *request = program_request_sample(program, path);
-    bool ok = check_test_kernel(compiler, request);
-    wj_request_free(request);
+    if (!program_locate(program, name, path, &error))
+        return report_missing(compiler, name, &error);
+    print_check(GRADE_OK, name, "found as %s", path);
+    if (!has_daemon || skip_includes(program->skip_name ? program->skip_name : name))
+        return true;
+    struct program_sample sample;
+    bool ok;
+    if (program_sample_make(&sample, program, path, &error))
+        ok = check_test_kernel(compiler, name, sample.built.request);
+    else
+        ok = print_check(GRADE_NOTE, name, "no test kernel was built: %s", error.text);
+    program_sample_free(&sample);
     return ok;
 }
 
@@ -245,14 +254,14 @@ static bool check_library_compiler(const struct compiler *compiler, const struct
     struct error error;
     if (!find_library(compiler, NULL, &located, &error)) {
         result_advise(compiler, &error);
-        return report_missing(compiler, &error);
+        return report_missing(compiler, compiler->title, &error);
     }
     print_check(GRADE_OK, compiler->title, "found as %s", located.path);
     if (compiler->compiles)
         *found = compiler;
 
     wj_request *request = make_test_request(compiler, compiler->sample_source);
-    bool ok = check_test_kernel(compiler, request);
+    bool ok = check_test_kernel(compiler, compiler->title, request);
     wj_request_free(request);
     return ok;
 }
@@ -308,14 +317,14 @@ static int run_doctor(struct arguments *arguments)
     ok &= check_cache();
     if (ok)
         ok = check_daemon();
+    bool has_daemon = ok;
     ok &= check_shim();
     const struct compiler *found = NULL;
     for (size_t i = 0; i < COMPILER_COUNT; i++)
         if (compilers[i]->runner->searches_for_library)
             ok &= check_library_compiler(compilers[i], &found);
     for (const struct program *const *program = program_descriptors; *program; program++)
-        if ((*program)->sample_options)
-            ok &= check_program_compiler(*program);
+        ok &= check_program_compiler(*program, has_daemon);
     ok &= check_snapshots();
     if (!found)
         ok = print_check(GRADE_FAIL, "compilers", "there is neither NVRTC nor hiprtc");

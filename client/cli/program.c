@@ -52,7 +52,7 @@ bool program_locate(const struct program *program, const char *word, char path[P
                     struct error *error)
 {
     const struct compiler *compiler = program->compiler;
-    const char *name = program->command_name ? program->command_name : compiler->name;
+    const char *name = program_command_name(program);
     const char *chosen = setting_text(compiler->library_setting);
     if (strcmp(word, name) == 0 && chosen && !was_started(chosen))
         word = chosen;
@@ -100,7 +100,7 @@ int program_run(const struct program *program, char **argv)
         complain(EXIT_DONE, "compiling without the daemon: %s", error.text);
     note_started(path);
     argv[0] = path;
-    if (program == &hipcc_program && wrapper_is_hipcc(path))
+    if (program->wrapper && wrapper_is_hipcc(path))
         serve_hipcc(argv);
     return exec_command(argv);
 }

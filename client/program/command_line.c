@@ -1,6 +1,7 @@
 #include "client/program/command_line.h"
 
 #include <stdlib.h>
+#include <sys/prctl.h>
 
 #include "client/program/text.h"
 #include "common/files.h"
@@ -17,6 +18,7 @@ struct parser {
     bool has_other_mode;
     bool has_library_mode;
     struct span unsafe_for_linker; /* the value of an option that a link cannot have, if any */
+    struct spans step_options;     /* that the command has for the step of ROLE_STEP */
     bool wants_depfile;
     bool forwards_unknown;
     bool names_language;
@@ -144,6 +146,23 @@ static bool is_passed_on(const struct parser *parser, struct program_option opti
     }
 }
 
+/* Notes what the option, which starts with `word`, hands to the step of ROLE_STEP. */
+static bool note_step_options(struct parser *parser, struct program_option option, struct span word)
+{
+    if (option.role == ROLE_UNKNOWN)
+        return add_word(parser, &parser->step_options, word);
+    if (!is_listed(span_cut(&word, '='), parser->program->step_forwarders))
+        return true;
+    for (struct span list = option.value; list.size;) {
+        for (struct span rest = span_cut(&list, ','); rest.size;) {
+            struct span item = span_cut(&rest, ' ');
+            if (item.size && !add_word(parser, &parser->step_options, item))
+                return false;
+        }
+    }
+    return true;
+}
+
 static bool pass_on(struct parser *parser, struct program_option option, const struct span *words)
 {
     if (option.role == ROLE_MODE || option.role == ROLE_OBJECT_MODE)
@@ -167,6 +186,8 @@ static bool pass_on(struct parser *parser, struct program_option option, const s
     struct spans option_words = {(struct span *)words, option.width};
     parser->command->traits |=
         compiler_traits(parser->program->compiler, option_words, (struct spans){0});
+    if (!note_step_options(parser, option, words[0]))
+        return false;
     if (parser->in_variable)
         return true;
     return add_words(parser, &parser->command->options, words, option.width) &&
@@ -330,6 +351,18 @@ static bool is_compile(const struct program *program, struct spans words)
     return compiles;
 }
 
+static void find_step(struct parser *parser)
+{
+    const struct program *program = parser->program;
+    struct program_command *command = parser->command;
+    if (!command->step.size && program->step_variable)
+        command->step = span_of(getenv(program->step_variable));
+    /* For a link, a wrapper adds other options. */
+    if (command->step.size && program->step_forwarders && !command->makes_library)
+        host_wrapper_read(&command->host_wrapper, command->step.data, parser->step_options,
+                          command->arena);
+}
+
 static bool list_words(struct parser *parser, char *const *words, struct spans *list)
 {
     for (; *words; words++)
@@ -348,9 +381,10 @@ static bool read_command(struct program_command *command, char *const *words, st
     command->compiles = is_compile(program, all);
     if (!take_words(&parser, all) || !check_variables(&parser))
         return false;
-    if (!check_mode(&parser))
+    if (!check_mode(&parser) || !name_output(&parser) || !name_depfile(&parser))
         return false;
-    return name_output(&parser) && name_depfile(&parser);
+    find_step(&parser);
+    return true;
 }
 
 static bool read_drivers_command(struct program_command *command, char *const *words,
@@ -361,7 +395,7 @@ static bool read_drivers_command(struct program_command *command, char *const *w
     if (!list_words(&parser, words, &all))
         return false;
     if (!wrapper_enter(&command->wrapper, command->program, all, command->arena))
-        return REFUSE(&parser, "the wrapper has to run");
+        return REFUSE(&parser, "it has to run each time, and only its driver is served");
     command->program = command->program->driver;
     return read_command(command, command->wrapper.driver + 1, error);
 }
@@ -371,6 +405,10 @@ bool program_command_read(struct program_command *command, const struct program 
 {
     *command = (struct program_command){.program = program,
                                         .arena = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE)};
+    /* The daemon predicts for the nearest ancestor whose name does not show that it lives for a
+     * single compile. A compiler has many names, which the kernel may also have cut short. */
+    prctl(PR_GET_NAME, command->process_name);
+    prctl(PR_SET_NAME, "warmjit");
     if (!command->arena)
         return error_set(error, ERROR_HANDBACK, "out of memory");
     if (program->driver)
@@ -385,6 +423,8 @@ void program_command_free(struct program_command *command)
     wrapper_leave(&command->wrapper);
     if (has_tried_driver)
         setenv(INSIDE_COMPILER_VARIABLE, "1", 1);
+    if (command->process_name[0])
+        prctl(PR_SET_NAME, command->process_name);
     if (command->arena)
         msgpack_zone_free(command->arena);
 }

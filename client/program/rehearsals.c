@@ -1,5 +1,6 @@
 #include "client/program/rehearsals.h"
 
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -49,7 +50,8 @@ static bool parse(struct held_rehearsal *held, struct span key)
            rehearsal_get(&held->rehearsal, &held->frame);
 }
 
-static void put_question(struct writer *writer, struct spans command, int status)
+/* An absent `key` asks for a rehearsal of single use. */
+static void put_question(struct writer *writer, struct spans command, int status, struct span key)
 {
     size_t count = 0;
     while (environ && environ[count])
@@ -57,6 +59,7 @@ static void put_question(struct writer *writer, struct spans command, int status
     frame_begin(writer, "rehearse", 0);
     put_list(put_key(writer, "command"), command);
     put_int(put_key(writer, "status"), status);
+    put_bool(put_key(writer, "is_single_use"), !key.data);
     put_array(put_key(writer, "environment"), count);
     for (size_t i = 0; i < count; i++)
         put_bytes(writer, span_of(environ[i]));
@@ -92,7 +95,7 @@ static bool ask_worker(struct buffer *bytes, struct spans command, int status, s
     if (pid >= 0) {
         struct writer question = {0};
         struct frame answer;
-        put_question(&question, command, status);
+        put_question(&question, command, status, key);
         if (channel_send(&channel, &question, NEVER, &ignored) &&
             channel_receive(&channel, &answer, NEVER, &ignored)) {
             ok = add_key(bytes, &answer, key);
@@ -139,6 +142,14 @@ bool rehearsals_get(struct held_rehearsal *held, struct spans command, int statu
         make_key(&key, command, status) && read_or_make(held, command, status, buffer_span(&key));
     buffer_free(&key);
     return is_known && held->rehearsal.driver.count;
+}
+
+bool rehearsals_get_once(struct held_rehearsal *held, struct spans command)
+{
+    const struct span no_key = {0};
+    *held = (struct held_rehearsal){0};
+    return ask_worker(&held->bytes, command, EXIT_SUCCESS, no_key) && parse(held, no_key) &&
+           held->rehearsal.driver.count;
 }
 
 void rehearsals_release(struct held_rehearsal *held)

@@ -17,6 +17,9 @@ struct held_rehearsal {
  * `status`. Fails if only the wrapper itself can do that. Call rehearsals_release() in either case.
  */
 bool rehearsals_get(struct held_rehearsal *held, struct spans command, int status);
+/* Does the same for a driver that succeeds, but always runs the wrapper and keeps no file. The
+ * wrapper may therefore depend on anything. */
+bool rehearsals_get_once(struct held_rehearsal *held, struct spans command);
 void rehearsals_release(struct held_rehearsal *held);
 
 #endif

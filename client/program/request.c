@@ -153,6 +153,9 @@ bool program_request_build(struct program_request *built, const char *executable
     if (!search_paths_add(paths, built->request->arena,
                           &built->request->fields.toolchain.environment))
         return error_set(error, ERROR_HANDBACK, "out of memory");
+    const char *unwrapping = command->host_wrapper.variable.data;
+    if (unwrapping && !program_request_add_variable(built, unwrapping))
+        return error_set(error, ERROR_HANDBACK, "out of memory");
     if (command->program->tracks_paths)
         resolve_command(built->request);
     built->naming = name_source(built, command, naming);
@@ -165,23 +168,4 @@ bool program_request_add_variable(struct program_request *built, const char *ent
 {
     return arena_add(built->request->arena, &built->request->fields.toolchain.environment,
                      span_of(entry));
-}
-
-wj_request *program_request_sample(const struct program *program, const char *executable)
-{
-    char name[PATH_MAX];
-    char absolute[PATH_MAX];
-    path_format(name, SCRATCH_DIRECTORY "doctor%s", program->source_extension);
-    wj_request *request = wj_request_new(name, program->compiler->sample_source);
-    if (!request)
-        return NULL;
-    for (const char *const *option = program->sample_options; *option; option++)
-        wj_request_add_option(request, *option);
-    if (path_absolute(absolute, executable))
-        executable = absolute;
-    wj_request_set_library(request, executable);
-    request->fields.toolchain.compiler = program->compiler;
-    request->fields.command = request->fields.toolchain.library;
-    request->fields.real_name = request->fields.name;
-    return request;
 }

@@ -32,8 +32,4 @@ bool program_request_build(struct program_request *built, const char *executable
  * memory runs out. */
 bool program_request_add_variable(struct program_request *built, const char *entry);
 
-/* Returns a request for a small kernel that needs no file, for `warmjit doctor`; or NULL if memory
- * runs out. The program must have `sample_options`. The caller frees the request. */
-wj_request *program_request_sample(const struct program *program, const char *executable);
-
 #endif

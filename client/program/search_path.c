@@ -56,13 +56,15 @@ static void keep_program(struct search_path *search, struct span name)
 static void choose_for_programs(struct search_path *search, const struct program_command *command)
 {
     const struct program *program = command->program;
-    struct span step = command->step;
-    if (!step.size && program->step_variable)
-        step = span_of(getenv(program->step_variable));
-    for (const char *const *name = program->usual_programs(step); *name; name++)
+    const struct span steps[] = {command->step, command->host_wrapper.driver_name};
+    struct span driver = command->step;
+    if (command->host_wrapper.driver_name.size)
+        driver = command->host_wrapper.driver_name;
+    for (const char *const *name = program->usual_programs(driver); *name; name++)
         keep_program(search, span_of(*name));
-    if (step.size && (!span_contains(step, "/") || is_ccache(step.data)))
-        keep_program(search, path_base(step));
+    for (const struct span *step = steps; step < steps + COUNT_OF(steps); step++)
+        if (step->size && (!span_contains(*step, "/") || is_ccache(step->data)))
+            keep_program(search, path_base(*step));
 }
 
 static bool holds_any(const struct search_directory *directory, const char *const *names)

@@ -50,12 +50,13 @@ static char **strings_of(struct spans list, msgpack_zone *arena)
     return strings;
 }
 
-static bool is_command_for(const struct program *program, char *const *command)
+static bool is_command_for(const struct program *program, struct span executable,
+                           char *const *command)
 {
     char real[PATH_MAX];
-    if (command[0][0] != '/' || !realpath(command[0], real))
+    if (command[0][0] != '/' || !realpath(command[0], real) || !span_is(executable, real))
         return false;
-    const struct program *found = program_with_file_name(path_base(span_of(real)));
+    const struct program *found = program_with_file_name(path_base(executable));
     return found && program_for_words(found, command + 1) == program;
 }
 
@@ -92,7 +93,8 @@ bool wrapper_enter(struct wrapper *wrapper, const struct program *program, struc
     const struct rehearsal *rehearsal = &wrapper->held.rehearsal;
     wrapper->driver = strings_of(rehearsal->driver, arena);
     char **environment = changed_environment(rehearsal->changes, arena);
-    if (!wrapper->driver || !environment || !is_command_for(program->driver, wrapper->driver))
+    if (!wrapper->driver || !environment ||
+        !is_command_for(program->driver, rehearsal->executable, wrapper->driver))
         return false;
     wrapper->own_environment = environ;
     environ = environment;

@@ -26,9 +26,11 @@
     .depfile_target_option = "-MT"
 
 /* The members of struct program for a compile of C or C++. */
-#define HOST_PROGRAM                                                      \
-    .skip_name = "host", .modes = "-c", .languages = STRINGS("c", "c++"), \
-    .object_source_extensions = STRINGS(".c", ".cc", ".cp", ".cpp", ".cxx", ".c++", ".C", ".CPP")
+#define HOST_PROGRAM                                                                               \
+    .skip_name = "host", .modes = "-c", .languages = STRINGS("c", "c++"),                          \
+    .object_source_extensions = STRINGS(".c", ".cc", ".cp", ".cpp", ".cxx", ".c++", ".C", ".CPP"), \
+    .sample_options = STRINGS("-c"),                                                               \
+    SAMPLE_SOURCE("doctor.c", "#include <stddef.h>\nsize_t size;\n")
 
 /* The members of struct program that come from being Clang. An OpenMP target region is named after
  * the source's inode. */

@@ -17,6 +17,8 @@ static const struct option_group options[] = {
     FLAG_OPTIONS(ROLE_PLAIN,
         "-hip-version=* -hip-link nogpuinc nogpulib"
         " -gpu-max-threads-per-block=* -offload-compress -no-offload-compress cuid=*"
+        " -offload-compression-level=* -gpu-bundle-output -no-gpu-bundle-output"
+        " -offload-new-driver -no-offload-new-driver"
         " fuse-cuid=hash fuse-cuid=none fgpu-rdc fgpu-flush-denormals-to-zero"
         " fcuda-flush-denormals-to-zero foffload-uniform-block fgpu-default-stream=*"
         " fgpu-allow-device-init fgpu-defer-diag fgpu-approx-transcendentals fhip-new-launch-api"
@@ -47,6 +49,7 @@ const struct program hipcc_program = {
     .compiler = &hipcc_compiler,
     .skip_name = "hipcc",
     .command_name = "hipcc",
+    .wrapper = &hipcc_wrapper,
     .wrapper_names = STRINGS("hipcc", "amdclang"),
     .options = options,
     .modes = "-c or --genco",
@@ -55,6 +58,8 @@ const struct program hipcc_program = {
     .usual_programs = usual_programs,
     .output_writer_varies = true,
     .may_use_output_name = hashes_command_line,
+    .sample_options = STRINGS("--genco", "--offload-arch=gfx90a", "-o", "doctor.hsaco"),
+    SAMPLE_SOURCE("doctor.hip", "#include <hip/hip_runtime.h>\n" SAMPLE_KERNEL),
 };
 
 /* Without a target hipcc asks the machine, and for an @FILE it may write a temporary file. */

@@ -43,7 +43,6 @@ const struct compiler nvcc_compiler = {
     .name = "nvcc",
     .title = "nvcc",
     .targets = NO_STRINGS,
-    .sample_source = SAMPLE_KERNEL,
     .compiles = true,
     .hashes_source_path = true,
     .directory_options = STRINGS("-I", "--include-path", "-isystem", "--system-include"),

@@ -125,6 +125,7 @@ const struct program nvcc_program = {
     .step_variable = "NVCC_CCBIN",
     .uses_shell = true,
     .is_safe_for_step = is_safe_for_step,
+    .step_forwarders = STRINGS("-Xcompiler", "--compiler-options"),
     .is_step_option = is_host_compiler_option,
     .output_names = STRINGS("*.o", "*.cubin", "*.ptx", "*.fatbin"),
     .output_directory_option = "--output-directory=",
@@ -134,4 +135,5 @@ const struct program nvcc_program = {
     .may_use_output_name = may_use_output_name,
     .tracks_paths = true,
     .sample_options = STRINGS("-cubin"),
+    SAMPLE_SOURCE("doctor.cu", SAMPLE_KERNEL),
 };

@@ -61,4 +61,7 @@ const struct program ptxas_program = {
     .may_use_output_name = has_debug_information,
     .has_self_contained_source = true,
     .records_file_times = true,
+    .sample_options = STRINGS("-arch=sm_80"),
+    SAMPLE_SOURCE("doctor.ptx",
+                  ".version 7.0\n.target sm_80\n.address_size 64\n.visible .entry k() { ret; }\n"),
 };

@@ -39,4 +39,9 @@ const struct program tileiras_program = {
     .side_output_option = "--remarks-output-file=",
     .has_self_contained_source = true,
     .records_file_times = true,
+    .sample_options = STRINGS("--gpu-name=sm_100"),
+    /* Version 13.1 of the bytecode, with no strings and no functions. 0xcb is padding. */
+    SAMPLE_SOURCE("doctor.bytecode", "\x7fTileIR\0\x0d\x01\0\0"
+                                     "\x81\x04\x04\xcb\0\xcb\xcb\xcb"
+                                     "\x82\x01\x08\xcb\0\0"),
 };

@@ -48,6 +48,7 @@ def test_a_library_is_a_hit_under_any_name_until_what_it_links_changes(programs)
     make_archive(programs.place, 20)
     assert programs.served(*command)[1] == "miss"
     assert "liboutside.a changed" in programs.warmjit.reason()
+    assert programs.served(*command, "-o", "liboutside.so")[1] == "hit, bypass"
     assert programs.served(NVCC, "-shared", "outside.o")[1] == ""
     assert programs.served(*SHARED, "outside.c", "-MD")[1] == "bypass"
     assert programs.served(*SHARED, "outside.c", "-Xlinker", "-Map=map")[1] == "handed back"
@@ -65,6 +66,20 @@ def test_a_library_from_a_scratch_directory_is_a_hit_unless_it_sees_its_path(pro
     assert [build_and_call(5)[:2] for _ in range(2)] == [("miss", 5), ("hit", 5)]
     outcome, answer, length = build_and_call("sizeof __FILE__")
     assert (outcome, answer) == ("miss", length + 1)
+
+
+def test_a_library_travels(programs, node):
+    programs.check_elsewhere(node, (*SHARED, "k.cu", "-L.", "-loutside", "-o", "k.so"))
+
+
+def test_a_library_is_a_hit_in_a_moved_tree(programs):
+    outcomes = []
+    for tree in (programs.place / "first", programs.place / "second"):
+        write(tree / "include/h.h", "#define V 1\n")
+        write(tree / "k.cpp", "#include <h.h>\nint answer() { return V; }\n")
+        command = (*SHARED, f"-I{tree}/include", tree / "k.cpp", "-o", "k.so")
+        outcomes.append(programs.check(*command, cwd=tree, env={"WARMJIT_BASE_DIRS": tree}))
+    assert outcomes == ["miss", "hit"]
 
 
 def test_random_libraries(programs):

@@ -12,7 +12,8 @@ WARNS = kernel("1; int unused")
 
 
 def doctors_word(warmjit, status=0):
-    lines = warmjit.run("doctor", status=status).stdout.splitlines()
+    skipped = {"WARMJIT_SKIP": "hipcc,host,ptxas,tileiras"}
+    lines = warmjit.run("doctor", status=status, env=skipped).stdout.splitlines()
     return [line for line in lines if "snapshots" in line and not line.startswith("ok")]
 
 

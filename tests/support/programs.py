@@ -117,12 +117,16 @@ class Programs:
         home = Path(self.warmjit.directory)
         store = f"file://{home}/store"
         job = ("run", "--record", home / "rec", "--report", home / "report", "--")
-        first = Programs(node(REMOTE=store), self.place)
+
+        def on_new_node(**settings):
+            return Programs(node(**settings), self.place, self.direct_env)
+
+        first = on_new_node(REMOTE=store)
         assert first.check(*command, launcher=job) == "miss"
         report = first.warmjit.json("report", home / "report")
         assert (report["requests"], report["compiles"]) == (1, 1)
         first.warmjit.stop()
-        second = Programs(node(REMOTE=store), self.place)
+        second = on_new_node(REMOTE=store)
         assert second.check(*command) == "hit"
 
         saved = shutil.copytree(self.place, home / "saved")
@@ -131,4 +135,4 @@ class Programs:
         for path in saved.iterdir():
             if not (self.place / path.name).exists():
                 shutil.copy(path, self.place)
-        assert Programs(node(BUNDLES=home / "all.wjb"), self.place).check(*command) == "hit"
+        assert on_new_node(BUNDLES=home / "all.wjb").check(*command) == "hit"

@@ -14,6 +14,7 @@
 #include "server/worker/trace/preload/report.h"
 #include "server/worker/trace/preload/step_child.h"
 #include "server/worker/trace/preload/step_proxy.h"
+#include "server/worker/trace/preload/unwrap.h"
 
 /* Reports a path at which the loader would have looked for a library. Returns whether a file is
  * there. */
@@ -90,9 +91,10 @@ __attribute__((constructor)) static void report_start(int argc, char **argv)
     int cause = errno;
     const char *program = (const char *)getauxval(AT_EXECFN); // NOLINT(performance-no-int-to-ptr)
     report((struct event){.kind = EVENT_STARTED}, program);
+    unwrap_if_wrapper(program, argv);
     step_begin(program, argv[argc - 1]);
     report_path(EVENT_LOADED, program);
-    rehearsal_report_command(argc, argv);
+    rehearsal_report_command(argv);
     report_path(EVENT_LOADED, "/etc/ld.so.preload");
     loaded_visit(report_library, NULL);
     report_unhooked_imports();

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/files.h"
+#include "common/program_names.h"
 #include "protocol/program_rehearsal.h"
 #include "server/worker/trace/hooks/hook.h"
 #include "server/worker/trace/preload/report.h"
@@ -34,14 +35,26 @@ static bool has_wrappers_standard_error(void)
     return file_is_at(STDERR_FILENO, TRACED_ERRORS);
 }
 
-void rehearsal_report_command(int argc, char **argv)
+static bool is_compile(const char *executable, char **argv)
+{
+    static const char *const modes[] = {"-c", "-E", "--cuda-device-only"};
+    struct span driver = span_of(program_name_of_file(path_base(span_of(executable))));
+    if (!span_is(driver, "gcc") && !span_is(driver, "clang"))
+        return false;
+    for (; *argv; argv++)
+        if (span_index(span_of(*argv), modes, COUNT_OF(modes)) < COUNT_OF(modes))
+            return true;
+    return false;
+}
+
+void rehearsal_report_command(char **argv)
 {
     if (!rehearsal_is_on())
         return;
     char path[PATH_MAX] = "";
     real_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path, sizeof path - 1);
     report_strings(EVENT_COMMAND, path, argv);
-    if (!span_starts(path_base(span_of(path)), span_of("clang")) || argc <= 2)
+    if (!is_compile(path, argv))
         return;
     if (has_wrappers_standard_error())
         file_write_fd(STDERR_FILENO, span_of(DRIVER_MESSAGES));

@@ -5,8 +5,8 @@
 #include <stdbool.h>
 
 bool rehearsal_is_on(void);
-/* In a rehearsal, reports this process's command. If the process is the driver, and has more to do
- * than to answer a query, then ends the process. */
-void rehearsal_report_command(int argc, char **argv);
+/* In a rehearsal, reports this process's command. If the process is a driver that is to compile or
+ * to preprocess, then ends the process. */
+void rehearsal_report_command(char **argv);
 
 #endif

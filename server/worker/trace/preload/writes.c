@@ -45,7 +45,7 @@ bool trace_permits_write(const char *path)
         return true;
     char reason[PATH_MAX];
     snprintf(reason, sizeof reason, "the compiler writes %s", path);
-    report((struct event){.kind = EVENT_UNTRACEABLE}, reason);
+    report((struct event){.kind = EVENT_UNTRACEABLE, .cause = EROFS}, reason);
     errno = EROFS;
     return false;
 }

@@ -230,8 +230,8 @@ void event_reader_note_variable(struct event_reader *reader, const char *name)
 static void handle_event(struct event_reader *reader, const struct event *event, const char *text,
                          struct span contents)
 {
-    if (reader->observe_rehearsal)
-        reader->observe_rehearsal(event, text, contents);
+    if (reader->observe_rehearsal && !reader->observe_rehearsal(event, text, contents))
+        return;
     switch (event->kind) {
     case EVENT_READ:
     case EVENT_EXAMINED:

@@ -35,9 +35,9 @@ struct event_reader {
     /* Optional. Sees each event of a step first, and returns whether a snapshot of the step would
      * depend on the event. */
     bool (*observe_step)(const struct event *event, const char *text);
-    /* Set only in a rehearsal. Sees each event first, and must judge any script. Programs and
-     * libraries are then not hashed. */
-    void (*observe_rehearsal)(const struct event *event, const char *text, struct span contents);
+    /* Set only in a rehearsal. Sees each event first, and returns whether the reader is to handle
+     * the event too. The reader then judges no script, and hashes no program or library. */
+    bool (*observe_rehearsal)(const struct event *event, const char *text, struct span contents);
 
     /* What the events have shown. */
     ARRAY(struct span) unset_variables; /* the names that the program asked for and found unset */

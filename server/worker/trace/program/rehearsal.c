@@ -21,8 +21,11 @@ struct texts ARRAY_OF(struct span);
 
 static struct {
     struct event_reader reader;
+    bool is_single_use;
     int64_t deadline;
-    struct texts command;             /* of the latest process to start */
+    bool has_started;
+    const char *executable;           /* of the latest process to start, up to the driver */
+    struct texts command;             /* of that process */
     bool has_run_driver;              /* `command` is then the driver's */
     struct texts drivers_environment; /* set with `has_run_driver` */
     bool is_refused; /* the wrapper has done something that no client could repeat */
@@ -61,29 +64,40 @@ static bool is_followed(const char *executable, struct texts command)
            span_is(span_of(program_name_of_file(name)), "clang");
 }
 
-static bool is_permitted(const struct event *event, const char *text, struct span contents)
+/* Whether a later client, with the same variables and files, could leave out this event. */
+static bool is_repeatable(const struct event *event, const char *text)
 {
     /* What a wrapper does with a real output cannot be seen in a rehearsal. */
     if (run.has_run_driver)
         return event->kind == EVENT_VARIABLE;
-    if (event->kind == EVENT_COMMAND) {
-        run.command = split_strings(contents);
+    if (event->kind == EVENT_COMMAND)
         return is_followed(text, run.command);
-    }
-    if (event->kind == EVENT_REHEARSED) {
-        run.has_run_driver = true;
-        run.drivers_environment = split_strings(contents);
-    }
     if (event->kind == EVENT_READ && !event->cause &&
         span_is(path_base(span_of(text)), PERL_HIP_MODULE ".pm"))
         return perl_script_trace(&run.reader, text);
     return true;
 }
 
-static void observe(const struct event *event, const char *text, struct span contents)
+static bool observe(const struct event *event, const char *text, struct span contents)
 {
-    if (!is_permitted(event, text, contents))
+    if (event->kind == EVENT_COMMAND && !run.has_run_driver) {
+        run.executable = xstring(span_of(text));
+        run.command = split_strings(contents);
+    }
+    if (!run.is_single_use && !is_repeatable(event, text))
         run.is_refused = true;
+    if (event->kind == EVENT_REHEARSED) {
+        if (run.has_run_driver)
+            run.is_refused = true;
+        run.has_run_driver = true;
+        run.drivers_environment = split_strings(contents);
+    }
+    /* For a single use, it only matters that the tracer runs in the wrapper, and refuses no write.
+     */
+    bool is_first = !run.has_started;
+    run.has_started = true;
+    return !run.is_single_use || is_first ||
+           (event->kind == EVENT_UNTRACEABLE && event->cause == EROFS);
 }
 
 static bool should_stop(const void *unused)
@@ -252,6 +266,7 @@ static void add_outcome(struct rehearsal *rehearsal, struct spans callers)
         names_temporary_file(spans_of(run.command)) || names_temporary_file(changes))
         return;
     rehearsal->driver = spans_of(run.command);
+    rehearsal->executable = span_of(run.executable);
     rehearsal->changes = changes;
     rehearsal->log = xspan(&log);
 }
@@ -271,7 +286,7 @@ static struct rehearsal rehearse(struct spans command, struct spans callers, int
     run.reader = (struct event_reader){.records_real_paths = true, .observe_rehearsal = observe};
     run.deadline = clock_now() + TIME_LIMIT;
     /* This variable makes Perl load code that no script names. */
-    run.is_refused = find_variable(callers, span_of("PERL5OPT")).data;
+    run.is_refused = !run.is_single_use && find_variable(callers, span_of("PERL5OPT")).data;
     event_reader_note_variable(&run.reader, "PERL5OPT");
 
     int exit_code;
@@ -309,6 +324,7 @@ int rehearsal_serve(void)
     int exit_status = EXIT_FAILURE;
     if (temporary_set_alias(directory)) {
         int status = (int)get_int(get_field(frame.body, "status"));
+        run.is_single_use = get_bool(get_field(frame.body, "is_single_use"));
         struct rehearsal rehearsal = rehearse(command, callers, status, directory);
         struct writer writer = {0};
         frame_begin(&writer, "rehearsal", 0);
