@@ -1,6 +1,8 @@
 /* The group `programs`: whole processes of g++, hipcc and ptxas through warmjit. A hit is compared
- * with ccache's, and a miss with the program alone. */
+ * with ccache's, and a miss with the program alone. The last row is a whole `load_inline`.
+ * WORKLOADS may choose among hits, misses and load_inline. */
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "bench/groups.h"
 #include "bench/harness.h"
@@ -111,6 +113,45 @@ static void measure_misses(const struct compile_command *compile, int rounds, in
     row_within(work, sample_median(&misses), "The program alone", alone, goal);
 }
 
+static int64_t time_load_inline(bool is_served)
+{
+    const char *const *command = WORDS(harness_built("bin/warmjit"), "run", "--",
+                                       harness_source(".deps/frameworks/bin/python"),
+                                       harness_source("bench/load_inline.py"));
+    if (!is_served)
+        command += 3;
+    return time_reported(command, text("LD_LIBRARY_PATH=%s/lib64", getenv("CUDA_HOME")));
+}
+
+/* Each new node has an empty cache and no daemon. The build without warmjit runs only once. */
+static void measure_load_inline(void)
+{
+    enum { NODES = 3 };
+    const char *work = "`load_inline` on a new node, with a warm shared directory";
+    if (access(harness_source(".deps/frameworks-torch.installed"), F_OK) != 0) {
+        row_skipped(work, "run `deploy/bootstrap.sh frameworks` first");
+        return;
+    }
+    int64_t alone = time_load_inline(false);
+    const char *store = text("%s/load-inline-store", getenv("PWD"));
+    directory_create(store);
+    setenv("WARMJIT_REMOTE", text("file://%s", store), 1);
+    harness_use_new_cache();
+    time_load_inline(true);
+    WARMJIT("stop");
+    struct samples served = {0};
+    for (int node = 0; node < NODES; node++) {
+        harness_use_new_cache();
+        sample_add(&served, time_load_inline(true));
+        require_more("hits", 0, 2);
+        require_more("compiles", 0, 0);
+        WARMJIT("stop");
+    }
+    setenv("WARMJIT_REMOTE", "none", 1);
+    harness_use_cache("main");
+    row_faster(work, sample_median(&served), "Without warmjit", alone, 20);
+}
+
 void bench_programs(void)
 {
     const struct compile_command host = {
@@ -132,9 +173,15 @@ void bench_programs(void)
     setenv("CCACHE_DIR", text("%s/ccache-programs", getenv("PWD")), 1);
     /* Without this ccache takes its slow path for a file that has just been written. */
     setenv("CCACHE_SLOPPINESS", "include_file_mtime,include_file_ctime", 1);
-    measure_hits(&host);
-    measure_misses(&host, SLOW_ROUNDS, 0);
-    measure_misses(&ptx, QUICK_ROUNDS, 5 * MILLISECOND);
-    measure_misses(&hip, SLOW_ROUNDS, 0);
-    measure_hits(&hip);
+    if (workload_is_selected("hits")) {
+        measure_hits(&host);
+        measure_hits(&hip);
+    }
+    if (workload_is_selected("misses")) {
+        measure_misses(&host, SLOW_ROUNDS, 0);
+        measure_misses(&ptx, QUICK_ROUNDS, 5 * MILLISECOND);
+        measure_misses(&hip, SLOW_ROUNDS, 0);
+    }
+    if (workload_is_selected("load_inline"))
+        measure_load_inline();
 }
