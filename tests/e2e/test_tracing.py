@@ -149,5 +149,7 @@ def test_a_compiler_that_imports_an_unhooked_function_is_not_cached(
         assert (answer.cache, answer) == ("miss", installed.compile(kernel(1)))
     why = f"libnvrtc.so imports {function}"
     assert why in warmjit.reason() and warmjit.stats()["entries"] == 0
-    report = warmjit.run("doctor", env={"WARMJIT_NVRTC": str(library)}).stdout
+    report = warmjit.run(
+        "doctor", env={"WARMJIT_NVRTC": str(library), "WARMJIT_SKIP": "hipcc,host"}
+    ).stdout
     assert re.search(f"note +NVRTC +.*not cached.*{why}", report)
