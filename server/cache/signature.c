@@ -4,6 +4,8 @@
 #include <openssl/err.h>
 #include <openssl/evp.h>
 
+#include "server/base/crypto.h"
+
 struct signed_text {
     char context[sizeof SIGNATURE_CONTEXT];
     struct digest seal;
@@ -26,6 +28,7 @@ bool signature_make(const struct entry *entry, struct span private_key, struct s
 {
     assert(private_key.size == ED25519_KEY_SIZE);
     const struct signed_text text = text_for(entry);
+    crypto_prepare();
     EVP_PKEY *key = EVP_PKEY_new_raw_private_key(
         EVP_PKEY_ED25519, NULL, (const unsigned char *)private_key.data, private_key.size);
     EVP_MD_CTX *context = EVP_MD_CTX_new();
@@ -45,6 +48,7 @@ bool signature_make(const struct entry *entry, struct span private_key, struct s
 static bool is_genuine(const struct entry *entry, const struct signature *signature)
 {
     const struct signed_text text = text_for(entry);
+    crypto_prepare();
     EVP_PKEY *key = EVP_PKEY_new_raw_public_key(EVP_PKEY_ED25519, NULL, signature->signer,
                                                 sizeof signature->signer);
     EVP_MD_CTX *context = EVP_MD_CTX_new();

@@ -123,6 +123,16 @@ def test_the_credentials_file_is_read_again_when_a_token_expires(warmjit, mock_s
     assert 'no access key for the profile "typo"' in warm(warmjit, 4)[0]
 
 
+def test_each_job_has_its_own_proxy(warmjit, mock_store):
+    with MockStore() as proxy:
+        proxy.interfere = lambda _: refusal(403, "ByProxy")
+        warmjit.env["http_proxy"] = proxy.endpoint
+        assert "ByProxy" in warm(warmjit, 1)[0] and not mock_store.calls
+        assert outcome(warmjit, 2, env={"no_proxy": "127.0.0.1"}) == "miss"
+        assert outcome(warmjit, 3, env={"http_proxy": ""}) == "miss"
+    assert len(mock_store.entries()) == 2
+
+
 def test_a_public_bucket_is_read_without_credentials(warmjit, node, mock_store):
     outcome(warmjit)
     del warmjit.env["AWS_ACCESS_KEY_ID"], warmjit.env["AWS_SECRET_ACCESS_KEY"]

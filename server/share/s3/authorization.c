@@ -5,7 +5,10 @@
 #include "server/base/alloc.h"
 #include "server/base/digest.h"
 
-#include <openssl/hmac.h> /* after digest.h, which chooses the version of OpenSSL's interface */
+/* These follow digest.h, which chooses the version of OpenSSL's interface. */
+#include <openssl/hmac.h>
+
+#include "server/base/crypto.h"
 
 #define ALGORITHM "AWS4-HMAC-SHA256"
 
@@ -25,6 +28,7 @@ void s3_escape(struct buffer *out, struct span text, enum s3_url_part part)
 static struct digest keyed_digest(struct span key, struct span text)
 {
     struct digest digest = {0};
+    crypto_prepare();
     HMAC(EVP_sha256(), key.data, (int)key.size, (const unsigned char *)text.data, text.size,
          digest.bytes, NULL);
     return digest;
