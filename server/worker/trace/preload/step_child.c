@@ -28,7 +28,8 @@
 enum { LINK_FD = STEPS_FD };
 
 static struct step_message go; /* the latest ORDER_GO */
-static pid_t own_pid;          /* 0 in a process that does no step's work */
+static pid_t own_pid;
+static bool has_paused_at_start;
 static int64_t cpu_at_go;
 static bool has_left_copy;
 static uint64_t unshared_bytes;
@@ -178,7 +179,8 @@ static const char *pause_at_cut(void)
 
 void step_child_note_loaded(void)
 {
-    if (go.go.method == PAUSE_AT_START)
+    has_paused_at_start = go.go.method == PAUSE_AT_START;
+    if (has_paused_at_start)
         pause_at_cut();
 }
 
@@ -193,13 +195,19 @@ static void report_end(int status)
     step_link_send(LINK_FD, &ended);
 }
 
-/* lld ends in this way, once its files are complete. */
-HOOK(_Noreturn void, _exit, (int status))
+static _Noreturn void exit_at_once(int status)
 {
-    if (own_pid && own_pid == real_syscall(SYS_getpid))
-        report_end(status);
     for (;;)
         real_syscall(SYS_exit_group, (long)status);
+}
+
+/* lld ends in this way, once its files are complete. In a step that has paused at a cut, this may
+ * be a crash handler's call, which must not pass for the compiler's answer. */
+HOOK(_Noreturn void, _exit, (int status))
+{
+    if (has_paused_at_start && own_pid == real_syscall(SYS_getpid))
+        report_end(status);
+    exit_at_once(status);
 }
 
 HOOK(_Noreturn void, _Exit, (int status))
@@ -213,7 +221,8 @@ static void report_exit(int status, void *unused)
 {
     (void)unused;
     fflush(NULL);
-    hook__exit(status);
+    report_end(status);
+    exit_at_once(status);
 }
 
 void step_child_begin(int link, const char *last_argument)
