@@ -28,6 +28,7 @@ shutil.rmtree(extensions, ignore_errors=True)
 os.environ |= {
     "TORCH_EXTENSIONS_DIR": str(extensions),
     "TORCH_CUDA_ARCH_LIST": "9.0",
+    "TORCH_NO_COMPILER_WRAPPER": "1",  # or PyTorch uses any ccache that is installed
     "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",  # for ninja
 }
 began = time.monotonic_ns()

@@ -102,6 +102,8 @@ static void measure_misses(const struct compile_command *compile, int rounds, in
     struct samples misses = {0}, plain = {0};
     for (int round = 1; round <= rounds; round++) {
         write_source(compile, round);
+        /* A new command of hipcc's has to be rehearsed. */
+        directory_remove(text("%s/rehearsals", getenv("WARMJIT_DIR")));
         sample_add(&misses, time_through(warmjit, compile));
         sample_add(&plain, time_through(NULL, compile));
     }
@@ -159,9 +161,11 @@ void bench_programs(void)
         "#include <iostream>\n#include <map>\n#include <memory>\n#include <vector>\n"
         "void show(std::map<std::string, std::vector<int>> &m) { std::cout << m[\"k\"][",
         "]; }\n", WORDS("g++", "-O2", "-fPIC", "-MMD", "-c", "host.cpp", "-o", "host.o")};
+    /* The number comes before the headers, so that no snapshot fits. */
     const struct compile_command hip = {
-        "hipcc -c", "k.hip",
-        "#include <hip/hip_runtime.h>\n__global__ void k(float *x) { x[threadIdx.x] *= ", "; }\n",
+        "hipcc -c", "k.hip", "#define FACTOR ",
+        "\n#include <hip/hip_runtime.h>\n"
+        "__global__ void k(float *x) { x[threadIdx.x] *= FACTOR; }\n",
         WORDS("hipcc", "--offload-arch=gfx90a", "-c", "k.hip", "-o", "k.o")};
     const char *ptxas = text("%.*sptxas", SPAN_ARG(path_directory(span_of(nvcc_path()))));
     const struct compile_command ptx = {
