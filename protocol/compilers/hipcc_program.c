@@ -17,7 +17,7 @@ static const struct option_group options[] = {
     FLAG_OPTIONS(ROLE_PLAIN,
         "-hip-version=* -hip-link nogpuinc nogpulib"
         " -gpu-max-threads-per-block=* -offload-compress -no-offload-compress cuid=*"
-        " -offload-compression-level=* -gpu-bundle-output -no-gpu-bundle-output"
+        " -offload-compression-level=* -gpu-bundle-output"
         " -offload-new-driver -no-offload-new-driver"
         " fuse-cuid=hash fuse-cuid=none fgpu-rdc fgpu-flush-denormals-to-zero"
         " fcuda-flush-denormals-to-zero foffload-uniform-block fgpu-default-stream=*"

@@ -128,5 +128,11 @@ def test_whatever_a_sites_own_hipcc_does_is_done_each_time(programs, tmp_path):
     assert programs.served(by_process_id, *words)[0] != programs.served(by_process_id, *words)[0]
 
 
+def test_an_output_that_clang_writes_by_its_absolute_path_is_cached(programs, tmp_path):
+    command = (cc("absolute_clang.c", tmp_path / "clang"), "-x", "hip", "-c", "k.cpp", "-o", "k.o")
+    assert [programs.check(*command), programs.check(*command)] == ["miss", "hit"]
+    assert list(programs.last.files) == ["k.o"]
+
+
 def test_a_result_travels(programs, node):
     programs.check_elsewhere(node, (*QUICK, "-c", "k.cpp"))
