@@ -68,6 +68,7 @@ set_up_tests() {
     find_rocm
     pip_once pytest pytest==8.4.2 pytest-xdist==3.8.0 msgpack==1.1.1
     pip_once clients "${client_wheels[@]}" cuda-core==0.7.0 cuda-bindings==13.0.3
+    wheels cupy-14.3 cupy-cuda13x==14.3.0
     wheels triton triton==3.9.0
     wheels triton-3.1 triton==3.1.0
     wheels triton-3.4 triton==3.4.0

@@ -124,9 +124,11 @@ static bool is_claim(const wj_result *result)
     return !result_answer(result) && wj_result_cache(result) == WJ_CACHE_MISS;
 }
 
-/* Sends the request again, with the compiled `files` attached. Returns the daemon's reply, which
- * the caller frees, or NULL if memory runs out. */
-static wj_result *send_files(struct kernel *kernel, struct named_files files, int64_t cpu)
+/* Sends the request again, with the compiled `files` attached. `is_resent` says that the files
+ * came from the daemon. Returns the daemon's reply, which the caller frees, or NULL if memory runs
+ * out. */
+static wj_result *send_files(struct kernel *kernel, struct named_files files, int64_t cpu,
+                             bool is_resent)
 {
     struct writer result = {0};
     struct buffer encoded = {0};
@@ -137,6 +139,7 @@ static wj_result *send_files(struct kernel *kernel, struct named_files files, in
     map_begin(&upload);
     put_bytes(put_key(&upload, "result"), buffer_span(&encoded));
     put_int(put_key(&upload, "cpu"), cpu);
+    put_bool(put_key(&upload, "resent"), is_resent);
     struct logged_request unused = {0};
     kernel->request->fields.uploaded_files = buffer_span(&upload.bytes);
     kernel->request->logged = &unused;
@@ -155,7 +158,8 @@ static void account_for_found(struct kernel *kernel)
     account_for_answer(&kernel->logged, found);
     /* Nothing could compile the kernel again from a recording, so a recording holds the files. */
     if (setting_text(SETTING_RECORD) && wj_result_cache(found) != WJ_CACHE_BYPASS)
-        wj_result_free(send_files(kernel, result_answer(found)->files, result_compile_time(found)));
+        wj_result_free(
+            send_files(kernel, result_answer(found)->files, result_compile_time(found), true));
 }
 
 int warmjitTritonWait(struct kernel *kernel, int milliseconds)
@@ -210,7 +214,7 @@ void warmjitTritonSupply(struct kernel *kernel, int64_t cpu)
 {
     if (kernel->files.failed)
         return;
-    wj_result *reply = send_files(kernel, added_files(kernel), cpu);
+    wj_result *reply = send_files(kernel, added_files(kernel), cpu, false);
     if (is_claim(kernel->result) && reply && result_answer(reply)) {
         struct result described = *result_answer(reply);
         described.files.count = 0;

@@ -69,8 +69,9 @@ static void end_with_upload(struct caller_run *caller, const struct keyed_reques
         .manifest = xspan(&empty_manifest),
         .origin = ORIGIN_UPLOADED,
     };
-    /* Files that nobody was told to compile may be a hit's, sent again for or from a recording. */
-    if (!caller->claimant || upload->request.sharing.background)
+    /* A hit's files are sent again for a recording, and from a recording. */
+    if (!caller->claimant || upload->request.sharing.background ||
+        get_bool(get_field(&document.root, "resent")))
         output.origin = ORIGIN_REPLAYED;
     /* Files that took no CPU time were not compiled just now. */
     int64_t cpu_time = get_int(get_field(&document.root, "cpu"));

@@ -96,10 +96,9 @@ static enum lease_event keep_waiting(struct lease *lease)
     int64_t now = clock_now();
     if (!lease->waiting_since) {
         lease->waiting_since = now;
-        if (lease->level == LEVEL_NODE)
-            counter_increment(COUNTER_NODE_WAITS);
-        else
-            counter_increment(COUNTER_REMOTE_WAITS);
+        if (!lease->sharing->is_prediction) /* which passes over a leased key */
+            counter_increment(lease->level == LEVEL_NODE ? COUNTER_NODE_WAITS
+                                                         : COUNTER_REMOTE_WAITS);
     }
     if (now - lease->waiting_since >= remote_settings()->lease_wait_limit)
         return LEASE_GIVE_UP;

@@ -185,19 +185,22 @@ def test_a_kind_of_store_from_a_later_release_is_handed_back(warmjit):
     assert refusal.value.kind == "handback"
 
 
-def test_a_request_does_not_wait_behind_what_warming_offers(warmjit, start_redis, tmp_path):
+def test_a_request_does_not_wait_behind_what_warming_offers(warmjit, start_redis):
     redis = start_redis("--slowlog-log-slower-than", "0")
     warmjit.set(REMOTE_TIMEOUT="60s")
-    write(tmp_path / "k.cu", kernel("N").source)
-    write(tmp_path / "plan", "k.cu --arch sm_80 -DN={1..6}")
-    warmjit.run("warm", "plan")
+    offers = [kernel(i) for i in range(1, 7)]
+    for offer in offers:
+        warmjit.compile(offer)
     redis.process.send_signal(signal.SIGSTOP)
-    warmjit.run("warm", "plan", env={"WARMJIT_REMOTE": redis.url})
-    with warmjit.send(kernel(7), remote=redis.url) as live:
-        # This request takes the same steps, so once it returns the live request is queued.
-        warmjit.compile(kernel(8))
-        redis.process.send_signal(signal.SIGCONT)
-        assert live.answer().cache == "miss"
+    with contextlib.ExitStack() as warming:
+        for offer in offers:
+            warming.enter_context(warmjit.send(offer, remote=redis.url, background=True))
+        until(lambda: warmjit.status()["pending"] == len(offers))
+        with warmjit.send(kernel(7), remote=redis.url) as live:
+            # This request takes the same steps, so once it returns the live request is queued.
+            warmjit.compile(kernel(8))
+            redis.process.send_signal(signal.SIGCONT)
+            assert live.answer().cache == "miss"
     warmjit.stop()
     script = """local names = {}
         for _, entry in ipairs(redis.call('slowlog', 'get', -1)) do

@@ -55,8 +55,8 @@ static size_t cost_of(const struct keyed_request *keyed)
     return sizeof(struct seen_request) + keyed->packet->bytes.size + PACKET_OVERHEAD;
 }
 
-/* Programs share a request only if they have the same stores, since the stores of a history's
- * requests decide where the history and its predictions may go. */
+/* Programs share a request only if they have the same stores and keys, since the stores of a
+ * history's requests decide where the history and its predictions may go. */
 static struct digest id_of(const struct keyed_request *keyed)
 {
     const struct sharing *sharing = &keyed->request.sharing;
@@ -67,6 +67,8 @@ static struct digest id_of(const struct keyed_request *keyed)
     hasher_add(&hasher, (struct span){&is_read_only, sizeof is_read_only});
     hasher_field(&hasher, 'r', sharing->remote);
     hasher_field(&hasher, 'h', sharing->home_store);
+    hasher_field(&hasher, 't', sharing->trusted_keys);
+    hasher_field(&hasher, 's', sharing->signing_key);
     return hasher_end(&hasher);
 }
 
