@@ -158,9 +158,12 @@ static void gemm_shapes(void)
                  NULL, NULL);
     harness_write("shapes.sh", text(SHAPES_SCRIPT, SHAPES));
     const char *older = harness_source(".deps/nvcc-12.4/bin/nvcc");
-    measure(&(struct contest){work, run_earlier(UNDER_WARMJIT("bash", "shapes.sh", older), NULL),
-                              UNDER_WARMJIT("bash", "shapes.sh", nvcc_path()), .rounds = 1,
-                              .goal = 1.7});
+    const char *cache = run_earlier(UNDER_WARMJIT("bash", "shapes.sh", older), NULL);
+    const char *const *program = UNDER_WARMJIT("bash", "shapes.sh", nvcc_path());
+    measure(&(struct contest){work, cache, program, .rounds = 1, .goal = 1.7});
+    /* Snapshots use the second core too, and so hide some of what predictions gain. */
+    setenv("WARMJIT_SNAPSHOT_SIZE", "0", 1);
+    measure(&(struct contest){"The same, with no snapshots", cache, program, .rounds = 1});
 }
 
 /* ---- Simulations. ---- */
