@@ -86,6 +86,8 @@ bool key_file_read(const char *variable, const char *path, enum key_kind kind, s
     const char *fault = NULL;
     if (ok)
         fault = key_file_parse(buffer_span(&text), kind, keys);
+    else if (kind == PRIVATE_KEY || strstr(path, "-----")) /* the value may be a key's own text */
+        error_errno(error, ERROR_INVALID, "cannot read the file that %s must name", variable);
     else
         error_errno(error, ERROR_INVALID, "cannot read %s in %s", path, variable);
     buffer_free(&text);

@@ -17,14 +17,24 @@ void worker_put_load(struct writer *writer, const struct toolchain_spec *spec,
     put_bytes(put_key(writer, "files"), setup->files);
 }
 
+static bool may_hold_credentials(struct span entry)
+{
+    static const char *const prefixes[] = {"AWS_", "WARMJIT_REMOTE=", "WARMJIT_UPSTREAM="};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (span_starts(entry, span_of(prefixes[i])))
+            return true;
+    return false;
+}
+
 /* Whether the helper keeps this process's variable `entry`. A worker gets the compiler's variables
- * and the loader path from `spec` alone. */
+ * and the loader path from `spec` alone, and needs no store's credentials. */
 static bool is_inherited(const struct toolchain_spec *spec, const char *entry)
 {
     struct span text = span_of(entry);
     return !span_starts(text, span_of("LD_PRELOAD=")) && !span_starts(text, span_of("LD_AUDIT=")) &&
-           !(spec->compiler && (span_starts(text, span_of(LOADER_PATH)) ||
-                                compiler_reads_variable(spec->compiler, entry)));
+           !(spec->compiler &&
+             (span_starts(text, span_of(LOADER_PATH)) || may_hold_credentials(text) ||
+              compiler_reads_variable(spec->compiler, entry)));
 }
 
 /* Writes `prefix`, `text` and a NUL at `to`, and returns the address that follows. */

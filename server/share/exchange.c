@@ -164,12 +164,13 @@ static bool find_outgoing(const struct exchange *exchange, bool *present, struct
 }
 
 /* Whether an entry that the store has under the outgoing entry's id is to be left there. A job that
- * checks signatures but cannot sign may have compiled only because it distrusts that entry, whose
- * signature other jobs may need. */
+ * checks signatures but cannot sign this entry may have compiled only because it distrusts that
+ * entry, whose signature other jobs may need. */
 static bool spares_stored_entry(const struct exchange *exchange)
 {
-    return exchange->steps & EXCHANGE_OFFER ||
-           (exchange->keys.trusted_keys.size && !exchange->keys.signing_key.size);
+    bool can_sign =
+        exchange->keys.signing_key.size && origin_is_own(exchange->outgoing.provenance.origin);
+    return exchange->steps & EXCHANGE_OFFER || (exchange->keys.trusted_keys.size && !can_sign);
 }
 
 /* Sets `*is_needless` if the store has the outgoing entry already. If this node has just signed the

@@ -102,8 +102,10 @@ def test_each_job_has_its_own_credentials_and_they_reach_no_file(warmjit, bucket
     padded = {"AWS_SECRET_ACCESS_KEY": f"{SECRET}\n"}
     assert outcome(warmjit, 2, env=padded) == "miss" and len(bucket.names()) == 1
     shown = "".join(warmjit.run(command).stdout for command in ("status", "ls", "explain"))
+    (worker,) = warmjit.status()["workers"]
+    files = [Path(f"/proc/{worker['pid']}/environ").read_bytes()]
     warmjit.stop()
-    files = [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]
+    files += [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]
     assert (tmp_path / "recording").exists() and (tmp_path / "report").exists()
     for text in [*files, (shown + warning).encode()]:
         assert SECRET.encode() not in text and KEY_ID.encode() not in text

@@ -247,14 +247,36 @@ def test_two_daemons_of_a_node_replace_an_unsigned_entry_once(warmjit, gate, nod
     assert answers == ["miss", "joined"]
 
 
-def test_triton_through_an_object_store(warmjit, node, mock_store, ours, tmp_path):
+def start_server(instance, *options):
+    """Runs a program that compiles a Triton kernel."""
     if not (ROOT / ".deps/triton").exists():
         pytest.skip("Triton has not been fetched")
+    env = {"PYTHONPATH": str(ROOT / ".deps/triton"), "TRITON_CACHE_DIR": f"{instance.cache}.t"}
+    return instance.run("run", *options, sys.executable, "-c", TRITON_PROGRAM, env=env).stdout
 
-    def start_server(instance, *options):
-        env = {"PYTHONPATH": str(ROOT / ".deps/triton"), "TRITON_CACHE_DIR": f"{instance.cache}.t"}
-        return instance.run("run", *options, sys.executable, "-c", TRITON_PROGRAM, env=env).stdout
 
+def test_warming_with_a_new_key_strips_no_signature_from_triton(warmjit, node, store, ours, theirs):
+    start_server(node(SIGNING_KEY=theirs.private), "--record", "recording")
+    warmjit.run("warm", "recording", env=signing(ours) | trusting(ours))
+    warmjit.stop()
+    assert "as stored" in start_server(node(TRUSTED_KEYS=theirs.public, REMOTE_READ_ONLY=1))
+
+
+def test_a_signer_that_joins_a_compile_signs_it(warmjit, gate, node, store, ours):
+    command = arguments(warmjit, 1, "--json", gate.option)
+    with warmjit.spawn(*command) as keyless:
+        held = gate.next()
+        with warmjit.spawn(*command, env=signing(ours)) as signer:
+            until(lambda: warmjit.status()["pending"] == 2)
+            gate.open()
+            held.release()
+            assert json.loads(signer.communicate()[0])["cache"] == "joined"
+        keyless.communicate()
+    warmjit.stop()
+    assert json.loads(node(TRUSTED_KEYS=ours.public).run(*command).stdout)["cache"] == "hit"
+
+
+def test_triton_through_an_object_store(warmjit, node, mock_store, ours, tmp_path):
     pod = node(TRUSTED_KEYS=ours.public, REMOTE_READ_ONLY=1)
     replayer = node(SIGNING_KEY=ours.private, TRUSTED_KEYS=ours.public, REMOTE="none")
     warmjit.set(SIGNING_KEY=ours.private)
@@ -295,11 +317,14 @@ def test_a_bad_key_file_is_named_and_nothing_is_served(warmjit, node, store, our
         ("TRUSTED_KEYS", ours.private, "holds other than public keys"),
         ("TRUSTED_KEYS", other.public, "is not Ed25519"),
         ("TRUSTED_KEYS", write(tmp_path / "empty", ""), "holds no key in PEM"),
+        ("SIGNING_KEY", ours.private.read_text(), "cannot read the file"),
+        ("TRUSTED_KEYS", ours.private.read_text(), "cannot read the file"),
         ("SIGNING_KEY", ours.public, "holds other than a private key"),
         ("SIGNING_KEY", other.private, "is not Ed25519"),
     ):
         said = reader.run(*arguments(reader), env={f"WARMJIT_{name}": str(value)}, status=2).stderr
         assert words in said and f"WARMJIT_{name}" in said
+        assert ours.private.read_text().split()[3] not in said
     both = f"# Two keys\r\n{make_key(tmp_path, 'new').public.read_text()}{ours.public.read_text()}"
     outcome(warmjit, 2, env=signing(ours))
     reader.set(TRUSTED_KEYS=write(tmp_path / "both.pub", both.replace("\n", "\r\n")))

@@ -137,8 +137,10 @@ static void succeed(struct pending_request *pending, struct cached_result *cache
         enum ahead_use use = compiled_ahead_use(&pending->steps.keyed.key, cached);
         pending->was_compiled_ahead = use != AHEAD_NOT_USED;
         /* A job stores its result only in its leader's remote cache, and warming fills the remote
-         * cache also with the entries that this node had already. */
-        if (request->sharing.background || use == AHEAD_USED_UNSHARED)
+         * cache also with the entries that this node had already. The leader may have had no key to
+         * sign with. */
+        bool signs_joined_result = outcome == OUTCOME_JOINED && request->sharing.signing_key.size;
+        if (request->sharing.background || use == AHEAD_USED_UNSHARED || signs_joined_result)
             offer_to_remote(&request->sharing, cached);
     }
     bool is_plain_hit = outcome == OUTCOME_HIT && !request->sharing.background &&
