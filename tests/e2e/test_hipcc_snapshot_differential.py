@@ -29,7 +29,7 @@ OPTIONS = [
     "-ffast-math",
     "-Wall -Wextra",
     "-Wall -Wextra -pedantic -Wnewline-eof -Wdocumentation -Wshadow",
-    "-Werror=unused-variable -ferror-limit=2",
+    "-Werror=empty-body -ferror-limit=2",
     "-fdiagnostics-color=always -Wall",
     "-MD -MF out/k.d",
     "-Rpass=inline",

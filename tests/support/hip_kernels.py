@@ -31,7 +31,10 @@ class HipKernels(Programs):
         """Returns the snapshot counters that have gone up."""
         (self.place / "k.hip").write_bytes(source.encode())
         before = self.warmjit.stats()
-        assert self.check(*command, *FILES, status=None) == "miss"
+        outcome = self.check(*command, *FILES, status=None)
+        # Clang removes the depfile if a header is missing, and warmjit leaves that to the compiler.
+        removes_depfile = "-MD" in command and b"file not found" in self.last.log
+        assert outcome == ("miss, bypass" if removes_depfile else "miss"), (command, outcome)
         after = self.warmjit.stats()
         names = ("builds", "gains", "redone")
         return {name for name in names if after[f"snapshot_{name}"] > before[f"snapshot_{name}"]}
