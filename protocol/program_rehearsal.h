@@ -15,6 +15,11 @@
 #ifndef PROTOCOL_PROGRAM_REHEARSAL_H
 #define PROTOCOL_PROGRAM_REHEARSAL_H
 
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "protocol/wire.h"
 
 #define REHEARSE_ARGUMENT "--rehearse"
@@ -31,6 +36,27 @@ enum unwrap_line {
     UNWRAP_ARGUMENTS = 'A',  /* the wrapper's arguments are the next words */
     UNWRAP_CHANGE = 'C',     /* one of a rehearsal's `changes` */
 };
+
+/* Starts the names of the source and the output, in a rehearsal that has no real command. */
+#define REHEARSED_FILE "warmjit-rehearsal"
+
+/* The umask and the working directory, which a wrapper must leave as they are for its driver. */
+struct process_setting {
+    char text[PATH_MAX + 8];
+};
+
+/* Reading the umask changes it for a moment, so call this only in a process with a single thread.
+ */
+static inline struct process_setting process_setting(void)
+{
+    struct process_setting setting = {""};
+    mode_t mask = umask(0);
+    umask(mask);
+    int length = snprintf(setting.text, sizeof setting.text, "%03o ", (unsigned)mask);
+    if (!getcwd(setting.text + length, PATH_MAX))
+        setting.text[length] = '\0';
+    return setting;
+}
 
 /* What is at a path. All is zero if nothing is. */
 struct path_mark {

@@ -66,10 +66,16 @@ static bool is_ordinary_output(const char *path)
     return S_ISREG(status.st_mode) && access(path, W_OK) == 0;
 }
 
+static bool has_hard_links(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && status.st_nlink > 1;
+}
+
 static bool has_other_names(const char *path)
 {
     struct stat status;
-    return lstat(path, &status) == 0 && (S_ISLNK(status.st_mode) || status.st_nlink > 1);
+    return (lstat(path, &status) == 0 && S_ISLNK(status.st_mode)) || has_hard_links(path);
 }
 
 /* Clang opens its output before it compiles, and so would have reported a missing directory. */
@@ -78,6 +84,25 @@ static bool has_writable_directory(struct span path)
     char directory[PATH_MAX];
     return path_format(directory, "%.*s.", SPAN_ARG(path_directory(path))) &&
            access(directory, W_OK) == 0;
+}
+
+static bool is_empty_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && !status.st_size;
+}
+
+/* Whether two outputs, which may be absent and need not exist yet, are the same file. */
+static bool are_one_output(struct span a, struct span b)
+{
+    char directories[2][PATH_MAX];
+    if (!a.data || !b.data)
+        return false;
+    return paths_are_one_file(a.data, b.data) ||
+           (span_equal(path_base(a), path_base(b)) &&
+            path_format(directories[0], "%.*s.", SPAN_ARG(path_directory(a))) &&
+            path_format(directories[1], "%.*s.", SPAN_ARG(path_directory(b))) &&
+            paths_are_one_file(directories[0], directories[1]));
 }
 
 /* Sets `path` to where the caller wants `file`. */
@@ -135,11 +160,16 @@ static bool check_paths(const struct program_command *command, const struct stan
         name_count++;
     if (command->output.data && result->files.count > name_count)
         return error_set(error, ERROR_HANDBACK, "it has several outputs, and one name for them");
-    if (command->depfile.data && span_equal(command->output, command->depfile))
+    if (are_one_output(command->output, command->depfile))
         return error_set(error, ERROR_HANDBACK, "its depfile is its output");
-    if (command->side_output.data && span_equal(command->output, command->side_output))
+    if (are_one_output(command->output, command->side_output))
         return error_set(error, ERROR_HANDBACK, "it has one name for two outputs");
-    if (command->depfile.data && !is_ordinary_output(command->depfile.data))
+    if (command->side_output.data && !(is_ordinary_output(command->side_output.data) &&
+                                       has_writable_directory(command->side_output)))
+        return error_set(error, ERROR_HANDBACK, "it cannot write its second output");
+    /* A depfile is written in place, and a later step may read the file by its other name. */
+    if (command->depfile.data &&
+        (!is_ordinary_output(command->depfile.data) || has_hard_links(command->depfile.data)))
         return error_set(error, ERROR_HANDBACK, "its depfile is not a file that it can replace");
     bool writes_one_file = command->has_one_output && command->output.data;
     if (writes_one_file && !is_ordinary_output(command->output.data))
@@ -147,6 +177,9 @@ static bool check_paths(const struct program_command *command, const struct stan
     if (writes_one_file && command->program->output_writer_varies &&
         has_other_names(command->output.data))
         return error_set(error, ERROR_HANDBACK, "its output is a link");
+    if (writes_one_file && command->makes_library && is_empty_file(command->output.data))
+        return error_set(error, ERROR_HANDBACK,
+                         "linkers differ in the mode that an empty file gets");
     if (writes_one_file && result->status && !has_writable_directory(command->output))
         return error_set(error, ERROR_HANDBACK, "it cannot write to its output's directory");
     return check_no_output_is_input(command, stand_ins, result, error);
@@ -246,6 +279,9 @@ bool program_deliver(const struct program_command *command, const struct stand_i
 {
     if (command->program->styles_messages && result->log.size && isatty(STDERR_FILENO))
         return error_set(error, ERROR_HANDBACK, "it has messages for a terminal");
+    if (result->status && command->host_wrapper.variable.data)
+        return error_set(error, ERROR_HANDBACK,
+                         "it fails, and the host compiler's wrapper may react");
     if (!check_paths(command, stand_ins, result, error))
         return false;
     struct restored_texts texts = {0};

@@ -69,7 +69,10 @@ static bool rehearse(struct host_wrapper *wrapper, const char *path, const char 
         arena_add(arena, &command, span_of(path)) && arena_add(arena, &command, span_of(mode));
     for (size_t i = 0; ok && i < options.count; i++)
         ok = arena_add(arena, &command, options.items[i]);
-    if (!ok || !arena_add(arena, &command, span_of("warmjit-rehearsal.cpp")))
+    for (const char *const *word = STRINGS(REHEARSED_FILE ".cpp", "-o", REHEARSED_FILE ".o");
+         ok && *word; word++)
+        ok = arena_add(arena, &command, span_of(*word));
+    if (!ok)
         return false;
     struct held_rehearsal held;
     struct buffer text = {0};

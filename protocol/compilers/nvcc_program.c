@@ -55,8 +55,8 @@ static const struct joined_option joined_options[] = {
 };
 
 static const char *const unsafe_step_texts[] = {
-    /* The output depends on the machine, the command line or the times of files. */
-    "native", "record-command-line", "record-gcc-switches", "include-pch", "-fmodule",
+    /* The output depends on the machine, the command line, the times of files or chance. */
+    "native", "record-command-line", "record-gcc-switches", "include-pch", "-fmodule", "=uuid",
     /* A step writes more files. The worker would notice that too, but only after the compile. */
     "save-temps", "coverage", "-fprofile", "split-dwarf", "-fdump", "-fstack-usage", "-ftime-",
     "-MD", "-MMD", "-MF",

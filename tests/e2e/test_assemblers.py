@@ -99,6 +99,11 @@ def test_line_information_has_the_time_of_the_file_that_it_names(programs):
     assert programs.check(*command) == "miss"
     os.utime(named, (1, 1))
     assert [programs.check(*command), programs.check(*command)] == ["miss", "hit"]
+    named.unlink()
+    named.mkdir()
+    for seconds in (1, 2):
+        os.utime(named, (seconds, seconds))
+        programs.check(*command)
 
 
 @pytest.mark.parametrize(
@@ -157,6 +162,10 @@ def test_tileiras_gives_its_cubin_and_its_remarks_under_any_names(programs, byte
     assert programs.check(*as_cuda_tile(first), env={"WARMJIT_SKIP": "tileiras"}) == ""
     assert programs.check(*as_cuda_tile(first), env={"WARMJIT_VERIFY": 1}) == "hit"
     assert programs.check(*as_cuda_tile(first), "@/dev/null") == "bypass"
+    remarks = (TILEIRAS, first, "--gpu-name=sm_100", "--remarks=all", "--remark-format=yaml")
+    for path in ("./k.cubin", "nowhere/remarks"):
+        outputs = ("-o", "k.cubin", f"--remarks-output-file={path}")
+        assert programs.check(*remarks, *outputs, status=None).endswith("bypass")
     programs.check_elsewhere(node, as_cuda_tile(first), first.unlink)
 
 

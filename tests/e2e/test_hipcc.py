@@ -104,28 +104,34 @@ SITE_LINES = {
     "$end = ' 2>/dev/null';": {},
     "$end = ' && test -s k.o';": {},
     "$end = '; echo done';": {},
+    "$value = length $ENV{CCACHE_DIR} . $ENV{TMPDIR};": {"TMPDIR": "/tmp"},
+    "$value = length <<END;\n#$ENV{SITE}\nEND": {"SITE": 22},
+    "$launch = 'um' . 'ask 077;';": {},
 }
 
 
 def test_whatever_a_sites_own_hipcc_does_is_done_each_time(programs, tmp_path):
-    write(programs.place / "k.cpp", "#warning look\nint value = VALUE;\n")
-    clang = f"{shutil.which('clang++-15')} --cuda-host-only -x hip"
+    write(programs.place / "k.cpp", "#warning look\n__attribute__((device)) int value = VALUE;\n")
+    clang = f"$launch {shutil.which('clang++-15')} --cuda-device-only -x hip"
     scripts = {}
-    for number, line in enumerate([*SITE_LINES, "$value = $$ % 1000;"]):
+    by_process_id, by_time = "$value = $$ % 1000;", "$value = 1 + (0-time > 0);"
+    for number, line in enumerate([*SITE_LINES, by_process_id, by_time]):
         text = f"""#!/usr/bin/env perl
             $value = 1; {line}
             exit(system("{clang} -DVALUE=$value @ARGV $end") >> 8);\n"""
         scripts[line] = write(tmp_path / str(number) / "hipcc", text)
         scripts[line].chmod(0o755)
     time.sleep(SETTLING_SECONDS)  # a rehearsal of a younger file is not kept
-    words = (*QUICK[1:], "-c", "k.cpp")
+    words = (*QUICK[1:], "-c", "k.cpp", "-o", "k.o")
     for line, changes in SITE_LINES.items():
-        programs.check(scripts[line], *words, env={"SITE": 1})
+        assert programs.check(scripts[line], *words, env={"SITE": 1}) in ("hit", "miss")
         switch = write(programs.place / "switch", "")
         programs.check(scripts[line], *words, env={"SITE": 1} | changes)
         switch.unlink()
-    by_process_id = scripts["$value = $$ % 1000;"]
-    assert programs.served(by_process_id, *words)[0] != programs.served(by_process_id, *words)[0]
+    command = (scripts[by_process_id], *words)
+    assert programs.served(*command)[0] != programs.served(*command)[0]
+    programs.check(scripts[by_time], *words)
+    assert starts_hipcc(programs, scripts[by_time], *words)
 
 
 def test_an_output_that_clang_writes_by_its_absolute_path_is_cached(programs, tmp_path):

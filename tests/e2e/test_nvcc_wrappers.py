@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 from harness import kernel, write
-from nvcc import Nvcc
+from nvcc import NVCC, Nvcc
+from programs import Programs
 
 pytestmark = pytest.mark.slow
 
@@ -45,6 +46,28 @@ def test_what_a_wrapper_adds_is_in_the_key_and_nothing_else_of_the_wrapper_is(nv
     assert nvcc.check(*line, "-Xcompiler=-fPIC,-fopenmp") == "miss"
     assert nvcc.check(*line, PE_TALK="1") == "handed back"
     assert nvcc.check(*line, PE_LOG="log") == "handed back"
+
+
+@pytest.mark.parametrize(
+    ("text", "outcome"),
+    [
+        ('[ -z "$CCACHE_DIR$TMPDIR" ] || X=-DV=3; exec g++ $X "$@"', "miss"),
+        ('umask 077; exec g++ "$@"', "handed back"),
+        ('cd /; exec g++ "$@"', "handed back"),
+        (
+            'g++ "$@"; for a; do [ "$p" = -o -a -s "$a" ] && strip "$a"; p=$a; done; :',
+            "handed back",
+        ),
+        ('g++ -Dint=0 "$@" || { echo see the wiki >&2; exit 7; }', "miss, bypass"),
+    ],
+)
+def test_whatever_else_a_wrapper_does_is_done(warmjit, sanitizer_runtime, tmp_path, text, outcome):
+    programs = Programs(warmjit, tmp_path / "work")
+    write(programs.place / "k.cpp", "#ifndef V\n#define V 0\n#endif\nint v = V;\n")
+    script = write(tmp_path / "site/mpicxx", f"#!/bin/sh\n{text}\n")
+    script.chmod(0o755)
+    options = {"env": {"CCACHE_DIR": None, "TMPDIR": None}, "status": None}
+    assert programs.check(NVCC, "-c", "k.cpp", "-ccbin", script, **options) == outcome
 
 
 @pytest.mark.skipif(not shutil.which("mpicxx"), reason="there is no MPI")

@@ -88,6 +88,20 @@ static void check_configuration(const struct program *program, struct result *re
     }
 }
 
+/* Whether the program has looked at a directory whose path is quoted in the source. A manifest
+ * holds the times only of files. */
+static bool source_names_directory(const struct request *request)
+{
+    ARRAY_FOREACH (const struct dependency, dependency, &trace_so_far()->dependencies) {
+        if (dependency->state.kind != PATH_DIRECTORY)
+            continue;
+        char *quoted_end = xformat("%.*s\"", SPAN_ARG(path_base(span_of(dependency->path))));
+        if (span_contains(request->source, quoted_end))
+            return true;
+    }
+    return false;
+}
+
 static bool finish_result(const struct program *program, const struct program_hooks *hooks,
                           const struct request *request, struct result *result, struct error *error)
 {
@@ -97,6 +111,8 @@ static bool finish_result(const struct program *program, const struct program_ho
         return error_set(error, ERROR_WORKER_LOST, "a step of %s has failed (%s)", title, failure);
     if (result->withheld)
         return true;
+    if (program->records_file_times && source_names_directory(request))
+        return error_set(error, ERROR_HANDBACK, "its line information has the time of a directory");
     if (!program_outputs_collect(program, request, result))
         return error_errno(error, ERROR_HANDBACK, "cannot read what %s has written", title);
     check_configuration(program, result);

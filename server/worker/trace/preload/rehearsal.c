@@ -58,6 +58,6 @@ void rehearsal_report_command(char **argv)
         return;
     if (has_wrappers_standard_error())
         file_write_fd(STDERR_FILENO, span_of(DRIVER_MESSAGES));
-    report_strings(EVENT_REHEARSED, "", environ);
+    report_strings(EVENT_REHEARSED, process_setting().text, environ);
     _exit((int)strtol(variable_in(environ, TRACED_REHEARSAL_VARIABLE), NULL, 10));
 }

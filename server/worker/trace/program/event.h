@@ -51,7 +51,7 @@ enum event_kind {
     EVENT_VARIABLE,  /* a variable that the process has found unset; in a rehearsal, has read */
     /* These two come only in a rehearsal. Their contents are strings, each ending in a NUL. */
     EVENT_COMMAND,     /* the process's real executable; the contents are the arguments */
-    EVENT_REHEARSED,   /* empty; the process is the driver, and the contents are its variables */
+    EVENT_REHEARSED,   /* the driver's process_setting(); the contents are its variables */
     EVENT_UNTRACEABLE, /* why the process cannot be followed, or was refused a write */
 };
 

@@ -82,7 +82,7 @@ static bool take_word(struct event_reader *reader, struct span word, char before
     if (span_is(word, "ENV"))
         return before == '$' && take_variable(reader, rest);
     if (before == '-')
-        return !is_untraced_test(word);
+        return !is_untraced_test(word) && !is_untraced_function(word);
     if (strchr("$@%", before))
         return true;
     if (span_is(word, "use") && starts_statement)
@@ -110,6 +110,18 @@ static bool take_line(struct event_reader *reader, const char *line)
     return true;
 }
 
+/* A line that looks like a comment may be part of a string or a here-document. Returns the line
+ * from the first place at which Perl would then run code or read a variable of the process. */
+static const char *skip_comment(const char *line)
+{
+    static const char *const starts[] = {"$ENV", "$$", "$^", "${\\", "@{"};
+    for (; *line; line++)
+        for (size_t i = 0; i < COUNT_OF(starts); i++)
+            if (strncmp(line, starts[i], strlen(starts[i])) == 0)
+                return line;
+    return line;
+}
+
 bool perl_script_trace(struct event_reader *reader, const char *path)
 {
     struct buffer text = {0};
@@ -117,7 +129,9 @@ bool perl_script_trace(struct event_reader *reader, const char *path)
         return false;
     for (struct span rest = xspan(&text); rest.size;) {
         const char *line = skip_blanks(xstring(span_cut(&rest, '\n')));
-        if (*line != '#' && !take_line(reader, line))
+        if (*line == '#')
+            line = skip_comment(line);
+        if (!take_line(reader, line))
             return false;
     }
     return true;

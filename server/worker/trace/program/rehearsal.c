@@ -78,6 +78,13 @@ static bool is_repeatable(const struct event *event, const char *text)
     return true;
 }
 
+/* Whether an event after the driver's end shows that the wrapper would look at or change a real
+ * output. */
+static bool works_on_output(const struct event *event, const char *text)
+{
+    return event->kind == EVENT_STARTING || strstr(text, REHEARSED_FILE);
+}
+
 static bool observe(const struct event *event, const char *text, struct span contents)
 {
     if (event->kind == EVENT_COMMAND && !run.has_run_driver) {
@@ -86,8 +93,10 @@ static bool observe(const struct event *event, const char *text, struct span con
     }
     if (!run.is_single_use && !is_repeatable(event, text))
         run.is_refused = true;
+    if (run.has_run_driver && works_on_output(event, text))
+        run.is_refused = true;
     if (event->kind == EVENT_REHEARSED) {
-        if (run.has_run_driver)
+        if (run.has_run_driver || strcmp(text, process_setting().text) != 0)
             run.is_refused = true;
         run.has_run_driver = true;
         run.drivers_environment = split_strings(contents);
@@ -122,22 +131,25 @@ static struct span find_variable(struct spans variables, struct span name)
     return (struct span){0};
 }
 
+static bool is_the_tracers(struct span variable)
+{
+    return span_is(name_of(variable), "LD_PRELOAD") ||
+           span_starts(variable, span_of("WARMJIT_TRACED_"));
+}
+
 /* Whether the tracer or a shell gives `variable` a value of its own, which no driver reads. */
 static bool is_incidental(struct span variable)
 {
-    static const char *const names[] = {"_", "LD_PRELOAD", "OLDPWD", "SHLVL", "TMPDIR"};
-    static const char *const starts[] = {"BASH_FUNC_", "CCACHE_", "WARMJIT_TRACED_"};
-    for (size_t i = 0; i < COUNT_OF(starts); i++)
-        if (span_starts(variable, span_of(starts[i])))
-            return true;
-    return span_index(name_of(variable), names, COUNT_OF(names)) < COUNT_OF(names);
+    static const char *const names[] = {"_", "OLDPWD", "SHLVL"};
+    return is_the_tracers(variable) || span_starts(variable, span_of("BASH_FUNC_")) ||
+           span_index(name_of(variable), names, COUNT_OF(names)) < COUNT_OF(names);
 }
 
 static const char *const *wrappers_environment(struct spans callers, int status)
 {
     struct string_list list = {0};
     for (size_t i = 0; i < callers.count; i++)
-        if (!is_incidental(callers.items[i]))
+        if (!is_the_tracers(callers.items[i]))
             XARRAY_PUSH(&list, xstring(callers.items[i]));
     struct span pwd = find_variable(callers, span_of("PWD"));
     if (span_starts(pwd, span_of("PWD=")))

@@ -44,22 +44,26 @@ static bool open_events(int *write_end, int *read_end)
 }
 
 static const char *const *add_tracer_variables(const struct traced_child *child,
-                                               const char *real_directory, const char *scratch)
+                                               const char *real_directory,
+                                               const struct event_reader *reader)
 {
     struct string_list list = {0};
     for (const char *const *entry = child->launch.environment; *entry; entry++)
         XARRAY_PUSH(&list, *entry);
     if (child->driver)
         XARRAY_PUSH(&list, xformat(TRACED_STEPS_VARIABLE "=%s", child->driver->programs));
-    if (scratch)
-        XARRAY_PUSH(&list, xformat(TRACED_SCRATCH_VARIABLE "=%s", scratch));
+    if (reader->scratch)
+        XARRAY_PUSH(&list, xformat(TRACED_SCRATCH_VARIABLE "=%s", reader->scratch));
     XARRAY_PUSH(&list, xformat(TRACED_DIRECTORY_VARIABLE "=%s", real_directory));
-    XARRAY_PUSH(&list, "TMPDIR=" TEMPORARY_ALIAS);
     XARRAY_PUSH(&list, "LD_PRELOAD=" TRACER);
-    /* The host compiler may really be ccache, whose cache must not enter the manifest. */
-    XARRAY_PUSH(&list, "CCACHE_DISABLE=1");
-    XARRAY_PUSH(&list, "CCACHE_CONFIGPATH=/dev/null");
-    XARRAY_PUSH(&list, "CCACHE_DIR=" TEMPORARY_ALIAS);
+    /* A rehearsed wrapper may test any variable, and so sees the caller's own values. */
+    if (!reader->observe_rehearsal) {
+        XARRAY_PUSH(&list, "TMPDIR=" TEMPORARY_ALIAS);
+        /* The host compiler may really be ccache, whose cache must not enter the manifest. */
+        XARRAY_PUSH(&list, "CCACHE_DISABLE=1");
+        XARRAY_PUSH(&list, "CCACHE_CONFIGPATH=/dev/null");
+        XARRAY_PUSH(&list, "CCACHE_DIR=" TEMPORARY_ALIAS);
+    }
     XARRAY_PUSH(&list, NULL);
     return list.items;
 }
@@ -81,7 +85,7 @@ static bool start(const struct traced_child *child, struct event_reader *reader,
         (child->driver && !step_link_open(pair)) || !open_events(&events, &reader->fd))
         return error_errno(error, ERROR_HANDBACK, "cannot use %s", child->temporary);
     struct launch launch = child->launch;
-    launch.environment = add_tracer_variables(child, real_directory, reader->scratch);
+    launch.environment = add_tracer_variables(child, real_directory, reader);
     bool has_started =
         process_group_start(group, &launch, (struct tracer_descriptors){events, pair[1]}, error);
     close(events);
