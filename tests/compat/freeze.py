@@ -16,7 +16,7 @@ import tempfile
 from pathlib import Path
 
 import names
-from harness import ROOT, Warmjit
+from harness import ROOT, Warmjit, run
 from nvcc import NVCC
 from scene import (
     CONVERSATIONS,
@@ -71,6 +71,23 @@ def store_later_files(warmjit, target):
     shutil.copytree(place / "shared", target / "shared")
 
 
+def store_signed_files(warmjit, target):
+    """Stores what release 0.3 added: signed entries, in a bundle and in a shared directory."""
+    place = warmjit.directory
+    target.mkdir()
+    run("openssl", "genpkey", "-algorithm", "ed25519", "-out", place / "signing.pem")
+    run("openssl", "pkey", "-in", place / "signing.pem", "-pubout", "-out", target / "trusted.pem")
+    (place / "signed").mkdir(mode=0o700)
+    warmjit.run("clear")
+    warmjit.set(REMOTE=f"file://{place}/signed", SIGNING_KEY=place / "signing.pem")
+    for command in KERNELS.values():
+        warmjit.run(*command.split())
+    warmjit.run("export", target / "bundle.wjb")
+    warmjit.set(REMOTE="none", SIGNING_KEY="")
+    warmjit.stop()
+    shutil.copytree(place / "signed", target / "shared")
+
+
 def store_conversations(warmjit, target):
     """Relays between the real client and the real daemon, and stores the bytes that each sends."""
     target.mkdir()
@@ -100,7 +117,7 @@ def check_paths(target):
             "SELECT data FROM results UNION SELECT data FROM manifests"
         ):
             texts.append(subprocess.check_output(["zstd", "-d"], input=blob))
-    for path in target.glob("later/shared/*/*/*/*"):
+    for path in target.glob("*/shared/*/*/*/*"):
         texts.append(subprocess.check_output(["zstd", "-dc", path]))
     own = {ROOT, (ROOT / ".deps").resolve().parent, Path.home()}
     pattern = b"|".join(re.escape(os.fsencode(path)) for path in own)
@@ -118,6 +135,8 @@ def main(target):
                 store_conversations(warmjit, target / "wire")
             if not (target / "later").exists():
                 store_later_files(warmjit, target / "later")
+            if not (target / "signed").exists():
+                store_signed_files(warmjit, target / "signed")
             add_names(warmjit, target / "names.txt")
             check_paths(target)
         finally:

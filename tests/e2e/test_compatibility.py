@@ -269,6 +269,18 @@ def test_a_stored_bundle_with_nvcc_and_triton_is_imported_whole(empty, direct, s
     assert_hits(empty, direct)
 
 
+@same_compiler
+@each_release
+@pytest.mark.parametrize("source", ["REMOTE", "BUNDLES"])
+def test_stored_signatures_are_still_trusted(empty, direct, stored, tmp_path, source):
+    signed = shutil.copytree(stored / "signed", tmp_path / "signed")
+    run("chmod", "-R", "go-w", signed)
+    places = {"REMOTE": f"file://{signed}/shared", "BUNDLES": f"{signed}/bundle.wjb"}
+    env = {f"WARMJIT_{source}": places[source], "WARMJIT_TRUSTED_KEYS": f"{signed}/trusted.pem"}
+    assert_hits(empty, direct, env=env)
+    assert empty.stats().items() >= {"compiles": 0, "untrusted_entries": 0}.items()
+
+
 @each_release
 def test_a_stored_entry_of_triton_opens_and_is_not_served(empty, stored):
     """Release 0.2 stored kernels under Triton's own key, so any such kernel may be stale."""
