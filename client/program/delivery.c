@@ -92,6 +92,14 @@ static bool is_empty_file(const char *path)
     return stat(path, &status) == 0 && S_ISREG(status.st_mode) && !status.st_size;
 }
 
+static bool chooses_linker(const struct program_command *command)
+{
+    for (size_t i = 0; i < command->options.count; i++)
+        if (span_contains(command->options.items[i], "fuse-ld"))
+            return true;
+    return false;
+}
+
 /* Whether two outputs, which may be absent and need not exist yet, are the same file. */
 static bool are_one_output(struct span a, struct span b)
 {
@@ -177,7 +185,8 @@ static bool check_paths(const struct program_command *command, const struct stan
     if (writes_one_file && command->program->output_writer_varies &&
         has_other_names(command->output.data))
         return error_set(error, ERROR_HANDBACK, "its output is a link");
-    if (writes_one_file && command->makes_library && is_empty_file(command->output.data))
+    if (writes_one_file && command->makes_library && chooses_linker(command) &&
+        is_empty_file(command->output.data))
         return error_set(error, ERROR_HANDBACK,
                          "linkers differ in the mode that an empty file gets");
     if (writes_one_file && result->status && !has_writable_directory(command->output))

@@ -45,6 +45,11 @@ def test_a_library_is_a_hit_under_any_name_until_what_it_links_changes(programs)
     expected = programs.last.files["out/nvcc.tmp.1.so"]
     effects, outcome = programs.served(*command)
     assert (effects.files, outcome) == ({"a.out": expected}, "hit")
+    from_mkstemp = [("a.out", "an empty file")]
+    assert programs.served(*command, earlier=from_mkstemp)[1] == "hit"
+    with_gold = (*command, "-Xcompiler=-fuse-ld=gold")
+    assert programs.served(*with_gold, earlier=from_mkstemp)[1].endswith("miss, bypass")
+    assert "an empty file" in programs.warmjit.reason()
     make_archive(programs.place, 20)
     assert programs.served(*command)[1] == "miss"
     assert "liboutside.a changed" in programs.warmjit.reason()
