@@ -27,7 +27,9 @@ extern "C" int answer() { return outside() + %s; }
 def programs(warmjit, sanitizer_runtime, tmp_path):
     """A direct run gets the process id that a served run has, which a library's build id covers."""
     chosen_pid = shared_library("chosen_pid.c", tmp_path / "chosen_pid.so")
-    direct_env = {"LD_PRELOAD": chosen_pid, "CHOSEN_PID": 7654321}
+    # nvcc would number its temporary files past those of any other run with that id.
+    (tmp_path / "tmp").mkdir()
+    direct_env = {"LD_PRELOAD": chosen_pid, "CHOSEN_PID": 7654321, "TMPDIR": tmp_path / "tmp"}
     instance = Programs(warmjit, tmp_path / "work", direct_env)
     write(instance.place / "k.cu", SOURCE % 1)
     make_archive(instance.place, 10)
