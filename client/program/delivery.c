@@ -78,12 +78,17 @@ static bool has_other_names(const char *path)
     return (lstat(path, &status) == 0 && S_ISLNK(status.st_mode)) || has_hard_links(path);
 }
 
+/* Sets `directory` to the directory that holds `path`, which is "." for a bare name. */
+static bool directory_holding(char directory[PATH_MAX], struct span path)
+{
+    return path_format(directory, "%.*s.", SPAN_ARG(path_directory(path)));
+}
+
 /* Clang opens its output before it compiles, and so would have reported a missing directory. */
 static bool has_writable_directory(struct span path)
 {
     char directory[PATH_MAX];
-    return path_format(directory, "%.*s.", SPAN_ARG(path_directory(path))) &&
-           access(directory, W_OK) == 0;
+    return directory_holding(directory, path) && access(directory, W_OK) == 0;
 }
 
 static bool is_empty_file(const char *path)
@@ -107,9 +112,8 @@ static bool are_one_output(struct span a, struct span b)
     if (!a.data || !b.data)
         return false;
     return paths_are_one_file(a.data, b.data) ||
-           (span_equal(path_base(a), path_base(b)) &&
-            path_format(directories[0], "%.*s.", SPAN_ARG(path_directory(a))) &&
-            path_format(directories[1], "%.*s.", SPAN_ARG(path_directory(b))) &&
+           (span_equal(path_base(a), path_base(b)) && directory_holding(directories[0], a) &&
+            directory_holding(directories[1], b) &&
             paths_are_one_file(directories[0], directories[1]));
 }
 

@@ -328,9 +328,7 @@ static struct span keep(msgpack_zone *arena, struct span text)
 static void keep_point(struct snapshot *snapshot, const struct compile_point *given)
 {
     struct compile_point *point = &snapshot->point;
-    snapshot->arena = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
-    if (!snapshot->arena)
-        out_of_memory();
+    snapshot->arena = xarena_new();
     *point = *given;
     point->prefix = keep(snapshot->arena, point->prefix);
     point->cwd = keep(snapshot->arena, point->cwd);
