@@ -1,15 +1,18 @@
 """The fixtures and options of the end-to-end tests: compilers, caches, nodes and remote caches."""
 
 import functools
+import os
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 import pytest
 from harness import (
     PHYSICS,
+    PROGRAMS,
     ROOT,
     Gate,
     Warmjit,
@@ -25,6 +28,7 @@ from hiprtc import Hiprtc
 from nvcc import NVCC
 from nvrtc import Nvrtc
 from object_store import MINIO, Minio, MockStore
+from programs import TILE_PACKAGES, TILEIRAS
 from redis_server import Redis
 from stores import SharedDirectory, SharedServer
 
@@ -322,6 +326,18 @@ def offline(tmp_path_factory, nvcc, installed):
     subprocess.run(["ar", "rcs", "libphysics.a", "physics.o"], cwd=place, check=True)
     subprocess.run(["ar", "rcsT", "thin.a", "physics.o"], cwd=place, check=True)
     write_entry(place, installed)
+    return place
+
+
+@pytest.fixture(scope="module")
+def bytecode(tmp_path_factory):
+    """A directory with 16.bytecode, 32.bytecode and 64.bytecode, and the script that they name."""
+    if not TILEIRAS.exists():
+        pytest.skip("tileiras has not been fetched")
+    place = tmp_path_factory.mktemp("bytecode")
+    script = shutil.copy(PROGRAMS / "tile_kernels.py", place)
+    env = os.environ | {"PYTHONPATH": str(TILE_PACKAGES), "XDG_CACHE_HOME": str(place)}
+    run(sys.executable, script, place, env=env)
     return place
 
 

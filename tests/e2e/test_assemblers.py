@@ -6,40 +6,23 @@
 import os
 import random
 import shutil
-import sys
 from collections import Counter
 
 import pytest
-from harness import PROGRAMS, cc, kernel, run, write
+from harness import cc, kernel, write
 from nvcc import NVCC
 from programs import (
     EARLIER_OUTPUTS,
     OLD_PTXAS,
     PTXAS,
     SEED,
-    TILE_PACKAGES,
     TILEIRAS,
     Programs,
     case_count,
+    ptx,
 )
 
 ARCH = "-arch=sm_90"
-
-
-def ptx(value, debug=False, lines=None, statement=""):
-    """Returns a kernel that stores `value`. `lines` is a file for its line information to name."""
-    return f""".version 8.0
-.target sm_80{", debug" if debug else ""}
-.address_size 64
-{f'.file 1 "{lines}"' if lines else ""}
-.visible .entry k(.param .u64 p) {{
-    .reg .b64 %a; .reg .b32 %v;
-    {".loc 1 1 0" if lines else ""}
-    ld.param.u64 %a, [p]; mov.u32 %v, {value}; st.global.u32 [%a], %v; {statement}
-    ret;
-}}
-{".section .debug_abbrev { } .section .debug_info { }" if debug else ""}
-"""
 
 
 @pytest.fixture
@@ -49,18 +32,6 @@ def programs(warmjit, sanitizer_runtime, tmp_path):
     instance = Programs(warmjit, tmp_path / "work")
     write(instance.place / "k.ptx", ptx(1))
     return instance
-
-
-@pytest.fixture(scope="module")
-def bytecode(tmp_path_factory):
-    """A directory with 16.bytecode, 32.bytecode and 64.bytecode, and the script that they name."""
-    if not TILEIRAS.exists():
-        pytest.skip("tileiras has not been fetched")
-    place = tmp_path_factory.mktemp("bytecode")
-    script = shutil.copy(PROGRAMS / "tile_kernels.py", place)
-    env = os.environ | {"PYTHONPATH": str(TILE_PACKAGES), "XDG_CACHE_HOME": str(place)}
-    run(sys.executable, script, place, env=env)
-    return place
 
 
 # ---- ptxas ----

@@ -17,8 +17,9 @@ import pytest
 from harness import until
 from load import CLIENTS, Load
 from processes import daemon_at
+from program_workloads import PROGRAM_WORKLOADS
 from wire import PATIENCE, socket_path
-from workloads import WORKLOADS, Kernels
+from workloads import LIBRARY_WORKLOADS, Kernels
 
 SEED = int(os.environ.get("SEED", "1"))
 KILLS = int(os.environ.get("SOAK_KILLS", "12"))
@@ -43,11 +44,17 @@ def runtime_files(workload, ending):
     return sorted(path for one in sockets for path in one.parent.glob(f"{one.stem}*{ending}"))
 
 
+def descendants(process):
+    return [each for child in process.children() for each in (child, *descendants(child))]
+
+
 def family_of(workload):
+    """A job is any child of a worker, so also a snapshot. A step is any process below a job."""
     daemons = list(filter(None, map(daemon_at, runtime_files(workload, ".sock"))))
     parents = [parent for daemon in daemons for parent in daemon.children()]
     jobs = [job for parent in parents for job in parent.children()]
-    return {"daemon": daemons, "parent": parents, "job": jobs}
+    steps = [step for job in jobs for step in descendants(job)]
+    return {"daemon": daemons, "parent": parents, "job": jobs, "step": steps}
 
 
 def temporary_files(workload):
@@ -66,7 +73,7 @@ class Storm:
         self.load = load
         self.random = random.Random(SEED)
         self.blows = Counter()
-        self.processes = {}  # by pid: each daemon, parent and job seen that may be alive
+        self.processes = {}  # by pid: each process of the family that may be alive
 
     def _signal_requester(self, number):
         """Signals the client with the oldest request, which is the request that others join."""
@@ -112,10 +119,10 @@ class Storm:
                 self.strike(victim, number)
 
 
-@pytest.mark.parametrize("kind", WORKLOADS if SOAKING else [Kernels])
-def test_kills_and_stops_under_load(warmjit, installed, kind):
+@pytest.mark.parametrize("kind", LIBRARY_WORKLOADS + PROGRAM_WORKLOADS if SOAKING else [Kernels])
+def test_kills_and_stops_under_load(request, warmjit, kind):
     warmjit.set(STRICT=0, PATIENCE="1s", JOB_TIMEOUT=kind.job_timeout)
-    workload = kind(warmjit, installed)
+    workload = kind(request.getfixturevalue)
     load = Load(workload, askers=3)
     storm = Storm(load)
     patient = {"WARMJIT_PATIENCE": ""}
@@ -147,8 +154,8 @@ def footprint(workload):
     return found
 
 
-def test_nothing_grows_with_use(warmjit, installed, sanitizers):
-    load = Load(Kernels(warmjit, installed), askers=1)
+def test_nothing_grows_with_use(request, warmjit, sanitizers):
+    load = Load(Kernels(request.getfixturevalue), askers=1)
     pid = warmjit.status()["pid"]
 
     def footprint_after(compiles):

@@ -65,33 +65,38 @@ class Load:
         while not self._over.is_set():
             number = next(self._tickets) // self.askers
             oldest = self.editions.start
-            status, code, report = self._compile(client, number)
+            status, codes, report = self._compile(client, number)
             if status == -signal.SIGKILL:
                 self.outcomes["killed"] += 1
             else:
                 assert status == 0, report
-                self._check(number, code, range(oldest, self.editions.stop))
+                editions = range(oldest, self.editions.stop)
+                assert codes
+                for each, code in codes.items():
+                    self._check(each, code, editions)
                 self.outcomes["alone" if b"without the daemon" in report else "served"] += 1
             self.rounds[client] += 1
 
     def _compile(self, client, number):
         instances = self.workload.instances
-        with self.workload.start(instances[client % len(instances)], number) as process:
+        with self.workload.start(instances[client % len(instances)], client, number) as process:
             self.requesters[client] = process
             try:
-                code, report = self.workload.finish(process, number)
+                codes, report = self.workload.finish(process, number)
             finally:
                 del self.requesters[client]
                 process.kill()
-        return process.returncode, code, report
+        return process.returncode, codes, report
 
     def _check(self, number, code, editions):
         """Asserts that `code` is the compiler's own output for one of the header's `editions`."""
-        edition = self.workload.edition_in(code)
-        assert edition is None or edition in editions
+        edition = 0
+        if self.workload.has_header:
+            edition = self.workload.edition_in(code)
+            assert edition in editions
         with self._checking:
             if (number, edition) not in self._expected:
                 place = self.warmjit.directory / "reference"
-                write_header(place, edition or 0)
+                write_header(place, edition)
                 self._expected[number, edition] = self.workload.directly(number, place)
             assert code == self._expected[number, edition]

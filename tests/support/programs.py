@@ -32,6 +32,22 @@ def case_count(usual):
     return int(os.environ.get("SOAK_PROGRAM_CASES", usual))
 
 
+def ptx(value, debug=False, lines=None, statement=""):
+    """Returns a kernel that stores `value`. `lines` is a file for its line information to name."""
+    return f""".version 8.0
+.target sm_80{", debug" if debug else ""}
+.address_size 64
+{f'.file 1 "{lines}"' if lines else ""}
+.visible .entry k(.param .u64 p) {{
+    .reg .b64 %a; .reg .b32 %v;
+    {".loc 1 1 0" if lines else ""}
+    ld.param.u64 %a, [p]; mov.u32 %v, {value}; st.global.u32 [%a], %v; {statement}
+    ret;
+}}
+{".section .debug_abbrev { } .section .debug_info { }" if debug else ""}
+"""
+
+
 @dataclass
 class Effects:
     status: int
