@@ -32,13 +32,18 @@ bool channel_push(const struct channel *channel, struct span *bytes, struct erro
     return true;
 }
 
-bool channel_pull(struct channel *channel, struct error *error)
+char *channel_make_room(struct channel *channel)
 {
     buffer_consume(&channel->in, channel->taken);
     channel->taken = 0;
     if (!channel->in.size && channel->in.capacity > KEPT_CAPACITY)
         buffer_free(&channel->in);
-    char *room = buffer_reserve(&channel->in, CHANNEL_PULL_SIZE);
+    return buffer_reserve(&channel->in, CHANNEL_PULL_SIZE);
+}
+
+bool channel_pull(struct channel *channel, struct error *error)
+{
+    char *room = channel_make_room(channel);
     if (!room)
         return error_set(error, ERROR_SERVICE, "out of memory");
     ssize_t got = recv(channel->fd, room, CHANNEL_PULL_SIZE, MSG_DONTWAIT);

@@ -26,11 +26,14 @@ int channel_wait(const struct channel *channel, int events, int64_t deadline, st
 /* Sends as much of `bytes` as the socket takes without waiting, and advances `bytes` past what was
  * sent. */
 bool channel_push(const struct channel *channel, struct span *bytes, struct error *error);
+/* Drops the frames that have been taken, and returns the CHANNEL_PULL_SIZE bytes that the next
+ * channel_pull() reads into; or NULL if memory runs out. */
+char *channel_make_room(struct channel *channel);
 /* Reads what has arrived into the channel's buffer, without waiting. */
 bool channel_pull(struct channel *channel, struct error *error);
 /* Parses the next frame in the channel's buffer. If no whole frame has arrived, succeeds with
  * `frame->body` NULL. The caller frees the frame's document. The frame's spans are valid until the
- * next channel_pull(). */
+ * next channel_pull() or channel_make_room(). */
 bool channel_take(struct channel *channel, struct frame *frame, struct error *error);
 
 /* Ends the frame in `writer`, sends the whole frame, and frees the writer. After a timeout the

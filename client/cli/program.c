@@ -1,15 +1,14 @@
 #include "client/cli/program.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "client/cli/complain.h"
 #include "client/cli/preload.h"
 #include "client/program/executable.h"
+#include "client/program/serve.h"
 #include "client/program/wrapper.h"
 #include "common/files.h"
-#include "common/programs.h"
 
 /* The paths, separated by colons, that warmjit has already started on the way to the real compiler.
  * Such a path may be a link to warmjit or a script that calls warmjit, so starting the path again
@@ -69,20 +68,15 @@ bool program_locate(const struct program *program, const char *word, char path[P
     return true;
 }
 
-/* Does in this process what the shim would do in hipcc's, which spares a hit the start of Perl.
- * Returns only if hipcc is to run. */
-static void serve_hipcc(char **argv)
+/* Does in this process what the shim would do in the compiler's. Returns only if the file
+ * `argv[0]` is to run. */
+static void serve_without_exec(const struct program *program, char **argv)
 {
-    char path[PATH_MAX];
-    struct error ignored;
-    void *shim = NULL;
-    if (programs_library(SHIM_LIBRARY, path, &ignored))
-        shim = dlopen(path, RTLD_LAZY);
-    void (*serve)(const char *path, char **arguments) = NULL;
-    if (shim)
-        *(void **)&serve = dlsym(shim, "warmjitServeHipcc");
-    if (serve)
-        serve(argv[0], argv + 1);
+    char real[PATH_MAX];
+    if (program->wrapper && wrapper_is_hipcc(argv[0]))
+        program_serve_hipcc(argv[0], argv + 1);
+    else if (realpath(argv[0], real) && executable_takes_preloads(real))
+        program_serve(real, argv);
 }
 
 int program_run(const struct program *program, char **argv)
@@ -96,11 +90,11 @@ int program_run(const struct program *program, char **argv)
     }
     if (!settings_check(&error))
         return complain_of(&error);
-    if (!preload_apply(true, &error))
-        complain(EXIT_DONE, "compiling without the daemon: %s", error.text);
     note_started(path);
     argv[0] = path;
-    if (program->wrapper && wrapper_is_hipcc(path))
-        serve_hipcc(argv);
+    if (preload_apply(true, &error))
+        serve_without_exec(program, argv);
+    else
+        complain(EXIT_DONE, "compiling without the daemon: %s", error.text);
     return exec_command(argv);
 }

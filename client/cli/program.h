@@ -1,6 +1,6 @@
-/* `warmjit /PATH/PROGRAM ...`, for a compiler that has a descriptor. The command only finds the
- * compiler and starts it with the shim preloaded; client/shim/program.c does the rest. So the file
- * that is found may be the real compiler, or a script or ccache that stands in front of it. */
+/* `warmjit /PATH/PROGRAM ...`, for a compiler that has a descriptor. If the file that is found is
+ * the real compiler, client/program/serve.c serves the command in this process. Otherwise the file,
+ * which may be a script or ccache in front of the compiler, is started with the shim preloaded. */
 #ifndef CLIENT_CLI_PROGRAM_H
 #define CLIENT_CLI_PROGRAM_H
 

@@ -149,7 +149,7 @@ static void touch_room_for_first_result(struct channel *channel)
 {
     int waiting = 0;
     if (!first_touch_has_ended() && ioctl(channel->fd, FIONREAD, &waiting) == 0)
-        first_touch(buffer_reserve(&channel->in, CHANNEL_PULL_SIZE),
+        first_touch(channel_make_room(channel),
                     (size_t)MIN(waiting, CHANNEL_PULL_SIZE));
 }
 

@@ -1,11 +1,14 @@
 #include "client/program/executable.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/files.h"
+#include "common/loaded.h"
 
 static bool is_executable_file(const char *path)
 {
@@ -30,4 +33,30 @@ bool executable_find(const char *name, bool (*should_skip)(const char *path), ch
     }
     errno = ENOENT;
     return false;
+}
+
+struct span executable_read_start(const char *path, char start[EXECUTABLE_START_SIZE])
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return span_of("");
+    ssize_t size = read(fd, start, EXECUTABLE_START_SIZE);
+    close(fd);
+    if (size < 0)
+        return span_of("");
+    return (struct span){start, (size_t)size};
+}
+
+/* Linkers put the loader's path straight after the program headers. */
+bool executable_takes_preloads(const char *path)
+{
+    struct stat status;
+    struct loaded loader;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+        status.st_mode & (S_ISUID | S_ISGID) ||
+        !loaded_at((const void *)getauxval(AT_BASE), &loader))
+        return false;
+    char bytes[EXECUTABLE_START_SIZE];
+    struct span start = executable_read_start(path, bytes);
+    return span_starts(start, span_of(ELFMAG)) && span_contains(start, loader.path);
 }

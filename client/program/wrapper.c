@@ -1,10 +1,10 @@
 #include "client/program/wrapper.h"
 
 #include <elf.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "client/program/executable.h"
 #include "common/paths.h"
 #include "common/program_names.h"
 
@@ -13,15 +13,9 @@ bool wrapper_is_hipcc(const char *path)
     char real[PATH_MAX];
     if (!realpath(path, real) || !span_is(path_base(span_of(real)), HIPCC_NAME))
         return false;
-    char start[128] = "";
-    int fd = open(real, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    bool was_read = read(fd, start, sizeof start - 1) > 0;
-    close(fd);
-    struct span first_line = {start, strcspn(start, "\n")};
-    return was_read &&
-           (span_starts(first_line, span_of(ELFMAG)) || span_contains(first_line, "perl"));
+    char bytes[EXECUTABLE_START_SIZE];
+    struct span start = executable_read_start(real, bytes);
+    return span_starts(start, span_of(ELFMAG)) || span_contains(span_cut(&start, '\n'), "perl");
 }
 
 /* WARMJIT_VERIFY is to check the rehearsal too, by running the wrapper. */

@@ -1,6 +1,6 @@
 #include "client/shim/core.h"
 
-#include "client/shim/program.h"
+#include "client/program/serve.h"
 #include "client/shim/sighted.h"
 #include "client/shim/thunks.h"
 #include "client/shim/tracked_handles.h"
@@ -34,4 +34,5 @@ const struct shim_core warmjitCore = {
     .handle = handle_call,
     .sighted = sighted_library,
     .serve_program = program_serve,
+    .serve_hipcc = program_serve_hipcc,
 };

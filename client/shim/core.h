@@ -25,8 +25,9 @@ struct shim_core {
     handler *handle;
     /* See sighted.h. */
     void (*sighted)(size_t row, const void *address);
-    /* See program.h. */
-    void (*serve_program)(const char *file_name, char **argv);
+    /* See client/program/serve.h. */
+    void (*serve_program)(const char *executable, char **argv);
+    void (*serve_hipcc)(const char *path, char **arguments);
 };
 
 EXPORT extern const struct shim_core warmjitCore;

@@ -5,7 +5,7 @@
 
 #include "client/lib/builder.h"
 #include "client/lib/result.h"
-#include "client/shim/account.h"
+#include "client/lib/account.h"
 #include "client/shim/toolchain.h"
 #include "client/shim/vendor.h"
 #include "common/files.h"

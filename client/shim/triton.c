@@ -12,7 +12,7 @@
 #include "client/lib/builder.h"
 #include "client/lib/result.h"
 #include "client/lib/verify.h"
-#include "client/shim/account.h"
+#include "client/lib/account.h"
 #include "client/shim/core.h"
 #include "client/shim/frameworks.h"
 #include "common/array.h"

@@ -34,29 +34,6 @@ static void restore_python_path(void)
     buffer_free(&list);
 }
 
-/* Lets the core serve the compile that hipcc would start. `path` is hipcc, or the Perl whose first
- * argument is hipcc; `arguments` end with NULL. Returns only if hipcc is to run. The warmjit
- * command calls this function too, and so need not start hipcc. */
-EXPORT void warmjitServeHipcc(const char *path, char **arguments);
-void warmjitServeHipcc(const char *path, char **arguments)
-{
-    if (getenv(INSIDE_COMPILER_VARIABLE) || getenv(INSIDE_WRAPPER_VARIABLE))
-        return;
-    size_t count = 0;
-    while (arguments[count])
-        count++;
-    const struct shim_core *core = load_core();
-    char **argv = calloc(count + 3, sizeof *argv);
-    if (core && argv) {
-        argv[0] = "/proc/self/exe";
-        argv[1] = (char *)path;
-        memcpy(argv + 2, arguments, count * sizeof *argv);
-        core->serve_program(HIPCC_NAME, argv);
-    }
-    free(argv);
-    setenv(INSIDE_WRAPPER_VARIABLE, "1", 1);
-}
-
 static bool is_hipcc(struct span file_name, char **argv)
 {
     if (span_starts(file_name, span_of("perl")) && argv[1])
@@ -72,15 +49,15 @@ static void serve_if_compiler(char **argv)
     if (length <= 0)
         return;
     path[length] = '\0';
-    const char *slash = strrchr(path, '/');
-    if (slash && is_hipcc(span_of(slash + 1), argv))
-        warmjitServeHipcc(path, argv + 1);
-    if (!slash || !program_name_of_file(span_of(slash + 1)) || getenv(INSIDE_COMPILER_VARIABLE))
+    struct span file_name = path_base(span_of(path));
+    bool is_wrapper = is_hipcc(file_name, argv);
+    if ((!is_wrapper && !program_name_of_file(file_name)) || getenv(INSIDE_COMPILER_VARIABLE))
         return;
     const struct shim_core *core = load_core();
-    if (core)
-        core->serve_program(slash + 1, argv);
-    setenv(INSIDE_COMPILER_VARIABLE, "1", 1);
+    if (core && is_wrapper)
+        core->serve_hipcc(path, argv + 1);
+    else if (core)
+        core->serve_program(path, argv);
 }
 
 /* glibc gives a constructor the arguments of main(). */

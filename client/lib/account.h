@@ -3,8 +3,8 @@
  *
  * account_for_answer() completes the record. After any of the other functions, the caller runs the
  * real compiler and then calls request_log_end(), so that the report includes that time. */
-#ifndef CLIENT_SHIM_ACCOUNT_H
-#define CLIENT_SHIM_ACCOUNT_H
+#ifndef CLIENT_LIB_ACCOUNT_H
+#define CLIENT_LIB_ACCOUNT_H
 
 #include "client/lib/request_log.h"
 

@@ -1,4 +1,4 @@
-#include "client/shim/program.h"
+#include "client/program/serve.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -9,15 +9,17 @@
 #include "client/program/delivery.h"
 #include "client/program/executable.h"
 #include "client/program/request.h"
-#include "client/shim/account.h"
+#include "client/lib/account.h"
 #include "common/files.h"
+#include "common/program_names.h"
 #include "common/skip.h"
 
 enum { EXIT_REFUSED = 3 }; /* under WARMJIT_STRICT; the same status as the warmjit command's */
 
 /* This process's command, on its way to the daemon. */
 struct invocation {
-    char executable[PATH_MAX];
+    const char *real_executable; /* the file that would run */
+    char executable[PATH_MAX];   /* the same file, as the command spells the path */
     struct program_command command;
     /* What the next request is to have. */
     struct search_paths search_paths;
@@ -32,7 +34,7 @@ struct invocation {
 static bool find_executable(struct invocation *invocation, const char *argv0)
 {
     if (!executable_find(argv0, NULL, invocation->executable) ||
-        !paths_are_one_file(invocation->executable, "/proc/self/exe"))
+        !paths_are_one_file(invocation->executable, invocation->real_executable))
         return error_set(&invocation->error, ERROR_HANDBACK, "it was started under the name %s",
                          argv0);
     return true;
@@ -219,19 +221,45 @@ static void serve(struct invocation *invocation, const struct program *program, 
     wj_result_free(result);
 }
 
-void program_serve(const char *file_name, char **argv)
+static void serve_unless_skipped(const struct program *program, const char *real_executable,
+                                 char **argv)
 {
-    const struct program *program = program_with_file_name(span_of(file_name));
-    if (!program)
-        return;
     program = program_for_words(program, argv + 1);
     if (skip_includes(program->skip_name ? program->skip_name : program->compiler->name))
         return;
     struct invocation *invocation = calloc(1, sizeof *invocation);
     if (!invocation)
         return;
+    invocation->real_executable = real_executable;
     serve(invocation, program, argv);
     wj_request_free(invocation->built.request);
     program_command_free(&invocation->command);
     free(invocation);
+}
+
+void program_serve(const char *executable, char **argv)
+{
+    struct span file_name = path_base(span_of(executable));
+    if (!program_name_of_file(file_name) || getenv(INSIDE_COMPILER_VARIABLE))
+        return;
+    serve_unless_skipped(program_with_file_name(file_name), executable, argv);
+    setenv(INSIDE_COMPILER_VARIABLE, "1", 1);
+}
+
+void program_serve_hipcc(const char *path, char **arguments)
+{
+    if (getenv(INSIDE_COMPILER_VARIABLE) || getenv(INSIDE_WRAPPER_VARIABLE))
+        return;
+    size_t count = 0;
+    while (arguments[count])
+        count++;
+    /* The words after the first are the command to rehearse. */
+    char **argv = calloc(count + 3, sizeof *argv);
+    if (argv) {
+        argv[0] = argv[1] = (char *)path;
+        memcpy(argv + 2, arguments, count * sizeof *argv);
+        serve_unless_skipped(program_with_file_name(span_of(HIPCC_NAME)), path, argv);
+    }
+    free(argv);
+    setenv(INSIDE_WRAPPER_VARIABLE, "1", 1);
 }

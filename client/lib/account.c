@@ -1,4 +1,4 @@
-#include "client/shim/account.h"
+#include "client/lib/account.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
