@@ -13,6 +13,7 @@ void bench_hits(void);
 void bench_peers(void);
 void bench_first_run(void);
 void bench_first_python(void);
+void bench_python_api(void);
 void bench_misses(void);
 void bench_libraries(void);
 void bench_nvcc(void);

@@ -43,6 +43,7 @@ static const struct group groups[] = {
     {"programs", bench_programs},
     {"generators", bench_generators},
     {"first-python", bench_first_python},
+    {"python-api", bench_python_api},
 };
 
 static const struct group page_groups[] = {
