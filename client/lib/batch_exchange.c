@@ -85,6 +85,21 @@ static void handle_failure(wj_batch *batch, struct error *error)
 
 /* ---- Replies. ---- */
 
+/* A process's first large result keeps the channel's buffer, because a copy would fault in as many
+ * pages again. Later results are copied, into memory that earlier results have freed. */
+static wj_result *make_result(struct channel *channel, const struct result *result,
+                              enum outcome outcome, int64_t compile_time, const char *warning)
+{
+    bool is_last_frame = channel->taken == channel->in.size;
+    if (first_touch_has_ended() || !is_last_frame || channel->in.size < FIRST_TOUCH_SIZE ||
+        result->files.count)
+        return result_of_answer(result, outcome, compile_time, warning);
+    first_touch_end();
+    wj_result *made = result_taking_frame(result, outcome, compile_time, warning, &channel->in);
+    channel->taken = channel->in.size;
+    return made;
+}
+
 /* Settles `job` from a "result" or "error" frame. */
 static void handle_reply(wj_job *job, struct frame *frame)
 {
@@ -113,7 +128,8 @@ static void handle_reply(wj_job *job, struct frame *frame)
     }
     enum outcome outcome = outcome_parse(get_bytes(get_field(frame->body, "cache")));
     int64_t compile_time = get_int(get_field(frame->body, "compile_ns"));
-    batch_job_settle(job, result_of_answer(&result, outcome, compile_time, warning_text));
+    struct channel *channel = &job->batch->connection.channel;
+    batch_job_settle(job, make_result(channel, &result, outcome, compile_time, warning_text));
     if (warning_text == general_warning) {
         free(general_warning);
         job->batch->general_warning = NULL;
@@ -149,8 +165,7 @@ static void touch_room_for_first_result(struct channel *channel)
 {
     int waiting = 0;
     if (!first_touch_has_ended() && ioctl(channel->fd, FIONREAD, &waiting) == 0)
-        first_touch(channel_make_room(channel),
-                    (size_t)MIN(waiting, CHANNEL_PULL_SIZE));
+        first_touch(channel_make_room(channel), (size_t)MIN(waiting, CHANNEL_PULL_SIZE));
 }
 
 static bool receive_frames(wj_batch *batch, struct error *error)

@@ -7,13 +7,11 @@
 
 #include "common/syscalls.h"
 
-enum { SMALLEST_SIZE = 32 << 10 };
-
 static atomic_bool has_ended;
 
 void first_touch(void *room, size_t size)
 {
-    if (!room || size < SMALLEST_SIZE || has_ended)
+    if (!room || size < FIRST_TOUCH_SIZE || has_ended)
         return;
     size_t into_page = (uintptr_t)room % (size_t)getpagesize();
     madvise((char *)room - into_page, size + into_page, POPULATE_WRITE);

@@ -7,6 +7,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* The smallest size whose page faults matter. */
+enum { FIRST_TOUCH_SIZE = 32 << 10 };
+
 /* Call before writing `size` bytes at `room`. Does nothing for a small size, before Linux 5.14, and
  * after first_touch_end(). */
 void first_touch(void *room, size_t size);

@@ -16,6 +16,7 @@ struct wj_result {
     struct span warning;
     struct span message;   /* used if there is no answer */
     struct result *answer; /* NULL unless a compiler answered */
+    void *outputs_block;   /* NULL unless the outputs have an allocation of their own */
 };
 
 /* Shared by every caller that runs out of memory, and never freed. */
@@ -64,6 +65,23 @@ wj_result *result_of_answer(const struct result *result, enum outcome outcome, i
     return duplicate(
         &(wj_result){statuses[result->verdict], outcome, compile_time, .warning = span_of(warning)},
         result);
+}
+
+wj_result *result_taking_frame(const struct result *result, enum outcome outcome,
+                               int64_t compile_time, const char *warning, struct buffer *frame)
+{
+    if (!can_pack_outputs_in_place(buffer_span(frame), result->outputs))
+        return result_of_answer(result, outcome, compile_time, warning);
+    struct result without_outputs = *result;
+    memset(without_outputs.outputs, 0, sizeof without_outputs.outputs);
+    wj_result *made = result_of_answer(&without_outputs, outcome, compile_time, warning);
+    if (!made->answer)
+        return made;
+    memcpy(made->answer->outputs, result->outputs, sizeof result->outputs);
+    pack_outputs(&(struct packing){frame->data, 0}, made->answer->outputs);
+    made->outputs_block = frame->data;
+    *frame = (struct buffer){0};
+    return made;
 }
 
 wj_result *result_of_failure(wj_status status, const char *message, const char *warning)
@@ -124,8 +142,10 @@ void result_advise(const struct compiler *compiler, struct error *error)
 
 void wj_result_free(wj_result *result)
 {
-    if (result != &no_memory)
-        free(result);
+    if (!result || result == &no_memory)
+        return;
+    free(result->outputs_block);
+    free(result);
 }
 
 /* wj_wait() returns NULL at a timeout, so every getter treats NULL as a result that has timed

@@ -1,6 +1,6 @@
 /* Creates the public wj_result, from a compiler's answer or from an error, and gives the rest of
- * the client access to the contents. A wj_result is a single allocation that holds copies of all
- * the data, so a result depends on no frame or request. */
+ * the client access to the contents. A wj_result owns all its data, and so depends on no frame or
+ * request. */
 #ifndef CLIENT_LIB_RESULT_H
 #define CLIENT_LIB_RESULT_H
 
@@ -13,6 +13,10 @@
  * result_of_no_memory(). Free any result with wj_result_free(). `warning` may be NULL. */
 wj_result *result_of_answer(const struct result *result, enum outcome outcome, int64_t compile_time,
                             const char *warning);
+/* Like result_of_answer(), for a `result` that lies in `frame`. Where possible, takes over the
+ * buffer to hold the outputs, and leaves `frame` empty. */
+wj_result *result_taking_frame(const struct result *result, enum outcome outcome,
+                               int64_t compile_time, const char *warning, struct buffer *frame);
 wj_result *result_of_failure(wj_status status, const char *message, const char *warning);
 wj_result *result_of_error(const struct error *error, const char *warning);
 wj_result *result_of_no_memory(void);

@@ -21,8 +21,10 @@ void pack_span(struct packing *packing, struct span *bytes)
     if (!packing->block)
         return;
     first_touch(room, bytes->size);
-    if (room)
-        *(char *)mempcpy(room, bytes->data, bytes->size) = '\0';
+    if (room) {
+        memmove(room, bytes->data, bytes->size);
+        room[bytes->size] = '\0';
+    }
     bytes->data = room;
 }
 
@@ -58,6 +60,22 @@ static void pack_files(struct packing *packing, struct named_files *files)
     }
 }
 
+void pack_outputs(struct packing *packing, struct span outputs[OUTPUT_COUNT])
+{
+    for (size_t kind = 0; kind < OUTPUT_COUNT; kind++)
+        pack_span(packing, &outputs[kind]);
+}
+
+bool can_pack_outputs_in_place(struct span block, const struct span outputs[OUTPUT_COUNT])
+{
+    struct packing packing = {(char *)block.data, 0};
+    for (size_t kind = 0; kind < OUTPUT_COUNT; kind++)
+        if (outputs[kind].size &&
+            (char *)reserve(&packing, outputs[kind].size + 1) > outputs[kind].data)
+            return false;
+    return true;
+}
+
 void pack_result(struct packing *packing, struct result *result)
 {
     pack_span(packing, &result->message);
@@ -70,8 +88,7 @@ void pack_result(struct packing *packing, struct result *result)
     pack_span(packing, &result->miss_reason);
     pack_span(packing, &result->ahead);
     pack_span(packing, &result->receipt);
-    for (size_t kind = 0; kind < OUTPUT_COUNT; kind++)
-        pack_span(packing, &result->outputs[kind]);
+    pack_outputs(packing, result->outputs);
     pack_list(packing, &result->lowered);
     pack_list(packing, &result->variables);
     pack_list(packing, &result->probes);

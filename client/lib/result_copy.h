@@ -14,7 +14,11 @@ struct packing {
 /* Copies `*bytes` into the block, and points `bytes` at the copy. An empty span becomes absent. The
  * measuring pass leaves `bytes` unchanged. */
 void pack_span(struct packing *packing, struct span *bytes);
-/* Does the same for every span and list in `result`. */
+void pack_outputs(struct packing *packing, struct span outputs[OUTPUT_COUNT]);
+/* Whether `outputs`, which lie in `block`, can be packed at the start of that same block. That
+ * needs each output to move only towards the start. */
+bool can_pack_outputs_in_place(struct span block, const struct span outputs[OUTPUT_COUNT]);
+/* Packs every span and list in `result`. */
 void pack_result(struct packing *packing, struct result *result);
 
 #endif

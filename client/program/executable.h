@@ -1,4 +1,5 @@
-/* Finds the file that a shell would run for a command's name, and tells what kind of file that is. */
+/* Finds the file that a shell would run for a command's name, and tells what kind of file that is.
+ */
 #ifndef CLIENT_PROGRAM_EXECUTABLE_H
 #define CLIENT_PROGRAM_EXECUTABLE_H
 

@@ -3,13 +3,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "client/lib/account.h"
 #include "client/lib/builder.h"
 #include "client/lib/result.h"
 #include "client/lib/verify.h"
 #include "client/program/delivery.h"
 #include "client/program/executable.h"
 #include "client/program/request.h"
-#include "client/lib/account.h"
 #include "common/files.h"
 #include "common/program_names.h"
 #include "common/skip.h"

@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "client/lib/account.h"
 #include "client/lib/builder.h"
 #include "client/lib/result.h"
-#include "client/lib/account.h"
 #include "client/shim/toolchain.h"
 #include "client/shim/vendor.h"
 #include "common/files.h"

@@ -7,12 +7,12 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "client/lib/account.h"
 #include "client/lib/admin_call.h"
 #include "client/lib/batch.h"
 #include "client/lib/builder.h"
 #include "client/lib/result.h"
 #include "client/lib/verify.h"
-#include "client/lib/account.h"
 #include "client/shim/core.h"
 #include "client/shim/frameworks.h"
 #include "common/array.h"
