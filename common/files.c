@@ -6,22 +6,31 @@
 #include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { READ_CHUNK = 64 * 1024, COMPARE_CHUNK = 16 * 1024, WALK_DESCRIPTORS = 16 };
+enum {
+    READ_CHUNK = 64 * 1024,
+    SMALLEST_READ = 4096,
+    COMPARE_CHUNK = 16 * 1024,
+    WALK_DESCRIPTORS = 16
+};
 
 bool file_read_fd_within(int fd, size_t limit, struct buffer *out)
 {
     struct stat status;
     bool too_long = limit < SIZE_MAX && fstat(fd, &status) == 0 && (uint64_t)status.st_size > limit;
     while (!too_long && out->size <= limit) {
-        char *room = buffer_reserve(out, READ_CHUNK);
+        /* The last read only finds the end, and so should not move a small file's bytes. */
+        if (out->capacity - out->size < SMALLEST_READ)
+            buffer_reserve(out, READ_CHUNK);
+        char *room = buffer_reserve(out, 0);
         if (!room) {
             errno = ENOMEM;
             return false;
         }
-        ssize_t got = read(fd, room, READ_CHUNK);
+        ssize_t got = read(fd, room, MIN(out->capacity - out->size - 1, READ_CHUNK));
         if (got == 0)
             return true;
         if (got > 0)
@@ -99,6 +108,12 @@ static bool touch_if_same(const char *path, struct span bytes)
     if (got != 0 || bytes.size)
         return file_close_after(fd, false);
     return file_close_after(fd, futimens(fd, NULL) == 0);
+}
+
+bool file_create(const char *path, struct span bytes)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    return fd >= 0 && file_close_after(fd, file_write_fd(fd, bytes));
 }
 
 bool file_replace(const char *path, struct span bytes)

@@ -19,6 +19,8 @@ bool file_write_fd(int fd, struct span bytes);
  * close succeeded, and otherwise keeps the errno of the first failure. The close matters because
  * NFS may report a full quota only then. */
 bool file_close_after(int fd, bool ok);
+/* Writes a new file, and fails if anything is at `path` already. */
+bool file_create(const char *path, struct span bytes);
 /* Replaces the contents of `path` atomically: a reader sees the old file or the new file, never a
  * part. If `path` is not a regular file, as with a symbolic link or /dev/stdout, writes in place
  * instead. */

@@ -5,6 +5,7 @@
 #include "server/runners/memory_gate.h"
 #include "server/runners/program.h"
 #include "server/snapshot/self_test.h"
+#include "server/snapshot/spot_check.h"
 
 void runners_open(void (*progressed)(void), int64_t time_limit)
 {
@@ -29,6 +30,8 @@ unsigned runners_cores_in_tests(void)
 
 void runners_use_idle_core(const struct load *load)
 {
-    if (memory_gate_admits()) /* a spot check of nvcc is as large as any other compile */
-        snapshot_policy_use_idle_core(load);
+    /* A spot check of nvcc is as large as any other compile. The gate is asked last, because the
+     * gate reads dozens of files. */
+    if (snapshot_policy_wants_spot_check(load) && memory_gate_admits())
+        spot_checks_run();
 }

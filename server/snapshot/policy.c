@@ -16,10 +16,9 @@ static bool has_idle_core(const struct load *load)
     return !load->is_draining && self_tests_running() < load->free_slots;
 }
 
-void snapshot_policy_use_idle_core(const struct load *load)
+bool snapshot_policy_wants_spot_check(const struct load *load)
 {
-    if (has_idle_core(load))
-        spot_checks_run();
+    return spot_checks_pending() && has_idle_core(load);
 }
 
 /* ---- A queued request. ---- */

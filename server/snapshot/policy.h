@@ -72,7 +72,7 @@ void snapshot_compile_note_entry(const struct snapshot_compile *compile, struct 
 /* For a compile whose attempt has ended or was never started. */
 void snapshot_compile_release(struct snapshot_compile *compile);
 
-/* Runs a waiting spot check, if `load` leaves a core idle. */
-void snapshot_policy_use_idle_core(const struct load *load);
+/* Whether a spot check is pending, and `load` leaves a core idle for the check. */
+bool snapshot_policy_wants_spot_check(const struct load *load);
 
 #endif

@@ -89,7 +89,8 @@ static void check_configuration(const struct program *program, struct result *re
 }
 
 /* Whether the program has looked at a directory whose path is quoted in the source. A manifest
- * holds the times only of files. */
+ * holds the times only of files. Only text needs the check, since tileiras does not look at the
+ * files that its bytecode names. */
 static bool source_names_directory(const struct request *request)
 {
     ARRAY_FOREACH (const struct dependency, dependency, &trace_so_far()->dependencies) {

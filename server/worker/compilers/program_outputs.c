@@ -24,7 +24,7 @@ static bool prepare_redirected(const struct request *request)
         return false;
     for (enum output_slot slot = 0; slot < SLOT_COUNT; slot++)
         if (request->output_paths.items[slot].size &&
-            !file_replace(redirected_path(slot), span_of(PLACEHOLDER)))
+            !file_create(redirected_path(slot), span_of(PLACEHOLDER)))
             return false;
     return true;
 }
@@ -42,7 +42,7 @@ bool program_outputs_prepare(const struct program *program, const struct request
     char name[PATH_MAX];
     for (const char *const *pattern = program->output_names; *pattern; pattern++)
         if (!program_output_name(name, *pattern, request->name) ||
-            !file_replace(xformat(OUTPUTS "/%s", name), span_of(PLACEHOLDER)))
+            !file_create(xformat(OUTPUTS "/%s", name), span_of(PLACEHOLDER)))
             return false;
     return true;
 }

@@ -21,6 +21,9 @@
 #define EVENTS TEMPORARY_ALIAS "/events"
 /* A link to the tracer, whose real path may hold a space, which LD_PRELOAD cannot express. */
 #define TRACER TEMPORARY_ALIAS "/tracer.so"
+/* The events are first read soon after the start, so that even a short program's libraries are
+ * checked while the program still runs. */
+#define FIRST_WATCH_INTERVAL (4 * MILLISECOND)
 #define WATCH_INTERVAL (20 * MILLISECOND)
 
 /* The daemon is told the program's memory use whenever that has changed by this much. */
@@ -117,10 +120,10 @@ static void report_memory(uint64_t size, uint64_t *reported)
     channel_send(&(struct channel){.fd = WORKER_CONTROL_FD}, &writer, NEVER, &ignored);
 }
 
-/* Waits for WATCH_INTERVAL, or until a child of the job has ended. */
-static void wait_briefly(const struct traced_child *child, int child_signals)
+/* Waits for `interval`, or until a child of the job has ended. */
+static void wait_briefly(const struct traced_child *child, int child_signals, int64_t interval)
 {
-    int64_t deadline = clock_now() + WATCH_INTERVAL;
+    int64_t deadline = clock_now() + interval;
     if (child->driver)
         child->driver->serve(child_signals, deadline);
     else
@@ -136,7 +139,8 @@ static bool watch(const struct traced_child *child, struct event_reader *reader,
                   int child_signals, int *status, struct error *error)
 {
     uint64_t reported_memory = 0;
-    for (bool has_exited = false;; wait_briefly(child, child_signals)) {
+    bool has_exited = false;
+    for (int64_t interval = FIRST_WATCH_INTERVAL;; interval = WATCH_INTERVAL) {
         if (!has_exited)
             has_exited = waitpid(program, status, WNOHANG) == program;
         if (has_exited && !WIFEXITED(*status))
@@ -159,6 +163,7 @@ static bool watch(const struct traced_child *child, struct event_reader *reader,
         if (child->memory && memory > child->memory)
             return error_set(error, ERROR_LIMIT, JOB_MEMORY_EXCEEDED,
                              units_size(child->memory).text);
+        wait_briefly(child, child_signals, interval);
     }
 }
 

@@ -22,7 +22,7 @@ static bool place_in_scratch(const struct traced_run *run, struct event_reader *
     reader->scratch = xformat("%s" SCRATCH_ROOT, directory);
     reader->works_in_scratch = span_is(request->cwd, SCRATCH_ROOT);
     char *path = xformat("%s/%.*s", reader->scratch, SPAN_ARG(path_base(request->real_name)));
-    if (!directory_create(reader->scratch) || !file_replace(path, request->source) ||
+    if (!directory_create(reader->scratch) || !file_create(path, request->source) ||
         utimensat(AT_FDCWD, path, (struct timespec[2]){{0}}, 0) != 0)
         return false;
     return !reader->works_in_scratch || chdir(reader->scratch) == 0;
