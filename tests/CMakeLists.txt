@@ -14,6 +14,8 @@ endforeach()
 target_sources(test_forwarding_script PRIVATE ../server/worker/trace/program/forwarding_script.c)
 target_sources(test_plan PRIVATE ../client/cli/warm/plan.c ../client/cli/warm/braces.c)
 target_sources(test_populator PRIVATE ../server/worker/memory/populator.c)
+target_sources(test_result PRIVATE ../client/lib/first_touch.c ../client/lib/result.c
+               ../client/lib/result_copy.c)
 
 sources_in(sources api)
 add_executable(test_api ${sources})

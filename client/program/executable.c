@@ -52,9 +52,9 @@ bool executable_takes_preloads(const char *path)
 {
     struct stat status;
     struct loaded loader;
+    const void *in_loader = (void *)getauxval(AT_BASE); /* NOLINT(performance-no-int-to-ptr) */
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
-        status.st_mode & (S_ISUID | S_ISGID) ||
-        !loaded_at((const void *)getauxval(AT_BASE), &loader))
+        status.st_mode & (S_ISUID | S_ISGID) || !loaded_at(in_loader, &loader))
         return false;
     char bytes[EXECUTABLE_START_SIZE];
     struct span start = executable_read_start(path, bytes);

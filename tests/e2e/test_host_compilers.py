@@ -40,6 +40,11 @@ def test_a_driver_is_served_under_each_of_its_names_and_behind_wrappers(programs
         assert programs.check(name, "-c", "a.c", env={"WARMJIT_SKIP": "host"}) == ""
 
 
+def test_the_command_starts_a_static_wrapper_that_has_a_drivers_name(programs, tmp_path):
+    wrapper = cc("host_compiler.c", tmp_path / "gcc", "-static")
+    assert twice(programs, wrapper, "-c", "a.c", launcher=()) == ["miss", "hit"]
+
+
 @BOTH
 def test_the_names_of_the_outputs_are_not_in_the_key(programs, compiler):
     write(programs.place / "a.c", "#include <stdio.h>\n" + SOURCE)
