@@ -7,9 +7,8 @@ import sys
 
 import pytest
 from harness import write
-from programs import HIP_KERNEL, PTXAS, TILEIRAS, Programs
+from programs import HIP_KERNEL, PTXAS, TILEIRAS, Programs, ptx
 from test_ahead import SCRIPT
-from test_assemblers import ptx
 
 pytestmark = pytest.mark.slow
 
@@ -19,6 +18,12 @@ CASES = {
     "gcc": (lambda i: f"#include <w.h>\nint v = {i} + W;", "c", "gcc -c -I./a", "gcc -c -I./b"),
     "hipcc": (lambda i: f"#define V {i}\n{HIP_KERNEL}", "hip", HIPCC + "gfx90a", HIPCC + "gfx906"),
     "ptxas": (ptx, "ptx", f"{PTXAS} -arch=sm_80", f"{PTXAS} -arch=sm_90"),
+}
+CASES["wrappers"] = (*CASES["gcc"][:2], "env ./hipcc.pl -c -I./a", "env ./hipcc.pl -c -I./b")
+# Each wrapper starts the next in a process of its own, as ROCm 5's hipcc and MPICH's mpicc do.
+WRAPPERS = {
+    "hipcc.pl": '#!/usr/bin/env perl\nexit(system("./mpicc @ARGV; exit") >> 8);\n',
+    "mpicc": '#!/usr/bin/env bash\ngcc "$@"\nexit\n',
 }
 
 
@@ -31,6 +36,8 @@ def test_a_changed_command_is_compiled_ahead(warmjit, sanitizer_runtime, tmp_pat
     programs = Programs(warmjit, tmp_path / "work")
     for directory, value in (("a", 1), ("b", 2)):
         write(programs.place / directory / "w.h", f"#define W {value}\n")
+    for wrapper, text in WRAPPERS.items():
+        write(programs.place / wrapper, text).chmod(0o755)
     sources = [write(programs.place / f"k{i}.{extension}", source_of(i)).name for i in range(3)]
 
     def job(command, predicted):

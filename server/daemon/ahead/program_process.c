@@ -49,30 +49,36 @@ static bool is_shell(const char *name)
     return is_one_of(name, shells, COUNT_OF(shells));
 }
 
-/* Whether the process is `sh -c COMMAND`, as from system() or popen(). */
-static bool runs_single_command(pid_t pid)
+/* Whether the process's first argument, without any directory, is one of `names`. */
+static bool first_argument_is(pid_t pid, const char *const *names, unsigned count)
 {
     struct buffer text = {0};
     read_process_file(pid, "cmdline", &text);
     struct span words = buffer_span(&text);
     span_cut(&words, '\0');
-    bool is_single = span_is(span_cut(&words, '\0'), "-c");
+    bool is_listed = span_index(path_base(span_cut(&words, '\0')), names, count) < count;
     buffer_free(&text);
-    return is_single;
+    return is_listed;
 }
 
-/* Whether the process lives for a single compile. */
-static bool is_compiler_front(const char *name)
+/* Whether the process lives for a single compile. A script that starts with `#!/usr/bin/env` has
+ * the name of its interpreter. */
+static bool is_compiler_front(pid_t pid, const char *name)
 {
-    static const char *const fronts[] = {"warmjit", "ccache", "sccache", "nvcc", "hipcc"};
+    static const char *const fronts[] = {"warmjit",   "ccache",   "sccache", "nvcc",   "hipcc",
+                                         "hipcc.bin", "hipcc.pl", "mpicc",   "mpicxx", "mpic++",
+                                         "mpiCC",     "cc",       "CC"};
+    if (is_shell(name) || strcmp(name, "perl") == 0)
+        return first_argument_is(pid, fronts, COUNT_OF(fronts));
     return is_one_of(name, fronts, COUNT_OF(fronts));
 }
 
+/* Whether the process is a build tool, or is `sh -c COMMAND` as from system() or popen(). */
 static bool is_launcher(pid_t pid, const char *name)
 {
     static const char *const builders[] = {"ninja", "make", "gmake"};
     return is_one_of(name, builders, COUNT_OF(builders)) ||
-           (is_shell(name) && runs_single_command(pid));
+           (is_shell(name) && first_argument_is(pid, (const char *[]){"-c"}, 1));
 }
 
 pid_t program_process_of(pid_t client)
@@ -81,14 +87,15 @@ pid_t program_process_of(pid_t client)
     pid_t launcher = 0;
     struct process_status status;
     for (unsigned depth = 0; depth < ANCESTOR_LIMIT && read_status(pid, &status); depth++) {
+        bool is_front = is_compiler_front(pid, status.name);
         bool launches = is_launcher(pid, status.name);
         /* A JIT runs ninja many times, but `make` that was typed at a prompt is the program. */
-        if (!launches && launcher && is_shell(status.name))
+        if (!is_front && !launches && launcher && is_shell(status.name))
             return launcher;
-        if ((!launches && !is_compiler_front(status.name)) || !status.parent)
+        if ((!launches && !is_front) || !status.parent)
             break;
-        if (launches)
-            launcher = pid;
+        /* A shell that a front has started lives no longer than the front. */
+        launcher = launches ? pid : 0;
         pid = status.parent;
     }
     return pid;
