@@ -36,7 +36,7 @@ static struct span string_at(struct span cache, uint32_t offset)
     return span_cut(&rest, '\0');
 }
 
-static bool find_paths(struct span file, struct span library, struct buffer *paths)
+bool loader_cache_find_paths(struct span file, struct span library, struct buffer *paths)
 {
     const char *start = memmem(file.data, file.size, MAGIC, strlen(MAGIC));
     if (!start)
@@ -66,7 +66,7 @@ bool loader_cache_look_up(struct span library, struct buffer *paths)
     struct buffer file = {0};
     bool found;
     if (file_read(LOADER_CACHE, &file))
-        found = find_paths(buffer_span(&file), library, paths);
+        found = loader_cache_find_paths(buffer_span(&file), library, paths);
     else
         found = errno == ENOENT;
     buffer_free(&file);

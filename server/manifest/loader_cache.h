@@ -18,5 +18,7 @@ struct span loader_cache_library(const char *path);
  * the loader's order. Appends nothing on a system without a cache. Returns false if the cache
  * cannot be read. */
 bool loader_cache_look_up(struct span library, struct buffer *paths);
+/* Does the same with `file` as the bytes of the cache. Returns false if they are malformed. */
+bool loader_cache_find_paths(struct span file, struct span library, struct buffer *paths);
 
 #endif

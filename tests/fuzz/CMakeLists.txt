@@ -2,7 +2,11 @@
 # clang-tidy.
 sources_below(subjects ${PROJECT_SOURCE_DIR}/client/cli)
 list(FILTER subjects EXCLUDE REGEX /main\\.c$)
-add_library(fuzz_subjects STATIC EXCLUDE_FROM_ALL ${subjects} $<TARGET_OBJECTS:client_objects>)
+# The worker is no library, and defines libc's functions, so only its parsers are taken.
+set(worker_parsers compilers/code_search.c snapshot/program/line_markers.c token_walk.c
+                   trace/program/forwarding_script.c trace/program/perl_script.c)
+list(TRANSFORM worker_parsers PREPEND ${PROJECT_SOURCE_DIR}/server/worker/)
+add_library(fuzz_subjects STATIC EXCLUDE_FROM_ALL ${subjects} ${worker_parsers} $<TARGET_OBJECTS:client_objects>)
 target_link_libraries(fuzz_subjects PUBLIC program_client server PkgConfig::jansson)
 # Otherwise clang-tidy would read each of these sources twice.
 set_target_properties(fuzz_subjects PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

@@ -1,11 +1,7 @@
 /* Fuzzes the bundle reader, entry by entry and with lookups by key. */
-#include <sys/mman.h>
-#include <unistd.h>
-
-#include "common/files.h"
 #include "server/share/bundle_format.h"
 #include "server/share/bundle_read.h"
-#include "tests/fuzz/fuzz.h"
+#include "tests/fuzz/memory_file.h"
 
 enum { ENTRIES_READ = 16 };
 
@@ -67,11 +63,9 @@ static void read_entries(struct bundle *bundle, bool by_key_too)
 
 static void read_bundle(struct span bytes)
 {
-    char path[PATH_MAX];
     struct error error = {0};
-    int fd = memfd_create("bundle", MFD_CLOEXEC);
-    REQUIRE(fd >= 0 && file_write_fd(fd, bytes) && path_format(path, "/proc/self/fd/%d", fd));
-    struct bundle *bundle = bundle_open(path, &error);
+    struct memory_file file = memory_file_of(bytes);
+    struct bundle *bundle = bundle_open(file.path, &error);
     REQUIRE(bundle || error.text[0]);
     if (bundle) {
         read_entries(bundle, true);
@@ -79,7 +73,7 @@ static void read_bundle(struct span bytes)
         read_entries(bundle, false);
     }
     bundle_close(bundle);
-    close(fd);
+    close(file.fd);
 }
 
 static void fuzz(struct span input)

@@ -3,6 +3,7 @@
  *     input = the size of the manifest (1 byte), the manifest, the contents */
 #include "server/cache/concealed.h"
 #include "server/cache/entry.h"
+#include "server/cache/entry_summary.h"
 #include "server/cache/signature.h"
 #include "server/manifest/manifest.h"
 #include "server/share/outgoing.h"
@@ -54,6 +55,27 @@ static void conceal_and_reveal(struct span manifest)
     buffer_free(&again);
 }
 
+/* `ls` and `explain` read a summary, which may come from any release and any node. */
+static void read_summary(const struct entry *entry)
+{
+    struct buffer own = {0}, words = {0};
+    struct writer listing = {0};
+    struct document parsed;
+    struct span options[] = {span_of("-DN=1"), span_of("-I"), span_of("a")};
+    const struct keyed_request keyed = {.request = {.toolchain.compiler = &nvrtc_compiler,
+                                                    .options = {options, COUNT_OF(options)}}};
+    entry_summary_encode(&keyed, &(struct compile_facts){0}, &own);
+    if (entry_summary_compare(buffer_span(&own), entry->summary, &words))
+        REQUIRE(words.size);
+    map_begin(&listing);
+    entry_summary_put_listing(&listing, entry->summary, entry->compile_time);
+    REQUIRE(document_parse(&parsed, buffer_span(&listing.bytes), &(struct error){0}));
+    document_free(&parsed);
+    writer_free(&listing);
+    buffer_free(&own);
+    buffer_free(&words);
+}
+
 /* No input has a signature by a key that it does not know, and any entry can be given one. */
 static void check_signatures(struct encoded_entry *encoded, struct span input)
 {
@@ -87,6 +109,8 @@ static void fuzz(struct span input)
         REQUIRE(lies_within(encoded.entry.result, buffer_span(&encoded.contents)));
         REQUIRE(lies_within(encoded.entry.name, buffer_span(&encoded.contents)));
         REQUIRE(lies_within(encoded.entry.summary, buffer_span(&encoded.contents)));
+        REQUIRE(lies_within(encoded.entry.signature, buffer_span(&encoded.contents)));
+        read_summary(&encoded.entry);
     }
     if (outgoing_prepare(&encoded, &(struct error){0}))
         check_signatures(&encoded, input);

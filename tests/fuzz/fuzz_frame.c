@@ -1,4 +1,6 @@
-/* Fuzzes the frame parser, as the daemon reads a request and as a client reads an answer. */
+/* Fuzzes the frame parser, as the daemon reads a request and as a client reads an answer or a
+ * rehearsal. */
+#include "protocol/program_rehearsal.h"
 #include "tests/fuzz/round_trip.h"
 
 static void read_request(struct frame *frame, struct span input)
@@ -35,6 +37,24 @@ static void read_result(struct frame *frame, struct span input)
     REQUIRE(kept <= 1);
 }
 
+/* rehearsal_holds() reads a mark for each path, so the frame must have all of those. */
+static void read_rehearsal(struct frame *frame, struct span input)
+{
+    struct rehearsal rehearsal;
+    if (!rehearsal_get(&rehearsal, frame))
+        return;
+    REQUIRE(lies_within(rehearsal.executable, input) && lies_within(rehearsal.log, input));
+    REQUIRE(lies_within(rehearsal.marks, input));
+    REQUIRE(rehearsal.marks.size / sizeof(struct path_mark) == rehearsal.paths.count);
+    for (size_t i = 0; i < rehearsal.driver.count; i++)
+        REQUIRE(lies_within(rehearsal.driver.items[i], input));
+    /* A rehearsal holds only if this process has each of its variables. */
+    rehearsal.paths.count = 0;
+    if (rehearsal_holds(&rehearsal))
+        for (size_t i = 0; i < rehearsal.variables.count; i++)
+            REQUIRE(rehearsal_depends_on(&rehearsal, rehearsal.variables.items[i]));
+}
+
 /* The body is read whatever length the header claims, so that a mutation may change its size. */
 static void fuzz(struct span input)
 {
@@ -52,5 +72,6 @@ static void fuzz(struct span input)
     }
     read_request(&frame, input);
     read_result(&frame, input);
+    read_rehearsal(&frame, input);
     document_free(&frame.document);
 }

@@ -1,6 +1,9 @@
-/* Fuzzes the lexer, the matching of brackets, and hipify, which is built on both. */
+/* Fuzzes the lexer, and what is built on the lexer: the matching of brackets, the walk through
+ * tokens, the search for pasted names, and hipify. */
 #include "rewrite/hipify/hipify.h"
 #include "rewrite/lexer.h"
+#include "server/manifest/pasted_names.h"
+#include "server/worker/token_walk.h"
 #include "tests/fuzz/fuzz.h"
 
 static void lex(struct span source)
@@ -39,6 +42,31 @@ static void match_brackets(struct span source)
     buffer_free(&log);
 }
 
+/* A walk through a file sees no directive, and keeps count of the parentheses. */
+static void walk_tokens(struct span source)
+{
+    size_t depth = 0;
+    struct token_walk walk = token_walk_start(lexer_start(source));
+    while (token_walk_next(&walk)) {
+        REQUIRE(!walk.token.in_directive && walk.open.count == depth);
+        if (token_is(&walk.token, "("))
+            depth++;
+        else if (token_is(&walk.token, ")") && depth)
+            depth--;
+    }
+}
+
+/* Whatever follows the pieces of __DATE__ cannot hide them. */
+static void find_pasted_names(struct span source)
+{
+    struct span head = span_of("#define NOW __DA ## TE__\n");
+    struct name_pieces pieces = {0};
+    char *text = join_exactly(head, source);
+    name_pieces_add(&pieces, (struct span){text, head.size + source.size});
+    REQUIRE(name_pieces_make_date(&pieces));
+    free(text);
+}
+
 /* Checks that hipify keeps the number of lines, and that a second translation changes nothing. */
 static void translate(struct span source, struct hipify_options options)
 {
@@ -58,6 +86,8 @@ static void fuzz(struct span input)
 {
     lex(input);
     match_brackets(input);
+    walk_tokens(input);
+    find_pasted_names(input);
     translate(input, (struct hipify_options){0});
     translate(input, (struct hipify_options){.is_fragment = true, .is_for_hiprtc = true});
 }

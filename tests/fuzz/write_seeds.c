@@ -7,6 +7,9 @@
 
 #include "client/lib/record.h"
 #include "common/files.h"
+#include "protocol/program_rehearsal.h"
+#include "server/cache/entry_summary.h"
+#include "server/cache/notices.h"
 #include "server/manifest/manifest.h"
 #include "server/share/bundle_write.h"
 #include "server/worker/trace/program/event.h"
@@ -101,6 +104,34 @@ static void write_answers(void)
     save("frame/error", &writer.bytes);
 }
 
+static void write_rehearsal(void)
+{
+    const struct path_mark mark = {0};
+    const struct rehearsal rehearsal = {.driver = LIST(TEXT("/clang"), TEXT("-c")),
+                                        .executable = TEXT("/clang"),
+                                        .changes = LIST(TEXT("A=1"), TEXT("B")),
+                                        .log = TEXT(DRIVER_MESSAGES),
+                                        .prefixes = LIST(TEXT("HIP_")),
+                                        .variables = LIST(TEXT("HIP_PATH=/")),
+                                        .paths = LIST(TEXT("absent")),
+                                        .marks = {(const char *)&mark, sizeof mark}};
+    struct writer writer = {0};
+    frame_begin(&writer, "rehearsal", 0);
+    rehearsal_put(&writer, &rehearsal);
+    must(frame_end(&writer, &error));
+    save("frame/rehearsal", &writer.bytes);
+}
+
+static void summarise(struct buffer *summary)
+{
+    const struct keyed_request keyed = {
+        .request = {.toolchain = {&nvrtc_compiler, .environment = LIST(TEXT("NVRTC_A=1"))},
+                    .header_names = LIST(TEXT("h.h")),
+                    .header_texts = LIST(TEXT("")),
+                    .options = LIST(TEXT("-DN=2"), TEXT("-I"), TEXT("b"))}};
+    entry_summary_encode(&keyed, &(struct compile_facts){.spared_time = 1}, summary);
+}
+
 static struct encoded_entry make_entry(const char *name, bool timed)
 {
     struct dependency dependencies[] = {
@@ -113,8 +144,12 @@ static struct encoded_entry make_entry(const char *name, bool timed)
     encoded.id.manifest = digest_of(buffer_span(&encoded.manifest));
     map_begin(&result);
     put_result(&result);
-    encoded_entry_fill(
-        &encoded, &(struct entry){.result = buffer_span(&result.bytes), .name = span_of(name)});
+    struct buffer summary = {0};
+    const struct signature signature = {{1}, {2}};
+    summarise(&summary);
+    encoded_entry_fill(&encoded, &(struct entry){.result = buffer_span(&result.bytes), .name = span_of(name),
+        .summary = buffer_span(&summary), .signature = {(const char *)&signature, sizeof signature}});
+    buffer_free(&summary);
     writer_free(&result);
     return encoded;
 }
@@ -156,8 +191,8 @@ static void write_entries(void)
     bundler_free(bundler);
 }
 
-/* Writes a seed for fuzz_names.c: an ELF file with one kernel's symbol. */
-static void write_code(void)
+/* Writes a seed for fuzz_names.c or fuzz_outputs.c: an ELF file with one kernel's symbol. */
+static void write_code(const char *path, Elf64_Word table_type)
 {
     struct code {
         Elf64_Ehdr header;
@@ -166,7 +201,7 @@ static void write_code(void)
         char strings[8];
     } code = {
         .header = {.e_shoff = offsetof(struct code, sections), .e_shnum = 2},
-        .sections = {{.sh_type = SHT_SYMTAB,
+        .sections = {{.sh_type = table_type,
                       .sh_offset = offsetof(struct code, symbol),
                       .sh_size = sizeof(Elf64_Sym),
                       .sh_link = 1},
@@ -175,7 +210,34 @@ static void write_code(void)
     };
     struct buffer bytes = {0};
     buffer_append(&bytes, &code, sizeof code);
-    save("names/code", &bytes);
+    save(path, &bytes);
+}
+
+static void write_loader_cache(void)
+{
+    struct cache {
+        char magic[20];
+        uint32_t row_count, unused[6];
+        uint32_t row[6]; /* flags, the name, the path, and more that is unused */
+        char path[12];
+    } cache = {.row_count = 1, .path = "/libk.so"};
+    memcpy(cache.magic, "glibc-ld.so.cache1.1", sizeof cache.magic);
+    cache.row[1] = offsetof(struct cache, path) + 1;
+    cache.row[2] = offsetof(struct cache, path);
+    struct buffer bytes = {0};
+    buffer_append(&bytes, &cache, sizeof cache);
+    save("outputs/loader_cache", &bytes);
+}
+
+static void write_notices(void)
+{
+    const struct notice notices[] = {{.kind = NOTICE_CONDEMNED},
+                                     {.kind = NOTICE_CONDEMNED, .result.seal = {{1}}},
+                                     {.kind = NOTICE_CLEARED},
+                                     {.kind = NOTICE_ACQUITTED}};
+    struct buffer bytes = {0};
+    buffer_append(&bytes, notices, sizeof notices);
+    save("notices/four", &bytes);
 }
 
 static void write_events(void)
@@ -195,12 +257,17 @@ int main(void)
 {
     if (setenv("WARMJIT_RECORD", "recording", 1) != 0 || !directory_create("frame") ||
         !directory_create("entry") || !directory_create("bundle") || !directory_create("shared") ||
-        !directory_create("events"))
+        !directory_create("events") || !directory_create("notices"))
         err(EXIT_FAILURE, "cannot prepare");
     write_requests();
     write_answers();
+    write_rehearsal();
     write_entries();
-    write_code();
+    write_code("names/code", SHT_SYMTAB);
+    write_code("outputs/object", SHT_SYMTAB);
+    write_code("outputs/library", SHT_DYNSYM);
+    write_loader_cache();
+    write_notices();
     write_events();
     return EXIT_SUCCESS;
 }
