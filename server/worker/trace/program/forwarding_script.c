@@ -53,12 +53,14 @@ static bool take_expansion(struct span rest, struct forwarding_script *script)
 }
 
 /* Notes the variables of `line`. Fails on any character with which a shell could run, redirect or
- * match anything. */
+ * match anything. A "{" must follow a "$", since bash turns $A{B,C} into $AB $AC. */
 static bool take_characters(struct span line, struct forwarding_script *script)
 {
     for (size_t i = 0; i < line.size; i++) {
         char c = line.data[i];
-        bool is_allowed = isalnum((unsigned char)c) || (c && strchr(" \t\"'_-+=/.,:@{}", c));
+        bool is_allowed = isalnum((unsigned char)c) || (c && strchr(" \t\"'_-+=/.,:@}", c));
+        if (c == '{')
+            is_allowed = i > 0 && line.data[i - 1] == '$';
         if (c == '$')
             is_allowed = take_expansion(span_from(line, i + 1), script);
         if (!is_allowed)
@@ -149,10 +151,11 @@ static struct span take_line(struct span *text)
         line = span_from(line, 1);
     if (span_starts(line, span_of("#")))
         return span_of("");
-    while (line.size && line.data[line.size - 1] == '\\' && text->size) {
+    /* An empty line ends the command, even if what has been joined then ends in a backslash. */
+    for (struct span last = line; last.size && last.data[last.size - 1] == '\\' && text->size;) {
         line.size--;
-        struct span next = span_cut(text, '\n');
-        line = span_of(xformat("%.*s%.*s", SPAN_ARG(line), SPAN_ARG(next)));
+        last = span_cut(text, '\n');
+        line = span_of(xformat("%.*s%.*s", SPAN_ARG(line), SPAN_ARG(last)));
     }
     return line;
 }
