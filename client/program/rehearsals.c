@@ -35,13 +35,24 @@ static bool find_file(char path[PATH_MAX], struct span key)
            path_format(path, "%s/rehearsals/%u", places.cache, number);
 }
 
-/* Parses `held->bytes`, and checks that they are the rehearsal with `key`. */
+/* Takes the checksum off the end of `bytes`. Fails unless the checksum is that of the rest. */
+static bool remove_checksum(struct span *bytes)
+{
+    uint64_t stored;
+    if (bytes->size < sizeof stored)
+        return false;
+    bytes->size -= sizeof stored;
+    memcpy(&stored, bytes->data + bytes->size, sizeof stored);
+    return stored == hash_bytes(HASH_SEED, *bytes);
+}
+
+/* Parses `held->bytes`, and checks that they are the undamaged rehearsal with `key`. */
 static bool parse(struct held_rehearsal *held, struct span key)
 {
     struct error ignored;
     size_t size;
     struct span bytes = buffer_span(&held->bytes);
-    if (!frame_measure(bytes, &size, &ignored) || !size || size != bytes.size ||
+    if (!remove_checksum(&bytes) || !frame_measure(bytes, &size, &ignored) || !size || size != bytes.size ||
         !frame_parse(&held->frame, bytes, &ignored)) {
         held->frame = (struct frame){0};
         return false;
@@ -65,8 +76,8 @@ static void put_question(struct writer *writer, struct spans command, int status
         put_bytes(writer, span_of(environ[i]));
 }
 
-/* Sets `bytes` to a frame with the rehearsal in `answer` and its `key`. */
-static bool add_key(struct buffer *bytes, struct frame *answer, struct span key)
+/* Sets `bytes` to the stored form of the rehearsal in `answer`, with its `key`. */
+static bool encode(struct buffer *bytes, struct frame *answer, struct span key)
 {
     struct rehearsal rehearsal;
     struct writer writer = {0};
@@ -78,7 +89,9 @@ static bool add_key(struct buffer *bytes, struct frame *answer, struct span key)
     rehearsal_put(&writer, &rehearsal);
     bool is_whole = frame_end(&writer, &ignored);
     *bytes = writer.bytes;
-    return is_whole;
+    uint64_t checksum = hash_bytes(HASH_SEED, buffer_span(bytes));
+    buffer_append(bytes, &checksum, sizeof checksum);
+    return is_whole && !bytes->failed;
 }
 
 /* The worker has its own limit on time. */
@@ -98,7 +111,7 @@ static bool ask_worker(struct buffer *bytes, struct spans command, int status, s
         put_question(&question, command, status, key);
         if (channel_send(&channel, &question, NEVER, &ignored) &&
             channel_receive(&channel, &answer, NEVER, &ignored)) {
-            ok = add_key(bytes, &answer, key);
+            ok = encode(bytes, &answer, key);
             document_free(&answer.document);
         }
     }

@@ -1,7 +1,10 @@
 /* Gets the rehearsal (protocol/program_rehearsal.h) of a wrapper's command, from the cache
  * directory or from a private worker. A rehearsal holds only on the node that made it, so it is no
- * entry of the cache. Each is a file of a single frame, whose name is a number below a fixed limit;
- * a new rehearsal replaces whatever had its number. */
+ * entry of the cache, and only the release that made a rehearsal uses it.
+ *
+ *     file = a "rehearsal" frame with a further field, `key`; and the frame's hash_bytes()
+ *
+ * A file's name is a number below a fixed limit. A new rehearsal replaces whatever had its number. */
 #ifndef CLIENT_PROGRAM_REHEARSALS_H
 #define CLIENT_PROGRAM_REHEARSALS_H
 

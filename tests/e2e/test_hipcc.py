@@ -82,6 +82,17 @@ def test_a_hit_needs_no_hipcc_until_a_variable_of_hipccs_changes(programs):
     assert programs.check(*command, status=1) == "miss"
 
 
+def test_a_damaged_rehearsal_is_made_again(programs):
+    command = (*QUICK, "--genco", "k.cpp", "-o", "k.hsaco")
+    assert programs.check(*command) == "miss"
+    (stored,) = (programs.warmjit.cache / "rehearsals").iterdir()
+    key, field, driver = stored.read_bytes().partition(b"driver")
+    assert b"gfx90a" in driver
+    stored.write_bytes(key + field + driver.replace(b"gfx90a", b"gfx90c"))
+    assert programs.check(*command) == "hit"
+    assert not starts_hipcc(programs, *command)
+
+
 def test_a_hipcc_that_is_a_program_is_spared_too_and_keeps_its_own_messages(programs, tmp_path):
     hipcc = tmp_path / "hipcc"
     cc("binary_hipcc.c", hipcc, f'-DCLANG="{shutil.which("clang++-15")}"')
