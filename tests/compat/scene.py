@@ -5,6 +5,7 @@ sources and a pinned compiler.
 """
 
 import contextlib
+import json
 import os
 import select
 import socket
@@ -15,7 +16,8 @@ from pathlib import Path
 
 import msgpack
 from conftest import OLD_LINKER, RELEASES
-from harness import ROOT, write
+from harness import ROOT, run, write
+from programs import OLD_PTXAS
 from wire import PATIENCE, socket_path
 
 # Stored frames contain the path of the scene's directory. Every such path matches this pattern, so
@@ -31,6 +33,7 @@ FILES = {
     "entry.cu": "__device__ int f(int);\n__global__ void k(int *p) { *p = f(*p); }\n",
     "callee.cu": "__device__ int f(int x) { return 3 * x; }\n",
     "wrong.cu": "nonsense\n",
+    "empty.ptx": ".version 7.0\n.target sm_80\n.address_size 64\n.visible .entry k() { ret; }\n",
 }
 KERNELS = {
     "plain": "compile plain.cu --arch sm_80 -DN=4",
@@ -55,6 +58,12 @@ if request.wait() is Progress.FOUND:
 else:
     request.supply({"k.ptx": b"as stored"}, cpu_time=1)
 """
+# The commands of the program whose history is stored. Only a compiler that the program has used
+# gets predictions, so the program uses both compilers in HISTORY_START.
+HISTORY_START = [KERNELS["plain"], "link callee.cu entry.cu --arch sm_80"]
+HISTORY_REST = [KERNELS[name] for name in ("template", "disk", "link")]
+PTXAS_PATH = Path("/var/local/ptxas")
+ASSEMBLE = f"{PTXAS_PATH} -arch=sm_80 -O2 empty.ptx -o empty.cubin"
 # The commands whose frames are stored. They run in this order, starting with an empty cache.
 CONVERSATIONS = KERNELS | {
     "wrong": "compile wrong.cu --arch sm_80",
@@ -93,6 +102,24 @@ def ask_triton(warmjit):
     own = tempfile.mkdtemp(dir=warmjit.directory)
     env = {"PYTHONPATH": str(ROOT / ".deps/triton"), "TRITON_CACHE_DIR": own}
     return warmjit.run("run", sys.executable, "-c", TRITON_PROGRAM, env=env).stdout
+
+
+def run_with_ptxas(warmjit, *commands):
+    """Runs `commands` of warmjit, with a daemon of their own. Returns what `ls` then lists.
+
+    A program's path is part of its keys. So the commands run in a mount namespace, in which the
+    pinned ptxas is at PTXAS_PATH on every machine.
+    """
+    script = f"""set -e
+        mount -t tmpfs none {PTXAS_PATH.parent}
+        cp "$1" {PTXAS_PATH}
+        trap '"$0" stop >&2' EXIT
+        for command in "${{@:2}}"; do "$0" $command >&2; done
+        "$0" ls --json"""
+    env = {k: v for k, v in warmjit.env.items() if k.startswith(("WARMJIT_", "ASAN_", "UBSAN_"))}
+    env |= {"PATH": "/usr/bin:/bin", "WARMJIT_DIR": tempfile.mkdtemp(dir=warmjit.directory)}
+    command = ("unshare", "-m", "bash", "-c", script, warmjit.program, OLD_PTXAS, *commands)
+    return json.loads(run(*command, cwd=warmjit.directory, env=env))
 
 
 def read_frame(stream):

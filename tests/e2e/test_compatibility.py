@@ -5,16 +5,21 @@ import os
 import platform
 import re
 import shutil
+from collections import Counter
 
 import names
 import nvjitlink
 import pytest
-from harness import ROOT, Warmjit, run, write
+from harness import ROOT, Warmjit, needs_mounts, run, until, write
 from nvrtc import Request
+from object_store import MockStore, Stored
 from scene import (
+    ASSEMBLE,
     CONVERSATIONS,
     ENTRIES,
     FILES,
+    HISTORY_REST,
+    HISTORY_START,
     KERNELS,
     LATER_ENTRIES,
     PLACE,
@@ -23,6 +28,7 @@ from scene import (
     converse,
     libraries,
     read_frame,
+    run_with_ptxas,
     scene,
     unpacked,
 )
@@ -53,6 +59,16 @@ def empty(daemon):
     daemon.ask("clear")
     daemon.ask("stats", {"zero": True})
     return daemon
+
+
+@pytest.fixture
+def unstarted(build):
+    """A Warmjit in a scene of its own, into whose cache directory a test can put files."""
+    with scene() as place:
+        instance = Warmjit(build, place, **libraries(place), SNAPSHOT_SIZE=0)
+        instance.cache.mkdir(mode=0o700)
+        yield instance
+        instance.close()
 
 
 @pytest.fixture(scope="module")
@@ -208,26 +224,52 @@ def test_the_client_reads_a_released_daemon(daemon, direct, stored, name):
 
 @same_compiler
 @each_release
-def test_a_stored_cache_opens_whole(build, direct, stored):
-    with scene() as place:
-        warmjit = Warmjit(build, place, **libraries(place), SNAPSHOT_SIZE=0)
-        warmjit.cache.mkdir(mode=0o700)
-        shutil.copyfile(stored / "cache.db", warmjit.cache / "cache.db")
-        try:
-            counters = {"entries": ENTRIES, "compiles": ENTRIES, "misses": ENTRIES}
-            assert warmjit.stats().items() >= counters.items()
-            assert len(warmjit.json("ls")) == len(warmjit.json("explain")) == ENTRIES
-            assert warmjit.json("verify") == {"entries": ENTRIES, "damaged": 0, "rebuilt": False}
-            assert_hits(warmjit, direct)
-            assert warmjit.stats().items() >= (counters | {"hits": ENTRIES}).items()
-            # Explaining a miss shows that the stored manifests and requests are understood too.
-            write(place / "early/tuning.h", "#define TUNED 8\n")
-            assert warmjit.json(*KERNELS["disk"].split())["cache"] == "miss"
-            assert warmjit.reason() == "header early/tuning.h now exists"
-            warmjit.run(*KERNELS["plain"].replace("N=4", "N=5").split())
-            assert warmjit.reason() == "-DN=5 was -DN=4"
-        finally:
-            warmjit.close()
+def test_a_stored_cache_opens_whole(unstarted, direct, stored):
+    shutil.copyfile(stored / "cache.db", unstarted.cache / "cache.db")
+    counters = {"entries": ENTRIES, "compiles": ENTRIES, "misses": ENTRIES}
+    assert unstarted.stats().items() >= counters.items()
+    assert len(unstarted.json("ls")) == len(unstarted.json("explain")) == ENTRIES
+    assert unstarted.json("verify") == {"entries": ENTRIES, "damaged": 0, "rebuilt": False}
+    assert_hits(unstarted, direct)
+    assert unstarted.stats().items() >= (counters | {"hits": ENTRIES}).items()
+    # Explaining a miss shows that the stored manifests and requests are understood too.
+    write(unstarted.directory / "early/tuning.h", "#define TUNED 8\n")
+    assert unstarted.json(*KERNELS["disk"].split())["cache"] == "miss"
+    assert unstarted.reason() == "header early/tuning.h now exists"
+    unstarted.run(*KERNELS["plain"].replace("N=4", "N=5").split())
+    assert unstarted.reason() == "-DN=5 was -DN=4"
+
+
+@same_compiler
+@each_release
+def test_a_stored_cache_keeps_its_origins_and_signers(unstarted, direct, stored):
+    shutil.copyfile(stored / "third/cache.db", unstarted.cache / "cache.db")
+    origins = Counter(
+        (entry["origin"], bool(entry.get("signer"))) for entry in unstarted.json("ls")
+    )
+    assert origins == {("compiled", False): 1, ("imported", True): ENTRIES - 1}
+    trusted = shutil.copyfile(stored / "signed/trusted.pem", unstarted.directory / "trusted.pem")
+    assert_hits(unstarted, direct, env={"WARMJIT_TRUSTED_KEYS": str(trusted)})
+
+
+@same_compiler
+@each_release
+def test_a_stored_notice_still_condemns_its_result(unstarted, direct, stored):
+    shutil.copyfile(stored / "third/notices", unstarted.cache / "notices")
+    unstarted.set(BUNDLES=stored / "signed/bundle.wjb")
+    assert unstarted.json(*KERNELS["plain"].split())["cache"] == "miss"
+    assert_hits(unstarted, direct)
+
+
+@each_release
+def test_a_stored_history_is_followed_to_its_end(unstarted, stored):
+    histories = shutil.copytree(stored / "third/histories", unstarted.cache / "warmjit-history")
+    run("chmod", "-R", "go=", histories)
+    unstarted.set(AHEAD=1, JOBS=ENTRIES)
+    for command in HISTORY_START:
+        unstarted.run(*command.split())
+    until(lambda: unstarted.stats()["entries"] == ENTRIES + 1)
+    assert {unstarted.json(*command.split())["cache"] for command in HISTORY_REST} == {"hit"}
 
 
 @same_compiler
@@ -259,6 +301,30 @@ def test_a_stored_shared_directory_is_read_whole(empty, direct, stored, tmp_path
     run("chmod", "-R", "go-w", shared)
     assert_hits(empty, direct, env={"WARMJIT_REMOTE": f"file://{shared}"})
     assert empty.stats().items() >= {"compiles": 0, "remote_entries": ENTRIES}.items()
+
+
+@same_compiler
+@each_release
+def test_a_stored_bucket_is_read_whole(unstarted, direct, stored):
+    bucket = stored / "third/bucket"
+    with MockStore() as server:
+        for path in bucket.glob("*/*/*/*"):
+            server.objects[str(path.relative_to(bucket))] = Stored(path.read_bytes(), server.now())
+        server.connect(unstarted)
+        assert_hits(unstarted, direct)
+        assert unstarted.stats().items() >= {"compiles": 0, "remote_entries": ENTRIES}.items()
+
+
+@same_compiler
+@needs_mounts
+@each_release
+def test_a_stored_entry_and_recording_of_ptxas_have_todays_key(daemon, stored):
+    """The entry itself is a hit only on a system with the same C library."""
+    third = shutil.copytree(stored / "third", daemon.directory / f"third-{stored.name}")
+    (now,) = run_with_ptxas(daemon, ASSEMBLE)
+    for command in (f"import {third}/ptxas.wjb", f"warm {third}/recording"):
+        (then,) = run_with_ptxas(daemon, command)
+        assert all(then[field] == now[field] for field in ("key", "name", "compiler", "options"))
 
 
 @same_compiler
@@ -297,6 +363,7 @@ def test_a_stored_recording_of_nvcc_is_warmed(empty, stored):
 
 
 @each_release
-def test_a_stored_report_adds_up_as_it_did(daemon, stored):
-    then = json.loads((stored / "later/report.json").read_text())
-    assert then["requests"] and covers(daemon.json("report", stored / "later/report"), then)
+@pytest.mark.parametrize("part", ["later", "third"])
+def test_a_stored_report_adds_up_as_it_did(daemon, stored, part):
+    then = json.loads((stored / part / "report.json").read_text())
+    assert then["requests"] and covers(daemon.json("report", stored / part / "report"), then)
