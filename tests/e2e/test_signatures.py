@@ -247,12 +247,12 @@ def test_two_daemons_of_a_node_replace_an_unsigned_entry_once(warmjit, gate, nod
     assert answers == ["miss", "joined"]
 
 
-def start_server(instance, *options):
+def start_server(instance, *options, program=TRITON_PROGRAM):
     """Runs a program that compiles a Triton kernel."""
     if not (ROOT / ".deps/triton").exists():
         pytest.skip("Triton has not been fetched")
     env = {"PYTHONPATH": str(ROOT / ".deps/triton"), "TRITON_CACHE_DIR": f"{instance.cache}.t"}
-    return instance.run("run", *options, sys.executable, "-c", TRITON_PROGRAM, env=env).stdout
+    return instance.run("run", *options, sys.executable, "-c", program, env=env).stdout
 
 
 def test_warming_with_a_new_key_strips_no_signature_from_triton(warmjit, node, store, ours, theirs):
@@ -260,6 +260,30 @@ def test_warming_with_a_new_key_strips_no_signature_from_triton(warmjit, node, s
     warmjit.run("warm", "recording", env=signing(ours) | trusting(ours))
     warmjit.stop()
     assert "as stored" in start_server(node(TRUSTED_KEYS=theirs.public, REMOTE_READ_ONLY=1))
+
+
+# WARMJIT_VERIFY gives a pause between a hit and the moment at which the hit is sent again.
+RESENDING_PROGRAM = """import subprocess
+from triton.runtime.cache import get_cache_manager
+from warmjit_triton.shim import Progress, Request
+key = get_cache_manager("ab" * 32).key
+hit = Request("k", key, triton_has_it=False)
+assert hit.wait() is Progress.TO_VERIFY
+subprocess.run([{warmjit!r}, "clear"], check=True)
+claim = Request("k", key, triton_has_it=False)
+assert claim.wait() is Progress.TO_COMPILE
+hit.verify(hit.files())
+"""
+
+
+def test_a_hit_that_is_sent_again_for_a_recording_is_not_signed(warmjit, ours):
+    """The files arrive while the daemon is waiting for another request's compile."""
+    start_server(warmjit)
+    warmjit.set(SIGNING_KEY=ours.private, VERIFY=1)
+    program = RESENDING_PROGRAM.format(warmjit=str(warmjit.program))
+    start_server(warmjit, "--record", "recording", program=program)
+    assert [entry["origin"] for entry in warmjit.json("ls")] == ["replayed"]
+    assert warmjit.json("export", "t.wjb")["unsigned"] == 1
 
 
 def test_a_signer_that_joins_a_compile_signs_it(warmjit, gate, node, store, ours):
