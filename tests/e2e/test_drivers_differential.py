@@ -1,8 +1,9 @@
 """Random compiles with GCC, Clang and hipcc leave the same files and messages through warmjit.
 
-Each case makes a few changes to a small project, and then compiles it both ways over the same
-earlier outputs. Many changes undo an earlier change, or should not matter, so that many cases are
-hits. `make soak` runs this at length: SOAK_PROGRAM_CASES is the number of cases for each driver.
+Each case makes a few changes to a recent case that compiled, and then compiles the project both
+ways over the same earlier outputs. Many changes undo an earlier change, or should not matter, so
+that many cases are hits. `make soak` runs this at length: SOAK_PROGRAM_CASES is the number of cases
+for each driver.
 """
 
 import random
@@ -24,9 +25,9 @@ STATEMENTS = [
     "static int unused;\n#warning look",
     '#if __has_include("maybe.h")\nint maybe = 1;\n#endif',
     '#include "deep/a rather long name for a header.h"',
-    "int broken = undeclared;",
-    '#include "absent.h"',
 ]
+# Each case draws from these anew, so a sixth of the cases have a fault.
+FAULTS = ["int broken = undeclared;", '#include "absent.h"', *[""] * 10]
 OPTIONS = [
     "",
     "-O2",
@@ -60,7 +61,7 @@ def write_project(tree, state, is_hip):
     for directory in ("out", "first"):
         (tree / directory).mkdir(parents=True, exist_ok=True)
     body = HIP_KERNEL if is_hip else "int f(void) { return V; }\n"
-    write(tree / "a.c", f"#include <h.h>\n{state['statement']}\n{body}")
+    write(tree / "a.c", f"#include <h.h>\n{state['statement']}\n{state['fault']}\n{body}")
     write(tree / "deep/a rather long name for a header.h", "#include <stddef.h>\n")
     write(tree / "second/h.h", f"#pragma once\n#define V {state['value']}\n")
     for name, choice in (("first/h.h", "shadow"), ("maybe.h", "maybe")):
@@ -68,6 +69,15 @@ def write_project(tree, state, is_hip):
             write(tree / name, "#undef V\n#define V 3\n")
         else:
             (tree / name).unlink(missing_ok=True)
+
+
+def vary(earlier, choices, generator):
+    state = earlier | {"fault": generator.choice(FAULTS)}
+    for name in generator.sample(sorted(choices), generator.choice([0, 0, 1, 2, 3])):
+        state[name] = generator.choice(choices[name])
+    if generator.random() < 0.4:
+        state["output"] = generator.choice(OUTPUTS)
+    return state
 
 
 @pytest.mark.parametrize("driver", DRIVERS)
@@ -83,15 +93,8 @@ def test_random_compiles(warmjit, sanitizer_runtime, tmp_path, driver):
     seen = Counter()
     count = case_count(4 if is_hip else 25)
     for number in range(count):
-        state = dict(generator.choice(history[-6:]))
-        for name in generator.sample(sorted(choices), generator.choice([0, 0, 1, 2, 3])):
-            state[name] = generator.choice(choices[name])
-        if generator.random() < 0.4:
-            state["output"] = generator.choice(OUTPUTS)
-        if number == count - 1:
-            state = history[-1]
-        history.append(state)
-
+        if number < count - 1:  # the last case repeats the case before, for a hit
+            state = vary(generator.choice(history[-6:]), choices, generator)
         tree = programs.place / state["tree"]
         write_project(tree, state, is_hip)
         words = [state["name"], "-c", *state["options"].split(), *state["own"].split()]
@@ -111,6 +114,10 @@ def test_random_compiles(warmjit, sanitizer_runtime, tmp_path, driver):
             status=None,
         )
         seen[outcome] += 1
-        seen["failed"] += programs.last.status != 0
+        # A choice lasts for dozens of cases, and so would a failure that later cases inherited.
+        if programs.last.status == 0:
+            history.append(state)
+        else:
+            seen["failed"] += 1
     print(f"\n{driver}: no difference in {count} compiles: {dict(seen)}")
     assert any("hit" in outcome for outcome in seen) and seen["failed"] < count * 0.6
