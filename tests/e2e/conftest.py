@@ -31,6 +31,7 @@ from object_store import MINIO, Minio, MockStore
 from programs import TILE_PACKAGES, TILEIRAS
 from redis_server import Redis
 from stores import SharedDirectory, SharedServer
+from supplied import std, std_hip  # noqa: F401 (fixtures)
 
 # deploy/bootstrap.sh puts the toolkits below .deps.
 TOOLKIT = (ROOT / ".deps/toolkits/cuda").resolve()

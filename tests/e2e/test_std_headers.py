@@ -10,14 +10,13 @@ from pathlib import Path
 
 import pytest
 from elf import EM_AMDGPU, EM_CUDA, Elf
-from harness import PROGRAMS, ROOT, SUPPORT, Warmjit, kernel, run, sibling, write
-from hiprtc import compile_directly, without_chance
+from harness import PROGRAMS, ROOT, SUPPORT, kernel, run, sibling, write
 from nvrtc import Request
-from wire import compile_body, socket_path
+from supplied import GFX90A, PTX, Supplied, includes
+from wire import socket_path
 
 pytestmark = pytest.mark.slow
 
-PTX, GFX90A = ("-arch=compute_80",), ("--offload-arch=gfx90a",)
 MODERN = ("-std=c++17", "-Wno-unqualified-std-cast-call")
 OWN = ROOT / "include/warmjit/device/std"
 UNARY = """acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2 expm1 fabs floor
@@ -116,42 +115,9 @@ C_SPELLINGS = {name: f"{name[1:]}.h" for name in BOTH if name[0] == "c" and name
 TWINS = [name for name in USES["nvrtc"] if name not in ("cinttypes", "cstdio", "algorithm", "new")]
 
 
-def includes(names, folder=""):
-    return "".join(f"#include <{folder}{name}>\n" for name in names)
-
-
 def using(names, statements, after="", options=PTX):
     body = "".join(f"{{\n{text}\n}}" for text in statements)
     return Request(f"{names}{PRELUDE}__global__ void k(int *p) {{{body}}}\n{after}", options)
-
-
-class Supplied(Warmjit):
-    """A Warmjit that adds the std-headers tool to every request."""
-
-    def send(self, request, library=None):
-        connection = self.connect()
-        body = compile_body(request, library or self.library)
-        connection.send("compile", body | {"tools": ["std-headers"]})
-        return connection
-
-    def ptx(self, request, library=None):
-        answer = self.compile(request, library)
-        assert (answer.status, answer.log) == (0, b""), answer.log.decode()
-        return answer.outputs.get("ptx")
-
-
-@pytest.fixture(scope="module")
-def std(build, tmp_path_factory, installed):
-    instance = Supplied(build, tmp_path_factory.mktemp("std"), installed.path, SNAPSHOT_SIZE=0)
-    yield instance
-    instance.close()
-
-
-@pytest.fixture(scope="module")
-def hip(build, tmp_path_factory, hiprtc):
-    instance = Supplied(build, tmp_path_factory.mktemp("hip"), hiprtc)
-    yield instance
-    instance.close()
 
 
 @pytest.mark.parametrize("name", USES["nvrtc"])
@@ -161,8 +127,8 @@ def test_each_alone_and_then_its_twin(std, name):
 
 
 @pytest.mark.parametrize("name", USES["hiprtc"])
-def test_each_alone_on_hiprtc(hip, name):
-    hip.ptx(using(includes([name]), [USES["hiprtc"][name]], options=(*GFX90A, *MODERN)))
+def test_each_alone_on_hiprtc(std_hip, name):
+    std_hip.ptx(using(includes([name]), [USES["hiprtc"][name]], options=(*GFX90A, *MODERN)))
 
 
 @pytest.mark.parametrize("name", C_SPELLINGS)
@@ -197,13 +163,13 @@ def test_curand(std, toolkit):
     assert b"mul.hi" in std.ptx(using(includes(["curand_kernel.h"]), [use]))
 
 
-def test_all_together_on_hiprtc(hip):
+def test_all_together_on_hiprtc(std_hip):
     names = includes([*C_SPELLINGS.values(), *USES["hiprtc"]]) + "using namespace std;"
-    hip.ptx(using(names, USES["hiprtc"].values(), options=(*GFX90A, *MODERN, "-std=c++20")))
+    std_hip.ptx(using(names, USES["hiprtc"].values(), options=(*GFX90A, *MODERN, "-std=c++20")))
 
 
 @pytest.mark.parametrize(
-    ("compiler", "names", "options"), [("std", "nvrtc", PTX), ("hip", "hiprtc", GFX90A)]
+    ("compiler", "names", "options"), [("std", "nvrtc", PTX), ("std_hip", "hiprtc", GFX90A)]
 )
 def test_the_callers_macros_leave_them_alone(request, compiler, names, options):
     """A caller may pass -DN=1024, so the headers may use only standard and reserved names."""
@@ -279,11 +245,11 @@ def test_the_basic_ones_in_each_dialect_and_as_libceed_asks(std, nvrtc_with_head
 
 
 @pytest.mark.parametrize("dialect", ["c++11", "c++14"])
-def test_the_basic_ones_on_hiprtc(hip, dialect):
-    hip.ptx(using(includes(EVERY), [BASIC], options=(*GFX90A, f"-std={dialect}")))
+def test_the_basic_ones_on_hiprtc(std_hip, dialect):
+    std_hip.ptx(using(includes(EVERY), [BASIC], options=(*GFX90A, f"-std={dialect}")))
 
 
-@pytest.mark.parametrize(("compiler", "options"), [("std", PTX), ("hip", GFX90A)])
+@pytest.mark.parametrize(("compiler", "options"), [("std", PTX), ("std_hip", GFX90A)])
 def test_concepts_and_comparisons(request, compiler, options):
     asked = using(includes(EVERY), [CONCEPTS], options=(*options, "-std=c++20"))
     request.getfixturevalue(compiler).ptx(asked)
@@ -294,14 +260,14 @@ def test_each_posix_header_alone(std, name):
     std.ptx(using(includes([name]), [OF_POSIX[name]]))
 
 
-def test_posix_headers_are_as_the_hosts_on_both_vendors(std, hip, nvcc, tmp_path):
+def test_posix_headers_are_as_the_hosts_on_both_vendors(std, std_hip, nvcc, tmp_path):
     names = includes([*OF_POSIX, *MORE_POSIX.split()])
     source = write(tmp_path / "k.cu", using(names, OF_POSIX.values()).source)
     nvcc(source, tmp_path / "k.ptx", "-ptx")
     swaps = """HOLDS(bswap_64(0x0102030405060708) == 0x0807060504030201 && htobe16(0x102) == 0x201)
         HOLDS(be32toh(1) == 1 << 24 && le32toh(5) == 5)"""
     std.ptx(using(names, [*OF_POSIX.values(), swaps]))
-    hip.ptx(using(names, [*OF_POSIX.values(), swaps], options=GFX90A))
+    std_hip.ptx(using(names, [*OF_POSIX.values(), swaps], options=GFX90A))
 
 
 def test_each_header_needs_no_other(std):
@@ -330,10 +296,15 @@ def test_each_header_needs_no_other(std):
         ("sys/time.h", "timeval t; gettimeofday(&t, nullptr); *p = t.tv_sec;"),
     ],
 )
-def test_what_only_the_host_has_is_an_error_in_a_kernel(std, hip, header, use):
+def test_what_only_the_host_has_is_an_error_in_a_kernel(std, std_hip, header, use):
     source = f"#include <{header}>\n__device__ inline void f(int *p) {{ {use} }}\n"
     source += "__global__ void k(int *p) { USE }\n"
-    ways = ((std, "sm_80"), (std, "compute_80"), (hip, "gfx90a"), (hip, "gfx90a", "--emit=bitcode"))
+    ways = (
+        (std, "sm_80"),
+        (std, "compute_80"),
+        (std_hip, "gfx90a"),
+        (std_hip, "gfx90a", "--emit=bitcode"),
+    )
     for warmjit, *way in ways:
         command = (
             "compile",
@@ -406,16 +377,16 @@ def test_our_own_library_agrees_with_the_hosts(tmp_path):
     assert len(printed[1]) > 500 and printed[0] == printed[1]
 
 
-def test_the_traits_for_a_hiprtc_that_has_none(hip):
+def test_the_traits_for_a_hiprtc_that_has_none(std_hip):
     options = ("--hiprtc-no-builtin-header", "-UHIP_VERSION_MAJOR", "-DHIP_VERSION_MAJOR=7")
     names = "#define __global__ __attribute__((device))\ntypedef __SIZE_TYPE__ size_t;\n"
     names += includes(["limits"])
-    hip.ptx(using(names, [BOTH["limits"], BOTH["type_traits"]], options=(*GFX90A, *options)))
+    std_hip.ptx(using(names, [BOTH["limits"], BOTH["type_traits"]], options=(*GFX90A, *options)))
 
 
-def test_infinity_is_a_constant_with_a_recent_compiler(std, hip):
+def test_infinity_is_a_constant_with_a_recent_compiler(std, std_hip):
     holds = "HOLDS(std::numeric_limits<float>::infinity() > FLT_MAX && INFINITY > DBL_MAX)"
-    for warmjit, options in ((std, PTX), (hip, GFX90A)):
+    for warmjit, options in ((std, PTX), (std_hip, GFX90A)):
         warmjit.ptx(using(includes(["cfloat", "cmath", "limits"]), [holds], options=options))
 
 
@@ -448,7 +419,7 @@ def test_the_string_functions_agree_with_libcs(tmp_path):
     subprocess.run([tmp_path / "s"], check=True)
 
 
-@pytest.mark.parametrize("compiler", ["std", "hip"])
+@pytest.mark.parametrize("compiler", ["std", "std_hip"])
 def test_the_callers_own_headers_win(request, tmp_path, compiler):
     warmjit = request.getfixturevalue(compiler)
     write(tmp_path / "inc/cstddef", "#define ON_PATH 1\n")
@@ -564,41 +535,6 @@ def test_they_come_without_a_daemon_too(std):
     assert "2147483647" in std.run(*command, env={"WARMJIT_DISABLE": "1"}).stdout
 
 
-def test_a_missing_header_suggests_the_flag_outside_the_log(std, installed):
-    for name, hinted in (("cstdint", True), ("cub/cub.cuh", True), ("mine.h", False)):
-        source = write(std.directory / "k.cu", includes([name])).read_text()
-        done = std.run("compile", "k.cu", "--arch", "sm_80", status=1)
-        log = installed.compile(Request(source)).log.decode()
-        hint = f"warmjit: NVRTC has no <{name}> of its own; try --std-headers"
-        assert done.stderr.startswith(log + hint) if hinted else done.stderr == log
-
-
-@pytest.mark.parametrize(
-    "name", ["cuda_runtime.h", "cuda_fp16.h", "library_types.h", "cuda/std/bit"]
-)
-def test_a_missing_toolkit_header_names_the_options_that_find_it(std, name):
-    write(std.directory / "k.cu", includes([name]))
-    command = ("compile", "k.cu", "--arch", "sm_80")
-    message = std.json(*command, status=1)["message"]
-    advice, _, options = message.partition(", or ")
-    assert advice == f"NVRTC has no <{name}> of its own; try --std-headers"
-    assert options.startswith("-I /")
-    std.run(*command, *options.split())
-
-
-def test_it_does_on_hiprtc_too(hip, hiprtc):
-    # The system may have HIP's headers in /usr/include, which the second case must not find.
-    for name, options in (("cstdint", ()), ("hip/hip_runtime.h", ("-nostdlibinc",))):
-        source = write(hip.directory / "k.cu", includes([name])).read_text()
-        said = hip.json("compile", "k.cu", "--arch", "gfx90a", "--", *options, status=1)
-        assert f"hiprtc has no <{name}> of its own; try --std-headers" in said["message"]
-    log = compile_directly(hiprtc, Request(source, (*GFX90A, *options))).log
-    assert without_chance(said["log"].encode()) == log
-    write(hip.directory / "k.cu", includes(["cuda_fp16.h"]))
-    said = hip.json("compile", "k.cu", "--arch", "gfx90a", status=1)
-    assert said["message"] == "<cuda_fp16.h> is CUDA's; try --hipify"
-
-
 def test_an_unmodified_program_gets_them_by_a_variable(std, installed):
     script = f"""import sys; sys.path[0] = {str(SUPPORT)!r}
 from nvrtc import *
@@ -613,7 +549,7 @@ print(answer.status, answer.log, b"65535" in answer.outputs.get("ptx", b""))"""
 
 
 @pytest.mark.parametrize(
-    ("compiler", "arch", "machine"), [("std", "sm_90", EM_CUDA), ("hip", "gfx90a", EM_AMDGPU)]
+    ("compiler", "arch", "machine"), [("std", "sm_90", EM_CUDA), ("std_hip", "gfx90a", EM_AMDGPU)]
 )
 def test_the_example(request, tmp_path, compiler, arch, machine):
     example = ROOT / "examples/std_headers.cu"
