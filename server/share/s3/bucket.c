@@ -181,17 +181,17 @@ static bool correct_clock(struct bucket *bucket, const struct bucket_call *call)
 
 static bool correct_credentials(struct bucket *bucket, const struct bucket_call *call)
 {
-    struct s3_credentials unused = {0};
-    bool has_changed = may_be_about_signature(call) &&
-                       s3_credentials_find(&unused, &bucket->address, &(struct error){0}) &&
-                       !s3_credentials_equal(&unused, &bucket->credentials);
-    if (has_changed) {
-        struct s3_credentials newer = unused;
-        unused = bucket->credentials;
-        bucket->credentials = newer;
+    if (!may_be_about_signature(call))
+        return false;
+    struct s3_credentials latest = {0};
+    if (!s3_credentials_find(&latest, &bucket->address, &(struct error){0}) ||
+        s3_credentials_equal(&latest, &bucket->credentials)) {
+        buffer_free(&latest.file);
+        return false;
     }
-    buffer_free(&unused.file);
-    return has_changed;
+    buffer_free(&bucket->credentials.file);
+    bucket->credentials = latest;
+    return true;
 }
 
 static bool correct_conditions(struct bucket *bucket, const struct bucket_call *call)
@@ -221,7 +221,8 @@ static bool is_passing_fault(const struct bucket_call *call)
 }
 
 /* Keeps in `calls` those that are worth another try, and returns how many. Sets `*needs_pause` if
- * the server should be given time first. */
+ * the server should be given time first. A correction applies to the whole bucket, so after the
+ * first correction every call that has not succeeded is kept. */
 static size_t keep_unsettled(struct bucket *bucket, struct bucket_call **calls, size_t count,
                              bool *needs_pause)
 {
