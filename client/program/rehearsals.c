@@ -52,8 +52,8 @@ static bool parse(struct held_rehearsal *held, struct span key)
     struct error ignored;
     size_t size;
     struct span bytes = buffer_span(&held->bytes);
-    if (!remove_checksum(&bytes) || !frame_measure(bytes, &size, &ignored) || !size || size != bytes.size ||
-        !frame_parse(&held->frame, bytes, &ignored)) {
+    if (!remove_checksum(&bytes) || !frame_measure(bytes, &size, &ignored) || !size ||
+        size != bytes.size || !frame_parse(&held->frame, bytes, &ignored)) {
         held->frame = (struct frame){0};
         return false;
     }

@@ -4,7 +4,8 @@
  *
  *     file = a "rehearsal" frame with a further field, `key`; and the frame's hash_bytes()
  *
- * A file's name is a number below a fixed limit. A new rehearsal replaces whatever had its number. */
+ * A file's name is a number below a fixed limit. A new rehearsal replaces whatever had its number.
+ */
 #ifndef CLIENT_PROGRAM_REHEARSALS_H
 #define CLIENT_PROGRAM_REHEARSALS_H
 

@@ -147,8 +147,11 @@ static struct encoded_entry make_entry(const char *name, bool timed)
     struct buffer summary = {0};
     const struct signature signature = {{1}, {2}};
     summarise(&summary);
-    encoded_entry_fill(&encoded, &(struct entry){.result = buffer_span(&result.bytes), .name = span_of(name),
-        .summary = buffer_span(&summary), .signature = {(const char *)&signature, sizeof signature}});
+    encoded_entry_fill(&encoded,
+                       &(struct entry){.result = buffer_span(&result.bytes),
+                                       .name = span_of(name),
+                                       .summary = buffer_span(&summary),
+                                       .signature = {(const char *)&signature, sizeof signature}});
     buffer_free(&summary);
     writer_free(&result);
     return encoded;
