@@ -1,7 +1,5 @@
 /* Fuzzes the file of notices, as a daemon reads the file when it starts. Whatever else the file
  * holds, and however it ends, a result's last whole notice decides whether it is condemned. */
-#include <unistd.h>
-
 #include "common/files.h"
 #include "server/cache/notices.h"
 #include "tests/fuzz/fuzz.h"
@@ -32,7 +30,6 @@ static void fuzz(struct span input)
 {
     struct notice *notices = (struct notice *)join_exactly(input, span_of(""));
     size_t count = input.size / sizeof *notices;
-    unlink("notices"); /* ext4 would write a replaced file to the disk at once */
     REQUIRE(file_replace("notices", input));
     notices_open(".", refuse_notice);
     for (size_t i = 0; i < count; i++) {
