@@ -1,7 +1,7 @@
 /* A descriptor says, as data, how to serve a compiler that is a program, such as nvcc. The code
  * that reads descriptors is the same for every program:
  *
- *     client/program/serve.c               recognises the program's process, before main()
+ *     client/program/serve.c              recognises the program's process, before main()
  *     client/cli/program.c                `warmjit /PATH/PROGRAM`
  *     client/program/                     parses the command line, builds the request, and writes
  *                                         the outputs

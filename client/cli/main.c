@@ -1,6 +1,7 @@
 /* The warmjit command's entry point: finds the subcommand, or the compiler, that the arguments
  * name, and runs it. */
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "client/cli/help.h"
 #include "client/cli/preload.h"
@@ -68,13 +69,25 @@ static const char *name_to_run(const struct program *program, const char *link)
     return name.data;
 }
 
+/* Runs a copy of `argv`. The first word becomes the compiler's path, whereas programs_find() must
+ * look near this process's own argv[0]. */
+static int run_for_link(const struct program *program, int argc, char **argv)
+{
+    char **command = calloc((size_t)argc + 1, sizeof *command);
+    if (!command)
+        return complain(EXIT_SERVICE, "out of memory");
+    memcpy(command, argv, (size_t)argc * sizeof *command);
+    command[0] = (char *)name_to_run(program, argv[0]);
+    int status = program_run(program, command);
+    free(command);
+    return status;
+}
+
 int main(int argc, char **argv)
 {
     const struct program *program = started_as(argc, argv);
-    if (program) {
-        argv[0] = (char *)name_to_run(program, argv[0]);
-        return program_run(program, argv);
-    }
+    if (program)
+        return run_for_link(program, argc, argv);
     int status = dispatch(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout))
         return complain(EXIT_USAGE, "cannot write to standard output: %s", strerror(errno));

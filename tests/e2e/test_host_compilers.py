@@ -45,6 +45,17 @@ def test_the_command_starts_a_static_wrapper_that_has_a_drivers_name(programs, t
     assert twice(programs, wrapper, "-c", "a.c", launcher=()) == ["miss", "hit"]
 
 
+def test_a_link_starts_its_own_daemon_and_not_the_one_beside_the_compiler(programs, tmp_path):
+    prefix, link = tmp_path / "prefix", tmp_path / "gcc"
+    write(prefix / "warmjitd", "#!/bin/sh\nexit 1\n").chmod(0o755)
+    cc("host_compiler.c", prefix / "gcc")
+    link.symlink_to(programs.warmjit.program)
+    programs.warmjit.stop()
+    env = {"PATH": f"{prefix}:{os.environ['PATH']}"}
+    effects = programs.effects([link, "-c", "a.c"], env=env)
+    assert (effects.status, effects.log, programs.warmjit.stats()["compiles"]) == (0, b"", 1)
+
+
 @BOTH
 def test_the_names_of_the_outputs_are_not_in_the_key(programs, compiler):
     write(programs.place / "a.c", "#include <stdio.h>\n" + SOURCE)
