@@ -94,8 +94,12 @@ pid_t program_process_of(pid_t client)
             return launcher;
         if ((!launches && !is_front) || !status.parent)
             break;
-        /* A shell that a front has started lives no longer than the front. */
-        launcher = launches ? pid : 0;
+        /* A launcher that a front has started lives for a single compile too, except that
+         * `warmjit run --summary` waits for a whole job. */
+        if (launches)
+            launcher = pid;
+        else if (strcmp(status.name, "warmjit") != 0)
+            launcher = 0;
         pid = status.parent;
     }
     return pid;
