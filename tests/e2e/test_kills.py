@@ -17,9 +17,9 @@ import pytest
 from harness import until
 from load import CLIENTS, Load
 from processes import daemon_at
-from program_workloads import PROGRAM_WORKLOADS
+from program_workloads import PROGRAM_WORKLOADS, Gcc
 from wire import PATIENCE, socket_path
-from workloads import LIBRARY_WORKLOADS, Kernels
+from workloads import LIBRARY_WORKLOADS, Kernels, Predictions, SignedBucket
 
 SEED = int(os.environ.get("SEED", "1"))
 KILLS = int(os.environ.get("SOAK_KILLS", "12"))
@@ -66,6 +66,13 @@ def temporary_files(workload):
         for name in itertools.chain(*names)
         if workload.is_leak(Path(top, name))
     ]
+
+
+def files_left_in_caches(workload):
+    """Returns the leases, and the files that were to be renamed, in the cache directories."""
+    caches = {instance.cache for instance in workload.instances}
+    patterns = ("lease-*", ".warmjit.*")
+    return [path for cache in caches for pattern in patterns for path in cache.rglob(pattern)]
 
 
 class Storm:
@@ -142,34 +149,40 @@ def test_kills_and_stops_under_load(request, warmjit, kind):
             instance.run("stop", env=patient)
     assert all(process.has_exited(within=PATIENCE) for process in storm.processes.values())
     until(lambda: not temporary_files(workload))
+    assert not files_left_in_caches(workload)
 
 
 def footprint(workload):
     family = family_of(workload)
     found = {("temporary", "files"): len(temporary_files(workload))}
     for role in ("daemon", "parent"):
-        (process,) = family[role]
-        found[role, "KiB"] = process.number("RssAnon")
-        found[role, "descriptors"] = process.descriptors()
+        assert len(family[role]) == len(workload.instances)
+        found[role, "KiB"] = max(process.number("RssAnon") for process in family[role])
+        found[role, "descriptors"] = max(process.descriptors() for process in family[role])
     return found
 
 
-def test_nothing_grows_with_use(request, warmjit, sanitizers):
-    load = Load(Kernels(request.getfixturevalue), askers=1)
-    pid = warmjit.status()["pid"]
+@pytest.mark.parametrize(
+    "kind", [Kernels, Predictions, SignedBucket, Gcc] if SOAKING else [Kernels]
+)
+def test_nothing_grows_with_use(request, warmjit, sanitizers, kind):
+    workload = kind(request.getfixturevalue)
+    load = Load(workload, askers=1)
 
     def footprint_after(compiles):
         goal = warmjit.stats()["compiles"] + compiles
         with load.running():
             while warmjit.stats()["compiles"] < goal:
                 load.await_answers(range(CLIENTS))
-        found = footprint(load.workload)
+        found = footprint(workload)
         figures = ", ".join(f"{role} {count} {unit}" for (role, unit), count in found.items())
         print(f"\nafter {warmjit.stats()['compiles']} compiles: {figures}", end=" ")
         return found
 
-    before = footprint_after(COMPILES // 5)
-    for (role, unit), count in footprint_after(COMPILES).items():
-        if not (sanitizers and unit == "KiB"):  # the sanitizers keep freed memory
-            assert count <= before[role, unit] + SLACK[unit], (role, unit)
-    assert warmjit.status()["pid"] == pid and set(load.outcomes) == {"served"}
+    with workload.staged():
+        pid = warmjit.status()["pid"]
+        before = footprint_after(COMPILES // 5)
+        for (role, unit), count in footprint_after(COMPILES).items():
+            if not (sanitizers and unit == "KiB"):  # the sanitizers keep freed memory
+                assert count <= before[role, unit] + SLACK[unit], (role, unit)
+        assert warmjit.status()["pid"] == pid and set(load.outcomes) == {"served"}
