@@ -154,6 +154,9 @@ void local_free(struct local_worker *local)
     if (!local)
         return;
     if (local->owner == getpid() && local->worker >= 0) {
+        /* Once the worker is dead, nothing would remove the directory if this process were killed
+         * too. The second removal is for files that a running compile makes meanwhile. */
+        directory_remove(local->scratch);
         kill(local->worker, SIGKILL); /* the worker's compiling child dies too */
         spawn_reap(local->worker);
         directory_remove(local->scratch);

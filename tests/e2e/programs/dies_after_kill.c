@@ -1,0 +1,12 @@
+/* Preloaded, kills the process straight after the process has sent SIGKILL to another. */
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+int kill(pid_t pid, int number)
+{
+    int status = (int)syscall(SYS_kill, pid, number);
+    if (number == SIGKILL)
+        raise(SIGKILL);
+    return status;
+}
