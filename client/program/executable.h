@@ -17,8 +17,8 @@ enum { EXECUTABLE_START_SIZE = 2048 };
 /* Reads the first bytes of the file `path` into `start`, and returns those bytes. The span is empty
  * if the file cannot be read. */
 struct span executable_read_start(const char *path, char start[EXECUTABLE_START_SIZE]);
-/* Whether `path` is sure to load the shim and the tracer: an ELF program that has this process's
- * dynamic loader, and that does not change its user or group. */
+/* Whether `path` can be expected to load the shim and the tracer: an ELF program that names this
+ * process's dynamic loader, and that does not change its user or group. */
 bool executable_takes_preloads(const char *path);
 
 #endif

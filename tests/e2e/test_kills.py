@@ -8,13 +8,14 @@ import itertools
 import math
 import os
 import random
+import re
 import signal
 import time
 from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import until
+from harness import kernel, shared_library, until, write
 from load import CLIENTS, Load
 from processes import daemon_at
 from program_workloads import PROGRAM_WORKLOADS, Gcc
@@ -35,7 +36,7 @@ SLACK = {"KiB": 1250, "descriptors": 2 * CLIENTS, "files": 12}
 def settings(warmjit, tmp_path):
     (tmp_path / "tmp").mkdir()
     warmjit.env["TMPDIR"] = str(tmp_path / "tmp")
-    warmjit.set(JOBS=2, MAX_SIZE="64K")
+    warmjit.set(JOBS=2)
 
 
 def runtime_files(workload, ending):
@@ -128,28 +129,46 @@ class Storm:
 
 @pytest.mark.parametrize("kind", LIBRARY_WORKLOADS + PROGRAM_WORKLOADS if SOAKING else [Kernels])
 def test_kills_and_stops_under_load(request, warmjit, kind):
-    warmjit.set(STRICT=0, PATIENCE="1s", JOB_TIMEOUT=kind.job_timeout)
+    warmjit.set(STRICT=0, PATIENCE="1s", JOB_TIMEOUT=kind.job_timeout, MAX_SIZE=kind.max_size)
     workload = kind(request.getfixturevalue)
     load = Load(workload, askers=3)
     storm = Storm(load)
     patient = {"WARMJIT_PATIENCE": ""}
+
+    def total(counter):
+        return sum(each.json("stats", env=patient)[counter] for each in workload.instances)
+
     with workload.staged():
         with load.running():
             storm.rage(KILLS * kind.share if SOAKING else KILLS)
-            served = load.outcomes["served"]
-            # Wait for the daemon to recover.
-            load.until(lambda: load.outcomes["served"] > served + 2 * CLIENTS)
+            # Wait for the daemon to recover, and for the clients to meet an edited header.
+            load.await_answers(range(CLIENTS))
+            hits = total("hits") + total("joined")
+            load.until(lambda: total("hits") + total("joined") > hits + CLIENTS)
+            load.until(lambda: load.editions.start or not kind.has_header)
+            load.await_answers(range(CLIENTS))
         print(f"\n{kind.__name__}, seed {SEED}: {storm.blows.total()} signals")
         print(dict(sorted(storm.blows.items())))
         print(f"requests: {dict(load.outcomes)}; header edits: {load.editions.start}")
         assert load.outcomes["killed"] <= storm.blows["SIGKILL requester"]
-        assert sum(each.json("stats", env=patient)[kind.evidence] for each in workload.instances)
+        assert total(kind.evidence) and not total("snapshot_faults")
         for instance in workload.instances:
             instance.run("start", env=patient)
             instance.run("stop", env=patient)
     assert all(process.has_exited(within=PATIENCE) for process in storm.processes.values())
     until(lambda: not temporary_files(workload))
     assert not files_left_in_caches(workload)
+    for log in (log for each in workload.instances for log in each.cache.glob("daemon.log*")):
+        assert not re.search(rb"Assertion|Aborted|Segmentation fault|Bus error", log.read_bytes())
+
+
+def test_a_client_that_is_killed_as_it_ends_its_own_worker_leaves_nothing(warmjit, tmp_path):
+    library = shared_library("dies_after_kill.c", tmp_path / "dies.so")
+    env = warmjit.shim_env | {"WARMJIT_DISABLE": "1"}
+    env["LD_PRELOAD"] = f"{env.get('LD_PRELOAD', '')} {library}"
+    source = write(tmp_path / "k.cu", kernel(1).source)
+    warmjit.run("compile", source, "--arch=sm_80", env=env, status=-signal.SIGKILL)
+    assert not list((tmp_path / "tmp").iterdir())
 
 
 def footprint(workload):
@@ -166,6 +185,8 @@ def footprint(workload):
     "kind", [Kernels, Predictions, SignedBucket, Gcc] if SOAKING else [Kernels]
 )
 def test_nothing_grows_with_use(request, warmjit, sanitizers, kind):
+    # All these clients count as a single program, whose history would grow up to its limit.
+    warmjit.set(AHEAD=0, MAX_SIZE="64K")
     workload = kind(request.getfixturevalue)
     load = Load(workload, askers=1)
 

@@ -20,6 +20,7 @@ class Nvcc(Kernels):
     evidence = "snapshot_uses"
     edit_seconds = 5
     job_timeout = "10s"
+    max_size = "1M"
     source = '#include "h.h"\n__global__ void k(int *p) { *p = V; p[1] = N; }\n'
     # The prefix of the program's own temporary files, which a killed caller leaves behind.
     own_files = "tmpxft"
@@ -29,7 +30,6 @@ class Nvcc(Kernels):
 
     @contextlib.contextmanager
     def staged(self):
-        self.warmjit.set(MAX_SIZE="1M")
         for place in (self.warmjit.directory, self.warmjit.directory / "reference"):
             write(place / "k.cu", self.source)
         # Kills would keep the self-test of snapshots from ever finishing.
@@ -107,6 +107,7 @@ class Tileiras(Nvcc):
     share = 0.01
     evidence = "hits"
     has_header = False
+    max_size = "64K"
     own_files = "tileir"
 
     def command(self, number, output):
@@ -119,7 +120,6 @@ class Tileiras(Nvcc):
         self.fixture("bytecode")
         for name in ("CUDA_HOME", "CUDA_PATH", "CUDA_ROOT"):  # or tileiras uses that toolkit
             self.warmjit.env.pop(name, None)
-        self.warmjit.set(MAX_SIZE="64K")
         yield
 
 

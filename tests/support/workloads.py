@@ -38,6 +38,7 @@ class Kernels:
     has_header = True
     edit_seconds = 0.1
     job_timeout = "1s"
+    max_size = "64K"
     preamble = '#include "h.h"'
     options = ("--minimal",)
 
@@ -90,12 +91,13 @@ class Snapshots(Kernels):
     evidence = "snapshot_uses"
     edit_seconds = 2
     job_timeout = "3s"
+    max_size = "256K"
     preamble = '#include <cuda_fp16.h>\n#include "h.h"'
 
     @contextlib.contextmanager
     def staged(self):
         self.options = (f"-I{self.fixture('toolkit')}/include",)
-        self.warmjit.set(MAX_SIZE="256K", SNAPSHOT_CHECK=4)
+        self.warmjit.set(SNAPSHOT_CHECK=4)
         yield
 
 
@@ -106,11 +108,12 @@ class Predictions(Kernels):
     share = 0.08
     evidence = "ahead_used"
     edit_seconds = 0.3
+    max_size = "1M"
     series = range(5)
 
     @contextlib.contextmanager
     def staged(self):
-        self.warmjit.set(AHEAD=1, JOBS=4, MAX_SIZE="1M")
+        self.warmjit.set(AHEAD=1, JOBS=4)
         library = self.nvrtc.path
         options = (f"-I{self.fixture('toolkit')}/include", library, f"-Wl,-rpath,{library.parent}")
         self.program = cc("series.c", self.warmjit.directory / "series", *options)
@@ -201,12 +204,13 @@ class HipKernels(Kernels):
     evidence = "snapshot_uses"
     edit_seconds = 2
     job_timeout = "4s"
+    max_size = "256K"
     preamble = '#include "h.h"\n__device__ char edition[] = EDITION;'
     options = ("-cuid=k",)
 
     @contextlib.contextmanager
     def staged(self):
-        self.warmjit.set(HIPRTC=self.fixture("hiprtc"), MAX_SIZE="256K")
+        self.warmjit.set(HIPRTC=self.fixture("hiprtc"))
         self.hiprtc = self.fixture("direct_hiprtc")
         yield
 
@@ -227,11 +231,7 @@ class Triton(Kernels):
     victims = ("requester", "daemon")
     has_header = False
     job_timeout = "15s"
-
-    @contextlib.contextmanager
-    def staged(self):
-        self.warmjit.set(MAX_SIZE="200K")
-        yield
+    max_size = "200K"
 
     def _command(self, number):
         return (sys.executable, PROGRAMS / "triton_kernels.py", str(1 << number % 11))
