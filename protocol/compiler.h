@@ -29,6 +29,7 @@ enum trait {
     TRAIT_UNVETTED = 1 << 8,     /* may do anything, such as print the compiler's command line */
     TRAIT_RELOCATABLE = 1 << 9,  /* may make device code for a device linker */
     TRAIT_SEEDED = 1 << 10,      /* gives the seed for names that would else be random */
+    TRAIT_ONE_PROCESS = 1 << 11, /* makes or uses a file that is valid only in a single process */
 };
 
 /* Gives the traits of the options that match `name`. */

@@ -40,6 +40,9 @@ static enum service ask_daemon(struct tracked_handle *tracked)
     const void *creator = __extension__(const void *) tracked->creator;
     if (!toolchain_describe(tracked->vendor, creator, &request->fields.toolchain, &error))
         return bypass(tracked, error.text);
+    if (compiler_traits(tracked->vendor->compiler, request->fields.options, (struct spans){0}) &
+        TRAIT_ONE_PROCESS)
+        return bypass(tracked, "a precompiled header is valid only in the process that made it");
     request->verbatim = true;
     request->logged = &tracked->logged;
     wj_result *result = wj_compile(request, WJ_FOREVER);

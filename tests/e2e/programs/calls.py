@@ -122,6 +122,10 @@ def nvrtc_calls():
     program = build(TEMPLATE, *target)
     if hasattr(library, "nvrtcGetPCHCreateStatus"):
         call("GetPCHCreateStatus", program)
+        for option in (b"--create-pch=k.pch", b"--use-pch=k.pch"):
+            precompiled = build(TEMPLATE, *target, option)
+            call("GetPCHCreateStatus", precompiled)
+            look(precompiled)
     # A second compile of the same program.
     call("CompileProgram", program, 1, strings(b"-arch=sm_90"))
     look(program)
