@@ -105,6 +105,13 @@ def adjust_cupy(compiler: Any) -> None:
     _wrap_cupy_function(compiler, "_compile_with_cache_hip")
 
 
+def adjust_cupy_fft(callback: Any) -> None:
+    """Makes the module cupy.fft._callback notice an edited header."""
+    import warmjit_fft_callbacks
+
+    warmjit_fft_callbacks.adjust(callback)
+
+
 def adjust_pytorch(_: Any) -> None:
     """Turns off PyTorch's kernel cache; see client/shim/pytorch.c."""
     if warmjit_shim.core is not None:

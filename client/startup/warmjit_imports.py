@@ -21,10 +21,11 @@ if TYPE_CHECKING:
 # By the name of a framework's module, the function of warmjit_frameworks that adjusts the module.
 _ADJUSTERS = {
     "cupy.cuda.compiler": "adjust_cupy",
+    "cupy.fft._callback": "adjust_cupy_fft",
     "torch.cuda": "adjust_pytorch",
     "triton.runtime.cache": "adjust_triton",
 }
-_OWN_MODULES = ("warmjit_frameworks", "warmjit_shim", "warmjit_triton")
+_OWN_MODULES = ("warmjit_fft_callbacks", "warmjit_frameworks", "warmjit_shim", "warmjit_triton")
 _DIRECTORY = os.path.dirname(os.path.abspath(__file__))
 
 

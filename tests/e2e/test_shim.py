@@ -144,6 +144,26 @@ def test_cupys_own_cache_does_not_answer_first(warmjit, toolkit, tmp_path, backe
     assert "*p = TUNING" in saved.read_text()
 
 
+@pytest.mark.slow
+def test_cupys_module_for_an_fft_callback_follows_its_headers(warmjit, toolkit, tmp_path):
+    """CuPy keeps each module under a name. A stand-in for Cython prints that name, and fails."""
+    if not (toolkit / "include/cufftXt.h").exists():
+        pytest.skip("the toolkit has no cuFFT")
+    write(tmp_path / "bin/cython", '#!/bin/sh\nbasename "$(ls *.pyx)"\nexit 1\n').chmod(0o755)
+    warmjit.env |= {"TUNED_BACKEND": "nvcc", "NVCC": str(toolkit / "bin/nvcc")}
+    warmjit.env |= {"CUDA_PATH": str(toolkit), "PATH": f"{tmp_path}/bin:{warmjit.env['PATH']}"}
+    header = tmp_path / "scale factor.h"
+
+    def module_name(value):
+        write(header, f"#define SCALE {value}\n")
+        command = (PROGRAMS / "cupy_kernels.py", "--fft-callback", f'#include "{header}"')
+        name = warmjit.run("run", "--", sys.executable, *command, status=1).stdout
+        assert name.startswith("cupy_callback_")
+        return name
+
+    assert module_name(1) == module_name(1) != module_name(2)
+
+
 @pytest.mark.parametrize("own", ["print('mine'); VALUE = 7", "import absent_module", None])
 def test_the_users_own_sitecustomize_runs_as_without_warmjit(warmjit, own):
     if own:

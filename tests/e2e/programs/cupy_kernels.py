@@ -73,6 +73,8 @@ def compile_tuned(directory):
     sys.exit()
 
 
+if sys.argv[1:2] == ["--fft-callback"]:
+    cupy.fft.config.set_cufft_callbacks(cb_load=f"{sys.argv[2]}\n// d_loadCallbackPtr")
 if sys.argv[1:2] == ["--only-tuned"]:
     compile_tuned(sys.argv[2])
 cupy._core.set_routine_accelerators([])  # the accelerators are precompiled, and need a driver
