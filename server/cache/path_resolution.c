@@ -1,7 +1,8 @@
 #include "server/cache/path_resolution.h"
 
+#include <elf.h>
 #include <errno.h>
-#include <linux/magic.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
@@ -16,8 +17,6 @@ enum { DEPTH_LIMIT = 128 };
 
 enum node_kind {
     NODE_UNWATCHED,
-    NODE_PROC,     /* the root of /proc, which cannot be watched either */
-    NODE_PERSONAL, /* /proc/self and below, which differ for each process */
     NODE_DIRECTORY,
     NODE_END, /* a file or nothing; longer paths share this node's resolution */
 };
@@ -63,6 +62,22 @@ static void become(struct node *node, const struct node *other)
     add_steps(node, other);
 }
 
+/* Whether the file is a program, a script or a shared library. The mode and the name do not settle
+ * that: in a tree that has been copied from Windows, every header is executable. */
+static bool is_code(const char *path, const struct stat *status)
+{
+    if (!S_ISREG(status->st_mode) ||
+        !(status->st_mode & S_IXUSR || span_contains(path_base(span_of(path)), ".so")))
+        return false;
+    char start[SELFMAG + 1] = {0};
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    bool has_start = read(fd, start, SELFMAG) == SELFMAG;
+    close(fd);
+    return has_start && (strcmp(start, ELFMAG) == 0 || span_starts(span_of(start), span_of("#!")));
+}
+
 /* Chooses whether to watch a file's open() calls too; see open_files.h. Only a file's owner can
  * learn whether the file is mapped for writing. Programs and libraries are exempt, since every
  * caller holds them open all the time. */
@@ -70,8 +85,7 @@ static enum watch_kind choose_watch(const char *path, const struct stat *status)
 {
     if (S_ISDIR(status->st_mode))
         return WATCH_DIRECTORY;
-    if (status->st_uid != geteuid() || status->st_mode & S_IXUSR ||
-        span_contains(path_base(span_of(path)), ".so"))
+    if (status->st_uid != geteuid() || is_code(path, status))
         return WATCH_FILE;
     return WATCH_FILE_AND_OPENS;
 }
@@ -87,14 +101,8 @@ static void watch_node(struct node *node, char *real, const struct stat *status,
     struct statfs filesystem;
     node->real = real;
     node->device = status->st_dev;
-    if (!known_local) {
-        if (statfs(path, &filesystem) != 0)
-            return;
-        if (filesystem.f_type == PROC_SUPER_MAGIC)
-            node->kind = NODE_PROC;
-        if (!filesystem_is_local(filesystem.f_type))
-            return;
-    }
+    if (!known_local && (statfs(path, &filesystem) != 0 || !filesystem_is_local(filesystem.f_type)))
+        return;
     node->descriptor = watch_add(path, choose_watch(path, status));
     if (node->descriptor < 0)
         return;
@@ -121,11 +129,6 @@ static void follow_link(struct resolver *resolver, struct node *node, const stru
 static void step(struct resolver *resolver, struct node *node, const struct node *directory,
                  struct span name, unsigned depth)
 {
-    if (directory->kind == NODE_PROC && name.size && !span_is(name, ".")) {
-        if (span_is(name, "self") || span_is(name, "thread-self"))
-            node->kind = NODE_PERSONAL;
-        return;
-    }
     if (directory->kind != NODE_DIRECTORY || !name.size || span_is(name, ".")) {
         become(node, directory);
         return;
@@ -185,12 +188,6 @@ struct path_resolution *resolver_resolve(struct resolver *resolver, const char *
         resolution->slots[resolution->count++] =
             watch_slot(node->descriptor, span_of(STEP_LISTING));
     return resolution;
-}
-
-bool resolver_found_personal(const struct resolver *resolver, const char *path)
-{
-    const struct node *node = table_find(&resolver->nodes, span_of(path));
-    return node && node->kind == NODE_PERSONAL;
 }
 
 void resolver_free(struct resolver *resolver)

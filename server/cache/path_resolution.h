@@ -17,8 +17,6 @@ struct resolver {
  * watched. If `listing` is set and the path names a directory, the directory's list of names is a
  * step too. */
 struct path_resolution *resolver_resolve(struct resolver *resolver, const char *path, bool listing);
-/* Whether resolver_resolve() has found that `path` leads through /proc/self. */
-bool resolver_found_personal(const struct resolver *resolver, const char *path);
 void resolver_free(struct resolver *resolver);
 
 #endif

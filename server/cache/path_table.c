@@ -160,7 +160,7 @@ static void recall_digests(struct task *task)
     db_commit();
 }
 
-static void check_path(struct check *check, struct resolver *resolver)
+static void check_path(struct check *check, struct resolver *resolver, struct path_walker *walker)
 {
     const char *path = check->known->path;
     struct path_state earlier = check->state;
@@ -168,14 +168,11 @@ static void check_path(struct check *check, struct resolver *resolver)
     struct path_resolution *resolution = NULL;
     if (!check->known->immutable)
         resolution = resolver_resolve(resolver, path, check->hash);
-    if (resolver_found_personal(resolver, path)) {
-        check->state = (struct path_state){.kind = PATH_OTHER};
-        return;
-    }
-
-    if (resolution)
+    if (resolution) {
         open_files_begin_check(watch_end_slot(resolution));
-    check->state = path_state_for_caller(path, check->hash, &earlier);
+        walker = NULL; /* nothing in /proc can be watched */
+    }
+    check->state = path_state_for_caller(path, check->hash, &earlier, walker);
     check->unsaved = check->state.settled && !same_content(&earlier, &check->state);
 
     /* The writer may change the file without an event, so each request must check again. */
@@ -189,9 +186,11 @@ static void check_slice(struct task *task)
 {
     const struct slice *slice = (struct slice *)task;
     struct resolver resolver = {0};
+    struct path_walker walker = {0};
     for (size_t i = 0; i < slice->count; i++)
-        check_path(&slice->checks[i], &resolver);
+        check_path(&slice->checks[i], &resolver, &walker);
     resolver_free(&resolver);
+    path_walker_clear(&walker);
 }
 
 static void release_if_asked(void)

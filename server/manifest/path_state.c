@@ -222,24 +222,44 @@ struct path_state path_state_of_path(const char *path, bool hash, const struct p
 
 /* Opens `path`, but fails with ELOOP at a link such as /proc/self/cwd. Before Linux 5.6, and under
  * some seccomp filters, there is no openat2() and the link is followed. */
-static int open_without_process_links(const char *path)
+static int open_without_process_links(const char *path, int more_flags)
 {
     enum { NO_MAGIC_LINKS = 2 };
+    int flags = CHECK_FLAGS | more_flags;
     const struct {
         uint64_t flags, mode, resolve;
-    } how = {.flags = CHECK_FLAGS, .resolve = NO_MAGIC_LINKS};
+    } how = {.flags = (uint64_t)flags, .resolve = NO_MAGIC_LINKS};
     int fd = (int)syscall(SYSCALL_OPENAT2, AT_FDCWD, path, &how, sizeof how);
     if (fd < 0 && (errno == ENOSYS || errno == EPERM))
-        fd = open(path, CHECK_FLAGS);
+        fd = open(path, flags);
     return fd;
 }
 
-struct path_state path_state_for_caller(const char *path, bool hash, const struct path_state *known)
+/* Opens `path`, but fails with ELOOP if the path leads through any link in /proc. The kernel's own
+ * refusal is not enough: /dev/fd/9 is just absent, unless this process has that descriptor too. The
+ * last name is walked only if it is a link, so that most paths cost no call but the open. */
+static int open_for_caller(const char *path, struct path_walker *walker)
+{
+    if (!walker)
+        return open_without_process_links(path, 0);
+    if (!path_walk_to(walker, path_parent(span_of(path))).personal) {
+        int fd = open_without_process_links(path, O_NOFOLLOW);
+        if (fd >= 0 || errno != ELOOP)
+            return fd;
+        if (!path_walk_to(walker, span_of(path)).personal)
+            return open_without_process_links(path, 0);
+    }
+    errno = ELOOP;
+    return -1;
+}
+
+struct path_state path_state_for_caller(const char *path, bool hash, const struct path_state *known,
+                                        struct path_walker *walker)
 {
     struct path_state state;
     if (find_virtual_state(path, &state))
         return state;
-    int fd = open_without_process_links(path);
+    int fd = open_for_caller(path, walker);
     if (fd < 0)
         return state_of_unopened(path, hash);
     state = state_of_opened(fd, hash, known);

@@ -9,6 +9,7 @@
 #include "common/buffer.h"
 #include "common/clock.h"
 #include "server/base/digest.h"
+#include "server/manifest/path_walk.h"
 
 /* How old a file must be before any further write is sure to change its times. The coarsest
  * timestamps in use are two seconds apart. */
@@ -60,8 +61,9 @@ struct path_state path_state_of_fd(int fd, struct buffer *copy);
 struct path_state path_state_of_path(const char *path, bool hash, const struct path_state *known);
 /* Like path_state_of_path(), for the daemon's check of an absolute path on behalf of a caller. Also
  * sets `real_path`. A path through /proc/self would name a different file in the caller's process,
- * so such a path gets the kind PATH_OTHER. */
-struct path_state path_state_for_caller(const char *path, bool hash,
-                                        const struct path_state *known);
+ * so such a path gets the kind PATH_OTHER. `walker` finds such paths, and is NULL if the path is
+ * known to avoid /proc. */
+struct path_state path_state_for_caller(const char *path, bool hash, const struct path_state *known,
+                                        struct path_walker *walker);
 
 #endif

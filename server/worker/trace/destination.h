@@ -1,6 +1,5 @@
-/* Finds where a path leads, however the path is spelled: through "..", doubled slashes or links.
- * The destination decides whether the daemon could later check the path on a caller's behalf.
- * The path is walked a component at a time, and each prefix is remembered. */
+/* Finds what kind of place a path leads to, which decides whether the daemon could later check the
+ * path on a caller's behalf. The prefixes of paths are remembered (server/manifest/path_walk.h). */
 #ifndef SERVER_WORKER_TRACE_DESTINATION_H
 #define SERVER_WORKER_TRACE_DESTINATION_H
 
