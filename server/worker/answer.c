@@ -32,7 +32,7 @@ static const char *why_unstored(const struct worker *worker, const struct reques
         return worker->untraceable;
     if (request->traits & TRAIT_BYPASS)
         return "an option has the compiler use files of the caller's";
-    if (request_mentions(request) & MENTIONS_TIME)
+    if (trace_request_may_use_date(request))
         return "it mentions the date or time";
     return trace->unstored_reason;
 }

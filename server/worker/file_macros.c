@@ -3,8 +3,8 @@
 #include "server/base/alloc.h"
 #include "server/base/table.h"
 #include "server/manifest/pasted_names.h"
-#include "server/worker/compilers/standard_header.h"
 #include "server/worker/reporters.h"
+#include "server/worker/trace/standard_header.h"
 
 /* The files whose paths an identifier can expand to. */
 enum reach {
@@ -62,7 +62,7 @@ struct mention {
 struct survey {
     struct table prepared_headers;
     struct table mentions;
-    struct name_pieces pieces;
+    struct pasting pasting;
     struct table names;
     struct table giving_paths;    /* the few names with any reach, for quicker lookups */
     bool editor_defines_reporter; /* a group under #ifdef EDITOR_MACRO does so */
@@ -387,7 +387,8 @@ static struct survey prepared;
 static void read_text(struct survey *survey, const struct compiled_text *text)
 {
     read_macros(survey, text);
-    name_pieces_add(&survey->pieces, text->text);
+    if (is_searched_for_uses(text))
+        pasting_add(&survey->pasting, text->text);
 }
 
 /* Takes the same walk as find_uses(), and so notes the same reporters. */
@@ -473,6 +474,17 @@ static bool may_have_uses(const struct survey *survey, const struct compiled_tex
     return is_searched_for_uses(text);
 }
 
+/* Returns a description of a path's giver whose name ## may have made, or NULL. Such a name can
+ * stand at any site, and in any text. */
+static char *find_pasted_use(struct survey *survey)
+{
+    pasting_solve(&survey->pasting);
+    TABLE_FOREACH (struct name, name, &survey->giving_paths)
+        if (pasting_makes(&survey->pasting, name->entry.key))
+            return xformat("it may paste %.*s together", SPAN_ARG(name->entry.key));
+    return NULL;
+}
+
 struct path_uses file_macros_survey(const struct compiler *compiler,
                                     const struct compiled_texts *texts)
 {
@@ -487,11 +499,11 @@ struct path_uses file_macros_survey(const struct compiler *compiler,
     for (size_t i = 0; i < texts->count && !uses->computing; i++)
         if (may_have_uses(&survey, &texts->items[i]))
             find_uses(&survey, &texts->items[i]);
+    if (!uses->computing)
+        uses->computing = find_pasted_use(&survey);
     if (!uses->computing && uses->reports.count && survey.own_reporter)
         uses->computing =
             xformat("%s, and %s", uses->reports.items[0].description, survey.own_reporter);
-    if (!uses->computing && name_pieces_make(&survey.pieces, MACRO_FILE))
-        uses->computing = xformat("it may paste __FILE__ together");
     return *uses;
 }
 

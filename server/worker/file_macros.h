@@ -3,8 +3,8 @@
  *
  * No compiler reports this, so the module reads all the texts with every branch of every #if
  * taken. A macro whose body names __FILE__ counts as __FILE__, and so does a macro that names
- * such a macro. The answer errs towards "may have". The exception is a macro's name that is
- * built with ##, which is noticed only for __FILE__ itself.
+ * such a macro. Any such name that ## could build counts as used (server/manifest/pasted_names.h).
+ * The answer errs towards "may have".
  *
  * There are two kinds of use. A report only hands the path to an assertion or to printf()
  * (reporters.h). Any other use may compute something from the path. This runs in a job, and frees

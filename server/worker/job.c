@@ -113,7 +113,10 @@ static bool read_request(wire_value body, struct error *error)
     if (!frame_parse(frame, bytes, error))
         return false;
     trace_forbid_writes(get_bool(get_field(frame->body, "predicted")));
-    return request_get(&served.request, frame, error);
+    if (!request_get(&served.request, frame, error))
+        return false;
+    trace_survey_pastes(served.request.toolchain.compiler->always_reads_clock);
+    return true;
 }
 
 /* Announces the job with "begun", reads the "job" frame, and sets `served` up afresh. Ends the

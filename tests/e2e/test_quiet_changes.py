@@ -10,7 +10,11 @@ from containers import unshared
 from harness import SETTLING_SECONDS, kernel, needs_mounts, run, write
 
 PTX = "-arch=compute_80"
-PASTE = "#define PASTE(a, b) a##b\n#define WRAP(name) __##name##__\n"
+PASTE = """#define PASTE(a, b) a##b
+#define WRAP(name) __##name##__
+#define _WRAP(name) __##name##__
+#define spell(a, b, c, d, e, f, g, h) a##b##c##d##e##f##g##h
+"""
 
 
 def using_header(place, *options):
@@ -39,6 +43,17 @@ def test_a_write_through_a_mapping_that_stays_open(warmjit, tmp_path, watch, map
         assert value_in(warmjit.compile(request)) == 7003
 
 
+@pytest.mark.parametrize(("name", "mode"), [("h.h", 0o755), ("radix.sort.h", 0o644)])
+def test_a_header_that_looks_like_code_is_written_through_a_mapping(warmjit, tmp_path, name, mode):
+    header = write(tmp_path / name, "#define V 7001\n")
+    header.chmod(mode)
+    request = kernel("V", f"#include <{name}>", options=(PTX, "-I."), cwd=tmp_path)
+    assert [warmjit.compile(request).cache for _ in range(2)] == ["miss", "hit"]
+    with open(header, "r+b") as file, mmap.mmap(file.fileno(), 0) as mapping:
+        mapping[13:14] = b"2"
+        assert value_in(warmjit.compile(request)) == 7002
+
+
 def test_a_readers_close_does_not_hide_a_writer(warmjit, tmp_path):
     header = write(tmp_path / "h.h", "#define V 7001\n")
     request = using_header(tmp_path, "-I.")
@@ -63,18 +78,22 @@ def test_readers_cost_a_hit_no_checks(warmjit, tmp_path):
     assert warmjit.stats()["path_checks"] == checks
 
 
+@pytest.mark.parametrize("watch", "01")
 @pytest.mark.parametrize(
-    ("target", "watch"),
-    [("/proc/self/cwd/own", "0"), ("/proc/self/cwd/own", "1"), ("/dev/fd/999", "1")],
+    ("link", "target"),
+    [("early", "/proc/self/cwd/own"), ("early", "/dev/fd/999"), ("early/h.h", "/dev/fd/999")],
 )
-def test_a_path_becomes_a_link_that_differs_for_each_process(warmjit, tmp_path, target, watch):
+def test_a_path_becomes_a_link_that_differs_for_each_process(
+    warmjit, tmp_path, link, target, watch
+):
     warmjit.set(WATCH=watch)
+    (tmp_path / link).parent.mkdir(exist_ok=True)
     write(tmp_path / "late/h.h", "#define V 7001\n")
     write(tmp_path / "own/h.h", "#define V 7002\n")
     write(tmp_path / "k.cu", using_header(tmp_path).source)
     line = ("compile", "k.cu", "--arch=compute_80", "-o", "out", "--", "-Iearly", "-Ilate")
     assert [warmjit.json(*line)["cache"] for _ in range(2)] == ["miss", "hit"]
-    (tmp_path / "early").symlink_to(target)
+    (tmp_path / link).symlink_to(target)
     assert warmjit.json(*line)["cache"] == "bypass"
     assert ("7002" in (tmp_path / "out").read_text()) == ("cwd" in target)
 
@@ -98,6 +117,8 @@ def test_a_mount_hides_the_working_directory(warmjit, tmp_path):
         "PASTE(_, _DATE__)",
         "__TI\\\nME__",
         "FROM_HEADER",
+        "_WRAP(DATE)",
+        "spell(_, _, D, A, T, E, _, _)",
     ],
 )
 def test_a_date_that_is_put_together_is_not_stored(request, warmjit, tmp_path, vendor, macro):

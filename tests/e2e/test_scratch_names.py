@@ -60,6 +60,8 @@ def test_a_view_keeps_the_callers_name(warmjit, tmp_path):
     [
         kernel("sizeof(WHERE)").source,
         kernel("sizeof(PASTE(__FI, LE__))").source,
+        kernel("sizeof(PASTE(WH, ERE))").source,
+        kernel("sizeof(PASTE(LEVEL_, 2))").source,
         kernel("depth()", '#include "depth.h"').source,
         "__global__ void k(int *p) { assert(*p); }",
         kernel("cuda::std::source_location::current().file_name()[30]", LOCATION).source,
@@ -68,7 +70,8 @@ def test_a_view_keeps_the_callers_name(warmjit, tmp_path):
 def test_a_program_that_could_see_the_stand_in_gets_the_real_name(
     warmjit, installed, toolkit, tmp_path, source
 ):
-    write(tmp_path / "h.h", "#define WHERE __FILE__\n#define PASTE(a, b) a##b\n")
+    macros = "#define WHERE __FILE__\n#define LEVEL_2 WHERE\n#define PASTE(a, b) a##b\n"
+    write(tmp_path / "h.h", macros)
     recursion = "return *p ? 1 + depth(p + 1) : 0;"
     depth = f"__device__ constexpr int depth(const char *p = __builtin_FILE()) {{ {recursion} }}"
     write(tmp_path / "depth.h", depth)

@@ -5,9 +5,11 @@
 
 static bool may_paste_date(const struct request *request)
 {
-    struct name_pieces pieces = {0};
-    name_pieces_add_request(&pieces, request);
-    return name_pieces_make_date(&pieces);
+    struct pasting pasting = {0};
+    pasting_add_request(&pasting, request);
+    bool makes_date = pasting_makes_date(&pasting);
+    pasting_free(&pasting);
+    return makes_date;
 }
 
 static bool has_computed_include(struct span source)

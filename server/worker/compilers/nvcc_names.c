@@ -9,7 +9,7 @@
 #include "server/worker/compilers/backend.h"
 #include "server/worker/compilers/code_search.h"
 #include "server/worker/compilers/intermediates.h"
-#include "server/worker/compilers/standard_header.h"
+#include "server/worker/trace/standard_header.h"
 #include "server/worker/trace/trace.h"
 
 #define NEW_ID "nvcc gives this source a new module id each time, which a linker can see"

@@ -308,8 +308,8 @@ static void conclude(struct result *result)
      * the error would have ended a plain compile at the same place. */
     if (macros_waiting()->count || (!staged.is_complete && result->verdict != VERDICT_SOURCE))
         report_unfit("the compile ended early");
-    unsigned mentions = trace_so_far()->mentions | request_mentions(&staged.request);
-    if (staged.is_resumed && mentions & MENTIONS_TIME)
+    if (staged.is_resumed &&
+        (trace_so_far()->mentions & MENTIONS_TIME || trace_request_may_use_date(&staged.request)))
         report_unfit("a header mentions the date or time");
     name_conclude(result);
     check_directory();

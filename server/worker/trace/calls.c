@@ -12,10 +12,12 @@
 #include "server/worker/trace/destination.h"
 #include "server/worker/trace/mentions.h"
 #include "server/worker/trace/record.h"
+#include "server/worker/trace/standard_header.h"
 #include "server/worker/trace/temporary.h"
 
 static atomic_bool recording;
 static bool forbids_writes;
+static bool surveys_pastes;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* Recording makes file calls too, which come back through the hooks and must not be recorded. */
 static _Thread_local bool holds_lock;
@@ -30,6 +32,11 @@ bool trace_pause(bool paused)
 void trace_forbid_writes(bool forbids)
 {
     forbids_writes = forbids;
+}
+
+void trace_survey_pastes(bool surveys)
+{
+    surveys_pastes = surveys;
 }
 
 bool trace_is_calling(void)
@@ -145,7 +152,10 @@ static void note_contents(const char *path, int fd)
         record_unstored_reason(xformat("%s mentions the date or time", path));
     struct trace *trace = record_current();
     trace->mentions |= mentions;
-    name_pieces_add(&trace->pieces, xspan(&text));
+    if (surveys_pastes && !is_standard_header(span_of(path))) {
+        pasting_add(&trace->pasting, xspan(&text));
+        trace->is_date_judged = false;
+    }
     buffer_free(&text);
     record_path(path, &state);
 }

@@ -42,6 +42,9 @@ void trace_read_by_child(const char *path, const struct path_state *state);
 /* Says whether a library's writes outside the job's directory are to fail, and hand the job back.
  */
 void trace_forbid_writes(bool forbids);
+/* Says whether to look in each header for names that are pasted together. Only a compiler that
+ * always reads the clock needs that. */
+void trace_survey_pastes(bool surveys);
 /* Stops or resumes recording. Returns whether recording was paused before the call. */
 bool trace_pause(bool paused);
 

@@ -21,14 +21,9 @@ static unsigned list_mentions(struct spans list)
     return mentions;
 }
 
-unsigned mentions_in_request(const struct request *request, struct name_pieces header_pieces)
+unsigned request_mentions(const struct request *request)
 {
-    unsigned mentions = text_mentions(request->source) | list_mentions(request->header_texts) |
-                        list_mentions(request->options) | list_mentions(request->name_expressions) |
-                        list_mentions(request->toolchain.environment);
-    struct name_pieces pieces = header_pieces;
-    name_pieces_add_request(&pieces, request);
-    if (request->toolchain.compiler->always_reads_clock && name_pieces_make_date(&pieces))
-        mentions |= MENTIONS_TIME;
-    return mentions;
+    return text_mentions(request->source) | list_mentions(request->header_texts) |
+           list_mentions(request->options) | list_mentions(request->name_expressions) |
+           list_mentions(request->toolchain.environment);
 }

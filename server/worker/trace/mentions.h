@@ -4,7 +4,6 @@
 #define SERVER_WORKER_TRACE_MENTIONS_H
 
 #include "protocol/request.h"
-#include "server/manifest/pasted_names.h"
 
 enum mention {
     MENTIONS_TIME = 1 << 0,      /* __DATE__, __TIME__, __TIMESTAMP__ or a dependency pragma */
@@ -13,8 +12,7 @@ enum mention {
 
 /* Returns the `enum mention` bits of `text`. */
 unsigned text_mentions(struct span text);
-/* Returns the bits of all the texts in `request`. `header_pieces` are the parts of names that the
- * request's headers on disk hold, from which ## could paste a name such as __DATE__. */
-unsigned mentions_in_request(const struct request *request, struct name_pieces header_pieces);
+/* Returns the bits of all the texts in `request`. */
+unsigned request_mentions(const struct request *request);
 
 #endif

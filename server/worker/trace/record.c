@@ -132,6 +132,7 @@ void record_clear(void)
         free(known);
     }
     ARRAY_FREE(&current.dependencies);
+    pasting_free(&current.pasting);
     free(current.unstored_reason);
     free(current.handback_reason);
     current = (struct trace){0};

@@ -12,10 +12,12 @@
 
 struct trace {
     ARRAY(struct dependency) dependencies;
-    unsigned mentions;         /* the `enum mention` bits of all the files that were read */
-    struct name_pieces pieces; /* the parts of macro names in the same files */
-    bool ran_program;          /* the job has run a program, such as nvcc or cpp */
-    const char *changed_path;  /* a path that two looks have found to differ, or NULL */
+    unsigned mentions;      /* the `enum mention` bits of all the files that were read */
+    struct pasting pasting; /* the same files, if trace_survey_pastes() is on */
+    bool is_date_judged;    /* the request has joined `pasting`, and `may_paste_date` is set */
+    bool may_paste_date;
+    bool ran_program;         /* the job has run a program, such as nvcc or cpp */
+    const char *changed_path; /* a path that two looks have found to differ, or NULL */
     /* Why the result must not be stored, or NULL. */
     char *unstored_reason;
     /* Why the caller must compile by itself, or NULL: a file call may have had another outcome in

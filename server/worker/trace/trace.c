@@ -6,9 +6,19 @@
 
 static uint64_t library_loads_at_start;
 
-unsigned request_mentions(const struct request *request)
+bool trace_request_may_use_date(const struct request *request)
 {
-    return mentions_in_request(request, record_current()->pieces);
+    struct trace *trace = record_current();
+    if (request_mentions(request) & MENTIONS_TIME)
+        return true;
+    if (!request->toolchain.compiler->always_reads_clock)
+        return false;
+    if (!trace->is_date_judged) {
+        pasting_add_request(&trace->pasting, request);
+        trace->may_paste_date = pasting_makes_date(&trace->pasting);
+        trace->is_date_judged = true;
+    }
+    return trace->may_paste_date;
 }
 
 void trace_begin(const char *scratch)

@@ -37,9 +37,9 @@ void trace_inherit(const struct manifest *manifest);
  * lasts until the next trace_begin(). */
 struct trace *trace_end(void);
 
-/* Returns the `enum mention` bits of the request's own text. A name also counts if the request
- * could paste the name together from pieces in the headers that have been read so far. */
-unsigned request_mentions(const struct request *request);
+/* Whether `request` mentions the date or time, or may have pasted such a name together with the
+ * headers that were read. For a compile that has ended: no snapshot may be left afterwards. */
+bool trace_request_may_use_date(const struct request *request);
 
 /* ---- For snapshots. A job that resumes a snapshot continues the trace that it inherits. ---- */
 
