@@ -146,6 +146,19 @@ def test_an_entry_follows_the_toolkit_and_not_the_link(nvcc, tmp_path):
     assert nvcc.check(*PTX, nvcc=tmp_path / "one/bin/nvcc") == "miss"
 
 
+@pytest.mark.parametrize("include", ['#include "{}"', '#define PATH "{}"\n#include PATH'])
+def test_a_header_that_spells_out_the_link_follows_the_link(nvcc, tmp_path, include):
+    for name, value in (("one", 7001), ("two", 7002)):
+        toolkit_with_header(tmp_path / name, f"enum {{ V = {value} }};")
+    added = tmp_path / "cuda/bin/../targets/x86_64-linux/include/added.h"
+    write(nvcc.place / "h.h", include.format(added) + "\n")
+    write(nvcc.place / "k.cu", kernel("V", '#include "h.h"').source)
+    assert nvcc.check(*PTX, nvcc=link_to(tmp_path / "one", tmp_path / "cuda")) == "miss"
+    (tmp_path / "cuda").unlink()
+    link_to(tmp_path / "two", tmp_path / "cuda")
+    assert nvcc.check(*PTX, nvcc=tmp_path / "one/bin/nvcc") == "miss"
+
+
 # ---- The source. ----
 
 
@@ -224,6 +237,17 @@ def test_a_source_that_a_header_includes_keeps_its_name(nvcc):
     assert nvcc.check("-ptx", write(nvcc.place / "a/first.cu", text)) == "miss"
     write(nvcc.place / "a/first.cu", text.replace("7001", "7002"))
     assert nvcc.check("-ptx", write(nvcc.place / "a/second.cu", text)) == "miss"
+
+
+@pytest.mark.parametrize("test", ["__has_include(<first.cu>)", "__has_include(NAMED(first))"])
+def test_a_source_that_a_header_tests_for_keeps_its_name(nvcc, test):
+    header = f"#define NAMED(stem) <stem.cu>\n#if {test}\n#define V 7001\n#else\n#define V 7002"
+    write(nvcc.place / "include/h.h", f"{header}\n#endif\n")
+    line = ("-ptx", "-Iinclude", "-Ia")
+    first = write(nvcc.place / "a/first.cu", kernel("V", "#include <h.h>").source)
+    assert nvcc.check(*line, "a/first.cu") == "miss"
+    first.rename(nvcc.place / "a/second.cu")
+    assert nvcc.check(*line, "a/second.cu") == "miss"
 
 
 def test_ranks_with_file_names_of_their_own_get_their_own_answers(nvcc):

@@ -8,6 +8,7 @@
 #include "protocol/program_reads.h"
 #include "server/base/alloc.h"
 #include "server/manifest/real_path.h"
+#include "server/worker/compilers/header_search.h"
 #include "server/worker/trace/destination.h"
 
 static bool span_ends(struct span text, const char *ending)
@@ -156,10 +157,10 @@ static bool depends_on_command(const struct path_hooks *hooks, const struct requ
     struct span root = path_directory(real_directory);
     if (!realpath(xstring(given), real) || !span_is(real_directory, real))
         return true;
-    /* A path that the request spells out would not follow another caller's spelling. */
+    /* A path that the request or a header spells out would not follow another caller's spelling. */
     const char *spelled = xstring(path_parent(request->command));
     if (!span_is(real_directory, spelled) &&
-        (settings_hold(request, spelled) || span_contains(request->source, spelled)))
+        (settings_hold(request, spelled) || headers_may_name(request, manifest, spelled)))
         return true;
     return result_may_use(hooks, result, xstring(given)) ||
            result_may_use(hooks, result, xstring(root)) ||
@@ -221,6 +222,9 @@ static unsigned find_source_spellings(const struct path_hooks *hooks, const stru
     if (messages_hold(result, file_name) ||
         messages_hold(result, xstring(path_base(request->real_name))))
         return PIN_SOURCE;
+    /* The manifest must keep the source if a __has_include may have found that file. */
+    if (headers_may_test_for(request, manifest, file_name))
+        return PIN_SOURCE_NAME;
     unsigned pins = 0;
     if (span_contains(request->source, file_name))
         pins |= PIN_SOURCE_FILE;
