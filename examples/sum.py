@@ -1,6 +1,6 @@
 """Compiles a CUB kernel at run time with cuda.core, and knows nothing of warmjit.
 
-The program needs `pip install cuda-core` and a toolkit in CUDA_HOME, but no GPU.
+The program needs `pip install 'cuda-core[cu13]'` and a toolkit in CUDA_HOME, but no GPU.
 """
 
 import os
