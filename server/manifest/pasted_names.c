@@ -174,8 +174,26 @@ static void hand_on_callee(struct walk *walk)
     add_user(walk->next_owner, walk->macro);
 }
 
+/* Passes over a token that is in no body and no parentheses, as most tokens are. A word there matters
+ * only if a parenthesis follows. Returns false if the token must be taken in full. */
+static bool pass_outer_token(struct walk *walk, const struct token *token)
+{
+    if (walk->macro || walk->owners.count || token->spliced)
+        return false;
+    if (token->kind == TOKEN_PUNCTUATOR && strchr("(:=/", token->text.data[0])) {
+        if (token_is(token, "(") && is_word(&walk->before))
+            walk->next_owner = find_or_add(walk, &walk->before);
+        return false;
+    }
+    walk->next_owner = NULL;
+    walk->before = *token;
+    return true;
+}
+
 static void take_token(struct walk *walk, const struct token *token)
 {
+    if (pass_outer_token(walk, token))
+        return;
     if (is_word(token) || TOKEN_IS_ANY(token, ",", ")", "##"))
         hand_on_callee(walk);
     if (is_word(token))
