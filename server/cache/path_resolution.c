@@ -62,12 +62,14 @@ static void become(struct node *node, const struct node *other)
     add_steps(node, other);
 }
 
-/* Whether the file is a program, a script or a shared library. The mode and the name do not settle
- * that: in a tree that has been copied from Windows, every header is executable. */
+/* Whether the file is a program, a script, a shared library or the loader's ld.so.cache. The mode
+ * does not settle that: in a tree that has been copied from Windows, every header is executable. */
 static bool is_code(const char *path, const struct stat *status)
 {
-    if (!S_ISREG(status->st_mode) ||
-        !(status->st_mode & S_IXUSR || span_contains(path_base(span_of(path)), ".so")))
+    struct span name = path_base(span_of(path));
+    if (span_is(path_extension(name), ".so") || span_contains(name, ".so."))
+        return true;
+    if (!S_ISREG(status->st_mode) || !(status->st_mode & S_IXUSR))
         return false;
     char start[SELFMAG + 1] = {0};
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
