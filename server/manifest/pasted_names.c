@@ -174,8 +174,8 @@ static void hand_on_callee(struct walk *walk)
     add_user(walk->next_owner, walk->macro);
 }
 
-/* Passes over a token that is in no body and no parentheses, as most tokens are. A word there matters
- * only if a parenthesis follows. Returns false if the token must be taken in full. */
+/* Passes over a token that is in no body and no parentheses, as most tokens are. A word there
+ * matters only if a parenthesis follows. Returns false if the token must be taken in full. */
 static bool pass_outer_token(struct walk *walk, const struct token *token)
 {
     if (walk->macro || walk->owners.count || token->spliced)
