@@ -286,6 +286,7 @@ def test_a_hung_server_costs_one_wait_and_holds_up_no_exit(warmjit, caching):
             assert reply["cache"] == "miss" and b"did not answer in time" in reply["warning"]
             until(lambda: clock.ask("status")["uptime_ns"] > (value + 1) * 1.2e9)  # noqa: B023
     assert warmjit.stats()["remote_errors"] == 1
+    assert "0  to the remote cache; remote errors: 1\n" in warmjit.run("stats").stdout
     pid = warmjit.status()["pid"]
     warmjit.stop()
     await_exit(pid)

@@ -28,6 +28,9 @@ static void print_stats(wire_value stats)
     if (get_field_uint(stats, "bundle_entries") || get_field_uint(stats, "remote_entries"))
         printf("%-12s%10" PRIu64 "  from bundles, %" PRIu64 " from the remote cache\n", "fetched",
                get_field_uint(stats, "bundle_entries"), get_field_uint(stats, "remote_entries"));
+    if (get_field_uint(stats, "remote_stores") || get_field_uint(stats, "remote_errors"))
+        printf("%-12s%10" PRIu64 "  to the remote cache; remote errors: %" PRIu64 "\n", "uploaded",
+               get_field_uint(stats, "remote_stores"), get_field_uint(stats, "remote_errors"));
     printf("%-12s%10s  of compiling, and snapshots spared %s more\n", "saved",
            units_duration(get_int(get_field(stats, "saved_ns"))).text,
            units_duration(get_int(get_field(stats, "snapshot_spared_ns"))).text);
