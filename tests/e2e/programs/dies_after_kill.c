@@ -3,10 +3,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-int kill(pid_t pid, int number)
+int kill(pid_t pid, int sig)
 {
-    int status = (int)syscall(SYS_kill, pid, number);
-    if (number == SIGKILL)
+    int status = (int)syscall(SYS_kill, pid, sig);
+    if (sig == SIGKILL)
         raise(SIGKILL);
     return status;
 }
