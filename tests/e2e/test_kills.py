@@ -86,8 +86,10 @@ class Storm:
     def _signal_requester(self, number):
         """Signals the client with the oldest request, which is the request that others join."""
         for client, process in list(self.load.requesters.items())[:1]:
+            was_running = process.returncode is None
             process.send_signal(number)
-            if process.returncode is None:
+            # The client's own thread may already have collected the client that this signal killed.
+            if was_running and process.returncode in (None, -number):
                 return process.send_signal, set(range(CLIENTS)) - {client}
         return None
 
