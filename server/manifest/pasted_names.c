@@ -235,7 +235,7 @@ static void read_definition(struct pasting *pasting, struct lexer *lexer)
     /* A lone "(" opens a call only within another macro's arguments, which count already. */
     bool is_lone = !walk.macro->members.count && !walk.parameters.count;
     for (size_t i = 0; i < walk.owners.count && !is_lone; i++)
-        walk.owners.items[i]->is_left_open = true;
+        walk.owners.items[i]->is_left_open = pasting->has_open_call = true;
     walk_free(&walk);
 }
 
@@ -464,9 +464,27 @@ bool pasting_makes(const struct pasting *pasting, struct span name)
     return pasting->makes_any_name || cut_into_operands(pasting, name, NULL);
 }
 
+/* Whether `name` from `start` on can be cut into words that the texts have anywhere. */
+static bool has_words_for(const struct pasting *pasting, struct span name, size_t start)
+{
+    for (size_t end = start + 1; end <= name.size; end++)
+        if (table_find(&pasting->words, (struct span){name.data + start, end - start}) &&
+            (end == name.size || has_words_for(pasting, name, end)))
+            return true;
+    return false;
+}
+
+/* Solving writes to every word, which costs a resumed job milliseconds of page faults. So the words
+ * are looked for first. */
 bool pasting_makes_date(struct pasting *pasting)
 {
     static const char *const names[] = {"__DATE__", "__TIME__", "__TIMESTAMP__"};
+    bool needs_solving = pasting->has_digraph || pasting->has_open_call;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (has_words_for(pasting, span_of(names[i]), 0))
+            needs_solving = true;
+    if (!needs_solving)
+        return false;
     pasting_solve(pasting);
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const struct word *word = table_find(&pasting->words, span_of(names[i]));

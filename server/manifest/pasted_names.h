@@ -25,7 +25,8 @@ enum { PASTING_FILTER_BITS = 1 << 15 };
 /* What the texts so far have shown. A zeroed struct has seen no text. */
 struct pasting {
     struct table words;
-    bool has_digraph; /* or a trigraph, which the lexer does not know */
+    bool has_digraph;   /* or a trigraph, which the lexer does not know */
+    bool has_open_call; /* a macro's body ends within parentheses */
     /* Set by pasting_solve(): */
     uint8_t operand_filter[PASTING_FILTER_BITS / 8]; /* a bit for the hash of each operand */
     size_t findings;     /* rises whenever a word becomes an operand, in any role */
@@ -41,8 +42,8 @@ void pasting_add_request(struct pasting *pasting, const struct request *request)
 void pasting_solve(struct pasting *pasting);
 /* Whether `name` can be made from the operands that pasting_solve() has found. */
 bool pasting_makes(const struct pasting *pasting, struct span name);
-/* Calls pasting_solve(), and returns whether ## or a line splice may have made the name of a macro
- * that gives the date or time. */
+/* Returns whether ## or a line splice may have made the name of a macro that gives the date or
+ * time. Calls pasting_solve() if need be. */
 bool pasting_makes_date(struct pasting *pasting);
 
 /* Frees all that `pasting` holds, and leaves it zeroed. */
