@@ -5,6 +5,7 @@
 
 #include "client/lib/account.h"
 #include "client/lib/builder.h"
+#include "client/lib/file_layer.h"
 #include "client/lib/result.h"
 #include "client/lib/verify.h"
 #include "client/program/delivery.h"
@@ -155,7 +156,7 @@ static wj_result *parse_and_ask(struct invocation *invocation, const struct prog
         command->compiles = false;
         return NULL;
     }
-    if (!find_executable(invocation, argv[0]) ||
+    if (!file_layer_check(&invocation->error) || !find_executable(invocation, argv[0]) ||
         !setting_flag(SETTING_EXACT_NAMES, &exact_names, &invocation->error))
         return NULL;
     invocation->naming = exact_names ? NAMING_MOVABLE : NAMING_SCRATCH;

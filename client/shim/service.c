@@ -5,6 +5,7 @@
 
 #include "client/lib/account.h"
 #include "client/lib/builder.h"
+#include "client/lib/file_layer.h"
 #include "client/lib/result.h"
 #include "client/shim/toolchain.h"
 #include "client/shim/vendor.h"
@@ -38,7 +39,8 @@ static enum service ask_daemon(struct tracked_handle *tracked)
     if (tracked->bypass_reason)
         return bypass(tracked, tracked->bypass_reason);
     const void *creator = __extension__(const void *) tracked->creator;
-    if (!toolchain_describe(tracked->vendor, creator, &request->fields.toolchain, &error))
+    if (!file_layer_check(&error) ||
+        !toolchain_describe(tracked->vendor, creator, &request->fields.toolchain, &error))
         return bypass(tracked, error.text);
     if (compiler_traits(tracked->vendor->compiler, request->fields.options, (struct spans){0}) &
         TRAIT_ONE_PROCESS)
