@@ -145,8 +145,8 @@ def test_kills_and_stops_under_load(request, warmjit, kind):
             storm.rage(KILLS * kind.share if SOAKING else KILLS)
             # Wait for the daemon to recover, and for the clients to meet an edited header.
             load.await_answers(range(CLIENTS))
-            hits = total("hits") + total("joined")
-            load.until(lambda: total("hits") + total("joined") > hits + CLIENTS)
+            served = total("hits") + total("compiles")
+            load.until(lambda: total("hits") + total("compiles") > served + CLIENTS)
             load.until(lambda: load.editions.start or not kind.has_header)
             load.await_answers(range(CLIENTS))
         print(f"\n{kind.__name__}, seed {SEED}: {storm.blows.total()} signals")
