@@ -60,10 +60,11 @@ static void walk_tokens(struct span source)
 static void find_pasted_names(struct span source)
 {
     struct span head = span_of("#define NOW __DA ## TE__\n");
-    struct name_pieces pieces = {0};
+    struct pasting pasting = {0};
     char *text = join_exactly(head, source);
-    name_pieces_add(&pieces, (struct span){text, head.size + source.size});
-    REQUIRE(name_pieces_make_date(&pieces));
+    pasting_add(&pasting, (struct span){text, head.size + source.size});
+    REQUIRE(pasting_makes_date(&pasting));
+    pasting_free(&pasting);
     free(text);
 }
 
