@@ -82,8 +82,10 @@ static struct word *find_or_add(struct walk *walk, const struct token *token)
 
 static void add_user(struct word *word, struct word *user)
 {
+    if (!word || !user)
+        return;
     struct words *users = &word->users;
-    if (word && user && (!users->count || users->items[users->count - 1] != user))
+    if (!users->count || users->items[users->count - 1] != user)
         XARRAY_PUSH(users, user);
 }
 
