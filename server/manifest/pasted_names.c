@@ -128,6 +128,8 @@ static void take_word(struct walk *walk, const struct token *token)
     struct member member = {word, walk->left, .right.is_end = true};
     pass_side(walk, (struct side){.word = word});
     struct word *owner = current_owner(walk);
+    if (walk->pasting->skips_letters && !word->text[1] && islower((unsigned char)word->text[0]))
+        owner = NULL;
     if (owner)
         XARRAY_PUSH(&owner->members, member);
     walk->last_owner = owner;

@@ -24,6 +24,9 @@ enum { PASTING_FILTER_BITS = 1 << 15 };
 
 /* What the texts so far have shown. A zeroed struct has seen no text. */
 struct pasting {
+    /* The caller sets this while adding texts whose single small letters are not to be operands.
+     * The C library's headers paste enough such letters to spell almost any name. */
+    bool skips_letters;
     struct table words;
     bool has_digraph;   /* or a trigraph, which the lexer does not know */
     bool has_open_call; /* a macro's body ends within parentheses */

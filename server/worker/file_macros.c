@@ -387,6 +387,7 @@ static struct survey prepared;
 static void read_text(struct survey *survey, const struct compiled_text *text)
 {
     read_macros(survey, text);
+    survey->pasting.skips_letters = !text->moves;
     if (is_searched_for_uses(text))
         pasting_add(&survey->pasting, text->text);
 }
