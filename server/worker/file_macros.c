@@ -1,5 +1,8 @@
 #include "server/worker/file_macros.h"
 
+#include <ar.h>
+#include <elf.h>
+
 #include "server/base/alloc.h"
 #include "server/base/table.h"
 #include "server/manifest/pasted_names.h"
@@ -384,11 +387,17 @@ static void find_uses(struct survey *survey, const struct compiled_text *text)
 static struct survey prepared;
 
 /* Adds to the survey all that depends on `text` alone. */
+/* A compile that also links reads objects and archives, whose bytes can look like any paste. */
+static bool is_linker_input(struct span bytes)
+{
+    return span_starts(bytes, span_of(ELFMAG)) || span_starts(bytes, span_of(ARMAG));
+}
+
 static void read_text(struct survey *survey, const struct compiled_text *text)
 {
     read_macros(survey, text);
     survey->pasting.skips_letters = !text->moves;
-    if (is_searched_for_uses(text))
+    if (is_searched_for_uses(text) && !is_linker_input(text->text))
         pasting_add(&survey->pasting, text->text);
 }
 
