@@ -34,7 +34,11 @@ static const char *program_among(const char *const names[LONGEST_CHAIN])
         if (names[i + 1] && (child = fork()))
             _exit(status_of(child));
     }
-    pid_t program = program_process_of(getpid());
+    /* Another process asks, as the daemon does. qemu makes up a process's own /proc/PID/stat. */
+    pid_t client = getpid();
+    if ((child = fork()))
+        _exit(status_of(child));
+    pid_t program = program_process_of(client);
     int index = 0;
     while (index < LONGEST_CHAIN && chain[index] != program)
         index++;
