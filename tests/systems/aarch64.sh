@@ -34,10 +34,12 @@ END
 # Pair the aarch64 daemon and command with the native worker, which can load the tests' compilers.
 emulate "$build/mixed" warmjit warmjitd
 ln -s "$native/bin/warmjit-worker" "$build/mixed/bin"
-# The two tests that are left out load an aarch64 library into the native Python.
+# These tests load an aarch64 library into the native Python or ptxas. The last needs libcurl, which
+# this build lacks.
+left_out='test_only_names_with_an_upgrade_step_have_gone or test_a_stored_entry_of_triton'
+left_out+=' or test_a_stored_entry_and_recording_of_ptxas or test_a_stored_bucket'
 .deps/venv/bin/pytest --build="$build/mixed" -n "$jobs" --maxprocesses 4 --dist loadfile \
-    tests/e2e/test_{faults,compatibility,limits}.py \
-    -k 'not (test_only_names_with_an_upgrade_step_have_gone or test_a_stored_entry_of_triton)'
+    tests/e2e/test_{faults,compatibility,limits}.py -k "not ($left_out)"
 
 emulate "$build/emulated" warmjit warmjitd warmjit-worker
 EMULATED_BUILD=$build/emulated .deps/venv/bin/pytest tests/systems/test_aarch64.py
