@@ -38,6 +38,8 @@ ln -s "$native/bin/warmjit-worker" "$build/mixed/bin"
 # this build lacks.
 left_out='test_only_names_with_an_upgrade_step_have_gone or test_a_stored_entry_of_triton'
 left_out+=' or test_a_stored_entry_and_recording_of_ptxas or test_a_stored_bucket'
+# Under qemu the command has another name, and so counts as a program whose predictions end with it.
+left_out+=' or test_a_stored_history'
 .deps/venv/bin/pytest --build="$build/mixed" -n "$jobs" --maxprocesses 4 --dist loadfile \
     tests/e2e/test_{faults,compatibility,limits}.py -k "not ($left_out)"
 
